@@ -1,0 +1,48 @@
+package io.sidetrack.connect.expression;
+
+import dev.cel.bundle.CelBuilder;
+import dev.cel.common.values.NullValue;
+import dev.cel.runtime.CelFunctionBinding;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** {@code ==}, {@code !=} and {@code in}, under which a decimal equals any number of its value. */
+final class Equality {
+  private Equality() {}
+
+  static void addTo(CelBuilder cel) {
+    cel.addFunctionBindings(
+        CelFunctionBinding.from("equals", Object.class, Object.class, Equality::same),
+        CelFunctionBinding.from("not_equals", Object.class, Object.class, (a, b) -> !same(a, b)),
+        CelFunctionBinding.from("in_list", Object.class, List.class, Equality::isIn),
+        CelFunctionBinding.from(
+            "in_map",
+            Object.class,
+            Map.class,
+            (name, map) -> !(Presence.fieldOrNull(map, name) instanceof NullValue)));
+  }
+
+  private static boolean isIn(Object wanted, List<?> list) {
+    return list.stream().anyMatch(item -> same(wanted, item));
+  }
+
+  private static boolean same(Object left, Object right) {
+    if (left instanceof Number a && right instanceof Number b) {
+      return (Decimals.isFinite(a) && Decimals.isFinite(b))
+          ? Decimals.of(a).compareTo(Decimals.of(b)) == 0
+          : a.doubleValue() == b.doubleValue();
+    } else if (left instanceof List<?> a && right instanceof List<?> b) {
+      return a.size() == b.size()
+          && IntStream.range(0, a.size()).allMatch(i -> same(a.get(i), b.get(i)));
+    } else if (left instanceof Map<?, ?> a && right instanceof Map<?, ?> b) {
+      return a.size() == b.size()
+          && a.entrySet().stream()
+              .allMatch(
+                  e ->
+                      b.containsKey(e.getKey())
+                          && same(e.getValue(), Presence.fieldOrNull(b, e.getKey())));
+    }
+    return left.equals(right);
+  }
+}

@@ -1,0 +1,115 @@
+package io.sidetrack.connect.expression;
+
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Values;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an expression can see of one record. A supplier runs only when an expression reads its
+ * variable, and not again once it has answered.
+ */
+public final class Scope {
+  /** A null key and value, no headers, no error and an empty topic name. */
+  public static final Scope EMPTY =
+      new Scope("", new Lazy(() -> null), new Lazy(() -> null), new Lazy(Map::of), Map.of());
+
+  private final String topic;
+  private final Lazy key;
+  private final Lazy value;
+  private final Lazy headers;
+  private final Map<String, ?> error;
+
+  private Scope(String topic, Lazy key, Lazy value, Lazy headers, Map<String, ?> error) {
+    this.topic = topic;
+    this.key = key;
+    this.value = value;
+    this.headers = headers;
+    this.error = error;
+  }
+
+  public static Scope of(ConnectRecord<?> record) {
+    return new Scope(
+        record.topic(),
+        new Lazy(record::key),
+        new Lazy(record::value),
+        new Lazy(() -> headersOf(record)),
+        Map.of());
+  }
+
+  public Scope withTopic(String topic) {
+    return new Scope(topic, key, value, headers, error);
+  }
+
+  /** Sets {@code key} to Connect data: a Struct, a Map, a primitive, null and so on. */
+  public Scope withKey(Supplier<? extends @Nullable Object> key) {
+    return new Scope(topic, new Lazy(key), value, headers, error);
+  }
+
+  /** Sets {@code value} to Connect data: a Struct, a Map, a primitive, null and so on. */
+  public Scope withValue(Supplier<? extends @Nullable Object> value) {
+    return new Scope(topic, key, new Lazy(value), headers, error);
+  }
+
+  /** Sets {@code headers}, which expressions see as UTF-8 text. The last of a name wins. */
+  public Scope withHeaders(Iterable<? extends Header> headers) {
+    return new Scope(topic, key, value, new Lazy(() -> headersOf(headers)), error);
+  }
+
+  /** Sets {@code error}. Its entries may be any Connect data, lists included. */
+  public Scope withError(Map<String, ?> error) {
+    return new Scope(topic, key, value, headers, error);
+  }
+
+  Optional<Object> find(String variable) {
+    return Optional.ofNullable(
+        switch (variable) {
+          case "topic" -> CelValues.toCel(topic);
+          case "key" -> key.get();
+          case "value" -> value.get();
+          case "headers" -> headers.get();
+          case "error" -> CelValues.toCel(error);
+          default -> null;
+        });
+  }
+
+  private static Map<String, @Nullable String> headersOf(ConnectRecord<?> record) {
+    Map<String, @Nullable String> texts = new LinkedHashMap<>();
+    record.headers().forEach(header -> texts.put(header.key(), text(header.value())));
+    return texts;
+  }
+
+  private static Map<String, @Nullable String> headersOf(Iterable<? extends Header> headers) {
+    Map<String, @Nullable String> texts = new LinkedHashMap<>();
+    headers.forEach(header -> texts.put(header.key(), text(header.value())));
+    return texts;
+  }
+
+  /** Header converters guess at types; text is the one form that is the same under all of them. */
+  private static @Nullable String text(@Nullable Object header) {
+    return header instanceof byte[] bytes
+        ? new String(bytes, StandardCharsets.UTF_8)
+        : Values.convertToString(null, header);
+  }
+
+  private static final class Lazy {
+    private final Supplier<? extends @Nullable Object> supplier;
+    private @Nullable Object celValue;
+
+    Lazy(Supplier<? extends @Nullable Object> supplier) {
+      this.supplier = supplier;
+    }
+
+    Object get() {
+      if (celValue == null) {
+        celValue = CelValues.toCel(supplier.get());
+      }
+      return celValue;
+    }
+  }
+}
