@@ -1,0 +1,8 @@
+/**
+ * The barrier, isolation, holds, cases and order: plain logic over a sink, a store and a clock,
+ * with no threads and no Kafka clients. Start at {@code Delivery}.
+ */
+@NullMarked
+package io.sidetrack.connect.delivery;
+
+import org.jspecify.annotations.NullMarked;

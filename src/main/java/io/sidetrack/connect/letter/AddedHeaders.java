@@ -1,0 +1,65 @@
+package io.sidetrack.connect.letter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
+
+/** The headers that follow a letter's original ones, read as text. */
+final class AddedHeaders {
+  private final Map<String, String> values = new HashMap<>();
+  private final Wire original;
+
+  AddedHeaders(Wire wire) {
+    int count = originalCount(wire);
+    List<Header> all = wire.headers();
+    for (Header header : all.subList(count, all.size())) {
+      if (header.value() != null) {
+        values.put(header.key(), new String(header.value(), UTF_8));
+      }
+    }
+    original = new Wire(wire.key(), wire.value(), List.copyOf(all.subList(0, count)));
+  }
+
+  /**
+   * The count, and not the names, tells ours apart: a source record may itself be a dead letter.
+   */
+  private static int originalCount(Wire wire) {
+    int count = Integer.parseInt(requireNonNullElse(wire.text(HeaderNames.ORIGINAL_HEADERS), "-1"));
+    if (count < 0 || count >= wire.headers().size()) {
+      throw new IllegalArgumentException(HeaderNames.ORIGINAL_HEADERS + " is missing or wrong");
+    }
+    return count;
+  }
+
+  Wire original() {
+    return original;
+  }
+
+  boolean has(String name) {
+    return values.containsKey(name);
+  }
+
+  String text(String name) {
+    return values.getOrDefault(name, "");
+  }
+
+  String required(String name) {
+    String value = values.get(name);
+    if (value == null) {
+      throw new IllegalArgumentException(name + " is missing");
+    }
+    return value;
+  }
+
+  long number(String name, long otherwise) {
+    return has(name) ? Long.parseLong(text(name)) : otherwise;
+  }
+
+  boolean flag(String name) {
+    return Boolean.parseBoolean(text(name));
+  }
+}

@@ -1,0 +1,44 @@
+package io.sidetrack.connect.letter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a journal says about its connector, so that tools can find everything from a name. It lies
+ * in the journal's partition 0, and holds no secrets.
+ *
+ * @param topics the subscription, or empty if it is {@code topicsRegex}
+ * @param partitions how many partitions of each of our topics are used; it never changes
+ * @param retryTopics every retry topic that the connector has had; the first takes requests
+ * @param dlqTopic may hold {@code ${topic}}
+ * @param formats the delegate's {@code key.converter} and {@code value.converter} settings
+ */
+public record Description(
+    String connector,
+    String group,
+    List<String> topics,
+    @Nullable String topicsRegex,
+    int partitions,
+    List<String> retryTopics,
+    String dlqTopic,
+    String eventsTopic,
+    String ordering,
+    Map<String, String> formats) {
+
+  public static final String TOPIC_PLACEHOLDER = "${topic}";
+
+  /** The partition of the journal, the retry topics and the DLQ that serves a source partition. */
+  public int partitionOf(TopicPartition source) {
+    long topicHash = Utils.toPositive(Utils.murmur2(source.topic().getBytes(UTF_8)));
+    return (int) ((topicHash + source.partition()) % partitions);
+  }
+
+  public String dlqTopicOf(String sourceTopic) {
+    return dlqTopic.replace(TOPIC_PLACEHOLDER, sourceTopic);
+  }
+}

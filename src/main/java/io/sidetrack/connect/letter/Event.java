@@ -1,0 +1,184 @@
+package io.sidetrack.connect.letter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One record of the events topic: the outcome and audit trail. It carries no key, payload or row
+ * value. Events are written before the journal says the same, so a crash repeats one and loses
+ * none.
+ *
+ * @param time epoch milliseconds
+ * @param topic the source topic; null for a hold of the whole sink
+ * @param id the origin of the record that the event is about
+ * @param outcome how a case closed
+ * @param letter where a dead letter lies
+ * @param detail why a request was refused, or what to do about a hold, a flood or waiting records
+ * @param count the attempts of a failed record, or the records in a flood or a wait
+ * @param since when the hold, the case or the longest wait began
+ */
+public record Event(
+    int version,
+    Type type,
+    long time,
+    String connector,
+    int task,
+    @Nullable String topic,
+    @Nullable Address id,
+    @Nullable Outcome outcome,
+    @Nullable Address letter,
+    @Nullable Cause cause,
+    @Nullable Asker asker,
+    @Nullable String detail,
+    @Nullable Long count,
+    @Nullable Long since) {
+
+  public static final int VERSION = 1;
+
+  /** What happened. */
+  public enum Type {
+    DEAD_LETTER,
+    /** A replayed record failed, and is in the retry chain again. */
+    REPLAY_FAILED,
+    CLOSED,
+    RELEASED,
+    /** A request, or a reprocessor's correction, was not carried out. */
+    REFUSED,
+    /** A user's rule said to skip a failed record. */
+    DROPPED,
+    HOLD_BEGAN,
+    HOLD_ENDED,
+    WAITING,
+    FLOOD;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  /** How a case closes. */
+  public enum Outcome {
+    DELIVERED,
+    SUPERSEDED,
+    DISCARDED,
+    ARCHIVED,
+    EXPIRED;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** The parts of a {@link Failure} that hold no values. */
+  public record Cause(String stage, String code, String fingerprint, String summary) {}
+
+  public static Builder of(Type type, long time, String connector, int task) {
+    return new Builder(type, time, connector, task);
+  }
+
+  /** Keyed by connector, so that its events stay in order in a topic that several share. */
+  public Wire write() {
+    return new Wire(connector.getBytes(UTF_8), Json.write(this), List.of());
+  }
+
+  /**
+   * Reads the value of an events record.
+   *
+   * @throws FormatException if it is not an event, or is of a newer version
+   */
+  public static Event read(byte @Nullable [] value) {
+    int version = Json.read(value, Versioned.class).version();
+    NewerFormatException.check("an event", version, VERSION);
+    if (version < 1) {
+      throw new FormatException("The value is not a Sidetrack event: it has no version");
+    }
+    return Json.read(value, Event.class);
+  }
+
+  record Versioned(int version) {}
+
+  /** Sets the parts that an event of its type has. */
+  public static final class Builder {
+    private final Type type;
+    private final long time;
+    private final String connector;
+    private final int task;
+    private @Nullable String topic;
+    private @Nullable Address id;
+    private @Nullable Outcome outcome;
+    private @Nullable Address letter;
+    private @Nullable Cause cause;
+    private @Nullable Asker asker;
+    private @Nullable String detail;
+    private @Nullable Long count;
+    private @Nullable Long since;
+
+    private Builder(Type type, long time, String connector, int task) {
+      this.type = type;
+      this.time = time;
+      this.connector = connector;
+      this.task = task;
+    }
+
+    public Builder topic(@Nullable String topic) {
+      this.topic = topic;
+      return this;
+    }
+
+    /** Sets the id, and the topic from it. */
+    public Builder about(Address origin) {
+      this.id = origin;
+      return topic(origin.topic());
+    }
+
+    public Builder outcome(Outcome outcome) {
+      this.outcome = outcome;
+      return this;
+    }
+
+    public Builder letter(Address letter) {
+      this.letter = letter;
+      return this;
+    }
+
+    public Builder cause(Failure failure) {
+      this.cause =
+          new Cause(failure.stage(), failure.code(), failure.fingerprint(), failure.summary());
+      return this;
+    }
+
+    public Builder asker(@Nullable Asker asker) {
+      this.asker = asker;
+      return this;
+    }
+
+    public Builder detail(String detail) {
+      this.detail = detail;
+      return this;
+    }
+
+    public Builder count(long count) {
+      this.count = count;
+      return this;
+    }
+
+    public Builder since(long since) {
+      this.since = since;
+      return this;
+    }
+
+    public Event build() {
+      return new Event(
+          VERSION, type, time, connector, task, topic, id, outcome, letter, cause, asker, detail,
+          count, since);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package io.sidetrack.connect.letter;
+
+import static io.sidetrack.connect.letter.Wire.header;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.JournalEntry.Case;
+import io.sidetrack.connect.letter.JournalEntry.Checkpoint;
+import io.sidetrack.connect.letter.JournalEntry.Claim;
+import io.sidetrack.connect.letter.JournalEntry.Fence;
+import io.sidetrack.connect.letter.JournalEntry.Holding;
+import io.sidetrack.connect.letter.JournalEntry.Progress;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes and reads the journal's records. The key is {@code kind/topic/partition}, with {@code
+ * /slot} for a case. Version and stamp are headers, because a tombstone needs them too.
+ */
+public final class Journal {
+  public static final int VERSION = 1;
+
+  private static final byte[] DESCRIPTION_KEY = "description".getBytes(UTF_8);
+  private static final byte[] EMPTY = "{}".getBytes(UTF_8);
+  private static final Header VERSION_HEADER = header(HeaderNames.VERSION, VERSION);
+
+  private Journal() {}
+
+  public static Wire write(Description description) {
+    return new Wire(DESCRIPTION_KEY, Json.write(description), List.of(VERSION_HEADER));
+  }
+
+  public static Wire write(JournalEntry entry) {
+    if (entry instanceof Case c) {
+      return wire(entry, "case", "/" + c.slot(), jsonOrTombstone(c.open()));
+    } else if (entry instanceof Checkpoint checkpoint) {
+      return wire(entry, "checkpoint", "", Json.write(checkpoint.progress()));
+    } else if (entry instanceof Holding holding) {
+      return wire(entry, "hold", "", jsonOrTombstone(holding.hold()));
+    }
+    return wire(entry, entry instanceof Fence ? "fence" : "claim", "", EMPTY);
+  }
+
+  private static byte @Nullable [] jsonOrTombstone(@Nullable Object body) {
+    return body == null ? null : Json.write(body);
+  }
+
+  private static Wire wire(
+      JournalEntry entry, String kind, String suffix, byte @Nullable [] value) {
+    TopicPartition source = entry.source();
+    String key = kind + '/' + source.topic() + '/' + source.partition() + suffix;
+    List<Header> headers =
+        entry instanceof JournalEntry.Stamped stamped
+            ? List.of(VERSION_HEADER, header(HeaderNames.STAMP, stamped.stamp()))
+            : List.of(VERSION_HEADER);
+    return new Wire(key.getBytes(UTF_8), value, headers);
+  }
+
+  public static boolean isDescription(Wire wire) {
+    return Arrays.equals(wire.key(), DESCRIPTION_KEY);
+  }
+
+  /** Reads a record for which {@link #isDescription} holds. */
+  public static Description readDescription(Wire wire) {
+    checkVersion(wire);
+    return Json.read(wire.value(), Description.class);
+  }
+
+  /**
+   * Reads an entry. Returns null, without parsing the value, for the description and for a source
+   * partition that is not wanted.
+   *
+   * @throws FormatException if it is damaged, or of a newer version
+   */
+  public static @Nullable JournalEntry read(Wire wire, Predicate<TopicPartition> wanted) {
+    checkVersion(wire);
+    if (isDescription(wire)) {
+      return null;
+    }
+    String key = wire.key() == null ? "" : new String(wire.key(), UTF_8);
+    try {
+      String[] parts = key.split("/", -1);
+      TopicPartition source = new TopicPartition(parts[1], Integer.parseInt(parts[2]));
+      return wanted.test(source) ? entry(parts, source, wire) : null;
+    } catch (NumberFormatException | IndexOutOfBoundsException e) {
+      throw new FormatException("The record is not a Sidetrack journal entry", e);
+    }
+  }
+
+  private static JournalEntry entry(String[] key, TopicPartition source, Wire wire) {
+    byte[] value = wire.value();
+    return switch (key[0]) {
+      case "case" ->
+          new Case(
+              source,
+              stamp(wire),
+              Long.parseLong(key[3]),
+              value == null ? null : Json.read(value, OpenCase.class));
+      case "checkpoint" -> new Checkpoint(source, stamp(wire), Json.read(value, Progress.class));
+      case "hold" -> new Holding(source, value == null ? null : Json.read(value, Hold.class));
+      case "fence" -> new Fence(source, stamp(wire));
+      case "claim" -> new Claim(source);
+      default -> throw new FormatException("The record is not a Sidetrack journal entry");
+    };
+  }
+
+  private static long stamp(Wire wire) {
+    return Long.parseLong(requireNonNullElse(wire.text(HeaderNames.STAMP), ""));
+  }
+
+  private static void checkVersion(Wire wire) {
+    try {
+      int version = Integer.parseInt(requireNonNullElse(wire.text(HeaderNames.VERSION), ""));
+      NewerFormatException.check("a journal entry", version, VERSION);
+    } catch (NumberFormatException e) {
+      throw new FormatException(
+          "The record is not a Sidetrack journal entry: it has no version", e);
+    }
+  }
+}

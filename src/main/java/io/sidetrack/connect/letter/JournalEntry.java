@@ -1,0 +1,52 @@
+package io.sidetrack.connect.letter;
+
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** One record of the compacted journal. Each is about one source partition. */
+public sealed interface JournalEntry {
+  TopicPartition source();
+
+  /** An entry that counts only if no entry of a later owner lies before it: see {@link Stamps}. */
+  sealed interface Stamped extends JournalEntry {
+    /** The journal offset of its writer's claim. */
+    long stamp();
+  }
+
+  /** A task's bid for a partition. Only its offset matters. */
+  record Claim(TopicPartition source) implements JournalEntry {}
+
+  /** A confirmed owner's first entry, which voids whatever former owners write after it. */
+  record Fence(TopicPartition source, long stamp) implements Stamped {}
+
+  /** How far the owner has come. */
+  record Checkpoint(TopicPartition source, long stamp, Progress progress) implements Stamped {}
+
+  /**
+   * The parts of a checkpoint.
+   *
+   * @param topicId tells a re-created source topic from the one that the cases came from
+   * @param offset no source offset above this has been committed through Sidetrack
+   * @param requestsFrom every request below this offset of {@code retry-1} has been dealt with
+   * @param ordered whether records that passed a case have been marking it
+   * @param confirmedAt when the sink last confirmed a record of the topic, or 0
+   */
+  record Progress(
+      String topicId, long offset, long requestsFrom, boolean ordered, long confirmedAt) {}
+
+  /**
+   * A case's new state.
+   *
+   * @param slot the record's offset; for a foreign or archived letter, {@link #ADOPTED} plus the
+   *     offset of the request that replayed it
+   * @param open null once the case is closed
+   */
+  record Case(TopicPartition source, long stamp, long slot, @Nullable OpenCase open)
+      implements Stamped {
+    /** Beyond any real offset, so that an adopted letter is never taken for a source record. */
+    public static final long ADOPTED = 1L << 62;
+  }
+
+  /** Says that the partition is held, or with null that it flows. The last writer wins. */
+  record Holding(TopicPartition source, @Nullable Hold hold) implements JournalEntry {}
+}

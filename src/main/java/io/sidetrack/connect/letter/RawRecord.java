@@ -1,0 +1,17 @@
+package io.sidetrack.connect.letter;
+
+import org.apache.kafka.common.record.TimestampType;
+
+/**
+ * A source record before any converter has seen it.
+ *
+ * @param timestamp epoch milliseconds, or {@link #NO_TIMESTAMP}
+ */
+public record RawRecord(Address origin, long timestamp, TimestampType timestampType, Wire wire) {
+  public static final long NO_TIMESTAMP = -1;
+
+  /** The same record with corrected bytes. */
+  public RawRecord with(Wire corrected) {
+    return new RawRecord(origin, timestamp, timestampType, corrected);
+  }
+}

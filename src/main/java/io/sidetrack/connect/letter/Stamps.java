@@ -1,0 +1,19 @@
+package io.sidetrack.connect.letter;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * The rule that every reader of the journal applies, from its first entry on: an entry is void if
+ * one with a higher stamp, for the same source partition, lies before it.
+ */
+public final class Stamps {
+  private final Map<TopicPartition, Long> highest = new HashMap<>();
+
+  /** Takes the journal's next entry, and says whether it counts. */
+  public boolean admit(JournalEntry entry) {
+    return !(entry instanceof JournalEntry.Stamped stamped)
+        || highest.merge(entry.source(), stamped.stamp(), Math::max) == stamped.stamp();
+  }
+}
