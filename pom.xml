@@ -25,6 +25,8 @@
     <apicurio.version>2.6.13.Final</apicurio.version>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <shaded>io.sidetrack.shaded</shaded>
+    <hub.archive>sidetrack-${project.artifactId}-${project.version}</hub.archive>
   </properties>
 
   <dependencyManagement>
@@ -280,8 +282,223 @@
         <version>3.5.6</version>
       </plugin>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <!-- Lets bin/sidetrack start from a checkout without Maven. -->
+          <execution>
+            <id>runtime-classpath</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/runtime.classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- The same for bin/demo and the other programs built on the test rig. -->
+          <execution>
+            <id>test-classpath</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/test.classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Some platforms load the wrapper and its sink together, so all that we bundle is renamed. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/plugin/${project.build.finalName}.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <includes>
+                  <include>com.fasterxml.jackson.core:*</include>
+                  <include>com.google.guava:failureaccess</include>
+                  <include>com.google.guava:guava</include>
+                  <include>com.google.protobuf:*</include>
+                  <include>com.google.re2j:*</include>
+                  <include>dev.cel:*</include>
+                  <include>io.apicurio:*</include>
+                  <include>jakarta.activation:*</include>
+                  <include>jakarta.mail:*</include>
+                  <include>org.antlr:*</include>
+                  <include>org.apache.avro:*</include>
+                  <include>org.eclipse.angus:*</include>
+                  <include>org.threeten:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>io.sidetrack:*</artifact>
+                  <excludes>
+                    <exclude>io/sidetrack/connect/cli/**</exclude>
+                    <exclude>io/sidetrack/connect/console/**</exclude>
+                    <exclude>simplelogger.properties</exclude>
+                  </excludes>
+                </filter>
+                <!-- AvroData and what it needs. A worker would list Apicurio's converters as ours. -->
+                <filter>
+                  <artifact>io.apicurio:*</artifact>
+                  <includes>
+                    <include>io/apicurio/registry/serde/avro/NonRecordContainer.class</include>
+                    <include>io/apicurio/registry/utils/converter/Connect*</include>
+                    <include>io/apicurio/registry/utils/converter/avro/**</include>
+                  </includes>
+                </filter>
+                <!-- These name classes in plain text. ServiceLoader files and assembly/mailcap stand in. -->
+                <filter>
+                  <artifact>org.eclipse.angus:*</artifact>
+                  <excludes>
+                    <exclude>META-INF/*mailcap</exclude>
+                    <exclude>META-INF/*.providers</exclude>
+                    <exclude>META-INF/gfprobe-provider.xml</exclude>
+                    <exclude>META-INF/hk2-locator/**</exclude>
+                  </excludes>
+                </filter>
+                <!-- Licences and notices are in the archive's doc/licenses, one folder a library. -->
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/*.proto</exclude>
+                    <exclude>META-INF/*LICENSE*</exclude>
+                    <exclude>META-INF/*NOTICE*</exclude>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/proguard/**</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>module-info.class</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <relocations>
+                <relocation>
+                  <pattern>cel.parser.internal.</pattern>
+                  <shadedPattern>${shaded}.cel.parser.internal.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.fasterxml.jackson.</pattern>
+                  <shadedPattern>${shaded}.com.fasterxml.jackson.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.</pattern>
+                  <shadedPattern>${shaded}.com.google.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>dev.cel.</pattern>
+                  <shadedPattern>${shaded}.dev.cel.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>io.apicurio.</pattern>
+                  <shadedPattern>${shaded}.io.apicurio.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>jakarta.activation.</pattern>
+                  <shadedPattern>${shaded}.jakarta.activation.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>jakarta.mail.</pattern>
+                  <shadedPattern>${shaded}.jakarta.mail.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.antlr.</pattern>
+                  <shadedPattern>${shaded}.org.antlr.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.avro.</pattern>
+                  <shadedPattern>${shaded}.org.apache.avro.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.angus.</pattern>
+                  <shadedPattern>${shaded}.org.eclipse.angus.</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.threeten.</pattern>
+                  <shadedPattern>${shaded}.org.threeten.</shadedPattern>
+                </relocation>
+                <!-- Jakarta Mail reads every file of these names that its class loader can see. -->
+                <relocation>
+                  <pattern>META-INF/jakarta</pattern>
+                  <shadedPattern>META-INF/sidetrack/jakarta</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>META-INF/javamail</pattern>
+                  <shadedPattern>META-INF/sidetrack/javamail</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>META-INF/mailcap</pattern>
+                  <shadedPattern>META-INF/sidetrack/mailcap</shadedPattern>
+                </relocation>
+              </relocations>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/sidetrack/jakarta.mailcap</resource>
+                  <file>assembly/mailcap</file>
+                </transformer>
+              </transformers>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <configuration>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+          <recompressZippedFiles>false</recompressZippedFiles>
+        </configuration>
+        <executions>
+          <execution>
+            <id>hub-archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>assembly/hub.xml</descriptor>
+              </descriptors>
+              <finalName>${hub.archive}</finalName>
+              <outputDirectory>${project.build.directory}/components/packages</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
+        <configuration>
+          <!-- The tests wait on other processes, which need the cores more than a JIT does. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+          <systemPropertyVariables>
+            <maven.home>${maven.home}</maven.home>
+            <maven.repo.local>${settings.localRepository}</maven.repo.local>
+            <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
+            <org.slf4j.simpleLogger.log.org.mongodb>warn</org.slf4j.simpleLogger.log.org.mongodb>
+          </systemPropertyVariables>
+          <properties>
+            <configurationParameters>
+              junit.jupiter.execution.parallel.enabled = true
+              junit.jupiter.execution.parallel.config.executor-service = worker_thread_pool
+              junit.jupiter.execution.parallel.config.strategy = fixed
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 4
+            </configurationParameters>
+          </properties>
+        </configuration>
         <executions>
           <execution>
             <goals>
@@ -379,6 +596,26 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Naming an integration test with -Dit.test runs that test alone. -->
+    <profile>
+      <id>named-integration-test</id>
+      <activation>
+        <property>
+          <name>it.test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
           </plugin>
         </plugins>
       </build>

@@ -1,0 +1,62 @@
+package io.sidetrack.connect.rig;
+
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
+import java.util.List;
+
+/** A MongoDB server with a data folder of its own. */
+public final class Mongo implements AutoCloseable {
+  private final int port = Ports.free();
+  private final Child process;
+  private final MongoClient client;
+
+  private Mongo() {
+    process =
+        new Child(
+            "mongod",
+            List.of(
+                Programs.require("mongod").toString(),
+                "--dbpath=" + Folders.scratch("mongodb"),
+                "--bind_ip=" + Ports.HOST,
+                "--port=" + port,
+                "--nounixsocket",
+                "--quiet",
+                "--wiredTigerCacheSizeGB=0.25",
+                "--setParameter=diagnosticDataCollectionEnabled=false"));
+    start();
+    client = MongoClients.create(uri());
+  }
+
+  /** Skips the running test where {@code mongod} is missing: see {@link Programs#require}. */
+  public static Mongo launch() {
+    return new Mongo();
+  }
+
+  /** Starts the server again, on the same port and data. */
+  public void start() {
+    process.start(() -> Ports.accepts(port));
+  }
+
+  public void stop() {
+    process.stop();
+  }
+
+  public String uri() {
+    return "mongodb://" + Ports.HOST + ":" + port;
+  }
+
+  public MongoDatabase database(String name) {
+    return client.getDatabase(name);
+  }
+
+  public Child process() {
+    return process;
+  }
+
+  @Override
+  public void close() {
+    client.close();
+    process.close();
+  }
+}

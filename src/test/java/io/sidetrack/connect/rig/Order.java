@@ -1,0 +1,99 @@
+package io.sidetrack.connect.rig;
+
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import com.mongodb.client.model.CreateCollectionOptions;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.ValidationOptions;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.bson.Document;
+
+/** An order of 265 bytes. A bad one has a negative amount, which both databases refuse. */
+public record Order(long id, String customer, long amount) {
+  public static final int BYTES = 265;
+
+  private static final String ENVELOPE =
+      """
+      {"schema":{"type":"struct","fields":[{"field":"id","type":"int64"},\
+      {"field":"customer","type":"string"},{"field":"amount","type":"int64"},\
+      {"field":"note","type":"string"}]},"payload":\
+      """;
+
+  public static Order good(long id) {
+    return new Order(id, "c-" + id % 1000, 100 + id % 9900);
+  }
+
+  public static Order bad(long id) {
+    return good(id).withAmount(-good(id).amount);
+  }
+
+  /** Orders 1 to {@code count}, with exactly {@code bad} bad ones spread evenly among them. */
+  public static List<Order> series(int count, int bad) {
+    long gap = count / Math.max(bad, 1);
+    return LongStream.range(0, count)
+        .mapToObj(i -> i % gap == gap / 3 && i / gap < bad ? bad(i + 1) : good(i + 1))
+        .toList();
+  }
+
+  public static List<ProducerRecord<byte[], byte[]>> records(String topic, List<Order> orders) {
+    return orders.stream().map(order -> order.record(topic)).toList();
+  }
+
+  /** A bad order breaks this table's check constraint: SQLState 23514. */
+  public static void createTable(Database database, String table) {
+    database.execute(
+        """
+        CREATE TABLE %s (
+          id bigint PRIMARY KEY, customer text NOT NULL,
+          amount bigint NOT NULL CHECK (amount >= 0), note text)"""
+            .formatted(table));
+  }
+
+  /** A bad order breaks this collection's validator: code 121. */
+  public static MongoCollection<Document> createCollection(MongoDatabase database, String name) {
+    ValidationOptions rule = new ValidationOptions().validator(Filters.gte("amount", 0));
+    database.createCollection(name, new CreateCollectionOptions().validationOptions(rule));
+    return database.getCollection(name);
+  }
+
+  public Order withAmount(long newAmount) {
+    return new Order(id, customer, newAmount);
+  }
+
+  public boolean isBad() {
+    return amount < 0;
+  }
+
+  /** The order in JsonConverter's envelope, keyed by its id as text. */
+  public ProducerRecord<byte[], byte[]> record(String topic) {
+    return Kafka.record(topic, Long.toString(id), json());
+  }
+
+  /** The order in JsonConverter's envelope. */
+  public String json() {
+    return ENVELOPE + plainJson() + "}";
+  }
+
+  /** The order with no envelope. Its note pads {@link #json} to {@link #BYTES}. */
+  public String plainJson() {
+    String start =
+        "{\"id\":"
+            + id
+            + ",\"customer\":\""
+            + customer
+            + "\",\"amount\":"
+            + amount
+            + ",\"note\":\"";
+    int padding = BYTES - ENVELOPE.length() - start.length() - "\"}}".length();
+    return start + "x".repeat(Math.max(padding, 0)) + "\"}";
+  }
+
+  /** The id as a Struct in JsonConverter's envelope. */
+  public String structKey() {
+    return """
+        {"schema":{"type":"struct","fields":[{"field":"id","type":"int64"}]},"payload":{"id":%d}}"""
+        .formatted(id);
+  }
+}

@@ -1,0 +1,99 @@
+package io.sidetrack.connect.rig;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One test's corner of the {@link Shared} servers: names that no other uses, and a clean-up. */
+public final class Sandbox implements AutoCloseable {
+  private static final AtomicInteger SERIAL = new AtomicInteger();
+
+  private final String name = "t%03d".formatted(SERIAL.incrementAndGet());
+  private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+  private final List<Connector> connectors = new ArrayList<>();
+  private Database database;
+
+  /** A name of this sandbox alone, such as {@code t007_orders}. It suits topics and tables. */
+  public String name(String suffix) {
+    return name + "_" + suffix;
+  }
+
+  public Broker broker() {
+    return Shared.broker();
+  }
+
+  public Kafka kafka() {
+    return broker().kafka();
+  }
+
+  /** Creates the topic {@code name(suffix)} and returns its name. */
+  public String topic(String suffix, int partitions) {
+    kafka().createTopic(name(suffix), partitions, Map.of());
+    return name(suffix);
+  }
+
+  /** This sandbox's database on the shared PostgreSQL. */
+  public Database database() {
+    if (database == null) {
+      database = Shared.postgres().createDatabase(name);
+    }
+    return database;
+  }
+
+  /** Wraps a sink's plain config, for this broker. */
+  public Map<String, String> wrap(Map<String, String> plain) {
+    return Configs.wrap(plain, broker());
+  }
+
+  /** Runs a connector called {@code name("sink")} on the shared worker. */
+  public Connector deploy(Map<String, String> config) {
+    return deploy("sink", config);
+  }
+
+  public Connector deploy(String suffix, Map<String, String> config) {
+    return deploy(Shared.worker(), suffix, config);
+  }
+
+  /** Creates the connector {@code name(suffix)} and waits until it and its tasks are running. */
+  public Connector deploy(Worker worker, String suffix, Map<String, String> config) {
+    Connector connector = worker.deploy(name(suffix), config);
+    if (!connectors.contains(connector)) {
+      connectors.add(connector);
+      owned.push(() -> deleteIfPresent(connector));
+    }
+    return connector.awaitRunning();
+  }
+
+  /** Closes a server, or anything else, with this sandbox. The last one owned closes first. */
+  public <T extends AutoCloseable> T own(T resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  List<Connector> connectors() {
+    return connectors;
+  }
+
+  private static void deleteIfPresent(Connector connector) {
+    Worker worker = connector.worker();
+    if (worker.process().isAlive()
+        && worker.api().get("/connectors").toString().contains('"' + connector.name() + '"')) {
+      connector.delete();
+    }
+  }
+
+  @Override
+  public void close() {
+    AutoCloseable resource = owned.poll();
+    if (resource != null) {
+      try {
+        Unchecked.run(resource::close);
+      } finally {
+        close();
+      }
+    }
+  }
+}

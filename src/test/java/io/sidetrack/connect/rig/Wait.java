@@ -1,0 +1,25 @@
+package io.sidetrack.connect.rig;
+
+import java.time.Duration;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+
+/** Awaitility, set up for tests that run side by side on a busy machine. */
+public final class Wait {
+  static final Duration PATIENCE = Duration.ofSeconds(120);
+
+  private Wait() {}
+
+  public static ConditionFactory patiently() {
+    return upTo(PATIENCE);
+  }
+
+  public static ConditionFactory upTo(Duration limit) {
+    return Awaitility.await()
+        .atMost(limit)
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(250))
+        .pollInSameThread()
+        .dontCatchUncaughtExceptions();
+  }
+}

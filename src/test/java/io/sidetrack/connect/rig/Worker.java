@@ -1,0 +1,187 @@
+package io.sidetrack.connect.rig;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+
+/** A Connect worker in a JVM of its own, with the built archive in its {@code plugin.path}. */
+public final class Worker implements AutoCloseable {
+  public static final List<String> VERSIONS = List.of("3.6.2", "3.9.1", "4.4.0");
+
+  private final Broker broker;
+  private final ConnectApi api;
+  private final Child process;
+
+  /** Each {@link Builder#start} of one builder adds a worker to the same cluster. */
+  public static Builder on(Broker broker) {
+    return new Builder(broker);
+  }
+
+  /** The choices for a worker. Unless told otherwise: 4.4.0, distributed, {@code service_load}. */
+  public static final class Builder {
+    private final Broker broker;
+    private final Map<String, String> settings;
+    private final List<String> jvmArguments = new ArrayList<>();
+    private List<String> jvmFlags = Child.FRUGAL_JVM;
+    private String version = System.getProperty("rig.worker", Broker.VERSION);
+    private boolean standalone;
+    private boolean oneFolder;
+
+    private Builder(Broker broker) {
+      this.broker = broker;
+      settings = broker.clientSettings();
+      String cluster = "cluster-" + UUID.randomUUID().toString().substring(0, 8);
+      settings.put("group.id", cluster);
+      for (String store : List.of("config", "offset", "status")) {
+        settings.put(store + ".storage.topic", cluster + "-" + store);
+        settings.put(store + ".storage.replication.factor", "1");
+      }
+      settings.put("offset.storage.partitions", "1");
+      settings.put("status.storage.partitions", "1");
+      settings.put("key.converter", Configs.STRING_CONVERTER);
+      settings.put("value.converter", Configs.JSON_CONVERTER);
+      settings.put("plugin.discovery", "service_load");
+      settings.put("offset.flush.interval.ms", "1000");
+      settings.put("scheduled.rebalance.max.delay.ms", "0");
+    }
+
+    /** One of {@link Worker#VERSIONS}. */
+    public Builder version(String kafkaVersion) {
+      version = kafkaVersion;
+      return this;
+    }
+
+    public Builder standalone() {
+      standalone = true;
+      return set("offset.storage.file.filename", Folders.scratch("offsets") + "/offsets");
+    }
+
+    /** Finds plugins by reflection, as a worker does by default. It takes far longer to start. */
+    public Builder scanning() {
+      return set("plugin.discovery", "hybrid_warn");
+    }
+
+    /** Loads the wrapper and its sinks with one class loader. MongoDB's sink is left out. */
+    public Builder oneFolder() {
+      oneFolder = true;
+      return this;
+    }
+
+    /** Commits every minute, as a worker does by default, instead of every second. */
+    public Builder defaultCommitInterval() {
+      settings.remove("offset.flush.interval.ms");
+      return this;
+    }
+
+    public Builder set(String key, String value) {
+      settings.put(key, value);
+      return this;
+    }
+
+    /** Adds to the command line: an agent, say, or {@code -Drig.log=DEBUG} for our own loggers. */
+    public Builder jvmArguments(String... arguments) {
+      jvmArguments.addAll(List.of(arguments));
+      return this;
+    }
+
+    /** Replaces {@link Child#FRUGAL_JVM}. */
+    public Builder jvmFlags(String... flags) {
+      jvmFlags = List.of(flags);
+      return this;
+    }
+
+    public Worker start() {
+      Worker worker = new Worker(this);
+      worker.start();
+      return worker;
+    }
+  }
+
+  private Worker(Builder builder) {
+    broker = builder.broker;
+    api = new ConnectApi("http://" + Ports.HOST + ":" + Ports.free());
+    Map<String, String> settings = new HashMap<>(builder.settings);
+    settings.put("listeners", api.url());
+    settings.merge(
+        "plugin.path",
+        (builder.oneFolder ? Plugins.inOneFolder() : Plugins.inSeparateFolders()).toString(),
+        (extra, ours) -> ours + "," + extra);
+    Path config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
+
+    Path logging = Folders.TEST_CLASSES.resolve("rig");
+    List<String> flags = new ArrayList<>(builder.jvmFlags);
+    flags.add(
+        builder.version.startsWith("3.")
+            ? "-Dlog4j.configuration=" + logging.resolve("worker-log4j.properties").toUri()
+            : "-Dlog4j2.configurationFile=" + logging.resolve("worker-log4j2.properties"));
+    flags.add("-Drig.log=" + System.getProperty("rig.log", "INFO"));
+    flags.addAll(builder.jvmArguments);
+    String main =
+        "org.apache.kafka.connect.cli.Connect"
+            + (builder.standalone ? "Standalone" : "Distributed");
+    process =
+        new Child("worker", Child.java(flags, jars(builder.version), main, config.toString()));
+  }
+
+  /** The runtime, and the logging library that its distribution ships. */
+  private static Path jars(String version) {
+    return Jars.of(
+        "org.apache.kafka:connect-runtime:" + version,
+        version.startsWith("3.")
+            ? "org.slf4j:slf4j-reload4j:1.7.36"
+            : "org.apache.logging.log4j:log4j-slf4j-impl:2.25.5");
+  }
+
+  /** Starts the worker again, on the same port, after its process was stopped or killed. */
+  public void start() {
+    int before = process.log().length();
+    process.start(
+        () ->
+            process.log().indexOf("Kafka Connect started", before) >= 0
+                && api.send("GET", "/connectors/none/config", null).status() == 404
+                && api.send("GET", "/connectors", null).status() == 200);
+  }
+
+  public void restart() {
+    process.stop();
+    start();
+  }
+
+  /** Creates or reconfigures a connector, without waiting for its tasks. */
+  public Connector deploy(String name, Map<String, String> config) {
+    Connector connector = connector(name);
+    connector.configure(config);
+    return connector;
+  }
+
+  /** A connector of this worker's cluster, as seen through this worker. */
+  public Connector connector(String name) {
+    return new Connector(this, name);
+  }
+
+  /** The {@code worker_id} that the REST API gives this worker. */
+  public String id() {
+    return api.url().substring("http://".length());
+  }
+
+  public Broker broker() {
+    return broker;
+  }
+
+  public ConnectApi api() {
+    return api;
+  }
+
+  /** For kill, freeze, thaw, the log, the pid and CPU time. */
+  public Child process() {
+    return process;
+  }
+
+  @Override
+  public void close() {
+    process.close();
+  }
+}
