@@ -1,0 +1,125 @@
+package io.sidetrack.connect.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.Version;
+import io.sidetrack.connect.expression.ExpressionException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.utils.Utils;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/**
+ * The {@code sidetrack} command. Every failure is one line on standard error and an {@link Exit}.
+ */
+@Command(
+    name = "sidetrack",
+    description = "Understand, correct and replay the records that a Kafka Connect sink refused.",
+    synopsisSubcommandLabel = "COMMAND",
+    subcommands = {
+      AutoComplete.GenerateCompletion.class,
+    })
+public final class Main {
+  private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Show this help.")
+  boolean help;
+
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
+  private boolean verbose;
+
+  @Option(
+      names = "--verbose",
+      scope = ScopeType.INHERIT,
+      description = "Show the Kafka clients' log, and stack traces.")
+  void verbose(boolean on) {
+    verbose = on;
+    if (on) {
+      System.setProperty(LOG_LEVEL, "info");
+    }
+  }
+
+  public static void main(String[] args) {
+    System.getProperties().putIfAbsent(LOG_LEVEL, "off");
+    PrintWriter out = new PrintWriter(System.out, false, UTF_8);
+    PrintWriter err = new PrintWriter(System.err, true, UTF_8);
+    System.exit(run(out, err, args));
+  }
+
+  /** Runs one command line, and returns its exit code. */
+  public static int run(PrintWriter out, PrintWriter err, String... args) {
+    Main main = new Main();
+    CommandLine line =
+        new CommandLine(main)
+            .setOut(out)
+            .setErr(err)
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setUsageHelpWidth(100)
+            .setUsageHelpLongOptionsMaxWidth(32)
+            .setParameterExceptionHandler((e, given) -> misused(e, given.length == 0))
+            .setExecutionExceptionHandler((e, command, parsed) -> main.failed(e, command));
+    line.getCommandSpec().version("sidetrack " + Version.CURRENT);
+    try {
+      return line.execute(args);
+    } catch (OutOfMemoryError e) {
+      err.println("sidetrack: Out of memory. Allow more, as with SIDETRACK_OPTS=-Xmx2g.");
+      return Exit.ERROR;
+    } finally {
+      out.flush();
+      err.flush();
+    }
+  }
+
+  private static int misused(ParameterException e, boolean bare) {
+    CommandLine command = e.getCommandLine();
+    if (bare) {
+      command.usage(command.getErr());
+      return Exit.BAD_INPUT;
+    }
+    List<String> alike =
+        e instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
+    String help =
+        alike.isEmpty()
+            ? "See '" + command.getCommandSpec().qualifiedName() + " --help'."
+            : "Did you mean " + String.join(" or ", alike) + "?";
+    report(command, String.valueOf(e.getMessage()).replaceFirst("\\.?$", ". ") + help);
+    return Exit.BAD_INPUT;
+  }
+
+  private int failed(Exception e, CommandLine command) {
+    command.getOut().flush();
+    if (verbose) {
+      command.getErr().println(Printable.block(Utils.stackTrace(e)));
+    }
+    if (e instanceof BadInputException
+        || e instanceof ExpressionException
+        || e instanceof ConfigException) {
+      report(command, String.valueOf(e.getMessage()));
+      return Exit.BAD_INPUT;
+    }
+    boolean foreseen = e instanceof KafkaException || e instanceof UncheckedIOException;
+    report(
+        command, foreseen ? String.valueOf(e.getMessage()) : e + ". Run with --verbose for more.");
+    return Exit.ERROR;
+  }
+
+  private static void report(CommandLine command, String message) {
+    command.getErr().println("sidetrack: " + Printable.line(message));
+  }
+}
