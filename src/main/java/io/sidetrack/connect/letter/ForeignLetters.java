@@ -1,0 +1,207 @@
+package io.sidetrack.connect.letter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a dead letter, whoever wrote it. */
+public final class ForeignLetters {
+  private static final String STREAMS = "__streams.errors.";
+  private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
+
+  /**
+   * A dead letter, and how much of it can be trusted.
+   *
+   * @param letter holds the original headers only. A foreign one always has a failure, and its
+   *     first failure is the stored record's timestamp, since no other writer notes that time.
+   * @param topicKnown whether the origin's topic came from a header or from the caller. If not, the
+   *     DLQ's own name stands in.
+   * @param originKnown whether the headers gave topic, partition and offset. If not, the letter's
+   *     own partition and offset stand in: they make an id, and say nothing about the source.
+   */
+  public record Found(Letter letter, Dialect dialect, boolean topicKnown, boolean originKnown) {}
+
+  /** What a writer's headers say. Text that is missing is empty, and a number is -1. */
+  private record Account(
+      String topic,
+      long partition,
+      long offset,
+      String writer,
+      long task,
+      int attempts,
+      Failure failure) {}
+
+  private ForeignLetters() {}
+
+  /** The same as {@link #read(RawRecord, String)}, for a consumer's record. */
+  public static Found read(ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
+    Address at = new Address(record.topic(), record.partition(), record.offset());
+    return read(
+        new RawRecord(at, record.timestamp(), record.timestampType(), Wire.of(record)),
+        originTopic);
+  }
+
+  /**
+   * Reads a letter. Foreign headers that are damaged count as missing.
+   *
+   * @param stored the record as it lies in the DLQ, under its address there
+   * @param originTopic the origin's topic, for a letter that names none
+   * @throws FormatException if it is one of ours that is damaged, or of a newer version
+   */
+  public static Found read(RawRecord stored, @Nullable String originTopic) {
+    Dialect dialect = dialectOf(stored.wire());
+    List<Header> headers = new ArrayList<>(stored.wire().headers());
+    RawRecord timed = stored;
+    Account account;
+    switch (dialect) {
+      case SIDETRACK -> {
+        return new Found(Letters.read(stored.wire()), dialect, true, true);
+      }
+      case CONNECT -> account = connect(takeLast(headers, HeaderNames.CONNECT));
+      case STREAMS -> account = streams(takeLast(headers, STREAMS));
+      case SPRING -> {
+        SpringHeaders spring = new SpringHeaders(headers);
+        headers = spring.original();
+        account = spring(spring);
+        if (spring.timestamp() >= 0) {
+          timed =
+              new RawRecord(
+                  stored.origin(), spring.timestamp(), spring.timestampType(), stored.wire());
+        }
+      }
+      default -> account = connect(Map.of());
+    }
+    Wire original = new Wire(stored.wire().key(), stored.wire().value(), List.copyOf(headers));
+    return found(dialect, account, timed.with(original), stored.timestamp(), originTopic);
+  }
+
+  private static Found found(
+      Dialect dialect, Account account, RawRecord record, long written, @Nullable String fallback) {
+    Address at = record.origin();
+    boolean named = TOPIC_NAME.matcher(account.topic()).matches();
+    boolean placed = named && isInt(account.partition()) && account.offset() >= 0;
+    String topic = named ? account.topic() : fallback != null ? fallback : at.topic();
+    Address origin =
+        placed
+            ? new Address(topic, (int) account.partition(), account.offset())
+            : new Address(topic, at.partition(), at.offset());
+    Letter letter =
+        new Letter(
+            new RawRecord(origin, record.timestamp(), record.timestampType(), record.wire()),
+            account.writer(),
+            isInt(account.task()) ? (int) account.task() : 0,
+            Math.max(1, account.attempts()),
+            0,
+            Math.max(0, written),
+            0,
+            account.failure(),
+            null,
+            false);
+    return new Found(letter, dialect, named || fallback != null, placed);
+  }
+
+  /**
+   * The last writer. Each appends to the headers that it found, so the dead letter of a dead letter
+   * carries two dialects. Ours includes one set of Connect's headers.
+   */
+  public static Dialect dialectOf(Wire wire) {
+    Dialect last = Dialect.NONE;
+    int connectOrigins = 0;
+    for (Header header : wire.headers()) {
+      String name = header.key();
+      if (name.equals(HeaderNames.VERSION)) {
+        last = Dialect.SIDETRACK;
+        connectOrigins = 0;
+      } else if (name.startsWith(HeaderNames.CONNECT)) {
+        connectOrigins += name.equals(HeaderNames.TOPIC) ? 1 : 0;
+        last = last == Dialect.SIDETRACK && connectOrigins <= 1 ? last : Dialect.CONNECT;
+      } else if (name.startsWith(STREAMS)) {
+        last = Dialect.STREAMS;
+      } else if (SpringHeaders.marks(name)) {
+        last = Dialect.SPRING;
+      }
+    }
+    return last;
+  }
+
+  /** Removes the last header of each name with that prefix, and returns their text. */
+  private static Map<String, String> takeLast(List<Header> headers, String prefix) {
+    Map<String, String> taken = new HashMap<>();
+    for (int i = headers.size() - 1; i >= 0; i--) {
+      Header header = headers.get(i);
+      if (header.key().startsWith(prefix) && !taken.containsKey(header.key())) {
+        taken.put(header.key(), header.value() == null ? "" : new String(header.value(), UTF_8));
+        headers.remove(i);
+      }
+    }
+    return taken;
+  }
+
+  private static Account connect(Map<String, String> added) {
+    return new Account(
+        text(added, HeaderNames.TOPIC),
+        number(added, HeaderNames.PARTITION),
+        number(added, HeaderNames.OFFSET),
+        text(added, HeaderNames.CONNECTOR),
+        number(added, HeaderNames.TASK),
+        1,
+        ForeignFailure.of(
+            text(added, HeaderNames.STAGE),
+            text(added, HeaderNames.COMPONENT),
+            text(added, HeaderNames.EXCEPTION_CLASS),
+            "",
+            text(added, HeaderNames.MESSAGE),
+            text(added, HeaderNames.STACK_TRACE)));
+  }
+
+  private static Account streams(Map<String, String> added) {
+    // Streams writes the exception's toString(), which is its class and then its message.
+    String exceptionClass = text(added, STREAMS + "exception").split(":", 2)[0];
+    return new Account(
+        text(added, STREAMS + "topic"),
+        number(added, STREAMS + "partition"),
+        number(added, STREAMS + "offset"),
+        "",
+        0,
+        1,
+        ForeignFailure.of(
+            "",
+            "",
+            exceptionClass,
+            "",
+            text(added, STREAMS + "message"),
+            text(added, STREAMS + "stacktrace")));
+  }
+
+  private static Account spring(SpringHeaders added) {
+    return new Account(
+        added.topic(),
+        added.partition(),
+        added.offset(),
+        added.group(),
+        0,
+        added.hops(),
+        added.failure());
+  }
+
+  private static String text(Map<String, String> added, String name) {
+    return added.getOrDefault(name, "");
+  }
+
+  private static long number(Map<String, String> added, String name) {
+    String text = text(added, name);
+    return NUMBER.matcher(text).matches() ? Long.parseLong(text) : -1;
+  }
+
+  private static boolean isInt(long number) {
+    return number >= 0 && number <= Integer.MAX_VALUE;
+  }
+}

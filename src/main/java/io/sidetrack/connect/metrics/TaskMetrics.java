@@ -1,0 +1,135 @@
+package io.sidetrack.connect.metrics;
+
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.delivery.Stats.Counter;
+import io.sidetrack.connect.metrics.Gauges.Gauge;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import javax.management.MalformedObjectNameException;
+import javax.management.ObjectName;
+import org.apache.kafka.common.utils.Sanitizer;
+
+/**
+ * A task's MBeans, {@code io.sidetrack:type=task-metrics} and {@code type=format-metrics}, from
+ * construction until {@link #close}. Plain JMX, because workers before 4.1 give plugins no metrics.
+ */
+public final class TaskMetrics implements AutoCloseable {
+  public static final String DOMAIN = "io.sidetrack";
+
+  private final List<Registration> registrations;
+
+  /**
+   * Registers the MBeans. The suppliers are called on JMX's threads.
+   *
+   * @param formatsRead how many keys and values each format has decoded
+   */
+  public TaskMetrics(
+      String connector,
+      int task,
+      Stats stats,
+      LongSupplier delegateRestarts,
+      Supplier<Map<String, Long>> formatsRead) {
+    this(connector, task, stats, delegateRestarts, formatsRead, InstantSource.system());
+  }
+
+  TaskMetrics(
+      String connector,
+      int task,
+      Stats stats,
+      LongSupplier delegateRestarts,
+      Supplier<Map<String, Long>> formatsRead,
+      InstantSource clock) {
+    List<Gauge> gauges = new ArrayList<>(standing(stats, clock));
+    for (Counter counter : Counter.values()) {
+      String name = counter.name().toLowerCase(Locale.ROOT).replace('_', '-') + "-total";
+      gauges.add(new Gauge(name, help(counter), () -> stats.count(counter)));
+    }
+    gauges.add(
+        new Gauge(
+            "delegate-restarts-total", "Times the sink's task was replaced", delegateRestarts));
+    registrations =
+        List.of(
+            Registration.of(name("task-metrics", connector, task), new Gauges(() -> gauges)),
+            Registration.of(
+                name("format-metrics", connector, task),
+                new Gauges(() -> formats(formatsRead.get()))));
+  }
+
+  @Override
+  public void close() {
+    registrations.forEach(Registration::close);
+  }
+
+  private static List<Gauge> standing(Stats stats, InstantSource clock) {
+    return List.of(
+        new Gauge(
+            "waiting-cases",
+            "Records that wait behind an older case of their key",
+            () -> stats.standing().waiting()),
+        new Gauge(
+            "retrying-cases", "Records in the retry chain", () -> stats.standing().retrying()),
+        new Gauge("dead-cases", "Dead letters that are still open", () -> stats.standing().dead()),
+        new Gauge(
+            "oldest-case-age-ms",
+            "The age of the oldest open case, or 0",
+            () -> age(stats.standing().oldestCase(), clock)),
+        new Gauge(
+            "holding",
+            "1 while the task waits out an outage, otherwise 0",
+            () -> stats.standing().holdingSince() == 0 ? 0 : 1),
+        new Gauge(
+            "hold-duration-ms",
+            "How long the longest open hold has lasted, or 0",
+            () -> age(stats.standing().holdingSince(), clock)));
+  }
+
+  private static long age(long since, InstantSource clock) {
+    return since == 0 ? 0 : Math.max(0, clock.millis() - since);
+  }
+
+  private static String help(Counter counter) {
+    return switch (counter) {
+      case DELIVERED -> "Records that the sink confirmed, recovered ones included";
+      case RETRIED -> "Failures that sent a record to a retry topic";
+      case RECOVERED -> "Records that were set aside and then delivered";
+      case DEAD_LETTERED -> "Records written to the DLQ";
+      case SUPERSEDED -> "Cases closed because a later record of the key was delivered";
+      case DROPPED -> "Failed records that a rule said to skip";
+      case FILTERED -> "Records that a transform dropped";
+      case DISCARDED -> "Cases that an operator discarded";
+      case ARCHIVED -> "Dead cases closed at the limit on open cases";
+      case EXPIRED -> "Cases closed because their bytes were gone";
+    };
+  }
+
+  private static List<Gauge> formats(Map<String, Long> read) {
+    List<Gauge> gauges = new ArrayList<>();
+    read.forEach(
+        (format, count) ->
+            gauges.add(
+                new Gauge(
+                    format + "-read-total", "Keys and values read in a format", () -> count)));
+    return gauges;
+  }
+
+  /** Quotes the connector's name when Connect's own MBeans do, so that the two can be joined. */
+  private static ObjectName name(String type, String connector, int task) {
+    try {
+      return new ObjectName(
+          DOMAIN
+              + ":type="
+              + type
+              + ",connector="
+              + Sanitizer.jmxSanitize(connector)
+              + ",task="
+              + task);
+    } catch (MalformedObjectNameException e) {
+      throw new IllegalStateException("A quoted name is always well formed", e);
+    }
+  }
+}
