@@ -3,6 +3,7 @@ package io.sidetrack.connect.rig;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.letter.Event;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -88,6 +89,23 @@ public record Connector(Worker worker, String name) {
   public List<ConsumerRecord<byte[], byte[]>> awaitDeadLetters(int count) {
     await().alias("letters in " + dlq()).until(() -> kafka().count(dlq()), n -> n >= count);
     return deadLetters();
+  }
+
+  /** The events of one type in the default events topic. */
+  public List<Event> events(Event.Type type) {
+    String topic = name + "-events";
+    if (kafka().count(topic) == 0) {
+      return List.of();
+    }
+    return kafka().read(topic).stream()
+        .map(record -> Event.read(record.value()))
+        .filter(event -> event.type() == type)
+        .toList();
+  }
+
+  /** Waits for the first event of that type. */
+  public Event awaitEvent(Event.Type type) {
+    return await().alias(type + " event").until(() -> events(type), e -> !e.isEmpty()).get(0);
   }
 
   /** The entries in this worker's log that name this connector, with their stack traces. */

@@ -53,6 +53,11 @@ public record Database(Postgres server, String name, String password) {
     alter("USER \"%s\" PASSWORD '%s'".formatted(name, newPassword));
   }
 
+  /** The lines of the server's log that are about this database's user. */
+  public List<String> log() {
+    return server.process().log().lines().filter(line -> line.contains(" " + name + " ")).toList();
+  }
+
   private void alter(String change) {
     server.admin().execute("ALTER " + change);
     server

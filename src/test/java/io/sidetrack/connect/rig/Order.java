@@ -7,6 +7,7 @@ import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.ValidationOptions;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.bson.Document;
 
@@ -56,6 +57,10 @@ public record Order(long id, String customer, long amount) {
     ValidationOptions rule = new ValidationOptions().validator(Filters.gte("amount", 0));
     database.createCollection(name, new CreateCollectionOptions().validationOptions(rule));
     return database.getCollection(name);
+  }
+
+  public static boolean holdsBadOrder(ConsumerRecord<byte[], byte[]> record) {
+    return Kafka.text(record.value()).contains("\"amount\":-");
   }
 
   public Order withAmount(long newAmount) {

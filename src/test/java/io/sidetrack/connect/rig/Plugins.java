@@ -139,7 +139,8 @@ public final class Plugins {
     Folders.list(jars).forEach(jar -> Folders.link(jar, folder));
   }
 
-  private static void unzip(Path archive, Path folder) throws IOException {
+  /** Unpacks an archive. Its files lose their modes. */
+  public static void unzip(Path archive, Path folder) throws IOException {
     if (!Files.exists(archive)) {
       throw new IllegalStateException(archive + " is missing: run mvn package first.");
     }

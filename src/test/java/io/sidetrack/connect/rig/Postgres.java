@@ -54,6 +54,7 @@ public final class Postgres implements AutoCloseable {
             "--unix_socket_directories=",
             "--max_connections=300",
             "--log_min_error_statement=panic",
+            "--log_line_prefix=%m %u ",
             "--fsync=" + System.getProperty("rig.fsync", "off"));
     // SIGQUIT is PostgreSQL's crash: unlike SIGKILL, it takes the backends and shared memory along.
     process = new Child("postgres", server, "QUIT");
