@@ -1,0 +1,185 @@
+package io.sidetrack.connect.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Wire;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends records to the partitions given, durably and in the order of the calls, stamped with the
+ * time of writing. No call blocks. A producer may make a broker create a missing topic, so look
+ * first.
+ *
+ * <p>The first failure closes the producer, which fails all that was queued behind it with the same
+ * cause. The next call gets a new producer.
+ */
+public final class Appender implements AutoCloseable {
+  private final Clients clients;
+  private final String role;
+  private final Map<String, ?> settings;
+  private final ExecutorService sender;
+  private Run run = new Run();
+  private boolean closed;
+
+  /**
+   * A record and its destination.
+   *
+   * @param partition or null to go by the key
+   */
+  public record Item(String topic, @Nullable Integer partition, Wire wire) {
+    public Item(TopicPartition partition, Wire wire) {
+      this(partition.topic(), partition.partition(), wire);
+    }
+  }
+
+  Appender(Clients clients, String role, Map<String, ?> settings) {
+    this.clients = clients;
+    this.role = role;
+    this.settings = settings;
+    this.sender = clients.executor(role);
+  }
+
+  /**
+   * Completes with the items' addresses, or with a {@link ClusterException}; some may have landed
+   * even then. The items stay in memory until it does, so keep few calls open.
+   */
+  public synchronized CompletableFuture<List<Address>> append(List<Item> items) {
+    if (items.isEmpty()) {
+      return CompletableFuture.completedFuture(List.of());
+    }
+    if (run.failure != null && !closed) {
+      run = new Run();
+    }
+    Run current = run;
+    CompletableFuture<List<Address>> done = new CompletableFuture<>();
+    sender.execute(() -> current.send(items, done));
+    return done;
+  }
+
+  /** Appends, and waits for it. */
+  public List<Address> appendNow(List<Item> items) {
+    try {
+      return append(items).get();
+    } catch (ExecutionException e) {
+      throw clients.troubles().explain("write", null, e);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  /** Gives up whatever has not been written. */
+  @Override
+  public void close() {
+    Run last;
+    synchronized (this) {
+      closed = true;
+      last = run;
+    }
+    last.fail(
+        new ClusterException(
+            "Sidetrack stopped before the write was confirmed.", "Try again.", null));
+    sender.shutdown();
+  }
+
+  /** The life of one producer. */
+  private final class Run {
+    private volatile @Nullable Producer<byte[], byte[]> producer;
+    private volatile @Nullable ClusterException failure;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the outcome.
+    void send(List<Item> items, CompletableFuture<List<Address>> done) {
+      Address[] addresses = new Address[items.size()];
+      AtomicInteger left = new AtomicInteger(items.size());
+      long now = System.currentTimeMillis();
+      for (int i = 0; i < items.size() && !done.isDone(); i++) {
+        int index = i;
+        Item item = items.get(i);
+        Wire wire = item.wire();
+        try {
+          producer()
+              .send(
+                  new ProducerRecord<>(
+                      item.topic(),
+                      item.partition(),
+                      now,
+                      wire.key(),
+                      wire.value(),
+                      wire.headers()),
+                  (at, error) -> {
+                    if (error != null) {
+                      done.completeExceptionally(fail(explain(item, error)));
+                      return;
+                    }
+                    addresses[index] = new Address(at.topic(), at.partition(), at.offset());
+                    if (left.decrementAndGet() == 0) {
+                      done.complete(Arrays.asList(addresses));
+                    }
+                  });
+        } catch (RuntimeException | LinkageError e) {
+          done.completeExceptionally(fail(explain(item, e)));
+        }
+      }
+    }
+
+    private Producer<byte[], byte[]> producer() {
+      Producer<byte[], byte[]> current = producer;
+      if (current == null && failure == null) {
+        current = clients.producer(role, settings);
+        producer = current;
+      }
+      ClusterException failed = failure;
+      if (failed != null) {
+        closeProducer();
+        throw failed;
+      }
+      return requireNonNull(current);
+    }
+
+    private ClusterException explain(Item item, Throwable error) {
+      ClusterException first = failure;
+      if (first != null) {
+        return first;
+      }
+      if (error instanceof RecordTooLargeException) {
+        return clients.troubles().tooLarge(item.topic(), item.wire().size(), error);
+      }
+      return clients
+          .troubles()
+          .explain(
+              "write to topic " + item.topic(),
+              Right.onTopic(item.topic(), AclOperation.WRITE),
+              error);
+    }
+
+    /** Closed from the failing callback, the producer sends nothing more. */
+    ClusterException fail(ClusterException cause) {
+      if (failure == null) {
+        failure = cause;
+        closeProducer();
+      }
+      return cause;
+    }
+
+    private void closeProducer() {
+      Producer<byte[], byte[]> current = producer;
+      if (current != null) {
+        current.close(Duration.ZERO);
+      }
+    }
+  }
+}

@@ -1,0 +1,248 @@
+package io.sidetrack.connect.store;
+
+import static org.apache.kafka.common.acl.AclOperation.CREATE;
+import static org.apache.kafka.common.acl.AclOperation.DELETE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Kafka cluster, as Sidetrack's tools see it. Calls block, for eight seconds at most unless the
+ * settings give another {@code default.api.timeout.ms}, and fail with a {@link ClusterException}.
+ * It is thread-safe. What it opens is not, and is the caller's to close.
+ */
+public final class Cluster implements AutoCloseable {
+  private final Clients clients;
+  private @Nullable Admin admin;
+  private boolean closed;
+
+  /** Connects on first use, since even a name that does not resolve may be a passing trouble. */
+  Cluster(Clients clients) {
+    this.clients = clients;
+  }
+
+  /**
+   * Connects, and proves the address and the credentials.
+   *
+   * @param name starts the clients' ids
+   */
+  public static Cluster connect(Map<String, ?> clientSettings, String name) {
+    Cluster cluster = new Cluster(new Clients(clientSettings, name));
+    try {
+      cluster.await("connect", null, cluster.admin().describeCluster().clusterId());
+      return cluster;
+    } catch (RuntimeException e) {
+      cluster.close();
+      throw e;
+    }
+  }
+
+  public Scanner scanner() {
+    return new Scanner(this, clients);
+  }
+
+  public Fetcher fetcher() {
+    return new Fetcher(this, clients, Duration.ZERO);
+  }
+
+  public Appender appender() {
+    return new Appender(clients, "appender", Map.of());
+  }
+
+  /** The topics that the client may see. */
+  public Set<String> topics() {
+    return await("list the topics", null, admin().listTopics().names());
+  }
+
+  /** A topic's id and partitions, or nothing if there is no such topic. */
+  public Optional<TopicDescription> describe(String topic) {
+    return awaitUnless(
+            UnknownTopicOrPartitionException.class,
+            "look up topic " + topic,
+            Right.onTopic(topic, DESCRIBE),
+            admin().describeTopics(List.of(topic)).allTopicNames())
+        .map(found -> found.get(topic));
+  }
+
+  /** A topic's partitions: none if there is no such topic. */
+  public List<TopicPartition> partitions(String topic) {
+    int count = describe(topic).map(found -> found.partitions().size()).orElse(0);
+    return IntStream.range(0, count).mapToObj(i -> new TopicPartition(topic, i)).toList();
+  }
+
+  /** The first offsets. Here and below, a partition that does not exist is left out. */
+  public Map<TopicPartition, Long> earliest(Collection<TopicPartition> partitions) {
+    return offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
+  }
+
+  /** The offsets that a scan can reach: the end, or the start of an open transaction. */
+  public Map<TopicPartition, Long> latest(Collection<TopicPartition> partitions) {
+    return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+  }
+
+  /** The first offsets stamped at or after a time; where there is none, the end. */
+  public Map<TopicPartition, Long> offsetsAt(
+      Collection<TopicPartition> partitions, long epochMillis) {
+    Map<TopicPartition, Long> offsets = latest(partitions);
+    offsets(partitions, OffsetSpec.forTimestamp(epochMillis), IsolationLevel.READ_COMMITTED)
+        .forEach(
+            (partition, at) ->
+                offsets.computeIfPresent(partition, (same, end) -> at < 0 ? end : at));
+    return offsets;
+  }
+
+  Map<TopicPartition, Long> offsets(
+      Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+    // The admin client would wait for a missing topic to appear.
+    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+    partitions.stream()
+        .map(TopicPartition::topic)
+        .distinct()
+        .flatMap(topic -> partitions(topic).stream())
+        .forEach(partition -> asked.put(partition, spec));
+    asked.keySet().retainAll(new HashSet<>(partitions));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    var answer = admin().listOffsets(asked, new ListOffsetsOptions(isolation));
+    for (TopicPartition partition : asked.keySet()) {
+      offsets.put(
+          partition,
+          await(
+                  "read the offsets of " + partition,
+                  Right.onTopic(partition.topic(), DESCRIBE),
+                  answer.partitionResult(partition))
+              .offset());
+    }
+    return offsets;
+  }
+
+  /** What a group has committed, for the topics that the client may see. */
+  public Map<TopicPartition, OffsetAndMetadata> committed(String group) {
+    Map<TopicPartition, OffsetAndMetadata> offsets =
+        new HashMap<>(
+            awaitUnless(
+                    GroupIdNotFoundException.class,
+                    "read the offsets of group " + group,
+                    Right.onGroup(group),
+                    admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                .orElse(Map.of()));
+    offsets.values().removeIf(Objects::isNull);
+    return offsets;
+  }
+
+  /** Whether the group has members, as that of a running or paused connector does. */
+  public boolean hasMembers(String group) {
+    return awaitUnless(
+            GroupIdNotFoundException.class,
+            "look up group " + group,
+            Right.onGroup(group),
+            admin().describeConsumerGroups(List.of(group)).all())
+        .orElse(Map.of())
+        .values()
+        .stream()
+        .anyMatch(found -> !found.members().isEmpty());
+  }
+
+  /** Deletes every record below these offsets. */
+  public void deleteBefore(Map<TopicPartition, Long> offsets) {
+    Map<TopicPartition, RecordsToDelete> asked = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) -> asked.put(partition, RecordsToDelete.beforeOffset(offset)));
+    admin()
+        .deleteRecords(asked)
+        .lowWatermarks()
+        .forEach(
+            (partition, done) ->
+                await(
+                    "delete records of " + partition,
+                    Right.onTopic(partition.topic(), DELETE),
+                    done));
+  }
+
+  /** A topic's settings, inherited ones included; nothing if there is no such topic. */
+  Optional<Config> config(String topic) {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    return awaitUnless(
+            UnknownTopicOrPartitionException.class,
+            "read the settings of topic " + topic,
+            Right.onTopic(topic, DESCRIBE_CONFIGS),
+            admin().describeConfigs(List.of(resource)).all())
+        .map(found -> found.get(resource));
+  }
+
+  /** Creates a topic, unless someone else just has. */
+  void create(NewTopic topic) {
+    awaitUnless(
+        TopicExistsException.class,
+        "create topic " + topic.name(),
+        Right.onTopic(topic.name(), CREATE),
+        admin().createTopics(List.of(topic)).all());
+  }
+
+  private <T> Optional<T> awaitUnless(
+      Class<? extends Exception> absence, String doing, Right needed, Future<T> answer) {
+    try {
+      return Optional.ofNullable(await(doing, needed, answer));
+    } catch (ClusterException e) {
+      if (absence.isInstance(e.getCause())) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  private <T> T await(String doing, @Nullable Right needed, Future<T> answer) {
+    try {
+      return answer.get();
+    } catch (ExecutionException e) {
+      throw clients.troubles().explain(doing, needed, e);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  private synchronized Admin admin() {
+    if (closed) {
+      throw new IllegalStateException("The connection to Kafka is closed");
+    }
+    if (admin == null) {
+      admin = clients.admin();
+    }
+    return admin;
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (admin != null) {
+      admin.close(Duration.ZERO);
+    }
+  }
+}

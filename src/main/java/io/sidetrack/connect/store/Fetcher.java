@@ -1,0 +1,240 @@
+package io.sidetrack.connect.store;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Wire;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.TreeSet;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads records by address. It keeps its place in each partition between calls, so ascending
+ * addresses cost one pass.
+ *
+ * <p>A record is reported gone only on evidence, because its case then closes. Silence is none.
+ */
+public final class Fetcher implements AutoCloseable {
+  private static final Duration STEP = Duration.ofMillis(100);
+
+  /** Up to this many records are read past, as that is cheaper than a new fetch. */
+  private static final int READ_THROUGH = 2000;
+
+  private static final int MAX_CURSORS = 8;
+
+  private final Cluster cluster;
+  private final Clients clients;
+  private final Duration missingGrace;
+  private final Consumer<byte[], byte[]> consumer;
+  private final Map<TopicPartition, Cursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
+
+  /** Takes how long a topic must have been missing before it counts as deleted. */
+  Fetcher(Cluster cluster, Clients clients, Duration missingGrace) {
+    this.cluster = cluster;
+    this.clients = clients;
+    this.missingGrace = missingGrace;
+    // An address is only ever known of a committed record, so another writer's open transaction
+    // need not delay it. Nor need a long poll at the end of the log.
+    this.consumer =
+        clients.consumer(
+            "fetcher",
+            Map.of(
+                "isolation.level",
+                "read_uncommitted",
+                "fetch.max.wait.ms",
+                5,
+                "max.poll.records",
+                500));
+  }
+
+  /** Reads all these records. The value is empty where one is gone. */
+  public Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
+      Collection<Address> addresses) {
+    Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
+    List<Address> left = new ArrayList<>(addresses);
+    while (!left.isEmpty()) {
+      var more = fetch(left, Long.MAX_VALUE, clients.patience());
+      if (more.isEmpty()) {
+        throw trouble(left.get(0).topicPartition(), new TimeoutException());
+      }
+      found.putAll(more);
+      left.removeIf(more::containsKey);
+    }
+    return found;
+  }
+
+  /**
+   * Reads until it has about {@code maxBytes}, or the time is up. The first partition named goes
+   * first.
+   */
+  Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
+      List<Address> addresses, long maxBytes, Duration time) {
+    Map<TopicPartition, NavigableSet<Long>> wanted = new LinkedHashMap<>();
+    for (Address address : addresses) {
+      wanted
+          .computeIfAbsent(address.topicPartition(), partition -> new TreeSet<>())
+          .add(address.offset());
+    }
+    Haul haul = new Haul(maxBytes, System.nanoTime() + time.toNanos());
+    wanted.forEach(
+        (partition, offsets) -> {
+          try {
+            read(partition, offsets, haul);
+          } catch (KafkaException e) {
+            throw trouble(partition, e);
+          }
+        });
+    return haul.found;
+  }
+
+  private void read(TopicPartition partition, NavigableSet<Long> offsets, Haul haul) {
+    while (!offsets.isEmpty() && haul.wantsMore()) {
+      long offset = offsets.first();
+      Cursor cursor = cursorAt(partition, offset);
+      ConsumerRecord<byte[], byte[]> record = cursor.skipTo(offset);
+      if (record != null) {
+        offsets.remove(offset);
+        haul.add(new Address(partition, offset), record.offset() == offset ? record : null);
+      } else if (!refill(partition, cursor)) {
+        settleMissing(partition, cursor, offsets, haul);
+      }
+    }
+  }
+
+  private Cursor cursorAt(TopicPartition partition, long offset) {
+    Cursor cursor = cursors.get(partition);
+    if (cursor == null) {
+      if (cursors.size() == MAX_CURSORS) {
+        cursors.remove(cursors.keySet().iterator().next());
+      }
+      cursor = new Cursor();
+      cursors.put(partition, cursor);
+      consumer.assign(cursors.keySet());
+    }
+    if (offset < cursor.from || offset - READ_THROUGH > cursor.to) {
+      consumer.seek(partition, offset);
+      cursor.ahead.clear();
+      cursor.from = offset;
+      cursor.to = offset;
+    }
+    return cursor;
+  }
+
+  /** Returns false if it is time to ask why nothing comes. */
+  private boolean refill(TopicPartition partition, Cursor cursor) {
+    consumer.pause(cursors.keySet());
+    consumer.resume(List.of(partition));
+    try {
+      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(STEP)) {
+        cursor.ahead.add(record);
+        cursor.to = record.offset() + 1;
+      }
+    } catch (OffsetOutOfRangeException e) {
+      cursor.from = Long.MAX_VALUE;
+      return false;
+    }
+    if (cursor.ahead.isEmpty()) {
+      return ++cursor.silentSteps % 5 != 0;
+    }
+    cursor.silentSteps = 0;
+    cursor.missingSince = null;
+    return true;
+  }
+
+  /** Reports the offsets that lie outside the log: trimmed, or in a topic that has been deleted. */
+  private void settleMissing(
+      TopicPartition partition, Cursor cursor, NavigableSet<Long> offsets, Haul haul) {
+    Long first = cluster.earliest(List.of(partition)).get(partition);
+    Long end =
+        cluster
+            .offsets(List.of(partition), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
+            .get(partition);
+    boolean exists = first != null && end != null;
+    cursor.missingSince = exists ? null : requireNonNullElse(cursor.missingSince, Instant.now());
+    if (cursor.missingSince != null
+        && Instant.now().isBefore(cursor.missingSince.plus(missingGrace))) {
+      return;
+    }
+    for (long offset : List.copyOf(offsets)) {
+      if (first == null || end == null || offset < first || offset >= end) {
+        offsets.remove(offset);
+        haul.add(new Address(partition, offset), null);
+      }
+    }
+  }
+
+  private ClusterException trouble(TopicPartition partition, KafkaException e) {
+    return clients
+        .troubles()
+        .explain(
+            "read topic " + partition.topic(),
+            Right.onTopic(partition.topic(), AclOperation.READ),
+            e);
+  }
+
+  @Override
+  public void close() {
+    consumer.close(Duration.ZERO);
+  }
+
+  /**
+   * A place in a partition: {@code ahead} has every record from {@code from} and below {@code to}.
+   */
+  private static final class Cursor {
+    final Deque<ConsumerRecord<byte[], byte[]>> ahead = new ArrayDeque<>();
+    long from = Long.MAX_VALUE;
+    long to;
+    int silentSteps;
+    @Nullable Instant missingSince;
+
+    /** The first record at or after the offset, if it has been read. */
+    @Nullable ConsumerRecord<byte[], byte[]> skipTo(long offset) {
+      while (!ahead.isEmpty() && ahead.getFirst().offset() < offset) {
+        ahead.removeFirst();
+      }
+      from = offset;
+      return ahead.peekFirst();
+    }
+  }
+
+  /** What one call has found, and may still spend. */
+  private static final class Haul {
+    final Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
+    private final long deadline;
+    private long room;
+
+    Haul(long maxBytes, long deadline) {
+      this.room = maxBytes;
+      this.deadline = deadline;
+    }
+
+    void add(Address address, @Nullable ConsumerRecord<byte[], byte[]> record) {
+      found.put(address, Optional.ofNullable(record));
+      room -= record == null ? 0 : Wire.of(record).size();
+    }
+
+    boolean wantsMore() {
+      return (room > 0 || found.isEmpty()) && System.nanoTime() - deadline < 0;
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package io.sidetrack.connect.store;
+
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.Journal;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.Wire;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.jspecify.annotations.Nullable;
+
+/** Finds journals, and what they say about their connectors. */
+public final class Journals {
+  private static final int FIRST_STRETCH = 2000;
+
+  private Journals() {}
+
+  /**
+   * The descriptions on a cluster, by journal topic. A journal that the client may not read is left
+   * out, and so is a stranger's topic with a name like ours.
+   */
+  public static SortedMap<String, Description> list(Cluster cluster) {
+    SortedMap<String, Description> journals = new TreeMap<>();
+    try (Scanner scanner = cluster.scanner()) {
+      for (String topic : cluster.topics()) {
+        try {
+          if (topic.endsWith(Layout.JOURNAL_SUFFIX)) {
+            describe(cluster, scanner, topic).ifPresent(found -> journals.put(topic, found));
+          }
+        } catch (ClusterException e) {
+          if (!(e.getCause() instanceof AuthorizationException)) {
+            throw e;
+          }
+        }
+      }
+    }
+    return journals;
+  }
+
+  /**
+   * The newest description in a topic; nothing if the topic is missing, empty or no journal.
+   *
+   * @throws io.sidetrack.connect.letter.FormatException if it is damaged, or of a newer version
+   */
+  public static Optional<Description> describe(Cluster cluster, String journal) {
+    try (Scanner scanner = cluster.scanner()) {
+      return describe(cluster, scanner, journal);
+    }
+  }
+
+  private static Optional<Description> describe(Cluster cluster, Scanner scanner, String journal) {
+    TopicPartition first = new TopicPartition(journal, 0);
+    return newestBefore(scanner, first, cluster.latest(List.of(first)).getOrDefault(first, 0L));
+  }
+
+  /** Looks back from the end in growing stretches, and gives up in one that has nothing of ours. */
+  static Optional<Description> newestBefore(Scanner scanner, TopicPartition journal, long end) {
+    for (long to = end, stretch = FIRST_STRETCH; to > 0; to -= stretch, stretch *= 4) {
+      Stretch seen = new Stretch();
+      scanner.scan(Map.of(journal, Math.max(0, to - stretch)), Map.of(journal, to), seen::add);
+      if (seen.description != null) {
+        return Optional.of(Journal.readDescription(seen.description));
+      }
+      if (seen.any && !seen.ours) {
+        break;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static final class Stretch {
+    @Nullable Wire description;
+    boolean any;
+    boolean ours;
+
+    void add(ConsumerRecord<byte[], byte[]> record) {
+      Wire wire = Wire.of(record);
+      any = true;
+      ours = ours || Letters.isOurs(wire);
+      if (Journal.isDescription(wire) && Letters.isOurs(wire)) {
+        description = wire;
+      }
+    }
+  }
+}

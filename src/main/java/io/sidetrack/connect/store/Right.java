@@ -1,0 +1,89 @@
+package io.sidetrack.connect.store;
+
+import static org.apache.kafka.common.acl.AclOperation.CREATE;
+import static org.apache.kafka.common.acl.AclOperation.DELETE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
+import static org.apache.kafka.common.acl.AclOperation.READ;
+import static org.apache.kafka.common.acl.AclOperation.WRITE;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.utils.SecurityUtils;
+
+/**
+ * Operations that must be allowed on a topic or a group, and the least that each part of Sidetrack
+ * needs. What the worker's own clients need, as for any connector, is not among them.
+ */
+public record Right(ResourceType type, String name, List<AclOperation> operations) {
+
+  /** For the principal in {@code sidetrack.kafka.*}, when the topics are made beforehand. */
+  public static List<Right> ofConnector(Layout layout, List<String> sources, String group) {
+    List<Right> rights = new ArrayList<>();
+    sources.forEach(source -> rights.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
+    rights.add(onTopic(layout.journal(), READ, WRITE, DESCRIBE_CONFIGS));
+    shelves(layout, sources)
+        .forEach(shelf -> rights.add(onTopic(shelf, READ, WRITE, DESCRIBE_CONFIGS)));
+    rights.add(onTopic(layout.eventsTopic(), WRITE));
+    rights.add(onGroup(group));
+    return rights;
+  }
+
+  /** What the connector also needs if it is to create its topics. */
+  public static List<Right> toCreate(Layout layout, List<String> sources) {
+    return layout.topics(sources, 0, 0).stream()
+        .map(topic -> onTopic(topic.name(), CREATE))
+        .toList();
+  }
+
+  /** For commands that only look. */
+  public static List<Right> toInspect(Layout layout, List<String> sources, String group) {
+    List<Right> rights = new ArrayList<>();
+    sources.forEach(source -> rights.add(onTopic(source, DESCRIBE)));
+    rights.add(onTopic(layout.journal(), READ));
+    shelves(layout, sources).forEach(shelf -> rights.add(onTopic(shelf, READ)));
+    rights.add(onTopic(layout.eventsTopic(), READ));
+    rights.add(onGroup(group));
+    return rights;
+  }
+
+  /** What replay, discard and release also need. */
+  public static List<Right> toRequest(Layout layout) {
+    return List.of(onTopic(layout.retry(1), WRITE));
+  }
+
+  /** What purge also needs. */
+  public static List<Right> toPurge(Layout layout, List<String> sources) {
+    return shelves(layout, sources).map(shelf -> onTopic(shelf, DELETE)).toList();
+  }
+
+  static Right onTopic(String topic, AclOperation... operations) {
+    return new Right(ResourceType.TOPIC, topic, List.of(operations));
+  }
+
+  static Right onGroup(String group) {
+    return new Right(ResourceType.GROUP, group, List.of(DESCRIBE));
+  }
+
+  private static Stream<String> shelves(Layout layout, List<String> sources) {
+    return Stream.concat(layout.retries().stream(), layout.dlqs(sources).stream());
+  }
+
+  /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */
+  public List<String> operationNames() {
+    return operations.stream().map(SecurityUtils::operationName).toList();
+  }
+
+  @Override
+  public String toString() {
+    return String.join(", ", operationNames())
+        + " on "
+        + type.name().toLowerCase(Locale.ROOT)
+        + " "
+        + name;
+  }
+}
