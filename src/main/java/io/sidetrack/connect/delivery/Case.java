@@ -1,0 +1,182 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OpenCase.State;
+import java.util.HexFormat;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One state of an open case. A change of state makes a new object and ends the old one, so whoever
+ * still holds the old one can tell. It is packed into 72 bytes: a task may hold a million.
+ */
+final class Case {
+  private static final int RETRYING = 1;
+  private static final int DEAD = 1 << 1;
+  private static final int TOMBSTONE = 1 << 2;
+  private static final int OVERTAKEN = 1 << 3;
+  private static final int RELEASED = 1 << 4;
+  private static final int FAILED = 1 << 5;
+  private static final int SCHEDULED = 1 << 6;
+  private static final int ENDED = 1 << 7;
+
+  final long slot;
+  final long keyHash;
+  final long since;
+  final long due;
+  private final int fingerprint;
+  private int flags;
+
+  private @Nullable TopicPartition shelf;
+  private long shelfOffset;
+
+  /** Its neighbours among the cases of its key, in a ring that {@link KeyChains} keeps. */
+  Case older = this;
+
+  Case newer = this;
+
+  Case(
+      long slot,
+      long keyHash,
+      long since,
+      State state,
+      long due,
+      @Nullable String fingerprint,
+      boolean tombstone) {
+    this.slot = slot;
+    this.keyHash = keyHash;
+    this.since = since;
+    this.due = due;
+    this.fingerprint = fingerprint == null ? 0 : HexFormat.fromHexDigits(fingerprint);
+    set(FAILED, fingerprint != null);
+    set(RETRYING, state == State.RETRYING);
+    set(DEAD, state == State.DEAD);
+    set(TOMBSTONE, tombstone);
+  }
+
+  static Case of(long slot, OpenCase entry) {
+    Case c =
+        new Case(
+            slot,
+            entry.keyHash(),
+            entry.since(),
+            entry.state(),
+            entry.due(),
+            entry.fingerprint(),
+            entry.tombstone());
+    c.set(OVERTAKEN, entry.overtaken());
+    c.set(RELEASED, entry.released());
+    return c;
+  }
+
+  /** The case's next state, whose bytes have no address yet. */
+  Case next(State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
+    Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
+    next.flags |= flags & (OVERTAKEN | RELEASED);
+    return next;
+  }
+
+  OpenCase toEntry(long originOffset, OpenCase.@Nullable Note note) {
+    return new OpenCase(
+        originOffset,
+        state(),
+        keyHash,
+        at(),
+        since,
+        due,
+        fingerprint(),
+        overtaken(),
+        released(),
+        tombstone(),
+        note);
+  }
+
+  State state() {
+    if (is(DEAD)) {
+      return State.DEAD;
+    }
+    return is(RETRYING) ? State.RETRYING : State.WAITING;
+  }
+
+  boolean dead() {
+    return is(DEAD);
+  }
+
+  boolean adopted() {
+    return slot >= JournalEntry.Case.ADOPTED;
+  }
+
+  @Nullable String fingerprint() {
+    return is(FAILED) ? HexFormat.of().toHexDigits(fingerprint) : null;
+  }
+
+  boolean tombstone() {
+    return is(TOMBSTONE);
+  }
+
+  boolean overtaken() {
+    return is(OVERTAKEN);
+  }
+
+  void markOvertaken() {
+    set(OVERTAKEN, true);
+  }
+
+  boolean released() {
+    return is(RELEASED);
+  }
+
+  void markReleased() {
+    set(RELEASED, true);
+  }
+
+  /** Whether it is in the {@link Schedule}, or has been taken from it and not yet settled. */
+  boolean scheduled() {
+    return is(SCHEDULED);
+  }
+
+  void scheduled(boolean scheduled) {
+    set(SCHEDULED, scheduled);
+  }
+
+  /** Whether the case has closed or moved on to another state. */
+  boolean ended() {
+    return is(ENDED);
+  }
+
+  void end() {
+    set(ENDED, true);
+  }
+
+  /** Whether its bytes have been written. */
+  boolean shelved() {
+    return shelf != null;
+  }
+
+  void shelve(TopicPartition partition, long offset) {
+    shelf = partition;
+    shelfOffset = offset;
+  }
+
+  Address at() {
+    return new Address(requireNonNull(shelf, "the bytes precede the entry"), shelfOffset);
+  }
+
+  /** Whether its bytes lie below the first offset that their partition still holds. */
+  boolean below(Map<TopicPartition, Long> earliest) {
+    return shelf != null && shelfOffset < earliest.getOrDefault(shelf, 0L);
+  }
+
+  private boolean is(int flag) {
+    return (flags & flag) != 0;
+  }
+
+  private void set(int flag, boolean on) {
+    flags = on ? flags | flag : flags & ~flag;
+  }
+}

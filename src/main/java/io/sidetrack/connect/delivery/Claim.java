@@ -1,0 +1,142 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.JournalEntry;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a task comes to own a partition's cases.
+ *
+ * <ol>
+ *   <li>It appends a claim to the journal. The claim's offset is its stamp.
+ *   <li>It commits the stamp as commit metadata, and reads that back. The broker takes a commit
+ *       only from a member of the group's current generation, so whoever owns the partition later
+ *       also claims later, and has a higher stamp.
+ *   <li>It writes a fence. Whatever a former owner writes after that is void.
+ * </ol>
+ */
+final class Claim {
+  private static final long PATIENCE_MS = 30_000;
+  private static final long UNKNOWN = -1;
+
+  private final Context context;
+  private final Commits commits;
+  private final TopicPartition source;
+  private final StoreCall call;
+  private @Nullable String topicId;
+  private long stamp = UNKNOWN;
+  private long offeredAt = UNKNOWN;
+  private long lostAt = UNKNOWN;
+  private boolean confirmed;
+  private boolean fenced;
+
+  Claim(Context context, Commits commits, TopicPartition source) {
+    this.context = context;
+    this.commits = commits;
+    this.source = source;
+    this.call = new StoreCall(context);
+  }
+
+  /** Takes the next steps. Once the fence is written, the store follows the partition's journal. */
+  void advance() {
+    if (!fenced && prepare() && append() && confirm()) {
+      fenced =
+          call.poll(() -> context.store.record(List.of(new JournalEntry.Fence(source, stamp))))
+              .isPresent();
+      if (fenced) {
+        context.store.followJournal(source);
+      }
+    }
+  }
+
+  private boolean prepare() {
+    if (topicId == null) {
+      topicId = call.<String>poll(() -> context.store.prepare(source)).orElse(null);
+    }
+    return topicId != null;
+  }
+
+  private boolean append() {
+    if (stamp == UNKNOWN) {
+      stamp =
+          call.<Long>poll(() -> context.store.record(List.of(new JournalEntry.Claim(source))))
+              .orElse(UNKNOWN);
+    }
+    return stamp != UNKNOWN;
+  }
+
+  private boolean confirm() {
+    confirmed |= committedOffset() != UNKNOWN;
+    if (!confirmed) {
+      context.commitWanted(true);
+      if (offeredAt != UNKNOWN) {
+        commits.wantFresh();
+      }
+    }
+    return confirmed;
+  }
+
+  /**
+   * The commit of that offset under this claim, or null while there is no claim to commit under.
+   */
+  Store.@Nullable Commit offer(long offset) {
+    if (stamp == UNKNOWN || lost()) {
+      return null;
+    }
+    if (offeredAt == UNKNOWN) {
+      offeredAt = context.now();
+    }
+    return new Store.Commit(offset, mark());
+  }
+
+  /** The last offset that the broker is known to have taken under this claim, or -1. */
+  long committedOffset() {
+    return commits.offset(source, mark());
+  }
+
+  private String mark() {
+    return "sidetrack:" + stamp;
+  }
+
+  long stamp() {
+    return stamp;
+  }
+
+  String topicId() {
+    return requireNonNull(topicId);
+  }
+
+  boolean fenced() {
+    return fenced;
+  }
+
+  /** Notes that a later owner has written. The worker is about to take the partition away. */
+  void lose() {
+    if (!lost()) {
+      lostAt = context.now();
+    }
+  }
+
+  boolean lost() {
+    return lostAt != UNKNOWN;
+  }
+
+  @Nullable StoreException trouble() {
+    if (lost() && context.now() - lostAt > PATIENCE_MS) {
+      return new StoreException(
+          "The journal has a later owner for " + source + ", yet this task still has the partition",
+          "Restart the task. If this comes back, the journal was deleted or copied while in use: give the connector a new sidetrack.topic.prefix.",
+          null);
+    }
+    if (!confirmed && offeredAt != UNKNOWN && context.now() - offeredAt > PATIENCE_MS) {
+      return new StoreException(
+          "The worker's commit for " + source + " has not shown up in the connector's group",
+          "Check that sidetrack.kafka.bootstrap.servers names the source's cluster, and that the worker's commits succeed. If the group is not connect-<name>, state it in consumer.override.group.id.",
+          null);
+    }
+    return call.trouble();
+  }
+}

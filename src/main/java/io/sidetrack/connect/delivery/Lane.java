@@ -1,0 +1,214 @@
+package io.sidetrack.connect.delivery;
+
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.JournalEntry.Progress;
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One source partition, for as long as this task has it: claimed, loaded, checked for a gap, and
+ * then flowing. It keeps two invariants.
+ *
+ * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
+ * whose writes are durable or in the outbox.
+ *
+ * <p><b>Commit:</b> an offset is offered for commit only once a checkpoint of it is durable. The
+ * checkpoint lies behind those writes, so nothing below a committed offset is lost.
+ */
+final class Lane<R> {
+  private static final long UNKNOWN = -1;
+
+  final TopicPartition source;
+  final Claim claim;
+  final Casebook book;
+  final Outbox outbox;
+  final Clerk clerk;
+
+  /** The source records that the worker has handed over, from the first that is not done. */
+  final Deque<Item<R>> backlog = new ArrayDeque<>();
+
+  /** The hold that the journal shows for this partition, as far as we know. */
+  @Nullable Hold shownHold;
+
+  private final Context context;
+  private final Evidence evidence;
+  private @Nullable JournalLoad load;
+  private @Nullable Gap gap;
+  private long requestsFrom;
+  private @Nullable Progress queued;
+  private boolean closed;
+  private long openedAt = UNKNOWN;
+  private long next = UNKNOWN;
+  private long noted = UNKNOWN;
+
+  Lane(Context context, Commits commits, Evidence evidence, TopicPartition source) {
+    this.context = context;
+    this.evidence = evidence;
+    this.source = source;
+    claim = new Claim(context, commits, source);
+    book = new Casebook(context.policy.ordering());
+    outbox = new Outbox(context);
+    clerk = new Clerk(context, source, claim, book, outbox);
+    load = new JournalLoad(book);
+  }
+
+  /** Whether the cases are loaded and ours. */
+  boolean owned() {
+    return queued != null && !closed && !claim.lost();
+  }
+
+  /** Whether its records may go to the sink, which needs room to set them aside. */
+  boolean flowing() {
+    return owned() && outbox.trouble() == null && !outbox.isFull();
+  }
+
+  boolean loading() {
+    return load != null && claim.fenced() && !claim.lost();
+  }
+
+  boolean closed() {
+    return closed;
+  }
+
+  void close() {
+    closed = true;
+    context.store.forget(source);
+  }
+
+  /** Whether a record at this offset would be one that the worker has handed over before. */
+  boolean hasSeen(long offset) {
+    return offset < next;
+  }
+
+  void accept(RawRecord record) {
+    reach(record.origin().offset());
+    backlog.add(new Item<>(this, record));
+    next = record.origin().offset() + 1;
+  }
+
+  /** Notes the worker's own position, which also passes offsets that hold no record. */
+  void reach(long workerPosition) {
+    if (openedAt == UNKNOWN) {
+      openedAt = workerPosition;
+    }
+    next = Math.max(next, workerPosition);
+  }
+
+  /** Lets go of the records that are done, and returns the offset of the first that is not. */
+  long position() {
+    while (!backlog.isEmpty() && backlog.element().done) {
+      backlog.remove();
+    }
+    long position = backlog.isEmpty() ? next : backlog.element().slot();
+    book.advance(position);
+    return position;
+  }
+
+  /** Takes the next steps towards flowing, and moves the outbox on. */
+  void advance() {
+    if (claim.lost()) {
+      return;
+    }
+    claim.advance();
+    outbox.pump();
+    if (gap != null && !outbox.isFull() && gap.advance()) {
+      gap = null;
+      context.store.followRequests(source, requestsFrom);
+      checkpoint(openedAt, requestsFrom);
+      position();
+    }
+  }
+
+  /** Takes the journal's next entry for this partition. */
+  void read(JournalEntry entry) {
+    if (entry instanceof JournalEntry.Holding holding) {
+      shownHold = holding.hold();
+    }
+    if (!(entry instanceof JournalEntry.Stamped stamped) || claim.lost()) {
+      return;
+    }
+    if (stamped.stamp() > claim.stamp()) {
+      claim.lose();
+    } else if (load == null) {
+      if (stamped.stamp() < claim.stamp()) {
+        overwrite(stamped);
+      }
+    } else if (stamped.stamp() < claim.stamp()) {
+      load.read(entry);
+    } else {
+      finish(load);
+      load = null;
+    }
+  }
+
+  private void finish(JournalLoad loaded) {
+    loaded.finish();
+    loaded.voided().forEach(clerk::rewrite);
+    Progress last = loaded.progress();
+    boolean recreated = last != null && !last.topicId().equals(claim.topicId());
+    boolean unseen =
+        last == null || recreated || openedAt > last.offset() || (ordered() && !last.ordered());
+    gap = new Gap(context, clerk, unseen ? book.all().toList() : List.of(), recreated);
+    if (last != null) {
+      requestsFrom = last.requestsFrom();
+      evidence.recall(last.confirmedAt());
+    }
+    context.wakeAt(0);
+  }
+
+  /** Follows a former owner's void entry with the truth, since compaction keeps the last entry. */
+  private void overwrite(JournalEntry.Stamped entry) {
+    Progress last = queued;
+    if (entry instanceof JournalEntry.Case c) {
+      clerk.rewrite(c.slot());
+    } else if (entry instanceof JournalEntry.Fence) {
+      outbox.record(() -> new JournalEntry.Fence(source, claim.stamp()));
+    } else if (last != null) {
+      checkpoint(last.offset(), last.requestsFrom());
+    }
+  }
+
+  /** Journals how far the source and the requests have come, if either has moved. */
+  void checkpoint() {
+    if (queued != null && owned()) {
+      long position = position();
+      long requests = context.store.requestPosition(source);
+      if (position != queued.offset() || requests != queued.requestsFrom()) {
+        checkpoint(position, requests);
+      }
+    }
+  }
+
+  private void checkpoint(long offset, long requests) {
+    Progress progress =
+        new Progress(claim.topicId(), offset, requests, ordered(), evidence.confirmedAt());
+    queued = progress;
+    outbox.record(() -> new JournalEntry.Checkpoint(source, claim.stamp(), progress));
+    outbox.then(() -> noted = offset);
+  }
+
+  /** What may be committed now, or null. */
+  Store.@Nullable Commit commit() {
+    if (queued != null && queued.offset() > noted) {
+      context.commitWanted(true);
+    }
+    return claim.offer(Math.max(noted, openedAt));
+  }
+
+  private boolean ordered() {
+    return context.policy.ordering() != Ordering.NONE;
+  }
+
+  @Nullable StoreException trouble() {
+    StoreException trouble = claim.trouble();
+    if (trouble == null && gap != null) {
+      trouble = gap.trouble();
+    }
+    return trouble == null ? outbox.trouble() : trouble;
+  }
+}

@@ -1,0 +1,16 @@
+package io.sidetrack.connect.delivery;
+
+import io.sidetrack.connect.letter.Failure;
+import java.util.regex.Pattern;
+
+/** A failure on one line of a log. Errors quote records, and a record must not forge a line. */
+final class LogText {
+  private static final Pattern CONTROL = Pattern.compile("\\s*[\\p{Cc}\\p{Zl}\\p{Zp}]+\\s*");
+
+  private LogText() {}
+
+  static String of(Failure failure) {
+    String code = failure.code().isEmpty() ? "" : "[" + failure.code() + "] ";
+    return CONTROL.matcher(code + failure.rootCause()).replaceAll(" ");
+  }
+}
