@@ -8,9 +8,12 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -62,11 +65,15 @@ public final class Appender implements AutoCloseable {
     if (items.isEmpty()) {
       return CompletableFuture.completedFuture(List.of());
     }
-    if (run.failure != null && !closed) {
+    if (closed) {
+      return CompletableFuture.failedFuture(ClusterException.stopped());
+    }
+    if (run.failure != null) {
       run = new Run();
     }
     Run current = run;
     CompletableFuture<List<Address>> done = new CompletableFuture<>();
+    current.open.add(done);
     sender.execute(() -> current.send(items, done));
     return done;
   }
@@ -82,22 +89,27 @@ public final class Appender implements AutoCloseable {
     }
   }
 
-  /** Gives up whatever has not been written. */
+  /** Fails whatever has not been written. */
+  void abort(ClusterException cause) {
+    Run current;
+    synchronized (this) {
+      current = run;
+    }
+    current.fail(cause);
+  }
+
   @Override
   public void close() {
-    Run last;
     synchronized (this) {
       closed = true;
-      last = run;
     }
-    last.fail(
-        new ClusterException(
-            "Sidetrack stopped before the write was confirmed.", "Try again.", null));
+    abort(ClusterException.stopped());
     sender.shutdown();
   }
 
   /** The life of one producer. */
   private final class Run {
+    private final Queue<CompletableFuture<?>> open = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Producer<byte[], byte[]> producer;
     private volatile @Nullable ClusterException failure;
 
@@ -122,16 +134,17 @@ public final class Appender implements AutoCloseable {
                       wire.headers()),
                   (at, error) -> {
                     if (error != null) {
-                      done.completeExceptionally(fail(explain(item, error)));
+                      fail(explain(item, error));
                       return;
                     }
                     addresses[index] = new Address(at.topic(), at.partition(), at.offset());
                     if (left.decrementAndGet() == 0) {
                       done.complete(Arrays.asList(addresses));
+                      open.removeIf(Future::isDone);
                     }
                   });
         } catch (RuntimeException | LinkageError e) {
-          done.completeExceptionally(fail(explain(item, e)));
+          fail(explain(item, e));
         }
       }
     }
@@ -167,12 +180,14 @@ public final class Appender implements AutoCloseable {
     }
 
     /** Closed from the failing callback, the producer sends nothing more. */
-    ClusterException fail(ClusterException cause) {
+    void fail(ClusterException cause) {
       if (failure == null) {
         failure = cause;
         closeProducer();
       }
-      return cause;
+      for (CompletableFuture<?> done = open.poll(); done != null; done = open.poll()) {
+        done.completeExceptionally(cause);
+      }
     }
 
     private void closeProducer() {

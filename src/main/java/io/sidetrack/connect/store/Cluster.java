@@ -119,7 +119,12 @@ public final class Cluster implements AutoCloseable {
     return offsets;
   }
 
-  Map<TopicPartition, Long> offsets(
+  /** The ends, open transactions included. */
+  Map<TopicPartition, Long> highWatermarks(Collection<TopicPartition> partitions) {
+    return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  private Map<TopicPartition, Long> offsets(
       Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
     // The admin client would wait for a missing topic to appear.
     Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
@@ -197,13 +202,14 @@ public final class Cluster implements AutoCloseable {
         .map(found -> found.get(resource));
   }
 
-  /** Creates a topic, unless someone else just has. */
-  void create(NewTopic topic) {
-    awaitUnless(
-        TopicExistsException.class,
-        "create topic " + topic.name(),
-        Right.onTopic(topic.name(), CREATE),
-        admin().createTopics(List.of(topic)).all());
+  /** Creates a topic. Returns false if someone else just has. */
+  boolean create(NewTopic topic) {
+    return awaitUnless(
+            TopicExistsException.class,
+            "create topic " + topic.name(),
+            Right.onTopic(topic.name(), CREATE),
+            admin().createTopics(List.of(topic)).all().thenApply(done -> true))
+        .isPresent();
   }
 
   private <T> Optional<T> awaitUnless(
@@ -230,7 +236,7 @@ public final class Cluster implements AutoCloseable {
 
   private synchronized Admin admin() {
     if (closed) {
-      throw new IllegalStateException("The connection to Kafka is closed");
+      throw ClusterException.stopped();
     }
     if (admin == null) {
       admin = clients.admin();

@@ -14,6 +14,10 @@ public final class ClusterException extends ConnectException {
     this.advice = advice;
   }
 
+  static ClusterException stopped() {
+    return new ClusterException("Sidetrack stopped before Kafka answered.", "Try again.", null);
+  }
+
   /** What to do about it, as one line; where a command mends it, the line ends with that. */
   public String advice() {
     return advice;

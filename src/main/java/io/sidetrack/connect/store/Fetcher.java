@@ -17,11 +17,9 @@ import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeSet;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
@@ -165,10 +163,7 @@ public final class Fetcher implements AutoCloseable {
   private void settleMissing(
       TopicPartition partition, Cursor cursor, NavigableSet<Long> offsets, Haul haul) {
     Long first = cluster.earliest(List.of(partition)).get(partition);
-    Long end =
-        cluster
-            .offsets(List.of(partition), OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
-            .get(partition);
+    Long end = cluster.highWatermarks(List.of(partition)).get(partition);
     boolean exists = first != null && end != null;
     cursor.missingSince = exists ? null : requireNonNullElse(cursor.missingSince, Instant.now());
     if (cursor.missingSince != null

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.jspecify.annotations.Nullable;
 
@@ -76,10 +77,14 @@ public record Layout(
   public List<NewTopic> topics(Collection<String> sources, int sourceBytes, int headerBytes) {
     List<NewTopic> topics = new ArrayList<>();
     topics.add(newJournal());
-    retries().forEach(name -> topics.add(newShelf(name, sourceBytes, headerBytes)));
-    dlqs(sources).forEach(name -> topics.add(newShelf(name, sourceBytes, headerBytes)));
+    shelves(sources).forEach(name -> topics.add(newShelf(name, sourceBytes, headerBytes)));
     topics.add(newEvents());
     return topics;
+  }
+
+  /** The topics that hold letters. */
+  Stream<String> shelves(Collection<String> sources) {
+    return Stream.concat(retries().stream(), dlqs(sources).stream());
   }
 
   Layout withPartitions(int count) {

@@ -10,7 +10,6 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.utils.SecurityUtils;
@@ -26,7 +25,8 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
     List<Right> rights = new ArrayList<>();
     sources.forEach(source -> rights.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
     rights.add(onTopic(layout.journal(), READ, WRITE, DESCRIBE_CONFIGS));
-    shelves(layout, sources)
+    layout
+        .shelves(sources)
         .forEach(shelf -> rights.add(onTopic(shelf, READ, WRITE, DESCRIBE_CONFIGS)));
     rights.add(onTopic(layout.eventsTopic(), WRITE));
     rights.add(onGroup(group));
@@ -45,7 +45,7 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
     List<Right> rights = new ArrayList<>();
     sources.forEach(source -> rights.add(onTopic(source, DESCRIBE)));
     rights.add(onTopic(layout.journal(), READ));
-    shelves(layout, sources).forEach(shelf -> rights.add(onTopic(shelf, READ)));
+    layout.shelves(sources).forEach(shelf -> rights.add(onTopic(shelf, READ)));
     rights.add(onTopic(layout.eventsTopic(), READ));
     rights.add(onGroup(group));
     return rights;
@@ -58,7 +58,7 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
 
   /** What purge also needs. */
   public static List<Right> toPurge(Layout layout, List<String> sources) {
-    return shelves(layout, sources).map(shelf -> onTopic(shelf, DELETE)).toList();
+    return layout.shelves(sources).map(shelf -> onTopic(shelf, DELETE)).toList();
   }
 
   static Right onTopic(String topic, AclOperation... operations) {
@@ -67,10 +67,6 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
 
   static Right onGroup(String group) {
     return new Right(ResourceType.GROUP, group, List.of(DESCRIBE));
-  }
-
-  private static Stream<String> shelves(Layout layout, List<String> sources) {
-    return Stream.concat(layout.retries().stream(), layout.dlqs(sources).stream());
   }
 
   /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */

@@ -28,13 +28,17 @@ public record StoreSettings(
 
   /** What the journal would say if it were new. */
   Description description() {
+    return description(layout.partitions(), layout.retries());
+  }
+
+  Description description(int partitions, List<String> retryTopics) {
     return new Description(
         connector,
         group,
         topics,
         topicsRegex,
-        layout.partitions(),
-        layout.retries(),
+        partitions,
+        retryTopics,
         layout.dlqTopic(),
         layout.eventsTopic(),
         ordering,

@@ -1,0 +1,291 @@
+package io.sidetrack.connect.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.Journal;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.store.Appender.Item;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One task's {@link Store}. Only the task's thread calls it; the waiting for Kafka is done on
+ * threads of the store's own. It connects on first use, so a broker that is down causes a hold and
+ * never a failed start.
+ */
+public final class KafkaStore implements Store, AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(KafkaStore.class);
+  private static final Duration FETCH_TIME = Duration.ofSeconds(1);
+
+  /** Far longer than a broker's view of the topics lags behind. */
+  private static final Duration MISSING_TOPIC_GRACE = Duration.ofSeconds(30);
+
+  private final StoreSettings settings;
+  private final Clients clients;
+  private final Cluster cluster;
+  private final ExecutorService checker;
+  private final ExecutorService asker;
+  private final Topics topics;
+  private final Setup setup;
+  private final Appender journalWriter;
+  private final LetterWriter letterWriter;
+  private final Tail<JournalEntry> journal;
+  private final Tail<Asked> requests;
+  private final Map<String, Future<String>> preparing = new HashMap<>();
+  private volatile @Nullable JournalLostException journalLost;
+  private @Nullable Fetcher fetcher;
+
+  public KafkaStore(StoreSettings settings) {
+    this.settings = settings;
+    Layout layout = settings.layout();
+    clients =
+        new Clients(settings.client(), "sidetrack-" + settings.connector() + '-' + settings.task());
+    cluster = new Cluster(clients);
+    checker = clients.executor("checker");
+    asker = clients.executor("asker");
+    topics = new Topics(cluster, clients);
+    // With one request in flight, none can follow a failed one before the producer is closed.
+    journalWriter =
+        new Appender(clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
+    letterWriter = new LetterWriter(clients, topics, checker);
+    setup = new Setup(settings, cluster, topics, journalWriter);
+    journal = new Tail<>(cluster, clients, "journal", layout.journal(), new Kinds.Entries());
+    requests = new Tail<>(cluster, clients, "requests", layout.retry(1), new Kinds.Requests());
+  }
+
+  /** A topic's partitions are opened together, and share one look at the cluster. */
+  @Override
+  public Future<String> prepare(TopicPartition source) {
+    preparing.values().removeIf(Future::isDone);
+    return preparing.computeIfAbsent(
+        source.topic(),
+        topic -> later(() -> CompletableFuture.supplyAsync(() -> setup.prepare(topic), checker)));
+  }
+
+  @Override
+  public Future<List<Address>> shelve(TopicPartition source, List<Parcel> parcels) {
+    return later(
+        () -> {
+          Description description = setup.description();
+          String dlq = description.dlqTopicOf(source.topic());
+          int partition = description.partitionOf(source);
+          List<Item> items = new ArrayList<>(parcels.size());
+          for (Parcel parcel : parcels) {
+            String topic =
+                parcel.retryTopic() == Parcel.DLQ
+                    ? dlq
+                    : description.retryTopics().get(parcel.retryTopic() - 1);
+            items.add(
+                new Item(
+                    topic,
+                    partition % topics.partitions(topic),
+                    Letters.write(parcel.letter(), settings.headerBytes())));
+          }
+          return letterWriter.write(items);
+        });
+  }
+
+  @Override
+  public Future<?> announce(List<Event> events) {
+    return later(
+        () -> {
+          String topic = setup.description().eventsTopic();
+          return letterWriter.write(
+              events.stream().map(event -> new Item(topic, null, event.write())).toList());
+        });
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * <p>A failure also fails every call that was made before it showed. A later call starts afresh.
+   */
+  @Override
+  public Future<Long> record(List<JournalEntry> entries) {
+    JournalLostException lost = journalLost;
+    if (lost != null) {
+      throw lost;
+    }
+    return later(
+        () -> {
+          Description description = setup.description();
+          String topic = settings.layout().journal();
+          List<Item> items = new ArrayList<>(entries.size());
+          entries.forEach(
+              entry ->
+                  items.add(
+                      new Item(
+                          topic, description.partitionOf(entry.source()), Journal.write(entry))));
+          return journalWriter
+              .append(items)
+              .whenComplete(
+                  (addresses, failure) -> {
+                    if (failure != null && !checker.isShutdown()) {
+                      checker.execute(this::checkJournal);
+                    }
+                  })
+              .thenApply(
+                  addresses ->
+                      addresses.isEmpty() ? -1 : addresses.get(addresses.size() - 1).offset());
+        });
+  }
+
+  private void checkJournal() {
+    try {
+      setup.checkJournal();
+    } catch (JournalLostException e) {
+      journalLost = e;
+    } catch (ClusterException e) {
+      log.debug("Could not tell whether the journal is still there", e);
+    }
+  }
+
+  @Override
+  public Future<Map<TopicPartition, Commit>> committed() {
+    return ask(
+        () -> {
+          Map<TopicPartition, Commit> commits = new HashMap<>();
+          cluster
+              .committed(settings.group())
+              .forEach(
+                  (source, commit) ->
+                      commits.put(source, new Commit(commit.offset(), commit.metadata())));
+          return commits;
+        });
+  }
+
+  /** Leaves out a partition that does not exist. */
+  @Override
+  public Future<Map<TopicPartition, Long>> earliest(Set<TopicPartition> shelves) {
+    Set<TopicPartition> copy = Set.copyOf(shelves);
+    return ask(() -> cluster.earliest(copy));
+  }
+
+  @Override
+  public Map<Address, Optional<Letter>> fetch(List<Address> addresses, long maxBytes) {
+    try {
+      if (fetcher == null) {
+        fetcher = new Fetcher(cluster, clients, MISSING_TOPIC_GRACE);
+      }
+      Map<Address, Optional<Letter>> letters = new HashMap<>();
+      fetcher
+          .fetch(addresses, maxBytes, FETCH_TIME)
+          .forEach((address, record) -> letters.put(address, record.flatMap(KafkaStore::letter)));
+      return letters;
+    } catch (ClusterException e) {
+      throw passing(e);
+    }
+  }
+
+  /** Only a letter was ever written at an address, so anything else there has replaced it. */
+  private static Optional<Letter> letter(ConsumerRecord<byte[], byte[]> record) {
+    try {
+      return Optional.of(Letters.read(Wire.of(record)));
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException e) {
+      log.warn("Expected a letter at {}. {}", Kinds.addressOf(record), e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void followJournal(TopicPartition source) {
+    journal.follow(source, setup.description().partitionOf(source), 0);
+  }
+
+  @Override
+  public void followRequests(TopicPartition source, long from) {
+    requests.follow(source, setup.description().partitionOf(source), Math.max(0, from));
+  }
+
+  @Override
+  public void forget(TopicPartition source) {
+    journal.forget(source);
+    requests.forget(source);
+  }
+
+  @Override
+  public List<JournalEntry> pollJournal(Duration wait) {
+    return poll(journal, wait);
+  }
+
+  @Override
+  public List<Asked> pollRequests() {
+    return poll(requests, Duration.ZERO);
+  }
+
+  @Override
+  public long requestPosition(TopicPartition source) {
+    return requests.position(source);
+  }
+
+  /** Gives up unfinished writes, whose source offsets cannot have been committed. */
+  @Override
+  public void close() {
+    journal.close();
+    requests.close();
+    checker.shutdownNow();
+    asker.shutdownNow();
+    Utils.closeQuietly(letterWriter, "Sidetrack's letter producer");
+    Utils.closeQuietly(journalWriter, "Sidetrack's journal producer");
+    Utils.closeQuietly(fetcher, "Sidetrack's letter consumer");
+    Utils.closeQuietly(cluster, "Sidetrack's admin client");
+  }
+
+  private static <T> List<T> poll(Tail<T> tail, Duration wait) {
+    try {
+      return tail.poll(wait);
+    } catch (ClusterException e) {
+      throw passing(e);
+    }
+  }
+
+  private <T> Future<T> ask(Supplier<T> question) {
+    return later(() -> CompletableFuture.supplyAsync(question, asker));
+  }
+
+  /** Gives Kafka's trouble, whenever it shows, to delivery as the future's failure. */
+  private static <T> Future<T> later(Supplier<CompletableFuture<T>> work) {
+    try {
+      return work.get()
+          .exceptionallyCompose(
+              failure -> {
+                Throwable cause = Troubles.unwrap(failure);
+                return CompletableFuture.failedFuture(
+                    cause instanceof ClusterException e ? passing(e) : cause);
+              });
+    } catch (ClusterException e) {
+      return CompletableFuture.failedFuture(passing(e));
+    }
+  }
+
+  private static StoreException passing(ClusterException e) {
+    return new StoreException(requireNonNull(e.getMessage()), e.advice(), e.getCause());
+  }
+}

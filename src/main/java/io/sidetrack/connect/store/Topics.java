@@ -1,0 +1,126 @@
+package io.sidetrack.connect.store;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.utils.Utils;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates our topics where they are missing, and checks those that are there. It alters none. */
+final class Topics {
+  private static final Logger log = LoggerFactory.getLogger(Topics.class);
+  private static final long PROPAGATION_STEP_MS = 50;
+
+  private final Cluster cluster;
+  private final Clients clients;
+  private final Commands commands;
+  private final Map<String, Requirement> met = new ConcurrentHashMap<>();
+  private final Map<String, Integer> partitions = new ConcurrentHashMap<>();
+
+  Topics(Cluster cluster, Clients clients) {
+    this.cluster = cluster;
+    this.clients = clients;
+    this.commands = clients.troubles().commands();
+  }
+
+  /** How many partitions a topic had when it passed its check. */
+  int partitions(String topic) {
+    return requireNonNull(partitions.get(topic), "The source partition was not prepared");
+  }
+
+  /** Throws one exception for all that is wrong, so that it can all be mended at once. */
+  void ensure(List<Requirement> requirements) {
+    List<String> faults = new ArrayList<>();
+    List<String> remedies = new ArrayList<>();
+    for (Requirement requirement : requirements) {
+      check(requirement, faults, remedies);
+    }
+    if (!faults.isEmpty()) {
+      throw new ClusterException(
+          String.join(" ", faults), "To mend it: " + String.join("; ", remedies), null);
+    }
+  }
+
+  /** Looks again at topics that passed before, since someone may have changed or deleted them. */
+  void recheck(Collection<String> topics) {
+    ensure(topics.stream().map(met::get).filter(Objects::nonNull).toList());
+  }
+
+  private void check(Requirement requirement, List<String> faults, List<String> remedies) {
+    String name = requirement.name();
+    int count = findOrCreate(requirement.topic()).partitions().size();
+    int before = faults.size();
+    if (count < requirement.partitions()) {
+      faults.add(
+          "Topic %s has %d of the %d partitions that the connector uses."
+              .formatted(name, count, requirement.partitions()));
+      remedies.add(commands.grow(name, requirement.partitions()));
+    }
+    if (requirement.role() != Requirement.Role.EVENTS) {
+      Map<String, String> changes = new TreeMap<>();
+      requirement
+          .faults(awaitKnown(name, () -> cluster.config(name)))
+          .forEach(
+              (setting, fault) -> {
+                faults.add("Topic " + name + " " + fault + ".");
+                changes.put(setting, requirement.wanted(setting));
+              });
+      if (!changes.isEmpty()) {
+        remedies.add(commands.alter(name, changes));
+      }
+    }
+    if (faults.size() == before) {
+      partitions.put(name, count);
+      met.merge(
+          name, requirement, (old, next) -> old.messageBytes() > next.messageBytes() ? old : next);
+    }
+  }
+
+  /** Looks first, so that a topic that was made beforehand needs no right to create. */
+  TopicDescription findOrCreate(NewTopic topic) {
+    return cluster.describe(topic.name()).orElseGet(() -> create(topic));
+  }
+
+  private TopicDescription create(NewTopic topic) {
+    try {
+      if (cluster.create(topic)) {
+        log.info("Created topic {} with {}", topic.name(), topic.configs());
+      }
+    } catch (ClusterException e) {
+      String first =
+          e.getCause() instanceof InvalidReplicationFactorException
+              ? "Lower sidetrack.topic.replication.factor, or bring the missing brokers back."
+              : e.advice();
+      throw new ClusterException(
+          requireNonNull(e.getMessage()),
+          first + " Or make the topic yourself: " + commands.create(topic),
+          e.getCause());
+    }
+    return awaitKnown(topic.name(), () -> cluster.describe(topic.name()));
+  }
+
+  /** A new topic takes a moment to reach every broker. */
+  private <T> T awaitKnown(String topic, Supplier<Optional<T>> question) {
+    long deadline = System.nanoTime() + clients.patience().toNanos();
+    Optional<T> answer = question.get();
+    while (answer.isEmpty() && deadline - System.nanoTime() > 0) {
+      Utils.sleep(PROPAGATION_STEP_MS);
+      answer = question.get();
+    }
+    return answer.orElseThrow(
+        () -> clients.troubles().explain("find topic " + topic, null, new TimeoutException()));
+  }
+}
