@@ -14,6 +14,11 @@ public record Database(Postgres server, String name, String password) {
     return "jdbc:postgresql://" + Ports.HOST + ":" + server.port() + "/" + name;
   }
 
+  /** For psql, with the password. */
+  public String uri() {
+    return "postgresql://%s:%s@%s:%d/%1$s".formatted(name, password, Ports.HOST, server.port());
+  }
+
   /** Runs SQL as this database's own user, so that the sink may write to what it creates. */
   public void execute(String sql) {
     Unchecked.run(
