@@ -656,8 +656,8 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <commandlineArgs>
-                    -cp %classpath picocli.AutoComplete --force --completionScript=target/sidetrack.bash
-                    io.sidetrack.connect.cli.Main
+                    -cp %classpath -Dpicocli.autocomplete.systemExitOnError picocli.AutoComplete
+                    --force --completionScript=target/sidetrack.bash io.sidetrack.connect.cli.Main
                   </commandlineArgs>
                 </configuration>
               </execution>

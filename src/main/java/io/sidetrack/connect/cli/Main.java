@@ -10,7 +10,6 @@ import java.util.List;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.utils.Utils;
-import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,9 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sidetrack",
     description = "Understand, correct and replay the records that a Kafka Connect sink refused.",
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {
-      AutoComplete.GenerateCompletion.class,
-    })
+    subcommands = {})
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
 
