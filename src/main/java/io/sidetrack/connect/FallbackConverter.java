@@ -1,0 +1,83 @@
+package io.sidetrack.connect;
+
+import io.sidetrack.connect.format.FormatChain;
+import io.sidetrack.connect.format.FormatSettings;
+import java.io.Closeable;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.connect.components.Versioned;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
+
+/** Reads topics that mix Avro, JSON and other formats, and writes in the first of them. */
+public final class FallbackConverter implements Converter, Versioned, Closeable {
+  public static final ConfigDef CONFIG_DEF = FormatSettings.CONFIG_DEF;
+
+  private volatile @Nullable FormatChain chain;
+
+  @Override
+  public void configure(Map<String, ?> settings, boolean isKey) {
+    close();
+    chain = FormatChain.of(settings, isKey);
+  }
+
+  @Override
+  public SchemaAndValue toConnectData(String topic, byte @Nullable [] bytes) {
+    return toConnectData(topic, null, bytes);
+  }
+
+  @Override
+  public SchemaAndValue toConnectData(
+      String topic, @Nullable Headers headers, byte @Nullable [] bytes) {
+    return chain().read(topic, headers == null ? new RecordHeaders() : headers, bytes).data();
+  }
+
+  @Override
+  public byte @Nullable [] fromConnectData(
+      String topic, @Nullable Schema schema, @Nullable Object value) {
+    return fromConnectData(topic, null, schema, value);
+  }
+
+  @Override
+  public byte @Nullable [] fromConnectData(
+      String topic, @Nullable Headers headers, @Nullable Schema schema, @Nullable Object value) {
+    return chain()
+        .write(
+            topic,
+            headers == null ? new RecordHeaders() : headers,
+            new SchemaAndValue(schema, value));
+  }
+
+  /** How many records each format has read. Cheap, and safe to call from any thread. */
+  public Map<String, Long> formatsRead() {
+    FormatChain configured = chain;
+    return configured == null ? Map.of() : configured.formatsRead();
+  }
+
+  @Override
+  public ConfigDef config() {
+    return CONFIG_DEF;
+  }
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  @Override
+  public void close() {
+    FormatChain configured = chain;
+    if (configured != null) {
+      configured.close();
+    }
+  }
+
+  private FormatChain chain() {
+    return Objects.requireNonNull(chain, "configure() has not been called");
+  }
+}

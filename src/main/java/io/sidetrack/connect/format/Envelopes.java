@@ -1,0 +1,76 @@
+package io.sidetrack.connect.format;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.json.JsonConverter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The schema-and-payload envelope of Kafka's JsonConverter. That converter reads and writes the
+ * schemas, through bytes only, since its Jackson is not the one that the plugin carries.
+ */
+final class Envelopes {
+  private static final byte[] USUAL_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);
+  private static final Set<String> TYPES =
+      Set.of(
+          "boolean", "int8", "int16", "int32", "int64", "float", "double", "bytes", "string",
+          "array", "map", "struct");
+
+  private final JsonConverter kafka = new JsonConverter();
+  private final BoundedCache<Object, Schema> schemas = new BoundedCache<>(1000);
+
+  Envelopes() {
+    kafka.configure(Map.of("schemas.enable", true, "replace.null.with.default", false), false);
+  }
+
+  static boolean startsLikeOne(byte[] bytes) {
+    int length = USUAL_START.length;
+    return bytes.length > length && Arrays.equals(bytes, 0, length, USUAL_START, 0, length);
+  }
+
+  /** A record that merely has fields named schema and payload is not an envelope. */
+  static boolean isOne(@Nullable Object json) {
+    return json instanceof Map<?, ?> map
+        && map.size() == 2
+        && map.containsKey("payload")
+        && map.containsKey("schema")
+        && (map.get("schema") == null
+            || (map.get("schema") instanceof Map<?, ?> schema
+                && schema.get("type") instanceof String type
+                && TYPES.contains(type)));
+  }
+
+  Schema schema(Object json) {
+    Schema schema = schemas.get(json);
+    if (schema == null) {
+      // An empty array is a payload that fits whatever its items' schema is.
+      Object probe = Map.of("schema", Map.of("type", "array", "items", json), "payload", List.of());
+      try {
+        schema =
+            kafka
+                .toConnectData(
+                    "", JsonWriter.write(new SchemaAndValue(null, probe), JsonWriter.Style.WIRE))
+                .schema()
+                .valueSchema();
+      } catch (RuntimeException e) {
+        throw MisfitException.malformed("the envelope's schema is invalid: " + e.getMessage());
+      }
+      schemas.put(json, schema);
+    }
+    return schema;
+  }
+
+  byte[] wrap(SchemaAndValue data) {
+    if (data.schema() != null) {
+      return kafka.fromConnectData("", data.schema(), data.value());
+    }
+    String payload =
+        new String(JsonWriter.write(data, JsonWriter.Style.WIRE), StandardCharsets.UTF_8);
+    return ("{\"schema\":null,\"payload\":" + payload + "}").getBytes(StandardCharsets.UTF_8);
+  }
+}

@@ -1,0 +1,129 @@
+package io.sidetrack.connect.format;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteConstraints;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Writes Connect data as plain JSON that {@link Shaper} reads back to the same data. */
+final class JsonWriter {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+          .streamWriteConstraints(
+              StreamWriteConstraints.builder().maxNestingDepth(Integer.MAX_VALUE).build())
+          .build();
+  private static final DefaultIndenter INDENT = new DefaultIndenter("  ", "\n");
+  private static final DefaultPrettyPrinter PRETTY =
+      new DefaultPrettyPrinter(
+              Separators.createDefaultInstance()
+                  .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
+                  .withObjectEmptySeparator("")
+                  .withArrayEmptySeparator(""))
+          .withObjectIndenter(INDENT)
+          .withArrayIndenter(INDENT);
+
+  enum Style {
+    /** Times are numbers, as Kafka's JsonConverter writes them. */
+    WIRE,
+    /** The same, with decimals in base64. */
+    WIRE_BASE64,
+    /** Times are ISO 8601 text. */
+    READABLE,
+    /** The same, indented. */
+    INDENTED
+  }
+
+  private final JsonGenerator out;
+  private final Style style;
+
+  private JsonWriter(JsonGenerator out, Style style) {
+    this.out = out;
+    this.style = style;
+  }
+
+  static byte[] write(SchemaAndValue data, Style style) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
+      out.setPrettyPrinter(style == Style.INDENTED ? PRETTY.createInstance() : null);
+      new JsonWriter(out, style).value(data.schema(), data.value());
+    } catch (IOException e) {
+      throw new DataException("Cannot write JSON: " + e.getMessage(), e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private void value(@Nullable Schema schema, @Nullable Object value) throws IOException {
+    if (value instanceof Struct struct) {
+      out.writeStartObject();
+      for (Field field : struct.schema().fields()) {
+        out.writeFieldName(field.name());
+        value(field.schema(), struct.getWithoutDefault(field.name()));
+      }
+      out.writeEndObject();
+    } else if (value instanceof Map<?, ?> map) {
+      map(schema, map);
+    } else if (value instanceof List<?> list) {
+      out.writeStartArray();
+      for (Object item : list) {
+        value(schema == null ? null : schema.valueSchema(), item);
+      }
+      out.writeEndArray();
+    } else if (value instanceof Date date) {
+      boolean readable = style == Style.READABLE || style == Style.INDENTED;
+      out.writeObject(readable ? Times.toText(schema, date) : Times.toNumber(schema, date));
+    } else if (value instanceof BigDecimal decimal
+        && schema != null
+        && style == Style.WIRE_BASE64) {
+      value(null, decimal.unscaledValue().toByteArray());
+    } else if (value instanceof ByteBuffer buffer) {
+      value(null, Utils.toArray(buffer));
+    } else if (value instanceof byte[] bytes) {
+      out.writeString(Base64.getEncoder().encodeToString(bytes));
+    } else if (value == null || value instanceof Number || value instanceof Boolean) {
+      out.writeObject(value);
+    } else {
+      out.writeString(value.toString());
+    }
+  }
+
+  private void map(@Nullable Schema schema, Map<?, ?> map) throws IOException {
+    Schema values = schema == null ? null : schema.valueSchema();
+    if (map.keySet().stream().allMatch(String.class::isInstance)) {
+      out.writeStartObject();
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        out.writeFieldName((String) entry.getKey());
+        value(values, entry.getValue());
+      }
+      out.writeEndObject();
+      return;
+    }
+    out.writeStartArray();
+    for (Map.Entry<?, ?> entry : map.entrySet()) {
+      out.writeStartArray();
+      value(schema == null ? null : schema.keySchema(), entry.getKey());
+      value(values, entry.getValue());
+      out.writeEndArray();
+    }
+    out.writeEndArray();
+  }
+}

@@ -1,0 +1,72 @@
+package io.sidetrack.connect.format;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.kafka.connect.errors.DataException;
+
+/**
+ * A value does not fit its format, schema or limits. Names the path, but never quotes the value.
+ */
+public final class MisfitException extends DataException {
+  private static final long serialVersionUID = 1L;
+  private static final int MAX_STEPS = 12;
+  private static final int MAX_NAME = 64;
+
+  private final String code;
+  private final Deque<String> path = new ArrayDeque<>();
+
+  private MisfitException(String code, String reason) {
+    super(reason);
+    this.code = code;
+  }
+
+  static MisfitException malformed(String reason) {
+    return new MisfitException("malformed", reason);
+  }
+
+  static MisfitException mismatch(String reason) {
+    return new MisfitException("schema-mismatch", reason);
+  }
+
+  static MisfitException overLimit(String reason) {
+    return new MisfitException("over-limit", reason);
+  }
+
+  String code() {
+    return code;
+  }
+
+  boolean isOverLimit() {
+    return code.equals("over-limit");
+  }
+
+  MisfitException in(String field) {
+    return step("." + (field.length() > MAX_NAME ? field.substring(0, MAX_NAME) + "..." : field));
+  }
+
+  MisfitException at(int index) {
+    return step("[" + index + "]");
+  }
+
+  private MisfitException step(String step) {
+    path.addFirst(step);
+    return this;
+  }
+
+  @Override
+  public String getMessage() {
+    if (path.isEmpty()) {
+      return String.valueOf(super.getMessage());
+    }
+    String where = String.join("", path.stream().limit(MAX_STEPS).toList());
+    return where.substring(where.startsWith(".") ? 1 : 0)
+        + (path.size() > MAX_STEPS ? "...: " : ": ")
+        + super.getMessage();
+  }
+
+  /** The path says where; a stack trace would only make bad records slow. */
+  @Override
+  public synchronized Throwable fillInStackTrace() {
+    return this;
+  }
+}

@@ -1,0 +1,37 @@
+package io.sidetrack.connect.format;
+
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+
+/** The two formats without structure, which stand last. */
+enum RawFormat implements Format {
+  STRING {
+    @Override
+    public Outcome read(String topic, Headers headers, byte[] bytes) {
+      return new Decoded(
+          new SchemaAndValue(Schema.OPTIONAL_STRING_SCHEMA, Utf8.decode(bytes, 0, bytes.length)),
+          "string");
+    }
+
+    @Override
+    public byte[] write(String topic, Headers headers, SchemaAndValue data) {
+      return Utils.toArray(Utf8.encode(String.valueOf(data.value())));
+    }
+  },
+  BYTES {
+    @Override
+    public Outcome read(String topic, Headers headers, byte[] bytes) {
+      return new Decoded(new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes), "bytes");
+    }
+
+    @Override
+    public byte[] write(String topic, Headers headers, SchemaAndValue data) {
+      return data.value() instanceof ByteBuffer buffer
+          ? Utils.toArray(buffer)
+          : Scalars.as(byte[].class, data.value(), "bytes");
+    }
+  }
+}

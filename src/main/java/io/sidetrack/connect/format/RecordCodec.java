@@ -1,0 +1,163 @@
+package io.sidetrack.connect.format;
+
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes, shows and re-encodes keys or values, with no worker present. The built-in formats are
+ * safe to share between threads, and re-encoding with them never writes to the registry.
+ *
+ * <p>Plain JSON is decoded as it was written: unshaped, with every digit. So a record that does not
+ * fit the connector's schema can still be shown and corrected, and a correction changes only what
+ * it names. The schema is checked on the way back.
+ *
+ * <p>A fault of the record or the correction is a {@code DataException} with a one-line message; an
+ * outage is a {@link RegistryUnavailableException}.
+ */
+public final class RecordCodec implements AutoCloseable {
+  private static final Map<String, String> BUILT_IN =
+      Map.of(
+          "JsonConverter",
+          "json",
+          "StringConverter",
+          "string",
+          "ByteArrayConverter",
+          "bytes",
+          "AvroConverter",
+          "avro");
+
+  private final FormatSettings settings;
+  private final boolean isKey;
+  private final FormatChain asWritten;
+  private @Nullable Registry registry;
+  private @Nullable FormatChain asConnector;
+
+  private RecordCodec(Map<String, ?> config, boolean isKey) {
+    this.settings = new FormatSettings(config);
+    this.isKey = isKey;
+    registry = FormatChain.registryIfNeeded(settings, isKey);
+    asWritten = new FormatChain(settings, isKey, registry, true);
+  }
+
+  /**
+   * From the fallback converter's settings. Without {@code formats} it reads all that it can: Avro
+   * if there is a registry, then JSON, text and bytes.
+   */
+  public static RecordCodec of(Map<String, ?> config, boolean isKey) {
+    Map<String, Object> settings = new HashMap<>(config);
+    settings.putIfAbsent(
+        FormatSettings.FORMATS,
+        (config.containsKey(RegistrySettings.URL) ? "avro," : "") + "json,string,bytes");
+    return new RecordCodec(settings, isKey);
+  }
+
+  /** From any converter's class name and settings. An unfamiliar class must be loadable here. */
+  public static RecordCodec forConverter(
+      String converterClass, Map<String, ?> config, boolean isKey) {
+    String name = converterClass.substring(converterClass.lastIndexOf('.') + 1);
+    name = name.endsWith("Converter") ? name : name + "Converter";
+    Map<String, Object> settings = new HashMap<>(config);
+    if (BUILT_IN.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
+      settings.put(FormatSettings.FORMATS, BUILT_IN.get(name));
+      if (String.valueOf(config.get("schemas.enable")).equalsIgnoreCase("false")) {
+        settings.put(FormatSettings.ENVELOPE, "never");
+      }
+    } else if (!name.equals("FallbackConverter")) {
+      config.forEach((key, value) -> settings.put("formats.converter." + key, value));
+      settings.putAll(
+          Map.of(FormatSettings.FORMATS, "converter", "formats.converter.type", converterClass));
+    }
+    return new RecordCodec(settings, isKey);
+  }
+
+  /** Decodes under the record's original topic, which names its subject. */
+  public Decoded decode(String topic, Headers headers, byte @Nullable [] bytes) {
+    return asWritten.read(topic, headers, bytes);
+  }
+
+  /** Throws unless the connector's converter would read these bytes, JSON shaping included. */
+  public void check(String topic, Headers headers, byte @Nullable [] bytes) {
+    asConnector().read(topic, headers, bytes);
+  }
+
+  /**
+   * Encodes corrected data as {@code original} came: JSON with or without its envelope, Avro under
+   * the same schema id in the same place. The record's headers stay valid for the result.
+   */
+  public byte @Nullable [] encode(
+      String topic, Headers headers, Decoded original, SchemaAndValue data) {
+    // Formats may add or remove headers when they write, and the caller's may be read-only.
+    Headers copy = new RecordHeaders(headers.toArray());
+    byte[] bytes = asWritten.rewrite(topic, copy, original, data);
+    check(topic, headers, bytes);
+    return bytes;
+  }
+
+  /** Encodes as Avro under the subject's latest schema, and removes any stale schema id header. */
+  public byte @Nullable [] encodeAsAvro(String subject, Headers headers, SchemaAndValue data) {
+    if (data.value() == null) {
+      return null;
+    }
+    Registry.Latest latest = registry().latest(subject);
+    Shaper.Options options =
+        new Shaper.Options(
+            settings.limits(),
+            settings.is(FormatSettings.UNKNOWN_FIELDS, "ignore"),
+            settings.is(FormatSettings.DECIMALS, "base64"),
+            false);
+    byte[] bytes = latest.id().prefix(latest.schema().write(data.value(), options));
+    headers.remove(SchemaId.headerName(isKey));
+    return bytes;
+  }
+
+  /** JSON for people: decimals exact, times in ISO 8601, bytes in base64. */
+  public static String toJson(SchemaAndValue data, boolean indented) {
+    return new String(
+        JsonWriter.write(data, indented ? JsonWriter.Style.INDENTED : JsonWriter.Style.READABLE),
+        StandardCharsets.UTF_8);
+  }
+
+  /** Reads an edited {@link #toJson} back, fitted to the schema that {@code original} has. */
+  public SchemaAndValue fromJson(Decoded original, String json) {
+    Object value = JsonReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
+    Schema schema = original.data().schema();
+    if (schema == null || value == null) {
+      return new SchemaAndValue(schema, value);
+    }
+    Shaper.Options strict = new Shaper.Options(settings.limits(), false, false, false);
+    return new SchemaAndValue(schema, Shaper.fit(value, schema, strict, Map.of()));
+  }
+
+  private synchronized Registry registry() {
+    if (registry == null) {
+      registry = new Registry(settings, isKey, "writing Avro");
+    }
+    return registry;
+  }
+
+  /** A schema file that only the workers have is left for the connector to check against. */
+  private synchronized FormatChain asConnector() {
+    if (asConnector == null) {
+      String file = settings.text(FormatSettings.FILE);
+      asConnector =
+          new FormatChain(settings, isKey, registry, file != null && !Files.exists(Path.of(file)));
+    }
+    return asConnector;
+  }
+
+  @Override
+  public synchronized void close() {
+    asWritten.close();
+    if (asConnector != null) {
+      asConnector.close();
+    }
+  }
+}

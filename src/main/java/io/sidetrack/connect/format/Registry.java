@@ -1,0 +1,223 @@
+package io.sidetrack.connect.format;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.format.Format.Refusal;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Avro schemas from the registry, parsed and cached, and the ids that have none. */
+final class Registry {
+  private static final Logger LOG = LoggerFactory.getLogger(Registry.class);
+  private static final int CAPACITY = 10_000;
+  private static final int MAX_REFERENCES = 1000;
+
+  /** A schema, or why there is none. */
+  record Lookup(@Nullable AvroSchema schema, @Nullable Refusal refusal) {
+    static Lookup refused(String code, String reason) {
+      return new Lookup(null, new Refusal(code, reason));
+    }
+  }
+
+  record Latest(SchemaId id, AvroSchema schema, long fetchedAt) {}
+
+  private record Use(SchemaId id, String topic) {}
+
+  private record Miss(Lookup lookup, long at) {}
+
+  private record Versioned(String schema, @Nullable Integer version) {}
+
+  private record Written(String subject, org.apache.avro.Schema schema) {}
+
+  private final RegistryClient client;
+  private final String subjectSuffix;
+  private final long missingTtl;
+  private final long latestTtl;
+  private final BoundedCache<Use, Lookup> known = new BoundedCache<>(CAPACITY);
+  // Apart from the known ones, so that a flood of garbage ids cannot evict those.
+  private final BoundedCache<Use, Miss> missing = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, Latest> latest = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<Written, SchemaId> written = new BoundedCache<>(CAPACITY);
+
+  // Recursive Connect schemas are equal only to themselves, so Avro and JSON must share one.
+  private final BoundedCache<Versioned, AvroSchema> mapped = new BoundedCache<>(CAPACITY);
+
+  Registry(FormatSettings settings, boolean isKey, String neededBy) {
+    client = new RegistryClient(settings, neededBy);
+    subjectSuffix = isKey ? "-key" : "-value";
+    missingTtl = TimeUnit.SECONDS.toNanos(settings.getInt(RegistrySettings.MISSING_TTL));
+    int latestSeconds = settings.getInt(RegistrySettings.LATEST_TTL);
+    latestTtl = latestSeconds < 0 ? Long.MAX_VALUE : TimeUnit.SECONDS.toNanos(latestSeconds);
+  }
+
+  String subjectOf(String topic) {
+    return topic + subjectSuffix;
+  }
+
+  Lookup byId(SchemaId id, String topic) {
+    Use use = new Use(id, topic);
+    Lookup lookup = known.get(use);
+    if (lookup != null) {
+      return lookup;
+    }
+    Miss miss = missing.get(use);
+    if (miss != null && System.nanoTime() - miss.at < missingTtl) {
+      return miss.lookup;
+    }
+    JsonNode entry = client.schema(id, subjectOf(topic));
+    lookup =
+        entry == null
+            ? Lookup.refused("unknown-schema-id", "the registry has no schema with id " + id)
+            : parse(entry, "schema " + id, subjectOf(topic));
+    if (lookup.schema != null || (entry != null && !isAvro(entry))) {
+      known.put(use, lookup);
+    } else {
+      missing.put(use, new Miss(lookup, System.nanoTime()));
+    }
+    return lookup;
+  }
+
+  Latest latest(String subject) {
+    return latest(subject, latestTtl);
+  }
+
+  /** Asks again if the last answer is older than {@code maxAgeNanos} and the setting allows it. */
+  Latest latest(String subject, long maxAgeNanos) {
+    Latest last = latest.get(subject);
+    if (last != null
+        && (latestTtl == Long.MAX_VALUE || System.nanoTime() - last.fetchedAt < maxAgeNanos)) {
+      return last;
+    }
+    Latest fresh;
+    try {
+      fresh = fetchLatest(subject, last);
+    } catch (RegistryUnavailableException e) {
+      if (last == null) {
+        throw e;
+      }
+      LOG.warn("Still using schema {} for subject {}. {}", last.id, subject, e.getMessage());
+      fresh = new Latest(last.id, last.schema, System.nanoTime());
+    }
+    latest.put(subject, fresh);
+    return fresh;
+  }
+
+  private Latest fetchLatest(String subject, @Nullable Latest last) {
+    JsonNode entry = client.latest(subject);
+    // The subject is named by a setting, so its absence is no fault of the record.
+    if (entry == null) {
+      throw new RegistryUnavailableException(
+          "404",
+          "The schema registry has no subject '"
+              + subject
+              + "'; register it, or correct the setting that names it",
+          null);
+    }
+    SchemaId id = new SchemaId(entry.path("id").asInt(), null);
+    Lookup lookup =
+        (last != null && last.id.equals(id))
+            ? new Lookup(last.schema, null)
+            : parse(entry, "its latest schema", subject);
+    if (lookup.schema == null) {
+      String reason = lookup.refusal == null ? "" : lookup.refusal.reason();
+      throw new RegistryUnavailableException(
+          "422", "Subject '" + subject + "' cannot be used: " + reason, null);
+    }
+    return new Latest(id, lookup.schema, System.nanoTime());
+  }
+
+  SchemaId idForWriting(String subject, org.apache.avro.Schema schema, boolean register) {
+    Written key = new Written(subject, schema);
+    SchemaId id = written.get(key);
+    if (id == null) {
+      JsonNode request = Json.object().put("schema", schema.toString());
+      JsonNode reply =
+          register ? client.register(subject, request) : client.lookUp(subject, request);
+      if (reply == null) {
+        String reason =
+            register
+                ? "refuses the record's schema as incompatible or invalid"
+                : "lacks the record's schema, and " + FormatSettings.AUTO_REGISTER + " is false";
+        throw new DataException("Subject '" + subject + "' " + reason);
+      }
+      id = new SchemaId(reply.path("id").asInt(), null);
+      written.put(key, id);
+    }
+    return id;
+  }
+
+  private static boolean isAvro(JsonNode entry) {
+    return entry.path("schemaType").asText("AVRO").equals("AVRO");
+  }
+
+  private Lookup parse(JsonNode entry, String name, String subject) {
+    if (!isAvro(entry)) {
+      return Lookup.refused(
+          "not-avro",
+          name
+              + " is of type "
+              + entry.path("schemaType").asText()
+              + ", not Avro; add a converter for it to formats");
+    }
+    try {
+      org.apache.avro.Schema avro = parse(entry, AvroSchema.parser(), new HashSet<>());
+      Versioned key = new Versioned(avro.toString(), version(entry, subject));
+      AvroSchema schema = mapped.get(key);
+      if (schema == null) {
+        schema = new AvroSchema(avro, key.version);
+        mapped.put(key, schema);
+      }
+      return new Lookup(schema, null);
+    } catch (RegistryUnavailableException e) {
+      throw e;
+    } catch (RuntimeException | StackOverflowError e) {
+      // The mapping to Connect overflows on a record that must contain itself.
+      String reason = e instanceof StackOverflowError ? "it is nested without end" : e.getMessage();
+      return Lookup.refused("unusable-schema", name + " cannot be used: " + reason);
+    }
+  }
+
+  private org.apache.avro.Schema parse(
+      JsonNode entry, org.apache.avro.Schema.Parser parser, Set<String> seen) {
+    for (JsonNode reference : entry.path("references")) {
+      if (seen.add(reference.path("name").asText())) {
+        String subject = reference.path("subject").asText();
+        int version = reference.path("version").asInt();
+        JsonNode referenced = client.version(subject, version);
+        if (referenced == null) {
+          throw new DataException(
+              "it refers to version "
+                  + version
+                  + " of subject '"
+                  + subject
+                  + "', which the registry lacks");
+        } else if (seen.size() > MAX_REFERENCES) {
+          throw new DataException("it has more than " + MAX_REFERENCES + " references");
+        }
+        parse(referenced, parser, seen);
+      }
+    }
+    return parser.parse(entry.path("schema").asText());
+  }
+
+  /** Null for a schema that is registered under another subject than the topic's. */
+  private @Nullable Integer version(JsonNode entry, String subject) {
+    int stated = entry.path("metadata").path("properties").path("confluent:version").asInt();
+    if (stated > 0) {
+      return stated;
+    } else if (entry.path("subject").asText().equals(subject) && entry.hasNonNull("version")) {
+      return entry.path("version").asInt();
+    }
+    ObjectNode request =
+        entry
+            .<ObjectNode>deepCopy()
+            .retain("schema", "schemaType", "references", "metadata", "ruleSet");
+    JsonNode found = client.lookUp(subject, request);
+    return found == null ? null : found.path("version").asInt();
+  }
+}

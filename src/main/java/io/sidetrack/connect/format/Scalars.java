@@ -1,0 +1,211 @@
+package io.sidetrack.connect.format;
+
+import io.apicurio.registry.utils.converter.avro.AvroData;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Fits a single value to a primitive or logical type, without ever changing it. */
+final class Scalars {
+  private static final String PRECISION = "connect.decimal.precision";
+  private static final String FIXED_SIZE = "connect.fixed.size";
+  private static final int MAX_DECIMAL_BYTES = 4096;
+  private static final Set<String> NOT_FINITE = Set.of("NaN", "Infinity", "-Infinity");
+
+  private Scalars() {}
+
+  static Object fit(Object value, Schema schema, boolean base64Decimals) {
+    if (isDecimal(schema)) {
+      return (value instanceof String && base64Decimals)
+          ? decimal(schema, bytes(value))
+          : decimal(value, schema);
+    } else if (Times.isTemporal(schema) && value instanceof String text) {
+      return Times.fromText(schema, text);
+    } else if (Times.isTemporal(schema) && value instanceof Date date) {
+      return Times.check(schema, date);
+    }
+    return switch (schema.type()) {
+      case INT8, INT16, INT32, INT64 -> integer(schema, whole(value));
+      case FLOAT32 -> float32(value);
+      case FLOAT64 -> float64(value);
+      case BOOLEAN -> as(Boolean.class, value, "true or false");
+      case STRING -> text(as(String.class, value, "text"), schema);
+      default -> fixed(bytes(value), schema);
+    };
+  }
+
+  static boolean isDecimal(Schema schema) {
+    return Decimal.LOGICAL_NAME.equals(schema.name());
+  }
+
+  static <T> T as(Class<T> type, Object value, String wanted) {
+    if (!type.isInstance(value)) {
+      throw MisfitException.mismatch("expected " + wanted + " but found " + kind(value));
+    }
+    return type.cast(value);
+  }
+
+  private static String kind(Object value) {
+    if (value instanceof Map || value instanceof Struct) {
+      return "an object";
+    } else if (value instanceof List) {
+      return "an array";
+    } else if (value instanceof Number) {
+      return "a number";
+    } else if (value instanceof String) {
+      return "text";
+    } else if (value instanceof Date) {
+      return "a timestamp";
+    }
+    return value instanceof Boolean ? "true or false" : "bytes";
+  }
+
+  /** A whole number as the integer or time type of {@code schema}. */
+  static Object integer(Schema schema, long number) {
+    Number narrow =
+        switch (schema.type()) {
+          case INT8 -> Byte.valueOf((byte) number);
+          case INT16 -> Short.valueOf((short) number);
+          case INT32 -> Integer.valueOf((int) number);
+          default -> Long.valueOf(number);
+        };
+    if (narrow.longValue() != number) {
+      throw MisfitException.mismatch("is out of range for " + schema.type().getName());
+    }
+    return Times.isTemporal(schema) ? Times.fromNumber(schema, number) : narrow;
+  }
+
+  private static long whole(Object value) {
+    if (value instanceof Long number) {
+      return number;
+    }
+    try {
+      return Numbers.exact(as(Number.class, value, "a whole number")).longValueExact();
+    } catch (ArithmeticException e) {
+      throw MisfitException.mismatch("has a fraction, or is out of range for int64");
+    }
+  }
+
+  private static double float64(Object value) {
+    if (value instanceof Double wide) {
+      return wide;
+    } else if (value instanceof Float single && (!Float.isFinite(single) || single == 0)) {
+      return single;
+    } else if (value instanceof String text && NOT_FINITE.contains(text)) {
+      return Double.parseDouble(text);
+    }
+    BigDecimal number = Numbers.exact(as(Number.class, value, "a number"));
+    double nearest = number.doubleValue();
+    if (!Numbers.isDouble(number, nearest)) {
+      throw MisfitException.mismatch("has more digits than a double holds");
+    }
+    return nearest;
+  }
+
+  private static float float32(Object value) {
+    if (value instanceof Float single) {
+      return single;
+    } else if (value instanceof String text && NOT_FINITE.contains(text)) {
+      return Float.parseFloat(text);
+    } else if (value instanceof Double wide && (!Double.isFinite(wide) || wide == 0)) {
+      return wide.floatValue();
+    }
+    BigDecimal number = Numbers.exact(as(Number.class, value, "a number"));
+    float nearest = number.floatValue();
+    if (!Numbers.isFloat(number, nearest)) {
+      throw MisfitException.mismatch("has more digits than a float holds");
+    }
+    return nearest;
+  }
+
+  /** The decimal whose unscaled value is {@code bytes}. */
+  static BigDecimal decimal(Schema schema, byte[] bytes) {
+    if (bytes.length == 0) {
+      throw MisfitException.malformed("is a decimal of no bytes");
+    } else if (bytes.length > MAX_DECIMAL_BYTES) {
+      throw MisfitException.overLimit("is a decimal of more than " + MAX_DECIMAL_BYTES + " bytes");
+    }
+    return new BigDecimal(new BigInteger(bytes), scale(schema));
+  }
+
+  private static BigDecimal decimal(Object value, Schema schema) {
+    BigDecimal number =
+        value instanceof String text
+            ? Numbers.parse(text)
+            : Numbers.exact(as(Number.class, value, "a number"));
+    int scale = scale(schema);
+    if (number.scale() > scale
+        && number.signum() != 0
+        && number.stripTrailingZeros().scale() > scale) {
+      throw MisfitException.mismatch("has more than " + scale + " decimal places");
+    }
+    number = number.setScale(scale);
+    Integer precision = parameter(schema, PRECISION);
+    Integer size = parameter(schema, FIXED_SIZE);
+    if (precision != null && number.precision() > precision) {
+      throw MisfitException.mismatch("has more than " + precision + " digits");
+    } else if (size != null && number.unscaledValue().bitLength() >= size * Byte.SIZE) {
+      throw MisfitException.mismatch("does not fit " + size + " bytes");
+    }
+    return number;
+  }
+
+  private static int scale(Schema schema) {
+    Integer scale = parameter(schema, Decimal.SCALE_FIELD);
+    if (scale == null || Math.abs((long) scale) > Numbers.MAX_DIGITS) {
+      throw MisfitException.mismatch("is a decimal whose schema has no usable scale");
+    }
+    return scale;
+  }
+
+  private static @Nullable Integer parameter(Schema schema, String name) {
+    String text = schema.parameters() == null ? null : schema.parameters().get(name);
+    try {
+      return text == null ? null : Integer.valueOf(text);
+    } catch (NumberFormatException e) {
+      throw MisfitException.mismatch("has a schema whose " + name + " is not a number");
+    }
+  }
+
+  private static String text(String text, Schema schema) {
+    Map<String, String> parameters = schema.parameters();
+    String enumName = parameters == null ? null : parameters.get(AvroData.AVRO_TYPE_ENUM);
+    if (parameters != null
+        && enumName != null
+        && !parameters.containsKey(AvroData.AVRO_TYPE_ENUM + "." + text)) {
+      throw MisfitException.mismatch("is not a symbol of the enum " + enumName);
+    }
+    return text;
+  }
+
+  private static byte[] bytes(Object value) {
+    if (value instanceof byte[] bytes) {
+      return bytes;
+    } else if (value instanceof ByteBuffer buffer) {
+      return Utils.toArray(buffer);
+    }
+    try {
+      return Base64.getDecoder().decode(as(String.class, value, "base64 text"));
+    } catch (IllegalArgumentException e) {
+      throw MisfitException.mismatch("is not base64");
+    }
+  }
+
+  private static byte[] fixed(byte[] bytes, Schema schema) {
+    Integer size = parameter(schema, FIXED_SIZE);
+    if (size != null && bytes.length != size) {
+      throw MisfitException.mismatch("is not " + size + " bytes long");
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,43 @@
+package io.sidetrack.connect.transforms;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A place in a record, written like {@code value.lines[0]['unit price']}.
+ *
+ * @param steps a String for each field name and an Integer for each index
+ */
+record FieldPath(Part part, List<Object> steps) {
+  private static final Pattern STEP =
+      Pattern.compile(
+          "(?:^|(?<!^)\\.)([\\p{L}\\p{N}_$@-]+)|\\[(\\d{1,9})]|\\['([^']*)']|\\[\"([^\"]*)\"]");
+
+  static FieldPath parse(String text, Part within) {
+    List<Object> steps = new ArrayList<>();
+    Part part = within;
+    Matcher step = STEP.matcher(text).useAnchoringBounds(false).useTransparentBounds(true);
+    int at = 0;
+    do {
+      if (!step.region(at, text.length()).lookingAt()) {
+        throw new IllegalArgumentException(
+            "'" + text + "' is not a path like customer.id, lines[0].sku or ['odd name']");
+      } else if (at == 0 && step.group().matches("key|value")) {
+        part = Part.valueOf(step.group().toUpperCase(Locale.ROOT));
+      } else if (step.group(2) != null) {
+        steps.add(Integer.valueOf(step.group(2)));
+      } else {
+        steps.add(
+            step.group(1) != null
+                ? step.group(1)
+                : Objects.requireNonNullElse(step.group(3), step.group(4)));
+      }
+      at = step.end();
+    } while (at < text.length());
+    return new FieldPath(part, List.copyOf(steps));
+  }
+}

@@ -1,0 +1,154 @@
+package io.sidetrack.connect.transforms;
+
+import io.sidetrack.connect.format.Numbers;
+import io.sidetrack.connect.format.Shaper;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.data.ConnectSchema;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.data.Time;
+import org.apache.kafka.connect.data.Timestamp;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the type under which an expression's result enters a record. */
+final class FieldTypes {
+  private static final Pattern DECIMAL = Pattern.compile("decimal\\(\\s*(\\d{1,3})\\s*\\)");
+
+  private FieldTypes() {}
+
+  /** The type after {@code as}. It is optional, as every field that a rule adds is. */
+  static Schema named(String text) {
+    String name = text.toLowerCase(Locale.ROOT);
+    Matcher decimal = DECIMAL.matcher(name);
+    if (decimal.matches()) {
+      return Decimal.builder(Integer.parseInt(decimal.group(1))).optional().build();
+    }
+    SchemaBuilder type =
+        switch (name) {
+          case "date" -> org.apache.kafka.connect.data.Date.builder();
+          case "time" -> Time.builder();
+          case "timestamp" -> Timestamp.builder();
+          case "int8",
+              "int16",
+              "int32",
+              "int64",
+              "float32",
+              "float64",
+              "boolean",
+              "string",
+              "bytes" ->
+              SchemaBuilder.type(Schema.Type.valueOf(name.toUpperCase(Locale.ROOT)));
+          default ->
+              throw new IllegalArgumentException(
+                  "'"
+                      + text
+                      + "' is not one of int8, int16, int32, int64, float32, float64, boolean, string, bytes, date, time, timestamp and decimal(SCALE)");
+        };
+    return type.optional().build();
+  }
+
+  /** Under the stated type, else the one that the field already has, else none yet. */
+  static SchemaAndValue assign(
+      @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema stated) {
+    Schema schema = (stated != null || old == null) ? stated : old.schema();
+    if (schema != null) {
+      return new SchemaAndValue(schema, Shaper.fit(result, schema));
+    } else if (old == null) {
+      return new SchemaAndValue(null, new Untyped(result));
+    }
+    boolean keepsDigits = old.value() instanceof BigDecimal && result instanceof BigDecimal;
+    return new SchemaAndValue(null, keepsDigits ? result : schemaless(result));
+  }
+
+  /** A result for a new field, whose form depends on whether its parent has a schema. */
+  private record Untyped(@Nullable Object result) {}
+
+  private static @Nullable Object result(@Nullable Object value) {
+    return value instanceof Untyped untyped ? untyped.result : value;
+  }
+
+  /** As a field of a Struct, or null for a null whose type nothing tells. */
+  static @Nullable SchemaAndValue typed(SchemaAndValue field) {
+    if (field.schema() != null) {
+      return field;
+    }
+    Object value = result(field.value());
+    Schema schema = value == null ? null : infer(value);
+    return schema == null ? null : new SchemaAndValue(schema, Shaper.fit(value, schema));
+  }
+
+  /** As an item of an array or map whose items have the schema {@code shared}, or none. */
+  static @Nullable Object item(SchemaAndValue item, @Nullable Schema shared) {
+    Object value = result(item.value());
+    if (shared != null) {
+      return Shaper.fit(value, shared);
+    }
+    return (item.schema() != null || item.value() instanceof Untyped) ? schemaless(value) : value;
+  }
+
+  private static Schema infer(@Nullable Object value) {
+    if (value instanceof Struct struct) {
+      return struct.schema();
+    }
+    SchemaBuilder type;
+    if (value instanceof BigDecimal decimal) {
+      type = Decimal.builder(Math.max(0, decimal.scale()));
+    } else if (value instanceof Date) {
+      type = Timestamp.builder();
+    } else if (value instanceof List<?> list) {
+      type =
+          SchemaBuilder.array(
+              infer(list.stream().filter(Objects::nonNull).findFirst().orElse(null)));
+    } else if (value instanceof Map<?, ?> map) {
+      type = SchemaBuilder.struct();
+      map.forEach((name, field) -> type.field(String.valueOf(name), infer(field)));
+    } else {
+      type =
+          SchemaBuilder.type(
+              value == null ? Schema.Type.STRING : ConnectSchema.schemaType(value.getClass()));
+    }
+    return type.optional().build();
+  }
+
+  /** Sinks take no Dates or Structs without a schema, and few take decimals. */
+  private static @Nullable Object schemaless(@Nullable Object value) {
+    if (value instanceof BigDecimal decimal) {
+      boolean whole = decimal.scale() <= 0 && decimal.toBigInteger().bitLength() < Long.SIZE;
+      return whole ? Long.valueOf(decimal.longValue()) : Numbers.schemaless(decimal);
+    } else if (value instanceof Date date) {
+      return date.toInstant().toString();
+    } else if (value instanceof ByteBuffer buffer) {
+      return Utils.toArray(buffer);
+    } else if (value instanceof List<?> list) {
+      List<@Nullable Object> copy = new ArrayList<>();
+      list.forEach(item -> copy.add(schemaless(item)));
+      return copy;
+    }
+    Map<Object, @Nullable Object> fields = new LinkedHashMap<>();
+    if (value instanceof Struct struct) {
+      struct
+          .schema()
+          .fields()
+          .forEach(field -> fields.put(field.name(), schemaless(struct.get(field))));
+    } else if (value instanceof Map<?, ?> map) {
+      map.forEach((name, field) -> fields.put(name, schemaless(field)));
+    } else {
+      return value;
+    }
+    return fields;
+  }
+}

@@ -1,0 +1,167 @@
+package io.sidetrack.connect.transforms;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.expression.Scope;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** One correction, and the condition under which it applies. */
+final class RepairRule {
+  // CEL reserves "if" and "as", so neither can be part of an expression.
+  private static final Pattern IF = Pattern.compile("\\sif\\b");
+  private static final Pattern AS = Pattern.compile("\\sas\\s");
+  private static final Pattern TO = Pattern.compile("\\sto\\s");
+  private static final Pattern ASSIGN = Pattern.compile("(?<![=!<>])=(?!=)");
+
+  /** Gives the new key or value, or null to leave the record alone. */
+  private interface Action {
+    @Nullable SchemaAndValue apply(SchemaAndValue data, Scope scope);
+  }
+
+  private record Edit(Part part, Action action) {}
+
+  private final String text;
+  private final Edit edit;
+  private final @Nullable Expression condition;
+
+  private RepairRule(String text, Edit edit, @Nullable Expression condition) {
+    this.text = text;
+    this.edit = edit;
+    this.condition = condition;
+  }
+
+  static RepairRule parse(String setting, String text, Part within) {
+    try {
+      List<String> clauses = RuleText.split(text, IF);
+      require(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
+      String[] words = clauses.get(0).split("\\s+", 2);
+      String verb = words[0].toLowerCase(Locale.ROOT);
+      String rest = words.length == 2 ? words[1] : "";
+      Edit edit =
+          switch (verb) {
+            case "set", "default" -> assign(rest, within, verb.equals("default"));
+            case "rename" -> rename(rest, within);
+            case "remove" -> remove(field(rest, within));
+            default ->
+                throw new IllegalArgumentException(
+                    "a rule starts with set, default, rename or remove");
+          };
+      return new RepairRule(
+          text, edit, clauses.size() == 1 ? null : compile(Expression::condition, clauses.get(1)));
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(setting, text, e.getMessage());
+    }
+  }
+
+  private static Edit assign(String text, Part within, boolean onlyIfAbsent) {
+    List<String> sides = RuleText.split(text, ASSIGN);
+    require(
+        sides.size() == 2,
+        "write PATH = EXPRESSION, as in currency = 'EUR'; separate rules with semicolons");
+    List<String> target = RuleText.split(sides.get(0), AS);
+    require(target.size() <= 2, "a rule has one 'as'");
+    FieldPath path = FieldPath.parse(target.get(0), within);
+    Schema type = target.size() == 2 ? FieldTypes.named(target.get(1)) : null;
+    Expression value = compile(Expression::compile, sides.get(1));
+    return new Edit(
+        path.part(),
+        (data, scope) -> {
+          if (onlyIfAbsent && isSet(Fields.get(data, path.steps()))) {
+            return null;
+          }
+          Object result = value.evaluate(scope);
+          return (path.steps().isEmpty() && result instanceof Struct whole)
+              ? new SchemaAndValue(whole.schema(), whole)
+              : Fields.put(data, path.steps(), old -> FieldTypes.assign(old, result, type));
+        });
+  }
+
+  private static Edit rename(String text, Part within) {
+    List<String> paths = RuleText.split(text, TO);
+    require(paths.size() == 2, "write rename PATH to PATH");
+    FieldPath from = field(paths.get(0), within);
+    FieldPath to = field(paths.get(1), from.part());
+    require(
+        from.part() == to.part(), "a field cannot move between key and value; use set and remove");
+    return new Edit(from.part(), (data, scope) -> move(data, from.steps(), to.steps()));
+  }
+
+  private static @Nullable SchemaAndValue move(
+      SchemaAndValue data, List<Object> from, List<Object> to) {
+    SchemaAndValue moved = Fields.get(data, from);
+    if (moved == null) {
+      return null;
+    }
+    SchemaAndValue rest = Fields.put(data, from, old -> null);
+    SchemaAndValue target = Fields.get(rest, to);
+    if (target == null) {
+      return Fields.put(rest, to, old -> moved);
+    } else if (moved.value() == null) {
+      return rest;
+    } else if (target.value() != null) {
+      throw new DataException("both fields have a value");
+    }
+    return Fields.put(rest, to, old -> FieldTypes.assign(old, moved.value(), null));
+  }
+
+  private static Edit remove(FieldPath path) {
+    return new Edit(
+        path.part(),
+        (data, scope) ->
+            Fields.get(data, path.steps()) == null
+                ? null
+                : Fields.put(data, path.steps(), old -> null));
+  }
+
+  private static FieldPath field(String text, Part within) {
+    FieldPath path = FieldPath.parse(text, within);
+    require(!path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
+    return path;
+  }
+
+  private static boolean isSet(@Nullable SchemaAndValue field) {
+    return field != null && field.value() != null;
+  }
+
+  private static Expression compile(Function<String, Expression> compiler, String source) {
+    try {
+      return compiler.apply(source);
+    } catch (ExpressionException e) {
+      throw new IllegalArgumentException("in '" + source + "', " + e.getMessage(), e);
+    }
+  }
+
+  private static void require(boolean holds, String complaint) {
+    if (!holds) {
+      throw new IllegalArgumentException(complaint);
+    }
+  }
+
+  <R extends ConnectRecord<R>> R apply(R record) {
+    // Giving a tombstone a value would undo a delete.
+    if (edit.part == Part.VALUE && record.value() == null) {
+      return record;
+    }
+    Scope scope = Scope.of(record);
+    if (condition != null && !condition.test(scope)) {
+      return record;
+    }
+    SchemaAndValue repaired = edit.action.apply(edit.part.of(record), scope);
+    return repaired == null ? record : edit.part.replace(record, repaired);
+  }
+
+  @Override
+  public String toString() {
+    return text;
+  }
+}
