@@ -59,9 +59,14 @@ public final class Folders {
     return CACHED.computeIfAbsent(name, n -> Unchecked.get(() -> fillOnce(n, filler)));
   }
 
+  /** Where {@link #cached} keeps a folder, which may not exist yet. */
+  static Path inCache(String name) {
+    return CACHE.resolve("rig").resolve(name);
+  }
+
   private static Path fillOnce(String name, Filler filler) throws Exception {
-    Path parent = Files.createDirectories(CACHE.resolve("rig"));
-    Path folder = parent.resolve(name);
+    Path folder = inCache(name);
+    Path parent = Files.createDirectories(folder.getParent());
     try (FileChannel lock = FileChannel.open(parent.resolve(name + ".lock"), CREATE, WRITE)) {
       lock.lock();
       if (!Files.exists(folder) || !list(folder).stream().allMatch(Files::exists)) {

@@ -14,6 +14,7 @@ public final class LocalBroker implements Broker {
 
   private final int port = Ports.free();
   private final Child process;
+  private final ClassArchive classes;
   private final Kafka kafka;
 
   public static Builder builder() {
@@ -57,7 +58,9 @@ public final class LocalBroker implements Broker {
     for (Path file : Folders.list(formattedStorage(jars, settings))) {
       Unchecked.run(() -> Files.copy(file, data.resolve(file.getFileName())));
     }
+    classes = new ClassArchive(jars);
     List<String> flags = new ArrayList<>(builder.jvmFlags);
+    flags.addAll(classes.flags());
     flags.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     flags.add("-Dorg.slf4j.simpleLogger.log.kafka.authorizer.logger=info");
     process = new Child("broker", Child.java(flags, jars, "kafka.Kafka", config(settings, data)));
@@ -107,6 +110,7 @@ public final class LocalBroker implements Broker {
         () ->
             Ports.accepts(port)
                 && !kafka.admin().describeCluster().nodes().get(5, TimeUnit.SECONDS).isEmpty());
+    classes.save();
   }
 
   public void restart() {

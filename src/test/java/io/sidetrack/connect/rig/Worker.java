@@ -14,6 +14,7 @@ public final class Worker implements AutoCloseable {
   private final Broker broker;
   private final ConnectApi api;
   private final Child process;
+  private final ClassArchive classes;
 
   /** Each {@link Builder#start} of one builder adds a worker to the same cluster. */
   public static Builder on(Broker broker) {
@@ -112,7 +113,10 @@ public final class Worker implements AutoCloseable {
     Path config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
 
     Path logging = Folders.TEST_CLASSES.resolve("rig");
+    Path jars = jars(builder.version);
+    classes = new ClassArchive(jars);
     List<String> flags = new ArrayList<>(builder.jvmFlags);
+    flags.addAll(classes.flags());
     flags.add(
         builder.version.startsWith("3.")
             ? "-Dlog4j.configuration=" + logging.resolve("worker-log4j.properties").toUri()
@@ -122,8 +126,7 @@ public final class Worker implements AutoCloseable {
     String main =
         "org.apache.kafka.connect.cli.Connect"
             + (builder.standalone ? "Standalone" : "Distributed");
-    process =
-        new Child("worker", Child.java(flags, jars(builder.version), main, config.toString()));
+    process = new Child("worker", Child.java(flags, jars, main, config.toString()));
   }
 
   /** The runtime, and the logging library that its distribution ships. */
@@ -143,6 +146,7 @@ public final class Worker implements AutoCloseable {
             process.log().indexOf("Kafka Connect started", before) >= 0
                 && api.send("GET", "/connectors/none/config", null).status() == 404
                 && api.send("GET", "/connectors", null).status() == 200);
+    classes.save();
   }
 
   public void restart() {
