@@ -100,7 +100,11 @@ public record Event(
     if (version < 1) {
       throw new FormatException("The value is not a Sidetrack event: it has no version");
     }
-    return Json.read(value, Event.class);
+    Event event = Json.read(value, Event.class);
+    if (event.type() == null || event.connector() == null) {
+      throw new FormatException("The value is not a Sidetrack event: it has no type or connector");
+    }
+    return event;
   }
 
   record Versioned(int version) {}

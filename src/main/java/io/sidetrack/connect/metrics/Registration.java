@@ -1,11 +1,14 @@
 package io.sidetrack.connect.metrics;
 
+import io.sidetrack.connect.metrics.Gauges.Gauge;
 import java.lang.management.ManagementFactory;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import javax.management.DynamicMBean;
+import java.util.function.Supplier;
 import javax.management.JMException;
 import javax.management.MBeanServer;
+import javax.management.MalformedObjectNameException;
 import javax.management.ObjectName;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,20 +28,31 @@ final class Registration implements AutoCloseable {
     this.name = name;
   }
 
-  static Registration of(ObjectName name, DynamicMBean bean) {
+  static Registration of(String type, String connector, int task, Supplier<List<Gauge>> gauges) {
+    ObjectName name = name(type, connector, task);
     Registration registration = new Registration(name);
     synchronized (OWNERS) {
       try {
         if (SERVER.isRegistered(name)) {
           SERVER.unregisterMBean(name);
         }
-        SERVER.registerMBean(bean, name);
+        SERVER.registerMBean(new Gauges(gauges), name);
         OWNERS.put(name, registration);
       } catch (JMException e) {
         log.warn("Could not register {}. The task runs without these metrics.", name, e);
       }
     }
     return registration;
+  }
+
+  /** Quotes the connector's name when Connect's own MBeans do, so that the two can be joined. */
+  private static ObjectName name(String type, String connector, int task) {
+    String tag = connector.matches("[\\w%. \t-]*") ? connector : ObjectName.quote(connector);
+    try {
+      return new ObjectName("io.sidetrack:type=" + type + ",connector=" + tag + ",task=" + task);
+    } catch (MalformedObjectNameException e) {
+      throw new IllegalStateException("A quoted name is always well formed", e);
+    }
   }
 
   @Override

@@ -10,17 +10,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
-import javax.management.MalformedObjectNameException;
-import javax.management.ObjectName;
-import org.apache.kafka.common.utils.Sanitizer;
 
 /**
  * A task's MBeans, {@code io.sidetrack:type=task-metrics} and {@code type=format-metrics}, from
  * construction until {@link #close}. Plain JMX, because workers before 4.1 give plugins no metrics.
  */
 public final class TaskMetrics implements AutoCloseable {
-  public static final String DOMAIN = "io.sidetrack";
-
   private final List<Registration> registrations;
 
   /**
@@ -54,10 +49,8 @@ public final class TaskMetrics implements AutoCloseable {
             "delegate-restarts-total", "Times the sink's task was replaced", delegateRestarts));
     registrations =
         List.of(
-            Registration.of(name("task-metrics", connector, task), new Gauges(() -> gauges)),
-            Registration.of(
-                name("format-metrics", connector, task),
-                new Gauges(() -> formats(formatsRead.get()))));
+            Registration.of("task-metrics", connector, task, () -> gauges),
+            Registration.of("format-metrics", connector, task, () -> formats(formatsRead.get())));
   }
 
   @Override
@@ -115,21 +108,5 @@ public final class TaskMetrics implements AutoCloseable {
                 new Gauge(
                     format + "-read-total", "Keys and values read in a format", () -> count)));
     return gauges;
-  }
-
-  /** Quotes the connector's name when Connect's own MBeans do, so that the two can be joined. */
-  private static ObjectName name(String type, String connector, int task) {
-    try {
-      return new ObjectName(
-          DOMAIN
-              + ":type="
-              + type
-              + ",connector="
-              + Sanitizer.jmxSanitize(connector)
-              + ",task="
-              + task);
-    } catch (MalformedObjectNameException e) {
-      throw new IllegalStateException("A quoted name is always well formed", e);
-    }
   }
 }

@@ -1,0 +1,122 @@
+package io.sidetrack.connect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.metrics.NotifyMetrics;
+import io.sidetrack.connect.notify.Notifier;
+import io.sidetrack.connect.notify.NotifyConfig;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands events to a {@link Notifier}, and commits only those that every receiver has accepted. */
+public final class NotifySinkTask extends SinkTask {
+  static final String TASK_ID = "task.id";
+
+  private static final Logger log = LoggerFactory.getLogger(NotifySinkTask.class);
+  private static final long TICK_MS = 1000;
+
+  private @Nullable Notifier notifier;
+  private @Nullable NotifyMetrics metrics;
+  private long sentAtLastCommit;
+  private long skipped;
+
+  @Override
+  public void start(Map<String, String> settings) {
+    notifier = new Notifier(new NotifyConfig(settings));
+    metrics =
+        new NotifyMetrics(
+            settings.getOrDefault("name", ""),
+            Integer.parseInt(settings.getOrDefault(TASK_ID, "0")),
+            notifier::sent,
+            notifier::failingReceivers);
+  }
+
+  @Override
+  public void put(Collection<SinkRecord> records) {
+    records.forEach(this::add);
+    // Commit soon after a send, so that a crash seldom repeats a message.
+    if (notifier().sent() != sentAtLastCommit) {
+      context.requestCommit();
+    }
+    context.timeout(TICK_MS);
+  }
+
+  private void add(SinkRecord record) {
+    Address at =
+        new Address(
+            record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset());
+    try {
+      notifier().add(at, read(record.value()));
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException e) {
+      // Not the exception: a parser quotes what it read, and that may be a payload.
+      if (Long.bitCount(++skipped) == 1) {
+        log.warn(
+            "Skipped {}, which is not a Sidetrack event ({} so far). Subscribe to events topics only.",
+            at,
+            skipped);
+      }
+    }
+  }
+
+  private static Event read(@Nullable Object value) {
+    if (value instanceof String text) {
+      return Event.read(text.getBytes(UTF_8));
+    }
+    return Event.read(value instanceof byte[] bytes ? bytes : null);
+  }
+
+  @Override
+  public Map<TopicPartition, OffsetAndMetadata> preCommit(
+      Map<TopicPartition, OffsetAndMetadata> read) {
+    sentAtLastCommit = notifier().sent();
+    Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>();
+    read.forEach(
+        (partition, position) ->
+            sent.put(
+                partition,
+                new OffsetAndMetadata(
+                    Math.min(position.offset(), notifier().firstUnsent(partition)))));
+    return sent;
+  }
+
+  @Override
+  public void close(Collection<TopicPartition> partitions) {
+    if (notifier != null) {
+      notifier.forget(partitions);
+    }
+  }
+
+  @Override
+  public void stop() {
+    if (metrics != null) {
+      metrics.close();
+    }
+    if (notifier != null) {
+      notifier.close();
+    }
+  }
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  private Notifier notifier() {
+    return requireNonNull(notifier, "The task has not started");
+  }
+}

@@ -1,0 +1,24 @@
+package io.sidetrack.connect.metrics;
+
+import io.sidetrack.connect.metrics.Gauges.Gauge;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/** A notifier task's MBean, {@code io.sidetrack:type=notify-metrics}, until {@link #close}. */
+public final class NotifyMetrics implements AutoCloseable {
+  private final Registration registration;
+
+  /** Registers the MBean. The suppliers are called on JMX's threads. */
+  public NotifyMetrics(String connector, int task, LongSupplier sent, LongSupplier failing) {
+    List<Gauge> gauges =
+        List.of(
+            new Gauge("sent-total", "Messages that a receiver accepted", sent),
+            new Gauge("failing-receivers", "Receivers that refused the last message", failing));
+    registration = Registration.of("notify-metrics", connector, task, () -> gauges);
+  }
+
+  @Override
+  public void close() {
+    registration.close();
+  }
+}

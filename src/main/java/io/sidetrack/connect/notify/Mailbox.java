@@ -1,0 +1,71 @@
+package io.sidetrack.connect.notify;
+
+import com.google.common.base.Throwables;
+import jakarta.mail.Address;
+import jakarta.mail.AuthenticationFailedException;
+import jakarta.mail.Message;
+import jakarta.mail.MessagingException;
+import jakarta.mail.SendFailedException;
+import jakarta.mail.Session;
+import jakarta.mail.internet.InternetAddress;
+import jakarta.mail.internet.MimeMessage;
+import java.time.Duration;
+
+/**
+ * One of a route's e-mail addresses. Each gets its own copy, so that an address that is refused
+ * neither keeps the mail from the others nor repeats it to them. Mail is plain text, which no
+ * client reads as markup.
+ */
+final class Mailbox implements Receiver {
+  private final Route route;
+  private final InternetAddress address;
+  private final Wording wording;
+  private final Smtp smtp;
+  private final Session session;
+
+  Mailbox(Route route, InternetAddress address, Wording wording, Smtp smtp) {
+    this.route = route;
+    this.address = address;
+    this.wording = wording;
+    this.smtp = smtp;
+    session = smtp.session();
+  }
+
+  @Override
+  public void send(Notice notice) throws NotSentException {
+    try {
+      MimeMessage message = new MimeMessage(session);
+      message.setRecipients(Message.RecipientType.TO, route.recipients().toArray(Address[]::new));
+      // A client would decode "=?", the start of an encoded word, into any text at all.
+      message.setSubject("[Sidetrack] " + wording.title(notice).replace("=?", "= ?"), "UTF-8");
+      message.setHeader("Auto-Submitted", "auto-generated");
+      message.setText(wording.text(notice), "UTF-8");
+      smtp.send(message, address);
+    } catch (MessagingException e) {
+      Throwable root = Throwables.getRootCause(e);
+      String why = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
+      throw new NotSentException(
+          Wording.oneLine(why).strip() + ". Check " + suspects(e), Duration.ZERO);
+    }
+  }
+
+  private String suspects(MessagingException e) {
+    if (e instanceof AuthenticationFailedException) {
+      return NotifyConfig.USERNAME + " and " + NotifyConfig.SMTP_PASSWORD;
+    } else if (e instanceof SendFailedException) {
+      return String.join(
+          ", ",
+          Route.prefix(route.name()) + Route.TO,
+          NotifyConfig.FROM,
+          NotifyConfig.USERNAME,
+          NotifyConfig.SECURITY);
+    }
+    return String.join(
+        ", ", NotifyConfig.HOST, NotifyConfig.PORT, NotifyConfig.SECURITY, NotifyConfig.CA);
+  }
+
+  @Override
+  public String toString() {
+    return address.getAddress() + " of route " + route.name();
+  }
+}

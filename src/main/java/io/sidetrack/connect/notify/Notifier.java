@@ -1,0 +1,111 @@
+package io.sidetrack.connect.notify;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+
+/** Routes events to receivers. Each has an outbox and a thread, so a slow one delays no other. */
+public final class Notifier implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Notifier.class);
+  private static final long ROUND_MS = 100;
+
+  private record Destination(Route route, Courier courier) {}
+
+  private final List<Destination> destinations = new ArrayList<>();
+  private final Set<String> unrouted = new HashSet<>();
+  private final ScheduledExecutorService threads;
+
+  /** Starts the threads. They inherit the caller's class loader, where Jakarta Mail looks. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A round handles its own failures.
+  public Notifier(NotifyConfig config) {
+    for (Route route : config.routes()) {
+      for (Receiver receiver : config.receiversOf(route)) {
+        Outbox outbox = new Outbox(config.window(), config.interval());
+        destinations.add(new Destination(route, new Courier(outbox, receiver, Notifier::now)));
+      }
+    }
+    threads =
+        Executors.newScheduledThreadPool(
+            destinations.size(),
+            new ThreadFactoryBuilder()
+                .setNameFormat("sidetrack-notify-%d")
+                .setDaemon(true)
+                .build());
+    // The worker's logging context names the connector and the task on each line.
+    Map<String, String> logContext = requireNonNullElse(MDC.getCopyOfContextMap(), Map.of());
+    for (Destination destination : destinations) {
+      Runnable round =
+          () -> {
+            MDC.setContextMap(logContext);
+            destination.courier().makeRound();
+          };
+      threads.scheduleWithFixedDelay(round, 0, ROUND_MS, MILLISECONDS);
+    }
+  }
+
+  /** Takes the event that lies at that address of an events topic. */
+  public void add(Address at, Event event) {
+    Kind kind = Kind.of(event);
+    if (kind == null) {
+      return;
+    }
+    boolean routed = false;
+    for (Destination destination : destinations) {
+      if (destination.route().takes(kind, event)) {
+        destination.courier().outbox().add(new Sighting(at, kind, event), now());
+        routed = true;
+      }
+    }
+    if (!routed && kind == Kind.DEAD_LETTER && unrouted.add(String.valueOf(event.topic()))) {
+      log.warn(
+          "No route takes the dead letters of topic {}, so nobody is told of them. A route with no filters takes all.",
+          event.topic());
+    }
+  }
+
+  /** The offset that a commit must not pass, or {@code Long.MAX_VALUE} if all is sent. */
+  public long firstUnsent(TopicPartition partition) {
+    return destinations.stream()
+        .mapToLong(destination -> destination.courier().outbox().firstUnsent(partition))
+        .min()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  /** Leaves the unsent events of these partitions to their next owner. */
+  public void forget(Collection<TopicPartition> partitions) {
+    destinations.forEach(destination -> destination.courier().outbox().forget(partitions));
+  }
+
+  public long sent() {
+    return destinations.stream().mapToLong(destination -> destination.courier().sent()).sum();
+  }
+
+  public long failingReceivers() {
+    return destinations.stream().filter(destination -> destination.courier().isFailing()).count();
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+
+  private static long now() {
+    return NANOSECONDS.toMillis(System.nanoTime());
+  }
+}

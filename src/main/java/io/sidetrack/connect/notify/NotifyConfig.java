@@ -1,0 +1,172 @@
+package io.sidetrack.connect.notify;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.sidetrack.connect.config.Durations;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.types.Password;
+
+/** The notifier's settings. Each route adds those of {@link Route#CONFIG_DEF}. */
+public final class NotifyConfig {
+  static final String ROUTES = "routes";
+  static final String WINDOW = "digest.window";
+  static final String INTERVAL = "digest.interval";
+  static final String CLI_SERVERS = "cli.bootstrap.servers";
+  static final String CLI_CONFIG = "cli.command.config";
+  static final String FROM = "email.from";
+  static final String HOST = "smtp.host";
+  static final String PORT = "smtp.port";
+  static final String SECURITY = "smtp.security";
+  static final String USERNAME = "smtp.username";
+  static final String SMTP_PASSWORD = "smtp.password";
+  static final String CA = "ssl.ca.location";
+  static final String TIMEOUT = "send.timeout";
+
+  public static final ConfigDef CONFIG_DEF =
+      new ConfigDef()
+          .define(
+              ROUTES,
+              LIST,
+              ConfigDef.NO_DEFAULT_VALUE,
+              Checks.NAME,
+              HIGH,
+              "The routes' names. Each has its settings under `routes.<name>.`, and an event goes to every route that takes it.")
+          .define(
+              WINDOW,
+              STRING,
+              "1m",
+              Durations.ANY,
+              MEDIUM,
+              "How long a digest gathers events after its first. A hold's start and end never wait.")
+          .define(
+              INTERVAL,
+              STRING,
+              "15m",
+              Durations.ANY,
+              MEDIUM,
+              "The least time between two digests about one connector. Events in between go into the next.")
+          .define(
+              CLI_SERVERS,
+              STRING,
+              "HOST:PORT",
+              new ConfigDef.NonEmptyString(),
+              MEDIUM,
+              "The `--bootstrap-server` of the commands that messages suggest.")
+          .define(
+              CLI_CONFIG,
+              STRING,
+              "",
+              LOW,
+              "The `--command-config` of the commands that messages suggest, if they need one.")
+          .define(FROM, STRING, "", Checks.ADDRESS, MEDIUM, "The sender of e-mail.")
+          .define(HOST, STRING, "", MEDIUM, "The mail server.")
+          .define(
+              PORT, INT, 587, ConfigDef.Range.between(1, 65_535), MEDIUM, "The mail server's port.")
+          .define(
+              SECURITY,
+              STRING,
+              "starttls",
+              ConfigDef.CaseInsensitiveValidString.in("starttls", "tls", "none"),
+              MEDIUM,
+              "`starttls` sends nothing to a server that doesn't offer it. `tls` is for port 465. `none` sends mail and password in the clear.")
+          .define(USERNAME, STRING, "", MEDIUM, "The user, if the mail server wants one.")
+          .define(SMTP_PASSWORD, PASSWORD, null, MEDIUM, "That user's password.")
+          .define(
+              CA,
+              STRING,
+              "",
+              LOW,
+              "A PEM file, on every worker, of the certificate authorities to trust for webhooks and mail, in place of the JVM's.")
+          .define(
+              TIMEOUT,
+              STRING,
+              "30s",
+              Durations.POSITIVE,
+              LOW,
+              "How long to wait for a receiver before trying again.");
+
+  private final Map<String, Object> values;
+  private final List<Route> routes;
+
+  /** Reads settings in which {@link NotifyValidation} finds no fault. */
+  public NotifyConfig(Map<String, String> settings) {
+    values = definitionFor(settings).parse(settings);
+    routes = routeNames(settings).stream().map(name -> new Route(name, values)).toList();
+  }
+
+  /** The fixed keys, and those of each route that the settings name. */
+  static ConfigDef definitionFor(Map<String, String> settings) {
+    ConfigDef definition = new ConfigDef(CONFIG_DEF);
+    for (String name : routeNames(settings)) {
+      definition.embed(Route.prefix(name), "Route " + name, 0, Route.CONFIG_DEF);
+    }
+    return definition;
+  }
+
+  private static List<String> routeNames(Map<String, String> settings) {
+    return Arrays.stream(Checks.text(settings.get(ROUTES)).split(",", -1))
+        .map(String::strip)
+        .filter(name -> !name.isEmpty())
+        .distinct()
+        .toList();
+  }
+
+  List<Route> routes() {
+    return routes;
+  }
+
+  Duration window() {
+    return Durations.parse(text(WINDOW));
+  }
+
+  Duration interval() {
+    return Durations.parse(text(INTERVAL));
+  }
+
+  List<Receiver> receiversOf(Route route) {
+    Wording wording = new Wording(new Commands(text(CLI_SERVERS), text(CLI_CONFIG)));
+    List<Receiver> receivers = new ArrayList<>();
+    route
+        .url()
+        .ifPresent(url -> receivers.add(new Webhook(route, url, wording, timeout(), trust())));
+    route.recipients().forEach(to -> receivers.add(new Mailbox(route, to, wording, smtp())));
+    return receivers;
+  }
+
+  SSLContext trust() {
+    return Trust.of(CA, text(CA));
+  }
+
+  String text(String key) {
+    return Checks.text(values.get(key));
+  }
+
+  private Duration timeout() {
+    return Durations.parse(text(TIMEOUT));
+  }
+
+  private Smtp smtp() {
+    return new Smtp(
+        text(HOST),
+        Integer.parseInt(text(PORT)),
+        Smtp.Security.valueOf(text(SECURITY).toUpperCase(Locale.ROOT)),
+        text(USERNAME).isEmpty() ? null : text(USERNAME),
+        (Password) values.get(SMTP_PASSWORD),
+        Checks.addresses(text(FROM)).get(0),
+        timeout(),
+        trust());
+  }
+}

@@ -1,0 +1,133 @@
+package io.sidetrack.connect.notify;
+
+import static java.util.stream.Collectors.toSet;
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.sidetrack.connect.letter.Event;
+import jakarta.mail.internet.InternetAddress;
+import java.net.URI;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+
+/** Who hears of which events: the settings under {@code routes.<name>.}. */
+public final class Route {
+  static final String TOPICS = "topics.regex";
+  static final String CONNECTORS = "connectors.regex";
+  static final String EVENTS = "events";
+  static final String URL = "webhook.url";
+  static final String FORMAT = "webhook.format";
+  static final String AUTHORIZATION = "webhook.authorization";
+  static final String TO = "email.to";
+
+  public static final ConfigDef CONFIG_DEF =
+      new ConfigDef()
+          .define(URL, PASSWORD, null, Checks.URL, HIGH, "Where to post each message.")
+          .define(
+              FORMAT,
+              STRING,
+              "json",
+              ConfigDef.CaseInsensitiveValidString.in("json", "slack"),
+              HIGH,
+              "`json` for a program of your own, or `slack` for an incoming webhook.")
+          .define(
+              AUTHORIZATION,
+              PASSWORD,
+              null,
+              Checks.HEADER,
+              LOW,
+              "The value of the request's Authorization header, such as `Bearer TOKEN`.")
+          .define(TO, STRING, "", Checks.ADDRESSES, HIGH, "Whom to mail each message.")
+          .define(
+              TOPICS,
+              STRING,
+              "",
+              Checks.REGEX,
+              MEDIUM,
+              "Take only events about source topics whose whole name matches. A hold of a whole sink names no topic, so it goes only to routes without this setting.")
+          .define(
+              CONNECTORS,
+              STRING,
+              "",
+              Checks.REGEX,
+              MEDIUM,
+              "Take only events of connectors whose whole name matches.")
+          .define(
+              EVENTS,
+              LIST,
+              "dead-letter,flood,waiting,expired,hold-began,hold-ended",
+              Checks.KIND,
+              MEDIUM,
+              "The events to tell of. `dropped` and `refused` may be added.");
+
+  private final String name;
+  private final Map<String, Object> values;
+  private final Optional<Pattern> topics;
+  private final Optional<Pattern> connectors;
+  private final Set<Kind> kinds;
+
+  /** Reads a route out of all the connector's parsed settings. */
+  Route(String name, Map<String, Object> values) {
+    this.name = name;
+    this.values = values;
+    topics = setting(name, values, TOPICS).map(Pattern::compile);
+    connectors = setting(name, values, CONNECTORS).map(Pattern::compile);
+    kinds =
+        values.get(prefix(name) + EVENTS) instanceof List<?> events
+            ? events.stream().map(event -> Kind.parse(Checks.text(event))).collect(toSet())
+            : Set.of();
+  }
+
+  static String prefix(String name) {
+    return NotifyConfig.ROUTES + "." + name + ".";
+  }
+
+  boolean takes(Kind kind, Event event) {
+    return kinds.contains(kind)
+        && admits(topics, event.topic())
+        && admits(connectors, event.connector());
+  }
+
+  String name() {
+    return name;
+  }
+
+  boolean takesNothing() {
+    return kinds.isEmpty();
+  }
+
+  Optional<URI> url() {
+    return setting(name, values, URL).map(Checks::url);
+  }
+
+  WebhookFormat format() {
+    return WebhookFormat.valueOf(
+        setting(name, values, FORMAT).orElseThrow().toUpperCase(Locale.ROOT));
+  }
+
+  Optional<String> authorization() {
+    return setting(name, values, AUTHORIZATION);
+  }
+
+  List<InternetAddress> recipients() {
+    return setting(name, values, TO).map(Checks::addresses).orElse(List.of());
+  }
+
+  private static boolean admits(Optional<Pattern> filter, @Nullable String name) {
+    return filter.map(regex -> name != null && regex.matcher(name).matches()).orElse(true);
+  }
+
+  private static Optional<String> setting(String name, Map<String, Object> values, String key) {
+    return Optional.of(Checks.text(values.get(prefix(name) + key))).filter(text -> !text.isEmpty());
+  }
+}

@@ -1,0 +1,166 @@
+package io.sidetrack.connect.transforms;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.kafka.connect.data.Schema.INT32_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_INT32_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_INT64_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.OPTIONAL_STRING_SCHEMA;
+import static org.apache.kafka.connect.data.Schema.STRING_SCHEMA;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.google.common.base.Utf8;
+import com.google.common.primitives.Bytes;
+import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.ForeignLetters;
+import io.sidetrack.connect.letter.ForeignLetters.Found;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Date;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.data.Timestamp;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The row that describes a dead letter. Its values come from a record that has already broken one
+ * sink, so each is kept within what databases take, and no column's name is a reserved word.
+ */
+final class FailureRow {
+  private static final Schema TIME = Timestamp.builder().optional().build();
+
+  static final Schema SCHEMA =
+      SchemaBuilder.struct()
+          .name("io.sidetrack.DeadLetter")
+          .version(1)
+          .field("letter", STRING_SCHEMA)
+          .field("id", STRING_SCHEMA)
+          .field("dialect", STRING_SCHEMA)
+          .field("connector", OPTIONAL_STRING_SCHEMA)
+          .field("origin_topic", OPTIONAL_STRING_SCHEMA)
+          .field("origin_partition", OPTIONAL_INT32_SCHEMA)
+          .field("origin_offset", OPTIONAL_INT64_SCHEMA)
+          .field("origin_time", TIME)
+          .field("first_failure_time", TIME)
+          .field("letter_time", TIME)
+          .field("attempts", INT32_SCHEMA)
+          .field("replays", INT32_SCHEMA)
+          .field("stage", OPTIONAL_STRING_SCHEMA)
+          .field("component", OPTIONAL_STRING_SCHEMA)
+          .field("exception_class", OPTIONAL_STRING_SCHEMA)
+          .field("code", OPTIONAL_STRING_SCHEMA)
+          .field("fingerprint", OPTIONAL_STRING_SCHEMA)
+          .field("summary", OPTIONAL_STRING_SCHEMA)
+          .field("message", OPTIONAL_STRING_SCHEMA)
+          .field("root_cause", OPTIONAL_STRING_SCHEMA)
+          .field("stack_trace", OPTIONAL_STRING_SCHEMA)
+          .field("record_key", OPTIONAL_STRING_SCHEMA)
+          .field("record_key_encoding", OPTIONAL_STRING_SCHEMA)
+          .field("payload", OPTIONAL_STRING_SCHEMA)
+          .field("payload_encoding", OPTIONAL_STRING_SCHEMA)
+          .field("headers", STRING_SCHEMA)
+          .build();
+
+  /** A producer that stamps microseconds lands far beyond this, and beyond any SQL timestamp. */
+  private static final long LATEST = Instant.parse("9999-12-30T00:00:00Z").toEpochMilli();
+
+  /** Bytes as they are if they are text that a database takes, and otherwise in base64. */
+  private record Encoded(@Nullable String text, @Nullable String encoding) {
+    static Encoded of(byte @Nullable [] bytes) {
+      if (bytes == null) {
+        return new Encoded(null, null);
+      }
+      return Utf8.isWellFormed(bytes) && !Bytes.contains(bytes, (byte) 0)
+          ? new Encoded(new String(bytes, UTF_8), "text")
+          : new Encoded(Base64.getEncoder().encodeToString(bytes), "base64");
+    }
+  }
+
+  private FailureRow() {}
+
+  static Struct of(RawRecord stored, @Nullable String originTopic) {
+    Found found = read(stored, originTopic);
+    Letter letter = found.letter();
+    Struct row =
+        new Struct(SCHEMA)
+            .put("letter", stored.origin().toString())
+            .put("id", text(letter.origin().toString()))
+            .put("dialect", found.dialect().toString())
+            .put("connector", text(letter.connector()))
+            .put("origin_topic", found.topicKnown() ? text(letter.origin().topic()) : null)
+            .put("origin_partition", found.originKnown() ? letter.origin().partition() : null)
+            .put("origin_offset", found.originKnown() ? letter.origin().offset() : null)
+            .put("origin_time", found.originKnown() ? time(letter.record().timestamp()) : null)
+            .put("first_failure_time", time(letter.firstFailure()))
+            .put("letter_time", time(stored.timestamp()))
+            .put("attempts", letter.attempts())
+            .put("replays", letter.replays());
+    Failure failure = letter.failure();
+    if (failure != null) {
+      describe(failure, row);
+    }
+    describe(letter.record().wire(), row);
+    return row;
+  }
+
+  /** A damaged letter is stored whole, so that it stops no later one. */
+  private static Found read(RawRecord stored, @Nullable String originTopic) {
+    try {
+      return ForeignLetters.read(stored, originTopic);
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException e) {
+      Failure damage = Failure.of("damaged-letter", String.valueOf(e.getMessage()));
+      Letter letter = new Letter(stored, "", 0, 0, 0, 0, 0, damage, null, false);
+      return new Found(letter, Dialect.SIDETRACK, false, false);
+    }
+  }
+
+  private static void describe(Failure failure, Struct row) {
+    row.put("stage", text(failure.stage()))
+        .put("component", text(failure.component()))
+        .put("exception_class", text(failure.exceptionClass()))
+        .put("code", text(failure.code()))
+        .put("fingerprint", text(failure.fingerprint()))
+        .put("summary", text(failure.summary()))
+        .put("message", text(failure.message()))
+        .put("root_cause", text(failure.rootCause()))
+        .put("stack_trace", text(failure.stackTrace()));
+  }
+
+  private static void describe(Wire wire, Struct row) {
+    Encoded key = Encoded.of(wire.key());
+    Encoded payload = Encoded.of(wire.value());
+    ArrayNode headers = JsonNodeFactory.instance.arrayNode();
+    for (Header header : wire.headers()) {
+      Encoded value = Encoded.of(header.value());
+      headers
+          .addObject()
+          .put("name", text(header.key()))
+          .put("value", value.text())
+          .put("encoding", value.encoding());
+    }
+    row.put("record_key", key.text())
+        .put("record_key_encoding", key.encoding())
+        .put("payload", payload.text())
+        .put("payload_encoding", payload.encoding())
+        .put("headers", headers.toString());
+  }
+
+  /** Errors quote the payload, NULs and all, and PostgreSQL refuses NUL in text. */
+  private static @Nullable String text(String text) {
+    return text.isEmpty() ? null : text.replace('\0', '\uFFFD');
+  }
+
+  private static @Nullable Date time(long millis) {
+    return millis <= 0 || millis > LATEST ? null : Date.from(Instant.ofEpochMilli(millis));
+  }
+}

@@ -1,0 +1,143 @@
+package io.sidetrack.connect.notify;
+
+import static io.sidetrack.connect.notify.Samples.CHECK;
+import static io.sidetrack.connect.notify.Samples.at;
+import static io.sidetrack.connect.notify.Samples.dead;
+import static io.sidetrack.connect.notify.Samples.holdBegan;
+import static io.sidetrack.connect.notify.Samples.holdEnded;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Event;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+/** An outbox and its courier, on a clock that the test moves. */
+class OutboxTest {
+  private static final TopicPartition EVENTS = new TopicPartition("events", 0);
+  private static final long ALL_SENT = Long.MAX_VALUE;
+
+  private final Outbox outbox = new Outbox(Duration.ofSeconds(60), Duration.ofSeconds(900));
+  private final List<Notice> accepted = new ArrayList<>();
+  private final List<Long> refusedAt = new ArrayList<>();
+  private long second;
+  private long offset;
+  private Duration refusal;
+  private final Courier courier = new Courier(outbox, this::receive, () -> second * 1000);
+
+  @Test
+  void aDigestWaitsForItsWindowAndTheNextForTheInterval() {
+    add(dead("orders", 0, CHECK));
+    runUntil(59);
+    assertThat(accepted).isEmpty();
+    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+
+    runUntil(60);
+    assertThat(accepted).hasSize(1);
+    assertThat(outbox.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+
+    add(dead("orders", 1, CHECK));
+    runUntil(959);
+    assertThat(accepted).hasSize(1);
+    runUntil(960);
+    assertThat(accepted).hasSize(2);
+  }
+
+  @Test
+  void aHoldGoesAtOnceAndTheCommitStaysBehindTheDigest() {
+    add(dead("orders", 0, CHECK), holdBegan(1), holdBegan(1), holdEnded(1));
+    courier.makeRound();
+
+    assertThat(accepted)
+        .map(notice -> notice.items().get(0).kind())
+        .containsExactly(Kind.HOLD_BEGAN, Kind.HOLD_ENDED);
+    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+  }
+
+  @Test
+  void backsOffUpToAMinute() {
+    refusal = Duration.ZERO;
+    add(holdBegan(1));
+    runUntil(200);
+
+    assertThat(refusedAt).containsExactly(0L, 1L, 3L, 7L, 15L, 31L, 63L, 123L, 183L);
+    assertThat(courier.isFailing()).isTrue();
+    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+  }
+
+  @Test
+  void waitsAsLongAsTheReceiverAsks() {
+    refusal = Duration.ofSeconds(300);
+    add(holdBegan(1));
+    runUntil(0);
+    refusal = null;
+    add(holdEnded(1));
+
+    runUntil(299);
+    assertThat(accepted).isEmpty();
+    runUntil(300);
+    assertThat(accepted).hasSize(2);
+    assertThat(courier.isFailing()).isFalse();
+  }
+
+  @Test
+  void aLongOutageOfTheReceiverLosesNoCount() {
+    refusal = Duration.ZERO;
+    for (int i = 0; i < 100; i++) {
+      add(dead("orders", i, CHECK), holdBegan(i), holdEnded(i));
+      runUntil(second + 30);
+    }
+    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+    refusal = null;
+    runUntil(second + 2000);
+
+    assertThat(accepted).filteredOn(Notice::urgent).hasSize(Outbox.MAX_HOLDS);
+    assertThat(List.of(Kind.DEAD_LETTER, Kind.HOLD_BEGAN, Kind.HOLD_ENDED))
+        .allSatisfy(kind -> assertThat(told(kind)).isEqualTo(100));
+    assertThat(outbox.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+  }
+
+  @Test
+  void aRevokedPartitionIsLeftToItsNextOwner() {
+    add(dead("orders", 0, CHECK), holdBegan(1));
+    outbox.forget(List.of(EVENTS));
+    runUntil(100);
+    assertThat(accepted).isEmpty();
+
+    add(holdBegan(1));
+    runUntil(101);
+    assertThat(accepted).hasSize(1);
+  }
+
+  private long told(Kind kind) {
+    return accepted.stream()
+        .flatMap(notice -> notice.items().stream())
+        .filter(item -> item.kind() == kind)
+        .mapToLong(Notice.Item::count)
+        .sum();
+  }
+
+  private void add(Event... events) {
+    for (Event event : events) {
+      outbox.add(at(offset++, event), second * 1000);
+    }
+  }
+
+  private void runUntil(long last) {
+    courier.makeRound();
+    while (second < last) {
+      second++;
+      courier.makeRound();
+    }
+  }
+
+  private void receive(Notice notice) throws Receiver.NotSentException {
+    if (refusal != null) {
+      refusedAt.add(second);
+      throw new Receiver.NotSentException("it is down", refusal);
+    }
+    accepted.add(notice);
+  }
+}

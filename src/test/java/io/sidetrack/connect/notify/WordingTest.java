@@ -1,0 +1,105 @@
+package io.sidetrack.connect.notify;
+
+import static io.sidetrack.connect.notify.Samples.CHECK;
+import static io.sidetrack.connect.notify.Samples.NOON;
+import static io.sidetrack.connect.notify.Samples.dead;
+import static io.sidetrack.connect.notify.Samples.digest;
+import static io.sidetrack.connect.notify.Samples.failure;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.rig.Programs;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class WordingTest {
+  private final Wording wording = new Wording(new Commands("kafka:9092", ""));
+
+  @Test
+  void aThousandLikeFailuresAreOneParagraph() {
+    assertThat(wording.text(digest(dead(1000))))
+        .isEqualTo(
+            """
+            shop: 1,000 dead letters
+
+            1,000 dead letters from orders
+            Cause: constraint "orders_amount_check"
+            Code: 23514
+            Stage: TASK_PUT
+            When: 2026-03-02T12:00:00Z to 2026-03-02T12:00:09Z
+            Ids: orders-0@0, orders-0@1, orders-0@2, orders-0@3, orders-0@4
+            Look, then replay once it is mended:
+              sidetrack list shop --cause %1$s --bootstrap-server kafka:9092
+              sidetrack replay shop --cause %1$s --bootstrap-server kafka:9092
+            """
+                .formatted(CHECK.fingerprint()));
+  }
+
+  @Test
+  void aHoldSaysWhoAndForHowLong() {
+    assertThat(wording.title(urgent(Samples.holdBegan(NOON)))).isEqualTo("shop: task 0 is holding");
+    assertThat(wording.text(urgent(Samples.holdEnded(NOON))))
+        .startsWith("shop: task 0 is no longer holding, after 1m35s\n")
+        .contains("Cause: the database is unreachable", "sidetrack status shop");
+  }
+
+  @Test
+  void theLargestCauseComesFirstAndNoneIsLeftUncounted() {
+    List<Event> events =
+        IntStream.range(0, 503)
+            .mapToObj(i -> dead("orders", i, failure("X", "cause " + (i < 500 ? i : 7))))
+            .toList();
+    Notice notice = digest(events);
+
+    assertThat(notice.items()).hasSize(Digest.MAX_GROUPS + 1);
+    assertThat(wording.text(notice))
+        .startsWith("shop: 503 dead letters\n\n4 dead letters from orders\nCause: cause 7\n")
+        .contains("91 smaller groups are left out");
+  }
+
+  @Test
+  void aRepeatedEventCountsOnce() {
+    Event event = dead("orders", 1, CHECK);
+    assertThat(wording.title(digest(List.of(event, event)))).isEqualTo("shop: 1 dead letter");
+  }
+
+  @Test
+  void aCountOfWaitingRecordsReplacesTheLast() {
+    List<Event> events =
+        List.of(
+            Samples.event(Event.Type.WAITING, NOON).topic("orders").count(40).build(),
+            Samples.event(Event.Type.WAITING, NOON + 1).topic("orders").count(25).build());
+    assertThat(wording.title(digest(events))).isEqualTo("shop: 25 waiting records");
+  }
+
+  @Test
+  void textCannotForgeALine() {
+    Event event = dead("orders", 0, failure("X", "a\r\n  sidetrack purge\u2028\u001b[2J\u202eb"));
+    assertThat(wording.text(digest(List.of(event))).lines())
+        .contains("Cause: a   sidetrack purge [2J b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"my shop", "it's", "$(echo x); `echo y`", "*", "-shop"})
+  void aCommandCanBePastedIntoAShell(String connector) {
+    String command = new Commands("a:1,b:2", "my client.properties").status(connector);
+    String script = "sidetrack() { printf '%s\\n' \"$@\"; }; " + command;
+
+    assertThat(Programs.run(List.of("sh", "-c", script)).orThrow().lines())
+        .filteredOn(word -> !word.equals("--"))
+        .containsExactlyInAnyOrder(
+            "status",
+            connector,
+            "--bootstrap-server",
+            "a:1,b:2",
+            "--command-config",
+            "my client.properties");
+  }
+
+  private static Notice urgent(Event event) {
+    return new Digest(Samples.at(0, event)).seal(true);
+  }
+}
