@@ -1,0 +1,152 @@
+package io.sidetrack.connect.console;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.io.Resources;
+import io.javalin.Javalin;
+import io.javalin.config.JavalinConfig;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
+import io.javalin.json.JavalinJackson;
+import io.javalin.security.RouteRole;
+import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.triage.TriageException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The web server: the page's files, the guard before every route, and failures as JSON. */
+final class Site implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Site.class);
+  private static final String FILES = "io/sidetrack/connect/console/web";
+  private static final int MAX_REQUEST_MIB = 8;
+
+  private static final Map<String, String> HEADERS =
+      Map.of(
+          "Content-Security-Policy",
+          "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+              + " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+              + " require-trusted-types-for 'script'",
+          "Cache-Control",
+          "no-store",
+          "Cross-Origin-Opener-Policy",
+          "same-origin",
+          "Cross-Origin-Resource-Policy",
+          "same-origin",
+          "Referrer-Policy",
+          "same-origin",
+          "X-Content-Type-Options",
+          "nosniff");
+
+  /** Marks the page's own files, which hold no data. Every other route needs the token. */
+  private enum Open implements RouteRole {
+    TO_ALL
+  }
+
+  private final Javalin server;
+
+  Site(Access access, Consumer<RoutesConfig> api) {
+    server =
+        Javalin.create(
+            config -> {
+              config.startup.showJavalinBanner = false;
+              config.startup.showOldJavalinVersionWarning = false;
+              config.startup.startupWatcherEnabled = false;
+              config.http.maxRequestSize = MAX_REQUEST_MIB << 20;
+              config.jsonMapper(
+                  new JavalinJackson(
+                      new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL),
+                      false));
+              guard(config.routes, new Guard(access));
+              servePage(config);
+              explainFailures(config.routes);
+              api.accept(config.routes);
+            });
+    server.start(access.bind(), access.port());
+  }
+
+  int port() {
+    return server.port();
+  }
+
+  private static void guard(RoutesConfig routes, Guard guard) {
+    routes.before(
+        request -> {
+          HEADERS.forEach(request::header);
+          guard.checkHost(request);
+          guard.checkOrigin(request);
+        });
+    routes.beforeMatched(
+        request -> {
+          if (!request.routeRoles().contains(Open.TO_ALL)) {
+            guard.checkToken(request);
+          }
+          guard.checkMethod(request);
+        });
+  }
+
+  private static void servePage(JavalinConfig config) {
+    config.staticFiles.add(
+        files -> {
+          files.hostedPath = "/assets";
+          files.directory = "/" + FILES;
+          files.headers = Map.of();
+          files.roles = Set.of(Open.TO_ALL);
+        });
+    for (String view : List.of("/", "/connectors/*", "/jobs/*")) {
+      config.routes.get(
+          view,
+          request ->
+              request
+                  .contentType("text/html; charset=utf-8")
+                  .result(
+                      Resources.toByteArray(Resources.getResource(Site.class, "web/index.html"))),
+          Open.TO_ALL);
+    }
+  }
+
+  private static void explainFailures(RoutesConfig routes) {
+    routes.exception(HttpResponseException.class, Site::refuse);
+    routes.exception(
+        Exception.class,
+        (e, request) -> {
+          if (e instanceof JsonProcessingException) {
+            fail(
+                request, HttpStatus.BAD_REQUEST, "The body is not the JSON that this route takes.");
+          } else if (e instanceof ExpressionException || e instanceof TriageException) {
+            fail(request, HttpStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
+          } else if (e instanceof KafkaException) {
+            fail(request, HttpStatus.BAD_GATEWAY, String.valueOf(e.getMessage()));
+          } else {
+            log.error("Cannot answer {} {}", request.method(), request.path(), e);
+            fail(request, HttpStatus.INTERNAL_SERVER_ERROR, e + ". Run with --verbose for more.");
+          }
+        });
+  }
+
+  private static void refuse(HttpResponseException e, Context request) {
+    HttpStatus status = HttpStatus.forStatus(e.getStatus());
+    fail(
+        request,
+        status,
+        status == HttpStatus.CONTENT_TOO_LARGE
+            ? "The request is over the limit of " + MAX_REQUEST_MIB + " MiB."
+            : String.valueOf(e.getMessage()));
+  }
+
+  private static void fail(Context request, HttpStatus status, String message) {
+    request.status(status).json(Map.of("error", message));
+  }
+
+  @Override
+  public void close() {
+    server.stop();
+  }
+}

@@ -1,0 +1,52 @@
+// Dead letters over time, as bars, with the periods of holding shaded behind them.
+import { get } from './api.js';
+import { h } from './dom.js';
+import { card, choices } from './parts.js';
+import { count, local, number } from './text.js';
+import { withQuery } from './urls.js';
+
+const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
+const LABELS = 6;
+
+/** The least round number that holds the tallest bar and halves to a whole one. */
+function ceiling(tallest) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(tallest, 1)));
+  return [1, 2, 4, 6, 8, 10].map((n) => n * power).find((top) => top >= tallest && top % 2 === 0);
+}
+
+function column(bucket, top) {
+  const bar = h('div.column-bar');
+  bar.style.height = bucket.deadLetters ? `max(2px, ${(100 * bucket.deadLetters) / top}%)` : '0';
+  const title = `${local(bucket.time).slice(0, 16)}: ${count(bucket.deadLetters, 'dead letter')}`;
+  return h(bucket.holding ? 'div.column.held' : 'div.column', { title: bucket.holding ? `${title}, holding` : title }, bar);
+}
+
+function plot(buckets, total, range) {
+  const top = ceiling(Math.max(...buckets.map((bucket) => bucket.deadLetters)));
+  const label = (time) => local(time).slice(range === '7d' ? 5 : 11, 16);
+  return h(
+    'div.chart',
+    { role: 'img', 'aria-label': `${count(total, 'dead letter')} since ${local(buckets[0].time)}` },
+    h('div.scale', [top, top / 2, 0].map((n) => h('span', number(n)))),
+    h('div.plot', buckets.map((bucket) => column(bucket, top)), !total && h('span.none', 'No dead letters in this period')),
+    h('div.times', buckets.filter((_, i) => i % (buckets.length / LABELS) === 0).map(({ time }) => h('span', label(time)))),
+  );
+}
+
+/** The chart of one connector, or with no name, of all. It never keeps the rest of a page away. */
+export async function failureChart(range, connector) {
+  const title = 'Failures over time';
+  const ranges = choices('range', range, RANGES);
+  try {
+    const { buckets } = await get(withQuery('/failures', { range, connector }));
+    const total = buckets.reduce((sum, bucket) => sum + bucket.deadLetters, 0);
+    const legend = h(
+      'span.legend',
+      h('span.swatch', count(total, 'dead letter')),
+      buckets.some((bucket) => bucket.holding) && h('span.swatch.held', 'Holding'),
+    );
+    return card(title, [legend, ranges], plot(buckets, total, range));
+  } catch (error) {
+    return card(title, ranges, h('p.body.muted', error.message));
+  }
+}

@@ -1,0 +1,20 @@
+// Payloads and diffs. JSON is coloured as text and never parsed, which would round large numbers.
+import { h } from './dom.js';
+
+const TOKEN = /("(?:[^"\\\n]|\\.)*":?|-?\d[\d.eE+-]*|\b(?:true|false|null)\b)/;
+const MAX_COLOURED = 50_000;
+
+function coloured(json) {
+  const kind = (token) => (token.endsWith(':') ? 'name' : token.startsWith('"') ? 'string' : 'literal');
+  return json.split(TOKEN).map((part, i) => (i % 2 ? h(`span.json-${kind(part)}`, part) : part));
+}
+
+export function code(text, isJson) {
+  return h('pre.code', { tabindex: 0 }, isJson && text.length <= MAX_COLOURED ? coloured(text) : text);
+}
+
+/** Shows the lines of a unified diff. */
+export function diff(lines) {
+  const tags = { '+': 'ins', '-': 'del', '@': 'span.faint' };
+  return h('pre.code.diff', { tabindex: 0 }, lines.map((line) => h(tags[line[0]] ?? 'span', line)));
+}

@@ -1,0 +1,43 @@
+// Every node of the page is made here. A string only ever becomes a text node, never markup.
+
+// Characters that could hide text or reverse it.
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+function visible(text) {
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replaceAll('\r\n', '\n').replace(UNSEEN, (c) => c.split('').map(escape).join(''));
+}
+
+/** Makes an element from 'tag.class.class', its attributes and `onevent` listeners, and children. */
+export function h(spec, ...rest) {
+  const [tag, ...classes] = spec.split('.');
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? '' : value);
+  }
+  return fill(element, rest);
+}
+
+/** Replaces an element's children. Null, false and empty text are left out. */
+export function fill(element, ...children) {
+  const nodes = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) {
+    if (child instanceof Node) nodes.append(child);
+    else if (child != null && child !== false && child !== '') nodes.append(visible(String(child)));
+  }
+  element.replaceChildren(nodes);
+  return element;
+}
+
+export const byId = (id) => document.getElementById(id);
+
+/** Opens a modal dialog, which leaves the page when it closes. */
+export function modal(title, ...children) {
+  const dialog = h('dialog', { 'aria-label': title, onclose: () => dialog.remove() }, h('h2', title), children);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

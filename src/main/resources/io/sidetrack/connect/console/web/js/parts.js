@@ -1,0 +1,136 @@
+// The pieces that several views share.
+import { h } from './dom.js';
+import { capital, elapsed, moment, number } from './text.js';
+import { casesUrl, connectorUrl, eventsUrl, here } from './urls.js';
+
+const STATE_TONES = { dead: 'bad', retrying: 'warn', waiting: 'info' };
+
+export const pill = (tone, text, title) => h(`span.pill.${tone}`, { title }, text);
+
+export const notice = (tone, title, ...body) => h(`div.notice.${tone}`, h('strong', title), body);
+
+export const empty = (title, text, ...more) => h('div.empty', h('h2', title), h('p', text), more);
+
+export function card(title, tools, ...body) {
+  return h('section.card', h('header', h('h2', title), tools), body);
+}
+
+/** A column is its title, or [title, class]. */
+export function table(kind, columns, rows) {
+  const heading = (column) => {
+    const [title, style] = [column].flat();
+    return h('th', { scope: 'col', class: style }, title);
+  };
+  return h('div.scroll', h(`table.${kind}`, h('thead', h('tr', columns.map(heading))), h('tbody', rows)));
+}
+
+export const row = (...cells) => h('tr', { 'data-row': true }, cells);
+
+export const figure = (n, href) => h('td.number', n ? (href ? h('a', { href }, number(n)) : number(n)) : h('span.faint', '0'));
+
+/** Pairs of a name and a value. Those with no value are left out. */
+export function facts(...pairs) {
+  return h('dl.facts', pairs.filter(([, value]) => value).map(([name, value]) => [h('dt', name), h('dd', value)]));
+}
+
+export function tile(label, value, { tone = 'plain', href, note } = {}) {
+  const text = typeof value === 'number' ? number(value) : value;
+  return h(
+    `${href ? 'a' : 'div'}.tile.${value ? tone : 'plain'}`,
+    { href },
+    h('span.label', label),
+    h('span.value', text),
+    note && h('span.note', note),
+  );
+}
+
+export function caseTiles(counts, urlOf = () => null) {
+  const of = (state, note) => tile(capital(state), counts[state], { tone: STATE_TONES[state], href: urlOf(state), note });
+  return h(
+    'div.tiles',
+    of('dead', 'Need a decision'),
+    of('retrying', 'Will be tried again'),
+    of('waiting', 'Behind a case of their key'),
+    tile('Oldest case', counts.oldest ? elapsed(counts.oldest) : '–', {
+      note: counts.oldest ? moment(counts.oldest) : 'Nothing is open',
+    }),
+  );
+}
+
+export function casePills(c) {
+  return h(
+    'span.pills',
+    pill(STATE_TONES[c.state], capital(c.state)),
+    c.overtaken && pill('plain', 'Overtaken', 'A later record of its key has reached the sink'),
+    c.released && pill('plain', 'Released', 'Later records of its key go ahead'),
+    c.pending && pill('plain', `${capital(c.pending)} pending`),
+  );
+}
+
+export function linePill(connector) {
+  if (connector.problem) return pill('bad', 'Unreadable');
+  if (connector.holds.length) return pill('warn', 'Holding');
+  return connector.running === false ? pill('plain', 'Not running') : pill('good', 'Flowing');
+}
+
+export function holdNotices(connector) {
+  return connector.holds.map((hold) =>
+    notice(
+      'warn',
+      [`${connector.name} has been holding ${hold.topics.join(', ')} for `, elapsed(hold.since)],
+      h('p.mono', hold.code && `${hold.code}: `, hold.error),
+      h('p', hold.advice),
+    ),
+  );
+}
+
+/** Pairs of a name and an address. */
+export function crumbs(...links) {
+  const all = [['Connectors', '/'], ...links];
+  return h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, all.map(([name, href]) => h('a', { href }, name)));
+}
+
+export function connectorPage(connector, current, ...body) {
+  const { name } = connector;
+  const tabs = [['Causes', connectorUrl(name)], ['Cases', casesUrl(name)], ['Audit trail', eventsUrl(name)]];
+  const tab = ([title, href], i) => h('a', { href, 'data-key': i + 1, 'aria-current': title === current && 'page' }, title);
+  return h(
+    'div.page',
+    h(
+      'div',
+      crumbs(),
+      h(
+        'div.heading',
+        h('h1', name),
+        linePill(connector),
+        h('span.spacer'),
+        h('span.muted', `${connector.topics} · ordering: ${connector.ordering}`),
+      ),
+      h('nav.tabs', { 'aria-label': 'Connector' }, tabs.map(tab)),
+    ),
+    holdNotices(connector),
+    body,
+  );
+}
+
+/** Links that set one query parameter, from pairs of a value and its title. */
+export function choices(parameter, current, options) {
+  const link = ([value, title]) =>
+    h('a', { href: here({ [parameter]: value, page: null }), 'aria-current': value === (current ?? '') && 'true' }, title);
+  return h('nav.choices', { 'aria-label': capital(parameter) }, options.map(link));
+}
+
+export function pager({ page, size, total, complete, rows }) {
+  const first = (page - 1) * size;
+  const link = (title, key, to, enabled) =>
+    enabled
+      ? h('a.button', { href: here({ page: to }), 'data-key': key }, title)
+      : h('button', { type: 'button', disabled: true }, title);
+  return h(
+    'footer.pager',
+    h('span.muted', `${number(first + 1)}–${number(first + rows.length)} of ${complete ? '' : 'at least '}${number(total)}`),
+    h('span.spacer'),
+    link('Previous', 'p', page - 1, page > 1),
+    link('Next', 'n', page + 1, first + rows.length < total),
+  );
+}

@@ -1,0 +1,23 @@
+// The address of each view. Its data is at the same address under /api.
+const segment = (text) => encodeURIComponent(text).replaceAll('%40', '@');
+
+export function withQuery(path, query = {}) {
+  const text = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
+  return text ? `${path}?${text}` : path;
+}
+
+export const connectorUrl = (name) => `/connectors/${segment(name)}`;
+export const casesUrl = (name, query) => withQuery(`${connectorUrl(name)}/cases`, query);
+export const caseUrl = (name, id) => `${connectorUrl(name)}/cases/${segment(id)}`;
+export const eventsUrl = (name, query) => withQuery(`${connectorUrl(name)}/events`, query);
+export const jobUrl = (id) => `/jobs/${segment(id)}`;
+
+export const currentQuery = () => Object.fromEntries(new URLSearchParams(location.search));
+
+/** This view with some parameters changed. */
+export const here = (changes) => withQuery(location.pathname, { ...currentQuery(), ...changes });
+
+export function go(url) {
+  if (url !== location.pathname + location.search) history.pushState(null, '', url);
+  dispatchEvent(new PopStateEvent('popstate'));
+}

@@ -1,0 +1,124 @@
+import { get, session } from '../api.js';
+import { actionButton, ask } from '../ask.js';
+import { code } from '../code.js';
+import { h } from '../dom.js';
+import { eventAsker, eventDetail, eventPill } from '../events.js';
+import { card, casePills, crumbs, facts, notice, table } from '../parts.js';
+import { count, moment, number } from '../text.js';
+import { caseUrl, casesUrl, connectorUrl, eventsUrl } from '../urls.js';
+
+export function errorCard(name, failure) {
+  const cause = h('a.mono', { href: casesUrl(name, { cause: failure.fingerprint }) }, failure.fingerprint);
+  return card(
+    'Error',
+    h('span.muted.tags', failure.code && h('code', failure.code), h('span', failure.stage), cause),
+    h('p.root-cause', failure.rootCause || failure.message),
+    h(
+      'details',
+      h('summary', 'Exception and stack trace'),
+      facts(['Thrown by', failure.component], ['Exception', failure.exceptionClass], ['Message', failure.message]),
+      failure.stackTrace && code(failure.stackTrace),
+    ),
+  );
+}
+
+function partCard(title, part, ifNull) {
+  if (part.text == null) return card(title, null, h('p.body.muted', ifNull));
+  return card(
+    title,
+    h('span.muted', `${part.format} · ${count(part.bytes, 'byte')}`),
+    part.problem && h('div.body', notice('warn', 'Shown undecoded', h('p', part.problem))),
+    code(part.text, part.json),
+  );
+}
+
+function headersCard(headers) {
+  const rows = headers.map(({ name, value }) => h('tr', h('td.mono', name), h('td.mono', value ?? h('span.faint', 'null'))));
+  return card('Headers', null, rows.length ? table('headers', ['Name', 'Value'], rows) : h('p.body.muted', 'The record has no headers.'));
+}
+
+function caseCard(open, letter) {
+  return card(
+    'Case',
+    null,
+    facts(
+      ['Produced', letter?.timestamp >= 0 && moment(letter.timestamp)],
+      ['Set aside', moment(open.since)],
+      ['Next try', open.state === 'retrying' && open.due > 0 && moment(open.due)],
+      ['Attempts', letter && number(letter.attempts)],
+      ['Replays', letter && number(letter.replays)],
+      ['Stored at', h('span.mono', open.at)],
+    ),
+  );
+}
+
+function relatedCard(name, title, { total, rows }) {
+  const item = (c) => h('li', { 'data-row': true }, h('a.mono', { href: caseUrl(name, c.id) }, c.id), casePills(c));
+  const more = total > rows.length && h('li.muted', `and ${number(total - rows.length)} more`);
+  return total > 0 && card(title, h('span.muted', count(total, 'record')), h('ul.related', rows.map(item), more));
+}
+
+function historyCard(name, id, { total, rows }) {
+  const item = (event) => h('li', h('div.when', eventPill(event), h('span.muted', moment(event.time))), eventDetail(event), eventAsker(event));
+  return card(
+    'History',
+    total > rows.length && h('a', { href: eventsUrl(name, { id }) }, `All ${number(total)}`),
+    rows.length ? h('ol.history', rows.map(item)) : h('p.body.muted', 'No events yet.'),
+  );
+}
+
+function buttons(name, id, { actions, letter, behind }) {
+  const button = (action) => actions.includes(action) && actionButton(action, () => ask(name, action, { ids: [id] }, id));
+  const editable = !session.readOnly && letter && actions.includes('replay');
+  return h(
+    'div.buttons',
+    button('discard'),
+    behind.total > 0 && button('release'),
+    button('replay'),
+    editable && h('a.button.primary', { href: `${caseUrl(name, id)}/edit`, 'data-key': 'e' }, 'Edit and replay'),
+  );
+}
+
+function openCase(name, id, found) {
+  const { open, letter } = found;
+  const contents = letter
+    ? [
+        letter.failure && errorCard(name, letter.failure),
+        partCard('Value', letter.value, 'The value is null: this record is a tombstone.'),
+        partCard('Key', letter.key, 'The key is null.'),
+        headersCard(letter.headers),
+      ]
+    : notice('bad', 'The record’s bytes are gone', h('p', `${open.at} has been deleted from Kafka. The case will close as expired.`));
+  return h(
+    'div.columns',
+    h('div.stack', contents),
+    h(
+      'div.stack',
+      caseCard(open, letter),
+      relatedCard(name, 'Waits behind', found.ahead),
+      relatedCard(name, 'Waiting behind it', found.behind),
+      historyCard(name, id, found.history),
+    ),
+  );
+}
+
+export async function record(query, name, id) {
+  const found = await get(caseUrl(name, id));
+  const closing = found.history.rows.find((event) => event.outcome);
+  const node = h(
+    'div.page',
+    h(
+      'div',
+      crumbs([name, connectorUrl(name)], ['Cases', casesUrl(name)]),
+      h(
+        'div.heading',
+        h('h1.mono', id),
+        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : closing && eventPill(closing),
+      ),
+    ),
+    found.open
+      ? openCase(name, id, found)
+      : [h('p.muted', 'This record has no open case. Its history remains.'), historyCard(name, id, found.history)],
+  );
+  return { title: `${id} · ${name}`, node, refreshMs: 5000 };
+}
