@@ -135,6 +135,8 @@ final class Clients {
   private Map<String, Object> config(String role) {
     Map<String, Object> config = new HashMap<>(settings);
     config.put("client.id", name + '-' + role + '-' + SERIAL.incrementAndGet());
+    // A producer that is closed at once while it pushes metrics logs a stack trace.
+    config.putIfAbsent("enable.metrics.push", false);
     config.put("default.api.timeout.ms", patienceMs);
     config.put("request.timeout.ms", patienceMs);
     return config;

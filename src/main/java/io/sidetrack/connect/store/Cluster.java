@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -28,6 +29,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -200,6 +202,34 @@ public final class Cluster implements AutoCloseable {
             Right.onTopic(topic, DESCRIBE_CONFIGS),
             admin().describeConfigs(List.of(resource)).all())
         .map(found -> found.get(resource));
+  }
+
+  /**
+   * The part of a right on a topic that the client lacks. Of a topic that is not there yet, or on a
+   * service that does not say, nothing is known to be missing.
+   */
+  Optional<Right> lacking(Right right) {
+    String topic = right.name();
+    var answer =
+        admin()
+            .describeTopics(
+                List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true));
+    try {
+      return awaitUnless(
+              UnknownTopicOrPartitionException.class,
+              "look up topic " + topic,
+              right,
+              answer.allTopicNames())
+          .map(found -> found.get(topic))
+          .map(TopicDescription::authorizedOperations)
+          .filter(allowed -> allowed.contains(DESCRIBE))
+          .flatMap(right::beyond);
+    } catch (ClusterException e) {
+      if (e.getCause() instanceof AuthorizationException) {
+        return Optional.of(right);
+      }
+      throw e;
+    }
   }
 
   /** Creates a topic. Returns false if someone else just has. */

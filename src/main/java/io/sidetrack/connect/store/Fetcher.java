@@ -70,9 +70,12 @@ public final class Fetcher implements AutoCloseable {
       Collection<Address> addresses) {
     Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
     List<Address> left = new ArrayList<>(addresses);
+    Instant heard = Instant.now();
     while (!left.isEmpty()) {
       var more = fetch(left, Long.MAX_VALUE, clients.patience());
-      if (more.isEmpty()) {
+      if (!more.isEmpty()) {
+        heard = Instant.now();
+      } else if (Instant.now().isAfter(heard.plus(clients.patience()))) {
         throw trouble(left.get(0).topicPartition(), new TimeoutException());
       }
       found.putAll(more);
@@ -105,6 +108,7 @@ public final class Fetcher implements AutoCloseable {
     return haul.found;
   }
 
+  /** Gives up on a partition that is silent, so that the others get their turn. */
   private void read(TopicPartition partition, NavigableSet<Long> offsets, Haul haul) {
     while (!offsets.isEmpty() && haul.wantsMore()) {
       long offset = offsets.first();
@@ -114,7 +118,9 @@ public final class Fetcher implements AutoCloseable {
         offsets.remove(offset);
         haul.add(new Address(partition, offset), record.offset() == offset ? record : null);
       } else if (!refill(partition, cursor)) {
-        settleMissing(partition, cursor, offsets, haul);
+        if (!settleMissing(partition, cursor, offsets, haul)) {
+          return;
+        }
       }
     }
   }
@@ -159,8 +165,8 @@ public final class Fetcher implements AutoCloseable {
     return true;
   }
 
-  /** Reports the offsets that lie outside the log: trimmed, or in a topic that has been deleted. */
-  private void settleMissing(
+  /** Reports the offsets that are trimmed, or in a deleted topic. Says whether there were any. */
+  private boolean settleMissing(
       TopicPartition partition, Cursor cursor, NavigableSet<Long> offsets, Haul haul) {
     Long first = cluster.earliest(List.of(partition)).get(partition);
     Long end = cluster.highWatermarks(List.of(partition)).get(partition);
@@ -168,14 +174,16 @@ public final class Fetcher implements AutoCloseable {
     cursor.missingSince = exists ? null : requireNonNullElse(cursor.missingSince, Instant.now());
     if (cursor.missingSince != null
         && Instant.now().isBefore(cursor.missingSince.plus(missingGrace))) {
-      return;
+      return false;
     }
+    int before = offsets.size();
     for (long offset : List.copyOf(offsets)) {
       if (first == null || end == null || offset < first || offset >= end) {
         offsets.remove(offset);
         haul.add(new Address(partition, offset), null);
       }
     }
+    return offsets.size() < before;
   }
 
   private ClusterException trouble(TopicPartition partition, KafkaException e) {

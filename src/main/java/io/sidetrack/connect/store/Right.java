@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store;
 
+import static java.util.stream.Collectors.joining;
 import static org.apache.kafka.common.acl.AclOperation.CREATE;
 import static org.apache.kafka.common.acl.AclOperation.DELETE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
@@ -10,9 +11,11 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
-import org.apache.kafka.common.utils.SecurityUtils;
 
 /**
  * Operations that must be allowed on a topic or a group, and the least that each part of Sidetrack
@@ -69,9 +72,21 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
     return new Right(ResourceType.GROUP, group, List.of(DESCRIBE));
   }
 
+  /** What is left of this right once those operations are allowed. */
+  Optional<Right> beyond(Set<AclOperation> allowed) {
+    List<AclOperation> left = operations.stream().filter(each -> !allowed.contains(each)).toList();
+    return left.isEmpty() ? Optional.empty() : Optional.of(new Right(type, name, left));
+  }
+
   /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */
   public List<String> operationNames() {
-    return operations.stream().map(SecurityUtils::operationName).toList();
+    return operations.stream().map(Right::spell).toList();
+  }
+
+  private static String spell(AclOperation operation) {
+    return Stream.of(operation.name().split("_"))
+        .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
+        .collect(joining());
   }
 
   @Override

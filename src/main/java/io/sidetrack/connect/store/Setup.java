@@ -50,6 +50,9 @@ final class Setup {
 
   /** Returns the source topic's id. */
   String prepare(String source) {
+    if (!prepared.containsKey(source)) {
+      topics.requireRights(Right.ofConnector(settings.layout(), List.of(source), settings.group()));
+    }
     Uuid id = cluster.describe(source).orElseThrow(() -> wrongCluster(source)).topicId();
     if (!id.equals(prepared.get(source))) {
       refuseSubscribed(source);

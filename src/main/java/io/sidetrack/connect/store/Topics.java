@@ -15,6 +15,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.utils.Utils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +40,18 @@ final class Topics {
   /** How many partitions a topic had when it passed its check. */
   int partitions(String topic) {
     return requireNonNull(partitions.get(topic), "The source partition was not prepared");
+  }
+
+  /** Names every missing right at the start, and not one by one when a record first needs it. */
+  void requireRights(List<Right> rights) {
+    List<Right> missing =
+        rights.stream()
+            .filter(right -> right.type() == ResourceType.TOPIC)
+            .flatMap(right -> cluster.lacking(right).stream())
+            .toList();
+    if (!missing.isEmpty()) {
+      throw clients.troubles().lacking("use the connector's topics", missing, null);
+    }
   }
 
   /** Throws one exception for all that is wrong, so that it can all be mended at once. */

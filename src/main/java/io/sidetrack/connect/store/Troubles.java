@@ -1,9 +1,11 @@
 package io.sidetrack.connect.store;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
@@ -48,11 +50,7 @@ final class Troubles {
     }
     String failed = "Could not " + doing + ": ";
     if (cause instanceof AuthorizationException && needed != null) {
-      Right missing = refused(needed, cause);
-      return new ClusterException(
-          failed + "the right " + missing + " is missing.",
-          "Grant it to the client's principal: " + commands.grant(PRINCIPAL, missing),
-          cause);
+      return lacking(doing, List.of(refused(needed, cause)), cause);
     }
     if (cause instanceof TimeoutException) {
       return new ClusterException(
@@ -68,6 +66,20 @@ final class Troubles {
           null);
     }
     return new ClusterException(failed + line(cause), advice(cause, needed), cause);
+  }
+
+  ClusterException lacking(String doing, List<Right> missing, @Nullable Throwable cause) {
+    return new ClusterException(
+        "Could not "
+            + doing
+            + ": the client lacks "
+            + missing.stream().map(Right::toString).collect(joining("; "))
+            + ".",
+        "Grant that to its principal: "
+            + missing.stream()
+                .map(right -> commands.grant(PRINCIPAL, right))
+                .collect(joining("; ")),
+        cause);
   }
 
   ClusterException tooLarge(String topic, int bytes, Throwable cause) {

@@ -1,0 +1,142 @@
+package io.sidetrack.connect.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.record.TimestampType;
+
+/** A source topic on the shared broker, with stores for it and short ways to fill them. */
+final class Fixture {
+  final Sandbox box;
+  final String prefix;
+  final TopicPartition source;
+  final TopicPartition sibling;
+  final Layout layout;
+
+  Fixture(Sandbox box) {
+    this.box = box;
+    prefix = box.name("sink");
+    source = new TopicPartition(box.topic("orders", 2), 0);
+    sibling = new TopicPartition(source.topic(), 1);
+    layout = Layout.of(prefix, 2);
+  }
+
+  StoreSettings settings(String connector, Layout chosen, Map<String, String> client) {
+    return new StoreSettings(
+        connector,
+        0,
+        "connect-" + connector,
+        List.of(source.topic()),
+        null,
+        "key",
+        Map.of(),
+        client,
+        chosen,
+        Letters.DEFAULT_HEADER_BYTES);
+  }
+
+  KafkaStore store(Layout chosen) {
+    return box.own(new KafkaStore(settings(prefix, chosen, box.broker().clientSettings())));
+  }
+
+  KafkaStore prepared() {
+    return prepared(layout);
+  }
+
+  KafkaStore prepared(Layout chosen) {
+    KafkaStore store = store(chosen);
+    get(store.prepare(source));
+    return store;
+  }
+
+  Cluster cluster() {
+    return box.own(Cluster.connect(box.broker().clientSettings(), box.name("tool")));
+  }
+
+  static Letter letter(TopicPartition source, long offset, byte[] value) {
+    Wire wire = new Wire(Kafka.bytes("k" + offset), value, List.of());
+    return Letter.of(
+        new RawRecord(new Address(source, offset), 1000, TimestampType.CREATE_TIME, wire),
+        "sink",
+        0);
+  }
+
+  List<Parcel> parcels(int retryTopic, int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> new Parcel(retryTopic, letter(source, i, Kafka.bytes("v" + i))))
+        .toList();
+  }
+
+  static List<JournalEntry> closings(TopicPartition source, long from, long to) {
+    return LongStream.range(from, to)
+        .<JournalEntry>mapToObj(slot -> new JournalEntry.Case(source, 0, slot, null))
+        .toList();
+  }
+
+  /** Asks until every address has its answer. */
+  static Map<Address, Optional<Letter>> fetchAll(KafkaStore store, List<Address> addresses) {
+    Map<Address, Optional<Letter>> found = new HashMap<>();
+    Wait.patiently()
+        .until(
+            () -> {
+              found.putAll(
+                  store.fetch(
+                      addresses.stream().filter(a -> !found.containsKey(a)).toList(),
+                      Long.MAX_VALUE));
+              return found.keySet().containsAll(addresses);
+            });
+    return found;
+  }
+
+  /** Polls until at least so many have come. */
+  static <T> List<T> collect(int count, Supplier<List<T>> poll) {
+    List<T> all = new ArrayList<>();
+    Wait.patiently()
+        .until(
+            () -> {
+              all.addAll(poll.get());
+              return all.size() >= count;
+            });
+    return all;
+  }
+
+  static <T> T get(Future<T> future) {
+    return Unchecked.get(() -> future.get(2, TimeUnit.MINUTES));
+  }
+
+  static <T extends Throwable> T failure(Future<?> future, Class<T> type) {
+    Throwable thrown =
+        org.assertj.core.api.Assertions.catchThrowable(() -> future.get(2, TimeUnit.MINUTES));
+    assertThat(thrown).isInstanceOf(ExecutionException.class).cause().isInstanceOf(type);
+    return type.cast(thrown.getCause());
+  }
+
+  /** A failure's message and advice, as the log would have them. */
+  static String trouble(Future<?> future) {
+    StoreException trouble = failure(future, StoreException.class);
+    return trouble.getMessage() + " " + trouble.advice();
+  }
+}

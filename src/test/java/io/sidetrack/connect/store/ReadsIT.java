@@ -1,0 +1,225 @@
+package io.sidetrack.connect.store;
+
+import static io.sidetrack.connect.store.Fixture.closings;
+import static io.sidetrack.connect.store.Fixture.collect;
+import static io.sidetrack.connect.store.Fixture.fetchAll;
+import static io.sidetrack.connect.store.Fixture.get;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.Store.Asked;
+import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Wait;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Following, fetching and scanning, on a real broker. */
+@OnRig
+class ReadsIT {
+  private Sandbox box;
+  private Fixture f;
+  private KafkaStore store;
+  private TopicPartition retry;
+
+  @BeforeEach
+  void setUp(Sandbox sandbox) {
+    box = sandbox;
+    f = new Fixture(sandbox);
+    store = f.prepared();
+    retry = new TopicPartition(f.layout.retry(1), 0);
+  }
+
+  @Test
+  void eachFollowerGetsItsEntriesOnceHoweverLateItJoins() {
+    get(store.record(closings(f.source, 0, 30_000)));
+    get(store.record(closings(f.sibling, 0, 5)));
+    store.followJournal(f.source);
+    List<JournalEntry> seen = new ArrayList<>(collect(1, this::journal));
+
+    store.followJournal(f.sibling);
+    get(store.record(closings(f.source, 30_000, 30_001)));
+    seen.addAll(collect(30_006 - seen.size(), this::journal));
+
+    assertThat(seen.stream().filter(entry -> entry.source().equals(f.source)).toList())
+        .isEqualTo(closings(f.source, 0, 30_001));
+    assertThat(seen)
+        .filteredOn(entry -> entry.source().equals(f.sibling))
+        .isEqualTo(closings(f.sibling, 0, 5));
+
+    store.forget(f.source);
+    store.followJournal(f.sibling);
+    assertThat(collect(5, this::journal)).isEqualTo(closings(f.sibling, 0, 5));
+  }
+
+  @Test
+  void requestsAreToldFromLettersAndFromDamage() {
+    get(store.shelve(f.source, f.parcels(1, 3)));
+    Wire damaged =
+        new Wire(null, null, List.of(new RecordHeader(HeaderNames.REQUEST, Kafka.bytes("replay"))));
+    List<Address> at =
+        append(request(f.source, 1), damaged, request(f.sibling, 2), request(f.source, 3));
+
+    store.followRequests(f.source, 4);
+
+    assertThat(store.requestPosition(f.source)).isEqualTo(4);
+    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).containsExactly(at.get(3));
+    assertThat(store.requestPosition(f.source)).isEqualTo(7);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, 1, 1000})
+  void aPositionOutsideTheLogGoesOnFromItsStart(long from) {
+    List<Address> at = append(request(f.source, 1), request(f.source, 2), request(f.source, 3));
+    f.cluster().deleteBefore(Map.of(retry, 2L));
+
+    store.followRequests(f.source, from);
+
+    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).containsExactly(at.get(2));
+  }
+
+  @Test
+  void aNewerRequestIsNotPassedOver() {
+    List<Header> headers = new ArrayList<>(request(f.source, 1).headers());
+    headers.add(new RecordHeader(HeaderNames.VERSION, Kafka.bytes("2")));
+    append(new Wire(null, null, headers));
+
+    store.followRequests(f.source, 0);
+
+    assertThatThrownBy(() -> collect(1, store::pollRequests))
+        .isInstanceOf(NewerFormatException.class);
+    assertThat(store.requestPosition(f.source)).isZero();
+  }
+
+  @Test
+  void anOpenTransactionHidesItsRequestsAndDelaysNoRetry() {
+    Map<String, Object> settings = new HashMap<>(box.broker().clientSettings());
+    settings.put("transactional.id", box.name("reprocessor"));
+    try (var producer =
+        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      get(
+          producer.send(
+              new ProducerRecord<byte[], byte[]>(
+                  retry.topic(), 0, null, null, request(f.source, 1).headers())));
+      store.followRequests(f.source, 0);
+      List<Address> letter = get(store.shelve(f.source, f.parcels(1, 1)));
+
+      assertThat(fetchAll(store, letter).get(letter.get(0))).isPresent();
+      producer.abortTransaction();
+    }
+    List<Address> at = append(request(f.source, 2));
+
+    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).isEqualTo(at);
+  }
+
+  @Test
+  void fetchesInAnyOrderAndStopsAtTheByteLimit() {
+    List<Address> all = new ArrayList<>(get(store.shelve(f.source, f.parcels(1, 6000))));
+    all.addAll(get(store.shelve(f.source, f.parcels(Parcel.DLQ, 50))));
+    Random random = new Random(3);
+
+    for (int round = 0; round < 12; round++) {
+      List<Address> some =
+          random.ints(1 + round * round, 0, all.size()).mapToObj(all::get).toList();
+      fetchAll(store, some)
+          .forEach(
+              (at, letter) ->
+                  assertThat(letter.orElseThrow().origin().offset()).isEqualTo(at.offset()));
+    }
+    assertThat(Wait.patiently().until(() -> store.fetch(all, 1), found -> !found.isEmpty()))
+        .containsOnlyKeys(all.get(0));
+  }
+
+  @Test
+  void goneIsSaidOfTrimmedLettersAndNotYetOfAMissingTopic() {
+    List<Address> at = new ArrayList<>(get(store.shelve(f.source, f.parcels(1, 3))));
+    at.add(new Address(retry, 99));
+    f.cluster().deleteBefore(Map.of(retry, 2L));
+    Address missing = new Address(box.name("missing"), 0, 0);
+
+    assertThat(at)
+        .map(fetchAll(store, at)::get)
+        .map(Optional::isPresent)
+        .containsExactly(false, false, true, false);
+    assertThat(store.fetch(List.of(missing), 1000)).isEmpty();
+    assertThat(get(store.earliest(Set.of(retry, missing.topicPartition()))))
+        .isEqualTo(Map.of(retry, 2L));
+    assertThat(box.own(f.cluster().fetcher()).fetch(List.of(missing)))
+        .isEqualTo(Map.of(missing, Optional.empty()));
+  }
+
+  @Test
+  void toolsScanRangesAndSeeTheGroup() {
+    Cluster cluster = f.cluster();
+    Scanner scanner = box.own(cluster.scanner());
+    get(store.shelve(f.source, f.parcels(1, 10)));
+    cluster.deleteBefore(Map.of(retry, 3L));
+    String group = "connect-" + f.prefix;
+    assertThat(cluster.hasMembers(group)).isFalse();
+    get(
+        box.kafka()
+            .admin()
+            .alterConsumerGroupOffsets(group, Map.of(f.source, new OffsetAndMetadata(5, "mark")))
+            .all());
+    List<Long> offsets = new ArrayList<>();
+
+    scanner.scan(Map.of(retry, 8L), Map.of(retry, 9L), record -> offsets.add(record.offset()));
+    scanner.scan(Map.of(), Map.of(retry, 2L), record -> offsets.add(record.offset()));
+    scanner.scan(retry.topic(), record -> offsets.add(record.offset()));
+
+    assertThat(offsets).containsExactly(8L, 3L, 4L, 5L, 6L, 7L, 8L, 9L);
+    assertThat(cluster.offsetsAt(List.of(retry), 1)).containsEntry(retry, 3L);
+    assertThat(cluster.offsetsAt(List.of(retry), Long.MAX_VALUE)).containsEntry(retry, 10L);
+    assertThat(get(store.committed())).isEqualTo(Map.of(f.source, new Store.Commit(5, "mark")));
+  }
+
+  private List<JournalEntry> journal() {
+    return store.pollJournal(Duration.ofMillis(100));
+  }
+
+  private Wire request(TopicPartition source, long slot) {
+    return Letters.write(
+        Request.of(
+            Request.Action.DISCARD,
+            slot,
+            new Address(retry, 0),
+            new Address(source, slot),
+            new Asker("1", "ann", "")));
+  }
+
+  private List<Address> append(Wire... wires) {
+    return box.own(f.cluster().appender())
+        .appendNow(Stream.of(wires).map(wire -> new Appender.Item(retry, wire)).toList());
+  }
+}

@@ -1,0 +1,213 @@
+package io.sidetrack.connect.store;
+
+import static io.sidetrack.connect.store.Fixture.failure;
+import static io.sidetrack.connect.store.Fixture.get;
+import static io.sidetrack.connect.store.Fixture.trouble;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** How a store makes and checks its topics, on a real broker. */
+@OnRig
+class TopicsIT {
+  private static final Map<String, String> FIT =
+      Map.of("retention.ms", "-1", "max.message.bytes", "2000000");
+
+  private Sandbox box;
+  private Fixture f;
+
+  @BeforeEach
+  void setUp(Sandbox sandbox) {
+    box = sandbox;
+    f = new Fixture(sandbox);
+  }
+
+  @Test
+  void racingTasksMakeOneSetOfTopicsThatToolsFind() {
+    Layout layout = f.layout.withPartitions(3);
+    List<Future<String>> ids =
+        Stream.generate(() -> f.store(layout).prepare(f.source)).limit(3).toList();
+    Cluster cluster = f.cluster();
+
+    assertThat(ids)
+        .extracting(Fixture::get)
+        .containsOnly(cluster.describe(f.source.topic()).orElseThrow().topicId().toString());
+    for (NewTopic topic :
+        layout.topics(List.of(), Layout.DEFAULT_SOURCE_BYTES, Letters.DEFAULT_HEADER_BYTES)) {
+      Config config = cluster.config(topic.name()).orElseThrow();
+      topic.configs().forEach((key, value) -> assertThat(config.get(key).value()).isEqualTo(value));
+      assertThat(cluster.partitions(topic.name())).hasSize(topic.numPartitions());
+    }
+    assertThat(Journals.describe(cluster, layout.journal()))
+        .contains(f.settings(f.prefix, layout, Map.of()).description());
+  }
+
+  @Test
+  void racingTasksWithDifferentCountsAgreeOnOne() {
+    List<KafkaStore> stores =
+        List.of(f.store(f.layout.withPartitions(2)), f.store(f.layout.withPartitions(3)));
+    f.layout
+        .withPartitions(3)
+        .topics(List.of(), Layout.DEFAULT_SOURCE_BYTES, 2048)
+        .forEach(topic -> box.kafka().createTopic(topic.name(), 3, topic.configs()));
+    stores.stream().map(store -> store.prepare(f.source)).toList().forEach(Fixture::get);
+    Description description = Journals.describe(f.cluster(), f.layout.journal()).orElseThrow();
+
+    for (int i = 0; i < 6; i++) {
+      TopicPartition source = new TopicPartition(f.source.topic(), i);
+      for (KafkaStore store : stores) {
+        assertThat(get(store.shelve(source, f.parcels(1, 1))).get(0).partition())
+            .isEqualTo(description.partitionOf(source));
+      }
+    }
+  }
+
+  @Test
+  void theDescriptionKeepsItsPartitionsAndEveryRetryTopic() {
+    KafkaStore first = f.prepared(Layout.of(f.prefix, 3));
+    List<Address> inThird = get(first.shelve(f.source, f.parcels(3, 1)));
+    get(first.record(Fixture.closings(f.source, 0, 12_000)));
+
+    KafkaStore second = f.prepared(Layout.of(f.prefix, 1).withPartitions(4));
+
+    Description description = Journals.describe(f.cluster(), f.layout.journal()).orElseThrow();
+    assertThat(description.partitions()).isEqualTo(1);
+    assertThat(description.retryTopics()).isEqualTo(Layout.of(f.prefix, 3).retries());
+    assertThat(Fixture.fetchAll(second, inThird).get(inThird.get(0))).isPresent();
+  }
+
+  @Test
+  void wrongTopicsAreNamedTogetherAndPassOnceMended() {
+    String dlq = f.layout.dlqTopic();
+    box.kafka().createTopic(dlq, 1, Map.of("cleanup.policy", "compact"));
+    box.kafka().createTopic(f.layout.journal(), 1, Map.of());
+    KafkaStore store = f.store(f.layout);
+
+    assertThat(trouble(store.prepare(f.source)))
+        .contains(
+            dlq + " is compacted",
+            "less than sidetrack.topic.retention (unlimited)",
+            "needs 1050636",
+            "--alter --topic "
+                + dlq
+                + " --add-config cleanup.policy=delete,max.message.bytes=2099224,retention.ms=-1",
+            "--alter --topic "
+                + f.layout.journal()
+                + " --add-config cleanup.policy=compact,min.compaction.lag.ms=86400000");
+    assertThat(trouble(store.announce(List.of()))).contains("not ready");
+
+    f.layout
+        .newShelf(dlq, 0, 2048)
+        .configs()
+        .forEach((key, value) -> box.kafka().alterTopic(dlq, key, value));
+    f.layout
+        .newJournal()
+        .configs()
+        .forEach((key, value) -> box.kafka().alterTopic(f.layout.journal(), key, value));
+    assertThat(get(store.prepare(f.source))).isNotEmpty();
+  }
+
+  @Test
+  void tooFewPartitionsForRequestsCanBeMendedInTheConfig() {
+    box.kafka().createTopic(f.layout.retry(1), 2, FIT);
+
+    assertThat(trouble(f.store(f.layout.withPartitions(4)).prepare(f.source)))
+        .contains(
+            "has 2 of the 4 partitions",
+            "--alter --topic " + f.layout.retry(1) + " --partitions 4");
+    assertThat(get(f.store(f.layout.withPartitions(2)).prepare(f.source))).isNotEmpty();
+  }
+
+  @Test
+  void eachSourceGetsItsOwnDlqWhateverItsPartitions() {
+    TopicPartition other = new TopicPartition(box.topic("refunds", 1), 0);
+    box.kafka().createTopic(f.source.topic() + "-dlt", 1, FIT);
+    KafkaStore store =
+        f.prepared(
+            new Layout(f.prefix, 1, "${topic}-dlt", box.topic("events", 3), 5, (short) -1, null));
+    get(store.prepare(other));
+
+    for (TopicPartition source : List.of(f.source, f.sibling, other)) {
+      assertThat(get(store.shelve(source, f.parcels(Parcel.DLQ, 1))).get(0).topic())
+          .isEqualTo(source.topic() + "-dlt");
+    }
+    get(store.announce(List.of(Event.of(Event.Type.FLOOD, 1, f.prefix, 0).build())));
+    assertThat(box.kafka().count(box.name("events"))).isEqualTo(1);
+  }
+
+  @Test
+  void anotherConnectorsJournalStopsTheTask() {
+    f.prepared();
+    KafkaStore intruder =
+        box.own(new KafkaStore(f.settings("other", f.layout, box.broker().clientSettings())));
+
+    assertThat(failure(intruder.prepare(f.source), ConnectException.class))
+        .hasMessageContainingAll("belongs to connector " + f.prefix, "sidetrack.topic.prefix");
+  }
+
+  @Test
+  void aStrangersTopicIsNeitherUsedNorListed() {
+    box.kafka().createTopic(f.layout.journal(), 1, Map.of());
+    box.kafka().send(Kafka.record(f.layout.journal(), "description", "of a ledger"));
+
+    assertThat(trouble(f.store(f.layout).prepare(f.source))).contains("is no Sidetrack journal");
+    assertThat(Journals.describe(f.cluster(), f.layout.journal())).isEmpty();
+    assertThat(box.kafka().count(f.layout.journal())).isEqualTo(1);
+  }
+
+  @Test
+  void aClusterWithoutTheSourceIsLeftUntouched() {
+    assertThat(trouble(f.store(f.layout).prepare(new TopicPartition(box.name("absent"), 0))))
+        .contains("has no topic " + box.name("absent"), "sidetrack.kafka.bootstrap.servers");
+    assertThat(box.kafka().exists(f.layout.journal())).isFalse();
+  }
+
+  @Test
+  void aSubscriptionThatCoversItsOwnDlqStopsTheTask() {
+    Layout layout =
+        new Layout(f.prefix, 1, "${topic}-dlt", f.layout.eventsTopic(), 1, (short) -1, null);
+    KafkaStore store =
+        box.own(
+            new KafkaStore(
+                new StoreSettings(
+                    f.prefix,
+                    0,
+                    "group",
+                    List.of(),
+                    f.source.topic() + ".*",
+                    "key",
+                    Map.of(),
+                    box.broker().clientSettings(),
+                    layout,
+                    2048)));
+
+    assertThat(failure(store.prepare(f.source), ConnectException.class))
+        .hasMessageContaining("its own topic " + f.source.topic() + "-dlt");
+  }
+
+  @Test
+  void tooManyReplicasAreNamed() {
+    Layout layout =
+        new Layout(f.prefix, 1, f.layout.dlqTopic(), f.layout.eventsTopic(), 1, (short) 3, null);
+
+    assertThat(trouble(f.store(layout).prepare(f.source)))
+        .contains("Lower sidetrack.topic.replication.factor", "--create --topic");
+  }
+}
