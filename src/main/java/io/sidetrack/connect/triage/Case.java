@@ -1,0 +1,57 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** An open case: what the journal knows of a record, without its bytes. */
+public record Case(TopicPartition source, long slot, OpenCase open) {
+  /** Not quite unique: each replay of a foreign or archived letter opens a case under its id. */
+  public Address id() {
+    return new Address(source, open.offset());
+  }
+
+  public OpenCase.State state() {
+    return open.state();
+  }
+
+  /**
+   * Whether a foreign or archived letter opened it, so that its offset is no place to rewind to.
+   */
+  public boolean adopted() {
+    return slot >= JournalEntry.Case.ADOPTED;
+  }
+
+  /** Why its owner would refuse the action as things stand, or null. */
+  public @Nullable String objection(Request.Action action, boolean allowStale) {
+    OpenCase.Note note = open.note();
+    if (note != null) {
+      return "An earlier " + note.action() + " is still pending";
+    }
+    if (action == Request.Action.REPLAY && open.overtaken() && !allowStale) {
+      return "A later record of its key may have reached the sink: a replay needs --allow-stale";
+    }
+    if (action == Request.Action.RELEASE && state() != OpenCase.State.DEAD) {
+      return "Only a dead case can be released, and this one is " + state();
+    }
+    return null;
+  }
+
+  /** A discard or a release of this case. */
+  public Request request(Request.Action action, Asker asker) {
+    return Request.of(action, slot, open.at(), id(), asker);
+  }
+
+  /** Whether later records of its key wait for it. */
+  boolean blocks(String ordering) {
+    if (open.keyHash() == OpenCase.NO_KEY || ordering.equals("none")) {
+      return false;
+    }
+    return state() != OpenCase.State.DEAD
+        || (ordering.equals("strict") && !open.released() && !open.overtaken());
+  }
+}

@@ -1,0 +1,166 @@
+package io.sidetrack.connect.triage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Values;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes and corrects whole records. It is thread-safe with the built-in formats. What a
+ * correction does not touch stays byte for byte. A correction that cannot be made, or that the
+ * connector could not read, is a {@code DataException}; a registry out of reach is a {@code
+ * RetriableException}.
+ */
+public final class Codecs implements AutoCloseable {
+  private final Map<String, ?> converters;
+  private final Map<String, ?> registry;
+  private @Nullable PartCodec key;
+  private @Nullable PartCodec value;
+
+  /**
+   * Sets nothing up until a record is decoded.
+   *
+   * @param converters {@code key.converter}, {@code value.converter} and their settings, as {@link
+   *     Description#formats} has them. With none, it reads whatever it can.
+   * @param registry settings for both that win over those, such as {@code schema.registry.url} and
+   *     the credentials, which no journal holds
+   */
+  public Codecs(Map<String, ?> converters, Map<String, ?> registry) {
+    this.converters = converters;
+    this.registry = registry;
+  }
+
+  public synchronized PartCodec key() {
+    if (key == null) {
+      key = new PartCodec(converters, registry, true);
+    }
+    return key;
+  }
+
+  public synchronized PartCodec value() {
+    if (value == null) {
+      value = new PartCodec(converters, registry, false);
+    }
+    return value;
+  }
+
+  /** Takes edits of what {@link PartCodec#show} gave. Null leaves that part as it is. */
+  public Wire edit(RawRecord record, @Nullable JsonNode newKey, @Nullable JsonNode newValue) {
+    Wire wire = record.wire();
+    return new Wire(
+        newKey == null ? wire.key() : key().edited(record, newKey),
+        newValue == null ? wire.value() : value().edited(record, newValue),
+        wire.headers());
+  }
+
+  /**
+   * Runs rules or transforms over the decoded record, whose headers are bytes, and encodes the
+   * result as it came. A change of topic, partition or timestamp is ignored.
+   *
+   * @param avroSubject if set, the value is written as Avro under this subject's latest schema
+   * @return nothing if the correction gave null
+   */
+  public Optional<Wire> correct(
+      RawRecord record,
+      Function<SinkRecord, @Nullable SinkRecord> correction,
+      @Nullable String avroSubject) {
+    SinkRecord after = correction.apply(decoded(record));
+    if (after == null) {
+      return Optional.empty();
+    }
+    // Decoded anew, because a transform may change its input in place.
+    SinkRecord before = decoded(record);
+    Wire wire = record.wire();
+    Headers headers = headersOf(after);
+    SchemaAndValue newKey = new SchemaAndValue(after.keySchema(), after.key());
+    SchemaAndValue newValue = new SchemaAndValue(after.valueSchema(), after.value());
+    byte[] keyBytes =
+        Objects.deepEquals(before.key(), after.key()) ? wire.key() : key().encoded(record, newKey);
+    byte[] valueBytes = wire.value();
+    if (avroSubject != null) {
+      valueBytes = value().asAvro(avroSubject, headers, newValue);
+    } else if (!Objects.deepEquals(before.value(), after.value())) {
+      valueBytes = value().encoded(record, newValue);
+    }
+    return Optional.of(new Wire(keyBytes, valueBytes, List.of(headers.toArray())));
+  }
+
+  private SinkRecord decoded(RawRecord record) {
+    SchemaAndValue keyData = key().decode(record).data();
+    SchemaAndValue valueData = value().decode(record).data();
+    ConnectHeaders headers = new ConnectHeaders();
+    for (Header header : record.wire().headers()) {
+      headers.add(header.key(), header.value(), Schema.OPTIONAL_BYTES_SCHEMA);
+    }
+    return new SinkRecord(
+        record.origin().topic(),
+        record.origin().partition(),
+        keyData.schema(),
+        keyData.value(),
+        valueData.schema(),
+        valueData.value(),
+        record.origin().offset(),
+        record.timestamp() == RawRecord.NO_TIMESTAMP ? null : record.timestamp(),
+        record.timestampType(),
+        headers);
+  }
+
+  private static Headers headersOf(SinkRecord record) {
+    Headers headers = new RecordHeaders();
+    for (var header : record.headers()) {
+      Object data = header.value();
+      headers.add(
+          header.key(),
+          data == null || data instanceof byte[]
+              ? (byte[]) data
+              : Values.convertToString(header.schema(), data).getBytes(UTF_8));
+    }
+    return headers;
+  }
+
+  /** What a correction changes in the key, the value and the headers. */
+  public List<Change> diff(RawRecord record, Wire corrected) {
+    List<Change> changes = new ArrayList<>();
+    for (PartCodec part : List.of(key(), value())) {
+      changes.addAll(
+          Change.between(
+              part.name(), part.show(record).tree(), part.show(record.with(corrected)).tree()));
+    }
+    changes.addAll(Change.between("headers", treeOf(record.wire()), treeOf(corrected)));
+    return changes;
+  }
+
+  private static JsonNode treeOf(Wire wire) {
+    ObjectNode headers = JsonNodeFactory.instance.objectNode();
+    wire.headers().forEach(header -> headers.put(header.key(), wire.text(header.key())));
+    return headers;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (key != null) {
+      key.close();
+    }
+    if (value != null) {
+      value.close();
+    }
+  }
+}

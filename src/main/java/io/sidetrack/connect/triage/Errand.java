@@ -1,0 +1,212 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.store.Cluster;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One operator's run of requests: it sends them, then follows the events for the answers. One
+ * thread drives it, and any may watch its {@link #outcomes}. Send a key's records in offset order.
+ *
+ * <p>What the owner is sure to refuse is not sent, and has its outcome at once.
+ */
+public final class Errand implements AutoCloseable {
+  private static final Duration STEP = Duration.ofMillis(100);
+  private static final Duration LIVENESS_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration JOURNAL_LAG = Duration.ofSeconds(5);
+
+  private final Triage triage;
+  private final Asker asker;
+  private final Requests requests;
+  private final EventFeed events;
+  private final Courier courier;
+  private final Outcomes outcomes = new Outcomes();
+  private final Map<Ticket, Integer> numbers = new HashMap<>();
+  private final Map<TopicPartition, Case> lastAsked = new HashMap<>();
+
+  /** What an answer names. Requests that share an id are told apart by their asker's id. */
+  private record Ticket(Address id, String askerId) {}
+
+  Errand(Cluster cluster, Triage triage, Asker asker, double perSecond) {
+    this.triage = triage;
+    this.asker = asker;
+    this.requests = triage.requests();
+    this.events = EventFeed.fromNow(cluster, triage.sink());
+    this.courier = new Courier(cluster, perSecond);
+  }
+
+  public Outcomes outcomes() {
+    return outcomes;
+  }
+
+  /** Asks for the letter's own bytes, or a correction, to be delivered. */
+  public void replay(Item item, Wire bytes, boolean allowStale) {
+    String objection = requests.objection(item, allowStale);
+    if (objection == null) {
+      send(item.id(), item.openCase(), as -> requests.replay(item, bytes, allowStale, as));
+    } else {
+      refuse(item.id(), objection);
+    }
+  }
+
+  /** Asks for a discard or a release. */
+  public void ask(Request.Action action, Case c) {
+    String objection = c.objection(action, false);
+    if (objection == null) {
+      send(c.id(), c, as -> c.request(action, as));
+    } else {
+      refuse(c.id(), objection);
+    }
+  }
+
+  /** Counts a record that is left as it is, as when its correction fails. */
+  public void refuse(Address id, String why) {
+    outcomes.add(new Outcome(id, Outcome.Kind.REFUSED, why));
+  }
+
+  private void send(Address id, @Nullable Case c, Function<Asker, Request> maker) {
+    Request request = maker.apply(asker);
+    Ticket ticket = new Ticket(request.letter().origin(), asker.id());
+    if (numbers.containsKey(ticket)) {
+      ticket = new Ticket(ticket.id, asker.id() + "." + numbers.size());
+      request = maker.apply(new Asker(ticket.askerId, asker.by(), asker.reason()));
+    }
+    courier.send(requests.record(request));
+    numbers.put(ticket, outcomes.add(new Outcome(id, Outcome.Kind.PENDING, "")));
+    if (c != null) {
+      lastAsked.put(c.source(), c);
+    }
+  }
+
+  /** Returns once every request is safely in Kafka. */
+  public void flush() {
+    courier.flush();
+  }
+
+  /** How many requests Kafka is known to have. */
+  public long sent() {
+    return courier.written();
+  }
+
+  /** Takes in the answers that have come, without waiting for more. */
+  public void poll() {
+    events.read(this::take);
+  }
+
+  /**
+   * Flushes, then waits for the answers. Pending requests stay in Kafka, and are carried out later.
+   *
+   * @param patience how long to wait while no answer comes
+   * @param onProgress runs after each look
+   * @return why some are still pending, as a clause; null if none is
+   */
+  public @Nullable String await(Duration patience, Runnable onProgress) {
+    flush();
+    Instant lastAnswer = Instant.now();
+    Instant nextLook = Instant.now();
+    while (pending() > 0) {
+      long before = pending();
+      poll();
+      onProgress.run();
+      Instant now = Instant.now();
+      if (pending() < before) {
+        lastAnswer = now;
+        continue;
+      }
+      if (!now.isBefore(nextLook)) {
+        nextLook = now.plus(LIVENESS_INTERVAL);
+        if (!triage.running()) {
+          return "the connector is not running";
+        }
+      }
+      if (!now.isBefore(lastAnswer.plus(patience))) {
+        return whyPending();
+      }
+      Courier.pause(STEP);
+    }
+    awaitJournal();
+    return null;
+  }
+
+  private long pending() {
+    return outcomes.count(Outcome.Kind.PENDING);
+  }
+
+  private String whyPending() {
+    triage.ledger().refresh();
+    return triage.ledger().holds().values().stream()
+        .findFirst()
+        .map(hold -> "the connector is holding: " + hold.error())
+        .orElse(
+            "no answer has come: the connector may be paused, or they wait behind older records");
+  }
+
+  private void take(Event event) {
+    Address id = event.id();
+    if (id == null) {
+      return;
+    }
+    Asker who = event.asker();
+    // These ways of closing name nobody, and end a request all the same.
+    boolean unsigned =
+        event.outcome() == Event.Outcome.SUPERSEDED || event.outcome() == Event.Outcome.EXPIRED;
+    String askerId = who != null ? who.id() : unsigned ? asker.id() : "";
+    Integer number = numbers.get(new Ticket(id, askerId));
+    if (number == null) {
+      return;
+    }
+    Outcome known = outcomes.get(number);
+    // The first answer stands, but a record that failed again may yet pass a retry.
+    if (known.kind() == Outcome.Kind.PENDING
+        || (known.kind() == Outcome.Kind.FAILED && event.outcome() == Event.Outcome.DELIVERED)) {
+      Outcome.of(known.id(), event).ifPresent(outcome -> outcomes.set(number, outcome));
+    }
+  }
+
+  /**
+   * An answer goes just ahead of its journal entry, and the operator's next look should see both.
+   */
+  private void awaitJournal() {
+    Instant deadline = Instant.now().plus(JOURNAL_LAG);
+    while (!lastAsked.isEmpty() && Instant.now().isBefore(deadline)) {
+      triage.ledger().refresh();
+      lastAsked.values().removeIf(this::isJournalled);
+      if (!lastAsked.isEmpty()) {
+        Courier.pause(STEP);
+      }
+    }
+  }
+
+  private boolean isJournalled(Case asked) {
+    OpenCase now = triage.ledger().current(asked).map(Case::open).orElse(null);
+    Integer number = numbers.get(new Ticket(asked.id(), asker.id()));
+    if (now == null || number == null) {
+      return true;
+    }
+    return switch (outcomes.get(number).kind()) {
+      case RELEASED -> now.released() && now.note() == null;
+      case FAILED ->
+          !now.at().equals(asked.open().at())
+              && (now.state() == OpenCase.State.DEAD || now.due() != 0);
+      case REFUSED -> true;
+      default -> false;
+    };
+  }
+
+  @Override
+  public void close() {
+    courier.close();
+    events.close();
+  }
+}

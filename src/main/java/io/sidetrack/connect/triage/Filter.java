@@ -1,0 +1,148 @@
+package io.sidetrack.connect.triage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which records are wanted. Every part that is set must hold.
+ *
+ * @param causes fingerprints, or their first digits
+ * @param states a letter with no case counts as dead
+ * @param since set aside at or after this time, in epoch milliseconds
+ * @param text found in the id, key, value, headers or error, in any letter case
+ */
+public record Filter(
+    Set<Address> ids,
+    Set<String> causes,
+    Set<OpenCase.State> states,
+    long since,
+    @Nullable Expression where,
+    String text) {
+
+  public static final Filter ALL = new Filter(Set.of(), Set.of(), Set.of(), 0, null, "");
+
+  public Filter {
+    ids = Set.copyOf(ids);
+    causes = causes.stream().map(Filter::folded).collect(Collectors.toUnmodifiableSet());
+    states = Set.copyOf(states);
+    text = folded(text);
+  }
+
+  private static String folded(String text) {
+    return text.strip().toLowerCase(Locale.ROOT);
+  }
+
+  public Filter withIds(Set<Address> ids) {
+    return new Filter(ids, causes, states, since, where, text);
+  }
+
+  public Filter withCauses(Set<String> causes) {
+    return new Filter(ids, causes, states, since, where, text);
+  }
+
+  public Filter withStates(Set<OpenCase.State> states) {
+    return new Filter(ids, causes, states, since, where, text);
+  }
+
+  public Filter withWhere(@Nullable Expression where) {
+    return new Filter(ids, causes, states, since, where, text);
+  }
+
+  public Filter withText(String text) {
+    return new Filter(ids, causes, states, since, where, text);
+  }
+
+  /** Whether the journal alone cannot answer it. */
+  public boolean needsBytes() {
+    return where != null || !text.isEmpty();
+  }
+
+  /** Whether the parts that need no bytes hold. */
+  public boolean admits(Case c) {
+    return admits(c.id(), c.open().fingerprint(), c.state(), c.open().since());
+  }
+
+  /**
+   * Whether every part holds.
+   *
+   * @throws ExpressionException if {@code where} has no answer for this record
+   * @throws RetriableException if it needs a schema registry that is out of reach
+   */
+  public boolean matches(Item item, Codecs codecs) {
+    return admits(item, codecs) && holds(item, codecs);
+  }
+
+  /** Whether the expression holds. */
+  boolean holds(Item item, Codecs codecs) {
+    return where == null || where.test(scope(item, codecs));
+  }
+
+  /** Whether every part but the expression holds. */
+  boolean admits(Item item, Codecs codecs) {
+    OpenCase.State state = item.openCase() == null ? OpenCase.State.DEAD : item.openCase().state();
+    return admits(item.id(), item.fingerprint(), state, item.since())
+        && (item.copy() != Item.Copy.GONE || where == null)
+        && (text.isEmpty() || texts(item, codecs).anyMatch(each -> folded(each).contains(text)));
+  }
+
+  private boolean admits(Address id, @Nullable String cause, OpenCase.State state, long began) {
+    return (ids.isEmpty() || ids.contains(id))
+        && (causes.isEmpty() || (cause != null && causes.stream().anyMatch(cause::startsWith)))
+        && (states.isEmpty() || states.contains(state))
+        && began >= since;
+  }
+
+  private static Stream<String> texts(Item item, Codecs codecs) {
+    Failure failure = item.letter().failure();
+    List<String> texts = new ArrayList<>();
+    texts.add(item.id().toString());
+    if (failure != null) {
+      texts.addAll(
+          List.of(failure.fingerprint(), failure.code(), failure.rootCause(), failure.message()));
+    }
+    for (Header header : item.record().wire().headers()) {
+      texts.add(header.key() + "=" + item.record().wire().text(header.key()));
+    }
+    return Stream.concat(
+        texts.stream(),
+        Stream.of(codecs.key(), codecs.value()).map(part -> part.show(item.record()).text()));
+  }
+
+  /** The error has the fields that a verdict's rule sees, as far as a letter keeps them. */
+  private static Scope scope(Item item, Codecs codecs) {
+    RawRecord record = item.record();
+    Failure failure =
+        requireNonNullElse(
+            item.letter().failure(), new Failure("", "", "", "", "", "", "", "", ""));
+    return Scope.EMPTY
+        .withTopic(record.origin().topic())
+        .withKey(() -> codecs.key().decode(record).value())
+        .withValue(() -> codecs.value().decode(record).value())
+        .withHeaders(record.wire().headers())
+        .withError(
+            Map.of(
+                "code", failure.code(),
+                "class", failure.exceptionClass(),
+                "message", failure.message(),
+                "root_cause", failure.rootCause(),
+                "summary", failure.summary(),
+                "fingerprint", failure.fingerprint(),
+                "stage", failure.stage(),
+                "component", failure.component()));
+  }
+}

@@ -1,0 +1,125 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Stamps;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+
+/** What a journal's entries add up to. It is lean enough for a million cases. */
+final class Fold {
+  final Map<TopicPartition, Hold> holds = new HashMap<>();
+  final Map<TopicPartition, JournalEntry.Progress> checkpoints = new HashMap<>();
+
+  private final Stamps stamps = new Stamps();
+  private final Map<TopicPartition, Book> books = new HashMap<>();
+  private final Map<Address, SortedSet<Long>> adoptedSlots = new HashMap<>();
+  private final Map<String, String> names = new HashMap<>();
+
+  private record Book(TopicPartition source, NavigableMap<Long, Case> bySlot) {}
+
+  private record Head(Case first, Iterator<Case> rest) {}
+
+  void take(JournalEntry entry) {
+    if (!stamps.admit(entry)) {
+      return;
+    }
+    if (entry instanceof JournalEntry.Case c) {
+      take(books.computeIfAbsent(c.source(), source -> new Book(source, new TreeMap<>())), c);
+    } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
+      checkpoints.put(entry.source(), checkpoint.progress());
+    } else if (entry instanceof JournalEntry.Holding holding) {
+      holds.compute(entry.source(), (source, before) -> holding.hold());
+    }
+  }
+
+  private void take(Book book, JournalEntry.Case entry) {
+    OpenCase open = entry.open();
+    if (open != null) {
+      Case c = new Case(book.source, entry.slot(), withSharedNames(open));
+      book.bySlot.put(c.slot(), c);
+      if (c.adopted()) {
+        adoptedSlots.computeIfAbsent(c.id(), id -> new TreeSet<>()).add(c.slot());
+      }
+      return;
+    }
+    Case closed = book.bySlot.remove(entry.slot());
+    if (closed != null && closed.adopted()) {
+      adoptedSlots.computeIfPresent(
+          closed.id(),
+          (id, slots) -> slots.remove(closed.slot()) && slots.isEmpty() ? null : slots);
+    }
+  }
+
+  private OpenCase withSharedNames(OpenCase open) {
+    return new OpenCase(
+        open.offset(),
+        open.state(),
+        open.keyHash(),
+        new Address(shared(open.at().topic()), open.at().partition(), open.at().offset()),
+        open.since(),
+        open.due(),
+        open.fingerprint() == null ? null : shared(open.fingerprint()),
+        open.overtaken(),
+        open.released(),
+        open.tombstone(),
+        open.note());
+  }
+
+  private String shared(String name) {
+    return names.computeIfAbsent(name, same -> same);
+  }
+
+  NavigableMap<Long, Case> of(TopicPartition source) {
+    Book book = books.get(source);
+    return book == null ? Collections.emptyNavigableMap() : book.bySlot;
+  }
+
+  List<Case> find(Address id) {
+    return Stream.concat(
+            Stream.of(id.offset()),
+            adoptedSlots.getOrDefault(id, Collections.emptySortedSet()).stream())
+        .flatMap(slot -> Stream.ofNullable(of(id.topicPartition()).get(slot)))
+        .toList();
+  }
+
+  /**
+   * A merge and not a sort: whatever the workers' clocks said, a key's records must be replayed in
+   * offset order. By age, the letters also lie roughly in the order in which they were written.
+   */
+  List<Case> oldestFirst() {
+    Queue<Head> heads =
+        new PriorityQueue<>(
+            Comparator.comparingLong((Head head) -> head.first.open().since())
+                .thenComparing(head -> head.first.source().topic())
+                .thenComparingInt(head -> head.first.source().partition()));
+    books.values().forEach(book -> offer(heads, book.bySlot.values().iterator()));
+    List<Case> all = new ArrayList<>();
+    for (Head head = heads.poll(); head != null; head = heads.poll()) {
+      all.add(head.first);
+      offer(heads, head.rest);
+    }
+    return all;
+  }
+
+  private static void offer(Queue<Head> heads, Iterator<Case> cases) {
+    if (cases.hasNext()) {
+      heads.add(new Head(cases.next(), cases));
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.ForeignLetters;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A letter as it was read from a topic, whoever wrote it.
+ *
+ * @param at where it lies
+ * @param openCase null for a foreign or archived letter, and for one whose case has closed
+ */
+public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCase, Copy copy) {
+
+  /** What this copy of the record is worth. */
+  public enum Copy {
+    CURRENT,
+    /** The record has an open case, whose bytes lie elsewhere. */
+    OUTDATED,
+    /** The bytes were deleted or are damaged. The letter is empty but for its origin. */
+    GONE
+  }
+
+  /**
+   * Reads a record of any DLQ. {@link Ledger#attach} finds its case.
+   *
+   * @param originTopic for letters that name none
+   * @throws NewerFormatException if a later release wrote it
+   */
+  public static Item of(ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
+    Address at = new Address(record.topic(), record.partition(), record.offset());
+    try {
+      return new Item(at, ForeignLetters.read(record, originTopic), null, Copy.CURRENT);
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException damaged) {
+      return gone(at, at, null);
+    }
+  }
+
+  static Item gone(Address at, Address id, @Nullable Case openCase) {
+    RawRecord empty =
+        new RawRecord(
+            id,
+            RawRecord.NO_TIMESTAMP,
+            TimestampType.NO_TIMESTAMP_TYPE,
+            new Wire(null, null, List.of()));
+    ForeignLetters.Found found =
+        new ForeignLetters.Found(Letter.of(empty, "", 0), Dialect.SIDETRACK, true, true);
+    return new Item(at, found, openCase, Copy.GONE);
+  }
+
+  public Address id() {
+    return letter().origin();
+  }
+
+  public Letter letter() {
+    return found.letter();
+  }
+
+  public RawRecord record() {
+    return letter().record();
+  }
+
+  /** When it was set aside, in epoch milliseconds. */
+  public long since() {
+    return openCase == null ? letter().firstFailure() : openCase.open().since();
+  }
+
+  /** Of its last failure; null if it has only ever waited. */
+  public @Nullable String fingerprint() {
+    Failure failure = letter().failure();
+    if (failure != null) {
+      return failure.fingerprint();
+    }
+    return openCase == null ? null : openCase.open().fingerprint();
+  }
+
+  /** Why it cannot be replayed as things stand, or null. */
+  public @Nullable String objection(boolean allowStale) {
+    if (copy == Copy.GONE) {
+      return "Its bytes at " + at + " are deleted or damaged";
+    }
+    if (copy == Copy.OUTDATED) {
+      return "The record has an open case with a newer letter: replay that";
+    }
+    if (openCase != null) {
+      return openCase.objection(Request.Action.REPLAY, allowStale);
+    }
+    return allowStale
+        ? null
+        : "A letter with no open case may have been overtaken: a replay needs --scan-source or --allow-stale";
+  }
+}

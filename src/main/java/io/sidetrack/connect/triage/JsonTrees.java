@@ -1,0 +1,63 @@
+package io.sidetrack.connect.triage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.UncheckedIOException;
+import org.apache.kafka.connect.errors.DataException;
+
+/** JSON that people edit. Numbers keep every digit, and what is ambiguous is refused. */
+public final class JsonTrees {
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder()
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+          .build();
+  private static final ObjectWriter INDENTED =
+      MAPPER.writer(
+          new DefaultPrettyPrinter(
+              Separators.createDefaultInstance()
+                  .withObjectFieldValueSpacing(Separators.Spacing.AFTER)));
+
+  private JsonTrees() {}
+
+  /**
+   * Reads one JSON value.
+   *
+   * @throws DataException with the place of the fault
+   */
+  public static JsonNode read(String json) {
+    try {
+      JsonNode tree = MAPPER.readTree(json);
+      if (tree.isMissingNode()) {
+        throw new DataException("Not JSON: it is empty");
+      }
+      return tree;
+    } catch (JsonProcessingException e) {
+      JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
+      String line = at.getLineNr() > 1 ? "line " + at.getLineNr() + ", " : "";
+      String place = at.getColumnNr() > 0 ? " at " + line + "column " + at.getColumnNr() : "";
+      throw new DataException("Not JSON" + place + ": " + e.getOriginalMessage(), e);
+    }
+  }
+
+  public static String indented(JsonNode tree) {
+    try {
+      return INDENTED.writeValueAsString(tree);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.sidetrack.connect.triage;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.Fetcher;
+import io.sidetrack.connect.store.Scanner;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Reads letters from retry topics and DLQs, a few at a time. Each call has a client of its own. */
+public final class Shelves {
+  private static final int FIRST_BATCH = 50;
+  private static final int LARGEST_BATCH = 2000;
+  private static final int BATCH_BYTES = 16 << 20;
+
+  private final Cluster cluster;
+
+  public Shelves(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  /** Visits each case's letter, in the order given. One whose bytes are gone is visited too. */
+  public void read(List<Case> cases, Consumer<Item> visitor) {
+    fetch(cases, c -> c.open().at(), (c, record) -> visitor.accept(itemOf(c, record)));
+  }
+
+  /** The letters of a few cases, such as a page of them. */
+  public List<Item> read(List<Case> cases) {
+    List<Item> items = new ArrayList<>();
+    read(cases, items::add);
+    return items;
+  }
+
+  /** Visits the letters at these addresses, in the order given, leaving out those that are gone. */
+  public void readAt(
+      List<Address> addresses, @Nullable String originTopic, Consumer<Item> visitor) {
+    fetch(
+        addresses,
+        at -> at,
+        (at, record) -> record.ifPresent(found -> visitor.accept(Item.of(found, originTopic))));
+  }
+
+  /**
+   * Visits every letter that a topic holds now, whoever wrote it.
+   *
+   * @param originTopic for letters that name none
+   */
+  public void scan(String topic, @Nullable String originTopic, Consumer<Item> visitor) {
+    Map<TopicPartition, Long> ends = cluster.latest(partitionsOf(cluster, topic));
+    try (Scanner scanner = cluster.scanner()) {
+      scanner.scan(Map.of(), ends, record -> visitor.accept(Item.of(record, originTopic)));
+    }
+  }
+
+  /** The partitions of a topic that has to exist. */
+  static List<TopicPartition> partitionsOf(Cluster cluster, String topic) {
+    List<TopicPartition> partitions = cluster.partitions(topic);
+    if (partitions.isEmpty()) {
+      throw new TriageException("There is no topic " + topic + " on this cluster.");
+    }
+    return partitions;
+  }
+
+  private <T> void fetch(
+      List<T> wanted,
+      Function<T, Address> addressOf,
+      BiConsumer<T, Optional<ConsumerRecord<byte[], byte[]>>> visitor) {
+    if (wanted.isEmpty()) {
+      return;
+    }
+    try (Fetcher fetcher = cluster.fetcher()) {
+      int size = FIRST_BATCH;
+      int from = 0;
+      while (from < wanted.size()) {
+        List<T> batch = wanted.subList(from, Math.min(wanted.size(), from + size));
+        var records = fetcher.fetch(batch.stream().map(addressOf).toList());
+        batch.forEach(
+            each -> visitor.accept(each, requireNonNull(records.get(addressOf.apply(each)))));
+        int largest =
+            records.values().stream()
+                .flatMap(Optional::stream)
+                .mapToInt(record -> record.serializedValueSize() + record.serializedKeySize())
+                .reduce(1, Math::max);
+        from += batch.size();
+        size = Math.max(1, Math.min(LARGEST_BATCH, BATCH_BYTES / largest));
+      }
+    }
+  }
+
+  /** In a topic that was re-created, another record may lie at the case's address. */
+  private static Item itemOf(Case c, Optional<ConsumerRecord<byte[], byte[]>> record) {
+    return record
+        .map(found -> Item.of(found, null))
+        .filter(item -> item.copy() == Item.Copy.CURRENT && item.id().equals(c.id()))
+        .map(item -> new Item(item.at(), item.found(), c, item.copy()))
+        .orElseGet(() -> Item.gone(c.open().at(), c.id(), c));
+  }
+}

@@ -1,0 +1,91 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.Journals;
+import io.sidetrack.connect.store.Layout;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+
+/** A connector that Sidetrack wraps, as its journal describes it. It need not be running. */
+public record WrappedSink(String journal, Description description) {
+  private static final int NAMES_SHOWN = 10;
+
+  /** Every wrapped sink whose journal the client may read, by name. */
+  public static List<WrappedSink> all(Cluster cluster) {
+    return Journals.list(cluster).entrySet().stream()
+        .map(found -> new WrappedSink(found.getKey(), found.getValue()))
+        .sorted(Comparator.comparing(WrappedSink::name))
+        .toList();
+  }
+
+  /**
+   * Finds a sink by its connector's name, or by its journal topic.
+   *
+   * @throws TriageException if there is none, or more than one
+   */
+  public static WrappedSink find(Cluster cluster, String name) {
+    String usual = Layout.journalOf(name);
+    if (cluster.topics().contains(usual)) {
+      Optional<Description> found = Journals.describe(cluster, usual);
+      if (found.isPresent() && found.get().connector().equals(name)) {
+        return new WrappedSink(usual, found.get());
+      }
+    }
+    List<WrappedSink> all = all(cluster);
+    List<WrappedSink> named =
+        all.stream().filter(sink -> sink.name().equals(name) || sink.journal.equals(name)).toList();
+    if (named.size() > 1) {
+      throw new TriageException(
+          "Connector %s has several journals. Name one in its place: %s."
+              .formatted(name, listed(named.stream().map(WrappedSink::journal).toList())));
+    }
+    return named.stream().findFirst().orElseThrow(() -> unknown(name, all));
+  }
+
+  private static TriageException unknown(String name, List<WrappedSink> all) {
+    return new TriageException(
+        "No wrapped connector is named '%s', or you may not read its journal. %s"
+            .formatted(
+                name,
+                all.isEmpty()
+                    ? "This cluster shows none: a connector appears once a task of it has started."
+                    : "This cluster has: "
+                        + listed(all.stream().map(WrappedSink::name).toList())
+                        + "."));
+  }
+
+  private static String listed(List<String> names) {
+    return names.stream().limit(NAMES_SHOWN).collect(Collectors.joining(", "))
+        + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
+  }
+
+  public String name() {
+    return description.connector();
+  }
+
+  /** Whether the connector subscribes to the topic. */
+  public boolean reads(String topic) {
+    String regex = description.topicsRegex();
+    return description.topics().contains(topic) || (regex != null && topic.matches(regex));
+  }
+
+  /** Where a request about a record of this source partition goes. */
+  public TopicPartition requestsOf(TopicPartition source) {
+    return new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));
+  }
+
+  /** Which of these topics are the connector's DLQs. */
+  public List<String> dlqsAmong(Set<String> topics) {
+    Stream<String> dlqs =
+        description.dlqTopic().contains(Description.TOPIC_PLACEHOLDER)
+            ? topics.stream().filter(this::reads).map(description::dlqTopicOf)
+            : Stream.of(description.dlqTopic());
+    return dlqs.filter(topics::contains).sorted().toList();
+  }
+}
