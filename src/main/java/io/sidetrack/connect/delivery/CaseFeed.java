@@ -87,8 +87,7 @@ final class CaseFeed<R> implements Feed<R> {
     if (letter == null) {
       lane.book.schedule.giveBack(c);
     } else {
-      letter.ifPresentOrElse(
-          bytes -> batch.add(new Item<>(lane, c, bytes)), () -> lane.clerk.expire(c));
+      lane.clerk.useOrExpire(c, letter, bytes -> batch.add(new Item<>(lane, c, bytes)));
     }
   }
 

@@ -54,10 +54,6 @@ final class Casebook {
     };
   }
 
-  boolean hasLiveCases() {
-    return slots.size() > dead;
-  }
-
   /** The cases that count towards the limit. The others cannot end until the source moves on. */
   int belowPosition() {
     return slots.size() - beyondPosition;

@@ -14,6 +14,8 @@ import io.sidetrack.connect.letter.OpenCase.Note;
 import io.sidetrack.connect.letter.OpenCase.State;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -192,6 +194,11 @@ final class Clerk {
     book.originOffset(c, record.origin().offset());
     book.add(c);
     journal(c);
+  }
+
+  /** A topic that was made anew reuses its offsets, so another record's letter may lie there. */
+  void useOrExpire(Case c, Optional<Letter> found, Consumer<Letter> use) {
+    found.filter(letter -> letter.origin().equals(origin(c))).ifPresentOrElse(use, () -> expire(c));
   }
 
   void expire(Case c) {

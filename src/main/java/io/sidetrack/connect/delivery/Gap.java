@@ -72,8 +72,7 @@ final class Gap {
       if (c.dead()) {
         overtake(c);
       } else if (letter != null) {
-        letter.ifPresentOrElse(
-            bytes -> overtake(clerk.bury(c, bytes, FAILURE)), () -> clerk.expire(c));
+        clerk.useOrExpire(c, letter, bytes -> overtake(clerk.bury(c, bytes, FAILURE)));
       }
     }
     if (call.trouble() == null) {

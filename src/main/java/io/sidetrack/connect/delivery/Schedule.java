@@ -52,12 +52,17 @@ final class Schedule {
     offer(c);
   }
 
-  /** When the next case is due, or {@link Long#MAX_VALUE}. */
-  long nextDue() {
+  /** Whether no case waits only for its time. */
+  boolean isEmpty() {
     while (!queue.isEmpty() && queue.element().ended()) {
       queue.remove();
     }
-    return queue.isEmpty() || !queue.element().shelved() ? Long.MAX_VALUE : queue.element().due;
+    return queue.isEmpty();
+  }
+
+  /** When the next case is due, or {@link Long#MAX_VALUE}. */
+  long nextDue() {
+    return isEmpty() || !queue.element().shelved() ? Long.MAX_VALUE : queue.element().due;
   }
 
   /** Takes the cases that are due, with those that can follow them in one window, lowest first. */

@@ -66,7 +66,8 @@ final class Topic<R> {
     caseLine.tidy(why);
     if (blame.slowed()
         && !source.hasRecords()
-        && lanes.stream().noneMatch(lane -> lane.book.hasLiveCases())) {
+        && !cases.hasRecords()
+        && lanes.stream().allMatch(lane -> lane.book.schedule.isEmpty())) {
       blame.endSlowdown(why);
     }
   }

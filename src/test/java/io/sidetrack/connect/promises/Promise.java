@@ -1,0 +1,196 @@
+package io.sidetrack.connect.promises;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+
+/** The six promises, each with its checker. A checker allows only the limits in the manual. */
+public enum Promise {
+  NOTHING_IS_LOST {
+    @Override
+    void check(History history, List<String> broken) {
+      for (History.Commit commit : history.commits) {
+        for (Address origin : history.sent.keySet()) {
+          if (isBelow(origin, commit.next())
+              && history.safe.getOrDefault(origin, Integer.MAX_VALUE) >= commit.safeSoFar()) {
+            broken.add(commit.next() + " was committed before " + origin + " was safe");
+          }
+        }
+      }
+      Set<Address> dead = history.deadLetters.stream().map(Letter::origin).collect(toSet());
+      Map<Key, Long> newest =
+          newest(history, r -> r.wire().value() != null && history.wasConfirmed(r.origin()));
+      for (RawRecord record : history.sent.values()) {
+        Address origin = record.origin();
+        boolean superseded =
+            history.ordering == Ordering.LATEST
+                && newest.getOrDefault(Key.of(record), -1L) > origin.offset();
+        if (!history.wasConfirmed(origin)
+            && !history.wasGivenUp(origin)
+            && !history.open.contains(origin)
+            && !dead.contains(origin)
+            && !superseded) {
+          broken.add(origin + " is nowhere");
+        }
+      }
+    }
+  },
+
+  NO_GOOD_RECORD_IS_BLAMED {
+    @Override
+    void check(History history, List<String> broken) {
+      letters(history)
+          .filter(letter -> letter.attempts() > 0)
+          .map(Letter::origin)
+          .filter(o -> !history.faulty.contains(o) && !history.unknownOutages.containsKey(o))
+          .forEach(
+              origin -> broken.add(origin + " was set aside as failed, and never failed alone"));
+    }
+  },
+
+  AN_OUTAGE_IS_WAITED_OUT {
+    @Override
+    void check(History history, List<String> broken) {
+      history.taskFailures.forEach(failure -> broken.add("a task failed: " + failure));
+      for (Letter letter : history.deadLetters) {
+        Address origin = letter.origin();
+        // A gap sends a case to the DLQ with the last failure that it had, if any.
+        boolean failedBefore = history.unknownOutages.getOrDefault(origin, Set.of()).size() > 1;
+        if (!history.faulty.contains(origin) && !failedBefore && !history.afterGap(origin)) {
+          broken.add(origin + " is in the DLQ through no fault of its own");
+        }
+      }
+    }
+  },
+
+  THE_BYTES_ARE_THE_ORIGINAL_BYTES {
+    @Override
+    void check(History history, List<String> broken) {
+      Stream.concat(
+              letters(history).map(Letter::record),
+              history.writes.stream().map(History.Write::record))
+          .filter(record -> !isAsSent(history, record))
+          .forEach(record -> broken.add(record.origin() + " is not as it was sent"));
+    }
+  },
+
+  EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD {
+    @Override
+    void check(History history, List<String> broken) {
+      if (history.ordering == Ordering.NONE) {
+        return;
+      }
+      Map<Key, Address> last = new HashMap<>();
+      for (History.Write write : history.writes) {
+        Address origin = write.record().origin();
+        if (!write.byFormerOwner()) {
+          last.put(Key.of(history.sent.getOrDefault(origin, write.record())), origin);
+        }
+      }
+      // A record that came again and was then set aside is no longer among the delivered.
+      Predicate<RawRecord> delivered =
+          r ->
+              history.wasConfirmed(r.origin())
+                  && !history.wasGivenUp(r.origin())
+                  && !history.open.contains(r.origin());
+      newest(history, delivered)
+          .forEach(
+              (key, offset) -> {
+                Address end = last.get(key);
+                if (end.offset() < offset && !history.stale.contains(end)) {
+                  broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
+                }
+              });
+    }
+  },
+
+  A_REPLAY_REACHES_ONLY_THE_SINK_THAT_FAILED {
+    @Override
+    void check(History history, List<String> broken) {
+      history.inSource.stream()
+          .filter(origin -> !history.sent.containsKey(origin))
+          .forEach(origin -> broken.add(origin + " is in a source topic, and no producer sent it"));
+    }
+  };
+
+  abstract void check(History history, List<String> broken);
+
+  /** How the run broke this promise, or nothing. */
+  public List<String> brokenBy(History history) {
+    List<String> broken = new ArrayList<>();
+    check(history, broken);
+    return broken;
+  }
+
+  /** The promises that the run broke, each with a few examples. */
+  public static Map<Promise, List<String>> judge(History history) {
+    Map<Promise, List<String>> verdicts = new EnumMap<>(Promise.class);
+    for (Promise promise : values()) {
+      List<String> examples = promise.brokenBy(history).stream().distinct().limit(5).toList();
+      if (!examples.isEmpty()) {
+        verdicts.put(promise, examples);
+      }
+    }
+    return verdicts;
+  }
+
+  private record Key(TopicPartition partition, String text) {
+    static Key of(RawRecord record) {
+      byte[] key = record.wire().key();
+      return new Key(record.origin().topicPartition(), key == null ? null : new String(key, UTF_8));
+    }
+  }
+
+  /** For each key, the highest offset among the sent records that match. Null keys have none. */
+  private static Map<Key, Long> newest(History history, Predicate<RawRecord> matches) {
+    Map<Key, Long> newest = new HashMap<>();
+    for (RawRecord record : history.sent.values()) {
+      if (record.wire().key() != null && matches.test(record)) {
+        newest.merge(Key.of(record), record.origin().offset(), Math::max);
+      }
+    }
+    return newest;
+  }
+
+  private static Stream<Letter> letters(History history) {
+    return Stream.concat(history.retryLetters.stream(), history.deadLetters.stream());
+  }
+
+  private static boolean isBelow(Address origin, Address next) {
+    return origin.offset() < next.offset()
+        && origin.partition() == next.partition()
+        && origin.topic().equals(next.topic());
+  }
+
+  private static boolean isAsSent(History history, RawRecord record) {
+    RawRecord sent = history.sent.get(record.origin());
+    return sent != null
+        && sent.timestamp() == record.timestamp()
+        && sent.timestampType() == record.timestampType()
+        && Stream.concat(
+                Stream.of(sent.wire()),
+                history.corrections.getOrDefault(record.origin(), List.of()).stream())
+            .anyMatch(wire -> sameBytes(wire, record.wire()));
+  }
+
+  private static boolean sameBytes(Wire a, Wire b) {
+    return Arrays.equals(a.key(), b.key())
+        && Arrays.equals(a.value(), b.value())
+        && a.headers().equals(b.headers());
+  }
+}

@@ -1,0 +1,110 @@
+package io.sidetrack.connect.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Verdict;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+
+/** What lies behind every task's sink: it knows which records it refuses, and when it is down. */
+final class Database {
+  static final String CORRECTED = "corrected";
+  static final Judgement REWIND = judgement(Verdict.HOLD, Judgement.Trait.NONE, "rewind");
+
+  private static final Judgement INVALID =
+      judgement(Verdict.DEAD_LETTER, Judgement.Trait.NONE, "invalid");
+  private static final Judgement ORPHAN = judgement(Verdict.RETRY, Judgement.Trait.NONE, "orphan");
+  private static final Judgement UNWANTED = judgement(Verdict.DROP, Judgement.Trait.NONE, "drop");
+  private static final Judgement MYSTERY =
+      judgement(Verdict.RETRY, Judgement.Trait.UNKNOWN, "mystery");
+  private static final Judgement DOWN = judgement(Verdict.HOLD, Judgement.Trait.WHOLE_SINK, "down");
+  private static final Judgement NO_TABLE = judgement(Verdict.HOLD, Judgement.Trait.NONE, "table");
+
+  private final World world;
+  private final Map<Address, Nature> natures = new HashMap<>();
+  private final Map<Address, Long> readyAt = new HashMap<>();
+  private Outage outage = Outage.NONE;
+  private int outages;
+
+  /** A judgement that a test wants for one record, whatever its nature. */
+  final Map<Address, Judgement> forced = new HashMap<>();
+
+  Database(World world) {
+    this.world = world;
+  }
+
+  static Judgement judgement(Verdict verdict, Judgement.Trait trait, String code) {
+    return new Judgement(verdict, trait, Failure.of(code, "It failed: " + code), "Mend " + code);
+  }
+
+  void expect(Address origin, Nature nature, long acceptedFrom) {
+    natures.put(origin, nature);
+    readyAt.put(origin, acceptedFrom);
+  }
+
+  /** Accepts an early record from now on. */
+  void accept(Address origin) {
+    readyAt.put(origin, 0L);
+  }
+
+  void outage(Outage next) {
+    outages += next == outage ? 0 : 1;
+    outage = next;
+  }
+
+  Nature natureOf(RawRecord record) {
+    byte[] value = record.wire().value();
+    boolean corrected = value != null && new String(value, UTF_8).startsWith(CORRECTED);
+    return corrected ? Nature.GOOD : natures.getOrDefault(record.origin(), Nature.GOOD);
+  }
+
+  /** Why the converter refuses the record now, or null. */
+  Judgement conversionError(RawRecord record) {
+    if (outage == Outage.REGISTRY) {
+      return DOWN;
+    }
+    return natureOf(record) == Nature.UNDECODABLE ? INVALID : null;
+  }
+
+  /** Why the record cannot be written now, or null. */
+  Judgement writeError(RawRecord record) {
+    Judgement unknown = world.settings.sabotage == Sabotage.TRUST_UNKNOWN_ERRORS ? ORPHAN : MYSTERY;
+    if (outage == Outage.CONNECTION) {
+      return DOWN;
+    } else if (outage == Outage.UNKNOWN) {
+      return unknown;
+    } else if (outage == Outage.MISSING_TABLE && record.origin().topic().equals("orders")) {
+      return NO_TABLE;
+    }
+    boolean early = world.now() < readyAt.getOrDefault(record.origin(), 0L);
+    return switch (natureOf(record)) {
+      case BAD -> INVALID;
+      case BAD_UNKNOWN -> unknown;
+      case EARLY -> early ? ORPHAN : null;
+      case EARLY_UNKNOWN -> early ? unknown : null;
+      case UNWANTED -> UNWANTED;
+      default -> forced.get(record.origin());
+    };
+  }
+
+  /** Tells the history that the record failed alone, or was named. */
+  void singledOut(RawRecord record, Judgement judgement) {
+    Address origin = record.origin();
+    if (judgement.verdict() == Verdict.HOLD) {
+      return;
+    }
+    if (outage == Outage.UNKNOWN && judgement != INVALID) {
+      world.history.unknownOutages.computeIfAbsent(origin, o -> new HashSet<>()).add(outages);
+    } else {
+      world.history.faulty.add(origin);
+    }
+    if (judgement == UNWANTED) {
+      world.history.givenUp(origin);
+    }
+  }
+}

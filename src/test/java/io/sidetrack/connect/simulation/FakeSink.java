@@ -1,0 +1,149 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.Outcome;
+import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.verdict.Judgement;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/** One task's converters and sink, of the run's {@link SinkKind}. */
+final class FakeSink implements Sink<RawRecord> {
+  private final World world;
+  private final Task task;
+  private final Database database;
+  private List<RawRecord> buffered = List.of();
+  private long flushAt;
+
+  FakeSink(World world, Task task) {
+    this.world = world;
+    this.task = task;
+    this.database = world.database;
+  }
+
+  @Override
+  public Prepared<RawRecord> prepare(RawRecord record) {
+    Judgement error = database.conversionError(record);
+    if (error != null) {
+      database.singledOut(record, error);
+      return new Refused<>(error);
+    }
+    if (database.natureOf(record) == Nature.FILTERED) {
+      world.history.givenUp(record.origin());
+      return new Filtered<>();
+    }
+    return new Ready<>(record);
+  }
+
+  @Override
+  public Outcome deliver(List<RawRecord> window) {
+    task.step();
+    checkContract(window);
+    world.puts.add(new World.Put(world.now(), window.stream().map(RawRecord::origin).toList()));
+    buffered = window;
+    flushAt =
+        world.now()
+            + switch (world.settings.sink) {
+              case DEFERRED -> world.random.nextInt(40);
+              case OWNS_OFFSETS -> world.random.nextInt(world.calm ? 50 : 1_500);
+              default -> 0;
+            };
+    return askAgain();
+  }
+
+  private void checkContract(List<RawRecord> window) {
+    Map<Integer, Long> last = new HashMap<>();
+    for (RawRecord record : window) {
+      Address origin = record.origin();
+      Long before = last.put(origin.partition(), origin.offset());
+      world.require(before == null || before < origin.offset(), "a window is out of order");
+      world.require(origin.topic().equals(window.get(0).origin().topic()), "a window mixes topics");
+      world.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
+    }
+    world.require(!world.paused, "a paused connector delivered");
+  }
+
+  @Override
+  public Outcome askAgain() {
+    if (world.now() < flushAt) {
+      return Outcome.UNCONFIRMED;
+    }
+    world.elapse(world.putMs);
+    Outcome outcome = flush(buffered);
+    if (world.tracing()) {
+      world.trace(task + " put " + buffered.stream().map(RawRecord::origin).toList() + outcome);
+    }
+    task.step();
+    return outcome;
+  }
+
+  private Outcome flush(List<RawRecord> window) {
+    Map<Integer, Judgement> errors = new TreeMap<>();
+    for (int i = 0; i < window.size(); i++) {
+      Judgement error = database.writeError(window.get(i));
+      if (error != null) {
+        errors.put(i, error);
+      }
+    }
+    SinkKind kind = world.settings.sink;
+    if (kind == SinkKind.REWINDING && !world.calm && world.random.nextInt(6) == 0) {
+      applySome(window, errors);
+      return new Outcome.Failed(Database.REWIND, Outcome.Failed.NO_SUSPECT);
+    } else if (errors.isEmpty()) {
+      window.forEach(this::confirm);
+      return Outcome.CONFIRMED;
+    } else if (kind == SinkKind.REPORTING || kind == SinkKind.REPORTING_ORDERED) {
+      return report(window, errors, kind == SinkKind.REPORTING_ORDERED);
+    }
+    int first = errors.keySet().iterator().next();
+    Judgement error = errors.get(first);
+    if (window.size() == 1) {
+      database.singledOut(window.get(0), error);
+    } else if (world.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
+      IntStream.range(0, window.size()).forEach(i -> errors.put(i, error));
+      return new Outcome.Reported(errors, Set.of());
+    }
+    if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
+      applySome(window, errors);
+    }
+    int hint = world.calm || world.random.nextInt(4) > 0 ? first : world.random.nextInt(10);
+    return new Outcome.Failed(error, kind == SinkKind.POINTING ? hint : Outcome.Failed.NO_SUSPECT);
+  }
+
+  private Outcome report(List<RawRecord> window, Map<Integer, Judgement> errors, boolean ordered) {
+    Map<Integer, Judgement> named = new HashMap<>();
+    Set<Integer> skipped = new HashSet<>();
+    for (int i = 0; i < window.size(); i++) {
+      if (ordered && !named.isEmpty()) {
+        skipped.add(i);
+      } else if (errors.containsKey(i)) {
+        named.put(i, errors.get(i));
+        database.singledOut(window.get(i), errors.get(i));
+      } else {
+        confirm(window.get(i));
+      }
+    }
+    return new Outcome.Reported(named, skipped);
+  }
+
+  private void applySome(List<RawRecord> window, Map<Integer, Judgement> errors) {
+    for (int i = 0; i < window.size(); i++) {
+      if (!errors.containsKey(i) && world.random.nextBoolean()) {
+        world.write(window.get(i), task);
+      }
+    }
+  }
+
+  private void confirm(RawRecord record) {
+    world.write(record, task);
+    if (!task.zombie) {
+      world.history.confirmed(record.origin());
+    }
+  }
+}

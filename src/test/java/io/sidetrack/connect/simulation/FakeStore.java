@@ -1,0 +1,250 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.IntConsumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** One task's clients. A call lands some time after it is made, even once the task has died. */
+final class FakeStore implements Store {
+  private final World world;
+  private final FakeKafka kafka;
+  private final Task task;
+  private final Map<TopicPartition, Long> journalAt = new LinkedHashMap<>();
+  private final Map<TopicPartition, Long> requestsAt = new LinkedHashMap<>();
+
+  /** The calls in flight. Those to one topic land in order. */
+  private final List<Call<?>> calls = new ArrayList<>();
+
+  FakeStore(World world, Task task) {
+    this.world = world;
+    this.kafka = world.kafka;
+    this.task = task;
+  }
+
+  /** A call of so many records, of which a failure may leave any first few written. */
+  private final class Call<T> extends CompletableFuture<T> {
+    final String topic;
+    private final int records;
+    private final IntConsumer write;
+    private final Supplier<T> result;
+
+    Call(String topic, int records, IntConsumer write, Supplier<T> result) {
+      this.topic = topic;
+      this.records = records;
+      this.write = write;
+      this.result = result;
+      task.step();
+      calls.add(this);
+    }
+
+    void land(boolean cut) {
+      calls.remove(this);
+      boolean refused = kafka.refusing.contains(topic);
+      int written = refused ? 0 : cut ? world.random.nextInt(records + 1) : records;
+      IntStream.range(0, written).forEach(write);
+      if (refused || cut) {
+        fail();
+        List<Call<?>> behind = calls.stream().filter(call -> call.topic.equals(topic)).toList();
+        calls.removeAll(behind);
+        behind.forEach(Call::fail);
+      } else {
+        complete(result.get());
+      }
+    }
+
+    private void fail() {
+      completeExceptionally(refusal(topic));
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit)
+        throws InterruptedException, ExecutionException, TimeoutException {
+      task.step();
+      if (!isDone() && (task.stalled || world.chance(20))) {
+        world.elapse(unit.toMillis(timeout));
+        throw new TimeoutException();
+      }
+      while (!isDone()) {
+        firstTo(topic).land(world.chance(30));
+      }
+      return get();
+    }
+  }
+
+  private Call<?> firstTo(String topic) {
+    return calls.stream().filter(call -> call.topic.equals(topic)).findFirst().orElseThrow();
+  }
+
+  private static StoreException refusal(String topic) {
+    return new StoreException(topic + " is refused", "Mend " + topic, null);
+  }
+
+  boolean idle() {
+    return calls.isEmpty();
+  }
+
+  void landOne(boolean cut) {
+    if (!idle()) {
+      firstTo(calls.get(world.random.nextInt(calls.size())).topic).land(cut);
+    }
+  }
+
+  void landAll() {
+    while (!idle()) {
+      calls.get(0).land(false);
+    }
+  }
+
+  /** The answer is read at once and arrives later, so it may be out of date. */
+  private <T> Future<T> ask(String topic, T answer) {
+    return new Call<>(topic, 0, i -> {}, () -> answer);
+  }
+
+  @Override
+  public Future<String> prepare(TopicPartition source) {
+    return ask(FakeKafka.GROUP, kafka.topicId);
+  }
+
+  @Override
+  public Future<List<Address>> shelve(TopicPartition source, List<Parcel> parcels) {
+    int stage = parcels.get(0).retryTopic();
+    String topic = stage == Parcel.DLQ ? FakeKafka.DLQ : "retry-" + stage;
+    List<Address> at = new ArrayList<>();
+    return new Call<>(
+        topic, parcels.size(), i -> at.add(kafka.shelve(topic, parcels.get(i).letter())), () -> at);
+  }
+
+  @Override
+  public Future<?> announce(List<Event> events) {
+    return new Call<>(
+        FakeKafka.EVENTS, events.size(), i -> kafka.announce(events.get(i)), () -> null);
+  }
+
+  @Override
+  public Future<Long> record(List<JournalEntry> entries) {
+    return new Call<>(
+        FakeKafka.JOURNAL,
+        entries.size(),
+        i -> kafka.append(entries.get(i)),
+        () -> kafka.end(FakeKafka.JOURNAL) - 1);
+  }
+
+  @Override
+  public Future<Map<TopicPartition, Commit>> committed() {
+    return ask(FakeKafka.GROUP, Map.copyOf(kafka.commits));
+  }
+
+  @Override
+  public Future<Map<TopicPartition, Long>> earliest(Set<TopicPartition> shelves) {
+    Map<TopicPartition, Long> earliest = new HashMap<>();
+    shelves.forEach(shelf -> earliest.put(shelf, kafka.earliest.getOrDefault(shelf.topic(), 0L)));
+    return ask(FakeKafka.GROUP, earliest);
+  }
+
+  @Override
+  public Map<Address, Optional<Letter>> fetch(List<Address> addresses, long maxBytes) {
+    task.step();
+    Map<Address, Optional<Letter>> letters = new HashMap<>();
+    long bytes = 0;
+    for (Address at : addresses) {
+      reading(at.topic());
+      if (bytes < maxBytes && !world.chance(10)) {
+        Optional<Letter> letter = Optional.ofNullable(kafka.letters.get(at));
+        letters.put(at, letter);
+        bytes += letter.map(each -> each.record().wire().size()).orElse(0);
+      }
+    }
+    return letters;
+  }
+
+  private void reading(String topic) {
+    if (kafka.refusing.contains(topic)) {
+      throw refusal(topic);
+    }
+  }
+
+  @Override
+  public void followJournal(TopicPartition source) {
+    journalAt.put(source, 0L);
+  }
+
+  @Override
+  public void followRequests(TopicPartition source, long from) {
+    requestsAt.put(source, from);
+  }
+
+  @Override
+  public void forget(TopicPartition source) {
+    journalAt.remove(source);
+    requestsAt.remove(source);
+  }
+
+  @Override
+  public List<JournalEntry> pollJournal(Duration wait) {
+    reading(FakeKafka.JOURNAL);
+    List<JournalEntry> entries = new ArrayList<>();
+    tail(kafka.journal, journalAt, JournalEntry::source, (offset, entry) -> entries.add(entry));
+    return entries;
+  }
+
+  @Override
+  public List<Asked> pollRequests() {
+    reading(FakeKafka.RETRY_1);
+    List<Asked> asked = new ArrayList<>();
+    tail(
+        kafka.requests,
+        requestsAt,
+        request -> request.letter().origin().topicPartition(),
+        (offset, request) ->
+            asked.add(new Asked(new Address(FakeKafka.RETRY_1, 0, offset), request)));
+    return asked;
+  }
+
+  /** Reads on, though a consumer may lag behind. A stalled task's always does. */
+  private <T> void tail(
+      NavigableMap<Long, T> log,
+      Map<TopicPartition, Long> positions,
+      Function<T, TopicPartition> sourceOf,
+      BiConsumer<Long, T> reader) {
+    for (Map.Entry<TopicPartition, Long> position : positions.entrySet()) {
+      int most = task.deaf ? 0 : world.chance(4) ? world.random.nextInt(4) : Integer.MAX_VALUE;
+      for (Map.Entry<Long, T> record : log.tailMap(position.getValue(), true).entrySet()) {
+        if (most-- <= 0) {
+          break;
+        }
+        position.setValue(record.getKey() + 1);
+        if (sourceOf.apply(record.getValue()).equals(position.getKey())) {
+          reader.accept(record.getKey(), record.getValue());
+        }
+      }
+    }
+  }
+
+  @Override
+  public long requestPosition(TopicPartition source) {
+    return requestsAt.get(source);
+  }
+}

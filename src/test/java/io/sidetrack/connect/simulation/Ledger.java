@@ -1,0 +1,48 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Stamps;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/** The open cases that a journal gives, folded as the CLI folds it. */
+final class Ledger {
+  record Slot(TopicPartition source, long slot) {}
+
+  final Map<Slot, OpenCase> cases = new LinkedHashMap<>();
+  final Map<TopicPartition, JournalEntry.Progress> progress = new HashMap<>();
+  final Map<TopicPartition, Hold> holds = new HashMap<>();
+
+  private final Stamps stamps = new Stamps();
+  private final Map<TopicPartition, Long> fences = new HashMap<>();
+
+  /** Takes the next entry, and says whether it counts. */
+  boolean read(JournalEntry entry) {
+    if (!stamps.admit(entry)) {
+      return false;
+    }
+    if (entry instanceof JournalEntry.Case c) {
+      cases.compute(new Slot(c.source(), c.slot()), (slot, before) -> c.open());
+    } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
+      progress.put(entry.source(), checkpoint.progress());
+    } else if (entry instanceof JournalEntry.Holding holding) {
+      holds.compute(entry.source(), (source, before) -> holding.hold());
+    } else if (entry instanceof JournalEntry.Fence fence) {
+      fences.put(entry.source(), fence.stamp());
+    }
+    return true;
+  }
+
+  long stamp(TopicPartition source) {
+    return fences.get(source);
+  }
+
+  OpenCase caseOf(Address origin) {
+    return cases.get(new Slot(origin.topicPartition(), origin.offset()));
+  }
+}

@@ -1,0 +1,81 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.Policy;
+import io.sidetrack.connect.delivery.RetryChain;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** The choices that stay fixed for one run. */
+final class Settings {
+  Ordering ordering = Ordering.KEY;
+  SinkKind sink = SinkKind.ATOMIC;
+  Sabotage sabotage = Sabotage.NONE;
+  RetryChain chain = chain(1_000, 4_000);
+  List<TopicPartition> partitions = List.of(World.ORDERS);
+  int blockingRetries;
+  int windowRecords = 100;
+  long windowBytes = 1 << 20;
+  int caseLimit = 1_000;
+  Duration outageTimeout;
+
+  /** Whether letters and entries pass through their stored formats, which is slower. */
+  boolean encoded;
+
+  static Settings random(Random random) {
+    Settings s = new Settings();
+    s.ordering = pick(random, Ordering.values());
+    s.sink = pick(random, SinkKind.values());
+    RetryChain repeated = new RetryChain(List.of(new RetryChain.Stage(Duration.ofMillis(500), 3)));
+    s.chain = pick(random, chain(), chain(300), chain(200, 1_000, 5_000), repeated);
+    s.partitions =
+        List.of(World.ORDERS, new TopicPartition("orders", 1), World.REFUNDS)
+            .subList(0, 1 + random.nextInt(3));
+    s.blockingRetries = pick(random, 0, 0, 0, 2);
+    s.windowRecords = pick(random, 1, 3, 8, 100, 100);
+    s.windowBytes = pick(random, 60, 1 << 20, 1 << 20);
+    s.caseLimit = pick(random, 3, 8, 1_000, 1_000);
+    s.encoded = random.nextInt(20) == 0;
+    return s;
+  }
+
+  static RetryChain chain(long... delaysMs) {
+    return new RetryChain(
+        LongStream.of(delaysMs)
+            .mapToObj(ms -> new RetryChain.Stage(Duration.ofMillis(ms), 1))
+            .toList());
+  }
+
+  @SafeVarargs
+  static <T> T pick(Random random, T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  Policy policy(int task) {
+    return new Policy(
+        "sim",
+        task,
+        ordering,
+        chain,
+        blockingRetries,
+        Duration.ofMillis(100),
+        Duration.ofMillis(100),
+        Duration.ofSeconds(2),
+        outageTimeout,
+        Duration.ofSeconds(1),
+        windowRecords,
+        windowBytes,
+        Duration.ofMillis(50),
+        caseLimit,
+        Duration.ofMinutes(5));
+  }
+
+  @Override
+  public String toString() {
+    return "%s, %s sink, %d partitions, window %d, limit %d, %s"
+        .formatted(ordering, sink, partitions.size(), windowRecords, caseLimit, chain);
+  }
+}

@@ -1,0 +1,75 @@
+package io.sidetrack.connect.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.promises.Promise;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Runs {@code -Dsim.runs} schedules from {@code -Dsim.seed} on. {@code -Dsim.trace} prints each
+ * step.
+ */
+class SimulationTest {
+  private static final long FIRST_SEED = Long.getLong("sim.seed", 0);
+  private static final int RUNS = Integer.getInteger("sim.runs", 4_000);
+
+  @Test
+  void everyScheduleKeepsEveryPromise() {
+    List<String> failures =
+        LongStream.range(FIRST_SEED, FIRST_SEED + RUNS)
+            .parallel()
+            .mapToObj(SimulationTest::failureOf)
+            .filter(Objects::nonNull)
+            .unordered()
+            .limit(10)
+            .toList();
+
+    assertThat(failures).as("rerun one with -Dsim.seed=N -Dsim.runs=1 -Dsim.trace=true").isEmpty();
+  }
+
+  private static String failureOf(long seed) {
+    Storm storm = new Storm(seed, Sabotage.NONE);
+    String failure;
+    try {
+      Map<Promise, List<String>> broken = storm.run();
+      failure = broken.isEmpty() ? null : broken.toString();
+    } catch (RuntimeException | AssertionError e) {
+      failure = e + " at " + Stream.of(e.getStackTrace()).limit(5).toList();
+    }
+    return failure == null
+        ? null
+        : "%nseed %d (%s): %s".formatted(seed, storm.world.settings, failure);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "COMMIT_UNCHECKED, NOTHING_IS_LOST",
+    "LOSE_LETTERS, NOTHING_IS_LOST",
+    "BLAME_THE_BATCH, NO_GOOD_RECORD_IS_BLAMED",
+    "TRUST_UNKNOWN_ERRORS, AN_OUTAGE_IS_WAITED_OUT",
+    "STRIP_HEADERS, THE_BYTES_ARE_THE_ORIGINAL_BYTES",
+    "FORGET_OVERTAKEN, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
+    "IGNORE_STAMPS, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
+    "REPLAY_TO_SOURCE, A_REPLAY_REACHES_ONLY_THE_SINK_THAT_FAILED"
+  })
+  void checkerNoticesItsRuleBroken(Sabotage sabotage, Promise promise) {
+    assertThat(LongStream.range(0, 2_000).anyMatch(seed -> breaks(seed, sabotage, promise)))
+        .as("a schedule in which %s breaks %s", sabotage, promise)
+        .isTrue();
+  }
+
+  private static boolean breaks(long seed, Sabotage sabotage, Promise promise) {
+    try {
+      return new Storm(seed, sabotage).run().containsKey(promise);
+    } catch (AssertionError stuck) {
+      return false;
+    }
+  }
+}

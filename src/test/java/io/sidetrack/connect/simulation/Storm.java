@@ -1,0 +1,172 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.promises.Promise;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+
+/** One seeded schedule: traffic and faults in a random order, then calm until all has settled. */
+final class Storm {
+  private static final String[] REFUSABLE = {
+    FakeKafka.DLQ, FakeKafka.RETRY_1, FakeKafka.JOURNAL, FakeKafka.EVENTS, FakeKafka.GROUP
+  };
+
+  final World world;
+  private final Random random;
+  private final List<Runnable> moves = new ArrayList<>();
+  private final List<Request> prepared = new ArrayList<>();
+  private final int keys;
+  private final int oneBadIn;
+
+  Storm(long seed, Sabotage sabotage) {
+    random = new Random(new SplittableRandom(seed).nextLong());
+    Settings settings = Settings.random(random);
+    settings.sabotage = sabotage;
+    world = new World(settings, random);
+    keys = Settings.pick(random, 1, 2, 4, 12);
+    oneBadIn = Settings.pick(random, 2, 4, 10);
+    add(12, this::produce);
+    add(70, () -> any(world.tasks, world::iterate));
+    add(60, () -> any(world.tasks, task -> task.store.landOne(world.chance(30))));
+    add(12, () -> world.elapse(random.nextInt(Settings.pick(random, 20, 300, 2_000))));
+    add(12, world::assign);
+    add(12, this::haunt);
+    add(4, () -> any(world.tasks, Task::commitSoon));
+    add(3, this::mend);
+    // Each run has only some kinds of fault, so that those it has are not drowned by the rest.
+    addSometimes(1, () -> world.crashAfter(1 + random.nextInt(30)));
+    addSometimes(1, this::rebalance);
+    addSometimes(1, () -> any(world.tasks, this::expel));
+    addSometimes(1, () -> world.database.outage(Settings.pick(random, Outage.values())));
+    addSometimes(1, () -> world.kafka.refusing.add(Settings.pick(random, REFUSABLE)));
+    addSometimes(1, () -> world.paused = true);
+    addSometimes(1, this::moveOffsets);
+    addSometimes(2, world.kafka::compact);
+    addSometimes(4, this::operate);
+    addSometimes(4, this::operate);
+  }
+
+  private void add(int weight, Runnable move) {
+    moves.addAll(Collections.nCopies(weight, move));
+  }
+
+  private void addSometimes(int weight, Runnable move) {
+    add(random.nextBoolean() ? weight : 0, move);
+  }
+
+  private <T> void any(List<T> choices, Consumer<T> action) {
+    if (!choices.isEmpty()) {
+      action.accept(choices.get(random.nextInt(choices.size())));
+    }
+  }
+
+  /** Runs the schedule, and returns what went wrong. */
+  Map<Promise, List<String>> run() {
+    world.trace(world.settings.toString());
+    world.calm = false;
+    for (int i = 200 + random.nextInt(800); i > 0; i--) {
+      any(moves, Runnable::run);
+    }
+    return new Aftermath(world).judge();
+  }
+
+  private void produce() {
+    any(
+        world.settings.partitions,
+        partition ->
+            world.send(
+                partition,
+                random.nextInt(15) == 0 ? null : "k" + random.nextInt(keys),
+                random.nextInt(10) == 0 ? null : "row",
+                random.nextInt(oneBadIn) == 0
+                    ? Settings.pick(random, Nature.values())
+                    : Nature.GOOD,
+                world.now() + random.nextInt(6_000)));
+  }
+
+  private void mend() {
+    switch (random.nextInt(3)) {
+      case 0 -> world.database.outage(Outage.NONE);
+      case 1 -> world.kafka.refusing.clear();
+      default -> world.paused = false;
+    }
+  }
+
+  private void rebalance() {
+    if (world.tasks.size() < 2) {
+      world.join();
+    }
+    any(
+        world.tasks,
+        task -> {
+          List<TopicPartition> all = task.partitions();
+          world.revoke(task, all.subList(random.nextInt(all.size() + 1) / 2, all.size()));
+        });
+  }
+
+  private void expel(Task task) {
+    world.expel(task);
+    task.deaf = random.nextBoolean();
+  }
+
+  /** Former owners go on, or their last writes arrive, long after the group has moved on. */
+  private void haunt() {
+    any(world.orphans, store -> store.landOne(random.nextBoolean()));
+    world.orphans.removeIf(FakeStore::idle);
+    any(
+        world.zombies,
+        zombie -> {
+          if (random.nextInt(30) == 0) {
+            world.crash(zombie);
+          } else if (random.nextInt(3) == 0) {
+            world.iterate(zombie);
+          } else {
+            zombie.store.landOne(false);
+          }
+        });
+  }
+
+  private void moveOffsets() {
+    any(
+        world.settings.partitions,
+        partition -> {
+          if (random.nextBoolean()) {
+            world.operator.rewind(partition, random.nextLong(world.kafka.committed(partition) + 1));
+          } else if (random.nextBoolean()) {
+            world.operator.runUnwrapped(partition);
+          }
+        });
+  }
+
+  /** A request may be out of date by the time it is sent, and may be sent again. */
+  private void operate() {
+    Operator operator = world.operator;
+    int kind = random.nextInt(12);
+    boolean correct = random.nextBoolean();
+    if (kind == 0) {
+      any(
+          world.history.deadLetters,
+          letter -> operator.send(operator.adoption(letter, correct, random.nextBoolean())));
+    } else if (kind < 3) {
+      any(prepared, operator::send);
+    } else {
+      Request.Action action =
+          kind < 9 ? Request.Action.REPLAY : Settings.pick(random, Request.Action.values());
+      any(
+          List.copyOf(world.kafka.truth.cases.keySet()),
+          slot -> {
+            Request request = operator.request(action, slot, correct, random.nextInt(8) == 0);
+            prepared.add(request);
+            if (random.nextInt(5) > 0) {
+              operator.send(request);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.Delivery;
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+
+/** One sink task, driven as Connect's worker drives it. */
+final class Task {
+  private static final long COMMIT_INTERVAL_MS = 60_000;
+
+  final FakeStore store;
+  final Stats stats = new Stats();
+  final Delivery<RawRecord> delivery;
+
+  /** The group has moved on without it, and it does not know. Its commits are refused. */
+  boolean zombie;
+
+  /** Its writes stay in flight. */
+  boolean stalled;
+
+  /** Its consumers of our topics fetch nothing. */
+  boolean deaf;
+
+  /** When the worker's poll would return with no records. */
+  long wakeAt;
+
+  private final World world;
+  private final int id;
+  private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
+  private boolean commitRequested;
+  private long nextCommit;
+
+  Task(World world, int id) {
+    this.world = world;
+    this.id = id;
+    store = new FakeStore(world, this);
+    delivery =
+        new Delivery<>(
+            world.settings.policy(id),
+            new FakeSink(world, this),
+            store,
+            stats,
+            world,
+            world.random);
+    nextCommit = world.now() + COMMIT_INTERVAL_MS;
+  }
+
+  /** Every call from {@code delivery} to a port is a step at which the process may die. */
+  void step() {
+    world.countStep();
+  }
+
+  boolean has(TopicPartition partition) {
+    return positions.containsKey(partition);
+  }
+
+  List<TopicPartition> partitions() {
+    return List.copyOf(positions.keySet());
+  }
+
+  void open(TopicPartition partition) {
+    positions.put(partition, world.kafka.committed(partition));
+    delivery.open(List.of(partition));
+    wakeAt = 0;
+  }
+
+  void revoke(List<TopicPartition> partitions) {
+    commit(partitions);
+    partitions.forEach(positions::remove);
+    delivery.close(partitions);
+  }
+
+  /** Whether the worker's poll would return now. */
+  boolean due() {
+    Set<TopicPartition> paused = delivery.paused();
+    return commitRequested
+        || world.now() >= wakeAt
+        || positions.keySet().stream().anyMatch(p -> !unread(p, paused).isEmpty());
+  }
+
+  private Collection<RawRecord> unread(TopicPartition partition, Set<TopicPartition> paused) {
+    return world.paused || paused.contains(partition)
+        ? List.of()
+        : world.kafka.sources.get(partition).tailMap(positions.get(partition), true).values();
+  }
+
+  /** One turn of the worker's loop: commit if it is time, poll, put. */
+  void iterate() {
+    if (commitRequested || world.now() >= nextCommit) {
+      commitRequested = false;
+      nextCommit = world.now() + COMMIT_INTERVAL_MS;
+      commit(partitions());
+    }
+    Set<TopicPartition> paused = delivery.paused();
+    for (TopicPartition partition : partitions()) {
+      int most = world.calm ? 500 : world.random.nextInt(12);
+      List<RawRecord> records = unread(partition, paused).stream().limit(most).toList();
+      if (!records.isEmpty()) {
+        positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
+        delivery.accept(partition, records);
+      }
+    }
+    delivery.work(!world.paused);
+    commitRequested = delivery.takeCommitRequest();
+    wakeAt = world.now() + delivery.sleepMs();
+  }
+
+  /** Has the worker commit at its next turn, as its own timer would. */
+  void commitSoon() {
+    commitRequested = true;
+  }
+
+  private void commit(List<TopicPartition> partitions) {
+    Map<TopicPartition, Long> current = new HashMap<>(positions);
+    current.keySet().retainAll(partitions);
+    Map<TopicPartition, Store.Commit> offered = delivery.commit(current);
+    step();
+    if (zombie || world.kafka.refusing.contains(FakeKafka.GROUP) || world.chance(10)) {
+      return;
+    }
+    boolean unchecked = world.settings.sabotage == Sabotage.COMMIT_UNCHECKED;
+    offered.forEach(
+        (partition, commit) -> {
+          world.require(commit.offset() <= current.get(partition), "a commit is past the poll");
+          long offset = unchecked ? current.get(partition) : commit.offset();
+          world.commit(partition, new Store.Commit(offset, commit.metadata()));
+        });
+  }
+
+  @Override
+  public String toString() {
+    return (zombie ? "zombie " : "task ") + id;
+  }
+}

@@ -1,0 +1,276 @@
+package io.sidetrack.connect.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.promises.History;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.errors.ConnectException;
+
+/** A connector's tasks and all that surrounds them, on one thread and one seeded clock. */
+final class World implements InstantSource {
+  static final TopicPartition ORDERS = new TopicPartition("orders", 0);
+  static final TopicPartition REFUNDS = new TopicPartition("refunds", 0);
+
+  /** One window that a sink was given. */
+  record Put(long time, List<Address> records) {}
+
+  /** Ends a task in the middle of a call, as {@code kill -9} does. */
+  private static final class Crash extends Error {
+    private static final long serialVersionUID = 1L;
+
+    Crash() {
+      super(null, null, false, false);
+    }
+  }
+
+  final Settings settings;
+  final Random random;
+  final History history;
+  final FakeKafka kafka = new FakeKafka(this);
+  final Database database = new Database(this);
+  final Operator operator = new Operator(this);
+  final List<Put> puts = new ArrayList<>();
+
+  /** The group's members. */
+  final List<Task> tasks = new ArrayList<>();
+
+  /** The tasks that have lost their partitions and run on. */
+  final List<Task> zombies = new ArrayList<>();
+
+  /** The clients of dead tasks, whose last writes may still arrive. */
+  final List<FakeStore> orphans = new ArrayList<>();
+
+  /** Whether nothing goes wrong by chance. */
+  boolean calm = true;
+
+  boolean paused;
+  long putMs = 1;
+  int crashes;
+
+  private final boolean tracing = Boolean.getBoolean("sim.trace");
+  private long now = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
+  private int stepsToCrash;
+  private int started;
+
+  World(Settings settings, Random random) {
+    this.settings = settings;
+    this.random = random;
+    history = new History(settings.ordering);
+    settings.partitions.forEach(partition -> kafka.sources.put(partition, new TreeMap<>()));
+  }
+
+  @Override
+  public Instant instant() {
+    return Instant.ofEpochMilli(now);
+  }
+
+  @Override
+  public long millis() {
+    return now;
+  }
+
+  long now() {
+    return now;
+  }
+
+  void elapse(long ms) {
+    now += ms;
+  }
+
+  /** True once in so many times, and never while it is calm. */
+  boolean chance(int oneIn) {
+    return !calm && random.nextInt(oneIn) == 0;
+  }
+
+  boolean tracing() {
+    return tracing;
+  }
+
+  void trace(String line) {
+    if (tracing) {
+      System.out.println(now % 100_000_000 + " " + line);
+    }
+  }
+
+  void require(boolean condition, String otherwise) {
+    if (!condition) {
+      throw new AssertionError(otherwise);
+    }
+  }
+
+  /** Sends a record to the first partition. One that is early stays so until it is accepted. */
+  Address send(String key, Nature nature) {
+    return send(ORDERS, key, "row", nature, Long.MAX_VALUE);
+  }
+
+  Address send(TopicPartition partition, String key, String value, Nature nature, long readyAt) {
+    List<Header> headers =
+        List.of(new RecordHeader("h", new byte[] {0, -1}), new RecordHeader("h", (byte[]) null));
+    RawRecord record = append(partition, new Wire(bytes(key), bytes(value), headers));
+    history.sent.put(record.origin(), record);
+    database.expect(record.origin(), nature, readyAt);
+    if (tracing) {
+      trace("sent %s key %s value %s %s".formatted(record.origin(), key, value, nature));
+    }
+    return record.origin();
+  }
+
+  /** Now and then an offset is skipped, as for a transaction marker. */
+  RawRecord append(TopicPartition partition, Wire wire) {
+    long offset = end(partition) + (chance(10) ? 1 : 0);
+    RawRecord record =
+        new RawRecord(new Address(partition, offset), offset, TimestampType.CREATE_TIME, wire);
+    kafka.sources.get(partition).put(offset, record);
+    history.inSource.add(record.origin());
+    return record;
+  }
+
+  static byte[] bytes(String text) {
+    return text == null ? null : text.getBytes(UTF_8);
+  }
+
+  long end(TopicPartition partition) {
+    NavigableMap<Long, RawRecord> log = kafka.sources.get(partition);
+    return log.isEmpty() ? 0 : log.lastKey() + 1;
+  }
+
+  void write(RawRecord record, Task by) {
+    history.writes.add(new History.Write(record, by != null && by.zombie));
+  }
+
+  void commit(TopicPartition partition, Store.Commit commit) {
+    if (commit.offset() > kafka.committed(partition)) {
+      history.committed(partition, commit.offset());
+    }
+    kafka.commits.put(partition, commit);
+    if (tracing) {
+      trace("commit " + partition + " " + commit);
+    }
+  }
+
+  /** Starts a task with no partitions. */
+  Task join() {
+    Task task = new Task(this, started++);
+    tasks.add(task);
+    return task;
+  }
+
+  /** Gives each partition that has no owner to a member, starting one if there is none. */
+  void assign() {
+    for (TopicPartition partition : settings.partitions) {
+      if (tasks.stream().noneMatch(task -> task.has(partition))) {
+        Task task = tasks.isEmpty() ? join() : tasks.get(random.nextInt(tasks.size()));
+        trace(task + " opens " + partition);
+        task.open(partition);
+      }
+    }
+  }
+
+  void revoke(Task task, List<TopicPartition> partitions) {
+    trace(task + " gives up " + partitions);
+    run(task, () -> task.revoke(partitions));
+  }
+
+  /** Stops the connector, as its REST API does. */
+  void stop() {
+    for (Task task : List.copyOf(tasks)) {
+      revoke(task, task.partitions());
+      if (tasks.contains(task)) {
+        run(task, task.delivery::stop);
+        end(task);
+      }
+    }
+  }
+
+  void crash(Task task) {
+    trace(task + " crashes");
+    crashes++;
+    end(task);
+  }
+
+  private void end(Task task) {
+    if (tasks.remove(task) || zombies.remove(task)) {
+      orphans.add(task.store);
+    }
+  }
+
+  /** The group gives up on a task that has not noticed. */
+  void expel(Task task) {
+    trace(task + " is expelled");
+    tasks.remove(task);
+    zombies.add(task);
+    task.zombie = true;
+  }
+
+  /** Whichever task takes that many more steps dies at the last. */
+  void crashAfter(int steps) {
+    stepsToCrash = steps;
+  }
+
+  void countStep() {
+    if (stepsToCrash > 0 && --stepsToCrash == 0) {
+      throw new Crash();
+    }
+  }
+
+  void iterate(Task task) {
+    run(task, task::iterate);
+  }
+
+  private void run(Task task, Runnable call) {
+    try {
+      call.run();
+    } catch (Crash e) {
+      crash(task);
+    } catch (ConnectException e) {
+      history.taskFailures.add(e);
+      end(task);
+    }
+    elapse(1);
+  }
+
+  /** One moment of a healthy cluster. Time passes only when every task has asked to sleep. */
+  void tick() {
+    orphans.forEach(store -> store.landOne(true));
+    orphans.clear();
+    assign();
+    for (Task task : List.copyOf(tasks)) {
+      if (task.due()) {
+        iterate(task);
+      }
+      if (!task.stalled && tasks.contains(task)) {
+        task.store.landAll();
+      }
+    }
+    if (tasks.stream().noneMatch(Task::due)) {
+      now = tasks.stream().mapToLong(task -> task.wakeAt).min().orElse(now);
+    }
+  }
+
+  void runFor(long ms) {
+    for (long until = now + ms; now < until; ) {
+      tick();
+    }
+  }
+
+  void runUntil(BooleanSupplier outcome) {
+    for (long until = now + 300_000; !outcome.getAsBoolean(); tick()) {
+      require(now < until, "the outcome never came");
+    }
+  }
+}
