@@ -1,0 +1,57 @@
+package io.sidetrack.connect;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delegate.DelegateConfig;
+import io.sidetrack.connect.delegate.DelegateConnector;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+import org.jspecify.annotations.Nullable;
+
+/** Wraps a sink connector, so that a bad record is set aside and an outage is waited out. */
+public final class SidetrackSinkConnector extends SinkConnector {
+  private @Nullable DelegateConnector delegate;
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return new ConfigDef(SidetrackSinkConfig.CONFIG_DEF);
+  }
+
+  @Override
+  public void start(Map<String, String> config) {
+    delegate = new DelegateConnector(new SidetrackSinkConfig(config).delegate());
+    delegate.start(context());
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return SidetrackSinkTask.class;
+  }
+
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return requireNonNull(delegate, "the connector has not started").taskConfigs(maxTasks);
+  }
+
+  /** The sink may object. Open cases stay as they are, and each task sorts them out as it opens. */
+  @Override
+  public boolean alterOffsets(Map<String, String> config, Map<TopicPartition, Long> offsets) {
+    return new DelegateConnector(new DelegateConfig(config)).alterOffsets(offsets);
+  }
+
+  @Override
+  public void stop() {
+    if (delegate != null) {
+      delegate.stop();
+    }
+  }
+}

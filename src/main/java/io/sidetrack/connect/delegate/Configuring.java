@@ -1,0 +1,45 @@
+package io.sidetrack.connect.delegate;
+
+import io.sidetrack.connect.verdict.Secrets;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.jspecify.annotations.Nullable;
+
+/** Configures a converter, transform or predicate, and finds the key to blame if it refuses. */
+final class Configuring {
+  private Configuring() {}
+
+  /**
+   * Runs {@code configure} in the plugin's class loader.
+   *
+   * @param classKey takes the blame when the plugin's definition faults no key of its own
+   */
+  static void run(
+      String classKey,
+      Section own,
+      Object plugin,
+      Supplier<@Nullable ConfigDef> definition,
+      Runnable configure) {
+    try {
+      Plugins.run(plugin, configure);
+    } catch (RuntimeException | LinkageError e) {
+      Secrets secrets = new Secrets(own.all(), Set.of());
+      String problem = e.getMessage() == null ? e.toString() : e.getMessage();
+      ConfigDef keys = Plugins.call(plugin, definition);
+      String key =
+          keys == null
+              ? classKey
+              : Plugins.call(plugin, () -> keys.validate(own.settings())).stream()
+                  .filter(value -> value != null && !value.errorMessages().isEmpty())
+                  .map(ConfigValue::name)
+                  .filter(problem::contains)
+                  .map(own::key)
+                  .findFirst()
+                  .orElse(classKey);
+      // The cause is left out: it may quote a secret, and the REST API shows a task's trace.
+      throw new SettingException(key, secrets.scrub(problem));
+    }
+  }
+}

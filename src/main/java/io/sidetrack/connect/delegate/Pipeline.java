@@ -1,0 +1,135 @@
+package io.sidetrack.connect.delegate;
+
+import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.verdict.Judge;
+import io.sidetrack.connect.verdict.Scene;
+import io.sidetrack.connect.verdict.Stage;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Turns bytes into the record that the sink would have got from the worker. */
+final class Pipeline implements AutoCloseable {
+  private final Converters converters;
+  private final TransformChain<SinkRecord> transforms;
+  private final Judge judge;
+
+  Pipeline(DelegateConfig config, Judge judge) {
+    this.judge = judge;
+    Plugins plugins = config.plugins();
+    converters = new Converters(config.section(), plugins);
+    try {
+      transforms = new TransformChain<>(config.wrapper(), DelegateConfig.PREFIX, plugins);
+    } catch (RuntimeException e) {
+      converters.close();
+      throw e;
+    }
+  }
+
+  Sink.Prepared<SinkRecord> prepare(RawRecord raw) {
+    Address origin = raw.origin();
+    String topic = origin.topic();
+    Wire wire = raw.wire();
+    Stage stage = Stage.KEY_CONVERTER;
+    SinkRecord record;
+    try {
+      // A copy, because some converters take their own headers out.
+      Headers headers = new RecordHeaders();
+      for (int i = 0; i < wire.headers().size(); i++) {
+        headers.add(wire.headers().get(i));
+      }
+      SchemaAndValue key = Converters.read(converters.key, topic, headers, wire.key());
+      stage = Stage.VALUE_CONVERTER;
+      SchemaAndValue value = Converters.read(converters.value, topic, headers, wire.value());
+      stage = Stage.HEADER_CONVERTER;
+      record =
+          new SinkRecord(
+              topic,
+              origin.partition(),
+              key.schema(),
+              key.value(),
+              value.schema(),
+              value.value(),
+              origin.offset(),
+              raw.timestamp() < 0 ? null : raw.timestamp(),
+              raw.timestampType(),
+              wire.headers().isEmpty() ? null : converters.read(topic, headers));
+    } catch (Throwable e) {
+      return refuse(e, stage, converterAt(stage), topic, List.of());
+    }
+    return transforms.isEmpty() ? new Sink.Ready<>(record) : transform(record, origin);
+  }
+
+  private Object converterAt(Stage stage) {
+    return switch (stage) {
+      case KEY_CONVERTER -> converters.key;
+      case VALUE_CONVERTER -> converters.value;
+      default -> converters.header;
+    };
+  }
+
+  private Sink.Prepared<SinkRecord> transform(SinkRecord converted, Address origin) {
+    SinkRecord record = converted;
+    for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
+      SinkRecord next;
+      try {
+        next = step.appliesTo(record) ? step.apply(record) : record;
+      } catch (Throwable e) {
+        return refuse(e, Stage.TRANSFORMATION, step.transform(), origin.topic(), List.of(record));
+      }
+      if (next == null) {
+        return new Sink.Filtered<>();
+      }
+      record = next;
+    }
+    return new Sink.Ready<>(withOrigin(record, origin));
+  }
+
+  /** A transform that builds its result with a constructor loses the original coordinates. */
+  private static SinkRecord withOrigin(SinkRecord record, Address origin) {
+    Integer partition = record.originalKafkaPartition();
+    if (origin.topic().equals(record.originalTopic())
+        && partition != null
+        && partition == origin.partition()
+        && record.originalKafkaOffset() == origin.offset()) {
+      return record;
+    }
+    return new SinkRecord(
+        record.topic(),
+        record.kafkaPartition() == null ? origin.partition() : record.kafkaPartition(),
+        record.keySchema(),
+        record.key(),
+        record.valueSchema(),
+        record.value(),
+        record.kafkaOffset(),
+        record.timestamp(),
+        record.timestampType(),
+        record.headers(),
+        origin.topic(),
+        origin.partition(),
+        origin.offset());
+  }
+
+  private Sink.Prepared<SinkRecord> refuse(
+      Throwable error, Stage stage, Object component, String topic, List<SinkRecord> input) {
+    Plugins.rethrowIfFatal(error);
+    return new Sink.Refused<>(
+        judge.judge(error, new Scene(stage, component.getClass().getName(), topic, input)));
+  }
+
+  Map<String, Long> formatsRead() {
+    return converters.formatsRead();
+  }
+
+  @Override
+  public void close() {
+    transforms.close();
+    converters.close();
+  }
+}

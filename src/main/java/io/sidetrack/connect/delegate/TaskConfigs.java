@@ -1,0 +1,109 @@
+package io.sidetrack.connect.delegate;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Carries the sink's task config inside ours.
+ *
+ * <p>The worker stores and shows task configs, and puts a config provider's reference back only
+ * under the key that it came from. So the connector's keys pass on unchanged, and only what the
+ * sink added or changed is written beside them. There, any value of the connector's config appears
+ * as {@code @{key}}, since any of them may be a secret.
+ */
+public final class TaskConfigs {
+  private static final String PREFIX = "sidetrack.task.";
+  private static final String ID = PREFIX + "id";
+  private static final String SET = PREFIX + "set.";
+  private static final String UNSET = PREFIX + "unset.";
+  private static final String TASK_CLASS = "task.class";
+
+  static final String CLASS = PREFIX + "class";
+
+  private static final Pattern REFERENCE = Pattern.compile("@@|@\\{([^}]*)}");
+  private static final int SHORTEST_SECRET = 3;
+
+  private TaskConfigs() {}
+
+  public static int id(Map<String, String> config) {
+    return Integer.parseInt(requireNonNull(config.get(ID), ID));
+  }
+
+  static Map<String, String> pack(
+      DelegateConfig config, int id, Class<?> taskClass, Map<String, String> task) {
+    Map<String, String> plain = config.plain();
+    Map<String, String> packed = new HashMap<>(config.wrapper());
+    packed.put(ID, Integer.toString(id));
+    packed.put(CLASS, taskClass.getName());
+    plain.keySet().stream()
+        .filter(key -> task.get(key) == null)
+        .forEach(key -> packed.put(UNSET + key, ""));
+    task.forEach(
+        (key, value) -> {
+          if (value != null && !value.equals(plain.get(key))) {
+            packed.put(SET + key, withReferences(value, plain));
+          }
+        });
+    return packed;
+  }
+
+  /** The sink's task config, with what the worker would have added to it. */
+  static Map<String, String> unpack(DelegateConfig config) {
+    Map<String, String> packed = config.wrapper();
+    Map<String, String> plain = config.plain();
+    Map<String, String> task = new HashMap<>(plain);
+    task.keySet()
+        .removeIf(
+            key -> packed.containsKey(UNSET + key) && !DelegateConfig.SUBSCRIPTION.contains(key));
+    new Section(packed, SET).settings().forEach((key, value) -> task.put(key, fill(value, plain)));
+    task.put(TASK_CLASS, requireNonNull(packed.get(CLASS), CLASS));
+    return task;
+  }
+
+  private static String withReferences(String value, Map<String, String> plain) {
+    List<Map.Entry<String, String>> quoted =
+        plain.entrySet().stream()
+            .filter(e -> e.getValue() != null && e.getValue().length() >= SHORTEST_SECRET)
+            .filter(e -> !e.getKey().contains("}") && value.contains(e.getValue()))
+            .sorted(
+                Comparator.comparing((Map.Entry<String, String> e) -> -e.getValue().length())
+                    .thenComparing(Map.Entry::getKey))
+            .toList();
+    StringBuilder template = new StringBuilder();
+    int at = 0;
+    while (at < value.length()) {
+      int from = at;
+      Map.Entry<String, String> match =
+          quoted.stream()
+              .filter(e -> value.startsWith(e.getValue(), from))
+              .findFirst()
+              .orElse(null);
+      if (match == null) {
+        char next = value.charAt(at++);
+        template.append(next == '@' ? "@@" : String.valueOf(next));
+      } else {
+        template.append("@{").append(match.getKey()).append('}');
+        at += match.getValue().length();
+      }
+    }
+    return template.toString();
+  }
+
+  private static String fill(String template, Map<String, String> plain) {
+    return REFERENCE
+        .matcher(template)
+        .replaceAll(
+            found ->
+                Matcher.quoteReplacement(
+                    found.group(1) == null
+                        ? "@"
+                        : Objects.toString(plain.get(found.group(1)), "")));
+  }
+}

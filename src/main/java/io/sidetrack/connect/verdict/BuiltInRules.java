@@ -1,0 +1,262 @@
+package io.sidetrack.connect.verdict;
+
+import static io.sidetrack.connect.verdict.Clue.Kind.CLASS;
+import static io.sidetrack.connect.verdict.Clue.Kind.HTTP;
+import static io.sidetrack.connect.verdict.Clue.Kind.MONGO;
+import static io.sidetrack.connect.verdict.Clue.Kind.SEARCH;
+import static io.sidetrack.connect.verdict.Clue.Kind.SQL;
+import static io.sidetrack.connect.verdict.Clue.Kind.TEXT;
+
+import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What Sidetrack knows about errors. The first rule that applies wins. Outages come before bad
+ * data, because a wrong hold costs one more try and a wrong dead letter blames a good record.
+ *
+ * <p>{@code 23000/1062} is an SQLState with a vendor's number, for the drivers of MySQL, Oracle and
+ * SQL Server, whose states say too little.
+ */
+final class BuiltInRules {
+  private static final String REPLAY = "Correct the record or the target, then replay it.";
+
+  static final Rule REGISTRY =
+      holdTopic(
+              "registry",
+              "The schema registry is down or refuses us",
+              "Check the schema registry, and the converter's URL and credentials.")
+          .on(CLASS, "RegistryUnavailableException");
+
+  static final Rule UNDECODABLE =
+      deadLetter("undecodable", "The bytes cannot be decoded").on(CLASS, "UndecodableException");
+
+  static final Rule UNFIT = deadLetter("unfit", "The record's shape or values were refused");
+
+  static final Rule UNKNOWN = new Rule("", Verdict.RETRY, Trait.UNKNOWN, "Unknown error", "");
+
+  static final List<Rule> TABLE =
+      List.of(
+          REGISTRY,
+          UNDECODABLE,
+          deadLetter("rule", "The record breaks a rule").on(CLASS, "RuleViolationException"),
+          holdTopic(
+                  "contention",
+                  "The write lost to a lock, a deadlock or a time limit",
+                  "If it lasts, look for long transactions and slow statements in the target.")
+              .on(SQL, "40", "55P03", "55006", "57014", "HY000/1205", "61000/60", "61000/54")
+              .on(MONGO, "24", "50", "112", "262")
+              .on(CLASS, "SQLTransactionRollbackException", "SQLTimeoutException"),
+          holdSink(
+                  "credentials",
+                  "The target refuses the sink's credentials",
+                  "Check the sink's user and password, in its config and in the target.")
+              .on(SQL, "28", "72000/1017", "S0001/18456")
+              .on(MONGO, "18")
+              .on(HTTP, "401", "407")
+              .on(CLASS, "MongoSecurityException", "SQLInvalidAuthorizationSpecException"),
+          holdSink(
+                  "read-only",
+                  "The target is read-only",
+                  "Make the target writable, or point the sink at the primary.")
+              .on(SQL, "25006", "HY000/1290", "HY000/1836")
+              .on(MONGO, "189", "10107", "11602", "13435", "13436")
+              .on(CLASS, "MongoNotPrimaryException", "MongoNodeIsRecoveringException"),
+          holdSink(
+                  "overloaded",
+                  "The target is overloaded or out of room",
+                  "Check the target's load, disk space, connection limit and quota.")
+              .on(SQL, "53", "HY000/1114")
+              .on(MONGO, "146", "14031")
+              .on(
+                  SEARCH,
+                  "circuit_breaking_exception",
+                  "es_rejected_execution_exception",
+                  "rejected_execution_exception")
+              .on(HTTP, "429", "507"),
+          holdSink(
+                  "unavailable",
+                  "The target is down or out of reach",
+                  "Check that the target is running and that this worker can reach it.")
+              .on(SQL, "08", "57", "58", "3D000")
+              .on(MONGO, "6", "7", "64", "89", "91", "100", "9001", "11600")
+              .on(
+                  SEARCH,
+                  "cluster_manager_not_discovered_exception",
+                  "master_not_discovered_exception",
+                  "node_closed_exception",
+                  "node_not_connected_exception")
+              .on(HTTP, "408", "502", "503", "504"),
+          holdTopic(
+                  "forbidden",
+                  "The sink's user lacks a right",
+                  "Grant the sink's user the right that the error names.")
+              .on(SQL, "42501", "42000/1044", "42000/1142", "42000/1031", "S0005/229")
+              .on(MONGO, "13")
+              .on(SEARCH, "security_exception")
+              .on(HTTP, "403"),
+          holdTopic(
+                  "missing-table",
+                  "The target lacks a table, column or index",
+                  "Create what the error names. The topic goes on by itself once it is there.")
+              .on(
+                  SQL,
+                  "3F000",
+                  "42P01",
+                  "42703",
+                  "42P10",
+                  "42S02",
+                  "42S22",
+                  "42000/904",
+                  "42000/942",
+                  "S0001/207",
+                  "S0002/208")
+              .on(SEARCH, "index_not_found_exception")
+              .on(CLASS, "TableAlterOrCreateException")
+              .on(TEXT, "cannot create table", "could not find table", "cannot alter table"),
+          holdTopic(
+                  "index-blocked",
+                  "The index takes no writes",
+                  "Open the index, lift its block or bring back its shards.")
+              .on(
+                  SEARCH,
+                  "cluster_block_exception",
+                  "index_closed_exception",
+                  "unavailable_shards_exception"),
+          new Rule(
+                  "missing-parent",
+                  Verdict.RETRY,
+                  Trait.NONE,
+                  "A row that this one depends on is missing, or one depends on it",
+                  "Deliver the other row, then replay this one.")
+              .on(SQL, "23503", "23506", "23000/1451", "23000/1452", "23000/2291", "23000/2292")
+              .on(SEARCH, "document_missing_exception"),
+          new Rule("duplicate", Verdict.DEAD_LETTER, Trait.DUPLICATE_KEY, "Duplicate key", REPLAY)
+              .on(SQL, "23505", "23000/1", "23000/1062", "23000/2601", "23000/2627")
+              .on(MONGO, "11000", "11001", "12582")
+              .on(SEARCH, "version_conflict_engine_exception"),
+          // SQL Server has one number for a foreign key and a check, so both get their retries.
+          new Rule("constraint", Verdict.RETRY, Trait.NONE, "The row breaks a constraint", REPLAY)
+              .on(SQL, "23000/547"),
+          deadLetter("constraint", "The row breaks a constraint")
+              .on(SQL, "23", "44", "HY000/1364", "HY000/3819")
+              .on(MONGO, "66", "121"),
+          deadLetter("too-large", "The record is too large for the target")
+              .on(SQL, "22001", "54000", "72000/12899")
+              .on(MONGO, "10334", "17280", "17419")
+              .on(HTTP, "413")
+              .on(CLASS, "BsonMaximumSizeExceededException"),
+          deadLetter("bad-value", "The target refuses a value")
+              .on(SQL, "21", "22", "01000/1265", "HY000/1366")
+              .on(MONGO, "2", "14", "28", "40", "52", "53", "56", "57", "16755")
+              .on(
+                  SEARCH,
+                  "action_request_validation_exception",
+                  "document_parsing_exception",
+                  "illegal_argument_exception",
+                  "mapper_parsing_exception",
+                  "strict_dynamic_mapping_exception")
+              .on(HTTP, "400", "422")
+              .on(CLASS, "BsonInvalidOperationException", "BsonSerializationException"),
+          // After the data errors: PostgreSQL says this of the rows that follow a bad one.
+          holdTopic(
+                  "aborted",
+                  "The sink's transaction was aborted",
+                  "If it lasts, look in the worker's log for the error that aborted it.")
+              .on(SQL, "25P02"),
+          holdSink(
+                  "unreachable",
+                  "The connection failed or timed out",
+                  "Check that the target is running and that this worker can reach it.")
+              .on(
+                  CLASS,
+                  "SocketException",
+                  "InterruptedIOException",
+                  "UnknownHostException",
+                  "UnresolvedAddressException",
+                  "ClosedChannelException",
+                  "SSLException",
+                  "TimeoutException",
+                  "HttpTimeoutException",
+                  "NoHttpResponseException",
+                  "ConnectionClosedException",
+                  "SQLRecoverableException",
+                  "SQLTransientConnectionException",
+                  "SQLNonTransientConnectionException",
+                  "JDBCConnectionException",
+                  "CannotAcquireResourceException",
+                  "MongoSocketException",
+                  "MongoTimeoutException",
+                  "MongoServerUnavailableException",
+                  "MongoConnectionPoolClearedException",
+                  "MongoWriteConcernException",
+                  "WriteConcernException")
+              .on(
+                  TEXT,
+                  "connection refused",
+                  "connection reset",
+                  "connection timed out",
+                  "connect timed out",
+                  "read timed out",
+                  "no route to host",
+                  "broken pipe"),
+          holdTopic(
+                  "misconfigured",
+                  "A setting is wrong",
+                  "Correct the setting that the error names.")
+              .on(CLASS, "ConfigException"),
+          holdTopic(
+                  "broken-plugin",
+                  "A class is missing or of the wrong version",
+                  "Check the jars in the plugin's folder on this worker.")
+              .on(CLASS, "LinkageError", "ServiceConfigurationError"));
+
+  static final List<String> PHRASES =
+      TABLE.stream().flatMap(rule -> rule.signs().getOrDefault(TEXT, Set.of()).stream()).toList();
+
+  /** What a transform throws when it meets data that it cannot handle. */
+  private static final Set<String> DATA_FAULTS =
+      Set.of(
+          "DataException",
+          "IllegalArgumentException",
+          "ClassCastException",
+          "NullPointerException",
+          "IndexOutOfBoundsException",
+          "ArithmeticException",
+          "DateTimeException",
+          "ParseException");
+
+  private BuiltInRules() {}
+
+  /** The rule for an error that the table does not know. */
+  static Rule otherwise(Stage stage, Causes causes, List<Clue> clues) {
+    if (stage.converts()) {
+      return clues.stream().anyMatch(BuiltInRules::blamesServer) ? REGISTRY : UNDECODABLE;
+    }
+    // Sinks wrap outages in DataException too, so only the root cause counts.
+    List<String> root = Foreign.names(causes.root());
+    boolean unfit =
+        stage == Stage.TRANSFORMATION
+            ? root.stream().anyMatch(DATA_FAULTS::contains)
+            : root.contains("DataException");
+    return unfit ? UNFIT : UNKNOWN;
+  }
+
+  private static boolean blamesServer(Clue clue) {
+    return clue.kind() == HTTP
+        ? clue.value().startsWith("5")
+        : clue.value().equals("RetriableException");
+  }
+
+  private static Rule deadLetter(String name, String meaning) {
+    return new Rule(name, Verdict.DEAD_LETTER, Trait.NONE, meaning, REPLAY);
+  }
+
+  private static Rule holdTopic(String name, String meaning, String advice) {
+    return new Rule(name, Verdict.HOLD, Trait.NONE, meaning, advice);
+  }
+
+  private static Rule holdSink(String name, String meaning, String advice) {
+    return new Rule(name, Verdict.HOLD, Trait.WHOLE_SINK, meaning, advice);
+  }
+}

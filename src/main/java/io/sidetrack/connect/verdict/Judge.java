@@ -1,0 +1,87 @@
+package io.sidetrack.connect.verdict;
+
+import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.util.List;
+
+/** Gives an exception its verdict: by the user's rules first, then by the built-in ones. */
+public final class Judge {
+  private final List<UserRule> userRules;
+  private final Reporter reporter;
+
+  /** With {@code includeValues} false, no text of a failure holds an exception's message. */
+  public Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues) {
+    this.userRules = List.copyOf(userRules);
+    this.reporter = new Reporter(secrets, includeValues);
+  }
+
+  public Judgement judge(Throwable error, Scene scene) {
+    Causes causes = new Causes(error);
+    Finding finding = Finding.of(causes, scene);
+    Failure failure = reporter.describe(causes, finding, scene);
+    Judgement builtIn =
+        new Judgement(finding.rule().verdict(), trait(finding, scene), failure, advice(finding));
+    if (!userRules.isEmpty()) {
+      Scope scope = UserRule.scope(causes, failure, scene);
+      for (UserRule rule : userRules) {
+        if (rule.matches(scope)) {
+          return overrule(builtIn, rule);
+        }
+      }
+    }
+    return builtIn;
+  }
+
+  /** Judges a failure to start the sink, which is an outage whatever its cause. */
+  public Judgement judgeStart(Throwable error, String component) {
+    Scene scene = new Scene(Stage.TASK_PUT, component, "", List.of());
+    Causes causes = new Causes(error);
+    Finding finding = Finding.of(causes, scene);
+    String advice =
+        finding.rule().verdict() == Verdict.HOLD
+            ? finding.rule().advice()
+            : "Check the sink's target and its delegate. settings.";
+    return new Judgement(
+        Verdict.HOLD,
+        Trait.WHOLE_SINK,
+        reporter.describe(causes, finding, scene),
+        "The sink would not start. " + advice);
+  }
+
+  /** Whether the sink reports a record only to say that it did not try it. */
+  public static boolean meansSkipped(Throwable reported) {
+    return Foreign.names(reported).contains("WriteSkippedException");
+  }
+
+  /** What a converter or transform cannot reach, other topics may not need. */
+  private static Trait trait(Finding finding, Scene scene) {
+    Trait trait = finding.rule().trait();
+    return trait == Trait.WHOLE_SINK && scene.stage() != Stage.TASK_PUT ? Trait.NONE : trait;
+  }
+
+  private static String advice(Finding finding) {
+    if (finding.rule().trait() != Trait.UNKNOWN) {
+      return finding.rule().advice();
+    }
+    String when =
+        finding.code().isEmpty()
+            ? "'" + Foreign.names(finding.telling()).get(0) + "' in error.classes"
+            : "error.code == '" + finding.code() + "'";
+    return "No rule knows this error. To settle it, add a name such as mine to sidetrack.rules, set"
+        + " sidetrack.rules.mine.when to \""
+        + when
+        + "\", and set sidetrack.rules.mine.verdict to dead-letter if the record is at fault or to"
+        + " hold if the target is.";
+  }
+
+  private static Judgement overrule(Judgement builtIn, UserRule rule) {
+    boolean agrees = rule.verdict() == builtIn.verdict() && builtIn.trait() != Trait.UNKNOWN;
+    String advice = "The rule sidetrack.rules." + rule.name() + " says " + rule.verdict() + ".";
+    return new Judgement(
+        rule.verdict(),
+        agrees ? builtIn.trait() : Trait.NONE,
+        builtIn.failure(),
+        agrees ? advice + " " + builtIn.advice() : advice);
+  }
+}

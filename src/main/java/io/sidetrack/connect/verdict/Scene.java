@@ -1,0 +1,58 @@
+package io.sidetrack.connect.verdict;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where an exception was thrown, and on what.
+ *
+ * @param component the class of the converter, transform or sink task
+ * @param topic the source topic
+ * @param records what that component was given: one record if it failed alone, and none if a
+ *     converter failed
+ */
+public record Scene(
+    Stage stage, String component, String topic, List<? extends ConnectRecord<?>> records) {
+
+  /** Whether any of the records holds this text, so that a message may only be quoting it. */
+  boolean quotes(String text) {
+    String sought = text.toLowerCase(Locale.ROOT);
+    for (ConnectRecord<?> record : records) {
+      if (holds(record.key(), sought)
+          || holds(record.value(), sought)
+          || holds(record.headers(), sought)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean holds(@Nullable Object data, String sought) {
+    if (data instanceof String text) {
+      return text.toLowerCase(Locale.ROOT).contains(sought);
+    } else if (data instanceof byte[] bytes) {
+      return holds(new String(bytes, UTF_8), sought);
+    } else if (data instanceof ByteBuffer bytes) {
+      return holds(UTF_8.decode(bytes.duplicate()).toString(), sought);
+    } else if (data instanceof Struct struct) {
+      return struct.schema().fields().stream().anyMatch(field -> holds(struct.get(field), sought));
+    } else if (data instanceof Map<?, ?> map) {
+      return holds(map.keySet(), sought) || holds(map.values(), sought);
+    } else if (data instanceof Iterable<?> items) {
+      for (Object item : items) {
+        if (holds(item, sought)) {
+          return true;
+        }
+      }
+    }
+    return data instanceof Header header && holds(header.value(), sought);
+  }
+}
