@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -98,8 +99,14 @@ public final class Kafka implements AutoCloseable {
 
   /** Every committed record that the topic holds now, in order within each partition. */
   public List<ConsumerRecord<byte[], byte[]>> read(String topic) {
-    List<TopicPartition> partitions = partitions(topic);
     List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+    read(topic, records::add);
+    return records;
+  }
+
+  /** The same, one at a time, for a topic too large to keep. */
+  public void read(String topic, Consumer<ConsumerRecord<byte[], byte[]>> reader) {
+    List<TopicPartition> partitions = partitions(topic);
     try (KafkaConsumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(
             with(Map.of("isolation.level", "read_committed", "fetch.max.wait.ms", 20)),
@@ -113,10 +120,9 @@ public final class Kafka implements AutoCloseable {
         if (Instant.now().isAfter(deadline)) {
           throw new IllegalStateException("Could not read " + topic + " up to " + ends);
         }
-        consumer.poll(Duration.ofMillis(100)).forEach(records::add);
+        consumer.poll(Duration.ofMillis(100)).forEach(reader);
       }
     }
-    return records;
   }
 
   /** How many records were ever written to the topic: cheap to poll, and 0 before it exists. */

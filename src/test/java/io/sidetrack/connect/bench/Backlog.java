@@ -1,0 +1,76 @@
+package io.sidetrack.connect.bench;
+
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.Order;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+
+/**
+ * A topic full of orders, which any number of runs may read.
+ *
+ * @param bad the ids of the records that belong in the DLQ
+ */
+record Backlog(Kafka kafka, String topic, int records, Set<String> bad) implements AutoCloseable {
+  private static final int CHUNK = 20_000;
+
+  static Backlog empty(Lab lab, int partitions) {
+    return fill(lab, partitions, List.of(), Order::record);
+  }
+
+  /** One partition, in which the database refuses {@code bad} orders. */
+  static Backlog orders(Lab lab, int records, int bad) {
+    return fill(lab, 1, Order.series(records, bad), Order::record);
+  }
+
+  /** The same, but the bad orders are not JSON. */
+  static Backlog undecodable(Lab lab, int partitions, int records, int bad) {
+    return fill(lab, partitions, Order.series(records, bad), Backlog::garbledIfBad);
+  }
+
+  /** Good orders that all have one key. */
+  static Backlog oneKey(Lab lab, int records) {
+    return fill(
+        lab, 1, Order.series(records, 0), (order, topic) -> Kafka.record(topic, "1", order.json()));
+  }
+
+  static ProducerRecord<byte[], byte[]> garbledIfBad(Order order, String topic) {
+    return order.isBad()
+        ? Kafka.record(topic, Long.toString(order.id()), "<" + order.json().substring(1))
+        : order.record(topic);
+  }
+
+  private static Backlog fill(
+      Lab lab,
+      int partitions,
+      List<Order> orders,
+      BiFunction<Order, String, ProducerRecord<byte[], byte[]>> write) {
+    String topic = lab.name("orders");
+    lab.kafka().createTopic(topic, partitions, Map.of());
+    Set<String> bad = new HashSet<>();
+    for (int start = 0; start < orders.size(); start += CHUNK) {
+      List<Order> chunk = orders.subList(start, Math.min(orders.size(), start + CHUNK));
+      List<RecordMetadata> places =
+          lab.kafka().send(chunk.stream().map(order -> write.apply(order, topic)).toList());
+      for (int i = 0; i < chunk.size(); i++) {
+        if (chunk.get(i).isBad()) {
+          bad.add(places.get(i).toString());
+        }
+      }
+    }
+    return new Backlog(lab.kafka(), topic, orders.size(), bad);
+  }
+
+  int good() {
+    return records - bad.size();
+  }
+
+  @Override
+  public void close() {
+    kafka.admin().deleteTopics(List.of(topic));
+  }
+}

@@ -1,0 +1,48 @@
+package io.sidetrack.connect.bench;
+
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Order;
+
+/** A task that starts with a million open cases: how soon it delivers, and what they weigh. */
+final class CasesSuite implements Suite {
+  private static final int CASES = 1_000_000;
+
+  @Override
+  public void run(Lab lab) {
+    int cases = lab.size(CASES);
+    Samples seconds = new Samples();
+    Samples heap = new Samples();
+    Target target = new CountingTarget();
+    try (Backlog backlog = Backlog.undecodable(lab, 1, cases, cases);
+        Run run = Run.wrapped(lab, target, backlog)) {
+      // Above the count, so that no case is archived.
+      Connector connector = run.set("sidetrack.cases.limit", Integer.toString(2 * cases)).deploy();
+      lab.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
+      connector.awaitNoLag(backlog.topic());
+      for (int round = 1; round <= lab.rounds(3); round++) {
+        connector.stop();
+        connector.await().until(() -> run.tasksWithPartitions() == 0);
+        double heapBefore = lab.liveHeap();
+        int rows = round;
+        lab.kafka().send(Order.good(cases + round).record(backlog.topic()));
+        seconds.add(
+            lab.profile(
+                "start with open cases",
+                () -> {
+                  long asked = System.nanoTime();
+                  connector.call("PUT", "/resume", null);
+                  return (run.await(() -> target.hasAtLeast(rows)) - asked) / 1e9;
+                }));
+        heap.add(lab.liveHeap() - heapBefore);
+      }
+      run.check(lab.rounds(3), backlog.bad());
+    }
+    lab.print(
+        new Table("A task with %,d open cases".formatted(cases), "measure", "result", "goal")
+            .row(
+                "from resuming to the first record delivered, s",
+                seconds.format("%.1f"),
+                "under 15")
+            .row("heap of the task, MB", heap.format("%.0f"), "under 100"));
+  }
+}

@@ -1,0 +1,89 @@
+package io.sidetrack.connect.bench;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Times several kinds of run against the first kind. Each round runs every kind once, in an order
+ * that turns, so that a slow spell of the machine favours none. A ratio is taken within its round.
+ */
+final class Comparison {
+  private static final class Kind {
+    final String label;
+    final String goal;
+    final Supplier<Run.Timing> run;
+    final Samples rates = new Samples();
+    final Samples ratios = new Samples();
+    final Samples cpu = new Samples();
+    Run.Timing last;
+
+    Kind(String label, String goal, Supplier<Run.Timing> run) {
+      this.label = label;
+      this.goal = goal;
+      this.run = run;
+    }
+  }
+
+  private final Lab lab;
+  private final String title;
+  private final List<Kind> kinds = new ArrayList<>();
+
+  Comparison(Lab lab, String title) {
+    this.lab = lab;
+    this.title = title;
+  }
+
+  Comparison add(String label, Supplier<Run.Timing> run) {
+    kinds.add(new Kind(label, "", run));
+    return this;
+  }
+
+  Comparison add(String label, double goal, Supplier<Run.Timing> run) {
+    kinds.add(new Kind(label, "%.2f".formatted(goal), run));
+    return this;
+  }
+
+  /** Runs one round for the JIT, then those that count, and prints the table. */
+  void run(int rounds) {
+    List<Kind> order = new ArrayList<>(kinds);
+    order.forEach(kind -> time(kind, "warm-up"));
+    for (int round = 1; round <= rounds; round++) {
+      Collections.rotate(order, 1);
+      for (Kind kind : order) {
+        time(kind, "round " + round);
+      }
+      for (Kind kind : kinds) {
+        kind.rates.add(kind.last.rate());
+        kind.ratios.add(kind.last.rate() / kinds.get(0).last.rate());
+        kind.cpu.add(kind.last.cpuMicrosPerRecord());
+      }
+    }
+    Table table =
+        new Table(title, "run", "records", "records/s", "ratio", "goal", "worker CPU, µs/record");
+    for (Kind kind : kinds) {
+      table.row(
+          kind.label,
+          kind.last.records(),
+          kind.rates.format("%,.0f"),
+          kind == kinds.get(0) ? "1" : kind.ratios.format("%.2f"),
+          kind.goal,
+          kind.cpu.format("%.1f"));
+    }
+    lab.print(table);
+  }
+
+  private void time(Kind kind, String round) {
+    kind.last = lab.profile(title + " " + kind.label, kind.run);
+    lab.progress(
+        "%s, %s, %s: %.2f s, %,.0f records/s, %.1f us of CPU each"
+            .formatted(
+                title,
+                round,
+                kind.label,
+                kind.last.seconds(),
+                kind.last.rate(),
+                kind.last.cpuMicrosPerRecord()));
+  }
+}

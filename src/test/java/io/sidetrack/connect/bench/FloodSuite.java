@@ -1,0 +1,40 @@
+package io.sidetrack.connect.bench;
+
+import io.sidetrack.connect.rig.Connector;
+
+/** Whole backlogs that go the long way: undecodable, or waiting behind one key. */
+final class FloodSuite implements Suite {
+  private static final int RECORDS = 100_000;
+  private static final double GOAL = 0.5;
+
+  @Override
+  public void run(Lab lab) {
+    int records = lab.size(RECORDS);
+    try (Target target = PostgresTarget.plainJdbc(lab);
+        Backlog clean = Backlog.orders(lab, records, 0);
+        Backlog garbage = Backlog.undecodable(lab, 1, records, records);
+        Backlog oneKey = Backlog.oneKey(lab, records)) {
+      new Comparison(lab, "Floods, into the plain JDBC batch sink")
+          .add("unwrapped, clean", () -> Run.plain(lab, target, clean).once())
+          .add("undecodable, to the DLQ", GOAL, () -> Run.wrapped(lab, target, garbage).once())
+          .add("draining from behind one key", GOAL, () -> drain(lab, target, oneKey))
+          .run(lab.rounds(3));
+    }
+  }
+
+  /** The first record is retried until all the others wait behind it. The clock starts with it. */
+  private static Run.Timing drain(Lab lab, Target target, Backlog backlog) {
+    try (Run run = Run.wrapped(lab, target, backlog)) {
+      target.refuseFirst(true);
+      Connector connector =
+          run.set("sidetrack.retry.delays", "1s*1000")
+              .set("sidetrack.rules", "later")
+              .set("sidetrack.rules.later.when", "error.code == '23514'")
+              .set("sidetrack.rules.later.verdict", "retry")
+              .deploy();
+      connector.awaitNoLag(backlog.topic());
+      target.refuseFirst(false);
+      return run.timeFrom(() -> target.hasAtLeast(1));
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package io.sidetrack.connect.bench;
+
+import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.Connector;
+import java.time.Duration;
+import java.util.List;
+
+/** What a task costs while no record comes. Ten tasks run, so that it stands out of the noise. */
+final class IdleSuite implements Suite {
+  private static final int TASKS = 10;
+  private static final Duration SETTLE = Duration.ofSeconds(5);
+  private static final Duration ROUND = Duration.ofSeconds(3);
+
+  /** Percent of one core. */
+  private record Load(Samples worker, Samples broker) {}
+
+  @Override
+  public void run(Lab lab) {
+    Table table =
+        new Table(
+            "CPU while idle, in percent of one core",
+            "tasks",
+            "worker",
+            "worker, for each task",
+            "goal",
+            "broker",
+            "broker, for each task");
+    Load none = watch(lab);
+    table.row("none", none.worker.format("%.1f"), "", "", none.broker.format("%.1f"), "");
+    for (boolean wrapped : List.of(false, true)) {
+      Target target = new CountingTarget();
+      try (Backlog topic = Backlog.empty(lab, TASKS);
+          Run run = wrapped ? Run.wrapped(lab, target, topic) : Run.plain(lab, target, topic)) {
+        Connector connector = run.set("tasks.max", Integer.toString(TASKS)).deploy();
+        connector.await().until(() -> run.tasksWithPartitions() == TASKS);
+        Load load = watch(lab);
+        table.row(
+            TASKS + (wrapped ? " wrapped" : " unwrapped"),
+            load.worker.format("%.1f"),
+            "%.2f".formatted((load.worker.median() - none.worker.median()) / TASKS),
+            wrapped ? "under 1" : "",
+            load.broker.format("%.1f"),
+            "%.2f".formatted((load.broker.median() - none.broker.median()) / TASKS));
+      }
+    }
+    lab.print(table);
+  }
+
+  private static Load watch(Lab lab) {
+    Child worker = lab.worker().process();
+    Child broker = lab.broker().process();
+    Load load = new Load(new Samples(), new Samples());
+    lab.pass(SETTLE);
+    for (int round = 0; round < lab.rounds(4); round++) {
+      long start = System.nanoTime();
+      Duration workerBefore = worker.cpuTime();
+      Duration brokerBefore = broker.cpuTime();
+      lab.pass(ROUND);
+      double onePercent = (System.nanoTime() - start) / 100.0;
+      load.worker.add(worker.cpuTime().minus(workerBefore).toNanos() / onePercent);
+      load.broker.add(broker.cpuTime().minus(brokerBefore).toNanos() / onePercent);
+    }
+    return load;
+  }
+}

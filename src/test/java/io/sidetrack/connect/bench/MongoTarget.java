@@ -1,0 +1,43 @@
+package io.sidetrack.connect.bench;
+
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Mongo;
+import io.sidetrack.connect.rig.Order;
+import java.util.Map;
+import org.bson.Document;
+
+/** MongoDB's own sink, and a server that lasts as long as this. */
+final class MongoTarget implements Target {
+  private final Mongo mongo = Mongo.launch();
+  private final MongoDatabase database = mongo.database("bench");
+  private MongoCollection<Document> orders;
+
+  @Override
+  public String name() {
+    return "MongoDB";
+  }
+
+  @Override
+  public Map<String, String> prepare(String topic) {
+    database.drop();
+    orders = Order.createCollection(database, topic);
+    return Configs.mongo(mongo, database.getName(), topic);
+  }
+
+  @Override
+  public boolean hasAtLeast(long rows) {
+    return orders.estimatedDocumentCount() >= rows;
+  }
+
+  @Override
+  public long rows() {
+    return orders.countDocuments();
+  }
+
+  @Override
+  public void close() {
+    mongo.close();
+  }
+}

@@ -1,0 +1,49 @@
+package io.sidetrack.connect.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** A sink's rate when wrapped, with and without bad records, against its own clean rate. */
+final class RatioSuite implements Suite {
+  private static final int[] ONE_BAD_IN = {1000, 100};
+
+  private final Function<Lab, Target> sink;
+  private final int records;
+  private final double cleanGoal;
+  private final double[] goals;
+
+  /** With no {@code goals} for 0.1% and 1% bad, only clean runs are made. */
+  RatioSuite(Function<Lab, Target> sink, int records, double cleanGoal, double... goals) {
+    this.sink = sink;
+    this.records = records;
+    this.cleanGoal = cleanGoal;
+    this.goals = goals;
+  }
+
+  @Override
+  public void run(Lab lab) {
+    List<Backlog> flawed = new ArrayList<>();
+    try (Target target = sink.apply(lab);
+        Backlog clean = Backlog.orders(lab, lab.size(records), 0)) {
+      Comparison comparison =
+          new Comparison(lab, target.name())
+              .add("unwrapped", () -> Run.plain(lab, target, clean).once())
+              .add("unwrapped again (control)", () -> Run.plain(lab, target, clean).once())
+              .add("wrapped, clean", cleanGoal, () -> Run.wrapped(lab, target, clean).once());
+      for (int i = 0; i < goals.length; i++) {
+        // Fewer records where the rate is lower, so that every run takes about as long.
+        int bad = Math.max(1, lab.size((int) (records * goals[i])) / ONE_BAD_IN[i]);
+        Backlog backlog = Backlog.orders(lab, bad * ONE_BAD_IN[i], bad);
+        flawed.add(backlog);
+        comparison.add(
+            "wrapped, " + (i == 0 ? "0.1" : "1") + "% bad",
+            goals[i],
+            () -> Run.wrapped(lab, target, backlog).once());
+      }
+      comparison.run(lab.rounds(5));
+    } finally {
+      flawed.forEach(Backlog::close);
+    }
+  }
+}

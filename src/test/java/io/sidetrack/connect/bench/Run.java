@@ -1,0 +1,167 @@
+package io.sidetrack.connect.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.rig.Worker;
+import io.sidetrack.connect.testplugins.StartSignalConverter;
+import io.sidetrack.connect.testplugins.Tally;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** One new connector that takes one backlog to one target. */
+final class Run implements AutoCloseable {
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
+  private static final int POLL_MS = 5;
+  private static final int POLLS_PER_STATUS = 1000;
+
+  /** How long the records took, and how much of the worker's CPU. */
+  record Timing(int records, double seconds, Duration cpu) {
+    double rate() {
+      return records / seconds;
+    }
+
+    double cpuMicrosPerRecord() {
+      return cpu.toNanos() / 1e3 / records;
+    }
+  }
+
+  private final Lab lab;
+  private final Target target;
+  private final Backlog backlog;
+  private final Tally signal = new Tally(Folders.scratch("tally").resolve("start"));
+  private final Map<String, String> config;
+  private Connector connector;
+
+  private Run(Lab lab, Target target, Backlog backlog, boolean wrapped) {
+    this.lab = lab;
+    this.target = target;
+    this.backlog = backlog;
+    Map<String, String> plain = target.prepare(backlog.topic());
+    plain.put("key.converter", StartSignalConverter.class.getName());
+    plain.put("key.converter." + Tally.FILE, signal.file());
+    config = wrapped ? Configs.wrap(plain, lab.broker()) : plain;
+  }
+
+  static Run plain(Lab lab, Target target, Backlog backlog) {
+    return new Run(lab, target, backlog, false);
+  }
+
+  static Run wrapped(Lab lab, Target target, Backlog backlog) {
+    return new Run(lab, target, backlog, true);
+  }
+
+  Run set(String key, String value) {
+    config.put(key, value);
+    return this;
+  }
+
+  Connector deploy() {
+    return deploy(lab.worker());
+  }
+
+  Connector deploy(Worker worker) {
+    connector = worker.deploy(lab.name("sink"), config);
+    return connector;
+  }
+
+  /** Deploys the connector, times it from its first record, and removes it. */
+  Timing once() {
+    try (Run run = this) {
+      run.deploy();
+      return run.time();
+    }
+  }
+
+  /** Whether the first record has reached its converter. */
+  boolean hasStarted() {
+    return signal.get(Tally.Slot.STARTED) != 0;
+  }
+
+  Timing time() {
+    return timeFrom(this::hasStarted);
+  }
+
+  /** Times up to the moment when every row and dead letter is there, and then checks them. */
+  Timing timeFrom(BooleanSupplier started) {
+    long start = await(started);
+    Duration cpuBefore = connector.worker().process().cpuTime();
+    long end = await(() -> target.hasAtLeast(backlog.good()));
+    if (!backlog.bad().isEmpty() && !hasAllLetters()) {
+      // Asking the broker is not free, so it is asked less often.
+      end = await(this::hasAllLetters, 4 * POLL_MS);
+    }
+    Duration cpu = connector.worker().process().cpuTime().minus(cpuBefore);
+    check(backlog.good(), backlog.bad());
+    return new Timing(backlog.records(), (end - start) / 1e9, cpu);
+  }
+
+  private boolean hasAllLetters() {
+    return lab.kafka().count(connector.dlq()) >= backlog.bad().size();
+  }
+
+  /** The target has exactly so many rows, and the DLQ one letter for each of {@code bad}. */
+  void check(long rows, Set<String> bad) {
+    assertThat(target.rows()).as("rows").isEqualTo(rows);
+    assertThat(lab.kafka().count(connector.dlq())).as("dead letters").isEqualTo(bad.size());
+    if (!bad.isEmpty()) {
+      Set<String> missing = new HashSet<>(bad);
+      lab.kafka().read(connector.dlq(), letter -> missing.remove(DeadLetters.origin(letter)));
+      assertThat(missing.stream().limit(10)).as("bad records with no dead letter").isEmpty();
+    }
+  }
+
+  /** Gives the {@code nanoTime} at which the condition was first found true. */
+  long await(BooleanSupplier condition) {
+    return await(condition, POLL_MS);
+  }
+
+  /** Unlike {@link Connector#await}, this seldom troubles the worker that is being timed. */
+  private long await(BooleanSupplier condition, int pollMs) {
+    long start = System.nanoTime();
+    for (int polls = 1; ; polls++) {
+      long asked = System.nanoTime();
+      if (condition.getAsBoolean()) {
+        return asked;
+      } else if (asked - start > PATIENCE.toNanos()) {
+        throw new AssertionError(connector.name() + " is stuck at " + target.rows() + " rows");
+      } else if (polls % POLLS_PER_STATUS == 0) {
+        connector.awaitRunning();
+      }
+      Unchecked.run(() -> Thread.sleep(pollMs));
+    }
+  }
+
+  long tasksWithPartitions() {
+    String group = connector.group();
+    return Unchecked.get(lab.kafka().admin().describeConsumerGroups(List.of(group)).all()::get)
+        .get(group)
+        .members()
+        .stream()
+        .filter(member -> !member.assignment().topicPartitions().isEmpty())
+        .count();
+  }
+
+  @Override
+  public void close() {
+    if (connector == null) {
+      return;
+    }
+    connector.delete();
+    Wait.patiently().pollInterval(Duration.ofMillis(50)).until(() -> tasksWithPartitions() == 0);
+    List<String> topics =
+        Unchecked.get(lab.kafka().admin().listTopics().names()::get).stream()
+            .filter(topic -> topic.startsWith(connector.name()))
+            .toList();
+    Unchecked.get(lab.kafka().admin().deleteTopics(topics).all()::get);
+  }
+}

@@ -1,0 +1,6 @@
+package io.sidetrack.connect.bench;
+
+/** One benchmark. It prints its tables, and throws if a run's outcome is wrong. */
+interface Suite {
+  void run(Lab lab) throws Exception;
+}
