@@ -52,6 +52,11 @@ final class Blame {
     evidence.confirmed(context.now());
   }
 
+  /** A window's refused records are blamed before its others are put, which is no flood. */
+  void breakRun() {
+    evidence.forgetDeadLetters();
+  }
+
   void endSlowdown(String why) {
     if (slowed()) {
       holds.end(slowdown, why);

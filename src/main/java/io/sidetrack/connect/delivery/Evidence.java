@@ -52,6 +52,10 @@ final class Evidence {
     unknownInARow = 0;
   }
 
+  void forgetDeadLetters() {
+    deadInARow = 0;
+  }
+
   /** Counts a dead letter, and returns how many have come with no delivery between. */
   long deadLetter() {
     return ++deadInARow;

@@ -122,6 +122,9 @@ final class Line<R> {
       if (stops && !items.isEmpty()) {
         return false;
       }
+      if (!items.isEmpty()) {
+        blame.breakRun();
+      }
       failedAlone(item, judgement);
       return item.done && !blame.slowed();
     }

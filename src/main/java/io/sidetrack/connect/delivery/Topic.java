@@ -30,7 +30,8 @@ final class Topic<R> {
       String name) {
     this.name = name;
     scope = new Holds.Scope(Holds.Kind.TOPIC, name);
-    source = new SourceFeed<>(context, atLimit);
+    // A line that has shut the gate goes on at the limit: no case can close until it has opened it.
+    source = new SourceFeed<>(context, () -> !gate.isShut(scope) && atLimit.getAsBoolean());
     cases = new CaseFeed<>(context, lanes);
     blame = new Blame(context, holds, evidence, name);
     sourceLine = new Line<>(context, barrier, gate, blame, scope, source);

@@ -62,6 +62,7 @@ public final class History {
   public final List<Throwable> taskFailures = new ArrayList<>();
 
   final Set<Address> confirmed = new HashSet<>();
+  final Set<Address> landed = new HashSet<>();
   final Set<Address> givenUp = new HashSet<>();
   final Map<Address, Integer> safe = new HashMap<>();
   final List<Commit> commits = new ArrayList<>();
@@ -75,6 +76,13 @@ public final class History {
   /** The sink has told the partition's owner that it has the record. */
   public void confirmed(Address origin) {
     confirmed.add(origin);
+    landed.add(origin);
+    setAside(origin);
+  }
+
+  /** The sink has told a former owner, whose word on the key's order no longer counts. */
+  public void confirmedToFormerOwner(Address origin) {
+    landed.add(origin);
     setAside(origin);
   }
 
@@ -91,6 +99,11 @@ public final class History {
 
   public void committed(TopicPartition partition, long offset) {
     commits.add(new Commit(new Address(partition, offset), safe.size()));
+  }
+
+  /** The user has asked for the records from that offset again, and each may fail this time. */
+  public void rewound(TopicPartition partition, long offset) {
+    confirmed.removeIf(o -> o.topicPartition().equals(partition) && o.offset() >= offset);
   }
 
   /** The records below that offset went by while the sink ran unwrapped. */

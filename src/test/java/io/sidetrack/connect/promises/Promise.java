@@ -33,14 +33,19 @@ public enum Promise {
         }
       }
       Set<Address> dead = history.deadLetters.stream().map(Letter::origin).collect(toSet());
-      Map<Key, Long> newest =
-          newest(history, r -> r.wire().value() != null && history.wasConfirmed(r.origin()));
+      Set<Address> rows =
+          history.writes.stream()
+              .map(History.Write::record)
+              .filter(r -> r.wire().value() != null && history.landed.contains(r.origin()))
+              .map(RawRecord::origin)
+              .collect(toSet());
+      Map<Key, Long> newest = newest(history, r -> rows.contains(r.origin()));
       for (RawRecord record : history.sent.values()) {
         Address origin = record.origin();
         boolean superseded =
             history.ordering == Ordering.LATEST
                 && newest.getOrDefault(Key.of(record), -1L) > origin.offset();
-        if (!history.wasConfirmed(origin)
+        if (!history.landed.contains(origin)
             && !history.wasGivenUp(origin)
             && !history.open.contains(origin)
             && !dead.contains(origin)

@@ -52,7 +52,7 @@ final class FakeSink implements Sink<RawRecord> {
             + switch (world.settings.sink) {
               case DEFERRED -> world.random.nextInt(40);
               case OWNS_OFFSETS -> world.random.nextInt(world.calm ? 50 : 1_500);
-              default -> 0;
+              default -> world.confirmMs;
             };
     return askAgain();
   }
@@ -142,7 +142,9 @@ final class FakeSink implements Sink<RawRecord> {
 
   private void confirm(RawRecord record) {
     world.write(record, task);
-    if (!task.zombie) {
+    if (task.zombie) {
+      world.history.confirmedToFormerOwner(record.origin());
+    } else {
       world.history.confirmed(record.origin());
     }
   }

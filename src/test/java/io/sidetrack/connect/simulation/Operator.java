@@ -107,6 +107,7 @@ final class Operator {
   /** Stops the connector and moves its offset back. */
   void rewind(TopicPartition partition, long offset) {
     world.stop();
+    world.history.rewound(partition, offset);
     world.commit(partition, new Store.Commit(offset, ""));
   }
 

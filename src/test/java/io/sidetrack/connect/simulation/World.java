@@ -60,6 +60,7 @@ final class World implements InstantSource {
 
   boolean paused;
   long putMs = 1;
+  long confirmMs;
   int crashes;
 
   private final boolean tracing = Boolean.getBoolean("sim.trace");

@@ -1,0 +1,199 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.letter.Address;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.time.Duration;
+import org.junit.jupiter.params.provider.EnumSource;
+import io.sidetrack.connect.letter.Event;
+import java.util.List;
+import io.sidetrack.connect.delivery.Ordering;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.delivery.Stats;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+
+/** The four orderings, and the schedules behind "lowest first". r0 is older than r1. */
+class OrderSchedulesTest extends Script {
+  @ParameterizedTest
+  @EnumSource(SinkKind.class)
+  void laterRecordsWaitForARetryAndOtherKeysDoNot(SinkKind kind) {
+    given(settings -> settings.sink = kind);
+    Address create = world.send("k", Nature.EARLY);
+    Address update = world.send("k", Nature.GOOD);
+    Address other = world.send("other", Nature.GOOD);
+    await(update, WAITING);
+    awaitDelivered(other);
+    int before = written().size();
+
+    world.database.accept(create);
+    awaitClosed(update);
+
+    assertThat(written().subList(before, written().size())).containsExactly(create, update);
+    assertThat(deadLetters()).isEmpty();
+    assertThat(count(Stats.Counter.RECOVERED)).isEqualTo(2);
+    assertThat(count(Stats.Counter.DELIVERED)).isEqualTo(3);
+  }
+
+  @Test
+  void underKeyADeadCaseIsOvertaken() {
+    given(Ordering.KEY);
+    Address r0 = world.send("k", Nature.EARLY);
+    Address r1 = world.send("k", Nature.GOOD);
+    await(r1, WAITING);
+    awaitClosed(r1);
+
+    assertThat(written()).containsExactly(r1);
+    assertThat(caseOf(r0).state()).isEqualTo(DEAD);
+    assertThat(caseOf(r0).overtaken()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Request.Action.class)
+  void underStrictADeadCaseBlocksUntilAnOperatorActs(Request.Action action) {
+    given(Ordering.STRICT);
+    Address r0 = dead("k");
+    Address r1 = world.send("k", Nature.GOOD);
+    world.runFor(60_000);
+    assertThat(caseOf(r1).state()).isEqualTo(WAITING);
+    assertThat(deadLetters()).containsExactly(r0);
+
+    switch (action) {
+      case REPLAY -> world.operator.correct(r0);
+      case DISCARD -> world.operator.discard(r0);
+      case RELEASE -> world.operator.release(r0);
+    }
+    awaitClosed(r1);
+
+    assertThat(written()).isEqualTo(action == Request.Action.REPLAY ? List.of(r0, r1) : List.of(r1));
+    assertThat(caseOf(r0) != null).isEqualTo(action == Request.Action.RELEASE);
+    assertThat(events(Event.Type.RELEASED)).hasSize(action == Request.Action.RELEASE ? 1 : 0);
+  }
+
+  @Test
+  void underLatestANewerRowSupersedesButATombstoneWaits() {
+    given(Ordering.LATEST);
+    Address r0 = world.send("k", Nature.EARLY);
+    Address delete = world.send(World.ORDERS, "k", null, Nature.GOOD, 0);
+    await(delete, WAITING);
+    Address r2 = world.send("k", Nature.GOOD);
+    awaitClosed(delete);
+    world.database.accept(r0);
+    world.runFor(10_000);
+
+    assertThat(written()).containsExactly(r2);
+    assertThat(outcomesOf(r0)).containsExactly(Event.Outcome.SUPERSEDED);
+    assertThat(count(Stats.Counter.SUPERSEDED)).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"NONE, k", "STRICT,"})
+  void withNoOrderOrNoKeyNothingWaits(Ordering ordering, String key) {
+    given(ordering);
+    Address r0 = world.send(key, Nature.EARLY);
+    Address r1 = world.send(key, Nature.GOOD);
+    await(r0, RETRYING);
+    awaitDelivered(r1);
+    world.database.accept(r0);
+    awaitClosed(r0);
+
+    assertThat(written()).containsExactly(r1, r0);
+  }
+
+  @Test
+  void aRecordThatATransformDropsOvertakesNothing() {
+    given(Ordering.KEY);
+    Address r0 = dead("k");
+    world.send("k", Nature.FILTERED);
+    world.runUntil(() -> committed() == 2);
+
+    assertThat(caseOf(r0).overtaken()).isFalse();
+    assertThat(count(Stats.Counter.FILTERED)).isEqualTo(1);
+  }
+
+  @Test
+  void aCrashAfterACaseClosesStillFreesTheNext() {
+    withACrashAtEveryStep(
+        arm -> {
+          given(Ordering.KEY);
+          Address r0 = world.send("k", Nature.EARLY);
+          Address r1 = world.send("k", Nature.GOOD);
+          await(r1, WAITING);
+          world.database.accept(r0);
+          arm.run();
+          awaitClosed(r1);
+
+          assertThat(lastWritten()).isEqualTo(r1);
+        });
+  }
+
+  @Test
+  void underLatestARetryThatFallsDueNeverFollowsTheWindowThatPassesIt() {
+    given(
+        settings -> {
+          settings.ordering = Ordering.LATEST;
+          settings.sink = SinkKind.DEFERRED;
+        });
+    Address r0 = world.send("k", Nature.EARLY);
+    await(r0, RETRYING);
+    world.database.accept(r0);
+    world.elapse(caseOf(r0).due() - world.now() - 1);
+    Address r1 = world.send("k", Nature.GOOD);
+    awaitClosed(r0);
+    awaitDelivered(r1);
+
+    assertThat(lastWritten()).isEqualTo(r1);
+  }
+
+  @Test
+  void aCrashCannotCloseTheNewerCaseAndLeaveTheOlderUnmarked() {
+    withACrashAtEveryStep(
+        arm -> {
+          given(Ordering.KEY);
+          Address r0 = world.send("k", Nature.EARLY);
+          Address r1 = world.send("k", Nature.GOOD);
+          await(r1, WAITING);
+          world.runUntil(() -> putTimes(r0).size() == 3 || world.now() > caseOf(r0).since() + 4_500);
+          arm.run();
+          awaitClosed(r1);
+
+          assertThat(caseOf(r0).overtaken()).isTrue();
+        });
+  }
+
+  @Test
+  void waitingRecordsRaiseAnEventAgainAndAgain() {
+    given(Ordering.STRICT);
+    dead("k");
+    Address r1 = world.send("k", Nature.GOOD);
+    world.send("k", Nature.GOOD);
+    world.runFor(Duration.ofMinutes(16).toMillis());
+
+    assertThat(events(Event.Type.WAITING))
+        .hasSize(2)
+        .allMatch(event -> event.count() == 2 && event.since() == caseOf(r1).since());
+    Stats.Standing standing = owner().stats.standing();
+    assertThat(List.of(standing.waiting(), standing.retrying(), standing.dead()))
+        .containsExactly(2L, 0L, 1L);
+    assertThat(standing.oldestCase()).isPositive().isLessThan(caseOf(r1).since());
+  }
+
+  @Test
+  void aLongQueueBehindOneKeyDrainsInFullWindows() {
+    given(Ordering.STRICT);
+    Address r0 = dead("k");
+    List<Address> queue = Stream.generate(() -> world.send("k", Nature.GOOD)).limit(999).toList();
+    await(queue.get(998), WAITING);
+    world.puts.clear();
+    world.operator.correct(r0);
+    awaitClosed(queue.get(998));
+
+    assertThat(written()).startsWith(r0).endsWith(queue.toArray(Address[]::new));
+    assertThat(world.puts).hasSize(10);
+  }
+}
