@@ -11,6 +11,8 @@ final class LogText {
 
   static String of(Failure failure) {
     String code = failure.code().isEmpty() ? "" : "[" + failure.code() + "] ";
-    return CONTROL.matcher(code + failure.rootCause()).replaceAll(" ");
+    String line = CONTROL.matcher(code + failure.rootCause()).replaceAll(" ").strip();
+    // Our own sentence goes on from here.
+    return line.endsWith(".") ? line.substring(0, line.length() - 1) : line;
   }
 }

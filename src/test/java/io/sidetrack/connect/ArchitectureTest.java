@@ -1,0 +1,99 @@
+package io.sidetrack.connect;
+
+import java.util.Collections;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Holds the table of packages in docs/architecture.md true. */
+class ArchitectureTest {
+  private static final String ROOT = "io.sidetrack.connect";
+  private static final Pattern ROW = Pattern.compile("(?m)^\\| `(\\w+)` \\|[^|]*\\|([^|]*)\\|$");
+  private static final JavaClasses CLASSES =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages(ROOT);
+
+  @Test
+  void eachPackageUsesExactlyWhatTheTableSays() throws IOException {
+    Map<String, Set<String>> documented = new TreeMap<>();
+    for (Matcher row = ROW.matcher(Files.readString(Path.of("docs/architecture.md"))); row.find(); ) {
+      Set<String> uses = new TreeSet<>(List.of(row.group(2).split("\\W+")));
+      uses.remove("");
+      documented.put(row.group(1), uses);
+    }
+
+    assertThat(actualUses()).isEqualTo(documented);
+  }
+
+  @Test
+  void noPackageComesBackToItself() {
+    Map<String, Set<String>> left = actualUses();
+    while (left.values().removeIf(uses -> Collections.disjoint(uses, left.keySet()))) {
+      left.values().forEach(uses -> uses.retainAll(left.keySet()));
+    }
+
+    assertThat(left).isEmpty();
+  }
+
+  @Test
+  void deliveryHasNoThreadsClocksOrKafkaClients() {
+    noClasses()
+        .that()
+        .resideInAPackage(ROOT + ".delivery")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.kafka.clients..", "org.apache.kafka.connect.sink..")
+        .orShould()
+        .dependOnClassesThat()
+        .areAssignableTo(java.util.concurrent.Executor.class)
+        .orShould()
+        .callMethod(Thread.class, "start")
+        .orShould()
+        .callMethod(Thread.class, "sleep", long.class)
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethod(System.class, "nanoTime")
+        .check(CLASSES);
+  }
+
+  /** The entry points in the root package may use anything, and are left out. */
+  private static Map<String, Set<String>> actualUses() {
+    Map<String, Set<String>> uses = new TreeMap<>();
+    for (JavaClass type : CLASSES) {
+      String from = packageOf(type);
+      if (!from.isEmpty()) {
+        Set<String> used = uses.computeIfAbsent(from, name -> new TreeSet<>());
+        type.getDirectDependenciesFromSelf().stream()
+            .map(Dependency::getTargetClass)
+            .map(ArchitectureTest::packageOf)
+            .filter(to -> !to.isEmpty() && !to.equals(from))
+            .forEach(used::add);
+      }
+    }
+    return uses;
+  }
+
+  private static String packageOf(JavaClass type) {
+    String name = type.getPackageName();
+    return name.startsWith(ROOT + ".") ? name.substring(ROOT.length() + 1).split("\\.")[0] : "";
+  }
+}

@@ -1,0 +1,109 @@
+package io.sidetrack.connect.letter;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.function.Function;
+import org.apache.kafka.common.header.Header;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.junit.jupiter.api.Test;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.InputStream;
+
+/**
+ * The files under {@code golden/} are what a release stored. Never edit one: a new format version
+ * adds a folder, and every later release must still read the old ones.
+ */
+class GoldenTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** A Kafka record whose bytes are all text. */
+  record Stored(String key, String value, List<List<String>> headers) {
+    static Stored of(Wire wire) {
+      return new Stored(
+          text(wire.key()),
+          text(wire.value()),
+          wire.headers().stream().map(h -> Arrays.asList(h.key(), text(h.value()))).toList());
+    }
+
+    Wire wire() {
+      return new Wire(
+          bytes(key),
+          bytes(value),
+          headers.stream().<Header>map(h -> new RecordHeader(h.get(0), bytes(h.get(1)))).toList());
+    }
+
+    private static String text(byte[] bytes) {
+      return bytes == null ? null : new String(bytes, UTF_8);
+    }
+
+    private static byte[] bytes(String text) {
+      return text == null ? null : text.getBytes(UTF_8);
+    }
+  }
+
+  record Kind(String name, Object value, Wire written, Function<Wire, Object> reader) {
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+
+  static List<Kind> kinds() {
+    List<Kind> kinds = new ArrayList<>();
+    kinds.add(new Kind("letter", Samples.LETTER, Letters.write(Samples.LETTER, 2048), Letters::read));
+    kinds.add(new Kind("replay", Samples.REPLAY, Letters.write(Samples.REPLAY), Letters::readRequest));
+    kinds.add(new Kind("discard", Samples.DISCARD, Letters.write(Samples.DISCARD), Letters::readRequest));
+    kinds.add(new Kind("event", Samples.EVENT, Samples.EVENT.write(), w -> Event.read(w.value())));
+    kinds.add(
+        new Kind("description", Samples.DESCRIPTION, Journal.write(Samples.DESCRIPTION), Journal::readDescription));
+    Samples.entries()
+        .forEach((name, entry) -> kinds.add(new Kind(name, entry, Journal.write(entry), w -> Journal.read(w, source -> true))));
+    return kinds;
+  }
+
+  private static Stored golden(Kind kind) throws IOException {
+    try (InputStream file = GoldenTest.class.getResourceAsStream("/golden/v1/" + kind + ".json")) {
+      return JSON.readValue(file, Stored.class);
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void version1IsReadWhole(Kind kind) throws IOException {
+    assertThat(kind.reader().apply(golden(kind).wire())).usingRecursiveComparison().isEqualTo(kind.value());
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void version1IsStillWhatIsWritten(Kind kind) throws IOException {
+    assertThat(Stored.of(kind.written())).isEqualTo(golden(kind));
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void aNewerVersionIsRefusedWithTheFix(Kind kind) throws IOException {
+    String newer =
+        JSON.writeValueAsString(golden(kind))
+            .replace("\"__sidetrack.version\",\"1\"", "\"__sidetrack.version\",\"2\"")
+            .replace("\\\"version\\\":1", "\\\"version\\\":2");
+    Wire wire = JSON.readValue(newer, Stored.class).wire();
+
+    assertThatThrownBy(() -> kind.reader().apply(wire))
+        .isInstanceOf(NewerFormatException.class)
+        .hasMessageContainingAll("version 2", "Upgrade Sidetrack");
+  }
+
+  @Test
+  void theHashesThatStoredRecordsDependOnNeverChange() {
+    assertThat(Samples.DESCRIPTION.partitionOf(Samples.SOURCE)).isEqualTo(2);
+    assertThat(Failure.fingerprintOf("23514", "text")).isEqualTo("4f33d0ec");
+  }
+}

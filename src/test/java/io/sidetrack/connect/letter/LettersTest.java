@@ -1,0 +1,104 @@
+package io.sidetrack.connect.letter;
+
+import java.util.ArrayList;
+import org.apache.kafka.common.header.Header;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class LettersTest {
+  private static Letter letterOf(Wire wire, Failure failure) {
+    return new Letter(Samples.RECORD.with(wire), "shop", 0, 1, 0, 1, 0, failure, null, false);
+  }
+
+  private static Failure failureSaying(String text) {
+    return new Failure("TASK_PUT", text, text, text, text, text, text, text, "0badf00d");
+  }
+
+  private static byte[] anyBytes(Random random) {
+    byte[] bytes = new byte[random.nextInt(3) * random.nextInt(20)];
+    random.nextBytes(bytes);
+    return random.nextInt(4) == 0 ? null : bytes;
+  }
+
+  @Test
+  void anyBytesComeBackAsTheyWereEvenUnderOurOwnHeaderNames() {
+    List<String> names = List.of("a", "", HeaderNames.VERSION, HeaderNames.ORIGINAL_HEADERS, HeaderNames.REQUEST, HeaderNames.DUE);
+    Random random = new Random(1);
+    for (int i = 0; i < 1_000; i++) {
+      List<Header> headers = new ArrayList<>();
+      for (int h = random.nextInt(5); h > 0; h--) {
+        headers.add(new RecordHeader(names.get(random.nextInt(names.size())), anyBytes(random)));
+      }
+      Letter letter = letterOf(new Wire(anyBytes(random), anyBytes(random), headers), Samples.FAILURE);
+      Wire written = Letters.write(letter, 2048);
+
+      Letter read = Letters.read(written);
+      assertThat(read.record().wire().key()).isEqualTo(letter.record().wire().key());
+      assertThat(read.record().wire().value()).isEqualTo(letter.record().wire().value());
+      assertThat(read.record().wire().headers()).isEqualTo(headers);
+      assertThat(read.due()).isZero();
+      assertThat(Letters.readRequest(written)).isNull();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1024, 2048, 8192})
+  void ourHeadersKeepToTheCapAndCutNoCharacter(int cap) {
+    Wire bare = new Wire(null, null, List.of());
+    Wire written = Letters.write(letterOf(bare, failureSaying("€😀".repeat(9_000))), cap);
+
+    assertThat(written.size()).isBetween(cap - 50, cap);
+    assertThat(Letters.read(written).failure().rootCause()).startsWith("€😀").doesNotContain("\uFFFD", "?");
+  }
+
+  @Test
+  void headersDoNotGrowFromHopToHop() {
+    Wire first = Letters.write(Samples.LETTER, 2048);
+    Wire last = first;
+    for (int hop = 0; hop < 20; hop++) {
+      last = Letters.write(Letters.read(last), 2048);
+    }
+
+    assertThat(last.headers()).isEqualTo(first.headers());
+  }
+
+  @Test
+  void aDamagedLetterNamesWhatIsMissing() {
+    List<Header> headers = new ArrayList<>(Letters.write(Samples.LETTER, 2048).headers());
+    headers.removeIf(header -> header.key().equals(HeaderNames.OFFSET));
+
+    assertThatThrownBy(() -> Letters.read(new Wire(null, null, headers)))
+        .isInstanceOf(FormatException.class)
+        .hasMessageContaining("__connect.errors.offset is missing");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "orders", "orders@1", "-0@1", "orders-x@1", "orders-0@", "orders-0"})
+  void aMalformedIdShowsTheRightForm(String id) {
+    assertThatThrownBy(() -> Address.parse(id)).hasMessageContaining("orders-0@42");
+  }
+
+  @Test
+  void anEntryBehindAHigherStampIsVoidInItsOwnPartitionOnly() {
+    TopicPartition other = new TopicPartition("other", 0);
+    Stamps stamps = new Stamps();
+
+    assertThat(
+            Stream.of(
+                    new JournalEntry.Fence(Samples.SOURCE, 5),
+                    new JournalEntry.Fence(Samples.SOURCE, 9),
+                    new JournalEntry.Case(Samples.SOURCE, 5, 1, null),
+                    new JournalEntry.Case(other, 5, 1, null),
+                    new JournalEntry.Case(Samples.SOURCE, 9, 1, null))
+                .map(stamps::admit))
+        .containsExactly(true, true, false, true, true);
+  }
+}
