@@ -704,5 +704,45 @@
         </plugins>
       </build>
     </profile>
+
+    <!-- Mutation testing: mvn test-compile -Dquick -Ppit -->
+    <profile>
+      <id>pit</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <targetClasses>${pit.classes}</targetClasses>
+              <targetTests>io.sidetrack.connect.simulation.*Test,io.sidetrack.connect.delivery.*Test,io.sidetrack.connect.verdict.*Test</targetTests>
+              <jvmArgs>-Dsim.runs=300,-Xmx512m,-XX:TieredStopAtLevel=1,-XX:+UseSerialGC</jvmArgs>
+              <excludedGroups>sabotage</excludedGroups>
+              <outputFormats>HTML,CSV</outputFormats>
+              <timeoutConstant>2000</timeoutConstant>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+      <properties>
+        <pit.classes>io.sidetrack.connect.delivery.*,io.sidetrack.connect.verdict.*</pit.classes>
+      </properties>
+    </profile>
   </profiles>
 </project>

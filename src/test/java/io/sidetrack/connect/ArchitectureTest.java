@@ -1,26 +1,25 @@
 package io.sidetrack.connect;
 
-import java.util.Collections;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 
 /** Holds the table of packages in docs/architecture.md true. */
 class ArchitectureTest {
@@ -34,7 +33,8 @@ class ArchitectureTest {
   @Test
   void eachPackageUsesExactlyWhatTheTableSays() throws IOException {
     Map<String, Set<String>> documented = new TreeMap<>();
-    for (Matcher row = ROW.matcher(Files.readString(Path.of("docs/architecture.md"))); row.find(); ) {
+    for (Matcher row = ROW.matcher(Files.readString(Path.of("docs/architecture.md")));
+        row.find(); ) {
       Set<String> uses = new TreeSet<>(List.of(row.group(2).split("\\W+")));
       uses.remove("");
       documented.put(row.group(1), uses);

@@ -1,21 +1,21 @@
 package io.sidetrack.connect.letter;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.Function;
-import org.apache.kafka.common.header.Header;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.kafka.common.header.internals.RecordHeader;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The files under {@code golden/} are what a release stored. Never edit one: a new format version
@@ -58,14 +58,25 @@ class GoldenTest {
 
   static List<Kind> kinds() {
     List<Kind> kinds = new ArrayList<>();
-    kinds.add(new Kind("letter", Samples.LETTER, Letters.write(Samples.LETTER, 2048), Letters::read));
-    kinds.add(new Kind("replay", Samples.REPLAY, Letters.write(Samples.REPLAY), Letters::readRequest));
-    kinds.add(new Kind("discard", Samples.DISCARD, Letters.write(Samples.DISCARD), Letters::readRequest));
+    kinds.add(
+        new Kind("letter", Samples.LETTER, Letters.write(Samples.LETTER, 2048), Letters::read));
+    kinds.add(
+        new Kind("replay", Samples.REPLAY, Letters.write(Samples.REPLAY), Letters::readRequest));
+    kinds.add(
+        new Kind("discard", Samples.DISCARD, Letters.write(Samples.DISCARD), Letters::readRequest));
     kinds.add(new Kind("event", Samples.EVENT, Samples.EVENT.write(), w -> Event.read(w.value())));
     kinds.add(
-        new Kind("description", Samples.DESCRIPTION, Journal.write(Samples.DESCRIPTION), Journal::readDescription));
+        new Kind(
+            "description",
+            Samples.DESCRIPTION,
+            Journal.write(Samples.DESCRIPTION),
+            Journal::readDescription));
     Samples.entries()
-        .forEach((name, entry) -> kinds.add(new Kind(name, entry, Journal.write(entry), w -> Journal.read(w, source -> true))));
+        .forEach(
+            (name, entry) ->
+                kinds.add(
+                    new Kind(
+                        name, entry, Journal.write(entry), w -> Journal.read(w, source -> true))));
     return kinds;
   }
 
@@ -78,7 +89,9 @@ class GoldenTest {
   @ParameterizedTest
   @MethodSource("kinds")
   void version1IsReadWhole(Kind kind) throws IOException {
-    assertThat(kind.reader().apply(golden(kind).wire())).usingRecursiveComparison().isEqualTo(kind.value());
+    assertThat(kind.reader().apply(golden(kind).wire()))
+        .usingRecursiveComparison()
+        .isEqualTo(kind.value());
   }
 
   @ParameterizedTest

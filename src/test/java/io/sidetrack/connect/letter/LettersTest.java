@@ -1,17 +1,18 @@
 package io.sidetrack.connect.letter;
 
-import java.util.ArrayList;
-import org.apache.kafka.common.header.Header;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.apache.kafka.common.header.internals.RecordHeader;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LettersTest {
   private static Letter letterOf(Wire wire, Failure failure) {
@@ -30,14 +31,22 @@ class LettersTest {
 
   @Test
   void anyBytesComeBackAsTheyWereEvenUnderOurOwnHeaderNames() {
-    List<String> names = List.of("a", "", HeaderNames.VERSION, HeaderNames.ORIGINAL_HEADERS, HeaderNames.REQUEST, HeaderNames.DUE);
+    List<String> names =
+        List.of(
+            "a",
+            "",
+            HeaderNames.VERSION,
+            HeaderNames.ORIGINAL_HEADERS,
+            HeaderNames.REQUEST,
+            HeaderNames.DUE);
     Random random = new Random(1);
     for (int i = 0; i < 1_000; i++) {
       List<Header> headers = new ArrayList<>();
       for (int h = random.nextInt(5); h > 0; h--) {
         headers.add(new RecordHeader(names.get(random.nextInt(names.size())), anyBytes(random)));
       }
-      Letter letter = letterOf(new Wire(anyBytes(random), anyBytes(random), headers), Samples.FAILURE);
+      Letter letter =
+          letterOf(new Wire(anyBytes(random), anyBytes(random), headers), Samples.FAILURE);
       Wire written = Letters.write(letter, 2048);
 
       Letter read = Letters.read(written);
@@ -56,7 +65,9 @@ class LettersTest {
     Wire written = Letters.write(letterOf(bare, failureSaying("€😀".repeat(9_000))), cap);
 
     assertThat(written.size()).isBetween(cap - 50, cap);
-    assertThat(Letters.read(written).failure().rootCause()).startsWith("€😀").doesNotContain("\uFFFD", "?");
+    assertThat(Letters.read(written).failure().rootCause())
+        .startsWith("€😀")
+        .doesNotContain("\uFFFD", "?");
   }
 
   @Test

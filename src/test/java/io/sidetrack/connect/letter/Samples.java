@@ -1,11 +1,12 @@
 package io.sidetrack.connect.letter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
-import org.apache.kafka.common.TopicPartition;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One value of each stored kind, with every part set. The golden files hold these. */
 final class Samples {
@@ -32,11 +33,14 @@ final class Samples {
           new Wire(
               "k1".getBytes(UTF_8),
               "{\"amount\":-5}".getBytes(UTF_8),
-              List.of(new RecordHeader("trace", "t1".getBytes(UTF_8)), new RecordHeader("trace", (byte[]) null))));
+              List.of(
+                  new RecordHeader("trace", "t1".getBytes(UTF_8)),
+                  new RecordHeader("trace", (byte[]) null))));
   static final Letter LETTER =
       new Letter(RECORD, "shop", 1, 2, 1, TIME, TIME + 60_000, FAILURE, ASKER, true);
   static final Request REPLAY = Request.replay(42, DLQ, LETTER, RECORD.wire(), true, ASKER);
-  static final Request DISCARD = Request.of(Request.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
+  static final Request DISCARD =
+      Request.of(Request.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
   static final Description DESCRIPTION =
       new Description(
           "shop",
@@ -65,9 +69,11 @@ final class Samples {
 
   static Map<String, JournalEntry> entries() {
     OpenCase.Note note =
-        new OpenCase.Note(Request.Action.REPLAY, new Address("shop-retry-1", 0, 9), true, true, ASKER);
+        new OpenCase.Note(
+            Request.Action.REPLAY, new Address("shop-retry-1", 0, 9), true, true, ASKER);
     OpenCase full =
-        new OpenCase(42, OpenCase.State.DEAD, -77, DLQ, TIME, TIME + 1, "0badf00d", true, true, true, note);
+        new OpenCase(
+            42, OpenCase.State.DEAD, -77, DLQ, TIME, TIME + 1, "0badf00d", true, true, true, note);
     OpenCase least =
         new OpenCase(0, OpenCase.State.WAITING, 0, DLQ, TIME, 0, null, false, false, false, null);
     JournalEntry.Progress progress = new JournalEntry.Progress("topic-id", 43, 10, true, TIME);

@@ -1,34 +1,42 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Address;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import io.sidetrack.connect.letter.Event;
-import java.util.stream.IntStream;
-import io.sidetrack.connect.verdict.Judgement;
-import io.sidetrack.connect.letter.Letter;
-import java.util.List;
-import io.sidetrack.connect.delivery.Ordering;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.sidetrack.connect.delivery.RetryChain;
-import io.sidetrack.connect.delivery.Stats;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.sidetrack.connect.verdict.Verdict;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.RetryChain;
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Verdict;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Isolation, verdicts and the retry chain. */
 class BlameSchedulesTest extends Script {
   private Address sendWithOneBad(int count, int badAt) {
-    IntStream.range(0, count).forEach(i -> world.send("k" + i, i == badAt ? Nature.BAD : Nature.GOOD));
+    IntStream.range(0, count)
+        .forEach(i -> world.send("k" + i, i == badAt ? Nature.BAD : Nature.GOOD));
     return new Address(World.ORDERS, badAt);
   }
 
   @ParameterizedTest
-  @CsvSource({"ATOMIC, 9", "PARTIAL, 9", "DEFERRED, 9", "POINTING, 4", "REPORTING_ORDERED, 2", "REPORTING, 1"})
+  @CsvSource({
+    "ATOMIC, 9",
+    "PARTIAL, 9",
+    "DEFERRED, 9",
+    "POINTING, 4",
+    "REPORTING_ORDERED, 2",
+    "REPORTING, 1"
+  })
   void oneBadRecordIsFoundInFewPuts(SinkKind kind, int mostPuts) {
     given(settings -> settings.sink = kind);
     Address bad = sendWithOneBad(64, 37);
@@ -76,7 +84,8 @@ class BlameSchedulesTest extends Script {
     assertThat(times.get(1) - times.get(0)).isBetween(7_000L, 7_010L);
     assertThat(times.get(2) - times.get(1)).isBetween(7_000L, 7_010L);
     assertThat(times.get(3) - times.get(2)).isBetween(90_000L, 90_010L);
-    assertThat(List.of(world.kafka.end("retry-1"), world.kafka.end("retry-2"))).containsExactly(2L, 1L);
+    assertThat(List.of(world.kafka.end("retry-1"), world.kafka.end("retry-2")))
+        .containsExactly(2L, 1L);
     Letter letter = world.history.deadLetters.get(0);
     assertThat(letter.attempts()).isEqualTo(4);
     assertThat(letter.firstFailure() - times.get(0)).isBetween(0L, 5L);

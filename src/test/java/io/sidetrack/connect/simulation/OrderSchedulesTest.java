@@ -1,22 +1,22 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Address;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.sidetrack.connect.letter.Event;
-import java.util.List;
-import io.sidetrack.connect.delivery.Ordering;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.delivery.Stats;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The four orderings, and the schedules behind "lowest first". r0 is older than r1. */
 class OrderSchedulesTest extends Script {
@@ -70,7 +70,8 @@ class OrderSchedulesTest extends Script {
     }
     awaitClosed(r1);
 
-    assertThat(written()).isEqualTo(action == Request.Action.REPLAY ? List.of(r0, r1) : List.of(r1));
+    assertThat(written())
+        .isEqualTo(action == Request.Action.REPLAY ? List.of(r0, r1) : List.of(r1));
     assertThat(caseOf(r0) != null).isEqualTo(action == Request.Action.RELEASE);
     assertThat(events(Event.Type.RELEASED)).hasSize(action == Request.Action.RELEASE ? 1 : 0);
   }
@@ -158,7 +159,8 @@ class OrderSchedulesTest extends Script {
           Address r0 = world.send("k", Nature.EARLY);
           Address r1 = world.send("k", Nature.GOOD);
           await(r1, WAITING);
-          world.runUntil(() -> putTimes(r0).size() == 3 || world.now() > caseOf(r0).since() + 4_500);
+          world.runUntil(
+              () -> putTimes(r0).size() == 3 || world.now() > caseOf(r0).since() + 4_500);
           arm.run();
           awaitClosed(r1);
 

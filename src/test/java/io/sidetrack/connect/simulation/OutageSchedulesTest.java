@@ -1,20 +1,20 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Address;
-import java.time.Duration;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Hold;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.sidetrack.connect.delivery.Ordering;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Hold;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds, and the schedules behind the rules for unknown errors. */
 class OutageSchedulesTest extends Script {
@@ -196,6 +196,8 @@ class OutageSchedulesTest extends Script {
 
     sendMany(200, Nature.UNDECODABLE);
     world.runUntil(() -> committed() == 399);
-    assertThat(events(Event.Type.FLOOD)).singleElement().matches(e -> e.detail().contains("Validate"));
+    assertThat(events(Event.Type.FLOOD))
+        .singleElement()
+        .matches(e -> e.detail().contains("Validate"));
   }
 }

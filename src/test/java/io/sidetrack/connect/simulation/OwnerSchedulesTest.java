@@ -1,19 +1,19 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Address;
-import java.time.Duration;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Stats;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** The schedules behind former owners, gaps, the limit and the topics' rules. */
 class OwnerSchedulesTest extends Script {
@@ -70,8 +70,12 @@ class OwnerSchedulesTest extends Script {
     haunt(zombie);
     Address r1 = dead("b");
 
-    assertThat(world.kafka.journal.values()).filteredOn(JournalEntry.Claim.class::isInstance).hasSize(3);
-    assertThat(world.kafka.journal.values()).filteredOn(JournalEntry.Fence.class::isInstance).hasSize(2);
+    assertThat(world.kafka.journal.values())
+        .filteredOn(JournalEntry.Claim.class::isInstance)
+        .hasSize(3);
+    assertThat(world.kafka.journal.values())
+        .filteredOn(JournalEntry.Fence.class::isInstance)
+        .hasSize(2);
     assertThat(deadLetters()).containsExactly(r0, r1);
   }
 
@@ -142,7 +146,8 @@ class OwnerSchedulesTest extends Script {
               .allMatch(open -> open.state() == DEAD && open.overtaken())
               .allMatch(open -> open.at().topic().equals(FakeKafka.DLQ));
           assertThat(deadLetters()).containsExactly(dead, retrying, waiting);
-          assertThat(world.kafka.letters.get(caseOf(waiting).at()).failure().code()).isEqualTo("gap");
+          assertThat(world.kafka.letters.get(caseOf(waiting).at()).failure().code())
+              .isEqualTo("gap");
         });
   }
 

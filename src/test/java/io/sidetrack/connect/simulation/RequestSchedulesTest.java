@@ -1,15 +1,15 @@
 package io.sidetrack.connect.simulation;
 
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Request;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
-import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 
 /** The schedules behind "operators ask, the owner decides", and redelivery. */
 class RequestSchedulesTest extends Script {

@@ -1,16 +1,17 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Address;
-import java.util.function.Consumer;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Letter;
-import java.util.List;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.delivery.Ordering;
-import java.util.Random;
-import io.sidetrack.connect.delivery.Stats;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
 
 /** The base of the directed tests: one world, a few words to script it, and the checkers after. */
 abstract class Script {

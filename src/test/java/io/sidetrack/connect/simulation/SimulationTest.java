@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -48,6 +49,7 @@ class SimulationTest {
         : "%nseed %d (%s): %s".formatted(seed, storm.world.settings, failure);
   }
 
+  @Tag("sabotage")
   @ParameterizedTest
   @CsvSource({
     "COMMIT_UNCHECKED, NOTHING_IS_LOST",
