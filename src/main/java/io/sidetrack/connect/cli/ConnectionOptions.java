@@ -1,9 +1,11 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.store.Cluster;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -12,6 +14,9 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that talks to Kafka. */
 final class ConnectionOptions {
+  private static final List<String> REGISTRY_PREFIXES =
+      List.of("schema.registry.", "basic.auth.", "bearer.auth.");
+
   @Option(
       names = "--bootstrap-server",
       paramLabel = "HOST:PORT",
@@ -27,8 +32,16 @@ final class ConnectionOptions {
           "Client properties, as for Kafka's own tools. Default: $SIDETRACK_COMMAND_CONFIG.")
   private @Nullable Path commandConfig;
 
+  @Option(
+      names = "--schema-registry-url",
+      paramLabel = "URL",
+      description = "The registry for Avro. Default: the connector's own.")
+  private @Nullable String registryUrl;
+
   @Option(names = "--json", description = "Print JSON, for scripts.")
   private boolean json;
+
+  private @Nullable Map<String, String> fromFile;
 
   boolean json() {
     return json;
@@ -36,7 +49,8 @@ final class ConnectionOptions {
 
   /** The settings for Kafka's clients. {@code --bootstrap-server} wins over the file. */
   Map<String, String> clientSettings() {
-    Map<String, String> settings = commandConfig == null ? new HashMap<>() : read(commandConfig);
+    Map<String, String> settings = new HashMap<>(fromFile());
+    settings.keySet().removeIf(ConnectionOptions::isForRegistry);
     if (bootstrapServer != null && !bootstrapServer.isBlank()) {
       settings.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
     }
@@ -44,6 +58,33 @@ final class ConnectionOptions {
       throw new BadInputException("Name the Kafka cluster with --bootstrap-server HOST:PORT.");
     }
     return settings;
+  }
+
+  /** Connects, and proves the address and the credentials. */
+  Cluster connect() {
+    return Cluster.connect(clientSettings(), "sidetrack-cli");
+  }
+
+  /** The schema registry's settings, which win over those in a connector's journal. */
+  Map<String, String> registrySettings() {
+    Map<String, String> settings = new HashMap<>(fromFile());
+    settings.keySet().removeIf(key -> !isForRegistry(key));
+    if (registryUrl != null) {
+      settings.put("schema.registry.url", registryUrl);
+    }
+    return settings;
+  }
+
+  private static boolean isForRegistry(String key) {
+    return REGISTRY_PREFIXES.stream().anyMatch(key::startsWith);
+  }
+
+  /** Read once, since it may be a pipe. */
+  private Map<String, String> fromFile() {
+    if (fromFile == null) {
+      fromFile = commandConfig == null ? Map.of() : read(commandConfig);
+    }
+    return fromFile;
   }
 
   /** Reads a properties file. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sidetrack.connect.Version;
 import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.store.ClusterException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -24,7 +25,16 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sidetrack",
     description = "Understand, correct and replay the records that a Kafka Connect sink refused.",
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {})
+    subcommands = {
+      StatusCommand.class,
+      ListCommand.class,
+      ShowCommand.class,
+      ReplayCommand.class,
+      DiscardCommand.class,
+      ReleaseCommand.class,
+      ExportCommand.class,
+      PurgeCommand.class,
+    })
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";
 
@@ -109,6 +119,10 @@ public final class Main {
         || e instanceof ConfigException) {
       report(command, String.valueOf(e.getMessage()));
       return Exit.BAD_INPUT;
+    }
+    if (e instanceof ClusterException trouble) {
+      report(command, trouble.getMessage() + " " + trouble.advice());
+      return Exit.ERROR;
     }
     boolean foreseen = e instanceof KafkaException || e instanceof UncheckedIOException;
     report(

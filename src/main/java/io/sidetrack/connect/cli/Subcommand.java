@@ -24,4 +24,21 @@ abstract class Subcommand implements Callable<Integer> {
   final PrintWriter err() {
     return spec.commandLine().getErr();
   }
+
+  /** Prints one line of the result, safe for a terminal whatever it quotes. */
+  final void say(String text) {
+    out().println(Printable.line(text));
+  }
+
+  /** The same for what is no part of the result. */
+  final void remark(String text) {
+    out().flush();
+    err().println(Printable.line(text));
+  }
+
+  /** See {@link Terminal#agrees}. */
+  final boolean agrees(String question) {
+    out().flush();
+    return Terminal.agrees(question);
+  }
 }

@@ -8,7 +8,6 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.function.ObjIntConsumer;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
@@ -22,24 +21,33 @@ final class TextFile {
 
   private TextFile() {}
 
+  /** Does something with a file's text. */
+  interface Reading {
+    void from(BufferedReader text) throws IOException;
+  }
+
   /** The whole text, each line ending in {@code \n}. */
   static String read(Path file) {
-    StringBuilder text = new StringBuilder();
-    forEachLine(file, MAX_WHOLE_MIB, (line, number) -> text.append(line).append('\n'));
-    return text.toString();
+    StringBuilder whole = new StringBuilder();
+    stream(
+        file,
+        MAX_WHOLE_MIB,
+        text -> {
+          for (String line = text.readLine(); line != null; line = text.readLine()) {
+            whole.append(line).append('\n');
+          }
+        });
+    return whole.toString();
   }
 
-  /** Hands over each line with its number, counted from 1. */
-  static void forEachLine(Path file, ObjIntConsumer<String> action) {
-    forEachLine(file, MAX_STREAMED_MIB, action);
+  /** Reads a file that may be too large to hold. */
+  static void stream(Path file, Reading reading) {
+    stream(file, MAX_STREAMED_MIB, reading);
   }
 
-  private static void forEachLine(Path file, long maxMib, ObjIntConsumer<String> action) {
+  private static void stream(Path file, long maxMib, Reading reading) {
     try (BufferedReader reader = new BufferedReader(new UnicodeReader(open(file, maxMib)))) {
-      int number = 0;
-      for (String line = reader.readLine(); line != null; line = reader.readLine()) {
-        action.accept(line, ++number);
-      }
+      reading.from(reader);
     } catch (NoSuchFileException e) {
       throw new BadInputException("There is no file " + file + ".", e);
     } catch (AccessDeniedException e) {

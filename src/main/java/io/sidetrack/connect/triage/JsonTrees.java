@@ -9,11 +9,15 @@ import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.IOException;
+import java.io.Reader;
 import java.io.UncheckedIOException;
+import java.util.function.ObjIntConsumer;
 import org.apache.kafka.connect.errors.DataException;
 
 /** JSON that people edit. Numbers keep every digit, and what is ambiguous is refused. */
@@ -46,11 +50,31 @@ public final class JsonTrees {
       }
       return tree;
     } catch (JsonProcessingException e) {
-      JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
-      String line = at.getLineNr() > 1 ? "line " + at.getLineNr() + ", " : "";
-      String place = at.getColumnNr() > 0 ? " at " + line + "column " + at.getColumnNr() : "";
-      throw new DataException("Not JSON" + place + ": " + e.getOriginalMessage(), e);
+      throw fault(e);
     }
+  }
+
+  /**
+   * Visits the values of JSON Lines, or of an array, each with the line that it starts on.
+   *
+   * @throws DataException with the place of the fault
+   */
+  public static void forEach(Reader text, ObjIntConsumer<JsonNode> visitor) throws IOException {
+    try (MappingIterator<JsonNode> values = MAPPER.readerFor(JsonNode.class).readValues(text)) {
+      while (values.hasNextValue()) {
+        int line = values.getParser().currentTokenLocation().getLineNr();
+        visitor.accept(values.nextValue(), line);
+      }
+    } catch (JsonProcessingException e) {
+      throw fault(e);
+    }
+  }
+
+  private static DataException fault(JsonProcessingException e) {
+    JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
+    String place =
+        at.getLineNr() > 0 ? " at line " + at.getLineNr() + ", column " + at.getColumnNr() : "";
+    return new DataException("Not JSON" + place + ": " + e.getOriginalMessage(), e);
   }
 
   public static String indented(JsonNode tree) {

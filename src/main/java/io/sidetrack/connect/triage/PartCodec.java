@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.KafkaException;
@@ -32,7 +33,9 @@ public final class PartCodec {
 
   private final boolean isKey;
   private final RecordCodec connectors;
-  private final RecordCodec plain;
+  private final boolean guessing;
+  private final RecordCodec plain = RecordCodec.of(Map.of(), false);
+  private final RecordCodec text = RecordCodec.of(Map.of("formats", "string"), false);
   private final @Nullable String unusable;
   private volatile @Nullable Outage outage;
 
@@ -60,7 +63,7 @@ public final class PartCodec {
     }
     this.connectors = codec;
     this.unusable = problem;
-    this.plain = RecordCodec.of(Map.of(), isKey);
+    this.guessing = converter == null || problem != null;
   }
 
   /** "key" or "value". */
@@ -103,7 +106,7 @@ public final class PartCodec {
     try {
       Decoded decoded = connectors.decode(topic(record), headers(record), bytes(record));
       // Bytes that a sink takes as they are may still be text, which people can read.
-      return decoded.format().equals("bytes")
+      return decoded.format().equals("bytes") || (guessing && isBareScalar(decoded))
           ? readPlain(record, unusable)
           : new Reading(connectors, decoded, unusable);
     } catch (DataException e) {
@@ -120,7 +123,16 @@ public final class PartCodec {
       SchemaAndValue data = new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes);
       decoded = new Decoded(data, "bytes", null, false);
     }
-    return new Reading(plain, decoded, problem);
+    return isBareScalar(decoded)
+        ? new Reading(text, text.decode(topic(record), new RecordHeaders(), bytes), problem)
+        : new Reading(plain, decoded, problem);
+  }
+
+  /** With no converter to say so, the key 42 is more likely text than a JSON number. */
+  private static boolean isBareScalar(Decoded decoded) {
+    return decoded.format().equals("json")
+        && !decoded.enveloped()
+        && !(decoded.value() instanceof Map || decoded.value() instanceof List);
   }
 
   /** The bytes for an edit of what {@link #show} gave: the same ones, if nothing has changed. */
@@ -137,14 +149,14 @@ public final class PartCodec {
       return encoded(record, reading, reading.codec.fromJson(reading.decoded, edit.toString()));
     }
     // Text that is replaced with an object, as when broken JSON is mended, is written as JSON.
-    String text = edit.isTextual() ? edit.asText() : edit.toString();
+    String typed = edit.isTextual() ? edit.asText() : edit.toString();
     return checked(
-        record, format.equals("bytes") && edit.isTextual() ? base64(text) : text.getBytes(UTF_8));
+        record, format.equals("bytes") && edit.isTextual() ? base64(typed) : typed.getBytes(UTF_8));
   }
 
-  private byte[] base64(String text) {
+  private byte[] base64(String typed) {
     try {
-      return Base64.getDecoder().decode(text);
+      return Base64.getDecoder().decode(typed);
     } catch (IllegalArgumentException e) {
       throw new DataException("The " + name() + " is bytes, so its text must be base64", e);
     }
@@ -187,5 +199,6 @@ public final class PartCodec {
   void close() {
     connectors.close();
     plain.close();
+    text.close();
   }
 }

@@ -63,7 +63,7 @@ public final class Shelves {
   }
 
   /** The partitions of a topic that has to exist. */
-  static List<TopicPartition> partitionsOf(Cluster cluster, String topic) {
+  public static List<TopicPartition> partitionsOf(Cluster cluster, String topic) {
     List<TopicPartition> partitions = cluster.partitions(topic);
     if (partitions.isEmpty()) {
       throw new TriageException("There is no topic " + topic + " on this cluster.");

@@ -1,6 +1,5 @@
 package io.sidetrack.connect.triage;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.Scanner;
 import java.nio.ByteBuffer;
@@ -88,29 +87,37 @@ public final class SourceScan {
     return value == null ? new UUID(0, 1) : UUID.nameUUIDFromBytes(value);
   }
 
-  /** Why the letter may be stale; null if its key has no later record, or if it has no key. */
+  /** Whether the source has a later record of the letter's key. A null key has no order. */
+  public boolean overtaken(Item item) {
+    Last found = lastFor(item);
+    return item.found().originKnown()
+        ? found.offset > item.id().offset()
+        : found.offset >= 0 && !found.digest.equals(digest(item.record().wire().value()));
+  }
+
+  /** Why the letter is stale, or may be; null if it is sure not to be. */
   public @Nullable String objection(Item item) {
-    Key key = keyOf(item);
-    if (key == null) {
+    if (keyOf(item) == null) {
       return null;
     }
     if (!item.found().topicKnown()) {
       return "The letter does not name its topic: give --origin-topic";
     }
-    Last found = last.getOrDefault(key, Last.NONE);
-    if (!item.found().originKnown()) {
-      return found.digest.equals(digest(item.record().wire().value()))
-          ? null
-          : "The source's last record of its key is another, or is deleted";
-    }
-    Address id = item.id();
-    if (found.offset > id.offset()) {
+    if (overtaken(item)) {
       return "The source has a later record of its key";
     }
+    TopicPartition source = item.id().topicPartition();
     boolean seenAll =
-        starts.getOrDefault(id.topicPartition(), Long.MAX_VALUE) <= id.offset() + 1
-            && ends.getOrDefault(id.topicPartition(), 0L) > id.offset();
+        item.found().originKnown()
+            ? starts.getOrDefault(source, Long.MAX_VALUE) <= item.id().offset() + 1
+                && ends.getOrDefault(source, 0L) > item.id().offset()
+            : lastFor(item).offset >= 0;
     return seenAll ? null : "The source no longer holds all the records that followed it";
+  }
+
+  private Last lastFor(Item item) {
+    Key key = keyOf(item);
+    return key == null ? Last.NONE : last.getOrDefault(key, Last.NONE);
   }
 
   private static @Nullable Key keyOf(Item item) {

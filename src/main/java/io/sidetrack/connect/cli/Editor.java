@@ -1,0 +1,103 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.connect.errors.DataException;
+
+/** Lets a person correct records in their editor. */
+final class Editor {
+  private static final int MAX_RECORDS = 100;
+
+  private final Codecs codecs;
+
+  Editor(Codecs codecs) {
+    this.codecs = codecs;
+  }
+
+  /** The file is deleted once it has been read, unless it has a fault: then the work is kept. */
+  Edits edit(Selection selection) {
+    if (selection.size() > MAX_RECORDS) {
+      throw new BadInputException(
+          "--edit takes up to %d records, and %s match. Narrow the filter, or use export and --from-file."
+              .formatted(MAX_RECORDS, Words.number(selection.size())));
+    }
+    List<Item> items = selection.read();
+    try {
+      Path file = Files.createTempFile("sidetrack-", ".json");
+      Files.write(file, items.stream().map(this::toText).toList());
+      if (!run(file)) {
+        Files.delete(file);
+        throw new BadInputException("The editor failed or was cancelled, so nothing was sent.");
+      }
+      Edits edits = readBack(file, items);
+      Files.delete(file);
+      return edits;
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot run the editor: " + e.getMessage(), e);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  private String toText(Item item) {
+    return JsonOutput.pretty(
+        RecordJson.full(item, codecs)
+            .retain(
+                "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
+  }
+
+  /** As with git, the variable may hold options, so a shell reads it. The file is an argument. */
+  private static boolean run(Path file) throws IOException, InterruptedException {
+    String editor =
+        Stream.of("VISUAL", "EDITOR")
+            .flatMap(name -> Stream.ofNullable(System.getenv(name)))
+            .filter(command -> !command.isBlank())
+            .findFirst()
+            .orElse("vi");
+    return new ProcessBuilder("sh", "-c", editor + " \"$1\"", "sh", file.toString())
+            .inheritIO()
+            .start()
+            .waitFor()
+        == 0;
+  }
+
+  private Edits readBack(Path file, List<Item> items) {
+    String kept = " Nothing was sent. Mend the file, and replay with --from-file " + file;
+    try {
+      Edits edits = Edits.read(file);
+      Set<Address> strangers = new HashSet<>(edits.ids());
+      for (Item item : items) {
+        if (edits.covers(item)) {
+          strangers.remove(item.id());
+          check(edits, item);
+        }
+      }
+      if (!strangers.isEmpty()) {
+        throw new BadInputException(
+            strangers.iterator().next() + " is not a record that was opened");
+      }
+      return edits;
+    } catch (BadInputException e) {
+      throw new BadInputException(
+          String.valueOf(e.getMessage()).replaceFirst("\\.?$", ".") + kept, e);
+    }
+  }
+
+  private void check(Edits edits, Item item) {
+    try {
+      edits.apply(item, codecs);
+    } catch (DataException e) {
+      throw new BadInputException(item.id() + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+package io.sidetrack.connect.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.triage.JsonTrees;
+import io.sidetrack.connect.triage.PartCodec;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/** Records as a person edited them: an export, or the file of {@code --edit}. */
+final class Edits {
+  private final Map<Address, List<Edit>> byId = new HashMap<>();
+  private int size;
+
+  /** The JSON is kept as text, which takes a fraction of a tree's memory. */
+  private record Edit(int line, @Nullable Address letter, String json) {}
+
+  private Edits() {}
+
+  /** Reads the whole file, so that a fault in its last line stops a replay before it begins. */
+  static Edits read(Path file) {
+    Edits edits = new Edits();
+    try {
+      TextFile.stream(file, text -> JsonTrees.forEach(text, edits::add));
+    } catch (DataException e) {
+      throw new BadInputException(file + ": " + e.getMessage(), e);
+    }
+    return edits;
+  }
+
+  private void add(JsonNode record, int line) {
+    try {
+      if (!record.path("id").isTextual()) {
+        throw new IllegalArgumentException(
+            "this is no record with an \"id\". Only a JSON Lines export can be replayed, not CSV.");
+      }
+      record.fieldNames().forEachRemaining(Edits::checkField);
+      if (record.has("headers")) {
+        HeadersJson.read(record.path("headers"));
+      }
+      Address id = Address.parse(record.path("id").asText().strip());
+      Address letter =
+          record.hasNonNull("letter")
+              ? Address.parse(record.path("letter").asText().strip())
+              : null;
+      List<Edit> edits = byId.computeIfAbsent(id, same -> new ArrayList<>(1));
+      for (Edit earlier : edits) {
+        if (letter == null || earlier.letter == null || letter.equals(earlier.letter)) {
+          throw new IllegalArgumentException(
+              id + " is also on line " + earlier.line + ". Keep one.");
+        }
+      }
+      ObjectNode wanted =
+          ((ObjectNode) record).retain("key", "keyFormat", "value", "valueFormat", "headers");
+      edits.add(new Edit(line, letter, wanted.toString()));
+      size++;
+    } catch (IllegalArgumentException | DataException e) {
+      throw new DataException("line " + line + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** A misspelt or misplaced field would otherwise be replayed uncorrected. */
+  private static void checkField(String name) {
+    if (!RecordJson.FIELDS.contains(name)) {
+      throw new IllegalArgumentException(
+          "an export has no field \"%s\". Make corrections within \"key\", \"value\" or \"headers\"."
+              .formatted(name));
+    }
+  }
+
+  Set<Address> ids() {
+    return byId.keySet();
+  }
+
+  int size() {
+    return size;
+  }
+
+  boolean covers(Item item) {
+    return editOf(item).isPresent();
+  }
+
+  /** An open case takes its edit even if it has failed again since the export. */
+  private Optional<Edit> editOf(Item item) {
+    List<Edit> edits = byId.getOrDefault(item.id(), List.of());
+    return edits.stream()
+        .filter(
+            edit ->
+                edit.letter == null
+                    || edit.letter.equals(item.at())
+                    || (edits.size() == 1 && item.openCase() != null))
+        .findFirst();
+  }
+
+  /**
+   * The edited bytes of a record that is {@linkplain #covers covered}.
+   *
+   * @throws DataException if the edit does not fit
+   */
+  Wire apply(Item item, Codecs codecs) {
+    JsonNode edit = JsonTrees.read(editOf(item).orElseThrow().json);
+    RawRecord record = item.record();
+    checkFormat(edit, codecs.key(), record);
+    checkFormat(edit, codecs.value(), record);
+    Wire wire = codecs.edit(record, edit.get("key"), edit.get("value"));
+    return edit.has("headers")
+        ? new Wire(wire.key(), wire.value(), HeadersJson.read(edit.path("headers")))
+        : wire;
+  }
+
+  /**
+   * A string means another thing in another format: Avro exported without its registry is base64.
+   */
+  private static void checkFormat(JsonNode edit, PartCodec part, RawRecord record) {
+    JsonNode data = edit.path(part.name());
+    JsonNode then = edit.path(part.name() + "Format");
+    if (!then.isTextual() || !(data.isTextual() || then.asText().equals("gone"))) {
+      return;
+    }
+    String now = part.show(record).format();
+    if (!then.asText().equals(now)) {
+      throw new DataException(
+          "The file has the %s as %s, and it now reads as %s: export it again"
+              .formatted(part.name(), then.asText(), now));
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package io.sidetrack.connect.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.triage.Change;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.JsonTrees;
+import io.sidetrack.connect.triage.Outcome;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Shows what a command would do, with a diff for each correction. */
+final class Preview {
+  private final PrintWriter out;
+  private final Codecs codecs;
+  private final Request.Action action;
+  private long sent;
+  private long skipped;
+  private boolean refused;
+
+  Preview(PrintWriter out, Codecs codecs, Request.Action action) {
+    this.out = out;
+    this.codecs = codecs;
+    this.action = action;
+  }
+
+  /** Prints the dry run, and returns its exit code. */
+  int print(Plan plan, boolean json) {
+    Consumer<Step> counter = this::count;
+    if (json) {
+      JsonArray array = new JsonArray(out);
+      plan.forEach(counter.andThen(step -> array.add(toJson(step))));
+      array.end();
+    } else {
+      plan.forEach(counter.andThen(this::printStep));
+      out.println(
+          "Would %s %s%s. Nothing was sent."
+              .formatted(
+                  action,
+                  Words.count(sent, "record"),
+                  skipped == 0 ? "" : ", and leave out " + Words.number(skipped)));
+    }
+    return refused ? Exit.ATTENTION : Exit.OK;
+  }
+
+  private void count(Step step) {
+    if (step instanceof Step.Skip skip) {
+      skipped++;
+      refused |= skip.outcome().kind() == Outcome.Kind.REFUSED;
+    } else {
+      sent++;
+    }
+  }
+
+  void printStep(Step step) {
+    if (step instanceof Step.Skip skip) {
+      out.println(Printable.line(step.id() + ": left out. " + skip.outcome().detail()));
+      return;
+    }
+    List<Change> changes = changes(step);
+    boolean unchanged = step instanceof Step.Replay && changes.isEmpty();
+    out.println(
+        Printable.line(step.id() + ": " + action + (unchanged ? ", no field changed" : "")));
+    for (Change change : changes) {
+      printSide("-", change.path(), change.before());
+      printSide("+", change.path(), change.after());
+    }
+  }
+
+  private void printSide(String sign, String path, @Nullable String json) {
+    if (json != null) {
+      out.println("  " + sign + " " + Printable.line(path + ": " + json));
+    }
+  }
+
+  private List<Change> changes(Step step) {
+    return step instanceof Step.Replay replay
+            && !replay.bytes().equals(replay.item().record().wire())
+        ? codecs.diff(replay.item().record(), replay.bytes())
+        : List.of();
+  }
+
+  private ObjectNode toJson(Step step) {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("id", step.id().toString())
+            .put("action", step instanceof Step.Skip ? "none" : action.toString())
+            .put("detail", step instanceof Step.Skip skip ? skip.outcome().detail() : "");
+    ArrayNode changes = json.putArray("changes");
+    for (Change change : changes(step)) {
+      ObjectNode each = changes.addObject().put("path", change.path());
+      if (change.before() != null) {
+        each.set("before", JsonTrees.read(change.before()));
+      }
+      if (change.after() != null) {
+        each.set("after", JsonTrees.read(change.after()));
+      }
+    }
+    return json;
+  }
+}

@@ -1,0 +1,119 @@
+package io.sidetrack.connect.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.triage.Purge;
+import io.sidetrack.connect.triage.WrappedSink;
+import java.time.Instant;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "purge",
+    description = "Erase the letters of closed cases from the retry topics and the DLQ, for good.")
+final class PurgeCommand extends Subcommand {
+  @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector.")
+  private String connector = "";
+
+  @Option(
+      names = "--archived",
+      description = "Also erase archived and foreign letters, which nobody has dealt with.")
+  private boolean archivedToo;
+
+  @Option(names = "--dry-run", description = "Show what would be erased, and erase nothing.")
+  private boolean dryRun;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description =
+          "Do not ask. Archived and foreign letters then stay, unless --archived is given.")
+  private boolean yes;
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  @Override
+  public Integer call() {
+    try (Cluster cluster = connection.connect()) {
+      List<Purge.Shelf> plan =
+          Purge.plan(cluster, WrappedSink.find(cluster, connector), Instant.now());
+      boolean asking = !yes && !dryRun;
+      long archived = plan.stream().mapToLong(Purge.Shelf::archived).sum();
+      if (asking && archived > 0 && !archivedToo) {
+        archivedToo =
+            agrees(
+                "Also erase %s, which nobody has dealt with?"
+                    .formatted(Words.count(archived, "archived or foreign letter")));
+      }
+      if (!connection.json()) {
+        printTable(plan);
+      }
+      long total = plan.stream().mapToLong(this::erased).sum();
+      String records = Words.count(total, "record");
+      if (asking && total > 0 && !agrees("Erase " + records + " for good?")) {
+        remark("Nothing was erased.");
+        return Exit.ATTENTION;
+      }
+      if (!dryRun) {
+        Purge.carryOut(cluster, plan, archivedToo);
+      }
+      if (connection.json()) {
+        out().println(JsonOutput.pretty(toJson(plan, total)));
+      } else {
+        say((dryRun ? "Would erase " : "Erased ") + records + ".");
+      }
+    }
+    return Exit.OK;
+  }
+
+  private long erased(Purge.Shelf shelf) {
+    return shelf.cut(archivedToo) - shelf.start();
+  }
+
+  private long kept(Purge.Shelf shelf) {
+    return shelf.end() - shelf.cut(archivedToo);
+  }
+
+  private String keptFor(Purge.Shelf shelf) {
+    return shelf.cut(archivedToo) < shelf.floor()
+        ? Words.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
+        : shelf.keptFor();
+  }
+
+  private void printTable(List<Purge.Shelf> plan) {
+    Columns table = new Columns().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
+    for (Purge.Shelf shelf : plan) {
+      String pins =
+          shelf.pins().isEmpty() ? "" : "; pinned by " + Words.some(shelf.pins(), shelf.pinCount());
+      table.row(
+          shelf.partition(),
+          Words.number(erased(shelf)),
+          Words.number(kept(shelf)),
+          keptFor(shelf) + pins);
+    }
+    table.print(out(), "");
+  }
+
+  private ObjectNode toJson(List<Purge.Shelf> plan, long total) {
+    ObjectNode json =
+        JsonNodeFactory.instance.objectNode().put("dryRun", dryRun).put("erased", total);
+    ArrayNode partitions = json.putArray("partitions");
+    for (Purge.Shelf shelf : plan) {
+      partitions
+          .addObject()
+          .put("topic", shelf.partition().topic())
+          .put("partition", shelf.partition().partition())
+          .put("erased", erased(shelf))
+          .put("kept", kept(shelf))
+          .put("archived", shelf.archived())
+          .put("keptFor", keptFor(shelf))
+          .put("pinCount", shelf.pinCount())
+          .putPOJO("pins", shelf.pins());
+    }
+    return json;
+  }
+}

@@ -1,0 +1,123 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.transforms.Repairs;
+import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.triage.Shelves;
+import io.sidetrack.connect.triage.SourceScan;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "replay",
+    description = "Deliver records again, as they are or corrected, to the sink that refused them.")
+final class ReplayCommand extends RequestCommand {
+  @Option(
+      names = "--set",
+      paramLabel = "PATH=CEL",
+      description = "Correct a field, as in --set 'amount=-value.amount'. May be repeated.")
+  private List<String> assignments = new ArrayList<>();
+
+  @Option(names = "--edit", description = "Correct the records in $VISUAL or $EDITOR.")
+  private boolean edit;
+
+  @Option(
+      names = "--from-file",
+      paramLabel = "FILE",
+      description = "Replay the records of an edited JSON Lines export; - is standard input.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--avro-subject",
+      paramLabel = "SUBJECT",
+      description = "Write each value as Avro, under this subject's latest schema.")
+  private @Nullable String avroSubject;
+
+  @Option(
+      names = "--allow-stale",
+      description = "Replay even where that may overwrite a later record of the same key.")
+  private boolean allowStale;
+
+  @Option(
+      names = "--scan-source",
+      description =
+          "For letters with no open case: read the source topic, leave out those whose key has a later record, and replay the rest.")
+  private boolean scanSource;
+
+  @Option(
+      names = "--to-topic",
+      paramLabel = "TOPIC",
+      description = "With --topic: write the records to this topic, in place of a connector.")
+  private @Nullable String toTopic;
+
+  private @Nullable Repairs repairs;
+  private @Nullable Edits edits;
+
+  ReplayCommand() {
+    super(Request.Action.REPLAY);
+  }
+
+  @Override
+  Filter prepare(Filter filter) {
+    checkDestination();
+    if (scanSource && which.topic() == null && !which.archived()) {
+      throw new BadInputException(
+          "--scan-source goes with --topic or --archived. An open case knows whether it is overtaken.");
+    }
+    if (edit && file != null) {
+      throw new BadInputException("Give --edit or --from-file, not both.");
+    }
+    repairs = assignments.isEmpty() ? null : Repairs.assignments("--set", assignments);
+    if (file == null) {
+      return filter;
+    }
+    edits = Edits.read(file);
+    if (edits.ids().isEmpty()) {
+      throw new BadInputException(file + " holds no records.");
+    }
+    if (!edits.ids().containsAll(filter.ids())) {
+      throw new BadInputException(file + " does not hold every id that you named.");
+    }
+    return filter.ids().isEmpty() ? filter.withIds(edits.ids()) : filter;
+  }
+
+  private void checkDestination() {
+    if ((toTopic == null) == (which.connector() == null)) {
+      throw new BadInputException(
+          "Say where the records go: name a wrapped connector, or give --topic and --to-topic with no connector.");
+    }
+    if (toTopic != null && toTopic.equals(which.topic())) {
+      throw new BadInputException(
+          "--to-topic is the DLQ itself. Name a topic that the sink reads.");
+    }
+  }
+
+  @Override
+  Plan plan(Site site, Selection selection, Filter filter) {
+    if (toTopic != null) {
+      Shelves.partitionsOf(site.cluster(), toTopic);
+    }
+    if (edit && selection.size() > 0) {
+      edits = new Editor(site.codecs()).edit(selection);
+    }
+    SourceScan scan = scanSource ? scan(site, selection) : null;
+    return new ReplayPlan(
+        site,
+        selection,
+        filter.ids(),
+        new Correction(site.codecs(), edits, repairs, avroSubject),
+        new ReplayPlan.Staleness(allowStale, scan),
+        toTopic);
+  }
+
+  private static SourceScan scan(Site site, Selection selection) {
+    SourceScan scan = new SourceScan(site.cluster());
+    selection.forEach(scan::add);
+    scan.run();
+    return scan;
+  }
+}

@@ -1,0 +1,100 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.triage.Outcome;
+import io.sidetrack.connect.triage.Outcomes;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What came of a replay, a discard or a release.
+ *
+ * @param whyPending a clause; null if nothing is pending
+ */
+record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPending) {
+  private static final int REASONS_SHOWN = 20;
+  private static final int IDS_SHOWN = 5;
+  private static final Set<Outcome.Kind> AS_ASKED =
+      Set.of(
+          Outcome.Kind.DELIVERED,
+          Outcome.Kind.DISCARDED,
+          Outcome.Kind.RELEASED,
+          Outcome.Kind.WRITTEN);
+
+  int exitCode() {
+    if (outcomes.count(Outcome.Kind.FAILED) + outcomes.count(Outcome.Kind.REFUSED) > 0) {
+      return Exit.ATTENTION;
+    }
+    return pending() ? Exit.PENDING : Exit.OK;
+  }
+
+  private boolean pending() {
+    return outcomes.count(Outcome.Kind.PENDING) > 0;
+  }
+
+  void print(PrintWriter out, boolean json) {
+    if (json) {
+      out.println(JsonOutput.pretty(toJson()));
+    } else if (outcomes.size() == 0) {
+      out.println("No record matches, so nothing was sent.");
+    } else {
+      printText(out);
+    }
+  }
+
+  private List<Outcome> others() {
+    return outcomes.list().stream().filter(each -> !AS_ASKED.contains(each.kind())).toList();
+  }
+
+  private Map<String, Object> toJson() {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("action", action);
+    json.put("total", outcomes.size());
+    for (Outcome.Kind kind : Outcome.Kind.values()) {
+      json.put(kind.toString(), outcomes.count(kind));
+    }
+    json.put("pendingBecause", pending() ? whyPending : null);
+    json.put("others", others());
+    return json;
+  }
+
+  private void printText(PrintWriter out) {
+    out.println(
+        Arrays.stream(Outcome.Kind.values())
+            .filter(kind -> outcomes.count(kind) > 0)
+            .map(kind -> Words.number(outcomes.count(kind)) + " " + label(kind))
+            .collect(Collectors.joining(", ", "", ".")));
+    Map<String, List<Address>> alike = new LinkedHashMap<>();
+    for (Outcome each : others()) {
+      if (each.kind() != Outcome.Kind.PENDING) {
+        String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
+        alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each.id());
+      }
+    }
+    for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
+      List<Address> ids = reason.getValue();
+      out.println("  " + Printable.line(Words.number(ids.size()) + " " + reason.getKey()));
+      out.println(
+          "    " + Printable.line(Words.some(ids.stream().limit(IDS_SHOWN).toList(), ids.size())));
+    }
+    if (alike.size() > REASONS_SHOWN) {
+      out.println("  and " + Words.count(alike.size() - REASONS_SHOWN, "other reason"));
+    }
+    if (pending()) {
+      out.println(Printable.line("Pending, because " + whyPending + "."));
+      out.println("The requests are safe in Kafka, and need not be sent again.");
+    }
+  }
+
+  private static String label(Outcome.Kind kind) {
+    return kind == Outcome.Kind.FAILED ? "failed again" : kind.toString();
+  }
+}

@@ -1,0 +1,158 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.triage.Filter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The options that say which records a command is about. */
+final class SelectionOptions {
+  @Parameters(
+      index = "0",
+      arity = "0..1",
+      paramLabel = "CONNECTOR",
+      description = "The wrapped connector. It can be left out with --topic.")
+  private @Nullable String first;
+
+  @Parameters(index = "1..*", paramLabel = "ID", description = "Records, such as orders-0@42.")
+  private List<String> rest = new ArrayList<>();
+
+  @Option(
+      names = "--id",
+      paramLabel = "ID",
+      split = ",",
+      description = "The same as naming ids after the connector.")
+  private List<String> named = new ArrayList<>();
+
+  @Option(
+      names = "--cause",
+      paramLabel = "FINGERPRINT",
+      split = ",",
+      description = "Records with this cause, as status shows it. Its first digits will do.")
+  private List<String> causes = new ArrayList<>();
+
+  @Option(
+      names = "--state",
+      paramLabel = "STATE",
+      split = ",",
+      description = "Records that are waiting, retrying or dead.")
+  private List<OpenCase.State> states = new ArrayList<>();
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = OptionTypes.Moment.class,
+      description = "Records set aside since then: 2h, 2025-03-01 or 2025-03-01T14:00Z.")
+  private @Nullable Instant since;
+
+  @Option(
+      names = "--where",
+      paramLabel = "CEL",
+      description = "Records for which this holds, over key, value, headers, topic and error.")
+  private @Nullable String where;
+
+  @Option(
+      names = "--topic",
+      paramLabel = "DLQ",
+      description =
+          "Read every letter in this topic, whoever wrote it, in place of the open cases.")
+  private @Nullable String topic;
+
+  @Option(
+      names = "--origin-topic",
+      paramLabel = "TOPIC",
+      description = "With --topic: the source of letters whose headers name none.")
+  private @Nullable String originTopic;
+
+  @Option(
+      names = "--archived",
+      description =
+          "Read the letters that were archived at the case limit, in place of the open cases.")
+  private boolean archived;
+
+  @Nullable String connector() {
+    return firstIsId() ? null : first;
+  }
+
+  private boolean firstIsId() {
+    return topic != null && first != null && first.matches(".+-\\d+@\\d+");
+  }
+
+  @Nullable String topic() {
+    return topic;
+  }
+
+  @Nullable String originTopic() {
+    return originTopic;
+  }
+
+  boolean archived() {
+    return archived;
+  }
+
+  /** Whether any option leaves records out. */
+  boolean narrows() {
+    return !ids().isEmpty()
+        || !causes.isEmpty()
+        || !states.isEmpty()
+        || since != null
+        || where != null;
+  }
+
+  /** Checks the options, which needs no cluster. */
+  Filter filter() {
+    if (connector() == null && topic == null) {
+      throw new BadInputException(
+          "Name a connector, or a DLQ with --topic. 'sidetrack status' lists the connectors.");
+    }
+    if (archived && topic != null) {
+      throw new BadInputException("Give --archived or --topic, not both.");
+    }
+    if (originTopic != null && topic == null) {
+      throw new BadInputException("--origin-topic goes with --topic.");
+    }
+    for (String cause : causes) {
+      if (!cause.strip().matches("\\p{XDigit}{1,8}")) {
+        throw new BadInputException(
+            "--cause takes a fingerprint from 'sidetrack status', such as 3fa4c2d1, and not '%s'. For an error code, use --where \"error.code == '...'\"."
+                .formatted(cause));
+      }
+    }
+    return new Filter(
+        ids(),
+        Set.copyOf(causes),
+        Set.copyOf(states),
+        since == null ? 0 : since.toEpochMilli(),
+        condition(),
+        "");
+  }
+
+  private @Nullable Expression condition() {
+    try {
+      return where == null ? null : Expression.condition(where);
+    } catch (ExpressionException e) {
+      throw new BadInputException("--where is wrong at " + e.getMessage(), e);
+    }
+  }
+
+  private Set<Address> ids() {
+    try {
+      return Stream.of(Stream.ofNullable(firstIsId() ? first : null), rest.stream(), named.stream())
+          .flatMap(ids -> ids)
+          .map(id -> Address.parse(id.strip()))
+          .collect(Collectors.toSet());
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(String.valueOf(e.getMessage()), e);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package io.sidetrack.connect.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.triage.Census;
+import io.sidetrack.connect.triage.Status;
+import java.util.List;
+
+/** What {@code status --json} prints. */
+final class StatusJson {
+  private StatusJson() {}
+
+  static ObjectNode of(Status status, List<String> problems) {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("connector", status.connector())
+            .put("state", status.flow().toString())
+            .put("ordering", status.ordering())
+            .put("open", status.open())
+            .put("dead", status.dead())
+            .put("retrying", status.retrying())
+            .put("waiting", status.waiting())
+            .put("oldest", Words.time(status.oldest()))
+            .put("oldestWaiting", Words.time(status.oldestWaiting()))
+            .put("pendingRequests", status.pendingRequests());
+    ArrayNode holds = json.putArray("holds");
+    for (Status.Held held : status.holds()) {
+      ArrayNode partitions =
+          holds
+              .addObject()
+              .put("since", Words.time(held.hold().since()))
+              .put("code", held.hold().code())
+              .put("error", held.hold().error())
+              .put("advice", held.hold().advice())
+              .putArray("partitions");
+      held.partitions().forEach(partition -> partitions.add(partition.toString()));
+    }
+    return completed(json, status.causes(), problems);
+  }
+
+  static ObjectNode of(String topic, Census census, List<String> problems) {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("topic", topic)
+            .put("letters", census.count(OpenCase.State.DEAD))
+            .put("oldest", Words.time(census.oldest()));
+    return completed(json, census.causes(), problems);
+  }
+
+  private static ObjectNode completed(
+      ObjectNode json, List<Status.Cause> causes, List<String> problems) {
+    ArrayNode array = json.putArray("causes");
+    for (Status.Cause cause : causes) {
+      Failure failure = cause.failure();
+      array
+          .addObject()
+          .put("cause", cause.fingerprint())
+          .put("count", cause.count())
+          .put("dead", cause.dead())
+          .put("retrying", cause.retrying())
+          .put("overtaken", cause.overtaken())
+          .put("behind", cause.behind())
+          .put("oldest", Words.time(cause.oldest()))
+          .put("example", cause.example().toString())
+          .put("code", failure == null ? null : failure.code())
+          .put("stage", failure == null ? null : failure.stage())
+          .put("summary", failure == null ? null : failure.summary());
+    }
+    problems.forEach(json.putArray("problems")::add);
+    return json;
+  }
+}

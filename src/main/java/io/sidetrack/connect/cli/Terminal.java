@@ -1,0 +1,29 @@
+package io.sidetrack.connect.cli;
+
+import static java.util.Objects.requireNonNull;
+
+/** The person at the keyboard, if there is one. */
+final class Terminal {
+  private Terminal() {}
+
+  /** Java 22 to 24 have a console even for a pipe. A question then reads no answer, which is no. */
+  @SuppressWarnings("SystemConsoleNull")
+  static boolean isPresent() {
+    return System.console() != null;
+  }
+
+  /**
+   * Asks a question that takes yes or no.
+   *
+   * @throws BadInputException if there is no terminal to ask on
+   */
+  static boolean agrees(String question) {
+    if (!isPresent()) {
+      throw new BadInputException(
+          "There is no terminal on which to ask \"" + question + "\" Add --yes to go ahead.");
+    }
+    String answer =
+        requireNonNull(System.console()).readLine("%s [y/N] ", Printable.line(question));
+    return answer != null && answer.strip().matches("(?i)y|yes");
+  }
+}

@@ -1,0 +1,64 @@
+package io.sidetrack.connect.cli;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers and times, as people read them. */
+final class Words {
+  private static final Pattern PLAIN_WORD = Pattern.compile("\\w[\\w.@-]*");
+
+  private Words() {}
+
+  /** Such as "1 record" or "1,200 records". */
+  static String count(long number, String noun) {
+    return number(number) + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  static String number(long number) {
+    return String.format(Locale.ROOT, "%,d", number);
+  }
+
+  /** How long ago, in the two largest units, such as "3h 20m"; a dash for the time 0. */
+  static String age(long epochMillis) {
+    if (epochMillis <= 0) {
+      return "-";
+    }
+    Duration age = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - epochMillis));
+    if (age.toDays() > 0) {
+      return age.toDays() + "d " + age.toHoursPart() + "h";
+    }
+    if (age.toHours() > 0) {
+      return age.toHours() + "h " + age.toMinutesPart() + "m";
+    }
+    return (age.toMinutes() > 0 ? age.toMinutes() + "m " : "") + age.toSecondsPart() + "s";
+  }
+
+  /** ISO 8601 in UTC; null for the time 0. */
+  static @Nullable String time(long epochMillis) {
+    return epochMillis <= 0 ? null : Instant.ofEpochMilli(epochMillis).toString();
+  }
+
+  static String timeAndAge(long epochMillis) {
+    return Instant.ofEpochMilli(epochMillis).truncatedTo(ChronoUnit.SECONDS)
+        + " ("
+        + age(epochMillis)
+        + " ago)";
+  }
+
+  /** The first few, and how many more there are. */
+  static String some(List<?> first, long all) {
+    return first.stream().map(Object::toString).collect(Collectors.joining(", "))
+        + (all > first.size() ? " and " + number(all - first.size()) + " more" : "");
+  }
+
+  /** The text as one word of a command that is safe to paste into a shell. */
+  static String shellWord(String text) {
+    return PLAIN_WORD.matcher(text).matches() ? text : "'" + text.replace("'", "'\\''") + "'";
+  }
+}

@@ -1,0 +1,244 @@
+package io.sidetrack.connect.triage;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.Scanner;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * What can be deleted from a sink's retry topics and DLQs. Kafka deletes only from the start of a
+ * partition, so the first record that must stay keeps all that follow it.
+ */
+public final class Purge {
+  /** A letter is written before its journal entry, and a former owner may still be at work. */
+  private static final Duration GRACE = Duration.ofDays(1);
+
+  private static final int PINS_NAMED = 5;
+
+  private final Cluster cluster;
+  private final Map<String, Triage> owners;
+  private final Map<String, Set<Address>> settled = new HashMap<>();
+
+  /**
+   * The plan for one partition.
+   *
+   * @param start its first offset
+   * @param archivedFrom the first archived or foreign letter below the floor, or else the floor
+   * @param archived how many of those there are
+   * @param floor all from here on must stay
+   * @param keptFor why the record at the floor must stay; empty if the floor is the end
+   * @param pins the first of the open cases that keep records older than a day
+   * @param pinCount how many such cases there are
+   */
+  public record Shelf(
+      TopicPartition partition,
+      long start,
+      long archivedFrom,
+      long archived,
+      long floor,
+      long end,
+      String keptFor,
+      List<Address> pins,
+      long pinCount) {
+
+    /** The offset below which all is deleted. */
+    public long cut(boolean archivedToo) {
+      return archivedToo ? floor : archivedFrom;
+    }
+  }
+
+  private record Pin(long offset, Address id) {}
+
+  private Purge(Cluster cluster, Map<String, Triage> owners) {
+    this.cluster = cluster;
+    this.owners = owners;
+  }
+
+  /** Changes nothing. The cases of other sinks that share a DLQ count too. */
+  public static List<Shelf> plan(Cluster cluster, WrappedSink sink, Instant now) {
+    Set<String> existing = cluster.topics();
+    List<String> topics = shelvesOf(sink, existing);
+    List<TopicPartition> partitions =
+        topics.stream().flatMap(topic -> cluster.partitions(topic).stream()).toList();
+    // Before the journals are read, so that a case that moves meanwhile moves above these.
+    Map<TopicPartition, Long> young =
+        cluster.offsetsAt(partitions, now.minus(GRACE).toEpochMilli());
+    Map<TopicPartition, Long> ends = cluster.latest(partitions);
+    Map<TopicPartition, Long> starts = cluster.earliest(partitions);
+    Map<String, Triage> owners = new HashMap<>();
+    try {
+      for (WrappedSink each : WrappedSink.all(cluster)) {
+        if (each.journal().equals(sink.journal())
+            || !Collections.disjoint(topics, shelvesOf(each, existing))) {
+          owners.put(each.journal(), Triage.open(cluster, each, Map.of()));
+        }
+      }
+      if (!owners.containsKey(sink.journal())) {
+        throw new TriageException("Cannot read " + sink.journal() + ", so nothing was deleted.");
+      }
+      Purge purge = new Purge(cluster, owners);
+      return partitions.stream()
+          .map(
+              each ->
+                  purge.plan(
+                      each,
+                      starts.getOrDefault(each, 0L),
+                      young.getOrDefault(each, 0L),
+                      ends.getOrDefault(each, 0L)))
+          .toList();
+    } finally {
+      owners.values().forEach(Triage::close);
+    }
+  }
+
+  /** Deletes what a plan allows. */
+  public static void carryOut(Cluster cluster, List<Shelf> plan, boolean archivedToo) {
+    cluster.deleteBefore(
+        plan.stream()
+            .filter(shelf -> shelf.cut(archivedToo) > shelf.start)
+            .collect(Collectors.toMap(Shelf::partition, shelf -> shelf.cut(archivedToo))));
+  }
+
+  private static List<String> shelvesOf(WrappedSink sink, Set<String> existing) {
+    return Stream.concat(
+            sink.description().retryTopics().stream(), sink.dlqsAmong(existing).stream())
+        .toList();
+  }
+
+  private Shelf plan(TopicPartition partition, long start, long young, long end) {
+    List<Pin> pins = pins(partition, start, young);
+    Survey survey = new Survey();
+    survey.floor = Math.max(start, pins.isEmpty() ? young : pins.get(0).offset);
+    survey.keptFor = pins.isEmpty() ? "less than a day old" : "needed by open cases";
+    try (Scanner scanner = cluster.scanner()) {
+      scanner.scan(Map.of(partition, start), Map.of(partition, survey.floor), survey::take);
+    }
+    List<Address> pinning = pins.stream().map(Pin::id).distinct().toList();
+    return new Shelf(
+        partition,
+        start,
+        Math.min(survey.archivedFrom, survey.floor),
+        survey.archived,
+        survey.floor,
+        end,
+        survey.floor < end ? survey.keptFor : "",
+        pinning.stream().limit(PINS_NAMED).toList(),
+        pinning.size());
+  }
+
+  /** The letters and noted requests of open cases within a range, lowest first. */
+  private List<Pin> pins(TopicPartition partition, long from, long to) {
+    List<Pin> pins = new ArrayList<>();
+    for (Triage owner : owners.values()) {
+      for (Case c : owner.ledger().cases()) {
+        OpenCase.Note note = c.open().note();
+        for (Address at :
+            note == null ? List.of(c.open().at()) : List.of(c.open().at(), note.at())) {
+          if (at.offset() >= from && at.offset() < to && at.topicPartition().equals(partition)) {
+            pins.add(new Pin(at.offset(), c.id()));
+          }
+        }
+      }
+    }
+    pins.sort(Comparator.comparingLong(Pin::offset));
+    return pins;
+  }
+
+  /** The records that the trail shows as dealt with. The lack of a case alone is no evidence. */
+  private Set<Address> settledBy(Triage owner) {
+    Set<Address> ids = new HashSet<>();
+    try (EventFeed feed = owner.events(0)) {
+      feed.read(
+          event -> {
+            if (event.outcome() == Event.Outcome.ARCHIVED) {
+              ids.remove(event.id());
+            } else if (event.outcome() != null) {
+              ids.add(event.id());
+            }
+          });
+    }
+    return ids;
+  }
+
+  /** Looks at what lies below the open cases for other reasons to keep a record. */
+  private final class Survey {
+    long floor;
+    String keptFor = "";
+    long archivedFrom = Long.MAX_VALUE;
+    long archived;
+
+    void take(ConsumerRecord<byte[], byte[]> record) {
+      if (record.offset() >= floor) {
+        return;
+      }
+      Item item = Item.of(record, null);
+      if (item.found().dialect() != Dialect.SIDETRACK || item.copy() == Item.Copy.GONE) {
+        countArchived(record.offset());
+      } else if (Letters.readRequest(Wire.of(record)) != null) {
+        if (isUnread(item)) {
+          stopAt(record.offset(), "a request about " + item.id() + " has not been read yet");
+        }
+      } else {
+        takeLetter(item);
+      }
+    }
+
+    private boolean isUnread(Item request) {
+      TopicPartition source = request.id().topicPartition();
+      return owners.values().stream()
+          .filter(owner -> owner.sink().requestsOf(source).equals(request.at().topicPartition()))
+          .map(owner -> Optional.ofNullable(owner.ledger().checkpoints().get(source)))
+          .anyMatch(
+              progress ->
+                  progress.map(JournalEntry.Progress::requestsFrom).orElse(0L)
+                      <= request.at().offset());
+    }
+
+    private void takeLetter(Item item) {
+      String writer = item.letter().connector();
+      List<Triage> writers =
+          owners.values().stream().filter(owner -> owner.sink().name().equals(writer)).toList();
+      if (writers.isEmpty()) {
+        stopAt(
+            item.at().offset(), "connector " + writer + " wrote it, and its journal is not seen");
+      } else if (writers.stream().noneMatch(owner -> isSpare(owner, item.id()))) {
+        countArchived(item.at().offset());
+      }
+    }
+
+    private boolean isSpare(Triage owner, Address id) {
+      return !owner.ledger().find(id).isEmpty()
+          || settled.computeIfAbsent(owner.sink().journal(), same -> settledBy(owner)).contains(id);
+    }
+
+    private void countArchived(long offset) {
+      archivedFrom = Math.min(archivedFrom, offset);
+      archived++;
+    }
+
+    private void stopAt(long offset, String why) {
+      floor = offset;
+      keptFor = why;
+    }
+  }
+}
