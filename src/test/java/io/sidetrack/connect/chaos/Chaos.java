@@ -1,0 +1,113 @@
+package io.sidetrack.connect.chaos;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.promises.History;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Wait;
+import java.time.Duration;
+import java.time.LocalTime;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The program behind {@code bin/chaos}. */
+@Command(
+    name = "bin/chaos",
+    description = "Breaks a real cluster under load, then judges Sidetrack's promises.",
+    showDefaultValues = true,
+    sortOptions = false)
+public final class Chaos implements Callable<Integer> {
+  private static final Duration RECOVERY = Duration.ofMinutes(5);
+  private static final int LEAD_IN_MS = 3000;
+
+  @Option(names = "--faults", description = "How many faults.")
+  int faults = 56;
+
+  @Option(names = "--records", description = "How many records.")
+  int records = 200_000;
+
+  @Option(names = "--faulty-one-in", paramLabel = "N", description = "How rare bad records are.")
+  int faultyOneIn = 400;
+
+  @Option(names = "--ordering", description = "key, strict or latest.")
+  Ordering ordering = Ordering.KEY;
+
+  @Option(names = "--seed", description = "Repeats a schedule, though not its exact timing.")
+  long seed = new Random().nextInt(1_000_000);
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this help.")
+  boolean help;
+
+  public static void main(String[] args) {
+    System.exit(
+        new CommandLine(new Chaos()).setCaseInsensitiveEnumValuesAllowed(true).execute(args));
+  }
+
+  @Override
+  public Integer call() {
+    if (faults < 1 || records < 1 || faultyOneIn < 1 || ordering == Ordering.NONE) {
+      System.err.println("The numbers must be at least 1, and the ordering key, strict or latest.");
+      return CommandLine.ExitCode.USAGE;
+    }
+    return run().broken().isEmpty() ? 0 : 1;
+  }
+
+  Report run() {
+    System.out.printf(
+        "Seed %d, ordering %s. The servers' logs are in %s.%n",
+        seed, ordering, Folders.TARGET.resolve("rig"));
+    try (Sandbox box = new Sandbox()) {
+      Site site = new Site(box, ordering);
+      Operator operator = box.own(new Operator(site.broker));
+      Traffic traffic = new Traffic(site.broker.kafka(), seed, faultyOneIn);
+      try {
+        strike(site, traffic);
+        catchUp(site, 0);
+        Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettled, List::isEmpty);
+      } finally {
+        Evidence.save(site, traffic.sent());
+      }
+      History history = Observer.observe(site, traffic.sent(), operator.open());
+      Report report = new Report(history, traffic.sent(), site.accounts.rows());
+      report.print(System.out);
+      return report;
+    }
+  }
+
+  /** Each fault falls into a stream of records. One in four falls before the last has healed. */
+  private void strike(Site site, Traffic traffic) {
+    Random random = new Random(seed);
+    int done = 0;
+    for (Fault fault : Fault.schedule(faults, random)) {
+      int total = (int) ((long) records * ++done / faults);
+      CompletableFuture<Void> sending = CompletableFuture.runAsync(() -> traffic.sendUpTo(total));
+      Fault.linger(random, LEAD_IN_MS);
+      LocalTime began = LocalTime.now();
+      System.out.printf("%tT  %3d  %s%n", began, done, fault.strike(site, random));
+      sending.join();
+      if (random.nextInt(4) > 0) {
+        catchUp(site, records / faults / 2);
+      }
+    }
+  }
+
+  private static void catchUp(Site site, long lag) {
+    Wait.upTo(RECOVERY)
+        .alias("the sink catches up")
+        .ignoreExceptions()
+        .until(
+            () -> {
+              site.reviveTasks();
+              return site.lag();
+            },
+            now -> now <= lag);
+  }
+}

@@ -1,0 +1,52 @@
+package io.sidetrack.connect.chaos;
+
+import io.sidetrack.connect.chaos.Traffic.Sent;
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.Unchecked;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Keeps the writes, the journal and the events beside the logs, since the servers' data goes. */
+final class Evidence {
+  private Evidence() {}
+
+  static void save(Site site, List<Sent> sent) {
+    try {
+      write("writes", site.accounts.writes().stream().map(write -> line(write, sent)));
+      for (String topic : List.of("journal", "events")) {
+        write(
+            topic,
+            site.broker.kafka().read(Site.CONNECTOR + "-" + topic).stream().map(Evidence::line));
+      }
+    } catch (RuntimeException e) {
+      System.err.println("Could not save the run's evidence: " + e);
+    }
+  }
+
+  private static String line(Accounts.Write write, List<Sent> sent) {
+    Sent written = sent.get(write.serial());
+    return "%tT.%<tL %s %s key %d"
+        .formatted(
+            write.time(), write.worker(), written.record().origin(), written.payment().account());
+  }
+
+  private static String line(ConsumerRecord<byte[], byte[]> record) {
+    return "%tT.%<tL %d@%d stamp %s %s %s"
+        .formatted(
+            record.timestamp(),
+            record.partition(),
+            record.offset(),
+            Kafka.header(record, HeaderNames.STAMP),
+            Kafka.text(record.key()),
+            Kafka.text(record.value()));
+  }
+
+  private static void write(String name, Stream<String> lines) {
+    Unchecked.run(
+        () -> Files.write(Folders.TARGET.resolve("rig/chaos-" + name + ".txt"), lines.toList()));
+  }
+}

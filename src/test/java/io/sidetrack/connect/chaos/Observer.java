@@ -1,0 +1,98 @@
+package io.sidetrack.connect.chaos;
+
+import io.sidetrack.connect.chaos.Traffic.Sent;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.promises.History;
+import io.sidetrack.connect.rig.Kafka;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Reads what a finished run left in the database and in Kafka into a {@link History}. */
+final class Observer {
+  /** How long after a thaw a worker may still be finishing the write that the freeze cut off. */
+  private static final long THAW_MS = 5000;
+
+  private final Site site;
+  private final Kafka kafka;
+  private final List<Sent> sent;
+  private final History history;
+
+  private Observer(Site site, List<Sent> sent) {
+    this.site = site;
+    this.kafka = site.broker.kafka();
+    this.sent = sent;
+    history = new History(site.ordering);
+  }
+
+  static History observe(Site site, List<Sent> sent, Set<Address> open) {
+    Observer observer = new Observer(site, sent);
+    observer.history.open.addAll(open);
+    observer.history.taskFailures.addAll(site.taskFailures);
+    observer.readSource();
+    observer.readWrites();
+    observer.readLetters();
+    return observer.history;
+  }
+
+  private void readSource() {
+    for (Sent each : sent) {
+      history.sent.put(each.record().origin(), each.record());
+      if (each.payment().kind() != Payment.Kind.GOOD) {
+        history.faulty.add(each.record().origin());
+      }
+    }
+    kafka
+        .read(Site.TOPIC)
+        .forEach(r -> history.inSource.add(new Address(r.topic(), r.partition(), r.offset())));
+  }
+
+  /** The only write that is excused is a thawed worker's, of a record that has been passed. */
+  private void readWrites() {
+    Map<Long, Integer> newest = new HashMap<>();
+    for (Accounts.Write write : site.accounts.writes()) {
+      Sent written = sent.get(write.serial());
+      boolean passed =
+          newest.merge(written.payment().account(), write.serial(), Math::max) > write.serial();
+      RawRecord record = written.record();
+      history.writes.add(new History.Write(record, passed && isJustThawed(write)));
+      history.confirmed(record.origin());
+    }
+  }
+
+  private boolean isJustThawed(Accounts.Write write) {
+    return site.freezes.stream()
+        .filter(freeze -> freeze.worker().equals(write.worker()))
+        .anyMatch(freeze -> write.time() >= freeze.from() && write.time() <= freeze.to() + THAW_MS);
+  }
+
+  private void readLetters() {
+    site.connector().deadLetters().forEach(r -> history.deadLetters.add(Letters.read(Wire.of(r))));
+    for (String retryTopic : List.of("-retry-1", "-retry-2")) {
+      kafka.read(Site.CONNECTOR + retryTopic).forEach(this::readRetry);
+    }
+    site.connector().events(Event.Type.CLOSED).stream()
+        .filter(event -> event.outcome() == Event.Outcome.DISCARDED)
+        .forEach(event -> history.givenUp(event.id()));
+  }
+
+  private void readRetry(ConsumerRecord<byte[], byte[]> record) {
+    Request request = Letters.readRequest(Wire.of(record));
+    if (request == null) {
+      history.retryLetters.add(Letters.read(Wire.of(record)));
+    } else if (request.action() == Request.Action.REPLAY) {
+      history
+          .corrections
+          .computeIfAbsent(request.letter().origin(), origin -> new ArrayList<>())
+          .add(request.letter().record().wire());
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package io.sidetrack.connect.chaos;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Broker;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterException;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Errand;
+import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.triage.Triage;
+import io.sidetrack.connect.triage.WrappedSink;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Works through the dead letters all the while, with the code behind the CLI. It discards garbage,
+ * corrects and replays the rest, and leaves overtaken letters open. It waits for no answer, so some
+ * requests are repeats, and some are out of date when they arrive.
+ */
+final class Operator implements AutoCloseable {
+  private static final int ROUND_SECONDS = 2;
+
+  private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+  private final Cluster cluster;
+  private final Triage triage;
+  private volatile RuntimeException failure;
+
+  Operator(Broker broker) {
+    cluster = Cluster.connect(broker.clientSettings(), "chaos");
+    WrappedSink sink =
+        Wait.patiently()
+            .ignoreExceptions()
+            .until(() -> WrappedSink.find(cluster, Site.CONNECTOR), found -> true);
+    triage = Triage.open(cluster, sink, Map.of());
+    thread.scheduleWithFixedDelay(this::round, 0, ROUND_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** The open cases that something should still happen to. */
+  List<Case> unsettled() {
+    if (failure != null) {
+      throw failure;
+    }
+    triage.ledger().refresh();
+    return triage.ledger().cases().stream()
+        .filter(c -> !isDeadAndUnasked(c) || !c.open().overtaken())
+        .toList();
+  }
+
+  /** The open cases whose bytes can be read. */
+  Set<Address> open() {
+    return triage.shelves().read(triage.ledger().cases()).stream()
+        .filter(item -> item.copy() == Item.Copy.CURRENT)
+        .map(Item::id)
+        .collect(toSet());
+  }
+
+  private void round() {
+    try (Errand errand = triage.errand("chaos", "", 0)) {
+      List<Case> dead = unsettled().stream().filter(Operator::isDeadAndUnasked).toList();
+      triage.shelves().read(dead).forEach(item -> answer(errand, item));
+      errand.flush();
+    } catch (ClusterException brokerIsDown) {
+      // The next round finds the same letters.
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+  }
+
+  private static void answer(Errand errand, Item item) {
+    Wire wire = item.record().wire();
+    String value = String.valueOf(Kafka.text(wire.value()));
+    if (value.startsWith("<")) {
+      errand.ask(Request.Action.DISCARD, item.openCase());
+    } else {
+      byte[] corrected = Kafka.bytes(value.replace("\"amount\":-", "\"amount\":"));
+      errand.replay(item, new Wire(wire.key(), corrected, wire.headers()), false);
+    }
+  }
+
+  private static boolean isDeadAndUnasked(Case c) {
+    return c.state() == OpenCase.State.DEAD && c.open().note() == null;
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    thread.shutdown();
+    thread.awaitTermination(2, TimeUnit.MINUTES);
+    triage.close();
+    cluster.close();
+  }
+}

@@ -1,0 +1,111 @@
+package io.sidetrack.connect.chaos;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import io.sidetrack.connect.chaos.Traffic.Sent;
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.promises.History;
+import io.sidetrack.connect.promises.Promise;
+import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/** What a run came to. */
+final class Report {
+  private static final int EXAMPLES = 5;
+
+  private final History history;
+  private final List<Sent> sent;
+  private final List<String> broken = new ArrayList<>();
+  private long leftStale;
+
+  /** Takes the serial number in each account's final row. */
+  Report(History history, List<Sent> sent, Map<Long, Integer> rows) {
+    this.history = history;
+    this.sent = sent;
+    Promise.judge(history).forEach((promise, examples) -> broken.add(promise + ": " + examples));
+    checkNoCaseVanished();
+    checkRows(rows);
+  }
+
+  /** Nothing, if every promise was kept. */
+  List<String> broken() {
+    return broken;
+  }
+
+  long deadLetters() {
+    return history.deadLetters.stream().map(Letter::origin).distinct().count();
+  }
+
+  long replayedAndDelivered() {
+    return history.corrections.keySet().stream().filter(history::wasConfirmed).count();
+  }
+
+  /** A run archives nothing, so a letter in the DLQ does not excuse a case that is gone. */
+  private void checkNoCaseVanished() {
+    List<Address> gone =
+        history.sent.keySet().stream()
+            .filter(id -> !history.wasConfirmed(id) && !history.wasGivenUp(id))
+            .filter(id -> !history.open.contains(id))
+            .limit(EXAMPLES)
+            .toList();
+    if (!gone.isEmpty() && history.ordering != Ordering.LATEST) {
+      broken.add("Neither delivered, discarded nor open: " + gone);
+    }
+  }
+
+  /** The promises judge the log of writes. This ties the log to the table. */
+  private void checkRows(Map<Long, Integer> rows) {
+    Map<Address, Payment> payments = new HashMap<>();
+    sent.forEach(each -> payments.put(each.record().origin(), each.payment()));
+    Map<Long, Integer> last = new HashMap<>();
+    Map<Long, Integer> newest = new HashMap<>();
+    for (History.Write write : history.writes) {
+      Payment payment = payments.get(write.record().origin());
+      last.put(payment.account(), payment.serial());
+      newest.merge(payment.account(), payment.serial(), Math::max);
+    }
+    if (!rows.equals(last)) {
+      broken.add("The table does not hold each account's last write");
+    }
+    leftStale =
+        rows.keySet().stream().filter(id -> !Objects.equals(rows.get(id), newest.get(id))).count();
+  }
+
+  void print(PrintStream out) {
+    Map<Payment.Kind, Long> kinds =
+        sent.stream().collect(groupingBy(each -> each.payment().kind(), counting()));
+    long delivered = history.sent.keySet().stream().filter(history::wasConfirmed).count();
+    out.println();
+    row(out, sent.size(), "records sent");
+    row(out, kinds.getOrDefault(Payment.Kind.NEGATIVE, 0L), "  that break a constraint");
+    row(out, kinds.getOrDefault(Payment.Kind.GARBAGE, 0L), "  that cannot be decoded");
+    row(out, kinds.getOrDefault(Payment.Kind.EARLY, 0L), "  that fail for a while");
+    row(out, delivered, "delivered");
+    row(out, replayedAndDelivered(), "  by a replay");
+    row(out, history.sent.keySet().stream().filter(history::wasGivenUp).count(), "discarded");
+    row(out, history.open.size(), "left open, because a later record overtook them");
+    row(out, deadLetters(), "records were in the DLQ at some time");
+    row(out, history.deadLetters.size() - deadLetters(), "further letters for those records");
+    row(out, history.writes.size() - delivered, "duplicate writes");
+    row(
+        out,
+        history.writes.stream().filter(History.Write::byFormerOwner).count(),
+        "older records written by a worker just after its thaw");
+    row(out, leftStale, "rows that end on an older record");
+    out.println();
+    out.println(broken.isEmpty() ? "Every promise was kept." : "Broken:");
+    broken.forEach(out::println);
+  }
+
+  private static void row(PrintStream out, long count, String what) {
+    out.printf(Locale.ROOT, "%,9d  %s%n", count, what);
+  }
+}
