@@ -34,6 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ReleaseCommand.class,
       ExportCommand.class,
       PurgeCommand.class,
+      ConsoleCommand.class,
     })
 public final class Main {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";

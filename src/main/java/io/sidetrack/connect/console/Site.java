@@ -1,8 +1,11 @@
 package io.sidetrack.connect.console;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.base.Throwables;
 import com.google.common.io.Resources;
 import io.javalin.Javalin;
 import io.javalin.config.JavalinConfig;
@@ -12,6 +15,7 @@ import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
 import io.javalin.json.JavalinJackson;
 import io.javalin.security.RouteRole;
+import io.javalin.util.JavalinException;
 import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.triage.TriageException;
 import java.util.List;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.connect.errors.DataException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,7 +74,15 @@ final class Site implements AutoCloseable {
               explainFailures(config.routes);
               api.accept(config.routes);
             });
-    server.start(access.bind(), access.port());
+    try {
+      server.start(access.bind(), access.port());
+    } catch (JavalinException e) {
+      Throwable why = Throwables.getRootCause(e);
+      throw new TriageException(
+          "The console cannot listen on %s: %s. Choose another --port or --bind."
+              .formatted(access, requireNonNullElse(why.getMessage(), "no such address")),
+          e);
+    }
   }
 
   int port() {
@@ -120,7 +133,7 @@ final class Site implements AutoCloseable {
           if (e instanceof JsonProcessingException) {
             fail(
                 request, HttpStatus.BAD_REQUEST, "The body is not the JSON that this route takes.");
-          } else if (e instanceof ExpressionException || e instanceof TriageException) {
+          } else if (e instanceof ExpressionException || e instanceof DataException) {
             fail(request, HttpStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
           } else if (e instanceof KafkaException) {
             fail(request, HttpStatus.BAD_GATEWAY, String.valueOf(e.getMessage()));

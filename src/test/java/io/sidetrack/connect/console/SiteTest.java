@@ -2,6 +2,7 @@ package io.sidetrack.connect.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.triage.TriageException;
 import java.io.IOException;
@@ -149,13 +150,22 @@ class SiteTest {
   }
 
   @Test
-  void aMistakeGetsOneLine() throws IOException {
+  void aFailureGetsOneLine() throws IOException {
     assertThat(send(site, "POST /api/change", "{", HOST, AUTHORIZED))
         .extracting(Response::status, Response::body)
         .containsExactly(400, "{\"error\":\"The body is not the JSON that this route takes.\"}");
-    assertThat(send(site, "GET /api/mistake", "", HOST, AUTHORIZED))
+    assertThat(send(site, "GET /api/trouble", "", HOST, AUTHORIZED))
         .extracting(Response::status, Response::body)
-        .containsExactly(400, "{\"error\":\"Name a case.\"}");
+        .containsExactly(502, "{\"error\":\"The journal was deleted.\"}");
+  }
+
+  @Test
+  void namesAPortThatIsTaken() {
+    Access taken = new Access("127.0.0.1", site.port(), List.of(), TOKEN, false);
+
+    assertThatThrownBy(() -> new Site(taken, routes -> {}))
+        .isInstanceOf(TriageException.class)
+        .hasMessageContainingAll("cannot listen on 127.0.0.1:" + site.port(), "--port");
   }
 
   private static Site start(boolean readOnly) {
@@ -172,9 +182,9 @@ class SiteTest {
                 changes.incrementAndGet();
               });
           routes.get(
-              "/api/mistake",
+              "/api/trouble",
               request -> {
-                throw new TriageException("Name a case.");
+                throw new TriageException("The journal was deleted.");
               });
         });
   }

@@ -55,7 +55,7 @@ function confirmation(plan, subject, cancel) {
     { onsubmit: start },
     h('p.subject.clamp', subject),
     h('p.muted', ACTIONS[action].effect),
-    plan.leftOut.map(({ reason, cases }) => h('p', h('strong', `${number(cases)} left out: `), reason)),
+    Object.entries(plan.leftOut).map(([reason, n]) => h('p', h('strong', `${number(n)} left out. `), `${reason}.`)),
     plan.overtaken > 0 && staleChoice(plan.overtaken, (event) => recount(event.target.checked)),
     field('Reason, for the audit trail', { name: 'reason' }),
     field('Your name', { name: 'by', required: true, value: localStorage.getItem(NAME) ?? session.user }),

@@ -6,7 +6,16 @@ import { count, local, number } from './text.js';
 import { withQuery } from './urls.js';
 
 const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
-const LABELS = 6;
+const LONGEST_WAIT_MS = 1000;
+
+// The first read of a long events topic is slow, so a page shows without it and asks only once.
+const underway = new Map();
+
+function fetchBuckets(url) {
+  if (!underway.has(url)) underway.set(url, get(url).finally(() => underway.delete(url)));
+  const late = new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS, {}));
+  return Promise.race([underway.get(url), late]);
+}
 
 /** The least round number that holds the tallest bar and halves to a whole one. */
 function ceiling(tallest) {
@@ -29,7 +38,7 @@ function plot(buckets, total, range) {
     { role: 'img', 'aria-label': `${count(total, 'dead letter')} since ${local(buckets[0].time)}` },
     h('div.scale', [top, top / 2, 0].map((n) => h('span', number(n)))),
     h('div.plot', buckets.map((bucket) => column(bucket, top)), !total && h('span.none', 'No dead letters in this period')),
-    h('div.times', buckets.filter((_, i) => i % (buckets.length / LABELS) === 0).map(({ time }) => h('span', label(time)))),
+    h('div.times', buckets.filter((_, i) => i % (buckets.length / (range === '7d' ? 7 : 6)) === 0).map(({ time }) => h('span', label(time)))),
   );
 }
 
@@ -38,7 +47,8 @@ export async function failureChart(range, connector) {
   const title = 'Failures over time';
   const ranges = choices('range', range, RANGES);
   try {
-    const { buckets } = await get(withQuery('/failures', { range, connector }));
+    const { buckets } = await fetchBuckets(withQuery('/failures', { range, connector }));
+    if (!buckets) return card(title, ranges, h('p.body.muted', 'Reading the events…'));
     const total = buckets.reduce((sum, bucket) => sum + bucket.deadLetters, 0);
     const legend = h(
       'span.legend',

@@ -13,8 +13,8 @@ export function code(text, isJson) {
   return h('pre.code', { tabindex: 0 }, isJson && text.length <= MAX_COLOURED ? coloured(text) : text);
 }
 
-/** Shows the lines of a unified diff. */
-export function diff(lines) {
-  const tags = { '+': 'ins', '-': 'del', '@': 'span.faint' };
-  return h('pre.code.diff', { tabindex: 0 }, lines.map((line) => h(tags[line[0]] ?? 'span', line)));
+/** Shows what an edit changes, field by field. */
+export function diff(changes) {
+  const lines = ({ path, before, after }) => [h('strong', path), before && h('del', `- ${before}`), after && h('ins', `+ ${after}`)];
+  return h('pre.code.diff', { tabindex: 0 }, changes.map(lines));
 }

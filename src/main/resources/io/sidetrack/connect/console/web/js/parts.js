@@ -3,6 +3,11 @@ import { h } from './dom.js';
 import { capital, elapsed, moment, number } from './text.js';
 import { casesUrl, connectorUrl, eventsUrl, here } from './urls.js';
 
+const FLOWS = {
+  flowing: ['good', 'Flowing', 'Its tasks are up, and report no outage. A paused connector looks the same.'],
+  holding: ['warn', 'Holding', 'It waits out an outage. Nothing is lost.'],
+  'not-running': ['bad', 'Not running', 'It is stopped, failed or deleted.'],
+};
 const STATE_TONES = { dead: 'bad', retrying: 'warn', waiting: 'info' };
 
 export const pill = (tone, text, title) => h(`span.pill.${tone}`, { title }, text);
@@ -68,9 +73,7 @@ export function casePills(c) {
 }
 
 export function linePill(connector) {
-  if (connector.problem) return pill('bad', 'Unreadable');
-  if (connector.holds.length) return pill('warn', 'Holding');
-  return connector.running === false ? pill('plain', 'Not running') : pill('good', 'Flowing');
+  return pill(...FLOWS[connector.flow]);
 }
 
 export function holdNotices(connector) {

@@ -105,6 +105,7 @@ export async function cases(query, name) {
       'section.card',
       h('header', searchForm(query), choices('state', state, STATES)),
       cause && h('div.filter', h('span.muted', 'Cause'), h('span.clamp', causeText), h('a', { href: here({ cause: null, page: null }) }, 'Clear')),
+      found.doubt && h('div.body', notice('warn', 'Some records are left out', h('p', found.doubt))),
       list,
     ),
   );

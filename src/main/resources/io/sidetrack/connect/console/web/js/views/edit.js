@@ -5,61 +5,74 @@ import { diff } from '../code.js';
 import { fill, h } from '../dom.js';
 import { card, crumbs, empty, notice } from '../parts.js';
 import { caseUrl, casesUrl, connectorUrl } from '../urls.js';
-import { errorCard } from './record.js';
+import { errorCard, formatOf } from './record.js';
 
 const TYPING_PAUSE_MS = 250;
 
-function verdict(result) {
-  if (result.problem) return notice('bad', 'Cannot be replayed like this', h('p.mono', result.problem));
-  if (!result.diff.length) return h('p.muted', 'Nothing is changed yet.');
-  return notice('good', result.passed);
+function verdict({ problem, changes }) {
+  if (problem) return notice('bad', 'Cannot be replayed like this', h('p.mono', problem));
+  if (!changes.length) return h('p.muted', 'Nothing is changed yet.');
+  return notice('good', 'The connector can read this', h('p', 'It fits the format and any schema. Rules and the sink judge it on replay.'));
+}
+
+function textBox(title, part) {
+  const input = h(`textarea.code.of-${title.toLowerCase()}`, { 'aria-label': title, spellcheck: 'false', autocapitalize: 'off' });
+  input.value = part.text;
+  input.setSelectionRange(0, 0);
+  const untouched = input.value;
+  return {
+    input,
+    node: card(title, h('span.muted', formatOf(part)), input),
+    edited: () => (input.value === untouched ? null : input.value),
+  };
 }
 
 function editor(name, id, { open, letter }) {
-  const input = h('textarea.code', { 'aria-label': 'Value', spellcheck: 'false', autocapitalize: 'off' });
-  input.value = letter.value.text ?? '';
-  const untouched = input.value;
-  const status = h('div.body', { role: 'status' }, verdict({ diff: [] }));
+  const value = textBox('Value', letter.value);
+  const key = textBox('Key', letter.key);
+  const status = h('div.body', { role: 'status' }, verdict({ changes: [] }));
   const changes = h('div');
   const submit = h('button.primary', { disabled: true }, 'Replay with changes');
-  // `at` ties the draft to these bytes: it is refused if someone else has replayed them since.
-  const draft = () => ({ at: open.at, value: input.value });
+  const draft = () => ({ at: open.at, key: key.edited(), value: value.edited() });
+  let edits = 0;
   let timer;
 
   async function check() {
-    const sent = draft();
-    const result =
-      sent.value === untouched
-        ? { diff: [] }
-        : await post(`${caseUrl(name, id)}/check`, sent).catch((error) => ({ problem: error.message, diff: [] }));
-    if (sent.value !== input.value) return;
+    const checked = edits;
+    const result = await post(`${caseUrl(name, id)}/check`, draft()).catch((error) => ({ problem: error.message, changes: [] }));
+    if (checked !== edits) return;
     fill(status, verdict(result));
-    fill(changes, result.diff.length > 0 && diff(result.diff));
-    submit.disabled = Boolean(result.problem) || !result.diff.length;
+    fill(changes, result.changes.length > 0 && diff(result.changes));
+    submit.disabled = !result.changes.length;
   }
 
-  input.addEventListener('input', () => {
+  function oninput() {
+    edits++;
     submit.disabled = true;
     clearTimeout(timer);
     timer = setTimeout(check, TYPING_PAUSE_MS);
-  });
-  input.addEventListener('keydown', async (event) => {
-    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
-    await check();
-    submit.click();
-  });
-  const replay = (event) => {
+  }
+
+  function onkeydown(event) {
+    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) check().then(() => submit.click());
+  }
+
+  function onsubmit(event) {
     event.preventDefault();
     ask(name, 'replay', { ids: [id], edit: draft() }, `${id}, with your changes`);
-  };
+  }
+
   const node = h(
-    'form.stack',
-    { onsubmit: replay },
-    h('div.columns.even', card('Value', h('span.muted', letter.value.format), input), card('Changes', null, status, changes)),
-    h('div.buttons', h('a.button', { href: caseUrl(name, id) }, 'Cancel'), submit),
+    'form.columns.even',
+    { oninput, onkeydown, onsubmit },
+    h('div.stack', value.node, key.node),
+    h(
+      'div.stack',
+      card('Changes', null, status, changes),
+      h('div.buttons', h('a.button', { href: caseUrl(name, id) }, 'Cancel'), submit),
+    ),
   );
-  input.setSelectionRange(0, 0);
-  return { node, focus: input };
+  return { node, focus: value.input };
 }
 
 function obstacle(found) {

@@ -1,11 +1,13 @@
 // The live progress of a replay, discard or release.
-import { get, post, session } from '../api.js';
+import { get, post } from '../api.js';
 import { byId, fill, h } from '../dom.js';
 import { card, crumbs, holdNotices, notice, pill, row, table, tile } from '../parts.js';
 import { capital, count, moment, number } from '../text.js';
 import { caseUrl, connectorUrl, eventsUrl, go, jobUrl } from '../urls.js';
 
 const DONE = { replay: 'Delivered', discard: 'Discarded', release: 'Released' };
+
+const isSending = (job) => job.running && job.unsent > 0 && !job.stopped;
 
 function meter(job) {
   const part = (tone, n) => {
@@ -15,7 +17,7 @@ function meter(job) {
   };
   return h(
     'div.meter',
-    { role: 'progressbar', 'aria-label': 'Outcomes', 'aria-valuemax': job.total, 'aria-valuenow': job.total - job.pending },
+    { role: 'progressbar', 'aria-label': 'Outcomes', 'aria-valuemax': job.total, 'aria-valuenow': job.total - job.pending - job.unsent },
     part('good', job.done),
     part('bad', job.failed),
     part('warn', job.refused),
@@ -25,15 +27,17 @@ function meter(job) {
 function statusPill(job) {
   if (job.running) return pill('info', 'In progress');
   if (job.problem) return pill('bad', 'Interrupted');
-  if (job.pending) return pill('plain', 'Stopped');
+  if (job.pending) return pill('warn', 'Still pending');
+  if (job.unsent) return pill('plain', 'Stopped');
   return job.failed || job.refused ? pill('warn', 'Finished with failures') : pill('good', 'Finished');
 }
 
 function sentence(job) {
-  if (job.running && job.sent < job.total) return `Sent ${number(job.sent)} of ${count(job.total, 'request')}.`;
-  if (job.running) return 'The requests are safely in Kafka. You can leave this page: the connector carries them out.';
-  if (job.pending) return `${count(job.sent, 'request')} reached Kafka. The connector carries those out, and the audit trail will show it.`;
-  return `${DONE[job.action]} ${number(job.done)} of ${count(job.total, 'record')}.`;
+  if (isSending(job)) return `Sent ${number(job.total - job.unsent)} of ${count(job.total, 'request')}.`;
+  const unsent = job.unsent ? ` ${number(job.unsent)} not sent, and still open.` : '';
+  if (job.running) return `The requests are in Kafka, and the connector carries them out even if you leave.${unsent}`;
+  const pending = job.pending ? ' The console has stopped waiting for the rest: see the audit trail.' : '';
+  return `${DONE[job.action]} ${number(job.done)} of ${count(job.total, 'record')}.${unsent}${pending}`;
 }
 
 function troubles(job) {
@@ -43,14 +47,19 @@ function troubles(job) {
   return job.troubles.length > 0 && card('What did not go through', null, table('troubles', columns, job.troubles.map(line)));
 }
 
-function delays(job, connector) {
-  if (!job.running || !connector) return null;
+/** Why answers may be slow to come. The progress still shows if Kafka cannot say. */
+async function delays(job) {
+  if (!job.running) return null;
+  const late = new Promise((resolve) => setTimeout(resolve, 2000, {}));
+  const { connector } = await Promise.race([get(connectorUrl(job.connector)).catch(() => late), late]);
+  if (!connector) return null;
   const idle = notice('warn', `${connector.name} is not running`, h('p', 'The requests stay pending until it runs.'));
-  return connector.running === false ? idle : holdNotices(connector);
+  return connector.flow === 'not-running' ? idle : holdNotices(connector);
 }
 
 export async function job(query, id) {
-  const found = await get(jobUrl(id));
+  const report = await get(jobUrl(id));
+  const found = { ...report, ...report.progress };
   const name = found.connector;
   const title = `${capital(found.action)} ${count(found.total, 'record')}`;
   const stop = () => post(`${jobUrl(id)}/stop`).finally(() => go(jobUrl(id)));
@@ -64,19 +73,19 @@ export async function job(query, id) {
         h('h1', title),
         statusPill(found),
         h('span.spacer'),
-        found.running && found.sent < found.total && !session.readOnly && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
+        isSending(found) && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
       ),
       h('p.muted', `Asked by ${found.by} at `, moment(found.started), found.reason && `: “${found.reason}”`),
     ),
     found.problem && notice('bad', 'The console could not go on', h('p', found.problem)),
-    delays(found, found.status),
+    await delays(found),
     h('section.card.progress', meter(found), h('p', sentence(found))),
     h(
       'div.tiles',
       tile(DONE[found.action], found.done, { tone: 'good' }),
       found.action === 'replay' && tile('Failed again', found.failed, { tone: 'bad' }),
       tile('Refused', found.refused, { tone: 'warn' }),
-      tile('Pending', found.pending, { tone: 'info' }),
+      tile('Pending', found.pending + (isSending(found) ? found.unsent : 0), { tone: 'info' }),
     ),
     troubles(found),
     h(

@@ -1,15 +1,14 @@
 import { get } from '../api.js';
 import { failureChart } from '../chart.js';
 import { h } from '../dom.js';
-import { card, caseTiles, empty, figure, holdNotices, linePill, row, table } from '../parts.js';
+import { card, caseTiles, empty, figure, holdNotices, linePill, notice, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl } from '../urls.js';
 
 const STATES = ['dead', 'retrying', 'waiting'];
+const URGENCY = { holding: 2, 'not-running': 1, flowing: 0 };
 
-const isTroubled = (c) => Boolean(c.problem) || c.holds.length > 0;
-
-const mostUrgentFirst = (a, b) => isTroubled(b) - isTroubled(a) || b.dead - a.dead || a.name.localeCompare(b.name);
+const mostUrgentFirst = (a, b) => URGENCY[b.flow] - URGENCY[a.flow] || b.dead - a.dead;
 
 function totals(connectors) {
   const sum = (state) => [state, connectors.reduce((total, c) => total + c[state], 0)];
@@ -18,10 +17,8 @@ function totals(connectors) {
 }
 
 function connectorRow(c) {
-  const name = h('td', h('a.strong', { href: connectorUrl(c.name) }, c.name), h('div.muted.clamp', c.problem ?? c.topics));
-  if (c.problem) return row(name, h('td', linePill(c)), h('td', { colspan: 4 }));
   return row(
-    name,
+    h('td', h('a.strong', { href: connectorUrl(c.name) }, c.name), h('div.muted.clamp', c.topics)),
     h('td', linePill(c)),
     STATES.map((state) => figure(c[state], casesUrl(c.name, { state }))),
     h('td.number', c.oldest ? elapsed(c.oldest) : h('span.faint', '–')),
@@ -29,11 +26,12 @@ function connectorRow(c) {
 }
 
 export async function overview(query) {
-  const [{ connectors }, chart] = await Promise.all([get('/connectors'), failureChart(query.range)]);
+  const [{ connectors, unreadable }, chart] = await Promise.all([get('/connectors'), failureChart(query.range)]);
   connectors.sort(mostUrgentFirst);
   const columns = ['Connector', 'Status', ...['Dead', 'Retrying', 'Waiting', 'Oldest'].map((title) => [title, 'number'])];
-  const body = connectors.length
+  const body = connectors.length + unreadable.length
     ? [
+        unreadable.map(({ name, problem }) => notice('bad', `${name} cannot be read`, h('p', problem))),
         connectors.map(holdNotices),
         caseTiles(totals(connectors)),
         card('Connectors', h('span.muted', count(connectors.length, 'connector')), table('connectors', columns, connectors.map(connectorRow))),

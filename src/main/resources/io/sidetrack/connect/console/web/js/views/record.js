@@ -22,12 +22,14 @@ export function errorCard(name, failure) {
   );
 }
 
+export const formatOf = (part) => (part.format === 'bytes' ? 'base64' : part.format);
+
 function partCard(title, part, ifNull) {
-  if (part.text == null) return card(title, null, h('p.body.muted', ifNull));
+  if (part.bytes == null) return card(title, null, h('p.body.muted', ifNull));
   return card(
     title,
-    h('span.muted', `${part.format} · ${count(part.bytes, 'byte')}`),
-    part.problem && h('div.body', notice('warn', 'Shown undecoded', h('p', part.problem))),
+    h('span.muted', `${formatOf(part)} · ${count(part.bytes, 'byte')}`),
+    part.problem && h('div.body', notice('warn', 'Not shown as the connector would read it', h('p', part.problem))),
     code(part.text, part.json),
   );
 }

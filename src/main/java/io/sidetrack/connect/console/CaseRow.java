@@ -1,0 +1,69 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Ascii;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open case, as a list shows it.
+ *
+ * @param pending the request that its owner has noted and not yet carried out
+ * @param key the start of the key; null for a null key, and where the letter was not read
+ */
+record CaseRow(
+    Address id,
+    OpenCase.State state,
+    boolean overtaken,
+    boolean released,
+    Request.@Nullable Action pending,
+    long since,
+    long due,
+    Address at,
+    @Nullable String key,
+    @Nullable String error) {
+  private static final int LINE_LENGTH = 300;
+
+  static CaseRow of(Case c) {
+    return of(c, null, null);
+  }
+
+  static CaseRow of(Item item, Codecs codecs) {
+    Case c = requireNonNull(item.openCase());
+    if (item.copy() == Item.Copy.GONE) {
+      return of(c, "", "The record's bytes are gone");
+    }
+    Failure failure = item.letter().failure();
+    String error = item.letter().replays() > 0 ? "Being replayed" : null;
+    return of(
+        c,
+        item.record().wire().key() == null ? null : cut(codecs.key().show(item.record()).text()),
+        failure == null ? error : cut(failure.summary()));
+  }
+
+  private static CaseRow of(Case c, @Nullable String key, @Nullable String error) {
+    OpenCase open = c.open();
+    return new CaseRow(
+        c.id(),
+        open.state(),
+        open.overtaken(),
+        open.released(),
+        open.note() == null ? null : open.note().action(),
+        open.since(),
+        open.due(),
+        open.at(),
+        key,
+        error);
+  }
+
+  private static String cut(String text) {
+    return Ascii.truncate(text, LINE_LENGTH, "…");
+  }
+}

@@ -1,0 +1,137 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Throwables;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.Context;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Status;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** The overview, and a connector's causes, chart and audit trail. */
+final class ConnectorRoutes {
+  private final Sinks sinks;
+
+  record Unreadable(String name, String problem) {}
+
+  record Overview(List<Summary> connectors, List<Unreadable> unreadable) {}
+
+  record Cause(
+      String fingerprint,
+      String code,
+      String stage,
+      String summary,
+      long dead,
+      long retrying,
+      long waiting,
+      long oldest) {}
+
+  record Causes(Summary connector, Page<Cause> causes) {}
+
+  record Events(Summary connector, Page<Event> events) {}
+
+  ConnectorRoutes(Sinks sinks) {
+    this.sinks = sinks;
+  }
+
+  void addTo(RoutesConfig routes) {
+    routes.get("/api/connectors", request -> request.json(overview()));
+    routes.get("/api/connectors/{name}", request -> request.json(causes(request)));
+    routes.get("/api/connectors/{name}/events", request -> request.json(events(request)));
+    routes.get("/api/failures", request -> request.json(Map.of("buckets", failures(request))));
+  }
+
+  /** One connector that cannot be read must not hide the others. */
+  private Overview overview() {
+    Overview overview = new Overview(new ArrayList<>(), new ArrayList<>());
+    for (String name : sinks.list().keySet()) {
+      try {
+        overview.connectors.add(Summary.of(sinks.get(name)));
+      } catch (KafkaException e) {
+        if (isClusterSilent(e)) {
+          throw e;
+        }
+        overview.unreadable.add(new Unreadable(name, String.valueOf(e.getMessage())));
+      }
+    }
+    return overview;
+  }
+
+  private static boolean isClusterSilent(KafkaException e) {
+    return Throwables.getCausalChain(e).stream()
+        .anyMatch(org.apache.kafka.common.errors.TimeoutException.class::isInstance);
+  }
+
+  private Causes causes(Context request) {
+    Sinks.Sink sink = sinks.get(request.pathParam("name"));
+    Status status = sink.triage().status();
+    Page<Status.Cause> page =
+        Page.of(status.causes(), Given.page(request.queryParam("page")), true);
+    // The status explains only the largest causes.
+    List<Case> examples =
+        page.rows().stream()
+            .filter(cause -> cause.failure() == null)
+            .flatMap(cause -> sink.triage().ledger().find(cause.example()).stream())
+            .toList();
+    Map<String, Failure> failures = new HashMap<>();
+    Stream.concat(
+            page.rows().stream().map(Status.Cause::failure),
+            sink.triage().shelves().read(examples).stream().map(item -> item.letter().failure()))
+        .filter(Objects::nonNull)
+        .forEach(failure -> failures.put(failure.fingerprint(), failure));
+    return new Causes(
+        Summary.of(sink, status), page.map(cause -> row(cause, failures.get(cause.fingerprint()))));
+  }
+
+  private static Cause row(Status.Cause cause, @Nullable Failure failure) {
+    return new Cause(
+        cause.fingerprint(),
+        failure == null ? "" : failure.code(),
+        failure == null ? "" : failure.stage(),
+        failure == null ? "Records that are being replayed, or are gone" : failure.summary(),
+        cause.dead(),
+        cause.retrying(),
+        cause.behind(),
+        cause.oldest());
+  }
+
+  private Events events(Context request) {
+    Sinks.Sink sink = sinks.get(request.pathParam("name"));
+    int page = Given.page(request.queryParam("page"));
+    Trail.Kind kind =
+        Given.oneOf(
+            Trail.Kind.values(), "kind", requireNonNullElse(request.queryParam("kind"), "all"));
+    String id = request.queryParam("id");
+    if (id == null) {
+      return new Events(Summary.of(sink), sink.trail().page(kind, page));
+    }
+    List<Event> events = sink.trail().about(Given.id(id), 0).stream().filter(kind::has).toList();
+    return new Events(Summary.of(sink), Page.of(events, page, true));
+  }
+
+  private List<Chart.Bucket> failures(Context request) {
+    long now = System.currentTimeMillis();
+    String range = requireNonNullElse(request.queryParam("range"), "24h");
+    Chart chart = new Chart(Given.oneOf(Chart.Range.values(), "range", range), now);
+    String only = request.queryParam("connector");
+    for (String name : only == null ? sinks.list().keySet() : Set.of(only)) {
+      Sinks.Sink sink = sinks.get(name);
+      sink.trail().plotOn(chart);
+      if (!sink.triage().ledger().holds().isEmpty()) {
+        Summary.of(sink).holds().forEach(hold -> chart.addHold(hold.since(), now));
+      }
+    }
+    return chart.buckets();
+  }
+}

@@ -1,0 +1,48 @@
+package io.sidetrack.connect.console;
+
+import io.sidetrack.connect.Version;
+import io.sidetrack.connect.store.Cluster;
+import java.util.Map;
+
+/** A running console. The cluster stays the caller's to close. */
+public final class Console implements AutoCloseable {
+  private final Sinks sinks;
+  private final JobRoutes jobs;
+  private final Site site;
+
+  record Session(String version, String cluster, String user, boolean readOnly) {}
+
+  /**
+   * Starts to listen.
+   *
+   * @param address the cluster's, which every page shows
+   * @param registry schema registry settings, as {@link Triage#open} takes them
+   * @throws TriageException if it cannot listen there
+   */
+  public Console(Cluster cluster, String address, Map<String, ?> registry, Access access) {
+    sinks = new Sinks(cluster, registry);
+    jobs = new JobRoutes(sinks);
+    Session session =
+        new Session(Version.CURRENT, address, System.getProperty("user.name"), access.readOnly());
+    site =
+        new Site(
+            access,
+            routes -> {
+              routes.get("/api/session", request -> request.json(session));
+              new ConnectorRoutes(sinks).addTo(routes);
+              new CaseRoutes(sinks).addTo(routes);
+              jobs.addTo(routes);
+            });
+  }
+
+  public int port() {
+    return site.port();
+  }
+
+  @Override
+  public void close() {
+    site.close();
+    jobs.close();
+    sinks.close();
+  }
+}

@@ -1,0 +1,181 @@
+package io.sidetrack.connect.console;
+
+import static io.sidetrack.connect.triage.Outcome.Kind.FAILED;
+import static io.sidetrack.connect.triage.Outcome.Kind.PENDING;
+import static io.sidetrack.connect.triage.Outcome.Kind.REFUSED;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Lists;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Errand;
+import io.sidetrack.connect.triage.Outcome;
+import io.sidetrack.connect.triage.Outcomes;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A confirmed plan at work: it sends the requests, then follows the answers. */
+final class Job implements Runnable {
+  private static final Logger log = LoggerFactory.getLogger(Job.class);
+  private static final int CASES_BETWEEN_LOOKS = 2000;
+  private static final int TROUBLES_SHOWN = 20;
+  private static final Duration PATIENCE = Duration.ofMinutes(10);
+  private static final Duration LOOK = Duration.ofSeconds(2);
+
+  private final Sinks.Sink sink;
+  private final Request.Action action;
+  private final @Nullable Wire correction;
+  private final boolean allowStale;
+  private final String by;
+  private final String reason;
+  private final long started = System.currentTimeMillis();
+  private List<Case> unsent;
+  private volatile Progress progress;
+  private volatile boolean stopped;
+
+  /** The records that failed, or were refused, for one reason. */
+  record Trouble(String reason, long cases, Address example) {}
+
+  /**
+   * How far a job has come. Each record is counted once, in one of the five parts of the total.
+   *
+   * @param problem why the console itself could not go on
+   */
+  record Progress(
+      boolean running,
+      long total,
+      long unsent,
+      long pending,
+      long done,
+      long failed,
+      long refused,
+      List<Trouble> troubles,
+      @Nullable String problem) {}
+
+  record Report(
+      String connector,
+      Request.Action action,
+      String by,
+      String reason,
+      long started,
+      boolean stopped,
+      Progress progress) {}
+
+  Job(Plan plan, boolean allowStale, String by, String reason) {
+    this.sink = plan.sink();
+    this.action = plan.action();
+    this.correction = plan.correction();
+    this.allowStale = allowStale;
+    this.by = by;
+    this.reason = reason;
+    this.unsent = plan.cases(allowStale);
+    this.progress = new Progress(true, unsent.size(), unsent.size(), 0, 0, 0, 0, List.of(), null);
+  }
+
+  Report report() {
+    return new Report(sink.name(), action, by, reason, started, stopped, progress);
+  }
+
+  /** Sends no more. What is already in Kafka cannot be taken back, and is still followed. */
+  void stop() {
+    stopped = true;
+  }
+
+  @Override
+  public void run() {
+    Outcomes outcomes = new Outcomes();
+    String problem = null;
+    try (Errand errand = sink.triage().errand(by, reason, 0)) {
+      outcomes = errand.outcomes();
+      sendAll(errand);
+      follow(errand);
+    } catch (KafkaException e) {
+      problem = e.getMessage();
+    } catch (InterruptedException e) {
+      problem = "The console is shutting down.";
+    } catch (RuntimeException e) {
+      log.error("A {} in {} failed", action, sink.name(), e);
+      problem = e.toString();
+    } finally {
+      unsent = List.of();
+      publish(outcomes, false, problem);
+    }
+  }
+
+  private void sendAll(Errand errand) {
+    for (List<Case> cases : Lists.partition(unsent, CASES_BETWEEN_LOOKS)) {
+      if (stopped) {
+        return;
+      }
+      if (action == Request.Action.REPLAY) {
+        sink.triage()
+            .shelves()
+            .read(
+                cases,
+                item ->
+                    errand.replay(
+                        item, requireNonNullElse(correction, item.record().wire()), allowStale));
+      } else {
+        cases.forEach(c -> errand.ask(action, c));
+      }
+      errand.flush();
+      errand.poll();
+      publish(errand.outcomes(), true, null);
+    }
+  }
+
+  /** It outwaits a restart or a short outage, and gives up when no answer has come for long. */
+  private void follow(Errand errand) throws InterruptedException {
+    Instant giveUp = Instant.now().plus(PATIENCE);
+    long pending = progress.pending;
+    while (errand.await(LOOK, () -> publish(errand.outcomes(), true, null)) != null
+        && Instant.now().isBefore(giveUp)) {
+      if (progress.pending < pending) {
+        pending = progress.pending;
+        giveUp = Instant.now().plus(PATIENCE);
+      }
+      Thread.sleep(LOOK.toMillis());
+    }
+  }
+
+  private void publish(Outcomes outcomes, boolean running, @Nullable String problem) {
+    long total = progress.total;
+    long pending = outcomes.count(PENDING);
+    long failed = outcomes.count(FAILED);
+    long refused = outcomes.count(REFUSED);
+    progress =
+        new Progress(
+            running,
+            total,
+            total - outcomes.size(),
+            pending,
+            outcomes.size() - pending - failed - refused,
+            failed,
+            refused,
+            failed == progress.failed && refused == progress.refused
+                ? progress.troubles
+                : troubles(outcomes),
+            problem);
+  }
+
+  private static List<Trouble> troubles(Outcomes outcomes) {
+    return outcomes.list().stream()
+        .filter(outcome -> outcome.kind() == FAILED || outcome.kind() == REFUSED)
+        .collect(Collectors.groupingBy(Outcome::detail))
+        .values()
+        .stream()
+        .map(alike -> new Trouble(alike.get(0).detail(), alike.size(), alike.get(0).id()))
+        .sorted(Comparator.comparingLong(Trouble::cases).reversed())
+        .limit(TROUBLES_SHOWN)
+        .toList();
+  }
+}

@@ -1,0 +1,105 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.Context;
+import io.javalin.http.NotFoundResponse;
+import io.sidetrack.connect.letter.Request;
+import java.time.Duration;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+
+/** Replay, discard and release: a plan is made, confirmed, and then watched as a job. */
+final class JobRoutes implements AutoCloseable {
+  private static final int PLANS_KEPT = 20;
+  private static final int JOBS_KEPT = 1000;
+  private static final Duration PLAN_LIFE = Duration.ofMinutes(15);
+
+  private final Sinks sinks;
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private final Cache<String, Plan> plans =
+      CacheBuilder.newBuilder()
+          .concurrencyLevel(1)
+          .maximumSize(PLANS_KEPT)
+          .expireAfterWrite(PLAN_LIFE)
+          .build();
+  private final Cache<String, Job> jobs = CacheBuilder.newBuilder().maximumSize(JOBS_KEPT).build();
+
+  /**
+   * What the dialog asks a person to confirm.
+   *
+   * @param overtaken how many of the total go only with {@code allowStale}
+   */
+  record Proposal(
+      String id, Request.Action action, int total, int overtaken, Map<String, Long> leftOut) {}
+
+  record Confirmation(@Nullable String by, @Nullable String reason, boolean allowStale) {}
+
+  JobRoutes(Sinks sinks) {
+    this.sinks = sinks;
+  }
+
+  void addTo(RoutesConfig routes) {
+    routes.post("/api/connectors/{name}/jobs", request -> request.json(propose(request)));
+    routes.post("/api/jobs/{id}/start", request -> request.json(start(request).report()));
+    routes.get("/api/jobs/{id}", request -> request.json(job(request).report()));
+    routes.post(
+        "/api/jobs/{id}/stop",
+        request -> {
+          job(request).stop();
+          request.json(job(request).report());
+        });
+  }
+
+  private Proposal propose(Context request) {
+    Plan plan = Plan.of(sinks.get(request.pathParam("name")), request.bodyAsClass(Plan.Wish.class));
+    String id = UUID.randomUUID().toString();
+    plans.put(id, plan);
+    int total = plan.cases().size();
+    return new Proposal(id, plan.action(), total, total - plan.cases(false).size(), plan.leftOut());
+  }
+
+  /** A second start finds the first one's job, so a repeated request sends nothing twice. */
+  private synchronized Job start(Context request) {
+    String id = request.pathParam("id");
+    Job job = jobs.getIfPresent(id);
+    if (job != null) {
+      return job;
+    }
+    Plan plan = plans.getIfPresent(id);
+    if (plan == null) {
+      throw new NotFoundResponse("This confirmation has expired. Cancel it, and ask again.");
+    }
+    Confirmation given = request.bodyAsClass(Confirmation.class);
+    if (given.by == null || given.by.isBlank()) {
+      throw new BadRequestResponse("Give your name, for the audit trail.");
+    }
+    String reason = requireNonNullElse(given.reason, "").strip();
+    job = new Job(plan, given.allowStale, given.by.strip(), reason);
+    jobs.put(id, job);
+    plans.invalidate(id);
+    threads.execute(job);
+    return job;
+  }
+
+  private Job job(Context request) {
+    Job job = jobs.getIfPresent(request.pathParam("id"));
+    if (job == null) {
+      throw new NotFoundResponse(
+          "The console has no such job, perhaps after a restart. The audit trail has its outcomes.");
+    }
+    return job;
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

@@ -1,0 +1,92 @@
+package io.sidetrack.connect.console;
+
+import io.javalin.http.BadRequestResponse;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.triage.Sieve;
+import io.sidetrack.connect.triage.Triage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cases that an action is about. They are fixed before a person confirms, so a letter that
+ * arrives meanwhile is not swept along.
+ *
+ * @param cases oldest first, the overtaken ones included
+ * @param correction the bytes to deliver in place of the only case's own
+ * @param leftOut how many of the selected records are left alone, by reason
+ */
+record Plan(
+    Sinks.Sink sink,
+    Request.Action action,
+    List<Case> cases,
+    @Nullable Wire correction,
+    Map<String, Long> leftOut) {
+  private static final String NOT_DEAD =
+      "Retrying and waiting records go on by themselves. To include them, filter by their state";
+
+  /** What the page asks for: an action, and ids or a filter. An edit goes with one id. */
+  record Wish(
+      @Nullable String action,
+      @Nullable List<String> ids,
+      @Nullable Search filter,
+      @Nullable Draft edit) {}
+
+  static Plan of(Sinks.Sink sink, Wish wish) {
+    Request.Action action = Given.oneOf(Request.Action.values(), "action", wish.action);
+    Triage triage = sink.triage();
+    Map<String, Long> leftOut = new TreeMap<>();
+    List<Case> selected;
+    if (wish.ids != null && !wish.ids.isEmpty() && wish.filter == null) {
+      selected = byIds(triage, wish.ids, leftOut);
+    } else if (wish.filter != null && wish.ids == null) {
+      selected = triage.select(new Sieve(wish.filter.filter(), triage.codecs()));
+    } else {
+      throw new BadRequestResponse("Name the records with either ids or a filter.");
+    }
+    Wire correction = null;
+    if (wish.edit != null && !selected.isEmpty()) {
+      if (action != Request.Action.REPLAY || wish.ids == null || wish.ids.size() > 1) {
+        throw new BadRequestResponse("An edit goes with the replay of one id.");
+      }
+      selected = selected.subList(0, 1);
+      correction = wish.edit.applyTo(triage.shelves().read(selected).get(0), triage.codecs());
+    }
+    boolean deadOnly = wish.filter != null && wish.filter.state() == null;
+    List<Case> cases = new ArrayList<>();
+    for (Case c : selected) {
+      String objection =
+          deadOnly && c.state() != OpenCase.State.DEAD ? NOT_DEAD : c.objection(action, true);
+      if (objection == null) {
+        cases.add(c);
+      } else {
+        leftOut.merge(objection, 1L, Long::sum);
+      }
+    }
+    return new Plan(sink, action, cases, correction, leftOut);
+  }
+
+  private static List<Case> byIds(Triage triage, List<String> texts, Map<String, Long> leftOut) {
+    Set<Address> ids =
+        texts.stream().map(text -> Given.id(String.valueOf(text))).collect(Collectors.toSet());
+    List<Case> open = triage.select(new Sieve(Filter.ALL.withIds(ids), triage.codecs()));
+    long closed = ids.size() - open.stream().map(Case::id).distinct().count();
+    if (closed > 0) {
+      leftOut.put("The record has no open case", closed);
+    }
+    return open;
+  }
+
+  List<Case> cases(boolean allowStale) {
+    return cases.stream().filter(c -> c.objection(action, allowStale) == null).toList();
+  }
+}

@@ -1,0 +1,75 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.triage.Sieve;
+import io.sidetrack.connect.triage.Triage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the list of cases is narrowed to. Each part is optional.
+ *
+ * @param q text to find
+ * @param where a CEL condition
+ */
+record Search(
+    @Nullable String state, @Nullable String cause, @Nullable String q, @Nullable String where) {
+  private static final int FIRST_STRETCH = 1000;
+
+  /** How long to go on counting matches once the page is full. */
+  private static final Duration COUNTING_TIME = Duration.ofMillis(200);
+
+  /**
+   * A page of matches.
+   *
+   * @param doubt says for how many records the condition had no answer
+   */
+  record Found(Page<Case> cases, @Nullable String doubt) {}
+
+  Filter filter() {
+    return Filter.ALL
+        .withStates(
+            state == null ? Set.of() : Set.of(Given.oneOf(OpenCase.State.values(), "state", state)))
+        .withCauses(cause == null ? Set.of() : Set.of(cause))
+        .withText(requireNonNullElse(q, ""))
+        .withWhere(where == null ? null : Expression.condition(where));
+  }
+
+  /** Reads no more letters than it takes to fill the page and to know that another follows. */
+  Found find(Triage triage, int page) {
+    Filter filter = filter();
+    List<Case> admitted = triage.ledger().cases().stream().filter(filter::admits).toList();
+    if (!filter.needsBytes()) {
+      return new Found(Page.of(admitted, page, true), null);
+    }
+    Sieve sieve = new Sieve(filter, triage.codecs());
+    List<Case> matches = new ArrayList<>();
+    Instant deadline = Instant.now().plus(COUNTING_TIME);
+    int read = 0;
+    while (read < admitted.size()
+        && (matches.size() <= page * Page.SIZE || Instant.now().isBefore(deadline))) {
+      int until = Math.min(admitted.size(), Math.max(FIRST_STRETCH, 2 * read));
+      triage
+          .shelves()
+          .read(
+              admitted.subList(read, until),
+              item -> {
+                if (sieve.test(item)) {
+                  matches.add(requireNonNull(item.openCase()));
+                }
+              });
+      read = until;
+    }
+    return new Found(Page.of(matches, page, read == admitted.size()), sieve.doubt());
+  }
+}

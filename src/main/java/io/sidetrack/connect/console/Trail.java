@@ -1,0 +1,139 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
+import com.google.common.collect.Lists;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.triage.EventFeed;
+import io.sidetrack.connect.triage.Triage;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A connector's newest events, kept in memory and read on from where the last look ended. */
+final class Trail implements AutoCloseable {
+  /** Of each kind, so that a flood of dead letters does not push out what people decided. */
+  static final int KEPT = 100_000;
+
+  private final Triage triage;
+  private final Map<Kind, Deque<Event>> newestFirst = new EnumMap<>(Kind.class);
+  private final Timeline timeline = new Timeline();
+  private final Interner<Object> repeated = Interners.newWeakInterner();
+  private @Nullable EventFeed feed;
+
+  /** What the audit trail can be narrowed to. */
+  enum Kind {
+    ALL,
+    REQUESTS,
+    FAILURES,
+    CLOSED,
+    HOLDS;
+
+    boolean has(Event event) {
+      return switch (this) {
+        case ALL -> true;
+        case REQUESTS -> event.asker() != null;
+        case FAILURES -> event.cause() != null && !HOLDS.has(event);
+        case CLOSED -> event.type() == Event.Type.CLOSED;
+        case HOLDS ->
+            event.type() == Event.Type.HOLD_BEGAN || event.type() == Event.Type.HOLD_ENDED;
+      };
+    }
+  }
+
+  Trail(Triage triage) {
+    this.triage = triage;
+  }
+
+  synchronized Page<Event> page(Kind kind, int page) {
+    catchUp();
+    Deque<Event> events = kept(kind);
+    return Page.of(new ArrayList<>(events), page, events.size() < KEPT);
+  }
+
+  /**
+   * A record's events, newest first. It goes back to Kafka if memory may lack some.
+   *
+   * @param since when the record was set aside; 0 if that is not known
+   */
+  List<Event> about(Address id, long since) {
+    synchronized (this) {
+      catchUp();
+      Deque<Event> all = kept(Kind.ALL);
+      if (all.size() < KEPT || all.getLast().time() < since) {
+        return all.stream().filter(event -> id.equals(event.id())).toList();
+      }
+    }
+    return Lists.reverse(triage.history(id, since));
+  }
+
+  synchronized void plotOn(Chart chart) {
+    catchUp();
+    timeline.plotOn(chart);
+  }
+
+  private void catchUp() {
+    if (feed == null) {
+      feed = triage.events(0);
+    }
+    feed.read(this::take);
+  }
+
+  private void take(Event read) {
+    Event event = compact(read);
+    timeline.add(event);
+    for (Kind kind : Kind.values()) {
+      if (kind.has(event)) {
+        Deque<Event> events = kept(kind);
+        events.addFirst(event);
+        if (events.size() > KEPT) {
+          events.removeLast();
+        }
+      }
+    }
+  }
+
+  private Deque<Event> kept(Kind kind) {
+    return newestFirst.computeIfAbsent(kind, none -> new ArrayDeque<>());
+  }
+
+  /** Most of an event's text is the same as its neighbours', and the page shows no address. */
+  private Event compact(Event e) {
+    String topic = shared(e.topic());
+    Address id = e.id();
+    return new Event(
+        e.version(),
+        e.type(),
+        e.time(),
+        requireNonNull(shared(e.connector())),
+        e.task(),
+        topic,
+        id == null || topic == null ? id : new Address(topic, id.partition(), id.offset()),
+        e.outcome(),
+        null,
+        shared(e.cause()),
+        shared(e.asker()),
+        shared(e.detail()),
+        e.count(),
+        e.since());
+  }
+
+  @SuppressWarnings("unchecked") // An interner returns an equal object, so one of the same class.
+  private <T> @Nullable T shared(@Nullable T value) {
+    return value == null ? null : (T) repeated.intern(value);
+  }
+
+  @Override
+  public synchronized void close() {
+    if (feed != null) {
+      feed.close();
+    }
+  }
+}
