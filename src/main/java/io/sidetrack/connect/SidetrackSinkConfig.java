@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateSettings;
+import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.delivery.Policy;
 import io.sidetrack.connect.delivery.RetryChain;
@@ -21,6 +22,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,11 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public SidetrackSinkConfig(Map<String, String> config) {
     super(definitionFor(config), config, false);
     this.config = new HashMap<>(config);
+    UnknownKeys.find(TaskConfigs.connectorKeys(config), values().keySet())
+        .forEach(
+            (key, advice) -> {
+              throw new ConfigException(key + ": " + advice);
+            });
   }
 
   /** {@link #CONFIG_DEF}, and the keys of this config's rules. */

@@ -7,6 +7,7 @@ import io.sidetrack.connect.delegate.DelegateConnector;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.sink.SinkConnector;
@@ -24,6 +25,11 @@ public final class SidetrackSinkConnector extends SinkConnector {
   @Override
   public ConfigDef config() {
     return new ConfigDef(SidetrackSinkConfig.CONFIG_DEF);
+  }
+
+  @Override
+  public Config validate(Map<String, String> config) {
+    return SinkValidation.validate(config);
   }
 
   @Override

@@ -1,12 +1,14 @@
 package io.sidetrack.connect.delegate;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,6 +36,11 @@ public final class TaskConfigs {
 
   public static int id(Map<String, String> config) {
     return Integer.parseInt(requireNonNull(config.get(ID), ID));
+  }
+
+  /** The keys of a connector's or a task's config that the user wrote. */
+  public static Set<String> connectorKeys(Map<String, String> config) {
+    return config.keySet().stream().filter(key -> !key.startsWith(PREFIX)).collect(toSet());
   }
 
   static Map<String, String> pack(

@@ -1,0 +1,179 @@
+package io.sidetrack.connect;
+
+import static io.sidetrack.connect.letter.Description.TOPIC_PLACEHOLDER;
+
+import io.sidetrack.connect.delegate.DelegateConfig;
+import io.sidetrack.connect.delegate.DelegateValidation;
+import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.verdict.Secrets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.sink.SinkTask;
+
+/**
+ * Finds every mistake in a wrapped connector's config, and says what to type. The answer holds no
+ * values: the worker would echo them, with their secrets resolved.
+ */
+final class SinkValidation {
+  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
+  private static final Set<String> BYTES_NAMES = Set.of(BYTES, "ByteArrayConverter", "ByteArray");
+  private static final String TOPIC_NAME = "[a-zA-Z0-9._-]{1,249}";
+
+  private final Map<String, String> config;
+  private final Secrets secrets;
+  private final Map<String, ConfigValue> results = new LinkedHashMap<>();
+
+  private SinkValidation(Map<String, String> given) {
+    config = new HashMap<>(given);
+    config.values().removeIf(Objects::isNull);
+    secrets = new Secrets(config, Set.of());
+  }
+
+  static Config validate(Map<String, String> config) {
+    return new SinkValidation(config).run();
+  }
+
+  private Config run() {
+    ConfigDef definition = SidetrackSinkConfig.definitionFor(config);
+    SidetrackSinkConfig.CONFIG_DEF.names().forEach(key -> results.put(key, new ConfigValue(key)));
+    for (ConfigValue value : definition.validate(config)) {
+      value.errorMessages().stream().findFirst().ifPresent(e -> refuse(value.name(), e));
+    }
+    UnknownKeys.find(config.keySet(), definition.names()).forEach(this::refuse);
+    if (results.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
+      checkTopics(new SidetrackSinkConfig(config));
+    }
+    checkRawBytes();
+    checkClients();
+    DelegateValidation.check(new DelegateConfig(config), this::refuseOnce);
+    return new Config(List.copyOf(results.values()));
+  }
+
+  private void checkRawBytes() {
+    for (String key : List.of("key.converter", "value.converter", "header.converter")) {
+      String given = text(key);
+      if (!BYTES_NAMES.contains(given)) {
+        refuse(
+            key,
+            "Set %s=%s, since Sidetrack keeps the original bytes. The sink's own converter goes in delegate.%s%s."
+                .formatted(key, BYTES, key, given.isEmpty() ? "" : "=" + given));
+      }
+    }
+    if (!text("transforms").isEmpty()) {
+      refuse(
+          "transforms",
+          "These would run on raw bytes, and not on a retry. Put delegate. before transforms,"
+              + " predicates and each of their keys.");
+    }
+  }
+
+  private void checkClients() {
+    String autoCommit = "consumer.override.enable.auto.commit";
+    if (Boolean.parseBoolean(text(autoCommit))) {
+      refuse(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
+    }
+    Map<String, String> client = new HashMap<>();
+    config.forEach(
+        (key, value) -> {
+          if (key.startsWith(SinkKeys.KAFKA)) {
+            client.put(key.substring(SinkKeys.KAFKA.length()), value);
+          }
+        });
+    for (ConfigValue value : AdminClientConfig.configDef().validate(client)) {
+      if (client.containsKey(value.name())) {
+        value.errorMessages().forEach(error -> refuseOnce(SinkKeys.KAFKA + value.name(), error));
+      }
+    }
+  }
+
+  private void checkTopics(SidetrackSinkConfig parsed) {
+    Layout layout = parsed.layout();
+    if (layout.prefix().isEmpty()) {
+      return;
+    }
+    Map<String, String> keysByTopic = new LinkedHashMap<>();
+    layout.retries().forEach(topic -> keysByTopic.put(topic, SinkKeys.TOPIC_PREFIX));
+    keysByTopic.put(layout.journal(), SinkKeys.TOPIC_PREFIX);
+    claim(keysByTopic, layout.eventsTopic(), SinkKeys.EVENTS_TOPIC);
+    String regex = parsed.topicsRegex();
+    List<String> sources = new ArrayList<>(parsed.topics());
+    Predicate<String> subscribed = regex == null ? sources::contains : matcher(regex);
+    if (regex != null) {
+      // Only the broker knows what matches, but the pattern's plain start often does.
+      String start = regex.replace("\\.", "_dot_").replaceAll("^\\^|[^\\w-].*", "");
+      String sample = start.replace("_dot_", ".");
+      sources.add(sample + (subscribed.test(sample) && !sample.isEmpty() ? "" : "x"));
+      sources.removeIf(subscribed.negate());
+    }
+    layout.dlqs(sources).stream()
+        .distinct()
+        .forEach(topic -> claim(keysByTopic, topic, SinkKeys.DLQ_TOPIC));
+    keysByTopic.forEach(this::checkName);
+    List<String> covered = keysByTopic.keySet().stream().filter(subscribed).toList();
+    if (!covered.isEmpty()) {
+      refuse(
+          regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,
+          "The subscription covers Sidetrack's own topics: %s. Subscribe to the source topics only, or give ours other names with %s, %s and %s."
+              .formatted(
+                  String.join(", ", covered),
+                  SinkKeys.TOPIC_PREFIX,
+                  SinkKeys.DLQ_TOPIC,
+                  SinkKeys.EVENTS_TOPIC));
+    }
+  }
+
+  private void claim(Map<String, String> keysByTopic, String topic, String key) {
+    if (keysByTopic.putIfAbsent(topic, text(key).isEmpty() ? SinkKeys.TOPIC_PREFIX : key) != null) {
+      refuseOnce(key, "Sidetrack uses " + topic + " for something else. Give another name.");
+    }
+  }
+
+  private void checkName(String topic, String key) {
+    if (!topic.matches(TOPIC_NAME)) {
+      refuseOnce(
+          key,
+          "'%s' cannot be a topic's name. Set %s to up to 240 letters, digits, '.', '_' and '-'%s."
+              .formatted(
+                  topic,
+                  key,
+                  key.equals(SinkKeys.DLQ_TOPIC)
+                      ? ", with " + TOPIC_PLACEHOLDER + " if need be"
+                      : ""));
+    }
+  }
+
+  /** The worker reports a pattern that does not compile. */
+  private static Predicate<String> matcher(String regex) {
+    try {
+      return Pattern.compile(regex).asMatchPredicate();
+    } catch (PatternSyntaxException e) {
+      return topic -> false;
+    }
+  }
+
+  private String text(String key) {
+    return config.getOrDefault(key, "").strip();
+  }
+
+  private void refuse(String key, String error) {
+    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(secrets.scrub(error));
+  }
+
+  private void refuseOnce(String key, String error) {
+    if (results.computeIfAbsent(key, ConfigValue::new).errorMessages().isEmpty()) {
+      refuse(key, error);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.sidetrack.connect;
+
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds {@code sidetrack.} keys that nothing reads, such as a misspelt {@code ordering}. */
+final class UnknownKeys {
+  private static final Pattern RULE_KEY =
+      Pattern.compile(Pattern.quote(SinkKeys.RULES) + "\\.(.+)\\.(?:when|verdict)");
+
+  private UnknownKeys() {}
+
+  /** Each unknown key, with what to do about it. */
+  static Map<String, String> find(Set<String> given, Set<String> known) {
+    Map<String, String> advice = new TreeMap<>();
+    for (String key : given) {
+      if (plain(key).startsWith(SinkKeys.PREFIX)
+          && !key.startsWith(SinkKeys.KAFKA)
+          && !known.contains(key)) {
+        advice.put(key, advise(key, known));
+      }
+    }
+    return advice;
+  }
+
+  private static String advise(String key, Set<String> known) {
+    Matcher rule = RULE_KEY.matcher(key);
+    if (rule.matches()) {
+      return "This rule is not in use. Add " + rule.group(1) + " to " + SinkKeys.RULES + ".";
+    }
+    String nearest =
+        known.stream()
+            .filter(name -> name.startsWith(SinkKeys.PREFIX))
+            .sorted()
+            .max(Comparator.comparingDouble(name -> likeness(plain(key), plain(name))))
+            .orElseThrow();
+    return "Sidetrack has no such setting. Did you mean " + nearest + "?";
+  }
+
+  private static String plain(String key) {
+    return key.strip().toLowerCase(Locale.ROOT);
+  }
+
+  /** The share of their pairs of letters that two keys have in common, after the prefix. */
+  private static double likeness(String one, String other) {
+    Set<String> shared = pairs(one);
+    Set<String> others = pairs(other);
+    int total = shared.size() + others.size();
+    shared.retainAll(others);
+    return (double) shared.size() / total;
+  }
+
+  private static Set<String> pairs(String key) {
+    Set<String> pairs = new HashSet<>();
+    for (int i = SinkKeys.PREFIX.length(); i < key.length(); i++) {
+      pairs.add(key.substring(i - 1, i + 1));
+    }
+    return pairs;
+  }
+}
