@@ -1,0 +1,86 @@
+package io.sidetrack.connect.cases;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Journal;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Stamps;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.store.Layout;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Reads and answers a connector's cases in its topics, as any tool could. */
+final class Cases {
+  private final Connector sink;
+  private final Kafka kafka;
+  private final Layout layout;
+
+  Cases(Connector sink) {
+    this.sink = sink;
+    this.kafka = sink.worker().broker().kafka();
+    this.layout = Layout.of(sink.name(), 1);
+  }
+
+  /** The open cases, by origin. */
+  SortedMap<String, OpenCase> open() {
+    SortedMap<String, OpenCase> open = new TreeMap<>();
+    Stamps stamps = new Stamps();
+    if (kafka.count(layout.journal()) > 0) {
+      for (ConsumerRecord<byte[], byte[]> record : kafka.read(layout.journal())) {
+        JournalEntry entry = Journal.read(Wire.of(record), source -> true);
+        if (entry != null && stamps.admit(entry) && entry instanceof JournalEntry.Case c) {
+          open.compute(new Address(c.source(), c.slot()).toString(), (id, before) -> c.open());
+        }
+      }
+    }
+    return open;
+  }
+
+  /** Waits until exactly these cases are open, in order of origin, and returns them. */
+  List<OpenCase> await(OpenCase.State... states) {
+    return sink.await()
+        .alias("the cases of " + sink.name() + " are " + List.of(states))
+        .until(
+            () -> List.copyOf(open().values()),
+            cases -> cases.stream().map(OpenCase::state).toList().equals(List.of(states)));
+  }
+
+  void awaitNone() {
+    await();
+  }
+
+  /** The letters in a retry topic. */
+  List<ConsumerRecord<byte[], byte[]>> retries(int number) {
+    return kafka.read(layout.retry(number));
+  }
+
+  /** Asks for a dead case's own bytes to be delivered. */
+  void replay(OpenCase dead, boolean allowStale) {
+    Letter letter =
+        sink.deadLetters().stream()
+            .filter(record -> record.offset() == dead.at().offset())
+            .map(record -> Letters.read(Wire.of(record)))
+            .findFirst()
+            .orElseThrow();
+    Asker asker = new Asker("1", "test", "");
+    write(
+        layout.retry(1),
+        Letters.write(
+            Request.replay(
+                dead.offset(), dead.at(), letter, letter.record().wire(), allowStale, asker)));
+  }
+
+  void write(String topic, Wire wire) {
+    kafka.send(new ProducerRecord<>(topic, 0, wire.key(), wire.value(), wire.headers()));
+  }
+}

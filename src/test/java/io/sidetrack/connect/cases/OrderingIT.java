@@ -1,0 +1,248 @@
+package io.sidetrack.connect.cases;
+
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Worker;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Each ordering, with Debezium's sink. The stories run side by side on one worker, which is killed
+ * twice: with cases open, and once their first records have met their fates.
+ */
+@OnRig
+class OrderingIT {
+  private Sandbox box;
+  private Worker worker;
+
+  @Test
+  void everyOrderingHoldsAcrossKills(Sandbox sandbox) {
+    box = sandbox;
+    worker = box.own(Worker.on(box.broker()).standalone().start());
+    List<Story> stories = List.of(new Passing(), new Overtaken(), new Strict(), new Latest());
+
+    stories.forEach(Story::begin);
+    crash(stories);
+    stories.forEach(Story::turn);
+    crash(stories);
+    stories.forEach(Story::end);
+  }
+
+  private void crash(List<Story> stories) {
+    worker.process().kill();
+    worker.start();
+    stories.forEach(Story::deploy);
+  }
+
+  /** A create that fails for a while holds back its own key alone. */
+  private final class Passing extends Story {
+    Passing() {
+      super("passing", "key");
+    }
+
+    @Override
+    void begin() {
+      send(put(1, "create"), put(1, "update"), delete(1), put(2, "other"));
+      cases.await(RETRYING, WAITING, WAITING);
+      assertThat(history(2)).containsExactly("other");
+    }
+
+    @Override
+    void turn() {
+      send(put(3, "other"));
+      assertThat(history(3)).containsExactly("other");
+      assertThat(history(1)).isEmpty();
+      refusals.lift();
+      cases.awaitNone();
+    }
+
+    @Override
+    void end() {
+      send(put(4, "other"));
+      assertThat(history(1)).containsExactly("create", "update", "deleted");
+      assertThat(sink.deadLetters()).isEmpty();
+    }
+  }
+
+  /** Under {@code key}, a dead create lets the rest go, and cannot then come back unasked. */
+  private final class Overtaken extends Story {
+    Overtaken() {
+      super("overtaken", "key");
+    }
+
+    @Override
+    void begin() {
+      send(put(1, "create"), put(1, "update"), delete(1));
+      cases.await(RETRYING, WAITING, WAITING);
+    }
+
+    @Override
+    void turn() {
+      refusals.refuse("create", Refusals.FINAL);
+      cases.await(DEAD);
+    }
+
+    @Override
+    void end() {
+      OpenCase dead = cases.await(DEAD).get(0);
+      assertThat(dead.overtaken()).isTrue();
+      refusals.lift();
+      cases.replay(dead, false);
+      assertThat(sink.awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
+      assertThat(history(1)).containsExactly("update", "deleted");
+    }
+  }
+
+  /** Under {@code strict}, the rest wait until the dead create is replayed. */
+  private final class Strict extends Story {
+    Strict() {
+      super("strict", "strict");
+    }
+
+    @Override
+    void begin() {
+      send(put(1, "create"), put(1, "update"));
+      cases.await(RETRYING, WAITING);
+    }
+
+    @Override
+    void turn() {
+      refusals.refuse("create", Refusals.FINAL);
+      cases.await(DEAD, WAITING);
+    }
+
+    @Override
+    void end() {
+      send(delete(1), put(2, "other"));
+      OpenCase dead = cases.await(DEAD, WAITING, WAITING).get(0);
+      assertThat(history(1)).isEmpty();
+      assertThat(history(2)).containsExactly("other");
+      refusals.lift();
+      cases.replay(dead, false);
+      cases.awaitNone();
+      assertThat(history(1)).containsExactly("create", "update", "deleted");
+    }
+  }
+
+  /** Under {@code latest}, a late retry neither overwrites a row nor revives one. */
+  private final class Latest extends Story {
+    Latest() {
+      super("latest", "latest");
+    }
+
+    @Override
+    void begin() {
+      send(put(1, "create"), put(2, "create"));
+      cases.await(RETRYING, RETRYING);
+    }
+
+    @Override
+    void turn() {
+      send(put(1, "update"), delete(2));
+      assertThat(history(1)).containsExactly("update");
+      cases.await(RETRYING, WAITING);
+    }
+
+    @Override
+    void end() {
+      refusals.lift();
+      cases.awaitNone();
+      assertThat(history(1)).containsExactly("update");
+      assertThat(history(2)).containsExactly("create", "deleted");
+      assertThat(sink.events(Event.Type.CLOSED))
+          .filteredOn(event -> event.id().offset() == 0)
+          .map(Event::outcome)
+          .containsOnly(Event.Outcome.SUPERSEDED);
+    }
+  }
+
+  /** A topic, a table that refuses every create at first, and a connector between them. */
+  private abstract class Story {
+    final Refusals refusals;
+    final Cases cases;
+    Connector sink;
+    private final String name;
+    private final String topic;
+    private final Map<String, String> config;
+
+    Story(String name, String ordering) {
+      this.name = name;
+      topic = box.topic(name + "_orders", 1);
+      Order.createTable(box.database(), topic);
+      box.database()
+          .execute(
+              """
+          CREATE TABLE %1$s_history (n serial, id bigint, change text);
+          CREATE FUNCTION %1$s_note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO %1$s_history (id, change)
+              VALUES (coalesce(NEW.id, OLD.id), coalesce(NEW.customer, 'deleted'));
+            RETURN NULL;
+          END $$;
+          CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON %1$s
+            FOR EACH ROW EXECUTE FUNCTION %1$s_note()"""
+                  .formatted(topic));
+      refusals = new Refusals(box.database(), topic, "customer");
+      refusals.refuse("create", Refusals.PASSING);
+      config = box.wrap(Configs.debeziumWithDeletes(box.database(), topic));
+      config.put("sidetrack.ordering", ordering);
+      config.put("sidetrack.retry.delays", "3s*1000");
+      // The restarted task takes its old place in the group, with no wait for a session to end.
+      config.put("consumer.override.group.instance.id", name);
+      deploy();
+      cases = new Cases(sink);
+    }
+
+    abstract void begin();
+
+    abstract void turn();
+
+    abstract void end();
+
+    /** A standalone worker forgets its connectors when it dies. */
+    final void deploy() {
+      sink = box.deploy(worker, name, config);
+    }
+
+    Order put(long id, String change) {
+      return new Order(id, change, 1);
+    }
+
+    Order delete(long id) {
+      return new Order(id, null, 0);
+    }
+
+    /** Returns once each is delivered or set aside. */
+    void send(Order... changes) {
+      box.kafka()
+          .send(
+              Stream.of(changes)
+                  .map(
+                      order ->
+                          Kafka.record(
+                              topic,
+                              order.structKey(),
+                              order.customer() == null ? null : order.json()))
+                  .toList());
+      sink.awaitNoLag(topic);
+    }
+
+    /** Every change to a row, in order. */
+    List<String> history(long id) {
+      return box.database()
+          .column("SELECT change FROM %s_history WHERE id = %d ORDER BY n".formatted(topic, id));
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package io.sidetrack.connect.cases;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** An error that no rule knows may be the record's or an outage. What else lands tells which. */
+@OnRig
+class UnknownErrorsIT {
+  private Witness witness;
+  private String topic;
+  private Connector sink;
+
+  @BeforeEach
+  void deploy(Sandbox box) {
+    topic = box.topic("orders", 1);
+    witness = new Witness(box);
+    Map<String, String> config = witness.config("100ms,200ms", topic);
+    config.put("sidetrack.hold.backoff", "50ms");
+    config.put("sidetrack.hold.backoff.max", "200ms");
+    sink = box.deploy(config);
+  }
+
+  @Test
+  void twentyBadRecordsInARowEndInTheDlqAndTheGoodOnesLand() {
+    witness.refusals.refuse("bad%", Refusals.UNKNOWN);
+
+    witness.send(topic, values("bad", 20));
+    witness.send(topic, values("good", 30));
+
+    assertThat(sink.awaitDeadLetters(20))
+        .map(letter -> Kafka.text(letter.value()))
+        .containsExactlyInAnyOrder(values("bad", 20));
+    sink.awaitNoLag(topic);
+    assertThat(witness.landed()).containsExactly(values("good", 30));
+  }
+
+  @Test
+  void anOutageThatOutlastsTheChainDeadLettersNothing() {
+    witness.send(topic, "before");
+    witness.awaitLanded(sink, "before");
+    witness.refusals.refuse("%", Refusals.UNKNOWN);
+
+    witness.send(topic, values("good", 12));
+    sink.await()
+        .alias("every record has outlived the chain")
+        .until(
+            () ->
+                new Cases(sink)
+                        .retries(2).stream()
+                            .filter(
+                                letter -> Kafka.header(letter, "__sidetrack.attempts").equals("4"))
+                            .count()
+                    == 12);
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo(Refusals.UNKNOWN);
+    witness.refusals.lift();
+
+    witness.awaitLanded(sink, values("good", 12));
+    new Cases(sink).awaitNone();
+    assertThat(sink.deadLetters()).isEmpty();
+  }
+
+  private static String[] values(String kind, int count) {
+    return IntStream.range(0, count).mapToObj(i -> kind + i).toArray(String[]::new);
+  }
+}

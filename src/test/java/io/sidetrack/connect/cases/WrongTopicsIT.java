@@ -1,0 +1,112 @@
+package io.sidetrack.connect.cases;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.store.Layout;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What the person on call sees when Sidetrack's topics are not as it needs them. */
+@OnRig
+class WrongTopicsIT {
+  private Sandbox box;
+  private Witness witness;
+  private String topic;
+  private Map<String, String> config;
+  private Layout layout;
+
+  @BeforeEach
+  void setUp(Sandbox sandbox) {
+    box = sandbox;
+    topic = box.topic("orders", 1);
+    witness = new Witness(box);
+    config = witness.config("1s", topic);
+    layout = Layout.of(box.name("sink"), 1);
+    witness.send(topic, "first");
+  }
+
+  @Test
+  void aJournalEntryOfANewerVersionStopsTheTask() {
+    Connector sink = box.deploy(config);
+    sink.awaitNoLag(topic);
+
+    new Cases(sink)
+        .write(
+            layout.journal(),
+            new Wire(
+                Kafka.bytes("novelty/" + topic + "/0"),
+                Kafka.bytes("{}"),
+                List.of(new RecordHeader(HeaderNames.VERSION, Kafka.bytes("2")))));
+
+    assertThat(awaitFailure(sink))
+        .contains("journal entry of format version 2", "Upgrade Sidetrack");
+    witness.send(topic, "second");
+    sink.restartTask(0);
+    assertThat(awaitFailure(sink)).contains("format version 2");
+    assertThat(witness.landed()).containsExactly("first");
+    assertThat(sink.lag(topic)).isEqualTo(1);
+  }
+
+  @Test
+  void anotherConnectorsJournalIsRefused() {
+    Connector owner = box.deploy(config);
+    owner.awaitNoLag(topic);
+    long entries = box.kafka().count(layout.journal());
+    config.put("sidetrack.topic.prefix", owner.name());
+
+    Connector intruder = Shared.worker().deploy(box.name("copy"), config);
+    box.<AutoCloseable>own(intruder::delete);
+
+    assertThat(awaitFailure(intruder))
+        .contains("belongs to connector " + owner.name(), "sidetrack.topic.prefix");
+    assertThat(box.kafka().count(layout.journal())).isEqualTo(entries);
+    assertThat(witness.landed()).containsExactly("first");
+  }
+
+  @Test
+  void unfitTopicsAreNamedAndTheLineGoesOnOnceTheyAreMended() {
+    box.kafka()
+        .createTopic(
+            layout.dlqTopic(),
+            1,
+            Map.of(
+                "cleanup.policy", "compact", "retention.ms", "-1", "max.message.bytes", "2000000"));
+    box.kafka().createTopic(layout.retry(1), 1, Map.of("max.message.bytes", "2000000"));
+
+    Connector sink = box.deploy(config);
+
+    sink.await()
+        .untilAsserted(
+            () ->
+                assertThat(sink.log())
+                    .contains(
+                        layout.dlqTopic() + " is compacted",
+                        layout.retry(1) + " has retention.ms=604800000",
+                        "--alter --topic "
+                            + layout.dlqTopic()
+                            + " --add-config cleanup.policy=delete"));
+    assertThat(witness.landed()).isEmpty();
+    box.kafka().alterTopic(layout.dlqTopic(), "cleanup.policy", "delete");
+    box.kafka().alterTopic(layout.retry(1), "retention.ms", "-1");
+    witness.awaitLanded(sink, "first");
+  }
+
+  private static String awaitFailure(Connector sink) {
+    JsonNode status =
+        Wait.patiently()
+            .until(sink::status, seen -> seen.at("/tasks/0/state").asText().equals("FAILED"));
+    return status.at("/tasks/0/trace").asText();
+  }
+}
