@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  *       also claims later, and has a higher stamp.
  *   <li>It writes a fence. Whatever a former owner writes after that is void.
  * </ol>
+ *
+ * <p>A task that has stood still may have lost the partition, and its consumer learns that only
+ * after handing it more records. So it writes its fence again, and waits to read it back: the fence
+ * of any later owner comes first.
  */
 final class Claim {
   private static final long PATIENCE_MS = 30_000;
@@ -32,6 +36,8 @@ final class Claim {
   private long lostAt = UNKNOWN;
   private boolean confirmed;
   private boolean fenced;
+  private boolean doubted;
+  private boolean fenceAgain;
 
   Claim(Context context, Commits commits, TopicPartition source) {
     this.context = context;
@@ -43,13 +49,18 @@ final class Claim {
   /** Takes the next steps. Once the fence is written, the store follows the partition's journal. */
   void advance() {
     if (!fenced && prepare() && append() && confirm()) {
-      fenced =
-          call.poll(() -> context.store.record(List.of(new JournalEntry.Fence(source, stamp))))
-              .isPresent();
+      fenced = fence();
       if (fenced) {
         context.store.followJournal(source);
       }
+    } else if (fenceAgain) {
+      fenceAgain = !fence();
     }
+  }
+
+  private boolean fence() {
+    return call.poll(() -> context.store.record(List.of(new JournalEntry.Fence(source, stamp))))
+        .isPresent();
   }
 
   private boolean prepare() {
@@ -111,6 +122,21 @@ final class Claim {
 
   boolean fenced() {
     return fenced;
+  }
+
+  /** Asks the journal whether the partition is still ours, unless that is under way. */
+  void doubt() {
+    fenceAgain |= !doubted;
+    doubted = true;
+  }
+
+  /** Notes that the journal has shown our own fence. */
+  void reassure() {
+    doubted = false;
+  }
+
+  boolean doubted() {
+    return doubted && !lost();
   }
 
   /** Notes that a later owner has written. The worker is about to take the partition away. */

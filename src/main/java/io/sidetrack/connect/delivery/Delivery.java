@@ -37,6 +37,9 @@ public final class Delivery<R> {
 
   private static final long STOP_WAIT_MS = 500;
 
+  /** Half the shortest session timeout that a broker allows by default. */
+  private static final long STALL_MS = 3_000;
+
   private final Context context;
   private final Map<TopicPartition, Lane<R>> lanes = new LinkedHashMap<>();
   private final Map<String, Topic<R>> topics = new LinkedHashMap<>();
@@ -52,6 +55,7 @@ public final class Delivery<R> {
   private final Expiry expiry;
   private final Reporter reporter;
   private long nextCommit;
+  private long awakeAt;
 
   public Delivery(
       Policy policy,
@@ -130,6 +134,7 @@ public final class Delivery<R> {
   public void work(boolean deliver) {
     long start = context.now();
     context.resetAlarm(start + IDLE_MS);
+    noticeStall();
     commits.refresh();
     lanes.values().forEach(Lane::advance);
     inbox.read();
@@ -163,6 +168,10 @@ public final class Delivery<R> {
     do {
       moved = false;
       for (int i = 0; i < turns.size() && !(moved && context.now() >= deadline); i++) {
+        noticeStall();
+        if (lanes.values().stream().anyMatch(lane -> lane.claim.doubted())) {
+          return;
+        }
         Topic<R> topic = turns.remove();
         turns.add(topic);
         moved |= topic.step(deadline);
@@ -171,6 +180,16 @@ public final class Delivery<R> {
     if (moved) {
       context.wakeAt(0);
     }
+  }
+
+  /** After a freeze or a long call, another task may be ahead of us in the same partitions. */
+  private void noticeStall() {
+    long now = context.now();
+    if (now - awakeAt > STALL_MS) {
+      lanes.values().stream().filter(Lane::owned).forEach(lane -> lane.claim.doubt());
+      context.wakeAt(0);
+    }
+    awakeAt = now;
   }
 
   private boolean hasSourceRecords() {

@@ -137,6 +137,8 @@ final class Lane<R> {
     } else if (load == null) {
       if (stamped.stamp() < claim.stamp()) {
         overwrite(stamped);
+      } else if (stamped instanceof JournalEntry.Fence) {
+        claim.reassure();
       }
     } else if (stamped.stamp() < claim.stamp()) {
       load.read(entry);

@@ -98,7 +98,11 @@ final class Aftermath {
       }
       long before = kafka.end(FakeKafka.JOURNAL);
       world.tick();
-      quiet = kafka.end(FakeKafka.JOURNAL) == before ? quiet + 1 : 0;
+      // A long stride looks like a stall, which a task answers with a fence.
+      boolean idle =
+          kafka.journal.tailMap(before, true).values().stream()
+              .allMatch(JournalEntry.Fence.class::isInstance);
+      quiet = idle ? quiet + 1 : 0;
       if (quiet >= 3) {
         stride = Math.min(2 * stride + 200, Duration.ofHours(6).toMillis());
         world.elapse(stride);

@@ -54,7 +54,7 @@ class BlameSchedulesTest extends Script {
   @Test
   void isolatingOnASlowSinkReturnsToTheWorkerAfterEachPut() {
     given(Ordering.KEY);
-    world.putMs = 3_000;
+    world.putMs = 2_000;
     sendWithOneBad(64, 37);
     for (int turn = 1; turn <= 4; turn++) {
       world.iterate(owner());

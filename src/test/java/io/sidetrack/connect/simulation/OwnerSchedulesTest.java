@@ -86,10 +86,17 @@ class OwnerSchedulesTest extends Script {
     await(r0, RETRYING);
     world.runUntil(() -> committed() == 1);
     Task zombie = expelOwner();
+    zombie.stalled = true;
+    world.runUntil(
+        () -> {
+          world.iterate(zombie);
+          return putTimes(r0).size() == 3;
+        });
     await(r0, DEAD);
     world.operator.discard(r0);
     awaitClosed(r0);
 
+    zombie.stalled = false;
     haunt(zombie);
     world.crash(zombie);
     world.crash(owner());
@@ -113,6 +120,35 @@ class OwnerSchedulesTest extends Script {
 
     assertThat(written()).isEmpty();
     assertThat(zombie.delivery.paused()).containsExactly(World.ORDERS);
+  }
+
+  @Test
+  void aThawedTaskBeginsNoWriteBehindItsSuccessor() {
+    given(Ordering.KEY);
+    Task zombie = expelOwner();
+    Address r0 = world.send("k", Nature.GOOD);
+    Address r1 = world.send("k", Nature.GOOD);
+    world.runFor(6_000);
+
+    haunt(zombie);
+    zombie.deaf = false;
+    haunt(zombie);
+
+    assertThat(written()).containsExactly(r0, r1);
+  }
+
+  @Test
+  void aSinkWhoseEveryPutLooksLikeAStallStillGetsEverything() {
+    given(Ordering.KEY);
+    world.putMs = 5_000;
+    Address early = world.send("a", Nature.EARLY);
+    Address stuck = world.send("b", Nature.EARLY);
+    Address good = world.send("c", Nature.GOOD);
+    await(early, RETRYING);
+    world.database.accept(early);
+
+    await(stuck, DEAD);
+    assertThat(written()).containsOnly(early, good);
   }
 
   @Test
