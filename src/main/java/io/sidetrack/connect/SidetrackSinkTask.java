@@ -1,6 +1,7 @@
 package io.sidetrack.connect;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 /** Passes the worker's calls to {@link Delivery}, and its wishes back to the worker. */
 public final class SidetrackSinkTask extends SinkTask {
   private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
+  private static final long RESUME_TIMEOUT_MS = 250;
 
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private final Set<TopicPartition> paused = new HashSet<>();
@@ -106,6 +109,9 @@ public final class SidetrackSinkTask extends SinkTask {
       context.requestCommit();
     }
     armTimeout();
+    if (!running) {
+      armTimeoutForResume();
+    }
   }
 
   /** Never throws, because the worker would rewind. The next {@code put} throws instead. */
@@ -211,6 +217,18 @@ public final class SidetrackSinkTask extends SinkTask {
   /** The worker forgets the timeout at each poll. */
   private void armTimeout() {
     context.timeout(Math.min(delivery().sleepMs(), sink().timeoutMs()));
+  }
+
+  /**
+   * Resuming the connector breaks off the poll, and the worker polls again with no call to us. That
+   * poll would last until the next commit, a minute by default. So the timeout, a plain field, is
+   * set once more while the first poll runs.
+   */
+  private void armTimeoutForResume() {
+    for (long delayMs = 1; delayMs <= 100; delayMs *= 10) {
+      CompletableFuture.delayedExecutor(delayMs, MILLISECONDS, Runnable::run)
+          .execute(() -> context.timeout(RESUME_TIMEOUT_MS));
+    }
   }
 
   private DelegateSink sink() {

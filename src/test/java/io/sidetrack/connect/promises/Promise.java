@@ -107,12 +107,14 @@ public enum Promise {
           last.put(Key.of(history.sent.getOrDefault(origin, write.record())), origin);
         }
       }
-      // A record that came again and was then set aside is no longer among the delivered.
+      // A record that came again and was then set aside is no longer among the delivered. One that
+      // was replayed as stale has no place in the order.
       Predicate<RawRecord> delivered =
           r ->
               history.wasConfirmed(r.origin())
                   && !history.wasGivenUp(r.origin())
-                  && !history.open.contains(r.origin());
+                  && !history.open.contains(r.origin())
+                  && !history.stale.contains(r.origin());
       newest(history, delivered)
           .forEach(
               (key, offset) -> {
