@@ -1,0 +1,79 @@
+package io.sidetrack.connect.notify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Examples;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.testplugins.PickySinkConnector;
+import java.util.Collections;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+@OnRig
+class NotifyIT {
+  @Test
+  void aThousandFailuresMakeOneDigestThatOutlastsAnOutageAndARestart(Sandbox box) throws Exception {
+    String orders = box.topic("orders", 1);
+    String events = failAThousand(box, orders).name() + "-events";
+    Hook slack = box.own(new Hook());
+    MailServer mail = box.own(new MailServer("starttls"));
+    Map<String, String> changes = mail.settings();
+    changes.put("topics", events);
+    changes.put("routes.on-call.webhook.url", slack.url());
+    changes.put("routes.checkout.topics.regex", orders);
+    // A slow start of the sink may be a hold, and so a message of its own.
+    changes.put("routes.on-call.events", "dead-letter,flood");
+    changes.put("digest.window", "3s");
+    // One poll takes all the events, so that a slow machine cannot split the digest.
+    changes.put("consumer.override.max.poll.records", "2000");
+
+    Connector notifier = box.deploy("notify", Examples.connector("notify.json", changes));
+    notifier.await().until(notifier::log, log -> log.contains("route on-call: no connection"));
+    notifier.await().until(notifier::log, log -> log.contains("of route checkout: "));
+    notifier.stop();
+    assertThat(notifier.lag(events)).isGreaterThan(1000);
+
+    slack.start();
+    notifier.resume();
+    notifier.await().until(() -> !slack.accepted().isEmpty());
+    assertThat(notifier.lag(events)).isGreaterThan(1000);
+    mail.start();
+    notifier.awaitNoLag(events);
+
+    assertThat(slack.accepted()).hasSize(1);
+    assertThat(mail.received()).hasSize(1);
+    assertThat(mail.received().get(0).getSubject()).contains("1,000 dead letters");
+    assertThat(MailServer.text(mail.received().get(0)))
+        .isEqualToIgnoringNewLines(slack.accepted().get(0).get("text").asText())
+        .contains("1,000 dead letters from " + orders, orders + "-0@4", "sidetrack replay ")
+        .doesNotContain("alice");
+    assertThat(notifier.log()).doesNotContain("s3cret");
+  }
+
+  @Test
+  void aWorkerReportsARoutesFaultsAndNoSecret() {
+    Map<String, String> config =
+        Examples.connector("notify.json", Map.of("routes.on-call.webhook.url", "s3cret"));
+
+    assertThat(Shared.worker().api().validate(config))
+        .containsOnlyKeys("routes.on-call.webhook.url")
+        .allSatisfy((key, error) -> assertThat(error).contains("URL").doesNotContain("s3cret"));
+  }
+
+  private static Connector failAThousand(Sandbox box, String topic) {
+    box.kafka().send(Collections.nCopies(1000, Kafka.record(topic, null, "alice")));
+    Map<String, String> sink = Configs.sink(PickySinkConnector.class.getName(), topic);
+    sink.put("file", Folders.scratch("sink").resolve("out").toString());
+    Connector wrapped = box.deploy(box.wrap(sink));
+    wrapped.awaitNoLag(topic);
+    wrapped.awaitEvent(Event.Type.FLOOD);
+    return wrapped;
+  }
+}
