@@ -11,7 +11,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.UncheckedIOException;
 
 /** Writes maps, lists, records and JSON trees as JSON that is safe for a terminal. */
-final class JsonOutput {
+public final class JsonOutput {
   private static final ObjectMapper MAPPER =
       JsonMapper.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
   private static final ObjectWriter PRETTY =
@@ -25,7 +25,7 @@ final class JsonOutput {
 
   private JsonOutput() {}
 
-  static String pretty(Object value) {
+  public static String pretty(Object value) {
     return write(PRETTY, value);
   }
 

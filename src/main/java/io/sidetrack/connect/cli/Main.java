@@ -34,6 +34,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ReleaseCommand.class,
       ExportCommand.class,
       PurgeCommand.class,
+      WrapCommand.class,
+      UnwrapCommand.class,
       ConsoleCommand.class,
     })
 public final class Main {

@@ -1,0 +1,42 @@
+package io.sidetrack.connect.cli.wrap;
+
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** A connector's config as a user keeps it. What is written back has the form that was read. */
+public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziFile {
+  /** The config as Connect sees it, in the file's order. */
+  Map<String, String> config();
+
+  /** The file's text with another config in place of its own. */
+  String with(Map<String, String> config);
+
+  default boolean isJson() {
+    return this instanceof JsonFile;
+  }
+
+  /**
+   * Reads JSON, properties or a Strimzi resource. The text tells which, since a pipe has no name.
+   *
+   * @param source what messages call the file
+   * @param name picks a connector, if the file holds several
+   */
+  static ConnectorFile read(String source, String text, @Nullable String name) {
+    ConnectorFile file;
+    if (Resources.areIn(text)) {
+      file = new StrimziFile(new Resources(source, text), name);
+    } else if (JsonFile.isIn(text)) {
+      file = new JsonFile(source, text);
+    } else {
+      file = new PropertiesFile(source, text);
+    }
+    if (file.config().getOrDefault(Keys.CONNECTOR_CLASS, "").isBlank()) {
+      throw new ConfigException(
+          source
+              + " has no connector.class. Give one connector's config: JSON as Connect's REST API"
+              + " takes or gives it, a .properties file, or a Strimzi KafkaConnector.");
+    }
+    return file;
+  }
+}

@@ -1,0 +1,102 @@
+package io.sidetrack.connect.cli.wrap;
+
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.common.config.ConfigException;
+
+/**
+ * A properties file. A setting that stays keeps its comments and its very characters: a worker
+ * reads these files as Latin-1, so writing a value another way could change what it sees.
+ */
+final class PropertiesFile implements ConnectorFile {
+  private record Written(String comments, String setting) {}
+
+  private final Map<String, String> config = new LinkedHashMap<>();
+  private final Map<String, Written> written = new HashMap<>();
+  private String head = "";
+  private final String tail;
+
+  PropertiesFile(String source, String text) {
+    StringBuilder comments = new StringBuilder();
+    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
+      String line = lines.next().stripLeading();
+      if (line.startsWith("#") || line.startsWith("!")) {
+        comments.append(line).append('\n');
+      } else if (!line.isEmpty()) {
+        StringBuilder setting = new StringBuilder(line);
+        while (continues(setting)) {
+          setting.append('\n').append(lines.hasNext() ? lines.next() : "");
+        }
+        add(source, comments.toString(), setting.toString());
+        comments.setLength(0);
+      }
+    }
+    tail = comments.toString();
+  }
+
+  private static boolean continues(CharSequence line) {
+    int end = line.length();
+    while (end > 0 && line.charAt(end - 1) == '\\') {
+      end--;
+    }
+    return (line.length() - end) % 2 == 1;
+  }
+
+  private void add(String source, String comments, String setting) {
+    Properties one = new Properties();
+    try {
+      one.load(new StringReader(setting));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new ConfigException(
+          source + " has a \\u that is not an escape. Write each backslash in a value as \\\\.");
+    }
+    for (String key : one.stringPropertyNames()) {
+      boolean first = config.isEmpty();
+      head = first ? comments : head;
+      config.put(key, one.getProperty(key));
+      written.put(key, new Written(first ? "" : comments, setting));
+    }
+  }
+
+  @Override
+  public Map<String, String> config() {
+    return config;
+  }
+
+  @Override
+  public String with(Map<String, String> changed) {
+    StringBuilder text = new StringBuilder(head);
+    changed.forEach((key, value) -> text.append(lines(key, value)).append('\n'));
+    return text.append(tail).toString();
+  }
+
+  private String lines(String key, String value) {
+    String formerKey = Keys.formerKey(config, key, value);
+    Written former = written.get(formerKey);
+    if (formerKey != null && former != null && former.setting().startsWith(formerKey)) {
+      return former.comments() + key + former.setting().substring(formerKey.length());
+    }
+    return escape(key).replaceAll("[ =:]", "\\\\$0")
+        + '='
+        + escape(value).replaceFirst("^ ", "\\\\ ");
+  }
+
+  private static String escape(String text) {
+    StringBuilder escaped = new StringBuilder();
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (c < ' ' || c > '~') {
+        escaped.append("\\u").append(HexFormat.of().toHexDigits(c));
+      } else {
+        escaped.append(c == '\\' ? "\\\\" : String.valueOf(c));
+      }
+    }
+    return escaped.toString();
+  }
+}

@@ -1,0 +1,159 @@
+package io.sidetrack.connect.cli.wrap;
+
+import io.sidetrack.connect.SidetrackSinkConfig;
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.store.Commands;
+import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.store.Right;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigTransformer;
+import org.jspecify.annotations.Nullable;
+
+/** The topics and ACLs of a wrapped connector, for clusters where it may not make its own. */
+public final class Setup {
+  private static final String API_VERSION = "kafka.strimzi.io/v1";
+  private static final String NO_ACLS =
+ "For the ACLs too, add --principal with the user that sidetrack.kafka.* logs in as.";
+  private static final Pattern RESOURCE_NAME =
+      Pattern.compile("[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*");
+
+  private final List<NewTopic> topics;
+  private final List<Right> rights;
+  private final String servers;
+  private final List<String> notes = new ArrayList<>();
+
+  /**
+   * Works them out from a wrapped config.
+   *
+   * @param sourceTopics what {@code topics.regex} matches, as far as the user has said
+   */
+  public Setup(Map<String, String> wrapped, List<String> sourceTopics) {
+    if (Keys.value(wrapped, Keys.NAME).isEmpty()) {
+      throw new ConfigException("The topics are named after the connector. Add --name NAME.");
+    }
+    SidetrackSinkConfig settings = Wrapping.settingsOf(wrapped);
+    Layout layout = settings.layout();
+    List<String> sources = sourceTopics.isEmpty() ? Subscription.topics(wrapped) : sourceTopics;
+    if (sources.isEmpty() || sources.stream().anyMatch(Setup::isReference)) {
+      sources = List.of();
+      notes.add(
+          "Warning: the config does not name its source topics, so the rights on them%s are missing. Name them with --source-topics."
+              .formatted(
+                  layout.dlqTopic().contains(Description.TOPIC_PLACEHOLDER)
+                      ? " and their DLQs"
+                      : ""));
+    }
+    topics = layout.topics(sources, Layout.DEFAULT_SOURCE_BYTES, settings.headerBytes());
+    rights = Right.ofConnector(layout, sources, settings.group());
+    servers = Keys.value(wrapped, Inheritance.KAFKA + "bootstrap.servers");
+    notes.add(
+        "max.message.bytes allows for source records of 1 MiB, Kafka's default. Raise it in"
+            + " proportion if a source topic takes larger ones.");
+  }
+
+  private static boolean isReference(String text) {
+    return ConfigTransformer.DEFAULT_PATTERN.matcher(text).find();
+  }
+
+  public List<String> notes() {
+    return notes;
+  }
+
+  /** Lines for Kafka's own tools. Without a principal there are no ACLs among them. */
+  public String asCommands(@Nullable String principal) {
+    if (isReference(servers)) {
+      throw new ConfigException(
+          "The cluster's address is a config provider's reference. Add --bootstrap-server HOST:PORT.");
+    }
+    Commands commands = new Commands(servers);
+    List<String> lines = new ArrayList<>(topics.stream().map(commands::create).toList());
+    if (principal == null) {
+ notes.add(NO_ACLS);
+ } else {
+      String typed = principal.contains(":") ? principal : "User:" + principal;
+      rights.forEach(right -> lines.add(commands.grant(typed, right)));
+    }
+    notes.add("On a secured cluster, add --command-config FILE to each command.");
+    return String.join("\n", lines) + "\n";
+  }
+
+  /**
+   * KafkaTopics, and a KafkaUser if a principal is given.
+   *
+   * @param cluster the name of the Kafka resource
+   */
+  public String asResources(ConnectorFile file, String cluster, @Nullable String principal) {
+    String apiVersion = file instanceof StrimziFile strimzi ? strimzi.apiVersion() : API_VERSION;
+    StringBuilder text = new StringBuilder();
+    for (NewTopic topic : topics) {
+      text.append(resource(apiVersion, "KafkaTopic", topic.name(), cluster, specOf(topic)));
+    }
+    if (principal == null) {
+ notes.add(NO_ACLS);
+ } else {
+      Map<String, Object> authorization = ordered("type", "simple");
+      authorization.put("acls", rights.stream().map(Setup::aclOf).toList());
+      String user = principal.replaceFirst("^User:", "").replaceFirst("^CN=", "");
+      if (!RESOURCE_NAME.matcher(user).matches()) {
+        throw new ConfigException(principal + " cannot be a KafkaUser. Give the resource's name.");
+      }
+      text.append(
+          resource(apiVersion, "KafkaUser", user, cluster, ordered("authorization", authorization)));
+      notes.add(
+          "Warning: the KafkaUser holds Sidetrack's ACLs only. If %s exists, add them to its own: applying this would replace them."
+              .formatted(user));
+    }
+    return text.toString();
+  }
+
+  private static Map<String, Object> specOf(NewTopic topic) {
+    Map<String, Object> spec = ordered("topicName", topic.name());
+    spec.put("partitions", topic.numPartitions());
+    if (topic.replicationFactor() > 0) {
+      spec.put("replicas", topic.replicationFactor());
+    }
+    spec.put("config", topic.configs());
+    return spec;
+  }
+
+  private static Map<String, Object> aclOf(Right right) {
+    Map<String, Object> resource = ordered("type", right.type().name().toLowerCase(Locale.ROOT));
+    resource.put("name", right.name());
+    resource.put("patternType", "literal");
+    Map<String, Object> acl = ordered("resource", resource);
+    acl.put("operations", right.operationNames());
+    return acl;
+  }
+
+  private static String resource(
+      String apiVersion, String kind, String name, String cluster, Map<String, Object> spec) {
+    Map<String, Object> metadata = ordered("name", resourceName(name));
+    metadata.put("labels", Map.of("strimzi.io/cluster", cluster));
+    Map<String, Object> resource = ordered("apiVersion", apiVersion);
+    resource.put("kind", kind);
+    resource.put("metadata", metadata);
+    resource.put("spec", spec);
+    return Resources.yaml(resource);
+  }
+
+  /** Kubernetes takes fewer names than Kafka. A hash keeps apart those that become alike. */
+  private static String resourceName(String name) {
+    if (RESOURCE_NAME.matcher(name).matches()) {
+      return name;
+    }
+    String plain = name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
+    return plain.substring(0, Math.min(plain.length(), 200)) + '-' + Failure.fingerprintOf(name);
+  }
+
+  private static Map<String, Object> ordered(String key, Object value) {
+    return new LinkedHashMap<>(Map.of(key, value));
+  }
+}

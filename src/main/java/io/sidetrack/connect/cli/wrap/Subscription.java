@@ -1,0 +1,78 @@
+package io.sidetrack.connect.cli.wrap;
+
+import static java.util.stream.Collectors.joining;
+
+import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.store.Layout;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigTransformer;
+
+/** Keeps a connector from reading Sidetrack's own topics, which would feed its failures back. */
+final class Subscription {
+  private Subscription() {}
+
+  /** The topics that a config lists; none if it has a pattern. */
+  static List<String> topics(Map<String, String> config) {
+    return Arrays.stream(Keys.value(config, Keys.TOPICS).split(","))
+        .map(String::strip)
+        .filter(topic -> !topic.isEmpty())
+        .toList();
+  }
+
+  static void leaveOut(Layout layout, Map<String, String> wrapped, List<String> notes) {
+    List<String> sources = topics(wrapped);
+    for (String ours : names(layout, sources)) {
+      if (sources.contains(ours)) {
+        throw new ConfigException(
+            "The connector reads %s, a name that Sidetrack would use for a topic of its own. Add --set sidetrack.topic.prefix=OTHER."
+                .formatted(ours));
+      }
+    }
+    String regex = Keys.value(wrapped, Keys.TOPICS_REGEX);
+    if (ConfigTransformer.DEFAULT_PATTERN.matcher(regex).find()) {
+      notes.add("topics.regex holds a reference, so the worker's validation will check it.");
+    } else if (!regex.isEmpty() && covers(compile(regex), layout)) {
+      wrapped.put(Keys.TOPICS_REGEX, "(?!(?:%s)$)(?:%s)".formatted(pattern(layout), regex));
+      notes.add(
+          "Changed topics.regex to leave out Sidetrack's own topics, which it matched. Check that no"
+              + " other connector's pattern matches %s*.".formatted(layout.prefix() + '-'));
+    }
+  }
+
+  /** The name of a DLQ for each topic is not known here. A pattern that ends openly may match. */
+  private static boolean covers(Pattern regex, Layout layout) {
+    return layout.dlqTopic().contains(Description.TOPIC_PLACEHOLDER)
+            && !regex.pattern().contains(pattern(layout))
+        || names(layout, List.of()).stream().anyMatch(regex.asMatchPredicate());
+  }
+
+  private static List<String> names(Layout layout, List<String> sources) {
+    return layout.topics(sources, 0, 0).stream().map(NewTopic::name).toList();
+  }
+
+  /** Matches retry topics that are added later, too. */
+  private static String pattern(Layout layout) {
+    return Stream.of(layout.prefix() + "-retry-#", layout.dlqTopic(), layout.journal(), layout.eventsTopic())
+        .map(
+            name ->
+                name.replace(".", "[.]")
+                    .replace("#", "[0-9]+")
+                    .replace(Description.TOPIC_PLACEHOLDER, ".+"))
+        .collect(joining("|"));
+  }
+
+  private static Pattern compile(String regex) {
+    try {
+      return Pattern.compile(regex);
+    } catch (PatternSyntaxException e) {
+      throw new ConfigException("topics.regex is not a regular expression: " + e.getDescription());
+    }
+  }
+}

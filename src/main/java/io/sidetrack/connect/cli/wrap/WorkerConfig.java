@@ -1,0 +1,52 @@
+package io.sidetrack.connect.cli.wrap;
+
+import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+
+/**
+ * The settings of the worker that a connector runs on. A plugin cannot see them, so what the
+ * connector inherited has to be written into its own config.
+ *
+ * @param securityHidden whether the worker has TLS or a login that its file does not spell out
+ */
+public record WorkerConfig(Map<String, String> settings, boolean securityHidden) {
+  /** Stands in when the user gave none. */
+  public static final WorkerConfig UNKNOWN = new WorkerConfig(Map.of(), false);
+
+  private static final String STRIMZI_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
+
+  /** Reads a worker's properties, or a Strimzi KafkaConnect resource. */
+  public static WorkerConfig read(String source, String text) {
+    WorkerConfig worker =
+        Resources.areIn(text)
+            ? strimzi(new Resources(source, text))
+            : new WorkerConfig(new PropertiesFile(source, text).config(), false);
+    if (Keys.value(worker.settings, BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
+      throw new ConfigException(
+          source
+              + " has no bootstrap.servers. Give --worker-config the properties file that the"
+              + " worker was started with, or its Strimzi KafkaConnect resource.");
+    }
+    return worker;
+  }
+
+  private static WorkerConfig strimzi(Resources resources) {
+    MappingNode connect = resources.only("KafkaConnect", null);
+    Map<String, String> settings = new LinkedHashMap<>(resources.config(connect));
+    settings.put(BOOTSTRAP_SERVERS_CONFIG, Resources.text(connect, "spec", "bootstrapServers"));
+    settings.putIfAbsent(Keys.KEY_CONVERTER, STRIMZI_CONVERTER);
+    settings.putIfAbsent(Keys.VALUE_CONVERTER, STRIMZI_CONVERTER);
+    return new WorkerConfig(
+        settings,
+        Resources.at(connect, "spec", "tls") != null
+            || Resources.at(connect, "spec", "authentication") != null);
+  }
+
+  boolean isKnown() {
+    return !settings.isEmpty();
+  }
+}

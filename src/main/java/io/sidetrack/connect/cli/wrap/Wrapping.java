@@ -1,0 +1,182 @@
+package io.sidetrack.connect.cli.wrap;
+
+import io.sidetrack.connect.SidetrackSinkConfig;
+import io.sidetrack.connect.config.OffsetOwners;
+import io.sidetrack.connect.store.Layout;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigException;
+
+/** Turns a sink's config into the wrapped one. The name and the group stay, and so the offsets. */
+public final class Wrapping {
+  private static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
+  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
+  private static final String ORDERING = "sidetrack.ordering";
+  private static final String PREFIX = "sidetrack.topic.prefix";
+  private static final Pattern SOURCE =
+      Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
+
+  /** Stands in for a name that only the request's URL will give. */
+  private static final String NO_NAME = "NAME";
+
+  private final Map<String, String> plain;
+  private final List<String> notes = new ArrayList<>();
+
+  private Wrapping(Map<String, String> plain) {
+    this.plain = new LinkedHashMap<>(plain);
+  }
+
+  /** Wraps a plain config. Any {@code sidetrack.*} keys in it are the user's choices, and win. */
+  public static Rewritten of(Map<String, String> plain, WorkerConfig worker) {
+    return new Wrapping(plain).wrap(worker);
+  }
+
+  public static boolean isWrapped(Map<String, String> config) {
+    return List.of(WRAPPER, "SidetrackSinkConnector", "SidetrackSink")
+        .contains(Keys.value(config, Keys.CONNECTOR_CLASS));
+  }
+
+  private Rewritten wrap(WorkerConfig worker) {
+    refuseWhatCannotBeWrapped();
+    noteName();
+    Inheritance inheritance = new Inheritance(worker, notes);
+    inheritance.addConverters(plain);
+    Map<String, String> clientSettings = inheritance.clientSettings(plain);
+    ErrorSettings.keepReplicas(plain, notes);
+    KnownSink.of(plain).ifPresentOrElse(this::tune, this::noteUnknownSink);
+
+    Map<String, String> wrapped = arrange(clientSettings);
+    Layout layout = settingsOf(wrapped).layout();
+    ErrorSettings.explain(plain, layout, notes);
+    Subscription.leaveOut(layout, wrapped, notes);
+    notePinnedVersions();
+    adviseOrdering();
+    notes.add(
+        "Sidetrack creates its topics on first start. --setup prints them and the ACLs it needs.");
+    return new Rewritten(wrapped, notes);
+  }
+
+  /** Reads the settings as the connector will, so that a mistake in them shows now. */
+  static SidetrackSinkConfig settingsOf(Map<String, String> wrapped) {
+    Map<String, String> named = new LinkedHashMap<>(wrapped);
+    named.putIfAbsent(Keys.NAME, NO_NAME);
+    return new SidetrackSinkConfig(named);
+  }
+
+  private void refuseWhatCannotBeWrapped() {
+    String sink = Keys.value(plain, Keys.CONNECTOR_CLASS);
+    boolean listed = !Subscription.topics(plain).isEmpty();
+    boolean matched = !Keys.value(plain, Keys.TOPICS_REGEX).isEmpty();
+    if (isWrapped(plain)) {
+      throw new ConfigException(
+          "The connector is wrapped already. Edit its sidetrack.* keys, or see 'sidetrack unwrap'.");
+    }
+    if (SOURCE.matcher(sink).matches()) {
+      throw new ConfigException(sink + " is a source connector. Sidetrack wraps sinks only.");
+    }
+    if (!listed && !matched) {
+      throw new ConfigException(
+          "The config has neither topics nor topics.regex, so it is not a sink's. Sidetrack wraps"
+              + " sinks only.");
+    }
+    if (listed && matched) {
+      throw new ConfigException("The config has both topics and topics.regex. Keep one.");
+    }
+    if (OffsetOwners.owns(plain)) {
+      throw new ConfigException(sink + " cannot be wrapped. " + OffsetOwners.ADVICE);
+    }
+  }
+
+  private void noteName() {
+    String name = Keys.value(plain, Keys.NAME);
+    if (name.isEmpty()) {
+      notes.add(
+          "The config has no name, so NAME stands for it below. Deploy it under the name that it"
+              + " has now, which keeps its offsets. With --name, topics.regex is checked too.");
+      return;
+    }
+    notes.add("Kept the name " + name + " and the consumer group, so the offsets carry on.");
+    String prefix = name.replaceAll("[^a-zA-Z0-9._-]", "_");
+    if (!prefix.equals(name) && plain.putIfAbsent(PREFIX, prefix) == null) {
+      notes.add("Set %s=%s: the connector's name cannot be a topic's.".formatted(PREFIX, prefix));
+    }
+  }
+
+  private void tune(KnownSink sink) {
+    for (KnownSink.Setting setting : sink.settings()) {
+      if (!setting.isIn(plain)) {
+        String before = plain.put(setting.key(), setting.value());
+        notes.add(
+            "Set %s=%s%s: %s."
+                .formatted(
+                    Keys.DELEGATE + setting.key(),
+                    setting.value(),
+                    before == null ? "" : " (it was " + before.strip() + ")",
+                    setting.reason()));
+      }
+    }
+  }
+
+  private void noteUnknownSink() {
+    notes.add(
+        "Left the sink's own settings as they are, since it is not one that we know. Turn off any"
+            + " that make it retry, skip or dead-letter records itself.");
+  }
+
+  /** What the worker reads comes first, then Sidetrack's keys, then the sink's. */
+  private Map<String, String> arrange(Map<String, String> clientSettings) {
+    Map<String, String> workers = new LinkedHashMap<>();
+    Map<String, String> ours = new LinkedHashMap<>(clientSettings);
+    Map<String, String> sinks = new LinkedHashMap<>();
+    if (plain.containsKey(Keys.NAME)) {
+      workers.put(Keys.NAME, plain.get(Keys.NAME));
+    }
+    workers.put(Keys.CONNECTOR_CLASS, WRAPPER);
+    plain.forEach(
+        (key, value) -> {
+          if (Keys.isWorkers(key)) {
+            workers.put(key, value);
+          } else if (key.startsWith(Keys.SIDETRACK)) {
+            ours.put(key, value);
+          } else if (!key.startsWith(ErrorSettings.PREFIX)) {
+            sinks.put(Keys.DELEGATE + key, value);
+          }
+        });
+    Keys.CONVERTERS.forEach(converter -> workers.put(converter, BYTES));
+    notes.add(
+        "Put the sink's keys under delegate., converters and transforms included. The worker now"
+            + " hands Sidetrack raw bytes.");
+    workers.putAll(ours);
+    workers.putAll(sinks);
+    return workers;
+  }
+
+  private void notePinnedVersions() {
+    plain.keySet().stream()
+        .filter(key -> key.endsWith(".plugin.version"))
+        .forEach(
+            key ->
+                notes.add(
+                    "Warning: %s has no effect under the wrapper, which loads the highest version installed."
+                        .formatted(key)));
+  }
+
+  private void adviseOrdering() {
+    if (plain.containsKey(ORDERING)) {
+      return;
+    }
+    notes.add(
+        "Left sidetrack.ordering at 'key': a key's later records wait while an earlier one is"
+            + " retried, and go ahead once it is dead. "
+            + KnownSink.of(plain)
+                .flatMap(sink -> sink.writes(plain))
+                .map(
+                    writes ->
+                        "'%s' suits this sink, because %s. Choose it with --ordering %1$s."
+                            .formatted(writes.ordering, writes.reason))
+                .orElse("That suits most sinks. For a ledger, choose --ordering strict."));
+  }
+}
