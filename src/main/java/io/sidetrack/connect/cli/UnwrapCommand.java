@@ -82,7 +82,8 @@ final class UnwrapCommand extends Subcommand {
     String named = wrapped.config().getOrDefault("name", connector).strip();
     if (!named.equals(connector)) {
       throw new BadInputException(
-          "%s is the config of %s, not of %s.".formatted(WrapCommand.nameOf(file), named, connector));
+          "%s is the config of %s, not of %s."
+              .formatted(WrapCommand.nameOf(file), named, connector));
     }
     Rewritten plain = Unwrapping.of(wrapped.config());
     parts.put("config", plain.config());

@@ -108,7 +108,8 @@ final class WrapCommand extends Subcommand {
           json ? JsonOutput.pretty(wrapped.config()) + "\n" : textOf(source, wrapped.config()),
           wrapped.notes());
     } else {
-      printSetup(source, Wrapping.isWrapped(config) ? config : Wrapping.of(config, worker()).config());
+      printSetup(
+          source, Wrapping.isWrapped(config) ? config : Wrapping.of(config, worker()).config());
     }
     return Exit.OK;
   }

@@ -26,6 +26,9 @@ final class Fold {
   final Map<TopicPartition, Hold> holds = new HashMap<>();
   final Map<TopicPartition, JournalEntry.Progress> checkpoints = new HashMap<>();
 
+  /** Where each source partition's newest dead letter lies, even if its case has closed. */
+  final Map<TopicPartition, Address> lastLetters = new HashMap<>();
+
   private final Stamps stamps = new Stamps();
   private final Map<TopicPartition, Book> books = new HashMap<>();
   private final Map<Address, SortedSet<Long>> adoptedSlots = new HashMap<>();
@@ -53,6 +56,9 @@ final class Fold {
     if (open != null) {
       Case c = new Case(book.source, entry.slot(), withSharedNames(open));
       book.bySlot.put(c.slot(), c);
+      if (c.state() == OpenCase.State.DEAD) {
+        lastLetters.merge(book.source, open.at(), (last, at) -> covers(last, at) ? last : at);
+      }
       if (c.adopted()) {
         adoptedSlots.computeIfAbsent(c.id(), id -> new TreeSet<>()).add(c.slot());
       }
@@ -64,6 +70,11 @@ final class Fold {
           closed.id(),
           (id, slots) -> slots.remove(closed.slot()) && slots.isEmpty() ? null : slots);
     }
+  }
+
+  static boolean covers(Address last, Address letter) {
+    return last.offset() >= letter.offset()
+        && last.topicPartition().equals(letter.topicPartition());
   }
 
   private OpenCase withSharedNames(OpenCase open) {

@@ -166,6 +166,15 @@ public final class Ledger implements AutoCloseable {
     return cases.isEmpty() ? item : new Item(item.at(), item.found(), null, Item.Copy.OUTDATED);
   }
 
+  /**
+   * Whether the journal has named this dead letter of ours, or a later one of its source partition.
+   * If not, its entry may be on its way, or was compacted away over a day ago.
+   */
+  public synchronized boolean hasReached(Item item) {
+    Address last = fold.lastLetters.get(item.id().topicPartition());
+    return last != null && Fold.covers(last, item.at());
+  }
+
   @Override
   public synchronized void close() {
     scanner.close();

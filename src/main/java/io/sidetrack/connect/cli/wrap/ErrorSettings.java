@@ -55,6 +55,8 @@ final class ErrorSettings {
           + " than sidetrack.topic.retention; compare it with what --setup commands prints.";
     }
     return "new dead letters go to %s.".formatted(layout.dlqTopic())
-        + (topic.isEmpty() ? "" : " Read the old ones with 'sidetrack list --topic " + topic + "'.");
+        + (topic.isEmpty()
+            ? ""
+            : " Read the old ones with 'sidetrack list --topic " + topic + "'.");
   }
 }

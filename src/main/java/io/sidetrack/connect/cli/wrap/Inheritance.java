@@ -13,11 +13,14 @@ import org.apache.kafka.common.config.ConfigTransformer;
 final class Inheritance {
   static final String KAFKA = Keys.SIDETRACK + "kafka.";
 
-  /** How to reach the cluster and log in. A consumer's other settings would not suit our clients. */
+  /**
+   * How to reach the cluster and log in. A consumer's other settings would not suit our clients.
+   */
   private static final Pattern CONNECTION =
       Pattern.compile("bootstrap\\.servers|client\\.dns\\.lookup|(security|ssl|sasl)\\..+");
 
-  private static final Pattern SECRET = Pattern.compile(".*(password|secret|jaas\\.config|\\.key|user\\.info|token)");
+  private static final Pattern SECRET =
+      Pattern.compile(".*(password|secret|jaas\\.config|\\.key|user\\.info|token)");
 
   private final WorkerConfig worker;
   private final List<String> notes;
@@ -83,7 +86,8 @@ final class Inheritance {
     overrides.keySet().removeAll(own.keySet());
     Map<String, String> workers = new LinkedHashMap<>();
     if (worker.isKnown()) {
-      workers.put(BOOTSTRAP_SERVERS_CONFIG, Keys.value(worker.settings(), BOOTSTRAP_SERVERS_CONFIG));
+      workers.put(
+          BOOTSTRAP_SERVERS_CONFIG, Keys.value(worker.settings(), BOOTSTRAP_SERVERS_CONFIG));
       workers.putAll(connection(under("consumer.", worker.settings())));
       workers.keySet().removeIf(key -> own.containsKey(key) || overrides.containsKey(key));
     }

@@ -31,7 +31,8 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 final class Resources {
   private static final Pattern API_VERSION =
-      Pattern.compile("^[ \\t]*[\"']?apiVersion[\"']?[ \\t]*:|\"apiVersion\"\\s*:", Pattern.MULTILINE);
+      Pattern.compile(
+          "^[ \\t]*[\"']?apiVersion[\"']?[ \\t]*:|\"apiVersion\"\\s*:", Pattern.MULTILINE);
   private static final YAMLMapper MAPPER =
       YAMLMapper.builder().disable(YAMLGenerator.Feature.SPLIT_LINES).build();
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Setup {
   private static final String API_VERSION = "kafka.strimzi.io/v1";
   private static final String NO_ACLS =
- "For the ACLs too, add --principal with the user that sidetrack.kafka.* logs in as.";
+      "For the ACLs too, add --principal with the user that sidetrack.kafka.* logs in as.";
   private static final Pattern RESOURCE_NAME =
       Pattern.compile("[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*");
 
@@ -76,8 +76,8 @@ public final class Setup {
     Commands commands = new Commands(servers);
     List<String> lines = new ArrayList<>(topics.stream().map(commands::create).toList());
     if (principal == null) {
- notes.add(NO_ACLS);
- } else {
+      notes.add(NO_ACLS);
+    } else {
       String typed = principal.contains(":") ? principal : "User:" + principal;
       rights.forEach(right -> lines.add(commands.grant(typed, right)));
     }
@@ -97,8 +97,8 @@ public final class Setup {
       text.append(resource(apiVersion, "KafkaTopic", topic.name(), cluster, specOf(topic)));
     }
     if (principal == null) {
- notes.add(NO_ACLS);
- } else {
+      notes.add(NO_ACLS);
+    } else {
       Map<String, Object> authorization = ordered("type", "simple");
       authorization.put("acls", rights.stream().map(Setup::aclOf).toList());
       String user = principal.replaceFirst("^User:", "").replaceFirst("^CN=", "");
@@ -106,7 +106,8 @@ public final class Setup {
         throw new ConfigException(principal + " cannot be a KafkaUser. Give the resource's name.");
       }
       text.append(
-          resource(apiVersion, "KafkaUser", user, cluster, ordered("authorization", authorization)));
+          resource(
+              apiVersion, "KafkaUser", user, cluster, ordered("authorization", authorization)));
       notes.add(
           "Warning: the KafkaUser holds Sidetrack's ACLs only. If %s exists, add them to its own: applying this would replace them."
               .formatted(user));
@@ -149,7 +150,8 @@ public final class Setup {
     if (RESOURCE_NAME.matcher(name).matches()) {
       return name;
     }
-    String plain = name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
+    String plain =
+        name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-").replaceFirst("^-", "");
     return plain.substring(0, Math.min(plain.length(), 200)) + '-' + Failure.fingerprintOf(name);
   }
 

@@ -1,6 +1,5 @@
 package io.sidetrack.connect.cli.wrap;
 
-
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -66,7 +65,8 @@ final class StrimziFile implements ConnectorFile {
             settings.add(setting(key, value));
           }
         });
-    Resources.put(spec, "config", new MappingNode(Tag.MAP, settings, DumperOptions.FlowStyle.BLOCK));
+    Resources.put(
+        spec, "config", new MappingNode(Tag.MAP, settings, DumperOptions.FlowStyle.BLOCK));
     dropWhatTheClusterAdded();
     return resources.write();
   }

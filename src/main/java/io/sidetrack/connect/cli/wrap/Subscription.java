@@ -48,8 +48,8 @@ final class Subscription {
 
   /** The name of a DLQ for each topic is not known here. A pattern that ends openly may match. */
   private static boolean covers(Pattern regex, Layout layout) {
-    return layout.dlqTopic().contains(Description.TOPIC_PLACEHOLDER)
-            && !regex.pattern().contains(pattern(layout))
+    boolean perTopic = layout.dlqTopic().contains(Description.TOPIC_PLACEHOLDER);
+    return (perTopic && !regex.pattern().contains(pattern(layout)))
         || names(layout, List.of()).stream().anyMatch(regex.asMatchPredicate());
   }
 
@@ -59,7 +59,8 @@ final class Subscription {
 
   /** Matches retry topics that are added later, too. */
   private static String pattern(Layout layout) {
-    return Stream.of(layout.prefix() + "-retry-#", layout.dlqTopic(), layout.journal(), layout.eventsTopic())
+    return Stream.of(
+            layout.prefix() + "-retry-#", layout.dlqTopic(), layout.journal(), layout.eventsTopic())
         .map(
             name ->
                 name.replace(".", "[.]")

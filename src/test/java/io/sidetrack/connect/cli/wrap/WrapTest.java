@@ -73,7 +73,8 @@ class WrapTest {
         .containsEntry("header.converter", BYTES)
         .containsEntry("sidetrack.topic.replication.factor", "3")
         .containsEntry("delegate.connector.class", "io.debezium.connector.jdbc.JdbcSinkConnector")
-        .containsEntry("delegate.connection.password", "${file:/etc/connect/secrets.properties:shop}")
+        .containsEntry(
+            "delegate.connection.password", "${file:/etc/connect/secrets.properties:shop}")
         .containsEntry("delegate.transforms.route.regex", "(\\w+)")
         .containsEntry("delegate.flush.max.retries", "0")
         .doesNotContainKeys("transforms", "sidetrack.ordering")
@@ -132,7 +133,8 @@ class WrapTest {
 
   @Test
   void writesPropertiesThatAWorkerReadsAsBefore() throws IOException {
-    Run run = wrapText(sample("orders.properties") + "collection=naïve\n", SERVER, "--set=note= é\\");
+    Run run =
+        wrapText(sample("orders.properties") + "collection=naïve\n", SERVER, "--set=note= é\\");
     Properties asWorker = new Properties();
     asWorker.load(new ByteArrayInputStream(run.out().getBytes(UTF_8)));
     assertThat(asWorker)
@@ -148,7 +150,8 @@ class WrapTest {
 
   @Test
   void rewritesAStrimziResourceInPlace() throws IOException {
-    String file = sample("connect.yaml") + "---\n" + sample("orders.yaml") + "status:\n  tasksMax: 2\n";
+    String file =
+        sample("connect.yaml") + "---\n" + sample("orders.yaml") + "status:\n  tasksMax: 2\n";
     Run run = wrapText(file, "--worker-config=" + folder.resolve("connector"));
     List<JsonNode> resources = resources(run);
     assertThat(resources.get(0)).isEqualTo(new YAMLMapper().readTree(sample("connect.yaml")));
@@ -162,9 +165,11 @@ class WrapTest {
         .doesNotContain("name", "connector.class", "tasks.max");
     assertThat(spec.at("/config/delegate.connection.user").textValue()).isEqualTo("0123");
     assertThat(spec.at("/config/delegate.max.retries").textValue()).isEqualTo("0");
-    assertThat(spec.at("/config/delegate.value.converter.schemas.enable").asText()).isEqualTo("false");
+    assertThat(spec.at("/config/delegate.value.converter.schemas.enable").asText())
+        .isEqualTo("false");
     assertThat(run.out())
-        .contains("# Rotated every month.\n    delegate.connection.password: ${secrets:shop/db:password}");
+        .contains(
+            "# Rotated every month.\n    delegate.connection.password: ${secrets:shop/db:password}");
     assertThat(run.err()).contains("the KafkaConnect resource has TLS or a login");
   }
 
@@ -239,12 +244,14 @@ class WrapTest {
   void neverChangesAValueThatHoldsAnInvisibleCharacter() throws IOException {
     String text = SINK + "topics=t\npassword=a\u200bb";
     assertThat(wrapText(text, SERVER).err()).contains("invisible character");
-    assertThat(wrapText(text, SERVER, "--json").config()).containsEntry("delegate.password", "a\u200bb");
+    assertThat(wrapText(text, SERVER, "--json").config())
+        .containsEntry("delegate.password", "a\u200bb");
   }
 
   @Test
   void refusesAnotherName() throws IOException {
-    assertThat(wrapText(SINK + "topics=t", SERVER, "--name=other").err()).contains("lose its offsets");
+    assertThat(wrapText(SINK + "topics=t", SERVER, "--name=other").err())
+        .contains("lose its offsets");
   }
 
   @Test
@@ -256,17 +263,22 @@ class WrapTest {
             "--set=sidetrack.retry.delays=1m",
             "--setup=commands",
             "--principal=CN=it's me");
-    assertThat(run.out().lines().filter(line -> line.contains("--create")).map(l -> l.split(" ")[5]))
+    assertThat(
+            run.out().lines().filter(line -> line.contains("--create")).map(l -> l.split(" ")[5]))
         .containsExactly("my_sink-journal", "my_sink-retry-1", "my_sink-dlq", "my_sink-events");
     assertThat(run.out())
-        .contains("--allow-principal 'User:CN=it'\\''s me' --operation Describe --group 'connect-my sink'");
+        .contains(
+            "--allow-principal 'User:CN=it'\\''s me' --operation Describe --group 'connect-my sink'");
   }
 
   @Test
   void printsTheSetupOfAWrappedConnectorAsStrimziResources() throws IOException {
-    String wrapped = wrap(SAMPLES.resolve("orders.yaml"), WORKER, "--set=sidetrack.topic.prefix=Shop_1").out();
+    String wrapped =
+        wrap(SAMPLES.resolve("orders.yaml"), WORKER, "--set=sidetrack.topic.prefix=Shop_1").out();
     List<JsonNode> resources =
-        resources(wrapText(wrapped, "--setup=strimzi", "--kafka-cluster=shop", "--principal=User:CN=connect"));
+        resources(
+            wrapText(
+                wrapped, "--setup=strimzi", "--kafka-cluster=shop", "--principal=User:CN=connect"));
     assertThat(resources).hasSize(7);
     JsonNode journal = resources.get(0);
     assertThat(journal.get("apiVersion").asText()).isEqualTo("kafka.strimzi.io/v1beta2");
@@ -282,7 +294,8 @@ class WrapTest {
   @ParameterizedTest
   @ValueSource(strings = {"orders.properties", "orders.yaml"})
   void unwrappingUndoesWrappingAndItsTuning(String name) throws IOException {
-    String converters = name.endsWith("yaml") ? "    key.converter: a.K\n    value.converter: a.V\n" : "";
+    String converters =
+        name.endsWith("yaml") ? "    key.converter: a.K\n    value.converter: a.V\n" : "";
     String plain = sample(name) + converters;
     ConnectorFile wrapped = ConnectorFile.read(name, wrapText(plain, SERVER).out(), null);
     String unwrapped = wrapped.with(Unwrapping.of(wrapped.config()).config());

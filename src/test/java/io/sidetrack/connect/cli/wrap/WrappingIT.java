@@ -42,7 +42,9 @@ class WrappingIT {
         ALTER TABLE %s ADD FOREIGN KEY (customer) REFERENCES customers"""
             .formatted(topic));
     Map<String, String> original = Configs.debezium(database, topic);
-    original.keySet().removeAll(List.of("flush.max.retries", "hibernate.c3p0.acquireRetryAttempts"));
+    original
+        .keySet()
+        .removeAll(List.of("flush.max.retries", "hibernate.c3p0.acquireRetryAttempts"));
     Connector sink = box.deploy(original);
     box.kafka().send(Order.records(topic, orders(1, 100)));
     sink.awaitNoLag(topic);
@@ -60,7 +62,8 @@ class WrappingIT {
     JsonNode early = sidetrack("unwrap", sink.name(), server, "--only=offsets").json();
 
     List<Order> cases =
-        List.of(new Order(301, "late", 1), new Order(302, "late", 2), Order.good(301).withAmount(3));
+        List.of(
+            new Order(301, "late", 1), new Order(302, "late", 2), Order.good(301).withAmount(3));
     box.kafka().send(Order.records(topic, cases));
     box.kafka().send(Order.records(topic, orders(303, 400)));
     sink.awaitNoLag(topic);
@@ -72,7 +75,8 @@ class WrappingIT {
     assertThat(early.get("offsets")).hasSize(3);
     for (int partition = 0; partition < 3; partition++) {
       String offset = "/offsets/" + partition + "/offset/kafka_offset";
-      assertThat(early.at(offset).asLong()).isLessThanOrEqualTo(back.json().at("/offsets" + offset).asLong());
+      assertThat(early.at(offset).asLong())
+          .isLessThanOrEqualTo(back.json().at("/offsets" + offset).asLong());
     }
     database.execute("INSERT INTO customers VALUES ('late')");
     sink.call("PUT", "/config", back.json().get("config"));
@@ -84,7 +88,8 @@ class WrappingIT {
         .isEqualTo(LongStream.rangeClosed(2, 400).mapToObj(Long::toString).toList());
     assertThat(database.number("SELECT amount FROM " + topic + " WHERE id = 301")).isEqualTo(3);
     original.put("name", sink.name());
-    assertThat(sink.call("GET", "/config", null)).isEqualTo(new ObjectMapper().valueToTree(original));
+    assertThat(sink.call("GET", "/config", null))
+        .isEqualTo(new ObjectMapper().valueToTree(original));
   }
 
   private static List<Order> orders(long first, long last) {
@@ -99,7 +104,9 @@ class WrappingIT {
   private static Printed sidetrack(String... args) throws IOException {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
-    assertThat(Main.run(new PrintWriter(out), new PrintWriter(err), args)).as(err::toString).isZero();
+    assertThat(Main.run(new PrintWriter(out), new PrintWriter(err), args))
+        .as(err::toString)
+        .isZero();
     return new Printed(new ObjectMapper().readTree(out.toString()), err.toString());
   }
 }

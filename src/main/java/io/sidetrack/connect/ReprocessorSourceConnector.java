@@ -1,0 +1,65 @@
+package io.sidetrack.connect;
+
+import io.sidetrack.connect.reprocess.Bookmark;
+import io.sidetrack.connect.reprocess.ReprocessorConfig;
+import io.sidetrack.connect.reprocess.ReprocessorTask;
+import io.sidetrack.connect.reprocess.ReprocessorValidation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.source.ExactlyOnceSupport;
+import org.apache.kafka.connect.source.SourceConnector;
+
+/** Reads a DLQ, selects and corrects its letters, and replays them to the sink that failed. */
+public final class ReprocessorSourceConnector extends SourceConnector {
+  private Map<String, String> settings = Map.of();
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return new ConfigDef(ReprocessorConfig.CONFIG_DEF);
+  }
+
+  @Override
+  public Config validate(Map<String, String> candidate) {
+    return ReprocessorValidation.of(candidate);
+  }
+
+  @Override
+  public void start(Map<String, String> given) {
+    settings = new HashMap<>(given);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return ReprocessorTask.class;
+  }
+
+  /** One task, so that the rate limit is the connector's and the journal is in memory once. */
+  @Override
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
+    return List.of(settings);
+  }
+
+  @Override
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> candidate) {
+    return ExactlyOnceSupport.SUPPORTED;
+  }
+
+  @Override
+  public boolean alterOffsets(
+      Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
+    Bookmark.check(offsets);
+    return true;
+  }
+
+  @Override
+  public void stop() {}
+}

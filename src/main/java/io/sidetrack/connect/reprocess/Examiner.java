@@ -1,0 +1,149 @@
+package io.sidetrack.connect.reprocess;
+
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.ALLOW_STALE;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.CONNECTOR;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.MAX_REPLAYS;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_CONNECTOR;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_TOPIC;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.SCAN_SOURCE;
+
+import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.triage.Sieve;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides on one letter at a time. An outage is thrown, and the letter is examined again. */
+final class Examiner implements AutoCloseable {
+  static final String NO_TOPIC = "The letter does not name its topic: set " + ORIGIN_TOPIC;
+
+  private static final Logger log = LoggerFactory.getLogger(Examiner.class);
+
+  private final ReprocessorConfig config;
+  private final Destination destination;
+  private final Correction correction;
+  private final Codecs codecs;
+  private final Sieve sieve;
+  private final LaterRecords laterRecords;
+  private final long delayMs;
+  private final @Nullable String writer;
+
+  Examiner(
+      ReprocessorConfig config, Cluster cluster, Destination destination, Correction correction) {
+    this.config = config;
+    this.destination = destination;
+    this.correction = correction;
+    codecs = new Codecs(config.convertersOver(destination.converters()), Map.of());
+    sieve = new Sieve(config.filter(), codecs);
+    laterRecords = new LaterRecords(cluster, this::read);
+    delayMs = config.delay().toMillis();
+    writer = config.text(config.text(ORIGIN_CONNECTOR) == null ? CONNECTOR : ORIGIN_CONNECTOR);
+  }
+
+  /** Decides on the first of a partition's next letters. */
+  Decision examine(Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+    ConsumerRecord<byte[], byte[]> first = ahead.iterator().next();
+    if (!config.runsOnce() && first.timestamp() > System.currentTimeMillis() - delayMs) {
+      return Decision.WAIT;
+    }
+    Item found = read(first);
+    if (found.copy() == Item.Copy.GONE) {
+      return refuse(found, "The letter's headers are damaged", "");
+    }
+    if (isAnothers(found)) {
+      return Decision.NOT_SELECTED;
+    }
+    if (destination.isUnsettled(found, first.timestamp())) {
+      return Decision.WAIT;
+    }
+    Item item = destination.ifOpen(found);
+    if (item == null) {
+      return Decision.DEALT_WITH;
+    }
+    if (!sieve.test(item)) {
+      return Decision.NOT_SELECTED;
+    }
+    String objection = objection(item, ahead);
+    return objection == null ? correct(item) : refuse(item, objection, "");
+  }
+
+  private Item read(ConsumerRecord<byte[], byte[]> letter) {
+    return Item.of(letter, config.text(ORIGIN_TOPIC));
+  }
+
+  /** Connectors may share a DLQ, and a replay must reach only the sink that failed. */
+  private boolean isAnothers(Item item) {
+    Dialect dialect = item.found().dialect();
+    String named = item.letter().connector();
+    return (dialect == Dialect.SIDETRACK || dialect == Dialect.CONNECT)
+        && writer != null
+        && !named.isEmpty()
+        && !named.equals(writer);
+  }
+
+  private @Nullable String objection(Item item, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+    int cap = config.getInt(MAX_REPLAYS);
+    if (ToTopic.replaysOf(item) >= cap) {
+      return "It has been replayed as often as %s=%d allows".formatted(MAX_REPLAYS, cap);
+    }
+    Case open = item.openCase();
+    if (open != null && open.open().overtaken() && !config.getBoolean(ALLOW_STALE)) {
+      return "A later record of its key may have reached the sink: a replay needs " + ALLOW_STALE;
+    }
+    String objection = destination.objection(item);
+    if (objection == null && open == null && config.getBoolean(SCAN_SOURCE)) {
+      return item.found().topicKnown() ? laterRecords.objection(item, ahead) : NO_TOPIC;
+    }
+    return objection;
+  }
+
+  private Decision correct(Item item) {
+    Optional<Wire> bytes;
+    try {
+      bytes = correction.apply(item.record(), codecs);
+    } catch (RetriableException outage) {
+      throw outage;
+    } catch (RuntimeException e) {
+      return refuse(
+          item,
+          "The correction failed with " + e.getClass().getSimpleName(),
+          ": " + e.getMessage());
+    }
+    return bytes
+        .map(wire -> new Decision(Decision.Kind.REPLAYED, destination.replay(item, wire)))
+        .orElse(Decision.NOT_SELECTED);
+  }
+
+  /** Only the log gets the detail, since it may quote the record and an event must not. */
+  private Decision refuse(Item item, String why, String detail) {
+    log.warn("{} leaves {} in the DLQ. {}{}", config.name(), item.id(), why, oneLine(detail));
+    String hint = detail.isEmpty() ? "" : ": the worker's log says why";
+    return new Decision(Decision.Kind.REFUSED, destination.refusal(item, why + hint));
+  }
+
+  /** A sentence on the letters that the condition had no answer for, or nothing. */
+  String doubt() {
+    String doubt = sieve.doubt();
+    return doubt == null ? "" : " " + oneLine(doubt);
+  }
+
+  private static String oneLine(String text) {
+    return text.substring(0, Math.min(text.length(), 1000))
+        .replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", " ");
+  }
+
+  @Override
+  public void close() {
+    codecs.close();
+  }
+}

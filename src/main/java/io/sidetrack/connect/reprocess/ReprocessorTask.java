@@ -1,0 +1,122 @@
+package io.sidetrack.connect.reprocess;
+
+import io.sidetrack.connect.Version;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterException;
+import io.sidetrack.connect.triage.TriageException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.apache.kafka.connect.source.SourceTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a {@link Reprocessor}, and waits out an outage of Kafka or the registry. The worker calls
+ * {@code poll} and {@code stop} on one thread, so no poll waits long.
+ */
+public final class ReprocessorTask extends SourceTask {
+  private static final Logger log = LoggerFactory.getLogger(ReprocessorTask.class);
+  private static final long REST_MS = 50;
+  private static final Duration BACK_OFF = Duration.ofSeconds(2);
+
+  /** A connector that was deployed with this one has no topics until a task of it has started. */
+  private static final Duration START_PATIENCE = Duration.ofMinutes(1);
+
+  private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+
+  @SuppressWarnings("NullAway.Init") // The worker calls start first.
+  private ReprocessorConfig config;
+
+  private @Nullable Reprocessor reprocessor;
+  private Instant started = Instant.MIN;
+  private Instant idleUntil = Instant.MIN;
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    config = ReprocessorValidation.require(settings);
+    started = Instant.now();
+  }
+
+  @Override
+  public @Nullable List<SourceRecord> poll() throws InterruptedException {
+    List<SourceRecord> records = new ArrayList<>();
+    if (Instant.now().isBefore(idleUntil) || !advance(records)) {
+      Thread.sleep(REST_MS);
+    }
+    return records.isEmpty() ? null : records;
+  }
+
+  private boolean advance(List<SourceRecord> records) {
+    try {
+      if (reprocessor == null) {
+        reprocessor = open();
+      }
+      boolean moved = reprocessor.advance(records);
+      if (reprocessor.finished()) {
+        idleUntil = Instant.MAX;
+        stop();
+      }
+      return moved;
+    } catch (ClusterException e) {
+      hold(e.getMessage() + " " + e.advice());
+    } catch (RetriableException e) {
+      hold(String.valueOf(e.getMessage()));
+    } catch (TriageException e) {
+      if (Instant.now().isAfter(started.plus(START_PATIENCE))) {
+        throw e;
+      }
+      hold(String.valueOf(e.getMessage()));
+    }
+    return false;
+  }
+
+  private void hold(String why) {
+    log.warn("{} is held, and will try again. {}", config.name(), why);
+    idleUntil = Instant.now().plus(BACK_OFF);
+  }
+
+  private Reprocessor open() {
+    // An attempt that an outage cut short may have left clients open.
+    stop();
+    Cluster cluster = own(Cluster.connect(config.clientSettings(), config.name()));
+    for (String key : List.of(ReprocessorConfig.TOPIC, ReprocessorConfig.TO_TOPIC)) {
+      String topic = config.text(key);
+      if (topic != null && cluster.partitions(topic).isEmpty()) {
+        throw new TriageException(
+            "There is no topic %s. Create it, or correct %s.".formatted(topic, key));
+      }
+    }
+    String connector = config.text(ReprocessorConfig.CONNECTOR);
+    Destination destination =
+        own(connector == null ? new ToTopic(config) : new ToConnector(cluster, config, connector));
+    Correction correction = own(new Correction(config));
+    return own(
+        new Reprocessor(config, cluster, destination, correction, context.offsetStorageReader()));
+  }
+
+  private <T extends AutoCloseable> T own(T resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  @Override
+  public void stop() {
+    while (!owned.isEmpty()) {
+      Utils.closeQuietly(owned.pop(), "a part of the reprocessor");
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package io.sidetrack.connect.reprocess;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.store.Appender;
+import io.sidetrack.connect.triage.Item;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes replays to a plain topic. Nothing there keeps a case, so each record carries its count of
+ * replays in a header, and brings it back if it is dead-lettered again.
+ */
+final class ToTopic implements Destination {
+  private final String dlq;
+  private final String topic;
+  private final boolean once;
+
+  ToTopic(ReprocessorConfig config) {
+    dlq = requireNonNull(config.text(ReprocessorConfig.TOPIC));
+    topic = requireNonNull(config.text(ReprocessorConfig.TO_TOPIC));
+    once = config.runsOnce();
+  }
+
+  /** How often the record has been replayed, to topics and into connectors. */
+  static long replaysOf(Item item) {
+    String count = item.record().wire().text(HeaderNames.REPLAYS);
+    return item.letter().replays()
+        + (count != null && count.matches("\\d{1,18}") ? Long.parseLong(count) : 0);
+  }
+
+  @Override
+  public List<String> refresh() {
+    return List.of(dlq);
+  }
+
+  @Override
+  public Map<String, String> converters() {
+    return Map.of();
+  }
+
+  @Override
+  public boolean isUnsettled(Item item, long written) {
+    return false;
+  }
+
+  @Override
+  public Item ifOpen(Item item) {
+    return item;
+  }
+
+  /** A writer that drops headers would bring a record back as new, for ever. */
+  @Override
+  public @Nullable String objection(Item item) {
+    boolean mayBeOurs = !item.found().originKnown() || item.id().topic().equals(topic);
+    return !once && replaysOf(item) == 0 && mayBeOurs
+        ? "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"
+            .formatted(topic, ReprocessorConfig.MODE)
+        : null;
+  }
+
+  @Override
+  public Appender.Item replay(Item item, Wire bytes) {
+    List<Header> headers = new ArrayList<>(bytes.headers());
+    headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));
+    String count = Long.toString(replaysOf(item) + 1);
+    headers.add(new RecordHeader(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
+    return new Appender.Item(topic, null, new Wire(bytes.key(), bytes.value(), headers));
+  }
+
+  @Override
+  public Appender.@Nullable Item refusal(Item item, String why) {
+    return null;
+  }
+
+  @Override
+  public void close() {}
+}

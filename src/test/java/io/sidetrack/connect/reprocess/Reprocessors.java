@@ -1,0 +1,46 @@
+package io.sidetrack.connect.reprocess;
+
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.triage.Status;
+import io.sidetrack.connect.triage.Triage;
+import io.sidetrack.connect.triage.WrappedSink;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What the reprocessor's tests share. */
+final class Reprocessors {
+  private static final String FINISHED = "has finished its run. ";
+
+  private Reprocessors() {}
+
+  /** Takes keys without their {@code reprocess.}, each followed by its value. */
+  static Map<String, String> config(Sandbox box, String... settings) {
+    Map<String, String> config = new TreeMap<>();
+    config.put("connector.class", "io.sidetrack.connect.ReprocessorSourceConnector");
+    config.put("key.converter", Configs.BYTES_CONVERTER);
+    config.put("value.converter", Configs.BYTES_CONVERTER);
+    config.put("header.converter", Configs.BYTES_CONVERTER);
+    box.broker().clientSettings().forEach((key, v) -> config.put("sidetrack.kafka." + key, v));
+    for (int i = 0; i < settings.length; i += 2) {
+      config.put("reprocess." + settings[i], settings[i + 1]);
+    }
+    return config;
+  }
+
+  /** Waits until the log tells of the end of that many runs, and returns the last one's summary. */
+  static String awaitRun(Connector reprocessor, int number) {
+    String[] runs =
+        reprocessor.await().until(() -> reprocessor.log().split(FINISHED), r -> r.length > number);
+    return runs[number].lines().findFirst().orElseThrow();
+  }
+
+  static Status status(Sandbox box, Connector sink) {
+    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test");
+        Triage triage = Triage.open(cluster, WrappedSink.find(cluster, sink.name()), Map.of())) {
+      return triage.status();
+    }
+  }
+}
