@@ -22,12 +22,8 @@ import org.jspecify.annotations.Nullable;
 record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPending) {
   private static final int REASONS_SHOWN = 20;
   private static final int IDS_SHOWN = 5;
-  private static final Set<Outcome.Kind> AS_ASKED =
-      Set.of(
-          Outcome.Kind.DELIVERED,
-          Outcome.Kind.DISCARDED,
-          Outcome.Kind.RELEASED,
-          Outcome.Kind.WRITTEN);
+  private static final Set<Outcome.Kind> NOT_AS_ASKED =
+      Set.of(Outcome.Kind.FAILED, Outcome.Kind.REFUSED, Outcome.Kind.SUPERSEDED);
 
   int exitCode() {
     if (outcomes.count(Outcome.Kind.FAILED) + outcomes.count(Outcome.Kind.REFUSED) > 0) {
@@ -51,7 +47,7 @@ record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPend
   }
 
   private List<Outcome> others() {
-    return outcomes.list().stream().filter(each -> !AS_ASKED.contains(each.kind())).toList();
+    return outcomes.list().stream().filter(each -> NOT_AS_ASKED.contains(each.kind())).toList();
   }
 
   private Map<String, Object> toJson() {
@@ -74,10 +70,8 @@ record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPend
             .collect(Collectors.joining(", ", "", ".")));
     Map<String, List<Address>> alike = new LinkedHashMap<>();
     for (Outcome each : others()) {
-      if (each.kind() != Outcome.Kind.PENDING) {
-        String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
-        alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each.id());
-      }
+      String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
+      alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each.id());
     }
     for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
       List<Address> ids = reason.getValue();

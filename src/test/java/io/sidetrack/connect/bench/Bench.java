@@ -41,6 +41,7 @@ public final class Bench implements Callable<Integer> {
     SUITES.put("workers", new WorkersSuite());
     SUITES.put("cases", new CasesSuite());
     SUITES.put("converter", new ConverterSuite());
+    SUITES.put("cli", new CliSuite());
   }
 
   @Spec private CommandSpec command;

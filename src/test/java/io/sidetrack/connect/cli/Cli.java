@@ -1,0 +1,91 @@
+package io.sidetrack.connect.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Programs;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.triage.JsonTrees;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Runs {@code sidetrack} against a cluster. */
+record Cli(String bootstrapServers) {
+  /** How a command ended. */
+  record Run(int exit, String out, String err) {
+    Run expect(int code) {
+      assertThat(exit).as("exit code, after:%n%s%s", out, err).isEqualTo(code);
+      return this;
+    }
+
+    Run ok() {
+      return expect(Exit.OK);
+    }
+
+    JsonNode json() {
+      return JsonTrees.read(out);
+    }
+
+    /** The message of a command that must have failed with one line and no result. */
+    String failure(int code) {
+      expect(code);
+      assertThat(out).isEmpty();
+      assertThat(err).hasLineCount(1).startsWith("sidetrack: ").doesNotContain("--verbose");
+      return err;
+    }
+  }
+
+  static Cli of(Sandbox box) {
+    return new Cli(box.broker().bootstrapServers());
+  }
+
+  /** In this JVM, which is much quicker than a process. */
+  Run run(Object... arguments) {
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    String[] line = line(arguments).toArray(String[]::new);
+    int exit = Main.run(new PrintWriter(out), new PrintWriter(err), line);
+    return new Run(exit, out.toString(), err.toString());
+  }
+
+  /** As {@code bin/sidetrack}, with no terminal. */
+  Run spawn(Map<String, String> environment, Object... arguments) {
+    List<String> command = new ArrayList<>(line(arguments));
+    command.add(0, Folders.PROJECT.resolve("bin/sidetrack").toString());
+    Programs.Result result = Programs.run(command, environment);
+    return new Run(result.exitCode(), result.out(), result.err());
+  }
+
+  private List<String> line(Object... arguments) {
+    return Stream.concat(
+            Arrays.stream(arguments).map(Object::toString),
+            Stream.of("--bootstrap-server", bootstrapServers))
+        .toList();
+  }
+
+  JsonNode status(String connector) {
+    return run("status", connector, "--json").ok().json();
+  }
+
+  /** Waits until the connector has exactly these cases open. */
+  JsonNode awaitCases(Connector sink, int dead, int waiting) {
+    return sink.await()
+        .pollInterval(Duration.ofMillis(500))
+        .until(
+            () -> run("status", sink.name(), "--json"),
+            run ->
+                run.exit == Exit.OK
+                    && run.json().path("dead").asInt() == dead
+                    && run.json().path("waiting").asInt() == waiting
+                    && run.json().path("retrying").asInt() == 0)
+        .json();
+  }
+}

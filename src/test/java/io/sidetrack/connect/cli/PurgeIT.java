@@ -1,0 +1,94 @@
+package io.sidetrack.connect.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.store.Cluster;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+@OnRig
+class PurgeIT {
+  private static final Instant LAST_WEEK = Instant.now().minus(Duration.ofDays(7));
+
+  private static List<Long> offsetsIn(Sandbox box, String topic) {
+    return box.kafka().read(topic).stream().map(ConsumerRecord::offset).toList();
+  }
+
+  private static void close(Planted sink, long offset, Event.Outcome outcome) {
+    sink.close(offset, outcome, new Address(sink.dlq(), 0, offset));
+  }
+
+  @Test
+  void erasesUpToArchivedLettersThenOpenCasesThenADayAgo(Sandbox box) {
+    Cli cli = Cli.of(box);
+    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    sink.badOrders(4, LAST_WEEK);
+    sink.badOrders(1, Instant.now());
+    close(sink, 0, Event.Outcome.DISCARDED);
+    close(sink, 1, Event.Outcome.ARCHIVED);
+    close(sink, 3, Event.Outcome.DELIVERED);
+    close(sink, 4, Event.Outcome.DISCARDED);
+    assertThat(cli.run("list", sink.name(), "--archived", "--json").json().findValuesAsText("id"))
+        .containsExactly(sink.id(1).toString());
+
+    assertThat(cli.run("purge", sink.name(), "--dry-run").ok().out())
+        .contains("Would erase 1 record.", "1 archived", "pinned by " + sink.id(2));
+    assertThat(offsetsIn(box, sink.dlq())).hasSize(5);
+
+    cli.run("purge", sink.name(), "--yes").ok();
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(1L, 2L, 3L, 4L);
+
+    cli.run("purge", sink.name(), "--archived", "--yes").ok();
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(2L, 3L, 4L);
+
+    close(sink, 2, Event.Outcome.DISCARDED);
+    assertThat(cli.run("purge", sink.name(), "-y", "--json").json().path("erased").asInt())
+        .isEqualTo(2);
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(4L);
+  }
+
+  @Test
+  void keepsAnotherSinksOpenCaseAndAnUnreadRequest(Sandbox box) {
+    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    Planted other = new Planted(box.kafka(), box.name("other"), sink.dlq());
+    sink.badOrders(1, LAST_WEEK);
+    other.badOrders(1, LAST_WEEK);
+    close(sink, 0, Event.Outcome.DISCARDED);
+    Request unread =
+        Request.of(Request.Action.DISCARD, 0, sink.id(0), sink.id(0), new Asker("1", "ada", ""));
+    sink.write(sink.name() + "-retry-1", LAST_WEEK, List.of(Letters.write(unread)));
+
+    assertThat(Cli.of(box).run("purge", sink.name(), "--archived", "--yes").ok().out())
+        .contains("pinned by " + other.id(0), "has not been read yet");
+
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(1L);
+    assertThat(offsetsIn(box, sink.name() + "-retry-1")).containsExactly(0L);
+  }
+
+  @Test
+  void aCaseWhoseBytesAreGoneIsListedAndNeverReplayedAsATombstone(Sandbox box) {
+    Cli cli = Cli.of(box);
+    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    sink.badOrders(1, LAST_WEEK);
+    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
+      cluster.deleteBefore(Map.of(new TopicPartition(sink.dlq(), 0), 1L));
+    }
+
+    assertThat(cli.run("list", sink.name()).ok().out()).contains("dead,bytes-gone");
+    assertThat(cli.run("replay", sink.name(), "--all", "-y").expect(Exit.ATTENTION).out())
+        .contains("deleted");
+    assertThat(box.kafka().count(sink.name() + "-retry-1")).isZero();
+  }
+}

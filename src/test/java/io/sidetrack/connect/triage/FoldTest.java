@@ -1,0 +1,71 @@
+package io.sidetrack.connect.triage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FoldTest {
+  private static final TopicPartition FIRST = new TopicPartition("orders", 0);
+  private static final TopicPartition SECOND = new TopicPartition("orders", 1);
+
+  private final Fold fold = new Fold();
+
+  private static OpenCase open(
+      long offset, OpenCase.State state, long key, long since, String cause) {
+    Address at = new Address("dlq", 0, offset);
+    return new OpenCase(offset, state, key, at, since, 0, cause, false, false, false, null);
+  }
+
+  private void put(TopicPartition source, OpenCase open) {
+    fold.take(new JournalEntry.Case(source, 5, open.offset(), open));
+  }
+
+  @Test
+  void aFormerOwnersEntryIsVoid() {
+    put(FIRST, open(1, OpenCase.State.DEAD, 7, 1, "a"));
+    fold.take(new JournalEntry.Case(FIRST, 4, 1, null));
+
+    assertThat(fold.oldestFirst()).hasSize(1);
+  }
+
+  @Test
+  void offsetOrderWinsOverAClockThatWentBack() {
+    put(FIRST, open(1, OpenCase.State.DEAD, 7, 300, "a"));
+    put(FIRST, open(2, OpenCase.State.DEAD, 7, 100, "a"));
+    put(SECOND, open(9, OpenCase.State.DEAD, 7, 200, "a"));
+
+    assertThat(fold.oldestFirst())
+        .map(c -> c.id().toString())
+        .containsExactly("orders-1@9", "orders-0@1", "orders-0@2");
+  }
+
+  @Test
+  void anAdoptedLetterIsFoundByItsOrigin() {
+    long slot = JournalEntry.Case.ADOPTED + 3;
+    fold.take(new JournalEntry.Case(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")));
+    assertThat(fold.find(new Address(FIRST, 1))).map(Case::slot).containsExactly(slot);
+
+    fold.take(new JournalEntry.Case(FIRST, 5, slot, null));
+    assertThat(fold.find(new Address(FIRST, 1))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"strict, 2, 0", "key, 0, 2"})
+  void waitingRecordsCountForTheCaseThatBlocksThem(String ordering, long dead, long retrying) {
+    put(FIRST, open(1, OpenCase.State.DEAD, 7, 1, "a"));
+    put(FIRST, open(2, OpenCase.State.RETRYING, 7, 2, "b"));
+    put(FIRST, open(3, OpenCase.State.WAITING, 7, 3, null));
+    put(FIRST, open(4, OpenCase.State.WAITING, 7, 4, null));
+    put(SECOND, open(1, OpenCase.State.WAITING, 7, 5, null));
+
+    assertThat(Census.of(fold.oldestFirst(), ordering).causes())
+        .map(Status.Cause::behind)
+        .containsExactly(dead, retrying);
+  }
+}
