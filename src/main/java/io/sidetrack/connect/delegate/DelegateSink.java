@@ -120,11 +120,7 @@ public final class DelegateSink implements Sink<SinkRecord> {
     if (window != null) {
       return;
     }
-    if (task == null && launcher.hasResult()) {
-      adopt(0);
-    } else if (task != null && System.nanoTime() - spareUntil > 0) {
-      launcher.cancel();
-    }
+    catchUp();
     tend(
         current -> {
           current.assign(assigned);
@@ -143,10 +139,7 @@ public final class DelegateSink implements Sink<SinkRecord> {
     abandonWindow();
     window = new Window(records);
     windowSince = System.nanoTime();
-    if (task == null && launcher.hasResult()) {
-      // A start that failed before this window came says nothing about now.
-      adopt(0);
-    }
+    catchUp();
     return askAgain();
   }
 
@@ -226,6 +219,18 @@ public final class DelegateSink implements Sink<SinkRecord> {
     } catch (Throwable e) {
       Plugins.rethrowIfFatal(e);
       return false;
+    }
+  }
+
+  /**
+   * Takes a task that has started meanwhile, or gives up a spare that is no longer wanted. A start
+   * that failed before the window came says nothing about now, so it fails no window.
+   */
+  private void catchUp() {
+    if (task == null && launcher.hasResult()) {
+      adopt(0);
+    } else if (task != null && System.nanoTime() - spareUntil > 0) {
+      launcher.cancel();
     }
   }
 

@@ -55,9 +55,7 @@ public final class LocalBroker implements Broker {
     Path jars = Jars.of("org.apache.kafka:kafka_2.13:" + VERSION, "org.slf4j:slf4j-simple:1.7.36");
     Path data = Folders.scratch("kafka");
     Map<String, String> settings = settings(builder);
-    for (Path file : Folders.list(formattedStorage(jars, settings))) {
-      Unchecked.run(() -> Files.copy(file, data.resolve(file.getFileName())));
-    }
+    copyContents(formattedStorage(jars, settings), data);
     classes = new ClassArchive(jars);
     List<String> flags = new ArrayList<>(builder.jvmFlags);
     flags.addAll(classes.flags());
@@ -96,6 +94,15 @@ public final class LocalBroker implements Broker {
           };
           Programs.run(Child.java(Child.FRUGAL_JVM, jars, format)).orThrow();
         });
+  }
+
+  private static void copyContents(Path from, Path to) {
+    for (Path file : Folders.list(from)) {
+      Path copy = Unchecked.get(() -> Files.copy(file, to.resolve(file.getFileName())));
+      if (Files.isDirectory(file)) {
+        copyContents(file, copy);
+      }
+    }
   }
 
   private static String config(Map<String, String> settings, Path data) {

@@ -1,0 +1,94 @@
+package io.sidetrack.connect.delegate;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import io.sidetrack.connect.delivery.Outcome;
+import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Configs;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.AfterEach;
+
+/** A {@link DelegateSink} around a {@link Script}, with two partitions open. */
+abstract class WithSink {
+  static final TopicPartition FIRST = new TopicPartition("orders", 0);
+  static final TopicPartition SECOND = new TopicPartition("orders", 1);
+
+  final Script script = new Script();
+  final Map<String, String> config =
+      new HashMap<>(
+          Map.of(
+              "name", script.name,
+              "topics", "orders",
+              "delegate.connector.class", Script.Connector.class.getName(),
+              "delegate.key.converter", Configs.STRING_CONVERTER,
+              "delegate.value.converter", Configs.STRING_CONVERTER));
+  Duration startTimeout = Duration.ofMinutes(1);
+  private DelegateSink sink;
+  private long nextOffset;
+
+  DelegateSink sink() {
+    if (sink == null) {
+      DelegateConnector connector = new DelegateConnector(new DelegateConfig(config));
+      connector.start(null);
+      DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
+      sink = new DelegateSink(new DelegateSettings(task, List.of(), true, startTimeout), null);
+      sink.open(List.of(FIRST, SECOND));
+    }
+    return sink;
+  }
+
+  @AfterEach
+  void stopSink() {
+    if (sink != null) {
+      sink.stop();
+      sink = null;
+    }
+  }
+
+  RawRecord raw(String value, Header... headers) {
+    return new RawRecord(
+        new Address(FIRST, nextOffset++),
+        1234,
+        TimestampType.CREATE_TIME,
+        new Wire(null, value == null ? null : value.getBytes(UTF_8), List.of(headers)));
+  }
+
+  SinkRecord ready(RawRecord raw) {
+    return ((Sink.Ready<SinkRecord>) sink().prepare(raw)).record();
+  }
+
+  List<SinkRecord> window(String... values) {
+    List<SinkRecord> window = new ArrayList<>();
+    for (String value : values) {
+      window.add(ready(raw(value)));
+    }
+    return window;
+  }
+
+  Outcome deliver(String... values) {
+    return settle(sink().deliver(window(values)));
+  }
+
+  /** Asks again, as delivery would, until there is an outcome. */
+  Outcome settle(Outcome first) {
+    return first instanceof Outcome.Unconfirmed
+        ? await()
+            .atMost(Duration.ofMinutes(1))
+            .pollInterval(Duration.ofMillis(5))
+            .pollInSameThread()
+            .until(sink::askAgain, outcome -> !(outcome instanceof Outcome.Unconfirmed))
+        : first;
+  }
+}

@@ -1,0 +1,285 @@
+package io.sidetrack.connect.verdict;
+
+import static io.sidetrack.connect.verdict.Errors.JUDGE;
+import static io.sidetrack.connect.verdict.Errors.at;
+import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.put;
+import static io.sidetrack.connect.verdict.Errors.sql;
+import static io.sidetrack.connect.verdict.Errors.wrapped;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.mongodb.MongoBulkWriteException;
+import com.mongodb.MongoException;
+import com.mongodb.MongoTimeoutException;
+import com.mongodb.ServerAddress;
+import com.mongodb.bulk.BulkWriteError;
+import com.mongodb.bulk.BulkWriteResult;
+import io.sidetrack.connect.expression.RuleViolationException;
+import io.sidetrack.connect.format.RegistryUnavailableException;
+import io.sidetrack.connect.format.UndecodableException;
+import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class BuiltInRulesTest {
+  private static void assertIs(Judgement judgement, Verdict verdict, Trait trait, String code) {
+    assertThat(List.<Object>of(judgement.verdict(), judgement.trait(), judgement.failure().code()))
+        .containsExactly(verdict, trait, code);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "22003, 0, DEAD_LETTER, NONE",
+    "23514, 0, DEAD_LETTER, NONE",
+    "23505, 0, DEAD_LETTER, DUPLICATE_KEY",
+    "23000, 1062, DEAD_LETTER, DUPLICATE_KEY",
+    "23503, 0, RETRY, NONE",
+    "23000, 1452, RETRY, NONE",
+    "23000, 547, RETRY, NONE",
+    "08006, 0, HOLD, WHOLE_SINK",
+    "25006, 0, HOLD, WHOLE_SINK",
+    "28P01, 0, HOLD, WHOLE_SINK",
+    "53300, 0, HOLD, WHOLE_SINK",
+    "57P01, 0, HOLD, WHOLE_SINK",
+    "57014, 0, HOLD, NONE",
+    "40P01, 0, HOLD, NONE",
+    "42501, 0, HOLD, NONE",
+    "42P01, 0, HOLD, NONE",
+    "42703, 0, HOLD, NONE",
+    "25P02, 0, HOLD, NONE",
+    "P0001, 0, RETRY, UNKNOWN"
+  })
+  void sqlStates(String state, int vendor, Verdict verdict, Trait trait) {
+    assertIs(judge(wrapped(new SQLException("x", state, vendor))), verdict, trait, state);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "400, DEAD_LETTER, NONE",
+    "413, DEAD_LETTER, NONE",
+    "401, HOLD, WHOLE_SINK",
+    "403, HOLD, NONE",
+    "429, HOLD, WHOLE_SINK",
+    "503, HOLD, WHOLE_SINK",
+    "500, RETRY, UNKNOWN",
+    "599, RETRY, UNKNOWN"
+  })
+  void httpStatusesFromAGetterOrTheMessage(int status, Verdict verdict, Trait trait) {
+    String code = Integer.toString(status);
+    assertIs(judge(wrapped(new Errors.HttpException(status))), verdict, trait, code);
+    assertIs(judge(new ConnectException("Got status code " + status)), verdict, trait, code);
+  }
+
+  @Test
+  void aNumberThatIsNoErrorStatusIsNoCode() {
+    assertIs(judge(new Errors.HttpException(399)), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(judge(new Errors.HttpException(600)), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(judge(sql("odd")), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(judge(new MongoException(0, "x")), Verdict.RETRY, Trait.UNKNOWN, "");
+  }
+
+  static MongoBulkWriteException bulk(int code, int index) {
+    return new MongoBulkWriteException(
+        BulkWriteResult.unacknowledged(),
+        List.of(new BulkWriteError(code, "x", new BsonDocument(), index)),
+        null,
+        new ServerAddress(),
+        Set.of());
+  }
+
+  @Test
+  void mongoCodesFromTheDriverOrTheSinksReport() {
+    assertIs(judge(new DataException(bulk(121, 0))), Verdict.DEAD_LETTER, Trait.NONE, "121");
+    assertIs(judge(new MongoException(10107, "x")), Verdict.HOLD, Trait.WHOLE_SINK, "10107");
+    assertIs(
+        judge(new Errors.NoStackTraceDlqException("v=1, code=11000, message=E11000")),
+        Verdict.DEAD_LETTER,
+        Trait.DUPLICATE_KEY,
+        "11000");
+    assertIs(
+        judge(new DataException(new MongoTimeoutException("x"))),
+        Verdict.HOLD,
+        Trait.WHOLE_SINK,
+        "unreachable");
+    assertThat(Judge.meansSkipped(new Errors.WriteSkippedException())).isTrue();
+    assertThat(Judge.meansSkipped(bulk(121, 0))).isFalse();
+  }
+
+  @Test
+  void aSearchErrorsTypeCountsBeforeItsStatus() {
+    String type = "mapper_parsing_exception";
+    String typed = "Elasticsearch exception [type=" + type + ", reason=connection refused]";
+    assertIs(
+        judge(new Errors.ElasticsearchException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
+    assertIs(judge(new ConnectException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
+    assertIs(judge(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.WHOLE_SINK, "429");
+  }
+
+  @Test
+  void codesAreFoundBehindNextAndSuppressedExceptions() {
+    SQLException batch = new SQLException("Exception chain");
+    batch.setNextException(sql("23514"));
+    assertThat(judge(new RetriableException(batch)).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+
+    RuntimeException rollback = new RuntimeException();
+    rollback.addSuppressed(wrapped(sql("08003")));
+    assertThat(judge(rollback).verdict()).isEqualTo(Verdict.HOLD);
+  }
+
+  @Test
+  void anOutageOutranksBadDataButAnAbortedTransactionDoesNot() {
+    SQLException bad = sql("23514");
+    bad.setNextException(sql("25P02"));
+    assertThat(judge(bad).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+
+    bad.setNextException(sql("08006"));
+    assertThat(judge(bad).verdict()).isEqualTo(Verdict.HOLD);
+  }
+
+  @Test
+  void aChainThatLoopsOrRunsOnIsCutShort() {
+    RuntimeException first = new RuntimeException();
+    first.initCause(new RuntimeException(first));
+    assertThat(new Causes(first).all()).hasSize(2);
+
+    Throwable deep = new RuntimeException();
+    for (int i = 0; i < 100; i++) {
+      deep = wrapped(deep);
+    }
+    assertThat(new Causes(deep).all()).hasSize(32);
+  }
+
+  @Test
+  void errorsWithNoCode() {
+    assertIs(
+        judge(new SQLException("Cannot create table t")),
+        Verdict.HOLD,
+        Trait.NONE,
+        "missing-table");
+    assertIs(judge(new ConfigException("x")), Verdict.HOLD, Trait.NONE, "misconfigured");
+    assertIs(judge(new NoSuchMethodError()), Verdict.HOLD, Trait.NONE, "broken-plugin");
+    assertIs(judge(wrapped(new DataException("x"))), Verdict.DEAD_LETTER, Trait.NONE, "unfit");
+    assertIs(
+        judge(new DataException(new IllegalStateException())), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(judge(new NullPointerException()), Verdict.RETRY, Trait.UNKNOWN, "");
+  }
+
+  static Stream<Object> valuesThatQuote() {
+    String text = "Connection Refused, status 503";
+    Schema schema = SchemaBuilder.struct().field("note", Schema.STRING_SCHEMA).build();
+    return Stream.of(
+        text,
+        text.getBytes(UTF_8),
+        ByteBuffer.wrap(text.getBytes(UTF_8)),
+        new Struct(schema).put("note", text),
+        Map.of("note", List.of(1, text)),
+        Map.of(text, 1));
+  }
+
+  @ParameterizedTest
+  @MethodSource("valuesThatQuote")
+  void aRecordCannotPassItselfOffAsAnOutage(Object value) {
+    Throwable error = new ConnectException("Cannot store: connection refused, status 503");
+
+    assertThat(JUDGE.judge(error, put("other", value)).trait()).isEqualTo(Trait.UNKNOWN);
+  }
+
+  @Test
+  void norCanItsKeyOrHeaders() {
+    Throwable error = new ConnectException("Broken pipe");
+    SinkRecord keyed = new SinkRecord("orders", 0, null, "broken pipe", null, null, 0);
+    SinkRecord headed = new SinkRecord("orders", 0, null, null, null, null, 0);
+    headed.headers().addString("note", "broken pipe");
+
+    for (SinkRecord record : List.of(keyed, headed)) {
+      Scene scene = new Scene(Stage.TASK_PUT, "", "orders", List.of(record));
+      assertThat(JUDGE.judge(error, scene).trait()).isEqualTo(Trait.UNKNOWN);
+    }
+  }
+
+  @Test
+  void textThatNoRecordHoldsIsBelieved() {
+    Schema schema = SchemaBuilder.struct().field("note", Schema.STRING_SCHEMA).build();
+    Scene scene =
+        put(
+            "a",
+            new byte[1],
+            ByteBuffer.allocate(1),
+            new Struct(schema).put("note", "a"),
+            Map.of("a", List.of("b")));
+    scene.records().get(0).headers().addString("note", "a");
+
+    assertIs(
+        JUDGE.judge(new ConnectException("Broken pipe"), scene),
+        Verdict.HOLD,
+        Trait.WHOLE_SINK,
+        "unreachable");
+  }
+
+  @Test
+  void textIsIgnoredWhereThereIsACode() {
+    assertThat(judge(new SQLException("Connection refused", "P0001")).trait())
+        .isEqualTo(Trait.UNKNOWN);
+  }
+
+  @Test
+  void aConverterBlamesTheBytesUnlessItBlamesAServer() {
+    Scene scene = at(Stage.VALUE_CONVERTER);
+    Map<Throwable, String> held =
+        Map.of(
+            new DataException(new SocketTimeoutException()), "unreachable",
+            new DataException(new Errors.HttpException(500)), "500",
+            new RetriableException("x"), "registry",
+            new RegistryUnavailableException("registry-503", "x", null), "registry-503");
+    Map<Throwable, String> dead =
+        Map.of(
+            new DataException("Unexpected token: connection refused"), "undecodable",
+            new DataException(new Errors.HttpException(404)), "404",
+            new UndecodableException("not-json", "x"), "not-json");
+
+    held.forEach((e, code) -> assertIs(JUDGE.judge(e, scene), Verdict.HOLD, Trait.NONE, code));
+    dead.forEach(
+        (e, code) -> assertIs(JUDGE.judge(e, scene), Verdict.DEAD_LETTER, Trait.NONE, code));
+  }
+
+  @Test
+  void aTransformThatTripsOnDataBlamesTheRecord() {
+    Scene scene = at(Stage.TRANSFORMATION, "v");
+
+    assertIs(
+        JUDGE.judge(new NumberFormatException(), scene), Verdict.DEAD_LETTER, Trait.NONE, "unfit");
+    assertIs(
+        JUDGE.judge(new RuleViolationException("positive", "x"), scene),
+        Verdict.DEAD_LETTER,
+        Trait.NONE,
+        "positive");
+    assertIs(JUDGE.judge(new IllegalStateException(), scene), Verdict.RETRY, Trait.UNKNOWN, "");
+  }
+
+  @Test
+  void aFailedStartIsAnOutageWhateverItsCause() {
+    Judgement odd = JUDGE.judgeStart(sql("23514"), "Task");
+    assertIs(odd, Verdict.HOLD, Trait.WHOLE_SINK, "23514");
+    assertThat(odd.advice()).contains("would not start", "delegate. settings");
+    assertThat(JUDGE.judgeStart(sql("28P01"), "Task").advice()).contains("password");
+  }
+}

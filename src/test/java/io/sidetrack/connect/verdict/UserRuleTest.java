@@ -1,0 +1,85 @@
+package io.sidetrack.connect.verdict;
+
+import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.put;
+import static io.sidetrack.connect.verdict.Errors.sql;
+import static io.sidetrack.connect.verdict.Errors.wrapped;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class UserRuleTest {
+  private static UserRule rule(String when, Verdict verdict) {
+    return new UserRule("mine", Expression.condition(when), verdict);
+  }
+
+  private static Judge with(UserRule... rules) {
+    return new Judge(List.of(rules), Errors.NO_SECRETS, true);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "error.code == '23514'",
+        "error.class.endsWith('ConnectException')",
+        "'SQLException' in error.classes",
+        "error.message.contains('Refused') && error.message.contains('sink failed')",
+        "error.root_cause.contains('Refused') && error.summary.contains('constraint')",
+        "error.stage == 'TASK_PUT' && error.component == 'com.example.Part'",
+        "topic == 'orders' && key == 'k' && value.amount < 0"
+      })
+  void aRuleSeesTheErrorAndTheRecord(String when) {
+    Judgement judgement =
+        with(rule(when, Verdict.DROP)).judge(wrapped(sql("23514")), put(Map.of("amount", -1)));
+
+    assertThat(judgement.verdict()).isEqualTo(Verdict.DROP);
+    assertThat(judgement.advice()).isEqualTo("The rule sidetrack.rules.mine says drop.");
+  }
+
+  @Test
+  void theFirstRuleThatHoldsWinsAndOneWithNoAnswerIsPassedOver() {
+    Judge judge =
+        with(
+            rule("false", Verdict.DROP),
+            rule("value.missing == 1", Verdict.DROP),
+            rule("true", Verdict.FAIL),
+            rule("true", Verdict.DROP));
+
+    assertThat(judge.judge(sql("23514"), put(Map.of())).verdict()).isEqualTo(Verdict.FAIL);
+  }
+
+  @Test
+  void aBatchIsNotMistakenForATombstone() {
+    Judge judge = with(rule("value == null", Verdict.DROP));
+
+    assertThat(judge.judge(sql("23514"), put(null, null)).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(judge.judge(sql("23514"), put((Object) null)).verdict()).isEqualTo(Verdict.DROP);
+  }
+
+  @Test
+  void aRuleSettlesAnUnknownErrorAndKeepsWhatItAgreesWith() {
+    assertThat(with(rule("true", Verdict.RETRY)).judge(sql("P0001"), put()).trait())
+        .isEqualTo(Trait.NONE);
+    assertThat(with(rule("true", Verdict.RETRY)).judge(sql("08006"), put()).trait())
+        .isEqualTo(Trait.NONE);
+    Judgement agreed = with(rule("true", Verdict.HOLD)).judge(sql("08006"), put());
+    assertThat(agreed.trait()).isEqualTo(Trait.WHOLE_SINK);
+    assertThat(agreed.advice()).contains("says hold", "target is running");
+  }
+
+  @Test
+  void theRuleThatAnUnknownErrorSuggestsMatchesIt() {
+    for (Throwable error : List.of(wrapped(sql("P0001")), wrapped(new IllegalStateException()))) {
+      Judge judge = with(rule(judge(error).advice().split("\"", -1)[1], Verdict.DEAD_LETTER));
+
+      assertThat(judge.judge(error, put()).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+      assertThat(judge.judge(sql("P0002"), put()).verdict()).isEqualTo(Verdict.RETRY);
+    }
+  }
+}
