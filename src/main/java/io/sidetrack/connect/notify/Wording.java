@@ -64,7 +64,7 @@ record Wording(Commands commands) {
     String from = time(item.from());
     String to = time(event.time());
     addIfKnown(lines, "When", from.equals(to) ? from : from + " to " + to);
-    if (event.since() != null && (item.kind().isHold() || item.kind().isTotal())) {
+    if (event.since() != null && (item.kind() == Kind.HOLD_ENDED || item.kind().isTotal())) {
       addIfKnown(lines, "Since", time(event.since()));
     }
     addIfKnown(lines, "Ids", item.samples().stream().map(Address::toString).collect(joining(", ")));
