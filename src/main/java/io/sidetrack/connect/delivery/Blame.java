@@ -134,9 +134,16 @@ final class Blame {
   private void reportDeath(Address origin, Failure failure) {
     long run = evidence.deadLetter();
     if (run < FLOOD) {
-      log.warn("{} goes to the DLQ: {}", origin, LogText.of(failure));
+      log.warn(
+          "{} goes to the DLQ: {}. 'sidetrack show' gives the record.",
+          origin,
+          LogText.of(failure));
     } else if (run == FLOOD || run % 1000 == 0) {
-      log.warn("{} dead letters in a row, up to {}: {}", run, origin, LogText.of(failure));
+      log.warn(
+          "{} dead letters in a row, up to {}: {}. 'sidetrack status' groups them by cause.",
+          run,
+          origin,
+          LogText.of(failure));
     }
     if (run == FLOOD) {
       holds.announce(

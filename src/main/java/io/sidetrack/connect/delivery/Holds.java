@@ -74,7 +74,8 @@ final class Holds {
     Open before = open.get(scope);
     long since = before == null ? now : before.hold().since();
     long loggedAt = before == null ? 0 : before.loggedAt();
-    if (before == null || now - loggedAt >= REMINDER_MS) {
+    boolean news = before == null || !before.failure().code().equals(failure.code());
+    if (news || now - loggedAt >= REMINDER_MS) {
       loggedAt = now;
       log.warn(
           "Holding {} since {}: {}. {}",
