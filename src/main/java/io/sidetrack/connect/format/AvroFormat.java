@@ -19,9 +19,11 @@ final class AvroFormat implements Format {
   private final boolean allowTrailing;
   private final boolean autoRegister;
   private final boolean useLatest;
+  private final boolean readAsLatest;
   private final AvroData mapping = new AvroData(1000);
 
-  AvroFormat(FormatSettings settings, Registry registry, boolean isKey) {
+  /** With {@code asWritten}, a record is always read under its own schema. */
+  AvroFormat(FormatSettings settings, Registry registry, boolean isKey, boolean asWritten) {
     this.registry = registry;
     this.isKey = isKey;
     limits = settings.limits();
@@ -29,6 +31,7 @@ final class AvroFormat implements Format {
     allowTrailing = settings.getBoolean(FormatSettings.TRAILING);
     autoRegister = settings.getBoolean(FormatSettings.AUTO_REGISTER);
     useLatest = settings.getBoolean(FormatSettings.USE_LATEST);
+    readAsLatest = useLatest && !asWritten;
   }
 
   @Override
@@ -52,13 +55,18 @@ final class AvroFormat implements Format {
     }
     try {
       return new Decoded(
-          schema.read(bytes, header == null ? id.size() : 0, limits, allowTrailing),
-          "avro",
-          id,
-          false);
+          read(topic, schema, bytes, header == null ? id.size() : 0), "avro", id, false);
     } catch (MisfitException e) {
       return new Refusal(e.code(), "under schema " + id + ", " + e.getMessage());
     }
+  }
+
+  private SchemaAndValue read(String topic, AvroSchema writer, byte[] bytes, int offset) {
+    SchemaAndValue written = writer.read(bytes, offset, limits, allowTrailing);
+    AvroSchema reader = readAsLatest ? registry.latest(registry.subjectOf(topic)).schema() : writer;
+    return (reader == writer || writer.isBareBytes() || reader.isBareBytes())
+        ? written
+        : reader.resolve(writer, bytes, offset, limits);
   }
 
   @Override

@@ -14,7 +14,9 @@ import java.util.function.Supplier;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.kafka.connect.data.ConnectSchema;
 import org.apache.kafka.connect.data.Decimal;
@@ -25,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An Avro schema together with the Connect schema that Confluent's converter gives it. */
 final class AvroSchema {
+  // The fast reader would keep every pair of schemas, and load the classes that they name.
+  private static final GenericData RESOLVER = new GenericData().setFastReaderEnabled(false);
+
   private final org.apache.avro.Schema avro;
 
   /** Null for the schema "null", and for the one in which Confluent stores schemaless data. */
@@ -40,6 +45,12 @@ final class AvroSchema {
       this.connect = null;
     } else {
       org.apache.avro.Schema view = parser().parse(view(Json.parse(avro.toString())).toString());
+      if (version != null
+          && avro.getType() == org.apache.avro.Schema.Type.RECORD
+          && view.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
+        // Set before the mapping, so that a recursive record has it at every level.
+        view.addProp(AvroData.CONNECT_VERSION_PROP, version);
+      }
       Schema mapped = new AvroData(1).toConnectSchema(view);
       this.connect =
           (version == null || mapped.version() != null || isPlainUnion(avro))
@@ -62,6 +73,32 @@ final class AvroSchema {
       throw MisfitException.malformed(input.remaining() + " bytes follow the value");
     }
     return value == null ? SchemaAndValue.NULL : new SchemaAndValue(connect, value);
+  }
+
+  /** Reads a datum that {@code writer} has found sound, under Avro's rules for evolution. */
+  SchemaAndValue resolve(AvroSchema writer, byte[] bytes, int offset, Limits limits) {
+    Object generic;
+    try {
+      generic =
+          new GenericDatumReader<>(writer.avro, avro, RESOLVER)
+              .read(
+                  null,
+                  DecoderFactory.get().binaryDecoder(bytes, offset, bytes.length - offset, null));
+    } catch (IOException | AvroRuntimeException e) {
+      throw MisfitException.mismatch(
+          "it does not resolve to the subject's latest schema: " + e.getMessage());
+    }
+    return read(encode(avro, generic), 0, limits, false);
+  }
+
+  /** Top-level bytes are stored bare, and so are no datum that Avro could resolve. */
+  boolean isBareBytes() {
+    return avro.getType() == org.apache.avro.Schema.Type.BYTES;
+  }
+
+  /** Unlike Avro's own equality, this counts docs, which reach the Connect schema. */
+  boolean isSameAs(AvroSchema other) {
+    return avro.toString().equals(other.avro.toString());
   }
 
   SchemaAndValue fit(@Nullable Object value, Shaper.Options options) {
@@ -195,7 +232,11 @@ final class AvroSchema {
       return field.hasDefaultValue()
           ? encode(field.schema(), GenericData.get().getDefaultValue(field))
           : null;
-    } catch (AvroRuntimeException | MisfitException | IllegalArgumentException invalidDefault) {
+    } catch (AvroRuntimeException
+        | MisfitException
+        | IllegalArgumentException
+        | StackOverflowError invalidDefault) {
+      // Avro overflows on an invalid default for a field of the record's own type.
       return null;
     }
   }

@@ -36,7 +36,7 @@ public final class FormatChain implements AutoCloseable {
     for (String name : settings.formats()) {
       Format format;
       if (name.equals("avro") && registry != null) {
-        format = new AvroFormat(settings, registry, isKey);
+        format = new AvroFormat(settings, registry, isKey, asWritten);
       } else {
         format =
             switch (name) {

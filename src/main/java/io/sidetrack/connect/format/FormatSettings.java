@@ -112,7 +112,7 @@ public final class FormatSettings extends AbstractConfig {
                   BOOLEAN,
                   false,
                   LOW,
-                  "When writing Avro, fit the data to the subject's latest schema and register nothing."));
+                  "Read and write Avro under the latest schema of the topic's subject, and register nothing."));
 
   FormatSettings(Map<String, ?> settings) {
     // Not logged: a registry URL may hold a password.

@@ -98,7 +98,7 @@ final class JsonFormat implements Format {
 
   private SchemaAndValue shape(String topic, @Nullable Object json) {
     if (fileSchema != null) {
-      return fileSchema.fit(json, plain);
+      return (registry == null ? fileSchema : registry.twinOf(fileSchema, topic)).fit(json, plain);
     } else if (subject == null || registry == null) {
       return new SchemaAndValue(null, json);
     }

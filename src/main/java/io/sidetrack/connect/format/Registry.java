@@ -30,6 +30,8 @@ final class Registry {
 
   private record Miss(Lookup lookup, long at) {}
 
+  private record Twin(AvroSchema schema, long at) {}
+
   private record Versioned(String schema, @Nullable Integer version) {}
 
   private record Written(String subject, org.apache.avro.Schema schema) {}
@@ -42,6 +44,7 @@ final class Registry {
   // Apart from the known ones, so that a flood of garbage ids cannot evict those.
   private final BoundedCache<Use, Miss> missing = new BoundedCache<>(CAPACITY);
   private final BoundedCache<String, Latest> latest = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, Twin> twins = new BoundedCache<>(CAPACITY);
   private final BoundedCache<Written, SchemaId> written = new BoundedCache<>(CAPACITY);
 
   // Recursive Connect schemas are equal only to themselves, so Avro and JSON must share one.
@@ -129,6 +132,29 @@ final class Registry {
           "422", "Subject '" + subject + "' cannot be used: " + reason, null);
     }
     return new Latest(id, lookup.schema, System.nanoTime());
+  }
+
+  /**
+   * The topic's latest schema if that is {@code local}, so that JSON shaped to a file has the same
+   * version as Avro. Sinks end a batch at each change of schema. No record fails for want of it.
+   */
+  AvroSchema twinOf(AvroSchema local, String topic) {
+    Twin twin = twins.get(topic);
+    if (twin == null || (twin.schema == local && System.nanoTime() - twin.at > latestTtl)) {
+      twin = new Twin(fetchTwin(local, subjectOf(topic)), System.nanoTime());
+      twins.put(topic, twin);
+    }
+    return twin.schema;
+  }
+
+  private AvroSchema fetchTwin(AvroSchema local, String subject) {
+    try {
+      AvroSchema registered = latest(subject).schema;
+      return registered.isSameAs(local) ? registered : local;
+    } catch (RegistryUnavailableException e) {
+      LOG.debug("JSON keeps a schema with no version. {}", e.getMessage());
+      return local;
+    }
   }
 
   SchemaId idForWriting(String subject, org.apache.avro.Schema schema, boolean register) {

@@ -158,4 +158,44 @@ class AvroFormatTest extends WithRegistry {
                     .fromConnectData(TOPIC, Schema.STRING_SCHEMA, "s"))
         .hasMessageContaining("lacks the record's schema");
   }
+
+  @Test
+  void readsOldRecordsAsTheLatestVersionWhenAsked() {
+    byte[] old = order();
+    registry.register(
+        "orders-value",
+        json(
+            """
+            {'type':'record','name':'Order','fields':[
+              {'name':'number','aliases':['id'],'type':'long'},
+              {'name':'channel','type':'string','default':'web'}]}"""));
+    SchemaAndValue data = converter("use.latest.version=true").toConnectData(TOPIC, old);
+    assertThat(data.schema().version()).isEqualTo(2);
+    assertThat(data.value())
+        .isEqualTo(new Struct(data.schema()).put("number", 7L).put("channel", "web"));
+
+    registry.register("orders-value", json("'string'"));
+    assertThat(refusal(converter("use.latest.version=true"), old))
+        .hasMessageContaining("does not resolve to the subject's latest schema");
+  }
+
+  @Test
+  void aRecursiveRecordHasItsVersionThroughoutAndMayHaveABadDefault() {
+    String node =
+        json(
+            "{'type':'record','name':'Node','fields':[{'name':'next','type':['null','Node'],'default':1}]}");
+    byte[] twoNodes = AvroBytes.frame(registry.register("orders-value", node), new byte[] {2, 0});
+    Struct first = (Struct) converter().toConnectData(TOPIC, twoNodes).value();
+    assertThat(first.schema().version()).isEqualTo(1);
+    assertThat(first.getStruct("next").schema().version()).isEqualTo(1);
+  }
+
+  @Test
+  void aFixedValueStaysInItsOwnBranchOfAUnion() {
+    String union = json("['bytes',{'type':'fixed','name':'Code','size':1}]");
+    byte[] code = AvroBytes.frame(registry.register("orders-value", union), new byte[] {2, 7});
+    Struct read = (Struct) converter().toConnectData(TOPIC, code).value();
+    assertThat(read.getBytes("Code")).containsExactly(7);
+    assertThat(read.get("bytes")).isNull();
+  }
 }

@@ -271,4 +271,16 @@ class JsonFormatTest extends WithRegistry {
     registry.stop();
     assertThat(read(converter, "2").value()).isEqualTo(2L);
   }
+
+  @Test
+  void aFileThatIsRegisteredGivesAvrosSchemaButNeedsNoRegistry(@TempDir Path folder)
+      throws IOException {
+    String file = "json.schema.file=" + Files.writeString(folder.resolve("order.avsc"), ORDER);
+    byte[] order = order();
+    FallbackConverter converter = converter(file);
+    assertThat(read(converter, "{'id':7,'amount':12.5}"))
+        .isEqualTo(converter.toConnectData(TOPIC, order));
+    registry.stop();
+    assertThat(read(converter(file), "{'id':7,'amount':12.5}").schema().version()).isNull();
+  }
 }
