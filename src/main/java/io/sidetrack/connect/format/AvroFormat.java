@@ -10,8 +10,6 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** Avro in the Confluent wire format, with the schema id in front or in a header. */
 final class AvroFormat implements Format {
-  static final Refusal NO_ID = Refusal.foreign("no schema id in front or in a header");
-
   private final Registry registry;
   private final boolean isKey;
   private final Limits limits;
@@ -35,11 +33,13 @@ final class AvroFormat implements Format {
   }
 
   @Override
+  public boolean needsId() {
+    return true;
+  }
+
+  @Override
   public Outcome read(String topic, Headers headers, byte[] bytes) {
     byte[] header = SchemaId.header(headers, isKey);
-    if (header == null && !SchemaId.hasMagicByte(bytes)) {
-      return NO_ID;
-    }
     SchemaId id = SchemaId.parse(header == null ? bytes : header);
     if (id == null) {
       return new Refusal(

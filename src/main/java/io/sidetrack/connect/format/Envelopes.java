@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.json.JsonConverter;
@@ -21,6 +22,12 @@ final class Envelopes {
           "boolean", "int8", "int16", "int32", "int64", "float", "double", "bytes", "string",
           "array", "map", "struct");
 
+  private static final int MAX_HEADS = 16;
+
+  /** An envelope's bytes up to its payload, which a producer repeats in every record. */
+  record Head(byte[] bytes, Schema schema) {}
+
+  private volatile Head[] heads = {};
   private final JsonConverter kafka = new JsonConverter();
   private final BoundedCache<Object, Schema> schemas = new BoundedCache<>(1000);
 
@@ -29,8 +36,31 @@ final class Envelopes {
   }
 
   static boolean startsLikeOne(byte[] bytes) {
-    int length = USUAL_START.length;
-    return bytes.length > length && Arrays.equals(bytes, 0, length, USUAL_START, 0, length);
+    return startsWith(bytes, USUAL_START);
+  }
+
+  private static boolean startsWith(byte[] bytes, byte[] start) {
+    int length = start.length;
+    return bytes.length > length && Arrays.equals(bytes, 0, length, start, 0, length);
+  }
+
+  /** The head of a recent envelope, if these bytes have it and end as an envelope does. */
+  @Nullable Head knownHead(byte[] bytes) {
+    for (Head head : heads) {
+      if (startsWith(bytes, head.bytes) && bytes[bytes.length - 1] == '}') {
+        return head;
+      }
+    }
+    return null;
+  }
+
+  /** Takes note of a sound envelope, so that the next like it need not be parsed whole. */
+  void remember(byte[] envelope, Schema schema) {
+    if (startsLikeOne(envelope) && envelope[envelope.length - 1] == '}') {
+      Head head = new Head(Arrays.copyOf(envelope, JsonReader.secondValue(envelope)), schema);
+      heads =
+          Stream.concat(Stream.of(head), Stream.of(heads)).limit(MAX_HEADS).toArray(Head[]::new);
+    }
   }
 
   /** A record that merely has fields named schema and payload is not an envelope. */

@@ -14,6 +14,11 @@ interface Format {
    */
   Outcome read(String topic, Headers headers, byte[] bytes);
 
+  /** Whether it is offered only records that carry a schema id, in front or in a header. */
+  default boolean needsId() {
+    return false;
+  }
+
   byte[] write(String topic, Headers headers, SchemaAndValue data);
 
   /** Writes {@code data} in the form in which this format read {@code original}. */

@@ -3,9 +3,11 @@ package io.sidetrack.connect.format;
 import io.sidetrack.connect.format.Format.Outcome;
 import io.sidetrack.connect.format.Format.Refusal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.LongAdder;
 import org.apache.kafka.common.header.Headers;
@@ -15,10 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries formats in order. An outage stops the search, since a later format would misread. */
 public final class FormatChain implements AutoCloseable {
+  private static final Refusal NO_ID = Refusal.foreign("no schema id in front or in a header");
   private static final Refusal HAS_ID = Refusal.foreign("it carries a schema id");
 
   /** A format; {@code text} ones must not take a record that names a registered schema. */
-  private record Link(String name, Format format, boolean text, LongAdder reads) {}
+  private record Link(String name, Format format, boolean text, boolean needsId, LongAdder reads) {}
 
   private final Link[] links;
   private final boolean isKey;
@@ -46,16 +49,11 @@ public final class FormatChain implements AutoCloseable {
               default -> new PluginFormat(name, settings, isKey);
             };
       }
-      built.add(
-          new Link(name, format, name.equals("json") || name.equals("string"), new LongAdder()));
+      boolean text = name.equals("json") || name.equals("string");
+      built.add(new Link(name, format, text, format.needsId(), new LongAdder()));
     }
     links = built.toArray(Link[]::new);
-    expectsIds =
-        built.stream()
-            .anyMatch(
-                link ->
-                    link.format instanceof AvroFormat
-                        || (link.format instanceof PluginFormat plugin && plugin.usesRegistry()));
+    expectsIds = built.stream().anyMatch(Link::needsId);
   }
 
   static @Nullable Registry registryIfNeeded(FormatSettings settings, boolean isKey) {
@@ -77,24 +75,26 @@ public final class FormatChain implements AutoCloseable {
     if (bytes == null) {
       return Decoded.NULL;
     }
+    boolean hasId =
+        expectsIds && (SchemaId.hasMagicByte(bytes) || SchemaId.header(headers, isKey) != null);
     Refusal[] refusals = new Refusal[links.length];
     for (int i = 0; i < links.length; i++) {
-      Outcome outcome = attempt(links[i], topic, headers, bytes);
+      Link link = links[i];
+      if (hasId ? link.text : link.needsId) {
+        continue;
+      }
+      Outcome outcome = attempt(link, topic, headers, bytes);
       if (outcome instanceof Decoded decoded) {
-        links[i].reads.increment();
+        link.reads.increment();
         return decoded;
       }
       refusals[i] = (Refusal) outcome;
     }
+    Arrays.setAll(refusals, i -> Objects.requireNonNullElse(refusals[i], hasId ? HAS_ID : NO_ID));
     throw undecodable(topic, bytes, refusals);
   }
 
-  private Outcome attempt(Link link, String topic, Headers headers, byte[] bytes) {
-    if (link.text
-        && expectsIds
-        && (SchemaId.hasMagicByte(bytes) || SchemaId.header(headers, isKey) != null)) {
-      return HAS_ID;
-    }
+  private static Outcome attempt(Link link, String topic, Headers headers, byte[] bytes) {
     try {
       return link.format.read(topic, headers, bytes);
     } catch (MisfitException e) {

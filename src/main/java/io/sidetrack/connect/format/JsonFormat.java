@@ -1,5 +1,6 @@
 package io.sidetrack.connect.format;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ final class JsonFormat implements Format {
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Envelopes envelopes = new Envelopes();
+  private final BoundedCache<String, String> subjects = new BoundedCache<>(10_000);
   private final boolean mayHaveEnvelope;
   private final boolean mustHaveEnvelope;
   private final boolean asWritten;
@@ -57,8 +59,11 @@ final class JsonFormat implements Format {
       throw new ConfigException(
           FormatSettings.FILE, file, "cannot be read (" + e.getClass().getSimpleName() + ")");
     } catch (RuntimeException | StackOverflowError e) {
-      throw new ConfigException(
-          FormatSettings.FILE, file, "is not a usable Avro schema: " + e.getMessage());
+      String fault =
+          e.getCause() instanceof JsonProcessingException syntax
+              ? syntax.getOriginalMessage() + JsonReader.position(syntax.getLocation())
+              : e.getMessage();
+      throw new ConfigException(FormatSettings.FILE, file, "is not a usable Avro schema: " + fault);
     }
   }
 
@@ -67,6 +72,21 @@ final class JsonFormat implements Format {
     if (!JsonReader.looksLikeJson(bytes)) {
       return NOT_JSON;
     }
+    Envelopes.Head head = envelopes.knownHead(bytes);
+    if (head == null) {
+      return readWhole(topic, bytes);
+    }
+    Object payload;
+    try {
+      payload = JsonReader.read(bytes, head.bytes().length, bytes.length - 1, plain.limits(), true);
+    } catch (MisfitException e) {
+      // More fields may follow the payload, and a fault's place is counted from the start.
+      return readWhole(topic, bytes);
+    }
+    return unwrapped(payload, head.schema());
+  }
+
+  private Outcome readWhole(String topic, byte[] bytes) {
     // A schema needs the digits as written. Guess whether there is one, and rarely parse again.
     boolean alwaysExact = asWritten || subject != null || fileSchema != null;
     boolean exact = alwaysExact || Envelopes.startsLikeOne(bytes);
@@ -85,6 +105,11 @@ final class JsonFormat implements Format {
       return new Decoded(shape(topic, payload), "json", null, isEnvelope);
     }
     Schema schema = envelopes.schema(schemaJson);
+    envelopes.remember(bytes, schema);
+    return unwrapped(payload, schema);
+  }
+
+  private Decoded unwrapped(@Nullable Object payload, Schema schema) {
     return new Decoded(
         new SchemaAndValue(schema, Shaper.fit(payload, schema, enveloped, Map.of())),
         "json",
@@ -102,7 +127,11 @@ final class JsonFormat implements Format {
     } else if (subject == null || registry == null) {
       return new SchemaAndValue(null, json);
     }
-    String name = subject.replace("${topic}", topic);
+    String name = subjects.get(topic);
+    if (name == null) {
+      name = subject.replace("${topic}", topic);
+      subjects.put(topic, name);
+    }
     Registry.Latest latest = registry.latest(name);
     try {
       return latest.schema().fit(json, plain);

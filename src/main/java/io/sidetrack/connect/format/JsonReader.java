@@ -9,6 +9,7 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -47,8 +48,11 @@ final class JsonReader {
    * Double wherever that loses nothing.
    */
   static @Nullable Object read(byte[] bytes, Limits limits, boolean exact) {
-    int start = bomLength(bytes);
-    try (JsonParser parser = FACTORY.createParser(bytes, start, bytes.length - start)) {
+    return read(bytes, bomLength(bytes), bytes.length, limits, exact);
+  }
+
+  static @Nullable Object read(byte[] bytes, int start, int end, Limits limits, boolean exact) {
+    try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
       Object value = new JsonReader(parser, limits.budget(), exact).value(parser.nextToken(), 0);
       if (parser.nextToken() != null) {
         throw MisfitException.malformed(
@@ -63,6 +67,18 @@ final class JsonReader {
       throw MisfitException.malformed(fault + position(e.getLocation()));
     } catch (IOException e) {
       throw MisfitException.malformed(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Where the value of its second field starts, in an object that is known to be sound. */
+  static int secondValue(byte[] object) {
+    try (JsonParser parser = FACTORY.createParser(object)) {
+      parser.nextToken();
+      parser.nextValue();
+      parser.skipChildren().nextValue();
+      return (int) parser.currentTokenLocation().getByteOffset();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -94,7 +110,7 @@ final class JsonReader {
     return bom ? 3 : 0;
   }
 
-  private static String position(@Nullable JsonLocation at) {
+  static String position(@Nullable JsonLocation at) {
     return at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
   }
 

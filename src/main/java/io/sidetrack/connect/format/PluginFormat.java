@@ -23,13 +23,11 @@ final class PluginFormat implements Format {
   private static final Set<Integer> RECORD_AT_FAULT = Set.of(404, 409, 422);
 
   private final String alias;
-  private final boolean isKey;
   private final boolean usesRegistry;
   private final Converter converter;
 
   PluginFormat(String alias, FormatSettings settings, boolean isKey) {
     this.alias = alias;
-    this.isKey = isKey;
     String prefix = FormatSettings.FORMATS + "." + alias + ".";
     Map<String, Object> own = settings.originalsWithPrefix(prefix);
     Object type = own.remove("type");
@@ -60,15 +58,13 @@ final class PluginFormat implements Format {
     }
   }
 
-  boolean usesRegistry() {
+  @Override
+  public boolean needsId() {
     return usesRegistry;
   }
 
   @Override
   public Outcome read(String topic, Headers headers, byte[] bytes) {
-    if (usesRegistry && !SchemaId.hasMagicByte(bytes) && SchemaId.header(headers, isKey) == null) {
-      return AvroFormat.NO_ID;
-    }
     try {
       SchemaAndValue data = inItsLoader(() -> converter.toConnectData(topic, headers, bytes));
       if (bytes.length == 0 && (data == null || data.value() == null)) {

@@ -1,7 +1,13 @@
 package io.sidetrack.connect.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.triage.Triage;
+import io.sidetrack.connect.triage.WrappedSink;
+import java.util.Map;
 
 /** A task that starts with a million open cases: how soon it delivers, and what they weigh. */
 final class CasesSuite implements Suite {
@@ -36,6 +42,12 @@ final class CasesSuite implements Suite {
         heap.add(lab.liveHeap() - heapBefore);
       }
       run.check(lab.rounds(3), backlog.bad());
+      try (Cluster cluster = Cluster.connect(lab.broker().clientSettings(), "bench");
+          Triage triage =
+              Triage.open(cluster, WrappedSink.find(cluster, connector.name()), Map.of())) {
+        triage.ledger().refresh();
+        assertThat(triage.status().open()).as("open cases").isEqualTo(cases);
+      }
     }
     lab.print(
         new Table("A task with %,d open cases".formatted(cases), "measure", "result", "goal")

@@ -45,13 +45,16 @@ public class ConverterBenchmark {
     ENVELOPE,
     SHAPED,
     AVRO,
+    /** The mixed records, each handed to a converter that reads only its format. */
+    APART,
     MIXED
   }
 
   @Param public Reading reading;
 
   private final Headers headers = new RecordHeaders();
-  private Converter converter;
+  private Converter forJson;
+  private Converter forAvro;
   private byte[][] records;
 
   @Setup
@@ -64,10 +67,11 @@ public class ConverterBenchmark {
                   id, SCHEMA, order.id(), order.customer(), order.amount(), note(order));
       List<Order> orders = Order.series(RECORDS, 0);
       records = orders.stream().map(order -> write(order, avro)).toArray(byte[][]::new);
-      converter = converter(registry.url());
+      forJson = converter(registry.url());
+      forAvro = reading == Reading.APART ? shaping("avro", registry.url()) : forJson;
       // Fills the caches, after which the registry is not needed.
-      converter.toConnectData(TOPIC, records[0]);
-      converter.toConnectData(TOPIC, records[1]);
+      convert(records[0]);
+      convert(records[1]);
     }
   }
 
@@ -80,7 +84,7 @@ public class ConverterBenchmark {
       case KAFKA_PLAIN, PLAIN, SHAPED -> Kafka.bytes(order.plainJson());
       case KAFKA_ENVELOPE, ENVELOPE -> Kafka.bytes(order.json());
       case AVRO -> avro.apply(order);
-      case MIXED -> order.id() % 2 == 0 ? avro.apply(order) : Kafka.bytes(order.plainJson());
+      case APART, MIXED -> order.id() % 2 == 0 ? avro.apply(order) : Kafka.bytes(order.plainJson());
     };
   }
 
@@ -89,7 +93,7 @@ public class ConverterBenchmark {
       case KAFKA_PLAIN -> configured(new JsonConverter(), Map.of("schemas.enable", "false"));
       case KAFKA_ENVELOPE -> configured(new JsonConverter(), Map.of());
       case PLAIN, ENVELOPE -> configured(new FallbackConverter(), Map.of("formats", "json"));
-      case SHAPED -> shaping("json", registry);
+      case SHAPED, APART -> shaping("json", registry);
       case AVRO -> shaping("avro", registry);
       case MIXED -> shaping("avro,json", registry);
     };
@@ -113,7 +117,11 @@ public class ConverterBenchmark {
   @OperationsPerInvocation(RECORDS)
   public void read(Blackhole sink) {
     for (byte[] record : records) {
-      sink.consume(converter.toConnectData(TOPIC, headers, record));
+      sink.consume(convert(record));
     }
+  }
+
+  private Object convert(byte[] record) {
+    return (record[0] == 0 ? forAvro : forJson).toConnectData(TOPIC, headers, record);
   }
 }

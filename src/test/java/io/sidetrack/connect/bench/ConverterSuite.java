@@ -1,5 +1,6 @@
 package io.sidetrack.connect.bench;
 
+import static io.sidetrack.connect.bench.ConverterBenchmark.Reading.APART;
 import static io.sidetrack.connect.bench.ConverterBenchmark.Reading.AVRO;
 import static io.sidetrack.connect.bench.ConverterBenchmark.Reading.ENVELOPE;
 import static io.sidetrack.connect.bench.ConverterBenchmark.Reading.KAFKA_ENVELOPE;
@@ -29,6 +30,7 @@ final class ConverterSuite implements Suite {
         new OptionsBuilder()
             .include(ConverterBenchmark.class.getName())
             .forks(1)
+            .jvmArgs(Lab.JVM)
             .warmupIterations(2)
             .warmupTime(TimeValue.milliseconds(lab.size(1000)))
             .measurementIterations(5)
@@ -44,42 +46,21 @@ final class ConverterSuite implements Suite {
         lab.progress("JMH, round %d, %s: %.0f ns".formatted(round, reading, median));
       }
     }
-    double alone = (median(AVRO) + median(SHAPED)) / 2;
     lab.print(
-        new Table("The converter, in JMH", "reading", "ns/record", "against", "time ratio", "goal")
-            .row("plain JSON, by JsonConverter", spread(KAFKA_PLAIN), "", "", "")
-            .row(
-                "plain JSON",
-                spread(PLAIN),
-                "JsonConverter",
-                ratio(PLAIN, median(KAFKA_PLAIN)),
-                "1 or less")
-            .row("JSON in an envelope, by JsonConverter", spread(KAFKA_ENVELOPE), "", "", "")
-            .row(
-                "JSON in an envelope",
-                spread(ENVELOPE),
-                "JsonConverter",
-                ratio(ENVELOPE, median(KAFKA_ENVELOPE)),
-                "1 or less")
-            .row("plain JSON, shaped to a subject", spread(SHAPED), "", "", "")
-            .row("Avro", spread(AVRO), "", "", "")
-            .row(
-                "Avro and shaped JSON in turn",
-                spread(MIXED),
-                "the mean of the two alone",
-                ratio(MIXED, alone),
-                "1.05 or less"));
+        new Table("The converter, in JMH", "records", "ns each", "compared with", "ns each", "ratio", "goal")
+            .row(against("plain JSON", PLAIN, "JsonConverter", KAFKA_PLAIN, "1 or less"))
+            .row(against("JSON in an envelope", ENVELOPE, "JsonConverter", KAFKA_ENVELOPE, "1 or less"))
+            .row("plain JSON, shaped to a subject", spread(SHAPED), "", "", "", "")
+            .row("Avro", spread(AVRO), "", "", "", "")
+            .row(against("those two in turn", MIXED, "a converter for each format", APART, "1.05 or less")));
   }
 
-  private double median(Reading reading) {
-    return nanos.get(reading).median();
+  private Object[] against(String label, Reading ours, String rival, Reading theirs, String goal) {
+    double ratio = nanos.get(ours).median() / nanos.get(theirs).median();
+    return new Object[] {label, spread(ours), rival, spread(theirs), "%.2f".formatted(ratio), goal};
   }
 
   private String spread(Reading reading) {
     return nanos.get(reading).format("%,.0f");
-  }
-
-  private String ratio(Reading reading, double baseline) {
-    return "%.2f".formatted(median(reading) / baseline);
   }
 }

@@ -120,6 +120,27 @@ class JsonFormatTest extends WithRegistry {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "2}", "-2 }", "null}", "2}\n", "2,'more':3}", "2,'payload':3}", "2} }", "2", "}", "2.5}", "'}",
+        "\uFEFF2}"
+      })
+  void anEnvelopeReadsTheSameAfterOneLikeIt(String rest) {
+    String head = "{'schema':{'type':'int32','optional':true}, 'payload': ";
+    FallbackConverter warm = converter("formats=json");
+    assertThat(read(warm, head + "1}").value()).isEqualTo(1);
+    assertThat(outcome(warm, head + rest)).isEqualTo(outcome(converter("formats=json"), head + rest));
+  }
+
+  private static Object outcome(FallbackConverter converter, String text) {
+    try {
+      return read(converter, text);
+    } catch (UndecodableException e) {
+      return e.getMessage();
+    }
+  }
+
   @Test
   void tellsEnvelopesFromLookalikes() {
     assertThat(read(converter(), "{'payload':0.1,'schema':{'type':'float'}}"))
@@ -258,6 +279,9 @@ class JsonFormatTest extends WithRegistry {
     assertThatThrownBy(() -> converter("json.schema.file=" + folder.resolve("none")))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("cannot be read");
+    Files.writeString(file, json("{'type':'int',\n}"));
+    assertThatThrownBy(() -> converter("json.schema.file=" + file))
+        .hasMessageEndingWith("at line 2, column 1");
   }
 
   @Test
