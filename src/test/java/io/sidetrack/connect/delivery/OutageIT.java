@@ -4,6 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.Journal;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Database;
@@ -14,6 +18,7 @@ import io.sidetrack.connect.rig.Postgres;
 import io.sidetrack.connect.rig.Sandbox;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 
@@ -27,29 +32,25 @@ class OutageIT {
   @Test
   void aStoppedDatabaseIsWaitedOut(Sandbox box) {
     Postgres postgres = box.own(Postgres.launch());
-    waitOut(box, postgres.createDatabase("shop"), postgres::stop, postgres::start);
+    waitOut(box, postgres.createDatabase("shop"), "08001", postgres::stop, postgres::start);
   }
 
   @Test
   void aReadOnlyDatabaseIsWaitedOut(Sandbox box) {
     Database database = box.database();
-    Connector sink =
-        waitOut(box, database, () -> database.setReadOnly(true), () -> database.setReadOnly(false));
-
-    assertThat(sink.log()).contains("Holding");
+    waitOut(
+        box, database, "25006", () -> database.setReadOnly(true), () -> database.setReadOnly(false));
   }
 
   @Test
   void aRefusedPasswordIsWaitedOut(Sandbox box) {
     Database database = box.database();
-    Connector sink =
-        waitOut(
-            box,
-            database,
-            () -> database.changePassword("rotated"),
-            () -> database.changePassword(database.password()));
-
-    assertThat(sink.log()).contains("Holding").doesNotContain(database.password());
+    waitOut(
+        box,
+        database,
+        "28P01",
+        () -> database.changePassword("rotated"),
+        () -> database.changePassword(database.password()));
   }
 
   @Test
@@ -82,7 +83,7 @@ class OutageIT {
   }
 
   /** The first failure is the dropped connection, so this waits until the lasting one is met. */
-  private static Connector waitOut(Sandbox box, Database database, Runnable harm, Runnable mend) {
+  private static void waitOut(Sandbox box, Database database, String code, Runnable harm, Runnable mend) {
     String topic = box.topic("orders", 3);
     Order.createTable(database, topic);
     Connector sink = flowing(box, Configs.debezium(database, topic), topic);
@@ -90,12 +91,22 @@ class OutageIT {
     harm.run();
     box.kafka().send(Order.records(topic, DURING));
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
+    sink.await().until(() -> holdCodes(box, sink), codes -> codes.contains(code));
     assertThat(sink.lag(topic)).isEqualTo(DURING.size());
     mend.run();
 
     assertRecovers(box, sink, topic);
     assertThat(database.count(topic)).isEqualTo(ORDERS.size());
-    return sink;
+    assertThat(sink.log()).contains("Holding the connector").doesNotContain(database.password());
+  }
+
+  private static List<String> holdCodes(Sandbox box, Connector sink) {
+    return box.kafka().read(sink.name() + "-journal").stream()
+        .map(record -> Journal.read(Wire.of(record), source -> true))
+        .map(entry -> entry instanceof JournalEntry.Holding holding ? holding.hold() : null)
+        .filter(Objects::nonNull)
+        .map(Hold::code)
+        .toList();
   }
 
   private static void holdOneTopic(Sandbox box, String harm, String mend) {
