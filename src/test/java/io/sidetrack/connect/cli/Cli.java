@@ -18,15 +18,15 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Runs {@code sidetrack} against a cluster. */
-record Cli(String bootstrapServers) {
+public record Cli(String bootstrapServers) {
   /** How a command ended. */
-  record Run(int exit, String out, String err) {
+  public record Run(int exit, String out, String err) {
     Run expect(int code) {
       assertThat(exit).as("exit code, after:%n%s%s", out, err).isEqualTo(code);
       return this;
     }
 
-    Run ok() {
+    public Run ok() {
       return expect(Exit.OK);
     }
 
@@ -48,7 +48,7 @@ record Cli(String bootstrapServers) {
   }
 
   /** In this JVM, which is much quicker than a process. */
-  Run run(Object... arguments) {
+  public Run run(Object... arguments) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     String[] line = line(arguments).toArray(String[]::new);
@@ -76,7 +76,7 @@ record Cli(String bootstrapServers) {
   }
 
   /** Waits until the connector has exactly these cases open. */
-  JsonNode awaitCases(Connector sink, int dead, int waiting) {
+  public JsonNode awaitCases(Connector sink, int dead, int waiting) {
     return sink.await()
         .pollInterval(Duration.ofMillis(500))
         .until(

@@ -1,0 +1,180 @@
+package io.sidetrack.connect.demo;
+
+import io.sidetrack.connect.cli.Cli;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.rig.Broker;
+import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Sandbox;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.utils.Utils;
+
+/** The program behind {@code bin/demo}. Every count that it prints is read back from a server. */
+public final class Demo {
+  private static final int ORDERS = 10_000;
+  private static final int ORDERS_TO_PLAY_WITH = 6000;
+  private static final Duration OUTAGE = Duration.ofSeconds(5);
+  private static final String NEGATIVE = "error.code == '23514'";
+  private static final String REPAIR = "set amount = -value.amount";
+
+  private static volatile boolean ending;
+
+  private final PrintStream out;
+  private final Sandbox box;
+  private final Shop shop;
+  private final Cli cli;
+  private final Connector sink;
+  private int step;
+
+  public static void main(String[] args) throws InterruptedException {
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> ending = true));
+    try (Sandbox box = new Sandbox()) {
+      Demo demo = new Demo(box, System.out);
+      demo.show();
+      if (List.of(args).contains("--keep")) {
+        demo.handOver();
+        new CountDownLatch(1).await();
+      }
+      System.out.println("\nRun bin/demo --keep to try the CLI and the console yourself.");
+    } catch (RuntimeException | AssertionError e) {
+      // After Ctrl-C the servers vanish under whatever step was running.
+      if (!ending) {
+        e.printStackTrace();
+        System.err.println("The demo failed. The logs are in " + Folders.TARGET.resolve("rig"));
+      }
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  Demo(Sandbox box, PrintStream out) {
+    this.out = out;
+    this.box = box;
+    out.printf("Starting Kafka %s, a Connect worker and PostgreSQL, on loopback.%n", Broker.VERSION);
+    shop = new Shop(box);
+    cli = new Cli(shop.broker.bootstrapServers());
+    sink = shop.deploySink();
+    out.printf("The connector '%s' is Debezium's JDBC sink, wrapped in Sidetrack.%n", Shop.SINK);
+  }
+
+  void show() {
+    heading("Send %,d orders, half Avro and half JSON. Ten of them are bad.", ORDERS);
+    shop.send(1, ORDERS / 2);
+    sink.awaitNoLag(Shop.TOPIC);
+    tally("Halfway");
+    outage();
+    heading("See what was set aside, and why.");
+    sidetrack("status", Shop.SINK);
+    correct();
+    discard();
+  }
+
+  private void outage() {
+    heading("Stop PostgreSQL while the rest arrive. Sidetrack holds the line.");
+    shop.postgres.stop();
+    shop.send(ORDERS / 2 + 1, ORDERS);
+    sink.awaitEvent(Event.Type.HOLD_BEGAN);
+    Utils.sleep(OUTAGE.toMillis());
+    say(
+        "%,d orders wait in Kafka, the DLQ still has %d, and the task is %s.",
+        sink.lag(Shop.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
+    sidetrack("status", Shop.SINK);
+
+    heading("Start PostgreSQL again. Nobody restarts the connector.");
+    shop.postgres.start();
+    sink.awaitNoLag(Shop.TOPIC);
+    tally("Caught up");
+  }
+
+  private void correct() {
+    heading("Correct the negative amounts with the reprocessor connector.");
+    say("reprocess.where  = %s", NEGATIVE);
+    say("reprocess.repair = %s", REPAIR);
+    long garbage = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
+    Connector reprocessor =
+        shop.deployReprocessor(Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
+    cli.awaitCases(sink, (int) garbage, 0);
+    reprocessor.delete();
+    say(
+        "%d replayed through %s-retry-1: %,d rows in PostgreSQL.",
+        sink.events(Event.Type.CLOSED).size(), Shop.SINK, shop.database.count(Shop.TOPIC));
+  }
+
+  private void discard() {
+    heading("Discard what never was an order.");
+    sidetrack("discard", Shop.SINK, "--all", "--yes");
+    sidetrack("status", Shop.SINK);
+  }
+
+  /** Leaves some dead letters and the console for the user. */
+  void handOver() {
+    long before = sink.deadLetters().size();
+    shop.send(ORDERS + 1, ORDERS + ORDERS_TO_PLAY_WITH);
+    sink.awaitNoLag(Shop.TOPIC);
+    List<ConsumerRecord<byte[], byte[]>> letters = sink.deadLetters();
+    String example =
+        DeadLetters.origin(
+            letters.stream().skip(before).filter(Demo::isNegative).findFirst().orElseThrow());
+    String link = startConsole();
+    String target = Shop.SINK + " --bootstrap-server " + shop.broker.bootstrapServers();
+    out.printf(
+        "%nYour turn: %d new dead letters are open. Everything runs until Ctrl-C.%n%n",
+        letters.size() - before);
+    say("Console   %s", link);
+    say("Connect   %s/connectors/%s/config", shop.worker.api().url(), Shop.SINK);
+    say("Database  psql %s", shop.database.uri());
+    out.println();
+    say("bin/sidetrack status %s", target);
+    say("bin/sidetrack show %s %s", target, example);
+    say("bin/sidetrack replay %s --where \"%s\" --set amount=-value.amount", target, NEGATIVE);
+  }
+
+  /** Returns its link, which holds a new token unless the user has set one. */
+  private String startConsole() {
+    String launcher = Folders.PROJECT.resolve("bin/sidetrack").toString();
+    String servers = shop.broker.bootstrapServers();
+    Child console =
+        box.own(
+            new Child(
+                "console",
+                List.of(launcher, "console", Shop.SINK, "--port=0", "--bootstrap-server=" + servers)));
+    console.start(() -> linkOf(console) != null);
+    return linkOf(console);
+  }
+
+  private static String linkOf(Child console) {
+    return console.log().lines().filter(line -> line.startsWith("http://")).findFirst().orElseThrow();
+  }
+
+  private static boolean isNegative(ConsumerRecord<byte[], byte[]> letter) {
+    return "23514".equals(DeadLetters.code(letter));
+  }
+
+  private void tally(String when) {
+    say(
+        "%s: %,d rows in PostgreSQL, %d dead letters, and the task is %s.",
+        when, shop.database.count(Shop.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
+  }
+
+  private void sidetrack(String... arguments) {
+    say("$ sidetrack %s", String.join(" ", arguments));
+    String output = cli.run((Object[]) arguments).ok().out();
+    output.lines().filter(line -> !line.isBlank()).forEach(line -> say("  %s", line));
+  }
+
+  private void heading(String format, Object... values) {
+    out.printf("%n%d. %s%n", ++step, String.format(Locale.ROOT, format, values));
+  }
+
+  private void say(String format, Object... values) {
+    out.println("   " + String.format(Locale.ROOT, format, values));
+  }
+}
