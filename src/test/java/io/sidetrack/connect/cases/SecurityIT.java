@@ -1,0 +1,211 @@
+package io.sidetrack.connect.cases;
+
+import java.util.ArrayList;
+import io.sidetrack.connect.store.Cluster;
+import java.time.Duration;
+import io.sidetrack.connect.rig.Folders;
+import java.time.Instant;
+import io.sidetrack.connect.cli.Main;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import io.sidetrack.connect.triage.Purge;
+import io.sidetrack.connect.triage.WrappedSink;
+
+import io.sidetrack.connect.rig.Connector;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.store.KafkaStore;
+import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.letter.Letters;
+import java.util.List;
+import java.util.Map;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.store.Right;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.store.StoreSettings;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.apache.kafka.common.TopicPartition;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.rig.Worker;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import org.apache.kafka.common.acl.AclBinding;
+
+/** One installation from docs/security.md and docs/topics.md, step by step. */
+@OnRig
+class SecurityIT {
+  private static final String NAME = "orders-sink";
+  private static final String TOPIC = "orders";
+  private static final Layout LAYOUT = Layout.of(NAME, 3);
+
+  private SecuredCluster cluster;
+  private Kafka kafka;
+  private Witness witness;
+  private Connector sink;
+
+  @Test
+  void theManualsRightsAreEnoughAndAMissingOneIsNamed(Sandbox box) {
+    cluster = box.own(new SecuredCluster());
+    kafka = cluster.broker.kafka();
+    kafka.createTopic(TOPIC, 1, Map.of());
+    cluster.follow("topics.md", "Making them beforehand");
+    Worker.Builder builder = Worker.on(cluster.broker);
+    cluster.settings("config.providers").forEach(builder::set);
+    Worker worker = box.own(builder.start());
+    witness = new Witness(box);
+    Map<String, String> config = witness.config("10ms,10ms,10ms", TOPIC);
+    config.putAll(cluster.settings("sidetrack.kafka."));
+    config.put("sidetrack.hold.backoff.max", "1s");
+    sink = worker.deploy(NAME, config).awaitRunning();
+
+    withNoRightsEveryTopicIsNamed();
+    theListedRightsTakeARecordThroughEveryTopic();
+    aRightThatIsTakenAwayHoldsTheLine();
+    theCliNeedsWhatIsListed();
+    thePasswordShowsNowhere();
+    sink.stop();
+    noListedRightCanBeLeftOut();
+    withCreateTheConnectorMakesItsTopics();
+  }
+
+  private void withNoRightsEveryTopicIsNamed() {
+    witness.refusals.refuse("orphan", Refusals.PASSING);
+    kafka.send(Witness.records(TOPIC, "good", "orphan"));
+
+    awaitLog("Describe, DescribeConfigs on topic orders;", "Read, Write, DescribeConfigs on topic orders-sink-dlq",
+        "--operation Write --topic orders-sink-events");
+    assertThat(witness.landed()).isEmpty();
+  }
+
+  private void theListedRightsTakeARecordThroughEveryTopic() {
+    cluster.follow("security.md", "The connector");
+
+    new Cases(sink).await(DEAD);
+    sink.awaitNoLag(TOPIC);
+    assertThat(witness.landed()).containsExactly("good");
+    assertThat(LAYOUT.retries()).map(kafka::count).containsOnly(1L);
+    assertThat(cluster.acls()).map(SecurityIT::describe).as("what sidetrack wrap prints")
+        .containsExactlyInAnyOrderElementsOf(Right.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
+            .flatMap(right -> right.operations().stream().map(one -> new Right(right.type(), right.name(), List.of(one))))
+            .map(Right::toString).toList());
+  }
+
+  private void aRightThatIsTakenAwayHoldsTheLine() {
+    String right = "Write on topic orders-sink-dlq";
+    AclBinding acl = cluster.acls().stream().filter(each -> describe(each).equals(right)).findFirst().orElseThrow();
+    cluster.revoke(acl);
+    witness.refusals.refuse("bad", Refusals.FINAL);
+    kafka.send(Witness.records(TOPIC, "bad"));
+
+    awaitLog("lacks " + right);
+    assertThat(sink.lag(TOPIC)).isEqualTo(1);
+
+    cluster.grant(acl);
+    sink.awaitNoLag(TOPIC);
+    new Cases(sink).await(DEAD, DEAD);
+  }
+
+  private void theCliNeedsWhatIsListed() {
+    cluster.follow("security.md", "Looking");
+    assertThat(cli(0, "status")).contains("23514");
+    assertThat(cli(0, "show", "orders-0@2")).contains("bad");
+    assertThat(cli(3, "replay", "--all", "--yes")).contains("lacks Write on topic orders-sink-retry-1");
+
+    cluster.follow("security.md", "Replaying, discarding and releasing");
+    witness.refusals.lift();
+    cli(0, "replay", "orders-0@1", "--yes");
+    cli(0, "discard", "orders-0@2", "--yes");
+    assertThat(witness.landed()).containsExactly("good", "orphan");
+
+    assertThatThrownBy(this::purgeInTwoDays).hasMessageContaining("lacks Delete on topic orders-sink-");
+    cluster.follow("security.md", "Purging");
+    purgeInTwoDays();
+    assertThat(sink.deadLetters()).isEmpty();
+  }
+
+  /** Runs a command as the person on call, and returns all that it prints. */
+  private String cli(int exitCode, String command, String... options) {
+    Path settings = Folders.write(Folders.scratch("cli").resolve("client.properties"), oncall());
+    List<String> arguments = new ArrayList<>(List.of(command, NAME, "--command-config", settings.toString()));
+    arguments.addAll(List.of(options));
+    StringWriter printed = new StringWriter();
+    PrintWriter out = new PrintWriter(printed, true);
+    int exited = Main.run(out, out, arguments.toArray(String[]::new));
+    assertThat(exited).as(printed.toString()).isEqualTo(exitCode);
+    return printed.toString();
+  }
+
+  /** The command itself would leave these letters, which are less than a day old. */
+  private void purgeInTwoDays() {
+    try (Cluster tools = Cluster.connect(oncall(), "purge")) {
+      Instant then = Instant.now().plus(Duration.ofDays(2));
+      Purge.carryOut(tools, Purge.plan(tools, WrappedSink.find(tools, NAME), then), true);
+    }
+  }
+
+  private Map<String, String> oncall() {
+    Map<String, String> client = cluster.settings("security.protocol");
+    client.put("bootstrap.servers", cluster.address());
+    return client;
+  }
+
+  private void thePasswordShowsNowhere() {
+    StringBuilder seen = new StringBuilder(sink.worker().process().log());
+    Stream.of("", "/config", "/tasks", "/status").forEach(path -> seen.append(sink.call("GET", path, null)));
+    for (String topic : Unchecked.get(kafka.admin().listTopics().names()::get)) {
+      for (ConsumerRecord<byte[], byte[]> record : kafka.read(topic)) {
+        seen.append(Kafka.text(record.value()));
+        record.headers().forEach(header -> seen.append(Kafka.text(header.value())));
+      }
+    }
+    assertThat(seen.indexOf(SecuredCluster.PASSWORD)).isNegative();
+  }
+
+  private void noListedRightCanBeLeftOut() {
+    for (AclBinding acl : cluster.acls()) {
+      if (acl.entry().principal().equals("User:sidetrack") && !acl.pattern().name().matches(".*retry-[23]")) {
+        cluster.revoke(acl);
+        assertThatThrownBy(this::startAStore).hasMessageContainingAll("lacks ", describe(acl).split(" ")[0], " " + acl.pattern().name() + ".");
+        cluster.grant(acl);
+      }
+    }
+  }
+
+  private void withCreateTheConnectorMakesItsTopics() {
+    Unchecked.get(kafka.admin().deleteTopics(List.of(LAYOUT.retry(3))).all()::get);
+    Wait.patiently().until(() -> !kafka.exists(LAYOUT.retry(3)));
+    sink.resume();
+    awaitLog("lacks Create on topic orders-sink-retry-3", "Or make the topic yourself");
+
+    cluster.follow("security.md", "Creating its topics");
+
+    witness.refusals.refuse("orphan", Refusals.PASSING);
+    kafka.send(Witness.records(TOPIC, "orphan"));
+    new Cases(sink).await(DEAD);
+    assertThat(kafka.count(LAYOUT.retry(3))).isEqualTo(1);
+  }
+
+  /** Does what a task does first, under the connector's principal. */
+  private void startAStore() throws Exception {
+    Map<String, String> client = oncall();
+    client.put("sasl.jaas.config", cluster.settings("jaas").get("jaas"));
+    try (KafkaStore store = new KafkaStore(new StoreSettings(
+        NAME, 0, sink.group(), List.of(TOPIC), null, "key", Map.of(), client, LAYOUT, Letters.DEFAULT_HEADER_BYTES))) {
+      store.committed().get();
+      store.prepare(new TopicPartition(TOPIC, 0)).get();
+    }
+  }
+
+  private void awaitLog(String... phrases) {
+    sink.await().untilAsserted(() -> assertThat(sink.log()).contains(phrases));
+  }
+
+  private static String describe(AclBinding acl) {
+    return new Right(acl.pattern().resourceType(), acl.pattern().name(), List.of(acl.entry().operation())).toString();
+  }
+}
