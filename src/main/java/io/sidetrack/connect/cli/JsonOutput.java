@@ -1,5 +1,7 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.triage.JsonTrees;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
@@ -13,7 +15,7 @@ import java.io.UncheckedIOException;
 /** Writes maps, lists, records and JSON trees as JSON that is safe for a terminal. */
 public final class JsonOutput {
   private static final ObjectMapper MAPPER =
-      JsonMapper.builder().enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN).build();
+      JsonMapper.builder(JsonTrees.factory()).build();
   private static final ObjectWriter PRETTY =
       MAPPER.writer(
           new DefaultPrettyPrinter(

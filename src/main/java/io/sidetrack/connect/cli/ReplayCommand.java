@@ -1,5 +1,9 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.letter.Address;
+import java.util.HashSet;
+import java.util.Set;
+
 import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.transforms.Repairs;
 import io.sidetrack.connect.triage.Filter;
@@ -101,15 +105,16 @@ final class ReplayCommand extends RequestCommand {
     if (toTopic != null) {
       Shelves.partitionsOf(site.cluster(), toTopic);
     }
+    Set<Address> named = new HashSet<>(filter.ids());
     if (edit && selection.size() > 0) {
       edits = new Editor(site.codecs()).edit(selection);
+      // A record that was deleted in the editor is left out on purpose, and is not missing.
+      selection.forEach(item -> named.remove(item.id()));
     }
     SourceScan scan = scanSource ? scan(site, selection) : null;
     return new ReplayPlan(
         site,
-        selection,
-        filter.ids(),
-        new Correction(site.codecs(), edits, repairs, avroSubject),
+        selection, named, new Correction(site.codecs(), edits, repairs, avroSubject),
         new ReplayPlan.Staleness(allowStale, scan),
         toTopic);
   }

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.triage;
 
+import java.math.BigDecimal;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonLocation;
@@ -16,14 +18,17 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
 import java.io.Reader;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
 import java.io.UncheckedIOException;
 import java.util.function.ObjIntConsumer;
 import org.apache.kafka.connect.errors.DataException;
 
 /** JSON that people edit. Numbers keep every digit, and what is ambiguous is refused. */
 public final class JsonTrees {
+  private static final int MAX_PLAIN_SCALE = 100;
   private static final ObjectMapper MAPPER =
-      JsonMapper.builder()
+      JsonMapper.builder(factory())
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -36,6 +41,21 @@ public final class JsonTrees {
                   .withObjectFieldValueSpacing(Separators.Spacing.AFTER)));
 
   private JsonTrees() {}
+
+  /** Writes 0.00000001 in full, as people type it, and 1e999999 as it is. */
+  public static JsonFactory factory() {
+    return JsonFactory.builder()
+        .addDecorator(
+            (factory, generator) ->
+                new JsonGeneratorDelegate(generator, false) {
+                  @Override
+                  public void writeNumber(BigDecimal number) throws IOException {
+                    boolean plain = number.scale() >= 0 && number.scale() <= MAX_PLAIN_SCALE;
+                    writeNumber(plain ? number.toPlainString() : number.toString());
+                  }
+                })
+        .build();
+  }
 
   /**
    * Reads one JSON value.

@@ -41,8 +41,7 @@ class MistakesIT {
   void aWrongPasswordInAFileSavedOnWindows(Sandbox box) throws IOException {
     int port = Ports.free();
     String module = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
-    box.own(
-        LocalBroker.builder()
+    LocalBroker broker = box.own(LocalBroker.builder()
             .listener("SASL_PLAINTEXT", port)
             .set("sasl.enabled.mechanisms", "PLAIN")
             .set(
@@ -58,6 +57,9 @@ class MistakesIT {
 
     Files.writeString(file, settings.formatted("right"));
     assertThat(cli.run("status", "--command-config", file, "--json").ok().json()).isEmpty();
+    new Planted(broker.kafka(), "shop").badOrders(2, Instant.now());
+    assertThat(cli.run("status", "--command-config", file).ok().out())
+        .containsPattern("shop +not running +2 +0 +0 ");
 
     Files.writeString(file, settings.formatted("hunter2"));
     assertThat(cli.run("status", "--command-config", file).failure(Exit.ERROR))
