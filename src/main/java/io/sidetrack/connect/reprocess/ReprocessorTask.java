@@ -27,6 +27,7 @@ public final class ReprocessorTask extends SourceTask {
   private static final Logger log = LoggerFactory.getLogger(ReprocessorTask.class);
   private static final long REST_MS = 50;
   private static final Duration BACK_OFF = Duration.ofSeconds(2);
+  private static final Duration WARNING_INTERVAL = Duration.ofSeconds(30);
 
   /** A connector that was deployed with this one has no topics until a task of it has started. */
   private static final Duration START_PATIENCE = Duration.ofMinutes(1);
@@ -38,6 +39,7 @@ public final class ReprocessorTask extends SourceTask {
 
   private @Nullable Reprocessor reprocessor;
   private Instant started = Instant.MIN;
+  private Instant warned = Instant.MIN;
   private Instant idleUntil = Instant.MIN;
 
   @Override
@@ -85,7 +87,10 @@ public final class ReprocessorTask extends SourceTask {
   }
 
   private void hold(String why) {
-    log.warn("{} is held, and will try again. {}", config.name(), why);
+    if (Instant.now().isAfter(warned.plus(WARNING_INTERVAL))) {
+      log.warn("{} is held, and will try again. {}", config.name(), why);
+      warned = Instant.now();
+    }
     idleUntil = Instant.now().plus(BACK_OFF);
   }
 

@@ -12,6 +12,7 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.VALUE_CONVERTER;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.format.RecordCodec;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.ClusterException;
 import java.util.ArrayList;
@@ -73,6 +74,13 @@ public final class ReprocessorValidation {
   private void checkWhole(ReprocessorConfig config) {
     config.conflicts().forEach(this::refuse);
     attempt(WHERE, config::filter);
+    for (String key : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
+      String type = config.text(key);
+      if (type != null) {
+        Map<String, Object> options = config.originalsWithPrefix(key + '.');
+        attempt(key, () -> RecordCodec.forConverter(type, options, key.equals(KEY_CONVERTER)).close());
+      }
+    }
     if (attempt(REPAIR, config::repairs)) {
       attempt(TRANSFORMS, () -> new Correction(config).close());
     }

@@ -13,6 +13,7 @@ import io.sidetrack.connect.rig.Kafka;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Worker;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -96,11 +97,7 @@ class ForeignDlqIT {
         box.deploy(
             "fix",
             config(box, "topic", dlq, "to.topic", side, "allow.stale", "true", "rate", "10"));
-    fix.await()
-        .until(
-            () ->
-                fix.call("GET", "/offsets", null).at("/offsets/0/offset/kafka_offset").asLong()
-                    == 10);
+    fix.await().until(() -> nextLetter(fix) == 10);
     List<ConsumerRecord<byte[], byte[]>> copies = box.kafka().read(side);
     assertThat(copies).map(ConsumerRecord::value).containsExactlyElementsOf(values(0, 10));
     assertThat(copies.get(0).headers().lastHeader("none").value()).isNull();
@@ -127,6 +124,29 @@ class ForeignDlqIT {
     fix.await().until(() -> box.kafka().count(side) >= 26);
     assertThat(box.kafka().read(side)).hasSize(26);
     assertThat(box.kafka().read(side).get(25).timestamp()).isGreaterThanOrEqualTo(resumed + 1000);
+  }
+
+  @Test
+  void carriesOnAfterACrashOfTheOldestWorkerWithExactlyOnce(Sandbox box) {
+    String dlq = box.topic("bare-dlq", 1);
+    String side = box.topic("again", 1);
+    box.kafka().send(IntStream.range(0, 5).mapToObj(i -> letter(dlq, 0, i)).toList());
+    Worker.Builder oldest = Worker.on(box.broker()).version("3.6.2");
+    oldest.set("session.timeout.ms", "6000").set("heartbeat.interval.ms", "1000");
+    Worker worker = box.own(oldest.set("exactly.once.source.support", "enabled").start());
+    Map<String, String> config = config(box, "topic", dlq, "to.topic", side, "allow.stale", "true");
+    config.put("exactly.once.support", "required");
+    Connector fix = box.deploy(worker, "fix", config);
+    fix.await().until(() -> nextLetter(fix) == 5);
+
+    worker.process().kill();
+    worker.start();
+
+    assertThat(awaitRun(fix, 2)).contains(" 0 replayed");
+  }
+
+  private static long nextLetter(Connector reprocessor) {
+    return reprocessor.call("GET", "/offsets", null).at("/offsets/0/offset/kafka_offset").asLong();
   }
 
   private static ProducerRecord<byte[], byte[]> letter(String dlq, int partition, int number) {

@@ -207,10 +207,7 @@ class ReprocessorIT {
     box.kafka().send(bad);
     sink.awaitDeadLetters(2);
 
-    Map<String, String> config = config(box, "connector", sink.name(), "transforms", "mend");
-    config.put("reprocess.transforms.mend.type", "org.apache.kafka.connect.transforms.DropHeaders");
-    config.put("reprocess.transforms.mend.headers", PickySinkConnector.FAIL);
-    Connector fix = box.deploy("fix", config);
+    Connector fix = box.deploy("fix", withoutFailHeader(box, sink));
     fix.await().until(() -> fix.log().contains("1 dealt with"));
     box.kafka().alterTopic(sink.name() + "-journal", "max.message.bytes", "1048588");
 
@@ -221,15 +218,49 @@ class ReprocessorIT {
   }
 
   @Test
+  void replaysAnArchivedLetterOnlyWhenToldToAndOnlyOnce(Sandbox box) {
+    String topic = box.topic("orders", 1);
+    box.kafka().send(refused(topic, "k"));
+    Map<String, String> plain = picky(topic);
+    plain.putAll(Map.of("sidetrack.cases.limit", "2", "sidetrack.dlq.topic", "${topic}-dlt"));
+    Connector sink = box.deploy(box.wrap(plain));
+    sink.awaitNoLag(topic);
+    box.kafka().send(refused(topic, "later"));
+    sink.await().until(() -> outcomes(sink).contains(Event.Outcome.ARCHIVED));
+    sink.awaitNoLag(topic);
+
+    Map<String, String> config = withoutFailHeader(box, sink);
+    config.put("reprocess.where", "key == 'k'");
+    assertThat(awaitRun(box.deploy("wary", config), 1)).contains(" 0 replayed");
+    config.put("reprocess.scan.source", "true");
+    assertThat(awaitRun(box.deploy("fix", config), 1)).contains(" 1 replayed");
+    sink.await().until(() -> outcomes(sink).contains(Event.Outcome.DELIVERED));
+    assertThat(awaitRun(box.deploy("again", config), 1)).contains(" 0 replayed");
+  }
+
+  private static List<Event.Outcome> outcomes(Connector sink) {
+    return sink.events(Event.Type.CLOSED).stream().map(Event::outcome).toList();
+  }
+
+  private static Map<String, String> withoutFailHeader(Sandbox box, Connector sink) {
+    Map<String, String> config = config(box, "connector", sink.name(), "transforms", "mend");
+    config.put("reprocess.transforms.mend.type", "org.apache.kafka.connect.transforms.DropHeaders");
+    config.put("reprocess.transforms.mend.headers", PickySinkConnector.FAIL);
+    return config;
+  }
+
+  @Test
   void validationSaysWhatToType(Sandbox box) {
     Map<String, String> config =
         config(box, "connector", "c", "where", "value.amount <", "transforms", "t", "dealy", "1m");
     config.put("reprocess.transforms.t.type", "no.Such");
     config.putAll(Map.of("value.converter", Configs.JSON_CONVERTER, "errors.tolerance", "all"));
+    config.put("reprocess.value.converter", "no.Converter");
     config.remove("header.converter");
     Map<String, String> errors = Shared.worker().api().validate(config);
 
-    assertThat(errors).hasSize(6);
+    assertThat(errors).hasSize(7);
+    assertThat(errors.get("reprocess.value.converter")).contains("no.Converter");
     assertThat(errors.get("reprocess.where")).contains("line 1, column");
     assertThat(errors.get("reprocess.transforms")).contains("no.Such is not installed");
     assertThat(errors.get("reprocess.dealy")).contains("is not a setting");

@@ -23,6 +23,9 @@ public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziF
    * @param name picks a connector, if the file holds several
    */
   static ConnectorFile read(String source, String text, @Nullable String name) {
+    if (text.stripLeading().startsWith("```")) {
+      throw new ConfigException(source + " is in a Markdown fence. Remove the lines with ```.");
+    }
     ConnectorFile file;
     if (Resources.areIn(text)) {
       file = new StrimziFile(new Resources(source, text), name);

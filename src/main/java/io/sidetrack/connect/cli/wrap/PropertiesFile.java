@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.kafka.common.config.ConfigException;
@@ -38,6 +39,13 @@ final class PropertiesFile implements ConnectorFile {
       }
     }
     tail = comments.toString();
+    for (String key : List.of(Keys.CONNECTOR_CLASS, "bootstrap.servers")) {
+      if (Keys.value(config, key).matches("[\"'].*")) {
+        throw new ConfigException(
+            "%s has quotes around %s. In a properties file they are part of a value: remove them."
+                .formatted(source, key));
+      }
+    }
   }
 
   private static boolean continues(CharSequence line) {

@@ -61,7 +61,7 @@ final class Resources {
           source
               + " is not valid YAML"
               + (at == null ? "" : " at line " + (at.getLine() + 1))
-              + ". Look for a tab, a wrong indent, or a value that needs quotes.");
+              + ". Look for a tab, a non-breaking space, a wrong indent, or a value that needs quotes.");
     }
   }
 
@@ -78,7 +78,7 @@ final class Resources {
   MappingNode only(String kind, @Nullable String name) {
     List<MappingNode> found = documents.stream().filter(r -> kind.equals(text(r, "kind"))).toList();
     if (found.isEmpty()) {
-      throw new ConfigException(source + " holds no " + kind + " resource.");
+      throw new ConfigException(source + " holds no resource with 'kind: " + kind + "'.");
     }
     List<String> names = found.stream().map(r -> text(r, "metadata", "name")).toList();
     if (found.size() > 1 && !names.contains(name)) {

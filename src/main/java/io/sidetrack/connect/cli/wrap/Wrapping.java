@@ -62,7 +62,9 @@ public final class Wrapping {
   /** Reads the settings as the connector will, so that a mistake in them shows now. */
   static SidetrackSinkConfig settingsOf(Map<String, String> wrapped) {
     Map<String, String> named = new LinkedHashMap<>(wrapped);
-    named.putIfAbsent(Keys.NAME, NO_NAME);
+    if (Keys.value(wrapped, Keys.NAME).isEmpty()) {
+      named.put(Keys.NAME, NO_NAME);
+    }
     return new SidetrackSinkConfig(named);
   }
 

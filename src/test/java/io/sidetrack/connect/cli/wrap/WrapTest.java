@@ -220,6 +220,8 @@ class WrapTest {
           topics.regex=(                                              | not a regular expression
           topics=t;value.converter=                                   | --worker-config
           topics=t;sidetrack.retry.delays=soon                        | not a duration
+          topics=t;sidetrack.odering=strict                           | sidetrack.odering
+          topics=t;connector.class="a.Sink"                           | has quotes around
           topics=t;connector.class=                                   | has no connector.class
           """)
   void refusesInOneLine(String settings, String cause) throws IOException {
@@ -246,6 +248,11 @@ class WrapTest {
     assertThat(wrapText(text, SERVER).err()).contains("invisible character");
     assertThat(wrapText(text, SERVER, "--json").config())
         .containsEntry("delegate.password", "a\u200bb");
+  }
+
+  @Test
+  void namesAMarkdownFence() throws IOException {
+    assertThat(wrapText("```json\n" + sample("orders.json") + "```", WORKER).err()).contains("fence");
   }
 
   @Test
