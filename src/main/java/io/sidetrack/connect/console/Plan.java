@@ -49,7 +49,7 @@ record Plan(
     if (wish.ids != null && !wish.ids.isEmpty() && wish.filter == null) {
       selected = byIds(triage, wish.ids, leftOut);
     } else if (wish.filter != null && wish.ids == null) {
-      selected = triage.select(new Sieve(wish.filter.filter(), triage.codecs()));
+      selected = triage.select(new Sieve(wish.filter.filter(triage), triage.codecs()));
     } else {
       throw new BadRequestResponse("Name the records with either ids or a filter.");
     }

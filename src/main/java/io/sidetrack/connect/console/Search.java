@@ -1,5 +1,7 @@
 package io.sidetrack.connect.console;
 
+import io.sidetrack.connect.letter.Address;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Search(
     @Nullable String state, @Nullable String cause, @Nullable String q, @Nullable String where) {
+  private static final String ID = "[\\w.-]+-\\d{1,9}@\\d{1,18}";
   private static final int FIRST_STRETCH = 1000;
 
   /** How long to go on counting matches once the page is full. */
@@ -36,18 +39,20 @@ record Search(
    */
   record Found(Page<Case> cases, @Nullable String doubt) {}
 
-  Filter filter() {
-    return Filter.ALL
+  Filter filter(Triage triage) {
+    String text = requireNonNullElse(q, "").strip();
+    // People paste ids from notifications, and the journal finds those without reading a letter.
+    boolean isOpenId = text.matches(ID) && !triage.ledger().find(Address.parse(text)).isEmpty();
+    return (isOpenId ? Filter.ALL.withIds(Set.of(Address.parse(text))) : Filter.ALL.withText(text))
         .withStates(
             state == null ? Set.of() : Set.of(Given.oneOf(OpenCase.State.values(), "state", state)))
         .withCauses(cause == null ? Set.of() : Set.of(cause))
-        .withText(requireNonNullElse(q, ""))
         .withWhere(where == null ? null : Expression.condition(where));
   }
 
   /** Reads no more letters than it takes to fill the page and to know that another follows. */
   Found find(Triage triage, int page) {
-    Filter filter = filter();
+    Filter filter = filter(triage);
     List<Case> admitted = triage.ledger().cases().stream().filter(filter::admits).toList();
     if (!filter.needsBytes()) {
       return new Found(Page.of(admitted, page, true), null);

@@ -40,6 +40,7 @@ public final class Bench implements Callable<Integer> {
     SUITES.put("hold", new HoldSuite());
     SUITES.put("workers", new WorkersSuite());
     SUITES.put("cases", new CasesSuite());
+    SUITES.put("console", new ConsoleSuite());
     SUITES.put("converter", new ConverterSuite());
     SUITES.put("cli", new CliSuite());
   }

@@ -21,18 +21,18 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** {@code bin/sidetrack console} on a free port, and a client for its routes. */
-final class ConsoleProcess implements AutoCloseable {
+public final class ConsoleProcess implements AutoCloseable {
   private static final Pattern LINK = Pattern.compile("(?m)^(http://[^/]+)/(?:#token=(\\w+))?$");
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final HttpClient http = HttpClient.newHttpClient();
-  final Child process;
+  public final Child process;
   final String link;
   final String origin;
   final String token;
 
-  record Answer(int status, JsonNode json) {
-    JsonNode ok() {
+  public record Answer(int status, JsonNode json) {
+    public JsonNode ok() {
       if (status != 200) {
         throw new AssertionError("HTTP " + status + ": " + json);
       }
@@ -45,7 +45,7 @@ final class ConsoleProcess implements AutoCloseable {
   }
 
   /** With an empty token, the console makes its own. */
-  ConsoleProcess(Broker broker, String chosenToken, String javaOptions, String... options) {
+  public ConsoleProcess(Broker broker, String chosenToken, String javaOptions, String... options) {
     List<String> command = new ArrayList<>();
     command.addAll(
         List.of("env", "SIDETRACK_CONSOLE_TOKEN=" + chosenToken, "SIDETRACK_OPTS=" + javaOptions));
@@ -64,17 +64,17 @@ final class ConsoleProcess implements AutoCloseable {
     return new ConsoleProcess(broker, chosenToken, String.join(" ", Child.FRUGAL_JVM), options);
   }
 
-  Answer get(String path) {
+  public Answer get(String path) {
     return send(request(path).GET());
   }
 
-  Answer post(String path, Object body) {
+  public Answer post(String path, Object body) {
     String json = JSON.valueToTree(body).toString();
     return send(request(path).POST(HttpRequest.BodyPublishers.ofString(json)));
   }
 
   /** Confirms a plan, and returns the job's progress once it has ended. */
-  JsonNode carryOut(JsonNode plan, boolean allowStale) {
+  public JsonNode carryOut(JsonNode plan, boolean allowStale) {
     String job = "/jobs/" + plan.get("id").asText();
     post(job + "/start", Map.of("by", "on-call", "allowStale", allowStale)).ok();
     return Wait.upTo(Duration.ofMinutes(5))

@@ -1,0 +1,210 @@
+package io.sidetrack.connect.console;
+
+import com.microsoft.playwright.BrowserType;
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Playwright;
+import com.microsoft.playwright.options.AriaRole;
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.rig.Programs;
+import io.sidetrack.connect.rig.Sandbox;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.assertions.PlaywrightAssertions;
+import java.util.regex.Pattern;
+
+/** One night's work in the installed Chromium, against a real worker and PostgreSQL. */
+@OnRig
+class ConsolePageIT {
+  private static final double PATIENCE_MS = 120_000;
+  private static final String KEY = "<img src=k onerror=alert(1)>";
+  private static final String HEADER = "<script>alert(2)</script>";
+  private static final String CUSTOMER = "</textarea><img src=v onerror=alert(3)>";
+
+  /** A browser's own numbers would round this. */
+  private static final long LARGE_ID = (1L << 53) + 1;
+
+  private final List<String> complaints = new CopyOnWriteArrayList<>();
+  private Page page;
+  private String topic;
+  private Connector sink;
+
+  @Test
+  void findsACauseEditsARecordAndSeesItsRow(Sandbox box) {
+    Path chromium = Programs.require("chromium");
+    topic = box.topic("orders", 1);
+    Order.createTable(box.database(), topic);
+    ProducerRecord<byte[], byte[]> marked =
+        Kafka.record(topic, KEY, new Order(LARGE_ID, CUSTOMER, -250).json());
+    marked.headers().add("<b>name</b>", Kafka.bytes(HEADER + "\u202e"));
+    box.kafka().send(marked);
+    box.kafka().send(Order.records(topic, List.of(Order.good(1), Order.bad(2), Order.bad(3))));
+    sink = box.deploy(box.wrap(Configs.debezium(box.database(), topic)));
+    sink.awaitNoLag(topic);
+    ConsoleProcess console = box.own(ConsoleProcess.start(box.broker(), ""));
+    openBrowser(box, chromium, console);
+
+    signInOnlyWithTheLink(console);
+    findTheCause();
+    seeMarkupAsText();
+    editAndReplay();
+    assertThat(box.database().rows("SELECT id, customer, amount FROM " + topic + " WHERE id > 1"))
+        .containsExactly(List.of(Long.toString(LARGE_ID), CUSTOMER, "250"));
+    replayTheWholeCause();
+    discardASelectionByKeyboard(console);
+    readTheAuditTrail();
+
+    assertThat(complaints).isEmpty();
+  }
+
+  private void openBrowser(Sandbox box, Path chromium, ConsoleProcess console) {
+    Map<String, String> noDownloads = Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1");
+    Playwright playwright =
+        box.own(Playwright.create(new Playwright.CreateOptions().setEnv(noDownloads)));
+    page =
+        playwright
+            .chromium()
+            .launch(new BrowserType.LaunchOptions().setExecutablePath(chromium))
+            .newPage();
+    page.setDefaultTimeout(PATIENCE_MS);
+    PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MS);
+    page.onPageError(complaints::add);
+    page.onConsoleMessage(
+        message -> {
+          if (message.text().contains("Content Security Policy")) {
+            complaints.add(message.text());
+          }
+        });
+    page.onRequest(
+        request -> {
+          if (!request.url().startsWith(console.origin + "/")) {
+            complaints.add("An outside request: " + request.url());
+          }
+        });
+  }
+
+  private void signInOnlyWithTheLink(ConsoleProcess console) {
+    page.navigate(console.origin);
+    page.getByLabel("Token").fill("a-wrong-token");
+    page.keyboard().press("Enter");
+    assertThat(page.locator("main")).containsText("That is not this console’s token");
+
+    page.navigate(console.link);
+    assertThat(page.locator("h1")).hasText("Overview");
+    assertThat(page.url()).doesNotContain(console.token);
+  }
+
+  private void findTheCause() {
+    link(sink.name()).click();
+    assertThat(page.locator(".tile .value").first()).hasText("3");
+    assertThat(page.getByRole(AriaRole.IMG).last())
+        .hasAccessibleName(Pattern.compile("^3 dead letters"));
+    Locator cause = page.locator("table.causes tbody tr");
+    assertThat(cause).containsText("23514");
+    cause.getByRole(AriaRole.LINK).click();
+    assertThat(cases()).hasCount(3);
+
+    page.keyboard().press("/");
+    page.keyboard().type("ONERROR");
+    page.keyboard().press("Enter");
+    assertThat(cases()).hasCount(1);
+    page.reload();
+    assertThat(cases()).hasCount(1);
+  }
+
+  private void seeMarkupAsText() {
+    assertThat(cases()).containsText(KEY);
+    assertNoMarkup();
+    link(topic + "-0@0").click();
+    assertThat(card("Key")).containsText(KEY);
+    assertThat(card("Value")).containsText(CUSTOMER);
+    assertThat(card("Headers")).containsText("<b>name</b>" + HEADER + "\\u202e");
+    assertThat(card("Error").locator(".root-cause")).containsText(CUSTOMER);
+    assertNoMarkup();
+  }
+
+  private void editAndReplay() {
+    page.keyboard().press("e");
+    Locator editor = page.locator("textarea").first();
+    String original = editor.inputValue();
+
+    editor.fill(original.replace("-250", "\"plenty\""));
+    assertThat(card("Changes")).containsText(Pattern.compile("Cannot be replayed.*amount"));
+    assertThat(button("Replay with changes")).isDisabled();
+
+    editor.fill(original.replace("-250", "250"));
+    assertThat(page.locator(".diff > *")).hasText(new String[] {"value.amount", "- -250", "+ 250"});
+    assertNoMarkup();
+    button("Replay with changes").click();
+    page.getByLabel("Reason").fill("<b>wrong sign</b>");
+    page.getByLabel("Your name").fill("on-call");
+    button("Replay 1 record").click();
+    assertThat(page.locator(".progress")).containsText("Delivered 1 of 1 record.");
+  }
+
+  private void replayTheWholeCause() {
+    link("Back to " + sink.name()).click();
+    button("Replay").click();
+    button("Replay 2 records").click();
+    assertThat(page.locator(".progress")).containsText("Delivered 0 of 2 records.");
+    assertThat(card("What did not go through")).containsText(topic + "_amount_check");
+  }
+
+  private void discardASelectionByKeyboard(ConsoleProcess console) {
+    page.navigate(console.origin + "/connectors/" + sink.name() + "/cases");
+    assertThat(cases()).hasCount(2);
+    List.of("j", "j", "x", "d").forEach(page.keyboard()::press);
+    assertThat(page.getByLabel("Reason")).isFocused();
+    page.keyboard().press("Enter");
+    assertThat(page.locator(".progress")).containsText("Discarded 1 of 1 record.");
+
+    page.goBack();
+    assertThat(cases()).hasCount(1);
+    assertThat(cases()).containsText(topic + "-0@2");
+  }
+
+  private void readTheAuditTrail() {
+    page.keyboard().press("3");
+    link("Closed").click();
+    assertThat(page.locator("table.events tbody tr"))
+        .hasText(
+            new Pattern[] {
+              Pattern.compile("Discarded.*@3on-call"),
+              Pattern.compile("Delivered.*@0on-call“<b>wrong sign</b>”")
+            });
+    assertNoMarkup();
+  }
+
+  private void assertNoMarkup() {
+    assertThat(page.locator("main :is(img, script, b)")).hasCount(0);
+  }
+
+  private Locator cases() {
+    return page.locator("table.cases tbody tr");
+  }
+
+  private Locator card(String title) {
+    return page.locator("section.card:has(> header h2:text-is('" + title + "'))");
+  }
+
+  private Locator link(String name) {
+    return page.getByRole(AriaRole.LINK, new Page.GetByRoleOptions().setName(name).setExact(true));
+  }
+
+  private Locator button(String name) {
+    return page.getByRole(
+        AriaRole.BUTTON, new Page.GetByRoleOptions().setName(name).setExact(true));
+  }
+}
