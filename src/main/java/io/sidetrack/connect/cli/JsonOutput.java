@@ -1,21 +1,18 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.triage.JsonTrees;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.sidetrack.connect.triage.JsonTrees;
 import java.io.UncheckedIOException;
 
 /** Writes maps, lists, records and JSON trees as JSON that is safe for a terminal. */
 public final class JsonOutput {
-  private static final ObjectMapper MAPPER =
-      JsonMapper.builder(JsonTrees.factory()).build();
+  private static final ObjectMapper MAPPER = JsonMapper.builder(JsonTrees.factory()).build();
   private static final ObjectWriter PRETTY =
       MAPPER.writer(
           new DefaultPrettyPrinter(

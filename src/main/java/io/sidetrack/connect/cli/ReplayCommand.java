@@ -1,9 +1,6 @@
 package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.letter.Address;
-import java.util.HashSet;
-import java.util.Set;
-
 import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.transforms.Repairs;
 import io.sidetrack.connect.triage.Filter;
@@ -11,7 +8,9 @@ import io.sidetrack.connect.triage.Shelves;
 import io.sidetrack.connect.triage.SourceScan;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -114,7 +113,9 @@ final class ReplayCommand extends RequestCommand {
     SourceScan scan = scanSource ? scan(site, selection) : null;
     return new ReplayPlan(
         site,
-        selection, named, new Correction(site.codecs(), edits, repairs, avroSubject),
+        selection,
+        named,
+        new Correction(site.codecs(), edits, repairs, avroSubject),
         new ReplayPlan.Staleness(allowStale, scan),
         toTopic);
   }

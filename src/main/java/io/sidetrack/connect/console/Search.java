@@ -1,11 +1,10 @@
 package io.sidetrack.connect.console;
 
-import io.sidetrack.connect.letter.Address;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.triage.Case;
 import io.sidetrack.connect.triage.Filter;

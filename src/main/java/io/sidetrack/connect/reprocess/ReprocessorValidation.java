@@ -78,7 +78,8 @@ public final class ReprocessorValidation {
       String type = config.text(key);
       if (type != null) {
         Map<String, Object> options = config.originalsWithPrefix(key + '.');
-        attempt(key, () -> RecordCodec.forConverter(type, options, key.equals(KEY_CONVERTER)).close());
+        attempt(
+            key, () -> RecordCodec.forConverter(type, options, key.equals(KEY_CONVERTER)).close());
       }
     }
     if (attempt(REPAIR, config::repairs)) {

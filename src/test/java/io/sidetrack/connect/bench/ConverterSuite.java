@@ -47,12 +47,27 @@ final class ConverterSuite implements Suite {
       }
     }
     lab.print(
-        new Table("The converter, in JMH", "records", "ns each", "compared with", "ns each", "ratio", "goal")
+        new Table(
+                "The converter, in JMH",
+                "records",
+                "ns each",
+                "compared with",
+                "ns each",
+                "ratio",
+                "goal")
             .row(against("plain JSON", PLAIN, "JsonConverter", KAFKA_PLAIN, "1 or less"))
-            .row(against("JSON in an envelope", ENVELOPE, "JsonConverter", KAFKA_ENVELOPE, "1 or less"))
+            .row(
+                against(
+                    "JSON in an envelope", ENVELOPE, "JsonConverter", KAFKA_ENVELOPE, "1 or less"))
             .row("plain JSON, shaped to a subject", spread(SHAPED), "", "", "", "")
             .row("Avro", spread(AVRO), "", "", "", "")
-            .row(against("those two in turn", MIXED, "a converter for each format", APART, "1.05 or less")));
+            .row(
+                against(
+                    "those two in turn",
+                    MIXED,
+                    "a converter for each format",
+                    APART,
+                    "1.05 or less")));
   }
 
   private Object[] against(String label, Reading ours, String rival, Reading theirs, String goal) {

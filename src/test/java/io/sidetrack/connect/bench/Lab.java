@@ -19,9 +19,7 @@ import java.util.function.Supplier;
 /** What the suites share: the command's options, and servers that start on first use. */
 final class Lab {
   /** The collector and heap that Kafka's own scripts choose, with the full JIT. */
-  static final String[] JVM = {
-    "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Xms1g", "-Xmx2g"
-  };
+  static final String[] JVM = {"-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Xms1g", "-Xmx2g"};
 
   private final Integer rounds;
   private final double scale;

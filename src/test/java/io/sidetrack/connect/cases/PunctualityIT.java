@@ -1,19 +1,18 @@
 package io.sidetrack.connect.cases;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import io.sidetrack.connect.letter.Letters;
-import java.util.List;
-import java.util.Map;
-import io.sidetrack.connect.rig.OnRig;
-import io.sidetrack.connect.rig.Sandbox;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cases.Witness.Sighting;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Worker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /**
@@ -65,18 +64,31 @@ class PunctualityIT {
         for (Sighting next : tries.stream().filter(seen -> seen.at() > failed).limit(1).toList()) {
           assertThat(next.at()).as("the try after " + failed).isGreaterThanOrEqualTo(due);
           lateness.add(next.at() - Math.max(due, readySince.get(next.pid())));
-          System.out.println("LATE " + (next.at() - due) + " ready " + (readySince.get(next.pid()) - due) + " pid " + next.pid());
+          System.out.println(
+              "LATE "
+                  + (next.at() - due)
+                  + " ready "
+                  + (readySince.get(next.pid()) - due)
+                  + " pid "
+                  + next.pid());
         }
       }
     }
-    assertThat(lateness).as("milliseconds late").hasSizeGreaterThanOrEqualTo(4).allMatch(late -> late < 1000);
-    assertThat(first.process().log() + second.process().log()).doesNotContain("poll timeout has expired");
+    assertThat(lateness)
+        .as("milliseconds late")
+        .hasSizeGreaterThanOrEqualTo(4)
+        .allMatch(late -> late < 1000);
+    assertThat(first.process().log() + second.process().log())
+        .doesNotContain("poll timeout has expired");
   }
 
   private void awaitTry(Worker owner) {
     awaitOwner(owner);
     long pid = owner.process().pid();
-    owner.connector(name).await().until(() -> witness.tries("late").stream().anyMatch(seen -> seen.pid() == pid));
+    owner
+        .connector(name)
+        .await()
+        .until(() -> witness.tries("late").stream().anyMatch(seen -> seen.pid() == pid));
   }
 
   private void awaitOwner(Worker worker) {

@@ -1,24 +1,24 @@
 package io.sidetrack.connect.cases;
 
-import org.apache.kafka.clients.admin.Admin;
-import java.util.ArrayList;
-import io.sidetrack.connect.rig.Broker;
-import io.sidetrack.connect.rig.Child;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Jars;
-import java.util.List;
-import io.sidetrack.connect.rig.LocalBroker;
-import java.util.Map;
-import java.nio.file.Path;
-import io.sidetrack.connect.rig.Ports;
-import io.sidetrack.connect.rig.Programs;
-import java.util.UUID;
-import io.sidetrack.connect.rig.Unchecked;
-import io.sidetrack.connect.rig.Wait;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.rig.Broker;
+import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Jars;
+import io.sidetrack.connect.rig.LocalBroker;
+import io.sidetrack.connect.rig.Ports;
+import io.sidetrack.connect.rig.Programs;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
@@ -38,28 +38,44 @@ final class SecuredCluster implements AutoCloseable {
 
   SecuredCluster() {
     Path keys = folder.resolve("broker.p12");
-    keytool(keys, "-genkeypair", "-keyalg", "EC", "-dname", "CN=broker", "-ext", "san=ip:" + Ports.HOST);
+    keytool(
+        keys,
+        "-genkeypair",
+        "-keyalg",
+        "EC",
+        "-dname",
+        "CN=broker",
+        "-ext",
+        "san=ip:" + Ports.HOST);
     keytool(keys, "-exportcert", "-rfc", "-file", folder.resolve("ca.pem").toString());
-    broker = LocalBroker.builder()
-        .listener("SASL_SSL", port)
-        .set("ssl.keystore.type", "PKCS12")
-        .set("ssl.keystore.location", keys.toString())
-        .set("ssl.keystore.password", PASSWORD)
-        .set("sasl.enabled.mechanisms", "SCRAM-SHA-512")
-        .set("listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config",
-            "org.apache.kafka.common.security.scram.ScramLoginModule required;")
-        .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
-        .set("super.users", "User:ANONYMOUS")
-        .start();
+    broker =
+        LocalBroker.builder()
+            .listener("SASL_SSL", port)
+            .set("ssl.keystore.type", "PKCS12")
+            .set("ssl.keystore.location", keys.toString())
+            .set("ssl.keystore.password", PASSWORD)
+            .set("sasl.enabled.mechanisms", "SCRAM-SHA-512")
+            .set(
+                "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config",
+                "org.apache.kafka.common.security.scram.ScramLoginModule required;")
+            .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+            .set("super.users", "User:ANONYMOUS")
+            .start();
     ScramCredentialInfo scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
-    Unchecked.get(admin().alterUserScramCredentials(List.of(
-        new UserScramCredentialUpsertion("sidetrack", scram, PASSWORD),
-        new UserScramCredentialUpsertion("oncall", scram, PASSWORD))).all()::get);
+    Unchecked.get(
+        admin()
+                .alterUserScramCredentials(
+                    List.of(
+                        new UserScramCredentialUpsertion("sidetrack", scram, PASSWORD),
+                        new UserScramCredentialUpsertion("oncall", scram, PASSWORD)))
+                .all()
+            ::get);
     Folders.write(folder.resolve("sidetrack.properties"), settings("jaas"));
   }
 
   private static void keytool(Path keys, String... arguments) {
-    List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool"));
+    List<String> command =
+        new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool"));
     command.addAll(List.of(arguments));
     command.addAll(List.of("-keystore", keys.toString(), "-storepass", PASSWORD));
     Programs.run(command).orThrow();
@@ -71,9 +87,15 @@ final class SecuredCluster implements AutoCloseable {
 
   /** The block of settings in security.md that starts with that text, pointed at this cluster. */
   Map<String, String> settings(String start) {
-    String block = block(page("security.md"), "properties", start)
-        .replace("kafka:9093", address()).replace("/etc/kafka", folder.toString()).replace("PASSWORD", PASSWORD);
-    return block.lines().map(line -> line.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+    String block =
+        block(page("security.md"), "properties", start)
+            .replace("kafka:9093", address())
+            .replace("/etc/kafka", folder.toString())
+            .replace("PASSWORD", PASSWORD);
+    return block
+        .lines()
+        .map(line -> line.split("=", 2))
+        .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
   }
 
   /** Runs the commands under a heading of the manual, with Kafka's own tools. */
@@ -81,9 +103,17 @@ final class SecuredCluster implements AutoCloseable {
     String text = page(page);
     String commands = block(text.substring(text.indexOf("# " + heading + "\n")), "sh", "");
     Path jars = Jars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION);
-    String tool = "'%s' %s -cp '%s/*' org.apache.kafka.tools.".formatted(Programs.JAVA, String.join(" ", Child.FRUGAL_JVM), jars);
-    String script = commands.replace("kafka-acls.sh", tool + "AclCommand").replace("kafka-topics.sh", tool + "TopicCommand");
-    Programs.run(List.of("sh", "-ec", script), Map.of("ADMIN", "--bootstrap-server " + broker.bootstrapServers())).orThrow();
+    String tool =
+        "'%s' %s -cp '%s/*' org.apache.kafka.tools."
+            .formatted(Programs.JAVA, String.join(" ", Child.FRUGAL_JVM), jars);
+    String script =
+        commands
+            .replace("kafka-acls.sh", tool + "AclCommand")
+            .replace("kafka-topics.sh", tool + "TopicCommand");
+    Programs.run(
+            List.of("sh", "-ec", script),
+            Map.of("ADMIN", "--bootstrap-server " + broker.bootstrapServers()))
+        .orThrow();
   }
 
   private static String page(String name) {

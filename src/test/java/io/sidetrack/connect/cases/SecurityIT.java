@@ -1,40 +1,39 @@
 package io.sidetrack.connect.cases;
 
-import java.util.ArrayList;
-import io.sidetrack.connect.store.Cluster;
-import java.time.Duration;
-import io.sidetrack.connect.rig.Folders;
-import java.time.Instant;
-import io.sidetrack.connect.cli.Main;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import io.sidetrack.connect.triage.Purge;
-import io.sidetrack.connect.triage.WrappedSink;
-
-import io.sidetrack.connect.rig.Connector;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import io.sidetrack.connect.rig.Kafka;
-import io.sidetrack.connect.store.KafkaStore;
-import io.sidetrack.connect.store.Layout;
-import io.sidetrack.connect.letter.Letters;
-import java.util.List;
-import java.util.Map;
-import io.sidetrack.connect.rig.OnRig;
-import io.sidetrack.connect.store.Right;
-import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.StoreSettings;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.apache.kafka.common.TopicPartition;
-import io.sidetrack.connect.rig.Unchecked;
-import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.rig.Worker;
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import io.sidetrack.connect.cli.Main;
+import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.rig.Worker;
+import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.KafkaStore;
+import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.store.Right;
+import io.sidetrack.connect.store.StoreSettings;
+import io.sidetrack.connect.triage.Purge;
+import io.sidetrack.connect.triage.WrappedSink;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclBinding;
+import org.junit.jupiter.api.Test;
 
 /** One installation from docs/security.md and docs/topics.md, step by step. */
 @OnRig
@@ -77,7 +76,9 @@ class SecurityIT {
     witness.refusals.refuse("orphan", Refusals.PASSING);
     kafka.send(Witness.records(TOPIC, "good", "orphan"));
 
-    awaitLog("Describe, DescribeConfigs on topic orders;", "Read, Write, DescribeConfigs on topic orders-sink-dlq",
+    awaitLog(
+        "Describe, DescribeConfigs on topic orders;",
+        "Read, Write, DescribeConfigs on topic orders-sink-dlq",
         "--operation Write --topic orders-sink-events");
     assertThat(witness.landed()).isEmpty();
   }
@@ -89,15 +90,26 @@ class SecurityIT {
     sink.awaitNoLag(TOPIC);
     assertThat(witness.landed()).containsExactly("good");
     assertThat(LAYOUT.retries()).map(kafka::count).containsOnly(1L);
-    assertThat(cluster.acls()).map(SecurityIT::describe).as("what sidetrack wrap prints")
-        .containsExactlyInAnyOrderElementsOf(Right.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
-            .flatMap(right -> right.operations().stream().map(one -> new Right(right.type(), right.name(), List.of(one))))
-            .map(Right::toString).toList());
+    assertThat(cluster.acls())
+        .map(SecurityIT::describe)
+        .as("what sidetrack wrap prints")
+        .containsExactlyInAnyOrderElementsOf(
+            Right.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
+                .flatMap(
+                    right ->
+                        right.operations().stream()
+                            .map(one -> new Right(right.type(), right.name(), List.of(one))))
+                .map(Right::toString)
+                .toList());
   }
 
   private void aRightThatIsTakenAwayHoldsTheLine() {
     String right = "Write on topic orders-sink-dlq";
-    AclBinding acl = cluster.acls().stream().filter(each -> describe(each).equals(right)).findFirst().orElseThrow();
+    AclBinding acl =
+        cluster.acls().stream()
+            .filter(each -> describe(each).equals(right))
+            .findFirst()
+            .orElseThrow();
     cluster.revoke(acl);
     witness.refusals.refuse("bad", Refusals.FINAL);
     kafka.send(Witness.records(TOPIC, "bad"));
@@ -114,7 +126,8 @@ class SecurityIT {
     cluster.follow("security.md", "Looking");
     assertThat(cli(0, "status")).contains("23514");
     assertThat(cli(0, "show", "orders-0@2")).contains("bad");
-    assertThat(cli(3, "replay", "--all", "--yes")).contains("lacks Write on topic orders-sink-retry-1");
+    assertThat(cli(3, "replay", "--all", "--yes"))
+        .contains("lacks Write on topic orders-sink-retry-1");
 
     cluster.follow("security.md", "Replaying, discarding and releasing");
     witness.refusals.lift();
@@ -122,7 +135,8 @@ class SecurityIT {
     cli(0, "discard", "orders-0@2", "--yes");
     assertThat(witness.landed()).containsExactly("good", "orphan");
 
-    assertThatThrownBy(this::purgeInTwoDays).hasMessageContaining("lacks Delete on topic orders-sink-");
+    assertThatThrownBy(this::purgeInTwoDays)
+        .hasMessageContaining("lacks Delete on topic orders-sink-");
     cluster.follow("security.md", "Purging");
     purgeInTwoDays();
     assertThat(sink.deadLetters()).isEmpty();
@@ -131,7 +145,8 @@ class SecurityIT {
   /** Runs a command as the person on call, and returns all that it prints. */
   private String cli(int exitCode, String command, String... options) {
     Path settings = Folders.write(Folders.scratch("cli").resolve("client.properties"), oncall());
-    List<String> arguments = new ArrayList<>(List.of(command, NAME, "--command-config", settings.toString()));
+    List<String> arguments =
+        new ArrayList<>(List.of(command, NAME, "--command-config", settings.toString()));
     arguments.addAll(List.of(options));
     StringWriter printed = new StringWriter();
     PrintWriter out = new PrintWriter(printed, true);
@@ -156,7 +171,8 @@ class SecurityIT {
 
   private void thePasswordShowsNowhere() {
     StringBuilder seen = new StringBuilder(sink.worker().process().log());
-    Stream.of("", "/config", "/tasks", "/status").forEach(path -> seen.append(sink.call("GET", path, null)));
+    Stream.of("", "/config", "/tasks", "/status")
+        .forEach(path -> seen.append(sink.call("GET", path, null)));
     for (String topic : Unchecked.get(kafka.admin().listTopics().names()::get)) {
       for (ConsumerRecord<byte[], byte[]> record : kafka.read(topic)) {
         seen.append(Kafka.text(record.value()));
@@ -168,9 +184,12 @@ class SecurityIT {
 
   private void noListedRightCanBeLeftOut() {
     for (AclBinding acl : cluster.acls()) {
-      if (acl.entry().principal().equals("User:sidetrack") && !acl.pattern().name().matches(".*retry-[23]")) {
+      if (acl.entry().principal().equals("User:sidetrack")
+          && !acl.pattern().name().matches(".*retry-[23]")) {
         cluster.revoke(acl);
-        assertThatThrownBy(this::startAStore).hasMessageContainingAll("lacks ", describe(acl).split(" ")[0], " " + acl.pattern().name() + ".");
+        assertThatThrownBy(this::startAStore)
+            .hasMessageContainingAll(
+                "lacks ", describe(acl).split(" ")[0], " " + acl.pattern().name() + ".");
         cluster.grant(acl);
       }
     }
@@ -194,8 +213,19 @@ class SecurityIT {
   private void startAStore() throws Exception {
     Map<String, String> client = oncall();
     client.put("sasl.jaas.config", cluster.settings("jaas").get("jaas"));
-    try (KafkaStore store = new KafkaStore(new StoreSettings(
-        NAME, 0, sink.group(), List.of(TOPIC), null, "key", Map.of(), client, LAYOUT, Letters.DEFAULT_HEADER_BYTES))) {
+    try (KafkaStore store =
+        new KafkaStore(
+            new StoreSettings(
+                NAME,
+                0,
+                sink.group(),
+                List.of(TOPIC),
+                null,
+                "key",
+                Map.of(),
+                client,
+                LAYOUT,
+                Letters.DEFAULT_HEADER_BYTES))) {
       store.committed().get();
       store.prepare(new TopicPartition(TOPIC, 0)).get();
     }
@@ -206,6 +236,8 @@ class SecurityIT {
   }
 
   private static String describe(AclBinding acl) {
-    return new Right(acl.pattern().resourceType(), acl.pattern().name(), List.of(acl.entry().operation())).toString();
+    return new Right(
+            acl.pattern().resourceType(), acl.pattern().name(), List.of(acl.entry().operation()))
+        .toString();
   }
 }

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.rig.Kafka;
@@ -16,7 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** However odd a record is, it can be exported, and an unedited export replays the same bytes. */
 class ExportRoundTripTest {

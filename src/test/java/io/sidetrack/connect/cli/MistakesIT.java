@@ -41,13 +41,15 @@ class MistakesIT {
   void aWrongPasswordInAFileSavedOnWindows(Sandbox box) throws IOException {
     int port = Ports.free();
     String module = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
-    LocalBroker broker = box.own(LocalBroker.builder()
-            .listener("SASL_PLAINTEXT", port)
-            .set("sasl.enabled.mechanisms", "PLAIN")
-            .set(
-                "listener.name.sasl_plaintext.plain.sasl.jaas.config",
-                module + "user_ada=\"right\";")
-            .start());
+    LocalBroker broker =
+        box.own(
+            LocalBroker.builder()
+                .listener("SASL_PLAINTEXT", port)
+                .set("sasl.enabled.mechanisms", "PLAIN")
+                .set(
+                    "listener.name.sasl_plaintext.plain.sasl.jaas.config",
+                    module + "user_ada=\"right\";")
+                .start());
     String settings =
         "\ufeffsecurity.protocol = SASL_PLAINTEXT \r\n\r\nsasl.mechanism=PLAIN\r\nsasl.jaas.config="
             + module

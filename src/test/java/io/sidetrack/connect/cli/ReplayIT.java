@@ -75,7 +75,7 @@ class ReplayIT {
     assertThat(cause.path("code").asText()).isEqualTo("23514");
     assertThat(cause.path("count").asInt()).isEqualTo(2);
     assertThat(cause.path("behind").asInt()).isEqualTo(2);
-    
+
     assertThat(cli.run("status", name, "--check").expect(Exit.ATTENTION).err())
         .contains("2 dead cases");
     cli.run("status", name, "--check", "--max-dead", 2).ok();
@@ -178,7 +178,9 @@ class ReplayIT {
         sink.await()
             .until(
                 () -> cli.run("list", sink.name(), "--json").ok().json(),
-                all -> !all.findValuesAsText("replays").contains("0") && !all.findValuesAsText("state").contains("retrying"));
+                all ->
+                    !all.findValuesAsText("replays").contains("0")
+                        && !all.findValuesAsText("state").contains("retrying"));
     assertThat(open.findValuesAsText("id")).hasSize(100).doesNotHaveDuplicates();
     assertThat(open.findValuesAsText("state")).containsOnly("dead");
     assertThat(open.findValuesAsText("replays")).containsOnly("1");

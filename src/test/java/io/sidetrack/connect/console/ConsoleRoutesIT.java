@@ -1,24 +1,21 @@
 package io.sidetrack.connect.console;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Kafka;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
-import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
-import java.net.URI;
+import java.net.URLEncoder;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.net.URLEncoder;
 
 /** What the page relies on, asked of the console's routes with a real connector behind them. */
 @OnRig
@@ -35,7 +32,10 @@ class ConsoleRoutesIT {
   void actsOnlyOnWhatWasConfirmed(Sandbox box) {
     deploy(box, "key");
     // Broken JSON dies in the converter, which is quicker than isolation in the database.
-    send(IntStream.range(0, 60).mapToObj(i -> Kafka.record(topic, "k" + i, "{broken " + i)).toList());
+    send(
+        IntStream.range(0, 60)
+            .mapToObj(i -> Kafka.record(topic, "k" + i, "{broken " + i))
+            .toList());
     send(List.of(Order.bad(1).record(topic), Order.good(1).record(topic)));
     assertThat(console.process.log()).doesNotContain(TOKEN);
 
@@ -59,33 +59,45 @@ class ConsoleRoutesIT {
     assertThat(everything.get("total").asInt()).as("the waiting record is left out").isEqualTo(1);
 
     try (ConsoleProcess readOnly = ConsoleProcess.start(box.broker(), TOKEN, "--read-only")) {
-      assertThat(readOnly.get(base + "/cases/" + id(0)).ok().get("open")).isEqualTo(shown.get("open"));
-      assertThat(readOnly.post(base + "/jobs", Map.of("action", "discard", "ids", List.of(id(0)))).error())
+      assertThat(readOnly.get(base + "/cases/" + id(0)).ok().get("open"))
+          .isEqualTo(shown.get("open"));
+      assertThat(
+              readOnly
+                  .post(base + "/jobs", Map.of("action", "discard", "ids", List.of(id(0))))
+                  .error())
           .startsWith("403 The console is read-only");
     }
 
     String mended = shown.at("/letter/value/text").asText() + "}";
-    assertThat(console.post(base + "/cases/" + id(0) + "/check", Map.of("at", "elsewhere-0@0")).error())
+    assertThat(
+            console
+                .post(base + "/cases/" + id(0) + "/check", Map.of("at", "elsewhere-0@0"))
+                .error())
         .startsWith("409 The record has moved on");
     Map<String, String> edit = Map.of("at", shown.at("/open/at").asText(), "value", mended);
     JsonNode progress =
-        console.carryOut(plan(Map.of("action", "replay", "ids", List.of(id(0)), "edit", edit)), false);
+        console.carryOut(
+            plan(Map.of("action", "replay", "ids", List.of(id(0)), "edit", edit)), false);
 
     assertThat(progress.get("done").asInt()).isEqualTo(1);
-    sink.await().until(() -> box.database().column("SELECT amount FROM " + topic), List.of("7")::equals);
-    assertThat(console.get(base + "/cases/" + id(0)).ok().at("/history/rows").findValuesAsText("type"))
+    sink.await()
+        .until(() -> box.database().column("SELECT amount FROM " + topic), List.of("7")::equals);
+    assertThat(
+            console.get(base + "/cases/" + id(0)).ok().at("/history/rows").findValuesAsText("type"))
         .containsExactly("closed", "dead-letter");
   }
 
   private void pagesAndSearches() {
-    assertThat(console.get(base).ok().at("/causes/rows").findValuesAsText("dead")).containsExactly("60", "1");
+    assertThat(console.get(base).ok().at("/causes/rows").findValuesAsText("dead"))
+        .containsExactly("60", "1");
     assertThat(ids("page=2")).hasSize(11).startsWith(id(50));
     assertThat(ids("page=99")).isEqualTo(ids("page=2"));
     assertThat(ids("q=BROKEN+59")).containsExactly(id(59));
     assertThat(ids("q=" + id(5))).containsExactly(id(5));
     String where = "where=" + URLEncoder.encode("value.amount < 0", UTF_8);
     assertThat(ids(where)).containsExactly(id(60));
-    assertThat(console.get(base + "/cases?" + where).ok().get("doubt").asText()).contains("60 of 61");
+    assertThat(console.get(base + "/cases?" + where).ok().get("doubt").asText())
+        .contains("60 of 61");
   }
 
   private void refusesBadInput() {

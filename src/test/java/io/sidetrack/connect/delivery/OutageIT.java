@@ -39,7 +39,11 @@ class OutageIT {
   void aReadOnlyDatabaseIsWaitedOut(Sandbox box) {
     Database database = box.database();
     waitOut(
-        box, database, "25006", () -> database.setReadOnly(true), () -> database.setReadOnly(false));
+        box,
+        database,
+        "25006",
+        () -> database.setReadOnly(true),
+        () -> database.setReadOnly(false));
   }
 
   @Test
@@ -83,7 +87,8 @@ class OutageIT {
   }
 
   /** The first failure is the dropped connection, so this waits until the lasting one is met. */
-  private static void waitOut(Sandbox box, Database database, String code, Runnable harm, Runnable mend) {
+  private static void waitOut(
+      Sandbox box, Database database, String code, Runnable harm, Runnable mend) {
     String topic = box.topic("orders", 3);
     Order.createTable(database, topic);
     Connector sink = flowing(box, Configs.debezium(database, topic), topic);

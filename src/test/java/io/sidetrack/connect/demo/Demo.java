@@ -58,7 +58,8 @@ public final class Demo {
   Demo(Sandbox box, PrintStream out) {
     this.out = out;
     this.box = box;
-    out.printf("Starting Kafka %s, a Connect worker and PostgreSQL, on loopback.%n", Broker.VERSION);
+    out.printf(
+        "Starting Kafka %s, a Connect worker and PostgreSQL, on loopback.%n", Broker.VERSION);
     shop = new Shop(box);
     cli = new Cli(shop.broker.bootstrapServers());
     sink = shop.deploySink();
@@ -145,13 +146,19 @@ public final class Demo {
         box.own(
             new Child(
                 "console",
-                List.of(launcher, "console", Shop.SINK, "--port=0", "--bootstrap-server=" + servers)));
+                List.of(
+                    launcher, "console", Shop.SINK, "--port=0", "--bootstrap-server=" + servers)));
     console.start(() -> linkOf(console) != null);
     return linkOf(console);
   }
 
   private static String linkOf(Child console) {
-    return console.log().lines().filter(line -> line.startsWith("http://")).findFirst().orElseThrow();
+    return console
+        .log()
+        .lines()
+        .filter(line -> line.startsWith("http://"))
+        .findFirst()
+        .orElseThrow();
   }
 
   private static boolean isNegative(ConsumerRecord<byte[], byte[]> letter) {

@@ -95,7 +95,8 @@ final class Shop {
       if (id % 1000 != 300 + thousand) {
         records.add(record(Order.good(id)));
       } else {
-        records.add(GARBAGE_THOUSANDS.contains(thousand % 10) ? garbage(id) : record(Order.bad(id)));
+        records.add(
+            GARBAGE_THOUSANDS.contains(thousand % 10) ? garbage(id) : record(Order.bad(id)));
       }
     }
     broker.kafka().send(records);

@@ -123,14 +123,25 @@ class JsonFormatTest extends WithRegistry {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "2}", "-2 }", "null}", "2}\n", "2,'more':3}", "2,'payload':3}", "2} }", "2", "}", "2.5}", "'}",
+        "2}",
+        "-2 }",
+        "null}",
+        "2}\n",
+        "2,'more':3}",
+        "2,'payload':3}",
+        "2} }",
+        "2",
+        "}",
+        "2.5}",
+        "'}",
         "\uFEFF2}"
       })
   void anEnvelopeReadsTheSameAfterOneLikeIt(String rest) {
     String head = "{'schema':{'type':'int32','optional':true}, 'payload': ";
     FallbackConverter warm = converter("formats=json");
     assertThat(read(warm, head + "1}").value()).isEqualTo(1);
-    assertThat(outcome(warm, head + rest)).isEqualTo(outcome(converter("formats=json"), head + rest));
+    assertThat(outcome(warm, head + rest))
+        .isEqualTo(outcome(converter("formats=json"), head + rest));
   }
 
   private static Object outcome(FallbackConverter converter, String text) {

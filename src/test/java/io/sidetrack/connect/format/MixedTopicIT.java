@@ -111,7 +111,8 @@ class MixedTopicIT {
       config.put("transforms.mend.rules", "set currency = value.currency.upperAscii()");
       config.put("transforms.check.type", Validate.Value.class.getName());
       config.put(
-          "transforms.check.rules", "has-customer: has(value.customer); positive: value.amount > 0");
+          "transforms.check.rules",
+          "has-customer: has(value.customer); positive: value.amount > 0");
       return config;
     }
 
@@ -139,7 +140,8 @@ class MixedTopicIT {
     payments.registry.start();
 
     for (ConsumerRecord<byte[], byte[]> letter : payments.assertSortedOut(sink)) {
-      assertThat(DeadLetters.code(letter)).isEqualTo(payments.codes.get(DeadLetters.origin(letter)));
+      assertThat(DeadLetters.code(letter))
+          .isEqualTo(payments.codes.get(DeadLetters.origin(letter)));
     }
     assertThat(payments.registry.requests())
         .filteredOn(request -> request.path().equals("/schemas/ids/" + (payments.schemaId + 1)))

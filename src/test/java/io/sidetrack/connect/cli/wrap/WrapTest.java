@@ -252,7 +252,8 @@ class WrapTest {
 
   @Test
   void namesAMarkdownFence() throws IOException {
-    assertThat(wrapText("```json\n" + sample("orders.json") + "```", WORKER).err()).contains("fence");
+    assertThat(wrapText("```json\n" + sample("orders.json") + "```", WORKER).err())
+        .contains("fence");
   }
 
   @Test
