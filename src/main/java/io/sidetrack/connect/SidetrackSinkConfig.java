@@ -9,13 +9,13 @@ import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.delivery.Policy;
 import io.sidetrack.connect.delivery.RetryChain;
-import io.sidetrack.connect.expression.ExpressionValidator;
+import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.store.Layout;
 import io.sidetrack.connect.store.StoreSettings;
+import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.verdict.UserRule;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -47,7 +47,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** {@link #CONFIG_DEF}, and the keys of this config's rules. */
   static ConfigDef definitionFor(Map<String, String> config) {
-    return SinkKeys.defineWith(list(config.get(SinkKeys.RULES)));
+    return SinkKeys.defineWith(Listing.split(config.get(SinkKeys.RULES)));
   }
 
   public String name() {
@@ -61,7 +61,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** The subscription, or empty if it is {@link #topicsRegex}. */
   List<String> topics() {
-    return list(config.get(SinkTask.TOPICS_CONFIG));
+    return Listing.split(config.get(SinkTask.TOPICS_CONFIG));
   }
 
   @Nullable String topicsRegex() {
@@ -123,7 +123,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public DelegateSettings delegateSettings() {
     return new DelegateSettings(
         delegate(),
-        list(config.get(SinkKeys.RULES)).stream().map(this::rule).toList(),
+        Listing.split(config.get(SinkKeys.RULES)).stream().map(this::rule).toList(),
         getBoolean(SinkKeys.INCLUDE_VALUES),
         duration(SinkKeys.CONFIRM_TIMEOUT));
   }
@@ -136,7 +136,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     String when = SinkKeys.when(name);
     return new UserRule(
         name,
-        ExpressionValidator.CONDITION.compile(when, getString(when)),
+        Conditions.compile(when, getString(when)),
         Verdict.valueOf(constant(SinkKeys.verdict(name))));
   }
 
@@ -159,12 +159,5 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   private String text(String key, String otherwise) {
     String value = config.get(key);
     return value == null || value.isBlank() ? otherwise : value.strip();
-  }
-
-  private static List<String> list(@Nullable String value) {
-    return Arrays.stream(requireNonNullElse(value, "").split(","))
-        .map(String::strip)
-        .filter(entry -> !entry.isEmpty())
-        .toList();
   }
 }

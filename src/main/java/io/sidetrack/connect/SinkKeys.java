@@ -15,7 +15,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.expression.ExpressionValidator;
+import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.Arrays;
 import java.util.List;
@@ -74,7 +74,7 @@ final class SinkKeys {
               when(rule),
               STRING,
               NO_DEFAULT_VALUE,
-              ExpressionValidator.CONDITION,
+              Conditions.VALIDATOR,
               MEDIUM,
               "When the rule applies.")
           .define(

@@ -2,17 +2,17 @@ package io.sidetrack.connect;
 
 import static io.sidetrack.connect.letter.Description.TOPIC_PLACEHOLDER;
 
+import io.sidetrack.connect.config.Faults;
+import io.sidetrack.connect.config.RawBytes;
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateValidation;
 import io.sidetrack.connect.store.Layout;
-import io.sidetrack.connect.verdict.Secrets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -22,23 +22,19 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.sink.SinkTask;
 
-/**
- * Finds every mistake in a wrapped connector's config, and says what to type. The answer holds no
- * values: the worker would echo them, with their secrets resolved.
- */
+/** Finds every mistake in a wrapped connector's config, and says what to type. */
 final class SinkValidation {
-  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
-  private static final Set<String> BYTES_NAMES = Set.of(BYTES, "ByteArrayConverter", "ByteArray");
   private static final String TOPIC_NAME = "[a-zA-Z0-9._-]{1,249}";
 
   private final Map<String, String> config;
-  private final Secrets secrets;
-  private final Map<String, ConfigValue> results = new LinkedHashMap<>();
+  private final ConfigDef definition;
+  private final Faults faults;
 
   private SinkValidation(Map<String, String> given) {
     config = new HashMap<>(given);
     config.values().removeIf(Objects::isNull);
-    secrets = new Secrets(config, Set.of());
+    definition = SidetrackSinkConfig.definitionFor(config);
+    faults = new Faults(definition, config);
   }
 
   static Config validate(Map<String, String> config) {
@@ -46,33 +42,28 @@ final class SinkValidation {
   }
 
   private Config run() {
-    ConfigDef definition = SidetrackSinkConfig.definitionFor(config);
-    SidetrackSinkConfig.CONFIG_DEF.names().forEach(key -> results.put(key, new ConfigValue(key)));
-    for (ConfigValue value : definition.validate(config)) {
-      value.errorMessages().stream().findFirst().ifPresent(e -> refuse(value.name(), e));
-    }
-    UnknownKeys.find(config.keySet(), definition.names()).forEach(this::refuse);
-    if (results.values().stream().allMatch(value -> value.errorMessages().isEmpty())) {
+    UnknownKeys.find(config.keySet(), definition.names()).forEach(faults::add);
+    if (faults.isEmpty()) {
       checkTopics(new SidetrackSinkConfig(config));
     }
     checkRawBytes();
     checkClients();
-    DelegateValidation.check(new DelegateConfig(config), this::refuseOnce);
-    return new Config(List.copyOf(results.values()));
+    DelegateValidation.check(new DelegateConfig(config), faults::addIfFirst);
+    return faults.toConfig();
   }
 
   private void checkRawBytes() {
-    for (String key : List.of("key.converter", "value.converter", "header.converter")) {
+    for (String key : RawBytes.KEYS) {
       String given = text(key);
-      if (!BYTES_NAMES.contains(given)) {
-        refuse(
+      if (!RawBytes.isNamedBy(given)) {
+        faults.add(
             key,
             "Set %s=%s, since Sidetrack keeps the original bytes. The sink's own converter goes in delegate.%s%s."
-                .formatted(key, BYTES, key, given.isEmpty() ? "" : "=" + given));
+                .formatted(key, RawBytes.CONVERTER, key, given.isEmpty() ? "" : "=" + given));
       }
     }
     if (!text("transforms").isEmpty()) {
-      refuse(
+      faults.add(
           "transforms",
           "These would run on raw bytes, and not on a retry. Put delegate. before transforms,"
               + " predicates and each of their keys.");
@@ -82,7 +73,7 @@ final class SinkValidation {
   private void checkClients() {
     String autoCommit = "consumer.override.enable.auto.commit";
     if (Boolean.parseBoolean(text(autoCommit))) {
-      refuse(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
+      faults.add(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
     }
     Map<String, String> client = new HashMap<>();
     config.forEach(
@@ -93,7 +84,9 @@ final class SinkValidation {
         });
     for (ConfigValue value : AdminClientConfig.configDef().validate(client)) {
       if (client.containsKey(value.name())) {
-        value.errorMessages().forEach(error -> refuseOnce(SinkKeys.KAFKA + value.name(), error));
+        value
+            .errorMessages()
+            .forEach(error -> faults.addIfFirst(SinkKeys.KAFKA + value.name(), error));
       }
     }
   }
@@ -123,7 +116,7 @@ final class SinkValidation {
     keysByTopic.forEach(this::checkName);
     List<String> covered = keysByTopic.keySet().stream().filter(subscribed).toList();
     if (!covered.isEmpty()) {
-      refuse(
+      faults.add(
           regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,
           "The subscription covers Sidetrack's own topics: %s. Subscribe to the source topics only, or give ours other names with %s, %s and %s."
               .formatted(
@@ -136,13 +129,13 @@ final class SinkValidation {
 
   private void claim(Map<String, String> keysByTopic, String topic, String key) {
     if (keysByTopic.putIfAbsent(topic, text(key).isEmpty() ? SinkKeys.TOPIC_PREFIX : key) != null) {
-      refuseOnce(key, "Sidetrack uses " + topic + " for something else. Give another name.");
+      faults.addIfFirst(key, "Sidetrack uses " + topic + " for something else. Give another name.");
     }
   }
 
   private void checkName(String topic, String key) {
     if (!topic.matches(TOPIC_NAME)) {
-      refuseOnce(
+      faults.addIfFirst(
           key,
           "'%s' cannot be a topic's name. Set %s to up to 240 letters, digits, '.', '_' and '-'%s."
               .formatted(
@@ -165,15 +158,5 @@ final class SinkValidation {
 
   private String text(String key) {
     return config.getOrDefault(key, "").strip();
-  }
-
-  private void refuse(String key, String error) {
-    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(secrets.scrub(error));
-  }
-
-  private void refuseOnce(String key, String error) {
-    if (results.computeIfAbsent(key, ConfigValue::new).errorMessages().isEmpty()) {
-      refuse(key, error);
-    }
   }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.triage.Purge;
 import io.sidetrack.connect.triage.WrappedSink;
 import java.time.Instant;
@@ -88,7 +89,9 @@ final class PurgeCommand extends Subcommand {
     Columns table = new Columns().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
     for (Purge.Shelf shelf : plan) {
       String pins =
-          shelf.pins().isEmpty() ? "" : "; pinned by " + Words.some(shelf.pins(), shelf.pinCount());
+          shelf.pins().isEmpty()
+              ? ""
+              : "; pinned by " + Listing.some(shelf.pins(), shelf.pinCount());
       table.row(
           shelf.partition(),
           Words.number(erased(shelf)),

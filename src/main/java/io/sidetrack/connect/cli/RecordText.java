@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.triage.Codecs;
 import io.sidetrack.connect.triage.Item;
 import io.sidetrack.connect.triage.Shown;
@@ -114,8 +115,7 @@ final class RecordText {
     }
     List<Address> behind = dossier.behind();
     if (!behind.isEmpty()) {
-      facts.row(
-          "Behind it", Words.some(behind.stream().limit(BEHIND_SHOWN).toList(), behind.size()));
+      facts.row("Behind it", Listing.first(BEHIND_SHOWN, behind));
     }
     facts.print(out, INDENT);
   }

@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.triage.Outcome;
 import io.sidetrack.connect.triage.Outcomes;
 import java.io.PrintWriter;
@@ -76,8 +77,7 @@ record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPend
     for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
       List<Address> ids = reason.getValue();
       out.println("  " + Printable.line(Words.number(ids.size()) + " " + reason.getKey()));
-      out.println(
-          "    " + Printable.line(Words.some(ids.stream().limit(IDS_SHOWN).toList(), ids.size())));
+      out.println("    " + Printable.line(Listing.first(IDS_SHOWN, ids)));
     }
     if (alike.size() > REASONS_SHOWN) {
       out.println("  and " + Words.count(alike.size() - REASONS_SHOWN, "other reason"));

@@ -4,6 +4,8 @@ import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.text.Listing;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.Census;
 import io.sidetrack.connect.triage.Shelves;
 import io.sidetrack.connect.triage.Status;
@@ -146,7 +148,7 @@ final class StatusCommand extends Subcommand {
     status.holds().forEach(this::showHold);
     out().println();
     showCounts(status);
-    showCauses(status.causes(), Words.shellWord(status.connector()));
+    showCauses(status.causes(), Quoting.shellWord(status.connector()));
     return problemsOf(status);
   }
 
@@ -156,7 +158,7 @@ final class StatusCommand extends Subcommand {
     out().println();
     new Columns()
         .row("Held since", Words.timeAndAge(hold.since()))
-        .row("Partitions", Words.some(partitions.stream().limit(8).toList(), partitions.size()))
+        .row("Partitions", Listing.first(8, partitions))
         .row("Error", withCode(hold.code(), hold.error()))
         .row("What to do", hold.advice())
         .print(out(), "  ");
@@ -212,7 +214,7 @@ final class StatusCommand extends Subcommand {
         "Look at one: sidetrack show "
             + target
             + " "
-            + Words.shellWord(causes.get(0).example().toString()));
+            + Quoting.shellWord(causes.get(0).example().toString()));
   }
 
   private List<String> showTopic(Cluster cluster, String dlq) {
@@ -225,7 +227,7 @@ final class StatusCommand extends Subcommand {
       out().println(JsonOutput.pretty(StatusJson.of(dlq, census, problems)));
     } else {
       say(holds + (letters == 0 ? "." : ". The oldest is " + Words.age(census.oldest()) + " old."));
-      showCauses(census.causes(), "--topic " + Words.shellWord(dlq));
+      showCauses(census.causes(), "--topic " + Quoting.shellWord(dlq));
     }
     return problems;
   }

@@ -3,16 +3,11 @@ package io.sidetrack.connect.cli;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers and times, as people read them. */
 final class Words {
-  private static final Pattern PLAIN_WORD = Pattern.compile("\\w[\\w.@-]*");
-
   private Words() {}
 
   /** Such as "1 record" or "1,200 records". */
@@ -49,16 +44,5 @@ final class Words {
         + " ("
         + age(epochMillis)
         + " ago)";
-  }
-
-  /** The first few, and how many more there are. */
-  static String some(List<?> first, long all) {
-    return first.stream().map(Object::toString).collect(Collectors.joining(", "))
-        + (all > first.size() ? " and " + number(all - first.size()) + " more" : "");
-  }
-
-  /** The text as one word of a command that is safe to paste into a shell. */
-  static String shellWord(String text) {
-    return PLAIN_WORD.matcher(text).matches() ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 }

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
+import io.sidetrack.connect.cli.wrap.Prerequisites;
 import io.sidetrack.connect.cli.wrap.Rewritten;
-import io.sidetrack.connect.cli.wrap.Setup;
 import io.sidetrack.connect.cli.wrap.WorkerConfig;
 import io.sidetrack.connect.cli.wrap.Wrapping;
 import io.sidetrack.connect.delivery.Ordering;
@@ -161,7 +161,7 @@ final class WrapCommand extends Subcommand {
   }
 
   private void printSetup(ConnectorFile source, Map<String, String> wrapped) {
-    Setup setup = new Setup(wrapped, sourceTopics);
+    Prerequisites setup = new Prerequisites(wrapped, sourceTopics);
     if (setupForm == SetupForm.COMMANDS) {
       print(setup.asCommands(principal), setup.notes());
     } else if (kafkaCluster == null) {

@@ -8,7 +8,7 @@ import java.util.Map;
 public final class Console implements AutoCloseable {
   private final Sinks sinks;
   private final JobRoutes jobs;
-  private final Site site;
+  private final WebServer server;
 
   record Session(String version, String cluster, String user, boolean readOnly) {}
 
@@ -24,8 +24,8 @@ public final class Console implements AutoCloseable {
     jobs = new JobRoutes(sinks);
     Session session =
         new Session(Version.CURRENT, address, System.getProperty("user.name"), access.readOnly());
-    site =
-        new Site(
+    server =
+        new WebServer(
             access,
             routes -> {
               routes.get("/api/session", request -> request.json(session));
@@ -36,12 +36,12 @@ public final class Console implements AutoCloseable {
   }
 
   public int port() {
-    return site.port();
+    return server.port();
   }
 
   @Override
   public void close() {
-    site.close();
+    server.close();
     jobs.close();
     sinks.close();
   }

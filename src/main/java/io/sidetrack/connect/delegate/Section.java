@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import java.util.Arrays;
+import io.sidetrack.connect.text.Listing;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,10 +19,7 @@ record Section(Map<String, String> all, String prefix) {
   }
 
   List<String> list(String name) {
-    String value = get(name);
-    return value == null
-        ? List.of()
-        : Arrays.stream(value.split(",")).map(String::strip).filter(s -> !s.isEmpty()).toList();
+    return Listing.split(get(name));
   }
 
   Section below(String name) {

@@ -4,9 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteConstraints;
 import com.fasterxml.jackson.core.StreamWriteFeature;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -32,15 +29,6 @@ final class JsonWriter {
           .streamWriteConstraints(
               StreamWriteConstraints.builder().maxNestingDepth(Integer.MAX_VALUE).build())
           .build();
-  private static final DefaultIndenter INDENT = new DefaultIndenter("  ", "\n");
-  private static final DefaultPrettyPrinter PRETTY =
-      new DefaultPrettyPrinter(
-              Separators.createDefaultInstance()
-                  .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
-                  .withObjectEmptySeparator("")
-                  .withArrayEmptySeparator(""))
-          .withObjectIndenter(INDENT)
-          .withArrayIndenter(INDENT);
 
   enum Style {
     /** Times are numbers, as Kafka's JsonConverter writes them. */
@@ -48,9 +36,7 @@ final class JsonWriter {
     /** The same, with decimals in base64. */
     WIRE_BASE64,
     /** Times are ISO 8601 text. */
-    READABLE,
-    /** The same, indented. */
-    INDENTED
+    READABLE
   }
 
   private final JsonGenerator out;
@@ -64,7 +50,6 @@ final class JsonWriter {
   static byte[] write(SchemaAndValue data, Style style) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
-      out.setPrettyPrinter(style == Style.INDENTED ? PRETTY.createInstance() : null);
       new JsonWriter(out, style).value(data.schema(), data.value());
     } catch (IOException e) {
       throw new DataException("Cannot write JSON: " + e.getMessage(), e);
@@ -89,7 +74,7 @@ final class JsonWriter {
       }
       out.writeEndArray();
     } else if (value instanceof Date date) {
-      boolean readable = style == Style.READABLE || style == Style.INDENTED;
+      boolean readable = style == Style.READABLE;
       out.writeObject(readable ? Times.toText(schema, date) : Times.toNumber(schema, date));
     } else if (value instanceof BigDecimal decimal
         && schema != null

@@ -119,10 +119,8 @@ public final class RecordCodec implements AutoCloseable {
   }
 
   /** JSON for people: decimals exact, times in ISO 8601, bytes in base64. */
-  public static String toJson(SchemaAndValue data, boolean indented) {
-    return new String(
-        JsonWriter.write(data, indented ? JsonWriter.Style.INDENTED : JsonWriter.Style.READABLE),
-        StandardCharsets.UTF_8);
+  public static String toJson(SchemaAndValue data) {
+    return new String(JsonWriter.write(data, JsonWriter.Style.READABLE), StandardCharsets.UTF_8);
   }
 
   /** Reads an edited {@link #toJson} back, fitted to the schema that {@code original} has. */

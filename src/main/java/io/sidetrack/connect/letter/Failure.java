@@ -3,6 +3,7 @@ package io.sidetrack.connect.letter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.HexFormat;
+import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -32,6 +33,19 @@ public record Failure(
    */
   public static Failure of(String code, String text) {
     return new Failure("SIDETRACK", "", "", text, text, "", code, text, fingerprintOf(code));
+  }
+
+  /** The parts that an expression sees as {@code error}, by their names there. */
+  public Map<String, Object> fields() {
+    return Map.of(
+        "code", code,
+        "class", exceptionClass,
+        "message", message,
+        "root_cause", rootCause,
+        "summary", summary,
+        "fingerprint", fingerprint,
+        "stage", stage,
+        "component", component);
   }
 
   /** The fingerprint of a failure that these value-free parts describe. */

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.notify;
 
 import com.google.common.base.Throwables;
+import io.sidetrack.connect.text.Quoting;
 import jakarta.mail.Address;
 import jakarta.mail.AuthenticationFailedException;
 import jakarta.mail.Message;
@@ -45,7 +46,7 @@ final class Mailbox implements Receiver {
       Throwable root = Throwables.getRootCause(e);
       String why = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
       throw new NotSentException(
-          Wording.oneLine(why).strip() + ". Check " + suspects(e), Duration.ZERO);
+          Quoting.oneLine(why).strip() + ". Check " + suspects(e), Duration.ZERO);
     }
   }
 

@@ -20,12 +20,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
-/** Routes events to receivers. Each has an outbox and a thread, so a slow one delays no other. */
+/** Routes events to receivers. Each has a backlog and a thread, so a slow one delays no other. */
 public final class Notifier implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Notifier.class);
   private static final long ROUND_MS = 100;
 
-  private record Destination(Route route, Courier courier) {}
+  private record Destination(Route route, Sender sender) {}
 
   private final List<Destination> destinations = new ArrayList<>();
   private final Set<String> unrouted = new HashSet<>();
@@ -36,8 +36,8 @@ public final class Notifier implements AutoCloseable {
   public Notifier(NotifyConfig config) {
     for (Route route : config.routes()) {
       for (Receiver receiver : config.receiversOf(route)) {
-        Outbox outbox = new Outbox(config.window(), config.interval());
-        destinations.add(new Destination(route, new Courier(outbox, receiver, Notifier::now)));
+        Backlog backlog = new Backlog(config.window(), config.interval());
+        destinations.add(new Destination(route, new Sender(backlog, receiver, Notifier::now)));
       }
     }
     threads =
@@ -53,7 +53,7 @@ public final class Notifier implements AutoCloseable {
       Runnable round =
           () -> {
             MDC.setContextMap(logContext);
-            destination.courier().makeRound();
+            destination.sender().makeRound();
           };
       threads.scheduleWithFixedDelay(round, 0, ROUND_MS, MILLISECONDS);
     }
@@ -68,7 +68,7 @@ public final class Notifier implements AutoCloseable {
     boolean routed = false;
     for (Destination destination : destinations) {
       if (destination.route().takes(kind, event)) {
-        destination.courier().outbox().add(new Sighting(at, kind, event), now());
+        destination.sender().backlog().add(new Sighting(at, kind, event), now());
         routed = true;
       }
     }
@@ -82,22 +82,22 @@ public final class Notifier implements AutoCloseable {
   /** The offset that a commit must not pass, or {@code Long.MAX_VALUE} if all is sent. */
   public long firstUnsent(TopicPartition partition) {
     return destinations.stream()
-        .mapToLong(destination -> destination.courier().outbox().firstUnsent(partition))
+        .mapToLong(destination -> destination.sender().backlog().firstUnsent(partition))
         .min()
         .orElse(Long.MAX_VALUE);
   }
 
   /** Leaves the unsent events of these partitions to their next owner. */
   public void forget(Collection<TopicPartition> partitions) {
-    destinations.forEach(destination -> destination.courier().outbox().forget(partitions));
+    destinations.forEach(destination -> destination.sender().backlog().forget(partitions));
   }
 
   public long sent() {
-    return destinations.stream().mapToLong(destination -> destination.courier().sent()).sum();
+    return destinations.stream().mapToLong(destination -> destination.sender().sent()).sum();
   }
 
   public long failingReceivers() {
-    return destinations.stream().filter(destination -> destination.courier().isFailing()).count();
+    return destinations.stream().filter(destination -> destination.sender().isFailing()).count();
   }
 
   @Override

@@ -9,9 +9,9 @@ import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
+import io.sidetrack.connect.text.Listing;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -117,11 +117,7 @@ public final class NotifyConfig {
   }
 
   private static List<String> routeNames(Map<String, String> settings) {
-    return Arrays.stream(Checks.text(settings.get(ROUTES)).split(",", -1))
-        .map(String::strip)
-        .filter(name -> !name.isEmpty())
-        .distinct()
-        .toList();
+    return Listing.split(settings.get(ROUTES)).stream().distinct().toList();
   }
 
   List<Route> routes() {
@@ -137,7 +133,7 @@ public final class NotifyConfig {
   }
 
   List<Receiver> receiversOf(Route route) {
-    Wording wording = new Wording(new Commands(text(CLI_SERVERS), text(CLI_CONFIG)));
+    Wording wording = new Wording(new Suggestions(text(CLI_SERVERS), text(CLI_CONFIG)));
     List<Receiver> receivers = new ArrayList<>();
     route
         .url()

@@ -1,33 +1,32 @@
 package io.sidetrack.connect.notify;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import io.sidetrack.connect.config.Faults;
+import io.sidetrack.connect.config.RawBytes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.ConfigValue;
 
 /** Finds the faults in a notifier's settings. Most would otherwise show only as silence. */
 public final class NotifyValidation {
   private static final List<String> OUR_PREFIXES =
       List.of("routes.", "digest.", "cli.", "email.", "smtp.", "webhook.");
-  private static final Set<String> CONVERTERS =
-      Set.of("ByteArray", "ByteArrayConverter", "String", "StringConverter");
+  private static final Set<String> STRINGS =
+      Set.of("org.apache.kafka.connect.storage.StringConverter", "StringConverter", "String");
 
-  private final Map<String, ConfigValue> results = new LinkedHashMap<>();
+  private final Faults faults;
 
   private NotifyValidation(Map<String, String> settings) {
     ConfigDef definition = NotifyConfig.definitionFor(settings);
-    results.putAll(definition.validateAll(settings));
-    if (faults().isEmpty()) {
+    faults = new Faults(definition, settings);
+    if (faults.isEmpty()) {
       checkWhole(new NotifyConfig(settings));
     }
     for (String key : settings.keySet()) {
       if (OUR_PREFIXES.stream().anyMatch(key::startsWith) && !definition.names().contains(key)) {
-        refuse(key, unknown(key));
+        faults.add(key, unknown(key));
       }
     }
     checkConverter("key.converter", settings);
@@ -35,20 +34,17 @@ public final class NotifyValidation {
   }
 
   public static Config validate(Map<String, String> settings) {
-    return new Config(new ArrayList<>(new NotifyValidation(settings).results.values()));
+    return new NotifyValidation(settings).faults.toConfig();
   }
 
   /** Throws a {@link ConfigException} that lists every fault, if there is any. */
   public static void require(Map<String, String> settings) {
-    List<String> faults = new NotifyValidation(settings).faults();
-    if (!faults.isEmpty()) {
-      throw new ConfigException(String.join("\n", faults));
-    }
+    new NotifyValidation(settings).faults.requireNone();
   }
 
   private void checkWhole(NotifyConfig config) {
     if (config.routes().isEmpty()) {
-      refuse(NotifyConfig.ROUTES, "routes is empty. Name at least one.");
+      faults.add(NotifyConfig.ROUTES, "routes is empty. Name at least one.");
     }
     config.routes().forEach(this::checkRoute);
     if (config.routes().stream().anyMatch(route -> !route.recipients().isEmpty())) {
@@ -63,34 +59,35 @@ public final class NotifyValidation {
     try {
       config.trust();
     } catch (ConfigException e) {
-      refuse(NotifyConfig.CA, String.valueOf(e.getMessage()));
+      faults.add(NotifyConfig.CA, String.valueOf(e.getMessage()));
     }
   }
 
   private void checkRoute(Route route) {
     String prefix = Route.prefix(route.name());
     if (route.url().isEmpty() && route.recipients().isEmpty()) {
-      refuse(
+      faults.add(
           NotifyConfig.ROUTES,
           "Route %s has no receiver. Set %s or %s."
               .formatted(route.name(), prefix + Route.URL, prefix + Route.TO));
     }
     if (route.takesNothing()) {
-      refuse(prefix + Route.EVENTS, prefix + Route.EVENTS + " is empty. Name at least one event.");
+      faults.add(
+          prefix + Route.EVENTS, prefix + Route.EVENTS + " is empty. Name at least one event.");
     }
   }
 
   private void need(NotifyConfig config, String key, String because) {
     if (config.text(key).isEmpty()) {
-      refuse(key, "Set " + key + ", since " + because + ".");
+      faults.add(key, "Set " + key + ", since " + because + ".");
     }
   }
 
   /** A plugin cannot see the worker's default, which is usually one that fails on events. */
   private void checkConverter(String key, Map<String, String> settings) {
     String name = Checks.text(settings.get(key));
-    if (!CONVERTERS.contains(name.substring(name.lastIndexOf('.') + 1))) {
-      refuse(key, "Set " + key + " to org.apache.kafka.connect.converters.ByteArrayConverter.");
+    if (!RawBytes.isNamedBy(name) && !STRINGS.contains(name)) {
+      faults.add(key, "Set " + key + " to " + RawBytes.CONVERTER + ".");
     }
   }
 
@@ -99,13 +96,5 @@ public final class NotifyValidation {
         ? "%s is not a setting. Write routes.<name>.<key>, with a name that is listed in routes and one of %s."
             .formatted(key, Route.CONFIG_DEF.names())
         : "%s is not a setting. These are: %s.".formatted(key, NotifyConfig.CONFIG_DEF.names());
-  }
-
-  private void refuse(String key, String message) {
-    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
-  }
-
-  private List<String> faults() {
-    return results.values().stream().flatMap(value -> value.errorMessages().stream()).toList();
   }
 }

@@ -43,7 +43,7 @@ enum WebhookFormat {
     return body;
   }
 
-  private static void describe(Item item, Commands commands, ObjectNode node) {
+  private static void describe(Item item, Suggestions commands, ObjectNode node) {
     Event event = item.latest();
     node.put("type", item.kind().toString())
         .put("count", item.count())

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.notify.Notice.Item;
+import io.sidetrack.connect.text.Quoting;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,16 +14,12 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a notice into plain text, for people. */
-record Wording(Commands commands) {
+record Wording(Suggestions commands) {
   private static final int MAX_ITEMS = 10;
   private static final int MAX_LINE = 600;
-
-  /** Line breaks, escape sequences and changes of direction: all could forge a line of ours. */
-  private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]+");
 
   /** One line that says it all, such as {@code shop: 1,000 dead letters}. */
   String title(Notice notice) {
@@ -119,14 +116,7 @@ record Wording(Commands commands) {
     return seconds.toString().substring("PT".length()).toLowerCase(Locale.ROOT);
   }
 
-  static String oneLine(String text) {
-    return UNPRINTABLE.matcher(text).replaceAll(" ");
-  }
-
   private static String fit(String text) {
-    String line = oneLine(text);
-    return line.codePointCount(0, line.length()) <= MAX_LINE
-        ? line
-        : line.substring(0, line.offsetByCodePoints(0, MAX_LINE)) + "...";
+    return Quoting.oneLine(text, MAX_LINE);
   }
 }

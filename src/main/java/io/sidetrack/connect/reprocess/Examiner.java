@@ -10,6 +10,7 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.SCAN_SOURCE;
 import io.sidetrack.connect.letter.Dialect;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.Case;
 import io.sidetrack.connect.triage.Codecs;
 import io.sidetrack.connect.triage.Item;
@@ -138,8 +139,7 @@ final class Examiner implements AutoCloseable {
   }
 
   private static String oneLine(String text) {
-    return text.substring(0, Math.min(text.length(), 1000))
-        .replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", " ");
+    return Quoting.oneLine(text, 1000);
   }
 
   @Override

@@ -12,7 +12,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
-import io.sidetrack.connect.expression.ExpressionValidator;
+import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.transforms.Repairs;
 import io.sidetrack.connect.triage.Filter;
@@ -231,9 +231,7 @@ public final class ReprocessorConfig extends AbstractConfig {
 
   Filter filter() {
     String where = text(WHERE);
-    return where == null
-        ? Filter.ALL
-        : Filter.ALL.withWhere(ExpressionValidator.CONDITION.compile(WHERE, where));
+    return where == null ? Filter.ALL : Filter.ALL.withWhere(Conditions.compile(WHERE, where));
   }
 
   Repairs repairs() {

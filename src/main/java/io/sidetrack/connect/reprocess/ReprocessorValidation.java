@@ -12,38 +12,34 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.VALUE_CONVERTER;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.config.Faults;
+import io.sidetrack.connect.config.RawBytes;
 import io.sidetrack.connect.format.RecordCodec;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.ClusterException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.ConfigValue;
 
 /** Finds the faults in a reprocessor's settings. Several would otherwise spoil records silently. */
 public final class ReprocessorValidation {
-  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
-  private static final Set<String> BYTES_NAMES = Set.of(BYTES, "ByteArrayConverter", "ByteArray");
-
   private final Map<String, String> settings;
-  private final Map<String, ConfigValue> results;
+  private final Faults faults;
 
   private ReprocessorValidation(Map<String, String> settings) {
     this.settings = settings;
-    results = new LinkedHashMap<>(CONFIG_DEF.validateAll(settings));
-    if (faults().isEmpty()) {
+    faults = new Faults(CONFIG_DEF, settings);
+    if (faults.isEmpty()) {
       checkWhole(new ReprocessorConfig(settings));
     }
     checkWorkersKeys();
     settings.keySet().stream()
         .filter(ReprocessorValidation::isUnknown)
-        .forEach(key -> refuse(key, key + " is not a setting. These are: " + CONFIG_DEF.names()));
+        .forEach(
+            key -> faults.add(key, key + " is not a setting. These are: " + CONFIG_DEF.names()));
   }
 
   /**
@@ -52,27 +48,22 @@ public final class ReprocessorValidation {
    */
   public static Config of(Map<String, String> settings) {
     ReprocessorValidation validation = new ReprocessorValidation(settings);
-    if (validation.faults().isEmpty()) {
+    if (validation.faults.isEmpty()) {
       ReprocessorConfig config = new ReprocessorConfig(settings);
       validation.attempt(
           BOOTSTRAP_SERVERS, () -> Cluster.connect(config.clientSettings(), config.name()).close());
     }
-    // The worker has resolved config providers, and would echo the values.
-    validation.results.values().forEach(result -> result.value(null));
-    return new Config(new ArrayList<>(validation.results.values()));
+    return validation.faults.toConfig();
   }
 
   /** The settings, read; or a {@link ConfigException} that lists every fault. */
   static ReprocessorConfig require(Map<String, String> settings) {
-    List<String> faults = new ReprocessorValidation(settings).faults();
-    if (!faults.isEmpty()) {
-      throw new ConfigException(String.join("\n", faults));
-    }
+    new ReprocessorValidation(settings).faults.requireNone();
     return new ReprocessorConfig(settings);
   }
 
   private void checkWhole(ReprocessorConfig config) {
-    config.conflicts().forEach(this::refuse);
+    config.conflicts().forEach(faults::add);
     attempt(WHERE, config::filter);
     for (String key : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
       String type = config.text(key);
@@ -88,19 +79,21 @@ public final class ReprocessorValidation {
   }
 
   private void checkWorkersKeys() {
-    for (String key : List.of("key.converter", "value.converter", "header.converter")) {
-      if (!BYTES_NAMES.contains(text(key))) {
-        refuse(key, "Set %s to %s. Any other would change the bytes.".formatted(key, BYTES));
+    for (String key : RawBytes.KEYS) {
+      if (!RawBytes.isNamedBy(text(key))) {
+        faults.add(
+            key,
+            "Set %s to %s. Any other would change the bytes.".formatted(key, RawBytes.CONVERTER));
       }
     }
     if (!text("transforms").isEmpty()) {
-      refuse(
+      faults.add(
           "transforms",
           "These would see raw requests. Put reprocess. before transforms and predicates, and"
               + " before each of their keys.");
     }
     if (text("errors.tolerance").equalsIgnoreCase("all")) {
-      refuse(
+      faults.add(
           "errors.tolerance",
           "Remove errors.tolerance=all, under which the worker drops a replay that Kafka refuses.");
     }
@@ -120,20 +113,12 @@ public final class ReprocessorValidation {
       return true;
     } catch (KafkaException e) {
       String advice = e instanceof ClusterException trouble ? " " + trouble.advice() : "";
-      refuse(key, e.getMessage() + advice);
+      faults.add(key, e.getMessage() + advice);
       return false;
     }
   }
 
   private String text(String key) {
     return requireNonNullElse(settings.get(key), "").strip();
-  }
-
-  private void refuse(String key, String message) {
-    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(message);
-  }
-
-  private List<String> faults() {
-    return results.values().stream().flatMap(value -> value.errorMessages().stream()).toList();
   }
 }

@@ -3,7 +3,7 @@ package io.sidetrack.connect.store;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.sidetrack.connect.letter.FormatException;
-import io.sidetrack.connect.store.Inbox.Follower;
+import io.sidetrack.connect.store.Handoff.Follower;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -53,7 +53,7 @@ final class Tail<T> implements AutoCloseable {
   private final String role;
   private final String topic;
   private final Kind<T> kind;
-  private final Inbox<T> inbox;
+  private final Handoff<T> handoff;
   private final AtomicBoolean changed = new AtomicBoolean();
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile @Nullable Consumer<byte[], byte[]> consumer;
@@ -67,11 +67,11 @@ final class Tail<T> implements AutoCloseable {
     this.role = role;
     this.topic = topic;
     this.kind = kind;
-    this.inbox = new Inbox<>(kind::sourceOf);
+    this.handoff = new Handoff<>(kind::sourceOf);
   }
 
   void follow(TopicPartition source, int partition, long from) {
-    inbox.follow(source, new TopicPartition(topic, partition), from);
+    handoff.follow(source, new TopicPartition(topic, partition), from);
     replace();
     if (!started.getAndSet(true)) {
       clients.thread(role, this::run).start();
@@ -79,21 +79,21 @@ final class Tail<T> implements AutoCloseable {
   }
 
   void forget(TopicPartition source) {
-    inbox.forget(source);
+    handoff.forget(source);
     replace();
   }
 
   List<T> poll(Duration wait) {
-    return inbox.take(wait);
+    return handoff.take(wait);
   }
 
   long position(TopicPartition source) {
-    return inbox.position(source);
+    return handoff.position(source);
   }
 
   @Override
   public void close() {
-    inbox.close();
+    handoff.close();
     replace();
   }
 
@@ -108,13 +108,13 @@ final class Tail<T> implements AutoCloseable {
 
   private void run() {
     try {
-      while (inbox.awaitDemand()) {
+      while (handoff.awaitDemand()) {
         step();
       }
     } catch (ConnectException e) {
-      inbox.report(e);
+      handoff.report(e);
     } catch (RuntimeException | Error e) {
-      inbox.report(new ConnectException("Could not go on reading topic " + topic, e));
+      handoff.report(new ConnectException("Could not go on reading topic " + topic, e));
     } finally {
       Consumer<byte[], byte[]> last = consumer;
       if (last != null) {
@@ -141,16 +141,16 @@ final class Tail<T> implements AutoCloseable {
       throw e;
     } catch (KafkaException e) {
       changed.set(true);
-      inbox.report(
+      handoff.report(
           clients
               .troubles()
               .explain("read topic " + topic, Right.onTopic(topic, AclOperation.READ), e));
-      inbox.rest(BACKOFF);
+      handoff.rest(BACKOFF);
     }
   }
 
   private void place(Consumer<byte[], byte[]> consumer) {
-    Map<TopicPartition, Follower> followers = inbox.followers();
+    Map<TopicPartition, Follower> followers = handoff.followers();
     List<Follower> newcomers = new ArrayList<>(followers.values());
     newcomers.removeAll(new HashSet<>(serving.values()));
     newcomers.removeIf(follower -> follower.read == 0);
@@ -175,7 +175,7 @@ final class Tail<T> implements AutoCloseable {
         kind.shrank(follower.shelf);
       }
       if (beyond || follower.read < first) {
-        inbox.move(follower, first);
+        handoff.move(follower, first);
       }
     }
   }
@@ -183,7 +183,7 @@ final class Tail<T> implements AutoCloseable {
   private void read(Consumer<byte[], byte[]> consumer) {
     try {
       ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL);
-      inbox.report(null);
+      handoff.report(null);
       polled.partitions().forEach(shelf -> hand(shelf, polled.records(shelf)));
     } catch (OffsetOutOfRangeException e) {
       changed.set(true);
@@ -201,7 +201,7 @@ final class Tail<T> implements AutoCloseable {
         bytes += record.serializedKeySize() + record.serializedValueSize();
       }
     }
-    inbox.put(serving, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
+    handoff.put(serving, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
   }
 
   private boolean wants(TopicPartition source, TopicPartition shelf, long offset) {

@@ -27,7 +27,7 @@ final class Topics {
 
   private final Cluster cluster;
   private final Clients clients;
-  private final Commands commands;
+  private final KafkaCommands commands;
   private final Map<String, Requirement> met = new ConcurrentHashMap<>();
   private final Map<String, Integer> partitions = new ConcurrentHashMap<>();
 

@@ -26,14 +26,14 @@ final class Troubles {
   private static final String PRINCIPAL = "User:NAME";
 
   private final String servers;
-  private final Commands commands;
+  private final KafkaCommands commands;
 
   Troubles(String servers) {
     this.servers = servers;
-    this.commands = new Commands(servers);
+    this.commands = new KafkaCommands(servers);
   }
 
-  Commands commands() {
+  KafkaCommands commands() {
     return commands;
   }
 

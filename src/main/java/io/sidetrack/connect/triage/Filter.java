@@ -11,7 +11,6 @@ import io.sidetrack.connect.letter.RawRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -134,15 +133,6 @@ public record Filter(
         .withKey(() -> codecs.key().decode(record).value())
         .withValue(() -> codecs.value().decode(record).value())
         .withHeaders(record.wire().headers())
-        .withError(
-            Map.of(
-                "code", failure.code(),
-                "class", failure.exceptionClass(),
-                "message", failure.message(),
-                "root_cause", failure.rootCause(),
-                "summary", failure.summary(),
-                "fingerprint", failure.fingerprint(),
-                "stage", failure.stage(),
-                "component", failure.component()));
+        .withError(failure.fields());
   }
 }

@@ -99,7 +99,7 @@ public final class PartCodec {
 
   private static Shown shown(Reading reading) {
     Decoded decoded = reading.decoded;
-    return new Shown(decoded.format(), RecordCodec.toJson(decoded.data(), false), reading.problem);
+    return new Shown(decoded.format(), RecordCodec.toJson(decoded.data()), reading.problem);
   }
 
   private Reading read(RawRecord record) {

@@ -4,11 +4,11 @@ import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.Journals;
 import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.text.Listing;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -61,8 +61,7 @@ public record WrappedSink(String journal, Description description) {
   }
 
   private static String listed(List<String> names) {
-    return names.stream().limit(NAMES_SHOWN).collect(Collectors.joining(", "))
-        + (names.size() > NAMES_SHOWN ? " and " + (names.size() - NAMES_SHOWN) + " more" : "");
+    return Listing.first(NAMES_SHOWN, names);
   }
 
   public String name() {

@@ -8,18 +8,18 @@ import java.util.List;
 /** Gives an exception its verdict: by the user's rules first, then by the built-in ones. */
 public final class Judge {
   private final List<UserRule> userRules;
-  private final Reporter reporter;
+  private final Describer describer;
 
   /** With {@code includeValues} false, no text of a failure holds an exception's message. */
   public Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues) {
     this.userRules = List.copyOf(userRules);
-    this.reporter = new Reporter(secrets, includeValues);
+    this.describer = new Describer(secrets, includeValues);
   }
 
   public Judgement judge(Throwable error, Scene scene) {
     Causes causes = new Causes(error);
     Finding finding = Finding.of(causes, scene);
-    Failure failure = reporter.describe(causes, finding, scene);
+    Failure failure = describer.describe(causes, finding, scene);
     Judgement builtIn =
         new Judgement(finding.rule().verdict(), trait(finding, scene), failure, advice(finding));
     if (!userRules.isEmpty()) {
@@ -45,7 +45,7 @@ public final class Judge {
     return new Judgement(
         Verdict.HOLD,
         Trait.WHOLE_SINK,
-        reporter.describe(causes, finding, scene),
+        describer.describe(causes, finding, scene),
         "The sink would not start. " + advice);
   }
 

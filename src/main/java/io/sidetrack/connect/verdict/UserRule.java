@@ -6,6 +6,7 @@ import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.expression.Scope;
 import io.sidetrack.connect.letter.Failure;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.connect.errors.DataException;
 
@@ -29,19 +30,10 @@ public record UserRule(String name, Expression when, Verdict verdict) {
 
   static Scope scope(Causes causes, Failure failure, Scene scene) {
     Scope record = scene.records().size() == 1 ? Scope.of(scene.records().get(0)) : NO_RECORD;
-    return record
-        .withTopic(scene.topic())
-        .withError(
-            Map.of(
-                "code", failure.code(),
-                "class", failure.exceptionClass(),
-                "classes", causes.all().stream().flatMap(e -> Foreign.names(e).stream()).toList(),
-                "message", causes.all().stream().map(Causes::message).collect(joining("\n")),
-                "root_cause", failure.rootCause(),
-                "summary", failure.summary(),
-                "fingerprint", failure.fingerprint(),
-                "stage", failure.stage(),
-                "component", failure.component()));
+    Map<String, Object> error = new HashMap<>(failure.fields());
+    error.put("classes", causes.all().stream().flatMap(e -> Foreign.names(e).stream()).toList());
+    error.put("message", causes.all().stream().map(Causes::message).collect(joining("\n")));
+    return record.withTopic(scene.topic()).withError(error);
   }
 
   @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.

@@ -146,7 +146,7 @@ class ExpressionTest {
     assertThatThrownBy(() -> Expression.compile("1 + valu.id"))
         .hasMessageStartingWith("line 1, column 5: undeclared reference to 'valu'")
         .hasMessageNotContaining("\n");
-    assertThatThrownBy(() -> ExpressionValidator.CONDITION.ensureValid("when", "value.id >"))
+    assertThatThrownBy(() -> Conditions.VALIDATOR.ensureValid("when", "value.id >"))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("column 11");
     assertThatThrownBy(() -> Expression.condition("1 + 1")).hasMessageContaining("bool");

@@ -128,7 +128,7 @@ class AvroFormatTest extends WithRegistry {
     FallbackConverter converter = converter();
     SchemaAndValue back =
         converter.toConnectData(TOPIC, converter.fromConnectData(TOPIC, schema, sale));
-    assertThat(RecordCodec.toJson(back, false))
+    assertThat(RecordCodec.toJson(back))
         .isEqualTo(json("{'amount':-1.50,'at':'1970-01-01T00:00:00.005Z','bands':[[1,'peak']]}"));
     Object schemaless = Map.of("a", List.of(1, 2L, "x", true), "b", Map.of("c", 0.5));
     assertThat(converter.toConnectData(TOPIC, converter.fromConnectData(TOPIC, null, schemaless)))

@@ -64,8 +64,7 @@ class FormatPropertiesTest extends WithRegistry {
     forAll(
         (sample, random) -> {
           Decoded decoded = codec.decode(sample.topic, new RecordHeaders(), sample.avro);
-          SchemaAndValue edited =
-              codec.fromJson(decoded, RecordCodec.toJson(decoded.data(), false));
+          SchemaAndValue edited = codec.fromJson(decoded, RecordCodec.toJson(decoded.data()));
           assertThat(codec.encode(sample.topic, new RecordHeaders(), decoded, edited))
               .isEqualTo(sample.avro);
         });

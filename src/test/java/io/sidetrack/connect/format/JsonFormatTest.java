@@ -227,8 +227,7 @@ class JsonFormatTest extends WithRegistry {
     String extra = "{'id':7,'amount':1,'carrier':null,'colour':'red'}";
     assertThat(refusal(converter(SHAPED), bytes(extra)))
         .hasMessageContaining("colour: is not a field of the schema");
-    assertThat(
-            RecordCodec.toJson(read(converter(SHAPED, "json.unknown.fields=ignore"), extra), false))
+    assertThat(RecordCodec.toJson(read(converter(SHAPED, "json.unknown.fields=ignore"), extra)))
         .isEqualTo(json("{'id':7,'amount':1.00,'carrier':null,'currency':'EUR'}"));
   }
 
@@ -245,7 +244,7 @@ class JsonFormatTest extends WithRegistry {
               {'name':'one','type':['long'],'default':5},
               {'name':'either','type':['int','string'],'default':3},
               {'name':'tags','type':{'type':'array','items':'string'},'default':['new']}]}"""));
-    assertThat(RecordCodec.toJson(read(converter(SHAPED), "{}"), false))
+    assertThat(RecordCodec.toJson(read(converter(SHAPED), "{}")))
         .isEqualTo(
             json(
                 "{'box':{'w':1},'fee':1.00,'day':'1970-01-02','one':5,'either':{'int':3,'string':null},'tags':['new']}"));

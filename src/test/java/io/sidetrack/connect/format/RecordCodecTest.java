@@ -85,8 +85,8 @@ class RecordCodecTest extends WithRegistry {
     RecordCodec codec =
         RecordCodec.forConverter("io.confluent.connect.avro.AvroConverter", settings(), false);
     Decoded decoded = codec.decode(TOPIC, headers, order());
-    String shown = RecordCodec.toJson(decoded.data(), true);
-    assertThat(shown).startsWith(json("{\n  'id': 7,\n  'amount': 12.50,\n"));
+    String shown = RecordCodec.toJson(decoded.data());
+    assertThat(shown).startsWith(json("{'id':7,'amount':12.50,"));
     assertThatThrownBy(() -> codec.fromJson(decoded, shown.replace("12.50", "12.505")))
         .isInstanceOf(DataException.class)
         .hasMessage("amount: has more than 2 decimal places");

@@ -69,7 +69,7 @@ class VectorsTest extends WithRegistry {
     RecordCodec codec = RecordCodec.of(settings("formats=avro"), vector.get("isKey").asBoolean());
     String topic = vector.get("topic").asText();
     Decoded decoded = codec.decode(topic, headers(vector), wire(vector));
-    SchemaAndValue edited = codec.fromJson(decoded, RecordCodec.toJson(decoded.data(), true));
+    SchemaAndValue edited = codec.fromJson(decoded, RecordCodec.toJson(decoded.data()));
     assertThat(codec.encode(topic, headers(vector), decoded, edited)).isEqualTo(wire(vector));
   }
 

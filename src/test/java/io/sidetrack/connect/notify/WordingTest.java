@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WordingTest {
-  private final Wording wording = new Wording(new Commands("kafka:9092", ""));
+  private final Wording wording = new Wording(new Suggestions("kafka:9092", ""));
 
   @Test
   void aThousandLikeFailuresAreOneParagraph() {
@@ -85,7 +85,7 @@ class WordingTest {
   @ParameterizedTest
   @ValueSource(strings = {"my shop", "it's", "$(echo x); `echo y`", "*", "-shop"})
   void aCommandCanBePastedIntoAShell(String connector) {
-    String command = new Commands("a:1,b:2", "my client.properties").status(connector);
+    String command = new Suggestions("a:1,b:2", "my client.properties").status(connector);
     String script = "sidetrack() { printf '%s\\n' \"$@\"; }; " + command;
 
     assertThat(Programs.run(List.of("sh", "-c", script)).orThrow().lines())

@@ -37,7 +37,9 @@ class TroublesTest {
 
   @Test
   void commandsQuoteWhatAShellWouldRead() {
-    assertThat(new Commands("broker:9092").grant("User:CN=it's me", Right.onGroup("connect-$(x)")))
+    assertThat(
+            new KafkaCommands("broker:9092")
+                .grant("User:CN=it's me", Right.onGroup("connect-$(x)")))
         .isEqualTo(
             "kafka-acls.sh --bootstrap-server broker:9092 --add --allow-principal 'User:CN=it'\\''s me'"
                 + " --operation Describe --group 'connect-$(x)'");

@@ -57,7 +57,7 @@ class RepairTest {
   }
 
   private static String show(SinkRecord record) {
-    return RecordCodec.toJson(new SchemaAndValue(record.valueSchema(), record.value()), false)
+    return RecordCodec.toJson(new SchemaAndValue(record.valueSchema(), record.value()))
         .replace("\"", "");
   }
 

@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli.wrap;
 
 import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
 
+import io.sidetrack.connect.config.RawBytes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,7 @@ final class Inheritance {
    */
   void addConverters(Map<String, String> plain) {
     List<String> inherited =
-        Keys.CONVERTERS.stream().filter(key -> Keys.value(plain, key).isEmpty()).toList();
+        RawBytes.KEYS.stream().filter(key -> Keys.value(plain, key).isEmpty()).toList();
     List<String> unknown =
         inherited.stream()
             .filter(key -> !key.equals(Keys.HEADER_CONVERTER))

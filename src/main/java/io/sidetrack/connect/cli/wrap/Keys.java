@@ -18,7 +18,6 @@ final class Keys {
   static final String KEY_CONVERTER = "key.converter";
   static final String VALUE_CONVERTER = "value.converter";
   static final String HEADER_CONVERTER = "header.converter";
-  static final List<String> CONVERTERS = List.of(KEY_CONVERTER, VALUE_CONVERTER, HEADER_CONVERTER);
 
   static final String DELEGATE = "delegate.";
   static final String SIDETRACK = "sidetrack.";

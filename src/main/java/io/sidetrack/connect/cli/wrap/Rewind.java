@@ -1,10 +1,10 @@
 package io.sidetrack.connect.cli.wrap;
 
 import static java.util.Comparator.comparing;
-import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.triage.Case;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -119,7 +119,6 @@ public final class Rewind {
   }
 
   private static String some(List<Address> ids) {
-    String shown = ids.stream().limit(IDS_SHOWN).map(Address::toString).collect(joining(", "));
-    return ids.size() > IDS_SHOWN ? shown + " and " + (ids.size() - IDS_SHOWN) + " more" : shown;
+    return Listing.first(IDS_SHOWN, ids);
   }
 }

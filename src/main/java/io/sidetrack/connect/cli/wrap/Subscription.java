@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.store.Layout;
-import java.util.Arrays;
+import io.sidetrack.connect.text.Listing;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -20,10 +20,7 @@ final class Subscription {
 
   /** The topics that a config lists; none if it has a pattern. */
   static List<String> topics(Map<String, String> config) {
-    return Arrays.stream(Keys.value(config, Keys.TOPICS).split(","))
-        .map(String::strip)
-        .filter(topic -> !topic.isEmpty())
-        .toList();
+    return Listing.split(Keys.value(config, Keys.TOPICS));
   }
 
   static void leaveOut(Layout layout, Map<String, String> wrapped, List<String> notes) {

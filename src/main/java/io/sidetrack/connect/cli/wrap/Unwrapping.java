@@ -1,5 +1,6 @@
 package io.sidetrack.connect.cli.wrap;
 
+import io.sidetrack.connect.config.RawBytes;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +35,7 @@ public final class Unwrapping {
             plain.put(key.substring(Keys.DELEGATE.length()), value);
           }
         });
-    dropped.removeAll(Keys.CONVERTERS);
+    dropped.removeAll(RawBytes.KEYS);
     notes.add("Dropped the wrapper's converters, and " + String.join(", ", dropped) + ".");
     KnownSink.of(plain).ifPresent(sink -> untune(sink, plain, notes));
     plain.forEach(

@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.config.OffsetOwners;
+import io.sidetrack.connect.config.RawBytes;
 import io.sidetrack.connect.store.Layout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -13,7 +14,6 @@ import org.apache.kafka.common.config.ConfigException;
 /** Turns a sink's config into the wrapped one. The name and the group stay, and so the offsets. */
 public final class Wrapping {
   private static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
-  private static final String BYTES = "org.apache.kafka.connect.converters.ByteArrayConverter";
   private static final String ORDERING = "sidetrack.ordering";
   private static final String PREFIX = "sidetrack.topic.prefix";
   private static final Pattern SOURCE =
@@ -147,7 +147,7 @@ public final class Wrapping {
             sinks.put(Keys.DELEGATE + key, value);
           }
         });
-    Keys.CONVERTERS.forEach(converter -> workers.put(converter, BYTES));
+    RawBytes.KEYS.forEach(converter -> workers.put(converter, RawBytes.CONVERTER));
     notes.add(
         "Put the sink's keys under delegate., converters and transforms included. The worker now"
             + " hands Sidetrack raw bytes.");

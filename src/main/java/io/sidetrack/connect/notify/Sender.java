@@ -8,23 +8,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes an outbox to its receiver. It never gives up on a notice: even a 404 or an unknown mailbox
+ * Takes a backlog to its receiver. It never gives up on a notice: even a 404 or an unknown mailbox
  * is a mistake that someone can mend, and the notice is still wanted then.
  */
-final class Courier {
-  private static final Logger log = LoggerFactory.getLogger(Courier.class);
+final class Sender {
+  private static final Logger log = LoggerFactory.getLogger(Sender.class);
   private static final long FIRST_WAIT_MS = 1_000;
   private static final long LONGEST_WAIT_MS = 60_000;
 
-  private final Outbox outbox;
+  private final Backlog backlog;
   private final Receiver receiver;
   private final LongSupplier clock;
   private final AtomicLong sent = new AtomicLong();
   private final AtomicLong failures = new AtomicLong();
   private long notBefore;
 
-  Courier(Outbox outbox, Receiver receiver, LongSupplier clock) {
-    this.outbox = outbox;
+  Sender(Backlog backlog, Receiver receiver, LongSupplier clock) {
+    this.backlog = backlog;
     this.receiver = receiver;
     this.clock = clock;
     notBefore = clock.getAsLong();
@@ -33,7 +33,7 @@ final class Courier {
   /** Sends all that is due, unless the receiver is being left alone. One thread at a time. */
   void makeRound() {
     while (clock.getAsLong() >= notBefore && !Thread.currentThread().isInterrupted()) {
-      Notice notice = outbox.next(clock.getAsLong());
+      Notice notice = backlog.next(clock.getAsLong());
       if (notice == null) {
         return;
       }
@@ -44,7 +44,7 @@ final class Courier {
   private void send(Notice notice) {
     try {
       receiver.send(notice);
-      outbox.sent(notice);
+      backlog.sent(notice);
       sent.incrementAndGet();
       failures.set(0);
       log.info("Sent {} to {}", notice.id(), receiver);
@@ -71,8 +71,8 @@ final class Courier {
         wait / 1000);
   }
 
-  Outbox outbox() {
-    return outbox;
+  Backlog backlog() {
+    return backlog;
   }
 
   long sent() {

@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param includeValues whether exceptions' messages, which may quote rows, are kept
  */
-record Reporter(Secrets secrets, boolean includeValues) {
+record Describer(Secrets secrets, boolean includeValues) {
   private static final int MESSAGE_CHARS = 4096;
   private static final int TRACED_MESSAGE_CHARS = 200;
   private static final int TRACED_CAUSES = 6;

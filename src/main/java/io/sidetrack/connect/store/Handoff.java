@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Hands what a {@link Tail}'s thread has read to the task's thread. It is bounded, and costs the
  * task next to nothing while it is empty.
  */
-final class Inbox<T> {
+final class Handoff<T> {
   private static final int MAX_ITEMS = 20_000;
   private static final long MAX_BYTES = 16 << 20;
 
@@ -33,7 +33,7 @@ final class Inbox<T> {
   static final class Follower {
     final TopicPartition shelf;
 
-    /** All below this has been put in the inbox. Only the tail's thread changes it. */
+    /** All below this has been put in the handoff. Only the tail's thread changes it. */
     long read;
 
     /** All below this has been taken out. */
@@ -46,7 +46,7 @@ final class Inbox<T> {
     }
   }
 
-  Inbox(Function<T, TopicPartition> sourceOf) {
+  Handoff(Function<T, TopicPartition> sourceOf) {
     this.sourceOf = sourceOf;
   }
 

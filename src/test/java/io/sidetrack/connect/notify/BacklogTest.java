@@ -14,29 +14,29 @@ import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
-/** An outbox and its courier, on a clock that the test moves. */
-class OutboxTest {
+/** A backlog and its sender, on a clock that the test moves. */
+class BacklogTest {
   private static final TopicPartition EVENTS = new TopicPartition("events", 0);
   private static final long ALL_SENT = Long.MAX_VALUE;
 
-  private final Outbox outbox = new Outbox(Duration.ofSeconds(60), Duration.ofSeconds(900));
+  private final Backlog backlog = new Backlog(Duration.ofSeconds(60), Duration.ofSeconds(900));
   private final List<Notice> accepted = new ArrayList<>();
   private final List<Long> refusedAt = new ArrayList<>();
   private long second;
   private long offset;
   private Duration refusal;
-  private final Courier courier = new Courier(outbox, this::receive, () -> second * 1000);
+  private final Sender sender = new Sender(backlog, this::receive, () -> second * 1000);
 
   @Test
   void aDigestWaitsForItsWindowAndTheNextForTheInterval() {
     add(dead("orders", 0, CHECK));
     runUntil(59);
     assertThat(accepted).isEmpty();
-    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+    assertThat(backlog.firstUnsent(EVENTS)).isZero();
 
     runUntil(60);
     assertThat(accepted).hasSize(1);
-    assertThat(outbox.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+    assertThat(backlog.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
 
     add(dead("orders", 1, CHECK));
     runUntil(959);
@@ -48,12 +48,12 @@ class OutboxTest {
   @Test
   void aHoldGoesAtOnceAndTheCommitStaysBehindTheDigest() {
     add(dead("orders", 0, CHECK), holdBegan(1), holdBegan(1), holdEnded(1));
-    courier.makeRound();
+    sender.makeRound();
 
     assertThat(accepted)
         .map(notice -> notice.items().get(0).kind())
         .containsExactly(Kind.HOLD_BEGAN, Kind.HOLD_ENDED);
-    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+    assertThat(backlog.firstUnsent(EVENTS)).isZero();
   }
 
   @Test
@@ -63,8 +63,8 @@ class OutboxTest {
     runUntil(200);
 
     assertThat(refusedAt).containsExactly(0L, 1L, 3L, 7L, 15L, 31L, 63L, 123L, 183L);
-    assertThat(courier.isFailing()).isTrue();
-    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+    assertThat(sender.isFailing()).isTrue();
+    assertThat(backlog.firstUnsent(EVENTS)).isZero();
   }
 
   @Test
@@ -79,7 +79,7 @@ class OutboxTest {
     assertThat(accepted).isEmpty();
     runUntil(300);
     assertThat(accepted).hasSize(2);
-    assertThat(courier.isFailing()).isFalse();
+    assertThat(sender.isFailing()).isFalse();
   }
 
   @Test
@@ -89,20 +89,20 @@ class OutboxTest {
       add(dead("orders", i, CHECK), holdBegan(i), holdEnded(i));
       runUntil(second + 30);
     }
-    assertThat(outbox.firstUnsent(EVENTS)).isZero();
+    assertThat(backlog.firstUnsent(EVENTS)).isZero();
     refusal = null;
     runUntil(second + 2000);
 
-    assertThat(accepted).filteredOn(Notice::urgent).hasSize(Outbox.MAX_HOLDS);
+    assertThat(accepted).filteredOn(Notice::urgent).hasSize(Backlog.MAX_HOLDS);
     assertThat(List.of(Kind.DEAD_LETTER, Kind.HOLD_BEGAN, Kind.HOLD_ENDED))
         .allSatisfy(kind -> assertThat(told(kind)).isEqualTo(100));
-    assertThat(outbox.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+    assertThat(backlog.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
   }
 
   @Test
   void aRevokedPartitionIsLeftToItsNextOwner() {
     add(dead("orders", 0, CHECK), holdBegan(1));
-    outbox.forget(List.of(EVENTS));
+    backlog.forget(List.of(EVENTS));
     runUntil(100);
     assertThat(accepted).isEmpty();
 
@@ -121,15 +121,15 @@ class OutboxTest {
 
   private void add(Event... events) {
     for (Event event : events) {
-      outbox.add(at(offset++, event), second * 1000);
+      backlog.add(at(offset++, event), second * 1000);
     }
   }
 
   private void runUntil(long last) {
-    courier.makeRound();
+    sender.makeRound();
     while (second < last) {
       second++;
-      courier.makeRound();
+      sender.makeRound();
     }
   }
 

@@ -3,7 +3,7 @@ package io.sidetrack.connect.cli.wrap;
 import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.store.Commands;
+import io.sidetrack.connect.store.KafkaCommands;
 import io.sidetrack.connect.store.Layout;
 import io.sidetrack.connect.store.Right;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
 /** The topics and ACLs of a wrapped connector, for clusters where it may not make its own. */
-public final class Setup {
+public final class Prerequisites {
   private static final String API_VERSION = "kafka.strimzi.io/v1";
   private static final String NO_ACLS =
       "For the ACLs too, add --principal with the user that sidetrack.kafka.* logs in as.";
@@ -35,14 +35,14 @@ public final class Setup {
    *
    * @param sourceTopics what {@code topics.regex} matches, as far as the user has said
    */
-  public Setup(Map<String, String> wrapped, List<String> sourceTopics) {
+  public Prerequisites(Map<String, String> wrapped, List<String> sourceTopics) {
     if (Keys.value(wrapped, Keys.NAME).isEmpty()) {
       throw new ConfigException("The topics are named after the connector. Add --name NAME.");
     }
     SidetrackSinkConfig settings = Wrapping.settingsOf(wrapped);
     Layout layout = settings.layout();
     List<String> sources = sourceTopics.isEmpty() ? Subscription.topics(wrapped) : sourceTopics;
-    if (sources.isEmpty() || sources.stream().anyMatch(Setup::isReference)) {
+    if (sources.isEmpty() || sources.stream().anyMatch(Prerequisites::isReference)) {
       sources = List.of();
       notes.add(
           "Warning: the config does not name its source topics, so the rights on them%s are missing. Name them with --source-topics."
@@ -73,7 +73,7 @@ public final class Setup {
       throw new ConfigException(
           "The cluster's address is a config provider's reference. Add --bootstrap-server HOST:PORT.");
     }
-    Commands commands = new Commands(servers);
+    KafkaCommands commands = new KafkaCommands(servers);
     List<String> lines = new ArrayList<>(topics.stream().map(commands::create).toList());
     if (principal == null) {
       notes.add(NO_ACLS);
@@ -100,7 +100,7 @@ public final class Setup {
       notes.add(NO_ACLS);
     } else {
       Map<String, Object> authorization = ordered("type", "simple");
-      authorization.put("acls", rights.stream().map(Setup::aclOf).toList());
+      authorization.put("acls", rights.stream().map(Prerequisites::aclOf).toList());
       String user = principal.replaceFirst("^User:", "").replaceFirst("^CN=", "");
       if (!RESOURCE_NAME.matcher(user).matches()) {
         throw new ConfigException(principal + " cannot be a KafkaUser. Give the resource's name.");

@@ -18,13 +18,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Writes requests by hand, because HTTP clients will not send a Host header of our choosing. */
-class SiteTest {
+class WebServerTest {
   private static final String TOKEN = "0123456789abcdef";
   private static final String AUTHORIZED = "Authorization: Bearer " + TOKEN;
   private static final String HOST = "Host: localhost:8080";
   private static final AtomicInteger changes = new AtomicInteger();
 
-  private static Site site;
+  private static WebServer server;
 
   private record Response(int status, String head, String body) {}
 
@@ -32,12 +32,12 @@ class SiteTest {
 
   @BeforeAll
   static void start() {
-    site = start(false);
+    server = start(false);
   }
 
   @AfterAll
   static void stop() {
-    site.close();
+    server.close();
   }
 
   @ParameterizedTest
@@ -50,11 +50,11 @@ class SiteTest {
         "Cookie: token=" + TOKEN
       })
   void dataNeedsTheToken(String header) throws IOException {
-    Response response = send(site, "GET /api/data/x?token=" + TOKEN, "", HOST, header);
+    Response response = send(server, "GET /api/data/x?token=" + TOKEN, "", HOST, header);
 
     assertThat(response.status()).isEqualTo(401);
     assertThat(response.body()).isEqualTo("{\"error\":\"The console needs its token.\"}");
-    assertThat(send(site, "POST /api/change", "{}", HOST, header).status()).isEqualTo(401);
+    assertThat(send(server, "POST /api/change", "{}", HOST, header).status()).isEqualTo(401);
   }
 
   @ParameterizedTest
@@ -64,11 +64,11 @@ class SiteTest {
         "/connectors/../api/data/secret",
         "//api/data/secret",
         "/API/data/secret",
-        "/assets/../Site.class",
-        "/assets/%2e%2e/Site.class"
+        "/assets/../WebServer.class",
+        "/assets/%2e%2e/WebServer.class"
       })
   void noOtherSpellingOfAPathGivesData(String path) throws IOException {
-    Response response = send(site, "GET " + path, "", HOST);
+    Response response = send(server, "GET " + path, "", HOST);
 
     assertThat(response.body()).doesNotContain("\"data\"", "java/lang/Object");
   }
@@ -86,7 +86,7 @@ class SiteTest {
   })
   void answersOnlyToKnownHostNames(String host, int status) throws IOException {
     for (String path : List.of("/", "/assets/js/main.js", "/api/data/x")) {
-      assertThat(send(site, "GET " + path, "", "Host: " + host, AUTHORIZED).status())
+      assertThat(send(server, "GET " + path, "", "Host: " + host, AUTHORIZED).status())
           .as(path)
           .isEqualTo(status);
     }
@@ -104,7 +104,8 @@ class SiteTest {
   void refusesOtherOriginsEvenWithTheToken(String origin, int status) throws IOException {
     int before = changes.get();
 
-    Response response = send(site, "POST /api/change", "{}", HOST, AUTHORIZED, "Origin: " + origin);
+    Response response =
+        send(server, "POST /api/change", "{}", HOST, AUTHORIZED, "Origin: " + origin);
 
     assertThat(response.status()).isEqualTo(status);
     assertThat(response.head()).doesNotContainIgnoringCase("Access-Control-Allow");
@@ -114,7 +115,7 @@ class SiteTest {
   @Test
   void aReadOnlySiteChangesNothing() throws IOException {
     int before = changes.get();
-    try (Site readOnly = start(true)) {
+    try (WebServer readOnly = start(true)) {
       Response refused = send(readOnly, "POST /api/change", "{}", HOST, AUTHORIZED);
 
       assertThat(refused.status()).isEqualTo(403);
@@ -133,7 +134,7 @@ class SiteTest {
     "/assets/css/base.css, text/css"
   })
   void servesThePageUnderAStrictPolicy(String path, String type) throws IOException {
-    Response response = send(site, "GET " + path, "", HOST);
+    Response response = send(server, "GET " + path, "", HOST);
 
     assertThat(response.status()).isEqualTo(200);
     assertThat(response.head())
@@ -144,32 +145,32 @@ class SiteTest {
   @Test
   void aNameInAPathMayHoldAnyCharacter() throws IOException {
     Response response =
-        send(site, "GET /api/data/a%2Fb%20%25%2B%3B%5C%C3%A9", "", HOST, AUTHORIZED);
+        send(server, "GET /api/data/a%2Fb%20%25%2B%3B%5C%C3%A9", "", HOST, AUTHORIZED);
 
     assertThat(response.body()).isEqualTo("{\"data\":\"a/b %+;\\\\é\"}");
   }
 
   @Test
   void aFailureGetsOneLine() throws IOException {
-    assertThat(send(site, "POST /api/change", "{", HOST, AUTHORIZED))
+    assertThat(send(server, "POST /api/change", "{", HOST, AUTHORIZED))
         .extracting(Response::status, Response::body)
         .containsExactly(400, "{\"error\":\"The body is not the JSON that this route takes.\"}");
-    assertThat(send(site, "GET /api/trouble", "", HOST, AUTHORIZED))
+    assertThat(send(server, "GET /api/trouble", "", HOST, AUTHORIZED))
         .extracting(Response::status, Response::body)
         .containsExactly(502, "{\"error\":\"The journal was deleted.\"}");
   }
 
   @Test
   void namesAPortThatIsTaken() {
-    Access taken = new Access("127.0.0.1", site.port(), List.of(), TOKEN, false);
+    Access taken = new Access("127.0.0.1", server.port(), List.of(), TOKEN, false);
 
-    assertThatThrownBy(() -> new Site(taken, routes -> {}))
+    assertThatThrownBy(() -> new WebServer(taken, routes -> {}))
         .isInstanceOf(TriageException.class)
-        .hasMessageContainingAll("cannot listen on 127.0.0.1:" + site.port(), "--port");
+        .hasMessageContainingAll("cannot listen on 127.0.0.1:" + server.port(), "--port");
   }
 
-  private static Site start(boolean readOnly) {
-    return new Site(
+  private static WebServer start(boolean readOnly) {
+    return new WebServer(
         new Access("127.0.0.1", 0, List.of("console.example"), TOKEN, readOnly),
         routes -> {
           routes.get(
@@ -189,7 +190,7 @@ class SiteTest {
         });
   }
 
-  private static Response send(Site to, String line, String body, String... headers)
+  private static Response send(WebServer to, String line, String body, String... headers)
       throws IOException {
     try (Socket socket = new Socket("127.0.0.1", to.port())) {
       String request =

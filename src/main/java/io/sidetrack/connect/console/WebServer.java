@@ -28,8 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The web server: the page's files, the guard before every route, and failures as JSON. */
-final class Site implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Site.class);
+final class WebServer implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(WebServer.class);
   private static final String FILES = "io/sidetrack/connect/console/web";
   private static final int MAX_REQUEST_MIB = 8;
 
@@ -57,7 +57,7 @@ final class Site implements AutoCloseable {
 
   private final Javalin server;
 
-  Site(Access access, Consumer<RoutesConfig> api) {
+  WebServer(Access access, Consumer<RoutesConfig> api) {
     server =
         Javalin.create(
             config -> {
@@ -120,13 +120,14 @@ final class Site implements AutoCloseable {
               request
                   .contentType("text/html; charset=utf-8")
                   .result(
-                      Resources.toByteArray(Resources.getResource(Site.class, "web/index.html"))),
+                      Resources.toByteArray(
+                          Resources.getResource(WebServer.class, "web/index.html"))),
           Open.TO_ALL);
     }
   }
 
   private static void explainFailures(RoutesConfig routes) {
-    routes.exception(HttpResponseException.class, Site::refuse);
+    routes.exception(HttpResponseException.class, WebServer::refuse);
     routes.exception(
         Exception.class,
         (e, request) -> {

@@ -1,24 +1,23 @@
 package io.sidetrack.connect.store;
 
+import static io.sidetrack.connect.text.Quoting.shellWord;
+
 import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.resource.ResourceType;
 
 /** Writes the lines for Kafka's own tools that make, mend and grant what Sidetrack needs. */
-public final class Commands {
-  private static final Pattern PLAIN_WORD = Pattern.compile("[\\w.,:=/@-]+");
-
+public final class KafkaCommands {
   private final String servers;
 
-  public Commands(String bootstrapServers) {
+  public KafkaCommands(String bootstrapServers) {
     this.servers = bootstrapServers;
   }
 
   public String create(NewTopic topic) {
     StringBuilder line = new StringBuilder(tool("topics"));
-    line.append(" --create --topic ").append(word(topic.name()));
+    line.append(" --create --topic ").append(shellWord(topic.name()));
     line.append(" --partitions ").append(topic.numPartitions());
     if (topic.replicationFactor() > 0) {
       line.append(" --replication-factor ").append(topic.replicationFactor());
@@ -31,34 +30,30 @@ public final class Commands {
   public String grant(String principal, Right right) {
     return tool("acls")
         + " --add --allow-principal "
-        + word(principal)
+        + shellWord(principal)
         + " --operation "
         + String.join(" --operation ", right.operationNames())
         + (right.type() == ResourceType.GROUP ? " --group " : " --topic ")
-        + word(right.name());
+        + shellWord(right.name());
   }
 
   String alter(String topic, Map<String, String> configs) {
     return tool("configs")
         + " --alter --topic "
-        + word(topic)
+        + shellWord(topic)
         + " --add-config "
         + configs.entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
   }
 
   String grow(String topic, int partitions) {
-    return tool("topics") + " --alter --topic " + word(topic) + " --partitions " + partitions;
+    return tool("topics") + " --alter --topic " + shellWord(topic) + " --partitions " + partitions;
   }
 
   String describe(String topic) {
-    return tool("topics") + " --describe --topic " + word(topic);
+    return tool("topics") + " --describe --topic " + shellWord(topic);
   }
 
   private String tool(String name) {
-    return "kafka-" + name + ".sh --bootstrap-server " + word(servers);
-  }
-
-  private static String word(String text) {
-    return PLAIN_WORD.matcher(text).matches() ? text : "'" + text.replace("'", "'\\''") + "'";
+    return "kafka-" + name + ".sh --bootstrap-server " + shellWord(servers);
   }
 }

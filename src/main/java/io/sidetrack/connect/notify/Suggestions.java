@@ -4,18 +4,16 @@ import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.notify.Notice.Item;
+import io.sidetrack.connect.text.Quoting;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /**
  * The command lines that a message suggests, quoted so that they can be pasted into a shell.
  *
  * @param commandConfig empty if the CLI needs no settings file
  */
-record Commands(String bootstrapServers, String commandConfig) {
-  private static final Pattern PLAIN = Pattern.compile("[\\w.,:/@-]+");
-
+record Suggestions(String bootstrapServers, String commandConfig) {
   List<String> about(Item item) {
     String connector = item.latest().connector();
     Event.Cause cause = item.latest().cause();
@@ -43,10 +41,6 @@ record Commands(String bootstrapServers, String commandConfig) {
     } else {
       words.add(2, connector);
     }
-    return words.stream().map(Wording::oneLine).map(Commands::quote).collect(joining(" "));
-  }
-
-  private static String quote(String word) {
-    return PLAIN.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
+    return words.stream().map(Quoting::oneLine).map(Quoting::shellWord).collect(joining(" "));
   }
 }

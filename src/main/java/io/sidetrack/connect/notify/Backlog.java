@@ -14,12 +14,12 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one receiver has yet to accept. The task's thread adds to it and a courier's takes from it.
+ * What one receiver has yet to accept. The task's thread adds to it and a sender's takes from it.
  *
  * <p>It stays small however long the receiver is down, since events only add to a digest's counts.
  * So the task never has to stop reading, and the other receivers never wait.
  */
-final class Outbox {
+final class Backlog {
   /** Beyond this, the oldest unsent starts and ends of holds are counted in a digest instead. */
   static final int MAX_HOLDS = 20;
 
@@ -43,7 +43,7 @@ final class Outbox {
    * @param window how long a digest gathers after its first event
    * @param interval the least time between two digests about one connector
    */
-  Outbox(Duration window, Duration interval) {
+  Backlog(Duration window, Duration interval) {
     this.window = window;
     this.interval = interval;
   }
