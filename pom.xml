@@ -45,6 +45,12 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- A test library asks for a newer one. Unpinned, the SBOM and the archive would differ. -->
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

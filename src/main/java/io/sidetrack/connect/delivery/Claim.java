@@ -33,6 +33,7 @@ final class Claim {
   private @Nullable String topicId;
   private long stamp = UNKNOWN;
   private long offeredAt = UNKNOWN;
+  private long offers;
   private long lostAt = UNKNOWN;
   private boolean confirmed;
   private boolean fenced;
@@ -92,6 +93,9 @@ final class Claim {
 
   /**
    * The commit of that offset under this claim, or null while there is no claim to commit under.
+   *
+   * <p>No two are equal, so the worker skips none. Under the {@code consumer} group protocol,
+   * worker 4.4.0 fails a task that gives up a partition if it has just skipped the commit.
    */
   Store.@Nullable Commit offer(long offset) {
     if (stamp == UNKNOWN || lost()) {
@@ -100,7 +104,7 @@ final class Claim {
     if (offeredAt == UNKNOWN) {
       offeredAt = context.now();
     }
-    return new Store.Commit(offset, mark());
+    return new Store.Commit(offset, mark() + ++offers);
   }
 
   /** The last offset that the broker is known to have taken under this claim, or -1. */
@@ -109,7 +113,7 @@ final class Claim {
   }
 
   private String mark() {
-    return "sidetrack:" + stamp;
+    return "sidetrack:" + stamp + ":";
   }
 
   long stamp() {

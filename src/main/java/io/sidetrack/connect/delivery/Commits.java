@@ -25,7 +25,7 @@ final class Commits {
    */
   long offset(TopicPartition source, String mark) {
     Store.Commit commit = latest.get(source);
-    return commit != null && commit.metadata().equals(mark) ? commit.offset() : -1;
+    return commit != null && commit.metadata().startsWith(mark) ? commit.offset() : -1;
   }
 
   void wantFresh() {

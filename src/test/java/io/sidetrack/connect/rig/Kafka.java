@@ -108,10 +108,7 @@ public final class Kafka implements AutoCloseable {
   public void read(String topic, Consumer<ConsumerRecord<byte[], byte[]>> reader) {
     List<TopicPartition> partitions = partitions(topic);
     try (KafkaConsumer<byte[], byte[]> consumer =
-        new KafkaConsumer<>(
-            with(Map.of("isolation.level", "read_committed", "fetch.max.wait.ms", 20)),
-            new ByteArrayDeserializer(),
-            new ByteArrayDeserializer())) {
+        consumer(Map.of("isolation.level", "read_committed", "fetch.max.wait.ms", 20))) {
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
@@ -123,6 +120,11 @@ public final class Kafka implements AutoCloseable {
         consumer.poll(Duration.ofMillis(100)).forEach(reader);
       }
     }
+  }
+
+  public KafkaConsumer<byte[], byte[]> consumer(Map<String, Object> extra) {
+    return new KafkaConsumer<>(
+        with(extra), new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
   /** How many records were ever written to the topic: cheap to poll, and 0 before it exists. */

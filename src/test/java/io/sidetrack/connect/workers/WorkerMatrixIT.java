@@ -13,6 +13,7 @@ import io.sidetrack.connect.rig.Worker;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Test;
 
@@ -46,6 +47,29 @@ class WorkerMatrixIT {
   @Test
   void worker44DistributedConsumerProtocol(Sandbox box) throws Exception {
     run(box, Worker.on(box.broker()).version("4.4.0").set("consumer.group.protocol", "consumer"));
+  }
+
+  /** Under this protocol the worker fails a task that gives up a partition with no new commit. */
+  @Test
+  void anIdleTaskSurvivesARebalanceUnderTheConsumerProtocol(Sandbox box) {
+    String topic = box.topic("orders", 2);
+    Order.createTable(box.database(), topic);
+    box.kafka().send(Order.records(topic, Order.series(20, 0)));
+    Map<String, String> config = box.wrap(Configs.debezium(box.database(), topic));
+    config.put("consumer.override.group.protocol", "consumer");
+    Connector sink = box.deploy(config);
+    sink.awaitNoLag(topic);
+
+    try (Consumer<byte[], byte[]> rival =
+        box.kafka().consumer(Map.of("group.id", sink.group(), "group.protocol", "consumer"))) {
+      rival.subscribe(List.of(topic));
+      sink.await()
+          .pollInSameThread()
+          .until(() -> rival.poll(Duration.ZERO).isEmpty() && !rival.assignment().isEmpty());
+    }
+
+    box.kafka().send(Order.records(topic, Order.series(40, 0).subList(20, 40)));
+    sink.await().until(() -> box.database().count(topic), rows -> rows == 40);
   }
 
   private static void run(Sandbox box, Worker.Builder builder) throws Exception {
