@@ -61,8 +61,13 @@ final class ListCommand extends Subcommand {
               Words.age(item.since()),
               requireNonNullElse(item.fingerprint(), "-"),
               Printable.line(codecs.key().show(item.record()).text(), 32),
-              failure == null ? "-" : Printable.line(RecordJson.error(failure), 140));
+              failure == null ? "-" : Printable.line(withoutPackage(RecordJson.error(failure)), 140));
         });
     table.print(out(), "");
+  }
+
+  /** The exception's package would take a third of the column. */
+  private static String withoutPackage(String error) {
+    return error.replaceFirst("^(?:[a-z]\\w*\\.){1,16}(?=[A-Z])", "");
   }
 }
