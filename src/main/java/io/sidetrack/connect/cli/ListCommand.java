@@ -61,7 +61,9 @@ final class ListCommand extends Subcommand {
               Words.age(item.since()),
               requireNonNullElse(item.fingerprint(), "-"),
               Printable.line(codecs.key().show(item.record()).text(), 32),
-              failure == null ? "-" : Printable.line(withoutPackage(RecordJson.error(failure)), 140));
+              failure == null
+                  ? "-"
+                  : Printable.line(withoutPackage(RecordJson.error(failure)), 140));
         });
     table.print(out(), "");
   }

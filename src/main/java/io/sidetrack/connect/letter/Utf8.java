@@ -2,9 +2,6 @@ package io.sidetrack.connect.letter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-
 /** Fits text into a number of bytes. */
 final class Utf8 {
   private Utf8() {}
@@ -13,11 +10,18 @@ final class Utf8 {
    * The longest start of the text, in whole characters, that takes no more than the bytes given.
    */
   static String cut(String text, int maxBytes) {
-    if (text.length() * 3L <= maxBytes) {
+    byte[] bytes = text.getBytes(UTF_8);
+    if (bytes.length <= maxBytes) {
       return text;
     }
-    CharBuffer in = CharBuffer.wrap(text);
-    UTF_8.newEncoder().encode(in, ByteBuffer.allocate(Math.max(0, maxBytes)), true);
-    return text.substring(0, in.position());
+    int end = Math.max(0, maxBytes);
+    while (end > 0 && continuesCharacter(bytes[end])) {
+      end--;
+    }
+    return new String(bytes, 0, end, UTF_8);
+  }
+
+  private static boolean continuesCharacter(byte b) {
+    return (b & 0xC0) == 0x80;
   }
 }

@@ -8,7 +8,10 @@ import static io.sidetrack.connect.verdict.Clue.Kind.SQL;
 import static io.sidetrack.connect.verdict.Clue.Kind.TEXT;
 
 import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -226,7 +229,26 @@ final class BuiltInRules {
           "DateTimeException",
           "ParseException");
 
+  private static final Map<Clue.Kind, Map<String, Integer>> ROWS = index();
+
   private BuiltInRules() {}
+
+  private static Map<Clue.Kind, Map<String, Integer>> index() {
+    Map<Clue.Kind, Map<String, Integer>> rows = new EnumMap<>(Clue.Kind.class);
+    for (int row = 0; row < TABLE.size(); row++) {
+      for (var signs : TABLE.get(row).signs().entrySet()) {
+        for (String sign : signs.getValue()) {
+          rows.computeIfAbsent(signs.getKey(), kind -> new HashMap<>()).putIfAbsent(sign, row);
+        }
+      }
+    }
+    return rows;
+  }
+
+  /** The first row of the table that the clue makes apply, or the table's size. */
+  static int rowOf(Clue clue) {
+    return ROWS.getOrDefault(clue.kind(), Map.of()).getOrDefault(clue.value(), TABLE.size());
+  }
 
   /** The rule for an error that the table does not know. */
   static Rule otherwise(Stage stage, Causes causes, List<Clue> clues) {

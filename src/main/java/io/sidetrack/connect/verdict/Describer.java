@@ -14,10 +14,6 @@ record Describer(Secrets secrets, boolean includeValues) {
   private static final int TRACED_CAUSES = 6;
   private static final int TRACED_FRAMES = 6;
 
-  /** Our own exceptions say all that there is to say, and come in floods: frames cost time. */
-  private static final List<String> UNTRACED =
-      List.of("UndecodableException", "RuleViolationException");
-
   Failure describe(Causes causes, Finding finding, Scene scene) {
     String summary = secrets.scrub(finding.summary());
     String stage = scene.stage().name();
@@ -29,14 +25,14 @@ record Describer(Secrets secrets, boolean includeValues) {
         includeValues
             ? heading(finding.telling(), MESSAGE_CHARS)
             : finding.telling().getClass().getName() + ": " + summary,
-        trace(causes, finding.telling()),
+        trace(causes, finding.telling(), scene),
         finding.code(),
         summary,
         Failure.fingerprintOf(stage, scene.component(), finding.summary()));
   }
 
   /** A line for each cause, and the top frames of the one that matters. */
-  private String trace(Causes causes, Throwable telling) {
+  private String trace(Causes causes, Throwable telling, Scene scene) {
     StringBuilder trace = new StringBuilder();
     List<Throwable> all = causes.all();
     for (int i = 0; i < all.size(); i++) {
@@ -45,7 +41,7 @@ record Describer(Secrets secrets, boolean includeValues) {
       if (i < TRACED_CAUSES || tells) {
         trace.append(i == 0 ? "" : "\nCaused by: ").append(heading(cause, TRACED_MESSAGE_CHARS));
       }
-      if (tells && !UNTRACED.contains(Foreign.names(cause).get(0))) {
+      if (tells && Finding.needsFrames(cause, scene)) {
         StackTraceElement[] frames = cause.getStackTrace();
         for (int f = 0; f < Math.min(frames.length, TRACED_FRAMES); f++) {
           trace.append("\n\tat ").append(frames[f]);

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.verdict;
 
+import java.io.IOException;
 import java.util.List;
 
 /**
@@ -9,14 +10,22 @@ import java.util.List;
  * @param summary text in which no part comes from a record
  */
 record Finding(Rule rule, String code, Throwable telling, String summary) {
+  private static final List<String> UNTRACED =
+      List.of("UndecodableException", "RuleViolationException");
+
   static Finding of(Causes causes, Scene scene) {
     List<Clue> clues = Clues.in(causes, scene);
-    for (Rule rule : BuiltInRules.TABLE) {
-      int match = rule.lastMatch(clues);
-      if (match >= 0) {
-        Clue clue = clues.get(match);
-        return of(rule, clue.code(), clue.source(), SafeText.names(clue));
+    Clue best = null;
+    int row = BuiltInRules.TABLE.size() - 1;
+    // The first row that applies wins, with its innermost clue.
+    for (Clue clue : clues) {
+      if (BuiltInRules.rowOf(clue) <= row) {
+        best = clue;
+        row = BuiltInRules.rowOf(clue);
       }
+    }
+    if (best != null) {
+      return of(BuiltInRules.TABLE.get(row), best.code(), best.source(), SafeText.names(best));
     }
     Rule rule = BuiltInRules.otherwise(scene.stage(), causes, clues);
     String code = "";
@@ -27,7 +36,20 @@ record Finding(Rule rule, String code, Throwable telling, String summary) {
         telling = clue.source();
       }
     }
-    return of(rule, code, telling, SafeText.place(telling, !scene.stage().converts()));
+    String place =
+        needsFrames(telling, scene)
+            ? SafeText.place(telling, !scene.stage().converts())
+            : Foreign.names(telling).get(0);
+    return of(rule, code, telling, place);
+  }
+
+  /**
+   * Our own exceptions and a parser's refusals say all that there is to say. They come in floods,
+   * and frames cost time.
+   */
+  static boolean needsFrames(Throwable error, Scene scene) {
+    return !UNTRACED.contains(Foreign.names(error).get(0))
+        && !(scene.stage().converts() && error instanceof IOException);
   }
 
   private static Finding of(Rule rule, String code, Throwable telling, String detail) {

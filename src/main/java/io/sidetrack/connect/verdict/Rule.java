@@ -3,7 +3,6 @@ package io.sidetrack.connect.verdict;
 import io.sidetrack.connect.verdict.Clue.Kind;
 import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -32,16 +31,5 @@ record Rule(
     more.putAll(signs);
     more.put(kind, Set.of(values));
     return new Rule(name, verdict, trait, meaning, advice, more);
-  }
-
-  /** The innermost clue that makes this rule apply, or -1. */
-  int lastMatch(List<Clue> clues) {
-    for (int i = clues.size() - 1; i >= 0; i--) {
-      Clue clue = clues.get(i);
-      if (signs.getOrDefault(clue.kind(), Set.of()).contains(clue.value())) {
-        return i;
-      }
-    }
-    return -1;
   }
 }

@@ -10,6 +10,9 @@ import java.util.function.Supplier;
  * that turns, so that a slow spell of the machine favours none. A ratio is taken within its round.
  */
 final class Comparison {
+  /** Until then the compiler takes as much CPU as the task. */
+  private static final int WARM_UP_ROUNDS = 3;
+
   private static final class Kind {
     final String label;
     final String goal;
@@ -45,10 +48,12 @@ final class Comparison {
     return this;
   }
 
-  /** Runs one round for the JIT, then those that count, and prints the table. */
+  /** Runs some rounds for the JIT, then those that count, and prints the table. */
   void run(int rounds) {
     List<Kind> order = new ArrayList<>(kinds);
-    order.forEach(kind -> time(kind, "warm-up"));
+    for (int round = 0; round < Math.min(rounds, WARM_UP_ROUNDS); round++) {
+      order.forEach(kind -> time(kind, "warm-up"));
+    }
     for (int round = 1; round <= rounds; round++) {
       Collections.rotate(order, 1);
       for (Kind kind : order) {

@@ -18,7 +18,7 @@ final class FloodSuite implements Suite {
           .add("unwrapped, clean", () -> Run.plain(lab, target, clean).once())
           .add("undecodable, to the DLQ", GOAL, () -> Run.wrapped(lab, target, garbage).once())
           .add("draining from behind one key", GOAL, () -> drain(lab, target, oneKey))
-          .run(lab.rounds(3));
+          .run(lab.rounds(5));
     }
   }
 

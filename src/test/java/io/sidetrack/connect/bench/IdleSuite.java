@@ -8,8 +8,8 @@ import java.util.List;
 /** What a task costs while no record comes. Ten tasks run, so that it stands out of the noise. */
 final class IdleSuite implements Suite {
   private static final int TASKS = 10;
-  private static final Duration SETTLE = Duration.ofSeconds(5);
-  private static final Duration ROUND = Duration.ofSeconds(3);
+  private static final Duration SETTLE = Duration.ofSeconds(30);
+  private static final Duration ROUND = Duration.ofSeconds(5);
 
   /** Percent of one core. */
   private record Load(Samples worker, Samples broker) {}

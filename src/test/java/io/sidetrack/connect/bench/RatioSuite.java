@@ -41,7 +41,7 @@ final class RatioSuite implements Suite {
             goals[i],
             () -> Run.wrapped(lab, target, backlog).once());
       }
-      comparison.run(lab.rounds(5));
+      comparison.run(lab.rounds(9));
     } finally {
       flawed.forEach(Backlog::close);
     }

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.expression.RuleViolationException;
 import io.sidetrack.connect.letter.Failure;
+import java.io.CharConversionException;
 import java.net.SocketException;
 import java.sql.SQLException;
 import java.util.List;
@@ -92,6 +93,15 @@ class FailureTextTest {
         .isEqualTo("The bytes cannot be decoded: IllegalStateException in Writer.bind");
     error.setStackTrace(new StackTraceElement[0]);
     assertThat(judge(error).failure().summary()).isEqualTo("Unknown error: IllegalStateException");
+  }
+
+  @Test
+  void aParsersRefusalHasNoFrames() {
+    Failure failure =
+        JUDGE.judge(wrapped(new CharConversionException("x")), at(Stage.VALUE_CONVERTER)).failure();
+
+    assertThat(failure.summary()).isEqualTo("The bytes cannot be decoded: CharConversionException");
+    assertThat(failure.stackTrace()).endsWith("CharConversionException: x");
   }
 
   @Test
