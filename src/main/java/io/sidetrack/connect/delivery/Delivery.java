@@ -13,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.apache.kafka.common.TopicPartition;
@@ -38,7 +39,7 @@ public final class Delivery<R> {
   private static final long STOP_WAIT_MS = 500;
 
   /** Half the shortest session timeout that a broker allows by default. */
-  private static final long STALL_MS = 3_000;
+  static final long STALL_MS = 3_000;
 
   private final Context context;
   private final Map<TopicPartition, Lane<R>> lanes = new LinkedHashMap<>();
@@ -54,6 +55,7 @@ public final class Delivery<R> {
   private final CaseLimit limit;
   private final Expiry expiry;
   private final Reporter reporter;
+  private final LateWrites lateWrites;
   private long nextCommit;
   private long awakeAt;
 
@@ -75,6 +77,7 @@ public final class Delivery<R> {
     limit = new CaseLimit(context, holds, lanes.values());
     expiry = new Expiry(context, lanes.values());
     reporter = new Reporter(context, holds);
+    lateWrites = new LateWrites(context, inbox, holds);
   }
 
   /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
@@ -99,6 +102,8 @@ public final class Delivery<R> {
 
   /** Gives partitions up. Whatever was not committed comes again, to their next owner. */
   public void close(Collection<TopicPartition> partitions) {
+    noticeStall();
+    lateWrites.check(partitions.stream().map(lanes::get).filter(Objects::nonNull).toList());
     partitions.forEach(this::remove);
     topics.values().forEach(Topic::tidy);
     topics.values().removeIf(topic -> topic.lanes.isEmpty());

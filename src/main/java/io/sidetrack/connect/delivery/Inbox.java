@@ -42,6 +42,11 @@ final class Inbox<R> {
     }
   }
 
+  /** Reads the journal alone, and waits a moment if it has nothing new. */
+  void awaitJournal() {
+    readJournal(true);
+  }
+
   private void readJournal(boolean loading) {
     Duration wait = loading ? LOAD_WAIT : Duration.ZERO;
     for (JournalEntry entry :

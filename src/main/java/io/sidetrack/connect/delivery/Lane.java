@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.JournalEntry.Progress;
@@ -34,6 +35,9 @@ final class Lane<R> {
 
   /** The hold that the journal shows for this partition, as far as we know. */
   @Nullable Hold shownHold;
+
+  /** The first record of a put that stalled, until the journal shows that it ended as ours. */
+  @Nullable Address stalledPut;
 
   private final Context context;
   private final Evidence evidence;
@@ -109,6 +113,12 @@ final class Lane<R> {
     return position;
   }
 
+  void noteStalledPut(Address record) {
+    if (stalledPut == null) {
+      stalledPut = record;
+    }
+  }
+
   /** Takes the next steps towards flowing, and moves the outbox on. */
   void advance() {
     if (claim.lost()) {
@@ -139,6 +149,7 @@ final class Lane<R> {
         overwrite(stamped);
       } else if (stamped instanceof JournalEntry.Fence) {
         claim.reassure();
+        stalledPut = null;
       }
     } else if (stamped.stamp() < claim.stamp()) {
       load.read(entry);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param id the origin of the record that the event is about
  * @param outcome how a case closed
  * @param letter where a dead letter lies
- * @param detail why a request was refused, or what to do about a hold, a flood or waiting records
+ * @param detail why a request was refused, or what to do about the event
  * @param count the attempts of a failed record, or the records in a flood or a wait
  * @param since when the hold, the case or the longest wait began
  */
@@ -53,7 +53,9 @@ public record Event(
     HOLD_BEGAN,
     HOLD_ENDED,
     WAITING,
-    FLOOD;
+    FLOOD,
+    /** A task may have finished a write after its successor had begun. */
+    LATE_WRITE;
 
     @JsonValue
     @Override

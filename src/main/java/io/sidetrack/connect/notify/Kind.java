@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** The events that can be worth a message, in the order that a digest lists them. */
 enum Kind {
   EXPIRED,
+  LATE_WRITE,
   FLOOD,
   DEAD_LETTER,
   WAITING,
@@ -20,6 +21,7 @@ enum Kind {
     return switch (event.type()) {
       case DEAD_LETTER -> DEAD_LETTER;
       case FLOOD -> FLOOD;
+      case LATE_WRITE -> LATE_WRITE;
       case WAITING -> WAITING;
       case DROPPED -> DROPPED;
       case REFUSED -> REFUSED;

@@ -65,7 +65,7 @@ public final class Route {
           .define(
               EVENTS,
               LIST,
-              "dead-letter,flood,waiting,expired,hold-began,hold-ended",
+              "dead-letter,flood,waiting,expired,late-write,hold-began,hold-ended",
               Checks.KIND,
               MEDIUM,
               "The events to tell of. `dropped` and `refused` may be added.");

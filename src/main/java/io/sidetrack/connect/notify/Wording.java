@@ -89,6 +89,7 @@ record Wording(Suggestions commands) {
     String pattern =
         switch (kind) {
           case EXPIRED -> "%,d expired record%s";
+          case LATE_WRITE -> "%,d late write%s";
           case FLOOD -> "a flood (%,d failure%s in a row)";
           case DEAD_LETTER -> "%,d dead letter%s";
           case WAITING -> "%,d waiting record%s";

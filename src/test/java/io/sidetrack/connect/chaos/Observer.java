@@ -55,17 +55,31 @@ final class Observer {
         .forEach(r -> history.inSource.add(new Address(r.topic(), r.partition(), r.offset())));
   }
 
-  /** The only write that is excused is a thawed worker's, of a record that has been passed. */
+  /**
+   * The only write that is excused is a thawed worker's, of a record that has been passed, which an
+   * event has announced.
+   */
   private void readWrites() {
     Map<Long, Integer> newest = new HashMap<>();
+    List<Event> announced = site.connector().events(Event.Type.LATE_WRITE);
     for (Accounts.Write write : site.accounts.writes()) {
       Sent written = sent.get(write.serial());
       boolean passed =
           newest.merge(written.payment().account(), write.serial(), Math::max) > write.serial();
       RawRecord record = written.record();
-      history.writes.add(new History.Write(record, passed && isJustThawed(write)));
+      boolean excused =
+          passed
+              && isJustThawed(write)
+              && announced.stream().anyMatch(event -> covers(event, write, record.origin()));
+      history.writes.add(new History.Write(record, excused));
       history.confirmed(record.origin());
     }
+  }
+
+  private static boolean covers(Event event, Accounts.Write write, Address origin) {
+    return event.time() >= write.time()
+        && event.id().topicPartition().equals(origin.topicPartition())
+        && event.id().offset() <= origin.offset();
   }
 
   private boolean isJustThawed(Accounts.Write write) {

@@ -98,7 +98,7 @@ final class Report {
     row(
         out,
         history.writes.stream().filter(History.Write::byFormerOwner).count(),
-        "older records written by a worker just after its thaw");
+        "older records written by a worker just after its thaw, each under a late-write event");
     row(out, leftStale, "rows that end on an older record");
     out.println();
     out.println(broken.isEmpty() ? "Every promise was kept." : "Broken:");

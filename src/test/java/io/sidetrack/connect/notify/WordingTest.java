@@ -79,7 +79,7 @@ class WordingTest {
   void textCannotForgeALine() {
     Event event = dead("orders", 0, failure("X", "a\r\n  sidetrack purge\u2028\u001b[2J\u202eb"));
     assertThat(wording.text(digest(List.of(event))).lines())
-        .contains("Cause: a   sidetrack purge [2J b");
+        .contains("Cause: a sidetrack purge [2J b");
   }
 
   @ParameterizedTest

@@ -116,7 +116,11 @@ final class Aftermath {
 
   private boolean atRest() {
     Ledger truth = kafka.truth;
-    boolean atLimit = truth.holds.values().stream().anyMatch(h -> h.code().equals("case-limit"));
+    // A former owner's hold stands until its successor has loaded, and excuses nothing.
+    boolean atLimit =
+        truth.holds.values().stream()
+            .filter(hold -> world.tasks.stream().anyMatch(task -> task.id == hold.task()))
+            .anyMatch(hold -> hold.code().equals("case-limit"));
     long lastRequest = kafka.requests.isEmpty() ? -1 : kafka.requests.lastKey();
     return (atLimit || (caughtUp() && truth.holds.isEmpty()))
         && world.settings.partitions.stream().allMatch(p -> hasRead(p, lastRequest))

@@ -74,6 +74,9 @@ final class FakeSink implements Sink<RawRecord> {
     if (world.now() < flushAt) {
       return Outcome.UNCONFIRMED;
     }
+    Runnable meanwhile = world.duringNextPut;
+    world.duringNextPut = () -> {};
+    meanwhile.run();
     world.elapse(world.putMs);
     Outcome outcome = flush(buffered);
     if (world.tracing()) {

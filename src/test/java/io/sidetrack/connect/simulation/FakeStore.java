@@ -205,6 +205,9 @@ final class FakeStore implements Store {
   @Override
   public List<JournalEntry> pollJournal(Duration wait) {
     reading(FakeKafka.JOURNAL);
+    if (!wait.isZero() && world.calm && !task.stalled) {
+      landAll();
+    }
     List<JournalEntry> entries = new ArrayList<>();
     tail(kafka.journal, journalAt, JournalEntry::source, (offset, entry) -> entries.add(entry));
     return entries;

@@ -12,6 +12,7 @@ import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.Letter;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -135,6 +136,44 @@ class OwnerSchedulesTest extends Script {
     haunt(zombie);
 
     assertThat(written()).containsExactly(r0, r1);
+  }
+
+  @Test
+  void aWriteThatEndsBehindTheSuccessorsRaisesAnEventWithItsFirstOffset() {
+    given(Ordering.KEY);
+    awaitDelivered(world.send("other", Nature.GOOD));
+    Task frozen = owner();
+    Address r1 = world.send("k", Nature.GOOD);
+    world.send("j", Nature.GOOD);
+    world.duringNextPut =
+        () -> {
+          world.expel(frozen);
+          awaitDelivered(world.send("k", Nature.GOOD));
+          world.runFor(6_000);
+        };
+    world.iterate(frozen);
+    assertThat(written()).endsWith(r1, new Address(World.ORDERS, 2));
+
+    world.revoke(frozen, List.of(World.ORDERS));
+    haunt(frozen);
+
+    Event event = awaitEvent(Event.Type.LATE_WRITE);
+    assertThat(event.id()).isEqualTo(r1);
+    assertThat(event.detail()).contains("orders-0 back to 1");
+  }
+
+  @Test
+  void aSlowPutBeforeAnOrderlyRebalanceIsNoLateWrite() {
+    given(Ordering.KEY);
+    Task task = owner();
+    world.putMs = 5_000;
+    world.send("k", Nature.GOOD);
+    world.iterate(task);
+
+    world.revoke(task, List.of(World.ORDERS));
+    world.runFor(1_000);
+
+    assertThat(events(Event.Type.LATE_WRITE)).isEmpty();
   }
 
   @Test

@@ -33,7 +33,7 @@ final class Task {
   long wakeAt;
 
   private final World world;
-  private final int id;
+  final int id;
   private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
   private boolean commitRequested;
   private long nextCommit;

@@ -61,6 +61,7 @@ final class World implements InstantSource {
   boolean paused;
   long putMs = 1;
   long confirmMs;
+  Runnable duringNextPut = () -> {};
   int crashes;
 
   private final boolean tracing = Boolean.getBoolean("sim.trace");

@@ -13,6 +13,7 @@ const KINDS = {
   'hold-ended': ['good', 'Hold ended'],
   waiting: ['info', 'Records waiting'],
   flood: ['warn', 'Flood'],
+  'late-write': ['bad', 'Late write'],
 };
 const OUTCOME_TONES = { delivered: 'good', expired: 'bad' };
 
