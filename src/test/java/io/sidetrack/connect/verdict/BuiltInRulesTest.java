@@ -131,6 +131,10 @@ class BuiltInRulesTest {
     assertIs(
         judge(new Errors.ElasticsearchException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
     assertIs(judge(new ConnectException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
+    // Beside another code free text no longer counts, so the class itself must give the type.
+    Exception coded = new Errors.ElasticsearchException(typed);
+    coded.addSuppressed(sql("ZZ999"));
+    assertIs(judge(coded), Verdict.DEAD_LETTER, Trait.NONE, type);
     assertIs(judge(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.WHOLE_SINK, "429");
   }
 
