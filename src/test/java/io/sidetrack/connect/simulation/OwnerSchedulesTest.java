@@ -160,6 +160,10 @@ class OwnerSchedulesTest extends Script {
     Event event = awaitEvent(Event.Type.LATE_WRITE);
     assertThat(event.id()).isEqualTo(r1);
     assertThat(event.detail()).contains("orders-0 back to 1");
+
+    world.operator.rewind(World.ORDERS, event.id().offset());
+    world.runUntil(() -> committed() == 4);
+    assertThat(lastWritten()).isEqualTo(new Address(World.ORDERS, 3));
   }
 
   @Test
