@@ -1,8 +1,6 @@
 package io.sidetrack.connect.store;
 
 import static java.util.stream.Collectors.joining;
-import static org.apache.kafka.common.acl.AclOperation.CREATE;
-import static org.apache.kafka.common.acl.AclOperation.DELETE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
 import static org.apache.kafka.common.acl.AclOperation.READ;
@@ -18,8 +16,8 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 
 /**
- * Operations that must be allowed on a topic or a group, and the least that each part of Sidetrack
- * needs. What the worker's own clients need, as for any connector, is not among them.
+ * Operations that must be allowed on a topic or a group, and the least that a connector needs. What
+ * the worker's own clients need, as for any connector, is not among them.
  */
 public record Right(ResourceType type, String name, List<AclOperation> operations) {
 
@@ -34,34 +32,6 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
     rights.add(onTopic(layout.eventsTopic(), WRITE));
     rights.add(onGroup(group));
     return rights;
-  }
-
-  /** What the connector also needs if it is to create its topics. */
-  public static List<Right> toCreate(Layout layout, List<String> sources) {
-    return layout.topics(sources, 0, 0).stream()
-        .map(topic -> onTopic(topic.name(), CREATE))
-        .toList();
-  }
-
-  /** For commands that only look. */
-  public static List<Right> toInspect(Layout layout, List<String> sources, String group) {
-    List<Right> rights = new ArrayList<>();
-    sources.forEach(source -> rights.add(onTopic(source, DESCRIBE)));
-    rights.add(onTopic(layout.journal(), READ));
-    layout.shelves(sources).forEach(shelf -> rights.add(onTopic(shelf, READ)));
-    rights.add(onTopic(layout.eventsTopic(), READ));
-    rights.add(onGroup(group));
-    return rights;
-  }
-
-  /** What replay, discard and release also need. */
-  public static List<Right> toRequest(Layout layout) {
-    return List.of(onTopic(layout.retry(1), WRITE));
-  }
-
-  /** What purge also needs. */
-  public static List<Right> toPurge(Layout layout, List<String> sources) {
-    return layout.shelves(sources).map(shelf -> onTopic(shelf, DELETE)).toList();
   }
 
   static Right onTopic(String topic, AclOperation... operations) {

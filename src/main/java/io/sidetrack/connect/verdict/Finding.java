@@ -19,9 +19,10 @@ record Finding(Rule rule, String code, Throwable telling, String summary) {
     int row = BuiltInRules.TABLE.size() - 1;
     // The first row that applies wins, with its innermost clue.
     for (Clue clue : clues) {
-      if (BuiltInRules.rowOf(clue) <= row) {
+      int own = BuiltInRules.rowOf(clue);
+      if (own <= row) {
         best = clue;
-        row = BuiltInRules.rowOf(clue);
+        row = own;
       }
     }
     if (best != null) {

@@ -64,13 +64,6 @@ class PunctualityIT {
         for (Sighting next : tries.stream().filter(seen -> seen.at() > failed).limit(1).toList()) {
           assertThat(next.at()).as("the try after " + failed).isGreaterThanOrEqualTo(due);
           lateness.add(next.at() - Math.max(due, readySince.get(next.pid())));
-          System.out.println(
-              "LATE "
-                  + (next.at() - due)
-                  + " ready "
-                  + (readySince.get(next.pid()) - due)
-                  + " pid "
-                  + next.pid());
         }
       }
     }
