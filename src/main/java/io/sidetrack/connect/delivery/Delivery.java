@@ -82,11 +82,11 @@ public final class Delivery<R> {
 
   /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
   public void open(Collection<TopicPartition> partitions) {
-    partitions.forEach(this::open);
+    partitions.forEach(source -> open(source, new Outbox(context)));
     context.wakeAt(0);
   }
 
-  private Lane<R> open(TopicPartition source) {
+  private Lane<R> open(TopicPartition source, Outbox outbox) {
     remove(source);
     Topic<R> topic = topics.get(source.topic());
     if (topic == null) {
@@ -94,7 +94,7 @@ public final class Delivery<R> {
       topics.put(topic.name, topic);
       turns.add(topic);
     }
-    Lane<R> lane = new Lane<>(context, commits, topic.evidence, source);
+    Lane<R> lane = new Lane<>(context, commits, topic.evidence, source, outbox);
     lanes.put(source, lane);
     topic.lanes.add(lane);
     return lane;
@@ -124,7 +124,9 @@ public final class Delivery<R> {
     Lane<R> lane = requireNonNull(lanes.get(source), "the partition was never opened");
     if (lane.hasSeen(records.get(0).origin().offset())) {
       // The consumer has gone back by itself, as when the topic is re-created. Load afresh.
-      lane = open(source);
+      // Without the checkpoint, the records since the last one could look like a gap.
+      lane.checkpoint();
+      lane = open(source, lane.outbox);
     }
     records.forEach(lane::accept);
     topicOf(lane).source.add(lane);
@@ -231,8 +233,9 @@ public final class Delivery<R> {
       lane.reach(requireNonNull(positions.get(lane.source)));
       lane.checkpoint();
     }
+    // Also a lane that is still settling a gap, since this may be the last call before it closes.
     List<Outbox> outboxes =
-        committing.stream().filter(Lane::owned).map(lane -> lane.outbox).toList();
+        committing.stream().filter(lane -> !lane.claim.lost()).map(lane -> lane.outbox).toList();
     Outbox.drain(outboxes, context.now() + COMMIT_WAIT_MS);
     Map<TopicPartition, Store.Commit> offered = new HashMap<>();
     for (Lane<R> lane : committing) {

@@ -50,13 +50,18 @@ final class Lane<R> {
   private long next = UNKNOWN;
   private long noted = UNKNOWN;
 
-  Lane(Context context, Commits commits, Evidence evidence, TopicPartition source) {
+  /**
+   * Starts a lane that has yet to claim its partition.
+   *
+   * @param outbox a new one, or that of the lane which this one replaces
+   */
+  Lane(Context context, Commits commits, Evidence evidence, TopicPartition source, Outbox outbox) {
     this.context = context;
     this.evidence = evidence;
     this.source = source;
+    this.outbox = outbox;
     claim = new Claim(context, commits, source);
     book = new Casebook(context.policy.ordering());
-    outbox = new Outbox(context);
     clerk = new Clerk(context, source, claim, book, outbox);
     load = new JournalLoad(book);
   }
@@ -124,8 +129,11 @@ final class Lane<R> {
     if (claim.lost()) {
       return;
     }
-    claim.advance();
     outbox.pump();
+    // A new fence would void whatever the lane before this one has left to write.
+    if (claim.fenced() || outbox.isEmpty()) {
+      claim.advance();
+    }
     if (gap != null && !outbox.isFull() && gap.advance()) {
       gap = null;
       context.store.followRequests(source, requestsFrom);

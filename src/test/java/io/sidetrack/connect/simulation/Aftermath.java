@@ -34,10 +34,10 @@ final class Aftermath {
       return broken;
     }
     compactAndRestart();
-    while (!kafka.truth.cases.isEmpty()) {
+    do {
       kafka.truth.cases.forEach(this::dealWith);
       settle();
-    }
+    } while (!kafka.truth.cases.isEmpty());
     world.require(caughtUp(), "the source is stuck with no case open");
     return verdicts();
   }

@@ -47,6 +47,7 @@ final class Storm {
     addSometimes(1, () -> world.kafka.refusing.add(Settings.pick(random, REFUSABLE)));
     addSometimes(1, () -> world.paused = true);
     addSometimes(1, this::moveOffsets);
+    addSometimes(1, () -> any(world.tasks, task -> any(task.partitions(), task::goBack)));
     addSometimes(2, world.kafka::compact);
     addSometimes(4, this::operate);
     addSometimes(4, this::operate);

@@ -6,6 +6,7 @@ import io.sidetrack.connect.delivery.Store;
 import io.sidetrack.connect.letter.RawRecord;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,7 @@ final class Task {
   private final World world;
   final int id;
   private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
+  private final Set<TopicPartition> wentBack = new HashSet<>();
   private boolean commitRequested;
   private long nextCommit;
 
@@ -67,6 +69,7 @@ final class Task {
   }
 
   void open(TopicPartition partition) {
+    wentBack.remove(partition);
     positions.put(partition, world.kafka.committed(partition));
     delivery.open(List.of(partition));
     wakeAt = 0;
@@ -78,6 +81,14 @@ final class Task {
     delivery.close(partitions);
   }
 
+  /**
+   * The consumer finds its position out of range, and starts again from the first record. The
+   * worker learns of that only from the records.
+   */
+  void goBack(TopicPartition partition) {
+    wentBack.add(partition);
+  }
+
   /** Whether the worker's poll would return now. */
   boolean due() {
     Set<TopicPartition> paused = delivery.paused();
@@ -87,9 +98,10 @@ final class Task {
   }
 
   private Collection<RawRecord> unread(TopicPartition partition, Set<TopicPartition> paused) {
+    long position = wentBack.contains(partition) ? 0 : positions.get(partition);
     return world.paused || paused.contains(partition)
         ? List.of()
-        : world.kafka.sources.get(partition).tailMap(positions.get(partition), true).values();
+        : world.kafka.sources.get(partition).tailMap(position, true).values();
   }
 
   /** One turn of the worker's loop: commit if it is time, poll, put. */
@@ -104,6 +116,10 @@ final class Task {
       int most = world.calm ? 500 : world.random.nextInt(12);
       List<RawRecord> records = unread(partition, paused).stream().limit(most).toList();
       if (!records.isEmpty()) {
+        if (wentBack.remove(partition)) {
+          world.trace(this + " goes back in " + partition);
+          world.history.rewound(partition, 0);
+        }
         positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
         delivery.accept(partition, records);
       }
