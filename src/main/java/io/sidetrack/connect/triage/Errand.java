@@ -32,11 +32,13 @@ public final class Errand implements AutoCloseable {
   private final EventFeed events;
   private final Courier courier;
   private final Outcomes outcomes = new Outcomes();
-  private final Map<Ticket, Integer> numbers = new HashMap<>();
   private final Map<TopicPartition, Case> lastAsked = new HashMap<>();
 
-  /** What an answer names. Requests that share an id are told apart by their asker's id. */
-  private record Ticket(Address id, String askerId) {}
+  /** The number of the outcome for each origin's first request. */
+  private final Map<Address, Integer> firsts = new HashMap<>();
+
+  /** The same for later requests of an origin, by the asker's id that each is given. */
+  private final Map<String, Integer> repeats = new HashMap<>();
 
   Errand(Cluster cluster, Triage triage, Asker asker, double perSecond) {
     this.triage = triage;
@@ -54,7 +56,9 @@ public final class Errand implements AutoCloseable {
   public void replay(Item item, Wire bytes, boolean allowStale) {
     String objection = requests.objection(item, allowStale);
     if (objection == null) {
-      send(item.id(), item.openCase(), as -> requests.replay(item, bytes, allowStale, as));
+      Case c = item.openCase();
+      // Cases share their topic's name, where each letter has a copy.
+      send(c == null ? item.id() : c.id(), c, as -> requests.replay(item, bytes, allowStale, as));
     } else {
       refuse(item.id(), objection);
     }
@@ -77,13 +81,16 @@ public final class Errand implements AutoCloseable {
 
   private void send(Address id, @Nullable Case c, Function<Asker, Request> maker) {
     Request request = maker.apply(asker);
-    Ticket ticket = new Ticket(request.letter().origin(), asker.id());
-    if (numbers.containsKey(ticket)) {
-      ticket = new Ticket(ticket.id, asker.id() + "." + numbers.size());
-      request = maker.apply(new Asker(ticket.askerId, asker.by(), asker.reason()));
+    Address origin = request.letter().origin();
+    Outcome pending = new Outcome(id, Outcome.Kind.PENDING, "");
+    if (firsts.containsKey(origin)) {
+      Asker repeat = new Asker(asker.id() + "." + repeats.size(), asker.by(), asker.reason());
+      courier.send(requests.record(maker.apply(repeat)));
+      repeats.put(repeat.id(), outcomes.add(pending));
+    } else {
+      courier.send(requests.record(request));
+      firsts.put(origin.equals(id) ? id : origin, outcomes.add(pending));
     }
-    courier.send(requests.record(request));
-    numbers.put(ticket, outcomes.add(new Outcome(id, Outcome.Kind.PENDING, "")));
     if (c != null) {
       lastAsked.put(c.source(), c);
     }
@@ -162,7 +169,7 @@ public final class Errand implements AutoCloseable {
     boolean unsigned =
         event.outcome() == Event.Outcome.SUPERSEDED || event.outcome() == Event.Outcome.EXPIRED;
     String askerId = who != null ? who.id() : unsigned ? asker.id() : "";
-    Integer number = numbers.get(new Ticket(id, askerId));
+    Integer number = askerId.equals(asker.id()) ? firsts.get(id) : repeats.get(askerId);
     if (number == null) {
       return;
     }
@@ -190,7 +197,7 @@ public final class Errand implements AutoCloseable {
 
   private boolean isJournalled(Case asked) {
     OpenCase now = triage.ledger().current(asked).map(Case::open).orElse(null);
-    Integer number = numbers.get(new Ticket(asked.id(), asker.id()));
+    Integer number = firsts.get(asked.id());
     if (now == null || number == null) {
       return true;
     }
