@@ -54,6 +54,17 @@ class CliArchiveIT {
   }
 
   @Test
+  void keepsTheJvmsWarningsOffStandardOutput() {
+    Programs.Result result =
+        Programs.run(
+            List.of(home.resolve("bin/sidetrack").toString(), "--version"),
+            Map.of("SIDETRACK_OPTS", "-Xmx64m -Xmn128m"));
+
+    assertThat(result.out()).isEqualTo("sidetrack " + Version.CURRENT + "\n");
+    assertThat(result.err()).contains("[warning]");
+  }
+
+  @Test
   void bashCompletesAnOption() {
     String script =
         """
