@@ -8,18 +8,23 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Lets one window at a time into the sink, and stays with it until there is an outcome. */
+/**
+ * Lets one window at a time into the sink, and stays with it until there is an outcome. Any call to
+ * the sink may write, so it looks for a stall before and after each.
+ */
 final class Barrier<R> {
   private final Context context;
   private final Sink<R> sink;
+  private final Stalls stalls;
   private @Nullable Pending<R> pending;
   private long askAt;
 
   private record Pending<R>(List<Item<R>> window, Consumer<Outcome> settle, long since) {}
 
-  Barrier(Context context, Sink<R> sink) {
+  Barrier(Context context, Sink<R> sink, Stalls stalls) {
     this.context = context;
     this.sink = sink;
+    this.stalls = stalls;
   }
 
   Sink.Prepared<R> prepare(RawRecord record) {
@@ -31,7 +36,11 @@ final class Barrier<R> {
     return pending != null;
   }
 
+  /** Does nothing if the task has stalled while it made the window, which is then made again. */
   void deliver(List<Item<R>> window, Consumer<Outcome> settle) {
+    if (!stalls.allClear()) {
+      return;
+    }
     List<R> records = new ArrayList<>(window.size());
     for (Item<R> item : window) {
       records.add(requireNonNull(item.prepared));
@@ -41,7 +50,7 @@ final class Barrier<R> {
   }
 
   void askAgain() {
-    if (pending != null && context.isTime(askAt)) {
+    if (pending != null && context.isTime(askAt) && stalls.allClear()) {
       conclude(pending, sink.askAgain());
     }
   }
@@ -50,12 +59,23 @@ final class Barrier<R> {
   void abandon(Lane<R> lane) {
     if (pending != null && pending.window().stream().anyMatch(item -> item.lane == lane)) {
       pending.window().forEach(item -> item.maybeApplied = true);
+      noteIfLate(pending.window());
       pending = null;
+    }
+  }
+
+  private void noteIfLate(List<Item<R>> window) {
+    stalls.notice();
+    for (Item<R> item : window) {
+      if (!item.lane.claim.proven()) {
+        item.lane.noteStalledPut(item.record.origin());
+      }
     }
   }
 
   private void conclude(Pending<R> asked, Outcome outcome) {
     pending = null;
+    noteIfLate(asked.window());
     long now = context.now();
     long waited = now - asked.since();
     if (!(outcome instanceof Outcome.Unconfirmed)) {

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A task that has stood still may have lost the partition, and its consumer learns that only
  * after handing it more records. So it writes its fence again, and waits to read it back: the fence
- * of any later owner comes first.
+ * of any later owner comes first. If it stalls again meanwhile, that fence lets it go on, or a slow
+ * sink would never get a turn. But only the next one proves that its writes were not late.
  */
 final class Claim {
   private static final long PATIENCE_MS = 30_000;
@@ -38,7 +39,8 @@ final class Claim {
   private boolean confirmed;
   private boolean fenced;
   private boolean doubted;
-  private boolean fenceAgain;
+  private int fencesToWrite;
+  private int fencesToRead;
 
   Claim(Context context, Commits commits, TopicPartition source) {
     this.context = context;
@@ -54,8 +56,8 @@ final class Claim {
       if (fenced) {
         context.store.followJournal(source);
       }
-    } else if (fenceAgain) {
-      fenceAgain = !fence();
+    } else if (fenced && fencesToWrite > 0 && fence()) {
+      fencesToWrite--;
     }
   }
 
@@ -128,19 +130,33 @@ final class Claim {
     return fenced;
   }
 
-  /** Asks the journal whether the partition is still ours, unless that is under way. */
+  /** Asks the journal whether the partition is still ours, now or when the last answer is in. */
   void doubt() {
-    fenceAgain |= !doubted;
+    if (!confirmed) {
+      return;
+    }
     doubted = true;
+    if (fencesToRead == 0) {
+      fencesToWrite++;
+    }
+    fencesToRead = Math.min(2, fencesToRead + 1);
   }
 
   /** Notes that the journal has shown our own fence. */
   void reassure() {
     doubted = false;
+    if (fencesToRead > 0 && --fencesToRead > 0) {
+      fencesToWrite++;
+    }
   }
 
   boolean doubted() {
-    return doubted && !lost();
+    return doubted;
+  }
+
+  /** Whether the journal has shown a fence of ours from after the last stall. */
+  boolean proven() {
+    return fencesToRead == 0;
   }
 
   /** Notes that a later owner has written. The worker is about to take the partition away. */

@@ -38,13 +38,11 @@ public final class Delivery<R> {
 
   private static final long STOP_WAIT_MS = 500;
 
-  /** Half the shortest session timeout that a broker allows by default. */
-  static final long STALL_MS = 3_000;
-
   private final Context context;
   private final Map<TopicPartition, Lane<R>> lanes = new LinkedHashMap<>();
   private final Map<String, Topic<R>> topics = new LinkedHashMap<>();
   private final Deque<Topic<R>> turns = new ArrayDeque<>();
+  private final Stalls stalls;
   private final Barrier<R> barrier;
   private final Outbox notices;
   private final Holds holds;
@@ -57,7 +55,6 @@ public final class Delivery<R> {
   private final Reporter reporter;
   private final LateWrites lateWrites;
   private long nextCommit;
-  private long awakeAt;
 
   public Delivery(
       Policy policy,
@@ -67,7 +64,8 @@ public final class Delivery<R> {
       InstantSource clock,
       RandomGenerator jitter) {
     context = new Context(policy, store, stats, clock, jitter);
-    barrier = new Barrier<>(context, sink);
+    stalls = new Stalls(context, lanes.values());
+    barrier = new Barrier<>(context, sink, stalls);
     notices = new Outbox(context);
     holds = new Holds(context, notices);
     gate = new Gate(context, holds);
@@ -102,8 +100,10 @@ public final class Delivery<R> {
 
   /** Gives partitions up. Whatever was not committed comes again, to their next owner. */
   public void close(Collection<TopicPartition> partitions) {
-    noticeStall();
-    lateWrites.check(partitions.stream().map(lanes::get).filter(Objects::nonNull).toList());
+    List<Lane<R>> closing = partitions.stream().map(lanes::get).filter(Objects::nonNull).toList();
+    stalls.notice();
+    closing.forEach(barrier::abandon);
+    lateWrites.check(closing);
     partitions.forEach(this::remove);
     topics.values().forEach(Topic::tidy);
     topics.values().removeIf(topic -> topic.lanes.isEmpty());
@@ -141,10 +141,11 @@ public final class Delivery<R> {
   public void work(boolean deliver) {
     long start = context.now();
     context.resetAlarm(start + IDLE_MS);
-    noticeStall();
+    stalls.notice();
     commits.refresh();
     lanes.values().forEach(Lane::advance);
     inbox.read();
+    lanes.values().stream().filter(lane -> lane.claim.lost()).forEach(barrier::abandon);
     if (deliver) {
       barrier.askAgain();
     }
@@ -175,8 +176,7 @@ public final class Delivery<R> {
     do {
       moved = false;
       for (int i = 0; i < turns.size() && !(moved && context.now() >= deadline); i++) {
-        noticeStall();
-        if (lanes.values().stream().anyMatch(lane -> lane.claim.doubted())) {
+        if (!stalls.allClear()) {
           return;
         }
         Topic<R> topic = turns.remove();
@@ -187,16 +187,6 @@ public final class Delivery<R> {
     if (moved) {
       context.wakeAt(0);
     }
-  }
-
-  /** After a freeze or a long call, another task may be ahead of us in the same partitions. */
-  private void noticeStall() {
-    long now = context.now();
-    if (now - awakeAt > STALL_MS) {
-      lanes.values().stream().filter(Lane::owned).forEach(lane -> lane.claim.doubt());
-      context.wakeAt(0);
-    }
-    awakeAt = now;
   }
 
   private boolean hasSourceRecords() {

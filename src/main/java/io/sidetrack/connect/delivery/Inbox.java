@@ -33,7 +33,7 @@ final class Inbox<R> {
     boolean loading = false;
     boolean room = true;
     for (Lane<R> lane : lanes.values()) {
-      loading |= lane.loading() || lane.claim.doubted();
+      loading |= lane.loading() || lane.doubted();
       room &= !lane.owned() || !lane.outbox.isFull();
     }
     readJournal(loading);

@@ -36,7 +36,7 @@ final class Lane<R> {
   /** The hold that the journal shows for this partition, as far as we know. */
   @Nullable Hold shownHold;
 
-  /** The first record of a put that stalled, until the journal shows that it ended as ours. */
+  /** The lowest record written in or since a stall, until the journal shows that it was ours. */
   @Nullable Address stalledPut;
 
   private final Context context;
@@ -80,6 +80,11 @@ final class Lane<R> {
     return load != null && claim.fenced() && !claim.lost();
   }
 
+  /** Whether it would flow, but has yet to read back the fence that follows a stall. */
+  boolean doubted() {
+    return owned() && claim.doubted();
+  }
+
   boolean closed() {
     return closed;
   }
@@ -119,7 +124,7 @@ final class Lane<R> {
   }
 
   void noteStalledPut(Address record) {
-    if (stalledPut == null) {
+    if (stalledPut == null || record.offset() < stalledPut.offset()) {
       stalledPut = record;
     }
   }
@@ -157,7 +162,7 @@ final class Lane<R> {
         overwrite(stamped);
       } else if (stamped instanceof JournalEntry.Fence) {
         claim.reassure();
-        stalledPut = null;
+        stalledPut = claim.proven() ? null : stalledPut;
       }
     } else if (stamped.stamp() < claim.stamp()) {
       load.read(entry);

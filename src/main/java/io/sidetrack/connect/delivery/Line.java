@@ -52,14 +52,10 @@ final class Line<R> {
     if (!feed.hasRecords() || !ready()) {
       return false;
     }
-    long began = context.now();
     Window window = new Window(deadline);
     feed.fill(window::offer);
     if (!window.items.isEmpty()) {
       barrier.deliver(window.items, outcome -> settle(window.items, outcome));
-      if (context.now() - began > Delivery.STALL_MS) {
-        window.items.forEach(item -> item.lane.noteStalledPut(item.record.origin()));
-      }
     } else if (window.touched && notBefore <= context.now()) {
       endOutage("records are moving again");
     }

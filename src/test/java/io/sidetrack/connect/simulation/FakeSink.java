@@ -29,6 +29,9 @@ final class FakeSink implements Sink<RawRecord> {
 
   @Override
   public Prepared<RawRecord> prepare(RawRecord record) {
+    Runnable meanwhile = world.duringNextConversion;
+    world.duringNextConversion = () -> {};
+    meanwhile.run();
     Judgement error = database.conversionError(record);
     if (error != null) {
       database.singledOut(record, error);

@@ -209,7 +209,12 @@ final class FakeStore implements Store {
       landAll();
     }
     List<JournalEntry> entries = new ArrayList<>();
-    tail(kafka.journal, journalAt, JournalEntry::source, (offset, entry) -> entries.add(entry));
+    tail(
+        kafka.journal,
+        task.journalSeen,
+        journalAt,
+        JournalEntry::source,
+        (offset, entry) -> entries.add(entry));
     return entries;
   }
 
@@ -219,6 +224,7 @@ final class FakeStore implements Store {
     List<Asked> asked = new ArrayList<>();
     tail(
         kafka.requests,
+        Long.MAX_VALUE,
         requestsAt,
         request -> request.letter().origin().topicPartition(),
         (offset, request) ->
@@ -229,13 +235,14 @@ final class FakeStore implements Store {
   /** Reads on, though a consumer may lag behind. A stalled task's always does. */
   private <T> void tail(
       NavigableMap<Long, T> log,
+      long last,
       Map<TopicPartition, Long> positions,
       Function<T, TopicPartition> sourceOf,
       BiConsumer<Long, T> reader) {
     for (Map.Entry<TopicPartition, Long> position : positions.entrySet()) {
       int most = task.deaf ? 0 : world.chance(4) ? world.random.nextInt(4) : Integer.MAX_VALUE;
       for (Map.Entry<Long, T> record : log.tailMap(position.getValue(), true).entrySet()) {
-        if (most-- <= 0) {
+        if (most-- <= 0 || record.getKey() > last) {
           break;
         }
         position.setValue(record.getKey() + 1);

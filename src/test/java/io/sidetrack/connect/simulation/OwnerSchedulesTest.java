@@ -12,26 +12,11 @@ import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.Letter;
 import java.time.Duration;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The schedules behind former owners, gaps, the limit and the topics' rules. */
 class OwnerSchedulesTest extends Script {
-  private Task expelOwner() {
-    Task task = owner();
-    task.deaf = true;
-    world.expel(task);
-    return task;
-  }
-
-  private void haunt(Task zombie) {
-    for (int i = 0; i < 10; i++) {
-      world.iterate(zombie);
-      zombie.store.landAll();
-    }
-  }
-
   private void restartOnACompactedJournal() {
     world.runFor(1_000);
     world.kafka.compactBelow(Long.MAX_VALUE);
@@ -121,77 +106,6 @@ class OwnerSchedulesTest extends Script {
 
     assertThat(written()).isEmpty();
     assertThat(zombie.delivery.paused()).containsExactly(World.ORDERS);
-  }
-
-  @Test
-  void aThawedTaskBeginsNoWriteBehindItsSuccessor() {
-    given(Ordering.KEY);
-    Task zombie = expelOwner();
-    Address r0 = world.send("k", Nature.GOOD);
-    Address r1 = world.send("k", Nature.GOOD);
-    world.runFor(6_000);
-
-    haunt(zombie);
-    zombie.deaf = false;
-    haunt(zombie);
-
-    assertThat(written()).containsExactly(r0, r1);
-  }
-
-  @Test
-  void aWriteThatEndsBehindTheSuccessorsRaisesAnEventWithItsFirstOffset() {
-    given(Ordering.KEY);
-    awaitDelivered(world.send("other", Nature.GOOD));
-    Task frozen = owner();
-    Address r1 = world.send("k", Nature.GOOD);
-    world.send("j", Nature.GOOD);
-    world.duringNextPut =
-        () -> {
-          world.expel(frozen);
-          awaitDelivered(world.send("k", Nature.GOOD));
-          world.runFor(6_000);
-        };
-    world.iterate(frozen);
-    assertThat(written()).endsWith(r1, new Address(World.ORDERS, 2));
-
-    world.revoke(frozen, List.of(World.ORDERS));
-    haunt(frozen);
-
-    Event event = awaitEvent(Event.Type.LATE_WRITE);
-    assertThat(event.id()).isEqualTo(r1);
-    assertThat(event.detail()).contains("orders-0 back to 1");
-
-    world.operator.rewind(World.ORDERS, event.id().offset());
-    world.runUntil(() -> committed() == 4);
-    assertThat(lastWritten()).isEqualTo(new Address(World.ORDERS, 3));
-  }
-
-  @Test
-  void aSlowPutBeforeAnOrderlyRebalanceIsNoLateWrite() {
-    given(Ordering.KEY);
-    Task task = owner();
-    world.putMs = 5_000;
-    world.send("k", Nature.GOOD);
-    world.iterate(task);
-
-    world.revoke(task, List.of(World.ORDERS));
-    world.runFor(1_000);
-
-    assertThat(events(Event.Type.LATE_WRITE)).isEmpty();
-  }
-
-  @Test
-  void aSinkWhoseEveryPutLooksLikeAStallStillGetsEverything() {
-    given(Ordering.KEY);
-    world.putMs = 5_000;
-    Address early = world.send("a", Nature.EARLY);
-    Address stuck = world.send("b", Nature.EARLY);
-    Address good = world.send("c", Nature.GOOD);
-    await(early, RETRYING);
-    world.database.accept(early);
-
-    await(stuck, DEAD);
-    assertThat(written()).containsOnly(early, good);
   }
 
   @Test

@@ -58,6 +58,20 @@ abstract class Script {
     return world.tasks.get(0);
   }
 
+  Task expelOwner() {
+    Task task = owner();
+    task.deaf = true;
+    world.expel(task);
+    return task;
+  }
+
+  void haunt(Task zombie) {
+    for (int i = 0; i < 10; i++) {
+      world.iterate(zombie);
+      zombie.store.landAll();
+    }
+  }
+
   /** Sends a bad record, and waits until it is dead and committed. */
   Address dead(String key) {
     Address origin = world.send(key, Nature.BAD);

@@ -30,6 +30,9 @@ final class Task {
   /** Its consumers of our topics fetch nothing. */
   boolean deaf;
 
+  /** Its consumer of the journal has fetched nothing past this offset. */
+  long journalSeen = Long.MAX_VALUE;
+
   /** When the worker's poll would return with no records. */
   long wakeAt;
 

@@ -62,11 +62,13 @@ final class World implements InstantSource {
   long putMs = 1;
   long confirmMs;
   Runnable duringNextPut = () -> {};
+  Runnable duringNextConversion = () -> {};
   int crashes;
 
   private final boolean tracing = Boolean.getBoolean("sim.trace");
   private long now = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
-  private int stepsToCrash;
+  private int stepsLeft;
+  private Runnable atLastStep;
   private int started;
 
   World(Settings settings, Random random) {
@@ -221,12 +223,22 @@ final class World implements InstantSource {
 
   /** Whichever task takes that many more steps dies at the last. */
   void crashAfter(int steps) {
-    stepsToCrash = steps;
+    afterSteps(
+        steps,
+        () -> {
+          throw new Crash();
+        });
+  }
+
+  /** Runs the action in the middle of whichever task takes that many more steps. */
+  void afterSteps(int steps, Runnable action) {
+    stepsLeft = steps;
+    atLastStep = action;
   }
 
   void countStep() {
-    if (stepsToCrash > 0 && --stepsToCrash == 0) {
-      throw new Crash();
+    if (stepsLeft > 0 && --stepsLeft == 0) {
+      atLastStep.run();
     }
   }
 
