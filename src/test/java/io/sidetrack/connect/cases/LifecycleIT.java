@@ -155,15 +155,7 @@ class LifecycleIT {
   }
 
   private void alterOffset(long offset) {
-    sink.call(
-        "PATCH",
-        "/offsets",
-        Map.of(
-            "offsets",
-            List.of(
-                Map.of(
-                    "partition", Map.of("kafka_topic", topic, "kafka_partition", 0),
-                    "offset", Map.of("kafka_offset", offset)))));
+    sink.call("PATCH", "/offsets", Connector.offsets(topic, 0, offset));
   }
 
   private void awaitEmptyGroup() {

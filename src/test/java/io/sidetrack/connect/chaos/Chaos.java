@@ -70,13 +70,17 @@ public final class Chaos implements Callable<Integer> {
       Traffic traffic = new Traffic(site.broker.kafka(), seed, faultyOneIn);
       try {
         strike(site, traffic);
-        catchUp(site, 0);
-        Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettled, List::isEmpty);
+        settle(site, operator);
       } finally {
         Evidence.save(site, traffic.sent());
       }
       History history = Observer.observe(site, traffic.sent(), operator.open());
       Report report = new Report(history, traffic.sent(), site.accounts.rows());
+      // Only now, since delivering records again could hide a wrong row that has another cause.
+      if (site.rewindLateWrites()) {
+        settle(site, operator);
+      }
+      report.checkMended(site.accounts.rows());
       report.print(System.out);
       return report;
     }
@@ -97,6 +101,11 @@ public final class Chaos implements Callable<Integer> {
         catchUp(site, records / faults / 2);
       }
     }
+  }
+
+  private static void settle(Site site, Operator operator) {
+    catchUp(site, 0);
+    Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettled, List::isEmpty);
   }
 
   private static void catchUp(Site site, long lag) {

@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 
 /** What a run came to. */
 final class Report {
@@ -24,7 +23,9 @@ final class Report {
   private final History history;
   private final List<Sent> sent;
   private final List<String> broken = new ArrayList<>();
-  private long leftStale;
+  private final Map<Long, Integer> newest = new HashMap<>();
+  private long staleBeforeRewind;
+  private long staleAtEnd;
 
   /** Takes the serial number in each account's final row. */
   Report(History history, List<Sent> sent, Map<Long, Integer> rows) {
@@ -66,7 +67,6 @@ final class Report {
     Map<Address, Payment> payments = new HashMap<>();
     sent.forEach(each -> payments.put(each.record().origin(), each.payment()));
     Map<Long, Integer> last = new HashMap<>();
-    Map<Long, Integer> newest = new HashMap<>();
     for (History.Write write : history.writes) {
       Payment payment = payments.get(write.record().origin());
       last.put(payment.account(), payment.serial());
@@ -75,8 +75,23 @@ final class Report {
     if (!rows.equals(last)) {
       broken.add("The table does not hold each account's last write");
     }
-    leftStale =
-        rows.keySet().stream().filter(id -> !Objects.equals(rows.get(id), newest.get(id))).count();
+    staleBeforeRewind = stale(rows).size();
+  }
+
+  /** Takes the rows once the late writes have been mended, when no wrong one is excused. */
+  void checkMended(Map<Long, Integer> rows) {
+    List<Long> stale = stale(rows);
+    staleAtEnd = stale.size();
+    if (!stale.isEmpty()) {
+      broken.add(
+          "Accounts that end on an older record: " + stale.stream().limit(EXAMPLES).toList());
+    }
+  }
+
+  private List<Long> stale(Map<Long, Integer> rows) {
+    return newest.keySet().stream()
+        .filter(id -> rows.getOrDefault(id, -1) < newest.get(id))
+        .toList();
   }
 
   void print(PrintStream out) {
@@ -99,7 +114,8 @@ final class Report {
         out,
         history.writes.stream().filter(History.Write::byFormerOwner).count(),
         "older records written by a worker just after its thaw, each under a late-write event");
-    row(out, leftStale, "rows that end on an older record");
+    row(out, staleBeforeRewind, "rows that those writes left on an older record");
+    row(out, staleAtEnd, "rows on an older record after the rewinds that the events ask for");
     out.println();
     out.println(broken.isEmpty() ? "Every promise was kept." : "Broken:");
     broken.forEach(out::println);

@@ -1,7 +1,11 @@
 package io.sidetrack.connect.chaos;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.LocalBroker;
@@ -80,6 +84,23 @@ final class Site {
     plain.put("sidetrack.retry.delays", "1s,4s*2");
     plain.put("sidetrack.topic.partitions", "3");
     call("PUT", "/config", Configs.wrap(plain, broker));
+  }
+
+  /** Does what the runbook says for each late-write event, and says whether there was one. */
+  boolean rewindLateWrites() {
+    Map<Integer, Long> lowest =
+        connector().events(Event.Type.LATE_WRITE).stream()
+            .map(Event::id)
+            .collect(toMap(id -> id.topicPartition().partition(), Address::offset, Math::min));
+    if (lowest.isEmpty()) {
+      return false;
+    }
+    call("PUT", "/stop", null);
+    lowest.forEach(
+        (partition, offset) ->
+            call("PATCH", "/offsets", Connector.offsets(TOPIC, partition, offset)));
+    call("PUT", "/resume", null);
+    return true;
   }
 
   /** Asks until the cluster, which may still be recovering, has said yes. */

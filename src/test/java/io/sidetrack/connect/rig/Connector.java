@@ -31,6 +31,16 @@ public record Connector(Worker worker, String name) {
     await().until(() -> status().findValuesAsText("state").equals(List.of("STOPPED")));
   }
 
+  /** The body of a request that alters a sink's offset. */
+  public static Map<String, ?> offsets(String topic, int partition, long offset) {
+    return Map.of(
+        "offsets",
+        List.of(
+            Map.of(
+                "partition", Map.of("kafka_topic", topic, "kafka_partition", partition),
+                "offset", Map.of("kafka_offset", offset))));
+  }
+
   public void restartTask(int task) {
     call("POST", "/tasks/" + task + "/restart", null);
   }
