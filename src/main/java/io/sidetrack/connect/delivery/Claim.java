@@ -56,7 +56,15 @@ final class Claim {
       if (fenced) {
         context.store.followJournal(source);
       }
-    } else if (fenced && fencesToWrite > 0 && fence()) {
+    }
+  }
+
+  /**
+   * Writes the fence that a stall calls for. The last one must have been read, since compaction
+   * could make one of two.
+   */
+  void fenceAgain() {
+    if (fencesToWrite > 0 && fence()) {
       fencesToWrite--;
     }
   }

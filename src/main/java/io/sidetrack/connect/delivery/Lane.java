@@ -135,8 +135,10 @@ final class Lane<R> {
       return;
     }
     outbox.pump();
-    // A new fence would void whatever the lane before this one has left to write.
-    if (claim.fenced() || outbox.isEmpty()) {
+    if (load == null) {
+      claim.fenceAgain();
+    } else if (outbox.isEmpty()) {
+      // Not before, or the fence would void what the lane before this one has left to write.
       claim.advance();
     }
     if (gap != null && !outbox.isFull() && gap.advance()) {

@@ -122,7 +122,8 @@ final class Aftermath {
             .filter(hold -> world.tasks.stream().anyMatch(task -> task.id == hold.task()))
             .anyMatch(hold -> hold.code().equals("case-limit"));
     long lastRequest = kafka.requests.isEmpty() ? -1 : kafka.requests.lastKey();
-    return (atLimit || (caughtUp() && truth.holds.isEmpty()))
+    return kafka.journalIsWhole()
+        && (atLimit || (caughtUp() && truth.holds.isEmpty()))
         && world.settings.partitions.stream().allMatch(p -> hasRead(p, lastRequest))
         && truth.cases.entrySet().stream().allMatch(e -> rests(e.getKey(), e.getValue(), atLimit));
   }

@@ -47,7 +47,10 @@ final class FakeKafka {
   final Ledger truth = new Ledger();
 
   /** The void entries that no valid one has followed yet. */
-  private final Map<Object, Long> unrepaired = new HashMap<>();
+  private final Set<Object> unrepaired = new HashSet<>();
+
+  /** Where the journal ended when it last had none of those. */
+  private long wholeUpTo;
 
   FakeKafka(World world) {
     this.world = world;
@@ -104,12 +107,15 @@ final class FakeKafka {
       world.trace("journal " + offset + (valid ? " " : " void ") + entry);
     }
     if (!valid) {
-      unrepaired.putIfAbsent(keyOf(entry), offset);
+      unrepaired.add(keyOf(entry));
     } else {
       unrepaired.remove(keyOf(entry));
       if (entry instanceof JournalEntry.Case c && c.open() != null) {
         world.history.setAside(new Address(c.source(), c.open().offset()));
       }
+    }
+    if (journalIsWhole()) {
+      wholeUpTo = offset + 1;
     }
     return offset;
   }
@@ -128,9 +134,13 @@ final class FakeKafka {
     return forgotten ? new JournalEntry.Holding(c.source(), null) : entry;
   }
 
-  /** Compacts what the topic's compaction lag would allow: an owner has a day to repair. */
+  boolean journalIsWhole() {
+    return unrepaired.isEmpty();
+  }
+
+  /** Compacts what the topic's lag would allow, given that an owner repairs well within it. */
   void compact() {
-    compactBelow(unrepaired.values().stream().min(Long::compare).orElse(end(JOURNAL)));
+    compactBelow(wholeUpTo);
   }
 
   void compactBelow(long offset) {

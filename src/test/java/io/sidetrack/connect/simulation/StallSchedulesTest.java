@@ -200,6 +200,23 @@ class StallSchedulesTest extends Script {
   }
 
   @Test
+  void aTaskThatStallsWhileItLoadsNeedsOnlyItsLastFence() {
+    given(Ordering.KEY);
+    world.stop();
+    Address r0 = world.send("k", Nature.GOOD);
+    world.assign();
+    owner().deaf = true;
+    world.runUntil(() -> fences() == 2);
+    world.elapse(4_000);
+    world.runFor(1_000);
+
+    world.kafka.compact();
+    owner().deaf = false;
+
+    awaitDelivered(r0);
+  }
+
+  @Test
   void afterAFreezeAtAnyStepEachLateWriteIsUnderAnEvent() {
     int late = 0;
     for (SinkKind kind : SinkKind.values()) {
