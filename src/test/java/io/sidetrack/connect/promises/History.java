@@ -111,6 +111,13 @@ public final class History {
     gaps.merge(partition, end, Math::max);
   }
 
+  /**
+   * A former owner has read on past a gap, and the cases that it opens there fall with the rest.
+   */
+  public void widenGap(TopicPartition partition, long end) {
+    gaps.computeIfPresent(partition, (same, before) -> Math.max(before, end));
+  }
+
   boolean afterGap(Address origin) {
     return origin.offset() < gaps.getOrDefault(origin.topicPartition(), 0L);
   }

@@ -124,6 +124,9 @@ final class Task {
           world.history.rewound(partition, 0);
         }
         positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
+        if (zombie) {
+          world.history.widenGap(partition, positions.get(partition));
+        }
         delivery.accept(partition, records);
       }
     }
