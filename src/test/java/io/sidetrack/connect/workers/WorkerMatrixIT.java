@@ -89,11 +89,12 @@ class WorkerMatrixIT {
     sink.await().until(() -> jmx.taskMetric(sink.name(), "delivered-total"), n -> n >= 398);
     assertThat(jmx.taskMetric(sink.name(), "delegate-restarts-total")).isPositive();
 
-    retriesOnlyWhileRunning(box, sink, topic);
-
     sink.restartTask(1);
     box.kafka().send(Order.records(topic, Order.series(800, 0).subList(400, 800)));
-    sink.await().until(() -> database.count(topic), rows -> rows == 799);
+    sink.await().until(() -> database.count(topic), rows -> rows == 798);
+
+    // Last, because a task that misses its timer at the resume sleeps until the next commit.
+    retriesOnlyWhileRunning(box, sink, topic);
     assertThat(sink.deadLetters()).allMatch(Order::holdsBadOrder);
     assertThat(sink.deadLetters().stream().map(DeadLetters::origin).distinct()).hasSize(2);
 
@@ -138,16 +139,16 @@ class WorkerMatrixIT {
 
     sink.pause();
     database.execute("INSERT INTO customers VALUES ('newcomer')");
-    sink.await().during(Duration.ofSeconds(2)).until(() -> database.count(topic) == 398);
+    sink.await().during(Duration.ofSeconds(2)).until(() -> database.count(topic) == 798);
 
     sink.resume();
     try {
-      sink.await().atMost(Duration.ofSeconds(30)).until(() -> database.count(topic) == 399);
+      sink.await().atMost(Duration.ofSeconds(30)).until(() -> database.count(topic) == 799);
     } catch (ConditionTimeoutException e) {
       // Now and then a resume comes just as the worker has discarded the task's timeout.
       sink.pause();
       sink.resume();
-      sink.await().until(() -> database.count(topic) == 399);
+      sink.await().until(() -> database.count(topic) == 799);
     }
   }
 }
