@@ -32,6 +32,17 @@ class StallSchedulesTest extends Script {
     haunt(frozen);
   }
 
+  /** The thawed task first reads only what the journal held when it froze. */
+  private Address overtakeAndThawOnAnOldFetch(Task frozen) {
+    frozen.journalSeen = world.kafka.journal.lastKey();
+    Address newer = overtake(frozen);
+    frozen.deaf = false;
+    haunt(frozen);
+    frozen.journalSeen = Long.MAX_VALUE;
+    thaw(frozen);
+    return newer;
+  }
+
   private long fences() {
     return world.kafka.journal.values().stream()
         .filter(JournalEntry.Fence.class::isInstance)
@@ -60,12 +71,7 @@ class StallSchedulesTest extends Script {
     Task frozen = owner();
     Address r1 = world.send("k", Nature.GOOD);
     world.send("j", Nature.GOOD);
-    world.duringNextPut =
-        () -> {
-          world.expel(frozen);
-          awaitDelivered(world.send("k", Nature.GOOD));
-          world.runFor(6_000);
-        };
+    world.duringNextPut = () -> overtake(frozen);
     world.iterate(frozen);
     assertThat(written()).endsWith(r1, new Address(World.ORDERS, 2));
 
@@ -167,13 +173,8 @@ class StallSchedulesTest extends Script {
     Address r0 = world.send("k", Nature.GOOD);
     world.elapse(4_000);
     world.runUntil(() -> fences() == 2);
-    frozen.journalSeen = world.kafka.journal.lastKey();
-    Address r1 = overtake(frozen);
 
-    frozen.deaf = false;
-    haunt(frozen);
-    frozen.journalSeen = Long.MAX_VALUE;
-    thaw(frozen);
+    Address r1 = overtakeAndThawOnAnOldFetch(frozen);
 
     assertThat(written()).containsSubsequence(r1, r0);
     assertThat(events(Event.Type.LATE_WRITE)).map(Event::id).containsExactly(r0);
@@ -188,13 +189,8 @@ class StallSchedulesTest extends Script {
     Task frozen = owner();
     frozen.deaf = true;
     world.runUntil(() -> fences() == 2);
-    frozen.journalSeen = world.kafka.journal.lastKey();
-    Address r1 = overtake(frozen);
 
-    frozen.deaf = false;
-    haunt(frozen);
-    frozen.journalSeen = Long.MAX_VALUE;
-    thaw(frozen);
+    Address r1 = overtakeAndThawOnAnOldFetch(frozen);
 
     assertThat(written()).containsExactly(r0, r1);
   }
