@@ -6,8 +6,8 @@ import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateSettings;
 import io.sidetrack.connect.delegate.TaskConfigs;
+import io.sidetrack.connect.delivery.DeliveryConfig;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Policy;
 import io.sidetrack.connect.delivery.RetryChain;
 import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.store.Layout;
@@ -87,8 +87,8 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return getInt(SinkKeys.HEADER_BYTES);
   }
 
-  public Policy policy(int task) {
-    return new Policy(
+  public DeliveryConfig policy(int task) {
+    return new DeliveryConfig(
         name(),
         task,
         ordering(),

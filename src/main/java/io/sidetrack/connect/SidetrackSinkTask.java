@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
-import io.sidetrack.connect.delivery.Delivery;
-import io.sidetrack.connect.delivery.Stats;
+import io.sidetrack.connect.delivery.DeliveryEngine;
+import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
@@ -34,7 +34,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
-/** Passes the worker's calls to {@link Delivery}, and its wishes back to the worker. */
+/** Passes the worker's calls to {@link DeliveryEngine}, and its wishes back to the worker. */
 public final class SidetrackSinkTask extends SinkTask {
   private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
   private static final long RESUME_TIMEOUT_MS = 250;
@@ -42,7 +42,7 @@ public final class SidetrackSinkTask extends SinkTask {
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
   private final Set<TopicPartition> paused = new HashSet<>();
   private @Nullable DelegateSink sink;
-  private @Nullable Delivery<SinkRecord> delivery;
+  private @Nullable DeliveryEngine<SinkRecord> delivery;
   private @Nullable RuntimeException commitFailure;
 
   @Override
@@ -59,10 +59,10 @@ public final class SidetrackSinkTask extends SinkTask {
       resources.push(store);
       sink = new DelegateSink(config.delegateSettings(), context);
       resources.push(sink::stop);
-      Stats stats = new Stats();
+      DeliveryMetrics stats = new DeliveryMetrics();
       resources.push(new TaskMetrics(config.name(), id, stats, sink::restarts, sink::formatsRead));
       delivery =
-          new Delivery<>(
+          new DeliveryEngine<>(
               config.policy(id),
               sink,
               store,
@@ -235,7 +235,7 @@ public final class SidetrackSinkTask extends SinkTask {
     return requireNonNull(sink, "the task has not started");
   }
 
-  private Delivery<SinkRecord> delivery() {
+  private DeliveryEngine<SinkRecord> delivery() {
     return requireNonNull(delivery, "the task has not started");
   }
 }

@@ -3,8 +3,8 @@ package io.sidetrack.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sidetrack.connect.delivery.DeliveryConfig;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Policy;
 import io.sidetrack.connect.delivery.RetryChain;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.store.Layout;
@@ -75,7 +75,7 @@ class SinkConfigTest {
     config.put("sidetrack.rules.mine.verdict", " Dead-Letter");
     config.put("consumer.override.group.id", " legacy ");
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
-    Policy policy = parsed.policy(0);
+    DeliveryConfig policy = parsed.policy(0);
 
     assertThat(policy.ordering()).isEqualTo(Ordering.STRICT);
     assertThat(policy.chain().stages())

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.delivery.Outcome;
+import io.sidetrack.connect.delivery.BatchResult;
 import io.sidetrack.connect.verdict.Judge;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Scene;
@@ -49,7 +49,7 @@ final class Attempt {
   }
 
   /** Puts the window, the first time, and runs the barrier. */
-  Outcome run() {
+  BatchResult run() {
     Map<TopicPartition, OffsetAndMetadata> answer;
     try {
       if (!put) {
@@ -69,9 +69,9 @@ final class Attempt {
     } else if (rewound()) {
       return failed(reported.isEmpty() ? new RewindException() : reported.firstEntry().getValue());
     } else if (!window.coveredBy(answer, reported.keySet())) {
-      return Outcome.UNCONFIRMED;
+      return BatchResult.UNCONFIRMED;
     }
-    return reported.isEmpty() ? Outcome.CONFIRMED : named();
+    return reported.isEmpty() ? BatchResult.CONFIRMED : named();
   }
 
   /**
@@ -118,15 +118,15 @@ final class Attempt {
                     <= span.getValue().last());
   }
 
-  private Outcome failed(Throwable error) {
+  private BatchResult failed(Throwable error) {
     int suspect =
         reported.isEmpty()
-            ? Suspect.of(error, window.records.size()).orElse(Outcome.Failed.NO_SUSPECT)
+            ? Suspect.of(error, window.records.size()).orElse(BatchResult.Failed.NO_SUSPECT)
             : reported.firstKey();
-    return new Outcome.Failed(judge(error, window.records), suspect);
+    return new BatchResult.Failed(judge(error, window.records), suspect);
   }
 
-  private Outcome named() {
+  private BatchResult named() {
     Map<Integer, Judgement> failures = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
     reported.forEach(
@@ -137,7 +137,7 @@ final class Attempt {
             failures.put(index, judge(error, List.of(window.records.get(index))));
           }
         });
-    return new Outcome.Reported(failures, skipped);
+    return new BatchResult.Reported(failures, skipped);
   }
 
   private Judgement judge(Throwable error, List<SinkRecord> records) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
-import io.sidetrack.connect.delivery.Outcome;
-import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.delivery.BatchResult;
+import io.sidetrack.connect.delivery.SinkAdapter;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.verdict.Judge;
@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
  * <p>The sink's task is replaced whenever it may be broken or may still hold records: after an
  * outage, after a window that it never confirmed, and after a failure that it does not survive.
  */
-public final class DelegateSink implements Sink<SinkRecord> {
+public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
 
   /** Most starts take less, and waiting here spares the worker a round of polling. */
@@ -135,7 +135,7 @@ public final class DelegateSink implements Sink<SinkRecord> {
   }
 
   @Override
-  public Outcome deliver(List<SinkRecord> records) {
+  public BatchResult deliver(List<SinkRecord> records) {
     abandonWindow();
     window = new Window(records);
     windowSince = System.nanoTime();
@@ -144,10 +144,10 @@ public final class DelegateSink implements Sink<SinkRecord> {
   }
 
   @Override
-  public Outcome askAgain() {
+  public BatchResult askAgain() {
     Window asked = requireNonNull(window, "no window is waiting");
-    Outcome outcome = attempt == null ? begin(asked) : review(attempt.run(), asked);
-    if (!(outcome instanceof Outcome.Unconfirmed)) {
+    BatchResult outcome = attempt == null ? begin(asked) : review(attempt.run(), asked);
+    if (!(outcome instanceof BatchResult.Unconfirmed)) {
       window = null;
       attempt = null;
       resilience.endTrial();
@@ -155,7 +155,7 @@ public final class DelegateSink implements Sink<SinkRecord> {
     return outcome;
   }
 
-  private Outcome begin(Window asked) {
+  private BatchResult begin(Window asked) {
     Judgement failure = task == null ? adopt(START_WAIT_MS) : null;
     if (failure == null) {
       failure =
@@ -169,17 +169,17 @@ public final class DelegateSink implements Sink<SinkRecord> {
       failure = requireNonNullElse(startFailure, STILL_STARTING);
     }
     if (failure != null) {
-      return new Outcome.Failed(failure, Outcome.Failed.NO_SUSPECT);
+      return new BatchResult.Failed(failure, BatchResult.Failed.NO_SUSPECT);
     } else if (task == null) {
-      return Outcome.UNCONFIRMED;
+      return BatchResult.UNCONFIRMED;
     }
     attempt = new Attempt(task, asked, judge, component);
     return review(attempt.run(), asked);
   }
 
   /** Decides what an outcome means for the task, and whether to believe it. */
-  private Outcome review(Outcome outcome, Window asked) {
-    if (outcome instanceof Outcome.Failed failed) {
+  private BatchResult review(BatchResult outcome, Window asked) {
+    if (outcome instanceof BatchResult.Failed failed) {
       String kind = failed.judgement().failure().fingerprint();
       if (isOutage(failed.judgement())) {
         replace();
@@ -194,11 +194,11 @@ public final class DelegateSink implements Sink<SinkRecord> {
       } else {
         resilience.kept(kind);
       }
-    } else if (outcome instanceof Outcome.Reported reported) {
+    } else if (outcome instanceof BatchResult.Reported reported) {
       if (reported.failures().values().stream().anyMatch(DelegateSink::isOutage)) {
         replace();
       }
-    } else if (outcome instanceof Outcome.Confirmed) {
+    } else if (outcome instanceof BatchResult.Confirmed) {
       resilience.confirmed();
     }
     return outcome;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.delivery.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
@@ -32,7 +32,7 @@ final class Pipeline implements AutoCloseable {
     }
   }
 
-  Sink.Prepared<SinkRecord> prepare(RawRecord raw) {
+  SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
     Address origin = raw.origin();
     String topic = origin.topic();
     Wire wire = raw.wire();
@@ -63,7 +63,7 @@ final class Pipeline implements AutoCloseable {
     } catch (Throwable e) {
       return refuse(e, stage, converterAt(stage), topic, List.of());
     }
-    return transforms.isEmpty() ? new Sink.Ready<>(record) : transform(record, origin);
+    return transforms.isEmpty() ? new SinkAdapter.Ready<>(record) : transform(record, origin);
   }
 
   private Object converterAt(Stage stage) {
@@ -74,7 +74,7 @@ final class Pipeline implements AutoCloseable {
     };
   }
 
-  private Sink.Prepared<SinkRecord> transform(SinkRecord converted, Address origin) {
+  private SinkAdapter.Prepared<SinkRecord> transform(SinkRecord converted, Address origin) {
     SinkRecord record = converted;
     for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
       SinkRecord next;
@@ -84,11 +84,11 @@ final class Pipeline implements AutoCloseable {
         return refuse(e, Stage.TRANSFORMATION, step.transform(), origin.topic(), List.of(record));
       }
       if (next == null) {
-        return new Sink.Filtered<>();
+        return new SinkAdapter.Filtered<>();
       }
       record = next;
     }
-    return new Sink.Ready<>(withOrigin(record, origin));
+    return new SinkAdapter.Ready<>(withOrigin(record, origin));
   }
 
   /** A transform that builds its result with a constructor loses the original coordinates. */
@@ -116,10 +116,10 @@ final class Pipeline implements AutoCloseable {
         origin.offset());
   }
 
-  private Sink.Prepared<SinkRecord> refuse(
+  private SinkAdapter.Prepared<SinkRecord> refuse(
       Throwable error, Stage stage, Object component, String topic, List<SinkRecord> input) {
     Plugins.rethrowIfFatal(error);
-    return new Sink.Refused<>(
+    return new SinkAdapter.Refused<>(
         judge.judge(error, new Scene(stage, component.getClass().getName(), topic, input)));
   }
 

@@ -32,10 +32,10 @@ final class Case {
   private final int fingerprint;
   private int flags;
 
-  private @Nullable TopicPartition shelf;
-  private long shelfOffset;
+  private @Nullable TopicPartition letterPartition;
+  private long letterOffset;
 
-  /** Its neighbours among the cases of its key, in a ring that {@link KeyChains} keeps. */
+  /** Its neighbours among the cases of its key, in a ring that {@link CasesByKey} keeps. */
   Case older = this;
 
   Case newer = this;
@@ -135,7 +135,7 @@ final class Case {
     set(RELEASED, true);
   }
 
-  /** Whether it is in the {@link Schedule}, or has been taken from it and not yet settled. */
+  /** Whether it is in the {@link RetryQueue}, or has been taken from it and not yet settled. */
   boolean scheduled() {
     return is(SCHEDULED);
   }
@@ -154,22 +154,23 @@ final class Case {
   }
 
   /** Whether its bytes have been written. */
-  boolean shelved() {
-    return shelf != null;
+  boolean isWritten() {
+    return letterPartition != null;
   }
 
-  void shelve(TopicPartition partition, long offset) {
-    shelf = partition;
-    shelfOffset = offset;
+  void locate(TopicPartition partition, long offset) {
+    letterPartition = partition;
+    letterOffset = offset;
   }
 
   Address at() {
-    return new Address(requireNonNull(shelf, "the bytes precede the entry"), shelfOffset);
+    return new Address(
+        requireNonNull(letterPartition, "the bytes precede the entry"), letterOffset);
   }
 
   /** Whether its bytes lie below the first offset that their partition still holds. */
   boolean below(Map<TopicPartition, Long> earliest) {
-    return shelf != null && shelfOffset < earliest.getOrDefault(shelf, 0L);
+    return letterPartition != null && letterOffset < earliest.getOrDefault(letterPartition, 0L);
   }
 
   private boolean is(int flag) {

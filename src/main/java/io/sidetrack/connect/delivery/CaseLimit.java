@@ -12,60 +12,69 @@ import java.util.stream.Stream;
 final class CaseLimit {
   private static final long SEARCH_INTERVAL_MS = 1_000;
 
-  private final Context context;
-  private final Holds holds;
-  private final Collection<? extends Lane<?>> lanes;
+  private final DeliveryContext context;
+  private final HoldRegistry holds;
+  private final Collection<? extends PartitionState<?>> partitions;
   private long nextSearch;
 
-  private record Candidate(Lane<?> lane, Case open) {}
+  private record Candidate(PartitionState<?> partition, Case open) {}
 
-  CaseLimit(Context context, Holds holds, Collection<? extends Lane<?>> lanes) {
+  CaseLimit(
+      DeliveryContext context,
+      HoldRegistry holds,
+      Collection<? extends PartitionState<?>> partitions) {
     this.context = context;
     this.holds = holds;
-    this.lanes = lanes;
+    this.partitions = partitions;
   }
 
   /** Makes room if it can, and says whether there is still none. */
   boolean reached() {
-    int limit = context.policy.caseLimit();
+    int limit = context.config.caseLimit();
     if (count() >= limit && context.isTime(nextSearch)) {
       // Some more than is needed, so that the search is not made for every new case.
       int wanted = count() - limit + 1 + limit / 100;
-      lanes.stream()
-          .filter(Lane::owned)
-          .flatMap(lane -> archivable(lane).limit(wanted))
+      partitions.stream()
+          .filter(PartitionState::owned)
+          .flatMap(partition -> archivable(partition).limit(wanted))
           .sorted(Comparator.comparingLong(candidate -> candidate.open().since))
           .limit(wanted)
           .toList()
-          .forEach(each -> each.lane().clerk.close(each.open(), Event.Outcome.ARCHIVED, null));
+          .forEach(
+              each ->
+                  each.partition().caseManager.close(each.open(), Event.Outcome.ARCHIVED, null));
       if (count() >= limit) {
         nextSearch = context.now() + SEARCH_INTERVAL_MS;
-        holds.hold(Holds.Scope.LIMIT, Outages.CASE_LIMIT.failure(), Outages.CASE_LIMIT.advice());
+        holds.hold(
+            HoldRegistry.Scope.LIMIT,
+            InternalHoldReasons.CASE_LIMIT.failure(),
+            InternalHoldReasons.CASE_LIMIT.advice());
       }
     }
     boolean reached = count() >= limit;
     if (!reached && !holds.isEmpty()) {
-      holds.end(Holds.Scope.LIMIT, "there is room for new cases");
+      holds.end(HoldRegistry.Scope.LIMIT, "there is room for new cases");
     }
     return reached;
   }
 
-  private static Stream<Candidate> archivable(Lane<?> lane) {
-    Casebook book = lane.book;
-    return book.all()
+  private static Stream<Candidate> archivable(PartitionState<?> partition) {
+    CaseIndex cases = partition.cases;
+    return cases
+        .all()
         .filter(
             c ->
                 c.dead()
-                    && book.schedule.reached(c)
-                    && !book.order.blocks(c)
-                    && !book.notes.containsKey(c.slot))
-        .map(c -> new Candidate(lane, c));
+                    && cases.retryQueue.reached(c)
+                    && !cases.order.blocks(c)
+                    && !cases.notes.containsKey(c.slot))
+        .map(c -> new Candidate(partition, c));
   }
 
   private int count() {
     int count = 0;
-    for (Lane<?> lane : lanes) {
-      count += lane.book.belowPosition();
+    for (PartitionState<?> partition : partitions) {
+      count += partition.cases.belowPosition();
     }
     return count;
   }

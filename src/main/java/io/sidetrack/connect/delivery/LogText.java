@@ -9,8 +9,8 @@ final class LogText {
 
   static String of(Failure failure) {
     String code = failure.code().isEmpty() ? "" : "[" + failure.code() + "] ";
-    String line = Quoting.oneLine(code + failure.rootCause()).strip();
+    String dispatcher = Quoting.oneLine(code + failure.rootCause()).strip();
     // Our own sentence goes on from here.
-    return line.endsWith(".") ? line.substring(0, line.length() - 1) : line;
+    return dispatcher.endsWith(".") ? dispatcher.substring(0, dispatcher.length() - 1) : dispatcher;
   }
 }

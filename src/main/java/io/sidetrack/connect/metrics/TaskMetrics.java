@@ -1,7 +1,7 @@
 package io.sidetrack.connect.metrics;
 
-import io.sidetrack.connect.delivery.Stats;
-import io.sidetrack.connect.delivery.Stats.Counter;
+import io.sidetrack.connect.delivery.DeliveryMetrics;
+import io.sidetrack.connect.delivery.DeliveryMetrics.Counter;
 import io.sidetrack.connect.metrics.Gauges.Gauge;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ public final class TaskMetrics implements AutoCloseable {
   public TaskMetrics(
       String connector,
       int task,
-      Stats stats,
+      DeliveryMetrics stats,
       LongSupplier delegateRestarts,
       Supplier<Map<String, Long>> formatsRead) {
     this(connector, task, stats, delegateRestarts, formatsRead, InstantSource.system());
@@ -35,7 +35,7 @@ public final class TaskMetrics implements AutoCloseable {
   TaskMetrics(
       String connector,
       int task,
-      Stats stats,
+      DeliveryMetrics stats,
       LongSupplier delegateRestarts,
       Supplier<Map<String, Long>> formatsRead,
       InstantSource clock) {
@@ -58,27 +58,27 @@ public final class TaskMetrics implements AutoCloseable {
     registrations.forEach(Registration::close);
   }
 
-  private static List<Gauge> standing(Stats stats, InstantSource clock) {
+  private static List<Gauge> standing(DeliveryMetrics stats, InstantSource clock) {
     return List.of(
         new Gauge(
             "waiting-cases",
             "Records that wait behind an older case of their key",
-            () -> stats.standing().waiting()),
+            () -> stats.snapshot().waiting()),
         new Gauge(
-            "retrying-cases", "Records in the retry chain", () -> stats.standing().retrying()),
-        new Gauge("dead-cases", "Dead letters that are still open", () -> stats.standing().dead()),
+            "retrying-cases", "Records in the retry chain", () -> stats.snapshot().retrying()),
+        new Gauge("dead-cases", "Dead letters that are still open", () -> stats.snapshot().dead()),
         new Gauge(
             "oldest-case-age-ms",
             "The age of the oldest open case, or 0",
-            () -> age(stats.standing().oldestCase(), clock)),
+            () -> age(stats.snapshot().oldestCase(), clock)),
         new Gauge(
             "holding",
             "1 while the task waits out an outage, otherwise 0",
-            () -> stats.standing().holdingSince() == 0 ? 0 : 1),
+            () -> stats.snapshot().holdingSince() == 0 ? 0 : 1),
         new Gauge(
             "hold-duration-ms",
             "How long the longest open hold has lasted, or 0",
-            () -> age(stats.standing().holdingSince(), clock)));
+            () -> age(stats.snapshot().holdingSince(), clock)));
   }
 
   private static long age(long since, InstantSource clock) {

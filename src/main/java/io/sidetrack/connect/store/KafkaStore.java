@@ -2,7 +2,7 @@ package io.sidetrack.connect.store;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.delivery.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
@@ -34,11 +34,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One task's {@link Store}. Only the task's thread calls it; the waiting for Kafka is done on
+ * One task's {@link StateStore}. Only the task's thread calls it; the waiting for Kafka is done on
  * threads of the store's own. It connects on first use, so a broker that is down causes a hold and
  * never a failed start.
  */
-public final class KafkaStore implements Store, AutoCloseable {
+public final class KafkaStore implements StateStore, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(KafkaStore.class);
   private static final Duration FETCH_TIME = Duration.ofSeconds(1);
 
@@ -55,7 +55,7 @@ public final class KafkaStore implements Store, AutoCloseable {
   private final Appender journalWriter;
   private final LetterWriter letterWriter;
   private final Tail<JournalEntry> journal;
-  private final Tail<Asked> requests;
+  private final Tail<ReceivedRequest> requests;
   private final Map<String, Future<String>> preparing = new HashMap<>();
   private volatile @Nullable JournalLostException journalLost;
   private @Nullable Fetcher fetcher;
@@ -88,16 +88,16 @@ public final class KafkaStore implements Store, AutoCloseable {
   }
 
   @Override
-  public Future<List<Address>> shelve(TopicPartition source, List<Parcel> parcels) {
+  public Future<List<Address>> writeLetters(TopicPartition source, List<OutgoingRecord> parcels) {
     return later(
         () -> {
           Description description = setup.description();
           String dlq = description.dlqTopicOf(source.topic());
           int partition = description.partitionOf(source);
           List<Item> items = new ArrayList<>(parcels.size());
-          for (Parcel parcel : parcels) {
+          for (OutgoingRecord parcel : parcels) {
             String topic =
-                parcel.retryTopic() == Parcel.DLQ
+                parcel.retryTopic() == OutgoingRecord.DLQ
                     ? dlq
                     : description.retryTopics().get(parcel.retryTopic() - 1);
             items.add(
@@ -111,7 +111,7 @@ public final class KafkaStore implements Store, AutoCloseable {
   }
 
   @Override
-  public Future<?> announce(List<Event> events) {
+  public Future<?> writeEvents(List<Event> events) {
     return later(
         () -> {
           String topic = setup.description().eventsTopic();
@@ -126,7 +126,7 @@ public final class KafkaStore implements Store, AutoCloseable {
    * <p>A failure also fails every call that was made before it showed. A later call starts afresh.
    */
   @Override
-  public Future<Long> record(List<JournalEntry> entries) {
+  public Future<Long> writeJournal(List<JournalEntry> entries) {
     JournalLostException lost = journalLost;
     if (lost != null) {
       throw lost;
@@ -236,7 +236,7 @@ public final class KafkaStore implements Store, AutoCloseable {
   }
 
   @Override
-  public List<Asked> pollRequests() {
+  public List<ReceivedRequest> pollRequests() {
     return poll(requests, Duration.ZERO);
   }
 

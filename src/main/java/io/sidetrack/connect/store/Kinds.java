@@ -1,6 +1,6 @@
 package io.sidetrack.connect.store;
 
-import io.sidetrack.connect.delivery.Store.Asked;
+import io.sidetrack.connect.delivery.StateStore.ReceivedRequest;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.Journal;
@@ -58,14 +58,14 @@ final class Kinds {
   }
 
   /** The requests in {@code retry-1}, where operators write too. */
-  static final class Requests implements Tail.Kind<Asked> {
+  static final class Requests implements Tail.Kind<ReceivedRequest> {
     @Override
-    public @Nullable Asked read(
+    public @Nullable ReceivedRequest read(
         ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
       try {
         Request request = Letters.readRequest(Wire.of(record));
         boolean ours = request != null && wanted.test(request.letter().origin().topicPartition());
-        return request != null && ours ? new Asked(addressOf(record), request) : null;
+        return request != null && ours ? new ReceivedRequest(addressOf(record), request) : null;
       } catch (NewerFormatException e) {
         throw e;
       } catch (FormatException e) {
@@ -76,7 +76,7 @@ final class Kinds {
     }
 
     @Override
-    public TopicPartition sourceOf(Asked asked) {
+    public TopicPartition sourceOf(ReceivedRequest asked) {
       return asked.request().letter().origin().topicPartition();
     }
 

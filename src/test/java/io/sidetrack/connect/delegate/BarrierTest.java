@@ -3,7 +3,7 @@ package io.sidetrack.connect.delegate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.Outcome;
+import io.sidetrack.connect.delivery.BatchResult;
 import io.sidetrack.connect.verdict.Errors;
 import io.sidetrack.connect.verdict.Verdict;
 import java.sql.BatchUpdateException;
@@ -29,7 +29,7 @@ class BarrierTest extends WithSink {
           return offsets;
         };
 
-    assertThat(deliver("a", "b")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("a", "b")).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls)
         .containsExactly("1 start", "1 open [0, 1]", "1 put [a, b]", "1 preCommit", "1 put []");
   }
@@ -44,7 +44,7 @@ class BarrierTest extends WithSink {
           }
         };
 
-    Outcome.Failed failed = (Outcome.Failed) deliver("a", "b");
+    BatchResult.Failed failed = (BatchResult.Failed) deliver("a", "b");
 
     assertThat(failed.judgement().verdict()).isEqualTo(Verdict.DEAD_LETTER);
     assertThat(failed.suspect()).isEqualTo(1);
@@ -54,15 +54,15 @@ class BarrierTest extends WithSink {
   void aShortAnswerIsAskedAgainWithoutASecondPut() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(2));
-    assertThat(sink().deliver(window("b", "c"))).isEqualTo(Outcome.UNCONFIRMED);
+    assertThat(sink().deliver(window("b", "c"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> null;
-    assertThat(sink().askAgain()).isEqualTo(Outcome.UNCONFIRMED);
+    assertThat(sink().askAgain()).isEqualTo(BatchResult.UNCONFIRMED);
     int calls = script.calls.size();
     sink().idle();
     assertThat(script.calls).hasSize(calls);
 
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(3));
-    assertThat(sink().askAgain()).isEqualTo(Outcome.CONFIRMED);
+    assertThat(sink().askAgain()).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls).containsOnlyOnce("1 put [b, c]");
   }
 
@@ -80,7 +80,7 @@ class BarrierTest extends WithSink {
           }
         };
 
-    Outcome.Reported reported = (Outcome.Reported) deliver("a", "b", "c");
+    BatchResult.Reported reported = (BatchResult.Reported) deliver("a", "b", "c");
 
     assertThat(reported.failures()).containsOnlyKeys(1);
     assertThat(reported.failures().get(1).failure().code()).isEqualTo("23514");
@@ -95,7 +95,7 @@ class BarrierTest extends WithSink {
         (task, records) ->
             records.forEach(r -> task.context().errantRecordReporter().report(stranger, BAD));
 
-    assertThat(deliver("a", "b")).isInstanceOf(Outcome.Failed.class);
+    assertThat(deliver("a", "b")).isInstanceOf(BatchResult.Failed.class);
   }
 
   @Test
@@ -105,15 +105,15 @@ class BarrierTest extends WithSink {
     script.onPut =
         (task, records) -> task.context().errantRecordReporter().report(earlier.get(0), BAD);
 
-    assertThat(deliver("b")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("b")).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test
   void aRewindIntoTheWindowFailsIt() {
     script.onPut = (task, records) -> task.context().offset(FIRST, 1);
 
-    assertThat(deliver("a")).isEqualTo(Outcome.CONFIRMED);
-    assertThat(((Outcome.Failed) deliver("b")).judgement().verdict()).isEqualTo(Verdict.RETRY);
+    assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(((BatchResult.Failed) deliver("b")).judgement().verdict()).isEqualTo(Verdict.RETRY);
   }
 
   @Test

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.FallbackConverter;
-import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.delivery.SinkAdapter;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.rig.Configs;
@@ -57,7 +57,7 @@ class PipelineTest extends WithSink {
   }
 
   private Failure refusal(RawRecord raw) {
-    return ((Sink.Refused<SinkRecord>) sink().prepare(raw)).judgement().failure();
+    return ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).judgement().failure();
   }
 
   @Test
@@ -83,7 +83,7 @@ class PipelineTest extends WithSink {
     config.put("delegate.transforms.route.regex", "(.*)");
     config.put("delegate.transforms.route.replacement", "shop_$1");
 
-    assertThat(sink().prepare(raw(null))).isInstanceOf(Sink.Filtered.class);
+    assertThat(sink().prepare(raw(null))).isInstanceOf(SinkAdapter.Filtered.class);
     assertThat(ready(raw("a")))
         .extracting(SinkRecord::topic, SinkRecord::originalTopic)
         .containsExactly("shop_orders", "orders");
@@ -94,7 +94,7 @@ class PipelineTest extends WithSink {
     filterTombstones();
     config.put("delegate.transforms.drop.negate", " TRUE ");
 
-    assertThat(sink().prepare(raw("a"))).isInstanceOf(Sink.Filtered.class);
+    assertThat(sink().prepare(raw("a"))).isInstanceOf(SinkAdapter.Filtered.class);
     assertThat(ready(raw(null)).value()).isNull();
   }
 

@@ -3,7 +3,7 @@ package io.sidetrack.connect.delegate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.sidetrack.connect.delivery.Outcome;
+import io.sidetrack.connect.delivery.BatchResult;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Verdict;
 import java.sql.SQLException;
@@ -34,18 +34,18 @@ class ReplacementTest extends WithSink {
         };
   }
 
-  private static Judgement judgement(Outcome outcome) {
-    return ((Outcome.Failed) outcome).judgement();
+  private static Judgement judgement(BatchResult outcome) {
+    return ((BatchResult.Failed) outcome).judgement();
   }
 
   @Test
   void aTaskThatSurvivesIsKept() {
     failBadRecordsWith("23514");
 
-    assertThat(deliver("a", "bad")).isInstanceOf(Outcome.Failed.class);
-    assertThat(deliver("a")).isEqualTo(Outcome.CONFIRMED);
-    assertThat(deliver("bad")).isInstanceOf(Outcome.Failed.class);
-    assertThat(deliver("bad")).isInstanceOf(Outcome.Failed.class);
+    assertThat(deliver("a", "bad")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(deliver("bad")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("bad")).isInstanceOf(BatchResult.Failed.class);
 
     assertThat(sink().restarts()).isZero();
   }
@@ -60,8 +60,8 @@ class ReplacementTest extends WithSink {
           }
         };
 
-    assertThat(deliver("bad")).isInstanceOf(Outcome.Failed.class);
-    assertThat(deliver("a")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("bad")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
 
     assertThat(script.calls)
         .containsSequence("1 close [0, 1]", "1 stop", "2 start", "2 open [0, 1]", "2 put [a]");
@@ -78,11 +78,11 @@ class ReplacementTest extends WithSink {
           }
         };
 
-    assertThat(deliver("bad")).isInstanceOf(Outcome.Failed.class);
-    assertThat(deliver("a")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("bad")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
 
-    assertThat(deliver("bad")).isInstanceOf(Outcome.Failed.class);
-    assertThat(deliver("b", "c")).as("it is now replaced at once").isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("bad")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("b", "c")).as("it is now replaced at once").isEqualTo(BatchResult.CONFIRMED);
     assertThat(sink().restarts()).isEqualTo(2);
   }
 
@@ -100,10 +100,10 @@ class ReplacementTest extends WithSink {
   void aWindowThatWasNeverConfirmedIsNotLeftInTheSink() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
-    assertThat(sink().deliver(window("b"))).isEqualTo(Outcome.UNCONFIRMED);
+    assertThat(sink().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> offsets;
 
-    assertThat(deliver("c")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("c")).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls).containsSubsequence("1 put [b]", "1 stop", "2 put [c]");
   }
 
@@ -135,7 +135,7 @@ class ReplacementTest extends WithSink {
     assertThat(judgement(deliver("a")).trait()).isEqualTo(Judgement.Trait.WHOLE_SINK);
 
     script.onOpen = () -> {};
-    assertThat(deliver("a")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
     stopSink();
     assertThat(script.calls.stream().filter(call -> call.endsWith("stop")))
         .hasSameSizeAs(script.calls.stream().filter(call -> call.endsWith("start")).toList());
@@ -146,10 +146,10 @@ class ReplacementTest extends WithSink {
     CompletableFuture<Void> reachable = new CompletableFuture<>();
     script.onStart = task -> reachable.join();
 
-    assertThat(sink().deliver(window("a"))).isEqualTo(Outcome.UNCONFIRMED);
+    assertThat(sink().deliver(window("a"))).isEqualTo(BatchResult.UNCONFIRMED);
     reachable.complete(null);
 
-    assertThat(settle(sink().askAgain())).isEqualTo(Outcome.CONFIRMED);
+    assertThat(settle(sink().askAgain())).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test
@@ -178,6 +178,6 @@ class ReplacementTest extends WithSink {
 
     sink().idle();
 
-    assertThat(deliver("b")).isEqualTo(Outcome.CONFIRMED);
+    assertThat(deliver("b")).isEqualTo(BatchResult.CONFIRMED);
   }
 }

@@ -3,8 +3,8 @@ package io.sidetrack.connect.delegate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import io.sidetrack.connect.delivery.Outcome;
-import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.delivery.BatchResult;
+import io.sidetrack.connect.delivery.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
@@ -66,7 +66,7 @@ abstract class WithSink {
   }
 
   SinkRecord ready(RawRecord raw) {
-    return ((Sink.Ready<SinkRecord>) sink().prepare(raw)).record();
+    return ((SinkAdapter.Ready<SinkRecord>) sink().prepare(raw)).record();
   }
 
   List<SinkRecord> window(String... values) {
@@ -77,18 +77,18 @@ abstract class WithSink {
     return window;
   }
 
-  Outcome deliver(String... values) {
+  BatchResult deliver(String... values) {
     return settle(sink().deliver(window(values)));
   }
 
   /** Asks again, as delivery would, until there is an outcome. */
-  Outcome settle(Outcome first) {
-    return first instanceof Outcome.Unconfirmed
+  BatchResult settle(BatchResult first) {
+    return first instanceof BatchResult.Unconfirmed
         ? await()
             .atMost(Duration.ofMinutes(1))
             .pollInterval(Duration.ofMillis(5))
             .pollInSameThread()
-            .until(sink::askAgain, outcome -> !(outcome instanceof Outcome.Unconfirmed))
+            .until(sink::askAgain, outcome -> !(outcome instanceof BatchResult.Unconfirmed))
         : first;
   }
 }

@@ -2,8 +2,8 @@ package io.sidetrack.connect.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.Stats;
-import io.sidetrack.connect.delivery.Stats.Counter;
+import io.sidetrack.connect.delivery.DeliveryMetrics;
+import io.sidetrack.connect.delivery.DeliveryMetrics.Counter;
 import java.lang.management.ManagementFactory;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -23,7 +23,7 @@ class TaskMetricsTest {
   private static final MBeanServer SERVER = ManagementFactory.getPlatformMBeanServer();
   private static final InstantSource CLOCK = InstantSource.fixed(Instant.ofEpochMilli(10_000));
 
-  private final Stats stats = new Stats();
+  private final DeliveryMetrics stats = new DeliveryMetrics();
   private final Map<String, Long> formats = new HashMap<>();
 
   @AfterEach
@@ -41,7 +41,7 @@ class TaskMetricsTest {
       assertThat(read("format-metrics")).isEmpty();
 
       stats.add(Counter.DEAD_LETTERED, 7);
-      stats.update(new Stats.Standing(1, 2, 4, 1_000, 8_000));
+      stats.update(new DeliveryMetrics.Snapshot(1, 2, 4, 1_000, 8_000));
       formats.put("avro", 5L);
 
       assertThat(read("task-metrics"))

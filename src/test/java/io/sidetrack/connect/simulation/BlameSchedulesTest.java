@@ -4,9 +4,9 @@ import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.delivery.RetryChain;
-import io.sidetrack.connect.delivery.Stats;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Letter;
@@ -43,8 +43,8 @@ class BlameSchedulesTest extends Script {
     world.runUntil(() -> committed() == 64);
 
     assertThat(deadLetters()).containsExactly(bad);
-    assertThat(count(Stats.Counter.DELIVERED)).isEqualTo(63);
-    assertThat(count(Stats.Counter.DEAD_LETTERED)).isEqualTo(1);
+    assertThat(count(DeliveryMetrics.Counter.DELIVERED)).isEqualTo(63);
+    assertThat(count(DeliveryMetrics.Counter.DEAD_LETTERED)).isEqualTo(1);
     assertThat(world.puts).hasSizeLessThanOrEqualTo(mostPuts);
     Event event = awaitEvent(Event.Type.DEAD_LETTER);
     assertThat(event.id()).isEqualTo(bad);
@@ -89,7 +89,7 @@ class BlameSchedulesTest extends Script {
     Letter letter = world.history.deadLetters.get(0);
     assertThat(letter.attempts()).isEqualTo(4);
     assertThat(letter.firstFailure() - times.get(0)).isBetween(0L, 5L);
-    assertThat(count(Stats.Counter.RETRIED)).isEqualTo(3);
+    assertThat(count(DeliveryMetrics.Counter.RETRIED)).isEqualTo(3);
   }
 
   @Test
@@ -137,7 +137,7 @@ class BlameSchedulesTest extends Script {
     awaitDelivered(world.send("k", Nature.GOOD));
 
     assertThat(awaitEvent(Event.Type.DROPPED).id()).isEqualTo(unwanted);
-    assertThat(count(Stats.Counter.DROPPED)).isEqualTo(1);
+    assertThat(count(DeliveryMetrics.Counter.DROPPED)).isEqualTo(1);
     assertThat(deadLetters()).isEmpty();
   }
 

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Journal;
@@ -29,7 +29,7 @@ final class FakeKafka {
   static final String GROUP = "group";
 
   final Map<TopicPartition, NavigableMap<Long, RawRecord>> sources = new HashMap<>();
-  final Map<TopicPartition, Store.Commit> commits = new HashMap<>();
+  final Map<TopicPartition, StateStore.Commit> commits = new HashMap<>();
   final NavigableMap<Long, JournalEntry> journal = new TreeMap<>();
   final NavigableMap<Long, Request> requests = new TreeMap<>();
   final Map<Address, Letter> letters = new HashMap<>();

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Outcome;
-import io.sidetrack.connect.delivery.Sink;
+import io.sidetrack.connect.delivery.BatchResult;
+import io.sidetrack.connect.delivery.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.verdict.Judgement;
@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** One task's converters and sink, of the run's {@link SinkKind}. */
-final class FakeSink implements Sink<RawRecord> {
+final class FakeSink implements SinkAdapter<RawRecord> {
   private final World world;
   private final Task task;
   private final Database database;
@@ -45,7 +45,7 @@ final class FakeSink implements Sink<RawRecord> {
   }
 
   @Override
-  public Outcome deliver(List<RawRecord> window) {
+  public BatchResult deliver(List<RawRecord> window) {
     task.step();
     checkContract(window);
     world.puts.add(new World.Put(world.now(), window.stream().map(RawRecord::origin).toList()));
@@ -73,15 +73,15 @@ final class FakeSink implements Sink<RawRecord> {
   }
 
   @Override
-  public Outcome askAgain() {
+  public BatchResult askAgain() {
     if (world.now() < flushAt) {
-      return Outcome.UNCONFIRMED;
+      return BatchResult.UNCONFIRMED;
     }
     Runnable meanwhile = world.duringNextPut;
     world.duringNextPut = () -> {};
     meanwhile.run();
     world.elapse(world.putMs);
-    Outcome outcome = flush(buffered);
+    BatchResult outcome = flush(buffered);
     if (world.tracing()) {
       world.trace(task + " put " + buffered.stream().map(RawRecord::origin).toList() + outcome);
     }
@@ -89,7 +89,7 @@ final class FakeSink implements Sink<RawRecord> {
     return outcome;
   }
 
-  private Outcome flush(List<RawRecord> window) {
+  private BatchResult flush(List<RawRecord> window) {
     Map<Integer, Judgement> errors = new TreeMap<>();
     for (int i = 0; i < window.size(); i++) {
       Judgement error = database.writeError(window.get(i));
@@ -100,10 +100,10 @@ final class FakeSink implements Sink<RawRecord> {
     SinkKind kind = world.settings.sink;
     if (kind == SinkKind.REWINDING && !world.calm && world.random.nextInt(6) == 0) {
       applySome(window, errors);
-      return new Outcome.Failed(Database.REWIND, Outcome.Failed.NO_SUSPECT);
+      return new BatchResult.Failed(Database.REWIND, BatchResult.Failed.NO_SUSPECT);
     } else if (errors.isEmpty()) {
       window.forEach(this::confirm);
-      return Outcome.CONFIRMED;
+      return BatchResult.CONFIRMED;
     } else if (kind == SinkKind.REPORTING || kind == SinkKind.REPORTING_ORDERED) {
       return report(window, errors, kind == SinkKind.REPORTING_ORDERED);
     }
@@ -113,16 +113,18 @@ final class FakeSink implements Sink<RawRecord> {
       database.singledOut(window.get(0), error);
     } else if (world.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
       IntStream.range(0, window.size()).forEach(i -> errors.put(i, error));
-      return new Outcome.Reported(errors, Set.of());
+      return new BatchResult.Reported(errors, Set.of());
     }
     if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
       applySome(window, errors);
     }
     int hint = world.calm || world.random.nextInt(4) > 0 ? first : world.random.nextInt(10);
-    return new Outcome.Failed(error, kind == SinkKind.POINTING ? hint : Outcome.Failed.NO_SUSPECT);
+    return new BatchResult.Failed(
+        error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_SUSPECT);
   }
 
-  private Outcome report(List<RawRecord> window, Map<Integer, Judgement> errors, boolean ordered) {
+  private BatchResult report(
+      List<RawRecord> window, Map<Integer, Judgement> errors, boolean ordered) {
     Map<Integer, Judgement> named = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
     for (int i = 0; i < window.size(); i++) {
@@ -135,7 +137,7 @@ final class FakeSink implements Sink<RawRecord> {
         confirm(window.get(i));
       }
     }
-    return new Outcome.Reported(named, skipped);
+    return new BatchResult.Reported(named, skipped);
   }
 
   private void applySome(List<RawRecord> window, Map<Integer, Judgement> errors) {

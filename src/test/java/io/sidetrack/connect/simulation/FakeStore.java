@@ -1,6 +1,6 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.delivery.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
 /** One task's clients. A call lands some time after it is made, even once the task has died. */
-final class FakeStore implements Store {
+final class FakeStore implements StateStore {
   private final World world;
   private final FakeKafka kafka;
   private final Task task;
@@ -129,22 +129,22 @@ final class FakeStore implements Store {
   }
 
   @Override
-  public Future<List<Address>> shelve(TopicPartition source, List<Parcel> parcels) {
+  public Future<List<Address>> writeLetters(TopicPartition source, List<OutgoingRecord> parcels) {
     int stage = parcels.get(0).retryTopic();
-    String topic = stage == Parcel.DLQ ? FakeKafka.DLQ : "retry-" + stage;
+    String topic = stage == OutgoingRecord.DLQ ? FakeKafka.DLQ : "retry-" + stage;
     List<Address> at = new ArrayList<>();
     return new Call<>(
         topic, parcels.size(), i -> at.add(kafka.shelve(topic, parcels.get(i).letter())), () -> at);
   }
 
   @Override
-  public Future<?> announce(List<Event> events) {
+  public Future<?> writeEvents(List<Event> events) {
     return new Call<>(
         FakeKafka.EVENTS, events.size(), i -> kafka.announce(events.get(i)), () -> null);
   }
 
   @Override
-  public Future<Long> record(List<JournalEntry> entries) {
+  public Future<Long> writeJournal(List<JournalEntry> entries) {
     return new Call<>(
         FakeKafka.JOURNAL,
         entries.size(),
@@ -219,16 +219,16 @@ final class FakeStore implements Store {
   }
 
   @Override
-  public List<Asked> pollRequests() {
+  public List<ReceivedRequest> pollRequests() {
     reading(FakeKafka.RETRY_1);
-    List<Asked> asked = new ArrayList<>();
+    List<ReceivedRequest> asked = new ArrayList<>();
     tail(
         kafka.requests,
         Long.MAX_VALUE,
         requestsAt,
         request -> request.letter().origin().topicPartition(),
         (offset, request) ->
-            asked.add(new Asked(new Address(FakeKafka.RETRY_1, 0, offset), request)));
+            asked.add(new ReceivedRequest(new Address(FakeKafka.RETRY_1, 0, offset), request)));
     return asked;
   }
 

@@ -6,7 +6,7 @@ import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -23,7 +23,7 @@ class JournalSchedulesTest extends Script {
     return world.send(World.ORDERS, key, null, nature, Long.MAX_VALUE);
   }
 
-  private Store.Commit offer(long position) {
+  private StateStore.Commit offer(long position) {
     return owner().delivery.commit(Map.of(World.ORDERS, position)).get(World.ORDERS);
   }
 
@@ -171,9 +171,9 @@ class JournalSchedulesTest extends Script {
     given(Ordering.KEY);
     awaitDelivered(world.send("k", Nature.GOOD));
 
-    List<Store.Commit> offers = List.of(offer(1), offer(1));
+    List<StateStore.Commit> offers = List.of(offer(1), offer(1));
 
-    assertThat(offers).extracting(Store.Commit::offset).containsOnly(1L);
+    assertThat(offers).extracting(StateStore.Commit::offset).containsOnly(1L);
     assertThat(offers).doesNotHaveDuplicates();
   }
 

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Letter;
@@ -108,7 +108,7 @@ final class Operator {
   void rewind(TopicPartition partition, long offset) {
     world.stop();
     world.history.rewound(partition, offset);
-    world.commit(partition, new Store.Commit(offset, ""));
+    world.commit(partition, new StateStore.Commit(offset, ""));
   }
 
   /** Stops the connector, and lets the plain sink take what it can of the partition's rest. */
@@ -128,6 +128,6 @@ final class Operator {
       }
     }
     world.history.gap(partition, world.end(partition));
-    world.commit(partition, new Store.Commit(world.end(partition), ""));
+    world.commit(partition, new StateStore.Commit(world.end(partition), ""));
   }
 }

@@ -5,8 +5,8 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Stats;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Request;
@@ -36,8 +36,8 @@ class OrderSchedulesTest extends Script {
 
     assertThat(written().subList(before, written().size())).containsExactly(create, update);
     assertThat(deadLetters()).isEmpty();
-    assertThat(count(Stats.Counter.RECOVERED)).isEqualTo(2);
-    assertThat(count(Stats.Counter.DELIVERED)).isEqualTo(3);
+    assertThat(count(DeliveryMetrics.Counter.RECOVERED)).isEqualTo(2);
+    assertThat(count(DeliveryMetrics.Counter.DELIVERED)).isEqualTo(3);
   }
 
   @Test
@@ -89,7 +89,7 @@ class OrderSchedulesTest extends Script {
 
     assertThat(written()).containsExactly(r2);
     assertThat(outcomesOf(r0)).containsExactly(Event.Outcome.SUPERSEDED);
-    assertThat(count(Stats.Counter.SUPERSEDED)).isEqualTo(2);
+    assertThat(count(DeliveryMetrics.Counter.SUPERSEDED)).isEqualTo(2);
   }
 
   @ParameterizedTest
@@ -114,7 +114,7 @@ class OrderSchedulesTest extends Script {
     world.runUntil(() -> committed() == 2);
 
     assertThat(caseOf(r0).overtaken()).isFalse();
-    assertThat(count(Stats.Counter.FILTERED)).isEqualTo(1);
+    assertThat(count(DeliveryMetrics.Counter.FILTERED)).isEqualTo(1);
   }
 
   @Test
@@ -179,7 +179,7 @@ class OrderSchedulesTest extends Script {
     assertThat(events(Event.Type.WAITING))
         .hasSize(2)
         .allMatch(event -> event.count() == 2 && event.since() == caseOf(r1).since());
-    Stats.Standing standing = owner().stats.standing();
+    DeliveryMetrics.Snapshot standing = owner().stats.snapshot();
     assertThat(List.of(standing.waiting(), standing.retrying(), standing.dead()))
         .containsExactly(2L, 0L, 1L);
     assertThat(standing.oldestCase()).isPositive().isLessThan(caseOf(r1).since());

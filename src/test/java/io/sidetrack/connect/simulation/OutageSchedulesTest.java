@@ -36,7 +36,7 @@ class OutageSchedulesTest extends Script {
 
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(shownHold().since()).isEqualTo(began.since());
-    assertThat(owner().stats.standing().holdingSince()).isEqualTo(began.since());
+    assertThat(owner().stats.snapshot().holdingSince()).isEqualTo(began.since());
     assertThat(owner().delivery.paused()).containsExactly(World.ORDERS);
     assertThat(world.puts.size()).isIn(outage == Outage.REGISTRY ? List.of(0) : between(33, 45));
     assertThat(committed()).isZero();
@@ -85,7 +85,7 @@ class OutageSchedulesTest extends Script {
     Address bad = world.send("k", Nature.BAD);
     world.runFor(130_000);
     assertThat(committed()).isZero();
-    assertThat(owner().stats.standing().holdingSince()).isPositive();
+    assertThat(owner().stats.snapshot().holdingSince()).isPositive();
 
     world.kafka.refusing.clear();
     world.runUntil(() -> committed() == 1);

@@ -5,8 +5,8 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Stats;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -91,7 +91,7 @@ class OwnerSchedulesTest extends Script {
 
     assertThat(putTimes(r0)).as("the zombie tried it too").hasSize(4);
     assertThat(written()).isEmpty();
-    assertThat(count(Stats.Counter.DISCARDED)).isZero();
+    assertThat(count(DeliveryMetrics.Counter.DISCARDED)).isZero();
   }
 
   @Test

@@ -3,8 +3,8 @@ package io.sidetrack.connect.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Stats;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Letter;
@@ -143,7 +143,7 @@ abstract class Script {
         .toList();
   }
 
-  long count(Stats.Counter counter) {
+  long count(DeliveryMetrics.Counter counter) {
     return owner().stats.count(counter);
   }
 }

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.simulation;
 
+import io.sidetrack.connect.delivery.DeliveryConfig;
 import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.Policy;
 import io.sidetrack.connect.delivery.RetryChain;
 import java.time.Duration;
 import java.util.List;
@@ -54,8 +54,8 @@ final class Settings {
     return choices[random.nextInt(choices.length)];
   }
 
-  Policy policy(int task) {
-    return new Policy(
+  DeliveryConfig policy(int task) {
+    return new DeliveryConfig(
         "sim",
         task,
         ordering,

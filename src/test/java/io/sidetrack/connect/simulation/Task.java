@@ -1,8 +1,8 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Delivery;
-import io.sidetrack.connect.delivery.Stats;
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.DeliveryEngine;
+import io.sidetrack.connect.delivery.DeliveryMetrics;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.letter.RawRecord;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,8 +18,8 @@ final class Task {
   private static final long COMMIT_INTERVAL_MS = 60_000;
 
   final FakeStore store;
-  final Stats stats = new Stats();
-  final Delivery<RawRecord> delivery;
+  final DeliveryMetrics stats = new DeliveryMetrics();
+  final DeliveryEngine<RawRecord> delivery;
 
   /** The group has moved on without it, and it does not know. Its commits are refused. */
   boolean zombie;
@@ -48,7 +48,7 @@ final class Task {
     this.id = id;
     store = new FakeStore(world, this);
     delivery =
-        new Delivery<>(
+        new DeliveryEngine<>(
             world.settings.policy(id),
             new FakeSink(world, this),
             store,
@@ -143,7 +143,7 @@ final class Task {
   private void commit(List<TopicPartition> partitions) {
     Map<TopicPartition, Long> current = new HashMap<>(positions);
     current.keySet().retainAll(partitions);
-    Map<TopicPartition, Store.Commit> offered = delivery.commit(current);
+    Map<TopicPartition, StateStore.Commit> offered = delivery.commit(current);
     step();
     if (zombie || world.kafka.refusing.contains(FakeKafka.GROUP) || world.chance(10)) {
       return;
@@ -153,7 +153,7 @@ final class Task {
         (partition, commit) -> {
           world.require(commit.offset() <= current.get(partition), "a commit is past the poll");
           long offset = unchecked ? current.get(partition) : commit.offset();
-          world.commit(partition, new Store.Commit(offset, commit.metadata()));
+          world.commit(partition, new StateStore.Commit(offset, commit.metadata()));
         });
   }
 

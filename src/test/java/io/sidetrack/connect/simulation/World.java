@@ -2,7 +2,7 @@ package io.sidetrack.connect.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.delivery.Store;
+import io.sidetrack.connect.delivery.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
@@ -157,7 +157,7 @@ final class World implements InstantSource {
     history.writes.add(new History.Write(record, by != null && by.zombie));
   }
 
-  void commit(TopicPartition partition, Store.Commit commit) {
+  void commit(TopicPartition partition, StateStore.Commit commit) {
     if (commit.offset() > kafka.committed(partition)) {
       history.committed(partition, commit.offset());
     }

@@ -2,7 +2,7 @@ package io.sidetrack.connect.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
 import io.sidetrack.connect.delivery.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -84,9 +84,9 @@ final class Fixture {
         0);
   }
 
-  List<Parcel> parcels(int retryTopic, int count) {
+  List<OutgoingRecord> parcels(int retryTopic, int count) {
     return IntStream.range(0, count)
-        .mapToObj(i -> new Parcel(retryTopic, letter(source, i, Kafka.bytes("v" + i))))
+        .mapToObj(i -> new OutgoingRecord(retryTopic, letter(source, i, Kafka.bytes("v" + i))))
         .toList();
   }
 

@@ -7,9 +7,9 @@ import static io.sidetrack.connect.store.Fixture.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.Store;
-import io.sidetrack.connect.delivery.Store.Asked;
-import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.delivery.StateStore;
+import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
+import io.sidetrack.connect.delivery.StateStore.ReceivedRequest;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.HeaderNames;
@@ -61,13 +61,13 @@ class ReadsIT {
 
   @Test
   void eachFollowerGetsItsEntriesOnceHoweverLateItJoins() {
-    get(store.record(closings(f.source, 0, 30_000)));
-    get(store.record(closings(f.sibling, 0, 5)));
+    get(store.writeJournal(closings(f.source, 0, 30_000)));
+    get(store.writeJournal(closings(f.sibling, 0, 5)));
     store.followJournal(f.source);
     List<JournalEntry> seen = new ArrayList<>(collect(1, this::journal));
 
     store.followJournal(f.sibling);
-    get(store.record(closings(f.source, 30_000, 30_001)));
+    get(store.writeJournal(closings(f.source, 30_000, 30_001)));
     seen.addAll(collect(30_006 - seen.size(), this::journal));
 
     assertThat(seen.stream().filter(entry -> entry.source().equals(f.source)).toList())
@@ -83,7 +83,7 @@ class ReadsIT {
 
   @Test
   void requestsAreToldFromLettersAndFromDamage() {
-    get(store.shelve(f.source, f.parcels(1, 3)));
+    get(store.writeLetters(f.source, f.parcels(1, 3)));
     Wire damaged =
         new Wire(null, null, List.of(new RecordHeader(HeaderNames.REQUEST, Kafka.bytes("replay"))));
     List<Address> at =
@@ -92,7 +92,9 @@ class ReadsIT {
     store.followRequests(f.source, 4);
 
     assertThat(store.requestPosition(f.source)).isEqualTo(4);
-    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).containsExactly(at.get(3));
+    assertThat(collect(1, store::pollRequests))
+        .extracting(ReceivedRequest::at)
+        .containsExactly(at.get(3));
     assertThat(store.requestPosition(f.source)).isEqualTo(7);
   }
 
@@ -104,7 +106,9 @@ class ReadsIT {
 
     store.followRequests(f.source, from);
 
-    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).containsExactly(at.get(2));
+    assertThat(collect(1, store::pollRequests))
+        .extracting(ReceivedRequest::at)
+        .containsExactly(at.get(2));
   }
 
   @Test
@@ -133,20 +137,20 @@ class ReadsIT {
               new ProducerRecord<byte[], byte[]>(
                   retry.topic(), 0, null, null, request(f.source, 1).headers())));
       store.followRequests(f.source, 0);
-      List<Address> letter = get(store.shelve(f.source, f.parcels(1, 1)));
+      List<Address> letter = get(store.writeLetters(f.source, f.parcels(1, 1)));
 
       assertThat(fetchAll(store, letter).get(letter.get(0))).isPresent();
       producer.abortTransaction();
     }
     List<Address> at = append(request(f.source, 2));
 
-    assertThat(collect(1, store::pollRequests)).extracting(Asked::at).isEqualTo(at);
+    assertThat(collect(1, store::pollRequests)).extracting(ReceivedRequest::at).isEqualTo(at);
   }
 
   @Test
   void fetchesInAnyOrderAndStopsAtTheByteLimit() {
-    List<Address> all = new ArrayList<>(get(store.shelve(f.source, f.parcels(1, 6000))));
-    all.addAll(get(store.shelve(f.source, f.parcels(Parcel.DLQ, 50))));
+    List<Address> all = new ArrayList<>(get(store.writeLetters(f.source, f.parcels(1, 6000))));
+    all.addAll(get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 50))));
     Random random = new Random(3);
 
     for (int round = 0; round < 12; round++) {
@@ -163,7 +167,7 @@ class ReadsIT {
 
   @Test
   void goneIsSaidOfTrimmedLettersAndNotYetOfAMissingTopic() {
-    List<Address> at = new ArrayList<>(get(store.shelve(f.source, f.parcels(1, 3))));
+    List<Address> at = new ArrayList<>(get(store.writeLetters(f.source, f.parcels(1, 3))));
     at.add(new Address(retry, 99));
     f.cluster().deleteBefore(Map.of(retry, 2L));
     Address missing = new Address(box.name("missing"), 0, 0);
@@ -183,7 +187,7 @@ class ReadsIT {
   void toolsScanRangesAndSeeTheGroup() {
     Cluster cluster = f.cluster();
     Scanner scanner = box.own(cluster.scanner());
-    get(store.shelve(f.source, f.parcels(1, 10)));
+    get(store.writeLetters(f.source, f.parcels(1, 10)));
     cluster.deleteBefore(Map.of(retry, 3L));
     String group = "connect-" + f.prefix;
     assertThat(cluster.hasMembers(group)).isFalse();
@@ -201,7 +205,8 @@ class ReadsIT {
     assertThat(offsets).containsExactly(8L, 3L, 4L, 5L, 6L, 7L, 8L, 9L);
     assertThat(cluster.offsetsAt(List.of(retry), 1)).containsEntry(retry, 3L);
     assertThat(cluster.offsetsAt(List.of(retry), Long.MAX_VALUE)).containsEntry(retry, 10L);
-    assertThat(get(store.committed())).isEqualTo(Map.of(f.source, new Store.Commit(5, "mark")));
+    assertThat(get(store.committed()))
+        .isEqualTo(Map.of(f.source, new StateStore.Commit(5, "mark")));
   }
 
   private List<JournalEntry> journal() {

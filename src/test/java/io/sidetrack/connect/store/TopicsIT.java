@@ -5,7 +5,7 @@ import static io.sidetrack.connect.store.Fixture.get;
 import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Event;
@@ -73,7 +73,7 @@ class TopicsIT {
     for (int i = 0; i < 6; i++) {
       TopicPartition source = new TopicPartition(f.source.topic(), i);
       for (KafkaStore store : stores) {
-        assertThat(get(store.shelve(source, f.parcels(1, 1))).get(0).partition())
+        assertThat(get(store.writeLetters(source, f.parcels(1, 1))).get(0).partition())
             .isEqualTo(description.partitionOf(source));
       }
     }
@@ -82,8 +82,8 @@ class TopicsIT {
   @Test
   void theDescriptionKeepsItsPartitionsAndEveryRetryTopic() {
     KafkaStore first = f.prepared(Layout.of(f.prefix, 3));
-    List<Address> inThird = get(first.shelve(f.source, f.parcels(3, 1)));
-    get(first.record(Fixture.closings(f.source, 0, 12_000)));
+    List<Address> inThird = get(first.writeLetters(f.source, f.parcels(3, 1)));
+    get(first.writeJournal(Fixture.closings(f.source, 0, 12_000)));
 
     KafkaStore second = f.prepared(Layout.of(f.prefix, 1).withPartitions(4));
 
@@ -111,7 +111,7 @@ class TopicsIT {
             "--alter --topic "
                 + f.layout.journal()
                 + " --add-config cleanup.policy=compact,min.compaction.lag.ms=86400000");
-    assertThat(trouble(store.announce(List.of()))).contains("not ready");
+    assertThat(trouble(store.writeEvents(List.of()))).contains("not ready");
 
     f.layout
         .newShelf(dlq, 0, 2048)
@@ -145,10 +145,10 @@ class TopicsIT {
     get(store.prepare(other));
 
     for (TopicPartition source : List.of(f.source, f.sibling, other)) {
-      assertThat(get(store.shelve(source, f.parcels(Parcel.DLQ, 1))).get(0).topic())
+      assertThat(get(store.writeLetters(source, f.parcels(OutgoingRecord.DLQ, 1))).get(0).topic())
           .isEqualTo(source.topic() + "-dlt");
     }
-    get(store.announce(List.of(Event.of(Event.Type.FLOOD, 1, f.prefix, 0).build())));
+    get(store.writeEvents(List.of(Event.of(Event.Type.FLOOD, 1, f.prefix, 0).build())));
     assertThat(box.kafka().count(box.name("events"))).isEqualTo(1);
   }
 

@@ -6,7 +6,7 @@ import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.Store.Parcel;
+import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -49,8 +49,10 @@ class WritesIT {
 
     List<Address> at =
         get(
-            store.shelve(
-                f.source, List.of(new Parcel(Parcel.DLQ, Fixture.letter(f.source, 7, digits)))));
+            store.writeLetters(
+                f.source,
+                List.of(
+                    new OutgoingRecord(OutgoingRecord.DLQ, Fixture.letter(f.source, 7, digits)))));
 
     assertThat(Fixture.fetchAll(store, at).get(at.get(0)).orElseThrow().record().wire().value())
         .isEqualTo(digits);
@@ -67,13 +69,14 @@ class WritesIT {
     box.kafka().alterTopic(dlq, "max.message.bytes", "100");
 
     for (int attempt = 0; attempt < 2; attempt++) {
-      assertThat(trouble(store.shelve(f.source, f.parcels(Parcel.DLQ, letters))))
+      assertThat(trouble(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, letters))))
           .contains("--topic " + dlq + " --add-config max.message.bytes=");
     }
-    assertThat(get(store.shelve(f.source, f.parcels(1, 1)))).hasSize(1);
+    assertThat(get(store.writeLetters(f.source, f.parcels(1, 1)))).hasSize(1);
 
     box.kafka().alterTopic(dlq, "max.message.bytes", "2000000");
-    assertThat(get(store.shelve(f.source, f.parcels(Parcel.DLQ, letters)))).hasSize(letters);
+    assertThat(get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, letters))))
+        .hasSize(letters);
   }
 
   @Test
@@ -87,20 +90,21 @@ class WritesIT {
             f.source, new Hold(0, 0, "", java.util.Base64.getEncoder().encodeToString(noise), "")));
     entries.addAll(closings(f.source, 10, 20_000));
 
-    assertThat(trouble(store.record(entries))).contains("max.message.bytes");
+    assertThat(trouble(store.writeJournal(entries))).contains("max.message.bytes");
 
-    assertThat(get(store.record(List.of(new JournalEntry.Claim(f.source))))).isEqualTo(11);
+    assertThat(get(store.writeJournal(List.of(new JournalEntry.Claim(f.source))))).isEqualTo(11);
   }
 
   @Test
   void aDeletedDlqIsMadeAgain() {
     KafkaStore store = f.prepared();
-    get(store.shelve(f.source, f.parcels(Parcel.DLQ, 1)));
+    get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 1)));
     delete(f.layout.dlqTopic());
 
     Wait.patiently()
         .ignoreExceptions()
-        .until(() -> get(store.shelve(f.source, f.parcels(Parcel.DLQ, 1))).size() == 1);
+        .until(
+            () -> get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 1))).size() == 1);
 
     assertThat(f.cluster().config(f.layout.dlqTopic()).orElseThrow().get("retention.ms").value())
         .isEqualTo("-1");
@@ -114,7 +118,7 @@ class WritesIT {
     Wait.patiently()
         .untilAsserted(
             () ->
-                assertThatThrownBy(() -> get(store.record(closings(f.source, 0, 1))))
+                assertThatThrownBy(() -> get(store.writeJournal(closings(f.source, 0, 1))))
                     .isInstanceOf(JournalLostException.class));
   }
 
@@ -134,8 +138,8 @@ class WritesIT {
   @Test
   void closingLeavesNoThreadAndNoMBean() {
     KafkaStore store = f.prepared();
-    Fixture.fetchAll(store, get(store.shelve(f.source, f.parcels(1, 1))));
-    get(store.record(closings(f.source, 0, 1)));
+    Fixture.fetchAll(store, get(store.writeLetters(f.source, f.parcels(1, 1))));
+    get(store.writeJournal(closings(f.source, 0, 1)));
     get(store.committed());
     store.followRequests(f.source, 0);
     store.followJournal(f.source);

@@ -1,0 +1,57 @@
+package io.sidetrack.connect.delivery;
+
+/**
+ * Chooses how many records to put next, so that a culprit soon fails alone. It only ever picks
+ * sizes: a wrong guess costs time and blames nobody.
+ *
+ * <pre>
+ * [a b c X e f g h] fails    [a b c X] fails    [a b] passes    [c] passes    [X] fails alone
+ * </pre>
+ */
+final class BatchBisector {
+  private static final int FAR = 4096;
+
+  /** How many of the next records are known to have failed together. */
+  private int suspects;
+
+  /** How many of them come before the one that the sink's error pointed at, or negative. */
+  private int beforeHint = -1;
+
+  /** The usual distance between culprits. A longer window would most likely fail. */
+  private int usualGap = FAR;
+
+  private int sinceCulprit = FAR;
+
+  boolean active() {
+    return suspects > 0;
+  }
+
+  int nextSize() {
+    if (active()) {
+      return Math.max(1, beforeHint >= 0 ? beforeHint : suspects / 2);
+    }
+    return sinceCulprit >= FAR ? Integer.MAX_VALUE : Math.max(1, Math.max(usualGap, sinceCulprit));
+  }
+
+  void failed(int size, int hint) {
+    suspects = size;
+    beforeHint = hint < size ? hint : -1;
+  }
+
+  void passed(int count) {
+    suspects = Math.max(0, suspects - count);
+    beforeHint = Math.max(-1, beforeHint - count);
+    sinceCulprit = Math.min(FAR, sinceCulprit + count);
+  }
+
+  void foundCulprit() {
+    reset();
+    usualGap = (usualGap + sinceCulprit) / 2;
+    sinceCulprit = 0;
+  }
+
+  void reset() {
+    suspects = 0;
+    beforeHint = -1;
+  }
+}

@@ -1,0 +1,291 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.RawRecord;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * One task's delivery. The task passes Connect's callbacks on, and after each asks what to pause,
+ * whether to commit and when to call again. Nothing here waits for long or uses a second thread.
+ *
+ * <p>Each partition is a {@link PartitionState}, which owns its cases and its commit. Each {@link
+ * TopicState} has two {@link BatchDispatcher}s to the sink, one for source records and one for
+ * cases.
+ *
+ * @param <R> a record that is ready for the sink
+ */
+public final class DeliveryEngine<R> {
+  /** The longest sleep, and so the longest that an operator's request lies unread. */
+  private static final long IDLE_MS = 250;
+
+  private static final long COMMIT_INTERVAL_MS = 200;
+
+  /** A graceful stop has five seconds, and commits first. */
+  private static final long COMMIT_WAIT_MS = 2_000;
+
+  private static final long STOP_WAIT_MS = 500;
+
+  private final DeliveryContext context;
+  private final Map<TopicPartition, PartitionState<R>> partitions = new LinkedHashMap<>();
+  private final Map<String, TopicState<R>> topics = new LinkedHashMap<>();
+  private final Deque<TopicState<R>> turns = new ArrayDeque<>();
+  private final StallDetector stalls;
+  private final InFlightBatch<R> inFlight;
+  private final PendingWrites events;
+  private final HoldRegistry holds;
+  private final OutageCircuitBreaker breaker;
+  private final CommittedOffsetsCache commits;
+  private final OperatorRequestHandler requestHandler;
+  private final ControlTopicReader<R> controlTopics;
+  private final CaseLimit limit;
+  private final ExpiredCaseSweeper expiry;
+  private final StatusPublisher status;
+  private final LateWriteReporter lateWrites;
+  private long nextCommit;
+
+  public DeliveryEngine(
+      DeliveryConfig config,
+      SinkAdapter<R> sink,
+      StateStore store,
+      DeliveryMetrics metrics,
+      InstantSource clock,
+      RandomGenerator jitter) {
+    context = new DeliveryContext(config, store, metrics, clock, jitter);
+    stalls = new StallDetector(context, partitions.values());
+    inFlight = new InFlightBatch<>(context, sink, stalls);
+    events = new PendingWrites(context);
+    holds = new HoldRegistry(context, events);
+    breaker = new OutageCircuitBreaker(context, holds);
+    commits = new CommittedOffsetsCache(context);
+    requestHandler = new OperatorRequestHandler(context, commits);
+    controlTopics = new ControlTopicReader<>(context, requestHandler, partitions);
+    limit = new CaseLimit(context, holds, partitions.values());
+    expiry = new ExpiredCaseSweeper(context, partitions.values());
+    status = new StatusPublisher(context, holds);
+    lateWrites = new LateWriteReporter(context, controlTopics, holds);
+  }
+
+  /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
+  public void open(Collection<TopicPartition> sources) {
+    sources.forEach(source -> open(source, new PendingWrites(context)));
+    context.wakeAt(0);
+  }
+
+  private PartitionState<R> open(TopicPartition source, PendingWrites writes) {
+    remove(source);
+    TopicState<R> topic = topics.get(source.topic());
+    if (topic == null) {
+      topic = new TopicState<>(context, inFlight, holds, breaker, limit::reached, source.topic());
+      topics.put(topic.name, topic);
+      turns.add(topic);
+    }
+    PartitionState<R> partition =
+        new PartitionState<>(context, commits, topic.history, source, writes);
+    partitions.put(source, partition);
+    topic.partitions.add(partition);
+    return partition;
+  }
+
+  /** Gives partitions up. Whatever was not committed comes again, to their next owner. */
+  public void close(Collection<TopicPartition> sources) {
+    List<PartitionState<R>> closing =
+        sources.stream().map(partitions::get).filter(Objects::nonNull).toList();
+    stalls.notice();
+    closing.forEach(inFlight::abandon);
+    lateWrites.check(closing);
+    sources.forEach(this::remove);
+    topics.values().forEach(TopicState::endIdleHolds);
+    topics.values().removeIf(topic -> topic.partitions.isEmpty());
+    turns.removeIf(topic -> topic.partitions.isEmpty());
+  }
+
+  private void remove(TopicPartition source) {
+    PartitionState<R> partition = partitions.remove(source);
+    if (partition != null) {
+      partition.close();
+      inFlight.abandon(partition);
+      topicOf(partition).partitions.remove(partition);
+    }
+  }
+
+  /** Takes records of one open partition from the worker, in order. */
+  public void accept(TopicPartition source, List<RawRecord> records) {
+    PartitionState<R> partition =
+        requireNonNull(partitions.get(source), "the partition was never opened");
+    if (partition.hasSeen(records.get(0).origin().offset())) {
+      // The consumer has gone back by itself, as when the topic is re-created. Load afresh.
+      // Without the checkpoint, the records since the last one could look like a gap.
+      partition.checkpoint();
+      partition = open(source, partition.writes);
+    }
+    records.forEach(partition::accept);
+    topicOf(partition).source.add(partition);
+  }
+
+  /**
+   * Does one slice of whatever there is to do.
+   *
+   * @param deliver false while the connector is paused, when nothing may reach the sink
+   * @throws ConnectException if the user's settings say to stop, or a stored format is too new
+   */
+  public void work(boolean deliver) {
+    long start = context.now();
+    context.resetAlarm(start + IDLE_MS);
+    stalls.notice();
+    commits.refresh();
+    partitions.values().forEach(PartitionState::advance);
+    controlTopics.read();
+    partitions.values().stream()
+        .filter(partition -> partition.ownership.lost())
+        .forEach(inFlight::abandon);
+    if (deliver) {
+      inFlight.askAgain();
+    }
+    if (!inFlight.busy()) {
+      partitions.values().forEach(requestHandler::carryOut);
+      expiry.check();
+    }
+    if (deliver) {
+      deliver(start + context.config.slice().toMillis());
+    }
+    topics.values().forEach(TopicState::endIdleHolds);
+    limit.reached();
+    partitions.values().forEach(PartitionState::advance);
+    commits.refresh();
+    holdForStore();
+    status.report(topics.values());
+    events.sendWithoutWaiting();
+    holds.checkTimeout();
+  }
+
+  /**
+   * Gives the topics a window each, in turn. It goes round again only while source records are in
+   * hand, so that a long queue of cases does not keep the worker from polling for more.
+   */
+  private void deliver(long deadline) {
+    int extraRounds = 1;
+    boolean moved;
+    do {
+      moved = false;
+      for (int i = 0; i < turns.size() && !(moved && context.now() >= deadline); i++) {
+        if (!stalls.allClear()) {
+          return;
+        }
+        TopicState<R> topic = turns.remove();
+        turns.add(topic);
+        moved |= topic.step(deadline);
+      }
+    } while (moved && context.now() < deadline && (hasSourceRecords() || extraRounds-- > 0));
+    if (moved) {
+      context.wakeAt(0);
+    }
+  }
+
+  private boolean hasSourceRecords() {
+    return turns.stream().anyMatch(topic -> topic.source.hasRecords());
+  }
+
+  private void holdForStore() {
+    StoreException storeError =
+        controlTopics.storeError() == null ? commits.storeError() : controlTopics.storeError();
+    for (TopicState<R> topic : turns) {
+      storeError = storeError == null ? topic.cases.storeError() : storeError;
+      for (PartitionState<R> partition : topic.partitions) {
+        storeError = storeError == null ? partition.storeError() : storeError;
+      }
+    }
+    if (storeError != null) {
+      holds.hold(
+          HoldRegistry.Scope.STORE,
+          Failure.of("kafka", String.valueOf(storeError.getMessage())),
+          storeError.advice());
+    } else if (!holds.isEmpty()) {
+      holds.end(HoldRegistry.Scope.STORE, "Kafka answers again");
+    }
+  }
+
+  /**
+   * Says what may be committed, after a short wait for the journal to note it.
+   *
+   * @param positions the worker's own position in each partition that it is about to commit
+   */
+  public Map<TopicPartition, StateStore.Commit> commit(Map<TopicPartition, Long> positions) {
+    List<PartitionState<R>> committing =
+        partitions.values().stream()
+            .filter(partition -> positions.containsKey(partition.source))
+            .toList();
+    for (PartitionState<R> partition : committing) {
+      partition.noteWorkerPosition(requireNonNull(positions.get(partition.source)));
+      partition.checkpoint();
+    }
+    // Also a lane that is still settling a gap, since this may be the last call before it closes.
+    List<PendingWrites> allWrites =
+        committing.stream()
+            .filter(partition -> !partition.ownership.lost())
+            .map(partition -> partition.writes)
+            .toList();
+    PendingWrites.drain(allWrites, context.now() + COMMIT_WAIT_MS);
+    Map<TopicPartition, StateStore.Commit> offered = new HashMap<>();
+    for (PartitionState<R> partition : committing) {
+      StateStore.Commit commit = partition.commit();
+      if (commit != null) {
+        offered.put(partition.source, commit);
+      }
+    }
+    context.wakeAt(0);
+    return offered;
+  }
+
+  /** Whether to ask the worker for a commit now. It says so at most a few times a second. */
+  public boolean takeCommitRequest() {
+    if (!context.commitWanted() || !context.isTime(nextCommit)) {
+      return false;
+    }
+    context.commitWanted(false);
+    nextCommit = context.now() + COMMIT_INTERVAL_MS;
+    return true;
+  }
+
+  /** The partitions from which the worker must not poll. */
+  public Set<TopicPartition> paused() {
+    boolean atLimit = holds.get(HoldRegistry.Scope.LIMIT) != null;
+    Set<TopicPartition> paused = new HashSet<>();
+    for (TopicState<R> topic : turns) {
+      boolean held = atLimit || breaker.isHeld(topic.scope);
+      for (PartitionState<R> partition : topic.partitions) {
+        if (held || !partition.owned() || !partition.backlog.isEmpty()) {
+          paused.add(partition.source);
+        }
+      }
+    }
+    return paused;
+  }
+
+  /** How long the worker may poll before it calls {@link #work} again, in milliseconds. */
+  public long sleepMs() {
+    return Math.min(IDLE_MS, Math.max(1, context.alarm() - context.now()));
+  }
+
+  /** Gives the last events a moment to be written. */
+  public void stop() {
+    PendingWrites.drain(List.of(events, status.journal), context.now() + STOP_WAIT_MS);
+  }
+
+  private TopicState<R> topicOf(PartitionState<R> partition) {
+    return requireNonNull(topics.get(partition.source.topic()));
+  }
+}

@@ -1,0 +1,96 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets one window at a time into the sink, and stays with it until there is an outcome. Any call to
+ * the sink may write, so it looks for a stall before and after each.
+ */
+final class InFlightBatch<R> {
+  private final DeliveryContext context;
+  private final SinkAdapter<R> sink;
+  private final StallDetector stalls;
+  private @Nullable Put<R> current;
+  private long askAt;
+
+  private record Put<R>(List<PendingRecord<R>> batch, Consumer<BatchResult> settle, long since) {}
+
+  InFlightBatch(DeliveryContext context, SinkAdapter<R> sink, StallDetector stalls) {
+    this.context = context;
+    this.sink = sink;
+    this.stalls = stalls;
+  }
+
+  SinkAdapter.Prepared<R> prepare(RawRecord record) {
+    return sink.prepare(record);
+  }
+
+  /** Whether a window is in the sink. While one is, no case may change whom it blocks. */
+  boolean busy() {
+    return current != null;
+  }
+
+  /** Does nothing if the task has stalled while it made the window, which is then made again. */
+  void deliver(List<PendingRecord<R>> batch, Consumer<BatchResult> settle) {
+    if (!stalls.allClear()) {
+      return;
+    }
+    List<R> records = new ArrayList<>(batch.size());
+    for (PendingRecord<R> pending : batch) {
+      records.add(requireNonNull(pending.prepared));
+    }
+    BatchResult result = sink.deliver(records);
+    conclude(new Put<>(batch, settle, context.now()), result);
+  }
+
+  void askAgain() {
+    if (current != null && context.isTime(askAt) && stalls.allClear()) {
+      conclude(current, sink.askAgain());
+    }
+  }
+
+  /** Forgets a window that holds records of a partition which is gone. The others are put again. */
+  void abandon(PartitionState<R> partition) {
+    if (current != null
+        && current.batch().stream().anyMatch(pending -> pending.partition == partition)) {
+      current.batch().forEach(pending -> pending.maybeApplied = true);
+      noteIfLate(current.batch());
+      current = null;
+    }
+  }
+
+  private void noteIfLate(List<PendingRecord<R>> batch) {
+    stalls.notice();
+    for (PendingRecord<R> pending : batch) {
+      if (!pending.partition.ownership.proven()) {
+        pending.partition.noteStalledPut(pending.record.origin());
+      }
+    }
+  }
+
+  private void conclude(Put<R> asked, BatchResult result) {
+    current = null;
+    noteIfLate(asked.batch());
+    long now = context.now();
+    long waited = now - asked.since();
+    if (!(result instanceof BatchResult.Unconfirmed)) {
+      asked.settle().accept(result);
+    } else if (waited >= context.config.confirmTimeout().toMillis()) {
+      asked
+          .settle()
+          .accept(
+              new BatchResult.Failed(
+                  InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_SUSPECT));
+    } else {
+      current = asked;
+      askAt = now + 1 + waited / 4;
+      context.wakeAt(askAt);
+    }
+  }
+}

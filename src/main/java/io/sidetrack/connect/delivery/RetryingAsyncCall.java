@@ -1,0 +1,108 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call to the store at a time, never waited for, and made again after a back-off if it fails.
+ */
+final class RetryingAsyncCall {
+  private static final long SLOWEST_CHECK_MS = 100;
+
+  private final DeliveryContext context;
+  private @Nullable Future<?> inFlight;
+  private long startedAt;
+  private @Nullable StoreException storeError;
+  private int failures;
+  private long retryAt;
+
+  RetryingAsyncCall(DeliveryContext context) {
+    this.context = context;
+  }
+
+  /** Why the last try failed; null once one has succeeded. */
+  @Nullable StoreException storeError() {
+    return storeError;
+  }
+
+  /** Starts the call or looks in on it. Pass the same call until its result comes back. */
+  @SuppressWarnings("unchecked")
+  <T> Optional<T> poll(Supplier<Future<? extends T>> call) {
+    try {
+      if (inFlight == null) {
+        if (!context.isTime(retryAt)) {
+          return Optional.empty();
+        }
+        startedAt = context.now();
+        inFlight = call.get();
+      }
+      if (!inFlight.isDone()) {
+        long now = context.now();
+        context.wakeAt(now + Math.min(SLOWEST_CHECK_MS, 1 + (now - startedAt) / 4));
+        return Optional.empty();
+      }
+      Object result = resultOf(inFlight);
+      reset();
+      return Optional.of((T) requireNonNullElse(result, true));
+    } catch (StoreException e) {
+      inFlight = null;
+      storeError = e;
+      retryAt = context.now() + context.backoff(++failures);
+      context.wakeAt(retryAt);
+      return Optional.empty();
+    }
+  }
+
+  /** The same, for a call that answers at once. */
+  <T> Optional<T> run(Supplier<T> call) {
+    return poll(() -> CompletableFuture.completedFuture(call.get()));
+  }
+
+  /** Waits for the call in flight, and says whether there is news to {@link #poll} for. */
+  boolean await(long deadline) {
+    if (inFlight == null) {
+      return false;
+    }
+    try {
+      inFlight.get(Math.max(0, deadline - context.now()), TimeUnit.MILLISECONDS);
+      return true;
+    } catch (ExecutionException e) {
+      return true;
+    } catch (TimeoutException e) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  /** Forgets the call and its trouble. */
+  void reset() {
+    inFlight = null;
+    storeError = null;
+    failures = 0;
+    retryAt = 0;
+  }
+
+  private static @Nullable Object resultOf(Future<?> done) {
+    try {
+      return done.get();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause
+          ? cause
+          : new ConnectException(e.getCause());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new StoreException("Interrupted while waiting for Kafka", "", e);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package io.sidetrack.connect.delivery;
+
+import java.util.Collection;
+
+/**
+ * Notices that the task has stood still, in a freeze or a long call. Another task may then be ahead
+ * of it in the same partitions.
+ */
+final class StallDetector {
+  /** Half the shortest session timeout that a broker allows by default. */
+  private static final long STALL_MS = 3_000;
+
+  private final DeliveryContext context;
+  private final Collection<? extends PartitionState<?>> partitions;
+  private long awakeAt;
+
+  StallDetector(DeliveryContext context, Collection<? extends PartitionState<?>> partitions) {
+    this.context = context;
+    this.partitions = partitions;
+  }
+
+  /** Doubts every claim if the last call was long ago. */
+  void notice() {
+    long now = context.now();
+    if (now - awakeAt > STALL_MS) {
+      partitions.forEach(partition -> partition.ownership.requireRecheck());
+      context.wakeAt(0);
+    }
+    awakeAt = now;
+  }
+
+  /** Whether a write may begin now. */
+  boolean allClear() {
+    notice();
+    return partitions.stream().noneMatch(PartitionState::awaitsRecheck);
+  }
+}

@@ -1,0 +1,133 @@
+package io.sidetrack.connect.delivery;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase.State;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells the outside where the task stands: gauges, each partition's hold, and long waits. */
+final class StatusPublisher {
+  private static final Logger log = LoggerFactory.getLogger(StatusPublisher.class);
+  private static final long GAUGE_INTERVAL_MS = 200;
+
+  private final DeliveryContext context;
+  private final HoldRegistry holds;
+
+  /** Apart from the events' outbox, so that a hold on the events topic can still be shown. */
+  final PendingWrites journal;
+
+  private long nextGauges;
+  private long nextWaitingEvent;
+
+  StatusPublisher(DeliveryContext context, HoldRegistry holds) {
+    this.context = context;
+    this.holds = holds;
+    this.journal = new PendingWrites(context);
+  }
+
+  <R> void report(Collection<TopicState<R>> topics) {
+    long now = context.now();
+    if (now >= nextGauges) {
+      nextGauges = now + GAUGE_INTERVAL_MS;
+      updateGauges(
+          topics.stream()
+              .flatMap(topic -> topic.partitions.stream())
+              .filter(PartitionState::owned)
+              .toList());
+      if (journal.isEmpty()) {
+        topics.forEach(topic -> topic.partitions.forEach(partition -> showHold(topic, partition)));
+      }
+    }
+    if (now >= nextWaitingEvent) {
+      nextWaitingEvent = now + context.config.waitingInterval().toMillis();
+      topics.forEach(this::publishWaiting);
+    }
+    journal.sendWithoutWaiting();
+  }
+
+  private void updateGauges(List<? extends PartitionState<?>> partitions) {
+    long oldest =
+        partitions.stream()
+            .flatMap(partition -> partition.cases.all().findFirst().stream())
+            .mapToLong(c -> c.since)
+            .min()
+            .orElse(0);
+    context.metrics.update(
+        new DeliveryMetrics.Snapshot(
+            count(partitions, State.WAITING),
+            count(partitions, State.RETRYING),
+            count(partitions, State.DEAD),
+            oldest,
+            holds.since()));
+  }
+
+  private static long count(List<? extends PartitionState<?>> partitions, State state) {
+    return partitions.stream().mapToLong(partition -> partition.cases.count(state)).sum();
+  }
+
+  private void showHold(TopicState<?> topic, PartitionState<?> partition) {
+    Hold hold = holds.isEmpty() ? null : holdOf(topic);
+    if (!Objects.equals(hold, partition.shownHold)
+        && !partition.loading()
+        && !partition.ownership.lost()) {
+      partition.shownHold = hold;
+      journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source, hold));
+    }
+  }
+
+  private @Nullable Hold holdOf(TopicState<?> topic) {
+    return Stream.of(
+            HoldRegistry.Scope.SINK,
+            topic.scope,
+            HoldRegistry.Scope.STORE,
+            HoldRegistry.Scope.LIMIT,
+            new HoldRegistry.Scope(HoldRegistry.Kind.SLOWDOWN, topic.name))
+        .map(holds::get)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  /** Waiting records are not in the DLQ, so without this nobody would hear of them. */
+  private void publishWaiting(TopicState<?> topic) {
+    List<? extends PartitionState<?>> partitions =
+        topic.partitions.stream().filter(PartitionState::owned).toList();
+    long waiting = count(partitions, State.WAITING);
+    long since =
+        partitions.stream()
+            .flatMap(
+                partition ->
+                    partition
+                        .cases
+                        .all()
+                        .filter(c -> c.state() == State.WAITING)
+                        .findFirst()
+                        .stream())
+            .mapToLong(c -> c.since)
+            .min()
+            .orElse(Long.MAX_VALUE);
+    if (context.now() - since >= context.config.waitingInterval().toMillis()) {
+      log.warn(
+          "{} records of {} wait behind older ones of their keys, the first since {}",
+          waiting,
+          topic.name,
+          Instant.ofEpochMilli(since));
+      holds.publish(
+          context
+              .event(Event.Type.WAITING)
+              .topic(topic.name)
+              .count(waiting)
+              .since(since)
+              .detail(
+                  "They go once the cases ahead of them are delivered, discarded or released."));
+    }
+  }
+}
