@@ -5,7 +5,7 @@
 
   <groupId>io.sidetrack</groupId>
   <artifactId>kafka-connect-sidetrack</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Sidetrack</name>
   <description>Wraps a Kafka Connect sink so that one bad record never stops the line.</description>

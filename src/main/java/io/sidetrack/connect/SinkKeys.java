@@ -14,6 +14,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.SHORT;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
+import io.sidetrack.connect.delivery.FloodAction;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.verdict.Verdict;
@@ -30,6 +31,8 @@ final class SinkKeys {
   static final String BOOTSTRAP_SERVERS = KAFKA + "bootstrap.servers";
   static final String DELEGATE_CLASS = "delegate.connector.class";
   static final String ORDERING = "sidetrack.ordering";
+  static final String IN_PLACE = "sidetrack.ordering.in.place";
+  static final String FLOOD = "sidetrack.flood";
   static final String RETRY_DELAYS = "sidetrack.retry.delays";
   static final String BLOCKING_ATTEMPTS = "sidetrack.retry.blocking.attempts";
   static final String BLOCKING_BACKOFF = "sidetrack.retry.blocking.backoff";
@@ -141,6 +144,20 @@ final class SinkKeys {
             oneOf(Ordering.values()),
             HIGH,
             "What a later record of a key does while an earlier one is set aside. `key`: it waits until that one is delivered or dead. `strict`: it waits even then. `latest`: it goes ahead and supersedes it. `none`: it goes ahead.")
+        .define(
+            IN_PLACE,
+            STRING,
+            null,
+            Conditions.VALIDATOR,
+            LOW,
+            "A CEL condition for records that affect more than their key. Such a record keeps its place in its partition: it waits for the cases before it, and nothing passes it. The condition sees the record before any transform. Unset, it matches a Debezium truncate event: a null key, and a value whose `op` is `t`. `false` matches no record.")
+        .define(
+            FLOOD,
+            STRING,
+            FloodAction.DEAD_LETTER.toString(),
+            oneOf(FloodAction.values()),
+            MEDIUM,
+            "What happens when the sink has refused 100 records in a row as bad data, and takes none of the later records that are tried. `dead-letter` goes on filling the DLQ. `hold` takes it for an outage, and holds the topic.")
         .define(
             RETRY_DELAYS,
             LIST,

@@ -122,7 +122,9 @@ final class Trail implements AutoCloseable {
         shared(e.asker()),
         shared(e.detail()),
         e.count(),
-        e.since());
+        e.since(),
+        shared(e.probes()),
+        e.skip());
   }
 
   @SuppressWarnings("unchecked") // An interner returns an equal object, so one of the same class.

@@ -53,6 +53,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       new Judgement(
           Verdict.HOLD,
           Judgement.Trait.WHOLE_SINK,
+          Judgement.Ambiguity.NONE,
           Failure.of("starting", "The sink's task has not finished starting"),
           "Check that the sink's target is running and that this worker can reach it.");
 

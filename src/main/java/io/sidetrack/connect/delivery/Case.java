@@ -93,7 +93,8 @@ final class Case {
         overtaken(),
         released(),
         tombstone(),
-        note);
+        note,
+        null);
   }
 
   State state() {

@@ -84,7 +84,16 @@ final class HoldRegistry {
           LogText.of(failure),
           advice);
     }
-    Hold hold = new Hold(since, context.config.task(), failure.code(), failure.rootCause(), advice);
+    Hold hold =
+        new Hold(
+            since,
+            context.config.task(),
+            failure.code(),
+            failure.rootCause(),
+            advice,
+            null,
+            null,
+            null);
     open.put(scope, new Open(hold, failure, loggedAt));
     if (before == null) {
       publish(Event.Type.HOLD_BEGAN, scope, failure, since, advice);

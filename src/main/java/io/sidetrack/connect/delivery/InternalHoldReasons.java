@@ -27,6 +27,11 @@ final class InternalHoldReasons {
   private InternalHoldReasons() {}
 
   private static Judgement hold(String code, String error, String advice) {
-    return new Judgement(Verdict.HOLD, Judgement.Trait.NONE, Failure.of(code, error), advice);
+    return new Judgement(
+        Verdict.HOLD,
+        Judgement.Trait.NONE,
+        Judgement.Ambiguity.NONE,
+        Failure.of(code, error),
+        advice);
   }
 }

@@ -221,7 +221,7 @@ final class PartitionState<R> {
 
   private void checkpoint(long offset, long requests) {
     Progress progress =
-        new Progress(ownership.topicId(), offset, requests, ordered(), history.confirmedAt());
+        new Progress(ownership.topicId(), offset, requests, ordered(), history.confirmedAt(), null);
     queued = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.stamp(), progress));
     writes.onceDurable(() -> noted = offset);

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param detail why a request was refused, or what to do about the event
  * @param count the attempts of a failed record, or the records in a flood or a wait
  * @param since when the hold, the case or the longest wait began
+ * @param probes for a hold, which other records were tried, or why none was
+ * @param skip for a hold that names a record, the command that sets that record aside
  */
 public record Event(
     int version,
@@ -35,7 +37,9 @@ public record Event(
     @Nullable Asker asker,
     @Nullable String detail,
     @Nullable Long count,
-    @Nullable Long since) {
+    @Nullable Long since,
+    @Nullable String probes,
+    @Nullable String skip) {
 
   public static final int VERSION = 1;
 
@@ -126,6 +130,8 @@ public record Event(
     private @Nullable String detail;
     private @Nullable Long count;
     private @Nullable Long since;
+    private @Nullable String probes;
+    private @Nullable String skip;
 
     private Builder(Type type, long time, String connector, int task) {
       this.type = type;
@@ -181,10 +187,20 @@ public record Event(
       return this;
     }
 
+    public Builder probes(@Nullable String probes) {
+      this.probes = probes;
+      return this;
+    }
+
+    public Builder skip(String command) {
+      this.skip = command;
+      return this;
+    }
+
     public Event build() {
       return new Event(
           VERSION, type, time, connector, task, topic, id, outcome, letter, cause, asker, detail,
-          count, since);
+          count, since, probes, skip);
     }
   }
 }

@@ -36,6 +36,7 @@ public final class HeaderNames {
   public static final String REQUEST_SLOT = REQUEST + ".slot";
   public static final String REQUEST_ANSWERS = REQUEST + ".answers";
   public static final String REQUEST_ALLOW_STALE = REQUEST + ".allow.stale";
+  public static final String REQUEST_CAUSE = REQUEST + ".cause";
 
   public static final String STAMP = SIDETRACK + "stamp";
 

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.letter;
 
+import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +31,16 @@ public sealed interface JournalEntry {
    * @param requestsFrom every request below this offset of {@code retry-1} has been dealt with
    * @param ordered whether records that passed a case have been marking it
    * @param confirmedAt when the sink last confirmed a record of the topic, or 0
+   * @param skips the skip requests below {@code requestsFrom} that are still in force, or null if
+   *     there are none. They lie here, and not on a case, because a held record has no case.
    */
   record Progress(
-      String topicId, long offset, long requestsFrom, boolean ordered, long confirmedAt) {}
+      String topicId,
+      long offset,
+      long requestsFrom,
+      boolean ordered,
+      long confirmedAt,
+      @Nullable List<Skip> skips) {}
 
   /**
    * A case's new state.

@@ -36,6 +36,9 @@ public final class Letters {
     added.add(header(HeaderNames.REQUEST_SLOT, request.slot()));
     added.add(header(HeaderNames.REQUEST_ANSWERS, request.answers()));
     added.add(header(HeaderNames.REQUEST_ALLOW_STALE, request.allowStale()));
+    if (request.cause() != null) {
+      added.add(header(HeaderNames.REQUEST_CAUSE, request.cause()));
+    }
     return write(request.letter(), added, DEFAULT_HEADER_BYTES);
   }
 
@@ -136,7 +139,10 @@ public final class Letters {
                 Long.parseLong(added.required(HeaderNames.REQUEST_SLOT)),
                 Address.parse(added.required(HeaderNames.REQUEST_ANSWERS)),
                 added.flag(HeaderNames.REQUEST_ALLOW_STALE),
-                letter(added)));
+                letter(added),
+                added.has(HeaderNames.REQUEST_CAUSE)
+                    ? added.text(HeaderNames.REQUEST_CAUSE)
+                    : null));
   }
 
   private static <T> T reading(Wire wire, Function<AddedHeaders, T> reader) {

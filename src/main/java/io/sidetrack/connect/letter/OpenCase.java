@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param overtaken whether a later record of its key has reached the sink
  * @param released whether an operator has let the later records of its key go ahead
  * @param note the request that the owner has accepted and not yet carried out
+ * @param probed what probes showed about its error; null if it was not set aside after probing
  */
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 public record OpenCase(
@@ -30,7 +31,8 @@ public record OpenCase(
     boolean overtaken,
     boolean released,
     boolean tombstone,
-    @Nullable Note note) {
+    @Nullable Note note,
+    @Nullable Probed probed) {
 
   public static final long NO_KEY = 0;
 
@@ -47,6 +49,16 @@ public record OpenCase(
       return name().toLowerCase(Locale.ROOT);
     }
   }
+
+  /**
+   * An error that the sink gave for some records while it took others.
+   *
+   * @param fingerprint that of the case's own last failure. For a waiting case, which was parked
+   *     untried, it is that of the failures around it.
+   * @param mayBeLoad whether the error may yet pass by itself, so that the case is retried for a
+   *     day
+   */
+  public record Probed(String fingerprint, boolean mayBeLoad) {}
 
   /**
    * A request that is noted on a case.

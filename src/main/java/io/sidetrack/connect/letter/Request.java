@@ -3,7 +3,9 @@ package io.sidetrack.connect.letter;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
 import java.util.Locale;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What an operator asks of a case's owner. It is a record in {@code retry-1}, in the partition that
@@ -11,11 +13,17 @@ import org.apache.kafka.common.record.TimestampType;
  *
  * @param slot the case's {@linkplain JournalEntry.Case#slot slot}, or {@link #NEW_CASE}
  * @param answers where the case's bytes lay when the operator looked. The request counts only while
- *     they still lie there, so sending it twice does no harm.
+ *     they still lie there, so sending it twice does no harm. A skip does not use it.
  * @param letter for a replay, the bytes to deliver; otherwise only the origin and the asker
+ * @param cause for a skip of every record that fails with one error, that error's fingerprint
  */
 public record Request(
-    Action action, long slot, Address answers, boolean allowStale, Letter letter) {
+    Action action,
+    long slot,
+    Address answers,
+    boolean allowStale,
+    Letter letter,
+    @Nullable String cause) {
   /** The slot of a foreign or archived letter, which has no case until it is replayed. */
   public static final long NEW_CASE = -1;
 
@@ -23,7 +31,9 @@ public record Request(
   public enum Action {
     REPLAY,
     DISCARD,
-    RELEASE;
+    RELEASE,
+    /** Makes a held record or a retrying case a dead letter. Release 0.1.0 passes over it. */
+    SKIP;
 
     @JsonValue
     @Override
@@ -47,21 +57,38 @@ public record Request(
             null,
             asker,
             false);
-    return new Request(Action.REPLAY, slot, answers, allowStale, replayed);
+    return new Request(Action.REPLAY, slot, answers, allowStale, replayed, null);
   }
 
-  /** A discard or a release. It carries no bytes, so it leaves no new copy to erase. */
+  /** A discard, release or skip. It carries no bytes, so it leaves no new copy to erase. */
   public static Request of(Action action, long slot, Address answers, Address origin, Asker asker) {
     if (action == Action.REPLAY) {
       throw new IllegalArgumentException("A replay needs the bytes to deliver");
     }
+    return new Request(action, slot, answers, false, emptyLetter(origin, asker), null);
+  }
+
+  /** Asks for the record that a hold names to be made a dead letter. */
+  public static Request skip(Address origin, Asker asker) {
+    return of(Action.SKIP, origin.offset(), origin, origin, asker);
+  }
+
+  /**
+   * Asks for each record of the partition that fails alone with this cause to be made a dead
+   * letter, until the sink next confirms a record of the topic.
+   */
+  public static Request skipCause(TopicPartition source, String fingerprint, Asker asker) {
+    Address start = new Address(source, 0);
+    return new Request(Action.SKIP, 0, start, false, emptyLetter(start, asker), fingerprint);
+  }
+
+  private static Letter emptyLetter(Address origin, Asker asker) {
     RawRecord empty =
         new RawRecord(
             origin,
             RawRecord.NO_TIMESTAMP,
             TimestampType.NO_TIMESTAMP_TYPE,
             new Wire(null, null, List.of()));
-    return new Request(
-        action, slot, answers, false, new Letter(empty, "", 0, 0, 0, 0, 0, null, asker, false));
+    return new Letter(empty, "", 0, 0, 0, 0, 0, null, asker, false);
   }
 }

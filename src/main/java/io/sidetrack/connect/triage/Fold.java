@@ -89,7 +89,8 @@ final class Fold {
         open.overtaken(),
         open.released(),
         open.tombstone(),
-        open.note());
+        open.note(),
+        open.probed());
   }
 
   private String shared(String name) {

@@ -2,6 +2,7 @@ package io.sidetrack.connect.verdict;
 
 import io.sidetrack.connect.expression.Scope;
 import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.util.List;
 
@@ -21,7 +22,12 @@ public final class Judge {
     Finding finding = Finding.of(causes, scene);
     Failure failure = describer.describe(causes, finding, scene);
     Judgement builtIn =
-        new Judgement(finding.rule().verdict(), trait(finding, scene), failure, advice(finding));
+        new Judgement(
+            finding.rule().verdict(),
+            trait(finding, scene),
+            Ambiguity.NONE,
+            failure,
+            advice(finding));
     if (!userRules.isEmpty()) {
       Scope scope = UserRule.scope(causes, failure, scene);
       for (UserRule rule : userRules) {
@@ -45,6 +51,7 @@ public final class Judge {
     return new Judgement(
         Verdict.HOLD,
         Trait.WHOLE_SINK,
+        Ambiguity.NONE,
         describer.describe(causes, finding, scene),
         "The sink would not start. " + advice);
   }
@@ -81,6 +88,7 @@ public final class Judge {
     return new Judgement(
         rule.verdict(),
         agrees ? builtIn.trait() : Trait.NONE,
+        Ambiguity.NONE,
         builtIn.failure(),
         agrees ? advice + " " + builtIn.advice() : advice);
   }

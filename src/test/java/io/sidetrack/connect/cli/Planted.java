@@ -116,6 +116,7 @@ public final class Planted {
               false,
               false,
               false,
+              null,
               null);
       entries.add(entry(offset, open));
     }

@@ -73,10 +73,23 @@ final class Samples {
             Request.Action.REPLAY, new Address("shop-retry-1", 0, 9), true, true, ASKER);
     OpenCase full =
         new OpenCase(
-            42, OpenCase.State.DEAD, -77, DLQ, TIME, TIME + 1, "0badf00d", true, true, true, note);
+            42,
+            OpenCase.State.DEAD,
+            -77,
+            DLQ,
+            TIME,
+            TIME + 1,
+            "0badf00d",
+            true,
+            true,
+            true,
+            note,
+            null);
     OpenCase least =
-        new OpenCase(0, OpenCase.State.WAITING, 0, DLQ, TIME, 0, null, false, false, false, null);
-    JournalEntry.Progress progress = new JournalEntry.Progress("topic-id", 43, 10, true, TIME);
+        new OpenCase(
+            0, OpenCase.State.WAITING, 0, DLQ, TIME, 0, null, false, false, false, null, null);
+    JournalEntry.Progress progress =
+        new JournalEntry.Progress("topic-id", 43, 10, true, TIME, null);
     return Map.of(
         "claim", new JournalEntry.Claim(SOURCE),
         "fence", new JournalEntry.Fence(SOURCE, 5),
@@ -84,7 +97,9 @@ final class Samples {
         "case", new JournalEntry.Case(SOURCE, 5, 42, full),
         "case-waiting", new JournalEntry.Case(SOURCE, 5, 0, least),
         "case-closed", new JournalEntry.Case(SOURCE, 5, 42, null),
-        "hold", new JournalEntry.Holding(SOURCE, new Hold(TIME, 1, "08001", "refused", "Start it")),
+        "hold",
+            new JournalEntry.Holding(
+                SOURCE, new Hold(TIME, 1, "08001", "refused", "Start it", null, null, null)),
         "hold-ended", new JournalEntry.Holding(SOURCE, null));
   }
 }

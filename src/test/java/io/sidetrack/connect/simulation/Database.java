@@ -39,7 +39,12 @@ final class Database {
   }
 
   static Judgement judgement(Verdict verdict, Judgement.Trait trait, String code) {
-    return new Judgement(verdict, trait, Failure.of(code, "It failed: " + code), "Mend " + code);
+    return new Judgement(
+        verdict,
+        trait,
+        Judgement.Ambiguity.NONE,
+        Failure.of(code, "It failed: " + code),
+        "Mend " + code);
   }
 
   void expect(Address origin, Nature nature, long acceptedFrom) {

@@ -87,7 +87,16 @@ class WritesIT {
     List<JournalEntry> entries = new ArrayList<>(closings(f.source, 0, 10));
     entries.add(
         new JournalEntry.Holding(
-            f.source, new Hold(0, 0, "", java.util.Base64.getEncoder().encodeToString(noise), "")));
+            f.source,
+            new Hold(
+                0,
+                0,
+                "",
+                java.util.Base64.getEncoder().encodeToString(noise),
+                "",
+                null,
+                null,
+                null)));
     entries.addAll(closings(f.source, 10, 20_000));
 
     assertThat(trouble(store.writeJournal(entries))).contains("max.message.bytes");

@@ -19,7 +19,7 @@ class FoldTest {
   private static OpenCase open(
       long offset, OpenCase.State state, long key, long since, String cause) {
     Address at = new Address("dlq", 0, offset);
-    return new OpenCase(offset, state, key, at, since, 0, cause, false, false, false, null);
+    return new OpenCase(offset, state, key, at, since, 0, cause, false, false, false, null, null);
   }
 
   private void put(TopicPartition source, OpenCase open) {

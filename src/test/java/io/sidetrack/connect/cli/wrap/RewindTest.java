@@ -22,7 +22,9 @@ class RewindTest {
   private static Case open(long slot, long offset, OpenCase.State state) {
     Address at = new Address("shelf", 0, 0);
     return new Case(
-        FIRST, slot, new OpenCase(offset, state, 1, at, 0, 0, null, false, false, false, null));
+        FIRST,
+        slot,
+        new OpenCase(offset, state, 1, at, 0, 0, null, false, false, false, null, null));
   }
 
   private static Case open(long offset, OpenCase.State state) {
