@@ -17,7 +17,7 @@ final class BatchBisector {
   /** How many of them come before the one that the sink's error pointed at, or negative. */
   private int beforeHint = -1;
 
-  /** The usual distance between culprits. A longer window would most likely fail. */
+  /** The usual distance between culprits. A longer batch would most likely fail. */
   private int usualGap = FAR;
 
   private int sinceCulprit = FAR;

@@ -9,8 +9,8 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Takes one feed's records to the sink, a window at a time, and acts on each outcome. A record that
- * is not confirmed or blamed stays in its feed, so every window is made afresh under the order
+ * Takes one feed's records to the sink, a batch at a time, and acts on each outcome. A record that
+ * is not confirmed or blamed stays in its feed, so every batch is made afresh under the order
  * rules.
  */
 final class BatchDispatcher<R> {
@@ -47,7 +47,7 @@ final class BatchDispatcher<R> {
         && !router.pacing();
   }
 
-  /** Makes and delivers one window, and says whether any record was touched. */
+  /** Makes and delivers one batch, and says whether any record was touched. */
   boolean step(long deadline) {
     if (!supplier.hasRecords() || !ready()) {
       return false;
@@ -157,7 +157,7 @@ final class BatchDispatcher<R> {
     }
   }
 
-  /** An outage splits the window too: one record may be what needs the missing column. */
+  /** An outage splits the batch too: one record may be what needs the missing column. */
   private void failed(List<PendingRecord<R>> batch, BatchResult.Failed failed) {
     Judgement judgement = failed.judgement();
     bisector.failed(batch.size(), failed.suspect());

@@ -4,7 +4,7 @@ import io.sidetrack.connect.verdict.Judgement;
 import java.util.Map;
 import java.util.Set;
 
-/** What the barrier found. Records are named by their index in the window. */
+/** What the barrier found. Records are named by their index in the batch. */
 public sealed interface BatchResult {
   BatchResult CONFIRMED = new Confirmed();
   BatchResult UNCONFIRMED = new Unconfirmed();
@@ -12,7 +12,7 @@ public sealed interface BatchResult {
   /** Every record is in the sink. */
   record Confirmed() implements BatchResult {}
 
-  /** Nothing failed, but {@code preCommit} has not yet answered for the whole window. */
+  /** Nothing failed, but {@code preCommit} has not yet answered for the whole batch. */
   record Unconfirmed() implements BatchResult {}
 
   /**

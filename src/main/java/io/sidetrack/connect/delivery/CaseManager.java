@@ -22,7 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes every change to one partition's cases: in memory at once, and in Kafka through the outbox.
+ * Makes every change to one partition's cases: in memory at once, and in Kafka through the pending
+ * writes.
  */
 final class CaseManager {
   private static final Logger log = LoggerFactory.getLogger(CaseManager.class);
@@ -53,6 +54,7 @@ final class CaseManager {
   /** Opens a case for a source record that must wait behind an older one. */
   void openWaitingCase(PendingRecord<?> pending) {
     Letter letter = Letter.of(pending.record, context.config.connector(), context.config.task());
+    log.debug("{} waits, because an older case of its key blocks it", letter.origin());
     setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter));
   }
 
@@ -159,7 +161,7 @@ final class CaseManager {
     settled(pending);
   }
 
-  /** Closes the item's case, if it has one. A record that a transform dropped passes nothing. */
+  /** Closes the record's case, if it has one. A record that a transform dropped passes nothing. */
   void settled(PendingRecord<?> pending) {
     if (pending.openCase != null) {
       close(pending.openCase, Event.Outcome.DELIVERED, pending.asker());
@@ -168,6 +170,7 @@ final class CaseManager {
 
   void overtake(Case c) {
     if (!c.overtaken()) {
+      log.debug("{} is overtaken, so a replay of it needs --allow-stale", origin(c));
       cases.mark(c, Case::markOvertaken);
       journal(c);
     }
@@ -221,6 +224,7 @@ final class CaseManager {
 
   void close(Case c, Event.Outcome outcome, @Nullable Asker asker) {
     Address origin = origin(c);
+    log.debug("The case of {} closes as {}", origin, outcome);
     Note unanswered = cases.notes.remove(c.slot);
     if (unanswered != null) {
       refuse(origin, unanswered.asker(), "The case closed as " + outcome + " first");
@@ -234,6 +238,7 @@ final class CaseManager {
   }
 
   void refuse(Address origin, @Nullable Asker asker, String why) {
+    log.debug("Refusing a request about {}: {}", origin, why);
     publish(context.event(Event.Type.REFUSED).about(origin).asker(asker).detail(why));
   }
 

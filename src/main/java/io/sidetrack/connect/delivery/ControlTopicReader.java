@@ -11,7 +11,9 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Hands each lane what others have written for it: journal entries and operators' requests. */
+/**
+ * Hands each partition what others have written for it: journal entries and operators' requests.
+ */
 final class ControlTopicReader<R> {
   private static final Duration LOAD_WAIT = Duration.ofMillis(20);
 

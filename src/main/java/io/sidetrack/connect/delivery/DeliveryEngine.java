@@ -17,6 +17,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One task's delivery. The task passes Connect's callbacks on, and after each asks what to pause,
@@ -29,6 +31,8 @@ import org.apache.kafka.common.TopicPartition;
  * @param <R> a record that is ready for the sink
  */
 public final class DeliveryEngine<R> {
+  private static final Logger log = LoggerFactory.getLogger(DeliveryEngine.class);
+
   /** The longest sleep, and so the longest that an operator's request lies unread. */
   private static final long IDLE_MS = 250;
 
@@ -129,6 +133,7 @@ public final class DeliveryEngine<R> {
     if (partition.hasSeen(records.get(0).origin().offset())) {
       // The consumer has gone back by itself, as when the topic is re-created. Load afresh.
       // Without the checkpoint, the records since the last one could look like a gap.
+      log.debug("The consumer went back in {}, so its cases are loaded again", source);
       partition.checkpoint();
       partition = open(source, partition.writes);
     }
@@ -149,9 +154,7 @@ public final class DeliveryEngine<R> {
     commits.refresh();
     partitions.values().forEach(PartitionState::advance);
     controlTopics.read();
-    partitions.values().stream()
-        .filter(partition -> partition.ownership.lost())
-        .forEach(inFlight::abandon);
+    partitions.values().stream().filter(partition -> partition.lost()).forEach(inFlight::abandon);
     if (deliver) {
       inFlight.askAgain();
     }
@@ -173,7 +176,7 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Gives the topics a window each, in turn. It goes round again only while source records are in
+   * Gives the topics a batch each, in turn. It goes round again only while source records are in
    * hand, so that a long queue of cases does not keep the worker from polling for more.
    */
   private void deliver(long deadline) {
@@ -232,10 +235,11 @@ public final class DeliveryEngine<R> {
       partition.noteWorkerPosition(requireNonNull(positions.get(partition.source)));
       partition.checkpoint();
     }
-    // Also a lane that is still settling a gap, since this may be the last call before it closes.
+    // Also a partition that is still settling a gap, since this may be the last call before it
+    // closes.
     List<PendingWrites> allWrites =
         committing.stream()
-            .filter(partition -> !partition.ownership.lost())
+            .filter(partition -> !partition.lost())
             .map(partition -> partition.writes)
             .toList();
     PendingWrites.drain(allWrites, context.now() + COMMIT_WAIT_MS);
@@ -243,6 +247,7 @@ public final class DeliveryEngine<R> {
     for (PartitionState<R> partition : committing) {
       StateStore.Commit commit = partition.commit();
       if (commit != null) {
+        log.debug("Offering offset {} of {} for commit", commit.offset(), partition.source);
         offered.put(partition.source, commit);
       }
     }

@@ -24,7 +24,7 @@ final class ExpiredCaseSweeper {
     this.call = new RetryingAsyncCall(context);
   }
 
-  /** No window may be in the sink. */
+  /** No batch may be in the sink. */
   void check() {
     if (context.now() < nextCheck) {
       return;

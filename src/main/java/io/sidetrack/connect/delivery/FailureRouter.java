@@ -52,7 +52,7 @@ final class FailureRouter {
     history.confirmed(context.now());
   }
 
-  /** A window's refused records are blamed before its others are put, which is no flood. */
+  /** A batch's refused records are blamed before its others are put, which is no flood. */
   void breakRun() {
     history.forgetDeadLetters();
   }

@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one window at a time into the sink, and stays with it until there is an outcome. Any call to
+ * Lets one batch at a time into the sink, and stays with it until there is an outcome. Any call to
  * the sink may write, so it looks for a stall before and after each.
  */
 final class InFlightBatch<R> {
@@ -31,12 +31,12 @@ final class InFlightBatch<R> {
     return sink.prepare(record);
   }
 
-  /** Whether a window is in the sink. While one is, no case may change whom it blocks. */
+  /** Whether a batch is in the sink. While one is, no case may change whom it blocks. */
   boolean busy() {
     return current != null;
   }
 
-  /** Does nothing if the task has stalled while it made the window, which is then made again. */
+  /** Does nothing if the task has stalled while it made the batch, which is then made again. */
   void deliver(List<PendingRecord<R>> batch, Consumer<BatchResult> settle) {
     if (!stalls.allClear()) {
       return;
@@ -55,7 +55,7 @@ final class InFlightBatch<R> {
     }
   }
 
-  /** Forgets a window that holds records of a partition which is gone. The others are put again. */
+  /** Forgets a batch that holds records of a partition which is gone. The others are put again. */
   void abandon(PartitionState<R> partition) {
     if (current != null
         && current.batch().stream().anyMatch(pending -> pending.partition == partition)) {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Folds a partition's journal, from its first entry, into a casebook. */
+/** Folds a partition's journal, from its first entry, into the index of cases. */
 final class JournalLoader {
   private final Stamps stamps = new Stamps();
   private final CaseTable loaded = new CaseTable(c -> c.slot);
@@ -52,7 +52,7 @@ final class JournalLoader {
     loaded.put(c);
   }
 
-  /** Enters the open cases into the casebook. */
+  /** Enters the open cases into the index of cases. */
   void finish() {
     List<Case> open = loaded.values();
     open.sort(Comparator.comparingLong(c -> c.slot));

@@ -43,7 +43,7 @@ final class LateWriteReporter {
   }
 
   private static boolean isUndecided(PartitionState<?> partition) {
-    return partition.stalledPut != null && !partition.ownership.lost();
+    return partition.stalledPut != null && !partition.lost();
   }
 
   private void report(Address first) {

@@ -53,7 +53,7 @@ final class OffsetGapHandler {
     }
   }
 
-  /** Settles a window's worth of cases, and says whether none are left. */
+  /** Settles a batch's worth of cases, and says whether none are left. */
   boolean advance() {
     List<Case> some = left.stream().limit(context.config.windowRecords()).toList();
     List<Address> notDead = some.stream().filter(c -> !c.dead()).map(Case::at).toList();

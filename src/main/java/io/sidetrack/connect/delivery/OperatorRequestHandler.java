@@ -10,12 +10,15 @@ import io.sidetrack.connect.letter.Request;
 import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Operators ask, and the owner decides. A request is first noted on its case, and carried out once
  * the source commit is past the case: before that, a crash would bring the original record back.
  */
 final class OperatorRequestHandler {
+  private static final Logger log = LoggerFactory.getLogger(OperatorRequestHandler.class);
   private final DeliveryContext context;
   private final CommittedOffsetsCache commits;
 
@@ -47,6 +50,10 @@ final class OperatorRequestHandler {
           letter.asker(),
           "The case has moved on since this letter: look at it again");
     } else {
+      log.debug(
+          "Noted a {} of {}, to carry out once the commit is past it",
+          request.action(),
+          letter.origin());
       boolean tombstone =
           request.action() == Request.Action.REPLAY && letter.record().wire().value() == null;
       partition.cases.notes.put(
@@ -73,7 +80,7 @@ final class OperatorRequestHandler {
     }
   }
 
-  /** Carries out the noted requests that the commit has passed. No window may be in the sink. */
+  /** Carries out the noted requests that the commit has passed. No batch may be in the sink. */
   void carryOut(PartitionState<?> partition) {
     NavigableMap<Long, Note> notes = partition.cases.notes;
     if (notes.isEmpty()) {
@@ -100,6 +107,7 @@ final class OperatorRequestHandler {
         partition.caseManager.journal(c);
         continue;
       }
+      log.debug("Carrying out the {} of {}", note.action(), partition.caseManager.origin(c));
       switch (note.action()) {
         case REPLAY -> partition.caseManager.reopen(c, note);
         case DISCARD -> partition.caseManager.close(c, Event.Outcome.DISCARDED, note.asker());

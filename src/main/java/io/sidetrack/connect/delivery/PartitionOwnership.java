@@ -6,6 +6,8 @@ import io.sidetrack.connect.letter.JournalEntry;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * How a task comes to own a partition's cases.
@@ -24,23 +26,45 @@ import org.jspecify.annotations.Nullable;
  * sink would never get a turn. But only the next one proves that its writes were not late.
  */
 final class PartitionOwnership {
+  private static final Logger log = LoggerFactory.getLogger(PartitionOwnership.class);
   private static final long PATIENCE_MS = 30_000;
-  private static final long UNKNOWN = -1;
+
+  /** How far the claim has come. */
+  private enum Step {
+    /** Sidetrack's topics are being created or checked. */
+    PREPARING_TOPICS,
+    APPENDING_CLAIM,
+    AWAITING_COMMIT,
+    WRITING_FENCE,
+    OWNER,
+    /** A later owner has written, so the worker is about to take the partition away. */
+    LOST
+  }
+
+  /** What the journal has shown since the task last stalled. */
+  private enum Recheck {
+    /** Our fence has been read since the last stall, so every write so far was the owner's. */
+    PASSED,
+    /** Nothing may be put until our fence has been read. */
+    AWAITING_FENCE,
+    /** The same, and the task has stalled again since that fence was asked for. */
+    STALLED_AGAIN,
+    /** Records may be put, but only the next fence proves that the last writes were not late. */
+    AWAITING_PROOF
+  }
 
   private final DeliveryContext context;
   private final CommittedOffsetsCache commits;
   private final TopicPartition source;
   private final RetryingAsyncCall call;
+  private Step step = Step.PREPARING_TOPICS;
+  private Recheck recheck = Recheck.PASSED;
   private @Nullable String topicId;
-  private long stamp = UNKNOWN;
-  private long offeredAt = UNKNOWN;
+  private @Nullable Long stamp;
   private long offers;
-  private long lostAt = UNKNOWN;
-  private boolean confirmed;
-  private boolean fenced;
-  private boolean awaitsRecheck;
+  private long firstOfferAt;
+  private long lostAt;
   private int fencesToWrite;
-  private int fencesToRead;
 
   PartitionOwnership(
       DeliveryContext context, CommittedOffsetsCache commits, TopicPartition source) {
@@ -50,14 +74,26 @@ final class PartitionOwnership {
     this.call = new RetryingAsyncCall(context);
   }
 
-  /** Takes the next steps. Once the fence is written, the store follows the partition's journal. */
-  void advance() {
-    if (!fenced && prepare() && append() && confirm()) {
-      fenced = fence();
-      if (fenced) {
-        context.store.followJournal(source);
-      }
+  /** Takes as many steps as it can without waiting, and says whether the fence is written. */
+  boolean advance() {
+    if (step == Step.PREPARING_TOPICS && prepare()) {
+      enter(Step.APPENDING_CLAIM);
     }
+    if (step == Step.APPENDING_CLAIM && append()) {
+      enter(Step.AWAITING_COMMIT);
+    }
+    if (step == Step.AWAITING_COMMIT && confirm()) {
+      enter(Step.WRITING_FENCE);
+    }
+    if (step == Step.WRITING_FENCE && fence()) {
+      enter(Step.OWNER);
+    }
+    return step == Step.OWNER;
+  }
+
+  private void enter(Step next) {
+    log.debug("The claim on {} goes from {} to {}", source, step, next);
+    step = next;
   }
 
   /**
@@ -72,31 +108,27 @@ final class PartitionOwnership {
 
   private boolean fence() {
     return call.poll(
-            () -> context.store.writeJournal(List.of(new JournalEntry.Fence(source, stamp))))
+            () -> context.store.writeJournal(List.of(new JournalEntry.Fence(source, stamp()))))
         .isPresent();
   }
 
   private boolean prepare() {
-    if (topicId == null) {
-      topicId = call.<String>poll(() -> context.store.prepare(source)).orElse(null);
-    }
+    topicId = call.<String>poll(() -> context.store.prepare(source)).orElse(null);
     return topicId != null;
   }
 
   private boolean append() {
-    if (stamp == UNKNOWN) {
-      stamp =
-          call.<Long>poll(() -> context.store.writeJournal(List.of(new JournalEntry.Claim(source))))
-              .orElse(UNKNOWN);
-    }
-    return stamp != UNKNOWN;
+    stamp =
+        call.<Long>poll(() -> context.store.writeJournal(List.of(new JournalEntry.Claim(source))))
+            .orElse(null);
+    return stamp != null;
   }
 
   private boolean confirm() {
-    confirmed |= committedOffset() != UNKNOWN;
+    boolean confirmed = committedOffset() >= 0;
     if (!confirmed) {
       context.commitWanted(true);
-      if (offeredAt != UNKNOWN) {
+      if (offers > 0) {
         commits.wantFresh();
       }
     }
@@ -110,11 +142,11 @@ final class PartitionOwnership {
    * worker 4.4.0 fails a task that gives up a partition if it has just skipped the commit.
    */
   StateStore.@Nullable Commit offer(long offset) {
-    if (stamp == UNKNOWN || lost()) {
+    if (stamp == null || step == Step.LOST) {
       return null;
     }
-    if (offeredAt == UNKNOWN) {
-      offeredAt = context.now();
+    if (offers == 0) {
+      firstOfferAt = context.now();
     }
     return new StateStore.Commit(offset, mark() + ++offers);
   }
@@ -129,65 +161,58 @@ final class PartitionOwnership {
   }
 
   long stamp() {
-    return stamp;
+    return requireNonNull(stamp, "the claim has not been appended");
   }
 
   String topicId() {
     return requireNonNull(topicId);
   }
 
-  boolean fenced() {
-    return fenced;
-  }
-
   /** Asks the journal whether the partition is still ours, now or when the last answer is in. */
   void requireRecheck() {
-    if (!confirmed) {
+    if (step.compareTo(Step.WRITING_FENCE) < 0) {
       return;
     }
-    awaitsRecheck = true;
-    if (fencesToRead == 0) {
+    if (recheck == Recheck.PASSED) {
       fencesToWrite++;
+      recheck = Recheck.AWAITING_FENCE;
+    } else {
+      recheck = Recheck.STALLED_AGAIN;
     }
-    fencesToRead = Math.min(2, fencesToRead + 1);
   }
 
   /** Notes that the journal has shown our own fence. */
   void onOwnFenceRead() {
-    awaitsRecheck = false;
-    if (fencesToRead > 0 && --fencesToRead > 0) {
+    if (recheck == Recheck.STALLED_AGAIN) {
       fencesToWrite++;
+      recheck = Recheck.AWAITING_PROOF;
+    } else {
+      recheck = Recheck.PASSED;
     }
   }
 
   boolean awaitsRecheck() {
-    return awaitsRecheck;
+    return recheck == Recheck.AWAITING_FENCE || recheck == Recheck.STALLED_AGAIN;
   }
 
   /** Whether the journal has shown a fence of ours from after the last stall. */
   boolean proven() {
-    return fencesToRead == 0;
+    return recheck == Recheck.PASSED;
   }
 
-  /** Notes that a later owner has written. The worker is about to take the partition away. */
   void lose() {
-    if (!lost()) {
-      lostAt = context.now();
-    }
-  }
-
-  boolean lost() {
-    return lostAt != UNKNOWN;
+    lostAt = context.now();
+    enter(Step.LOST);
   }
 
   @Nullable StoreException storeError() {
-    if (lost() && context.now() - lostAt > PATIENCE_MS) {
+    if (step == Step.LOST && context.now() - lostAt > PATIENCE_MS) {
       return new StoreException(
           "The journal has a later owner for " + source + ", yet this task still has the partition",
           "Restart the task. If this comes back, the journal was deleted or copied while in use: give the connector a new sidetrack.topic.prefix.",
           null);
     }
-    if (!confirmed && offeredAt != UNKNOWN && context.now() - offeredAt > PATIENCE_MS) {
+    if (step == Step.AWAITING_COMMIT && offers > 0 && context.now() - firstOfferAt > PATIENCE_MS) {
       return new StoreException(
           "The worker's commit for " + source + " has not shown up in the connector's group",
           "Check that sidetrack.kafka.bootstrap.servers names the source's cluster, and that the worker's commits succeed. If the group is not connect-<name>, state it in consumer.override.group.id.",

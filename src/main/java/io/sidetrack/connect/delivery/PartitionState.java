@@ -1,5 +1,7 @@
 package io.sidetrack.connect.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -10,19 +12,38 @@ import java.util.Deque;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One source partition, for as long as this task has it: claimed, loaded, checked for a gap, and
  * then flowing. It keeps two invariants.
  *
  * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
- * whose writes are durable or in the outbox.
+ * whose writes are durable or among the pending writes.
  *
  * <p><b>Commit:</b> an offset is offered for commit only once a checkpoint of it is durable. The
  * checkpoint lies behind those writes, so nothing below a committed offset is lost.
  */
 final class PartitionState<R> {
+  private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
   private static final long UNKNOWN = -1;
+
+  /** A partition goes through the first four phases in order, and can reach the last two early. */
+  private enum Phase {
+    /** The task is making sure that it is the partition's newest owner. */
+    CLAIMING,
+    /** The open cases are being read from the journal. */
+    LOADING,
+    /** If records went by unseen, the open cases are being sent to the DLQ. */
+    SETTLING_GAP,
+    /** Records may be delivered, and requests carried out. */
+    OWNED,
+    /** The journal has shown a later owner. */
+    LOST,
+    /** The worker has taken the partition away. */
+    CLOSED
+  }
 
   final TopicPartition source;
   final PartitionOwnership ownership;
@@ -41,19 +62,21 @@ final class PartitionState<R> {
 
   private final DeliveryContext context;
   private final FailureHistory history;
-  private @Nullable JournalLoader load;
+  private Phase phase = Phase.CLAIMING;
+  private @Nullable JournalLoader loader;
   private @Nullable OffsetGapHandler gap;
   private long requestsFrom;
   private @Nullable Progress queued;
-  private boolean closed;
+
   private long openedAt = UNKNOWN;
   private long next = UNKNOWN;
   private long noted = UNKNOWN;
 
   /**
-   * Starts a lane that has yet to claim its partition.
+   * Starts with the partition unclaimed.
    *
-   * @param outbox a new one, or that of the lane which this one replaces
+   * @param writes a new one, or those of the state that this one replaces when the consumer has
+   *     gone back
    */
   PartitionState(
       DeliveryContext context,
@@ -68,12 +91,16 @@ final class PartitionState<R> {
     ownership = new PartitionOwnership(context, commits, source);
     cases = new CaseIndex(context.config.ordering());
     caseManager = new CaseManager(context, source, ownership, cases, writes);
-    load = new JournalLoader(cases);
+  }
+
+  private void enter(Phase next) {
+    log.debug("{} goes from {} to {}", source, phase, next);
+    phase = next;
   }
 
   /** Whether the cases are loaded and ours. */
   boolean owned() {
-    return queued != null && !closed && !ownership.lost();
+    return phase == Phase.OWNED;
   }
 
   /** Whether its records may go to the sink, which needs room to set them aside. */
@@ -82,7 +109,11 @@ final class PartitionState<R> {
   }
 
   boolean loading() {
-    return load != null && ownership.fenced() && !ownership.lost();
+    return phase == Phase.LOADING;
+  }
+
+  boolean lost() {
+    return phase == Phase.LOST;
   }
 
   /** Whether it would flow, but has yet to read back the fence that follows a stall. */
@@ -91,11 +122,11 @@ final class PartitionState<R> {
   }
 
   boolean closed() {
-    return closed;
+    return phase == Phase.CLOSED;
   }
 
   void close() {
-    closed = true;
+    enter(Phase.CLOSED);
     context.store.forget(source);
   }
 
@@ -134,20 +165,25 @@ final class PartitionState<R> {
     }
   }
 
-  /** Takes the next steps towards flowing, and moves the outbox on. */
+  /** Takes the next steps towards flowing, and sends the pending writes. */
   void advance() {
-    if (ownership.lost()) {
+    if (lost()) {
       return;
     }
     writes.sendWithoutWaiting();
-    if (load == null) {
+    if (phase == Phase.CLAIMING) {
+      // The writes of a replaced state go first, because the new fence would make them void.
+      if (writes.isEmpty() && ownership.advance()) {
+        loader = new JournalLoader(cases);
+        context.store.followJournal(source);
+        enter(Phase.LOADING);
+      }
+    } else if (phase != Phase.LOADING) {
       ownership.fenceAgain();
-    } else if (writes.isEmpty()) {
-      // Not before, or the fence would void what the lane before this one has left to write.
-      ownership.advance();
     }
-    if (gap != null && !writes.isFull() && gap.advance()) {
+    if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).advance()) {
       gap = null;
+      enter(Phase.OWNED);
       context.store.followRequests(source, requestsFrom);
       checkpoint(openedAt, requestsFrom);
       position();
@@ -159,12 +195,13 @@ final class PartitionState<R> {
     if (entry instanceof JournalEntry.Holding holding) {
       shownHold = holding.hold();
     }
-    if (!(entry instanceof JournalEntry.Stamped stamped) || ownership.lost()) {
+    if (!(entry instanceof JournalEntry.Stamped stamped) || lost()) {
       return;
     }
     if (stamped.stamp() > ownership.stamp()) {
       ownership.lose();
-    } else if (load == null) {
+      enter(Phase.LOST);
+    } else if (phase != Phase.LOADING) {
       if (stamped.stamp() < ownership.stamp()) {
         overwrite(stamped);
       } else if (stamped instanceof JournalEntry.Fence) {
@@ -172,14 +209,15 @@ final class PartitionState<R> {
         stalledPut = ownership.proven() ? null : stalledPut;
       }
     } else if (stamped.stamp() < ownership.stamp()) {
-      load.read(entry);
+      requireNonNull(loader).read(entry);
     } else {
-      finish(load);
-      load = null;
+      finishLoading(requireNonNull(loader));
+      loader = null;
+      enter(Phase.SETTLING_GAP);
     }
   }
 
-  private void finish(JournalLoader loaded) {
+  private void finishLoading(JournalLoader loaded) {
     loaded.finish();
     loaded.voided().forEach(caseManager::rewrite);
     Progress last = loaded.progress();

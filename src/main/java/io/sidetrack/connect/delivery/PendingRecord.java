@@ -22,7 +22,7 @@ final class PendingRecord<R> {
   /** Whether it has been delivered, set aside or skipped. */
   boolean done;
 
-  /** Whether the sink may have applied it in a window that was not confirmed. */
+  /** Whether the sink may have applied it in a batch that was not confirmed. */
   boolean maybeApplied;
 
   int blockingRetries;

@@ -92,7 +92,7 @@ final class PendingWrites {
     }
   }
 
-  /** Writes what the outboxes hold, side by side, until the deadline or a failure. */
+  /** Writes all that is pending, side by side, until the deadline or a failure. */
   static void drain(List<PendingWrites> allWrites, long deadline) {
     allWrites.forEach(PendingWrites::sendWithoutWaiting);
     for (boolean moved = true; moved; ) {

@@ -8,7 +8,7 @@ interface RecordSupplier<R> {
   boolean hasRecords();
 
   /**
-   * Offers the records that may go now, in order, until {@code window} says that it has enough. It
+   * Offers the records that may go now, in order, until {@code batch} says that it has enough. It
    * deals itself with those that must not go: the ones that wait, or that already have a case.
    */
   void fill(Predicate<PendingRecord<R>> batch);

@@ -65,7 +65,7 @@ final class RetryQueue {
     return isEmpty() || !queue.element().isWritten() ? Long.MAX_VALUE : queue.element().due;
   }
 
-  /** Takes the cases that are due, with those that can follow them in one window, lowest first. */
+  /** Takes the cases that are due, with those that can follow them in one batch, lowest first. */
   List<Case> takeDue(long now, int limit) {
     List<Case> due = new ArrayList<>();
     while (due.size() < limit && nextDue() <= now) {

@@ -11,11 +11,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One call to the store at a time, never waited for, and made again after a back-off if it fails.
  */
 final class RetryingAsyncCall {
+  private static final Logger log = LoggerFactory.getLogger(RetryingAsyncCall.class);
   private static final long SLOWEST_CHECK_MS = 100;
 
   private final DeliveryContext context;
@@ -57,6 +60,7 @@ final class RetryingAsyncCall {
       inFlight = null;
       storeError = e;
       retryAt = context.now() + context.backoff(++failures);
+      log.debug("A call to Kafka failed, and is made again after a pause: {}", e.getMessage());
       context.wakeAt(retryAt);
       return Optional.empty();
     }

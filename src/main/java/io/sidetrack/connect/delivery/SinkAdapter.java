@@ -15,14 +15,14 @@ public interface SinkAdapter<R> {
   Prepared<R> prepare(RawRecord record);
 
   /**
-   * Puts a window and runs the barrier. The records are of one source topic, and those of each
+   * Puts a batch and runs the barrier. The records are of one source topic, and those of each
    * partition come in rising order of offset, though these may be older than ones put before. Of a
-   * window that was not confirmed, the sink keeps nothing back for later.
+   * batch that was not confirmed, the sink keeps nothing back for later.
    */
   BatchResult deliver(List<R> batch);
 
   /**
-   * Runs the barrier again for the last window, whose outcome was {@link BatchResult.Unconfirmed}.
+   * Runs the barrier again for the last batch, whose outcome was {@link BatchResult.Unconfirmed}.
    */
   BatchResult askAgain();
 

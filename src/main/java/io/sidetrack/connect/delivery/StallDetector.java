@@ -1,12 +1,16 @@
 package io.sidetrack.connect.delivery;
 
 import java.util.Collection;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Notices that the task has stood still, in a freeze or a long call. Another task may then be ahead
  * of it in the same partitions.
  */
 final class StallDetector {
+  private static final Logger log = LoggerFactory.getLogger(StallDetector.class);
+
   /** Half the shortest session timeout that a broker allows by default. */
   private static final long STALL_MS = 3_000;
 
@@ -19,10 +23,11 @@ final class StallDetector {
     this.partitions = partitions;
   }
 
-  /** Doubts every claim if the last call was long ago. */
+  /** Has every partition check its ownership again if the last call was long ago. */
   void notice() {
     long now = context.now();
     if (now - awakeAt > STALL_MS) {
+      log.debug("The task stood still, so it checks that it still owns its partitions");
       partitions.forEach(partition -> partition.ownership.requireRecheck());
       context.wakeAt(0);
     }

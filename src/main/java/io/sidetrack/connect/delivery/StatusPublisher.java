@@ -21,7 +21,7 @@ final class StatusPublisher {
   private final DeliveryContext context;
   private final HoldRegistry holds;
 
-  /** Apart from the events' outbox, so that a hold on the events topic can still be shown. */
+  /** Apart from the pending events, so that a hold on the events topic can still be shown. */
   final PendingWrites journal;
 
   private long nextGauges;
@@ -75,9 +75,7 @@ final class StatusPublisher {
 
   private void showHold(TopicState<?> topic, PartitionState<?> partition) {
     Hold hold = holds.isEmpty() ? null : holdOf(topic);
-    if (!Objects.equals(hold, partition.shownHold)
-        && !partition.loading()
-        && !partition.ownership.lost()) {
+    if (!Objects.equals(hold, partition.shownHold) && !partition.loading() && !partition.lost()) {
       partition.shownHold = hold;
       journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source, hold));
     }

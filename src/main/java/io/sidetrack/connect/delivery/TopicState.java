@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /**
- * One source topic. Windows never mix topics, so a hold can be as narrow as one; nor cases with
+ * One source topic. Batches never mix topics, so a hold can be as narrow as one; nor cases with
  * source records, which take turns.
  */
 final class TopicState<R> {
@@ -39,7 +39,7 @@ final class TopicState<R> {
     retryDispatcher = new BatchDispatcher<>(context, inFlight, breaker, router, scope, cases);
   }
 
-  /** Delivers one window, from whichever feed's turn it is, and says whether it had one. */
+  /** Delivers one batch, from whichever feed's turn it is, and says whether it had one. */
   boolean step(long deadline) {
     for (int turn = 0; turn < 2; turn++) {
       boolean moved = casesFirst ? stepCases(deadline) : sourceDispatcher.step(deadline);

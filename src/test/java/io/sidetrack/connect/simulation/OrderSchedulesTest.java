@@ -54,7 +54,7 @@ class OrderSchedulesTest extends Script {
   }
 
   @ParameterizedTest
-  @EnumSource(Request.Action.class)
+  @EnumSource(names = {"REPLAY", "DISCARD", "RELEASE"})
   void underStrictADeadCaseBlocksUntilAnOperatorActs(Request.Action action) {
     given(Ordering.STRICT);
     Address r0 = dead("k");

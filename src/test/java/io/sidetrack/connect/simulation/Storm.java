@@ -158,7 +158,10 @@ final class Storm {
       any(prepared, operator::send);
     } else {
       Request.Action action =
-          kind < 9 ? Request.Action.REPLAY : Settings.pick(random, Request.Action.values());
+          kind < 9
+              ? Request.Action.REPLAY
+              : Settings.pick(
+                  random, Request.Action.REPLAY, Request.Action.DISCARD, Request.Action.RELEASE);
       any(
           List.copyOf(world.kafka.truth.cases.keySet()),
           slot -> {
