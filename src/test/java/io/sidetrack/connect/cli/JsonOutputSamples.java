@@ -1,0 +1,185 @@
+package io.sidetrack.connect.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.ForeignLetters;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.triage.Case;
+import io.sidetrack.connect.triage.Census;
+import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.triage.Outcome;
+import io.sidetrack.connect.triage.Outcomes;
+import io.sidetrack.connect.triage.Purge;
+import io.sidetrack.connect.triage.Status;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.lang.reflect.Method;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import picocli.CommandLine;
+
+/**
+ * Runs the code that writes each command's JSON, on sample data in place of a cluster's. Every
+ * optional part that 0.1.0 printed is set, so that every field appears with its type. This class
+ * serves {@code ReleasePromisesTest}, and is in this package because that code is package-private.
+ */
+public final class JsonOutputSamples {
+  private static final long TIME = 1_767_225_600_000L;
+  private static final TopicPartition SOURCE = new TopicPartition("orders", 0);
+  private static final Address ID = new Address(SOURCE, 42);
+  private static final Address IN_DLQ = new Address("shop-dlq", 0, 7);
+  private static final Asker ASKER = new Asker("a1", "operator", "refund approved");
+  private static final Failure FAILURE = Failure.of("code", "text");
+  private static final List<String> PROBLEMS = List.of("problem");
+
+  private JsonOutputSamples() {}
+
+  /** The JSON text, by the command that prints it. */
+  public static Map<String, String> byCommand() throws ReflectiveOperationException {
+    Item item = item();
+    Census census = new Census();
+    census.add(item);
+    Map<String, String> output = new LinkedHashMap<>();
+    output.put("status CONNECTOR", JsonOutput.pretty(StatusJson.of(status(census), PROBLEMS)));
+    output.put("status --topic", JsonOutput.pretty(StatusJson.of("shop-dlq", census, PROBLEMS)));
+    try (Codecs codecs = new Codecs(Map.of(), Map.of())) {
+      Dossier details = new Dossier(item, ID, List.of(ID), List.of(event()));
+      output.put("list, each record", JsonOutput.pretty(RecordJson.brief(item, codecs)));
+      output.put("export, each line", JsonOutput.line(RecordJson.full(item, codecs)));
+      output.put("show, each record", JsonOutput.pretty(details.toJson(codecs)));
+      output.put("replay --dry-run", dryRun(item, codecs));
+    }
+    output.put("replay", report());
+    output.put("purge", purge());
+    output.put("console", consoleLink());
+    return output;
+  }
+
+  private static Item item() {
+    RawRecord record = new RawRecord(ID, TIME, TimestampType.CREATE_TIME, withValue("before"));
+    Letter letter = new Letter(record, "shop", 1, 2, 1, TIME, TIME, FAILURE, ASKER, true);
+    OpenCase.Note note = new OpenCase.Note(Request.Action.REPLAY, IN_DLQ, true, false, ASKER);
+    OpenCase open =
+        new OpenCase(
+            42,
+            OpenCase.State.DEAD,
+            1,
+            IN_DLQ,
+            TIME,
+            TIME,
+            "0badf00d",
+            true,
+            true,
+            false,
+            note,
+            null);
+    return new Item(
+        IN_DLQ,
+        new ForeignLetters.Found(letter, Dialect.SIDETRACK, true, true),
+        new Case(SOURCE, 42, open),
+        Item.Copy.CURRENT);
+  }
+
+  /** The second header is not UTF-8, which is printed under another field. */
+  private static Wire withValue(String value) {
+    return new Wire(
+        "key".getBytes(UTF_8),
+        value.getBytes(UTF_8),
+        List.of(
+            new RecordHeader("text", "t".getBytes(UTF_8)),
+            new RecordHeader("binary", new byte[] {-1})));
+  }
+
+  private static Status status(Census census) {
+    Status.Held held =
+        new Status.Held(
+            new Hold(TIME, 1, "code", "error", "advice", null, null, null), List.of(SOURCE));
+    return new Status(
+        "shop", Status.Flow.HOLDING, "key", List.of(held), 1, 1, 1, TIME, TIME, 1, census.causes());
+  }
+
+  private static Event event() {
+    return Event.of(Event.Type.CLOSED, TIME, "shop", 1)
+        .about(ID)
+        .outcome(Event.Outcome.DELIVERED)
+        .letter(IN_DLQ)
+        .cause(FAILURE)
+        .asker(ASKER)
+        .detail("text")
+        .count(2)
+        .since(TIME)
+        .build();
+  }
+
+  private static String dryRun(Item item, Codecs codecs) {
+    Step step = new Step.Replay(item, withValue("after"), false);
+    Plan plan =
+        new Plan() {
+          @Override
+          public int size() {
+            return 1;
+          }
+
+          @Override
+          public void sample(int count, Consumer<Step> visitor) {
+            visitor.accept(step);
+          }
+
+          @Override
+          public void forEach(Consumer<Step> visitor) {
+            visitor.accept(step);
+          }
+        };
+    StringWriter out = new StringWriter();
+    new Preview(new PrintWriter(out), codecs, Request.Action.REPLAY).print(plan, true);
+    return out.toString();
+  }
+
+  private static String report() {
+    Outcomes outcomes = new Outcomes();
+    outcomes.add(new Outcome(ID, Outcome.Kind.FAILED, "why"));
+    outcomes.add(new Outcome(ID, Outcome.Kind.PENDING, ""));
+    StringWriter out = new StringWriter();
+    new Report(Request.Action.REPLAY, outcomes, "why").print(new PrintWriter(out), true);
+    return out.toString();
+  }
+
+  /** The command reaches this private method only after it has read a cluster. */
+  private static String purge() throws ReflectiveOperationException {
+    List<Purge.Shelf> plan = List.of(new Purge.Shelf(SOURCE, 0, 1, 1, 2, 3, "why", List.of(ID), 1));
+    Method toJson = PurgeCommand.class.getDeclaredMethod("toJson", List.class, long.class);
+    toJson.setAccessible(true);
+    return JsonOutput.pretty(toJson.invoke(new PurgeCommand(), plan, 1L));
+  }
+
+  /** The command reaches this private method only after it has connected to a cluster. */
+  private static String consoleLink() throws ReflectiveOperationException {
+    ConsoleCommand command = new ConsoleCommand();
+    StringWriter out = new StringWriter();
+    new CommandLine(command)
+        .setOut(new PrintWriter(out))
+        .setErr(new PrintWriter(new StringWriter()))
+        .parseArgs("--json");
+    Method print =
+        ConsoleCommand.class.getDeclaredMethod("announce", int.class, String.class, String.class);
+    print.setAccessible(true);
+    print.invoke(command, 8080, "/", null);
+    return out.toString();
+  }
+}
