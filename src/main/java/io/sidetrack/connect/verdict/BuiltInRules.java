@@ -7,11 +7,13 @@ import static io.sidetrack.connect.verdict.Clue.Kind.SEARCH;
 import static io.sidetrack.connect.verdict.Clue.Kind.SQL;
 import static io.sidetrack.connect.verdict.Clue.Kind.TEXT;
 
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -20,15 +22,24 @@ import java.util.Set;
  *
  * <p>{@code 23000/1062} is an SQLState with a vendor's number, for the drivers of MySQL, Oracle and
  * SQL Server, whose states say too little.
+ *
+ * <p>A rule's name, its meaning, its signs and its place in the table all shape fingerprints, which
+ * users write into their own rules. To treat one signal differently, leave them as they are and add
+ * it to {@link HoldAmbiguity} or {@link SharedCodes}.
  */
 final class BuiltInRules {
   private static final String REPLAY = "Correct the record or the target, then replay it.";
+  private static final String CHECK_CONNECTION =
+      "Check that the target is running and that this worker can reach it. If only some records"
+          + " fail, they may be too large or too slow to write.";
 
   static final Rule REGISTRY =
-      holdTopic(
+      hold(
               "registry",
+              Ambiguity.LOAD,
               "The schema registry is down or refuses us",
-              "Check the schema registry, and the converter's URL and credentials.")
+              "Check the schema registry, and the converter's URL and credentials. A 403 may also"
+                  + " mean that the record names a schema id that does not exist.")
           .on(CLASS, "RegistryUnavailableException");
 
   static final Rule UNDECODABLE =
@@ -36,37 +47,41 @@ final class BuiltInRules {
 
   static final Rule UNFIT = deadLetter("unfit", "The record's shape or values were refused");
 
-  static final Rule UNKNOWN = new Rule("", Verdict.RETRY, Trait.UNKNOWN, "Unknown error", "");
+  static final Rule UNKNOWN = rule("", Verdict.RETRY, Trait.UNKNOWN, "Unknown error", "");
 
   static final List<Rule> TABLE =
       List.of(
           REGISTRY,
           UNDECODABLE,
           deadLetter("rule", "The record breaks a rule").on(CLASS, "RuleViolationException"),
-          holdTopic(
+          hold(
                   "contention",
+                  Ambiguity.LOAD,
                   "The write lost to a lock, a deadlock or a time limit",
                   "If it lasts, look for long transactions and slow statements in the target.")
               .on(SQL, "40", "55P03", "55006", "57014", "HY000/1205", "61000/60", "61000/54")
               .on(MONGO, "24", "50", "112", "262")
               .on(CLASS, "SQLTransactionRollbackException", "SQLTimeoutException"),
-          holdSink(
+          hold(
                   "credentials",
+                  Ambiguity.NONE,
                   "The target refuses the sink's credentials",
                   "Check the sink's user and password, in its config and in the target.")
               .on(SQL, "28", "72000/1017", "S0001/18456")
               .on(MONGO, "18")
               .on(HTTP, "401", "407")
               .on(CLASS, "MongoSecurityException", "SQLInvalidAuthorizationSpecException"),
-          holdSink(
+          hold(
                   "read-only",
+                  Ambiguity.NONE,
                   "The target is read-only",
                   "Make the target writable, or point the sink at the primary.")
               .on(SQL, "25006", "HY000/1290", "HY000/1836")
               .on(MONGO, "189", "10107", "11602", "13435", "13436")
               .on(CLASS, "MongoNotPrimaryException", "MongoNodeIsRecoveringException"),
-          holdSink(
+          hold(
                   "overloaded",
+                  Ambiguity.LOAD,
                   "The target is overloaded or out of room",
                   "Check the target's load, disk space, connection limit and quota.")
               .on(SQL, "53", "HY000/1114")
@@ -77,10 +92,11 @@ final class BuiltInRules {
                   "es_rejected_execution_exception",
                   "rejected_execution_exception")
               .on(HTTP, "429", "507"),
-          holdSink(
+          hold(
                   "unavailable",
+                  Ambiguity.LOAD,
                   "The target is down or out of reach",
-                  "Check that the target is running and that this worker can reach it.")
+                  CHECK_CONNECTION)
               .on(SQL, "08", "57", "58", "3D000")
               .on(MONGO, "6", "7", "64", "89", "91", "100", "9001", "11600")
               .on(
@@ -90,18 +106,22 @@ final class BuiltInRules {
                   "node_closed_exception",
                   "node_not_connected_exception")
               .on(HTTP, "408", "502", "503", "504"),
-          holdTopic(
+          hold(
                   "forbidden",
+                  Ambiguity.REPEATABLE,
                   "The sink's user lacks a right",
-                  "Grant the sink's user the right that the error names.")
+                  "Grant the sink's user the right that the error names. If it has that right, look"
+                      + " for a row-level policy or a trigger that refuses the record.")
               .on(SQL, "42501", "42000/1044", "42000/1142", "42000/1031", "S0005/229")
               .on(MONGO, "13")
               .on(SEARCH, "security_exception")
               .on(HTTP, "403"),
-          holdTopic(
+          hold(
                   "missing-table",
+                  Ambiguity.REPEATABLE,
                   "The target lacks a table, column or index",
-                  "Create what the error names. The topic goes on by itself once it is there.")
+                  "Create what the error names, unless only a stray record asks for it. Held"
+                      + " records go on by themselves once it is there; dead ones need a replay.")
               .on(
                   SQL,
                   "3F000",
@@ -117,8 +137,9 @@ final class BuiltInRules {
               .on(SEARCH, "index_not_found_exception")
               .on(CLASS, "TableAlterOrCreateException")
               .on(TEXT, "cannot create table", "could not find table", "cannot alter table"),
-          holdTopic(
+          hold(
                   "index-blocked",
+                  Ambiguity.REPEATABLE,
                   "The index takes no writes",
                   "Open the index, lift its block or bring back its shards.")
               .on(
@@ -126,7 +147,7 @@ final class BuiltInRules {
                   "cluster_block_exception",
                   "index_closed_exception",
                   "unavailable_shards_exception"),
-          new Rule(
+          rule(
                   "missing-parent",
                   Verdict.RETRY,
                   Trait.NONE,
@@ -134,12 +155,12 @@ final class BuiltInRules {
                   "Deliver the other row, then replay this one.")
               .on(SQL, "23503", "23506", "23000/1451", "23000/1452", "23000/2291", "23000/2292")
               .on(SEARCH, "document_missing_exception"),
-          new Rule("duplicate", Verdict.DEAD_LETTER, Trait.DUPLICATE_KEY, "Duplicate key", REPLAY)
+          rule("duplicate", Verdict.DEAD_LETTER, Trait.DUPLICATE_KEY, "Duplicate key", REPLAY)
               .on(SQL, "23505", "23000/1", "23000/1062", "23000/2601", "23000/2627")
               .on(MONGO, "11000", "11001", "12582")
               .on(SEARCH, "version_conflict_engine_exception"),
           // SQL Server has one number for a foreign key and a check, so both get their retries.
-          new Rule("constraint", Verdict.RETRY, Trait.NONE, "The row breaks a constraint", REPLAY)
+          rule("constraint", Verdict.RETRY, Trait.NONE, "The row breaks a constraint", REPLAY)
               .on(SQL, "23000/547"),
           deadLetter("constraint", "The row breaks a constraint")
               .on(SQL, "23", "44", "HY000/1364", "HY000/3819")
@@ -162,15 +183,17 @@ final class BuiltInRules {
               .on(HTTP, "400", "422")
               .on(CLASS, "BsonInvalidOperationException", "BsonSerializationException"),
           // After the data errors: PostgreSQL says this of the rows that follow a bad one.
-          holdTopic(
+          hold(
                   "aborted",
+                  Ambiguity.LOAD,
                   "The sink's transaction was aborted",
                   "If it lasts, look in the worker's log for the error that aborted it.")
               .on(SQL, "25P02"),
-          holdSink(
+          hold(
                   "unreachable",
+                  Ambiguity.LOAD,
                   "The connection failed or timed out",
-                  "Check that the target is running and that this worker can reach it.")
+                  CHECK_CONNECTION)
               .on(
                   CLASS,
                   "SocketException",
@@ -203,13 +226,15 @@ final class BuiltInRules {
                   "read timed out",
                   "no route to host",
                   "broken pipe"),
-          holdTopic(
+          hold(
                   "misconfigured",
+                  Ambiguity.REPEATABLE,
                   "A setting is wrong",
                   "Correct the setting that the error names.")
               .on(CLASS, "ConfigException"),
-          holdTopic(
+          hold(
                   "broken-plugin",
+                  Ambiguity.REPEATABLE,
                   "A class is missing or of the wrong version",
                   "Check the jars in the plugin's folder on this worker.")
               .on(CLASS, "LinkageError", "ServiceConfigurationError"));
@@ -245,8 +270,21 @@ final class BuiltInRules {
     return rows;
   }
 
+  /** The clue that makes the earliest row apply, and of several such clues the innermost. */
+  static Optional<Clue> best(List<Clue> clues) {
+    return clues.stream()
+        .filter(clue -> rowOf(clue) < TABLE.size())
+        .reduce((outer, inner) -> rowOf(inner) <= rowOf(outer) ? inner : outer);
+  }
+
+  /** The first rule that the clue makes apply. */
+  static Optional<Rule> ruleOf(Clue clue) {
+    int row = rowOf(clue);
+    return row < TABLE.size() ? Optional.of(TABLE.get(row)) : Optional.empty();
+  }
+
   /** The first row of the table that the clue makes apply, or the table's size. */
-  static int rowOf(Clue clue) {
+  private static int rowOf(Clue clue) {
     return ROWS.getOrDefault(clue.kind(), Map.of()).getOrDefault(clue.value(), TABLE.size());
   }
 
@@ -271,14 +309,15 @@ final class BuiltInRules {
   }
 
   private static Rule deadLetter(String name, String meaning) {
-    return new Rule(name, Verdict.DEAD_LETTER, Trait.NONE, meaning, REPLAY);
+    return rule(name, Verdict.DEAD_LETTER, Trait.NONE, meaning, REPLAY);
   }
 
-  private static Rule holdTopic(String name, String meaning, String advice) {
-    return new Rule(name, Verdict.HOLD, Trait.NONE, meaning, advice);
+  private static Rule hold(String name, Ambiguity usual, String meaning, String advice) {
+    return new Rule(name, meaning, Treatment.hold(usual, advice));
   }
 
-  private static Rule holdSink(String name, String meaning, String advice) {
-    return new Rule(name, Verdict.HOLD, Trait.WHOLE_SINK, meaning, advice);
+  private static Rule rule(
+      String name, Verdict verdict, Trait trait, String meaning, String advice) {
+    return new Rule(name, meaning, new Treatment(verdict, trait, Ambiguity.NONE, advice));
   }
 }

@@ -1,5 +1,8 @@
 package io.sidetrack.connect.verdict;
 
+import java.util.Map;
+import java.util.Set;
+
 /**
  * One thing that an exception says about itself.
  *
@@ -18,5 +21,9 @@ record Clue(Kind kind, String value, String code, Throwable source) {
     CLASS,
     /** A phrase in the message, in lower case. */
     TEXT
+  }
+
+  boolean isIn(Map<Kind, Set<String>> signs) {
+    return signs.getOrDefault(kind, Set.of()).contains(value);
   }
 }

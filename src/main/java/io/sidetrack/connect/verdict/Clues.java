@@ -57,9 +57,15 @@ final class Clues {
     }
   }
 
-  private void readSql(SQLException error) {
+  /** The exception's SQLState, or null if it has none that is well formed. */
+  static @Nullable String stateOf(SQLException error) {
     String state = error.getSQLState();
-    if (state != null && SQL_STATE.matcher(state).matches()) {
+    return state != null && SQL_STATE.matcher(state).matches() ? state : null;
+  }
+
+  private void readSql(SQLException error) {
+    String state = stateOf(error);
+    if (state != null) {
       found.add(new Clue(Kind.SQL, state.substring(0, 2), state, error));
       found.add(new Clue(Kind.SQL, state, state, error));
       found.add(new Clue(Kind.SQL, state + "/" + error.getErrorCode(), state, error));

@@ -9,26 +9,33 @@ import java.util.List;
  * @param telling the cause that says the most
  * @param summary text in which no part comes from a record
  */
-record Finding(Rule rule, String code, Throwable telling, String summary) {
+record Finding(Treatment treatment, String code, Throwable telling, String summary) {
   private static final List<String> UNTRACED =
       List.of("UndecodableException", "RuleViolationException");
 
   static Finding of(Causes causes, Scene scene) {
-    List<Clue> clues = Clues.in(causes, scene);
-    Clue best = null;
-    int row = BuiltInRules.TABLE.size() - 1;
-    // The first row that applies wins, with its innermost clue.
-    for (Clue clue : clues) {
-      int own = BuiltInRules.rowOf(clue);
-      if (own <= row) {
-        best = clue;
-        row = own;
-      }
-    }
-    if (best != null) {
-      return of(BuiltInRules.TABLE.get(row), best.code(), best.source(), SafeText.names(best));
-    }
-    Rule rule = BuiltInRules.otherwise(scene.stage(), causes, clues);
+    List<Clue> all = Clues.in(causes, scene);
+    List<Clue> clues = all.stream().filter(clue -> !JdbcClasses.isOutranked(clue)).toList();
+    Rule rule =
+        BuiltInRules.best(clues)
+            .flatMap(BuiltInRules::ruleOf)
+            .orElseGet(() -> BuiltInRules.otherwise(scene.stage(), causes, clues));
+    Treatment treatment = Treatment.of(rule, clues, causes, scene);
+    // An outranked class is a sign of a hold. Where its state holds as well, the class may still
+    // name the error, so that the fingerprint is the one that users already know.
+    boolean held = rule.treatment().verdict() == Verdict.HOLD;
+    return BuiltInRules.best(held ? all : clues)
+        .map(best -> namedByClue(treatment, best))
+        .orElseGet(() -> namedByPlace(treatment, rule, clues, causes, scene));
+  }
+
+  private static Finding namedByClue(Treatment treatment, Clue best) {
+    Rule rule = BuiltInRules.ruleOf(best).orElseThrow();
+    return of(treatment, rule, best.code(), best.source(), SafeText.names(best));
+  }
+
+  private static Finding namedByPlace(
+      Treatment treatment, Rule rule, List<Clue> clues, Causes causes, Scene scene) {
     String code = "";
     Throwable telling = causes.root();
     for (Clue clue : clues) {
@@ -41,7 +48,7 @@ record Finding(Rule rule, String code, Throwable telling, String summary) {
         needsFrames(telling, scene)
             ? SafeText.place(telling, !scene.stage().converts())
             : Foreign.names(telling).get(0);
-    return of(rule, code, telling, place);
+    return of(treatment, rule, code, telling, place);
   }
 
   /**
@@ -53,11 +60,12 @@ record Finding(Rule rule, String code, Throwable telling, String summary) {
         && !(scene.stage().converts() && error instanceof IOException);
   }
 
-  private static Finding of(Rule rule, String code, Throwable telling, String detail) {
+  private static Finding of(
+      Treatment treatment, Rule rule, String code, Throwable telling, String detail) {
     String summary =
         rule.meaning()
             + (code.isEmpty() ? "" : " (" + code + ")")
             + (detail.isEmpty() ? "" : ": " + detail);
-    return new Finding(rule, code.isEmpty() ? rule.name() : code, telling, summary);
+    return new Finding(treatment, code.isEmpty() ? rule.name() : code, telling, summary);
   }
 }

@@ -21,13 +21,14 @@ public final class Judge {
     Causes causes = new Causes(error);
     Finding finding = Finding.of(causes, scene);
     Failure failure = describer.describe(causes, finding, scene);
+    Treatment treatment = finding.treatment();
     Judgement builtIn =
         new Judgement(
-            finding.rule().verdict(),
-            trait(finding, scene),
-            Ambiguity.NONE,
+            treatment.verdict(),
+            treatment.trait(),
+            treatment.ambiguity(),
             failure,
-            advice(finding));
+            advice(treatment, failure));
     if (!userRules.isEmpty()) {
       Scope scope = UserRule.scope(causes, failure, scene);
       for (UserRule rule : userRules) {
@@ -45,8 +46,8 @@ public final class Judge {
     Causes causes = new Causes(error);
     Finding finding = Finding.of(causes, scene);
     String advice =
-        finding.rule().verdict() == Verdict.HOLD
-            ? finding.rule().advice()
+        finding.treatment().verdict() == Verdict.HOLD
+            ? finding.treatment().advice()
             : "Check the sink's target and its delegate. settings.";
     return new Judgement(
         Verdict.HOLD,
@@ -61,20 +62,15 @@ public final class Judge {
     return Foreign.names(reported).contains("WriteSkippedException");
   }
 
-  /** What a converter or transform cannot reach, other topics may not need. */
-  private static Trait trait(Finding finding, Scene scene) {
-    Trait trait = finding.rule().trait();
-    return trait == Trait.WHOLE_SINK && scene.stage() != Stage.TASK_PUT ? Trait.NONE : trait;
-  }
-
-  private static String advice(Finding finding) {
-    if (finding.rule().trait() != Trait.UNKNOWN) {
-      return finding.rule().advice();
+  /**
+   * The suggested rule names the fingerprint. A user's rule outranks the built-in ones, so one that
+   * named a class or a code could also catch an outage.
+   */
+  private static String advice(Treatment treatment, Failure failure) {
+    if (treatment.trait() != Trait.UNKNOWN) {
+      return treatment.advice();
     }
-    String when =
-        finding.code().isEmpty()
-            ? "'" + Foreign.names(finding.telling()).get(0) + "' in error.classes"
-            : "error.code == '" + finding.code() + "'";
+    String when = "error.fingerprint == '" + failure.fingerprint() + "'";
     return "No rule knows this error. To settle it, add a name such as mine to sidetrack.rules, set"
         + " sidetrack.rules.mine.when to \""
         + when

@@ -1,7 +1,6 @@
 package io.sidetrack.connect.verdict;
 
 import io.sidetrack.connect.verdict.Clue.Kind;
-import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Set;
@@ -11,18 +10,13 @@ import java.util.Set;
  *
  * @param name stands in as the code of an error that has none
  * @param meaning begins the failure's summary
+ * @param treatment the usual one, which {@link Treatment#of} may refine for one error
  * @param signs the clues, any one of which makes the rule apply
  */
-record Rule(
-    String name,
-    Verdict verdict,
-    Trait trait,
-    String meaning,
-    String advice,
-    Map<Kind, Set<String>> signs) {
+record Rule(String name, String meaning, Treatment treatment, Map<Kind, Set<String>> signs) {
 
-  Rule(String name, Verdict verdict, Trait trait, String meaning, String advice) {
-    this(name, verdict, trait, meaning, advice, Map.of());
+  Rule(String name, String meaning, Treatment treatment) {
+    this(name, meaning, treatment, Map.of());
   }
 
   /** The same rule, also for these clues. */
@@ -30,6 +24,6 @@ record Rule(
     Map<Kind, Set<String>> more = new EnumMap<>(Kind.class);
     more.putAll(signs);
     more.put(kind, Set.of(values));
-    return new Rule(name, verdict, trait, meaning, advice, more);
+    return new Rule(name, meaning, treatment, more);
   }
 }

@@ -55,7 +55,8 @@ class BuiltInRulesTest {
     "23503, 0, RETRY, NONE",
     "23000, 1452, RETRY, NONE",
     "23000, 547, RETRY, NONE",
-    "08006, 0, HOLD, WHOLE_SINK",
+    "08001, 0, HOLD, WHOLE_SINK",
+    "08006, 0, HOLD, NONE",
     "25006, 0, HOLD, WHOLE_SINK",
     "28P01, 0, HOLD, WHOLE_SINK",
     "53300, 0, HOLD, WHOLE_SINK",
@@ -78,8 +79,8 @@ class BuiltInRulesTest {
     "413, DEAD_LETTER, NONE",
     "401, HOLD, WHOLE_SINK",
     "403, HOLD, NONE",
-    "429, HOLD, WHOLE_SINK",
-    "503, HOLD, WHOLE_SINK",
+    "429, HOLD, NONE",
+    "503, HOLD, NONE",
     "500, RETRY, UNKNOWN",
     "599, RETRY, UNKNOWN"
   })
@@ -118,7 +119,7 @@ class BuiltInRulesTest {
     assertIs(
         judge(new DataException(new MongoTimeoutException("x"))),
         Verdict.HOLD,
-        Trait.WHOLE_SINK,
+        Trait.NONE,
         "unreachable");
     assertThat(Judge.meansSkipped(new Errors.WriteSkippedException())).isTrue();
     assertThat(Judge.meansSkipped(bulk(121, 0))).isFalse();
@@ -135,7 +136,7 @@ class BuiltInRulesTest {
     Exception coded = new Errors.ElasticsearchException(typed);
     coded.addSuppressed(sql("ZZ999"));
     assertIs(judge(coded), Verdict.DEAD_LETTER, Trait.NONE, type);
-    assertIs(judge(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.WHOLE_SINK, "429");
+    assertIs(judge(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.NONE, "429");
   }
 
   @Test
@@ -235,7 +236,7 @@ class BuiltInRulesTest {
     assertIs(
         JUDGE.judge(new ConnectException("Broken pipe"), scene),
         Verdict.HOLD,
-        Trait.WHOLE_SINK,
+        Trait.NONE,
         "unreachable");
   }
 

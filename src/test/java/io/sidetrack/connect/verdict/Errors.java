@@ -1,5 +1,6 @@
 package io.sidetrack.connect.verdict;
 
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -54,6 +55,18 @@ public final class Errors {
     NoStackTraceDlqException(String message) {
       super(message);
     }
+  }
+
+  static final class JDBCConnectionException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    JDBCConnectionException(SQLException cause) {
+      super(cause);
+    }
+  }
+
+  static final class MaxAllowedPacketException extends IOException {
+    private static final long serialVersionUID = 1L;
   }
 
   public static final class WriteSkippedException extends RuntimeException {

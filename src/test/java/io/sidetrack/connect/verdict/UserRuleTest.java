@@ -7,7 +7,9 @@ import static io.sidetrack.connect.verdict.Errors.wrapped;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -68,9 +70,30 @@ class UserRuleTest {
         .isEqualTo(Trait.NONE);
     assertThat(with(rule("true", Verdict.RETRY)).judge(sql("08006"), put()).trait())
         .isEqualTo(Trait.NONE);
-    Judgement agreed = with(rule("true", Verdict.HOLD)).judge(sql("08006"), put());
+    Judgement agreed = with(rule("true", Verdict.HOLD)).judge(sql("08001"), put());
     assertThat(agreed.trait()).isEqualTo(Trait.WHOLE_SINK);
     assertThat(agreed.advice()).contains("says hold", "target is running");
+  }
+
+  @Test
+  void aRulesVerdictIsNeverAGuess() {
+    Judgement held = with(rule("true", Verdict.HOLD)).judge(sql("42703"), put());
+    Judgement dead =
+        with(rule("true", Verdict.DEAD_LETTER)).judge(new Errors.HttpException(400), put());
+
+    assertThat(held.ambiguity()).isEqualTo(Ambiguity.NONE);
+    assertThat(held.trait()).isEqualTo(Trait.NONE);
+    assertThat(dead.ambiguity()).isEqualTo(Ambiguity.NONE);
+  }
+
+  @Test
+  void theSuggestedRuleCatchesNoOutage() {
+    Judgement unknown = judge(new SQLException("No state"));
+    String when = unknown.advice().split("\"", -1)[1];
+
+    assertThat(when).isEqualTo("error.fingerprint == '" + unknown.failure().fingerprint() + "'");
+    assertThat(with(rule(when, Verdict.DEAD_LETTER)).judge(sql("08001"), put()).verdict())
+        .isEqualTo(Verdict.HOLD);
   }
 
   @Test

@@ -1,0 +1,84 @@
+package io.sidetrack.connect.verdict;
+
+import static io.sidetrack.connect.verdict.AmbiguityTest.assertHeld;
+import static io.sidetrack.connect.verdict.Errors.judge;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.verdict.Errors.JDBCConnectionException;
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.Judgement.Trait;
+import java.net.ConnectException;
+import java.net.SocketException;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.SQLInvalidAuthorizationSpecException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTimeoutException;
+import java.sql.SQLTransactionRollbackException;
+import java.sql.SQLTransientConnectionException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** An SQLState outranks the class of the exception that carries it. */
+class JdbcClassesTest {
+  static Stream<Throwable> triggerRefusals() {
+    SQLException mariaDb = new SQLTransientConnectionException("No", "45000", 1644);
+    return Stream.of(
+        mariaDb,
+        new BatchUpdateException("No", "45000", 1644, new int[0], mariaDb),
+        new JDBCConnectionException(mariaDb),
+        new SQLTimeoutException("No", "45000"),
+        new SQLRecoverableException("No", "45000"),
+        new SQLTransactionRollbackException("No", "45000"),
+        new SQLInvalidAuthorizationSpecException("No", "45000"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("triggerRefusals")
+  void aStateThatNoRuleKnowsIsAnUnknownError(Throwable error) {
+    assertThat(judge(error))
+        .extracting(Judgement::verdict, Judgement::trait, found -> found.failure().code())
+        .containsExactly(Verdict.RETRY, Trait.UNKNOWN, "45000");
+  }
+
+  @Test
+  void aStateForBadDataIsADeadLetter() {
+    assertThat(judge(new SQLTimeoutException("No", "22003")))
+        .extracting(Judgement::verdict, found -> found.failure().code())
+        .containsExactly(Verdict.DEAD_LETTER, "22003");
+  }
+
+  @Test
+  void theClassCountsWhereTheStateSaysNothing() {
+    Judgement timeout = judge(new SQLTimeoutException("Interrupted", "70100", 1969));
+
+    assertHeld(timeout, Ambiguity.LOAD);
+    assertThat(timeout.failure().summary())
+        .isEqualTo("The write lost to a lock, a deadlock or a time limit: error 1969");
+    assertHeld(judge(new SQLTimeoutException("x", "HY008")), Ambiguity.LOAD);
+    assertHeld(judge(new SQLTransientConnectionException("Failover", "25S03")), Ambiguity.LOAD);
+    assertHeld(judge(new JDBCConnectionException(new SQLException("x"))), Ambiguity.LOAD);
+  }
+
+  @Test
+  void aSocketsErrorIsStillAnOutage() {
+    assertHeld(
+        judge(new SQLTransientConnectionException("x", "45000", new SocketException())),
+        Ambiguity.LOAD);
+    assertHeld(
+        judge(new SQLTransientConnectionException("x", "45000", new ConnectException())),
+        Ambiguity.NONE);
+  }
+
+  @Test
+  void whereBothHoldTheStateDecidesAndTheCodeStays() {
+    Judgement readOnly = judge(new SQLInvalidAuthorizationSpecException("x", "25006", 1792));
+
+    assertHeld(readOnly, Ambiguity.NONE);
+    assertThat(readOnly.advice()).contains("writable");
+    assertThat(readOnly.failure().code()).isEqualTo("credentials");
+    assertHeld(judge(new SQLInvalidAuthorizationSpecException("x", "25P02")), Ambiguity.LOAD);
+  }
+}
