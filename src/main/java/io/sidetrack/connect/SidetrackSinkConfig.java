@@ -123,13 +123,22 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public DelegateSettings delegateSettings() {
     return new DelegateSettings(
         delegate(),
-        Listing.split(config.get(SinkKeys.RULES)).stream().map(this::rule).toList(),
+        rules(),
         getBoolean(SinkKeys.INCLUDE_VALUES),
         duration(SinkKeys.CONFIRM_TIMEOUT));
   }
 
+  /** Mistakes that do not stop the connector, such as a misspelt field in a rule. */
+  public List<String> warnings() {
+    return rules().stream().flatMap(rule -> rule.warnings().stream()).toList();
+  }
+
   DelegateConfig delegate() {
     return new DelegateConfig(config);
+  }
+
+  private List<UserRule> rules() {
+    return Listing.split(config.get(SinkKeys.RULES)).stream().map(this::rule).toList();
   }
 
   private UserRule rule(String name) {

@@ -12,9 +12,13 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Wraps a sink connector, so that a bad record is set aside and an outage is waited out. */
 public final class SidetrackSinkConnector extends SinkConnector {
+  private static final Logger log = LoggerFactory.getLogger(SidetrackSinkConnector.class);
+
   private @Nullable DelegateConnector delegate;
 
   @Override
@@ -34,7 +38,9 @@ public final class SidetrackSinkConnector extends SinkConnector {
 
   @Override
   public void start(Map<String, String> config) {
-    delegate = new DelegateConnector(new SidetrackSinkConfig(config).delegate());
+    SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
+    parsed.warnings().forEach(warning -> log.warn("{}: {}", parsed.name(), warning));
+    delegate = new DelegateConnector(parsed.delegate());
     delegate.start(context());
   }
 

@@ -28,6 +28,11 @@ record Correction(
       return edited;
     }
     Repairs rules = requireNonNullElse(repairs, Repairs.NONE);
-    return codecs.correct(item.record().with(edited), rules::apply, avroSubject).orElseThrow();
+    return codecs
+        .correct(
+            item.record().with(edited),
+            decoded -> rules.apply(item.forCorrection(decoded)),
+            avroSubject)
+        .orElseThrow();
   }
 }

@@ -58,7 +58,8 @@ final class SelectionOptions {
   @Option(
       names = "--where",
       paramLabel = "CEL",
-      description = "Records for which this holds, over key, value, headers, topic and error.")
+      description =
+          "Records for which this holds, over key, value, headers, topic, partition, offset and error.")
   private @Nullable String where;
 
   @Option(
@@ -139,7 +140,7 @@ final class SelectionOptions {
 
   private @Nullable Expression condition() {
     try {
-      return where == null ? null : Expression.condition(where);
+      return where == null ? null : Filter.condition(where);
     } catch (ExpressionException e) {
       throw new BadInputException("--where is wrong at " + e.getMessage(), e);
     }

@@ -3,7 +3,6 @@ package io.sidetrack.connect.console;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.triage.Case;
@@ -46,7 +45,7 @@ record Search(
         .withStates(
             state == null ? Set.of() : Set.of(Given.oneOf(OpenCase.State.values(), "state", state)))
         .withCauses(cause == null ? Set.of() : Set.of(cause))
-        .withWhere(where == null ? null : Expression.condition(where));
+        .withWhere(where == null ? null : Filter.condition(where));
   }
 
   /** Reads no more letters than it takes to fill the page and to know that another follows. */

@@ -61,7 +61,7 @@ final class Pipeline implements AutoCloseable {
               raw.timestampType(),
               wire.headers().isEmpty() ? null : converters.read(topic, headers));
     } catch (Throwable e) {
-      return refuse(e, stage, converterAt(stage), topic, List.of());
+      return refuse(e, stage, converterAt(stage), origin, List.of());
     }
     return transforms.isEmpty() ? new SinkAdapter.Ready<>(record) : transform(record, origin);
   }
@@ -81,14 +81,14 @@ final class Pipeline implements AutoCloseable {
       try {
         next = step.appliesTo(record) ? step.apply(record) : record;
       } catch (Throwable e) {
-        return refuse(e, Stage.TRANSFORMATION, step.transform(), origin.topic(), List.of(record));
+        return refuse(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record));
       }
       if (next == null) {
         return new SinkAdapter.Filtered<>();
       }
-      record = next;
+      record = withOrigin(next, origin);
     }
-    return new SinkAdapter.Ready<>(withOrigin(record, origin));
+    return new SinkAdapter.Ready<>(record);
   }
 
   /** A transform that builds its result with a constructor loses the original coordinates. */
@@ -117,10 +117,12 @@ final class Pipeline implements AutoCloseable {
   }
 
   private SinkAdapter.Prepared<SinkRecord> refuse(
-      Throwable error, Stage stage, Object component, String topic, List<SinkRecord> input) {
+      Throwable error, Stage stage, Object component, Address origin, List<SinkRecord> input) {
     Plugins.rethrowIfFatal(error);
     return new SinkAdapter.Refused<>(
-        judge.judge(error, new Scene(stage, component.getClass().getName(), topic, input)));
+        judge.judge(
+            error,
+            new Scene(stage, component.getClass().getName(), origin.topic(), input, origin)));
   }
 
   Map<String, Long> formatsRead() {

@@ -2,24 +2,28 @@ package io.sidetrack.connect.expression;
 
 import dev.cel.common.CelAbstractSyntaxTree;
 import dev.cel.common.CelIssue;
+import dev.cel.common.CelSourceLocation;
 import dev.cel.common.CelValidationException;
 import dev.cel.common.types.CelKind;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelRuntime;
 import dev.cel.runtime.CelVariableResolver;
+import java.util.List;
+import java.util.Set;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled CEL expression over a {@link Scope}. Immutable and safe to share between threads. */
 public final class Expression {
   private final String source;
+  private final CelAbstractSyntaxTree parsed;
   private final CelRuntime.Program program;
 
   private Expression(String source, boolean condition) {
     this.source = source;
     try {
-      CelAbstractSyntaxTree parsed = Presence.rewrite(Language.CEL.parse(source).getAst());
-      CelAbstractSyntaxTree tree = Language.CEL.check(parsed).getAst();
+      this.parsed = Language.CEL.parse(source).getAst();
+      CelAbstractSyntaxTree tree = Language.CEL.check(Presence.rewrite(parsed)).getAst();
       CelKind kind = tree.getResultType().kind();
       if (condition && kind != CelKind.BOOL && kind != CelKind.DYN) {
         throw new ExpressionException(
@@ -45,6 +49,22 @@ public final class Expression {
   /** Like {@link #compile}, but also refuses an expression that cannot give true or false. */
   public static Expression condition(String source) {
     return new Expression(source, true);
+  }
+
+  /**
+   * A sentence, beginning with a line and column, for each read of a field of {@code error} that is
+   * not among {@code known}. Which fields there are depends on where the expression is used.
+   */
+  public List<String> unknownErrorFields(Set<String> known) {
+    return FieldReads.unknown(parsed, "error", known);
+  }
+
+  /** Throws an {@link ExpressionException} for the first of {@link #unknownErrorFields}. */
+  public void requireErrorFields(Set<String> known) {
+    List<String> mistakes = unknownErrorFields(known);
+    if (!mistakes.isEmpty()) {
+      throw new ExpressionException(mistakes.get(0));
+    }
   }
 
   /**
@@ -82,9 +102,7 @@ public final class Expression {
   }
 
   private static String describe(CelIssue issue) {
-    int line = Math.max(1, issue.getSourceLocation().getLine());
-    int column = Math.max(0, issue.getSourceLocation().getColumn()) + 1;
-    return "line " + line + ", column " + column + ": " + oneLine(issue.getMessage());
+    return position(issue.getSourceLocation()) + oneLine(issue.getMessage());
   }
 
   private static String describe(CelEvaluationException e) {
@@ -97,6 +115,12 @@ public final class Expression {
       message += " (" + cause.getMessage() + ")";
     }
     return oneLine(message);
+  }
+
+  static String position(CelSourceLocation location) {
+    int line = Math.max(1, location.getLine());
+    int column = Math.max(0, location.getColumn()) + 1;
+    return "line " + line + ", column " + column + ": ";
   }
 
   private static String oneLine(String text) {

@@ -61,6 +61,8 @@ final class Language {
             .addRuntimeLibraries(
                 CelExtensions.strings(), CelExtensions.math(), CelExtensions.encoders(options))
             .addVar("topic", SimpleType.STRING)
+            .addVar("partition", SimpleType.INT)
+            .addVar("offset", SimpleType.INT)
             .addVar("key", SimpleType.DYN)
             .addVar("value", SimpleType.DYN)
             .addVar("headers", MapType.create(SimpleType.STRING, SimpleType.DYN))

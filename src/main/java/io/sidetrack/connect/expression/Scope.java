@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Values;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,18 +16,28 @@ import org.jspecify.annotations.Nullable;
  * variable, and not again once it has answered.
  */
 public final class Scope {
-  /** A null key and value, no headers, no error and an empty topic name. */
+  /** A null key and value, no headers, no error, no position and an empty topic name. */
   public static final Scope EMPTY =
-      new Scope("", new Lazy(() -> null), new Lazy(() -> null), new Lazy(Map::of), Map.of());
+      new Scope("", null, new Lazy(() -> null), new Lazy(() -> null), new Lazy(Map::of), Map.of());
+
+  private record Position(int partition, long offset) {}
 
   private final String topic;
+  private final @Nullable Position position;
   private final Lazy key;
   private final Lazy value;
   private final Lazy headers;
   private final Map<String, ?> error;
 
-  private Scope(String topic, Lazy key, Lazy value, Lazy headers, Map<String, ?> error) {
+  private Scope(
+      String topic,
+      @Nullable Position position,
+      Lazy key,
+      Lazy value,
+      Lazy headers,
+      Map<String, ?> error) {
     this.topic = topic;
+    this.position = position;
     this.key = key;
     this.value = value;
     this.headers = headers;
@@ -36,6 +47,7 @@ public final class Scope {
   public static Scope of(ConnectRecord<?> record) {
     return new Scope(
         record.topic(),
+        positionOf(record),
         new Lazy(record::key),
         new Lazy(record::value),
         new Lazy(() -> headersOf(record)),
@@ -43,39 +55,60 @@ public final class Scope {
   }
 
   public Scope withTopic(String topic) {
-    return new Scope(topic, key, value, headers, error);
+    return new Scope(topic, position, key, value, headers, error);
+  }
+
+  /** Sets {@code partition} and {@code offset}. Without them, a read of either has no answer. */
+  public Scope withPosition(int partition, long offset) {
+    return new Scope(topic, new Position(partition, offset), key, value, headers, error);
   }
 
   /** Sets {@code key} to Connect data: a Struct, a Map, a primitive, null and so on. */
   public Scope withKey(Supplier<? extends @Nullable Object> key) {
-    return new Scope(topic, new Lazy(key), value, headers, error);
+    return new Scope(topic, position, new Lazy(key), value, headers, error);
   }
 
   /** Sets {@code value} to Connect data: a Struct, a Map, a primitive, null and so on. */
   public Scope withValue(Supplier<? extends @Nullable Object> value) {
-    return new Scope(topic, key, new Lazy(value), headers, error);
+    return new Scope(topic, position, key, new Lazy(value), headers, error);
   }
 
   /** Sets {@code headers}, which expressions see as UTF-8 text. The last of a name wins. */
   public Scope withHeaders(Iterable<? extends Header> headers) {
-    return new Scope(topic, key, value, new Lazy(() -> headersOf(headers)), error);
+    return new Scope(topic, position, key, value, new Lazy(() -> headersOf(headers)), error);
   }
 
   /** Sets {@code error}. Its entries may be any Connect data, lists included. */
   public Scope withError(Map<String, ?> error) {
-    return new Scope(topic, key, value, headers, error);
+    return new Scope(topic, position, key, value, headers, error);
   }
 
   Optional<Object> find(String variable) {
     return Optional.ofNullable(
         switch (variable) {
           case "topic" -> CelValues.toCel(topic);
+          case "partition" -> CelValues.toCel(position().partition());
+          case "offset" -> CelValues.toCel(position().offset());
           case "key" -> key.get();
           case "value" -> value.get();
           case "headers" -> headers.get();
           case "error" -> CelValues.toCel(error);
           default -> null;
         });
+  }
+
+  private Position position() {
+    if (position == null) {
+      throw new ExpressionException("the record's partition and offset are not known here");
+    }
+    return position;
+  }
+
+  /** A source connector's record has none, because it is not in Kafka yet. */
+  private static @Nullable Position positionOf(ConnectRecord<?> record) {
+    return record instanceof SinkRecord read && read.originalKafkaPartition() != null
+        ? new Position(read.originalKafkaPartition(), read.originalKafkaOffset())
+        : null;
   }
 
   private static Map<String, @Nullable String> headersOf(ConnectRecord<?> record) {

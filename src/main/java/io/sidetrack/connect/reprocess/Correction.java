@@ -2,10 +2,10 @@ package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.delegate.Plugins;
 import io.sidetrack.connect.delegate.TransformChain;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.transforms.Repairs;
 import io.sidetrack.connect.triage.Codecs;
+import io.sidetrack.connect.triage.Item;
 import java.util.Optional;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +25,14 @@ final class Correction implements AutoCloseable {
   }
 
   /** The bytes to replay; nothing if a transform dropped the record. */
-  Optional<Wire> apply(RawRecord record, Codecs codecs) {
+  Optional<Wire> apply(Item item, Codecs codecs) {
     if (repairs.equals(Repairs.NONE) && transforms.isEmpty() && avroSubject == null) {
-      return Optional.of(record.wire());
+      return Optional.of(item.record().wire());
     }
-    return codecs.correct(record, decoded -> transforms.apply(repairs.apply(decoded)), avroSubject);
+    return codecs.correct(
+        item.record(),
+        decoded -> transforms.apply(repairs.apply(item.forCorrection(decoded))),
+        avroSubject);
   }
 
   @Override

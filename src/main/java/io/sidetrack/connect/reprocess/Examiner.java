@@ -6,6 +6,7 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.MAX_REPLAYS;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_CONNECTOR;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_TOPIC;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.SCAN_SOURCE;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
 
 import io.sidetrack.connect.letter.Dialect;
 import io.sidetrack.connect.letter.Wire;
@@ -46,6 +47,10 @@ final class Examiner implements AutoCloseable {
     this.correction = correction;
     codecs = new Codecs(config.convertersOver(destination.converters()), Map.of());
     sieve = new Sieve(config.filter(), codecs);
+    // This is no validation error, because a reprocessor that runs with it must start again.
+    for (String mistake : sieve.filter().unknownErrorFields()) {
+      log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
+    }
     laterRecords = new LaterRecords(cluster, this::read);
     delayMs = config.delay().toMillis();
     writer = config.text(config.text(ORIGIN_CONNECTOR) == null ? CONNECTOR : ORIGIN_CONNECTOR);
@@ -111,7 +116,7 @@ final class Examiner implements AutoCloseable {
   private Decision correct(Item item) {
     Optional<Wire> bytes;
     try {
-      bytes = correction.apply(item.record(), codecs);
+      bytes = correction.apply(item, codecs);
     } catch (RetriableException outage) {
       throw outage;
     } catch (RuntimeException e) {

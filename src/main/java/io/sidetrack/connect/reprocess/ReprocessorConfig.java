@@ -92,8 +92,8 @@ public final class ReprocessorConfig extends AbstractConfig {
             STRING,
             null,
             HIGH,
-            "A CEL condition over key, value, headers, topic and error. Without one, every letter"
-                + " is selected.")
+            "A CEL condition over key, value, headers, topic, partition, offset and error."
+                + " Without one, every letter is selected.")
         .define(
             ORIGIN_CONNECTOR,
             STRING,

@@ -35,11 +35,29 @@ public record Filter(
 
   public static final Filter ALL = new Filter(Set.of(), Set.of(), Set.of(), 0, null, "");
 
+  private static final Failure NO_FAILURE = new Failure("", "", "", "", "", "", "", "", "");
+
   public Filter {
     ids = Set.copyOf(ids);
     causes = causes.stream().map(Filter::folded).collect(Collectors.toUnmodifiableSet());
     states = Set.copyOf(states);
     text = folded(text);
+  }
+
+  /**
+   * Compiles a condition that a person has just typed.
+   *
+   * @throws ExpressionException if it is wrong, or reads a field that {@code error} never has
+   */
+  public static Expression condition(String source) {
+    Expression condition = Expression.condition(source);
+    condition.requireErrorFields(NO_FAILURE.fields().keySet());
+    return condition;
+  }
+
+  /** A sentence for each read by {@code where} of a field that {@code error} never has. */
+  public List<String> unknownErrorFields() {
+    return where == null ? List.of() : where.unknownErrorFields(NO_FAILURE.fields().keySet());
   }
 
   private static String folded(String text) {
@@ -125,11 +143,14 @@ public record Filter(
   /** The error has the fields that a verdict's rule sees, as far as a letter keeps them. */
   private static Scope scope(Item item, Codecs codecs) {
     RawRecord record = item.record();
-    Failure failure =
-        requireNonNullElse(
-            item.letter().failure(), new Failure("", "", "", "", "", "", "", "", ""));
-    return Scope.EMPTY
-        .withTopic(record.origin().topic())
+    Failure failure = requireNonNullElse(item.letter().failure(), NO_FAILURE);
+    Address origin = record.origin();
+    Scope position =
+        item.found().originKnown()
+            ? Scope.EMPTY.withPosition(origin.partition(), origin.offset())
+            : Scope.EMPTY;
+    return position
+        .withTopic(origin.topic())
         .withKey(() -> codecs.key().decode(record).value())
         .withValue(() -> codecs.value().decode(record).value())
         .withHeaders(record.wire().headers())

@@ -13,6 +13,7 @@ import io.sidetrack.connect.letter.Wire;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,6 +72,31 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
 
   public RawRecord record() {
     return letter().record();
+  }
+
+  /**
+   * The decoded record as a correction should see it. If the letter does not say where it came
+   * from, the record has no original partition, so that no expression takes the letter's own place
+   * in the DLQ for {@code partition} and {@code offset}.
+   */
+  public SinkRecord forCorrection(SinkRecord decoded) {
+    if (found.originKnown()) {
+      return decoded;
+    }
+    return new SinkRecord(
+        decoded.topic(),
+        decoded.kafkaPartition(),
+        decoded.keySchema(),
+        decoded.key(),
+        decoded.valueSchema(),
+        decoded.value(),
+        decoded.kafkaOffset(),
+        decoded.timestamp(),
+        decoded.timestampType(),
+        decoded.headers(),
+        decoded.originalTopic(),
+        null,
+        decoded.originalKafkaOffset());
   }
 
   /** When it was set aside, in epoch milliseconds. */

@@ -1,19 +1,32 @@
 package io.sidetrack.connect.verdict;
 
+import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Gives an exception its verdict: by the user's rules first, then by the built-in ones. */
 public final class Judge {
+  private static final Logger log = LoggerFactory.getLogger(Judge.class);
+
   private final List<UserRule> userRules;
+  private final RuleWarnings warnings;
   private final Describer describer;
 
   /** With {@code includeValues} false, no text of a failure holds an exception's message. */
   public Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues) {
+    this(userRules, secrets, includeValues, new RuleWarnings(log::warn, System::nanoTime));
+    userRules.forEach(rule -> rule.warnings().forEach(log::warn));
+  }
+
+  Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues, RuleWarnings warnings) {
     this.userRules = List.copyOf(userRules);
+    this.warnings = warnings;
     this.describer = new Describer(secrets, includeValues);
   }
 
@@ -32,12 +45,26 @@ public final class Judge {
     if (!userRules.isEmpty()) {
       Scope scope = UserRule.scope(causes, failure, scene);
       for (UserRule rule : userRules) {
-        if (rule.matches(scope)) {
+        if (matches(rule, scope, scene)) {
           return overrule(builtIn, rule);
         }
       }
     }
     return builtIn;
+  }
+
+  /** A condition with no answer, such as one on a field that the record lacks, does not match. */
+  private boolean matches(UserRule rule, Scope scope, Scene scene) {
+    try {
+      return rule.when().test(scope);
+    } catch (ExpressionException e) {
+      // With a batch, or when a converter failed, there is no record to read and no mistake.
+      Address origin = scene.origin();
+      if (origin != null && !scene.records().isEmpty()) {
+        warnings.noAnswer(rule, origin, e);
+      }
+      return false;
+    }
   }
 
   /** Judges a failure to start the sink, which is an outage whatever its cause. */

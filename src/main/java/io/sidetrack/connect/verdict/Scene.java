@@ -2,6 +2,7 @@ package io.sidetrack.connect.verdict;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sidetrack.connect.letter.Address;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
@@ -9,6 +10,7 @@ import java.util.Map;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.Header;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,9 +20,29 @@ import org.jspecify.annotations.Nullable;
  * @param topic the source topic
  * @param records what that component was given: one record if it failed alone, and none if a
  *     converter failed
+ * @param origin where the record was read from, or null if several failed together
  */
 public record Scene(
-    Stage stage, String component, String topic, List<? extends ConnectRecord<?>> records) {
+    Stage stage,
+    String component,
+    String topic,
+    List<? extends ConnectRecord<?>> records,
+    @Nullable Address origin) {
+
+  /** A scene whose origin is that of its record, if it has just one. */
+  public Scene(
+      Stage stage, String component, String topic, List<? extends ConnectRecord<?>> records) {
+    this(stage, component, topic, records, originOf(topic, records));
+  }
+
+  private static @Nullable Address originOf(
+      String topic, List<? extends ConnectRecord<?>> records) {
+    return records.size() == 1
+            && records.get(0) instanceof SinkRecord only
+            && only.originalKafkaPartition() != null
+        ? new Address(topic, only.originalKafkaPartition(), only.originalKafkaOffset())
+        : null;
+  }
 
   /** Whether any of the records holds this text, so that a message may only be quoting it. */
   boolean quotes(String text) {

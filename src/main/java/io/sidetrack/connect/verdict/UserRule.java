@@ -3,10 +3,11 @@ package io.sidetrack.connect.verdict;
 import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.expression.Expression;
-import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.errors.DataException;
 
@@ -19,21 +20,33 @@ public record UserRule(String name, Expression when, Verdict verdict) {
           .withValue(UserRule::absent)
           .withHeaders(UserRule::absent);
 
-  /** A condition with no answer, such as one on a field that the record lacks, does not match. */
-  boolean matches(Scope scope) {
-    try {
-      return when.test(scope);
-    } catch (ExpressionException e) {
-      return false;
-    }
+  /**
+   * A sentence for each read of a field that {@code error} never has. These are warnings and not
+   * validation errors, because a connector with such a rule may be running, and must start again.
+   */
+  public List<String> warnings() {
+    Map<String, Object> sample = error(Failure.of("", ""), List.of());
+    return when.unknownErrorFields(sample.keySet()).stream()
+        .map(
+            mistake ->
+                "The rule sidetrack.rules." + name + " cannot work as written. At " + mistake)
+        .toList();
   }
 
   static Scope scope(Causes causes, Failure failure, Scene scene) {
     Scope record = scene.records().size() == 1 ? Scope.of(scene.records().get(0)) : NO_RECORD;
+    Address origin = scene.origin();
+    if (origin != null) {
+      record = record.withPosition(origin.partition(), origin.offset());
+    }
+    return record.withTopic(scene.topic()).withError(error(failure, causes.all()));
+  }
+
+  private static Map<String, Object> error(Failure failure, List<Throwable> causes) {
     Map<String, Object> error = new HashMap<>(failure.fields());
-    error.put("classes", causes.all().stream().flatMap(e -> Foreign.names(e).stream()).toList());
-    error.put("message", causes.all().stream().map(Causes::message).collect(joining("\n")));
-    return record.withTopic(scene.topic()).withError(error);
+    error.put("classes", causes.stream().flatMap(e -> Foreign.names(e).stream()).toList());
+    error.put("message", causes.stream().map(Causes::message).collect(joining("\n")));
+    return error;
   }
 
   @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.

@@ -41,6 +41,8 @@ class OptionsTest {
           list shop orders                        | topic-partition@offset
           list shop --where value.amount<         | line 1, column 14
           list shop --where 1+1                   | must give a bool
+          list shop --where has(error.cod)        | column 5: error has no field 'cod'. Did you mean error.code?
+          list shop --where size(error.classes)>0 | error has no field 'classes'
           list shop --since 01/02/2025            | is not a time
           list shop --since 2025-03-01T14:00      | with its zone
           list shop --cause timeout               | takes a fingerprint

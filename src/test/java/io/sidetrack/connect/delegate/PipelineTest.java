@@ -6,9 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.FallbackConverter;
 import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.transforms.Validate;
+import io.sidetrack.connect.verdict.UserRule;
+import io.sidetrack.connect.verdict.Verdict;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -124,6 +129,22 @@ class PipelineTest extends WithSink {
     assertThat(refusal(raw("\"a\"")))
         .extracting(Failure::stage, Failure::component, Failure::code)
         .containsExactly("TRANSFORMATION", Cast.Value.class.getName(), "unfit");
+  }
+
+  @Test
+  void rulesAndTransformsSeeTheOriginalPosition() {
+    config.put("delegate.value.converter", Configs.JSON_CONVERTER);
+    config.put("delegate.value.converter.schemas.enable", "false");
+    transform("rebuild", Rebuild.class);
+    transform("check", Validate.Value.class);
+    config.put("delegate.transforms.check.rules", "late: partition == 0 && offset >= 3");
+    Expression when = Expression.condition("partition == 0 && offset in [1, 2]");
+    rules = List.of(new UserRule("mine", when, Verdict.DROP));
+
+    assertThat(List.of(raw("{"), raw("{"), raw("1")))
+        .map(raw -> ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).judgement().verdict())
+        .containsExactly(Verdict.DEAD_LETTER, Verdict.DROP, Verdict.DROP);
+    assertThat(ready(raw("1")).originalKafkaOffset()).isEqualTo(3);
   }
 
   @Test

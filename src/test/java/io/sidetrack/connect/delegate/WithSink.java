@@ -9,6 +9,7 @@ import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.verdict.UserRule;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,6 +35,7 @@ abstract class WithSink {
               "delegate.connector.class", Script.Connector.class.getName(),
               "delegate.key.converter", Configs.STRING_CONVERTER,
               "delegate.value.converter", Configs.STRING_CONVERTER));
+  List<UserRule> rules = List.of();
   Duration startTimeout = Duration.ofMinutes(1);
   private DelegateSink sink;
   private long nextOffset;
@@ -43,7 +45,7 @@ abstract class WithSink {
       DelegateConnector connector = new DelegateConnector(new DelegateConfig(config));
       connector.start(null);
       DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
-      sink = new DelegateSink(new DelegateSettings(task, List.of(), true, startTimeout), null);
+      sink = new DelegateSink(new DelegateSettings(task, rules, true, startTimeout), null);
       sink.open(List.of(FIRST, SECOND));
     }
     return sink;

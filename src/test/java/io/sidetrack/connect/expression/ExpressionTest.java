@@ -94,6 +94,11 @@ class ExpressionTest {
   }
 
   @Test
+  void aMacroMayStillCallItsVariableOffset() {
+    assertThat(Expression.condition("['a'].all(offset, offset == 'a')").test(Scope.EMPTY)).isTrue();
+  }
+
+  @Test
   void givesPlainJavaValues() {
     Scope scope = Scope.EMPTY.withValue(() -> STRUCT);
     assertThat(Expression.compile("-value.amount").evaluate(scope))

@@ -12,6 +12,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +39,21 @@ class ValidateTest {
   private static SinkRecord record(Object value) {
     return new SinkRecord(
         "orders", 0, null, null, value instanceof Struct ? ORDER : null, value, 0);
+  }
+
+  @Test
+  void aSinksRecordHasAPositionAndASourcesHasNone() {
+    Map<String, String> rules = Map.of("rules", "first: partition == 0 && offset == 0");
+    validate.configure(rules);
+    Validate<SourceRecord> inSource = new Validate.Value<>();
+    inSource.configure(rules);
+
+    assertThat(violation("a")).isNull();
+    assertThat(
+            catchThrowableOfType(
+                RuleViolationException.class,
+                () -> inSource.apply(new SourceRecord(null, null, "orders", 0, null, "a"))))
+        .hasMessageContaining("partition and offset are not known");
   }
 
   private static Struct order(String customer, String amount) {

@@ -12,6 +12,7 @@ import io.sidetrack.connect.verdict.Judgement.Trait;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -73,6 +74,20 @@ class UserRuleTest {
     Judgement agreed = with(rule("true", Verdict.HOLD)).judge(sql("08001"), put());
     assertThat(agreed.trait()).isEqualTo(Trait.WHOLE_SINK);
     assertThat(agreed.advice()).contains("says hold", "target is running");
+  }
+
+  @Test
+  void aRuleSeesTheOriginalPositionOfARecordThatFailedAlone() {
+    SinkRecord moved =
+        new SinkRecord("table", 9, null, null, null, "v", 99, null, null, null, "orders", 2, 5);
+    Scene alone = new Scene(Stage.TASK_PUT, "", "orders", List.of(moved));
+    Scene batch = new Scene(Stage.TASK_PUT, "", "orders", List.of(moved, moved));
+    Judge equal = with(rule("partition == 2 && offset == 5", Verdict.DROP));
+    Judge other = with(rule("offset != 7", Verdict.DROP));
+
+    assertThat(equal.judge(sql("P0001"), alone).verdict()).isEqualTo(Verdict.DROP);
+    assertThat(equal.judge(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
+    assertThat(other.judge(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
   }
 
   @Test

@@ -49,7 +49,9 @@ public final class Wrapping {
     KnownSink.of(plain).ifPresentOrElse(this::tune, this::noteUnknownSink);
 
     Map<String, String> wrapped = arrange(clientSettings);
-    Layout layout = settingsOf(wrapped).layout();
+    SidetrackSinkConfig settings = settingsOf(wrapped);
+    settings.warnings().forEach(warning -> notes.add("Warning: " + warning));
+    Layout layout = settings.layout();
     ErrorSettings.explain(plain, layout, notes);
     Subscription.leaveOut(layout, wrapped, notes);
     notePinnedVersions();

@@ -94,6 +94,16 @@ class WrapTest {
   }
 
   @Test
+  void warnsOfAMisspeltFieldInARuleAndStillWraps() throws IOException {
+    String rule =
+        "topics=t\nsidetrack.rules=r\nsidetrack.rules.r.when=error.cod == 'P0001'\nsidetrack.rules.r.verdict=drop";
+    Run run = wrapText(SINK + rule, SERVER);
+
+    assertThat(run.config()).containsKey("sidetrack.rules.r.when");
+    assertThat(run.err()).contains("Warning: The rule sidetrack.rules.r", "mean error.code?");
+  }
+
+  @Test
   void inheritsAConverterWholeOrNotAtAll() throws IOException {
     Run run =
         wrapText(
