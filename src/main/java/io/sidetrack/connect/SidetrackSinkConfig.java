@@ -5,9 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateSettings;
+import io.sidetrack.connect.delegate.InPlaceCondition;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.DeliveryConfig;
+import io.sidetrack.connect.delivery.FloodAction;
 import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.ProbeLimits;
 import io.sidetrack.connect.delivery.RetryChain;
 import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.store.Layout;
@@ -103,7 +106,9 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         getLong(SinkKeys.WINDOW_BYTES),
         SLICE,
         getInt(SinkKeys.CASES_LIMIT),
-        duration(SinkKeys.WAITING_INTERVAL));
+        duration(SinkKeys.WAITING_INTERVAL),
+        FloodAction.valueOf(constant(SinkKeys.FLOOD)),
+        ProbeLimits.STANDARD);
   }
 
   public StoreSettings storeSettings(int task) {
@@ -125,7 +130,8 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         delegate(),
         rules(),
         getBoolean(SinkKeys.INCLUDE_VALUES),
-        duration(SinkKeys.CONFIRM_TIMEOUT));
+        duration(SinkKeys.CONFIRM_TIMEOUT),
+        inPlace());
   }
 
   /** Mistakes that do not stop the connector, such as a misspelt field in a rule. */
@@ -135,6 +141,16 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   DelegateConfig delegate() {
     return new DelegateConfig(config);
+  }
+
+  private InPlaceCondition inPlace() {
+    String condition = getString(SinkKeys.IN_PLACE);
+    if (ordering() == Ordering.NONE) {
+      return InPlaceCondition.NONE;
+    }
+    return condition == null
+        ? InPlaceCondition.DEBEZIUM_TRUNCATE
+        : InPlaceCondition.of(Conditions.compile(SinkKeys.IN_PLACE, condition));
   }
 
   private List<UserRule> rules() {

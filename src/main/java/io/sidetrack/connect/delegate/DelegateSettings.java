@@ -12,4 +12,8 @@ import java.util.List;
  * @param startTimeout how long a window waits for a task to start before that counts as an outage
  */
 public record DelegateSettings(
-    DelegateConfig config, List<UserRule> rules, boolean includeValues, Duration startTimeout) {}
+    DelegateConfig config,
+    List<UserRule> rules,
+    boolean includeValues,
+    Duration startTimeout,
+    InPlaceCondition inPlace) {}

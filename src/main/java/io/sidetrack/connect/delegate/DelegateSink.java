@@ -32,7 +32,8 @@ import org.slf4j.LoggerFactory;
  * call it, but for {@link #restarts} and {@link #formatsRead}.
  *
  * <p>The sink's task is replaced whenever it may be broken or may still hold records: after an
- * outage, after a window that it never confirmed, and after a failure that it does not survive.
+ * outage, after a window that it never confirmed, and after a failure that it does not survive. A
+ * failed probe blames nobody, so during a long hold the task is kept if it still answers.
  */
 public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
@@ -46,6 +47,12 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    */
   private static final Set<String> WORTH_A_SPARE =
       Set.of("io.debezium.connector.jdbc.JdbcSinkConnectorTask");
+
+  /**
+   * After this many failed probes in a row, a task that only seems sound is no longer ruled out by
+   * replacing it. It covers the first sweep of a hold, and each later sweep starts on a fresh task.
+   */
+  private static final int PROBES_ON_FRESH_TASKS = 16;
 
   private static final long SPARE_NANOS = MINUTES.toNanos(1);
 
@@ -75,6 +82,8 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   private @Nullable Attempt attempt;
   private long windowSince;
+  private boolean windowIsProbe;
+  private int failedProbes;
 
   /**
    * Loads the converters and transforms, and begins to start the sink's task.
@@ -89,7 +98,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     component = plugins.find(TaskConfigs.CLASS, taskClass, SinkTask.class).getName();
     startTimeoutNanos = settings.startTimeout().toNanos();
     judge = new Judge(settings.rules(), config.secrets(), settings.includeValues());
-    pipeline = new Pipeline(config, judge);
+    pipeline = new Pipeline(config, judge, settings.inPlace());
     launcher =
         new Launcher(
             "sidetrack-%s-%d-launcher"
@@ -136,8 +145,33 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
+  public Placement placementOf(RawRecord record) {
+    return pipeline.placementOf(record);
+  }
+
+  @Override
+  public String targetOf(SinkRecord record) {
+    return requireNonNullElse(record.topic(), "");
+  }
+
+  @Override
+  public boolean deletes(SinkRecord record) {
+    return record.value() == null || DebeziumEvents.isDelete(record);
+  }
+
+  @Override
   public BatchResult deliver(List<SinkRecord> records) {
+    return deliver(records, false);
+  }
+
+  @Override
+  public BatchResult probe(SinkRecord record) {
+    return deliver(List.of(record), true);
+  }
+
+  private BatchResult deliver(List<SinkRecord> records, boolean probe) {
     abandonWindow();
+    windowIsProbe = probe;
     window = new Window(records);
     windowSince = System.nanoTime();
     catchUp();
@@ -182,13 +216,13 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private BatchResult review(BatchResult outcome, Window asked) {
     if (outcome instanceof BatchResult.Failed failed) {
       String kind = failed.judgement().failure().fingerprint();
-      if (isOutage(failed.judgement())) {
+      if (needsFreshTask(failed.judgement())) {
         replace();
-      } else if (asked.records.size() == 1 && resilience.inDoubt()) {
+      } else if (asked.records.size() == 1 && !windowIsProbe && resilience.inDoubt()) {
         resilience.beginTrial();
         replace();
         return begin(asked);
-      } else if (resilience.isFatal(kind) || !answersAgain()) {
+      } else if (resilience.isFatal(kind) || mayBeBrokenByProbe(kind) || !answersAgain()) {
         spareUntil = System.nanoTime() + SPARE_NANOS;
         replace();
         launcher.launch();
@@ -196,17 +230,31 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         resilience.kept(kind);
       }
     } else if (outcome instanceof BatchResult.Reported reported) {
-      if (reported.failures().values().stream().anyMatch(DelegateSink::isOutage)) {
+      if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
         replace();
       }
     } else if (outcome instanceof BatchResult.Confirmed) {
       resilience.confirmed();
+      failedProbes = 0;
     }
     return outcome;
   }
 
-  private static boolean isOutage(Judgement judgement) {
-    return judgement.verdict() == Verdict.HOLD;
+  /** After an outage the task's connection may be dead, or what it knows of a table out of date. */
+  private boolean needsFreshTask(Judgement judgement) {
+    return judgement.verdict() == Verdict.HOLD
+        && (!windowIsProbe || judgement.ambiguity() == Judgement.Ambiguity.NONE);
+  }
+
+  /** A broken task would fail the next probe too, and so hide a record that could land. */
+  private boolean mayBeBrokenByProbe(String fingerprint) {
+    if (!windowIsProbe
+        || resilience.isSurvived(fingerprint)
+        || failedProbes == PROBES_ON_FRESH_TASKS) {
+      return false;
+    }
+    failedProbes++;
+    return true;
   }
 
   /** An empty barrier fails on a task that stays broken, or that kept the bad record. */

@@ -5,6 +5,7 @@ import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.verdict.Judge;
+import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Scene;
 import io.sidetrack.connect.verdict.Stage;
 import java.util.List;
@@ -19,9 +20,12 @@ final class Pipeline implements AutoCloseable {
   private final Converters converters;
   private final TransformChain<SinkRecord> transforms;
   private final Judge judge;
+  private final InPlaceCondition inPlace;
+  private final SeenSchemaIds schemaIds = new SeenSchemaIds();
 
-  Pipeline(DelegateConfig config, Judge judge) {
+  Pipeline(DelegateConfig config, Judge judge, InPlaceCondition inPlace) {
     this.judge = judge;
+    this.inPlace = inPlace;
     Plugins plugins = config.plugins();
     converters = new Converters(config.section(), plugins);
     try {
@@ -33,6 +37,23 @@ final class Pipeline implements AutoCloseable {
   }
 
   SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
+    SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
+    return converted instanceof SinkAdapter.Ready<SinkRecord> ready && !transforms.isEmpty()
+        ? transform(ready, raw.origin())
+        : converted;
+  }
+
+  SinkAdapter.Placement placementOf(RawRecord raw) {
+    if (!inPlace.mayMatch(raw.wire())) {
+      return SinkAdapter.Placement.BY_KEY;
+    }
+    if (convert(raw) instanceof SinkAdapter.Ready<SinkRecord> ready) {
+      return ready.inPlace() ? SinkAdapter.Placement.IN_PLACE : SinkAdapter.Placement.BY_KEY;
+    }
+    return SinkAdapter.Placement.UNKNOWN;
+  }
+
+  private SinkAdapter.Prepared<SinkRecord> convert(RawRecord raw) {
     Address origin = raw.origin();
     String topic = origin.topic();
     Wire wire = raw.wire();
@@ -61,9 +82,11 @@ final class Pipeline implements AutoCloseable {
               raw.timestampType(),
               wire.headers().isEmpty() ? null : converters.read(topic, headers));
     } catch (Throwable e) {
-      return refuse(e, stage, converterAt(stage), origin, List.of());
+      return new SinkAdapter.Refused<>(
+          judge(e, stage, converterAt(stage), origin, List.of()), false);
     }
-    return transforms.isEmpty() ? new SinkAdapter.Ready<>(record) : transform(record, origin);
+    return new SinkAdapter.Ready<>(
+        record, inPlace.mayMatch(wire) && inPlace.matches(record), schemaIds.add(wire.value()));
   }
 
   private Object converterAt(Stage stage) {
@@ -74,21 +97,24 @@ final class Pipeline implements AutoCloseable {
     };
   }
 
-  private SinkAdapter.Prepared<SinkRecord> transform(SinkRecord converted, Address origin) {
-    SinkRecord record = converted;
+  private SinkAdapter.Prepared<SinkRecord> transform(
+      SinkAdapter.Ready<SinkRecord> converted, Address origin) {
+    SinkRecord record = converted.record();
     for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
       SinkRecord next;
       try {
         next = step.appliesTo(record) ? step.apply(record) : record;
       } catch (Throwable e) {
-        return refuse(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record));
+        return new SinkAdapter.Refused<>(
+            judge(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)),
+            converted.inPlace());
       }
       if (next == null) {
         return new SinkAdapter.Filtered<>();
       }
       record = withOrigin(next, origin);
     }
-    return new SinkAdapter.Ready<>(record);
+    return new SinkAdapter.Ready<>(record, converted.inPlace(), converted.newSchema());
   }
 
   /** A transform that builds its result with a constructor loses the original coordinates. */
@@ -116,13 +142,11 @@ final class Pipeline implements AutoCloseable {
         origin.offset());
   }
 
-  private SinkAdapter.Prepared<SinkRecord> refuse(
+  private Judgement judge(
       Throwable error, Stage stage, Object component, Address origin, List<SinkRecord> input) {
     Plugins.rethrowIfFatal(error);
-    return new SinkAdapter.Refused<>(
-        judge.judge(
-            error,
-            new Scene(stage, component.getClass().getName(), origin.topic(), input, origin)));
+    return judge.judge(
+        error, new Scene(stage, component.getClass().getName(), origin.topic(), input, origin));
   }
 
   Map<String, Long> formatsRead() {

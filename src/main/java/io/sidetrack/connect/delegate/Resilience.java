@@ -27,6 +27,10 @@ final class Resilience {
     return !survives.getOrDefault(fingerprint, true);
   }
 
+  boolean isSurvived(String fingerprint) {
+    return survives.getOrDefault(fingerprint, false);
+  }
+
   /** The task failed, and is kept. */
   void kept(String fingerprint) {
     if (!survives.containsKey(fingerprint)) {

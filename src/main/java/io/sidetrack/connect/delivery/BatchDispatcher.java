@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.letter.Skip;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.ArrayList;
@@ -7,79 +8,98 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Takes one feed's records to the sink, a batch at a time, and acts on each outcome. A record that
- * is not confirmed or blamed stays in its feed, so every batch is made afresh under the order
- * rules.
+ * Takes one supplier's records to the sink, a batch at a time, and splits a failed batch until a
+ * record fails alone. What happens to that record is the subclass's decision.
+ *
+ * <p>A record that is neither confirmed nor set aside stays with its supplier, so every batch is
+ * made afresh under the ordering rules.
  */
-final class BatchDispatcher<R> {
-  private final DeliveryContext context;
-  private final InFlightBatch<R> inFlight;
-  private final OutageCircuitBreaker breaker;
-  private final FailureRouter router;
-  private final HoldRegistry.Scope scope;
-  private final RecordSupplier<R> supplier;
-  private final BatchBisector bisector = new BatchBisector();
-  private int outageFailures;
+abstract class BatchDispatcher<R> {
+  private static final Logger log = LoggerFactory.getLogger(BatchDispatcher.class);
+
+  /** A sink that confirmed a record this recently is taken to be up while a batch is split. */
+  private static final long RECENT_MS = 2_000;
+
+  final TopicContext<R> topic;
+  final DeliveryContext context;
+  final FailureRouter<R> router;
+  final BatchBisector bisector = new BatchBisector();
   private long notBefore;
 
-  BatchDispatcher(
-      DeliveryContext context,
-      InFlightBatch<R> inFlight,
-      OutageCircuitBreaker breaker,
-      FailureRouter router,
-      HoldRegistry.Scope scope,
-      RecordSupplier<R> supplier) {
-    this.context = context;
-    this.inFlight = inFlight;
-    this.breaker = breaker;
+  BatchDispatcher(TopicContext<R> topic, FailureRouter<R> router) {
+    this.topic = topic;
+    this.context = topic.task();
     this.router = router;
-    this.scope = scope;
-    this.supplier = supplier;
   }
+
+  /** Makes at most one call to the sink, and says whether any record was touched. */
+  abstract boolean step(long deadline);
+
+  /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
+  abstract void handleFailure(PendingRecord<R> pending, Judgement judgement);
+
+  /** Holds for what may be an outage, which a batch of several records has met. */
+  abstract void holdForBatch(Judgement judgement);
+
+  /** Whether the record that has just turned out to keep its place may join a batch. */
+  abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
+
+  /** Whether a failure of this kind could leave its record unsettled. */
+  abstract boolean mayStopAt(PendingRecord<R> pending, Judgement judgement);
+
+  /** Takes note of a record that the sink has confirmed, before its case is closed. */
+  abstract void onConfirmed(PendingRecord<R> pending);
+
+  /** Ends the hold that {@link #holdForBatch} began, if it is still just that. */
+  abstract void endBatchHold();
 
   /** Whether nothing keeps it from the sink. */
-  boolean ready() {
-    return !inFlight.busy()
-        && breaker.admits(this, scope)
-        && context.isTime(notBefore)
-        && !router.pacing();
+  final boolean ready() {
+    return !topic.inFlight().busy() && topic.breaker().admits(this) && context.isTime(notBefore);
   }
 
-  /** Makes and delivers one batch, and says whether any record was touched. */
-  boolean step(long deadline) {
-    if (!supplier.hasRecords() || !ready()) {
-      return false;
-    }
+  final void pauseFor(long millis) {
+    notBefore = context.now() + millis;
+    context.wakeAt(notBefore);
+  }
+
+  final void endPause() {
+    notBefore = 0;
+  }
+
+  /** What came of making a batch. */
+  enum Dispatch {
+    /** The supplier offered no record. */
+    NOTHING_OFFERED,
+    /** Records were offered, and each was dropped by a transform, put off or set aside untried. */
+    NOTHING_TRIED,
+    /** The sink got a batch, or a converter or transform refused a record. */
+    TRIED
+  }
+
+  /** Makes a batch of the records that {@code supplier} offers, and delivers it. */
+  final Dispatch dispatch(RecordSupplier<R> supplier, long deadline) {
     Batch batch = new Batch(deadline);
     supplier.fill(batch::offer);
     if (!batch.records.isEmpty()) {
-      inFlight.deliver(batch.records, result -> settle(batch.records, result));
-    } else if (batch.touched && notBefore <= context.now()) {
-      endOutage("records are moving again");
+      topic.inFlight().deliver(batch.records, result -> settle(batch.records, result));
+      return Dispatch.TRIED;
     }
-    return batch.touched;
-  }
-
-  /** Drops what it knew about records that have all left the feed. */
-  void endIdleHolds(String why) {
-    if (!supplier.hasRecords()) {
-      bisector.reset();
-      endOutage(why);
-      notBefore = 0;
-    }
+    return batch.dispatch;
   }
 
   /** The records for one {@code put}, converted as they are offered. */
   private final class Batch {
     final List<PendingRecord<R>> records = new ArrayList<>();
-    private final int limit =
-        router.slowed() ? 1 : Math.min(bisector.nextSize(), context.config.windowRecords());
+    Dispatch dispatch = Dispatch.NOTHING_OFFERED;
+    private final int limit = Math.min(bisector.nextSize(), context.config.windowRecords());
     private final long deadline;
     private long bytes;
     private int offered;
-    boolean touched;
 
     Batch(long deadline) {
       this.deadline = deadline;
@@ -87,88 +107,103 @@ final class BatchDispatcher<R> {
 
     /** Takes the record or settles it, and says whether the next one may be offered. */
     boolean offer(PendingRecord<R> pending) {
-      touched = true;
-      if (pending.prepared == null && !prepare(pending)) {
+      if (dispatch == Dispatch.NOTHING_OFFERED) {
+        dispatch = Dispatch.NOTHING_TRIED;
+      }
+      Judgement refusal = topic.preparer().prepare(pending);
+      if (!pending.done && pending.inPlace() && !admitsInPlace(pending, records.isEmpty())) {
         return false;
+      }
+      if (refusal != null) {
+        return refuse(pending, refusal);
       }
       if (!pending.done) {
         records.add(pending);
         bytes += pending.record.wire().size();
       }
       boolean late = ++offered % 16 == 0 && context.now() > deadline;
-      return records.size() < limit && bytes < context.config.windowBytes() && !late;
+      return records.size() < limit
+          && bytes < context.config.windowBytes()
+          && !late
+          && !pending.inPlace();
     }
 
-    private boolean prepare(PendingRecord<R> pending) {
-      SinkAdapter.Prepared<R> prepared = inFlight.prepare(pending.record);
-      if (prepared instanceof SinkAdapter.Ready<R> ready) {
-        pending.prepared = ready.record();
-      } else if (prepared instanceof SinkAdapter.Refused<R> refused) {
-        return refuse(pending, refused.judgement());
-      } else {
-        pending.done = true;
-        pending.partition.caseManager.settled(pending);
-        context.metrics.add(DeliveryMetrics.Counter.FILTERED, 1);
-      }
-      return true;
-    }
-
-    /** Whatever would stop the line lets the records before it go first. */
     private boolean refuse(PendingRecord<R> pending, Judgement judgement) {
-      boolean stops =
-          judgement.verdict() == Verdict.HOLD
-              || judgement.verdict() == Verdict.FAIL
-              || retriesInPlace(pending, judgement);
-      if (stops && !records.isEmpty()) {
-        return false;
-      }
       if (!records.isEmpty()) {
-        router.breakRun();
+        // The records before one that may stop delivery go first. It is converted again afterwards.
+        if (judgement.verdict() == Verdict.FAIL || mayStopAt(pending, judgement)) {
+          return false;
+        }
+        // Conversion failures are dead-lettered before the rest of their batch is put, so they can
+        // look like a flood when they are not.
+        topic.history().forgetDeadLetters();
       }
+      dispatch = Dispatch.TRIED;
       failedAlone(pending, judgement);
-      return pending.done && !router.slowed();
+      return pending.done;
     }
   }
 
   private void settle(List<PendingRecord<R>> batch, BatchResult result) {
     if (result instanceof BatchResult.Failed failed) {
-      failed(batch, failed);
+      failed(batch, failed.judgement(), failed.suspect());
     } else if (result instanceof BatchResult.Reported reported) {
       reported(batch, reported);
     } else {
-      batch.forEach(BatchDispatcher::confirm);
-      confirmed(batch.size());
-    }
-    if (!bisector.active() && notBefore <= context.now()) {
-      endOutage("the sink answers again");
-    }
-  }
-
-  private static void confirm(PendingRecord<?> pending) {
-    pending.done = true;
-    pending.partition.caseManager.delivered(pending);
-  }
-
-  private void confirmed(int count) {
-    if (count > 0) {
-      bisector.passed(count);
-      router.confirmed();
-      context.metrics.add(DeliveryMetrics.Counter.DELIVERED, count);
+      log.debug("The sink confirmed {} records from {} on", batch.size(), batch.get(0).origin());
+      confirm(batch);
+      bisector.passed(batch.size());
+      endBatchHold();
     }
   }
 
-  /** An outage splits the batch too: one record may be what needs the missing column. */
-  private void failed(List<PendingRecord<R>> batch, BatchResult.Failed failed) {
-    Judgement judgement = failed.judgement();
-    bisector.failed(batch.size(), failed.suspect());
+  /** Takes note of records that the sink has confirmed. */
+  final void confirm(List<PendingRecord<R>> records) {
+    PendingRecord<R> evidence = records.get(0);
+    for (int i = 1; i < records.size() && topic.preparer().deletes(evidence); i++) {
+      evidence = records.get(i);
+    }
+    topic.provenCauses().dropIfLapsed();
+    topic
+        .history()
+        .confirmed(
+            context.now(), topic.preparer().targetOf(evidence), topic.preparer().deletes(evidence));
+    for (PendingRecord<R> pending : records) {
+      pending.done = true;
+      onConfirmed(pending);
+      pending.partition.caseManager.delivered(pending);
+    }
+    topic.partitions().forEach(PartitionState::sinkConfirmed);
+    context.metrics.add(DeliveryMetrics.Counter.DELIVERED, records.size());
+  }
+
+  private void failed(List<PendingRecord<R>> batch, Judgement judgement, int hint) {
     if (batch.size() == 1) {
+      bisector.reset();
       failedAlone(batch.get(0), judgement);
-    } else if (judgement.verdict() == Verdict.HOLD) {
-      hold(judgement);
+      endBatchHold();
+    } else {
+      log.debug(
+          "{} records from {} on failed together with {}, so they are split",
+          batch.size(),
+          batch.get(0).origin(),
+          judgement.failure().fingerprint());
+      if (mayBeDown(judgement)) {
+        // In an outage the first record fails alone too, which spares a call for each halving.
+        bisector.failed(batch.size(), 0);
+        holdForBatch(judgement);
+      } else {
+        bisector.failed(batch.size(), hint);
+        endBatchHold();
+      }
     }
-    if (judgement.trait() != Judgement.Trait.DUPLICATE_KEY) {
-      batch.forEach(pending -> pending.maybeApplied = true);
-    }
+    batch.forEach(pending -> pending.failedWith(judgement));
+  }
+
+  private boolean mayBeDown(Judgement judgement) {
+    return judgement.trait() == Judgement.Trait.WHOLE_SINK
+        || (judgement.verdict() == Verdict.HOLD
+            && !topic.history().sinkWorkedSince(context.now() - RECENT_MS));
   }
 
   /**
@@ -176,33 +211,35 @@ final class BatchDispatcher<R> {
    * land. That one was applied too early, or failed for want of the other: it goes again, in order.
    */
   private void reported(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
-    Set<PartitionKey> left = new HashSet<>();
+    Set<PartitionKey> unsettled = new HashSet<>();
     boolean ordered = context.config.ordering() != Ordering.NONE;
     boolean stopped = false;
     boolean moved = false;
     for (int i = 0; i < batch.size(); i++) {
       PendingRecord<R> pending = batch.get(i);
       Judgement judgement = reported.failures().get(i);
-      boolean skipped = reported.skipped().contains(i);
       boolean behind =
-          pending.waits(context.keys) || (!left.isEmpty() && left.contains(keyOf(pending)));
-      if (judgement == null && !skipped) {
+          pending.waits(context.keys)
+              || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
+      if (judgement == null && !reported.skipped().contains(i)) {
         pending.maybeApplied = true;
         if (!behind) {
-          confirm(pending);
-          confirmed(1);
+          confirm(List.of(pending));
+          bisector.passed(1);
         }
       } else if (judgement != null && !behind && !stopped) {
         failedAlone(pending, judgement);
-        stopped = !pending.done || router.slowed();
+        stopped = !pending.done;
       }
       moved |= pending.done;
       if (ordered && !pending.done && pending.record.wire().key() != null) {
-        left.add(keyOf(pending));
+        unsettled.add(keyOf(pending));
       }
     }
     if (!moved && !stopped) {
-      hold(InternalHoldReasons.ONLY_SKIPPED);
+      failed(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_SUSPECT);
+    } else {
+      endBatchHold();
     }
   }
 
@@ -213,38 +250,14 @@ final class BatchDispatcher<R> {
   }
 
   private void failedAlone(PendingRecord<R> pending, Judgement judgement) {
-    if (judgement.verdict() == Verdict.HOLD) {
-      hold(judgement);
-    } else if (retriesInPlace(pending, judgement)) {
-      pending.blockingRetries++;
-      pauseUntil(context.now() + context.config.blockingBackoff().toMillis());
+    Skip skip = pending.partition.skips.find(pending.slot(), judgement.failure().fingerprint());
+    if (skip == null) {
+      handleFailure(pending, judgement);
     } else {
-      router.route(pending, judgement);
-      if (pending.prepared != null) {
-        bisector.foundCulprit();
-      }
+      router.skip(pending, judgement, skip);
     }
-  }
-
-  private boolean retriesInPlace(PendingRecord<R> pending, Judgement judgement) {
-    return judgement.verdict() == Verdict.RETRY
-        && pending.openCase == null
-        && pending.blockingRetries < context.config.blockingRetries();
-  }
-
-  private void hold(Judgement judgement) {
-    pauseUntil(breaker.hold(this, scope, judgement, ++outageFailures));
-  }
-
-  private void pauseUntil(long time) {
-    notBefore = time;
-    context.wakeAt(time);
-  }
-
-  private void endOutage(String why) {
-    if (outageFailures > 0) {
-      outageFailures = 0;
-      breaker.openAll(this, scope, why);
+    if (pending.prepared != null && pending.done) {
+      bisector.foundCulprit();
     }
   }
 }

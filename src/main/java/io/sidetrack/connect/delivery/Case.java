@@ -24,12 +24,22 @@ final class Case {
   private static final int FAILED = 1 << 5;
   private static final int SCHEDULED = 1 << 6;
   private static final int ENDED = 1 << 7;
+  private static final int PROBED = 1 << 8;
+  private static final int MAY_BE_LOAD = 1 << 9;
+  private static final int FREED = 1 << 10;
 
   final long slot;
   final long keyHash;
   final long since;
-  final long due;
-  private final int fingerprint;
+
+  /**
+   * When it is next tried. Only {@link RetryQueue} changes this, and not while the case is queued.
+   */
+  long due;
+
+  /** That of its last failure. For a parked case, which has not failed, that of its run. */
+  private int fingerprint;
+
   private int flags;
 
   private @Nullable TopicPartition letterPartition;
@@ -71,13 +81,15 @@ final class Case {
             entry.tombstone());
     c.set(OVERTAKEN, entry.overtaken());
     c.set(RELEASED, entry.released());
+    c.markProbed(entry.probed());
     return c;
   }
 
   /** The case's next state, whose bytes have no address yet. */
   Case next(State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
     Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
-    next.flags |= flags & (OVERTAKEN | RELEASED);
+    next.flags |= flags & (OVERTAKEN | RELEASED | FREED);
+    next.markProbed(nextFingerprint == null ? null : probedFor(nextFingerprint));
     return next;
   }
 
@@ -94,7 +106,7 @@ final class Case {
         released(),
         tombstone(),
         note,
-        null);
+        probed());
   }
 
   State state() {
@@ -114,6 +126,39 @@ final class Case {
 
   @Nullable String fingerprint() {
     return is(FAILED) ? HexFormat.of().toHexDigits(fingerprint) : null;
+  }
+
+  private OpenCase.@Nullable Probed probed() {
+    return is(PROBED)
+        ? new OpenCase.Probed(HexFormat.of().toHexDigits(fingerprint), mayBeLoad())
+        : null;
+  }
+
+  /** What probes showed about this error when the case was set aside, or null. */
+  OpenCase.@Nullable Probed probedFor(String error) {
+    OpenCase.Probed probed = probed();
+    return probed != null && probed.fingerprint().equals(error) ? probed : null;
+  }
+
+  void markProbed(OpenCase.@Nullable Probed probed) {
+    if (probed != null) {
+      fingerprint = HexFormat.fromHexDigits(probed.fingerprint());
+      set(PROBED, true);
+      set(MAY_BE_LOAD, probed.mayBeLoad());
+    }
+  }
+
+  boolean mayBeLoad() {
+    return is(MAY_BE_LOAD);
+  }
+
+  /** Whether it may be tried although the source position has not passed it. */
+  boolean freed() {
+    return is(FREED);
+  }
+
+  void markFreed() {
+    set(FREED, true);
   }
 
   boolean tombstone() {

@@ -47,6 +47,22 @@ final class CaseIndex {
     return slots.between(0, Long.MAX_VALUE);
   }
 
+  /** The same, for the cases below a slot. */
+  Stream<Case> below(long slot) {
+    return slots.between(0, slot);
+  }
+
+  /**
+   * Lets the slot's case, if it has one, be tried although the source position has not passed it.
+   */
+  void freeAbovePosition(long slot) {
+    Case c = get(slot);
+    if (c != null) {
+      c.markFreed();
+      retryQueue.offer(c);
+    }
+  }
+
   int count(State state) {
     return switch (state) {
       case WAITING -> waiting;

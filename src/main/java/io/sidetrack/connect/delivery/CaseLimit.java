@@ -45,15 +45,12 @@ final class CaseLimit {
                   each.partition().caseManager.close(each.open(), Event.Outcome.ARCHIVED, null));
       if (count() >= limit) {
         nextSearch = context.now() + SEARCH_INTERVAL_MS;
-        holds.hold(
-            HoldRegistry.Scope.LIMIT,
-            InternalHoldReasons.CASE_LIMIT.failure(),
-            InternalHoldReasons.CASE_LIMIT.advice());
+        holds.hold(HoldScope.LIMIT, HoldCause.of(InternalHoldReasons.CASE_LIMIT));
       }
     }
     boolean reached = count() >= limit;
     if (!reached && !holds.isEmpty()) {
-      holds.end(HoldRegistry.Scope.LIMIT, "there is room for new cases");
+      holds.end(HoldScope.LIMIT, "there is room for new cases");
     }
     return reached;
   }

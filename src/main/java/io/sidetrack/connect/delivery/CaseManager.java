@@ -1,7 +1,6 @@
 package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.delivery.DeliveryMetrics.Counter;
 import io.sidetrack.connect.letter.Address;
@@ -10,6 +9,7 @@ import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.OpenCase.Note;
 import io.sidetrack.connect.letter.OpenCase.State;
 import io.sidetrack.connect.letter.RawRecord;
@@ -55,12 +55,35 @@ final class CaseManager {
   void openWaitingCase(PendingRecord<?> pending) {
     Letter letter = Letter.of(pending.record, context.config.connector(), context.config.task());
     log.debug("{} waits, because an older case of its key blocks it", letter.origin());
-    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter));
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), null);
+  }
+
+  /**
+   * Opens a case that is due at once for an untried source record in a run of failures.
+   *
+   * @param firstFailure when the run first failed, or 0 if the record does not share its proof
+   */
+  void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
+    log.debug("{} is parked untried", pending.origin());
+    Letter letter =
+        new Letter(
+            pending.record,
+            context.config.connector(),
+            context.config.task(),
+            0,
+            0,
+            firstFailure,
+            0,
+            null,
+            null,
+            false);
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), cause);
   }
 
   /** Sends a failed record to a retry topic. */
-  void retry(PendingRecord<?> pending, int retryTopic, Letter letter) {
-    setAside(pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, letter));
+  void retry(
+      PendingRecord<?> pending, int retryTopic, Letter letter, OpenCase.@Nullable Probed probed) {
+    setAside(pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, letter), probed);
     context.metrics.add(Counter.RETRIED, 1);
     if (letter.asker() != null && letter.attempts() == 1) {
       publish(about(letter, Event.Type.REPLAY_FAILED));
@@ -68,18 +91,18 @@ final class CaseManager {
   }
 
   /** Sends a failed record to the DLQ. */
-  void deadLetter(PendingRecord<?> pending, Letter letter) {
+  void deadLetter(PendingRecord<?> pending, Letter letter, OpenCase.@Nullable Probed probed) {
     publishDeadLetter(
         setAside(
             pending,
             State.DEAD,
-            new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, letter)),
+            new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, letter),
+            probed),
         letter);
   }
 
-  /** Sends a case to the DLQ untried, with its own failure if it has had one. */
-  Case deadLetterUntried(Case c, Letter letter, Failure otherwise) {
-    Failure failure = requireNonNullElse(letter.failure(), otherwise);
+  /** Sends a case to the DLQ without trying it again, and returns its new state. */
+  Case deadLetterUntried(Case c, Letter letter, Failure failure, @Nullable Asker asker) {
     Letter dead =
         new Letter(
             letter.record(),
@@ -90,7 +113,7 @@ final class CaseManager {
             letter.firstFailure() == 0 ? context.now() : letter.firstFailure(),
             0,
             failure,
-            letter.asker(),
+            asker,
             letter.maybeDelivered());
     Case next = c.next(State.DEAD, 0, failure.fingerprint(), c.tombstone());
     cases.replace(c, next);
@@ -99,7 +122,11 @@ final class CaseManager {
     return next;
   }
 
-  private Case setAside(PendingRecord<?> pending, State state, StateStore.OutgoingRecord outgoing) {
+  private Case setAside(
+      PendingRecord<?> pending,
+      State state,
+      StateStore.OutgoingRecord outgoing,
+      OpenCase.@Nullable Probed probed) {
     Letter letter = outgoing.letter();
     String fingerprint = letter.failure() == null ? null : letter.failure().fingerprint();
     Case before = pending.openCase;
@@ -114,12 +141,17 @@ final class CaseManager {
               letter.due(),
               fingerprint,
               pending.tombstone());
+      if (pending.inPlace()) {
+        // Every later record of its partition will have passed it.
+        c.markOvertaken();
+      }
       cases.add(c);
       context.commitWanted(true);
     } else {
       c = before.next(state, letter.due(), fingerprint, pending.tombstone());
       cases.replace(before, c);
     }
+    c.markProbed(probed);
     write(c, outgoing);
     return c;
   }
@@ -237,9 +269,12 @@ final class CaseManager {
     context.metrics.add(counterOf(outcome), 1);
   }
 
-  void refuse(Address origin, @Nullable Asker asker, String why) {
-    log.debug("Refusing a request about {}: {}", origin, why);
-    publish(context.event(Event.Type.REFUSED).about(origin).asker(asker).detail(why));
+  /** Answers a request with a refusal. The origin is null if the request names no one record. */
+  void refuse(@Nullable Address origin, @Nullable Asker asker, String why) {
+    log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
+    Event.Builder event =
+        context.event(Event.Type.REFUSED).topic(source.topic()).asker(asker).detail(why);
+    publish(origin == null ? event : event.about(origin));
   }
 
   /** Journals the slot as memory has it: its open case, or that it has none. */

@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -18,14 +19,14 @@ final class ControlTopicReader<R> {
   private static final Duration LOAD_WAIT = Duration.ofMillis(20);
 
   private final DeliveryContext context;
-  private final OperatorRequestHandler requestHandler;
+  private final BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler;
   private final Map<TopicPartition, PartitionState<R>> partitions;
   private final RetryingAsyncCall journal;
   private final RetryingAsyncCall requests;
 
   ControlTopicReader(
       DeliveryContext context,
-      OperatorRequestHandler requestHandler,
+      BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler,
       Map<TopicPartition, PartitionState<R>> partitions) {
     this.context = context;
     this.requestHandler = requestHandler;
@@ -69,7 +70,7 @@ final class ControlTopicReader<R> {
       PartitionState<R> partition =
           requireNonNull(partitions.get(each.request().letter().origin().topicPartition()));
       if (partition.owned()) {
-        requestHandler.receive(partition, each);
+        requestHandler.accept(partition, each);
         asked.add(partition);
       }
       context.wakeAt(0);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param slice how long one call goes on starting new work
  * @param caseLimit the most open cases in one task
  * @param waitingInterval how often records that have waited this long raise an event
+ * @param flood what a long run of dead letters leads to
  */
 public record DeliveryConfig(
     String connector,
@@ -28,4 +29,6 @@ public record DeliveryConfig(
     long windowBytes,
     Duration slice,
     int caseLimit,
-    Duration waitingInterval) {}
+    Duration waitingInterval,
+    FloodAction flood,
+    ProbeLimits probeLimits) {}

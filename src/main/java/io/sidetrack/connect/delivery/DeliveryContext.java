@@ -10,6 +10,7 @@ final class DeliveryContext {
   final StateStore store;
   final DeliveryMetrics metrics;
   final KeyHasher keys = new KeyHasher();
+  final long startedAt;
 
   private final InstantSource clock;
   private final RandomGenerator jitter;
@@ -27,6 +28,7 @@ final class DeliveryContext {
     this.metrics = metrics;
     this.clock = clock;
     this.jitter = jitter;
+    startedAt = clock.millis();
   }
 
   long now() {
@@ -67,6 +69,11 @@ final class DeliveryContext {
     long doubled = config.holdBackoff().toMillis() << Math.min(Math.max(failures - 1, 0), 20);
     long capped = Math.min(doubled, config.holdBackoffMax().toMillis());
     return capped - jitter.nextLong(capped / 4 + 1);
+  }
+
+  /** A number from 0 up to, but not at, the bound. */
+  int random(int bound) {
+    return jitter.nextInt(bound);
   }
 
   Event.Builder event(Event.Type type) {

@@ -3,19 +3,21 @@ package io.sidetrack.connect.delivery;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Request;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,7 +53,14 @@ public final class DeliveryEngine<R> {
   private final InFlightBatch<R> inFlight;
   private final PendingWrites events;
   private final HoldRegistry holds;
-  private final OutageCircuitBreaker breaker;
+  private final RecordPreparer<R> preparer;
+  private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
+
+  /**
+   * The holds of the partitions that were last revoked, for when the journal could not show them.
+   */
+  private final Map<TopicPartition, Hold> holdsAtClose = new HashMap<>();
+
   private final CommittedOffsetsCache commits;
   private final OperatorRequestHandler requestHandler;
   private final ControlTopicReader<R> controlTopics;
@@ -72,11 +81,11 @@ public final class DeliveryEngine<R> {
     stalls = new StallDetector(context, partitions.values());
     inFlight = new InFlightBatch<>(context, sink, stalls);
     events = new PendingWrites(context);
-    holds = new HoldRegistry(context, events);
-    breaker = new OutageCircuitBreaker(context, holds);
+    preparer = new RecordPreparer<>(context, sink);
+    holds = new HoldRegistry(context, events, this::inheritedHoldSince);
     commits = new CommittedOffsetsCache(context);
     requestHandler = new OperatorRequestHandler(context, commits);
-    controlTopics = new ControlTopicReader<>(context, requestHandler, partitions);
+    controlTopics = new ControlTopicReader<>(context, this::receive, partitions);
     limit = new CaseLimit(context, holds, partitions.values());
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     status = new StatusPublisher(context, holds);
@@ -85,7 +94,11 @@ public final class DeliveryEngine<R> {
 
   /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
   public void open(Collection<TopicPartition> sources) {
-    sources.forEach(source -> open(source, new PendingWrites(context)));
+    for (TopicPartition source : sources) {
+      open(source, new PendingWrites(context)).shownHold.inherit(holdsAtClose.get(source));
+    }
+    // A partition that comes back later has had another owner, whose word is in the journal.
+    holdsAtClose.clear();
     context.wakeAt(0);
   }
 
@@ -93,7 +106,9 @@ public final class DeliveryEngine<R> {
     remove(source);
     TopicState<R> topic = topics.get(source.topic());
     if (topic == null) {
-      topic = new TopicState<>(context, inFlight, holds, breaker, limit::reached, source.topic());
+      topic =
+          new TopicState<>(
+              context, source.topic(), inFlight, preparer, holds, breaker, limit::reached);
       topics.put(topic.name, topic);
       turns.add(topic);
     }
@@ -111,8 +126,12 @@ public final class DeliveryEngine<R> {
     stalls.notice();
     closing.forEach(inFlight::abandon);
     lateWrites.check(closing);
+    holdsAtClose.clear();
+    closing.forEach(
+        partition ->
+            holdsAtClose.compute(partition.source, (source, none) -> status.holdOf(partition)));
     sources.forEach(this::remove);
-    topics.values().forEach(TopicState::endIdleHolds);
+    topics.values().forEach(TopicState::endSettledHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());
     turns.removeIf(topic -> topic.partitions.isEmpty());
   }
@@ -138,7 +157,7 @@ public final class DeliveryEngine<R> {
       partition = open(source, partition.writes);
     }
     records.forEach(partition::accept);
-    topicOf(partition).source.add(partition);
+    topicOf(partition).source.supplier.add(partition);
   }
 
   /**
@@ -160,19 +179,37 @@ public final class DeliveryEngine<R> {
     }
     if (!inFlight.busy()) {
       partitions.values().forEach(requestHandler::carryOut);
+      topics.values().forEach(topic -> topic.skips.carryOut());
       expiry.check();
     }
     if (deliver) {
       deliver(start + context.config.slice().toMillis());
     }
-    topics.values().forEach(TopicState::endIdleHolds);
+    topics.values().forEach(TopicState::endSettledHolds);
     limit.reached();
     partitions.values().forEach(PartitionState::advance);
     commits.refresh();
     holdForStore();
     status.report(topics.values());
+    holds.checkClocks();
     events.sendWithoutWaiting();
-    holds.checkTimeout();
+  }
+
+  private void receive(PartitionState<R> partition, StateStore.ReceivedRequest received) {
+    if (received.request().action() == Request.Action.SKIP) {
+      topicOf(partition).skips.receive(partition, received.request());
+    } else {
+      requestHandler.receive(partition, received);
+    }
+  }
+
+  private long inheritedHoldSince(HoldScope scope) {
+    return partitions.values().stream()
+        .filter(partition -> scope.covers(partition.source))
+        .flatMap(partition -> Stream.ofNullable(partition.shownHold.inherited()))
+        .mapToLong(Hold::since)
+        .min()
+        .orElse(Long.MAX_VALUE);
   }
 
   /**
@@ -199,25 +236,23 @@ public final class DeliveryEngine<R> {
   }
 
   private boolean hasSourceRecords() {
-    return turns.stream().anyMatch(topic -> topic.source.hasRecords());
+    return turns.stream().anyMatch(topic -> topic.source.supplier.hasRecords());
   }
 
   private void holdForStore() {
     StoreException storeError =
         controlTopics.storeError() == null ? commits.storeError() : controlTopics.storeError();
     for (TopicState<R> topic : turns) {
-      storeError = storeError == null ? topic.cases.storeError() : storeError;
-      for (PartitionState<R> partition : topic.partitions) {
-        storeError = storeError == null ? partition.storeError() : storeError;
-      }
+      storeError = storeError == null ? topic.storeError() : storeError;
     }
     if (storeError != null) {
       holds.hold(
-          HoldRegistry.Scope.STORE,
-          Failure.of("kafka", String.valueOf(storeError.getMessage())),
-          storeError.advice());
+          HoldScope.STORE,
+          HoldCause.of(
+              Failure.of(InternalHoldReasons.KAFKA, String.valueOf(storeError.getMessage())),
+              storeError.advice()));
     } else if (!holds.isEmpty()) {
-      holds.end(HoldRegistry.Scope.STORE, "Kafka answers again");
+      holds.end(HoldScope.STORE, "Kafka answers again");
     }
   }
 
@@ -267,17 +302,10 @@ public final class DeliveryEngine<R> {
 
   /** The partitions from which the worker must not poll. */
   public Set<TopicPartition> paused() {
-    boolean atLimit = holds.get(HoldRegistry.Scope.LIMIT) != null;
-    Set<TopicPartition> paused = new HashSet<>();
-    for (TopicState<R> topic : turns) {
-      boolean held = atLimit || breaker.isHeld(topic.scope);
-      for (PartitionState<R> partition : topic.partitions) {
-        if (held || !partition.owned() || !partition.backlog.isEmpty()) {
-          paused.add(partition.source);
-        }
-      }
-    }
-    return paused;
+    return PollLimiter.paused(
+        topics.values(),
+        holds.has(HoldScope.LIMIT) || breaker.isOpen(),
+        context.config.probeLimits());
   }
 
   /** How long the worker may poll before it calls {@link #work} again, in milliseconds. */

@@ -1,15 +1,19 @@
 package io.sidetrack.connect.delivery;
 
 /**
- * What a topic's recent outcomes say about an error that no rule knows: is it the record, or an
- * outage? It is the record if the sink has confirmed another since it first failed.
+ * What the sink has lately done with one topic's records. It tells a record's own failure from an
+ * outage: the record is at fault if the sink has confirmed another one since it first failed.
+ *
+ * <p>A confirmed delete counts only after a failed delete. A sink may ignore deletes, and so
+ * confirm them in the middle of an outage.
  */
 final class FailureHistory {
-  private static final int SUSPICIOUS_RUN = 10;
-
   private long confirmedAt;
+  private String confirmedTarget = "";
   private long failedAt;
-  private int unknownInARow;
+  private boolean deleteFailedLast;
+  private long doubtfulInARow;
+  private long refusedInARow;
   private long deadInARow;
 
   /** Takes a former owner's last confirmation. */
@@ -21,35 +25,59 @@ final class FailureHistory {
     return confirmedAt;
   }
 
-  /** The two times are nudged where needed, so that they keep their order within a millisecond. */
-  void confirmed(long now) {
-    confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
-    unknownInARow = 0;
-    deadInARow = 0;
+  /** The topic, after the transforms, of the last record that counted as confirmed. */
+  String confirmedTarget() {
+    return confirmedTarget;
   }
 
-  /** Notes a failure, and returns its time. */
-  long failed(long now) {
+  /** Notes a confirmed batch, by one of its records that is no delete if it has any. */
+  void confirmed(long now, String target, boolean delete) {
+    deadInARow = 0;
+    if (!delete || deleteFailedLast) {
+      // The times of failures and confirmations must keep their order within one millisecond.
+      confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
+      confirmedTarget = target;
+      doubtfulInARow = 0;
+      refusedInARow = 0;
+    }
+  }
+
+  /** Notes that a record failed alone, and returns the time to compare with confirmations. */
+  long failed(long now, boolean delete) {
+    deleteFailedLast = delete;
     failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
     return failedAt;
   }
 
-  boolean sinkWorkedSince(long firstFailure) {
-    return confirmedAt > firstFailure;
+  boolean sinkWorkedSince(long time) {
+    return confirmedAt > time;
   }
 
-  /** Counts a failure that may be an outage, and says whether the run of them suggests one. */
-  boolean unknownFailure() {
-    unknownInARow = Math.min(unknownInARow + 1, SUSPICIOUS_RUN);
-    return suspicious();
+  /**
+   * Counts a source record that was set aside.
+   *
+   * @param doubtful whether its error may be an outage
+   * @param bySink whether the sink refused it, and not a converter or a transform
+   */
+  void countSetAside(boolean doubtful, boolean bySink) {
+    doubtfulInARow += doubtful ? 1 : 0;
+    refusedInARow += bySink ? 1 : 0;
   }
 
-  boolean suspicious() {
-    return unknownInARow == SUSPICIOUS_RUN;
+  /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
+  void assumeLongRuns(ProbeLimits limits) {
+    doubtfulInARow = Math.max(doubtfulInARow, limits.doubtfulRun());
+    refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }
 
-  void forgetUnknownFailures() {
-    unknownInARow = 0;
+  /** How many source records in a row were set aside for an error that may be an outage. */
+  long doubtfulInARow() {
+    return doubtfulInARow;
+  }
+
+  /** How many source records in a row the sink has refused. */
+  long refusedInARow() {
+    return refusedInARow;
   }
 
   void forgetDeadLetters() {

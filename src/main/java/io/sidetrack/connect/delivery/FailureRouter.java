@@ -1,116 +1,174 @@
 package io.sidetrack.connect.delivery;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Skip;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides where a record of one topic goes once it has failed alone, or the sink has named it. */
-final class FailureRouter {
+/**
+ * Decides where a record of one topic goes once it has failed alone, or the sink has named it.
+ *
+ * <p>A record whose error may be an outage is <em>in doubt</em> until the sink has confirmed
+ * another one since it first failed, and also while the source is held by the same error. It
+ * repeats its last delay meanwhile, and does not reach the DLQ. For an error that no rule knows,
+ * doubt lasts a day.
+ */
+final class FailureRouter<R> {
   private static final Logger log = LoggerFactory.getLogger(FailureRouter.class);
-  private static final long LONGEST_DOUBT_MS = Duration.ofDays(1).toMillis();
-  private static final long SLOWEST_PACE_MS = 2_000;
-  private static final int FLOOD = 100;
+  private static final long DAY_MS = Duration.ofDays(1).toMillis();
 
+  /**
+   * What probes showed about a record's error.
+   *
+   * @param firstFailure when the record first failed, before the probes; null if that is now
+   */
+  record Proof(OpenCase.Probed cause, @Nullable Long firstFailure) {}
+
+  private final TopicContext<R> topic;
   private final DeliveryContext context;
-  private final HoldRegistry holds;
   private final FailureHistory history;
-  private final String topic;
-  private final HoldRegistry.Scope slowdown;
-  private int slowFailures;
-  private long slowUntil;
 
-  FailureRouter(DeliveryContext context, HoldRegistry holds, FailureHistory history, String topic) {
-    this.context = context;
-    this.holds = holds;
-    this.history = history;
+  FailureRouter(TopicContext<R> topic) {
     this.topic = topic;
-    this.slowdown = new HoldRegistry.Scope(HoldRegistry.Kind.SLOWDOWN, topic);
+    this.context = topic.task();
+    this.history = topic.history();
   }
 
-  /** Whether a run of unknown errors has slowed the topic to one record at a time. */
-  boolean slowed() {
-    return history.suspicious();
-  }
-
-  /** Whether a slowed topic must still wait before its next record. */
-  boolean pacing() {
-    return slowed() && !context.isTime(slowUntil);
-  }
-
-  void confirmed() {
-    endSlowdown("the sink has confirmed a record");
-    history.confirmed(context.now());
-  }
-
-  /** A batch's refused records are blamed before its others are put, which is no flood. */
-  void breakRun() {
-    history.forgetDeadLetters();
-  }
-
-  void endSlowdown(String why) {
-    if (slowed()) {
-      holds.end(slowdown, why);
-      history.forgetUnknownFailures();
-      slowFailures = 0;
-    }
-  }
-
-  /** Sets the record aside, or does what the user's rule says. */
-  void route(PendingRecord<?> pending, Judgement judgement) {
-    Address origin = pending.record.origin();
+  /**
+   * Sets the record aside, or does what the user's rule says.
+   *
+   * @param proof required if the verdict is {@code hold}
+   */
+  void route(PendingRecord<R> pending, Judgement judgement, @Nullable Proof proof) {
+    Failure failure = judgement.failure();
     if (judgement.verdict() == Verdict.FAIL) {
       throw new ConnectException(
           "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
-              .formatted(origin, LogText.of(judgement.failure())));
+              .formatted(pending.origin(), LogText.of(failure)));
     }
-    long failedAt = history.failed(context.now());
-    Letter before = requireNonNullElse(pending.letter, Letter.of(pending.record, "", 0));
+    long now = history.failed(context.now(), topic.preparer().deletes(pending));
+    Letter before = letterOf(pending);
     int attempts = before.attempts() + 1;
-    long firstFailure = before.firstFailure() == 0 ? failedAt : before.firstFailure();
-    boolean doubt =
-        judgement.trait() == Judgement.Trait.UNKNOWN && !history.sinkWorkedSince(firstFailure);
-    RetryChain chain = context.config.chain();
-    boolean again =
-        judgement.verdict() == Verdict.RETRY
-            && (chain.covers(attempts) || (doubt && failedAt - firstFailure < LONGEST_DOUBT_MS));
+    long firstFailure =
+        firstFailure(
+            pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
+    boolean again = !pending.inPlace() && isRetried(judgement, proof, attempts, firstFailure);
+    log.debug(
+        "{} failed alone with {} ({}), the verdict is {}, and attempt {} is {}",
+        pending.origin(),
+        failure.fingerprint(),
+        failure.code(),
+        judgement.verdict(),
+        attempts,
+        again ? "not its last" : "its last");
     Letter letter =
-        new Letter(
-            pending.record,
-            context.config.connector(),
-            context.config.task(),
-            attempts,
-            before.replays(),
+        nextLetter(
+            pending,
+            judgement,
             firstFailure,
             again ? context.now() + delayAfter(attempts) : 0,
-            judgement.failure(),
-            before.asker(),
-            judgement.trait() == Judgement.Trait.DUPLICATE_KEY
-                && (pending.maybeApplied || before.maybeDelivered()));
+            before.asker());
+    OpenCase.Probed probed = proof == null ? null : proof.cause();
+    CaseManager cases = pending.partition.caseManager;
     pending.done = true;
     if (again) {
-      pending.partition.caseManager.retry(pending, chain.topicAfter(attempts), letter);
-      logRetry(letter, judgement);
+      cases.retry(pending, context.config.chain().topicAfter(attempts), letter, probed);
+      if (attempts == 1) {
+        log.info(
+            "{} failed, and is tried again at {}: {}",
+            letter.origin(),
+            Instant.ofEpochMilli(letter.due()),
+            LogText.of(failure));
+      }
     } else if (judgement.verdict() == Verdict.DROP) {
-      pending.partition.caseManager.drop(pending, letter);
-      log.warn("Dropped {} by rule: {}", origin, LogText.of(judgement.failure()));
+      cases.drop(pending, letter);
+      log.warn("Dropped {} by rule: {}", letter.origin(), LogText.of(failure));
     } else {
-      pending.partition.caseManager.deadLetter(pending, letter);
-      logDeadLetter(origin, judgement.failure());
+      cases.deadLetter(pending, letter, probed);
+      logDeadLetter(letter.origin(), failure);
     }
-    if (doubt && history.unknownFailure()) {
-      slowUntil = context.now() + Math.min(context.backoff(++slowFailures), SLOWEST_PACE_MS);
-      holds.hold(slowdown, judgement.failure(), judgement.advice());
+  }
+
+  /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
+  void skip(PendingRecord<R> pending, Judgement judgement, Skip request) {
+    long now = history.failed(context.now(), topic.preparer().deletes(pending));
+    long firstFailure = firstFailure(pending, judgement.failure(), now);
+    pending.done = true;
+    pending.partition.caseManager.deadLetter(
+        pending, nextLetter(pending, judgement, firstFailure, 0, request.asker()), null);
+    pending.partition.skips.carriedOut(request);
+    log.info(
+        "{} goes to the DLQ, because an operator skipped it: {}",
+        pending.origin(),
+        LogText.of(judgement.failure()));
+  }
+
+  private boolean isRetried(
+      Judgement judgement, @Nullable Proof proof, int attempts, long firstFailure) {
+    boolean held = judgement.verdict() == Verdict.HOLD;
+    if (!held && judgement.verdict() != Verdict.RETRY) {
+      return false;
     }
+    boolean firstDay = context.now() - firstFailure < DAY_MS;
+    boolean inDoubt =
+        (held || (judgement.trait() == Judgement.Trait.UNKNOWN && firstDay))
+            && (!history.sinkWorkedSince(firstFailure)
+                || topic.isSourceHeldBy(judgement.failure().fingerprint()));
+    boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
+    return context.config.chain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);
+  }
+
+  /**
+   * A parked letter bears the time at which its run first failed, which counts only for that error.
+   */
+  private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
+    Letter before = pending.letter;
+    if (before == null || before.firstFailure() == 0) {
+      return otherwise;
+    }
+    boolean parked = before.attempts() == 0 && before.replays() == 0;
+    return parked && requireNonNull(pending.openCase).probedFor(failure.fingerprint()) == null
+        ? otherwise
+        : before.firstFailure();
+  }
+
+  private static Letter letterOf(PendingRecord<?> pending) {
+    return requireNonNullElse(pending.letter, Letter.of(pending.record, "", 0));
+  }
+
+  private Letter nextLetter(
+      PendingRecord<R> pending,
+      Judgement judgement,
+      long firstFailure,
+      long due,
+      @Nullable Asker asker) {
+    Letter before = letterOf(pending);
+    return new Letter(
+        pending.record,
+        context.config.connector(),
+        context.config.task(),
+        before.attempts() + 1,
+        before.replays(),
+        firstFailure,
+        due,
+        judgement.failure(),
+        asker,
+        judgement.trait() == Judgement.Trait.DUPLICATE_KEY
+            && (pending.maybeApplied || before.maybeDelivered()));
   }
 
   private long delayAfter(int attempts) {
@@ -120,40 +178,33 @@ final class FailureRouter {
         : chain.stages().get(chain.topicAfter(attempts) - 1).delay().toMillis();
   }
 
-  private static void logRetry(Letter letter, Judgement judgement) {
-    if (letter.attempts() == 1) {
-      log.info(
-          "{} failed, and is tried again at {}: {}",
-          letter.origin(),
-          Instant.ofEpochMilli(letter.due()),
-          LogText.of(judgement.failure()));
-    }
-  }
-
   /** In a flood, one event stands for the run, and the log keeps to a line in a thousand. */
   private void logDeadLetter(Address origin, Failure failure) {
     long run = history.deadLetter();
-    if (run < FLOOD) {
+    int flood = context.config.probeLimits().floodRun();
+    if (run < flood) {
       log.warn(
           "{} goes to the DLQ: {}. 'sidetrack show' gives the record.",
           origin,
           LogText.of(failure));
-    } else if (run == FLOOD || run % 1000 == 0) {
+    } else if (run == flood || run % 1000 == 0) {
       log.warn(
           "{} dead letters in a row, up to {}: {}. 'sidetrack status' groups them by cause.",
           run,
           origin,
           LogText.of(failure));
     }
-    if (run == FLOOD) {
-      holds.publish(
-          context
-              .event(Event.Type.FLOOD)
-              .topic(topic)
-              .cause(failure)
-              .count(run)
-              .detail(
-                  "Every recent record was dead-lettered. Check the producer and the converter. If the sink is what refuses them, a Validate rule under delegate.transforms catches them at far less cost."));
+    if (run == flood) {
+      topic
+          .holds()
+          .publish(
+              context
+                  .event(Event.Type.FLOOD)
+                  .topic(topic.name())
+                  .cause(failure)
+                  .count(run)
+                  .detail(
+                      "Every recent record was dead-lettered. Check the producer and the converter. If the sink is what refuses them, a Validate rule under delegate.transforms catches them at far less cost."));
     }
   }
 }

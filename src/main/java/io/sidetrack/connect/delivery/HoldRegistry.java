@@ -1,118 +1,203 @@
 package io.sidetrack.connect.delivery;
 
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.text.SkipCommand;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The open holds. Each is loud: it is logged, announced as an event, and shown in the journal. */
+/**
+ * The task's open holds. Each is loud: it is logged, published as an event, and shown in the
+ * journal.
+ *
+ * <p>A hold's clock measures how long nothing has moved. It therefore goes on when the hold changes
+ * its scope, and when a rebalance hands a held partition to this task.
+ */
 final class HoldRegistry {
   private static final Logger log = LoggerFactory.getLogger(HoldRegistry.class);
   private static final long REMINDER_MS = 60_000;
 
-  /** What a hold stops. */
-  enum Kind {
-    /** Everything, but for the line that tries the sink again. */
-    SINK,
-    /** The same, for one topic. */
-    TOPIC,
-    /** All but one record per back-off, after a run of unknown errors. */
-    SLOWDOWN,
-    /** The source, while there are too many open cases. */
-    LIMIT,
-    /** The partitions for which Kafka refuses a write or a read. */
-    STORE
-  }
+  /** The longest that the event of an undecided hold waits. */
+  private static final long UNDECIDED_MS = 5_000;
 
-  /** A kind of hold, and its topic if it has one. */
-  record Scope(Kind kind, @Nullable String topic) {
-    static final Scope SINK = new Scope(Kind.SINK, null);
-    static final Scope LIMIT = new Scope(Kind.LIMIT, null);
-    static final Scope STORE = new Scope(Kind.STORE, null);
+  private static final class Open {
+    final long since;
+    final long openedAt;
+    HoldCause cause;
+    long loggedAt;
+    boolean published;
 
-    @Override
-    public String toString() {
-      return topic == null ? "the connector" : "topic " + topic;
+    Open(long since, long openedAt, HoldCause cause) {
+      this.since = since;
+      this.openedAt = openedAt;
+      this.cause = cause;
     }
   }
 
-  private record Open(Hold hold, Failure failure, long loggedAt) {}
-
   private final DeliveryContext context;
   private final PendingWrites events;
-  private final Map<Scope, Open> open = new LinkedHashMap<>();
+  private final ToLongFunction<HoldScope> inheritedSince;
+  private final Map<HoldScope, Open> open = new LinkedHashMap<>();
 
-  HoldRegistry(DeliveryContext context, PendingWrites events) {
+  /**
+   * Starts with no hold.
+   *
+   * @param inheritedSince when a former owner began to hold a scope, or {@code Long.MAX_VALUE}
+   */
+  HoldRegistry(
+      DeliveryContext context, PendingWrites events, ToLongFunction<HoldScope> inheritedSince) {
     this.context = context;
     this.events = events;
+    this.inheritedSince = inheritedSince;
   }
 
   boolean isEmpty() {
     return open.isEmpty();
   }
 
-  @Nullable Hold get(Scope scope) {
+  boolean has(HoldScope scope) {
+    return open.containsKey(scope);
+  }
+
+  @Nullable Hold get(HoldScope scope) {
     Open hold = open.get(scope);
-    return hold == null ? null : hold.hold();
+    if (hold == null) {
+      return null;
+    }
+    HoldCause cause = hold.cause;
+    Failure failure = cause.failure();
+    return new Hold(
+        hold.since,
+        context.config.task(),
+        failure.code(),
+        failure.rootCause(),
+        cause.advice(),
+        cause.record(),
+        failure.fingerprint(),
+        cause.probes());
+  }
+
+  /** The hold to show for a partition, or null if it flows. */
+  @Nullable Hold of(TopicPartition source) {
+    return open.keySet().stream()
+        .filter(scope -> scope.covers(source))
+        .min(Comparator.comparing(HoldScope::kind))
+        .map(this::get)
+        .orElse(null);
   }
 
   /** When the longest open hold began, or 0. */
   long since() {
-    return open.values().stream().mapToLong(each -> each.hold().since()).min().orElse(0);
+    return open.values().stream().mapToLong(hold -> hold.since).min().orElse(0);
   }
 
   /** Begins the hold, or notes its latest cause. */
-  void hold(Scope scope, Failure failure, String advice) {
-    long now = context.now();
-    Open before = open.get(scope);
-    long since = before == null ? now : before.hold().since();
-    long loggedAt = before == null ? 0 : before.loggedAt();
-    boolean news = before == null || !before.failure().code().equals(failure.code());
-    if (news || now - loggedAt >= REMINDER_MS) {
-      loggedAt = now;
-      log.warn(
-          "Holding {} since {}: {}. {}",
-          scope,
-          Instant.ofEpochMilli(since),
-          LogText.of(failure),
-          advice);
-    }
-    Hold hold =
-        new Hold(
-            since,
-            context.config.task(),
-            failure.code(),
-            failure.rootCause(),
-            advice,
-            null,
-            null,
-            null);
-    open.put(scope, new Open(hold, failure, loggedAt));
+  void hold(HoldScope scope, HoldCause cause) {
+    hold(scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
+  }
+
+  /** The same, for a hold that takes the place of one with another scope and keeps its clock. */
+  void move(HoldScope from, HoldScope to, HoldCause cause) {
+    Open before = from.equals(to) ? null : open.get(from);
     if (before == null) {
-      publish(Event.Type.HOLD_BEGAN, scope, failure, since, advice);
+      hold(to, cause);
+    } else {
+      end(from, "the error has changed, and another hold follows");
+      hold(to, cause, from.isOutage() && to.isOutage() ? before.since : Long.MAX_VALUE);
     }
+  }
+
+  private void hold(HoldScope scope, HoldCause cause, long earlierStart) {
+    long now = context.now();
+    Open hold = open.get(scope);
+    if (hold == null) {
+      hold = new Open(Math.min(now, earlierStart), now, cause);
+      open.put(scope, hold);
+      log.debug("Began to hold {} at {}", scope, cause.record());
+    }
+    boolean news =
+        !hold.cause.failure().code().equals(cause.failure().code())
+            || (hold.cause.record() == null && cause.record() != null);
+    hold.cause = cause;
+    if (!hold.published) {
+      publishIfDue(scope, hold);
+    } else if (news || now - hold.loggedAt >= REMINDER_MS) {
+      logHold(scope, hold);
+    }
+  }
+
+  private void publishIfDue(HoldScope scope, Open hold) {
+    // The cases of a topic that is held anyway meet the same outage, which needs no second event.
+    boolean repeats =
+        scope.kind() == HoldScope.Kind.RETRIES
+            && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));
+    if (repeats || (hold.cause.undecided() && !context.isTime(hold.openedAt + UNDECIDED_MS))) {
+      return;
+    }
+    hold.published = true;
+    logHold(scope, hold);
+    Event.Builder event =
+        event(Event.Type.HOLD_BEGAN, scope, hold)
+            .detail(hold.cause.advice())
+            .probes(hold.cause.probes());
+    Address record = hold.cause.record();
+    publish(record == null ? event : event.skip(skipCommand(record)));
+  }
+
+  private void logHold(HoldScope scope, Open hold) {
+    hold.loggedAt = context.now();
+    log.warn(
+        "Holding {} since {}: {}", scope, Instant.ofEpochMilli(hold.since), describe(hold.cause));
+  }
+
+  private String describe(HoldCause cause) {
+    String text = LogText.of(cause.failure()) + ". " + cause.advice();
+    Address record = cause.record();
+    return record == null
+        ? text
+        : "%s The hold is at %s. %s If only this record is at fault, set it aside with: %s"
+            .formatted(text, record, cause.probes(), skipCommand(record));
+  }
+
+  private String skipCommand(Address record) {
+    return SkipCommand.of(context.config.connector(), record.toString());
   }
 
   /** Ends the hold if it is open. */
-  void end(Scope scope, String why) {
+  void end(HoldScope scope, String why) {
     Open ended = open.remove(scope);
-    if (ended != null) {
-      long since = ended.hold().since();
-      log.info("No longer holding {} after {} s: {}", scope, (context.now() - since) / 1000, why);
-      publish(Event.Type.HOLD_ENDED, scope, ended.failure(), since, why);
-      context.wakeAt(0);
+    if (ended == null) {
+      return;
     }
+    if (ended.published) {
+      log.info(
+          "No longer holding {} after {} s: {}", scope, (context.now() - ended.since) / 1000, why);
+      publish(event(Event.Type.HOLD_ENDED, scope, ended).detail(why));
+    } else {
+      log.debug("No longer holding {}: {}", scope, why);
+    }
+    context.wakeAt(0);
   }
 
-  private void publish(Event.Type type, Scope scope, Failure failure, long since, String detail) {
-    publish(context.event(type).topic(scope.topic()).cause(failure).since(since).detail(detail));
+  private Event.Builder event(Event.Type type, HoldScope scope, Open hold) {
+    Event.Builder event = context.event(type);
+    if (hold.cause.record() != null) {
+      event.about(hold.cause.record());
+    }
+    return event.topic(scope.topic()).cause(hold.cause.failure()).since(hold.since);
   }
 
   /**
@@ -124,19 +209,24 @@ final class HoldRegistry {
     }
   }
 
-  /** Stops the task if an outage has outlasted the user's patience. */
-  void checkTimeout() {
+  /**
+   * Publishes the holds that have stayed undecided for too long.
+   *
+   * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
+   */
+  void checkClocks() {
     Duration timeout = context.config.outageTimeout();
-    if (timeout == null) {
-      return;
-    }
     open.forEach(
-        (scope, each) -> {
-          boolean outage = scope.kind() != Kind.SLOWDOWN && scope.kind() != Kind.LIMIT;
-          if (outage && context.isTime(each.hold().since() + timeout.toMillis())) {
+        (scope, hold) -> {
+          if (!hold.published) {
+            publishIfDue(scope, hold);
+          }
+          if (timeout != null
+              && scope.isOutage()
+              && context.isTime(hold.since + timeout.toMillis())) {
             throw new ConnectException(
-                "Held %s for longer than sidetrack.outage.timeout: %s. %s Nothing is lost: restart the task once that is mended."
-                    .formatted(scope, LogText.of(each.failure()), each.hold().advice()));
+                "Held %s for longer than sidetrack.outage.timeout. Nothing is lost: restart the task once the cause is mended. %s"
+                    .formatted(scope, describe(hold.cause)));
           }
         });
   }

@@ -2,7 +2,6 @@ package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.RawRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,10 +26,6 @@ final class InFlightBatch<R> {
     this.stalls = stalls;
   }
 
-  SinkAdapter.Prepared<R> prepare(RawRecord record) {
-    return sink.prepare(record);
-  }
-
   /** Whether a batch is in the sink. While one is, no case may change whom it blocks. */
   boolean busy() {
     return current != null;
@@ -47,6 +42,14 @@ final class InFlightBatch<R> {
     }
     BatchResult result = sink.deliver(records);
     conclude(new Put<>(batch, settle, context.now()), result);
+  }
+
+  /** The same, for a probe. */
+  void probe(PendingRecord<R> probe, Consumer<BatchResult> settle) {
+    if (stalls.allClear()) {
+      BatchResult result = sink.probe(requireNonNull(probe.prepared));
+      conclude(new Put<>(List.of(probe), settle, context.now()), result);
+    }
   }
 
   void askAgain() {

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.delivery;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
@@ -74,7 +76,12 @@ final class OffsetGapHandler {
         overtake(c);
       } else if (letter != null) {
         caseManager.useOrExpire(
-            c, letter, bytes -> overtake(caseManager.deadLetterUntried(c, bytes, FAILURE)));
+            c,
+            letter,
+            bytes ->
+                overtake(
+                    caseManager.deadLetterUntried(
+                        c, bytes, requireNonNullElse(bytes.failure(), FAILURE), bytes.asker())));
       }
     }
     if (call.storeError() == null) {

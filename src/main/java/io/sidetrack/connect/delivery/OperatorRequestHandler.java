@@ -112,6 +112,7 @@ final class OperatorRequestHandler {
         case REPLAY -> partition.caseManager.reopen(c, note);
         case DISCARD -> partition.caseManager.close(c, Event.Outcome.DISCARDED, note.asker());
         case RELEASE -> partition.caseManager.release(c, note.asker());
+        case SKIP -> throw new IllegalStateException("A skip is never noted on a case");
       }
     }
   }

@@ -3,13 +3,13 @@ package io.sidetrack.connect.delivery;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.JournalEntry.Progress;
 import io.sidetrack.connect.letter.RawRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,8 +54,8 @@ final class PartitionState<R> {
   /** The source records that the worker has handed over, from the first that is not done. */
   final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
-  /** The hold that the journal shows for this partition, as far as we know. */
-  @Nullable Hold shownHold;
+  final ShownHold shownHold;
+  final PendingSkips skips = new PendingSkips();
 
   /** The lowest record written in or since a stall, until the journal shows that it was ours. */
   @Nullable Address stalledPut;
@@ -88,6 +88,7 @@ final class PartitionState<R> {
     this.history = history;
     this.source = source;
     this.writes = writes;
+    shownHold = new ShownHold(context);
     ownership = new PartitionOwnership(context, commits, source);
     cases = new CaseIndex(context.config.ordering());
     caseManager = new CaseManager(context, source, ownership, cases, writes);
@@ -193,7 +194,7 @@ final class PartitionState<R> {
   /** Takes the journal's next entry for this partition. */
   void read(JournalEntry entry) {
     if (entry instanceof JournalEntry.Holding holding) {
-      shownHold = holding.hold();
+      shownHold.inJournal(holding.hold());
     }
     if (!(entry instanceof JournalEntry.Stamped stamped) || lost()) {
       return;
@@ -230,7 +231,11 @@ final class PartitionState<R> {
     if (last != null) {
       requestsFrom = last.requestsFrom();
       history.recall(last.confirmedAt());
+      if (last.skips() != null && !recreated) {
+        last.skips().forEach(skips::add);
+      }
     }
+    shownHold.inherit(shownHold.inJournal());
     context.wakeAt(0);
   }
 
@@ -246,20 +251,50 @@ final class PartitionState<R> {
     }
   }
 
-  /** Journals how far the source and the requests have come, if either has moved. */
+  /** Journals how far the source and the requests have come, if anything has changed. */
   void checkpoint() {
     if (queued != null && owned()) {
       long position = position();
       long requests = context.store.requestPosition(source);
-      if (position != queued.offset() || requests != queued.requestsFrom()) {
+      if (position != queued.offset() || requests != queued.requestsFrom() || skipsChanged()) {
         checkpoint(position, requests);
       }
     }
   }
 
+  void checkpointIfSkipsChanged() {
+    if (skipsChanged()) {
+      checkpoint();
+    }
+  }
+
+  private boolean skipsChanged() {
+    return queued != null && !Objects.equals(queued.skips(), skips.forCheckpoint());
+  }
+
+  /** Notes that the sink has confirmed a record of this partition's topic. */
+  void sinkConfirmed() {
+    skips.sinkConfirmed();
+    shownHold.sinkConfirmed();
+  }
+
+  void reviewInheritedHold() {
+    if (shownHold.inherited() != null) {
+      shownHold.review(
+          owned() && writes.isEmpty() && position() > openedAt,
+          !owned() || !backlog.isEmpty() || !writes.isEmpty());
+    }
+  }
+
   private void checkpoint(long offset, long requests) {
     Progress progress =
-        new Progress(ownership.topicId(), offset, requests, ordered(), history.confirmedAt(), null);
+        new Progress(
+            ownership.topicId(),
+            offset,
+            requests,
+            ordered(),
+            history.confirmedAt(),
+            skips.forCheckpoint());
     queued = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.stamp(), progress));
     writes.onceDurable(() -> noted = offset);

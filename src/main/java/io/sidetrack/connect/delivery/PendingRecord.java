@@ -1,9 +1,11 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.verdict.Judgement;
 import org.jspecify.annotations.Nullable;
 
 /** A record on its way to the sink: fresh from the source, or the bytes of a case. */
@@ -18,6 +20,12 @@ final class PendingRecord<R> {
 
   /** What converters and transforms made of it, kept for when it is put again. */
   @Nullable R prepared;
+
+  /** Whether it keeps its place in its partition; null until a converter has seen it. */
+  SinkAdapter.@Nullable Placement placement;
+
+  /** Whether its conversion fetched a schema that the converter had not seen. */
+  boolean newSchema;
 
   /** Whether it has been delivered, set aside or skipped. */
   boolean done;
@@ -46,6 +54,19 @@ final class PendingRecord<R> {
 
   long slot() {
     return openCase == null ? record.origin().offset() : openCase.slot;
+  }
+
+  Address origin() {
+    return record.origin();
+  }
+
+  boolean inPlace() {
+    return placement == SinkAdapter.Placement.IN_PLACE;
+  }
+
+  /** Notes a failure after which the sink may have the record all the same. */
+  void failedWith(Judgement judgement) {
+    maybeApplied |= judgement.trait() != Judgement.Trait.DUPLICATE_KEY;
   }
 
   boolean tombstone() {

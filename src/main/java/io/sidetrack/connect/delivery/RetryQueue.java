@@ -4,13 +4,15 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * When a partition's cases are tried.
  *
  * <p>Only cases below the source position are. Above it, an older record of the key may be about to
- * come again, and the case itself would be delivered twice.
+ * come again, and the case itself would be delivered twice. {@link ProbeCandidates} frees those for
+ * which that cannot do harm while a hold keeps the position from moving.
  */
 final class RetryQueue {
   private static final Comparator<Case> SOONEST =
@@ -52,6 +54,20 @@ final class RetryQueue {
     offer(c);
   }
 
+  /** The same, and it is next due at another time. */
+  void giveBack(Case c, long due) {
+    c.due = due;
+    giveBack(c);
+  }
+
+  /** Makes the queued cases that match due now. */
+  void bringForward(Predicate<Case> matches, long now) {
+    Predicate<Case> moves = c -> c.due > now && !c.ended() && matches.test(c);
+    List<Case> moved = queue.stream().filter(moves).toList();
+    queue.removeIf(moves);
+    moved.forEach(c -> giveBack(c, now));
+  }
+
   /** Whether no case waits only for its time. */
   boolean isEmpty() {
     while (!queue.isEmpty() && queue.element().ended()) {
@@ -88,6 +104,6 @@ final class RetryQueue {
   }
 
   private boolean isFree(Case c) {
-    return !c.ended() && !c.dead() && !c.scheduled() && reached(c);
+    return !c.ended() && !c.dead() && !c.scheduled() && (reached(c) || c.freed());
   }
 }

@@ -32,8 +32,8 @@ final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     this.call = new RetryingAsyncCall(context);
   }
 
-  @Override
-  public boolean hasRecords() {
+  /** Whether records are in hand, though they may not be able to go yet. */
+  boolean hasRecords() {
     while (!fetched.isEmpty() && isSpent(fetched.element())) {
       fetched.remove();
     }

@@ -26,15 +26,43 @@ public interface SinkAdapter<R> {
    */
   BatchResult askAgain();
 
+  /**
+   * Delivers one record as a probe. Nobody is blamed if it fails, so the adapter need not make as
+   * sure as for a batch that the sink's task is sound.
+   */
+  BatchResult probe(R record);
+
+  /** Finds whether a record keeps its place, without running a transform or keeping the result. */
+  Placement placementOf(RawRecord record);
+
+  /** The topic that the sink sees after the transforms, by which most sinks choose their table. */
+  String targetOf(R record);
+
+  /** Whether the record deletes a row. A sink may ignore a delete, or not check it as a row. */
+  boolean deletes(R record);
+
+  /** Whether a record matches {@code sidetrack.ordering.in.place}. */
+  enum Placement {
+    IN_PLACE,
+    BY_KEY,
+    /** A converter failed on it. */
+    UNKNOWN
+  }
+
   /** What converters and transforms made of a record. */
   sealed interface Prepared<R> {}
 
-  /** It can be put, as often as it takes. */
-  record Ready<R>(R record) implements Prepared<R> {}
+  /**
+   * It can be put, as often as it takes.
+   *
+   * @param inPlace whether it keeps its place in its partition
+   * @param newSchema whether its schema id was new to the converter, which so reached its registry
+   */
+  record Ready<R>(R record, boolean inPlace, boolean newSchema) implements Prepared<R> {}
 
   /** A transform dropped it. */
   record Filtered<R>() implements Prepared<R> {}
 
   /** A converter or transform failed on it. */
-  record Refused<R>(Judgement judgement) implements Prepared<R> {}
+  record Refused<R>(Judgement judgement, boolean inPlace) implements Prepared<R> {}
 }

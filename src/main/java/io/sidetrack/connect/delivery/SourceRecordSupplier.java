@@ -1,31 +1,36 @@
 package io.sidetrack.connect.delivery;
 
+import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The records that the worker has handed over for one topic. */
 final class SourceRecordSupplier<R> implements RecordSupplier<R> {
-  private final DeliveryContext context;
-  private final BooleanSupplier atLimit;
+  private static final Logger log = LoggerFactory.getLogger(SourceRecordSupplier.class);
+
+  private final TopicContext<R> topic;
+  private final InPlaceRecords<R> inPlace;
 
   /**
    * The partitions with a backlog, longest wait first, so that a busy one cannot starve another.
    */
   private final Set<PartitionState<R>> partitions = new LinkedHashSet<>();
 
-  SourceRecordSupplier(DeliveryContext context, BooleanSupplier atLimit) {
-    this.context = context;
-    this.atLimit = atLimit;
+  SourceRecordSupplier(TopicContext<R> topic, InPlaceRecords<R> inPlace) {
+    this.topic = topic;
+    this.inPlace = inPlace;
   }
 
   void add(PartitionState<R> partition) {
     partitions.add(partition);
   }
 
-  @Override
-  public boolean hasRecords() {
+  /** Whether records are in hand, though they may not be able to go yet. */
+  boolean hasRecords() {
     partitions.removeIf(SourceRecordSupplier::isDrained);
     return !partitions.isEmpty();
   }
@@ -39,31 +44,52 @@ final class SourceRecordSupplier<R> implements RecordSupplier<R> {
 
   @Override
   public void fill(Predicate<PendingRecord<R>> batch) {
-    if (atLimit.getAsBoolean()) {
-      return;
-    }
     for (PartitionState<R> partition : partitions) {
-      if (partition.flowing() && !fill(partition, batch)) {
+      if (partition.flowing() && !fill(partition.backlog, batch)) {
         return;
       }
     }
   }
 
-  private boolean fill(PartitionState<R> partition, Predicate<PendingRecord<R>> batch) {
-    for (PendingRecord<R> pending : partition.backlog) {
-      if (pending.done) {
-        continue;
-      }
-      if (partition.cases.get(pending.slot()) != null) {
-        // A redelivery. Its case may hold a correction, which a second outcome would undo.
-        pending.done = true;
-      } else if (pending.waits(context.keys)) {
-        partition.caseManager.openWaitingCase(pending);
-        pending.done = true;
-      } else if (!batch.test(pending)) {
-        return false;
+  private boolean fill(Collection<PendingRecord<R>> backlog, Predicate<PendingRecord<R>> batch) {
+    for (PendingRecord<R> pending : backlog) {
+      if (mayGo(pending)) {
+        if (!batch.test(pending)) {
+          return false;
+        }
+      } else if (!pending.done) {
+        // It keeps its place and cannot go yet, so only the other partitions can.
+        return true;
       }
     }
     return true;
+  }
+
+  /** A supplier of just this record, if it may still go. */
+  RecordSupplier<R> only(PendingRecord<R> pending) {
+    return batch -> fill(List.of(pending), batch);
+  }
+
+  /** Whether the record may be put now. One that has a case, or must get one, is settled here. */
+  private boolean mayGo(PendingRecord<R> pending) {
+    if (pending.done || settleIfRedelivered(pending)) {
+      return false;
+    }
+    if (pending.waits(topic.task().keys)
+        && !topic.preparer().keepsPlace(pending)
+        && !pending.done) {
+      pending.partition.caseManager.openWaitingCase(pending);
+      pending.done = true;
+    }
+    return !pending.done && (!pending.inPlace() || inPlace.mayGo(pending));
+  }
+
+  /** A record that has an open case is not put again: that could undo a correction of the case. */
+  static boolean settleIfRedelivered(PendingRecord<?> pending) {
+    if (pending.partition.cases.get(pending.slot()) != null) {
+      log.debug("{} came again from the source, and is left to its open case", pending.origin());
+      pending.done = true;
+    }
+    return pending.done;
   }
 }

@@ -8,7 +8,6 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,7 +42,7 @@ final class StatusPublisher {
               .filter(PartitionState::owned)
               .toList());
       if (journal.isEmpty()) {
-        topics.forEach(topic -> topic.partitions.forEach(partition -> showHold(topic, partition)));
+        topics.forEach(topic -> topic.partitions.forEach(this::showHold));
       }
     }
     if (now >= nextWaitingEvent) {
@@ -73,25 +72,21 @@ final class StatusPublisher {
     return partitions.stream().mapToLong(partition -> partition.cases.count(state)).sum();
   }
 
-  private void showHold(TopicState<?> topic, PartitionState<?> partition) {
-    Hold hold = holds.isEmpty() ? null : holdOf(topic);
-    if (!Objects.equals(hold, partition.shownHold) && !partition.loading() && !partition.lost()) {
-      partition.shownHold = hold;
+  private void showHold(PartitionState<?> partition) {
+    partition.reviewInheritedHold();
+    Hold hold = holdOf(partition);
+    boolean known =
+        partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());
+    if (known && !Objects.equals(hold, partition.shownHold.inJournal())) {
+      partition.shownHold.inJournal(hold);
       journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source, hold));
     }
   }
 
-  private @Nullable Hold holdOf(TopicState<?> topic) {
-    return Stream.of(
-            HoldRegistry.Scope.SINK,
-            topic.scope,
-            HoldRegistry.Scope.STORE,
-            HoldRegistry.Scope.LIMIT,
-            new HoldRegistry.Scope(HoldRegistry.Kind.SLOWDOWN, topic.name))
-        .map(holds::get)
-        .filter(Objects::nonNull)
-        .findFirst()
-        .orElse(null);
+  /** The partition's own hold, or else the one that it has inherited, or null. */
+  @Nullable Hold holdOf(PartitionState<?> partition) {
+    Hold own = holds.isEmpty() ? null : holds.of(partition.source);
+    return own == null ? partition.shownHold.inherited() : own;
   }
 
   /** Waiting records are not in the DLQ, so without this nobody would hear of them. */
@@ -114,7 +109,7 @@ final class StatusPublisher {
             .orElse(Long.MAX_VALUE);
     if (context.now() - since >= context.config.waitingInterval().toMillis()) {
       log.warn(
-          "{} records of {} wait behind older ones of their keys, the first since {}",
+          "{} records of {} are parked or wait behind older ones of their keys, the first since {}",
           waiting,
           topic.name,
           Instant.ofEpochMilli(since));
@@ -125,7 +120,7 @@ final class StatusPublisher {
               .count(waiting)
               .since(since)
               .detail(
-                  "They go once the cases ahead of them are delivered, discarded or released."));
+                  "They go once the cases ahead of them are delivered, discarded or released. Those that were parked with a run of failures are tried in turn."));
     }
   }
 }

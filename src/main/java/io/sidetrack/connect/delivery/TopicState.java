@@ -2,48 +2,56 @@ package io.sidetrack.connect.delivery;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One source topic. Batches never mix topics, so a hold can be as narrow as one; nor cases with
- * source records, which take turns.
+ * One source topic. A batch never mixes topics, so that a hold can be as narrow as one topic. Nor
+ * does it mix cases with source records: their two dispatchers take turns.
  */
 final class TopicState<R> {
   final String name;
   final FailureHistory history = new FailureHistory();
   final List<PartitionState<R>> partitions = new ArrayList<>();
-  final SourceRecordSupplier<R> source;
-  final RetryRecordSupplier<R> cases;
-  final HoldRegistry.Scope scope;
+  final SourceDispatcher<R> source;
+  final RetryDispatcher<R> retries;
+  final SkipRequestHandler<R> skips;
 
-  private final FailureRouter router;
-  private final BatchDispatcher<R> sourceDispatcher;
-  private final BatchDispatcher<R> retryDispatcher;
-  private boolean casesFirst;
+  private boolean retriesFirst;
 
   TopicState(
       DeliveryContext context,
+      String name,
       InFlightBatch<R> inFlight,
+      RecordPreparer<R> preparer,
       HoldRegistry holds,
       OutageCircuitBreaker breaker,
-      BooleanSupplier atLimit,
-      String name) {
+      BooleanSupplier atCaseLimit) {
     this.name = name;
-    scope = new HoldRegistry.Scope(HoldRegistry.Kind.TOPIC, name);
-    // A line that has shut the gate goes on at the limit: no case can close until it has opened it.
-    source =
-        new SourceRecordSupplier<>(context, () -> !breaker.isHeld(scope) && atLimit.getAsBoolean());
-    cases = new RetryRecordSupplier<>(context, partitions);
-    router = new FailureRouter(context, holds, history, name);
-    sourceDispatcher = new BatchDispatcher<>(context, inFlight, breaker, router, scope, source);
-    retryDispatcher = new BatchDispatcher<>(context, inFlight, breaker, router, scope, cases);
+    TopicContext<R> topic =
+        new TopicContext<>(
+            context,
+            name,
+            partitions,
+            inFlight,
+            preparer,
+            holds,
+            breaker,
+            history,
+            new ProvenCauses(context, history));
+    FailureRouter<R> router = new FailureRouter<>(topic);
+    retries = new RetryDispatcher<>(topic, router);
+    source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::errorPassed);
+    skips = new SkipRequestHandler<>(topic, router, source, retries);
   }
 
-  /** Delivers one batch, from whichever feed's turn it is, and says whether it had one. */
+  /** Delivers one batch, from whichever dispatcher's turn it is, and says whether it had one. */
   boolean step(long deadline) {
     for (int turn = 0; turn < 2; turn++) {
-      boolean moved = casesFirst ? stepCases(deadline) : sourceDispatcher.step(deadline);
-      casesFirst = !casesFirst;
+      boolean moved = retriesFirst ? retries.step(deadline) : source.step(deadline);
+      retriesFirst = !retriesFirst;
       if (moved) {
         return true;
       }
@@ -51,26 +59,18 @@ final class TopicState<R> {
     return false;
   }
 
-  private boolean stepCases(long deadline) {
-    if (retryDispatcher.ready()) {
-      cases.refill();
-    }
-    return retryDispatcher.step(deadline);
+  /** Ends the holds that no record is left to end. */
+  void endSettledHolds() {
+    source.endSettledHolds();
+    retries.endSettledHolds();
   }
 
-  /** Ends the holds that no record is left to end. */
-  void endIdleHolds() {
-    String why =
-        partitions.isEmpty()
-            ? "the task no longer has the partitions, and the cause may remain"
-            : "no record is left to try";
-    sourceDispatcher.endIdleHolds(why);
-    retryDispatcher.endIdleHolds(why);
-    if (router.slowed()
-        && !source.hasRecords()
-        && !cases.hasRecords()
-        && partitions.stream().allMatch(partition -> partition.cases.retryQueue.isEmpty())) {
-      router.endSlowdown(why);
-    }
+  @Nullable StoreException storeError() {
+    return Stream.concat(
+            Stream.of(retries.supplier.storeError(), skips.storeError()),
+            partitions.stream().map(PartitionState::storeError))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 }

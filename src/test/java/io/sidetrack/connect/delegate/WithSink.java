@@ -37,6 +37,7 @@ abstract class WithSink {
               "delegate.value.converter", Configs.STRING_CONVERTER));
   List<UserRule> rules = List.of();
   Duration startTimeout = Duration.ofMinutes(1);
+  InPlaceCondition inPlace = InPlaceCondition.DEBEZIUM_TRUNCATE;
   private DelegateSink sink;
   private long nextOffset;
 
@@ -45,7 +46,7 @@ abstract class WithSink {
       DelegateConnector connector = new DelegateConnector(new DelegateConfig(config));
       connector.start(null);
       DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
-      sink = new DelegateSink(new DelegateSettings(task, rules, true, startTimeout), null);
+      sink = new DelegateSink(new DelegateSettings(task, rules, true, startTimeout, inPlace), null);
       sink.open(List.of(FIRST, SECOND));
     }
     return sink;

@@ -52,6 +52,21 @@ public final class History {
   /** For a record that failed alone in outages that no rule knows, which outages those were. */
   public final Map<Address, Set<Integer>> unknownOutages = new HashMap<>();
 
+  /** The same for outages whose error can also be one record's, such as a missing column. */
+  public final Map<Address, Set<Integer>> ambiguousOutages = new HashMap<>();
+
+  /** The records that met such an outage at a time when the manual allows it to cost a retry. */
+  public final Set<Address> retriable = new HashSet<>();
+
+  /** The records that keep their place in their partition, as a truncate does. */
+  public final Set<Address> inPlace = new HashSet<>();
+
+  /** The records that an operator's skip request set aside. */
+  public final Set<Address> skipped = new HashSet<>();
+
+  /** The records that could have been delivered after the last fault, and were not in time. */
+  public final List<Address> stuck = new ArrayList<>();
+
   /** The records that an operator replayed with {@code --allow-stale}. */
   public final Set<Address> stale = new HashSet<>();
 

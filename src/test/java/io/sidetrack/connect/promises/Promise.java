@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +20,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
-/** The six promises, each with its checker. A checker allows only the limits in the manual. */
+/** The promises, each with its checker. A checker allows only the limits in the manual. */
 public enum Promise {
   NOTHING_IS_LOST {
     @Override
@@ -63,6 +64,7 @@ public enum Promise {
           .filter(letter -> letter.attempts() > 0)
           .map(Letter::origin)
           .filter(o -> !history.faulty.contains(o) && !history.unknownOutages.containsKey(o))
+          .filter(o -> !history.retriable.contains(o) && !history.skipped.contains(o))
           .forEach(
               origin -> broken.add(origin + " was set aside as failed, and never failed alone"));
     }
@@ -75,8 +77,11 @@ public enum Promise {
       for (Letter letter : history.deadLetters) {
         Address origin = letter.origin();
         // A gap sends a case to the DLQ with the last failure that it had, if any.
-        boolean failedBefore = history.unknownOutages.getOrDefault(origin, Set.of()).size() > 1;
-        if (!history.faulty.contains(origin) && !failedBefore && !history.afterGap(origin)) {
+        if (!history.faulty.contains(origin)
+            && !history.skipped.contains(origin)
+            && !history.afterGap(origin)
+            && !hadFailedBefore(history, origin)
+            && !lostItsPlace(history, origin)) {
           broken.add(origin + " is in the DLQ through no fault of its own");
         }
       }
@@ -123,6 +128,7 @@ public enum Promise {
                   broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
                 }
               });
+      checkPlaces(history, delivered, broken);
     }
   },
 
@@ -132,6 +138,13 @@ public enum Promise {
       history.inSource.stream()
           .filter(origin -> !history.sent.containsKey(origin))
           .forEach(origin -> broken.add(origin + " is in a source topic, and no producer sent it"));
+    }
+  },
+
+  ONE_RECORD_NEVER_STOPS_THE_OTHERS {
+    @Override
+    void check(History history, List<String> broken) {
+      history.stuck.forEach(origin -> broken.add(origin + " could be delivered, and was not"));
     }
   };
 
@@ -172,6 +185,52 @@ public enum Promise {
       }
     }
     return newest;
+  }
+
+  /** Whether it failed in two outages, or in one after it was parked with a run of failures. */
+  private static boolean hadFailedBefore(History history, Address origin) {
+    Set<Integer> outages = new HashSet<>(history.unknownOutages.getOrDefault(origin, Set.of()));
+    outages.addAll(history.ambiguousOutages.getOrDefault(origin, Set.of()));
+    boolean parked =
+        history.retryLetters.stream()
+            .anyMatch(l -> l.origin().equals(origin) && l.attempts() == 0 && l.firstFailure() != 0);
+    return outages.size() + (parked ? 1 : 0) > 1;
+  }
+
+  /** Whether it should have kept its place, but became a case while it could not be decoded. */
+  private static boolean lostItsPlace(History history, Address origin) {
+    return history.inPlace.contains(origin)
+        && history.retryLetters.stream().anyMatch(letter -> letter.origin().equals(origin));
+  }
+
+  /**
+   * The last write of a truncate must come after every older row's, and before every newer one's.
+   */
+  private static void checkPlaces(
+      History history, Predicate<RawRecord> delivered, List<String> broken) {
+    Map<Address, Integer> lastWrites = new HashMap<>();
+    for (int i = 0; i < history.writes.size() && !history.inPlace.isEmpty(); i++) {
+      if (!history.writes.get(i).byFormerOwner()) {
+        lastWrites.put(history.writes.get(i).record().origin(), i);
+      }
+    }
+    for (Address truncate : history.inPlace) {
+      if (!delivered.test(history.sent.get(truncate))
+          || history.corrections.containsKey(truncate)
+          || history.skipped.contains(truncate)) {
+        continue;
+      }
+      newest(history, delivered)
+          .forEach(
+              (key, offset) -> {
+                Address row = new Address(key.partition, offset);
+                boolean writtenLater = lastWrites.get(row) > lastWrites.get(truncate);
+                if (key.partition.equals(truncate.topicPartition())
+                    && writtenLater != offset > truncate.offset()) {
+                  broken.add(row + " was written on the wrong side of " + truncate);
+                }
+              });
+    }
   }
 
   private static Stream<Letter> letters(History history) {

@@ -2,6 +2,7 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.Request;
@@ -9,6 +10,7 @@ import io.sidetrack.connect.promises.Promise;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -16,7 +18,8 @@ import org.apache.kafka.common.TopicPartition;
  * case, and asks the checkers. A run that does not come to rest has failed too.
  */
 final class Aftermath {
-  private static final int MOST_ROUNDS = 3_000;
+  private static final int MOST_ROUNDS = 20_000;
+  private static final long PATIENCE_MS = 5_000;
 
   private final World world;
   private final FakeKafka kafka;
@@ -28,6 +31,10 @@ final class Aftermath {
 
   Map<Promise, List<String>> judge() {
     mend();
+    world.history.stuck.addAll(new Liveness(world).awaitDeliveries());
+    if (!world.history.stuck.isEmpty()) {
+      return verdicts();
+    }
     settle();
     Map<Promise, List<String>> broken = verdicts();
     if (!broken.isEmpty()) {
@@ -106,8 +113,37 @@ final class Aftermath {
       if (quiet >= 3) {
         stride = Math.min(2 * stride + 200, Duration.ofHours(6).toMillis());
         world.elapse(stride);
+        skipWhatStaysHeld();
       }
     }
+  }
+
+  /** Where nothing may pass a record, one command must set it aside. */
+  private void skipWhatStaysHeld() {
+    kafka.truth.holds.values().stream()
+        .filter(hold -> world.now() - hold.since() > PATIENCE_MS)
+        .map(Hold::record)
+        .filter(Objects::nonNull)
+        .distinct()
+        .filter(record -> kafka.truth.caseOf(record) == null)
+        .forEach(world.operator::skip);
+    // A case whose error may be an outage is retried for as long as the sink confirms nothing else.
+    kafka.truth.cases.forEach(
+        (slot, open) -> {
+          boolean held =
+              kafka.truth.holds.values().stream()
+                  .anyMatch(
+                      hold ->
+                          new Address(slot.source(), open.offset()).equals(hold.record())
+                              && world.now() - hold.since() > PATIENCE_MS);
+          boolean inDoubt =
+              open.state() == OpenCase.State.RETRYING
+                  && open.probed() != null
+                  && world.now() - open.since() > Duration.ofHours(30).toMillis();
+          if (held || inDoubt) {
+            world.operator.send(world.operator.request(Request.Action.SKIP, slot, false, false));
+          }
+        });
   }
 
   private boolean caughtUp() {

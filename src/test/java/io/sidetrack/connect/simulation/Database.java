@@ -2,14 +2,17 @@ package io.sidetrack.connect.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /** What lies behind every task's sink: it knows which records it refuses, and when it is down. */
 final class Database {
@@ -23,13 +26,19 @@ final class Database {
   private static final Judgement MYSTERY =
       judgement(Verdict.RETRY, Judgement.Trait.UNKNOWN, "mystery");
   private static final Judgement DOWN = judgement(Verdict.HOLD, Judgement.Trait.WHOLE_SINK, "down");
-  private static final Judgement NO_TABLE = judgement(Verdict.HOLD, Judgement.Trait.NONE, "table");
+  private static final Judgement BY_RULE = judgement(Verdict.HOLD, Judgement.Trait.NONE, "rule");
+  private static final Judgement NO_TABLE = ambiguousHold(Ambiguity.REPEATABLE, "table");
+  private static final Judgement NO_SCHEMA = ambiguousHold(Ambiguity.REPEATABLE, "schema");
+  private static final Judgement TIMEOUT = ambiguousHold(Ambiguity.LOAD, "timeout");
 
   private final World world;
   private final Map<Address, Nature> natures = new HashMap<>();
   private final Map<Address, Long> readyAt = new HashMap<>();
   private Outage outage = Outage.NONE;
   private int outages;
+
+  /** The errors that Sidetrack may have had reason to take for single records' own. */
+  private final Set<Judgement> provable = new HashSet<>();
 
   /** A judgement that a test wants for one record, whatever its nature. */
   final Map<Address, Judgement> forced = new HashMap<>();
@@ -45,6 +54,19 @@ final class Database {
         Judgement.Ambiguity.NONE,
         Failure.of(code, "It failed: " + code),
         "Mend " + code);
+  }
+
+  static Judgement ambiguousHold(Ambiguity ambiguity, String code) {
+    return new Judgement(
+        Verdict.HOLD,
+        Judgement.Trait.NONE,
+        ambiguity,
+        Failure.of(code, "It failed: " + code),
+        "Mend " + code);
+  }
+
+  private Judgement unlessSabotaged(Judgement hold) {
+    return world.settings.sabotage == Sabotage.NEVER_PROBE ? BY_RULE : hold;
   }
 
   void expect(Address origin, Nature nature, long acceptedFrom) {
@@ -68,12 +90,24 @@ final class Database {
     return corrected ? Nature.GOOD : natures.getOrDefault(record.origin(), Nature.GOOD);
   }
 
+  boolean keepsPlace(RawRecord record) {
+    return world.settings.ordering != Ordering.NONE
+        && (natureOf(record) == Nature.TRUNCATE || natureOf(record) == Nature.EARLY_TRUNCATE);
+  }
+
   /** Why the converter refuses the record now, or null. */
   Judgement conversionError(RawRecord record) {
     if (outage == Outage.REGISTRY) {
       return DOWN;
     }
-    return natureOf(record) == Nature.UNDECODABLE ? INVALID : null;
+    if (outage == Outage.FLAKY_REGISTRY && world.random.nextInt(10) < 6) {
+      return TIMEOUT;
+    }
+    return switch (natureOf(record)) {
+      case UNDECODABLE -> INVALID;
+      case FORBIDDEN_SCHEMA -> unlessSabotaged(NO_SCHEMA);
+      default -> null;
+    };
   }
 
   /** Why the record cannot be written now, or null. */
@@ -85,13 +119,20 @@ final class Database {
       return unknown;
     } else if (outage == Outage.MISSING_TABLE && record.origin().topic().equals("orders")) {
       return NO_TABLE;
+    } else if (outage == Outage.OVERLOAD
+        || (outage == Outage.FLAKY && world.random.nextInt(10) < 6)) {
+      return TIMEOUT;
     }
     boolean early = world.now() < readyAt.getOrDefault(record.origin(), 0L);
     return switch (natureOf(record)) {
       case BAD -> INVALID;
       case BAD_UNKNOWN -> unknown;
-      case EARLY -> early ? ORPHAN : null;
+      case EARLY, EARLY_TRUNCATE -> early ? ORPHAN : null;
       case EARLY_UNKNOWN -> early ? unknown : null;
+      case STRAY_FIELD -> unlessSabotaged(NO_TABLE);
+      case TOO_SLOW -> unlessSabotaged(TIMEOUT);
+      case DEAD_SHARD -> early ? TIMEOUT : null;
+      case HELD_BY_RULE -> BY_RULE;
       case UNWANTED -> UNWANTED;
       default -> forced.get(record.origin());
     };
@@ -101,6 +142,9 @@ final class Database {
   void singledOut(RawRecord record, Judgement judgement) {
     Address origin = record.origin();
     if (judgement.verdict() == Verdict.HOLD) {
+      if (judgement.ambiguity() != Ambiguity.NONE) {
+        heldFor(origin, judgement);
+      }
       return;
     }
     if (outage == Outage.UNKNOWN && judgement != INVALID) {
@@ -110,6 +154,33 @@ final class Database {
     }
     if (judgement == UNWANTED) {
       world.history.givenUp(origin);
+    }
+  }
+
+  /**
+   * A steady outage may send a record to a retry topic only if its error could have been proven
+   * before: by a record's own fault, by random failures, or by an outage that ended and came back.
+   */
+  private void heldFor(Address origin, Judgement judgement) {
+    boolean random = outage == Outage.FLAKY || outage == Outage.FLAKY_REGISTRY;
+    boolean byOutage =
+        judgement == TIMEOUT
+            ? random || outage == Outage.OVERLOAD
+            : judgement == NO_TABLE
+                && outage == Outage.MISSING_TABLE
+                && origin.topic().equals("orders");
+    if (!byOutage) {
+      world.history.faulty.add(origin);
+      provable.add(judgement);
+      return;
+    }
+    Set<Integer> met = world.history.ambiguousOutages.computeIfAbsent(origin, o -> new HashSet<>());
+    met.add(outages);
+    if (random || met.size() > 1 || world.history.faulty.contains(origin)) {
+      provable.add(judgement);
+    }
+    if (provable.contains(judgement)) {
+      world.history.retriable.add(origin);
     }
   }
 }

@@ -76,6 +76,9 @@ final class FakeKafka {
     } else if (world.settings.encoded) {
       letter = Letters.read(Letters.write(given, Letters.DEFAULT_HEADER_BYTES));
     }
+    if (topic.equals(DLQ) && world.operator.askedToSkip(letter)) {
+      world.history.skipped.add(letter.origin());
+    }
     Address at = next(topic);
     if (world.settings.sabotage != Sabotage.LOSE_LETTERS) {
       letters.put(at, letter);
@@ -92,6 +95,7 @@ final class FakeKafka {
   }
 
   void announce(Event event) {
+
     events.add(world.settings.encoded ? Event.read(event.write().value()) : event);
   }
 

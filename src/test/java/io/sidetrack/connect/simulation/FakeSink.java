@@ -35,13 +35,40 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     Judgement error = database.conversionError(record);
     if (error != null) {
       database.singledOut(record, error);
-      return new Refused<>(error);
+      return new Refused<>(error, false);
     }
     if (database.natureOf(record) == Nature.FILTERED) {
       world.history.givenUp(record.origin());
       return new Filtered<>();
     }
-    return new Ready<>(record);
+    return new Ready<>(record, keepsPlace(record), false);
+  }
+
+  private boolean keepsPlace(RawRecord record) {
+    return database.keepsPlace(record) && world.settings.sabotage != Sabotage.NOTHING_IN_PLACE;
+  }
+
+  @Override
+  public Placement placementOf(RawRecord record) {
+    if (database.conversionError(record) != null) {
+      return Placement.UNKNOWN;
+    }
+    return keepsPlace(record) ? Placement.IN_PLACE : Placement.BY_KEY;
+  }
+
+  @Override
+  public String targetOf(RawRecord record) {
+    return world.targets.getOrDefault(record.origin(), record.origin().topic());
+  }
+
+  @Override
+  public boolean deletes(RawRecord record) {
+    return record.wire().value() == null;
+  }
+
+  @Override
+  public BatchResult probe(RawRecord record) {
+    return deliver(List.of(record));
   }
 
   @Override
@@ -57,6 +84,10 @@ final class FakeSink implements SinkAdapter<RawRecord> {
               case OWNS_OFFSETS -> world.random.nextInt(world.calm ? 50 : 1_500);
               default -> world.confirmMs;
             };
+    if (window.size() == 1 && flushAt - world.now() > Settings.CONFIRM_TIMEOUT.toMillis()) {
+      // A record that the sink does not confirm in time has failed alone, at random.
+      world.history.retriable.add(window.get(0).origin());
+    }
     return askAgain();
   }
 
@@ -154,6 +185,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
       world.history.confirmedToFormerOwner(record.origin());
     } else {
       world.history.confirmed(record.origin());
+      task.confirmed.add(record.origin());
     }
   }
 }

@@ -9,11 +9,14 @@ import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.letter.Wire;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /** The person on call, who sees only what Kafka holds. */
 final class Operator {
   private final World world;
+  private final Map<Asker, Request> skips = new HashMap<>();
   private int asked;
 
   Operator(World world) {
@@ -65,6 +68,9 @@ final class Operator {
           "asks %s of %s at %s, stale %s"
               .formatted(request.action(), origin, request.answers(), request.allowStale()));
     }
+    if (request.action() == Request.Action.SKIP) {
+      skips.put(request.letter().asker(), request);
+    }
     if (request.allowStale()) {
       world.history.stale.add(origin);
     }
@@ -102,6 +108,24 @@ final class Operator {
 
   Request release(Address origin) {
     return send(Request.Action.RELEASE, origin, false, false);
+  }
+
+  /** Skips a held record, or the case at its offset. */
+  void skip(Address origin) {
+    send(Request.skip(origin, asker()));
+  }
+
+  void skipCause(TopicPartition partition, String fingerprint) {
+    send(Request.skipCause(partition, fingerprint, asker()));
+  }
+
+  /** Whether the letter answers a skip request, and is of the record or the cause that it named. */
+  boolean askedToSkip(Letter letter) {
+    Request skip = skips.get(letter.asker());
+    return skip != null
+        && (skip.cause() == null
+            ? skip.letter().origin().equals(letter.origin())
+            : skip.cause().equals(letter.failure().fingerprint()));
   }
 
   /** Stops the connector and moves its offset back. */

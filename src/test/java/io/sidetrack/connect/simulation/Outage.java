@@ -9,6 +9,12 @@ enum Outage {
   MISSING_TABLE,
   /** The converter cannot reach its registry. */
   REGISTRY,
+  /** Every write times out. */
+  OVERLOAD,
+  /** Six writes in ten time out, at random. */
+  FLAKY,
+  /** Six conversions in ten time out at the registry, at random. */
+  FLAKY_REGISTRY,
   /** No rule knows it. */
   UNKNOWN
 }

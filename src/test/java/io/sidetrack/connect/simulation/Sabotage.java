@@ -11,6 +11,10 @@ enum Sabotage {
   BLAME_THE_BATCH,
   /** An unknown error is taken for the record's own. */
   TRUST_UNKNOWN_ERRORS,
+  /** Every hold is taken for the whole target's, as release 0.1.0 took it. */
+  NEVER_PROBE,
+  /** A truncate is taken for an ordinary record. */
+  NOTHING_IN_PLACE,
   /** A letter loses its original headers. */
   STRIP_HEADERS,
   /** The journal forgets that a case was overtaken. */

@@ -1,7 +1,9 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.DeliveryConfig;
+import io.sidetrack.connect.delivery.FloodAction;
 import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.ProbeLimits;
 import io.sidetrack.connect.delivery.RetryChain;
 import java.time.Duration;
 import java.util.List;
@@ -11,6 +13,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /** The choices that stay fixed for one run. */
 final class Settings {
+  static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(1);
+
   Ordering ordering = Ordering.KEY;
   SinkKind sink = SinkKind.ATOMIC;
   Sabotage sabotage = Sabotage.NONE;
@@ -20,6 +24,8 @@ final class Settings {
   int windowRecords = 100;
   long windowBytes = 1 << 20;
   int caseLimit = 1_000;
+  FloodAction flood = FloodAction.DEAD_LETTER;
+  ProbeLimits probeLimits = ProbeLimits.STANDARD;
   Duration outageTimeout;
 
   /** Whether letters and entries pass through their stored formats, which is slower. */
@@ -38,6 +44,13 @@ final class Settings {
     s.windowRecords = pick(random, 1, 3, 8, 100, 100);
     s.windowBytes = pick(random, 60, 1 << 20, 1 << 20);
     s.caseLimit = pick(random, 3, 8, 1_000, 1_000);
+    s.flood = pick(random, FloodAction.values());
+    s.probeLimits =
+        new ProbeLimits(
+            pick(random, 2, 4, 10),
+            pick(random, 2, 5, 100),
+            pick(random, 16, 20_000, 20_000, 20_000),
+            16L << 20);
     s.encoded = random.nextInt(20) == 0;
     return s;
   }
@@ -65,17 +78,20 @@ final class Settings {
         Duration.ofMillis(100),
         Duration.ofSeconds(2),
         outageTimeout,
-        Duration.ofSeconds(1),
+        CONFIRM_TIMEOUT,
         windowRecords,
         windowBytes,
         Duration.ofMillis(50),
         caseLimit,
-        Duration.ofMinutes(5));
+        Duration.ofMinutes(5),
+        flood,
+        probeLimits);
   }
 
   @Override
   public String toString() {
-    return "%s, %s sink, %d partitions, window %d, limit %d, %s"
-        .formatted(ordering, sink, partitions.size(), windowRecords, caseLimit, chain);
+    return "%s, %s sink, %d partitions, window %d, limit %d, flood %s, %s, %s"
+        .formatted(
+            ordering, sink, partitions.size(), windowRecords, caseLimit, flood, probeLimits, chain);
   }
 }

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.simulation;
 
+import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.promises.Promise;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
 /** One seeded schedule: traffic and faults in a random order, then calm until all has settled. */
@@ -23,14 +25,22 @@ final class Storm {
   private final List<Request> prepared = new ArrayList<>();
   private final int keys;
   private final int oneBadIn;
+  private final List<Nature> natures = new ArrayList<>();
 
   Storm(long seed, Sabotage sabotage) {
     random = new Random(new SplittableRandom(seed).nextLong());
     Settings settings = Settings.random(random);
     settings.sabotage = sabotage;
     world = new World(settings, random);
-    keys = Settings.pick(random, 1, 2, 4, 12);
+    keys = Settings.pick(random, 1, 2, 4, 12, 1_000);
     oneBadIn = Settings.pick(random, 2, 4, 10);
+    // Each run has only some kinds of bad record, so that the few that stop a topic leave most runs
+    // alone.
+    for (Nature nature : Nature.values()) {
+      if (nature == Nature.GOOD || random.nextInt(nature == Nature.HELD_BY_RULE ? 6 : 2) == 0) {
+        natures.add(nature);
+      }
+    }
     add(12, this::produce);
     add(70, () -> any(world.tasks, world::iterate));
     add(60, () -> any(world.tasks, task -> task.store.landOne(world.chance(30))));
@@ -48,6 +58,8 @@ final class Storm {
     addSometimes(1, () -> world.paused = true);
     addSometimes(1, this::moveOffsets);
     addSometimes(1, () -> any(world.tasks, task -> any(task.partitions(), task::goBack)));
+    addSometimes(1, this::produceRun);
+    addSometimes(1, this::skipHeld);
     addSometimes(2, world.kafka::compact);
     addSometimes(4, this::operate);
     addSometimes(4, this::operate);
@@ -80,15 +92,42 @@ final class Storm {
   private void produce() {
     any(
         world.settings.partitions,
+        partition -> produce(partition, random.nextInt(oneBadIn) == 0 ? anyNature() : Nature.GOOD));
+  }
+
+  private void produceRun() {
+    Nature nature = anyNature();
+    any(
+        world.settings.partitions,
         partition ->
-            world.send(
-                partition,
-                random.nextInt(15) == 0 ? null : "k" + random.nextInt(keys),
-                random.nextInt(10) == 0 ? null : "row",
-                random.nextInt(oneBadIn) == 0
-                    ? Settings.pick(random, Nature.values())
-                    : Nature.GOOD,
-                world.now() + random.nextInt(6_000)));
+            IntStream.range(0, 2 + random.nextInt(12)).forEach(i -> produce(partition, nature)));
+  }
+
+  private Nature anyNature() {
+    return natures.get(random.nextInt(natures.size()));
+  }
+
+  private void produce(TopicPartition partition, Nature nature) {
+    world.send(
+        partition,
+        random.nextInt(15) == 0 ? null : "k" + random.nextInt(keys),
+        random.nextInt(10) == 0 ? null : "row",
+        nature,
+        world.now() + random.nextInt(6_000));
+  }
+
+  /** The hold in the journal may be out of date, and the record that it names may be a good one. */
+  private void skipHeld() {
+    any(
+        world.settings.partitions,
+        partition -> {
+          Hold hold = world.kafka.truth.holds.get(partition);
+          if (hold != null && hold.record() != null && random.nextInt(4) > 0) {
+            world.operator.skip(hold.record());
+          } else if (hold != null) {
+            world.operator.skipCause(partition, hold.fingerprint());
+          }
+        });
   }
 
   private void mend() {
@@ -158,10 +197,7 @@ final class Storm {
       any(prepared, operator::send);
     } else {
       Request.Action action =
-          kind < 9
-              ? Request.Action.REPLAY
-              : Settings.pick(
-                  random, Request.Action.REPLAY, Request.Action.DISCARD, Request.Action.RELEASE);
+          kind < 9 ? Request.Action.REPLAY : Settings.pick(random, Request.Action.values());
       any(
           List.copyOf(world.kafka.truth.cases.keySet()),
           slot -> {

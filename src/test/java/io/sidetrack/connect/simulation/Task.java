@@ -3,6 +3,7 @@ package io.sidetrack.connect.simulation;
 import io.sidetrack.connect.delivery.DeliveryEngine;
 import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.StateStore;
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +21,9 @@ final class Task {
   final FakeStore store;
   final DeliveryMetrics stats = new DeliveryMetrics();
   final DeliveryEngine<RawRecord> delivery;
+
+  /** The records that its sink has confirmed since it last opened their partitions. */
+  final Set<Address> confirmed = new HashSet<>();
 
   /** The group has moved on without it, and it does not know. Its commits are refused. */
   boolean zombie;
@@ -73,6 +77,7 @@ final class Task {
 
   void open(TopicPartition partition) {
     wentBack.remove(partition);
+    confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
     positions.put(partition, world.kafka.committed(partition));
     delivery.open(List.of(partition));
     wakeAt = 0;
@@ -122,6 +127,7 @@ final class Task {
         if (wentBack.remove(partition)) {
           world.trace(this + " goes back in " + partition);
           world.history.rewound(partition, 0);
+          confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
         }
         positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
         if (zombie) {

@@ -10,7 +10,9 @@ import io.sidetrack.connect.promises.History;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
@@ -45,6 +47,9 @@ final class World implements InstantSource {
   final Database database = new Database(this);
   final Operator operator = new Operator(this);
   final List<Put> puts = new ArrayList<>();
+
+  /** The topics that a transform gives some records in place of their own. */
+  final Map<Address, String> targets = new HashMap<>();
 
   /** The group's members. */
   final List<Task> tasks = new ArrayList<>();
@@ -128,6 +133,9 @@ final class World implements InstantSource {
     RawRecord record = append(partition, new Wire(bytes(key), bytes(value), headers));
     history.sent.put(record.origin(), record);
     database.expect(record.origin(), nature, readyAt);
+    if (database.keepsPlace(record)) {
+      history.inPlace.add(record.origin());
+    }
     if (tracing) {
       trace("sent %s key %s value %s %s".formatted(record.origin(), key, value, nature));
     }

@@ -1,0 +1,57 @@
+package io.sidetrack.connect.delegate;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.letter.Wire;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Tells which records keep their place in their partition: {@code sidetrack.ordering.in.place}. */
+public interface InPlaceCondition {
+  /** For the ordering {@code none}. */
+  InPlaceCondition NONE =
+      new InPlaceCondition() {
+        @Override
+        public boolean mayMatch(Wire bytes) {
+          return false;
+        }
+
+        @Override
+        public boolean matches(SinkRecord converted) {
+          return false;
+        }
+      };
+
+  /** The default. It looks only at records with no key, so that the others cost nothing. */
+  InPlaceCondition DEBEZIUM_TRUNCATE =
+      new InPlaceCondition() {
+        @Override
+        public boolean mayMatch(Wire bytes) {
+          return bytes.key() == null;
+        }
+
+        @Override
+        public boolean matches(SinkRecord converted) {
+          return DebeziumEvents.isTruncate(converted);
+        }
+      };
+
+  /** The user's condition. It does not match a record for which it has no answer. */
+  static InPlaceCondition of(Expression condition) {
+    return converted -> {
+      try {
+        return condition.test(Scope.of(converted));
+      } catch (ExpressionException noAnswer) {
+        return false;
+      }
+    };
+  }
+
+  /** Whether a record with these bytes needs converting to tell. */
+  default boolean mayMatch(Wire bytes) {
+    return true;
+  }
+
+  /** Tests a record that {@link #mayMatch}, after the converters and before the transforms. */
+  boolean matches(SinkRecord converted);
+}

@@ -1,0 +1,96 @@
+package io.sidetrack.connect.delivery;
+
+import io.sidetrack.connect.delivery.SinkAdapter.Placement;
+import io.sidetrack.connect.verdict.Judgement;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs pending records through the converters and transforms, and notes on each what came of it.
+ */
+final class RecordPreparer<R> {
+  private static final Logger log = LoggerFactory.getLogger(RecordPreparer.class);
+
+  /**
+   * Looking ahead stops decoding records for a while once failed conversions have taken this long.
+   */
+  private static final long FAILED_LOOKS_MS = 1_000;
+
+  private static final long LOOK_PAUSE_MS = 10_000;
+
+  private final DeliveryContext context;
+  private final SinkAdapter<R> sink;
+  private long failedLooksMs;
+  private long noLooksUntil;
+
+  RecordPreparer(DeliveryContext context, SinkAdapter<R> sink) {
+    this.context = context;
+    this.sink = sink;
+  }
+
+  /**
+   * Prepares the record unless that is done, and returns why it was refused, or null. A record that
+   * a transform drops is settled here, and is done afterwards.
+   */
+  @Nullable Judgement prepare(PendingRecord<R> pending) {
+    if (pending.prepared != null) {
+      return null;
+    }
+    SinkAdapter.Prepared<R> prepared = sink.prepare(pending.record);
+    if (prepared instanceof SinkAdapter.Ready<R> ready) {
+      pending.prepared = ready.record();
+      pending.newSchema = ready.newSchema();
+      pending.placement = ready.inPlace() ? Placement.IN_PLACE : Placement.BY_KEY;
+    } else if (prepared instanceof SinkAdapter.Refused<R> refused) {
+      if (refused.inPlace()) {
+        pending.placement = Placement.IN_PLACE;
+      }
+      return refused.judgement();
+    } else {
+      log.debug("A transform dropped {}", pending.origin());
+      pending.done = true;
+      pending.partition.caseManager.settled(pending);
+      context.metrics.add(DeliveryMetrics.Counter.FILTERED, 1);
+    }
+    return null;
+  }
+
+  /**
+   * Whether a record that may not have been prepared yet keeps its place. One that cannot be
+   * decoded is taken not to, or a schema that the registry refuses would stop every record behind
+   * it. {@link InPlaceRecords} puts things right if it turns out to be a truncate.
+   */
+  boolean keepsPlace(PendingRecord<R> pending) {
+    long start = context.now();
+    if (pending.placement == null && start >= noLooksUntil) {
+      pending.placement = sink.placementOf(pending.record);
+      if (pending.inPlace()) {
+        // A transform may drop it, and then it has no place to keep.
+        prepare(pending);
+      } else if (pending.placement == Placement.UNKNOWN) {
+        countFailedLook(context.now() - start);
+      }
+    }
+    return pending.inPlace() && !pending.done;
+  }
+
+  /** With the registry down, every conversion may wait for a timeout on the poll thread. */
+  private void countFailedLook(long tookMs) {
+    failedLooksMs += tookMs;
+    if (failedLooksMs >= FAILED_LOOKS_MS) {
+      failedLooksMs = 0;
+      noLooksUntil = context.now() + LOOK_PAUSE_MS;
+    }
+  }
+
+  /** Whether the record deletes a row, as far as is known without preparing it. */
+  boolean deletes(PendingRecord<R> pending) {
+    return pending.prepared == null ? pending.tombstone() : sink.deletes(pending.prepared);
+  }
+
+  /** The topic that the sink sees, or an empty text if the record has not reached the sink. */
+  String targetOf(PendingRecord<R> pending) {
+    return pending.prepared == null ? "" : sink.targetOf(pending.prepared);
+  }
+}

@@ -1,0 +1,189 @@
+package io.sidetrack.connect.delivery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.text.Quoting;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries out {@code sidetrack skip} for one topic.
+ *
+ * <p>Unlike a replay, a skip does not wait for a commit, because no commit can pass a held record.
+ * That is safe, since it only opens a dead case: if a crash brings the record back, it is left to
+ * that case. A request that arrives before a new owner has found the record again stays in force,
+ * and {@link BatchDispatcher} applies it when the record next fails alone.
+ */
+final class SkipRequestHandler<R> {
+  private static final Logger log = LoggerFactory.getLogger(SkipRequestHandler.class);
+  private static final String ALREADY_DEAD = "The record is a dead letter already";
+  private static final Failure UNTRIED =
+      Failure.of("operator-skip", "An operator skipped the record before it had failed");
+
+  private final TopicContext<R> topic;
+  private final DeliveryContext context;
+  private final FailureRouter<R> router;
+  private final SourceDispatcher<R> source;
+  private final RetryDispatcher<R> retries;
+  private final RetryingAsyncCall fetch;
+
+  SkipRequestHandler(
+      TopicContext<R> topic,
+      FailureRouter<R> router,
+      SourceDispatcher<R> source,
+      RetryDispatcher<R> retries) {
+    this.topic = topic;
+    this.context = topic.task();
+    this.router = router;
+    this.source = source;
+    this.retries = retries;
+    this.fetch = new RetryingAsyncCall(context);
+  }
+
+  /** Accepts the request, or refuses it with an event. */
+  void receive(PartitionState<R> partition, Request request) {
+    Asker asker = request.letter().asker();
+    String cause = request.cause();
+    if (cause == null) {
+      Address origin = request.letter().origin();
+      String refusal = refusal(partition, request.slot(), origin);
+      if (refusal == null) {
+        log.debug("Accepted a skip of {}", origin);
+        partition.skips.add(new Skip(request.slot(), null, asker));
+      } else {
+        partition.caseManager.refuse(origin, asker, refusal);
+      }
+    } else if (failsWith(partition, cause)) {
+      log.info(
+          "Until the sink confirms a record, those of {} that fail with {} go to the DLQ, as an operator asked",
+          partition.source,
+          Quoting.oneLine(cause));
+      partition.skips.add(new Skip(null, cause, asker));
+      partition.cases.retryQueue.bringForward(c -> cause.equals(c.fingerprint()), context.now());
+    } else {
+      partition.caseManager.refuse(
+          null,
+          asker,
+          "No record of " + partition.source + " is held or retrying with this cause any more");
+    }
+  }
+
+  private @Nullable String refusal(PartitionState<R> partition, long slot, Address origin) {
+    Case c = partition.cases.get(slot);
+    if (partition.skips.find(slot, "") != null) {
+      return "An earlier skip is still pending";
+    } else if (c == null) {
+      boolean held =
+          partition.shownHold.namedAtLoad(origin)
+              || source.heldRecords().stream()
+                  .anyMatch(each -> each.record().origin().equals(origin));
+      return held
+          ? null
+          : "The record is not held and has no open case. It may have been delivered";
+    }
+    OpenCase.Note note = partition.cases.notes.get(slot);
+    if (c.dead()) {
+      return ALREADY_DEAD;
+    } else if (note != null) {
+      return "An earlier " + note.action() + " is still pending";
+    }
+    return c.state() == OpenCase.State.WAITING
+            && retries.postponedBy(c) == null
+            && !partition.shownHold.namedAtLoad(origin)
+        ? "The record has not failed: it is waiting for its turn"
+        : null;
+  }
+
+  private boolean failsWith(PartitionState<R> partition, String cause) {
+    Hold hold = topic.holds().of(partition.source);
+    return (hold != null && cause.equals(hold.fingerprint()))
+        || partition.shownHold.inherits(cause)
+        || partition.cases.all().anyMatch(c -> !c.dead() && cause.equals(c.fingerprint()));
+  }
+
+  /**
+   * Sets aside what the requests name, or answers that it is too late. No batch may be in the sink.
+   */
+  void carryOut() {
+    for (PartitionState<R> partition : topic.partitions()) {
+      if (!partition.skips.isEmpty() && partition.flowing()) {
+        skipHeldRecords(partition);
+        partition.skips.list().forEach(skip -> carryOut(partition, skip));
+      }
+      partition.checkpointIfSkipsChanged();
+    }
+  }
+
+  private void skipHeldRecords(PartitionState<R> partition) {
+    for (HeldRecord<R> held : source.heldRecords()) {
+      PendingRecord<R> record = held.record();
+      Skip skip = partition.skips.find(record.slot(), held.judgement().failure().fingerprint());
+      if (skip != null && record.partition.equals(partition) && !record.done) {
+        router.skip(record, held.judgement(), skip);
+      }
+    }
+  }
+
+  private void carryOut(PartitionState<R> partition, Skip skip) {
+    Long slot = skip.slot();
+    if (slot == null) {
+      return;
+    }
+    Case c = partition.cases.get(slot);
+    if (c != null && !c.dead()) {
+      skipCase(partition, c, skip);
+    } else if (c != null) {
+      partition.skips.remove(skip);
+      partition.caseManager.refuse(partition.caseManager.origin(c), skip.asker(), ALREADY_DEAD);
+    } else if (slot < partition.position() || slot >= JournalEntry.Case.ADOPTED) {
+      partition.skips.remove(skip);
+      partition.caseManager.refuse(
+          new Address(partition.source, slot),
+          skip.asker(),
+          "The record was delivered, or its case closed, before the skip");
+    }
+  }
+
+  private void skipCase(PartitionState<R> partition, Case c, Skip skip) {
+    Optional<Letter> found =
+        c.isWritten()
+            ? fetch
+                .run(() -> context.store.fetch(List.of(c.at()), context.config.windowBytes()))
+                .orElse(Map.of())
+                .get(c.at())
+            : null;
+    if (found == null) {
+      return;
+    }
+    partition.skips.remove(skip);
+    partition.caseManager.useOrExpire(
+        c,
+        found,
+        letter -> {
+          Failure failure =
+              requireNonNullElse(
+                  retries.postponedBy(c), requireNonNullElse(letter.failure(), UNTRIED));
+          log.info("{} goes to the DLQ, because an operator skipped it", letter.origin());
+          partition.caseManager.deadLetterUntried(c, letter, failure, skip.asker());
+        });
+  }
+
+  @Nullable StoreException storeError() {
+    return topic.partitions().stream().allMatch(partition -> partition.skips.isEmpty())
+        ? null
+        : fetch.storeError();
+  }
+}

@@ -1,0 +1,143 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Watches promise 7. Once the faults have stopped, and with no operator, every record that the sink
+ * would take and that order allows must be delivered in bounded time. It excuses only the limits
+ * that docs/probing.md states.
+ */
+final class Liveness {
+  private static final long BOUND_MS = 180_000;
+  private static final long LOOK_INTERVAL_MS = 500;
+
+  private final World world;
+  private final Database database;
+  private final Set<Address> deadLetters = new HashSet<>();
+
+  Liveness(World world) {
+    this.world = world;
+    this.database = world.database;
+  }
+
+  /** Runs the world until no record is stuck or the time is up, and returns those that are. */
+  List<Address> awaitDeliveries() {
+    long deadline = world.now() + BOUND_MS;
+    List<Address> stuck;
+    do {
+      world.runFor(LOOK_INTERVAL_MS);
+      world.history.deadLetters.stream().map(Letter::origin).forEach(deadLetters::add);
+      stuck = stuck();
+    } while (!stuck.isEmpty() && world.now() < deadline);
+    return stuck;
+  }
+
+  private List<Address> stuck() {
+    boolean atCaseLimit = world.kafka.truth.cases.size() >= world.settings.caseLimit;
+    List<RawRecord> unsettled =
+        world.history.sent.values().stream().filter(this::isUnsettled).toList();
+    List<Address> stuck = new ArrayList<>();
+    for (RawRecord record : unsettled) {
+      boolean inSource = caseOf(record) == null;
+      if (wouldLand(record)
+          && (inSource || caseOf(record).state() != OpenCase.State.DEAD)
+          && !(atCaseLimit && isUncommitted(record))
+          && unsettled.stream()
+              .noneMatch(other -> mustPrecede(other, record) || mayHold(other, record))) {
+        stuck.add(record.origin());
+      }
+    }
+    return stuck;
+  }
+
+  /** Whether the record has yet to be delivered, or is a dead letter that others must wait for. */
+  private boolean isUnsettled(RawRecord record) {
+    OpenCase open = caseOf(record);
+    if (open == null) {
+      return isUncommitted(record);
+    }
+    return open.state() != OpenCase.State.DEAD
+        || (world.settings.ordering == Ordering.STRICT && !open.released() && !open.overtaken());
+  }
+
+  private boolean wouldLand(RawRecord record) {
+    Address origin = record.origin();
+    boolean dealtWith =
+        world.history.wasConfirmed(origin)
+            || world.history.wasGivenUp(origin)
+            || deadLetters.contains(origin);
+    return !dealtWith
+        && !isRefused(record)
+        && database.natureOf(record) != Nature.FILTERED
+        && !isSuperseded(record);
+  }
+
+  private boolean isSuperseded(RawRecord record) {
+    return world.settings.ordering == Ordering.LATEST
+        && world.history.sent.values().stream()
+            .anyMatch(
+                later ->
+                    isBefore(record, later)
+                        && shareKey(record, later)
+                        && world.history.wasConfirmed(later.origin()));
+  }
+
+  private boolean mustPrecede(RawRecord earlier, RawRecord record) {
+    return world.settings.ordering != Ordering.NONE
+        && isBefore(earlier, record)
+        && (shareKey(earlier, record)
+            || database.keepsPlace(earlier)
+            || database.keepsPlace(record))
+        && !(caseOf(earlier) == null && hasLandedAhead(earlier));
+  }
+
+  /** A record that landed as a probe is not committed, and holds up nothing. */
+  private boolean hasLandedAhead(RawRecord record) {
+    return world.tasks.stream().anyMatch(task -> task.confirmed.contains(record.origin()));
+  }
+
+  /** Whether a refused source record may keep this one back, since no probe can reach it. */
+  private boolean mayHold(RawRecord refused, RawRecord record) {
+    if (caseOf(refused) != null
+        || !isRefused(refused)
+        || !isUncommitted(record)
+        || !refused.origin().topic().equals(record.origin().topic())) {
+      return false;
+    }
+    boolean provesNothing = record.wire().value() == null;
+    long inTopics = world.history.sent.values().stream().filter(this::isUncommitted).count();
+    return database.natureOf(refused) == Nature.HELD_BY_RULE
+        || provesNothing
+        || inTopics > world.settings.probeLimits.lookAheadRecords() / 4;
+  }
+
+  private boolean isRefused(RawRecord record) {
+    return database.conversionError(record) != null || database.writeError(record) != null;
+  }
+
+  private boolean isUncommitted(RawRecord record) {
+    return record.origin().offset() >= world.kafka.committed(record.origin().topicPartition());
+  }
+
+  private OpenCase caseOf(RawRecord record) {
+    return world.kafka.truth.caseOf(record.origin());
+  }
+
+  private static boolean isBefore(RawRecord earlier, RawRecord later) {
+    return earlier.origin().offset() < later.origin().offset()
+        && earlier.origin().topicPartition().equals(later.origin().topicPartition());
+  }
+
+  private static boolean shareKey(RawRecord one, RawRecord other) {
+    return one.wire().key() != null && Arrays.equals(one.wire().key(), other.wire().key());
+  }
+}
