@@ -26,10 +26,10 @@ record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition par
     TOPIC,
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,
-    /** All source records, while there are too many open cases. */
-    LIMIT,
     /** Those cases of one topic that meet an outage. Source records go on. */
-    RETRIES
+ RETRIES,
+ /** All source records, while there are too many open cases. */
+ LIMIT
   }
 
   static HoldScope topic(String topic) {

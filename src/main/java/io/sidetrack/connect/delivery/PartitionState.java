@@ -282,7 +282,7 @@ final class PartitionState<R> {
     if (shownHold.inherited() != null) {
       shownHold.review(
           owned() && writes.isEmpty() && position() > openedAt,
-          !owned() || !backlog.isEmpty() || !writes.isEmpty());
+          !owned() || !backlog.isEmpty() || writes.storeError() != null);
     }
   }
 

@@ -192,8 +192,8 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Judgement judgement = first.getValue().judgement;
     String probes =
         judgement.ambiguity() == Ambiguity.NONE
-            ? "This record is a case, so source records go on. Its error is taken to be the target's, and it is tried until it lands."
-            : "This record is a case, so source records go on. It counts as failed once the sink takes other records between its tries.";
+            ? "This record is a case, and does not stop source records. Its error is taken to be the target's, and it is tried until it lands."
+            : "This record is a case, and does not stop source records. It counts as failed once the sink takes other records between its tries.";
     Address record = first.getValue().partition.caseManager.origin(first.getKey());
     topic
         .holds()

@@ -114,8 +114,11 @@ final class RetryRecordSupplier<R> implements RecordSupplier<R> {
         pending.done = true;
         pending.partition.cases.retryQueue.giveBack(c);
       } else if (batch.test(pending)) {
-        ahead.add(c);
-        last = origin;
+        // A case that a converter refused is not in the batch, so its key's later cases must wait.
+        if (!pending.done) {
+          ahead.add(c);
+          last = origin;
+        }
       } else {
         return;
       }

@@ -90,8 +90,7 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
       if (refusal != null) {
         current.probeFailed(probe, refusal);
       } else if (!probe.done
-          && current.candidates.canMeetFault(probe)
-          && (!probe.inPlace() || inPlace.mayGo(probe))) {
+          && (probe.inPlace() ? inPlace.mayGo(probe) : current.candidates.canMeetFault(probe))) {
         topic.inFlight().probe(probe, result -> settleProbe(current, probe, result));
         return;
       }

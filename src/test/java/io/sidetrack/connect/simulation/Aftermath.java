@@ -101,7 +101,7 @@ final class Aftermath {
     int quiet = 0;
     for (int round = 0; quiet < 4 || !atRest(); round++) {
       if (round == MOST_ROUNDS) {
-        throw new AssertionError("never came to rest: " + kafka.truth.cases + kafka.truth.holds);
+        throw new AssertionError("never came to rest: " + kafka.truth.holds + kafka.truth.cases);
       }
       long before = kafka.end(FakeKafka.JOURNAL);
       world.tick();
