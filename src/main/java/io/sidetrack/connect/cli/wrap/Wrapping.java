@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.wrap;
 import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.config.OffsetOwners;
 import io.sidetrack.connect.config.RawBytes;
+import io.sidetrack.connect.delivery.FloodAction;
 import io.sidetrack.connect.store.Layout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,6 +16,7 @@ import org.apache.kafka.common.config.ConfigException;
 public final class Wrapping {
   private static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
   private static final String ORDERING = "sidetrack.ordering";
+  private static final String FLOOD = "sidetrack.flood";
   private static final String PREFIX = "sidetrack.topic.prefix";
   private static final Pattern SOURCE =
       Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
@@ -47,6 +49,7 @@ public final class Wrapping {
     Map<String, String> clientSettings = inheritance.clientSettings(plain);
     ErrorSettings.keepReplicas(plain, notes);
     KnownSink.of(plain).ifPresentOrElse(this::tune, this::noteUnknownSink);
+    holdOnFlood();
 
     Map<String, String> wrapped = arrange(clientSettings);
     SidetrackSinkConfig settings = settingsOf(wrapped);
@@ -128,6 +131,16 @@ public final class Wrapping {
     notes.add(
         "Left the sink's own settings as they are, since it is not one that we know. Turn off any"
             + " that make it retry, skip or dead-letter records itself.");
+  }
+
+  private void holdOnFlood() {
+    if (plain.putIfAbsent(FLOOD, FloodAction.HOLD.toString()) == null) {
+      notes.add(
+          "Set sidetrack.flood=hold: if the sink refuses 100 records in a row and takes no later"
+              + " one, the topic is held, and not emptied into the DLQ. Every worker must run"
+              + " Sidetrack 0.2.0 or later, since 0.1.0 refuses a sidetrack. key that it does not"
+              + " know.");
+    }
   }
 
   /** What the worker reads comes first, then Sidetrack's keys, then the sink's. */

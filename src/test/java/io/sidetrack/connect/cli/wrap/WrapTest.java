@@ -104,6 +104,18 @@ class WrapTest {
   }
 
   @Test
+  void holdsOnAFloodUnlessTheUserChose() {
+    Run usual = wrap(SAMPLES.resolve("orders.json"), WORKER);
+    assertThat(usual.config()).containsEntry("sidetrack.flood", "hold");
+    assertThat(usual.err()).contains("Set sidetrack.flood=hold", "must run Sidetrack 0.2.0");
+    assertThat(Unwrapping.of(usual.config()).config()).doesNotContainKey("sidetrack.flood");
+
+    Run chosen = wrap(SAMPLES.resolve("orders.json"), WORKER, "--set=sidetrack.flood=dead-letter");
+    assertThat(chosen.config()).containsEntry("sidetrack.flood", "dead-letter");
+    assertThat(chosen.err()).doesNotContain("Set sidetrack.flood");
+  }
+
+  @Test
   void inheritsAConverterWholeOrNotAtAll() throws IOException {
     Run run =
         wrapText(
