@@ -32,6 +32,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ReplayCommand.class,
       DiscardCommand.class,
       ReleaseCommand.class,
+      SkipCommand.class,
       ExportCommand.class,
       PurgeCommand.class,
       WrapCommand.class,

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.triage.Outcomes;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,16 @@ interface Plan {
 
   /** Every step, then a refusal for each id that was named and not found. */
   void forEach(Consumer<Step> visitor);
+
+  /** What is to be acted on, for the question that a person confirms. */
+  default String subject() {
+    return Words.count(size(), "record");
+  }
+
+  /** Lines that follow the report, on what to do next. */
+  default List<String> advice(Outcomes outcomes) {
+    return List.of();
+  }
 
   /** The topic that replays are written to, or null if they go to the connector. */
   default @Nullable String topic() {

@@ -10,6 +10,7 @@ import io.sidetrack.connect.triage.JsonTrees;
 import io.sidetrack.connect.triage.Outcome;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,7 @@ final class Preview {
     Consumer<Step> counter = this::count;
     if (json) {
       JsonArray array = new JsonArray(out);
-      plan.forEach(counter.andThen(step -> array.add(toJson(step))));
+      plan.forEach(counter.andThen(step -> step.byRecord().forEach(s -> array.add(toJson(s)))));
       array.end();
     } else {
       plan.forEach(counter.andThen(this::printStep));
@@ -41,7 +42,7 @@ final class Preview {
           "Would %s %s%s. Nothing was sent."
               .formatted(
                   action,
-                  Words.count(sent, "record"),
+                  sent == plan.size() ? plan.subject() : Words.count(sent, "record"),
                   skipped == 0 ? "" : ", and leave out " + Words.number(skipped)));
     }
     return refused ? Exit.ATTENTION : Exit.OK;
@@ -57,8 +58,13 @@ final class Preview {
   }
 
   void printStep(Step step) {
+    step.byRecord().forEach(this::printRecord);
+  }
+
+  private void printRecord(Step step) {
     if (step instanceof Step.Skip skip) {
-      out.println(Printable.line(step.id() + ": left out. " + skip.outcome().detail()));
+      String subject = step.id() == null ? "" : step.id() + ": left out. ";
+      out.println(Printable.line(subject + skip.outcome().detail()));
       return;
     }
     List<Change> changes = changes(step);
@@ -88,7 +94,7 @@ final class Preview {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("id", step.id().toString())
+            .put("id", Objects.toString(step.id(), null))
             .put("action", step instanceof Step.Skip ? "none" : action.toString())
             .put("detail", step instanceof Step.Skip skip ? skip.outcome().detail() : "");
     ArrayNode changes = json.putArray("changes");

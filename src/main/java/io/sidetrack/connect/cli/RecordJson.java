@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.triage.Codecs;
@@ -12,7 +13,7 @@ import java.util.List;
 
 /** A record as {@code list}, {@code show} and {@code export} give it to scripts. */
 final class RecordJson {
-  /** The fields of {@link #full}, in order. */
+  /** The fields of {@link #full}, in the order of the CSV columns. New ones go at the end. */
   static final List<String> FIELDS =
       List.of(
           "id",
@@ -38,9 +39,19 @@ final class RecordJson {
           "timestamp",
           "valueFormat",
           "value",
-          "headers");
+          "headers",
+          "parked");
 
   private RecordJson() {}
+
+  static ObjectNode origin(Address id) {
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("id", id.toString())
+        .put("topic", id.topic())
+        .put("partition", id.partition())
+        .put("offset", id.offset());
+  }
 
   /** All but the value, the headers and the timestamp. */
   static ObjectNode brief(Item item, Codecs codecs) {
@@ -48,13 +59,9 @@ final class RecordJson {
     OpenCase.Note note = open == null ? null : open.note();
     Failure failure = item.letter().failure();
     ObjectNode json =
-        JsonNodeFactory.instance
-            .objectNode()
-            .put("id", item.id().toString())
-            .put("topic", item.id().topic())
-            .put("partition", item.id().partition())
-            .put("offset", item.id().offset())
+        origin(item.id())
             .put("state", state(item))
+            .put("parked", item.openCase() != null && item.openCase().parked())
             .put("since", Words.time(item.since()))
             .put("due", open == null ? null : Words.time(open.due()))
             .put("overtaken", open == null ? null : open.overtaken())

@@ -14,6 +14,7 @@ import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.triage.Codecs;
 import io.sidetrack.connect.triage.Item;
 import io.sidetrack.connect.triage.Shown;
+import io.sidetrack.connect.triage.Status;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -43,6 +44,9 @@ final class RecordText {
     List<String> words = new ArrayList<>(List.of(RecordJson.state(item)));
     if (item.openCase() != null) {
       OpenCase open = item.openCase().open();
+      if (item.openCase().parked()) {
+        words.add("parked");
+      }
       if (open.overtaken()) {
         words.add("overtaken");
       }
@@ -75,6 +79,17 @@ final class RecordText {
     printHistory(dossier.history());
   }
 
+  /** A record that a hold names, and that has no case. */
+  void printHeld(Address id, Status.Held held, String connector, List<Event> history) {
+    title(id);
+    out.println(
+        INDENT
+            + "Delivery is held at this record. It has no case, and is still in its source topic.");
+    out.println();
+    HoldText.print(out, held, connector);
+    printHistory(history);
+  }
+
   void printHistoryAlone(Address id, List<Event> history) {
     title(id);
     printHistory(history);
@@ -97,6 +112,10 @@ final class RecordText {
     Item item = dossier.item();
     Letter letter = item.letter();
     Columns facts = new Columns().row("State", standing(item));
+    if (item.openCase() != null && item.openCase().parked()) {
+      facts.row(
+          "Parked", "It lay within a run of failures. It has not been tried, and is due at once.");
+    }
     if (item.since() > 0) {
       facts.row("Set aside", Words.timeAndAge(item.since()));
     }

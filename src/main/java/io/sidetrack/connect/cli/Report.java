@@ -11,16 +11,22 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What came of a replay, a discard or a release.
+ * What came of a replay, a discard, a release or a skip.
  *
  * @param whyPending a clause; null if nothing is pending
+ * @param sureToBeAnswered false if a task may yet pass over the pending requests
  */
-record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPending) {
+record Report(
+    Request.Action action,
+    Outcomes outcomes,
+    @Nullable String whyPending,
+    boolean sureToBeAnswered) {
   private static final int REASONS_SHOWN = 20;
   private static final int IDS_SHOWN = 5;
   private static final Set<Outcome.Kind> NOT_AS_ASKED =
@@ -60,6 +66,9 @@ record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPend
     }
     json.put("pendingBecause", pending() ? whyPending : null);
     json.put("others", others());
+    if (action == Request.Action.SKIP) {
+      json.put("skippedIds", outcomes.ids(Outcome.Kind.SKIPPED));
+    }
     return json;
   }
 
@@ -69,22 +78,29 @@ record Report(Request.Action action, Outcomes outcomes, @Nullable String whyPend
             .filter(kind -> outcomes.count(kind) > 0)
             .map(kind -> Words.number(outcomes.count(kind)) + " " + label(kind))
             .collect(Collectors.joining(", ", "", ".")));
-    Map<String, List<Address>> alike = new LinkedHashMap<>();
+    Map<String, List<Outcome>> alike = new LinkedHashMap<>();
     for (Outcome each : others()) {
       String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
-      alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each.id());
+      alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
     }
     for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
-      List<Address> ids = reason.getValue();
-      out.println("  " + Printable.line(Words.number(ids.size()) + " " + reason.getKey()));
-      out.println("    " + Printable.line(Listing.first(IDS_SHOWN, ids)));
+      List<Outcome> those = reason.getValue();
+      out.println("  " + Printable.line(Words.number(those.size()) + " " + reason.getKey()));
+      List<Address> ids = those.stream().map(Outcome::id).filter(Objects::nonNull).toList();
+      if (!ids.isEmpty()) {
+        out.println("    " + Printable.line(Listing.first(IDS_SHOWN, ids)));
+      }
     }
     if (alike.size() > REASONS_SHOWN) {
       out.println("  and " + Words.count(alike.size() - REASONS_SHOWN, "other reason"));
     }
     if (pending()) {
       out.println(Printable.line("Pending, because " + whyPending + "."));
-      out.println("The requests are safe in Kafka, and need not be sent again.");
+      out.println(
+          sureToBeAnswered
+              ? "The requests are safe in Kafka, and need not be sent again."
+              : "The requests are in Kafka, but a task of release 0.1.0 passes over a skip. If the"
+                  + " worker runs that release, upgrade it and skip again.");
     }
   }
 

@@ -122,13 +122,7 @@ final class SelectionOptions {
     if (originTopic != null && topic == null) {
       throw new BadInputException("--origin-topic goes with --topic.");
     }
-    for (String cause : causes) {
-      if (!cause.strip().matches("\\p{XDigit}{1,8}")) {
-        throw new BadInputException(
-            "--cause takes a fingerprint from 'sidetrack status', such as 3fa4c2d1, and not '%s'. For an error code, use --where \"error.code == '...'\"."
-                .formatted(cause));
-      }
-    }
+    causes.forEach(SelectionOptions::checkCause);
     return new Filter(
         ids(),
         Set.copyOf(causes),
@@ -136,6 +130,19 @@ final class SelectionOptions {
         since == null ? 0 : since.toEpochMilli(),
         condition(),
         "");
+  }
+
+  private static void checkCause(String cause) {
+    if (!isFingerprint(cause)) {
+      throw new BadInputException(
+          "--cause takes a fingerprint from 'sidetrack status', such as 3fa4c2d1, and not '%s'. For an error code, use --where \"error.code == '...'\"."
+              .formatted(cause));
+    }
+  }
+
+  /** Whether the text is a fingerprint, or the first digits of one. */
+  static boolean isFingerprint(String text) {
+    return text.strip().matches("\\p{XDigit}{1,8}");
   }
 
   private @Nullable Expression condition() {
@@ -147,11 +154,15 @@ final class SelectionOptions {
   }
 
   private Set<Address> ids() {
+    return Stream.of(Stream.ofNullable(firstIsId() ? first : null), rest.stream(), named.stream())
+        .flatMap(ids -> ids)
+        .map(SelectionOptions::parseId)
+        .collect(Collectors.toSet());
+  }
+
+  static Address parseId(String text) {
     try {
-      return Stream.of(Stream.ofNullable(firstIsId() ? first : null), rest.stream(), named.stream())
-          .flatMap(ids -> ids)
-          .map(id -> Address.parse(id.strip()))
-          .collect(Collectors.toSet());
+      return Address.parse(text.strip());
     } catch (IllegalArgumentException e) {
       throw new BadInputException(String.valueOf(e.getMessage()), e);
     }

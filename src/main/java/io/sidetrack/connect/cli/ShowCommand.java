@@ -2,13 +2,16 @@ package io.sidetrack.connect.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.triage.Codecs;
 import io.sidetrack.connect.triage.Filter;
 import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.triage.Status;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -53,19 +56,18 @@ final class ShowCommand extends Subcommand {
           items.stream()
               .map(item -> Dossier.of(site, item, histories.getOrDefault(item.id(), List.of())))
               .toList();
+      Map<Address, Status.Held> held = held(site, missing);
       if (connection.json()) {
-        out()
-            .println(
-                JsonOutput.pretty(
-                    dossiers.stream().map(each -> each.toJson(site.codecs())).toList()));
+        printJson(site, dossiers, held, histories);
       } else {
-        print(dossiers, missing, histories, site.codecs());
+        print(site, dossiers, missing, held, histories);
       }
       if (items.size() < all.size()) {
         remark(Words.count(all.size() - items.size(), "more record") + " not shown: see --limit.");
       }
-      missing.forEach(id -> remark(whyMissing(site, id, histories.getOrDefault(id, List.of()))));
-      return missing.isEmpty() ? Exit.OK : Exit.ATTENTION;
+      List<Address> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
+      unknown.forEach(id -> remark(whyMissing(site, id, histories.getOrDefault(id, List.of()))));
+      return unknown.isEmpty() ? Exit.OK : Exit.ATTENTION;
     }
   }
 
@@ -88,16 +90,47 @@ final class ShowCommand extends Subcommand {
     return site.triage().histories(ids, since);
   }
 
+  /** The holds that name these records, for those of them that have no case. */
+  private Map<Address, Status.Held> held(Site site, List<Address> ids) {
+    Map<Address, Status.Held> held = new LinkedHashMap<>();
+    for (Address id : ids) {
+      if (which.topic() == null && site.triage().ledger().find(id).isEmpty()) {
+        site.triage().holdAt(id).ifPresent(hold -> held.put(id, hold));
+      }
+    }
+    return held;
+  }
+
+  private void printJson(
+      Site site,
+      List<Dossier> dossiers,
+      Map<Address, Status.Held> held,
+      Map<Address, List<Event>> histories) {
+    List<ObjectNode> all = new ArrayList<>();
+    dossiers.forEach(each -> all.add(each.toJson(site.codecs())));
+    held.forEach(
+        (id, hold) -> {
+          ObjectNode json = RecordJson.origin(id).put("state", "held");
+          json.set("hold", StatusJson.of(hold, site.triage().sink().name()));
+          all.add(json.putPOJO("history", histories.getOrDefault(id, List.of())));
+        });
+    out().println(JsonOutput.pretty(all));
+  }
+
   private void print(
+      Site site,
       List<Dossier> dossiers,
       List<Address> missing,
-      Map<Address, List<Event>> histories,
-      Codecs codecs) {
-    RecordText text = new RecordText(out(), codecs, trace);
+      Map<Address, Status.Held> held,
+      Map<Address, List<Event>> histories) {
+    RecordText text = new RecordText(out(), site.codecs(), trace);
     dossiers.forEach(text::print);
     for (Address id : missing) {
-      if (histories.containsKey(id)) {
-        text.printHistoryAlone(id, histories.get(id));
+      List<Event> history = histories.getOrDefault(id, List.of());
+      if (held.containsKey(id)) {
+        text.printHeld(id, held.get(id), site.triage().sink().name(), history);
+      } else if (!history.isEmpty()) {
+        text.printHistoryAlone(id, history);
       }
     }
     if (dossiers.isEmpty() && missing.isEmpty()) {
@@ -113,6 +146,10 @@ final class ShowCommand extends Subcommand {
         .filter(event -> event.outcome() != null)
         .reduce((earlier, later) -> later)
         .map(event -> id + " has no open case: it closed as " + event.outcome() + ".")
-        .orElse(id + " has no open case, and no event names it.");
+        .orElse(
+            id
+                + (history.isEmpty()
+                    ? " has no open case, and no event names it."
+                    : " has no open case, and is not held."));
   }
 }

@@ -1,10 +1,8 @@
 package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.text.Listing;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.Census;
 import io.sidetrack.connect.triage.Shelves;
@@ -15,7 +13,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -56,7 +53,8 @@ final class StatusCommand extends Subcommand {
       names = "--max-wait",
       paramLabel = "DURATION",
       converter = OptionTypes.Span.class,
-      description = "The longest that a record may have waited behind another. Default: 15m.")
+      description =
+          "The longest that a record may have waited, behind another or parked. Default: 15m.")
   private Duration maxWait = Duration.ofMinutes(15);
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
@@ -145,27 +143,21 @@ final class StatusCommand extends Subcommand {
       say(
           "No task of it is in its consumer group. Ask Connect whether it is stopped or has failed.");
     }
-    status.holds().forEach(this::showHold);
+    for (Status.Held held : status.holds()) {
+      out().println();
+      HoldText.print(out(), held, status.connector());
+    }
+    for (Status.SkippedCause skipped : status.skippedCauses()) {
+      out().println();
+      say(HoldText.describe(skipped));
+    }
     out().println();
     showCounts(status);
+    if (status.pendingRequests() > 0) {
+      say("Accepted and not yet carried out: " + Words.count(status.pendingRequests(), "request"));
+    }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
     return problemsOf(status);
-  }
-
-  private void showHold(Status.Held held) {
-    Hold hold = held.hold();
-    List<TopicPartition> partitions = held.partitions();
-    out().println();
-    new Columns()
-        .row("Held since", Words.timeAndAge(hold.since()))
-        .row("Partitions", Listing.first(8, partitions))
-        .row("Error", withCode(hold.code(), hold.error()))
-        .row("What to do", hold.advice())
-        .print(out(), "  ");
-  }
-
-  private static String withCode(String code, String text) {
-    return code.isEmpty() ? text : "[" + code + "] " + text;
   }
 
   private void showCounts(Status status) {
@@ -181,11 +173,14 @@ final class StatusCommand extends Subcommand {
                 Words.number(status.retrying()),
                 Words.number(status.waiting()),
                 Words.age(status.oldest())));
-    if (status.waiting() > 0) {
+    if (status.parked() > 0) {
+      say(
+          "Parked untried, within a run of failures, and due at once: %s. The longest wait is %s."
+              .formatted(
+                  Words.count(status.parked(), "waiting record"),
+                  Words.age(status.oldestWaiting())));
+    } else if (status.waiting() > 0) {
       say("The longest wait behind another record is " + Words.age(status.oldestWaiting()) + ".");
-    }
-    if (status.pendingRequests() > 0) {
-      say("Accepted and not yet carried out: " + Words.count(status.pendingRequests(), "request"));
     }
   }
 
@@ -202,7 +197,9 @@ final class StatusCommand extends Subcommand {
           Words.number(cause.retrying()),
           Words.number(cause.behind()),
           Words.age(cause.oldest()),
-          failure == null ? "-" : Printable.line(withCode(failure.code(), failure.summary()), 160));
+          failure == null
+              ? "-"
+              : Printable.line(Words.withCode(failure.code(), failure.summary()), 160));
     }
     out().println();
     table.print(out(), "");

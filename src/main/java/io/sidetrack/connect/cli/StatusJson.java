@@ -4,10 +4,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.triage.Census;
 import io.sidetrack.connect.triage.Status;
 import java.util.List;
+import java.util.Objects;
 
 /** What {@code status --json} prints. */
 final class StatusJson {
@@ -24,22 +26,39 @@ final class StatusJson {
             .put("dead", status.dead())
             .put("retrying", status.retrying())
             .put("waiting", status.waiting())
+            .put("parked", status.parked())
             .put("oldest", Words.time(status.oldest()))
             .put("oldestWaiting", Words.time(status.oldestWaiting()))
             .put("pendingRequests", status.pendingRequests());
     ArrayNode holds = json.putArray("holds");
-    for (Status.Held held : status.holds()) {
-      ArrayNode partitions =
-          holds
-              .addObject()
-              .put("since", Words.time(held.hold().since()))
-              .put("code", held.hold().code())
-              .put("error", held.hold().error())
-              .put("advice", held.hold().advice())
-              .putArray("partitions");
-      held.partitions().forEach(partition -> partitions.add(partition.toString()));
+    status.holds().forEach(held -> holds.add(of(held, status.connector())));
+    ArrayNode skipped = json.putArray("skippedCauses");
+    for (Status.SkippedCause each : status.skippedCauses()) {
+      skipped
+          .addObject()
+          .put("topic", each.topic())
+          .put("cause", each.fingerprint())
+          .put("by", each.by());
     }
     return completed(json, status.causes(), problems);
+  }
+
+  static ObjectNode of(Status.Held held, String connector) {
+    Hold hold = held.hold();
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("since", Words.time(hold.since()))
+            .put("code", hold.code())
+            .put("error", hold.error())
+            .put("advice", hold.advice())
+            .put("record", Objects.toString(hold.record(), null))
+            .put("fingerprint", hold.fingerprint())
+            .put("probes", hold.probes())
+            .put("skip", held.skipCommand(connector));
+    ArrayNode partitions = json.putArray("partitions");
+    held.partitions().forEach(partition -> partitions.add(partition.toString()));
+    return json;
   }
 
   static ObjectNode of(String topic, Census census, List<String> problems) {

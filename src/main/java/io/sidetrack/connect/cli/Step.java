@@ -6,10 +6,19 @@ import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.triage.Case;
 import io.sidetrack.connect.triage.Item;
 import io.sidetrack.connect.triage.Outcome;
+import io.sidetrack.connect.triage.SkipTargets;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What a command has decided about one record. */
+/** What a command has decided about one record, or about a cause. */
 sealed interface Step {
-  Address id();
+  /** Null for a cause. */
+  @Nullable Address id();
+
+  /** This step as a preview shows it, record by record. */
+  default List<? extends Step> byRecord() {
+    return List.of(this);
+  }
 
   /** A discard or a release. */
   record Ask(Request.Action action, Case open) implements Step {
@@ -27,7 +36,29 @@ sealed interface Step {
     }
   }
 
-  /** Nothing is sent, so the outcome is known. */
+  /** A skip request for a held record or a retrying case. */
+  record SetAside(Address id) implements Step {}
+
+  /** The skip requests for each record that fails alone with one cause. */
+  record SetAsideCause(SkipTargets.Cause cause) implements Step {
+    @Override
+    public @Nullable Address id() {
+      return null;
+    }
+
+    @Override
+    public List<SetAside> byRecord() {
+      return cause.records().stream().map(SetAside::new).toList();
+    }
+
+    /** The records that it is about, as a phrase. */
+    String subject() {
+      return "each record of %s that fails alone with cause %s"
+          .formatted(String.join(", ", cause.topics()), cause.fingerprint());
+    }
+  }
+
+  /** The record is left out. Nothing is sent, so the outcome is known. */
   record Skip(Outcome outcome) implements Step {
     static Skip unmatched(Address id) {
       return refused(id, "Nothing matches this id: its case may have closed");
@@ -38,7 +69,7 @@ sealed interface Step {
     }
 
     @Override
-    public Address id() {
+    public @Nullable Address id() {
       return outcome.id();
     }
   }

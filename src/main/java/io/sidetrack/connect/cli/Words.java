@@ -19,6 +19,11 @@ final class Words {
     return String.format(Locale.ROOT, "%,d", number);
   }
 
+  /** An error's text, after its code if it has one. */
+  static String withCode(String code, String text) {
+    return code.isEmpty() ? text : "[" + code + "] " + text;
+  }
+
   /** How long ago, in the two largest units, such as "3h 20m"; a dash for the time 0. */
   static String age(long epochMillis) {
     if (epochMillis <= 0) {

@@ -41,11 +41,13 @@ final class CaseRoutes {
    *
    * @param open null if it has no open case
    * @param letter null also if its bytes are gone
+   * @param hold the hold that names the record, if one does
    * @param actions those that its owner would accept
    */
   record Dossier(
       @Nullable CaseRow open,
       @Nullable Contents letter,
+      Summary.@Nullable Outage hold,
       List<Request.Action> actions,
       Page<CaseRow> ahead,
       Page<CaseRow> behind,
@@ -94,21 +96,28 @@ final class CaseRoutes {
     Triage triage = sink.triage();
     Address id = Given.id(request.pathParam("id"));
     Item item = letterOf(triage, id).orElse(null);
+    Summary.Outage hold =
+        triage.holdAt(id).map(held -> Summary.Outage.of(held, sink.name())).orElse(null);
+    boolean skippable = triage.skipTargets().objection(id) == null;
     if (item == null) {
       List<Event> history = sink.trail().about(id, 0);
-      if (history.isEmpty()) {
+      if (history.isEmpty() && hold == null) {
         throw new NotFoundResponse(id + " has no open case in " + sink.name() + ", and no events.");
       }
       Page<CaseRow> none = Page.first(List.of());
-      return new Dossier(null, null, List.of(), none, none, Page.first(history));
+      List<Request.Action> actions = skippable ? List.of(Request.Action.SKIP) : List.of();
+      return new Dossier(null, null, hold, actions, none, none, Page.first(history));
     }
     Case c = requireNonNull(item.openCase());
     boolean gone = item.copy() == Item.Copy.GONE;
     return new Dossier(
         CaseRow.of(c),
         gone ? null : Contents.of(item.letter(), triage.codecs()),
+        hold,
         Arrays.stream(Request.Action.values())
-            .filter(action -> c.objection(action, true) == null)
+            .filter(
+                action ->
+                    action == Request.Action.SKIP ? skippable : c.objection(action, true) == null)
             .filter(action -> !gone || action != Request.Action.REPLAY)
             .toList(),
         Page.first(triage.ledger().ahead(c).stream().toList()).map(CaseRow::of),

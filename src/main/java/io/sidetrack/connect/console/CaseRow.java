@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 record CaseRow(
     Address id,
     OpenCase.State state,
+    boolean parked,
     boolean overtaken,
     boolean released,
     Request.@Nullable Action pending,
@@ -53,6 +54,7 @@ record CaseRow(
     return new CaseRow(
         c.id(),
         open.state(),
+        c.parked(),
         open.overtaken(),
         open.released(),
         open.note() == null ? null : open.note().action(),

@@ -38,12 +38,13 @@ final class Job implements Runnable {
   private final String by;
   private final String reason;
   private final long started = System.currentTimeMillis();
+  private final List<Address> skips;
   private List<Case> unsent;
   private volatile Progress progress;
   private volatile boolean stopped;
 
   /** The records that failed, or were refused, for one reason. */
-  record Trouble(String reason, long cases, Address example) {}
+  record Trouble(String reason, long cases, @Nullable Address example) {}
 
   /**
    * How far a job has come. Each record is counted once, in one of the five parts of the total.
@@ -78,7 +79,9 @@ final class Job implements Runnable {
     this.by = by;
     this.reason = reason;
     this.unsent = plan.cases(allowStale);
-    this.progress = new Progress(true, unsent.size(), unsent.size(), 0, 0, 0, 0, List.of(), null);
+    this.skips = plan.skips();
+    int total = unsent.size() + skips.size();
+    this.progress = new Progress(true, total, total, 0, 0, 0, 0, List.of(), null);
   }
 
   Report report() {
@@ -112,6 +115,9 @@ final class Job implements Runnable {
   }
 
   private void sendAll(Errand errand) {
+    skips.forEach(errand::skip);
+    errand.flush();
+    publish(errand.outcomes(), true, null);
     for (List<Case> cases : Lists.partition(unsent, CASES_BETWEEN_LOOKS)) {
       if (stopped) {
         return;

@@ -16,7 +16,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
-/** Replay, discard and release: a plan is made, confirmed, and then watched as a job. */
+/** Replay, discard, release and skip: a plan is made, confirmed, and then watched as a job. */
 final class JobRoutes implements AutoCloseable {
   private static final int PLANS_KEPT = 20;
   private static final int JOBS_KEPT = 1000;
@@ -62,8 +62,9 @@ final class JobRoutes implements AutoCloseable {
     Plan plan = Plan.of(sinks.get(request.pathParam("name")), request.bodyAsClass(Plan.Wish.class));
     String id = UUID.randomUUID().toString();
     plans.put(id, plan);
-    int total = plan.cases().size();
-    return new Proposal(id, plan.action(), total, total - plan.cases(false).size(), plan.leftOut());
+    int cases = plan.cases().size();
+    int overtaken = cases - plan.cases(false).size();
+    return new Proposal(id, plan.action(), cases + plan.skips().size(), overtaken, plan.leftOut());
   }
 
   /** A second start finds the first one's job, so a repeated request sends nothing twice. */

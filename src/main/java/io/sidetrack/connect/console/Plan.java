@@ -8,6 +8,7 @@ import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.triage.Case;
 import io.sidetrack.connect.triage.Filter;
 import io.sidetrack.connect.triage.Sieve;
+import io.sidetrack.connect.triage.SkipTargets;
 import io.sidetrack.connect.triage.Triage;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * arrives meanwhile is not swept along.
  *
  * @param cases oldest first, the overtaken ones included
+ * @param skips for a skip, the records in place of the cases, since a held record has no case
  * @param correction the bytes to deliver in place of the only case's own
  * @param leftOut how many of the selected records are left alone, by reason
  */
@@ -29,6 +31,7 @@ record Plan(
     Sinks.Sink sink,
     Request.Action action,
     List<Case> cases,
+    List<Address> skips,
     @Nullable Wire correction,
     Map<String, Long> leftOut) {
   private static final String NOT_DEAD =
@@ -44,6 +47,9 @@ record Plan(
   static Plan of(Sinks.Sink sink, Wish wish) {
     Request.Action action = Given.oneOf(Request.Action.values(), "action", wish.action);
     Triage triage = sink.triage();
+    if (action == Request.Action.SKIP) {
+      return skip(sink, wish);
+    }
     Map<String, Long> leftOut = new TreeMap<>();
     List<Case> selected;
     if (wish.ids != null && !wish.ids.isEmpty() && wish.filter == null) {
@@ -72,12 +78,34 @@ record Plan(
         leftOut.merge(objection, 1L, Long::sum);
       }
     }
-    return new Plan(sink, action, cases, correction, leftOut);
+    return new Plan(sink, action, cases, List.of(), correction, leftOut);
+  }
+
+  private static Plan skip(Sinks.Sink sink, Wish wish) {
+    if (wish.ids == null || wish.ids.isEmpty() || wish.filter != null || wish.edit != null) {
+      throw new BadRequestResponse(
+          "A skip takes the ids of held or retrying records, and no filter or edit.");
+    }
+    SkipTargets targets = sink.triage().skipTargets();
+    Map<String, Long> leftOut = new TreeMap<>();
+    List<Address> skips = new ArrayList<>();
+    for (Address id : parse(wish.ids)) {
+      String objection = targets.objection(id);
+      if (objection == null) {
+        skips.add(id);
+      } else {
+        leftOut.merge(objection, 1L, Long::sum);
+      }
+    }
+    return new Plan(sink, Request.Action.SKIP, List.of(), skips, null, leftOut);
+  }
+
+  private static Set<Address> parse(List<String> ids) {
+    return ids.stream().map(text -> Given.id(String.valueOf(text))).collect(Collectors.toSet());
   }
 
   private static List<Case> byIds(Triage triage, List<String> texts, Map<String, Long> leftOut) {
-    Set<Address> ids =
-        texts.stream().map(text -> Given.id(String.valueOf(text))).collect(Collectors.toSet());
+    Set<Address> ids = parse(texts);
     List<Case> open = triage.select(new Sieve(Filter.ALL.withIds(ids), triage.codecs()));
     long closed = ids.size() - open.stream().map(Case::id).distinct().count();
     if (closed > 0) {

@@ -2,11 +2,13 @@ package io.sidetrack.connect.console;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.triage.Status;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** A connector as the overview and each of its own pages show it. */
 record Summary(
@@ -18,14 +20,38 @@ record Summary(
     long dead,
     long retrying,
     long waiting,
+    long parked,
     long oldest) {
 
-  record Outage(List<String> topics, long since, String code, String error, String advice) {
-    static Outage of(Status.Held held) {
+  /**
+   * A hold, as a notice shows it.
+   *
+   * @param skip the command that sets the record aside; null if the hold names no record
+   */
+  record Outage(
+      List<String> topics,
+      long since,
+      String code,
+      String error,
+      String advice,
+      @Nullable Address record,
+      @Nullable String fingerprint,
+      @Nullable String probes,
+      @Nullable String skip) {
+    static Outage of(Status.Held held, String connector) {
       Hold hold = held.hold();
       List<String> topics =
           held.partitions().stream().map(TopicPartition::topic).distinct().toList();
-      return new Outage(topics, hold.since(), hold.code(), hold.error(), hold.advice());
+      return new Outage(
+          topics,
+          hold.since(),
+          hold.code(),
+          hold.error(),
+          hold.advice(),
+          hold.record(),
+          hold.fingerprint(),
+          hold.probes(),
+          held.skipCommand(connector));
     }
   }
 
@@ -42,11 +68,12 @@ record Summary(
         status.ordering(),
         status.flow(),
         status.flow() == Status.Flow.HOLDING
-            ? status.holds().stream().map(Outage::of).toList()
+            ? status.holds().stream().map(held -> Outage.of(held, sink.name())).toList()
             : List.of(),
         status.dead(),
         status.retrying(),
         status.waiting(),
+        status.parked(),
         status.oldest());
   }
 }

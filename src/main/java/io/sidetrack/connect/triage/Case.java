@@ -26,6 +26,11 @@ public record Case(TopicPartition source, long slot, OpenCase open) {
     return slot >= JournalEntry.Case.ADOPTED;
   }
 
+  /** Whether it was set aside untried, within a run of failures, and not for its key's sake. */
+  public boolean parked() {
+    return state() == OpenCase.State.WAITING && open.probed() != null;
+  }
+
   /** Why its owner would refuse the action as things stand, or null. */
   public @Nullable String objection(Request.Action action, boolean allowStale) {
     OpenCase.Note note = open.note();
@@ -38,10 +43,16 @@ public record Case(TopicPartition source, long slot, OpenCase open) {
     if (action == Request.Action.RELEASE && state() != OpenCase.State.DEAD) {
       return "Only a dead case can be released, and this one is " + state();
     }
+    if (action == Request.Action.SKIP && state() == OpenCase.State.DEAD) {
+      return "It is a dead letter already";
+    }
+    if (action == Request.Action.SKIP && state() == OpenCase.State.WAITING) {
+      return "Only a held record or a retrying case can be skipped, and this one has not failed";
+    }
     return null;
   }
 
-  /** A discard or a release of this case. */
+  /** A discard, a release or a skip of this case. */
   public Request request(Request.Action action, Asker asker) {
     return Request.of(action, slot, open.at(), id(), asker);
   }

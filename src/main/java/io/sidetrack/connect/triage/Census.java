@@ -5,13 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
-import java.util.ArrayList;
+import io.sidetrack.connect.letter.Skip;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -25,6 +23,7 @@ public final class Census {
   private long oldest;
   private long oldestWaiting;
   private long noted;
+  private long parked;
 
   private record Key(TopicPartition source, long hash) {
     Key(Case c) {
@@ -79,6 +78,7 @@ public final class Census {
     OpenCase open = c.open();
     count(open.state(), open.since());
     noted += open.note() == null ? 0 : 1;
+    parked += c.parked() ? 1 : 0;
     if (open.fingerprint() != null) {
       Group group = count(open.fingerprint(), c.id(), open.state(), open.since());
       group.overtaken += open.overtaken() ? 1 : 0;
@@ -88,6 +88,11 @@ public final class Census {
         group.example = c.id();
       }
     }
+  }
+
+  /** Counts the accepted skip of one record as a request that is not yet carried out. */
+  void add(Skip skip) {
+    noted += skip.cause() == null ? 1 : 0;
   }
 
   /** Counts a letter as dead. */
@@ -153,42 +158,25 @@ public final class Census {
     return oldest;
   }
 
-  Status toStatus(Description description, boolean running, Map<TopicPartition, Hold> holds) {
+  Status toStatus(
+      Description description,
+      boolean running,
+      List<Status.Held> holds,
+      List<Status.SkippedCause> skippedCauses) {
     Status.Flow flow = holds.isEmpty() ? Status.Flow.FLOWING : Status.Flow.HOLDING;
     return new Status(
         description.connector(),
         running ? flow : Status.Flow.NOT_RUNNING,
         description.ordering(),
-        outages(holds),
+        holds,
+        skippedCauses,
         count(OpenCase.State.WAITING),
+        parked,
         count(OpenCase.State.RETRYING),
         count(OpenCase.State.DEAD),
         oldest,
         oldestWaiting,
         noted,
         causes());
-  }
-
-  private static List<Status.Held> outages(Map<TopicPartition, Hold> holds) {
-    Map<List<String>, Status.Held> alike = new LinkedHashMap<>();
-    holds.entrySet().stream()
-        .sorted(Comparator.comparingLong(entry -> entry.getValue().since()))
-        .forEach(
-            entry -> {
-              Hold hold = entry.getValue();
-              alike
-                  .computeIfAbsent(
-                      List.of(hold.code(), hold.error(), hold.advice()),
-                      same -> new Status.Held(hold, new ArrayList<>()))
-                  .partitions()
-                  .add(entry.getKey());
-            });
-    for (Status.Held held : alike.values()) {
-      held.partitions()
-          .sort(
-              Comparator.comparing(TopicPartition::topic)
-                  .thenComparingInt(TopicPartition::partition));
-    }
-    return List.copyOf(alike.values());
   }
 }

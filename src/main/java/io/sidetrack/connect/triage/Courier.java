@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
@@ -26,6 +27,7 @@ public final class Courier implements AutoCloseable {
   private final Cluster cluster;
   private final Appender appender;
   private final long nanosEach;
+  private final Consumer<Address> onWritten;
   private final Set<String> knownTopics = new HashSet<>();
   private final Queue<CompletableFuture<List<Address>>> inFlight = new ArrayDeque<>();
   private List<Appender.Item> batch = new ArrayList<>();
@@ -35,6 +37,12 @@ public final class Courier implements AutoCloseable {
 
   /** Takes the most records to write in a second; 0 for no limit. */
   public Courier(Cluster cluster, double perSecond) {
+    this(cluster, perSecond, at -> {});
+  }
+
+  /** Also tells where each record was written, in the order of sending. */
+  Courier(Cluster cluster, double perSecond, Consumer<Address> onWritten) {
+    this.onWritten = onWritten;
     this.cluster = cluster;
     this.appender = cluster.appender();
     this.nanosEach = perSecond > 0 ? (long) (1e9 / perSecond) : 0;
@@ -83,7 +91,9 @@ public final class Courier implements AutoCloseable {
 
   private void settleOldest() {
     try {
-      written += inFlight.remove().join().size();
+      List<Address> addresses = inFlight.remove().join();
+      written += addresses.size();
+      addresses.forEach(onWritten);
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }

@@ -19,12 +19,16 @@ import org.jspecify.annotations.Nullable;
  * One operator's run of requests: it sends them, then follows the events for the answers. One
  * thread drives it, and any may watch its {@link #outcomes}. Send a key's records in offset order.
  *
- * <p>What the owner is sure to refuse is not sent, and has its outcome at once.
+ * <p>A run is either of skips or of other requests. What the owner is sure to refuse is not sent,
+ * and has its outcome at once.
  */
 public final class Errand implements AutoCloseable {
   private static final Duration STEP = Duration.ofMillis(100);
   private static final Duration LIVENESS_INTERVAL = Duration.ofSeconds(2);
   private static final Duration JOURNAL_LAG = Duration.ofSeconds(5);
+
+  /** How long to go on following the skip of a cause after the last record that it set aside. */
+  private static final Duration LAST_SKIP_WAIT = Duration.ofSeconds(5);
 
   private final Triage triage;
   private final Asker asker;
@@ -32,6 +36,7 @@ public final class Errand implements AutoCloseable {
   private final EventFeed events;
   private final Courier courier;
   private final Outcomes outcomes = new Outcomes();
+  private final SkipTracker skips;
   private final Map<TopicPartition, Case> lastAsked = new HashMap<>();
 
   /** The number of the outcome for each origin's first request. */
@@ -45,7 +50,8 @@ public final class Errand implements AutoCloseable {
     this.asker = asker;
     this.requests = triage.requests();
     this.events = EventFeed.fromNow(cluster, triage.sink());
-    this.courier = new Courier(cluster, perSecond);
+    this.skips = new SkipTracker(triage.ledger(), asker, outcomes);
+    this.courier = new Courier(cluster, perSecond, skips::written);
   }
 
   public Outcomes outcomes() {
@@ -72,6 +78,36 @@ public final class Errand implements AutoCloseable {
     } else {
       refuse(c.id(), objection);
     }
+  }
+
+  /** Asks for a held record or a retrying case to be made a dead letter. Ask once for an id. */
+  public void skip(Address id) {
+    SkipTargets targets = triage.skipTargets();
+    String objection = targets.objection(id);
+    if (objection == null) {
+      skips.expect(id);
+      sendSkip(targets.request(id, asker));
+    } else {
+      refuse(id, objection);
+    }
+  }
+
+  /** Asks the same for each record that fails alone with a cause. Each one gets an outcome. */
+  public void skip(SkipTargets.Cause cause) {
+    skips.expect(cause);
+    for (TopicPartition source : cause.partitions()) {
+      sendSkip(Request.skipCause(source, cause.fingerprint(), asker));
+    }
+  }
+
+  private void sendSkip(Request request) {
+    skips.sending(request.letter().origin().topicPartition());
+    courier.send(requests.record(request));
+  }
+
+  /** Whether the pending requests will be answered. A task of release 0.1.0 answers no skip. */
+  public boolean isSureToBeAnswered() {
+    return skips.isEmpty() || skips.isAccepted();
   }
 
   /** Counts a record that is left as it is, as when its correction fails. */
@@ -108,7 +144,9 @@ public final class Errand implements AutoCloseable {
 
   /** Takes in the answers that have come, without waiting for more. */
   public void poll() {
-    events.read(this::take);
+    Map<TopicPartition, SkipTracker.Stage> stages = skips.stages();
+    events.read(skips.isEmpty() ? this::take : skips::take);
+    skips.conclude(stages);
   }
 
   /**
@@ -142,8 +180,23 @@ public final class Errand implements AutoCloseable {
       }
       Courier.pause(STEP);
     }
+    followSkipOfCause(onProgress);
     awaitJournal();
     return null;
+  }
+
+  /** It stays in force while the topic has no good record, so its end cannot be waited for. */
+  private void followSkipOfCause(Runnable onProgress) {
+    Instant deadline = Instant.now().plus(LAST_SKIP_WAIT);
+    while (skips.maySetMoreAside() && Instant.now().isBefore(deadline)) {
+      Courier.pause(STEP);
+      int before = outcomes.size();
+      poll();
+      onProgress.run();
+      if (outcomes.size() > before) {
+        deadline = Instant.now().plus(LAST_SKIP_WAIT);
+      }
+    }
   }
 
   private long pending() {
@@ -151,6 +204,9 @@ public final class Errand implements AutoCloseable {
   }
 
   private String whyPending() {
+    if (!skips.isEmpty()) {
+      return skips.whyPending();
+    }
     triage.ledger().refresh();
     return triage.ledger().holds().values().stream()
         .findFirst()
@@ -186,13 +242,17 @@ public final class Errand implements AutoCloseable {
    */
   private void awaitJournal() {
     Instant deadline = Instant.now().plus(JOURNAL_LAG);
-    while (!lastAsked.isEmpty() && Instant.now().isBefore(deadline)) {
+    while (!isAllJournalled() && Instant.now().isBefore(deadline)) {
       triage.ledger().refresh();
       lastAsked.values().removeIf(this::isJournalled);
-      if (!lastAsked.isEmpty()) {
+      if (!isAllJournalled()) {
         Courier.pause(STEP);
       }
     }
+  }
+
+  private boolean isAllJournalled() {
+    return lastAsked.isEmpty() && skips.isJournalled();
   }
 
   private boolean isJournalled(Case asked) {

@@ -1,20 +1,25 @@
 package io.sidetrack.connect.triage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Skip;
 import io.sidetrack.connect.letter.Stamps;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -28,6 +33,9 @@ final class Fold {
 
   /** Where each source partition's newest dead letter lies, even if its case has closed. */
   final Map<TopicPartition, Address> lastLetters = new HashMap<>();
+
+  /** The askers' ids of the skips that checkpoints have listed, finished ones included. */
+  final Map<TopicPartition, Set<String>> skipAskers = new HashMap<>();
 
   private final Stamps stamps = new Stamps();
   private final Map<TopicPartition, Book> books = new HashMap<>();
@@ -46,8 +54,17 @@ final class Fold {
       take(books.computeIfAbsent(c.source(), source -> new Book(source, new TreeMap<>())), c);
     } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
       checkpoints.put(entry.source(), checkpoint.progress());
+      noteSkips(entry.source(), checkpoint.progress());
     } else if (entry instanceof JournalEntry.Holding holding) {
       holds.compute(entry.source(), (source, before) -> holding.hold());
+    }
+  }
+
+  private void noteSkips(TopicPartition source, JournalEntry.Progress progress) {
+    for (Skip skip : requireNonNullElse(progress.skips(), List.<Skip>of())) {
+      if (skip.asker() != null) {
+        skipAskers.computeIfAbsent(source, none -> new HashSet<>()).add(skip.asker().id());
+      }
     }
   }
 

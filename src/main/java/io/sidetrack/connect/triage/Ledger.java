@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage;
 
 import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.Journal;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
@@ -150,6 +152,11 @@ public final class Ledger implements AutoCloseable {
   /** How far each source partition's owner has come. */
   public synchronized Map<TopicPartition, JournalEntry.Progress> checkpoints() {
     return Map.copyOf(fold.checkpoints);
+  }
+
+  /** Whether a checkpoint of the partition has ever listed a skip by this asker. */
+  synchronized boolean hasAcceptedSkip(TopicPartition source, Asker asker) {
+    return fold.skipAskers.getOrDefault(source, Set.of()).contains(asker.id());
   }
 
   /**

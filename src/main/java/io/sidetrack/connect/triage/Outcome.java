@@ -8,19 +8,23 @@ import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import java.util.Locale;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What became of one request.
  *
+ * @param id null only for the skip of a cause in a topic where no record was known to have it
  * @param detail why it failed or was refused; otherwise empty
  */
-public record Outcome(Address id, Kind kind, String detail) {
+public record Outcome(@Nullable Address id, Kind kind, String detail) {
 
   /** The ways in which a request ends, or has not yet. */
   public enum Kind {
     DELIVERED,
     DISCARDED,
     RELEASED,
+    /** It is a dead letter, as a skip asked. */
+    SKIPPED,
     /** It is in the topic that the user named. */
     WRITTEN,
     /** A later record of its key made it needless. */
@@ -39,7 +43,7 @@ public record Outcome(Address id, Kind kind, String detail) {
   }
 
   /** What an event says of a request about that record; nothing if it is no answer. */
-  static Optional<Outcome> of(Address id, Event event) {
+  static Optional<Outcome> of(@Nullable Address id, Event event) {
     Event.Cause cause = event.cause();
     String why = cause == null ? "" : cause.summary();
     return Optional.ofNullable(
@@ -54,7 +58,7 @@ public record Outcome(Address id, Kind kind, String detail) {
         });
   }
 
-  private static Outcome closed(Address id, Event.Outcome how) {
+  private static Outcome closed(@Nullable Address id, Event.Outcome how) {
     return switch (how) {
       case DELIVERED -> new Outcome(id, Kind.DELIVERED, "");
       case DISCARDED -> new Outcome(id, Kind.DISCARDED, "");

@@ -1,9 +1,11 @@
 package io.sidetrack.connect.triage;
 
+import io.sidetrack.connect.letter.Address;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The outcomes of a run of requests, as they come in. It is thread-safe. */
 public final class Outcomes {
@@ -32,6 +34,15 @@ public final class Outcomes {
 
   public synchronized int size() {
     return all.size();
+  }
+
+  /** The records that had this outcome. */
+  public synchronized List<Address> ids(Outcome.Kind kind) {
+    return all.stream()
+        .filter(each -> each.kind() == kind)
+        .map(Outcome::id)
+        .filter(Objects::nonNull)
+        .toList();
   }
 
   /** In the order of the requests. */

@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.Letters;
 import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.Scanner;
@@ -194,12 +195,15 @@ public final class Purge {
       Item item = Item.of(record, null);
       if (item.found().dialect() != Dialect.SIDETRACK || item.copy() == Item.Copy.GONE) {
         countArchived(record.offset());
-      } else if (Letters.readRequest(Wire.of(record)) != null) {
-        if (isUnread(item)) {
-          stopAt(record.offset(), "a request about " + item.id() + " has not been read yet");
-        }
-      } else {
+        return;
+      }
+      Request request = Letters.readRequest(Wire.of(record));
+      if (request == null) {
         takeLetter(item);
+      } else if (isUnread(item)) {
+        // A skip that has been read needs its request no more: the checkpoint has all of it.
+        Object subject = request.cause() == null ? item.id() : "cause " + request.cause();
+        stopAt(record.offset(), "a request about " + subject + " has not been read yet");
       }
     }
 

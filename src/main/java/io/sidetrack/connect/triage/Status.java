@@ -4,14 +4,21 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.text.SkipCommand;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where a wrapped sink stands. Times are epoch milliseconds, and 0 where there is none.
  *
+ * @param parked how many of the waiting cases are {@linkplain Case#parked parked}
  * @param oldest when the oldest open case was opened
  * @param oldestWaiting when the record that has waited longest began to
  * @param causes largest first
@@ -21,7 +28,9 @@ public record Status(
     Flow flow,
     String ordering,
     List<Held> holds,
+    List<SkippedCause> skippedCauses,
     long waiting,
+    long parked,
     long retrying,
     long dead,
     long oldest,
@@ -44,7 +53,42 @@ public record Status(
   }
 
   /** One outage, with the earliest report of it, and the partitions that it holds. */
-  public record Held(Hold hold, List<TopicPartition> partitions) {}
+  public record Held(Hold hold, List<TopicPartition> partitions) {
+    static List<Held> group(Map<TopicPartition, Hold> holds) {
+      Map<List<?>, Held> alike = new LinkedHashMap<>();
+      holds.entrySet().stream()
+          .sorted(Comparator.comparingLong(entry -> entry.getValue().since()))
+          .forEach(
+              entry -> {
+                Hold hold = entry.getValue();
+                alike
+                    .computeIfAbsent(
+                        Arrays.asList(hold.code(), hold.error(), hold.advice(), hold.record()),
+                        same -> new Held(hold, new ArrayList<>()))
+                    .partitions
+                    .add(entry.getKey());
+              });
+      for (Held held : alike.values()) {
+        held.partitions.sort(
+            Comparator.comparing(TopicPartition::topic)
+                .thenComparingInt(TopicPartition::partition));
+      }
+      return List.copyOf(alike.values());
+    }
+
+    /** The command that sets the held record aside; null if the hold names none. */
+    public @Nullable String skipCommand(String connector) {
+      Address id = hold.record();
+      return id == null ? null : SkipCommand.of(connector, id.toString());
+    }
+  }
+
+  /**
+   * The skip of a cause, which is in force until the sink next confirms a record of the topic.
+   *
+   * @param by who asked for it
+   */
+  public record SkippedCause(String topic, String fingerprint, String by) {}
 
   /**
    * The records that failed alike.

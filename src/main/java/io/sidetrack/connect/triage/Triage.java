@@ -8,16 +8,20 @@ import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.Skip;
 import io.sidetrack.connect.store.Cluster;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -89,10 +93,54 @@ public final class Triage implements AutoCloseable {
             wanted.stream().filter(c -> !examples.containsKey(c.open().at())).toList(),
             item -> examples.compute(item.at(), (at, none) -> item.letter().failure()));
     examples.values().forEach(census::explain);
-    // The last hold of a topic that the connector no longer reads has nobody to end it.
+    forEachSkip((source, skip) -> census.add(skip));
+    return census.toStatus(description, running(), holds(), skippedCauses());
+  }
+
+  /** The last hold of a topic that the connector no longer reads has nobody to end it. */
+  private Map<TopicPartition, Hold> currentHolds() {
     Map<TopicPartition, Hold> holds = new HashMap<>(ledger.holds());
     holds.keySet().removeIf(source -> !sink().reads(source.topic()));
-    return census.toStatus(description, running(), holds);
+    return holds;
+  }
+
+  /** The holds, oldest first. Partitions that are held alike, at the same record, share one. */
+  public List<Status.Held> holds() {
+    return Status.Held.group(currentHolds());
+  }
+
+  /** The hold that names this record, if there is one. */
+  public Optional<Status.Held> holdAt(Address id) {
+    return holds().stream().filter(held -> id.equals(held.hold().record())).findFirst();
+  }
+
+  /** What a skip can set aside now. */
+  public SkipTargets skipTargets() {
+    return new SkipTargets(ledger, currentHolds());
+  }
+
+  /** The skips of causes that are in force. */
+  public List<Status.SkippedCause> skippedCauses() {
+    Set<Status.SkippedCause> all = new LinkedHashSet<>();
+    forEachSkip(
+        (source, skip) -> {
+          if (skip.cause() != null) {
+            String by = skip.asker() == null ? "" : skip.asker().by();
+            all.add(new Status.SkippedCause(source.topic(), skip.cause(), by));
+          }
+        });
+    return List.copyOf(all);
+  }
+
+  private void forEachSkip(BiConsumer<TopicPartition, Skip> visitor) {
+    ledger
+        .checkpoints()
+        .forEach(
+            (source, progress) -> {
+              if (progress.skips() != null && sink().reads(source.topic())) {
+                progress.skips().forEach(skip -> visitor.accept(source, skip));
+              }
+            });
   }
 
   /** The open cases that pass, oldest first. It reads letters only if the filter needs them. */

@@ -111,7 +111,19 @@ public final class JsonOutputSamples {
         new Status.Held(
             new Hold(TIME, 1, "code", "error", "advice", null, null, null), List.of(SOURCE));
     return new Status(
-        "shop", Status.Flow.HOLDING, "key", List.of(held), 1, 1, 1, TIME, TIME, 1, census.causes());
+        "shop",
+        Status.Flow.HOLDING,
+        "key",
+        List.of(held),
+        List.of(),
+        1,
+        0,
+        1,
+        1,
+        TIME,
+        TIME,
+        1,
+        census.causes());
   }
 
   private static Event event() {
@@ -156,7 +168,7 @@ public final class JsonOutputSamples {
     outcomes.add(new Outcome(ID, Outcome.Kind.FAILED, "why"));
     outcomes.add(new Outcome(ID, Outcome.Kind.PENDING, ""));
     StringWriter out = new StringWriter();
-    new Report(Request.Action.REPLAY, outcomes, "why").print(new PrintWriter(out), true);
+    new Report(Request.Action.REPLAY, outcomes, "why", true).print(new PrintWriter(out), true);
     return out.toString();
   }
 

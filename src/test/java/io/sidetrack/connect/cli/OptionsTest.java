@@ -56,6 +56,10 @@ class OptionsTest {
           replay --all --topic dlq --to-topic dlq | the DLQ itself
           replay shop --from-file absent.jsonl    | no file absent.jsonl
           discard shop --all --topic dlq          | Only an open case
+          skip shop                               | either ids or --cause
+          skip shop orders-0@5 --cause 3f         | either ids or --cause
+          skip shop orders                        | topic-partition@offset
+          skip shop --cause 42703x                | takes one fingerprint
           status shop --max-wait soon             | is not a duration
           stats                                   | Did you mean
           """)

@@ -123,6 +123,24 @@ public final class Planted {
     write(name + "-journal", when, entries);
   }
 
+  /** Opens a case that is not dead. Its bytes lie in the DLQ, which is all the same to a tool. */
+  void open(long offset, OpenCase.State state, String fingerprint, OpenCase.Probed probed) {
+    Instant now = Instant.now();
+    long time = now.toEpochMilli();
+    Wire wire = new Wire(Kafka.bytes("key"), Kafka.bytes(Order.good(1).json()), List.of());
+    Letter letter =
+        Letter.of(new RawRecord(id(offset), time, TimestampType.CREATE_TIME, wire), name, 0);
+    List<Wire> bytes = List.of(Letters.write(letter, Letters.DEFAULT_HEADER_BYTES));
+    Address at = new Address(dlq(), 0, write(dlq(), now, bytes).get(0).offset());
+    OpenCase open =
+        new OpenCase(offset, state, 1, at, time, 0, fingerprint, false, false, false, null, probed);
+    write(name + "-journal", now, List.of(entry(offset, open)));
+  }
+
+  void journal(JournalEntry entry) {
+    write(name + "-journal", Instant.now(), List.of(Journal.write(entry)));
+  }
+
   public void close(long offset, Event.Outcome outcome, Address letter) {
     Event event =
         Event.of(Event.Type.CLOSED, System.currentTimeMillis(), name, 0)

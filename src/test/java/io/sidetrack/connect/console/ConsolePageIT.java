@@ -9,6 +9,7 @@ import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
+import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Kafka;
@@ -66,6 +67,49 @@ class ConsolePageIT {
     readTheAuditTrail();
 
     assertThat(complaints).isEmpty();
+  }
+
+  @Test
+  void skipsAHeldRecordAndARetryingCase(Sandbox box) {
+    Path chromium = Programs.require("chromium");
+    FailingOrders orders = FailingOrders.deploy(box, 1);
+    String name = orders.sink().name();
+    ConsoleProcess console = box.own(ConsoleProcess.start(box.broker(), ""));
+    openBrowser(box, chromium, console);
+    orders.holdAt(6);
+
+    page.navigate(console.link);
+    link(name).click();
+    assertThat(page.locator("h1")).hasText(name);
+    assertThat(page.locator(".notice")).containsText("Probes");
+    assertThat(page.locator(".notice"))
+        .containsText(
+            "If only this record is at fault: sidetrack skip " + name + " " + orders.id(5));
+    link(orders.id(5)).click();
+    assertThat(page.locator("main")).containsText("Delivery is held at this record.");
+    confirmSkip(button("Skip this record"));
+    orders.awaitRows(10);
+
+    orders.retry(1);
+    page.navigate(console.origin + "/connectors/" + name + "/cases/" + orders.id(11));
+    confirmSkip(button("Skip"));
+
+    link("Audit trail").click();
+    assertThat(page.locator("table.events tbody tr"))
+        .hasText(
+            new Pattern[] {
+              Pattern.compile("Dead letter.*@11.*on-call“not ours”"),
+              Pattern.compile("Dead letter.*@5.*on-call“not ours”")
+            });
+    assertThat(complaints).isEmpty();
+  }
+
+  private void confirmSkip(Locator button) {
+    button.click();
+    page.getByLabel("Reason").fill("not ours");
+    page.getByLabel("Your name").fill("on-call");
+    button("Skip 1 record").click();
+    assertThat(page.locator(".progress")).containsText("Skipped 1 of 1 record.");
   }
 
   private void openBrowser(Sandbox box, Path chromium, ConsoleProcess console) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Kafka;
@@ -85,6 +86,36 @@ class ConsoleRoutesIT {
     assertThat(
             console.get(base + "/cases/" + id(0)).ok().at("/history/rows").findValuesAsText("type"))
         .containsExactly("closed", "dead-letter");
+  }
+
+  @Test
+  void skipsOnlyTheRecordThatAHoldNames(Sandbox box) {
+    FailingOrders orders = FailingOrders.deploy(box, 1);
+    topic = orders.topic();
+    base = "/connectors/" + orders.sink().name();
+    console = box.own(ConsoleProcess.start(box.broker(), TOKEN));
+    JsonNode expected = orders.holdAt(6);
+
+    JsonNode hold = console.get(base).ok().at("/connector/holds/0");
+    for (String field : List.of("record", "fingerprint", "skip")) {
+      assertThat(hold.get(field)).isEqualTo(expected.get(field));
+    }
+    assertThat(hold.get("probes").asText()).isNotBlank();
+    assertThat(console.get(base + "/cases/" + id(5)).ok().get("actions")).hasToString("[\"skip\"]");
+    assertThat(console.post(base + "/jobs", Map.of("action", "skip", "filter", Map.of())).error())
+        .startsWith("400 A skip takes the ids");
+
+    JsonNode plan = plan(Map.of("action", "skip", "ids", List.of(id(5), id(6))));
+    assertThat(plan.get("leftOut").toString()).contains("neither held nor retrying");
+    JsonNode progress = console.carryOut(plan, false);
+
+    assertThat(progress.get("total").asInt()).isEqualTo(1);
+    assertThat(progress.get("done").asInt()).isEqualTo(1);
+    orders.awaitRows(10);
+    assertThat(console.get(base + "/cases/" + id(5)).ok().get("actions"))
+        .map(JsonNode::asText)
+        .contains("replay")
+        .doesNotContain("skip");
   }
 
   private void pagesAndSearches() {

@@ -1,4 +1,4 @@
-// Replay, discard and release. The server first fixes which cases are meant, and the dialog
+// Replay, discard, release and skip. The server first fixes which records are meant, and the dialog
 // confirms exactly those: a letter that arrives meanwhile is not swept along.
 import { post, session } from './api.js';
 import { fill, h, modal } from './dom.js';
@@ -11,6 +11,11 @@ const ACTIONS = {
   replay: { key: 'r', effect: 'Only this connector’s sink receives a replay. The source topic is not written to.' },
   discard: { key: 'd', effect: 'A discarded record is never delivered, and the records that wait behind it go ahead.' },
   release: { effect: 'The records that wait behind a released letter go ahead. The letter stays, and is then overtaken.' },
+  skip: {
+    effect:
+      'A skipped record becomes a dead letter, which you can replay, and the records behind it go on. ' +
+      'Skip it only if the record itself is at fault: in an outage, the next one is held in its place.',
+  },
 };
 
 function field(label, attributes) {

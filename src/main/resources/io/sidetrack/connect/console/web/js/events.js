@@ -26,7 +26,7 @@ export function eventDetail(event) {
   const records = !event.id && event.count ? `${count(event.count, 'record')}. ` : '';
   const held = event.type === 'hold-ended' && event.since ? `Held for ${age(event.since, event.time)}: ` : '';
   const more = records + held + (event.detail ?? '');
-  return [event.cause && h('div.clamp', event.cause.summary), more && h('div.muted', more)];
+  return [event.cause && h('div.clamp', event.cause.summary), more && h('div.muted', more), event.probes && h('div.muted', event.probes)];
 }
 
 export function eventAsker({ asker }) {

@@ -1,7 +1,7 @@
 // The pieces that several views share.
 import { h } from './dom.js';
 import { capital, elapsed, moment, number } from './text.js';
-import { casesUrl, connectorUrl, eventsUrl, here } from './urls.js';
+import { here } from './urls.js';
 
 const FLOWS = {
   flowing: ['good', 'Flowing', 'Its tasks are up, and report no outage. A paused connector looks the same.'],
@@ -55,7 +55,7 @@ export function caseTiles(counts, urlOf = () => null) {
     'div.tiles',
     of('dead', 'Need a decision'),
     of('retrying', 'Will be tried again'),
-    of('waiting', 'Behind a case of their key'),
+    of('waiting', counts.parked ? `${number(counts.parked)} parked, and due at once` : 'Behind a case of their key'),
     tile('Oldest case', counts.oldest ? elapsed(counts.oldest) : '–', {
       note: counts.oldest ? moment(counts.oldest) : 'Nothing is open',
     }),
@@ -66,6 +66,7 @@ export function casePills(c) {
   return h(
     'span.pills',
     pill(STATE_TONES[c.state], capital(c.state)),
+    c.parked && pill('plain', 'Parked', 'It lay within a run of failures. It has not been tried, and is due at once'),
     c.overtaken && pill('plain', 'Overtaken', 'A later record of its key has reached the sink'),
     c.released && pill('plain', 'Released', 'Later records of its key go ahead'),
     c.pending && pill('plain', `${capital(c.pending)} pending`),
@@ -76,44 +77,10 @@ export function linePill(connector) {
   return pill(...FLOWS[connector.flow]);
 }
 
-export function holdNotices(connector) {
-  return connector.holds.map((hold) =>
-    notice(
-      'warn',
-      [`${connector.name} has been holding ${hold.topics.join(', ')} for `, elapsed(hold.since)],
-      h('p.mono', hold.code && `${hold.code}: `, hold.error),
-      h('p', hold.advice),
-    ),
-  );
-}
-
 /** Pairs of a name and an address. */
 export function crumbs(...links) {
   const all = [['Connectors', '/'], ...links];
   return h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, all.map(([name, href]) => h('a', { href }, name)));
-}
-
-export function connectorPage(connector, current, ...body) {
-  const { name } = connector;
-  const tabs = [['Causes', connectorUrl(name)], ['Cases', casesUrl(name)], ['Audit trail', eventsUrl(name)]];
-  const tab = ([title, href], i) => h('a', { href, 'data-key': i + 1, 'aria-current': title === current && 'page' }, title);
-  return h(
-    'div.page',
-    h(
-      'div',
-      crumbs(),
-      h(
-        'div.heading',
-        h('h1', name),
-        linePill(connector),
-        h('span.spacer'),
-        h('span.muted', `${connector.topics} · ordering: ${connector.ordering}`),
-      ),
-      h('nav.tabs', { 'aria-label': 'Connector' }, tabs.map(tab)),
-    ),
-    holdNotices(connector),
-    body,
-  );
 }
 
 /** Links that set one query parameter, from pairs of a value and its title. */

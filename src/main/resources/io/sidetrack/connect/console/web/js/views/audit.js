@@ -1,7 +1,8 @@
 import { get } from '../api.js';
+import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
 import { eventAsker, eventDetail, eventPill } from '../events.js';
-import { choices, connectorPage, empty, pager, row, table } from '../parts.js';
+import { choices, empty, pager, row, table } from '../parts.js';
 import { moment } from '../text.js';
 import { caseUrl, eventsUrl, here } from '../urls.js';
 

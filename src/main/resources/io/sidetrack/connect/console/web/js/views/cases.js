@@ -1,8 +1,9 @@
 // The list of open cases. It does not refresh by itself, so rows stay put under a selection.
 import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
+import { connectorPage } from '../connector-page.js';
 import { fill, h } from '../dom.js';
-import { casePills, choices, connectorPage, empty, notice, pager, row, table } from '../parts.js';
+import { casePills, choices, empty, notice, pager, row, table } from '../parts.js';
 import { count, elapsed, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, go, here } from '../urls.js';
 
@@ -61,6 +62,7 @@ function selectableList(name, filter, page, subject) {
       bar,
       h('strong', ids.length ? `${number(ids.length)} selected` : total),
       h('span.spacer'),
+      page.rows.some((c) => c.state === 'retrying' && ids.includes(c.id)) && button('skip', 'Skip'),
       button('replay', 'Replay'),
       button('discard', 'Discard'),
     );

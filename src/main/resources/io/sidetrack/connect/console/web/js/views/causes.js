@@ -1,8 +1,9 @@
 import { get } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { failureChart } from '../chart.js';
+import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
-import { card, caseTiles, connectorPage, empty, figure, pager, row, table } from '../parts.js';
+import { card, caseTiles, empty, figure, pager, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl, withQuery } from '../urls.js';
 
@@ -35,7 +36,7 @@ export async function causes(query, name) {
   ];
   const list = page.total
     ? [table('causes', columns, page.rows.map((cause) => causeRow(name, cause))), page.total > page.size && pager(page)]
-    : empty('Nothing has failed', 'Records that the sink refuses are grouped here by cause.');
+    : empty('Nothing is set aside', 'Records that the sink refuses are grouped here by cause.');
   const node = connectorPage(
     connector,
     'Causes',

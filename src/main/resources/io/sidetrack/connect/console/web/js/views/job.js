@@ -1,11 +1,12 @@
-// The live progress of a replay, discard or release.
+// The live progress of a replay, discard, release or skip.
 import { get, post } from '../api.js';
 import { byId, fill, h } from '../dom.js';
-import { card, crumbs, holdNotices, notice, pill, row, table, tile } from '../parts.js';
+import { holdNotice } from '../holds.js';
+import { card, crumbs, notice, pill, row, table, tile } from '../parts.js';
 import { capital, count, moment, number } from '../text.js';
 import { caseUrl, connectorUrl, eventsUrl, go, jobUrl } from '../urls.js';
 
-const DONE = { replay: 'Delivered', discard: 'Discarded', release: 'Released' };
+const DONE = { replay: 'Delivered', discard: 'Discarded', release: 'Released', skip: 'Skipped' };
 
 const isSending = (job) => job.running && job.unsent > 0 && !job.stopped;
 
@@ -35,6 +36,7 @@ function statusPill(job) {
 function sentence(job) {
   if (isSending(job)) return `Sent ${number(job.total - job.unsent)} of ${count(job.total, 'request')}.`;
   const unsent = job.unsent ? ` ${number(job.unsent)} not sent, and still open.` : '';
+  if (job.running && job.action === 'skip') return 'The requests are in Kafka. A task carries them out even if you leave, unless it runs release 0.1.0.';
   if (job.running) return `The requests are in Kafka, and the connector carries them out even if you leave.${unsent}`;
   const pending = job.pending ? ' The console has stopped waiting for the rest: see the audit trail.' : '';
   return `${DONE[job.action]} ${number(job.done)} of ${count(job.total, 'record')}.${unsent}${pending}`;
@@ -54,7 +56,7 @@ async function delays(job) {
   const { connector } = await Promise.race([get(connectorUrl(job.connector)).catch(() => late), late]);
   if (!connector) return null;
   const idle = notice('warn', `${connector.name} is not running`, h('p', 'The requests stay pending until it runs.'));
-  return connector.flow === 'not-running' ? idle : holdNotices(connector);
+  return connector.flow === 'not-running' ? idle : connector.holds.map((hold) => holdNotice(connector.name, hold, job.action !== 'skip'));
 }
 
 export async function job(query, id) {

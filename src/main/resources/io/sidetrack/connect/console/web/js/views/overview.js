@@ -1,7 +1,8 @@
 import { get } from '../api.js';
 import { failureChart } from '../chart.js';
 import { h } from '../dom.js';
-import { card, caseTiles, empty, figure, holdNotices, linePill, notice, row, table } from '../parts.js';
+import { holdNotices } from '../holds.js';
+import { card, caseTiles, empty, figure, linePill, notice, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl } from '../urls.js';
 
@@ -13,7 +14,7 @@ const mostUrgentFirst = (a, b) => URGENCY[b.flow] - URGENCY[a.flow] || b.dead - 
 function totals(connectors) {
   const sum = (state) => [state, connectors.reduce((total, c) => total + c[state], 0)];
   const oldest = connectors.map((c) => c.oldest).filter(Boolean);
-  return { ...Object.fromEntries(STATES.map(sum)), oldest: oldest.length ? Math.min(...oldest) : null };
+  return { ...Object.fromEntries([...STATES, 'parked'].map(sum)), oldest: oldest.length ? Math.min(...oldest) : null };
 }
 
 function connectorRow(c) {

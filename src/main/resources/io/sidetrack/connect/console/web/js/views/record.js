@@ -3,7 +3,8 @@ import { actionButton, ask } from '../ask.js';
 import { code } from '../code.js';
 import { h } from '../dom.js';
 import { eventAsker, eventDetail, eventPill } from '../events.js';
-import { card, casePills, crumbs, facts, notice, table } from '../parts.js';
+import { holdNotice } from '../holds.js';
+import { card, casePills, crumbs, facts, notice, pill, table } from '../parts.js';
 import { count, moment, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, eventsUrl } from '../urls.js';
 
@@ -46,6 +47,7 @@ function caseCard(open, letter) {
     facts(
       ['Produced', letter?.timestamp >= 0 && moment(letter.timestamp)],
       ['Set aside', moment(open.since)],
+      ['Parked', open.parked && 'It lay within a run of failures. It has not been tried, and is due at once.'],
       ['Next try', open.state === 'retrying' && open.due > 0 && moment(open.due)],
       ['Attempts', letter && number(letter.attempts)],
       ['Replays', letter && number(letter.replays)],
@@ -69,11 +71,12 @@ function historyCard(name, id, { total, rows }) {
   );
 }
 
-function buttons(name, id, { actions, letter, behind }) {
+function buttons(name, id, { actions, letter, behind, hold }) {
   const button = (action) => actions.includes(action) && actionButton(action, () => ask(name, action, { ids: [id] }, id));
   const editable = !session.readOnly && letter && actions.includes('replay');
   return h(
     'div.buttons',
+    !hold && button('skip'),
     button('discard'),
     behind.total > 0 && button('release'),
     button('replay'),
@@ -107,6 +110,10 @@ function openCase(name, id, found) {
 export async function record(query, name, id) {
   const found = await get(caseUrl(name, id));
   const closing = found.history.rows.find((event) => event.outcome);
+  const standing = found.hold ? pill('warn', 'Held') : closing && eventPill(closing);
+  const noCase = found.hold
+    ? 'Delivery is held at this record. It has no case, and is still in its source topic.'
+    : 'This record has no open case. Its history remains.';
   const node = h(
     'div.page',
     h(
@@ -115,12 +122,11 @@ export async function record(query, name, id) {
       h(
         'div.heading',
         h('h1.mono', id),
-        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : closing && eventPill(closing),
+        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : standing,
       ),
     ),
-    found.open
-      ? openCase(name, id, found)
-      : [h('p.muted', 'This record has no open case. Its history remains.'), historyCard(name, id, found.history)],
+    found.hold && holdNotice(name, found.hold),
+    found.open ? openCase(name, id, found) : [h('p.muted', noCase), historyCard(name, id, found.history)],
   );
   return { title: `${id} · ${name}`, node, refreshMs: 5000 };
 }

@@ -1,0 +1,35 @@
+package io.sidetrack.connect.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.Asker;
+import java.time.Duration;
+import picocli.CommandLine.Option;
+
+/** The options of every command that sends requests to a connector. */
+final class RequestOptions {
+  @Option(names = "--dry-run", description = "Show what would be sent, and send nothing.")
+  boolean dryRun;
+
+  @Option(names = "--reason", paramLabel = "TEXT", description = "Why, for the events topic.")
+  String reason = "";
+
+  @Option(
+      names = "--wait",
+      paramLabel = "DURATION",
+      converter = OptionTypes.Span.class,
+      description = "How long to wait while no outcome comes; 0 to send and leave. Default: 1m.")
+  Duration patience = Duration.ofMinutes(1);
+
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Do not ask before sending.")
+  boolean yes;
+
+  /** Checks the options, which needs no cluster. */
+  void check() {
+    if (reason.getBytes(UTF_8).length > Asker.MAX_BYTES) {
+      throw new BadInputException("--reason may take " + Asker.MAX_BYTES + " bytes at most.");
+    }
+  }
+}

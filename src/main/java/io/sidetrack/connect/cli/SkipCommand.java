@@ -1,0 +1,68 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Request;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "skip",
+    description = {
+      "Make a held record, or a retrying case, a dead letter at once.",
+      "The records behind it go on. Nothing is dropped: the letter can be replayed."
+    })
+final class SkipCommand extends Subcommand {
+  @Parameters(index = "0", paramLabel = "CONNECTOR", description = "The wrapped connector.")
+  private String connector = "";
+
+  @Parameters(
+      index = "1..*",
+      paramLabel = "ID",
+      description = "Records that a hold names or that are retrying, such as orders-0@42.")
+  private List<String> named = new ArrayList<>();
+
+  @Option(
+      names = "--cause",
+      paramLabel = "FINGERPRINT",
+      description =
+          "Each record that fails alone with this cause, until the sink next confirms a record of"
+              + " its topic. The first digits will do.")
+  private @Nullable String cause;
+
+  @Mixin private RequestOptions options = new RequestOptions();
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  @Override
+  public Integer call() {
+    check();
+    List<Address> ids = named.stream().map(SelectionOptions::parseId).distinct().toList();
+    try (Site site = Site.open(connection, connector)) {
+      Plan plan =
+          cause == null
+              ? SkipPlan.ofRecords(site.triage(), ids)
+              : SkipPlan.ofCause(site.triage(), cause.strip().toLowerCase(Locale.ROOT));
+      return new RequestRun(this, Request.Action.SKIP, options, 0, connection.json())
+          .carryOut(site, plan);
+    }
+  }
+
+  private void check() {
+    options.check();
+    if (named.isEmpty() == (cause == null)) {
+      throw new BadInputException(
+          "Say what to skip with either ids or --cause. 'sidetrack status' names the held record and its cause.");
+    }
+    if (cause != null && !SelectionOptions.isFingerprint(cause)) {
+      throw new BadInputException(
+          "--cause takes one fingerprint from 'sidetrack status', such as 3fa4c2d1, and not '%s'."
+              .formatted(cause));
+    }
+  }
+}

@@ -1,0 +1,243 @@
+package io.sidetrack.connect.triage;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Skip;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out what became of one operator's skip requests. It is not thread-safe.
+ *
+ * <p>The events alone cannot say. A task of release 0.1.0 passes over a skip in silence, and the
+ * skip of a cause ends with no event. So the partitions' checkpoints are read too. A task writes an
+ * answer before the checkpoint that follows it, so a caller takes the {@link #stages} first, then
+ * gives every new event to {@link #take}, and only then calls {@link #conclude}.
+ */
+final class SkipTracker {
+  static final String OLD_TASK =
+      "The task runs release 0.1.0, which does not know skip: upgrade the worker";
+
+  private static final String ENDED =
+      "The request ended before this was set aside, as it does once the sink confirms a record of"
+          + " the topic. If a record still fails, skip it by its id";
+
+  /** How far a source partition's owner has come with the requests, by its checkpoint. */
+  enum Stage {
+    UNREAD,
+    IN_FORCE,
+    FINISHED,
+    /** It has read past them, and never listed one as accepted. */
+    NOT_ACCEPTED
+  }
+
+  private final Ledger ledger;
+  private final Asker asker;
+  private final Outcomes outcomes;
+  private final Queue<TopicPartition> unwritten = new ArrayDeque<>();
+
+  /** The offset in {@code retry-1} of each source partition's last request. */
+  private final Map<TopicPartition, Long> lastRequests = new HashMap<>();
+
+  /** The number of each record's outcome. */
+  private final Map<Address, Integer> records = new HashMap<>();
+
+  /** The same for each topic that is held with the cause, though no record of it is known. */
+  private final Map<String, Integer> topics = new HashMap<>();
+
+  private final Map<String, String> refusalsByTopic = new HashMap<>();
+  private final Set<TopicPartition> answering = new HashSet<>();
+  private Map<TopicPartition, Stage> lastStages = Map.of();
+  private boolean byCause;
+
+  SkipTracker(Ledger ledger, Asker asker, Outcomes outcomes) {
+    this.ledger = ledger;
+    this.asker = asker;
+    this.outcomes = outcomes;
+  }
+
+  boolean isEmpty() {
+    return records.isEmpty() && topics.isEmpty();
+  }
+
+  void expect(Address id) {
+    records.put(id, outcomes.add(new Outcome(id, Outcome.Kind.PENDING, "")));
+  }
+
+  void expect(SkipTargets.Cause cause) {
+    byCause = true;
+    Set<String> unnamed = cause.topics();
+    for (Address id : cause.records()) {
+      expect(id);
+      unnamed.remove(id.topic());
+    }
+    for (String topic : unnamed) {
+      topics.put(topic, outcomes.add(new Outcome(null, Outcome.Kind.PENDING, "")));
+    }
+  }
+
+  /** Notes that a request about this source partition is the next to be sent. */
+  void sending(TopicPartition source) {
+    unwritten.add(source);
+  }
+
+  /** Notes where the oldest request that was being sent now lies. */
+  void written(Address request) {
+    if (!unwritten.isEmpty()) {
+      lastRequests.put(unwritten.remove(), request.offset());
+    }
+  }
+
+  /** Reads the journal. */
+  Map<TopicPartition, Stage> stages() {
+    if (lastRequests.isEmpty() || !unwritten.isEmpty()) {
+      return Map.of();
+    }
+    ledger.refresh();
+    Map<TopicPartition, JournalEntry.Progress> checkpoints = ledger.checkpoints();
+    Map<TopicPartition, Stage> stages = new HashMap<>();
+    lastRequests.forEach(
+        (source, offset) -> stages.put(source, stage(source, offset, checkpoints.get(source))));
+    return stages;
+  }
+
+  private Stage stage(
+      TopicPartition source, long offset, JournalEntry.@Nullable Progress progress) {
+    if (progress == null || progress.requestsFrom() <= offset) {
+      return Stage.UNREAD;
+    }
+    List<Skip> inForce = requireNonNullElse(progress.skips(), List.of());
+    if (inForce.stream().anyMatch(skip -> isMine(skip.asker()))) {
+      return Stage.IN_FORCE;
+    }
+    return ledger.hasAcceptedSkip(source, asker) ? Stage.FINISHED : Stage.NOT_ACCEPTED;
+  }
+
+  private boolean isMine(@Nullable Asker who) {
+    return who != null && who.id().equals(asker.id());
+  }
+
+  void take(Event event) {
+    Address id = event.id();
+    boolean mine = isMine(event.asker());
+    if (id == null) {
+      if (mine && event.type() == Event.Type.REFUSED) {
+        refusalsByTopic.put(event.topic(), requireNonNullElse(event.detail(), ""));
+      }
+    } else if (mine && event.type() == Event.Type.DEAD_LETTER) {
+      answering.add(id.topicPartition());
+      takeDeadLetter(id);
+    } else if (mine || closesWithNoAnswer(event)) {
+      Outcome.of(id, event).ifPresent(outcome -> answer(records.get(id), outcome));
+    }
+  }
+
+  /**
+   * A case whose bytes are gone expires. And the skip of a cause has its retrying cases tried at
+   * once, so the sink may take them. Neither event names the asker.
+   */
+  private boolean closesWithNoAnswer(Event event) {
+    return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
+  }
+
+  private void takeDeadLetter(Address id) {
+    Outcome skipped = new Outcome(id, Outcome.Kind.SKIPPED, "");
+    Integer number = records.containsKey(id) ? records.get(id) : topics.remove(id.topic());
+    if (number == null) {
+      number = outcomes.add(skipped);
+    } else {
+      outcomes.set(number, skipped);
+    }
+    records.put(id, number);
+  }
+
+  /** The first answer stands. */
+  private void answer(@Nullable Integer number, Outcome outcome) {
+    if (number != null && outcomes.get(number).kind() == Outcome.Kind.PENDING) {
+      outcomes.set(number, outcome);
+    }
+  }
+
+  /** Gives an outcome to each request that will get no answer. */
+  void conclude(Map<TopicPartition, Stage> stages) {
+    lastStages = stages;
+    Map<TopicPartition, String> reasons = new HashMap<>();
+    stages.forEach(
+        (source, stage) -> reasons.compute(source, (same, none) -> whyNoAnswer(source, stage)));
+    if (reasons.isEmpty()) {
+      return;
+    }
+    records.forEach((id, number) -> refuse(number, id, reasons.get(id.topicPartition())));
+    topics.forEach(
+        (topic, number) -> {
+          List<TopicPartition> sources =
+              stages.keySet().stream().filter(source -> source.topic().equals(topic)).toList();
+          if (reasons.keySet().containsAll(sources)) {
+            refuse(number, null, "Topic " + topic + ": " + reasons.get(sources.get(0)));
+          }
+        });
+  }
+
+  private void refuse(int number, @Nullable Address id, @Nullable String reason) {
+    if (reason != null) {
+      answer(number, new Outcome(id, Outcome.Kind.REFUSED, reason));
+    }
+  }
+
+  /** Null while an answer may yet come. */
+  private @Nullable String whyNoAnswer(TopicPartition source, Stage stage) {
+    if (stage == Stage.UNREAD || stage == Stage.IN_FORCE) {
+      return null;
+    }
+    if (stage == Stage.FINISHED || answering.contains(source)) {
+      return byCause ? ENDED : null;
+    }
+    return refusalsByTopic.getOrDefault(source.topic(), OLD_TASK + ", and skip again");
+  }
+
+  /** Whether the skip of a cause may still set records aside that were not known beforehand. */
+  boolean maySetMoreAside() {
+    return byCause
+        && (lastStages.containsValue(Stage.IN_FORCE) || lastStages.containsValue(Stage.UNREAD));
+  }
+
+  /** Whether every owner has accepted its requests, and so is no task of release 0.1.0. */
+  boolean isAccepted() {
+    return !lastStages.isEmpty() && !lastStages.containsValue(Stage.UNREAD);
+  }
+
+  /** Why an answer is still to come, as a clause. */
+  String whyPending() {
+    return isAccepted()
+        ? "the task has accepted the request, and has not yet set the record aside"
+        : "the task has not accepted the request. It may be busy in a call to the sink, or run"
+            + " release 0.1.0, which does not know skip and shows that only at its next commit";
+  }
+
+  /** Whether the journal shows each skipped record as dead, and no hold names it any more. */
+  boolean isJournalled() {
+    Set<Address> skipped = new HashSet<>();
+    records.forEach(
+        (id, number) -> {
+          if (outcomes.get(number).kind() == Outcome.Kind.SKIPPED) {
+            skipped.add(id);
+          }
+        });
+    return ledger.holds().values().stream().noneMatch(hold -> skipped.contains(hold.record()))
+        && skipped.stream()
+            .allMatch(
+                id -> ledger.find(id).stream().anyMatch(c -> c.state() == OpenCase.State.DEAD));
+  }
+}

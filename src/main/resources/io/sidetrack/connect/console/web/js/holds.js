@@ -1,0 +1,32 @@
+// A hold in words, and the way to skip the record that it names.
+import { actionButton, ask } from './ask.js';
+import { h } from './dom.js';
+import { facts, notice } from './parts.js';
+import { elapsed } from './text.js';
+import { caseUrl } from './urls.js';
+
+function skipOffer(name, { record, skip }) {
+  return h(
+    'div.skip-offer',
+    h('span', 'If only this record is at fault: ', h('code', skip)),
+    actionButton('skip', () => ask(name, 'skip', { ids: [record] }, record), 'Skip this record'),
+  );
+}
+
+export function holdNotice(name, hold, offerSkip = true) {
+  return notice(
+    'warn',
+    [`${name} has been holding ${hold.topics.join(', ')} for `, elapsed(hold.since)],
+    h('p.mono', hold.code && `${hold.code}: `, hold.error),
+    h('p', hold.advice),
+    (hold.record || hold.probes) &&
+      facts(
+        ['Record', hold.record && h('a.mono', { href: caseUrl(name, hold.record) }, hold.record)],
+        ['Cause', hold.fingerprint && h('span.mono', hold.fingerprint)],
+        ['Probes', hold.probes],
+      ),
+    offerSkip && hold.skip && skipOffer(name, hold),
+  );
+}
+
+export const holdNotices = (connector) => connector.holds.map((hold) => holdNotice(connector.name, hold));
