@@ -2,6 +2,7 @@ package io.sidetrack.connect.notify;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -29,7 +30,8 @@ final class Backlog {
 
   private record Line(Source source, int task, @Nullable String topic) {}
 
-  private record Turn(Kind kind, long since, Event.@Nullable Cause cause) {}
+  private record Turn(
+      Kind kind, long since, Event.@Nullable Cause cause, @Nullable Address record) {}
 
   private final Duration window;
   private final Duration interval;
@@ -135,7 +137,11 @@ final class Backlog {
   private boolean isNews(Sighting hold) {
     Event event = hold.event();
     Turn turn =
-        new Turn(hold.kind(), requireNonNullElse(event.since(), event.time()), event.cause());
+        new Turn(
+            hold.kind(),
+            requireNonNullElse(event.since(), event.time()),
+            event.cause(),
+            event.id());
     return !turn.equals(lastTurns.put(new Line(sourceOf(hold), event.task(), event.topic()), turn));
   }
 

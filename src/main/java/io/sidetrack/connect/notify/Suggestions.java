@@ -2,11 +2,13 @@ package io.sidetrack.connect.notify;
 
 import static java.util.stream.Collectors.joining;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.notify.Notice.Item;
 import io.sidetrack.connect.text.Quoting;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The command lines that a message suggests, quoted so that they can be pasted into a shell.
@@ -19,27 +21,36 @@ record Suggestions(String bootstrapServers, String commandConfig) {
     Event.Cause cause = item.latest().cause();
     if (item.kind() == Kind.DEAD_LETTER && !item.mixed() && cause != null) {
       return List.of(
-          line("list", connector, "--cause", cause.fingerprint()),
-          line("replay", connector, "--cause", cause.fingerprint()));
+          line("list", List.of(connector), "--cause", cause.fingerprint()),
+          line("replay", List.of(connector), "--cause", cause.fingerprint()));
     }
     return List.of(status(connector));
   }
 
   String status(String connector) {
-    return line("status", connector);
+    return line("status", List.of(connector));
   }
 
-  private String line(String command, String connector, String... options) {
+  /** The command that sets aside the record that a hold names; null if the event offers none. */
+  @Nullable String skip(Event event) {
+    Address id = event.id();
+    return id == null || event.skip() == null
+        ? null
+        : line("skip", List.of(event.connector(), id.toString()));
+  }
+
+  private String line(String command, List<String> operands, String... options) {
     List<String> words = new ArrayList<>(List.of("sidetrack", command));
     words.addAll(List.of(options));
     words.addAll(List.of("--bootstrap-server", bootstrapServers));
     if (!commandConfig.isEmpty()) {
       words.addAll(List.of("--command-config", commandConfig));
     }
-    if (connector.startsWith("-")) {
-      words.addAll(List.of("--", connector));
+    if (operands.stream().anyMatch(operand -> operand.startsWith("-"))) {
+      words.add("--");
+      words.addAll(operands);
     } else {
-      words.add(2, connector);
+      words.addAll(2, operands);
     }
     return words.stream().map(Quoting::oneLine).map(Quoting::shellWord).collect(joining(" "));
   }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.notify.Notice.Item;
 import java.time.Instant;
+import java.util.Objects;
 
 /** The body of a webhook's request. */
 enum WebhookFormat {
@@ -39,8 +40,21 @@ enum WebhookFormat {
             .put("connector", notice.connector())
             .put("title", wording.title(notice));
     ArrayNode items = body.putArray("items");
-    notice.items().forEach(item -> describe(item, wording.commands(), items.addObject()));
+    for (Item item : notice.items()) {
+      ObjectNode node = items.addObject();
+      describe(item, wording.commands(), node);
+      if (notice.urgent() && item.kind() == Kind.HOLD_BEGAN) {
+        describeHold(item.latest(), wording.commands(), node);
+      }
+    }
     return body;
+  }
+
+  /** The skip is kept out of {@code commands}, since it is right only if the record is at fault. */
+  private static void describeHold(Event event, Suggestions commands, ObjectNode node) {
+    node.put("record", Objects.toString(event.id(), null))
+        .put("probes", event.probes())
+        .put("skip", commands.skip(event));
   }
 
   private static void describe(Item item, Suggestions commands, ObjectNode node) {

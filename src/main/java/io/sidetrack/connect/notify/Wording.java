@@ -64,10 +64,20 @@ record Wording(Suggestions commands) {
     if (event.since() != null && (item.kind() == Kind.HOLD_ENDED || item.kind().isTotal())) {
       addIfKnown(lines, "Since", time(event.since()));
     }
-    addIfKnown(lines, "Ids", item.samples().stream().map(Address::toString).collect(joining(", ")));
+    addIfKnown(
+        lines,
+        urgent ? "Record" : "Ids",
+        item.samples().stream().map(Address::toString).collect(joining(", ")));
+    addIfKnown(lines, "Probes", urgent ? event.probes() : null);
     addIfKnown(lines, "Note", item.mixed() ? null : event.detail());
     lines.add(item.kind() == Kind.DEAD_LETTER ? "Look, then replay once it is mended:" : "Look:");
     commands.about(item).forEach(command -> lines.add("  " + command));
+    // A hold that is only counted in a digest is old, and its record may have been dealt with.
+    String skip = urgent ? commands.skip(event) : null;
+    if (skip != null) {
+      lines.add("If only this record is at fault, make it a dead letter:");
+      lines.add("  " + skip);
+    }
     return String.join("\n", lines);
   }
 
@@ -79,7 +89,11 @@ record Wording(Suggestions commands) {
     }
     String what = event.topic() == null ? "" : " " + event.topic();
     if (item.kind() == Kind.HOLD_BEGAN) {
-      return "task " + event.task() + " is holding" + what;
+      return "task "
+          + event.task()
+          + " is holding"
+          + what
+          + (event.id() == null ? "" : " at " + event.id());
     }
     String after = event.since() == null ? "" : ", after " + length(event.time() - event.since());
     return "task " + event.task() + " is no longer holding" + what + after;

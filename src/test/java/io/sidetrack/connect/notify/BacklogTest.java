@@ -57,6 +57,16 @@ class BacklogTest {
   }
 
   @Test
+  void aHoldThatMovesToAnotherRecordIsNews() {
+    add(Samples.heldAt(5), Samples.heldAt(5), Samples.heldAt(6));
+    sender.makeRound();
+
+    assertThat(accepted)
+        .map(notice -> notice.items().get(0).latest().id().offset())
+        .containsExactly(5L, 6L);
+  }
+
+  @Test
   void backsOffUpToAMinute() {
     refusal = Duration.ZERO;
     add(holdBegan(1));

@@ -2,6 +2,8 @@ package io.sidetrack.connect.notify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
@@ -9,10 +11,12 @@ import io.sidetrack.connect.rig.Examples;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Kafka;
 import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Shared;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -55,6 +59,46 @@ class NotifyIT {
         .contains("1,000 dead letters from " + orders, orders + "-0@4", "sidetrack replay ")
         .doesNotContain("alice");
     assertThat(notifier.log()).doesNotContain("s3cret");
+  }
+
+  @Test
+  void aHoldIsAnnouncedWithASkipCommandThatWorks(Sandbox box) throws Exception {
+    FailingOrders orders = FailingOrders.deploy(box, 1);
+    orders.holdAt(6);
+    orders.awaitHoldEvent(5);
+    Hook program = box.own(new Hook()).start();
+    MailServer mail = box.own(new MailServer("starttls"));
+    mail.start();
+    String servers = box.broker().bootstrapServers();
+    Map<String, String> changes = mail.settings();
+    changes.put("topics", orders.sink().name() + "-events");
+    changes.put("cli.bootstrap.servers", servers);
+    changes.put("routes.on-call.webhook.url", program.url());
+    changes.put("routes.on-call.webhook.format", "json");
+    changes.put("routes.checkout.topics.regex", orders.topic());
+    changes.put("routes.checkout.events", "hold-began");
+
+    box.deploy("notify", Examples.connector("notify.json", changes))
+        .awaitNoLag(changes.get("topics"));
+
+    JsonNode hold =
+        program.accepted().stream()
+            .map(body -> body.at("/items/0"))
+            .filter(item -> item.path("record").asText().equals(orders.id(5)))
+            .findFirst()
+            .orElseThrow();
+    String skip = hold.path("skip").asText();
+    assertThat(hold.path("probes").textValue()).isNotBlank();
+    assertThat(skip).endsWith(orders.id(5) + " --bootstrap-server " + servers);
+    assertThat(program.accepted().toString()).doesNotContain(FailingOrders.COUPON);
+    assertThat(MailServer.text(mail.received().get(mail.received().size() - 1)))
+        .contains("Record: " + orders.id(5), "Probes: ", skip)
+        .doesNotContain(FailingOrders.COUPON);
+
+    List<String> pasted =
+        List.of("sh", "-c", "\"$0\"/" + skip + " --yes", Folders.PROJECT + "/bin");
+    assertThat(Programs.run(pasted).orThrow()).startsWith("1 skipped.");
+    orders.awaitRows(10);
   }
 
   @Test

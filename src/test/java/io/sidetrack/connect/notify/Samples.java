@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.text.SkipCommand;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,18 @@ final class Samples {
 
   static Event holdBegan(long since) {
     return event(Event.Type.HOLD_BEGAN, since).cause(OUTAGE).since(since).build();
+  }
+
+  /** The start of a hold that names a record. */
+  static Event heldAt(long offset) {
+    Address id = new Address("orders", 0, offset);
+    return event(Event.Type.HOLD_BEGAN, NOON)
+        .about(id)
+        .cause(failure("42703", "a column is missing"))
+        .since(NOON)
+        .probes("No later record has another key.")
+        .skip(SkipCommand.of("shop", id.toString()))
+        .build();
   }
 
   static Event holdEnded(long since) {

@@ -7,6 +7,7 @@ import static io.sidetrack.connect.notify.Samples.digest;
 import static io.sidetrack.connect.notify.Samples.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Programs;
 import java.util.List;
@@ -44,6 +45,40 @@ class WordingTest {
     assertThat(wording.text(urgent(Samples.holdEnded(NOON))))
         .startsWith("shop: task 0 is no longer holding, after 1m35s\n")
         .contains("Cause: the database is unreachable", "sidetrack status shop");
+  }
+
+  @Test
+  void aHoldNamesItsRecordAndOffersASkipOnlyWhileItIsNews() {
+    assertThat(wording.text(urgent(Samples.heldAt(5))))
+        .isEqualTo(
+            """
+            shop: task 0 is holding orders at orders-0@5
+
+            Cause: a column is missing
+            Code: 42703
+            Stage: TASK_PUT
+            When: 2026-03-02T12:00:00Z
+            Record: orders-0@5
+            Probes: No later record has another key.
+            Look:
+              sidetrack status shop --bootstrap-server kafka:9092
+            If only this record is at fault, make it a dead letter:
+              sidetrack skip shop orders-0@5 --bootstrap-server kafka:9092
+            """);
+    assertThat(wording.text(digest(List.of(Samples.heldAt(5))))).doesNotContain("skip");
+    assertThat(wording.text(urgent(Samples.holdBegan(NOON)))).doesNotContain("skip");
+  }
+
+  @Test
+  void aSkipTakesADashedNameAndTheConnectionOptions() {
+    Event event =
+        Event.of(Event.Type.HOLD_BEGAN, NOON, "-my shop", 0)
+            .about(new Address("orders", 0, 5))
+            .skip("text that is never shown")
+            .build();
+    assertThat(new Suggestions("a:1", "client.properties").skip(event))
+        .isEqualTo(
+            "sidetrack skip --bootstrap-server a:1 --command-config client.properties -- '-my shop' orders-0@5");
   }
 
   @Test
