@@ -27,9 +27,9 @@ record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition par
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,
     /** Those cases of one topic that meet an outage. Source records go on. */
- RETRIES,
- /** All source records, while there are too many open cases. */
- LIMIT
+    RETRIES,
+    /** All source records, while there are too many open cases. */
+    LIMIT
   }
 
   static HoldScope topic(String topic) {

@@ -26,10 +26,18 @@ final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private final Deque<PendingRecord<R>> fetched = new ArrayDeque<>();
   private int firstPartition;
 
+  /**
+   * How many cases to take at once. A fetch that stops early returns the lowest offsets, so taking
+   * more than it can return would let failing cases with low offsets starve those that were due
+   * first.
+   */
+  private int fetchLimit;
+
   RetryRecordSupplier(DeliveryContext context, Collection<PartitionState<R>> partitions) {
     this.context = context;
     this.partitions = partitions;
     this.call = new RetryingAsyncCall(context);
+    this.fetchLimit = context.config.windowRecords();
   }
 
   /** Whether records are in hand, though they may not be able to go yet. */
@@ -66,13 +74,18 @@ final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private int fetch(List<PartitionState<R>> due) {
     Map<Case, PartitionState<R>> taken = new LinkedHashMap<>();
     for (PartitionState<R> partition : due) {
-      int room = context.config.windowRecords() - taken.size();
+      int room = fetchLimit - taken.size();
       partition.cases.retryQueue.takeDue(context.now(), room).forEach(c -> taken.put(c, partition));
     }
     Map<Address, Optional<Letter>> letters = Map.of();
     try {
       List<Address> addresses = taken.keySet().stream().map(Case::at).toList();
       letters = context.store.fetch(addresses, context.config.windowBytes());
+      if (letters.size() == addresses.size()) {
+        fetchLimit = (int) Math.min(2L * fetchLimit, context.config.windowRecords());
+      } else if (!letters.isEmpty()) {
+        fetchLimit = letters.size();
+      }
       context.wakeAt(0);
       return letters.size();
     } finally {

@@ -140,7 +140,7 @@ final class Aftermath {
               open.state() == OpenCase.State.RETRYING
                   && open.probed() != null
                   && world.now() - open.since() > Duration.ofHours(30).toMillis();
-          if (held || inDoubt) {
+          if ((held || inDoubt) && open.note() == null) {
             world.operator.send(world.operator.request(Request.Action.SKIP, slot, false, false));
           }
         });
