@@ -1,8 +1,6 @@
 package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.expression.Expression;
-import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.expression.Scope;
 import io.sidetrack.connect.letter.Wire;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -36,15 +34,8 @@ public interface InPlaceCondition {
         }
       };
 
-  /** The user's condition. It does not match a record for which it has no answer. */
   static InPlaceCondition of(Expression condition) {
-    return converted -> {
-      try {
-        return condition.test(Scope.of(converted));
-      } catch (ExpressionException noAnswer) {
-        return false;
-      }
-    };
+    return new UserInPlaceCondition(condition);
   }
 
   /** Whether a record with these bytes needs converting to tell. */

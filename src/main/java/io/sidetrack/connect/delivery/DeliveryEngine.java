@@ -45,6 +45,11 @@ public final class DeliveryEngine<R> {
 
   private static final long STOP_WAIT_MS = 500;
 
+  /**
+   * A partition that comes back later than this has had another owner, who may have ended its hold.
+   */
+  private static final long REBALANCE_MS = 60_000;
+
   private final DeliveryContext context;
   private final Map<TopicPartition, PartitionState<R>> partitions = new LinkedHashMap<>();
   private final Map<String, TopicState<R>> topics = new LinkedHashMap<>();
@@ -68,6 +73,7 @@ public final class DeliveryEngine<R> {
   private final ExpiredCaseSweeper expiry;
   private final StatusPublisher status;
   private final LateWriteReporter lateWrites;
+  private long closedAt;
   private long nextCommit;
 
   public DeliveryEngine(
@@ -94,10 +100,12 @@ public final class DeliveryEngine<R> {
 
   /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
   public void open(Collection<TopicPartition> sources) {
+    if (context.now() - closedAt > REBALANCE_MS) {
+      holdsAtClose.clear();
+    }
     for (TopicPartition source : sources) {
       open(source, new PendingWrites(context)).shownHold.inherit(holdsAtClose.get(source));
     }
-    // A partition that comes back later has had another owner, whose word is in the journal.
     holdsAtClose.clear();
     context.wakeAt(0);
   }
@@ -126,6 +134,7 @@ public final class DeliveryEngine<R> {
     stalls.notice();
     closing.forEach(inFlight::abandon);
     lateWrites.check(closing);
+    closedAt = context.now();
     holdsAtClose.clear();
     closing.forEach(
         partition ->

@@ -128,11 +128,13 @@ final class HoldRegistry {
       open.put(scope, hold);
       log.debug("Began to hold {} at {}", scope, cause.record());
     }
-    boolean news =
-        !hold.cause.failure().code().equals(cause.failure().code())
-            || (hold.cause.record() == null && cause.record() != null);
+    boolean named = hold.cause.record() == null && cause.record() != null;
+    boolean news = named || !hold.cause.failure().code().equals(cause.failure().code());
     hold.cause = cause;
-    if (!hold.published) {
+    // A slow sink can keep a hold from naming its record until after its event. Unless the whole
+    // sink
+    // is down, that record may be all that is wrong, so it is worth another event.
+    if (!hold.published || (named && scope.kind() == HoldScope.Kind.TOPIC)) {
       publishIfDue(scope, hold);
     } else if (news || now - hold.loggedAt >= REMINDER_MS) {
       logHold(scope, hold);

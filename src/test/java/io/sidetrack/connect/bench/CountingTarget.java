@@ -9,7 +9,6 @@ import java.util.Map;
 /** A sink that only counts. */
 final class CountingTarget implements Target {
   private static final int CHECK_VIOLATION = 23514;
-  private static final int CANNOT_CONNECT = 8001;
 
   private final Tally tally = new Tally(Folders.scratch("tally").resolve("sink"));
 
@@ -46,8 +45,8 @@ final class CountingTarget implements Target {
     tally.set(Tally.Slot.REFUSAL, refuse ? CHECK_VIOLATION : 0);
   }
 
-  /** Starts or ends an outage that is there before the first record. */
-  void setDown(boolean down) {
-    tally.set(Tally.Slot.REFUSAL, down ? CANNOT_CONNECT : 0);
+  /** Fails every batch with this SQLState, or with 0 ends that. */
+  void failWith(int sqlState) {
+    tally.set(Tally.Slot.OUTAGE, sqlState);
   }
 }

@@ -2,41 +2,60 @@ package io.sidetrack.connect.bench;
 
 import io.sidetrack.connect.letter.Event;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 
-/** The heap while the sink is down and a million records wait in Kafka. */
+/** The heap while the sink refuses everything and a million records wait in Kafka. */
 final class HoldSuite implements Suite {
   private static final int RECORDS = 1_000_000;
   private static final Duration STEP = Duration.ofSeconds(10);
+  private static final int CANNOT_CONNECT = 8001;
+  private static final int MISSING_COLUMN = 42703;
 
   @Override
   public void run(Lab lab) {
-    CountingTarget target = new CountingTarget();
-    try (Backlog backlog = Backlog.orders(lab, lab.size(RECORDS), 0);
-        Run run = Run.wrapped(lab, target, backlog)) {
+    try (Backlog backlog = Backlog.orders(lab, lab.size(RECORDS), 0)) {
+      List<Double> unprobed = heaps(lab, backlog, CANNOT_CONNECT);
+      List<Double> probed = heaps(lab, backlog, MISSING_COLUMN);
       Table table =
           new Table(
-              "A hold, with %,d records waiting in Kafka".formatted(backlog.records()),
+              "A hold, with %,d records waiting in Kafka: the task's heap in MB"
+                  .formatted(backlog.records()),
               "seconds into the hold",
-              "heap of the task, MB");
+              "a refused connection, with no probes",
+              "a missing column, with probes");
+      for (int step = 0; step < probed.size(); step++) {
+        table.row(
+            step == probed.size() - 1 ? "all delivered" : step * STEP.toSeconds(),
+            "%.1f".formatted(unprobed.get(step)),
+            "%.1f".formatted(probed.get(step)));
+      }
+      lab.print(table);
+    }
+  }
+
+  /** The heap after each step of the hold, and last after every record is delivered. */
+  private static List<Double> heaps(Lab lab, Backlog backlog, int sqlState) {
+    CountingTarget target = new CountingTarget();
+    List<Double> heaps = new ArrayList<>();
+    try (Run run = Run.wrapped(lab, target, backlog)) {
       double heapBefore = lab.liveHeap();
-      target.setDown(true);
+      target.failWith(sqlState);
       // A short back-off packs the attempts of a far longer outage into this one.
       run.set("sidetrack.hold.backoff", "10ms")
           .set("sidetrack.hold.backoff.max", "20ms")
           .deploy()
           .awaitEvent(Event.Type.HOLD_BEGAN);
-      long start = System.nanoTime();
       for (int step = 0; step <= lab.rounds(4); step++) {
         lab.pass(step == 0 ? Duration.ZERO : STEP);
-        table.row(
-            Duration.ofNanos(System.nanoTime() - start).toSeconds(),
-            "%.1f".formatted(lab.liveHeap() - heapBefore));
+        heaps.add(lab.liveHeap() - heapBefore);
       }
       run.check(0, Set.of());
-      target.setDown(false);
+      target.failWith(0);
       run.time();
-      lab.print(table.row("all delivered", "%.1f".formatted(lab.liveHeap() - heapBefore)));
+      heaps.add(lab.liveHeap() - heapBefore);
     }
+    return heaps;
   }
 }

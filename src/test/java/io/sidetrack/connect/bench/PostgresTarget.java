@@ -1,5 +1,6 @@
 package io.sidetrack.connect.bench;
 
+import io.sidetrack.connect.cases.Refusals;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.Order;
@@ -28,7 +29,7 @@ final class PostgresTarget implements Target {
         Unchecked.get(() -> DriverManager.getConnection(db.url(), db.name(), db.password()));
   }
 
-  static Target debezium(Lab lab) {
+  static PostgresTarget debezium(Lab lab) {
     Database database = lab.database();
     return new PostgresTarget(
         "Debezium JDBC on PostgreSQL", database, topic -> Configs.debezium(database, topic));
@@ -81,6 +82,11 @@ final class PostgresTarget implements Target {
         "ALTER TABLE "
             + table
             + (refuse ? " ADD CONSTRAINT later CHECK (id <> 1)" : " DROP CONSTRAINT later"));
+  }
+
+  /** Adds a trigger that refuses this customer's orders with the SQLState. */
+  void refuseCustomer(String customer, String sqlState) {
+    new Refusals(database, table, "customer").refuse(customer, sqlState);
   }
 
   private long number(String aggregate) {

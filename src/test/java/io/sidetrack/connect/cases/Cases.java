@@ -14,6 +14,7 @@ import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Kafka;
 import io.sidetrack.connect.store.Layout;
 import java.util.List;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -34,16 +35,34 @@ final class Cases {
   /** The open cases, by origin. */
   SortedMap<String, OpenCase> open() {
     SortedMap<String, OpenCase> open = new TreeMap<>();
-    Stamps stamps = new Stamps();
-    if (kafka.count(layout.journal()) > 0) {
-      for (ConsumerRecord<byte[], byte[]> record : kafka.read(layout.journal())) {
-        JournalEntry entry = Journal.read(Wire.of(record), source -> true);
-        if (entry != null && stamps.admit(entry) && entry instanceof JournalEntry.Case c) {
-          open.compute(new Address(c.source(), c.slot()).toString(), (id, before) -> c.open());
-        }
+    for (JournalEntry entry : entries()) {
+      if (entry instanceof JournalEntry.Case c) {
+        open.compute(new Address(c.source(), c.slot()).toString(), (id, before) -> c.open());
       }
     }
     return open;
+  }
+
+  /** What the newest hold in the journal says was probed, or an empty text. */
+  String probes() {
+    String probes = "";
+    for (JournalEntry entry : entries()) {
+      if (entry instanceof JournalEntry.Holding holding && holding.hold() != null) {
+        probes = Objects.toString(holding.hold().probes(), "");
+      }
+    }
+    return probes;
+  }
+
+  private List<JournalEntry> entries() {
+    if (kafka.count(layout.journal()) == 0) {
+      return List.of();
+    }
+    return kafka.read(layout.journal()).stream()
+        .map(record -> Journal.read(Wire.of(record), source -> true))
+        .filter(Objects::nonNull)
+        .filter(new Stamps()::admit)
+        .toList();
   }
 
   /** Waits until exactly these cases are open, in order of origin, and returns them. */

@@ -3,7 +3,7 @@ package io.sidetrack.connect.cases;
 import io.sidetrack.connect.rig.Database;
 
 /** Makes a PostgreSQL table refuse chosen rows, for as long as a test likes. */
-final class Refusals {
+public final class Refusals {
   /** A missing parent row: it is retried. */
   static final String PASSING = "23503";
 
@@ -17,7 +17,7 @@ final class Refusals {
   private final String patterns;
 
   /** Rows are chosen by the text in {@code column}. */
-  Refusals(Database database, String table, String column) {
+  public Refusals(Database database, String table, String column) {
     this.database = database;
     this.patterns = table + "_refusals";
     database.execute(
@@ -34,7 +34,7 @@ final class Refusals {
   }
 
   /** Takes a pattern for SQL's LIKE. */
-  void refuse(String pattern, String sqlState) {
+  public void refuse(String pattern, String sqlState) {
     database.execute(
         "INSERT INTO %s VALUES ('%s', '%s') ON CONFLICT (pattern) DO UPDATE SET state = excluded.state"
             .formatted(patterns, pattern, sqlState));

@@ -40,7 +40,23 @@ class UnknownErrorsIT {
         .map(letter -> Kafka.text(letter.value()))
         .containsExactlyInAnyOrder(values("bad", 20));
     sink.awaitNoLag(topic);
-    assertThat(witness.landed()).containsExactly(values("good", 30));
+    assertThat(witness.landed()).containsExactlyInAnyOrder(values("good", 30));
+  }
+
+  @Test
+  void theRecordsBehindFiveThousandDoNotWaitForThem() {
+    witness.refusals.refuse("bad%", Refusals.UNKNOWN);
+    sink.pause();
+    witness.send(topic, values("bad", 5_000));
+    witness.send(topic, values("good", 10));
+    sink.resume();
+
+    witness.awaitLanded(sink, values("good", 10));
+    sink.awaitNoLag(topic);
+    assertThat(new Cases(sink).retries(1))
+        .as("the parked letters")
+        .filteredOn(letter -> Kafka.header(letter, "__sidetrack.attempts").equals("0"))
+        .hasSize(5_000 - 10);
   }
 
   @Test
@@ -51,7 +67,7 @@ class UnknownErrorsIT {
 
     witness.send(topic, values("good", 12));
     sink.await()
-        .alias("every record has outlived the chain")
+        .alias("the records before the hold have outlived the chain")
         .until(
             () ->
                 new Cases(sink)
@@ -59,7 +75,7 @@ class UnknownErrorsIT {
                             .filter(
                                 letter -> Kafka.header(letter, "__sidetrack.attempts").equals("4"))
                             .count()
-                    == 12);
+                    == 9);
     assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo(Refusals.UNKNOWN);
     witness.refusals.lift();
 

@@ -98,10 +98,6 @@ public record FailingOrders(Sandbox box, String topic, Connector sink) {
   }
 
   private static String json(int number, boolean stray) {
-    String json = Order.good(number).json();
-    return !stray
-        ? json
-        : json.replace("\"fields\":[", "\"fields\":[{\"field\":\"coupon\",\"type\":\"string\"},")
-            .replace("\"payload\":{", "\"payload\":{\"coupon\":\"" + COUPON + "\",");
+    return stray ? Order.good(number).jsonWithCoupon(COUPON) : Order.good(number).json();
   }
 }

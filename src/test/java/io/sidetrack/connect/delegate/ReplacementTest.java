@@ -97,6 +97,32 @@ class ReplacementTest extends WithSink {
   }
 
   @Test
+  void aLongHoldStopsReplacingTheTaskAfterEachFailedProbe() {
+    failBadRecordsWith("42703");
+    for (int i = 0; i < 100; i++) {
+      assertThat(settle(sink().probe(ready(raw("bad"))))).isInstanceOf(BatchResult.Failed.class);
+    }
+    assertThat(sink().restarts()).isEqualTo(16);
+
+    deliver("bad");
+    assertThat(sink().restarts()).as("after the suspect's own try").isEqualTo(17);
+  }
+
+  @Test
+  void aTaskThatOnlySeemsWellHidesNoProbeThatCouldLand() {
+    script.onPut =
+        (task, records) -> {
+          task.broken = hasBad(records) ? refusal("42703") : task.broken;
+          if (task.broken != null && !records.isEmpty()) {
+            throw task.broken;
+          }
+        };
+
+    settle(sink().probe(ready(raw("bad"))));
+    assertThat(settle(sink().probe(ready(raw("a"))))).isEqualTo(BatchResult.CONFIRMED);
+  }
+
+  @Test
   void aWindowThatWasNeverConfirmedIsNotLeftInTheSink() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();

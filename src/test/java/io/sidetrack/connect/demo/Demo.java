@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.utils.Utils;
@@ -67,14 +68,17 @@ public final class Demo {
   }
 
   void show() {
-    heading("Send %,d orders, half Avro and half JSON. Ten of them are bad.", ORDERS);
+    heading("Send %,d orders, half Avro and half JSON. Eleven of them are bad.", ORDERS);
+    say("One has a stray field. That looks like an outage, until the sink takes a later order.");
     shop.send(1, ORDERS / 2);
     sink.awaitNoLag(Shop.TOPIC);
+    sink.await().until(() -> strayOrder().isPresent());
     tally("Halfway");
     outage();
     heading("See what was set aside, and why.");
     sidetrack("status", Shop.SINK);
     correct();
+    addColumn();
     discard();
   }
 
@@ -99,14 +103,29 @@ public final class Demo {
     heading("Correct the negative amounts with the reprocessor connector.");
     say("reprocess.where  = %s", NEGATIVE);
     say("reprocess.repair = %s", REPAIR);
-    long garbage = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
+    long others = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
     Connector reprocessor =
         shop.deployReprocessor(Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
-    cli.awaitCases(sink, (int) garbage, 0);
+    cli.awaitCases(sink, (int) others, 0);
     reprocessor.delete();
     say(
         "%d replayed through %s-retry-1: %,d rows in PostgreSQL.",
         sink.events(Event.Type.CLOSED).size(), Shop.SINK, shop.database.count(Shop.TOPIC));
+  }
+
+  private void addColumn() {
+    heading("Add the column that the stray field needs, and replay that order.");
+    shop.database.execute("ALTER TABLE " + Shop.TOPIC + " ADD coupon text");
+    sidetrack("replay", Shop.SINK, strayOrder().orElseThrow(), "--yes");
+    say("%,d rows in PostgreSQL.", shop.database.count(Shop.TOPIC));
+  }
+
+  /** The id of the order with the stray field, once it is in the DLQ. */
+  private Optional<String> strayOrder() {
+    return sink.deadLetters().stream()
+        .filter(letter -> "missing-table".equals(DeadLetters.code(letter)))
+        .map(DeadLetters::origin)
+        .findFirst();
   }
 
   private void discard() {

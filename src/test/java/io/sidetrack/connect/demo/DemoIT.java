@@ -21,12 +21,15 @@ class DemoIT {
 
     assertThat(screen.toString(UTF_8))
         .containsSubsequence(
-            "4,995 rows in PostgreSQL, 5 dead letters",
-            "5,000 orders wait in Kafka, the DLQ still has 5, and the task is RUNNING",
+            "4,994 rows in PostgreSQL, 6 dead letters",
+            "5,000 orders wait in Kafka, the DLQ still has 6, and the task is RUNNING",
             "shop is holding",
-            "9,990 rows in PostgreSQL, 10 dead letters, and the task is RUNNING",
-            "10 open cases",
-            "7 replayed through shop-retry-1: 9,997 rows",
+            "9,989 rows in PostgreSQL, 11 dead letters, and the task is RUNNING",
+            "11 open cases",
+            "7 replayed through shop-retry-1: 9,996 rows",
+            "stray field needs",
+            "1 delivered",
+            "9,997 rows",
             "No open cases",
             "6 new dead letters",
             "Console   http://127.0.0.1:");

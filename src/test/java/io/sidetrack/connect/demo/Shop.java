@@ -33,12 +33,19 @@ final class Shop {
       {"type":"record","name":"Order","fields":[{"name":"id","type":"long"},\
       {"name":"customer","type":"string"},{"name":"amount","type":"long"}]}""";
 
+  /** The id of the one order whose producer has added a field that the table lacks. */
+  private static final long STRAY_ORDER = 2_500;
+
+  private static final String STRAY_SCHEMA =
+      SCHEMA.replace("]}", ",{\"name\":\"coupon\",\"type\":\"string\"}]}");
+
   final Broker broker;
   final Postgres postgres;
   final Database database;
   final RegistryDouble registry;
   final Worker worker;
   private final int schemaId;
+  private final int straySchemaId;
 
   /** Starts everything. The sandbox ends it. */
   Shop(Sandbox box) {
@@ -50,6 +57,7 @@ final class Shop {
     Order.createTable(database, TOPIC);
     broker.kafka().createTopic(TOPIC, 3, Map.of());
     schemaId = registry.register(TOPIC + "-value", SCHEMA);
+    straySchemaId = registry.register("coupon-orders-value", STRAY_SCHEMA);
   }
 
   Connector deploySink() {
@@ -58,6 +66,8 @@ final class Shop {
     plain.put("value.converter.formats", "avro,json");
     plain.put("value.converter.schema.registry.url", registry.url());
     plain.put("value.converter.json.schema.subject", TOPIC + "-value");
+    // With the default delays, a record would take eleven minutes to reach the DLQ.
+    plain.put("sidetrack.retry.delays", "1s");
     return worker.deploy(SINK, Configs.wrap(plain, broker)).awaitRunning();
   }
 
@@ -83,6 +93,13 @@ final class Shop {
     return new ProducerRecord<>(TOPIC, Kafka.bytes(Long.toString(order.id())), value);
   }
 
+  private ProducerRecord<byte[], byte[]> withCoupon(Order order) {
+    byte[] value =
+        AvroBytes.record(
+            straySchemaId, STRAY_SCHEMA, order.id(), order.customer(), order.amount(), "SPRING");
+    return new ProducerRecord<>(TOPIC, Kafka.bytes(Long.toString(order.id())), value);
+  }
+
   private ProducerRecord<byte[], byte[]> garbage(long id) {
     return Kafka.record(TOPIC, Long.toString(id), "<html>502 Bad Gateway</html>");
   }
@@ -92,7 +109,9 @@ final class Shop {
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
     for (long id = first; id <= last; id++) {
       long thousand = id / 1000;
-      if (id % 1000 != 300 + thousand) {
+      if (id == STRAY_ORDER) {
+        records.add(withCoupon(Order.good(id)));
+      } else if (id % 1000 != 300 + thousand) {
         records.add(record(Order.good(id)));
       } else {
         records.add(

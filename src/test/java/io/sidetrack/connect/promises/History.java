@@ -107,6 +107,13 @@ public final class History {
     setAside(origin);
   }
 
+  /**
+   * The record's case has closed with its letter left in the DLQ, so it is not among the delivered.
+   */
+  public void archived(Address origin) {
+    confirmed.remove(origin);
+  }
+
   /** The journal has a case for the record. */
   public void setAside(Address origin) {
     safe.putIfAbsent(origin, safe.size());

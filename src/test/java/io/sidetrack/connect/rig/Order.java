@@ -6,6 +6,7 @@ import com.mongodb.client.model.CreateCollectionOptions;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.ValidationOptions;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -79,6 +80,21 @@ public record Order(long id, String customer, long amount) {
   /** The order in JsonConverter's envelope. */
   public String json() {
     return ENVELOPE + plainJson() + "}";
+  }
+
+  /** The same with a field {@code coupon}, which {@link #createTable} has no column for. */
+  public String jsonWithCoupon(String coupon) {
+    return json()
+        .replace("\"fields\":[", "\"fields\":[{\"field\":\"coupon\",\"type\":\"string\"},")
+        .replace("\"payload\":{", "\"payload\":{\"coupon\":\"" + coupon + "\",");
+  }
+
+  /** Orders {@code first} to {@code last}, each as {@code json} writes it. */
+  public static List<ProducerRecord<byte[], byte[]>> range(
+      String topic, long first, long last, LongFunction<String> json) {
+    return LongStream.rangeClosed(first, last)
+        .mapToObj(id -> Kafka.record(topic, Long.toString(id), json.apply(id)))
+        .toList();
   }
 
   /** The order with no envelope. Its note pads {@link #json} to {@link #BYTES}. */

@@ -95,6 +95,9 @@ final class FakeKafka {
   }
 
   void announce(Event event) {
+    if (event.outcome() == Event.Outcome.ARCHIVED) {
+      world.history.archived(event.id());
+    }
 
     events.add(world.settings.encoded ? Event.read(event.write().value()) : event);
   }

@@ -103,7 +103,9 @@ final class Liveness {
   /** A record that landed as a probe is not committed, and holds up nothing. */
   private boolean hasLandedAhead(RawRecord record) {
     return !world.history.stale.contains(record.origin())
-        && world.tasks.stream().anyMatch(task -> task.confirmed.contains(record.origin()));
+        && world.tasks.stream()
+            .filter(task -> task.has(record.origin().topicPartition()))
+            .anyMatch(task -> task.confirmed.contains(record.origin()));
   }
 
   /** Whether a refused source record may keep this one back, since no probe can reach it. */

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Hold;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -18,16 +17,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds, and the schedules behind the rules for unknown errors. */
 class OutageSchedulesTest extends Script {
-  private List<Address> sendMany(int count, Nature nature) {
-    return IntStream.range(0, count).mapToObj(i -> world.send(nature + "-" + i, nature)).toList();
-  }
-
-  private Hold shownHold() {
-    return world.kafka.truth.holds.get(World.ORDERS);
-  }
-
   @ParameterizedTest
-  @EnumSource(names = {"CONNECTION", "REGISTRY", "MISSING_TABLE"})
+  @EnumSource(names = {"CONNECTION", "REGISTRY"})
   void aKnownOutageIsOneLoudHoldThatBacksOff(Outage outage) {
     given(Ordering.KEY);
     world.database.outage(outage);
@@ -125,8 +116,7 @@ class OutageSchedulesTest extends Script {
     world.runUntil(() -> deadLetters().size() == 20 && shownHold() == null);
 
     assertThat(deadLetters()).containsExactlyInAnyOrderElementsOf(bad);
-    assertThat(written()).isEqualTo(good);
-    assertThat(awaitEvent(Event.Type.HOLD_BEGAN).detail()).isEqualTo("Mend mystery");
+    assertThat(written()).containsExactlyInAnyOrderElementsOf(good);
   }
 
   @Test
@@ -167,16 +157,17 @@ class OutageSchedulesTest extends Script {
   }
 
   @Test
-  void aSlowedTopicTriesOneRecordAtATimeAndKeepsOrder() {
+  void anUnknownOutageHoldsAfterTenRecordsAndKeepsOrder() {
     given(Ordering.KEY);
     world.database.outage(Outage.UNKNOWN);
     Address r0 = world.send("k", Nature.GOOD);
     sendMany(200, Nature.GOOD);
     Address r1 = world.send("k", Nature.GOOD);
-    awaitEvent(Event.Type.HOLD_BEGAN);
-    world.puts.clear();
+    Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     world.runFor(60_000);
-    assertThat(world.puts).hasSizeBetween(30, 45).allMatch(put -> put.records().size() == 1);
+    assertThat(began.detail()).isEqualTo("Mend mystery");
+    assertThat(began.id().offset()).isEqualTo(9);
+    assertThat(world.kafka.truth.cases).hasSize(9);
 
     world.database.outage(Outage.NONE);
     awaitDelivered(r1);

@@ -7,11 +7,13 @@ import io.sidetrack.connect.delivery.DeliveryMetrics;
 import io.sidetrack.connect.delivery.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** The base of the directed tests: one world, a few words to script it, and the checkers after. */
 abstract class Script {
@@ -70,6 +72,30 @@ abstract class Script {
       world.iterate(zombie);
       zombie.store.landAll();
     }
+  }
+
+  /** Sends records that each have a key of their own. */
+  List<Address> sendMany(int count, Nature nature) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> world.send("key-" + world.end(World.ORDERS), nature))
+        .toList();
+  }
+
+  /** The hold that the journal shows for the first partition, or null. */
+  Hold shownHold() {
+    return world.kafka.truth.holds.get(World.ORDERS);
+  }
+
+  Hold awaitHoldAt(Address record) {
+    world.runUntil(() -> shownHold() != null && record.equals(shownHold().record()));
+    return shownHold();
+  }
+
+  /** Waits until the sink has confirmed them all, and returns how long that took. */
+  long awaitDelivered(List<Address> origins) {
+    long start = world.now();
+    origins.forEach(this::awaitDelivered);
+    return world.now() - start;
   }
 
   /** Sends a bad record, and waits until it is dead and committed. */

@@ -27,6 +27,8 @@ final class Settings {
   FloodAction flood = FloodAction.DEAD_LETTER;
   ProbeLimits probeLimits = ProbeLimits.STANDARD;
   Duration outageTimeout;
+  Duration holdBackoff = Duration.ofMillis(100);
+  Duration holdBackoffMax = Duration.ofSeconds(2);
 
   /** Whether letters and entries pass through their stored formats, which is slower. */
   boolean encoded;
@@ -55,6 +57,15 @@ final class Settings {
     return s;
   }
 
+  /** Takes the connector's own defaults for all that decides how soon records flow again. */
+  void useProductDefaults() {
+    chain = chain(10_000, 60_000, 600_000);
+    holdBackoff = Duration.ofMillis(500);
+    holdBackoffMax = Duration.ofSeconds(10);
+    windowRecords = 5_000;
+    caseLimit = 1_000_000;
+  }
+
   static RetryChain chain(long... delaysMs) {
     return new RetryChain(
         LongStream.of(delaysMs)
@@ -75,8 +86,8 @@ final class Settings {
         chain,
         blockingRetries,
         Duration.ofMillis(100),
-        Duration.ofMillis(100),
-        Duration.ofSeconds(2),
+        holdBackoff,
+        holdBackoffMax,
         outageTimeout,
         CONFIRM_TIMEOUT,
         windowRecords,

@@ -39,8 +39,11 @@ public final class CountingSinkConnector extends SimpleSinkConnector {
       if (records.isEmpty()) {
         return;
       }
-      long refusal = tally.get(Tally.Slot.REFUSAL);
-      if (refusal != 0 && records.iterator().next().kafkaOffset() == 0) {
+      long refusal = tally.get(Tally.Slot.OUTAGE);
+      if (refusal == 0 && records.iterator().next().kafkaOffset() == 0) {
+        refusal = tally.get(Tally.Slot.REFUSAL);
+      }
+      if (refusal != 0) {
         throw new ConnectException(new SQLException("Refused", "%05d".formatted(refusal)));
       }
       if (waitMicros > 0) {

@@ -32,7 +32,9 @@ public final class Tally {
     /** When it last took any, in {@link #nowMicros}. */
     ARRIVED,
     /** While this is not 0, it fails a batch that starts at offset 0 with this SQLState. */
-    REFUSAL
+    REFUSAL,
+    /** The same for every batch. */
+    OUTAGE
   }
 
   private final Path file;

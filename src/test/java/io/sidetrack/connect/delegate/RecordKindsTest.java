@@ -1,0 +1,77 @@
+package io.sidetrack.connect.delegate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.SinkAdapter.Placement;
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.Kafka;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What delivery is told about a record: whether it keeps its place, deletes, or has a new schema.
+ */
+class RecordKindsTest extends WithSink {
+  private static final String TRUNCATE = "{\"op\":\"t\"}";
+
+  private void readJson() {
+    config.put("delegate.value.converter", Configs.JSON_CONVERTER);
+    config.put("delegate.value.converter.schemas.enable", "false");
+  }
+
+  private RawRecord keyed(String value) {
+    return raw(value).with(new Wire(Kafka.bytes("k"), Kafka.bytes(value), List.of()));
+  }
+
+  private SinkAdapter.Ready<SinkRecord> prepared(RawRecord raw) {
+    return (SinkAdapter.Ready<SinkRecord>) sink().prepare(raw);
+  }
+
+  @Test
+  void byDefaultOnlyATruncateWithNoKeyKeepsItsPlace() {
+    readJson();
+
+    assertThat(prepared(raw(TRUNCATE)).inPlace()).isTrue();
+    assertThat(sink().placementOf(raw(TRUNCATE))).isEqualTo(Placement.IN_PLACE);
+    assertThat(
+            List.of(keyed(TRUNCATE), raw("{\"op\":\"c\"}"), raw("7"), raw(null), keyed("not JSON")))
+        .map(sink()::placementOf)
+        .containsOnly(Placement.BY_KEY);
+    assertThat(sink().placementOf(raw("not JSON"))).isEqualTo(Placement.UNKNOWN);
+  }
+
+  @Test
+  void theUsersConditionSeesEveryRecordBeforeTheTransforms() {
+    readJson();
+    config.put("delegate.transforms", "rename");
+    config.put("delegate.transforms.rename.type", "io.sidetrack.connect.transforms.Repair$Value");
+    config.put("delegate.transforms.rename.rules", "set kind = 'plain'");
+    inPlace = InPlaceCondition.of(Expression.condition("value.kind == 'reset'"));
+
+    assertThat(prepared(keyed("{\"kind\":\"reset\"}")).inPlace()).isTrue();
+    assertThat(prepared(raw(TRUNCATE)).inPlace()).as("with no answer").isFalse();
+  }
+
+  @Test
+  void aTombstoneAndADebeziumDeleteAreDeletes() {
+    readJson();
+
+    assertThat(window(null, "{\"op\":\"d\"}", "{\"op\":\"u\"}"))
+        .map(sink()::deletes)
+        .containsExactly(true, true, false);
+  }
+
+  @Test
+  void aSchemaIdIsNewOnlyOnce() {
+    assertThat(
+            Stream.of("\0\0\0\0\1a", "\0\0\0\0\2a", "\0\0\0\0\1b", "plain")
+                .map(value -> prepared(raw(value)).newSchema()))
+        .containsExactly(true, true, false, false);
+  }
+}

@@ -1,0 +1,358 @@
+package io.sidetrack.connect.simulation;
+
+import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.ProbeLimits;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Letter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** One record that fails with the error of an outage, and the outages that it must be told from. */
+class ProbingSchedulesTest extends Script {
+  private static final long GOAL_MS = 15_000;
+  private static final long HOUR_MS = Duration.ofHours(1).toMillis();
+
+  private List<Address> setAside() {
+    return world.history.retryLetters.stream().map(Letter::origin).distinct().toList();
+  }
+
+  private void passHours(int hours) {
+    for (int i = 0; i < hours; i++) {
+      world.elapse(HOUR_MS);
+      world.runFor(2_000);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "OWNS_OFFSETS", mode = EnumSource.Mode.EXCLUDE)
+  void aStrayFieldCostsOneRecordAndWakesNobody(SinkKind kind) {
+    given(settings -> settings.sink = kind);
+    List<Address> good = new ArrayList<>(sendMany(5, Nature.GOOD));
+    Address stray = world.send("stray", Nature.STRAY_FIELD);
+    good.addAll(sendMany(5, Nature.GOOD));
+
+    await(stray, DEAD);
+    awaitDelivered(good);
+    assertThat(setAside()).containsExactly(stray);
+    assertThat(world.history.deadLetters.get(0).attempts()).as("the whole chain").isEqualTo(3);
+    assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
+    assertPromisesKept();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW", "FORBIDDEN_SCHEMA"})
+  void withDefaultsTheRecordsBehindFlowWithinFifteenSeconds(Nature nature) {
+    given(Settings::useProductDefaults);
+    world.putMs = 150;
+    sendMany(100, Nature.GOOD);
+    Address bad = world.send("bad", nature);
+
+    assertThat(awaitDelivered(sendMany(399, Nature.GOOD))).isLessThan(GOAL_MS);
+    await(bad, RETRYING);
+    assertThat(setAside()).containsExactly(bad);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW"})
+  void soDoThoseThatArriveLateInALongHold(Nature nature) {
+    given(Settings::useProductDefaults);
+    Address bad = world.send("bad", nature);
+    Event began = awaitEvent(Event.Type.HOLD_BEGAN);
+    world.runFor(120_000);
+    assertThat(began.id()).isEqualTo(bad);
+    assertThat(began.probes()).startsWith("No later record has arrived");
+    assertThat(began.skip()).isEqualTo("sidetrack skip sim orders-0@0");
+
+    assertThat(awaitDelivered(sendMany(50, Nature.GOOD))).isLessThan(GOAL_MS);
+    assertThat(awaitEvent(Event.Type.HOLD_ENDED).id()).isEqualTo(bad);
+  }
+
+  @Test
+  void aSuspectAndItsProbesSurviveACrashAtEveryStep() {
+    withACrashAtEveryStep(
+        arm -> {
+          given(Ordering.KEY);
+          arm.run();
+          Address stray = world.send("k", Nature.STRAY_FIELD);
+          sendMany(3, Nature.STRAY_FIELD);
+          Address sameKey = world.send("k", Nature.GOOD);
+          List<Address> others = sendMany(4, Nature.GOOD);
+          awaitDelivered(others);
+          await(stray, DEAD);
+          awaitDelivered(sameKey);
+        });
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MISSING_TABLE", "OVERLOAD"})
+  void whenEveryRecordFailsNothingLeavesTheSource(Outage outage) {
+    given(Settings::useProductDefaults);
+    world.database.outage(outage);
+    List<Address> records = sendMany(300, Nature.GOOD);
+    Event began = awaitEvent(Event.Type.HOLD_BEGAN);
+    world.runFor(60_000);
+    world.puts.clear();
+    world.runFor(100_000);
+
+    assertThat(began.id()).isEqualTo(records.get(0));
+    assertThat(began.probes()).contains("each failed too");
+    assertThat(world.puts)
+        .as("the suspect and four probes after each back-off")
+        .hasSizeBetween(50, 70);
+    assertThat(committed()).isZero();
+    world.database.outage(Outage.NONE);
+    awaitEvent(Event.Type.HOLD_ENDED);
+    awaitDelivered(records);
+    assertThat(written()).isEqualTo(records);
+    assertThat(setAside()).isEmpty();
+    assertThat(world.kafka.events).hasSize(2);
+  }
+
+  @Test
+  void theFirstProbesDoubleTheirDistanceAndEndOnTheLastRecord() {
+    given(Ordering.KEY);
+    world.database.outage(Outage.MISSING_TABLE);
+    sendMany(41, Nature.GOOD);
+    awaitEvent(Event.Type.HOLD_BEGAN);
+
+    assertThat(world.puts.stream().skip(1).map(put -> put.records().get(0).offset()))
+        .startsWith(0L, 0L, 1L, 2L, 4L, 8L, 16L, 32L, 40L);
+  }
+
+  @Test
+  void aFewGoodRecordsInTheMiddleOfALongRunAreFoundInTheEnd() {
+    given(Ordering.KEY);
+    sendMany(70, Nature.STRAY_FIELD);
+    List<Address> good = sendMany(1, Nature.GOOD);
+    sendMany(50, Nature.STRAY_FIELD);
+
+    awaitDelivered(good);
+    assertThat(written()).isEqualTo(good);
+  }
+
+  @Test
+  void aProbeObeysKeyOrderAndADeleteProvesNothing() {
+    given(Ordering.KEY);
+    Address stray = world.send("k", Nature.STRAY_FIELD);
+    world.send("k", Nature.GOOD);
+    world.send(World.ORDERS, "deleted", null, Nature.GOOD, 0);
+    world.send("deleted", Nature.GOOD);
+    world.send("dropped", Nature.FILTERED);
+    world.runFor(60_000);
+
+    assertThat(awaitHoldAt(stray).probes()).startsWith("No later record can be tried");
+    assertThat(written()).isEmpty();
+    assertThat(setAside()).isEmpty();
+  }
+
+  @Test
+  void aProbeMayComeFromAnotherPartition() {
+    TopicPartition second = new TopicPartition("orders", 1);
+    given(settings -> settings.partitions = List.of(World.ORDERS, second));
+    Address stray = world.send("k", Nature.STRAY_FIELD);
+    Address sameKey = world.send("k", Nature.GOOD);
+    awaitHoldAt(stray);
+    world.send(second, "k", "row", Nature.GOOD, 0);
+
+    awaitDelivered(sameKey);
+    assertThat(deadLetters()).containsExactly(stray);
+  }
+
+  @Test
+  void aTimeoutInOneTopicDoesNotHoldAnother() {
+    given(settings -> settings.partitions = List.of(World.ORDERS, World.REFUNDS));
+    Address slow = world.send("k", Nature.TOO_SLOW);
+    awaitHoldAt(slow);
+
+    awaitDelivered(world.send(World.REFUNDS, "k", "row", Nature.GOOD, 0));
+    assertThat(setAside()).as("another topic's record proves nothing").isEmpty();
+  }
+
+  @Test
+  void aHoldByTheUsersRuleIsNotProbed() {
+    given(Ordering.KEY);
+    Address held = world.send("k", Nature.HELD_BY_RULE);
+    sendMany(5, Nature.GOOD);
+    world.runFor(60_000);
+
+    assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
+    assertThat(written()).isEmpty();
+  }
+
+  @Test
+  void anErrorThatMayBeLoadNeedsThreeRoundsAndIsDeadOnlyAfterADay() {
+    given(Ordering.KEY);
+    Address slow = world.send("k", Nature.TOO_SLOW);
+    awaitDelivered(sendMany(2, Nature.GOOD));
+    world.runFor(30_000);
+    assertThat(setAside()).isEmpty();
+
+    sendMany(1, Nature.GOOD);
+    await(slow, RETRYING);
+    passHours(23);
+    assertThat(deadLetters()).isEmpty();
+    passHours(2);
+    assertThat(deadLetters()).containsExactly(slow);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"STRAY_FIELD", "FORBIDDEN_SCHEMA"})
+  void aProbeThatWentAnotherWayShowsOnlyThatOthersCanFlow(Nature nature) {
+    given(Ordering.KEY);
+    Address bad = world.send("k", nature);
+    world.targets.put(bad, "routed");
+    awaitDelivered(sendMany(5, Nature.GOOD));
+    await(bad, RETRYING);
+    world.stop();
+    passHours(2);
+
+    assertThat(caseOf(bad).probed().mayBeLoad()).isTrue();
+    assertThat(deadLetters()).isEmpty();
+  }
+
+  @Test
+  void aProvenCauseCostsNoSecondHoldUntilTheSinkStopsConfirming() {
+    given(Ordering.KEY);
+    world.send("first", Nature.STRAY_FIELD);
+    awaitDelivered(sendMany(3, Nature.GOOD));
+    Address second = world.send("second", Nature.STRAY_FIELD);
+    await(second, RETRYING);
+    assertThat(putTimes(second)).hasSize(1);
+
+    world.runFor(120_000);
+    assertThat(caseOf(second).state())
+        .as("with nothing confirmed since it failed")
+        .isEqualTo(RETRYING);
+    awaitHoldAt(world.send("third", Nature.STRAY_FIELD));
+  }
+
+  @Test
+  void anOutageRightAfterAProofCostsNineRetriesAndNoDeadLetter() {
+    given(Ordering.KEY);
+    Address stray = world.send("k", Nature.STRAY_FIELD);
+    awaitDelivered(sendMany(3, Nature.GOOD));
+    await(stray, DEAD);
+    world.database.outage(Outage.MISSING_TABLE);
+    List<Address> good = sendMany(100, Nature.GOOD);
+    world.runFor(10_000);
+    passHours(30);
+
+    assertThat(setAside()).hasSize(1 + 9);
+    world.database.outage(Outage.NONE);
+    awaitDelivered(good);
+    assertThat(deadLetters()).containsExactly(stray);
+  }
+
+  @Test
+  void aDeadShardsRecordsAreDueAtOnceWhenOneOfThemLands() {
+    given(Settings::useProductDefaults);
+    List<Address> shard = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      shard.add(world.send("shard-" + i, Nature.DEAD_SHARD));
+      awaitDelivered(sendMany(4, Nature.GOOD));
+      world.runFor(20_000);
+    }
+    world.runFor(100_000);
+    shard.forEach(world.database::accept);
+
+    awaitDelivered(shard.get(0));
+    assertThat(awaitDelivered(shard)).isLessThan(1_000);
+    assertThat(deadLetters()).isEmpty();
+  }
+
+  @Test
+  void aTargetThatFailsAtRandomCostsFewRecordsARetryAndNoneTheDlq() {
+    given(settings -> settings.encoded = false);
+    world.database.outage(Outage.FLAKY);
+    List<Address> records = sendMany(3_000, Nature.GOOD);
+    awaitDelivered(records);
+
+    assertThat(setAside()).hasSizeBetween(1, records.size() / 59);
+    assertThat(deadLetters()).isEmpty();
+  }
+
+  @Test
+  void aFailingCaseStopsNeitherTheSourceNorOtherCases() {
+    given(Ordering.KEY);
+    Address held = world.send("a", Nature.EARLY);
+    Address other = world.send("b", Nature.EARLY);
+    await(other, RETRYING);
+    world.database.expect(held, Nature.HELD_BY_RULE, 0);
+    world.database.accept(other);
+    awaitHoldAt(held);
+
+    awaitDelivered(other);
+    awaitDelivered(sendMany(5, Nature.GOOD));
+    world.runFor(60_000);
+    assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
+    assertThat(world.history.retryLetters).as("a hold spends no attempts").hasSize(2);
+  }
+
+  @Test
+  void aCaseWithANewErrorGoesOnOnceOtherRecordsLand() {
+    given(Ordering.KEY);
+    Address orphan = world.send("a", Nature.EARLY);
+    await(orphan, RETRYING);
+    world.database.expect(orphan, Nature.STRAY_FIELD, 0);
+    awaitHoldAt(orphan);
+    world.runFor(60_000);
+    assertThat(deadLetters()).isEmpty();
+
+    sendMany(1, Nature.GOOD);
+    await(orphan, DEAD);
+    world.runUntil(() -> shownHold() == null);
+  }
+
+  @Test
+  void aCaseAboveTheSuspectIsStillTried() {
+    given(Ordering.KEY);
+    Address orphan = world.send("k", Nature.EARLY);
+    await(orphan, RETRYING);
+    Address stray = world.send("stray", Nature.STRAY_FIELD);
+    Address waiting = world.send("k", Nature.GOOD);
+    await(waiting, WAITING);
+    world.database.accept(orphan);
+
+    awaitDelivered(waiting);
+    awaitHoldAt(stray);
+  }
+
+  @Test
+  void aHoldLooksNoFurtherAheadThanItsLimit() {
+    given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 1_000, 16L << 20));
+    Address first = sendMany(1_600, Nature.STRAY_FIELD).get(0);
+    sendMany(10, Nature.GOOD);
+    world.runFor(60_000);
+
+    assertThat(owner().delivery.paused()).containsExactly(World.ORDERS);
+    assertThat(
+            world.puts.stream()
+                .flatMap(put -> put.records().stream())
+                .mapToLong(Address::offset)
+                .max())
+        .hasValue(999);
+    assertThat(shownHold().record()).isEqualTo(first);
+  }
+
+  @Test
+  void norFurtherThanItsLimitInBytes() {
+    given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 20_000, 1_000));
+    sendMany(1_600, Nature.STRAY_FIELD);
+    world.runFor(60_000);
+
+    assertThat(world.puts.stream().flatMap(put -> put.records().stream()))
+        .as("the first poll, and no more")
+        .allMatch(record -> record.offset() < 500);
+  }
+}
