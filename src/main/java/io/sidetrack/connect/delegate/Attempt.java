@@ -121,7 +121,7 @@ final class Attempt {
   private BatchResult failed(Throwable error) {
     int suspect =
         reported.isEmpty()
-            ? Suspect.of(error, window.records.size()).orElse(BatchResult.Failed.NO_SUSPECT)
+            ? Suspect.of(error, window.records.size()).orElse(BatchResult.Failed.NO_HINT)
             : reported.firstKey();
     return new BatchResult.Failed(judge(error, window.records), suspect);
   }

@@ -155,8 +155,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
-  public boolean deletes(SinkRecord record) {
-    return record.value() == null || DebeziumEvents.isDelete(record);
+  public Operation operationOf(SinkRecord record) {
+    if (record.value() == null) {
+      return Operation.TOMBSTONE;
+    }
+    return DebeziumEvents.isDelete(record) ? Operation.DELETE : Operation.WRITE;
   }
 
   @Override
@@ -204,7 +207,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       failure = requireNonNullElse(startFailure, STILL_STARTING);
     }
     if (failure != null) {
-      return new BatchResult.Failed(failure, BatchResult.Failed.NO_SUSPECT);
+      return new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
     } else if (task == null) {
       return BatchResult.UNCONFIRMED;
     }

@@ -38,9 +38,13 @@ final class Pipeline implements AutoCloseable {
 
   SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
     SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
-    return converted instanceof SinkAdapter.Ready<SinkRecord> ready && !transforms.isEmpty()
-        ? transform(ready, raw.origin())
-        : converted;
+    if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
+      boolean newSchema = schemaIds.add(raw.wire().value());
+      if (newSchema || !transforms.isEmpty()) {
+        return transform(ready.record(), raw.origin(), ready.inPlace(), newSchema);
+      }
+    }
+    return converted;
   }
 
   SinkAdapter.Placement placementOf(RawRecord raw) {
@@ -86,7 +90,7 @@ final class Pipeline implements AutoCloseable {
           judge(e, stage, converterAt(stage), origin, List.of()), false);
     }
     return new SinkAdapter.Ready<>(
-        record, inPlace.mayMatch(wire) && inPlace.matches(record), schemaIds.add(wire.value()));
+        record, inPlace.mayMatch(wire) && inPlace.matches(record), false);
   }
 
   private Object converterAt(Stage stage) {
@@ -98,23 +102,22 @@ final class Pipeline implements AutoCloseable {
   }
 
   private SinkAdapter.Prepared<SinkRecord> transform(
-      SinkAdapter.Ready<SinkRecord> converted, Address origin) {
-    SinkRecord record = converted.record();
+      SinkRecord converted, Address origin, boolean keepsPlace, boolean newSchema) {
+    SinkRecord record = converted;
     for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
       SinkRecord next;
       try {
         next = step.appliesTo(record) ? step.apply(record) : record;
       } catch (Throwable e) {
         return new SinkAdapter.Refused<>(
-            judge(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)),
-            converted.inPlace());
+            judge(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)), keepsPlace);
       }
       if (next == null) {
         return new SinkAdapter.Filtered<>();
       }
       record = withOrigin(next, origin);
     }
-    return new SinkAdapter.Ready<>(record, converted.inPlace(), converted.newSchema());
+    return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
   }
 
   /** A transform that builds its result with a constructor loses the original coordinates. */

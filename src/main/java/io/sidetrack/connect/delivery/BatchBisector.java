@@ -12,7 +12,7 @@ final class BatchBisector {
   private static final int FAR = 4096;
 
   /** How many of the next records are known to have failed together. */
-  private int suspects;
+  private int failedTogether;
 
   /** How many of them come before the one that the sink's error pointed at, or negative. */
   private int beforeHint = -1;
@@ -23,35 +23,36 @@ final class BatchBisector {
   private int sinceCulprit = FAR;
 
   boolean active() {
-    return suspects > 0;
+    return failedTogether > 0;
   }
 
   int nextSize() {
     if (active()) {
-      return Math.max(1, beforeHint >= 0 ? beforeHint : suspects / 2);
+      return Math.max(1, beforeHint >= 0 ? beforeHint : failedTogether / 2);
     }
     return sinceCulprit >= FAR ? Integer.MAX_VALUE : Math.max(1, Math.max(usualGap, sinceCulprit));
   }
 
   void failed(int size, int hint) {
-    suspects = size;
+    failedTogether = size;
     beforeHint = hint < size ? hint : -1;
   }
 
   void passed(int count) {
-    suspects = Math.max(0, suspects - count);
+    failedTogether = Math.max(0, failedTogether - count);
     beforeHint = Math.max(-1, beforeHint - count);
     sinceCulprit = Math.min(FAR, sinceCulprit + count);
   }
 
   void foundCulprit() {
     reset();
-    usualGap = (usualGap + sinceCulprit) / 2;
+    // Two culprits in a row are likely to begin a run, in which every batch would fail.
+    usualGap = sinceCulprit == 0 ? 0 : (usualGap + sinceCulprit) / 2;
     sinceCulprit = 0;
   }
 
   void reset() {
-    suspects = 0;
+    failedTogether = 0;
     beforeHint = -1;
   }
 }

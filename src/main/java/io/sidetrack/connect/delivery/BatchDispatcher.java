@@ -49,7 +49,7 @@ abstract class BatchDispatcher<R> {
   abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
 
   /** Whether a failure of this kind could leave its record unsettled. */
-  abstract boolean mayStopAt(PendingRecord<R> pending, Judgement judgement);
+  abstract boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement);
 
   /** Takes note of a record that the sink has confirmed, before its case is closed. */
   abstract void onConfirmed(PendingRecord<R> pending);
@@ -131,7 +131,7 @@ abstract class BatchDispatcher<R> {
     private boolean refuse(PendingRecord<R> pending, Judgement judgement) {
       if (!records.isEmpty()) {
         // The records before one that may stop delivery go first. It is converted again afterwards.
-        if (judgement.verdict() == Verdict.FAIL || mayStopAt(pending, judgement)) {
+        if (judgement.verdict() == Verdict.FAIL || mayLeaveUnsettled(pending, judgement)) {
           return false;
         }
         // Conversion failures are dead-lettered before the rest of their batch is put, so they can
@@ -146,7 +146,7 @@ abstract class BatchDispatcher<R> {
 
   private void settle(List<PendingRecord<R>> batch, BatchResult result) {
     if (result instanceof BatchResult.Failed failed) {
-      failed(batch, failed.judgement(), failed.suspect());
+      failed(batch, failed.judgement(), failed.hint());
     } else if (result instanceof BatchResult.Reported reported) {
       reported(batch, reported);
     } else {
@@ -159,16 +159,17 @@ abstract class BatchDispatcher<R> {
 
   /** Takes note of records that the sink has confirmed. */
   final void confirm(List<PendingRecord<R>> records) {
-    PendingRecord<R> evidence = records.get(0);
-    for (int i = 1; i < records.size() && topic.preparer().deletes(evidence); i++) {
-      evidence = records.get(i);
-    }
-    topic.provenCauses().dropIfLapsed();
-    topic
-        .history()
-        .confirmed(
-            context.now(), topic.preparer().targetOf(evidence), topic.preparer().deletes(evidence));
+    topic.provenCauses().dropLapsed();
+    String noted = null;
     for (PendingRecord<R> pending : records) {
+      // One record for each target is enough, and nearly every batch has just one target.
+      String target = topic.preparer().targetOf(pending);
+      if (!target.equals(noted)
+          && topic
+              .history()
+              .confirmed(context.now(), target, topic.preparer().operationOf(pending))) {
+        noted = target;
+      }
       pending.done = true;
       onConfirmed(pending);
       pending.partition.caseManager.delivered(pending);
@@ -237,7 +238,7 @@ abstract class BatchDispatcher<R> {
       }
     }
     if (!moved && !stopped) {
-      failed(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_SUSPECT);
+      failed(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
     } else {
       endBatchHold();
     }

@@ -19,10 +19,10 @@ public sealed interface BatchResult {
    * The sink threw, would not start or asked for a rewind. Any of the records may have been
    * applied.
    *
-   * @param suspect where the sink's error points, or {@link #NO_SUSPECT}. It is only a hint.
+   * @param hint the index that the sink's error points at, which may be wrong, or {@link #NO_HINT}
    */
-  record Failed(Judgement judgement, int suspect) implements BatchResult {
-    public static final int NO_SUSPECT = -1;
+  record Failed(Judgement judgement, int hint) implements BatchResult {
+    public static final int NO_HINT = -1;
   }
 
   /**

@@ -1,5 +1,9 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.SinkAdapter.Operation;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /**
  * What the sink has lately done with one topic's records. It tells a record's own failure from an
  * outage: the record is at fault if the sink has confirmed another one since it first failed.
@@ -8,43 +12,57 @@ package io.sidetrack.connect.delivery;
  * confirm them in the middle of an outage.
  */
 final class FailureHistory {
+  private static final int MOST_TARGETS = 1_000;
+
+  /** The last confirmation for each topic that the transforms lead to, oldest first. */
+  private final Map<String, Long> confirmedByTarget = new LinkedHashMap<>();
+
   private long confirmedAt;
-  private String confirmedTarget = "";
+  private long formerOwnerConfirmedAt;
   private long failedAt;
-  private boolean deleteFailedLast;
+  private Operation lastFailed = Operation.WRITE;
   private long doubtfulInARow;
   private long refusedInARow;
   private long deadInARow;
 
-  /** Takes a former owner's last confirmation. */
-  void recall(long time) {
+  /** Takes a former owner's last confirmation. The journal does not say which target it was for. */
+  void inheritConfirmation(long time) {
     confirmedAt = Math.max(confirmedAt, time);
+    formerOwnerConfirmedAt = Math.max(formerOwnerConfirmedAt, time);
   }
 
   long confirmedAt() {
     return confirmedAt;
   }
 
-  /** The topic, after the transforms, of the last record that counted as confirmed. */
-  String confirmedTarget() {
-    return confirmedTarget;
+  /** The same, for the records of one target. An empty target stands for all of them. */
+  long confirmedAt(String target) {
+    return target.isEmpty()
+        ? confirmedAt
+        : confirmedByTarget.getOrDefault(target, formerOwnerConfirmedAt);
   }
 
-  /** Notes a confirmed batch, by one of its records that is no delete if it has any. */
-  void confirmed(long now, String target, boolean delete) {
+  /** Notes a confirmed record, and says whether it shows that the sink works. */
+  boolean confirmed(long now, String target, Operation operation) {
     deadInARow = 0;
-    if (!delete || deleteFailedLast) {
-      // The times of failures and confirmations must keep their order within one millisecond.
-      confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
-      confirmedTarget = target;
-      doubtfulInARow = 0;
-      refusedInARow = 0;
+    if (!operation.canMeetFaultOf(lastFailed)) {
+      return false;
     }
+    // The times of failures and confirmations must keep their order within one millisecond.
+    confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
+    confirmedByTarget.remove(target);
+    confirmedByTarget.put(target, confirmedAt);
+    if (confirmedByTarget.size() > MOST_TARGETS) {
+      confirmedByTarget.remove(confirmedByTarget.keySet().iterator().next());
+    }
+    doubtfulInARow = 0;
+    refusedInARow = 0;
+    return true;
   }
 
   /** Notes that a record failed alone, and returns the time to compare with confirmations. */
-  long failed(long now, boolean delete) {
-    deleteFailedLast = delete;
+  long failed(long now, Operation operation) {
+    lastFailed = operation;
     failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
     return failedAt;
   }
@@ -65,7 +83,7 @@ final class FailureHistory {
   }
 
   /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
-  void assumeLongRuns(ProbeLimits limits) {
+  void resumeRunsOfFormerOwner(ProbeLimits limits) {
     doubtfulInARow = Math.max(doubtfulInARow, limits.doubtfulRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }

@@ -60,13 +60,13 @@ final class FailureRouter<R> {
           "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
               .formatted(pending.origin(), LogText.of(failure)));
     }
-    long now = history.failed(context.now(), topic.preparer().deletes(pending));
+    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
     Letter before = letterOf(pending);
     int attempts = before.attempts() + 1;
     long firstFailure =
         firstFailure(
             pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
-    boolean again = !pending.inPlace() && isRetried(judgement, proof, attempts, firstFailure);
+    boolean again = isRetried(pending, judgement, proof, attempts, firstFailure);
     log.debug(
         "{} failed alone with {} ({}), the verdict is {}, and attempt {} is {}",
         pending.origin(),
@@ -105,7 +105,7 @@ final class FailureRouter<R> {
 
   /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
   void skip(PendingRecord<R> pending, Judgement judgement, Skip request) {
-    long now = history.failed(context.now(), topic.preparer().deletes(pending));
+    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
     long firstFailure = firstFailure(pending, judgement.failure(), now);
     pending.done = true;
     pending.partition.caseManager.deadLetter(
@@ -118,15 +118,26 @@ final class FailureRouter<R> {
   }
 
   private boolean isRetried(
-      Judgement judgement, @Nullable Proof proof, int attempts, long firstFailure) {
+      PendingRecord<R> pending,
+      Judgement judgement,
+      @Nullable Proof proof,
+      int attempts,
+      long firstFailure) {
     boolean held = judgement.verdict() == Verdict.HOLD;
-    if (!held && judgement.verdict() != Verdict.RETRY) {
+    if (pending.inPlace() || (!held && judgement.verdict() != Verdict.RETRY)) {
       return false;
     }
-    boolean firstDay = context.now() - firstFailure < DAY_MS;
+    // The time that a record spent in a hold does not count towards its day.
+    long setAsideAt = pending.openCase == null ? context.now() : pending.openCase.since;
+    boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
+    String target =
+        held
+            ? ProvenCauses.targetToWatch(
+                requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
+            : "";
     boolean inDoubt =
         (held || (judgement.trait() == Judgement.Trait.UNKNOWN && firstDay))
-            && (!history.sinkWorkedSince(firstFailure)
+            && (history.confirmedAt(target) <= firstFailure
                 || topic.isSourceHeldBy(judgement.failure().fingerprint()));
     boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
     return context.config.chain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery;
 
-import io.sidetrack.connect.delivery.Suspect.Reason;
+import io.sidetrack.connect.delivery.SuspectRecord.Reason;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Judgement.Ambiguity;
@@ -33,12 +33,12 @@ final class HoldPolicy<R> {
    * @param before why it is the suspect already, if it is. A probe that lands ends every run of
    *     failures, so the run alone would not keep it the suspect until its rounds are complete.
    */
-  Suspect.@Nullable Reason reasonToHold(
-      PendingRecord<R> pending, Judgement judgement, Suspect.@Nullable Reason before) {
+  SuspectRecord.@Nullable Reason reasonToHold(
+      PendingRecord<R> pending, Judgement judgement, SuspectRecord.@Nullable Reason before) {
     FailureHistory history = topic.history();
     if (judgement.verdict() != Verdict.HOLD
         && topic.inheritsHoldBy(judgement.failure().fingerprint())) {
-      history.assumeLongRuns(limits);
+      history.resumeRunsOfFormerOwner(limits);
     }
     boolean doubtfulRun = history.doubtfulInARow() + 1 >= limits.doubtfulRun();
     if (judgement.verdict() == Verdict.HOLD) {

@@ -37,6 +37,7 @@ final class HoldRegistry {
     final long since;
     final long openedAt;
     HoldCause cause;
+    long timeoutFrom;
     long loggedAt;
     boolean published;
 
@@ -44,6 +45,7 @@ final class HoldRegistry {
       this.since = since;
       this.openedAt = openedAt;
       this.cause = cause;
+      this.timeoutFrom = since;
     }
   }
 
@@ -178,6 +180,15 @@ final class HoldRegistry {
     return SkipCommand.of(context.config.connector(), record.toString());
   }
 
+  /**
+   * Has the timeout count from a time at which the sink worked. A few cases that fail while other
+   * records land must not stop the task.
+   */
+  void restartTimeout(HoldScope scope, long from) {
+    Open hold = requireNonNull(open.get(scope));
+    hold.timeoutFrom = Math.max(hold.timeoutFrom, from);
+  }
+
   /** Ends the hold if it is open. */
   void end(HoldScope scope, String why) {
     Open ended = open.remove(scope);
@@ -225,7 +236,7 @@ final class HoldRegistry {
           }
           if (timeout != null
               && scope.isOutage()
-              && context.isTime(hold.since + timeout.toMillis())) {
+              && context.isTime(hold.timeoutFrom + timeout.toMillis())) {
             throw new ConnectException(
                 "Held %s for longer than sidetrack.outage.timeout. Nothing is lost: restart the task once the cause is mended. %s"
                     .formatted(scope, describe(hold.cause)));

@@ -20,14 +20,15 @@ record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition par
     SINK,
     /** One partition, whose next record keeps its place and fails. */
     IN_PLACE_FAILURE,
-    /** One partition, whose next record keeps its place and waits for older cases. */
-    IN_PLACE_WAIT,
+
     /** One topic's source records, but for probes. */
     TOPIC,
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,
     /** Those cases of one topic that meet an outage. Source records go on. */
     RETRIES,
+    /** One partition, whose next record keeps its place and waits for older cases. */
+    IN_PLACE_WAIT,
     /** All source records, while there are too many open cases. */
     LIMIT
   }

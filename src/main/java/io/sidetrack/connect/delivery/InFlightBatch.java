@@ -89,7 +89,7 @@ final class InFlightBatch<R> {
           .settle()
           .accept(
               new BatchResult.Failed(
-                  InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_SUSPECT));
+                  InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_HINT));
     } else {
       current = asked;
       askAt = now + 1 + waited / 4;

@@ -1,9 +1,11 @@
 package io.sidetrack.connect.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.verdict.Judgement;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +25,7 @@ final class InPlaceRecords<R> {
   /** A record that holds its partition. */
   private static final class Held<R> {
     final PendingRecord<R> record;
-    Judgement judgement = InternalHoldReasons.IN_PLACE;
+    @Nullable Judgement failure;
     HoldScope scope;
     @Nullable Case waitsFor;
     int failures;
@@ -44,7 +46,9 @@ final class InPlaceRecords<R> {
     this.context = topic.task();
   }
 
-  /** Whether the record, which keeps its place, may be put now. */
+  /**
+   * Whether a record that keeps its place may be put now. If it must wait, its partition is held.
+   */
   boolean mayGo(PendingRecord<R> pending) {
     if (pending.partition.position() != pending.slot()) {
       return false;
@@ -52,19 +56,22 @@ final class InPlaceRecords<R> {
     Held<R> before = heldAt(pending);
     Case blocker = before == null ? null : before.waitsFor;
     if (blocker == null || !mustWaitFor(blocker)) {
-      blocker =
-          pending
-              .partition
-              .cases
-              .below(pending.slot())
-              .filter(this::mustWaitFor)
-              .findFirst()
-              .orElse(null);
+      blocker = firstBlocker(pending);
       if (blocker != null) {
         waitFor(pending, blocker);
       }
     }
     return blocker == null && (before == null || context.isTime(before.notBefore));
+  }
+
+  private @Nullable Case firstBlocker(PendingRecord<R> pending) {
+    return pending
+        .partition
+        .cases
+        .below(pending.slot())
+        .filter(this::mustWaitFor)
+        .findFirst()
+        .orElse(null);
   }
 
   private boolean mustWaitFor(Case c) {
@@ -75,8 +82,22 @@ final class InPlaceRecords<R> {
   private void waitFor(PendingRecord<R> pending, Case blocker) {
     Address older = pending.partition.caseManager.origin(blocker);
     log.debug("{} keeps its place, and waits for the case of {}", pending.origin(), older);
-    Held<R> hold = hold(pending, HoldScope.Kind.IN_PLACE_WAIT, InternalHoldReasons.IN_PLACE, null);
+    // The hold names the case, because that is the record to skip. Skipping a truncate would leave
+    // its rows in the table.
+    Judgement reason = InternalHoldReasons.IN_PLACE;
+    String advice = "%s waits for %s. %s".formatted(pending.origin(), older, reason.advice());
+    HoldCause cause =
+        new HoldCause(
+            reason.failure(),
+            advice,
+            blocker.dead() ? null : older,
+            "No record behind "
+                + pending.origin()
+                + " is tried, because that record keeps its place.",
+            true);
+    Held<R> hold = hold(pending, HoldScope.Kind.IN_PLACE_WAIT, cause, null);
     hold.waitsFor = blocker;
+    hold.failure = null;
   }
 
   /**
@@ -86,7 +107,14 @@ final class InPlaceRecords<R> {
    */
   void failed(PendingRecord<R> pending, Judgement judgement, @Nullable HoldScope replaced) {
     log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
-    Held<R> hold = hold(pending, HoldScope.Kind.IN_PLACE_FAILURE, judgement, replaced);
+    Held<R> hold =
+        hold(
+            pending,
+            HoldScope.Kind.IN_PLACE_FAILURE,
+            HoldCause.at(pending.origin(), judgement, NO_PROBES, true),
+            replaced);
+    hold.failure = judgement;
+    hold.waitsFor = null;
     hold.notBefore = context.now() + context.backoff(++hold.failures);
     context.wakeAt(hold.notBefore);
   }
@@ -94,18 +122,19 @@ final class InPlaceRecords<R> {
   private Held<R> hold(
       PendingRecord<R> pending,
       HoldScope.Kind kind,
-      Judgement judgement,
+      HoldCause cause,
       @Nullable HoldScope replaced) {
-    endSettledHolds("the record that kept its place is settled");
+    Held<R> earlier = held.get(pending.partition);
+    if (earlier != null && !earlier.record.equals(pending)) {
+      end(earlier, "the record that kept its place is settled");
+    }
     Held<R> hold = held.computeIfAbsent(pending.partition, partition -> new Held<>(pending));
     HoldScope scope = HoldScope.partition(kind, pending.partition.source);
-    HoldCause cause = HoldCause.at(pending.origin(), judgement, NO_PROBES, true);
     if (replaced != null) {
       topic.holds().move(replaced, scope, cause);
     }
     topic.holds().move(hold.scope, scope, cause);
     hold.scope = scope;
-    hold.judgement = judgement;
     return hold;
   }
 
@@ -118,7 +147,9 @@ final class InPlaceRecords<R> {
     PartitionState<R> partition = pending.partition;
     partition.cases.below(pending.slot()).toList().forEach(partition.caseManager::overtake);
     for (PendingRecord<R> later : partition.backlog) {
-      later.done &= later.slot() <= pending.slot();
+      if (later.slot() > pending.slot()) {
+        later.done = false;
+      }
     }
   }
 
@@ -131,19 +162,32 @@ final class InPlaceRecords<R> {
     return held.containsKey(partition);
   }
 
-  /** The records that hold their partitions. */
+  /** The records that hold their partitions by failing. */
   Stream<HeldRecord<R>> heldRecords() {
-    return held.values().stream().map(hold -> new HeldRecord<>(hold.record, hold.judgement));
+    return held.values().stream()
+        .filter(hold -> hold.failure != null)
+        .map(hold -> new HeldRecord<>(hold.record, requireNonNull(hold.failure)));
   }
 
-  /** Ends the holds whose records are settled, or whose partitions are gone. */
-  void endSettledHolds(String why) {
-    for (Iterator<Held<R>> each = held.values().iterator(); each.hasNext(); ) {
-      Held<R> hold = each.next();
-      if (hold.record.done || hold.record.partition.closed()) {
-        topic.holds().end(hold.scope, why);
-        each.remove();
+  /** Ends the holds that no longer apply, and keeps each of the others naming an open case. */
+  void updateHolds(String why) {
+    for (Held<R> hold : List.copyOf(held.values())) {
+      PendingRecord<R> record = hold.record;
+      if (record.done || record.partition.closed()) {
+        end(hold, why);
+      } else if (hold.waitsFor != null && !mustWaitFor(hold.waitsFor)) {
+        Case blocker = firstBlocker(record);
+        if (blocker == null) {
+          end(hold, "the cases before the record are settled");
+        } else {
+          waitFor(record, blocker);
+        }
       }
     }
+  }
+
+  private void end(Held<R> hold, String why) {
+    topic.holds().end(hold.scope, why);
+    held.remove(hold.record.partition);
   }
 }

@@ -230,7 +230,7 @@ final class PartitionState<R> {
             context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
     if (last != null) {
       requestsFrom = last.requestsFrom();
-      history.recall(last.confirmedAt());
+      history.inheritConfirmation(last.confirmedAt());
       if (last.skips() != null && !recreated) {
         last.skips().forEach(skips::add);
       }
@@ -278,9 +278,9 @@ final class PartitionState<R> {
     shownHold.sinkConfirmed();
   }
 
-  void reviewInheritedHold() {
+  void dropOutdatedHold() {
     if (shownHold.inherited() != null) {
-      shownHold.review(
+      shownHold.dropIfOutdated(
           owned() && writes.isEmpty() && position() > openedAt,
           !owned() || !backlog.isEmpty() || writes.storeError() != null);
     }

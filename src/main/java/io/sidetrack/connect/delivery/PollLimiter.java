@@ -10,25 +10,15 @@ import org.apache.kafka.common.TopicPartition;
  * Decides which partitions the worker must not poll, so that the records in hand stay bounded.
  *
  * <p>A partition is normally polled only when its backlog is empty. A topic that is probing goes on
- * being polled up to the task's look-ahead, because its probes must come from later records.
+ * being polled, because its probes must come from later records. All such topics of a task share
+ * one look-ahead, which a single poll can overshoot.
  */
 final class PollLimiter {
-  /** A partition with so few records is polled past the look-ahead, so that it has any to probe. */
+  /** A partition with fewer records in hand than this has too few to choose probes from. */
   private static final int FEW_RECORDS = 8;
 
-  /** How much of the look-ahead some backlogs take, as a share of it. */
-  private static double shareOf(List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
-    long records = 0;
-    long bytes = 0;
-    for (PartitionState<?> partition : partitions) {
-      records += partition.backlog.size();
-      for (PendingRecord<?> pending : partition.backlog) {
-        bytes += pending.record.wire().size();
-      }
-    }
-    return Math.max(
-        (double) records / limits.lookAheadRecords(), (double) bytes / limits.lookAheadBytes());
-  }
+  /** The part of the look-ahead that is kept for such partitions. */
+  private static final double RESERVE = 0.1;
 
   private PollLimiter() {}
 
@@ -39,17 +29,21 @@ final class PollLimiter {
    */
   static <R> Set<TopicPartition> paused(
       Collection<TopicState<R>> topics, boolean allHeld, ProbeLimits limits) {
+    double taken = 0;
+    for (TopicState<R> topic : topics) {
+      taken += topic.source.probes() ? shareOf(topic.partitions, limits) : 0;
+    }
     Set<TopicPartition> paused = new HashSet<>();
     for (TopicState<R> topic : topics) {
       boolean held = allHeld || topic.source.isHeldWithoutProbes();
-      boolean room = !held && topic.source.probes() && hasRoom(topic, topics, limits);
+      boolean probing = topic.source.probes();
+      boolean room = probing && hasRoom(topic, topics.size(), taken, limits);
       for (PartitionState<R> partition : topic.partitions) {
         boolean wanted =
-            partition.backlog.isEmpty()
-                || (topic.source.wantsProbesFrom(partition)
-                    && (room
-                        || (partition.backlog.size() < FEW_RECORDS
-                            && shareOf(List.of(partition), limits) < 0.5)));
+            probing
+                ? topic.source.wantsProbesFrom(partition)
+                    && (room || isStarved(topic, partition, taken, limits))
+                : partition.backlog.isEmpty();
         if (held || !partition.owned() || !wanted) {
           paused.add(partition.source);
         }
@@ -61,12 +55,34 @@ final class PollLimiter {
   /**
    * A topic takes at most half of what others have left, so that the next one held gets some too.
    */
-  private static <R> boolean hasRoom(
-      TopicState<R> topic, Collection<TopicState<R>> topics, ProbeLimits limits) {
-    double left = 1;
-    for (TopicState<R> other : topics) {
-      left -= !other.equals(topic) && other.source.probes() ? shareOf(other.partitions, limits) : 0;
+  private static boolean hasRoom(
+      TopicState<?> topic, int topics, double taken, ProbeLimits limits) {
+    double own = shareOf(topic.partitions, limits);
+    if (topics > 1) {
+      return own < (1 - (taken - own)) / 2;
     }
-    return shareOf(topic.partitions, limits) < (topics.size() == 1 ? left : left / 2);
+    return own < (topic.partitions.size() > 1 ? 1 - RESERVE : 1);
+  }
+
+  /** Even with the look-ahead used up by other topics, a suspect gets a few records behind it. */
+  private static <R> boolean isStarved(
+      TopicState<R> topic, PartitionState<R> partition, double taken, ProbeLimits limits) {
+    return partition.backlog.size() < FEW_RECORDS
+        && (taken < 1
+            || (topic.source.hasSuspectIn(partition) && shareOf(List.of(partition), limits) < 0.5));
+  }
+
+  /** How much of the look-ahead some backlogs take, where 1 is all of it. */
+  private static double shareOf(List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
+    long records = 0;
+    long bytes = 0;
+    for (PartitionState<?> partition : partitions) {
+      records += partition.backlog.size();
+      for (PendingRecord<?> pending : partition.backlog) {
+        bytes += pending.record.wire().size();
+      }
+    }
+    return Math.max(
+        (double) records / limits.lookAheadRecords(), (double) bytes / limits.lookAheadBytes());
   }
 }

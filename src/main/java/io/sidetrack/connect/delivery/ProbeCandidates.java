@@ -29,7 +29,7 @@ final class ProbeCandidates<R> {
    * moving. So this also frees each case above it that has no undelivered source record of its key
    * before it.
    */
-  List<PendingRecord<R>> in(PartitionState<R> partition) {
+  List<PendingRecord<R>> scan(PartitionState<R> partition) {
     List<PendingRecord<R>> candidates = new ArrayList<>();
     if (!partition.flowing()) {
       return candidates;
@@ -66,9 +66,12 @@ final class ProbeCandidates<R> {
         : pending.keyHash(topic.task().keys);
   }
 
-  /** A sink may ignore a delete, so one proves nothing unless the suspect is a delete too. */
+  /** A delete proves nothing, unless the suspect is one too. */
   boolean canMeetFault(PendingRecord<R> pending) {
-    return !topic.preparer().deletes(pending) || topic.preparer().deletes(suspect);
+    return topic
+        .preparer()
+        .operationOf(pending)
+        .canMeetFaultOf(topic.preparer().operationOf(suspect));
   }
 
   /**
@@ -82,7 +85,7 @@ final class ProbeCandidates<R> {
       return probe.newSchema || !suspectsError.failure().stage().endsWith("_CONVERTER");
     }
     return !probe.inPlace()
-        && preparer.deletes(probe) == preparer.deletes(suspect)
+        && preparer.operationOf(probe) == preparer.operationOf(suspect)
         && preparer.targetOf(probe).equals(preparer.targetOf(suspect));
   }
 

@@ -61,6 +61,9 @@ final class ProbeRounds {
 
   /** Whether the rounds are enough for an error that may be load. */
   boolean provesLoad() {
+    // If failures were random, the suspect would fail each round at the rate that the probes do.
+    // The
+    // added one and two keep a few probes from giving a rate of zero.
     double failureRate = (failedProbes + 1.0) / (failedProbes + rounds + 2);
     return inARow >= ROUNDS_FOR_LOAD || Math.pow(failureRate, rounds) < CHANCE;
   }

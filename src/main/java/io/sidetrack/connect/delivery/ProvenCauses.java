@@ -23,7 +23,7 @@ final class ProvenCauses {
   private final DeliveryContext context;
   private final FailureHistory history;
   private final Map<Key, OpenCase.Probed> proven = new HashMap<>();
-  private final Map<String, Long> passedAt = new HashMap<>();
+  private final Map<String, Long> clearedAt = new HashMap<>();
 
   ProvenCauses(DeliveryContext context, FailureHistory history) {
     this.context = context;
@@ -34,29 +34,43 @@ final class ProvenCauses {
     if (proven.size() >= MOST_CAUSES) {
       proven.clear();
     }
-    passedAt.values().removeIf(this::hasLapsed);
-    if (!cause.mayBeLoad() || !passedAt.containsKey(cause.fingerprint())) {
+    clearedAt.values().removeIf(this::hasLapsed);
+    if (!cause.mayBeLoad() || !clearedAt.containsKey(cause.fingerprint())) {
       proven.put(new Key(cause.fingerprint(), target), cause);
     }
   }
 
   /** What was proven of this error for records with this target, or null. */
   OpenCase.@Nullable Probed find(String fingerprint, String target) {
-    dropIfLapsed();
+    dropLapsed();
     return proven.get(new Key(fingerprint, target));
   }
 
   /** Call it before each confirmation is noted too, so that a lapsed proof does not come back. */
-  void dropIfLapsed() {
-    if (!proven.isEmpty() && hasLapsed(history.confirmedAt())) {
-      proven.clear();
+  void dropLapsed() {
+    if (!proven.isEmpty()) {
+      proven
+          .entrySet()
+          .removeIf(
+              each ->
+                  hasLapsed(
+                      history.confirmedAt(targetToWatch(each.getValue(), each.getKey().target()))));
     }
   }
 
+  /**
+   * The target whose confirmations bear on a proven error, or an empty text for any. Records of
+   * another target show only that others can flow, which is enough just for an error that may be
+   * load.
+   */
+  static String targetToWatch(OpenCase.Probed cause, String target) {
+    return cause.mayBeLoad() ? "" : target;
+  }
+
   /** Notes that a record which had failed with this error has landed unchanged. */
-  void passedByItself(String fingerprint) {
-    passedAt.values().removeIf(this::hasLapsed);
-    passedAt.put(fingerprint, context.now());
+  void cleared(String fingerprint) {
+    clearedAt.values().removeIf(this::hasLapsed);
+    clearedAt.put(fingerprint, context.now());
     proven.keySet().removeIf(key -> key.fingerprint().equals(fingerprint));
   }
 

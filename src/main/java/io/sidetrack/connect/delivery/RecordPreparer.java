@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.SinkAdapter.Placement;
 import io.sidetrack.connect.verdict.Judgement;
 import org.jspecify.annotations.Nullable;
@@ -15,14 +16,14 @@ final class RecordPreparer<R> {
   /**
    * Looking ahead stops decoding records for a while once failed conversions have taken this long.
    */
-  private static final long FAILED_LOOKS_MS = 1_000;
+  private static final long FAILED_DECODING_BUDGET_MS = 1_000;
 
-  private static final long LOOK_PAUSE_MS = 10_000;
+  private static final long DECODING_PAUSE_MS = 10_000;
 
   private final DeliveryContext context;
   private final SinkAdapter<R> sink;
-  private long failedLooksMs;
-  private long noLooksUntil;
+  private long failedDecodingMs;
+  private long noDecodingUntil;
 
   RecordPreparer(DeliveryContext context, SinkAdapter<R> sink) {
     this.context = context;
@@ -63,30 +64,33 @@ final class RecordPreparer<R> {
    */
   boolean keepsPlace(PendingRecord<R> pending) {
     long start = context.now();
-    if (pending.placement == null && start >= noLooksUntil) {
+    if (pending.placement == null && start >= noDecodingUntil) {
       pending.placement = sink.placementOf(pending.record);
       if (pending.inPlace()) {
         // A transform may drop it, and then it has no place to keep.
         prepare(pending);
       } else if (pending.placement == Placement.UNKNOWN) {
-        countFailedLook(context.now() - start);
+        countFailedDecoding(context.now() - start);
       }
     }
     return pending.inPlace() && !pending.done;
   }
 
   /** With the registry down, every conversion may wait for a timeout on the poll thread. */
-  private void countFailedLook(long tookMs) {
-    failedLooksMs += tookMs;
-    if (failedLooksMs >= FAILED_LOOKS_MS) {
-      failedLooksMs = 0;
-      noLooksUntil = context.now() + LOOK_PAUSE_MS;
+  private void countFailedDecoding(long tookMs) {
+    failedDecodingMs += tookMs;
+    if (failedDecodingMs >= FAILED_DECODING_BUDGET_MS) {
+      failedDecodingMs = 0;
+      noDecodingUntil = context.now() + DECODING_PAUSE_MS;
     }
   }
 
-  /** Whether the record deletes a row, as far as is known without preparing it. */
-  boolean deletes(PendingRecord<R> pending) {
-    return pending.prepared == null ? pending.tombstone() : sink.deletes(pending.prepared);
+  /** What the record asks of the sink, as far as is known without preparing it. */
+  Operation operationOf(PendingRecord<R> pending) {
+    if (pending.prepared != null) {
+      return sink.operationOf(pending.prepared);
+    }
+    return pending.tombstone() ? Operation.TOMBSTONE : Operation.WRITE;
   }
 
   /** The topic that the sink sees, or an empty text if the record has not reached the sink. */

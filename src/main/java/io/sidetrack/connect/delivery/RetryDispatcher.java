@@ -2,6 +2,7 @@ package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sidetrack.connect.delivery.SinkAdapter.Operation;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Letter;
@@ -40,17 +41,16 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
   /** A postponed case. */
   private static final class Postponed {
     final PartitionState<?> partition;
-    final long firstFailure;
+
     Judgement judgement;
     long lastFailure;
     int failures;
     int rounds;
 
-    Postponed(PartitionState<?> partition, Judgement judgement, long firstFailure) {
+    Postponed(PartitionState<?> partition, Judgement judgement, long failedAt) {
       this.partition = partition;
       this.judgement = judgement;
-      this.firstFailure = firstFailure;
-      this.lastFailure = firstFailure;
+      this.lastFailure = failedAt;
     }
   }
 
@@ -86,8 +86,8 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /** Notes that a record which had failed with this error has landed, so the target may be back. */
-  void errorPassed(String fingerprint) {
-    topic.provenCauses().passedByItself(fingerprint);
+  void errorCleared(String fingerprint) {
+    topic.provenCauses().cleared(fingerprint);
     toBringForward.add(fingerprint);
   }
 
@@ -145,27 +145,29 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
   private void postponeOrProve(PendingRecord<R> pending, Case c, Judgement judgement) {
     FailureHistory history = topic.history();
     boolean ambiguous = judgement.ambiguity() != Ambiguity.NONE;
-    Postponed before = postponed.get(c);
-    boolean round =
-        before != null
-            && ambiguous
-            && before.judgement.ambiguity() != Ambiguity.NONE
-            && history.sinkWorkedSince(before.lastFailure);
-    long now = history.failed(context.now(), topic.preparer().deletes(pending));
+    Operation operation = topic.preparer().operationOf(pending);
+    long now = history.failed(context.now(), operation);
     Postponed entry =
         postponed.computeIfAbsent(c, same -> new Postponed(pending.partition, judgement, now));
+    long failedBefore = entry.lastFailure;
+    boolean round =
+        ambiguous
+            && entry.judgement.ambiguity() != Ambiguity.NONE
+            && history.sinkWorkedSince(failedBefore);
     entry.judgement = judgement;
     entry.lastFailure = now;
-    entry.rounds = round ? entry.rounds + 1 : 0;
-    boolean oneRoundWillDo =
-        judgement.ambiguity() == Ambiguity.REPEATABLE
-            && !topic.preparer().deletes(pending)
-            && history.confirmedTarget().equals(topic.preparer().targetOf(pending));
-    if (entry.rounds >= (oneRoundWillDo ? 1 : ProbeRounds.ROUNDS_FOR_LOAD)) {
-      OpenCase.Probed cause =
-          new OpenCase.Probed(judgement.failure().fingerprint(), !oneRoundWillDo);
-      router.route(pending, judgement, new FailureRouter.Proof(cause, entry.firstFailure));
-      return;
+    if (round) {
+      boolean oneRoundWillDo =
+          judgement.ambiguity() == Ambiguity.REPEATABLE
+              && operation == Operation.WRITE
+              && pending.prepared != null
+              && history.confirmedAt(topic.preparer().targetOf(pending)) > failedBefore;
+      if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
+        OpenCase.Probed cause =
+            new OpenCase.Probed(judgement.failure().fingerprint(), !oneRoundWillDo);
+        router.route(pending, judgement, new FailureRouter.Proof(cause, failedBefore));
+        return;
+      }
     }
     log.debug(
         "{} may have met an outage, so it is postponed and spends no attempt", pending.origin());
@@ -192,8 +194,8 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Judgement judgement = first.getValue().judgement;
     String probes =
         judgement.ambiguity() == Ambiguity.NONE
-            ? "This record is a case, and does not stop source records. Its error is taken to be the target's, and it is tried until it lands."
-            : "This record is a case, and does not stop source records. It counts as failed once the sink takes other records between its tries.";
+            ? "This record was set aside earlier. Its error is taken to be the target's, so it is retried until it lands."
+            : "This record was set aside earlier. Its error counts against it only once the sink takes other records between its tries.";
     Address record = first.getValue().partition.caseManager.origin(first.getKey());
     topic
         .holds()
@@ -213,7 +215,7 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  boolean mayStopAt(PendingRecord<R> pending, Judgement judgement) {
+  boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
     return judgement.verdict() == Verdict.HOLD;
   }
 
@@ -239,7 +241,7 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase);
     String fingerprint = c.fingerprint();
     if (c.mayBeLoad() && fingerprint != null) {
-      errorPassed(fingerprint);
+      errorCleared(fingerprint);
     }
   }
 
@@ -269,6 +271,7 @@ final class RetryDispatcher<R> extends BatchDispatcher<R> {
                     || each.getValue().partition.closed());
     if (!postponed.isEmpty()) {
       showHold();
+      topic.holds().restartTimeout(scope, topic.history().confirmedAt());
     } else if (!batchHeld && !topic.holds().isEmpty()) {
       topic
           .holds()

@@ -18,7 +18,7 @@ final class ShownHold {
 
   private final DeliveryContext context;
   private @Nullable Hold inJournal;
-  private @Nullable Hold atLoad;
+  private @Nullable Hold ofFormerOwner;
   private @Nullable Hold inherited;
   private long busyAt;
 
@@ -42,7 +42,7 @@ final class ShownHold {
     if (hold == null) {
       return;
     }
-    atLoad = hold;
+    ofFormerOwner = hold;
     Duration timeout = context.config.outageTimeout();
     boolean timedOut = timeout != null && hold.since() + timeout.toMillis() <= context.startedAt;
     boolean outage =
@@ -78,8 +78,8 @@ final class ShownHold {
   }
 
   /** Whether the former owner's hold named this record, so that an operator may be skipping it. */
-  boolean namedAtLoad(Address record) {
-    return atLoad != null && record.equals(atLoad.record());
+  boolean formerOwnerNamed(Address record) {
+    return ofFormerOwner != null && record.equals(ofFormerOwner.record());
   }
 
   /** A confirmation ends an outage of the sink, and says nothing about one of Kafka. */
@@ -95,7 +95,7 @@ final class ShownHold {
    * @param moved whether the partition's position has durably passed the one that it opened at
    * @param busy whether it has records in hand
    */
-  void review(boolean moved, boolean busy) {
+  void dropIfOutdated(boolean moved, boolean busy) {
     if (busy) {
       busyAt = context.now();
     }

@@ -38,8 +38,21 @@ public interface SinkAdapter<R> {
   /** The topic that the sink sees after the transforms, by which most sinks choose their table. */
   String targetOf(R record);
 
-  /** Whether the record deletes a row. A sink may ignore a delete, or not check it as a row. */
-  boolean deletes(R record);
+  Operation operationOf(R record);
+
+  /** What a record asks of the sink. */
+  enum Operation {
+    WRITE,
+    /** A change event for a delete. It has no row that could lack a column or break a check. */
+    DELETE,
+    /** A null value, which a sink may ignore altogether. */
+    TOMBSTONE;
+
+    /** Whether a record of this kind can meet the fault that one of another kind has met. */
+    boolean canMeetFaultOf(Operation failed) {
+      return this == WRITE || this == failed;
+    }
+  }
 
   /** Whether a record matches {@code sidetrack.ordering.in.place}. */
   enum Placement {

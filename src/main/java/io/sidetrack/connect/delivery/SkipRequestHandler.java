@@ -87,7 +87,7 @@ final class SkipRequestHandler<R> {
       return "An earlier skip is still pending";
     } else if (c == null) {
       boolean held =
-          partition.shownHold.namedAtLoad(origin)
+          partition.shownHold.formerOwnerNamed(origin)
               || source.heldRecords().stream()
                   .anyMatch(each -> each.record().origin().equals(origin));
       return held
@@ -102,7 +102,7 @@ final class SkipRequestHandler<R> {
     }
     return c.state() == OpenCase.State.WAITING
             && retries.postponedBy(c) == null
-            && !partition.shownHold.namedAtLoad(origin)
+            && !partition.shownHold.formerOwnerNamed(origin)
         ? "The record has not failed: it is waiting for its turn"
         : null;
   }

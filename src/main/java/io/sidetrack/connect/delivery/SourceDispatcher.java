@@ -17,19 +17,22 @@ import org.slf4j.LoggerFactory;
  * Delivers one topic's source records.
  *
  * <p>A record that fails alone is set aside if the error is surely its own. If it may be an outage,
- * the topic holds and the record becomes the {@link Suspect}. Only the suspect and single later
- * records, the probes, then reach the sink. The hold ends when the suspect lands, when the probes
- * show that it is at fault, or when an operator skips it.
+ * the topic holds and the record becomes the {@link SuspectRecord}. Only the suspect and single
+ * later records, the probes, then reach the sink. The hold ends when the suspect lands, when the
+ * probes show that it is at fault, or when an operator skips it.
  */
 final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(SourceDispatcher.class);
+
+  private static final String ERROR_CHANGED =
+      "the error has changed to one that is the record's own";
 
   final SourceRecordSupplier<R> supplier;
   private final InPlaceRecords<R> inPlace;
   private final BooleanSupplier atCaseLimit;
   private final HoldPolicy<R> policy;
-  private final Consumer<String> onErrorPassed;
-  private @Nullable Suspect<R> suspect;
+  private final Consumer<String> onErrorCleared;
+  private @Nullable SuspectRecord<R> suspect;
   private @Nullable HoldScope heldScope;
   private int backOffs;
 
@@ -43,10 +46,10 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
       TopicContext<R> topic,
       FailureRouter<R> router,
       BooleanSupplier atCaseLimit,
-      Consumer<String> onErrorPassed) {
+      Consumer<String> onErrorCleared) {
     super(topic, router);
     this.atCaseLimit = atCaseLimit;
-    this.onErrorPassed = onErrorPassed;
+    this.onErrorCleared = onErrorCleared;
     inPlace = new InPlaceRecords<>(topic);
     supplier = new SourceRecordSupplier<>(topic, inPlace);
     policy = new HoldPolicy<>(topic);
@@ -74,16 +77,16 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
     return dispatch != Dispatch.NOTHING_OFFERED;
   }
 
-  private boolean stepWith(Suspect<R> current, long deadline) {
-    if (current.phase() != Suspect.Phase.TRY_SUSPECT) {
+  private boolean stepWith(SuspectRecord<R> current, long deadline) {
+    if (current.phase() != SuspectRecord.Phase.TRY_SUSPECT) {
       probe(current);
     } else if (dispatch(supplier.only(current.record), deadline) != Dispatch.TRIED) {
-      endHold("the record is not to be put now");
+      endHold("the record no longer goes next");
     }
     return true;
   }
 
-  private void probe(Suspect<R> current) {
+  private void probe(SuspectRecord<R> current) {
     PendingRecord<R> probe = current.nextProbe();
     if (probe != null) {
       Judgement refusal = topic.preparer().prepare(probe);
@@ -95,13 +98,18 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
         return;
       }
     }
-    follow(current);
+    actOnPhase(current);
   }
 
-  private void settleProbe(Suspect<R> current, PendingRecord<R> probe, BatchResult result) {
+  private void settleProbe(SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
     Judgement error = errorOf(result);
     if (error == null) {
       confirm(List.of(probe));
+      // Only a real probe marks the end of a run. A record of the suspect's own batch may have been
+      // written just before an outage began.
+      if (current.candidates.canMeetFault(probe)) {
+        current.selector.landed(probe);
+      }
     } else {
       probe.failedWith(error);
       // A long hold probes thousands of records, and need not keep what was made of each.
@@ -110,7 +118,7 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
     // The suspect's partition may have been revoked while the probe was in the sink.
     if (current.equals(suspect)) {
-      follow(current);
+      actOnPhase(current);
     }
   }
 
@@ -124,11 +132,11 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /** Does what the suspect's phase calls for, other than a call to the sink. */
-  private void follow(Suspect<R> current) {
-    boolean holds = current.reason != Suspect.Reason.FLOOD;
-    if (current.phase() == Suspect.Phase.PROVEN) {
+  private void actOnPhase(SuspectRecord<R> current) {
+    boolean holds = current.reason != SuspectRecord.Reason.FLOOD;
+    if (current.phase() == SuspectRecord.Phase.PROVEN) {
       setAsideAndPark(current);
-    } else if (current.phase() == Suspect.Phase.BACK_OFF && !holds && current.swept()) {
+    } else if (current.phase() == SuspectRecord.Phase.BACK_OFF && !holds && current.swept()) {
       log.debug("No probe landed, so the failures of {} go on being set aside", topic.name());
       policy.floodWasProbed();
       setAside(current.record, current.judgement(), null);
@@ -137,14 +145,14 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
       if (holds) {
         hold(current.judgement(), current.holdCause());
       }
-      if (current.phase() == Suspect.Phase.BACK_OFF) {
+      if (current.phase() == SuspectRecord.Phase.BACK_OFF) {
         pauseFor(context.backoff(++backOffs));
         current.backedOff();
       }
     }
   }
 
-  private void setAsideAndPark(Suspect<R> proven) {
+  private void setAsideAndPark(SuspectRecord<R> proven) {
     OpenCase.Probed cause = proven.provenCause();
     List<PendingRecord<R>> ends = proven.selector.endsOfRuns();
     log.info(
@@ -154,7 +162,7 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
     router.route(
         proven.record, proven.judgement(), new FailureRouter.Proof(cause, proven.firstFailure));
     bisector.foundCulprit();
-    if (proven.reason == Suspect.Reason.AMBIGUOUS_ERROR) {
+    if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
       topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
     }
     for (PendingRecord<R> end : ends) {
@@ -177,44 +185,45 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   @Override
   void handleFailure(PendingRecord<R> pending, Judgement judgement) {
-    Suspect<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
-    Suspect.Reason reason =
+    SuspectRecord<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
+    SuspectRecord.Reason reason =
         policy.reasonToHold(pending, judgement, before == null ? null : before.reason);
-    if (failsInPlace(pending, judgement)) {
+    if (holdsItsPartition(pending, judgement)) {
       inPlace.failed(pending, judgement, heldScope);
       endHold("only the record's partition is held");
-    } else if (retriesInPlace(pending, judgement)) {
+    } else if (hasBlockingRetryLeft(pending, judgement)) {
       log.debug("{} is tried again before it is set aside", pending.origin());
       pending.blockingRetries++;
-      endHold("the sink answers again");
+      endHold(ERROR_CHANGED);
       pauseFor(context.config.blockingBackoff().toMillis());
     } else if (reason == null) {
       OpenCase.Probed proven = policy.provenCause(pending, judgement);
       setAside(pending, judgement, proven == null ? null : new FailureRouter.Proof(proven, null));
-      endHold("the sink answers again");
+      endHold(ERROR_CHANGED);
     } else {
-      long failedAt = topic.history().failed(context.now(), topic.preparer().deletes(pending));
+      long failedAt = topic.history().failed(context.now(), topic.preparer().operationOf(pending));
       if (before != null && before.reason == reason) {
         before.failedAgain(judgement);
-        follow(before);
+        actOnPhase(before);
       } else {
-        if (reason == Suspect.Reason.FLOOD) {
-          endHold("the sink answers again");
+        if (reason == SuspectRecord.Reason.FLOOD) {
+          endHold(ERROR_CHANGED);
         }
         suspect =
-            new Suspect<>(topic, inPlace, new HeldRecord<>(pending, judgement), reason, failedAt);
-        follow(suspect);
+            new SuspectRecord<>(
+                topic, inPlace, new HeldRecord<>(pending, judgement), reason, failedAt);
+        actOnPhase(suspect);
       }
     }
   }
 
-  private static boolean failsInPlace(PendingRecord<?> pending, Judgement judgement) {
+  private static boolean holdsItsPartition(PendingRecord<?> pending, Judgement judgement) {
     boolean userDecides =
         judgement.verdict() == Verdict.DROP || judgement.verdict() == Verdict.FAIL;
     return pending.inPlace() && !userDecides && judgement.trait() != Judgement.Trait.WHOLE_SINK;
   }
 
-  private boolean retriesInPlace(PendingRecord<R> pending, Judgement judgement) {
+  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, Judgement judgement) {
     return judgement.verdict() == Verdict.RETRY
         && pending.blockingRetries < context.config.blockingRetries();
   }
@@ -226,8 +235,8 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  boolean mayStopAt(PendingRecord<R> pending, Judgement judgement) {
-    return retriesInPlace(pending, judgement)
+  boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
+    return hasBlockingRetryLeft(pending, judgement)
         || policy.reasonToHold(pending, judgement, null) != null;
   }
 
@@ -256,8 +265,8 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
       suspect.probeLanded(pending);
       return;
     }
-    if (suspect.reason == Suspect.Reason.AMBIGUOUS_ERROR) {
-      onErrorPassed.accept(suspect.judgement().failure().fingerprint());
+    if (suspect.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
+      onErrorCleared.accept(suspect.judgement().failure().fingerprint());
     }
     endHold("the sink answers again");
   }
@@ -297,7 +306,7 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
         topic.partitions().isEmpty() || (suspect != null && suspect.record.partition.closed())
             ? "the task no longer has the partitions, and the cause may remain"
             : "no record is left to try";
-    inPlace.endSettledHolds(why);
+    inPlace.updateHolds(why);
     if (suspect != null && (suspect.record.done || suspect.record.partition.closed())) {
       endHold(suspect.record.done ? "the record is set aside" : why);
     } else if (!supplier.hasRecords()) {
@@ -323,7 +332,11 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether later records are wanted as probes. */
   boolean probes() {
-    return suspect != null && suspect.reason != Suspect.Reason.OUTAGE;
+    return suspect != null && suspect.reason != SuspectRecord.Reason.OUTAGE;
+  }
+
+  boolean hasSuspectIn(PartitionState<R> partition) {
+    return suspect != null && suspect.record.partition.equals(partition);
   }
 
   /** Whether more records of this partition could be probes. */

@@ -73,7 +73,7 @@ final class StatusPublisher {
   }
 
   private void showHold(PartitionState<?> partition) {
-    partition.reviewInheritedHold();
+    partition.dropOutdatedHold();
     Hold hold = holdOf(partition);
     boolean known =
         partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());

@@ -43,7 +43,7 @@ final class TopicState<R> {
             new ProvenCauses(context, history));
     FailureRouter<R> router = new FailureRouter<>(topic);
     retries = new RetryDispatcher<>(topic, router);
-    source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::errorPassed);
+    source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::errorCleared);
     skips = new SkipRequestHandler<>(topic, router, source, retries);
   }
 

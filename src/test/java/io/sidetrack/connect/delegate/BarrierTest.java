@@ -47,7 +47,7 @@ class BarrierTest extends WithSink {
     BatchResult.Failed failed = (BatchResult.Failed) deliver("a", "b");
 
     assertThat(failed.judgement().verdict()).isEqualTo(Verdict.DEAD_LETTER);
-    assertThat(failed.suspect()).isEqualTo(1);
+    assertThat(failed.hint()).isEqualTo(1);
   }
 
   @Test

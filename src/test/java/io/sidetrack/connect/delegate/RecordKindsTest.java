@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.SinkAdapter.Placement;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.RawRecord;
@@ -59,16 +60,18 @@ class RecordKindsTest extends WithSink {
   }
 
   @Test
-  void aTombstoneAndADebeziumDeleteAreDeletes() {
+  void tombstonesAndDebeziumsDeletesAreToldFromWrites() {
     readJson();
 
     assertThat(window(null, "{\"op\":\"d\"}", "{\"op\":\"u\"}"))
-        .map(sink()::deletes)
-        .containsExactly(true, true, false);
+        .map(sink()::operationOf)
+        .containsExactly(Operation.TOMBSTONE, Operation.DELETE, Operation.WRITE);
   }
 
   @Test
-  void aSchemaIdIsNewOnlyOnce() {
+  void aSchemaIdIsNewOnlyOnceAndLookingAheadDoesNotCount() {
+    sink().placementOf(raw("\0\0\0\0\1"));
+
     assertThat(
             Stream.of("\0\0\0\0\1a", "\0\0\0\0\2a", "\0\0\0\0\1b", "plain")
                 .map(value -> prepared(raw(value)).newSchema()))

@@ -44,7 +44,8 @@ final class Aftermath {
     do {
       kafka.truth.cases.forEach(this::dealWith);
       settle();
-    } while (!kafka.truth.cases.isEmpty());
+    } while (!kafka.truth.cases.isEmpty()
+        || kafka.truth.holds.values().stream().anyMatch(Aftermath::waitsForDeadCase));
     world.require(caughtUp(), "the source is stuck with no case open");
     return verdicts();
   }
@@ -156,12 +157,19 @@ final class Aftermath {
     boolean atLimit =
         truth.holds.values().stream()
             .filter(hold -> world.tasks.stream().anyMatch(task -> task.id == hold.task()))
-            .anyMatch(hold -> hold.code().equals("case-limit"));
+            .anyMatch(hold -> hold.code().equals("case-limit") || waitsForDeadCase(hold));
     long lastRequest = kafka.requests.isEmpty() ? -1 : kafka.requests.lastKey();
     return kafka.journalIsWhole()
         && (atLimit || (caughtUp() && truth.holds.isEmpty()))
         && world.settings.partitions.stream().allMatch(p -> hasRead(p, lastRequest))
         && truth.cases.entrySet().stream().allMatch(e -> rests(e.getKey(), e.getValue(), atLimit));
+  }
+
+  /**
+   * Under strict ordering a truncate stops its partition as the limit does, until an operator acts.
+   */
+  private static boolean waitsForDeadCase(Hold hold) {
+    return hold.code().equals("in-place") && hold.record() == null;
   }
 
   private boolean hasRead(TopicPartition partition, long request) {

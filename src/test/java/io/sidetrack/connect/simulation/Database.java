@@ -27,9 +27,11 @@ final class Database {
       judgement(Verdict.RETRY, Judgement.Trait.UNKNOWN, "mystery");
   private static final Judgement DOWN = judgement(Verdict.HOLD, Judgement.Trait.WHOLE_SINK, "down");
   private static final Judgement BY_RULE = judgement(Verdict.HOLD, Judgement.Trait.NONE, "rule");
-  private static final Judgement NO_TABLE = ambiguousHold(Ambiguity.REPEATABLE, "table");
-  private static final Judgement NO_SCHEMA = ambiguousHold(Ambiguity.REPEATABLE, "schema");
-  private static final Judgement TIMEOUT = ambiguousHold(Ambiguity.LOAD, "timeout");
+  private static final Judgement NO_TABLE =
+      ambiguousHold(Ambiguity.REPEATABLE, "TASK_PUT", "table");
+  private static final Judgement NO_SCHEMA =
+      ambiguousHold(Ambiguity.REPEATABLE, "VALUE_CONVERTER", "schema");
+  private static final Judgement TIMEOUT = ambiguousHold(Ambiguity.LOAD, "TASK_PUT", "timeout");
 
   private final World world;
   private final Map<Address, Nature> natures = new HashMap<>();
@@ -56,13 +58,11 @@ final class Database {
         "Mend " + code);
   }
 
-  static Judgement ambiguousHold(Ambiguity ambiguity, String code) {
-    return new Judgement(
-        Verdict.HOLD,
-        Judgement.Trait.NONE,
-        ambiguity,
-        Failure.of(code, "It failed: " + code),
-        "Mend " + code);
+  private static Judgement ambiguousHold(Ambiguity ambiguity, String stage, String code) {
+    String text = "It failed: " + code;
+    Failure failure =
+        new Failure(stage, "", "", text, text, "", code, text, Failure.fingerprintOf(code));
+    return new Judgement(Verdict.HOLD, Judgement.Trait.NONE, ambiguity, failure, "Mend " + code);
   }
 
   private Judgement unlessSabotaged(Judgement hold) {

@@ -62,8 +62,8 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public boolean deletes(RawRecord record) {
-    return record.wire().value() == null;
+  public Operation operationOf(RawRecord record) {
+    return record.wire().value() == null ? Operation.TOMBSTONE : Operation.WRITE;
   }
 
   @Override
@@ -131,7 +131,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     SinkKind kind = world.settings.sink;
     if (kind == SinkKind.REWINDING && !world.calm && world.random.nextInt(6) == 0) {
       applySome(window, errors);
-      return new BatchResult.Failed(Database.REWIND, BatchResult.Failed.NO_SUSPECT);
+      return new BatchResult.Failed(Database.REWIND, BatchResult.Failed.NO_HINT);
     } else if (errors.isEmpty()) {
       window.forEach(this::confirm);
       return BatchResult.CONFIRMED;
@@ -151,7 +151,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     }
     int hint = world.calm || world.random.nextInt(4) > 0 ? first : world.random.nextInt(10);
     return new BatchResult.Failed(
-        error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_SUSPECT);
+        error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_HINT);
   }
 
   private BatchResult report(

@@ -44,7 +44,8 @@ class InPlaceSchedulesTest extends Script {
     Address truncate = world.send(null, Nature.TRUNCATE);
     Address second = world.send("2", Nature.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
-    assertThat(began.id()).isEqualTo(truncate);
+    assertThat(began.id()).as("the record to skip").isEqualTo(first);
+    assertThat(began.detail()).startsWith(truncate + " waits for " + first);
     assertThat(began.cause().code()).isEqualTo("in-place");
 
     world.database.accept(first);
@@ -60,7 +61,8 @@ class InPlaceSchedulesTest extends Script {
           settings.outageTimeout = Duration.ofSeconds(10);
         });
     dead("1");
-    awaitHoldAt(world.send(null, Nature.TRUNCATE));
+    world.send(null, Nature.TRUNCATE);
+    awaitEvent(Event.Type.HOLD_BEGAN);
     world.runFor(60_000);
 
     assertThat(world.history.taskFailures).isEmpty();
@@ -96,7 +98,7 @@ class InPlaceSchedulesTest extends Script {
     given(Ordering.STRICT);
     Address bad = dead("1");
     Address truncate = world.send(null, Nature.TRUNCATE);
-    awaitHoldAt(truncate);
+    assertThat(awaitEvent(Event.Type.HOLD_BEGAN).skip()).as("nothing is to be skipped").isNull();
     world.operator.correct(bad);
 
     awaitDelivered(truncate);

@@ -13,9 +13,11 @@ import io.sidetrack.connect.letter.Letter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** One record that fails with the error of an outage, and the outages that it must be told from. */
@@ -101,7 +103,7 @@ class ProbingSchedulesTest extends Script {
     world.database.outage(outage);
     List<Address> records = sendMany(300, Nature.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
-    world.runFor(60_000);
+    world.runFor(90_000);
     world.puts.clear();
     world.runFor(100_000);
 
@@ -139,6 +141,89 @@ class ProbingSchedulesTest extends Script {
 
     awaitDelivered(good);
     assertThat(written()).isEqualTo(good);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, STRAY_FIELD", "3, STRAY_FIELD", "99, FILTERED"})
+  void aGoodRecordAmongLateArrivalsIsFoundAtTheNextSweep(int before, Nature others) {
+    given(Settings::useProductDefaults);
+    world.send("k", Nature.STRAY_FIELD);
+    world.runFor(60_000);
+    sendMany(before, others);
+    List<Address> good = sendMany(1, Nature.GOOD);
+    sendMany(200, others);
+
+    assertThat(awaitDelivered(good)).isLessThan(GOAL_MS);
+  }
+
+  @Test
+  void soIsOneAtTheHeadOfAnotherPartition() {
+    TopicPartition second = new TopicPartition("orders", 1);
+    given(
+        settings -> {
+          settings.useProductDefaults();
+          settings.partitions = List.of(World.ORDERS, second);
+        });
+    sendMany(300, Nature.STRAY_FIELD);
+    Address good = world.send(second, "good", "row", Nature.GOOD, 0);
+    IntStream.range(0, 300).forEach(i -> world.send(second, "k" + i, "row", Nature.STRAY_FIELD, 0));
+
+    assertThat(awaitDelivered(List.of(good))).isLessThan(GOAL_MS);
+  }
+
+  @Test
+  void oneTargetsRecordsDoNotKeepAnotherTargetsProofAlive() {
+    given(Ordering.KEY);
+    Address stray = world.send("k", Nature.STRAY_FIELD);
+    awaitDelivered(sendMany(3, Nature.GOOD));
+    for (int i = 0; i < 40; i++) {
+      world.targets.put(world.send("routed-" + i, Nature.GOOD), "routed");
+      if (i >= 10) {
+        world.send("stray-" + i, Nature.STRAY_FIELD);
+      }
+      world.runFor(10_000);
+    }
+
+    assertThat(setAside()).hasSizeGreaterThan(20);
+    assertThat(deadLetters()).containsExactly(stray);
+  }
+
+  @Test
+  void aCaseThatTimesOutOnASlowTopicIsProvenAndNeverFailsTheTask() {
+    given(settings -> settings.outageTimeout = Duration.ofSeconds(45));
+    Address slow = world.send("k", Nature.EARLY);
+    await(slow, RETRYING);
+    world.database.expect(slow, Nature.TOO_SLOW, 0);
+    for (int i = 0; i < 5; i++) {
+      world.runFor(30_000);
+      sendMany(1, Nature.GOOD);
+    }
+
+    assertThat(caseOf(slow).probed().mayBeLoad()).isTrue();
+    assertThat(world.history.taskFailures).isEmpty();
+  }
+
+  @Test
+  void manyPartitionsShareOneLookAhead() {
+    List<TopicPartition> partitions =
+        IntStream.range(0, 50).mapToObj(i -> new TopicPartition("orders", i)).toList();
+    given(
+        settings -> {
+          settings.partitions = partitions;
+          settings.probeLimits = new ProbeLimits(10, 100, 20_000, 10_000);
+        });
+    world.database.outage(Outage.OVERLOAD);
+    awaitHoldAt(world.send("k", Nature.GOOD));
+    int polled = 0;
+    for (TopicPartition partition : partitions) {
+      if (!owner().delivery.paused().contains(partition)) {
+        world.send(partition, "big", "x".repeat(1_000), Nature.GOOD, 0);
+        world.iterate(owner());
+        polled++;
+      }
+    }
+
+    assertThat(polled).isEqualTo(10);
   }
 
   @Test

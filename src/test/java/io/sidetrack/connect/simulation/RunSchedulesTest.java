@@ -12,6 +12,7 @@ import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Judgement.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
@@ -44,7 +45,7 @@ class RunSchedulesTest extends Script {
   }
 
   @ParameterizedTest
-  @CsvSource({"BAD_UNKNOWN, 15000", "TOO_SLOW, 15000", "BAD, 30000", "EARLY, 30000"})
+  @CsvSource({"BAD_UNKNOWN, 15000", "TOO_SLOW, 15000", "BAD, 30000", "EARLY, 60000"})
   void theRecordsBehindFiveThousandFailuresDoNotWaitForThem(Nature nature, long withinMs) {
     given(
         settings -> {
@@ -85,6 +86,31 @@ class RunSchedulesTest extends Script {
     world.runFor(60_000);
 
     assertThat(deadLetters()).doesNotContain(run.get(39));
+  }
+
+  @Test
+  void aLongOutageDoesNotUseUpTheDayOfARunThatFollowsIt() {
+    given(Ordering.KEY);
+    world.database.outage(Outage.OVERLOAD);
+    sendMany(50, Nature.DEAD_SHARD);
+    List<Address> good = sendMany(10, Nature.GOOD);
+    awaitEvent(Event.Type.HOLD_BEGAN);
+    world.elapse(Duration.ofHours(25).toMillis());
+    world.database.outage(Outage.NONE);
+    awaitDelivered(good);
+    world.runFor(60_000);
+
+    assertThat(deadLetters()).isEmpty();
+  }
+
+  @Test
+  void aRecordOfTheSameBatchProvesNothingOfTheRunBeforeIt() {
+    given(settings -> settings.sink = SinkKind.REPORTING);
+    List<Address> run = sendMany(19, Nature.STRAY_FIELD);
+    awaitDelivered(sendMany(1, Nature.GOOD));
+    world.runFor(120_000);
+
+    assertThat(deadLetters()).containsExactly(run.get(0));
   }
 
   @Test

@@ -21,8 +21,8 @@ import org.slf4j.LoggerFactory;
  *
  * If the suspect itself lands at any try, it was the target, and the dispatcher drops this object.
  */
-final class Suspect<R> {
-  private static final Logger log = LoggerFactory.getLogger(Suspect.class);
+final class SuspectRecord<R> {
+  private static final Logger log = LoggerFactory.getLogger(SuspectRecord.class);
 
   /** Why the record was not simply set aside. */
   enum Reason {
@@ -62,7 +62,7 @@ final class Suspect<R> {
   private boolean mayBeLoad;
   private int failedProbesReported;
 
-  Suspect(
+  SuspectRecord(
       TopicContext<R> topic,
       InPlaceRecords<R> inPlace,
       HeldRecord<R> held,
@@ -141,7 +141,7 @@ final class Suspect<R> {
       return;
     }
     log.debug("{} landed while {} fails", probe.origin(), record.origin());
-    selector.landed(probe);
+
     if (phase != Phase.FIND_END_OF_RUN) {
       rounds.probeLanded(candidates.tookSamePath(probe, judgement));
       enter(Phase.TRY_SUSPECT);
@@ -208,6 +208,6 @@ final class Suspect<R> {
     return run
         + (candidates.othersInHand()
             ? "No later record can be tried. Each of those in hand waits for an earlier record of its key, lies behind a record that keeps its place, or is a delete, which proves nothing."
-            : "No later record has arrived that could be tried.");
+            : "No later record has arrived in this task's partitions that could be tried.");
   }
 }
