@@ -39,8 +39,8 @@ final class SourceDispatcher<R> extends BatchDispatcher<R> {
   /**
    * Starts with nothing held.
    *
-   * @param onErrorPassed takes the fingerprint of an error that may be load, when a record that had
-   *     failed with it has landed
+   * @param onErrorCleared takes the fingerprint of an error that may be load, when a record that
+   *     had failed with it has landed
    */
   SourceDispatcher(
       TopicContext<R> topic,
