@@ -63,6 +63,13 @@ final class Storm {
     addSometimes(2, world.kafka::compact);
     addSometimes(4, this::operate);
     addSometimes(4, this::operate);
+    if (sabotage == Sabotage.IGNORE_STAMPS) {
+      // The harm needs a former owner that opens a case, which the usual mix gives too seldom.
+      add(2, () -> any(world.tasks, this::expel));
+      add(2, this::rebalance);
+      natures.clear();
+      natures.add(Nature.EARLY);
+    }
   }
 
   private void add(int weight, Runnable move) {

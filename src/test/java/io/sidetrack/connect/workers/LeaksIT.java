@@ -55,7 +55,9 @@ class LeaksIT {
       int least = done;
       sink.await().until(() -> box.kafka().count(sink.dlq()), letters -> letters > least);
     }
-    assertThat(jmx.taskMetric(sink.name(), "delegate-restarts-total")).isEqualTo(RESTARTS);
+    assertThat(jmx.taskMetric(sink.name(), "delegate-restarts-total"))
+        .as("one for each record, and one for each probe of the flood")
+        .isBetween((long) RESTARTS, 2L * RESTARTS);
     assertThat(jmx.liveObjects().getOrDefault(FragileSinkConnector.FragileTask.class.getName(), 0L))
         .isLessThanOrEqualTo(2);
 
