@@ -1,7 +1,7 @@
 package io.sidetrack.connect;
 
 import io.sidetrack.connect.config.Durations;
-import io.sidetrack.connect.delivery.RetryChain;
+import io.sidetrack.connect.delivery.port.RetryChain;
 import java.util.List;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;

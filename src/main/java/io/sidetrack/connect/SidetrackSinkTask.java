@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.DeliveryEngine;
-import io.sidetrack.connect.delivery.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;

@@ -14,8 +14,8 @@ import static org.apache.kafka.common.config.ConfigDef.Type.SHORT;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
-import io.sidetrack.connect.delivery.FloodAction;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.expression.Conditions;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package io.sidetrack.connect;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,7 +25,10 @@ import org.junit.jupiter.api.Test;
 /** Holds the table of packages in docs/architecture.md true. */
 class ArchitectureTest {
   private static final String ROOT = "io.sidetrack.connect";
-  private static final Pattern ROW = Pattern.compile("(?m)^\\| `(\\w+)` \\|[^|]*\\|([^|]*)\\|$");
+  private static final Pattern ROW =
+      Pattern.compile("(?m)^\\| `(\\w+)` \\|[^|\\n]*\\|([^|\\n]*)\\|$");
+  private static final Pattern PART_ROW =
+      Pattern.compile("(?m)^\\| `(delivery(?:\\.\\w+)?)` \\|[^|]*\\|$");
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -54,10 +58,29 @@ class ArchitectureTest {
   }
 
   @Test
+  void eachPartOfDeliveryUsesOnlyThePartsBelowItInTheTable() throws IOException {
+    List<String> parts =
+        PART_ROW
+            .matcher(Files.readString(Path.of("docs/architecture.md")))
+            .results()
+            .map(row -> ROOT + "." + row.group(1))
+            .toList();
+
+    for (JavaClass type : CLASSES.that(resideInAPackage(ROOT + ".delivery.."))) {
+      int own = parts.indexOf(type.getPackageName());
+      assertThat(own).as("the row of %s", type.getPackageName()).isNotNegative();
+      assertThat(type.getDirectDependenciesFromSelf())
+          .map(dependency -> dependency.getTargetClass().getPackageName())
+          .as("what %s uses", type.getName())
+          .noneMatch(parts.subList(0, own)::contains);
+    }
+  }
+
+  @Test
   void deliveryHasNoThreadsClocksOrKafkaClients() {
     noClasses()
         .that()
-        .resideInAPackage(ROOT + ".delivery")
+        .resideInAPackage(ROOT + ".delivery..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache.kafka.clients..", "org.apache.kafka.connect.sink..")

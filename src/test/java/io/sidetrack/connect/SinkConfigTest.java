@@ -3,9 +3,9 @@ package io.sidetrack.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.DeliveryConfig;
-import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.RetryChain;
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.store.Layout;
 import io.sidetrack.connect.testplugins.PickySinkConnector;

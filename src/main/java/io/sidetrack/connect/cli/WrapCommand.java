@@ -5,7 +5,7 @@ import io.sidetrack.connect.cli.wrap.Prerequisites;
 import io.sidetrack.connect.cli.wrap.Rewritten;
 import io.sidetrack.connect.cli.wrap.WorkerConfig;
 import io.sidetrack.connect.cli.wrap.Wrapping;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

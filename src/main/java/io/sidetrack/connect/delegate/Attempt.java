@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.delivery.BatchResult;
+import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.verdict.Judge;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Scene;

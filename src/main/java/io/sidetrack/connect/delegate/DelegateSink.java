@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
-import io.sidetrack.connect.delivery.BatchResult;
-import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.verdict.Judge;

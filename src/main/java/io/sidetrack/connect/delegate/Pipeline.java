@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;

@@ -2,6 +2,28 @@ package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sidetrack.connect.delivery.batch.InFlightBatch;
+import io.sidetrack.connect.delivery.batch.RecordPreparer;
+import io.sidetrack.connect.delivery.control.CaseLimit;
+import io.sidetrack.connect.delivery.control.ControlTopicReader;
+import io.sidetrack.connect.delivery.control.ExpiredCaseSweeper;
+import io.sidetrack.connect.delivery.control.LateWriteReporter;
+import io.sidetrack.connect.delivery.control.OperatorRequestHandler;
+import io.sidetrack.connect.delivery.hold.HoldCause;
+import io.sidetrack.connect.delivery.hold.HoldRegistry;
+import io.sidetrack.connect.delivery.hold.HoldScope;
+import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
+import io.sidetrack.connect.delivery.partition.CommittedOffsetsCache;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.StallDetector;
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.RawRecord;
@@ -27,7 +49,7 @@ import org.slf4j.LoggerFactory;
  * whether to commit and when to call again. Nothing here waits for long or uses a second thread.
  *
  * <p>Each partition is a {@link PartitionState}, which owns its cases and its commit. Each {@link
- * TopicState} has two {@link BatchDispatcher}s to the sink, one for source records and one for
+ * TopicState} has two {@code BatchDispatcher}s to the sink, one for source records and one for
  * cases.
  *
  * @param <R> a record that is ready for the sink
@@ -104,7 +126,7 @@ public final class DeliveryEngine<R> {
       holdsAtClose.clear();
     }
     for (TopicPartition source : sources) {
-      open(source, new PendingWrites(context)).shownHold.inherit(holdsAtClose.get(source));
+      open(source, new PendingWrites(context)).shownHold().inherit(holdsAtClose.get(source));
     }
     holdsAtClose.clear();
     context.wakeAt(0);
@@ -138,7 +160,7 @@ public final class DeliveryEngine<R> {
     holdsAtClose.clear();
     closing.forEach(
         partition ->
-            holdsAtClose.compute(partition.source, (source, none) -> status.holdOf(partition)));
+            holdsAtClose.compute(partition.source(), (source, none) -> status.holdOf(partition)));
     sources.forEach(this::remove);
     topics.values().forEach(TopicState::endSettledHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());
@@ -163,10 +185,10 @@ public final class DeliveryEngine<R> {
       // Without the checkpoint, the records since the last one could look like a gap.
       log.debug("The consumer went back in {}, so its cases are loaded again", source);
       partition.checkpoint();
-      partition = open(source, partition.writes);
+      partition = open(source, partition.writes());
     }
     records.forEach(partition::accept);
-    topicOf(partition).source.supplier.add(partition);
+    topicOf(partition).source.supplier().add(partition);
   }
 
   /**
@@ -192,7 +214,7 @@ public final class DeliveryEngine<R> {
       expiry.check();
     }
     if (deliver) {
-      deliver(start + context.config.slice().toMillis());
+      deliver(start + context.config().slice().toMillis());
     }
     topics.values().forEach(TopicState::endSettledHolds);
     limit.reached();
@@ -214,8 +236,8 @@ public final class DeliveryEngine<R> {
 
   private long inheritedHoldSince(HoldScope scope) {
     return partitions.values().stream()
-        .filter(partition -> scope.covers(partition.source))
-        .flatMap(partition -> Stream.ofNullable(partition.shownHold.inherited()))
+        .filter(partition -> scope.covers(partition.source()))
+        .flatMap(partition -> Stream.ofNullable(partition.shownHold().inherited()))
         .mapToLong(Hold::since)
         .min()
         .orElse(Long.MAX_VALUE);
@@ -245,7 +267,7 @@ public final class DeliveryEngine<R> {
   }
 
   private boolean hasSourceRecords() {
-    return turns.stream().anyMatch(topic -> topic.source.supplier.hasRecords());
+    return turns.stream().anyMatch(topic -> topic.source.supplier().hasRecords());
   }
 
   private void holdForStore() {
@@ -273,10 +295,10 @@ public final class DeliveryEngine<R> {
   public Map<TopicPartition, StateStore.Commit> commit(Map<TopicPartition, Long> positions) {
     List<PartitionState<R>> committing =
         partitions.values().stream()
-            .filter(partition -> positions.containsKey(partition.source))
+            .filter(partition -> positions.containsKey(partition.source()))
             .toList();
     for (PartitionState<R> partition : committing) {
-      partition.noteWorkerPosition(requireNonNull(positions.get(partition.source)));
+      partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
       partition.checkpoint();
     }
     // Also a partition that is still settling a gap, since this may be the last call before it
@@ -284,15 +306,15 @@ public final class DeliveryEngine<R> {
     List<PendingWrites> allWrites =
         committing.stream()
             .filter(partition -> !partition.lost())
-            .map(partition -> partition.writes)
+            .map(partition -> partition.writes())
             .toList();
     PendingWrites.drain(allWrites, context.now() + COMMIT_WAIT_MS);
     Map<TopicPartition, StateStore.Commit> offered = new HashMap<>();
     for (PartitionState<R> partition : committing) {
       StateStore.Commit commit = partition.commit();
       if (commit != null) {
-        log.debug("Offering offset {} of {} for commit", commit.offset(), partition.source);
-        offered.put(partition.source, commit);
+        log.debug("Offering offset {} of {} for commit", commit.offset(), partition.source());
+        offered.put(partition.source(), commit);
       }
     }
     context.wakeAt(0);
@@ -314,7 +336,7 @@ public final class DeliveryEngine<R> {
     return PollLimiter.paused(
         topics.values(),
         holds.has(HoldScope.LIMIT) || breaker.isOpen(),
-        context.config.probeLimits());
+        context.config().probeLimits());
   }
 
   /** How long the worker may poll before it calls {@link #work} again, in milliseconds. */
@@ -328,6 +350,6 @@ public final class DeliveryEngine<R> {
   }
 
   private TopicState<R> topicOf(PartitionState<R> partition) {
-    return requireNonNull(topics.get(partition.source.topic()));
+    return requireNonNull(topics.get(partition.source().topic()));
   }
 }

@@ -1,5 +1,8 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.ProbeLimits;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -43,9 +46,9 @@ final class PollLimiter {
             probing
                 ? topic.source.wantsProbesFrom(partition)
                     && (room || isStarved(topic, partition, taken, limits))
-                : partition.backlog.isEmpty();
+                : partition.backlog().isEmpty();
         if (held || !partition.owned() || !wanted) {
-          paused.add(partition.source);
+          paused.add(partition.source());
         }
       }
     }
@@ -67,7 +70,7 @@ final class PollLimiter {
   /** Even with the look-ahead used up by other topics, a suspect gets a few records behind it. */
   private static <R> boolean isStarved(
       TopicState<R> topic, PartitionState<R> partition, double taken, ProbeLimits limits) {
-    return partition.backlog.size() < FEW_RECORDS
+    return partition.backlog().size() < FEW_RECORDS
         && (taken < 1
             || (topic.source.hasSuspectIn(partition) && shareOf(List.of(partition), limits) < 0.5));
   }
@@ -77,9 +80,9 @@ final class PollLimiter {
     long records = 0;
     long bytes = 0;
     for (PartitionState<?> partition : partitions) {
-      records += partition.backlog.size();
-      for (PendingRecord<?> pending : partition.backlog) {
-        bytes += pending.record.wire().size();
+      records += partition.backlog().size();
+      for (PendingRecord<?> pending : partition.backlog()) {
+        bytes += pending.record().wire().size();
       }
     }
     return Math.max(

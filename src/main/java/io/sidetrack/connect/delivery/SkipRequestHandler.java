@@ -2,6 +2,17 @@ package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.delivery.batch.FailureRouter;
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.retry.RetryDispatcher;
+import io.sidetrack.connect.delivery.source.HeldRecord;
+import io.sidetrack.connect.delivery.source.SourceDispatcher;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Failure;
@@ -25,7 +36,7 @@ import org.slf4j.LoggerFactory;
  * <p>Unlike a replay, a skip does not wait for a commit, because no commit can pass a held record.
  * That is safe, since it only opens a dead case: if a crash brings the record back, it is left to
  * that case. A request that arrives before a new owner has found the record again stays in force,
- * and {@link BatchDispatcher} applies it when the record next fails alone.
+ * and {@code BatchDispatcher} applies it when the record next fails alone.
  */
 final class SkipRequestHandler<R> {
   private static final Logger log = LoggerFactory.getLogger(SkipRequestHandler.class);
@@ -62,39 +73,46 @@ final class SkipRequestHandler<R> {
       String refusal = refusal(partition, request.slot(), origin);
       if (refusal == null) {
         log.debug("Accepted a skip of {}", origin);
-        partition.skips.add(new Skip(request.slot(), null, asker));
+        partition.skips().add(new Skip(request.slot(), null, asker));
       } else {
-        partition.caseManager.refuse(origin, asker, refusal);
+        partition.caseManager().refuse(origin, asker, refusal);
       }
     } else if (failsWith(partition, cause)) {
       log.info(
           "Until the sink confirms a record, those of {} that fail with {} go to the DLQ, as an operator asked",
-          partition.source,
+          partition.source(),
           Quoting.oneLine(cause));
-      partition.skips.add(new Skip(null, cause, asker));
-      partition.cases.retryQueue.bringForward(c -> cause.equals(c.fingerprint()), context.now());
+      partition.skips().add(new Skip(null, cause, asker));
+      partition
+          .cases()
+          .retryQueue()
+          .bringForward(c -> cause.equals(c.fingerprint()), context.now());
     } else {
-      partition.caseManager.refuse(
-          null,
-          asker,
-          "No record of " + partition.source + " is held or retrying with this cause any more");
+      partition
+          .caseManager()
+          .refuse(
+              null,
+              asker,
+              "No record of "
+                  + partition.source()
+                  + " is held or retrying with this cause any more");
     }
   }
 
   private @Nullable String refusal(PartitionState<R> partition, long slot, Address origin) {
-    Case c = partition.cases.get(slot);
-    if (partition.skips.find(slot, "") != null) {
+    Case c = partition.cases().get(slot);
+    if (partition.skips().find(slot, "") != null) {
       return "An earlier skip is still pending";
     } else if (c == null) {
       boolean held =
-          partition.shownHold.formerOwnerNamed(origin)
+          partition.shownHold().formerOwnerNamed(origin)
               || source.heldRecords().stream()
                   .anyMatch(each -> each.record().origin().equals(origin));
       return held
           ? null
           : "The record is not held and has no open case. It may have been delivered";
     }
-    OpenCase.Note note = partition.cases.notes.get(slot);
+    OpenCase.Note note = partition.cases().notes().get(slot);
     if (c.dead()) {
       return ALREADY_DEAD;
     } else if (note != null) {
@@ -102,16 +120,16 @@ final class SkipRequestHandler<R> {
     }
     return c.state() == OpenCase.State.WAITING
             && retries.postponedBy(c) == null
-            && !partition.shownHold.formerOwnerNamed(origin)
+            && !partition.shownHold().formerOwnerNamed(origin)
         ? "The record has not failed: it is waiting for its turn"
         : null;
   }
 
   private boolean failsWith(PartitionState<R> partition, String cause) {
-    Hold hold = topic.holds().of(partition.source);
+    Hold hold = topic.holds().of(partition.source());
     return (hold != null && cause.equals(hold.fingerprint()))
-        || partition.shownHold.inherits(cause)
-        || partition.cases.all().anyMatch(c -> !c.dead() && cause.equals(c.fingerprint()));
+        || partition.shownHold().inherits(cause)
+        || partition.cases().all().anyMatch(c -> !c.dead() && cause.equals(c.fingerprint()));
   }
 
   /**
@@ -119,9 +137,9 @@ final class SkipRequestHandler<R> {
    */
   void carryOut() {
     for (PartitionState<R> partition : topic.partitions()) {
-      if (!partition.skips.isEmpty() && partition.flowing()) {
+      if (!partition.skips().isEmpty() && partition.flowing()) {
         skipHeldRecords(partition);
-        partition.skips.list().forEach(skip -> carryOut(partition, skip));
+        partition.skips().list().forEach(skip -> carryOut(partition, skip));
       }
       partition.checkpointIfSkipsChanged();
     }
@@ -130,8 +148,8 @@ final class SkipRequestHandler<R> {
   private void skipHeldRecords(PartitionState<R> partition) {
     for (HeldRecord<R> held : source.heldRecords()) {
       PendingRecord<R> record = held.record();
-      Skip skip = partition.skips.find(record.slot(), held.judgement().failure().fingerprint());
-      if (skip != null && record.partition.equals(partition) && !record.done) {
+      Skip skip = partition.skips().find(record.slot(), held.judgement().failure().fingerprint());
+      if (skip != null && record.partition().equals(partition) && !record.done()) {
         router.skip(record, held.judgement(), skip);
       }
     }
@@ -142,18 +160,20 @@ final class SkipRequestHandler<R> {
     if (slot == null) {
       return;
     }
-    Case c = partition.cases.get(slot);
+    Case c = partition.cases().get(slot);
     if (c != null && !c.dead()) {
       skipCase(partition, c, skip);
     } else if (c != null) {
-      partition.skips.remove(skip);
-      partition.caseManager.refuse(partition.caseManager.origin(c), skip.asker(), ALREADY_DEAD);
+      partition.skips().remove(skip);
+      partition.caseManager().refuse(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
     } else if (slot < partition.position() || slot >= JournalEntry.Case.ADOPTED) {
-      partition.skips.remove(skip);
-      partition.caseManager.refuse(
-          new Address(partition.source, slot),
-          skip.asker(),
-          "The record was delivered, or its case closed, before the skip");
+      partition.skips().remove(skip);
+      partition
+          .caseManager()
+          .refuse(
+              new Address(partition.source(), slot),
+              skip.asker(),
+              "The record was delivered, or its case closed, before the skip");
     }
   }
 
@@ -161,28 +181,30 @@ final class SkipRequestHandler<R> {
     Optional<Letter> found =
         c.isWritten()
             ? fetch
-                .run(() -> context.store.fetch(List.of(c.at()), context.config.windowBytes()))
+                .run(() -> context.store().fetch(List.of(c.at()), context.config().windowBytes()))
                 .orElse(Map.of())
                 .get(c.at())
             : null;
     if (found == null) {
       return;
     }
-    partition.skips.remove(skip);
-    partition.caseManager.useOrExpire(
-        c,
-        found,
-        letter -> {
-          Failure failure =
-              requireNonNullElse(
-                  retries.postponedBy(c), requireNonNullElse(letter.failure(), UNTRIED));
-          log.info("{} goes to the DLQ, because an operator skipped it", letter.origin());
-          partition.caseManager.deadLetterUntried(c, letter, failure, skip.asker());
-        });
+    partition.skips().remove(skip);
+    partition
+        .caseManager()
+        .useOrExpire(
+            c,
+            found,
+            letter -> {
+              Failure failure =
+                  requireNonNullElse(
+                      retries.postponedBy(c), requireNonNullElse(letter.failure(), UNTRIED));
+              log.info("{} goes to the DLQ, because an operator skipped it", letter.origin());
+              partition.caseManager().deadLetterUntried(c, letter, failure, skip.asker());
+            });
   }
 
   @Nullable StoreException storeError() {
-    return topic.partitions().stream().allMatch(partition -> partition.skips.isEmpty())
+    return topic.partitions().stream().allMatch(partition -> partition.skips().isEmpty())
         ? null
         : fetch.storeError();
   }

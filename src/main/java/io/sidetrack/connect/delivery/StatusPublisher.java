@@ -1,5 +1,10 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.hold.HoldRegistry;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
@@ -46,7 +51,7 @@ final class StatusPublisher {
       }
     }
     if (now >= nextWaitingEvent) {
-      nextWaitingEvent = now + context.config.waitingInterval().toMillis();
+      nextWaitingEvent = now + context.config().waitingInterval().toMillis();
       topics.forEach(this::publishWaiting);
     }
     journal.sendWithoutWaiting();
@@ -55,21 +60,23 @@ final class StatusPublisher {
   private void updateGauges(List<? extends PartitionState<?>> partitions) {
     long oldest =
         partitions.stream()
-            .flatMap(partition -> partition.cases.all().findFirst().stream())
-            .mapToLong(c -> c.since)
+            .flatMap(partition -> partition.cases().all().findFirst().stream())
+            .mapToLong(c -> c.since())
             .min()
             .orElse(0);
-    context.metrics.update(
-        new DeliveryMetrics.Snapshot(
-            count(partitions, State.WAITING),
-            count(partitions, State.RETRYING),
-            count(partitions, State.DEAD),
-            oldest,
-            holds.since()));
+    context
+        .metrics()
+        .update(
+            new DeliveryMetrics.Snapshot(
+                count(partitions, State.WAITING),
+                count(partitions, State.RETRYING),
+                count(partitions, State.DEAD),
+                oldest,
+                holds.since()));
   }
 
   private static long count(List<? extends PartitionState<?>> partitions, State state) {
-    return partitions.stream().mapToLong(partition -> partition.cases.count(state)).sum();
+    return partitions.stream().mapToLong(partition -> partition.cases().count(state)).sum();
   }
 
   private void showHold(PartitionState<?> partition) {
@@ -77,16 +84,16 @@ final class StatusPublisher {
     Hold hold = holdOf(partition);
     boolean known =
         partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());
-    if (known && !Objects.equals(hold, partition.shownHold.inJournal())) {
-      partition.shownHold.inJournal(hold);
-      journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source, hold));
+    if (known && !Objects.equals(hold, partition.shownHold().inJournal())) {
+      partition.shownHold().inJournal(hold);
+      journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source(), hold));
     }
   }
 
   /** The partition's own hold, or else the one that it has inherited, or null. */
   @Nullable Hold holdOf(PartitionState<?> partition) {
-    Hold own = holds.isEmpty() ? null : holds.of(partition.source);
-    return own == null ? partition.shownHold.inherited() : own;
+    Hold own = holds.isEmpty() ? null : holds.of(partition.source());
+    return own == null ? partition.shownHold().inherited() : own;
   }
 
   /** Waiting records are not in the DLQ, so without this nobody would hear of them. */
@@ -99,15 +106,15 @@ final class StatusPublisher {
             .flatMap(
                 partition ->
                     partition
-                        .cases
+                        .cases()
                         .all()
                         .filter(c -> c.state() == State.WAITING)
                         .findFirst()
                         .stream())
-            .mapToLong(c -> c.since)
+            .mapToLong(c -> c.since())
             .min()
             .orElse(Long.MAX_VALUE);
-    if (context.now() - since >= context.config.waitingInterval().toMillis()) {
+    if (context.now() - since >= context.config().waitingInterval().toMillis()) {
       log.warn(
           "{} records of {} are parked or wait behind older ones of their keys, the first since {}",
           waiting,

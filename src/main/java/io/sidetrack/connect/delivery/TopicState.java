@@ -1,5 +1,18 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.batch.FailureRouter;
+import io.sidetrack.connect.delivery.batch.InFlightBatch;
+import io.sidetrack.connect.delivery.batch.ProvenCauses;
+import io.sidetrack.connect.delivery.batch.RecordPreparer;
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.hold.HoldRegistry;
+import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
+import io.sidetrack.connect.delivery.partition.FailureHistory;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.retry.RetryDispatcher;
+import io.sidetrack.connect.delivery.source.SourceDispatcher;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -67,7 +80,7 @@ final class TopicState<R> {
 
   @Nullable StoreException storeError() {
     return Stream.concat(
-            Stream.of(retries.supplier.storeError(), skips.storeError()),
+            Stream.of(retries.supplier().storeError(), skips.storeError()),
             partitions.stream().map(PartitionState::storeError))
         .filter(Objects::nonNull)
         .findFirst()

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.metrics;
 
-import io.sidetrack.connect.delivery.DeliveryMetrics;
-import io.sidetrack.connect.delivery.DeliveryMetrics.Counter;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics.Counter;
 import io.sidetrack.connect.metrics.Gauges.Gauge;
 import java.time.InstantSource;
 import java.util.ArrayList;

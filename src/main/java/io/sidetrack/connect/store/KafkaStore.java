@@ -2,8 +2,8 @@ package io.sidetrack.connect.store;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.delivery.StateStore;
-import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Event;

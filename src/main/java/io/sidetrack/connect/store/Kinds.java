@@ -1,6 +1,6 @@
 package io.sidetrack.connect.store;
 
-import io.sidetrack.connect.delivery.StateStore.ReceivedRequest;
+import io.sidetrack.connect.delivery.port.StateStore.ReceivedRequest;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.Journal;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.chaos;
 
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.promises.History;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Sandbox;

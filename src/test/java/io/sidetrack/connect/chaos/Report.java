@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.sidetrack.connect.chaos.Traffic.Sent;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.promises.History;

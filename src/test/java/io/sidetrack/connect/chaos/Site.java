@@ -3,7 +3,7 @@ package io.sidetrack.connect.chaos;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Configs;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.delegate;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.BatchResult;
+import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.verdict.Errors;
 import io.sidetrack.connect.verdict.Verdict;
 import java.sql.BatchUpdateException;

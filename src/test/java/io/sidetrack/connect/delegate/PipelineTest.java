@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.FallbackConverter;
-import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;

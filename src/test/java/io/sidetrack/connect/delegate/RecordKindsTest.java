@@ -2,9 +2,9 @@ package io.sidetrack.connect.delegate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.SinkAdapter;
-import io.sidetrack.connect.delivery.SinkAdapter.Operation;
-import io.sidetrack.connect.delivery.SinkAdapter.Placement;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;

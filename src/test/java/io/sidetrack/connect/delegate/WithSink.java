@@ -3,8 +3,8 @@ package io.sidetrack.connect.delegate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import io.sidetrack.connect.delivery.BatchResult;
-import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;

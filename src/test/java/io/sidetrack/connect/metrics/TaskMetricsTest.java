@@ -2,8 +2,8 @@ package io.sidetrack.connect.metrics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.DeliveryMetrics;
-import io.sidetrack.connect.delivery.DeliveryMetrics.Counter;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics.Counter;
 import java.lang.management.ManagementFactory;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.promises;
 
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.RawRecord;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.promises;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.RawRecord;

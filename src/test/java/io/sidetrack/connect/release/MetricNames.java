@@ -1,7 +1,7 @@
 package io.sidetrack.connect.release;
 
 import io.sidetrack.connect.FallbackConverter;
-import io.sidetrack.connect.delivery.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.metrics.NotifyMetrics;
 import io.sidetrack.connect.metrics.TaskMetrics;
 import java.lang.management.ManagementFactory;

@@ -1,9 +1,10 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.Request;
 import io.sidetrack.connect.promises.Promise;
@@ -19,6 +20,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 final class Aftermath {
   private static final int MOST_ROUNDS = 20_000;
+  private static final int MOST_PASSES = 500;
   private static final long PATIENCE_MS = 5_000;
 
   private final World world;
@@ -41,7 +43,9 @@ final class Aftermath {
       return broken;
     }
     compactAndRestart();
+    int passes = 0;
     do {
+      world.require(++passes < MOST_PASSES, "the operator never got to the end of the cases");
       kafka.truth.cases.forEach(this::dealWith);
       settle();
     } while (!kafka.truth.cases.isEmpty()
@@ -141,7 +145,10 @@ final class Aftermath {
               open.state() == OpenCase.State.RETRYING
                   && open.probed() != null
                   && world.now() - open.since() > Duration.ofHours(30).toMillis();
-          if ((held || inDoubt) && open.note() == null) {
+          Letter letter = kafka.letters.get(open.at());
+          boolean willLand =
+              letter == null || world.database.natureOf(letter.record()) == Nature.GOOD;
+          if ((held || inDoubt) && open.note() == null && !willLand) {
             world.operator.send(world.operator.request(Request.Action.SKIP, slot, false, false));
           }
         });

@@ -4,9 +4,9 @@ import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.DeliveryMetrics;
-import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.RetryChain;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Letter;

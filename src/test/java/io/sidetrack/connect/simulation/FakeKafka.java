@@ -1,6 +1,6 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.StateStore;
+import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Journal;

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.BatchResult;
-import io.sidetrack.connect.delivery.SinkAdapter;
+import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.verdict.Judgement;

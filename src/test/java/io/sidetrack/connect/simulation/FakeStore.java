@@ -1,7 +1,7 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.StateStore;
-import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;

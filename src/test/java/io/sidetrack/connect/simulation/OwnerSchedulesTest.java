@@ -5,8 +5,8 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.DeliveryMetrics;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;

@@ -3,8 +3,8 @@ package io.sidetrack.connect.simulation;
 import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.FloodAction;
-import io.sidetrack.connect.delivery.Ordering;
+import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;

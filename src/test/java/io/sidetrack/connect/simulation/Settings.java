@@ -1,10 +1,10 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.DeliveryConfig;
-import io.sidetrack.connect.delivery.FloodAction;
-import io.sidetrack.connect.delivery.Ordering;
-import io.sidetrack.connect.delivery.ProbeLimits;
-import io.sidetrack.connect.delivery.RetryChain;
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.port.ProbeLimits;
+import io.sidetrack.connect.delivery.port.RetryChain;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.DeliveryEngine;
-import io.sidetrack.connect.delivery.DeliveryMetrics;
-import io.sidetrack.connect.delivery.StateStore;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import java.util.Collection;

@@ -2,7 +2,7 @@ package io.sidetrack.connect.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.delivery.StateStore;
+import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;

@@ -2,8 +2,8 @@ package io.sidetrack.connect.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
-import io.sidetrack.connect.delivery.StoreException;
+import io.sidetrack.connect.delivery.port.StateStore.OutgoingRecord;
+import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.Letter;

@@ -7,9 +7,9 @@ import static io.sidetrack.connect.store.Fixture.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.StateStore;
-import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
-import io.sidetrack.connect.delivery.StateStore.ReceivedRequest;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StateStore.OutgoingRecord;
+import io.sidetrack.connect.delivery.port.StateStore.ReceivedRequest;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.HeaderNames;

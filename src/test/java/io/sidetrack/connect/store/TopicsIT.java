@@ -5,7 +5,7 @@ import static io.sidetrack.connect.store.Fixture.get;
 import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
+import io.sidetrack.connect.delivery.port.StateStore.OutgoingRecord;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Description;
 import io.sidetrack.connect.letter.Event;

@@ -6,7 +6,7 @@ import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.delivery.StateStore.OutgoingRecord;
+import io.sidetrack.connect.delivery.port.StateStore.OutgoingRecord;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;

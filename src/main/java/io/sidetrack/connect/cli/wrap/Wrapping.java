@@ -3,7 +3,7 @@ package io.sidetrack.connect.cli.wrap;
 import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.config.OffsetOwners;
 import io.sidetrack.connect.config.RawBytes;
-import io.sidetrack.connect.delivery.FloodAction;
+import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.store.Layout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

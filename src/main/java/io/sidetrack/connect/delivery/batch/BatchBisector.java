@@ -1,0 +1,58 @@
+package io.sidetrack.connect.delivery.batch;
+
+/**
+ * Chooses how many records to put next, so that a culprit soon fails alone. It only ever picks
+ * sizes: a wrong guess costs time and blames nobody.
+ *
+ * <pre>
+ * [a b c X e f g h] fails    [a b c X] fails    [a b] passes    [c] passes    [X] fails alone
+ * </pre>
+ */
+public final class BatchBisector {
+  private static final int FAR = 4096;
+
+  /** How many of the next records are known to have failed together. */
+  private int failedTogether;
+
+  /** How many of them come before the one that the sink's error pointed at, or negative. */
+  private int beforeHint = -1;
+
+  /** The usual distance between culprits. A longer batch would most likely fail. */
+  private int usualGap = FAR;
+
+  private int sinceCulprit = FAR;
+
+  boolean active() {
+    return failedTogether > 0;
+  }
+
+  int nextSize() {
+    if (active()) {
+      return Math.max(1, beforeHint >= 0 ? beforeHint : failedTogether / 2);
+    }
+    return sinceCulprit >= FAR ? Integer.MAX_VALUE : Math.max(1, Math.max(usualGap, sinceCulprit));
+  }
+
+  void failed(int size, int hint) {
+    failedTogether = size;
+    beforeHint = hint < size ? hint : -1;
+  }
+
+  void passed(int count) {
+    failedTogether = Math.max(0, failedTogether - count);
+    beforeHint = Math.max(-1, beforeHint - count);
+    sinceCulprit = Math.min(FAR, sinceCulprit + count);
+  }
+
+  public void foundCulprit() {
+    reset();
+    // Two culprits in a row are likely to begin a run, in which every batch would fail.
+    usualGap = sinceCulprit == 0 ? 0 : (usualGap + sinceCulprit) / 2;
+    sinceCulprit = 0;
+  }
+
+  public void reset() {
+    failedTogether = 0;
+    beforeHint = -1;
+  }
+}

@@ -1,0 +1,271 @@
+package io.sidetrack.connect.delivery.batch;
+
+import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Verdict;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes one supplier's records to the sink, a batch at a time, and splits a failed batch until a
+ * record fails alone. What happens to that record is the subclass's decision.
+ *
+ * <p>A record that is neither confirmed nor set aside stays with its supplier, so every batch is
+ * made afresh under the ordering rules.
+ */
+public abstract class BatchDispatcher<R> {
+  private static final Logger log = LoggerFactory.getLogger(BatchDispatcher.class);
+
+  /** A sink that confirmed a record this recently is taken to be up while a batch is split. */
+  private static final long RECENT_MS = 2_000;
+
+  protected final TopicContext<R> topic;
+  protected final DeliveryContext context;
+  protected final FailureRouter<R> router;
+  protected final BatchBisector bisector = new BatchBisector();
+  private long notBefore;
+
+  protected BatchDispatcher(TopicContext<R> topic, FailureRouter<R> router) {
+    this.topic = topic;
+    this.context = topic.task();
+    this.router = router;
+  }
+
+  /** Makes at most one call to the sink, and says whether any record was touched. */
+  public abstract boolean step(long deadline);
+
+  /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
+  protected abstract void handleFailure(PendingRecord<R> pending, Judgement judgement);
+
+  /** Holds for what may be an outage, which a batch of several records has met. */
+  protected abstract void holdForBatch(Judgement judgement);
+
+  /** Whether the record that has just turned out to keep its place may join a batch. */
+  protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
+
+  /** Whether a failure of this kind could leave its record unsettled. */
+  protected abstract boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement);
+
+  /** Takes note of a record that the sink has confirmed, before its case is closed. */
+  protected abstract void onConfirmed(PendingRecord<R> pending);
+
+  /** Ends the hold that {@link #holdForBatch} began, if it is still just that. */
+  protected abstract void endBatchHold();
+
+  /** Whether nothing keeps it from the sink. */
+  protected final boolean ready() {
+    return !topic.inFlight().busy() && topic.breaker().admits(this) && context.isTime(notBefore);
+  }
+
+  protected final void pauseFor(long millis) {
+    notBefore = context.now() + millis;
+    context.wakeAt(notBefore);
+  }
+
+  protected final void endPause() {
+    notBefore = 0;
+  }
+
+  /** What came of making a batch. */
+  protected enum Dispatch {
+    /** The supplier offered no record. */
+    NOTHING_OFFERED,
+    /** Records were offered, and each was dropped by a transform, put off or set aside untried. */
+    NOTHING_TRIED,
+    /** The sink got a batch, or a converter or transform refused a record. */
+    TRIED
+  }
+
+  /** Makes a batch of the records that {@code supplier} offers, and delivers it. */
+  protected final Dispatch dispatch(RecordSupplier<R> supplier, long deadline) {
+    Batch batch = new Batch(deadline);
+    supplier.fill(batch::offer);
+    if (!batch.records.isEmpty()) {
+      topic.inFlight().deliver(batch.records, result -> settle(batch.records, result));
+      return Dispatch.TRIED;
+    }
+    return batch.dispatch;
+  }
+
+  /** The records for one {@code put}, converted as they are offered. */
+  private final class Batch {
+    final List<PendingRecord<R>> records = new ArrayList<>();
+    Dispatch dispatch = Dispatch.NOTHING_OFFERED;
+    private final int limit = Math.min(bisector.nextSize(), context.config().windowRecords());
+    private final long deadline;
+    private long bytes;
+    private int offered;
+
+    Batch(long deadline) {
+      this.deadline = deadline;
+    }
+
+    /** Takes the record or settles it, and says whether the next one may be offered. */
+    boolean offer(PendingRecord<R> pending) {
+      if (dispatch == Dispatch.NOTHING_OFFERED) {
+        dispatch = Dispatch.NOTHING_TRIED;
+      }
+      Judgement refusal = topic.preparer().prepare(pending);
+      if (!pending.done() && pending.inPlace() && !admitsInPlace(pending, records.isEmpty())) {
+        return false;
+      }
+      if (refusal != null) {
+        return refuse(pending, refusal);
+      }
+      if (!pending.done()) {
+        records.add(pending);
+        bytes += pending.record().wire().size();
+      }
+      boolean late = ++offered % 16 == 0 && context.now() > deadline;
+      return records.size() < limit
+          && bytes < context.config().windowBytes()
+          && !late
+          && !pending.inPlace();
+    }
+
+    private boolean refuse(PendingRecord<R> pending, Judgement judgement) {
+      if (!records.isEmpty()) {
+        // The records before one that may stop delivery go first. It is converted again afterwards.
+        if (judgement.verdict() == Verdict.FAIL || mayLeaveUnsettled(pending, judgement)) {
+          return false;
+        }
+        // Conversion failures are dead-lettered before the rest of their batch is put, so they can
+        // look like a flood when they are not.
+        topic.history().forgetDeadLetters();
+      }
+      dispatch = Dispatch.TRIED;
+      failedAlone(pending, judgement);
+      return pending.done();
+    }
+  }
+
+  private void settle(List<PendingRecord<R>> batch, BatchResult result) {
+    if (result instanceof BatchResult.Failed failed) {
+      failed(batch, failed.judgement(), failed.hint());
+    } else if (result instanceof BatchResult.Reported reported) {
+      reported(batch, reported);
+    } else {
+      log.debug("The sink confirmed {} records from {} on", batch.size(), batch.get(0).origin());
+      confirm(batch);
+      bisector.passed(batch.size());
+      endBatchHold();
+    }
+  }
+
+  /** Takes note of records that the sink has confirmed. */
+  protected final void confirm(List<PendingRecord<R>> records) {
+    topic.provenCauses().dropLapsed();
+    String noted = null;
+    for (PendingRecord<R> pending : records) {
+      // One record for each target is enough, and nearly every batch has just one target.
+      String target = topic.preparer().targetOf(pending);
+      if (!target.equals(noted)
+          && topic
+              .history()
+              .confirmed(context.now(), target, topic.preparer().operationOf(pending))) {
+        noted = target;
+      }
+      pending.markDone();
+      onConfirmed(pending);
+      pending.partition().caseManager().delivered(pending);
+    }
+    topic.partitions().forEach(PartitionState::sinkConfirmed);
+    context.metrics().add(DeliveryMetrics.Counter.DELIVERED, records.size());
+  }
+
+  private void failed(List<PendingRecord<R>> batch, Judgement judgement, int hint) {
+    if (batch.size() == 1) {
+      bisector.reset();
+      failedAlone(batch.get(0), judgement);
+      endBatchHold();
+    } else {
+      log.debug(
+          "{} records from {} on failed together with {}, so they are split",
+          batch.size(),
+          batch.get(0).origin(),
+          judgement.failure().fingerprint());
+      if (mayBeDown(judgement)) {
+        // In an outage the first record fails alone too, which spares a call for each halving.
+        bisector.failed(batch.size(), 0);
+        holdForBatch(judgement);
+      } else {
+        bisector.failed(batch.size(), hint);
+        endBatchHold();
+      }
+    }
+    batch.forEach(pending -> pending.failedWith(judgement));
+  }
+
+  private boolean mayBeDown(Judgement judgement) {
+    return judgement.trait() == Judgement.Trait.WHOLE_SINK
+        || (judgement.verdict() == Verdict.HOLD
+            && !topic.history().sinkWorkedSince(context.now() - RECENT_MS));
+  }
+
+  /**
+   * Takes the sink's word for each record, but for one behind a record of its key that did not
+   * land. That one was applied too early, or failed for want of the other: it goes again, in order.
+   */
+  private void reported(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
+    Set<PartitionKey> unsettled = new HashSet<>();
+    boolean ordered = context.config().ordering() != Ordering.NONE;
+    boolean stopped = false;
+    boolean moved = false;
+    for (int i = 0; i < batch.size(); i++) {
+      PendingRecord<R> pending = batch.get(i);
+      Judgement judgement = reported.failures().get(i);
+      boolean behind =
+          pending.waits(context.keys())
+              || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
+      if (judgement == null && !reported.skipped().contains(i)) {
+        pending.markMaybeApplied();
+        if (!behind) {
+          confirm(List.of(pending));
+          bisector.passed(1);
+        }
+      } else if (judgement != null && !behind && !stopped) {
+        failedAlone(pending, judgement);
+        stopped = !pending.done();
+      }
+      moved |= pending.done();
+      if (ordered && !pending.done() && pending.record().wire().key() != null) {
+        unsettled.add(keyOf(pending));
+      }
+    }
+    if (!moved && !stopped) {
+      failed(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
+    } else {
+      endBatchHold();
+    }
+  }
+
+  private record PartitionKey(TopicPartition source, long keyHash) {}
+
+  private PartitionKey keyOf(PendingRecord<R> pending) {
+    return new PartitionKey(pending.partition().source(), pending.keyHash(context.keys()));
+  }
+
+  private void failedAlone(PendingRecord<R> pending, Judgement judgement) {
+    Skip skip = pending.partition().skips().find(pending.slot(), judgement.failure().fingerprint());
+    if (skip == null) {
+      handleFailure(pending, judgement);
+    } else {
+      router.skip(pending, judgement, skip);
+    }
+    if (pending.prepared() != null && pending.done()) {
+      bisector.foundCulprit();
+    }
+  }
+}

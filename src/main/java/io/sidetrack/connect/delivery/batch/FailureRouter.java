@@ -1,0 +1,230 @@
+package io.sidetrack.connect.delivery.batch;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.delivery.partition.CaseManager;
+import io.sidetrack.connect.delivery.partition.FailureHistory;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.RetryChain;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.LogText;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Verdict;
+import java.time.Duration;
+import java.time.Instant;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides where a record of one topic goes once it has failed alone, or the sink has named it.
+ *
+ * <p>A record whose error may be an outage is <em>in doubt</em> until the sink has confirmed
+ * another one since it first failed, and also while the source is held by the same error. It
+ * repeats its last delay meanwhile, and does not reach the DLQ. For an error that no rule knows,
+ * doubt lasts a day.
+ */
+public final class FailureRouter<R> {
+  private static final Logger log = LoggerFactory.getLogger(FailureRouter.class);
+  private static final long DAY_MS = Duration.ofDays(1).toMillis();
+
+  /**
+   * What probes showed about a record's error.
+   *
+   * @param firstFailure when the record first failed, before the probes; null if that is now
+   */
+  public record Proof(OpenCase.Probed cause, @Nullable Long firstFailure) {}
+
+  private final TopicContext<R> topic;
+  private final DeliveryContext context;
+  private final FailureHistory history;
+
+  public FailureRouter(TopicContext<R> topic) {
+    this.topic = topic;
+    this.context = topic.task();
+    this.history = topic.history();
+  }
+
+  /**
+   * Sets the record aside, or does what the user's rule says.
+   *
+   * @param proof required if the verdict is {@code hold}
+   */
+  public void route(PendingRecord<R> pending, Judgement judgement, @Nullable Proof proof) {
+    Failure failure = judgement.failure();
+    if (judgement.verdict() == Verdict.FAIL) {
+      throw new ConnectException(
+          "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
+              .formatted(pending.origin(), LogText.of(failure)));
+    }
+    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
+    Letter before = letterOf(pending);
+    int attempts = before.attempts() + 1;
+    long firstFailure =
+        firstFailure(
+            pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
+    boolean again = isRetried(pending, judgement, proof, attempts, firstFailure);
+    log.debug(
+        "{} failed alone with {} ({}), the verdict is {}, and attempt {} is {}",
+        pending.origin(),
+        failure.fingerprint(),
+        failure.code(),
+        judgement.verdict(),
+        attempts,
+        again ? "not its last" : "its last");
+    Letter letter =
+        nextLetter(
+            pending,
+            judgement,
+            firstFailure,
+            again ? context.now() + delayAfter(attempts) : 0,
+            before.asker());
+    OpenCase.Probed probed = proof == null ? null : proof.cause();
+    CaseManager cases = pending.partition().caseManager();
+    pending.markDone();
+    if (again) {
+      cases.retry(pending, context.config().chain().topicAfter(attempts), letter, probed);
+      if (attempts == 1) {
+        log.info(
+            "{} failed, and is tried again at {}: {}",
+            letter.origin(),
+            Instant.ofEpochMilli(letter.due()),
+            LogText.of(failure));
+      }
+    } else if (judgement.verdict() == Verdict.DROP) {
+      cases.drop(pending, letter);
+      log.warn("Dropped {} by rule: {}", letter.origin(), LogText.of(failure));
+    } else {
+      cases.deadLetter(pending, letter, probed);
+      logDeadLetter(letter.origin(), failure);
+    }
+  }
+
+  /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
+  public void skip(PendingRecord<R> pending, Judgement judgement, Skip request) {
+    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
+    long firstFailure = firstFailure(pending, judgement.failure(), now);
+    pending.markDone();
+    pending
+        .partition()
+        .caseManager()
+        .deadLetter(
+            pending, nextLetter(pending, judgement, firstFailure, 0, request.asker()), null);
+    pending.partition().skips().carriedOut(request);
+    log.info(
+        "{} goes to the DLQ, because an operator skipped it: {}",
+        pending.origin(),
+        LogText.of(judgement.failure()));
+  }
+
+  private boolean isRetried(
+      PendingRecord<R> pending,
+      Judgement judgement,
+      @Nullable Proof proof,
+      int attempts,
+      long firstFailure) {
+    boolean held = judgement.verdict() == Verdict.HOLD;
+    if (pending.inPlace() || (!held && judgement.verdict() != Verdict.RETRY)) {
+      return false;
+    }
+    // The time that a record spent in a hold does not count towards its day.
+    long setAsideAt = pending.openCase() == null ? context.now() : pending.openCase().since();
+    boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
+    String target =
+        held
+            ? ProvenCauses.targetToWatch(
+                requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
+            : "";
+    boolean inDoubt =
+        (held || (judgement.trait() == Judgement.Trait.UNKNOWN && firstDay))
+            && (history.confirmedAt(target) <= firstFailure
+                || topic.isSourceHeldBy(judgement.failure().fingerprint()));
+    boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
+    return context.config().chain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);
+  }
+
+  /**
+   * A parked letter bears the time at which its run first failed, which counts only for that error.
+   */
+  private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
+    Letter before = pending.letter();
+    if (before == null || before.firstFailure() == 0) {
+      return otherwise;
+    }
+    boolean parked = before.attempts() == 0 && before.replays() == 0;
+    return parked && requireNonNull(pending.openCase()).probedFor(failure.fingerprint()) == null
+        ? otherwise
+        : before.firstFailure();
+  }
+
+  private static Letter letterOf(PendingRecord<?> pending) {
+    return requireNonNullElse(pending.letter(), Letter.of(pending.record(), "", 0));
+  }
+
+  private Letter nextLetter(
+      PendingRecord<R> pending,
+      Judgement judgement,
+      long firstFailure,
+      long due,
+      @Nullable Asker asker) {
+    Letter before = letterOf(pending);
+    return new Letter(
+        pending.record(),
+        context.config().connector(),
+        context.config().task(),
+        before.attempts() + 1,
+        before.replays(),
+        firstFailure,
+        due,
+        judgement.failure(),
+        asker,
+        judgement.trait() == Judgement.Trait.DUPLICATE_KEY
+            && (pending.maybeApplied() || before.maybeDelivered()));
+  }
+
+  private long delayAfter(int attempts) {
+    RetryChain chain = context.config().chain();
+    return chain.stages().isEmpty()
+        ? context.backoff(attempts)
+        : chain.stages().get(chain.topicAfter(attempts) - 1).delay().toMillis();
+  }
+
+  /** In a flood, one event stands for the run, and the log keeps to a line in a thousand. */
+  private void logDeadLetter(Address origin, Failure failure) {
+    long run = history.deadLetter();
+    int flood = context.config().probeLimits().floodRun();
+    if (run < flood) {
+      log.warn(
+          "{} goes to the DLQ: {}. 'sidetrack show' gives the record.",
+          origin,
+          LogText.of(failure));
+    } else if (run == flood || run % 1000 == 0) {
+      log.warn(
+          "{} dead letters in a row, up to {}: {}. 'sidetrack status' groups them by cause.",
+          run,
+          origin,
+          LogText.of(failure));
+    }
+    if (run == flood) {
+      topic
+          .holds()
+          .publish(
+              context
+                  .event(Event.Type.FLOOD)
+                  .topic(topic.name())
+                  .cause(failure)
+                  .count(run)
+                  .detail(
+                      "Every recent record was dead-lettered. Check the producer and the converter. If the sink is what refuses them, a Validate rule under delegate.transforms catches them at far less cost."));
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.sidetrack.connect.delivery.batch;
+
+import io.sidetrack.connect.delivery.partition.FailureHistory;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.OpenCase;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The errors of one topic that probes have shown to be single records' own. While the sink keeps
+ * confirming records, the next record with such an error is set aside with no hold.
+ *
+ * <p>An error that has lately passed by itself is never kept as proven. Otherwise one unlucky proof
+ * against a target that fails at random would send most records to a retry topic.
+ */
+public final class ProvenCauses {
+  /** A proof lapses when the sink has confirmed nothing for this long. */
+  private static final long LAPSE_MS = 60_000;
+
+  private static final int MOST_CAUSES = 1_000;
+
+  private record Key(String fingerprint, String target) {}
+
+  private final DeliveryContext context;
+  private final FailureHistory history;
+  private final Map<Key, OpenCase.Probed> proven = new HashMap<>();
+  private final Map<String, Long> clearedAt = new HashMap<>();
+
+  public ProvenCauses(DeliveryContext context, FailureHistory history) {
+    this.context = context;
+    this.history = history;
+  }
+
+  public void add(OpenCase.Probed cause, String target) {
+    if (proven.size() >= MOST_CAUSES) {
+      proven.clear();
+    }
+    clearedAt.values().removeIf(this::hasLapsed);
+    if (!cause.mayBeLoad() || !clearedAt.containsKey(cause.fingerprint())) {
+      proven.put(new Key(cause.fingerprint(), target), cause);
+    }
+  }
+
+  /** What was proven of this error for records with this target, or null. */
+  public OpenCase.@Nullable Probed find(String fingerprint, String target) {
+    dropLapsed();
+    return proven.get(new Key(fingerprint, target));
+  }
+
+  /** Call it before each confirmation is noted too, so that a lapsed proof does not come back. */
+  void dropLapsed() {
+    if (!proven.isEmpty()) {
+      proven
+          .entrySet()
+          .removeIf(
+              each ->
+                  hasLapsed(
+                      history.confirmedAt(targetToWatch(each.getValue(), each.getKey().target()))));
+    }
+  }
+
+  /**
+   * The target whose confirmations bear on a proven error, or an empty text for any. Records of
+   * another target show only that others can flow, which is enough just for an error that may be
+   * load.
+   */
+  static String targetToWatch(OpenCase.Probed cause, String target) {
+    return cause.mayBeLoad() ? "" : target;
+  }
+
+  /** Notes that a record which had failed with this error has landed unchanged. */
+  public void cleared(String fingerprint) {
+    clearedAt.values().removeIf(this::hasLapsed);
+    clearedAt.put(fingerprint, context.now());
+    proven.keySet().removeIf(key -> key.fingerprint().equals(fingerprint));
+  }
+
+  private boolean hasLapsed(long time) {
+    return context.now() - time > LAPSE_MS;
+  }
+}

@@ -1,0 +1,102 @@
+package io.sidetrack.connect.delivery.batch;
+
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.verdict.Judgement;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs pending records through the converters and transforms, and notes on each what came of it.
+ */
+public final class RecordPreparer<R> {
+  private static final Logger log = LoggerFactory.getLogger(RecordPreparer.class);
+
+  /**
+   * Looking ahead stops decoding records for a while once failed conversions have taken this long.
+   */
+  private static final long FAILED_DECODING_BUDGET_MS = 1_000;
+
+  private static final long DECODING_PAUSE_MS = 10_000;
+
+  private final DeliveryContext context;
+  private final SinkAdapter<R> sink;
+  private long failedDecodingMs;
+  private long noDecodingUntil;
+
+  public RecordPreparer(DeliveryContext context, SinkAdapter<R> sink) {
+    this.context = context;
+    this.sink = sink;
+  }
+
+  /**
+   * Prepares the record unless that is done, and returns why it was refused, or null. A record that
+   * a transform drops is settled here, and is done afterwards.
+   */
+  public @Nullable Judgement prepare(PendingRecord<R> pending) {
+    if (pending.prepared() != null) {
+      return null;
+    }
+    SinkAdapter.Prepared<R> prepared = sink.prepare(pending.record());
+    if (prepared instanceof SinkAdapter.Ready<R> ready) {
+      pending.markPrepared(ready);
+    } else if (prepared instanceof SinkAdapter.Refused<R> refused) {
+      if (refused.inPlace()) {
+        pending.placement(Placement.IN_PLACE);
+      }
+      return refused.judgement();
+    } else {
+      log.debug("A transform dropped {}", pending.origin());
+      pending.markDone();
+      pending.partition().caseManager().settled(pending);
+      context.metrics().add(DeliveryMetrics.Counter.FILTERED, 1);
+    }
+    return null;
+  }
+
+  /**
+   * Whether a record that may not have been prepared yet keeps its place. One that cannot be
+   * decoded is taken not to, or a schema that the registry refuses would stop every record behind
+   * it. {@code InPlaceRecords} puts things right if it turns out to be a truncate.
+   */
+  public boolean keepsPlace(PendingRecord<R> pending) {
+    long start = context.now();
+    if (pending.placement() == null && start >= noDecodingUntil) {
+      pending.placement(sink.placementOf(pending.record()));
+      if (pending.inPlace()) {
+        // A transform may drop it, and then it has no place to keep.
+        prepare(pending);
+      } else if (pending.placement() == Placement.UNKNOWN) {
+        countFailedDecoding(context.now() - start);
+      }
+    }
+    return pending.inPlace() && !pending.done();
+  }
+
+  /** With the registry down, every conversion may wait for a timeout on the poll thread. */
+  private void countFailedDecoding(long tookMs) {
+    failedDecodingMs += tookMs;
+    if (failedDecodingMs >= FAILED_DECODING_BUDGET_MS) {
+      failedDecodingMs = 0;
+      noDecodingUntil = context.now() + DECODING_PAUSE_MS;
+    }
+  }
+
+  /** What the record asks of the sink, as far as is known without preparing it. */
+  public Operation operationOf(PendingRecord<R> pending) {
+    if (pending.prepared() != null) {
+      return sink.operationOf(pending.prepared());
+    }
+    return pending.tombstone() ? Operation.TOMBSTONE : Operation.WRITE;
+  }
+
+  /** The topic that the sink sees, or an empty text if the record has not reached the sink. */
+  public String targetOf(PendingRecord<R> pending) {
+    return pending.prepared() == null ? "" : sink.targetOf(pending.prepared());
+  }
+}

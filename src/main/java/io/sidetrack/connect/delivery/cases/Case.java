@@ -1,0 +1,245 @@
+package io.sidetrack.connect.delivery.cases;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OpenCase.State;
+import java.util.HexFormat;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One state of an open case. A change of state makes a new object and ends the old one, so whoever
+ * still holds the old one can tell. It is packed into 72 bytes: a task may hold a million.
+ */
+public final class Case {
+  private static final int RETRYING = 1;
+  private static final int DEAD = 1 << 1;
+  private static final int TOMBSTONE = 1 << 2;
+  private static final int OVERTAKEN = 1 << 3;
+  private static final int RELEASED = 1 << 4;
+  private static final int FAILED = 1 << 5;
+  private static final int SCHEDULED = 1 << 6;
+  private static final int ENDED = 1 << 7;
+  private static final int PROBED = 1 << 8;
+  private static final int MAY_BE_LOAD = 1 << 9;
+  private static final int FREED = 1 << 10;
+
+  private final long slot;
+  private final long keyHash;
+  private final long since;
+
+  /**
+   * When it is next tried. Only {@link RetryQueue} changes this, and not while the case is queued.
+   */
+  long due;
+
+  /** That of its last failure. For a parked case, which has not failed, that of its run. */
+  private int fingerprint;
+
+  private int flags;
+
+  private @Nullable TopicPartition letterPartition;
+  private long letterOffset;
+
+  Case older = this;
+
+  Case newer = this;
+
+  public Case(
+      long slot,
+      long keyHash,
+      long since,
+      State state,
+      long due,
+      @Nullable String fingerprint,
+      boolean tombstone) {
+    this.slot = slot;
+    this.keyHash = keyHash;
+    this.since = since;
+    this.due = due;
+    this.fingerprint = fingerprint == null ? 0 : HexFormat.fromHexDigits(fingerprint);
+    set(FAILED, fingerprint != null);
+    set(RETRYING, state == State.RETRYING);
+    set(DEAD, state == State.DEAD);
+    set(TOMBSTONE, tombstone);
+  }
+
+  public long slot() {
+    return slot;
+  }
+
+  public long keyHash() {
+    return keyHash;
+  }
+
+  /** Its neighbours among the cases of its key, in a ring that {@link CasesByKey} keeps. */
+  public Case older() {
+    return older;
+  }
+
+  public long since() {
+    return since;
+  }
+
+  static Case of(long slot, OpenCase entry) {
+    Case c =
+        new Case(
+            slot,
+            entry.keyHash(),
+            entry.since(),
+            entry.state(),
+            entry.due(),
+            entry.fingerprint(),
+            entry.tombstone());
+    c.set(OVERTAKEN, entry.overtaken());
+    c.set(RELEASED, entry.released());
+    c.markProbed(entry.probed());
+    return c;
+  }
+
+  /** The case's next state, whose bytes have no address yet. */
+  public Case next(State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
+    Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
+    next.flags |= flags & (OVERTAKEN | RELEASED | FREED);
+    next.markProbed(nextFingerprint == null ? null : probedFor(nextFingerprint));
+    return next;
+  }
+
+  public OpenCase toEntry(long originOffset, OpenCase.@Nullable Note note) {
+    return new OpenCase(
+        originOffset,
+        state(),
+        keyHash,
+        at(),
+        since,
+        due,
+        fingerprint(),
+        overtaken(),
+        released(),
+        tombstone(),
+        note,
+        probed());
+  }
+
+  public State state() {
+    if (is(DEAD)) {
+      return State.DEAD;
+    }
+    return is(RETRYING) ? State.RETRYING : State.WAITING;
+  }
+
+  public boolean dead() {
+    return is(DEAD);
+  }
+
+  boolean adopted() {
+    return slot >= JournalEntry.Case.ADOPTED;
+  }
+
+  public @Nullable String fingerprint() {
+    return is(FAILED) ? HexFormat.of().toHexDigits(fingerprint) : null;
+  }
+
+  private OpenCase.@Nullable Probed probed() {
+    return is(PROBED)
+        ? new OpenCase.Probed(HexFormat.of().toHexDigits(fingerprint), mayBeLoad())
+        : null;
+  }
+
+  /** What probes showed about this error when the case was set aside, or null. */
+  public OpenCase.@Nullable Probed probedFor(String error) {
+    OpenCase.Probed probed = probed();
+    return probed != null && probed.fingerprint().equals(error) ? probed : null;
+  }
+
+  public void markProbed(OpenCase.@Nullable Probed probed) {
+    if (probed != null) {
+      fingerprint = HexFormat.fromHexDigits(probed.fingerprint());
+      set(PROBED, true);
+      set(MAY_BE_LOAD, probed.mayBeLoad());
+    }
+  }
+
+  public boolean mayBeLoad() {
+    return is(MAY_BE_LOAD);
+  }
+
+  /** Whether it may be tried although the source position has not passed it. */
+  boolean freed() {
+    return is(FREED);
+  }
+
+  void markFreed() {
+    set(FREED, true);
+  }
+
+  public boolean tombstone() {
+    return is(TOMBSTONE);
+  }
+
+  public boolean overtaken() {
+    return is(OVERTAKEN);
+  }
+
+  public void markOvertaken() {
+    set(OVERTAKEN, true);
+  }
+
+  public boolean released() {
+    return is(RELEASED);
+  }
+
+  public void markReleased() {
+    set(RELEASED, true);
+  }
+
+  /** Whether it is in the {@link RetryQueue}, or has been taken from it and not yet settled. */
+  public boolean scheduled() {
+    return is(SCHEDULED);
+  }
+
+  public void scheduled(boolean scheduled) {
+    set(SCHEDULED, scheduled);
+  }
+
+  /** Whether the case has closed or moved on to another state. */
+  public boolean ended() {
+    return is(ENDED);
+  }
+
+  void end() {
+    set(ENDED, true);
+  }
+
+  /** Whether its bytes have been written. */
+  public boolean isWritten() {
+    return letterPartition != null;
+  }
+
+  void locate(TopicPartition partition, long offset) {
+    letterPartition = partition;
+    letterOffset = offset;
+  }
+
+  public Address at() {
+    return new Address(
+        requireNonNull(letterPartition, "the bytes precede the entry"), letterOffset);
+  }
+
+  /** Whether its bytes lie below the first offset that their partition still holds. */
+  public boolean below(Map<TopicPartition, Long> earliest) {
+    return letterPartition != null && letterOffset < earliest.getOrDefault(letterPartition, 0L);
+  }
+
+  private boolean is(int flag) {
+    return (flags & flag) != 0;
+  }
+
+  private void set(int flag, boolean on) {
+    flags = on ? flags | flag : flags & ~flag;
+  }
+}

@@ -1,0 +1,171 @@
+package io.sidetrack.connect.delivery.cases;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.OpenCase.Note;
+import io.sidetrack.connect.letter.OpenCase.State;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The open cases of one source partition, in memory. {@code CaseManager} changes them and journals
+ * it.
+ */
+public final class CaseIndex {
+  private final KeyOrderingPolicy order;
+  private final RetryQueue retryQueue;
+
+  private final NavigableMap<Long, Note> notes = new TreeMap<>();
+
+  private final CasesByOffset slots = new CasesByOffset();
+  private final Map<Long, Long> adoptedOffsets = new HashMap<>();
+  private final Map<TopicPartition, TopicPartition> letterPartitions = new HashMap<>();
+  private int waiting;
+  private int dead;
+  private int beyondPosition;
+
+  public CaseIndex(Ordering ordering) {
+    order = new KeyOrderingPolicy(ordering);
+    retryQueue = new RetryQueue(order);
+  }
+
+  public RetryQueue retryQueue() {
+    return retryQueue;
+  }
+
+  public KeyOrderingPolicy order() {
+    return order;
+  }
+
+  /** The noted requests, by slot. */
+  public NavigableMap<Long, Note> notes() {
+    return notes;
+  }
+
+  public @Nullable Case get(long slot) {
+    return slots.get(slot);
+  }
+
+  /** The open cases, lowest first. No case may change while the stream is read. */
+  public Stream<Case> all() {
+    return slots.between(0, Long.MAX_VALUE);
+  }
+
+  /** The same, for the cases below a slot. */
+  public Stream<Case> below(long slot) {
+    return slots.between(0, slot);
+  }
+
+  /**
+   * Lets the slot's case, if it has one, be tried although the source position has not passed it.
+   */
+  public void freeAbovePosition(long slot) {
+    Case c = get(slot);
+    if (c != null) {
+      c.markFreed();
+      retryQueue.offer(c);
+    }
+  }
+
+  public int count(State state) {
+    return switch (state) {
+      case WAITING -> waiting;
+      case RETRYING -> slots.size() - waiting - dead;
+      case DEAD -> dead;
+    };
+  }
+
+  /** The cases that count towards the limit. The others cannot end until the source moves on. */
+  public int belowPosition() {
+    return slots.size() - beyondPosition;
+  }
+
+  public void add(Case c) {
+    slots.add(c);
+    count(c, 1);
+    order.add(c);
+    retryQueue.offer(c);
+  }
+
+  public void replace(Case c, Case next) {
+    end(c);
+    add(next);
+    scheduleFirstOfKey(c);
+  }
+
+  public void remove(Case c) {
+    end(c);
+    adoptedOffsets.remove(c.slot());
+    scheduleFirstOfKey(c);
+  }
+
+  /** Applies a mark, which may change whom the case blocks. */
+  public void mark(Case c, Consumer<Case> mark) {
+    order.remove(c);
+    mark.accept(c);
+    order.add(c);
+    scheduleFirstOfKey(c);
+  }
+
+  /** Notes that every source record below the position has been dealt with. */
+  public void advance(long position) {
+    long before = retryQueue.position();
+    retryQueue.advance(position);
+    if (beyondPosition > 0 && position > before) {
+      slots
+          .between(before, position)
+          .forEach(
+              c -> {
+                beyondPosition--;
+                retryQueue.offer(c);
+              });
+    }
+  }
+
+  public long originOffset(Case c) {
+    return c.adopted() ? requireNonNull(adoptedOffsets.get(c.slot())) : c.slot();
+  }
+
+  public void originOffset(Case c, long offset) {
+    if (c.adopted()) {
+      adoptedOffsets.put(c.slot(), offset);
+    }
+  }
+
+  /** Gives the case its bytes' address. Cases share one object for each partition of our topics. */
+  public void locate(Case c, Address at) {
+    c.locate(letterPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
+  }
+
+  public Set<TopicPartition> letterPartitions() {
+    return letterPartitions.keySet();
+  }
+
+  private void end(Case c) {
+    order.remove(c);
+    count(c, -1);
+    slots.end(c);
+  }
+
+  private void scheduleFirstOfKey(Case c) {
+    Case first = order.oldestBlocking(c.keyHash());
+    if (first != null) {
+      retryQueue.offer(first);
+    }
+  }
+
+  private void count(Case c, int change) {
+    waiting += c.state() == State.WAITING ? change : 0;
+    dead += c.dead() ? change : 0;
+    beyondPosition += retryQueue.reached(c) ? 0 : change;
+  }
+}

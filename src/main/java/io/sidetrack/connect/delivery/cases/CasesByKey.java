@@ -1,0 +1,57 @@
+package io.sidetrack.connect.delivery.cases;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each key, some of its cases from the oldest to the newest. A case is in one chain at most.
+ */
+final class CasesByKey {
+  private final CaseTable oldest = new CaseTable(c -> c.keyHash());
+
+  boolean isEmpty() {
+    return oldest.isEmpty();
+  }
+
+  @Nullable Case oldest(long keyHash) {
+    return oldest.get(keyHash);
+  }
+
+  /** The case after this one in its chain, or null if it is the newest. */
+  static @Nullable Case after(Case c) {
+    return c.newer.slot() > c.slot() ? c.newer : null;
+  }
+
+  void add(Case c) {
+    Case first = oldest(c.keyHash());
+    if (first == null) {
+      oldest.put(c);
+      return;
+    }
+    Case before = first.older;
+    if (c.slot() < first.slot()) {
+      oldest.put(c);
+    } else {
+      while (before.slot() > c.slot()) {
+        before = before.older;
+      }
+    }
+    c.older = before;
+    c.newer = before.newer;
+    c.older.newer = c;
+    c.newer.older = c;
+  }
+
+  void remove(Case c) {
+    if (c.newer == c) {
+      oldest.remove(c.keyHash());
+      return;
+    }
+    if (c.older.slot() > c.slot()) {
+      oldest.put(c.newer);
+    }
+    c.older.newer = c.newer;
+    c.newer.older = c.older;
+    c.older = c;
+    c.newer = c;
+  }
+}

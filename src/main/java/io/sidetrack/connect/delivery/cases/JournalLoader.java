@@ -1,0 +1,71 @@
+package io.sidetrack.connect.delivery.cases;
+
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.JournalEntry.Progress;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.Stamps;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Folds a partition's journal, from its first entry, into the index of cases. */
+public final class JournalLoader {
+  private final Stamps stamps = new Stamps();
+  private final CaseTable loaded = new CaseTable(c -> c.slot());
+  private final Set<Long> voided = new HashSet<>();
+  private final CaseIndex cases;
+  private @Nullable Progress progress;
+
+  public JournalLoader(CaseIndex cases) {
+    this.cases = cases;
+  }
+
+  public void read(JournalEntry entry) {
+    boolean valid = stamps.admit(entry);
+    if (entry instanceof JournalEntry.Case c) {
+      if (valid) {
+        apply(c);
+      } else {
+        voided.add(c.slot());
+      }
+    } else if (valid && entry instanceof JournalEntry.Checkpoint checkpoint) {
+      progress = checkpoint.progress();
+    }
+  }
+
+  private void apply(JournalEntry.Case entry) {
+    voided.remove(entry.slot());
+    cases.notes().remove(entry.slot());
+    OpenCase open = entry.open();
+    if (open == null) {
+      loaded.remove(entry.slot());
+      return;
+    }
+    Case c = Case.of(entry.slot(), open);
+    cases.locate(c, open.at());
+    cases.originOffset(c, open.offset());
+    if (open.note() != null) {
+      cases.notes().put(c.slot(), open.note());
+    }
+    loaded.put(c);
+  }
+
+  /** Enters the open cases into the index of cases. */
+  public void finish() {
+    List<Case> open = loaded.values();
+    open.sort(Comparator.comparingLong(c -> c.slot()));
+    open.forEach(cases::add);
+  }
+
+  /** The last checkpoint, or null if the partition has never had an owner. */
+  public @Nullable Progress progress() {
+    return progress;
+  }
+
+  /** The slots whose last entry is void. Compaction would keep that one, so they are rewritten. */
+  public Set<Long> voided() {
+    return voided;
+  }
+}

@@ -1,0 +1,86 @@
+package io.sidetrack.connect.delivery.control;
+
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.cases.CaseIndex;
+import io.sidetrack.connect.delivery.hold.HoldCause;
+import io.sidetrack.connect.delivery.hold.HoldRegistry;
+import io.sidetrack.connect.delivery.hold.HoldScope;
+import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Event;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.stream.Stream;
+
+/**
+ * Keeps a task's open cases within memory: archives the oldest dead ones, or else pauses the
+ * source.
+ */
+public final class CaseLimit {
+  private static final long SEARCH_INTERVAL_MS = 1_000;
+
+  private final DeliveryContext context;
+  private final HoldRegistry holds;
+  private final Collection<? extends PartitionState<?>> partitions;
+  private long nextSearch;
+
+  private record Candidate(PartitionState<?> partition, Case open) {}
+
+  public CaseLimit(
+      DeliveryContext context,
+      HoldRegistry holds,
+      Collection<? extends PartitionState<?>> partitions) {
+    this.context = context;
+    this.holds = holds;
+    this.partitions = partitions;
+  }
+
+  /** Makes room if it can, and says whether there is still none. */
+  public boolean reached() {
+    int limit = context.config().caseLimit();
+    if (count() >= limit && context.isTime(nextSearch)) {
+      // Some more than is needed, so that the search is not made for every new case.
+      int wanted = count() - limit + 1 + limit / 100;
+      partitions.stream()
+          .filter(PartitionState::owned)
+          .flatMap(partition -> archivable(partition).limit(wanted))
+          .sorted(Comparator.comparingLong(candidate -> candidate.open().since()))
+          .limit(wanted)
+          .toList()
+          .forEach(
+              each ->
+                  each.partition().caseManager().close(each.open(), Event.Outcome.ARCHIVED, null));
+      if (count() >= limit) {
+        nextSearch = context.now() + SEARCH_INTERVAL_MS;
+        holds.hold(HoldScope.LIMIT, HoldCause.of(InternalHoldReasons.CASE_LIMIT));
+      }
+    }
+    boolean reached = count() >= limit;
+    if (!reached && !holds.isEmpty()) {
+      holds.end(HoldScope.LIMIT, "there is room for new cases");
+    }
+    return reached;
+  }
+
+  private static Stream<Candidate> archivable(PartitionState<?> partition) {
+    CaseIndex cases = partition.cases();
+    return cases
+        .all()
+        .filter(
+            c ->
+                c.dead()
+                    && cases.retryQueue().reached(c)
+                    && !cases.order().blocks(c)
+                    && !cases.notes().containsKey(c.slot()))
+        .map(c -> new Candidate(partition, c));
+  }
+
+  private int count() {
+    int count = 0;
+    for (PartitionState<?> partition : partitions) {
+      count += partition.cases().belowPosition();
+    }
+    return count;
+  }
+}

@@ -1,0 +1,90 @@
+package io.sidetrack.connect.delivery.control;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
+import io.sidetrack.connect.letter.JournalEntry;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands each partition what others have written for it: journal entries and operators' requests.
+ */
+public final class ControlTopicReader<R> {
+  private static final Duration LOAD_WAIT = Duration.ofMillis(20);
+
+  private final DeliveryContext context;
+  private final BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler;
+  private final Map<TopicPartition, PartitionState<R>> partitions;
+  private final RetryingAsyncCall journal;
+  private final RetryingAsyncCall requests;
+
+  public ControlTopicReader(
+      DeliveryContext context,
+      BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler,
+      Map<TopicPartition, PartitionState<R>> partitions) {
+    this.context = context;
+    this.requestHandler = requestHandler;
+    this.partitions = partitions;
+    this.journal = new RetryingAsyncCall(context);
+    this.requests = new RetryingAsyncCall(context);
+  }
+
+  public void read() {
+    boolean loading = false;
+    boolean room = true;
+    for (PartitionState<R> partition : partitions.values()) {
+      loading |= partition.loading() || partition.awaitsRecheck();
+      room &= !partition.owned() || !partition.writes().isFull();
+    }
+    readJournal(loading);
+    if (room) {
+      requests.run(context.store()::pollRequests).ifPresent(this::receive);
+    }
+  }
+
+  /** Reads the journal alone, and waits a moment if it has nothing new. */
+  void awaitJournal() {
+    readJournal(true);
+  }
+
+  private void readJournal(boolean loading) {
+    Duration wait = loading ? LOAD_WAIT : Duration.ZERO;
+    for (JournalEntry entry :
+        journal.run(() -> context.store().pollJournal(wait)).orElse(List.of())) {
+      requireNonNull(partitions.get(entry.source())).read(entry);
+    }
+    if (loading && journal.storeError() == null) {
+      context.wakeAt(0);
+    }
+  }
+
+  private void receive(List<StateStore.ReceivedRequest> received) {
+    Set<PartitionState<R>> asked = new LinkedHashSet<>();
+    for (StateStore.ReceivedRequest each : received) {
+      PartitionState<R> partition =
+          requireNonNull(partitions.get(each.request().letter().origin().topicPartition()));
+      if (partition.owned()) {
+        requestHandler.accept(partition, each);
+        asked.add(partition);
+      }
+      context.wakeAt(0);
+    }
+    // The position goes ahead of whatever the requests lead to, so that none is carried out twice.
+    asked.forEach(PartitionState::checkpoint);
+  }
+
+  public @Nullable StoreException storeError() {
+    return journal.storeError() == null ? requests.storeError() : journal.storeError();
+  }
+}

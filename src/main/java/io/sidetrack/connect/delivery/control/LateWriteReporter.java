@@ -1,0 +1,59 @@
+package io.sidetrack.connect.delivery.control;
+
+import io.sidetrack.connect.delivery.hold.HoldRegistry;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells of a {@code put} that may have ended after the partition's next owner had written newer
+ * records. Only the sink's target could refuse such a write, so all that is left is to say so.
+ */
+public final class LateWriteReporter {
+  private static final Logger log = LoggerFactory.getLogger(LateWriteReporter.class);
+
+  /** Each waits a moment, so that together they take about two seconds. */
+  private static final int MOST_LOOKS = 100;
+
+  private final DeliveryContext context;
+  private final ControlTopicReader<?> controlTopics;
+  private final HoldRegistry holds;
+
+  public LateWriteReporter(
+      DeliveryContext context, ControlTopicReader<?> controlTopics, HoldRegistry holds) {
+    this.context = context;
+    this.controlTopics = controlTopics;
+    this.holds = holds;
+  }
+
+  /** The journal clears a put that was merely slow: our fence comes back before a successor's. */
+  public void check(List<? extends PartitionState<?>> closing) {
+    for (int i = 0;
+        i < MOST_LOOKS && closing.stream().anyMatch(LateWriteReporter::isUndecided);
+        i++) {
+      closing.forEach(PartitionState::advance);
+      controlTopics.awaitJournal();
+    }
+    for (PartitionState<?> partition : closing) {
+      if (partition.stalledPut() != null) {
+        report(partition.stalledPut());
+      }
+    }
+  }
+
+  private static boolean isUndecided(PartitionState<?> partition) {
+    return partition.stalledPut() != null && !partition.lost();
+  }
+
+  private void report(Address first) {
+    String advice =
+        "A task stalled in a write and lost its partition, so older records may have overwritten newer ones. To mend that, stop the connector, set its offset for %s back to %d, and resume it."
+            .formatted(first.topicPartition(), first.offset());
+    log.error(advice);
+    holds.publish(context.event(Event.Type.LATE_WRITE).about(first).detail(advice));
+  }
+}

@@ -1,0 +1,150 @@
+package io.sidetrack.connect.delivery.control;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.partition.CommittedOffsetsCache;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase.Note;
+import io.sidetrack.connect.letter.Request;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Operators ask, and the owner decides. A request is first noted on its case, and carried out once
+ * the source commit is past the case: before that, a crash would bring the original record back.
+ */
+public final class OperatorRequestHandler {
+  private static final Logger log = LoggerFactory.getLogger(OperatorRequestHandler.class);
+  private final DeliveryContext context;
+  private final CommittedOffsetsCache commits;
+
+  public OperatorRequestHandler(DeliveryContext context, CommittedOffsetsCache commits) {
+    this.context = context;
+    this.commits = commits;
+  }
+
+  /**
+   * Notes the request on its case, or refuses it. After a crash it may be given the same one again.
+   */
+  public void receive(PartitionState<?> partition, StateStore.ReceivedRequest asked) {
+    Request request = asked.request();
+    Letter letter = request.letter();
+    Case c = partition.cases().get(request.slot());
+    Note noted = partition.cases().notes().get(request.slot());
+    if (request.slot() == Request.NEW_CASE) {
+      openReplayedCase(partition, asked);
+    } else if (c == null) {
+      partition
+          .caseManager()
+          .refuse(letter.origin(), letter.asker(), "The record has no open case");
+    } else if (noted != null) {
+      if (!noted.at().equals(asked.at())) {
+        partition
+            .caseManager()
+            .refuse(
+                letter.origin(),
+                letter.asker(),
+                "An earlier " + noted.action() + " is still pending");
+      }
+    } else if (!c.isWritten() || !c.at().equals(request.answers())) {
+      partition
+          .caseManager()
+          .refuse(
+              letter.origin(),
+              letter.asker(),
+              "The case has moved on since this letter: look at it again");
+    } else {
+      log.debug(
+          "Noted a {} of {}, to carry out once the commit is past it",
+          request.action(),
+          letter.origin());
+      boolean tombstone =
+          request.action() == Request.Action.REPLAY && letter.record().wire().value() == null;
+      partition
+          .cases()
+          .notes()
+          .put(
+              c.slot(),
+              new Note(
+                  request.action(), asked.at(), request.allowStale(), tombstone, letter.asker()));
+      partition.caseManager().journal(c);
+    }
+  }
+
+  private static void openReplayedCase(
+      PartitionState<?> partition, StateStore.ReceivedRequest asked) {
+    Request request = asked.request();
+    Letter letter = request.letter();
+    long slot = JournalEntry.Case.ADOPTED + asked.at().offset();
+    if (request.action() != Request.Action.REPLAY) {
+      partition
+          .caseManager()
+          .refuse(letter.origin(), letter.asker(), "The record has no open case");
+    } else if (!request.allowStale()) {
+      partition
+          .caseManager()
+          .refuse(
+              letter.origin(),
+              letter.asker(),
+              "A foreign or archived letter may have been overtaken: it needs --allow-stale");
+    } else if (partition.cases().get(slot) == null) {
+      partition.caseManager().openReplayedCase(slot, asked.at(), letter.record());
+    }
+  }
+
+  /** Carries out the noted requests that the commit has passed. No batch may be in the sink. */
+  public void carryOut(PartitionState<?> partition) {
+    NavigableMap<Long, Note> notes = partition.cases().notes();
+    if (notes.isEmpty()) {
+      return;
+    }
+    long committed = partition.ownership().committedOffset();
+    carryOut(partition, notes.headMap(committed, false));
+    carryOut(partition, notes.tailMap(JournalEntry.Case.ADOPTED, true));
+    Long next = notes.ceilingKey(committed);
+    if (next != null && next < partition.position()) {
+      context.commitWanted(true);
+      commits.wantFresh();
+    }
+  }
+
+  private void carryOut(PartitionState<?> partition, NavigableMap<Long, Note> ready) {
+    while (!ready.isEmpty() && partition.flowing()) {
+      Map.Entry<Long, Note> entry = ready.pollFirstEntry();
+      Case c = requireNonNull(partition.cases().get(entry.getKey()));
+      Note note = entry.getValue();
+      String refusal = refusal(c, note);
+      if (refusal != null) {
+        partition.caseManager().refuse(partition.caseManager().origin(c), note.asker(), refusal);
+        partition.caseManager().journal(c);
+        continue;
+      }
+      log.debug("Carrying out the {} of {}", note.action(), partition.caseManager().origin(c));
+      switch (note.action()) {
+        case REPLAY -> partition.caseManager().reopen(c, note);
+        case DISCARD -> partition.caseManager().close(c, Event.Outcome.DISCARDED, note.asker());
+        case RELEASE -> partition.caseManager().release(c, note.asker());
+        case SKIP -> throw new IllegalStateException("A skip is never noted on a case");
+      }
+    }
+  }
+
+  private static @Nullable String refusal(Case c, Note note) {
+    if (note.action() == Request.Action.REPLAY && c.overtaken() && !note.allowStale()) {
+      return "A later record of its key has reached the sink: a replay needs --allow-stale";
+    }
+    if (note.action() == Request.Action.RELEASE && !c.dead()) {
+      return "Only a dead case can be released, and this one is " + c.state();
+    }
+    return null;
+  }
+}

@@ -1,0 +1,46 @@
+package io.sidetrack.connect.delivery.hold;
+
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.verdict.Judgement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why something is held.
+ *
+ * @param record the record that failed alone, which an operator can skip; null if there is none
+ * @param probes which other records were tried, or why none was
+ * @param undecided whether the hold may end by itself within seconds, as when probes are still to
+ *     be made. Its event then waits a little, so that nobody is woken for one bad record.
+ */
+public record HoldCause(
+    Failure failure,
+    String advice,
+    @Nullable Address record,
+    @Nullable String probes,
+    boolean undecided) {
+
+  /** A cause that names no record. */
+  public static HoldCause of(Failure failure, String advice) {
+    return new HoldCause(failure, advice, null, null, false);
+  }
+
+  public static HoldCause of(Judgement judgement) {
+    return of(judgement.failure(), judgement.advice());
+  }
+
+  /** The cause for a failed batch, in which one record may yet turn out to be at fault. */
+  public static HoldCause ofBatch(Judgement judgement) {
+    return new HoldCause(
+        judgement.failure(),
+        judgement.advice(),
+        null,
+        null,
+        judgement.trait() != Judgement.Trait.WHOLE_SINK);
+  }
+
+  public static HoldCause at(
+      Address record, Judgement judgement, String probes, boolean undecided) {
+    return new HoldCause(judgement.failure(), judgement.advice(), record, probes, undecided);
+  }
+}

@@ -1,0 +1,249 @@
+package io.sidetrack.connect.delivery.hold;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.LogText;
+import io.sidetrack.connect.delivery.task.PendingWrites;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.text.SkipCommand;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The task's open holds. Each is loud: it is logged, published as an event, and shown in the
+ * journal.
+ *
+ * <p>A hold's clock measures how long nothing has moved. It therefore goes on when the hold changes
+ * its scope, and when a rebalance hands a held partition to this task.
+ */
+public final class HoldRegistry {
+  private static final Logger log = LoggerFactory.getLogger(HoldRegistry.class);
+  private static final long REMINDER_MS = 60_000;
+
+  /** The longest that the event of an undecided hold waits. */
+  private static final long UNDECIDED_MS = 5_000;
+
+  private static final class Open {
+    final long since;
+    final long openedAt;
+    HoldCause cause;
+    long timeoutFrom;
+    long loggedAt;
+    boolean published;
+
+    Open(long since, long openedAt, HoldCause cause) {
+      this.since = since;
+      this.openedAt = openedAt;
+      this.cause = cause;
+      this.timeoutFrom = since;
+    }
+  }
+
+  private final DeliveryContext context;
+  private final PendingWrites events;
+  private final ToLongFunction<HoldScope> inheritedSince;
+  private final Map<HoldScope, Open> open = new LinkedHashMap<>();
+
+  /**
+   * Starts with no hold.
+   *
+   * @param inheritedSince when a former owner began to hold a scope, or {@code Long.MAX_VALUE}
+   */
+  public HoldRegistry(
+      DeliveryContext context, PendingWrites events, ToLongFunction<HoldScope> inheritedSince) {
+    this.context = context;
+    this.events = events;
+    this.inheritedSince = inheritedSince;
+  }
+
+  public boolean isEmpty() {
+    return open.isEmpty();
+  }
+
+  public boolean has(HoldScope scope) {
+    return open.containsKey(scope);
+  }
+
+  public @Nullable Hold get(HoldScope scope) {
+    Open hold = open.get(scope);
+    if (hold == null) {
+      return null;
+    }
+    HoldCause cause = hold.cause;
+    Failure failure = cause.failure();
+    return new Hold(
+        hold.since,
+        context.config().task(),
+        failure.code(),
+        failure.rootCause(),
+        cause.advice(),
+        cause.record(),
+        failure.fingerprint(),
+        cause.probes());
+  }
+
+  /** The hold to show for a partition, or null if it flows. */
+  public @Nullable Hold of(TopicPartition source) {
+    return open.keySet().stream()
+        .filter(scope -> scope.covers(source))
+        .min(Comparator.comparing(HoldScope::kind))
+        .map(this::get)
+        .orElse(null);
+  }
+
+  /** When the longest open hold began, or 0. */
+  public long since() {
+    return open.values().stream().mapToLong(hold -> hold.since).min().orElse(0);
+  }
+
+  /** Begins the hold, or notes its latest cause. */
+  public void hold(HoldScope scope, HoldCause cause) {
+    hold(scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
+  }
+
+  /** The same, for a hold that takes the place of one with another scope and keeps its clock. */
+  public void move(HoldScope from, HoldScope to, HoldCause cause) {
+    Open before = from.equals(to) ? null : open.get(from);
+    if (before == null) {
+      hold(to, cause);
+    } else {
+      end(from, "the error has changed, and another hold follows");
+      hold(to, cause, from.isOutage() && to.isOutage() ? before.since : Long.MAX_VALUE);
+    }
+  }
+
+  private void hold(HoldScope scope, HoldCause cause, long earlierStart) {
+    long now = context.now();
+    Open hold = open.get(scope);
+    if (hold == null) {
+      hold = new Open(Math.min(now, earlierStart), now, cause);
+      open.put(scope, hold);
+      log.debug("Began to hold {} at {}", scope, cause.record());
+    }
+    boolean named = hold.cause.record() == null && cause.record() != null;
+    boolean news = named || !hold.cause.failure().code().equals(cause.failure().code());
+    hold.cause = cause;
+    // A slow sink can keep a hold from naming its record until after its event. Unless the whole
+    // sink
+    // is down, that record may be all that is wrong, so it is worth another event.
+    if (!hold.published || (named && scope.kind() == HoldScope.Kind.TOPIC)) {
+      publishIfDue(scope, hold);
+    } else if (news || now - hold.loggedAt >= REMINDER_MS) {
+      logHold(scope, hold);
+    }
+  }
+
+  private void publishIfDue(HoldScope scope, Open hold) {
+    // The cases of a topic that is held anyway meet the same outage, which needs no second event.
+    boolean repeats =
+        scope.kind() == HoldScope.Kind.RETRIES
+            && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));
+    if (repeats || (hold.cause.undecided() && !context.isTime(hold.openedAt + UNDECIDED_MS))) {
+      return;
+    }
+    hold.published = true;
+    logHold(scope, hold);
+    Event.Builder event =
+        event(Event.Type.HOLD_BEGAN, scope, hold)
+            .detail(hold.cause.advice())
+            .probes(hold.cause.probes());
+    Address record = hold.cause.record();
+    publish(record == null ? event : event.skip(skipCommand(record)));
+  }
+
+  private void logHold(HoldScope scope, Open hold) {
+    hold.loggedAt = context.now();
+    log.warn(
+        "Holding {} since {}: {}", scope, Instant.ofEpochMilli(hold.since), describe(hold.cause));
+  }
+
+  private String describe(HoldCause cause) {
+    String text = LogText.of(cause.failure()) + ". " + cause.advice();
+    Address record = cause.record();
+    return record == null
+        ? text
+        : "%s The hold is at %s. %s If only this record is at fault, set it aside with: %s"
+            .formatted(text, record, cause.probes(), skipCommand(record));
+  }
+
+  private String skipCommand(Address record) {
+    return SkipCommand.of(context.config().connector(), record.toString());
+  }
+
+  /**
+   * Has the timeout count from a time at which the sink worked. A few cases that fail while other
+   * records land must not stop the task.
+   */
+  public void restartTimeout(HoldScope scope, long from) {
+    Open hold = requireNonNull(open.get(scope));
+    hold.timeoutFrom = Math.max(hold.timeoutFrom, from);
+  }
+
+  /** Ends the hold if it is open. */
+  public void end(HoldScope scope, String why) {
+    Open ended = open.remove(scope);
+    if (ended == null) {
+      return;
+    }
+    if (ended.published) {
+      log.info(
+          "No longer holding {} after {} s: {}", scope, (context.now() - ended.since) / 1000, why);
+      publish(event(Event.Type.HOLD_ENDED, scope, ended).detail(why));
+    } else {
+      log.debug("No longer holding {}: {}", scope, why);
+    }
+    context.wakeAt(0);
+  }
+
+  private Event.Builder event(Event.Type type, HoldScope scope, Open hold) {
+    Event.Builder event = context.event(type);
+    if (hold.cause.record() != null) {
+      event.about(hold.cause.record());
+    }
+    return event.topic(scope.topic()).cause(hold.cause.failure()).since(hold.since);
+  }
+
+  /**
+   * Sends an event that is about no one case. It is left out if Kafka has long been refusing them.
+   */
+  public void publish(Event.Builder event) {
+    if (!events.isFull()) {
+      events.addEvent(event::build);
+    }
+  }
+
+  /**
+   * Publishes the holds that have stayed undecided for too long.
+   *
+   * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
+   */
+  public void checkClocks() {
+    Duration timeout = context.config().outageTimeout();
+    open.forEach(
+        (scope, hold) -> {
+          if (!hold.published) {
+            publishIfDue(scope, hold);
+          }
+          if (timeout != null
+              && scope.isOutage()
+              && context.isTime(hold.timeoutFrom + timeout.toMillis())) {
+            throw new ConnectException(
+                "Held %s for longer than sidetrack.outage.timeout. Nothing is lost: restart the task once the cause is mended. %s"
+                    .formatted(scope, describe(hold.cause)));
+          }
+        });
+  }
+}

@@ -1,0 +1,68 @@
+package io.sidetrack.connect.delivery.hold;
+
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a hold stops. A task has at most one hold for each scope.
+ *
+ * @param topic null if the hold is not of one topic
+ * @param partition null if the hold is not of one partition
+ */
+public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition partition) {
+  public static final HoldScope SINK = new HoldScope(Kind.SINK, null, null);
+  public static final HoldScope LIMIT = new HoldScope(Kind.LIMIT, null, null);
+  public static final HoldScope STORE = new HoldScope(Kind.STORE, null, null);
+
+  /** A partition that several holds apply to shows the first, in this order. */
+  public enum Kind {
+    /** Everything, but for the record with which the sink is tried again. */
+    SINK,
+    /** One partition, whose next record keeps its place and fails. */
+    IN_PLACE_FAILURE,
+
+    /** One topic's source records, but for probes. */
+    TOPIC,
+    /** The partitions for which Kafka refuses a write or a read. */
+    STORE,
+    /** Those cases of one topic that meet an outage. Source records go on. */
+    RETRIES,
+    /** One partition, whose next record keeps its place and waits for older cases. */
+    IN_PLACE_WAIT,
+    /** All source records, while there are too many open cases. */
+    LIMIT
+  }
+
+  public static HoldScope topic(String topic) {
+    return new HoldScope(Kind.TOPIC, topic, null);
+  }
+
+  public static HoldScope retries(String topic) {
+    return new HoldScope(Kind.RETRIES, topic, null);
+  }
+
+  public static HoldScope partition(Kind kind, TopicPartition partition) {
+    return new HoldScope(kind, partition.topic(), partition);
+  }
+
+  public boolean covers(TopicPartition source) {
+    return partition == null
+        ? topic == null || topic.equals(source.topic())
+        : partition.equals(source);
+  }
+
+  /** Whether {@code sidetrack.outage.timeout} applies. Waiting for an operator is no outage. */
+  boolean isOutage() {
+    return kind != Kind.LIMIT && kind != Kind.IN_PLACE_WAIT;
+  }
+
+  @Override
+  public String toString() {
+    if (partition != null) {
+      return "partition " + partition;
+    }
+    return topic == null
+        ? "the connector"
+        : (kind == Kind.RETRIES ? "the retries of topic " : "topic ") + topic;
+  }
+}

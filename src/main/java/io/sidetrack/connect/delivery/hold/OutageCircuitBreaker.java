@@ -1,0 +1,26 @@
+package io.sidetrack.connect.delivery.hold;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps everyone else from the sink while the whole of it is down. The dispatcher that met the
+ * outage is the one that tries again, so that a task with many topics makes one attempt at a time.
+ */
+public final class OutageCircuitBreaker {
+  private @Nullable Object holder;
+
+  public boolean isOpen() {
+    return holder != null;
+  }
+
+  public boolean admits(Object dispatcher) {
+    return holder == null || holder.equals(dispatcher);
+  }
+
+  /** Notes whether this dispatcher's last try met an outage of the whole sink. */
+  public void update(Object dispatcher, boolean sinkIsDown) {
+    if (admits(dispatcher)) {
+      holder = sinkIsDown ? dispatcher : null;
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.sidetrack.connect.delivery.hold;
+
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.verdict.Judgement;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hold that the journal shows for one partition, and the one that a former owner left there.
+ *
+ * <p>A rebalance does not end an outage. So a former owner's hold is inherited: it stays on show,
+ * and a new hold continues its clock, until the partition moves or turns out to have nothing to do.
+ */
+public final class ShownHold {
+  /** A partition that has had no record for this long after loading is not held. */
+  private static final long IDLE_MS = 5_000;
+
+  private final DeliveryContext context;
+  private @Nullable Hold inJournal;
+  private @Nullable Hold ofFormerOwner;
+  private @Nullable Hold inherited;
+  private long busyAt;
+
+  public ShownHold(DeliveryContext context) {
+    this.context = context;
+  }
+
+  public @Nullable Hold inJournal() {
+    return inJournal;
+  }
+
+  public void inJournal(@Nullable Hold hold) {
+    inJournal = hold;
+  }
+
+  /**
+   * Takes over a former owner's hold. One that had timed out before this task started is left, so
+   * that restarting a failed task gives the sink the whole timeout again.
+   */
+  public void inherit(@Nullable Hold hold) {
+    if (hold == null) {
+      return;
+    }
+    ofFormerOwner = hold;
+    Duration timeout = context.config().outageTimeout();
+    boolean timedOut = timeout != null && hold.since() + timeout.toMillis() <= context.startedAt();
+    boolean outage =
+        !isFor(hold, InternalHoldReasons.CASE_LIMIT) && !isFor(hold, InternalHoldReasons.IN_PLACE);
+    if (outage) {
+      inherited = timedOut ? restarted(hold) : hold;
+      busyAt = context.now();
+    }
+  }
+
+  private Hold restarted(Hold hold) {
+    return new Hold(
+        context.now(),
+        hold.task(),
+        hold.code(),
+        hold.error(),
+        hold.advice(),
+        hold.record(),
+        hold.fingerprint(),
+        hold.probes());
+  }
+
+  private static boolean isFor(Hold hold, Judgement reason) {
+    return hold.code().equals(reason.failure().code());
+  }
+
+  public @Nullable Hold inherited() {
+    return inherited;
+  }
+
+  public boolean inherits(String fingerprint) {
+    return inherited != null && fingerprint.equals(inherited.fingerprint());
+  }
+
+  /** Whether the former owner's hold named this record, so that an operator may be skipping it. */
+  public boolean formerOwnerNamed(Address record) {
+    return ofFormerOwner != null && record.equals(ofFormerOwner.record());
+  }
+
+  /** A confirmation ends an outage of the sink, and says nothing about one of Kafka. */
+  public void sinkConfirmed() {
+    if (inherited != null && !inherited.code().equals(InternalHoldReasons.KAFKA)) {
+      inherited = null;
+    }
+  }
+
+  /**
+   * Drops the inherited hold if it no longer applies.
+   *
+   * @param moved whether the partition's position has durably passed the one that it opened at
+   * @param busy whether it has records in hand
+   */
+  public void dropIfOutdated(boolean moved, boolean busy) {
+    if (busy) {
+      busyAt = context.now();
+    }
+    if (moved || context.now() - busyAt > IDLE_MS) {
+      inherited = null;
+    }
+  }
+}

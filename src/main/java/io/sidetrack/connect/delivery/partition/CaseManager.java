@@ -1,0 +1,335 @@
+package io.sidetrack.connect.delivery.partition;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.cases.CaseIndex;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics.Counter;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.PendingWrites;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OpenCase.Note;
+import io.sidetrack.connect.letter.OpenCase.State;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.Wire;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes every change to one partition's cases: in memory at once, and in Kafka through the pending
+ * writes.
+ */
+public final class CaseManager {
+  private static final Logger log = LoggerFactory.getLogger(CaseManager.class);
+
+  private final DeliveryContext context;
+  private final TopicPartition source;
+  private final PartitionOwnership ownership;
+  private final CaseIndex cases;
+  private final PendingWrites writes;
+
+  CaseManager(
+      DeliveryContext context,
+      TopicPartition source,
+      PartitionOwnership ownership,
+      CaseIndex cases,
+      PendingWrites writes) {
+    this.context = context;
+    this.source = source;
+    this.ownership = ownership;
+    this.cases = cases;
+    this.writes = writes;
+  }
+
+  TopicPartition source() {
+    return source;
+  }
+
+  /** Opens a case for a source record that must wait behind an older one. */
+  public void openWaitingCase(PendingRecord<?> pending) {
+    Letter letter =
+        Letter.of(pending.record(), context.config().connector(), context.config().task());
+    log.debug("{} waits, because an older case of its key blocks it", letter.origin());
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), null);
+  }
+
+  /**
+   * Opens a case that is due at once for an untried source record in a run of failures.
+   *
+   * @param firstFailure when the run first failed, or 0 if the record does not share its proof
+   */
+  public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
+    log.debug("{} is parked untried", pending.origin());
+    Letter letter =
+        new Letter(
+            pending.record(),
+            context.config().connector(),
+            context.config().task(),
+            0,
+            0,
+            firstFailure,
+            0,
+            null,
+            null,
+            false);
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), cause);
+  }
+
+  /** Sends a failed record to a retry topic. */
+  public void retry(
+      PendingRecord<?> pending, int retryTopic, Letter letter, OpenCase.@Nullable Probed probed) {
+    setAside(pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, letter), probed);
+    context.metrics().add(Counter.RETRIED, 1);
+    if (letter.asker() != null && letter.attempts() == 1) {
+      publish(about(letter, Event.Type.REPLAY_FAILED));
+    }
+  }
+
+  /** Sends a failed record to the DLQ. */
+  public void deadLetter(
+      PendingRecord<?> pending, Letter letter, OpenCase.@Nullable Probed probed) {
+    publishDeadLetter(
+        setAside(
+            pending,
+            State.DEAD,
+            new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, letter),
+            probed),
+        letter);
+  }
+
+  /** Sends a case to the DLQ without trying it again, and returns its new state. */
+  public Case deadLetterUntried(Case c, Letter letter, Failure failure, @Nullable Asker asker) {
+    Letter dead =
+        new Letter(
+            letter.record(),
+            context.config().connector(),
+            context.config().task(),
+            letter.attempts(),
+            letter.replays(),
+            letter.firstFailure() == 0 ? context.now() : letter.firstFailure(),
+            0,
+            failure,
+            asker,
+            letter.maybeDelivered());
+    Case next = c.next(State.DEAD, 0, failure.fingerprint(), c.tombstone());
+    cases.replace(c, next);
+    write(next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
+    publishDeadLetter(next, dead);
+    return next;
+  }
+
+  private Case setAside(
+      PendingRecord<?> pending,
+      State state,
+      StateStore.OutgoingRecord outgoing,
+      OpenCase.@Nullable Probed probed) {
+    Letter letter = outgoing.letter();
+    String fingerprint = letter.failure() == null ? null : letter.failure().fingerprint();
+    Case before = pending.openCase();
+    Case c;
+    if (before == null) {
+      c =
+          new Case(
+              pending.slot(),
+              pending.keyHash(context.keys()),
+              context.now(),
+              state,
+              letter.due(),
+              fingerprint,
+              pending.tombstone());
+      if (pending.inPlace()) {
+        // Every later record of its partition will have passed it.
+        c.markOvertaken();
+      }
+      cases.add(c);
+      context.commitWanted(true);
+    } else {
+      c = before.next(state, letter.due(), fingerprint, pending.tombstone());
+      cases.replace(before, c);
+    }
+    c.markProbed(probed);
+    write(c, outgoing);
+    return c;
+  }
+
+  private void write(Case c, StateStore.OutgoingRecord outgoing) {
+    writes.addLetter(outgoing, at -> cases.locate(c, at));
+    journal(c);
+  }
+
+  private void publishDeadLetter(Case c, Letter letter) {
+    Event.Builder event = about(letter, Event.Type.DEAD_LETTER).since(c.since());
+    writes.addEvent(() -> event.letter(c.at()).build());
+    context.metrics().add(Counter.DEAD_LETTERED, 1);
+  }
+
+  /** Skips a failed record, as a user's rule asks. */
+  public void drop(PendingRecord<?> pending, Letter letter) {
+    publish(about(letter, Event.Type.DROPPED));
+    context.metrics().add(Counter.DROPPED, 1);
+    if (pending.openCase() != null) {
+      close(pending.openCase(), Event.Outcome.DISCARDED, letter.asker());
+    }
+  }
+
+  /**
+   * Takes note of a record that the sink has confirmed. The cases that it passed are marked first,
+   * and it is closed or committed last: if a crash comes between, it is delivered again.
+   */
+  public void delivered(PendingRecord<?> pending) {
+    if (!cases.order().isEmpty()) {
+      for (Case passed : cases.order().passedBy(pending.keyHash(context.keys()), pending.slot())) {
+        if (cases.order().supersedes(pending.tombstone())) {
+          close(passed, Event.Outcome.SUPERSEDED, null);
+        } else {
+          overtake(passed);
+        }
+      }
+    }
+    settled(pending);
+  }
+
+  /** Closes the record's case, if it has one. A record that a transform dropped passes nothing. */
+  public void settled(PendingRecord<?> pending) {
+    if (pending.openCase() != null) {
+      close(pending.openCase(), Event.Outcome.DELIVERED, pending.asker());
+    }
+  }
+
+  public void overtake(Case c) {
+    if (!c.overtaken()) {
+      log.debug("{} is overtaken, so a replay of it needs --allow-stale", origin(c));
+      cases.mark(c, Case::markOvertaken);
+      journal(c);
+    }
+  }
+
+  public void release(Case c, @Nullable Asker asker) {
+    cases.mark(c, Case::markReleased);
+    publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(asker));
+    journal(c);
+  }
+
+  /** Makes the bytes of a replay request the case's own, due at once. */
+  public void reopen(Case c, Note replay) {
+    Case next = c.next(State.RETRYING, 0, c.fingerprint(), replay.tombstone());
+    cases.locate(next, replay.at());
+    cases.replace(c, next);
+    journal(next);
+  }
+
+  /** Opens a case for a foreign or archived letter, whose bytes are those of its request. */
+  public void openReplayedCase(long slot, Address at, RawRecord record) {
+    Wire wire = record.wire();
+    Case c =
+        new Case(
+            slot,
+            context.keys().hashAdopted(wire.key()),
+            context.now(),
+            State.RETRYING,
+            0,
+            null,
+            wire.value() == null);
+    c.markOvertaken();
+    cases.locate(c, at);
+    cases.originOffset(c, record.origin().offset());
+    cases.add(c);
+    journal(c);
+  }
+
+  /** A topic that was made anew reuses its offsets, so another record's letter may lie there. */
+  public void useOrExpire(Case c, Optional<Letter> found, Consumer<Letter> use) {
+    found.filter(letter -> letter.origin().equals(origin(c))).ifPresentOrElse(use, () -> expire(c));
+  }
+
+  public void expire(Case c) {
+    log.error(
+        "{} expired: its bytes at {} were deleted before it was delivered. Check that topic's retention",
+        origin(c),
+        c.at());
+    close(c, Event.Outcome.EXPIRED, null);
+  }
+
+  public void close(Case c, Event.Outcome outcome, @Nullable Asker asker) {
+    Address origin = origin(c);
+    log.debug("The case of {} closes as {}", origin, outcome);
+    Note unanswered = cases.notes().remove(c.slot());
+    if (unanswered != null) {
+      refuse(origin, unanswered.asker(), "The case closed as " + outcome + " first");
+    }
+    cases.remove(c);
+    Event.Builder event =
+        context
+            .event(Event.Type.CLOSED)
+            .about(origin)
+            .outcome(outcome)
+            .asker(asker)
+            .since(c.since());
+    writes.addEvent(() -> (c.dead() ? event.letter(c.at()) : event).build());
+    rewrite(c.slot());
+    context.metrics().add(counterOf(outcome), 1);
+  }
+
+  /** Answers a request with a refusal. The origin is null if the request names no one record. */
+  public void refuse(@Nullable Address origin, @Nullable Asker asker, String why) {
+    log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
+    Event.Builder event =
+        context.event(Event.Type.REFUSED).topic(source.topic()).asker(asker).detail(why);
+    publish(origin == null ? event : event.about(origin));
+  }
+
+  /** Journals the slot as memory has it: its open case, or that it has none. */
+  void rewrite(long slot) {
+    Case c = cases.get(slot);
+    if (c == null) {
+      writes.addJournalEntry(() -> new JournalEntry.Case(source, ownership.stamp(), slot, null));
+    } else {
+      journal(c);
+    }
+  }
+
+  public void journal(Case c) {
+    long offset = cases.originOffset(c);
+    Note note = cases.notes().get(c.slot());
+    writes.addJournalEntry(
+        () -> new JournalEntry.Case(source, ownership.stamp(), c.slot(), c.toEntry(offset, note)));
+  }
+
+  public Address origin(Case c) {
+    return new Address(source, cases.originOffset(c));
+  }
+
+  private Event.Builder about(Letter letter, Event.Type type) {
+    return context
+        .event(type)
+        .about(letter.origin())
+        .cause(requireNonNull(letter.failure()))
+        .asker(letter.asker())
+        .count(letter.attempts());
+  }
+
+  private void publish(Event.Builder event) {
+    writes.addEvent(event::build);
+  }
+
+  private static Counter counterOf(Event.Outcome outcome) {
+    return switch (outcome) {
+      case DELIVERED -> Counter.RECOVERED;
+      case SUPERSEDED -> Counter.SUPERSEDED;
+      case DISCARDED -> Counter.DISCARDED;
+      case ARCHIVED -> Counter.ARCHIVED;
+      case EXPIRED -> Counter.EXPIRED;
+    };
+  }
+}

@@ -1,0 +1,55 @@
+package io.sidetrack.connect.delivery.partition;
+
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** The group's committed offsets, read from the broker only while something waits for them. */
+public final class CommittedOffsetsCache {
+  private static final long READ_INTERVAL_MS = 50;
+
+  private final DeliveryContext context;
+  private final RetryingAsyncCall call;
+  private Map<TopicPartition, StateStore.Commit> latest = Map.of();
+  private boolean wanted;
+  private long nextRead;
+
+  public CommittedOffsetsCache(DeliveryContext context) {
+    this.context = context;
+    this.call = new RetryingAsyncCall(context);
+  }
+
+  /**
+   * The partition's committed offset, or -1 if the last one read does not bear the mark. Each
+   * ownership has its own mark, so an answer from before a rewind is never believed.
+   */
+  long offset(TopicPartition source, String mark) {
+    StateStore.Commit commit = latest.get(source);
+    return commit != null && commit.metadata().startsWith(mark) ? commit.offset() : -1;
+  }
+
+  public void wantFresh() {
+    wanted = true;
+  }
+
+  public void refresh() {
+    if (wanted && context.isTime(nextRead)) {
+      call.<Map<TopicPartition, StateStore.Commit>>poll(context.store()::committed)
+          .ifPresent(
+              commits -> {
+                latest = commits;
+                wanted = false;
+                nextRead = context.now() + READ_INTERVAL_MS;
+                context.wakeAt(0);
+              });
+    }
+  }
+
+  public @Nullable StoreException storeError() {
+    return call.storeError();
+  }
+}

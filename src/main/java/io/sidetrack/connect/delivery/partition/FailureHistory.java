@@ -1,0 +1,110 @@
+package io.sidetrack.connect.delivery.partition;
+
+import io.sidetrack.connect.delivery.port.ProbeLimits;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * What the sink has lately done with one topic's records. It tells a record's own failure from an
+ * outage: the record is at fault if the sink has confirmed another one since it first failed.
+ *
+ * <p>A confirmed delete counts only after a failed delete. A sink may ignore deletes, and so
+ * confirm them in the middle of an outage.
+ */
+public final class FailureHistory {
+  private static final int MOST_TARGETS = 1_000;
+
+  /** The last confirmation for each topic that the transforms lead to, oldest first. */
+  private final Map<String, Long> confirmedByTarget = new LinkedHashMap<>();
+
+  private long confirmedAt;
+  private long formerOwnerConfirmedAt;
+  private long failedAt;
+  private Operation lastFailed = Operation.WRITE;
+  private long doubtfulInARow;
+  private long refusedInARow;
+  private long deadInARow;
+
+  /** Takes a former owner's last confirmation. The journal does not say which target it was for. */
+  void inheritConfirmation(long time) {
+    confirmedAt = Math.max(confirmedAt, time);
+    formerOwnerConfirmedAt = Math.max(formerOwnerConfirmedAt, time);
+  }
+
+  public long confirmedAt() {
+    return confirmedAt;
+  }
+
+  /** The same, for the records of one target. An empty target stands for all of them. */
+  public long confirmedAt(String target) {
+    return target.isEmpty()
+        ? confirmedAt
+        : confirmedByTarget.getOrDefault(target, formerOwnerConfirmedAt);
+  }
+
+  /** Notes a confirmed record, and says whether it shows that the sink works. */
+  public boolean confirmed(long now, String target, Operation operation) {
+    deadInARow = 0;
+    if (!operation.canMeetFaultOf(lastFailed)) {
+      return false;
+    }
+    // The times of failures and confirmations must keep their order within one millisecond.
+    confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
+    confirmedByTarget.remove(target);
+    confirmedByTarget.put(target, confirmedAt);
+    if (confirmedByTarget.size() > MOST_TARGETS) {
+      confirmedByTarget.remove(confirmedByTarget.keySet().iterator().next());
+    }
+    doubtfulInARow = 0;
+    refusedInARow = 0;
+    return true;
+  }
+
+  /** Notes that a record failed alone, and returns the time to compare with confirmations. */
+  public long failed(long now, Operation operation) {
+    lastFailed = operation;
+    failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
+    return failedAt;
+  }
+
+  public boolean sinkWorkedSince(long time) {
+    return confirmedAt > time;
+  }
+
+  /**
+   * Counts a source record that was set aside.
+   *
+   * @param doubtful whether its error may be an outage
+   * @param bySink whether the sink refused it, and not a converter or a transform
+   */
+  public void countSetAside(boolean doubtful, boolean bySink) {
+    doubtfulInARow += doubtful ? 1 : 0;
+    refusedInARow += bySink ? 1 : 0;
+  }
+
+  /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
+  public void resumeRunsOfFormerOwner(ProbeLimits limits) {
+    doubtfulInARow = Math.max(doubtfulInARow, limits.doubtfulRun());
+    refusedInARow = Math.max(refusedInARow, limits.floodRun());
+  }
+
+  /** How many source records in a row were set aside for an error that may be an outage. */
+  public long doubtfulInARow() {
+    return doubtfulInARow;
+  }
+
+  /** How many source records in a row the sink has refused. */
+  public long refusedInARow() {
+    return refusedInARow;
+  }
+
+  public void forgetDeadLetters() {
+    deadInARow = 0;
+  }
+
+  /** Counts a dead letter, and returns how many have come with no delivery between. */
+  public long deadLetter() {
+    return ++deadInARow;
+  }
+}

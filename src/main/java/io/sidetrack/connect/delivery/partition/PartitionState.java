@@ -1,0 +1,366 @@
+package io.sidetrack.connect.delivery.partition;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.cases.CaseIndex;
+import io.sidetrack.connect.delivery.cases.JournalLoader;
+import io.sidetrack.connect.delivery.hold.ShownHold;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.PendingWrites;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.JournalEntry.Progress;
+import io.sidetrack.connect.letter.RawRecord;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One source partition, for as long as this task has it: claimed, loaded, checked for a gap, and
+ * then flowing. It keeps two invariants.
+ *
+ * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
+ * whose writes are durable or among the pending writes.
+ *
+ * <p><b>Commit:</b> an offset is offered for commit only once a checkpoint of it is durable. The
+ * checkpoint lies behind those writes, so nothing below a committed offset is lost.
+ */
+public final class PartitionState<R> {
+  private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
+  private static final long UNKNOWN = -1;
+
+  /** A partition goes through the first four phases in order, and can reach the last two early. */
+  private enum Phase {
+    /** The task is making sure that it is the partition's newest owner. */
+    CLAIMING,
+    /** The open cases are being read from the journal. */
+    LOADING,
+    /** If records went by unseen, the open cases are being sent to the DLQ. */
+    SETTLING_GAP,
+    /** Records may be delivered, and requests carried out. */
+    OWNED,
+    /** The journal has shown a later owner. */
+    LOST,
+    /** The worker has taken the partition away. */
+    CLOSED
+  }
+
+  private final TopicPartition source;
+  private final PartitionOwnership ownership;
+  private final CaseIndex cases;
+  private final PendingWrites writes;
+  private final CaseManager caseManager;
+
+  private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
+
+  private final ShownHold shownHold;
+  private final PendingSkips skips = new PendingSkips();
+
+  private @Nullable Address stalledPut;
+
+  private final DeliveryContext context;
+  private final FailureHistory history;
+  private Phase phase = Phase.CLAIMING;
+  private @Nullable JournalLoader loader;
+  private @Nullable OffsetGapHandler gap;
+  private long requestsFrom;
+  private @Nullable Progress queued;
+
+  private long openedAt = UNKNOWN;
+  private long next = UNKNOWN;
+  private long noted = UNKNOWN;
+
+  /**
+   * Starts with the partition unclaimed.
+   *
+   * @param writes a new one, or those of the state that this one replaces when the consumer has
+   *     gone back
+   */
+  public PartitionState(
+      DeliveryContext context,
+      CommittedOffsetsCache commits,
+      FailureHistory history,
+      TopicPartition source,
+      PendingWrites writes) {
+    this.context = context;
+    this.history = history;
+    this.source = source;
+    this.writes = writes;
+    shownHold = new ShownHold(context);
+    ownership = new PartitionOwnership(context, commits, source);
+    cases = new CaseIndex(context.config().ordering());
+    caseManager = new CaseManager(context, source, ownership, cases, writes);
+  }
+
+  public PendingWrites writes() {
+    return writes;
+  }
+
+  public CaseManager caseManager() {
+    return caseManager;
+  }
+
+  public PartitionOwnership ownership() {
+    return ownership;
+  }
+
+  public TopicPartition source() {
+    return source;
+  }
+
+  public CaseIndex cases() {
+    return cases;
+  }
+
+  /** The source records that the worker has handed over, from the first that is not done. */
+  public Deque<PendingRecord<R>> backlog() {
+    return backlog;
+  }
+
+  public PendingSkips skips() {
+    return skips;
+  }
+
+  /** The lowest record written in or since a stall, until the journal shows that it was ours. */
+  public @Nullable Address stalledPut() {
+    return stalledPut;
+  }
+
+  public ShownHold shownHold() {
+    return shownHold;
+  }
+
+  private void enter(Phase next) {
+    log.debug("{} goes from {} to {}", source, phase, next);
+    phase = next;
+  }
+
+  /** Whether the cases are loaded and ours. */
+  public boolean owned() {
+    return phase == Phase.OWNED;
+  }
+
+  /** Whether its records may go to the sink, which needs room to set them aside. */
+  public boolean flowing() {
+    return owned() && writes.storeError() == null && !writes.isFull();
+  }
+
+  public boolean loading() {
+    return phase == Phase.LOADING;
+  }
+
+  public boolean lost() {
+    return phase == Phase.LOST;
+  }
+
+  /** Whether it would flow, but has yet to read back the fence that follows a stall. */
+  public boolean awaitsRecheck() {
+    return owned() && ownership.awaitsRecheck();
+  }
+
+  public boolean closed() {
+    return phase == Phase.CLOSED;
+  }
+
+  public void close() {
+    enter(Phase.CLOSED);
+    context.store().forget(source);
+  }
+
+  /** Whether a record at this offset would be one that the worker has handed over before. */
+  public boolean hasSeen(long offset) {
+    return offset < next;
+  }
+
+  public void accept(RawRecord record) {
+    noteWorkerPosition(record.origin().offset());
+    backlog.add(new PendingRecord<>(this, record));
+    next = record.origin().offset() + 1;
+  }
+
+  /** Notes the worker's own position, which also passes offsets that hold no record. */
+  public void noteWorkerPosition(long workerPosition) {
+    if (openedAt == UNKNOWN) {
+      openedAt = workerPosition;
+    }
+    next = Math.max(next, workerPosition);
+  }
+
+  /** Lets go of the records that are done, and returns the offset of the first that is not. */
+  public long position() {
+    while (!backlog.isEmpty() && backlog.element().done()) {
+      backlog.remove();
+    }
+    long position = backlog.isEmpty() ? next : backlog.element().slot();
+    cases.advance(position);
+    return position;
+  }
+
+  public void noteStalledPut(Address record) {
+    if (stalledPut == null || record.offset() < stalledPut.offset()) {
+      stalledPut = record;
+    }
+  }
+
+  /** Takes the next steps towards flowing, and sends the pending writes. */
+  public void advance() {
+    if (lost()) {
+      return;
+    }
+    writes.sendWithoutWaiting();
+    if (phase == Phase.CLAIMING) {
+      // The writes of a replaced state go first, because the new fence would make them void.
+      if (writes.isEmpty() && ownership.advance()) {
+        loader = new JournalLoader(cases);
+        context.store().followJournal(source);
+        enter(Phase.LOADING);
+      }
+    } else if (phase != Phase.LOADING) {
+      ownership.fenceAgain();
+    }
+    if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).advance()) {
+      gap = null;
+      enter(Phase.OWNED);
+      context.store().followRequests(source, requestsFrom);
+      checkpoint(openedAt, requestsFrom);
+      position();
+    }
+  }
+
+  /** Takes the journal's next entry for this partition. */
+  public void read(JournalEntry entry) {
+    if (entry instanceof JournalEntry.Holding holding) {
+      shownHold.inJournal(holding.hold());
+    }
+    if (!(entry instanceof JournalEntry.Stamped stamped) || lost()) {
+      return;
+    }
+    if (stamped.stamp() > ownership.stamp()) {
+      ownership.lose();
+      enter(Phase.LOST);
+    } else if (phase != Phase.LOADING) {
+      if (stamped.stamp() < ownership.stamp()) {
+        overwrite(stamped);
+      } else if (stamped instanceof JournalEntry.Fence) {
+        ownership.onOwnFenceRead();
+        stalledPut = ownership.proven() ? null : stalledPut;
+      }
+    } else if (stamped.stamp() < ownership.stamp()) {
+      requireNonNull(loader).read(entry);
+    } else {
+      finishLoading(requireNonNull(loader));
+      loader = null;
+      enter(Phase.SETTLING_GAP);
+    }
+  }
+
+  private void finishLoading(JournalLoader loaded) {
+    loaded.finish();
+    loaded.voided().forEach(caseManager::rewrite);
+    Progress last = loaded.progress();
+    boolean recreated = last != null && !last.topicId().equals(ownership.topicId());
+    boolean unseen =
+        last == null || recreated || openedAt > last.offset() || (ordered() && !last.ordered());
+    gap =
+        new OffsetGapHandler(
+            context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
+    if (last != null) {
+      requestsFrom = last.requestsFrom();
+      history.inheritConfirmation(last.confirmedAt());
+      if (last.skips() != null && !recreated) {
+        last.skips().forEach(skips::add);
+      }
+    }
+    shownHold.inherit(shownHold.inJournal());
+    context.wakeAt(0);
+  }
+
+  /** Follows a former owner's void entry with the truth, since compaction keeps the last entry. */
+  private void overwrite(JournalEntry.Stamped entry) {
+    Progress last = queued;
+    if (entry instanceof JournalEntry.Case c) {
+      caseManager.rewrite(c.slot());
+    } else if (entry instanceof JournalEntry.Fence) {
+      writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.stamp()));
+    } else if (last != null) {
+      checkpoint(last.offset(), last.requestsFrom());
+    }
+  }
+
+  /** Journals how far the source and the requests have come, if anything has changed. */
+  public void checkpoint() {
+    if (queued != null && owned()) {
+      long position = position();
+      long requests = context.store().requestPosition(source);
+      if (position != queued.offset() || requests != queued.requestsFrom() || skipsChanged()) {
+        checkpoint(position, requests);
+      }
+    }
+  }
+
+  public void checkpointIfSkipsChanged() {
+    if (skipsChanged()) {
+      checkpoint();
+    }
+  }
+
+  private boolean skipsChanged() {
+    return queued != null && !Objects.equals(queued.skips(), skips.forCheckpoint());
+  }
+
+  /** Notes that the sink has confirmed a record of this partition's topic. */
+  public void sinkConfirmed() {
+    skips.sinkConfirmed();
+    shownHold.sinkConfirmed();
+  }
+
+  public void dropOutdatedHold() {
+    if (shownHold.inherited() != null) {
+      shownHold.dropIfOutdated(
+          owned() && writes.isEmpty() && position() > openedAt,
+          !owned() || !backlog.isEmpty() || writes.storeError() != null);
+    }
+  }
+
+  private void checkpoint(long offset, long requests) {
+    Progress progress =
+        new Progress(
+            ownership.topicId(),
+            offset,
+            requests,
+            ordered(),
+            history.confirmedAt(),
+            skips.forCheckpoint());
+    queued = progress;
+    writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.stamp(), progress));
+    writes.onceDurable(() -> noted = offset);
+  }
+
+  /** What may be committed now, or null. */
+  public StateStore.@Nullable Commit commit() {
+    if (queued != null && queued.offset() > noted) {
+      context.commitWanted(true);
+    }
+    return ownership.offer(Math.max(noted, openedAt));
+  }
+
+  private boolean ordered() {
+    return context.config().ordering() != Ordering.NONE;
+  }
+
+  public @Nullable StoreException storeError() {
+    StoreException storeError = ownership.storeError();
+    if (storeError == null && gap != null) {
+      storeError = gap.storeError();
+    }
+    return storeError == null ? writes.storeError() : storeError;
+  }
+}

@@ -1,0 +1,61 @@
+package io.sidetrack.connect.delivery.partition;
+
+import io.sidetrack.connect.letter.Skip;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The skip requests in force for one partition. They are journalled with its checkpoint, together
+ * with the position in {@code retry-1}, so that a crash neither loses nor repeats one.
+ */
+public final class PendingSkips {
+  private final List<Skip> skips = new ArrayList<>();
+
+  public boolean isEmpty() {
+    return skips.isEmpty();
+  }
+
+  public List<Skip> list() {
+    return List.copyOf(skips);
+  }
+
+  /** The skips as a checkpoint holds them. */
+  @Nullable List<Skip> forCheckpoint() {
+    return skips.isEmpty() ? null : list();
+  }
+
+  /** Adds a request. It takes the place of an earlier one for the same cause. */
+  public void add(Skip skip) {
+    skips.removeIf(other -> other.cause() != null && other.cause().equals(skip.cause()));
+    skips.add(skip);
+  }
+
+  public void remove(Skip skip) {
+    skips.remove(skip);
+  }
+
+  /** The request that covers a record which has failed with this error, or null. */
+  public @Nullable Skip find(long slot, String fingerprint) {
+    for (Skip skip : skips) {
+      if (skip.slot() == null ? fingerprint.equals(skip.cause()) : skip.slot() == slot) {
+        return skip;
+      }
+    }
+    return null;
+  }
+
+  /** Notes that a record was set aside. A request for a cause stays in force. */
+  public void carriedOut(Skip skip) {
+    if (skip.cause() == null) {
+      remove(skip);
+    }
+  }
+
+  /** Ends the requests for causes, which last until the sink confirms a record. */
+  void sinkConfirmed() {
+    if (!skips.isEmpty()) {
+      skips.removeIf(skip -> skip.cause() != null);
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package io.sidetrack.connect.delivery.port;
+
+import io.sidetrack.connect.verdict.Judgement;
+import java.util.Map;
+import java.util.Set;
+
+/** What the barrier found. Records are named by their index in the batch. */
+public sealed interface BatchResult {
+  BatchResult CONFIRMED = new Confirmed();
+  BatchResult UNCONFIRMED = new Unconfirmed();
+
+  /** Every record is in the sink. */
+  record Confirmed() implements BatchResult {}
+
+  /** Nothing failed, but {@code preCommit} has not yet answered for the whole batch. */
+  record Unconfirmed() implements BatchResult {}
+
+  /**
+   * The sink threw, would not start or asked for a rewind. Any of the records may have been
+   * applied.
+   *
+   * @param hint the index that the sink's error points at, which may be wrong, or {@link #NO_HINT}
+   */
+  record Failed(Judgement judgement, int hint) implements BatchResult {
+    public static final int NO_HINT = -1;
+  }
+
+  /**
+   * The barrier passed, and every record is in the sink but those that it named.
+   *
+   * @param failures the records that it reported as failed
+   * @param skipped the records that it reported as not tried
+   */
+  record Reported(Map<Integer, Judgement> failures, Set<Integer> skipped) implements BatchResult {}
+}

@@ -1,0 +1,60 @@
+package io.sidetrack.connect.delivery.port;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+
+/** What a task has done since it started, and where it stands. Any thread may read it. */
+public final class DeliveryMetrics {
+  /** Counts that only grow. */
+  public enum Counter {
+    /** Records that the sink confirmed, recovered ones included. */
+    DELIVERED,
+    /** Failures that sent a record to a retry topic. */
+    RETRIED,
+    /** Cases that closed as delivered. */
+    RECOVERED,
+    DEAD_LETTERED,
+    SUPERSEDED,
+    /** Failed records that a user's rule said to skip. */
+    DROPPED,
+    /** Records that a transform dropped. */
+    FILTERED,
+    DISCARDED,
+    ARCHIVED,
+    EXPIRED
+  }
+
+  /**
+   * The open cases by state, and the holds. Times are epoch milliseconds, and 0 if there is none.
+   *
+   * @param oldestCase when the oldest open case was opened
+   * @param holdingSince when the longest of the open holds began
+   */
+  public record Snapshot(
+      long waiting, long retrying, long dead, long oldestCase, long holdingSince) {}
+
+  private final AtomicLong[] counts =
+      Stream.generate(AtomicLong::new).limit(Counter.values().length).toArray(AtomicLong[]::new);
+  private volatile Snapshot standing = new Snapshot(0, 0, 0, 0, 0);
+
+  public long count(Counter counter) {
+    return of(counter).get();
+  }
+
+  public Snapshot snapshot() {
+    return standing;
+  }
+
+  public void add(Counter counter, long amount) {
+    of(counter).addAndGet(amount);
+  }
+
+  public void update(Snapshot now) {
+    standing = now;
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  private AtomicLong of(Counter counter) {
+    return counts[counter.ordinal()];
+  }
+}

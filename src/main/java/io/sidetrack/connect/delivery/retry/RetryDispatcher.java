@@ -1,0 +1,304 @@
+package io.sidetrack.connect.delivery.retry;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.batch.BatchDispatcher;
+import io.sidetrack.connect.delivery.batch.FailureRouter;
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.hold.HoldCause;
+import io.sidetrack.connect.delivery.hold.HoldScope;
+import io.sidetrack.connect.delivery.partition.CaseManager;
+import io.sidetrack.connect.delivery.partition.FailureHistory;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import io.sidetrack.connect.delivery.source.ProbeRounds;
+import io.sidetrack.connect.delivery.task.LogText;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.Verdict;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Delivers the cases of one topic as they fall due. A failing case never stops the source or the
+ * other cases.
+ *
+ * <p>A case that meets what may be an outage is <em>postponed</em>: it spends no attempt, nothing
+ * is written, and it is tried again after a back-off. The records that the sink confirms between
+ * its tries serve as its probes. Once they show that the error is its own, it goes on through the
+ * chain.
+ */
+public final class RetryDispatcher<R> extends BatchDispatcher<R> {
+  private static final Logger log = LoggerFactory.getLogger(RetryDispatcher.class);
+
+  /** How many cases in a row may fail with an error that can be their own before all back off. */
+  private static final int FAILURES_BEFORE_BACK_OFF = 8;
+
+  private static final Failure OUT_OF_PLACE =
+      Failure.of(
+          "in-place",
+          "The record should have kept its place in the partition, and later records may have passed it");
+
+  /** A postponed case. */
+  private static final class Postponed {
+    final PartitionState<?> partition;
+
+    Judgement judgement;
+    long lastFailure;
+    int failures;
+    int rounds;
+
+    Postponed(PartitionState<?> partition, Judgement judgement, long failedAt) {
+      this.partition = partition;
+      this.judgement = judgement;
+      this.lastFailure = failedAt;
+    }
+  }
+
+  private final RetryRecordSupplier<R> supplier;
+  private final HoldScope scope;
+  private final Map<Case, Postponed> postponed = new LinkedHashMap<>();
+  private final Set<String> toBringForward = new LinkedHashSet<>();
+  private long nextBringForward;
+  private boolean batchHeld;
+  private int failuresInARow;
+  private int backOffs;
+  private long failedAt;
+
+  public RetryDispatcher(TopicContext<R> topic, FailureRouter<R> router) {
+    super(topic, router);
+    supplier = new RetryRecordSupplier<>(context, topic.partitions());
+    scope = HoldScope.retries(topic.name());
+  }
+
+  public RetryRecordSupplier<R> supplier() {
+    return supplier;
+  }
+
+  @Override
+  public boolean step(long deadline) {
+    if (failuresInARow > 0 && topic.history().sinkWorkedSince(failedAt)) {
+      failuresInARow = 0;
+      backOffs = 0;
+      endPause();
+    }
+    if (!ready()) {
+      return false;
+    }
+    bringForward();
+    supplier.refill();
+    return supplier.hasRecords() && dispatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
+  }
+
+  /** Notes that a record which had failed with this error has landed, so the target may be back. */
+  public void errorCleared(String fingerprint) {
+    topic.provenCauses().cleared(fingerprint);
+    toBringForward.add(fingerprint);
+  }
+
+  /**
+   * The pause keeps a target that fails at random from having every case tried after every success.
+   */
+  private void bringForward() {
+    if (!toBringForward.isEmpty() && context.isTime(nextBringForward)) {
+      log.debug(
+          "The cases of {} that failed with {} are due at once", topic.name(), toBringForward);
+      nextBringForward = context.now() + context.config().holdBackoffMax().toMillis();
+      for (PartitionState<R> partition : topic.partitions()) {
+        partition
+            .cases()
+            .retryQueue()
+            .bringForward(
+                c -> c.mayBeLoad() && toBringForward.contains(c.fingerprint()), context.now());
+      }
+      toBringForward.clear();
+    }
+  }
+
+  @Override
+  protected void handleFailure(PendingRecord<R> pending, Judgement judgement) {
+    Case c = requireNonNull(pending.openCase());
+    if (judgement.verdict() != Verdict.HOLD) {
+      router.route(pending, judgement, null);
+      return;
+    }
+    OpenCase.Probed proven = provenCause(pending, judgement);
+    long due = requireNonNull(pending.letter()).due();
+    if (proven == null) {
+      postponeOrProve(pending, c, judgement);
+    } else if (due > context.now()) {
+      log.debug("{} was tried early and failed, which spends no attempt", pending.origin());
+      postponed.remove(c);
+      putBack(pending, due);
+      bisector.foundCulprit();
+    } else {
+      router.route(pending, judgement, new FailureRouter.Proof(proven, null));
+    }
+  }
+
+  private OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, Judgement judgement) {
+    if (judgement.ambiguity() == Ambiguity.NONE) {
+      return null;
+    }
+    Case c = requireNonNull(pending.openCase());
+    String fingerprint = judgement.failure().fingerprint();
+    OpenCase.Probed own = c.probedFor(fingerprint);
+    // A case that failed long ago has outlived its doubt, so another record's proof is not enough.
+    boolean neverFailed = requireNonNull(pending.letter()).firstFailure() == 0;
+    return own == null && neverFailed
+        ? topic.provenCauses().find(fingerprint, topic.preparer().targetOf(pending))
+        : own;
+  }
+
+  private void postponeOrProve(PendingRecord<R> pending, Case c, Judgement judgement) {
+    FailureHistory history = topic.history();
+    boolean ambiguous = judgement.ambiguity() != Ambiguity.NONE;
+    Operation operation = topic.preparer().operationOf(pending);
+    long now = history.failed(context.now(), operation);
+    Postponed entry =
+        postponed.computeIfAbsent(c, same -> new Postponed(pending.partition(), judgement, now));
+    long failedBefore = entry.lastFailure;
+    boolean round =
+        ambiguous
+            && entry.judgement.ambiguity() != Ambiguity.NONE
+            && history.sinkWorkedSince(failedBefore);
+    entry.judgement = judgement;
+    entry.lastFailure = now;
+    if (round) {
+      boolean oneRoundWillDo =
+          judgement.ambiguity() == Ambiguity.REPEATABLE
+              && operation == Operation.WRITE
+              && pending.prepared() != null
+              && history.confirmedAt(topic.preparer().targetOf(pending)) > failedBefore;
+      if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
+        OpenCase.Probed cause =
+            new OpenCase.Probed(judgement.failure().fingerprint(), !oneRoundWillDo);
+        router.route(pending, judgement, new FailureRouter.Proof(cause, failedBefore));
+        return;
+      }
+    }
+    log.debug(
+        "{} may have met an outage, so it is postponed and spends no attempt", pending.origin());
+    putBack(pending, context.now() + context.backoff(++entry.failures));
+    bisector.foundCulprit();
+    countFailure(!ambiguous);
+  }
+
+  private static void putBack(PendingRecord<?> pending, long due) {
+    pending.markDone();
+    pending.partition().cases().retryQueue().giveBack(requireNonNull(pending.openCase()), due);
+  }
+
+  private void countFailure(boolean backOffNow) {
+    failedAt = Math.max(context.now(), topic.history().confirmedAt());
+    if (++failuresInARow % FAILURES_BEFORE_BACK_OFF == 0 || backOffNow) {
+      pauseFor(context.backoff(++backOffs));
+    }
+  }
+
+  /** The hold names the case that has been postponed for longest. */
+  private void showHold() {
+    Map.Entry<Case, Postponed> first = postponed.entrySet().iterator().next();
+    Judgement judgement = first.getValue().judgement;
+    String probes =
+        judgement.ambiguity() == Ambiguity.NONE
+            ? "This record was set aside earlier. Its error is taken to be the target's, so it is retried until it lands."
+            : "This record was set aside earlier. Its error counts against it only once the sink takes other records between its tries.";
+    Address record = first.getValue().partition.caseManager().origin(first.getKey());
+    topic
+        .holds()
+        .hold(
+            scope,
+            HoldCause.at(
+                record, judgement, probes, judgement.trait() != Judgement.Trait.WHOLE_SINK));
+  }
+
+  @Override
+  protected void holdForBatch(Judgement judgement) {
+    batchHeld = true;
+    if (postponed.isEmpty()) {
+      topic.holds().hold(scope, HoldCause.ofBatch(judgement));
+    }
+    countFailure(judgement.trait() == Judgement.Trait.WHOLE_SINK);
+  }
+
+  @Override
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
+    return judgement.verdict() == Verdict.HOLD;
+  }
+
+  /**
+   * A record that keeps its place becomes a case only if nobody could tell at the time, or under
+   * release 0.1.0. Delivering it now could erase newer rows, so that takes {@code --allow-stale}.
+   */
+  @Override
+  protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
+    Case c = requireNonNull(pending.openCase());
+    if (!c.overtaken()) {
+      log.warn("{} goes to the DLQ untried: {}", pending.origin(), LogText.of(OUT_OF_PLACE));
+      Letter letter = requireNonNull(pending.letter());
+      pending.markDone();
+      CaseManager cases = pending.partition().caseManager();
+      cases.overtake(cases.deadLetterUntried(c, letter, OUT_OF_PLACE, letter.asker()));
+    }
+    return !pending.done();
+  }
+
+  @Override
+  protected void onConfirmed(PendingRecord<R> pending) {
+    Case c = requireNonNull(pending.openCase());
+    String fingerprint = c.fingerprint();
+    if (c.mayBeLoad() && fingerprint != null) {
+      errorCleared(fingerprint);
+    }
+  }
+
+  @Override
+  protected void endBatchHold() {
+    batchHeld = false;
+  }
+
+  /** The error with which a postponed case last failed, or null if the case is not postponed. */
+  public @Nullable Failure postponedBy(Case c) {
+    Postponed entry = postponed.get(c);
+    return entry == null ? null : entry.judgement.failure();
+  }
+
+  /** Ends the hold once no case is postponed. */
+  public void endSettledHolds() {
+    if (!supplier.hasRecords()) {
+      bisector.reset();
+      batchHeld = false;
+    }
+    postponed
+        .entrySet()
+        .removeIf(
+            each ->
+                each.getKey().ended()
+                    || !each.getKey().scheduled()
+                    || each.getValue().partition.closed());
+    if (!postponed.isEmpty()) {
+      showHold();
+      topic.holds().restartTimeout(scope, topic.history().confirmedAt());
+    } else if (!batchHeld && !topic.holds().isEmpty()) {
+      topic
+          .holds()
+          .end(
+              scope,
+              topic.partitions().isEmpty()
+                  ? "the task no longer has the partitions, and the cause may remain"
+                  : "no case meets the outage any more");
+    }
+  }
+}

@@ -1,0 +1,202 @@
+package io.sidetrack.connect.delivery.source;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.hold.HoldCause;
+import io.sidetrack.connect.delivery.hold.HoldScope;
+import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.verdict.Judgement;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The rules for source records that affect more than their key, such as a truncate. Such a record
+ * keeps its place: it goes alone, after every earlier record and case of its partition, and nothing
+ * passes it. While it waits or fails, only its own partition is held.
+ */
+final class InPlaceRecords<R> {
+  private static final Logger log = LoggerFactory.getLogger(InPlaceRecords.class);
+  private static final String NO_PROBES =
+      "No later record of its partition is tried, because this record keeps its place.";
+
+  /** A record that holds its partition. */
+  private static final class Held<R> {
+    final PendingRecord<R> record;
+    @Nullable Judgement failure;
+    HoldScope scope;
+    @Nullable Case waitsFor;
+    int failures;
+    long notBefore;
+
+    Held(PendingRecord<R> record) {
+      this.record = record;
+      this.scope = HoldScope.partition(HoldScope.Kind.IN_PLACE_WAIT, record.partition().source());
+    }
+  }
+
+  private final TopicContext<R> topic;
+  private final DeliveryContext context;
+  private final Map<PartitionState<R>, Held<R>> held = new LinkedHashMap<>();
+
+  InPlaceRecords(TopicContext<R> topic) {
+    this.topic = topic;
+    this.context = topic.task();
+  }
+
+  /**
+   * Whether a record that keeps its place may be put now. If it must wait, its partition is held.
+   */
+  boolean mayGo(PendingRecord<R> pending) {
+    if (pending.partition().position() != pending.slot()) {
+      return false;
+    }
+    Held<R> before = heldAt(pending);
+    Case blocker = before == null ? null : before.waitsFor;
+    if (blocker == null || !mustWaitFor(blocker)) {
+      blocker = firstBlocker(pending);
+      if (blocker != null) {
+        waitFor(pending, blocker);
+      }
+    }
+    return blocker == null && (before == null || context.isTime(before.notBefore));
+  }
+
+  private @Nullable Case firstBlocker(PendingRecord<R> pending) {
+    return pending
+        .partition()
+        .cases()
+        .below(pending.slot())
+        .filter(this::mustWaitFor)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private boolean mustWaitFor(Case c) {
+    boolean strict = context.config().ordering() == Ordering.STRICT;
+    return !c.ended() && (!c.dead() || (strict && !c.released() && !c.overtaken()));
+  }
+
+  private void waitFor(PendingRecord<R> pending, Case blocker) {
+    Address older = pending.partition().caseManager().origin(blocker);
+    log.debug("{} keeps its place, and waits for the case of {}", pending.origin(), older);
+    // The hold names the case, because that is the record to skip. Skipping a truncate would leave
+    // its rows in the table.
+    Judgement reason = InternalHoldReasons.IN_PLACE;
+    String advice = "%s waits for %s. %s".formatted(pending.origin(), older, reason.advice());
+    HoldCause cause =
+        new HoldCause(
+            reason.failure(),
+            advice,
+            blocker.dead() ? null : older,
+            "No record behind "
+                + pending.origin()
+                + " is tried, because that record keeps its place.",
+            true);
+    Held<R> hold = hold(pending, HoldScope.Kind.IN_PLACE_WAIT, cause, null);
+    hold.waitsFor = blocker;
+    hold.failure = null;
+  }
+
+  /**
+   * Holds the record's partition after it has failed, and backs off.
+   *
+   * @param replaced the hold that the record has caused so far, whose clock goes on
+   */
+  void failed(PendingRecord<R> pending, Judgement judgement, @Nullable HoldScope replaced) {
+    log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
+    Held<R> hold =
+        hold(
+            pending,
+            HoldScope.Kind.IN_PLACE_FAILURE,
+            HoldCause.at(pending.origin(), judgement, NO_PROBES, true),
+            replaced);
+    hold.failure = judgement;
+    hold.waitsFor = null;
+    hold.notBefore = context.now() + context.backoff(++hold.failures);
+    context.wakeAt(hold.notBefore);
+  }
+
+  private Held<R> hold(
+      PendingRecord<R> pending,
+      HoldScope.Kind kind,
+      HoldCause cause,
+      @Nullable HoldScope replaced) {
+    Held<R> earlier = held.get(pending.partition());
+    if (earlier != null && !earlier.record.equals(pending)) {
+      end(earlier, "the record that kept its place is settled");
+    }
+    Held<R> hold = held.computeIfAbsent(pending.partition(), partition -> new Held<>(pending));
+    HoldScope scope = HoldScope.partition(kind, pending.partition().source());
+    if (replaced != null) {
+      topic.holds().move(replaced, scope, cause);
+    }
+    topic.holds().move(hold.scope, scope, cause);
+    hold.scope = scope;
+    return hold;
+  }
+
+  /**
+   * Takes note of a confirmed record that keeps its place. The dead cases below it become
+   * overtaken. Records that passed it as probes, at a time when it could not be decoded, are
+   * delivered again.
+   */
+  void confirmed(PendingRecord<R> pending) {
+    PartitionState<R> partition = pending.partition();
+    partition.cases().below(pending.slot()).toList().forEach(partition.caseManager()::overtake);
+    for (PendingRecord<R> later : partition.backlog()) {
+      if (later.slot() > pending.slot()) {
+        later.markUndone();
+      }
+    }
+  }
+
+  private @Nullable Held<R> heldAt(PendingRecord<R> pending) {
+    Held<R> hold = held.get(pending.partition());
+    return hold != null && hold.record.equals(pending) ? hold : null;
+  }
+
+  boolean holds(PartitionState<R> partition) {
+    return held.containsKey(partition);
+  }
+
+  /** The records that hold their partitions by failing. */
+  Stream<HeldRecord<R>> heldRecords() {
+    return held.values().stream()
+        .filter(hold -> hold.failure != null)
+        .map(hold -> new HeldRecord<>(hold.record, requireNonNull(hold.failure)));
+  }
+
+  /** Ends the holds that no longer apply, and keeps each of the others naming an open case. */
+  void updateHolds(String why) {
+    for (Held<R> hold : List.copyOf(held.values())) {
+      PendingRecord<R> record = hold.record;
+      if (record.done() || record.partition().closed()) {
+        end(hold, why);
+      } else if (hold.waitsFor != null && !mustWaitFor(hold.waitsFor)) {
+        Case blocker = firstBlocker(record);
+        if (blocker == null) {
+          end(hold, "the cases before the record are settled");
+        } else {
+          waitFor(record, blocker);
+        }
+      }
+    }
+  }
+
+  private void end(Held<R> hold, String why) {
+    topic.holds().end(hold.scope, why);
+    held.remove(hold.record.partition());
+  }
+}

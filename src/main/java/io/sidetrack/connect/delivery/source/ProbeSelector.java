@@ -1,0 +1,262 @@
+package io.sidetrack.connect.delivery.source;
+
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses which record to probe next. Probes come in sweeps, one after each back-off.
+ *
+ * <p>A sweep first tries the records that have arrived since the last one: 1, 2, 4, 8 ... records
+ * ahead, and the last of each partition. It then halves the widest stretches that are still
+ * untried, and ends with a record that failed earlier. So every record that could land is tried in
+ * the end, and yet a long outage costs the target only a few probes a sweep.
+ *
+ * <pre>
+ * suspect  x x . x . . . x . . . . . . . o     x failed, o landed
+ *                        x . . . x . o . o     halving back to where the run ends
+ * </pre>
+ */
+final class ProbeSelector<R> {
+  /** How many failed probes a sweep spends on new records. The first sweep has twice as many. */
+  private static final int ON_NEW_RECORDS = 16;
+
+  /** How many it spends on older ones, at first and then in a long hold. */
+  private static final int ON_OLDER_RECORDS_AT_FIRST = 16;
+
+  private static final int ON_OLDER_RECORDS = 4;
+
+  /** A hold is long once this many records have failed as probes. */
+  private static final int LONG_HOLD = 128;
+
+  private final TopicContext<R> topic;
+  private final ProbeCandidates<R> candidates;
+  private final PartitionState<R> home;
+
+  /** For each record that has failed as a probe, the number of the last sweep in which it did. */
+  private final Map<PendingRecord<R>, Integer> failedIn = new LinkedHashMap<>();
+
+  /** The partitions in which a probe of this sweep has failed, and the suspect's own. */
+  private final Set<PartitionState<R>> failing = new LinkedHashSet<>();
+
+  /** For each partition, the lowest offset at which a probe of this sweep has landed. */
+  private final Map<PartitionState<R>, Long> lowestLanded = new HashMap<>();
+
+  private final Deque<PendingRecord<R>> newRecords = new ArrayDeque<>();
+  private @Nullable PendingRecord<R> lastLanded;
+  private int sweep;
+  private int leftForNew;
+  private int leftForOlder;
+
+  ProbeSelector(TopicContext<R> topic, ProbeCandidates<R> candidates, PartitionState<R> home) {
+    this.topic = topic;
+    this.candidates = candidates;
+    this.home = home;
+    failing.add(home);
+  }
+
+  void beginSweep() {
+    sweep++;
+    failing.retainAll(Set.of(home));
+    lowestLanded.clear();
+    lastLanded = null;
+    failedIn.keySet().removeIf(pending -> pending.done() || pending.partition().closed());
+    renewBudgets();
+    planNewRecords();
+  }
+
+  private void renewBudgets() {
+    leftForNew = sweep == 1 ? 2 * ON_NEW_RECORDS : ON_NEW_RECORDS;
+    leftForOlder = failedIn.size() < LONG_HOLD ? ON_OLDER_RECORDS_AT_FIRST : ON_OLDER_RECORDS;
+  }
+
+  /** The partitions take turns, so that one with many new records cannot use up the sweep. */
+  private void planNewRecords() {
+    newRecords.clear();
+    List<Deque<PendingRecord<R>>> plans = new ArrayList<>();
+    for (PartitionState<R> partition : topic.partitions()) {
+      Deque<PendingRecord<R>> plan = atDoublingDistances(untriedAtEnd(candidates.scan(partition)));
+      if (sweep == 1 && partition.equals(home)) {
+        newRecords.addAll(plan);
+      } else if (!plan.isEmpty()) {
+        plan.addFirst(plan.removeLast());
+        plans.add(topic.task().random(plans.size() + 1), plan);
+      }
+    }
+    while (!plans.isEmpty()) {
+      plans.forEach(plan -> newRecords.add(plan.remove()));
+      plans.removeIf(Deque::isEmpty);
+    }
+  }
+
+  private List<PendingRecord<R>> untriedAtEnd(List<PendingRecord<R>> all) {
+    int from = all.size();
+    while (from > 0 && !failedIn.containsKey(all.get(from - 1))) {
+      from--;
+    }
+    return all.subList(from, all.size());
+  }
+
+  /** The first, second, fourth ... of the records, and the last. */
+  private static <T> Deque<T> atDoublingDistances(List<T> records) {
+    Deque<T> chosen = new ArrayDeque<>();
+    for (int ahead = 1; ahead < records.size(); ahead *= 2) {
+      chosen.add(records.get(ahead - 1));
+    }
+    if (!records.isEmpty()) {
+      chosen.add(records.get(records.size() - 1));
+    }
+    return chosen;
+  }
+
+  /** Notes a failed probe, and says whether that record had not failed as a probe before. */
+  boolean failed(PendingRecord<R> probe) {
+    if (leftForNew > 0) {
+      leftForNew--;
+    } else {
+      leftForOlder--;
+    }
+    failing.add(probe.partition());
+    lastLanded = null;
+    // It moves to the end of the map, which so lists the records that were tried longest ago first.
+    boolean first = failedIn.remove(probe) == null;
+    failedIn.put(probe, sweep);
+    return first;
+  }
+
+  void landed(PendingRecord<R> probe) {
+    lowestLanded.merge(probe.partition(), probe.slot(), Math::min);
+    lastLanded = probe;
+    renewBudgets();
+  }
+
+  /** The next record to try in the search for one that lands, or null if the sweep is over. */
+  @Nullable PendingRecord<R> next() {
+    PendingRecord<R> next = lastLanded == null ? null : untriedNeighbour(lastLanded);
+    if (next == null) {
+      next = nextNewRecord();
+    }
+    if (next == null) {
+      leftForNew = 0;
+      next = leftForOlder > 0 ? nextOlderRecord() : null;
+    }
+    return next;
+  }
+
+  /** Good records tend to lie together, and a round needs its probe to land at the first try. */
+  private @Nullable PendingRecord<R> untriedNeighbour(PendingRecord<R> landed) {
+    PendingRecord<R> neighbour = null;
+    for (PendingRecord<R> candidate : candidates.scan(landed.partition())) {
+      if (!failedIn.containsKey(candidate)) {
+        neighbour = candidate;
+        if (candidate.slot() > landed.slot()) {
+          break;
+        }
+      }
+    }
+    return neighbour;
+  }
+
+  private @Nullable PendingRecord<R> nextNewRecord() {
+    while (leftForNew > 0 && !newRecords.isEmpty()) {
+      PendingRecord<R> planned = newRecords.remove();
+      if (!failedIn.containsKey(planned)
+          && candidates.scan(planned.partition()).contains(planned)) {
+        return planned;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable PendingRecord<R> nextOlderRecord() {
+    Set<PendingRecord<R>> tried = new HashSet<>();
+    List<PendingRecord<R>> widest = List.of();
+    for (PartitionState<R> partition : topic.partitions()) {
+      List<PendingRecord<R>> all = candidates.scan(partition);
+      int from = 0;
+      for (int i = 0; i < all.size(); i++) {
+        if (failedIn.containsKey(all.get(i))) {
+          tried.add(all.get(i));
+          from = i + 1;
+        } else if (i + 1 - from > widest.size()) {
+          widest = all.subList(from, i + 1);
+        }
+      }
+    }
+    PendingRecord<R> untried = widest.isEmpty() ? null : widest.get(widest.size() / 2);
+    if (untried != null && leftForOlder > 1) {
+      return untried;
+    }
+    // A record that failed during an outage may land now, even though the suspect still fails.
+    leftForOlder = Math.min(leftForOlder, ON_OLDER_RECORDS);
+    return failedIn.keySet().stream()
+        .filter(each -> tried.contains(each) && !failedInThisSweep(each))
+        .findFirst()
+        .orElse(untried);
+  }
+
+  /** The next record to try in the search for the ends of the runs, or null if all are found. */
+  @Nullable PendingRecord<R> nextInAnyRun() {
+    return failing.stream().map(this::nextInRun).filter(Objects::nonNull).findFirst().orElse(null);
+  }
+
+  private @Nullable PendingRecord<R> nextInRun(PartitionState<R> partition) {
+    List<PendingRecord<R>> run = belowLowestLanded(partition);
+    int lastFailed = lastFailedAmong(run);
+    int last = run.size() - 1;
+    if (lastFailed == last) {
+      return null;
+    }
+    int doubled = Math.max(0, 2 * lastFailed + 1);
+    return run.get(Math.min(doubled, hasLanded(partition) ? (lastFailed + 1 + last) / 2 : last));
+  }
+
+  /** The last record of each run of failures. */
+  List<PendingRecord<R>> endsOfRuns() {
+    List<PendingRecord<R>> ends = new ArrayList<>();
+    for (PartitionState<R> partition : failing) {
+      List<PendingRecord<R>> run = belowLowestLanded(partition);
+      int lastFailed = lastFailedAmong(run);
+      if (lastFailed >= 0) {
+        ends.add(run.get(lastFailed));
+      }
+    }
+    return ends;
+  }
+
+  /** Whether a probe of this sweep has landed in the partition, behind its run of failures. */
+  boolean hasLanded(PartitionState<R> partition) {
+    return lowestLanded.containsKey(partition);
+  }
+
+  private List<PendingRecord<R>> belowLowestLanded(PartitionState<R> partition) {
+    long landed = lowestLanded.getOrDefault(partition, Long.MAX_VALUE);
+    return candidates.scan(partition).stream()
+        .filter(pending -> pending.slot() < landed && !pending.inPlace())
+        .toList();
+  }
+
+  private int lastFailedAmong(List<PendingRecord<R>> records) {
+    int index = records.size() - 1;
+    while (index >= 0 && !failedInThisSweep(records.get(index))) {
+      index--;
+    }
+    return index;
+  }
+
+  private boolean failedInThisSweep(PendingRecord<R> pending) {
+    return failedIn.getOrDefault(pending, -1) == sweep;
+  }
+}

@@ -1,0 +1,361 @@
+package io.sidetrack.connect.delivery.source;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.delivery.batch.BatchDispatcher;
+import io.sidetrack.connect.delivery.batch.FailureRouter;
+import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.hold.HoldCause;
+import io.sidetrack.connect.delivery.hold.HoldScope;
+import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.PartitionState;
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.Verdict;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Delivers one topic's source records.
+ *
+ * <p>A record that fails alone is set aside if the error is surely its own. If it may be an outage,
+ * the topic holds and the record becomes the {@link SuspectRecord}. Only the suspect and single
+ * later records, the probes, then reach the sink. The hold ends when the suspect lands, when the
+ * probes show that it is at fault, or when an operator skips it.
+ */
+public final class SourceDispatcher<R> extends BatchDispatcher<R> {
+  private static final Logger log = LoggerFactory.getLogger(SourceDispatcher.class);
+
+  private static final String ERROR_CHANGED =
+      "the error has changed to one that is the record's own";
+
+  private final SourceRecordSupplier<R> supplier;
+  private final InPlaceRecords<R> inPlace;
+  private final BooleanSupplier atCaseLimit;
+  private final HoldPolicy<R> policy;
+  private final Consumer<String> onErrorCleared;
+  private @Nullable SuspectRecord<R> suspect;
+  private @Nullable HoldScope heldScope;
+  private int backOffs;
+
+  /**
+   * Starts with nothing held.
+   *
+   * @param onErrorCleared takes the fingerprint of an error that may be load, when a record that
+   *     had failed with it has landed
+   */
+  public SourceDispatcher(
+      TopicContext<R> topic,
+      FailureRouter<R> router,
+      BooleanSupplier atCaseLimit,
+      Consumer<String> onErrorCleared) {
+    super(topic, router);
+    this.atCaseLimit = atCaseLimit;
+    this.onErrorCleared = onErrorCleared;
+    inPlace = new InPlaceRecords<>(topic);
+    supplier = new SourceRecordSupplier<>(topic, inPlace);
+    policy = new HoldPolicy<>(topic);
+  }
+
+  public SourceRecordSupplier<R> supplier() {
+    return supplier;
+  }
+
+  @Override
+  public boolean step(long deadline) {
+    endSettledHolds();
+    if (!supplier.hasRecords() || !ready()) {
+      return false;
+    }
+    if (suspect != null) {
+      return suspect.record.partition().flowing() && stepWith(suspect, deadline);
+    }
+    // A hold of the whole sink ignores the limit on open cases. Otherwise the task would deadlock:
+    // the hold keeps retries from the sink, and only retries close cases.
+    if (heldScope == null && atCaseLimit.getAsBoolean()) {
+      return false;
+    }
+    Dispatch dispatch = dispatch(supplier, deadline);
+    if (dispatch != Dispatch.TRIED
+        && topic.partitions().stream().allMatch(PartitionState::flowing)) {
+      endHold("no record is left to try");
+    }
+    return dispatch != Dispatch.NOTHING_OFFERED;
+  }
+
+  private boolean stepWith(SuspectRecord<R> current, long deadline) {
+    if (current.phase() != SuspectRecord.Phase.TRY_SUSPECT) {
+      probe(current);
+    } else if (dispatch(supplier.only(current.record), deadline) != Dispatch.TRIED) {
+      endHold("the record no longer goes next");
+    }
+    return true;
+  }
+
+  private void probe(SuspectRecord<R> current) {
+    PendingRecord<R> probe = current.nextProbe();
+    if (probe != null) {
+      Judgement refusal = topic.preparer().prepare(probe);
+      if (refusal != null) {
+        current.probeFailed(probe, refusal);
+      } else if (!probe.done()
+          && (probe.inPlace() ? inPlace.mayGo(probe) : current.candidates.canMeetFault(probe))) {
+        topic.inFlight().probe(probe, result -> settleProbe(current, probe, result));
+        return;
+      }
+    }
+    actOnPhase(current);
+  }
+
+  private void settleProbe(SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
+    Judgement error = errorOf(result);
+    if (error == null) {
+      confirm(List.of(probe));
+      // Only a real probe marks the end of a run. A record of the suspect's own batch may have been
+      // written just before an outage began.
+      if (current.candidates.canMeetFault(probe)) {
+        current.selector.landed(probe);
+      }
+    } else {
+      probe.failedWith(error);
+      // A long hold probes thousands of records, and need not keep what was made of each.
+      probe.forgetPrepared();
+      current.probeFailed(probe, error);
+    }
+    // The suspect's partition may have been revoked while the probe was in the sink.
+    if (current.equals(suspect)) {
+      actOnPhase(current);
+    }
+  }
+
+  private static @Nullable Judgement errorOf(BatchResult ofOneRecord) {
+    if (ofOneRecord instanceof BatchResult.Failed failed) {
+      return failed.judgement();
+    } else if (ofOneRecord instanceof BatchResult.Reported reported) {
+      return reported.failures().getOrDefault(0, InternalHoldReasons.ONLY_SKIPPED);
+    }
+    return null;
+  }
+
+  /** Does what the suspect's phase calls for, other than a call to the sink. */
+  private void actOnPhase(SuspectRecord<R> current) {
+    boolean holds = current.reason != SuspectRecord.Reason.FLOOD;
+    if (current.phase() == SuspectRecord.Phase.PROVEN) {
+      setAsideAndPark(current);
+    } else if (current.phase() == SuspectRecord.Phase.BACK_OFF && !holds && current.swept()) {
+      log.debug("No probe landed, so the failures of {} go on being set aside", topic.name());
+      policy.floodWasProbed();
+      setAside(current.record, current.judgement(), null);
+      endHold("no probe landed");
+    } else {
+      if (holds) {
+        hold(current.judgement(), current.holdCause());
+      }
+      if (current.phase() == SuspectRecord.Phase.BACK_OFF) {
+        pauseFor(context.backoff(++backOffs));
+        current.backedOff();
+      }
+    }
+  }
+
+  private void setAsideAndPark(SuspectRecord<R> proven) {
+    OpenCase.Probed cause = proven.provenCause();
+    List<PendingRecord<R>> ends = proven.selector.endsOfRuns();
+    log.info(
+        "The sink refuses {} and takes later records, so that record is set aside",
+        proven.record.origin());
+    endHold("the sink takes later records, so the record is set aside");
+    router.route(
+        proven.record, proven.judgement(), new FailureRouter.Proof(cause, proven.firstFailure));
+    bisector.foundCulprit();
+    if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
+      topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
+    }
+    for (PendingRecord<R> end : ends) {
+      // Only a run with a landed probe behind it shares the suspect's proof. The others could be an
+      // outage that began a moment ago.
+      park(end, cause, proven.selector.hasLanded(end.partition()) ? proven.firstFailure : 0);
+    }
+  }
+
+  private static <R> void park(PendingRecord<R> end, OpenCase.Probed cause, long firstFailure) {
+    log.info(
+        "The records up to {} are parked, and are tried in turns with the source", end.origin());
+    for (PendingRecord<R> pending : end.partition().backlog()) {
+      if (pending.slot() <= end.slot() && !pending.done()) {
+        end.partition().caseManager().park(pending, cause, firstFailure);
+        pending.markDone();
+      }
+    }
+  }
+
+  @Override
+  protected void handleFailure(PendingRecord<R> pending, Judgement judgement) {
+    SuspectRecord<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
+    SuspectRecord.Reason reason =
+        policy.reasonToHold(pending, judgement, before == null ? null : before.reason);
+    if (holdsItsPartition(pending, judgement)) {
+      inPlace.failed(pending, judgement, heldScope);
+      endHold("only the record's partition is held");
+    } else if (hasBlockingRetryLeft(pending, judgement)) {
+      log.debug("{} is tried again before it is set aside", pending.origin());
+      pending.countBlockingRetry();
+      endHold(ERROR_CHANGED);
+      pauseFor(context.config().blockingBackoff().toMillis());
+    } else if (reason == null) {
+      OpenCase.Probed proven = policy.provenCause(pending, judgement);
+      setAside(pending, judgement, proven == null ? null : new FailureRouter.Proof(proven, null));
+      endHold(ERROR_CHANGED);
+    } else {
+      long failedAt = topic.history().failed(context.now(), topic.preparer().operationOf(pending));
+      if (before != null && before.reason == reason) {
+        before.failedAgain(judgement);
+        actOnPhase(before);
+      } else {
+        if (reason == SuspectRecord.Reason.FLOOD) {
+          endHold(ERROR_CHANGED);
+        }
+        suspect =
+            new SuspectRecord<>(
+                topic, inPlace, new HeldRecord<>(pending, judgement), reason, failedAt);
+        actOnPhase(suspect);
+      }
+    }
+  }
+
+  private static boolean holdsItsPartition(PendingRecord<?> pending, Judgement judgement) {
+    boolean userDecides =
+        judgement.verdict() == Verdict.DROP || judgement.verdict() == Verdict.FAIL;
+    return pending.inPlace() && !userDecides && judgement.trait() != Judgement.Trait.WHOLE_SINK;
+  }
+
+  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, Judgement judgement) {
+    return judgement.verdict() == Verdict.RETRY
+        && pending.blockingRetries() < context.config().blockingRetries();
+  }
+
+  private void setAside(
+      PendingRecord<R> pending, Judgement judgement, FailureRouter.@Nullable Proof proof) {
+    router.route(pending, judgement, proof);
+    topic.history().countSetAside(HoldPolicy.isDoubtful(judgement), pending.prepared() != null);
+  }
+
+  @Override
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
+    return hasBlockingRetryLeft(pending, judgement)
+        || policy.reasonToHold(pending, judgement, null) != null;
+  }
+
+  @Override
+  protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
+    return alone && inPlace.mayGo(pending);
+  }
+
+  @Override
+  protected void holdForBatch(Judgement judgement) {
+    hold(judgement, HoldCause.ofBatch(judgement));
+    if (judgement.trait() == Judgement.Trait.WHOLE_SINK) {
+      pauseFor(context.backoff(++backOffs));
+    }
+  }
+
+  @Override
+  protected void onConfirmed(PendingRecord<R> pending) {
+    if (pending.inPlace()) {
+      inPlace.confirmed(pending);
+    }
+    if (suspect == null) {
+      return;
+    }
+    if (!suspect.record.equals(pending)) {
+      suspect.probeLanded(pending);
+      return;
+    }
+    if (suspect.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
+      onErrorCleared.accept(suspect.judgement().failure().fingerprint());
+    }
+    endHold("the sink answers again");
+  }
+
+  @Override
+  protected void endBatchHold() {
+    if (suspect == null) {
+      endHold("the sink answers again");
+    }
+  }
+
+  private void hold(Judgement judgement, HoldCause cause) {
+    boolean wholeSink = judgement.trait() == Judgement.Trait.WHOLE_SINK;
+    HoldScope scope = wholeSink ? HoldScope.SINK : HoldScope.topic(topic.name());
+    topic.holds().move(requireNonNullElse(heldScope, scope), scope, cause);
+    topic.breaker().update(this, wholeSink);
+    heldScope = scope;
+  }
+
+  private void endHold(String why) {
+    if (heldScope == null && suspect == null) {
+      return;
+    }
+    if (heldScope != null) {
+      topic.holds().end(heldScope, why);
+    }
+    topic.breaker().update(this, false);
+    heldScope = null;
+    suspect = null;
+    backOffs = 0;
+    endPause();
+  }
+
+  /** Ends the holds that no record is left to end. */
+  public void endSettledHolds() {
+    String why =
+        topic.partitions().isEmpty() || (suspect != null && suspect.record.partition().closed())
+            ? "the task no longer has the partitions, and the cause may remain"
+            : "no record is left to try";
+    inPlace.updateHolds(why);
+    if (suspect != null && (suspect.record.done() || suspect.record.partition().closed())) {
+      endHold(suspect.record.done() ? "the record is set aside" : why);
+    } else if (!supplier.hasRecords()) {
+      bisector.reset();
+      endHold(why);
+      endPause();
+    }
+  }
+
+  /** The records that an operator may skip. */
+  public List<HeldRecord<R>> heldRecords() {
+    Stream<HeldRecord<R>> held =
+        suspect == null
+            ? Stream.empty()
+            : Stream.of(new HeldRecord<>(suspect.record, suspect.judgement()));
+    return Stream.concat(held, inPlace.heldRecords())
+        .filter(each -> !each.record().done())
+        .toList();
+  }
+
+  /** Whether the topic is held, and no probes are made. */
+  public boolean isHeldWithoutProbes() {
+    return heldScope != null && !probes();
+  }
+
+  /** Whether later records are wanted as probes. */
+  public boolean probes() {
+    return suspect != null && suspect.reason != SuspectRecord.Reason.OUTAGE;
+  }
+
+  public boolean hasSuspectIn(PartitionState<R> partition) {
+    return suspect != null && suspect.record.partition().equals(partition);
+  }
+
+  /** Whether more records of this partition could be probes. */
+  public boolean wantsProbesFrom(PartitionState<R> partition) {
+    return probes() && !inPlace.holds(partition);
+  }
+}

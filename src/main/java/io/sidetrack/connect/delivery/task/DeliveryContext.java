@@ -1,0 +1,105 @@
+package io.sidetrack.connect.delivery.task;
+
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.letter.Event;
+import java.time.InstantSource;
+import java.util.random.RandomGenerator;
+
+/** What every part of one task's delivery shares: the settings, the ports and the alarm. */
+public final class DeliveryContext {
+  private final DeliveryConfig config;
+  private final StateStore store;
+  private final DeliveryMetrics metrics;
+  private final KeyHasher keys = new KeyHasher();
+  private final long startedAt;
+
+  private final InstantSource clock;
+  private final RandomGenerator jitter;
+  private long alarm;
+  private boolean commitWanted;
+
+  public DeliveryContext(
+      DeliveryConfig config,
+      StateStore store,
+      DeliveryMetrics metrics,
+      InstantSource clock,
+      RandomGenerator jitter) {
+    this.config = config;
+    this.store = store;
+    this.metrics = metrics;
+    this.clock = clock;
+    this.jitter = jitter;
+    startedAt = clock.millis();
+  }
+
+  public KeyHasher keys() {
+    return keys;
+  }
+
+  public DeliveryConfig config() {
+    return config;
+  }
+
+  public long startedAt() {
+    return startedAt;
+  }
+
+  public DeliveryMetrics metrics() {
+    return metrics;
+  }
+
+  public StateStore store() {
+    return store;
+  }
+
+  public long now() {
+    return clock.millis();
+  }
+
+  /** Says whether the time has come. If it has not, the task is woken when it does. */
+  public boolean isTime(long time) {
+    if (now() >= time) {
+      return true;
+    }
+    wakeAt(time);
+    return false;
+  }
+
+  public void wakeAt(long time) {
+    alarm = Math.min(alarm, time);
+  }
+
+  public void resetAlarm(long latest) {
+    alarm = latest;
+  }
+
+  public long alarm() {
+    return alarm;
+  }
+
+  public boolean commitWanted() {
+    return commitWanted;
+  }
+
+  public void commitWanted(boolean wanted) {
+    commitWanted = wanted;
+  }
+
+  /** The pause after so many failures in a row: doubling, capped, and cut by up to a quarter. */
+  public long backoff(int failures) {
+    long doubled = config.holdBackoff().toMillis() << Math.min(Math.max(failures - 1, 0), 20);
+    long capped = Math.min(doubled, config.holdBackoffMax().toMillis());
+    return capped - jitter.nextLong(capped / 4 + 1);
+  }
+
+  /** A number from 0 up to, but not at, the bound. */
+  public int random(int bound) {
+    return jitter.nextInt(bound);
+  }
+
+  public Event.Builder event(Event.Type type) {
+    return Event.of(type, now(), config.connector(), config.task());
+  }
+}

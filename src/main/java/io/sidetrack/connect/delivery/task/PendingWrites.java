@@ -1,0 +1,167 @@
+package io.sidetrack.connect.delivery.task;
+
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.port.StoreException;
+import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.JournalEntry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes that memory already reflects and Kafka does not yet.
+ *
+ * <p>They go out in batches, and each batch in the one order that a crash can cut anywhere:
+ *
+ * <pre>
+ * bytes, then events, then journal entries in the order that they were made
+ * </pre>
+ *
+ * A crash may so leave a letter or an event that no entry refers to, which is a duplicate. It never
+ * leaves an entry without its bytes, which would be a loss. Delivery goes on meanwhile, since a
+ * commit waits for its checkpoint, and that lies behind everything before it.
+ */
+public final class PendingWrites {
+  private final DeliveryContext context;
+  private final RetryingAsyncCall call;
+  private Batch filling = new Batch();
+  private @Nullable Batch sending;
+
+  public PendingWrites(DeliveryContext context) {
+    this.context = context;
+    this.call = new RetryingAsyncCall(context);
+  }
+
+  public void addLetter(StateStore.OutgoingRecord outgoing, Consumer<Address> written) {
+    filling
+        .lettersByTopic
+        .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicLetters())
+        .add(outgoing, written);
+    filling.bytes += outgoing.letter().record().wire().size();
+  }
+
+  /** Takes an event, which is built once the bytes before it have their addresses. */
+  public void addEvent(Supplier<Event> event) {
+    filling.events.add(event);
+  }
+
+  /** Takes an entry, which is built once the bytes before it have their addresses. */
+  public void addJournalEntry(Supplier<JournalEntry> entry) {
+    filling.entries.add(entry);
+  }
+
+  /** Runs the action once everything taken so far is durable. */
+  public void onceDurable(Runnable action) {
+    filling.actions.add(action);
+  }
+
+  public boolean isEmpty() {
+    return sending == null && filling.isEmpty();
+  }
+
+  /** Whether it holds as much as memory should. */
+  public boolean isFull() {
+    return Math.max(filling.entries.size(), filling.events.size())
+            >= context.config().windowRecords()
+        || filling.bytes >= context.config().windowBytes();
+  }
+
+  public @Nullable StoreException storeError() {
+    return call.storeError();
+  }
+
+  /** Moves the writes on as far as it can without waiting. */
+  public void sendWithoutWaiting() {
+    while (!isEmpty()) {
+      if (sending == null) {
+        sending = filling;
+        filling = new Batch();
+      }
+      if (!sendBytes(sending) || !sendEvents(sending) || !sendEntries(sending)) {
+        return;
+      }
+      sending.actions.forEach(Runnable::run);
+      sending = null;
+      context.wakeAt(0);
+    }
+  }
+
+  /** Writes all that is pending, side by side, until the deadline or a failure. */
+  public static void drain(List<PendingWrites> allWrites, long deadline) {
+    allWrites.forEach(PendingWrites::sendWithoutWaiting);
+    for (boolean moved = true; moved; ) {
+      moved = false;
+      for (PendingWrites writes : allWrites) {
+        if (writes.call.await(deadline)) {
+          writes.sendWithoutWaiting();
+          moved = true;
+        }
+      }
+    }
+  }
+
+  /** One topic at a time, so that a topic which refuses does not fill the others with repeats. */
+  private boolean sendBytes(Batch batch) {
+    while (!batch.lettersByTopic.isEmpty()) {
+      TopicLetters letters = batch.lettersByTopic.firstEntry().getValue();
+      TopicPartition source = letters.records.get(0).letter().origin().topicPartition();
+      Optional<List<Address>> addresses =
+          call.poll(() -> context.store().writeLetters(source, letters.records));
+      if (addresses.isEmpty()) {
+        return false;
+      }
+      for (int i = 0; i < letters.records.size(); i++) {
+        letters.written.get(i).accept(addresses.get().get(i));
+      }
+      batch.lettersByTopic.pollFirstEntry();
+    }
+    return true;
+  }
+
+  private boolean sendEvents(Batch batch) {
+    return send(batch.events, context.store()::writeEvents);
+  }
+
+  private boolean sendEntries(Batch batch) {
+    return send(batch.entries, context.store()::writeJournal);
+  }
+
+  private <T> boolean send(List<Supplier<T>> records, Function<List<T>, Future<?>> write) {
+    if (!records.isEmpty()
+        && call.poll(() -> write.apply(records.stream().map(Supplier::get).toList())).isPresent()) {
+      records.clear();
+    }
+    return records.isEmpty();
+  }
+
+  private static final class Batch {
+    final NavigableMap<Integer, TopicLetters> lettersByTopic = new TreeMap<>();
+    final List<Supplier<Event>> events = new ArrayList<>();
+    final List<Supplier<JournalEntry>> entries = new ArrayList<>();
+    final List<Runnable> actions = new ArrayList<>();
+    long bytes;
+
+    boolean isEmpty() {
+      return lettersByTopic.isEmpty() && events.isEmpty() && entries.isEmpty() && actions.isEmpty();
+    }
+  }
+
+  private static final class TopicLetters {
+    final List<StateStore.OutgoingRecord> records = new ArrayList<>();
+    final List<Consumer<Address>> written = new ArrayList<>();
+
+    void add(StateStore.OutgoingRecord outgoing, Consumer<Address> callback) {
+      records.add(outgoing);
+      written.add(callback);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** What every part of one task shares: its clock, its ports and its ordered writes to Kafka. */
+@NullMarked
+package io.sidetrack.connect.delivery.task;
+
+import org.jspecify.annotations.NullMarked;
