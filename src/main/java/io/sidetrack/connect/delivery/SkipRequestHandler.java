@@ -112,11 +112,11 @@ final class SkipRequestHandler<R> {
           ? null
           : "The record is not held and has no open case. It may have been delivered";
     }
-    OpenCase.Note note = partition.cases().notes().get(slot);
+    // A request that is noted on the case is no obstacle, and is still carried out afterwards. It
+    // may
+    // be waiting for a commit that only this skip can bring about.
     if (c.dead()) {
       return ALREADY_DEAD;
-    } else if (note != null) {
-      return "An earlier " + note.action() + " is still pending";
     }
     return c.state() == OpenCase.State.WAITING
             && retries.postponedBy(c) == null

@@ -34,7 +34,8 @@ public record Case(TopicPartition source, long slot, OpenCase open) {
   /** Why its owner would refuse the action as things stand, or null. */
   public @Nullable String objection(Request.Action action, boolean allowStale) {
     OpenCase.Note note = open.note();
-    if (note != null) {
+    // A pending request may be waiting for a commit that only a skip can bring about.
+    if (note != null && action != Request.Action.SKIP) {
       return "An earlier " + note.action() + " is still pending";
     }
     if (action == Request.Action.REPLAY && open.overtaken() && !allowStale) {

@@ -148,7 +148,7 @@ final class Aftermath {
           Letter letter = kafka.letters.get(open.at());
           boolean willLand =
               letter == null || world.database.natureOf(letter.record()) == Nature.GOOD;
-          if ((held || inDoubt) && open.note() == null && !willLand) {
+          if ((held || inDoubt) && !willLand) {
             world.operator.send(world.operator.request(Request.Action.SKIP, slot, false, false));
           }
         });

@@ -74,7 +74,8 @@ final class Liveness {
     boolean dealtWith =
         world.history.wasConfirmed(origin)
             || world.history.wasGivenUp(origin)
-            || deadLetters.contains(origin);
+            || deadLetters.contains(origin)
+            || hasLandedAhead(record);
     return !dealtWith
         && !isRefused(record)
         && database.natureOf(record) != Nature.FILTERED

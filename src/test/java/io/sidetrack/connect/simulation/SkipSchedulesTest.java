@@ -83,6 +83,21 @@ class SkipSchedulesTest extends Script {
   }
 
   @Test
+  void aRequestThatWaitsForACommitDoesNotKeepACaseFromBeingSkipped() {
+    given(settings -> settings.chain = Settings.chain(600_000));
+    world.kafka.refusing.add(FakeKafka.GROUP);
+    Address orphan = world.send("k", Nature.EARLY);
+    await(orphan, RETRYING);
+    world.operator.correct(orphan);
+    world.operator.skip(orphan);
+    await(orphan, DEAD);
+
+    world.kafka.refusing.clear();
+    awaitDelivered(orphan);
+    assertThat(lastValueOf(orphan)).isEqualTo(Database.CORRECTED);
+  }
+
+  @Test
   void aCauseIsSkippedAcrossARestartUntilTheSinkConfirmsARecord() {
     given(Ordering.KEY);
     Address first = held();
