@@ -50,6 +50,7 @@ final class SkipRequestHandler<R> {
   private final SourceDispatcher<R> source;
   private final RetryDispatcher<R> retries;
   private final RetryingAsyncCall fetch;
+  private boolean fetchWanted;
 
   SkipRequestHandler(
       TopicContext<R> topic,
@@ -136,12 +137,17 @@ final class SkipRequestHandler<R> {
    * Sets aside what the requests name, or answers that it is too late. No batch may be in the sink.
    */
   void carryOut() {
+    fetchWanted = false;
     for (PartitionState<R> partition : topic.partitions()) {
       if (!partition.skips().isEmpty() && partition.flowing()) {
         skipHeldRecords(partition);
         partition.skips().list().forEach(skip -> carryOut(partition, skip));
       }
       partition.checkpointIfSkipsChanged();
+    }
+    if (!fetchWanted) {
+      // Nothing is left to fetch, so the error of an earlier fetch must not hold the task.
+      fetch.reset();
     }
   }
 
@@ -178,6 +184,7 @@ final class SkipRequestHandler<R> {
   }
 
   private void skipCase(PartitionState<R> partition, Case c, Skip skip) {
+    fetchWanted = true;
     Optional<Letter> found =
         c.isWritten()
             ? fetch
@@ -204,8 +211,6 @@ final class SkipRequestHandler<R> {
   }
 
   @Nullable StoreException storeError() {
-    return topic.partitions().stream().allMatch(partition -> partition.skips().isEmpty())
-        ? null
-        : fetch.storeError();
+    return fetch.storeError();
   }
 }

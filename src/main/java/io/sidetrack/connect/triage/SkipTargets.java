@@ -63,8 +63,7 @@ public final class SkipTargets {
     if (c == null) {
       return held.contains(id) ? null : whyNotHeld(id);
     }
-    boolean heldWhileWaiting =
-        held.contains(id) && c.state() == OpenCase.State.WAITING && c.open().note() == null;
+    boolean heldWhileWaiting = held.contains(id) && c.state() == OpenCase.State.WAITING;
     return heldWhileWaiting ? null : c.objection(Request.Action.SKIP, false);
   }
 

@@ -115,6 +115,24 @@ class SkipSchedulesTest extends Script {
   }
 
   @Test
+  void aFailedFetchForASkipHoldsNothingOnceItsCaseHasClosed() {
+    given(settings -> settings.chain = Settings.chain(100, 600_000));
+    Address orphan = world.send("a", Nature.EARLY);
+    world.runUntil(() -> world.kafka.end("retry-2") == 1 && committed() == 1);
+    Address stray = held();
+    world.operator.skipCause(World.ORDERS, shownHold().fingerprint());
+    await(stray, DEAD);
+    world.kafka.refusing.add("retry-2");
+    world.operator.skip(orphan);
+    world.runUntil(() -> shownHold() != null && shownHold().code().equals("kafka"));
+
+    world.operator.discard(orphan);
+    awaitClosed(orphan);
+    world.runUntil(() -> shownHold() == null);
+    assertThat(world.kafka.truth.progress.get(World.ORDERS).skips()).hasSize(1);
+  }
+
+  @Test
   void aCauseThatNothingFailsWithIsRefused() {
     given(Ordering.KEY);
     held();
