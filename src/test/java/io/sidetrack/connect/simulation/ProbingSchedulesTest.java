@@ -242,6 +242,23 @@ class ProbingSchedulesTest extends Script {
   }
 
   @Test
+  void failingCasesThatFillAPartitionsWritesDoNotKeepItsRecordsFromBeingProbes() {
+    TopicPartition second = new TopicPartition("orders", 1);
+    given(
+        settings -> {
+          settings.partitions = List.of(World.ORDERS, second);
+          settings.chain = Settings.chain(300);
+          settings.windowRecords = 1;
+        });
+    world.putMs = 30;
+    sendMany(30, Nature.TOO_SLOW);
+    awaitDelivered(sendMany(10, Nature.GOOD));
+    awaitHoldAt(world.send(second, "stray", "row", Nature.STRAY_FIELD, 0));
+
+    assertThat(awaitDelivered(sendMany(5, Nature.GOOD))).isLessThan(GOAL_MS);
+  }
+
+  @Test
   void aProbeMayComeFromAnotherPartition() {
     TopicPartition second = new TopicPartition("orders", 1);
     given(settings -> settings.partitions = List.of(World.ORDERS, second));

@@ -150,7 +150,15 @@ public final class PartitionState<R> {
 
   /** Whether its records may go to the sink, which needs room to set them aside. */
   public boolean flowing() {
-    return owned() && writes.storeError() == null && !writes.isFull();
+    return mayProbe() && !writes.isFull();
+  }
+
+  /**
+   * Whether its records may go as probes. A probe is never set aside, so it needs no room among the
+   * pending writes, which failing cases can keep full.
+   */
+  public boolean mayProbe() {
+    return owned() && writes.storeError() == null;
   }
 
   public boolean loading() {

@@ -36,7 +36,7 @@ final class ProbeCandidates<R> {
    */
   List<PendingRecord<R>> scan(PartitionState<R> partition) {
     List<PendingRecord<R>> candidates = new ArrayList<>();
-    if (!partition.flowing()) {
+    if (!partition.mayProbe()) {
       return candidates;
     }
     Set<Long> undeliveredKeys = new HashSet<>();
