@@ -84,6 +84,25 @@ class ProbingIT {
   }
 
   @Test
+  void rulesWithMisspeltFieldsAreReportedAndStopNothing() {
+    send(1, 11, id -> (id == 6 ? STRAY : GOOD).apply(id));
+    deploy(
+        Map.of(
+            "sidetrack.rules", "code,amount",
+            "sidetrack.rules.code.when", "error.cod == '42703'",
+            "sidetrack.rules.code.verdict", "drop",
+            "sidetrack.rules.amount.when", "value.amout > 0",
+            "sidetrack.rules.amount.verdict", "drop"));
+
+    awaitRows(10);
+    sink.awaitNoLag(topic);
+    assertThat(new Cases(sink).open()).containsOnlyKeys(topic + "-0@5");
+    assertThat(sink.log())
+        .contains("sidetrack.rules.code cannot work as written", "Did you mean error.code?")
+        .contains("sidetrack.rules.amount has no answer for " + topic + "-0@5", "no field 'amout'");
+  }
+
+  @Test
   void theOrdersBehindARunWithAStrayFieldLand() {
     send(1, 400, id -> (id > 100 && id <= 300 ? STRAY : GOOD).apply(id));
     deploy(Map.of());

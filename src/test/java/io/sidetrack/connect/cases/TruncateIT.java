@@ -2,11 +2,13 @@ package io.sidetrack.connect.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Database;
+import io.sidetrack.connect.rig.DeadLetters;
 import io.sidetrack.connect.rig.Kafka;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
@@ -19,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Debezium's events insert row 1, truncate the table, and insert row 2. Only row 2 may be left. */
+/** Debezium's events insert row 1, truncate the table, and insert row 2. */
 @OnRig
 class TruncateIT {
   private static final String ROW =
@@ -69,15 +71,19 @@ class TruncateIT {
     assertThat(sink.deadLetters()).isEmpty();
   }
 
-  @ParameterizedTest
-  @CsvSource({"key, P0001", "strict, 23503", "key, 55P03"})
-  void whenTheTruncateIsRefusedForAWhile(String ordering, String sqlState) {
+  private void refuseTruncates(String sqlState) {
     database.execute(
         """
         CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
           BEGIN RAISE 'Refused' USING ERRCODE = '%s'; END $$;
         CREATE TRIGGER refuse BEFORE TRUNCATE ON %s EXECUTE FUNCTION refuse()"""
             .formatted(sqlState, topic));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"key, P0001", "strict, 23503", "key, 55P03"})
+  void whenTheTruncateIsRefusedForAWhile(String ordering, String sqlState) {
+    refuseTruncates(sqlState);
     Connector sink = deploy(ordering);
     assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(new Address(topic, 0, 1));
     assertThat(database.column("SELECT id FROM " + topic)).containsExactly("1");
@@ -97,5 +103,24 @@ class TruncateIT {
 
     refusals.lift();
     assertOnlyRowTwoIsLeft(sink);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"key", "strict"})
+  void aSkippedTruncateIsADeadLetterThatAPlainReplayLeavesAlone(String ordering) {
+    refuseTruncates("42501");
+    Connector sink = deploy(ordering);
+    Address truncate = sink.awaitEvent(Event.Type.HOLD_BEGAN).id();
+    Cli cli = new Cli(box.broker().bootstrapServers());
+
+    cli.run("skip", sink.name(), truncate, "--yes", "--reason", "keep the rows").ok();
+
+    sink.awaitNoLag(topic);
+    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(1, 2));
+
+    database.execute("DROP TRIGGER refuse ON " + topic);
+    Cli.Run replay = cli.run("replay", sink.name(), truncate, "--yes");
+    assertThat(replay.out() + replay.err()).contains("--allow-stale");
+    assertThat(database.column("SELECT id FROM " + topic)).containsExactlyInAnyOrder("1", "2");
   }
 }
