@@ -115,6 +115,11 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>commons-codec</groupId>
+      <artifactId>commons-codec</artifactId>
+      <version>1.19.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.eclipse.angus</groupId>
       <artifactId>angus-mail</artifactId>
       <version>2.0.5</version>
@@ -341,6 +346,7 @@
                   <include>com.google.guava:guava</include>
                   <include>com.google.protobuf:*</include>
                   <include>com.google.re2j:*</include>
+                  <include>commons-codec:*</include>
                   <include>dev.cel:*</include>
                   <include>io.apicurio:*</include>
                   <include>jakarta.activation:*</include>
@@ -367,6 +373,15 @@
                     <include>io/apicurio/registry/serde/avro/NonRecordContainer.class</include>
                     <include>io/apicurio/registry/utils/converter/Connect*</include>
                     <include>io/apicurio/registry/utils/converter/avro/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>commons-codec:*</artifact>
+                  <includes>
+                    <include>META-INF/LICENSE.txt</include>
+                    <include>META-INF/NOTICE.txt</include>
+                    <include>org/apache/commons/codec/digest/MurmurHash.class</include>
+                    <include>org/apache/commons/codec/digest/MurmurHash2.class</include>
                   </includes>
                 </filter>
                 <!-- These name classes in plain text. ServiceLoader files and assembly/mailcap stand in. -->
@@ -431,6 +446,10 @@
                   <shadedPattern>${shaded}.org.apache.avro.</shadedPattern>
                 </relocation>
                 <relocation>
+                  <pattern>org.apache.commons.codec.</pattern>
+                  <shadedPattern>${shaded}.org.apache.commons.codec.</shadedPattern>
+                </relocation>
+                <relocation>
                   <pattern>org.eclipse.angus.</pattern>
                   <shadedPattern>${shaded}.org.eclipse.angus.</shadedPattern>
                 </relocation>
@@ -473,6 +492,9 @@
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/NOTICE.md</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/NOTICE.txt</resource>
                 </transformer>
               </transformers>
             </configuration>

@@ -2,12 +2,12 @@ package io.sidetrack.connect;
 
 import io.sidetrack.connect.format.FormatChain;
 import io.sidetrack.connect.format.FormatSettings;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.io.Closeable;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -34,7 +34,7 @@ public final class FallbackConverter implements Converter, Versioned, Closeable 
   @Override
   public SchemaAndValue toConnectData(
       String topic, @Nullable Headers headers, byte @Nullable [] bytes) {
-    return chain().read(topic, headers == null ? new RecordHeaders() : headers, bytes).data();
+    return chain().read(topic, headers == null ? KafkaHeaders.empty() : headers, bytes).data();
   }
 
   @Override
@@ -49,7 +49,7 @@ public final class FallbackConverter implements Converter, Versioned, Closeable 
     return chain()
         .write(
             topic,
-            headers == null ? new RecordHeaders() : headers,
+            headers == null ? KafkaHeaders.empty() : headers,
             new SchemaAndValue(schema, value));
   }
 

@@ -12,6 +12,8 @@ import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.metrics.TaskMetrics;
 import io.sidetrack.connect.store.KafkaStore;
+import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -27,8 +29,6 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
@@ -138,7 +138,7 @@ public final class SidetrackSinkTask extends SinkTask {
   @Override
   public void stop() {
     while (!resources.isEmpty()) {
-      Utils.closeQuietly(resources.pop(), "a part of Sidetrack's task");
+      Cleanup.closeQuietly(resources.pop(), "a part of Sidetrack's task");
     }
   }
 
@@ -166,7 +166,7 @@ public final class SidetrackSinkTask extends SinkTask {
     if (!record.headers().isEmpty()) {
       headers = new ArrayList<>(record.headers().size());
       for (var header : record.headers()) {
-        headers.add(new RecordHeader(header.key(), bytes(header.value())));
+        headers.add(KafkaHeaders.header(header.key(), bytes(header.value())));
       }
     }
     return new RawRecord(

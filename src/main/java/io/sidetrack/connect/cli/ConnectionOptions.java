@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import org.apache.kafka.clients.CommonClientConfigs;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -52,9 +52,9 @@ final class ConnectionOptions {
     Map<String, String> settings = new HashMap<>(fromFile());
     settings.keySet().removeIf(ConnectionOptions::isForRegistry);
     if (bootstrapServer != null && !bootstrapServer.isBlank()) {
-      settings.put(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
+      settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
     }
-    if (!settings.containsKey(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG)) {
+    if (!settings.containsKey(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG)) {
       throw new BadInputException("Name the Kafka cluster with --bootstrap-server HOST:PORT.");
     }
     return settings;

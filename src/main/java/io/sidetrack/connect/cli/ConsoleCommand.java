@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
-import org.apache.kafka.clients.CommonClientConfigs;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -73,7 +73,7 @@ final class ConsoleCommand extends Subcommand {
     String chosen = chosenToken();
     Access access = new Access(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
     Map<String, String> settings = connection.clientSettings();
-    String address = requireNonNull(settings.get(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG));
+    String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
     try (Cluster cluster = connection.connect()) {
       String view = firstView(cluster);
       try (Console console = new Console(cluster, address, connection.registrySettings(), access)) {

@@ -6,12 +6,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +48,7 @@ final class HeadersJson {
       if (!json.path("name").isTextual() || json.size() != 2) {
         throw misshapen();
       }
-      headers.add(new RecordHeader(json.path("name").asText(), bytesOf(json)));
+      headers.add(KafkaHeaders.header(json.path("name").asText(), bytesOf(json)));
     }
     return headers;
   }

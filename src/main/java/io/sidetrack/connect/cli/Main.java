@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Throwables;
 import io.sidetrack.connect.Version;
 import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.store.ClusterException;
@@ -10,7 +11,6 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.utils.Utils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -116,7 +116,7 @@ public final class Main {
   private int failed(Exception e, CommandLine command) {
     command.getOut().flush();
     if (verbose) {
-      command.getErr().println(Printable.block(Utils.stackTrace(e)));
+      command.getErr().println(Printable.block(Throwables.getStackTraceAsString(e)));
     }
     if (e instanceof BadInputException
         || e instanceof ExpressionException

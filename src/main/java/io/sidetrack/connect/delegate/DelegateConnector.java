@@ -1,12 +1,12 @@
 package io.sidetrack.connect.delegate;
 
+import com.google.common.base.Throwables;
 import io.sidetrack.connect.verdict.Secrets;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkConnectorContext;
@@ -53,7 +53,7 @@ public final class DelegateConnector {
     try {
       return Plugins.call(connector, call);
     } catch (RuntimeException e) {
-      String trace = Utils.stackTrace(e);
+      String trace = Throwables.getStackTraceAsString(e);
       String clean = secrets.scrub(trace);
       throw clean.equals(trace) ? e : new ConnectException(clean);
     }

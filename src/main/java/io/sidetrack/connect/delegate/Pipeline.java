@@ -4,6 +4,7 @@ import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.verdict.Judge;
 import io.sidetrack.connect.verdict.Judgement;
 import io.sidetrack.connect.verdict.Scene;
@@ -11,7 +12,6 @@ import io.sidetrack.connect.verdict.Stage;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -65,7 +65,7 @@ final class Pipeline implements AutoCloseable {
     SinkRecord record;
     try {
       // A copy, because some converters take their own headers out.
-      Headers headers = new RecordHeaders();
+      Headers headers = KafkaHeaders.empty();
       for (int i = 0; i < wire.headers().size(); i++) {
         headers.add(wire.headers().get(i));
       }

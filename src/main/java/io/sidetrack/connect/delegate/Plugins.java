@@ -1,9 +1,10 @@
 package io.sidetrack.connect.delegate;
 
+import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.Instances;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +57,7 @@ public final class Plugins {
   /** A new, unconfigured instance of the class that {@link #find} finds. */
   public <T> T create(String key, @Nullable String name, Class<T> kind) {
     Class<? extends T> type = find(key, name, kind);
-    return within(type, () -> Utils.newInstance(type));
+    return within(type, () -> Instances.create(type));
   }
 
   private static @Nullable Class<?> load(ClassLoader loader, String name) {
@@ -85,7 +86,7 @@ public final class Plugins {
   /** Closes a plugin that can be closed, and only logs a failure. */
   static void close(Object plugin) {
     if (plugin instanceof AutoCloseable closeable) {
-      run(plugin, () -> Utils.closeQuietly(closeable, plugin.getClass().getName()));
+      run(plugin, () -> Cleanup.closeQuietly(closeable, plugin.getClass().getName()));
     }
   }
 

@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import com.google.common.primitives.UnsignedLong;
 import dev.cel.common.values.CelByteString;
 import dev.cel.common.values.NullValue;
+import io.sidetrack.connect.util.ByteBuffers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -16,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class CelValues {
     } else if (data instanceof byte[] bytes) {
       return CelByteString.of(bytes);
     } else if (data instanceof ByteBuffer buffer) {
-      return CelByteString.of(Utils.toArray(buffer));
+      return CelByteString.of(ByteBuffers.toArray(buffer));
     } else if (data instanceof Date date) {
       return Instant.ofEpochMilli(date.getTime());
     }

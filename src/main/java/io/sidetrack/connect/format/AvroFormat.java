@@ -2,10 +2,10 @@ package io.sidetrack.connect.format;
 
 import io.apicurio.registry.serde.avro.NonRecordContainer;
 import io.apicurio.registry.utils.converter.avro.AvroData;
+import io.sidetrack.connect.util.ByteBuffers;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** Avro in the Confluent wire format, with the schema id in front or in a header. */
@@ -85,7 +85,7 @@ final class AvroFormat implements Format {
     }
     byte[] datum =
         (generic instanceof ByteBuffer raw && schema.getType() == org.apache.avro.Schema.Type.BYTES)
-            ? Utils.toArray(raw)
+            ? ByteBuffers.toArray(raw)
             : AvroSchema.encode(schema, generic);
     return registry.idForWriting(subject, schema, autoRegister).prefix(datum);
   }

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.format;
 
+import io.sidetrack.connect.util.ByteBuffers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -154,7 +154,7 @@ final class AvroWriter {
     if (value instanceof BigDecimal decimal) {
       return decimal.unscaledValue().toByteArray();
     }
-    return value instanceof ByteBuffer buffer ? Utils.toArray(buffer) : (byte[]) value;
+    return value instanceof ByteBuffer buffer ? ByteBuffers.toArray(buffer) : (byte[]) value;
   }
 
   private static byte[] fixed(Object value, int size) {

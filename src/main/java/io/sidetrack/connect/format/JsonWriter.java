@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteConstraints;
 import com.fasterxml.jackson.core.StreamWriteFeature;
+import io.sidetrack.connect.util.ByteBuffers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -12,7 +13,6 @@ import java.util.Base64;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -81,7 +81,7 @@ final class JsonWriter {
         && style == Style.WIRE_BASE64) {
       value(null, decimal.unscaledValue().toByteArray());
     } else if (value instanceof ByteBuffer buffer) {
-      value(null, Utils.toArray(buffer));
+      value(null, ByteBuffers.toArray(buffer));
     } else if (value instanceof byte[] bytes) {
       out.writeString(Base64.getEncoder().encodeToString(bytes));
     } else if (value == null || value instanceof Number || value instanceof Boolean) {

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.format;
 
+import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.Instances;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
@@ -11,7 +13,6 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.storage.Converter;
@@ -52,7 +53,7 @@ final class PluginFormat implements Format {
     try {
       // A plugin's own loader finds the worker's other plugins, also by their aliases.
       Class<?> found = PluginFormat.class.getClassLoader().loadClass(type);
-      return in(found.getClassLoader(), () -> Utils.newInstance(found.asSubclass(Converter.class)));
+      return in(found.getClassLoader(), () -> Instances.create(found.asSubclass(Converter.class)));
     } catch (ClassNotFoundException | ClassCastException e) {
       throw new ConfigException(key, type, "no such Converter is installed");
     }
@@ -121,7 +122,7 @@ final class PluginFormat implements Format {
     if (converter instanceof AutoCloseable closeable) {
       inItsLoader(
           () -> {
-            Utils.closeQuietly(closeable, "converter " + alias);
+            Cleanup.closeQuietly(closeable, "converter " + alias);
             return converter;
           });
     }

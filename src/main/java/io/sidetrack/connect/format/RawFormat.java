@@ -1,8 +1,8 @@
 package io.sidetrack.connect.format;
 
+import io.sidetrack.connect.util.ByteBuffers;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
@@ -18,7 +18,7 @@ enum RawFormat implements Format {
 
     @Override
     public byte[] write(String topic, Headers headers, SchemaAndValue data) {
-      return Utils.toArray(Utf8.encode(String.valueOf(data.value())));
+      return ByteBuffers.toArray(Utf8.encode(String.valueOf(data.value())));
     }
   },
   BYTES {
@@ -30,7 +30,7 @@ enum RawFormat implements Format {
     @Override
     public byte[] write(String topic, Headers headers, SchemaAndValue data) {
       return data.value() instanceof ByteBuffer buffer
-          ? Utils.toArray(buffer)
+          ? ByteBuffers.toArray(buffer)
           : Scalars.as(byte[].class, data.value(), "bytes");
     }
   }

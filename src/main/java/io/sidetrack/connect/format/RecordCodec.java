@@ -1,12 +1,12 @@
 package io.sidetrack.connect.format;
 
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +95,7 @@ public final class RecordCodec implements AutoCloseable {
   public byte @Nullable [] encode(
       String topic, Headers headers, Decoded original, SchemaAndValue data) {
     // Formats may add or remove headers when they write, and the caller's may be read-only.
-    Headers copy = new RecordHeaders(headers.toArray());
+    Headers copy = KafkaHeaders.copyOf(headers);
     byte[] bytes = asWritten.rewrite(topic, copy, original, data);
     check(topic, headers, bytes);
     return bytes;

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.format;
 
 import io.apicurio.registry.utils.converter.avro.AvroData;
+import io.sidetrack.connect.util.ByteBuffers;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -9,7 +10,6 @@ import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -192,7 +192,7 @@ final class Scalars {
     if (value instanceof byte[] bytes) {
       return bytes;
     } else if (value instanceof ByteBuffer buffer) {
-      return Utils.toArray(buffer);
+      return ByteBuffers.toArray(buffer);
     }
     try {
       return Base64.getDecoder().decode(as(String.class, value, "base64 text"));

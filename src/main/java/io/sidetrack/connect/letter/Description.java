@@ -1,11 +1,9 @@
 package io.sidetrack.connect.letter;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.sidetrack.connect.util.Murmur2;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +32,7 @@ public record Description(
 
   /** The partition of the journal, the retry topics and the DLQ that serves a source partition. */
   public int partitionOf(TopicPartition source) {
-    long topicHash = Utils.toPositive(Utils.murmur2(source.topic().getBytes(UTF_8)));
+    long topicHash = Murmur2.nonNegativeHash(source.topic());
     return (int) ((topicHash + source.partition()) % partitions);
   }
 

@@ -1,10 +1,8 @@
 package io.sidetrack.connect.letter;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.sidetrack.connect.util.Murmur2;
 import java.util.HexFormat;
 import java.util.Map;
-import org.apache.kafka.common.utils.Utils;
 
 /**
  * Why a record failed, or why the line is held. A part that is not known is empty.
@@ -50,6 +48,6 @@ public record Failure(
 
   /** The fingerprint of a failure that these value-free parts describe. */
   public static String fingerprintOf(String... parts) {
-    return HexFormat.of().toHexDigits(Utils.murmur2(String.join("\n", parts).getBytes(UTF_8)));
+    return HexFormat.of().toHexDigits(Murmur2.hash(String.join("\n", parts)));
   }
 }

@@ -2,11 +2,11 @@ package io.sidetrack.connect.letter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /** The key, value and headers of one Kafka record, as bytes. */
@@ -36,7 +36,7 @@ public record Wire(byte @Nullable [] key, byte @Nullable [] value, List<Header> 
   }
 
   static Header header(String name, Object value) {
-    return new RecordHeader(name, value.toString().getBytes(UTF_8));
+    return KafkaHeaders.header(name, value.toString().getBytes(UTF_8));
   }
 
   private static int length(byte @Nullable [] bytes) {

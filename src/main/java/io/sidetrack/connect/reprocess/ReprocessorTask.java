@@ -4,6 +4,7 @@ import io.sidetrack.connect.Version;
 import io.sidetrack.connect.store.Cluster;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.triage.TriageException;
+import io.sidetrack.connect.util.Cleanup;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -11,7 +12,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
@@ -121,7 +121,7 @@ public final class ReprocessorTask extends SourceTask {
   @Override
   public void stop() {
     while (!owned.isEmpty()) {
-      Utils.closeQuietly(owned.pop(), "a part of the reprocessor");
+      Cleanup.closeQuietly(owned.pop(), "a part of the reprocessor");
     }
   }
 }

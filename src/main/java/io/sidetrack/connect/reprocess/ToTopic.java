@@ -7,11 +7,11 @@ import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.store.Appender;
 import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +71,7 @@ final class ToTopic implements Destination {
     List<Header> headers = new ArrayList<>(bytes.headers());
     headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));
     String count = Long.toString(replaysOf(item) + 1);
-    headers.add(new RecordHeader(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
+    headers.add(KafkaHeaders.header(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
     return new Appender.Item(topic, null, new Wire(bytes.key(), bytes.value(), headers));
   }
 

@@ -15,6 +15,7 @@ import io.sidetrack.connect.letter.Letters;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.Wire;
 import io.sidetrack.connect.store.Appender.Item;
+import io.sidetrack.connect.util.Cleanup;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,7 +29,6 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -252,10 +252,10 @@ public final class KafkaStore implements StateStore, AutoCloseable {
     requests.close();
     checker.shutdownNow();
     asker.shutdownNow();
-    Utils.closeQuietly(letterWriter, "Sidetrack's letter producer");
-    Utils.closeQuietly(journalWriter, "Sidetrack's journal producer");
-    Utils.closeQuietly(fetcher, "Sidetrack's letter consumer");
-    Utils.closeQuietly(cluster, "Sidetrack's admin client");
+    Cleanup.closeQuietly(letterWriter, "Sidetrack's letter producer");
+    Cleanup.closeQuietly(journalWriter, "Sidetrack's journal producer");
+    Cleanup.closeQuietly(fetcher, "Sidetrack's letter consumer");
+    Cleanup.closeQuietly(cluster, "Sidetrack's admin client");
   }
 
   private static <T> List<T> poll(Tail<T> tail, Duration wait) {

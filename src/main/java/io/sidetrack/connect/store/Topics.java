@@ -1,6 +1,7 @@
 package io.sidetrack.connect.store;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,13 +11,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.resource.ResourceType;
-import org.apache.kafka.common.utils.Utils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -130,7 +131,7 @@ final class Topics {
     long deadline = System.nanoTime() + clients.patience().toNanos();
     Optional<T> answer = question.get();
     while (answer.isEmpty() && deadline - System.nanoTime() > 0) {
-      Utils.sleep(PROPAGATION_STEP_MS);
+      LockSupport.parkNanos(MILLISECONDS.toNanos(PROPAGATION_STEP_MS));
       answer = question.get();
     }
     return answer.orElseThrow(

@@ -4,6 +4,7 @@ import io.sidetrack.connect.Version;
 import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +12,6 @@ import java.util.Objects;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
@@ -67,7 +67,7 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
     List<Header> headers = new ArrayList<>();
     record
         .headers()
-        .forEach(h -> headers.add(new RecordHeader(h.key(), bytes(h.value(), "header"))));
+        .forEach(h -> headers.add(KafkaHeaders.header(h.key(), bytes(h.value(), "header"))));
     return new RawRecord(
         new Address(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset()),

@@ -2,6 +2,7 @@ package io.sidetrack.connect.transforms;
 
 import io.sidetrack.connect.format.Numbers;
 import io.sidetrack.connect.format.Shaper;
+import io.sidetrack.connect.util.ByteBuffers;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.ConnectSchema;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
@@ -132,7 +132,7 @@ final class FieldTypes {
     } else if (value instanceof Date date) {
       return date.toInstant().toString();
     } else if (value instanceof ByteBuffer buffer) {
-      return Utils.toArray(buffer);
+      return ByteBuffers.toArray(buffer);
     } else if (value instanceof List<?> list) {
       List<@Nullable Object> copy = new ArrayList<>();
       list.forEach(item -> copy.add(schemaless(item)));

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +16,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.data.Values;
@@ -124,7 +124,7 @@ public final class Codecs implements AutoCloseable {
   }
 
   private static Headers headersOf(SinkRecord record) {
-    Headers headers = new RecordHeaders();
+    Headers headers = KafkaHeaders.empty();
     for (var header : record.headers()) {
       Object data = header.value();
       headers.add(

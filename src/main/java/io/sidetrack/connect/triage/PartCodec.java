@@ -7,6 +7,7 @@ import io.sidetrack.connect.format.Decoded;
 import io.sidetrack.connect.format.RecordCodec;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.util.KafkaHeaders;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
@@ -16,8 +17,6 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.DataException;
@@ -47,7 +46,13 @@ public final class PartCodec {
   PartCodec(Map<String, ?> settings, Map<String, ?> registry, boolean isKey) {
     this.isKey = isKey;
     String prefix = name() + ".converter";
-    Map<String, Object> own = new HashMap<>(Utils.entriesWithPrefix(settings, prefix + "."));
+    Map<String, Object> own = new HashMap<>();
+    settings.forEach(
+        (key, value) -> {
+          if (key.startsWith(prefix + ".") && !key.equals(prefix + ".")) {
+            own.put(key.substring(prefix.length() + 1), value);
+          }
+        });
     own.putAll(registry);
     Object converter = settings.get(prefix);
     RecordCodec codec;
@@ -118,13 +123,13 @@ public final class PartCodec {
     byte[] bytes = bytes(record);
     Decoded decoded;
     try {
-      decoded = plain.decode(topic(record), new RecordHeaders(), bytes);
+      decoded = plain.decode(topic(record), KafkaHeaders.empty(), bytes);
     } catch (DataException e) {
       SchemaAndValue data = new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes);
       decoded = new Decoded(data, "bytes", null, false);
     }
     return isBareScalar(decoded)
-        ? new Reading(text, text.decode(topic(record), new RecordHeaders(), bytes), problem)
+        ? new Reading(text, text.decode(topic(record), KafkaHeaders.empty(), bytes), problem)
         : new Reading(plain, decoded, problem);
   }
 
@@ -193,7 +198,7 @@ public final class PartCodec {
   }
 
   private static Headers headers(RawRecord record) {
-    return new RecordHeaders(record.wire().headers());
+    return KafkaHeaders.copyOf(record.wire().headers());
   }
 
   void close() {

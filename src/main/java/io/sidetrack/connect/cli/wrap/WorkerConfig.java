@@ -1,6 +1,6 @@
 package io.sidetrack.connect.cli.wrap;
 
-import static org.apache.kafka.clients.CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG;
+import static org.apache.kafka.clients.admin.AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
