@@ -17,7 +17,7 @@ public final class NotifySinkConnector extends SinkConnector {
 
   @Override
   public void start(Map<String, String> settings) {
-    NotifyValidation.require(settings);
+    NotifyValidation.requireValid(settings);
     this.settings = settings;
   }
 

@@ -26,12 +26,12 @@ public final class NotifySinkTask extends SinkTask {
   static final String TASK_ID = "task.id";
 
   private static final Logger log = LoggerFactory.getLogger(NotifySinkTask.class);
-  private static final long TICK_MS = 1000;
+  private static final long POLL_TIMEOUT_MS = 1000;
 
   private @Nullable Notifier notifier;
   private @Nullable NotifyMetrics metrics;
   private long sentAtLastCommit;
-  private long skipped;
+  private long skippedRecords;
 
   @Override
   public void start(Map<String, String> settings) {
@@ -40,40 +40,40 @@ public final class NotifySinkTask extends SinkTask {
         new NotifyMetrics(
             settings.getOrDefault("name", ""),
             Integer.parseInt(settings.getOrDefault(TASK_ID, "0")),
-            notifier::sent,
-            notifier::failingReceivers);
+            notifier::sentCount,
+            notifier::failingChannelCount);
   }
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    records.forEach(this::add);
+    records.forEach(this::addEvent);
     // Commit soon after a send, so that a crash seldom repeats a message.
-    if (notifier().sent() != sentAtLastCommit) {
+    if (notifier().sentCount() != sentAtLastCommit) {
       context.requestCommit();
     }
-    context.timeout(TICK_MS);
+    context.timeout(POLL_TIMEOUT_MS);
   }
 
-  private void add(SinkRecord record) {
+  private void addEvent(SinkRecord record) {
     Address at =
         new Address(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset());
     try {
-      notifier().add(at, read(record.value()));
+      notifier().add(at, parseEvent(record.value()));
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
       // Not the exception: a parser quotes what it read, and that may be a payload.
-      if (Long.bitCount(++skipped) == 1) {
+      if (Long.bitCount(++skippedRecords) == 1) {
         log.warn(
             "Skipped {}, which is not a Sidetrack event ({} so far). Subscribe to events topics only.",
             at,
-            skipped);
+            skippedRecords);
       }
     }
   }
 
-  private static Event read(@Nullable Object value) {
+  private static Event parseEvent(@Nullable Object value) {
     if (value instanceof String text) {
       return Event.read(text.getBytes(UTF_8));
     }
@@ -83,21 +83,21 @@ public final class NotifySinkTask extends SinkTask {
   @Override
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> read) {
-    sentAtLastCommit = notifier().sent();
+    sentAtLastCommit = notifier().sentCount();
     Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>();
     read.forEach(
         (partition, position) ->
             sent.put(
                 partition,
                 new OffsetAndMetadata(
-                    Math.min(position.offset(), notifier().firstUnsent(partition)))));
+                    Math.min(position.offset(), notifier().firstUnsentOffset(partition)))));
     return sent;
   }
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
     if (notifier != null) {
-      notifier.forget(partitions);
+      notifier.dropPartitions(partitions);
     }
   }
 

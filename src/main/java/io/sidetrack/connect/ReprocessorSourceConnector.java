@@ -29,7 +29,7 @@ public final class ReprocessorSourceConnector extends SourceConnector {
 
   @Override
   public Config validate(Map<String, String> candidate) {
-    return ReprocessorValidation.of(candidate);
+    return ReprocessorValidation.validate(candidate);
   }
 
   @Override
@@ -56,7 +56,7 @@ public final class ReprocessorSourceConnector extends SourceConnector {
   @Override
   public boolean alterOffsets(
       Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
-    Bookmark.check(offsets);
+    Bookmark.validate(offsets);
     return true;
   }
 

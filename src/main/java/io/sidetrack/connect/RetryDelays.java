@@ -8,29 +8,29 @@ import org.apache.kafka.common.config.ConfigException;
 
 /** Reads {@code sidetrack.retry.delays}. */
 final class RetryDelays {
-  private static final int MOST_TOPICS = 20;
+  private static final int MAX_RETRY_TOPICS = 20;
 
   static final ConfigDef.Validator VALIDATOR =
       ConfigDef.LambdaValidator.with(
           (name, value) -> parse(value instanceof List<?> entries ? entries : List.of()),
-          () -> "up to " + MOST_TOPICS + " durations, each with an optional *count");
+          () -> "up to " + MAX_RETRY_TOPICS + " durations, each with an optional *count");
 
   private RetryDelays() {}
 
   static RetryChain parse(List<?> entries) {
     try {
-      if (entries.size() > MOST_TOPICS) {
+      if (entries.size() > MAX_RETRY_TOPICS) {
         throw new IllegalArgumentException(
             "each entry is a topic, so give at most %d. To repeat a delay, write it as in 30s*5"
-                .formatted(MOST_TOPICS));
+                .formatted(MAX_RETRY_TOPICS));
       }
-      return new RetryChain(entries.stream().map(entry -> stage(entry.toString())).toList());
+      return new RetryChain(entries.stream().map(entry -> parseStage(entry.toString())).toList());
     } catch (IllegalArgumentException e) {
       throw new ConfigException(SinkKeys.RETRY_DELAYS, entries, e.getMessage());
     }
   }
 
-  private static RetryChain.Stage stage(String entry) {
+  private static RetryChain.Stage parseStage(String entry) {
     String[] parts = entry.split("\\*", 2);
     String times = parts.length == 1 ? "1" : parts[1].strip();
     if (!times.matches("[1-9]\\d{0,5}")) {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class SidetrackSinkConfig extends AbstractConfig {
   public static final ConfigDef CONFIG_DEF = SinkKeys.define();
 
-  private static final Duration SLICE = Duration.ofMillis(500);
+  private static final Duration WORK_TIME_PER_PUT = Duration.ofMillis(500);
 
   private final Map<String, String> config;
 
@@ -50,16 +50,16 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** {@link #CONFIG_DEF}, and the keys of this config's rules. */
   static ConfigDef definitionFor(Map<String, String> config) {
-    return SinkKeys.defineWith(Listing.split(config.get(SinkKeys.RULES)));
+    return SinkKeys.defineWithRules(Listing.split(config.get(SinkKeys.RULES)));
   }
 
   public String name() {
-    return text("name", "");
+    return rawValueOrDefault("name", "");
   }
 
   /** The consumer group that the worker runs the connector in. */
-  public String group() {
-    return text("consumer.override.group.id", "connect-" + name());
+  public String consumerGroup() {
+    return rawValueOrDefault("consumer.override.group.id", "connect-" + name());
   }
 
   /** The subscription, or empty if it is {@link #topicsRegex}. */
@@ -68,46 +68,46 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   }
 
   @Nullable String topicsRegex() {
-    String regex = text(SinkTask.TOPICS_REGEX_CONFIG, "");
+    String regex = rawValueOrDefault(SinkTask.TOPICS_REGEX_CONFIG, "");
     return regex.isEmpty() ? null : regex;
   }
 
-  public Layout layout() {
-    String prefix = text(SinkKeys.TOPIC_PREFIX, name());
-    Layout defaults = Layout.of(prefix, chain().topics());
+  public Layout topicLayout() {
+    String prefix = rawValueOrDefault(SinkKeys.TOPIC_PREFIX, name());
+    Layout defaults = Layout.of(prefix, retryChain().topics());
     return new Layout(
         prefix,
-        defaults.retryTopics(),
-        text(SinkKeys.DLQ_TOPIC, defaults.dlqTopic()),
-        text(SinkKeys.EVENTS_TOPIC, defaults.eventsTopic()),
+        defaults.retryTopicCount(),
+        rawValueOrDefault(SinkKeys.DLQ_TOPIC, defaults.dlqTopic()),
+        rawValueOrDefault(SinkKeys.EVENTS_TOPIC, defaults.eventsTopic()),
         getInt(SinkKeys.PARTITIONS),
         getShort(SinkKeys.REPLICATION_FACTOR),
-        Durations.parseOr(SinkKeys.UNLIMITED, getString(SinkKeys.RETENTION)));
+        Durations.parseOptional(SinkKeys.UNLIMITED, getString(SinkKeys.RETENTION)));
   }
 
   /** The most that our headers add to a record. */
-  public int headerBytes() {
+  public int maxHeaderBytes() {
     return getInt(SinkKeys.HEADER_BYTES);
   }
 
-  public DeliveryConfig policy(int task) {
+  public DeliveryConfig deliveryConfig(int task) {
     return new DeliveryConfig(
         name(),
         task,
         ordering(),
-        chain(),
+        retryChain(),
         getInt(SinkKeys.BLOCKING_ATTEMPTS),
-        duration(SinkKeys.BLOCKING_BACKOFF),
-        duration(SinkKeys.HOLD_BACKOFF),
-        duration(SinkKeys.HOLD_BACKOFF_MAX),
-        Durations.parseOr(SinkKeys.NEVER, getString(SinkKeys.OUTAGE_TIMEOUT)),
-        duration(SinkKeys.CONFIRM_TIMEOUT),
+        getDuration(SinkKeys.BLOCKING_BACKOFF),
+        getDuration(SinkKeys.HOLD_BACKOFF),
+        getDuration(SinkKeys.HOLD_BACKOFF_MAX),
+        Durations.parseOptional(SinkKeys.NEVER, getString(SinkKeys.OUTAGE_TIMEOUT)),
+        getDuration(SinkKeys.CONFIRM_TIMEOUT),
         getInt(SinkKeys.WINDOW_RECORDS),
         getLong(SinkKeys.WINDOW_BYTES),
-        SLICE,
+        WORK_TIME_PER_PUT,
         getInt(SinkKeys.CASES_LIMIT),
-        duration(SinkKeys.WAITING_INTERVAL),
-        FloodAction.valueOf(constant(SinkKeys.FLOOD)),
+        getDuration(SinkKeys.WAITING_INTERVAL),
+        FloodAction.valueOf(getEnumName(SinkKeys.FLOOD)),
         ProbeLimits.STANDARD);
   }
 
@@ -115,35 +115,35 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return new StoreSettings(
         name(),
         task,
-        group(),
+        consumerGroup(),
         topics(),
         topicsRegex(),
         ordering().toString(),
-        delegate().formats(),
-        originalsWithPrefix(SinkKeys.KAFKA),
-        layout(),
-        headerBytes());
+        delegateConfig().converterSettingsWithoutSecrets(),
+        originalsWithPrefix(SinkKeys.KAFKA_CLIENT_PREFIX),
+        topicLayout(),
+        maxHeaderBytes());
   }
 
   public DelegateSettings delegateSettings() {
     return new DelegateSettings(
-        delegate(),
-        rules(),
+        delegateConfig(),
+        userRules(),
         getBoolean(SinkKeys.INCLUDE_VALUES),
-        duration(SinkKeys.CONFIRM_TIMEOUT),
-        inPlace());
+        getDuration(SinkKeys.CONFIRM_TIMEOUT),
+        inPlaceCondition());
   }
 
   /** Mistakes that do not stop the connector, such as a misspelt field in a rule. */
   public List<String> warnings() {
-    return rules().stream().flatMap(rule -> rule.warnings().stream()).toList();
+    return userRules().stream().flatMap(rule -> rule.warnings().stream()).toList();
   }
 
-  DelegateConfig delegate() {
+  DelegateConfig delegateConfig() {
     return new DelegateConfig(config);
   }
 
-  private InPlaceCondition inPlace() {
+  private InPlaceCondition inPlaceCondition() {
     String condition = getString(SinkKeys.IN_PLACE);
     if (ordering() == Ordering.NONE) {
       return InPlaceCondition.NONE;
@@ -153,35 +153,35 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         : InPlaceCondition.of(Conditions.compile(SinkKeys.IN_PLACE, condition));
   }
 
-  private List<UserRule> rules() {
-    return Listing.split(config.get(SinkKeys.RULES)).stream().map(this::rule).toList();
+  private List<UserRule> userRules() {
+    return Listing.split(config.get(SinkKeys.RULES)).stream().map(this::parseUserRule).toList();
   }
 
-  private UserRule rule(String name) {
-    String when = SinkKeys.when(name);
+  private UserRule parseUserRule(String name) {
+    String when = SinkKeys.ruleConditionKey(name);
     return new UserRule(
         name,
         Conditions.compile(when, getString(when)),
-        Verdict.valueOf(constant(SinkKeys.verdict(name))));
+        Verdict.valueOf(getEnumName(SinkKeys.ruleVerdictKey(name))));
   }
 
   private Ordering ordering() {
-    return Ordering.valueOf(constant(SinkKeys.ORDERING));
+    return Ordering.valueOf(getEnumName(SinkKeys.ORDERING));
   }
 
-  private RetryChain chain() {
+  private RetryChain retryChain() {
     return RetryDelays.parse(requireNonNullElse(getList(SinkKeys.RETRY_DELAYS), List.of()));
   }
 
-  private String constant(String key) {
+  private String getEnumName(String key) {
     return getString(key).toUpperCase(Locale.ROOT).replace('-', '_');
   }
 
-  private Duration duration(String key) {
+  private Duration getDuration(String key) {
     return Durations.parse(getString(key));
   }
 
-  private String text(String key, String otherwise) {
+  private String rawValueOrDefault(String key, String otherwise) {
     String value = config.get(key);
     return value == null || value.isBlank() ? otherwise : value.strip();
   }

@@ -40,7 +40,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
   public void start(Map<String, String> config) {
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
     parsed.warnings().forEach(warning -> log.warn("{}: {}", parsed.name(), warning));
-    delegate = new DelegateConnector(parsed.delegate());
+    delegate = new DelegateConnector(parsed.delegateConfig());
     delegate.start(context());
   }
 

@@ -53,7 +53,7 @@ public final class SidetrackSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     SidetrackSinkConfig config = new SidetrackSinkConfig(settings);
-    int id = TaskConfigs.id(settings);
+    int id = TaskConfigs.taskId(settings);
     try {
       KafkaStore store = new KafkaStore(config.storeSettings(id));
       resources.push(store);
@@ -63,7 +63,7 @@ public final class SidetrackSinkTask extends SinkTask {
       resources.push(new TaskMetrics(config.name(), id, stats, sink::restarts, sink::formatsRead));
       delivery =
           new DeliveryEngine<>(
-              config.policy(id),
+              config.deliveryConfig(id),
               sink,
               store,
               stats,
@@ -74,7 +74,7 @@ public final class SidetrackSinkTask extends SinkTask {
       stop();
       throw e;
     }
-    armTimeout();
+    setPollTimeout();
   }
 
   @Override
@@ -83,7 +83,7 @@ public final class SidetrackSinkTask extends SinkTask {
     delivery().open(partitions);
     paused.addAll(partitions);
     context.pause(partitions.toArray(TopicPartition[]::new));
-    armTimeout();
+    setPollTimeout();
   }
 
   @Override
@@ -98,9 +98,9 @@ public final class SidetrackSinkTask extends SinkTask {
     if (commitFailure != null) {
       throw commitFailure;
     }
-    accept(records);
+    handOverByPartition(records);
     boolean running = !records.isEmpty() || connectorIsRunning();
-    delivery().work(running);
+    delivery().doWork(running);
     if (running && records.isEmpty()) {
       sink().idle();
     }
@@ -108,7 +108,7 @@ public final class SidetrackSinkTask extends SinkTask {
     if (delivery().takeCommitRequest()) {
       context.requestCommit();
     }
-    armTimeout();
+    setPollTimeout();
     if (!running) {
       armTimeoutForResume();
     }
@@ -123,7 +123,7 @@ public final class SidetrackSinkTask extends SinkTask {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     try {
       delivery()
-          .commit(positions)
+          .offsetsToCommit(positions)
           .forEach(
               (partition, commit) ->
                   offsets.put(
@@ -131,7 +131,7 @@ public final class SidetrackSinkTask extends SinkTask {
     } catch (RuntimeException e) {
       commitFailure = e;
     }
-    armTimeout();
+    setPollTimeout();
     return offsets;
   }
 
@@ -143,7 +143,7 @@ public final class SidetrackSinkTask extends SinkTask {
   }
 
   /** The worker hands over each partition's records in one run. */
-  private void accept(Collection<SinkRecord> records) {
+  private void handOverByPartition(Collection<SinkRecord> records) {
     TopicPartition source = NEVER_ASSIGNED;
     List<RawRecord> run = new ArrayList<>();
     for (SinkRecord record : records) {
@@ -154,29 +154,29 @@ public final class SidetrackSinkTask extends SinkTask {
         }
         source = new TopicPartition(record.topic(), record.kafkaPartition());
       }
-      run.add(raw(source, record));
+      run.add(toRawRecord(source, record));
     }
     if (!run.isEmpty()) {
       delivery().accept(source, run);
     }
   }
 
-  private static RawRecord raw(TopicPartition source, SinkRecord record) {
+  private static RawRecord toRawRecord(TopicPartition source, SinkRecord record) {
     List<Header> headers = List.of();
     if (!record.headers().isEmpty()) {
       headers = new ArrayList<>(record.headers().size());
       for (var header : record.headers()) {
-        headers.add(KafkaHeaders.header(header.key(), bytes(header.value())));
+        headers.add(KafkaHeaders.header(header.key(), requireBytes(header.value())));
       }
     }
     return new RawRecord(
         new Address(source, record.kafkaOffset()),
         record.timestamp() == null ? RawRecord.NO_TIMESTAMP : record.timestamp(),
         record.timestampType(),
-        new Wire(bytes(record.key()), bytes(record.value()), headers));
+        new Wire(requireBytes(record.key()), requireBytes(record.value()), headers));
   }
 
-  private static byte @Nullable [] bytes(@Nullable Object data) {
+  private static byte @Nullable [] requireBytes(@Nullable Object data) {
     if (data != null && !(data instanceof byte[])) {
       throw new ConnectException(
           "The task got converted data. Set key.converter, value.converter and header.converter to"
@@ -200,23 +200,23 @@ public final class SidetrackSinkTask extends SinkTask {
   }
 
   private void applyPauses() {
-    Set<TopicPartition> wanted = new HashSet<>(delivery().paused());
+    Set<TopicPartition> wanted = new HashSet<>(delivery().partitionsToPause());
     wanted.addAll(sink().paused());
     if (!wanted.equals(paused)) {
-      context.pause(without(wanted, paused));
-      context.resume(without(paused, wanted));
+      context.pause(difference(wanted, paused));
+      context.resume(difference(paused, wanted));
       paused.clear();
       paused.addAll(wanted);
     }
   }
 
-  private static TopicPartition[] without(Set<TopicPartition> all, Set<TopicPartition> others) {
+  private static TopicPartition[] difference(Set<TopicPartition> all, Set<TopicPartition> others) {
     return all.stream().filter(each -> !others.contains(each)).toArray(TopicPartition[]::new);
   }
 
   /** The worker forgets the timeout at each poll. */
-  private void armTimeout() {
-    context.timeout(Math.min(delivery().sleepMs(), sink().timeoutMs()));
+  private void setPollTimeout() {
+    context.timeout(Math.min(delivery().pollTimeoutMs(), sink().timeoutMs()));
   }
 
   /**

@@ -27,8 +27,8 @@ import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 /** The settings of {@link SidetrackSinkConnector}: names, defaults and help. */
 final class SinkKeys {
   static final String PREFIX = "sidetrack.";
-  static final String KAFKA = "sidetrack.kafka.";
-  static final String BOOTSTRAP_SERVERS = KAFKA + "bootstrap.servers";
+  static final String KAFKA_CLIENT_PREFIX = "sidetrack.kafka.";
+  static final String BOOTSTRAP_SERVERS = KAFKA_CLIENT_PREFIX + "bootstrap.servers";
   static final String DELEGATE_CLASS = "delegate.connector.class";
   static final String ORDERING = "sidetrack.ordering";
   static final String IN_PLACE = "sidetrack.ordering.in.place";
@@ -70,18 +70,18 @@ final class SinkKeys {
   }
 
   /** The same, and the keys of the rules that {@link #RULES} lists. */
-  static ConfigDef defineWith(List<String> rules) {
+  static ConfigDef defineWithRules(List<String> rules) {
     ConfigDef keys = define();
     for (String rule : rules.stream().distinct().toList()) {
       keys.define(
-              when(rule),
+              ruleConditionKey(rule),
               STRING,
               NO_DEFAULT_VALUE,
               Conditions.VALIDATOR,
               MEDIUM,
               "When the rule applies.")
           .define(
-              verdict(rule),
+              ruleVerdictKey(rule),
               STRING,
               NO_DEFAULT_VALUE,
               oneOf(Verdict.values()),
@@ -91,11 +91,11 @@ final class SinkKeys {
     return keys;
   }
 
-  static String when(String rule) {
+  static String ruleConditionKey(String rule) {
     return RULES + '.' + rule + ".when";
   }
 
-  static String verdict(String rule) {
+  static String ruleVerdictKey(String rule) {
     return RULES + '.' + rule + ".verdict";
   }
 
@@ -254,7 +254,8 @@ final class SinkKeys {
             REPLICATION_FACTOR,
             SHORT,
             (short) -1,
-            ConfigDef.LambdaValidator.with(SinkKeys::checkReplicas, () -> "-1, or at least 1"),
+            ConfigDef.LambdaValidator.with(
+                SinkKeys::checkReplicationFactor, () -> "-1, or at least 1"),
             MEDIUM,
             "The replicas of the topics that Sidetrack creates, or -1 for the broker's default.")
         .define(
@@ -298,7 +299,7 @@ final class SinkKeys {
             "The most that Sidetrack's headers add to a record. Messages and the stack trace are cut to fit.");
   }
 
-  private static void checkReplicas(String name, Object value) {
+  private static void checkReplicationFactor(String name, Object value) {
     if (!(value instanceof Short replicas) || replicas == 0 || replicas < -1) {
       throw new ConfigException(name, value, "give at least 1, or -1 for the broker's default");
     }

@@ -28,81 +28,82 @@ final class SinkValidation {
 
   private final Map<String, String> config;
   private final ConfigDef definition;
-  private final Faults faults;
+  private final Faults errors;
 
   private SinkValidation(Map<String, String> given) {
     config = new HashMap<>(given);
     config.values().removeIf(Objects::isNull);
     definition = SidetrackSinkConfig.definitionFor(config);
-    faults = new Faults(definition, config);
+    errors = new Faults(definition, config);
   }
 
   static Config validate(Map<String, String> config) {
-    return new SinkValidation(config).run();
+    return new SinkValidation(config).checkAll();
   }
 
-  private Config run() {
-    UnknownKeys.find(config.keySet(), definition.names()).forEach(faults::add);
-    if (faults.isEmpty()) {
+  private Config checkAll() {
+    UnknownKeys.find(config.keySet(), definition.names()).forEach(errors::add);
+    if (errors.isEmpty()) {
       checkTopics(new SidetrackSinkConfig(config));
     }
-    checkRawBytes();
-    checkClients();
-    DelegateValidation.check(new DelegateConfig(config), faults::addIfFirst);
-    return faults.toConfig();
+    checkTaskGetsRawBytes();
+    checkKafkaClientSettings();
+    DelegateValidation.check(new DelegateConfig(config), errors::addIfFirst);
+    return errors.toConfig();
   }
 
-  private void checkRawBytes() {
-    for (String key : RawBytes.KEYS) {
-      String given = text(key);
-      if (!RawBytes.isNamedBy(given)) {
-        faults.add(
+  private void checkTaskGetsRawBytes() {
+    for (String key : RawBytes.CONVERTER_KEYS) {
+      String given = valueOrEmpty(key);
+      if (!RawBytes.isClassNameOrAlias(given)) {
+        errors.add(
             key,
             "Set %s=%s, since Sidetrack keeps the original bytes. The sink's own converter goes in delegate.%s%s."
-                .formatted(key, RawBytes.CONVERTER, key, given.isEmpty() ? "" : "=" + given));
+                .formatted(key, RawBytes.CLASS_NAME, key, given.isEmpty() ? "" : "=" + given));
       }
     }
-    if (!text("transforms").isEmpty()) {
-      faults.add(
+    if (!valueOrEmpty("transforms").isEmpty()) {
+      errors.add(
           "transforms",
           "These would run on raw bytes, and not on a retry. Put delegate. before transforms,"
               + " predicates and each of their keys.");
     }
   }
 
-  private void checkClients() {
+  private void checkKafkaClientSettings() {
     String autoCommit = "consumer.override.enable.auto.commit";
-    if (Boolean.parseBoolean(text(autoCommit))) {
-      faults.add(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
+    if (Boolean.parseBoolean(valueOrEmpty(autoCommit))) {
+      errors.add(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
     }
     Map<String, String> client = new HashMap<>();
     config.forEach(
         (key, value) -> {
-          if (key.startsWith(SinkKeys.KAFKA)) {
-            client.put(key.substring(SinkKeys.KAFKA.length()), value);
+          if (key.startsWith(SinkKeys.KAFKA_CLIENT_PREFIX)) {
+            client.put(key.substring(SinkKeys.KAFKA_CLIENT_PREFIX.length()), value);
           }
         });
     for (ConfigValue value : AdminClientConfig.configDef().validate(client)) {
       if (client.containsKey(value.name())) {
         value
             .errorMessages()
-            .forEach(error -> faults.addIfFirst(SinkKeys.KAFKA + value.name(), error));
+            .forEach(
+                error -> errors.addIfFirst(SinkKeys.KAFKA_CLIENT_PREFIX + value.name(), error));
       }
     }
   }
 
   private void checkTopics(SidetrackSinkConfig parsed) {
-    Layout layout = parsed.layout();
+    Layout layout = parsed.topicLayout();
     if (layout.prefix().isEmpty()) {
       return;
     }
     Map<String, String> keysByTopic = new LinkedHashMap<>();
-    layout.retries().forEach(topic -> keysByTopic.put(topic, SinkKeys.TOPIC_PREFIX));
-    keysByTopic.put(layout.journal(), SinkKeys.TOPIC_PREFIX);
-    claim(keysByTopic, layout.eventsTopic(), SinkKeys.EVENTS_TOPIC);
+    layout.retryTopicNames().forEach(topic -> keysByTopic.put(topic, SinkKeys.TOPIC_PREFIX));
+    keysByTopic.put(layout.journalTopic(), SinkKeys.TOPIC_PREFIX);
+    addTopicOrReportClash(keysByTopic, layout.eventsTopic(), SinkKeys.EVENTS_TOPIC);
     String regex = parsed.topicsRegex();
     List<String> sources = new ArrayList<>(parsed.topics());
-    Predicate<String> subscribed = regex == null ? sources::contains : matcher(regex);
+    Predicate<String> subscribed = regex == null ? sources::contains : topicMatcher(regex);
     if (regex != null) {
       // Only the broker knows what matches, but the pattern's plain start often does.
       String start = regex.replace("\\.", "_dot_").replaceAll("^\\^|[^\\w-].*", "");
@@ -110,13 +111,13 @@ final class SinkValidation {
       sources.add(sample + (subscribed.test(sample) && !sample.isEmpty() ? "" : "x"));
       sources.removeIf(subscribed.negate());
     }
-    layout.dlqs(sources).stream()
+    layout.dlqTopicsOf(sources).stream()
         .distinct()
-        .forEach(topic -> claim(keysByTopic, topic, SinkKeys.DLQ_TOPIC));
-    keysByTopic.forEach(this::checkName);
+        .forEach(topic -> addTopicOrReportClash(keysByTopic, topic, SinkKeys.DLQ_TOPIC));
+    keysByTopic.forEach(this::checkTopicName);
     List<String> covered = keysByTopic.keySet().stream().filter(subscribed).toList();
     if (!covered.isEmpty()) {
-      faults.add(
+      errors.add(
           regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,
           "The subscription covers Sidetrack's own topics: %s. Subscribe to the source topics only, or give ours other names with %s, %s and %s."
               .formatted(
@@ -127,15 +128,16 @@ final class SinkValidation {
     }
   }
 
-  private void claim(Map<String, String> keysByTopic, String topic, String key) {
-    if (keysByTopic.putIfAbsent(topic, text(key).isEmpty() ? SinkKeys.TOPIC_PREFIX : key) != null) {
-      faults.addIfFirst(key, "Sidetrack uses " + topic + " for something else. Give another name.");
+  private void addTopicOrReportClash(Map<String, String> keysByTopic, String topic, String key) {
+    if (keysByTopic.putIfAbsent(topic, valueOrEmpty(key).isEmpty() ? SinkKeys.TOPIC_PREFIX : key)
+        != null) {
+      errors.addIfFirst(key, "Sidetrack uses " + topic + " for something else. Give another name.");
     }
   }
 
-  private void checkName(String topic, String key) {
+  private void checkTopicName(String topic, String key) {
     if (!topic.matches(TOPIC_NAME)) {
-      faults.addIfFirst(
+      errors.addIfFirst(
           key,
           "'%s' cannot be a topic's name. Set %s to up to 240 letters, digits, '.', '_' and '-'%s."
               .formatted(
@@ -148,7 +150,7 @@ final class SinkValidation {
   }
 
   /** The worker reports a pattern that does not compile. */
-  private static Predicate<String> matcher(String regex) {
+  private static Predicate<String> topicMatcher(String regex) {
     try {
       return Pattern.compile(regex).asMatchPredicate();
     } catch (PatternSyntaxException e) {
@@ -156,7 +158,7 @@ final class SinkValidation {
     }
   }
 
-  private String text(String key) {
+  private String valueOrEmpty(String key) {
     return config.getOrDefault(key, "").strip();
   }
 }

@@ -20,16 +20,16 @@ final class UnknownKeys {
   static Map<String, String> find(Set<String> given, Set<String> known) {
     Map<String, String> advice = new TreeMap<>();
     for (String key : given) {
-      if (plain(key).startsWith(SinkKeys.PREFIX)
-          && !key.startsWith(SinkKeys.KAFKA)
+      if (normalize(key).startsWith(SinkKeys.PREFIX)
+          && !key.startsWith(SinkKeys.KAFKA_CLIENT_PREFIX)
           && !known.contains(key)) {
-        advice.put(key, advise(key, known));
+        advice.put(key, adviceFor(key, known));
       }
     }
     return advice;
   }
 
-  private static String advise(String key, Set<String> known) {
+  private static String adviceFor(String key, Set<String> known) {
     Matcher rule = RULE_KEY.matcher(key);
     if (rule.matches()) {
       return "This rule is not in use. Add " + rule.group(1) + " to " + SinkKeys.RULES + ".";
@@ -38,25 +38,25 @@ final class UnknownKeys {
         known.stream()
             .filter(name -> name.startsWith(SinkKeys.PREFIX))
             .sorted()
-            .max(Comparator.comparingDouble(name -> likeness(plain(key), plain(name))))
+            .max(Comparator.comparingDouble(name -> similarity(normalize(key), normalize(name))))
             .orElseThrow();
     return "Sidetrack has no such setting. Did you mean " + nearest + "?";
   }
 
-  private static String plain(String key) {
+  private static String normalize(String key) {
     return key.strip().toLowerCase(Locale.ROOT);
   }
 
   /** The share of their pairs of letters that two keys have in common, after the prefix. */
-  private static double likeness(String one, String other) {
-    Set<String> shared = pairs(one);
-    Set<String> others = pairs(other);
+  private static double similarity(String one, String other) {
+    Set<String> shared = characterPairs(one);
+    Set<String> others = characterPairs(other);
     int total = shared.size() + others.size();
     shared.retainAll(others);
     return (double) shared.size() / total;
   }
 
-  private static Set<String> pairs(String key) {
+  private static Set<String> characterPairs(String key) {
     Set<String> pairs = new HashSet<>();
     for (int i = SinkKeys.PREFIX.length(); i < key.length(); i++) {
       pairs.add(key.substring(i - 1, i + 1));

@@ -7,11 +7,11 @@ import java.util.Properties;
 
 /** The version that every plugin in the archive reports. */
 public final class Version {
-  public static final String CURRENT = read();
+  public static final String CURRENT = readFromResource();
 
   private Version() {}
 
-  private static String read() {
+  private static String readFromResource() {
     try (InputStream in = Version.class.getResourceAsStream("version.properties")) {
       Properties properties = new Properties();
       properties.load(in);

@@ -57,10 +57,10 @@ class SinkConfigTest {
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
 
     assertThat(errors()).isEmpty();
-    assertThat(parsed.layout()).isEqualTo(Layout.of("shop", 3));
-    assertThat(parsed.group()).isEqualTo("connect-shop");
-    assertThat(parsed.policy(0).ordering()).isEqualTo(Ordering.KEY);
-    assertThat(parsed.policy(0).outageTimeout()).isNull();
+    assertThat(parsed.topicLayout()).isEqualTo(Layout.of("shop", 3));
+    assertThat(parsed.consumerGroup()).isEqualTo("connect-shop");
+    assertThat(parsed.deliveryConfig(0).ordering()).isEqualTo(Ordering.KEY);
+    assertThat(parsed.deliveryConfig(0).outageTimeout()).isNull();
     assertThat(parsed.storeSettings(0).client().keySet()).containsExactly("bootstrap.servers");
   }
 
@@ -75,16 +75,16 @@ class SinkConfigTest {
     config.put("sidetrack.rules.mine.verdict", " Dead-Letter");
     config.put("consumer.override.group.id", " legacy ");
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
-    DeliveryConfig policy = parsed.policy(0);
+    DeliveryConfig policy = parsed.deliveryConfig(0);
 
     assertThat(policy.ordering()).isEqualTo(Ordering.STRICT);
-    assertThat(policy.chain().stages())
+    assertThat(policy.retryChain().stages())
         .containsExactly(
             new RetryChain.Stage(Duration.ofSeconds(30), 5),
             new RetryChain.Stage(Duration.ofHours(1), 1));
     assertThat(policy.outageTimeout()).hasHours(2);
-    assertThat(parsed.layout().dlqTopic()).isEqualTo("shop-dlq");
-    assertThat(parsed.group()).isEqualTo("legacy");
+    assertThat(parsed.topicLayout().dlqTopic()).isEqualTo("shop-dlq");
+    assertThat(parsed.consumerGroup()).isEqualTo("legacy");
     assertThat(parsed.delegateSettings().rules())
         .extracting(UserRule::verdict)
         .containsExactly(Verdict.DEAD_LETTER);
@@ -95,8 +95,8 @@ class SinkConfigTest {
     config.put("sidetrack.retry.delays", "");
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
 
-    assertThat(parsed.policy(0).chain().stages()).isEmpty();
-    assertThat(parsed.layout().retries()).containsExactly("shop-retry-1");
+    assertThat(parsed.deliveryConfig(0).retryChain().stages()).isEmpty();
+    assertThat(parsed.topicLayout().retryTopicNames()).containsExactly("shop-retry-1");
   }
 
   @ParameterizedTest

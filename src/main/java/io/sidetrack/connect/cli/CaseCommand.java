@@ -18,8 +18,8 @@ abstract class CaseCommand extends RequestCommand {
   }
 
   @Override
-  final Filter prepare(Filter filter) {
-    if (which.topic() != null || which.archived()) {
+  final Filter validateOptions(Filter filter) {
+    if (selectionOptions.topic() != null || selectionOptions.archived()) {
       throw new BadInputException(
           "Only an open case takes a " + action + ", so leave out --topic and --archived.");
     }
@@ -27,7 +27,7 @@ abstract class CaseCommand extends RequestCommand {
   }
 
   @Override
-  final Plan plan(Site site, Selection selection, Filter filter) {
+  final Plan createPlan(Site context, Selection selection, Filter filter) {
     return new Plan() {
       @Override
       public int size() {
@@ -52,7 +52,7 @@ abstract class CaseCommand extends RequestCommand {
   }
 
   private Step stepFor(Case c) {
-    String objection = c.objection(action, false);
+    String objection = c.refusalReason(action, false);
     return objection == null ? new Step.Ask(action, c) : Step.Skip.refused(c.id(), objection);
   }
 }

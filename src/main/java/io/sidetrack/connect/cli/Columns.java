@@ -10,7 +10,7 @@ final class Columns {
   private final List<List<String>> rows = new ArrayList<>();
 
   Columns row(Object... cells) {
-    rows.add(Arrays.stream(cells).map(cell -> Printable.line(cell.toString())).toList());
+    rows.add(Arrays.stream(cells).map(cell -> Printable.escapeLine(cell.toString())).toList());
     return this;
   }
 

@@ -41,7 +41,7 @@ final class ConnectionOptions {
   @Option(names = "--json", description = "Print JSON, for scripts.")
   private boolean json;
 
-  private @Nullable Map<String, String> fromFile;
+  private @Nullable Map<String, String> commandConfigProperties;
 
   boolean json() {
     return json;
@@ -49,7 +49,7 @@ final class ConnectionOptions {
 
   /** The settings for Kafka's clients. {@code --bootstrap-server} wins over the file. */
   Map<String, String> clientSettings() {
-    Map<String, String> settings = new HashMap<>(fromFile());
+    Map<String, String> settings = new HashMap<>(commandConfigProperties());
     settings.keySet().removeIf(ConnectionOptions::isForRegistry);
     if (bootstrapServer != null && !bootstrapServer.isBlank()) {
       settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
@@ -67,7 +67,7 @@ final class ConnectionOptions {
 
   /** The schema registry's settings, which win over those in a connector's journal. */
   Map<String, String> registrySettings() {
-    Map<String, String> settings = new HashMap<>(fromFile());
+    Map<String, String> settings = new HashMap<>(commandConfigProperties());
     settings.keySet().removeIf(key -> !isForRegistry(key));
     if (registryUrl != null) {
       settings.put("schema.registry.url", registryUrl);
@@ -80,15 +80,15 @@ final class ConnectionOptions {
   }
 
   /** Read once, since it may be a pipe. */
-  private Map<String, String> fromFile() {
-    if (fromFile == null) {
-      fromFile = commandConfig == null ? Map.of() : read(commandConfig);
+  private Map<String, String> commandConfigProperties() {
+    if (commandConfigProperties == null) {
+      commandConfigProperties = commandConfig == null ? Map.of() : readProperties(commandConfig);
     }
-    return fromFile;
+    return commandConfigProperties;
   }
 
   /** Reads a properties file. */
-  static Map<String, String> read(Path file) {
+  static Map<String, String> readProperties(Path file) {
     Properties properties = new Properties();
     try {
       properties.load(new StringReader(TextFile.read(file)));

@@ -29,11 +29,11 @@ import picocli.CommandLine.Parameters;
     footer = {
       "",
       "The page needs a token: $"
-          + ConsoleCommand.TOKEN
+          + ConsoleCommand.TOKEN_VARIABLE
           + ", or else a new one in the printed link."
     })
 final class ConsoleCommand extends Subcommand {
-  static final String TOKEN = "SIDETRACK_CONSOLE_TOKEN";
+  static final String TOKEN_VARIABLE = "SIDETRACK_CONSOLE_TOKEN";
   private static final int TOKEN_BYTES = 16;
   private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -69,23 +69,28 @@ final class ConsoleCommand extends Subcommand {
 
   @Override
   public Integer call() throws InterruptedException {
-    checkAddresses();
-    String chosen = chosenToken();
-    Access access = new Access(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
+    validateAddresses();
+    String chosen = tokenFromEnvironment();
+    Access consoleConfig =
+        new Access(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
     Map<String, String> settings = connection.clientSettings();
     String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
     try (Cluster cluster = connection.connect()) {
-      String view = firstView(cluster);
-      try (Console console = new Console(cluster, address, connection.registrySettings(), access)) {
+      String view = startPagePath(cluster);
+      try (Console console =
+          new Console(cluster, address, connection.registrySettings(), consoleConfig)) {
         // A token that the user chose outlives this run, so it stays out of logs.
-        announce(console.port(), chosen == null ? view + "#token=" + access.token() : view, chosen);
+        announce(
+            console.port(),
+            chosen == null ? view + "#token=" + consoleConfig.token() : view,
+            chosen);
         new CountDownLatch(1).await();
       }
     }
     return Exit.OK;
   }
 
-  private void checkAddresses() {
+  private void validateAddresses() {
     if (port < 0 || port > 65_535) {
       throw new BadInputException("--port must be from 0 to 65535, and is " + port + ".");
     }
@@ -100,11 +105,12 @@ final class ConsoleCommand extends Subcommand {
     }
   }
 
-  private static @Nullable String chosenToken() {
-    String token = requireNonNullElse(System.getenv(TOKEN), "").strip();
+  private static @Nullable String tokenFromEnvironment() {
+    String token = requireNonNullElse(System.getenv(TOKEN_VARIABLE), "").strip();
     if (!token.matches("[!-~]{0,1000}")) {
       throw new BadInputException(
-          TOKEN + " must be printable ASCII with no spaces. Make one with: openssl rand -hex 16");
+          TOKEN_VARIABLE
+              + " must be printable ASCII with no spaces. Make one with: openssl rand -hex 16");
     }
     return token.isEmpty() ? null : token;
   }
@@ -115,7 +121,7 @@ final class ConsoleCommand extends Subcommand {
     return HexFormat.of().formatHex(bytes);
   }
 
-  private String firstView(Cluster cluster) {
+  private String startPagePath(Cluster cluster) {
     if (connector == null) {
       return "/";
     }
@@ -130,7 +136,7 @@ final class ConsoleCommand extends Subcommand {
     out().println(connection.json() ? JsonOutput.line(Map.of("url", url)) : url);
     out().flush();
     if (chosenToken != null) {
-      err().println("Sign in with the value of " + TOKEN + ".");
+      err().println("Sign in with the value of " + TOKEN_VARIABLE + ".");
     }
     if (chosenToken != null && chosenToken.length() < TOKEN_BYTES) {
       err().println("That token is short enough to guess. Make one with: openssl rand -hex 16");

@@ -13,8 +13,8 @@ record Correction(
     Codecs codecs, @Nullable Edits edits, @Nullable Repairs repairs, @Nullable String avroSubject) {
 
   /** A record that was taken out of the edited file is not replayed. */
-  boolean covers(Item item) {
-    return edits == null || edits.covers(item);
+  boolean covers(Item stored) {
+    return edits == null || edits.covers(stored);
   }
 
   /**
@@ -22,16 +22,16 @@ record Correction(
    *
    * @throws DataException if the correction cannot be made
    */
-  Wire apply(Item item) {
-    Wire edited = edits == null ? item.record().wire() : edits.apply(item, codecs);
+  Wire apply(Item stored) {
+    Wire edited = edits == null ? stored.record().bytes() : edits.apply(stored, codecs);
     if (repairs == null && avroSubject == null) {
       return edited;
     }
     Repairs rules = requireNonNullElse(repairs, Repairs.NONE);
     return codecs
         .correct(
-            item.record().with(edited),
-            decoded -> rules.apply(item.forCorrection(decoded)),
+            stored.record().withBytes(edited),
+            decoded -> rules.apply(stored.forCorrection(decoded)),
             avroSubject)
         .orElseThrow();
   }

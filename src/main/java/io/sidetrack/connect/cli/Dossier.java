@@ -20,21 +20,21 @@ import org.jspecify.annotations.Nullable;
  */
 record Dossier(Item item, @Nullable Address ahead, List<Address> behind, List<Event> history) {
 
-  static Dossier of(Site site, Item item, List<Event> history) {
-    Case c = item.openCase();
+  static Dossier of(Site context, Item stored, List<Event> history) {
+    Case c = stored.openCase();
     if (c == null) {
-      return new Dossier(item, null, List.of(), history);
+      return new Dossier(stored, null, List.of(), history);
     }
-    Ledger ledger = site.triage().ledger();
+    Ledger journal = context.admin().journal();
     return new Dossier(
-        item,
-        ledger.ahead(c).map(Case::id).orElse(null),
-        ledger.behind(c).stream().map(Case::id).toList(),
+        stored,
+        journal.caseBlocking(c).map(Case::id).orElse(null),
+        journal.casesWaitingFor(c).stream().map(Case::id).toList(),
         history);
   }
 
   ObjectNode toJson(Codecs codecs) {
-    Failure failure = item.letter().failure();
+    Failure failure = item.failedRecord().failure();
     ObjectNode json =
         RecordJson.full(item, codecs)
             .put("component", failure == null ? null : failure.component())

@@ -31,15 +31,15 @@ final class Editor {
           "--edit takes up to %d records, and %s match. Narrow the filter, or use export and --from-file."
               .formatted(MAX_RECORDS, Words.number(selection.size())));
     }
-    List<Item> items = selection.read();
+    List<Item> items = selection.readAll();
     try {
       Path file = Files.createTempFile("sidetrack-", ".json");
       Files.write(file, items.stream().map(this::toText).toList());
-      if (!run(file)) {
+      if (!runEditor(file)) {
         Files.delete(file);
         throw new BadInputException("The editor failed or was cancelled, so nothing was sent.");
       }
-      Edits edits = readBack(file, items);
+      Edits edits = readEditedFile(file, items);
       Files.delete(file);
       return edits;
     } catch (IOException e) {
@@ -49,15 +49,15 @@ final class Editor {
     }
   }
 
-  private String toText(Item item) {
+  private String toText(Item stored) {
     return JsonOutput.pretty(
-        RecordJson.full(item, codecs)
+        RecordJson.full(stored, codecs)
             .retain(
                 "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
   }
 
   /** As with git, the variable may hold options, so a shell reads it. The file is an argument. */
-  private static boolean run(Path file) throws IOException, InterruptedException {
+  private static boolean runEditor(Path file) throws IOException, InterruptedException {
     String editor =
         Stream.of("VISUAL", "EDITOR")
             .flatMap(name -> Stream.ofNullable(System.getenv(name)))
@@ -71,15 +71,15 @@ final class Editor {
         == 0;
   }
 
-  private Edits readBack(Path file, List<Item> items) {
+  private Edits readEditedFile(Path file, List<Item> items) {
     String kept = " Nothing was sent. Mend the file, and replay with --from-file " + file;
     try {
       Edits edits = Edits.read(file);
       Set<Address> strangers = new HashSet<>(edits.ids());
-      for (Item item : items) {
-        if (edits.covers(item)) {
-          strangers.remove(item.id());
-          check(edits, item);
+      for (Item stored : items) {
+        if (edits.covers(stored)) {
+          strangers.remove(stored.id());
+          checkEditApplies(edits, stored);
         }
       }
       if (!strangers.isEmpty()) {
@@ -93,11 +93,11 @@ final class Editor {
     }
   }
 
-  private void check(Edits edits, Item item) {
+  private void checkEditApplies(Edits edits, Item stored) {
     try {
-      edits.apply(item, codecs);
+      edits.apply(stored, codecs);
     } catch (DataException e) {
-      throw new BadInputException(item.id() + ": " + e.getMessage(), e);
+      throw new BadInputException(stored.id() + ": " + e.getMessage(), e);
     }
   }
 }

@@ -88,19 +88,19 @@ final class Edits {
     return size;
   }
 
-  boolean covers(Item item) {
-    return editOf(item).isPresent();
+  boolean covers(Item stored) {
+    return findEdit(stored).isPresent();
   }
 
   /** An open case takes its edit even if it has failed again since the export. */
-  private Optional<Edit> editOf(Item item) {
-    List<Edit> edits = byId.getOrDefault(item.id(), List.of());
+  private Optional<Edit> findEdit(Item stored) {
+    List<Edit> edits = byId.getOrDefault(stored.id(), List.of());
     return edits.stream()
         .filter(
             edit ->
                 edit.letter == null
-                    || edit.letter.equals(item.at())
-                    || (edits.size() == 1 && item.openCase() != null))
+                    || edit.letter.equals(stored.location())
+                    || (edits.size() == 1 && stored.openCase() != null))
         .findFirst();
   }
 
@@ -109,15 +109,15 @@ final class Edits {
    *
    * @throws DataException if the edit does not fit
    */
-  Wire apply(Item item, Codecs codecs) {
-    JsonNode edit = JsonTrees.read(editOf(item).orElseThrow().json);
-    RawRecord record = item.record();
+  Wire apply(Item stored, Codecs codecs) {
+    JsonNode edit = JsonTrees.read(findEdit(stored).orElseThrow().json);
+    RawRecord record = stored.record();
     checkFormat(edit, codecs.key(), record);
     checkFormat(edit, codecs.value(), record);
-    Wire wire = codecs.edit(record, edit.get("key"), edit.get("value"));
+    Wire recordBytes = codecs.edit(record, edit.get("key"), edit.get("value"));
     return edit.has("headers")
-        ? new Wire(wire.key(), wire.value(), HeadersJson.read(edit.path("headers")))
-        : wire;
+        ? new Wire(recordBytes.key(), recordBytes.value(), HeadersJson.read(edit.path("headers")))
+        : recordBytes;
   }
 
   /**
@@ -129,7 +129,7 @@ final class Edits {
     if (!then.isTextual() || !(data.isTextual() || then.asText().equals("gone"))) {
       return;
     }
-    String now = part.show(record).format();
+    String now = part.display(record).format();
     if (!then.asText().equals(now)) {
       throw new DataException(
           "The file has the %s as %s, and it now reads as %s: export it again"

@@ -36,7 +36,7 @@ final class ExportCommand extends Subcommand {
     CSV
   }
 
-  @Mixin private SelectionOptions which = new SelectionOptions();
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
 
   @Option(
       names = "--format",
@@ -54,20 +54,20 @@ final class ExportCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = which.filter();
+    Filter filter = selectionOptions.toFilter();
     if (output != null && (Files.exists(output) || !Files.isDirectory(folderOf(output)))) {
       throw new BadInputException(
           Files.exists(output)
               ? output + " exists, and may hold your edits. Remove it, or name another file."
               : "There is no folder " + folderOf(output) + ".");
     }
-    try (Site site = Site.open(connection, which.connector())) {
-      Selection selection = Selection.of(site, which, filter, this::remark);
+    try (Site context = Site.open(connection, selectionOptions.connector())) {
+      Selection selection = Selection.select(context, selectionOptions, filter, this::printNote);
       if (output == null) {
-        write(selection, site.codecs(), out());
+        write(selection, context.codecs(), out());
       } else {
-        writeFile(selection, site.codecs(), output);
-        remark("Wrote " + Words.count(selection.size(), "record") + " to " + output + ".");
+        writeFile(selection, context.codecs(), output);
+        printNote("Wrote " + Words.count(selection.size(), "record") + " to " + output + ".");
       }
     }
     return Exit.OK;
@@ -98,9 +98,9 @@ final class ExportCommand extends Subcommand {
     boolean named = String.valueOf(output).toLowerCase(Locale.ROOT).endsWith(".csv");
     if (format == Format.CSV || (format == null && named)) {
       writer.print(CSV.format(RecordJson.FIELDS.toArray()) + CSV.getRecordSeparator());
-      selection.forEach(item -> writer.print(csvRow(RecordJson.full(item, codecs))));
+      selection.forEach(stored -> writer.print(csvRow(RecordJson.full(stored, codecs))));
     } else {
-      selection.forEach(item -> writer.println(JsonOutput.line(RecordJson.full(item, codecs))));
+      selection.forEach(stored -> writer.println(JsonOutput.line(RecordJson.full(stored, codecs))));
     }
     if (writer.checkError()) {
       throw new TriageException("The export is incomplete: the disk is full, or the pipe closed.");
@@ -108,12 +108,12 @@ final class ExportCommand extends Subcommand {
   }
 
   static String csvRow(JsonNode record) {
-    return CSV.format(RecordJson.FIELDS.stream().map(name -> cell(record.path(name))).toArray())
+    return CSV.format(RecordJson.FIELDS.stream().map(name -> csvCell(record.path(name))).toArray())
         + CSV.getRecordSeparator();
   }
 
-  private static String cell(JsonNode field) {
+  private static String csvCell(JsonNode field) {
     String text = field.isContainerNode() ? field.toString() : field.asText("");
-    return FORMULA.matcher(Printable.block(text)).replaceAll("$1'");
+    return FORMULA.matcher(Printable.escapeBlock(text)).replaceAll("$1'");
   }
 }

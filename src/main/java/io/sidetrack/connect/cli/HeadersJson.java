@@ -41,12 +41,12 @@ final class HeadersJson {
    */
   static List<Header> read(JsonNode array) {
     if (!array.isArray()) {
-      throw misshapen();
+      throw malformedHeaders();
     }
     List<Header> headers = new ArrayList<>();
     for (JsonNode json : array) {
       if (!json.path("name").isTextual() || json.size() != 2) {
-        throw misshapen();
+        throw malformedHeaders();
       }
       headers.add(KafkaHeaders.header(json.path("name").asText(), bytesOf(json)));
     }
@@ -59,7 +59,7 @@ final class HeadersJson {
       return value.isNull() ? null : value.asText().getBytes(UTF_8);
     }
     if (!json.path("base64").isTextual()) {
-      throw misshapen();
+      throw malformedHeaders();
     }
     try {
       return Base64.getDecoder().decode(json.path("base64").asText());
@@ -68,7 +68,7 @@ final class HeadersJson {
     }
   }
 
-  private static DataException misshapen() {
+  private static DataException malformedHeaders() {
     return new DataException(
         "Write headers as [{\"name\": \"...\", \"value\": \"...\"}], with \"base64\" in place of \"value\" for bytes");
   }

@@ -18,7 +18,7 @@ final class HoldText {
     Columns facts =
         new Columns()
             .row("Held since", Words.timeAndAge(hold.since()))
-            .row("Partitions", Listing.first(PARTITIONS_SHOWN, held.partitions()));
+            .row("Partitions", Listing.joinFirst(PARTITIONS_SHOWN, held.partitions()));
     addIfKnown(facts, "Record", hold.record());
     facts.row("Error", Words.withCode(hold.code(), hold.error()));
     addIfKnown(facts, "Cause", hold.fingerprint());
@@ -26,7 +26,7 @@ final class HoldText {
     facts.row("What to do", hold.advice()).print(out, INDENT);
     String skip = held.skipCommand(connector);
     if (skip != null) {
-      out.println(INDENT + "If only this record is at fault: " + Printable.line(skip));
+      out.println(INDENT + "If only this record is at fault: " + Printable.escapeLine(skip));
     }
   }
 

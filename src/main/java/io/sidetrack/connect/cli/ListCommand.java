@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 final class ListCommand extends Subcommand {
   private static final int TABLE_ROWS = 100;
 
-  @Mixin private SelectionOptions which = new SelectionOptions();
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
 
   @Option(
       names = "--limit",
@@ -27,22 +27,22 @@ final class ListCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = which.filter();
-    try (Site site = Site.open(connection, which.connector())) {
-      Selection all = Selection.of(site, which, filter, this::remark);
+    Filter filter = selectionOptions.toFilter();
+    try (Site context = Site.open(connection, selectionOptions.connector())) {
+      Selection all = Selection.select(context, selectionOptions, filter, this::printNote);
       Selection shown =
           all.first(requireNonNullElse(limit, connection.json() ? all.size() : TABLE_ROWS));
       if (connection.json()) {
         JsonArray array = new JsonArray(out());
-        shown.forEach(item -> array.add(RecordJson.brief(item, site.codecs())));
+        shown.forEach(stored -> array.add(RecordJson.brief(stored, context.codecs())));
         array.end();
       } else if (all.size() == 0) {
-        say("No record matches.");
+        printResult("No record matches.");
       } else {
-        printTable(shown, site.codecs());
+        printTable(shown, context.codecs());
       }
       if (shown.size() < all.size()) {
-        remark(
+        printNote(
             "These are the first %s of %s. --limit shows more."
                 .formatted(Words.number(shown.size()), Words.number(all.size())));
       }
@@ -53,17 +53,17 @@ final class ListCommand extends Subcommand {
   private void printTable(Selection selection, Codecs codecs) {
     Columns table = new Columns().row("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
     selection.forEach(
-        item -> {
-          Failure failure = item.letter().failure();
+        stored -> {
+          Failure failure = stored.failedRecord().failure();
           table.row(
-              item.id(),
-              RecordText.standing(item),
-              Words.age(item.since()),
-              requireNonNullElse(item.fingerprint(), "-"),
-              Printable.line(codecs.key().show(item.record()).text(), 32),
+              stored.id(),
+              RecordText.stateWithFlags(stored),
+              Words.age(stored.since()),
+              requireNonNullElse(stored.fingerprint(), "-"),
+              Printable.escapeLine(codecs.key().display(stored.record()).text(), 32),
               failure == null
                   ? "-"
-                  : Printable.line(withoutPackage(RecordJson.error(failure)), 140));
+                  : Printable.escapeLine(withoutPackage(RecordJson.errorText(failure)), 140));
         });
     table.print(out(), "");
   }

@@ -58,7 +58,7 @@ public final class Main {
       names = "--verbose",
       scope = ScopeType.INHERIT,
       description = "Show the Kafka clients' log, and stack traces.")
-  void verbose(boolean on) {
+  void setVerbose(boolean on) {
     verbose = on;
     if (on) {
       System.setProperty(LOG_LEVEL, "info");
@@ -83,8 +83,8 @@ public final class Main {
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(32)
-            .setParameterExceptionHandler((e, given) -> misused(e, given.length == 0))
-            .setExecutionExceptionHandler((e, command, parsed) -> main.failed(e, command));
+            .setParameterExceptionHandler((e, given) -> reportUsageError(e, given.length == 0))
+            .setExecutionExceptionHandler((e, command, parsed) -> main.reportFailure(e, command));
     line.getCommandSpec().version("sidetrack " + Version.CURRENT);
     try {
       return line.execute(args);
@@ -97,7 +97,7 @@ public final class Main {
     }
   }
 
-  private static int misused(ParameterException e, boolean bare) {
+  private static int reportUsageError(ParameterException e, boolean bare) {
     CommandLine command = e.getCommandLine();
     if (bare) {
       command.usage(command.getErr());
@@ -109,32 +109,32 @@ public final class Main {
         alike.isEmpty()
             ? "See '" + command.getCommandSpec().qualifiedName() + " --help'."
             : "Did you mean " + String.join(" or ", alike) + "?";
-    report(command, String.valueOf(e.getMessage()).replaceFirst("\\.?$", ". ") + help);
+    printError(command, String.valueOf(e.getMessage()).replaceFirst("\\.?$", ". ") + help);
     return Exit.BAD_INPUT;
   }
 
-  private int failed(Exception e, CommandLine command) {
+  private int reportFailure(Exception e, CommandLine command) {
     command.getOut().flush();
     if (verbose) {
-      command.getErr().println(Printable.block(Throwables.getStackTraceAsString(e)));
+      command.getErr().println(Printable.escapeBlock(Throwables.getStackTraceAsString(e)));
     }
     if (e instanceof BadInputException
         || e instanceof ExpressionException
         || e instanceof ConfigException) {
-      report(command, String.valueOf(e.getMessage()));
+      printError(command, String.valueOf(e.getMessage()));
       return Exit.BAD_INPUT;
     }
     if (e instanceof ClusterException trouble) {
-      report(command, trouble.getMessage() + " " + trouble.advice());
+      printError(command, trouble.getMessage() + " " + trouble.advice());
       return Exit.ERROR;
     }
     boolean foreseen = e instanceof KafkaException || e instanceof UncheckedIOException;
-    report(
+    printError(
         command, foreseen ? String.valueOf(e.getMessage()) : e + ". Run with --verbose for more.");
     return Exit.ERROR;
   }
 
-  private static void report(CommandLine command, String message) {
-    command.getErr().println("sidetrack: " + Printable.line(message));
+  private static void printError(CommandLine command, String message) {
+    command.getErr().println("sidetrack: " + Printable.escapeLine(message));
   }
 }

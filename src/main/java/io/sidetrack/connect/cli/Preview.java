@@ -19,9 +19,9 @@ final class Preview {
   private final PrintWriter out;
   private final Codecs codecs;
   private final Request.Action action;
-  private long sent;
-  private long skipped;
-  private boolean refused;
+  private long toSend;
+  private long leftOut;
+  private boolean anyRefused;
 
   Preview(PrintWriter out, Codecs codecs, Request.Action action) {
     this.out = out;
@@ -42,18 +42,18 @@ final class Preview {
           "Would %s %s%s. Nothing was sent."
               .formatted(
                   action,
-                  sent == plan.size() ? plan.subject() : Words.count(sent, "record"),
-                  skipped == 0 ? "" : ", and leave out " + Words.number(skipped)));
+                  toSend == plan.size() ? plan.subject() : Words.count(toSend, "record"),
+                  leftOut == 0 ? "" : ", and leave out " + Words.number(leftOut)));
     }
-    return refused ? Exit.ATTENTION : Exit.OK;
+    return anyRefused ? Exit.ATTENTION : Exit.OK;
   }
 
   private void count(Step step) {
     if (step instanceof Step.Skip skip) {
-      skipped++;
-      refused |= skip.outcome().kind() == Outcome.Kind.REFUSED;
+      leftOut++;
+      anyRefused |= skip.result().kind() == Outcome.Kind.REFUSED;
     } else {
-      sent++;
+      toSend++;
     }
   }
 
@@ -64,28 +64,28 @@ final class Preview {
   private void printRecord(Step step) {
     if (step instanceof Step.Skip skip) {
       String subject = step.id() == null ? "" : step.id() + ": left out. ";
-      out.println(Printable.line(subject + skip.outcome().detail()));
+      out.println(Printable.escapeLine(subject + skip.result().detail()));
       return;
     }
     List<Change> changes = changes(step);
     boolean unchanged = step instanceof Step.Replay && changes.isEmpty();
     out.println(
-        Printable.line(step.id() + ": " + action + (unchanged ? ", no field changed" : "")));
+        Printable.escapeLine(step.id() + ": " + action + (unchanged ? ", no field changed" : "")));
     for (Change change : changes) {
-      printSide("-", change.path(), change.before());
-      printSide("+", change.path(), change.after());
+      printDiffLine("-", change.path(), change.before());
+      printDiffLine("+", change.path(), change.after());
     }
   }
 
-  private void printSide(String sign, String path, @Nullable String json) {
+  private void printDiffLine(String sign, String path, @Nullable String json) {
     if (json != null) {
-      out.println("  " + sign + " " + Printable.line(path + ": " + json));
+      out.println("  " + sign + " " + Printable.escapeLine(path + ": " + json));
     }
   }
 
   private List<Change> changes(Step step) {
     return step instanceof Step.Replay replay
-            && !replay.bytes().equals(replay.item().record().wire())
+            && !replay.bytes().equals(replay.item().record().bytes())
         ? codecs.diff(replay.item().record(), replay.bytes())
         : List.of();
   }
@@ -96,7 +96,7 @@ final class Preview {
             .objectNode()
             .put("id", Objects.toString(step.id(), null))
             .put("action", step instanceof Step.Skip ? "none" : action.toString())
-            .put("detail", step instanceof Step.Skip skip ? skip.outcome().detail() : "");
+            .put("detail", step instanceof Step.Skip skip ? skip.result().detail() : "");
     ArrayNode changes = json.putArray("changes");
     for (Change change : changes(step)) {
       ObjectNode each = changes.addObject().put("path", change.path());

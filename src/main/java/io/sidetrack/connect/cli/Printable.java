@@ -10,29 +10,29 @@ final class Printable {
   private Printable() {}
 
   /** The text on one line: line breaks and tabs, with the spaces around them, become a space. */
-  static String line(String text) {
-    return block(text.strip().replaceAll("(?<! ) *+[\\t\\r\\n]\\s*+", " "));
+  static String escapeLine(String text) {
+    return escapeBlock(text.strip().replaceAll("(?<! ) *+[\\t\\r\\n]\\s*+", " "));
   }
 
-  /** Like {@link #line(String)}, cut to a number of characters with an ellipsis. */
-  static String line(String text, int width) {
-    String line = line(text);
+  /** Like {@link #escapeLine(String)}, cut to a number of characters with an ellipsis. */
+  static String escapeLine(String text, int width) {
+    String line = escapeLine(text);
     return line.codePointCount(0, line.length()) <= width
         ? line
         : line.substring(0, line.offsetByCodePoints(0, width - 3)) + "...";
   }
 
   /** The text with its line feeds and tabs kept. JSON stays valid, and means the same. */
-  static String block(String text) {
+  static String escapeBlock(String text) {
     if (text.codePoints().noneMatch(Printable::isUnsafe)) {
       return text;
     }
     StringBuilder safe = new StringBuilder(text.length() + 16);
-    text.replace("\r\n", "\n").codePoints().forEach(c -> append(safe, c));
+    text.replace("\r\n", "\n").codePoints().forEach(c -> appendEscaped(safe, c));
     return safe.toString();
   }
 
-  private static void append(StringBuilder safe, int c) {
+  private static void appendEscaped(StringBuilder safe, int c) {
     if (isUnsafe(c)) {
       for (char half : Character.toChars(c)) {
         safe.append("\\u").append(HexFormat.of().toHexDigits(half));

@@ -24,7 +24,7 @@ final class PurgeCommand extends Subcommand {
   @Option(
       names = "--archived",
       description = "Also erase archived and foreign letters, which nobody has dealt with.")
-  private boolean archivedToo;
+  private boolean includeArchived;
 
   @Option(names = "--dry-run", description = "Show what would be erased, and erase nothing.")
   private boolean dryRun;
@@ -44,43 +44,43 @@ final class PurgeCommand extends Subcommand {
           Purge.plan(cluster, WrappedSink.find(cluster, connector), Instant.now());
       boolean asking = !yes && !dryRun;
       long archived = plan.stream().mapToLong(Purge.Shelf::archived).sum();
-      if (asking && archived > 0 && !archivedToo) {
-        archivedToo =
-            agrees(
+      if (asking && archived > 0 && !includeArchived) {
+        includeArchived =
+            confirm(
                 "Also erase %s, which nobody has dealt with?"
                     .formatted(Words.count(archived, "archived or foreign letter")));
       }
       if (!connection.json()) {
         printTable(plan);
       }
-      long total = plan.stream().mapToLong(this::erased).sum();
+      long total = plan.stream().mapToLong(this::erasedCount).sum();
       String records = Words.count(total, "record");
-      if (asking && total > 0 && !agrees("Erase " + records + " for good?")) {
-        remark("Nothing was erased.");
+      if (asking && total > 0 && !confirm("Erase " + records + " for good?")) {
+        printNote("Nothing was erased.");
         return Exit.ATTENTION;
       }
       if (!dryRun) {
-        Purge.carryOut(cluster, plan, archivedToo);
+        Purge.deleteRecords(cluster, plan, includeArchived);
       }
       if (connection.json()) {
         out().println(JsonOutput.pretty(toJson(plan, total)));
       } else {
-        say((dryRun ? "Would erase " : "Erased ") + records + ".");
+        printResult((dryRun ? "Would erase " : "Erased ") + records + ".");
       }
     }
     return Exit.OK;
   }
 
-  private long erased(Purge.Shelf shelf) {
-    return shelf.cut(archivedToo) - shelf.start();
+  private long erasedCount(Purge.Shelf shelf) {
+    return shelf.deleteBefore(includeArchived) - shelf.start();
   }
 
-  private long kept(Purge.Shelf shelf) {
-    return shelf.end() - shelf.cut(archivedToo);
+  private long keptCount(Purge.Shelf shelf) {
+    return shelf.end() - shelf.deleteBefore(includeArchived);
   }
 
-  private String keptFor(Purge.Shelf shelf) {
-    return shelf.cut(archivedToo) < shelf.floor()
+  private String reasonForKeeping(Purge.Shelf shelf) {
+    return shelf.deleteBefore(includeArchived) < shelf.keepFrom()
         ? Words.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
         : shelf.keptFor();
   }
@@ -89,14 +89,15 @@ final class PurgeCommand extends Subcommand {
     Columns table = new Columns().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
     for (Purge.Shelf shelf : plan) {
       String pins =
-          shelf.pins().isEmpty()
+          shelf.blockingCases().isEmpty()
               ? ""
-              : "; pinned by " + Listing.some(shelf.pins(), shelf.pinCount());
+              : "; pinned by "
+                  + Listing.joinWithRemainder(shelf.blockingCases(), shelf.blockingCaseCount());
       table.row(
           shelf.partition(),
-          Words.number(erased(shelf)),
-          Words.number(kept(shelf)),
-          keptFor(shelf) + pins);
+          Words.number(erasedCount(shelf)),
+          Words.number(keptCount(shelf)),
+          reasonForKeeping(shelf) + pins);
     }
     table.print(out(), "");
   }
@@ -110,12 +111,12 @@ final class PurgeCommand extends Subcommand {
           .addObject()
           .put("topic", shelf.partition().topic())
           .put("partition", shelf.partition().partition())
-          .put("erased", erased(shelf))
-          .put("kept", kept(shelf))
+          .put("erased", erasedCount(shelf))
+          .put("kept", keptCount(shelf))
           .put("archived", shelf.archived())
-          .put("keptFor", keptFor(shelf))
-          .put("pinCount", shelf.pinCount())
-          .putPOJO("pins", shelf.pins());
+          .put("keptFor", reasonForKeeping(shelf))
+          .put("pinCount", shelf.blockingCaseCount())
+          .putPOJO("pins", shelf.blockingCases());
     }
     return json;
   }

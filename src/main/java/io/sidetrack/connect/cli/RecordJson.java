@@ -54,51 +54,53 @@ final class RecordJson {
   }
 
   /** All but the value, the headers and the timestamp. */
-  static ObjectNode brief(Item item, Codecs codecs) {
-    OpenCase open = item.openCase() == null ? null : item.openCase().open();
+  static ObjectNode brief(Item stored, Codecs codecs) {
+    OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
     OpenCase.Note note = open == null ? null : open.note();
-    Failure failure = item.letter().failure();
+    Failure failure = stored.failedRecord().failure();
     ObjectNode json =
-        origin(item.id())
-            .put("state", state(item))
-            .put("parked", item.openCase() != null && item.openCase().parked())
-            .put("since", Words.time(item.since()))
+        origin(stored.id())
+            .put("state", state(stored))
+            .put("parked", stored.openCase() != null && stored.openCase().parked())
+            .put("since", Words.time(stored.since()))
             .put("due", open == null ? null : Words.time(open.due()))
             .put("overtaken", open == null ? null : open.overtaken())
             .put("released", open != null && open.released())
             .put("pending", note == null ? null : note.action().toString())
-            .put("attempts", item.letter().attempts())
-            .put("replays", item.letter().replays())
-            .put("cause", item.fingerprint())
+            .put("attempts", stored.failedRecord().attempts())
+            .put("replays", stored.failedRecord().replays())
+            .put("cause", stored.fingerprint())
             .put("code", failure == null ? null : failure.code())
             .put("stage", failure == null ? null : failure.stage())
-            .put("error", failure == null ? null : error(failure))
-            .put("letter", item.at().toString())
-            .put("dialect", item.found().dialect().toString());
-    return withPart(json, codecs.key(), item);
+            .put("error", failure == null ? null : errorText(failure))
+            .put("letter", stored.location().toString())
+            .put("dialect", stored.parsed().headerFormat().toString());
+    return addKeyOrValue(json, codecs.key(), stored);
   }
 
-  static ObjectNode full(Item item, Codecs codecs) {
-    ObjectNode json = brief(item, codecs).put("timestamp", Words.time(item.record().timestamp()));
-    return withPart(json, codecs.value(), item)
-        .set("headers", HeadersJson.write(item.record().wire().headers()));
+  static ObjectNode full(Item stored, Codecs codecs) {
+    ObjectNode json =
+        brief(stored, codecs).put("timestamp", Words.time(stored.record().timestamp()));
+    return addKeyOrValue(json, codecs.value(), stored)
+        .set("headers", HeadersJson.write(stored.record().bytes().headers()));
   }
 
-  private static ObjectNode withPart(ObjectNode json, PartCodec part, Item item) {
-    Shown shown = part.show(item.record());
-    return json.put(part.name() + "Format", item.copy() == Item.Copy.GONE ? "gone" : shown.format())
+  private static ObjectNode addKeyOrValue(ObjectNode json, PartCodec part, Item stored) {
+    Shown shown = part.display(stored.record());
+    return json.put(
+            part.name() + "Format", stored.copyStatus() == Item.Copy.GONE ? "gone" : shown.format())
         .set(part.name(), shown.tree());
   }
 
-  static String state(Item item) {
-    if (item.openCase() != null) {
-      return item.openCase().state().toString();
+  static String state(Item stored) {
+    if (stored.openCase() != null) {
+      return stored.openCase().state().toString();
     }
-    return item.copy() == Item.Copy.OUTDATED ? "outdated" : "no-case";
+    return stored.copyStatus() == Item.Copy.OUTDATED ? "outdated" : "no-case";
   }
 
   /** The most telling text that the letter kept. */
-  static String error(Failure failure) {
+  static String errorText(Failure failure) {
     return failure.rootCause().isEmpty() ? failure.summary() : failure.rootCause();
   }
 }

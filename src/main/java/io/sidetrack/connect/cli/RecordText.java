@@ -30,21 +30,21 @@ final class RecordText {
 
   private final PrintWriter out;
   private final Codecs codecs;
-  private final boolean trace;
-  private boolean begun;
+  private final boolean showStackTrace;
+  private boolean printedRecord;
 
   RecordText(PrintWriter out, Codecs codecs, boolean trace) {
     this.out = out;
     this.codecs = codecs;
-    this.trace = trace;
+    this.showStackTrace = trace;
   }
 
   /** The state, and whatever else decides what can be done with the record. */
-  static String standing(Item item) {
-    List<String> words = new ArrayList<>(List.of(RecordJson.state(item)));
-    if (item.openCase() != null) {
-      OpenCase open = item.openCase().open();
-      if (item.openCase().parked()) {
+  static String stateWithFlags(Item stored) {
+    List<String> words = new ArrayList<>(List.of(RecordJson.state(stored)));
+    if (stored.openCase() != null) {
+      OpenCase open = stored.openCase().entry();
+      if (stored.openCase().parked()) {
         words.add("parked");
       }
       if (open.overtaken()) {
@@ -57,31 +57,31 @@ final class RecordText {
         words.add(open.note().action() + "-pending");
       }
     }
-    if (item.copy() == Item.Copy.GONE) {
+    if (stored.copyStatus() == Item.Copy.GONE) {
       words.add("bytes-gone");
     }
     return String.join(",", words);
   }
 
-  void print(Dossier dossier) {
-    Item item = dossier.item();
-    title(item.id());
-    printFacts(dossier);
-    Failure failure = item.letter().failure();
+  void print(Dossier details) {
+    Item stored = details.item();
+    printTitle(stored.id());
+    printFacts(details);
+    Failure failure = stored.failedRecord().failure();
     if (failure != null) {
       printFailure(failure);
     }
-    if (item.copy() != Item.Copy.GONE) {
-      printPart("Key", codecs.key().show(item.record()));
-      printPart("Value", codecs.value().show(item.record()));
-      printHeaders(item.record().wire());
+    if (stored.copyStatus() != Item.Copy.GONE) {
+      printKeyOrValue("Key", codecs.key().display(stored.record()));
+      printKeyOrValue("Value", codecs.value().display(stored.record()));
+      printHeaders(stored.record().bytes());
     }
-    printHistory(dossier.history());
+    printHistory(details.history());
   }
 
   /** A record that a hold names, and that has no case. */
   void printHeld(Address id, Status.Held held, String connector, List<Event> history) {
-    title(id);
+    printTitle(id);
     out.println(
         INDENT
             + "Delivery is held at this record. It has no case, and is still in its source topic.");
@@ -90,57 +90,59 @@ final class RecordText {
     printHistory(history);
   }
 
-  void printHistoryAlone(Address id, List<Event> history) {
-    title(id);
+  void printHistoryOnly(Address id, List<Event> history) {
+    printTitle(id);
     printHistory(history);
   }
 
-  private void title(Address id) {
-    if (begun) {
+  private void printTitle(Address id) {
+    if (printedRecord) {
       out.println();
     }
-    begun = true;
-    out.println("== " + Printable.line(id.toString()));
+    printedRecord = true;
+    out.println("== " + Printable.escapeLine(id.toString()));
   }
 
-  private void heading(String text) {
+  private void printHeading(String text) {
     out.println();
-    out.println(Printable.line(text));
+    out.println(Printable.escapeLine(text));
   }
 
-  private void printFacts(Dossier dossier) {
-    Item item = dossier.item();
-    Letter letter = item.letter();
-    Columns facts = new Columns().row("State", standing(item));
-    if (item.openCase() != null && item.openCase().parked()) {
+  private void printFacts(Dossier details) {
+    Item stored = details.item();
+    Letter failedRecord = stored.failedRecord();
+    Columns facts = new Columns().row("State", stateWithFlags(stored));
+    if (stored.openCase() != null && stored.openCase().parked()) {
       facts.row(
           "Parked", "It lay within a run of failures. It has not been tried, and is due at once.");
     }
-    if (item.since() > 0) {
-      facts.row("Set aside", Words.timeAndAge(item.since()));
+    if (stored.since() > 0) {
+      facts.row("Set aside", Words.timeAndAge(stored.since()));
     }
-    if (letter.record().timestamp() > 0) {
-      facts.row("Timestamp", Words.timeAndAge(letter.record().timestamp()));
+    if (failedRecord.record().timestamp() > 0) {
+      facts.row("Timestamp", Words.timeAndAge(failedRecord.record().timestamp()));
     }
-    if (item.openCase() != null && item.openCase().open().due() > 0) {
-      facts.row("Next try", Instant.ofEpochMilli(item.openCase().open().due()));
+    if (stored.openCase() != null && stored.openCase().entry().due() > 0) {
+      facts.row("Next try", Instant.ofEpochMilli(stored.openCase().entry().due()));
     }
     facts.row(
         "Tried",
-        Words.count(letter.attempts(), "attempt") + ", " + Words.count(letter.replays(), "replay"));
-    facts.row("Letter", item.at() + " (" + item.found().dialect() + " headers)");
-    if (dossier.ahead() != null) {
-      facts.row("Waits for", dossier.ahead());
+        Words.count(failedRecord.attempts(), "attempt")
+            + ", "
+            + Words.count(failedRecord.replays(), "replay"));
+    facts.row("Letter", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
+    if (details.ahead() != null) {
+      facts.row("Waits for", details.ahead());
     }
-    List<Address> behind = dossier.behind();
+    List<Address> behind = details.behind();
     if (!behind.isEmpty()) {
-      facts.row("Behind it", Listing.first(BEHIND_SHOWN, behind));
+      facts.row("Behind it", Listing.joinFirst(BEHIND_SHOWN, behind));
     }
     facts.print(out, INDENT);
   }
 
   private void printFailure(Failure failure) {
-    heading("Error");
+    printHeading("Error");
     Columns facts = new Columns();
     Stream.of(
             Map.entry("Cause", failure.fingerprint()),
@@ -149,31 +151,32 @@ final class RecordText {
             Map.entry("In", failure.component()),
             Map.entry("Exception", failure.exceptionClass()),
             Map.entry("Message", failure.message()),
-            Map.entry("Root cause", RecordJson.error(failure)))
+            Map.entry("Root cause", RecordJson.errorText(failure)))
         .filter(fact -> !fact.getValue().isEmpty())
         .forEach(fact -> facts.row(fact.getKey(), fact.getValue()));
     facts.print(out, INDENT);
-    if (trace && !failure.stackTrace().isEmpty()) {
-      heading("Stack trace");
+    if (showStackTrace && !failure.stackTrace().isEmpty()) {
+      printHeading("Stack trace");
       printBlock(failure.stackTrace());
     }
   }
 
-  private void printPart(String name, Shown shown) {
-    heading(name + " (" + shown.format() + (shown.format().equals("bytes") ? ", in base64)" : ")"));
+  private void printKeyOrValue(String name, Shown shown) {
+    printHeading(
+        name + " (" + shown.format() + (shown.format().equals("bytes") ? ", in base64)" : ")"));
     printBlock(shown.indented());
     if (shown.problem() != null) {
-      printBlock("Not as the connector would read it: " + Printable.line(shown.problem()));
+      printBlock("Not as the connector would read it: " + Printable.escapeLine(shown.problem()));
     }
   }
 
-  private void printHeaders(Wire wire) {
-    if (wire.headers().isEmpty()) {
+  private void printHeaders(Wire recordBytes) {
+    if (recordBytes.headers().isEmpty()) {
       return;
     }
-    heading("Headers");
+    printHeading("Headers");
     Columns table = new Columns();
-    for (JsonNode header : HeadersJson.write(wire.headers())) {
+    for (JsonNode header : HeadersJson.write(recordBytes.headers())) {
       table.row(
           header.path("name").asText(),
           header.has("base64") ? "base64 " + header.path("base64").asText() : header.path("value"));
@@ -185,22 +188,25 @@ final class RecordText {
     if (history.isEmpty()) {
       return;
     }
-    heading("History");
+    printHeading("History");
     Columns table = new Columns();
     for (Event event : history) {
       table.row(
           Instant.ofEpochMilli(event.time()).truncatedTo(ChronoUnit.SECONDS),
           requireNonNullElse(event.outcome(), event.type()),
-          story(event));
+          describeEvent(event));
     }
     table.print(out, INDENT);
   }
 
-  private static String story(Event event) {
+  private static String describeEvent(Event event) {
     List<String> parts = new ArrayList<>();
-    Asker asker = event.asker();
-    if (asker != null) {
-      parts.add("asked by " + asker.by() + (asker.reason().isEmpty() ? "" : ": " + asker.reason()));
+    Asker requester = event.asker();
+    if (requester != null) {
+      parts.add(
+          "asked by "
+              + requester.by()
+              + (requester.reason().isEmpty() ? "" : ": " + requester.reason()));
     }
     if (event.detail() != null) {
       parts.add(event.detail());
@@ -212,6 +218,6 @@ final class RecordText {
   }
 
   private void printBlock(String text) {
-    Printable.block(text).lines().forEach(line -> out.println(INDENT + line));
+    Printable.escapeBlock(text).lines().forEach(line -> out.println(INDENT + line));
   }
 }

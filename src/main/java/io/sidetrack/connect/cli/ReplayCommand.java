@@ -65,16 +65,16 @@ final class ReplayCommand extends RequestCommand {
   }
 
   @Override
-  Filter prepare(Filter filter) {
+  Filter validateOptions(Filter filter) {
     checkDestination();
-    if (scanSource && which.topic() == null && !which.archived()) {
+    if (scanSource && selectionOptions.topic() == null && !selectionOptions.archived()) {
       throw new BadInputException(
           "--scan-source goes with --topic or --archived. An open case knows whether it is overtaken.");
     }
     if (edit && file != null) {
       throw new BadInputException("Give --edit or --from-file, not both.");
     }
-    repairs = assignments.isEmpty() ? null : Repairs.assignments("--set", assignments);
+    repairs = assignments.isEmpty() ? null : Repairs.parseAssignments("--set", assignments);
     if (file == null) {
       return filter;
     }
@@ -89,39 +89,39 @@ final class ReplayCommand extends RequestCommand {
   }
 
   private void checkDestination() {
-    if ((toTopic == null) == (which.connector() == null)) {
+    if ((toTopic == null) == (selectionOptions.connector() == null)) {
       throw new BadInputException(
           "Say where the records go: name a wrapped connector, or give --topic and --to-topic with no connector.");
     }
-    if (toTopic != null && toTopic.equals(which.topic())) {
+    if (toTopic != null && toTopic.equals(selectionOptions.topic())) {
       throw new BadInputException(
           "--to-topic is the DLQ itself. Name a topic that the sink reads.");
     }
   }
 
   @Override
-  Plan plan(Site site, Selection selection, Filter filter) {
+  Plan createPlan(Site context, Selection selection, Filter filter) {
     if (toTopic != null) {
-      Shelves.partitionsOf(site.cluster(), toTopic);
+      Shelves.requirePartitions(context.cluster(), toTopic);
     }
     Set<Address> named = new HashSet<>(filter.ids());
     if (edit && selection.size() > 0) {
-      edits = new Editor(site.codecs()).edit(selection);
+      edits = new Editor(context.codecs()).edit(selection);
       // A record that was deleted in the editor is left out on purpose, and is not missing.
-      selection.forEach(item -> named.remove(item.id()));
+      selection.forEach(stored -> named.remove(stored.id()));
     }
-    SourceScan scan = scanSource ? scan(site, selection) : null;
+    SourceScan scan = scanSource ? scanSourceTopics(context, selection) : null;
     return new ReplayPlan(
-        site,
+        context,
         selection,
         named,
-        new Correction(site.codecs(), edits, repairs, avroSubject),
+        new Correction(context.codecs(), edits, repairs, avroSubject),
         new ReplayPlan.Staleness(allowStale, scan),
         toTopic);
   }
 
-  private static SourceScan scan(Site site, Selection selection) {
-    SourceScan scan = new SourceScan(site.cluster());
+  private static SourceScan scanSourceTopics(Site context, Selection selection) {
+    SourceScan scan = new SourceScan(context.cluster());
     selection.forEach(scan::add);
     scan.run();
     return scan;

@@ -24,7 +24,7 @@ final class ReplayPlan implements Plan {
   record Staleness(boolean allowed, @Nullable SourceScan scan) {}
 
   ReplayPlan(
-      Site site,
+      Site context,
       Selection selection,
       Set<Address> named,
       Correction correction,
@@ -35,7 +35,7 @@ final class ReplayPlan implements Plan {
     this.correction = correction;
     this.staleness = staleness;
     this.topic = topic;
-    this.requests = topic == null ? site.triage().requests() : null;
+    this.requests = topic == null ? context.admin().requestFactory() : null;
   }
 
   @Override
@@ -51,51 +51,53 @@ final class ReplayPlan implements Plan {
 
   @Override
   public void sample(int count, Consumer<Step> visitor) {
-    selection.first(count).forEach(item -> visit(item, visitor));
+    selection.first(count).forEach(stored -> visit(stored, visitor));
   }
 
   @Override
   public void forEach(Consumer<Step> visitor) {
     Set<Address> unseen = new HashSet<>(named);
     selection.forEach(
-        item -> {
-          if (visit(item, visitor)) {
-            unseen.remove(item.id());
+        stored -> {
+          if (visit(stored, visitor)) {
+            unseen.remove(stored.id());
           }
         });
     unseen.forEach(id -> visitor.accept(Step.Skip.unmatched(id)));
   }
 
-  private boolean visit(Item item, Consumer<Step> visitor) {
-    boolean covered = correction.covers(item);
+  private boolean visit(Item stored, Consumer<Step> visitor) {
+    boolean covered = correction.covers(stored);
     if (covered) {
-      visitor.accept(stepFor(item));
+      visitor.accept(stepFor(stored));
     }
     return covered;
   }
 
-  private Step stepFor(Item item) {
+  private Step stepFor(Item stored) {
     boolean allowStale = staleness.allowed;
-    SourceScan scan = item.openCase() == null ? staleness.scan : null;
-    if (scan != null && item.copy() == Item.Copy.CURRENT) {
-      String doubt = scan.objection(item);
-      if (doubt != null && scan.overtaken(item)) {
-        return new Step.Skip(new Outcome(item.id(), Outcome.Kind.SUPERSEDED, doubt));
+    SourceScan scan = stored.openCase() == null ? staleness.scan : null;
+    if (scan != null && stored.copyStatus() == Item.Copy.CURRENT) {
+      String doubt = scan.objection(stored);
+      if (doubt != null && scan.isOvertaken(stored)) {
+        return new Step.Skip(new Outcome(stored.id(), Outcome.Kind.SUPERSEDED, doubt));
       }
       if (doubt != null && !allowStale) {
-        return Step.Skip.refused(item.id(), doubt);
+        return Step.Skip.refused(stored.id(), doubt);
       }
       allowStale = true;
     }
     String objection =
-        requests == null ? item.objection(allowStale) : requests.objection(item, allowStale);
+        requests == null
+            ? stored.replayRefusalReason(allowStale)
+            : requests.replayRefusalReason(stored, allowStale);
     if (objection != null) {
-      return Step.Skip.refused(item.id(), objection);
+      return Step.Skip.refused(stored.id(), objection);
     }
     try {
-      return new Step.Replay(item, correction.apply(item), allowStale);
+      return new Step.Replay(stored, correction.apply(stored), allowStale);
     } catch (DataException e) {
-      return Step.Skip.refused(item.id(), String.valueOf(e.getMessage()));
+      return Step.Skip.refused(stored.id(), String.valueOf(e.getMessage()));
     }
   }
 }

@@ -36,10 +36,10 @@ record Report(
     if (outcomes.count(Outcome.Kind.FAILED) + outcomes.count(Outcome.Kind.REFUSED) > 0) {
       return Exit.ATTENTION;
     }
-    return pending() ? Exit.PENDING : Exit.OK;
+    return hasPending() ? Exit.PENDING : Exit.OK;
   }
 
-  private boolean pending() {
+  private boolean hasPending() {
     return outcomes.count(Outcome.Kind.PENDING) > 0;
   }
 
@@ -53,7 +53,7 @@ record Report(
     }
   }
 
-  private List<Outcome> others() {
+  private List<Outcome> outcomesNotAsAsked() {
     return outcomes.list().stream().filter(each -> NOT_AS_ASKED.contains(each.kind())).toList();
   }
 
@@ -64,8 +64,8 @@ record Report(
     for (Outcome.Kind kind : Outcome.Kind.values()) {
       json.put(kind.toString(), outcomes.count(kind));
     }
-    json.put("pendingBecause", pending() ? whyPending : null);
-    json.put("others", others());
+    json.put("pendingBecause", hasPending() ? whyPending : null);
+    json.put("others", outcomesNotAsAsked());
     if (action == Request.Action.SKIP) {
       json.put("skippedIds", outcomes.ids(Outcome.Kind.SKIPPED));
     }
@@ -79,23 +79,23 @@ record Report(
             .map(kind -> Words.number(outcomes.count(kind)) + " " + label(kind))
             .collect(Collectors.joining(", ", "", ".")));
     Map<String, List<Outcome>> alike = new LinkedHashMap<>();
-    for (Outcome each : others()) {
+    for (Outcome each : outcomesNotAsAsked()) {
       String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
       alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
     }
     for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
       List<Outcome> those = reason.getValue();
-      out.println("  " + Printable.line(Words.number(those.size()) + " " + reason.getKey()));
+      out.println("  " + Printable.escapeLine(Words.number(those.size()) + " " + reason.getKey()));
       List<Address> ids = those.stream().map(Outcome::id).filter(Objects::nonNull).toList();
       if (!ids.isEmpty()) {
-        out.println("    " + Printable.line(Listing.first(IDS_SHOWN, ids)));
+        out.println("    " + Printable.escapeLine(Listing.joinFirst(IDS_SHOWN, ids)));
       }
     }
     if (alike.size() > REASONS_SHOWN) {
       out.println("  and " + Words.count(alike.size() - REASONS_SHOWN, "other reason"));
     }
-    if (pending()) {
-      out.println(Printable.line("Pending, because " + whyPending + "."));
+    if (hasPending()) {
+      out.println(Printable.escapeLine("Pending, because " + whyPending + "."));
       out.println(
           sureToBeAnswered
               ? "The requests are safe in Kafka, and need not be sent again."

@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 
 /** What replay, discard and release share: they select cases or letters, and act on each. */
 abstract class RequestCommand extends Subcommand {
-  @Mixin SelectionOptions which = new SelectionOptions();
+  @Mixin SelectionOptions selectionOptions = new SelectionOptions();
 
   @Option(
       names = "--all",
@@ -23,7 +23,7 @@ abstract class RequestCommand extends Subcommand {
       description = "The most records to send in a second. Default: no limit.")
   private int rate;
 
-  @Mixin private RequestOptions options = new RequestOptions();
+  @Mixin private RequestOptions requestOptions = new RequestOptions();
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
 
@@ -34,23 +34,28 @@ abstract class RequestCommand extends Subcommand {
   }
 
   /** Checks the command's own options before any connection is made, and may narrow the filter. */
-  abstract Filter prepare(Filter filter);
+  abstract Filter validateOptions(Filter filter);
 
-  abstract Plan plan(Site site, Selection selection, Filter filter);
+  abstract Plan createPlan(Site context, Selection selection, Filter filter);
 
   @Override
   public final Integer call() {
-    Filter filter = checkedFilter();
-    try (Site site = Site.open(connection, which.connector())) {
-      Plan plan = plan(site, Selection.of(site, which, filter, this::remark), filter);
-      return new RequestRun(this, action, options, rate, connection.json()).carryOut(site, plan);
+    Filter filter = validatedFilter();
+    try (Site context = Site.open(connection, selectionOptions.connector())) {
+      Plan plan =
+          createPlan(
+              context,
+              Selection.select(context, selectionOptions, filter, this::printNote),
+              filter);
+      return new RequestRun(this, action, requestOptions, rate, connection.json())
+          .execute(context, plan);
     }
   }
 
-  private Filter checkedFilter() {
-    options.check();
-    Filter filter = prepare(which.filter());
-    if (!all && !which.narrows() && filter.ids().isEmpty()) {
+  private Filter validatedFilter() {
+    requestOptions.validate();
+    Filter filter = validateOptions(selectionOptions.toFilter());
+    if (!all && !selectionOptions.hasCriteria() && filter.ids().isEmpty()) {
       throw new BadInputException(
           "Say which records to " + action + ": ids, --cause, --since, --where, --state or --all.");
     }

@@ -19,7 +19,7 @@ final class RequestOptions {
       paramLabel = "DURATION",
       converter = OptionTypes.Span.class,
       description = "How long to wait while no outcome comes; 0 to send and leave. Default: 1m.")
-  Duration patience = Duration.ofMinutes(1);
+  Duration answerTimeout = Duration.ofMinutes(1);
 
   @Option(
       names = {"-y", "--yes"},
@@ -27,7 +27,7 @@ final class RequestOptions {
   boolean yes;
 
   /** Checks the options, which needs no cluster. */
-  void check() {
+  void validate() {
     if (reason.getBytes(UTF_8).length > Asker.MAX_BYTES) {
       throw new BadInputException("--reason may take " + Asker.MAX_BYTES + " bytes at most.");
     }

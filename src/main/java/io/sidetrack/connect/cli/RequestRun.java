@@ -20,90 +20,92 @@ import org.apache.kafka.common.KafkaException;
  */
 record RequestRun(
     Subcommand command, Request.Action action, RequestOptions options, int rate, boolean json) {
-  private static final int PREVIEWED = 3;
+  private static final int RECORDS_PREVIEWED = 3;
 
   /** Returns the command's exit code. */
-  int carryOut(Site site, Plan plan) {
+  int execute(Site context, Plan plan) {
     if (options.dryRun) {
-      return new Preview(command.out(), site.codecs(), action).print(plan, json);
+      return new Preview(command.out(), context.codecs(), action).print(plan, json);
     }
-    if (plan.size() > 0 && !options.yes && !confirmed(site, plan)) {
-      command.remark("Nothing was sent.");
+    if (plan.size() > 0 && !options.yes && !previewAndConfirm(context, plan)) {
+      command.printNote("Nothing was sent.");
       return Exit.ATTENTION;
     }
     String topic = plan.topic();
-    Report report = topic == null ? ask(site.triage(), plan) : write(site, plan, topic);
+    Report report =
+        topic == null ? sendToConnector(context.admin(), plan) : writeToTopic(context, plan, topic);
     report.print(command.out(), json);
-    plan.advice(report.outcomes()).forEach(json ? command::remark : command::say);
+    plan.advice(report.outcomes()).forEach(json ? command::printNote : command::printResult);
     return report.exitCode();
   }
 
-  private boolean confirmed(Site site, Plan plan) {
+  private boolean previewAndConfirm(Site context, Plan plan) {
     if (Terminal.isPresent()) {
-      plan.sample(PREVIEWED, new Preview(command.err(), site.codecs(), action)::printStep);
+      plan.sample(
+          RECORDS_PREVIEWED, new Preview(command.err(), context.codecs(), action)::printStep);
     }
     String target =
         plan.topic() == null
-            ? " for connector " + site.triage().sink().name()
+            ? " for connector " + context.admin().connector().name()
             : " to topic " + plan.topic();
-    return command.agrees("Really " + action + " " + plan.subject() + target + "?");
+    return command.confirm("Really " + action + " " + plan.subject() + target + "?");
   }
 
-  private Report ask(Triage triage, Plan plan) {
-    try (Errand errand = triage.errand(operator(), options.reason, rate)) {
-      Outcomes outcomes = errand.outcomes();
-      send(plan, step -> hand(errand, step), errand::flush, errand::sent);
-      if (options.patience.isZero()) {
-        return new Report(action, outcomes, "--wait is 0", errand.isSureToBeAnswered());
+  private Report sendToConnector(Triage dlqAdmin, Plan plan) {
+    try (Errand session = dlqAdmin.openRequestSession(operatorName(), options.reason, rate)) {
+      Outcomes outcomes = session.results();
+      sendAll(plan, step -> sendStep(session, step), session::flush, session::sent);
+      if (options.answerTimeout.isZero()) {
+        return new Report(action, outcomes, "--wait is 0", session.isSureToBeAnswered());
       }
       try (Progress progress = new Progress(command.err(), "Answered", outcomes.size())) {
         String whyPending =
-            errand.await(
-                options.patience,
+            session.awaitAnswers(
+                options.answerTimeout,
                 () -> progress.stepTo(outcomes.size() - outcomes.count(Outcome.Kind.PENDING)));
-        return new Report(action, outcomes, whyPending, errand.isSureToBeAnswered());
+        return new Report(action, outcomes, whyPending, session.isSureToBeAnswered());
       }
     }
   }
 
-  private static void hand(Errand errand, Step step) {
+  private static void sendStep(Errand session, Step step) {
     if (step instanceof Step.Replay replay) {
-      errand.replay(replay.item(), replay.bytes(), replay.allowStale());
+      session.replay(replay.item(), replay.bytes(), replay.allowStale());
     } else if (step instanceof Step.Ask ask) {
-      errand.ask(ask.action(), ask.open());
+      session.discardOrRelease(ask.action(), ask.openCase());
     } else if (step instanceof Step.SetAside one) {
-      errand.skip(one.id());
+      session.skip(one.id());
     } else if (step instanceof Step.SetAsideCause all) {
-      errand.skip(all.cause());
+      session.skip(all.cause());
     } else if (step instanceof Step.Skip skip) {
-      errand.outcomes().add(skip.outcome());
+      session.results().add(skip.result());
     }
   }
 
-  private Report write(Site site, Plan plan, String topic) {
+  private Report writeToTopic(Site context, Plan plan, String topic) {
     Outcomes outcomes = new Outcomes();
-    try (Courier courier = new Courier(site.cluster(), rate)) {
+    try (Courier producer = new Courier(context.cluster(), rate)) {
       Consumer<Step> writer =
           step -> {
             if (step instanceof Step.Replay replay) {
-              courier.send(new Appender.Item(topic, null, replay.bytes()));
+              producer.send(new Appender.Item(topic, null, replay.bytes()));
               outcomes.add(new Outcome(step.id(), Outcome.Kind.WRITTEN, ""));
             } else if (step instanceof Step.Skip skip) {
-              outcomes.add(skip.outcome());
+              outcomes.add(skip.result());
             }
           };
-      send(plan, writer, courier::flush, courier::written);
+      sendAll(plan, writer, producer::flush, producer::written);
     }
     return new Report(action, outcomes, null, true);
   }
 
-  private void send(Plan plan, Consumer<Step> sender, Runnable flush, LongSupplier sent) {
+  private void sendAll(Plan plan, Consumer<Step> sender, Runnable flush, LongSupplier sent) {
     try (Progress progress = new Progress(command.err(), "Sent", plan.size())) {
       plan.forEach(sender.andThen(step -> progress.step()));
       flush.run();
     } catch (KafkaException e) {
       if (sent.getAsLong() > 0) {
-        command.remark(
+        command.printNote(
             "At least " + Words.count(sent.getAsLong(), "record") + " had been sent before this:");
       }
       throw e;
@@ -111,7 +113,7 @@ record RequestRun(
   }
 
   /** The audit trail takes the name on trust; Kafka's ACLs decide who may ask. */
-  private static String operator() {
+  private static String operatorName() {
     return Objects.toString(System.getenv("SIDETRACK_USER"), System.getProperty("user.name"));
   }
 }

@@ -15,16 +15,16 @@ import org.jspecify.annotations.Nullable;
  * lie, and reads their bytes each time it is walked.
  */
 final class Selection {
-  private final Site site;
+  private final Site context;
   private final List<Case> cases;
-  private final List<Address> letters;
+  private final List<Address> positions;
   private final @Nullable String originTopic;
 
   private Selection(
-      Site site, List<Case> cases, List<Address> letters, @Nullable String originTopic) {
-    this.site = site;
+      Site context, List<Case> cases, List<Address> letters, @Nullable String originTopic) {
+    this.context = context;
     this.cases = cases;
-    this.letters = letters;
+    this.positions = letters;
     this.originTopic = originTopic;
   }
 
@@ -33,37 +33,37 @@ final class Selection {
    *
    * @param remarks is told of records that the expression had no answer for
    */
-  static Selection of(
-      Site site, SelectionOptions options, Filter filter, Consumer<String> remarks) {
-    Sieve sieve = new Sieve(filter, site.codecs());
+  static Selection select(
+      Site context, SelectionOptions options, Filter filter, Consumer<String> remarks) {
+    Sieve evaluator = new Sieve(filter, context.codecs());
     List<Case> cases = List.of();
     List<Address> letters = new ArrayList<>();
     Consumer<Item> keep =
-        item -> {
-          if (sieve.test(site.attach(item))) {
-            letters.add(item.at());
+        stored -> {
+          if (evaluator.test(context.withOpenCase(stored))) {
+            letters.add(stored.location());
           }
         };
     String topic = options.topic();
     if (topic != null) {
-      site.shelves().scan(topic, options.originTopic(), keep);
+      context.recordReader().scan(topic, options.originTopic(), keep);
     } else if (options.archived()) {
-      site.shelves().readAt(site.triage().archived(), null, keep);
+      context.recordReader().readAt(context.admin().findArchived(), null, keep);
     } else {
-      cases = site.triage().select(sieve);
+      cases = context.admin().select(evaluator);
     }
-    String doubt = sieve.doubt();
-    if (doubt != null && sieve.baffled()) {
+    String doubt = evaluator.describeErrors();
+    if (doubt != null && evaluator.failedForEveryRecord()) {
       throw new BadInputException(doubt);
     }
     if (doubt != null) {
       remarks.accept(doubt + " They are left out.");
     }
-    return new Selection(site, cases, letters, options.originTopic());
+    return new Selection(context, cases, letters, options.originTopic());
   }
 
   int size() {
-    return cases.size() + letters.size();
+    return cases.size() + positions.size();
   }
 
   /** Empty if the records are letters of a topic. */
@@ -73,18 +73,20 @@ final class Selection {
 
   Selection first(int count) {
     return new Selection(
-        site,
+        context,
         cases.subList(0, Math.min(count, cases.size())),
-        letters.subList(0, Math.min(count, letters.size())),
+        positions.subList(0, Math.min(count, positions.size())),
         originTopic);
   }
 
   void forEach(Consumer<Item> visitor) {
-    site.shelves().read(cases, visitor);
-    site.shelves().readAt(letters, originTopic, item -> visitor.accept(site.attach(item)));
+    context.recordReader().read(cases, visitor);
+    context
+        .recordReader()
+        .readAt(positions, originTopic, stored -> visitor.accept(context.withOpenCase(stored)));
   }
 
-  List<Item> read() {
+  List<Item> readAll() {
     List<Item> items = new ArrayList<>();
     forEach(items::add);
     return items;

@@ -22,17 +22,17 @@ final class SelectionOptions {
       arity = "0..1",
       paramLabel = "CONNECTOR",
       description = "The wrapped connector. It can be left out with --topic.")
-  private @Nullable String first;
+  private @Nullable String firstArgument;
 
   @Parameters(index = "1..*", paramLabel = "ID", description = "Records, such as orders-0@42.")
-  private List<String> rest = new ArrayList<>();
+  private List<String> idArguments = new ArrayList<>();
 
   @Option(
       names = "--id",
       paramLabel = "ID",
       split = ",",
       description = "The same as naming ids after the connector.")
-  private List<String> named = new ArrayList<>();
+  private List<String> idOptions = new ArrayList<>();
 
   @Option(
       names = "--cause",
@@ -82,11 +82,11 @@ final class SelectionOptions {
   private boolean archived;
 
   @Nullable String connector() {
-    return firstIsId() ? null : first;
+    return firstArgumentIsId() ? null : firstArgument;
   }
 
-  private boolean firstIsId() {
-    return topic != null && first != null && first.matches(".+-\\d+@\\d+");
+  private boolean firstArgumentIsId() {
+    return topic != null && firstArgument != null && firstArgument.matches(".+-\\d+@\\d+");
   }
 
   @Nullable String topic() {
@@ -102,7 +102,7 @@ final class SelectionOptions {
   }
 
   /** Whether any option leaves records out. */
-  boolean narrows() {
+  boolean hasCriteria() {
     return !ids().isEmpty()
         || !causes.isEmpty()
         || !states.isEmpty()
@@ -111,7 +111,7 @@ final class SelectionOptions {
   }
 
   /** Checks the options, which needs no cluster. */
-  Filter filter() {
+  Filter toFilter() {
     if (connector() == null && topic == null) {
       throw new BadInputException(
           "Name a connector, or a DLQ with --topic. 'sidetrack status' lists the connectors.");
@@ -128,7 +128,7 @@ final class SelectionOptions {
         Set.copyOf(causes),
         Set.copyOf(states),
         since == null ? 0 : since.toEpochMilli(),
-        condition(),
+        compileWhere(),
         "");
   }
 
@@ -145,16 +145,19 @@ final class SelectionOptions {
     return text.strip().matches("\\p{XDigit}{1,8}");
   }
 
-  private @Nullable Expression condition() {
+  private @Nullable Expression compileWhere() {
     try {
-      return where == null ? null : Filter.condition(where);
+      return where == null ? null : Filter.compileCondition(where);
     } catch (ExpressionException e) {
       throw new BadInputException("--where is wrong at " + e.getMessage(), e);
     }
   }
 
   private Set<Address> ids() {
-    return Stream.of(Stream.ofNullable(firstIsId() ? first : null), rest.stream(), named.stream())
+    return Stream.of(
+            Stream.ofNullable(firstArgumentIsId() ? firstArgument : null),
+            idArguments.stream(),
+            idOptions.stream())
         .flatMap(ids -> ids)
         .map(SelectionOptions::parseId)
         .collect(Collectors.toSet());

@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
 final class ShowCommand extends Subcommand {
   private static final int RECORDS_SHOWN = 10;
 
-  @Mixin private SelectionOptions which = new SelectionOptions();
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
 
   @Option(
       names = "--limit",
@@ -45,33 +45,37 @@ final class ShowCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = which.filter();
-    try (Site site = Site.open(connection, which.connector())) {
-      Selection all = Selection.of(site, which, filter, this::remark);
+    Filter filter = selectionOptions.toFilter();
+    try (Site context = Site.open(connection, selectionOptions.connector())) {
+      Selection all = Selection.select(context, selectionOptions, filter, this::printNote);
       int usual = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
-      List<Item> items = all.first(requireNonNullElse(limit, usual)).read();
-      List<Address> missing = items.size() < all.size() ? List.of() : missing(filter, items);
-      Map<Address, List<Event>> histories = histories(site, items, missing);
+      List<Item> items = all.first(requireNonNullElse(limit, usual)).readAll();
+      List<Address> missing = items.size() < all.size() ? List.of() : missingIds(filter, items);
+      Map<Address, List<Event>> histories = readHistories(context, items, missing);
       List<Dossier> dossiers =
           items.stream()
-              .map(item -> Dossier.of(site, item, histories.getOrDefault(item.id(), List.of())))
+              .map(
+                  stored ->
+                      Dossier.of(context, stored, histories.getOrDefault(stored.id(), List.of())))
               .toList();
-      Map<Address, Status.Held> held = held(site, missing);
+      Map<Address, Status.Held> held = findHolds(context, missing);
       if (connection.json()) {
-        printJson(site, dossiers, held, histories);
+        printJson(context, dossiers, held, histories);
       } else {
-        print(site, dossiers, missing, held, histories);
+        printText(context, dossiers, missing, held, histories);
       }
       if (items.size() < all.size()) {
-        remark(Words.count(all.size() - items.size(), "more record") + " not shown: see --limit.");
+        printNote(
+            Words.count(all.size() - items.size(), "more record") + " not shown: see --limit.");
       }
       List<Address> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
-      unknown.forEach(id -> remark(whyMissing(site, id, histories.getOrDefault(id, List.of()))));
+      unknown.forEach(
+          id -> printNote(explainMissing(context, id, histories.getOrDefault(id, List.of()))));
       return unknown.isEmpty() ? Exit.OK : Exit.ATTENTION;
     }
   }
 
-  private static List<Address> missing(Filter filter, List<Item> items) {
+  private static List<Address> missingIds(Filter filter, List<Item> items) {
     Set<Address> found = items.stream().map(Item::id).collect(Collectors.toSet());
     return filter.ids().stream()
         .filter(id -> !found.contains(id))
@@ -79,67 +83,67 @@ final class ShowCommand extends Subcommand {
         .toList();
   }
 
-  private static Map<Address, List<Event>> histories(
-      Site site, List<Item> items, List<Address> missing) {
+  private static Map<Address, List<Event>> readHistories(
+      Site context, List<Item> items, List<Address> missing) {
     Set<Address> ids = new HashSet<>(missing);
-    items.forEach(item -> ids.add(item.id()));
-    if (!site.hasConnector() || ids.isEmpty()) {
+    items.forEach(stored -> ids.add(stored.id()));
+    if (!context.hasConnector() || ids.isEmpty()) {
       return Map.of();
     }
     long since = missing.isEmpty() ? items.stream().mapToLong(Item::since).min().orElse(0) : 0;
-    return site.triage().histories(ids, since);
+    return context.admin().histories(ids, since);
   }
 
   /** The holds that name these records, for those of them that have no case. */
-  private Map<Address, Status.Held> held(Site site, List<Address> ids) {
+  private Map<Address, Status.Held> findHolds(Site context, List<Address> ids) {
     Map<Address, Status.Held> held = new LinkedHashMap<>();
     for (Address id : ids) {
-      if (which.topic() == null && site.triage().ledger().find(id).isEmpty()) {
-        site.triage().holdAt(id).ifPresent(hold -> held.put(id, hold));
+      if (selectionOptions.topic() == null && context.admin().journal().find(id).isEmpty()) {
+        context.admin().holdAt(id).ifPresent(hold -> held.put(id, hold));
       }
     }
     return held;
   }
 
   private void printJson(
-      Site site,
+      Site context,
       List<Dossier> dossiers,
       Map<Address, Status.Held> held,
       Map<Address, List<Event>> histories) {
     List<ObjectNode> all = new ArrayList<>();
-    dossiers.forEach(each -> all.add(each.toJson(site.codecs())));
+    dossiers.forEach(each -> all.add(each.toJson(context.codecs())));
     held.forEach(
         (id, hold) -> {
           ObjectNode json = RecordJson.origin(id).put("state", "held");
-          json.set("hold", StatusJson.of(hold, site.triage().sink().name()));
+          json.set("hold", StatusJson.of(hold, context.admin().connector().name()));
           all.add(json.putPOJO("history", histories.getOrDefault(id, List.of())));
         });
     out().println(JsonOutput.pretty(all));
   }
 
-  private void print(
-      Site site,
+  private void printText(
+      Site context,
       List<Dossier> dossiers,
       List<Address> missing,
       Map<Address, Status.Held> held,
       Map<Address, List<Event>> histories) {
-    RecordText text = new RecordText(out(), site.codecs(), trace);
+    RecordText text = new RecordText(out(), context.codecs(), trace);
     dossiers.forEach(text::print);
     for (Address id : missing) {
       List<Event> history = histories.getOrDefault(id, List.of());
       if (held.containsKey(id)) {
-        text.printHeld(id, held.get(id), site.triage().sink().name(), history);
+        text.printHeld(id, held.get(id), context.admin().connector().name(), history);
       } else if (!history.isEmpty()) {
-        text.printHistoryAlone(id, history);
+        text.printHistoryOnly(id, history);
       }
     }
     if (dossiers.isEmpty() && missing.isEmpty()) {
-      say("No record matches.");
+      printResult("No record matches.");
     }
   }
 
-  private String whyMissing(Site site, Address id, List<Event> history) {
-    if (which.topic() != null || !site.triage().ledger().find(id).isEmpty()) {
+  private String explainMissing(Site context, Address id, List<Event> history) {
+    if (selectionOptions.topic() != null || !context.admin().journal().find(id).isEmpty()) {
       return "No record matches " + id + ".";
     }
     return history.stream()

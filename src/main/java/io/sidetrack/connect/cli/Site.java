@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** What a command has open: the cluster, and the connector if one was named. */
 final class Site implements AutoCloseable {
   private final Cluster cluster;
-  private final @Nullable Triage triage;
+  private final @Nullable Triage admin;
   private final Codecs codecs;
 
-  private Site(Cluster cluster, @Nullable Triage triage, Codecs codecs) {
+  private Site(Cluster cluster, @Nullable Triage dlqAdmin, Codecs codecs) {
     this.cluster = cluster;
-    this.triage = triage;
+    this.admin = dlqAdmin;
     this.codecs = codecs;
   }
 
@@ -30,8 +30,8 @@ final class Site implements AutoCloseable {
       if (connector == null) {
         return new Site(cluster, null, new Codecs(Map.of(), registry));
       }
-      Triage triage = Triage.open(cluster, WrappedSink.find(cluster, connector), registry);
-      return new Site(cluster, triage, triage.codecs());
+      Triage dlqAdmin = Triage.open(cluster, WrappedSink.find(cluster, connector), registry);
+      return new Site(cluster, dlqAdmin, dlqAdmin.codecs());
     } catch (RuntimeException e) {
       cluster.close();
       throw e;
@@ -43,32 +43,32 @@ final class Site implements AutoCloseable {
   }
 
   boolean hasConnector() {
-    return triage != null;
+    return admin != null;
   }
 
-  Triage triage() {
-    return requireNonNull(triage, "no connector was named");
+  Triage admin() {
+    return requireNonNull(admin, "no connector was named");
   }
 
   Codecs codecs() {
     return codecs;
   }
 
-  Shelves shelves() {
+  Shelves recordReader() {
     return new Shelves(cluster);
   }
 
   /** The letter with its open case, if it has one. */
-  Item attach(Item item) {
-    return triage == null ? item : triage.ledger().attach(item);
+  Item withOpenCase(Item stored) {
+    return admin == null ? stored : admin.journal().attachCase(stored);
   }
 
   @Override
   public void close() {
-    if (triage == null) {
+    if (admin == null) {
       codecs.close();
     } else {
-      triage.close();
+      admin.close();
     }
     cluster.close();
   }

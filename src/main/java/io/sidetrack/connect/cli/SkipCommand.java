@@ -25,7 +25,7 @@ final class SkipCommand extends Subcommand {
       index = "1..*",
       paramLabel = "ID",
       description = "Records that a hold names or that are retrying, such as orders-0@42.")
-  private List<String> named = new ArrayList<>();
+  private List<String> idArguments = new ArrayList<>();
 
   @Option(
       names = "--cause",
@@ -35,27 +35,27 @@ final class SkipCommand extends Subcommand {
               + " its topic. The first digits will do.")
   private @Nullable String cause;
 
-  @Mixin private RequestOptions options = new RequestOptions();
+  @Mixin private RequestOptions requestOptions = new RequestOptions();
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
 
   @Override
   public Integer call() {
-    check();
-    List<Address> ids = named.stream().map(SelectionOptions::parseId).distinct().toList();
-    try (Site site = Site.open(connection, connector)) {
+    validateOptions();
+    List<Address> ids = idArguments.stream().map(SelectionOptions::parseId).distinct().toList();
+    try (Site context = Site.open(connection, connector)) {
       Plan plan =
           cause == null
-              ? SkipPlan.ofRecords(site.triage(), ids)
-              : SkipPlan.ofCause(site.triage(), cause.strip().toLowerCase(Locale.ROOT));
-      return new RequestRun(this, Request.Action.SKIP, options, 0, connection.json())
-          .carryOut(site, plan);
+              ? SkipPlan.ofRecords(context.admin(), ids)
+              : SkipPlan.ofCause(context.admin(), cause.strip().toLowerCase(Locale.ROOT));
+      return new RequestRun(this, Request.Action.SKIP, requestOptions, 0, connection.json())
+          .execute(context, plan);
     }
   }
 
-  private void check() {
-    options.check();
-    if (named.isEmpty() == (cause == null)) {
+  private void validateOptions() {
+    requestOptions.validate();
+    if (idArguments.isEmpty() == (cause == null)) {
       throw new BadInputException(
           "Say what to skip with either ids or --cause. 'sidetrack status' names the held record and its cause.");
     }

@@ -21,37 +21,37 @@ import org.jspecify.annotations.Nullable;
 record SkipPlan(Triage triage, List<Step> steps, @Nullable String fingerprint) implements Plan {
   private static final int SHOWN = 5;
 
-  static SkipPlan ofRecords(Triage triage, List<Address> ids) {
-    SkipTargets targets = triage.skipTargets();
+  static SkipPlan ofRecords(Triage dlqAdmin, List<Address> ids) {
+    SkipTargets targets = dlqAdmin.skipTargets();
     List<Step> steps = new ArrayList<>();
     for (Address id : ids) {
-      String objection = targets.objection(id);
+      String objection = targets.refusalReason(id);
       steps.add(objection == null ? new Step.SetAside(id) : Step.Skip.refused(id, objection));
     }
-    return new SkipPlan(triage, steps, null);
+    return new SkipPlan(dlqAdmin, steps, null);
   }
 
   /** Takes a fingerprint or its first digits, in lower case. */
-  static SkipPlan ofCause(Triage triage, String digits) {
-    SkipTargets targets = triage.skipTargets();
+  static SkipPlan ofCause(Triage dlqAdmin, String digits) {
+    SkipTargets targets = dlqAdmin.skipTargets();
     SortedSet<String> all = targets.fingerprints();
     List<String> matches = all.stream().filter(each -> each.startsWith(digits)).toList();
     if (matches.size() > 1) {
       throw new BadInputException(
           "--cause %s fits several causes: %s. Give more digits."
-              .formatted(digits, Listing.first(SHOWN, matches)));
+              .formatted(digits, Listing.joinFirst(SHOWN, matches)));
     }
     if (matches.isEmpty()) {
-      String known = all.isEmpty() ? "" : ". The causes are " + Listing.first(SHOWN, all);
+      String known = all.isEmpty() ? "" : ". The causes are " + Listing.joinFirst(SHOWN, all);
       String why =
           "No hold and no retrying case has cause %s. %s%s"
-              .formatted(digits, targets.whatIsHeld(), known);
+              .formatted(digits, targets.describeHeldRecords(), known);
       return new SkipPlan(
-          triage, List.of(new Step.Skip(new Outcome(null, Outcome.Kind.REFUSED, why))), null);
+          dlqAdmin, List.of(new Step.Skip(new Outcome(null, Outcome.Kind.REFUSED, why))), null);
     }
     String fingerprint = matches.get(0);
     return new SkipPlan(
-        triage, List.of(new Step.SetAsideCause(targets.cause(fingerprint))), fingerprint);
+        dlqAdmin, List.of(new Step.SetAsideCause(targets.cause(fingerprint))), fingerprint);
   }
 
   /** Counts only what will be sent, so that nobody is asked to confirm a refusal. */
@@ -80,9 +80,9 @@ record SkipPlan(Triage triage, List<Step> steps, @Nullable String fingerprint) i
     List<String> lines = new ArrayList<>();
     List<Address> skipped = outcomes.ids(Outcome.Kind.SKIPPED);
     if (!skipped.isEmpty()) {
-      lines.add("Now in the DLQ: " + Listing.first(SHOWN, skipped) + ".");
-      lines.add("Look: " + command("show", skipped));
-      lines.add("Replay, once the cause is mended: " + command("replay", skipped));
+      lines.add("Now in the DLQ: " + Listing.joinFirst(SHOWN, skipped) + ".");
+      lines.add("Look: " + commandLine("show", skipped));
+      lines.add("Replay, once the cause is mended: " + commandLine("replay", skipped));
       lines.add(
           "The replay needs --allow-stale if a later record of the key has reached the sink.");
     }
@@ -92,8 +92,8 @@ record SkipPlan(Triage triage, List<Step> steps, @Nullable String fingerprint) i
     return lines;
   }
 
-  private String command(String name, List<Address> ids) {
-    List<String> operands = new ArrayList<>(List.of(triage.sink().name()));
+  private String commandLine(String name, List<Address> ids) {
+    List<String> operands = new ArrayList<>(List.of(triage.connector().name()));
     if (fingerprint == null) {
       ids.forEach(id -> operands.add(id.toString()));
     }

@@ -69,29 +69,30 @@ final class StatusCommand extends Subcommand {
       if (topic != null) {
         problems = showTopic(cluster, topic);
       } else if (connector != null) {
-        problems = showOne(statusOf(cluster, WrappedSink.find(cluster, connector)));
+        problems = showConnector(readStatus(cluster, WrappedSink.find(cluster, connector)));
       } else {
         problems =
-            showAll(WrappedSink.all(cluster).stream().map(s -> statusOf(cluster, s)).toList());
+            showAllConnectors(
+                WrappedSink.all(cluster).stream().map(s -> readStatus(cluster, s)).toList());
       }
     }
     if (check) {
-      problems.forEach(problem -> remark("Check failed: " + problem));
+      problems.forEach(problem -> printNote("Check failed: " + problem));
     }
     return check && !problems.isEmpty() ? Exit.ATTENTION : Exit.OK;
   }
 
-  private static Status statusOf(Cluster cluster, WrappedSink sink) {
-    try (Triage triage = Triage.open(cluster, sink, Map.of())) {
-      return triage.status();
+  private static Status readStatus(Cluster cluster, WrappedSink sink) {
+    try (Triage dlqAdmin = Triage.open(cluster, sink, Map.of())) {
+      return dlqAdmin.status();
     }
   }
 
-  private List<String> problemsOf(Status status) {
+  private List<String> failedChecks(Status status) {
     String name = status.connector();
     List<String> problems = new ArrayList<>();
     if (status.flow() != Status.Flow.FLOWING) {
-      problems.add(name + " is " + flow(status));
+      problems.add(name + " is " + describeFlow(status));
     }
     if (status.dead() > maxDead) {
       problems.add(name + " has " + Words.count(status.dead(), "dead case"));
@@ -103,24 +104,25 @@ final class StatusCommand extends Subcommand {
     return problems;
   }
 
-  private static String flow(Status status) {
+  private static String describeFlow(Status status) {
     return status.flow().toString().replace('-', ' ');
   }
 
-  private List<String> showAll(List<Status> all) {
+  private List<String> showAllConnectors(List<Status> all) {
     if (connection.json()) {
       out()
           .println(
-              JsonOutput.pretty(all.stream().map(s -> StatusJson.of(s, problemsOf(s))).toList()));
+              JsonOutput.pretty(all.stream().map(s -> StatusJson.of(s, failedChecks(s))).toList()));
     } else if (all.isEmpty()) {
-      say("No wrapped connector has started on this cluster, or you may not read its journal.");
+      printResult(
+          "No wrapped connector has started on this cluster, or you may not read its journal.");
     } else {
       Columns table =
           new Columns().row("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
       for (Status status : all) {
         table.row(
             status.connector(),
-            flow(status),
+            describeFlow(status),
             Words.number(status.dead()),
             Words.number(status.retrying()),
             Words.number(status.waiting()),
@@ -130,17 +132,17 @@ final class StatusCommand extends Subcommand {
     }
     return all.isEmpty()
         ? List.of("there is no connector to check")
-        : all.stream().flatMap(status -> problemsOf(status).stream()).toList();
+        : all.stream().flatMap(status -> failedChecks(status).stream()).toList();
   }
 
-  private List<String> showOne(Status status) {
+  private List<String> showConnector(Status status) {
     if (connection.json()) {
-      out().println(JsonOutput.pretty(StatusJson.of(status, problemsOf(status))));
-      return problemsOf(status);
+      out().println(JsonOutput.pretty(StatusJson.of(status, failedChecks(status))));
+      return failedChecks(status);
     }
-    say(status.connector() + " is " + flow(status) + ".");
+    printResult(status.connector() + " is " + describeFlow(status) + ".");
     if (status.flow() == Status.Flow.NOT_RUNNING) {
-      say(
+      printResult(
           "No task of it is in its consumer group. Ask Connect whether it is stopped or has failed.");
     }
     for (Status.Held held : status.holds()) {
@@ -149,23 +151,24 @@ final class StatusCommand extends Subcommand {
     }
     for (Status.SkippedCause skipped : status.skippedCauses()) {
       out().println();
-      say(HoldText.describe(skipped));
+      printResult(HoldText.describe(skipped));
     }
     out().println();
     showCounts(status);
     if (status.pendingRequests() > 0) {
-      say("Accepted and not yet carried out: " + Words.count(status.pendingRequests(), "request"));
+      printResult(
+          "Accepted and not yet carried out: " + Words.count(status.pendingRequests(), "request"));
     }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
-    return problemsOf(status);
+    return failedChecks(status);
   }
 
   private void showCounts(Status status) {
     if (status.open() == 0) {
-      say("No open cases.");
+      printResult("No open cases.");
       return;
     }
-    say(
+    printResult(
         "%s: %s dead, %s retrying, %s waiting. The oldest is %s old."
             .formatted(
                 Words.count(status.open(), "open case"),
@@ -174,13 +177,14 @@ final class StatusCommand extends Subcommand {
                 Words.number(status.waiting()),
                 Words.age(status.oldest())));
     if (status.parked() > 0) {
-      say(
+      printResult(
           "Parked untried, within a run of failures, and due at once: %s. The longest wait is %s."
               .formatted(
                   Words.count(status.parked(), "waiting record"),
                   Words.age(status.oldestWaiting())));
     } else if (status.waiting() > 0) {
-      say("The longest wait behind another record is " + Words.age(status.oldestWaiting()) + ".");
+      printResult(
+          "The longest wait behind another record is " + Words.age(status.oldestWaiting()) + ".");
     }
   }
 
@@ -199,15 +203,15 @@ final class StatusCommand extends Subcommand {
           Words.age(cause.oldest()),
           failure == null
               ? "-"
-              : Printable.line(Words.withCode(failure.code(), failure.summary()), 160));
+              : Printable.escapeLine(Words.withCode(failure.code(), failure.summary()), 160));
     }
     out().println();
     table.print(out(), "");
     if (causes.size() > CAUSES_SHOWN) {
-      say("--json gives " + Words.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
+      printResult("--json gives " + Words.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
     }
     out().println();
-    say(
+    printResult(
         "Look at one: sidetrack show "
             + target
             + " "
@@ -215,16 +219,17 @@ final class StatusCommand extends Subcommand {
   }
 
   private List<String> showTopic(Cluster cluster, String dlq) {
-    Census census = new Census();
-    new Shelves(cluster).scan(dlq, null, census::add);
-    long letters = census.count(OpenCase.State.DEAD);
+    Census counts = new Census();
+    new Shelves(cluster).scan(dlq, null, counts::add);
+    long letters = counts.count(OpenCase.State.DEAD);
     String holds = dlq + " holds " + Words.count(letters, "letter");
     List<String> problems = letters > maxDead ? List.of(holds) : List.of();
     if (connection.json()) {
-      out().println(JsonOutput.pretty(StatusJson.of(dlq, census, problems)));
+      out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));
     } else {
-      say(holds + (letters == 0 ? "." : ". The oldest is " + Words.age(census.oldest()) + " old."));
-      showCauses(census.causes(), "--topic " + Quoting.shellWord(dlq));
+      printResult(
+          holds + (letters == 0 ? "." : ". The oldest is " + Words.age(counts.oldest()) + " old."));
+      showCauses(counts.causes(), "--topic " + Quoting.shellWord(dlq));
     }
     return problems;
   }

@@ -40,7 +40,7 @@ final class StatusJson {
           .put("cause", each.fingerprint())
           .put("by", each.by());
     }
-    return completed(json, status.causes(), problems);
+    return addCausesAndProblems(json, status.causes(), problems);
   }
 
   static ObjectNode of(Status.Held held, String connector) {
@@ -61,17 +61,17 @@ final class StatusJson {
     return json;
   }
 
-  static ObjectNode of(String topic, Census census, List<String> problems) {
+  static ObjectNode of(String topic, Census counts, List<String> problems) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
             .put("topic", topic)
-            .put("letters", census.count(OpenCase.State.DEAD))
-            .put("oldest", Words.time(census.oldest()));
-    return completed(json, census.causes(), problems);
+            .put("letters", counts.count(OpenCase.State.DEAD))
+            .put("oldest", Words.time(counts.oldest()));
+    return addCausesAndProblems(json, counts.causes(), problems);
   }
 
-  private static ObjectNode completed(
+  private static ObjectNode addCausesAndProblems(
       ObjectNode json, List<Status.Cause> causes, List<String> problems) {
     ArrayNode array = json.putArray("causes");
     for (Status.Cause cause : causes) {

@@ -21,10 +21,10 @@ sealed interface Step {
   }
 
   /** A discard or a release. */
-  record Ask(Request.Action action, Case open) implements Step {
+  record Ask(Request.Action action, Case openCase) implements Step {
     @Override
     public Address id() {
-      return open.id();
+      return openCase.id();
     }
   }
 
@@ -59,7 +59,7 @@ sealed interface Step {
   }
 
   /** The record is left out. Nothing is sent, so the outcome is known. */
-  record Skip(Outcome outcome) implements Step {
+  record Skip(Outcome result) implements Step {
     static Skip unmatched(Address id) {
       return refused(id, "Nothing matches this id: its case may have closed");
     }
@@ -70,7 +70,7 @@ sealed interface Step {
 
     @Override
     public @Nullable Address id() {
-      return outcome.id();
+      return result.id();
     }
   }
 }

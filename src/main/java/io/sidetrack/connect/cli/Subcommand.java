@@ -26,19 +26,19 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /** Prints one line of the result, safe for a terminal whatever it quotes. */
-  final void say(String text) {
-    out().println(Printable.line(text));
+  final void printResult(String text) {
+    out().println(Printable.escapeLine(text));
   }
 
   /** The same for what is no part of the result. */
-  final void remark(String text) {
+  final void printNote(String text) {
     out().flush();
-    err().println(Printable.line(text));
+    err().println(Printable.escapeLine(text));
   }
 
-  /** See {@link Terminal#agrees}. */
-  final boolean agrees(String question) {
+  /** See {@link Terminal#confirm}. */
+  final boolean confirm(String question) {
     out().flush();
-    return Terminal.agrees(question);
+    return Terminal.confirm(question);
   }
 }

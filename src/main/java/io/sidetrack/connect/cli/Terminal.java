@@ -17,13 +17,13 @@ final class Terminal {
    *
    * @throws BadInputException if there is no terminal to ask on
    */
-  static boolean agrees(String question) {
+  static boolean confirm(String question) {
     if (!isPresent()) {
       throw new BadInputException(
           "There is no terminal on which to ask \"" + question + "\" Add --yes to go ahead.");
     }
     String answer =
-        requireNonNull(System.console()).readLine("%s [y/N] ", Printable.line(question));
+        requireNonNull(System.console()).readLine("%s [y/N] ", Printable.escapeLine(question));
     return answer != null && answer.strip().matches("(?i)y|yes");
   }
 }

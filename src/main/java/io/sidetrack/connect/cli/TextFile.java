@@ -23,7 +23,7 @@ final class TextFile {
 
   /** Does something with a file's text. */
   interface Reading {
-    void from(BufferedReader text) throws IOException;
+    void handle(BufferedReader text) throws IOException;
   }
 
   /** The whole text, each line ending in {@code \n}. */
@@ -47,7 +47,7 @@ final class TextFile {
 
   private static void stream(Path file, long maxMib, Reading reading) {
     try (BufferedReader reader = new BufferedReader(new UnicodeReader(open(file, maxMib)))) {
-      reading.from(reader);
+      reading.handle(reader);
     } catch (NoSuchFileException e) {
       throw new BadInputException("There is no file " + file + ".", e);
     } catch (AccessDeniedException e) {

@@ -52,8 +52,8 @@ final class UnwrapCommand extends Subcommand {
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
 
-  private final Map<String, Object> parts = new LinkedHashMap<>();
-  private final List<String> texts = new ArrayList<>();
+  private final Map<String, Object> jsonParts = new LinkedHashMap<>();
+  private final List<String> textParts = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
 
   @Override
@@ -62,11 +62,13 @@ final class UnwrapCommand extends Subcommand {
       addConfig();
     }
     boolean complete = only == Part.CONFIG || addOffsets();
-    notes.forEach(note -> err().println(Printable.line(note)));
+    notes.forEach(note -> err().println(Printable.escapeLine(note)));
     if (connection.json()) {
-      out().println(JsonOutput.pretty(only == null ? parts : parts.values().iterator().next()));
+      out()
+          .println(
+              JsonOutput.pretty(only == null ? jsonParts : jsonParts.values().iterator().next()));
     } else {
-      out().print(Printable.block(String.join("\n", texts)));
+      out().print(Printable.escapeBlock(String.join("\n", textParts)));
     }
     return complete ? Exit.OK : Exit.ATTENTION;
   }
@@ -78,16 +80,16 @@ final class UnwrapCommand extends Subcommand {
               + " add --only offsets.");
     }
     ConnectorFile wrapped =
-        ConnectorFile.read(WrapCommand.nameOf(file), TextFile.read(file), connector);
+        ConnectorFile.read(WrapCommand.displayName(file), TextFile.read(file), connector);
     String named = wrapped.config().getOrDefault("name", connector).strip();
     if (!named.equals(connector)) {
       throw new BadInputException(
           "%s is the config of %s, not of %s."
-              .formatted(WrapCommand.nameOf(file), named, connector));
+              .formatted(WrapCommand.displayName(file), named, connector));
     }
-    Rewritten plain = Unwrapping.of(wrapped.config());
-    parts.put("config", plain.config());
-    texts.add(connection.json() ? "" : WrapCommand.textOf(wrapped, plain.config()));
+    Rewritten plain = Unwrapping.unwrap(wrapped.config());
+    jsonParts.put("config", plain.config());
+    textParts.add(connection.json() ? "" : WrapCommand.render(wrapped, plain.config()));
     notes.addAll(plain.notes());
     if (only == Part.CONFIG) {
       notes.add("Rewind the sink before it runs, or it will miss records: see --only offsets.");
@@ -100,17 +102,17 @@ final class UnwrapCommand extends Subcommand {
       WrappedSink sink = WrappedSink.find(cluster, connector);
       Map<TopicPartition, Long> committed = new HashMap<>();
       cluster
-          .committed(sink.description().group())
+          .committedOffsets(sink.description().group())
           .forEach((source, commit) -> committed.put(source, commit.offset()));
-      try (Triage triage = Triage.open(cluster, sink, Map.of())) {
-        List<Case> cases = triage.ledger().cases();
+      try (Triage dlqAdmin = Triage.open(cluster, sink, Map.of())) {
+        List<Case> cases = dlqAdmin.journal().cases();
         List<TopicPartition> sources = cases.stream().map(Case::source).distinct().toList();
-        Rewind rewind = new Rewind(committed, cases, cluster.earliest(sources));
-        parts.put("offsets", rewind.request());
-        texts.add(JsonOutput.pretty(rewind.request()) + "\n");
+        Rewind rewind = new Rewind(committed, cases, cluster.earliestOffsets(sources));
+        jsonParts.put("offsets", rewind.requestBody());
+        textParts.add(JsonOutput.pretty(rewind.requestBody()) + "\n");
         notes.addAll(rewind.notes());
         notes.add(
-            (triage.running()
+            (dlqAdmin.isRunning()
                     ? "The connector is running. Stop it with PUT /connectors/%1$s/stop, and run this again for a shorter rewind. Then"
                     : "Next,")
                 .concat(

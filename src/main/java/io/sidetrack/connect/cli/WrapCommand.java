@@ -100,35 +100,38 @@ final class WrapCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    ConnectorFile source = ConnectorFile.read(nameOf(file), TextFile.read(file), name);
-    Map<String, String> config = withOptions(source.config());
+    ConnectorFile source = ConnectorFile.read(displayName(file), TextFile.read(file), name);
+    Map<String, String> config = applyOptions(source.config());
     if (setupForm == null) {
-      Rewritten wrapped = Wrapping.of(config, worker());
+      Rewritten wrapped = Wrapping.wrap(config, readWorkerSettings());
       print(
-          json ? JsonOutput.pretty(wrapped.config()) + "\n" : textOf(source, wrapped.config()),
+          json ? JsonOutput.pretty(wrapped.config()) + "\n" : render(source, wrapped.config()),
           wrapped.notes());
     } else {
       printSetup(
-          source, Wrapping.isWrapped(config) ? config : Wrapping.of(config, worker()).config());
+          source,
+          Wrapping.isWrapped(config)
+              ? config
+              : Wrapping.wrap(config, readWorkerSettings()).config());
     }
     return Exit.OK;
   }
 
-  static String nameOf(Path file) {
+  static String displayName(Path file) {
     return file.toString().equals("-") ? "The input" : file.toString();
   }
 
   /** The file with that config. Making text safe for a terminal must not change a setting. */
-  static String textOf(ConnectorFile file, Map<String, String> config) {
-    String text = file.with(config);
-    if (file.isJson() || Printable.block(text).equals(text)) {
+  static String render(ConnectorFile file, Map<String, String> config) {
+    String text = file.renderWith(config);
+    if (file.isJson() || Printable.escapeBlock(text).equals(text)) {
       return text;
     }
     throw new BadInputException(
         "The config holds an invisible character, perhaps from pasting. Remove it, or add --json.");
   }
 
-  private Map<String, String> withOptions(Map<String, String> given) {
+  private Map<String, String> applyOptions(Map<String, String> given) {
     Map<String, String> config = new LinkedHashMap<>(given);
     for (String setting : settings) {
       String[] parts = setting.split("=", 2);
@@ -154,26 +157,26 @@ final class WrapCommand extends Subcommand {
     return config;
   }
 
-  private WorkerConfig worker() {
+  private WorkerConfig readWorkerSettings() {
     return workerConfig == null
         ? WorkerConfig.UNKNOWN
-        : WorkerConfig.read(nameOf(workerConfig), TextFile.read(workerConfig));
+        : WorkerConfig.read(displayName(workerConfig), TextFile.read(workerConfig));
   }
 
   private void printSetup(ConnectorFile source, Map<String, String> wrapped) {
     Prerequisites setup = new Prerequisites(wrapped, sourceTopics);
     if (setupForm == SetupForm.COMMANDS) {
-      print(setup.asCommands(principal), setup.notes());
+      print(setup.asShellCommands(principal), setup.notes());
     } else if (kafkaCluster == null) {
       throw new BadInputException(
           "Strimzi's resources name their Kafka cluster. Add --kafka-cluster NAME.");
     } else {
-      print(setup.asResources(source, kafkaCluster, principal), setup.notes());
+      print(setup.asStrimziResources(source, kafkaCluster, principal), setup.notes());
     }
   }
 
   private void print(String result, List<String> notes) {
-    notes.forEach(note -> err().println(Printable.line(note)));
-    out().print(Printable.block(result));
+    notes.forEach(note -> err().println(Printable.escapeLine(note)));
+    out().print(Printable.escapeBlock(result));
   }
 }

@@ -16,14 +16,14 @@ public final class Durations {
   /** A duration above zero. Unset is valid. */
   public static final ConfigDef.Validator POSITIVE = new Check(false, null);
 
-  private static final Pattern FORM = Pattern.compile("(\\d{1,13})\\s*(ms|s|m|h|d)");
+  private static final Pattern AMOUNT_AND_UNIT = Pattern.compile("(\\d{1,13})\\s*(ms|s|m|h|d)");
 
   /** Short enough to add to any time, in milliseconds or nanoseconds, without overflow. */
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
   private Durations() {}
 
-  /** A duration above zero, or a word such as {@code never}. See {@link #parseOr}. */
+  /** A duration above zero, or a word such as {@code never}. See {@link #parseOptional}. */
   public static ConfigDef.Validator positiveOr(String word) {
     return new Check(false, word);
   }
@@ -35,7 +35,7 @@ public final class Durations {
    */
   public static Duration parse(String text) {
     String clean = text.strip().toLowerCase(Locale.ROOT);
-    Matcher form = FORM.matcher(clean.equals("0") ? "0s" : clean);
+    Matcher form = AMOUNT_AND_UNIT.matcher(clean.equals("0") ? "0s" : clean);
     if (!form.matches()) {
       throw new IllegalArgumentException(
           "'%s' is not a duration: give a whole number and a unit, as in 500ms, 10s, 1m, 2h or 7d"
@@ -58,7 +58,7 @@ public final class Durations {
   }
 
   /** Like {@link #parse}, but null for the given word, or for a blank or unset value. */
-  public static @Nullable Duration parseOr(String word, @Nullable String text) {
+  public static @Nullable Duration parseOptional(String word, @Nullable String text) {
     return text == null || text.isBlank() || text.strip().equalsIgnoreCase(word)
         ? null
         : parse(text);
@@ -72,7 +72,7 @@ public final class Durations {
       }
       Duration duration;
       try {
-        duration = word == null ? parse(value.toString()) : parseOr(word, value.toString());
+        duration = word == null ? parse(value.toString()) : parseOptional(word, value.toString());
       } catch (IllegalArgumentException e) {
         throw new ConfigException(name, value, e.getMessage() + orWord());
       }

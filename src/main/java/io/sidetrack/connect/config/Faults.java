@@ -28,7 +28,7 @@ public final class Faults {
   }
 
   public void add(String key, String fault) {
-    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(secrets.scrub(fault));
+    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(secrets.redact(fault));
   }
 
   /** For a fault that may only follow from another under the same key. */
@@ -39,7 +39,7 @@ public final class Faults {
   }
 
   public boolean isEmpty() {
-    return all().isEmpty();
+    return allMessages().isEmpty();
   }
 
   /** The answer to Connect's request to validate. */
@@ -48,13 +48,13 @@ public final class Faults {
   }
 
   /** Throws a {@link ConfigException} that lists every fault, if there is any. */
-  public void requireNone() {
+  public void throwIfAny() {
     if (!isEmpty()) {
-      throw new ConfigException(String.join("\n", all()));
+      throw new ConfigException(String.join("\n", allMessages()));
     }
   }
 
-  private List<String> all() {
+  private List<String> allMessages() {
     return results.values().stream().flatMap(value -> value.errorMessages().stream()).toList();
   }
 }

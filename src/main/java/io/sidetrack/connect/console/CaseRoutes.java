@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The list of cases, a record's page, and the check of an edit. */
 final class CaseRoutes {
-  private final Sinks sinks;
+  private final Sinks connectors;
 
   /**
    * A page of the list.
@@ -55,31 +55,32 @@ final class CaseRoutes {
 
   record Checked(List<Change> changes, @Nullable String problem) {}
 
-  CaseRoutes(Sinks sinks) {
-    this.sinks = sinks;
+  CaseRoutes(Sinks connectors) {
+    this.connectors = connectors;
   }
 
   void addTo(RoutesConfig routes) {
-    routes.get("/api/connectors/{name}/cases", request -> request.json(list(request)));
-    routes.get("/api/connectors/{name}/cases/{id}", request -> request.json(show(request)));
-    routes.post("/api/connectors/{name}/cases/{id}/check", request -> request.json(check(request)));
+    routes.get("/api/connectors/{name}/cases", request -> request.json(listCases(request)));
+    routes.get("/api/connectors/{name}/cases/{id}", request -> request.json(showRecord(request)));
+    routes.post(
+        "/api/connectors/{name}/cases/{id}/check", request -> request.json(checkEdit(request)));
   }
 
-  private Listing list(Context request) {
-    Sinks.Sink sink = sinks.get(request.pathParam("name"));
-    Triage triage = sink.triage();
+  private Listing listCases(Context request) {
+    Sinks.Sink sink = connectors.get(request.pathParam("name"));
+    Triage dlqAdmin = sink.admin();
     Search search =
         new Search(
             request.queryParam("state"),
             request.queryParam("cause"),
             request.queryParam("q"),
             request.queryParam("where"));
-    Search.Found found = search.find(triage, Given.page(request.queryParam("page")));
+    Search.Found found = search.find(dlqAdmin, Given.parsePage(request.queryParam("page")));
     List<CaseRow> rows = new ArrayList<>();
-    triage
-        .shelves()
-        .read(found.cases().rows(), item -> rows.add(CaseRow.of(item, triage.codecs())));
-    Status status = triage.status();
+    dlqAdmin
+        .recordReader()
+        .read(found.cases().rows(), stored -> rows.add(CaseRow.of(stored, dlqAdmin.codecs())));
+    Status status = dlqAdmin.status();
     String cause =
         status.causes().stream()
             .filter(each -> each.fingerprint().equals(search.cause()))
@@ -91,16 +92,16 @@ final class CaseRoutes {
         Summary.of(sink, status), found.cases().withRows(rows), cause, found.doubt());
   }
 
-  private Dossier show(Context request) {
-    Sinks.Sink sink = sinks.get(request.pathParam("name"));
-    Triage triage = sink.triage();
-    Address id = Given.id(request.pathParam("id"));
-    Item item = letterOf(triage, id).orElse(null);
+  private Dossier showRecord(Context request) {
+    Sinks.Sink sink = connectors.get(request.pathParam("name"));
+    Triage dlqAdmin = sink.admin();
+    Address id = Given.parseId(request.pathParam("id"));
+    Item stored = readOpenCase(dlqAdmin, id).orElse(null);
     Summary.Outage hold =
-        triage.holdAt(id).map(held -> Summary.Outage.of(held, sink.name())).orElse(null);
-    boolean skippable = triage.skipTargets().objection(id) == null;
-    if (item == null) {
-      List<Event> history = sink.trail().about(id, 0);
+        dlqAdmin.holdAt(id).map(held -> Summary.Outage.of(held, sink.name())).orElse(null);
+    boolean skippable = dlqAdmin.skipTargets().refusalReason(id) == null;
+    if (stored == null) {
+      List<Event> history = sink.recentEvents().historyOf(id, 0);
       if (history.isEmpty() && hold == null) {
         throw new NotFoundResponse(id + " has no open case in " + sink.name() + ", and no events.");
       }
@@ -108,38 +109,40 @@ final class CaseRoutes {
       List<Request.Action> actions = skippable ? List.of(Request.Action.SKIP) : List.of();
       return new Dossier(null, null, hold, actions, none, none, Page.first(history));
     }
-    Case c = requireNonNull(item.openCase());
-    boolean gone = item.copy() == Item.Copy.GONE;
+    Case c = requireNonNull(stored.openCase());
+    boolean gone = stored.copyStatus() == Item.Copy.GONE;
     return new Dossier(
         CaseRow.of(c),
-        gone ? null : Contents.of(item.letter(), triage.codecs()),
+        gone ? null : Contents.of(stored.failedRecord(), dlqAdmin.codecs()),
         hold,
         Arrays.stream(Request.Action.values())
             .filter(
                 action ->
-                    action == Request.Action.SKIP ? skippable : c.objection(action, true) == null)
+                    action == Request.Action.SKIP
+                        ? skippable
+                        : c.refusalReason(action, true) == null)
             .filter(action -> !gone || action != Request.Action.REPLAY)
             .toList(),
-        Page.first(triage.ledger().ahead(c).stream().toList()).map(CaseRow::of),
-        Page.first(triage.ledger().behind(c)).map(CaseRow::of),
-        Page.first(sink.trail().about(id, c.open().since())));
+        Page.first(dlqAdmin.journal().caseBlocking(c).stream().toList()).map(CaseRow::of),
+        Page.first(dlqAdmin.journal().casesWaitingFor(c)).map(CaseRow::of),
+        Page.first(sink.recentEvents().historyOf(id, c.entry().since())));
   }
 
-  private Checked check(Context request) {
-    Triage triage = sinks.get(request.pathParam("name")).triage();
-    Item item =
-        letterOf(triage, Given.id(request.pathParam("id")))
+  private Checked checkEdit(Context request) {
+    Triage dlqAdmin = connectors.get(request.pathParam("name")).admin();
+    Item stored =
+        readOpenCase(dlqAdmin, Given.parseId(request.pathParam("id")))
             .orElseThrow(() -> new ConflictResponse("The record's case has closed."));
     try {
-      Wire corrected = request.bodyAsClass(Draft.class).applyTo(item, triage.codecs());
-      return new Checked(triage.codecs().diff(item.record(), corrected), null);
+      Wire corrected = request.bodyAsClass(Draft.class).applyTo(stored, dlqAdmin.codecs());
+      return new Checked(dlqAdmin.codecs().diff(stored.record(), corrected), null);
     } catch (DataException e) {
       return new Checked(List.of(), e.getMessage());
     }
   }
 
   /** The letter of the record's first open case. */
-  static Optional<Item> letterOf(Triage triage, Address id) {
-    return triage.shelves().read(triage.ledger().find(id)).stream().findFirst();
+  static Optional<Item> readOpenCase(Triage dlqAdmin, Address id) {
+    return dlqAdmin.recordReader().read(dlqAdmin.journal().find(id)).stream().findFirst();
   }
 }

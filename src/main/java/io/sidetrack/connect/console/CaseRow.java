@@ -36,21 +36,23 @@ record CaseRow(
     return of(c, null, null);
   }
 
-  static CaseRow of(Item item, Codecs codecs) {
-    Case c = requireNonNull(item.openCase());
-    if (item.copy() == Item.Copy.GONE) {
+  static CaseRow of(Item stored, Codecs codecs) {
+    Case c = requireNonNull(stored.openCase());
+    if (stored.copyStatus() == Item.Copy.GONE) {
       return of(c, "", "The record's bytes are gone");
     }
-    Failure failure = item.letter().failure();
-    String error = item.letter().replays() > 0 ? "Being replayed" : null;
+    Failure failure = stored.failedRecord().failure();
+    String error = stored.failedRecord().replays() > 0 ? "Being replayed" : null;
     return of(
         c,
-        item.record().wire().key() == null ? null : cut(codecs.key().show(item.record()).text()),
-        failure == null ? error : cut(failure.summary()));
+        stored.record().bytes().key() == null
+            ? null
+            : truncate(codecs.key().display(stored.record()).text()),
+        failure == null ? error : truncate(failure.summary()));
   }
 
   private static CaseRow of(Case c, @Nullable String key, @Nullable String error) {
-    OpenCase open = c.open();
+    OpenCase open = c.entry();
     return new CaseRow(
         c.id(),
         open.state(),
@@ -65,7 +67,7 @@ record CaseRow(
         error);
   }
 
-  private static String cut(String text) {
+  private static String truncate(String text) {
     return Ascii.truncate(text, LINE_LENGTH, "…");
   }
 }

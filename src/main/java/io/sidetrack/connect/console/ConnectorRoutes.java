@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The overview, and a connector's causes, chart and audit trail. */
 final class ConnectorRoutes {
-  private final Sinks sinks;
+  private final Sinks connectors;
 
   record Unreadable(String name, String problem) {}
 
@@ -41,25 +41,25 @@ final class ConnectorRoutes {
 
   record Events(Summary connector, Page<Event> events) {}
 
-  ConnectorRoutes(Sinks sinks) {
-    this.sinks = sinks;
+  ConnectorRoutes(Sinks connectors) {
+    this.connectors = connectors;
   }
 
   void addTo(RoutesConfig routes) {
-    routes.get("/api/connectors", request -> request.json(overview()));
-    routes.get("/api/connectors/{name}", request -> request.json(causes(request)));
-    routes.get("/api/connectors/{name}/events", request -> request.json(events(request)));
-    routes.get("/api/failures", request -> request.json(Map.of("buckets", failures(request))));
+    routes.get("/api/connectors", request -> request.json(listConnectors()));
+    routes.get("/api/connectors/{name}", request -> request.json(listCauses(request)));
+    routes.get("/api/connectors/{name}/events", request -> request.json(listEvents(request)));
+    routes.get("/api/failures", request -> request.json(Map.of("buckets", chartFailures(request))));
   }
 
   /** One connector that cannot be read must not hide the others. */
-  private Overview overview() {
+  private Overview listConnectors() {
     Overview overview = new Overview(new ArrayList<>(), new ArrayList<>());
-    for (String name : sinks.list().keySet()) {
+    for (String name : connectors.list().keySet()) {
       try {
-        overview.connectors.add(Summary.of(sinks.get(name)));
+        overview.connectors.add(Summary.of(connectors.get(name)));
       } catch (KafkaException e) {
-        if (isClusterSilent(e)) {
+        if (isClusterTimeout(e)) {
           throw e;
         }
         overview.unreadable.add(new Unreadable(name, String.valueOf(e.getMessage())));
@@ -68,33 +68,35 @@ final class ConnectorRoutes {
     return overview;
   }
 
-  private static boolean isClusterSilent(KafkaException e) {
+  private static boolean isClusterTimeout(KafkaException e) {
     return Throwables.getCausalChain(e).stream()
         .anyMatch(org.apache.kafka.common.errors.TimeoutException.class::isInstance);
   }
 
-  private Causes causes(Context request) {
-    Sinks.Sink sink = sinks.get(request.pathParam("name"));
-    Status status = sink.triage().status();
+  private Causes listCauses(Context request) {
+    Sinks.Sink sink = connectors.get(request.pathParam("name"));
+    Status status = sink.admin().status();
     Page<Status.Cause> page =
-        Page.of(status.causes(), Given.page(request.queryParam("page")), true);
+        Page.of(status.causes(), Given.parsePage(request.queryParam("page")), true);
     // The status explains only the largest causes.
     List<Case> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)
-            .flatMap(cause -> sink.triage().ledger().find(cause.example()).stream())
+            .flatMap(cause -> sink.admin().journal().find(cause.example()).stream())
             .toList();
     Map<String, Failure> failures = new HashMap<>();
     Stream.concat(
             page.rows().stream().map(Status.Cause::failure),
-            sink.triage().shelves().read(examples).stream().map(item -> item.letter().failure()))
+            sink.admin().recordReader().read(examples).stream()
+                .map(stored -> stored.failedRecord().failure()))
         .filter(Objects::nonNull)
         .forEach(failure -> failures.put(failure.fingerprint(), failure));
     return new Causes(
-        Summary.of(sink, status), page.map(cause -> row(cause, failures.get(cause.fingerprint()))));
+        Summary.of(sink, status),
+        page.map(cause -> toCauseRow(cause, failures.get(cause.fingerprint()))));
   }
 
-  private static Cause row(Status.Cause cause, @Nullable Failure failure) {
+  private static Cause toCauseRow(Status.Cause cause, @Nullable Failure failure) {
     return new Cause(
         cause.fingerprint(),
         failure == null ? "" : failure.code(),
@@ -106,29 +108,32 @@ final class ConnectorRoutes {
         cause.oldest());
   }
 
-  private Events events(Context request) {
-    Sinks.Sink sink = sinks.get(request.pathParam("name"));
-    int page = Given.page(request.queryParam("page"));
+  private Events listEvents(Context request) {
+    Sinks.Sink sink = connectors.get(request.pathParam("name"));
+    int page = Given.parsePage(request.queryParam("page"));
     Trail.Kind kind =
-        Given.oneOf(
+        Given.parseEnum(
             Trail.Kind.values(), "kind", requireNonNullElse(request.queryParam("kind"), "all"));
     String id = request.queryParam("id");
     if (id == null) {
-      return new Events(Summary.of(sink), sink.trail().page(kind, page));
+      return new Events(Summary.of(sink), sink.recentEvents().page(kind, page));
     }
-    List<Event> events = sink.trail().about(Given.id(id), 0).stream().filter(kind::has).toList();
+    List<Event> events =
+        sink.recentEvents().historyOf(Given.parseId(id), 0).stream()
+            .filter(kind::includes)
+            .toList();
     return new Events(Summary.of(sink), Page.of(events, page, true));
   }
 
-  private List<Chart.Bucket> failures(Context request) {
+  private List<Chart.Bucket> chartFailures(Context request) {
     long now = System.currentTimeMillis();
     String range = requireNonNullElse(request.queryParam("range"), "24h");
-    Chart chart = new Chart(Given.oneOf(Chart.Range.values(), "range", range), now);
+    Chart chart = new Chart(Given.parseEnum(Chart.Range.values(), "range", range), now);
     String only = request.queryParam("connector");
-    for (String name : only == null ? sinks.list().keySet() : Set.of(only)) {
-      Sinks.Sink sink = sinks.get(name);
-      sink.trail().plotOn(chart);
-      if (!sink.triage().ledger().holds().isEmpty()) {
+    for (String name : only == null ? connectors.list().keySet() : Set.of(only)) {
+      Sinks.Sink sink = connectors.get(name);
+      sink.recentEvents().plotOn(chart);
+      if (!sink.admin().journal().holds().isEmpty()) {
         Summary.of(sink).holds().forEach(hold -> chart.addHold(hold.since(), now));
       }
     }

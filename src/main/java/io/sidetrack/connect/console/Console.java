@@ -6,7 +6,7 @@ import java.util.Map;
 
 /** A running console. The cluster stays the caller's to close. */
 public final class Console implements AutoCloseable {
-  private final Sinks sinks;
+  private final Sinks connectors;
   private final JobRoutes jobs;
   private final WebServer server;
 
@@ -19,18 +19,19 @@ public final class Console implements AutoCloseable {
    * @param registry schema registry settings, as {@link Triage#open} takes them
    * @throws TriageException if it cannot listen there
    */
-  public Console(Cluster cluster, String address, Map<String, ?> registry, Access access) {
-    sinks = new Sinks(cluster, registry);
-    jobs = new JobRoutes(sinks);
+  public Console(Cluster cluster, String address, Map<String, ?> registry, Access consoleConfig) {
+    connectors = new Sinks(cluster, registry);
+    jobs = new JobRoutes(connectors);
     Session session =
-        new Session(Version.CURRENT, address, System.getProperty("user.name"), access.readOnly());
+        new Session(
+            Version.CURRENT, address, System.getProperty("user.name"), consoleConfig.readOnly());
     server =
         new WebServer(
-            access,
+            consoleConfig,
             routes -> {
               routes.get("/api/session", request -> request.json(session));
-              new ConnectorRoutes(sinks).addTo(routes);
-              new CaseRoutes(sinks).addTo(routes);
+              new ConnectorRoutes(connectors).addTo(routes);
+              new CaseRoutes(connectors).addTo(routes);
               jobs.addTo(routes);
             });
   }
@@ -43,6 +44,6 @@ public final class Console implements AutoCloseable {
   public void close() {
     server.close();
     jobs.close();
-    sinks.close();
+    connectors.close();
   }
 }

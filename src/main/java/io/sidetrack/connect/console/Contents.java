@@ -46,18 +46,18 @@ record Contents(
 
   record Header(String name, @Nullable String value) {}
 
-  static Contents of(Letter letter, Codecs codecs) {
-    RawRecord record = letter.record();
-    Wire wire = record.wire();
+  static Contents of(Letter failedRecord, Codecs codecs) {
+    RawRecord record = failedRecord.record();
+    Wire recordBytes = record.bytes();
     return new Contents(
-        Part.of(codecs.key().show(record), wire.key()),
-        Part.of(codecs.value().show(record), wire.value()),
-        wire.headers().stream()
+        Part.of(codecs.key().display(record), recordBytes.key()),
+        Part.of(codecs.value().display(record), recordBytes.value()),
+        recordBytes.headers().stream()
             .map(h -> new Header(h.key(), h.value() == null ? null : new String(h.value(), UTF_8)))
             .toList(),
         record.timestamp(),
-        letter.attempts(),
-        letter.replays(),
-        letter.failure());
+        failedRecord.attempts(),
+        failedRecord.replays(),
+        failedRecord.failure());
   }
 }

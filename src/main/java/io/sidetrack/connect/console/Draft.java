@@ -22,19 +22,22 @@ record Draft(@Nullable String at, @Nullable String key, @Nullable String value) 
    *
    * @throws DataException if the connector could not read it
    */
-  Wire applyTo(Item item, Codecs codecs) {
-    if (item.copy() != Item.Copy.CURRENT || !item.at().toString().equals(at)) {
+  Wire applyTo(Item stored, Codecs codecs) {
+    if (stored.copyStatus() != Item.Copy.CURRENT || !stored.location().toString().equals(at)) {
       throw new ConflictResponse("The record has moved on since this page loaded. Load it again.");
     }
-    RawRecord record = item.record();
+    RawRecord record = stored.record();
     return codecs.edit(
-        record, read(key, codecs.key(), record), read(value, codecs.value(), record));
+        record,
+        parseEditedText(key, codecs.key(), record),
+        parseEditedText(value, codecs.value(), record));
   }
 
-  private static @Nullable JsonNode read(@Nullable String text, PartCodec codec, RawRecord record) {
+  private static @Nullable JsonNode parseEditedText(
+      @Nullable String text, PartCodec codec, RawRecord record) {
     if (text == null) {
       return null;
     }
-    return Contents.Part.isJson(codec.show(record)) ? JsonTrees.read(text) : new TextNode(text);
+    return Contents.Part.isJson(codec.display(record)) ? JsonTrees.read(text) : new TextNode(text);
   }
 }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class Given {
   private Given() {}
 
-  static Address id(String text) {
+  static Address parseId(String text) {
     try {
       return Address.parse(text);
     } catch (IllegalArgumentException e) {
@@ -18,7 +18,7 @@ final class Given {
     }
   }
 
-  static int page(@Nullable String text) {
+  static int parsePage(@Nullable String text) {
     if (text == null) {
       return 1;
     }
@@ -29,7 +29,7 @@ final class Given {
   }
 
   /** The constant whose {@code toString} is the text. */
-  static <E extends Enum<E>> E oneOf(E[] constants, String name, @Nullable String text) {
+  static <E extends Enum<E>> E parseEnum(E[] constants, String name, @Nullable String text) {
     return Arrays.stream(constants)
         .filter(constant -> constant.toString().equalsIgnoreCase(text))
         .findFirst()

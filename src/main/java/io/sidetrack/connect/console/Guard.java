@@ -14,10 +14,10 @@ import java.util.Objects;
 
 /** Decides which requests are answered. Each check throws the response that refuses one. */
 final class Guard {
-  private final Access access;
+  private final Access consoleConfig;
 
-  Guard(Access access) {
-    this.access = access;
+  Guard(Access consoleConfig) {
+    this.consoleConfig = consoleConfig;
   }
 
   /**
@@ -28,8 +28,8 @@ final class Guard {
     String host = hostOf(header(request, Header.HOST));
     if (!InetAddresses.isInetAddress(host)
         && !host.equalsIgnoreCase("localhost")
-        && !host.equalsIgnoreCase(access.bind())
-        && !isListed(host)) {
+        && !host.equalsIgnoreCase(consoleConfig.bind())
+        && !isAllowedHost(host)) {
       throw new ForbiddenResponse(
           "The console does not answer to this host name. Start it with --allow-host NAME.");
     }
@@ -42,7 +42,8 @@ final class Guard {
       return;
     }
     String authority = origin.replaceFirst("^https?://", "");
-    if (!authority.equalsIgnoreCase(header(request, Header.HOST)) && !isListed(hostOf(authority))) {
+    if (!authority.equalsIgnoreCase(header(request, Header.HOST))
+        && !isAllowedHost(hostOf(authority))) {
       throw new ForbiddenResponse(
           "The request came from another site. Behind a proxy, start the console with"
               + " --allow-host NAME.");
@@ -52,23 +53,23 @@ final class Guard {
   void checkToken(Context request) {
     String given = header(request, Header.AUTHORIZATION);
     if (!MessageDigest.isEqual(
-        given.getBytes(UTF_8), ("Bearer " + access.token()).getBytes(UTF_8))) {
+        given.getBytes(UTF_8), ("Bearer " + consoleConfig.token()).getBytes(UTF_8))) {
       request.header(Header.WWW_AUTHENTICATE, "Bearer");
       throw new UnauthorizedResponse("The console needs its token.");
     }
   }
 
-  void checkMethod(Context request) {
+  void checkReadOnly(Context request) {
     boolean reads =
         request.method().equals(HandlerType.GET) || request.method().equals(HandlerType.HEAD);
-    if (access.readOnly() && !reads) {
+    if (consoleConfig.readOnly() && !reads) {
       throw new ForbiddenResponse("The console is read-only. Start it without --read-only.");
     }
   }
 
-  private boolean isListed(String host) {
+  private boolean isAllowedHost(String host) {
     return !host.isEmpty()
-        && access.hosts().stream().map(Guard::hostOf).anyMatch(host::equalsIgnoreCase);
+        && consoleConfig.hosts().stream().map(Guard::hostOf).anyMatch(host::equalsIgnoreCase);
   }
 
   private static String header(Context request, String name) {

@@ -26,10 +26,10 @@ import org.slf4j.LoggerFactory;
 /** A confirmed plan at work: it sends the requests, then follows the answers. */
 final class Job implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(Job.class);
-  private static final int CASES_BETWEEN_LOOKS = 2000;
-  private static final int TROUBLES_SHOWN = 20;
-  private static final Duration PATIENCE = Duration.ofMinutes(10);
-  private static final Duration LOOK = Duration.ofSeconds(2);
+  private static final int CASES_PER_BATCH = 2000;
+  private static final int MAX_FAILURE_GROUPS = 20;
+  private static final Duration MAX_WAIT_WITHOUT_ANSWER = Duration.ofMinutes(10);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
 
   private final Sinks.Sink sink;
   private final Request.Action action;
@@ -97,10 +97,10 @@ final class Job implements Runnable {
   public void run() {
     Outcomes outcomes = new Outcomes();
     String problem = null;
-    try (Errand errand = sink.triage().errand(by, reason, 0)) {
-      outcomes = errand.outcomes();
-      sendAll(errand);
-      follow(errand);
+    try (Errand session = sink.admin().openRequestSession(by, reason, 0)) {
+      outcomes = session.results();
+      sendAll(session);
+      awaitAnswers(session);
     } catch (KafkaException e) {
       problem = e.getMessage();
     } catch (InterruptedException e) {
@@ -110,50 +110,53 @@ final class Job implements Runnable {
       problem = e.toString();
     } finally {
       unsent = List.of();
-      publish(outcomes, false, problem);
+      publishProgress(outcomes, false, problem);
     }
   }
 
-  private void sendAll(Errand errand) {
-    skips.forEach(errand::skip);
-    errand.flush();
-    publish(errand.outcomes(), true, null);
-    for (List<Case> cases : Lists.partition(unsent, CASES_BETWEEN_LOOKS)) {
+  private void sendAll(Errand session) {
+    skips.forEach(session::skip);
+    session.flush();
+    publishProgress(session.results(), true, null);
+    for (List<Case> cases : Lists.partition(unsent, CASES_PER_BATCH)) {
       if (stopped) {
         return;
       }
       if (action == Request.Action.REPLAY) {
-        sink.triage()
-            .shelves()
+        sink.admin()
+            .recordReader()
             .read(
                 cases,
-                item ->
-                    errand.replay(
-                        item, requireNonNullElse(correction, item.record().wire()), allowStale));
+                stored ->
+                    session.replay(
+                        stored,
+                        requireNonNullElse(correction, stored.record().bytes()),
+                        allowStale));
       } else {
-        cases.forEach(c -> errand.ask(action, c));
+        cases.forEach(c -> session.discardOrRelease(action, c));
       }
-      errand.flush();
-      errand.poll();
-      publish(errand.outcomes(), true, null);
+      session.flush();
+      session.pollAnswers();
+      publishProgress(session.results(), true, null);
     }
   }
 
   /** It outwaits a restart or a short outage, and gives up when no answer has come for long. */
-  private void follow(Errand errand) throws InterruptedException {
-    Instant giveUp = Instant.now().plus(PATIENCE);
+  private void awaitAnswers(Errand session) throws InterruptedException {
+    Instant giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
     long pending = progress.pending;
-    while (errand.await(LOOK, () -> publish(errand.outcomes(), true, null)) != null
+    while (session.awaitAnswers(POLL_INTERVAL, () -> publishProgress(session.results(), true, null))
+            != null
         && Instant.now().isBefore(giveUp)) {
       if (progress.pending < pending) {
         pending = progress.pending;
-        giveUp = Instant.now().plus(PATIENCE);
+        giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
       }
-      Thread.sleep(LOOK.toMillis());
+      Thread.sleep(POLL_INTERVAL.toMillis());
     }
   }
 
-  private void publish(Outcomes outcomes, boolean running, @Nullable String problem) {
+  private void publishProgress(Outcomes outcomes, boolean running, @Nullable String problem) {
     long total = progress.total;
     long pending = outcomes.count(PENDING);
     long failed = outcomes.count(FAILED);
@@ -169,11 +172,11 @@ final class Job implements Runnable {
             refused,
             failed == progress.failed && refused == progress.refused
                 ? progress.troubles
-                : troubles(outcomes),
+                : groupFailures(outcomes),
             problem);
   }
 
-  private static List<Trouble> troubles(Outcomes outcomes) {
+  private static List<Trouble> groupFailures(Outcomes outcomes) {
     return outcomes.list().stream()
         .filter(outcome -> outcome.kind() == FAILED || outcome.kind() == REFUSED)
         .collect(Collectors.groupingBy(Outcome::detail))
@@ -181,7 +184,7 @@ final class Job implements Runnable {
         .stream()
         .map(alike -> new Trouble(alike.get(0).detail(), alike.size(), alike.get(0).id()))
         .sorted(Comparator.comparingLong(Trouble::cases).reversed())
-        .limit(TROUBLES_SHOWN)
+        .limit(MAX_FAILURE_GROUPS)
         .toList();
   }
 }

@@ -22,7 +22,7 @@ final class JobRoutes implements AutoCloseable {
   private static final int JOBS_KEPT = 1000;
   private static final Duration PLAN_LIFE = Duration.ofMinutes(15);
 
-  private final Sinks sinks;
+  private final Sinks connectors;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final Cache<String, Plan> plans =
       CacheBuilder.newBuilder()
@@ -42,24 +42,25 @@ final class JobRoutes implements AutoCloseable {
 
   record Confirmation(@Nullable String by, @Nullable String reason, boolean allowStale) {}
 
-  JobRoutes(Sinks sinks) {
-    this.sinks = sinks;
+  JobRoutes(Sinks connectors) {
+    this.connectors = connectors;
   }
 
   void addTo(RoutesConfig routes) {
     routes.post("/api/connectors/{name}/jobs", request -> request.json(propose(request)));
     routes.post("/api/jobs/{id}/start", request -> request.json(start(request).report()));
-    routes.get("/api/jobs/{id}", request -> request.json(job(request).report()));
+    routes.get("/api/jobs/{id}", request -> request.json(requireJob(request).report()));
     routes.post(
         "/api/jobs/{id}/stop",
         request -> {
-          job(request).stop();
-          request.json(job(request).report());
+          requireJob(request).stop();
+          request.json(requireJob(request).report());
         });
   }
 
   private Proposal propose(Context request) {
-    Plan plan = Plan.of(sinks.get(request.pathParam("name")), request.bodyAsClass(Plan.Wish.class));
+    Plan plan =
+        Plan.of(connectors.get(request.pathParam("name")), request.bodyAsClass(Plan.Wish.class));
     String id = UUID.randomUUID().toString();
     plans.put(id, plan);
     int cases = plan.cases().size();
@@ -90,7 +91,7 @@ final class JobRoutes implements AutoCloseable {
     return job;
   }
 
-  private Job job(Context request) {
+  private Job requireJob(Context request) {
     Job job = jobs.getIfPresent(request.pathParam("id"));
     if (job == null) {
       throw new NotFoundResponse(

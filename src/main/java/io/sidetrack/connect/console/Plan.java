@@ -45,17 +45,17 @@ record Plan(
       @Nullable Draft edit) {}
 
   static Plan of(Sinks.Sink sink, Wish wish) {
-    Request.Action action = Given.oneOf(Request.Action.values(), "action", wish.action);
-    Triage triage = sink.triage();
+    Request.Action action = Given.parseEnum(Request.Action.values(), "action", wish.action);
+    Triage dlqAdmin = sink.admin();
     if (action == Request.Action.SKIP) {
-      return skip(sink, wish);
+      return ofSkip(sink, wish);
     }
     Map<String, Long> leftOut = new TreeMap<>();
     List<Case> selected;
     if (wish.ids != null && !wish.ids.isEmpty() && wish.filter == null) {
-      selected = byIds(triage, wish.ids, leftOut);
+      selected = selectByIds(dlqAdmin, wish.ids, leftOut);
     } else if (wish.filter != null && wish.ids == null) {
-      selected = triage.select(new Sieve(wish.filter.filter(triage), triage.codecs()));
+      selected = dlqAdmin.select(new Sieve(wish.filter.toFilter(dlqAdmin), dlqAdmin.codecs()));
     } else {
       throw new BadRequestResponse("Name the records with either ids or a filter.");
     }
@@ -65,13 +65,14 @@ record Plan(
         throw new BadRequestResponse("An edit goes with the replay of one id.");
       }
       selected = selected.subList(0, 1);
-      correction = wish.edit.applyTo(triage.shelves().read(selected).get(0), triage.codecs());
+      correction =
+          wish.edit.applyTo(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin.codecs());
     }
     boolean deadOnly = wish.filter != null && wish.filter.state() == null;
     List<Case> cases = new ArrayList<>();
     for (Case c : selected) {
       String objection =
-          deadOnly && c.state() != OpenCase.State.DEAD ? NOT_DEAD : c.objection(action, true);
+          deadOnly && c.state() != OpenCase.State.DEAD ? NOT_DEAD : c.refusalReason(action, true);
       if (objection == null) {
         cases.add(c);
       } else {
@@ -81,16 +82,16 @@ record Plan(
     return new Plan(sink, action, cases, List.of(), correction, leftOut);
   }
 
-  private static Plan skip(Sinks.Sink sink, Wish wish) {
+  private static Plan ofSkip(Sinks.Sink sink, Wish wish) {
     if (wish.ids == null || wish.ids.isEmpty() || wish.filter != null || wish.edit != null) {
       throw new BadRequestResponse(
           "A skip takes the ids of held or retrying records, and no filter or edit.");
     }
-    SkipTargets targets = sink.triage().skipTargets();
+    SkipTargets targets = sink.admin().skipTargets();
     Map<String, Long> leftOut = new TreeMap<>();
     List<Address> skips = new ArrayList<>();
-    for (Address id : parse(wish.ids)) {
-      String objection = targets.objection(id);
+    for (Address id : parseIds(wish.ids)) {
+      String objection = targets.refusalReason(id);
       if (objection == null) {
         skips.add(id);
       } else {
@@ -100,13 +101,16 @@ record Plan(
     return new Plan(sink, Request.Action.SKIP, List.of(), skips, null, leftOut);
   }
 
-  private static Set<Address> parse(List<String> ids) {
-    return ids.stream().map(text -> Given.id(String.valueOf(text))).collect(Collectors.toSet());
+  private static Set<Address> parseIds(List<String> ids) {
+    return ids.stream()
+        .map(text -> Given.parseId(String.valueOf(text)))
+        .collect(Collectors.toSet());
   }
 
-  private static List<Case> byIds(Triage triage, List<String> texts, Map<String, Long> leftOut) {
-    Set<Address> ids = parse(texts);
-    List<Case> open = triage.select(new Sieve(Filter.ALL.withIds(ids), triage.codecs()));
+  private static List<Case> selectByIds(
+      Triage dlqAdmin, List<String> texts, Map<String, Long> leftOut) {
+    Set<Address> ids = parseIds(texts);
+    List<Case> open = dlqAdmin.select(new Sieve(Filter.ALL.withIds(ids), dlqAdmin.codecs()));
     long closed = ids.size() - open.stream().map(Case::id).distinct().count();
     if (closed > 0) {
       leftOut.put("The record has no open case", closed);
@@ -115,6 +119,6 @@ record Plan(
   }
 
   List<Case> cases(boolean allowStale) {
-    return cases.stream().filter(c -> c.objection(action, allowStale) == null).toList();
+    return cases.stream().filter(c -> c.refusalReason(action, allowStale) == null).toList();
   }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 record Search(
     @Nullable String state, @Nullable String cause, @Nullable String q, @Nullable String where) {
   private static final String ID = "[\\w.-]+-\\d{1,9}@\\d{1,18}";
-  private static final int FIRST_STRETCH = 1000;
+  private static final int FIRST_READ_SIZE = 1000;
 
   /** How long to go on counting matches once the page is full. */
   private static final Duration COUNTING_TIME = Duration.ofMillis(200);
@@ -37,42 +37,45 @@ record Search(
    */
   record Found(Page<Case> cases, @Nullable String doubt) {}
 
-  Filter filter(Triage triage) {
+  Filter toFilter(Triage dlqAdmin) {
     String text = requireNonNullElse(q, "").strip();
     // People paste ids from notifications, and the journal finds those without reading a letter.
-    boolean isOpenId = text.matches(ID) && !triage.ledger().find(Address.parse(text)).isEmpty();
+    boolean isOpenId = text.matches(ID) && !dlqAdmin.journal().find(Address.parse(text)).isEmpty();
     return (isOpenId ? Filter.ALL.withIds(Set.of(Address.parse(text))) : Filter.ALL.withText(text))
         .withStates(
-            state == null ? Set.of() : Set.of(Given.oneOf(OpenCase.State.values(), "state", state)))
+            state == null
+                ? Set.of()
+                : Set.of(Given.parseEnum(OpenCase.State.values(), "state", state)))
         .withCauses(cause == null ? Set.of() : Set.of(cause))
-        .withWhere(where == null ? null : Filter.condition(where));
+        .withWhere(where == null ? null : Filter.compileCondition(where));
   }
 
   /** Reads no more letters than it takes to fill the page and to know that another follows. */
-  Found find(Triage triage, int page) {
-    Filter filter = filter(triage);
-    List<Case> admitted = triage.ledger().cases().stream().filter(filter::admits).toList();
+  Found find(Triage dlqAdmin, int page) {
+    Filter filter = toFilter(dlqAdmin);
+    List<Case> admitted =
+        dlqAdmin.journal().cases().stream().filter(filter::matchesJournalFields).toList();
     if (!filter.needsBytes()) {
       return new Found(Page.of(admitted, page, true), null);
     }
-    Sieve sieve = new Sieve(filter, triage.codecs());
+    Sieve evaluator = new Sieve(filter, dlqAdmin.codecs());
     List<Case> matches = new ArrayList<>();
     Instant deadline = Instant.now().plus(COUNTING_TIME);
     int read = 0;
     while (read < admitted.size()
         && (matches.size() <= page * Page.SIZE || Instant.now().isBefore(deadline))) {
-      int until = Math.min(admitted.size(), Math.max(FIRST_STRETCH, 2 * read));
-      triage
-          .shelves()
+      int until = Math.min(admitted.size(), Math.max(FIRST_READ_SIZE, 2 * read));
+      dlqAdmin
+          .recordReader()
           .read(
               admitted.subList(read, until),
-              item -> {
-                if (sieve.test(item)) {
-                  matches.add(requireNonNull(item.openCase()));
+              stored -> {
+                if (evaluator.test(stored)) {
+                  matches.add(requireNonNull(stored.openCase()));
                 }
               });
       read = until;
     }
-    return new Found(Page.of(matches, page, read == admitted.size()), sieve.doubt());
+    return new Found(Page.of(matches, page, read == admitted.size()), evaluator.describeErrors());
   }
 }

@@ -14,25 +14,25 @@ import java.util.stream.Collectors;
 
 /** The cluster's wrapped sinks. Each stays open, so that a look at it reads only what is new. */
 final class Sinks implements AutoCloseable {
-  private static final Duration LISTING_LIFE = Duration.ofSeconds(15);
+  private static final Duration LISTING_TTL = Duration.ofSeconds(15);
 
   private final Cluster cluster;
-  private final Map<String, ?> registry;
+  private final Map<String, ?> schemaRegistrySettings;
   private final Map<String, Sink> openByJournal = new ConcurrentHashMap<>();
   private Map<String, WrappedSink> listing = Map.of();
   private Instant listingExpires = Instant.MIN;
 
   /** An open sink, under the name that the page's addresses use. */
-  record Sink(String name, Triage triage, Trail trail) {
+  record Sink(String name, Triage admin, Trail recentEvents) {
     void close() {
-      trail.close();
-      triage.close();
+      recentEvents.close();
+      admin.close();
     }
   }
 
   Sinks(Cluster cluster, Map<String, ?> registry) {
     this.cluster = cluster;
-    this.registry = registry;
+    this.schemaRegistrySettings = registry;
   }
 
   /** A connector that has several journals appears under each journal's name. */
@@ -45,8 +45,8 @@ final class Sinks implements AutoCloseable {
               (name, sinks) ->
                   sinks.forEach(sink -> named.put(sinks.size() > 1 ? sink.journal() : name, sink)));
       listing = named;
-      listingExpires = Instant.now().plus(LISTING_LIFE);
-      closeAllBut(named.values().stream().map(WrappedSink::journal).toList());
+      listingExpires = Instant.now().plus(LISTING_TTL);
+      closeAllExcept(named.values().stream().map(WrappedSink::journal).toList());
     }
     return listing;
   }
@@ -58,11 +58,11 @@ final class Sinks implements AutoCloseable {
         openByJournal.computeIfAbsent(
             wrapped.journal(),
             journal -> {
-              Triage triage = Triage.open(cluster, wrapped, registry);
-              return new Sink(name, triage, new Trail(triage));
+              Triage dlqAdmin = Triage.open(cluster, wrapped, schemaRegistrySettings);
+              return new Sink(name, dlqAdmin, new Trail(dlqAdmin));
             });
-    open.triage.ledger().refresh();
-    return new Sink(name, open.triage, open.trail);
+    open.admin.journal().refresh();
+    return new Sink(name, open.admin, open.recentEvents);
   }
 
   private synchronized WrappedSink find(String name) {
@@ -78,7 +78,7 @@ final class Sinks implements AutoCloseable {
     return wrapped;
   }
 
-  private void closeAllBut(List<String> journals) {
+  private void closeAllExcept(List<String> journals) {
     for (String journal : List.copyOf(openByJournal.keySet())) {
       Sink gone = journals.contains(journal) ? null : openByJournal.remove(journal);
       if (gone != null) {
@@ -89,6 +89,6 @@ final class Sinks implements AutoCloseable {
 
   @Override
   public void close() {
-    closeAllBut(List.of());
+    closeAllExcept(List.of());
   }
 }

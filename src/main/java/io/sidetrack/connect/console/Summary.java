@@ -56,12 +56,12 @@ record Summary(
   }
 
   static Summary of(Sinks.Sink sink) {
-    return of(sink, sink.triage().status());
+    return of(sink, sink.admin().status());
   }
 
   /** A connector that is not running holds nothing, whatever its tasks last said. */
   static Summary of(Sinks.Sink sink, Status status) {
-    Description description = sink.triage().sink().description();
+    Description description = sink.admin().connector().description();
     return new Summary(
         sink.name(),
         requireNonNullElse(description.topicsRegex(), String.join(", ", description.topics())),

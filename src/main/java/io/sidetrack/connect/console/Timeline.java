@@ -7,14 +7,14 @@ import java.util.TreeMap;
 
 /** A connector's last week, minute by minute: its dead letters, and the holds that have ended. */
 final class Timeline {
-  private static final long MINUTE = Duration.ofMinutes(1).toMillis();
-  private static final long MEMORY = Duration.ofDays(7).toMillis();
+  private static final long MINUTE_MS = Duration.ofMinutes(1).toMillis();
+  private static final long RETENTION_MS = Duration.ofDays(7).toMillis();
 
   private final NavigableMap<Long, Long> deadLetters = new TreeMap<>();
   private final NavigableMap<Long, Long> holdStartsByEnd = new TreeMap<>();
 
   void add(Event event) {
-    long minute = event.time() - event.time() % MINUTE;
+    long minute = event.time() - event.time() % MINUTE_MS;
     if (event.type() == Event.Type.DEAD_LETTER) {
       deadLetters.merge(minute, 1L, Long::sum);
     } else if (event.type() == Event.Type.HOLD_ENDED && event.since() != null) {
@@ -23,7 +23,7 @@ final class Timeline {
   }
 
   void plotOn(Chart chart) {
-    long forgotten = System.currentTimeMillis() - MEMORY;
+    long forgotten = System.currentTimeMillis() - RETENTION_MS;
     deadLetters.headMap(forgotten).clear();
     holdStartsByEnd.headMap(forgotten).clear();
     deadLetters.forEach(chart::addDeadLetters);

@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 /** A connector's newest events, kept in memory and read on from where the last look ended. */
 final class Trail implements AutoCloseable {
   /** Of each kind, so that a flood of dead letters does not push out what people decided. */
-  static final int KEPT = 100_000;
+  static final int MAX_PER_CATEGORY = 100_000;
 
-  private final Triage triage;
+  private final Triage dlqAdmin;
   private final Map<Kind, Deque<Event>> newestFirst = new EnumMap<>(Kind.class);
   private final Timeline timeline = new Timeline();
-  private final Interner<Object> repeated = Interners.newWeakInterner();
+  private final Interner<Object> interner = Interners.newWeakInterner();
   private @Nullable EventFeed feed;
 
   /** What the audit trail can be narrowed to. */
@@ -36,11 +36,11 @@ final class Trail implements AutoCloseable {
     CLOSED,
     HOLDS;
 
-    boolean has(Event event) {
+    boolean includes(Event event) {
       return switch (this) {
         case ALL -> true;
         case REQUESTS -> event.asker() != null;
-        case FAILURES -> event.cause() != null && !HOLDS.has(event);
+        case FAILURES -> event.cause() != null && !HOLDS.includes(event);
         case CLOSED -> event.type() == Event.Type.CLOSED;
         case HOLDS ->
             event.type() == Event.Type.HOLD_BEGAN || event.type() == Event.Type.HOLD_ENDED;
@@ -48,14 +48,14 @@ final class Trail implements AutoCloseable {
     }
   }
 
-  Trail(Triage triage) {
-    this.triage = triage;
+  Trail(Triage dlqAdmin) {
+    this.dlqAdmin = dlqAdmin;
   }
 
   synchronized Page<Event> page(Kind kind, int page) {
-    catchUp();
-    Deque<Event> events = kept(kind);
-    return Page.of(new ArrayList<>(events), page, events.size() < KEPT);
+    readNewEvents();
+    Deque<Event> events = eventsOf(kind);
+    return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
   }
 
   /**
@@ -63,73 +63,73 @@ final class Trail implements AutoCloseable {
    *
    * @param since when the record was set aside; 0 if that is not known
    */
-  List<Event> about(Address id, long since) {
+  List<Event> historyOf(Address id, long since) {
     synchronized (this) {
-      catchUp();
-      Deque<Event> all = kept(Kind.ALL);
-      if (all.size() < KEPT || all.getLast().time() < since) {
+      readNewEvents();
+      Deque<Event> all = eventsOf(Kind.ALL);
+      if (all.size() < MAX_PER_CATEGORY || all.getLast().time() < since) {
         return all.stream().filter(event -> id.equals(event.id())).toList();
       }
     }
-    return Lists.reverse(triage.history(id, since));
+    return Lists.reverse(dlqAdmin.history(id, since));
   }
 
   synchronized void plotOn(Chart chart) {
-    catchUp();
+    readNewEvents();
     timeline.plotOn(chart);
   }
 
-  private void catchUp() {
+  private void readNewEvents() {
     if (feed == null) {
-      feed = triage.events(0);
+      feed = dlqAdmin.events(0);
     }
-    feed.read(this::take);
+    feed.read(this::add);
   }
 
-  private void take(Event read) {
+  private void add(Event read) {
     Event event = compact(read);
     timeline.add(event);
     for (Kind kind : Kind.values()) {
-      if (kind.has(event)) {
-        Deque<Event> events = kept(kind);
+      if (kind.includes(event)) {
+        Deque<Event> events = eventsOf(kind);
         events.addFirst(event);
-        if (events.size() > KEPT) {
+        if (events.size() > MAX_PER_CATEGORY) {
           events.removeLast();
         }
       }
     }
   }
 
-  private Deque<Event> kept(Kind kind) {
+  private Deque<Event> eventsOf(Kind kind) {
     return newestFirst.computeIfAbsent(kind, none -> new ArrayDeque<>());
   }
 
   /** Most of an event's text is the same as its neighbours', and the page shows no address. */
   private Event compact(Event e) {
-    String topic = shared(e.topic());
+    String topic = intern(e.topic());
     Address id = e.id();
     return new Event(
         e.version(),
         e.type(),
         e.time(),
-        requireNonNull(shared(e.connector())),
+        requireNonNull(intern(e.connector())),
         e.task(),
         topic,
         id == null || topic == null ? id : new Address(topic, id.partition(), id.offset()),
         e.outcome(),
         null,
-        shared(e.cause()),
-        shared(e.asker()),
-        shared(e.detail()),
+        intern(e.cause()),
+        intern(e.asker()),
+        intern(e.detail()),
         e.count(),
         e.since(),
-        shared(e.probes()),
+        intern(e.probes()),
         e.skip());
   }
 
   @SuppressWarnings("unchecked") // An interner returns an equal object, so one of the same class.
-  private <T> @Nullable T shared(@Nullable T value) {
-    return value == null ? null : (T) repeated.intern(value);
+  private <T> @Nullable T intern(@Nullable T value) {
+    return value == null ? null : (T) interner.intern(value);
   }
 
   @Override

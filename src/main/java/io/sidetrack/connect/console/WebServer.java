@@ -30,10 +30,10 @@ import org.slf4j.LoggerFactory;
 /** The web server: the page's files, the guard before every route, and failures as JSON. */
 final class WebServer implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(WebServer.class);
-  private static final String FILES = "io/sidetrack/connect/console/web";
+  private static final String STATIC_FILES = "io/sidetrack/connect/console/web";
   private static final int MAX_REQUEST_MIB = 8;
 
-  private static final Map<String, String> HEADERS =
+  private static final Map<String, String> SECURITY_HEADERS =
       Map.of(
           "Content-Security-Policy",
           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
@@ -52,12 +52,12 @@ final class WebServer implements AutoCloseable {
 
   /** Marks the page's own files, which hold no data. Every other route needs the token. */
   private enum Open implements RouteRole {
-    TO_ALL
+    PUBLIC
   }
 
   private final Javalin server;
 
-  WebServer(Access access, Consumer<RoutesConfig> api) {
+  WebServer(Access consoleConfig, Consumer<RoutesConfig> api) {
     server =
         Javalin.create(
             config -> {
@@ -69,18 +69,18 @@ final class WebServer implements AutoCloseable {
                   new JavalinJackson(
                       new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL),
                       false));
-              guard(config.routes, new Guard(access));
-              servePage(config);
-              explainFailures(config.routes);
+              addAccessChecks(config.routes, new Guard(consoleConfig));
+              addPageRoutes(config);
+              addExceptionHandlers(config.routes);
               api.accept(config.routes);
             });
     try {
-      server.start(access.bind(), access.port());
+      server.start(consoleConfig.bind(), consoleConfig.port());
     } catch (JavalinException e) {
       Throwable why = Throwables.getRootCause(e);
       throw new TriageException(
           "The console cannot listen on %s: %s. Choose another --port or --bind."
-              .formatted(access, requireNonNullElse(why.getMessage(), "no such address")),
+              .formatted(consoleConfig, requireNonNullElse(why.getMessage(), "no such address")),
           e);
     }
   }
@@ -89,29 +89,29 @@ final class WebServer implements AutoCloseable {
     return server.port();
   }
 
-  private static void guard(RoutesConfig routes, Guard guard) {
+  private static void addAccessChecks(RoutesConfig routes, Guard guard) {
     routes.before(
         request -> {
-          HEADERS.forEach(request::header);
+          SECURITY_HEADERS.forEach(request::header);
           guard.checkHost(request);
           guard.checkOrigin(request);
         });
     routes.beforeMatched(
         request -> {
-          if (!request.routeRoles().contains(Open.TO_ALL)) {
+          if (!request.routeRoles().contains(Open.PUBLIC)) {
             guard.checkToken(request);
           }
-          guard.checkMethod(request);
+          guard.checkReadOnly(request);
         });
   }
 
-  private static void servePage(JavalinConfig config) {
+  private static void addPageRoutes(JavalinConfig config) {
     config.staticFiles.add(
         files -> {
           files.hostedPath = "/assets";
-          files.directory = "/" + FILES;
+          files.directory = "/" + STATIC_FILES;
           files.headers = Map.of();
-          files.roles = Set.of(Open.TO_ALL);
+          files.roles = Set.of(Open.PUBLIC);
         });
     for (String view : List.of("/", "/connectors/*", "/jobs/*")) {
       config.routes.get(
@@ -122,32 +122,33 @@ final class WebServer implements AutoCloseable {
                   .result(
                       Resources.toByteArray(
                           Resources.getResource(WebServer.class, "web/index.html"))),
-          Open.TO_ALL);
+          Open.PUBLIC);
     }
   }
 
-  private static void explainFailures(RoutesConfig routes) {
-    routes.exception(HttpResponseException.class, WebServer::refuse);
+  private static void addExceptionHandlers(RoutesConfig routes) {
+    routes.exception(HttpResponseException.class, WebServer::sendRefusal);
     routes.exception(
         Exception.class,
         (e, request) -> {
           if (e instanceof JsonProcessingException) {
-            fail(
+            sendError(
                 request, HttpStatus.BAD_REQUEST, "The body is not the JSON that this route takes.");
           } else if (e instanceof ExpressionException || e instanceof DataException) {
-            fail(request, HttpStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
+            sendError(request, HttpStatus.BAD_REQUEST, String.valueOf(e.getMessage()));
           } else if (e instanceof KafkaException) {
-            fail(request, HttpStatus.BAD_GATEWAY, String.valueOf(e.getMessage()));
+            sendError(request, HttpStatus.BAD_GATEWAY, String.valueOf(e.getMessage()));
           } else {
             log.error("Cannot answer {} {}", request.method(), request.path(), e);
-            fail(request, HttpStatus.INTERNAL_SERVER_ERROR, e + ". Run with --verbose for more.");
+            sendError(
+                request, HttpStatus.INTERNAL_SERVER_ERROR, e + ". Run with --verbose for more.");
           }
         });
   }
 
-  private static void refuse(HttpResponseException e, Context request) {
+  private static void sendRefusal(HttpResponseException e, Context request) {
     HttpStatus status = HttpStatus.forStatus(e.getStatus());
-    fail(
+    sendError(
         request,
         status,
         status == HttpStatus.CONTENT_TOO_LARGE
@@ -155,7 +156,7 @@ final class WebServer implements AutoCloseable {
             : String.valueOf(e.getMessage()));
   }
 
-  private static void fail(Context request, HttpStatus status, String message) {
+  private static void sendError(Context request, HttpStatus status, String message) {
     request.status(status).json(Map.of("error", message));
   }
 

@@ -25,12 +25,12 @@ final class Attempt {
   private static final Logger log = LoggerFactory.getLogger(Attempt.class);
 
   private final DelegateTask task;
-  private final Window window;
-  private final Judge judge;
+  private final Window batch;
+  private final Judge classifier;
   private final String component;
   private final TreeMap<Integer, Throwable> reported = new TreeMap<>();
-  private @Nullable Throwable unplaced;
-  private boolean put;
+  private @Nullable Throwable unmatchedReport;
+  private boolean putCalled;
 
   /** Stands for a call of {@code context.offset}, by which a sink asks for records again. */
   static final class RewindException extends ConnectException {
@@ -41,106 +41,109 @@ final class Attempt {
     }
   }
 
-  Attempt(DelegateTask task, Window window, Judge judge, String component) {
+  Attempt(DelegateTask task, Window batch, Judge classifier, String component) {
     this.task = task;
-    this.window = window;
-    this.judge = judge;
+    this.batch = batch;
+    this.classifier = classifier;
     this.component = component;
   }
 
   /** Puts the window, the first time, and runs the barrier. */
-  BatchResult run() {
+  BatchResult putAndConfirm() {
     Map<TopicPartition, OffsetAndMetadata> answer;
     try {
-      if (!put) {
-        put = true;
-        logLateReports(task, judge, component);
-        task.put(window);
+      if (!putCalled) {
+        putCalled = true;
+        logLateReports(task, classifier, component);
+        task.put(batch);
       }
-      answer = task.flush();
+      answer = task.preCommitAndPutEmpty();
     } catch (Throwable e) {
       Plugins.rethrowIfFatal(e);
-      readReports();
-      return failed(e);
+      drainErrantRecordReports();
+      return failedResult(e);
     }
-    readReports();
-    if (unplaced != null) {
-      return failed(unplaced);
-    } else if (rewound()) {
-      return failed(reported.isEmpty() ? new RewindException() : reported.firstEntry().getValue());
-    } else if (!window.coveredBy(answer, reported.keySet())) {
+    drainErrantRecordReports();
+    if (unmatchedReport != null) {
+      return failedResult(unmatchedReport);
+    } else if (sinkAskedForRewind()) {
+      return failedResult(
+          reported.isEmpty() ? new RewindException() : reported.firstEntry().getValue());
+    } else if (!batch.isCoveredBy(answer, reported.keySet())) {
       return BatchResult.UNCONFIRMED;
     }
-    return reported.isEmpty() ? BatchResult.CONFIRMED : named();
+    return reported.isEmpty() ? BatchResult.CONFIRMED : reportedResult();
   }
 
   /**
    * Once the sink has confirmed a record its bytes are let go, so all that is left is to say so.
    */
-  static void logLateReports(DelegateTask task, Judge judge, String component) {
+  static void logLateReports(DelegateTask task, Judge classifier, String component) {
     for (var late = task.context.reports.poll(); late != null; late = task.context.reports.poll()) {
-      logLate(late, judge, component);
+      logLateReport(late, classifier, component);
     }
   }
 
-  private static void logLate(DelegateContext.Report late, Judge judge, String component) {
+  private static void logLateReport(
+      DelegateContext.Report late, Judge classifier, String component) {
     SinkRecord record = late.record();
-    Scene scene = new Scene(Stage.TASK_PUT, component, record.originalTopic(), List.of(record));
+    Scene errorContext =
+        new Scene(Stage.TASK_PUT, component, record.originalTopic(), List.of(record));
     log.error(
         "The sink confirmed {}@{} and reported it as failed only later, so it is not in the DLQ."
             + " Make the sink flush in put or preCommit. It said: {}",
         Window.partitionOf(record),
         record.originalKafkaOffset(),
-        judge.judge(late.error(), scene).failure().summary());
+        classifier.classify(late.error(), errorContext).failure().summary());
   }
 
-  private void readReports() {
+  private void drainErrantRecordReports() {
     for (var next = task.context.reports.poll(); next != null; next = task.context.reports.poll()) {
-      int index = window.indexOf(next.record());
+      int index = batch.indexOf(next.record());
       if (index >= 0) {
-        reported.merge(index, next.error(), (a, b) -> Judge.meansSkipped(a) ? b : a);
+        reported.merge(index, next.error(), (a, b) -> Judge.meansNotAttempted(a) ? b : a);
       } else if (task.wasPut(next.record())) {
-        logLate(next, judge, component);
+        logLateReport(next, classifier, component);
       } else {
-        unplaced = next.error();
+        unmatchedReport = next.error();
       }
     }
   }
 
-  private boolean rewound() {
+  private boolean sinkAskedForRewind() {
     if (task.context.rewinds.isEmpty()) {
       return false;
     }
-    return window.spans.entrySet().stream()
+    return batch.offsetRanges.entrySet().stream()
         .anyMatch(
             span ->
                 task.context.rewinds.getOrDefault(span.getKey(), Long.MAX_VALUE)
                     <= span.getValue().last());
   }
 
-  private BatchResult failed(Throwable error) {
+  private BatchResult failedResult(Throwable error) {
     int suspect =
         reported.isEmpty()
-            ? Suspect.of(error, window.records.size()).orElse(BatchResult.Failed.NO_HINT)
+            ? Suspect.of(error, batch.records.size()).orElse(BatchResult.Failed.NO_HINT)
             : reported.firstKey();
-    return new BatchResult.Failed(judge(error, window.records), suspect);
+    return new BatchResult.Failed(classify(error, batch.records), suspect);
   }
 
-  private BatchResult named() {
+  private BatchResult reportedResult() {
     Map<Integer, Judgement> failures = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
     reported.forEach(
         (index, error) -> {
-          if (Judge.meansSkipped(error)) {
+          if (Judge.meansNotAttempted(error)) {
             skipped.add(index);
           } else {
-            failures.put(index, judge(error, List.of(window.records.get(index))));
+            failures.put(index, classify(error, List.of(batch.records.get(index))));
           }
         });
     return new BatchResult.Reported(failures, skipped);
   }
 
-  private Judgement judge(Throwable error, List<SinkRecord> records) {
-    return judge.judge(error, new Scene(Stage.TASK_PUT, component, window.topic, records));
+  private Judgement classify(Throwable error, List<SinkRecord> records) {
+    return classifier.classify(error, new Scene(Stage.TASK_PUT, component, batch.topic, records));
   }
 }

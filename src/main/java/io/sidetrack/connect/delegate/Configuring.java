@@ -16,30 +16,31 @@ final class Configuring {
    *
    * @param classKey takes the blame when the plugin's definition faults no key of its own
    */
-  static void run(
+  static void configure(
       String classKey,
       Section own,
       Object plugin,
       Supplier<@Nullable ConfigDef> definition,
       Runnable configure) {
     try {
-      Plugins.run(plugin, configure);
+      Plugins.runWithClassLoaderOf(plugin, configure);
     } catch (RuntimeException | LinkageError e) {
-      Secrets secrets = new Secrets(own.all(), Set.of());
+      Secrets secrets = new Secrets(own.connectorConfig(), Set.of());
       String problem = e.getMessage() == null ? e.toString() : e.getMessage();
-      ConfigDef keys = Plugins.call(plugin, definition);
+      ConfigDef keys = Plugins.callWithClassLoaderOf(plugin, definition);
       String key =
           keys == null
               ? classKey
-              : Plugins.call(plugin, () -> keys.validate(own.settings())).stream()
+              : Plugins.callWithClassLoaderOf(plugin, () -> keys.validate(own.withoutPrefix()))
+                  .stream()
                   .filter(value -> value != null && !value.errorMessages().isEmpty())
                   .map(ConfigValue::name)
                   .filter(problem::contains)
-                  .map(own::key)
+                  .map(own::fullKey)
                   .findFirst()
                   .orElse(classKey);
       // The cause is left out: it may quote a secret, and the REST API shows a task's trace.
-      throw new SettingException(key, secrets.scrub(problem));
+      throw new SettingException(key, secrets.redact(problem));
     }
   }
 }

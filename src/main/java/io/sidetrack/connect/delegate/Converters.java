@@ -20,69 +20,75 @@ import org.jspecify.annotations.Nullable;
 
 /** The delegate's key, value and header converters. */
 final class Converters implements AutoCloseable {
-  private static final String FALLBACK = "io.sidetrack.connect.FallbackConverter";
+  private static final String FALLBACK_CONVERTER_CLASS = "io.sidetrack.connect.FallbackConverter";
 
   final Converter key;
   final Converter value;
   final HeaderConverter header;
-  private final List<Object> opened = new ArrayList<>();
+  private final List<Object> toClose = new ArrayList<>();
 
-  Converters(Section delegate, Plugins plugins) {
+  Converters(Section delegate, Plugins pluginLoader) {
     try {
-      key = load(delegate, "key.converter", plugins);
-      value = load(delegate, "value.converter", plugins);
-      header = loadForHeaders(delegate, "header.converter", plugins);
+      key = loadConverter(delegate, "key.converter", pluginLoader);
+      value = loadConverter(delegate, "value.converter", pluginLoader);
+      header = loadHeaderConverter(delegate, "header.converter", pluginLoader);
     } catch (RuntimeException e) {
       close();
       throw e;
     }
   }
 
-  private Converter load(Section delegate, String name, Plugins plugins) {
-    Converter converter = plugins.create(delegate.key(name), delegate.get(name), Converter.class);
-    opened.add(converter);
-    Section own = delegate.below(name);
-    Configuring.run(
-        delegate.key(name),
+  private Converter loadConverter(Section delegate, String name, Plugins pluginLoader) {
+    Converter converter =
+        pluginLoader.newInstance(delegate.fullKey(name), delegate.get(name), Converter.class);
+    toClose.add(converter);
+    Section own = delegate.nested(name);
+    Configuring.configure(
+        delegate.fullKey(name),
         own,
         converter,
         converter::config,
-        () -> converter.configure(own.settings(), name.startsWith("key")));
+        () -> converter.configure(own.withoutPrefix(), name.startsWith("key")));
     return converter;
   }
 
-  private HeaderConverter loadForHeaders(Section delegate, String name, Plugins plugins) {
+  private HeaderConverter loadHeaderConverter(Section delegate, String name, Plugins pluginLoader) {
     String type = requireNonNullElse(delegate.get(name), SimpleHeaderConverter.class.getName());
-    HeaderConverter converter = plugins.create(delegate.key(name), type, HeaderConverter.class);
-    opened.add(converter);
-    Section own = delegate.below(name);
-    Map<String, String> settings = own.settings();
+    HeaderConverter converter =
+        pluginLoader.newInstance(delegate.fullKey(name), type, HeaderConverter.class);
+    toClose.add(converter);
+    Section own = delegate.nested(name);
+    Map<String, String> settings = own.withoutPrefix();
     settings.put(ConverterConfig.TYPE_CONFIG, ConverterType.HEADER.getName());
-    Configuring.run(
-        delegate.key(name), own, converter, converter::config, () -> converter.configure(settings));
+    Configuring.configure(
+        delegate.fullKey(name),
+        own,
+        converter,
+        converter::config,
+        () -> converter.configure(settings));
     return converter;
   }
 
-  static SchemaAndValue read(
+  static SchemaAndValue toConnectData(
       Converter converter, String topic, Headers headers, byte @Nullable [] bytes) {
-    ClassLoader before = Plugins.enter(converter.getClass());
+    ClassLoader before = Plugins.switchContextClassLoader(converter.getClass());
     try {
       return requireNonNullElse(
           converter.toConnectData(topic, headers, bytes), SchemaAndValue.NULL);
     } finally {
-      Plugins.leave(before);
+      Plugins.restoreContextClassLoader(before);
     }
   }
 
-  ConnectHeaders read(String topic, Headers headers) {
+  ConnectHeaders toConnectHeaders(String topic, Headers headers) {
     ConnectHeaders converted = new ConnectHeaders();
-    ClassLoader before = Plugins.enter(header.getClass());
+    ClassLoader before = Plugins.switchContextClassLoader(header.getClass());
     try {
       for (Header raw : headers) {
         converted.add(raw.key(), header.toConnectHeader(topic, raw.key(), raw.value()));
       }
     } finally {
-      Plugins.leave(before);
+      Plugins.restoreContextClassLoader(before);
     }
     return converted;
   }
@@ -91,7 +97,7 @@ final class Converters implements AutoCloseable {
   Map<String, Long> formatsRead() {
     Map<String, Long> total = new TreeMap<>();
     for (Converter converter : List.of(key, value)) {
-      if (converter.getClass().getName().equals(FALLBACK)) {
+      if (converter.getClass().getName().equals(FALLBACK_CONVERTER_CLASS)) {
         formatsRead(converter).forEach((format, count) -> total.merge(format, count, Long::sum));
       }
     }
@@ -110,7 +116,7 @@ final class Converters implements AutoCloseable {
 
   @Override
   public void close() {
-    opened.forEach(Plugins::close);
-    opened.clear();
+    toClose.forEach(Plugins::closeQuietly);
+    toClose.clear();
   }
 }

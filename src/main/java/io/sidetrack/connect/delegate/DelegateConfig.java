@@ -16,47 +16,47 @@ public final class DelegateConfig {
   public static final String PREFIX = "delegate.";
 
   static final String CONNECTOR_CLASS = "connector.class";
-  static final List<String> SUBSCRIPTION =
+  static final List<String> SUBSCRIPTION_KEYS =
       List.of(SinkTask.TOPICS_CONFIG, SinkTask.TOPICS_REGEX_CONFIG);
 
-  private final Map<String, String> wrapper;
+  private final Map<String, String> wrapperConfig;
 
   public DelegateConfig(Map<String, String> wrapper) {
-    this.wrapper = wrapper;
+    this.wrapperConfig = wrapper;
   }
 
-  Map<String, String> wrapper() {
-    return wrapper;
+  Map<String, String> wrapperConfig() {
+    return wrapperConfig;
   }
 
-  Section section() {
-    return new Section(wrapper, PREFIX);
+  Section delegateKeys() {
+    return new Section(wrapperConfig, PREFIX);
   }
 
   /** The config that the sink would have if it ran unwrapped. */
-  public Map<String, String> plain() {
-    Map<String, String> plain = section().settings();
+  public Map<String, String> unwrappedConfig() {
+    Map<String, String> plain = delegateKeys().withoutPrefix();
     List<String> inherited =
-        SUBSCRIPTION.stream().anyMatch(plain::containsKey) ? List.of() : SUBSCRIPTION;
+        SUBSCRIPTION_KEYS.stream().anyMatch(plain::containsKey) ? List.of() : SUBSCRIPTION_KEYS;
     for (List<String> keys : List.of(List.of("name", "tasks.max"), inherited)) {
       keys.stream()
-          .filter(wrapper::containsKey)
-          .forEach(key -> plain.putIfAbsent(key, wrapper.get(key)));
+          .filter(wrapperConfig::containsKey)
+          .forEach(key -> plain.putIfAbsent(key, wrapperConfig.get(key)));
     }
     return plain;
   }
 
   /** The key and value converters' settings, without any that holds or leads to a secret. */
-  public Map<String, String> formats() {
+  public Map<String, String> converterSettingsWithoutSecrets() {
     Map<String, String> formats = new TreeMap<>();
-    section()
-        .settings()
+    delegateKeys()
+        .withoutPrefix()
         .forEach(
             (key, value) -> {
               if (key.matches("(key|value)\\.converter(\\..*)?")
                   && !key.matches(".*\\.(ssl|sasl|auth)\\..*")
                   && value != null
-                  && !Secrets.holdsSecret(key, value)) {
+                  && !Secrets.containsSecret(key, value)) {
                 formats.put(key, value);
               }
             });
@@ -65,20 +65,20 @@ public final class DelegateConfig {
 
   /** A new instance of the sink's connector, not yet started. */
   SinkConnector newConnector() {
-    return Plugins.INSTALLED.create(
-        PREFIX + CONNECTOR_CLASS, section().get(CONNECTOR_CLASS), SinkConnector.class);
+    return Plugins.INSTALLED.newInstance(
+        PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class);
   }
 
-  Plugins plugins() {
-    return Plugins.beside(
-        Plugins.INSTALLED.find(
-            PREFIX + CONNECTOR_CLASS, section().get(CONNECTOR_CLASS), SinkConnector.class));
+  Plugins pluginLoader() {
+    return Plugins.forConnector(
+        Plugins.INSTALLED.findClass(
+            PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class));
   }
 
   /** What looks like a secret, and what the sink declares as a password. */
-  Secrets secrets() {
+  Secrets newSecretRedactor() {
     SinkConnector connector = newConnector();
-    ConfigDef definition = Plugins.call(connector, connector::config);
+    ConfigDef definition = Plugins.callWithClassLoaderOf(connector, connector::config);
     Set<String> passwords =
         definition == null
             ? Set.of()
@@ -86,6 +86,6 @@ public final class DelegateConfig {
                 .filter(key -> key.type == ConfigDef.Type.PASSWORD)
                 .map(key -> PREFIX + key.name)
                 .collect(toSet());
-    return new Secrets(wrapper, passwords);
+    return new Secrets(wrapperConfig, passwords);
   }
 }

@@ -20,41 +20,41 @@ public final class DelegateConnector {
   public DelegateConnector(DelegateConfig config) {
     this.config = config;
     this.connector = config.newConnector();
-    this.secrets = config.secrets();
+    this.secrets = config.newSecretRedactor();
   }
 
   public void start(SinkConnectorContext context) {
-    call(
+    callAndRedactErrors(
         () -> {
           connector.initialize(context);
-          connector.start(config.plain());
+          connector.start(config.unwrappedConfig());
           return connector;
         });
   }
 
   /** Our task configs, each with one of the sink's inside. */
   public List<Map<String, String>> taskConfigs(int maxTasks) {
-    List<Map<String, String>> tasks = call(() -> connector.taskConfigs(maxTasks));
-    Class<?> taskClass = call(connector::taskClass);
+    List<Map<String, String>> tasks = callAndRedactErrors(() -> connector.taskConfigs(maxTasks));
+    Class<?> taskClass = callAndRedactErrors(connector::taskClass);
     return IntStream.range(0, tasks.size())
         .mapToObj(id -> TaskConfigs.pack(config, id, taskClass, tasks.get(id)))
         .toList();
   }
 
   public boolean alterOffsets(Map<TopicPartition, Long> offsets) {
-    return call(() -> connector.alterOffsets(config.plain(), offsets));
+    return callAndRedactErrors(() -> connector.alterOffsets(config.unwrappedConfig(), offsets));
   }
 
   public void stop() {
-    Plugins.run(connector, connector::stop);
+    Plugins.runWithClassLoaderOf(connector, connector::stop);
   }
 
-  private <T> T call(Supplier<T> call) {
+  private <T> T callAndRedactErrors(Supplier<T> call) {
     try {
-      return Plugins.call(connector, call);
+      return Plugins.callWithClassLoaderOf(connector, call);
     } catch (RuntimeException e) {
       String trace = Throwables.getStackTraceAsString(e);
-      String clean = secrets.scrub(trace);
+      String clean = secrets.redact(trace);
       throw clean.equals(trace) ? e : new ConnectException(clean);
     }
   }

@@ -37,13 +37,13 @@ final class DelegateContext implements SinkTaskContext {
   final Queue<Report> reports = new ConcurrentLinkedQueue<>();
 
   private final Map<String, String> config;
-  private final SinkTaskContext worker;
+  private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(Long.MAX_VALUE);
   private final OwnedMetrics metrics = new OwnedMetrics();
 
   DelegateContext(Map<String, String> config, SinkTaskContext worker) {
     this.config = config;
-    this.worker = worker;
+    this.workerContext = worker;
   }
 
   SinkTaskContext proxy() {
@@ -51,7 +51,7 @@ final class DelegateContext implements SinkTaskContext {
         SinkTaskContext.class,
         (proxy, method, arguments) ->
             method.getName().equals("pluginMetrics")
-                ? metrics.watch(method.getReturnType(), forward(worker, method, arguments))
+                ? metrics.watch(method.getReturnType(), forward(workerContext, method, arguments))
                 : forward(this, method, arguments));
   }
 

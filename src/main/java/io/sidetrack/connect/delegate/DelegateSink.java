@@ -64,25 +64,25 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
           Failure.of("starting", "The sink's task has not finished starting"),
           "Check that the sink's target is running and that this worker can reach it.");
 
-  private final String component;
+  private final String taskClassName;
   private final long startTimeoutNanos;
-  private final Judge judge;
-  private final Pipeline pipeline;
+  private final Judge classifier;
+  private final Pipeline conversionChain;
   private final Launcher launcher;
-  private final Resilience resilience = new Resilience();
+  private final Resilience taskHealth = new Resilience();
   private final Set<TopicPartition> assigned = new HashSet<>();
   private final AtomicLong restarts = new AtomicLong();
 
   private @Nullable DelegateTask task;
   private @Nullable Judgement startFailure;
-  private long spareUntil = System.nanoTime();
+  private long spareUntilNanos = System.nanoTime();
 
   /** The window that has no outcome yet, and its attempt once there is a task to put it in. */
-  private @Nullable Window window;
+  private @Nullable Window batch;
 
   private @Nullable Attempt attempt;
-  private long windowSince;
-  private boolean windowIsProbe;
+  private long batchSinceNanos;
+  private boolean batchIsProbe;
   private int failedProbes;
 
   /**
@@ -92,22 +92,27 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    */
   public DelegateSink(DelegateSettings settings, SinkTaskContext context) {
     DelegateConfig config = settings.config();
-    Plugins plugins = config.plugins();
+    Plugins pluginLoader = config.pluginLoader();
     Map<String, String> taskConfig = TaskConfigs.unpack(config);
-    String taskClass = config.wrapper().get(TaskConfigs.CLASS);
-    component = plugins.find(TaskConfigs.CLASS, taskClass, SinkTask.class).getName();
+    String taskClass = config.wrapperConfig().get(TaskConfigs.DELEGATE_TASK_CLASS);
+    taskClassName =
+        pluginLoader
+            .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)
+            .getName();
     startTimeoutNanos = settings.startTimeout().toNanos();
-    judge = new Judge(settings.rules(), config.secrets(), settings.includeValues());
-    pipeline = new Pipeline(config, judge, settings.inPlace());
+    classifier = new Judge(settings.rules(), config.newSecretRedactor(), settings.includeValues());
+    conversionChain = new Pipeline(config, classifier, settings.inPlace());
     launcher =
         new Launcher(
             "sidetrack-%s-%d-launcher"
-                .formatted(config.wrapper().get("name"), TaskConfigs.id(config.wrapper())),
+                .formatted(
+                    config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig())),
             () ->
                 new DelegateTask(
-                    plugins.create(TaskConfigs.CLASS, taskClass, SinkTask.class),
+                    pluginLoader.newInstance(
+                        TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
                     new DelegateContext(taskConfig, context)));
-    launcher.launch();
+    launcher.startInBackground();
   }
 
   public void open(Collection<TopicPartition> partitions) {
@@ -116,37 +121,37 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   public void close(Collection<TopicPartition> partitions) {
     partitions.forEach(assigned::remove);
-    if (window != null && partitions.stream().anyMatch(window.spans::containsKey)) {
-      abandonWindow();
+    if (batch != null && partitions.stream().anyMatch(batch.offsetRanges::containsKey)) {
+      abandonBatch();
     }
     // With a window in the sink, an error from close could be that window's. It waits its turn.
-    if (window == null) {
-      tend(current -> current.assign(assigned));
+    if (batch == null) {
+      callTaskWithoutRecords(current -> current.updateAssignment(assigned));
     }
   }
 
   /** Gives the sink the empty put that it would get from the worker, unless it has a window. */
   public void idle() {
-    if (window != null) {
+    if (batch != null) {
       return;
     }
-    catchUp();
-    tend(
+    checkBackgroundStart();
+    callTaskWithoutRecords(
         current -> {
-          current.assign(assigned);
-          current.tick();
-          Attempt.logLateReports(current, judge, component);
+          current.updateAssignment(assigned);
+          current.putEmpty();
+          Attempt.logLateReports(current, classifier, taskClassName);
         });
   }
 
   @Override
   public Prepared<SinkRecord> prepare(RawRecord record) {
-    return pipeline.prepare(record);
+    return conversionChain.prepare(record);
   }
 
   @Override
   public Placement placementOf(RawRecord record) {
-    return pipeline.placementOf(record);
+    return conversionChain.placementOf(record);
   }
 
   @Override
@@ -173,37 +178,40 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   private BatchResult deliver(List<SinkRecord> records, boolean probe) {
-    abandonWindow();
-    windowIsProbe = probe;
-    window = new Window(records);
-    windowSince = System.nanoTime();
-    catchUp();
-    return askAgain();
+    abandonBatch();
+    batchIsProbe = probe;
+    batch = new Window(records);
+    batchSinceNanos = System.nanoTime();
+    checkBackgroundStart();
+    return checkConfirmation();
   }
 
   @Override
-  public BatchResult askAgain() {
-    Window asked = requireNonNull(window, "no window is waiting");
-    BatchResult outcome = attempt == null ? begin(asked) : review(attempt.run(), asked);
+  public BatchResult checkConfirmation() {
+    Window asked = requireNonNull(batch, "no window is waiting");
+    BatchResult outcome =
+        attempt == null ? startAttempt(asked) : keepOrReplaceTask(attempt.putAndConfirm(), asked);
     if (!(outcome instanceof BatchResult.Unconfirmed)) {
-      window = null;
+      batch = null;
       attempt = null;
-      resilience.endTrial();
+      taskHealth.endRetest();
     }
     return outcome;
   }
 
-  private BatchResult begin(Window asked) {
-    Judgement failure = task == null ? adopt(START_WAIT_MS) : null;
+  private BatchResult startAttempt(Window asked) {
+    Judgement failure = task == null ? takeStartedTask(START_WAIT_MS) : null;
     if (failure == null) {
       failure =
-          tend(
+          callTaskWithoutRecords(
               current -> {
-                current.assign(assigned);
-                current.reopenIfBehind(asked);
+                current.updateAssignment(assigned);
+                current.reopenPartitionsForOlderOffsets(asked);
               });
     }
-    if (failure == null && task == null && System.nanoTime() - windowSince >= startTimeoutNanos) {
+    if (failure == null
+        && task == null
+        && System.nanoTime() - batchSinceNanos >= startTimeoutNanos) {
       failure = requireNonNullElse(startFailure, STILL_STARTING);
     }
     if (failure != null) {
@@ -211,48 +219,50 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     } else if (task == null) {
       return BatchResult.UNCONFIRMED;
     }
-    attempt = new Attempt(task, asked, judge, component);
-    return review(attempt.run(), asked);
+    attempt = new Attempt(task, asked, classifier, taskClassName);
+    return keepOrReplaceTask(attempt.putAndConfirm(), asked);
   }
 
   /** Decides what an outcome means for the task, and whether to believe it. */
-  private BatchResult review(BatchResult outcome, Window asked) {
+  private BatchResult keepOrReplaceTask(BatchResult outcome, Window asked) {
     if (outcome instanceof BatchResult.Failed failed) {
-      String kind = failed.judgement().failure().fingerprint();
-      if (needsFreshTask(failed.judgement())) {
-        replace();
-      } else if (asked.records.size() == 1 && !windowIsProbe && resilience.inDoubt()) {
-        resilience.beginTrial();
-        replace();
-        return begin(asked);
-      } else if (resilience.isFatal(kind) || mayBeBrokenByProbe(kind) || !answersAgain()) {
-        spareUntil = System.nanoTime() + SPARE_NANOS;
-        replace();
-        launcher.launch();
+      String kind = failed.classifiedError().failure().fingerprint();
+      if (needsFreshTask(failed.classifiedError())) {
+        discardTask();
+      } else if (asked.records.size() == 1 && !batchIsProbe && taskHealth.isTaskUnproven()) {
+        taskHealth.beginRetestOnFreshTask();
+        discardTask();
+        return startAttempt(asked);
+      } else if (taskHealth.isKnownToBreakTask(kind)
+          || mayBeBrokenByProbe(kind)
+          || !passesEmptyConfirmation()) {
+        spareUntilNanos = System.nanoTime() + SPARE_NANOS;
+        discardTask();
+        launcher.startInBackground();
       } else {
-        resilience.kept(kind);
+        taskHealth.onTaskKeptAfterFailure(kind);
       }
     } else if (outcome instanceof BatchResult.Reported reported) {
       if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
-        replace();
+        discardTask();
       }
     } else if (outcome instanceof BatchResult.Confirmed) {
-      resilience.confirmed();
+      taskHealth.onBatchConfirmed();
       failedProbes = 0;
     }
     return outcome;
   }
 
   /** After an outage the task's connection may be dead, or what it knows of a table out of date. */
-  private boolean needsFreshTask(Judgement judgement) {
-    return judgement.verdict() == Verdict.HOLD
-        && (!windowIsProbe || judgement.ambiguity() == Judgement.Ambiguity.NONE);
+  private boolean needsFreshTask(Judgement classifiedError) {
+    return classifiedError.verdict() == Verdict.HOLD
+        && (!batchIsProbe || classifiedError.ambiguity() == Judgement.Ambiguity.NONE);
   }
 
   /** A broken task would fail the next probe too, and so hide a record that could land. */
   private boolean mayBeBrokenByProbe(String fingerprint) {
-    if (!windowIsProbe
-        || resilience.isSurvived(fingerprint)
+    if (!batchIsProbe
+        || taskHealth.isKnownToBeSurvived(fingerprint)
         || failedProbes == PROBES_ON_FRESH_TASKS) {
       return false;
     }
@@ -261,10 +271,10 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** An empty barrier fails on a task that stays broken, or that kept the bad record. */
-  private boolean answersAgain() {
+  private boolean passesEmptyConfirmation() {
     DelegateTask current = requireNonNull(task);
     try {
-      current.flush();
+      current.preCommitAndPutEmpty();
       boolean quiet = current.context.reports.isEmpty();
       current.context.reports.clear();
       return quiet;
@@ -278,71 +288,71 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    * Takes a task that has started meanwhile, or gives up a spare that is no longer wanted. A start
    * that failed before the window came says nothing about now, so it fails no window.
    */
-  private void catchUp() {
-    if (task == null && launcher.hasResult()) {
-      adopt(0);
-    } else if (task != null && System.nanoTime() - spareUntil > 0) {
-      launcher.cancel();
+  private void checkBackgroundStart() {
+    if (task == null && launcher.hasStartEnded()) {
+      takeStartedTask(0);
+    } else if (task != null && System.nanoTime() - spareUntilNanos > 0) {
+      launcher.cancelStart();
     }
   }
 
   /** Takes the task that has been starting, and returns the failure if it could not. */
-  private @Nullable Judgement adopt(long waitMs) {
+  private @Nullable Judgement takeStartedTask(long waitMs) {
     try {
-      task = launcher.take(waitMs);
+      task = launcher.takeStartedTask(waitMs);
     } catch (ExecutionException e) {
-      return outage(requireNonNullElse(e.getCause(), e));
+      return recordTaskFailure(requireNonNullElse(e.getCause(), e));
     }
     if (task != null) {
       startFailure = null;
-      if (WORTH_A_SPARE.contains(component) && spareUntil - System.nanoTime() > 0) {
-        launcher.launch();
+      if (WORTH_A_SPARE.contains(taskClassName) && spareUntilNanos - System.nanoTime() > 0) {
+        launcher.startInBackground();
       }
     }
     return null;
   }
 
   /** Makes a call that puts no record, if there is a task. No record is to blame if it fails. */
-  private @Nullable Judgement tend(Consumer<DelegateTask> call) {
+  private @Nullable Judgement callTaskWithoutRecords(Consumer<DelegateTask> call) {
     try {
       if (task != null) {
         call.accept(task);
       }
       return null;
     } catch (Throwable e) {
-      replace();
-      return outage(e);
+      discardTask();
+      return recordTaskFailure(e);
     }
   }
 
-  private Judgement outage(Throwable error) {
+  private Judgement recordTaskFailure(Throwable error) {
     Plugins.rethrowIfFatal(error);
-    Judgement judgement = judge.judgeStart(error, component);
-    if (window == null) {
+    Judgement classifiedError = classifier.classifyTaskFailure(error, taskClassName);
+    if (batch == null) {
       log.warn(
           "The sink's task is down, and is started again when there are records: {}",
-          judgement.failure().stackTrace());
+          classifiedError.failure().stackTrace());
     }
-    startFailure = judgement;
-    return judgement;
+    startFailure = classifiedError;
+    return classifiedError;
   }
 
-  private void abandonWindow() {
+  private void abandonBatch() {
     if (attempt != null) {
-      replace();
+      discardTask();
     }
-    window = null;
-    resilience.endTrial();
+    batch = null;
+    taskHealth.endRetest();
   }
 
-  private void replace() {
+  private void discardTask() {
     if (task != null) {
-      launcher.retire(task);
+      launcher.stopInBackground(task);
       restarts.incrementAndGet();
     }
     task = null;
     attempt = null;
-    resilience.replaced();
+    taskHealth.onTaskReplaced();
   }
 
   /** The partitions that the sink has paused. */
@@ -367,7 +377,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   /** How many keys and values each format of a fallback converter has read. */
   public Map<String, Long> formatsRead() {
-    return pipeline.formatsRead();
+    return conversionChain.formatsRead();
   }
 
   public void stop() {
@@ -376,6 +386,6 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       task = null;
     }
     launcher.close();
-    pipeline.close();
+    conversionChain.close();
   }
 }

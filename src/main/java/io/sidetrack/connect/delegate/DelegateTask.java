@@ -35,7 +35,7 @@ final class DelegateTask {
   }
 
   void start() {
-    Plugins.run(
+    Plugins.runWithClassLoaderOf(
         task,
         () -> {
           task.initialize(context.proxy());
@@ -44,7 +44,7 @@ final class DelegateTask {
   }
 
   /** Closes and opens partitions until the task has just these. */
-  void assign(Set<TopicPartition> partitions) {
+  void updateAssignment(Set<TopicPartition> partitions) {
     if (!partitions.equals(positions.keySet())) {
       close(positions.keySet().stream().filter(open -> !partitions.contains(open)).toList());
       open(partitions.stream().filter(wanted -> !positions.containsKey(wanted)).toList());
@@ -52,9 +52,9 @@ final class DelegateTask {
   }
 
   /** A sink that tracks its highest offset would drop, or confirm unwritten, an older record. */
-  void reopenIfBehind(Window window) {
+  void reopenPartitionsForOlderOffsets(Window batch) {
     List<TopicPartition> behind = new ArrayList<>(0);
-    window.spans.forEach(
+    batch.offsetRanges.forEach(
         (partition, span) -> {
           if (span.first() < positions.getOrDefault(partition, NOTHING_PUT).offset()) {
             behind.add(partition);
@@ -68,14 +68,14 @@ final class DelegateTask {
     if (!partitions.isEmpty()) {
       partitions.forEach(partition -> positions.put(partition, NOTHING_PUT));
       context.assigned.addAll(partitions);
-      Plugins.run(task, () -> task.open(new ArrayList<>(partitions)));
+      Plugins.runWithClassLoaderOf(task, () -> task.open(new ArrayList<>(partitions)));
     }
   }
 
   private void close(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
       partitions.forEach(positions::remove);
-      Plugins.run(task, () -> task.close(new ArrayList<>(partitions)));
+      Plugins.runWithClassLoaderOf(task, () -> task.close(new ArrayList<>(partitions)));
       partitions.forEach(context.assigned::remove);
       partitions.forEach(context.paused::remove);
     }
@@ -88,38 +88,38 @@ final class DelegateTask {
         && offset < positions.getOrDefault(Window.partitionOf(record), NOTHING_PUT).offset();
   }
 
-  void put(Window window) {
+  void put(Window batch) {
     context.rewinds.clear();
-    window.spans.forEach(
+    batch.offsetRanges.forEach(
         (partition, span) -> positions.put(partition, new OffsetAndMetadata(span.last() + 1)));
-    Plugins.run(task, () -> task.put(new ArrayList<>(window.records)));
+    Plugins.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(batch.records)));
   }
 
   /**
    * Asks what has been written. A sink that defers its errors throws them from the empty put that
    * follows, although its {@code preCommit} has just confirmed the records.
    */
-  Map<TopicPartition, OffsetAndMetadata> flush() {
+  Map<TopicPartition, OffsetAndMetadata> preCommitAndPutEmpty() {
     Map<TopicPartition, OffsetAndMetadata> answer =
-        Plugins.call(task, () -> task.preCommit(new HashMap<>(positions)));
+        Plugins.callWithClassLoaderOf(task, () -> task.preCommit(new HashMap<>(positions)));
     Map<TopicPartition, OffsetAndMetadata> copy =
         new HashMap<>(requireNonNullElse(answer, Map.of()));
-    tick();
+    putEmpty();
     return copy;
   }
 
-  void tick() {
-    Plugins.run(task, () -> task.put(new ArrayList<>(0)));
+  void putEmpty() {
+    Plugins.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(0)));
   }
 
   /** Never throws. A broken task often fails here too, with the error that is already known. */
   void stop() {
-    quietly(() -> close(List.copyOf(positions.keySet())));
-    quietly(() -> Plugins.run(task, task::stop));
+    runIgnoringErrors(() -> close(List.copyOf(positions.keySet())));
+    runIgnoringErrors(() -> Plugins.runWithClassLoaderOf(task, task::stop));
     context.close();
   }
 
-  private void quietly(Runnable step) {
+  private void runIgnoringErrors(Runnable step) {
     try {
       step.run();
     } catch (Throwable e) {

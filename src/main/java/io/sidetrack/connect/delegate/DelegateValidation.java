@@ -35,30 +35,35 @@ public final class DelegateValidation {
 
   /** Hands each fault to {@code errors}, with its whole key and without secrets. */
   public static void check(DelegateConfig config, BiConsumer<String, String> errors) {
-    if (OffsetOwners.owns(config.plain())) {
+    if (OffsetOwners.owns(config.unwrappedConfig())) {
       errors.accept(CLASS_KEY, "This sink cannot be wrapped. " + OffsetOwners.ADVICE);
-    } else if (config.plain().getOrDefault(CONNECTOR_CLASS, "").contains("SidetrackSink")) {
+    } else if (config
+        .unwrappedConfig()
+        .getOrDefault(CONNECTOR_CLASS, "")
+        .contains("SidetrackSink")) {
       errors.accept(CLASS_KEY, "Give the class of the sink itself: Sidetrack cannot wrap itself.");
     } else {
-      new DelegateValidation(config, errors).attempt(() -> checkInstalled(config, errors));
+      new DelegateValidation(config, errors).runCheck(() -> checkInstalled(config, errors));
     }
   }
 
   private static void checkInstalled(DelegateConfig config, BiConsumer<String, String> errors) {
     SinkConnector connector = config.newConnector();
-    Secrets secrets = config.secrets();
+    Secrets secrets = config.newSecretRedactor();
     DelegateValidation validation =
-        new DelegateValidation(config, (key, error) -> errors.accept(key, secrets.scrub(error)));
-    Plugins plugins = config.plugins();
-    validation.attempt(() -> validation.askSink(connector));
-    validation.attempt(() -> validation.findUnprefixedKeys(connector));
-    validation.attempt(() -> new Converters(config.section(), plugins).close());
-    validation.attempt(
-        () -> new TransformChain<SinkRecord>(config.wrapper(), PREFIX, plugins).close());
+        new DelegateValidation(config, (key, error) -> errors.accept(key, secrets.redact(error)));
+    Plugins pluginLoader = config.pluginLoader();
+    validation.runCheck(() -> validation.runSinkValidation(connector));
+    validation.runCheck(() -> validation.findUnprefixedKeys(connector));
+    validation.runCheck(() -> new Converters(config.delegateKeys(), pluginLoader).close());
+    validation.runCheck(
+        () -> new TransformChain<SinkRecord>(config.wrapperConfig(), PREFIX, pluginLoader).close());
   }
 
-  private void askSink(SinkConnector connector) {
-    Config answer = Plugins.call(connector, () -> connector.validate(config.plain()));
+  private void runSinkValidation(SinkConnector connector) {
+    Config answer =
+        Plugins.callWithClassLoaderOf(
+            connector, () -> connector.validate(config.unwrappedConfig()));
     if (answer != null) {
       answer.configValues().stream()
           .filter(value -> value != null)
@@ -69,9 +74,9 @@ public final class DelegateValidation {
 
   /** Nothing reads such a key, so the sink would silently run on its default. */
   private void findUnprefixedKeys(SinkConnector connector) {
-    ConfigDef definition = Plugins.call(connector, connector::config);
+    ConfigDef definition = Plugins.callWithClassLoaderOf(connector, connector::config);
     Set<String> sinkKeys = definition == null ? Set.of() : definition.names();
-    Map<String, String> wrapper = config.wrapper();
+    Map<String, String> wrapper = config.wrapperConfig();
     for (String key : wrapper.keySet()) {
       boolean forSink =
           key.matches(CONVERTER_SETTING) || (sinkKeys.contains(key) && !key.matches(TOP_LEVEL));
@@ -81,7 +86,7 @@ public final class DelegateValidation {
     }
   }
 
-  private void attempt(Runnable check) {
+  private void runCheck(Runnable check) {
     try {
       check.run();
     } catch (SettingException e) {

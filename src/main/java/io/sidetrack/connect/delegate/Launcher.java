@@ -24,13 +24,13 @@ final class Launcher {
   private static final long STOP_WAIT_MS = 2_000;
 
   private final Supplier<DelegateTask> factory;
-  private final ExecutorService thread;
-  private @Nullable CompletableFuture<DelegateTask> next;
+  private final ExecutorService executor;
+  private @Nullable CompletableFuture<DelegateTask> pendingStart;
 
   Launcher(String name, Supplier<DelegateTask> factory) {
     this.factory = factory;
     Map<String, String> logContext = MDC.getCopyOfContextMap();
-    thread =
+    executor =
         new ThreadPoolExecutor(
             0,
             1,
@@ -55,15 +55,15 @@ final class Launcher {
   }
 
   /** Begins to start a task, unless one is starting or waits to be taken. */
-  void launch() {
-    if (next == null) {
+  void startInBackground() {
+    if (pendingStart == null) {
       CompletableFuture<DelegateTask> started = new CompletableFuture<>();
-      thread.execute(() -> start(started));
-      next = started;
+      executor.execute(() -> createAndStartTask(started));
+      pendingStart = started;
     }
   }
 
-  private void start(CompletableFuture<DelegateTask> started) {
+  private void createAndStartTask(CompletableFuture<DelegateTask> started) {
     if (started.isDone()) {
       return;
     }
@@ -82,9 +82,9 @@ final class Launcher {
     }
   }
 
-  /** Whether a start has ended, well or badly, and {@link #take} will not wait. */
-  boolean hasResult() {
-    return next != null && next.isDone();
+  /** Whether a start has ended, well or badly, and {@link #takeStartedTask} will not wait. */
+  boolean hasStartEnded() {
+    return pendingStart != null && pendingStart.isDone();
   }
 
   /**
@@ -92,14 +92,14 @@ final class Launcher {
    *
    * @throws ExecutionException around what the task's start threw
    */
-  @Nullable DelegateTask take(long waitMs) throws ExecutionException {
-    launch();
+  @Nullable DelegateTask takeStartedTask(long waitMs) throws ExecutionException {
+    startInBackground();
     try {
-      DelegateTask task = requireNonNull(next).get(waitMs, MILLISECONDS);
-      next = null;
+      DelegateTask task = requireNonNull(pendingStart).get(waitMs, MILLISECONDS);
+      pendingStart = null;
       return task;
     } catch (ExecutionException e) {
-      next = null;
+      pendingStart = null;
       throw e;
     } catch (TimeoutException e) {
       return null;
@@ -109,24 +109,26 @@ final class Launcher {
     }
   }
 
-  void retire(DelegateTask task) {
-    thread.execute(task::stop);
+  void stopInBackground(DelegateTask task) {
+    executor.execute(task::stop);
   }
 
   /** Gives up the task that is starting or waits to be taken. */
-  void cancel() {
-    if (next != null && !next.cancel(false) && !next.isCompletedExceptionally()) {
-      retire(next.join());
+  void cancelStart() {
+    if (pendingStart != null
+        && !pendingStart.cancel(false)
+        && !pendingStart.isCompletedExceptionally()) {
+      stopInBackground(pendingStart.join());
     }
-    next = null;
+    pendingStart = null;
   }
 
   /** A start that outlasts the wait is left to end by itself, and its task is then stopped. */
   void close() {
-    cancel();
-    thread.shutdown();
+    cancelStart();
+    executor.shutdown();
     try {
-      thread.awaitTermination(STOP_WAIT_MS, MILLISECONDS);
+      executor.awaitTermination(STOP_WAIT_MS, MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -19,17 +19,18 @@ import org.apache.kafka.connect.sink.SinkRecord;
 final class Pipeline implements AutoCloseable {
   private final Converters converters;
   private final TransformChain<SinkRecord> transforms;
-  private final Judge judge;
+  private final Judge classifier;
   private final InPlaceCondition inPlace;
   private final SeenSchemaIds schemaIds = new SeenSchemaIds();
 
-  Pipeline(DelegateConfig config, Judge judge, InPlaceCondition inPlace) {
-    this.judge = judge;
+  Pipeline(DelegateConfig config, Judge classifier, InPlaceCondition inPlace) {
+    this.classifier = classifier;
     this.inPlace = inPlace;
-    Plugins plugins = config.plugins();
-    converters = new Converters(config.section(), plugins);
+    Plugins pluginLoader = config.pluginLoader();
+    converters = new Converters(config.delegateKeys(), pluginLoader);
     try {
-      transforms = new TransformChain<>(config.wrapper(), DelegateConfig.PREFIX, plugins);
+      transforms =
+          new TransformChain<>(config.wrapperConfig(), DelegateConfig.PREFIX, pluginLoader);
     } catch (RuntimeException e) {
       converters.close();
       throw e;
@@ -39,16 +40,16 @@ final class Pipeline implements AutoCloseable {
   SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
     SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
     if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
-      boolean newSchema = schemaIds.add(raw.wire().value());
+      boolean newSchema = schemaIds.add(raw.bytes().value());
       if (newSchema || !transforms.isEmpty()) {
-        return transform(ready.record(), raw.origin(), ready.inPlace(), newSchema);
+        return applyTransforms(ready.record(), raw.origin(), ready.inPlace(), newSchema);
       }
     }
     return converted;
   }
 
   SinkAdapter.Placement placementOf(RawRecord raw) {
-    if (!inPlace.mayMatch(raw.wire())) {
+    if (!inPlace.mayMatch(raw.bytes())) {
       return SinkAdapter.Placement.BY_KEY;
     }
     if (convert(raw) instanceof SinkAdapter.Ready<SinkRecord> ready) {
@@ -60,18 +61,20 @@ final class Pipeline implements AutoCloseable {
   private SinkAdapter.Prepared<SinkRecord> convert(RawRecord raw) {
     Address origin = raw.origin();
     String topic = origin.topic();
-    Wire wire = raw.wire();
+    Wire recordBytes = raw.bytes();
     Stage stage = Stage.KEY_CONVERTER;
     SinkRecord record;
     try {
       // A copy, because some converters take their own headers out.
       Headers headers = KafkaHeaders.empty();
-      for (int i = 0; i < wire.headers().size(); i++) {
-        headers.add(wire.headers().get(i));
+      for (int i = 0; i < recordBytes.headers().size(); i++) {
+        headers.add(recordBytes.headers().get(i));
       }
-      SchemaAndValue key = Converters.read(converters.key, topic, headers, wire.key());
+      SchemaAndValue key =
+          Converters.toConnectData(converters.key, topic, headers, recordBytes.key());
       stage = Stage.VALUE_CONVERTER;
-      SchemaAndValue value = Converters.read(converters.value, topic, headers, wire.value());
+      SchemaAndValue value =
+          Converters.toConnectData(converters.value, topic, headers, recordBytes.value());
       stage = Stage.HEADER_CONVERTER;
       record =
           new SinkRecord(
@@ -84,13 +87,13 @@ final class Pipeline implements AutoCloseable {
               origin.offset(),
               raw.timestamp() < 0 ? null : raw.timestamp(),
               raw.timestampType(),
-              wire.headers().isEmpty() ? null : converters.read(topic, headers));
+              recordBytes.headers().isEmpty() ? null : converters.toConnectHeaders(topic, headers));
     } catch (Throwable e) {
       return new SinkAdapter.Refused<>(
-          judge(e, stage, converterAt(stage), origin, List.of()), false);
+          classifyError(e, stage, converterAt(stage), origin, List.of()), false);
     }
     return new SinkAdapter.Ready<>(
-        record, inPlace.mayMatch(wire) && inPlace.matches(record), false);
+        record, inPlace.mayMatch(recordBytes) && inPlace.matches(record), false);
   }
 
   private Object converterAt(Stage stage) {
@@ -101,7 +104,7 @@ final class Pipeline implements AutoCloseable {
     };
   }
 
-  private SinkAdapter.Prepared<SinkRecord> transform(
+  private SinkAdapter.Prepared<SinkRecord> applyTransforms(
       SinkRecord converted, Address origin, boolean keepsPlace, boolean newSchema) {
     SinkRecord record = converted;
     for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
@@ -110,18 +113,19 @@ final class Pipeline implements AutoCloseable {
         next = step.appliesTo(record) ? step.apply(record) : record;
       } catch (Throwable e) {
         return new SinkAdapter.Refused<>(
-            judge(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)), keepsPlace);
+            classifyError(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)),
+            keepsPlace);
       }
       if (next == null) {
         return new SinkAdapter.Filtered<>();
       }
-      record = withOrigin(next, origin);
+      record = restoreOriginalPosition(next, origin);
     }
     return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
   }
 
   /** A transform that builds its result with a constructor loses the original coordinates. */
-  private static SinkRecord withOrigin(SinkRecord record, Address origin) {
+  private static SinkRecord restoreOriginalPosition(SinkRecord record, Address origin) {
     Integer partition = record.originalKafkaPartition();
     if (origin.topic().equals(record.originalTopic())
         && partition != null
@@ -145,10 +149,10 @@ final class Pipeline implements AutoCloseable {
         origin.offset());
   }
 
-  private Judgement judge(
+  private Judgement classifyError(
       Throwable error, Stage stage, Object component, Address origin, List<SinkRecord> input) {
     Plugins.rethrowIfFatal(error);
-    return judge.judge(
+    return classifier.classify(
         error, new Scene(stage, component.getClass().getName(), origin.topic(), input, origin));
   }
 

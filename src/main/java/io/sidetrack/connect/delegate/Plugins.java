@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  * worker, which knows every installed plugin by its class name and its aliases.
  */
 public final class Plugins {
-  private static final ClassLoader OURS = Plugins.class.getClassLoader();
+  private static final ClassLoader SIDETRACK_CLASS_LOADER = Plugins.class.getClassLoader();
 
   /** Everything that is installed on this worker. */
-  public static final Plugins INSTALLED = new Plugins(List.of(OURS));
+  public static final Plugins INSTALLED = new Plugins(List.of(SIDETRACK_CLASS_LOADER));
 
   private final List<ClassLoader> loaders;
 
@@ -24,8 +24,8 @@ public final class Plugins {
   }
 
   /** Looks in this connector's own folder first, as the worker would. */
-  static Plugins beside(Class<?> connector) {
-    return new Plugins(List.of(connector.getClassLoader(), OURS));
+  static Plugins forConnector(Class<?> connector) {
+    return new Plugins(List.of(connector.getClassLoader(), SIDETRACK_CLASS_LOADER));
   }
 
   /**
@@ -33,7 +33,7 @@ public final class Plugins {
    *
    * @throws ConfigException under {@code key}, if it is unset, not installed or of another kind
    */
-  public <T> Class<? extends T> find(String key, @Nullable String name, Class<T> kind) {
+  public <T> Class<? extends T> findClass(String key, @Nullable String name, Class<T> kind) {
     if (name == null || name.isBlank()) {
       throw new SettingException(key, "give the class of a " + kind.getSimpleName());
     }
@@ -54,10 +54,10 @@ public final class Plugins {
             + " ServiceLoader manifest is not found");
   }
 
-  /** A new, unconfigured instance of the class that {@link #find} finds. */
-  public <T> T create(String key, @Nullable String name, Class<T> kind) {
-    Class<? extends T> type = find(key, name, kind);
-    return within(type, () -> Instances.create(type));
+  /** A new, unconfigured instance of the class that {@link #findClass} finds. */
+  public <T> T newInstance(String key, @Nullable String name, Class<T> kind) {
+    Class<? extends T> type = findClass(key, name, kind);
+    return callWithClassLoaderOfClass(type, () -> Instances.create(type));
   }
 
   private static @Nullable Class<?> load(ClassLoader loader, String name) {
@@ -69,45 +69,48 @@ public final class Plugins {
   }
 
   /** Calls into a plugin with its own loader as the thread's context class loader. */
-  public static <T extends @Nullable Object> T call(Object plugin, Supplier<T> call) {
-    return within(plugin.getClass(), call);
+  public static <T extends @Nullable Object> T callWithClassLoaderOf(
+      Object plugin, Supplier<T> call) {
+    return callWithClassLoaderOfClass(plugin.getClass(), call);
   }
 
-  /** Like {@link #call}, with no result. */
-  public static void run(Object plugin, Runnable call) {
-    ClassLoader before = enter(plugin.getClass());
+  /** Like {@link #callWithClassLoaderOf}, with no result. */
+  public static void runWithClassLoaderOf(Object plugin, Runnable call) {
+    ClassLoader before = switchContextClassLoader(plugin.getClass());
     try {
       call.run();
     } finally {
-      leave(before);
+      restoreContextClassLoader(before);
     }
   }
 
   /** Closes a plugin that can be closed, and only logs a failure. */
-  static void close(Object plugin) {
+  static void closeQuietly(Object plugin) {
     if (plugin instanceof AutoCloseable closeable) {
-      run(plugin, () -> Cleanup.closeQuietly(closeable, plugin.getClass().getName()));
+      runWithClassLoaderOf(
+          plugin, () -> Cleanup.closeQuietly(closeable, plugin.getClass().getName()));
     }
   }
 
-  private static <T extends @Nullable Object> T within(Class<?> plugin, Supplier<T> call) {
-    ClassLoader before = enter(plugin);
+  private static <T extends @Nullable Object> T callWithClassLoaderOfClass(
+      Class<?> plugin, Supplier<T> call) {
+    ClassLoader before = switchContextClassLoader(plugin);
     try {
       return call.get();
     } finally {
-      leave(before);
+      restoreContextClassLoader(before);
     }
   }
 
   /** For calls on every record, which should allocate no lambda. Returns what to leave with. */
-  static ClassLoader enter(Class<?> plugin) {
+  static ClassLoader switchContextClassLoader(Class<?> plugin) {
     Thread thread = Thread.currentThread();
     ClassLoader before = thread.getContextClassLoader();
     thread.setContextClassLoader(plugin.getClassLoader());
     return before;
   }
 
-  static void leave(ClassLoader before) {
+  static void restoreContextClassLoader(ClassLoader before) {
     Thread.currentThread().setContextClassLoader(before);
   }
 

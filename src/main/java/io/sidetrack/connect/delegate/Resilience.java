@@ -13,52 +13,52 @@ import java.util.Set;
  * takes the record that the doubted one refused, that kind of failure is fatal.
  */
 final class Resilience {
-  private static final int MOST_KINDS = 1_000;
+  private static final int MAX_FINGERPRINTS = 1_000;
 
-  private final Map<String, Boolean> survives = new HashMap<>();
-  private final Set<String> doubts = new HashSet<>();
-  private final Set<String> onTrial = new HashSet<>();
+  private final Map<String, Boolean> survivedByFingerprint = new HashMap<>();
+  private final Set<String> unprovenFingerprints = new HashSet<>();
+  private final Set<String> retestedFingerprints = new HashSet<>();
 
-  boolean inDoubt() {
-    return !doubts.isEmpty();
+  boolean isTaskUnproven() {
+    return !unprovenFingerprints.isEmpty();
   }
 
-  boolean isFatal(String fingerprint) {
-    return !survives.getOrDefault(fingerprint, true);
+  boolean isKnownToBreakTask(String fingerprint) {
+    return !survivedByFingerprint.getOrDefault(fingerprint, true);
   }
 
-  boolean isSurvived(String fingerprint) {
-    return survives.getOrDefault(fingerprint, false);
+  boolean isKnownToBeSurvived(String fingerprint) {
+    return survivedByFingerprint.getOrDefault(fingerprint, false);
   }
 
   /** The task failed, and is kept. */
-  void kept(String fingerprint) {
-    if (!survives.containsKey(fingerprint)) {
-      doubts.add(fingerprint);
+  void onTaskKeptAfterFailure(String fingerprint) {
+    if (!survivedByFingerprint.containsKey(fingerprint)) {
+      unprovenFingerprints.add(fingerprint);
     }
   }
 
   /** The doubted task refused a record, which now goes to a fresh one. */
-  void beginTrial() {
-    onTrial.addAll(doubts);
+  void beginRetestOnFreshTask() {
+    retestedFingerprints.addAll(unprovenFingerprints);
   }
 
   /** The window failed, or was given up. That says nothing about the task before. */
-  void endTrial() {
-    onTrial.clear();
+  void endRetest() {
+    retestedFingerprints.clear();
   }
 
-  void replaced() {
-    doubts.clear();
+  void onTaskReplaced() {
+    unprovenFingerprints.clear();
   }
 
-  void confirmed() {
-    if (survives.size() > MOST_KINDS) {
-      survives.clear();
+  void onBatchConfirmed() {
+    if (survivedByFingerprint.size() > MAX_FINGERPRINTS) {
+      survivedByFingerprint.clear();
     }
-    doubts.forEach(fingerprint -> survives.put(fingerprint, true));
-    onTrial.forEach(fingerprint -> survives.put(fingerprint, false));
-    doubts.clear();
-    onTrial.clear();
+    unprovenFingerprints.forEach(fingerprint -> survivedByFingerprint.put(fingerprint, true));
+    retestedFingerprints.forEach(fingerprint -> survivedByFingerprint.put(fingerprint, false));
+    unprovenFingerprints.clear();
+    retestedFingerprints.clear();
   }
 }

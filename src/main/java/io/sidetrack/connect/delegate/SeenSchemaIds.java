@@ -13,7 +13,7 @@ final class SeenSchemaIds {
   /** The wire format of a schema registry is a zero byte, and then the id in four bytes. */
   private static final int PREFIX_BYTES = 5;
 
-  private static final int MOST_IDS = 10_000;
+  private static final int MAX_IDS = 10_000;
 
   private final Set<Integer> seen = new HashSet<>();
   private int last = -1;
@@ -24,7 +24,7 @@ final class SeenSchemaIds {
       return false;
     }
     int id = ByteBuffer.wrap(value).getInt(1);
-    boolean added = id != last && seen.size() < MOST_IDS && seen.add(id);
+    boolean added = id != last && seen.size() < MAX_IDS && seen.add(id);
     last = id;
     return added;
   }

@@ -22,20 +22,20 @@ import java.util.regex.Pattern;
  */
 public final class TaskConfigs {
   private static final String PREFIX = "sidetrack.task.";
-  private static final String ID = PREFIX + "id";
-  private static final String SET = PREFIX + "set.";
-  private static final String UNSET = PREFIX + "unset.";
-  private static final String TASK_CLASS = "task.class";
+  private static final String TASK_ID = PREFIX + "id";
+  private static final String SET_PREFIX = PREFIX + "set.";
+  private static final String UNSET_PREFIX = PREFIX + "unset.";
+  private static final String CONNECT_TASK_CLASS = "task.class";
 
-  static final String CLASS = PREFIX + "class";
+  static final String DELEGATE_TASK_CLASS = PREFIX + "class";
 
   private static final Pattern REFERENCE = Pattern.compile("@@|@\\{([^}]*)}");
   private static final int SHORTEST_SECRET = 3;
 
   private TaskConfigs() {}
 
-  public static int id(Map<String, String> config) {
-    return Integer.parseInt(requireNonNull(config.get(ID), ID));
+  public static int taskId(Map<String, String> config) {
+    return Integer.parseInt(requireNonNull(config.get(TASK_ID), TASK_ID));
   }
 
   /** The keys of a connector's or a task's config that the user wrote. */
@@ -45,17 +45,17 @@ public final class TaskConfigs {
 
   static Map<String, String> pack(
       DelegateConfig config, int id, Class<?> taskClass, Map<String, String> task) {
-    Map<String, String> plain = config.plain();
-    Map<String, String> packed = new HashMap<>(config.wrapper());
-    packed.put(ID, Integer.toString(id));
-    packed.put(CLASS, taskClass.getName());
+    Map<String, String> plain = config.unwrappedConfig();
+    Map<String, String> packed = new HashMap<>(config.wrapperConfig());
+    packed.put(TASK_ID, Integer.toString(id));
+    packed.put(DELEGATE_TASK_CLASS, taskClass.getName());
     plain.keySet().stream()
         .filter(key -> task.get(key) == null)
-        .forEach(key -> packed.put(UNSET + key, ""));
+        .forEach(key -> packed.put(UNSET_PREFIX + key, ""));
     task.forEach(
         (key, value) -> {
           if (value != null && !value.equals(plain.get(key))) {
-            packed.put(SET + key, withReferences(value, plain));
+            packed.put(SET_PREFIX + key, replaceValuesWithReferences(value, plain));
           }
         });
     return packed;
@@ -63,18 +63,23 @@ public final class TaskConfigs {
 
   /** The sink's task config, with what the worker would have added to it. */
   static Map<String, String> unpack(DelegateConfig config) {
-    Map<String, String> packed = config.wrapper();
-    Map<String, String> plain = config.plain();
+    Map<String, String> packed = config.wrapperConfig();
+    Map<String, String> plain = config.unwrappedConfig();
     Map<String, String> task = new HashMap<>(plain);
     task.keySet()
         .removeIf(
-            key -> packed.containsKey(UNSET + key) && !DelegateConfig.SUBSCRIPTION.contains(key));
-    new Section(packed, SET).settings().forEach((key, value) -> task.put(key, fill(value, plain)));
-    task.put(TASK_CLASS, requireNonNull(packed.get(CLASS), CLASS));
+            key ->
+                packed.containsKey(UNSET_PREFIX + key)
+                    && !DelegateConfig.SUBSCRIPTION_KEYS.contains(key));
+    new Section(packed, SET_PREFIX)
+        .withoutPrefix()
+        .forEach((key, value) -> task.put(key, resolveReferences(value, plain)));
+    task.put(
+        CONNECT_TASK_CLASS, requireNonNull(packed.get(DELEGATE_TASK_CLASS), DELEGATE_TASK_CLASS));
     return task;
   }
 
-  private static String withReferences(String value, Map<String, String> plain) {
+  private static String replaceValuesWithReferences(String value, Map<String, String> plain) {
     List<Map.Entry<String, String>> quoted =
         plain.entrySet().stream()
             .filter(e -> e.getValue() != null && e.getValue().length() >= SHORTEST_SECRET)
@@ -103,7 +108,7 @@ public final class TaskConfigs {
     return template.toString();
   }
 
-  private static String fill(String template, Map<String, String> plain) {
+  private static String resolveReferences(String template, Map<String, String> plain) {
     return REFERENCE
         .matcher(template)
         .replaceAll(

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code transforms} and {@code predicates}, read and run as the worker would. */
 public final class TransformChain<R extends ConnectRecord<R>> implements AutoCloseable {
   private final List<Step<R>> steps = new ArrayList<>();
-  private final List<Object> opened = new ArrayList<>();
+  private final List<Object> toClose = new ArrayList<>();
 
   /** One transform, and the predicate that guards it. */
   record Step<R extends ConnectRecord<R>>(
@@ -22,20 +22,20 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
       if (predicate == null) {
         return true;
       }
-      ClassLoader before = Plugins.enter(predicate.getClass());
+      ClassLoader before = Plugins.switchContextClassLoader(predicate.getClass());
       try {
         return predicate.test(record) != negate;
       } finally {
-        Plugins.leave(before);
+        Plugins.restoreContextClassLoader(before);
       }
     }
 
     @Nullable R apply(R record) {
-      ClassLoader before = Plugins.enter(transform.getClass());
+      ClassLoader before = Plugins.switchContextClassLoader(transform.getClass());
       try {
         return transform.apply(record);
       } finally {
-        Plugins.leave(before);
+        Plugins.restoreContextClassLoader(before);
       }
     }
   }
@@ -46,14 +46,15 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
    * @param prefix such as {@code delegate.}
    * @throws org.apache.kafka.common.config.ConfigException with the key that is at fault
    */
-  public TransformChain(Map<String, String> config, String prefix, Plugins plugins) {
+  public TransformChain(Map<String, String> config, String prefix, Plugins pluginLoader) {
     Section root = new Section(config, prefix);
-    List<String> aliases = root.list("transforms");
+    List<String> aliases = root.getList("transforms");
     if (new HashSet<>(aliases).size() < aliases.size()) {
-      throw new SettingException(root.key("transforms"), "list each name once");
+      throw new SettingException(root.fullKey("transforms"), "list each name once");
     }
     try {
-      aliases.forEach(alias -> steps.add(load(root, root.below("transforms." + alias), plugins)));
+      aliases.forEach(
+          alias -> steps.add(loadStep(root, root.nested("transforms." + alias), pluginLoader)));
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -61,43 +62,48 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
   }
 
   @SuppressWarnings("unchecked") // Transforms and predicates take any kind of record.
-  private Step<R> load(Section root, Section step, Plugins plugins) {
+  private Step<R> loadStep(Section root, Section step, Plugins pluginLoader) {
     Transformation<R> transform =
-        plugins.create(step.key("type"), step.get("type"), Transformation.class);
-    opened.add(transform);
-    Map<String, String> settings = step.settings();
+        pluginLoader.newInstance(step.fullKey("type"), step.get("type"), Transformation.class);
+    toClose.add(transform);
+    Map<String, String> settings = step.withoutPrefix();
     settings.keySet().removeAll(List.of("predicate", "negate"));
-    Configuring.run(
-        step.key("type"), step, transform, transform::config, () -> transform.configure(settings));
+    Configuring.configure(
+        step.fullKey("type"),
+        step,
+        transform,
+        transform::config,
+        () -> transform.configure(settings));
 
     String alias = step.get("predicate");
     if (alias == null) {
       if (step.get("negate") != null) {
         throw new SettingException(
-            step.key("negate"), "remove it, or set " + step.key("predicate"));
+            step.fullKey("negate"), "remove it, or set " + step.fullKey("predicate"));
       }
       return new Step<>(transform, null, false);
     }
-    if (!root.list("predicates").contains(alias)) {
+    if (!root.getList("predicates").contains(alias)) {
       throw new SettingException(
-          step.key("predicate"), "add " + alias + " to " + root.key("predicates"));
+          step.fullKey("predicate"), "add " + alias + " to " + root.fullKey("predicates"));
     }
-    Section guard = root.below("predicates." + alias);
-    Predicate<R> predicate = plugins.create(guard.key("type"), guard.get("type"), Predicate.class);
-    opened.add(predicate);
-    Configuring.run(
-        guard.key("type"),
+    Section guard = root.nested("predicates." + alias);
+    Predicate<R> predicate =
+        pluginLoader.newInstance(guard.fullKey("type"), guard.get("type"), Predicate.class);
+    toClose.add(predicate);
+    Configuring.configure(
+        guard.fullKey("type"),
         guard,
         predicate,
         predicate::config,
-        () -> predicate.configure(guard.settings()));
-    return new Step<>(transform, predicate, negates(step));
+        () -> predicate.configure(guard.withoutPrefix()));
+    return new Step<>(transform, predicate, parseNegate(step));
   }
 
-  private static boolean negates(Section step) {
+  private static boolean parseNegate(Section step) {
     String negate = step.get("negate");
     if (negate != null && !negate.matches("(?i)true|false")) {
-      throw new SettingException(step.key("negate"), "give true or false");
+      throw new SettingException(step.fullKey("negate"), "give true or false");
     }
     return Boolean.parseBoolean(negate);
   }
@@ -123,7 +129,7 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
 
   @Override
   public void close() {
-    opened.forEach(Plugins::close);
-    opened.clear();
+    toClose.forEach(Plugins::closeQuietly);
+    toClose.clear();
   }
 }

@@ -18,7 +18,7 @@ final class Window {
 
   final List<SinkRecord> records;
   final String topic;
-  final Map<TopicPartition, Span> spans = new HashMap<>();
+  final Map<TopicPartition, Span> offsetRanges = new HashMap<>();
   private final Map<Position, Integer> indexes = new HashMap<>();
 
   Window(List<SinkRecord> records) {
@@ -29,7 +29,7 @@ final class Window {
       SinkRecord first = records.get(runStart);
       if (i == records.size()
           || !records.get(i).originalKafkaPartition().equals(first.originalKafkaPartition())) {
-        spans.merge(
+        offsetRanges.merge(
             partitionOf(first),
             new Span(first.originalKafkaOffset(), records.get(i - 1).originalKafkaOffset()),
             (earlier, later) -> new Span(earlier.first(), later.last()));
@@ -63,8 +63,9 @@ final class Window {
   }
 
   /** Whether an answer from {@code preCommit} covers every record but the excused ones. */
-  boolean coveredBy(Map<TopicPartition, OffsetAndMetadata> answer, Set<Integer> excused) {
-    if (spans.entrySet().stream().allMatch(e -> covers(answer, e.getKey(), e.getValue().last()))) {
+  boolean isCoveredBy(Map<TopicPartition, OffsetAndMetadata> answer, Set<Integer> excused) {
+    if (offsetRanges.entrySet().stream()
+        .allMatch(e -> covers(answer, e.getKey(), e.getValue().last()))) {
       return true;
     }
     for (int i = 0; i < records.size(); i++) {

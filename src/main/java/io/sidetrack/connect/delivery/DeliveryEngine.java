@@ -120,7 +120,10 @@ public final class DeliveryEngine<R> {
     lateWrites = new LateWriteReporter(context, controlTopics, holds);
   }
 
-  /** Takes on partitions. They stay {@link #paused} until {@link #work} has loaded their cases. */
+  /**
+   * Takes on partitions. They stay {@link #partitionsToPause} until {@link #doWork} has loaded
+   * their cases.
+   */
   public void open(Collection<TopicPartition> sources) {
     if (context.now() - closedAt > REBALANCE_MS) {
       holdsAtClose.clear();
@@ -197,7 +200,7 @@ public final class DeliveryEngine<R> {
    * @param deliver false while the connector is paused, when nothing may reach the sink
    * @throws ConnectException if the user's settings say to stop, or a stored format is too new
    */
-  public void work(boolean deliver) {
+  public void doWork(boolean deliver) {
     long start = context.now();
     context.resetAlarm(start + IDLE_MS);
     stalls.notice();
@@ -214,7 +217,7 @@ public final class DeliveryEngine<R> {
       expiry.check();
     }
     if (deliver) {
-      deliver(start + context.config().slice().toMillis());
+      deliver(start + context.config().timeSlice().toMillis());
     }
     topics.values().forEach(TopicState::endSettledHolds);
     limit.reached();
@@ -292,7 +295,8 @@ public final class DeliveryEngine<R> {
    *
    * @param positions the worker's own position in each partition that it is about to commit
    */
-  public Map<TopicPartition, StateStore.Commit> commit(Map<TopicPartition, Long> positions) {
+  public Map<TopicPartition, StateStore.Commit> offsetsToCommit(
+      Map<TopicPartition, Long> positions) {
     List<PartitionState<R>> committing =
         partitions.values().stream()
             .filter(partition -> positions.containsKey(partition.source()))
@@ -332,15 +336,15 @@ public final class DeliveryEngine<R> {
   }
 
   /** The partitions from which the worker must not poll. */
-  public Set<TopicPartition> paused() {
+  public Set<TopicPartition> partitionsToPause() {
     return PollLimiter.paused(
         topics.values(),
         holds.has(HoldScope.LIMIT) || breaker.isOpen(),
         context.config().probeLimits());
   }
 
-  /** How long the worker may poll before it calls {@link #work} again, in milliseconds. */
-  public long sleepMs() {
+  /** How long the worker may poll before it calls {@link #doWork} again, in milliseconds. */
+  public long pollTimeoutMs() {
     return Math.min(IDLE_MS, Math.max(1, context.alarm() - context.now()));
   }
 

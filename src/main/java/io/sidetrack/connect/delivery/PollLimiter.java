@@ -82,7 +82,7 @@ final class PollLimiter {
     for (PartitionState<?> partition : partitions) {
       records += partition.backlog().size();
       for (PendingRecord<?> pending : partition.backlog()) {
-        bytes += pending.record().wire().size();
+        bytes += pending.record().bytes().size();
       }
     }
     return Math.max(

@@ -67,23 +67,23 @@ final class SkipRequestHandler<R> {
 
   /** Accepts the request, or refuses it with an event. */
   void receive(PartitionState<R> partition, Request request) {
-    Asker asker = request.letter().asker();
-    String cause = request.cause();
+    Asker requester = request.failedRecord().requester();
+    String cause = request.causeFingerprint();
     if (cause == null) {
-      Address origin = request.letter().origin();
+      Address origin = request.failedRecord().origin();
       String refusal = refusal(partition, request.slot(), origin);
       if (refusal == null) {
         log.debug("Accepted a skip of {}", origin);
-        partition.skips().add(new Skip(request.slot(), null, asker));
+        partition.skips().add(new Skip(request.slot(), null, requester));
       } else {
-        partition.caseManager().refuse(origin, asker, refusal);
+        partition.caseManager().refuse(origin, requester, refusal);
       }
     } else if (failsWith(partition, cause)) {
       log.info(
           "Until the sink confirms a record, those of {} that fail with {} go to the DLQ, as an operator asked",
           partition.source(),
           Quoting.oneLine(cause));
-      partition.skips().add(new Skip(null, cause, asker));
+      partition.skips().add(new Skip(null, cause, requester));
       partition
           .cases()
           .retryQueue()
@@ -93,7 +93,7 @@ final class SkipRequestHandler<R> {
           .caseManager()
           .refuse(
               null,
-              asker,
+              requester,
               "No record of "
                   + partition.source()
                   + " is held or retrying with this cause any more");
@@ -154,9 +154,10 @@ final class SkipRequestHandler<R> {
   private void skipHeldRecords(PartitionState<R> partition) {
     for (HeldRecord<R> held : source.heldRecords()) {
       PendingRecord<R> record = held.record();
-      Skip skip = partition.skips().find(record.slot(), held.judgement().failure().fingerprint());
+      Skip skip =
+          partition.skips().find(record.slot(), held.classifiedError().failure().fingerprint());
       if (skip != null && record.partition().equals(partition) && !record.done()) {
-        router.skip(record, held.judgement(), skip);
+        router.skip(record, held.classifiedError(), skip);
       }
     }
   }
@@ -172,7 +173,7 @@ final class SkipRequestHandler<R> {
     } else if (c != null) {
       partition.skips().remove(skip);
       partition.caseManager().refuse(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
-    } else if (slot < partition.position() || slot >= JournalEntry.Case.ADOPTED) {
+    } else if (slot < partition.position() || slot >= JournalEntry.Case.REPLAY_SLOT_BASE) {
       partition.skips().remove(skip);
       partition
           .caseManager()
@@ -188,9 +189,13 @@ final class SkipRequestHandler<R> {
     Optional<Letter> found =
         c.isWritten()
             ? fetch
-                .run(() -> context.store().fetch(List.of(c.at()), context.config().windowBytes()))
+                .run(
+                    () ->
+                        context
+                            .store()
+                            .fetch(List.of(c.address()), context.config().maxBatchBytes()))
                 .orElse(Map.of())
-                .get(c.at())
+                .get(c.address())
             : null;
     if (found == null) {
       return;
@@ -201,12 +206,12 @@ final class SkipRequestHandler<R> {
         .useOrExpire(
             c,
             found,
-            letter -> {
+            failedRecord -> {
               Failure failure =
                   requireNonNullElse(
-                      retries.postponedBy(c), requireNonNullElse(letter.failure(), UNTRIED));
-              log.info("{} goes to the DLQ, because an operator skipped it", letter.origin());
-              partition.caseManager().deadLetterUntried(c, letter, failure, skip.asker());
+                      retries.postponedBy(c), requireNonNullElse(failedRecord.failure(), UNTRIED));
+              log.info("{} goes to the DLQ, because an operator skipped it", failedRecord.origin());
+              partition.caseManager().deadLetterUntried(c, failedRecord, failure, skip.asker());
             });
   }
 

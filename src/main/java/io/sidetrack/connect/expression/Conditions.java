@@ -20,7 +20,7 @@ public final class Conditions {
   /** Compiles the setting {@code name}, or throws a {@link ConfigException} that names it. */
   public static Expression compile(String name, String source) {
     try {
-      return Expression.condition(source);
+      return Expression.compileCondition(source);
     } catch (ExpressionException e) {
       throw new ConfigException(name, source, e.getMessage());
     }

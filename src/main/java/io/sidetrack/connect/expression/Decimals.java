@@ -43,16 +43,16 @@ final class Decimals {
 
   static void addTo(CelBuilder cel) {
     Decimals decimals = new Decimals(cel);
-    decimals.arithmetic("_+_", "add", BigDecimal::add, Double::sum);
-    decimals.arithmetic("_-_", "subtract", BigDecimal::subtract, (a, b) -> a - b);
-    decimals.arithmetic("_*_", "multiply", BigDecimal::multiply, (a, b) -> a * b);
-    decimals.arithmetic(
+    decimals.defineArithmetic("_+_", "add", BigDecimal::add, Double::sum);
+    decimals.defineArithmetic("_-_", "subtract", BigDecimal::subtract, (a, b) -> a - b);
+    decimals.defineArithmetic("_*_", "multiply", BigDecimal::multiply, (a, b) -> a * b);
+    decimals.defineArithmetic(
         "_/_", "divide", (a, b) -> a.divide(b, MathContext.DECIMAL128), (a, b) -> a / b);
-    decimals.comparison("_<_", order -> order < 0);
-    decimals.comparison("_<=_", order -> order <= 0);
-    decimals.comparison("_>_", order -> order > 0);
-    decimals.comparison("_>=_", order -> order >= 0);
-    decimals.functions();
+    decimals.defineComparison("_<_", order -> order < 0);
+    decimals.defineComparison("_<=_", order -> order <= 0);
+    decimals.defineComparison("_>_", order -> order > 0);
+    decimals.defineComparison("_>=_", order -> order >= 0);
+    decimals.defineFunctions();
   }
 
   static boolean isFinite(Number number) {
@@ -60,7 +60,7 @@ final class Decimals {
   }
 
   /** The number as it is written, so that the double 0.1 is one tenth. */
-  static BigDecimal of(Object number) {
+  static BigDecimal toDecimal(Object number) {
     if (number instanceof BigDecimal decimal) {
       return decimal;
     } else if (number instanceof Long whole) {
@@ -76,12 +76,16 @@ final class Decimals {
     throw new ArithmeticException("a decimal may have at most " + MAX_DIGITS + " digits");
   }
 
-  private void arithmetic(
+  private void defineArithmetic(
       String operator, String name, BinaryOperator<BigDecimal> exact, DoubleBinaryOperator binary) {
     for (Class<?> left : NUMBERS) {
       for (Class<?> right : NUMBERS) {
         if (!left.equals(right) || left.equals(DECIMAL)) {
-          define(operator, DECIMAL, List.of(left, right), a -> exact.apply(of(a[0]), of(a[1])));
+          define(
+              operator,
+              DECIMAL,
+              List.of(left, right),
+              a -> exact.apply(toDecimal(a[0]), toDecimal(a[1])));
         }
       }
     }
@@ -93,12 +97,12 @@ final class Decimals {
             Double.class,
             (a, b) ->
                 isFinite(a) && isFinite(b) && b != 0
-                    ? exact.apply(of(a), of(b)).doubleValue()
+                    ? exact.apply(toDecimal(a), toDecimal(b)).doubleValue()
                     : binary.applyAsDouble(a, b)));
   }
 
-  private void comparison(String operator, IntPredicate holds) {
-    CelFunctionOverload compare = a -> holds.test(of(a[0]).compareTo(of(a[1])));
+  private void defineComparison(String operator, IntPredicate holds) {
+    CelFunctionOverload compare = a -> holds.test(toDecimal(a[0]).compareTo(toDecimal(a[1])));
     for (Class<?> other : NUMBERS) {
       define(operator, Boolean.class, List.of(DECIMAL, other), compare);
       if (!other.equals(DECIMAL)) {
@@ -107,19 +111,19 @@ final class Decimals {
     }
   }
 
-  private void functions() {
+  private void defineFunctions() {
     List<Class<?>> decimal = List.of(DECIMAL);
-    define("-_", DECIMAL, decimal, a -> of(a[0]).negate());
-    define("math.abs", DECIMAL, decimal, a -> of(a[0]).abs());
-    define("string", String.class, decimal, a -> of(a[0]).toPlainString());
-    define("double", Double.class, decimal, a -> of(a[0]).doubleValue());
-    define("int", Long.class, decimal, a -> of(a[0]).toBigInteger().longValueExact());
-    define("abs", DECIMAL, decimal, a -> of(a[0]).abs());
+    define("-_", DECIMAL, decimal, a -> toDecimal(a[0]).negate());
+    define("math.abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
+    define("string", String.class, decimal, a -> toDecimal(a[0]).toPlainString());
+    define("double", Double.class, decimal, a -> toDecimal(a[0]).doubleValue());
+    define("int", Long.class, decimal, a -> toDecimal(a[0]).toBigInteger().longValueExact());
+    define("abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
     define("abs", Long.class, List.of(Long.class), a -> Math.absExact((Long) a[0]));
     define("abs", Double.class, List.of(Double.class), a -> Math.abs((Double) a[0]));
-    define("decimal", DECIMAL, List.of(String.class), a -> of(a[0]));
+    define("decimal", DECIMAL, List.of(String.class), a -> toDecimal(a[0]));
     for (Class<?> number : NUMBERS) {
-      define("decimal", DECIMAL, List.of(number), a -> of(a[0]));
+      define("decimal", DECIMAL, List.of(number), a -> toDecimal(a[0]));
       define(
           "round", DECIMAL, List.of(number, Long.class), a -> round(a[0], (Long) a[1], "half_up"));
       define(
@@ -134,7 +138,8 @@ final class Decimals {
     if (places < -MAX_DIGITS || places > MAX_DIGITS) {
       throw new ArithmeticException("round() keeps at most " + MAX_DIGITS + " places");
     }
-    return of(number).setScale((int) places, RoundingMode.valueOf(mode.toUpperCase(Locale.ROOT)));
+    return toDecimal(number)
+        .setScale((int) places, RoundingMode.valueOf(mode.toUpperCase(Locale.ROOT)));
   }
 
   private void define(

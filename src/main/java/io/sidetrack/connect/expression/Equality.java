@@ -13,8 +13,9 @@ final class Equality {
 
   static void addTo(CelBuilder cel) {
     cel.addFunctionBindings(
-        CelFunctionBinding.from("equals", Object.class, Object.class, Equality::same),
-        CelFunctionBinding.from("not_equals", Object.class, Object.class, (a, b) -> !same(a, b)),
+        CelFunctionBinding.from("equals", Object.class, Object.class, Equality::areEqual),
+        CelFunctionBinding.from(
+            "not_equals", Object.class, Object.class, (a, b) -> !areEqual(a, b)),
         CelFunctionBinding.from("in_list", Object.class, List.class, Equality::isIn),
         CelFunctionBinding.from(
             "in_map",
@@ -24,24 +25,24 @@ final class Equality {
   }
 
   private static boolean isIn(Object wanted, List<?> list) {
-    return list.stream().anyMatch(item -> same(wanted, item));
+    return list.stream().anyMatch(item -> areEqual(wanted, item));
   }
 
-  private static boolean same(Object left, Object right) {
+  private static boolean areEqual(Object left, Object right) {
     if (left instanceof Number a && right instanceof Number b) {
       return (Decimals.isFinite(a) && Decimals.isFinite(b))
-          ? Decimals.of(a).compareTo(Decimals.of(b)) == 0
+          ? Decimals.toDecimal(a).compareTo(Decimals.toDecimal(b)) == 0
           : a.doubleValue() == b.doubleValue();
     } else if (left instanceof List<?> a && right instanceof List<?> b) {
       return a.size() == b.size()
-          && IntStream.range(0, a.size()).allMatch(i -> same(a.get(i), b.get(i)));
+          && IntStream.range(0, a.size()).allMatch(i -> areEqual(a.get(i), b.get(i)));
     } else if (left instanceof Map<?, ?> a && right instanceof Map<?, ?> b) {
       return a.size() == b.size()
           && a.entrySet().stream()
               .allMatch(
                   e ->
                       b.containsKey(e.getKey())
-                          && same(e.getValue(), Presence.fieldOrNull(b, e.getKey())));
+                          && areEqual(e.getValue(), Presence.fieldOrNull(b, e.getKey())));
     }
     return left.equals(right);
   }

@@ -47,7 +47,7 @@ public final class Expression {
   }
 
   /** Like {@link #compile}, but also refuses an expression that cannot give true or false. */
-  public static Expression condition(String source) {
+  public static Expression compileCondition(String source) {
     return new Expression(source, true);
   }
 
@@ -56,7 +56,7 @@ public final class Expression {
    * not among {@code known}. Which fields there are depends on where the expression is used.
    */
   public List<String> unknownErrorFields(Set<String> known) {
-    return FieldReads.unknown(parsed, "error", known);
+    return FieldReads.findUnknownFields(parsed, "error", known);
   }
 
   /** Throws an {@link ExpressionException} for the first of {@link #unknownErrorFields}. */
@@ -73,8 +73,8 @@ public final class Expression {
    * @throws ExpressionException if it has no answer, as when it reads a field that is not there
    * @throws RetriableException if one of the scope's suppliers does
    */
-  public boolean test(Scope scope) {
-    if (run(scope) instanceof Boolean answer) {
+  public boolean test(Scope variables) {
+    if (run(variables) instanceof Boolean answer) {
       return answer;
     }
     throw new ExpressionException("the condition gave something other than true or false");
@@ -84,13 +84,13 @@ public final class Expression {
    * The result as plain Java: null, Boolean, Long, Double, BigDecimal, String, byte[], Date, List,
    * Map, or a Struct that the scope holds. Throws what {@link #test} throws.
    */
-  public @Nullable Object evaluate(Scope scope) {
-    return CelValues.toJava(run(scope));
+  public @Nullable Object evaluate(Scope variables) {
+    return CelValues.toJava(run(variables));
   }
 
-  private Object run(Scope scope) {
+  private Object run(Scope variables) {
     try {
-      return program.eval((CelVariableResolver) scope::find);
+      return program.eval((CelVariableResolver) variables::resolve);
     } catch (CelEvaluationException e) {
       for (Throwable cause = e; cause != null; cause = cause.getCause()) {
         if (cause instanceof RetriableException outage) {
@@ -102,7 +102,7 @@ public final class Expression {
   }
 
   private static String describe(CelIssue issue) {
-    return position(issue.getSourceLocation()) + oneLine(issue.getMessage());
+    return describePosition(issue.getSourceLocation()) + oneLine(issue.getMessage());
   }
 
   private static String describe(CelEvaluationException e) {
@@ -117,7 +117,7 @@ public final class Expression {
     return oneLine(message);
   }
 
-  static String position(CelSourceLocation location) {
+  static String describePosition(CelSourceLocation location) {
     int line = Math.max(1, location.getLine());
     int column = Math.max(0, location.getColumn()) + 1;
     return "line " + line + ", column " + column + ": ";

@@ -26,14 +26,17 @@ final class FieldReads {
   private FieldReads() {}
 
   /** A sentence for each such read, which begins with its line and column. */
-  static List<String> unknown(CelAbstractSyntaxTree parsed, String variable, Set<String> known) {
+  static List<String> findUnknownFields(
+      CelAbstractSyntaxTree parsed, String variable, Set<String> known) {
     List<String> mistakes = new ArrayList<>();
     for (CelNavigableExpr node : CelNavigableAst.fromAst(parsed).getRoot().allNodes().toList()) {
       if (node.expr().identOrDefault().name().equals(variable) && !isShadowed(node, variable)) {
         node.parent()
             .flatMap(parent -> fieldName(parent.expr(), node.expr()))
             .filter(name -> !known.contains(name))
-            .map(name -> position(parsed, node) + advice(variable, name, known))
+            .map(
+                name ->
+                    describePosition(parsed, node) + describeUnknownField(variable, name, known))
             .ifPresent(mistakes::add);
       }
     }
@@ -59,37 +62,37 @@ final class FieldReads {
     }
     List<CelExpr> args = read.callOrDefault().args();
     return switch (read.callOrDefault().function()) {
-      case "_[_]" -> args.get(0).equals(map) ? text(args.get(1)) : Optional.empty();
-      case "@in" -> args.get(1).equals(map) ? text(args.get(0)) : Optional.empty();
+      case "_[_]" -> args.get(0).equals(map) ? stringConstant(args.get(1)) : Optional.empty();
+      case "@in" -> args.get(1).equals(map) ? stringConstant(args.get(0)) : Optional.empty();
       default -> Optional.empty();
     };
   }
 
-  private static Optional<String> text(CelExpr node) {
+  private static Optional<String> stringConstant(CelExpr node) {
     return node.constantOrDefault().getKind() == CelConstant.Kind.STRING_VALUE
         ? Optional.of(node.constant().stringValue())
         : Optional.empty();
   }
 
-  private static String position(CelAbstractSyntaxTree parsed, CelNavigableExpr node) {
+  private static String describePosition(CelAbstractSyntaxTree parsed, CelNavigableExpr node) {
     int offset = parsed.getSource().getPositionsMap().getOrDefault(node.id(), 0);
-    return Expression.position(
+    return Expression.describePosition(
         parsed.getSource().getOffsetLocation(offset).orElse(CelSourceLocation.NONE));
   }
 
-  private static String advice(String variable, String name, Set<String> known) {
+  private static String describeUnknownField(String variable, String name, Set<String> known) {
     String typed = name.toLowerCase(Locale.ROOT);
     Set<String> fields = new TreeSet<>(known);
     return "%s has no field '%s'. ".formatted(variable, name)
         + fields.stream()
-            .filter(field -> edits(typed, field) <= MAX_EDITS)
-            .min(Comparator.comparingInt(field -> edits(typed, field)))
+            .filter(field -> editDistance(typed, field) <= MAX_EDITS)
+            .min(Comparator.comparingInt(field -> editDistance(typed, field)))
             .map(field -> "Did you mean " + variable + "." + field + "?")
             .orElse("Its fields are " + String.join(", ", fields) + ".");
   }
 
   /** How many letters must be added, removed or replaced to turn one word into the other. */
-  private static int edits(String from, String to) {
+  private static int editDistance(String from, String to) {
     int[][] cost = new int[from.length() + 1][to.length() + 1];
     for (int i = 0; i <= from.length(); i++) {
       for (int j = 0; j <= to.length(); j++) {

@@ -22,7 +22,7 @@ final class Language {
   private static final int MAX_ITERATIONS = 10_000_000;
 
   /** Standard overloads for which {@link Equality} and {@link Decimals} bind their own. */
-  private static final Set<String> REPLACED =
+  private static final Set<String> REPLACED_OVERLOADS =
       Set.of(
           "EQUALS",
           "NOT_EQUALS",
@@ -53,7 +53,7 @@ final class Language {
             .setStandardFunctions(
                 CelStandardFunctions.newBuilder()
                     .filterFunctions(
-                        (function, overload) -> !REPLACED.contains(overload.toString()))
+                        (function, overload) -> !REPLACED_OVERLOADS.contains(overload.toString()))
                     .build())
             .setStandardMacros(CelStandardMacro.STANDARD_MACROS)
             .addCompilerLibraries(

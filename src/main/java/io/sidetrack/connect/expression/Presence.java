@@ -64,26 +64,28 @@ final class Presence {
   private void rewrite(CelMutableExpr node) {
     if (node.getKind() == Kind.SELECT && node.select().testOnly()) {
       CelMutableExpr path = CelMutableExpr.ofSelect(++lastId, node.select());
-      makeLenient(path);
+      makePathNullSafe(path);
       node.setCall(CelMutableCall.create("_!=_", path, CelMutableExpr.ofConstant(++lastId, NULL)));
     } else if ((isCall(node, "_==_") || isCall(node, "_!=_"))
         && node.call().args().stream().anyMatch(side -> isConstant(side, NULL.getKind()))) {
-      node.call().args().forEach(this::makeLenient);
+      node.call().args().forEach(this::makePathNullSafe);
     }
   }
 
-  private void makeLenient(CelMutableExpr path) {
+  private void makePathNullSafe(CelMutableExpr path) {
     if (path.getKind() == Kind.SELECT) {
       CelConstant name = CelConstant.ofValue(path.select().field());
-      readLeniently(path, path.select().operand(), CelMutableExpr.ofConstant(++lastId, name));
+      replaceWithFieldOrNull(
+          path, path.select().operand(), CelMutableExpr.ofConstant(++lastId, name));
     } else if (isCall(path, "_[_]")
         && isConstant(path.call().args().get(1), CelConstant.Kind.STRING_VALUE)) {
-      readLeniently(path, path.call().args().get(0), path.call().args().get(1));
+      replaceWithFieldOrNull(path, path.call().args().get(0), path.call().args().get(1));
     }
   }
 
-  private void readLeniently(CelMutableExpr path, CelMutableExpr parent, CelMutableExpr name) {
-    makeLenient(parent);
+  private void replaceWithFieldOrNull(
+      CelMutableExpr path, CelMutableExpr parent, CelMutableExpr name) {
+    makePathNullSafe(parent);
     path.setCall(CelMutableCall.create(FIELD_OR_NULL, parent, name));
   }
 

@@ -83,12 +83,12 @@ public final class Scope {
     return new Scope(topic, position, key, value, headers, error);
   }
 
-  Optional<Object> find(String variable) {
+  Optional<Object> resolve(String variable) {
     return Optional.ofNullable(
         switch (variable) {
           case "topic" -> CelValues.toCel(topic);
-          case "partition" -> CelValues.toCel(position().partition());
-          case "offset" -> CelValues.toCel(position().offset());
+          case "partition" -> CelValues.toCel(requirePosition().partition());
+          case "offset" -> CelValues.toCel(requirePosition().offset());
           case "key" -> key.get();
           case "value" -> value.get();
           case "headers" -> headers.get();
@@ -97,7 +97,7 @@ public final class Scope {
         });
   }
 
-  private Position position() {
+  private Position requirePosition() {
     if (position == null) {
       throw new ExpressionException("the record's partition and offset are not known here");
     }
@@ -113,18 +113,18 @@ public final class Scope {
 
   private static Map<String, @Nullable String> headersOf(ConnectRecord<?> record) {
     Map<String, @Nullable String> texts = new LinkedHashMap<>();
-    record.headers().forEach(header -> texts.put(header.key(), text(header.value())));
+    record.headers().forEach(header -> texts.put(header.key(), headerText(header.value())));
     return texts;
   }
 
   private static Map<String, @Nullable String> headersOf(Iterable<? extends Header> headers) {
     Map<String, @Nullable String> texts = new LinkedHashMap<>();
-    headers.forEach(header -> texts.put(header.key(), text(header.value())));
+    headers.forEach(header -> texts.put(header.key(), headerText(header.value())));
     return texts;
   }
 
   /** Header converters guess at types; text is the one form that is the same under all of them. */
-  private static @Nullable String text(@Nullable Object header) {
+  private static @Nullable String headerText(@Nullable Object header) {
     return header instanceof byte[] bytes
         ? new String(bytes, StandardCharsets.UTF_8)
         : Values.convertToString(null, header);

@@ -10,7 +10,7 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** Avro in the Confluent wire format, with the schema id in front or in a header. */
 final class AvroFormat implements Format {
-  private final Registry registry;
+  private final Registry schemaCache;
   private final boolean isKey;
   private final Limits limits;
   private final Shaper.Options strict;
@@ -18,28 +18,28 @@ final class AvroFormat implements Format {
   private final boolean autoRegister;
   private final boolean useLatest;
   private final boolean readAsLatest;
-  private final AvroData mapping = new AvroData(1000);
+  private final AvroData avroData = new AvroData(1000);
 
   /** With {@code asWritten}, a record is always read under its own schema. */
-  AvroFormat(FormatSettings settings, Registry registry, boolean isKey, boolean asWritten) {
-    this.registry = registry;
+  AvroFormat(FormatSettings settings, Registry schemaCache, boolean isKey, boolean asWritten) {
+    this.schemaCache = schemaCache;
     this.isKey = isKey;
     limits = settings.limits();
     strict = new Shaper.Options(limits, false, false, false);
-    allowTrailing = settings.getBoolean(FormatSettings.TRAILING);
+    allowTrailing = settings.getBoolean(FormatSettings.AVRO_ALLOW_TRAILING_BYTES);
     autoRegister = settings.getBoolean(FormatSettings.AUTO_REGISTER);
     useLatest = settings.getBoolean(FormatSettings.USE_LATEST);
     readAsLatest = useLatest && !asWritten;
   }
 
   @Override
-  public boolean needsId() {
+  public boolean needsSchemaId() {
     return true;
   }
 
   @Override
   public Outcome read(String topic, Headers headers, byte[] bytes) {
-    byte[] header = SchemaId.header(headers, isKey);
+    byte[] header = SchemaId.headerValue(headers, isKey);
     SchemaId id = SchemaId.parse(header == null ? bytes : header);
     if (id == null) {
       return new Refusal(
@@ -48,56 +48,60 @@ final class AvroFormat implements Format {
               ? "the schema id is cut short"
               : "the header " + SchemaId.headerName(isKey) + " holds no schema id");
     }
-    Registry.Lookup lookup = registry.byId(id, topic);
+    Registry.Lookup lookup = schemaCache.lookUpById(id, topic);
     AvroSchema schema = lookup.schema();
     if (schema == null) {
       return Objects.requireNonNull(lookup.refusal());
     }
     try {
       return new Decoded(
-          read(topic, schema, bytes, header == null ? id.size() : 0), "avro", id, false);
+          readDatum(topic, schema, bytes, header == null ? id.encodedSize() : 0),
+          "avro",
+          id,
+          false);
     } catch (MisfitException e) {
       return new Refusal(e.code(), "under schema " + id + ", " + e.getMessage());
     }
   }
 
-  private SchemaAndValue read(String topic, AvroSchema writer, byte[] bytes, int offset) {
+  private SchemaAndValue readDatum(String topic, AvroSchema writer, byte[] bytes, int offset) {
     SchemaAndValue written = writer.read(bytes, offset, limits, allowTrailing);
-    AvroSchema reader = readAsLatest ? registry.latest(registry.subjectOf(topic)).schema() : writer;
-    return (reader == writer || writer.isBareBytes() || reader.isBareBytes())
+    AvroSchema reader =
+        readAsLatest ? schemaCache.latestSchema(schemaCache.subjectOf(topic)).schema() : writer;
+    return (reader == writer || writer.isTopLevelBytes() || reader.isTopLevelBytes())
         ? written
-        : reader.resolve(writer, bytes, offset, limits);
+        : reader.readEvolved(writer, bytes, offset, limits);
   }
 
   @Override
   public byte[] write(String topic, Headers headers, SchemaAndValue data) {
     // A header left from an earlier life of the record would win over the id in front.
     headers.remove(SchemaId.headerName(isKey));
-    String subject = registry.subjectOf(topic);
+    String subject = schemaCache.subjectOf(topic);
     if (useLatest) {
-      Registry.Latest latest = registry.latest(subject);
-      return latest.id().prefix(latest.schema().write(data.value(), strict));
+      Registry.Latest latest = schemaCache.latestSchema(subject);
+      return latest.id().prependTo(latest.schema().write(data.value(), strict));
     }
-    org.apache.avro.Schema schema = mapping.fromConnectSchema(data.schema());
-    Object generic = mapping.fromConnectData(data.schema(), data.value());
+    org.apache.avro.Schema schema = avroData.fromConnectSchema(data.schema());
+    Object generic = avroData.fromConnectData(data.schema(), data.value());
     if (generic instanceof NonRecordContainer<?> container) {
       generic = container.getValue();
     }
     byte[] datum =
         (generic instanceof ByteBuffer raw && schema.getType() == org.apache.avro.Schema.Type.BYTES)
             ? ByteBuffers.toArray(raw)
-            : AvroSchema.encode(schema, generic);
-    return registry.idForWriting(subject, schema, autoRegister).prefix(datum);
+            : AvroSchema.encodeGeneric(schema, generic);
+    return schemaCache.idForWriting(subject, schema, autoRegister).prependTo(datum);
   }
 
   @Override
   public byte[] rewrite(String topic, Headers headers, Decoded original, SchemaAndValue data) {
     SchemaId id = Objects.requireNonNull(original.schemaId());
-    AvroSchema schema = registry.byId(id, topic).schema();
+    AvroSchema schema = schemaCache.lookUpById(id, topic).schema();
     if (schema == null) {
       throw MisfitException.mismatch("the registry no longer has schema " + id);
     }
     byte[] datum = schema.write(data.value(), strict);
-    return SchemaId.header(headers, isKey) == null ? id.prefix(datum) : datum;
+    return SchemaId.headerValue(headers, isKey) == null ? id.prependTo(datum) : datum;
   }
 }

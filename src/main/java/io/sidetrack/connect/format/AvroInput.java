@@ -19,7 +19,7 @@ final class AvroInput {
     return bytes.length - position;
   }
 
-  long varLong() {
+  long readVarLong() {
     long zigzag = 0;
     for (int shift = 0; ; shift += 7) {
       int next = bytes[advance(1)];
@@ -33,7 +33,7 @@ final class AvroInput {
     }
   }
 
-  boolean bool() {
+  boolean readBoolean() {
     byte flag = bytes[advance(1)];
     if (flag != 0 && flag != 1) {
       throw MisfitException.malformed("is neither true nor false");
@@ -41,7 +41,7 @@ final class AvroInput {
     return flag == 1;
   }
 
-  long littleEndian(int size) {
+  long readLittleEndian(int size) {
     int start = advance(size);
     long bits = 0;
     for (int i = size - 1; i >= 0; i--) {
@@ -51,8 +51,8 @@ final class AvroInput {
   }
 
   /** The position of a union's branch or an enum's symbol. */
-  int choice(int choices) {
-    long index = varLong();
+  int readIndex(int choices) {
+    long index = readVarLong();
     if (index < 0 || index >= choices) {
       throw MisfitException.malformed("picks none of the schema's " + choices + " choices");
     }
@@ -60,22 +60,22 @@ final class AvroInput {
   }
 
   /** How many items the next block of an array or map claims; zero at the end. */
-  long blockCount() {
-    long count = varLong();
+  long readBlockCount() {
+    long count = readVarLong();
     if (count >= 0) {
       return count;
     }
-    varLong(); // The block's size in bytes, for readers that skip.
+    readVarLong(); // The block's size in bytes, for readers that skip.
     return count == Long.MIN_VALUE ? Long.MAX_VALUE : -count;
   }
 
-  byte[] take(long length) {
+  byte[] readBytes(long length) {
     int start = advance(length);
     return Arrays.copyOfRange(bytes, start, position);
   }
 
-  String string() {
-    int start = advance(varLong());
+  String readString() {
+    int start = advance(readVarLong());
     return Utf8.decode(bytes, start, position - start);
   }
 

@@ -44,7 +44,9 @@ final class AvroSchema {
         || avro.getFullName().equals(AvroData.AVRO_TYPE_ANYTHING)) {
       this.connect = null;
     } else {
-      org.apache.avro.Schema view = parser().parse(view(Json.parse(avro.toString())).toString());
+      org.apache.avro.Schema view =
+          newLenientParser()
+              .parse(adaptForApicurio(Json.parseOrMissing(avro.toString())).toString());
       if (version != null
           && avro.getType() == org.apache.avro.Schema.Type.RECORD
           && view.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
@@ -53,22 +55,22 @@ final class AvroSchema {
       }
       Schema mapped = new AvroData(1).toConnectSchema(view);
       this.connect =
-          (version == null || mapped.version() != null || isPlainUnion(avro))
+          (version == null || mapped.version() != null || isSingleTypeUnion(avro))
               ? mapped
-              : versioned(mapped, version);
+              : withVersion(mapped, version);
       collectDefaults(avro, connect, Collections.newSetFromMap(new IdentityHashMap<>()));
     }
   }
 
   /** Registries hold schemas with bad defaults and namespaces, and their records are sound. */
-  static org.apache.avro.Schema.Parser parser() {
+  static org.apache.avro.Schema.Parser newLenientParser() {
     return new org.apache.avro.Schema.Parser(NameValidator.NO_VALIDATION)
         .setValidateDefaults(false);
   }
 
   SchemaAndValue read(byte[] bytes, int offset, Limits limits, boolean allowTrailing) {
     AvroInput input = new AvroInput(bytes, offset);
-    Object value = new AvroReader(input, limits).datum(avro, connect);
+    Object value = new AvroReader(input, limits).readDatum(avro, connect);
     if (input.remaining() > 0 && !allowTrailing) {
       throw MisfitException.malformed(input.remaining() + " bytes follow the value");
     }
@@ -76,7 +78,7 @@ final class AvroSchema {
   }
 
   /** Reads a datum that {@code writer} has found sound, under Avro's rules for evolution. */
-  SchemaAndValue resolve(AvroSchema writer, byte[] bytes, int offset, Limits limits) {
+  SchemaAndValue readEvolved(AvroSchema writer, byte[] bytes, int offset, Limits limits) {
     Object generic;
     try {
       generic =
@@ -88,11 +90,11 @@ final class AvroSchema {
       throw MisfitException.mismatch(
           "it does not resolve to the subject's latest schema: " + e.getMessage());
     }
-    return read(encode(avro, generic), 0, limits, false);
+    return read(encodeGeneric(avro, generic), 0, limits, false);
   }
 
   /** Top-level bytes are stored bare, and so are no datum that Avro could resolve. */
-  boolean isBareBytes() {
+  boolean isTopLevelBytes() {
     return avro.getType() == org.apache.avro.Schema.Type.BYTES;
   }
 
@@ -101,25 +103,25 @@ final class AvroSchema {
     return avro.toString().equals(other.avro.toString());
   }
 
-  SchemaAndValue fit(@Nullable Object value, Shaper.Options options) {
+  SchemaAndValue coerce(@Nullable Object value, Shaper.Options options) {
     if (connect == null) {
       return new SchemaAndValue(null, value);
     }
-    Object fitted = Shaper.fit(value, connect, options, defaults);
+    Object fitted = Shaper.coerce(value, connect, options, defaults);
     return fitted == null ? SchemaAndValue.NULL : new SchemaAndValue(connect, fitted);
   }
 
   byte[] write(@Nullable Object value, Shaper.Options options) {
     if (connect != null) {
-      return AvroWriter.datum(avro, connect, fit(value, options).value());
+      return AvroWriter.writeDatum(avro, connect, coerce(value, options).value());
     } else if (avro.getType() == org.apache.avro.Schema.Type.NULL && value != null) {
       throw MisfitException.mismatch("must be null");
     }
-    return encode(avro, value == null ? null : new AvroData(1).fromConnectData(null, value));
+    return encodeGeneric(avro, value == null ? null : new AvroData(1).fromConnectData(null, value));
   }
 
   /** Encodes one of Avro's own generic values. */
-  static byte[] encode(org.apache.avro.Schema schema, @Nullable Object generic) {
+  static byte[] encodeGeneric(org.apache.avro.Schema schema, @Nullable Object generic) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       new GenericDatumWriter<>(schema)
@@ -132,7 +134,7 @@ final class AvroSchema {
   }
 
   /** Whether Connect shows this union as its one real branch, rather than as a Struct. */
-  static boolean isPlainUnion(org.apache.avro.Schema schema) {
+  static boolean isSingleTypeUnion(org.apache.avro.Schema schema) {
     return schema.isUnion() && schema.getTypes().size() == (schema.isNullable() ? 2 : 1);
   }
 
@@ -142,7 +144,7 @@ final class AvroSchema {
     return connect.fields().get((nullIndex != null && nullIndex < index) ? index - 1 : index);
   }
 
-  private static Schema versioned(Schema s, int version) {
+  private static Schema withVersion(Schema s, int version) {
     boolean map = s.type() == Schema.Type.MAP;
     return new ConnectSchema(
         s.type(),
@@ -158,10 +160,10 @@ final class AvroSchema {
   }
 
   /** Respells the two things that Apicurio's mapping treats differently from Confluent's. */
-  private static JsonNode view(JsonNode type) {
+  private static JsonNode adaptForApicurio(JsonNode type) {
     if (type instanceof ArrayNode union) {
       for (int i = 0; i < union.size(); i++) {
-        union.set(i, view(union.get(i)));
+        union.set(i, adaptForApicurio(union.get(i)));
       }
       return union.size() == 1 ? union.get(0) : union;
     } else if (type instanceof ObjectNode object) {
@@ -171,14 +173,14 @@ final class AvroSchema {
       }
       for (String child : List.of("items", "values")) {
         if (object.has(child)) {
-          object.set(child, view(object.get(child)));
+          object.set(child, adaptForApicurio(object.get(child)));
         }
       }
       for (JsonNode field : object.path("fields")) {
         if (field.get("type").isArray() && field.get("type").size() == 1) {
           ((ObjectNode) field).remove("default");
         }
-        ((ObjectNode) field).set("type", view(field.get("type")));
+        ((ObjectNode) field).set("type", adaptForApicurio(field.get("type")));
       }
     }
     return type;
@@ -200,7 +202,9 @@ final class AvroSchema {
           org.apache.avro.Schema branch = type.getTypes().get(i);
           if (branch.getType() != org.apache.avro.Schema.Type.NULL) {
             collectDefaults(
-                branch, isPlainUnion(type) ? mapped : branchField(type, i, mapped).schema(), seen);
+                branch,
+                isSingleTypeUnion(type) ? mapped : branchField(type, i, mapped).schema(),
+                seen);
           }
         }
       }
@@ -223,14 +227,14 @@ final class AvroSchema {
           target,
           () ->
               new AvroReader(new AvroInput(bytes, 0), Limits.DEFAULT)
-                  .value(field.schema(), target.schema(), 0));
+                  .readValue(field.schema(), target.schema(), 0));
     }
   }
 
   private static byte @Nullable [] encodedDefault(org.apache.avro.Schema.Field field) {
     try {
       return field.hasDefaultValue()
-          ? encode(field.schema(), GenericData.get().getDefaultValue(field))
+          ? encodeGeneric(field.schema(), GenericData.get().getDefaultValue(field))
           : null;
     } catch (AvroRuntimeException
         | MisfitException

@@ -25,25 +25,25 @@ final class AvroWriter {
     this.out = out;
   }
 
-  static byte[] datum(org.apache.avro.Schema avro, Schema connect, @Nullable Object value) {
+  static byte[] writeDatum(org.apache.avro.Schema avro, Schema connect, @Nullable Object value) {
     if (avro.getType() == org.apache.avro.Schema.Type.BYTES && value != null) {
-      return bytes(value);
+      return toBytes(value);
     }
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       new AvroWriter(EncoderFactory.get().directBinaryEncoder(bytes, null))
-          .value(avro, connect, value);
+          .writeValue(avro, connect, value);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
   }
 
-  private void value(org.apache.avro.Schema avro, Schema connect, @Nullable Object given)
+  private void writeValue(org.apache.avro.Schema avro, Schema connect, @Nullable Object given)
       throws IOException {
     Object value = (given == null && !connect.isOptional()) ? connect.defaultValue() : given;
     if (avro.isUnion()) {
-      union(avro, connect, value);
+      writeUnion(avro, connect, value);
       return;
     } else if (value == null) {
       throw MisfitException.mismatch("must not be null");
@@ -58,22 +58,22 @@ final class AvroWriter {
       case FLOAT -> out.writeFloat((Float) value);
       case DOUBLE -> out.writeDouble((Double) value);
       case STRING -> out.writeBytes(Utf8.encode((String) value));
-      case BYTES -> out.writeBytes(bytes(value));
-      case FIXED -> out.writeFixed(fixed(value, avro.getFixedSize()));
-      case ENUM -> out.writeEnum(symbol(avro, (String) value));
-      case RECORD -> struct(avro, (Struct) value);
-      default -> items(avro, connect, value);
+      case BYTES -> out.writeBytes(toBytes(value));
+      case FIXED -> out.writeFixed(toFixedBytes(value, avro.getFixedSize()));
+      case ENUM -> out.writeEnum(enumOrdinal(avro, (String) value));
+      case RECORD -> writeStruct(avro, (Struct) value);
+      default -> writeArrayOrMap(avro, connect, value);
     }
   }
 
-  private static int symbol(org.apache.avro.Schema avro, String symbol) {
+  private static int enumOrdinal(org.apache.avro.Schema avro, String symbol) {
     if (!avro.hasEnumSymbol(symbol)) {
       throw MisfitException.mismatch("is not a symbol of the enum " + avro.getFullName());
     }
     return avro.getEnumOrdinal(symbol);
   }
 
-  private void union(org.apache.avro.Schema avro, Schema connect, @Nullable Object value)
+  private void writeUnion(org.apache.avro.Schema avro, Schema connect, @Nullable Object value)
       throws IOException {
     for (int i = 0; i < avro.getTypes().size(); i++) {
       org.apache.avro.Schema branch = avro.getTypes().get(i);
@@ -82,12 +82,12 @@ final class AvroWriter {
         return;
       } else if (value != null && branch.getType() != org.apache.avro.Schema.Type.NULL) {
         Field field =
-            AvroSchema.isPlainUnion(avro) ? null : AvroSchema.branchField(avro, i, connect);
+            AvroSchema.isSingleTypeUnion(avro) ? null : AvroSchema.branchField(avro, i, connect);
         Object chosen = field == null ? value : ((Struct) value).getWithoutDefault(field.name());
         if (chosen != null) {
           requireOneBranch(field == null ? null : (Struct) value);
           out.writeIndex(i);
-          value(branch, field == null ? connect : field.schema(), chosen);
+          writeValue(branch, field == null ? connect : field.schema(), chosen);
           return;
         }
       }
@@ -105,60 +105,61 @@ final class AvroWriter {
     }
   }
 
-  private void struct(org.apache.avro.Schema avro, Struct struct) throws IOException {
+  private void writeStruct(org.apache.avro.Schema avro, Struct struct) throws IOException {
     for (Field field : struct.schema().fields()) {
       try {
-        value(
+        writeValue(
             avro.getFields().get(field.index()).schema(),
             field.schema(),
             struct.getWithoutDefault(field.name()));
       } catch (MisfitException e) {
-        throw e.in(field.name());
+        throw e.inField(field.name());
       }
     }
   }
 
-  private void items(org.apache.avro.Schema avro, Schema connect, Object value) throws IOException {
+  private void writeArrayOrMap(org.apache.avro.Schema avro, Schema connect, Object value)
+      throws IOException {
     if (value instanceof List<?> list) {
       out.setItemCount(list.size());
       for (Object item : list) {
-        value(avro.getElementType(), connect.valueSchema(), item);
+        writeValue(avro.getElementType(), connect.valueSchema(), item);
       }
     } else {
       Map<?, ?> map = (Map<?, ?>) value;
       out.setItemCount(map.size());
       for (Map.Entry<?, ?> entry : map.entrySet()) {
-        entry(avro, connect, entry);
+        writeMapEntry(avro, connect, entry);
       }
     }
     out.writeArrayEnd();
   }
 
-  private void entry(org.apache.avro.Schema avro, Schema connect, Map.Entry<?, ?> entry)
+  private void writeMapEntry(org.apache.avro.Schema avro, Schema connect, Map.Entry<?, ?> entry)
       throws IOException {
     if (avro.getType() == org.apache.avro.Schema.Type.MAP) {
       out.writeBytes(Utf8.encode((String) entry.getKey()));
-      value(avro.getValueType(), connect.valueSchema(), entry.getValue());
+      writeValue(avro.getValueType(), connect.valueSchema(), entry.getValue());
       return;
     }
     for (org.apache.avro.Schema.Field half : avro.getElementType().getFields()) {
       boolean isKey = half.name().equals("key");
-      value(
+      writeValue(
           half.schema(),
           isKey ? connect.keySchema() : connect.valueSchema(),
           isKey ? entry.getKey() : entry.getValue());
     }
   }
 
-  private static byte[] bytes(Object value) {
+  private static byte[] toBytes(Object value) {
     if (value instanceof BigDecimal decimal) {
       return decimal.unscaledValue().toByteArray();
     }
     return value instanceof ByteBuffer buffer ? ByteBuffers.toArray(buffer) : (byte[]) value;
   }
 
-  private static byte[] fixed(Object value, int size) {
-    byte[] bytes = bytes(value);
+  private static byte[] toFixedBytes(Object value, int size) {
+    byte[] bytes = toBytes(value);
     if (bytes.length == size) {
       return bytes;
     } else if (!(value instanceof BigDecimal) || bytes.length > size) {

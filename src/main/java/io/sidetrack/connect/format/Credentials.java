@@ -20,65 +20,69 @@ final class Credentials {
   private final Http http;
   private final boolean oauth;
   private @Nullable String token;
-  private long renewAt;
+  private long renewAtNanos;
 
   Credentials(FormatSettings settings, Http http) {
     this.settings = settings;
     this.http = http;
-    this.oauth = settings.is(RegistrySettings.BEARER_SOURCE, "OAUTHBEARER");
+    this.oauth = settings.isSetTo(RegistrySettings.BEARER_SOURCE, "OAUTHBEARER");
     if (oauth) {
-      Http.address(
-          RegistrySettings.ISSUER, settings.required(RegistrySettings.ISSUER, BECAUSE_OAUTH));
-      clientCredentials();
+      Http.parseUrlSetting(
+          RegistrySettings.ISSUER_URL,
+          settings.requireText(RegistrySettings.ISSUER_URL, BECAUSE_OAUTH));
+      oauthClientAuthHeader();
     } else {
-      token = settings.text(RegistrySettings.TOKEN);
+      token = settings.textOrNull(RegistrySettings.TOKEN);
     }
     // The JDK would put an illegal header's value into its exception.
     if (token != null && !token.matches(HEADER_TEXT)) {
       throw new ConfigException(RegistrySettings.TOKEN + " must be one line of ASCII");
     }
-    if (settings.is(RegistrySettings.BASIC_SOURCE, "USER_INFO")) {
-      settings.required(
+    if (settings.isSetTo(RegistrySettings.BASIC_SOURCE, "USER_INFO")) {
+      settings.requireText(
           RegistrySettings.USER_INFO, RegistrySettings.BASIC_SOURCE + " is USER_INFO");
     }
   }
 
   /** The headers for a URL that has, still percent-encoded, the given {@code user:password}. */
-  synchronized Map<String, String> headers(@Nullable String urlUserInfo) throws IOException {
-    if (oauth && (token == null || System.nanoTime() - renewAt > 0)) {
-      renew();
+  synchronized Map<String, String> authHeaders(@Nullable String urlUserInfo) throws IOException {
+    if (oauth && (token == null || System.nanoTime() - renewAtNanos > 0)) {
+      fetchOAuthToken();
     }
     Map<String, String> headers = new HashMap<>();
-    String userInfo = settings.text(RegistrySettings.USER_INFO);
-    if (urlUserInfo != null && settings.is(RegistrySettings.BASIC_SOURCE, "URL")) {
+    String userInfo = settings.textOrNull(RegistrySettings.USER_INFO);
+    if (urlUserInfo != null && settings.isSetTo(RegistrySettings.BASIC_SOURCE, "URL")) {
       userInfo = URLDecoder.decode(urlUserInfo.replace("+", "%2B"), StandardCharsets.UTF_8);
     }
     if (token != null) {
       headers.put("Authorization", "Bearer " + token);
-      headers.compute("target-sr-cluster", (name, none) -> settings.text(RegistrySettings.CLUSTER));
       headers.compute(
-          "Confluent-Identity-Pool-Id", (name, none) -> settings.text(RegistrySettings.POOL));
+          "target-sr-cluster",
+          (name, none) -> settings.textOrNull(RegistrySettings.LOGICAL_CLUSTER));
+      headers.compute(
+          "Confluent-Identity-Pool-Id",
+          (name, none) -> settings.textOrNull(RegistrySettings.IDENTITY_POOL_ID));
     } else if (userInfo != null) {
-      headers.put("Authorization", basic(userInfo));
+      headers.put("Authorization", basicAuthHeader(userInfo));
     }
     return headers;
   }
 
   /** The registry refused us, so an issued token may have been revoked. */
-  synchronized void refused() {
+  synchronized void discardOAuthToken() {
     if (oauth) {
       token = null;
     }
   }
 
-  private void renew() throws IOException {
-    String scope = settings.text(RegistrySettings.SCOPE);
-    Http.Reply reply =
+  private void fetchOAuthToken() throws IOException {
+    String scope = settings.textOrNull(RegistrySettings.SCOPE);
+    Http.Reply response =
         http.send(
-            settings.required(RegistrySettings.ISSUER, BECAUSE_OAUTH),
+            settings.requireText(RegistrySettings.ISSUER_URL, BECAUSE_OAUTH),
             Map.of(
                 "Authorization",
-                clientCredentials(),
+                oauthClientAuthHeader(),
                 "Content-Type",
                 "application/x-www-form-urlencoded",
                 "Accept",
@@ -87,24 +91,24 @@ final class Credentials {
                 + (scope == null
                     ? ""
                     : "&scope=" + URLEncoder.encode(scope, StandardCharsets.UTF_8)));
-    String issued = reply.body().path("access_token").asText();
-    if (reply.status() != 200 || !issued.matches(HEADER_TEXT)) {
-      throw new IOException("The OAuth issuer gave no token (HTTP " + reply.status() + ")");
+    String issued = response.body().path("access_token").asText();
+    if (response.status() != 200 || !issued.matches(HEADER_TEXT)) {
+      throw new IOException("The OAuth issuer gave no token (HTTP " + response.status() + ")");
     }
     token = issued;
-    renewAt =
+    renewAtNanos =
         System.nanoTime()
-            + TimeUnit.SECONDS.toNanos(reply.body().path("expires_in").asInt(300)) / 5 * 4;
+            + TimeUnit.SECONDS.toNanos(response.body().path("expires_in").asInt(300)) / 5 * 4;
   }
 
-  private String clientCredentials() {
-    return basic(
-        settings.required(RegistrySettings.CLIENT_ID, BECAUSE_OAUTH)
+  private String oauthClientAuthHeader() {
+    return basicAuthHeader(
+        settings.requireText(RegistrySettings.CLIENT_ID, BECAUSE_OAUTH)
             + ":"
-            + settings.required(RegistrySettings.CLIENT_SECRET, BECAUSE_OAUTH));
+            + settings.requireText(RegistrySettings.CLIENT_SECRET, BECAUSE_OAUTH));
   }
 
-  private static String basic(String userInfo) {
+  private static String basicAuthHeader(String userInfo) {
     return "Basic " + Base64.getEncoder().encodeToString(userInfo.getBytes(StandardCharsets.UTF_8));
   }
 }

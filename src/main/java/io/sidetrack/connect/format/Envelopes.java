@@ -22,20 +22,21 @@ final class Envelopes {
           "boolean", "int8", "int16", "int32", "int64", "float", "double", "bytes", "string",
           "array", "map", "struct");
 
-  private static final int MAX_HEADS = 16;
+  private static final int MAX_PREFIXES = 16;
 
   /** An envelope's bytes up to its payload, which a producer repeats in every record. */
   record Head(byte[] bytes, Schema schema) {}
 
-  private volatile Head[] heads = {};
-  private final JsonConverter kafka = new JsonConverter();
+  private volatile Head[] recentPrefixes = {};
+  private final JsonConverter jsonConverter = new JsonConverter();
   private final BoundedCache<Object, Schema> schemas = new BoundedCache<>(1000);
 
   Envelopes() {
-    kafka.configure(Map.of("schemas.enable", true, "replace.null.with.default", false), false);
+    jsonConverter.configure(
+        Map.of("schemas.enable", true, "replace.null.with.default", false), false);
   }
 
-  static boolean startsLikeOne(byte[] bytes) {
+  static boolean startsLikeEnvelope(byte[] bytes) {
     return startsWith(bytes, USUAL_START);
   }
 
@@ -45,8 +46,8 @@ final class Envelopes {
   }
 
   /** The head of a recent envelope, if these bytes have it and end as an envelope does. */
-  @Nullable Head knownHead(byte[] bytes) {
-    for (Head head : heads) {
+  @Nullable Head findKnownPrefix(byte[] bytes) {
+    for (Head head : recentPrefixes) {
       if (startsWith(bytes, head.bytes) && bytes[bytes.length - 1] == '}') {
         return head;
       }
@@ -55,16 +56,19 @@ final class Envelopes {
   }
 
   /** Takes note of a sound envelope, so that the next like it need not be parsed whole. */
-  void remember(byte[] envelope, Schema schema) {
-    if (startsLikeOne(envelope) && envelope[envelope.length - 1] == '}') {
-      Head head = new Head(Arrays.copyOf(envelope, JsonReader.secondValue(envelope)), schema);
-      heads =
-          Stream.concat(Stream.of(head), Stream.of(heads)).limit(MAX_HEADS).toArray(Head[]::new);
+  void rememberPrefix(byte[] envelope, Schema schema) {
+    if (startsLikeEnvelope(envelope) && envelope[envelope.length - 1] == '}') {
+      Head head =
+          new Head(Arrays.copyOf(envelope, JsonReader.offsetOfSecondValue(envelope)), schema);
+      recentPrefixes =
+          Stream.concat(Stream.of(head), Stream.of(recentPrefixes))
+              .limit(MAX_PREFIXES)
+              .toArray(Head[]::new);
     }
   }
 
   /** A record that merely has fields named schema and payload is not an envelope. */
-  static boolean isOne(@Nullable Object json) {
+  static boolean isEnvelope(@Nullable Object json) {
     return json instanceof Map<?, ?> map
         && map.size() == 2
         && map.containsKey("payload")
@@ -75,16 +79,16 @@ final class Envelopes {
                 && TYPES.contains(type)));
   }
 
-  Schema schema(Object json) {
+  Schema toConnectSchema(Object json) {
     Schema schema = schemas.get(json);
     if (schema == null) {
       // An empty array is a payload that fits whatever its items' schema is.
       Object probe = Map.of("schema", Map.of("type", "array", "items", json), "payload", List.of());
       try {
         schema =
-            kafka
+            jsonConverter
                 .toConnectData(
-                    "", JsonWriter.write(new SchemaAndValue(null, probe), JsonWriter.Style.WIRE))
+                    "", JsonWriter.write(new SchemaAndValue(null, probe), JsonWriter.Style.RECORD))
                 .schema()
                 .valueSchema();
       } catch (RuntimeException e) {
@@ -97,10 +101,10 @@ final class Envelopes {
 
   byte[] wrap(SchemaAndValue data) {
     if (data.schema() != null) {
-      return kafka.fromConnectData("", data.schema(), data.value());
+      return jsonConverter.fromConnectData("", data.schema(), data.value());
     }
     String payload =
-        new String(JsonWriter.write(data, JsonWriter.Style.WIRE), StandardCharsets.UTF_8);
+        new String(JsonWriter.write(data, JsonWriter.Style.RECORD), StandardCharsets.UTF_8);
     return ("{\"schema\":null,\"payload\":" + payload + "}").getBytes(StandardCharsets.UTF_8);
   }
 }

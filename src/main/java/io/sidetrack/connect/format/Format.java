@@ -15,7 +15,7 @@ interface Format {
   Outcome read(String topic, Headers headers, byte[] bytes);
 
   /** Whether it is offered only records that carry a schema id, in front or in a header. */
-  default boolean needsId() {
+  default boolean needsSchemaId() {
     return false;
   }
 
@@ -35,7 +35,7 @@ interface Format {
     static final String UNKNOWN_FORMAT = "unknown-format";
 
     /** The bytes do not even look like the format. */
-    static Refusal foreign(String reason) {
+    static Refusal unknownFormat(String reason) {
       return new Refusal(UNKNOWN_FORMAT, reason);
     }
   }

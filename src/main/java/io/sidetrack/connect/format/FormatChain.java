@@ -17,52 +17,54 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries formats in order. An outage stops the search, since a later format would misread. */
 public final class FormatChain implements AutoCloseable {
-  private static final Refusal NO_ID = Refusal.foreign("no schema id in front or in a header");
-  private static final Refusal HAS_ID = Refusal.foreign("it carries a schema id");
+  private static final Refusal NO_ID =
+      Refusal.unknownFormat("no schema id in front or in a header");
+  private static final Refusal HAS_ID = Refusal.unknownFormat("it carries a schema id");
 
   /** A format; {@code text} ones must not take a record that names a registered schema. */
-  private record Link(String name, Format format, boolean text, boolean needsId, LongAdder reads) {}
+  private record Link(
+      String name, Format format, boolean isText, boolean needsSchemaId, LongAdder reads) {}
 
-  private final Link[] links;
+  private final Link[] formats;
   private final boolean isKey;
-  private final boolean expectsIds;
+  private final boolean expectsSchemaIds;
 
   public static FormatChain of(Map<String, ?> config, boolean isKey) {
     FormatSettings settings = new FormatSettings(config);
-    return new FormatChain(settings, isKey, registryIfNeeded(settings, isKey), false);
+    return new FormatChain(settings, isKey, createSchemaCacheIfNeeded(settings, isKey), false);
   }
 
   FormatChain(
-      FormatSettings settings, boolean isKey, @Nullable Registry registry, boolean asWritten) {
+      FormatSettings settings, boolean isKey, @Nullable Registry schemaCache, boolean asWritten) {
     this.isKey = isKey;
     List<Link> built = new ArrayList<>();
     for (String name : settings.formats()) {
       Format format;
-      if (name.equals("avro") && registry != null) {
-        format = new AvroFormat(settings, registry, isKey, asWritten);
+      if (name.equals("avro") && schemaCache != null) {
+        format = new AvroFormat(settings, schemaCache, isKey, asWritten);
       } else {
         format =
             switch (name) {
-              case "json" -> new JsonFormat(settings, registry, asWritten);
+              case "json" -> new JsonFormat(settings, schemaCache, asWritten);
               case "string" -> RawFormat.STRING;
               case "bytes" -> RawFormat.BYTES;
               default -> new PluginFormat(name, settings, isKey);
             };
       }
       boolean text = name.equals("json") || name.equals("string");
-      built.add(new Link(name, format, text, format.needsId(), new LongAdder()));
+      built.add(new Link(name, format, text, format.needsSchemaId(), new LongAdder()));
     }
-    links = built.toArray(Link[]::new);
-    expectsIds = built.stream().anyMatch(Link::needsId);
+    formats = built.toArray(Link[]::new);
+    expectsSchemaIds = built.stream().anyMatch(Link::needsSchemaId);
   }
 
-  static @Nullable Registry registryIfNeeded(FormatSettings settings, boolean isKey) {
+  static @Nullable Registry createSchemaCacheIfNeeded(FormatSettings settings, boolean isKey) {
     if (settings.formats().contains("avro")) {
       return new Registry(settings, isKey, "the format avro");
     }
-    return settings.text(FormatSettings.SUBJECT) == null
+    return settings.textOrNull(FormatSettings.JSON_SCHEMA_SUBJECT) == null
         ? null
-        : new Registry(settings, isKey, FormatSettings.SUBJECT);
+        : new Registry(settings, isKey, FormatSettings.JSON_SCHEMA_SUBJECT);
   }
 
   /**
@@ -76,14 +78,15 @@ public final class FormatChain implements AutoCloseable {
       return Decoded.NULL;
     }
     boolean hasId =
-        expectsIds && (SchemaId.hasMagicByte(bytes) || SchemaId.header(headers, isKey) != null);
-    Refusal[] refusals = new Refusal[links.length];
-    for (int i = 0; i < links.length; i++) {
-      Link link = links[i];
-      if (hasId ? link.text : link.needsId) {
+        expectsSchemaIds
+            && (SchemaId.hasMagicByte(bytes) || SchemaId.headerValue(headers, isKey) != null);
+    Refusal[] refusals = new Refusal[formats.length];
+    for (int i = 0; i < formats.length; i++) {
+      Link link = formats[i];
+      if (hasId ? link.isText : link.needsSchemaId) {
         continue;
       }
-      Outcome outcome = attempt(link, topic, headers, bytes);
+      Outcome outcome = tryFormat(link, topic, headers, bytes);
       if (outcome instanceof Decoded decoded) {
         link.reads.increment();
         return decoded;
@@ -91,10 +94,10 @@ public final class FormatChain implements AutoCloseable {
       refusals[i] = (Refusal) outcome;
     }
     Arrays.setAll(refusals, i -> Objects.requireNonNullElse(refusals[i], hasId ? HAS_ID : NO_ID));
-    throw undecodable(topic, bytes, refusals);
+    throw newUndecodableException(topic, bytes, refusals);
   }
 
-  private static Outcome attempt(Link link, String topic, Headers headers, byte[] bytes) {
+  private static Outcome tryFormat(Link link, String topic, Headers headers, byte[] bytes) {
     try {
       return link.format.read(topic, headers, bytes);
     } catch (MisfitException e) {
@@ -105,14 +108,15 @@ public final class FormatChain implements AutoCloseable {
     }
   }
 
-  private UndecodableException undecodable(String topic, byte[] bytes, Refusal[] refusals) {
+  private UndecodableException newUndecodableException(
+      String topic, byte[] bytes, Refusal[] refusals) {
     String code = bytes.length == 0 ? "empty" : Refusal.UNKNOWN_FORMAT;
     String what = (bytes.length == 0 ? "empty " : "") + (isKey ? "key" : "value");
     StringJoiner message =
         new StringJoiner(
             "; ", "Cannot read the " + what + " of a record in topic " + topic + ". ", "");
-    for (int i = 0; i < links.length; i++) {
-      message.add(links[i].name + ": " + refusals[i].reason());
+    for (int i = 0; i < formats.length; i++) {
+      message.add(formats[i].name + ": " + refusals[i].reason());
       code = code.equals(Refusal.UNKNOWN_FORMAT) ? refusals[i].code() : code;
     }
     return new UndecodableException(code, message.toString());
@@ -120,12 +124,12 @@ public final class FormatChain implements AutoCloseable {
 
   /** Encodes in the first format. A null value stays a tombstone. */
   public byte @Nullable [] write(String topic, Headers headers, SchemaAndValue data) {
-    return data.value() == null ? null : links[0].format.write(topic, headers, data);
+    return data.value() == null ? null : formats[0].format.write(topic, headers, data);
   }
 
   /** Encodes in the format that read {@code original}, or in the first if that had no bytes. */
   byte @Nullable [] rewrite(String topic, Headers headers, Decoded original, SchemaAndValue data) {
-    for (Link link : links) {
+    for (Link link : formats) {
       if (link.name.equals(original.format()) && data.value() != null) {
         return link.format.rewrite(topic, headers, original, data);
       }
@@ -136,7 +140,7 @@ public final class FormatChain implements AutoCloseable {
   /** How many records each format has read. Safe to call from any thread. */
   public Map<String, Long> formatsRead() {
     Map<String, Long> counts = new LinkedHashMap<>();
-    for (Link link : links) {
+    for (Link link : formats) {
       counts.put(link.name, link.reads.sum());
     }
     return counts;
@@ -144,7 +148,7 @@ public final class FormatChain implements AutoCloseable {
 
   @Override
   public void close() {
-    for (Link link : links) {
+    for (Link link : formats) {
       link.format.close();
     }
   }

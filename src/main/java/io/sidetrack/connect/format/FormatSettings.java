@@ -24,17 +24,17 @@ import org.jspecify.annotations.Nullable;
 /** The settings of the fallback converter. */
 public final class FormatSettings extends AbstractConfig {
   static final String FORMATS = "formats";
-  static final String ENVELOPE = "json.envelope";
-  static final String SUBJECT = "json.schema.subject";
-  static final String FILE = "json.schema.file";
-  static final String UNKNOWN_FIELDS = "json.unknown.fields";
-  static final String DECIMALS = "json.decimal.format";
-  static final String TRAILING = "avro.allow.trailing.bytes";
+  static final String JSON_ENVELOPE = "json.envelope";
+  static final String JSON_SCHEMA_SUBJECT = "json.schema.subject";
+  static final String JSON_SCHEMA_FILE = "json.schema.file";
+  static final String JSON_UNKNOWN_FIELDS = "json.unknown.fields";
+  static final String JSON_DECIMAL_FORMAT = "json.decimal.format";
+  static final String AVRO_ALLOW_TRAILING_BYTES = "avro.allow.trailing.bytes";
   static final String AUTO_REGISTER = "auto.register.schemas";
   static final String USE_LATEST = "use.latest.version";
   private static final String MAX_DEPTH = "max.depth";
   private static final String MAX_VALUES = "max.values";
-  private static final Set<String> BUILT_IN = Set.of("avro", "json", "string", "bytes");
+  private static final Set<String> BUILT_IN_FORMATS = Set.of("avro", "json", "string", "bytes");
 
   public static final ConfigDef CONFIG_DEF =
       RegistrySettings.addTo(
@@ -44,45 +44,46 @@ public final class FormatSettings extends AbstractConfig {
                   LIST,
                   "avro,json",
                   ConfigDef.LambdaValidator.with(
-                      FormatSettings::checkOrder, () -> "avro, json, string, bytes or aliases"),
+                      FormatSettings::validateFormats,
+                      () -> "avro, json, string, bytes or aliases"),
                   HIGH,
                   "The formats to try, in order; the first also writes. Any other name is an alias: formats.<alias>.type"
                       + " names a Converter class, and the other formats.<alias>.* keys are its settings.")
               .define(
-                  ENVELOPE,
+                  JSON_ENVELOPE,
                   STRING,
                   "auto",
                   CaseInsensitiveValidString.in("auto", "always", "never"),
                   MEDIUM,
                   "Whether JSON comes as {\"schema\":...,\"payload\":...}. With auto, both kinds are read and plain JSON is written.")
               .define(
-                  SUBJECT,
+                  JSON_SCHEMA_SUBJECT,
                   STRING,
                   null,
                   HIGH,
                   "Shape plain JSON to the latest Avro schema of this subject. ${topic} stands for the record's topic.")
               .define(
-                  FILE,
+                  JSON_SCHEMA_FILE,
                   STRING,
                   null,
                   MEDIUM,
                   "Shape plain JSON to the Avro schema in this file on the worker.")
               .define(
-                  UNKNOWN_FIELDS,
+                  JSON_UNKNOWN_FIELDS,
                   STRING,
                   "fail",
                   CaseInsensitiveValidString.in("fail", "ignore"),
                   MEDIUM,
                   "What a JSON field that the schema lacks does: fail the record, or get left out.")
               .define(
-                  DECIMALS,
+                  JSON_DECIMAL_FORMAT,
                   STRING,
                   "numeric",
                   CaseInsensitiveValidString.in("numeric", "base64"),
                   LOW,
                   "What text in a decimal field of plain JSON holds: digits, or base64 as Kafka's JsonConverter writes by default.")
               .define(
-                  TRAILING,
+                  AVRO_ALLOW_TRAILING_BYTES,
                   BOOLEAN,
                   false,
                   LOW,
@@ -116,10 +117,10 @@ public final class FormatSettings extends AbstractConfig {
 
   FormatSettings(Map<String, ?> settings) {
     // Not logged: a registry URL may hold a password.
-    super(CONFIG_DEF, withoutClientPrefix(settings), false);
+    super(CONFIG_DEF, acceptRegistryPrefixedKeys(settings), false);
   }
 
-  private static Map<String, Object> withoutClientPrefix(Map<String, ?> settings) {
+  private static Map<String, Object> acceptRegistryPrefixedKeys(Map<String, ?> settings) {
     Map<String, Object> plain = new HashMap<>(settings);
     for (String name : CONFIG_DEF.names()) {
       Object prefixed = settings.get(RegistrySettings.PREFIX + name);
@@ -130,8 +131,8 @@ public final class FormatSettings extends AbstractConfig {
     return plain;
   }
 
-  private static void checkOrder(String key, @Nullable Object value) {
-    List<String> names = names(value == null ? List.of() : (List<?>) value);
+  private static void validateFormats(String key, @Nullable Object value) {
+    List<String> names = normalizeFormatNames(value == null ? List.of() : (List<?>) value);
     if (names.isEmpty() || Set.copyOf(names).size() < names.size()) {
       throw new ConfigException(key, value, "list at least one format, and each only once");
     }
@@ -146,39 +147,39 @@ public final class FormatSettings extends AbstractConfig {
     }
   }
 
-  private static List<String> names(List<?> formats) {
+  private static List<String> normalizeFormatNames(List<?> formats) {
     return formats.stream()
         .map(String::valueOf)
         .filter(name -> !name.isEmpty())
         .map(
             name ->
-                BUILT_IN.contains(name.toLowerCase(Locale.ROOT))
+                BUILT_IN_FORMATS.contains(name.toLowerCase(Locale.ROOT))
                     ? name.toLowerCase(Locale.ROOT)
                     : name)
         .toList();
   }
 
   List<String> formats() {
-    return names(getList(FORMATS));
+    return normalizeFormatNames(getList(FORMATS));
   }
 
   Limits limits() {
     return new Limits(getInt(MAX_DEPTH), getInt(MAX_VALUES));
   }
 
-  boolean is(String key, String choice) {
+  boolean isSetTo(String key, String choice) {
     return choice.equalsIgnoreCase(getString(key));
   }
 
   /** A string or password, or null if it is unset or blank. */
-  @Nullable String text(String key) {
+  @Nullable String textOrNull(String key) {
     Object value = get(key);
     String text = value instanceof Password password ? password.value() : (String) value;
     return (text == null || text.isBlank()) ? null : text;
   }
 
-  String required(String key, String because) {
-    String text = text(key);
+  String requireText(String key, String because) {
+    String text = textOrNull(key);
     if (text == null) {
       throw new ConfigException("Set " + key + ", because " + because);
     }

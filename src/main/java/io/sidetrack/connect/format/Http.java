@@ -38,25 +38,25 @@ final class Http {
   private final int connectTimeoutMs;
   private final int readTimeoutMs;
   private final @Nullable Proxy proxy;
-  private final @Nullable SSLSocketFactory tls;
+  private final @Nullable SSLSocketFactory socketFactory;
   private final boolean checkHostName;
 
   Http(FormatSettings settings) {
     connectTimeoutMs = settings.getInt(RegistrySettings.CONNECT_TIMEOUT);
     readTimeoutMs = settings.getInt(RegistrySettings.READ_TIMEOUT);
-    proxy = proxy(settings);
-    tls =
+    proxy = createProxy(settings);
+    socketFactory =
         settings.originalsWithPrefix(RegistrySettings.PREFIX + "ssl.").isEmpty()
             ? null
-            : tls(settings);
+            : createSocketFactory(settings);
     String check =
-        settings.text(
+        settings.textOrNull(
             RegistrySettings.PREFIX + SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);
     checkHostName = check != null && !check.equalsIgnoreCase("none");
   }
 
   /** Checks a URL setting. The complaint does not repeat it, since it may hold a password. */
-  static URI address(String key, String url) {
+  static URI parseUrlSetting(String key, String url) {
     String complaint =
         key
             + " must be like https://host:8081, with any special character in a password percent-encoded";
@@ -89,8 +89,8 @@ final class Http {
       // A redirect could carry the credentials to another host.
       connection.setInstanceFollowRedirects(false);
       headers.forEach(connection::setRequestProperty);
-      if (connection instanceof HttpsURLConnection secure && tls != null) {
-        secure.setSSLSocketFactory(tls);
+      if (connection instanceof HttpsURLConnection secure && socketFactory != null) {
+        secure.setSSLSocketFactory(socketFactory);
         secure.setHostnameVerifier((host, mismatched) -> !checkHostName);
       }
       if (body != null) {
@@ -102,7 +102,7 @@ final class Http {
       int status = connection.getResponseCode();
       try (InputStream in =
           status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
-        return new Reply(status, Json.parse(in == null ? "" : read(in)));
+        return new Reply(status, Json.parseOrMissing(in == null ? "" : readBody(in)));
       }
     } catch (IOException e) {
       connection.disconnect();
@@ -110,7 +110,7 @@ final class Http {
     }
   }
 
-  private String read(InputStream in) throws IOException {
+  private String readBody(InputStream in) throws IOException {
     long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(readTimeoutMs);
     ByteArrayOutputStream body = new ByteArrayOutputStream();
     byte[] chunk = new byte[8192];
@@ -125,8 +125,8 @@ final class Http {
     return body.toString(StandardCharsets.UTF_8);
   }
 
-  private static @Nullable Proxy proxy(FormatSettings settings) {
-    String host = settings.text(RegistrySettings.PROXY_HOST);
+  private static @Nullable Proxy createProxy(FormatSettings settings) {
+    String host = settings.textOrNull(RegistrySettings.PROXY_HOST);
     Integer port = settings.getInt(RegistrySettings.PROXY_PORT);
     if (host == null) {
       return null;
@@ -138,14 +138,16 @@ final class Http {
   }
 
   /** Kafka's own factory loads the stores, so JKS, PKCS12 and PEM all work as users know them. */
-  private static SSLSocketFactory tls(FormatSettings settings) {
+  private static SSLSocketFactory createSocketFactory(FormatSettings settings) {
     Map<String, Object> ssl =
         new ConfigDef()
             .withClientSslSupport()
             .parse(settings.originalsWithPrefix(RegistrySettings.PREFIX));
-    String password = settings.text(RegistrySettings.PREFIX + SslConfigs.SSL_KEY_PASSWORD_CONFIG);
+    String password =
+        settings.textOrNull(RegistrySettings.PREFIX + SslConfigs.SSL_KEY_PASSWORD_CONFIG);
     if (password == null) {
-      password = settings.text(RegistrySettings.PREFIX + SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
+      password =
+          settings.textOrNull(RegistrySettings.PREFIX + SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
     }
     try (SslEngineFactory stores = new DefaultSslEngineFactory()) {
       stores.configure(ssl);

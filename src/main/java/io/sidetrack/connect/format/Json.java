@@ -13,7 +13,7 @@ final class Json {
   private Json() {}
 
   /** A missing node for text that is not JSON, such as a proxy's error page. */
-  static JsonNode parse(String text) {
+  static JsonNode parseOrMissing(String text) {
     try {
       return MAPPER.readTree(text);
     } catch (JsonProcessingException e) {
@@ -21,7 +21,7 @@ final class Json {
     }
   }
 
-  static ObjectNode object() {
+  static ObjectNode newObject() {
     return MAPPER.createObjectNode();
   }
 }

@@ -15,55 +15,62 @@ import org.jspecify.annotations.Nullable;
 
 /** JSON: schemaless, in Kafka's envelope, or shaped to an Avro schema. */
 final class JsonFormat implements Format {
-  private static final Refusal NOT_JSON = Refusal.foreign("does not look like JSON");
+  private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final Envelopes envelopes = new Envelopes();
-  private final BoundedCache<String, String> subjects = new BoundedCache<>(10_000);
+  private final BoundedCache<String, String> subjectsByTopic = new BoundedCache<>(10_000);
   private final boolean mayHaveEnvelope;
   private final boolean mustHaveEnvelope;
   private final boolean asWritten;
-  private final Shaper.Options plain;
-  private final Shaper.Options enveloped;
+  private final Shaper.Options plainOptions;
+  private final Shaper.Options envelopeOptions;
   private final @Nullable AvroSchema fileSchema;
-  private final @Nullable String subject;
-  private final @Nullable Registry registry;
+  private final @Nullable String subjectTemplate;
+  private final @Nullable Registry schemaCache;
 
   /** With {@code asWritten}, plain JSON is not shaped and its numbers keep every digit. */
-  JsonFormat(FormatSettings settings, @Nullable Registry registry, boolean asWritten) {
-    this.registry = registry;
+  JsonFormat(FormatSettings settings, @Nullable Registry schemaCache, boolean asWritten) {
+    this.schemaCache = schemaCache;
     this.asWritten = asWritten;
-    mayHaveEnvelope = !settings.is(FormatSettings.ENVELOPE, "never");
-    mustHaveEnvelope = settings.is(FormatSettings.ENVELOPE, "always");
-    boolean ignoreUnknown = settings.is(FormatSettings.UNKNOWN_FIELDS, "ignore");
-    plain =
+    mayHaveEnvelope = !settings.isSetTo(FormatSettings.JSON_ENVELOPE, "never");
+    mustHaveEnvelope = settings.isSetTo(FormatSettings.JSON_ENVELOPE, "always");
+    boolean ignoreUnknown = settings.isSetTo(FormatSettings.JSON_UNKNOWN_FIELDS, "ignore");
+    plainOptions =
         new Shaper.Options(
             settings.limits(),
             ignoreUnknown,
-            settings.is(FormatSettings.DECIMALS, "base64"),
+            settings.isSetTo(FormatSettings.JSON_DECIMAL_FORMAT, "base64"),
             false);
-    enveloped = new Shaper.Options(settings.limits(), ignoreUnknown, true, true);
-    subject = asWritten ? null : settings.text(FormatSettings.SUBJECT);
-    String file = asWritten ? null : settings.text(FormatSettings.FILE);
-    if (subject != null && file != null) {
+    envelopeOptions = new Shaper.Options(settings.limits(), ignoreUnknown, true, true);
+    subjectTemplate = asWritten ? null : settings.textOrNull(FormatSettings.JSON_SCHEMA_SUBJECT);
+    String file = asWritten ? null : settings.textOrNull(FormatSettings.JSON_SCHEMA_FILE);
+    if (subjectTemplate != null && file != null) {
       throw new ConfigException(
-          "Set only one of " + FormatSettings.SUBJECT + " and " + FormatSettings.FILE);
+          "Set only one of "
+              + FormatSettings.JSON_SCHEMA_SUBJECT
+              + " and "
+              + FormatSettings.JSON_SCHEMA_FILE);
     }
-    fileSchema = file == null ? null : load(file);
+    fileSchema = file == null ? null : loadSchemaFile(file);
   }
 
-  private static AvroSchema load(String file) {
+  private static AvroSchema loadSchemaFile(String file) {
     try (InputStream in = Files.newInputStream(Path.of(file))) {
-      return new AvroSchema(AvroSchema.parser().setValidateDefaults(true).parse(in), null);
+      return new AvroSchema(
+          AvroSchema.newLenientParser().setValidateDefaults(true).parse(in), null);
     } catch (IOException e) {
       throw new ConfigException(
-          FormatSettings.FILE, file, "cannot be read (" + e.getClass().getSimpleName() + ")");
+          FormatSettings.JSON_SCHEMA_FILE,
+          file,
+          "cannot be read (" + e.getClass().getSimpleName() + ")");
     } catch (RuntimeException | StackOverflowError e) {
       String fault =
           e.getCause() instanceof JsonProcessingException syntax
-              ? syntax.getOriginalMessage() + JsonReader.position(syntax.getLocation())
+              ? syntax.getOriginalMessage() + JsonReader.describePosition(syntax.getLocation())
               : e.getMessage();
-      throw new ConfigException(FormatSettings.FILE, file, "is not a usable Avro schema: " + fault);
+      throw new ConfigException(
+          FormatSettings.JSON_SCHEMA_FILE, file, "is not a usable Avro schema: " + fault);
     }
   }
 
@@ -72,76 +79,79 @@ final class JsonFormat implements Format {
     if (!JsonReader.looksLikeJson(bytes)) {
       return NOT_JSON;
     }
-    Envelopes.Head head = envelopes.knownHead(bytes);
+    Envelopes.Head head = envelopes.findKnownPrefix(bytes);
     if (head == null) {
-      return readWhole(topic, bytes);
+      return readWholeDocument(topic, bytes);
     }
     Object payload;
     try {
-      payload = JsonReader.read(bytes, head.bytes().length, bytes.length - 1, plain.limits(), true);
+      payload =
+          JsonReader.read(
+              bytes, head.bytes().length, bytes.length - 1, plainOptions.limits(), true);
     } catch (MisfitException e) {
       // More fields may follow the payload, and a fault's place is counted from the start.
-      return readWhole(topic, bytes);
+      return readWholeDocument(topic, bytes);
     }
-    return unwrapped(payload, head.schema());
+    return decodeEnvelopePayload(payload, head.schema());
   }
 
-  private Outcome readWhole(String topic, byte[] bytes) {
+  private Outcome readWholeDocument(String topic, byte[] bytes) {
     // A schema needs the digits as written. Guess whether there is one, and rarely parse again.
-    boolean alwaysExact = asWritten || subject != null || fileSchema != null;
-    boolean exact = alwaysExact || Envelopes.startsLikeOne(bytes);
-    Object json = JsonReader.read(bytes, plain.limits(), exact);
-    boolean isEnvelope = mayHaveEnvelope && Envelopes.isOne(json);
+    boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
+    boolean exact = alwaysExact || Envelopes.startsLikeEnvelope(bytes);
+    Object json = JsonReader.read(bytes, plainOptions.limits(), exact);
+    boolean isEnvelope = mayHaveEnvelope && Envelopes.isEnvelope(json);
     if (mustHaveEnvelope && !isEnvelope) {
       return new Refusal(
-          "malformed", "has no envelope, and " + FormatSettings.ENVELOPE + " is always");
+          "malformed", "has no envelope, and " + FormatSettings.JSON_ENVELOPE + " is always");
     }
-    Object schemaJson = isEnvelope ? part(json, "schema") : null;
+    Object schemaJson = isEnvelope ? envelopeField(json, "schema") : null;
     if (!alwaysExact && exact != (schemaJson != null)) {
-      json = JsonReader.read(bytes, plain.limits(), !exact);
+      json = JsonReader.read(bytes, plainOptions.limits(), !exact);
     }
-    Object payload = isEnvelope ? part(json, "payload") : json;
+    Object payload = isEnvelope ? envelopeField(json, "payload") : json;
     if (schemaJson == null) {
-      return new Decoded(shape(topic, payload), "json", null, isEnvelope);
+      return new Decoded(coerceToConfiguredSchema(topic, payload), "json", null, isEnvelope);
     }
-    Schema schema = envelopes.schema(schemaJson);
-    envelopes.remember(bytes, schema);
-    return unwrapped(payload, schema);
+    Schema schema = envelopes.toConnectSchema(schemaJson);
+    envelopes.rememberPrefix(bytes, schema);
+    return decodeEnvelopePayload(payload, schema);
   }
 
-  private Decoded unwrapped(@Nullable Object payload, Schema schema) {
+  private Decoded decodeEnvelopePayload(@Nullable Object payload, Schema schema) {
     return new Decoded(
-        new SchemaAndValue(schema, Shaper.fit(payload, schema, enveloped, Map.of())),
+        new SchemaAndValue(schema, Shaper.coerce(payload, schema, envelopeOptions, Map.of())),
         "json",
         null,
         true);
   }
 
-  private static @Nullable Object part(@Nullable Object envelope, String name) {
+  private static @Nullable Object envelopeField(@Nullable Object envelope, String name) {
     return envelope instanceof Map<?, ?> map ? map.get(name) : null;
   }
 
-  private SchemaAndValue shape(String topic, @Nullable Object json) {
+  private SchemaAndValue coerceToConfiguredSchema(String topic, @Nullable Object json) {
     if (fileSchema != null) {
-      return (registry == null ? fileSchema : registry.twinOf(fileSchema, topic)).fit(json, plain);
-    } else if (subject == null || registry == null) {
+      return (schemaCache == null ? fileSchema : schemaCache.registeredCopyOf(fileSchema, topic))
+          .coerce(json, plainOptions);
+    } else if (subjectTemplate == null || schemaCache == null) {
       return new SchemaAndValue(null, json);
     }
-    String name = subjects.get(topic);
+    String name = subjectsByTopic.get(topic);
     if (name == null) {
-      name = subject.replace("${topic}", topic);
-      subjects.put(topic, name);
+      name = subjectTemplate.replace("${topic}", topic);
+      subjectsByTopic.put(topic, name);
     }
-    Registry.Latest latest = registry.latest(name);
+    Registry.Latest latest = schemaCache.latestSchema(name);
     try {
-      return latest.schema().fit(json, plain);
+      return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
       // The producer may have moved to a version that was registered since we asked.
-      Registry.Latest fresh = registry.latest(name, RECHECK_NANOS);
+      Registry.Latest fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
       if (fresh.id().equals(latest.id())) {
         throw e;
       }
-      return fresh.schema().fit(json, plain);
+      return fresh.schema().coerce(json, plainOptions);
     }
   }
 
@@ -154,7 +164,10 @@ final class JsonFormat implements Format {
     return inEnvelope
         ? envelopes.wrap(data)
         : JsonWriter.write(
-            data, plain.base64Decimals() ? JsonWriter.Style.WIRE_BASE64 : JsonWriter.Style.WIRE);
+            data,
+            plainOptions.base64Decimals()
+                ? JsonWriter.Style.RECORD_WITH_BASE64_DECIMALS
+                : JsonWriter.Style.RECORD);
   }
 
   @Override

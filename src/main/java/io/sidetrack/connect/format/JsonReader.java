@@ -53,10 +53,11 @@ final class JsonReader {
 
   static @Nullable Object read(byte[] bytes, int start, int end, Limits limits, boolean exact) {
     try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
-      Object value = new JsonReader(parser, limits.budget(), exact).value(parser.nextToken(), 0);
+      Object value =
+          new JsonReader(parser, limits.newBudget(), exact).readValue(parser.nextToken(), 0);
       if (parser.nextToken() != null) {
         throw MisfitException.malformed(
-            "text follows the value" + position(parser.currentTokenLocation()));
+            "text follows the value" + describePosition(parser.currentTokenLocation()));
       }
       return value;
     } catch (StreamConstraintsException e) {
@@ -64,14 +65,14 @@ final class JsonReader {
     } catch (JsonProcessingException e) {
       // The rest of Jackson's message is advice to programmers, or quotes the record.
       String fault = e.getOriginalMessage().split("[:('`]", 2)[0].strip();
-      throw MisfitException.malformed(fault + position(e.getLocation()));
+      throw MisfitException.malformed(fault + describePosition(e.getLocation()));
     } catch (IOException e) {
       throw MisfitException.malformed(String.valueOf(e.getMessage()));
     }
   }
 
   /** Where the value of its second field starts, in an object that is known to be sound. */
-  static int secondValue(byte[] object) {
+  static int offsetOfSecondValue(byte[] object) {
     try (JsonParser parser = FACTORY.createParser(object)) {
       parser.nextToken();
       parser.nextValue();
@@ -110,65 +111,65 @@ final class JsonReader {
     return bom ? 3 : 0;
   }
 
-  static String position(@Nullable JsonLocation at) {
+  static String describePosition(@Nullable JsonLocation at) {
     return at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
   }
 
-  private @Nullable Object value(@Nullable JsonToken token, int depth) throws IOException {
+  private @Nullable Object readValue(@Nullable JsonToken token, int depth) throws IOException {
     if (token == null) {
       throw MisfitException.malformed("is empty");
     }
-    budget.spend(1);
+    budget.countValues(1);
     return switch (token) {
-      case START_OBJECT -> object(budget.enter(depth));
-      case START_ARRAY -> array(budget.enter(depth));
+      case START_OBJECT -> readObject(budget.enterContainer(depth));
+      case START_ARRAY -> readArray(budget.enterContainer(depth));
       case VALUE_STRING -> parser.getText();
-      case VALUE_NUMBER_INT -> integer();
-      case VALUE_NUMBER_FLOAT -> fraction();
+      case VALUE_NUMBER_INT -> readInteger();
+      case VALUE_NUMBER_FLOAT -> readFraction();
       case VALUE_TRUE -> true;
       case VALUE_FALSE -> false;
       default -> null;
     };
   }
 
-  private Map<String, @Nullable Object> object(int depth) throws IOException {
+  private Map<String, @Nullable Object> readObject(int depth) throws IOException {
     Map<String, @Nullable Object> fields = new LinkedHashMap<>();
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
       int before = fields.size();
       try {
-        fields.put(name, value(parser.nextToken(), depth));
+        fields.put(name, readValue(parser.nextToken(), depth));
       } catch (MisfitException e) {
-        throw e.in(name);
+        throw e.inField(name);
       }
       if (fields.size() == before) {
-        throw MisfitException.malformed("appears twice").in(name);
+        throw MisfitException.malformed("appears twice").inField(name);
       }
     }
     return fields;
   }
 
-  private List<@Nullable Object> array(int depth) throws IOException {
+  private List<@Nullable Object> readArray(int depth) throws IOException {
     List<@Nullable Object> items = new ArrayList<>();
     for (JsonToken next = parser.nextToken();
         next != JsonToken.END_ARRAY;
         next = parser.nextToken()) {
       try {
-        items.add(value(next, depth));
+        items.add(readValue(next, depth));
       } catch (MisfitException e) {
-        throw e.at(items.size());
+        throw e.atIndex(items.size());
       }
     }
     return items;
   }
 
-  private Number integer() throws IOException {
+  private Number readInteger() throws IOException {
     if (parser.getNumberType() == JsonParser.NumberType.BIG_INTEGER) {
       return new BigDecimal(parser.getBigIntegerValue());
     }
     return parser.getLongValue();
   }
 
-  private Number fraction() throws IOException {
+  private Number readFraction() throws IOException {
     if (!exact && parser.getTextLength() <= Numbers.DOUBLE_DIGITS) {
       double quick = parser.getDoubleValue();
       if (Math.abs(quick) >= Double.MIN_NORMAL && Double.isFinite(quick)) {
@@ -180,6 +181,6 @@ final class JsonReader {
     if (number.signum() == 0 && text.startsWith("-")) {
       return -0.0;
     }
-    return exact ? number : Numbers.schemaless(number);
+    return exact ? number : Numbers.toSchemaless(number);
   }
 }

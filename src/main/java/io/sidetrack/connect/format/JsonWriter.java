@@ -32,9 +32,9 @@ final class JsonWriter {
 
   enum Style {
     /** Times are numbers, as Kafka's JsonConverter writes them. */
-    WIRE,
+    RECORD,
     /** The same, with decimals in base64. */
-    WIRE_BASE64,
+    RECORD_WITH_BASE64_DECIMALS,
     /** Times are ISO 8601 text. */
     READABLE
   }
@@ -50,27 +50,27 @@ final class JsonWriter {
   static byte[] write(SchemaAndValue data, Style style) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (JsonGenerator out = FACTORY.createGenerator(bytes)) {
-      new JsonWriter(out, style).value(data.schema(), data.value());
+      new JsonWriter(out, style).writeValue(data.schema(), data.value());
     } catch (IOException e) {
       throw new DataException("Cannot write JSON: " + e.getMessage(), e);
     }
     return bytes.toByteArray();
   }
 
-  private void value(@Nullable Schema schema, @Nullable Object value) throws IOException {
+  private void writeValue(@Nullable Schema schema, @Nullable Object value) throws IOException {
     if (value instanceof Struct struct) {
       out.writeStartObject();
       for (Field field : struct.schema().fields()) {
         out.writeFieldName(field.name());
-        value(field.schema(), struct.getWithoutDefault(field.name()));
+        writeValue(field.schema(), struct.getWithoutDefault(field.name()));
       }
       out.writeEndObject();
     } else if (value instanceof Map<?, ?> map) {
-      map(schema, map);
+      writeMap(schema, map);
     } else if (value instanceof List<?> list) {
       out.writeStartArray();
       for (Object item : list) {
-        value(schema == null ? null : schema.valueSchema(), item);
+        writeValue(schema == null ? null : schema.valueSchema(), item);
       }
       out.writeEndArray();
     } else if (value instanceof Date date) {
@@ -78,10 +78,10 @@ final class JsonWriter {
       out.writeObject(readable ? Times.toText(schema, date) : Times.toNumber(schema, date));
     } else if (value instanceof BigDecimal decimal
         && schema != null
-        && style == Style.WIRE_BASE64) {
-      value(null, decimal.unscaledValue().toByteArray());
+        && style == Style.RECORD_WITH_BASE64_DECIMALS) {
+      writeValue(null, decimal.unscaledValue().toByteArray());
     } else if (value instanceof ByteBuffer buffer) {
-      value(null, ByteBuffers.toArray(buffer));
+      writeValue(null, ByteBuffers.toArray(buffer));
     } else if (value instanceof byte[] bytes) {
       out.writeString(Base64.getEncoder().encodeToString(bytes));
     } else if (value == null || value instanceof Number || value instanceof Boolean) {
@@ -91,13 +91,13 @@ final class JsonWriter {
     }
   }
 
-  private void map(@Nullable Schema schema, Map<?, ?> map) throws IOException {
+  private void writeMap(@Nullable Schema schema, Map<?, ?> map) throws IOException {
     Schema values = schema == null ? null : schema.valueSchema();
     if (map.keySet().stream().allMatch(String.class::isInstance)) {
       out.writeStartObject();
       for (Map.Entry<?, ?> entry : map.entrySet()) {
         out.writeFieldName((String) entry.getKey());
-        value(values, entry.getValue());
+        writeValue(values, entry.getValue());
       }
       out.writeEndObject();
       return;
@@ -105,8 +105,8 @@ final class JsonWriter {
     out.writeStartArray();
     for (Map.Entry<?, ?> entry : map.entrySet()) {
       out.writeStartArray();
-      value(schema == null ? null : schema.keySchema(), entry.getKey());
-      value(values, entry.getValue());
+      writeValue(schema == null ? null : schema.keySchema(), entry.getKey());
+      writeValue(values, entry.getValue());
       out.writeEndArray();
     }
     out.writeEndArray();

@@ -4,30 +4,30 @@ package io.sidetrack.connect.format;
 record Limits(int maxDepth, int maxValues) {
   static final Limits DEFAULT = new Limits(256, 2_000_000);
 
-  Budget budget() {
+  Budget newBudget() {
     return new Budget(this);
   }
 
   /** What one decoding has left. */
   static final class Budget {
     private final Limits limits;
-    private long spent;
+    private long valuesCounted;
 
     private Budget(Limits limits) {
       this.limits = limits;
     }
 
     /** Call before making the values, so that a false claim costs nothing. */
-    void spend(long values) {
-      if (values > limits.maxValues - spent) {
+    void countValues(long values) {
+      if (values > limits.maxValues - valuesCounted) {
         throw MisfitException.overLimit(
             "holds more than " + limits.maxValues + " values (max.values)");
       }
-      spent += values;
+      valuesCounted += values;
     }
 
     /** The depth inside a container that stands at {@code depth}. */
-    int enter(int depth) {
+    int enterContainer(int depth) {
       if (depth >= limits.maxDepth) {
         throw MisfitException.overLimit(
             "is nested deeper than " + limits.maxDepth + " levels (max.depth)");

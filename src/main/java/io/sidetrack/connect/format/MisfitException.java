@@ -9,8 +9,8 @@ import org.apache.kafka.connect.errors.DataException;
  */
 public final class MisfitException extends DataException {
   private static final long serialVersionUID = 1L;
-  private static final int MAX_STEPS = 12;
-  private static final int MAX_NAME = 64;
+  private static final int MAX_PATH_STEPS = 12;
+  private static final int MAX_FIELD_NAME_CHARS = 64;
 
   private final String code;
   private final Deque<String> path = new ArrayDeque<>();
@@ -40,15 +40,19 @@ public final class MisfitException extends DataException {
     return code.equals("over-limit");
   }
 
-  MisfitException in(String field) {
-    return step("." + (field.length() > MAX_NAME ? field.substring(0, MAX_NAME) + "..." : field));
+  MisfitException inField(String field) {
+    return prependToPath(
+        "."
+            + (field.length() > MAX_FIELD_NAME_CHARS
+                ? field.substring(0, MAX_FIELD_NAME_CHARS) + "..."
+                : field));
   }
 
-  MisfitException at(int index) {
-    return step("[" + index + "]");
+  MisfitException atIndex(int index) {
+    return prependToPath("[" + index + "]");
   }
 
-  private MisfitException step(String step) {
+  private MisfitException prependToPath(String step) {
     path.addFirst(step);
     return this;
   }
@@ -58,9 +62,9 @@ public final class MisfitException extends DataException {
     if (path.isEmpty()) {
       return String.valueOf(super.getMessage());
     }
-    String where = String.join("", path.stream().limit(MAX_STEPS).toList());
+    String where = String.join("", path.stream().limit(MAX_PATH_STEPS).toList());
     return where.substring(where.startsWith(".") ? 1 : 0)
-        + (path.size() > MAX_STEPS ? "...: " : ": ")
+        + (path.size() > MAX_PATH_STEPS ? "...: " : ": ")
         + super.getMessage();
   }
 

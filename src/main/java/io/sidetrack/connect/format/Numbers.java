@@ -16,29 +16,29 @@ public final class Numbers {
   private Numbers() {}
 
   /** A Double, which is what sinks expect of schemaless data, unless that would lose digits. */
-  public static Number schemaless(BigDecimal number) {
+  public static Number toSchemaless(BigDecimal number) {
     double nearest = number.doubleValue();
-    if (isDouble(number, nearest)) {
+    if (fitsDouble(number, nearest)) {
       return nearest;
     }
     return number;
   }
 
-  static boolean isDouble(BigDecimal number, double nearest) {
+  static boolean fitsDouble(BigDecimal number, double nearest) {
     if (number.precision() <= DOUBLE_DIGITS && Math.abs(number.scale()) < 200) {
       return true;
     }
     return Double.isFinite(nearest)
-        && (exact(nearest).compareTo(number) == 0 || spells(number, nearest));
+        && (toBigDecimal(nearest).compareTo(number) == 0 || isRoundingOf(number, nearest));
   }
 
-  static boolean isFloat(BigDecimal number, float nearest) {
+  static boolean fitsFloat(BigDecimal number, float nearest) {
     return Float.isFinite(nearest)
-        && (exact(nearest).compareTo(number) == 0 || spells(number, nearest));
+        && (toBigDecimal(nearest).compareTo(number) == 0 || isRoundingOf(number, nearest));
   }
 
   /** Whether {@code number} is {@code binary} printed to some precision, as by C's %.17g. */
-  private static boolean spells(BigDecimal number, double binary) {
+  private static boolean isRoundingOf(BigDecimal number, double binary) {
     BigDecimal full = new BigDecimal(binary);
     int digits = number.precision();
     if (full.round(new MathContext(digits, RoundingMode.HALF_UP)).compareTo(number) == 0) {
@@ -48,7 +48,7 @@ public final class Numbers {
   }
 
   /** The number as it is written, so that the double 0.1 is one tenth. */
-  static BigDecimal exact(Number number) {
+  static BigDecimal toBigDecimal(Number number) {
     if (number instanceof BigDecimal decimal) {
       return decimal;
     } else if (number instanceof Double || number instanceof Float) {

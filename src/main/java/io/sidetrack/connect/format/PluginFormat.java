@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Any installed Converter, under an alias. */
 final class PluginFormat implements Format {
   private static final int MAX_CAUSES = 20;
-  private static final Set<Integer> RECORD_AT_FAULT = Set.of(404, 409, 422);
+  private static final Set<Integer> BAD_RECORD_STATUSES = Set.of(404, 409, 422);
 
   private final String alias;
   private final boolean usesRegistry;
@@ -42,7 +42,7 @@ final class PluginFormat implements Format {
     }
     usesRegistry = own.containsKey(RegistrySettings.URL);
     converter = instantiate(prefix + "type", type.toString().strip());
-    inItsLoader(
+    withConverterClassLoader(
         () -> {
           converter.configure(own, isKey);
           return converter;
@@ -53,23 +53,25 @@ final class PluginFormat implements Format {
     try {
       // A plugin's own loader finds the worker's other plugins, also by their aliases.
       Class<?> found = PluginFormat.class.getClassLoader().loadClass(type);
-      return in(found.getClassLoader(), () -> Instances.create(found.asSubclass(Converter.class)));
+      return withClassLoader(
+          found.getClassLoader(), () -> Instances.create(found.asSubclass(Converter.class)));
     } catch (ClassNotFoundException | ClassCastException e) {
       throw new ConfigException(key, type, "no such Converter is installed");
     }
   }
 
   @Override
-  public boolean needsId() {
+  public boolean needsSchemaId() {
     return usesRegistry;
   }
 
   @Override
   public Outcome read(String topic, Headers headers, byte[] bytes) {
     try {
-      SchemaAndValue data = inItsLoader(() -> converter.toConnectData(topic, headers, bytes));
+      SchemaAndValue data =
+          withConverterClassLoader(() -> converter.toConnectData(topic, headers, bytes));
       if (bytes.length == 0 && (data == null || data.value() == null)) {
-        return Refusal.foreign("it would turn an empty value into a delete");
+        return Refusal.unknownFormat("it would turn an empty value into a delete");
       }
       return new Decoded(data == null ? SchemaAndValue.NULL : data, alias);
     } catch (RuntimeException e) {
@@ -93,7 +95,7 @@ final class PluginFormat implements Format {
     if (cause.getClass().getSimpleName().equals("RestClientException")) {
       try {
         Object status = cause.getClass().getMethod("getStatus").invoke(cause);
-        return RECORD_AT_FAULT.contains(status) ? null : String.valueOf(status);
+        return BAD_RECORD_STATUSES.contains(status) ? null : String.valueOf(status);
       } catch (ReflectiveOperationException e) {
         return "unreachable";
       }
@@ -113,14 +115,14 @@ final class PluginFormat implements Format {
 
   @Override
   public byte[] write(String topic, Headers headers, SchemaAndValue data) {
-    return inItsLoader(
+    return withConverterClassLoader(
         () -> converter.fromConnectData(topic, headers, data.schema(), data.value()));
   }
 
   @Override
   public void close() {
     if (converter instanceof AutoCloseable closeable) {
-      inItsLoader(
+      withConverterClassLoader(
           () -> {
             Cleanup.closeQuietly(closeable, "converter " + alias);
             return converter;
@@ -128,11 +130,11 @@ final class PluginFormat implements Format {
     }
   }
 
-  private <T> T inItsLoader(Supplier<T> call) {
-    return in(converter.getClass().getClassLoader(), call);
+  private <T> T withConverterClassLoader(Supplier<T> call) {
+    return withClassLoader(converter.getClass().getClassLoader(), call);
   }
 
-  private static <T> T in(ClassLoader loader, Supplier<T> call) {
+  private static <T> T withClassLoader(ClassLoader loader, Supplier<T> call) {
     Thread thread = Thread.currentThread();
     ClassLoader before = thread.getContextClassLoader();
     thread.setContextClassLoader(loader);

@@ -31,7 +31,7 @@ enum RawFormat implements Format {
     public byte[] write(String topic, Headers headers, SchemaAndValue data) {
       return data.value() instanceof ByteBuffer buffer
           ? ByteBuffers.toArray(buffer)
-          : Scalars.as(byte[].class, data.value(), "bytes");
+          : Scalars.requireType(byte[].class, data.value(), "bytes");
     }
   }
 }

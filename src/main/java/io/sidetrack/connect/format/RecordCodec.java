@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * outage is a {@link RegistryUnavailableException}.
  */
 public final class RecordCodec implements AutoCloseable {
-  private static final Map<String, String> BUILT_IN =
+  private static final Map<String, String> FORMAT_BY_CONVERTER =
       Map.of(
           "JsonConverter",
           "json",
@@ -36,15 +36,15 @@ public final class RecordCodec implements AutoCloseable {
 
   private final FormatSettings settings;
   private final boolean isKey;
-  private final FormatChain asWritten;
-  private @Nullable Registry registry;
-  private @Nullable FormatChain asConnector;
+  private final FormatChain asWrittenChain;
+  private @Nullable Registry schemaCache;
+  private @Nullable FormatChain connectorChain;
 
   private RecordCodec(Map<String, ?> config, boolean isKey) {
     this.settings = new FormatSettings(config);
     this.isKey = isKey;
-    registry = FormatChain.registryIfNeeded(settings, isKey);
-    asWritten = new FormatChain(settings, isKey, registry, true);
+    schemaCache = FormatChain.createSchemaCacheIfNeeded(settings, isKey);
+    asWrittenChain = new FormatChain(settings, isKey, schemaCache, true);
   }
 
   /**
@@ -65,10 +65,10 @@ public final class RecordCodec implements AutoCloseable {
     String name = converterClass.substring(converterClass.lastIndexOf('.') + 1);
     name = name.endsWith("Converter") ? name : name + "Converter";
     Map<String, Object> settings = new HashMap<>(config);
-    if (BUILT_IN.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
-      settings.put(FormatSettings.FORMATS, BUILT_IN.get(name));
+    if (FORMAT_BY_CONVERTER.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
+      settings.put(FormatSettings.FORMATS, FORMAT_BY_CONVERTER.get(name));
       if (String.valueOf(config.get("schemas.enable")).equalsIgnoreCase("false")) {
-        settings.put(FormatSettings.ENVELOPE, "never");
+        settings.put(FormatSettings.JSON_ENVELOPE, "never");
       }
     } else if (!name.equals("FallbackConverter")) {
       config.forEach((key, value) -> settings.put("formats.converter." + key, value));
@@ -80,12 +80,12 @@ public final class RecordCodec implements AutoCloseable {
 
   /** Decodes under the record's original topic, which names its subject. */
   public Decoded decode(String topic, Headers headers, byte @Nullable [] bytes) {
-    return asWritten.read(topic, headers, bytes);
+    return asWrittenChain.read(topic, headers, bytes);
   }
 
   /** Throws unless the connector's converter would read these bytes, JSON shaping included. */
   public void check(String topic, Headers headers, byte @Nullable [] bytes) {
-    asConnector().read(topic, headers, bytes);
+    connectorChain().read(topic, headers, bytes);
   }
 
   /**
@@ -96,7 +96,7 @@ public final class RecordCodec implements AutoCloseable {
       String topic, Headers headers, Decoded original, SchemaAndValue data) {
     // Formats may add or remove headers when they write, and the caller's may be read-only.
     Headers copy = KafkaHeaders.copyOf(headers);
-    byte[] bytes = asWritten.rewrite(topic, copy, original, data);
+    byte[] bytes = asWrittenChain.rewrite(topic, copy, original, data);
     check(topic, headers, bytes);
     return bytes;
   }
@@ -106,14 +106,14 @@ public final class RecordCodec implements AutoCloseable {
     if (data.value() == null) {
       return null;
     }
-    Registry.Latest latest = registry().latest(subject);
+    Registry.Latest latest = schemaCache().latestSchema(subject);
     Shaper.Options options =
         new Shaper.Options(
             settings.limits(),
-            settings.is(FormatSettings.UNKNOWN_FIELDS, "ignore"),
-            settings.is(FormatSettings.DECIMALS, "base64"),
+            settings.isSetTo(FormatSettings.JSON_UNKNOWN_FIELDS, "ignore"),
+            settings.isSetTo(FormatSettings.JSON_DECIMAL_FORMAT, "base64"),
             false);
-    byte[] bytes = latest.id().prefix(latest.schema().write(data.value(), options));
+    byte[] bytes = latest.id().prependTo(latest.schema().write(data.value(), options));
     headers.remove(SchemaId.headerName(isKey));
     return bytes;
   }
@@ -131,31 +131,32 @@ public final class RecordCodec implements AutoCloseable {
       return new SchemaAndValue(schema, value);
     }
     Shaper.Options strict = new Shaper.Options(settings.limits(), false, false, false);
-    return new SchemaAndValue(schema, Shaper.fit(value, schema, strict, Map.of()));
+    return new SchemaAndValue(schema, Shaper.coerce(value, schema, strict, Map.of()));
   }
 
-  private synchronized Registry registry() {
-    if (registry == null) {
-      registry = new Registry(settings, isKey, "writing Avro");
+  private synchronized Registry schemaCache() {
+    if (schemaCache == null) {
+      schemaCache = new Registry(settings, isKey, "writing Avro");
     }
-    return registry;
+    return schemaCache;
   }
 
   /** A schema file that only the workers have is left for the connector to check against. */
-  private synchronized FormatChain asConnector() {
-    if (asConnector == null) {
-      String file = settings.text(FormatSettings.FILE);
-      asConnector =
-          new FormatChain(settings, isKey, registry, file != null && !Files.exists(Path.of(file)));
+  private synchronized FormatChain connectorChain() {
+    if (connectorChain == null) {
+      String file = settings.textOrNull(FormatSettings.JSON_SCHEMA_FILE);
+      connectorChain =
+          new FormatChain(
+              settings, isKey, schemaCache, file != null && !Files.exists(Path.of(file)));
     }
-    return asConnector;
+    return connectorChain;
   }
 
   @Override
   public synchronized void close() {
-    asWritten.close();
-    if (asConnector != null) {
-      asConnector.close();
+    asWrittenChain.close();
+    if (connectorChain != null) {
+      connectorChain.close();
     }
   }
 }

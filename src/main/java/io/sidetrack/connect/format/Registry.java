@@ -38,62 +38,62 @@ final class Registry {
 
   private final RegistryClient client;
   private final String subjectSuffix;
-  private final long missingTtl;
-  private final long latestTtl;
-  private final BoundedCache<Use, Lookup> known = new BoundedCache<>(CAPACITY);
+  private final long missingTtlNanos;
+  private final long latestTtlNanos;
+  private final BoundedCache<Use, Lookup> lookupsById = new BoundedCache<>(CAPACITY);
   // Apart from the known ones, so that a flood of garbage ids cannot evict those.
-  private final BoundedCache<Use, Miss> missing = new BoundedCache<>(CAPACITY);
-  private final BoundedCache<String, Latest> latest = new BoundedCache<>(CAPACITY);
-  private final BoundedCache<String, Twin> twins = new BoundedCache<>(CAPACITY);
-  private final BoundedCache<Written, SchemaId> written = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<Use, Miss> failedLookups = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, Latest> latestBySubject = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, Twin> fileMatchesByTopic = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<Written, SchemaId> idsForWriting = new BoundedCache<>(CAPACITY);
 
   // Recursive Connect schemas are equal only to themselves, so Avro and JSON must share one.
-  private final BoundedCache<Versioned, AvroSchema> mapped = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<Versioned, AvroSchema> mappedSchemas = new BoundedCache<>(CAPACITY);
 
   Registry(FormatSettings settings, boolean isKey, String neededBy) {
     client = new RegistryClient(settings, neededBy);
     subjectSuffix = isKey ? "-key" : "-value";
-    missingTtl = TimeUnit.SECONDS.toNanos(settings.getInt(RegistrySettings.MISSING_TTL));
+    missingTtlNanos = TimeUnit.SECONDS.toNanos(settings.getInt(RegistrySettings.MISSING_TTL));
     int latestSeconds = settings.getInt(RegistrySettings.LATEST_TTL);
-    latestTtl = latestSeconds < 0 ? Long.MAX_VALUE : TimeUnit.SECONDS.toNanos(latestSeconds);
+    latestTtlNanos = latestSeconds < 0 ? Long.MAX_VALUE : TimeUnit.SECONDS.toNanos(latestSeconds);
   }
 
   String subjectOf(String topic) {
     return topic + subjectSuffix;
   }
 
-  Lookup byId(SchemaId id, String topic) {
+  Lookup lookUpById(SchemaId id, String topic) {
     Use use = new Use(id, topic);
-    Lookup lookup = known.get(use);
+    Lookup lookup = lookupsById.get(use);
     if (lookup != null) {
       return lookup;
     }
-    Miss miss = missing.get(use);
-    if (miss != null && System.nanoTime() - miss.at < missingTtl) {
+    Miss miss = failedLookups.get(use);
+    if (miss != null && System.nanoTime() - miss.at < missingTtlNanos) {
       return miss.lookup;
     }
-    JsonNode entry = client.schema(id, subjectOf(topic));
+    JsonNode entry = client.fetchById(id, subjectOf(topic));
     lookup =
         entry == null
             ? Lookup.refused("unknown-schema-id", "the registry has no schema with id " + id)
             : parse(entry, "schema " + id, subjectOf(topic));
     if (lookup.schema != null || (entry != null && !isAvro(entry))) {
-      known.put(use, lookup);
+      lookupsById.put(use, lookup);
     } else {
-      missing.put(use, new Miss(lookup, System.nanoTime()));
+      failedLookups.put(use, new Miss(lookup, System.nanoTime()));
     }
     return lookup;
   }
 
-  Latest latest(String subject) {
-    return latest(subject, latestTtl);
+  Latest latestSchema(String subject) {
+    return latestSchema(subject, latestTtlNanos);
   }
 
   /** Asks again if the last answer is older than {@code maxAgeNanos} and the setting allows it. */
-  Latest latest(String subject, long maxAgeNanos) {
-    Latest last = latest.get(subject);
+  Latest latestSchema(String subject, long maxAgeNanos) {
+    Latest last = latestBySubject.get(subject);
     if (last != null
-        && (latestTtl == Long.MAX_VALUE || System.nanoTime() - last.fetchedAt < maxAgeNanos)) {
+        && (latestTtlNanos == Long.MAX_VALUE || System.nanoTime() - last.fetchedAt < maxAgeNanos)) {
       return last;
     }
     Latest fresh;
@@ -106,12 +106,12 @@ final class Registry {
       LOG.warn("Still using schema {} for subject {}. {}", last.id, subject, e.getMessage());
       fresh = new Latest(last.id, last.schema, System.nanoTime());
     }
-    latest.put(subject, fresh);
+    latestBySubject.put(subject, fresh);
     return fresh;
   }
 
   private Latest fetchLatest(String subject, @Nullable Latest last) {
-    JsonNode entry = client.latest(subject);
+    JsonNode entry = client.fetchLatest(subject);
     // The subject is named by a setting, so its absence is no fault of the record.
     if (entry == null) {
       throw new RegistryUnavailableException(
@@ -138,18 +138,18 @@ final class Registry {
    * The topic's latest schema if that is {@code local}, so that JSON shaped to a file has the same
    * version as Avro. Sinks end a batch at each change of schema. No record fails for want of it.
    */
-  AvroSchema twinOf(AvroSchema local, String topic) {
-    Twin twin = twins.get(topic);
-    if (twin == null || (twin.schema == local && System.nanoTime() - twin.at > latestTtl)) {
-      twin = new Twin(fetchTwin(local, subjectOf(topic)), System.nanoTime());
-      twins.put(topic, twin);
+  AvroSchema registeredCopyOf(AvroSchema local, String topic) {
+    Twin twin = fileMatchesByTopic.get(topic);
+    if (twin == null || (twin.schema == local && System.nanoTime() - twin.at > latestTtlNanos)) {
+      twin = new Twin(fetchRegisteredCopy(local, subjectOf(topic)), System.nanoTime());
+      fileMatchesByTopic.put(topic, twin);
     }
     return twin.schema;
   }
 
-  private AvroSchema fetchTwin(AvroSchema local, String subject) {
+  private AvroSchema fetchRegisteredCopy(AvroSchema local, String subject) {
     try {
-      AvroSchema registered = latest(subject).schema;
+      AvroSchema registered = latestSchema(subject).schema;
       return registered.isSameAs(local) ? registered : local;
     } catch (RegistryUnavailableException e) {
       LOG.debug("JSON keeps a schema with no version. {}", e.getMessage());
@@ -159,9 +159,9 @@ final class Registry {
 
   SchemaId idForWriting(String subject, org.apache.avro.Schema schema, boolean register) {
     Written key = new Written(subject, schema);
-    SchemaId id = written.get(key);
+    SchemaId id = idsForWriting.get(key);
     if (id == null) {
-      JsonNode request = Json.object().put("schema", schema.toString());
+      JsonNode request = Json.newObject().put("schema", schema.toString());
       JsonNode reply =
           register ? client.register(subject, request) : client.lookUp(subject, request);
       if (reply == null) {
@@ -172,7 +172,7 @@ final class Registry {
         throw new DataException("Subject '" + subject + "' " + reason);
       }
       id = new SchemaId(reply.path("id").asInt(), null);
-      written.put(key, id);
+      idsForWriting.put(key, id);
     }
     return id;
   }
@@ -191,12 +191,12 @@ final class Registry {
               + ", not Avro; add a converter for it to formats");
     }
     try {
-      org.apache.avro.Schema avro = parse(entry, AvroSchema.parser(), new HashSet<>());
-      Versioned key = new Versioned(avro.toString(), version(entry, subject));
-      AvroSchema schema = mapped.get(key);
+      org.apache.avro.Schema avro = parse(entry, AvroSchema.newLenientParser(), new HashSet<>());
+      Versioned key = new Versioned(avro.toString(), findVersion(entry, subject));
+      AvroSchema schema = mappedSchemas.get(key);
       if (schema == null) {
         schema = new AvroSchema(avro, key.version);
-        mapped.put(key, schema);
+        mappedSchemas.put(key, schema);
       }
       return new Lookup(schema, null);
     } catch (RegistryUnavailableException e) {
@@ -214,7 +214,7 @@ final class Registry {
       if (seen.add(reference.path("name").asText())) {
         String subject = reference.path("subject").asText();
         int version = reference.path("version").asInt();
-        JsonNode referenced = client.version(subject, version);
+        JsonNode referenced = client.fetchVersion(subject, version);
         if (referenced == null) {
           throw new DataException(
               "it refers to version "
@@ -232,7 +232,7 @@ final class Registry {
   }
 
   /** Null for a schema that is registered under another subject than the topic's. */
-  private @Nullable Integer version(JsonNode entry, String subject) {
+  private @Nullable Integer findVersion(JsonNode entry, String subject) {
     int stated = entry.path("metadata").path("properties").path("confluent:version").asInt();
     if (stated > 0) {
       return stated;

@@ -23,7 +23,7 @@ final class RegistryClient {
   /** A base URL, apart from its credentials so that it can be shown. */
   private record Server(String url, @Nullable String userInfo) {
     static Server parse(String url) {
-      URI uri = Http.address(RegistrySettings.URL, url);
+      URI uri = Http.parseUrlSetting(RegistrySettings.URL, url);
       String authority = uri.getRawAuthority();
       int at = authority.lastIndexOf('@');
       String base = uri.getScheme() + "://" + authority.substring(at + 1) + uri.getRawPath();
@@ -35,7 +35,7 @@ final class RegistryClient {
   private final List<Server> servers;
   private final Http http;
   private final Credentials credentials;
-  private volatile int preferred;
+  private volatile int lastGoodServer;
 
   RegistryClient(FormatSettings settings, String neededBy) {
     this.settings = settings;
@@ -52,53 +52,54 @@ final class RegistryClient {
     credentials = new Credentials(settings, http);
   }
 
-  @Nullable JsonNode schema(SchemaId id, String subject) {
+  @Nullable JsonNode fetchById(SchemaId id, String subject) {
     if (id.guid() == null) {
       return id.number() < 0
           ? null
-          : call(
+          : requestWithRetries(
               "/schemas/ids/" + id + "?fetchMaxId=false&subject=" + escape(subject),
               null,
               "schema");
     }
     try {
-      return call("/schemas/guids/" + id, null, "schema");
+      return requestWithRetries("/schemas/guids/" + id, null, "schema");
     } catch (RegistryUnavailableException e) {
       if (!e.code().equals("404")) {
         throw e;
       }
       // A registry older than GUIDs, or no registry at all? Only the first answers for an id.
-      call("/schemas/ids/1", null, "schema");
+      requestWithRetries("/schemas/ids/1", null, "schema");
       return null;
     }
   }
 
   /** A numbered version, soft-deleted ones included since records may still refer to them. */
-  @Nullable JsonNode version(String subject, int version) {
-    return call(
+  @Nullable JsonNode fetchVersion(String subject, int version) {
+    return requestWithRetries(
         "/subjects/" + escape(subject) + "/versions/" + version + "?deleted=true", null, "schema");
   }
 
-  @Nullable JsonNode latest(String subject) {
-    return call("/subjects/" + escape(subject) + "/versions/latest", null, "schema");
+  @Nullable JsonNode fetchLatest(String subject) {
+    return requestWithRetries("/subjects/" + escape(subject) + "/versions/latest", null, "schema");
   }
 
   /** Finds a schema's id and version under a subject. Registers nothing. */
   @Nullable JsonNode lookUp(String subject, JsonNode schema) {
-    return call(
+    return requestWithRetries(
         "/subjects/" + escape(subject) + "?normalize=false&deleted=true", schema, "version");
   }
 
   /** Null if the subject's rules refuse the schema. */
   @Nullable JsonNode register(String subject, JsonNode schema) {
-    return call("/subjects/" + escape(subject) + "/versions", schema, "id");
+    return requestWithRetries("/subjects/" + escape(subject) + "/versions", schema, "id");
   }
 
   private static String escape(String subject) {
     return URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20");
   }
 
-  private @Nullable JsonNode call(String path, @Nullable JsonNode body, String expectedField) {
+  private @Nullable JsonNode requestWithRetries(
+      String path, @Nullable JsonNode body, String expectedField) {
     Map<String, String> faults = new LinkedHashMap<>();
     String code = "unreachable";
     IOException cause = null;
@@ -108,20 +109,21 @@ final class RegistryClient {
         round++) {
       backOff(round);
       worthRetrying = false;
-      int first = preferred;
+      int first = lastGoodServer;
       for (int i = 0; i < servers.size(); i++) {
         int index = (first + i) % servers.size();
         Server server = servers.get(index);
         try {
-          Http.Reply reply = send(server, path, body);
-          boolean found = reply.status() == 200 && reply.body().hasNonNull(expectedField);
-          if (found || isDefiniteNo(reply, body != null)) {
-            preferred = index;
-            return found ? reply.body() : null;
+          Http.Reply response = send(server, path, body);
+          boolean found = response.status() == 200 && response.body().hasNonNull(expectedField);
+          if (found || isNotFoundOrRejected(response, body != null)) {
+            lastGoodServer = index;
+            return found ? response.body() : null;
           }
-          code = Integer.toString(reply.status());
-          faults.put(server.url, describe(reply.status()));
-          worthRetrying |= reply.status() >= 500 || reply.status() == 408 || reply.status() == 429;
+          code = Integer.toString(response.status());
+          faults.put(server.url, describeStatus(response.status()));
+          worthRetrying |=
+              response.status() >= 500 || response.status() == 408 || response.status() == 429;
         } catch (IOException e) {
           cause = e;
           faults.put(server.url, e.getClass().getSimpleName() + ": " + e.getMessage());
@@ -136,26 +138,27 @@ final class RegistryClient {
   }
 
   private Http.Reply send(Server server, String path, @Nullable JsonNode body) throws IOException {
-    Map<String, String> headers = credentials.headers(server.userInfo);
+    Map<String, String> headers = credentials.authHeaders(server.userInfo);
     headers.put("Accept", MEDIA_TYPE + ", application/json");
     headers.put("Content-Type", MEDIA_TYPE);
-    Http.Reply reply = http.send(server.url + path, headers, body == null ? null : body.toString());
-    if (reply.status() == 401) {
-      credentials.refused();
+    Http.Reply response =
+        http.send(server.url + path, headers, body == null ? null : body.toString());
+    if (response.status() == 401) {
+      credentials.discardOAuthToken();
     }
-    return reply;
+    return response;
   }
 
   /**
    * A 404 counts only in the registry's words (40401 to 40499); a proxy or a wrong path gives one
    * too.
    */
-  private static boolean isDefiniteNo(Http.Reply reply, boolean sentSchema) {
-    return (reply.status() == 404 && reply.body().path("error_code").asInt() / 100 == 404)
-        || (sentSchema && (reply.status() == 409 || reply.status() == 422));
+  private static boolean isNotFoundOrRejected(Http.Reply response, boolean sentSchema) {
+    return (response.status() == 404 && response.body().path("error_code").asInt() / 100 == 404)
+        || (sentSchema && (response.status() == 409 || response.status() == 422));
   }
 
-  private static String describe(int status) {
+  private static String describeStatus(int status) {
     String advice =
         switch (status) {
           case 401 -> ", check the basic.auth.* or bearer.auth.* settings";

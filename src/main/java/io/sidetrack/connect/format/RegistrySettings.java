@@ -20,12 +20,12 @@ final class RegistrySettings {
   static final String USER_INFO = "basic.auth.user.info";
   static final String BEARER_SOURCE = "bearer.auth.credentials.source";
   static final String TOKEN = "bearer.auth.token";
-  static final String ISSUER = "bearer.auth.issuer.endpoint.url";
+  static final String ISSUER_URL = "bearer.auth.issuer.endpoint.url";
   static final String CLIENT_ID = "bearer.auth.client.id";
   static final String CLIENT_SECRET = "bearer.auth.client.secret";
   static final String SCOPE = "bearer.auth.scope";
-  static final String CLUSTER = "bearer.auth.logical.cluster";
-  static final String POOL = "bearer.auth.identity.pool.id";
+  static final String LOGICAL_CLUSTER = "bearer.auth.logical.cluster";
+  static final String IDENTITY_POOL_ID = "bearer.auth.identity.pool.id";
   static final String RETRIES = "max.retries";
   static final String RETRY_WAIT = "retries.wait.ms";
   static final String RETRY_MAX_WAIT = "retries.max.wait.ms";
@@ -62,7 +62,7 @@ final class RegistrySettings {
             "Where a bearer token comes from: " + TOKEN + ", or an OAuth issuer.")
         .define(TOKEN, PASSWORD, null, MEDIUM, "A fixed bearer token.")
         .define(
-            ISSUER,
+            ISSUER_URL,
             STRING,
             null,
             LOW,
@@ -71,17 +71,21 @@ final class RegistrySettings {
         .define(CLIENT_SECRET, PASSWORD, null, LOW, "The OAuth client secret.")
         .define(SCOPE, STRING, null, LOW, "The OAuth scope to ask for.")
         .define(
-            CLUSTER, STRING, null, LOW, "Sent with a bearer token as the header target-sr-cluster.")
+            LOGICAL_CLUSTER,
+            STRING,
+            null,
+            LOW,
+            "Sent with a bearer token as the header target-sr-cluster.")
         .define(
-            POOL,
+            IDENTITY_POOL_ID,
             STRING,
             null,
             LOW,
             "Sent with a bearer token as the header Confluent-Identity-Pool-Id.");
-    return addTransport(def);
+    return addHttpKeys(def);
   }
 
-  private static ConfigDef addTransport(ConfigDef def) {
+  private static ConfigDef addHttpKeys(ConfigDef def) {
     def.define(
             RETRIES,
             INT,

@@ -24,23 +24,23 @@ final class Scalars {
 
   private Scalars() {}
 
-  static Object fit(Object value, Schema schema, boolean base64Decimals) {
+  static Object coerce(Object value, Schema schema, boolean base64Decimals) {
     if (isDecimal(schema)) {
       return (value instanceof String && base64Decimals)
-          ? decimal(schema, bytes(value))
-          : decimal(value, schema);
+          ? toDecimal(schema, toBytes(value))
+          : toDecimal(value, schema);
     } else if (Times.isTemporal(schema) && value instanceof String text) {
       return Times.fromText(schema, text);
     } else if (Times.isTemporal(schema) && value instanceof Date date) {
-      return Times.check(schema, date);
+      return Times.requireValid(schema, date);
     }
     return switch (schema.type()) {
-      case INT8, INT16, INT32, INT64 -> integer(schema, whole(value));
-      case FLOAT32 -> float32(value);
-      case FLOAT64 -> float64(value);
-      case BOOLEAN -> as(Boolean.class, value, "true or false");
-      case STRING -> text(as(String.class, value, "text"), schema);
-      default -> fixed(bytes(value), schema);
+      case INT8, INT16, INT32, INT64 -> fromLong(schema, toExactLong(value));
+      case FLOAT32 -> toExactFloat(value);
+      case FLOAT64 -> toExactDouble(value);
+      case BOOLEAN -> requireType(Boolean.class, value, "true or false");
+      case STRING -> checkEnumSymbol(requireType(String.class, value, "text"), schema);
+      default -> checkFixedSize(toBytes(value), schema);
     };
   }
 
@@ -48,14 +48,14 @@ final class Scalars {
     return Decimal.LOGICAL_NAME.equals(schema.name());
   }
 
-  static <T> T as(Class<T> type, Object value, String wanted) {
+  static <T> T requireType(Class<T> type, Object value, String wanted) {
     if (!type.isInstance(value)) {
-      throw MisfitException.mismatch("expected " + wanted + " but found " + kind(value));
+      throw MisfitException.mismatch("expected " + wanted + " but found " + describeType(value));
     }
     return type.cast(value);
   }
 
-  private static String kind(Object value) {
+  private static String describeType(Object value) {
     if (value instanceof Map || value instanceof Struct) {
       return "an object";
     } else if (value instanceof List) {
@@ -71,7 +71,7 @@ final class Scalars {
   }
 
   /** A whole number as the integer or time type of {@code schema}. */
-  static Object integer(Schema schema, long number) {
+  static Object fromLong(Schema schema, long number) {
     Number narrow =
         switch (schema.type()) {
           case INT8 -> Byte.valueOf((byte) number);
@@ -85,18 +85,19 @@ final class Scalars {
     return Times.isTemporal(schema) ? Times.fromNumber(schema, number) : narrow;
   }
 
-  private static long whole(Object value) {
+  private static long toExactLong(Object value) {
     if (value instanceof Long number) {
       return number;
     }
     try {
-      return Numbers.exact(as(Number.class, value, "a whole number")).longValueExact();
+      return Numbers.toBigDecimal(requireType(Number.class, value, "a whole number"))
+          .longValueExact();
     } catch (ArithmeticException e) {
       throw MisfitException.mismatch("has a fraction, or is out of range for int64");
     }
   }
 
-  private static double float64(Object value) {
+  private static double toExactDouble(Object value) {
     if (value instanceof Double wide) {
       return wide;
     } else if (value instanceof Float single && (!Float.isFinite(single) || single == 0)) {
@@ -104,15 +105,15 @@ final class Scalars {
     } else if (value instanceof String text && NOT_FINITE.contains(text)) {
       return Double.parseDouble(text);
     }
-    BigDecimal number = Numbers.exact(as(Number.class, value, "a number"));
+    BigDecimal number = Numbers.toBigDecimal(requireType(Number.class, value, "a number"));
     double nearest = number.doubleValue();
-    if (!Numbers.isDouble(number, nearest)) {
+    if (!Numbers.fitsDouble(number, nearest)) {
       throw MisfitException.mismatch("has more digits than a double holds");
     }
     return nearest;
   }
 
-  private static float float32(Object value) {
+  private static float toExactFloat(Object value) {
     if (value instanceof Float single) {
       return single;
     } else if (value instanceof String text && NOT_FINITE.contains(text)) {
@@ -120,38 +121,38 @@ final class Scalars {
     } else if (value instanceof Double wide && (!Double.isFinite(wide) || wide == 0)) {
       return wide.floatValue();
     }
-    BigDecimal number = Numbers.exact(as(Number.class, value, "a number"));
+    BigDecimal number = Numbers.toBigDecimal(requireType(Number.class, value, "a number"));
     float nearest = number.floatValue();
-    if (!Numbers.isFloat(number, nearest)) {
+    if (!Numbers.fitsFloat(number, nearest)) {
       throw MisfitException.mismatch("has more digits than a float holds");
     }
     return nearest;
   }
 
   /** The decimal whose unscaled value is {@code bytes}. */
-  static BigDecimal decimal(Schema schema, byte[] bytes) {
+  static BigDecimal toDecimal(Schema schema, byte[] bytes) {
     if (bytes.length == 0) {
       throw MisfitException.malformed("is a decimal of no bytes");
     } else if (bytes.length > MAX_DECIMAL_BYTES) {
       throw MisfitException.overLimit("is a decimal of more than " + MAX_DECIMAL_BYTES + " bytes");
     }
-    return new BigDecimal(new BigInteger(bytes), scale(schema));
+    return new BigDecimal(new BigInteger(bytes), scaleOf(schema));
   }
 
-  private static BigDecimal decimal(Object value, Schema schema) {
+  private static BigDecimal toDecimal(Object value, Schema schema) {
     BigDecimal number =
         value instanceof String text
             ? Numbers.parse(text)
-            : Numbers.exact(as(Number.class, value, "a number"));
-    int scale = scale(schema);
+            : Numbers.toBigDecimal(requireType(Number.class, value, "a number"));
+    int scale = scaleOf(schema);
     if (number.scale() > scale
         && number.signum() != 0
         && number.stripTrailingZeros().scale() > scale) {
       throw MisfitException.mismatch("has more than " + scale + " decimal places");
     }
     number = number.setScale(scale);
-    Integer precision = parameter(schema, PRECISION);
-    Integer size = parameter(schema, FIXED_SIZE);
+    Integer precision = intParameter(schema, PRECISION);
+    Integer size = intParameter(schema, FIXED_SIZE);
     if (precision != null && number.precision() > precision) {
       throw MisfitException.mismatch("has more than " + precision + " digits");
     } else if (size != null && number.unscaledValue().bitLength() >= size * Byte.SIZE) {
@@ -160,15 +161,15 @@ final class Scalars {
     return number;
   }
 
-  private static int scale(Schema schema) {
-    Integer scale = parameter(schema, Decimal.SCALE_FIELD);
+  private static int scaleOf(Schema schema) {
+    Integer scale = intParameter(schema, Decimal.SCALE_FIELD);
     if (scale == null || Math.abs((long) scale) > Numbers.MAX_DIGITS) {
       throw MisfitException.mismatch("is a decimal whose schema has no usable scale");
     }
     return scale;
   }
 
-  private static @Nullable Integer parameter(Schema schema, String name) {
+  private static @Nullable Integer intParameter(Schema schema, String name) {
     String text = schema.parameters() == null ? null : schema.parameters().get(name);
     try {
       return text == null ? null : Integer.valueOf(text);
@@ -177,7 +178,7 @@ final class Scalars {
     }
   }
 
-  private static String text(String text, Schema schema) {
+  private static String checkEnumSymbol(String text, Schema schema) {
     Map<String, String> parameters = schema.parameters();
     String enumName = parameters == null ? null : parameters.get(AvroData.AVRO_TYPE_ENUM);
     if (parameters != null
@@ -188,21 +189,21 @@ final class Scalars {
     return text;
   }
 
-  private static byte[] bytes(Object value) {
+  private static byte[] toBytes(Object value) {
     if (value instanceof byte[] bytes) {
       return bytes;
     } else if (value instanceof ByteBuffer buffer) {
       return ByteBuffers.toArray(buffer);
     }
     try {
-      return Base64.getDecoder().decode(as(String.class, value, "base64 text"));
+      return Base64.getDecoder().decode(requireType(String.class, value, "base64 text"));
     } catch (IllegalArgumentException e) {
       throw MisfitException.mismatch("is not base64");
     }
   }
 
-  private static byte[] fixed(byte[] bytes, Schema schema) {
-    Integer size = parameter(schema, FIXED_SIZE);
+  private static byte[] checkFixedSize(byte[] bytes, Schema schema) {
+    Integer size = intParameter(schema, FIXED_SIZE);
     if (size != null && bytes.length != size) {
       throw MisfitException.mismatch("is not " + size + " bytes long");
     }

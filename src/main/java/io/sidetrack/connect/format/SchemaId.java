@@ -17,7 +17,7 @@ public record SchemaId(int number, @Nullable UUID guid) {
     return isKey ? "__key_schema_id" : "__value_schema_id";
   }
 
-  static byte @Nullable [] header(Headers headers, boolean isKey) {
+  static byte @Nullable [] headerValue(Headers headers, boolean isKey) {
     Header header = headers.lastHeader(headerName(isKey));
     return header == null ? null : header.value();
   }
@@ -37,12 +37,12 @@ public record SchemaId(int number, @Nullable UUID guid) {
     return null;
   }
 
-  int size() {
+  int encodedSize() {
     return guid == null ? NUMBER_SIZE : GUID_SIZE;
   }
 
-  byte[] prefix(byte[] datum) {
-    ByteBuffer buffer = ByteBuffer.allocate(size() + datum.length);
+  byte[] prependTo(byte[] datum) {
+    ByteBuffer buffer = ByteBuffer.allocate(encodedSize() + datum.length);
     if (guid == null) {
       buffer.put((byte) 0).putInt(number);
     } else {

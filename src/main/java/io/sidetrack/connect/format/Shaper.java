@@ -18,9 +18,14 @@ public final class Shaper {
   /**
    * What the data's source leaves to convention.
    *
-   * @param envelope follow Kafka's JsonConverter: null takes the default, and bytes are arrays
+   * @param likeJsonConverter follow Kafka's JsonConverter: null takes the default, and bytes are
+   *     arrays
    */
-  record Options(Limits limits, boolean ignoreUnknown, boolean base64Decimals, boolean envelope) {
+  record Options(
+      Limits limits,
+      boolean ignoreUnknownFields,
+      boolean base64Decimals,
+      boolean likeJsonConverter) {
     static final Options STRICT = new Options(Limits.DEFAULT, false, false, false);
   }
 
@@ -40,25 +45,25 @@ public final class Shaper {
    *
    * @throws MisfitException if it cannot be that without changing
    */
-  public static @Nullable Object fit(@Nullable Object value, Schema schema) {
-    return fit(value, schema, Options.STRICT, Map.of());
+  public static @Nullable Object coerce(@Nullable Object value, Schema schema) {
+    return coerce(value, schema, Options.STRICT, Map.of());
   }
 
   /** With {@code defaults} for the fields whose Avro default a Connect schema cannot carry. */
-  static @Nullable Object fit(
+  static @Nullable Object coerce(
       @Nullable Object value,
       Schema schema,
       Options options,
       Map<Field, Supplier<@Nullable Object>> defaults) {
-    return new Shaper(options, defaults, options.limits.budget()).value(value, schema, 0);
+    return new Shaper(options, defaults, options.limits.newBudget()).coerceValue(value, schema, 0);
   }
 
-  private @Nullable Object value(@Nullable Object value, Schema schema, int depth) {
-    budget.spend(1);
+  private @Nullable Object coerceValue(@Nullable Object value, Schema schema, int depth) {
+    budget.countValues(1);
     if (value == null) {
       if (schema.isOptional()) {
         return null;
-      } else if (options.envelope && schema.defaultValue() != null) {
+      } else if (options.likeJsonConverter && schema.defaultValue() != null) {
         return schema.defaultValue();
       }
       throw MisfitException.mismatch("must not be null");
@@ -69,13 +74,20 @@ public final class Shaper {
     return switch (schema.type()) {
       case STRUCT ->
           AvroData.AVRO_TYPE_UNION.equals(schema.name())
-              ? union(loose, schema, depth)
-              : struct(Scalars.as(Map.class, loose, "an object"), schema, budget.enter(depth));
-      case ARRAY -> array(Scalars.as(List.class, loose, "an array"), schema, budget.enter(depth));
-      case MAP -> map(loose, schema, budget.enter(depth));
+              ? coerceUnion(loose, schema, depth)
+              : coerceStruct(
+                  Scalars.requireType(Map.class, loose, "an object"),
+                  schema,
+                  budget.enterContainer(depth));
+      case ARRAY ->
+          coerceArray(
+              Scalars.requireType(List.class, loose, "an array"),
+              schema,
+              budget.enterContainer(depth));
+      case MAP -> coerceMap(loose, schema, budget.enterContainer(depth));
       default -> {
-        Object scalar = Scalars.fit(loose, schema, options.base64Decimals);
-        yield (scalar instanceof byte[] bytes && !options.envelope)
+        Object scalar = Scalars.coerce(loose, schema, options.base64Decimals);
+        yield (scalar instanceof byte[] bytes && !options.likeJsonConverter)
             ? ByteBuffer.wrap(bytes)
             : scalar;
       }
@@ -97,7 +109,7 @@ public final class Shaper {
     return fields;
   }
 
-  private Struct struct(Map<?, ?> fields, Schema schema, int depth) {
+  private Struct coerceStruct(Map<?, ?> fields, Schema schema, int depth) {
     Struct struct = new Struct(schema);
     int known = 0;
     for (Field field : schema.fields()) {
@@ -105,66 +117,68 @@ public final class Shaper {
       try {
         if (given != null || fields.containsKey(field.name())) {
           known++;
-          struct.put(field, value(given, field.schema(), depth));
+          struct.put(field, coerceValue(given, field.schema(), depth));
         } else {
-          struct.put(field, missing(field));
+          struct.put(field, defaultForMissingField(field));
         }
       } catch (MisfitException e) {
-        throw e.in(field.name());
+        throw e.inField(field.name());
       }
     }
-    if (known < fields.size() && !options.ignoreUnknown) {
+    if (known < fields.size() && !options.ignoreUnknownFields) {
       for (Object name : fields.keySet()) {
         if (!(name instanceof String text) || schema.field(text) == null) {
-          throw MisfitException.mismatch("is not a field of the schema").in(String.valueOf(name));
+          throw MisfitException.mismatch("is not a field of the schema")
+              .inField(String.valueOf(name));
         }
       }
     }
     return struct;
   }
 
-  private @Nullable Object missing(Field field) {
-    budget.spend(1);
+  private @Nullable Object defaultForMissingField(Field field) {
+    budget.countValues(1);
     Supplier<@Nullable Object> fallback = defaults.get(field);
     Object value = fallback == null ? field.schema().defaultValue() : fallback.get();
     if (value == null && !field.schema().isOptional()) {
       throw MisfitException.mismatch("is missing and has no default");
     }
     // A struct's default belongs to the builder of its schema, and Connect would refuse it.
-    return (value instanceof Struct struct) ? value(struct, field.schema(), 0) : value;
+    return (value instanceof Struct struct) ? coerceValue(struct, field.schema(), 0) : value;
   }
 
-  private List<@Nullable Object> array(List<?> items, Schema schema, int depth) {
+  private List<@Nullable Object> coerceArray(List<?> items, Schema schema, int depth) {
     List<@Nullable Object> fitted = new ArrayList<>(items.size());
     for (Object item : items) {
       try {
-        fitted.add(value(item, schema.valueSchema(), depth));
+        fitted.add(coerceValue(item, schema.valueSchema(), depth));
       } catch (MisfitException e) {
-        throw e.at(fitted.size());
+        throw e.atIndex(fitted.size());
       }
     }
     return fitted;
   }
 
-  private Map<@Nullable Object, @Nullable Object> map(Object value, Schema schema, int depth) {
+  private Map<@Nullable Object, @Nullable Object> coerceMap(
+      Object value, Schema schema, int depth) {
     Map<@Nullable Object, @Nullable Object> fitted = new LinkedHashMap<>();
     boolean textKeys =
         schema.keySchema().type() == Schema.Type.STRING && !schema.keySchema().isOptional();
     if (value instanceof List<?> pairs && !textKeys) {
       for (Object item : pairs) {
         if (!(item instanceof List<?> pair) || pair.size() != 2) {
-          throw MisfitException.mismatch("expected a [key, value] pair").at(fitted.size());
+          throw MisfitException.mismatch("expected a [key, value] pair").atIndex(fitted.size());
         }
-        entry(fitted, pair.get(0), pair.get(1), schema, depth);
+        coerceMapEntry(fitted, pair.get(0), pair.get(1), schema, depth);
       }
     } else {
-      Map<?, ?> entries = Scalars.as(Map.class, value, "an object");
-      entries.forEach((key, entry) -> entry(fitted, key, entry, schema, depth));
+      Map<?, ?> entries = Scalars.requireType(Map.class, value, "an object");
+      entries.forEach((key, entry) -> coerceMapEntry(fitted, key, entry, schema, depth));
     }
     return fitted;
   }
 
-  private void entry(
+  private void coerceMapEntry(
       Map<@Nullable Object, @Nullable Object> map,
       @Nullable Object key,
       @Nullable Object value,
@@ -172,35 +186,39 @@ public final class Shaper {
       int depth) {
     try {
       int before = map.size();
-      map.put(value(key, schema.keySchema(), depth), value(value, schema.valueSchema(), depth));
+      map.put(
+          coerceValue(key, schema.keySchema(), depth),
+          coerceValue(value, schema.valueSchema(), depth));
       if (map.size() == before) {
         throw MisfitException.mismatch("appears twice");
       }
     } catch (MisfitException e) {
-      throw e.in(String.valueOf(key));
+      throw e.inField(String.valueOf(key));
     }
   }
 
   /** Takes the branch that the value names, as in {@code {"long": 1}}, or the first that fits. */
-  private Struct union(Object value, Schema schema, int depth) {
+  private Struct coerceUnion(Object value, Schema schema, int depth) {
     List<String> reasons = new ArrayList<>();
-    Field named = value instanceof Map<?, ?> tagged ? namedBranch(tagged, schema) : null;
+    Field named = value instanceof Map<?, ?> tagged ? findTaggedBranch(tagged, schema) : null;
     if (named != null) {
-      Struct fitted = branch(((Map<?, ?>) value).get(named.name()), named, schema, depth, reasons);
+      Struct fitted =
+          tryUnionBranch(((Map<?, ?>) value).get(named.name()), named, schema, depth, reasons);
       if (fitted != null) {
         return fitted;
       }
     }
     List<Field> branches = new ArrayList<>(schema.fields());
-    branches.sort(Comparator.comparing(branch -> !isNatural(value, branch.schema())));
+    branches.sort(Comparator.comparing(branch -> !isPreferredBranch(value, branch.schema())));
     // A branch that has a field for everything beats one that would drop some.
-    Options exact = new Options(options.limits, false, options.base64Decimals, options.envelope);
-    for (Shaper shaper :
-        options.ignoreUnknown
+    Options exact =
+        new Options(options.limits, false, options.base64Decimals, options.likeJsonConverter);
+    for (Shaper coercer :
+        options.ignoreUnknownFields
             ? List.of(new Shaper(exact, defaults, budget), this)
             : List.of(this)) {
       for (Field branch : branches) {
-        Struct fitted = shaper.branch(value, branch, schema, depth, reasons);
+        Struct fitted = coercer.tryUnionBranch(value, branch, schema, depth, reasons);
         if (fitted != null) {
           return fitted;
         }
@@ -210,21 +228,21 @@ public final class Shaper {
         "fits no branch of the union (" + String.join("; ", reasons) + ")");
   }
 
-  private @Nullable Struct branch(
+  private @Nullable Struct tryUnionBranch(
       @Nullable Object value, Field branch, Schema union, int depth, List<String> reasons) {
     try {
-      return new Struct(union).put(branch, value(value, branch.schema(), depth));
+      return new Struct(union).put(branch, coerceValue(value, branch.schema(), depth));
     } catch (MisfitException e) {
       if (e.isOverLimit()) {
         throw e;
       }
-      String reason = e.in(branch.name()).getMessage();
+      String reason = e.inField(branch.name()).getMessage();
       reasons.add(reason.length() > 120 ? reason.substring(0, 120) + "..." : reason);
       return null;
     }
   }
 
-  private static @Nullable Field namedBranch(Map<?, ?> tagged, Schema union) {
+  private static @Nullable Field findTaggedBranch(Map<?, ?> tagged, Schema union) {
     Field named = null;
     for (Map.Entry<?, ?> entry : tagged.entrySet()) {
       Field branch = union.field(String.valueOf(entry.getKey()));
@@ -237,7 +255,7 @@ public final class Shaper {
   }
 
   /** Keeps 1.0 out of a long and text out of bytes, where the union has a closer branch. */
-  private static boolean isNatural(Object value, Schema branch) {
+  private static boolean isPreferredBranch(Object value, Schema branch) {
     return switch (branch.type()) {
       case INT8, INT16, INT32, INT64 -> value instanceof Long;
       case FLOAT32, FLOAT64, BYTES -> !(value instanceof Long || value instanceof String);

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("JavaUtilDate") // Connect's logical types are Dates.
 final class Times {
   private static final String DATE = org.apache.kafka.connect.data.Date.LOGICAL_NAME;
-  private static final long DAY = 86_400_000;
+  private static final long MILLIS_PER_DAY = 86_400_000;
   private static final int NANOS_PER_MILLI = 1_000_000;
 
   private Times() {}
@@ -35,18 +35,20 @@ final class Times {
   }
 
   static Date fromNumber(Schema schema, long number) {
-    return check(schema, new Date(isDate(schema) ? number * DAY : number));
+    return requireValid(schema, new Date(isDate(schema) ? number * MILLIS_PER_DAY : number));
   }
 
   static long toNumber(@Nullable Schema schema, Date date) {
-    return isDate(schema) ? date.getTime() / DAY : date.getTime();
+    return isDate(schema) ? date.getTime() / MILLIS_PER_DAY : date.getTime();
   }
 
-  static Date check(Schema schema, Date date) {
+  static Date requireValid(Schema schema, Date date) {
     long millis = date.getTime();
-    if (isDate(schema) && (millis % DAY != 0 || (int) (millis / DAY) != millis / DAY)) {
+    if (isDate(schema)
+        && (millis % MILLIS_PER_DAY != 0
+            || (int) (millis / MILLIS_PER_DAY) != millis / MILLIS_PER_DAY)) {
       throw MisfitException.mismatch("is not a date at midnight UTC");
-    } else if (isTime(schema) && (millis < 0 || millis > DAY)) {
+    } else if (isTime(schema) && (millis < 0 || millis > MILLIS_PER_DAY)) {
       throw MisfitException.mismatch("is not a time of day");
     }
     return date;
@@ -55,7 +57,9 @@ final class Times {
   static Date fromText(Schema schema, String text) {
     try {
       if (isDate(schema)) {
-        return check(schema, new Date(Math.multiplyExact(LocalDate.parse(text).toEpochDay(), DAY)));
+        return requireValid(
+            schema,
+            new Date(Math.multiplyExact(LocalDate.parse(text).toEpochDay(), MILLIS_PER_DAY)));
       }
       Instant instant =
           isTime(schema)
@@ -75,10 +79,10 @@ final class Times {
   static Object toText(@Nullable Schema schema, Date date) {
     long millis = date.getTime();
     if (isDate(schema)) {
-      return LocalDate.ofEpochDay(millis / DAY).toString();
+      return LocalDate.ofEpochDay(millis / MILLIS_PER_DAY).toString();
     } else if (!isTime(schema)) {
       return Instant.ofEpochMilli(millis).toString();
-    } else if (millis == DAY) {
+    } else if (millis == MILLIS_PER_DAY) {
       return millis; // Connect allows 24:00, which LocalTime cannot spell.
     }
     return DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.ofNanoOfDay(millis * NANOS_PER_MILLI));

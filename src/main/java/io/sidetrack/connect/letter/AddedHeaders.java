@@ -13,23 +13,25 @@ final class AddedHeaders {
   private final Map<String, String> values = new HashMap<>();
   private final Wire original;
 
-  AddedHeaders(Wire wire) {
-    int count = originalCount(wire);
-    List<Header> all = wire.headers();
+  AddedHeaders(Wire recordBytes) {
+    int count = countOriginalHeaders(recordBytes);
+    List<Header> all = recordBytes.headers();
     for (Header header : all.subList(count, all.size())) {
       if (header.value() != null) {
         values.put(header.key(), new String(header.value(), UTF_8));
       }
     }
-    original = new Wire(wire.key(), wire.value(), List.copyOf(all.subList(0, count)));
+    original = new Wire(recordBytes.key(), recordBytes.value(), List.copyOf(all.subList(0, count)));
   }
 
   /**
    * The count, and not the names, tells ours apart: a source record may itself be a dead letter.
    */
-  private static int originalCount(Wire wire) {
-    int count = Integer.parseInt(requireNonNullElse(wire.text(HeaderNames.ORIGINAL_HEADERS), "-1"));
-    if (count < 0 || count >= wire.headers().size()) {
+  private static int countOriginalHeaders(Wire recordBytes) {
+    int count =
+        Integer.parseInt(
+            requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.ORIGINAL_HEADERS), "-1"));
+    if (count < 0 || count >= recordBytes.headers().size()) {
       throw new IllegalArgumentException(HeaderNames.ORIGINAL_HEADERS + " is missing or wrong");
     }
     return count;

@@ -10,8 +10,8 @@ public record Asker(String id, String by, String reason) {
   public static final int MAX_BYTES = 200;
 
   public Asker {
-    id = Utf8.cut(id, MAX_BYTES);
-    by = Utf8.cut(by, MAX_BYTES);
-    reason = Utf8.cut(reason, MAX_BYTES);
+    id = Utf8.truncate(id, MAX_BYTES);
+    by = Utf8.truncate(by, MAX_BYTES);
+    reason = Utf8.truncate(reason, MAX_BYTES);
   }
 }

@@ -86,7 +86,7 @@ public record Event(
   /** The parts of a {@link Failure} that hold no values. */
   public record Cause(String stage, String code, String fingerprint, String summary) {}
 
-  public static Builder of(Type type, long time, String connector, int task) {
+  public static Builder builder(Type type, long time, String connector, int task) {
     return new Builder(type, time, connector, task);
   }
 
@@ -102,7 +102,7 @@ public record Event(
    */
   public static Event read(byte @Nullable [] value) {
     int version = Json.read(value, Versioned.class).version();
-    NewerFormatException.check("an event", version, VERSION);
+    NewerFormatException.throwIfNewer("an event", version, VERSION);
     if (version < 1) {
       throw new FormatException("The value is not a Sidetrack event: it has no version");
     }
@@ -126,7 +126,7 @@ public record Event(
     private @Nullable Outcome outcome;
     private @Nullable Address letter;
     private @Nullable Cause cause;
-    private @Nullable Asker asker;
+    private @Nullable Asker requester;
     private @Nullable String detail;
     private @Nullable Long count;
     private @Nullable Long since;
@@ -167,8 +167,8 @@ public record Event(
       return this;
     }
 
-    public Builder asker(@Nullable Asker asker) {
-      this.asker = asker;
+    public Builder asker(@Nullable Asker requester) {
+      this.requester = requester;
       return this;
     }
 
@@ -199,8 +199,8 @@ public record Event(
 
     public Event build() {
       return new Event(
-          VERSION, type, time, connector, task, topic, id, outcome, letter, cause, asker, detail,
-          count, since, probes, skip);
+          VERSION, type, time, connector, task, topic, id, outcome, letter, cause, requester,
+          detail, count, since, probes, skip);
     }
   }
 }

@@ -34,7 +34,7 @@ public record Failure(
   }
 
   /** The parts that an expression sees as {@code error}, by their names there. */
-  public Map<String, Object> fields() {
+  public Map<String, Object> expressionFields() {
     return Map.of(
         "code", code,
         "class", exceptionClass,

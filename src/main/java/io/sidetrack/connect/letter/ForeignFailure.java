@@ -8,7 +8,7 @@ final class ForeignFailure {
   private static final int MAX_CAUSE_BYTES = 1000;
 
   /** What is quoted, what is bracketed, and any word with a digit or an at sign in it. */
-  private static final Pattern VALUE =
+  private static final Pattern POSSIBLE_VALUE =
       Pattern.compile(
           "\"[^\"]*+\"?|(?<!\\w)'[^']*+'?|\\(.*\\)|\\[.*]|\\{.*}|[(\\[{].*|(?<![^\\s=])[^\\s=\\d@]*+[\\d@]\\S*+");
 
@@ -21,7 +21,7 @@ final class ForeignFailure {
   /**
    * @param causeClass used if the stack trace names no cause; may be empty
    */
-  static Failure of(
+  static Failure create(
       String stage,
       String component,
       String exceptionClass,
@@ -29,8 +29,8 @@ final class ForeignFailure {
       String message,
       String stackTrace) {
     String rootCause =
-        rootCause(causeClass.isEmpty() ? exceptionClass : causeClass, message, stackTrace);
-    String summary = rootCause.isEmpty() ? "The writer recorded no error" : summary(rootCause);
+        findRootCause(causeClass.isEmpty() ? exceptionClass : causeClass, message, stackTrace);
+    String summary = rootCause.isEmpty() ? "The writer recorded no error" : maskValues(rootCause);
     return new Failure(
         stage,
         component,
@@ -43,16 +43,16 @@ final class ForeignFailure {
         Failure.fingerprintOf(stage, summary));
   }
 
-  private static String rootCause(String type, String message, String stackTrace) {
+  private static String findRootCause(String type, String message, String stackTrace) {
     int cause = stackTrace.lastIndexOf(CAUSED_BY);
     String text =
         cause >= 0
             ? stackTrace.substring(cause + CAUSED_BY.length())
             : type + (type.isEmpty() || message.isEmpty() ? "" : ": ") + message;
-    return Utf8.cut(text, MAX_CAUSE_BYTES).lines().findFirst().orElse("").strip();
+    return Utf8.truncate(text, MAX_CAUSE_BYTES).lines().findFirst().orElse("").strip();
   }
 
-  private static String summary(String rootCause) {
+  private static String maskValues(String rootCause) {
     // The class's name may hold digits.
     int colon = rootCause.indexOf(": ");
     if (colon < 0 && !rootCause.contains(" ")) {
@@ -61,12 +61,13 @@ final class ForeignFailure {
     int start = colon >= 0 && colon < rootCause.indexOf(' ') ? colon : 0;
     String text = rootCause.substring(start);
     return rootCause.substring(0, start)
-        + VALUE
+        + POSSIBLE_VALUE
             .matcher(text)
-            .replaceAll(v -> isName(text.substring(0, v.start()), v.group()) ? "$0" : "?");
+            .replaceAll(
+                v -> isSchemaObjectName(text.substring(0, v.start()), v.group()) ? "$0" : "?");
   }
 
-  private static boolean isName(String before, String token) {
+  private static boolean isSchemaObjectName(String before, String token) {
     return token.startsWith("\"") && NAME_FOLLOWS.matcher(before).matches();
   }
 }

@@ -13,21 +13,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a dead letter, whoever wrote it. */
 public final class ForeignLetters {
-  private static final String STREAMS = "__streams.errors.";
+  private static final String STREAMS_PREFIX = "__streams.errors.";
   private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
   /**
    * A dead letter, and how much of it can be trusted.
    *
-   * @param letter holds the original headers only. A foreign one always has a failure, and its
-   *     first failure is the stored record's timestamp, since no other writer notes that time.
+   * @param failedRecord holds the original headers only. A foreign one always has a failure, and
+   *     its first failure is the stored record's timestamp, since no other writer notes that time.
    * @param topicKnown whether the origin's topic came from a header or from the caller. If not, the
    *     DLQ's own name stands in.
    * @param originKnown whether the headers gave topic, partition and offset. If not, the letter's
    *     own partition and offset stand in: they make an id, and say nothing about the source.
    */
-  public record Found(Letter letter, Dialect dialect, boolean topicKnown, boolean originKnown) {}
+  public record Found(
+      Letter failedRecord, Dialect headerFormat, boolean topicKnown, boolean originKnown) {}
 
   /** What a writer's headers say. Text that is missing is empty, and a number is -1. */
   private record Account(
@@ -41,10 +42,10 @@ public final class ForeignLetters {
 
   private ForeignLetters() {}
 
-  /** The same as {@link #read(RawRecord, String)}, for a consumer's record. */
-  public static Found read(ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
+  /** The same as {@link #parse(RawRecord, String)}, for a consumer's record. */
+  public static Found parse(ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
     Address at = new Address(record.topic(), record.partition(), record.offset());
-    return read(
+    return parse(
         new RawRecord(at, record.timestamp(), record.timestampType(), Wire.of(record)),
         originTopic);
   }
@@ -56,76 +57,85 @@ public final class ForeignLetters {
    * @param originTopic the origin's topic, for a letter that names none
    * @throws FormatException if it is one of ours that is damaged, or of a newer version
    */
-  public static Found read(RawRecord stored, @Nullable String originTopic) {
-    Dialect dialect = dialectOf(stored.wire());
-    List<Header> headers = new ArrayList<>(stored.wire().headers());
+  public static Found parse(RawRecord stored, @Nullable String originTopic) {
+    Dialect headerFormat = headerFormatOf(stored.bytes());
+    List<Header> headers = new ArrayList<>(stored.bytes().headers());
     RawRecord timed = stored;
-    Account account;
-    switch (dialect) {
+    Account errorHeaders;
+    switch (headerFormat) {
       case SIDETRACK -> {
-        return new Found(Letters.read(stored.wire()), dialect, true, true);
+        return new Found(Letters.read(stored.bytes()), headerFormat, true, true);
       }
-      case CONNECT -> account = connect(takeLast(headers, HeaderNames.CONNECT));
-      case STREAMS -> account = streams(takeLast(headers, STREAMS));
+      case CONNECT ->
+          errorHeaders =
+              parseConnectHeaders(removeLastHeaders(headers, HeaderNames.CONNECT_PREFIX));
+      case STREAMS ->
+          errorHeaders = parseStreamsHeaders(removeLastHeaders(headers, STREAMS_PREFIX));
       case SPRING -> {
         SpringHeaders spring = new SpringHeaders(headers);
-        headers = spring.original();
-        account = spring(spring);
+        headers = spring.originalHeaders();
+        errorHeaders = parseSpringHeaders(spring);
         if (spring.timestamp() >= 0) {
           timed =
               new RawRecord(
-                  stored.origin(), spring.timestamp(), spring.timestampType(), stored.wire());
+                  stored.origin(), spring.timestamp(), spring.timestampType(), stored.bytes());
         }
       }
-      default -> account = connect(Map.of());
+      default -> errorHeaders = parseConnectHeaders(Map.of());
     }
-    Wire original = new Wire(stored.wire().key(), stored.wire().value(), List.copyOf(headers));
-    return found(dialect, account, timed.with(original), stored.timestamp(), originTopic);
+    Wire original = new Wire(stored.bytes().key(), stored.bytes().value(), List.copyOf(headers));
+    return toDeadLetter(
+        headerFormat, errorHeaders, timed.withBytes(original), stored.timestamp(), originTopic);
   }
 
-  private static Found found(
-      Dialect dialect, Account account, RawRecord record, long written, @Nullable String fallback) {
+  private static Found toDeadLetter(
+      Dialect headerFormat,
+      Account errorHeaders,
+      RawRecord record,
+      long written,
+      @Nullable String fallback) {
     Address at = record.origin();
-    boolean named = TOPIC_NAME.matcher(account.topic()).matches();
-    boolean placed = named && isInt(account.partition()) && account.offset() >= 0;
-    String topic = named ? account.topic() : fallback != null ? fallback : at.topic();
+    boolean named = TOPIC_NAME.matcher(errorHeaders.topic()).matches();
+    boolean placed =
+        named && isNonNegativeInt(errorHeaders.partition()) && errorHeaders.offset() >= 0;
+    String topic = named ? errorHeaders.topic() : fallback != null ? fallback : at.topic();
     Address origin =
         placed
-            ? new Address(topic, (int) account.partition(), account.offset())
+            ? new Address(topic, (int) errorHeaders.partition(), errorHeaders.offset())
             : new Address(topic, at.partition(), at.offset());
-    Letter letter =
+    Letter failedRecord =
         new Letter(
-            new RawRecord(origin, record.timestamp(), record.timestampType(), record.wire()),
-            account.writer(),
-            isInt(account.task()) ? (int) account.task() : 0,
-            Math.max(1, account.attempts()),
+            new RawRecord(origin, record.timestamp(), record.timestampType(), record.bytes()),
+            errorHeaders.writer(),
+            isNonNegativeInt(errorHeaders.task()) ? (int) errorHeaders.task() : 0,
+            Math.max(1, errorHeaders.attempts()),
             0,
             Math.max(0, written),
             0,
-            account.failure(),
+            errorHeaders.failure(),
             null,
             false);
-    return new Found(letter, dialect, named || fallback != null, placed);
+    return new Found(failedRecord, headerFormat, named || fallback != null, placed);
   }
 
   /**
    * The last writer. Each appends to the headers that it found, so the dead letter of a dead letter
    * carries two dialects. Ours includes one set of Connect's headers.
    */
-  public static Dialect dialectOf(Wire wire) {
+  public static Dialect headerFormatOf(Wire recordBytes) {
     Dialect last = Dialect.NONE;
     int connectOrigins = 0;
-    for (Header header : wire.headers()) {
+    for (Header header : recordBytes.headers()) {
       String name = header.key();
       if (name.equals(HeaderNames.VERSION)) {
         last = Dialect.SIDETRACK;
         connectOrigins = 0;
-      } else if (name.startsWith(HeaderNames.CONNECT)) {
+      } else if (name.startsWith(HeaderNames.CONNECT_PREFIX)) {
         connectOrigins += name.equals(HeaderNames.TOPIC) ? 1 : 0;
         last = last == Dialect.SIDETRACK && connectOrigins <= 1 ? last : Dialect.CONNECT;
-      } else if (name.startsWith(STREAMS)) {
+      } else if (name.startsWith(STREAMS_PREFIX)) {
         last = Dialect.STREAMS;
-      } else if (SpringHeaders.marks(name)) {
+      } else if (SpringHeaders.isDlqHeader(name)) {
         last = Dialect.SPRING;
       }
     }
@@ -133,7 +143,7 @@ public final class ForeignLetters {
   }
 
   /** Removes the last header of each name with that prefix, and returns their text. */
-  private static Map<String, String> takeLast(List<Header> headers, String prefix) {
+  private static Map<String, String> removeLastHeaders(List<Header> headers, String prefix) {
     Map<String, String> taken = new HashMap<>();
     for (int i = headers.size() - 1; i >= 0; i--) {
       Header header = headers.get(i);
@@ -145,7 +155,7 @@ public final class ForeignLetters {
     return taken;
   }
 
-  private static Account connect(Map<String, String> added) {
+  private static Account parseConnectHeaders(Map<String, String> added) {
     return new Account(
         text(added, HeaderNames.TOPIC),
         number(added, HeaderNames.PARTITION),
@@ -153,7 +163,7 @@ public final class ForeignLetters {
         text(added, HeaderNames.CONNECTOR),
         number(added, HeaderNames.TASK),
         1,
-        ForeignFailure.of(
+        ForeignFailure.create(
             text(added, HeaderNames.STAGE),
             text(added, HeaderNames.COMPONENT),
             text(added, HeaderNames.EXCEPTION_CLASS),
@@ -162,33 +172,33 @@ public final class ForeignLetters {
             text(added, HeaderNames.STACK_TRACE)));
   }
 
-  private static Account streams(Map<String, String> added) {
+  private static Account parseStreamsHeaders(Map<String, String> added) {
     // Streams writes the exception's toString(), which is its class and then its message.
-    String exceptionClass = text(added, STREAMS + "exception").split(":", 2)[0];
+    String exceptionClass = text(added, STREAMS_PREFIX + "exception").split(":", 2)[0];
     return new Account(
-        text(added, STREAMS + "topic"),
-        number(added, STREAMS + "partition"),
-        number(added, STREAMS + "offset"),
+        text(added, STREAMS_PREFIX + "topic"),
+        number(added, STREAMS_PREFIX + "partition"),
+        number(added, STREAMS_PREFIX + "offset"),
         "",
         0,
         1,
-        ForeignFailure.of(
+        ForeignFailure.create(
             "",
             "",
             exceptionClass,
             "",
-            text(added, STREAMS + "message"),
-            text(added, STREAMS + "stacktrace")));
+            text(added, STREAMS_PREFIX + "message"),
+            text(added, STREAMS_PREFIX + "stacktrace")));
   }
 
-  private static Account spring(SpringHeaders added) {
+  private static Account parseSpringHeaders(SpringHeaders added) {
     return new Account(
         added.topic(),
         added.partition(),
         added.offset(),
         added.group(),
         0,
-        added.hops(),
+        added.attempts(),
         added.failure());
   }
 
@@ -201,7 +211,7 @@ public final class ForeignLetters {
     return NUMBER.matcher(text).matches() ? Long.parseLong(text) : -1;
   }
 
-  private static boolean isInt(long number) {
+  private static boolean isNonNegativeInt(long number) {
     return number >= 0 && number <= Integer.MAX_VALUE;
   }
 }

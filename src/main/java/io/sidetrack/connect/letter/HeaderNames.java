@@ -2,43 +2,43 @@ package io.sidetrack.connect.letter;
 
 /** The names of the headers that Sidetrack writes. */
 public final class HeaderNames {
-  public static final String CONNECT = "__connect.errors.";
-  public static final String TOPIC = CONNECT + "topic";
-  public static final String PARTITION = CONNECT + "partition";
-  public static final String OFFSET = CONNECT + "offset";
-  public static final String CONNECTOR = CONNECT + "connector.name";
-  public static final String TASK = CONNECT + "task.id";
-  public static final String STAGE = CONNECT + "stage";
-  public static final String COMPONENT = CONNECT + "class.name";
-  public static final String EXCEPTION_CLASS = CONNECT + "exception.class.name";
-  public static final String MESSAGE = CONNECT + "exception.message";
-  public static final String STACK_TRACE = CONNECT + "exception.stacktrace";
+  public static final String CONNECT_PREFIX = "__connect.errors.";
+  public static final String TOPIC = CONNECT_PREFIX + "topic";
+  public static final String PARTITION = CONNECT_PREFIX + "partition";
+  public static final String OFFSET = CONNECT_PREFIX + "offset";
+  public static final String CONNECTOR = CONNECT_PREFIX + "connector.name";
+  public static final String TASK = CONNECT_PREFIX + "task.id";
+  public static final String STAGE = CONNECT_PREFIX + "stage";
+  public static final String COMPONENT = CONNECT_PREFIX + "class.name";
+  public static final String EXCEPTION_CLASS = CONNECT_PREFIX + "exception.class.name";
+  public static final String MESSAGE = CONNECT_PREFIX + "exception.message";
+  public static final String STACK_TRACE = CONNECT_PREFIX + "exception.stacktrace";
 
-  public static final String SIDETRACK = "__sidetrack.";
-  public static final String VERSION = SIDETRACK + "version";
-  public static final String ORIGINAL_HEADERS = SIDETRACK + "original.headers";
-  public static final String TIMESTAMP = SIDETRACK + "timestamp";
-  public static final String TIMESTAMP_TYPE = SIDETRACK + "timestamp.type";
-  public static final String ATTEMPTS = SIDETRACK + "attempts";
-  public static final String REPLAYS = SIDETRACK + "replays";
-  public static final String FIRST_FAILURE = SIDETRACK + "first.failure";
-  public static final String DUE = SIDETRACK + "due";
-  public static final String CODE = SIDETRACK + "error.code";
-  public static final String ROOT_CAUSE = SIDETRACK + "root.cause";
-  public static final String SUMMARY = SIDETRACK + "summary";
-  public static final String FINGERPRINT = SIDETRACK + "fingerprint";
-  public static final String MAYBE_DELIVERED = SIDETRACK + "maybe.delivered";
-  public static final String ASKED_ID = SIDETRACK + "asked.id";
-  public static final String ASKED_BY = SIDETRACK + "asked.by";
-  public static final String ASKED_REASON = SIDETRACK + "asked.reason";
+  public static final String SIDETRACK_PREFIX = "__sidetrack.";
+  public static final String VERSION = SIDETRACK_PREFIX + "version";
+  public static final String ORIGINAL_HEADERS = SIDETRACK_PREFIX + "original.headers";
+  public static final String TIMESTAMP = SIDETRACK_PREFIX + "timestamp";
+  public static final String TIMESTAMP_TYPE = SIDETRACK_PREFIX + "timestamp.type";
+  public static final String ATTEMPTS = SIDETRACK_PREFIX + "attempts";
+  public static final String REPLAYS = SIDETRACK_PREFIX + "replays";
+  public static final String FIRST_FAILURE = SIDETRACK_PREFIX + "first.failure";
+  public static final String DUE = SIDETRACK_PREFIX + "due";
+  public static final String CODE = SIDETRACK_PREFIX + "error.code";
+  public static final String ROOT_CAUSE = SIDETRACK_PREFIX + "root.cause";
+  public static final String SUMMARY = SIDETRACK_PREFIX + "summary";
+  public static final String FINGERPRINT = SIDETRACK_PREFIX + "fingerprint";
+  public static final String MAYBE_DELIVERED = SIDETRACK_PREFIX + "maybe.delivered";
+  public static final String ASKED_ID = SIDETRACK_PREFIX + "asked.id";
+  public static final String ASKED_BY = SIDETRACK_PREFIX + "asked.by";
+  public static final String ASKED_REASON = SIDETRACK_PREFIX + "asked.reason";
 
-  public static final String REQUEST = SIDETRACK + "request";
+  public static final String REQUEST = SIDETRACK_PREFIX + "request";
   public static final String REQUEST_SLOT = REQUEST + ".slot";
   public static final String REQUEST_ANSWERS = REQUEST + ".answers";
   public static final String REQUEST_ALLOW_STALE = REQUEST + ".allow.stale";
   public static final String REQUEST_CAUSE = REQUEST + ".cause";
 
-  public static final String STAMP = SIDETRACK + "stamp";
+  public static final String STAMP = SIDETRACK_PREFIX + "stamp";
 
   private HeaderNames() {}
 }

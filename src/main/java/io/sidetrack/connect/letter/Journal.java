@@ -1,6 +1,6 @@
 package io.sidetrack.connect.letter;
 
-import static io.sidetrack.connect.letter.Wire.header;
+import static io.sidetrack.connect.letter.Wire.textHeader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,8 +25,8 @@ public final class Journal {
   public static final int VERSION = 1;
 
   private static final byte[] DESCRIPTION_KEY = "description".getBytes(UTF_8);
-  private static final byte[] EMPTY = "{}".getBytes(UTF_8);
-  private static final Header VERSION_HEADER = header(HeaderNames.VERSION, VERSION);
+  private static final byte[] EMPTY_JSON = "{}".getBytes(UTF_8);
+  private static final Header VERSION_HEADER = textHeader(HeaderNames.VERSION, VERSION);
 
   private Journal() {}
 
@@ -36,38 +36,38 @@ public final class Journal {
 
   public static Wire write(JournalEntry entry) {
     if (entry instanceof Case c) {
-      return wire(entry, "case", "/" + c.slot(), jsonOrTombstone(c.open()));
+      return toRecordBytes(entry, "case", "/" + c.slot(), jsonOrTombstone(c.openCase()));
     } else if (entry instanceof Checkpoint checkpoint) {
-      return wire(entry, "checkpoint", "", Json.write(checkpoint.progress()));
+      return toRecordBytes(entry, "checkpoint", "", Json.write(checkpoint.progress()));
     } else if (entry instanceof Holding holding) {
-      return wire(entry, "hold", "", jsonOrTombstone(holding.hold()));
+      return toRecordBytes(entry, "hold", "", jsonOrTombstone(holding.hold()));
     }
-    return wire(entry, entry instanceof Fence ? "fence" : "claim", "", EMPTY);
+    return toRecordBytes(entry, entry instanceof Fence ? "fence" : "claim", "", EMPTY_JSON);
   }
 
   private static byte @Nullable [] jsonOrTombstone(@Nullable Object body) {
     return body == null ? null : Json.write(body);
   }
 
-  private static Wire wire(
+  private static Wire toRecordBytes(
       JournalEntry entry, String kind, String suffix, byte @Nullable [] value) {
     TopicPartition source = entry.source();
     String key = kind + '/' + source.topic() + '/' + source.partition() + suffix;
     List<Header> headers =
         entry instanceof JournalEntry.Stamped stamped
-            ? List.of(VERSION_HEADER, header(HeaderNames.STAMP, stamped.stamp()))
+            ? List.of(VERSION_HEADER, textHeader(HeaderNames.STAMP, stamped.epoch()))
             : List.of(VERSION_HEADER);
     return new Wire(key.getBytes(UTF_8), value, headers);
   }
 
-  public static boolean isDescription(Wire wire) {
-    return Arrays.equals(wire.key(), DESCRIPTION_KEY);
+  public static boolean isDescription(Wire recordBytes) {
+    return Arrays.equals(recordBytes.key(), DESCRIPTION_KEY);
   }
 
   /** Reads a record for which {@link #isDescription} holds. */
-  public static Description readDescription(Wire wire) {
-    checkVersion(wire);
-    return Json.read(wire.value(), Description.class);
+  public static Description readDescription(Wire recordBytes) {
+    checkVersion(recordBytes);
+    return Json.read(recordBytes.value(), Description.class);
   }
 
   /**
@@ -76,46 +76,48 @@ public final class Journal {
    *
    * @throws FormatException if it is damaged, or of a newer version
    */
-  public static @Nullable JournalEntry read(Wire wire, Predicate<TopicPartition> wanted) {
-    checkVersion(wire);
-    if (isDescription(wire)) {
+  public static @Nullable JournalEntry read(Wire recordBytes, Predicate<TopicPartition> wanted) {
+    checkVersion(recordBytes);
+    if (isDescription(recordBytes)) {
       return null;
     }
-    String key = wire.key() == null ? "" : new String(wire.key(), UTF_8);
+    String key = recordBytes.key() == null ? "" : new String(recordBytes.key(), UTF_8);
     try {
       String[] parts = key.split("/", -1);
       TopicPartition source = new TopicPartition(parts[1], Integer.parseInt(parts[2]));
-      return wanted.test(source) ? entry(parts, source, wire) : null;
+      return wanted.test(source) ? parseEntry(parts, source, recordBytes) : null;
     } catch (NumberFormatException | IndexOutOfBoundsException e) {
       throw new FormatException("The record is not a Sidetrack journal entry", e);
     }
   }
 
-  private static JournalEntry entry(String[] key, TopicPartition source, Wire wire) {
-    byte[] value = wire.value();
+  private static JournalEntry parseEntry(String[] key, TopicPartition source, Wire recordBytes) {
+    byte[] value = recordBytes.value();
     return switch (key[0]) {
       case "case" ->
           new Case(
               source,
-              stamp(wire),
+              parseEpoch(recordBytes),
               Long.parseLong(key[3]),
               value == null ? null : Json.read(value, OpenCase.class));
-      case "checkpoint" -> new Checkpoint(source, stamp(wire), Json.read(value, Progress.class));
+      case "checkpoint" ->
+          new Checkpoint(source, parseEpoch(recordBytes), Json.read(value, Progress.class));
       case "hold" -> new Holding(source, value == null ? null : Json.read(value, Hold.class));
-      case "fence" -> new Fence(source, stamp(wire));
+      case "fence" -> new Fence(source, parseEpoch(recordBytes));
       case "claim" -> new Claim(source);
       default -> throw new FormatException("The record is not a Sidetrack journal entry");
     };
   }
 
-  private static long stamp(Wire wire) {
-    return Long.parseLong(requireNonNullElse(wire.text(HeaderNames.STAMP), ""));
+  private static long parseEpoch(Wire recordBytes) {
+    return Long.parseLong(requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.STAMP), ""));
   }
 
-  private static void checkVersion(Wire wire) {
+  private static void checkVersion(Wire recordBytes) {
     try {
-      int version = Integer.parseInt(requireNonNullElse(wire.text(HeaderNames.VERSION), ""));
-      NewerFormatException.check("a journal entry", version, VERSION);
+      int version =
+          Integer.parseInt(requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.VERSION), ""));
+      NewerFormatException.throwIfNewer("a journal entry", version, VERSION);
     } catch (NumberFormatException e) {
       throw new FormatException(
           "The record is not a Sidetrack journal entry: it has no version", e);

@@ -11,17 +11,17 @@ public sealed interface JournalEntry {
   /** An entry that counts only if no entry of a later owner lies before it: see {@link Stamps}. */
   sealed interface Stamped extends JournalEntry {
     /** The journal offset of its writer's claim. */
-    long stamp();
+    long epoch();
   }
 
   /** A task's bid for a partition. Only its offset matters. */
   record Claim(TopicPartition source) implements JournalEntry {}
 
   /** A confirmed owner's first entry, which voids whatever former owners write after it. */
-  record Fence(TopicPartition source, long stamp) implements Stamped {}
+  record Fence(TopicPartition source, long epoch) implements Stamped {}
 
   /** How far the owner has come. */
-  record Checkpoint(TopicPartition source, long stamp, Progress progress) implements Stamped {}
+  record Checkpoint(TopicPartition source, long epoch, Progress progress) implements Stamped {}
 
   /**
    * The parts of a checkpoint.
@@ -45,14 +45,14 @@ public sealed interface JournalEntry {
   /**
    * A case's new state.
    *
-   * @param slot the record's offset; for a foreign or archived letter, {@link #ADOPTED} plus the
-   *     offset of the request that replayed it
-   * @param open null once the case is closed
+   * @param slot the record's offset; for a foreign or archived letter, {@link #REPLAY_SLOT_BASE}
+   *     plus the offset of the request that replayed it
+   * @param openCase null once the case is closed
    */
-  record Case(TopicPartition source, long stamp, long slot, @Nullable OpenCase open)
+  record Case(TopicPartition source, long epoch, long slot, @Nullable OpenCase openCase)
       implements Stamped {
     /** Beyond any real offset, so that an adopted letter is never taken for a source record. */
-    public static final long ADOPTED = 1L << 62;
+    public static final long REPLAY_SLOT_BASE = 1L << 62;
   }
 
   /** Says that the partition is held, or with null that it flows. The last writer wins. */

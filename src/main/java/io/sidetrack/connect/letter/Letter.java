@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * @param attempts how often it has failed since it was set aside or last replayed
  * @param firstFailure epoch milliseconds; 0 if it has only ever waited
  * @param due when it is next tried, in epoch milliseconds; 0 if no time is set
- * @param asker who last replayed it
+ * @param requester who last replayed it
  * @param maybeDelivered whether the duplicate key that it failed on may be its own, written when a
  *     sink applied part of an earlier batch
  */
@@ -21,7 +21,7 @@ public record Letter(
     long firstFailure,
     long due,
     @Nullable Failure failure,
-    @Nullable Asker asker,
+    @Nullable Asker requester,
     boolean maybeDelivered) {
 
   /** A letter for a record that has not failed. */

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.letter;
 
-import static io.sidetrack.connect.letter.Wire.header;
+import static io.sidetrack.connect.letter.Wire.textHeader;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -26,28 +26,28 @@ public final class Letters {
    * @param headerBytes what the added headers may take, names included. The error's texts are cut
    *     to fit; the origin and the counts never are.
    */
-  public static Wire write(Letter letter, int headerBytes) {
-    return write(letter, new ArrayList<>(), headerBytes);
+  public static Wire write(Letter failedRecord, int headerBytes) {
+    return write(failedRecord, new ArrayList<>(), headerBytes);
   }
 
   public static Wire write(Request request) {
     List<Header> added = new ArrayList<>();
-    added.add(header(HeaderNames.REQUEST, request.action()));
-    added.add(header(HeaderNames.REQUEST_SLOT, request.slot()));
-    added.add(header(HeaderNames.REQUEST_ANSWERS, request.answers()));
-    added.add(header(HeaderNames.REQUEST_ALLOW_STALE, request.allowStale()));
-    if (request.cause() != null) {
-      added.add(header(HeaderNames.REQUEST_CAUSE, request.cause()));
+    added.add(textHeader(HeaderNames.REQUEST, request.action()));
+    added.add(textHeader(HeaderNames.REQUEST_SLOT, request.slot()));
+    added.add(textHeader(HeaderNames.REQUEST_ANSWERS, request.expectedAddress()));
+    added.add(textHeader(HeaderNames.REQUEST_ALLOW_STALE, request.allowStale()));
+    if (request.causeFingerprint() != null) {
+      added.add(textHeader(HeaderNames.REQUEST_CAUSE, request.causeFingerprint()));
     }
-    return write(request.letter(), added, DEFAULT_HEADER_BYTES);
+    return write(request.failedRecord(), added, DEFAULT_HEADER_BYTES);
   }
 
-  private static Wire write(Letter letter, List<Header> added, int headerBytes) {
-    Wire original = letter.record().wire();
-    addStory(letter, added);
-    Failure failure = letter.failure();
+  private static Wire write(Letter failedRecord, List<Header> added, int headerBytes) {
+    Wire original = failedRecord.record().bytes();
+    addHistoryHeaders(failedRecord, added);
+    Failure failure = failedRecord.failure();
     if (failure != null) {
-      addFailure(failure, added, headerBytes);
+      addFailureHeaders(failure, added, headerBytes);
     }
     List<Header> all = new ArrayList<>(original.headers().size() + added.size());
     all.addAll(original.headers());
@@ -55,62 +55,63 @@ public final class Letters {
     return new Wire(original.key(), original.value(), all);
   }
 
-  private static void addStory(Letter letter, List<Header> added) {
-    RawRecord record = letter.record();
-    added.add(header(HeaderNames.VERSION, VERSION));
-    added.add(header(HeaderNames.ORIGINAL_HEADERS, record.wire().headers().size()));
-    added.add(header(HeaderNames.TOPIC, record.origin().topic()));
-    added.add(header(HeaderNames.PARTITION, record.origin().partition()));
-    added.add(header(HeaderNames.OFFSET, record.origin().offset()));
-    added.add(header(HeaderNames.CONNECTOR, Utf8.cut(letter.connector(), MAX_NAME_BYTES)));
-    added.add(header(HeaderNames.TASK, letter.task()));
-    added.add(header(HeaderNames.TIMESTAMP, record.timestamp()));
-    added.add(header(HeaderNames.TIMESTAMP_TYPE, record.timestampType().name));
-    added.add(header(HeaderNames.ATTEMPTS, letter.attempts()));
-    added.add(header(HeaderNames.REPLAYS, letter.replays()));
-    if (letter.firstFailure() != 0) {
-      added.add(header(HeaderNames.FIRST_FAILURE, letter.firstFailure()));
+  private static void addHistoryHeaders(Letter failedRecord, List<Header> added) {
+    RawRecord record = failedRecord.record();
+    added.add(textHeader(HeaderNames.VERSION, VERSION));
+    added.add(textHeader(HeaderNames.ORIGINAL_HEADERS, record.bytes().headers().size()));
+    added.add(textHeader(HeaderNames.TOPIC, record.origin().topic()));
+    added.add(textHeader(HeaderNames.PARTITION, record.origin().partition()));
+    added.add(textHeader(HeaderNames.OFFSET, record.origin().offset()));
+    added.add(
+        textHeader(HeaderNames.CONNECTOR, Utf8.truncate(failedRecord.connector(), MAX_NAME_BYTES)));
+    added.add(textHeader(HeaderNames.TASK, failedRecord.task()));
+    added.add(textHeader(HeaderNames.TIMESTAMP, record.timestamp()));
+    added.add(textHeader(HeaderNames.TIMESTAMP_TYPE, record.timestampType().name));
+    added.add(textHeader(HeaderNames.ATTEMPTS, failedRecord.attempts()));
+    added.add(textHeader(HeaderNames.REPLAYS, failedRecord.replays()));
+    if (failedRecord.firstFailure() != 0) {
+      added.add(textHeader(HeaderNames.FIRST_FAILURE, failedRecord.firstFailure()));
     }
-    if (letter.due() != 0) {
-      added.add(header(HeaderNames.DUE, letter.due()));
+    if (failedRecord.due() != 0) {
+      added.add(textHeader(HeaderNames.DUE, failedRecord.due()));
     }
-    if (letter.maybeDelivered()) {
-      added.add(header(HeaderNames.MAYBE_DELIVERED, true));
+    if (failedRecord.maybeDelivered()) {
+      added.add(textHeader(HeaderNames.MAYBE_DELIVERED, true));
     }
-    Asker asker = letter.asker();
-    if (asker != null) {
-      added.add(header(HeaderNames.ASKED_ID, asker.id()));
-      added.add(header(HeaderNames.ASKED_BY, asker.by()));
-      added.add(header(HeaderNames.ASKED_REASON, asker.reason()));
+    Asker requester = failedRecord.requester();
+    if (requester != null) {
+      added.add(textHeader(HeaderNames.ASKED_ID, requester.id()));
+      added.add(textHeader(HeaderNames.ASKED_BY, requester.by()));
+      added.add(textHeader(HeaderNames.ASKED_REASON, requester.reason()));
     }
   }
 
-  private static void addFailure(Failure failure, List<Header> added, int headerBytes) {
-    added.add(header(HeaderNames.STAGE, Utf8.cut(failure.stage(), MAX_NAME_BYTES)));
-    added.add(header(HeaderNames.FINGERPRINT, failure.fingerprint()));
+  private static void addFailureHeaders(Failure failure, List<Header> added, int headerBytes) {
+    added.add(textHeader(HeaderNames.STAGE, Utf8.truncate(failure.stage(), MAX_NAME_BYTES)));
+    added.add(textHeader(HeaderNames.FINGERPRINT, failure.fingerprint()));
     int room = headerBytes - new Wire(null, null, added).size();
     // Most telling first. Each text takes a share of what is left, so a long one leaves some room.
-    room -= addCut(added, HeaderNames.CODE, failure.code(), room / 2);
-    room -= addCut(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
-    room -= addCut(added, HeaderNames.COMPONENT, failure.component(), room / 2);
-    room -= addCut(added, HeaderNames.ROOT_CAUSE, failure.rootCause(), room / 2);
-    room -= addCut(added, HeaderNames.SUMMARY, failure.summary(), room / 3);
-    room -= addCut(added, HeaderNames.MESSAGE, failure.message(), room * 2 / 3);
-    addCut(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
+    room -= addTruncated(added, HeaderNames.CODE, failure.code(), room / 2);
+    room -= addTruncated(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
+    room -= addTruncated(added, HeaderNames.COMPONENT, failure.component(), room / 2);
+    room -= addTruncated(added, HeaderNames.ROOT_CAUSE, failure.rootCause(), room / 2);
+    room -= addTruncated(added, HeaderNames.SUMMARY, failure.summary(), room / 3);
+    room -= addTruncated(added, HeaderNames.MESSAGE, failure.message(), room * 2 / 3);
+    addTruncated(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
   }
 
-  private static int addCut(List<Header> added, String name, String text, int room) {
+  private static int addTruncated(List<Header> added, String name, String text, int room) {
     if (room < name.length()) {
       return 0;
     }
-    Header header = header(name, Utf8.cut(text, room - name.length()));
+    Header header = textHeader(name, Utf8.truncate(text, room - name.length()));
     added.add(header);
     return name.length() + header.value().length;
   }
 
   /** Whether Sidetrack wrote this record, as a letter or as a request. */
-  public static boolean isOurs(Wire wire) {
-    return wire.text(HeaderNames.VERSION) != null;
+  public static boolean isWrittenBySidetrack(Wire recordBytes) {
+    return recordBytes.lastHeaderText(HeaderNames.VERSION) != null;
   }
 
   /**
@@ -118,8 +119,8 @@ public final class Letters {
    *
    * @throws FormatException if it is damaged, or of a newer version
    */
-  public static Letter read(Wire wire) {
-    return reading(wire, Letters::letter);
+  public static Letter read(Wire recordBytes) {
+    return parseHeaders(recordBytes, Letters::parseFailedRecord);
   }
 
   /**
@@ -127,38 +128,39 @@ public final class Letters {
    *
    * @throws FormatException if it is damaged, or of a newer version
    */
-  public static @Nullable Request readRequest(Wire wire) {
-    if (wire.text(HeaderNames.REQUEST) == null || !reading(wire, a -> a.has(HeaderNames.REQUEST))) {
+  public static @Nullable Request readRequest(Wire recordBytes) {
+    if (recordBytes.lastHeaderText(HeaderNames.REQUEST) == null
+        || !parseHeaders(recordBytes, a -> a.has(HeaderNames.REQUEST))) {
       return null;
     }
-    return reading(
-        wire,
+    return parseHeaders(
+        recordBytes,
         added ->
             new Request(
                 Request.Action.valueOf(added.text(HeaderNames.REQUEST).toUpperCase(Locale.ROOT)),
                 Long.parseLong(added.required(HeaderNames.REQUEST_SLOT)),
                 Address.parse(added.required(HeaderNames.REQUEST_ANSWERS)),
                 added.flag(HeaderNames.REQUEST_ALLOW_STALE),
-                letter(added),
+                parseFailedRecord(added),
                 added.has(HeaderNames.REQUEST_CAUSE)
                     ? added.text(HeaderNames.REQUEST_CAUSE)
                     : null));
   }
 
-  private static <T> T reading(Wire wire, Function<AddedHeaders, T> reader) {
+  private static <T> T parseHeaders(Wire recordBytes, Function<AddedHeaders, T> reader) {
     try {
-      String version = wire.text(HeaderNames.VERSION);
+      String version = recordBytes.lastHeaderText(HeaderNames.VERSION);
       if (version == null) {
         throw new IllegalArgumentException(HeaderNames.VERSION + " is missing");
       }
-      NewerFormatException.check("a letter", Integer.parseInt(version), VERSION);
-      return reader.apply(new AddedHeaders(wire));
+      NewerFormatException.throwIfNewer("a letter", Integer.parseInt(version), VERSION);
+      return reader.apply(new AddedHeaders(recordBytes));
     } catch (IllegalArgumentException | NoSuchElementException e) {
       throw new FormatException("The record is not a Sidetrack letter: " + e.getMessage(), e);
     }
   }
 
-  private static Letter letter(AddedHeaders added) {
+  private static Letter parseFailedRecord(AddedHeaders added) {
     RawRecord record =
         new RawRecord(
             new Address(
@@ -176,12 +178,12 @@ public final class Letters {
         (int) added.number(HeaderNames.REPLAYS, 0),
         added.number(HeaderNames.FIRST_FAILURE, 0),
         added.number(HeaderNames.DUE, 0),
-        added.has(HeaderNames.FINGERPRINT) ? failure(added) : null,
-        added.has(HeaderNames.ASKED_ID) ? asker(added) : null,
+        added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
+        added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
         added.flag(HeaderNames.MAYBE_DELIVERED));
   }
 
-  private static Failure failure(AddedHeaders added) {
+  private static Failure parseFailure(AddedHeaders added) {
     return new Failure(
         added.text(HeaderNames.STAGE),
         added.text(HeaderNames.COMPONENT),
@@ -194,7 +196,7 @@ public final class Letters {
         added.text(HeaderNames.FINGERPRINT));
   }
 
-  private static Asker asker(AddedHeaders added) {
+  private static Asker parseRequester(AddedHeaders added) {
     return new Asker(
         added.text(HeaderNames.ASKED_ID),
         added.text(HeaderNames.ASKED_BY),

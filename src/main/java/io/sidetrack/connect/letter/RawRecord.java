@@ -7,11 +7,11 @@ import org.apache.kafka.common.record.TimestampType;
  *
  * @param timestamp epoch milliseconds, or {@link #NO_TIMESTAMP}
  */
-public record RawRecord(Address origin, long timestamp, TimestampType timestampType, Wire wire) {
+public record RawRecord(Address origin, long timestamp, TimestampType timestampType, Wire bytes) {
   public static final long NO_TIMESTAMP = -1;
 
   /** The same record with corrected bytes. */
-  public RawRecord with(Wire corrected) {
+  public RawRecord withBytes(Wire corrected) {
     return new RawRecord(origin, timestamp, timestampType, corrected);
   }
 }

@@ -12,18 +12,19 @@ import org.jspecify.annotations.Nullable;
  * {@link Description#partitionOf} gives for the letter's origin.
  *
  * @param slot the case's {@linkplain JournalEntry.Case#slot slot}, or {@link #NEW_CASE}
- * @param answers where the case's bytes lay when the operator looked. The request counts only while
- *     they still lie there, so sending it twice does no harm. A skip does not use it.
- * @param letter for a replay, the bytes to deliver; otherwise only the origin and the asker
- * @param cause for a skip of every record that fails with one error, that error's fingerprint
+ * @param expectedAddress where the case's bytes lay when the operator looked. The request counts
+ *     only while they still lie there, so sending it twice does no harm. A skip does not use it.
+ * @param failedRecord for a replay, the bytes to deliver; otherwise only the origin and the asker
+ * @param causeFingerprint for a skip of every record that fails with one error, that error's
+ *     fingerprint
  */
 public record Request(
     Action action,
     long slot,
-    Address answers,
+    Address expectedAddress,
     boolean allowStale,
-    Letter letter,
-    @Nullable String cause) {
+    Letter failedRecord,
+    @Nullable String causeFingerprint) {
   /** The slot of a foreign or archived letter, which has no case until it is replayed. */
   public static final long NEW_CASE = -1;
 
@@ -44,51 +45,57 @@ public record Request(
 
   /** Asks for {@code bytes}, which are the letter's own or a correction, to be delivered. */
   public static Request replay(
-      long slot, Address answers, Letter letter, Wire bytes, boolean allowStale, Asker asker) {
+      long slot,
+      Address answers,
+      Letter failedRecord,
+      Wire bytes,
+      boolean allowStale,
+      Asker requester) {
     Letter replayed =
         new Letter(
-            letter.record().with(bytes),
-            letter.connector(),
-            letter.task(),
+            failedRecord.record().withBytes(bytes),
+            failedRecord.connector(),
+            failedRecord.task(),
             0,
-            letter.replays() + 1,
-            letter.firstFailure(),
+            failedRecord.replays() + 1,
+            failedRecord.firstFailure(),
             0,
             null,
-            asker,
+            requester,
             false);
     return new Request(Action.REPLAY, slot, answers, allowStale, replayed, null);
   }
 
   /** A discard, release or skip. It carries no bytes, so it leaves no new copy to erase. */
-  public static Request of(Action action, long slot, Address answers, Address origin, Asker asker) {
+  public static Request withoutBytes(
+      Action action, long slot, Address answers, Address origin, Asker requester) {
     if (action == Action.REPLAY) {
       throw new IllegalArgumentException("A replay needs the bytes to deliver");
     }
-    return new Request(action, slot, answers, false, emptyLetter(origin, asker), null);
+    return new Request(action, slot, answers, false, emptyRecord(origin, requester), null);
   }
 
   /** Asks for the record that a hold names to be made a dead letter. */
-  public static Request skip(Address origin, Asker asker) {
-    return of(Action.SKIP, origin.offset(), origin, origin, asker);
+  public static Request skip(Address origin, Asker requester) {
+    return withoutBytes(Action.SKIP, origin.offset(), origin, origin, requester);
   }
 
   /**
    * Asks for each record of the partition that fails alone with this cause to be made a dead
    * letter, until the sink next confirms a record of the topic.
    */
-  public static Request skipCause(TopicPartition source, String fingerprint, Asker asker) {
+  public static Request skipCause(TopicPartition source, String fingerprint, Asker requester) {
     Address start = new Address(source, 0);
-    return new Request(Action.SKIP, 0, start, false, emptyLetter(start, asker), fingerprint);
+    return new Request(Action.SKIP, 0, start, false, emptyRecord(start, requester), fingerprint);
   }
 
-  private static Letter emptyLetter(Address origin, Asker asker) {
+  private static Letter emptyRecord(Address origin, Asker requester) {
     RawRecord empty =
         new RawRecord(
             origin,
             RawRecord.NO_TIMESTAMP,
             TimestampType.NO_TIMESTAMP_TYPE,
             new Wire(null, null, List.of()));
-    return new Letter(empty, "", 0, 0, 0, 0, 0, null, asker, false);
+    return new Letter(empty, "", 0, 0, 0, 0, 0, null, requester, false);
   }
 }

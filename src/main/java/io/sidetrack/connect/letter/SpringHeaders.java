@@ -15,70 +15,74 @@ import org.jspecify.annotations.Nullable;
  * appends another origin, so the first origin and the last exception are the ones that count.
  */
 record SpringHeaders(List<Header> all) {
-  private static final Pattern NAME =
+  private static final Pattern DLQ_HEADER_NAME =
       Pattern.compile("kafka_(?:dlt-)?((?:original|exception|key-exception)-.+)");
 
   /** A replay that kept these would resume the old back-off, or fail on the old exception. */
-  private static final List<String> STATE = List.of("retry_topic-", "springDeserializerException");
+  private static final List<String> RETRY_STATE_PREFIXES =
+      List.of("retry_topic-", "springDeserializerException");
 
-  static boolean marks(String name) {
-    return name.startsWith("kafka_") && NAME.matcher(name).matches();
+  static boolean isDlqHeader(String name) {
+    return name.startsWith("kafka_") && DLQ_HEADER_NAME.matcher(name).matches();
   }
 
-  List<Header> original() {
+  List<Header> originalHeaders() {
     return all.stream()
-        .filter(h -> !marks(h.key()) && STATE.stream().noneMatch(h.key()::startsWith))
+        .filter(
+            h ->
+                !isDlqHeader(h.key())
+                    && RETRY_STATE_PREFIXES.stream().noneMatch(h.key()::startsWith))
         .toList();
   }
 
   String topic() {
-    return text(first("original-topic"));
+    return text(firstValue("original-topic"));
   }
 
   long partition() {
-    return number(first("original-partition"));
+    return number(firstValue("original-partition"));
   }
 
   long offset() {
-    return number(first("original-offset"));
+    return number(firstValue("original-offset"));
   }
 
   long timestamp() {
-    return number(first("original-timestamp"));
+    return number(firstValue("original-timestamp"));
   }
 
   TimestampType timestampType() {
-    return text(first("original-timestamp-type")).equals(TimestampType.LOG_APPEND_TIME.name)
+    return text(firstValue("original-timestamp-type")).equals(TimestampType.LOG_APPEND_TIME.name)
         ? TimestampType.LOG_APPEND_TIME
         : TimestampType.CREATE_TIME;
   }
 
   String group() {
-    return text(first("original-consumer-group"));
+    return text(firstValue("original-consumer-group"));
   }
 
-  int hops() {
+  int attempts() {
     return values("original-topic").size();
   }
 
   Failure failure() {
     boolean ofKey = values("exception-fqcn").isEmpty() && !values("key-exception-fqcn").isEmpty();
     String prefix = ofKey ? "key-exception-" : "exception-";
-    return ForeignFailure.of(
+    return ForeignFailure.create(
         "",
         "",
-        last(prefix + "fqcn"),
-        last("exception-cause-fqcn"),
-        last(prefix + "message"),
-        last(prefix + "stacktrace"));
+        lastText(prefix + "fqcn"),
+        lastText("exception-cause-fqcn"),
+        lastText(prefix + "message"),
+        lastText(prefix + "stacktrace"));
   }
 
-  private byte @Nullable [] first(String name) {
+  private byte @Nullable [] firstValue(String name) {
     List<byte[]> values = values(name);
     return values.isEmpty() ? null : values.get(0);
   }
 
-  private String last(String name) {
+  private String lastText(String name) {
     List<byte[]> values = values(name);
     return values.isEmpty() ? "" : text(values.get(values.size() - 1));
   }
@@ -94,7 +98,7 @@ record SpringHeaders(List<Header> all) {
     if (!header.key().endsWith(name)) {
       return false;
     }
-    Matcher matcher = NAME.matcher(header.key());
+    Matcher matcher = DLQ_HEADER_NAME.matcher(header.key());
     return matcher.matches() && matcher.group(1).equals(name);
   }
 

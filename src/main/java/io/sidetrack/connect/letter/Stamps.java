@@ -9,11 +9,11 @@ import org.apache.kafka.common.TopicPartition;
  * one with a higher stamp, for the same source partition, lies before it.
  */
 public final class Stamps {
-  private final Map<TopicPartition, Long> highest = new HashMap<>();
+  private final Map<TopicPartition, Long> highestEpochs = new HashMap<>();
 
   /** Takes the journal's next entry, and says whether it counts. */
-  public boolean admit(JournalEntry entry) {
+  public boolean accept(JournalEntry entry) {
     return !(entry instanceof JournalEntry.Stamped stamped)
-        || highest.merge(entry.source(), stamped.stamp(), Math::max) == stamped.stamp();
+        || highestEpochs.merge(entry.source(), stamped.epoch(), Math::max) == stamped.epoch();
   }
 }

@@ -9,19 +9,19 @@ final class Utf8 {
   /**
    * The longest start of the text, in whole characters, that takes no more than the bytes given.
    */
-  static String cut(String text, int maxBytes) {
+  static String truncate(String text, int maxBytes) {
     byte[] bytes = text.getBytes(UTF_8);
     if (bytes.length <= maxBytes) {
       return text;
     }
     int end = Math.max(0, maxBytes);
-    while (end > 0 && continuesCharacter(bytes[end])) {
+    while (end > 0 && isContinuationByte(bytes[end])) {
       end--;
     }
     return new String(bytes, 0, end, UTF_8);
   }
 
-  private static boolean continuesCharacter(byte b) {
+  private static boolean isContinuationByte(byte b) {
     return (b & 0xC0) == 0x80;
   }
 }

@@ -16,7 +16,7 @@ public record Wire(byte @Nullable [] key, byte @Nullable [] value, List<Header> 
   }
 
   /** The value of the last header of that name, or null if it is absent or has none. */
-  public @Nullable String text(String name) {
+  public @Nullable String lastHeaderText(String name) {
     for (int i = headers.size() - 1; i >= 0; i--) {
       Header header = headers.get(i);
       if (header.key().equals(name)) {
@@ -35,7 +35,7 @@ public record Wire(byte @Nullable [] key, byte @Nullable [] value, List<Header> 
     return size;
   }
 
-  static Header header(String name, Object value) {
+  static Header textHeader(String name, Object value) {
     return KafkaHeaders.header(name, value.toString().getBytes(UTF_8));
   }
 

@@ -26,7 +26,7 @@ final class Gauges implements DynamicMBean {
 
   @Override
   public Object getAttribute(String name) throws AttributeNotFoundException {
-    Gauge gauge = byName().get(name);
+    Gauge gauge = gaugesByName().get(name);
     if (gauge == null) {
       throw new AttributeNotFoundException(name);
     }
@@ -35,7 +35,7 @@ final class Gauges implements DynamicMBean {
 
   @Override
   public AttributeList getAttributes(String[] names) {
-    Map<String, Gauge> known = byName();
+    Map<String, Gauge> known = gaugesByName();
     AttributeList values = new AttributeList();
     for (String name : names) {
       Gauge gauge = known.get(name);
@@ -71,7 +71,7 @@ final class Gauges implements DynamicMBean {
     throw new ReflectionException(new NoSuchMethodException(action));
   }
 
-  private Map<String, Gauge> byName() {
+  private Map<String, Gauge> gaugesByName() {
     Map<String, Gauge> byName = new LinkedHashMap<>();
     gauges.get().forEach(gauge -> byName.put(gauge.name(), gauge));
     return byName;

@@ -14,7 +14,7 @@ public final class NotifyMetrics implements AutoCloseable {
         List.of(
             new Gauge("sent-total", "Messages that a receiver accepted", sent),
             new Gauge("failing-receivers", "Receivers that refused the last message", failing));
-    registration = Registration.of("notify-metrics", connector, task, () -> gauges);
+    registration = Registration.register("notify-metrics", connector, task, () -> gauges);
   }
 
   @Override

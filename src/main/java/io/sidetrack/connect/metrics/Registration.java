@@ -28,8 +28,9 @@ final class Registration implements AutoCloseable {
     this.name = name;
   }
 
-  static Registration of(String type, String connector, int task, Supplier<List<Gauge>> gauges) {
-    ObjectName name = name(type, connector, task);
+  static Registration register(
+      String type, String connector, int task, Supplier<List<Gauge>> gauges) {
+    ObjectName name = objectName(type, connector, task);
     Registration registration = new Registration(name);
     synchronized (OWNERS) {
       try {
@@ -46,7 +47,7 @@ final class Registration implements AutoCloseable {
   }
 
   /** Quotes the connector's name when Connect's own MBeans do, so that the two can be joined. */
-  private static ObjectName name(String type, String connector, int task) {
+  private static ObjectName objectName(String type, String connector, int task) {
     String tag = connector.matches("[\\w%. \t-]*") ? connector : ObjectName.quote(connector);
     try {
       return new ObjectName("io.sidetrack:type=" + type + ",connector=" + tag + ",task=" + task);

@@ -39,7 +39,7 @@ public final class TaskMetrics implements AutoCloseable {
       LongSupplier delegateRestarts,
       Supplier<Map<String, Long>> formatsRead,
       InstantSource clock) {
-    List<Gauge> gauges = new ArrayList<>(standing(stats, clock));
+    List<Gauge> gauges = new ArrayList<>(caseAndHoldGauges(stats, clock));
     for (Counter counter : Counter.values()) {
       String name = counter.name().toLowerCase(Locale.ROOT).replace('_', '-') + "-total";
       gauges.add(new Gauge(name, help(counter), () -> stats.count(counter)));
@@ -49,8 +49,9 @@ public final class TaskMetrics implements AutoCloseable {
             "delegate-restarts-total", "Times the sink's task was replaced", delegateRestarts));
     registrations =
         List.of(
-            Registration.of("task-metrics", connector, task, () -> gauges),
-            Registration.of("format-metrics", connector, task, () -> formats(formatsRead.get())));
+            Registration.register("task-metrics", connector, task, () -> gauges),
+            Registration.register(
+                "format-metrics", connector, task, () -> formatGauges(formatsRead.get())));
   }
 
   @Override
@@ -58,7 +59,7 @@ public final class TaskMetrics implements AutoCloseable {
     registrations.forEach(Registration::close);
   }
 
-  private static List<Gauge> standing(DeliveryMetrics stats, InstantSource clock) {
+  private static List<Gauge> caseAndHoldGauges(DeliveryMetrics stats, InstantSource clock) {
     return List.of(
         new Gauge(
             "waiting-cases",
@@ -70,7 +71,7 @@ public final class TaskMetrics implements AutoCloseable {
         new Gauge(
             "oldest-case-age-ms",
             "The age of the oldest open case, or 0",
-            () -> age(stats.snapshot().oldestCase(), clock)),
+            () -> ageMs(stats.snapshot().oldestCase(), clock)),
         new Gauge(
             "holding",
             "1 while the task waits out an outage, otherwise 0",
@@ -78,10 +79,10 @@ public final class TaskMetrics implements AutoCloseable {
         new Gauge(
             "hold-duration-ms",
             "How long the longest open hold has lasted, or 0",
-            () -> age(stats.snapshot().holdingSince(), clock)));
+            () -> ageMs(stats.snapshot().holdingSince(), clock)));
   }
 
-  private static long age(long since, InstantSource clock) {
+  private static long ageMs(long since, InstantSource clock) {
     return since == 0 ? 0 : Math.max(0, clock.millis() - since);
   }
 
@@ -100,7 +101,7 @@ public final class TaskMetrics implements AutoCloseable {
     };
   }
 
-  private static List<Gauge> formats(Map<String, Long> read) {
+  private static List<Gauge> formatGauges(Map<String, Long> read) {
     List<Gauge> gauges = new ArrayList<>();
     read.forEach(
         (format, count) ->

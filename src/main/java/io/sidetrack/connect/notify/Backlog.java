@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backlog {
   /** Beyond this, the oldest unsent starts and ends of holds are counted in a digest instead. */
-  static final int MAX_HOLDS = 20;
+  static final int MAX_UNSENT_HOLD_EVENTS = 20;
 
   private record Source(TopicPartition partition, String connector) {}
 
@@ -33,66 +33,66 @@ final class Backlog {
   private record Turn(
       Kind kind, long since, Event.@Nullable Cause cause, @Nullable Address record) {}
 
-  private final Duration window;
-  private final Duration interval;
-  private final Map<Source, Gathering> gathering = new LinkedHashMap<>();
-  private final Map<Source, Long> quietUntil = new HashMap<>();
-  private final Deque<Sighting> holds = new ArrayDeque<>();
-  private final Map<Line, Turn> lastTurns = new HashMap<>();
-  private @Nullable Notice sealed;
+  private final Duration digestWindow;
+  private final Duration digestInterval;
+  private final Map<Source, Gathering> openDigests = new LinkedHashMap<>();
+  private final Map<Source, Long> nextDigestAllowedAt = new HashMap<>();
+  private final Deque<Sighting> holdEvents = new ArrayDeque<>();
+  private final Map<Line, Turn> lastHoldChanges = new HashMap<>();
+  private @Nullable Notice digestToSend;
 
   /**
    * @param window how long a digest gathers after its first event
    * @param interval the least time between two digests about one connector
    */
   Backlog(Duration window, Duration interval) {
-    this.window = window;
-    this.interval = interval;
+    this.digestWindow = window;
+    this.digestInterval = interval;
   }
 
-  synchronized void add(Sighting sighting, long now) {
-    if (!sighting.kind().isHold()) {
-      gather(sighting, now);
-    } else if (isNews(sighting)) {
-      holds.add(sighting);
-      if (holds.size() > MAX_HOLDS) {
-        gather(holds.remove(), now);
+  synchronized void add(Sighting notifiable, long now) {
+    if (!notifiable.category().isHold()) {
+      addToDigest(notifiable, now);
+    } else if (rememberHoldChange(notifiable)) {
+      holdEvents.add(notifiable);
+      if (holdEvents.size() > MAX_UNSENT_HOLD_EVENTS) {
+        addToDigest(holdEvents.remove(), now);
       }
     }
   }
 
-  /** The notice to send now, if any. It stays here, unchanged, until it is {@link #sent}. */
-  synchronized @Nullable Notice next(long now) {
-    Sighting hold = holds.peek();
+  /** The notice to send now, if any. It stays here, unchanged, until it is {@link #markSent}. */
+  synchronized @Nullable Notice nextDue(long now) {
+    Sighting hold = holdEvents.peek();
     if (hold != null) {
-      return new Digest(hold).seal(true);
+      return new Digest(hold).toNotification(true);
     }
-    if (sealed == null) {
-      sealed = sealOneThatIsDue(now);
+    if (digestToSend == null) {
+      digestToSend = closeFirstDueDigest(now);
     }
-    return sealed;
+    return digestToSend;
   }
 
-  synchronized void sent(Notice notice) {
-    if (notice.urgent()) {
-      holds.removeIf(hold -> hold.at().equals(notice.first()));
-    } else if (notice.equals(sealed)) {
-      sealed = null;
+  synchronized void markSent(Notice notification) {
+    if (notification.isHoldAlert()) {
+      holdEvents.removeIf(hold -> hold.position().equals(notification.firstEvent()));
+    } else if (notification.equals(digestToSend)) {
+      digestToSend = null;
     }
   }
 
   /** The offset of the partition's first event that is still here, or {@code Long.MAX_VALUE}. */
-  synchronized long firstUnsent(TopicPartition partition) {
+  synchronized long firstUnsentOffset(TopicPartition partition) {
     long first = Long.MAX_VALUE;
-    if (sealed != null && sealed.first().topicPartition().equals(partition)) {
-      first = sealed.first().offset();
+    if (digestToSend != null && digestToSend.firstEvent().topicPartition().equals(partition)) {
+      first = digestToSend.firstEvent().offset();
     }
-    for (Sighting hold : holds) {
-      if (hold.at().topicPartition().equals(partition)) {
-        first = Math.min(first, hold.at().offset());
+    for (Sighting hold : holdEvents) {
+      if (hold.position().topicPartition().equals(partition)) {
+        first = Math.min(first, hold.position().offset());
       }
     }
-    for (Map.Entry<Source, Gathering> entry : gathering.entrySet()) {
+    for (Map.Entry<Source, Gathering> entry : openDigests.entrySet()) {
       if (entry.getKey().partition().equals(partition)) {
         first = Math.min(first, entry.getValue().digest().firstOffset());
       }
@@ -101,51 +101,53 @@ final class Backlog {
   }
 
   /** Drops what came from these partitions. It was not committed, so their next owner reads it. */
-  synchronized void forget(Collection<TopicPartition> partitions) {
-    gathering.keySet().removeIf(source -> partitions.contains(source.partition()));
-    holds.removeIf(hold -> partitions.contains(hold.at().topicPartition()));
-    lastTurns.keySet().removeIf(line -> partitions.contains(line.source().partition()));
-    if (sealed != null && partitions.contains(sealed.first().topicPartition())) {
-      sealed = null;
+  synchronized void dropPartitions(Collection<TopicPartition> partitions) {
+    openDigests.keySet().removeIf(source -> partitions.contains(source.partition()));
+    holdEvents.removeIf(hold -> partitions.contains(hold.position().topicPartition()));
+    lastHoldChanges.keySet().removeIf(line -> partitions.contains(line.source().partition()));
+    if (digestToSend != null && partitions.contains(digestToSend.firstEvent().topicPartition())) {
+      digestToSend = null;
     }
   }
 
-  private void gather(Sighting sighting, long now) {
-    Source source = sourceOf(sighting);
-    Gathering open = gathering.get(source);
+  private void addToDigest(Sighting notifiable, long now) {
+    Source source = sourceOf(notifiable);
+    Gathering open = openDigests.get(source);
     if (open == null) {
-      long due = Math.max(now + window.toMillis(), quietUntil.getOrDefault(source, now));
-      gathering.put(source, new Gathering(new Digest(sighting), due));
+      long due =
+          Math.max(now + digestWindow.toMillis(), nextDigestAllowedAt.getOrDefault(source, now));
+      openDigests.put(source, new Gathering(new Digest(notifiable), due));
     } else {
-      open.digest().add(sighting);
+      open.digest().add(notifiable);
     }
   }
 
-  private @Nullable Notice sealOneThatIsDue(long now) {
-    for (Map.Entry<Source, Gathering> entry : gathering.entrySet()) {
+  private @Nullable Notice closeFirstDueDigest(long now) {
+    for (Map.Entry<Source, Gathering> entry : openDigests.entrySet()) {
       if (entry.getValue().due() <= now) {
-        Notice notice = entry.getValue().digest().seal(false);
-        quietUntil.put(entry.getKey(), now + interval.toMillis());
-        gathering.remove(entry.getKey());
-        return notice;
+        Notice notification = entry.getValue().digest().toNotification(false);
+        nextDigestAllowedAt.put(entry.getKey(), now + digestInterval.toMillis());
+        openDigests.remove(entry.getKey());
+        return notification;
       }
     }
     return null;
   }
 
   /** False for the repeat, after a crash, of a hold's start or end. */
-  private boolean isNews(Sighting hold) {
+  private boolean rememberHoldChange(Sighting hold) {
     Event event = hold.event();
     Turn turn =
         new Turn(
-            hold.kind(),
+            hold.category(),
             requireNonNullElse(event.since(), event.time()),
             event.cause(),
             event.id());
-    return !turn.equals(lastTurns.put(new Line(sourceOf(hold), event.task(), event.topic()), turn));
+    return !turn.equals(
+        lastHoldChanges.put(new Line(sourceOf(hold), event.task(), event.topic()), turn));
   }
 
-  private static Source sourceOf(Sighting sighting) {
-    return new Source(sighting.at().topicPartition(), sighting.event().connector());
+  private static Source sourceOf(Sighting notifiable) {
+    return new Source(notifiable.position().topicPartition(), notifiable.event().connector());
   }
 }

@@ -18,28 +18,30 @@ import org.jspecify.annotations.Nullable;
 /** The validators of the notifier's settings. None of them repeats a secret. */
 final class Checks {
   static final ConfigDef.Validator NAME =
-      check("names of letters, digits, - and _", name -> require(name.matches("[\\w-]+")));
-  static final ConfigDef.Validator REGEX = check("a regular expression", Pattern::compile);
-  static final ConfigDef.Validator KIND =
-      check("any of " + Arrays.toString(Kind.values()), Kind::parse);
+      validator("names of letters, digits, - and _", name -> require(name.matches("[\\w-]+")));
+  static final ConfigDef.Validator REGEX = validator("a regular expression", Pattern::compile);
+  static final ConfigDef.Validator EVENT_CATEGORY =
+      validator("any of " + Arrays.toString(Kind.values()), Kind::parse);
   static final ConfigDef.Validator URL =
-      check("an http or https URL, with no user or password before its host", Checks::url);
+      validator("an http or https URL, with no user or password before its host", Checks::parseUrl);
   static final ConfigDef.Validator HEADER =
-      check("one line of ASCII", value -> require(value.matches("[ -~]*")));
+      validator("one line of ASCII", value -> require(value.matches("[ -~]*")));
   static final ConfigDef.Validator ADDRESSES =
-      check("addresses such as ops@example.com, with commas between", Checks::addresses);
+      validator("addresses such as ops@example.com, with commas between", Checks::parseAddresses);
   static final ConfigDef.Validator ADDRESS =
-      check("one address, such as ops@example.com", text -> require(addresses(text).size() == 1));
+      validator(
+          "one address, such as ops@example.com",
+          text -> require(parseAddresses(text).size() == 1));
 
   private Checks() {}
 
-  static URI url(String text) {
+  static URI parseUrl(String text) {
     URI url = HttpRequest.newBuilder(URI.create(text)).build().uri();
     require(url.getUserInfo() == null && url.getPort() <= 0xFFFF);
     return url;
   }
 
-  static List<InternetAddress> addresses(String text) {
+  static List<InternetAddress> parseAddresses(String text) {
     try {
       InternetAddress[] addresses = InternetAddress.parse(text, true);
       for (InternetAddress address : addresses) {
@@ -56,7 +58,7 @@ final class Checks {
   }
 
   /** A setting's text without the spaces around it; empty if it is unset. */
-  static String text(@Nullable Object value) {
+  static String strippedText(@Nullable Object value) {
     return value == null
         ? ""
         : (value instanceof Password p ? p.value() : value.toString()).strip();
@@ -69,14 +71,14 @@ final class Checks {
   }
 
   /** Passes an unset value, and tries each entry of a list. */
-  private static ConfigDef.Validator check(String wanted, Consumer<String> parser) {
+  private static ConfigDef.Validator validator(String wanted, Consumer<String> parser) {
     return ConfigDef.LambdaValidator.with(
         (key, value) -> {
           try {
             if (value instanceof List<?> entries) {
-              entries.forEach(entry -> parser.accept(text(entry)));
-            } else if (!text(value).isEmpty()) {
-              parser.accept(text(value));
+              entries.forEach(entry -> parser.accept(strippedText(entry)));
+            } else if (!strippedText(value).isEmpty()) {
+              parser.accept(strippedText(value));
             }
           } catch (PatternSyntaxException e) {
             throw new ConfigException(key, value, "give " + wanted + ": " + e.getDescription());

@@ -23,13 +23,13 @@ final class Digest {
   private static final int MAX_SAMPLES = 5;
 
   /** A crash repeats only a task's last events, so the latest ids are enough to spot repeats. */
-  private static final int MAX_REMEMBERED = 20_000;
+  private static final int MAX_REMEMBERED_IDS = 20_000;
 
   private record Key(Kind kind, @Nullable String topic, @Nullable String cause, int task) {}
 
   private record Counted(Key key, Address id) {}
 
-  private final Map<Key, Item> items = new LinkedHashMap<>();
+  private final Map<Key, Item> groups = new LinkedHashMap<>();
   private final Set<Counted> counted = new LinkedHashSet<>();
   private final String connector;
   private Address first;
@@ -37,25 +37,27 @@ final class Digest {
 
   Digest(Sighting opening) {
     connector = opening.event().connector();
-    first = opening.at();
+    first = opening.position();
     add(opening);
   }
 
-  void add(Sighting sighting) {
-    first = sighting.at().offset() < first.offset() ? sighting.at() : first;
-    lastOffset = Math.max(lastOffset, sighting.at().offset());
-    Kind kind = sighting.kind();
-    Event event = sighting.event();
-    Key key = keyOf(kind, event);
-    if (!kind.isTotal() && event.id() != null && isRepeat(new Counted(key, event.id()))) {
+  void add(Sighting notifiable) {
+    first = notifiable.position().offset() < first.offset() ? notifiable.position() : first;
+    lastOffset = Math.max(lastOffset, notifiable.position().offset());
+    Kind category = notifiable.category();
+    Event event = notifiable.event();
+    Key key = keyOf(category, event);
+    if (!category.statesRunningTotal()
+        && event.id() != null
+        && wasAlreadyCounted(new Counted(key, event.id()))) {
       return;
     }
-    boolean mixed = items.size() >= MAX_GROUPS && !items.containsKey(key);
-    long count = kind.isTotal() ? requireNonNullElse(event.count(), 1L) : 1;
+    boolean mixed = groups.size() >= MAX_GROUPS && !groups.containsKey(key);
+    long count = category.statesRunningTotal() ? requireNonNullElse(event.count(), 1L) : 1;
     List<Address> samples = event.id() == null ? List.of() : List.of(event.id());
-    items.merge(
-        mixed ? new Key(kind, null, null, -1) : key,
-        new Item(kind, event, mixed, count, event.time(), samples),
+    groups.merge(
+        mixed ? new Key(category, null, null, -1) : key,
+        new Item(category, event, mixed, count, event.time(), samples),
         Digest::merge);
   }
 
@@ -63,38 +65,42 @@ final class Digest {
     return first.offset();
   }
 
-  Notice seal(boolean urgent) {
-    List<Item> sorted = new ArrayList<>(items.values());
+  Notice toNotification(boolean urgent) {
+    List<Item> sorted = new ArrayList<>(groups.values());
     sorted.sort(
-        comparing(Item::kind)
-            .thenComparing(Item::mixed)
+        comparing(Item::category)
+            .thenComparing(Item::isOverflow)
             .thenComparing(Item::count, reverseOrder()));
     return new Notice(first, lastOffset, connector, urgent, sorted);
   }
 
-  private static Key keyOf(Kind kind, Event event) {
+  private static Key keyOf(Kind category, Event event) {
     Event.Cause cause = event.cause();
     return new Key(
-        kind,
+        category,
         event.topic(),
-        kind == Kind.REFUSED ? event.detail() : cause == null ? null : cause.fingerprint(),
-        kind.isTotal() ? event.task() : 0);
+        category == Kind.REFUSED ? event.detail() : cause == null ? null : cause.fingerprint(),
+        category.statesRunningTotal() ? event.task() : 0);
   }
 
-  private boolean isRepeat(Counted record) {
-    if (counted.size() > MAX_REMEMBERED) {
+  private boolean wasAlreadyCounted(Counted record) {
+    if (counted.size() > MAX_REMEMBERED_IDS) {
       counted.remove(counted.iterator().next());
     }
     return !counted.add(record);
   }
 
   private static Item merge(Item old, Item next) {
-    List<Address> samples = old.samples();
-    if (samples.size() < MAX_SAMPLES && !samples.containsAll(next.samples())) {
+    List<Address> samples = old.sampleIds();
+    if (samples.size() < MAX_SAMPLES && !samples.containsAll(next.sampleIds())) {
       samples = new ArrayList<>(samples);
-      samples.addAll(next.samples());
+      samples.addAll(next.sampleIds());
     }
-    long count = old.kind().isTotal() && !old.mixed() ? next.count() : old.count() + next.count();
-    return new Item(old.kind(), next.latest(), old.mixed(), count, old.from(), samples);
+    long count =
+        old.category().statesRunningTotal() && !old.isOverflow()
+            ? next.count()
+            : old.count() + next.count();
+    return new Item(
+        old.category(), next.latest(), old.isOverflow(), count, old.firstTime(), samples);
   }
 }

@@ -41,7 +41,7 @@ enum Kind {
   }
 
   /** Whether each event states a total, which replaces the last one instead of adding to it. */
-  boolean isTotal() {
+  boolean statesRunningTotal() {
     return this == WAITING || this == FLOOD;
   }
 

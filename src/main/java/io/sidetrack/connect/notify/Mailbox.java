@@ -20,49 +20,54 @@ import java.time.Duration;
 final class Mailbox implements Receiver {
   private final Route route;
   private final InternetAddress address;
-  private final Wording wording;
+  private final Wording formatter;
   private final Smtp smtp;
   private final Session session;
 
-  Mailbox(Route route, InternetAddress address, Wording wording, Smtp smtp) {
+  Mailbox(Route route, InternetAddress address, Wording formatter, Smtp smtp) {
     this.route = route;
     this.address = address;
-    this.wording = wording;
+    this.formatter = formatter;
     this.smtp = smtp;
-    session = smtp.session();
+    session = smtp.createSession();
   }
 
   @Override
-  public void send(Notice notice) throws NotSentException {
+  public void send(Notice notification) throws NotSentException {
     try {
       MimeMessage message = new MimeMessage(session);
       message.setRecipients(Message.RecipientType.TO, route.recipients().toArray(Address[]::new));
       // A client would decode "=?", the start of an encoded word, into any text at all.
-      message.setSubject("[Sidetrack] " + wording.title(notice).replace("=?", "= ?"), "UTF-8");
+      message.setSubject(
+          "[Sidetrack] " + formatter.title(notification).replace("=?", "= ?"), "UTF-8");
       message.setHeader("Auto-Submitted", "auto-generated");
-      message.setText(wording.text(notice), "UTF-8");
+      message.setText(formatter.body(notification), "UTF-8");
       smtp.send(message, address);
     } catch (MessagingException e) {
       Throwable root = Throwables.getRootCause(e);
       String why = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
       throw new NotSentException(
-          Quoting.oneLine(why).strip() + ". Check " + suspects(e), Duration.ZERO);
+          Quoting.oneLine(why).strip() + ". Check " + settingsToCheck(e), Duration.ZERO);
     }
   }
 
-  private String suspects(MessagingException e) {
+  private String settingsToCheck(MessagingException e) {
     if (e instanceof AuthenticationFailedException) {
-      return NotifyConfig.USERNAME + " and " + NotifyConfig.SMTP_PASSWORD;
+      return NotifyConfig.SMTP_USERNAME + " and " + NotifyConfig.SMTP_PASSWORD;
     } else if (e instanceof SendFailedException) {
       return String.join(
           ", ",
-          Route.prefix(route.name()) + Route.TO,
-          NotifyConfig.FROM,
-          NotifyConfig.USERNAME,
-          NotifyConfig.SECURITY);
+          Route.prefix(route.name()) + Route.EMAIL_TO,
+          NotifyConfig.EMAIL_FROM,
+          NotifyConfig.SMTP_USERNAME,
+          NotifyConfig.SMTP_SECURITY);
     }
     return String.join(
-        ", ", NotifyConfig.HOST, NotifyConfig.PORT, NotifyConfig.SECURITY, NotifyConfig.CA);
+        ", ",
+        NotifyConfig.SMTP_HOST,
+        NotifyConfig.SMTP_PORT,
+        NotifyConfig.SMTP_SECURITY,
+        NotifyConfig.CA_LOCATION);
   }
 
   @Override

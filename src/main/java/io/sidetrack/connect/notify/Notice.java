@@ -8,22 +8,28 @@ import java.util.List;
  * One message about one connector, before it is put into words. It is made of events alone, so it
  * cannot hold a key or a payload.
  *
- * @param first where its first event lies: nothing from there on is committed until it is sent
- * @param urgent whether it tells of one hold's start or end, and is no digest
+ * @param firstEvent where its first event lies: nothing from there on is committed until it is sent
+ * @param isHoldAlert whether it tells of one hold's start or end, and is no digest
  */
-record Notice(Address first, long lastOffset, String connector, boolean urgent, List<Item> items) {
+record Notice(
+    Address firstEvent, long lastOffset, String connector, boolean isHoldAlert, List<Item> groups) {
   /**
    * Like events, as one entry.
    *
    * @param latest the last of them
-   * @param mixed whether they are the unlike ones left over when a digest was full
-   * @param from the time of the first, in epoch milliseconds
+   * @param isOverflow whether they are the unlike ones left over when a digest was full
+   * @param firstTime the time of the first, in epoch milliseconds
    */
   record Item(
-      Kind kind, Event latest, boolean mixed, long count, long from, List<Address> samples) {}
+      Kind category,
+      Event latest,
+      boolean isOverflow,
+      long count,
+      long firstTime,
+      List<Address> sampleIds) {}
 
   /** The same each time that this notice is tried, so that a receiver can drop a repeat. */
   String id() {
-    return first + ".." + lastOffset;
+    return firstEvent + ".." + lastOffset;
   }
 }

@@ -23,24 +23,25 @@ import org.slf4j.MDC;
 /** Routes events to receivers. Each has a backlog and a thread, so a slow one delays no other. */
 public final class Notifier implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Notifier.class);
-  private static final long ROUND_MS = 100;
+  private static final long SEND_INTERVAL_MS = 100;
 
   private record Destination(Route route, Sender sender) {}
 
   private final List<Destination> destinations = new ArrayList<>();
-  private final Set<String> unrouted = new HashSet<>();
-  private final ScheduledExecutorService threads;
+  private final Set<String> unroutedTopics = new HashSet<>();
+  private final ScheduledExecutorService executor;
 
   /** Starts the threads. They inherit the caller's class loader, where Jakarta Mail looks. */
   @SuppressWarnings("FutureReturnValueIgnored") // A round handles its own failures.
   public Notifier(NotifyConfig config) {
     for (Route route : config.routes()) {
-      for (Receiver receiver : config.receiversOf(route)) {
-        Backlog backlog = new Backlog(config.window(), config.interval());
-        destinations.add(new Destination(route, new Sender(backlog, receiver, Notifier::now)));
+      for (Receiver channel : config.createChannels(route)) {
+        Backlog pending = new Backlog(config.digestWindow(), config.digestInterval());
+        destinations.add(
+            new Destination(route, new Sender(pending, channel, Notifier::monotonicMillis)));
       }
     }
-    threads =
+    executor =
         Executors.newScheduledThreadPool(
             destinations.size(),
             new ThreadFactoryBuilder()
@@ -53,26 +54,28 @@ public final class Notifier implements AutoCloseable {
       Runnable round =
           () -> {
             MDC.setContextMap(logContext);
-            destination.sender().makeRound();
+            destination.sender().sendDue();
           };
-      threads.scheduleWithFixedDelay(round, 0, ROUND_MS, MILLISECONDS);
+      executor.scheduleWithFixedDelay(round, 0, SEND_INTERVAL_MS, MILLISECONDS);
     }
   }
 
   /** Takes the event that lies at that address of an events topic. */
   public void add(Address at, Event event) {
-    Kind kind = Kind.of(event);
-    if (kind == null) {
+    Kind category = Kind.of(event);
+    if (category == null) {
       return;
     }
     boolean routed = false;
     for (Destination destination : destinations) {
-      if (destination.route().takes(kind, event)) {
-        destination.sender().backlog().add(new Sighting(at, kind, event), now());
+      if (destination.route().accepts(category, event)) {
+        destination.sender().pending().add(new Sighting(at, category, event), monotonicMillis());
         routed = true;
       }
     }
-    if (!routed && kind == Kind.DEAD_LETTER && unrouted.add(String.valueOf(event.topic()))) {
+    if (!routed
+        && category == Kind.DEAD_LETTER
+        && unroutedTopics.add(String.valueOf(event.topic()))) {
       log.warn(
           "No route takes the dead letters of topic {}, so nobody is told of them. A route with no filters takes all.",
           event.topic());
@@ -80,32 +83,32 @@ public final class Notifier implements AutoCloseable {
   }
 
   /** The offset that a commit must not pass, or {@code Long.MAX_VALUE} if all is sent. */
-  public long firstUnsent(TopicPartition partition) {
+  public long firstUnsentOffset(TopicPartition partition) {
     return destinations.stream()
-        .mapToLong(destination -> destination.sender().backlog().firstUnsent(partition))
+        .mapToLong(destination -> destination.sender().pending().firstUnsentOffset(partition))
         .min()
         .orElse(Long.MAX_VALUE);
   }
 
   /** Leaves the unsent events of these partitions to their next owner. */
-  public void forget(Collection<TopicPartition> partitions) {
-    destinations.forEach(destination -> destination.sender().backlog().forget(partitions));
+  public void dropPartitions(Collection<TopicPartition> partitions) {
+    destinations.forEach(destination -> destination.sender().pending().dropPartitions(partitions));
   }
 
-  public long sent() {
-    return destinations.stream().mapToLong(destination -> destination.sender().sent()).sum();
+  public long sentCount() {
+    return destinations.stream().mapToLong(destination -> destination.sender().sentCount()).sum();
   }
 
-  public long failingReceivers() {
+  public long failingChannelCount() {
     return destinations.stream().filter(destination -> destination.sender().isFailing()).count();
   }
 
   @Override
   public void close() {
-    threads.shutdownNow();
+    executor.shutdownNow();
   }
 
-  private static long now() {
+  private static long monotonicMillis() {
     return NANOSECONDS.toMillis(System.nanoTime());
   }
 }

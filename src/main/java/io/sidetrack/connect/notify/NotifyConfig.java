@@ -22,18 +22,18 @@ import org.apache.kafka.common.config.types.Password;
 /** The notifier's settings. Each route adds those of {@link Route#CONFIG_DEF}. */
 public final class NotifyConfig {
   static final String ROUTES = "routes";
-  static final String WINDOW = "digest.window";
-  static final String INTERVAL = "digest.interval";
+  static final String DIGEST_WINDOW = "digest.window";
+  static final String DIGEST_INTERVAL = "digest.interval";
   static final String CLI_SERVERS = "cli.bootstrap.servers";
   static final String CLI_CONFIG = "cli.command.config";
-  static final String FROM = "email.from";
-  static final String HOST = "smtp.host";
-  static final String PORT = "smtp.port";
-  static final String SECURITY = "smtp.security";
-  static final String USERNAME = "smtp.username";
+  static final String EMAIL_FROM = "email.from";
+  static final String SMTP_HOST = "smtp.host";
+  static final String SMTP_PORT = "smtp.port";
+  static final String SMTP_SECURITY = "smtp.security";
+  static final String SMTP_USERNAME = "smtp.username";
   static final String SMTP_PASSWORD = "smtp.password";
-  static final String CA = "ssl.ca.location";
-  static final String TIMEOUT = "send.timeout";
+  static final String CA_LOCATION = "ssl.ca.location";
+  static final String SEND_TIMEOUT = "send.timeout";
 
   public static final ConfigDef CONFIG_DEF =
       new ConfigDef()
@@ -45,14 +45,14 @@ public final class NotifyConfig {
               HIGH,
               "The routes' names. Each has its settings under `routes.<name>.`, and an event goes to every route that takes it.")
           .define(
-              WINDOW,
+              DIGEST_WINDOW,
               STRING,
               "1m",
               Durations.ANY,
               MEDIUM,
               "How long a digest gathers events after its first. A hold's start and end never wait.")
           .define(
-              INTERVAL,
+              DIGEST_INTERVAL,
               STRING,
               "15m",
               Durations.ANY,
@@ -71,27 +71,32 @@ public final class NotifyConfig {
               "",
               LOW,
               "The `--command-config` of the commands that messages suggest, if they need one.")
-          .define(FROM, STRING, "", Checks.ADDRESS, MEDIUM, "The sender of e-mail.")
-          .define(HOST, STRING, "", MEDIUM, "The mail server.")
+          .define(EMAIL_FROM, STRING, "", Checks.ADDRESS, MEDIUM, "The sender of e-mail.")
+          .define(SMTP_HOST, STRING, "", MEDIUM, "The mail server.")
           .define(
-              PORT, INT, 587, ConfigDef.Range.between(1, 65_535), MEDIUM, "The mail server's port.")
+              SMTP_PORT,
+              INT,
+              587,
+              ConfigDef.Range.between(1, 65_535),
+              MEDIUM,
+              "The mail server's port.")
           .define(
-              SECURITY,
+              SMTP_SECURITY,
               STRING,
               "starttls",
               ConfigDef.CaseInsensitiveValidString.in("starttls", "tls", "none"),
               MEDIUM,
               "`starttls` sends nothing to a server that doesn't offer it. `tls` is for port 465. `none` sends mail and password in the clear.")
-          .define(USERNAME, STRING, "", MEDIUM, "The user, if the mail server wants one.")
+          .define(SMTP_USERNAME, STRING, "", MEDIUM, "The user, if the mail server wants one.")
           .define(SMTP_PASSWORD, PASSWORD, null, MEDIUM, "That user's password.")
           .define(
-              CA,
+              CA_LOCATION,
               STRING,
               "",
               LOW,
               "A PEM file, on every worker, of the certificate authorities to trust for webhooks and mail, in place of the JVM's.")
           .define(
-              TIMEOUT,
+              SEND_TIMEOUT,
               STRING,
               "30s",
               Durations.POSITIVE,
@@ -124,45 +129,49 @@ public final class NotifyConfig {
     return routes;
   }
 
-  Duration window() {
-    return Durations.parse(text(WINDOW));
+  Duration digestWindow() {
+    return Durations.parse(stringValue(DIGEST_WINDOW));
   }
 
-  Duration interval() {
-    return Durations.parse(text(INTERVAL));
+  Duration digestInterval() {
+    return Durations.parse(stringValue(DIGEST_INTERVAL));
   }
 
-  List<Receiver> receiversOf(Route route) {
-    Wording wording = new Wording(new Suggestions(text(CLI_SERVERS), text(CLI_CONFIG)));
+  List<Receiver> createChannels(Route route) {
+    Wording formatter =
+        new Wording(new Suggestions(stringValue(CLI_SERVERS), stringValue(CLI_CONFIG)));
     List<Receiver> receivers = new ArrayList<>();
     route
         .url()
-        .ifPresent(url -> receivers.add(new Webhook(route, url, wording, timeout(), trust())));
-    route.recipients().forEach(to -> receivers.add(new Mailbox(route, to, wording, smtp())));
+        .ifPresent(
+            url -> receivers.add(new Webhook(route, url, formatter, timeout(), sslContext())));
+    route
+        .recipients()
+        .forEach(to -> receivers.add(new Mailbox(route, to, formatter, smtpServer())));
     return receivers;
   }
 
-  SSLContext trust() {
-    return Trust.of(CA, text(CA));
+  SSLContext sslContext() {
+    return Trust.createSslContext(CA_LOCATION, stringValue(CA_LOCATION));
   }
 
-  String text(String key) {
-    return Checks.text(values.get(key));
+  String stringValue(String key) {
+    return Checks.strippedText(values.get(key));
   }
 
   private Duration timeout() {
-    return Durations.parse(text(TIMEOUT));
+    return Durations.parse(stringValue(SEND_TIMEOUT));
   }
 
-  private Smtp smtp() {
+  private Smtp smtpServer() {
     return new Smtp(
-        text(HOST),
-        Integer.parseInt(text(PORT)),
-        Smtp.Security.valueOf(text(SECURITY).toUpperCase(Locale.ROOT)),
-        text(USERNAME).isEmpty() ? null : text(USERNAME),
+        stringValue(SMTP_HOST),
+        Integer.parseInt(stringValue(SMTP_PORT)),
+        Smtp.Security.valueOf(stringValue(SMTP_SECURITY).toUpperCase(Locale.ROOT)),
+        stringValue(SMTP_USERNAME).isEmpty() ? null : stringValue(SMTP_USERNAME),
         (Password) values.get(SMTP_PASSWORD),
-        Checks.addresses(text(FROM)).get(0),
+        Checks.parseAddresses(stringValue(EMAIL_FROM)).get(0),
         timeout(),
-        trust());
+        sslContext());
   }
 }

@@ -5,7 +5,7 @@ import java.time.Duration;
 /** A webhook or a mailbox. Its {@code toString} names it in the log, and holds no secret. */
 interface Receiver {
   /** Returns once the receiver has accepted the notice. */
-  void send(Notice notice) throws NotSentException, InterruptedException;
+  void send(Notice notification) throws NotSentException, InterruptedException;
 
   /** Why a notice was not accepted. The message holds no secret. */
   final class NotSentException extends Exception {

@@ -28,7 +28,7 @@ public final class Route {
   static final String URL = "webhook.url";
   static final String FORMAT = "webhook.format";
   static final String AUTHORIZATION = "webhook.authorization";
-  static final String TO = "email.to";
+  static final String EMAIL_TO = "email.to";
 
   public static final ConfigDef CONFIG_DEF =
       new ConfigDef()
@@ -47,7 +47,7 @@ public final class Route {
               Checks.HEADER,
               LOW,
               "The value of the request's Authorization header, such as `Bearer TOKEN`.")
-          .define(TO, STRING, "", Checks.ADDRESSES, HIGH, "Whom to mail each message.")
+          .define(EMAIL_TO, STRING, "", Checks.ADDRESSES, HIGH, "Whom to mail each message.")
           .define(
               TOPICS,
               STRING,
@@ -66,7 +66,7 @@ public final class Route {
               EVENTS,
               LIST,
               "dead-letter,flood,waiting,expired,late-write,hold-began,hold-ended",
-              Checks.KIND,
+              Checks.EVENT_CATEGORY,
               MEDIUM,
               "The events to tell of. `dropped` and `refused` may be added.");
 
@@ -74,7 +74,7 @@ public final class Route {
   private final Map<String, Object> values;
   private final Optional<Pattern> topics;
   private final Optional<Pattern> connectors;
-  private final Set<Kind> kinds;
+  private final Set<Kind> categories;
 
   /** Reads a route out of all the connector's parsed settings. */
   Route(String name, Map<String, Object> values) {
@@ -82,9 +82,9 @@ public final class Route {
     this.values = values;
     topics = setting(name, values, TOPICS).map(Pattern::compile);
     connectors = setting(name, values, CONNECTORS).map(Pattern::compile);
-    kinds =
+    categories =
         values.get(prefix(name) + EVENTS) instanceof List<?> events
-            ? events.stream().map(event -> Kind.parse(Checks.text(event))).collect(toSet())
+            ? events.stream().map(event -> Kind.parse(Checks.strippedText(event))).collect(toSet())
             : Set.of();
   }
 
@@ -92,22 +92,22 @@ public final class Route {
     return NotifyConfig.ROUTES + "." + name + ".";
   }
 
-  boolean takes(Kind kind, Event event) {
-    return kinds.contains(kind)
-        && admits(topics, event.topic())
-        && admits(connectors, event.connector());
+  boolean accepts(Kind category, Event event) {
+    return categories.contains(category)
+        && matchesFilter(topics, event.topic())
+        && matchesFilter(connectors, event.connector());
   }
 
   String name() {
     return name;
   }
 
-  boolean takesNothing() {
-    return kinds.isEmpty();
+  boolean hasNoEventCategories() {
+    return categories.isEmpty();
   }
 
   Optional<URI> url() {
-    return setting(name, values, URL).map(Checks::url);
+    return setting(name, values, URL).map(Checks::parseUrl);
   }
 
   WebhookFormat format() {
@@ -120,14 +120,15 @@ public final class Route {
   }
 
   List<InternetAddress> recipients() {
-    return setting(name, values, TO).map(Checks::addresses).orElse(List.of());
+    return setting(name, values, EMAIL_TO).map(Checks::parseAddresses).orElse(List.of());
   }
 
-  private static boolean admits(Optional<Pattern> filter, @Nullable String name) {
+  private static boolean matchesFilter(Optional<Pattern> filter, @Nullable String name) {
     return filter.map(regex -> name != null && regex.matcher(name).matches()).orElse(true);
   }
 
   private static Optional<String> setting(String name, Map<String, Object> values, String key) {
-    return Optional.of(Checks.text(values.get(prefix(name) + key))).filter(text -> !text.isEmpty());
+    return Optional.of(Checks.strippedText(values.get(prefix(name) + key)))
+        .filter(text -> !text.isEmpty());
   }
 }

@@ -13,73 +13,73 @@ import org.slf4j.LoggerFactory;
  */
 final class Sender {
   private static final Logger log = LoggerFactory.getLogger(Sender.class);
-  private static final long FIRST_WAIT_MS = 1_000;
-  private static final long LONGEST_WAIT_MS = 60_000;
+  private static final long INITIAL_BACKOFF_MS = 1_000;
+  private static final long MAX_BACKOFF_MS = 60_000;
 
-  private final Backlog backlog;
-  private final Receiver receiver;
+  private final Backlog pending;
+  private final Receiver channel;
   private final LongSupplier clock;
-  private final AtomicLong sent = new AtomicLong();
-  private final AtomicLong failures = new AtomicLong();
-  private long notBefore;
+  private final AtomicLong sentCount = new AtomicLong();
+  private final AtomicLong consecutiveFailures = new AtomicLong();
+  private long nextAttemptAt;
 
-  Sender(Backlog backlog, Receiver receiver, LongSupplier clock) {
-    this.backlog = backlog;
-    this.receiver = receiver;
+  Sender(Backlog pending, Receiver channel, LongSupplier clock) {
+    this.pending = pending;
+    this.channel = channel;
     this.clock = clock;
-    notBefore = clock.getAsLong();
+    nextAttemptAt = clock.getAsLong();
   }
 
   /** Sends all that is due, unless the receiver is being left alone. One thread at a time. */
-  void makeRound() {
-    while (clock.getAsLong() >= notBefore && !Thread.currentThread().isInterrupted()) {
-      Notice notice = backlog.next(clock.getAsLong());
-      if (notice == null) {
+  void sendDue() {
+    while (clock.getAsLong() >= nextAttemptAt && !Thread.currentThread().isInterrupted()) {
+      Notice notification = pending.nextDue(clock.getAsLong());
+      if (notification == null) {
         return;
       }
-      send(notice);
+      send(notification);
     }
   }
 
-  private void send(Notice notice) {
+  private void send(Notice notification) {
     try {
-      receiver.send(notice);
-      backlog.sent(notice);
-      sent.incrementAndGet();
-      failures.set(0);
-      log.info("Sent {} to {}", notice.id(), receiver);
+      channel.send(notification);
+      pending.markSent(notification);
+      sentCount.incrementAndGet();
+      consecutiveFailures.set(0);
+      log.info("Sent {} to {}", notification.id(), channel);
     } catch (NotSentException e) {
-      backOff(notice, String.valueOf(e.getMessage()), e.retryAfter());
+      backOff(notification, String.valueOf(e.getMessage()), e.retryAfter());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException | LinkageError e) {
       // Left to the executor, this would end the rounds without a word.
-      log.error("Sending to {} failed unexpectedly", receiver, e);
-      backOff(notice, e.getClass().getName(), Duration.ZERO);
+      log.error("Sending to {} failed unexpectedly", channel, e);
+      backOff(notification, e.getClass().getName(), Duration.ZERO);
     }
   }
 
-  private void backOff(Notice notice, String why, Duration asked) {
-    long doubled = FIRST_WAIT_MS << Math.min(failures.getAndIncrement(), 10);
-    long wait = Math.max(asked.toMillis(), Math.min(doubled, LONGEST_WAIT_MS));
-    notBefore = clock.getAsLong() + wait;
+  private void backOff(Notice notification, String why, Duration asked) {
+    long doubled = INITIAL_BACKOFF_MS << Math.min(consecutiveFailures.getAndIncrement(), 10);
+    long wait = Math.max(asked.toMillis(), Math.min(doubled, MAX_BACKOFF_MS));
+    nextAttemptAt = clock.getAsLong() + wait;
     log.warn(
         "Could not send {} to {}: {}. Nothing is lost, and the next try is in {} s.",
-        notice.id(),
-        receiver,
+        notification.id(),
+        channel,
         why,
         wait / 1000);
   }
 
-  Backlog backlog() {
-    return backlog;
+  Backlog pending() {
+    return pending;
   }
 
-  long sent() {
-    return sent.get();
+  long sentCount() {
+    return sentCount.get();
   }
 
   boolean isFailing() {
-    return failures.get() > 0;
+    return consecutiveFailures.get() > 0;
   }
 }

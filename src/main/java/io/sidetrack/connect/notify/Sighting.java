@@ -6,6 +6,6 @@ import io.sidetrack.connect.letter.Event;
 /**
  * An event that is worth a message.
  *
- * @param at where it lies in the events topic
+ * @param position where it lies in the events topic
  */
-record Sighting(Address at, Kind kind, Event event) {}
+record Sighting(Address position, Kind category, Event event) {}

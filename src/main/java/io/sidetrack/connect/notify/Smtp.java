@@ -21,7 +21,7 @@ record Smtp(
     @Nullable Password password,
     InternetAddress from,
     Duration timeout,
-    SSLContext trust) {
+    SSLContext sslContext) {
 
   /** How the connection is protected. */
   enum Security {
@@ -30,7 +30,7 @@ record Smtp(
     NONE
   }
 
-  Session session() {
+  Session createSession() {
     Properties settings = new Properties();
     // Or Jakarta Mail puts the worker's user and host into each Message-ID.
     settings.put("mail.from", from.getAddress());
@@ -39,7 +39,7 @@ record Smtp(
     settings.put("mail.smtp.starttls.required", String.valueOf(security == Security.STARTTLS));
     settings.put("mail.smtp.ssl.enable", String.valueOf(security == Security.TLS));
     settings.put("mail.smtp.ssl.checkserveridentity", "true");
-    settings.put("mail.smtp.ssl.socketFactory", trust.getSocketFactory());
+    settings.put("mail.smtp.ssl.socketFactory", sslContext.getSocketFactory());
     settings.put("mail.smtp.socketFactory.fallback", "false");
     settings.put("mail.smtp.quitwait", "false");
     String millis = String.valueOf(Math.min(timeout.toMillis(), Integer.MAX_VALUE));

@@ -16,30 +16,30 @@ import org.jspecify.annotations.Nullable;
  * @param commandConfig empty if the CLI needs no settings file
  */
 record Suggestions(String bootstrapServers, String commandConfig) {
-  List<String> about(Item item) {
+  List<String> commandsFor(Item item) {
     String connector = item.latest().connector();
     Event.Cause cause = item.latest().cause();
-    if (item.kind() == Kind.DEAD_LETTER && !item.mixed() && cause != null) {
+    if (item.category() == Kind.DEAD_LETTER && !item.isOverflow() && cause != null) {
       return List.of(
-          line("list", List.of(connector), "--cause", cause.fingerprint()),
-          line("replay", List.of(connector), "--cause", cause.fingerprint()));
+          commandLine("list", List.of(connector), "--cause", cause.fingerprint()),
+          commandLine("replay", List.of(connector), "--cause", cause.fingerprint()));
     }
-    return List.of(status(connector));
+    return List.of(statusCommand(connector));
   }
 
-  String status(String connector) {
-    return line("status", List.of(connector));
+  String statusCommand(String connector) {
+    return commandLine("status", List.of(connector));
   }
 
   /** The command that sets aside the record that a hold names; null if the event offers none. */
-  @Nullable String skip(Event event) {
+  @Nullable String skipCommand(Event event) {
     Address id = event.id();
     return id == null || event.skip() == null
         ? null
-        : line("skip", List.of(event.connector(), id.toString()));
+        : commandLine("skip", List.of(event.connector(), id.toString()));
   }
 
-  private String line(String command, List<String> operands, String... options) {
+  private String commandLine(String command, List<String> operands, String... options) {
     List<String> words = new ArrayList<>(List.of("sidetrack", command));
     words.addAll(List.of(options));
     words.addAll(List.of("--bootstrap-server", bootstrapServers));

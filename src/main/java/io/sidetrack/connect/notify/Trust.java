@@ -31,14 +31,14 @@ final class Trust {
    *
    * @param key the setting that names the file
    */
-  static SSLContext of(String key, String file) {
+  static SSLContext createSslContext(String key, String file) {
     try {
       if (file.isEmpty()) {
         return SSLContext.getDefault();
       }
       TrustManagerFactory managers =
           TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      managers.init(authorities(Path.of(file)));
+      managers.init(readAuthorities(Path.of(file)));
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(null, managers.getTrustManagers(), null);
       return context;
@@ -49,7 +49,7 @@ final class Trust {
     }
   }
 
-  private static KeyStore authorities(Path file) throws IOException, GeneralSecurityException {
+  private static KeyStore readAuthorities(Path file) throws IOException, GeneralSecurityException {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
       bytes = in.readNBytes(MAX_BYTES + 1);

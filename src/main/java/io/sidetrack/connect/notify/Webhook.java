@@ -24,18 +24,18 @@ import javax.net.ssl.SSLException;
  * reason.
  */
 final class Webhook implements Receiver {
-  private static final Duration LONGEST_WAIT = Duration.ofDays(1);
+  private static final Duration MAX_RETRY_AFTER = Duration.ofDays(1);
 
   private final Route route;
   private final URI url;
-  private final Wording wording;
+  private final Wording formatter;
   private final Duration timeout;
   private final HttpClient client;
 
-  Webhook(Route route, URI url, Wording wording, Duration timeout, SSLContext trust) {
+  Webhook(Route route, URI url, Wording formatter, Duration timeout, SSLContext trust) {
     this.route = route;
     this.url = url;
-    this.wording = wording;
+    this.formatter = formatter;
     this.timeout = timeout;
     client =
         HttpClient.newBuilder()
@@ -46,12 +46,14 @@ final class Webhook implements Receiver {
   }
 
   @Override
-  public void send(Notice notice) throws NotSentException, InterruptedException {
+  public void send(Notice notification) throws NotSentException, InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(url)
             .timeout(timeout)
             .header("Content-Type", "application/json; charset=utf-8")
-            .POST(HttpRequest.BodyPublishers.ofString(route.format().write(notice, wording)));
+            .POST(
+                HttpRequest.BodyPublishers.ofString(
+                    route.format().requestBody(notification, formatter)));
     route.authorization().ifPresent(value -> request.header("Authorization", value));
     HttpResponse<InputStream> response;
     try {
@@ -59,26 +61,26 @@ final class Webhook implements Receiver {
       response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
       response.body().close();
     } catch (IOException e) {
-      throw new NotSentException(explain(e), Duration.ZERO);
+      throw new NotSentException(describeFailure(e), Duration.ZERO);
     }
     if (response.statusCode() / 100 != 2) {
       throw new NotSentException(
-          "it answered HTTP " + response.statusCode() + advice(response.statusCode()),
-          retryAfter(response.headers().firstValue("Retry-After").orElse("0"), Instant.now()));
+          "it answered HTTP " + response.statusCode() + adviceForStatus(response.statusCode()),
+          parseRetryAfter(response.headers().firstValue("Retry-After").orElse("0"), Instant.now()));
     }
   }
 
-  private String explain(IOException e) {
+  private String describeFailure(IOException e) {
     String check = ". Check " + Route.prefix(route.name()) + Route.URL;
     if (e instanceof ConnectException) {
       // The client's exceptions for these two have no message.
       boolean unknown = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
       return (unknown ? "unknown host " : "no connection to ") + url.getAuthority() + check;
     }
-    return e + (e instanceof SSLException ? check + " and " + NotifyConfig.CA : "");
+    return e + (e instanceof SSLException ? check + " and " + NotifyConfig.CA_LOCATION : "");
   }
 
-  private String advice(int status) {
+  private String adviceForStatus(int status) {
     String check = ". Check " + Route.prefix(route.name());
     return switch (status) {
       case 301, 302, 303, 307, 308 -> ", and redirects are not followed" + check + Route.URL;
@@ -90,7 +92,7 @@ final class Webhook implements Receiver {
   }
 
   /** Reads seconds or a date. Anything else asks for no wait. */
-  static Duration retryAfter(String header, Instant now) {
+  static Duration parseRetryAfter(String header, Instant now) {
     BigInteger seconds;
     try {
       seconds =
@@ -103,7 +105,10 @@ final class Webhook implements Receiver {
       return Duration.ZERO;
     }
     return Duration.ofSeconds(
-        seconds.max(BigInteger.ZERO).min(BigInteger.valueOf(LONGEST_WAIT.toSeconds())).longValue());
+        seconds
+            .max(BigInteger.ZERO)
+            .min(BigInteger.valueOf(MAX_RETRY_AFTER.toSeconds()))
+            .longValue());
   }
 
   @Override

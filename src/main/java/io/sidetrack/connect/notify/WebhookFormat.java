@@ -16,12 +16,15 @@ enum WebhookFormat {
 
   private static final int VERSION = 1;
 
-  String write(Notice notice, Wording wording) {
-    return (this == JSON ? json(notice, wording) : slack(wording.text(notice))).toString();
+  String requestBody(Notice notification, Wording formatter) {
+    return (this == JSON
+            ? jsonBody(notification, formatter)
+            : slackBody(formatter.body(notification)))
+        .toString();
   }
 
   /** Slack reads mentions and links between angle brackets even when its markdown is off. */
-  private static ObjectNode slack(String text) {
+  private static ObjectNode slackBody(String text) {
     return JsonNodeFactory.instance
         .objectNode()
         .put("text", text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
@@ -30,50 +33,54 @@ enum WebhookFormat {
         .put("unfurl_media", false);
   }
 
-  private static ObjectNode json(Notice notice, Wording wording) {
+  private static ObjectNode jsonBody(Notice notification, Wording formatter) {
     ObjectNode body =
         JsonNodeFactory.instance
             .objectNode()
             .put("version", VERSION)
-            .put("id", notice.id())
-            .put("type", notice.urgent() ? notice.items().get(0).kind().toString() : "digest")
-            .put("connector", notice.connector())
-            .put("title", wording.title(notice));
+            .put("id", notification.id())
+            .put(
+                "type",
+                notification.isHoldAlert()
+                    ? notification.groups().get(0).category().toString()
+                    : "digest")
+            .put("connector", notification.connector())
+            .put("title", formatter.title(notification));
     ArrayNode items = body.putArray("items");
-    for (Item item : notice.items()) {
+    for (Item item : notification.groups()) {
       ObjectNode node = items.addObject();
-      describe(item, wording.commands(), node);
-      if (notice.urgent() && item.kind() == Kind.HOLD_BEGAN) {
-        describeHold(item.latest(), wording.commands(), node);
+      writeGroup(item, formatter.commands(), node);
+      if (notification.isHoldAlert() && item.category() == Kind.HOLD_BEGAN) {
+        writeHoldFields(item.latest(), formatter.commands(), node);
       }
     }
     return body;
   }
 
   /** The skip is kept out of {@code commands}, since it is right only if the record is at fault. */
-  private static void describeHold(Event event, Suggestions commands, ObjectNode node) {
+  private static void writeHoldFields(Event event, Suggestions commands, ObjectNode node) {
     node.put("record", Objects.toString(event.id(), null))
         .put("probes", event.probes())
-        .put("skip", commands.skip(event));
+        .put("skip", commands.skipCommand(event));
   }
 
-  private static void describe(Item item, Suggestions commands, ObjectNode node) {
+  private static void writeGroup(Item item, Suggestions commands, ObjectNode node) {
     Event event = item.latest();
-    node.put("type", item.kind().toString())
+    node.put("type", item.category().toString())
         .put("count", item.count())
-        .put("from", Instant.ofEpochMilli(item.from()).toString())
+        .put("from", Instant.ofEpochMilli(item.firstTime()).toString())
         .put("to", Instant.ofEpochMilli(event.time()).toString());
-    if (!item.mixed()) {
-      describeLike(item.kind(), event, node);
+    if (!item.isOverflow()) {
+      writeSharedFields(item.category(), event, node);
     }
     ArrayNode ids = node.putArray("sampleIds");
-    item.samples().forEach(id -> ids.add(id.toString()));
-    commands.about(item).forEach(node.putArray("commands")::add);
+    item.sampleIds().forEach(id -> ids.add(id.toString()));
+    commands.commandsFor(item).forEach(node.putArray("commands")::add);
   }
 
-  private static void describeLike(Kind kind, Event event, ObjectNode node) {
+  private static void writeSharedFields(Kind category, Event event, ObjectNode node) {
     node.put("topic", event.topic()).put("detail", event.detail());
-    if (kind.isHold() || kind.isTotal()) {
+    if (category.isHold() || category.statesRunningTotal()) {
       Long since = event.since();
       node.put("task", event.task())
           .put("since", since == null ? null : Instant.ofEpochMilli(since).toString());

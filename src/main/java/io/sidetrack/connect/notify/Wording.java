@@ -18,62 +18,69 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts a notice into plain text, for people. */
 record Wording(Suggestions commands) {
-  private static final int MAX_ITEMS = 10;
-  private static final int MAX_LINE = 600;
+  private static final int MAX_GROUPS_SHOWN = 10;
+  private static final int MAX_LINE_LENGTH = 600;
 
   /** One line that says it all, such as {@code shop: 1,000 dead letters}. */
-  String title(Notice notice) {
-    if (notice.urgent()) {
-      return fit(notice.connector() + ": " + headline(notice.items().get(0), true));
+  String title(Notice notification) {
+    if (notification.isHoldAlert()) {
+      return toOneLine(
+          notification.connector() + ": " + headline(notification.groups().get(0), true));
     }
     Map<Kind, Long> totals = new TreeMap<>();
-    notice.items().forEach(item -> totals.merge(item.kind(), item.count(), Long::sum));
-    return fit(
+    notification.groups().forEach(item -> totals.merge(item.category(), item.count(), Long::sum));
+    return toOneLine(
         totals.entrySet().stream()
-            .map(total -> counted(total.getKey(), total.getValue()))
-            .collect(joining(", ", notice.connector() + ": ", "")));
+            .map(total -> formatCount(total.getKey(), total.getValue()))
+            .collect(joining(", ", notification.connector() + ": ", "")));
   }
 
-  String text(Notice notice) {
-    List<String> paragraphs = new ArrayList<>(List.of(title(notice)));
-    List<Item> items = notice.items();
-    items.stream().limit(MAX_ITEMS).forEach(i -> paragraphs.add(paragraph(i, notice.urgent())));
-    if (items.size() > MAX_ITEMS) {
+  String body(Notice notification) {
+    List<String> paragraphs = new ArrayList<>(List.of(title(notification)));
+    List<Item> items = notification.groups();
+    items.stream()
+        .limit(MAX_GROUPS_SHOWN)
+        .forEach(i -> paragraphs.add(formatGroup(i, notification.isHoldAlert())));
+    if (items.size() > MAX_GROUPS_SHOWN) {
       paragraphs.add(
           "%d smaller groups are left out. To see all that is open:\n  %s"
-              .formatted(items.size() - MAX_ITEMS, commands.status(notice.connector())));
+              .formatted(
+                  items.size() - MAX_GROUPS_SHOWN,
+                  commands.statusCommand(notification.connector())));
     }
     return String.join("\n\n", paragraphs) + "\n";
   }
 
-  private String paragraph(Item item, boolean urgent) {
+  private String formatGroup(Item item, boolean urgent) {
     Event event = item.latest();
     List<String> lines = new ArrayList<>();
     if (!urgent) {
-      lines.add(fit(headline(item, false)));
+      lines.add(toOneLine(headline(item, false)));
     }
     Event.Cause cause = event.cause();
-    if (cause != null && !item.mixed()) {
+    if (cause != null && !item.isOverflow()) {
       addIfKnown(lines, "Cause", cause.summary());
       addIfKnown(lines, "Code", cause.code());
       addIfKnown(lines, "Stage", cause.stage());
     }
-    String from = time(item.from());
-    String to = time(event.time());
+    String from = formatTime(item.firstTime());
+    String to = formatTime(event.time());
     addIfKnown(lines, "When", from.equals(to) ? from : from + " to " + to);
-    if (event.since() != null && (item.kind() == Kind.HOLD_ENDED || item.kind().isTotal())) {
-      addIfKnown(lines, "Since", time(event.since()));
+    if (event.since() != null
+        && (item.category() == Kind.HOLD_ENDED || item.category().statesRunningTotal())) {
+      addIfKnown(lines, "Since", formatTime(event.since()));
     }
     addIfKnown(
         lines,
         urgent ? "Record" : "Ids",
-        item.samples().stream().map(Address::toString).collect(joining(", ")));
+        item.sampleIds().stream().map(Address::toString).collect(joining(", ")));
     addIfKnown(lines, "Probes", urgent ? event.probes() : null);
-    addIfKnown(lines, "Note", item.mixed() ? null : event.detail());
-    lines.add(item.kind() == Kind.DEAD_LETTER ? "Look, then replay once it is mended:" : "Look:");
-    commands.about(item).forEach(command -> lines.add("  " + command));
+    addIfKnown(lines, "Note", item.isOverflow() ? null : event.detail());
+    lines.add(
+        item.category() == Kind.DEAD_LETTER ? "Look, then replay once it is mended:" : "Look:");
+    commands.commandsFor(item).forEach(command -> lines.add("  " + command));
     // A hold that is only counted in a digest is old, and its record may have been dealt with.
-    String skip = urgent ? commands.skip(event) : null;
+    String skip = urgent ? commands.skipCommand(event) : null;
     if (skip != null) {
       lines.add("If only this record is at fault, make it a dead letter:");
       lines.add("  " + skip);
@@ -85,23 +92,25 @@ record Wording(Suggestions commands) {
     Event event = item.latest();
     if (!urgent) {
       String from = event.topic() == null ? "" : " from " + event.topic();
-      return counted(item.kind(), item.count()) + (item.mixed() ? " with other causes" : from);
+      return formatCount(item.category(), item.count())
+          + (item.isOverflow() ? " with other causes" : from);
     }
     String what = event.topic() == null ? "" : " " + event.topic();
-    if (item.kind() == Kind.HOLD_BEGAN) {
+    if (item.category() == Kind.HOLD_BEGAN) {
       return "task "
           + event.task()
           + " is holding"
           + what
           + (event.id() == null ? "" : " at " + event.id());
     }
-    String after = event.since() == null ? "" : ", after " + length(event.time() - event.since());
+    String after =
+        event.since() == null ? "" : ", after " + formatDuration(event.time() - event.since());
     return "task " + event.task() + " is no longer holding" + what + after;
   }
 
-  private static String counted(Kind kind, long count) {
+  private static String formatCount(Kind category, long count) {
     String pattern =
-        switch (kind) {
+        switch (category) {
           case EXPIRED -> "%,d expired record%s";
           case LATE_WRITE -> "%,d late write%s";
           case FLOOD -> "a flood (%,d failure%s in a row)";
@@ -117,21 +126,21 @@ record Wording(Suggestions commands) {
 
   private static void addIfKnown(List<String> lines, String label, @Nullable String text) {
     if (text != null && !text.isEmpty()) {
-      lines.add(fit(label + ": " + text));
+      lines.add(toOneLine(label + ": " + text));
     }
   }
 
-  private static String time(long millis) {
+  private static String formatTime(long millis) {
     return Instant.ofEpochMilli(millis).truncatedTo(SECONDS).toString();
   }
 
   /** As in {@code 1h2m3s}. */
-  private static String length(long millis) {
+  private static String formatDuration(long millis) {
     Duration seconds = Duration.ofMillis(Math.max(0, millis)).truncatedTo(SECONDS);
     return seconds.toString().substring("PT".length()).toLowerCase(Locale.ROOT);
   }
 
-  private static String fit(String text) {
-    return Quoting.oneLine(text, MAX_LINE);
+  private static String toOneLine(String text) {
+    return Quoting.oneLine(text, MAX_LINE_LENGTH);
   }
 }

@@ -33,42 +33,44 @@ public record Bookmark(long offset, @Nullable Run run) {
    * Connect looks an offset up by its key's bytes, so the order of the fields matters. The REST API
    * writes them in a HashMap's order, and that of {@code Map.of} changes with each JVM.
    */
-  static Map<String, Object> keyOf(TopicPartition partition) {
+  static Map<String, Object> sourcePartitionOf(TopicPartition partition) {
     Map<String, Object> key = new HashMap<>();
     key.put(TOPIC, partition.topic());
     key.put(PARTITION, partition.partition());
     return key;
   }
 
-  Map<String, Object> write() {
+  Map<String, Object> toSourceOffset() {
     return run == null
         ? Map.of(OFFSET, offset)
         : Map.of(OFFSET, offset, END, run.end(), STARTED, run.started());
   }
 
-  static Bookmark read(Map<String, ?> stored) {
+  static Bookmark fromSourceOffset(Map<String, ?> stored) {
     if (!stored.keySet().equals(Set.of(OFFSET))
         && !stored.keySet().equals(Set.of(OFFSET, END, STARTED))) {
       throw new ConnectException(
           "An offset is {\"%s\": NUMBER}, and not %s.".formatted(OFFSET, stored));
     }
     return new Bookmark(
-        number(stored, OFFSET),
-        stored.containsKey(END) ? new Run(number(stored, END), number(stored, STARTED)) : null);
+        requireNumber(stored, OFFSET),
+        stored.containsKey(END)
+            ? new Run(requireNumber(stored, END), requireNumber(stored, STARTED))
+            : null);
   }
 
   /** Refuses offsets that the task would not find or understand. Any offset may be deleted. */
-  public static void check(Map<Map<String, ?>, Map<String, ?>> offsets) {
+  public static void validate(Map<Map<String, ?>, Map<String, ?>> offsets) {
     offsets.forEach(
         (key, stored) -> {
           if (stored != null) {
-            checkKey(key);
-            read(stored);
+            validateSourcePartition(key);
+            fromSourceOffset(stored);
           }
         });
   }
 
-  private static void checkKey(@Nullable Map<String, ?> key) {
+  private static void validateSourcePartition(@Nullable Map<String, ?> key) {
     if (key == null
         || !key.keySet().equals(Set.of(TOPIC, PARTITION))
         || !(key.get(TOPIC) instanceof String)) {
@@ -76,10 +78,10 @@ public record Bookmark(long offset, @Nullable Run run) {
           "A partition is {\"%s\": \"DLQ\", \"%s\": NUMBER}, and not %s."
               .formatted(TOPIC, PARTITION, key));
     }
-    number(key, PARTITION);
+    requireNumber(key, PARTITION);
   }
 
-  private static long number(Map<String, ?> fields, String name) {
+  private static long requireNumber(Map<String, ?> fields, String name) {
     Object value = fields.get(name);
     if ((value instanceof Long || value instanceof Integer) && ((Number) value).longValue() >= 0) {
       return ((Number) value).longValue();

@@ -18,20 +18,20 @@ final class Correction implements AutoCloseable {
 
   Correction(ReprocessorConfig config) {
     repairs = config.repairs();
-    avroSubject = config.text(ReprocessorConfig.AVRO_SUBJECT);
+    avroSubject = config.optionalString(ReprocessorConfig.AVRO_SUBJECT);
     transforms =
         new TransformChain<>(
             config.originalsStrings(), ReprocessorConfig.PREFIX, Plugins.INSTALLED);
   }
 
   /** The bytes to replay; nothing if a transform dropped the record. */
-  Optional<Wire> apply(Item item, Codecs codecs) {
+  Optional<Wire> apply(Item stored, Codecs codecs) {
     if (repairs.equals(Repairs.NONE) && transforms.isEmpty() && avroSubject == null) {
-      return Optional.of(item.record().wire());
+      return Optional.of(stored.record().bytes());
     }
     return codecs.correct(
-        item.record(),
-        decoded -> transforms.apply(repairs.apply(item.forCorrection(decoded))),
+        stored.record(),
+        decoded -> transforms.apply(repairs.apply(stored.forCorrection(decoded))),
         avroSubject);
   }
 

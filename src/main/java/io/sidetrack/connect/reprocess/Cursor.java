@@ -13,41 +13,41 @@ final class Cursor {
   final TopicPartition partition;
 
   /** Read and not yet passed. */
-  final Deque<ConsumerRecord<byte[], byte[]>> ahead = new ArrayDeque<>();
+  final Deque<ConsumerRecord<byte[], byte[]>> buffered = new ArrayDeque<>();
 
   private final Bookmark.@Nullable Run run;
-  private long read;
-  private long end;
+  private long nextFetchOffset;
+  private long endOffset;
 
   Cursor(TopicPartition partition, Bookmark start) {
     this.partition = partition;
     this.run = start.run();
-    this.read = start.offset();
+    this.nextFetchOffset = start.offset();
   }
 
   /** Takes the partition's present end. A single run stops at its own. */
-  void reach(long latest) {
-    end = run == null ? latest : Math.min(latest, run.end());
+  void updateEndOffset(long latest) {
+    endOffset = run == null ? latest : Math.min(latest, run.end());
   }
 
   /** Reads on if nothing lies ahead. */
-  void fetch(Scanner scanner) {
-    if (!ahead.isEmpty() || read >= end) {
+  void fetchIfEmpty(Scanner rangeReader) {
+    if (!buffered.isEmpty() || nextFetchOffset >= endOffset) {
       return;
     }
-    scanner.start(Map.of(partition, read), Map.of(partition, end));
-    while (ahead.isEmpty() && !scanner.done()) {
-      ahead.addAll(scanner.next());
+    rangeReader.start(Map.of(partition, nextFetchOffset), Map.of(partition, endOffset));
+    while (buffered.isEmpty() && !rangeReader.isDone()) {
+      buffered.addAll(rangeReader.nextRecords());
     }
-    read = scanner.done() ? end : ahead.getLast().offset() + 1;
+    nextFetchOffset = rangeReader.isDone() ? endOffset : buffered.getLast().offset() + 1;
   }
 
   /** Moves past the first letter, and returns the place after it. */
-  Bookmark pass() {
-    return new Bookmark(ahead.remove().offset() + 1, run);
+  Bookmark advance() {
+    return new Bookmark(buffered.remove().offset() + 1, run);
   }
 
   boolean atEnd() {
-    return ahead.isEmpty() && read >= end;
+    return buffered.isEmpty() && nextFetchOffset >= endOffset;
   }
 }

@@ -16,18 +16,18 @@ interface Destination extends AutoCloseable {
   Map<String, String> converters();
 
   /** Whether it is too early to tell what has become of a letter with this Kafka timestamp. */
-  boolean isUnsettled(Item item, long written);
+  boolean mustWaitForJournal(Item stored, long written);
 
   /** The letter with its case, if it has one; null if it has been dealt with. */
-  @Nullable Item ifOpen(Item item);
+  @Nullable Item attachCaseIfUnresolved(Item stored);
 
   /** Why a replay could not arrive, or null. */
-  @Nullable String objection(Item item);
+  @Nullable String objection(Item stored);
 
-  Appender.Item replay(Item item, Wire bytes);
+  Appender.Item replayRecord(Item stored, Wire bytes);
 
   /** The record that tells the audit trail of a refusal; null if there is no such trail. */
-  Appender.@Nullable Item refusal(Item item, String why);
+  Appender.@Nullable Item refusalEvent(Item stored, String why);
 
   @Override
   void close();

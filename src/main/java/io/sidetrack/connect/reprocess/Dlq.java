@@ -19,8 +19,8 @@ final class Dlq {
   private final Cluster cluster;
   private final OffsetStorageReader offsets;
   private final boolean once;
-  private final Map<TopicPartition, Cursor> cursors = new LinkedHashMap<>();
-  private boolean fixed;
+  private final Map<TopicPartition, Cursor> partitionReaders = new LinkedHashMap<>();
+  private boolean endOffsetsFixed;
 
   Dlq(Cluster cluster, OffsetStorageReader offsets, boolean once) {
     this.cluster = cluster;
@@ -28,27 +28,28 @@ final class Dlq {
     this.once = once;
   }
 
-  Collection<Cursor> cursors() {
-    return cursors.values();
+  Collection<Cursor> partitionReaders() {
+    return partitionReaders.values();
   }
 
   /** Whether a single run has passed its last letter. */
   boolean finished() {
-    return fixed && cursors().stream().allMatch(Cursor::atEnd);
+    return endOffsetsFixed && partitionReaders().stream().allMatch(Cursor::atEnd);
   }
 
   /** Looks for new partitions and letters. A single run looks only once. */
   void refresh(List<String> topics) {
-    if (fixed) {
+    if (endOffsetsFixed) {
       return;
     }
     Map<TopicPartition, Long> ends =
-        cluster.latest(topics.stream().flatMap(t -> cluster.partitions(t).stream()).toList());
+        cluster.latestOffsets(
+            topics.stream().flatMap(t -> cluster.partitionsOf(t).stream()).toList());
     List<TopicPartition> added =
-        ends.keySet().stream().filter(p -> !cursors.containsKey(p)).toList();
+        ends.keySet().stream().filter(p -> !partitionReaders.containsKey(p)).toList();
     if (!added.isEmpty()) {
-      Map<TopicPartition, Bookmark> stored = stored(added);
-      Map<TopicPartition, Bookmark.Run> runs = once ? runs(stored, ends) : Map.of();
+      Map<TopicPartition, Bookmark> stored = readStoredOffsets(added);
+      Map<TopicPartition, Bookmark.Run> runs = once ? findRunBounds(stored, ends) : Map.of();
       for (TopicPartition partition : added) {
         long from = stored.getOrDefault(partition, new Bookmark(0, null)).offset();
         if (from > ends.getOrDefault(partition, 0L)) {
@@ -57,20 +58,22 @@ final class Dlq {
               from,
               partition);
         }
-        cursors.put(partition, new Cursor(partition, new Bookmark(from, runs.get(partition))));
+        partitionReaders.put(
+            partition, new Cursor(partition, new Bookmark(from, runs.get(partition))));
       }
     }
-    cursors().forEach(cursor -> cursor.reach(ends.getOrDefault(cursor.partition, 0L)));
-    fixed = once;
+    partitionReaders()
+        .forEach(reader -> reader.updateEndOffset(ends.getOrDefault(reader.partition, 0L)));
+    endOffsetsFixed = once;
   }
 
-  private Map<TopicPartition, Bookmark> stored(List<TopicPartition> partitions) {
-    var found = offsets.offsets(partitions.stream().map(Bookmark::keyOf).toList());
+  private Map<TopicPartition, Bookmark> readStoredOffsets(List<TopicPartition> partitions) {
+    var found = offsets.offsets(partitions.stream().map(Bookmark::sourcePartitionOf).toList());
     Map<TopicPartition, Bookmark> bookmarks = new HashMap<>();
     for (TopicPartition partition : partitions) {
-      Map<String, Object> offset = found.get(Bookmark.keyOf(partition));
+      Map<String, Object> offset = found.get(Bookmark.sourcePartitionOf(partition));
       if (offset != null) {
-        bookmarks.put(partition, Bookmark.read(offset));
+        bookmarks.put(partition, Bookmark.fromSourceOffset(offset));
       }
     }
     return bookmarks;
@@ -80,7 +83,7 @@ final class Dlq {
    * Connect stores an offset only with a record. So a partition that has given none learns from the
    * others when the run started, and ends at that time.
    */
-  private Map<TopicPartition, Bookmark.Run> runs(
+  private Map<TopicPartition, Bookmark.Run> findRunBounds(
       Map<TopicPartition, Bookmark> stored, Map<TopicPartition, Long> ends) {
     Long earlier =
         stored.values().stream()
@@ -96,7 +99,7 @@ final class Dlq {
       List<TopicPartition> untouched =
           ends.keySet().stream().filter(partition -> !stored.containsKey(partition)).toList();
       cluster
-          .offsetsAt(untouched, earlier)
+          .offsetsForTime(untouched, earlier)
           .forEach((partition, end) -> runs.put(partition, new Bookmark.Run(end, earlier)));
     }
     stored.forEach(

@@ -35,111 +35,116 @@ final class Examiner implements AutoCloseable {
   private final Destination destination;
   private final Correction correction;
   private final Codecs codecs;
-  private final Sieve sieve;
-  private final LaterRecords laterRecords;
+  private final Sieve evaluator;
+  private final LaterRecords sourceScans;
   private final long delayMs;
-  private final @Nullable String writer;
+  private final @Nullable String originConnector;
 
   Examiner(
       ReprocessorConfig config, Cluster cluster, Destination destination, Correction correction) {
     this.config = config;
     this.destination = destination;
     this.correction = correction;
-    codecs = new Codecs(config.convertersOver(destination.converters()), Map.of());
-    sieve = new Sieve(config.filter(), codecs);
+    codecs = new Codecs(config.overrideConverters(destination.converters()), Map.of());
+    evaluator = new Sieve(config.filter(), codecs);
     // This is no validation error, because a reprocessor that runs with it must start again.
-    for (String mistake : sieve.filter().unknownErrorFields()) {
+    for (String mistake : evaluator.filter().unknownErrorFields()) {
       log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
     }
-    laterRecords = new LaterRecords(cluster, this::read);
+    sourceScans = new LaterRecords(cluster, this::parse);
     delayMs = config.delay().toMillis();
-    writer = config.text(config.text(ORIGIN_CONNECTOR) == null ? CONNECTOR : ORIGIN_CONNECTOR);
+    originConnector =
+        config.optionalString(
+            config.optionalString(ORIGIN_CONNECTOR) == null ? CONNECTOR : ORIGIN_CONNECTOR);
   }
 
   /** Decides on the first of a partition's next letters. */
-  Decision examine(Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+  Decision decide(Collection<ConsumerRecord<byte[], byte[]>> ahead) {
     ConsumerRecord<byte[], byte[]> first = ahead.iterator().next();
     if (!config.runsOnce() && first.timestamp() > System.currentTimeMillis() - delayMs) {
       return Decision.WAIT;
     }
-    Item found = read(first);
-    if (found.copy() == Item.Copy.GONE) {
+    Item found = parse(first);
+    if (found.copyStatus() == Item.Copy.GONE) {
       return refuse(found, "The letter's headers are damaged", "");
     }
-    if (isAnothers(found)) {
+    if (belongsToAnotherConnector(found)) {
       return Decision.NOT_SELECTED;
     }
-    if (destination.isUnsettled(found, first.timestamp())) {
+    if (destination.mustWaitForJournal(found, first.timestamp())) {
       return Decision.WAIT;
     }
-    Item item = destination.ifOpen(found);
-    if (item == null) {
+    Item stored = destination.attachCaseIfUnresolved(found);
+    if (stored == null) {
       return Decision.DEALT_WITH;
     }
-    if (!sieve.test(item)) {
+    if (!evaluator.test(stored)) {
       return Decision.NOT_SELECTED;
     }
-    String objection = objection(item, ahead);
-    return objection == null ? correct(item) : refuse(item, objection, "");
+    String objection = objection(stored, ahead);
+    return objection == null ? correct(stored) : refuse(stored, objection, "");
   }
 
-  private Item read(ConsumerRecord<byte[], byte[]> letter) {
-    return Item.of(letter, config.text(ORIGIN_TOPIC));
+  private Item parse(ConsumerRecord<byte[], byte[]> letter) {
+    return Item.of(letter, config.optionalString(ORIGIN_TOPIC));
   }
 
   /** Connectors may share a DLQ, and a replay must reach only the sink that failed. */
-  private boolean isAnothers(Item item) {
-    Dialect dialect = item.found().dialect();
-    String named = item.letter().connector();
-    return (dialect == Dialect.SIDETRACK || dialect == Dialect.CONNECT)
-        && writer != null
+  private boolean belongsToAnotherConnector(Item stored) {
+    Dialect headerFormat = stored.parsed().headerFormat();
+    String named = stored.failedRecord().connector();
+    return (headerFormat == Dialect.SIDETRACK || headerFormat == Dialect.CONNECT)
+        && originConnector != null
         && !named.isEmpty()
-        && !named.equals(writer);
+        && !named.equals(originConnector);
   }
 
-  private @Nullable String objection(Item item, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+  private @Nullable String objection(
+      Item stored, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
     int cap = config.getInt(MAX_REPLAYS);
-    if (ToTopic.replaysOf(item) >= cap) {
+    if (ToTopic.replaysOf(stored) >= cap) {
       return "It has been replayed as often as %s=%d allows".formatted(MAX_REPLAYS, cap);
     }
-    Case open = item.openCase();
-    if (open != null && open.open().overtaken() && !config.getBoolean(ALLOW_STALE)) {
+    Case open = stored.openCase();
+    if (open != null && open.entry().overtaken() && !config.getBoolean(ALLOW_STALE)) {
       return "A later record of its key may have reached the sink: a replay needs " + ALLOW_STALE;
     }
-    String objection = destination.objection(item);
+    String objection = destination.objection(stored);
     if (objection == null && open == null && config.getBoolean(SCAN_SOURCE)) {
-      return item.found().topicKnown() ? laterRecords.objection(item, ahead) : NO_TOPIC;
+      return stored.parsed().topicKnown() ? sourceScans.objection(stored, ahead) : NO_TOPIC;
     }
     return objection;
   }
 
-  private Decision correct(Item item) {
+  private Decision correct(Item stored) {
     Optional<Wire> bytes;
     try {
-      bytes = correction.apply(item, codecs);
+      bytes = correction.apply(stored, codecs);
     } catch (RetriableException outage) {
       throw outage;
     } catch (RuntimeException e) {
       return refuse(
-          item,
+          stored,
           "The correction failed with " + e.getClass().getSimpleName(),
           ": " + e.getMessage());
     }
     return bytes
-        .map(wire -> new Decision(Decision.Kind.REPLAYED, destination.replay(item, wire)))
+        .map(
+            recordBytes ->
+                new Decision(Decision.Kind.REPLAYED, destination.replayRecord(stored, recordBytes)))
         .orElse(Decision.NOT_SELECTED);
   }
 
   /** Only the log gets the detail, since it may quote the record and an event must not. */
-  private Decision refuse(Item item, String why, String detail) {
-    log.warn("{} leaves {} in the DLQ. {}{}", config.name(), item.id(), why, oneLine(detail));
+  private Decision refuse(Item stored, String why, String detail) {
+    log.warn("{} leaves {} in the DLQ. {}{}", config.name(), stored.id(), why, oneLine(detail));
     String hint = detail.isEmpty() ? "" : ": the worker's log says why";
-    return new Decision(Decision.Kind.REFUSED, destination.refusal(item, why + hint));
+    return new Decision(Decision.Kind.REFUSED, destination.refusalEvent(stored, why + hint));
   }
 
   /** A sentence on the letters that the condition had no answer for, or nothing. */
-  String doubt() {
-    String doubt = sieve.doubt();
+  String describeFilterErrors() {
+    String doubt = evaluator.describeErrors();
     return doubt == null ? "" : " " + oneLine(doubt);
   }
 

@@ -32,21 +32,21 @@ final class LaterRecords {
   }
 
   /** Why the letter, which is the first of those ahead, may be stale; or null. */
-  @Nullable String objection(Item item, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
-    Address at = item.at();
+  @Nullable String objection(Item stored, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+    Address at = stored.location();
     Scan scan = scans.get(at.topicPartition());
     if (scan == null || at.offset() > scan.lastLetter() || Instant.now().isAfter(scan.until())) {
       scan = scan(ahead.stream().map(reader).toList());
       scans.put(at.topicPartition(), scan);
     }
-    return scan.result().objection(item);
+    return scan.result().objection(stored);
   }
 
   private Scan scan(List<Item> letters) {
     SourceScan scan = new SourceScan(cluster);
     letters.forEach(scan::add);
     scan.run();
-    long last = letters.get(letters.size() - 1).at().offset();
+    long last = letters.get(letters.size() - 1).location().offset();
     return new Scan(scan, last, Instant.now().plus(VALIDITY));
   }
 }

@@ -28,18 +28,18 @@ final class Reprocessor implements AutoCloseable {
   private static final long REPORT_NANOS = MINUTES.toNanos(1);
 
   /** How much unused time may be made up for. It outlasts the task's rest between polls. */
-  private static final long SLACK_NANOS = MILLISECONDS.toNanos(100);
+  private static final long MAX_CATCH_UP_NANOS = MILLISECONDS.toNanos(100);
 
   private final String name;
   private final Destination destination;
-  private final Examiner examiner;
-  private final Dlq dlq;
-  private final Scanner scanner;
-  private final long nanosEach;
-  private final Map<Kind, Long> tally = new EnumMap<>(Kind.class);
-  private long nextTurn = System.nanoTime();
-  private long nextRefresh = nextTurn;
-  private long nextReport = nextTurn;
+  private final Examiner decider;
+  private final Dlq dlqReader;
+  private final Scanner rangeReader;
+  private final long nanosPerReplay;
+  private final Map<Kind, Long> decisionCounts = new EnumMap<>(Kind.class);
+  private long nextReplay = System.nanoTime();
+  private long nextRefresh = nextReplay;
+  private long nextReport = nextReplay;
   private boolean unreported;
   private int round;
 
@@ -52,28 +52,28 @@ final class Reprocessor implements AutoCloseable {
       OffsetStorageReader offsets) {
     this.destination = destination;
     name = config.name();
-    examiner = new Examiner(config, cluster, destination, correction);
-    dlq = new Dlq(cluster, offsets, config.runsOnce());
-    nanosEach = SECONDS.toNanos(1) / config.getInt(ReprocessorConfig.RATE);
-    scanner = cluster.scanner();
+    decider = new Examiner(config, cluster, destination, correction);
+    dlqReader = new Dlq(cluster, offsets, config.runsOnce());
+    nanosPerReplay = SECONDS.toNanos(1) / config.getInt(ReprocessorConfig.RATE);
+    rangeReader = cluster.openRangeReader();
   }
 
   /**
    * Goes through at most one fetch of letters, and says whether it passed any. If it throws, the
    * records added so far still stand for letters that it has passed.
    */
-  boolean advance(List<SourceRecord> records) {
-    if (isTime(nextRefresh)) {
-      dlq.refresh(destination.refresh());
+  boolean poll(List<SourceRecord> records) {
+    if (isDue(nextRefresh)) {
+      dlqReader.refresh(destination.refresh());
       nextRefresh = System.nanoTime() + REFRESH_NANOS;
     }
-    List<Cursor> cursors = new ArrayList<>(dlq.cursors());
+    List<Cursor> cursors = new ArrayList<>(dlqReader.partitionReaders());
     Collections.rotate(cursors, round++);
-    boolean moved = cursors.stream().anyMatch(cursor -> advance(cursor, records));
+    boolean moved = cursors.stream().anyMatch(reader -> pollPartition(reader, records));
     unreported |= moved;
-    if (dlq.finished()) {
+    if (dlqReader.finished()) {
       log.info("{} has finished its run. {}", name, summary());
-    } else if (unreported && isTime(nextReport)) {
+    } else if (unreported && isDue(nextReport)) {
       log.info("{} is at work. {}", name, summary());
       nextReport = System.nanoTime() + REPORT_NANOS;
       unreported = false;
@@ -81,48 +81,50 @@ final class Reprocessor implements AutoCloseable {
     return moved;
   }
 
-  private boolean advance(Cursor cursor, List<SourceRecord> records) {
-    cursor.fetch(scanner);
-    int before = cursor.ahead.size();
-    while (!cursor.ahead.isEmpty() && isTime(nextTurn)) {
-      Decision decision = examiner.examine(cursor.ahead);
+  private boolean pollPartition(Cursor reader, List<SourceRecord> records) {
+    reader.fetchIfEmpty(rangeReader);
+    int before = reader.buffered.size();
+    while (!reader.buffered.isEmpty() && isDue(nextReplay)) {
+      Decision decision = decider.decide(reader.buffered);
       if (decision.kind() == Kind.WAIT) {
         break;
       }
       if (decision.kind() == Kind.REPLAYED) {
-        nextTurn = Math.max(nextTurn, System.nanoTime() - SLACK_NANOS) + nanosEach;
+        nextReplay = Math.max(nextReplay, System.nanoTime() - MAX_CATCH_UP_NANOS) + nanosPerReplay;
       }
-      tally.merge(decision.kind(), 1L, Long::sum);
-      Bookmark after = cursor.pass();
+      decisionCounts.merge(decision.kind(), 1L, Long::sum);
+      Bookmark after = reader.advance();
       if (decision.record() != null) {
-        records.add(recordOf(decision.record(), cursor, after));
+        records.add(toSourceRecord(decision.record(), reader, after));
       }
     }
-    return cursor.ahead.size() < before;
+    return reader.buffered.size() < before;
   }
 
   boolean finished() {
-    return dlq.finished();
+    return dlqReader.finished();
   }
 
-  private static boolean isTime(long nanoTime) {
+  private static boolean isDue(long nanoTime) {
     return System.nanoTime() - nanoTime >= 0;
   }
 
   /** It has no timestamp, so it gets the time of writing, and retention counts from then. */
-  private static SourceRecord recordOf(Appender.Item item, Cursor cursor, Bookmark after) {
-    Wire wire = item.wire();
+  private static SourceRecord toSourceRecord(Appender.Item item, Cursor reader, Bookmark after) {
+    Wire recordBytes = item.bytes();
     ConnectHeaders headers = new ConnectHeaders();
-    wire.headers().forEach(h -> headers.add(h.key(), h.value(), Schema.OPTIONAL_BYTES_SCHEMA));
+    recordBytes
+        .headers()
+        .forEach(h -> headers.add(h.key(), h.value(), Schema.OPTIONAL_BYTES_SCHEMA));
     return new SourceRecord(
-        Bookmark.keyOf(cursor.partition),
-        after.write(),
+        Bookmark.sourcePartitionOf(reader.partition),
+        after.toSourceOffset(),
         item.topic(),
         item.partition(),
         Schema.OPTIONAL_BYTES_SCHEMA,
-        wire.key(),
+        recordBytes.key(),
         Schema.OPTIONAL_BYTES_SCHEMA,
-        wire.value(),
+        recordBytes.value(),
         null,
         headers);
   }
@@ -130,16 +132,16 @@ final class Reprocessor implements AutoCloseable {
   private String summary() {
     return "Since the task started: %d replayed, %d refused, %d not selected, %d dealt with before.%s"
         .formatted(
-            tally.getOrDefault(Kind.REPLAYED, 0L),
-            tally.getOrDefault(Kind.REFUSED, 0L),
-            tally.getOrDefault(Kind.NOT_SELECTED, 0L),
-            tally.getOrDefault(Kind.DEALT_WITH, 0L),
-            examiner.doubt());
+            decisionCounts.getOrDefault(Kind.REPLAYED, 0L),
+            decisionCounts.getOrDefault(Kind.REFUSED, 0L),
+            decisionCounts.getOrDefault(Kind.NOT_SELECTED, 0L),
+            decisionCounts.getOrDefault(Kind.DEALT_WITH, 0L),
+            decider.describeFilterErrors());
   }
 
   @Override
   public void close() {
-    scanner.close();
-    examiner.close();
+    rangeReader.close();
+    decider.close();
   }
 }

@@ -52,14 +52,15 @@ public final class ReprocessorConfig extends AbstractConfig {
 
   private static final String ONCE = "once";
 
-  public static final ConfigDef CONFIG_DEF = correction(pace(selection(topics(new ConfigDef()))));
+  public static final ConfigDef CONFIG_DEF =
+      defineCorrection(definePacing(defineSelection(defineTopics(new ConfigDef()))));
 
   /** Reads the settings one by one. {@link #conflicts} checks them against each other. */
   ReprocessorConfig(Map<String, String> settings) {
     super(CONFIG_DEF, settings, false);
   }
 
-  private static ConfigDef topics(ConfigDef def) {
+  private static ConfigDef defineTopics(ConfigDef def) {
     return def.define(
             BOOTSTRAP_SERVERS,
             STRING,
@@ -86,7 +87,7 @@ public final class ReprocessorConfig extends AbstractConfig {
         .define(REASON, STRING, "", LOW, "Why the letters are replayed, for the events topic.");
   }
 
-  private static ConfigDef selection(ConfigDef def) {
+  private static ConfigDef defineSelection(ConfigDef def) {
     return def.define(
             WHERE,
             STRING,
@@ -117,7 +118,7 @@ public final class ReprocessorConfig extends AbstractConfig {
                 + " key has no later record there.");
   }
 
-  private static ConfigDef pace(ConfigDef def) {
+  private static ConfigDef definePacing(ConfigDef def) {
     return def.define(
             MODE,
             STRING,
@@ -142,7 +143,7 @@ public final class ReprocessorConfig extends AbstractConfig {
             "A record that has been replayed this often, by anyone, is left in the DLQ.");
   }
 
-  private static ConfigDef correction(ConfigDef def) {
+  private static ConfigDef defineCorrection(ConfigDef def) {
     return def.define(
             REPAIR,
             STRING,
@@ -176,13 +177,13 @@ public final class ReprocessorConfig extends AbstractConfig {
   /** What is wrong with the settings taken together, by the key to change. */
   Map<String, String> conflicts() {
     Map<String, String> conflicts = new LinkedHashMap<>();
-    String topic = text(TOPIC);
-    String toTopic = text(TO_TOPIC);
-    if (text(CONNECTOR) == null && toTopic == null) {
+    String topic = optionalString(TOPIC);
+    String toTopic = optionalString(TO_TOPIC);
+    if (optionalString(CONNECTOR) == null && toTopic == null) {
       conflicts.put(
           CONNECTOR,
           "Name the wrapped connector in %s, or a topic in %s.".formatted(CONNECTOR, TO_TOPIC));
-    } else if (text(CONNECTOR) != null && toTopic != null) {
+    } else if (optionalString(CONNECTOR) != null && toTopic != null) {
       conflicts.put(
           TO_TOPIC, "Replays go to %s or to %s. Keep one.".formatted(CONNECTOR, TO_TOPIC));
     } else if (toTopic != null && topic == null) {
@@ -190,7 +191,7 @@ public final class ReprocessorConfig extends AbstractConfig {
     } else if (toTopic != null && toTopic.equals(topic)) {
       conflicts.put(TO_TOPIC, TO_TOPIC + " is the DLQ itself. Name a topic that the sink reads.");
     }
-    if (topic != null && !takesUnordered()) {
+    if (topic != null && !mayReplayWithoutCase()) {
       conflicts.put(
           SCAN_SOURCE,
           "A later record may have overtaken any letter of %s. Set %s=true to replay only those that none has, or set %s=true to replay them all."
@@ -199,7 +200,7 @@ public final class ReprocessorConfig extends AbstractConfig {
     return conflicts;
   }
 
-  @Nullable String text(String key) {
+  @Nullable String optionalString(String key) {
     String text = getString(key);
     return text == null || text.isBlank() ? null : text;
   }
@@ -208,8 +209,9 @@ public final class ReprocessorConfig extends AbstractConfig {
     return originalsStrings().getOrDefault("name", "reprocessor");
   }
 
-  Asker asker() {
-    return new Asker(name(), "reprocessor " + name(), requireNonNullElse(text(REASON), ""));
+  Asker requester() {
+    return new Asker(
+        name(), "reprocessor " + name(), requireNonNullElse(optionalString(REASON), ""));
   }
 
   Map<String, Object> clientSettings() {
@@ -225,26 +227,26 @@ public final class ReprocessorConfig extends AbstractConfig {
   }
 
   /** Whether letters with no open case, of whose order nobody has kept track, may be replayed. */
-  boolean takesUnordered() {
+  boolean mayReplayWithoutCase() {
     return getBoolean(ALLOW_STALE) || getBoolean(SCAN_SOURCE);
   }
 
   Filter filter() {
-    String where = text(WHERE);
+    String where = optionalString(WHERE);
     return where == null ? Filter.ALL : Filter.ALL.withWhere(Conditions.compile(WHERE, where));
   }
 
   Repairs repairs() {
-    String rules = text(REPAIR);
+    String rules = optionalString(REPAIR);
     return rules == null ? Repairs.NONE : Repairs.parse(REPAIR, rules);
   }
 
   /** A connector's converter settings under ours. Another class takes none of the connector's. */
-  Map<String, Object> convertersOver(Map<String, String> connectors) {
+  Map<String, Object> overrideConverters(Map<String, String> connectors) {
     Map<String, Object> converters = new HashMap<>(connectors);
     for (String ours : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
       String name = ours.substring(PREFIX.length());
-      String type = text(ours);
+      String type = optionalString(ours);
       if (type != null) {
         converters.keySet().removeIf(key -> key.startsWith(name));
         converters.put(name, type);

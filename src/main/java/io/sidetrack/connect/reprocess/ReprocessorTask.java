@@ -25,21 +25,21 @@ import org.slf4j.LoggerFactory;
  */
 public final class ReprocessorTask extends SourceTask {
   private static final Logger log = LoggerFactory.getLogger(ReprocessorTask.class);
-  private static final long REST_MS = 50;
+  private static final long IDLE_SLEEP_MS = 50;
   private static final Duration BACK_OFF = Duration.ofSeconds(2);
   private static final Duration WARNING_INTERVAL = Duration.ofSeconds(30);
 
   /** A connector that was deployed with this one has no topics until a task of it has started. */
-  private static final Duration START_PATIENCE = Duration.ofMinutes(1);
+  private static final Duration STARTUP_GRACE_PERIOD = Duration.ofMinutes(1);
 
-  private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+  private final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
   @SuppressWarnings("NullAway.Init") // The worker calls start first.
   private ReprocessorConfig config;
 
   private @Nullable Reprocessor reprocessor;
   private Instant started = Instant.MIN;
-  private Instant warned = Instant.MIN;
+  private Instant lastWarning = Instant.MIN;
   private Instant idleUntil = Instant.MIN;
 
   @Override
@@ -49,79 +49,80 @@ public final class ReprocessorTask extends SourceTask {
 
   @Override
   public void start(Map<String, String> settings) {
-    config = ReprocessorValidation.require(settings);
+    config = ReprocessorValidation.requireValid(settings);
     started = Instant.now();
   }
 
   @Override
   public @Nullable List<SourceRecord> poll() throws InterruptedException {
     List<SourceRecord> records = new ArrayList<>();
-    if (Instant.now().isBefore(idleUntil) || !advance(records)) {
-      Thread.sleep(REST_MS);
+    if (Instant.now().isBefore(idleUntil) || !pollOrBackOff(records)) {
+      Thread.sleep(IDLE_SLEEP_MS);
     }
     return records.isEmpty() ? null : records;
   }
 
-  private boolean advance(List<SourceRecord> records) {
+  private boolean pollOrBackOff(List<SourceRecord> records) {
     try {
       if (reprocessor == null) {
-        reprocessor = open();
+        reprocessor = createReprocessor();
       }
-      boolean moved = reprocessor.advance(records);
+      boolean moved = reprocessor.poll(records);
       if (reprocessor.finished()) {
         idleUntil = Instant.MAX;
         stop();
       }
       return moved;
     } catch (ClusterException e) {
-      hold(e.getMessage() + " " + e.advice());
+      backOff(e.getMessage() + " " + e.advice());
     } catch (RetriableException e) {
-      hold(String.valueOf(e.getMessage()));
+      backOff(String.valueOf(e.getMessage()));
     } catch (TriageException e) {
-      if (Instant.now().isAfter(started.plus(START_PATIENCE))) {
+      if (Instant.now().isAfter(started.plus(STARTUP_GRACE_PERIOD))) {
         throw e;
       }
-      hold(String.valueOf(e.getMessage()));
+      backOff(String.valueOf(e.getMessage()));
     }
     return false;
   }
 
-  private void hold(String why) {
-    if (Instant.now().isAfter(warned.plus(WARNING_INTERVAL))) {
+  private void backOff(String why) {
+    if (Instant.now().isAfter(lastWarning.plus(WARNING_INTERVAL))) {
       log.warn("{} is held, and will try again. {}", config.name(), why);
-      warned = Instant.now();
+      lastWarning = Instant.now();
     }
     idleUntil = Instant.now().plus(BACK_OFF);
   }
 
-  private Reprocessor open() {
+  private Reprocessor createReprocessor() {
     // An attempt that an outage cut short may have left clients open.
     stop();
-    Cluster cluster = own(Cluster.connect(config.clientSettings(), config.name()));
+    Cluster cluster = closeOnStop(Cluster.connect(config.clientSettings(), config.name()));
     for (String key : List.of(ReprocessorConfig.TOPIC, ReprocessorConfig.TO_TOPIC)) {
-      String topic = config.text(key);
-      if (topic != null && cluster.partitions(topic).isEmpty()) {
+      String topic = config.optionalString(key);
+      if (topic != null && cluster.partitionsOf(topic).isEmpty()) {
         throw new TriageException(
             "There is no topic %s. Create it, or correct %s.".formatted(topic, key));
       }
     }
-    String connector = config.text(ReprocessorConfig.CONNECTOR);
+    String connector = config.optionalString(ReprocessorConfig.CONNECTOR);
     Destination destination =
-        own(connector == null ? new ToTopic(config) : new ToConnector(cluster, config, connector));
-    Correction correction = own(new Correction(config));
-    return own(
+        closeOnStop(
+            connector == null ? new ToTopic(config) : new ToConnector(cluster, config, connector));
+    Correction correction = closeOnStop(new Correction(config));
+    return closeOnStop(
         new Reprocessor(config, cluster, destination, correction, context.offsetStorageReader()));
   }
 
-  private <T extends AutoCloseable> T own(T resource) {
-    owned.push(resource);
+  private <T extends AutoCloseable> T closeOnStop(T resource) {
+    resources.push(resource);
     return resource;
   }
 
   @Override
   public void stop() {
-    while (!owned.isEmpty()) {
-      Cleanup.closeQuietly(owned.pop(), "a part of the reprocessor");
+    while (!resources.isEmpty()) {
+      Cleanup.closeQuietly(resources.pop(), "a part of the reprocessor");
     }
   }
 }

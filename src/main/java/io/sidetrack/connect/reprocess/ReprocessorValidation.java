@@ -27,73 +27,73 @@ import org.apache.kafka.common.config.ConfigException;
 /** Finds the faults in a reprocessor's settings. Several would otherwise spoil records silently. */
 public final class ReprocessorValidation {
   private final Map<String, String> settings;
-  private final Faults faults;
+  private final Faults errors;
 
   private ReprocessorValidation(Map<String, String> settings) {
     this.settings = settings;
-    faults = new Faults(CONFIG_DEF, settings);
-    if (faults.isEmpty()) {
-      checkWhole(new ReprocessorConfig(settings));
+    errors = new Faults(CONFIG_DEF, settings);
+    if (errors.isEmpty()) {
+      checkParsedConfig(new ReprocessorConfig(settings));
     }
-    checkWorkersKeys();
+    checkWorkerSettings();
     settings.keySet().stream()
         .filter(ReprocessorValidation::isUnknown)
         .forEach(
-            key -> faults.add(key, key + " is not a setting. These are: " + CONFIG_DEF.names()));
+            key -> errors.add(key, key + " is not a setting. These are: " + CONFIG_DEF.names()));
   }
 
   /**
    * Also tries the cluster's address and the credentials. It does not look for the wrapped
    * connector, which may be deployed in the same breath.
    */
-  public static Config of(Map<String, String> settings) {
+  public static Config validate(Map<String, String> settings) {
     ReprocessorValidation validation = new ReprocessorValidation(settings);
-    if (validation.faults.isEmpty()) {
+    if (validation.errors.isEmpty()) {
       ReprocessorConfig config = new ReprocessorConfig(settings);
-      validation.attempt(
+      validation.runCheck(
           BOOTSTRAP_SERVERS, () -> Cluster.connect(config.clientSettings(), config.name()).close());
     }
-    return validation.faults.toConfig();
+    return validation.errors.toConfig();
   }
 
   /** The settings, read; or a {@link ConfigException} that lists every fault. */
-  static ReprocessorConfig require(Map<String, String> settings) {
-    new ReprocessorValidation(settings).faults.requireNone();
+  static ReprocessorConfig requireValid(Map<String, String> settings) {
+    new ReprocessorValidation(settings).errors.throwIfAny();
     return new ReprocessorConfig(settings);
   }
 
-  private void checkWhole(ReprocessorConfig config) {
-    config.conflicts().forEach(faults::add);
-    attempt(WHERE, config::filter);
+  private void checkParsedConfig(ReprocessorConfig config) {
+    config.conflicts().forEach(errors::add);
+    runCheck(WHERE, config::filter);
     for (String key : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
-      String type = config.text(key);
+      String type = config.optionalString(key);
       if (type != null) {
         Map<String, Object> options = config.originalsWithPrefix(key + '.');
-        attempt(
+        runCheck(
             key, () -> RecordCodec.forConverter(type, options, key.equals(KEY_CONVERTER)).close());
       }
     }
-    if (attempt(REPAIR, config::repairs)) {
-      attempt(TRANSFORMS, () -> new Correction(config).close());
+    if (runCheck(REPAIR, config::repairs)) {
+      runCheck(TRANSFORMS, () -> new Correction(config).close());
     }
   }
 
-  private void checkWorkersKeys() {
-    for (String key : RawBytes.KEYS) {
-      if (!RawBytes.isNamedBy(text(key))) {
-        faults.add(
+  private void checkWorkerSettings() {
+    for (String key : RawBytes.CONVERTER_KEYS) {
+      if (!RawBytes.isClassNameOrAlias(text(key))) {
+        errors.add(
             key,
-            "Set %s to %s. Any other would change the bytes.".formatted(key, RawBytes.CONVERTER));
+            "Set %s to %s. Any other would change the bytes.".formatted(key, RawBytes.CLASS_NAME));
       }
     }
     if (!text("transforms").isEmpty()) {
-      faults.add(
+      errors.add(
           "transforms",
           "These would see raw requests. Put reprocess. before transforms and predicates, and"
               + " before each of their keys.");
     }
     if (text("errors.tolerance").equalsIgnoreCase("all")) {
-      faults.add(
+      errors.add(
           "errors.tolerance",
           "Remove errors.tolerance=all, under which the worker drops a replay that Kafka refuses.");
     }
@@ -107,13 +107,13 @@ public final class ReprocessorValidation {
             .noneMatch(parent -> key.startsWith(parent + '.'));
   }
 
-  private boolean attempt(String key, Runnable check) {
+  private boolean runCheck(String key, Runnable check) {
     try {
       check.run();
       return true;
     } catch (KafkaException e) {
       String advice = e instanceof ClusterException trouble ? " " + trouble.advice() : "";
-      faults.add(key, e.getMessage() + advice);
+      errors.add(key, e.getMessage() + advice);
       return false;
     }
   }

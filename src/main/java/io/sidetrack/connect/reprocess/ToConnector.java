@@ -28,17 +28,17 @@ final class ToConnector implements Destination {
   /**
    * A task that crashes between a letter and its journal entry leaves one that never gets a case.
    */
-  private static final Duration JOURNAL_PATIENCE = Duration.ofMinutes(5);
+  private static final Duration MAX_JOURNAL_WAIT = Duration.ofMinutes(5);
 
   /** How long the lists of DLQs and of archived letters serve, since both are dear to make. */
-  private static final Duration MEMORY = Duration.ofMinutes(1);
+  private static final Duration CACHE_LIFETIME = Duration.ofMinutes(1);
 
   private final Cluster cluster;
   private final ReprocessorConfig config;
-  private final Asker asker;
-  private final Triage triage;
+  private final Asker requester;
+  private final Triage dlqAdmin;
   private Requests requests;
-  private boolean behind;
+  private boolean journalNeedsRefresh;
   private List<String> dlqs = List.of();
   private Instant dlqsFound = Instant.EPOCH;
   private Set<Address> archived = Set.of();
@@ -47,18 +47,18 @@ final class ToConnector implements Destination {
   ToConnector(Cluster cluster, ReprocessorConfig config, String connector) {
     this.cluster = cluster;
     this.config = config;
-    asker = config.asker();
-    triage = Triage.open(cluster, WrappedSink.find(cluster, connector), Map.of());
-    requests = triage.requests();
+    requester = config.requester();
+    dlqAdmin = Triage.open(cluster, WrappedSink.find(cluster, connector), Map.of());
+    requests = dlqAdmin.requestFactory();
   }
 
   @Override
   public List<String> refresh() {
-    behind = true;
-    if (dlqs.isEmpty() || Instant.now().isAfter(dlqsFound.plus(MEMORY))) {
-      catchUp();
-      String topic = config.text(ReprocessorConfig.TOPIC);
-      dlqs = topic == null ? triage.sink().dlqsAmong(cluster.topics()) : List.of(topic);
+    journalNeedsRefresh = true;
+    if (dlqs.isEmpty() || Instant.now().isAfter(dlqsFound.plus(CACHE_LIFETIME))) {
+      refreshJournalIfNeeded();
+      String topic = config.optionalString(ReprocessorConfig.TOPIC);
+      dlqs = topic == null ? dlqAdmin.connector().dlqsAmong(cluster.listTopics()) : List.of(topic);
       dlqsFound = Instant.now();
     }
     if (dlqs.isEmpty() && config.runsOnce()) {
@@ -69,11 +69,11 @@ final class ToConnector implements Destination {
   }
 
   /** The journal moves with each commit, and matters only when there is a letter to examine. */
-  private void catchUp() {
-    if (behind) {
-      triage.ledger().refresh();
-      requests = triage.requests();
-      behind = false;
+  private void refreshJournalIfNeeded() {
+    if (journalNeedsRefresh) {
+      dlqAdmin.journal().refresh();
+      requests = dlqAdmin.requestFactory();
+      journalNeedsRefresh = false;
     }
   }
 
@@ -84,79 +84,84 @@ final class ToConnector implements Destination {
 
   /** A letter is written before its journal entry. A release leaves it open once carried out. */
   @Override
-  public boolean isUnsettled(Item item, long written) {
-    catchUp();
-    if (!isOwn(item)) {
+  public boolean mustWaitForJournal(Item stored, long written) {
+    refreshJournalIfNeeded();
+    if (!isWrittenByThisConnector(stored)) {
       return false;
     }
-    Case open = triage.ledger().attach(item).openCase();
+    Case open = dlqAdmin.journal().attachCase(stored).openCase();
     if (open != null) {
-      OpenCase.Note note = open.open().note();
+      OpenCase.Note note = open.entry().note();
       return note != null && note.action() == Request.Action.RELEASE;
     }
-    return !triage.ledger().hasReached(item)
-        && Instant.ofEpochMilli(written).plus(JOURNAL_PATIENCE).isAfter(Instant.now());
+    return !dlqAdmin.journal().hasCaughtUpWith(stored)
+        && Instant.ofEpochMilli(written).plus(MAX_JOURNAL_WAIT).isAfter(Instant.now());
   }
 
   @Override
-  public @Nullable Item ifOpen(Item item) {
-    Item attached = triage.ledger().attach(item);
+  public @Nullable Item attachCaseIfUnresolved(Item stored) {
+    Item attached = dlqAdmin.journal().attachCase(stored);
     Case open = attached.openCase();
     if (open != null) {
-      return open.open().note() == null ? attached : null;
+      return open.entry().note() == null ? attached : null;
     }
-    if (attached.copy() == Item.Copy.OUTDATED) {
+    if (attached.copyStatus() == Item.Copy.OUTDATED) {
       return null;
     }
-    boolean wanted = isOwn(item) ? isArchived(item) : config.text(ReprocessorConfig.TOPIC) != null;
+    boolean wanted =
+        isWrittenByThisConnector(stored)
+            ? isArchived(stored)
+            : config.optionalString(ReprocessorConfig.TOPIC) != null;
     return wanted ? attached : null;
   }
 
-  private boolean isOwn(Item item) {
-    return item.found().dialect() == Dialect.SIDETRACK
-        && item.letter().connector().equals(description().connector());
+  private boolean isWrittenByThisConnector(Item stored) {
+    return stored.parsed().headerFormat() == Dialect.SIDETRACK
+        && stored.failedRecord().connector().equals(description().connector());
   }
 
   /** Only the events tell an archived letter from one that was delivered or discarded. */
-  private boolean isArchived(Item item) {
-    if (config.takesUnordered() && Instant.now().isAfter(archiveRead.plus(MEMORY))) {
-      archived = Set.copyOf(triage.archived());
+  private boolean isArchived(Item stored) {
+    if (config.mayReplayWithoutCase() && Instant.now().isAfter(archiveRead.plus(CACHE_LIFETIME))) {
+      archived = Set.copyOf(dlqAdmin.findArchived());
       archiveRead = Instant.now();
     }
-    return archived.contains(item.at());
+    return archived.contains(stored.location());
   }
 
   @Override
-  public @Nullable String objection(Item item) {
-    return item.found().topicKnown() ? requests.objection(item, true) : Examiner.NO_TOPIC;
+  public @Nullable String objection(Item stored) {
+    return stored.parsed().topicKnown()
+        ? requests.replayRefusalReason(stored, true)
+        : Examiner.NO_TOPIC;
   }
 
   /** The owner checks again whether a case is overtaken, at the moment that it replays it. */
   @Override
-  public Appender.Item replay(Item item, Wire bytes) {
+  public Appender.Item replayRecord(Item stored, Wire bytes) {
     boolean allowStale =
-        item.openCase() == null || config.getBoolean(ReprocessorConfig.ALLOW_STALE);
-    return requests.record(requests.replay(item, bytes, allowStale, asker));
+        stored.openCase() == null || config.getBoolean(ReprocessorConfig.ALLOW_STALE);
+    return requests.toRecord(requests.replay(stored, bytes, allowStale, requester));
   }
 
   @Override
-  public Appender.Item refusal(Item item, String why) {
+  public Appender.Item refusalEvent(Item stored, String why) {
     Event event =
-        Event.of(Event.Type.REFUSED, System.currentTimeMillis(), description().connector(), 0)
-            .about(item.id())
-            .letter(item.at())
-            .asker(asker)
+        Event.builder(Event.Type.REFUSED, System.currentTimeMillis(), description().connector(), 0)
+            .about(stored.id())
+            .letter(stored.location())
+            .asker(requester)
             .detail(why)
             .build();
     return new Appender.Item(description().eventsTopic(), null, event.write());
   }
 
   private Description description() {
-    return triage.sink().description();
+    return dlqAdmin.connector().description();
   }
 
   @Override
   public void close() {
-    triage.close();
+    dlqAdmin.close();
   }
 }

@@ -24,15 +24,15 @@ final class ToTopic implements Destination {
   private final boolean once;
 
   ToTopic(ReprocessorConfig config) {
-    dlq = requireNonNull(config.text(ReprocessorConfig.TOPIC));
-    topic = requireNonNull(config.text(ReprocessorConfig.TO_TOPIC));
+    dlq = requireNonNull(config.optionalString(ReprocessorConfig.TOPIC));
+    topic = requireNonNull(config.optionalString(ReprocessorConfig.TO_TOPIC));
     once = config.runsOnce();
   }
 
   /** How often the record has been replayed, to topics and into connectors. */
-  static long replaysOf(Item item) {
-    String count = item.record().wire().text(HeaderNames.REPLAYS);
-    return item.letter().replays()
+  static long replaysOf(Item stored) {
+    String count = stored.record().bytes().lastHeaderText(HeaderNames.REPLAYS);
+    return stored.failedRecord().replays()
         + (count != null && count.matches("\\d{1,18}") ? Long.parseLong(count) : 0);
   }
 
@@ -47,36 +47,36 @@ final class ToTopic implements Destination {
   }
 
   @Override
-  public boolean isUnsettled(Item item, long written) {
+  public boolean mustWaitForJournal(Item stored, long written) {
     return false;
   }
 
   @Override
-  public Item ifOpen(Item item) {
-    return item;
+  public Item attachCaseIfUnresolved(Item stored) {
+    return stored;
   }
 
   /** A writer that drops headers would bring a record back as new, for ever. */
   @Override
-  public @Nullable String objection(Item item) {
-    boolean mayBeOurs = !item.found().originKnown() || item.id().topic().equals(topic);
-    return !once && replaysOf(item) == 0 && mayBeOurs
+  public @Nullable String objection(Item stored) {
+    boolean mayBeOurs = !stored.parsed().originKnown() || stored.id().topic().equals(topic);
+    return !once && replaysOf(stored) == 0 && mayBeOurs
         ? "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"
             .formatted(topic, ReprocessorConfig.MODE)
         : null;
   }
 
   @Override
-  public Appender.Item replay(Item item, Wire bytes) {
+  public Appender.Item replayRecord(Item stored, Wire bytes) {
     List<Header> headers = new ArrayList<>(bytes.headers());
     headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));
-    String count = Long.toString(replaysOf(item) + 1);
+    String count = Long.toString(replaysOf(stored) + 1);
     headers.add(KafkaHeaders.header(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
     return new Appender.Item(topic, null, new Wire(bytes.key(), bytes.value(), headers));
   }
 
   @Override
-  public Appender.@Nullable Item refusal(Item item, String why) {
+  public Appender.@Nullable Item refusalEvent(Item stored, String why) {
     return null;
   }
 

@@ -36,7 +36,7 @@ public final class Appender implements AutoCloseable {
   private final String role;
   private final Map<String, ?> settings;
   private final ExecutorService sender;
-  private Run run = new Run();
+  private Run session = new Run();
   private boolean closed;
 
   /**
@@ -44,9 +44,9 @@ public final class Appender implements AutoCloseable {
    *
    * @param partition or null to go by the key
    */
-  public record Item(String topic, @Nullable Integer partition, Wire wire) {
-    public Item(TopicPartition partition, Wire wire) {
-      this(partition.topic(), partition.partition(), wire);
+  public record Item(String topic, @Nullable Integer partition, Wire bytes) {
+    public Item(TopicPartition partition, Wire bytes) {
+      this(partition.topic(), partition.partition(), bytes);
     }
   }
 
@@ -54,36 +54,36 @@ public final class Appender implements AutoCloseable {
     this.clients = clients;
     this.role = role;
     this.settings = settings;
-    this.sender = clients.executor(role);
+    this.sender = clients.newExecutor(role);
   }
 
   /**
    * Completes with the items' addresses, or with a {@link ClusterException}; some may have landed
    * even then. The items stay in memory until it does, so keep few calls open.
    */
-  public synchronized CompletableFuture<List<Address>> append(List<Item> items) {
+  public synchronized CompletableFuture<List<Address>> send(List<Item> items) {
     if (items.isEmpty()) {
       return CompletableFuture.completedFuture(List.of());
     }
     if (closed) {
       return CompletableFuture.failedFuture(ClusterException.stopped());
     }
-    if (run.failure != null) {
-      run = new Run();
+    if (session.failure != null) {
+      session = new Run();
     }
-    Run current = run;
+    Run current = session;
     CompletableFuture<List<Address>> done = new CompletableFuture<>();
-    current.open.add(done);
+    current.unfinishedWrites.add(done);
     sender.execute(() -> current.send(items, done));
     return done;
   }
 
   /** Appends, and waits for it. */
-  public List<Address> appendNow(List<Item> items) {
+  public List<Address> sendAndWait(List<Item> items) {
     try {
-      return append(items).get();
+      return send(items).get();
     } catch (ExecutionException e) {
-      throw clients.troubles().explain("write", null, e);
+      throw clients.errorTranslator().translate("write", null, e);
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     }
@@ -93,7 +93,7 @@ public final class Appender implements AutoCloseable {
   void abort(ClusterException cause) {
     Run current;
     synchronized (this) {
-      current = run;
+      current = session;
     }
     current.fail(cause);
   }
@@ -109,7 +109,7 @@ public final class Appender implements AutoCloseable {
 
   /** The life of one producer. */
   private final class Run {
-    private final Queue<CompletableFuture<?>> open = new ConcurrentLinkedQueue<>();
+    private final Queue<CompletableFuture<?>> unfinishedWrites = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Producer<byte[], byte[]> producer;
     private volatile @Nullable ClusterException failure;
 
@@ -121,38 +121,38 @@ public final class Appender implements AutoCloseable {
       for (int i = 0; i < items.size() && !done.isDone(); i++) {
         int index = i;
         Item item = items.get(i);
-        Wire wire = item.wire();
+        Wire recordBytes = item.bytes();
         try {
-          producer()
+          getOrCreateProducer()
               .send(
                   new ProducerRecord<>(
                       item.topic(),
                       item.partition(),
                       now,
-                      wire.key(),
-                      wire.value(),
-                      wire.headers()),
+                      recordBytes.key(),
+                      recordBytes.value(),
+                      recordBytes.headers()),
                   (at, error) -> {
                     if (error != null) {
-                      fail(explain(item, error));
+                      fail(translateError(item, error));
                       return;
                     }
                     addresses[index] = new Address(at.topic(), at.partition(), at.offset());
                     if (left.decrementAndGet() == 0) {
                       done.complete(Arrays.asList(addresses));
-                      open.removeIf(Future::isDone);
+                      unfinishedWrites.removeIf(Future::isDone);
                     }
                   });
         } catch (RuntimeException | LinkageError e) {
-          fail(explain(item, e));
+          fail(translateError(item, e));
         }
       }
     }
 
-    private Producer<byte[], byte[]> producer() {
+    private Producer<byte[], byte[]> getOrCreateProducer() {
       Producer<byte[], byte[]> current = producer;
       if (current == null && failure == null) {
-        current = clients.producer(role, settings);
+        current = clients.newProducer(role, settings);
         producer = current;
       }
       ClusterException failed = failure;
@@ -163,17 +163,17 @@ public final class Appender implements AutoCloseable {
       return requireNonNull(current);
     }
 
-    private ClusterException explain(Item item, Throwable error) {
+    private ClusterException translateError(Item item, Throwable error) {
       ClusterException first = failure;
       if (first != null) {
         return first;
       }
       if (error instanceof RecordTooLargeException) {
-        return clients.troubles().tooLarge(item.topic(), item.wire().size(), error);
+        return clients.errorTranslator().recordTooLarge(item.topic(), item.bytes().size(), error);
       }
       return clients
-          .troubles()
-          .explain(
+          .errorTranslator()
+          .translate(
               "write to topic " + item.topic(),
               Right.onTopic(item.topic(), AclOperation.WRITE),
               error);
@@ -185,7 +185,9 @@ public final class Appender implements AutoCloseable {
         failure = cause;
         closeProducer();
       }
-      for (CompletableFuture<?> done = open.poll(); done != null; done = open.poll()) {
+      for (CompletableFuture<?> done = unfinishedWrites.poll();
+          done != null;
+          done = unfinishedWrites.poll()) {
         done.completeExceptionally(cause);
       }
     }

@@ -35,15 +35,15 @@ final class Clients {
   /**
    * Beyond what a broker takes in one request, so that only a topic's own limit refuses a record.
    */
-  private static final int REQUEST_BYTES = 128 << 20;
+  private static final int MAX_REQUEST_BYTES = 128 << 20;
 
-  private static final int DEFAULT_PATIENCE_MS = 8000;
-  private static final AtomicInteger SERIAL = new AtomicInteger();
+  private static final int DEFAULT_API_TIMEOUT_MS = 8000;
+  private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
 
   private final Map<String, Object> settings;
   private final String name;
-  private final int patienceMs;
-  private final Troubles troubles;
+  private final int apiTimeoutMs;
+  private final Troubles errorTranslator;
 
   Clients(Map<String, ?> settings, String name) {
     this.settings = new HashMap<>(settings);
@@ -53,36 +53,36 @@ final class Clients {
     this.name =
         this.settings.getOrDefault("client.id", name).toString().replaceAll("[^\\w.-]", "_");
     String patience = "default.api.timeout.ms";
-    this.patienceMs =
+    this.apiTimeoutMs =
         (Integer)
             ConfigDef.parseType(
                 patience,
-                this.settings.getOrDefault(patience, DEFAULT_PATIENCE_MS),
+                this.settings.getOrDefault(patience, DEFAULT_API_TIMEOUT_MS),
                 ConfigDef.Type.INT);
     Object servers = this.settings.getOrDefault("bootstrap.servers", "");
-    this.troubles =
+    this.errorTranslator =
         new Troubles(
             servers instanceof List<?> list
                 ? list.stream().map(Object::toString).collect(Collectors.joining(","))
                 : servers.toString());
   }
 
-  Troubles troubles() {
-    return troubles;
+  Troubles errorTranslator() {
+    return errorTranslator;
   }
 
   /** How long a silent broker is waited for. */
-  Duration patience() {
-    return Duration.ofMillis(patienceMs);
+  Duration apiTimeout() {
+    return Duration.ofMillis(apiTimeoutMs);
   }
 
-  Admin admin() {
-    return open(() -> Admin.create(config("admin")));
+  Admin newAdmin() {
+    return construct(() -> Admin.create(commonConfig("admin")));
   }
 
   /** A consumer with no group, which never creates a topic and never moves by itself. */
-  Consumer<byte[], byte[]> consumer(String role, Map<String, ?> own) {
-    Map<String, Object> config = config(role);
+  Consumer<byte[], byte[]> newConsumer(String role, Map<String, ?> own) {
+    Map<String, Object> config = commonConfig(role);
     config.putIfAbsent("receive.buffer.bytes", -1);
     config.put("enable.auto.commit", false);
     config.put("allow.auto.create.topics", false);
@@ -93,13 +93,13 @@ final class Clients {
     config.put("max.partition.fetch.bytes", 1 << 20);
     config.put("max.poll.records", 2000);
     config.putAll(own);
-    return open(
+    return construct(
         () ->
             new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
   }
 
-  Producer<byte[], byte[]> producer(String role, Map<String, ?> own) {
-    Map<String, Object> config = config(role);
+  Producer<byte[], byte[]> newProducer(String role, Map<String, ?> own) {
+    Map<String, Object> config = commonConfig(role);
     config.remove("default.api.timeout.ms");
     config.putIfAbsent("compression.type", "lz4");
     config.put("acks", "all");
@@ -107,46 +107,46 @@ final class Clients {
     config.put("max.in.flight.requests.per.connection", 5);
     config.put("linger.ms", 0);
     config.put("batch.size", BATCH_BYTES);
-    config.put("max.request.size", REQUEST_BYTES);
-    config.put("buffer.memory", REQUEST_BYTES);
-    config.put("max.block.ms", patienceMs);
-    config.put("delivery.timeout.ms", 2 * patienceMs);
+    config.put("max.request.size", MAX_REQUEST_BYTES);
+    config.put("buffer.memory", MAX_REQUEST_BYTES);
+    config.put("max.block.ms", apiTimeoutMs);
+    config.put("delivery.timeout.ms", 2 * apiTimeoutMs);
     // Running out of retries reports the broker's reason, where running out of time reports none.
     config.put("retries", 6);
     config.put("retry.backoff.ms", 250);
     config.putAll(own);
-    return open(
+    return construct(
         () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
   }
 
   /** A daemon thread that carries the clients' name. */
-  Thread thread(String role, Runnable work) {
+  Thread newThread(String role, Runnable work) {
     Thread thread = new Thread(work, name + '-' + role);
     thread.setDaemon(true);
     return thread;
   }
 
   /** Runs jobs one by one, on a thread that ends when there are none. */
-  ExecutorService executor(String role) {
+  ExecutorService newExecutor(String role) {
     return new ThreadPoolExecutor(
-        0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), work -> thread(role, work));
+        0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), work -> newThread(role, work));
   }
 
-  private Map<String, Object> config(String role) {
+  private Map<String, Object> commonConfig(String role) {
     Map<String, Object> config = new HashMap<>(settings);
-    config.put("client.id", name + '-' + role + '-' + SERIAL.incrementAndGet());
+    config.put("client.id", name + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
     // A producer that is closed at once while it pushes metrics logs a stack trace.
     config.putIfAbsent("enable.metrics.push", false);
-    config.put("default.api.timeout.ms", patienceMs);
-    config.put("request.timeout.ms", patienceMs);
+    config.put("default.api.timeout.ms", apiTimeoutMs);
+    config.put("request.timeout.ms", apiTimeoutMs);
     return config;
   }
 
-  private <T> T open(Supplier<T> constructor) {
+  private <T> T construct(Supplier<T> constructor) {
     try {
       return constructor.get();
     } catch (KafkaException e) {
-      throw troubles.explain("connect to Kafka", null, e);
+      throw errorTranslator.translate("connect to Kafka", null, e);
     }
   }
 }

@@ -67,26 +67,26 @@ public final class Cluster implements AutoCloseable {
     }
   }
 
-  public Scanner scanner() {
+  public Scanner openRangeReader() {
     return new Scanner(this, clients);
   }
 
-  public Fetcher fetcher() {
+  public Fetcher openAddressReader() {
     return new Fetcher(this, clients, Duration.ZERO);
   }
 
-  public Appender appender() {
+  public Appender openProducer() {
     return new Appender(clients, "appender", Map.of());
   }
 
   /** The topics that the client may see. */
-  public Set<String> topics() {
+  public Set<String> listTopics() {
     return await("list the topics", null, admin().listTopics().names());
   }
 
   /** A topic's id and partitions, or nothing if there is no such topic. */
-  public Optional<TopicDescription> describe(String topic) {
-    return awaitUnless(
+  public Optional<TopicDescription> describeTopic(String topic) {
+    return awaitOrEmpty(
             UnknownTopicOrPartitionException.class,
             "look up topic " + topic,
             Right.onTopic(topic, DESCRIBE),
@@ -95,26 +95,26 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** A topic's partitions: none if there is no such topic. */
-  public List<TopicPartition> partitions(String topic) {
-    int count = describe(topic).map(found -> found.partitions().size()).orElse(0);
+  public List<TopicPartition> partitionsOf(String topic) {
+    int count = describeTopic(topic).map(found -> found.partitions().size()).orElse(0);
     return IntStream.range(0, count).mapToObj(i -> new TopicPartition(topic, i)).toList();
   }
 
   /** The first offsets. Here and below, a partition that does not exist is left out. */
-  public Map<TopicPartition, Long> earliest(Collection<TopicPartition> partitions) {
-    return offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
+  public Map<TopicPartition, Long> earliestOffsets(Collection<TopicPartition> partitions) {
+    return listOffsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
   }
 
   /** The offsets that a scan can reach: the end, or the start of an open transaction. */
-  public Map<TopicPartition, Long> latest(Collection<TopicPartition> partitions) {
-    return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+  public Map<TopicPartition, Long> latestOffsets(Collection<TopicPartition> partitions) {
+    return listOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
   /** The first offsets stamped at or after a time; where there is none, the end. */
-  public Map<TopicPartition, Long> offsetsAt(
+  public Map<TopicPartition, Long> offsetsForTime(
       Collection<TopicPartition> partitions, long epochMillis) {
-    Map<TopicPartition, Long> offsets = latest(partitions);
-    offsets(partitions, OffsetSpec.forTimestamp(epochMillis), IsolationLevel.READ_COMMITTED)
+    Map<TopicPartition, Long> offsets = latestOffsets(partitions);
+    listOffsets(partitions, OffsetSpec.forTimestamp(epochMillis), IsolationLevel.READ_COMMITTED)
         .forEach(
             (partition, at) ->
                 offsets.computeIfPresent(partition, (same, end) -> at < 0 ? end : at));
@@ -123,17 +123,17 @@ public final class Cluster implements AutoCloseable {
 
   /** The ends, open transactions included. */
   Map<TopicPartition, Long> highWatermarks(Collection<TopicPartition> partitions) {
-    return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    return listOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
-  private Map<TopicPartition, Long> offsets(
+  private Map<TopicPartition, Long> listOffsets(
       Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
     // The admin client would wait for a missing topic to appear.
     Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
     partitions.stream()
         .map(TopicPartition::topic)
         .distinct()
-        .flatMap(topic -> partitions(topic).stream())
+        .flatMap(topic -> partitionsOf(topic).stream())
         .forEach(partition -> asked.put(partition, spec));
     asked.keySet().retainAll(new HashSet<>(partitions));
     Map<TopicPartition, Long> offsets = new HashMap<>();
@@ -151,10 +151,10 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** What a group has committed, for the topics that the client may see. */
-  public Map<TopicPartition, OffsetAndMetadata> committed(String group) {
+  public Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         new HashMap<>(
-            awaitUnless(
+            awaitOrEmpty(
                     GroupIdNotFoundException.class,
                     "read the offsets of group " + group,
                     Right.onGroup(group),
@@ -165,8 +165,8 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** Whether the group has members, as that of a running or paused connector does. */
-  public boolean hasMembers(String group) {
-    return awaitUnless(
+  public boolean groupHasMembers(String group) {
+    return awaitOrEmpty(
             GroupIdNotFoundException.class,
             "look up group " + group,
             Right.onGroup(group),
@@ -178,7 +178,7 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** Deletes every record below these offsets. */
-  public void deleteBefore(Map<TopicPartition, Long> offsets) {
+  public void deleteRecordsBefore(Map<TopicPartition, Long> offsets) {
     Map<TopicPartition, RecordsToDelete> asked = new HashMap<>();
     offsets.forEach(
         (partition, offset) -> asked.put(partition, RecordsToDelete.beforeOffset(offset)));
@@ -194,9 +194,9 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** A topic's settings, inherited ones included; nothing if there is no such topic. */
-  Optional<Config> config(String topic) {
+  Optional<Config> topicConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    return awaitUnless(
+    return awaitOrEmpty(
             UnknownTopicOrPartitionException.class,
             "read the settings of topic " + topic,
             Right.onTopic(topic, DESCRIBE_CONFIGS),
@@ -208,33 +208,33 @@ public final class Cluster implements AutoCloseable {
    * The part of a right on a topic that the client lacks. Of a topic that is not there yet, or on a
    * service that does not say, nothing is known to be missing.
    */
-  Optional<Right> lacking(Right right) {
-    String topic = right.name();
+  Optional<Right> findMissingAcl(Right acl) {
+    String topic = acl.name();
     var answer =
         admin()
             .describeTopics(
                 List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true));
     try {
-      return awaitUnless(
+      return awaitOrEmpty(
               UnknownTopicOrPartitionException.class,
               "look up topic " + topic,
-              right,
+              acl,
               answer.allTopicNames())
           .map(found -> found.get(topic))
           .map(TopicDescription::authorizedOperations)
           .filter(allowed -> allowed.contains(DESCRIBE))
-          .flatMap(right::beyond);
+          .flatMap(acl::without);
     } catch (ClusterException e) {
       if (e.getCause() instanceof AuthorizationException) {
-        return Optional.of(right);
+        return Optional.of(acl);
       }
       throw e;
     }
   }
 
   /** Creates a topic. Returns false if someone else just has. */
-  boolean create(NewTopic topic) {
-    return awaitUnless(
+  boolean createTopic(NewTopic topic) {
+    return awaitOrEmpty(
             TopicExistsException.class,
             "create topic " + topic.name(),
             Right.onTopic(topic.name(), CREATE),
@@ -242,7 +242,7 @@ public final class Cluster implements AutoCloseable {
         .isPresent();
   }
 
-  private <T> Optional<T> awaitUnless(
+  private <T> Optional<T> awaitOrEmpty(
       Class<? extends Exception> absence, String doing, Right needed, Future<T> answer) {
     try {
       return Optional.ofNullable(await(doing, needed, answer));
@@ -258,7 +258,7 @@ public final class Cluster implements AutoCloseable {
     try {
       return answer.get();
     } catch (ExecutionException e) {
-      throw clients.troubles().explain(doing, needed, e);
+      throw clients.errorTranslator().translate(doing, needed, e);
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     }
@@ -269,7 +269,7 @@ public final class Cluster implements AutoCloseable {
       throw ClusterException.stopped();
     }
     if (admin == null) {
-      admin = clients.admin();
+      admin = clients.newAdmin();
     }
     return admin;
   }

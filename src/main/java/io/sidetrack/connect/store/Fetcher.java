@@ -33,16 +33,16 @@ import org.jspecify.annotations.Nullable;
  * <p>A record is reported gone only on evidence, because its case then closes. Silence is none.
  */
 public final class Fetcher implements AutoCloseable {
-  private static final Duration STEP = Duration.ofMillis(100);
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
   /** Up to this many records are read past, as that is cheaper than a new fetch. */
-  private static final int READ_THROUGH = 2000;
+  private static final int MAX_RECORDS_TO_READ_PAST = 2000;
 
   private static final int MAX_CURSORS = 8;
 
   private final Cluster cluster;
   private final Clients clients;
-  private final Duration missingGrace;
+  private final Duration missingTopicGrace;
   private final Consumer<byte[], byte[]> consumer;
   private final Map<TopicPartition, Cursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
 
@@ -50,11 +50,11 @@ public final class Fetcher implements AutoCloseable {
   Fetcher(Cluster cluster, Clients clients, Duration missingGrace) {
     this.cluster = cluster;
     this.clients = clients;
-    this.missingGrace = missingGrace;
+    this.missingTopicGrace = missingGrace;
     // An address is only ever known of a committed record, so another writer's open transaction
     // need not delay it. Nor need a long poll at the end of the log.
     this.consumer =
-        clients.consumer(
+        clients.newConsumer(
             "fetcher",
             Map.of(
                 "isolation.level",
@@ -72,11 +72,11 @@ public final class Fetcher implements AutoCloseable {
     List<Address> left = new ArrayList<>(addresses);
     Instant heard = Instant.now();
     while (!left.isEmpty()) {
-      var more = fetch(left, Long.MAX_VALUE, clients.patience());
+      var more = fetch(left, Long.MAX_VALUE, clients.apiTimeout());
       if (!more.isEmpty()) {
         heard = Instant.now();
-      } else if (Instant.now().isAfter(heard.plus(clients.patience()))) {
-        throw trouble(left.get(0).topicPartition(), new TimeoutException());
+      } else if (Instant.now().isAfter(heard.plus(clients.apiTimeout()))) {
+        throw translateReadError(left.get(0).topicPartition(), new TimeoutException());
       }
       found.putAll(more);
       left.removeIf(more::containsKey);
@@ -96,29 +96,29 @@ public final class Fetcher implements AutoCloseable {
           .computeIfAbsent(address.topicPartition(), partition -> new TreeSet<>())
           .add(address.offset());
     }
-    Haul haul = new Haul(maxBytes, System.nanoTime() + time.toNanos());
+    Haul result = new Haul(maxBytes, System.nanoTime() + time.toNanos());
     wanted.forEach(
         (partition, offsets) -> {
           try {
-            read(partition, offsets, haul);
+            readPartition(partition, offsets, result);
           } catch (KafkaException e) {
-            throw trouble(partition, e);
+            throw translateReadError(partition, e);
           }
         });
-    return haul.found;
+    return result.found;
   }
 
   /** Gives up on a partition that is silent, so that the others get their turn. */
-  private void read(TopicPartition partition, NavigableSet<Long> offsets, Haul haul) {
-    while (!offsets.isEmpty() && haul.wantsMore()) {
+  private void readPartition(TopicPartition partition, NavigableSet<Long> offsets, Haul result) {
+    while (!offsets.isEmpty() && result.wantsMore()) {
       long offset = offsets.first();
       Cursor cursor = cursorAt(partition, offset);
       ConsumerRecord<byte[], byte[]> record = cursor.skipTo(offset);
       if (record != null) {
         offsets.remove(offset);
-        haul.add(new Address(partition, offset), record.offset() == offset ? record : null);
-      } else if (!refill(partition, cursor)) {
-        if (!settleMissing(partition, cursor, offsets, haul)) {
+        result.add(new Address(partition, offset), record.offset() == offset ? record : null);
+      } else if (!pollIntoBuffer(partition, cursor)) {
+        if (!reportMissingRecords(partition, cursor, offsets, result)) {
           return;
         }
       }
@@ -135,9 +135,9 @@ public final class Fetcher implements AutoCloseable {
       cursors.put(partition, cursor);
       consumer.assign(cursors.keySet());
     }
-    if (offset < cursor.from || offset - READ_THROUGH > cursor.to) {
+    if (offset < cursor.from || offset - MAX_RECORDS_TO_READ_PAST > cursor.to) {
       consumer.seek(partition, offset);
-      cursor.ahead.clear();
+      cursor.buffered.clear();
       cursor.from = offset;
       cursor.to = offset;
     }
@@ -145,51 +145,52 @@ public final class Fetcher implements AutoCloseable {
   }
 
   /** Returns false if it is time to ask why nothing comes. */
-  private boolean refill(TopicPartition partition, Cursor cursor) {
+  private boolean pollIntoBuffer(TopicPartition partition, Cursor cursor) {
     consumer.pause(cursors.keySet());
     consumer.resume(List.of(partition));
     try {
-      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(STEP)) {
-        cursor.ahead.add(record);
+      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL_TIMEOUT)) {
+        cursor.buffered.add(record);
         cursor.to = record.offset() + 1;
       }
     } catch (OffsetOutOfRangeException e) {
       cursor.from = Long.MAX_VALUE;
       return false;
     }
-    if (cursor.ahead.isEmpty()) {
-      return ++cursor.silentSteps % 5 != 0;
+    if (cursor.buffered.isEmpty()) {
+      return ++cursor.emptyPolls % 5 != 0;
     }
-    cursor.silentSteps = 0;
-    cursor.missingSince = null;
+    cursor.emptyPolls = 0;
+    cursor.topicMissingSince = null;
     return true;
   }
 
   /** Reports the offsets that are trimmed, or in a deleted topic. Says whether there were any. */
-  private boolean settleMissing(
-      TopicPartition partition, Cursor cursor, NavigableSet<Long> offsets, Haul haul) {
-    Long first = cluster.earliest(List.of(partition)).get(partition);
+  private boolean reportMissingRecords(
+      TopicPartition partition, Cursor cursor, NavigableSet<Long> offsets, Haul result) {
+    Long first = cluster.earliestOffsets(List.of(partition)).get(partition);
     Long end = cluster.highWatermarks(List.of(partition)).get(partition);
     boolean exists = first != null && end != null;
-    cursor.missingSince = exists ? null : requireNonNullElse(cursor.missingSince, Instant.now());
-    if (cursor.missingSince != null
-        && Instant.now().isBefore(cursor.missingSince.plus(missingGrace))) {
+    cursor.topicMissingSince =
+        exists ? null : requireNonNullElse(cursor.topicMissingSince, Instant.now());
+    if (cursor.topicMissingSince != null
+        && Instant.now().isBefore(cursor.topicMissingSince.plus(missingTopicGrace))) {
       return false;
     }
     int before = offsets.size();
     for (long offset : List.copyOf(offsets)) {
       if (first == null || end == null || offset < first || offset >= end) {
         offsets.remove(offset);
-        haul.add(new Address(partition, offset), null);
+        result.add(new Address(partition, offset), null);
       }
     }
     return offsets.size() < before;
   }
 
-  private ClusterException trouble(TopicPartition partition, KafkaException e) {
+  private ClusterException translateReadError(TopicPartition partition, KafkaException e) {
     return clients
-        .troubles()
-        .explain(
+        .errorTranslator()
+        .translate(
             "read topic " + partition.topic(),
             Right.onTopic(partition.topic(), AclOperation.READ),
             e);
@@ -204,19 +205,19 @@ public final class Fetcher implements AutoCloseable {
    * A place in a partition: {@code ahead} has every record from {@code from} and below {@code to}.
    */
   private static final class Cursor {
-    final Deque<ConsumerRecord<byte[], byte[]>> ahead = new ArrayDeque<>();
+    final Deque<ConsumerRecord<byte[], byte[]>> buffered = new ArrayDeque<>();
     long from = Long.MAX_VALUE;
     long to;
-    int silentSteps;
-    @Nullable Instant missingSince;
+    int emptyPolls;
+    @Nullable Instant topicMissingSince;
 
     /** The first record at or after the offset, if it has been read. */
     @Nullable ConsumerRecord<byte[], byte[]> skipTo(long offset) {
-      while (!ahead.isEmpty() && ahead.getFirst().offset() < offset) {
-        ahead.removeFirst();
+      while (!buffered.isEmpty() && buffered.getFirst().offset() < offset) {
+        buffered.removeFirst();
       }
       from = offset;
-      return ahead.peekFirst();
+      return buffered.peekFirst();
     }
   }
 
@@ -224,20 +225,20 @@ public final class Fetcher implements AutoCloseable {
   private static final class Haul {
     final Map<Address, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
     private final long deadline;
-    private long room;
+    private long bytesLeft;
 
     Haul(long maxBytes, long deadline) {
-      this.room = maxBytes;
+      this.bytesLeft = maxBytes;
       this.deadline = deadline;
     }
 
     void add(Address address, @Nullable ConsumerRecord<byte[], byte[]> record) {
       found.put(address, Optional.ofNullable(record));
-      room -= record == null ? 0 : Wire.of(record).size();
+      bytesLeft -= record == null ? 0 : Wire.of(record).size();
     }
 
     boolean wantsMore() {
-      return (room > 0 || found.isEmpty()) && System.nanoTime() - deadline < 0;
+      return (bytesLeft > 0 || found.isEmpty()) && System.nanoTime() - deadline < 0;
     }
   }
 }

@@ -25,24 +25,24 @@ final class Handoff<T> {
   private final Map<TopicPartition, Follower> followers = new HashMap<>();
   private List<T> items = new ArrayList<>();
   private long bytes;
-  private boolean moved;
+  private boolean readOffsetsChanged;
   private boolean closed;
-  private @Nullable RuntimeException trouble;
+  private @Nullable RuntimeException error;
 
   /** One source partition's place in the partition of ours that it shares with others. */
   static final class Follower {
-    final TopicPartition shelf;
+    final TopicPartition tailedPartition;
 
     /** All below this has been put in the handoff. Only the tail's thread changes it. */
-    long read;
+    long readOffset;
 
     /** All below this has been taken out. */
-    private long given;
+    private long takenOffset;
 
     private Follower(TopicPartition shelf, long from) {
-      this.shelf = shelf;
-      this.read = from;
-      this.given = from;
+      this.tailedPartition = shelf;
+      this.readOffset = from;
+      this.takenOffset = from;
     }
   }
 
@@ -71,19 +71,19 @@ final class Handoff<T> {
   /** The offset below which all of a source's items have been taken; 0 if it is not followed. */
   synchronized long position(TopicPartition source) {
     Follower follower = followers.get(source);
-    return follower == null ? 0 : follower.given;
+    return follower == null ? 0 : follower.takenOffset;
   }
 
   /** Takes all that there is. The tail's trouble is thrown once what came before it is out. */
   synchronized List<T> take(Duration wait) {
-    awaitWhile(() -> items.isEmpty() && trouble == null, wait);
-    if (moved) {
-      followers.values().forEach(follower -> follower.given = follower.read);
-      moved = false;
+    awaitWhile(() -> items.isEmpty() && error == null, wait);
+    if (readOffsetsChanged) {
+      followers.values().forEach(follower -> follower.takenOffset = follower.readOffset);
+      readOffsetsChanged = false;
     }
     if (items.isEmpty()) {
-      if (trouble != null) {
-        throw trouble;
+      if (error != null) {
+        throw error;
       }
       return List.of();
     }
@@ -114,21 +114,21 @@ final class Handoff<T> {
     }
     bytes = items.isEmpty() ? 0 : bytes + size;
     for (Follower follower : readFor.values()) {
-      if (follower.shelf.equals(shelf) && follower.read < end) {
-        move(follower, end);
+      if (follower.tailedPartition.equals(shelf) && follower.readOffset < end) {
+        setReadOffset(follower, end);
       }
     }
     notifyAll();
   }
 
-  synchronized void move(Follower follower, long offset) {
-    follower.read = offset;
-    moved = true;
+  synchronized void setReadOffset(Follower follower, long offset) {
+    follower.readOffset = offset;
+    readOffsetsChanged = true;
   }
 
   /** Sets the tail's trouble, or with null clears it. */
-  synchronized void report(@Nullable RuntimeException trouble) {
-    this.trouble = trouble;
+  synchronized void setError(@Nullable RuntimeException trouble) {
+    this.error = trouble;
     if (trouble != null) {
       notifyAll();
     }
@@ -143,7 +143,7 @@ final class Handoff<T> {
   }
 
   /** Waits that long, unless closed. */
-  synchronized void rest(Duration time) {
+  synchronized void backOff(Duration time) {
     awaitWhile(() -> true, time);
   }
 

@@ -24,13 +24,14 @@ public final class Journals {
    * The descriptions on a cluster, by journal topic. A journal that the client may not read is left
    * out, and so is a stranger's topic with a name like ours.
    */
-  public static SortedMap<String, Description> list(Cluster cluster) {
+  public static SortedMap<String, Description> listDescriptions(Cluster cluster) {
     SortedMap<String, Description> journals = new TreeMap<>();
-    try (Scanner scanner = cluster.scanner()) {
-      for (String topic : cluster.topics()) {
+    try (Scanner rangeReader = cluster.openRangeReader()) {
+      for (String topic : cluster.listTopics()) {
         try {
           if (topic.endsWith(Layout.JOURNAL_SUFFIX)) {
-            describe(cluster, scanner, topic).ifPresent(found -> journals.put(topic, found));
+            readDescription(cluster, rangeReader, topic)
+                .ifPresent(found -> journals.put(topic, found));
           }
         } catch (ClusterException e) {
           if (!(e.getCause() instanceof AuthorizationException)) {
@@ -47,22 +48,25 @@ public final class Journals {
    *
    * @throws io.sidetrack.connect.letter.FormatException if it is damaged, or of a newer version
    */
-  public static Optional<Description> describe(Cluster cluster, String journal) {
-    try (Scanner scanner = cluster.scanner()) {
-      return describe(cluster, scanner, journal);
+  public static Optional<Description> readDescription(Cluster cluster, String journal) {
+    try (Scanner rangeReader = cluster.openRangeReader()) {
+      return readDescription(cluster, rangeReader, journal);
     }
   }
 
-  private static Optional<Description> describe(Cluster cluster, Scanner scanner, String journal) {
+  private static Optional<Description> readDescription(
+      Cluster cluster, Scanner rangeReader, String journal) {
     TopicPartition first = new TopicPartition(journal, 0);
-    return newestBefore(scanner, first, cluster.latest(List.of(first)).getOrDefault(first, 0L));
+    return findNewestBefore(
+        rangeReader, first, cluster.latestOffsets(List.of(first)).getOrDefault(first, 0L));
   }
 
   /** Looks back from the end in growing stretches, and gives up in one that has nothing of ours. */
-  static Optional<Description> newestBefore(Scanner scanner, TopicPartition journal, long end) {
+  static Optional<Description> findNewestBefore(
+      Scanner rangeReader, TopicPartition journal, long end) {
     for (long to = end, stretch = FIRST_STRETCH; to > 0; to -= stretch, stretch *= 4) {
       Stretch seen = new Stretch();
-      scanner.scan(Map.of(journal, Math.max(0, to - stretch)), Map.of(journal, to), seen::add);
+      rangeReader.scan(Map.of(journal, Math.max(0, to - stretch)), Map.of(journal, to), seen::add);
       if (seen.description != null) {
         return Optional.of(Journal.readDescription(seen.description));
       }
@@ -79,11 +83,11 @@ public final class Journals {
     boolean ours;
 
     void add(ConsumerRecord<byte[], byte[]> record) {
-      Wire wire = Wire.of(record);
+      Wire recordBytes = Wire.of(record);
       any = true;
-      ours = ours || Letters.isOurs(wire);
-      if (Journal.isDescription(wire) && Letters.isOurs(wire)) {
-        description = wire;
+      ours = ours || Letters.isWrittenBySidetrack(recordBytes);
+      if (Journal.isDescription(recordBytes) && Letters.isWrittenBySidetrack(recordBytes)) {
+        description = recordBytes;
       }
     }
   }

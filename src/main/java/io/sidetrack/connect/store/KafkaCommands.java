@@ -15,8 +15,8 @@ public final class KafkaCommands {
     this.servers = bootstrapServers;
   }
 
-  public String create(NewTopic topic) {
-    StringBuilder line = new StringBuilder(tool("topics"));
+  public String createTopic(NewTopic topic) {
+    StringBuilder line = new StringBuilder(commandPrefix("topics"));
     line.append(" --create --topic ").append(shellWord(topic.name()));
     line.append(" --partitions ").append(topic.numPartitions());
     if (topic.replicationFactor() > 0) {
@@ -27,33 +27,37 @@ public final class KafkaCommands {
   }
 
   /** Takes a principal such as {@code User:connect}. */
-  public String grant(String principal, Right right) {
-    return tool("acls")
+  public String grantAcl(String principal, Right acl) {
+    return commandPrefix("acls")
         + " --add --allow-principal "
         + shellWord(principal)
         + " --operation "
-        + String.join(" --operation ", right.operationNames())
-        + (right.type() == ResourceType.GROUP ? " --group " : " --topic ")
-        + shellWord(right.name());
+        + String.join(" --operation ", acl.operationNames())
+        + (acl.type() == ResourceType.GROUP ? " --group " : " --topic ")
+        + shellWord(acl.name());
   }
 
-  String alter(String topic, Map<String, String> configs) {
-    return tool("configs")
+  String alterTopicConfig(String topic, Map<String, String> configs) {
+    return commandPrefix("configs")
         + " --alter --topic "
         + shellWord(topic)
         + " --add-config "
         + configs.entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
   }
 
-  String grow(String topic, int partitions) {
-    return tool("topics") + " --alter --topic " + shellWord(topic) + " --partitions " + partitions;
+  String addPartitions(String topic, int partitions) {
+    return commandPrefix("topics")
+        + " --alter --topic "
+        + shellWord(topic)
+        + " --partitions "
+        + partitions;
   }
 
-  String describe(String topic) {
-    return tool("topics") + " --describe --topic " + shellWord(topic);
+  String describeTopic(String topic) {
+    return commandPrefix("topics") + " --describe --topic " + shellWord(topic);
   }
 
-  private String tool(String name) {
+  private String commandPrefix(String name) {
     return "kafka-" + name + ".sh --bootstrap-server " + shellWord(servers);
   }
 }

@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class KafkaStore implements StateStore, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(KafkaStore.class);
-  private static final Duration FETCH_TIME = Duration.ofSeconds(1);
+  private static final Duration FETCH_TIMEOUT = Duration.ofSeconds(1);
 
   /** Far longer than a broker's view of the topics lags behind. */
   private static final Duration MISSING_TOPIC_GRACE = Duration.ofSeconds(30);
@@ -48,17 +48,17 @@ public final class KafkaStore implements StateStore, AutoCloseable {
   private final StoreSettings settings;
   private final Clients clients;
   private final Cluster cluster;
-  private final ExecutorService checker;
-  private final ExecutorService asker;
-  private final Topics topics;
-  private final Setup setup;
-  private final Appender journalWriter;
-  private final LetterWriter letterWriter;
-  private final Tail<JournalEntry> journal;
-  private final Tail<ReceivedRequest> requests;
+  private final ExecutorService topicCheckExecutor;
+  private final ExecutorService offsetQueryExecutor;
+  private final Topics provisioner;
+  private final Setup initializer;
+  private final Appender journalProducer;
+  private final LetterWriter failedRecordProducer;
+  private final Tail<JournalEntry> journalTailer;
+  private final Tail<ReceivedRequest> requestTailer;
   private final Map<String, Future<String>> preparing = new HashMap<>();
   private volatile @Nullable JournalLostException journalLost;
-  private @Nullable Fetcher fetcher;
+  private @Nullable Fetcher addressReader;
 
   public KafkaStore(StoreSettings settings) {
     this.settings = settings;
@@ -66,16 +66,18 @@ public final class KafkaStore implements StateStore, AutoCloseable {
     clients =
         new Clients(settings.client(), "sidetrack-" + settings.connector() + '-' + settings.task());
     cluster = new Cluster(clients);
-    checker = clients.executor("checker");
-    asker = clients.executor("asker");
-    topics = new Topics(cluster, clients);
+    topicCheckExecutor = clients.newExecutor("checker");
+    offsetQueryExecutor = clients.newExecutor("asker");
+    provisioner = new Topics(cluster, clients);
     // With one request in flight, none can follow a failed one before the producer is closed.
-    journalWriter =
+    journalProducer =
         new Appender(clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
-    letterWriter = new LetterWriter(clients, topics, checker);
-    setup = new Setup(settings, cluster, topics, journalWriter);
-    journal = new Tail<>(cluster, clients, "journal", layout.journal(), new Kinds.Entries());
-    requests = new Tail<>(cluster, clients, "requests", layout.retry(1), new Kinds.Requests());
+    failedRecordProducer = new LetterWriter(clients, provisioner, topicCheckExecutor);
+    initializer = new Setup(settings, cluster, provisioner, journalProducer);
+    journalTailer =
+        new Tail<>(cluster, clients, "journal", layout.journalTopic(), new Kinds.Entries());
+    requestTailer =
+        new Tail<>(cluster, clients, "requests", layout.retryTopic(1), new Kinds.Requests());
   }
 
   /** A topic's partitions are opened together, and share one look at the cluster. */
@@ -84,14 +86,19 @@ public final class KafkaStore implements StateStore, AutoCloseable {
     preparing.values().removeIf(Future::isDone);
     return preparing.computeIfAbsent(
         source.topic(),
-        topic -> later(() -> CompletableFuture.supplyAsync(() -> setup.prepare(topic), checker)));
+        topic ->
+            withStoreExceptions(
+                () ->
+                    CompletableFuture.supplyAsync(
+                        () -> initializer.prepare(topic), topicCheckExecutor)));
   }
 
   @Override
-  public Future<List<Address>> writeLetters(TopicPartition source, List<OutgoingRecord> parcels) {
-    return later(
+  public Future<List<Address>> writeFailedRecords(
+      TopicPartition source, List<OutgoingRecord> parcels) {
+    return withStoreExceptions(
         () -> {
-          Description description = setup.description();
+          Description description = initializer.description();
           String dlq = description.dlqTopicOf(source.topic());
           int partition = description.partitionOf(source);
           List<Item> items = new ArrayList<>(parcels.size());
@@ -103,19 +110,19 @@ public final class KafkaStore implements StateStore, AutoCloseable {
             items.add(
                 new Item(
                     topic,
-                    partition % topics.partitions(topic),
-                    Letters.write(parcel.letter(), settings.headerBytes())));
+                    partition % provisioner.partitionCount(topic),
+                    Letters.write(parcel.failedRecord(), settings.headerBytes())));
           }
-          return letterWriter.write(items);
+          return failedRecordProducer.write(items);
         });
   }
 
   @Override
   public Future<?> writeEvents(List<Event> events) {
-    return later(
+    return withStoreExceptions(
         () -> {
-          String topic = setup.description().eventsTopic();
-          return letterWriter.write(
+          String topic = initializer.description().eventsTopic();
+          return failedRecordProducer.write(
               events.stream().map(event -> new Item(topic, null, event.write())).toList());
         });
   }
@@ -131,22 +138,22 @@ public final class KafkaStore implements StateStore, AutoCloseable {
     if (lost != null) {
       throw lost;
     }
-    return later(
+    return withStoreExceptions(
         () -> {
-          Description description = setup.description();
-          String topic = settings.layout().journal();
+          Description description = initializer.description();
+          String topic = settings.layout().journalTopic();
           List<Item> items = new ArrayList<>(entries.size());
           entries.forEach(
               entry ->
                   items.add(
                       new Item(
                           topic, description.partitionOf(entry.source()), Journal.write(entry))));
-          return journalWriter
-              .append(items)
+          return journalProducer
+              .send(items)
               .whenComplete(
                   (addresses, failure) -> {
-                    if (failure != null && !checker.isShutdown()) {
-                      checker.execute(this::checkJournal);
+                    if (failure != null && !topicCheckExecutor.isShutdown()) {
+                      topicCheckExecutor.execute(this::checkJournalExists);
                     }
                   })
               .thenApply(
@@ -155,9 +162,9 @@ public final class KafkaStore implements StateStore, AutoCloseable {
         });
   }
 
-  private void checkJournal() {
+  private void checkJournalExists() {
     try {
-      setup.checkJournal();
+      initializer.checkJournalExists();
     } catch (JournalLostException e) {
       journalLost = e;
     } catch (ClusterException e) {
@@ -166,12 +173,12 @@ public final class KafkaStore implements StateStore, AutoCloseable {
   }
 
   @Override
-  public Future<Map<TopicPartition, Commit>> committed() {
-    return ask(
+  public Future<Map<TopicPartition, Commit>> committedOffsets() {
+    return queryAsync(
         () -> {
           Map<TopicPartition, Commit> commits = new HashMap<>();
           cluster
-              .committed(settings.group())
+              .committedOffsets(settings.group())
               .forEach(
                   (source, commit) ->
                       commits.put(source, new Commit(commit.offset(), commit.metadata())));
@@ -181,29 +188,31 @@ public final class KafkaStore implements StateStore, AutoCloseable {
 
   /** Leaves out a partition that does not exist. */
   @Override
-  public Future<Map<TopicPartition, Long>> earliest(Set<TopicPartition> shelves) {
+  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> shelves) {
     Set<TopicPartition> copy = Set.copyOf(shelves);
-    return ask(() -> cluster.earliest(copy));
+    return queryAsync(() -> cluster.earliestOffsets(copy));
   }
 
   @Override
   public Map<Address, Optional<Letter>> fetch(List<Address> addresses, long maxBytes) {
     try {
-      if (fetcher == null) {
-        fetcher = new Fetcher(cluster, clients, MISSING_TOPIC_GRACE);
+      if (addressReader == null) {
+        addressReader = new Fetcher(cluster, clients, MISSING_TOPIC_GRACE);
       }
       Map<Address, Optional<Letter>> letters = new HashMap<>();
-      fetcher
-          .fetch(addresses, maxBytes, FETCH_TIME)
-          .forEach((address, record) -> letters.put(address, record.flatMap(KafkaStore::letter)));
+      addressReader
+          .fetch(addresses, maxBytes, FETCH_TIMEOUT)
+          .forEach(
+              (address, record) ->
+                  letters.put(address, record.flatMap(KafkaStore::parseFailedRecord)));
       return letters;
     } catch (ClusterException e) {
-      throw passing(e);
+      throw toStoreException(e);
     }
   }
 
   /** Only a letter was ever written at an address, so anything else there has replaced it. */
-  private static Optional<Letter> letter(ConsumerRecord<byte[], byte[]> record) {
+  private static Optional<Letter> parseFailedRecord(ConsumerRecord<byte[], byte[]> record) {
     try {
       return Optional.of(Letters.read(Wire.of(record)));
     } catch (NewerFormatException e) {
@@ -216,76 +225,76 @@ public final class KafkaStore implements StateStore, AutoCloseable {
 
   @Override
   public void followJournal(TopicPartition source) {
-    journal.follow(source, setup.description().partitionOf(source), 0);
+    journalTailer.follow(source, initializer.description().partitionOf(source), 0);
   }
 
   @Override
   public void followRequests(TopicPartition source, long from) {
-    requests.follow(source, setup.description().partitionOf(source), Math.max(0, from));
+    requestTailer.follow(source, initializer.description().partitionOf(source), Math.max(0, from));
   }
 
   @Override
-  public void forget(TopicPartition source) {
-    journal.forget(source);
-    requests.forget(source);
+  public void stopFollowing(TopicPartition source) {
+    journalTailer.forget(source);
+    requestTailer.forget(source);
   }
 
   @Override
   public List<JournalEntry> pollJournal(Duration wait) {
-    return poll(journal, wait);
+    return poll(journalTailer, wait);
   }
 
   @Override
   public List<ReceivedRequest> pollRequests() {
-    return poll(requests, Duration.ZERO);
+    return poll(requestTailer, Duration.ZERO);
   }
 
   @Override
   public long requestPosition(TopicPartition source) {
-    return requests.position(source);
+    return requestTailer.position(source);
   }
 
   /** Gives up unfinished writes, whose source offsets cannot have been committed. */
   @Override
   public void close() {
-    journal.close();
-    requests.close();
-    checker.shutdownNow();
-    asker.shutdownNow();
-    Cleanup.closeQuietly(letterWriter, "Sidetrack's letter producer");
-    Cleanup.closeQuietly(journalWriter, "Sidetrack's journal producer");
-    Cleanup.closeQuietly(fetcher, "Sidetrack's letter consumer");
+    journalTailer.close();
+    requestTailer.close();
+    topicCheckExecutor.shutdownNow();
+    offsetQueryExecutor.shutdownNow();
+    Cleanup.closeQuietly(failedRecordProducer, "Sidetrack's letter producer");
+    Cleanup.closeQuietly(journalProducer, "Sidetrack's journal producer");
+    Cleanup.closeQuietly(addressReader, "Sidetrack's letter consumer");
     Cleanup.closeQuietly(cluster, "Sidetrack's admin client");
   }
 
-  private static <T> List<T> poll(Tail<T> tail, Duration wait) {
+  private static <T> List<T> poll(Tail<T> tailer, Duration wait) {
     try {
-      return tail.poll(wait);
+      return tailer.poll(wait);
     } catch (ClusterException e) {
-      throw passing(e);
+      throw toStoreException(e);
     }
   }
 
-  private <T> Future<T> ask(Supplier<T> question) {
-    return later(() -> CompletableFuture.supplyAsync(question, asker));
+  private <T> Future<T> queryAsync(Supplier<T> question) {
+    return withStoreExceptions(() -> CompletableFuture.supplyAsync(question, offsetQueryExecutor));
   }
 
   /** Gives Kafka's trouble, whenever it shows, to delivery as the future's failure. */
-  private static <T> Future<T> later(Supplier<CompletableFuture<T>> work) {
+  private static <T> Future<T> withStoreExceptions(Supplier<CompletableFuture<T>> work) {
     try {
       return work.get()
           .exceptionallyCompose(
               failure -> {
                 Throwable cause = Troubles.unwrap(failure);
                 return CompletableFuture.failedFuture(
-                    cause instanceof ClusterException e ? passing(e) : cause);
+                    cause instanceof ClusterException e ? toStoreException(e) : cause);
               });
     } catch (ClusterException e) {
-      return CompletableFuture.failedFuture(passing(e));
+      return CompletableFuture.failedFuture(toStoreException(e));
     }
   }
 
-  private static StoreException passing(ClusterException e) {
+  private static StoreException toStoreException(ClusterException e) {
     return new StoreException(requireNonNull(e.getMessage()), e.advice(), e.getCause());
   }
 }

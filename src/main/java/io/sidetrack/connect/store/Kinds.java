@@ -29,7 +29,7 @@ final class Kinds {
   /** The journal. Passing over an entry could lose a case, so whatever is amiss stops the task. */
   static final class Entries implements Tail.Kind<JournalEntry> {
     @Override
-    public @Nullable JournalEntry read(
+    public @Nullable JournalEntry decode(
         ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
       try {
         return Journal.read(Wire.of(record), wanted);
@@ -52,7 +52,7 @@ final class Kinds {
     }
 
     @Override
-    public void shrank(TopicPartition shelf) {
+    public void onTruncated(TopicPartition shelf) {
       throw new JournalLostException(shelf.topic());
     }
   }
@@ -60,11 +60,12 @@ final class Kinds {
   /** The requests in {@code retry-1}, where operators write too. */
   static final class Requests implements Tail.Kind<ReceivedRequest> {
     @Override
-    public @Nullable ReceivedRequest read(
+    public @Nullable ReceivedRequest decode(
         ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
       try {
         Request request = Letters.readRequest(Wire.of(record));
-        boolean ours = request != null && wanted.test(request.letter().origin().topicPartition());
+        boolean ours =
+            request != null && wanted.test(request.failedRecord().origin().topicPartition());
         return request != null && ours ? new ReceivedRequest(addressOf(record), request) : null;
       } catch (NewerFormatException e) {
         throw e;
@@ -77,11 +78,11 @@ final class Kinds {
 
     @Override
     public TopicPartition sourceOf(ReceivedRequest asked) {
-      return asked.request().letter().origin().topicPartition();
+      return asked.request().failedRecord().origin().topicPartition();
     }
 
     @Override
-    public void shrank(TopicPartition shelf) {
+    public void onTruncated(TopicPartition shelf) {
       log.warn(
           "{} is shorter than it was, as if re-created. Reading its requests from the start.",
           shelf);

@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The names and settings of one connector's topics.
  *
- * @param retryTopics how many there are: at least 1
+ * @param retryTopicCount how many there are: at least 1
  * @param dlqTopic may hold {@code ${topic}}
  * @param replicationFactor or -1 for the broker's default
  * @param retention of the retry topics, the DLQ and the events; null for unlimited
  */
 public record Layout(
     String prefix,
-    int retryTopics,
+    int retryTopicCount,
     String dlqTopic,
     String eventsTopic,
     int partitions,
@@ -31,7 +31,7 @@ public record Layout(
     @Nullable Duration retention) {
 
   /** Kafka's default {@code max.message.bytes}, for when the source's own is not known. */
-  public static final int DEFAULT_SOURCE_BYTES = 1_048_588;
+  public static final int DEFAULT_MAX_MESSAGE_BYTES = 1_048_588;
 
   static final String JOURNAL_SUFFIX = "-journal";
   static final long DAY_MS = Duration.ofDays(1).toMillis();
@@ -42,25 +42,25 @@ public record Layout(
         prefix, retryTopics, prefix + "-dlq", prefix + "-events", 1, (short) -1, null);
   }
 
-  public static String journalOf(String prefix) {
+  public static String journalTopicOf(String prefix) {
     return prefix + JOURNAL_SUFFIX;
   }
 
-  public String journal() {
-    return journalOf(prefix);
+  public String journalTopic() {
+    return journalTopicOf(prefix);
   }
 
   /** The name of a retry topic, counted from 1. */
-  public String retry(int number) {
+  public String retryTopic(int number) {
     return prefix + "-retry-" + number;
   }
 
-  public List<String> retries() {
-    return IntStream.rangeClosed(1, retryTopics).mapToObj(this::retry).toList();
+  public List<String> retryTopicNames() {
+    return IntStream.rangeClosed(1, retryTopicCount).mapToObj(this::retryTopic).toList();
   }
 
   /** The DLQs of these source topics: one for all, unless the name holds {@code ${topic}}. */
-  public List<String> dlqs(Collection<String> sources) {
+  public List<String> dlqTopicsOf(Collection<String> sources) {
     if (!dlqTopic.contains(Description.TOPIC_PLACEHOLDER)) {
       return List.of(dlqTopic);
     }
@@ -74,28 +74,29 @@ public record Layout(
    *
    * @param sourceBytes the largest {@code max.message.bytes} of the source topics
    */
-  public List<NewTopic> topics(Collection<String> sources, int sourceBytes, int headerBytes) {
+  public List<NewTopic> newTopics(Collection<String> sources, int sourceBytes, int headerBytes) {
     List<NewTopic> topics = new ArrayList<>();
-    topics.add(newJournal());
-    shelves(sources).forEach(name -> topics.add(newShelf(name, sourceBytes, headerBytes)));
-    topics.add(newEvents());
+    topics.add(newJournalTopic());
+    retryAndDlqTopics(sources)
+        .forEach(name -> topics.add(newRetryOrDlqTopic(name, sourceBytes, headerBytes)));
+    topics.add(newEventsTopic());
     return topics;
   }
 
   /** The topics that hold letters. */
-  Stream<String> shelves(Collection<String> sources) {
-    return Stream.concat(retries().stream(), dlqs(sources).stream());
+  Stream<String> retryAndDlqTopics(Collection<String> sources) {
+    return Stream.concat(retryTopicNames().stream(), dlqTopicsOf(sources).stream());
   }
 
   Layout withPartitions(int count) {
     return new Layout(
-        prefix, retryTopics, dlqTopic, eventsTopic, count, replicationFactor, retention);
+        prefix, retryTopicCount, dlqTopic, eventsTopic, count, replicationFactor, retention);
   }
 
   /** The cleaner leaves the open segment alone, so segments have to roll. */
-  NewTopic newJournal() {
-    return topic(
-        journal(),
+  NewTopic newJournalTopic() {
+    return newTopic(
+        journalTopic(),
         partitions,
         Map.of(
             "cleanup.policy",
@@ -112,9 +113,9 @@ public record Layout(
    * A retry topic or a DLQ. The source's limit applies to bytes that its producer may have
    * compressed better than we do, so ours is twice that.
    */
-  NewTopic newShelf(String name, int sourceBytes, int headerBytes) {
-    long limit = 2L * Math.max(sourceBytes, DEFAULT_SOURCE_BYTES) + headerBytes;
-    return topic(
+  NewTopic newRetryOrDlqTopic(String name, int sourceBytes, int headerBytes) {
+    long limit = 2L * Math.max(sourceBytes, DEFAULT_MAX_MESSAGE_BYTES) + headerBytes;
+    return newTopic(
         name,
         partitions,
         Map.of(
@@ -128,15 +129,16 @@ public record Layout(
             Math.min(limit, Integer.MAX_VALUE)));
   }
 
-  NewTopic newEvents() {
-    return topic(eventsTopic, 1, Map.of("cleanup.policy", "delete", "retention.ms", retentionMs()));
+  NewTopic newEventsTopic() {
+    return newTopic(
+        eventsTopic, 1, Map.of("cleanup.policy", "delete", "retention.ms", retentionMs()));
   }
 
   long retentionMs() {
     return retention == null ? -1 : retention.toMillis();
   }
 
-  private NewTopic topic(String name, int count, Map<String, Object> settings) {
+  private NewTopic newTopic(String name, int count, Map<String, Object> settings) {
     Map<String, String> configs = new TreeMap<>();
     settings.forEach((key, value) -> configs.put(key, value.toString()));
     Optional<Short> replicas =

@@ -19,59 +19,60 @@ import java.util.stream.Collectors;
  * checked again, and takes nothing more until it passes.
  */
 final class LetterWriter implements AutoCloseable {
-  private static final long SLOW_MS = 2000;
+  private static final long SLOW_WRITE_MS = 2000;
 
-  private final Topics topics;
-  private final Executor checker;
-  private final Appender quick;
-  private final Appender tight;
-  private final Set<String> doubted = ConcurrentHashMap.newKeySet();
+  private final Topics provisioner;
+  private final Executor topicCheckExecutor;
+  private final Appender defaultProducer;
+  private final Appender largeRecordProducer;
+  private final Set<String> topicsToRecheck = ConcurrentHashMap.newKeySet();
 
-  LetterWriter(Clients clients, Topics topics, Executor checker) {
-    this.topics = topics;
-    this.checker = checker;
-    this.quick = new Appender(clients, "letters", Map.of());
-    this.tight = new Appender(clients, "large-letters", Map.of("compression.type", "gzip"));
+  LetterWriter(Clients clients, Topics provisioner, Executor checker) {
+    this.provisioner = provisioner;
+    this.topicCheckExecutor = checker;
+    this.defaultProducer = new Appender(clients, "letters", Map.of());
+    this.largeRecordProducer =
+        new Appender(clients, "large-letters", Map.of("compression.type", "gzip"));
   }
 
   CompletableFuture<List<Address>> write(List<Item> items) {
     Set<String> names = items.stream().map(Item::topic).collect(Collectors.toSet());
     CompletableFuture<List<Address>> written =
-        Collections.disjoint(names, doubted)
-            ? append(items, names)
-            : CompletableFuture.runAsync(() -> recheck(names), checker)
-                .thenCompose(passed -> append(items, names));
+        Collections.disjoint(names, topicsToRecheck)
+            ? sendWithWatchdog(items, names)
+            : CompletableFuture.runAsync(() -> recheckTopics(names), topicCheckExecutor)
+                .thenCompose(passed -> sendWithWatchdog(items, names));
     return written.whenComplete(
         (addresses, failure) -> {
           if (failure != null) {
-            doubted.addAll(names);
+            topicsToRecheck.addAll(names);
           }
         });
   }
 
   /** A record over the usual limit may have entered its source only by being compressed hard. */
   @SuppressWarnings("FutureReturnValueIgnored") // The watch acts by failing the write.
-  private CompletableFuture<List<Address>> append(List<Item> items, Set<String> names) {
+  private CompletableFuture<List<Address>> sendWithWatchdog(List<Item> items, Set<String> names) {
     boolean large =
-        items.stream().anyMatch(item -> item.wire().size() > Layout.DEFAULT_SOURCE_BYTES);
-    Appender appender = large ? tight : quick;
-    CompletableFuture<List<Address>> written = appender.append(items);
+        items.stream().anyMatch(item -> item.bytes().size() > Layout.DEFAULT_MAX_MESSAGE_BYTES);
+    Appender appender = large ? largeRecordProducer : defaultProducer;
+    CompletableFuture<List<Address>> written = appender.send(items);
     written
         .copy()
-        .orTimeout(SLOW_MS, TimeUnit.MILLISECONDS)
+        .orTimeout(SLOW_WRITE_MS, TimeUnit.MILLISECONDS)
         .whenComplete(
             (addresses, failure) -> {
               if (!written.isDone()) {
-                checker.execute(() -> abortIfWrong(appender, written, names));
+                topicCheckExecutor.execute(() -> abortIfTopicCheckFails(appender, written, names));
               }
             });
     return written;
   }
 
-  private void abortIfWrong(Appender appender, Future<?> written, Set<String> names) {
+  private void abortIfTopicCheckFails(Appender appender, Future<?> written, Set<String> names) {
     try {
       if (!written.isDone()) {
-        recheck(names);
+        recheckTopics(names);
       }
     } catch (ClusterException e) {
       if (!written.isDone()) {
@@ -80,14 +81,14 @@ final class LetterWriter implements AutoCloseable {
     }
   }
 
-  private void recheck(Set<String> names) {
-    topics.recheck(names);
-    doubted.removeAll(names);
+  private void recheckTopics(Set<String> names) {
+    provisioner.recheck(names);
+    topicsToRecheck.removeAll(names);
   }
 
   @Override
   public void close() {
-    quick.close();
-    tight.close();
+    defaultProducer.close();
+    largeRecordProducer.close();
   }
 }

@@ -10,35 +10,38 @@ import org.apache.kafka.clients.admin.NewTopic;
  * What one of our topics must be like.
  *
  * @param topic the topic as we would create it
- * @param partitions the fewest that will do
- * @param messageBytes the lowest {@code max.message.bytes} that will do
+ * @param minPartitions the fewest that will do
+ * @param minMessageBytes the lowest {@code max.message.bytes} that will do
  */
-record Requirement(Role role, NewTopic topic, int partitions, long messageBytes) {
+record Requirement(Role role, NewTopic topic, int minPartitions, long minMessageBytes) {
   /** Decides which settings matter. */
   enum Role {
     JOURNAL,
-    SHELF,
+    RETRY_OR_DLQ,
     /** It may be shared, and nothing is lost with it, so any settings will do. */
     EVENTS
   }
 
-  static Requirement journal(Layout layout) {
+  static Requirement forJournal(Layout layout) {
     return new Requirement(
-        Role.JOURNAL, layout.newJournal(), layout.partitions(), Clients.BATCH_BYTES);
+        Role.JOURNAL, layout.newJournalTopic(), layout.partitions(), Clients.BATCH_BYTES);
   }
 
   /** Tools find requests by the description's count. Any other letter has its address noted. */
-  static Requirement shelf(Layout layout, String name, int sourceBytes, int headerBytes) {
+  static Requirement forRetryOrDlq(Layout layout, String name, int sourceBytes, int headerBytes) {
     long bytes =
         Math.min(
             Integer.MAX_VALUE, Math.max(Clients.BATCH_BYTES, (long) sourceBytes + headerBytes));
-    int partitions = name.equals(layout.retry(1)) ? layout.partitions() : 1;
+    int partitions = name.equals(layout.retryTopic(1)) ? layout.partitions() : 1;
     return new Requirement(
-        Role.SHELF, layout.newShelf(name, sourceBytes, headerBytes), partitions, bytes);
+        Role.RETRY_OR_DLQ,
+        layout.newRetryOrDlqTopic(name, sourceBytes, headerBytes),
+        partitions,
+        bytes);
   }
 
-  static Requirement events(Layout layout) {
-    return new Requirement(Role.EVENTS, layout.newEvents(), 1, 0);
+  static Requirement forEvents(Layout layout) {
+    return new Requirement(Role.EVENTS, layout.newEventsTopic(), 1, 0);
   }
 
   String name() {
@@ -46,43 +49,43 @@ record Requirement(Role role, NewTopic topic, int partitions, long messageBytes)
   }
 
   /** The settings that will not do, each with a sentence on why. */
-  Map<String, String> faults(Config config) {
+  Map<String, String> findViolations(Config config) {
     Map<String, String> faults = new TreeMap<>();
-    String policy = value(config, "cleanup.policy", wanted("cleanup.policy"));
+    String policy = stringSetting(config, "cleanup.policy", desiredValue("cleanup.policy"));
     if (role == Role.JOURNAL) {
       if (policy.contains("delete") || !policy.contains("compact")) {
         faults.put(
             "cleanup.policy",
             "must be compacted and never expire, but has cleanup.policy=" + policy);
       }
-      if (number(config, "min.compaction.lag.ms", Layout.DAY_MS) < Layout.DAY_MS) {
+      if (longSetting(config, "min.compaction.lag.ms", Layout.DAY_MS) < Layout.DAY_MS) {
         faults.put("min.compaction.lag.ms", "has a min.compaction.lag.ms of less than a day");
       }
     } else {
       if (policy.contains("compact")) {
         faults.put("cleanup.policy", "is compacted, which would lose letters that share a key");
       }
-      addRetentionFaults(config, faults);
+      addRetentionViolations(config, faults);
     }
-    long limit = number(config, "max.message.bytes", messageBytes);
-    if (limit < messageBytes) {
+    long limit = longSetting(config, "max.message.bytes", minMessageBytes);
+    if (limit < minMessageBytes) {
       faults.put(
           "max.message.bytes",
           "has max.message.bytes="
               + limit
               + ", and needs "
-              + messageBytes
-              + (role == Role.SHELF
+              + minMessageBytes
+              + (role == Role.RETRY_OR_DLQ
                   ? " for the source's largest record and Sidetrack's headers"
                   : ""));
     }
     return faults;
   }
 
-  private void addRetentionFaults(Config config, Map<String, String> faults) {
-    long wanted = Long.parseLong(wanted("retention.ms"));
-    long actual = number(config, "retention.ms", -1);
-    if (span(actual) < span(wanted)) {
+  private void addRetentionViolations(Config config, Map<String, String> faults) {
+    long wanted = Long.parseLong(desiredValue("retention.ms"));
+    long actual = longSetting(config, "retention.ms", -1);
+    if (comparableRetention(actual) < comparableRetention(wanted)) {
       faults.put(
           "retention.ms",
           "has retention.ms="
@@ -91,7 +94,7 @@ record Requirement(Role role, NewTopic topic, int partitions, long messageBytes)
               + (wanted < 0 ? "unlimited" : wanted + " ms")
               + ")");
     }
-    long bytes = number(config, "retention.bytes", -1);
+    long bytes = longSetting(config, "retention.bytes", -1);
     if (wanted < 0 && bytes >= 0) {
       faults.put(
           "retention.bytes",
@@ -100,20 +103,20 @@ record Requirement(Role role, NewTopic topic, int partitions, long messageBytes)
   }
 
   /** The value that mends a setting. */
-  String wanted(String setting) {
-    return topic.configs().getOrDefault(setting, String.valueOf(Layout.DEFAULT_SOURCE_BYTES));
+  String desiredValue(String setting) {
+    return topic.configs().getOrDefault(setting, String.valueOf(Layout.DEFAULT_MAX_MESSAGE_BYTES));
   }
 
-  private static long span(long retentionMs) {
+  private static long comparableRetention(long retentionMs) {
     return retentionMs < 0 ? Long.MAX_VALUE : retentionMs;
   }
 
   /** Some services that speak Kafka's protocol leave settings out. */
-  static long number(Config config, String setting, long otherwise) {
-    return Long.parseLong(value(config, setting, String.valueOf(otherwise)));
+  static long longSetting(Config config, String setting, long otherwise) {
+    return Long.parseLong(stringSetting(config, setting, String.valueOf(otherwise)));
   }
 
-  private static String value(Config config, String setting, String otherwise) {
+  private static String stringSetting(Config config, String setting, String otherwise) {
     ConfigEntry entry = config.get(setting);
     return entry == null || entry.value() == null ? otherwise : entry.value();
   }

@@ -25,9 +25,9 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
   public static List<Right> ofConnector(Layout layout, List<String> sources, String group) {
     List<Right> rights = new ArrayList<>();
     sources.forEach(source -> rights.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
-    rights.add(onTopic(layout.journal(), READ, WRITE, DESCRIBE_CONFIGS));
+    rights.add(onTopic(layout.journalTopic(), READ, WRITE, DESCRIBE_CONFIGS));
     layout
-        .shelves(sources)
+        .retryAndDlqTopics(sources)
         .forEach(shelf -> rights.add(onTopic(shelf, READ, WRITE, DESCRIBE_CONFIGS)));
     rights.add(onTopic(layout.eventsTopic(), WRITE));
     rights.add(onGroup(group));
@@ -43,17 +43,17 @@ public record Right(ResourceType type, String name, List<AclOperation> operation
   }
 
   /** What is left of this right once those operations are allowed. */
-  Optional<Right> beyond(Set<AclOperation> allowed) {
+  Optional<Right> without(Set<AclOperation> allowed) {
     List<AclOperation> left = operations.stream().filter(each -> !allowed.contains(each)).toList();
     return left.isEmpty() ? Optional.empty() : Optional.of(new Right(type, name, left));
   }
 
   /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */
   public List<String> operationNames() {
-    return operations.stream().map(Right::spell).toList();
+    return operations.stream().map(Right::toToolName).toList();
   }
 
-  private static String spell(AclOperation operation) {
+  private static String toToolName(AclOperation operation) {
     return Stream.of(operation.name().split("_"))
         .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
         .collect(joining());

@@ -15,27 +15,27 @@ import org.apache.kafka.common.errors.TimeoutException;
 
 /** Reads ranges of partitions, as fast as they come. It sees only committed records. */
 public final class Scanner implements AutoCloseable {
-  private static final Duration STEP = Duration.ofMillis(100);
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
   private final Cluster cluster;
   private final Clients clients;
   private final Consumer<byte[], byte[]> consumer;
-  private final Map<TopicPartition, Long> ends = new HashMap<>();
-  private long silentNanos;
+  private final Map<TopicPartition, Long> endOffsets = new HashMap<>();
+  private long emptyPollNanos;
 
   Scanner(Cluster cluster, Clients clients) {
     this.cluster = cluster;
     this.clients = clients;
     // A short wait, or the next range would queue behind a fetch at the end of the last one.
     this.consumer =
-        clients.consumer(
+        clients.newConsumer(
             "scanner", Map.of("fetch.max.wait.ms", 20, "auto.offset.reset", "earliest"));
   }
 
   /** Visits all that a topic holds now, in order within each partition. */
   public void scan(
       String topic, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
-    scan(Map.of(), cluster.latest(cluster.partitions(topic)), visitor);
+    scan(Map.of(), cluster.latestOffsets(cluster.partitionsOf(topic)), visitor);
   }
 
   /** Visits the ranges that {@link #start} describes. */
@@ -44,8 +44,8 @@ public final class Scanner implements AutoCloseable {
       Map<TopicPartition, Long> to,
       java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
     start(from, to);
-    while (!done()) {
-      next().forEach(visitor);
+    while (!isDone()) {
+      nextRecords().forEach(visitor);
     }
   }
 
@@ -55,62 +55,64 @@ public final class Scanner implements AutoCloseable {
    * @param from the first offsets; a partition that is left out, or trimmed past it, is read from
    *     its start
    * @param to the partitions to read, each with the offset to stop before: one from {@link
-   *     Cluster#latest}, or lower
+   *     Cluster#latestOffsets}, or lower
    */
   public void start(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
-    ends.clear();
-    ends.putAll(to);
-    ends.entrySet().removeIf(end -> from.getOrDefault(end.getKey(), 0L) >= end.getValue());
-    silentNanos = 0;
-    consumer.assign(ends.keySet());
-    consumer.resume(ends.keySet());
-    ends.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
+    endOffsets.clear();
+    endOffsets.putAll(to);
+    endOffsets.entrySet().removeIf(end -> from.getOrDefault(end.getKey(), 0L) >= end.getValue());
+    emptyPollNanos = 0;
+    consumer.assign(endOffsets.keySet());
+    consumer.resume(endOffsets.keySet());
+    endOffsets
+        .keySet()
+        .forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
   }
 
-  public boolean done() {
-    return ends.isEmpty();
+  public boolean isDone() {
+    return endOffsets.isEmpty();
   }
 
   /** The scan's next records. It waits a tenth of a second at most, so there may be none. */
-  public List<ConsumerRecord<byte[], byte[]>> next() {
-    if (done()) {
+  public List<ConsumerRecord<byte[], byte[]>> nextRecords() {
+    if (isDone()) {
       return List.of();
     }
-    String topic = ends.keySet().iterator().next().topic();
+    String topic = endOffsets.keySet().iterator().next().topic();
     try {
       List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
       ConsumerRecords<byte[], byte[]> polled = poll();
       for (TopicPartition partition : polled.partitions()) {
-        long end = ends.getOrDefault(partition, 0L);
+        long end = endOffsets.getOrDefault(partition, 0L);
         polled.records(partition).stream()
             .filter(record -> record.offset() < end)
             .forEach(records::add);
       }
-      List<TopicPartition> finished = ends.keySet().stream().filter(this::isAtEnd).toList();
+      List<TopicPartition> finished = endOffsets.keySet().stream().filter(this::isAtEnd).toList();
       consumer.pause(finished);
-      finished.forEach(ends::remove);
+      finished.forEach(endOffsets::remove);
       return records;
     } catch (KafkaException e) {
       throw clients
-          .troubles()
-          .explain("read topic " + topic, Right.onTopic(topic, AclOperation.READ), e);
+          .errorTranslator()
+          .translate("read topic " + topic, Right.onTopic(topic, AclOperation.READ), e);
     }
   }
 
   private ConsumerRecords<byte[], byte[]> poll() {
-    if (silentNanos > clients.patience().toNanos()) {
-      silentNanos = 0;
+    if (emptyPollNanos > clients.apiTimeout().toNanos()) {
+      emptyPollNanos = 0;
       throw new TimeoutException();
     }
     long began = System.nanoTime();
-    ConsumerRecords<byte[], byte[]> polled = consumer.poll(STEP);
-    silentNanos = polled.isEmpty() ? silentNanos + System.nanoTime() - began : 0;
+    ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
+    emptyPollNanos = polled.isEmpty() ? emptyPollNanos + System.nanoTime() - began : 0;
     return polled;
   }
 
   private boolean isAtEnd(TopicPartition partition) {
     try {
-      return consumer.position(partition, Duration.ZERO) >= ends.getOrDefault(partition, 0L);
+      return consumer.position(partition, Duration.ZERO) >= endOffsets.getOrDefault(partition, 0L);
     } catch (TimeoutException stillLookingForTheStart) {
       return false;
     }

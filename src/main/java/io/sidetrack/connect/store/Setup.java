@@ -23,19 +23,19 @@ import org.jspecify.annotations.Nullable;
 final class Setup {
   private final StoreSettings settings;
   private final Cluster cluster;
-  private final Topics topics;
-  private final Appender journalWriter;
-  private final TopicPartition descriptions;
-  private final Map<String, Uuid> prepared = new HashMap<>();
+  private final Topics provisioner;
+  private final Appender journalProducer;
+  private final TopicPartition descriptionPartition;
+  private final Map<String, Uuid> preparedTopicIds = new HashMap<>();
   private @Nullable Uuid journalId;
   private volatile @Nullable Description description;
 
-  Setup(StoreSettings settings, Cluster cluster, Topics topics, Appender journalWriter) {
+  Setup(StoreSettings settings, Cluster cluster, Topics provisioner, Appender journalWriter) {
     this.settings = settings;
     this.cluster = cluster;
-    this.topics = topics;
-    this.journalWriter = journalWriter;
-    this.descriptions = new TopicPartition(settings.layout().journal(), 0);
+    this.provisioner = provisioner;
+    this.journalProducer = journalWriter;
+    this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
   }
 
   /** The journal's description, once {@link #prepare} has passed. */
@@ -50,47 +50,54 @@ final class Setup {
 
   /** Returns the source topic's id. */
   String prepare(String source) {
-    if (!prepared.containsKey(source)) {
-      topics.requireRights(Right.ofConnector(settings.layout(), List.of(source), settings.group()));
+    if (!preparedTopicIds.containsKey(source)) {
+      provisioner.requireAcls(
+          Right.ofConnector(settings.layout(), List.of(source), settings.group()));
     }
-    Uuid id = cluster.describe(source).orElseThrow(() -> wrongCluster(source)).topicId();
-    if (!id.equals(prepared.get(source))) {
-      refuseSubscribed(source);
-      Config config = cluster.config(source).orElseThrow(() -> wrongCluster(source));
+    Uuid id =
+        cluster.describeTopic(source).orElseThrow(() -> sourceTopicNotFound(source)).topicId();
+    if (!id.equals(preparedTopicIds.get(source))) {
+      rejectSubscriptionToOwnTopics(source);
+      Config config = cluster.topicConfig(source).orElseThrow(() -> sourceTopicNotFound(source));
       int sourceBytes =
-          (int) Requirement.number(config, "max.message.bytes", Layout.DEFAULT_SOURCE_BYTES);
+          (int)
+              Requirement.longSetting(
+                  config, "max.message.bytes", Layout.DEFAULT_MAX_MESSAGE_BYTES);
       Description known = description;
       if (known == null) {
-        description = settle(source, sourceBytes);
+        description = initializeJournal(source, sourceBytes);
       } else {
-        topics.ensure(requirements(known, source, sourceBytes));
+        provisioner.createOrCheck(requirements(known, source, sourceBytes));
       }
-      prepared.put(source, id);
+      preparedTopicIds.put(source, id);
     }
     return id.toString();
   }
 
   /** Throws if the journal is no longer the topic that the description was settled in. */
-  void checkJournal() {
+  void checkJournalExists() {
     if (journalId != null
         && !cluster
-            .describe(descriptions.topic())
+            .describeTopic(descriptionPartition.topic())
             .map(TopicDescription::topicId)
             .equals(Optional.of(journalId))) {
-      throw new JournalLostException(descriptions.topic());
+      throw new JournalLostException(descriptionPartition.topic());
     }
   }
 
   /** Writes the description last, since its count of partitions can never be taken back. */
-  private Description settle(String source, int sourceBytes) {
-    Uuid id = topics.findOrCreate(settings.layout().newJournal()).topicId();
-    try (Scanner scanner = cluster.scanner()) {
+  private Description initializeJournal(String source, int sourceBytes) {
+    Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
+    try (Scanner rangeReader = cluster.openRangeReader()) {
       while (true) {
-        long end = cluster.latest(List.of(descriptions)).getOrDefault(descriptions, 0L);
-        Description found = find(scanner, end);
-        Description wanted = found == null ? settings.description() : update(found);
-        topics.ensure(requirements(wanted, source, sourceBytes));
-        if (wanted.equals(found) || publish(scanner, wanted, end)) {
+        long end =
+            cluster
+                .latestOffsets(List.of(descriptionPartition))
+                .getOrDefault(descriptionPartition, 0L);
+        Description found = readStoredDescription(rangeReader, end);
+        Description wanted = found == null ? settings.description() : mergeWithConfig(found);
+        provisioner.createOrCheck(requirements(wanted, source, sourceBytes));
+        if (wanted.equals(found) || tryPublishDescription(rangeReader, wanted, end)) {
           journalId = id;
           return wanted;
         }
@@ -98,12 +105,15 @@ final class Setup {
     }
   }
 
-  private @Nullable Description find(Scanner scanner, long end) {
-    Optional<Description> found = Journals.newestBefore(scanner, descriptions, end);
+  private @Nullable Description readStoredDescription(Scanner rangeReader, long end) {
+    Optional<Description> found = Journals.findNewestBefore(rangeReader, descriptionPartition, end);
     if (found.isEmpty()
-        && end > cluster.earliest(List.of(descriptions)).getOrDefault(descriptions, 0L)) {
+        && end
+            > cluster
+                .earliestOffsets(List.of(descriptionPartition))
+                .getOrDefault(descriptionPartition, 0L)) {
       throw new ClusterException(
-          "Topic " + descriptions.topic() + " holds records, but is no Sidetrack journal.",
+          "Topic " + descriptionPartition.topic() + " holds records, but is no Sidetrack journal.",
           "Give the connector another sidetrack.topic.prefix, or delete that topic if nobody needs it.",
           null);
     }
@@ -111,15 +121,15 @@ final class Setup {
   }
 
   /** Takes the config's word, except that the partitions stay and no retry topic is dropped. */
-  private Description update(Description found) {
+  private Description mergeWithConfig(Description found) {
     if (!found.connector().equals(settings.connector())) {
       throw new ConnectException(
           "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
-              .formatted(descriptions.topic(), found.connector(), settings.connector()));
+              .formatted(descriptionPartition.topic(), found.connector(), settings.connector()));
     }
     return settings.description(
         found.partitions(),
-        Stream.concat(found.retryTopics().stream(), settings.layout().retries().stream())
+        Stream.concat(found.retryTopics().stream(), settings.layout().retryTopicNames().stream())
             .distinct()
             .toList());
   }
@@ -127,52 +137,56 @@ final class Setup {
   /**
    * Tasks race to write, and the first wins. One that lost with other ideas puts the winner's back.
    */
-  private boolean publish(Scanner scanner, Description wanted, long from) {
-    long at = append(wanted);
+  private boolean tryPublishDescription(Scanner rangeReader, Description wanted, long from) {
+    long at = writeDescription(wanted);
     List<Wire> rivals = new ArrayList<>();
-    scanner.scan(
-        Map.of(descriptions, from),
-        Map.of(descriptions, at),
+    rangeReader.scan(
+        Map.of(descriptionPartition, from),
+        Map.of(descriptionPartition, at),
         record -> {
-          Wire wire = Wire.of(record);
-          if (Journal.isDescription(wire)) {
-            rivals.add(wire);
+          Wire recordBytes = Wire.of(record);
+          if (Journal.isDescription(recordBytes)) {
+            rivals.add(recordBytes);
           }
         });
     Description winner = rivals.isEmpty() ? wanted : Journal.readDescription(rivals.get(0));
     if (!winner.equals(wanted)) {
-      append(winner);
+      writeDescription(winner);
     }
     return winner.equals(wanted);
   }
 
-  private long append(Description written) {
-    return journalWriter
-        .appendNow(List.of(new Appender.Item(descriptions, Journal.write(written))))
+  private long writeDescription(Description written) {
+    return journalProducer
+        .sendAndWait(List.of(new Appender.Item(descriptionPartition, Journal.write(written))))
         .get(0)
         .offset();
   }
 
   private List<Requirement> requirements(Description described, String source, int sourceBytes) {
     Layout layout = settings.layout().withPartitions(described.partitions());
-    List<Requirement> all = new ArrayList<>(List.of(Requirement.journal(layout)));
-    shelves(source)
+    List<Requirement> all = new ArrayList<>(List.of(Requirement.forJournal(layout)));
+    retryAndDlqTopics(source)
         .forEach(
-            name -> all.add(Requirement.shelf(layout, name, sourceBytes, settings.headerBytes())));
-    all.add(Requirement.events(layout));
+            name ->
+                all.add(
+                    Requirement.forRetryOrDlq(layout, name, sourceBytes, settings.headerBytes())));
+    all.add(Requirement.forEvents(layout));
     return all;
   }
 
-  private Stream<String> shelves(String source) {
-    return settings.layout().shelves(List.of(source));
+  private Stream<String> retryAndDlqTopics(String source) {
+    return settings.layout().retryAndDlqTopics(List.of(source));
   }
 
   /**
    * Validation cannot know every DLQ's name: {@code ${topic}} depends on the topics that turn up.
    */
-  private void refuseSubscribed(String source) {
+  private void rejectSubscriptionToOwnTopics(String source) {
     String regex = settings.topicsRegex();
-    for (String ours : Stream.concat(Stream.of(descriptions.topic()), shelves(source)).toList()) {
+    for (String ours :
+        Stream.concat(Stream.of(descriptionPartition.topic()), retryAndDlqTopics(source))
+            .toList()) {
       if (settings.topics().contains(ours) || (regex != null && ours.matches(regex))) {
         throw new ConnectException(
             "The connector's subscription covers its own topic "
@@ -183,7 +197,7 @@ final class Setup {
     }
   }
 
-  private ClusterException wrongCluster(String source) {
+  private ClusterException sourceTopicNotFound(String source) {
     return new ClusterException(
         "Kafka at " + settings.client().get("bootstrap.servers") + " has no topic " + source + ".",
         "Point sidetrack.kafka.bootstrap.servers at the cluster that the worker reads "

@@ -28,7 +28,7 @@ public record StoreSettings(
 
   /** What the journal would say if it were new. */
   Description description() {
-    return description(layout.partitions(), layout.retries());
+    return description(layout.partitions(), layout.retryTopicNames());
   }
 
   Description description(int partitions, List<String> retryTopics) {

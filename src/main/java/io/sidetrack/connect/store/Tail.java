@@ -32,74 +32,74 @@ import org.slf4j.LoggerFactory;
  */
 final class Tail<T> implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Tail.class);
-  private static final Duration POLL = Duration.ofSeconds(2);
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration BACKOFF = Duration.ofSeconds(1);
 
   /** What a tail needs to know of its topic's records. */
   interface Kind<T> {
     /** Returns null for a record that is to be passed over. */
-    @Nullable T read(ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted);
+    @Nullable T decode(ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted);
 
     TopicPartition sourceOf(T item);
 
     /**
      * Hears that a partition ends below a place once read. Unless it throws, reading starts over.
      */
-    void shrank(TopicPartition shelf);
+    void onTruncated(TopicPartition shelf);
   }
 
   private final Cluster cluster;
   private final Clients clients;
   private final String role;
   private final String topic;
-  private final Kind<T> kind;
-  private final Handoff<T> handoff;
-  private final AtomicBoolean changed = new AtomicBoolean();
+  private final Kind<T> decoder;
+  private final Handoff<T> buffer;
+  private final AtomicBoolean needsReposition = new AtomicBoolean();
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile @Nullable Consumer<byte[], byte[]> consumer;
 
   /** The followers that the consumer is placed for. */
-  private Map<TopicPartition, Follower> serving = Map.of();
+  private Map<TopicPartition, Follower> activeFollowers = Map.of();
 
-  Tail(Cluster cluster, Clients clients, String role, String topic, Kind<T> kind) {
+  Tail(Cluster cluster, Clients clients, String role, String topic, Kind<T> decoder) {
     this.cluster = cluster;
     this.clients = clients;
     this.role = role;
     this.topic = topic;
-    this.kind = kind;
-    this.handoff = new Handoff<>(kind::sourceOf);
+    this.decoder = decoder;
+    this.buffer = new Handoff<>(decoder::sourceOf);
   }
 
   void follow(TopicPartition source, int partition, long from) {
-    handoff.follow(source, new TopicPartition(topic, partition), from);
-    replace();
+    buffer.follow(source, new TopicPartition(topic, partition), from);
+    requestReposition();
     if (!started.getAndSet(true)) {
-      clients.thread(role, this::run).start();
+      clients.newThread(role, this::run).start();
     }
   }
 
   void forget(TopicPartition source) {
-    handoff.forget(source);
-    replace();
+    buffer.forget(source);
+    requestReposition();
   }
 
   List<T> poll(Duration wait) {
-    return handoff.take(wait);
+    return buffer.take(wait);
   }
 
   long position(TopicPartition source) {
-    return handoff.position(source);
+    return buffer.position(source);
   }
 
   @Override
   public void close() {
-    handoff.close();
-    replace();
+    buffer.close();
+    requestReposition();
   }
 
   /** Makes the thread place the consumer anew. */
-  private void replace() {
-    changed.set(true);
+  private void requestReposition() {
+    needsReposition.set(true);
     Consumer<byte[], byte[]> polling = consumer;
     if (polling != null) {
       polling.wakeup();
@@ -108,13 +108,13 @@ final class Tail<T> implements AutoCloseable {
 
   private void run() {
     try {
-      while (handoff.awaitDemand()) {
-        step();
+      while (buffer.awaitDemand()) {
+        pollOnce();
       }
     } catch (ConnectException e) {
-      handoff.report(e);
+      buffer.setError(e);
     } catch (RuntimeException | Error e) {
-      handoff.report(new ConnectException("Could not go on reading topic " + topic, e));
+      buffer.setError(new ConnectException("Could not go on reading topic " + topic, e));
     } finally {
       Consumer<byte[], byte[]> last = consumer;
       if (last != null) {
@@ -123,89 +123,96 @@ final class Tail<T> implements AutoCloseable {
     }
   }
 
-  private void step() {
+  private void pollOnce() {
     try {
       Consumer<byte[], byte[]> current =
           requireNonNullElseGet(
-              consumer, () -> clients.consumer(role, Map.of("fetch.max.wait.ms", 500)));
+              consumer, () -> clients.newConsumer(role, Map.of("fetch.max.wait.ms", 500)));
       consumer = current;
-      if (changed.getAndSet(false)) {
-        place(current);
+      if (needsReposition.getAndSet(false)) {
+        repositionConsumer(current);
       }
-      if (!serving.isEmpty()) {
-        read(current);
+      if (!activeFollowers.isEmpty()) {
+        readRecords(current);
       }
     } catch (WakeupException e) {
       log.trace("The followers of {} have changed", topic);
     } catch (FormatException | JournalLostException e) {
       throw e;
     } catch (KafkaException e) {
-      changed.set(true);
-      handoff.report(
+      needsReposition.set(true);
+      buffer.setError(
           clients
-              .troubles()
-              .explain("read topic " + topic, Right.onTopic(topic, AclOperation.READ), e));
-      handoff.rest(BACKOFF);
+              .errorTranslator()
+              .translate("read topic " + topic, Right.onTopic(topic, AclOperation.READ), e));
+      buffer.backOff(BACKOFF);
     }
   }
 
-  private void place(Consumer<byte[], byte[]> consumer) {
-    Map<TopicPartition, Follower> followers = handoff.followers();
+  private void repositionConsumer(Consumer<byte[], byte[]> consumer) {
+    Map<TopicPartition, Follower> followers = buffer.followers();
     List<Follower> newcomers = new ArrayList<>(followers.values());
-    newcomers.removeAll(new HashSet<>(serving.values()));
-    newcomers.removeIf(follower -> follower.read == 0);
+    newcomers.removeAll(new HashSet<>(activeFollowers.values()));
+    newcomers.removeIf(follower -> follower.readOffset == 0);
     if (!newcomers.isEmpty()) {
-      bringIntoRange(newcomers);
+      resetOutOfRangeOffsets(newcomers);
     }
-    serving = followers;
+    activeFollowers = followers;
     Map<TopicPartition, Long> lowest = new HashMap<>();
-    followers.values().forEach(follower -> lowest.merge(follower.shelf, follower.read, Math::min));
+    followers
+        .values()
+        .forEach(
+            follower -> lowest.merge(follower.tailedPartition, follower.readOffset, Math::min));
     consumer.assign(lowest.keySet());
     lowest.forEach(consumer::seek);
   }
 
-  private void bringIntoRange(Collection<Follower> followers) {
-    List<TopicPartition> shelves = followers.stream().map(follower -> follower.shelf).toList();
-    Map<TopicPartition, Long> firsts = cluster.earliest(shelves);
+  private void resetOutOfRangeOffsets(Collection<Follower> followers) {
+    List<TopicPartition> shelves =
+        followers.stream().map(follower -> follower.tailedPartition).toList();
+    Map<TopicPartition, Long> firsts = cluster.earliestOffsets(shelves);
     Map<TopicPartition, Long> ends = cluster.highWatermarks(shelves);
     for (Follower follower : followers) {
-      long first = firsts.getOrDefault(follower.shelf, 0L);
-      boolean beyond = follower.read > ends.getOrDefault(follower.shelf, Long.MAX_VALUE);
+      long first = firsts.getOrDefault(follower.tailedPartition, 0L);
+      boolean beyond =
+          follower.readOffset > ends.getOrDefault(follower.tailedPartition, Long.MAX_VALUE);
       if (beyond) {
-        kind.shrank(follower.shelf);
+        decoder.onTruncated(follower.tailedPartition);
       }
-      if (beyond || follower.read < first) {
-        handoff.move(follower, first);
+      if (beyond || follower.readOffset < first) {
+        buffer.setReadOffset(follower, first);
       }
     }
   }
 
-  private void read(Consumer<byte[], byte[]> consumer) {
+  private void readRecords(Consumer<byte[], byte[]> consumer) {
     try {
-      ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL);
-      handoff.report(null);
-      polled.partitions().forEach(shelf -> hand(shelf, polled.records(shelf)));
+      ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
+      buffer.setError(null);
+      polled.partitions().forEach(shelf -> decodeAndBuffer(shelf, polled.records(shelf)));
     } catch (OffsetOutOfRangeException e) {
-      changed.set(true);
-      bringIntoRange(serving.values());
+      needsReposition.set(true);
+      resetOutOfRangeOffsets(activeFollowers.values());
     }
   }
 
-  private void hand(TopicPartition shelf, List<ConsumerRecord<byte[], byte[]>> records) {
+  private void decodeAndBuffer(TopicPartition shelf, List<ConsumerRecord<byte[], byte[]>> records) {
     List<T> items = new ArrayList<>();
     long bytes = 0;
     for (ConsumerRecord<byte[], byte[]> record : records) {
-      T item = kind.read(record, source -> wants(source, shelf, record.offset()));
+      T item = decoder.decode(record, source -> isWanted(source, shelf, record.offset()));
       if (item != null) {
         items.add(item);
         bytes += record.serializedKeySize() + record.serializedValueSize();
       }
     }
-    handoff.put(serving, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
+    buffer.put(activeFollowers, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
   }
 
-  private boolean wants(TopicPartition source, TopicPartition shelf, long offset) {
-    Follower follower = serving.get(source);
-    return follower != null && offset >= follower.read && follower.shelf.equals(shelf);
+  private boolean isWanted(TopicPartition source, TopicPartition shelf, long offset) {
+    Follower follower = activeFollowers.get(source);
+    return follower != null
+        && offset >= follower.readOffset
+        && follower.tailedPartition.equals(shelf);
   }
 }

@@ -29,38 +29,38 @@ final class Topics {
   private final Cluster cluster;
   private final Clients clients;
   private final KafkaCommands commands;
-  private final Map<String, Requirement> met = new ConcurrentHashMap<>();
-  private final Map<String, Integer> partitions = new ConcurrentHashMap<>();
+  private final Map<String, Requirement> satisfiedRequirements = new ConcurrentHashMap<>();
+  private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
 
   Topics(Cluster cluster, Clients clients) {
     this.cluster = cluster;
     this.clients = clients;
-    this.commands = clients.troubles().commands();
+    this.commands = clients.errorTranslator().commands();
   }
 
   /** How many partitions a topic had when it passed its check. */
-  int partitions(String topic) {
-    return requireNonNull(partitions.get(topic), "The source partition was not prepared");
+  int partitionCount(String topic) {
+    return requireNonNull(partitionCounts.get(topic), "The source partition was not prepared");
   }
 
   /** Names every missing right at the start, and not one by one when a record first needs it. */
-  void requireRights(List<Right> rights) {
+  void requireAcls(List<Right> rights) {
     List<Right> missing =
         rights.stream()
-            .filter(right -> right.type() == ResourceType.TOPIC)
-            .flatMap(right -> cluster.lacking(right).stream())
+            .filter(acl -> acl.type() == ResourceType.TOPIC)
+            .flatMap(acl -> cluster.findMissingAcl(acl).stream())
             .toList();
     if (!missing.isEmpty()) {
-      throw clients.troubles().lacking("use the connector's topics", missing, null);
+      throw clients.errorTranslator().missingAcls("use the connector's topics", missing, null);
     }
   }
 
   /** Throws one exception for all that is wrong, so that it can all be mended at once. */
-  void ensure(List<Requirement> requirements) {
+  void createOrCheck(List<Requirement> requirements) {
     List<String> faults = new ArrayList<>();
     List<String> remedies = new ArrayList<>();
     for (Requirement requirement : requirements) {
-      check(requirement, faults, remedies);
+      checkTopic(requirement, faults, remedies);
     }
     if (!faults.isEmpty()) {
       throw new ClusterException(
@@ -70,47 +70,50 @@ final class Topics {
 
   /** Looks again at topics that passed before, since someone may have changed or deleted them. */
   void recheck(Collection<String> topics) {
-    ensure(topics.stream().map(met::get).filter(Objects::nonNull).toList());
+    createOrCheck(
+        topics.stream().map(satisfiedRequirements::get).filter(Objects::nonNull).toList());
   }
 
-  private void check(Requirement requirement, List<String> faults, List<String> remedies) {
+  private void checkTopic(Requirement requirement, List<String> faults, List<String> remedies) {
     String name = requirement.name();
     int count = findOrCreate(requirement.topic()).partitions().size();
     int before = faults.size();
-    if (count < requirement.partitions()) {
+    if (count < requirement.minPartitions()) {
       faults.add(
           "Topic %s has %d of the %d partitions that the connector uses."
-              .formatted(name, count, requirement.partitions()));
-      remedies.add(commands.grow(name, requirement.partitions()));
+              .formatted(name, count, requirement.minPartitions()));
+      remedies.add(commands.addPartitions(name, requirement.minPartitions()));
     }
     if (requirement.role() != Requirement.Role.EVENTS) {
       Map<String, String> changes = new TreeMap<>();
       requirement
-          .faults(awaitKnown(name, () -> cluster.config(name)))
+          .findViolations(awaitTopicMetadata(name, () -> cluster.topicConfig(name)))
           .forEach(
               (setting, fault) -> {
                 faults.add("Topic " + name + " " + fault + ".");
-                changes.put(setting, requirement.wanted(setting));
+                changes.put(setting, requirement.desiredValue(setting));
               });
       if (!changes.isEmpty()) {
-        remedies.add(commands.alter(name, changes));
+        remedies.add(commands.alterTopicConfig(name, changes));
       }
     }
     if (faults.size() == before) {
-      partitions.put(name, count);
-      met.merge(
-          name, requirement, (old, next) -> old.messageBytes() > next.messageBytes() ? old : next);
+      partitionCounts.put(name, count);
+      satisfiedRequirements.merge(
+          name,
+          requirement,
+          (old, next) -> old.minMessageBytes() > next.minMessageBytes() ? old : next);
     }
   }
 
   /** Looks first, so that a topic that was made beforehand needs no right to create. */
   TopicDescription findOrCreate(NewTopic topic) {
-    return cluster.describe(topic.name()).orElseGet(() -> create(topic));
+    return cluster.describeTopic(topic.name()).orElseGet(() -> createTopic(topic));
   }
 
-  private TopicDescription create(NewTopic topic) {
+  private TopicDescription createTopic(NewTopic topic) {
     try {
-      if (cluster.create(topic)) {
+      if (cluster.createTopic(topic)) {
         log.info("Created topic {} with {}", topic.name(), topic.configs());
       }
     } catch (ClusterException e) {
@@ -120,21 +123,24 @@ final class Topics {
               : e.advice();
       throw new ClusterException(
           requireNonNull(e.getMessage()),
-          first + " Or make the topic yourself: " + commands.create(topic),
+          first + " Or make the topic yourself: " + commands.createTopic(topic),
           e.getCause());
     }
-    return awaitKnown(topic.name(), () -> cluster.describe(topic.name()));
+    return awaitTopicMetadata(topic.name(), () -> cluster.describeTopic(topic.name()));
   }
 
   /** A new topic takes a moment to reach every broker. */
-  private <T> T awaitKnown(String topic, Supplier<Optional<T>> question) {
-    long deadline = System.nanoTime() + clients.patience().toNanos();
+  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> question) {
+    long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
     Optional<T> answer = question.get();
     while (answer.isEmpty() && deadline - System.nanoTime() > 0) {
       LockSupport.parkNanos(MILLISECONDS.toNanos(PROPAGATION_STEP_MS));
       answer = question.get();
     }
     return answer.orElseThrow(
-        () -> clients.troubles().explain("find topic " + topic, null, new TimeoutException()));
+        () ->
+            clients
+                .errorTranslator()
+                .translate("find topic " + topic, null, new TimeoutException()));
   }
 }

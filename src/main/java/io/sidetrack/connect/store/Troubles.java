@@ -43,14 +43,14 @@ final class Troubles {
    * @param doing what failed, to follow "Could not"
    * @param needed the right that it takes, since Kafka's refusal does not say
    */
-  ClusterException explain(String doing, @Nullable Right needed, Throwable thrown) {
+  ClusterException translate(String doing, @Nullable Right needed, Throwable thrown) {
     Throwable cause = unwrap(thrown);
     if (cause instanceof ClusterException explained) {
       return explained;
     }
     String failed = "Could not " + doing + ": ";
     if (cause instanceof AuthorizationException && needed != null) {
-      return lacking(doing, List.of(refused(needed, cause)), cause);
+      return missingAcls(doing, List.of(refusedAcl(needed, cause)), cause);
     }
     if (cause instanceof TimeoutException) {
       return new ClusterException(
@@ -65,10 +65,10 @@ final class Troubles {
           "Write it as: LOGIN_MODULE required username=\"...\" password=\"...\";",
           null);
     }
-    return new ClusterException(failed + line(cause), advice(cause, needed), cause);
+    return new ClusterException(failed + describeOnOneLine(cause), adviceFor(cause, needed), cause);
   }
 
-  ClusterException lacking(String doing, List<Right> missing, @Nullable Throwable cause) {
+  ClusterException missingAcls(String doing, List<Right> missing, @Nullable Throwable cause) {
     return new ClusterException(
         "Could not "
             + doing
@@ -76,25 +76,23 @@ final class Troubles {
             + missing.stream().map(Right::toString).collect(joining("; "))
             + ".",
         "Grant that to its principal: "
-            + missing.stream()
-                .map(right -> commands.grant(PRINCIPAL, right))
-                .collect(joining("; ")),
+            + missing.stream().map(acl -> commands.grantAcl(PRINCIPAL, acl)).collect(joining("; ")),
         cause);
   }
 
-  ClusterException tooLarge(String topic, int bytes, Throwable cause) {
-    String enough = String.valueOf(Math.max(Layout.DEFAULT_SOURCE_BYTES, bytes + bytes / 8L));
+  ClusterException recordTooLarge(String topic, int bytes, Throwable cause) {
+    String enough = String.valueOf(Math.max(Layout.DEFAULT_MAX_MESSAGE_BYTES, bytes + bytes / 8L));
     return new ClusterException(
         "Could not write to topic "
             + topic
             + ": a record of "
             + bytes
             + " bytes is over its max.message.bytes.",
-        "Raise the limit: " + commands.alter(topic, Map.of("max.message.bytes", enough)),
+        "Raise the limit: " + commands.alterTopicConfig(topic, Map.of("max.message.bytes", enough)),
         cause);
   }
 
-  private String advice(Throwable cause, @Nullable Right needed) {
+  private String adviceFor(Throwable cause, @Nullable Right needed) {
     if (cause instanceof SslAuthenticationException) {
       return "Check the ssl.* client settings: the trust store, and the host name in the broker's certificate.";
     } else if (cause instanceof AuthenticationException) {
@@ -104,13 +102,13 @@ final class Troubles {
     } else if (cause instanceof NotEnoughReplicasException
         || cause instanceof NotEnoughReplicasAfterAppendException) {
       return "Bring the missing brokers back, or lower min.insync.replicas. To see which: "
-          + commands.describe(needed.name());
+          + commands.describeTopic(needed.name());
     }
     return "Check the " + needed.type().name().toLowerCase(Locale.ROOT) + " and the brokers' logs.";
   }
 
   /** One call may touch several topics, and the refusal names the one that lacks the right. */
-  private static Right refused(Right needed, Throwable cause) {
+  private static Right refusedAcl(Right needed, Throwable cause) {
     if (cause instanceof TopicAuthorizationException refusal
         && !refusal.unauthorizedTopics().isEmpty()) {
       return new Right(
@@ -134,7 +132,7 @@ final class Troubles {
         .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"));
   }
 
-  private static String line(Throwable cause) {
+  private static String describeOnOneLine(Throwable cause) {
     String message = requireNonNullElse(cause.getMessage(), "").strip().replaceAll("\\s+", " ");
     return message + (message.isEmpty() ? "" : " ") + "(" + cause.getClass().getSimpleName() + ").";
   }

@@ -20,12 +20,12 @@ public final class Listing {
   }
 
   /** The first few, and how many more there are. */
-  public static String first(int shown, Collection<?> all) {
-    return some(all.stream().limit(shown).toList(), all.size());
+  public static String joinFirst(int shown, Collection<?> all) {
+    return joinWithRemainder(all.stream().limit(shown).toList(), all.size());
   }
 
   /** These, and how many more make up the total. */
-  public static String some(List<?> shown, long total) {
+  public static String joinWithRemainder(List<?> shown, long total) {
     String listed = shown.stream().map(Object::toString).collect(joining(", "));
     return total > shown.size()
         ? String.format(Locale.ROOT, "%s and %,d more", listed, total - shown.size())

@@ -51,7 +51,7 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
     if (!(record instanceof SinkRecord letter)) {
       throw new DataException("DescribeFailure belongs on a sink connector that reads a DLQ");
     }
-    RawRecord stored = stored(letter);
+    RawRecord stored = toRawRecord(letter);
     return record.newRecord(
         record.topic(),
         record.kafkaPartition(),
@@ -63,20 +63,21 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
         new ConnectHeaders());
   }
 
-  private static RawRecord stored(SinkRecord record) {
+  private static RawRecord toRawRecord(SinkRecord record) {
     List<Header> headers = new ArrayList<>();
     record
         .headers()
-        .forEach(h -> headers.add(KafkaHeaders.header(h.key(), bytes(h.value(), "header"))));
+        .forEach(h -> headers.add(KafkaHeaders.header(h.key(), requireBytes(h.value(), "header"))));
     return new RawRecord(
         new Address(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset()),
         Objects.requireNonNullElse(record.timestamp(), RawRecord.NO_TIMESTAMP),
         record.timestampType(),
-        new Wire(bytes(record.key(), "key"), bytes(record.value(), "value"), headers));
+        new Wire(
+            requireBytes(record.key(), "key"), requireBytes(record.value(), "value"), headers));
   }
 
-  private static byte @Nullable [] bytes(@Nullable Object data, String part) {
+  private static byte @Nullable [] requireBytes(@Nullable Object data, String part) {
     if (data == null || data instanceof byte[]) {
       return (byte[]) data;
     }

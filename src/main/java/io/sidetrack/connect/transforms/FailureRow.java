@@ -70,7 +70,8 @@ final class FailureRow {
           .build();
 
   /** A producer that stamps microseconds lands far beyond this, and beyond any SQL timestamp. */
-  private static final long LATEST = Instant.parse("9999-12-30T00:00:00Z").toEpochMilli();
+  private static final long MAX_TIMESTAMP_MILLIS =
+      Instant.parse("9999-12-30T00:00:00Z").toEpochMilli();
 
   /** Bytes as they are if they are text that a database takes, and otherwise in base64. */
   private record Encoded(@Nullable String text, @Nullable String encoding) {
@@ -87,64 +88,68 @@ final class FailureRow {
   private FailureRow() {}
 
   static Struct of(RawRecord stored, @Nullable String originTopic) {
-    Found found = read(stored, originTopic);
-    Letter letter = found.letter();
+    Found found = parseDeadLetter(stored, originTopic);
+    Letter failedRecord = found.failedRecord();
     Struct row =
         new Struct(SCHEMA)
             .put("letter", stored.origin().toString())
-            .put("id", text(letter.origin().toString()))
-            .put("dialect", found.dialect().toString())
-            .put("connector", text(letter.connector()))
-            .put("origin_topic", found.topicKnown() ? text(letter.origin().topic()) : null)
-            .put("origin_partition", found.originKnown() ? letter.origin().partition() : null)
-            .put("origin_offset", found.originKnown() ? letter.origin().offset() : null)
-            .put("origin_time", found.originKnown() ? time(letter.record().timestamp()) : null)
-            .put("first_failure_time", time(letter.firstFailure()))
-            .put("letter_time", time(stored.timestamp()))
-            .put("attempts", letter.attempts())
-            .put("replays", letter.replays());
-    Failure failure = letter.failure();
+            .put("id", textColumn(failedRecord.origin().toString()))
+            .put("dialect", found.headerFormat().toString())
+            .put("connector", textColumn(failedRecord.connector()))
+            .put(
+                "origin_topic",
+                found.topicKnown() ? textColumn(failedRecord.origin().topic()) : null)
+            .put("origin_partition", found.originKnown() ? failedRecord.origin().partition() : null)
+            .put("origin_offset", found.originKnown() ? failedRecord.origin().offset() : null)
+            .put(
+                "origin_time",
+                found.originKnown() ? timeColumn(failedRecord.record().timestamp()) : null)
+            .put("first_failure_time", timeColumn(failedRecord.firstFailure()))
+            .put("letter_time", timeColumn(stored.timestamp()))
+            .put("attempts", failedRecord.attempts())
+            .put("replays", failedRecord.replays());
+    Failure failure = failedRecord.failure();
     if (failure != null) {
       describe(failure, row);
     }
-    describe(letter.record().wire(), row);
+    describe(failedRecord.record().bytes(), row);
     return row;
   }
 
   /** A damaged letter is stored whole, so that it stops no later one. */
-  private static Found read(RawRecord stored, @Nullable String originTopic) {
+  private static Found parseDeadLetter(RawRecord stored, @Nullable String originTopic) {
     try {
-      return ForeignLetters.read(stored, originTopic);
+      return ForeignLetters.parse(stored, originTopic);
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
       Failure damage = Failure.of("damaged-letter", String.valueOf(e.getMessage()));
-      Letter letter = new Letter(stored, "", 0, 0, 0, 0, 0, damage, null, false);
-      return new Found(letter, Dialect.SIDETRACK, false, false);
+      Letter failedRecord = new Letter(stored, "", 0, 0, 0, 0, 0, damage, null, false);
+      return new Found(failedRecord, Dialect.SIDETRACK, false, false);
     }
   }
 
   private static void describe(Failure failure, Struct row) {
-    row.put("stage", text(failure.stage()))
-        .put("component", text(failure.component()))
-        .put("exception_class", text(failure.exceptionClass()))
-        .put("code", text(failure.code()))
-        .put("fingerprint", text(failure.fingerprint()))
-        .put("summary", text(failure.summary()))
-        .put("message", text(failure.message()))
-        .put("root_cause", text(failure.rootCause()))
-        .put("stack_trace", text(failure.stackTrace()));
+    row.put("stage", textColumn(failure.stage()))
+        .put("component", textColumn(failure.component()))
+        .put("exception_class", textColumn(failure.exceptionClass()))
+        .put("code", textColumn(failure.code()))
+        .put("fingerprint", textColumn(failure.fingerprint()))
+        .put("summary", textColumn(failure.summary()))
+        .put("message", textColumn(failure.message()))
+        .put("root_cause", textColumn(failure.rootCause()))
+        .put("stack_trace", textColumn(failure.stackTrace()));
   }
 
-  private static void describe(Wire wire, Struct row) {
-    Encoded key = Encoded.of(wire.key());
-    Encoded payload = Encoded.of(wire.value());
+  private static void describe(Wire recordBytes, Struct row) {
+    Encoded key = Encoded.of(recordBytes.key());
+    Encoded payload = Encoded.of(recordBytes.value());
     ArrayNode headers = JsonNodeFactory.instance.arrayNode();
-    for (Header header : wire.headers()) {
+    for (Header header : recordBytes.headers()) {
       Encoded value = Encoded.of(header.value());
       headers
           .addObject()
-          .put("name", text(header.key()))
+          .put("name", textColumn(header.key()))
           .put("value", value.text())
           .put("encoding", value.encoding());
     }
@@ -156,11 +161,13 @@ final class FailureRow {
   }
 
   /** Errors quote the payload, NULs and all, and PostgreSQL refuses NUL in text. */
-  private static @Nullable String text(String text) {
+  private static @Nullable String textColumn(String text) {
     return text.isEmpty() ? null : text.replace('\0', '\uFFFD');
   }
 
-  private static @Nullable Date time(long millis) {
-    return millis <= 0 || millis > LATEST ? null : Date.from(Instant.ofEpochMilli(millis));
+  private static @Nullable Date timeColumn(long millis) {
+    return millis <= 0 || millis > MAX_TIMESTAMP_MILLIS
+        ? null
+        : Date.from(Instant.ofEpochMilli(millis));
   }
 }

@@ -31,7 +31,7 @@ final class FieldTypes {
   private FieldTypes() {}
 
   /** The type after {@code as}. It is optional, as every field that a rule adds is. */
-  static Schema named(String text) {
+  static Schema parseTypeName(String text) {
     String name = text.toLowerCase(Locale.ROOT);
     Matcher decimal = DECIMAL.matcher(name);
     if (decimal.matches()) {
@@ -62,45 +62,45 @@ final class FieldTypes {
   }
 
   /** Under the stated type, else the one that the field already has, else none yet. */
-  static SchemaAndValue assign(
+  static SchemaAndValue coerceResult(
       @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema stated) {
     Schema schema = (stated != null || old == null) ? stated : old.schema();
     if (schema != null) {
-      return new SchemaAndValue(schema, Shaper.fit(result, schema));
+      return new SchemaAndValue(schema, Shaper.coerce(result, schema));
     } else if (old == null) {
       return new SchemaAndValue(null, new Untyped(result));
     }
     boolean keepsDigits = old.value() instanceof BigDecimal && result instanceof BigDecimal;
-    return new SchemaAndValue(null, keepsDigits ? result : schemaless(result));
+    return new SchemaAndValue(null, keepsDigits ? result : toSchemaless(result));
   }
 
   /** A result for a new field, whose form depends on whether its parent has a schema. */
   private record Untyped(@Nullable Object result) {}
 
-  private static @Nullable Object result(@Nullable Object value) {
+  private static @Nullable Object unwrapUntyped(@Nullable Object value) {
     return value instanceof Untyped untyped ? untyped.result : value;
   }
 
   /** As a field of a Struct, or null for a null whose type nothing tells. */
-  static @Nullable SchemaAndValue typed(SchemaAndValue field) {
+  static @Nullable SchemaAndValue toStructField(SchemaAndValue field) {
     if (field.schema() != null) {
       return field;
     }
-    Object value = result(field.value());
-    Schema schema = value == null ? null : infer(value);
-    return schema == null ? null : new SchemaAndValue(schema, Shaper.fit(value, schema));
+    Object value = unwrapUntyped(field.value());
+    Schema schema = value == null ? null : inferSchema(value);
+    return schema == null ? null : new SchemaAndValue(schema, Shaper.coerce(value, schema));
   }
 
   /** As an item of an array or map whose items have the schema {@code shared}, or none. */
-  static @Nullable Object item(SchemaAndValue item, @Nullable Schema shared) {
-    Object value = result(item.value());
+  static @Nullable Object toContainerItem(SchemaAndValue item, @Nullable Schema shared) {
+    Object value = unwrapUntyped(item.value());
     if (shared != null) {
-      return Shaper.fit(value, shared);
+      return Shaper.coerce(value, shared);
     }
-    return (item.schema() != null || item.value() instanceof Untyped) ? schemaless(value) : value;
+    return (item.schema() != null || item.value() instanceof Untyped) ? toSchemaless(value) : value;
   }
 
-  private static Schema infer(@Nullable Object value) {
+  private static Schema inferSchema(@Nullable Object value) {
     if (value instanceof Struct struct) {
       return struct.schema();
     }
@@ -112,10 +112,10 @@ final class FieldTypes {
     } else if (value instanceof List<?> list) {
       type =
           SchemaBuilder.array(
-              infer(list.stream().filter(Objects::nonNull).findFirst().orElse(null)));
+              inferSchema(list.stream().filter(Objects::nonNull).findFirst().orElse(null)));
     } else if (value instanceof Map<?, ?> map) {
       type = SchemaBuilder.struct();
-      map.forEach((name, field) -> type.field(String.valueOf(name), infer(field)));
+      map.forEach((name, field) -> type.field(String.valueOf(name), inferSchema(field)));
     } else {
       type =
           SchemaBuilder.type(
@@ -125,17 +125,17 @@ final class FieldTypes {
   }
 
   /** Sinks take no Dates or Structs without a schema, and few take decimals. */
-  private static @Nullable Object schemaless(@Nullable Object value) {
+  private static @Nullable Object toSchemaless(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       boolean whole = decimal.scale() <= 0 && decimal.toBigInteger().bitLength() < Long.SIZE;
-      return whole ? Long.valueOf(decimal.longValue()) : Numbers.schemaless(decimal);
+      return whole ? Long.valueOf(decimal.longValue()) : Numbers.toSchemaless(decimal);
     } else if (value instanceof Date date) {
       return date.toInstant().toString();
     } else if (value instanceof ByteBuffer buffer) {
       return ByteBuffers.toArray(buffer);
     } else if (value instanceof List<?> list) {
       List<@Nullable Object> copy = new ArrayList<>();
-      list.forEach(item -> copy.add(schemaless(item)));
+      list.forEach(item -> copy.add(toSchemaless(item)));
       return copy;
     }
     Map<Object, @Nullable Object> fields = new LinkedHashMap<>();
@@ -143,9 +143,9 @@ final class FieldTypes {
       struct
           .schema()
           .fields()
-          .forEach(field -> fields.put(field.name(), schemaless(struct.get(field))));
+          .forEach(field -> fields.put(field.name(), toSchemaless(struct.get(field))));
     } else if (value instanceof Map<?, ?> map) {
-      map.forEach((name, field) -> fields.put(name, schemaless(field)));
+      map.forEach((name, field) -> fields.put(name, toSchemaless(field)));
     } else {
       return value;
     }

@@ -52,7 +52,7 @@ final class Fields {
   }
 
   /** Makes the parents that are missing on the way. */
-  static SchemaAndValue put(SchemaAndValue root, List<Object> steps, Change change) {
+  static SchemaAndValue update(SchemaAndValue root, List<Object> steps, Change change) {
     if (steps.isEmpty()) {
       return Objects.requireNonNullElse(change.apply(root), SchemaAndValue.NULL);
     }
@@ -66,7 +66,7 @@ final class Fields {
     } else {
       Schema parent = isStruct ? SchemaBuilder.struct().optional().build() : itemSchema(schema);
       fresh =
-          put(
+          update(
               old == null ? new SchemaAndValue(parent, null) : old,
               steps.subList(1, steps.size()),
               change);
@@ -74,7 +74,7 @@ final class Fields {
     if (schema != null && isStruct && step instanceof String name) {
       return withField(schema, (Struct) root.value(), name, fresh);
     }
-    Object item = fresh == null ? null : FieldTypes.item(fresh, itemSchema(schema));
+    Object item = fresh == null ? null : FieldTypes.toContainerItem(fresh, itemSchema(schema));
     if (root.value() instanceof List<?> list && step instanceof Integer index && old != null) {
       List<@Nullable Object> copy = new ArrayList<>(list);
       copy.remove((int) index);
@@ -113,7 +113,7 @@ final class Fields {
 
   private static SchemaAndValue withField(
       Schema schema, @Nullable Struct old, String name, @Nullable SchemaAndValue fresh) {
-    SchemaAndValue typed = fresh == null ? null : FieldTypes.typed(fresh);
+    SchemaAndValue typed = fresh == null ? null : FieldTypes.toStructField(fresh);
     Field existing = schema.field(name);
     Schema before = existing == null ? null : existing.schema();
     Schema after = typed == null ? null : typed.schema();

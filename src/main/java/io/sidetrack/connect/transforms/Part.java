@@ -8,15 +8,15 @@ enum Part {
   KEY,
   VALUE;
 
-  SchemaAndValue of(ConnectRecord<?> record) {
+  SchemaAndValue readFrom(ConnectRecord<?> record) {
     return this == KEY
         ? new SchemaAndValue(record.keySchema(), record.key())
         : new SchemaAndValue(record.valueSchema(), record.value());
   }
 
-  <R extends ConnectRecord<R>> R replace(R record, SchemaAndValue data) {
-    SchemaAndValue key = this == KEY ? data : KEY.of(record);
-    SchemaAndValue value = this == VALUE ? data : VALUE.of(record);
+  <R extends ConnectRecord<R>> R replaceIn(R record, SchemaAndValue data) {
+    SchemaAndValue key = this == KEY ? data : KEY.readFrom(record);
+    SchemaAndValue value = this == VALUE ? data : VALUE.readFrom(record);
     return record.newRecord(
         record.topic(),
         record.kafkaPartition(),

@@ -25,7 +25,7 @@ final class RepairRule {
 
   /** Gives the new key or value, or null to leave the record alone. */
   private interface Action {
-    @Nullable SchemaAndValue apply(SchemaAndValue data, Scope scope);
+    @Nullable SchemaAndValue apply(SchemaAndValue data, Scope variables);
   }
 
   private record Edit(Part part, Action action) {}
@@ -49,21 +49,23 @@ final class RepairRule {
       String rest = words.length == 2 ? words[1] : "";
       Edit edit =
           switch (verb) {
-            case "set", "default" -> assign(rest, within, verb.equals("default"));
-            case "rename" -> rename(rest, within);
-            case "remove" -> remove(field(rest, within));
+            case "set", "default" -> parseAssignment(rest, within, verb.equals("default"));
+            case "rename" -> parseRename(rest, within);
+            case "remove" -> removalOf(parseFieldPath(rest, within));
             default ->
                 throw new IllegalArgumentException(
                     "a rule starts with set, default, rename or remove");
           };
       return new RepairRule(
-          text, edit, clauses.size() == 1 ? null : compile(Expression::condition, clauses.get(1)));
+          text,
+          edit,
+          clauses.size() == 1 ? null : compile(Expression::compileCondition, clauses.get(1)));
     } catch (IllegalArgumentException e) {
       throw new ConfigException(setting, text, e.getMessage());
     }
   }
 
-  private static Edit assign(String text, Part within, boolean onlyIfAbsent) {
+  private static Edit parseAssignment(String text, Part within, boolean onlyIfAbsent) {
     List<String> sides = RuleText.split(text, ASSIGN);
     require(
         sides.size() == 2,
@@ -71,59 +73,60 @@ final class RepairRule {
     List<String> target = RuleText.split(sides.get(0), AS);
     require(target.size() <= 2, "a rule has one 'as'");
     FieldPath path = FieldPath.parse(target.get(0), within);
-    Schema type = target.size() == 2 ? FieldTypes.named(target.get(1)) : null;
+    Schema type = target.size() == 2 ? FieldTypes.parseTypeName(target.get(1)) : null;
     Expression value = compile(Expression::compile, sides.get(1));
     return new Edit(
         path.part(),
-        (data, scope) -> {
+        (data, variables) -> {
           if (onlyIfAbsent && isSet(Fields.get(data, path.steps()))) {
             return null;
           }
-          Object result = value.evaluate(scope);
+          Object result = value.evaluate(variables);
           return (path.steps().isEmpty() && result instanceof Struct whole)
               ? new SchemaAndValue(whole.schema(), whole)
-              : Fields.put(data, path.steps(), old -> FieldTypes.assign(old, result, type));
+              : Fields.update(
+                  data, path.steps(), old -> FieldTypes.coerceResult(old, result, type));
         });
   }
 
-  private static Edit rename(String text, Part within) {
+  private static Edit parseRename(String text, Part within) {
     List<String> paths = RuleText.split(text, TO);
     require(paths.size() == 2, "write rename PATH to PATH");
-    FieldPath from = field(paths.get(0), within);
-    FieldPath to = field(paths.get(1), from.part());
+    FieldPath from = parseFieldPath(paths.get(0), within);
+    FieldPath to = parseFieldPath(paths.get(1), from.part());
     require(
         from.part() == to.part(), "a field cannot move between key and value; use set and remove");
-    return new Edit(from.part(), (data, scope) -> move(data, from.steps(), to.steps()));
+    return new Edit(from.part(), (data, variables) -> moveField(data, from.steps(), to.steps()));
   }
 
-  private static @Nullable SchemaAndValue move(
+  private static @Nullable SchemaAndValue moveField(
       SchemaAndValue data, List<Object> from, List<Object> to) {
     SchemaAndValue moved = Fields.get(data, from);
     if (moved == null) {
       return null;
     }
-    SchemaAndValue rest = Fields.put(data, from, old -> null);
+    SchemaAndValue rest = Fields.update(data, from, old -> null);
     SchemaAndValue target = Fields.get(rest, to);
     if (target == null) {
-      return Fields.put(rest, to, old -> moved);
+      return Fields.update(rest, to, old -> moved);
     } else if (moved.value() == null) {
       return rest;
     } else if (target.value() != null) {
       throw new DataException("both fields have a value");
     }
-    return Fields.put(rest, to, old -> FieldTypes.assign(old, moved.value(), null));
+    return Fields.update(rest, to, old -> FieldTypes.coerceResult(old, moved.value(), null));
   }
 
-  private static Edit remove(FieldPath path) {
+  private static Edit removalOf(FieldPath path) {
     return new Edit(
         path.part(),
-        (data, scope) ->
+        (data, variables) ->
             Fields.get(data, path.steps()) == null
                 ? null
-                : Fields.put(data, path.steps(), old -> null));
+                : Fields.update(data, path.steps(), old -> null));
   }
 
-  private static FieldPath field(String text, Part within) {
+  private static FieldPath parseFieldPath(String text, Part within) {
     FieldPath path = FieldPath.parse(text, within);
     require(!path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
     return path;
@@ -152,12 +155,12 @@ final class RepairRule {
     if (edit.part == Part.VALUE && record.value() == null) {
       return record;
     }
-    Scope scope = Scope.of(record);
-    if (condition != null && !condition.test(scope)) {
+    Scope variables = Scope.of(record);
+    if (condition != null && !condition.test(variables)) {
       return record;
     }
-    SchemaAndValue repaired = edit.action.apply(edit.part.of(record), scope);
-    return repaired == null ? record : edit.part.replace(record, repaired);
+    SchemaAndValue repaired = edit.action.apply(edit.part.readFrom(record), variables);
+    return repaired == null ? record : edit.part.replaceIn(record, repaired);
   }
 
   @Override

@@ -27,7 +27,7 @@ public final class Repairs {
   }
 
   static Repairs parse(String setting, String text, Part within) {
-    List<String> rules = RuleText.rules(text);
+    List<String> rules = RuleText.splitRules(text);
     if (rules.isEmpty()) {
       throw new ConfigException(setting, text, "give at least one rule");
     }
@@ -35,7 +35,7 @@ public final class Repairs {
   }
 
   /** Compiles {@code path=CEL} pairs, and throws what {@link #parse} throws. */
-  public static Repairs assignments(String setting, List<String> pairs) {
+  public static Repairs parseAssignments(String setting, List<String> pairs) {
     return compile(setting, pairs.stream().map(pair -> "set " + pair).toList(), Part.VALUE);
   }
 

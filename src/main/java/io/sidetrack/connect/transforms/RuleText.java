@@ -22,7 +22,7 @@ final class RuleText {
         () -> description);
   }
 
-  static List<String> rules(String text) {
+  static List<String> splitRules(String text) {
     return split(withoutComments(text), SEMICOLON).stream()
         .filter(rule -> !rule.isEmpty())
         .toList();
@@ -39,7 +39,7 @@ final class RuleText {
         start = matcher.end();
         at = start;
       } else {
-        at = next(text, at);
+        at = skipCharOrString(text, at);
       }
     }
     parts.add(text.substring(start).strip());
@@ -49,7 +49,8 @@ final class RuleText {
   private static String withoutComments(String text) {
     StringBuilder kept = new StringBuilder();
     for (int at = 0; at < text.length(); ) {
-      int end = text.startsWith("//", at) ? (text + "\n").indexOf('\n', at) : next(text, at);
+      int end =
+          text.startsWith("//", at) ? (text + "\n").indexOf('\n', at) : skipCharOrString(text, at);
       kept.append(text.startsWith("//", at) ? "" : text.substring(at, end));
       at = end;
     }
@@ -57,7 +58,7 @@ final class RuleText {
   }
 
   /** The position after the character at {@code at}, or after the string that it opens. */
-  private static int next(String text, int at) {
+  private static int skipCharOrString(String text, int at) {
     char first = text.charAt(at);
     if (first != '\'' && first != '"') {
       return at + 1;

@@ -28,7 +28,7 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
               RULES,
               ConfigDef.Type.STRING,
               ConfigDef.NO_DEFAULT_VALUE,
-              RuleText.validator(Validate::parse, "name: condition; name: condition"),
+              RuleText.validator(Validate::parseRules, "name: condition; name: condition"),
               ConfigDef.Importance.HIGH,
               "Rules of the form 'name: CEL condition', separated by semicolons and checked in order. The first that"
                   + " does not hold fails the record, with its name as the error code. messages.<name> sets a rule's message.");
@@ -43,7 +43,7 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
   @Override
   public void configure(Map<String, ?> settings) {
     AbstractConfig config = new AbstractConfig(CONFIG_DEF, settings, false);
-    rules = parse(RULES, config.getString(RULES));
+    rules = parseRules(RULES, config.getString(RULES));
     messages = config.originalsWithPrefix(MESSAGES);
     for (String name : messages.keySet()) {
       if (!rules.containsKey(name)) {
@@ -53,16 +53,16 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
     }
   }
 
-  private static Map<String, Expression> parse(String key, String text) {
+  private static Map<String, Expression> parseRules(String key, String text) {
     Map<String, Expression> rules = new LinkedHashMap<>();
-    for (String rule : RuleText.rules(text)) {
+    for (String rule : RuleText.splitRules(text)) {
       Matcher parts = RULE.matcher(rule);
       if (!parts.matches()) {
         throw new ConfigException(
             key, rule, "write a rule as name: condition, as in positive: value.amount > 0");
       }
       try {
-        if (rules.put(parts.group(1), Expression.condition(parts.group(2))) != null) {
+        if (rules.put(parts.group(1), Expression.compileCondition(parts.group(2))) != null) {
           throw new ConfigException(key, rule, "two rules are named " + parts.group(1));
         }
       } catch (ExpressionException e) {
@@ -79,16 +79,16 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
   @Override
   public R apply(R record) {
     if (!isExempt(record)) {
-      Scope scope = Scope.of(record);
-      rules.forEach((name, rule) -> check(name, rule, scope));
+      Scope variables = Scope.of(record);
+      rules.forEach((name, rule) -> checkRule(name, rule, variables));
     }
     return record;
   }
 
-  private void check(String name, Expression rule, Scope scope) {
+  private void checkRule(String name, Expression rule, Scope variables) {
     String detail = "";
     try {
-      if (rule.test(scope)) {
+      if (rule.test(variables)) {
         return;
       }
     } catch (ExpressionException e) {

@@ -9,36 +9,36 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** An open case: what the journal knows of a record, without its bytes. */
-public record Case(TopicPartition source, long slot, OpenCase open) {
+public record Case(TopicPartition source, long slot, OpenCase entry) {
   /** Not quite unique: each replay of a foreign or archived letter opens a case under its id. */
   public Address id() {
-    return new Address(source, open.offset());
+    return new Address(source, entry.offset());
   }
 
   public OpenCase.State state() {
-    return open.state();
+    return entry.state();
   }
 
   /**
    * Whether a foreign or archived letter opened it, so that its offset is no place to rewind to.
    */
-  public boolean adopted() {
-    return slot >= JournalEntry.Case.ADOPTED;
+  public boolean openedByReplay() {
+    return slot >= JournalEntry.Case.REPLAY_SLOT_BASE;
   }
 
   /** Whether it was set aside untried, within a run of failures, and not for its key's sake. */
   public boolean parked() {
-    return state() == OpenCase.State.WAITING && open.probed() != null;
+    return state() == OpenCase.State.WAITING && entry.probed() != null;
   }
 
   /** Why its owner would refuse the action as things stand, or null. */
-  public @Nullable String objection(Request.Action action, boolean allowStale) {
-    OpenCase.Note note = open.note();
+  public @Nullable String refusalReason(Request.Action action, boolean allowStale) {
+    OpenCase.Note note = entry.note();
     // A pending request may be waiting for a commit that only a skip can bring about.
     if (note != null && action != Request.Action.SKIP) {
       return "An earlier " + note.action() + " is still pending";
     }
-    if (action == Request.Action.REPLAY && open.overtaken() && !allowStale) {
+    if (action == Request.Action.REPLAY && entry.overtaken() && !allowStale) {
       return "A later record of its key may have reached the sink: a replay needs --allow-stale";
     }
     if (action == Request.Action.RELEASE && state() != OpenCase.State.DEAD) {
@@ -54,16 +54,16 @@ public record Case(TopicPartition source, long slot, OpenCase open) {
   }
 
   /** A discard, a release or a skip of this case. */
-  public Request request(Request.Action action, Asker asker) {
-    return Request.of(action, slot, open.at(), id(), asker);
+  public Request toRequest(Request.Action action, Asker requester) {
+    return Request.withoutBytes(action, slot, entry.at(), id(), requester);
   }
 
   /** Whether later records of its key wait for it. */
-  boolean blocks(String ordering) {
-    if (open.keyHash() == OpenCase.NO_KEY || ordering.equals("none")) {
+  boolean blocksKey(String ordering) {
+    if (entry.keyHash() == OpenCase.NO_KEY || ordering.equals("none")) {
       return false;
     }
     return state() != OpenCase.State.DEAD
-        || (ordering.equals("strict") && !open.released() && !open.overtaken());
+        || (ordering.equals("strict") && !entry.released() && !entry.overtaken());
   }
 }

@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts cases, or the letters of a DLQ that has no cases, by state and by cause. */
 public final class Census {
-  private final Map<String, Group> groups = new HashMap<>();
+  private final Map<String, Group> byFingerprint = new HashMap<>();
   private final Map<OpenCase.State, Long> byState = new EnumMap<>(OpenCase.State.class);
   private long oldest;
   private long oldestWaiting;
-  private long noted;
+  private long pendingRequests;
   private long parked;
 
   private record Key(TopicPartition source, long hash) {
     Key(Case c) {
-      this(c.source(), c.open().keyHash());
+      this(c.source(), c.entry().keyHash());
     }
   }
 
@@ -55,8 +55,8 @@ public final class Census {
 
   /** Counts cases that are in offset order within each source partition. */
   static Census of(List<Case> cases, String ordering) {
-    Census census = new Census();
-    cases.forEach(census::add);
+    Census counts = new Census();
+    cases.forEach(counts::add);
     // A waiting record counts once, for the first case in its key's line.
     Map<Key, long[]> waiting = new HashMap<>();
     for (Case c : cases) {
@@ -65,19 +65,19 @@ public final class Census {
       }
     }
     for (Case c : cases) {
-      long[] line = waiting.isEmpty() || !c.blocks(ordering) ? null : waiting.remove(new Key(c));
-      Group group = line == null ? null : census.groups.get(c.open().fingerprint());
+      long[] line = waiting.isEmpty() || !c.blocksKey(ordering) ? null : waiting.remove(new Key(c));
+      Group group = line == null ? null : counts.byFingerprint.get(c.entry().fingerprint());
       if (line != null && group != null) {
         group.behind += line[0];
       }
     }
-    return census;
+    return counts;
   }
 
   private void add(Case c) {
-    OpenCase open = c.open();
+    OpenCase open = c.entry();
     count(open.state(), open.since());
-    noted += open.note() == null ? 0 : 1;
+    pendingRequests += open.note() == null ? 0 : 1;
     parked += c.parked() ? 1 : 0;
     if (open.fingerprint() != null) {
       Group group = count(open.fingerprint(), c.id(), open.state(), open.since());
@@ -92,15 +92,15 @@ public final class Census {
 
   /** Counts the accepted skip of one record as a request that is not yet carried out. */
   void add(Skip skip) {
-    noted += skip.cause() == null ? 1 : 0;
+    pendingRequests += skip.cause() == null ? 1 : 0;
   }
 
   /** Counts a letter as dead. */
-  public void add(Item item) {
-    count(OpenCase.State.DEAD, item.since());
-    Failure failure = item.letter().failure();
+  public void add(Item stored) {
+    count(OpenCase.State.DEAD, stored.since());
+    Failure failure = stored.failedRecord().failure();
     if (failure != null) {
-      Group group = count(failure.fingerprint(), item.id(), OpenCase.State.DEAD, item.since());
+      Group group = count(failure.fingerprint(), stored.id(), OpenCase.State.DEAD, stored.since());
       group.failure = requireNonNullElse(group.failure, failure);
     }
   }
@@ -114,7 +114,7 @@ public final class Census {
   }
 
   private Group count(String fingerprint, Address id, OpenCase.State state, long since) {
-    Group group = groups.computeIfAbsent(fingerprint, same -> new Group(fingerprint, id));
+    Group group = byFingerprint.computeIfAbsent(fingerprint, same -> new Group(fingerprint, id));
     group.dead += state == OpenCase.State.DEAD ? 1 : 0;
     group.retrying += state == OpenCase.State.DEAD ? 0 : 1;
     group.oldest = earlier(group.oldest, since);
@@ -126,12 +126,12 @@ public final class Census {
   }
 
   /** A case of each of the largest causes. */
-  List<Case> examples(int limit) {
+  List<Case> exampleCases(int limit) {
     return largestFirst().limit(limit).flatMap(g -> Stream.ofNullable(g.exampleCase)).toList();
   }
 
-  void explain(Failure failure) {
-    Group group = groups.get(failure.fingerprint());
+  void attachFailure(Failure failure) {
+    Group group = byFingerprint.get(failure.fingerprint());
     if (group != null) {
       group.failure = failure;
     }
@@ -143,7 +143,7 @@ public final class Census {
   }
 
   private Stream<Group> largestFirst() {
-    return groups.values().stream()
+    return byFingerprint.values().stream()
         .sorted(
             Comparator.comparingLong((Group group) -> -(group.dead + group.retrying))
                 .thenComparing(group -> group.fingerprint));
@@ -176,7 +176,7 @@ public final class Census {
         count(OpenCase.State.DEAD),
         oldest,
         oldestWaiting,
-        noted,
+        pendingRequests,
         causes());
   }
 }

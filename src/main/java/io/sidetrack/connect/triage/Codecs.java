@@ -62,13 +62,13 @@ public final class Codecs implements AutoCloseable {
     return value;
   }
 
-  /** Takes edits of what {@link PartCodec#show} gave. Null leaves that part as it is. */
+  /** Takes edits of what {@link PartCodec#display} gave. Null leaves that part as it is. */
   public Wire edit(RawRecord record, @Nullable JsonNode newKey, @Nullable JsonNode newValue) {
-    Wire wire = record.wire();
+    Wire recordBytes = record.bytes();
     return new Wire(
-        newKey == null ? wire.key() : key().edited(record, newKey),
-        newValue == null ? wire.value() : value().edited(record, newValue),
-        wire.headers());
+        newKey == null ? recordBytes.key() : key().encodeEdit(record, newKey),
+        newValue == null ? recordBytes.value() : value().encodeEdit(record, newValue),
+        recordBytes.headers());
   }
 
   /**
@@ -82,32 +82,34 @@ public final class Codecs implements AutoCloseable {
       RawRecord record,
       Function<SinkRecord, @Nullable SinkRecord> correction,
       @Nullable String avroSubject) {
-    SinkRecord after = correction.apply(decoded(record));
+    SinkRecord after = correction.apply(decodeRecord(record));
     if (after == null) {
       return Optional.empty();
     }
     // Decoded anew, because a transform may change its input in place.
-    SinkRecord before = decoded(record);
-    Wire wire = record.wire();
+    SinkRecord before = decodeRecord(record);
+    Wire recordBytes = record.bytes();
     Headers headers = headersOf(after);
     SchemaAndValue newKey = new SchemaAndValue(after.keySchema(), after.key());
     SchemaAndValue newValue = new SchemaAndValue(after.valueSchema(), after.value());
     byte[] keyBytes =
-        Objects.deepEquals(before.key(), after.key()) ? wire.key() : key().encoded(record, newKey);
-    byte[] valueBytes = wire.value();
+        Objects.deepEquals(before.key(), after.key())
+            ? recordBytes.key()
+            : key().encode(record, newKey);
+    byte[] valueBytes = recordBytes.value();
     if (avroSubject != null) {
-      valueBytes = value().asAvro(avroSubject, headers, newValue);
+      valueBytes = value().encodeAsAvro(avroSubject, headers, newValue);
     } else if (!Objects.deepEquals(before.value(), after.value())) {
-      valueBytes = value().encoded(record, newValue);
+      valueBytes = value().encode(record, newValue);
     }
     return Optional.of(new Wire(keyBytes, valueBytes, List.of(headers.toArray())));
   }
 
-  private SinkRecord decoded(RawRecord record) {
+  private SinkRecord decodeRecord(RawRecord record) {
     SchemaAndValue keyData = key().decode(record).data();
     SchemaAndValue valueData = value().decode(record).data();
     ConnectHeaders headers = new ConnectHeaders();
-    for (Header header : record.wire().headers()) {
+    for (Header header : record.bytes().headers()) {
       headers.add(header.key(), header.value(), Schema.OPTIONAL_BYTES_SCHEMA);
     }
     return new SinkRecord(
@@ -142,15 +144,20 @@ public final class Codecs implements AutoCloseable {
     for (PartCodec part : List.of(key(), value())) {
       changes.addAll(
           Change.between(
-              part.name(), part.show(record).tree(), part.show(record.with(corrected)).tree()));
+              part.name(),
+              part.display(record).tree(),
+              part.display(record.withBytes(corrected)).tree()));
     }
-    changes.addAll(Change.between("headers", treeOf(record.wire()), treeOf(corrected)));
+    changes.addAll(
+        Change.between("headers", headersAsJson(record.bytes()), headersAsJson(corrected)));
     return changes;
   }
 
-  private static JsonNode treeOf(Wire wire) {
+  private static JsonNode headersAsJson(Wire recordBytes) {
     ObjectNode headers = JsonNodeFactory.instance.objectNode();
-    wire.headers().forEach(header -> headers.put(header.key(), wire.text(header.key())));
+    recordBytes
+        .headers()
+        .forEach(header -> headers.put(header.key(), recordBytes.lastHeaderText(header.key())));
     return headers;
   }
 

@@ -26,13 +26,13 @@ public final class Courier implements AutoCloseable {
 
   private final Cluster cluster;
   private final Appender appender;
-  private final long nanosEach;
+  private final long nanosPerRecord;
   private final Consumer<Address> onWritten;
   private final Set<String> knownTopics = new HashSet<>();
   private final Queue<CompletableFuture<List<Address>>> inFlight = new ArrayDeque<>();
   private List<Appender.Item> batch = new ArrayList<>();
   private long batchBytes;
-  private long nextTurn = System.nanoTime();
+  private long nextSendNanos = System.nanoTime();
   private long written;
 
   /** Takes the most records to write in a second; 0 for no limit. */
@@ -44,8 +44,8 @@ public final class Courier implements AutoCloseable {
   Courier(Cluster cluster, double perSecond, Consumer<Address> onWritten) {
     this.onWritten = onWritten;
     this.cluster = cluster;
-    this.appender = cluster.appender();
-    this.nanosEach = perSecond > 0 ? (long) (1e9 / perSecond) : 0;
+    this.appender = cluster.openProducer();
+    this.nanosPerRecord = perSecond > 0 ? (long) (1e9 / perSecond) : 0;
   }
 
   /**
@@ -55,41 +55,42 @@ public final class Courier implements AutoCloseable {
    */
   public void send(Appender.Item item) {
     if (!knownTopics.contains(item.topic())) {
-      Shelves.partitionsOf(cluster, item.topic());
+      Shelves.requirePartitions(cluster, item.topic());
       knownTopics.add(item.topic());
     }
-    if (nanosEach > 0) {
-      awaitTurn();
+    if (nanosPerRecord > 0) {
+      throttle();
     }
     batch.add(item);
-    batchBytes += item.wire().size();
+    batchBytes += item.bytes().size();
     if (batch.size() >= BATCH_RECORDS || batchBytes >= BATCH_BYTES) {
-      dispatch();
+      sendBatch();
     }
   }
 
-  private void awaitTurn() {
+  private void throttle() {
     long now = System.nanoTime();
-    if (nextTurn - now > 0) {
-      dispatch();
-      pause(Duration.ofNanos(nextTurn - now));
+    if (nextSendNanos - now > 0) {
+      sendBatch();
+      sleep(Duration.ofNanos(nextSendNanos - now));
     }
     // A sleep overshoots, so a little lost time is made up. A stall earns no burst.
-    nextTurn = Math.max(nextTurn, now - TimeUnit.MILLISECONDS.toNanos(10)) + nanosEach;
+    nextSendNanos =
+        Math.max(nextSendNanos, now - TimeUnit.MILLISECONDS.toNanos(10)) + nanosPerRecord;
   }
 
-  private void dispatch() {
+  private void sendBatch() {
     // The appender starts afresh after a failure, and later records must not pass failed ones.
     while (inFlight.size() >= BATCHES_IN_FLIGHT
         || (!inFlight.isEmpty() && inFlight.element().isDone())) {
-      settleOldest();
+      awaitOldestBatch();
     }
-    inFlight.add(appender.append(batch));
+    inFlight.add(appender.send(batch));
     batch = new ArrayList<>();
     batchBytes = 0;
   }
 
-  private void settleOldest() {
+  private void awaitOldestBatch() {
     try {
       List<Address> addresses = inFlight.remove().join();
       written += addresses.size();
@@ -101,9 +102,9 @@ public final class Courier implements AutoCloseable {
 
   /** Returns once all that was sent is safely in Kafka. */
   public void flush() {
-    dispatch();
+    sendBatch();
     while (!inFlight.isEmpty()) {
-      settleOldest();
+      awaitOldestBatch();
     }
   }
 
@@ -112,7 +113,7 @@ public final class Courier implements AutoCloseable {
     return written;
   }
 
-  static void pause(Duration time) {
+  static void sleep(Duration time) {
     try {
       TimeUnit.NANOSECONDS.sleep(time.toNanos());
     } catch (InterruptedException e) {

@@ -17,64 +17,67 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One operator's run of requests: it sends them, then follows the events for the answers. One
- * thread drives it, and any may watch its {@link #outcomes}. Send a key's records in offset order.
+ * thread drives it, and any may watch its {@link #results}. Send a key's records in offset order.
  *
  * <p>A run is either of skips or of other requests. What the owner is sure to refuse is not sent,
  * and has its outcome at once.
  */
 public final class Errand implements AutoCloseable {
-  private static final Duration STEP = Duration.ofMillis(100);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
   private static final Duration LIVENESS_INTERVAL = Duration.ofSeconds(2);
-  private static final Duration JOURNAL_LAG = Duration.ofSeconds(5);
+  private static final Duration MAX_JOURNAL_WAIT = Duration.ofSeconds(5);
 
   /** How long to go on following the skip of a cause after the last record that it set aside. */
   private static final Duration LAST_SKIP_WAIT = Duration.ofSeconds(5);
 
-  private final Triage triage;
-  private final Asker asker;
+  private final Triage dlqAdmin;
+  private final Asker requester;
   private final Requests requests;
   private final EventFeed events;
-  private final Courier courier;
-  private final Outcomes outcomes = new Outcomes();
+  private final Courier producer;
+  private final Outcomes results = new Outcomes();
   private final SkipTracker skips;
-  private final Map<TopicPartition, Case> lastAsked = new HashMap<>();
+  private final Map<TopicPartition, Case> lastRequestedCases = new HashMap<>();
 
   /** The number of the outcome for each origin's first request. */
-  private final Map<Address, Integer> firsts = new HashMap<>();
+  private final Map<Address, Integer> firstResultByOrigin = new HashMap<>();
 
   /** The same for later requests of an origin, by the asker's id that each is given. */
-  private final Map<String, Integer> repeats = new HashMap<>();
+  private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
-  Errand(Cluster cluster, Triage triage, Asker asker, double perSecond) {
-    this.triage = triage;
-    this.asker = asker;
-    this.requests = triage.requests();
-    this.events = EventFeed.fromNow(cluster, triage.sink());
-    this.skips = new SkipTracker(triage.ledger(), asker, outcomes);
-    this.courier = new Courier(cluster, perSecond, skips::written);
+  Errand(Cluster cluster, Triage dlqAdmin, Asker requester, double perSecond) {
+    this.dlqAdmin = dlqAdmin;
+    this.requester = requester;
+    this.requests = dlqAdmin.requestFactory();
+    this.events = EventFeed.fromNow(cluster, dlqAdmin.connector());
+    this.skips = new SkipTracker(dlqAdmin.journal(), requester, results);
+    this.producer = new Courier(cluster, perSecond, skips::onWritten);
   }
 
-  public Outcomes outcomes() {
-    return outcomes;
+  public Outcomes results() {
+    return results;
   }
 
   /** Asks for the letter's own bytes, or a correction, to be delivered. */
-  public void replay(Item item, Wire bytes, boolean allowStale) {
-    String objection = requests.objection(item, allowStale);
+  public void replay(Item stored, Wire bytes, boolean allowStale) {
+    String objection = requests.replayRefusalReason(stored, allowStale);
     if (objection == null) {
-      Case c = item.openCase();
+      Case c = stored.openCase();
       // Cases share their topic's name, where each letter has a copy.
-      send(c == null ? item.id() : c.id(), c, as -> requests.replay(item, bytes, allowStale, as));
+      send(
+          c == null ? stored.id() : c.id(),
+          c,
+          as -> requests.replay(stored, bytes, allowStale, as));
     } else {
-      refuse(item.id(), objection);
+      refuse(stored.id(), objection);
     }
   }
 
   /** Asks for a discard or a release. */
-  public void ask(Request.Action action, Case c) {
-    String objection = c.objection(action, false);
+  public void discardOrRelease(Request.Action action, Case c) {
+    String objection = c.refusalReason(action, false);
     if (objection == null) {
-      send(c.id(), c, as -> c.request(action, as));
+      send(c.id(), c, as -> c.toRequest(action, as));
     } else {
       refuse(c.id(), objection);
     }
@@ -82,11 +85,11 @@ public final class Errand implements AutoCloseable {
 
   /** Asks for a held record or a retrying case to be made a dead letter. Ask once for an id. */
   public void skip(Address id) {
-    SkipTargets targets = triage.skipTargets();
-    String objection = targets.objection(id);
+    SkipTargets targets = dlqAdmin.skipTargets();
+    String objection = targets.refusalReason(id);
     if (objection == null) {
       skips.expect(id);
-      sendSkip(targets.request(id, asker));
+      sendSkip(targets.toRequest(id, requester));
     } else {
       refuse(id, objection);
     }
@@ -96,13 +99,13 @@ public final class Errand implements AutoCloseable {
   public void skip(SkipTargets.Cause cause) {
     skips.expect(cause);
     for (TopicPartition source : cause.partitions()) {
-      sendSkip(Request.skipCause(source, cause.fingerprint(), asker));
+      sendSkip(Request.skipCause(source, cause.fingerprint(), requester));
     }
   }
 
   private void sendSkip(Request request) {
-    skips.sending(request.letter().origin().topicPartition());
-    courier.send(requests.record(request));
+    skips.onSending(request.failedRecord().origin().topicPartition());
+    producer.send(requests.toRecord(request));
   }
 
   /** Whether the pending requests will be answered. A task of release 0.1.0 answers no skip. */
@@ -112,41 +115,45 @@ public final class Errand implements AutoCloseable {
 
   /** Counts a record that is left as it is, as when its correction fails. */
   public void refuse(Address id, String why) {
-    outcomes.add(new Outcome(id, Outcome.Kind.REFUSED, why));
+    results.add(new Outcome(id, Outcome.Kind.REFUSED, why));
   }
 
   private void send(Address id, @Nullable Case c, Function<Asker, Request> maker) {
-    Request request = maker.apply(asker);
-    Address origin = request.letter().origin();
+    Request request = maker.apply(requester);
+    Address origin = request.failedRecord().origin();
     Outcome pending = new Outcome(id, Outcome.Kind.PENDING, "");
-    if (firsts.containsKey(origin)) {
-      Asker repeat = new Asker(asker.id() + "." + repeats.size(), asker.by(), asker.reason());
-      courier.send(requests.record(maker.apply(repeat)));
-      repeats.put(repeat.id(), outcomes.add(pending));
+    if (firstResultByOrigin.containsKey(origin)) {
+      Asker repeat =
+          new Asker(
+              requester.id() + "." + repeatResultByRequesterId.size(),
+              requester.by(),
+              requester.reason());
+      producer.send(requests.toRecord(maker.apply(repeat)));
+      repeatResultByRequesterId.put(repeat.id(), results.add(pending));
     } else {
-      courier.send(requests.record(request));
-      firsts.put(origin.equals(id) ? id : origin, outcomes.add(pending));
+      producer.send(requests.toRecord(request));
+      firstResultByOrigin.put(origin.equals(id) ? id : origin, results.add(pending));
     }
     if (c != null) {
-      lastAsked.put(c.source(), c);
+      lastRequestedCases.put(c.source(), c);
     }
   }
 
   /** Returns once every request is safely in Kafka. */
   public void flush() {
-    courier.flush();
+    producer.flush();
   }
 
   /** How many requests Kafka is known to have. */
   public long sent() {
-    return courier.written();
+    return producer.written();
   }
 
   /** Takes in the answers that have come, without waiting for more. */
-  public void poll() {
-    Map<TopicPartition, SkipTracker.Stage> stages = skips.stages();
-    events.read(skips.isEmpty() ? this::take : skips::take);
-    skips.conclude(stages);
+  public void pollAnswers() {
+    Map<TopicPartition, SkipTracker.Stage> stages = skips.readStages();
+    events.read(skips.isEmpty() ? this::applyEvent : skips::applyEvent);
+    skips.refuseUnanswerable(stages);
   }
 
   /**
@@ -156,29 +163,29 @@ public final class Errand implements AutoCloseable {
    * @param onProgress runs after each look
    * @return why some are still pending, as a clause; null if none is
    */
-  public @Nullable String await(Duration patience, Runnable onProgress) {
+  public @Nullable String awaitAnswers(Duration patience, Runnable onProgress) {
     flush();
     Instant lastAnswer = Instant.now();
     Instant nextLook = Instant.now();
-    while (pending() > 0) {
-      long before = pending();
-      poll();
+    while (pendingCount() > 0) {
+      long before = pendingCount();
+      pollAnswers();
       onProgress.run();
       Instant now = Instant.now();
-      if (pending() < before) {
+      if (pendingCount() < before) {
         lastAnswer = now;
         continue;
       }
       if (!now.isBefore(nextLook)) {
         nextLook = now.plus(LIVENESS_INTERVAL);
-        if (!triage.running()) {
+        if (!dlqAdmin.isRunning()) {
           return "the connector is not running";
         }
       }
       if (!now.isBefore(lastAnswer.plus(patience))) {
         return whyPending();
       }
-      Courier.pause(STEP);
+      Courier.sleep(POLL_INTERVAL);
     }
     followSkipOfCause(onProgress);
     awaitJournal();
@@ -189,33 +196,33 @@ public final class Errand implements AutoCloseable {
   private void followSkipOfCause(Runnable onProgress) {
     Instant deadline = Instant.now().plus(LAST_SKIP_WAIT);
     while (skips.maySetMoreAside() && Instant.now().isBefore(deadline)) {
-      Courier.pause(STEP);
-      int before = outcomes.size();
-      poll();
+      Courier.sleep(POLL_INTERVAL);
+      int before = results.size();
+      pollAnswers();
       onProgress.run();
-      if (outcomes.size() > before) {
+      if (results.size() > before) {
         deadline = Instant.now().plus(LAST_SKIP_WAIT);
       }
     }
   }
 
-  private long pending() {
-    return outcomes.count(Outcome.Kind.PENDING);
+  private long pendingCount() {
+    return results.count(Outcome.Kind.PENDING);
   }
 
   private String whyPending() {
     if (!skips.isEmpty()) {
       return skips.whyPending();
     }
-    triage.ledger().refresh();
-    return triage.ledger().holds().values().stream()
+    dlqAdmin.journal().refresh();
+    return dlqAdmin.journal().holds().values().stream()
         .findFirst()
         .map(hold -> "the connector is holding: " + hold.error())
         .orElse(
             "no answer has come: the connector may be paused, or they wait behind older records");
   }
 
-  private void take(Event event) {
+  private void applyEvent(Event event) {
     Address id = event.id();
     if (id == null) {
       return;
@@ -224,16 +231,19 @@ public final class Errand implements AutoCloseable {
     // These ways of closing name nobody, and end a request all the same.
     boolean unsigned =
         event.outcome() == Event.Outcome.SUPERSEDED || event.outcome() == Event.Outcome.EXPIRED;
-    String askerId = who != null ? who.id() : unsigned ? asker.id() : "";
-    Integer number = askerId.equals(asker.id()) ? firsts.get(id) : repeats.get(askerId);
+    String askerId = who != null ? who.id() : unsigned ? requester.id() : "";
+    Integer number =
+        askerId.equals(requester.id())
+            ? firstResultByOrigin.get(id)
+            : repeatResultByRequesterId.get(askerId);
     if (number == null) {
       return;
     }
-    Outcome known = outcomes.get(number);
+    Outcome known = results.get(number);
     // The first answer stands, but a record that failed again may yet pass a retry.
     if (known.kind() == Outcome.Kind.PENDING
         || (known.kind() == Outcome.Kind.FAILED && event.outcome() == Event.Outcome.DELIVERED)) {
-      Outcome.of(known.id(), event).ifPresent(outcome -> outcomes.set(number, outcome));
+      Outcome.fromEvent(known.id(), event).ifPresent(outcome -> results.set(number, outcome));
     }
   }
 
@@ -241,30 +251,30 @@ public final class Errand implements AutoCloseable {
    * An answer goes just ahead of its journal entry, and the operator's next look should see both.
    */
   private void awaitJournal() {
-    Instant deadline = Instant.now().plus(JOURNAL_LAG);
+    Instant deadline = Instant.now().plus(MAX_JOURNAL_WAIT);
     while (!isAllJournalled() && Instant.now().isBefore(deadline)) {
-      triage.ledger().refresh();
-      lastAsked.values().removeIf(this::isJournalled);
+      dlqAdmin.journal().refresh();
+      lastRequestedCases.values().removeIf(this::isJournalled);
       if (!isAllJournalled()) {
-        Courier.pause(STEP);
+        Courier.sleep(POLL_INTERVAL);
       }
     }
   }
 
   private boolean isAllJournalled() {
-    return lastAsked.isEmpty() && skips.isJournalled();
+    return lastRequestedCases.isEmpty() && skips.isJournalled();
   }
 
   private boolean isJournalled(Case asked) {
-    OpenCase now = triage.ledger().current(asked).map(Case::open).orElse(null);
-    Integer number = firsts.get(asked.id());
+    OpenCase now = dlqAdmin.journal().current(asked).map(Case::entry).orElse(null);
+    Integer number = firstResultByOrigin.get(asked.id());
     if (now == null || number == null) {
       return true;
     }
-    return switch (outcomes.get(number).kind()) {
+    return switch (results.get(number).kind()) {
       case RELEASED -> now.released() && now.note() == null;
       case FAILED ->
-          !now.at().equals(asked.open().at())
+          !now.at().equals(asked.entry().at())
               && (now.state() == OpenCase.State.DEAD || now.due() != 0);
       case REFUSED -> true;
       default -> false;
@@ -273,7 +283,7 @@ public final class Errand implements AutoCloseable {
 
   @Override
   public void close() {
-    courier.close();
+    producer.close();
     events.close();
   }
 }

@@ -21,44 +21,46 @@ public final class EventFeed implements AutoCloseable {
   private final Cluster cluster;
   private final String topic;
   private final String connector;
-  private final Scanner scanner;
-  private final Map<TopicPartition, Long> read;
+  private final Scanner rangeReader;
+  private final Map<TopicPartition, Long> nextOffsets;
 
   private EventFeed(Cluster cluster, WrappedSink sink, Map<TopicPartition, Long> from) {
     this.cluster = cluster;
     this.topic = sink.description().eventsTopic();
     this.connector = sink.name();
-    this.read = new HashMap<>(from);
-    this.scanner = cluster.scanner();
+    this.nextOffsets = new HashMap<>(from);
+    this.rangeReader = cluster.openRangeReader();
   }
 
   static EventFeed since(Cluster cluster, WrappedSink sink, long time) {
     return new EventFeed(
-        cluster, sink, time <= 0 ? Map.of() : cluster.offsetsAt(partitions(cluster, sink), time));
+        cluster,
+        sink,
+        time <= 0 ? Map.of() : cluster.offsetsForTime(partitions(cluster, sink), time));
   }
 
   static EventFeed fromNow(Cluster cluster, WrappedSink sink) {
-    return new EventFeed(cluster, sink, cluster.latest(partitions(cluster, sink)));
+    return new EventFeed(cluster, sink, cluster.latestOffsets(partitions(cluster, sink)));
   }
 
   private static List<TopicPartition> partitions(Cluster cluster, WrappedSink sink) {
-    return cluster.partitions(sink.description().eventsTopic());
+    return cluster.partitionsOf(sink.description().eventsTopic());
   }
 
   /** Visits the events that have come since the last call, in order, and does not wait for more. */
   public void read(Consumer<Event> visitor) {
     byte[] key = connector.getBytes(UTF_8);
-    Map<TopicPartition, Long> ends = cluster.latest(cluster.partitions(topic));
-    scanner.scan(
-        Map.copyOf(read),
+    Map<TopicPartition, Long> ends = cluster.latestOffsets(cluster.partitionsOf(topic));
+    rangeReader.scan(
+        Map.copyOf(nextOffsets),
         ends,
         record -> {
           if (Arrays.equals(record.key(), key)) {
             parse(record.value()).ifPresent(visitor);
           }
-          read.put(new TopicPartition(topic, record.partition()), record.offset() + 1);
+          nextOffsets.put(new TopicPartition(topic, record.partition()), record.offset() + 1);
         });
-    read.putAll(ends);
+    nextOffsets.putAll(ends);
   }
 
   /** A stray record in the topic must not hide the rest of the trail. */
@@ -74,6 +76,6 @@ public final class EventFeed implements AutoCloseable {
 
   @Override
   public void close() {
-    scanner.close();
+    rangeReader.close();
   }
 }

@@ -39,9 +39,9 @@ public record Filter(
 
   public Filter {
     ids = Set.copyOf(ids);
-    causes = causes.stream().map(Filter::folded).collect(Collectors.toUnmodifiableSet());
+    causes = causes.stream().map(Filter::normalize).collect(Collectors.toUnmodifiableSet());
     states = Set.copyOf(states);
-    text = folded(text);
+    text = normalize(text);
   }
 
   /**
@@ -49,18 +49,20 @@ public record Filter(
    *
    * @throws ExpressionException if it is wrong, or reads a field that {@code error} never has
    */
-  public static Expression condition(String source) {
-    Expression condition = Expression.condition(source);
-    condition.requireErrorFields(NO_FAILURE.fields().keySet());
+  public static Expression compileCondition(String source) {
+    Expression condition = Expression.compileCondition(source);
+    condition.requireErrorFields(NO_FAILURE.expressionFields().keySet());
     return condition;
   }
 
   /** A sentence for each read by {@code where} of a field that {@code error} never has. */
   public List<String> unknownErrorFields() {
-    return where == null ? List.of() : where.unknownErrorFields(NO_FAILURE.fields().keySet());
+    return where == null
+        ? List.of()
+        : where.unknownErrorFields(NO_FAILURE.expressionFields().keySet());
   }
 
-  private static String folded(String text) {
+  private static String normalize(String text) {
     return text.strip().toLowerCase(Locale.ROOT);
   }
 
@@ -90,8 +92,8 @@ public record Filter(
   }
 
   /** Whether the parts that need no bytes hold. */
-  public boolean admits(Case c) {
-    return admits(c.id(), c.open().fingerprint(), c.state(), c.open().since());
+  public boolean matchesJournalFields(Case c) {
+    return matchesFields(c.id(), c.entry().fingerprint(), c.state(), c.entry().since());
   }
 
   /**
@@ -100,60 +102,63 @@ public record Filter(
    * @throws ExpressionException if {@code where} has no answer for this record
    * @throws RetriableException if it needs a schema registry that is out of reach
    */
-  public boolean matches(Item item, Codecs codecs) {
-    return admits(item, codecs) && holds(item, codecs);
+  public boolean matches(Item stored, Codecs codecs) {
+    return matchesAllButExpression(stored, codecs) && matchesExpression(stored, codecs);
   }
 
   /** Whether the expression holds. */
-  boolean holds(Item item, Codecs codecs) {
-    return where == null || where.test(scope(item, codecs));
+  boolean matchesExpression(Item stored, Codecs codecs) {
+    return where == null || where.test(bindingsOf(stored, codecs));
   }
 
   /** Whether every part but the expression holds. */
-  boolean admits(Item item, Codecs codecs) {
-    OpenCase.State state = item.openCase() == null ? OpenCase.State.DEAD : item.openCase().state();
-    return admits(item.id(), item.fingerprint(), state, item.since())
-        && (item.copy() != Item.Copy.GONE || where == null)
-        && (text.isEmpty() || texts(item, codecs).anyMatch(each -> folded(each).contains(text)));
+  boolean matchesAllButExpression(Item stored, Codecs codecs) {
+    OpenCase.State state =
+        stored.openCase() == null ? OpenCase.State.DEAD : stored.openCase().state();
+    return matchesFields(stored.id(), stored.fingerprint(), state, stored.since())
+        && (stored.copyStatus() != Item.Copy.GONE || where == null)
+        && (text.isEmpty()
+            || searchableTexts(stored, codecs).anyMatch(each -> normalize(each).contains(text)));
   }
 
-  private boolean admits(Address id, @Nullable String cause, OpenCase.State state, long began) {
+  private boolean matchesFields(
+      Address id, @Nullable String cause, OpenCase.State state, long began) {
     return (ids.isEmpty() || ids.contains(id))
         && (causes.isEmpty() || (cause != null && causes.stream().anyMatch(cause::startsWith)))
         && (states.isEmpty() || states.contains(state))
         && began >= since;
   }
 
-  private static Stream<String> texts(Item item, Codecs codecs) {
-    Failure failure = item.letter().failure();
+  private static Stream<String> searchableTexts(Item stored, Codecs codecs) {
+    Failure failure = stored.failedRecord().failure();
     List<String> texts = new ArrayList<>();
-    texts.add(item.id().toString());
+    texts.add(stored.id().toString());
     if (failure != null) {
       texts.addAll(
           List.of(failure.fingerprint(), failure.code(), failure.rootCause(), failure.message()));
     }
-    for (Header header : item.record().wire().headers()) {
-      texts.add(header.key() + "=" + item.record().wire().text(header.key()));
+    for (Header header : stored.record().bytes().headers()) {
+      texts.add(header.key() + "=" + stored.record().bytes().lastHeaderText(header.key()));
     }
     return Stream.concat(
         texts.stream(),
-        Stream.of(codecs.key(), codecs.value()).map(part -> part.show(item.record()).text()));
+        Stream.of(codecs.key(), codecs.value()).map(part -> part.display(stored.record()).text()));
   }
 
   /** The error has the fields that a verdict's rule sees, as far as a letter keeps them. */
-  private static Scope scope(Item item, Codecs codecs) {
-    RawRecord record = item.record();
-    Failure failure = requireNonNullElse(item.letter().failure(), NO_FAILURE);
+  private static Scope bindingsOf(Item stored, Codecs codecs) {
+    RawRecord record = stored.record();
+    Failure failure = requireNonNullElse(stored.failedRecord().failure(), NO_FAILURE);
     Address origin = record.origin();
     Scope position =
-        item.found().originKnown()
+        stored.parsed().originKnown()
             ? Scope.EMPTY.withPosition(origin.partition(), origin.offset())
             : Scope.EMPTY;
     return position
         .withTopic(origin.topic())
         .withKey(() -> codecs.key().decode(record).value())
         .withValue(() -> codecs.value().decode(record).value())
-        .withHeaders(record.wire().headers())
-        .withError(failure.fields());
+        .withHeaders(record.bytes().headers())
+        .withError(failure.expressionFields());
   }
 }

@@ -32,77 +32,80 @@ final class Fold {
   final Map<TopicPartition, JournalEntry.Progress> checkpoints = new HashMap<>();
 
   /** Where each source partition's newest dead letter lies, even if its case has closed. */
-  final Map<TopicPartition, Address> lastLetters = new HashMap<>();
+  final Map<TopicPartition, Address> newestDeadLetters = new HashMap<>();
 
   /** The askers' ids of the skips that checkpoints have listed, finished ones included. */
-  final Map<TopicPartition, Set<String>> skipAskers = new HashMap<>();
+  final Map<TopicPartition, Set<String>> skipRequesterIds = new HashMap<>();
 
-  private final Stamps stamps = new Stamps();
-  private final Map<TopicPartition, Book> books = new HashMap<>();
-  private final Map<Address, SortedSet<Long>> adoptedSlots = new HashMap<>();
-  private final Map<String, String> names = new HashMap<>();
+  private final Stamps epochFilter = new Stamps();
+  private final Map<TopicPartition, Book> casesByPartition = new HashMap<>();
+  private final Map<Address, SortedSet<Long>> replaySlotsById = new HashMap<>();
+  private final Map<String, String> internedStrings = new HashMap<>();
 
   private record Book(TopicPartition source, NavigableMap<Long, Case> bySlot) {}
 
   private record Head(Case first, Iterator<Case> rest) {}
 
-  void take(JournalEntry entry) {
-    if (!stamps.admit(entry)) {
+  void apply(JournalEntry entry) {
+    if (!epochFilter.accept(entry)) {
       return;
     }
     if (entry instanceof JournalEntry.Case c) {
-      take(books.computeIfAbsent(c.source(), source -> new Book(source, new TreeMap<>())), c);
+      apply(
+          casesByPartition.computeIfAbsent(c.source(), source -> new Book(source, new TreeMap<>())),
+          c);
     } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
       checkpoints.put(entry.source(), checkpoint.progress());
-      noteSkips(entry.source(), checkpoint.progress());
+      recordSkipRequesters(entry.source(), checkpoint.progress());
     } else if (entry instanceof JournalEntry.Holding holding) {
       holds.compute(entry.source(), (source, before) -> holding.hold());
     }
   }
 
-  private void noteSkips(TopicPartition source, JournalEntry.Progress progress) {
+  private void recordSkipRequesters(TopicPartition source, JournalEntry.Progress progress) {
     for (Skip skip : requireNonNullElse(progress.skips(), List.<Skip>of())) {
       if (skip.asker() != null) {
-        skipAskers.computeIfAbsent(source, none -> new HashSet<>()).add(skip.asker().id());
+        skipRequesterIds.computeIfAbsent(source, none -> new HashSet<>()).add(skip.asker().id());
       }
     }
   }
 
-  private void take(Book book, JournalEntry.Case entry) {
-    OpenCase open = entry.open();
+  private void apply(Book book, JournalEntry.Case entry) {
+    OpenCase open = entry.openCase();
     if (open != null) {
-      Case c = new Case(book.source, entry.slot(), withSharedNames(open));
+      Case c = new Case(book.source, entry.slot(), withInternedStrings(open));
       book.bySlot.put(c.slot(), c);
       if (c.state() == OpenCase.State.DEAD) {
-        lastLetters.merge(book.source, open.at(), (last, at) -> covers(last, at) ? last : at);
+        newestDeadLetters.merge(
+            book.source, open.at(), (last, at) -> isAtOrAfter(last, at) ? last : at);
       }
-      if (c.adopted()) {
-        adoptedSlots.computeIfAbsent(c.id(), id -> new TreeSet<>()).add(c.slot());
+      if (c.openedByReplay()) {
+        replaySlotsById.computeIfAbsent(c.id(), id -> new TreeSet<>()).add(c.slot());
       }
       return;
     }
     Case closed = book.bySlot.remove(entry.slot());
-    if (closed != null && closed.adopted()) {
-      adoptedSlots.computeIfPresent(
+    if (closed != null && closed.openedByReplay()) {
+      replaySlotsById.computeIfPresent(
           closed.id(),
           (id, slots) -> slots.remove(closed.slot()) && slots.isEmpty() ? null : slots);
     }
   }
 
-  static boolean covers(Address last, Address letter) {
+  static boolean isAtOrAfter(Address last, Address letter) {
     return last.offset() >= letter.offset()
         && last.topicPartition().equals(letter.topicPartition());
   }
 
-  private OpenCase withSharedNames(OpenCase open) {
+  private OpenCase withInternedStrings(OpenCase open) {
     return new OpenCase(
         open.offset(),
         open.state(),
         open.keyHash(),
-        new Address(shared(open.at().topic()), open.at().partition(), open.at().offset()),
+        new Address(intern(open.at().topic()), open.at().partition(), open.at().offset()),
         open.since(),
         open.due(),
-        open.fingerprint() == null ? null : shared(open.fingerprint()),
+        open.fingerprint() == null ? null : intern(open.fingerprint()),
         open.overtaken(),
         open.released(),
         open.tombstone(),
@@ -110,20 +113,20 @@ final class Fold {
         open.probed());
   }
 
-  private String shared(String name) {
-    return names.computeIfAbsent(name, same -> same);
+  private String intern(String name) {
+    return internedStrings.computeIfAbsent(name, same -> same);
   }
 
-  NavigableMap<Long, Case> of(TopicPartition source) {
-    Book book = books.get(source);
+  NavigableMap<Long, Case> casesOf(TopicPartition source) {
+    Book book = casesByPartition.get(source);
     return book == null ? Collections.emptyNavigableMap() : book.bySlot;
   }
 
   List<Case> find(Address id) {
     return Stream.concat(
             Stream.of(id.offset()),
-            adoptedSlots.getOrDefault(id, Collections.emptySortedSet()).stream())
-        .flatMap(slot -> Stream.ofNullable(of(id.topicPartition()).get(slot)))
+            replaySlotsById.getOrDefault(id, Collections.emptySortedSet()).stream())
+        .flatMap(slot -> Stream.ofNullable(casesOf(id.topicPartition()).get(slot)))
         .toList();
   }
 
@@ -134,10 +137,10 @@ final class Fold {
   List<Case> oldestFirst() {
     Queue<Head> heads =
         new PriorityQueue<>(
-            Comparator.comparingLong((Head head) -> head.first.open().since())
+            Comparator.comparingLong((Head head) -> head.first.entry().since())
                 .thenComparing(head -> head.first.source().topic())
                 .thenComparingInt(head -> head.first.source().partition()));
-    books.values().forEach(book -> offer(heads, book.bySlot.values().iterator()));
+    casesByPartition.values().forEach(book -> offer(heads, book.bySlot.values().iterator()));
     List<Case> all = new ArrayList<>();
     for (Head head = heads.poll(); head != null; head = heads.poll()) {
       all.add(head.first);

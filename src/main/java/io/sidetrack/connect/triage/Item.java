@@ -19,10 +19,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A letter as it was read from a topic, whoever wrote it.
  *
- * @param at where it lies
+ * @param location where it lies
  * @param openCase null for a foreign or archived letter, and for one whose case has closed
  */
-public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCase, Copy copy) {
+public record Item(
+    Address location, ForeignLetters.Found parsed, @Nullable Case openCase, Copy copyStatus) {
 
   /** What this copy of the record is worth. */
   public enum Copy {
@@ -34,7 +35,7 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
   }
 
   /**
-   * Reads a record of any DLQ. {@link Ledger#attach} finds its case.
+   * Reads a record of any DLQ. {@link Ledger#attachCase} finds its case.
    *
    * @param originTopic for letters that name none
    * @throws NewerFormatException if a later release wrote it
@@ -42,7 +43,7 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
   public static Item of(ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
     Address at = new Address(record.topic(), record.partition(), record.offset());
     try {
-      return new Item(at, ForeignLetters.read(record, originTopic), null, Copy.CURRENT);
+      return new Item(at, ForeignLetters.parse(record, originTopic), null, Copy.CURRENT);
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException damaged) {
@@ -63,15 +64,15 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
   }
 
   public Address id() {
-    return letter().origin();
+    return failedRecord().origin();
   }
 
-  public Letter letter() {
-    return found.letter();
+  public Letter failedRecord() {
+    return parsed.failedRecord();
   }
 
   public RawRecord record() {
-    return letter().record();
+    return failedRecord().record();
   }
 
   /**
@@ -80,7 +81,7 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
    * in the DLQ for {@code partition} and {@code offset}.
    */
   public SinkRecord forCorrection(SinkRecord decoded) {
-    if (found.originKnown()) {
+    if (parsed.originKnown()) {
       return decoded;
     }
     return new SinkRecord(
@@ -101,28 +102,28 @@ public record Item(Address at, ForeignLetters.Found found, @Nullable Case openCa
 
   /** When it was set aside, in epoch milliseconds. */
   public long since() {
-    return openCase == null ? letter().firstFailure() : openCase.open().since();
+    return openCase == null ? failedRecord().firstFailure() : openCase.entry().since();
   }
 
   /** Of its last failure; null if it has only ever waited. */
   public @Nullable String fingerprint() {
-    Failure failure = letter().failure();
+    Failure failure = failedRecord().failure();
     if (failure != null) {
       return failure.fingerprint();
     }
-    return openCase == null ? null : openCase.open().fingerprint();
+    return openCase == null ? null : openCase.entry().fingerprint();
   }
 
   /** Why it cannot be replayed as things stand, or null. */
-  public @Nullable String objection(boolean allowStale) {
-    if (copy == Copy.GONE) {
-      return "Its bytes at " + at + " are deleted or damaged";
+  public @Nullable String replayRefusalReason(boolean allowStale) {
+    if (copyStatus == Copy.GONE) {
+      return "Its bytes at " + location + " are deleted or damaged";
     }
-    if (copy == Copy.OUTDATED) {
+    if (copyStatus == Copy.OUTDATED) {
       return "The record has an open case with a newer letter: replay that";
     }
     if (openCase != null) {
-      return openCase.objection(Request.Action.REPLAY, allowStale);
+      return openCase.refusalReason(Request.Action.REPLAY, allowStale);
     }
     return allowStale
         ? null

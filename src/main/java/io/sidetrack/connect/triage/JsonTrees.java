@@ -69,7 +69,7 @@ public final class JsonTrees {
       }
       return tree;
     } catch (JsonProcessingException e) {
-      throw fault(e);
+      throw toDataException(e);
     }
   }
 
@@ -85,11 +85,11 @@ public final class JsonTrees {
         visitor.accept(values.nextValue(), line);
       }
     } catch (JsonProcessingException e) {
-      throw fault(e);
+      throw toDataException(e);
     }
   }
 
-  private static DataException fault(JsonProcessingException e) {
+  private static DataException toDataException(JsonProcessingException e) {
     JsonLocation at = requireNonNullElse(e.getLocation(), JsonLocation.NA);
     String place =
         at.getLineNr() > 0 ? " at line " + at.getLineNr() + ", column " + at.getColumnNr() : "";

@@ -29,74 +29,74 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Ledger implements AutoCloseable {
   /** Well within the day for which the journal keeps the tombstone of a closed case. */
-  private static final Duration LONGEST_PAUSE = Duration.ofHours(12);
+  private static final Duration MAX_REFRESH_GAP = Duration.ofHours(12);
 
   private final Cluster cluster;
-  private final Scanner scanner;
-  private WrappedSink sink;
-  private Fold fold = new Fold();
-  private Map<TopicPartition, Long> read = Map.of();
+  private final Scanner rangeReader;
+  private WrappedSink connector;
+  private Fold state = new Fold();
+  private Map<TopicPartition, Long> nextOffsets = Map.of();
   private Uuid journalId = Uuid.ZERO_UUID;
-  private Instant refreshed = Instant.EPOCH;
+  private Instant lastRefresh = Instant.EPOCH;
   private long version;
   private @Nullable List<Case> oldestFirst;
 
   Ledger(Cluster cluster, WrappedSink sink) {
     this.cluster = cluster;
-    this.sink = sink;
-    this.scanner = cluster.scanner();
+    this.connector = sink;
+    this.rangeReader = cluster.openRangeReader();
   }
 
   /** Reads up to the journal's present end, and says whether there was anything new. */
   public synchronized boolean refresh() {
-    String journal = sink.journal();
+    String journal = connector.journal();
     TopicDescription topic =
         cluster
-            .describe(journal)
+            .describeTopic(journal)
             .orElseThrow(() -> new TriageException("The journal " + journal + " was deleted."));
     Instant now = Instant.now();
-    if (!topic.topicId().equals(journalId) || now.isAfter(refreshed.plus(LONGEST_PAUSE))) {
-      fold = new Fold();
-      read = Map.of();
+    if (!topic.topicId().equals(journalId) || now.isAfter(lastRefresh.plus(MAX_REFRESH_GAP))) {
+      state = new Fold();
+      nextOffsets = Map.of();
       journalId = topic.topicId();
     }
     Map<TopicPartition, Long> ends =
-        cluster.latest(
+        cluster.latestOffsets(
             topic.partitions().stream()
                 .map(partition -> new TopicPartition(journal, partition.partition()))
                 .toList());
-    refreshed = now;
-    if (ends.equals(read)) {
+    lastRefresh = now;
+    if (ends.equals(nextOffsets)) {
       return false;
     }
     version++;
     oldestFirst = null;
     // A scan that fails leaves the positions where the fold stands, so no entry is taken twice.
-    Map<TopicPartition, Long> reached = new HashMap<>(read);
-    read = reached;
-    scanner.scan(
+    Map<TopicPartition, Long> reached = new HashMap<>(nextOffsets);
+    nextOffsets = reached;
+    rangeReader.scan(
         Map.copyOf(reached),
         ends,
         record -> {
-          take(Wire.of(record));
+          apply(Wire.of(record));
           reached.put(new TopicPartition(journal, record.partition()), record.offset() + 1);
         });
-    read = ends;
+    nextOffsets = ends;
     return true;
   }
 
-  private void take(Wire wire) {
-    JournalEntry entry = Journal.read(wire, source -> true);
+  private void apply(Wire recordBytes) {
+    JournalEntry entry = Journal.read(recordBytes, source -> true);
     if (entry == null) {
-      sink = new WrappedSink(sink.journal(), Journal.readDescription(wire));
+      connector = new WrappedSink(connector.journal(), Journal.readDescription(recordBytes));
     } else {
-      fold.take(entry);
+      state.apply(entry);
     }
   }
 
   /** The sink, with the newest description that has been read. */
-  public synchronized WrappedSink sink() {
-    return sink;
+  public synchronized WrappedSink connector() {
+    return connector;
   }
 
   /** Grows whenever the content may have changed: a key for caches. */
@@ -107,83 +107,87 @@ public final class Ledger implements AutoCloseable {
   /** The open cases, oldest first, and in offset order within each source partition. */
   public synchronized List<Case> cases() {
     if (oldestFirst == null) {
-      oldestFirst = Collections.unmodifiableList(fold.oldestFirst());
+      oldestFirst = Collections.unmodifiableList(state.oldestFirst());
     }
     return oldestFirst;
   }
 
   /** The open cases of an id: nearly always one, or none. */
   public synchronized List<Case> find(Address id) {
-    return fold.find(id);
+    return state.find(id);
   }
 
   /** The case as it stands now, unless it has closed. */
   public synchronized Optional<Case> current(Case earlier) {
-    return Optional.ofNullable(fold.of(earlier.source()).get(earlier.slot()));
+    return Optional.ofNullable(state.casesOf(earlier.source()).get(earlier.slot()));
   }
 
   /** The later cases of its key that wait for this one, in order. */
-  public synchronized List<Case> behind(Case c) {
-    return blocks(c)
-        ? ofKey(c, fold.of(c.source()).tailMap(c.slot(), false))
+  public synchronized List<Case> casesWaitingFor(Case c) {
+    return blocksKey(c)
+        ? casesWithSameKey(c, state.casesOf(c.source()).tailMap(c.slot(), false))
             .filter(later -> later.state() != OpenCase.State.DEAD)
             .toList()
         : List.of();
   }
 
   /** The first case of its key, if this one has to wait for it. */
-  public synchronized Optional<Case> ahead(Case c) {
-    return ofKey(c, fold.of(c.source()).headMap(c.slot(), false)).filter(this::blocks).findFirst();
+  public synchronized Optional<Case> caseBlocking(Case c) {
+    return casesWithSameKey(c, state.casesOf(c.source()).headMap(c.slot(), false))
+        .filter(this::blocksKey)
+        .findFirst();
   }
 
-  private boolean blocks(Case c) {
-    return c.blocks(sink.description().ordering());
+  private boolean blocksKey(Case c) {
+    return c.blocksKey(connector.description().ordering());
   }
 
-  private static Stream<Case> ofKey(Case c, Map<Long, Case> among) {
-    return among.values().stream().filter(other -> other.open().keyHash() == c.open().keyHash());
+  private static Stream<Case> casesWithSameKey(Case c, Map<Long, Case> among) {
+    return among.values().stream().filter(other -> other.entry().keyHash() == c.entry().keyHash());
   }
 
   /** The source partitions that their owners last reported as held. */
   public synchronized Map<TopicPartition, Hold> holds() {
-    return Map.copyOf(fold.holds);
+    return Map.copyOf(state.holds);
   }
 
   /** How far each source partition's owner has come. */
   public synchronized Map<TopicPartition, JournalEntry.Progress> checkpoints() {
-    return Map.copyOf(fold.checkpoints);
+    return Map.copyOf(state.checkpoints);
   }
 
   /** Whether a checkpoint of the partition has ever listed a skip by this asker. */
-  synchronized boolean hasAcceptedSkip(TopicPartition source, Asker asker) {
-    return fold.skipAskers.getOrDefault(source, Set.of()).contains(asker.id());
+  synchronized boolean hasAcceptedSkip(TopicPartition source, Asker requester) {
+    return state.skipRequesterIds.getOrDefault(source, Set.of()).contains(requester.id());
   }
 
   /**
    * Joins a letter that was read from a topic to its case, if it has one. A letter is written just
    * before its journal entry, so a very new one may have none yet.
    */
-  public synchronized Item attach(Item item) {
-    List<Case> cases = item.found().originKnown() ? fold.find(item.id()) : List.of();
+  public synchronized Item attachCase(Item stored) {
+    List<Case> cases = stored.parsed().originKnown() ? state.find(stored.id()) : List.of();
     for (Case c : cases) {
-      if (c.open().at().equals(item.at())) {
-        return new Item(item.at(), item.found(), c, item.copy());
+      if (c.entry().at().equals(stored.location())) {
+        return new Item(stored.location(), stored.parsed(), c, stored.copyStatus());
       }
     }
-    return cases.isEmpty() ? item : new Item(item.at(), item.found(), null, Item.Copy.OUTDATED);
+    return cases.isEmpty()
+        ? stored
+        : new Item(stored.location(), stored.parsed(), null, Item.Copy.OUTDATED);
   }
 
   /**
    * Whether the journal has named this dead letter of ours, or a later one of its source partition.
    * If not, its entry may be on its way, or was compacted away over a day ago.
    */
-  public synchronized boolean hasReached(Item item) {
-    Address last = fold.lastLetters.get(item.id().topicPartition());
-    return last != null && Fold.covers(last, item.at());
+  public synchronized boolean hasCaughtUpWith(Item stored) {
+    Address last = state.newestDeadLetters.get(stored.id().topicPartition());
+    return last != null && Fold.isAtOrAfter(last, stored.location());
   }
 
   @Override
   public synchronized void close() {
-    scanner.close();
+    rangeReader.close();
   }
 }

@@ -43,12 +43,12 @@ public record Outcome(@Nullable Address id, Kind kind, String detail) {
   }
 
   /** What an event says of a request about that record; nothing if it is no answer. */
-  static Optional<Outcome> of(@Nullable Address id, Event event) {
+  static Optional<Outcome> fromEvent(@Nullable Address id, Event event) {
     Event.Cause cause = event.cause();
     String why = cause == null ? "" : cause.summary();
     return Optional.ofNullable(
         switch (event.type()) {
-          case CLOSED -> closed(id, requireNonNull(event.outcome()));
+          case CLOSED -> fromClosedCase(id, requireNonNull(event.outcome()));
           case RELEASED -> new Outcome(id, Kind.RELEASED, "");
           case REFUSED -> new Outcome(id, Kind.REFUSED, requireNonNullElse(event.detail(), ""));
           case DEAD_LETTER -> new Outcome(id, Kind.FAILED, why);
@@ -58,7 +58,7 @@ public record Outcome(@Nullable Address id, Kind kind, String detail) {
         });
   }
 
-  private static Outcome closed(@Nullable Address id, Event.Outcome how) {
+  private static Outcome fromClosedCase(@Nullable Address id, Event.Outcome how) {
     return switch (how) {
       case DELIVERED -> new Outcome(id, Kind.DELIVERED, "");
       case DISCARDED -> new Outcome(id, Kind.DISCARDED, "");

@@ -28,14 +28,14 @@ import org.jspecify.annotations.Nullable;
  * A correction is still checked against the connector's formats.
  */
 public final class PartCodec {
-  private static final Duration OUTAGE_MEMORY = Duration.ofSeconds(30);
+  private static final Duration REGISTRY_RETRY_INTERVAL = Duration.ofSeconds(30);
 
   private final boolean isKey;
-  private final RecordCodec connectors;
-  private final boolean guessing;
-  private final RecordCodec plain = RecordCodec.of(Map.of(), false);
-  private final RecordCodec text = RecordCodec.of(Map.of("formats", "string"), false);
-  private final @Nullable String unusable;
+  private final RecordCodec connectorCodec;
+  private final boolean formatIsGuessed;
+  private final RecordCodec fallbackCodec = RecordCodec.of(Map.of(), false);
+  private final RecordCodec textCodec = RecordCodec.of(Map.of("formats", "string"), false);
+  private final @Nullable String converterProblem;
   private volatile @Nullable Outage outage;
 
   private record Outage(String message, Instant until) {}
@@ -66,9 +66,9 @@ public final class PartCodec {
       codec = RecordCodec.of(Map.of(), isKey);
       problem = "The " + name() + " converter cannot be set up here: " + e.getMessage();
     }
-    this.connectors = codec;
-    this.unusable = problem;
-    this.guessing = converter == null || problem != null;
+    this.connectorCodec = codec;
+    this.converterProblem = problem;
+    this.formatIsGuessed = converter == null || problem != null;
   }
 
   /** "key" or "value". */
@@ -82,55 +82,57 @@ public final class PartCodec {
    * @throws RegistryUnavailableException if it needs a registry that is out of reach
    */
   public Decoded decode(RawRecord record) {
-    return read(record).decoded;
+    return decodeWithFallback(record).decoded;
   }
 
   /** Never fails. Without its registry, Avro is shown as bytes. */
-  public Shown show(RawRecord record) {
+  public Shown display(RawRecord record) {
     Outage known = outage;
     Reading reading;
     if (known != null && Instant.now().isBefore(known.until)) {
-      reading = readPlain(record, known.message);
+      reading = decodeWithoutConverter(record, known.message);
     } else {
       try {
-        reading = read(record);
+        reading = decodeWithFallback(record);
       } catch (RegistryUnavailableException e) {
-        outage = new Outage(String.valueOf(e.getMessage()), Instant.now().plus(OUTAGE_MEMORY));
-        reading = readPlain(record, e.getMessage());
+        outage =
+            new Outage(String.valueOf(e.getMessage()), Instant.now().plus(REGISTRY_RETRY_INTERVAL));
+        reading = decodeWithoutConverter(record, e.getMessage());
       }
     }
-    return shown(reading);
+    return toDisplayed(reading);
   }
 
-  private static Shown shown(Reading reading) {
+  private static Shown toDisplayed(Reading reading) {
     Decoded decoded = reading.decoded;
     return new Shown(decoded.format(), RecordCodec.toJson(decoded.data()), reading.problem);
   }
 
-  private Reading read(RawRecord record) {
+  private Reading decodeWithFallback(RawRecord record) {
     try {
-      Decoded decoded = connectors.decode(topic(record), headers(record), bytes(record));
+      Decoded decoded = connectorCodec.decode(topic(record), headers(record), bytes(record));
       // Bytes that a sink takes as they are may still be text, which people can read.
-      return decoded.format().equals("bytes") || (guessing && isBareScalar(decoded))
-          ? readPlain(record, unusable)
-          : new Reading(connectors, decoded, unusable);
+      return decoded.format().equals("bytes") || (formatIsGuessed && isBareScalar(decoded))
+          ? decodeWithoutConverter(record, converterProblem)
+          : new Reading(connectorCodec, decoded, converterProblem);
     } catch (DataException e) {
-      return readPlain(record, e.getMessage());
+      return decodeWithoutConverter(record, e.getMessage());
     }
   }
 
-  private Reading readPlain(RawRecord record, @Nullable String problem) {
+  private Reading decodeWithoutConverter(RawRecord record, @Nullable String problem) {
     byte[] bytes = bytes(record);
     Decoded decoded;
     try {
-      decoded = plain.decode(topic(record), KafkaHeaders.empty(), bytes);
+      decoded = fallbackCodec.decode(topic(record), KafkaHeaders.empty(), bytes);
     } catch (DataException e) {
       SchemaAndValue data = new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes);
       decoded = new Decoded(data, "bytes", null, false);
     }
     return isBareScalar(decoded)
-        ? new Reading(text, text.decode(topic(record), KafkaHeaders.empty(), bytes), problem)
-        : new Reading(plain, decoded, problem);
+        ? new Reading(
+            textCodec, textCodec.decode(topic(record), KafkaHeaders.empty(), bytes), problem)
+        : new Reading(fallbackCodec, decoded, problem);
   }
 
   /** With no converter to say so, the key 42 is more likely text than a JSON number. */
@@ -140,10 +142,10 @@ public final class PartCodec {
         && !(decoded.value() instanceof Map || decoded.value() instanceof List);
   }
 
-  /** The bytes for an edit of what {@link #show} gave: the same ones, if nothing has changed. */
-  byte @Nullable [] edited(RawRecord record, JsonNode edit) {
-    Reading reading = read(record);
-    if (edit.equals(shown(reading).tree())) {
+  /** The bytes for an edit of what {@link #display} gave: the same ones, if nothing has changed. */
+  byte @Nullable [] encodeEdit(RawRecord record, JsonNode edit) {
+    Reading reading = decodeWithFallback(record);
+    if (edit.equals(toDisplayed(reading).tree())) {
       return bytes(record);
     }
     if (edit.isNull()) {
@@ -151,15 +153,16 @@ public final class PartCodec {
     }
     String format = reading.decoded.format();
     if (!Set.of("string", "bytes", "null").contains(format)) {
-      return encoded(record, reading, reading.codec.fromJson(reading.decoded, edit.toString()));
+      return encode(record, reading, reading.codec.fromJson(reading.decoded, edit.toString()));
     }
     // Text that is replaced with an object, as when broken JSON is mended, is written as JSON.
     String typed = edit.isTextual() ? edit.asText() : edit.toString();
-    return checked(
-        record, format.equals("bytes") && edit.isTextual() ? base64(typed) : typed.getBytes(UTF_8));
+    return requireReadable(
+        record,
+        format.equals("bytes") && edit.isTextual() ? decodeBase64(typed) : typed.getBytes(UTF_8));
   }
 
-  private byte[] base64(String typed) {
+  private byte[] decodeBase64(String typed) {
     try {
       return Base64.getDecoder().decode(typed);
     } catch (IllegalArgumentException e) {
@@ -168,29 +171,29 @@ public final class PartCodec {
   }
 
   /** Corrected data, in the format that the part came in. */
-  byte @Nullable [] encoded(RawRecord record, SchemaAndValue data) {
-    return encoded(record, read(record), data);
+  byte @Nullable [] encode(RawRecord record, SchemaAndValue data) {
+    return encode(record, decodeWithFallback(record), data);
   }
 
-  private byte @Nullable [] encoded(RawRecord record, Reading reading, SchemaAndValue data) {
-    return checked(
+  private byte @Nullable [] encode(RawRecord record, Reading reading, SchemaAndValue data) {
+    return requireReadable(
         record, reading.codec.encode(topic(record), headers(record), reading.decoded, data));
   }
 
-  byte @Nullable [] asAvro(String subject, Headers headers, SchemaAndValue data) {
-    return connectors.encodeAsAvro(subject, headers, data);
+  byte @Nullable [] encodeAsAvro(String subject, Headers headers, SchemaAndValue data) {
+    return connectorCodec.encodeAsAvro(subject, headers, data);
   }
 
-  private byte @Nullable [] checked(RawRecord record, byte @Nullable [] corrected) {
-    if (unusable != null) {
-      throw new DataException(unusable);
+  private byte @Nullable [] requireReadable(RawRecord record, byte @Nullable [] corrected) {
+    if (converterProblem != null) {
+      throw new DataException(converterProblem);
     }
-    connectors.check(topic(record), headers(record), corrected);
+    connectorCodec.check(topic(record), headers(record), corrected);
     return corrected;
   }
 
   private byte @Nullable [] bytes(RawRecord record) {
-    return isKey ? record.wire().key() : record.wire().value();
+    return isKey ? record.bytes().key() : record.bytes().value();
   }
 
   private static String topic(RawRecord record) {
@@ -198,12 +201,12 @@ public final class PartCodec {
   }
 
   private static Headers headers(RawRecord record) {
-    return KafkaHeaders.copyOf(record.wire().headers());
+    return KafkaHeaders.copyOf(record.bytes().headers());
   }
 
   void close() {
-    connectors.close();
-    plain.close();
-    text.close();
+    connectorCodec.close();
+    fallbackCodec.close();
+    textCodec.close();
   }
 }

@@ -32,13 +32,13 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class Purge {
   /** A letter is written before its journal entry, and a former owner may still be at work. */
-  private static final Duration GRACE = Duration.ofDays(1);
+  private static final Duration MIN_AGE = Duration.ofDays(1);
 
-  private static final int PINS_NAMED = 5;
+  private static final int MAX_CASES_NAMED = 5;
 
   private final Cluster cluster;
-  private final Map<String, Triage> owners;
-  private final Map<String, Set<Address>> settled = new HashMap<>();
+  private final Map<String, Triage> adminsByJournal;
+  private final Map<String, Set<Address>> resolvedIdsByJournal = new HashMap<>();
 
   /**
    * The plan for one partition.
@@ -46,25 +46,25 @@ public final class Purge {
    * @param start its first offset
    * @param archivedFrom the first archived or foreign letter below the floor, or else the floor
    * @param archived how many of those there are
-   * @param floor all from here on must stay
+   * @param keepFrom all from here on must stay
    * @param keptFor why the record at the floor must stay; empty if the floor is the end
-   * @param pins the first of the open cases that keep records older than a day
-   * @param pinCount how many such cases there are
+   * @param blockingCases the first of the open cases that keep records older than a day
+   * @param blockingCaseCount how many such cases there are
    */
   public record Shelf(
       TopicPartition partition,
       long start,
       long archivedFrom,
       long archived,
-      long floor,
+      long keepFrom,
       long end,
       String keptFor,
-      List<Address> pins,
-      long pinCount) {
+      List<Address> blockingCases,
+      long blockingCaseCount) {
 
     /** The offset below which all is deleted. */
-    public long cut(boolean archivedToo) {
-      return archivedToo ? floor : archivedFrom;
+    public long deleteBefore(boolean archivedToo) {
+      return archivedToo ? keepFrom : archivedFrom;
     }
   }
 
@@ -72,25 +72,25 @@ public final class Purge {
 
   private Purge(Cluster cluster, Map<String, Triage> owners) {
     this.cluster = cluster;
-    this.owners = owners;
+    this.adminsByJournal = owners;
   }
 
   /** Changes nothing. The cases of other sinks that share a DLQ count too. */
   public static List<Shelf> plan(Cluster cluster, WrappedSink sink, Instant now) {
-    Set<String> existing = cluster.topics();
-    List<String> topics = shelvesOf(sink, existing);
+    Set<String> existing = cluster.listTopics();
+    List<String> topics = retryAndDlqTopics(sink, existing);
     List<TopicPartition> partitions =
-        topics.stream().flatMap(topic -> cluster.partitions(topic).stream()).toList();
+        topics.stream().flatMap(topic -> cluster.partitionsOf(topic).stream()).toList();
     // Before the journals are read, so that a case that moves meanwhile moves above these.
     Map<TopicPartition, Long> young =
-        cluster.offsetsAt(partitions, now.minus(GRACE).toEpochMilli());
-    Map<TopicPartition, Long> ends = cluster.latest(partitions);
-    Map<TopicPartition, Long> starts = cluster.earliest(partitions);
+        cluster.offsetsForTime(partitions, now.minus(MIN_AGE).toEpochMilli());
+    Map<TopicPartition, Long> ends = cluster.latestOffsets(partitions);
+    Map<TopicPartition, Long> starts = cluster.earliestOffsets(partitions);
     Map<String, Triage> owners = new HashMap<>();
     try {
       for (WrappedSink each : WrappedSink.all(cluster)) {
         if (each.journal().equals(sink.journal())
-            || !Collections.disjoint(topics, shelvesOf(each, existing))) {
+            || !Collections.disjoint(topics, retryAndDlqTopics(each, existing))) {
           owners.put(each.journal(), Triage.open(cluster, each, Map.of()));
         }
       }
@@ -113,48 +113,49 @@ public final class Purge {
   }
 
   /** Deletes what a plan allows. */
-  public static void carryOut(Cluster cluster, List<Shelf> plan, boolean archivedToo) {
-    cluster.deleteBefore(
+  public static void deleteRecords(Cluster cluster, List<Shelf> plan, boolean archivedToo) {
+    cluster.deleteRecordsBefore(
         plan.stream()
-            .filter(shelf -> shelf.cut(archivedToo) > shelf.start)
-            .collect(Collectors.toMap(Shelf::partition, shelf -> shelf.cut(archivedToo))));
+            .filter(shelf -> shelf.deleteBefore(archivedToo) > shelf.start)
+            .collect(Collectors.toMap(Shelf::partition, shelf -> shelf.deleteBefore(archivedToo))));
   }
 
-  private static List<String> shelvesOf(WrappedSink sink, Set<String> existing) {
+  private static List<String> retryAndDlqTopics(WrappedSink sink, Set<String> existing) {
     return Stream.concat(
             sink.description().retryTopics().stream(), sink.dlqsAmong(existing).stream())
         .toList();
   }
 
   private Shelf plan(TopicPartition partition, long start, long young, long end) {
-    List<Pin> pins = pins(partition, start, young);
+    List<Pin> pins = findNeededRecords(partition, start, young);
     Survey survey = new Survey();
-    survey.floor = Math.max(start, pins.isEmpty() ? young : pins.get(0).offset);
+    survey.keepFrom = Math.max(start, pins.isEmpty() ? young : pins.get(0).offset);
     survey.keptFor = pins.isEmpty() ? "less than a day old" : "needed by open cases";
-    try (Scanner scanner = cluster.scanner()) {
-      scanner.scan(Map.of(partition, start), Map.of(partition, survey.floor), survey::take);
+    try (Scanner rangeReader = cluster.openRangeReader()) {
+      rangeReader.scan(
+          Map.of(partition, start), Map.of(partition, survey.keepFrom), survey::examine);
     }
     List<Address> pinning = pins.stream().map(Pin::id).distinct().toList();
     return new Shelf(
         partition,
         start,
-        Math.min(survey.archivedFrom, survey.floor),
+        Math.min(survey.archivedFrom, survey.keepFrom),
         survey.archived,
-        survey.floor,
+        survey.keepFrom,
         end,
-        survey.floor < end ? survey.keptFor : "",
-        pinning.stream().limit(PINS_NAMED).toList(),
+        survey.keepFrom < end ? survey.keptFor : "",
+        pinning.stream().limit(MAX_CASES_NAMED).toList(),
         pinning.size());
   }
 
   /** The letters and noted requests of open cases within a range, lowest first. */
-  private List<Pin> pins(TopicPartition partition, long from, long to) {
+  private List<Pin> findNeededRecords(TopicPartition partition, long from, long to) {
     List<Pin> pins = new ArrayList<>();
-    for (Triage owner : owners.values()) {
-      for (Case c : owner.ledger().cases()) {
-        OpenCase.Note note = c.open().note();
+    for (Triage owner : adminsByJournal.values()) {
+      for (Case c : owner.journal().cases()) {
+        OpenCase.Note note = c.entry().note();
         for (Address at :
-            note == null ? List.of(c.open().at()) : List.of(c.open().at(), note.at())) {
+            note == null ? List.of(c.entry().at()) : List.of(c.entry().at(), note.at())) {
           if (at.offset() >= from && at.offset() < to && at.topicPartition().equals(partition)) {
             pins.add(new Pin(at.offset(), c.id()));
           }
@@ -166,7 +167,7 @@ public final class Purge {
   }
 
   /** The records that the trail shows as dealt with. The lack of a case alone is no evidence. */
-  private Set<Address> settledBy(Triage owner) {
+  private Set<Address> findResolvedIds(Triage owner) {
     Set<Address> ids = new HashSet<>();
     try (EventFeed feed = owner.events(0)) {
       feed.read(
@@ -183,56 +184,70 @@ public final class Purge {
 
   /** Looks at what lies below the open cases for other reasons to keep a record. */
   private final class Survey {
-    long floor;
+    long keepFrom;
     String keptFor = "";
     long archivedFrom = Long.MAX_VALUE;
     long archived;
 
-    void take(ConsumerRecord<byte[], byte[]> record) {
-      if (record.offset() >= floor) {
+    void examine(ConsumerRecord<byte[], byte[]> record) {
+      if (record.offset() >= keepFrom) {
         return;
       }
-      Item item = Item.of(record, null);
-      if (item.found().dialect() != Dialect.SIDETRACK || item.copy() == Item.Copy.GONE) {
+      Item stored = Item.of(record, null);
+      if (stored.parsed().headerFormat() != Dialect.SIDETRACK
+          || stored.copyStatus() == Item.Copy.GONE) {
         countArchived(record.offset());
         return;
       }
       Request request = Letters.readRequest(Wire.of(record));
       if (request == null) {
-        takeLetter(item);
-      } else if (isUnread(item)) {
+        examineFailedRecord(stored);
+      } else if (isUnread(stored)) {
         // A skip that has been read needs its request no more: the checkpoint has all of it.
-        Object subject = request.cause() == null ? item.id() : "cause " + request.cause();
-        stopAt(record.offset(), "a request about " + subject + " has not been read yet");
+        Object subject =
+            request.causeFingerprint() == null
+                ? stored.id()
+                : "cause " + request.causeFingerprint();
+        keepAllFrom(record.offset(), "a request about " + subject + " has not been read yet");
       }
     }
 
     private boolean isUnread(Item request) {
       TopicPartition source = request.id().topicPartition();
-      return owners.values().stream()
-          .filter(owner -> owner.sink().requestsOf(source).equals(request.at().topicPartition()))
-          .map(owner -> Optional.ofNullable(owner.ledger().checkpoints().get(source)))
+      return adminsByJournal.values().stream()
+          .filter(
+              owner ->
+                  owner
+                      .connector()
+                      .requestPartitionOf(source)
+                      .equals(request.location().topicPartition()))
+          .map(owner -> Optional.ofNullable(owner.journal().checkpoints().get(source)))
           .anyMatch(
               progress ->
                   progress.map(JournalEntry.Progress::requestsFrom).orElse(0L)
-                      <= request.at().offset());
+                      <= request.location().offset());
     }
 
-    private void takeLetter(Item item) {
-      String writer = item.letter().connector();
+    private void examineFailedRecord(Item stored) {
+      String writer = stored.failedRecord().connector();
       List<Triage> writers =
-          owners.values().stream().filter(owner -> owner.sink().name().equals(writer)).toList();
+          adminsByJournal.values().stream()
+              .filter(owner -> owner.connector().name().equals(writer))
+              .toList();
       if (writers.isEmpty()) {
-        stopAt(
-            item.at().offset(), "connector " + writer + " wrote it, and its journal is not seen");
-      } else if (writers.stream().noneMatch(owner -> isSpare(owner, item.id()))) {
-        countArchived(item.at().offset());
+        keepAllFrom(
+            stored.location().offset(),
+            "connector " + writer + " wrote it, and its journal is not seen");
+      } else if (writers.stream().noneMatch(owner -> isNoLongerNeeded(owner, stored.id()))) {
+        countArchived(stored.location().offset());
       }
     }
 
-    private boolean isSpare(Triage owner, Address id) {
-      return !owner.ledger().find(id).isEmpty()
-          || settled.computeIfAbsent(owner.sink().journal(), same -> settledBy(owner)).contains(id);
+    private boolean isNoLongerNeeded(Triage owner, Address id) {
+      return !owner.journal().find(id).isEmpty()
+          || resolvedIdsByJournal
+              .computeIfAbsent(owner.connector().journal(), same -> findResolvedIds(owner))
+              .contains(id);
     }
 
     private void countArchived(long offset) {
@@ -240,8 +255,8 @@ public final class Purge {
       archived++;
     }
 
-    private void stopAt(long offset, String why) {
-      floor = offset;
+    private void keepAllFrom(long offset, String why) {
+      keepFrom = offset;
       keptFor = why;
     }
   }

@@ -17,47 +17,49 @@ import org.jspecify.annotations.Nullable;
 /** Makes the records that ask a sink's tasks to act. It is not thread-safe. */
 public final class Requests {
   private final Cluster cluster;
-  private final WrappedSink sink;
+  private final WrappedSink connector;
   private final Map<String, Integer> partitionCounts = new HashMap<>();
 
   Requests(Cluster cluster, WrappedSink sink) {
     this.cluster = cluster;
-    this.sink = sink;
+    this.connector = sink;
   }
 
   /** Why the replay would be refused, or never be read; null if it can be sent. */
-  public @Nullable String objection(Item item, boolean allowStale) {
-    if (item.copy() != Item.Copy.CURRENT) {
-      return item.objection(allowStale);
+  public @Nullable String replayRefusalReason(Item stored, boolean allowStale) {
+    if (stored.copyStatus() != Item.Copy.CURRENT) {
+      return stored.replayRefusalReason(allowStale);
     }
-    if (!item.found().topicKnown()) {
+    if (!stored.parsed().topicKnown()) {
       return "The letter does not name its topic: give --origin-topic";
     }
-    Address id = item.id();
-    if (!sink.reads(id.topic())) {
-      return "Connector " + sink.name() + " does not read topic " + id.topic();
+    Address id = stored.id();
+    if (!connector.subscribesTo(id.topic())) {
+      return "Connector " + connector.name() + " does not read topic " + id.topic();
     }
-    if (placed(item).partition() >= partitionCount(id.topic())) {
+    if (originInSourceTopic(stored).partition() >= partitionCount(id.topic())) {
       return "There is no source partition " + id.topicPartition();
     }
-    return item.objection(allowStale);
+    return stored.replayRefusalReason(allowStale);
   }
 
   /**
-   * A replay of the letter's own bytes, or of a correction. Ask {@link #objection} first.
+   * A replay of the letter's own bytes, or of a correction. Ask {@link #replayRefusalReason} first.
    *
    * @throws TriageException if the letter's bytes are gone
    */
-  public Request replay(Item item, Wire bytes, boolean allowStale, Asker asker) {
-    if (item.copy() == Item.Copy.GONE) {
-      throw new TriageException(item.id() + " cannot be replayed. " + item.objection(true) + ".");
+  public Request replay(Item stored, Wire bytes, boolean allowStale, Asker requester) {
+    if (stored.copyStatus() == Item.Copy.GONE) {
+      throw new TriageException(
+          stored.id() + " cannot be replayed. " + stored.replayRefusalReason(true) + ".");
     }
-    Letter found = item.letter();
-    RawRecord record = item.record();
-    Letter letter =
+    Letter found = stored.failedRecord();
+    RawRecord record = stored.record();
+    Letter failedRecord =
         new Letter(
-            new RawRecord(placed(item), record.timestamp(), record.timestampType(), bytes),
-            sink.name(),
+            new RawRecord(
+                originInSourceTopic(stored), record.timestamp(), record.timestampType(), bytes),
+            connector.name(),
             found.task(),
             found.attempts(),
             found.replays(),
@@ -66,26 +68,26 @@ public final class Requests {
             null,
             null,
             false);
-    long slot = item.openCase() == null ? Request.NEW_CASE : item.openCase().slot();
-    return Request.replay(slot, item.at(), letter, bytes, allowStale, asker);
+    long slot = stored.openCase() == null ? Request.NEW_CASE : stored.openCase().slot();
+    return Request.replay(slot, stored.location(), failedRecord, bytes, allowStale, requester);
   }
 
   /** The request as a record, with the partition of {@code retry-1} that it has to go to. */
-  public Appender.Item record(Request request) {
-    TopicPartition source = request.letter().origin().topicPartition();
-    return new Appender.Item(sink.requestsOf(source), Letters.write(request));
+  public Appender.Item toRecord(Request request) {
+    TopicPartition source = request.failedRecord().origin().topicPartition();
+    return new Appender.Item(connector.requestPartitionOf(source), Letters.write(request));
   }
 
   /** A letter with no origin has its DLQ's partition, which the source topic may lack. */
-  private Address placed(Item item) {
-    Address id = item.id();
-    return item.found().originKnown()
+  private Address originInSourceTopic(Item stored) {
+    Address id = stored.id();
+    return stored.parsed().originKnown()
         ? id
         : new Address(
             id.topic(), id.partition() % Math.max(1, partitionCount(id.topic())), id.offset());
   }
 
   private int partitionCount(String topic) {
-    return partitionCounts.computeIfAbsent(topic, same -> cluster.partitions(topic).size());
+    return partitionCounts.computeIfAbsent(topic, same -> cluster.partitionsOf(topic).size());
   }
 }

@@ -31,7 +31,7 @@ public final class Shelves {
 
   /** Visits each case's letter, in the order given. One whose bytes are gone is visited too. */
   public void read(List<Case> cases, Consumer<Item> visitor) {
-    fetch(cases, c -> c.open().at(), (c, record) -> visitor.accept(itemOf(c, record)));
+    fetch(cases, c -> c.entry().at(), (c, record) -> visitor.accept(recordOfCase(c, record)));
   }
 
   /** The letters of a few cases, such as a page of them. */
@@ -56,15 +56,15 @@ public final class Shelves {
    * @param originTopic for letters that name none
    */
   public void scan(String topic, @Nullable String originTopic, Consumer<Item> visitor) {
-    Map<TopicPartition, Long> ends = cluster.latest(partitionsOf(cluster, topic));
-    try (Scanner scanner = cluster.scanner()) {
-      scanner.scan(Map.of(), ends, record -> visitor.accept(Item.of(record, originTopic)));
+    Map<TopicPartition, Long> ends = cluster.latestOffsets(requirePartitions(cluster, topic));
+    try (Scanner rangeReader = cluster.openRangeReader()) {
+      rangeReader.scan(Map.of(), ends, record -> visitor.accept(Item.of(record, originTopic)));
     }
   }
 
   /** The partitions of a topic that has to exist. */
-  public static List<TopicPartition> partitionsOf(Cluster cluster, String topic) {
-    List<TopicPartition> partitions = cluster.partitions(topic);
+  public static List<TopicPartition> requirePartitions(Cluster cluster, String topic) {
+    List<TopicPartition> partitions = cluster.partitionsOf(topic);
     if (partitions.isEmpty()) {
       throw new TriageException("There is no topic " + topic + " on this cluster.");
     }
@@ -78,12 +78,12 @@ public final class Shelves {
     if (wanted.isEmpty()) {
       return;
     }
-    try (Fetcher fetcher = cluster.fetcher()) {
+    try (Fetcher addressReader = cluster.openAddressReader()) {
       int size = FIRST_BATCH;
       int from = 0;
       while (from < wanted.size()) {
         List<T> batch = wanted.subList(from, Math.min(wanted.size(), from + size));
-        var records = fetcher.fetch(batch.stream().map(addressOf).toList());
+        var records = addressReader.fetch(batch.stream().map(addressOf).toList());
         batch.forEach(
             each -> visitor.accept(each, requireNonNull(records.get(addressOf.apply(each)))));
         int largest =
@@ -98,11 +98,11 @@ public final class Shelves {
   }
 
   /** In a topic that was re-created, another record may lie at the case's address. */
-  private static Item itemOf(Case c, Optional<ConsumerRecord<byte[], byte[]>> record) {
+  private static Item recordOfCase(Case c, Optional<ConsumerRecord<byte[], byte[]>> record) {
     return record
         .map(found -> Item.of(found, null))
-        .filter(item -> item.copy() == Item.Copy.CURRENT && item.id().equals(c.id()))
-        .map(item -> new Item(item.at(), item.found(), c, item.copy()))
-        .orElseGet(() -> Item.gone(c.open().at(), c.id(), c));
+        .filter(stored -> stored.copyStatus() == Item.Copy.CURRENT && stored.id().equals(c.id()))
+        .map(stored -> new Item(stored.location(), stored.parsed(), c, stored.copyStatus()))
+        .orElseGet(() -> Item.gone(c.entry().at(), c.id(), c));
   }
 }

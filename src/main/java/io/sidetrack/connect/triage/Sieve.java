@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 public final class Sieve implements Predicate<Item> {
   private final Filter filter;
   private final Codecs codecs;
-  private long answered;
-  private long unanswered;
-  private String firstDoubt = "";
+  private long evaluated;
+  private long failed;
+  private String firstError = "";
 
   public Sieve(Filter filter, Codecs codecs) {
     this.filter = filter;
@@ -25,17 +25,17 @@ public final class Sieve implements Predicate<Item> {
   }
 
   @Override
-  public boolean test(Item item) {
-    if (!filter.admits(item, codecs)) {
+  public boolean test(Item stored) {
+    if (!filter.matchesAllButExpression(stored, codecs)) {
       return false;
     }
     try {
-      boolean holds = filter.holds(item, codecs);
-      answered++;
+      boolean holds = filter.matchesExpression(stored, codecs);
+      evaluated++;
       return holds;
     } catch (ExpressionException e) {
-      if (unanswered++ == 0) {
-        firstDoubt = item.id() + ": " + e.getMessage();
+      if (failed++ == 0) {
+        firstError = stored.id() + ": " + e.getMessage();
       }
       return false;
     }
@@ -44,15 +44,15 @@ public final class Sieve implements Predicate<Item> {
   /**
    * A sentence on the records that the expression had no answer for, or null if there were none.
    */
-  public @Nullable String doubt() {
-    return unanswered == 0
+  public @Nullable String describeErrors() {
+    return failed == 0
         ? null
         : "The expression has no answer for %d of %d records, such as %s"
-            .formatted(unanswered, answered + unanswered, firstDoubt);
+            .formatted(failed, evaluated + failed, firstError);
   }
 
   /** Whether it had an answer for no record, as happens when a field is misspelt. */
-  public boolean baffled() {
-    return unanswered > 0 && answered == 0;
+  public boolean failedForEveryRecord() {
+    return failed > 0 && evaluated == 0;
   }
 }

@@ -25,7 +25,7 @@ public final class SkipTargets {
   private static final int IDS_SHOWN = 5;
   private static final String OLD_HOLD = "The hold names no record. " + SkipTracker.OLD_TASK;
 
-  private final Ledger ledger;
+  private final Ledger journal;
   private final Map<TopicPartition, Hold> holds;
   private final Set<Address> held;
 
@@ -43,8 +43,8 @@ public final class SkipTargets {
     }
   }
 
-  SkipTargets(Ledger ledger, Map<TopicPartition, Hold> holds) {
-    this.ledger = ledger;
+  SkipTargets(Ledger journal, Map<TopicPartition, Hold> holds) {
+    this.journal = journal;
     this.holds = holds;
     this.held = recordsOf(holds.values().stream());
   }
@@ -58,43 +58,43 @@ public final class SkipTargets {
   }
 
   /** Why the record cannot be skipped as things stand, or null. */
-  public @Nullable String objection(Address id) {
+  public @Nullable String refusalReason(Address id) {
     Case c = caseOf(id).orElse(null);
     if (c == null) {
       return held.contains(id) ? null : whyNotHeld(id);
     }
     boolean heldWhileWaiting = held.contains(id) && c.state() == OpenCase.State.WAITING;
-    return heldWhileWaiting ? null : c.objection(Request.Action.SKIP, false);
+    return heldWhileWaiting ? null : c.refusalReason(Request.Action.SKIP, false);
   }
 
   private String whyNotHeld(Address id) {
     Hold hold = holds.get(id.topicPartition());
     return hold != null && isOfOldTask(hold)
         ? OLD_HOLD
-        : "It is neither held nor retrying. " + whatIsHeld();
+        : "It is neither held nor retrying. " + describeHeldRecords();
   }
 
   private static boolean isOfOldTask(Hold hold) {
     return hold.fingerprint() == null;
   }
 
-  /** The request for a record to which there is no {@link #objection}. */
-  Request request(Address id, Asker asker) {
+  /** The request for a record to which there is no {@link #refusalReason}. */
+  Request toRequest(Address id, Asker requester) {
     return caseOf(id)
-        .map(c -> c.request(Request.Action.SKIP, asker))
-        .orElseGet(() -> Request.skip(id, asker));
+        .map(c -> c.toRequest(Request.Action.SKIP, requester))
+        .orElseGet(() -> Request.skip(id, requester));
   }
 
   /** Replays of a foreign letter may have opened several cases under one id. */
   private Optional<Case> caseOf(Address id) {
-    return ledger.find(id).stream()
+    return journal.find(id).stream()
         .min(Comparator.comparing(c -> c.state() == OpenCase.State.DEAD));
   }
 
   /** A sentence, with no full stop, on the records that the holds name. */
-  public String whatIsHeld() {
+  public String describeHeldRecords() {
     if (!held.isEmpty()) {
-      return "The connector is held at " + Listing.first(IDS_SHOWN, held);
+      return "The connector is held at " + Listing.joinFirst(IDS_SHOWN, held);
     }
     if (holds.isEmpty()) {
       return "The connector is not holding";
@@ -109,7 +109,7 @@ public final class SkipTargets {
   public SortedSet<String> fingerprints() {
     return Stream.concat(
             holds.values().stream().map(Hold::fingerprint),
-            retrying().map(c -> c.open().fingerprint()))
+            retrying().map(c -> c.entry().fingerprint()))
         .filter(Objects::nonNull)
         .collect(Collectors.toCollection(TreeSet::new));
   }
@@ -122,13 +122,13 @@ public final class SkipTargets {
             .map(Map.Entry::getKey)
             .collect(Collectors.toCollection(LinkedHashSet::new));
     Set<Address> records = recordsOf(partitions.stream().map(holds::get));
-    List<Case> cases = retrying().filter(c -> fingerprint.equals(c.open().fingerprint())).toList();
+    List<Case> cases = retrying().filter(c -> fingerprint.equals(c.entry().fingerprint())).toList();
     cases.forEach(c -> records.add(c.id()));
     records.forEach(id -> partitions.add(id.topicPartition()));
     return new Cause(fingerprint, partitions, records);
   }
 
   private Stream<Case> retrying() {
-    return ledger.cases().stream().filter(c -> c.state() == OpenCase.State.RETRYING);
+    return journal.cases().stream().filter(c -> c.state() == OpenCase.State.RETRYING);
   }
 }

@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The events alone cannot say. A task of release 0.1.0 passes over a skip in silence, and the
  * skip of a cause ends with no event. So the partitions' checkpoints are read too. A task writes an
- * answer before the checkpoint that follows it, so a caller takes the {@link #stages} first, then
- * gives every new event to {@link #take}, and only then calls {@link #conclude}.
+ * answer before the checkpoint that follows it, so a caller takes the {@link #readStages} first,
+ * then gives every new event to {@link #applyEvent}, and only then calls {@link
+ * #refuseUnanswerable}.
  */
 final class SkipTracker {
   static final String OLD_TASK =
@@ -43,37 +44,37 @@ final class SkipTracker {
     NOT_ACCEPTED
   }
 
-  private final Ledger ledger;
-  private final Asker asker;
-  private final Outcomes outcomes;
+  private final Ledger journal;
+  private final Asker requester;
+  private final Outcomes results;
   private final Queue<TopicPartition> unwritten = new ArrayDeque<>();
 
   /** The offset in {@code retry-1} of each source partition's last request. */
-  private final Map<TopicPartition, Long> lastRequests = new HashMap<>();
+  private final Map<TopicPartition, Long> lastRequestOffsets = new HashMap<>();
 
   /** The number of each record's outcome. */
-  private final Map<Address, Integer> records = new HashMap<>();
+  private final Map<Address, Integer> resultByRecord = new HashMap<>();
 
   /** The same for each topic that is held with the cause, though no record of it is known. */
-  private final Map<String, Integer> topics = new HashMap<>();
+  private final Map<String, Integer> resultByTopic = new HashMap<>();
 
   private final Map<String, String> refusalsByTopic = new HashMap<>();
-  private final Set<TopicPartition> answering = new HashSet<>();
+  private final Set<TopicPartition> partitionsThatAnswered = new HashSet<>();
   private Map<TopicPartition, Stage> lastStages = Map.of();
   private boolean byCause;
 
-  SkipTracker(Ledger ledger, Asker asker, Outcomes outcomes) {
-    this.ledger = ledger;
-    this.asker = asker;
-    this.outcomes = outcomes;
+  SkipTracker(Ledger journal, Asker requester, Outcomes outcomes) {
+    this.journal = journal;
+    this.requester = requester;
+    this.results = outcomes;
   }
 
   boolean isEmpty() {
-    return records.isEmpty() && topics.isEmpty();
+    return resultByRecord.isEmpty() && resultByTopic.isEmpty();
   }
 
   void expect(Address id) {
-    records.put(id, outcomes.add(new Outcome(id, Outcome.Kind.PENDING, "")));
+    resultByRecord.put(id, results.add(new Outcome(id, Outcome.Kind.PENDING, "")));
   }
 
   void expect(SkipTargets.Cause cause) {
@@ -84,63 +85,64 @@ final class SkipTracker {
       unnamed.remove(id.topic());
     }
     for (String topic : unnamed) {
-      topics.put(topic, outcomes.add(new Outcome(null, Outcome.Kind.PENDING, "")));
+      resultByTopic.put(topic, results.add(new Outcome(null, Outcome.Kind.PENDING, "")));
     }
   }
 
   /** Notes that a request about this source partition is the next to be sent. */
-  void sending(TopicPartition source) {
+  void onSending(TopicPartition source) {
     unwritten.add(source);
   }
 
   /** Notes where the oldest request that was being sent now lies. */
-  void written(Address request) {
+  void onWritten(Address request) {
     if (!unwritten.isEmpty()) {
-      lastRequests.put(unwritten.remove(), request.offset());
+      lastRequestOffsets.put(unwritten.remove(), request.offset());
     }
   }
 
   /** Reads the journal. */
-  Map<TopicPartition, Stage> stages() {
-    if (lastRequests.isEmpty() || !unwritten.isEmpty()) {
+  Map<TopicPartition, Stage> readStages() {
+    if (lastRequestOffsets.isEmpty() || !unwritten.isEmpty()) {
       return Map.of();
     }
-    ledger.refresh();
-    Map<TopicPartition, JournalEntry.Progress> checkpoints = ledger.checkpoints();
+    journal.refresh();
+    Map<TopicPartition, JournalEntry.Progress> checkpoints = journal.checkpoints();
     Map<TopicPartition, Stage> stages = new HashMap<>();
-    lastRequests.forEach(
-        (source, offset) -> stages.put(source, stage(source, offset, checkpoints.get(source))));
+    lastRequestOffsets.forEach(
+        (source, offset) -> stages.put(source, stageOf(source, offset, checkpoints.get(source))));
     return stages;
   }
 
-  private Stage stage(
+  private Stage stageOf(
       TopicPartition source, long offset, JournalEntry.@Nullable Progress progress) {
     if (progress == null || progress.requestsFrom() <= offset) {
       return Stage.UNREAD;
     }
     List<Skip> inForce = requireNonNullElse(progress.skips(), List.of());
-    if (inForce.stream().anyMatch(skip -> isMine(skip.asker()))) {
+    if (inForce.stream().anyMatch(skip -> isThisRequester(skip.asker()))) {
       return Stage.IN_FORCE;
     }
-    return ledger.hasAcceptedSkip(source, asker) ? Stage.FINISHED : Stage.NOT_ACCEPTED;
+    return journal.hasAcceptedSkip(source, requester) ? Stage.FINISHED : Stage.NOT_ACCEPTED;
   }
 
-  private boolean isMine(@Nullable Asker who) {
-    return who != null && who.id().equals(asker.id());
+  private boolean isThisRequester(@Nullable Asker who) {
+    return who != null && who.id().equals(requester.id());
   }
 
-  void take(Event event) {
+  void applyEvent(Event event) {
     Address id = event.id();
-    boolean mine = isMine(event.asker());
+    boolean mine = isThisRequester(event.asker());
     if (id == null) {
       if (mine && event.type() == Event.Type.REFUSED) {
         refusalsByTopic.put(event.topic(), requireNonNullElse(event.detail(), ""));
       }
     } else if (mine && event.type() == Event.Type.DEAD_LETTER) {
-      answering.add(id.topicPartition());
-      takeDeadLetter(id);
+      partitionsThatAnswered.add(id.topicPartition());
+      markSkipped(id);
     } else if (mine || closesWithNoAnswer(event)) {
-      Outcome.of(id, event).ifPresent(outcome -> answer(records.get(id), outcome));
+      Outcome.fromEvent(id, event)
+          .ifPresent(outcome -> setIfPending(resultByRecord.get(id), outcome));
     }
   }
 
@@ -152,26 +154,27 @@ final class SkipTracker {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
   }
 
-  private void takeDeadLetter(Address id) {
+  private void markSkipped(Address id) {
     Outcome skipped = new Outcome(id, Outcome.Kind.SKIPPED, "");
-    Integer number = records.containsKey(id) ? records.get(id) : topics.remove(id.topic());
+    Integer number =
+        resultByRecord.containsKey(id) ? resultByRecord.get(id) : resultByTopic.remove(id.topic());
     if (number == null) {
-      number = outcomes.add(skipped);
+      number = results.add(skipped);
     } else {
-      outcomes.set(number, skipped);
+      results.set(number, skipped);
     }
-    records.put(id, number);
+    resultByRecord.put(id, number);
   }
 
   /** The first answer stands. */
-  private void answer(@Nullable Integer number, Outcome outcome) {
-    if (number != null && outcomes.get(number).kind() == Outcome.Kind.PENDING) {
-      outcomes.set(number, outcome);
+  private void setIfPending(@Nullable Integer number, Outcome outcome) {
+    if (number != null && results.get(number).kind() == Outcome.Kind.PENDING) {
+      results.set(number, outcome);
     }
   }
 
   /** Gives an outcome to each request that will get no answer. */
-  void conclude(Map<TopicPartition, Stage> stages) {
+  void refuseUnanswerable(Map<TopicPartition, Stage> stages) {
     lastStages = stages;
     Map<TopicPartition, String> reasons = new HashMap<>();
     stages.forEach(
@@ -179,8 +182,8 @@ final class SkipTracker {
     if (reasons.isEmpty()) {
       return;
     }
-    records.forEach((id, number) -> refuse(number, id, reasons.get(id.topicPartition())));
-    topics.forEach(
+    resultByRecord.forEach((id, number) -> refuse(number, id, reasons.get(id.topicPartition())));
+    resultByTopic.forEach(
         (topic, number) -> {
           List<TopicPartition> sources =
               stages.keySet().stream().filter(source -> source.topic().equals(topic)).toList();
@@ -192,7 +195,7 @@ final class SkipTracker {
 
   private void refuse(int number, @Nullable Address id, @Nullable String reason) {
     if (reason != null) {
-      answer(number, new Outcome(id, Outcome.Kind.REFUSED, reason));
+      setIfPending(number, new Outcome(id, Outcome.Kind.REFUSED, reason));
     }
   }
 
@@ -201,7 +204,7 @@ final class SkipTracker {
     if (stage == Stage.UNREAD || stage == Stage.IN_FORCE) {
       return null;
     }
-    if (stage == Stage.FINISHED || answering.contains(source)) {
+    if (stage == Stage.FINISHED || partitionsThatAnswered.contains(source)) {
       return byCause ? ENDED : null;
     }
     return refusalsByTopic.getOrDefault(source.topic(), OLD_TASK + ", and skip again");
@@ -229,15 +232,15 @@ final class SkipTracker {
   /** Whether the journal shows each skipped record as dead, and no hold names it any more. */
   boolean isJournalled() {
     Set<Address> skipped = new HashSet<>();
-    records.forEach(
+    resultByRecord.forEach(
         (id, number) -> {
-          if (outcomes.get(number).kind() == Outcome.Kind.SKIPPED) {
+          if (results.get(number).kind() == Outcome.Kind.SKIPPED) {
             skipped.add(id);
           }
         });
-    return ledger.holds().values().stream().noneMatch(hold -> skipped.contains(hold.record()))
+    return journal.holds().values().stream().noneMatch(hold -> skipped.contains(hold.record()))
         && skipped.stream()
             .allMatch(
-                id -> ledger.find(id).stream().anyMatch(c -> c.state() == OpenCase.State.DEAD));
+                id -> journal.find(id).stream().anyMatch(c -> c.state() == OpenCase.State.DEAD));
   }
 }

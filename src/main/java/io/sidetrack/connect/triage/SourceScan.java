@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SourceScan {
   private final Cluster cluster;
-  private final Map<TopicPartition, Long> from = new HashMap<>();
+  private final Map<TopicPartition, Long> scanFrom = new HashMap<>();
   private final Set<String> wholeTopics = new HashSet<>();
-  private final Map<Key, Last> last = new HashMap<>();
+  private final Map<Key, Last> lastByKey = new HashMap<>();
   private Map<TopicPartition, Long> starts = Map.of();
   private Map<TopicPartition, Long> ends = Map.of();
 
@@ -35,39 +35,40 @@ public final class SourceScan {
     this.cluster = cluster;
   }
 
-  public void add(Item item) {
-    Key key = keyOf(item);
-    if (key == null || !item.found().topicKnown()) {
+  public void add(Item stored) {
+    Key key = keyOf(stored);
+    if (key == null || !stored.parsed().topicKnown()) {
       return;
     }
-    last.put(key, Last.NONE);
-    if (item.found().originKnown()) {
-      from.merge(item.id().topicPartition(), item.id().offset() + 1, Math::min);
+    lastByKey.put(key, Last.NONE);
+    if (stored.parsed().originKnown()) {
+      scanFrom.merge(stored.id().topicPartition(), stored.id().offset() + 1, Math::min);
     } else {
-      wholeTopics.add(item.id().topic());
+      wholeTopics.add(stored.id().topic());
     }
   }
 
   /** Reads each source partition from its first letter's offset to its present end. */
   public void run() {
-    wholeTopics.forEach(topic -> cluster.partitions(topic).forEach(each -> from.put(each, 0L)));
-    ends = cluster.latest(from.keySet());
-    try (Scanner scanner = cluster.scanner()) {
-      scanner.scan(from, ends, this::take);
+    wholeTopics.forEach(
+        topic -> cluster.partitionsOf(topic).forEach(each -> scanFrom.put(each, 0L)));
+    ends = cluster.latestOffsets(scanFrom.keySet());
+    try (Scanner rangeReader = cluster.openRangeReader()) {
+      rangeReader.scan(scanFrom, ends, this::observe);
     }
     // Asked last, so that what retention deleted during the scan counts as unseen.
-    starts = cluster.earliest(from.keySet());
+    starts = cluster.earliestOffsets(scanFrom.keySet());
   }
 
-  private void take(ConsumerRecord<byte[], byte[]> record) {
+  private void observe(ConsumerRecord<byte[], byte[]> record) {
     if (record.key() == null) {
       return;
     }
     ByteBuffer bytes = ByteBuffer.wrap(record.key());
-    last.computeIfPresent(
+    lastByKey.computeIfPresent(
         new Key(record.topic(), record.partition(), bytes), (key, before) -> lastOf(record));
     if (wholeTopics.contains(record.topic())) {
-      last.computeIfPresent(
+      lastByKey.computeIfPresent(
           new Key(record.topic(), -1, bytes),
           (key, before) -> isNewer(record, before) ? lastOf(record) : before);
     }
@@ -88,41 +89,41 @@ public final class SourceScan {
   }
 
   /** Whether the source has a later record of the letter's key. A null key has no order. */
-  public boolean overtaken(Item item) {
-    Last found = lastFor(item);
-    return item.found().originKnown()
-        ? found.offset > item.id().offset()
-        : found.offset >= 0 && !found.digest.equals(digest(item.record().wire().value()));
+  public boolean isOvertaken(Item stored) {
+    Last found = lastFor(stored);
+    return stored.parsed().originKnown()
+        ? found.offset > stored.id().offset()
+        : found.offset >= 0 && !found.digest.equals(digest(stored.record().bytes().value()));
   }
 
   /** Why the letter is stale, or may be; null if it is sure not to be. */
-  public @Nullable String objection(Item item) {
-    if (keyOf(item) == null) {
+  public @Nullable String objection(Item stored) {
+    if (keyOf(stored) == null) {
       return null;
     }
-    if (!item.found().topicKnown()) {
+    if (!stored.parsed().topicKnown()) {
       return "The letter does not name its topic: give --origin-topic";
     }
-    if (overtaken(item)) {
+    if (isOvertaken(stored)) {
       return "The source has a later record of its key";
     }
-    TopicPartition source = item.id().topicPartition();
+    TopicPartition source = stored.id().topicPartition();
     boolean seenAll =
-        item.found().originKnown()
-            ? starts.getOrDefault(source, Long.MAX_VALUE) <= item.id().offset() + 1
-                && ends.getOrDefault(source, 0L) > item.id().offset()
-            : lastFor(item).offset >= 0;
+        stored.parsed().originKnown()
+            ? starts.getOrDefault(source, Long.MAX_VALUE) <= stored.id().offset() + 1
+                && ends.getOrDefault(source, 0L) > stored.id().offset()
+            : lastFor(stored).offset >= 0;
     return seenAll ? null : "The source no longer holds all the records that followed it";
   }
 
-  private Last lastFor(Item item) {
-    Key key = keyOf(item);
-    return key == null ? Last.NONE : last.getOrDefault(key, Last.NONE);
+  private Last lastFor(Item stored) {
+    Key key = keyOf(stored);
+    return key == null ? Last.NONE : lastByKey.getOrDefault(key, Last.NONE);
   }
 
-  private static @Nullable Key keyOf(Item item) {
-    byte[] key = item.record().wire().key();
-    int partition = item.found().originKnown() ? item.id().partition() : -1;
-    return key == null ? null : new Key(item.id().topic(), partition, ByteBuffer.wrap(key));
+  private static @Nullable Key keyOf(Item stored) {
+    byte[] key = stored.record().bytes().key();
+    int partition = stored.parsed().originKnown() ? stored.id().partition() : -1;
+    return key == null ? null : new Key(stored.id().topic(), partition, ByteBuffer.wrap(key));
   }
 }

@@ -29,20 +29,20 @@ import org.apache.kafka.common.TopicPartition;
  * ledger's last {@linkplain Ledger#refresh refresh}.
  */
 public final class Triage implements AutoCloseable {
-  private static final int CAUSES_EXPLAINED = 100;
+  private static final int MAX_CAUSES_WITH_EXAMPLE = 100;
 
   /** How far a worker's clock may be behind another's. */
-  private static final Duration CLOCK_SLACK = Duration.ofHours(1);
+  private static final Duration MAX_CLOCK_SKEW = Duration.ofHours(1);
 
   private final Cluster cluster;
-  private final Ledger ledger;
+  private final Ledger journal;
   private final Codecs codecs;
-  private final Map<Address, Failure> examples = new ConcurrentHashMap<>();
+  private final Map<Address, Failure> exampleFailures = new ConcurrentHashMap<>();
 
-  private Triage(Cluster cluster, Ledger ledger, Map<String, ?> registry) {
+  private Triage(Cluster cluster, Ledger journal, Map<String, ?> registry) {
     this.cluster = cluster;
-    this.ledger = ledger;
-    this.codecs = new Codecs(ledger.sink().description().formats(), registry);
+    this.journal = journal;
+    this.codecs = new Codecs(journal.connector().description().formats(), registry);
   }
 
   /**
@@ -51,56 +51,58 @@ public final class Triage implements AutoCloseable {
    * @param registry see {@link Codecs#Codecs}
    */
   public static Triage open(Cluster cluster, WrappedSink sink, Map<String, ?> registry) {
-    Ledger ledger = new Ledger(cluster, sink);
+    Ledger journal = new Ledger(cluster, sink);
     try {
-      ledger.refresh();
-      return new Triage(cluster, ledger, registry);
+      journal.refresh();
+      return new Triage(cluster, journal, registry);
     } catch (RuntimeException e) {
-      ledger.close();
+      journal.close();
       throw e;
     }
   }
 
-  public WrappedSink sink() {
-    return ledger.sink();
+  public WrappedSink connector() {
+    return journal.connector();
   }
 
-  public Ledger ledger() {
-    return ledger;
+  public Ledger journal() {
+    return journal;
   }
 
   public Codecs codecs() {
     return codecs;
   }
 
-  public Shelves shelves() {
+  public Shelves recordReader() {
     return new Shelves(cluster);
   }
 
   /** Whether its consumer group has members. That of a paused connector does. */
-  public boolean running() {
-    return cluster.hasMembers(sink().description().group());
+  public boolean isRunning() {
+    return cluster.groupHasMembers(connector().description().group());
   }
 
   /** Reads one letter for each of the hundred largest causes, unless the last call has. */
   public Status status() {
-    Description description = sink().description();
-    Census census = Census.of(ledger.cases(), description.ordering());
-    List<Case> wanted = census.examples(CAUSES_EXPLAINED);
-    examples.keySet().retainAll(wanted.stream().map(c -> c.open().at()).toList());
-    shelves()
+    Description description = connector().description();
+    Census counts = Census.of(journal.cases(), description.ordering());
+    List<Case> wanted = counts.exampleCases(MAX_CAUSES_WITH_EXAMPLE);
+    exampleFailures.keySet().retainAll(wanted.stream().map(c -> c.entry().at()).toList());
+    recordReader()
         .read(
-            wanted.stream().filter(c -> !examples.containsKey(c.open().at())).toList(),
-            item -> examples.compute(item.at(), (at, none) -> item.letter().failure()));
-    examples.values().forEach(census::explain);
-    forEachSkip((source, skip) -> census.add(skip));
-    return census.toStatus(description, running(), holds(), skippedCauses());
+            wanted.stream().filter(c -> !exampleFailures.containsKey(c.entry().at())).toList(),
+            stored ->
+                exampleFailures.compute(
+                    stored.location(), (at, none) -> stored.failedRecord().failure()));
+    exampleFailures.values().forEach(counts::attachFailure);
+    forEachSkip((source, skip) -> counts.add(skip));
+    return counts.toStatus(description, isRunning(), holds(), skippedCauses());
   }
 
   /** The last hold of a topic that the connector no longer reads has nobody to end it. */
   private Map<TopicPartition, Hold> currentHolds() {
-    Map<TopicPartition, Hold> holds = new HashMap<>(ledger.holds());
-    holds.keySet().removeIf(source -> !sink().reads(source.topic()));
+    Map<TopicPartition, Hold> holds = new HashMap<>(journal.holds());
+    holds.keySet().removeIf(source -> !connector().subscribesTo(source.topic()));
     return holds;
   }
 
@@ -116,7 +118,7 @@ public final class Triage implements AutoCloseable {
 
   /** What a skip can set aside now. */
   public SkipTargets skipTargets() {
-    return new SkipTargets(ledger, currentHolds());
+    return new SkipTargets(journal, currentHolds());
   }
 
   /** The skips of causes that are in force. */
@@ -133,29 +135,30 @@ public final class Triage implements AutoCloseable {
   }
 
   private void forEachSkip(BiConsumer<TopicPartition, Skip> visitor) {
-    ledger
+    journal
         .checkpoints()
         .forEach(
             (source, progress) -> {
-              if (progress.skips() != null && sink().reads(source.topic())) {
+              if (progress.skips() != null && connector().subscribesTo(source.topic())) {
                 progress.skips().forEach(skip -> visitor.accept(source, skip));
               }
             });
   }
 
   /** The open cases that pass, oldest first. It reads letters only if the filter needs them. */
-  public List<Case> select(Sieve sieve) {
-    List<Case> admitted = ledger.cases().stream().filter(sieve.filter()::admits).toList();
-    if (!sieve.filter().needsBytes()) {
+  public List<Case> select(Sieve evaluator) {
+    List<Case> admitted =
+        journal.cases().stream().filter(evaluator.filter()::matchesJournalFields).toList();
+    if (!evaluator.filter().needsBytes()) {
       return admitted;
     }
     List<Case> passed = new ArrayList<>();
-    shelves()
+    recordReader()
         .read(
             admitted,
-            item -> {
-              if (sieve.test(item)) {
-                passed.add(requireNonNull(item.openCase()));
+            stored -> {
+              if (evaluator.test(stored)) {
+                passed.add(requireNonNull(stored.openCase()));
               }
             });
     return passed;
@@ -173,7 +176,7 @@ public final class Triage implements AutoCloseable {
   /** The same for several records, in one search. */
   public Map<Address, List<Event>> histories(Set<Address> ids, long since) {
     Map<Address, List<Event>> found = new HashMap<>();
-    try (EventFeed feed = events(since - CLOCK_SLACK.toMillis())) {
+    try (EventFeed feed = events(since - MAX_CLOCK_SKEW.toMillis())) {
       feed.read(
           event -> {
             if (event.id() != null && ids.contains(event.id())) {
@@ -186,11 +189,11 @@ public final class Triage implements AutoCloseable {
 
   /** The connector's events from a time on, in epoch milliseconds. */
   public EventFeed events(long since) {
-    return EventFeed.since(cluster, sink(), since);
+    return EventFeed.since(cluster, connector(), since);
   }
 
   /** Where the letters lie that were archived at the case limit, and not replayed since. */
-  public List<Address> archived() {
+  public List<Address> findArchived() {
     Map<Address, Address> letters = new LinkedHashMap<>();
     try (EventFeed feed = events(0)) {
       feed.read(
@@ -202,13 +205,13 @@ public final class Triage implements AutoCloseable {
             }
           });
     }
-    letters.keySet().removeIf(id -> !ledger.find(id).isEmpty());
+    letters.keySet().removeIf(id -> !journal.find(id).isEmpty());
     return List.copyOf(letters.values());
   }
 
   /** Builds requests for this sink, without sending them. */
-  public Requests requests() {
-    return new Requests(cluster, sink());
+  public Requests requestFactory() {
+    return new Requests(cluster, connector());
   }
 
   /**
@@ -216,14 +219,14 @@ public final class Triage implements AutoCloseable {
    *
    * @param perSecond the most to send in a second; 0 for no limit
    */
-  public Errand errand(String by, String reason, double perSecond) {
+  public Errand openRequestSession(String by, String reason, double perSecond) {
     return new Errand(
         cluster, this, new Asker(UUID.randomUUID().toString(), by, reason), perSecond);
   }
 
   @Override
   public void close() {
-    ledger.close();
+    journal.close();
     codecs.close();
   }
 }

@@ -18,7 +18,7 @@ public record WrappedSink(String journal, Description description) {
 
   /** Every wrapped sink whose journal the client may read, by name. */
   public static List<WrappedSink> all(Cluster cluster) {
-    return Journals.list(cluster).entrySet().stream()
+    return Journals.listDescriptions(cluster).entrySet().stream()
         .map(found -> new WrappedSink(found.getKey(), found.getValue()))
         .sorted(Comparator.comparing(WrappedSink::name))
         .toList();
@@ -30,9 +30,9 @@ public record WrappedSink(String journal, Description description) {
    * @throws TriageException if there is none, or more than one
    */
   public static WrappedSink find(Cluster cluster, String name) {
-    String usual = Layout.journalOf(name);
-    if (cluster.topics().contains(usual)) {
-      Optional<Description> found = Journals.describe(cluster, usual);
+    String usual = Layout.journalTopicOf(name);
+    if (cluster.listTopics().contains(usual)) {
+      Optional<Description> found = Journals.readDescription(cluster, usual);
       if (found.isPresent() && found.get().connector().equals(name)) {
         return new WrappedSink(usual, found.get());
       }
@@ -43,12 +43,12 @@ public record WrappedSink(String journal, Description description) {
     if (named.size() > 1) {
       throw new TriageException(
           "Connector %s has several journals. Name one in its place: %s."
-              .formatted(name, listed(named.stream().map(WrappedSink::journal).toList())));
+              .formatted(name, abbreviate(named.stream().map(WrappedSink::journal).toList())));
     }
-    return named.stream().findFirst().orElseThrow(() -> unknown(name, all));
+    return named.stream().findFirst().orElseThrow(() -> notFound(name, all));
   }
 
-  private static TriageException unknown(String name, List<WrappedSink> all) {
+  private static TriageException notFound(String name, List<WrappedSink> all) {
     return new TriageException(
         "No wrapped connector is named '%s', or you may not read its journal. %s"
             .formatted(
@@ -56,12 +56,12 @@ public record WrappedSink(String journal, Description description) {
                 all.isEmpty()
                     ? "This cluster shows none: a connector appears once a task of it has started."
                     : "This cluster has: "
-                        + listed(all.stream().map(WrappedSink::name).toList())
+                        + abbreviate(all.stream().map(WrappedSink::name).toList())
                         + "."));
   }
 
-  private static String listed(List<String> names) {
-    return Listing.first(NAMES_SHOWN, names);
+  private static String abbreviate(List<String> names) {
+    return Listing.joinFirst(NAMES_SHOWN, names);
   }
 
   public String name() {
@@ -69,13 +69,13 @@ public record WrappedSink(String journal, Description description) {
   }
 
   /** Whether the connector subscribes to the topic. */
-  public boolean reads(String topic) {
+  public boolean subscribesTo(String topic) {
     String regex = description.topicsRegex();
     return description.topics().contains(topic) || (regex != null && topic.matches(regex));
   }
 
   /** Where a request about a record of this source partition goes. */
-  public TopicPartition requestsOf(TopicPartition source) {
+  public TopicPartition requestPartitionOf(TopicPartition source) {
     return new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));
   }
 
@@ -83,7 +83,7 @@ public record WrappedSink(String journal, Description description) {
   public List<String> dlqsAmong(Set<String> topics) {
     Stream<String> dlqs =
         description.dlqTopic().contains(Description.TOPIC_PLACEHOLDER)
-            ? topics.stream().filter(this::reads).map(description::dlqTopicOf)
+            ? topics.stream().filter(this::subscribesTo).map(description::dlqTopicOf)
             : Stream.of(description.dlqTopic());
     return dlqs.filter(topics::contains).sorted().toList();
   }

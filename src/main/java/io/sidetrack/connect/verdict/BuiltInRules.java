@@ -273,28 +273,28 @@ final class BuiltInRules {
   /** The clue that makes the earliest row apply, and of several such clues the innermost. */
   static Optional<Clue> best(List<Clue> clues) {
     return clues.stream()
-        .filter(clue -> rowOf(clue) < TABLE.size())
+        .filter(signal -> rowOf(signal) < TABLE.size())
         .reduce((outer, inner) -> rowOf(inner) <= rowOf(outer) ? inner : outer);
   }
 
   /** The first rule that the clue makes apply. */
-  static Optional<Rule> ruleOf(Clue clue) {
-    int row = rowOf(clue);
+  static Optional<Rule> ruleOf(Clue signal) {
+    int row = rowOf(signal);
     return row < TABLE.size() ? Optional.of(TABLE.get(row)) : Optional.empty();
   }
 
   /** The first row of the table that the clue makes apply, or the table's size. */
-  private static int rowOf(Clue clue) {
-    return ROWS.getOrDefault(clue.kind(), Map.of()).getOrDefault(clue.value(), TABLE.size());
+  private static int rowOf(Clue signal) {
+    return ROWS.getOrDefault(signal.kind(), Map.of()).getOrDefault(signal.value(), TABLE.size());
   }
 
   /** The rule for an error that the table does not know. */
   static Rule otherwise(Stage stage, Causes causes, List<Clue> clues) {
-    if (stage.converts()) {
+    if (stage.isConverter()) {
       return clues.stream().anyMatch(BuiltInRules::blamesServer) ? REGISTRY : UNDECODABLE;
     }
     // Sinks wrap outages in DataException too, so only the root cause counts.
-    List<String> root = Foreign.names(causes.root());
+    List<String> root = Foreign.classNames(causes.root());
     boolean unfit =
         stage == Stage.TRANSFORMATION
             ? root.stream().anyMatch(DATA_FAULTS::contains)
@@ -302,10 +302,10 @@ final class BuiltInRules {
     return unfit ? UNFIT : UNKNOWN;
   }
 
-  private static boolean blamesServer(Clue clue) {
-    return clue.kind() == HTTP
-        ? clue.value().startsWith("5")
-        : clue.value().equals("RetriableException");
+  private static boolean blamesServer(Clue signal) {
+    return signal.kind() == HTTP
+        ? signal.value().startsWith("5")
+        : signal.value().equals("RetriableException");
   }
 
   private static Rule deadLetter(String name, String meaning) {

@@ -34,26 +34,27 @@ final class Clues {
 
   private Clues() {}
 
-  static List<Clue> in(Causes causes, Scene scene) {
+  static List<Clue> in(Causes causes, Scene errorContext) {
     Clues clues = new Clues();
     causes.all().forEach(clues::readCodes);
-    if (!scene.stage().converts() && clues.found.stream().allMatch(c -> c.code().isEmpty())) {
-      causes.all().forEach(error -> clues.readText(error, scene));
+    if (!errorContext.stage().isConverter()
+        && clues.found.stream().allMatch(c -> c.code().isEmpty())) {
+      causes.all().forEach(error -> clues.readText(error, errorContext));
     }
     return clues.found;
   }
 
   private void readCodes(Throwable error) {
-    List<String> names = Foreign.names(error);
+    List<String> names = Foreign.classNames(error);
     boolean ours = OUR_EXCEPTIONS.contains(names.get(0));
-    String code = ours && Foreign.get(error, "code") instanceof String text ? text : "";
+    String code = ours && Foreign.callGetter(error, "code") instanceof String text ? text : "";
     names.forEach(name -> found.add(new Clue(Kind.CLASS, name, code, error)));
     if (error instanceof SQLException sql) {
       readSql(sql);
     } else if (names.contains("MongoException") || names.contains("NoStackTraceDlqException")) {
       readMongo(error);
     } else if (!ours && !readSearch(error, names)) {
-      STATUS_GETTERS.forEach(getter -> readStatus(Foreign.get(error, getter), error));
+      STATUS_GETTERS.forEach(getter -> readStatus(Foreign.callGetter(error, getter), error));
     }
   }
 
@@ -74,11 +75,11 @@ final class Clues {
 
   private void readMongo(Throwable error) {
     Object coded =
-        Foreign.get(error, "getWriteErrors") instanceof List<?> errors && !errors.isEmpty()
+        Foreign.callGetter(error, "getWriteErrors") instanceof List<?> errors && !errors.isEmpty()
             ? errors.get(0)
             : error;
     Matcher report = MONGO_REPORT.matcher(Causes.message(error));
-    if (Foreign.get(coded, "getCode") instanceof Integer code && code > 0) {
+    if (Foreign.callGetter(coded, "getCode") instanceof Integer code && code > 0) {
       add(Kind.MONGO, code.toString(), error);
     } else if (report.lookingAt()) {
       add(Kind.MONGO, report.group(1), error);
@@ -99,29 +100,29 @@ final class Clues {
   }
 
   private void readStatus(@Nullable Object status, Throwable error) {
-    Object number = status instanceof Enum<?> ? Foreign.get(status, "getStatus") : status;
+    Object number = status instanceof Enum<?> ? Foreign.callGetter(status, "getStatus") : status;
     if (number instanceof Integer code && code >= 400 && code < 600) {
       add(Kind.HTTP, code.toString(), error);
     }
   }
 
-  private void readText(Throwable error, Scene scene) {
+  private void readText(Throwable error, Scene errorContext) {
     String message = Causes.message(error);
     Matcher type = SEARCH_TYPE.matcher(message);
     Matcher status = HTTP_STATUS.matcher(message);
-    if (type.find() && !scene.quotes(type.group())) {
+    if (type.find() && !errorContext.anyRecordContains(type.group())) {
       add(Kind.SEARCH, type.group(1), error);
       return;
     }
     while (status.find()) {
-      if (!scene.quotes(status.group())) {
+      if (!errorContext.anyRecordContains(status.group())) {
         add(Kind.HTTP, status.group(1), error);
         return;
       }
     }
     String lowerCase = message.toLowerCase(Locale.ROOT);
     for (String phrase : BuiltInRules.PHRASES) {
-      if (lowerCase.contains(phrase) && !scene.quotes(phrase)) {
+      if (lowerCase.contains(phrase) && !errorContext.anyRecordContains(phrase)) {
         found.add(new Clue(Kind.TEXT, phrase, "", error));
       }
     }

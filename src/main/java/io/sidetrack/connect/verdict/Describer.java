@@ -14,34 +14,36 @@ record Describer(Secrets secrets, boolean includeValues) {
   private static final int TRACED_CAUSES = 6;
   private static final int TRACED_FRAMES = 6;
 
-  Failure describe(Causes causes, Finding finding, Scene scene) {
-    String summary = secrets.scrub(finding.summary());
-    String stage = scene.stage().name();
+  Failure toFailure(Causes causes, Finding finding, Scene errorContext) {
+    String summary = secrets.redact(finding.summary());
+    String stage = errorContext.stage().name();
     return new Failure(
         stage,
-        scene.component(),
+        errorContext.component(),
         causes.outermost().getClass().getName(),
-        includeValues ? message(causes.outermost(), MESSAGE_CHARS) : summary,
+        includeValues ? redactAndTruncateMessage(causes.outermost(), MESSAGE_CHARS) : summary,
         includeValues
-            ? heading(finding.telling(), MESSAGE_CHARS)
-            : finding.telling().getClass().getName() + ": " + summary,
-        trace(causes, finding.telling(), scene),
+            ? formatClassAndMessage(finding.decisiveCause(), MESSAGE_CHARS)
+            : finding.decisiveCause().getClass().getName() + ": " + summary,
+        formatStackTrace(causes, finding.decisiveCause(), errorContext),
         finding.code(),
         summary,
-        Failure.fingerprintOf(stage, scene.component(), finding.summary()));
+        Failure.fingerprintOf(stage, errorContext.component(), finding.summary()));
   }
 
   /** A line for each cause, and the top frames of the one that matters. */
-  private String trace(Causes causes, Throwable telling, Scene scene) {
+  private String formatStackTrace(Causes causes, Throwable telling, Scene errorContext) {
     StringBuilder trace = new StringBuilder();
     List<Throwable> all = causes.all();
     for (int i = 0; i < all.size(); i++) {
       Throwable cause = all.get(i);
       boolean tells = cause.equals(telling);
       if (i < TRACED_CAUSES || tells) {
-        trace.append(i == 0 ? "" : "\nCaused by: ").append(heading(cause, TRACED_MESSAGE_CHARS));
+        trace
+            .append(i == 0 ? "" : "\nCaused by: ")
+            .append(formatClassAndMessage(cause, TRACED_MESSAGE_CHARS));
       }
-      if (tells && Finding.needsFrames(cause, scene)) {
+      if (tells && Finding.needsFrames(cause, errorContext)) {
         StackTraceElement[] frames = cause.getStackTrace();
         for (int f = 0; f < Math.min(frames.length, TRACED_FRAMES); f++) {
           trace.append("\n\tat ").append(frames[f]);
@@ -51,15 +53,15 @@ record Describer(Secrets secrets, boolean includeValues) {
     return trace.toString();
   }
 
-  private String heading(Throwable error, int maxChars) {
-    String message = includeValues ? message(error, maxChars) : "";
+  private String formatClassAndMessage(Throwable error, int maxChars) {
+    String message = includeValues ? redactAndTruncateMessage(error, maxChars) : "";
     return error.getClass().getName() + (message.isEmpty() ? "" : ": " + message);
   }
 
   /** Scrubs first: a secret that was cut in two would not be found. */
-  private String message(Throwable error, int maxChars) {
+  private String redactAndTruncateMessage(Throwable error, int maxChars) {
     String raw = error.getMessage();
-    String clean = raw == null ? "" : secrets.scrub(raw);
+    String clean = raw == null ? "" : secrets.redact(raw);
     if (clean.length() <= maxChars) {
       return clean;
     }

@@ -6,66 +6,66 @@ import java.util.List;
 /**
  * What the built-in rules make of an exception.
  *
- * @param telling the cause that says the most
+ * @param decisiveCause the cause that says the most
  * @param summary text in which no part comes from a record
  */
-record Finding(Treatment treatment, String code, Throwable telling, String summary) {
+record Finding(Treatment treatment, String code, Throwable decisiveCause, String summary) {
   private static final List<String> UNTRACED =
       List.of("UndecodableException", "RuleViolationException");
 
-  static Finding of(Causes causes, Scene scene) {
-    List<Clue> all = Clues.in(causes, scene);
-    List<Clue> clues = all.stream().filter(clue -> !JdbcClasses.isOutranked(clue)).toList();
+  static Finding of(Causes causes, Scene errorContext) {
+    List<Clue> all = Clues.in(causes, errorContext);
+    List<Clue> clues = all.stream().filter(signal -> !JdbcClasses.isOutranked(signal)).toList();
     Rule rule =
         BuiltInRules.best(clues)
             .flatMap(BuiltInRules::ruleOf)
-            .orElseGet(() -> BuiltInRules.otherwise(scene.stage(), causes, clues));
-    Treatment treatment = Treatment.of(rule, clues, causes, scene);
+            .orElseGet(() -> BuiltInRules.otherwise(errorContext.stage(), causes, clues));
+    Treatment handling = Treatment.of(rule, clues, causes, errorContext);
     // An outranked class is a sign of a hold. Where its state holds as well, the class may still
     // name the error, so that the fingerprint is the one that users already know.
     boolean held = rule.treatment().verdict() == Verdict.HOLD;
     return BuiltInRules.best(held ? all : clues)
-        .map(best -> namedByClue(treatment, best))
-        .orElseGet(() -> namedByPlace(treatment, rule, clues, causes, scene));
+        .map(best -> namedByClue(handling, best))
+        .orElseGet(() -> namedByPlace(handling, rule, clues, causes, errorContext));
   }
 
-  private static Finding namedByClue(Treatment treatment, Clue best) {
+  private static Finding namedByClue(Treatment handling, Clue best) {
     Rule rule = BuiltInRules.ruleOf(best).orElseThrow();
-    return of(treatment, rule, best.code(), best.source(), SafeText.names(best));
+    return of(handling, rule, best.code(), best.source(), SafeText.names(best));
   }
 
   private static Finding namedByPlace(
-      Treatment treatment, Rule rule, List<Clue> clues, Causes causes, Scene scene) {
+      Treatment handling, Rule rule, List<Clue> clues, Causes causes, Scene errorContext) {
     String code = "";
     Throwable telling = causes.root();
-    for (Clue clue : clues) {
-      if (!clue.code().isEmpty() && (code.isEmpty() || code.equals(clue.code()))) {
-        code = clue.code();
-        telling = clue.source();
+    for (Clue signal : clues) {
+      if (!signal.code().isEmpty() && (code.isEmpty() || code.equals(signal.code()))) {
+        code = signal.code();
+        telling = signal.source();
       }
     }
     String place =
-        needsFrames(telling, scene)
-            ? SafeText.place(telling, !scene.stage().converts())
-            : Foreign.names(telling).get(0);
-    return of(treatment, rule, code, telling, place);
+        needsFrames(telling, errorContext)
+            ? SafeText.place(telling, !errorContext.stage().isConverter())
+            : Foreign.classNames(telling).get(0);
+    return of(handling, rule, code, telling, place);
   }
 
   /**
    * Our own exceptions and a parser's refusals say all that there is to say. They come in floods,
    * and frames cost time.
    */
-  static boolean needsFrames(Throwable error, Scene scene) {
-    return !UNTRACED.contains(Foreign.names(error).get(0))
-        && !(scene.stage().converts() && error instanceof IOException);
+  static boolean needsFrames(Throwable error, Scene errorContext) {
+    return !UNTRACED.contains(Foreign.classNames(error).get(0))
+        && !(errorContext.stage().isConverter() && error instanceof IOException);
   }
 
   private static Finding of(
-      Treatment treatment, Rule rule, String code, Throwable telling, String detail) {
+      Treatment handling, Rule rule, String code, Throwable telling, String detail) {
     String summary =
         rule.meaning()
             + (code.isEmpty() ? "" : " (" + code + ")")
             + (detail.isEmpty() ? "" : ": " + detail);
-    return new Finding(treatment, code.isEmpty() ? rule.name() : code, telling, summary);
+    return new Finding(handling, code.isEmpty() ? rule.name() : code, telling, summary);
   }
 }

@@ -44,12 +44,12 @@ final class Foreign {
   private Foreign() {}
 
   /** The simple names of the object's class and its superclasses. */
-  static List<String> names(Object object) {
+  static List<String> classNames(Object object) {
     return NAMES.get(object.getClass());
   }
 
   /** What a public getter returns, or null if there is none or it fails. */
-  static @Nullable Object get(@Nullable Object object, String getter) {
+  static @Nullable Object callGetter(@Nullable Object object, String getter) {
     Method method = object == null ? null : GETTERS.get(object.getClass()).get(getter);
     try {
       return method == null ? null : method.invoke(object);

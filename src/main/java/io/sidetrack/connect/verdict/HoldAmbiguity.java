@@ -79,34 +79,34 @@ final class HoldAmbiguity {
     if (answer.isPresent()) {
       // A registry that answered is up, whatever an earlier try or another of its URLs left behind.
       return ofRegistryStatus(answer.get());
-    } else if (clues.stream().anyMatch(clue -> isNeverOneRecords(clue, rule))) {
+    } else if (clues.stream().anyMatch(signal -> isNeverOneRecords(signal, rule))) {
       return Ambiguity.NONE;
-    } else if (clues.stream().anyMatch(clue -> clue.isIn(REPEATS))) {
+    } else if (clues.stream().anyMatch(signal -> signal.isIn(REPEATS))) {
       return Ambiguity.REPEATABLE;
     }
-    return clues.stream().anyMatch(clue -> clue.isIn(PASSES))
+    return clues.stream().anyMatch(signal -> signal.isIn(PASSES))
         ? Ambiguity.LOAD
         : rule.treatment().ambiguity();
   }
 
   /** Any cause counts, since drivers wrap a refused connection in their general errors. */
-  private static boolean isNeverOneRecords(Clue clue, Rule rule) {
+  private static boolean isNeverOneRecords(Clue signal, Rule rule) {
     // Words do not overrule a code: a proxy's 503 may quote the refusal of one server behind it.
-    if (clue.kind() == TEXT && !clue.isIn(rule.signs())) {
+    if (signal.kind() == TEXT && !signal.isIn(rule.signs())) {
       return false;
     }
     // The JDK's ConnectException cannot be listed by name, because Connect has one too.
-    return clue.source() instanceof ConnectException
-        || clue.isIn(NEVER_ONE_RECORDS)
-        || BuiltInRules.ruleOf(clue)
+    return signal.source() instanceof ConnectException
+        || signal.isIn(NEVER_ONE_RECORDS)
+        || BuiltInRules.ruleOf(signal)
             .filter(own -> own.treatment().trait() == Judgement.Trait.WHOLE_SINK)
             .isPresent();
   }
 
   private static Optional<String> registryStatus(List<Clue> clues) {
     return clues.stream()
-        .filter(clue -> clue.kind() == HTTP || clue.isIn(BuiltInRules.REGISTRY.signs()))
-        .map(clue -> STATUS.matcher(clue.code()))
+        .filter(signal -> signal.kind() == HTTP || signal.isIn(BuiltInRules.REGISTRY.signs()))
+        .map(signal -> STATUS.matcher(signal.code()))
         .filter(Matcher::find)
         .map(Matcher::group)
         .findFirst();

@@ -35,12 +35,12 @@ final class JdbcClasses {
 
   private JdbcClasses() {}
 
-  static boolean isOutranked(Clue clue) {
-    if (clue.kind() != Clue.Kind.CLASS
-        || !(clue.value().startsWith("SQL") || clue.value().startsWith("JDBC"))) {
+  static boolean isOutranked(Clue signal) {
+    if (signal.kind() != Clue.Kind.CLASS
+        || !(signal.value().startsWith("SQL") || signal.value().startsWith("JDBC"))) {
       return false;
     }
-    for (Throwable cause : new Causes(clue.source()).all()) {
+    for (Throwable cause : new Causes(signal.source()).all()) {
       String state = cause instanceof SQLException sql ? Clues.stateOf(sql) : null;
       if (state != null) {
         return LEFT_TO_THE_CLASS.stream().noneMatch(state::startsWith);

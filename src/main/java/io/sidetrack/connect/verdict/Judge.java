@@ -16,7 +16,7 @@ public final class Judge {
 
   private final List<UserRule> userRules;
   private final RuleWarnings warnings;
-  private final Describer describer;
+  private final Describer formatter;
 
   /** With {@code includeValues} false, no text of a failure holds an exception's message. */
   public Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues) {
@@ -27,26 +27,26 @@ public final class Judge {
   Judge(List<UserRule> userRules, Secrets secrets, boolean includeValues, RuleWarnings warnings) {
     this.userRules = List.copyOf(userRules);
     this.warnings = warnings;
-    this.describer = new Describer(secrets, includeValues);
+    this.formatter = new Describer(secrets, includeValues);
   }
 
-  public Judgement judge(Throwable error, Scene scene) {
+  public Judgement classify(Throwable error, Scene errorContext) {
     Causes causes = new Causes(error);
-    Finding finding = Finding.of(causes, scene);
-    Failure failure = describer.describe(causes, finding, scene);
-    Treatment treatment = finding.treatment();
+    Finding finding = Finding.of(causes, errorContext);
+    Failure failure = formatter.toFailure(causes, finding, errorContext);
+    Treatment handling = finding.treatment();
     Judgement builtIn =
         new Judgement(
-            treatment.verdict(),
-            treatment.trait(),
-            treatment.ambiguity(),
+            handling.verdict(),
+            handling.trait(),
+            handling.ambiguity(),
             failure,
-            advice(treatment, failure));
+            adviceFor(handling, failure));
     if (!userRules.isEmpty()) {
-      Scope scope = UserRule.scope(causes, failure, scene);
+      Scope variables = UserRule.scope(causes, failure, errorContext);
       for (UserRule rule : userRules) {
-        if (matches(rule, scope, scene)) {
-          return overrule(builtIn, rule);
+        if (matches(rule, variables, errorContext)) {
+          return applyUserRule(builtIn, rule);
         }
       }
     }
@@ -54,24 +54,24 @@ public final class Judge {
   }
 
   /** A condition with no answer, such as one on a field that the record lacks, does not match. */
-  private boolean matches(UserRule rule, Scope scope, Scene scene) {
+  private boolean matches(UserRule rule, Scope variables, Scene errorContext) {
     try {
-      return rule.when().test(scope);
+      return rule.when().test(variables);
     } catch (ExpressionException e) {
       // With a batch, or when a converter failed, there is no record to read and no mistake.
-      Address origin = scene.origin();
-      if (origin != null && !scene.records().isEmpty()) {
-        warnings.noAnswer(rule, origin, e);
+      Address origin = errorContext.origin();
+      if (origin != null && !errorContext.records().isEmpty()) {
+        warnings.warnNotEvaluable(rule, origin, e);
       }
       return false;
     }
   }
 
   /** Judges a failure to start the sink, which is an outage whatever its cause. */
-  public Judgement judgeStart(Throwable error, String component) {
-    Scene scene = new Scene(Stage.TASK_PUT, component, "", List.of());
+  public Judgement classifyTaskFailure(Throwable error, String component) {
+    Scene errorContext = new Scene(Stage.TASK_PUT, component, "", List.of());
     Causes causes = new Causes(error);
-    Finding finding = Finding.of(causes, scene);
+    Finding finding = Finding.of(causes, errorContext);
     String advice =
         finding.treatment().verdict() == Verdict.HOLD
             ? finding.treatment().advice()
@@ -80,22 +80,22 @@ public final class Judge {
         Verdict.HOLD,
         Trait.WHOLE_SINK,
         Ambiguity.NONE,
-        describer.describe(causes, finding, scene),
+        formatter.toFailure(causes, finding, errorContext),
         "The sink would not start. " + advice);
   }
 
   /** Whether the sink reports a record only to say that it did not try it. */
-  public static boolean meansSkipped(Throwable reported) {
-    return Foreign.names(reported).contains("WriteSkippedException");
+  public static boolean meansNotAttempted(Throwable reported) {
+    return Foreign.classNames(reported).contains("WriteSkippedException");
   }
 
   /**
    * The suggested rule names the fingerprint. A user's rule outranks the built-in ones, so one that
    * named a class or a code could also catch an outage.
    */
-  private static String advice(Treatment treatment, Failure failure) {
-    if (treatment.trait() != Trait.UNKNOWN) {
-      return treatment.advice();
+  private static String adviceFor(Treatment handling, Failure failure) {
+    if (handling.trait() != Trait.UNKNOWN) {
+      return handling.advice();
     }
     String when = "error.fingerprint == '" + failure.fingerprint() + "'";
     return "No rule knows this error. To settle it, add a name such as mine to sidetrack.rules, set"
@@ -105,7 +105,7 @@ public final class Judge {
         + " hold if the target is.";
   }
 
-  private static Judgement overrule(Judgement builtIn, UserRule rule) {
+  private static Judgement applyUserRule(Judgement builtIn, UserRule rule) {
     boolean agrees = rule.verdict() == builtIn.verdict() && builtIn.trait() != Trait.UNKNOWN;
     String advice = "The rule sidetrack.rules." + rule.name() + " says " + rule.verdict() + ".";
     return new Judgement(

@@ -28,7 +28,7 @@ final class RuleWarnings {
     this.nanoTime = nanoTime;
   }
 
-  synchronized void noAnswer(UserRule rule, Address record, ExpressionException why) {
+  synchronized void warnNotEvaluable(UserRule rule, Address record, ExpressionException why) {
     long now = nanoTime.getAsLong();
     Long last = lastWarned.get(rule.name());
     if (last == null || now - last >= INTERVAL.toNanos()) {

@@ -51,14 +51,14 @@ final class SafeText {
   private SafeText() {}
 
   /** The constraint, column or table that a recognised error names, or nothing. */
-  static String names(Clue clue) {
-    Throwable error = clue.source();
-    Object server = Foreign.get(error, "getServerErrorMessage");
-    if (Foreign.get(server, "getConstraint") instanceof String constraint) {
+  static String names(Clue signal) {
+    Throwable error = signal.source();
+    Object server = Foreign.callGetter(error, "getServerErrorMessage");
+    if (Foreign.callGetter(server, "getConstraint") instanceof String constraint) {
       return "constraint \"" + constraint + '"';
-    } else if (Foreign.get(server, "getColumn") instanceof String column) {
-      return "column \"" + column + "\" of \"" + Foreign.get(server, "getTable") + '"';
-    } else if (clue.kind() == Clue.Kind.CLASS && !clue.code().isEmpty()) {
+    } else if (Foreign.callGetter(server, "getColumn") instanceof String column) {
+      return "column \"" + column + "\" of \"" + Foreign.callGetter(server, "getTable") + '"';
+    } else if (signal.kind() == Clue.Kind.CLASS && !signal.code().isEmpty()) {
       return "";
     }
     String message = Causes.message(error);
@@ -71,12 +71,12 @@ final class SafeText {
     if (error instanceof SQLException sql && sql.getErrorCode() != 0) {
       return "error " + sql.getErrorCode();
     }
-    return clue.kind() == Clue.Kind.CLASS ? Foreign.names(error).get(0) : "";
+    return signal.kind() == Clue.Kind.CLASS ? Foreign.classNames(error).get(0) : "";
   }
 
   /** An exception's class, and the first place outside the JDK that it passed through. */
   static String place(Throwable error, boolean withLine) {
-    String name = Foreign.names(error).get(0);
+    String name = Foreign.classNames(error).get(0);
     for (StackTraceElement frame : error.getStackTrace()) {
       if (frame.getModuleName() == null) {
         String type = frame.getClassName().substring(frame.getClassName().lastIndexOf('.') + 1);

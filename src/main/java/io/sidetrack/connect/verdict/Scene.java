@@ -45,36 +45,37 @@ public record Scene(
   }
 
   /** Whether any of the records holds this text, so that a message may only be quoting it. */
-  boolean quotes(String text) {
+  boolean anyRecordContains(String text) {
     String sought = text.toLowerCase(Locale.ROOT);
     for (ConnectRecord<?> record : records) {
-      if (holds(record.key(), sought)
-          || holds(record.value(), sought)
-          || holds(record.headers(), sought)) {
+      if (containsText(record.key(), sought)
+          || containsText(record.value(), sought)
+          || containsText(record.headers(), sought)) {
         return true;
       }
     }
     return false;
   }
 
-  private static boolean holds(@Nullable Object data, String sought) {
+  private static boolean containsText(@Nullable Object data, String sought) {
     if (data instanceof String text) {
       return text.toLowerCase(Locale.ROOT).contains(sought);
     } else if (data instanceof byte[] bytes) {
-      return holds(new String(bytes, UTF_8), sought);
+      return containsText(new String(bytes, UTF_8), sought);
     } else if (data instanceof ByteBuffer bytes) {
-      return holds(UTF_8.decode(bytes.duplicate()).toString(), sought);
+      return containsText(UTF_8.decode(bytes.duplicate()).toString(), sought);
     } else if (data instanceof Struct struct) {
-      return struct.schema().fields().stream().anyMatch(field -> holds(struct.get(field), sought));
+      return struct.schema().fields().stream()
+          .anyMatch(field -> containsText(struct.get(field), sought));
     } else if (data instanceof Map<?, ?> map) {
-      return holds(map.keySet(), sought) || holds(map.values(), sought);
+      return containsText(map.keySet(), sought) || containsText(map.values(), sought);
     } else if (data instanceof Iterable<?> items) {
       for (Object item : items) {
-        if (holds(item, sought)) {
+        if (containsText(item, sought)) {
           return true;
         }
       }
     }
-    return data instanceof Header header && holds(header.value(), sought);
+    return data instanceof Header header && containsText(header.value(), sought);
   }
 }

@@ -29,9 +29,9 @@ public final class Secrets {
       Pattern.compile("(?:Bearer |Basic |jdbc:oracle:\\w+:\\w+/)([^\\s,|@]+)");
 
   /** Hiding anything shorter would shred the text, and the holes would spell the secret. */
-  private static final int SHORTEST = 3;
+  private static final int MIN_SECRET_LENGTH = 3;
 
-  private final List<String> values;
+  private final List<String> secretsLongestFirst;
 
   /**
    * Finds the secrets in a config.
@@ -43,24 +43,26 @@ public final class Secrets {
     config.forEach(
         (key, value) -> {
           if (value != null) {
-            collect(key, value.strip(), passwordKeys.contains(key), found);
+            collectSecrets(key, value.strip(), passwordKeys.contains(key), found);
           }
         });
-    values =
+    secretsLongestFirst =
         found.stream()
-            .filter(value -> value.length() >= SHORTEST && !value.matches("(?i)true|false"))
+            .filter(
+                value -> value.length() >= MIN_SECRET_LENGTH && !value.matches("(?i)true|false"))
             .sorted(Comparator.comparing(String::length).reversed())
             .toList();
   }
 
   /** Whether a setting is a secret, or has one inside. */
-  public static boolean holdsSecret(String key, String value) {
+  public static boolean containsSecret(String key, String value) {
     Set<String> found = new HashSet<>();
-    collect(key, value, false, found);
+    collectSecrets(key, value, false, found);
     return !found.isEmpty();
   }
 
-  private static void collect(String key, String value, boolean declared, Set<String> found) {
+  private static void collectSecrets(
+      String key, String value, boolean declared, Set<String> found) {
     if (declared || SECRET_KEY.matcher(key).matches()) {
       found.add(value);
     }
@@ -76,15 +78,17 @@ public final class Secrets {
     }
   }
 
-  public String scrub(String text) {
+  public String redact(String text) {
     String clean = text;
-    for (String value : values) {
+    for (String value : secretsLongestFirst) {
       clean = clean.replace(value, Password.HIDDEN);
     }
-    return clean.contains("://") ? hide(PARAMETER, hide(USER_INFO, clean)) : clean;
+    return clean.contains("://")
+        ? redactMatches(PARAMETER, redactMatches(USER_INFO, clean))
+        : clean;
   }
 
-  private static String hide(Pattern pattern, String text) {
+  private static String redactMatches(Pattern pattern, String text) {
     StringBuilder clean = new StringBuilder();
     int copied = 0;
     for (Matcher matcher = pattern.matcher(text); matcher.find(); copied = matcher.end(1)) {

@@ -44,17 +44,17 @@ final class SharedCodes {
 
   private final List<Clue> clues;
   private final Causes causes;
-  private final Scene scene;
+  private final Scene errorContext;
 
-  private SharedCodes(List<Clue> clues, Causes causes, Scene scene) {
+  private SharedCodes(List<Clue> clues, Causes causes, Scene errorContext) {
     this.clues = clues;
     this.causes = causes;
-    this.scene = scene;
+    this.errorContext = errorContext;
   }
 
   /** A hold if the error is an outage after all, and otherwise {@code usual}. */
-  static Treatment review(Treatment usual, List<Clue> clues, Causes causes, Scene scene) {
-    SharedCodes error = new SharedCodes(clues, causes, scene);
+  static Treatment review(Treatment usual, List<Clue> clues, Causes causes, Scene errorContext) {
+    SharedCodes error = new SharedCodes(clues, causes, errorContext);
     Treatment outage = error.outage();
     if (outage != null) {
       return outage;
@@ -83,7 +83,7 @@ final class SharedCodes {
   /** A broken CHECK names its constraint. A trigger's RAISE need not, but it is about its row. */
   private boolean lacksPartition() {
     List<Object> reports = postgresReports("23514");
-    if (reports.stream().anyMatch(report -> Foreign.get(report, "getConstraint") != null)) {
+    if (reports.stream().anyMatch(report -> Foreign.callGetter(report, "getConstraint") != null)) {
       return false;
     }
     return reports.stream().anyMatch(report -> !routine(report).equals("exec_stmt_raise"))
@@ -102,8 +102,8 @@ final class SharedCodes {
     return sources("400")
             .anyMatch(
                 error ->
-                    Boolean.TRUE.equals(Foreign.get(error, "isThrottlingException"))
-                        || (Foreign.get(error, "getErrorCode") instanceof String code
+                    Boolean.TRUE.equals(Foreign.callGetter(error, "isThrottlingException"))
+                        || (Foreign.callGetter(error, "getErrorCode") instanceof String code
                             && THROTTLING.stream().anyMatch(lowerCase(code)::contains)))
         || says(THROTTLING);
   }
@@ -115,7 +115,8 @@ final class SharedCodes {
           && !says(List.of("index row", "size", "too big", "too large", "too long"));
     }
     return hasCode("400")
-        && clues.stream().allMatch(clue -> clue.code().isEmpty() || clue.code().equals("400"));
+        && clues.stream()
+            .allMatch(signal -> signal.code().isEmpty() || signal.code().equals("400"));
   }
 
   private boolean hasCode(String code) {
@@ -124,13 +125,13 @@ final class SharedCodes {
 
   private boolean hasCodeOrNone(String... codes) {
     return Stream.of(codes).anyMatch(this::hasCode)
-        || clues.stream().allMatch(clue -> clue.code().isEmpty());
+        || clues.stream().allMatch(signal -> signal.code().isEmpty());
   }
 
   /** A {@code Validate} rule's name is a code too, but it may be anything and is no target's. */
   private Stream<Throwable> sources(String code) {
     return clues.stream()
-        .filter(clue -> clue.kind() != Clue.Kind.CLASS && clue.code().equals(code))
+        .filter(signal -> signal.kind() != Clue.Kind.CLASS && signal.code().equals(code))
         .map(Clue::source)
         .distinct();
   }
@@ -138,24 +139,24 @@ final class SharedCodes {
   /** The fields that the server sent with this SQLState, as PostgreSQL's driver keeps them. */
   private List<Object> postgresReports(String state) {
     return sources(state)
-        .map(error -> Foreign.get(error, "getServerErrorMessage"))
+        .map(error -> Foreign.callGetter(error, "getServerErrorMessage"))
         .filter(Objects::nonNull)
         .toList();
   }
 
   /** The function in the server's source that raised the error. */
   private static String routine(Object report) {
-    return String.valueOf(Foreign.get(report, "getRoutine"));
+    return String.valueOf(Foreign.callGetter(report, "getRoutine"));
   }
 
   /** A converter's message is never believed, since there is no record to check it against. */
   private boolean says(List<String> phrases) {
-    return !scene.stage().converts()
+    return !errorContext.stage().isConverter()
         && causes.all().stream()
             .map(error -> lowerCase(Causes.message(error)))
             .flatMap(message -> phrases.stream().filter(message::contains))
             .distinct()
-            .anyMatch(phrase -> !scene.quotes(phrase));
+            .anyMatch(phrase -> !errorContext.anyRecordContains(phrase));
   }
 
   private static String lowerCase(String text) {

@@ -31,9 +31,9 @@ public final class Suspect {
           ? Integer.parseInt(entry.group(1).replaceAll("\\D", ""))
           : firstFailed(batch);
     }
-    return Foreign.get(error, "getWriteErrors") instanceof List<?> errors
+    return Foreign.callGetter(error, "getWriteErrors") instanceof List<?> errors
             && !errors.isEmpty()
-            && Foreign.get(errors.get(0), "getIndex") instanceof Integer index
+            && Foreign.callGetter(errors.get(0), "getIndex") instanceof Integer index
         ? index
         : -1;
   }

@@ -17,14 +17,14 @@ record Treatment(Verdict verdict, Trait trait, Ambiguity ambiguity, String advic
   }
 
   /** The treatment of an error to which {@code rule} applies. */
-  static Treatment of(Rule rule, List<Clue> clues, Causes causes, Scene scene) {
+  static Treatment of(Rule rule, List<Clue> clues, Causes causes, Scene errorContext) {
     Treatment usual = rule.treatment();
     Treatment found =
         usual.verdict == Verdict.HOLD
             ? hold(HoldAmbiguity.of(rule, clues), usual.advice)
-            : SharedCodes.review(usual, clues, causes, scene);
+            : SharedCodes.review(usual, clues, causes, errorContext);
     // Other topics may not need the registry, or what a converter or transform cannot reach.
-    boolean oneTopic = scene.stage() != Stage.TASK_PUT || rule.equals(BuiltInRules.REGISTRY);
+    boolean oneTopic = errorContext.stage() != Stage.TASK_PUT || rule.equals(BuiltInRules.REGISTRY);
     return oneTopic && found.trait == Trait.WHOLE_SINK
         ? new Treatment(found.verdict, Trait.NONE, found.ambiguity, found.advice)
         : found;

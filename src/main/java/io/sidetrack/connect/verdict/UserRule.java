@@ -33,18 +33,19 @@ public record UserRule(String name, Expression when, Verdict verdict) {
         .toList();
   }
 
-  static Scope scope(Causes causes, Failure failure, Scene scene) {
-    Scope record = scene.records().size() == 1 ? Scope.of(scene.records().get(0)) : NO_RECORD;
-    Address origin = scene.origin();
+  static Scope scope(Causes causes, Failure failure, Scene errorContext) {
+    Scope record =
+        errorContext.records().size() == 1 ? Scope.of(errorContext.records().get(0)) : NO_RECORD;
+    Address origin = errorContext.origin();
     if (origin != null) {
       record = record.withPosition(origin.partition(), origin.offset());
     }
-    return record.withTopic(scene.topic()).withError(error(failure, causes.all()));
+    return record.withTopic(errorContext.topic()).withError(error(failure, causes.all()));
   }
 
   private static Map<String, Object> error(Failure failure, List<Throwable> causes) {
-    Map<String, Object> error = new HashMap<>(failure.fields());
-    error.put("classes", causes.stream().flatMap(e -> Foreign.names(e).stream()).toList());
+    Map<String, Object> error = new HashMap<>(failure.expressionFields());
+    error.put("classes", causes.stream().flatMap(e -> Foreign.classNames(e).stream()).toList());
     error.put("message", causes.stream().map(Causes::message).collect(joining("\n")));
     return error;
   }

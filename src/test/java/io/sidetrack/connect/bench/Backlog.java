@@ -18,24 +18,27 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 record Backlog(Kafka kafka, String topic, int records, Set<String> bad) implements AutoCloseable {
   private static final int CHUNK = 20_000;
 
-  static Backlog empty(Lab lab, int partitions) {
-    return fill(lab, partitions, List.of(), Order::record);
+  static Backlog empty(Lab environment, int partitions) {
+    return fill(environment, partitions, List.of(), Order::record);
   }
 
   /** One partition, in which the database refuses {@code bad} orders. */
-  static Backlog orders(Lab lab, int records, int bad) {
-    return fill(lab, 1, Order.series(records, bad), Order::record);
+  static Backlog orders(Lab environment, int records, int bad) {
+    return fill(environment, 1, Order.series(records, bad), Order::record);
   }
 
   /** The same, but the bad orders are not JSON. */
-  static Backlog undecodable(Lab lab, int partitions, int records, int bad) {
-    return fill(lab, partitions, Order.series(records, bad), Backlog::garbledIfBad);
+  static Backlog undecodable(Lab environment, int partitions, int records, int bad) {
+    return fill(environment, partitions, Order.series(records, bad), Backlog::garbledIfBad);
   }
 
   /** Good orders that all have one key. */
-  static Backlog oneKey(Lab lab, int records) {
+  static Backlog oneKey(Lab environment, int records) {
     return fill(
-        lab, 1, Order.series(records, 0), (order, topic) -> Kafka.record(topic, "1", order.json()));
+        environment,
+        1,
+        Order.series(records, 0),
+        (order, topic) -> Kafka.record(topic, "1", order.json()));
   }
 
   static ProducerRecord<byte[], byte[]> garbledIfBad(Order order, String topic) {
@@ -45,24 +48,24 @@ record Backlog(Kafka kafka, String topic, int records, Set<String> bad) implemen
   }
 
   private static Backlog fill(
-      Lab lab,
+      Lab environment,
       int partitions,
       List<Order> orders,
       BiFunction<Order, String, ProducerRecord<byte[], byte[]>> write) {
-    String topic = lab.name("orders");
-    lab.kafka().createTopic(topic, partitions, Map.of());
+    String topic = environment.uniqueName("orders");
+    environment.kafka().createTopic(topic, partitions, Map.of());
     Set<String> bad = new HashSet<>();
     for (int start = 0; start < orders.size(); start += CHUNK) {
       List<Order> chunk = orders.subList(start, Math.min(orders.size(), start + CHUNK));
       List<RecordMetadata> places =
-          lab.kafka().send(chunk.stream().map(order -> write.apply(order, topic)).toList());
+          environment.kafka().send(chunk.stream().map(order -> write.apply(order, topic)).toList());
       for (int i = 0; i < chunk.size(); i++) {
         if (chunk.get(i).isBad()) {
           bad.add(places.get(i).toString());
         }
       }
     }
-    return new Backlog(lab.kafka(), topic, orders.size(), bad);
+    return new Backlog(environment.kafka(), topic, orders.size(), bad);
   }
 
   int good() {

@@ -30,9 +30,10 @@ public final class Bench implements Callable<Integer> {
 
   static {
     SUITES.put("debezium", new RatioSuite(PostgresTarget::debezium, 40_000, 0.95, 0.20, 0.04));
-    SUITES.put("mongodb", new RatioSuite(lab -> new MongoTarget(), 20_000, 0.95, 0.70, 0.40));
+    SUITES.put(
+        "mongodb", new RatioSuite(environment -> new MongoTarget(), 20_000, 0.95, 0.70, 0.40));
     SUITES.put("jdbc", new RatioSuite(PostgresTarget::plainJdbc, 100_000, 0.95, 0.50, 0.15));
-    SUITES.put("no-op", new RatioSuite(lab -> new CountingTarget(), 400_000, 0.85));
+    SUITES.put("no-op", new RatioSuite(environment -> new CountingTarget(), 400_000, 0.85));
     SUITES.put("floods", new FloodSuite());
     SUITES.put("probing", new ProbingSuite());
     SUITES.put("latency", new LatencySuite());
@@ -90,20 +91,21 @@ public final class Bench implements Callable<Integer> {
       throw new ParameterException(command.commandLine(), "--rounds and --scale must be above 0");
     }
     System.out.println(setting());
-    Lab lab = new Lab(rounds, scale, jfr);
+    Lab environment = new Lab(rounds, scale, jfr);
     List<String> failed = new ArrayList<>();
     for (String name : chosen) {
       Instant start = Instant.now();
       try {
-        SUITES.get(name).run(lab);
+        SUITES.get(name).run(environment);
       } catch (Exception | AssertionError e) {
         e.printStackTrace();
         failed.add(name);
       }
-      lab.progress(name + " took " + Duration.between(start, Instant.now()).toSeconds() + " s");
+      environment.progress(
+          name + " took " + Duration.between(start, Instant.now()).toSeconds() + " s");
     }
     if (!failed.isEmpty()) {
-      lab.progress("FAILED: " + failed + ". The servers' logs are in target/rig.");
+      environment.progress("FAILED: " + failed + ". The servers' logs are in target/rig.");
     }
     return failed.isEmpty() ? 0 : 1;
   }

@@ -14,42 +14,42 @@ final class CasesSuite implements Suite {
   private static final int CASES = 1_000_000;
 
   @Override
-  public void run(Lab lab) {
-    int cases = lab.size(CASES);
+  public void run(Lab environment) {
+    int cases = environment.scaledSize(CASES);
     Samples seconds = new Samples();
     Samples heap = new Samples();
     Target target = new CountingTarget();
-    try (Backlog backlog = Backlog.undecodable(lab, 1, cases, cases);
-        Run run = Run.wrapped(lab, target, backlog)) {
+    try (Backlog backlog = Backlog.undecodable(environment, 1, cases, cases);
+        Run run = Run.wrapped(environment, target, backlog)) {
       // Above the count, so that no case is archived.
       Connector connector = run.set("sidetrack.cases.limit", Integer.toString(2 * cases)).deploy();
-      lab.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
+      environment.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
       connector.awaitNoLag(backlog.topic());
-      for (int round = 1; round <= lab.rounds(3); round++) {
+      for (int round = 1; round <= environment.rounds(3); round++) {
         connector.stop();
         connector.await().until(() -> run.tasksWithPartitions() == 0);
-        double heapBefore = lab.liveHeap();
+        double heapBefore = environment.liveHeap();
         int rows = round;
-        lab.kafka().send(Order.good(cases + round).record(backlog.topic()));
+        environment.kafka().send(Order.good(cases + round).record(backlog.topic()));
         seconds.add(
-            lab.profile(
+            environment.profile(
                 "start with open cases",
                 () -> {
                   long asked = System.nanoTime();
                   connector.call("PUT", "/resume", null);
                   return (run.await(() -> target.hasAtLeast(rows)) - asked) / 1e9;
                 }));
-        heap.add(lab.liveHeap() - heapBefore);
+        heap.add(environment.liveHeap() - heapBefore);
       }
-      run.check(lab.rounds(3), backlog.bad());
-      try (Cluster cluster = Cluster.connect(lab.broker().clientSettings(), "bench");
-          Triage triage =
+      run.check(environment.rounds(3), backlog.bad());
+      try (Cluster cluster = Cluster.connect(environment.broker().clientSettings(), "bench");
+          Triage dlqAdmin =
               Triage.open(cluster, WrappedSink.find(cluster, connector.name()), Map.of())) {
-        triage.ledger().refresh();
-        assertThat(triage.status().open()).as("open cases").isEqualTo(cases);
+        dlqAdmin.journal().refresh();
+        assertThat(dlqAdmin.status().open()).as("open cases").isEqualTo(cases);
       }
     }
-    lab.print(
+    environment.print(
         new Table("A task with %,d open cases".formatted(cases), "measure", "result", "goal")
             .row(
                 "from resuming to the first record delivered, s",

@@ -22,28 +22,29 @@ import java.util.regex.Pattern;
  */
 final class CliSuite implements Suite {
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     Table table = new Table("The CLI", "measure", "result", "goal");
-    Planted few = plant(lab, 1000);
-    table.row("status on 1,000 cases, s", status(lab, few, 1000).format("%.2f"), "under 2");
-    int count = lab.size(1_000_000);
-    Planted many = plant(lab, count);
+    Planted few = seedCases(environment, 1000);
+    table.row("status on 1,000 cases, s", status(environment, few, 1000).format("%.2f"), "under 2");
+    int count = environment.scaledSize(1_000_000);
+    Planted many = seedCases(environment, count);
     table.row(
         "status on %,d cases, s".formatted(count),
-        status(lab, many, count).format("%.1f"),
+        status(environment, many, count).format("%.1f"),
         "under 15");
     Samples replay = new Samples();
     Samples reference = new Samples();
     String requests = many.name() + "-retry-1";
-    for (int round = 1; round <= lab.rounds(1); round++) {
+    for (int round = 1; round <= environment.rounds(1); round++) {
       long start = System.nanoTime();
-      JsonNode report = sidetrack(lab, "replay", many.name(), "--all", "--yes", "--wait", "0");
+      JsonNode report =
+          sidetrack(environment, "replay", many.name(), "--all", "--yes", "--wait", "0");
       replay.add(count / secondsSince(start));
       assertThat(report.path("pending").asInt()).isEqualTo(count);
-      assertThat(lab.kafka().count(requests)).isEqualTo((long) round * count);
-      reference.add(producerPerfTest(lab, count));
+      assertThat(environment.kafka().count(requests)).isEqualTo((long) round * count);
+      reference.add(producerPerfTest(environment, count));
     }
-    lab.print(
+    environment.print(
         table
             .row(
                 "replay of %,d cases, requests/s".formatted(count),
@@ -52,38 +53,39 @@ final class CliSuite implements Suite {
             .row("kafka-producer-perf-test, records/s", reference.format("%,.0f"), ""));
   }
 
-  private static Planted plant(Lab lab, int cases) {
-    Planted sink = new Planted(lab.kafka(), lab.name("cli"));
+  private static Planted seedCases(Lab environment, int cases) {
+    Planted sink = new Planted(environment.kafka(), environment.uniqueName("cli"));
     sink.badOrders(cases, Instant.now());
-    lab.progress("%,d cases planted".formatted(cases));
+    environment.progress("%,d cases planted".formatted(cases));
     return sink;
   }
 
-  private static Samples status(Lab lab, Planted sink, int cases) {
+  private static Samples status(Lab environment, Planted sink, int cases) {
     Samples seconds = new Samples();
-    for (int round = 0; round < lab.rounds(3); round++) {
+    for (int round = 0; round < environment.rounds(3); round++) {
       long start = System.nanoTime();
-      JsonNode status = sidetrack(lab, "status", sink.name());
+      JsonNode status = sidetrack(environment, "status", sink.name());
       seconds.add(secondsSince(start));
       assertThat(status.path("dead").asInt()).isEqualTo(cases);
     }
     return seconds;
   }
 
-  private static JsonNode sidetrack(Lab lab, String... arguments) {
+  private static JsonNode sidetrack(Lab environment, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Folders.PROJECT.resolve("bin/sidetrack").toString());
     command.addAll(List.of(arguments));
-    command.addAll(List.of("--json", "--bootstrap-server", lab.broker().bootstrapServers()));
+    command.addAll(
+        List.of("--json", "--bootstrap-server", environment.broker().bootstrapServers()));
     Programs.Result result = Programs.run(command, Map.of("SIDETRACK_OPTS", "-Xmx512m"));
     assertThat(result.err()).isEmpty();
     return JsonTrees.read(result.out());
   }
 
   /** Kafka's own tool, with its defaults and records the size of an order. */
-  private static double producerPerfTest(Lab lab, int count) {
-    String topic = lab.name("reference");
-    lab.kafka().createTopic(topic, 1, Map.of());
+  private static double producerPerfTest(Lab environment, int count) {
+    String topic = environment.uniqueName("reference");
+    environment.kafka().createTopic(topic, 1, Map.of());
     String output =
         Programs.run(
                 List.of(
@@ -91,7 +93,7 @@ final class CliSuite implements Suite {
                     "-cp",
                     Jars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION) + "/*",
                     "org.apache.kafka.tools.ProducerPerformance",
-                    "--bootstrap-server=" + lab.broker().bootstrapServers(),
+                    "--bootstrap-server=" + environment.broker().bootstrapServers(),
                     "--topic=" + topic,
                     "--num-records=" + count,
                     "--record-size=" + Order.BYTES,

@@ -29,12 +29,12 @@ final class Comparison {
     }
   }
 
-  private final Lab lab;
+  private final Lab environment;
   private final String title;
   private final List<Kind> kinds = new ArrayList<>();
 
-  Comparison(Lab lab, String title) {
-    this.lab = lab;
+  Comparison(Lab environment, String title) {
+    this.environment = environment;
     this.title = title;
   }
 
@@ -76,12 +76,12 @@ final class Comparison {
           kind.goal,
           kind.cpu.format("%.1f"));
     }
-    lab.print(table);
+    environment.print(table);
   }
 
   private void time(Kind kind, String round) {
-    kind.last = lab.profile(title + " " + kind.label, kind.run);
-    lab.progress(
+    kind.last = environment.profile(title + " " + kind.label, kind.run);
+    environment.progress(
         "%s, %s, %s: %.2f s, %,.0f records/s, %.1f us of CPU each"
             .formatted(
                 title,

@@ -17,25 +17,26 @@ final class ConsoleSuite implements Suite {
   private record Timed(JsonNode answer, double millis, double cpuMillis) {}
 
   @Override
-  public void run(Lab lab) {
-    int cases = lab.size(CASES);
-    try (Backlog backlog = Backlog.undecodable(lab, 1, cases, cases);
-        Run run = Run.wrapped(lab, new CountingTarget(), backlog)) {
+  public void run(Lab environment) {
+    int cases = environment.scaledSize(CASES);
+    try (Backlog backlog = Backlog.undecodable(environment, 1, cases, cases);
+        Run run = Run.wrapped(environment, new CountingTarget(), backlog)) {
       Connector connector = run.deploy();
-      lab.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
+      environment.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
       connector.awaitNoLag(backlog.topic());
-      try (ConsoleProcess console = new ConsoleProcess(lab.broker(), "", HEAP)) {
+      try (ConsoleProcess console = new ConsoleProcess(environment.broker(), "", HEAP)) {
         String base = "/connectors/" + connector.name();
         String title = "The console with %,d open cases, %s".formatted(cases, HEAP);
         Table table = new Table(title, "request", "first, ms", "later, ms", "later, ms of CPU");
         views(base, backlog.topic() + "-0@" + (cases - 1), cases)
-            .forEach((view, path) -> measure(lab, console, table, view, path));
+            .forEach((view, path) -> measure(environment, console, table, view, path));
 
         Map<String, ?> all = Map.of("action", "discard", "filter", Map.of());
         Timed discard =
             time(console, () -> console.carryOut(console.post(base + "/jobs", all).ok(), false));
         assertThat(discard.answer.get("done").asInt()).isEqualTo(cases);
-        lab.print(table.row("discard all, to the last answer", Math.round(discard.millis), "", ""));
+        environment.print(
+            table.row("discard all, to the last answer", Math.round(discard.millis), "", ""));
       }
     }
   }
@@ -55,11 +56,11 @@ final class ConsoleSuite implements Suite {
   }
 
   private static void measure(
-      Lab lab, ConsoleProcess console, Table table, String view, String path) {
+      Lab environment, ConsoleProcess console, Table table, String view, String path) {
     Timed first = time(console, () -> console.get(path).ok());
     Samples later = new Samples();
     Samples cpu = new Samples();
-    for (int round = 0; round < lab.rounds(5); round++) {
+    for (int round = 0; round < environment.rounds(5); round++) {
       Timed timed = time(console, () -> console.get(path).ok());
       later.add(timed.millis);
       cpu.add(timed.cpuMillis);

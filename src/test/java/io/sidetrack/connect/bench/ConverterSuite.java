@@ -25,28 +25,28 @@ final class ConverterSuite implements Suite {
   private final Map<Reading, Samples> nanos = new EnumMap<>(Reading.class);
 
   @Override
-  public void run(Lab lab) throws RunnerException {
+  public void run(Lab environment) throws RunnerException {
     Options options =
         new OptionsBuilder()
             .include(ConverterBenchmark.class.getName())
             .forks(1)
             .jvmArgs(Lab.JVM)
             .warmupIterations(2)
-            .warmupTime(TimeValue.milliseconds(lab.size(1000)))
+            .warmupTime(TimeValue.milliseconds(environment.scaledSize(1000)))
             .measurementIterations(5)
-            .measurementTime(TimeValue.milliseconds(lab.size(200)))
+            .measurementTime(TimeValue.milliseconds(environment.scaledSize(200)))
             .shouldFailOnError(true)
             .verbosity(VerboseMode.SILENT)
             .build();
-    for (int round = 1; round <= lab.rounds(3); round++) {
+    for (int round = 1; round <= environment.rounds(3); round++) {
       for (RunResult result : new Runner(options).run()) {
         Reading reading = Reading.valueOf(result.getParams().getParam("reading"));
         double median = result.getPrimaryResult().getStatistics().getPercentile(50);
         nanos.computeIfAbsent(reading, first -> new Samples()).add(median);
-        lab.progress("JMH, round %d, %s: %.0f ns".formatted(round, reading, median));
+        environment.progress("JMH, round %d, %s: %.0f ns".formatted(round, reading, median));
       }
     }
-    lab.print(
+    environment.print(
         new Table(
                 "The converter, in JMH",
                 "records",

@@ -8,23 +8,26 @@ final class FloodSuite implements Suite {
   private static final double GOAL = 0.5;
 
   @Override
-  public void run(Lab lab) {
-    int records = lab.size(RECORDS);
-    try (Target target = PostgresTarget.plainJdbc(lab);
-        Backlog clean = Backlog.orders(lab, records, 0);
-        Backlog garbage = Backlog.undecodable(lab, 1, records, records);
-        Backlog oneKey = Backlog.oneKey(lab, records)) {
-      new Comparison(lab, "Floods, into the plain JDBC batch sink")
-          .add("unwrapped, clean", () -> Run.plain(lab, target, clean).once())
-          .add("undecodable, to the DLQ", GOAL, () -> Run.wrapped(lab, target, garbage).once())
-          .add("draining from behind one key", GOAL, () -> drain(lab, target, oneKey))
-          .run(lab.rounds(5));
+  public void run(Lab environment) {
+    int records = environment.scaledSize(RECORDS);
+    try (Target target = PostgresTarget.plainJdbc(environment);
+        Backlog clean = Backlog.orders(environment, records, 0);
+        Backlog garbage = Backlog.undecodable(environment, 1, records, records);
+        Backlog oneKey = Backlog.oneKey(environment, records)) {
+      new Comparison(environment, "Floods, into the plain JDBC batch sink")
+          .add("unwrapped, clean", () -> Run.plain(environment, target, clean).once())
+          .add(
+              "undecodable, to the DLQ",
+              GOAL,
+              () -> Run.wrapped(environment, target, garbage).once())
+          .add("draining from behind one key", GOAL, () -> drain(environment, target, oneKey))
+          .run(environment.rounds(5));
     }
   }
 
   /** The first record is retried until all the others wait behind it. The clock starts with it. */
-  private static Run.Timing drain(Lab lab, Target target, Backlog backlog) {
-    try (Run run = Run.wrapped(lab, target, backlog)) {
+  private static Run.Timing drain(Lab environment, Target target, Backlog backlog) {
+    try (Run run = Run.wrapped(environment, target, backlog)) {
       target.refuseFirst(true);
       Connector connector =
           run.set("sidetrack.retry.delays", "1s*1000")

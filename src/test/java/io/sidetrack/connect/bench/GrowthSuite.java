@@ -7,7 +7,7 @@ final class GrowthSuite implements Suite {
   private static final int ONE_BAD_IN = 1000;
 
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     Table table =
         new Table(
             "Growth: one task, a sink that does nothing, 0.1% undecodable",
@@ -17,24 +17,25 @@ final class GrowthSuite implements Suite {
             "delivery, s",
             "worker CPU, µs/record",
             "heap of the task, MB");
-    measure(lab, table, lab.size(RECORDS), PARTITIONS);
-    measure(lab, table, lab.size(10 * RECORDS), PARTITIONS);
-    measure(lab, table, lab.size(RECORDS), 10 * PARTITIONS);
-    lab.print(table);
+    measure(environment, table, environment.scaledSize(RECORDS), PARTITIONS);
+    measure(environment, table, environment.scaledSize(10 * RECORDS), PARTITIONS);
+    measure(environment, table, environment.scaledSize(RECORDS), 10 * PARTITIONS);
+    environment.print(table);
   }
 
-  private static void measure(Lab lab, Table table, int records, int partitions) {
+  private static void measure(Lab environment, Table table, int records, int partitions) {
     Samples start = new Samples();
     Samples delivery = new Samples();
     Samples cpu = new Samples();
     Samples heap = new Samples();
     Target target = new CountingTarget();
-    try (Backlog backlog = Backlog.undecodable(lab, partitions, records, records / ONE_BAD_IN)) {
-      for (int round = 0; round < lab.rounds(3); round++) {
-        double heapBefore = lab.liveHeap();
-        try (Run run = Run.wrapped(lab, target, backlog)) {
+    try (Backlog backlog =
+        Backlog.undecodable(environment, partitions, records, records / ONE_BAD_IN)) {
+      for (int round = 0; round < environment.rounds(3); round++) {
+        double heapBefore = environment.liveHeap();
+        try (Run run = Run.wrapped(environment, target, backlog)) {
           Run.Timing timing =
-              lab.profile(
+              environment.profile(
                   "growth " + records + " in " + partitions,
                   () -> {
                     long asked = System.nanoTime();
@@ -44,7 +45,7 @@ final class GrowthSuite implements Suite {
                   });
           delivery.add(timing.seconds());
           cpu.add(timing.cpuMicrosPerRecord());
-          heap.add(lab.liveHeap() - heapBefore);
+          heap.add(environment.liveHeap() - heapBefore);
         }
       }
     }

@@ -14,10 +14,10 @@ final class HoldSuite implements Suite {
   private static final int MISSING_COLUMN = 42703;
 
   @Override
-  public void run(Lab lab) {
-    try (Backlog backlog = Backlog.orders(lab, lab.size(RECORDS), 0)) {
-      List<Double> unprobed = heaps(lab, backlog, CANNOT_CONNECT);
-      List<Double> probed = heaps(lab, backlog, MISSING_COLUMN);
+  public void run(Lab environment) {
+    try (Backlog backlog = Backlog.orders(environment, environment.scaledSize(RECORDS), 0)) {
+      List<Double> unprobed = heaps(environment, backlog, CANNOT_CONNECT);
+      List<Double> probed = heaps(environment, backlog, MISSING_COLUMN);
       Table table =
           new Table(
               "A hold, with %,d records waiting in Kafka: the task's heap in MB"
@@ -31,30 +31,30 @@ final class HoldSuite implements Suite {
             "%.1f".formatted(unprobed.get(step)),
             "%.1f".formatted(probed.get(step)));
       }
-      lab.print(table);
+      environment.print(table);
     }
   }
 
   /** The heap after each step of the hold, and last after every record is delivered. */
-  private static List<Double> heaps(Lab lab, Backlog backlog, int sqlState) {
+  private static List<Double> heaps(Lab environment, Backlog backlog, int sqlState) {
     CountingTarget target = new CountingTarget();
     List<Double> heaps = new ArrayList<>();
-    try (Run run = Run.wrapped(lab, target, backlog)) {
-      double heapBefore = lab.liveHeap();
+    try (Run run = Run.wrapped(environment, target, backlog)) {
+      double heapBefore = environment.liveHeap();
       target.failWith(sqlState);
       // A short back-off packs the attempts of a far longer outage into this one.
       run.set("sidetrack.hold.backoff", "10ms")
           .set("sidetrack.hold.backoff.max", "20ms")
           .deploy()
           .awaitEvent(Event.Type.HOLD_BEGAN);
-      for (int step = 0; step <= lab.rounds(4); step++) {
-        lab.pass(step == 0 ? Duration.ZERO : STEP);
-        heaps.add(lab.liveHeap() - heapBefore);
+      for (int step = 0; step <= environment.rounds(4); step++) {
+        environment.sleepScaled(step == 0 ? Duration.ZERO : STEP);
+        heaps.add(environment.liveHeap() - heapBefore);
       }
       run.check(0, Set.of());
       target.failWith(0);
       run.time();
-      heaps.add(lab.liveHeap() - heapBefore);
+      heaps.add(environment.liveHeap() - heapBefore);
     }
     return heaps;
   }

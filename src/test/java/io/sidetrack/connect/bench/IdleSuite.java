@@ -15,7 +15,7 @@ final class IdleSuite implements Suite {
   private record Load(Samples worker, Samples broker) {}
 
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     Table table =
         new Table(
             "CPU while idle, in percent of one core",
@@ -25,15 +25,18 @@ final class IdleSuite implements Suite {
             "goal",
             "broker",
             "broker, for each task");
-    Load none = watch(lab);
+    Load none = watch(environment);
     table.row("none", none.worker.format("%.1f"), "", "", none.broker.format("%.1f"), "");
     for (boolean wrapped : List.of(false, true)) {
       Target target = new CountingTarget();
-      try (Backlog topic = Backlog.empty(lab, TASKS);
-          Run run = wrapped ? Run.wrapped(lab, target, topic) : Run.plain(lab, target, topic)) {
+      try (Backlog topic = Backlog.empty(environment, TASKS);
+          Run run =
+              wrapped
+                  ? Run.wrapped(environment, target, topic)
+                  : Run.plain(environment, target, topic)) {
         Connector connector = run.set("tasks.max", Integer.toString(TASKS)).deploy();
         connector.await().until(() -> run.tasksWithPartitions() == TASKS);
-        Load load = watch(lab);
+        Load load = watch(environment);
         table.row(
             TASKS + (wrapped ? " wrapped" : " unwrapped"),
             load.worker.format("%.1f"),
@@ -43,19 +46,19 @@ final class IdleSuite implements Suite {
             "%.2f".formatted((load.broker.median() - none.broker.median()) / TASKS));
       }
     }
-    lab.print(table);
+    environment.print(table);
   }
 
-  private static Load watch(Lab lab) {
-    Child worker = lab.worker().process();
-    Child broker = lab.broker().process();
+  private static Load watch(Lab environment) {
+    Child worker = environment.worker().process();
+    Child broker = environment.broker().process();
     Load load = new Load(new Samples(), new Samples());
-    lab.pass(SETTLE);
-    for (int round = 0; round < lab.rounds(4); round++) {
+    environment.sleepScaled(SETTLE);
+    for (int round = 0; round < environment.rounds(4); round++) {
       long start = System.nanoTime();
       Duration workerBefore = worker.cpuTime();
       Duration brokerBefore = broker.cpuTime();
-      lab.pass(ROUND);
+      environment.sleepScaled(ROUND);
       double onePercent = (System.nanoTime() - start) / 100.0;
       load.worker.add(worker.cpuTime().minus(workerBefore).toNanos() / onePercent);
       load.broker.add(broker.cpuTime().minus(brokerBefore).toNanos() / onePercent);

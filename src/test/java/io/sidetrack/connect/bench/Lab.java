@@ -39,17 +39,17 @@ final class Lab {
     return rounds == null ? usual : rounds;
   }
 
-  int size(int usual) {
+  int scaledSize(int usual) {
     return Math.max(1, (int) Math.round(usual * scale));
   }
 
   /** Lets time pass where that is what is measured. */
-  void pass(Duration usual) {
-    Unchecked.run(() -> Thread.sleep(size((int) usual.toMillis())));
+  void sleepScaled(Duration usual) {
+    Unchecked.run(() -> Thread.sleep(scaledSize((int) usual.toMillis())));
   }
 
   /** A new name for a topic, table or connector. */
-  String name(String suffix) {
+  String uniqueName(String suffix) {
     return "b%04d_%s".formatted(++serial, suffix);
   }
 

@@ -16,10 +16,11 @@ final class LatencySuite implements Suite {
 
   /** A quiet topic and its connector. */
   private record Side(Backlog topic, CountingTarget target, Run run) implements AutoCloseable {
-    static Side start(Lab lab, boolean wrapped) {
-      Backlog topic = Backlog.empty(lab, 1);
+    static Side start(Lab environment, boolean wrapped) {
+      Backlog topic = Backlog.empty(environment, 1);
       CountingTarget target = new CountingTarget();
-      Run run = wrapped ? Run.wrapped(lab, target, topic) : Run.plain(lab, target, topic);
+      Run run =
+          wrapped ? Run.wrapped(environment, target, topic) : Run.plain(environment, target, topic);
       run.deploy().awaitRunning();
       return new Side(topic, target, run);
     }
@@ -40,13 +41,13 @@ final class LatencySuite implements Suite {
   }
 
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     Samples plainMs = new Samples();
     Samples wrappedMs = new Samples();
-    int records = lab.size(RECORDS);
-    int counted = records * lab.rounds(4);
-    try (Side plain = Side.start(lab, false);
-        Side wrapped = Side.start(lab, true)) {
+    int records = environment.scaledSize(RECORDS);
+    int counted = records * environment.rounds(4);
+    try (Side plain = Side.start(environment, false);
+        Side wrapped = Side.start(environment, true)) {
       for (int i = -records; i < counted; i++) {
         for (Side side : List.of(plain, wrapped)) {
           // A fixed gap could keep step with a timer in the task.
@@ -78,6 +79,6 @@ final class LatencySuite implements Suite {
           "%.2f".formatted(after - before),
           percentile == 99 ? "under 5" : "");
     }
-    lab.print(table);
+    environment.print(table);
   }
 }

@@ -29,14 +29,14 @@ final class PostgresTarget implements Target {
         Unchecked.get(() -> DriverManager.getConnection(db.url(), db.name(), db.password()));
   }
 
-  static PostgresTarget debezium(Lab lab) {
-    Database database = lab.database();
+  static PostgresTarget debezium(Lab environment) {
+    Database database = environment.database();
     return new PostgresTarget(
         "Debezium JDBC on PostgreSQL", database, topic -> Configs.debezium(database, topic));
   }
 
-  static Target plainJdbc(Lab lab) {
-    Database database = lab.database();
+  static Target plainJdbc(Lab environment) {
+    Database database = environment.database();
     return new PostgresTarget(
         "A plain JDBC batch sink on PostgreSQL",
         database,

@@ -37,31 +37,32 @@ final class ProbingSuite implements Suite {
           new Input("5,000 that break a CHECK, then 100 good", 0, 5_000, 100, NEGATIVE, "", 60));
 
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     Table table =
         new Table(
             "Good orders behind bad ones, on Debezium JDBC with default settings",
             "orders",
             "until every good one has landed, s",
             "goal");
-    seconds(lab, INPUTS.get(1));
+    seconds(environment, INPUTS.get(1));
     for (Input input : INPUTS) {
       Samples seconds = new Samples();
-      for (int round = 0; round < lab.rounds(3); round++) {
-        seconds.add(seconds(lab, input));
+      for (int round = 0; round < environment.rounds(3); round++) {
+        seconds.add(seconds(environment, input));
       }
       table.row(input.name(), seconds.format("%.1f"), "under " + input.goalSeconds());
     }
-    lab.print(table);
+    environment.print(table);
   }
 
-  private static double seconds(Lab lab, Input input) {
+  private static double seconds(Lab environment, Input input) {
     int records = input.before() + input.bad() + input.after();
-    try (PostgresTarget target = PostgresTarget.debezium(lab);
-        Backlog backlog = Backlog.empty(lab, 1);
-        Run run = Run.wrapped(lab, target, backlog)) {
+    try (PostgresTarget target = PostgresTarget.debezium(environment);
+        Backlog backlog = Backlog.empty(environment, 1);
+        Run run = Run.wrapped(environment, target, backlog)) {
       target.refuseCustomer("refused", input.sqlState());
-      lab.kafka()
+      environment
+          .kafka()
           .send(
               Order.range(
                   backlog.topic(),

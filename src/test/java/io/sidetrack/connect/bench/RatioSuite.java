@@ -22,26 +22,29 @@ final class RatioSuite implements Suite {
   }
 
   @Override
-  public void run(Lab lab) {
+  public void run(Lab environment) {
     List<Backlog> flawed = new ArrayList<>();
-    try (Target target = sink.apply(lab);
-        Backlog clean = Backlog.orders(lab, lab.size(records), 0)) {
+    try (Target target = sink.apply(environment);
+        Backlog clean = Backlog.orders(environment, environment.scaledSize(records), 0)) {
       Comparison comparison =
-          new Comparison(lab, target.name())
-              .add("unwrapped", () -> Run.plain(lab, target, clean).once())
-              .add("unwrapped again (control)", () -> Run.plain(lab, target, clean).once())
-              .add("wrapped, clean", cleanGoal, () -> Run.wrapped(lab, target, clean).once());
+          new Comparison(environment, target.name())
+              .add("unwrapped", () -> Run.plain(environment, target, clean).once())
+              .add("unwrapped again (control)", () -> Run.plain(environment, target, clean).once())
+              .add(
+                  "wrapped, clean",
+                  cleanGoal,
+                  () -> Run.wrapped(environment, target, clean).once());
       for (int i = 0; i < goals.length; i++) {
         // Fewer records where the rate is lower, so that every run takes about as long.
-        int bad = Math.max(1, lab.size((int) (records * goals[i])) / ONE_BAD_IN[i]);
-        Backlog backlog = Backlog.orders(lab, bad * ONE_BAD_IN[i], bad);
+        int bad = Math.max(1, environment.scaledSize((int) (records * goals[i])) / ONE_BAD_IN[i]);
+        Backlog backlog = Backlog.orders(environment, bad * ONE_BAD_IN[i], bad);
         flawed.add(backlog);
         comparison.add(
             "wrapped, " + (i == 0 ? "0.1" : "1") + "% bad",
             goals[i],
-            () -> Run.wrapped(lab, target, backlog).once());
+            () -> Run.wrapped(environment, target, backlog).once());
       }
-      comparison.run(lab.rounds(9));
+      comparison.run(environment.rounds(9));
     } finally {
       flawed.forEach(Backlog::close);
     }

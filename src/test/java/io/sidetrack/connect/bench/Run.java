@@ -20,7 +20,7 @@ import java.util.function.BooleanSupplier;
 
 /** One new connector that takes one backlog to one target. */
 final class Run implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(10);
+  private static final Duration TIMEOUT = Duration.ofMinutes(10);
   private static final int POLL_MS = 5;
   private static final int POLLS_PER_STATUS = 1000;
 
@@ -35,29 +35,29 @@ final class Run implements AutoCloseable {
     }
   }
 
-  private final Lab lab;
+  private final Lab environment;
   private final Target target;
   private final Backlog backlog;
   private final Tally signal = new Tally(Folders.scratch("tally").resolve("start"));
   private final Map<String, String> config;
   private Connector connector;
 
-  private Run(Lab lab, Target target, Backlog backlog, boolean wrapped) {
-    this.lab = lab;
+  private Run(Lab environment, Target target, Backlog backlog, boolean wrapped) {
+    this.environment = environment;
     this.target = target;
     this.backlog = backlog;
     Map<String, String> plain = target.prepare(backlog.topic());
     plain.put("key.converter", StartSignalConverter.class.getName());
     plain.put("key.converter." + Tally.FILE, signal.file());
-    config = wrapped ? Configs.wrap(plain, lab.broker()) : plain;
+    config = wrapped ? Configs.wrap(plain, environment.broker()) : plain;
   }
 
-  static Run plain(Lab lab, Target target, Backlog backlog) {
-    return new Run(lab, target, backlog, false);
+  static Run plain(Lab environment, Target target, Backlog backlog) {
+    return new Run(environment, target, backlog, false);
   }
 
-  static Run wrapped(Lab lab, Target target, Backlog backlog) {
-    return new Run(lab, target, backlog, true);
+  static Run wrapped(Lab environment, Target target, Backlog backlog) {
+    return new Run(environment, target, backlog, true);
   }
 
   Run set(String key, String value) {
@@ -66,11 +66,11 @@ final class Run implements AutoCloseable {
   }
 
   Connector deploy() {
-    return deploy(lab.worker());
+    return deploy(environment.worker());
   }
 
   Connector deploy(Worker worker) {
-    connector = worker.deploy(lab.name("sink"), config);
+    connector = worker.deploy(environment.uniqueName("sink"), config);
     return connector;
   }
 
@@ -96,26 +96,28 @@ final class Run implements AutoCloseable {
     long start = await(started);
     Duration cpuBefore = connector.worker().process().cpuTime();
     long end = await(() -> target.hasAtLeast(backlog.good()));
-    if (!backlog.bad().isEmpty() && !hasAllLetters()) {
+    if (!backlog.bad().isEmpty() && !hasAllDeadLetters()) {
       // Asking the broker is not free, so it is asked less often.
-      end = await(this::hasAllLetters, 4 * POLL_MS);
+      end = await(this::hasAllDeadLetters, 4 * POLL_MS);
     }
     Duration cpu = connector.worker().process().cpuTime().minus(cpuBefore);
     check(backlog.good(), backlog.bad());
     return new Timing(backlog.records(), (end - start) / 1e9, cpu);
   }
 
-  private boolean hasAllLetters() {
-    return lab.kafka().count(connector.dlq()) >= backlog.bad().size();
+  private boolean hasAllDeadLetters() {
+    return environment.kafka().count(connector.dlq()) >= backlog.bad().size();
   }
 
   /** The target has exactly so many rows, and the DLQ one letter for each of {@code bad}. */
   void check(long rows, Set<String> bad) {
     assertThat(target.rows()).as("rows").isEqualTo(rows);
-    assertThat(lab.kafka().count(connector.dlq())).as("dead letters").isEqualTo(bad.size());
+    assertThat(environment.kafka().count(connector.dlq())).as("dead letters").isEqualTo(bad.size());
     if (!bad.isEmpty()) {
       Set<String> missing = new HashSet<>(bad);
-      lab.kafka().read(connector.dlq(), letter -> missing.remove(DeadLetters.origin(letter)));
+      environment
+          .kafka()
+          .read(connector.dlq(), letter -> missing.remove(DeadLetters.origin(letter)));
       assertThat(missing.stream().limit(10)).as("bad records with no dead letter").isEmpty();
     }
   }
@@ -132,7 +134,7 @@ final class Run implements AutoCloseable {
       long asked = System.nanoTime();
       if (condition.getAsBoolean()) {
         return asked;
-      } else if (asked - start > PATIENCE.toNanos()) {
+      } else if (asked - start > TIMEOUT.toNanos()) {
         throw new AssertionError(connector.name() + " is stuck at " + target.rows() + " rows");
       } else if (polls % POLLS_PER_STATUS == 0) {
         connector.awaitRunning();
@@ -143,7 +145,8 @@ final class Run implements AutoCloseable {
 
   long tasksWithPartitions() {
     String group = connector.group();
-    return Unchecked.get(lab.kafka().admin().describeConsumerGroups(List.of(group)).all()::get)
+    return Unchecked.get(
+            environment.kafka().admin().describeConsumerGroups(List.of(group)).all()::get)
         .get(group)
         .members()
         .stream()
@@ -159,9 +162,9 @@ final class Run implements AutoCloseable {
     connector.delete();
     Wait.patiently().pollInterval(Duration.ofMillis(50)).until(() -> tasksWithPartitions() == 0);
     List<String> topics =
-        Unchecked.get(lab.kafka().admin().listTopics().names()::get).stream()
+        Unchecked.get(environment.kafka().admin().listTopics().names()::get).stream()
             .filter(topic -> topic.startsWith(connector.name()))
             .toList();
-    Unchecked.get(lab.kafka().admin().deleteTopics(topics).all()::get);
+    Unchecked.get(environment.kafka().admin().deleteTopics(topics).all()::get);
   }
 }

@@ -25,26 +25,29 @@ final class WorkersSuite implements Suite {
   private List<Order> orders;
 
   @Override
-  public void run(Lab lab) {
-    int records = lab.size(RECORDS);
+  public void run(Lab environment) {
+    int records = environment.scaledSize(RECORDS);
     orders = Order.series(records, records / ONE_BAD_IN);
     Samples alone = new Samples();
     Samples together = new Samples();
     Samples besideFrozen = new Samples();
     // The frozen worker must stay a member, or its task would move.
     Worker.Builder cluster =
-        lab.cluster().set("session.timeout.ms", "35000").set("heartbeat.interval.ms", "500");
+        environment
+            .cluster()
+            .set("session.timeout.ms", "35000")
+            .set("heartbeat.interval.ms", "500");
     try (Worker first = cluster.start();
         Worker second = cluster.start();
-        Backlog topic = Backlog.empty(lab, 2);
-        Run run = Run.wrapped(lab, target, topic)) {
+        Backlog topic = Backlog.empty(environment, 2);
+        Run run = Run.wrapped(environment, target, topic)) {
       Connector connector =
           run.set("tasks.max", "2")
               .set("delegate." + CountingSinkConnector.WAIT, "100")
               .deploy(first);
       connector.await().until(() -> run.tasksWithPartitions() == 2 && workers(connector) == 2);
       rate(run, topic, 2, 2);
-      for (int round = 0; round < lab.rounds(3); round++) {
+      for (int round = 0; round < environment.rounds(3); round++) {
         alone.add(rate(run, topic, 1, 1));
         together.add(rate(run, topic, 2, 2));
         second.process().freeze();
@@ -58,7 +61,7 @@ final class WorkersSuite implements Suite {
       connector.awaitDeadLetters(bad.size());
       run.check(good, bad);
     }
-    lab.print(
+    environment.print(
         new Table(
                 "Two tasks on two workers: a sink that waits 100 µs a record, 0.1% undecodable",
                 "the other task", "records/s of one task", "ratio")

@@ -37,7 +37,7 @@ final class Cases {
     SortedMap<String, OpenCase> open = new TreeMap<>();
     for (JournalEntry entry : entries()) {
       if (entry instanceof JournalEntry.Case c) {
-        open.compute(new Address(c.source(), c.slot()).toString(), (id, before) -> c.open());
+        open.compute(new Address(c.source(), c.slot()).toString(), (id, before) -> c.openCase());
       }
     }
     return open;
@@ -55,13 +55,13 @@ final class Cases {
   }
 
   private List<JournalEntry> entries() {
-    if (kafka.count(layout.journal()) == 0) {
+    if (kafka.count(layout.journalTopic()) == 0) {
       return List.of();
     }
-    return kafka.read(layout.journal()).stream()
+    return kafka.read(layout.journalTopic()).stream()
         .map(record -> Journal.read(Wire.of(record), source -> true))
         .filter(Objects::nonNull)
-        .filter(new Stamps()::admit)
+        .filter(new Stamps()::accept)
         .toList();
   }
 
@@ -80,26 +80,33 @@ final class Cases {
 
   /** The letters in a retry topic. */
   List<ConsumerRecord<byte[], byte[]>> retries(int number) {
-    return kafka.read(layout.retry(number));
+    return kafka.read(layout.retryTopic(number));
   }
 
   /** Asks for a dead case's own bytes to be delivered. */
   void replay(OpenCase dead, boolean allowStale) {
-    Letter letter =
+    Letter failedRecord =
         sink.deadLetters().stream()
             .filter(record -> record.offset() == dead.at().offset())
             .map(record -> Letters.read(Wire.of(record)))
             .findFirst()
             .orElseThrow();
-    Asker asker = new Asker("1", "test", "");
+    Asker requester = new Asker("1", "test", "");
     write(
-        layout.retry(1),
+        layout.retryTopic(1),
         Letters.write(
             Request.replay(
-                dead.offset(), dead.at(), letter, letter.record().wire(), allowStale, asker)));
+                dead.offset(),
+                dead.at(),
+                failedRecord,
+                failedRecord.record().bytes(),
+                allowStale,
+                requester)));
   }
 
-  void write(String topic, Wire wire) {
-    kafka.send(new ProducerRecord<>(topic, 0, wire.key(), wire.value(), wire.headers()));
+  void write(String topic, Wire recordBytes) {
+    kafka.send(
+        new ProducerRecord<>(
+            topic, 0, recordBytes.key(), recordBytes.value(), recordBytes.headers()));
   }
 }

@@ -39,8 +39,8 @@ class LifecycleIT {
     box = sandbox;
     topic = box.topic("orders", 1);
     witness = new Witness(box);
-    witness.refusals.refuse("a create", Refusals.PASSING);
-    witness.refusals.refuse("b bad", Refusals.FINAL);
+    witness.refusals.refuse("a create", Refusals.RETRIABLE);
+    witness.refusals.refuse("b bad", Refusals.PERMANENT);
     witness.send(topic, "a create", "a update", "b bad", "c good");
     config = witness.config("100ms,1s*1000", topic);
     sink = box.deploy(config);
@@ -63,7 +63,7 @@ class LifecycleIT {
     sink.awaitNoLag(topic);
     assertThat(witness.landed()).containsExactly("c good", "c good");
     assertThat(cases.await(RETRYING, WAITING, DEAD).get(2)).isEqualTo(dead);
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     cases.await(DEAD);
     assertThat(witness.landed()).containsExactly("c good", "c good", "a create", "a update");
     assertThat(sink.deadLetters()).hasSize(1);
@@ -74,7 +74,7 @@ class LifecycleIT {
   @Test
   void aSkipAheadSendsEveryCaseToTheDlqAsOvertaken() {
     stop();
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     witness.send(topic, "a skipped", "a next");
     alterOffset(5);
     sink.resume();
@@ -93,7 +93,7 @@ class LifecycleIT {
   void casesAndRequestsOutliveTheConnector() {
     sink.delete();
     awaitEmptyGroup();
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     witness.send(topic, "a delete");
     cases.replay(dead, false);
 
@@ -135,10 +135,10 @@ class LifecycleIT {
 
   @Test
   void aRetryTopicThatTheConfigNoLongerNamesIsDrained() {
-    String second = Layout.of(sink.name(), 2).retry(2);
+    String second = Layout.of(sink.name(), 2).retryTopic(2);
     sink.await().until(() -> cases.open().get(topic + "-0@0").at().topic().equals(second));
     stop();
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
 
     config.put("sidetrack.retry.delays", "");
     sink.configure(config);
@@ -160,6 +160,6 @@ class LifecycleIT {
 
   private void awaitEmptyGroup() {
     Cluster cluster = box.own(Cluster.connect(box.broker().clientSettings(), "test"));
-    Wait.patiently().until(() -> !cluster.hasMembers(sink.group()));
+    Wait.patiently().until(() -> !cluster.groupHasMembers(sink.group()));
   }
 }

@@ -65,7 +65,7 @@ class OrderingIT {
       send(put(3, "other"));
       assertThat(history(3)).containsExactly("other");
       assertThat(history(1)).isEmpty();
-      refusals.lift();
+      refusals.acceptAll();
       cases.awaitNone();
     }
 
@@ -91,7 +91,7 @@ class OrderingIT {
 
     @Override
     void turn() {
-      refusals.refuse("create", Refusals.FINAL);
+      refusals.refuse("create", Refusals.PERMANENT);
       cases.await(DEAD);
     }
 
@@ -99,7 +99,7 @@ class OrderingIT {
     void end() {
       OpenCase dead = cases.await(DEAD).get(0);
       assertThat(dead.overtaken()).isTrue();
-      refusals.lift();
+      refusals.acceptAll();
       cases.replay(dead, false);
       assertThat(sink.awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
       assertThat(history(1)).containsExactly("update", "deleted");
@@ -120,7 +120,7 @@ class OrderingIT {
 
     @Override
     void turn() {
-      refusals.refuse("create", Refusals.FINAL);
+      refusals.refuse("create", Refusals.PERMANENT);
       cases.await(DEAD, WAITING);
     }
 
@@ -130,7 +130,7 @@ class OrderingIT {
       OpenCase dead = cases.await(DEAD, WAITING, WAITING).get(0);
       assertThat(history(1)).isEmpty();
       assertThat(history(2)).containsExactly("other");
-      refusals.lift();
+      refusals.acceptAll();
       cases.replay(dead, false);
       cases.awaitNone();
       assertThat(history(1)).containsExactly("create", "update", "deleted");
@@ -158,7 +158,7 @@ class OrderingIT {
 
     @Override
     void end() {
-      refusals.lift();
+      refusals.acceptAll();
       cases.awaitNone();
       assertThat(history(1)).containsExactly("update");
       assertThat(history(2)).containsExactly("create", "deleted");
@@ -195,7 +195,7 @@ class OrderingIT {
             FOR EACH ROW EXECUTE FUNCTION %1$s_note()"""
                   .formatted(topic));
       refusals = new Refusals(box.database(), topic, "customer");
-      refusals.refuse("create", Refusals.PASSING);
+      refusals.refuse("create", Refusals.RETRIABLE);
       config = box.wrap(Configs.debeziumWithDeletes(box.database(), topic));
       config.put("sidetrack.ordering", ordering);
       config.put("sidetrack.retry.delays", "3s*1000");

@@ -37,7 +37,7 @@ class PunctualityIT {
   void onAnIdleTopicAndAsItsPartitionMovesAwayAndBack(Sandbox box) {
     topic = box.topic("orders", 1);
     witness = new Witness(box);
-    witness.refusals.refuse("late", Refusals.PASSING);
+    witness.refusals.refuse("late", Refusals.RETRIABLE);
     Worker.Builder cluster = Worker.on(box.broker()).defaultCommitInterval();
     Worker first = box.own(cluster.start());
     Map<String, String> config = witness.config(SHORT_MS + "ms*2," + LONG_MS + "ms*1000", topic);

@@ -5,10 +5,10 @@ import io.sidetrack.connect.rig.Database;
 /** Makes a PostgreSQL table refuse chosen rows, for as long as a test likes. */
 public final class Refusals {
   /** A missing parent row: it is retried. */
-  static final String PASSING = "23503";
+  static final String RETRIABLE = "23503";
 
   /** A broken check: it goes straight to the DLQ. */
-  static final String FINAL = "23514";
+  static final String PERMANENT = "23514";
 
   /** A procedure's own error, which no rule knows. */
   static final String UNKNOWN = "P0001";
@@ -40,7 +40,7 @@ public final class Refusals {
             .formatted(patterns, pattern, sqlState));
   }
 
-  void lift() {
+  void acceptAll() {
     database.execute("DELETE FROM " + patterns);
   }
 }

@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Test;
 @OnRig
 class RetryChainIT {
   @Test
-  void linesThatComeBeforeTheirOrderLandByRetry(Sandbox box) {
+  void childRowsThatComeBeforeTheirParentAreDeliveredByRetry(Sandbox box) {
     String orders = box.topic("orders", 1);
     String lines = box.topic("lines", 2);
     Database database = box.database();
@@ -99,7 +99,7 @@ class RetryChainIT {
     long began = System.currentTimeMillis();
     long old = began - Duration.ofDays(30).toMillis();
     Witness witness = new Witness(box);
-    witness.refusals.refuse("old", Refusals.PASSING);
+    witness.refusals.refuse("old", Refusals.RETRIABLE);
     box.kafka().send(new ProducerRecord<>(topic, 1, null, Kafka.bytes("first")));
     box.kafka()
         .send(
@@ -132,7 +132,7 @@ class RetryChainIT {
         .as("no more than a longer count")
         .isLessThanOrEqualTo(Wire.of(hops.get(1)).size() + 1);
 
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     cases.replay(dead, false);
     witness.awaitLanded(sink, "old");
     assertThat(witness.tries("old"))
@@ -146,7 +146,7 @@ class RetryChainIT {
     String narrow = box.topic("in_narrow", 1);
     String wide = box.topic("in_wide", 3);
     Witness witness = new Witness(box);
-    witness.refusals.refuse("create %", Refusals.PASSING);
+    witness.refusals.refuse("create %", Refusals.RETRIABLE);
     Map<String, String> config = witness.config("200ms,1s*1000");
     config.remove("topics");
     config.put("topics.regex", box.name("in_.*"));
@@ -171,7 +171,7 @@ class RetryChainIT {
     Cases cases = new Cases(sink);
     assertThat(cases.open()).hasSize(2 * partitions.size());
     assertThat(witness.landed()).isEmpty();
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     cases.awaitNone();
     for (TopicPartition partition : partitions) {
       assertThat(
@@ -202,7 +202,7 @@ class RetryChainIT {
   void blockingRetriesComeBeforeARecordIsSetAside(Sandbox box) {
     String topic = box.topic("orders", 1);
     Witness witness = new Witness(box);
-    witness.refusals.refuse("a", Refusals.PASSING);
+    witness.refusals.refuse("a", Refusals.RETRIABLE);
     witness.send(topic, "a");
     Map<String, String> config = witness.config("1h", topic);
     config.put("sidetrack.retry.blocking.attempts", "2");
@@ -221,14 +221,14 @@ class RetryChainIT {
   void aPausedConnectorDeliversNoRetry(Sandbox box) {
     String topic = box.topic("orders", 1);
     Witness witness = new Witness(box);
-    witness.refusals.refuse("a", Refusals.PASSING);
+    witness.refusals.refuse("a", Refusals.RETRIABLE);
     witness.send(topic, "a");
     Connector sink = box.deploy(witness.config("200ms*10000", topic));
     sink.await().until(() -> witness.tries("a").size() > 2);
 
     sink.pause();
     int tries = witness.tries("a").size();
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     sink.await().during(Duration.ofSeconds(3)).until(() -> witness.landed().isEmpty());
     assertThat(witness.tries("a")).hasSize(tries);
 

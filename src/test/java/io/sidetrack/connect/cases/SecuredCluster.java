@@ -105,7 +105,7 @@ final class SecuredCluster implements AutoCloseable {
     Path jars = Jars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION);
     String tool =
         "'%s' %s -cp '%s/*' org.apache.kafka.tools."
-            .formatted(Programs.JAVA, String.join(" ", Child.FRUGAL_JVM), jars);
+            .formatted(Programs.JAVA, String.join(" ", Child.LIGHTWEIGHT_JVM_FLAGS), jars);
     String script =
         commands
             .replace("kafka-acls.sh", tool + "AclCommand")

@@ -48,7 +48,7 @@ class SecurityIT {
   private Connector sink;
 
   @Test
-  void theManualsRightsAreEnoughAndAMissingOneIsNamed(Sandbox box) {
+  void theManualsAclsAreEnoughAndAMissingOneIsNamed(Sandbox box) {
     cluster = box.own(new SecuredCluster());
     kafka = cluster.broker.kafka();
     kafka.createTopic(TOPIC, 1, Map.of());
@@ -62,18 +62,18 @@ class SecurityIT {
     config.put("sidetrack.hold.backoff.max", "1s");
     sink = worker.deploy(NAME, config).awaitRunning();
 
-    withNoRightsEveryTopicIsNamed();
-    theListedRightsTakeARecordThroughEveryTopic();
-    aRightThatIsTakenAwayHoldsTheLine();
+    withNoAclsEveryTopicIsNamed();
+    theListedAclsTakeARecordThroughEveryTopic();
+    aRevokedAclHoldsTheTask();
     theCliNeedsWhatIsListed();
     thePasswordShowsNowhere();
     sink.stop();
-    noListedRightCanBeLeftOut();
+    noListedAclCanBeLeftOut();
     withCreateTheConnectorMakesItsTopics();
   }
 
-  private void withNoRightsEveryTopicIsNamed() {
-    witness.refusals.refuse("orphan", Refusals.PASSING);
+  private void withNoAclsEveryTopicIsNamed() {
+    witness.refusals.refuse("orphan", Refusals.RETRIABLE);
     kafka.send(Witness.records(TOPIC, "good", "orphan"));
 
     awaitLog(
@@ -83,27 +83,27 @@ class SecurityIT {
     assertThat(witness.landed()).isEmpty();
   }
 
-  private void theListedRightsTakeARecordThroughEveryTopic() {
+  private void theListedAclsTakeARecordThroughEveryTopic() {
     cluster.follow("security.md", "The connector");
 
     new Cases(sink).await(DEAD);
     sink.awaitNoLag(TOPIC);
     assertThat(witness.landed()).containsExactly("good");
-    assertThat(LAYOUT.retries()).map(kafka::count).containsOnly(1L);
+    assertThat(LAYOUT.retryTopicNames()).map(kafka::count).containsOnly(1L);
     assertThat(cluster.acls())
         .map(SecurityIT::describe)
         .as("what sidetrack wrap prints")
         .containsExactlyInAnyOrderElementsOf(
             Right.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
                 .flatMap(
-                    right ->
-                        right.operations().stream()
-                            .map(one -> new Right(right.type(), right.name(), List.of(one))))
+                    acl ->
+                        acl.operations().stream()
+                            .map(one -> new Right(acl.type(), acl.name(), List.of(one))))
                 .map(Right::toString)
                 .toList());
   }
 
-  private void aRightThatIsTakenAwayHoldsTheLine() {
+  private void aRevokedAclHoldsTheTask() {
     String right = "Write on topic orders-sink-dlq";
     AclBinding acl =
         cluster.acls().stream()
@@ -111,7 +111,7 @@ class SecurityIT {
             .findFirst()
             .orElseThrow();
     cluster.revoke(acl);
-    witness.refusals.refuse("bad", Refusals.FINAL);
+    witness.refusals.refuse("bad", Refusals.PERMANENT);
     kafka.send(Witness.records(TOPIC, "bad"));
 
     awaitLog("lacks " + right);
@@ -130,7 +130,7 @@ class SecurityIT {
         .contains("lacks Write on topic orders-sink-retry-1");
 
     cluster.follow("security.md", "Replaying, discarding and releasing");
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
     cli(0, "replay", "orders-0@1", "--yes");
     cli(0, "discard", "orders-0@2", "--yes");
     assertThat(witness.landed()).containsExactly("good", "orphan");
@@ -159,7 +159,7 @@ class SecurityIT {
   private void purgeInTwoDays() {
     try (Cluster tools = Cluster.connect(oncall(), "purge")) {
       Instant then = Instant.now().plus(Duration.ofDays(2));
-      Purge.carryOut(tools, Purge.plan(tools, WrappedSink.find(tools, NAME), then), true);
+      Purge.deleteRecords(tools, Purge.plan(tools, WrappedSink.find(tools, NAME), then), true);
     }
   }
 
@@ -182,7 +182,7 @@ class SecurityIT {
     assertThat(seen.indexOf(SecuredCluster.PASSWORD)).isNegative();
   }
 
-  private void noListedRightCanBeLeftOut() {
+  private void noListedAclCanBeLeftOut() {
     for (AclBinding acl : cluster.acls()) {
       if (acl.entry().principal().equals("User:sidetrack")
           && !acl.pattern().name().matches(".*retry-[23]")) {
@@ -196,17 +196,17 @@ class SecurityIT {
   }
 
   private void withCreateTheConnectorMakesItsTopics() {
-    Unchecked.get(kafka.admin().deleteTopics(List.of(LAYOUT.retry(3))).all()::get);
-    Wait.patiently().until(() -> !kafka.exists(LAYOUT.retry(3)));
+    Unchecked.get(kafka.admin().deleteTopics(List.of(LAYOUT.retryTopic(3))).all()::get);
+    Wait.patiently().until(() -> !kafka.exists(LAYOUT.retryTopic(3)));
     sink.resume();
     awaitLog("lacks Create on topic orders-sink-retry-3", "Or make the topic yourself");
 
     cluster.follow("security.md", "Creating its topics");
 
-    witness.refusals.refuse("orphan", Refusals.PASSING);
+    witness.refusals.refuse("orphan", Refusals.RETRIABLE);
     kafka.send(Witness.records(TOPIC, "orphan"));
     new Cases(sink).await(DEAD);
-    assertThat(kafka.count(LAYOUT.retry(3))).isEqualTo(1);
+    assertThat(kafka.count(LAYOUT.retryTopic(3))).isEqualTo(1);
   }
 
   /** Does what a task does first, under the connector's principal. */
@@ -226,7 +226,7 @@ class SecurityIT {
                 client,
                 LAYOUT,
                 Letters.DEFAULT_HEADER_BYTES))) {
-      store.committed().get();
+      store.committedOffsets().get();
       store.prepare(new TopicPartition(TOPIC, 0)).get();
     }
   }

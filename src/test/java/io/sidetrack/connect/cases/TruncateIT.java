@@ -93,7 +93,7 @@ class TruncateIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {Refusals.PASSING, Refusals.UNKNOWN, "55P03"})
+  @ValueSource(strings = {Refusals.RETRIABLE, Refusals.UNKNOWN, "55P03"})
   void whenRowOneIsRefusedForAWhile(String sqlState) {
     Refusals refusals = new Refusals(database, topic, "id::text");
     refusals.refuse("1", sqlState);
@@ -101,7 +101,7 @@ class TruncateIT {
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(database.count(topic)).isZero();
 
-    refusals.lift();
+    refusals.acceptAll();
     assertOnlyRowTwoIsLeft(sink);
   }
 

@@ -77,7 +77,7 @@ class UnknownErrorsIT {
                             .count()
                     == 9);
     assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo(Refusals.UNKNOWN);
-    witness.refusals.lift();
+    witness.refusals.acceptAll();
 
     witness.awaitLanded(sink, values("good", 12));
     new Cases(sink).awaitNone();

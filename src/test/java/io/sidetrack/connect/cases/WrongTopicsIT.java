@@ -44,7 +44,7 @@ class WrongTopicsIT {
 
     new Cases(sink)
         .write(
-            layout.journal(),
+            layout.journalTopic(),
             new Wire(
                 Kafka.bytes("novelty/" + topic + "/0"),
                 Kafka.bytes("{}"),
@@ -63,7 +63,7 @@ class WrongTopicsIT {
   void anotherConnectorsJournalIsRefused() {
     Connector owner = box.deploy(config);
     owner.awaitNoLag(topic);
-    long entries = box.kafka().count(layout.journal());
+    long entries = box.kafka().count(layout.journalTopic());
     config.put("sidetrack.topic.prefix", owner.name());
 
     Connector intruder = Shared.worker().deploy(box.name("copy"), config);
@@ -71,19 +71,19 @@ class WrongTopicsIT {
 
     assertThat(awaitFailure(intruder))
         .contains("belongs to connector " + owner.name(), "sidetrack.topic.prefix");
-    assertThat(box.kafka().count(layout.journal())).isEqualTo(entries);
+    assertThat(box.kafka().count(layout.journalTopic())).isEqualTo(entries);
     assertThat(witness.landed()).containsExactly("first");
   }
 
   @Test
-  void unfitTopicsAreNamedAndTheLineGoesOnOnceTheyAreMended() {
+  void misconfiguredTopicsAreNamedAndDeliveryGoesOnOnceTheyAreFixed() {
     box.kafka()
         .createTopic(
             layout.dlqTopic(),
             1,
             Map.of(
                 "cleanup.policy", "compact", "retention.ms", "-1", "max.message.bytes", "2000000"));
-    box.kafka().createTopic(layout.retry(1), 1, Map.of("max.message.bytes", "2000000"));
+    box.kafka().createTopic(layout.retryTopic(1), 1, Map.of("max.message.bytes", "2000000"));
 
     Connector sink = box.deploy(config);
 
@@ -93,13 +93,13 @@ class WrongTopicsIT {
                 assertThat(sink.log())
                     .contains(
                         layout.dlqTopic() + " is compacted",
-                        layout.retry(1) + " has retention.ms=604800000",
+                        layout.retryTopic(1) + " has retention.ms=604800000",
                         "--alter --topic "
                             + layout.dlqTopic()
                             + " --add-config cleanup.policy=delete"));
     assertThat(witness.landed()).isEmpty();
     box.kafka().alterTopic(layout.dlqTopic(), "cleanup.policy", "delete");
-    box.kafka().alterTopic(layout.retry(1), "retention.ms", "-1");
+    box.kafka().alterTopic(layout.retryTopic(1), "retention.ms", "-1");
     witness.awaitLanded(sink, "first");
   }
 

@@ -65,57 +65,57 @@ public final class Chaos implements Callable<Integer> {
         "Seed %d, ordering %s. The servers' logs are in %s.%n",
         seed, ordering, Folders.TARGET.resolve("rig"));
     try (Sandbox box = new Sandbox()) {
-      Site site = new Site(box, ordering);
-      Operator operator = box.own(new Operator(site.broker));
-      Traffic traffic = new Traffic(site.broker.kafka(), seed, faultyOneIn);
+      Site environment = new Site(box, ordering);
+      Operator operator = box.own(new Operator(environment.broker));
+      Traffic traffic = new Traffic(environment.broker.kafka(), seed, faultyOneIn);
       try {
-        strike(site, traffic);
-        settle(site, operator);
+        injectFaults(environment, traffic);
+        awaitSettled(environment, operator);
       } finally {
-        Evidence.save(site, traffic.sent());
+        Evidence.save(environment, traffic.sent());
       }
-      History history = Observer.observe(site, traffic.sent(), operator.open());
-      Report report = new Report(history, traffic.sent(), site.accounts.rows());
+      History history = Observer.observe(environment, traffic.sent(), operator.openCases());
+      Report report = new Report(history, traffic.sent(), environment.accounts.rows());
       // Only now, since delivering records again could hide a wrong row that has another cause.
-      if (site.rewindLateWrites()) {
-        settle(site, operator);
+      if (environment.rewindLateWrites()) {
+        awaitSettled(environment, operator);
       }
-      report.checkMended(site.accounts.rows());
+      report.checkMended(environment.accounts.rows());
       report.print(System.out);
       return report;
     }
   }
 
   /** Each fault falls into a stream of records. One in four falls before the last has healed. */
-  private void strike(Site site, Traffic traffic) {
+  private void injectFaults(Site environment, Traffic traffic) {
     Random random = new Random(seed);
     int done = 0;
     for (Fault fault : Fault.schedule(faults, random)) {
       int total = (int) ((long) records * ++done / faults);
       CompletableFuture<Void> sending = CompletableFuture.runAsync(() -> traffic.sendUpTo(total));
-      Fault.linger(random, LEAD_IN_MS);
+      Fault.sleepRandomly(random, LEAD_IN_MS);
       LocalTime began = LocalTime.now();
-      System.out.printf("%tT  %3d  %s%n", began, done, fault.strike(site, random));
+      System.out.printf("%tT  %3d  %s%n", began, done, fault.inject(environment, random));
       sending.join();
       if (random.nextInt(4) > 0) {
-        catchUp(site, records / faults / 2);
+        awaitLagAtMost(environment, records / faults / 2);
       }
     }
   }
 
-  private static void settle(Site site, Operator operator) {
-    catchUp(site, 0);
-    Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettled, List::isEmpty);
+  private static void awaitSettled(Site environment, Operator operator) {
+    awaitLagAtMost(environment, 0);
+    Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettledCases, List::isEmpty);
   }
 
-  private static void catchUp(Site site, long lag) {
+  private static void awaitLagAtMost(Site environment, long lag) {
     Wait.upTo(RECOVERY)
         .alias("the sink catches up")
         .ignoreExceptions()
         .until(
             () -> {
-              site.reviveTasks();
-              return site.lag();
+              environment.restartFailedTasks();
+              return environment.lag();
             },
             now -> now <= lag);
   }

@@ -14,27 +14,28 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 final class Evidence {
   private Evidence() {}
 
-  static void save(Site site, List<Sent> sent) {
+  static void save(Site environment, List<Sent> sent) {
     try {
-      write("writes", site.accounts.writes().stream().map(write -> line(write, sent)));
+      write("writes", environment.accounts.writes().stream().map(write -> format(write, sent)));
       for (String topic : List.of("journal", "events")) {
         write(
             topic,
-            site.broker.kafka().read(Site.CONNECTOR + "-" + topic).stream().map(Evidence::line));
+            environment.broker.kafka().read(Site.CONNECTOR + "-" + topic).stream()
+                .map(Evidence::format));
       }
     } catch (RuntimeException e) {
       System.err.println("Could not save the run's evidence: " + e);
     }
   }
 
-  private static String line(Accounts.Write write, List<Sent> sent) {
+  private static String format(Accounts.Write write, List<Sent> sent) {
     Sent written = sent.get(write.serial());
     return "%tT.%<tL %s %s key %d"
         .formatted(
             write.time(), write.worker(), written.record().origin(), written.payment().account());
   }
 
-  private static String line(ConsumerRecord<byte[], byte[]> record) {
+  private static String format(ConsumerRecord<byte[], byte[]> record) {
     return "%tT.%<tL %d@%d stamp %s %s %s"
         .formatted(
             record.timestamp(),

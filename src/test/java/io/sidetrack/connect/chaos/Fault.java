@@ -12,11 +12,11 @@ import org.apache.kafka.common.utils.Utils;
 enum Fault {
   KILL_WORKER {
     @Override
-    String strike(Site site, Random random) {
-      int victim = random.nextInt(site.workers.size());
-      Worker worker = site.workers.get(victim);
+    String inject(Site environment, Random random) {
+      int victim = random.nextInt(environment.workers.size());
+      Worker worker = environment.workers.get(victim);
       worker.process().kill();
-      linger(random, 2 * Site.SESSION_TIMEOUT_MS);
+      sleepRandomly(random, 2 * Site.SESSION_TIMEOUT_MS);
       worker.start();
       return "kill -9 " + Site.name(victim);
     }
@@ -24,60 +24,64 @@ enum Fault {
 
   FREEZE_WORKER {
     @Override
-    String strike(Site site, Random random) {
-      int victim = random.nextInt(site.workers.size());
-      Child process = site.workers.get(victim).process();
+    String inject(Site environment, Random random) {
+      int victim = random.nextInt(environment.workers.size());
+      Child process = environment.workers.get(victim).process();
       long from = System.currentTimeMillis();
       process.freeze();
       Utils.sleep(Site.SESSION_TIMEOUT_MS + 2000);
-      linger(random, Site.SESSION_TIMEOUT_MS);
+      sleepRandomly(random, Site.SESSION_TIMEOUT_MS);
       process.thaw();
-      site.freezes.add(new Site.Freeze(Site.name(victim), from, System.currentTimeMillis()));
+      environment.freezes.add(new Site.Freeze(Site.name(victim), from, System.currentTimeMillis()));
       return "freeze " + Site.name(victim) + " past its session timeout";
     }
   },
 
   RESTART_BROKER {
     @Override
-    String strike(Site site, Random random) {
-      Child process = site.broker.process();
-      return restart("the broker", process::kill, process::stop, site.broker::start, random);
+    String inject(Site environment, Random random) {
+      Child process = environment.broker.process();
+      return restart("the broker", process::kill, process::stop, environment.broker::start, random);
     }
   },
 
   RESTART_DATABASE {
     @Override
-    String strike(Site site, Random random) {
-      Child process = site.postgres.process();
+    String inject(Site environment, Random random) {
+      Child process = environment.postgres.process();
       return restart(
-          "PostgreSQL", process::kill, site.postgres::stop, site.postgres::start, random);
+          "PostgreSQL",
+          process::kill,
+          environment.postgres::stop,
+          environment.postgres::start,
+          random);
     }
   },
 
   PAUSE {
     @Override
-    String strike(Site site, Random random) {
-      return interrupt(site, "pause", random);
+    String inject(Site environment, Random random) {
+      return interrupt(environment, "pause", random);
     }
   },
 
   STOP {
     @Override
-    String strike(Site site, Random random) {
-      return interrupt(site, "stop", random);
+    String inject(Site environment, Random random) {
+      return interrupt(environment, "stop", random);
     }
   },
 
   RECONFIGURE {
     @Override
-    String strike(Site site, Random random) {
-      return "reconfigure to " + site.reconfigure(random) + " tasks";
+    String inject(Site environment, Random random) {
+      return "reconfigure to " + environment.reconfigure(random) + " tasks";
     }
   };
 
   private static final int SHORT_MS = 3000;
 
-  abstract String strike(Site site, Random random);
+  abstract String inject(Site environment, Random random);
 
   /** Deals from shuffled decks, so that even a short run meets every kind. */
   static List<Fault> schedule(int count, Random random) {
@@ -90,7 +94,7 @@ enum Fault {
     return schedule.subList(0, count);
   }
 
-  static void linger(Random random, int atMostMs) {
+  static void sleepRandomly(Random random, int atMostMs) {
     Utils.sleep(random.nextInt(atMostMs));
   }
 
@@ -98,15 +102,15 @@ enum Fault {
       String server, Runnable crash, Runnable stop, Runnable start, Random random) {
     boolean crashes = random.nextBoolean();
     (crashes ? crash : stop).run();
-    linger(random, SHORT_MS);
+    sleepRandomly(random, SHORT_MS);
     start.run();
     return (crashes ? "crash " : "restart ") + server;
   }
 
-  private static String interrupt(Site site, String request, Random random) {
-    site.call("PUT", "/" + request, null);
-    linger(random, SHORT_MS);
-    site.call("PUT", "/resume", null);
+  private static String interrupt(Site environment, String request, Random random) {
+    environment.call("PUT", "/" + request, null);
+    sleepRandomly(random, SHORT_MS);
+    environment.call("PUT", "/resume", null);
     return request + " and resume the connector";
   }
 }

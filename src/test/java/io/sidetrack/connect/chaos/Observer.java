@@ -21,25 +21,25 @@ final class Observer {
   /** How long after a thaw a worker may still be finishing the write that the freeze cut off. */
   private static final long THAW_MS = 5000;
 
-  private final Site site;
+  private final Site environment;
   private final Kafka kafka;
   private final List<Sent> sent;
   private final History history;
 
-  private Observer(Site site, List<Sent> sent) {
-    this.site = site;
-    this.kafka = site.broker.kafka();
+  private Observer(Site environment, List<Sent> sent) {
+    this.environment = environment;
+    this.kafka = environment.broker.kafka();
     this.sent = sent;
-    history = new History(site.ordering);
+    history = new History(environment.ordering);
   }
 
-  static History observe(Site site, List<Sent> sent, Set<Address> open) {
-    Observer observer = new Observer(site, sent);
-    observer.history.open.addAll(open);
-    observer.history.taskFailures.addAll(site.taskFailures);
+  static History observe(Site environment, List<Sent> sent, Set<Address> open) {
+    Observer observer = new Observer(environment, sent);
+    observer.history.openCases.addAll(open);
+    observer.history.taskFailures.addAll(environment.taskFailures);
     observer.readSource();
     observer.readWrites();
-    observer.readLetters();
+    observer.readFailedRecords();
     return observer.history;
   }
 
@@ -61,8 +61,8 @@ final class Observer {
    */
   private void readWrites() {
     Map<Long, Integer> newest = new HashMap<>();
-    List<Event> announced = site.connector().events(Event.Type.LATE_WRITE);
-    for (Accounts.Write write : site.accounts.writes()) {
+    List<Event> announced = environment.connector().events(Event.Type.LATE_WRITE);
+    for (Accounts.Write write : environment.accounts.writes()) {
       Sent written = sent.get(write.serial());
       boolean passed =
           newest.merge(written.payment().account(), write.serial(), Math::max) > write.serial();
@@ -83,17 +83,20 @@ final class Observer {
   }
 
   private boolean isJustThawed(Accounts.Write write) {
-    return site.freezes.stream()
+    return environment.freezes.stream()
         .filter(freeze -> freeze.worker().equals(write.worker()))
         .anyMatch(freeze -> write.time() >= freeze.from() && write.time() <= freeze.to() + THAW_MS);
   }
 
-  private void readLetters() {
-    site.connector().deadLetters().forEach(r -> history.deadLetters.add(Letters.read(Wire.of(r))));
+  private void readFailedRecords() {
+    environment
+        .connector()
+        .deadLetters()
+        .forEach(r -> history.deadLetters.add(Letters.read(Wire.of(r))));
     for (String retryTopic : List.of("-retry-1", "-retry-2")) {
       kafka.read(Site.CONNECTOR + retryTopic).forEach(this::readRetry);
     }
-    site.connector().events(Event.Type.CLOSED).stream()
+    environment.connector().events(Event.Type.CLOSED).stream()
         .filter(event -> event.outcome() == Event.Outcome.DISCARDED)
         .forEach(event -> history.givenUp(event.id()));
   }
@@ -101,12 +104,12 @@ final class Observer {
   private void readRetry(ConsumerRecord<byte[], byte[]> record) {
     Request request = Letters.readRequest(Wire.of(record));
     if (request == null) {
-      history.retryLetters.add(Letters.read(Wire.of(record)));
+      history.retryTopicRecords.add(Letters.read(Wire.of(record)));
     } else if (request.action() == Request.Action.REPLAY) {
       history
           .corrections
-          .computeIfAbsent(request.letter().origin(), origin -> new ArrayList<>())
-          .add(request.letter().record().wire());
+          .computeIfAbsent(request.failedRecord().origin(), origin -> new ArrayList<>())
+          .add(request.failedRecord().record().bytes());
     }
   }
 }

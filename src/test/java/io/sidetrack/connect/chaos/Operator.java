@@ -33,7 +33,7 @@ final class Operator implements AutoCloseable {
 
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
   private final Cluster cluster;
-  private final Triage triage;
+  private final Triage dlqAdmin;
   private volatile RuntimeException failure;
 
   Operator(Broker broker) {
@@ -42,34 +42,34 @@ final class Operator implements AutoCloseable {
         Wait.patiently()
             .ignoreExceptions()
             .until(() -> WrappedSink.find(cluster, Site.CONNECTOR), found -> true);
-    triage = Triage.open(cluster, sink, Map.of());
-    thread.scheduleWithFixedDelay(this::round, 0, ROUND_SECONDS, TimeUnit.SECONDS);
+    dlqAdmin = Triage.open(cluster, sink, Map.of());
+    thread.scheduleWithFixedDelay(this::handleDeadLetters, 0, ROUND_SECONDS, TimeUnit.SECONDS);
   }
 
   /** The open cases that something should still happen to. */
-  List<Case> unsettled() {
+  List<Case> unsettledCases() {
     if (failure != null) {
       throw failure;
     }
-    triage.ledger().refresh();
-    return triage.ledger().cases().stream()
-        .filter(c -> !isDeadAndUnasked(c) || !c.open().overtaken())
+    dlqAdmin.journal().refresh();
+    return dlqAdmin.journal().cases().stream()
+        .filter(c -> !isDeadWithNoRequest(c) || !c.entry().overtaken())
         .toList();
   }
 
   /** The open cases whose bytes can be read. */
-  Set<Address> open() {
-    return triage.shelves().read(triage.ledger().cases()).stream()
-        .filter(item -> item.copy() == Item.Copy.CURRENT)
+  Set<Address> openCases() {
+    return dlqAdmin.recordReader().read(dlqAdmin.journal().cases()).stream()
+        .filter(stored -> stored.copyStatus() == Item.Copy.CURRENT)
         .map(Item::id)
         .collect(toSet());
   }
 
-  private void round() {
-    try (Errand errand = triage.errand("chaos", "", 0)) {
-      List<Case> dead = unsettled().stream().filter(Operator::isDeadAndUnasked).toList();
-      triage.shelves().read(dead).forEach(item -> answer(errand, item));
-      errand.flush();
+  private void handleDeadLetters() {
+    try (Errand session = dlqAdmin.openRequestSession("chaos", "", 0)) {
+      List<Case> dead = unsettledCases().stream().filter(Operator::isDeadWithNoRequest).toList();
+      dlqAdmin.recordReader().read(dead).forEach(stored -> replayOrDiscard(session, stored));
+      session.flush();
     } catch (ClusterException brokerIsDown) {
       // The next round finds the same letters.
     } catch (RuntimeException e) {
@@ -77,26 +77,26 @@ final class Operator implements AutoCloseable {
     }
   }
 
-  private static void answer(Errand errand, Item item) {
-    Wire wire = item.record().wire();
-    String value = String.valueOf(Kafka.text(wire.value()));
+  private static void replayOrDiscard(Errand session, Item stored) {
+    Wire recordBytes = stored.record().bytes();
+    String value = String.valueOf(Kafka.text(recordBytes.value()));
     if (value.startsWith("<")) {
-      errand.ask(Request.Action.DISCARD, item.openCase());
+      session.discardOrRelease(Request.Action.DISCARD, stored.openCase());
     } else {
       byte[] corrected = Kafka.bytes(value.replace("\"amount\":-", "\"amount\":"));
-      errand.replay(item, new Wire(wire.key(), corrected, wire.headers()), false);
+      session.replay(stored, new Wire(recordBytes.key(), corrected, recordBytes.headers()), false);
     }
   }
 
-  private static boolean isDeadAndUnasked(Case c) {
-    return c.state() == OpenCase.State.DEAD && c.open().note() == null;
+  private static boolean isDeadWithNoRequest(Case c) {
+    return c.state() == OpenCase.State.DEAD && c.entry().note() == null;
   }
 
   @Override
   public void close() throws InterruptedException {
     thread.shutdown();
     thread.awaitTermination(2, TimeUnit.MINUTES);
-    triage.close();
+    dlqAdmin.close();
     cluster.close();
   }
 }

@@ -31,7 +31,7 @@ final class Report {
   Report(History history, List<Sent> sent, Map<Long, Integer> rows) {
     this.history = history;
     this.sent = sent;
-    Promise.judge(history).forEach((promise, examples) -> broken.add(promise + ": " + examples));
+    Promise.checkAll(history).forEach((promise, examples) -> broken.add(promise + ": " + examples));
     checkNoCaseVanished();
     checkRows(rows);
   }
@@ -54,7 +54,7 @@ final class Report {
     List<Address> gone =
         history.sent.keySet().stream()
             .filter(id -> !history.wasConfirmed(id) && !history.wasGivenUp(id))
-            .filter(id -> !history.open.contains(id))
+            .filter(id -> !history.openCases.contains(id))
             .limit(EXAMPLES)
             .toList();
     if (!gone.isEmpty() && history.ordering != Ordering.LATEST) {
@@ -106,7 +106,7 @@ final class Report {
     row(out, delivered, "delivered");
     row(out, replayedAndDelivered(), "  by a replay");
     row(out, history.sent.keySet().stream().filter(history::wasGivenUp).count(), "discarded");
-    row(out, history.open.size(), "left open, because a later record overtook them");
+    row(out, history.openCases.size(), "left open, because a later record overtook them");
     row(out, deadLetters(), "records were in the DLQ at some time");
     row(out, history.deadLetters.size() - deadLetters(), "further letters for those records");
     row(out, history.writes.size() - delivered, "duplicate writes");

@@ -113,7 +113,7 @@ final class Site {
   }
 
   /** Notes each failed task, and restarts it so that the run can go on. */
-  void reviveTasks() {
+  void restartFailedTasks() {
     for (JsonNode task : connector().status().path("tasks")) {
       if (task.path("state").asText().equals("FAILED")) {
         taskFailures.add(new IllegalStateException(task.path("trace").asText()));

@@ -57,12 +57,12 @@ class ExportRoundTripTest {
   @ParameterizedTest(name = "{index}")
   @MethodSource("oddBytes")
   void keepsTheBytes(byte[] bytes) throws IOException {
-    Item item = letterOf(bytes);
-    ObjectNode json = RecordJson.full(item, CODECS);
+    Item stored = letterOf(bytes);
+    ObjectNode json = RecordJson.full(stored, CODECS);
 
     for (String text : List.of(JsonOutput.line(json), JsonOutput.pretty(json))) {
       Wire replayed =
-          Edits.read(Files.writeString(folder.resolve("export"), text)).apply(item, CODECS);
+          Edits.read(Files.writeString(folder.resolve("export"), text)).apply(stored, CODECS);
 
       assertThat(replayed.key()).isEqualTo(bytes);
       assertThat(replayed.value()).isEqualTo(bytes);
@@ -71,8 +71,8 @@ class ExportRoundTripTest {
 
   @Test
   void smallDecimalsAreWrittenInFull() {
-    Item item = letterOf(Kafka.bytes("{\"fee\":0.00000001}"));
+    Item stored = letterOf(Kafka.bytes("{\"fee\":0.00000001}"));
 
-    assertThat(JsonOutput.line(RecordJson.full(item, CODECS))).contains("\"fee\":0.00000001");
+    assertThat(JsonOutput.line(RecordJson.full(stored, CODECS))).contains("\"fee\":0.00000001");
   }
 }

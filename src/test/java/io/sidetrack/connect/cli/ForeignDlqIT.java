@@ -150,7 +150,7 @@ class ForeignDlqIT {
     box.kafka().send(Stream.of("a", "a", "b").map(key -> Kafka.record(topic, key, "{}")).toList());
     springDeadLetters(box.kafka().read(topic).subList(0, 1));
     try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
-      cluster.deleteBefore(Map.of(new TopicPartition(topic, 0), 2L));
+      cluster.deleteRecordsBefore(Map.of(new TopicPartition(topic, 0), 2L));
     }
 
     Cli.Run replay =

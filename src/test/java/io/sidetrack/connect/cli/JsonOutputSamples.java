@@ -52,18 +52,18 @@ public final class JsonOutputSamples {
 
   /** The JSON text, by the command that prints it. */
   public static Map<String, String> byCommand() throws ReflectiveOperationException {
-    Item item = item();
-    Census census = new Census();
-    census.add(item);
+    Item stored = item();
+    Census counts = new Census();
+    counts.add(stored);
     Map<String, String> output = new LinkedHashMap<>();
-    output.put("status CONNECTOR", JsonOutput.pretty(StatusJson.of(status(census), PROBLEMS)));
-    output.put("status --topic", JsonOutput.pretty(StatusJson.of("shop-dlq", census, PROBLEMS)));
+    output.put("status CONNECTOR", JsonOutput.pretty(StatusJson.of(status(counts), PROBLEMS)));
+    output.put("status --topic", JsonOutput.pretty(StatusJson.of("shop-dlq", counts, PROBLEMS)));
     try (Codecs codecs = new Codecs(Map.of(), Map.of())) {
-      Dossier details = new Dossier(item, ID, List.of(ID), List.of(event()));
-      output.put("list, each record", JsonOutput.pretty(RecordJson.brief(item, codecs)));
-      output.put("export, each line", JsonOutput.line(RecordJson.full(item, codecs)));
+      Dossier details = new Dossier(stored, ID, List.of(ID), List.of(event()));
+      output.put("list, each record", JsonOutput.pretty(RecordJson.brief(stored, codecs)));
+      output.put("export, each line", JsonOutput.line(RecordJson.full(stored, codecs)));
       output.put("show, each record", JsonOutput.pretty(details.toJson(codecs)));
-      output.put("replay --dry-run", dryRun(item, codecs));
+      output.put("replay --dry-run", dryRun(stored, codecs));
     }
     output.put("replay", report());
     output.put("purge", purge());
@@ -73,7 +73,7 @@ public final class JsonOutputSamples {
 
   private static Item item() {
     RawRecord record = new RawRecord(ID, TIME, TimestampType.CREATE_TIME, withValue("before"));
-    Letter letter = new Letter(record, "shop", 1, 2, 1, TIME, TIME, FAILURE, ASKER, true);
+    Letter failedRecord = new Letter(record, "shop", 1, 2, 1, TIME, TIME, FAILURE, ASKER, true);
     OpenCase.Note note = new OpenCase.Note(Request.Action.REPLAY, IN_DLQ, true, false, ASKER);
     OpenCase open =
         new OpenCase(
@@ -91,7 +91,7 @@ public final class JsonOutputSamples {
             null);
     return new Item(
         IN_DLQ,
-        new ForeignLetters.Found(letter, Dialect.SIDETRACK, true, true),
+        new ForeignLetters.Found(failedRecord, Dialect.SIDETRACK, true, true),
         new Case(SOURCE, 42, open),
         Item.Copy.CURRENT);
   }
@@ -106,7 +106,7 @@ public final class JsonOutputSamples {
             new RecordHeader("binary", new byte[] {-1})));
   }
 
-  private static Status status(Census census) {
+  private static Status status(Census counts) {
     Status.Held held =
         new Status.Held(
             new Hold(TIME, 1, "code", "error", "advice", null, null, null), List.of(SOURCE));
@@ -123,11 +123,11 @@ public final class JsonOutputSamples {
         TIME,
         TIME,
         1,
-        census.causes());
+        counts.causes());
   }
 
   private static Event event() {
-    return Event.of(Event.Type.CLOSED, TIME, "shop", 1)
+    return Event.builder(Event.Type.CLOSED, TIME, "shop", 1)
         .about(ID)
         .outcome(Event.Outcome.DELIVERED)
         .letter(IN_DLQ)
@@ -139,8 +139,8 @@ public final class JsonOutputSamples {
         .build();
   }
 
-  private static String dryRun(Item item, Codecs codecs) {
-    Step step = new Step.Replay(item, withValue("after"), false);
+  private static String dryRun(Item stored, Codecs codecs) {
+    Step step = new Step.Replay(stored, withValue("after"), false);
     Plan plan =
         new Plan() {
           @Override

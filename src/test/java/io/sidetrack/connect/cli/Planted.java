@@ -93,17 +93,17 @@ public final class Planted {
   public void dead(Instant when, List<Wire> records, LongFunction<Failure> failureAt) {
     long time = when.toEpochMilli();
     List<Letter> letters = new ArrayList<>();
-    for (Wire wire : records) {
+    for (Wire recordBytes : records) {
       long offset = nextOffset++;
-      RawRecord record = new RawRecord(id(offset), time, TimestampType.CREATE_TIME, wire);
+      RawRecord record = new RawRecord(id(offset), time, TimestampType.CREATE_TIME, recordBytes);
       letters.add(new Letter(record, name, 0, 1, 0, time, 0, failureAt.apply(offset), null, false));
     }
     List<Wire> wires =
         letters.stream().map(each -> Letters.write(each, Letters.DEFAULT_HEADER_BYTES)).toList();
     long at = write(dlq(), when, wires).get(0).offset();
     List<Wire> entries = new ArrayList<>();
-    for (Letter letter : letters) {
-      long offset = letter.origin().offset();
+    for (Letter failedRecord : letters) {
+      long offset = failedRecord.origin().offset();
       OpenCase open =
           new OpenCase(
               offset,
@@ -112,7 +112,7 @@ public final class Planted {
               new Address(dlq(), 0, at++),
               time,
               0,
-              letter.failure().fingerprint(),
+              failedRecord.failure().fingerprint(),
               false,
               false,
               false,
@@ -127,10 +127,10 @@ public final class Planted {
   void open(long offset, OpenCase.State state, String fingerprint, OpenCase.Probed probed) {
     Instant now = Instant.now();
     long time = now.toEpochMilli();
-    Wire wire = new Wire(Kafka.bytes("key"), Kafka.bytes(Order.good(1).json()), List.of());
-    Letter letter =
-        Letter.of(new RawRecord(id(offset), time, TimestampType.CREATE_TIME, wire), name, 0);
-    List<Wire> bytes = List.of(Letters.write(letter, Letters.DEFAULT_HEADER_BYTES));
+    Wire recordBytes = new Wire(Kafka.bytes("key"), Kafka.bytes(Order.good(1).json()), List.of());
+    Letter failedRecord =
+        Letter.of(new RawRecord(id(offset), time, TimestampType.CREATE_TIME, recordBytes), name, 0);
+    List<Wire> bytes = List.of(Letters.write(failedRecord, Letters.DEFAULT_HEADER_BYTES));
     Address at = new Address(dlq(), 0, write(dlq(), now, bytes).get(0).offset());
     OpenCase open =
         new OpenCase(offset, state, 1, at, time, 0, fingerprint, false, false, false, null, probed);
@@ -143,7 +143,7 @@ public final class Planted {
 
   public void close(long offset, Event.Outcome outcome, Address letter) {
     Event event =
-        Event.of(Event.Type.CLOSED, System.currentTimeMillis(), name, 0)
+        Event.builder(Event.Type.CLOSED, System.currentTimeMillis(), name, 0)
             .about(id(offset))
             .outcome(outcome)
             .letter(letter)
@@ -160,9 +160,14 @@ public final class Planted {
     return kafka.send(
         wires.stream()
             .map(
-                wire ->
+                recordBytes ->
                     new ProducerRecord<>(
-                        topic, 0, when.toEpochMilli(), wire.key(), wire.value(), wire.headers()))
+                        topic,
+                        0,
+                        when.toEpochMilli(),
+                        recordBytes.key(),
+                        recordBytes.value(),
+                        recordBytes.headers()))
             .toList());
   }
 }

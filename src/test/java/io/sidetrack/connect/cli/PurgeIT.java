@@ -67,7 +67,8 @@ class PurgeIT {
     other.badOrders(1, LAST_WEEK);
     close(sink, 0, Event.Outcome.DISCARDED);
     Request unread =
-        Request.of(Request.Action.DISCARD, 0, sink.id(0), sink.id(0), new Asker("1", "ada", ""));
+        Request.withoutBytes(
+            Request.Action.DISCARD, 0, sink.id(0), sink.id(0), new Asker("1", "ada", ""));
     sink.write(sink.name() + "-retry-1", LAST_WEEK, List.of(Letters.write(unread)));
 
     assertThat(Cli.of(box).run("purge", sink.name(), "--archived", "--yes").ok().out())
@@ -83,7 +84,7 @@ class PurgeIT {
     Planted sink = new Planted(box.kafka(), box.name("sink"));
     sink.badOrders(1, LAST_WEEK);
     try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
-      cluster.deleteBefore(Map.of(new TopicPartition(sink.dlq(), 0), 1L));
+      cluster.deleteRecordsBefore(Map.of(new TopicPartition(sink.dlq(), 0), 1L));
     }
 
     assertThat(cli.run("list", sink.name()).ok().out()).contains("dead,bytes-gone");

@@ -224,7 +224,7 @@ class ReplayIT {
     try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
       WrappedSink wrapped = WrappedSink.find(cluster, sink.name());
       Instant later = Instant.now().plus(Duration.ofDays(2));
-      Purge.carryOut(cluster, Purge.plan(cluster, wrapped, later), false);
+      Purge.deleteRecords(cluster, Purge.plan(cluster, wrapped, later), false);
     }
     assertThat(sink.deadLetters()).isEmpty();
     assertThat(box.kafka().read(sink.name() + "-retry-1")).isEmpty();

@@ -56,7 +56,7 @@ class SkipJournalIT {
         .contains("has not accepted the request", "release 0.1.0")
         .doesNotContain("need not be sent again");
     for (Object target : List.of(sink.id(0), "--cause=" + CAUSE)) {
-      Cli.Run run = skip(asker -> checkpoint(null), target);
+      Cli.Run run = skip(requester -> checkpoint(null), target);
 
       assertThat(run.expect(Exit.ATTENTION).out())
           .contains("runs release 0.1.0, which does not know skip: upgrade the worker")
@@ -83,7 +83,10 @@ class SkipJournalIT {
     seemToRun();
 
     Cli.Run run =
-        skip(asker -> checkpoint(List.of(new Skip(5L, null, asker))), sink.id(5), "--wait=5s");
+        skip(
+            requester -> checkpoint(List.of(new Skip(5L, null, requester))),
+            sink.id(5),
+            "--wait=5s");
 
     assertThat(run.expect(Exit.PENDING).out())
         .contains("has accepted the request", "need not be sent again");
@@ -97,10 +100,11 @@ class SkipJournalIT {
 
     Cli.Run refused =
         skip(
-            asker -> {
-              Event.Builder event = Event.of(Event.Type.REFUSED, 1, name, 0).topic(sink.source());
-              Wire wire = event.asker(asker).detail("Nothing fails so").build().write();
-              sink.write(name + "-events", Instant.now(), List.of(wire));
+            requester -> {
+              Event.Builder event =
+                  Event.builder(Event.Type.REFUSED, 1, name, 0).topic(sink.source());
+              Wire recordBytes = event.asker(requester).detail("Nothing fails so").build().write();
+              sink.write(name + "-events", Instant.now(), List.of(recordBytes));
               checkpoint(null);
             },
             "--cause=3FA");
@@ -111,8 +115,8 @@ class SkipJournalIT {
     hold(0, sink.id(5), CAUSE);
     Cli.Run ended =
         skip(
-            asker -> {
-              checkpoint(List.of(new Skip(null, CAUSE, asker)));
+            requester -> {
+              checkpoint(List.of(new Skip(null, CAUSE, requester)));
               checkpoint(null);
             },
             "--cause=3FA");
@@ -146,8 +150,8 @@ class SkipJournalIT {
     assertThat(cli.run("skip", name, "--cause=3fa", "-y").expect(Exit.PENDING).out())
         .contains("not running");
     assertThat(requests())
-        .allMatch(request -> CAUSE.equals(request.cause()))
-        .map(request -> request.letter().origin().partition())
+        .allMatch(request -> CAUSE.equals(request.causeFingerprint()))
+        .map(request -> request.failedRecord().origin().partition())
         .containsExactlyInAnyOrder(0, 1, 2);
   }
 
@@ -165,13 +169,13 @@ class SkipJournalIT {
 
   @Test
   void purgeKeepsASkipOnlyUntilItIsRead() {
-    Asker asker = new Asker("1", "ada", "");
-    Request request = Request.skipCause(source(0), CAUSE, asker);
+    Asker requester = new Asker("1", "ada", "");
+    Request request = Request.skipCause(source(0), CAUSE, requester);
     sink.write(requests, Instant.now().minus(Duration.ofDays(7)), List.of(Letters.write(request)));
 
     assertThat(cli.run("purge", name, "-y").ok().out())
         .contains("a request about cause " + CAUSE + " has not been read yet", "Erased 0");
-    checkpoint(List.of(new Skip(null, CAUSE, asker)));
+    checkpoint(List.of(new Skip(null, CAUSE, requester)));
     assertThat(cli.run("purge", name, "-y").ok().out()).contains("Erased 1 record.");
     assertThat(cli.run("status", name).ok().out()).contains("cause " + CAUSE, "as ada asked");
   }
@@ -184,7 +188,7 @@ class SkipJournalIT {
     CompletableFuture<Cli.Run> run =
         CompletableFuture.supplyAsync(() -> cli.run(line), command -> new Thread(command).start());
     Wait.patiently().until(() -> box.kafka().count(requests) > before);
-    task.accept(requests().get(before).letter().asker());
+    task.accept(requests().get(before).failedRecord().requester());
     return run.join();
   }
 

@@ -61,7 +61,8 @@ public final class ConsoleProcess implements AutoCloseable {
   }
 
   static ConsoleProcess start(Broker broker, String chosenToken, String... options) {
-    return new ConsoleProcess(broker, chosenToken, String.join(" ", Child.FRUGAL_JVM), options);
+    return new ConsoleProcess(
+        broker, chosenToken, String.join(" ", Child.LIGHTWEIGHT_JVM_FLAGS), options);
   }
 
   public Answer get(String path) {

@@ -46,7 +46,7 @@ class BarrierTest extends WithSink {
 
     BatchResult.Failed failed = (BatchResult.Failed) deliver("a", "b");
 
-    assertThat(failed.judgement().verdict()).isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(failed.classifiedError().verdict()).isEqualTo(Verdict.DEAD_LETTER);
     assertThat(failed.hint()).isEqualTo(1);
   }
 
@@ -56,13 +56,13 @@ class BarrierTest extends WithSink {
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(2));
     assertThat(sink().deliver(window("b", "c"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> null;
-    assertThat(sink().askAgain()).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(sink().checkConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
     int calls = script.calls.size();
     sink().idle();
     assertThat(script.calls).hasSize(calls);
 
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(3));
-    assertThat(sink().askAgain()).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(sink().checkConfirmation()).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls).containsOnlyOnce("1 put [b, c]");
   }
 
@@ -113,7 +113,8 @@ class BarrierTest extends WithSink {
     script.onPut = (task, records) -> task.context().offset(FIRST, 1);
 
     assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
-    assertThat(((BatchResult.Failed) deliver("b")).judgement().verdict()).isEqualTo(Verdict.RETRY);
+    assertThat(((BatchResult.Failed) deliver("b")).classifiedError().verdict())
+        .isEqualTo(Verdict.RETRY);
   }
 
   @Test

@@ -62,7 +62,7 @@ class PipelineTest extends WithSink {
   }
 
   private Failure refusal(RawRecord raw) {
-    return ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).judgement().failure();
+    return ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).classifiedError().failure();
   }
 
   @Test
@@ -138,11 +138,13 @@ class PipelineTest extends WithSink {
     transform("rebuild", Rebuild.class);
     transform("check", Validate.Value.class);
     config.put("delegate.transforms.check.rules", "late: partition == 0 && offset >= 3");
-    Expression when = Expression.condition("partition == 0 && offset in [1, 2]");
+    Expression when = Expression.compileCondition("partition == 0 && offset in [1, 2]");
     rules = List.of(new UserRule("mine", when, Verdict.DROP));
 
     assertThat(List.of(raw("{"), raw("{"), raw("1")))
-        .map(raw -> ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).judgement().verdict())
+        .map(
+            raw ->
+                ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).classifiedError().verdict())
         .containsExactly(Verdict.DEAD_LETTER, Verdict.DROP, Verdict.DROP);
     assertThat(ready(raw("1")).originalKafkaOffset()).isEqualTo(3);
   }

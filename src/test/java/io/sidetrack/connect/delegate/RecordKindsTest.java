@@ -27,7 +27,7 @@ class RecordKindsTest extends WithSink {
   }
 
   private RawRecord keyed(String value) {
-    return raw(value).with(new Wire(Kafka.bytes("k"), Kafka.bytes(value), List.of()));
+    return raw(value).withBytes(new Wire(Kafka.bytes("k"), Kafka.bytes(value), List.of()));
   }
 
   private SinkAdapter.Ready<SinkRecord> prepared(RawRecord raw) {
@@ -53,7 +53,7 @@ class RecordKindsTest extends WithSink {
     config.put("delegate.transforms", "rename");
     config.put("delegate.transforms.rename.type", "io.sidetrack.connect.transforms.Repair$Value");
     config.put("delegate.transforms.rename.rules", "set kind = 'plain'");
-    inPlace = InPlaceCondition.of(Expression.condition("value.kind == 'reset'"));
+    inPlace = InPlaceCondition.of(Expression.compileCondition("value.kind == 'reset'"));
 
     assertThat(prepared(keyed("{\"kind\":\"reset\"}")).inPlace()).isTrue();
     assertThat(prepared(raw(TRUNCATE)).inPlace()).as("with no answer").isFalse();

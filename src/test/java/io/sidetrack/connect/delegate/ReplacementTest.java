@@ -35,7 +35,7 @@ class ReplacementTest extends WithSink {
   }
 
   private static Judgement judgement(BatchResult outcome) {
-    return ((BatchResult.Failed) outcome).judgement();
+    return ((BatchResult.Failed) outcome).classifiedError();
   }
 
   @Test
@@ -175,7 +175,7 @@ class ReplacementTest extends WithSink {
     assertThat(sink().deliver(window("a"))).isEqualTo(BatchResult.UNCONFIRMED);
     reachable.complete(null);
 
-    assertThat(settle(sink().askAgain())).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(settle(sink().checkConfirmation())).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test

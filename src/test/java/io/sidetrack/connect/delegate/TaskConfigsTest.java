@@ -20,10 +20,10 @@ class TaskConfigsTest {
 
   @Test
   void theSinkGetsItsOwnKeysItsNameAndItsTopics() {
-    assertThat(config.plain()).containsOnlyKeys("name", "topics", "pin", "table");
+    assertThat(config.unwrappedConfig()).containsOnlyKeys("name", "topics", "pin", "table");
 
     wrapper.put("delegate.topics.regex", "shop_.*");
-    assertThat(config.plain()).containsOnlyKeys("name", "topics.regex", "pin", "table");
+    assertThat(config.unwrappedConfig()).containsOnlyKeys("name", "topics.regex", "pin", "table");
   }
 
   @Test
@@ -35,7 +35,7 @@ class TaskConfigsTest {
 
     assertThat(packed).containsAllEntriesOf(wrapper);
     assertThat(packed.values()).filteredOn(value -> value.contains("pa$$")).hasSize(1);
-    assertThat(TaskConfigs.id(packed)).isEqualTo(2);
+    assertThat(TaskConfigs.taskId(packed)).isEqualTo(2);
     assertThat(TaskConfigs.connectorKeys(packed)).isEqualTo(wrapper.keySet());
     assertThat(TaskConfigs.unpack(new DelegateConfig(packed)))
         .containsAllEntriesOf(task)
@@ -53,6 +53,7 @@ class TaskConfigsTest {
             "key.converter.schema.registry.url", "https://me:pw@registry")
         .forEach((key, value) -> wrapper.put("delegate." + key, value));
 
-    assertThat(config.formats()).containsOnlyKeys("value.converter", "value.converter.formats");
+    assertThat(config.converterSettingsWithoutSecrets())
+        .containsOnlyKeys("value.converter", "value.converter.formats");
   }
 }

@@ -91,7 +91,8 @@ abstract class WithSink {
             .atMost(Duration.ofMinutes(1))
             .pollInterval(Duration.ofMillis(5))
             .pollInSameThread()
-            .until(sink::askAgain, outcome -> !(outcome instanceof BatchResult.Unconfirmed))
+            .until(
+                sink::checkConfirmation, outcome -> !(outcome instanceof BatchResult.Unconfirmed))
         : first;
   }
 }

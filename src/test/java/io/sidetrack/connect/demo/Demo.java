@@ -30,7 +30,7 @@ public final class Demo {
 
   private final PrintStream out;
   private final Sandbox box;
-  private final Shop shop;
+  private final Shop environment;
   private final Cli cli;
   private final Connector sink;
   private int step;
@@ -61,63 +61,64 @@ public final class Demo {
     this.box = box;
     out.printf(
         "Starting Kafka %s, a Connect worker and PostgreSQL, on loopback.%n", Broker.VERSION);
-    shop = new Shop(box);
-    cli = new Cli(shop.broker.bootstrapServers());
-    sink = shop.deploySink();
+    environment = new Shop(box);
+    cli = new Cli(environment.broker.bootstrapServers());
+    sink = environment.deploySink();
     out.printf("The connector '%s' is Debezium's JDBC sink, wrapped in Sidetrack.%n", Shop.SINK);
   }
 
   void show() {
     heading("Send %,d orders, half Avro and half JSON. Eleven of them are bad.", ORDERS);
-    say("One has a stray field. That looks like an outage, until the sink takes a later order.");
-    shop.send(1, ORDERS / 2);
+    print("One has a stray field. That looks like an outage, until the sink takes a later order.");
+    environment.send(1, ORDERS / 2);
     sink.awaitNoLag(Shop.TOPIC);
     sink.await().until(() -> strayOrder().isPresent());
-    tally("Halfway");
-    outage();
+    printCounts("Halfway");
+    showOutage();
     heading("See what was set aside, and why.");
     sidetrack("status", Shop.SINK);
-    correct();
-    addColumn();
-    discard();
+    showCorrection();
+    showAddedColumn();
+    showDiscard();
   }
 
-  private void outage() {
+  private void showOutage() {
     heading("Stop PostgreSQL while the rest arrive. Sidetrack holds the line.");
-    shop.postgres.stop();
-    shop.send(ORDERS / 2 + 1, ORDERS);
+    environment.postgres.stop();
+    environment.send(ORDERS / 2 + 1, ORDERS);
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     Utils.sleep(OUTAGE.toMillis());
-    say(
+    print(
         "%,d orders wait in Kafka, the DLQ still has %d, and the task is %s.",
         sink.lag(Shop.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
     sidetrack("status", Shop.SINK);
 
     heading("Start PostgreSQL again. Nobody restarts the connector.");
-    shop.postgres.start();
+    environment.postgres.start();
     sink.awaitNoLag(Shop.TOPIC);
-    tally("Caught up");
+    printCounts("Caught up");
   }
 
-  private void correct() {
+  private void showCorrection() {
     heading("Correct the negative amounts with the reprocessor connector.");
-    say("reprocess.where  = %s", NEGATIVE);
-    say("reprocess.repair = %s", REPAIR);
+    print("reprocess.where  = %s", NEGATIVE);
+    print("reprocess.repair = %s", REPAIR);
     long others = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
     Connector reprocessor =
-        shop.deployReprocessor(Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
+        environment.deployReprocessor(
+            Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
     cli.awaitCases(sink, (int) others, 0);
     reprocessor.delete();
-    say(
+    print(
         "%d replayed through %s-retry-1: %,d rows in PostgreSQL.",
-        sink.events(Event.Type.CLOSED).size(), Shop.SINK, shop.database.count(Shop.TOPIC));
+        sink.events(Event.Type.CLOSED).size(), Shop.SINK, environment.database.count(Shop.TOPIC));
   }
 
-  private void addColumn() {
+  private void showAddedColumn() {
     heading("Add the column that the stray field needs, and replay that order.");
-    shop.database.execute("ALTER TABLE " + Shop.TOPIC + " ADD coupon text");
+    environment.database.execute("ALTER TABLE " + Shop.TOPIC + " ADD coupon text");
     sidetrack("replay", Shop.SINK, strayOrder().orElseThrow(), "--yes");
-    say("%,d rows in PostgreSQL.", shop.database.count(Shop.TOPIC));
+    print("%,d rows in PostgreSQL.", environment.database.count(Shop.TOPIC));
   }
 
   /** The id of the order with the stray field, once it is in the DLQ. */
@@ -128,7 +129,7 @@ public final class Demo {
         .findFirst();
   }
 
-  private void discard() {
+  private void showDiscard() {
     heading("Discard what never was an order.");
     sidetrack("discard", Shop.SINK, "--all", "--yes");
     sidetrack("status", Shop.SINK);
@@ -137,30 +138,30 @@ public final class Demo {
   /** Leaves some dead letters and the console for the user. */
   void handOver() {
     long before = sink.deadLetters().size();
-    shop.send(ORDERS + 1, ORDERS + ORDERS_TO_PLAY_WITH);
+    environment.send(ORDERS + 1, ORDERS + ORDERS_TO_PLAY_WITH);
     sink.awaitNoLag(Shop.TOPIC);
     List<ConsumerRecord<byte[], byte[]>> letters = sink.deadLetters();
     String example =
         DeadLetters.origin(
             letters.stream().skip(before).filter(Demo::isNegative).findFirst().orElseThrow());
     String link = startConsole();
-    String target = Shop.SINK + " --bootstrap-server " + shop.broker.bootstrapServers();
+    String target = Shop.SINK + " --bootstrap-server " + environment.broker.bootstrapServers();
     out.printf(
         "%nYour turn: %d new dead letters are open. Everything runs until Ctrl-C.%n%n",
         letters.size() - before);
-    say("Console   %s", link);
-    say("Connect   %s/connectors/%s/config", shop.worker.api().url(), Shop.SINK);
-    say("Database  psql %s", shop.database.uri());
+    print("Console   %s", link);
+    print("Connect   %s/connectors/%s/config", environment.worker.api().url(), Shop.SINK);
+    print("Database  psql %s", environment.database.uri());
     out.println();
-    say("bin/sidetrack status %s", target);
-    say("bin/sidetrack show %s %s", target, example);
-    say("bin/sidetrack replay %s --where \"%s\" --set amount=-value.amount", target, NEGATIVE);
+    print("bin/sidetrack status %s", target);
+    print("bin/sidetrack show %s %s", target, example);
+    print("bin/sidetrack replay %s --where \"%s\" --set amount=-value.amount", target, NEGATIVE);
   }
 
   /** Returns its link, which holds a new token unless the user has set one. */
   private String startConsole() {
     String launcher = Folders.PROJECT.resolve("bin/sidetrack").toString();
-    String servers = shop.broker.bootstrapServers();
+    String servers = environment.broker.bootstrapServers();
     Child console =
         box.own(
             new Child(
@@ -184,23 +185,26 @@ public final class Demo {
     return "23514".equals(DeadLetters.code(letter));
   }
 
-  private void tally(String when) {
-    say(
+  private void printCounts(String when) {
+    print(
         "%s: %,d rows in PostgreSQL, %d dead letters, and the task is %s.",
-        when, shop.database.count(Shop.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
+        when,
+        environment.database.count(Shop.TOPIC),
+        sink.deadLetters().size(),
+        sink.taskStates().get(0));
   }
 
   private void sidetrack(String... arguments) {
-    say("$ sidetrack %s", String.join(" ", arguments));
+    print("$ sidetrack %s", String.join(" ", arguments));
     String output = cli.run((Object[]) arguments).ok().out();
-    output.lines().filter(line -> !line.isBlank()).forEach(line -> say("  %s", line));
+    output.lines().filter(line -> !line.isBlank()).forEach(line -> print("  %s", line));
   }
 
   private void heading(String format, Object... values) {
     out.printf("%n%d. %s%n", ++step, String.format(Locale.ROOT, format, values));
   }
 
-  private void say(String format, Object... values) {
+  private void print(String format, Object... values) {
     out.println("   " + String.format(Locale.ROOT, format, values));
   }
 }

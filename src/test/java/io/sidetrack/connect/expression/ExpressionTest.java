@@ -76,7 +76,7 @@ class ExpressionTest {
         "key == null && size(headers) == 0 && !has(error.code)"
       })
   void holdsForStructsAndMapsAlike(String source) {
-    Expression expression = Expression.condition(source);
+    Expression expression = Expression.compileCondition(source);
     assertThat(expression.test(Scope.EMPTY.withValue(() -> STRUCT))).as("Struct").isTrue();
     assertThat(expression.test(Scope.EMPTY.withValue(() -> MAP))).as("Map").isTrue();
   }
@@ -86,49 +86,52 @@ class ExpressionTest {
     SinkRecord record = new SinkRecord("orders", 0, null, "k", null, null, 0);
     record.headers().addString("team", "old").addInt("tries", 3);
     record.headers().addBytes("team", "pay".getBytes(StandardCharsets.UTF_8));
-    Scope scope = Scope.of(record).withError(Map.of("class", "X", "classes", List.of("X", "Y")));
+    Scope variables =
+        Scope.of(record).withError(Map.of("class", "X", "classes", List.of("X", "Y")));
     String source =
         "topic == 'orders' && key == 'k' && value == null && headers.team == 'pay'"
             + " && headers['tries'] == '3' && error.class == 'X' && 'Y' in error.classes";
-    assertThat(Expression.condition(source).test(scope)).isTrue();
+    assertThat(Expression.compileCondition(source).test(variables)).isTrue();
   }
 
   @Test
   void aMacroMayStillCallItsVariableOffset() {
-    assertThat(Expression.condition("['a'].all(offset, offset == 'a')").test(Scope.EMPTY)).isTrue();
+    assertThat(Expression.compileCondition("['a'].all(offset, offset == 'a')").test(Scope.EMPTY))
+        .isTrue();
   }
 
   @Test
   void givesPlainJavaValues() {
-    Scope scope = Scope.EMPTY.withValue(() -> STRUCT);
-    assertThat(Expression.compile("-value.amount").evaluate(scope))
+    Scope variables = Scope.EMPTY.withValue(() -> STRUCT);
+    assertThat(Expression.compile("-value.amount").evaluate(variables))
         .isEqualTo(new BigDecimal("-19.90"));
-    assertThat(Expression.compile("value").evaluate(scope)).isSameAs(STRUCT);
-    assertThat(Expression.compile("value.note").evaluate(scope)).isNull();
-    assertThat(Expression.compile("{'a': [value.at, 1u]}").evaluate(scope))
+    assertThat(Expression.compile("value").evaluate(variables)).isSameAs(STRUCT);
+    assertThat(Expression.compile("value.note").evaluate(variables)).isNull();
+    assertThat(Expression.compile("{'a': [value.at, 1u]}").evaluate(variables))
         .isEqualTo(Map.of("a", List.of(new Date(1000), 1L)));
   }
 
   @Test
   void decodesOnlyWhatIsReadAndOnlyOnce() {
     Map<String, Integer> reads = new HashMap<>();
-    Scope scope =
+    Scope variables =
         Scope.EMPTY
             .withKey(() -> reads.merge("key", 1, Integer::sum))
             .withValue(() -> reads.merge("value", 1, Integer::sum));
-    assertThat(Expression.condition("key == 1 && key < 2").test(scope)).isTrue();
+    assertThat(Expression.compileCondition("key == 1 && key < 2").test(variables)).isTrue();
     assertThat(reads).isEqualTo(Map.of("key", 1));
   }
 
   @Test
   void anOutageWhileDecodingIsNotAFaultOfTheExpression() {
     RetriableException outage = new RetriableException("registry down");
-    Scope scope =
+    Scope variables =
         Scope.EMPTY.withValue(
             () -> {
               throw outage;
             });
-    assertThatThrownBy(() -> Expression.condition("value.id > 0").test(scope)).isSameAs(outage);
+    assertThatThrownBy(() -> Expression.compileCondition("value.id > 0").test(variables))
+        .isSameAs(outage);
   }
 
   @ParameterizedTest
@@ -142,7 +145,8 @@ class ExpressionTest {
         "value.note > 1"
       })
   void failsClearly(String source) {
-    assertThatThrownBy(() -> Expression.condition(source).test(Scope.EMPTY.withValue(() -> STRUCT)))
+    assertThatThrownBy(
+            () -> Expression.compileCondition(source).test(Scope.EMPTY.withValue(() -> STRUCT)))
         .isInstanceOf(ExpressionException.class);
   }
 
@@ -154,6 +158,6 @@ class ExpressionTest {
     assertThatThrownBy(() -> Conditions.VALIDATOR.ensureValid("when", "value.id >"))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("column 11");
-    assertThatThrownBy(() -> Expression.condition("1 + 1")).hasMessageContaining("bool");
+    assertThatThrownBy(() -> Expression.compileCondition("1 + 1")).hasMessageContaining("bool");
   }
 }

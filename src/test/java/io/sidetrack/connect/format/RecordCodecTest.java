@@ -22,7 +22,7 @@ class RecordCodecTest extends WithRegistry {
     Decoded decoded = codec.decode(TOPIC, headers, bytes);
     SinkRecord record =
         new SinkRecord(TOPIC, 0, null, null, decoded.data().schema(), decoded.value(), 0);
-    SinkRecord repaired = Repairs.assignments("--set", List.of(assignment)).apply(record);
+    SinkRecord repaired = Repairs.parseAssignments("--set", List.of(assignment)).apply(record);
     return codec.encode(
         TOPIC, headers, decoded, new SchemaAndValue(repaired.valueSchema(), repaired.value()));
   }

@@ -26,7 +26,7 @@ class VectorsTest extends WithRegistry {
     try (InputStream in = VectorsTest.class.getResourceAsStream("/avro/vectors.jsonl")) {
       return new String(in.readAllBytes(), StandardCharsets.UTF_8)
           .lines()
-          .map(Json::parse)
+          .map(Json::parseOrMissing)
           .map(vector -> Named.of(vector.get("name").asText(), vector));
     }
   }
@@ -113,7 +113,7 @@ class VectorsTest extends WithRegistry {
   private static JsonNode print(SchemaAndValue data, boolean withSchema) {
     try (JsonConverter printer = new JsonConverter()) {
       printer.configure(Map.of("schemas.enable", withSchema), false);
-      return Json.parse(
+      return Json.parseOrMissing(
           new String(
               printer.fromConnectData("", data.schema(), data.value()), StandardCharsets.UTF_8));
     }

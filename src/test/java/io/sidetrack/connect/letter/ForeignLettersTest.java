@@ -1,6 +1,6 @@
 package io.sidetrack.connect.letter;
 
-import static io.sidetrack.connect.letter.Wire.header;
+import static io.sidetrack.connect.letter.Wire.textHeader;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,18 +20,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ForeignLettersTest {
-  private static final List<Header> OWN = List.of(header("trace", "t-1"));
+  private static final List<Header> OWN = List.of(textHeader("trace", "t-1"));
   private static final Address ORIGIN = new Address("orders", 2, 42);
 
   @Test
   void readsConnects() {
     Found found = read(OWN, connect("orders", "For input string: \"x7\""));
 
-    assertThat(found.dialect()).isEqualTo(Dialect.CONNECT);
+    assertThat(found.headerFormat()).isEqualTo(Dialect.CONNECT);
     assertIsTheOrder(found);
-    assertThat(found.letter().connector()).isEqualTo("shop");
-    assertThat(found.letter().failure().stage()).isEqualTo("VALUE_CONVERTER");
-    assertThat(found.letter().failure().rootCause())
+    assertThat(found.failedRecord().connector()).isEqualTo("shop");
+    assertThat(found.failedRecord().failure().stage()).isEqualTo("VALUE_CONVERTER");
+    assertThat(found.failedRecord().failure().rootCause())
         .isEqualTo("java.lang.NumberFormatException: For input string: \"x7\"");
   }
 
@@ -39,9 +39,9 @@ class ForeignLettersTest {
   void readsStreams() {
     Found found = read(OWN, streams());
 
-    assertThat(found.dialect()).isEqualTo(Dialect.STREAMS);
+    assertThat(found.headerFormat()).isEqualTo(Dialect.STREAMS);
     assertIsTheOrder(found);
-    assertThat(found.letter().failure().rootCause()).isEqualTo("a.Bad: no amount");
+    assertThat(found.failedRecord().failure().rootCause()).isEqualTo("a.Bad: no amount");
   }
 
   @ParameterizedTest
@@ -51,22 +51,22 @@ class ForeignLettersTest {
         read(
             OWN,
             spring(prefix, "orders", 42),
-            List.of(header("retry_topic-attempts", "x")),
+            List.of(textHeader("retry_topic-attempts", "x")),
             spring(prefix, "orders-retry-0", 3));
 
-    assertThat(found.dialect()).isEqualTo(Dialect.SPRING);
+    assertThat(found.headerFormat()).isEqualTo(Dialect.SPRING);
     assertIsTheOrder(found);
-    assertThat(found.letter().record().timestamp()).isEqualTo(500);
-    assertThat(found.letter().attempts()).isEqualTo(2);
-    assertThat(found.letter().failure().rootCause()).isEqualTo("a.Cause: Listener failed");
+    assertThat(found.failedRecord().record().timestamp()).isEqualTo(500);
+    assertThat(found.failedRecord().attempts()).isEqualTo(2);
+    assertThat(found.failedRecord().failure().rootCause()).isEqualTo("a.Cause: Listener failed");
   }
 
   @Test
   void aBareLetterTakesTheTopicGiven() {
-    Found given = ForeignLetters.read(stored(OWN), "orders");
+    Found given = ForeignLetters.parse(stored(OWN), "orders");
 
-    assertThat(given.dialect()).isEqualTo(Dialect.NONE);
-    assertThat(given.letter().origin()).hasToString("orders-1@9");
+    assertThat(given.headerFormat()).isEqualTo(Dialect.NONE);
+    assertThat(given.failedRecord().origin()).hasToString("orders-1@9");
     assertThat(given.topicKnown()).isTrue();
     assertThat(given.originKnown()).isFalse();
     assertThat(read(OWN).topicKnown()).isFalse();
@@ -75,13 +75,13 @@ class ForeignLettersTest {
   @Test
   void theLastWriterCounts() {
     assertIsTheOrder(read(ours(OWN)));
-    assertThat(read(ours(connect("older", "x"))).dialect()).isEqualTo(Dialect.SIDETRACK);
-    assertThat(read(ours(streams())).dialect()).isEqualTo(Dialect.SIDETRACK);
+    assertThat(read(ours(connect("older", "x"))).headerFormat()).isEqualTo(Dialect.SIDETRACK);
+    assertThat(read(ours(streams())).headerFormat()).isEqualTo(Dialect.SIDETRACK);
 
     Found twice = read(ours(OWN), connect("shop-dlq", "x"));
-    assertThat(twice.dialect()).isEqualTo(Dialect.CONNECT);
-    assertThat(twice.letter().origin().topic()).isEqualTo("shop-dlq");
-    assertThat(twice.letter().record().wire().headers()).isEqualTo(ours(OWN));
+    assertThat(twice.headerFormat()).isEqualTo(Dialect.CONNECT);
+    assertThat(twice.failedRecord().origin().topic()).isEqualTo("shop-dlq");
+    assertThat(twice.failedRecord().record().bytes().headers()).isEqualTo(ours(OWN));
   }
 
   @ParameterizedTest
@@ -98,13 +98,13 @@ class ForeignLettersTest {
           cut short: {"name": ann                      | cut short: ?
           """)
   void likeFailuresShareAFingerprint(String message, String summary) {
-    Failure failure = read(connect("orders", message)).letter().failure();
+    Failure failure = read(connect("orders", message)).failedRecord().failure();
 
     assertThat(failure.summary()).isEqualTo("java.lang.NumberFormatException: " + summary);
-    assertThat(read(connect("orders", message.replace("ann", "bo"))).letter().failure())
+    assertThat(read(connect("orders", message.replace("ann", "bo"))).failedRecord().failure())
         .extracting(Failure::fingerprint)
         .isEqualTo(failure.fingerprint())
-        .isNotEqualTo(read(connect("orders", "other")).letter().failure().fingerprint());
+        .isNotEqualTo(read(connect("orders", "other")).failedRecord().failure().fingerprint());
   }
 
   @Test
@@ -119,9 +119,10 @@ class ForeignLettersTest {
         random.nextBytes(noise);
         damaged.set(victim, new RecordHeader(whole.get(victim).key(), round < 50 ? null : noise));
 
-        Letter letter = read(damaged).letter();
-        assertThat(Address.parse(letter.origin().toString())).isEqualTo(letter.origin());
-        assertThat(letter.record().wire().headers()).isEmpty();
+        Letter failedRecord = read(damaged).failedRecord();
+        assertThat(Address.parse(failedRecord.origin().toString()))
+            .isEqualTo(failedRecord.origin());
+        assertThat(failedRecord.record().bytes().headers()).isEmpty();
       }
     }
     assertThat(read(connect("not a topic", "x")).originKnown()).isFalse();
@@ -129,38 +130,38 @@ class ForeignLettersTest {
 
   @Test
   void oneOfOursThatIsDamagedSaysHow() {
-    assertThatThrownBy(() -> read(List.of(header(HeaderNames.VERSION, 1))))
+    assertThatThrownBy(() -> read(List.of(textHeader(HeaderNames.VERSION, 1))))
         .isInstanceOf(FormatException.class)
         .hasMessageContaining(HeaderNames.ORIGINAL_HEADERS);
   }
 
   private static void assertIsTheOrder(Found found) {
     assertThat(found.originKnown()).isTrue();
-    assertThat(found.letter().origin()).isEqualTo(ORIGIN);
-    assertThat(found.letter().record().wire().headers()).isEqualTo(OWN);
-    assertThat(found.letter().record().wire().value()).asString(UTF_8).isEqualTo("v");
+    assertThat(found.failedRecord().origin()).isEqualTo(ORIGIN);
+    assertThat(found.failedRecord().record().bytes().headers()).isEqualTo(OWN);
+    assertThat(found.failedRecord().record().bytes().value()).asString(UTF_8).isEqualTo("v");
   }
 
   private static List<Header> ours(List<Header> original) {
     RawRecord record =
-        new RawRecord(ORIGIN, 500, TimestampType.CREATE_TIME, stored(original).wire());
-    Letter letter =
+        new RawRecord(ORIGIN, 500, TimestampType.CREATE_TIME, stored(original).bytes());
+    Letter failedRecord =
         new Letter(record, "shop", 0, 1, 0, 600, 0, Failure.of("gap", "A gap"), null, false);
-    return Letters.write(letter, Letters.DEFAULT_HEADER_BYTES).headers();
+    return Letters.write(failedRecord, Letters.DEFAULT_HEADER_BYTES).headers();
   }
 
   private static List<Header> connect(String topic, String cause) {
     return List.of(
-        header(HeaderNames.TOPIC, topic),
-        header(HeaderNames.PARTITION, 2),
-        header(HeaderNames.OFFSET, 42),
-        header(HeaderNames.CONNECTOR, "shop"),
-        header(HeaderNames.TASK, 1),
-        header(HeaderNames.STAGE, "VALUE_CONVERTER"),
-        header(HeaderNames.COMPONENT, "a.Converter"),
-        header(HeaderNames.EXCEPTION_CLASS, "a.DataException"),
+        textHeader(HeaderNames.TOPIC, topic),
+        textHeader(HeaderNames.PARTITION, 2),
+        textHeader(HeaderNames.OFFSET, 42),
+        textHeader(HeaderNames.CONNECTOR, "shop"),
+        textHeader(HeaderNames.TASK, 1),
+        textHeader(HeaderNames.STAGE, "VALUE_CONVERTER"),
+        textHeader(HeaderNames.COMPONENT, "a.Converter"),
+        textHeader(HeaderNames.EXCEPTION_CLASS, "a.DataException"),
         new RecordHeader(HeaderNames.MESSAGE, null),
-        header(
+        textHeader(
             HeaderNames.STACK_TRACE,
             "a.DataException\r\n\tat a.B.c(B.java:1)\r\nCaused by: java.lang.NumberFormatException: "
                 + cause
@@ -169,20 +170,20 @@ class ForeignLettersTest {
 
   private static List<Header> streams() {
     return List.of(
-        header("__streams.errors.exception", "a.Bad: no amount"),
-        header("__streams.errors.message", "no amount"),
-        header("__streams.errors.stacktrace", "a.Bad: no amount\n\tat a.B.c(B.java:1)\n"),
-        header("__streams.errors.topic", "orders"),
-        header("__streams.errors.partition", 2),
-        header("__streams.errors.offset", 42));
+        textHeader("__streams.errors.exception", "a.Bad: no amount"),
+        textHeader("__streams.errors.message", "no amount"),
+        textHeader("__streams.errors.stacktrace", "a.Bad: no amount\n\tat a.B.c(B.java:1)\n"),
+        textHeader("__streams.errors.topic", "orders"),
+        textHeader("__streams.errors.partition", 2),
+        textHeader("__streams.errors.offset", 42));
   }
 
   private static List<Header> spring(String prefix, String topic, long offset) {
     return List.of(
-        header(prefix + "exception-fqcn", "a.ListenerFailed"),
-        header(prefix + "exception-cause-fqcn", "a.Cause"),
-        header(prefix + "exception-message", "Listener failed"),
-        header(prefix + "original-topic", topic),
+        textHeader(prefix + "exception-fqcn", "a.ListenerFailed"),
+        textHeader(prefix + "exception-cause-fqcn", "a.Cause"),
+        textHeader(prefix + "exception-message", "Listener failed"),
+        textHeader(prefix + "original-topic", topic),
         new RecordHeader(prefix + "original-partition", new byte[] {0, 0, 0, 2}),
         new RecordHeader(
             prefix + "original-offset", ByteBuffer.allocate(8).putLong(offset).array()),
@@ -192,11 +193,11 @@ class ForeignLettersTest {
 
   @SafeVarargs
   private static Found read(List<Header>... parts) {
-    return ForeignLetters.read(stored(Stream.of(parts).flatMap(List::stream).toList()), null);
+    return ForeignLetters.parse(stored(Stream.of(parts).flatMap(List::stream).toList()), null);
   }
 
   private static RawRecord stored(List<Header> headers) {
-    Wire wire = new Wire(null, "v".getBytes(UTF_8), headers);
-    return new RawRecord(new Address("dlq", 1, 9), 700, TimestampType.CREATE_TIME, wire);
+    Wire recordBytes = new Wire(null, "v".getBytes(UTF_8), headers);
+    return new RawRecord(new Address("dlq", 1, 9), 700, TimestampType.CREATE_TIME, recordBytes);
   }
 }

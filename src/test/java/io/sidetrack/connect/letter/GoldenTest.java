@@ -26,11 +26,13 @@ class GoldenTest {
 
   /** A Kafka record whose bytes are all text. */
   record Stored(String key, String value, List<List<String>> headers) {
-    static Stored of(Wire wire) {
+    static Stored of(Wire recordBytes) {
       return new Stored(
-          text(wire.key()),
-          text(wire.value()),
-          wire.headers().stream().map(h -> Arrays.asList(h.key(), text(h.value()))).toList());
+          text(recordBytes.key()),
+          text(recordBytes.value()),
+          recordBytes.headers().stream()
+              .map(h -> Arrays.asList(h.key(), text(h.value())))
+              .toList());
     }
 
     Wire wire() {
@@ -107,9 +109,9 @@ class GoldenTest {
         JSON.writeValueAsString(golden(kind))
             .replace("\"__sidetrack.version\",\"1\"", "\"__sidetrack.version\",\"2\"")
             .replace("\\\"version\\\":1", "\\\"version\\\":2");
-    Wire wire = JSON.readValue(newer, Stored.class).wire();
+    Wire recordBytes = JSON.readValue(newer, Stored.class).wire();
 
-    assertThatThrownBy(() -> kind.reader().apply(wire))
+    assertThatThrownBy(() -> kind.reader().apply(recordBytes))
         .isInstanceOf(NewerFormatException.class)
         .hasMessageContainingAll("version 2", "Upgrade Sidetrack");
   }

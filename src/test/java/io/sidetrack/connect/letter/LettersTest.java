@@ -15,8 +15,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LettersTest {
-  private static Letter letterOf(Wire wire, Failure failure) {
-    return new Letter(Samples.RECORD.with(wire), "shop", 0, 1, 0, 1, 0, failure, null, false);
+  private static Letter letterOf(Wire recordBytes, Failure failure) {
+    return new Letter(
+        Samples.RECORD.withBytes(recordBytes), "shop", 0, 1, 0, 1, 0, failure, null, false);
   }
 
   private static Failure failureSaying(String text) {
@@ -45,14 +46,14 @@ class LettersTest {
       for (int h = random.nextInt(5); h > 0; h--) {
         headers.add(new RecordHeader(names.get(random.nextInt(names.size())), anyBytes(random)));
       }
-      Letter letter =
+      Letter failedRecord =
           letterOf(new Wire(anyBytes(random), anyBytes(random), headers), Samples.FAILURE);
-      Wire written = Letters.write(letter, 2048);
+      Wire written = Letters.write(failedRecord, 2048);
 
       Letter read = Letters.read(written);
-      assertThat(read.record().wire().key()).isEqualTo(letter.record().wire().key());
-      assertThat(read.record().wire().value()).isEqualTo(letter.record().wire().value());
-      assertThat(read.record().wire().headers()).isEqualTo(headers);
+      assertThat(read.record().bytes().key()).isEqualTo(failedRecord.record().bytes().key());
+      assertThat(read.record().bytes().value()).isEqualTo(failedRecord.record().bytes().value());
+      assertThat(read.record().bytes().headers()).isEqualTo(headers);
       assertThat(read.due()).isZero();
       assertThat(Letters.readRequest(written)).isNull();
     }
@@ -100,7 +101,7 @@ class LettersTest {
   @Test
   void anEntryBehindAHigherStampIsVoidInItsOwnPartitionOnly() {
     TopicPartition other = new TopicPartition("other", 0);
-    Stamps stamps = new Stamps();
+    Stamps epochFilter = new Stamps();
 
     assertThat(
             Stream.of(
@@ -109,7 +110,7 @@ class LettersTest {
                     new JournalEntry.Case(Samples.SOURCE, 5, 1, null),
                     new JournalEntry.Case(other, 5, 1, null),
                     new JournalEntry.Case(Samples.SOURCE, 9, 1, null))
-                .map(stamps::admit))
+                .map(epochFilter::accept))
         .containsExactly(true, true, false, true, true);
   }
 }

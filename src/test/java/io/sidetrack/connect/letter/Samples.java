@@ -38,9 +38,9 @@ final class Samples {
                   new RecordHeader("trace", (byte[]) null))));
   static final Letter LETTER =
       new Letter(RECORD, "shop", 1, 2, 1, TIME, TIME + 60_000, FAILURE, ASKER, true);
-  static final Request REPLAY = Request.replay(42, DLQ, LETTER, RECORD.wire(), true, ASKER);
+  static final Request REPLAY = Request.replay(42, DLQ, LETTER, RECORD.bytes(), true, ASKER);
   static final Request DISCARD =
-      Request.of(Request.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
+      Request.withoutBytes(Request.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
   static final Description DESCRIPTION =
       new Description(
           "shop",
@@ -54,7 +54,7 @@ final class Samples {
           "key",
           Map.of("value.converter", "io.sidetrack.connect.FallbackConverter"));
   static final Event EVENT =
-      Event.of(Event.Type.CLOSED, TIME, "shop", 1)
+      Event.builder(Event.Type.CLOSED, TIME, "shop", 1)
           .about(RECORD.origin())
           .outcome(Event.Outcome.DELIVERED)
           .letter(DLQ)

@@ -19,24 +19,24 @@ class BacklogTest {
   private static final TopicPartition EVENTS = new TopicPartition("events", 0);
   private static final long ALL_SENT = Long.MAX_VALUE;
 
-  private final Backlog backlog = new Backlog(Duration.ofSeconds(60), Duration.ofSeconds(900));
+  private final Backlog pending = new Backlog(Duration.ofSeconds(60), Duration.ofSeconds(900));
   private final List<Notice> accepted = new ArrayList<>();
   private final List<Long> refusedAt = new ArrayList<>();
   private long second;
   private long offset;
   private Duration refusal;
-  private final Sender sender = new Sender(backlog, this::receive, () -> second * 1000);
+  private final Sender sender = new Sender(pending, this::receive, () -> second * 1000);
 
   @Test
   void aDigestWaitsForItsWindowAndTheNextForTheInterval() {
     add(dead("orders", 0, CHECK));
     runUntil(59);
     assertThat(accepted).isEmpty();
-    assertThat(backlog.firstUnsent(EVENTS)).isZero();
+    assertThat(pending.firstUnsentOffset(EVENTS)).isZero();
 
     runUntil(60);
     assertThat(accepted).hasSize(1);
-    assertThat(backlog.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+    assertThat(pending.firstUnsentOffset(EVENTS)).isEqualTo(ALL_SENT);
 
     add(dead("orders", 1, CHECK));
     runUntil(959);
@@ -48,21 +48,21 @@ class BacklogTest {
   @Test
   void aHoldGoesAtOnceAndTheCommitStaysBehindTheDigest() {
     add(dead("orders", 0, CHECK), holdBegan(1), holdBegan(1), holdEnded(1));
-    sender.makeRound();
+    sender.sendDue();
 
     assertThat(accepted)
-        .map(notice -> notice.items().get(0).kind())
+        .map(notification -> notification.groups().get(0).category())
         .containsExactly(Kind.HOLD_BEGAN, Kind.HOLD_ENDED);
-    assertThat(backlog.firstUnsent(EVENTS)).isZero();
+    assertThat(pending.firstUnsentOffset(EVENTS)).isZero();
   }
 
   @Test
-  void aHoldThatMovesToAnotherRecordIsNews() {
+  void aHoldThatMovesToAnotherRecordIsSentAgain() {
     add(Samples.heldAt(5), Samples.heldAt(5), Samples.heldAt(6));
-    sender.makeRound();
+    sender.sendDue();
 
     assertThat(accepted)
-        .map(notice -> notice.items().get(0).latest().id().offset())
+        .map(notification -> notification.groups().get(0).latest().id().offset())
         .containsExactly(5L, 6L);
   }
 
@@ -74,7 +74,7 @@ class BacklogTest {
 
     assertThat(refusedAt).containsExactly(0L, 1L, 3L, 7L, 15L, 31L, 63L, 123L, 183L);
     assertThat(sender.isFailing()).isTrue();
-    assertThat(backlog.firstUnsent(EVENTS)).isZero();
+    assertThat(pending.firstUnsentOffset(EVENTS)).isZero();
   }
 
   @Test
@@ -99,20 +99,20 @@ class BacklogTest {
       add(dead("orders", i, CHECK), holdBegan(i), holdEnded(i));
       runUntil(second + 30);
     }
-    assertThat(backlog.firstUnsent(EVENTS)).isZero();
+    assertThat(pending.firstUnsentOffset(EVENTS)).isZero();
     refusal = null;
     runUntil(second + 2000);
 
-    assertThat(accepted).filteredOn(Notice::urgent).hasSize(Backlog.MAX_HOLDS);
+    assertThat(accepted).filteredOn(Notice::isHoldAlert).hasSize(Backlog.MAX_UNSENT_HOLD_EVENTS);
     assertThat(List.of(Kind.DEAD_LETTER, Kind.HOLD_BEGAN, Kind.HOLD_ENDED))
-        .allSatisfy(kind -> assertThat(told(kind)).isEqualTo(100));
-    assertThat(backlog.firstUnsent(EVENTS)).isEqualTo(ALL_SENT);
+        .allSatisfy(category -> assertThat(told(category)).isEqualTo(100));
+    assertThat(pending.firstUnsentOffset(EVENTS)).isEqualTo(ALL_SENT);
   }
 
   @Test
   void aRevokedPartitionIsLeftToItsNextOwner() {
     add(dead("orders", 0, CHECK), holdBegan(1));
-    backlog.forget(List.of(EVENTS));
+    pending.dropPartitions(List.of(EVENTS));
     runUntil(100);
     assertThat(accepted).isEmpty();
 
@@ -121,33 +121,33 @@ class BacklogTest {
     assertThat(accepted).hasSize(1);
   }
 
-  private long told(Kind kind) {
+  private long told(Kind category) {
     return accepted.stream()
-        .flatMap(notice -> notice.items().stream())
-        .filter(item -> item.kind() == kind)
+        .flatMap(notification -> notification.groups().stream())
+        .filter(item -> item.category() == category)
         .mapToLong(Notice.Item::count)
         .sum();
   }
 
   private void add(Event... events) {
     for (Event event : events) {
-      backlog.add(at(offset++, event), second * 1000);
+      pending.add(at(offset++, event), second * 1000);
     }
   }
 
   private void runUntil(long last) {
-    sender.makeRound();
+    sender.sendDue();
     while (second < last) {
       second++;
-      sender.makeRound();
+      sender.sendDue();
     }
   }
 
-  private void receive(Notice notice) throws Receiver.NotSentException {
+  private void receive(Notice notification) throws Receiver.NotSentException {
     if (refusal != null) {
       refusedAt.add(second);
       throw new Receiver.NotSentException("it is down", refusal);
     }
-    accepted.add(notice);
+    accepted.add(notification);
   }
 }

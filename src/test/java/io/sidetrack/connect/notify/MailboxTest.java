@@ -40,7 +40,7 @@ class MailboxTest {
     server = new MailServer("starttls").start();
     String markup = "<a href=\"https://example.com\">pay</a> ü";
     Event event =
-        Event.of(Event.Type.DEAD_LETTER, 1, "<b>\r\nBcc: x@example.com =?utf-8?q?=0A?=", 0)
+        Event.builder(Event.Type.DEAD_LETTER, 1, "<b>\r\nBcc: x@example.com =?utf-8?q?=0A?=", 0)
             .cause(Samples.failure("X", markup + "\r\n.\r\nQUIT"))
             .build();
     mailbox().send(digest(List.of(event)));

@@ -25,7 +25,7 @@ final class Samples {
   }
 
   static Event.Builder event(Event.Type type, long time) {
-    return Event.of(type, time, "shop", 0);
+    return Event.builder(type, time, "shop", 0);
   }
 
   static Event dead(String topic, long offset, Failure failure) {
@@ -66,7 +66,7 @@ final class Samples {
   static Notice digest(List<Event> events) {
     Digest digest = new Digest(at(0, events.get(0)));
     IntStream.range(1, events.size()).forEach(i -> digest.add(at(i, events.get(i))));
-    return digest.seal(false);
+    return digest.toNotification(false);
   }
 
   /** A notifier with the one route {@code ops}, and more keys and values. */
@@ -82,8 +82,8 @@ final class Samples {
   }
 
   static Receiver receiver(Map<String, String> settings) {
-    NotifyValidation.require(settings);
+    NotifyValidation.requireValid(settings);
     NotifyConfig config = new NotifyConfig(settings);
-    return config.receiversOf(config.routes().get(0)).get(0);
+    return config.createChannels(config.routes().get(0)).get(0);
   }
 }

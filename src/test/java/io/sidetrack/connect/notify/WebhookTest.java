@@ -95,7 +95,7 @@ class WebhookTest {
         "soon | 0"
       })
   void readsRetryAfter(String header, long seconds) {
-    assertThat(Webhook.retryAfter(header, Instant.ofEpochMilli(Samples.NOON)))
+    assertThat(Webhook.parseRetryAfter(header, Instant.ofEpochMilli(Samples.NOON)))
         .isEqualTo(Duration.ofSeconds(seconds));
   }
 

@@ -17,11 +17,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class WordingTest {
-  private final Wording wording = new Wording(new Suggestions("kafka:9092", ""));
+  private final Wording formatter = new Wording(new Suggestions("kafka:9092", ""));
 
   @Test
   void aThousandLikeFailuresAreOneParagraph() {
-    assertThat(wording.text(digest(dead(1000))))
+    assertThat(formatter.body(digest(dead(1000))))
         .isEqualTo(
             """
             shop: 1,000 dead letters
@@ -41,15 +41,16 @@ class WordingTest {
 
   @Test
   void aHoldSaysWhoAndForHowLong() {
-    assertThat(wording.title(urgent(Samples.holdBegan(NOON)))).isEqualTo("shop: task 0 is holding");
-    assertThat(wording.text(urgent(Samples.holdEnded(NOON))))
+    assertThat(formatter.title(urgent(Samples.holdBegan(NOON))))
+        .isEqualTo("shop: task 0 is holding");
+    assertThat(formatter.body(urgent(Samples.holdEnded(NOON))))
         .startsWith("shop: task 0 is no longer holding, after 1m35s\n")
         .contains("Cause: the database is unreachable", "sidetrack status shop");
   }
 
   @Test
-  void aHoldNamesItsRecordAndOffersASkipOnlyWhileItIsNews() {
-    assertThat(wording.text(urgent(Samples.heldAt(5))))
+  void aHoldNamesItsRecordAndOffersASkipOnlyInAnAlert() {
+    assertThat(formatter.body(urgent(Samples.heldAt(5))))
         .isEqualTo(
             """
             shop: task 0 is holding orders at orders-0@5
@@ -65,18 +66,18 @@ class WordingTest {
             If only this record is at fault, make it a dead letter:
               sidetrack skip shop orders-0@5 --bootstrap-server kafka:9092
             """);
-    assertThat(wording.text(digest(List.of(Samples.heldAt(5))))).doesNotContain("skip");
-    assertThat(wording.text(urgent(Samples.holdBegan(NOON)))).doesNotContain("skip");
+    assertThat(formatter.body(digest(List.of(Samples.heldAt(5))))).doesNotContain("skip");
+    assertThat(formatter.body(urgent(Samples.holdBegan(NOON)))).doesNotContain("skip");
   }
 
   @Test
   void aSkipTakesADashedNameAndTheConnectionOptions() {
     Event event =
-        Event.of(Event.Type.HOLD_BEGAN, NOON, "-my shop", 0)
+        Event.builder(Event.Type.HOLD_BEGAN, NOON, "-my shop", 0)
             .about(new Address("orders", 0, 5))
             .skip("text that is never shown")
             .build();
-    assertThat(new Suggestions("a:1", "client.properties").skip(event))
+    assertThat(new Suggestions("a:1", "client.properties").skipCommand(event))
         .isEqualTo(
             "sidetrack skip --bootstrap-server a:1 --command-config client.properties -- '-my shop' orders-0@5");
   }
@@ -87,10 +88,10 @@ class WordingTest {
         IntStream.range(0, 503)
             .mapToObj(i -> dead("orders", i, failure("X", "cause " + (i < 500 ? i : 7))))
             .toList();
-    Notice notice = digest(events);
+    Notice notification = digest(events);
 
-    assertThat(notice.items()).hasSize(Digest.MAX_GROUPS + 1);
-    assertThat(wording.text(notice))
+    assertThat(notification.groups()).hasSize(Digest.MAX_GROUPS + 1);
+    assertThat(formatter.body(notification))
         .startsWith("shop: 503 dead letters\n\n4 dead letters from orders\nCause: cause 7\n")
         .contains("91 smaller groups are left out");
   }
@@ -98,7 +99,7 @@ class WordingTest {
   @Test
   void aRepeatedEventCountsOnce() {
     Event event = dead("orders", 1, CHECK);
-    assertThat(wording.title(digest(List.of(event, event)))).isEqualTo("shop: 1 dead letter");
+    assertThat(formatter.title(digest(List.of(event, event)))).isEqualTo("shop: 1 dead letter");
   }
 
   @Test
@@ -107,20 +108,20 @@ class WordingTest {
         List.of(
             Samples.event(Event.Type.WAITING, NOON).topic("orders").count(40).build(),
             Samples.event(Event.Type.WAITING, NOON + 1).topic("orders").count(25).build());
-    assertThat(wording.title(digest(events))).isEqualTo("shop: 25 waiting records");
+    assertThat(formatter.title(digest(events))).isEqualTo("shop: 25 waiting records");
   }
 
   @Test
   void textCannotForgeALine() {
     Event event = dead("orders", 0, failure("X", "a\r\n  sidetrack purge\u2028\u001b[2J\u202eb"));
-    assertThat(wording.text(digest(List.of(event))).lines())
+    assertThat(formatter.body(digest(List.of(event))).lines())
         .contains("Cause: a sidetrack purge [2J b");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"my shop", "it's", "$(echo x); `echo y`", "*", "-shop"})
   void aCommandCanBePastedIntoAShell(String connector) {
-    String command = new Suggestions("a:1,b:2", "my client.properties").status(connector);
+    String command = new Suggestions("a:1,b:2", "my client.properties").statusCommand(connector);
     String script = "sidetrack() { printf '%s\\n' \"$@\"; }; " + command;
 
     assertThat(Programs.run(List.of("sh", "-c", script)).orThrow().lines())
@@ -135,6 +136,6 @@ class WordingTest {
   }
 
   private static Notice urgent(Event event) {
-    return new Digest(Samples.at(0, event)).seal(true);
+    return new Digest(Samples.at(0, event)).toNotification(true);
   }
 }

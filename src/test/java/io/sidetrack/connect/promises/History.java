@@ -41,10 +41,10 @@ public final class History {
   public final List<Letter> deadLetters = new ArrayList<>();
 
   /** Every letter that reached a retry topic. */
-  public final List<Letter> retryLetters = new ArrayList<>();
+  public final List<Letter> retryTopicRecords = new ArrayList<>();
 
   /** The cases that are open at the end, with bytes that can be read. */
-  public final Set<Address> open = new HashSet<>();
+  public final Set<Address> openCases = new HashSet<>();
 
   /** The records that failed alone, or that the sink named, through a fault of their own. */
   public final Set<Address> faulty = new HashSet<>();
@@ -68,7 +68,7 @@ public final class History {
   public final List<Address> stuck = new ArrayList<>();
 
   /** The records that an operator replayed with {@code --allow-stale}. */
-  public final Set<Address> stale = new HashSet<>();
+  public final Set<Address> replayedAsStale = new HashSet<>();
 
   /** The bytes that operators sent in place of a record's own. */
   public final Map<Address, List<Wire>> corrections = new HashMap<>();
@@ -77,9 +77,9 @@ public final class History {
   public final List<Throwable> taskFailures = new ArrayList<>();
 
   final Set<Address> confirmed = new HashSet<>();
-  final Set<Address> landed = new HashSet<>();
+  final Set<Address> appliedBySink = new HashSet<>();
   final Set<Address> givenUp = new HashSet<>();
-  final Map<Address, Integer> safe = new HashMap<>();
+  final Map<Address, Integer> orderMadeSafe = new HashMap<>();
   final List<Commit> commits = new ArrayList<>();
 
   private final Map<TopicPartition, Long> gaps = new HashMap<>();
@@ -91,13 +91,13 @@ public final class History {
   /** The sink has told the partition's owner that it has the record. */
   public void confirmed(Address origin) {
     confirmed.add(origin);
-    landed.add(origin);
+    appliedBySink.add(origin);
     setAside(origin);
   }
 
   /** The sink has told a former owner, whose word on the key's order no longer counts. */
   public void confirmedToFormerOwner(Address origin) {
-    landed.add(origin);
+    appliedBySink.add(origin);
     setAside(origin);
   }
 
@@ -116,11 +116,11 @@ public final class History {
 
   /** The journal has a case for the record. */
   public void setAside(Address origin) {
-    safe.putIfAbsent(origin, safe.size());
+    orderMadeSafe.putIfAbsent(origin, orderMadeSafe.size());
   }
 
   public void committed(TopicPartition partition, long offset) {
-    commits.add(new Commit(new Address(partition, offset), safe.size()));
+    commits.add(new Commit(new Address(partition, offset), orderMadeSafe.size()));
   }
 
   /** The user has asked for the records from that offset again, and each may fail this time. */

@@ -28,7 +28,8 @@ public enum Promise {
       for (History.Commit commit : history.commits) {
         for (Address origin : history.sent.keySet()) {
           if (isBelow(origin, commit.next())
-              && history.safe.getOrDefault(origin, Integer.MAX_VALUE) >= commit.safeSoFar()) {
+              && history.orderMadeSafe.getOrDefault(origin, Integer.MAX_VALUE)
+                  >= commit.safeSoFar()) {
             broken.add(commit.next() + " was committed before " + origin + " was safe");
           }
         }
@@ -37,7 +38,7 @@ public enum Promise {
       Set<Address> rows =
           history.writes.stream()
               .map(History.Write::record)
-              .filter(r -> r.wire().value() != null && history.landed.contains(r.origin()))
+              .filter(r -> r.bytes().value() != null && history.appliedBySink.contains(r.origin()))
               .map(RawRecord::origin)
               .collect(toSet());
       Map<Key, Long> newest = newest(history, r -> rows.contains(r.origin()));
@@ -46,9 +47,9 @@ public enum Promise {
         boolean superseded =
             history.ordering == Ordering.LATEST
                 && newest.getOrDefault(Key.of(record), -1L) > origin.offset();
-        if (!history.landed.contains(origin)
+        if (!history.appliedBySink.contains(origin)
             && !history.wasGivenUp(origin)
-            && !history.open.contains(origin)
+            && !history.openCases.contains(origin)
             && !dead.contains(origin)
             && !superseded) {
           broken.add(origin + " is nowhere");
@@ -60,8 +61,8 @@ public enum Promise {
   NO_GOOD_RECORD_IS_BLAMED {
     @Override
     void check(History history, List<String> broken) {
-      letters(history)
-          .filter(letter -> letter.attempts() > 0)
+      failedRecords(history)
+          .filter(failedRecord -> failedRecord.attempts() > 0)
           .map(Letter::origin)
           .filter(o -> !history.faulty.contains(o) && !history.unknownOutages.containsKey(o))
           .filter(o -> !history.retriable.contains(o) && !history.skipped.contains(o))
@@ -74,8 +75,8 @@ public enum Promise {
     @Override
     void check(History history, List<String> broken) {
       history.taskFailures.forEach(failure -> broken.add("a task failed: " + failure));
-      for (Letter letter : history.deadLetters) {
-        Address origin = letter.origin();
+      for (Letter failedRecord : history.deadLetters) {
+        Address origin = failedRecord.origin();
         // A gap sends a case to the DLQ with the last failure that it had, if any.
         if (!history.faulty.contains(origin)
             && !history.skipped.contains(origin)
@@ -92,7 +93,7 @@ public enum Promise {
     @Override
     void check(History history, List<String> broken) {
       Stream.concat(
-              letters(history).map(Letter::record),
+              failedRecords(history).map(Letter::record),
               history.writes.stream().map(History.Write::record))
           .filter(record -> !isAsSent(history, record))
           .forEach(record -> broken.add(record.origin() + " is not as it was sent"));
@@ -118,17 +119,17 @@ public enum Promise {
           r ->
               history.wasConfirmed(r.origin())
                   && !history.wasGivenUp(r.origin())
-                  && !history.open.contains(r.origin())
-                  && !history.stale.contains(r.origin());
+                  && !history.openCases.contains(r.origin())
+                  && !history.replayedAsStale.contains(r.origin());
       newest(history, delivered)
           .forEach(
               (key, offset) -> {
                 Address end = last.get(key);
-                if (end.offset() < offset && !history.stale.contains(end)) {
+                if (end.offset() < offset && !history.replayedAsStale.contains(end)) {
                   broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
                 }
               });
-      checkPlaces(history, delivered, broken);
+      checkInPlaceOrder(history, delivered, broken);
     }
   },
 
@@ -158,7 +159,7 @@ public enum Promise {
   }
 
   /** The promises that the run broke, each with a few examples. */
-  public static Map<Promise, List<String>> judge(History history) {
+  public static Map<Promise, List<String>> checkAll(History history) {
     Map<Promise, List<String>> verdicts = new EnumMap<>(Promise.class);
     for (Promise promise : values()) {
       List<String> examples = promise.brokenBy(history).stream().distinct().limit(5).toList();
@@ -171,7 +172,7 @@ public enum Promise {
 
   private record Key(TopicPartition partition, String text) {
     static Key of(RawRecord record) {
-      byte[] key = record.wire().key();
+      byte[] key = record.bytes().key();
       return new Key(record.origin().topicPartition(), key == null ? null : new String(key, UTF_8));
     }
   }
@@ -180,7 +181,7 @@ public enum Promise {
   private static Map<Key, Long> newest(History history, Predicate<RawRecord> matches) {
     Map<Key, Long> newest = new HashMap<>();
     for (RawRecord record : history.sent.values()) {
-      if (record.wire().key() != null && matches.test(record)) {
+      if (record.bytes().key() != null && matches.test(record)) {
         newest.merge(Key.of(record), record.origin().offset(), Math::max);
       }
     }
@@ -192,7 +193,7 @@ public enum Promise {
     Set<Integer> outages = new HashSet<>(history.unknownOutages.getOrDefault(origin, Set.of()));
     outages.addAll(history.ambiguousOutages.getOrDefault(origin, Set.of()));
     boolean parked =
-        history.retryLetters.stream()
+        history.retryTopicRecords.stream()
             .anyMatch(l -> l.origin().equals(origin) && l.attempts() == 0 && l.firstFailure() != 0);
     return outages.size() + (parked ? 1 : 0) > 1;
   }
@@ -200,13 +201,14 @@ public enum Promise {
   /** Whether it should have kept its place, but became a case while it could not be decoded. */
   private static boolean lostItsPlace(History history, Address origin) {
     return history.inPlace.contains(origin)
-        && history.retryLetters.stream().anyMatch(letter -> letter.origin().equals(origin));
+        && history.retryTopicRecords.stream()
+            .anyMatch(failedRecord -> failedRecord.origin().equals(origin));
   }
 
   /**
    * The last write of a truncate must come after every older row's, and before every newer one's.
    */
-  private static void checkPlaces(
+  private static void checkInPlaceOrder(
       History history, Predicate<RawRecord> delivered, List<String> broken) {
     Map<Address, Integer> lastWrites = new HashMap<>();
     for (int i = 0; i < history.writes.size() && !history.inPlace.isEmpty(); i++) {
@@ -233,8 +235,8 @@ public enum Promise {
     }
   }
 
-  private static Stream<Letter> letters(History history) {
-    return Stream.concat(history.retryLetters.stream(), history.deadLetters.stream());
+  private static Stream<Letter> failedRecords(History history) {
+    return Stream.concat(history.retryTopicRecords.stream(), history.deadLetters.stream());
   }
 
   private static boolean isBelow(Address origin, Address next) {
@@ -249,9 +251,9 @@ public enum Promise {
         && sent.timestamp() == record.timestamp()
         && sent.timestampType() == record.timestampType()
         && Stream.concat(
-                Stream.of(sent.wire()),
+                Stream.of(sent.bytes()),
                 history.corrections.getOrDefault(record.origin(), List.of()).stream())
-            .anyMatch(wire -> sameBytes(wire, record.wire()));
+            .anyMatch(recordBytes -> sameBytes(recordBytes, record.bytes()));
   }
 
   private static boolean sameBytes(Wire a, Wire b) {

@@ -12,9 +12,9 @@ final class ConsoleRoutes {
   private ConsoleRoutes() {}
 
   static List<String> describe() throws ReflectiveOperationException {
-    Access access = new Access("127.0.0.1", 0, List.of(), "token", false);
+    Access consoleConfig = new Access("127.0.0.1", 0, List.of(), "token", false);
     // The console needs no cluster until it gets a request, and none is sent.
-    try (Console console = new Console(null, "", Map.of(), access)) {
+    try (Console console = new Console(null, "", Map.of(), consoleConfig)) {
       Javalin server = (Javalin) serverOf(serverOf(console));
       return server.unsafe.internalRouter.allHttpHandlers().stream()
           .map(handler -> handler.endpoint)

@@ -23,13 +23,14 @@ final class RecognisedErrors {
   private RecognisedErrors() {}
 
   static List<String> describe(List<String> rows) throws ReflectiveOperationException {
-    Judge judge = new Judge(List.of(), new Secrets(Map.of(), Set.of()), true);
+    Judge classifier = new Judge(List.of(), new Secrets(Map.of(), Set.of()), true);
     List<String> lines = new ArrayList<>();
     for (String row : rows) {
       List<String> given = List.of(row.split("\t", -1)).subList(0, 4);
       Throwable error = SampleErrors.create(given.get(1), given.get(2), given.get(3));
-      Scene scene = new Scene(Stage.valueOf(given.get(0)), "com.example.Part", "orders", List.of());
-      Failure failure = judge.judge(error, scene).failure();
+      Scene errorContext =
+          new Scene(Stage.valueOf(given.get(0)), "com.example.Part", "orders", List.of());
+      Failure failure = classifier.classify(error, errorContext).failure();
       lines.add(
           String.join(
               "\t",

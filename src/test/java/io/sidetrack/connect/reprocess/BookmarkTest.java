@@ -9,7 +9,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 class BookmarkTest {
-  private static final Map<String, ?> KEY = Bookmark.keyOf(new TopicPartition("dlq", 2));
+  private static final Map<String, ?> KEY =
+      Bookmark.sourcePartitionOf(new TopicPartition("dlq", 2));
 
   @Test
   void theKeysFieldsAreInTheOrderThatStoredOffsetsHave() {
@@ -19,17 +20,18 @@ class BookmarkTest {
   @Test
   void readsASingleRunAsItIsStored() {
     Map<String, Long> stored = Map.of("kafka_offset", 3L, "run_end", 9L, "run_started", 100L);
-    assertThat(Bookmark.read(stored)).isEqualTo(new Bookmark(3, new Bookmark.Run(9, 100)));
-    assertThat(Bookmark.read(stored).write()).isEqualTo(stored);
+    assertThat(Bookmark.fromSourceOffset(stored))
+        .isEqualTo(new Bookmark(3, new Bookmark.Run(9, 100)));
+    assertThat(Bookmark.fromSourceOffset(stored).toSourceOffset()).isEqualTo(stored);
   }
 
   @Test
   void refusesWhatTheTaskWouldNotFindButLetsItBeDeleted() {
     Map<String, ?> quoted = Map.of("kafka_topic", "dlq", "kafka_partition", "2");
-    assertThatThrownBy(() -> Bookmark.check(Map.of(quoted, Map.of("kafka_offset", 1))))
+    assertThatThrownBy(() -> Bookmark.validate(Map.of(quoted, Map.of("kafka_offset", 1))))
         .hasMessageContaining("kafka_partition must be a whole number");
-    assertThatThrownBy(() -> Bookmark.check(Map.of(KEY, Map.of("offset", 1))))
+    assertThatThrownBy(() -> Bookmark.validate(Map.of(KEY, Map.of("offset", 1))))
         .hasMessageContaining("An offset is {\"kafka_offset\": NUMBER}");
-    Bookmark.check(Collections.singletonMap(quoted, null));
+    Bookmark.validate(Collections.singletonMap(quoted, null));
   }
 }

@@ -39,8 +39,8 @@ final class Reprocessors {
 
   static Status status(Sandbox box, Connector sink) {
     try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test");
-        Triage triage = Triage.open(cluster, WrappedSink.find(cluster, sink.name()), Map.of())) {
-      return triage.status();
+        Triage dlqAdmin = Triage.open(cluster, WrappedSink.find(cluster, sink.name()), Map.of())) {
+      return dlqAdmin.status();
     }
   }
 }

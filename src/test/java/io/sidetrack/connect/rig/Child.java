@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 /** A server process that can be killed, frozen and started again, and never outlives this JVM. */
 public final class Child implements AutoCloseable {
   /** Flags that make a short-lived JVM cheap. Benchmarks replace them. */
-  public static final List<String> FRUGAL_JVM =
+  public static final List<String> LIGHTWEIGHT_JVM_FLAGS =
       List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m", "-Xmx1g");
 
   /** Waits for its input to close, which happens however this JVM ends, kill -9 included. */

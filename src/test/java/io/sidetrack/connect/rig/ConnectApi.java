@@ -32,7 +32,7 @@ public record ConnectApi(String url) {
   public Reply send(String method, String path, Object body) {
     HttpRequest request =
         HttpRequest.newBuilder(URI.create(url + path))
-            .timeout(Wait.PATIENCE)
+            .timeout(Wait.DEFAULT_TIMEOUT)
             .header("Content-Type", "application/json")
             .method(
                 method,

@@ -112,7 +112,7 @@ public final class Kafka implements AutoCloseable {
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
-      Instant deadline = Instant.now().plus(Wait.PATIENCE);
+      Instant deadline = Instant.now().plus(Wait.DEFAULT_TIMEOUT);
       while (partitions.stream().anyMatch(p -> consumer.position(p) < ends.get(p))) {
         if (Instant.now().isAfter(deadline)) {
           throw new IllegalStateException("Could not read " + topic + " up to " + ends);

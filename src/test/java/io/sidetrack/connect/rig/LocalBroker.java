@@ -25,7 +25,7 @@ public final class LocalBroker implements Broker {
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>(SETTINGS);
     private final Map<String, Integer> listeners = new HashMap<>();
-    private List<String> jvmFlags = Child.FRUGAL_JVM;
+    private List<String> jvmFlags = Child.LIGHTWEIGHT_JVM_FLAGS;
 
     public Builder set(String key, String value) {
       settings.put(key, value);
@@ -38,7 +38,7 @@ public final class LocalBroker implements Broker {
       return this;
     }
 
-    /** Replaces {@link Child#FRUGAL_JVM}. */
+    /** Replaces {@link Child#LIGHTWEIGHT_JVM_FLAGS}. */
     public Builder jvmFlags(String... flags) {
       jvmFlags = List.of(flags);
       return this;
@@ -92,7 +92,7 @@ public final class LocalBroker implements Broker {
           String[] format = {
             "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", config(settings, folder)
           };
-          Programs.run(Child.java(Child.FRUGAL_JVM, jars, format)).orThrow();
+          Programs.run(Child.java(Child.LIGHTWEIGHT_JVM_FLAGS, jars, format)).orThrow();
         });
   }
 

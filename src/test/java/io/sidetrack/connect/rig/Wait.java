@@ -6,12 +6,12 @@ import org.awaitility.core.ConditionFactory;
 
 /** Awaitility, set up for tests that run side by side on a busy machine. */
 public final class Wait {
-  static final Duration PATIENCE = Duration.ofSeconds(120);
+  static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(120);
 
   private Wait() {}
 
   public static ConditionFactory patiently() {
-    return upTo(PATIENCE);
+    return upTo(DEFAULT_TIMEOUT);
   }
 
   public static ConditionFactory upTo(Duration limit) {

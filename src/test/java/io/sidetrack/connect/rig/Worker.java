@@ -26,7 +26,7 @@ public final class Worker implements AutoCloseable {
     private final Broker broker;
     private final Map<String, String> settings;
     private final List<String> jvmArguments = new ArrayList<>();
-    private List<String> jvmFlags = Child.FRUGAL_JVM;
+    private List<String> jvmFlags = Child.LIGHTWEIGHT_JVM_FLAGS;
     private String version = System.getProperty("rig.worker", Broker.VERSION);
     private boolean standalone;
     private boolean oneFolder;
@@ -88,7 +88,7 @@ public final class Worker implements AutoCloseable {
       return this;
     }
 
-    /** Replaces {@link Child#FRUGAL_JVM}. */
+    /** Replaces {@link Child#LIGHTWEIGHT_JVM_FLAGS}. */
     public Builder jvmFlags(String... flags) {
       jvmFlags = List.of(flags);
       return this;

@@ -19,97 +19,99 @@ import org.apache.kafka.common.TopicPartition;
  * case, and asks the checkers. A run that does not come to rest has failed too.
  */
 final class Aftermath {
-  private static final int MOST_ROUNDS = 20_000;
-  private static final int MOST_PASSES = 500;
-  private static final long PATIENCE_MS = 5_000;
+  private static final int MAX_ROUNDS = 20_000;
+  private static final int MAX_OPERATOR_PASSES = 500;
+  private static final long SKIP_AFTER_MS = 5_000;
 
-  private final World world;
+  private final World sim;
   private final FakeKafka kafka;
 
-  Aftermath(World world) {
-    this.world = world;
-    this.kafka = world.kafka;
+  Aftermath(World sim) {
+    this.sim = sim;
+    this.kafka = sim.kafka;
   }
 
-  Map<Promise, List<String>> judge() {
-    mend();
-    world.history.stuck.addAll(new Liveness(world).awaitDeliveries());
-    if (!world.history.stuck.isEmpty()) {
-      return verdicts();
+  Map<Promise, List<String>> recoverAndCheck() {
+    endAllFaults();
+    sim.history.stuck.addAll(new Liveness(sim).awaitDeliveries());
+    if (!sim.history.stuck.isEmpty()) {
+      return brokenPromises();
     }
-    settle();
-    Map<Promise, List<String>> broken = verdicts();
+    runUntilIdle();
+    Map<Promise, List<String>> broken = brokenPromises();
     if (!broken.isEmpty()) {
       return broken;
     }
     compactAndRestart();
     int passes = 0;
     do {
-      world.require(++passes < MOST_PASSES, "the operator never got to the end of the cases");
-      kafka.truth.cases.forEach(this::dealWith);
-      settle();
-    } while (!kafka.truth.cases.isEmpty()
-        || kafka.truth.holds.values().stream().anyMatch(Aftermath::waitsForDeadCase));
-    world.require(caughtUp(), "the source is stuck with no case open");
-    return verdicts();
+      sim.require(++passes < MAX_OPERATOR_PASSES, "the operator never got to the end of the cases");
+      kafka.validJournal.cases.forEach(this::replayOrDiscard);
+      runUntilIdle();
+    } while (!kafka.validJournal.cases.isEmpty()
+        || kafka.validJournal.holds.values().stream().anyMatch(Aftermath::waitsForDeadCase));
+    sim.require(isSourceFullyCommitted(), "the source is stuck with no case open");
+    return brokenPromises();
   }
 
-  private void mend() {
-    world.trace("calm");
-    world.calm = true;
-    world.paused = false;
-    world.crashAfter(0);
-    world.database.outage(Outage.NONE);
+  private void endAllFaults() {
+    sim.trace("calm");
+    sim.faultFree = true;
+    sim.paused = false;
+    sim.crashAfter(0);
+    sim.database.setOutage(Outage.NONE);
     kafka.refusing.clear();
-    List.copyOf(world.zombies).forEach(world::crash);
-    world.tasks.forEach(task -> task.stalled = false);
+    List.copyOf(sim.zombies).forEach(sim::crash);
+    sim.tasks.forEach(task -> task.writesStalled = false);
   }
 
-  private Map<Promise, List<String>> verdicts() {
-    world.history.open.clear();
-    kafka.truth.cases.forEach(
+  private Map<Promise, List<String>> brokenPromises() {
+    sim.history.openCases.clear();
+    kafka.validJournal.cases.forEach(
         (slot, open) -> {
-          if (kafka.letters.containsKey(open.at())) {
-            world.history.open.add(new Address(slot.source(), open.offset()));
+          if (kafka.failedRecords.containsKey(open.at())) {
+            sim.history.openCases.add(new Address(slot.source(), open.offset()));
           }
         });
     // At the case limit, the rest of the source still waits in Kafka.
-    world.history.sent.keySet().stream()
+    sim.history.sent.keySet().stream()
         .filter(origin -> origin.offset() >= kafka.committed(origin.topicPartition()))
-        .forEach(world.history.open::add);
-    return Promise.judge(world.history);
+        .forEach(sim.history.openCases::add);
+    return Promise.checkAll(sim.history);
   }
 
   /** Whatever former owners wrote, the owner must by now have put the truth behind it. */
   private void compactAndRestart() {
     kafka.compactBelow(kafka.end(FakeKafka.JOURNAL));
     Ledger compacted = new Ledger();
-    kafka.journal.values().forEach(compacted::read);
-    world.require(compacted.cases.equals(kafka.truth.cases), "compaction changed the cases");
-    world.require(compacted.progress.equals(kafka.truth.progress), "compaction changed progress");
-    List.copyOf(world.tasks).forEach(world::crash);
+    kafka.journal.values().forEach(compacted::apply);
+    sim.require(compacted.cases.equals(kafka.validJournal.cases), "compaction changed the cases");
+    sim.require(
+        compacted.progress.equals(kafka.validJournal.progress), "compaction changed progress");
+    List.copyOf(sim.tasks).forEach(sim::crash);
   }
 
   /** A plain replay comes first even for an overtaken letter, which the owner must refuse. */
-  private void dealWith(Ledger.Slot slot, OpenCase open) {
-    Operator operator = world.operator;
+  private void replayOrDiscard(Ledger.Slot slot, OpenCase open) {
+    Operator operator = sim.operator;
     if (open.state() == OpenCase.State.DEAD && open.note() == null) {
-      boolean discard = open.overtaken() && world.random.nextBoolean();
+      boolean discard = open.overtaken() && sim.random.nextBoolean();
       Request.Action action = discard ? Request.Action.DISCARD : Request.Action.REPLAY;
       operator.send(operator.request(action, slot, true, false));
     }
   }
 
   /** Time passes in ever longer strides while nothing is written, since a doubt lasts a day. */
-  private void settle() {
+  private void runUntilIdle() {
     long stride = 0;
     int quiet = 0;
-    for (int round = 0; quiet < 4 || !atRest(); round++) {
-      if (round == MOST_ROUNDS) {
-        throw new AssertionError("never came to rest: " + kafka.truth.holds + kafka.truth.cases);
+    for (int round = 0; quiet < 4 || !isIdle(); round++) {
+      if (round == MAX_ROUNDS) {
+        throw new AssertionError(
+            "never came to rest: " + kafka.validJournal.holds + kafka.validJournal.cases);
       }
       long before = kafka.end(FakeKafka.JOURNAL);
-      world.tick();
+      sim.tick();
       // A long stride looks like a stall, which a task answers with a fence.
       boolean idle =
           kafka.journal.tailMap(before, true).values().stream()
@@ -117,7 +119,7 @@ final class Aftermath {
       quiet = idle ? quiet + 1 : 0;
       if (quiet >= 3) {
         stride = Math.min(2 * stride + 200, Duration.ofHours(6).toMillis());
-        world.elapse(stride);
+        sim.advanceClock(stride);
         skipWhatStaysHeld();
       }
     }
@@ -125,51 +127,52 @@ final class Aftermath {
 
   /** Where nothing may pass a record, one command must set it aside. */
   private void skipWhatStaysHeld() {
-    kafka.truth.holds.values().stream()
-        .filter(hold -> world.now() - hold.since() > PATIENCE_MS)
+    kafka.validJournal.holds.values().stream()
+        .filter(hold -> sim.now() - hold.since() > SKIP_AFTER_MS)
         .map(Hold::record)
         .filter(Objects::nonNull)
         .distinct()
-        .filter(record -> kafka.truth.caseOf(record) == null)
-        .forEach(world.operator::skip);
+        .filter(record -> kafka.validJournal.caseOf(record) == null)
+        .forEach(sim.operator::skip);
     // A case whose error may be an outage is retried for as long as the sink confirms nothing else.
-    kafka.truth.cases.forEach(
+    kafka.validJournal.cases.forEach(
         (slot, open) -> {
           boolean held =
-              kafka.truth.holds.values().stream()
+              kafka.validJournal.holds.values().stream()
                   .anyMatch(
                       hold ->
                           new Address(slot.source(), open.offset()).equals(hold.record())
-                              && world.now() - hold.since() > PATIENCE_MS);
+                              && sim.now() - hold.since() > SKIP_AFTER_MS);
           boolean inDoubt =
               open.state() == OpenCase.State.RETRYING
                   && open.probed() != null
-                  && world.now() - open.since() > Duration.ofHours(30).toMillis();
-          Letter letter = kafka.letters.get(open.at());
+                  && sim.now() - open.since() > Duration.ofHours(30).toMillis();
+          Letter failedRecord = kafka.failedRecords.get(open.at());
           boolean willLand =
-              letter == null || world.database.natureOf(letter.record()) == Nature.GOOD;
+              failedRecord == null || sim.database.kindOf(failedRecord.record()) == Nature.GOOD;
           if ((held || inDoubt) && !willLand) {
-            world.operator.send(world.operator.request(Request.Action.SKIP, slot, false, false));
+            sim.operator.send(sim.operator.request(Request.Action.SKIP, slot, false, false));
           }
         });
   }
 
-  private boolean caughtUp() {
-    return world.settings.partitions.stream().allMatch(p -> kafka.committed(p) == world.end(p));
+  private boolean isSourceFullyCommitted() {
+    return sim.settings.partitions.stream().allMatch(p -> kafka.committed(p) == sim.end(p));
   }
 
-  private boolean atRest() {
-    Ledger truth = kafka.truth;
+  private boolean isIdle() {
+    Ledger truth = kafka.validJournal;
     // A former owner's hold stands until its successor has loaded, and excuses nothing.
     boolean atLimit =
         truth.holds.values().stream()
-            .filter(hold -> world.tasks.stream().anyMatch(task -> task.id == hold.task()))
+            .filter(hold -> sim.tasks.stream().anyMatch(task -> task.id == hold.task()))
             .anyMatch(hold -> hold.code().equals("case-limit") || waitsForDeadCase(hold));
     long lastRequest = kafka.requests.isEmpty() ? -1 : kafka.requests.lastKey();
-    return kafka.journalIsWhole()
-        && (atLimit || (caughtUp() && truth.holds.isEmpty()))
-        && world.settings.partitions.stream().allMatch(p -> hasRead(p, lastRequest))
-        && truth.cases.entrySet().stream().allMatch(e -> rests(e.getKey(), e.getValue(), atLimit));
+    return kafka.isJournalRepaired()
+        && (atLimit || (isSourceFullyCommitted() && truth.holds.isEmpty()))
+        && sim.settings.partitions.stream().allMatch(p -> hasReadRequest(p, lastRequest))
+        && truth.cases.entrySet().stream()
+            .allMatch(e -> isCaseIdle(e.getKey(), e.getValue(), atLimit));
   }
 
   /**
@@ -179,21 +182,22 @@ final class Aftermath {
     return hold.code().equals("in-place") && hold.record() == null;
   }
 
-  private boolean hasRead(TopicPartition partition, long request) {
-    JournalEntry.Progress progress = kafka.truth.progress.get(partition);
+  private boolean hasReadRequest(TopicPartition partition, long request) {
+    JournalEntry.Progress progress = kafka.validJournal.progress.get(partition);
     return progress != null && progress.requestsFrom() > request;
   }
 
-  private boolean rests(Ledger.Slot slot, OpenCase open, boolean atLimit) {
+  private boolean isCaseIdle(Ledger.Slot slot, OpenCase open, boolean atLimit) {
     if (atLimit && slot.slot() >= kafka.committed(slot.source())) {
       return true;
     }
-    return open.note() == null && (open.state() == OpenCase.State.DEAD || blocked(slot, open));
+    return open.note() == null
+        && (open.state() == OpenCase.State.DEAD || isBlockedByDeadCase(slot, open));
   }
 
-  private boolean blocked(Ledger.Slot slot, OpenCase open) {
-    return world.settings.ordering == Ordering.STRICT
-        && kafka.truth.cases.entrySet().stream()
+  private boolean isBlockedByDeadCase(Ledger.Slot slot, OpenCase open) {
+    return sim.settings.ordering == Ordering.STRICT
+        && kafka.validJournal.cases.entrySet().stream()
             .filter(e -> e.getKey().source().equals(slot.source()))
             .filter(e -> e.getKey().slot() < slot.slot())
             .map(Map.Entry::getValue)

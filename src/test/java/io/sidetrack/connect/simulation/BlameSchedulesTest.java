@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BlameSchedulesTest extends Script {
   private Address sendWithOneBad(int count, int badAt) {
     IntStream.range(0, count)
-        .forEach(i -> world.send("k" + i, i == badAt ? Nature.BAD : Nature.GOOD));
+        .forEach(i -> sim.send("k" + i, i == badAt ? Nature.BAD : Nature.GOOD));
     return new Address(World.ORDERS, badAt);
   }
 
@@ -40,12 +40,12 @@ class BlameSchedulesTest extends Script {
   void oneBadRecordIsFoundInFewPuts(SinkKind kind, int mostPuts) {
     given(settings -> settings.sink = kind);
     Address bad = sendWithOneBad(64, 37);
-    world.runUntil(() -> committed() == 64);
+    sim.runUntil(() -> committed() == 64);
 
     assertThat(deadLetters()).containsExactly(bad);
     assertThat(count(DeliveryMetrics.Counter.DELIVERED)).isEqualTo(63);
     assertThat(count(DeliveryMetrics.Counter.DEAD_LETTERED)).isEqualTo(1);
-    assertThat(world.puts).hasSizeLessThanOrEqualTo(mostPuts);
+    assertThat(sim.puts).hasSizeLessThanOrEqualTo(mostPuts);
     Event event = awaitEvent(Event.Type.DEAD_LETTER);
     assertThat(event.id()).isEqualTo(bad);
     assertThat(event.letter()).isEqualTo(caseOf(bad).at());
@@ -54,21 +54,21 @@ class BlameSchedulesTest extends Script {
   @Test
   void isolatingOnASlowSinkReturnsToTheWorkerAfterEachPut() {
     given(Ordering.KEY);
-    world.putMs = 2_000;
+    sim.putMs = 2_000;
     sendWithOneBad(64, 37);
     for (int turn = 1; turn <= 4; turn++) {
-      world.iterate(owner());
-      assertThat(world.puts).hasSize(turn);
+      sim.iterate(owner());
+      assertThat(sim.puts).hasSize(turn);
     }
   }
 
   @Test
-  void aWindowIsBoundedByBytes() {
-    given(settings -> settings.windowBytes = 18);
-    IntStream.range(0, 6).forEach(i -> world.send("kk", Nature.GOOD));
-    world.runUntil(() -> written().size() == 6);
+  void aBatchIsBoundedByBytes() {
+    given(settings -> settings.batchBytes = 18);
+    IntStream.range(0, 6).forEach(i -> sim.send("kk", Nature.GOOD));
+    sim.runUntil(() -> written().size() == 6);
 
-    assertThat(world.puts).hasSize(3);
+    assertThat(sim.puts).hasSize(3);
   }
 
   @Test
@@ -76,7 +76,7 @@ class BlameSchedulesTest extends Script {
     RetryChain.Stage twice = new RetryChain.Stage(Duration.ofSeconds(7), 2);
     RetryChain.Stage once = new RetryChain.Stage(Duration.ofSeconds(90), 1);
     given(settings -> settings.chain = new RetryChain(List.of(twice, once)));
-    Address orphan = world.send("k", Nature.EARLY);
+    Address orphan = sim.send("k", Nature.EARLY);
     await(orphan, DEAD);
 
     List<Long> times = putTimes(orphan);
@@ -84,29 +84,28 @@ class BlameSchedulesTest extends Script {
     assertThat(times.get(1) - times.get(0)).isBetween(7_000L, 7_010L);
     assertThat(times.get(2) - times.get(1)).isBetween(7_000L, 7_010L);
     assertThat(times.get(3) - times.get(2)).isBetween(90_000L, 90_010L);
-    assertThat(List.of(world.kafka.end("retry-1"), world.kafka.end("retry-2")))
-        .containsExactly(2L, 1L);
-    Letter letter = world.history.deadLetters.get(0);
-    assertThat(letter.attempts()).isEqualTo(4);
-    assertThat(letter.firstFailure() - times.get(0)).isBetween(0L, 5L);
+    assertThat(List.of(sim.kafka.end("retry-1"), sim.kafka.end("retry-2"))).containsExactly(2L, 1L);
+    Letter failedRecord = sim.history.deadLetters.get(0);
+    assertThat(failedRecord.attempts()).isEqualTo(4);
+    assertThat(failedRecord.firstFailure() - times.get(0)).isBetween(0L, 5L);
     assertThat(count(DeliveryMetrics.Counter.RETRIED)).isEqualTo(3);
   }
 
   @Test
   void withNoDelaysARetryVerdictGoesStraightToTheDlq() {
     given(settings -> settings.chain = Settings.chain());
-    Address orphan = world.send("k", Nature.EARLY);
+    Address orphan = sim.send("k", Nature.EARLY);
     await(orphan, DEAD);
 
-    assertThat(world.history.retryLetters).isEmpty();
+    assertThat(sim.history.retryTopicRecords).isEmpty();
   }
 
   @Test
-  void blockingRetriesComeFirstAndKeepTheLineWaiting() {
+  void blockingRetriesComeFirstAndKeepLaterRecordsWaiting() {
     given(settings -> settings.blockingRetries = 2);
-    Address r0 = world.send("a", Nature.EARLY);
-    world.runUntil(() -> !world.puts.isEmpty());
-    Address r1 = world.send("b", Nature.GOOD);
+    Address r0 = sim.send("a", Nature.EARLY);
+    sim.runUntil(() -> !sim.puts.isEmpty());
+    Address r1 = sim.send("b", Nature.GOOD);
     await(r0, RETRYING);
 
     List<Long> times = putTimes(r0);
@@ -118,14 +117,14 @@ class BlameSchedulesTest extends Script {
   @Test
   void aPausedConnectorDeliversNoRetry() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.paused = true;
-    world.database.accept(r0);
-    world.runFor(60_000);
+    sim.paused = true;
+    sim.database.accept(r0);
+    sim.runFor(60_000);
     assertThat(written()).isEmpty();
 
-    world.paused = false;
+    sim.paused = false;
     awaitClosed(r0);
     assertThat(written()).containsExactly(r0);
   }
@@ -133,8 +132,8 @@ class BlameSchedulesTest extends Script {
   @Test
   void aDropRuleSkipsTheRecordAndSaysSo() {
     given(Ordering.STRICT);
-    Address unwanted = world.send("k", Nature.UNWANTED);
-    awaitDelivered(world.send("k", Nature.GOOD));
+    Address unwanted = sim.send("k", Nature.UNWANTED);
+    awaitDelivered(sim.send("k", Nature.GOOD));
 
     assertThat(awaitEvent(Event.Type.DROPPED).id()).isEqualTo(unwanted);
     assertThat(count(DeliveryMetrics.Counter.DROPPED)).isEqualTo(1);
@@ -144,40 +143,42 @@ class BlameSchedulesTest extends Script {
   @Test
   void aFailRuleStopsTheTaskBeforeTheRecordIsCommitted() {
     given(Ordering.KEY);
-    Address before = world.send("a", Nature.GOOD);
-    Address fatal = world.send("b", Nature.GOOD);
-    world.database.forced.put(fatal, Database.judgement(Verdict.FAIL, Judgement.Trait.NONE, "x"));
-    world.runUntil(() -> !world.history.taskFailures.isEmpty());
+    Address before = sim.send("a", Nature.GOOD);
+    Address fatal = sim.send("b", Nature.GOOD);
+    sim.database.forcedErrors.put(
+        fatal, Database.classifiedError(Verdict.FAIL, Judgement.Trait.NONE, "x"));
+    sim.runUntil(() -> !sim.history.taskFailures.isEmpty());
 
-    assertThat(world.history.taskFailures.get(0)).hasMessageContaining(fatal + " failed");
+    assertThat(sim.history.taskFailures.get(0)).hasMessageContaining(fatal + " failed");
     assertThat(written()).containsExactly(before);
     assertThat(committed()).isLessThanOrEqualTo(fatal.offset());
   }
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void aDuplicateKeyIsMarkedWhenAnEarlierWindowMayHaveWrittenIt(boolean earlierFailure) {
+  void aDuplicateKeyIsMarkedWhenAnEarlierBatchMayHaveWrittenIt(boolean earlierFailure) {
     given(settings -> settings.sink = SinkKind.PARTIAL);
-    world.send("a", earlierFailure ? Nature.BAD : Nature.GOOD);
-    Address duplicate = world.send("b", Nature.GOOD);
-    world.database.forced.put(
-        duplicate, Database.judgement(Verdict.DEAD_LETTER, Judgement.Trait.DUPLICATE_KEY, "23505"));
+    sim.send("a", earlierFailure ? Nature.BAD : Nature.GOOD);
+    Address duplicate = sim.send("b", Nature.GOOD);
+    sim.database.forcedErrors.put(
+        duplicate,
+        Database.classifiedError(Verdict.DEAD_LETTER, Judgement.Trait.DUPLICATE_KEY, "23505"));
     await(duplicate, DEAD);
 
-    assertThat(world.kafka.letters.get(caseOf(duplicate).at()).maybeDelivered())
+    assertThat(sim.kafka.failedRecords.get(caseOf(duplicate).at()).maybeDelivered())
         .isEqualTo(earlierFailure);
   }
 
   @Test
   void aCleanRunWritesNothingButCheckpoints() {
     given(Ordering.KEY);
-    long before = world.kafka.end(FakeKafka.JOURNAL);
-    IntStream.range(0, 300).forEach(i -> world.send("k" + i, Nature.GOOD));
-    world.runFor(300_000);
+    long before = sim.kafka.end(FakeKafka.JOURNAL);
+    IntStream.range(0, 300).forEach(i -> sim.send("k" + i, Nature.GOOD));
+    sim.runFor(300_000);
 
     assertThat(committed()).isEqualTo(300);
-    assertThat(world.puts).hasSize(3);
-    assertThat(world.kafka.end(FakeKafka.JOURNAL)).isEqualTo(before + 1);
-    assertThat(world.kafka.events).isEmpty();
+    assertThat(sim.puts).hasSize(3);
+    assertThat(sim.kafka.end(FakeKafka.JOURNAL)).isEqualTo(before + 1);
+    assertThat(sim.kafka.events).isEmpty();
   }
 }

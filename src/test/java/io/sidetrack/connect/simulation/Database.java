@@ -17,39 +17,43 @@ import java.util.Set;
 /** What lies behind every task's sink: it knows which records it refuses, and when it is down. */
 final class Database {
   static final String CORRECTED = "corrected";
-  static final Judgement REWIND = judgement(Verdict.HOLD, Judgement.Trait.NONE, "rewind");
+  static final Judgement REWIND = classifiedError(Verdict.HOLD, Judgement.Trait.NONE, "rewind");
 
   private static final Judgement INVALID =
-      judgement(Verdict.DEAD_LETTER, Judgement.Trait.NONE, "invalid");
-  private static final Judgement ORPHAN = judgement(Verdict.RETRY, Judgement.Trait.NONE, "orphan");
-  private static final Judgement UNWANTED = judgement(Verdict.DROP, Judgement.Trait.NONE, "drop");
-  private static final Judgement MYSTERY =
-      judgement(Verdict.RETRY, Judgement.Trait.UNKNOWN, "mystery");
-  private static final Judgement DOWN = judgement(Verdict.HOLD, Judgement.Trait.WHOLE_SINK, "down");
-  private static final Judgement BY_RULE = judgement(Verdict.HOLD, Judgement.Trait.NONE, "rule");
+      classifiedError(Verdict.DEAD_LETTER, Judgement.Trait.NONE, "invalid");
+  private static final Judgement MISSING_PARENT =
+      classifiedError(Verdict.RETRY, Judgement.Trait.NONE, "orphan");
+  private static final Judgement UNWANTED =
+      classifiedError(Verdict.DROP, Judgement.Trait.NONE, "drop");
+  private static final Judgement UNKNOWN_ERROR =
+      classifiedError(Verdict.RETRY, Judgement.Trait.UNKNOWN, "mystery");
+  private static final Judgement DOWN =
+      classifiedError(Verdict.HOLD, Judgement.Trait.WHOLE_SINK, "down");
+  private static final Judgement BY_RULE =
+      classifiedError(Verdict.HOLD, Judgement.Trait.NONE, "rule");
   private static final Judgement NO_TABLE =
       ambiguousHold(Ambiguity.REPEATABLE, "TASK_PUT", "table");
   private static final Judgement NO_SCHEMA =
       ambiguousHold(Ambiguity.REPEATABLE, "VALUE_CONVERTER", "schema");
   private static final Judgement TIMEOUT = ambiguousHold(Ambiguity.LOAD, "TASK_PUT", "timeout");
 
-  private final World world;
-  private final Map<Address, Nature> natures = new HashMap<>();
+  private final World sim;
+  private final Map<Address, Nature> recordKinds = new HashMap<>();
   private final Map<Address, Long> readyAt = new HashMap<>();
   private Outage outage = Outage.NONE;
-  private int outages;
+  private int outageNumber;
 
   /** The errors that Sidetrack may have had reason to take for single records' own. */
   private final Set<Judgement> provable = new HashSet<>();
 
   /** A judgement that a test wants for one record, whatever its nature. */
-  final Map<Address, Judgement> forced = new HashMap<>();
+  final Map<Address, Judgement> forcedErrors = new HashMap<>();
 
-  Database(World world) {
-    this.world = world;
+  Database(World sim) {
+    this.sim = sim;
   }
 
-  static Judgement judgement(Verdict verdict, Judgement.Trait trait, String code) {
+  static Judgement classifiedError(Verdict verdict, Judgement.Trait trait, String code) {
     return new Judgement(
         verdict,
         trait,
@@ -66,11 +70,11 @@ final class Database {
   }
 
   private Judgement unlessSabotaged(Judgement hold) {
-    return world.settings.sabotage == Sabotage.NEVER_PROBE ? BY_RULE : hold;
+    return sim.settings.sabotage == Sabotage.NEVER_PROBE ? BY_RULE : hold;
   }
 
-  void expect(Address origin, Nature nature, long acceptedFrom) {
-    natures.put(origin, nature);
+  void expect(Address origin, Nature kind, long acceptedFrom) {
+    recordKinds.put(origin, kind);
     readyAt.put(origin, acceptedFrom);
   }
 
@@ -79,20 +83,20 @@ final class Database {
     readyAt.put(origin, 0L);
   }
 
-  void outage(Outage next) {
-    outages += next == outage ? 0 : 1;
+  void setOutage(Outage next) {
+    outageNumber += next == outage ? 0 : 1;
     outage = next;
   }
 
-  Nature natureOf(RawRecord record) {
-    byte[] value = record.wire().value();
+  Nature kindOf(RawRecord record) {
+    byte[] value = record.bytes().value();
     boolean corrected = value != null && new String(value, UTF_8).startsWith(CORRECTED);
-    return corrected ? Nature.GOOD : natures.getOrDefault(record.origin(), Nature.GOOD);
+    return corrected ? Nature.GOOD : recordKinds.getOrDefault(record.origin(), Nature.GOOD);
   }
 
   boolean keepsPlace(RawRecord record) {
-    return world.settings.ordering != Ordering.NONE
-        && (natureOf(record) == Nature.TRUNCATE || natureOf(record) == Nature.EARLY_TRUNCATE);
+    return sim.settings.ordering != Ordering.NONE
+        && (kindOf(record) == Nature.TRUNCATE || kindOf(record) == Nature.EARLY_TRUNCATE);
   }
 
   /** Why the converter refuses the record now, or null. */
@@ -100,10 +104,10 @@ final class Database {
     if (outage == Outage.REGISTRY) {
       return DOWN;
     }
-    if (outage == Outage.FLAKY_REGISTRY && world.random.nextInt(10) < 6) {
+    if (outage == Outage.FLAKY_REGISTRY && sim.random.nextInt(10) < 6) {
       return TIMEOUT;
     }
-    return switch (natureOf(record)) {
+    return switch (kindOf(record)) {
       case UNDECODABLE -> INVALID;
       case FORBIDDEN_SCHEMA -> unlessSabotaged(NO_SCHEMA);
       default -> null;
@@ -112,7 +116,8 @@ final class Database {
 
   /** Why the record cannot be written now, or null. */
   Judgement writeError(RawRecord record) {
-    Judgement unknown = world.settings.sabotage == Sabotage.TRUST_UNKNOWN_ERRORS ? ORPHAN : MYSTERY;
+    Judgement unknown =
+        sim.settings.sabotage == Sabotage.TRUST_UNKNOWN_ERRORS ? MISSING_PARENT : UNKNOWN_ERROR;
     if (outage == Outage.CONNECTION) {
       return DOWN;
     } else if (outage == Outage.UNKNOWN) {
@@ -120,40 +125,40 @@ final class Database {
     } else if (outage == Outage.MISSING_TABLE && record.origin().topic().equals("orders")) {
       return NO_TABLE;
     } else if (outage == Outage.OVERLOAD
-        || (outage == Outage.FLAKY && world.random.nextInt(10) < 6)) {
+        || (outage == Outage.FLAKY && sim.random.nextInt(10) < 6)) {
       return TIMEOUT;
     }
-    boolean early = world.now() < readyAt.getOrDefault(record.origin(), 0L);
-    return switch (natureOf(record)) {
+    boolean early = sim.now() < readyAt.getOrDefault(record.origin(), 0L);
+    return switch (kindOf(record)) {
       case BAD -> INVALID;
       case BAD_UNKNOWN -> unknown;
-      case EARLY, EARLY_TRUNCATE -> early ? ORPHAN : null;
+      case EARLY, EARLY_TRUNCATE -> early ? MISSING_PARENT : null;
       case EARLY_UNKNOWN -> early ? unknown : null;
       case STRAY_FIELD -> unlessSabotaged(NO_TABLE);
       case TOO_SLOW -> unlessSabotaged(TIMEOUT);
       case DEAD_SHARD -> early ? TIMEOUT : null;
       case HELD_BY_RULE -> BY_RULE;
       case UNWANTED -> UNWANTED;
-      default -> forced.get(record.origin());
+      default -> forcedErrors.get(record.origin());
     };
   }
 
   /** Tells the history that the record failed alone, or was named. */
-  void singledOut(RawRecord record, Judgement judgement) {
+  void recordFailedAlone(RawRecord record, Judgement classifiedError) {
     Address origin = record.origin();
-    if (judgement.verdict() == Verdict.HOLD) {
-      if (judgement.ambiguity() != Ambiguity.NONE) {
-        heldFor(origin, judgement);
+    if (classifiedError.verdict() == Verdict.HOLD) {
+      if (classifiedError.ambiguity() != Ambiguity.NONE) {
+        recordAmbiguousFailure(origin, classifiedError);
       }
       return;
     }
-    if (outage == Outage.UNKNOWN && judgement != INVALID) {
-      world.history.unknownOutages.computeIfAbsent(origin, o -> new HashSet<>()).add(outages);
+    if (outage == Outage.UNKNOWN && classifiedError != INVALID) {
+      sim.history.unknownOutages.computeIfAbsent(origin, o -> new HashSet<>()).add(outageNumber);
     } else {
-      world.history.faulty.add(origin);
+      sim.history.faulty.add(origin);
     }
-    if (judgement == UNWANTED) {
-      world.history.givenUp(origin);
+    if (classifiedError == UNWANTED) {
+      sim.history.givenUp(origin);
     }
   }
 
@@ -161,26 +166,26 @@ final class Database {
    * A steady outage may send a record to a retry topic only if its error could have been proven
    * before: by a record's own fault, by random failures, or by an outage that ended and came back.
    */
-  private void heldFor(Address origin, Judgement judgement) {
+  private void recordAmbiguousFailure(Address origin, Judgement classifiedError) {
     boolean random = outage == Outage.FLAKY || outage == Outage.FLAKY_REGISTRY;
     boolean byOutage =
-        judgement == TIMEOUT
+        classifiedError == TIMEOUT
             ? random || outage == Outage.OVERLOAD
-            : judgement == NO_TABLE
+            : classifiedError == NO_TABLE
                 && outage == Outage.MISSING_TABLE
                 && origin.topic().equals("orders");
     if (!byOutage) {
-      world.history.faulty.add(origin);
-      provable.add(judgement);
+      sim.history.faulty.add(origin);
+      provable.add(classifiedError);
       return;
     }
-    Set<Integer> met = world.history.ambiguousOutages.computeIfAbsent(origin, o -> new HashSet<>());
-    met.add(outages);
-    if (random || met.size() > 1 || world.history.faulty.contains(origin)) {
-      provable.add(judgement);
+    Set<Integer> met = sim.history.ambiguousOutages.computeIfAbsent(origin, o -> new HashSet<>());
+    met.add(outageNumber);
+    if (random || met.size() > 1 || sim.history.faulty.contains(origin)) {
+      provable.add(classifiedError);
     }
-    if (provable.contains(judgement)) {
-      world.history.retriable.add(origin);
+    if (provable.contains(classifiedError)) {
+      sim.history.retriable.add(origin);
     }
   }
 }

@@ -32,7 +32,7 @@ final class FakeKafka {
   final Map<TopicPartition, StateStore.Commit> commits = new HashMap<>();
   final NavigableMap<Long, JournalEntry> journal = new TreeMap<>();
   final NavigableMap<Long, Request> requests = new TreeMap<>();
-  final Map<Address, Letter> letters = new HashMap<>();
+  final Map<Address, Letter> failedRecords = new HashMap<>();
   final List<Event> events = new ArrayList<>();
   final Map<String, Long> earliest = new HashMap<>();
   String topicId = "first";
@@ -40,20 +40,20 @@ final class FakeKafka {
   /** The topics, or the group, for which the broker fails every call. */
   final Set<String> refusing = new HashSet<>();
 
-  private final World world;
+  private final World sim;
   private final Map<String, Long> ends = new HashMap<>();
 
   /** The journal as its valid entries give it, whatever compaction has done since. */
-  final Ledger truth = new Ledger();
+  final Ledger validJournal = new Ledger();
 
   /** The void entries that no valid one has followed yet. */
   private final Set<Object> unrepaired = new HashSet<>();
 
   /** Where the journal ended when it last had none of those. */
-  private long wholeUpTo;
+  private long repairedUpTo;
 
-  FakeKafka(World world) {
-    this.world = world;
+  FakeKafka(World sim) {
+    this.sim = sim;
   }
 
   long end(String topic) {
@@ -64,65 +64,70 @@ final class FakeKafka {
     return commits.containsKey(source) ? commits.get(source).offset() : 0;
   }
 
-  private Address next(String topic) {
+  private Address nextPosition(String topic) {
     return new Address(topic, 0, ends.merge(topic, 1L, Long::sum) - 1);
   }
 
-  Address shelve(String topic, Letter given) {
-    Letter letter = given;
-    if (world.settings.sabotage == Sabotage.STRIP_HEADERS) {
-      Wire wire = given.record().wire();
-      letter = Letter.of(given.record().with(new Wire(wire.key(), wire.value(), List.of())), "", 0);
-    } else if (world.settings.encoded) {
-      letter = Letters.read(Letters.write(given, Letters.DEFAULT_HEADER_BYTES));
+  Address writeFailedRecord(String topic, Letter given) {
+    Letter failedRecord = given;
+    if (sim.settings.sabotage == Sabotage.STRIP_HEADERS) {
+      Wire recordBytes = given.record().bytes();
+      failedRecord =
+          Letter.of(
+              given.record().withBytes(new Wire(recordBytes.key(), recordBytes.value(), List.of())),
+              "",
+              0);
+    } else if (sim.settings.encoded) {
+      failedRecord = Letters.read(Letters.write(given, Letters.DEFAULT_HEADER_BYTES));
     }
-    if (topic.equals(DLQ) && world.operator.askedToSkip(letter)) {
-      world.history.skipped.add(letter.origin());
+    if (topic.equals(DLQ) && sim.operator.askedToSkip(failedRecord)) {
+      sim.history.skipped.add(failedRecord.origin());
     }
-    Address at = next(topic);
-    if (world.settings.sabotage != Sabotage.LOSE_LETTERS) {
-      letters.put(at, letter);
-      (topic.equals(DLQ) ? world.history.deadLetters : world.history.retryLetters).add(letter);
+    Address at = nextPosition(topic);
+    if (sim.settings.sabotage != Sabotage.LOSE_LETTERS) {
+      failedRecords.put(at, failedRecord);
+      (topic.equals(DLQ) ? sim.history.deadLetters : sim.history.retryTopicRecords)
+          .add(failedRecord);
     }
     return at;
   }
 
-  void ask(Request given) {
-    Request request = world.settings.encoded ? Letters.readRequest(Letters.write(given)) : given;
-    Address at = next(RETRY_1);
+  void writeRequest(Request given) {
+    Request request = sim.settings.encoded ? Letters.readRequest(Letters.write(given)) : given;
+    Address at = nextPosition(RETRY_1);
     requests.put(at.offset(), request);
-    letters.put(at, request.letter());
+    failedRecords.put(at, request.failedRecord());
   }
 
-  void announce(Event event) {
+  void writeEvent(Event event) {
     if (event.outcome() == Event.Outcome.ARCHIVED) {
-      world.history.archived(event.id());
+      sim.history.archived(event.id());
     }
 
-    events.add(world.settings.encoded ? Event.read(event.write().value()) : event);
+    events.add(sim.settings.encoded ? Event.read(event.write().value()) : event);
   }
 
-  long append(JournalEntry given) {
+  long appendToJournal(JournalEntry given) {
     JournalEntry entry = sabotaged(given);
-    if (world.settings.encoded) {
+    if (sim.settings.encoded) {
       entry = Journal.read(Journal.write(entry), source -> true);
     }
-    long offset = next(JOURNAL).offset();
+    long offset = nextPosition(JOURNAL).offset();
     journal.put(offset, entry);
-    boolean valid = truth.read(entry);
-    if (world.tracing()) {
-      world.trace("journal " + offset + (valid ? " " : " void ") + entry);
+    boolean valid = validJournal.apply(entry);
+    if (sim.tracing()) {
+      sim.trace("journal " + offset + (valid ? " " : " void ") + entry);
     }
     if (!valid) {
       unrepaired.add(keyOf(entry));
     } else {
       unrepaired.remove(keyOf(entry));
-      if (entry instanceof JournalEntry.Case c && c.open() != null) {
-        world.history.setAside(new Address(c.source(), c.open().offset()));
+      if (entry instanceof JournalEntry.Case c && c.openCase() != null) {
+        sim.history.setAside(new Address(c.source(), c.openCase().offset()));
       }
     }
-    if (journalIsWhole()) {
-      wholeUpTo = offset + 1;
+    if (isJournalRepaired()) {
+      repairedUpTo = offset + 1;
     }
     return offset;
   }
@@ -131,23 +136,24 @@ final class FakeKafka {
     if (!(entry instanceof JournalEntry.Case c)) {
       return entry;
     }
-    if (world.settings.sabotage == Sabotage.IGNORE_STAMPS) {
-      return new JournalEntry.Case(c.source(), truth.stamp(c.source()), c.slot(), c.open());
+    if (sim.settings.sabotage == Sabotage.IGNORE_STAMPS) {
+      return new JournalEntry.Case(
+          c.source(), validJournal.epochOf(c.source()), c.slot(), c.openCase());
     }
     boolean forgotten =
-        world.settings.sabotage == Sabotage.FORGET_OVERTAKEN
-            && c.open() != null
-            && c.open().overtaken();
+        sim.settings.sabotage == Sabotage.FORGET_OVERTAKEN
+            && c.openCase() != null
+            && c.openCase().overtaken();
     return forgotten ? new JournalEntry.Holding(c.source(), null) : entry;
   }
 
-  boolean journalIsWhole() {
+  boolean isJournalRepaired() {
     return unrepaired.isEmpty();
   }
 
   /** Compacts what the topic's lag would allow, given that an owner repairs well within it. */
   void compact() {
-    compactBelow(wholeUpTo);
+    compactBelow(repairedUpTo);
   }
 
   void compactBelow(long offset) {
@@ -163,7 +169,7 @@ final class FakeKafka {
   /** Deletes a topic's records below the offset, as retention or a purge does. */
   void trim(String topic, long offset) {
     earliest.merge(topic, offset, Math::max);
-    letters.keySet().removeIf(at -> at.topic().equals(topic) && at.offset() < offset);
+    failedRecords.keySet().removeIf(at -> at.topic().equals(topic) && at.offset() < offset);
     if (topic.equals(RETRY_1)) {
       requests.headMap(offset).clear();
     }

@@ -15,37 +15,37 @@ import java.util.stream.IntStream;
 
 /** One task's converters and sink, of the run's {@link SinkKind}. */
 final class FakeSink implements SinkAdapter<RawRecord> {
-  private final World world;
+  private final World sim;
   private final Task task;
   private final Database database;
   private List<RawRecord> buffered = List.of();
   private long flushAt;
 
-  FakeSink(World world, Task task) {
-    this.world = world;
+  FakeSink(World sim, Task task) {
+    this.sim = sim;
     this.task = task;
-    this.database = world.database;
+    this.database = sim.database;
   }
 
   @Override
   public Prepared<RawRecord> prepare(RawRecord record) {
-    Runnable meanwhile = world.duringNextConversion;
-    world.duringNextConversion = () -> {};
+    Runnable meanwhile = sim.duringNextConversion;
+    sim.duringNextConversion = () -> {};
     meanwhile.run();
     Judgement error = database.conversionError(record);
     if (error != null) {
-      database.singledOut(record, error);
+      database.recordFailedAlone(record, error);
       return new Refused<>(error, false);
     }
-    if (database.natureOf(record) == Nature.FILTERED) {
-      world.history.givenUp(record.origin());
+    if (database.kindOf(record) == Nature.FILTERED) {
+      sim.history.givenUp(record.origin());
       return new Filtered<>();
     }
     return new Ready<>(record, keepsPlace(record), false);
   }
 
   private boolean keepsPlace(RawRecord record) {
-    return database.keepsPlace(record) && world.settings.sabotage != Sabotage.NOTHING_IN_PLACE;
+    return database.keepsPlace(record) && sim.settings.sabotage != Sabotage.NOTHING_IN_PLACE;
   }
 
   @Override
@@ -58,12 +58,12 @@ final class FakeSink implements SinkAdapter<RawRecord> {
 
   @Override
   public String targetOf(RawRecord record) {
-    return world.targets.getOrDefault(record.origin(), record.origin().topic());
+    return sim.targets.getOrDefault(record.origin(), record.origin().topic());
   }
 
   @Override
   public Operation operationOf(RawRecord record) {
-    return record.wire().value() == null ? Operation.TOMBSTONE : Operation.WRITE;
+    return record.bytes().value() == null ? Operation.TOMBSTONE : Operation.WRITE;
   }
 
   @Override
@@ -75,20 +75,20 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   public BatchResult deliver(List<RawRecord> window) {
     task.step();
     checkContract(window);
-    world.puts.add(new World.Put(world.now(), window.stream().map(RawRecord::origin).toList()));
+    sim.puts.add(new World.Put(sim.now(), window.stream().map(RawRecord::origin).toList()));
     buffered = window;
     flushAt =
-        world.now()
-            + switch (world.settings.sink) {
-              case DEFERRED -> world.random.nextInt(40);
-              case OWNS_OFFSETS -> world.random.nextInt(world.calm ? 50 : 1_500);
-              default -> world.confirmMs;
+        sim.now()
+            + switch (sim.settings.sink) {
+              case DEFERRED -> sim.random.nextInt(40);
+              case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
+              default -> sim.confirmMs;
             };
-    if (window.size() == 1 && flushAt - world.now() > Settings.CONFIRM_TIMEOUT.toMillis()) {
+    if (window.size() == 1 && flushAt - sim.now() > Settings.CONFIRM_TIMEOUT.toMillis()) {
       // A record that the sink does not confirm in time has failed alone, at random.
-      world.history.retriable.add(window.get(0).origin());
+      sim.history.retriable.add(window.get(0).origin());
     }
-    return askAgain();
+    return checkConfirmation();
   }
 
   private void checkContract(List<RawRecord> window) {
@@ -96,25 +96,25 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     for (RawRecord record : window) {
       Address origin = record.origin();
       Long before = last.put(origin.partition(), origin.offset());
-      world.require(before == null || before < origin.offset(), "a window is out of order");
-      world.require(origin.topic().equals(window.get(0).origin().topic()), "a window mixes topics");
-      world.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
+      sim.require(before == null || before < origin.offset(), "a window is out of order");
+      sim.require(origin.topic().equals(window.get(0).origin().topic()), "a window mixes topics");
+      sim.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
     }
-    world.require(!world.paused, "a paused connector delivered");
+    sim.require(!sim.paused, "a paused connector delivered");
   }
 
   @Override
-  public BatchResult askAgain() {
-    if (world.now() < flushAt) {
+  public BatchResult checkConfirmation() {
+    if (sim.now() < flushAt) {
       return BatchResult.UNCONFIRMED;
     }
-    Runnable meanwhile = world.duringNextPut;
-    world.duringNextPut = () -> {};
+    Runnable meanwhile = sim.duringNextPut;
+    sim.duringNextPut = () -> {};
     meanwhile.run();
-    world.elapse(world.putMs);
+    sim.advanceClock(sim.putMs);
     BatchResult outcome = flush(buffered);
-    if (world.tracing()) {
-      world.trace(task + " put " + buffered.stream().map(RawRecord::origin).toList() + outcome);
+    if (sim.tracing()) {
+      sim.trace(task + " put " + buffered.stream().map(RawRecord::origin).toList() + outcome);
     }
     task.step();
     return outcome;
@@ -128,8 +128,8 @@ final class FakeSink implements SinkAdapter<RawRecord> {
         errors.put(i, error);
       }
     }
-    SinkKind kind = world.settings.sink;
-    if (kind == SinkKind.REWINDING && !world.calm && world.random.nextInt(6) == 0) {
+    SinkKind kind = sim.settings.sink;
+    if (kind == SinkKind.REWINDING && !sim.faultFree && sim.random.nextInt(6) == 0) {
       applySome(window, errors);
       return new BatchResult.Failed(Database.REWIND, BatchResult.Failed.NO_HINT);
     } else if (errors.isEmpty()) {
@@ -141,15 +141,15 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     int first = errors.keySet().iterator().next();
     Judgement error = errors.get(first);
     if (window.size() == 1) {
-      database.singledOut(window.get(0), error);
-    } else if (world.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
+      database.recordFailedAlone(window.get(0), error);
+    } else if (sim.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
       IntStream.range(0, window.size()).forEach(i -> errors.put(i, error));
       return new BatchResult.Reported(errors, Set.of());
     }
     if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
       applySome(window, errors);
     }
-    int hint = world.calm || world.random.nextInt(4) > 0 ? first : world.random.nextInt(10);
+    int hint = sim.faultFree || sim.random.nextInt(4) > 0 ? first : sim.random.nextInt(10);
     return new BatchResult.Failed(
         error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_HINT);
   }
@@ -163,7 +163,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
         skipped.add(i);
       } else if (errors.containsKey(i)) {
         named.put(i, errors.get(i));
-        database.singledOut(window.get(i), errors.get(i));
+        database.recordFailedAlone(window.get(i), errors.get(i));
       } else {
         confirm(window.get(i));
       }
@@ -173,18 +173,18 @@ final class FakeSink implements SinkAdapter<RawRecord> {
 
   private void applySome(List<RawRecord> window, Map<Integer, Judgement> errors) {
     for (int i = 0; i < window.size(); i++) {
-      if (!errors.containsKey(i) && world.random.nextBoolean()) {
-        world.write(window.get(i), task);
+      if (!errors.containsKey(i) && sim.random.nextBoolean()) {
+        sim.recordSinkWrite(window.get(i), task);
       }
     }
   }
 
   private void confirm(RawRecord record) {
-    world.write(record, task);
+    sim.recordSinkWrite(record, task);
     if (task.zombie) {
-      world.history.confirmedToFormerOwner(record.origin());
+      sim.history.confirmedToFormerOwner(record.origin());
     } else {
-      world.history.confirmed(record.origin());
+      sim.history.confirmed(record.origin());
       task.confirmed.add(record.origin());
     }
   }

@@ -29,18 +29,18 @@ import org.apache.kafka.common.TopicPartition;
 
 /** One task's clients. A call lands some time after it is made, even once the task has died. */
 final class FakeStore implements StateStore {
-  private final World world;
+  private final World sim;
   private final FakeKafka kafka;
   private final Task task;
-  private final Map<TopicPartition, Long> journalAt = new LinkedHashMap<>();
-  private final Map<TopicPartition, Long> requestsAt = new LinkedHashMap<>();
+  private final Map<TopicPartition, Long> journalPositions = new LinkedHashMap<>();
+  private final Map<TopicPartition, Long> requestPositions = new LinkedHashMap<>();
 
   /** The calls in flight. Those to one topic land in order. */
   private final List<Call<?>> calls = new ArrayList<>();
 
-  FakeStore(World world, Task task) {
-    this.world = world;
-    this.kafka = world.kafka;
+  FakeStore(World sim, Task task) {
+    this.sim = sim;
+    this.kafka = sim.kafka;
     this.task = task;
   }
 
@@ -60,10 +60,10 @@ final class FakeStore implements StateStore {
       calls.add(this);
     }
 
-    void land(boolean cut) {
+    void finish(boolean cut) {
       calls.remove(this);
       boolean refused = kafka.refusing.contains(topic);
-      int written = refused ? 0 : cut ? world.random.nextInt(records + 1) : records;
+      int written = refused ? 0 : cut ? sim.random.nextInt(records + 1) : records;
       IntStream.range(0, written).forEach(write);
       if (refused || cut) {
         fail();
@@ -83,18 +83,18 @@ final class FakeStore implements StateStore {
     public T get(long timeout, TimeUnit unit)
         throws InterruptedException, ExecutionException, TimeoutException {
       task.step();
-      if (!isDone() && (task.stalled || world.chance(20))) {
-        world.elapse(unit.toMillis(timeout));
+      if (!isDone() && (task.writesStalled || sim.faultOneIn(20))) {
+        sim.advanceClock(unit.toMillis(timeout));
         throw new TimeoutException();
       }
       while (!isDone()) {
-        firstTo(topic).land(world.chance(30));
+        oldestCallTo(topic).finish(sim.faultOneIn(30));
       }
       return get();
     }
   }
 
-  private Call<?> firstTo(String topic) {
+  private Call<?> oldestCallTo(String topic) {
     return calls.stream().filter(call -> call.topic.equals(topic)).findFirst().orElseThrow();
   }
 
@@ -102,45 +102,49 @@ final class FakeStore implements StateStore {
     return new StoreException(topic + " is refused", "Mend " + topic, null);
   }
 
-  boolean idle() {
+  boolean isIdle() {
     return calls.isEmpty();
   }
 
-  void landOne(boolean cut) {
-    if (!idle()) {
-      firstTo(calls.get(world.random.nextInt(calls.size())).topic).land(cut);
+  void completeOneCall(boolean cut) {
+    if (!isIdle()) {
+      oldestCallTo(calls.get(sim.random.nextInt(calls.size())).topic).finish(cut);
     }
   }
 
-  void landAll() {
-    while (!idle()) {
-      calls.get(0).land(false);
+  void completeAllCalls() {
+    while (!isIdle()) {
+      calls.get(0).finish(false);
     }
   }
 
   /** The answer is read at once and arrives later, so it may be out of date. */
-  private <T> Future<T> ask(String topic, T answer) {
+  private <T> Future<T> delayedAnswer(String topic, T answer) {
     return new Call<>(topic, 0, i -> {}, () -> answer);
   }
 
   @Override
   public Future<String> prepare(TopicPartition source) {
-    return ask(FakeKafka.GROUP, kafka.topicId);
+    return delayedAnswer(FakeKafka.GROUP, kafka.topicId);
   }
 
   @Override
-  public Future<List<Address>> writeLetters(TopicPartition source, List<OutgoingRecord> parcels) {
+  public Future<List<Address>> writeFailedRecords(
+      TopicPartition source, List<OutgoingRecord> parcels) {
     int stage = parcels.get(0).retryTopic();
     String topic = stage == OutgoingRecord.DLQ ? FakeKafka.DLQ : "retry-" + stage;
     List<Address> at = new ArrayList<>();
     return new Call<>(
-        topic, parcels.size(), i -> at.add(kafka.shelve(topic, parcels.get(i).letter())), () -> at);
+        topic,
+        parcels.size(),
+        i -> at.add(kafka.writeFailedRecord(topic, parcels.get(i).failedRecord())),
+        () -> at);
   }
 
   @Override
   public Future<?> writeEvents(List<Event> events) {
     return new Call<>(
-        FakeKafka.EVENTS, events.size(), i -> kafka.announce(events.get(i)), () -> null);
+        FakeKafka.EVENTS, events.size(), i -> kafka.writeEvent(events.get(i)), () -> null);
   }
 
   @Override
@@ -148,20 +152,20 @@ final class FakeStore implements StateStore {
     return new Call<>(
         FakeKafka.JOURNAL,
         entries.size(),
-        i -> kafka.append(entries.get(i)),
+        i -> kafka.appendToJournal(entries.get(i)),
         () -> kafka.end(FakeKafka.JOURNAL) - 1);
   }
 
   @Override
-  public Future<Map<TopicPartition, Commit>> committed() {
-    return ask(FakeKafka.GROUP, Map.copyOf(kafka.commits));
+  public Future<Map<TopicPartition, Commit>> committedOffsets() {
+    return delayedAnswer(FakeKafka.GROUP, Map.copyOf(kafka.commits));
   }
 
   @Override
-  public Future<Map<TopicPartition, Long>> earliest(Set<TopicPartition> shelves) {
+  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> shelves) {
     Map<TopicPartition, Long> earliest = new HashMap<>();
     shelves.forEach(shelf -> earliest.put(shelf, kafka.earliest.getOrDefault(shelf.topic(), 0L)));
-    return ask(FakeKafka.GROUP, earliest);
+    return delayedAnswer(FakeKafka.GROUP, earliest);
   }
 
   @Override
@@ -170,17 +174,17 @@ final class FakeStore implements StateStore {
     Map<Address, Optional<Letter>> letters = new HashMap<>();
     long bytes = 0;
     for (Address at : addresses) {
-      reading(at.topic());
-      if (bytes < maxBytes && !world.chance(10)) {
-        Optional<Letter> letter = Optional.ofNullable(kafka.letters.get(at));
+      throwIfRefused(at.topic());
+      if (bytes < maxBytes && !sim.faultOneIn(10)) {
+        Optional<Letter> letter = Optional.ofNullable(kafka.failedRecords.get(at));
         letters.put(at, letter);
-        bytes += letter.map(each -> each.record().wire().size()).orElse(0);
+        bytes += letter.map(each -> each.record().bytes().size()).orElse(0);
       }
     }
     return letters;
   }
 
-  private void reading(String topic) {
+  private void throwIfRefused(String topic) {
     if (kafka.refusing.contains(topic)) {
       throw refusal(topic);
     }
@@ -188,31 +192,31 @@ final class FakeStore implements StateStore {
 
   @Override
   public void followJournal(TopicPartition source) {
-    journalAt.put(source, 0L);
+    journalPositions.put(source, 0L);
   }
 
   @Override
   public void followRequests(TopicPartition source, long from) {
-    requestsAt.put(source, from);
+    requestPositions.put(source, from);
   }
 
   @Override
-  public void forget(TopicPartition source) {
-    journalAt.remove(source);
-    requestsAt.remove(source);
+  public void stopFollowing(TopicPartition source) {
+    journalPositions.remove(source);
+    requestPositions.remove(source);
   }
 
   @Override
   public List<JournalEntry> pollJournal(Duration wait) {
-    reading(FakeKafka.JOURNAL);
-    if (!wait.isZero() && world.calm && !task.stalled) {
-      landAll();
+    throwIfRefused(FakeKafka.JOURNAL);
+    if (!wait.isZero() && sim.faultFree && !task.writesStalled) {
+      completeAllCalls();
     }
     List<JournalEntry> entries = new ArrayList<>();
-    tail(
+    readNewRecords(
         kafka.journal,
-        task.journalSeen,
-        journalAt,
+        task.journalReadLimit,
+        journalPositions,
         JournalEntry::source,
         (offset, entry) -> entries.add(entry));
     return entries;
@@ -220,27 +224,28 @@ final class FakeStore implements StateStore {
 
   @Override
   public List<ReceivedRequest> pollRequests() {
-    reading(FakeKafka.RETRY_1);
+    throwIfRefused(FakeKafka.RETRY_1);
     List<ReceivedRequest> asked = new ArrayList<>();
-    tail(
+    readNewRecords(
         kafka.requests,
         Long.MAX_VALUE,
-        requestsAt,
-        request -> request.letter().origin().topicPartition(),
+        requestPositions,
+        request -> request.failedRecord().origin().topicPartition(),
         (offset, request) ->
             asked.add(new ReceivedRequest(new Address(FakeKafka.RETRY_1, 0, offset), request)));
     return asked;
   }
 
   /** Reads on, though a consumer may lag behind. A stalled task's always does. */
-  private <T> void tail(
+  private <T> void readNewRecords(
       NavigableMap<Long, T> log,
       long last,
       Map<TopicPartition, Long> positions,
       Function<T, TopicPartition> sourceOf,
       BiConsumer<Long, T> reader) {
     for (Map.Entry<TopicPartition, Long> position : positions.entrySet()) {
-      int most = task.deaf ? 0 : world.chance(4) ? world.random.nextInt(4) : Integer.MAX_VALUE;
+      int most =
+          task.readsNothing ? 0 : sim.faultOneIn(4) ? sim.random.nextInt(4) : Integer.MAX_VALUE;
       for (Map.Entry<Long, T> record : log.tailMap(position.getValue(), true).entrySet()) {
         if (most-- <= 0 || record.getKey() > last) {
           break;
@@ -255,6 +260,6 @@ final class FakeStore implements StateStore {
 
   @Override
   public long requestPosition(TopicPartition source) {
-    return requestsAt.get(source);
+    return requestPositions.get(source);
   }
 }

@@ -23,51 +23,51 @@ class HandoverSchedulesTest extends Script {
 
   private void handOver(Handover how) {
     switch (how) {
-      case REBALANCE -> world.revoke(owner(), owner().partitions());
-      case STOP -> world.stop();
-      case CONSUMER_GOES_BACK -> owner().goBack(World.ORDERS);
+      case REBALANCE -> sim.revoke(owner(), owner().partitions());
+      case STOP -> sim.stopConnector();
+      case CONSUMER_GOES_BACK -> owner().resetToBeginning(World.ORDERS);
     }
   }
 
   /** Runs until the DLQ has a letter that neither the events nor the journal know of. */
-  private void awaitAHalfWrittenLetter() {
-    world.runUntil(() -> !world.history.deadLetters.isEmpty());
+  private void awaitAHalfWrittenDeadLetter() {
+    sim.runUntil(() -> !sim.history.deadLetters.isEmpty());
     assertThat(events(Event.Type.DEAD_LETTER)).isEmpty();
   }
 
-  private void assertDiedOnce(Address origin) {
-    world.runFor(10_000);
-    assertThat(world.history.deadLetters).map(Letter::origin).containsExactly(origin);
+  private void assertDeadLetteredOnce(Address origin) {
+    sim.runFor(10_000);
+    assertThat(sim.history.deadLetters).map(Letter::origin).containsExactly(origin);
     assertThat(events(Event.Type.DEAD_LETTER)).hasSize(1);
   }
 
   @ParameterizedTest
   @EnumSource
-  void aBadRecordDiesOnce(Handover how) {
+  void aBadRecordIsDeadLetteredOnce(Handover how) {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.BAD);
-    awaitAHalfWrittenLetter();
+    Address r0 = sim.send("k", Nature.BAD);
+    awaitAHalfWrittenDeadLetter();
 
     handOver(how);
 
-    assertDiedOnce(r0);
+    assertDeadLetteredOnce(r0);
     assertPromisesKept();
   }
 
   @ParameterizedTest
   @EnumSource
-  void theCaseOfARecreatedTopicDiesOnce(Handover how) {
+  void theCaseOfARecreatedTopicIsDeadLetteredOnce(Handover how) {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.stop();
-    world.database.accept(r0);
-    world.kafka.topicId = "second";
-    awaitAHalfWrittenLetter();
+    sim.stopConnector();
+    sim.database.accept(r0);
+    sim.kafka.topicId = "second";
+    awaitAHalfWrittenDeadLetter();
 
     handOver(how);
 
-    assertDiedOnce(r0);
+    assertDeadLetteredOnce(r0);
     assertThat(events(Event.Type.CLOSED))
         .map(Event::outcome)
         .containsExactly(Event.Outcome.ARCHIVED);
@@ -75,33 +75,33 @@ class HandoverSchedulesTest extends Script {
 
   @Test
   void aGapThatIsHalfSettledKeepsWhatItHasDone() {
-    given(settings -> settings.windowRecords = 1);
+    given(settings -> settings.batchRecords = 1);
     List<Address> all =
-        Stream.of("a", "b", "c", "d").map(key -> world.send(key, Nature.EARLY)).toList();
+        Stream.of("a", "b", "c", "d").map(key -> sim.send(key, Nature.EARLY)).toList();
     await(all.get(3), RETRYING);
-    world.stop();
-    world.kafka.topicId = "second";
-    awaitAHalfWrittenLetter();
+    sim.stopConnector();
+    sim.kafka.topicId = "second";
+    awaitAHalfWrittenDeadLetter();
 
     handOver(Handover.REBALANCE);
     awaitClosed(all.get(3));
 
-    assertThat(world.history.deadLetters).map(Letter::origin).isEqualTo(all);
+    assertThat(sim.history.deadLetters).map(Letter::origin).isEqualTo(all);
   }
 
   @Test
   void goingBackToARecordPastTheLastCheckpointIsNoGap() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
-    world.runUntil(() -> committed() == 1);
-    Address r1 = world.send("a", Nature.GOOD);
-    Address r2 = world.send("b", Nature.GOOD);
+    Address r0 = sim.send("k", Nature.EARLY);
+    sim.runUntil(() -> committed() == 1);
+    Address r1 = sim.send("a", Nature.GOOD);
+    Address r2 = sim.send("b", Nature.GOOD);
     awaitDelivered(r2);
     assertThat(committed()).isEqualTo(1);
-    world.kafka.sources.get(World.ORDERS).headMap(r2.offset()).clear();
+    sim.kafka.sources.get(World.ORDERS).headMap(r2.offset()).clear();
 
     handOver(Handover.CONSUMER_GOES_BACK);
-    world.runUntil(() -> written().size() == 3);
+    sim.runUntil(() -> written().size() == 3);
 
     assertThat(written()).containsExactly(r1, r2, r2);
     assertThat(caseOf(r0).state()).isEqualTo(RETRYING);
@@ -110,17 +110,17 @@ class HandoverSchedulesTest extends Script {
   @Test
   void aConsumerThatGoesBackWaitsForAJournalThatRefuses() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.BAD);
-    awaitAHalfWrittenLetter();
-    world.kafka.refusing.add(FakeKafka.JOURNAL);
+    Address r0 = sim.send("k", Nature.BAD);
+    awaitAHalfWrittenDeadLetter();
+    sim.kafka.refusing.add(FakeKafka.JOURNAL);
 
     handOver(Handover.CONSUMER_GOES_BACK);
     awaitEvent(Event.Type.HOLD_BEGAN);
-    world.runFor(60_000);
-    world.kafka.refusing.clear();
-    world.runFor(60_000);
+    sim.runFor(60_000);
+    sim.kafka.refusing.clear();
+    sim.runFor(60_000);
 
-    assertDiedOnce(r0);
+    assertDeadLetteredOnce(r0);
     assertPromisesKept();
   }
 }

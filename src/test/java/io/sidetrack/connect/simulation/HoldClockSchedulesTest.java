@@ -23,32 +23,32 @@ class HoldClockSchedulesTest extends Script {
   @BeforeEach
   void startWithATimeout() {
     given(settings -> settings.outageTimeout = Duration.ofMillis(TIMEOUT_MS));
-    start = world.now();
+    start = sim.now();
   }
 
   private boolean hasFailed() {
-    return !world.history.taskFailures.isEmpty();
+    return !sim.history.taskFailures.isEmpty();
   }
 
   private void assertTimesOutDespite(Runnable disturbance) {
-    while (!hasFailed() && world.now() - start < 2 * TIMEOUT_MS) {
-      long next = world.now() + 4_000;
-      world.runUntil(() -> hasFailed() || world.now() >= next);
+    while (!hasFailed() && sim.now() - start < 2 * TIMEOUT_MS) {
+      long next = sim.now() + 4_000;
+      sim.runUntil(() -> hasFailed() || sim.now() >= next);
       if (!hasFailed()) {
         disturbance.run();
       }
     }
-    assertThat(world.history.taskFailures).hasSize(1);
-    assertThat(world.now() - start).isBetween(TIMEOUT_MS, TIMEOUT_MS + 1_000);
+    assertThat(sim.history.taskFailures).hasSize(1);
+    assertThat(sim.now() - start).isBetween(TIMEOUT_MS, TIMEOUT_MS + 1_000);
   }
 
   private void rebalanceEagerly() {
-    world.revoke(owner(), owner().partitions());
+    sim.revoke(owner(), owner().partitions());
   }
 
   @Test
   void theClockGoesOnWhenTheScopeChanges() {
-    world.database.outage(Outage.CONNECTION);
+    sim.database.setOutage(Outage.CONNECTION);
     sendMany(5, Nature.GOOD);
     Iterator<Outage> outages =
         Stream.iterate(
@@ -56,31 +56,31 @@ class HoldClockSchedulesTest extends Script {
                 last -> last == Outage.CONNECTION ? Outage.MISSING_TABLE : Outage.CONNECTION)
             .iterator();
 
-    assertTimesOutDespite(() -> world.database.outage(outages.next()));
+    assertTimesOutDespite(() -> sim.database.setOutage(outages.next()));
   }
 
   @ParameterizedTest
   @EnumSource(names = {"CONNECTION", "MISSING_TABLE"})
-  void andAtAnEagerRebalance(Outage outage) {
-    world.database.outage(outage);
+  void theClockGoesOnAtAnEagerRebalance(Outage outage) {
+    sim.database.setOutage(outage);
     sendMany(5, Nature.GOOD);
 
     assertTimesOutDespite(this::rebalanceEagerly);
   }
 
   @Test
-  void andWhenThePartitionMovesToAnotherTask() {
-    world.database.outage(Outage.CONNECTION);
+  void theClockGoesOnWhenThePartitionMovesToAnotherTask() {
+    sim.database.setOutage(Outage.CONNECTION);
     sendMany(5, Nature.GOOD);
 
-    assertTimesOutDespite(world::stop);
+    assertTimesOutDespite(sim::stopConnector);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {FakeKafka.DLQ, FakeKafka.JOURNAL})
-  void andWhileKafkaRefusesAWrite(String topic) {
-    world.kafka.refusing.add(topic);
-    world.send("bad", Nature.BAD);
+  void theClockGoesOnWhileKafkaRefusesAWrite(String topic) {
+    sim.kafka.refusing.add(topic);
+    sim.send("bad", Nature.BAD);
     sendMany(5, Nature.GOOD);
 
     assertTimesOutDespite(this::rebalanceEagerly);
@@ -88,26 +88,26 @@ class HoldClockSchedulesTest extends Script {
 
   @Test
   void aTaskThatIsRestartedAfterTheTimeoutGetsAllOfItAgain() {
-    world.database.outage(Outage.CONNECTION);
+    sim.database.setOutage(Outage.CONNECTION);
     sendMany(5, Nature.GOOD);
-    world.runUntil(this::hasFailed);
-    world.history.taskFailures.clear();
-    start = world.now();
+    sim.runUntil(this::hasFailed);
+    sim.history.taskFailures.clear();
+    start = sim.now();
 
     assertTimesOutDespite(() -> {});
   }
 
   @Test
   void aNewOutageAfterADeliveryHasANewClock() {
-    world.database.outage(Outage.CONNECTION);
-    Address first = world.send("k", Nature.GOOD);
-    world.runFor(TIMEOUT_MS - 5_000);
+    sim.database.setOutage(Outage.CONNECTION);
+    Address first = sim.send("k", Nature.GOOD);
+    sim.runFor(TIMEOUT_MS - 5_000);
     rebalanceEagerly();
-    world.database.outage(Outage.NONE);
+    sim.database.setOutage(Outage.NONE);
     awaitDelivered(first);
-    world.database.outage(Outage.CONNECTION);
-    world.send("k", Nature.GOOD);
-    start = world.now();
+    sim.database.setOutage(Outage.CONNECTION);
+    sim.send("k", Nature.GOOD);
+    start = sim.now();
 
     assertTimesOutDespite(() -> {});
   }

@@ -23,16 +23,16 @@ class InPlaceSchedulesTest extends Script {
         arm -> {
           given(ordering);
           arm.run();
-          world.send("1", Nature.GOOD);
-          Address truncate = world.send(null, Nature.EARLY_TRUNCATE);
-          Address second = world.send("2", Nature.GOOD);
+          sim.send("1", Nature.GOOD);
+          Address truncate = sim.send(null, Nature.EARLY_TRUNCATE);
+          Address second = sim.send("2", Nature.GOOD);
           awaitHoldAt(truncate);
-          world.runFor(20_000);
+          sim.runFor(20_000);
           assertThat(written()).doesNotContain(second);
-          assertThat(world.history.retryLetters).isEmpty();
+          assertThat(sim.history.retryTopicRecords).isEmpty();
 
-          world.database.accept(truncate);
-          world.runUntil(() -> committed() == 3);
+          sim.database.accept(truncate);
+          sim.runUntil(() -> committed() == 3);
           assertThat(written()).endsWith(truncate, second);
         });
   }
@@ -40,15 +40,15 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aTruncateWaitsForARetryAndSaysSo() {
     given(settings -> settings.chain = Settings.chain(30_000));
-    Address first = world.send("1", Nature.EARLY);
-    Address truncate = world.send(null, Nature.TRUNCATE);
-    Address second = world.send("2", Nature.GOOD);
+    Address first = sim.send("1", Nature.EARLY);
+    Address truncate = sim.send(null, Nature.TRUNCATE);
+    Address second = sim.send("2", Nature.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(began.id()).as("the record to skip").isEqualTo(first);
     assertThat(began.detail()).startsWith(truncate + " waits for " + first);
     assertThat(began.cause().code()).isEqualTo("in-place");
 
-    world.database.accept(first);
+    sim.database.accept(first);
     awaitDelivered(second);
     assertThat(written()).containsExactly(first, truncate, second);
   }
@@ -60,68 +60,68 @@ class InPlaceSchedulesTest extends Script {
           settings.ordering = Ordering.STRICT;
           settings.outageTimeout = Duration.ofSeconds(10);
         });
-    dead("1");
-    world.send(null, Nature.TRUNCATE);
+    sendDeadLetter("1");
+    sim.send(null, Nature.TRUNCATE);
     awaitEvent(Event.Type.HOLD_BEGAN);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
-    assertThat(world.history.taskFailures).isEmpty();
+    assertThat(sim.history.taskFailures).isEmpty();
   }
 
   @Test
   void noProbePassesATruncateBehindTheSuspect() {
     given(Ordering.KEY);
-    Address first = world.send("1", Nature.DEAD_SHARD);
-    world.runUntil(() -> shownHold() != null);
-    Address truncate = world.send(null, Nature.TRUNCATE);
-    Address second = world.send("2", Nature.GOOD);
-    world.runFor(30_000);
+    Address first = sim.send("1", Nature.DEAD_SHARD);
+    sim.runUntil(() -> journalledHold() != null);
+    Address truncate = sim.send(null, Nature.TRUNCATE);
+    Address second = sim.send("2", Nature.GOOD);
+    sim.runFor(30_000);
     assertThat(written()).isEmpty();
 
-    world.database.accept(first);
+    sim.database.accept(first);
     awaitDelivered(second);
     assertThat(written()).containsExactly(first, truncate, second);
   }
 
   @Test
-  void deadCasesBelowItAreOvertaken() {
+  void deadCasesBelowATruncateAreOvertaken() {
     given(Ordering.KEY);
-    Address bad = dead("1");
-    awaitDelivered(world.send(null, Nature.TRUNCATE));
-    world.operator.correct(bad);
+    Address bad = sendDeadLetter("1");
+    awaitDelivered(sim.send(null, Nature.TRUNCATE));
+    sim.operator.correct(bad);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
   }
 
   @Test
-  void underStrictItWaitsForDeadCasesToo() {
+  void underStrictATruncateWaitsForDeadCasesToo() {
     given(Ordering.STRICT);
-    Address bad = dead("1");
-    Address truncate = world.send(null, Nature.TRUNCATE);
+    Address bad = sendDeadLetter("1");
+    Address truncate = sim.send(null, Nature.TRUNCATE);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).skip()).as("nothing is to be skipped").isNull();
-    world.operator.correct(bad);
+    sim.operator.correct(bad);
 
     awaitDelivered(truncate);
     assertThat(written()).containsExactly(bad, truncate);
   }
 
   @Test
-  void itHoldsOnlyItsOwnPartition() {
+  void aTruncateHoldsOnlyItsOwnPartition() {
     TopicPartition second = new TopicPartition("orders", 1);
     given(settings -> settings.partitions = List.of(World.ORDERS, second));
-    awaitHoldAt(world.send(null, Nature.EARLY_TRUNCATE));
+    awaitHoldAt(sim.send(null, Nature.EARLY_TRUNCATE));
 
-    awaitDelivered(world.send(second, "k", "row", Nature.GOOD, 0));
-    assertThat(world.kafka.truth.holds).containsOnlyKeys(World.ORDERS);
+    awaitDelivered(sim.send(second, "k", "row", Nature.GOOD, 0));
+    assertThat(sim.kafka.validJournal.holds).containsOnlyKeys(World.ORDERS);
   }
 
   @Test
   void aSkippedTruncateIsOvertaken() {
     given(Ordering.STRICT);
-    Address truncate = world.send(null, Nature.EARLY_TRUNCATE);
-    Address later = world.send("2", Nature.GOOD);
+    Address truncate = sim.send(null, Nature.EARLY_TRUNCATE);
+    Address later = sim.send("2", Nature.GOOD);
     awaitHoldAt(truncate);
-    world.operator.skip(truncate);
+    sim.operator.skip(truncate);
 
     awaitDelivered(later);
     await(truncate, DEAD);
@@ -131,11 +131,11 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aProbeThatPassedATruncateWhichCouldNotBeDecodedIsDeliveredAgain() {
     given(Ordering.KEY);
-    Address truncate = world.send(null, Nature.FORBIDDEN_SCHEMA);
-    Address later = world.send("2", Nature.GOOD);
+    Address truncate = sim.send(null, Nature.FORBIDDEN_SCHEMA);
+    Address later = sim.send("2", Nature.GOOD);
     awaitDelivered(later);
-    world.database.expect(truncate, Nature.TRUNCATE, 0);
-    world.runUntil(() -> committed() == 2);
+    sim.database.expect(truncate, Nature.TRUNCATE, 0);
+    sim.runUntil(() -> committed() == 2);
 
     assertThat(written()).containsExactly(later, truncate, later);
   }
@@ -143,12 +143,12 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aCaseThatTurnsOutToBeATruncateIsNotDelivered() {
     given(Ordering.KEY);
-    Address truncate = world.send(null, Nature.EARLY);
-    Address later = world.send("2", Nature.GOOD);
+    Address truncate = sim.send(null, Nature.EARLY);
+    Address later = sim.send("2", Nature.GOOD);
     await(truncate, RETRYING);
-    world.database.expect(truncate, Nature.TRUNCATE, 0);
+    sim.database.expect(truncate, Nature.TRUNCATE, 0);
 
-    world.runUntil(() -> caseOf(truncate).overtaken());
+    sim.runUntil(() -> caseOf(truncate).overtaken());
     assertThat(deadLetters()).containsExactly(truncate);
     assertThat(written()).containsExactly(later);
   }

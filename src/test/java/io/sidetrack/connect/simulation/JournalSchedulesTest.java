@@ -19,23 +19,23 @@ import org.junit.jupiter.api.Test;
 
 /** What the journal, the events and the commits say, and how soon. */
 class JournalSchedulesTest extends Script {
-  private Address sendTombstone(String key, Nature nature) {
-    return world.send(World.ORDERS, key, null, nature, Long.MAX_VALUE);
+  private Address sendTombstone(String key, Nature kind) {
+    return sim.send(World.ORDERS, key, null, kind, Long.MAX_VALUE);
   }
 
   private StateStore.Commit offer(long position) {
-    return owner().delivery.commit(Map.of(World.ORDERS, position)).get(World.ORDERS);
+    return owner().delivery.offsetsToCommit(Map.of(World.ORDERS, position)).get(World.ORDERS);
   }
 
   @Test
   void aCaseHasItsFailuresFingerprintAndSaysWhetherItIsATombstone() {
     given(Ordering.STRICT);
-    Address row = dead("k");
+    Address row = sendDeadLetter("k");
     Address tombstone = sendTombstone("k", Nature.GOOD);
     await(tombstone, WAITING);
 
     assertThat(caseOf(row).fingerprint())
-        .isEqualTo(world.history.deadLetters.get(0).failure().fingerprint());
+        .isEqualTo(sim.history.deadLetters.get(0).failure().fingerprint());
     assertThat(caseOf(row).tombstone()).isFalse();
     assertThat(caseOf(tombstone).fingerprint()).isNull();
     assertThat(caseOf(tombstone).tombstone()).isTrue();
@@ -46,13 +46,13 @@ class JournalSchedulesTest extends Script {
     given(Ordering.KEY);
     Address r0 = sendTombstone("k", Nature.EARLY);
     await(r0, DEAD);
-    world.operator.replay(r0);
+    sim.operator.replay(r0);
     await(r0, RETRYING);
     assertThat(caseOf(r0).tombstone()).isTrue();
 
     await(r0, DEAD);
-    world.database.outage(Outage.CONNECTION);
-    world.operator.correct(r0);
+    sim.database.setOutage(Outage.CONNECTION);
+    sim.operator.correct(r0);
     await(r0, RETRYING);
     assertThat(caseOf(r0).tombstone()).isFalse();
   }
@@ -60,58 +60,62 @@ class JournalSchedulesTest extends Script {
   @Test
   void aReleaseOutlivesItsOwner() {
     given(Ordering.STRICT);
-    Address r0 = dead("k");
-    world.operator.release(r0);
-    world.runUntil(() -> caseOf(r0).released());
-    world.crash(owner());
+    Address r0 = sendDeadLetter("k");
+    sim.operator.release(r0);
+    sim.runUntil(() -> caseOf(r0).released());
+    sim.crash(owner());
 
-    Address r1 = world.send("k", Nature.GOOD);
+    Address r1 = sim.send("k", Nature.GOOD);
     awaitDelivered(r1);
 
     assertThat(written()).containsExactly(r1);
   }
 
   @Test
-  void anAdoptedLetterIsJournalledAsOvertakenBeforeItIsTried() {
+  void aReplayWithNoCaseIsJournalledAsOvertakenBeforeItIsTried() {
     given(Ordering.KEY);
-    Address r0 = dead("k");
-    world.operator.discard(r0);
+    Address r0 = sendDeadLetter("k");
+    sim.operator.discard(r0);
     awaitClosed(r0);
-    world.database.outage(Outage.CONNECTION);
+    sim.database.setOutage(Outage.CONNECTION);
 
-    world.operator.send(world.operator.adoption(world.history.deadLetters.get(0), true, true));
-    world.runUntil(() -> !world.kafka.truth.cases.isEmpty());
+    sim.operator.send(sim.operator.replayWithoutCase(sim.history.deadLetters.get(0), true, true));
+    sim.runUntil(() -> !sim.kafka.validJournal.cases.isEmpty());
 
-    OpenCase adopted = world.kafka.truth.cases.values().iterator().next();
+    OpenCase adopted = sim.kafka.validJournal.cases.values().iterator().next();
     assertThat(adopted.overtaken()).isTrue();
     assertThat(adopted.tombstone()).isFalse();
     assertThat(adopted.keyHash()).isNotEqualTo(OpenCase.NO_KEY);
   }
 
   @Test
-  void aDiscardOfALetterWithNoCaseIsRefused() {
+  void aDiscardOfADeadLetterWithNoCaseIsRefused() {
     given(Ordering.KEY);
-    Address r0 = dead("k");
-    Request discard = world.operator.discard(r0);
+    Address r0 = sendDeadLetter("k");
+    Request discard = sim.operator.discard(r0);
     awaitClosed(r0);
 
-    world.operator.send(
-        Request.of(
-            discard.action(), Request.NEW_CASE, discard.answers(), r0, discard.letter().asker()));
+    sim.operator.send(
+        Request.withoutBytes(
+            discard.action(),
+            Request.NEW_CASE,
+            discard.expectedAddress(),
+            r0,
+            discard.failedRecord().requester()));
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("no open case");
   }
 
   @Test
-  void onlyADeadCaseNamesItsLetterAsItCloses() {
+  void onlyADeadCaseNamesItsDeadLetterAsItCloses() {
     given(Ordering.KEY);
-    Address dead = dead("a");
+    Address dead = sendDeadLetter("a");
     Address letter = caseOf(dead).at();
-    world.operator.discard(dead);
+    sim.operator.discard(dead);
     awaitClosed(dead);
-    Address early = world.send("b", Nature.EARLY);
+    Address early = sim.send("b", Nature.EARLY);
     await(early, RETRYING);
-    world.database.accept(early);
+    sim.database.accept(early);
     awaitClosed(early);
 
     assertThat(events(Event.Type.CLOSED)).extracting(Event::letter).containsExactly(letter, null);
@@ -119,27 +123,27 @@ class JournalSchedulesTest extends Script {
   }
 
   @Test
-  void aGapAnnouncesEachDeathAndKeepsTheFirstFailureTime() {
+  void aGapRaisesAnEventForEachDeadLetterAndKeepsTheFirstFailureTime() {
     given(settings -> settings.chain = Settings.chain(600_000));
-    Address r0 = world.send("k", Nature.EARLY);
-    Address r1 = world.send("k", Nature.GOOD);
+    Address r0 = sim.send("k", Nature.EARLY);
+    Address r1 = sim.send("k", Nature.GOOD);
     await(r1, WAITING);
-    long firstFailure = world.history.retryLetters.get(0).firstFailure();
-    world.runFor(1_000);
-    world.send("k", Nature.GOOD);
-    world.operator.runUnwrapped(World.ORDERS);
-    long restart = world.now();
+    long firstFailure = sim.history.retryTopicRecords.get(0).firstFailure();
+    sim.runFor(1_000);
+    sim.send("k", Nature.GOOD);
+    sim.operator.runUnwrapped(World.ORDERS);
+    long restart = sim.now();
     await(r0, DEAD);
     await(r1, DEAD);
 
     assertThat(events(Event.Type.DEAD_LETTER))
         .extracting(Event::id)
         .containsExactlyInAnyOrder(r0, r1);
-    for (Letter letter : world.history.deadLetters) {
-      if (letter.origin().equals(r0)) {
-        assertThat(letter.firstFailure()).isEqualTo(firstFailure);
+    for (Letter failedRecord : sim.history.deadLetters) {
+      if (failedRecord.origin().equals(r0)) {
+        assertThat(failedRecord.firstFailure()).isEqualTo(firstFailure);
       } else {
-        assertThat(letter.firstFailure()).isGreaterThanOrEqualTo(restart);
+        assertThat(failedRecord.firstFailure()).isGreaterThanOrEqualTo(restart);
       }
     }
   }
@@ -147,21 +151,21 @@ class JournalSchedulesTest extends Script {
   @Test
   void aFormerOwnersFenceAndCheckpointAreOverwritten() {
     given(Ordering.KEY);
-    long former = world.kafka.truth.stamp(World.ORDERS);
-    JournalEntry.Progress old = world.kafka.truth.progress.get(World.ORDERS);
-    world.crash(owner());
-    world.send("k", Nature.GOOD);
-    world.runUntil(() -> committed() == 1);
-    long stamp = world.kafka.truth.stamp(World.ORDERS);
+    long former = sim.kafka.validJournal.epochOf(World.ORDERS);
+    JournalEntry.Progress old = sim.kafka.validJournal.progress.get(World.ORDERS);
+    sim.crash(owner());
+    sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> committed() == 1);
+    long stamp = sim.kafka.validJournal.epochOf(World.ORDERS);
 
-    world.kafka.append(new JournalEntry.Fence(World.ORDERS, former));
-    world.runFor(1_000);
-    assertThat(world.kafka.journal.lastEntry().getValue())
+    sim.kafka.appendToJournal(new JournalEntry.Fence(World.ORDERS, former));
+    sim.runFor(1_000);
+    assertThat(sim.kafka.journal.lastEntry().getValue())
         .isEqualTo(new JournalEntry.Fence(World.ORDERS, stamp));
 
-    world.kafka.append(new JournalEntry.Checkpoint(World.ORDERS, former, old));
-    world.runFor(1_000);
-    assertThat(world.kafka.journal.lastEntry().getValue())
+    sim.kafka.appendToJournal(new JournalEntry.Checkpoint(World.ORDERS, former, old));
+    sim.runFor(1_000);
+    assertThat(sim.kafka.journal.lastEntry().getValue())
         .isInstanceOfSatisfying(
             JournalEntry.Checkpoint.class, last -> assertThat(last.progress().offset()).isOne());
   }
@@ -169,7 +173,7 @@ class JournalSchedulesTest extends Script {
   @Test
   void aCommitWaitsForItsCheckpointAndDiffersFromTheLast() {
     given(Ordering.KEY);
-    awaitDelivered(world.send("k", Nature.GOOD));
+    awaitDelivered(sim.send("k", Nature.GOOD));
 
     List<StateStore.Commit> offers = List.of(offer(1), offer(1));
 
@@ -180,20 +184,20 @@ class JournalSchedulesTest extends Script {
   @Test
   void aNewCaseIsCommittedAtOnce() {
     given(Ordering.KEY);
-    world.runFor(1_000);
-    long sent = world.now();
-    dead("k");
+    sim.runFor(1_000);
+    long sent = sim.now();
+    sendDeadLetter("k");
 
-    assertThat(world.now() - sent).isLessThan(250);
+    assertThat(sim.now() - sent).isLessThan(250);
   }
 
   @Test
   void aStoppingTaskWritesItsLastEvents() {
     given(Ordering.KEY);
-    world.database.outage(Outage.CONNECTION);
-    world.send("k", Nature.GOOD);
+    sim.database.setOutage(Outage.CONNECTION);
+    sim.send("k", Nature.GOOD);
     Task task = owner();
-    world.iterate(task);
+    sim.iterate(task);
 
     task.delivery.stop();
 
@@ -203,8 +207,8 @@ class JournalSchedulesTest extends Script {
   @Test
   void aTaskThatKeepsAPartitionWhichTheJournalGivesToAnotherSaysSo() {
     given(Ordering.KEY);
-    world.kafka.append(new JournalEntry.Fence(World.ORDERS, Long.MAX_VALUE));
-    world.runFor(5_000);
+    sim.kafka.appendToJournal(new JournalEntry.Fence(World.ORDERS, Long.MAX_VALUE));
+    sim.runFor(5_000);
     assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).cause().summary()).contains("a later owner");

@@ -18,27 +18,27 @@ final class Ledger {
   final Map<TopicPartition, JournalEntry.Progress> progress = new HashMap<>();
   final Map<TopicPartition, Hold> holds = new HashMap<>();
 
-  private final Stamps stamps = new Stamps();
+  private final Stamps epochFilter = new Stamps();
   private final Map<TopicPartition, Long> fences = new HashMap<>();
 
   /** Takes the next entry, and says whether it counts. */
-  boolean read(JournalEntry entry) {
-    if (!stamps.admit(entry)) {
+  boolean apply(JournalEntry entry) {
+    if (!epochFilter.accept(entry)) {
       return false;
     }
     if (entry instanceof JournalEntry.Case c) {
-      cases.compute(new Slot(c.source(), c.slot()), (slot, before) -> c.open());
+      cases.compute(new Slot(c.source(), c.slot()), (slot, before) -> c.openCase());
     } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
       progress.put(entry.source(), checkpoint.progress());
     } else if (entry instanceof JournalEntry.Holding holding) {
       holds.compute(entry.source(), (source, before) -> holding.hold());
     } else if (entry instanceof JournalEntry.Fence fence) {
-      fences.put(entry.source(), fence.stamp());
+      fences.put(entry.source(), fence.epoch());
     }
     return true;
   }
 
-  long stamp(TopicPartition source) {
+  long epochOf(TopicPartition source) {
     return fences.get(source);
   }
 

@@ -18,37 +18,37 @@ import java.util.Set;
  */
 final class Liveness {
   private static final long BOUND_MS = 180_000;
-  private static final long LOOK_INTERVAL_MS = 500;
+  private static final long CHECK_INTERVAL_MS = 500;
 
-  private final World world;
+  private final World sim;
   private final Database database;
   private final Set<Address> deadLetters = new HashSet<>();
 
-  Liveness(World world) {
-    this.world = world;
-    this.database = world.database;
+  Liveness(World sim) {
+    this.sim = sim;
+    this.database = sim.database;
   }
 
   /** Runs the world until no record is stuck or the time is up, and returns those that are. */
   List<Address> awaitDeliveries() {
-    long deadline = world.now() + BOUND_MS;
+    long deadline = sim.now() + BOUND_MS;
     List<Address> stuck;
     do {
-      world.runFor(LOOK_INTERVAL_MS);
-      world.history.deadLetters.stream().map(Letter::origin).forEach(deadLetters::add);
-      stuck = stuck();
-    } while (!stuck.isEmpty() && world.now() < deadline);
+      sim.runFor(CHECK_INTERVAL_MS);
+      sim.history.deadLetters.stream().map(Letter::origin).forEach(deadLetters::add);
+      stuck = findStuckRecords();
+    } while (!stuck.isEmpty() && sim.now() < deadline);
     return stuck;
   }
 
-  private List<Address> stuck() {
-    boolean atCaseLimit = world.kafka.truth.cases.size() >= world.settings.caseLimit;
+  private List<Address> findStuckRecords() {
+    boolean atCaseLimit = sim.kafka.validJournal.cases.size() >= sim.settings.caseLimit;
     List<RawRecord> unsettled =
-        world.history.sent.values().stream().filter(this::isUnsettled).toList();
+        sim.history.sent.values().stream().filter(this::isUnsettled).toList();
     List<Address> stuck = new ArrayList<>();
     for (RawRecord record : unsettled) {
       boolean inSource = caseOf(record) == null;
-      if (wouldLand(record)
+      if (isDeliverable(record)
           && (inSource || caseOf(record).state() != OpenCase.State.DEAD)
           && !(atCaseLimit && isUncommitted(record))
           && unsettled.stream()
@@ -66,45 +66,45 @@ final class Liveness {
       return isUncommitted(record);
     }
     return open.state() != OpenCase.State.DEAD
-        || (world.settings.ordering == Ordering.STRICT && !open.released() && !open.overtaken());
+        || (sim.settings.ordering == Ordering.STRICT && !open.released() && !open.overtaken());
   }
 
-  private boolean wouldLand(RawRecord record) {
+  private boolean isDeliverable(RawRecord record) {
     Address origin = record.origin();
     boolean dealtWith =
-        world.history.wasConfirmed(origin)
-            || world.history.wasGivenUp(origin)
+        sim.history.wasConfirmed(origin)
+            || sim.history.wasGivenUp(origin)
             || deadLetters.contains(origin)
-            || hasLandedAhead(record);
+            || wasDeliveredAsProbe(record);
     return !dealtWith
         && !isRefused(record)
-        && database.natureOf(record) != Nature.FILTERED
+        && database.kindOf(record) != Nature.FILTERED
         && !isSuperseded(record);
   }
 
   private boolean isSuperseded(RawRecord record) {
-    return world.settings.ordering == Ordering.LATEST
-        && world.history.sent.values().stream()
+    return sim.settings.ordering == Ordering.LATEST
+        && sim.history.sent.values().stream()
             .anyMatch(
                 later ->
                     isBefore(record, later)
                         && shareKey(record, later)
-                        && world.history.wasConfirmed(later.origin()));
+                        && sim.history.wasConfirmed(later.origin()));
   }
 
   private boolean mustPrecede(RawRecord earlier, RawRecord record) {
-    return world.settings.ordering != Ordering.NONE
+    return sim.settings.ordering != Ordering.NONE
         && isBefore(earlier, record)
         && (shareKey(earlier, record)
             || database.keepsPlace(earlier)
             || database.keepsPlace(record))
-        && !(caseOf(earlier) == null && hasLandedAhead(earlier));
+        && !(caseOf(earlier) == null && wasDeliveredAsProbe(earlier));
   }
 
   /** A record that landed as a probe is not committed, and holds up nothing. */
-  private boolean hasLandedAhead(RawRecord record) {
-    return !world.history.stale.contains(record.origin())
-        && world.tasks.stream()
+  private boolean wasDeliveredAsProbe(RawRecord record) {
+    return !sim.history.replayedAsStale.contains(record.origin())
+        && sim.tasks.stream()
             .filter(task -> task.has(record.origin().topicPartition()))
             .anyMatch(task -> task.confirmed.contains(record.origin()));
   }
@@ -117,11 +117,11 @@ final class Liveness {
         || !refused.origin().topic().equals(record.origin().topic())) {
       return false;
     }
-    boolean provesNothing = record.wire().value() == null;
-    long inTopics = world.history.sent.values().stream().filter(this::isUncommitted).count();
-    return database.natureOf(refused) == Nature.HELD_BY_RULE
+    boolean provesNothing = record.bytes().value() == null;
+    long inTopics = sim.history.sent.values().stream().filter(this::isUncommitted).count();
+    return database.kindOf(refused) == Nature.HELD_BY_RULE
         || provesNothing
-        || inTopics > world.settings.probeLimits.lookAheadRecords() / 4;
+        || inTopics > sim.settings.probeLimits.lookAheadRecords() / 4;
   }
 
   private boolean isRefused(RawRecord record) {
@@ -129,11 +129,11 @@ final class Liveness {
   }
 
   private boolean isUncommitted(RawRecord record) {
-    return record.origin().offset() >= world.kafka.committed(record.origin().topicPartition());
+    return record.origin().offset() >= sim.kafka.committed(record.origin().topicPartition());
   }
 
   private OpenCase caseOf(RawRecord record) {
-    return world.kafka.truth.caseOf(record.origin());
+    return sim.kafka.validJournal.caseOf(record.origin());
   }
 
   private static boolean isBefore(RawRecord earlier, RawRecord later) {
@@ -142,6 +142,6 @@ final class Liveness {
   }
 
   private static boolean shareKey(RawRecord one, RawRecord other) {
-    return one.wire().key() != null && Arrays.equals(one.wire().key(), other.wire().key());
+    return one.bytes().key() != null && Arrays.equals(one.bytes().key(), other.bytes().key());
   }
 }

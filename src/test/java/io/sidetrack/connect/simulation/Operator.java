@@ -15,72 +15,83 @@ import org.apache.kafka.common.TopicPartition;
 
 /** The person on call, who sees only what Kafka holds. */
 final class Operator {
-  private final World world;
+  private final World sim;
   private final Map<Asker, Request> skips = new HashMap<>();
-  private int asked;
+  private int requestCount;
 
-  Operator(World world) {
-    this.world = world;
+  Operator(World sim) {
+    this.sim = sim;
   }
 
   /** A request about the case as the journal shows it now. It may be sent later, or twice. */
   Request request(Request.Action action, Ledger.Slot slot, boolean correct, boolean allowStale) {
-    OpenCase open = world.kafka.truth.cases.get(slot);
+    OpenCase open = sim.kafka.validJournal.cases.get(slot);
     Address origin = new Address(slot.source(), open.offset());
-    Letter letter = world.kafka.letters.get(open.at());
-    if (action != Request.Action.REPLAY || letter == null) {
+    Letter failedRecord = sim.kafka.failedRecords.get(open.at());
+    if (action != Request.Action.REPLAY || failedRecord == null) {
       Request.Action instead = action == Request.Action.REPLAY ? Request.Action.DISCARD : action;
-      return Request.of(instead, slot.slot(), open.at(), origin, asker());
+      return Request.withoutBytes(instead, slot.slot(), open.at(), origin, nextRequester());
     }
     return Request.replay(
-        slot.slot(), open.at(), letter, bytesOf(letter, correct), allowStale, asker());
+        slot.slot(),
+        open.at(),
+        failedRecord,
+        bytesOf(failedRecord, correct),
+        allowStale,
+        nextRequester());
   }
 
   /** A replay of a letter that has no case: an archived one, or one that another tool wrote. */
-  Request adoption(Letter letter, boolean correct, boolean allowStale) {
+  Request replayWithoutCase(Letter failedRecord, boolean correct, boolean allowStale) {
     Address at = new Address(FakeKafka.DLQ, 0, 0);
     return Request.replay(
-        Request.NEW_CASE, at, letter, bytesOf(letter, correct), allowStale, asker());
+        Request.NEW_CASE,
+        at,
+        failedRecord,
+        bytesOf(failedRecord, correct),
+        allowStale,
+        nextRequester());
   }
 
-  private Asker asker() {
-    return new Asker("ask-" + ++asked, "operator", "");
+  private Asker nextRequester() {
+    return new Asker("ask-" + ++requestCount, "operator", "");
   }
 
-  private Wire bytesOf(Letter letter, boolean correct) {
-    Wire wire = letter.record().wire();
+  private Wire bytesOf(Letter failedRecord, boolean correct) {
+    Wire recordBytes = failedRecord.record().bytes();
     if (!correct) {
-      return wire;
+      return recordBytes;
     }
-    Wire corrected = new Wire(wire.key(), World.bytes(Database.CORRECTED), wire.headers());
-    world
-        .history
+    Wire corrected =
+        new Wire(recordBytes.key(), World.bytes(Database.CORRECTED), recordBytes.headers());
+    sim.history
         .corrections
-        .computeIfAbsent(letter.origin(), o -> new ArrayList<>())
+        .computeIfAbsent(failedRecord.origin(), o -> new ArrayList<>())
         .add(corrected);
     return corrected;
   }
 
   void send(Request request) {
-    Address origin = request.letter().origin();
-    if (world.tracing()) {
-      world.trace(
+    Address origin = request.failedRecord().origin();
+    if (sim.tracing()) {
+      sim.trace(
           "asks %s of %s at %s, stale %s"
-              .formatted(request.action(), origin, request.answers(), request.allowStale()));
+              .formatted(
+                  request.action(), origin, request.expectedAddress(), request.allowStale()));
     }
     if (request.action() == Request.Action.SKIP) {
-      skips.put(request.letter().asker(), request);
+      skips.put(request.failedRecord().requester(), request);
     }
     if (request.allowStale()) {
-      world.history.stale.add(origin);
+      sim.history.replayedAsStale.add(origin);
     }
     if (request.action() == Request.Action.DISCARD) {
-      world.history.givenUp(origin);
+      sim.history.givenUp(origin);
     }
-    if (world.settings.sabotage == Sabotage.REPLAY_TO_SOURCE) {
-      world.append(origin.topicPartition(), request.letter().record().wire());
+    if (sim.settings.sabotage == Sabotage.REPLAY_TO_SOURCE) {
+      sim.append(origin.topicPartition(), request.failedRecord().record().bytes());
     }
-    world.kafka.ask(request);
+    sim.kafka.writeRequest(request);
   }
 
   private Request send(Request.Action action, Address origin, boolean correct, boolean stale) {
@@ -112,46 +123,46 @@ final class Operator {
 
   /** Skips a held record, or the case at its offset. */
   void skip(Address origin) {
-    send(Request.skip(origin, asker()));
+    send(Request.skip(origin, nextRequester()));
   }
 
   void skipCause(TopicPartition partition, String fingerprint) {
-    send(Request.skipCause(partition, fingerprint, asker()));
+    send(Request.skipCause(partition, fingerprint, nextRequester()));
   }
 
   /** Whether the letter answers a skip request, and is of the record or the cause that it named. */
-  boolean askedToSkip(Letter letter) {
-    Request skip = skips.get(letter.asker());
+  boolean askedToSkip(Letter failedRecord) {
+    Request skip = skips.get(failedRecord.requester());
     return skip != null
-        && (skip.cause() == null
-            ? skip.letter().origin().equals(letter.origin())
-            : skip.cause().equals(letter.failure().fingerprint()));
+        && (skip.causeFingerprint() == null
+            ? skip.failedRecord().origin().equals(failedRecord.origin())
+            : skip.causeFingerprint().equals(failedRecord.failure().fingerprint()));
   }
 
   /** Stops the connector and moves its offset back. */
   void rewind(TopicPartition partition, long offset) {
-    world.stop();
-    world.history.rewound(partition, offset);
-    world.commit(partition, new StateStore.Commit(offset, ""));
+    sim.stopConnector();
+    sim.history.rewound(partition, offset);
+    sim.commit(partition, new StateStore.Commit(offset, ""));
   }
 
   /** Stops the connector, and lets the plain sink take what it can of the partition's rest. */
   void runUnwrapped(TopicPartition partition) {
-    world.stop();
-    world.trace("runs unwrapped");
-    long from = world.kafka.committed(partition);
-    for (RawRecord record : world.kafka.sources.get(partition).tailMap(from).values()) {
-      Database database = world.database;
+    sim.stopConnector();
+    sim.trace("runs unwrapped");
+    long from = sim.kafka.committed(partition);
+    for (RawRecord record : sim.kafka.sources.get(partition).tailMap(from).values()) {
+      Database database = sim.database;
       if (database.conversionError(record) == null
-          && database.natureOf(record) != Nature.FILTERED
+          && database.kindOf(record) != Nature.FILTERED
           && database.writeError(record) == null) {
-        world.write(record, null);
-        world.history.confirmed(record.origin());
+        sim.recordSinkWrite(record, null);
+        sim.history.confirmed(record.origin());
       } else {
-        world.history.givenUp(record.origin());
+        sim.history.givenUp(record.origin());
       }
     }
-    world.history.gap(partition, world.end(partition));
-    world.commit(partition, new StateStore.Commit(world.end(partition), ""));
+    sim.history.gap(partition, sim.end(partition));
+    sim.commit(partition, new StateStore.Commit(sim.end(partition), ""));
   }
 }

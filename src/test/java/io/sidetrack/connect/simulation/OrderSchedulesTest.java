@@ -24,14 +24,14 @@ class OrderSchedulesTest extends Script {
   @EnumSource(SinkKind.class)
   void laterRecordsWaitForARetryAndOtherKeysDoNot(SinkKind kind) {
     given(settings -> settings.sink = kind);
-    Address create = world.send("k", Nature.EARLY);
-    Address update = world.send("k", Nature.GOOD);
-    Address other = world.send("other", Nature.GOOD);
+    Address create = sim.send("k", Nature.EARLY);
+    Address update = sim.send("k", Nature.GOOD);
+    Address other = sim.send("other", Nature.GOOD);
     await(update, WAITING);
     awaitDelivered(other);
     int before = written().size();
 
-    world.database.accept(create);
+    sim.database.accept(create);
     awaitClosed(update);
 
     assertThat(written().subList(before, written().size())).containsExactly(create, update);
@@ -43,8 +43,8 @@ class OrderSchedulesTest extends Script {
   @Test
   void underKeyADeadCaseIsOvertaken() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
-    Address r1 = world.send("k", Nature.GOOD);
+    Address r0 = sim.send("k", Nature.EARLY);
+    Address r1 = sim.send("k", Nature.GOOD);
     await(r1, WAITING);
     awaitClosed(r1);
 
@@ -57,16 +57,16 @@ class OrderSchedulesTest extends Script {
   @EnumSource(names = {"REPLAY", "DISCARD", "RELEASE"})
   void underStrictADeadCaseBlocksUntilAnOperatorActs(Request.Action action) {
     given(Ordering.STRICT);
-    Address r0 = dead("k");
-    Address r1 = world.send("k", Nature.GOOD);
-    world.runFor(60_000);
+    Address r0 = sendDeadLetter("k");
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.runFor(60_000);
     assertThat(caseOf(r1).state()).isEqualTo(WAITING);
     assertThat(deadLetters()).containsExactly(r0);
 
     switch (action) {
-      case REPLAY -> world.operator.correct(r0);
-      case DISCARD -> world.operator.discard(r0);
-      case RELEASE -> world.operator.release(r0);
+      case REPLAY -> sim.operator.correct(r0);
+      case DISCARD -> sim.operator.discard(r0);
+      case RELEASE -> sim.operator.release(r0);
     }
     awaitClosed(r1);
 
@@ -79,13 +79,13 @@ class OrderSchedulesTest extends Script {
   @Test
   void underLatestANewerRowSupersedesButATombstoneWaits() {
     given(Ordering.LATEST);
-    Address r0 = world.send("k", Nature.EARLY);
-    Address delete = world.send(World.ORDERS, "k", null, Nature.GOOD, 0);
+    Address r0 = sim.send("k", Nature.EARLY);
+    Address delete = sim.send(World.ORDERS, "k", null, Nature.GOOD, 0);
     await(delete, WAITING);
-    Address r2 = world.send("k", Nature.GOOD);
+    Address r2 = sim.send("k", Nature.GOOD);
     awaitClosed(delete);
-    world.database.accept(r0);
-    world.runFor(10_000);
+    sim.database.accept(r0);
+    sim.runFor(10_000);
 
     assertThat(written()).containsExactly(r2);
     assertThat(outcomesOf(r0)).containsExactly(Event.Outcome.SUPERSEDED);
@@ -96,11 +96,11 @@ class OrderSchedulesTest extends Script {
   @CsvSource({"NONE, k", "STRICT,"})
   void withNoOrderOrNoKeyNothingWaits(Ordering ordering, String key) {
     given(ordering);
-    Address r0 = world.send(key, Nature.EARLY);
-    Address r1 = world.send(key, Nature.GOOD);
+    Address r0 = sim.send(key, Nature.EARLY);
+    Address r1 = sim.send(key, Nature.GOOD);
     await(r0, RETRYING);
     awaitDelivered(r1);
-    world.database.accept(r0);
+    sim.database.accept(r0);
     awaitClosed(r0);
 
     assertThat(written()).containsExactly(r1, r0);
@@ -109,9 +109,9 @@ class OrderSchedulesTest extends Script {
   @Test
   void aRecordThatATransformDropsOvertakesNothing() {
     given(Ordering.KEY);
-    Address r0 = dead("k");
-    world.send("k", Nature.FILTERED);
-    world.runUntil(() -> committed() == 2);
+    Address r0 = sendDeadLetter("k");
+    sim.send("k", Nature.FILTERED);
+    sim.runUntil(() -> committed() == 2);
 
     assertThat(caseOf(r0).overtaken()).isFalse();
     assertThat(count(DeliveryMetrics.Counter.FILTERED)).isEqualTo(1);
@@ -122,10 +122,10 @@ class OrderSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = world.send("k", Nature.EARLY);
-          Address r1 = world.send("k", Nature.GOOD);
+          Address r0 = sim.send("k", Nature.EARLY);
+          Address r1 = sim.send("k", Nature.GOOD);
           await(r1, WAITING);
-          world.database.accept(r0);
+          sim.database.accept(r0);
           arm.run();
           awaitClosed(r1);
 
@@ -134,17 +134,17 @@ class OrderSchedulesTest extends Script {
   }
 
   @Test
-  void underLatestARetryThatFallsDueNeverFollowsTheWindowThatPassesIt() {
+  void underLatestARetryThatFallsDueNeverFollowsTheBatchThatPassesIt() {
     given(
         settings -> {
           settings.ordering = Ordering.LATEST;
           settings.sink = SinkKind.DEFERRED;
         });
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.database.accept(r0);
-    world.elapse(caseOf(r0).due() - world.now() - 1);
-    Address r1 = world.send("k", Nature.GOOD);
+    sim.database.accept(r0);
+    sim.advanceClock(caseOf(r0).due() - sim.now() - 1);
+    Address r1 = sim.send("k", Nature.GOOD);
     awaitClosed(r0);
     awaitDelivered(r1);
 
@@ -156,11 +156,10 @@ class OrderSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = world.send("k", Nature.EARLY);
-          Address r1 = world.send("k", Nature.GOOD);
+          Address r0 = sim.send("k", Nature.EARLY);
+          Address r1 = sim.send("k", Nature.GOOD);
           await(r1, WAITING);
-          world.runUntil(
-              () -> putTimes(r0).size() == 3 || world.now() > caseOf(r0).since() + 4_500);
+          sim.runUntil(() -> putTimes(r0).size() == 3 || sim.now() > caseOf(r0).since() + 4_500);
           arm.run();
           awaitClosed(r1);
 
@@ -171,31 +170,31 @@ class OrderSchedulesTest extends Script {
   @Test
   void waitingRecordsRaiseAnEventAgainAndAgain() {
     given(Ordering.STRICT);
-    dead("k");
-    Address r1 = world.send("k", Nature.GOOD);
-    world.send("k", Nature.GOOD);
-    world.runFor(Duration.ofMinutes(16).toMillis());
+    sendDeadLetter("k");
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.send("k", Nature.GOOD);
+    sim.runFor(Duration.ofMinutes(16).toMillis());
 
     assertThat(events(Event.Type.WAITING))
         .hasSize(2)
         .allMatch(event -> event.count() == 2 && event.since() == caseOf(r1).since());
-    DeliveryMetrics.Snapshot standing = owner().stats.snapshot();
+    DeliveryMetrics.Snapshot standing = owner().metrics.snapshot();
     assertThat(List.of(standing.waiting(), standing.retrying(), standing.dead()))
         .containsExactly(2L, 0L, 1L);
     assertThat(standing.oldestCase()).isPositive().isLessThan(caseOf(r1).since());
   }
 
   @Test
-  void aLongQueueBehindOneKeyDrainsInFullWindows() {
+  void aLongQueueBehindOneKeyDrainsInFullBatches() {
     given(Ordering.STRICT);
-    Address r0 = dead("k");
-    List<Address> queue = Stream.generate(() -> world.send("k", Nature.GOOD)).limit(999).toList();
+    Address r0 = sendDeadLetter("k");
+    List<Address> queue = Stream.generate(() -> sim.send("k", Nature.GOOD)).limit(999).toList();
     await(queue.get(998), WAITING);
-    world.puts.clear();
-    world.operator.correct(r0);
+    sim.puts.clear();
+    sim.operator.correct(r0);
     awaitClosed(queue.get(998));
 
     assertThat(written()).startsWith(r0).endsWith(queue.toArray(Address[]::new));
-    assertThat(world.puts).hasSize(10);
+    assertThat(sim.puts).hasSize(10);
   }
 }

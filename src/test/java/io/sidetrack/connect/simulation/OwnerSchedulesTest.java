@@ -18,48 +18,48 @@ import org.junit.jupiter.api.Test;
 /** The schedules behind former owners, gaps, the limit and the topics' rules. */
 class OwnerSchedulesTest extends Script {
   private void restartOnACompactedJournal() {
-    world.runFor(1_000);
-    world.kafka.compactBelow(Long.MAX_VALUE);
-    world.crash(owner());
-    world.runFor(10_000);
+    sim.runFor(1_000);
+    sim.kafka.compactBelow(Long.MAX_VALUE);
+    sim.crash(owner());
+    sim.runFor(10_000);
   }
 
   @Test
   void aStalledTasksCaseDoesNotBringBackADeliveredRecord() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
-    owner().stalled = true;
-    world.runUntil(() -> !putTimes(r0).isEmpty());
+    Address r0 = sim.send("k", Nature.EARLY);
+    owner().writesStalled = true;
+    sim.runUntil(() -> !putTimes(r0).isEmpty());
     Task zombie = expelOwner();
-    world.database.accept(r0);
-    Address r1 = world.send("k", Nature.GOOD);
+    sim.database.accept(r0);
+    Address r1 = sim.send("k", Nature.GOOD);
     awaitDelivered(r1);
-    world.runUntil(() -> committed() == 2);
+    sim.runUntil(() -> committed() == 2);
 
-    zombie.stalled = false;
-    haunt(zombie);
+    zombie.writesStalled = false;
+    runZombie(zombie);
     restartOnACompactedJournal();
 
-    assertThat(world.history.retryLetters).extracting(Letter::origin).contains(r0);
+    assertThat(sim.history.retryTopicRecords).extracting(Letter::origin).contains(r0);
     assertThat(written()).containsExactly(r0, r1);
   }
 
   @Test
   void aStalledTasksLateClaimCountsForNothing() {
     given(Ordering.KEY);
-    world.stop();
-    world.assign();
+    sim.stopConnector();
+    sim.assignPartitions();
     Task zombie = expelOwner();
-    Address r0 = dead("a");
+    Address r0 = sendDeadLetter("a");
 
-    zombie.deaf = false;
-    haunt(zombie);
-    Address r1 = dead("b");
+    zombie.readsNothing = false;
+    runZombie(zombie);
+    Address r1 = sendDeadLetter("b");
 
-    assertThat(world.kafka.journal.values())
+    assertThat(sim.kafka.journal.values())
         .filteredOn(JournalEntry.Claim.class::isInstance)
         .hasSize(3);
-    assertThat(world.kafka.journal.values())
+    assertThat(sim.kafka.journal.values())
         .filteredOn(JournalEntry.Fence.class::isInstance)
         .hasSize(2);
     assertThat(deadLetters()).containsExactly(r0, r1);
@@ -68,25 +68,25 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aStalledTaskCannotUndoADiscard() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.runUntil(() -> committed() == 1);
+    sim.runUntil(() -> committed() == 1);
     Task zombie = expelOwner();
-    zombie.stalled = true;
-    world.runUntil(
+    zombie.writesStalled = true;
+    sim.runUntil(
         () -> {
-          world.iterate(zombie);
+          sim.iterate(zombie);
           return putTimes(r0).size() == 3;
         });
     await(r0, DEAD);
-    world.operator.discard(r0);
+    sim.operator.discard(r0);
     awaitClosed(r0);
 
-    zombie.stalled = false;
-    haunt(zombie);
-    world.crash(zombie);
-    world.crash(owner());
-    world.database.accept(r0);
+    zombie.writesStalled = false;
+    runZombie(zombie);
+    sim.crash(zombie);
+    sim.crash(owner());
+    sim.database.accept(r0);
     restartOnACompactedJournal();
 
     assertThat(putTimes(r0)).as("the zombie tried it too").hasSize(4);
@@ -98,21 +98,21 @@ class OwnerSchedulesTest extends Script {
   void aFormerOwnerThatReadsOfItsSuccessorStops() {
     given(Ordering.KEY);
     Task zombie = expelOwner();
-    dead("k");
-    zombie.deaf = false;
-    haunt(zombie);
-    world.send("k", Nature.GOOD);
-    haunt(zombie);
+    sendDeadLetter("k");
+    zombie.readsNothing = false;
+    runZombie(zombie);
+    sim.send("k", Nature.GOOD);
+    runZombie(zombie);
 
     assertThat(written()).isEmpty();
-    assertThat(zombie.delivery.paused()).containsExactly(World.ORDERS);
+    assertThat(zombie.delivery.partitionsToPause()).containsExactly(World.ORDERS);
   }
 
   @Test
   void aClaimThatNeverShowsInTheGroupIsALoudHold() {
     given(Ordering.KEY);
-    world.stop();
-    world.assign();
+    sim.stopConnector();
+    sim.assignPartitions();
     owner().zombie = true;
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).detail()).contains("bootstrap.servers");
@@ -123,23 +123,23 @@ class OwnerSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(settings -> settings.chain = Settings.chain(60_000));
-          Address dead = dead("a");
-          Address retrying = world.send("b", Nature.EARLY);
-          Address waiting = world.send("b", Nature.GOOD);
+          Address dead = sendDeadLetter("a");
+          Address retrying = sim.send("b", Nature.EARLY);
+          Address waiting = sim.send("b", Nature.GOOD);
           await(waiting, WAITING);
-          world.stop();
-          world.send("a", Nature.GOOD);
-          world.operator.runUnwrapped(World.ORDERS);
+          sim.stopConnector();
+          sim.send("a", Nature.GOOD);
+          sim.operator.runUnwrapped(World.ORDERS);
 
           arm.run();
-          world.runUntil(() -> world.kafka.truth.progress.get(World.ORDERS).offset() == 4);
+          sim.runUntil(() -> sim.kafka.validJournal.progress.get(World.ORDERS).offset() == 4);
 
-          assertThat(world.kafka.truth.cases.values())
+          assertThat(sim.kafka.validJournal.cases.values())
               .hasSize(3)
               .allMatch(open -> open.state() == DEAD && open.overtaken())
               .allMatch(open -> open.at().topic().equals(FakeKafka.DLQ));
           assertThat(deadLetters()).containsExactly(dead, retrying, waiting);
-          assertThat(world.kafka.letters.get(caseOf(waiting).at()).failure().code())
+          assertThat(sim.kafka.failedRecords.get(caseOf(waiting).at()).failure().code())
               .isEqualTo("gap");
         });
   }
@@ -150,9 +150,9 @@ class OwnerSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           arm.run();
-          Address r0 = world.send("k", Nature.EARLY);
-          world.runUntil(() -> committed() == 1);
-          world.database.accept(r0);
+          Address r0 = sim.send("k", Nature.EARLY);
+          sim.runUntil(() -> committed() == 1);
+          sim.database.accept(r0);
           awaitClosed(r0);
 
           assertThat(deadLetters()).isEmpty();
@@ -162,21 +162,21 @@ class OwnerSchedulesTest extends Script {
   @Test
   void turningOrderOnIsAGap() {
     given(Ordering.NONE);
-    Address r0 = dead("k");
-    world.stop();
-    world.settings.ordering = Ordering.KEY;
+    Address r0 = sendDeadLetter("k");
+    sim.stopConnector();
+    sim.settings.ordering = Ordering.KEY;
 
-    world.runUntil(() -> caseOf(r0).overtaken());
-    assertThat(world.history.deadLetters).hasSize(1);
+    sim.runUntil(() -> caseOf(r0).overtaken());
+    assertThat(sim.history.deadLetters).hasSize(1);
   }
 
   @Test
   void casesOfARecreatedTopicGoToTheDlqAndAreArchived() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.stop();
-    world.kafka.topicId = "second";
+    sim.stopConnector();
+    sim.kafka.topicId = "second";
     awaitClosed(r0);
 
     assertThat(deadLetters()).containsExactly(r0);
@@ -189,9 +189,9 @@ class OwnerSchedulesTest extends Script {
         arm -> {
           given(settings -> settings.caseLimit = 2);
           arm.run();
-          Stream.of("a", "b", "c").forEach(key -> world.send(key, Nature.EARLY));
-          Address good = world.send("d", Nature.GOOD);
-          world.runUntil(() -> committed() == 4);
+          Stream.of("a", "b", "c").forEach(key -> sim.send(key, Nature.EARLY));
+          Address good = sim.send("d", Nature.GOOD);
+          sim.runUntil(() -> committed() == 4);
 
           assertThat(written()).containsOnly(good);
         });
@@ -200,9 +200,9 @@ class OwnerSchedulesTest extends Script {
   @Test
   void atTheLimitTheOldestDeadCaseIsArchived() {
     given(settings -> settings.caseLimit = 3);
-    Address oldest = dead("a");
-    Address second = dead("b");
-    dead("c");
+    Address oldest = sendDeadLetter("a");
+    Address second = sendDeadLetter("b");
+    sendDeadLetter("c");
     awaitClosed(oldest);
 
     assertThat(outcomesOf(oldest)).containsExactly(Event.Outcome.ARCHIVED);
@@ -217,30 +217,30 @@ class OwnerSchedulesTest extends Script {
           settings.ordering = Ordering.STRICT;
           settings.caseLimit = 1;
         });
-    Address r0 = dead("k");
-    Address r1 = world.send("k", Nature.GOOD);
+    Address r0 = sendDeadLetter("k");
+    Address r1 = sim.send("k", Nature.GOOD);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo("case-limit");
-    world.runFor(10_000);
+    sim.runFor(10_000);
     assertThat(written()).isEmpty();
-    assertThat(owner().delivery.paused()).containsExactly(World.ORDERS);
+    assertThat(owner().delivery.partitionsToPause()).containsExactly(World.ORDERS);
 
-    world.operator.correct(r0);
+    sim.operator.correct(r0);
     awaitDelivered(r1);
     assertThat(written()).containsExactly(r0, r1);
     awaitEvent(Event.Type.HOLD_ENDED);
   }
 
   @Test
-  void aNotedRequestOutlivesTheLetterThatItAnswers() {
+  void aNotedRequestOutlivesTheDeadLetterThatItAnswers() {
     given(Ordering.KEY);
-    world.kafka.refusing.add(FakeKafka.GROUP);
-    Address r0 = world.send("k", Nature.BAD);
+    sim.kafka.refusing.add(FakeKafka.GROUP);
+    Address r0 = sim.send("k", Nature.BAD);
     await(r0, DEAD);
-    world.operator.correct(r0);
-    world.runUntil(() -> caseOf(r0).note() != null);
-    world.kafka.trim(FakeKafka.DLQ, 1);
-    world.elapse(Duration.ofDays(2).toMillis());
-    world.kafka.refusing.clear();
+    sim.operator.correct(r0);
+    sim.runUntil(() -> caseOf(r0).note() != null);
+    sim.kafka.trim(FakeKafka.DLQ, 1);
+    sim.advanceClock(Duration.ofDays(2).toMillis());
+    sim.kafka.refusing.clear();
     awaitClosed(r0);
 
     assertThat(outcomesOf(r0)).containsExactly(Event.Outcome.DELIVERED);
@@ -249,13 +249,13 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aCaseWhoseBytesAreGoneExpiresAndFreesItsKey() {
     given(Ordering.STRICT);
-    Address dead = dead("a");
-    Address retrying = world.send("b", Nature.EARLY);
+    Address dead = sendDeadLetter("a");
+    Address retrying = sim.send("b", Nature.EARLY);
     await(retrying, RETRYING);
-    Address behind = world.send("a", Nature.GOOD);
+    Address behind = sim.send("a", Nature.GOOD);
     await(behind, WAITING);
-    world.kafka.trim(FakeKafka.DLQ, 1);
-    world.kafka.trim(FakeKafka.RETRY_1, 1);
+    sim.kafka.trim(FakeKafka.DLQ, 1);
+    sim.kafka.trim(FakeKafka.RETRY_1, 1);
     awaitClosed(behind);
 
     assertThat(outcomesOf(dead)).containsExactly(Event.Outcome.EXPIRED);
@@ -264,12 +264,12 @@ class OwnerSchedulesTest extends Script {
   }
 
   @Test
-  void anotherRecordsLetterAtTheAddressIsNotDelivered() {
+  void anotherRecordAtACasesPositionIsNotDelivered() {
     given(Ordering.KEY);
-    dead("a");
-    Address r1 = world.send("b", Nature.EARLY);
+    sendDeadLetter("a");
+    Address r1 = sim.send("b", Nature.EARLY);
     await(r1, RETRYING);
-    world.kafka.letters.put(caseOf(r1).at(), world.history.deadLetters.get(0));
+    sim.kafka.failedRecords.put(caseOf(r1).at(), sim.history.deadLetters.get(0));
     awaitClosed(r1);
 
     assertThat(outcomesOf(r1)).containsExactly(Event.Outcome.EXPIRED);

@@ -26,13 +26,13 @@ class ProbingSchedulesTest extends Script {
   private static final long HOUR_MS = Duration.ofHours(1).toMillis();
 
   private List<Address> setAside() {
-    return world.history.retryLetters.stream().map(Letter::origin).distinct().toList();
+    return sim.history.retryTopicRecords.stream().map(Letter::origin).distinct().toList();
   }
 
   private void passHours(int hours) {
     for (int i = 0; i < hours; i++) {
-      world.elapse(HOUR_MS);
-      world.runFor(2_000);
+      sim.advanceClock(HOUR_MS);
+      sim.runFor(2_000);
     }
   }
 
@@ -41,24 +41,24 @@ class ProbingSchedulesTest extends Script {
   void aStrayFieldCostsOneRecordAndWakesNobody(SinkKind kind) {
     given(settings -> settings.sink = kind);
     List<Address> good = new ArrayList<>(sendMany(5, Nature.GOOD));
-    Address stray = world.send("stray", Nature.STRAY_FIELD);
+    Address stray = sim.send("stray", Nature.STRAY_FIELD);
     good.addAll(sendMany(5, Nature.GOOD));
 
     await(stray, DEAD);
     awaitDelivered(good);
     assertThat(setAside()).containsExactly(stray);
-    assertThat(world.history.deadLetters.get(0).attempts()).as("the whole chain").isEqualTo(3);
+    assertThat(sim.history.deadLetters.get(0).attempts()).as("the whole chain").isEqualTo(3);
     assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
     assertPromisesKept();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW", "FORBIDDEN_SCHEMA"})
-  void withDefaultsTheRecordsBehindFlowWithinFifteenSeconds(Nature nature) {
+  void withDefaultsTheRecordsBehindFlowWithinFifteenSeconds(Nature kind) {
     given(Settings::useProductDefaults);
-    world.putMs = 150;
+    sim.putMs = 150;
     sendMany(100, Nature.GOOD);
-    Address bad = world.send("bad", nature);
+    Address bad = sim.send("bad", kind);
 
     assertThat(awaitDelivered(sendMany(399, Nature.GOOD))).isLessThan(GOAL_MS);
     await(bad, RETRYING);
@@ -67,11 +67,11 @@ class ProbingSchedulesTest extends Script {
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW"})
-  void soDoThoseThatArriveLateInALongHold(Nature nature) {
+  void recordsThatArriveLateInALongHoldAlsoFlowWithinFifteenSeconds(Nature kind) {
     given(Settings::useProductDefaults);
-    Address bad = world.send("bad", nature);
+    Address bad = sim.send("bad", kind);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
-    world.runFor(120_000);
+    sim.runFor(120_000);
     assertThat(began.id()).isEqualTo(bad);
     assertThat(began.probes()).startsWith("No later record has arrived");
     assertThat(began.skip()).isEqualTo("sidetrack skip sim orders-0@0");
@@ -86,9 +86,9 @@ class ProbingSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           arm.run();
-          Address stray = world.send("k", Nature.STRAY_FIELD);
+          Address stray = sim.send("k", Nature.STRAY_FIELD);
           sendMany(3, Nature.STRAY_FIELD);
-          Address sameKey = world.send("k", Nature.GOOD);
+          Address sameKey = sim.send("k", Nature.GOOD);
           List<Address> others = sendMany(4, Nature.GOOD);
           awaitDelivered(others);
           await(stray, DEAD);
@@ -100,35 +100,35 @@ class ProbingSchedulesTest extends Script {
   @EnumSource(names = {"MISSING_TABLE", "OVERLOAD"})
   void whenEveryRecordFailsNothingLeavesTheSource(Outage outage) {
     given(Settings::useProductDefaults);
-    world.database.outage(outage);
+    sim.database.setOutage(outage);
     List<Address> records = sendMany(300, Nature.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
-    world.runFor(90_000);
-    world.puts.clear();
-    world.runFor(100_000);
+    sim.runFor(90_000);
+    sim.puts.clear();
+    sim.runFor(100_000);
 
     assertThat(began.id()).isEqualTo(records.get(0));
     assertThat(began.probes()).contains("each failed too");
-    assertThat(world.puts)
+    assertThat(sim.puts)
         .as("the suspect and four probes after each back-off")
         .hasSizeBetween(50, 70);
     assertThat(committed()).isZero();
-    world.database.outage(Outage.NONE);
+    sim.database.setOutage(Outage.NONE);
     awaitEvent(Event.Type.HOLD_ENDED);
     awaitDelivered(records);
     assertThat(written()).isEqualTo(records);
     assertThat(setAside()).isEmpty();
-    assertThat(world.kafka.events).hasSize(2);
+    assertThat(sim.kafka.events).hasSize(2);
   }
 
   @Test
   void theFirstProbesDoubleTheirDistanceAndEndOnTheLastRecord() {
     given(Ordering.KEY);
-    world.database.outage(Outage.MISSING_TABLE);
+    sim.database.setOutage(Outage.MISSING_TABLE);
     sendMany(41, Nature.GOOD);
     awaitEvent(Event.Type.HOLD_BEGAN);
 
-    assertThat(world.puts.stream().skip(1).map(put -> put.records().get(0).offset()))
+    assertThat(sim.puts.stream().skip(1).map(put -> put.records().get(0).offset()))
         .startsWith(0L, 0L, 1L, 2L, 4L, 8L, 16L, 32L, 40L);
   }
 
@@ -147,8 +147,8 @@ class ProbingSchedulesTest extends Script {
   @CsvSource({"0, STRAY_FIELD", "3, STRAY_FIELD", "99, FILTERED"})
   void aGoodRecordAmongLateArrivalsIsFoundAtTheNextSweep(int before, Nature others) {
     given(Settings::useProductDefaults);
-    world.send("k", Nature.STRAY_FIELD);
-    world.runFor(60_000);
+    sim.send("k", Nature.STRAY_FIELD);
+    sim.runFor(60_000);
     sendMany(before, others);
     List<Address> good = sendMany(1, Nature.GOOD);
     sendMany(200, others);
@@ -157,7 +157,7 @@ class ProbingSchedulesTest extends Script {
   }
 
   @Test
-  void soIsOneAtTheHeadOfAnotherPartition() {
+  void aGoodRecordAtTheHeadOfAnotherPartitionIsFoundAtTheNextSweep() {
     TopicPartition second = new TopicPartition("orders", 1);
     given(
         settings -> {
@@ -165,8 +165,8 @@ class ProbingSchedulesTest extends Script {
           settings.partitions = List.of(World.ORDERS, second);
         });
     sendMany(300, Nature.STRAY_FIELD);
-    Address good = world.send(second, "good", "row", Nature.GOOD, 0);
-    IntStream.range(0, 300).forEach(i -> world.send(second, "k" + i, "row", Nature.STRAY_FIELD, 0));
+    Address good = sim.send(second, "good", "row", Nature.GOOD, 0);
+    IntStream.range(0, 300).forEach(i -> sim.send(second, "k" + i, "row", Nature.STRAY_FIELD, 0));
 
     assertThat(awaitDelivered(List.of(good))).isLessThan(GOAL_MS);
   }
@@ -174,14 +174,14 @@ class ProbingSchedulesTest extends Script {
   @Test
   void oneTargetsRecordsDoNotKeepAnotherTargetsProofAlive() {
     given(Ordering.KEY);
-    Address stray = world.send("k", Nature.STRAY_FIELD);
+    Address stray = sim.send("k", Nature.STRAY_FIELD);
     awaitDelivered(sendMany(3, Nature.GOOD));
     for (int i = 0; i < 40; i++) {
-      world.targets.put(world.send("routed-" + i, Nature.GOOD), "routed");
+      sim.targets.put(sim.send("routed-" + i, Nature.GOOD), "routed");
       if (i >= 10) {
-        world.send("stray-" + i, Nature.STRAY_FIELD);
+        sim.send("stray-" + i, Nature.STRAY_FIELD);
       }
-      world.runFor(10_000);
+      sim.runFor(10_000);
     }
 
     assertThat(setAside()).hasSizeGreaterThan(20);
@@ -191,16 +191,16 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aCaseThatTimesOutOnASlowTopicIsProvenAndNeverFailsTheTask() {
     given(settings -> settings.outageTimeout = Duration.ofSeconds(45));
-    Address slow = world.send("k", Nature.EARLY);
+    Address slow = sim.send("k", Nature.EARLY);
     await(slow, RETRYING);
-    world.database.expect(slow, Nature.TOO_SLOW, 0);
+    sim.database.expect(slow, Nature.TOO_SLOW, 0);
     for (int i = 0; i < 5; i++) {
-      world.runFor(30_000);
+      sim.runFor(30_000);
       sendMany(1, Nature.GOOD);
     }
 
     assertThat(caseOf(slow).probed().mayBeLoad()).isTrue();
-    assertThat(world.history.taskFailures).isEmpty();
+    assertThat(sim.history.taskFailures).isEmpty();
   }
 
   @Test
@@ -212,13 +212,13 @@ class ProbingSchedulesTest extends Script {
           settings.partitions = partitions;
           settings.probeLimits = new ProbeLimits(10, 100, 20_000, 10_000);
         });
-    world.database.outage(Outage.OVERLOAD);
-    awaitHoldAt(world.send("k", Nature.GOOD));
+    sim.database.setOutage(Outage.OVERLOAD);
+    awaitHoldAt(sim.send("k", Nature.GOOD));
     int polled = 0;
     for (TopicPartition partition : partitions) {
-      if (!owner().delivery.paused().contains(partition)) {
-        world.send(partition, "big", "x".repeat(1_000), Nature.GOOD, 0);
-        world.iterate(owner());
+      if (!owner().delivery.partitionsToPause().contains(partition)) {
+        sim.send(partition, "big", "x".repeat(1_000), Nature.GOOD, 0);
+        sim.iterate(owner());
         polled++;
       }
     }
@@ -229,12 +229,12 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aProbeObeysKeyOrderAndADeleteProvesNothing() {
     given(Ordering.KEY);
-    Address stray = world.send("k", Nature.STRAY_FIELD);
-    world.send("k", Nature.GOOD);
-    world.send(World.ORDERS, "deleted", null, Nature.GOOD, 0);
-    world.send("deleted", Nature.GOOD);
-    world.send("dropped", Nature.FILTERED);
-    world.runFor(60_000);
+    Address stray = sim.send("k", Nature.STRAY_FIELD);
+    sim.send("k", Nature.GOOD);
+    sim.send(World.ORDERS, "deleted", null, Nature.GOOD, 0);
+    sim.send("deleted", Nature.GOOD);
+    sim.send("dropped", Nature.FILTERED);
+    sim.runFor(60_000);
 
     assertThat(awaitHoldAt(stray).probes()).startsWith("No later record can be tried");
     assertThat(written()).isEmpty();
@@ -248,12 +248,12 @@ class ProbingSchedulesTest extends Script {
         settings -> {
           settings.partitions = List.of(World.ORDERS, second);
           settings.chain = Settings.chain(300);
-          settings.windowRecords = 1;
+          settings.batchRecords = 1;
         });
-    world.putMs = 30;
+    sim.putMs = 30;
     sendMany(30, Nature.TOO_SLOW);
     awaitDelivered(sendMany(10, Nature.GOOD));
-    awaitHoldAt(world.send(second, "stray", "row", Nature.STRAY_FIELD, 0));
+    awaitHoldAt(sim.send(second, "stray", "row", Nature.STRAY_FIELD, 0));
 
     assertThat(awaitDelivered(sendMany(5, Nature.GOOD))).isLessThan(GOAL_MS);
   }
@@ -262,10 +262,10 @@ class ProbingSchedulesTest extends Script {
   void aProbeMayComeFromAnotherPartition() {
     TopicPartition second = new TopicPartition("orders", 1);
     given(settings -> settings.partitions = List.of(World.ORDERS, second));
-    Address stray = world.send("k", Nature.STRAY_FIELD);
-    Address sameKey = world.send("k", Nature.GOOD);
+    Address stray = sim.send("k", Nature.STRAY_FIELD);
+    Address sameKey = sim.send("k", Nature.GOOD);
     awaitHoldAt(stray);
-    world.send(second, "k", "row", Nature.GOOD, 0);
+    sim.send(second, "k", "row", Nature.GOOD, 0);
 
     awaitDelivered(sameKey);
     assertThat(deadLetters()).containsExactly(stray);
@@ -274,19 +274,19 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aTimeoutInOneTopicDoesNotHoldAnother() {
     given(settings -> settings.partitions = List.of(World.ORDERS, World.REFUNDS));
-    Address slow = world.send("k", Nature.TOO_SLOW);
+    Address slow = sim.send("k", Nature.TOO_SLOW);
     awaitHoldAt(slow);
 
-    awaitDelivered(world.send(World.REFUNDS, "k", "row", Nature.GOOD, 0));
+    awaitDelivered(sim.send(World.REFUNDS, "k", "row", Nature.GOOD, 0));
     assertThat(setAside()).as("another topic's record proves nothing").isEmpty();
   }
 
   @Test
   void aHoldByTheUsersRuleIsNotProbed() {
     given(Ordering.KEY);
-    Address held = world.send("k", Nature.HELD_BY_RULE);
+    Address held = sim.send("k", Nature.HELD_BY_RULE);
     sendMany(5, Nature.GOOD);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
     assertThat(written()).isEmpty();
@@ -295,9 +295,9 @@ class ProbingSchedulesTest extends Script {
   @Test
   void anErrorThatMayBeLoadNeedsThreeRoundsAndIsDeadOnlyAfterADay() {
     given(Ordering.KEY);
-    Address slow = world.send("k", Nature.TOO_SLOW);
+    Address slow = sim.send("k", Nature.TOO_SLOW);
     awaitDelivered(sendMany(2, Nature.GOOD));
-    world.runFor(30_000);
+    sim.runFor(30_000);
     assertThat(setAside()).isEmpty();
 
     sendMany(1, Nature.GOOD);
@@ -310,13 +310,13 @@ class ProbingSchedulesTest extends Script {
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "FORBIDDEN_SCHEMA"})
-  void aProbeThatWentAnotherWayShowsOnlyThatOthersCanFlow(Nature nature) {
+  void aProbeThatWentAnotherWayShowsOnlyThatOthersCanFlow(Nature kind) {
     given(Ordering.KEY);
-    Address bad = world.send("k", nature);
-    world.targets.put(bad, "routed");
+    Address bad = sim.send("k", kind);
+    sim.targets.put(bad, "routed");
     awaitDelivered(sendMany(5, Nature.GOOD));
     await(bad, RETRYING);
-    world.stop();
+    sim.stopConnector();
     passHours(2);
 
     assertThat(caseOf(bad).probed().mayBeLoad()).isTrue();
@@ -326,32 +326,32 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aProvenCauseCostsNoSecondHoldUntilTheSinkStopsConfirming() {
     given(Ordering.KEY);
-    world.send("first", Nature.STRAY_FIELD);
+    sim.send("first", Nature.STRAY_FIELD);
     awaitDelivered(sendMany(3, Nature.GOOD));
-    Address second = world.send("second", Nature.STRAY_FIELD);
+    Address second = sim.send("second", Nature.STRAY_FIELD);
     await(second, RETRYING);
     assertThat(putTimes(second)).hasSize(1);
 
-    world.runFor(120_000);
+    sim.runFor(120_000);
     assertThat(caseOf(second).state())
         .as("with nothing confirmed since it failed")
         .isEqualTo(RETRYING);
-    awaitHoldAt(world.send("third", Nature.STRAY_FIELD));
+    awaitHoldAt(sim.send("third", Nature.STRAY_FIELD));
   }
 
   @Test
   void anOutageRightAfterAProofCostsNineRetriesAndNoDeadLetter() {
     given(Ordering.KEY);
-    Address stray = world.send("k", Nature.STRAY_FIELD);
+    Address stray = sim.send("k", Nature.STRAY_FIELD);
     awaitDelivered(sendMany(3, Nature.GOOD));
     await(stray, DEAD);
-    world.database.outage(Outage.MISSING_TABLE);
+    sim.database.setOutage(Outage.MISSING_TABLE);
     List<Address> good = sendMany(100, Nature.GOOD);
-    world.runFor(10_000);
+    sim.runFor(10_000);
     passHours(30);
 
     assertThat(setAside()).hasSize(1 + 9);
-    world.database.outage(Outage.NONE);
+    sim.database.setOutage(Outage.NONE);
     awaitDelivered(good);
     assertThat(deadLetters()).containsExactly(stray);
   }
@@ -361,12 +361,12 @@ class ProbingSchedulesTest extends Script {
     given(Settings::useProductDefaults);
     List<Address> shard = new ArrayList<>();
     for (int i = 0; i < 20; i++) {
-      shard.add(world.send("shard-" + i, Nature.DEAD_SHARD));
+      shard.add(sim.send("shard-" + i, Nature.DEAD_SHARD));
       awaitDelivered(sendMany(4, Nature.GOOD));
-      world.runFor(20_000);
+      sim.runFor(20_000);
     }
-    world.runFor(100_000);
-    shard.forEach(world.database::accept);
+    sim.runFor(100_000);
+    shard.forEach(sim.database::accept);
 
     awaitDelivered(shard.get(0));
     assertThat(awaitDelivered(shard)).isLessThan(1_000);
@@ -376,7 +376,7 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aTargetThatFailsAtRandomCostsFewRecordsARetryAndNoneTheDlq() {
     given(settings -> settings.encoded = false);
-    world.database.outage(Outage.FLAKY);
+    sim.database.setOutage(Outage.FLAKY);
     List<Address> records = sendMany(3_000, Nature.GOOD);
     awaitDelivered(records);
 
@@ -387,44 +387,44 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aFailingCaseStopsNeitherTheSourceNorOtherCases() {
     given(Ordering.KEY);
-    Address held = world.send("a", Nature.EARLY);
-    Address other = world.send("b", Nature.EARLY);
+    Address held = sim.send("a", Nature.EARLY);
+    Address other = sim.send("b", Nature.EARLY);
     await(other, RETRYING);
-    world.database.expect(held, Nature.HELD_BY_RULE, 0);
-    world.database.accept(other);
+    sim.database.expect(held, Nature.HELD_BY_RULE, 0);
+    sim.database.accept(other);
     awaitHoldAt(held);
 
     awaitDelivered(other);
     awaitDelivered(sendMany(5, Nature.GOOD));
-    world.runFor(60_000);
+    sim.runFor(60_000);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
-    assertThat(world.history.retryLetters).as("a hold spends no attempts").hasSize(2);
+    assertThat(sim.history.retryTopicRecords).as("a hold spends no attempts").hasSize(2);
   }
 
   @Test
   void aCaseWithANewErrorGoesOnOnceOtherRecordsLand() {
     given(Ordering.KEY);
-    Address orphan = world.send("a", Nature.EARLY);
+    Address orphan = sim.send("a", Nature.EARLY);
     await(orphan, RETRYING);
-    world.database.expect(orphan, Nature.STRAY_FIELD, 0);
+    sim.database.expect(orphan, Nature.STRAY_FIELD, 0);
     awaitHoldAt(orphan);
-    world.runFor(60_000);
+    sim.runFor(60_000);
     assertThat(deadLetters()).isEmpty();
 
     sendMany(1, Nature.GOOD);
     await(orphan, DEAD);
-    world.runUntil(() -> shownHold() == null);
+    sim.runUntil(() -> journalledHold() == null);
   }
 
   @Test
   void aCaseAboveTheSuspectIsStillTried() {
     given(Ordering.KEY);
-    Address orphan = world.send("k", Nature.EARLY);
+    Address orphan = sim.send("k", Nature.EARLY);
     await(orphan, RETRYING);
-    Address stray = world.send("stray", Nature.STRAY_FIELD);
-    Address waiting = world.send("k", Nature.GOOD);
+    Address stray = sim.send("stray", Nature.STRAY_FIELD);
+    Address waiting = sim.send("k", Nature.GOOD);
     await(waiting, WAITING);
-    world.database.accept(orphan);
+    sim.database.accept(orphan);
 
     awaitDelivered(waiting);
     awaitHoldAt(stray);
@@ -435,25 +435,25 @@ class ProbingSchedulesTest extends Script {
     given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 1_000, 16L << 20));
     Address first = sendMany(1_600, Nature.STRAY_FIELD).get(0);
     sendMany(10, Nature.GOOD);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
-    assertThat(owner().delivery.paused()).containsExactly(World.ORDERS);
+    assertThat(owner().delivery.partitionsToPause()).containsExactly(World.ORDERS);
     assertThat(
-            world.puts.stream()
+            sim.puts.stream()
                 .flatMap(put -> put.records().stream())
                 .mapToLong(Address::offset)
                 .max())
         .hasValue(999);
-    assertThat(shownHold().record()).isEqualTo(first);
+    assertThat(journalledHold().record()).isEqualTo(first);
   }
 
   @Test
-  void norFurtherThanItsLimitInBytes() {
+  void aHoldLooksNoFurtherAheadThanItsLimitInBytes() {
     given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 20_000, 1_000));
     sendMany(1_600, Nature.STRAY_FIELD);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
-    assertThat(world.puts.stream().flatMap(put -> put.records().stream()))
+    assertThat(sim.puts.stream().flatMap(put -> put.records().stream()))
         .as("the first poll, and no more")
         .allMatch(record -> record.offset() < 500);
   }

@@ -14,15 +14,15 @@ import org.junit.jupiter.api.Test;
 /** The schedules behind "operators ask, the owner decides", and redelivery. */
 class RequestSchedulesTest extends Script {
   /** A dead case whose source offset the broker will not yet take. */
-  private Address deadAndUncommitted(Nature nature) {
-    world.kafka.refusing.add(FakeKafka.GROUP);
-    Address r0 = world.send("k", nature);
+  private Address deadAndUncommitted(Nature kind) {
+    sim.kafka.refusing.add(FakeKafka.GROUP);
+    Address r0 = sim.send("k", kind);
     await(r0, DEAD);
     return r0;
   }
 
   private void awaitNoted(Address origin) {
-    world.runUntil(() -> caseOf(origin).note() != null);
+    sim.runUntil(() -> caseOf(origin).note() != null);
   }
 
   @Test
@@ -31,16 +31,16 @@ class RequestSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           Address r0 = deadAndUncommitted(Nature.EARLY);
-          world.database.accept(r0);
-          world.operator.correct(r0);
+          sim.database.accept(r0);
+          sim.operator.correct(r0);
           awaitNoted(r0);
-          world.runFor(3_000);
+          sim.runFor(3_000);
           assertThat(written()).isEmpty();
 
           arm.run();
-          world.kafka.refusing.clear();
+          sim.kafka.refusing.clear();
           awaitClosed(r0);
-          world.runFor(500);
+          sim.runFor(500);
 
           assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
         });
@@ -50,49 +50,49 @@ class RequestSchedulesTest extends Script {
   void aNotedCorrectionSurvivesRedelivery() {
     given(Ordering.KEY);
     Address r0 = deadAndUncommitted(Nature.BAD);
-    world.operator.correct(r0);
+    sim.operator.correct(r0);
     awaitNoted(r0);
 
-    world.crash(owner());
-    world.kafka.refusing.clear();
+    sim.crash(owner());
+    sim.kafka.refusing.clear();
     awaitClosed(r0);
 
     assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
-    assertThat(world.history.deadLetters).hasSize(1);
+    assertThat(sim.history.deadLetters).hasSize(1);
   }
 
   @Test
   void aNotedReplayIsRefusedOnceOvertaken() {
     given(Ordering.KEY);
     Address r0 = deadAndUncommitted(Nature.BAD);
-    Request replay = world.operator.correct(r0);
+    Request replay = sim.operator.correct(r0);
     awaitNoted(r0);
-    Address r1 = world.send("k", Nature.GOOD);
+    Address r1 = sim.send("k", Nature.GOOD);
     awaitDelivered(r1);
-    world.kafka.refusing.clear();
+    sim.kafka.refusing.clear();
 
     Event refusal = awaitEvent(Event.Type.REFUSED);
     assertThat(refusal.detail()).contains("--allow-stale");
-    assertThat(refusal.asker()).isEqualTo(replay.letter().asker());
-    world.runUntil(() -> caseOf(r0).note() == null);
+    assertThat(refusal.asker()).isEqualTo(replay.failedRecord().requester());
+    sim.runUntil(() -> caseOf(r0).note() == null);
     assertThat(written()).containsExactly(r1);
 
-    world.operator.correctEvenIfStale(r0);
+    sim.operator.correctEvenIfStale(r0);
     awaitClosed(r0);
     assertThat(written()).containsExactly(r1, r0);
   }
 
   @Test
-  void aReplayWaitsForTheWindowInTheSink() {
+  void aReplayWaitsForTheBatchInTheSink() {
     given(settings -> settings.sink = SinkKind.OWNS_OFFSETS);
-    Address r0 = dead("k");
-    world.runFor(1_000);
-    world.operator.correct(r0);
-    owner().deaf = true;
-    Address r1 = world.send("k", Nature.GOOD);
-    world.runUntil(() -> !putTimes(r1).isEmpty());
+    Address r0 = sendDeadLetter("k");
+    sim.runFor(1_000);
+    sim.operator.correct(r0);
+    owner().readsNothing = true;
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> !putTimes(r1).isEmpty());
     assertThat(written()).isEmpty();
-    owner().deaf = false;
+    owner().readsNothing = false;
     awaitEvent(Event.Type.REFUSED);
 
     assertThat(written()).containsExactly(r1);
@@ -102,10 +102,10 @@ class RequestSchedulesTest extends Script {
   void aPlainReplayDoesNotReplaceANotedCorrection() {
     given(Ordering.KEY);
     Address r0 = deadAndUncommitted(Nature.BAD);
-    world.operator.correct(r0);
-    world.operator.replay(r0);
+    sim.operator.correct(r0);
+    sim.operator.replay(r0);
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("earlier replay is still pending");
-    world.kafka.refusing.clear();
+    sim.kafka.refusing.clear();
     awaitClosed(r0);
 
     assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
@@ -114,35 +114,37 @@ class RequestSchedulesTest extends Script {
   @Test
   void theSameReplaySentTwiceDeliversOnce() {
     given(Ordering.KEY);
-    Address r0 = dead("k");
-    Request replay = world.operator.correct(r0);
+    Address r0 = sendDeadLetter("k");
+    Request replay = sim.operator.correct(r0);
     awaitClosed(r0);
-    world.operator.send(replay);
+    sim.operator.send(replay);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("no open case");
     assertThat(written()).containsExactly(r0);
-    assertThat(events(Event.Type.CLOSED).get(0).asker()).isEqualTo(replay.letter().asker());
+    assertThat(events(Event.Type.CLOSED).get(0).asker())
+        .isEqualTo(replay.failedRecord().requester());
   }
 
   @Test
-  void aReplayThatFailsAgainIsOneCaseWithANewLetter() {
+  void aReplayThatFailsAgainIsOneCaseWithANewDeadLetter() {
     given(Ordering.KEY);
-    Address r0 = dead("k");
-    Request replay = world.operator.replay(r0);
-    world.runUntil(() -> caseOf(r0).state() == DEAD && !caseOf(r0).at().equals(replay.answers()));
-    world.operator.send(replay);
+    Address r0 = sendDeadLetter("k");
+    Request replay = sim.operator.replay(r0);
+    sim.runUntil(
+        () -> caseOf(r0).state() == DEAD && !caseOf(r0).at().equals(replay.expectedAddress()));
+    sim.operator.send(replay);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("moved on");
-    assertThat(world.history.deadLetters).extracting(Letter::replays).containsExactly(0, 1);
-    assertThat(world.kafka.truth.cases).hasSize(1);
+    assertThat(sim.history.deadLetters).extracting(Letter::replays).containsExactly(0, 1);
+    assertThat(sim.kafka.validJournal.cases).hasSize(1);
   }
 
   @Test
   void aReplayThatGoesBackIntoTheChainSaysSoOnce() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, DEAD);
-    world.operator.replay(r0);
+    sim.operator.replay(r0);
     await(r0, RETRYING);
     await(r0, DEAD);
 
@@ -152,9 +154,9 @@ class RequestSchedulesTest extends Script {
   @Test
   void onlyADeadCaseIsReleased() {
     given(Ordering.STRICT);
-    Address r0 = world.send("k", Nature.EARLY);
+    Address r0 = sim.send("k", Nature.EARLY);
     await(r0, RETRYING);
-    world.operator.release(r0);
+    sim.operator.release(r0);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("Only a dead case");
   }
@@ -163,44 +165,44 @@ class RequestSchedulesTest extends Script {
   void aRequestOnACaseThatClosesFirstIsAnswered() {
     given(Ordering.LATEST);
     Address r0 = deadAndUncommitted(Nature.BAD);
-    world.operator.correct(r0);
+    sim.operator.correct(r0);
     awaitNoted(r0);
-    world.send("k", Nature.GOOD);
+    sim.send("k", Nature.GOOD);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("closed as superseded first");
   }
 
   @Test
-  void aForeignLetterNeedsAllowStaleAndIsDeliveredOncePerRequest() {
+  void anotherToolsDeadLetterNeedsAllowStaleAndIsDeliveredOncePerRequest() {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = dead("k");
-          world.operator.discard(r0);
+          Address r0 = sendDeadLetter("k");
+          sim.operator.discard(r0);
           awaitClosed(r0);
-          Letter letter = world.history.deadLetters.get(0);
-          world.operator.send(world.operator.adoption(letter, true, false));
+          Letter failedRecord = sim.history.deadLetters.get(0);
+          sim.operator.send(sim.operator.replayWithoutCase(failedRecord, true, false));
           assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
 
           arm.run();
-          world.operator.send(world.operator.adoption(letter, true, true));
+          sim.operator.send(sim.operator.replayWithoutCase(failedRecord, true, true));
           awaitDelivered(r0);
-          world.runUntil(world.kafka.truth.cases::isEmpty);
+          sim.runUntil(sim.kafka.validJournal.cases::isEmpty);
 
-          assertThat(written()).containsOnly(r0).hasSizeLessThanOrEqualTo(1 + world.crashes);
+          assertThat(written()).containsOnly(r0).hasSizeLessThanOrEqualTo(1 + sim.crashes);
         });
   }
 
   @Test
   void aRewindSkipsOpenCasesAndHandlesTheRestAfresh() {
     given(Ordering.KEY);
-    Address r0 = world.send("k", Nature.GOOD);
-    Address r1 = dead("k");
-    world.operator.rewind(World.ORDERS, 0);
-    world.runUntil(() -> committed() == 2);
+    Address r0 = sim.send("k", Nature.GOOD);
+    Address r1 = sendDeadLetter("k");
+    sim.operator.rewind(World.ORDERS, 0);
+    sim.runUntil(() -> committed() == 2);
 
     assertThat(written()).containsExactly(r0, r0);
-    assertThat(world.history.deadLetters).hasSize(1);
+    assertThat(sim.history.deadLetters).hasSize(1);
     assertThat(caseOf(r1).overtaken()).isFalse();
   }
 }

@@ -23,8 +23,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Long runs of failures, with good records behind them or with none. */
 class RunSchedulesTest extends Script {
   private List<Address> parked() {
-    return world.history.retryLetters.stream()
-        .filter(letter -> letter.attempts() == 0)
+    return sim.history.retryTopicRecords.stream()
+        .filter(failedRecord -> failedRecord.attempts() == 0)
         .map(Letter::origin)
         .toList();
   }
@@ -36,24 +36,24 @@ class RunSchedulesTest extends Script {
     List<Address> run = sendMany(200, Nature.STRAY_FIELD);
     awaitDelivered(sendMany(100, Nature.GOOD));
     assertThat(deadLetters()).isEmpty();
-    world.runUntil(() -> committed() == 400);
-    world.stop();
+    sim.runUntil(() -> committed() == 400);
+    sim.stopConnector();
 
-    world.runUntil(() -> deadLetters().size() == run.size());
+    sim.runUntil(() -> deadLetters().size() == run.size());
     assertThat(parked()).isEqualTo(run.subList(1, run.size()));
     assertThat(deadLetters()).containsExactlyInAnyOrderElementsOf(run);
   }
 
   @ParameterizedTest
   @CsvSource({"BAD_UNKNOWN, 15000", "TOO_SLOW, 15000", "BAD, 30000", "EARLY, 60000"})
-  void theRecordsBehindFiveThousandFailuresDoNotWaitForThem(Nature nature, long withinMs) {
+  void theRecordsBehindFiveThousandFailuresDoNotWaitForThem(Nature kind, long withinMs) {
     given(
         settings -> {
           settings.useProductDefaults();
           settings.encoded = false;
         });
-    world.putMs = 150;
-    sendMany(5_000, nature);
+    sim.putMs = 150;
+    sendMany(5_000, kind);
 
     assertThat(awaitDelivered(sendMany(10, Nature.GOOD))).isLessThan(withinMs);
   }
@@ -66,11 +66,11 @@ class RunSchedulesTest extends Script {
           settings.useProductDefaults();
           settings.partitions = List.of(World.ORDERS, second);
         });
-    world.putMs = 150;
+    sim.putMs = 150;
     sendMany(2_000, Nature.STRAY_FIELD);
     List<Address> good =
         IntStream.range(0, 1_000)
-            .mapToObj(i -> world.send(second, "k" + i, "row", Nature.GOOD, 0))
+            .mapToObj(i -> sim.send(second, "k" + i, "row", Nature.GOOD, 0))
             .toList();
 
     assertThat(awaitDelivered(good)).isLessThan(15_000);
@@ -81,9 +81,9 @@ class RunSchedulesTest extends Script {
     given(Ordering.KEY);
     List<Address> run = sendMany(40, Nature.STRAY_FIELD);
     awaitDelivered(sendMany(5, Nature.GOOD));
-    world.database.outage(Outage.UNKNOWN);
+    sim.database.setOutage(Outage.UNKNOWN);
     await(run.get(39), RETRYING);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
     assertThat(deadLetters()).doesNotContain(run.get(39));
   }
@@ -91,14 +91,14 @@ class RunSchedulesTest extends Script {
   @Test
   void aLongOutageDoesNotUseUpTheDayOfARunThatFollowsIt() {
     given(Ordering.KEY);
-    world.database.outage(Outage.OVERLOAD);
+    sim.database.setOutage(Outage.OVERLOAD);
     sendMany(50, Nature.DEAD_SHARD);
     List<Address> good = sendMany(10, Nature.GOOD);
     awaitEvent(Event.Type.HOLD_BEGAN);
-    world.elapse(Duration.ofHours(25).toMillis());
-    world.database.outage(Outage.NONE);
+    sim.advanceClock(Duration.ofHours(25).toMillis());
+    sim.database.setOutage(Outage.NONE);
     awaitDelivered(good);
-    world.runFor(60_000);
+    sim.runFor(60_000);
 
     assertThat(deadLetters()).isEmpty();
   }
@@ -108,7 +108,7 @@ class RunSchedulesTest extends Script {
     given(settings -> settings.sink = SinkKind.REPORTING);
     List<Address> run = sendMany(19, Nature.STRAY_FIELD);
     awaitDelivered(sendMany(1, Nature.GOOD));
-    world.runFor(120_000);
+    sim.runFor(120_000);
 
     assertThat(deadLetters()).containsExactly(run.get(0));
   }
@@ -117,7 +117,7 @@ class RunSchedulesTest extends Script {
   void byDefaultAFloodGoesOnToTheDlq() {
     given(Ordering.KEY);
     sendMany(400, Nature.BAD);
-    world.runUntil(() -> committed() == 400);
+    sim.runUntil(() -> committed() == 400);
 
     assertThat(deadLetters()).hasSize(400);
     assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
@@ -129,12 +129,12 @@ class RunSchedulesTest extends Script {
     given(settings -> settings.flood = FloodAction.HOLD);
     List<Address> records = sendMany(400, Nature.BAD);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(records.get(100));
-    world.runFor(10_000);
-    world.stop();
-    world.runFor(60_000);
+    sim.runFor(10_000);
+    sim.stopConnector();
+    sim.runFor(60_000);
     assertThat(deadLetters()).isEqualTo(records.subList(0, 100));
 
-    records.forEach(record -> world.database.expect(record, Nature.GOOD, 0));
+    records.forEach(record -> sim.database.expect(record, Nature.GOOD, 0));
     awaitDelivered(records.subList(100, 400));
     assertThat(deadLetters()).hasSize(100);
   }
@@ -146,7 +146,7 @@ class RunSchedulesTest extends Script {
     awaitEvent(Event.Type.HOLD_BEGAN);
 
     awaitDelivered(sendMany(1, Nature.GOOD));
-    world.runUntil(() -> deadLetters().size() == 400 && shownHold() == null);
+    sim.runUntil(() -> deadLetters().size() == 400 && journalledHold() == null);
   }
 
   @Test
@@ -160,18 +160,18 @@ class RunSchedulesTest extends Script {
             Failure.of("400", "Refused"),
             "");
     List<Address> records = sendMany(300, Nature.GOOD);
-    records.forEach(record -> world.database.forced.put(record, http400));
-    world.runFor(60_000);
+    records.forEach(record -> sim.database.forcedErrors.put(record, http400));
+    sim.runFor(60_000);
 
     assertThat(deadLetters()).hasSize(100);
-    assertThat(shownHold().record()).isEqualTo(records.get(100));
+    assertThat(journalledHold().record()).isEqualTo(records.get(100));
   }
 
   @Test
   void aFloodThatTheConverterRefusesIsNeverHeld() {
     given(settings -> settings.flood = FloodAction.HOLD);
     sendMany(300, Nature.UNDECODABLE);
-    world.runUntil(() -> committed() == 300);
+    sim.runUntil(() -> committed() == 300);
 
     assertThat(deadLetters()).hasSize(300);
   }

@@ -17,15 +17,15 @@ import java.util.stream.IntStream;
 
 /** The base of the directed tests: one world, a few words to script it, and the checkers after. */
 abstract class Script {
-  World world;
+  World sim;
 
   /** Starts a world with the default settings, or with those that the test changes. */
   void given(Consumer<Settings> changes) {
     Settings settings = new Settings();
     settings.encoded = true;
     changes.accept(settings);
-    world = new World(settings, new Random(0));
-    world.runUntil(() -> world.kafka.truth.progress.size() == settings.partitions.size());
+    sim = new World(settings, new Random(0));
+    sim.runUntil(() -> sim.kafka.validJournal.progress.size() == settings.partitions.size());
   }
 
   void given(Ordering ordering) {
@@ -42,8 +42,8 @@ abstract class Script {
     do {
       int steps = ++step;
       try {
-        script.accept(() -> world.crashAfter(steps));
-        crashed = world.crashes > 0;
+        script.accept(() -> sim.crashAfter(steps));
+        crashed = sim.crashes > 0;
         assertPromisesKept();
       } catch (AssertionError e) {
         throw new AssertionError("With a crash at step " + step + ": " + e.getMessage(), e);
@@ -53,82 +53,82 @@ abstract class Script {
   }
 
   void assertPromisesKept() {
-    assertThat(new Aftermath(world).judge()).isEmpty();
+    assertThat(new Aftermath(sim).recoverAndCheck()).isEmpty();
   }
 
   Task owner() {
-    return world.tasks.get(0);
+    return sim.tasks.get(0);
   }
 
   Task expelOwner() {
     Task task = owner();
-    task.deaf = true;
-    world.expel(task);
+    task.readsNothing = true;
+    sim.expel(task);
     return task;
   }
 
-  void haunt(Task zombie) {
+  void runZombie(Task zombie) {
     for (int i = 0; i < 10; i++) {
-      world.iterate(zombie);
-      zombie.store.landAll();
+      sim.iterate(zombie);
+      zombie.store.completeAllCalls();
     }
   }
 
   /** Sends records that each have a key of their own. */
-  List<Address> sendMany(int count, Nature nature) {
+  List<Address> sendMany(int count, Nature kind) {
     return IntStream.range(0, count)
-        .mapToObj(i -> world.send("key-" + world.end(World.ORDERS), nature))
+        .mapToObj(i -> sim.send("key-" + sim.end(World.ORDERS), kind))
         .toList();
   }
 
   /** The hold that the journal shows for the first partition, or null. */
-  Hold shownHold() {
-    return world.kafka.truth.holds.get(World.ORDERS);
+  Hold journalledHold() {
+    return sim.kafka.validJournal.holds.get(World.ORDERS);
   }
 
   Hold awaitHoldAt(Address record) {
-    world.runUntil(() -> shownHold() != null && record.equals(shownHold().record()));
-    return shownHold();
+    sim.runUntil(() -> journalledHold() != null && record.equals(journalledHold().record()));
+    return journalledHold();
   }
 
   /** Waits until the sink has confirmed them all, and returns how long that took. */
   long awaitDelivered(List<Address> origins) {
-    long start = world.now();
+    long start = sim.now();
     origins.forEach(this::awaitDelivered);
-    return world.now() - start;
+    return sim.now() - start;
   }
 
   /** Sends a bad record, and waits until it is dead and committed. */
-  Address dead(String key) {
-    Address origin = world.send(key, Nature.BAD);
+  Address sendDeadLetter(String key) {
+    Address origin = sim.send(key, Nature.BAD);
     await(origin, OpenCase.State.DEAD);
-    world.runUntil(() -> committed() > origin.offset());
+    sim.runUntil(() -> committed() > origin.offset());
     return origin;
   }
 
   long committed() {
-    return world.kafka.committed(World.ORDERS);
+    return sim.kafka.committed(World.ORDERS);
   }
 
   OpenCase caseOf(Address origin) {
-    return world.kafka.truth.caseOf(origin);
+    return sim.kafka.validJournal.caseOf(origin);
   }
 
   void await(Address origin, OpenCase.State state) {
-    world.runUntil(() -> caseOf(origin) != null && caseOf(origin).state() == state);
+    sim.runUntil(() -> caseOf(origin) != null && caseOf(origin).state() == state);
   }
 
   void awaitClosed(Address origin) {
-    world.runUntil(() -> caseOf(origin) == null);
+    sim.runUntil(() -> caseOf(origin) == null);
   }
 
   void awaitDelivered(Address origin) {
-    world.runUntil(() -> world.history.wasConfirmed(origin));
+    sim.runUntil(() -> sim.history.wasConfirmed(origin));
   }
 
   /** What the sink has applied, in order. */
   List<Address> written() {
-    return world.history.writes.stream().map(write -> write.record().origin()).toList();
+    return sim.history.writes.stream().map(write -> write.record().origin()).toList();
   }
 
   Address lastWritten() {
@@ -136,20 +136,20 @@ abstract class Script {
   }
 
   String lastValueOf(Address origin) {
-    byte[] value = world.history.writes.get(written().lastIndexOf(origin)).record().wire().value();
+    byte[] value = sim.history.writes.get(written().lastIndexOf(origin)).record().bytes().value();
     return new String(value, UTF_8);
   }
 
   List<Address> deadLetters() {
-    return world.history.deadLetters.stream().map(Letter::origin).distinct().toList();
+    return sim.history.deadLetters.stream().map(Letter::origin).distinct().toList();
   }
 
   List<Event> events(Event.Type type) {
-    return world.kafka.events.stream().filter(event -> event.type() == type).toList();
+    return sim.kafka.events.stream().filter(event -> event.type() == type).toList();
   }
 
   Event awaitEvent(Event.Type type) {
-    world.runUntil(() -> !events(type).isEmpty());
+    sim.runUntil(() -> !events(type).isEmpty());
     return events(type).get(0);
   }
 
@@ -163,13 +163,13 @@ abstract class Script {
 
   /** When the sink was given the record. */
   List<Long> putTimes(Address origin) {
-    return world.puts.stream()
+    return sim.puts.stream()
         .filter(put -> put.records().contains(origin))
         .map(World.Put::time)
         .toList();
   }
 
   long count(DeliveryMetrics.Counter counter) {
-    return owner().stats.count(counter);
+    return owner().metrics.count(counter);
   }
 }

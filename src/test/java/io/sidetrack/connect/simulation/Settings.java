@@ -21,8 +21,8 @@ final class Settings {
   RetryChain chain = chain(1_000, 4_000);
   List<TopicPartition> partitions = List.of(World.ORDERS);
   int blockingRetries;
-  int windowRecords = 100;
-  long windowBytes = 1 << 20;
+  int batchRecords = 100;
+  long batchBytes = 1 << 20;
   int caseLimit = 1_000;
   FloodAction flood = FloodAction.DEAD_LETTER;
   ProbeLimits probeLimits = ProbeLimits.STANDARD;
@@ -43,8 +43,8 @@ final class Settings {
         List.of(World.ORDERS, new TopicPartition("orders", 1), World.REFUNDS)
             .subList(0, 1 + random.nextInt(3));
     s.blockingRetries = pick(random, 0, 0, 0, 2);
-    s.windowRecords = pick(random, 1, 3, 8, 100, 100);
-    s.windowBytes = pick(random, 60, 1 << 20, 1 << 20);
+    s.batchRecords = pick(random, 1, 3, 8, 100, 100);
+    s.batchBytes = pick(random, 60, 1 << 20, 1 << 20);
     s.caseLimit = pick(random, 3, 8, 1_000, 1_000);
     s.flood = pick(random, FloodAction.values());
     s.probeLimits =
@@ -62,7 +62,7 @@ final class Settings {
     chain = chain(10_000, 60_000, 600_000);
     holdBackoff = Duration.ofMillis(500);
     holdBackoffMax = Duration.ofSeconds(10);
-    windowRecords = 5_000;
+    batchRecords = 5_000;
     caseLimit = 1_000_000;
   }
 
@@ -78,7 +78,7 @@ final class Settings {
     return choices[random.nextInt(choices.length)];
   }
 
-  DeliveryConfig policy(int task) {
+  DeliveryConfig deliveryConfig(int task) {
     return new DeliveryConfig(
         "sim",
         task,
@@ -90,8 +90,8 @@ final class Settings {
         holdBackoffMax,
         outageTimeout,
         CONFIRM_TIMEOUT,
-        windowRecords,
-        windowBytes,
+        batchRecords,
+        batchBytes,
         Duration.ofMillis(50),
         caseLimit,
         Duration.ofMinutes(5),
@@ -103,6 +103,6 @@ final class Settings {
   public String toString() {
     return "%s, %s sink, %d partitions, window %d, limit %d, flood %s, %s, %s"
         .formatted(
-            ordering, sink, partitions.size(), windowRecords, caseLimit, flood, probeLimits, chain);
+            ordering, sink, partitions.size(), batchRecords, caseLimit, flood, probeLimits, chain);
   }
 }

@@ -36,17 +36,17 @@ class SimulationTest {
   }
 
   private static String failureOf(long seed) {
-    Storm storm = new Storm(seed, Sabotage.NONE);
+    Storm schedule = new Storm(seed, Sabotage.NONE);
     String failure;
     try {
-      Map<Promise, List<String>> broken = storm.run();
+      Map<Promise, List<String>> broken = schedule.run();
       failure = broken.isEmpty() ? null : broken.toString();
     } catch (RuntimeException | AssertionError e) {
       failure = e + " at " + Stream.of(e.getStackTrace()).limit(5).toList();
     }
     return failure == null
         ? null
-        : "%nseed %d (%s): %s".formatted(seed, storm.world.settings, failure);
+        : "%nseed %d (%s): %s".formatted(seed, schedule.sim.settings, failure);
   }
 
   @Tag("sabotage")

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 /** The operator's way past a hold. */
 class SkipSchedulesTest extends Script {
   private Address held() {
-    Address stray = world.send("k", Nature.STRAY_FIELD);
+    Address stray = sim.send("k", Nature.STRAY_FIELD);
     awaitHoldAt(stray);
     return stray;
   }
@@ -23,12 +23,12 @@ class SkipSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           Address stray = held();
-          Address next = world.send("k", Nature.GOOD);
+          Address next = sim.send("k", Nature.GOOD);
           arm.run();
-          world.operator.skip(stray);
+          sim.operator.skip(stray);
 
           awaitDelivered(next);
-          world.runUntil(() -> committed() == 2);
+          sim.runUntil(() -> committed() == 2);
           assertThat(deadLetters()).containsExactly(stray);
           assertThat(awaitEvent(Event.Type.DEAD_LETTER).asker().by()).isEqualTo("operator");
         });
@@ -38,8 +38,8 @@ class SkipSchedulesTest extends Script {
   void aSkipThatIsSentToAStoppedConnectorIsCarriedOutWhenItStarts() {
     given(Ordering.KEY);
     Address stray = held();
-    world.stop();
-    world.operator.skip(stray);
+    sim.stopConnector();
+    sim.operator.skip(stray);
 
     await(stray, DEAD);
     assertThat(events(Event.Type.REFUSED)).isEmpty();
@@ -49,9 +49,9 @@ class SkipSchedulesTest extends Script {
   void aRecordThatLandsFirstIsNotSkipped() {
     given(Ordering.KEY);
     Address stray = held();
-    world.stop();
-    world.database.expect(stray, Nature.GOOD, 0);
-    world.operator.skip(stray);
+    sim.stopConnector();
+    sim.database.expect(stray, Nature.GOOD, 0);
+    sim.operator.skip(stray);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("delivered");
     assertThat(written()).containsExactly(stray);
@@ -62,8 +62,8 @@ class SkipSchedulesTest extends Script {
   void onlyTheHeldRecordCanBeSkipped() {
     given(Ordering.KEY);
     held();
-    Address behind = world.send("k", Nature.GOOD);
-    world.operator.skip(behind);
+    Address behind = sim.send("k", Nature.GOOD);
+    sim.operator.skip(behind);
 
     assertThat(awaitEvent(Event.Type.REFUSED).id()).isEqualTo(behind);
     assertThat(deadLetters()).isEmpty();
@@ -72,27 +72,27 @@ class SkipSchedulesTest extends Script {
   @Test
   void aRetryingCaseIsSkippedWithoutATryEvenWhilePaused() {
     given(settings -> settings.chain = Settings.chain(600_000));
-    Address orphan = world.send("k", Nature.EARLY);
+    Address orphan = sim.send("k", Nature.EARLY);
     await(orphan, RETRYING);
-    world.paused = true;
-    world.operator.skip(orphan);
+    sim.paused = true;
+    sim.operator.skip(orphan);
 
     await(orphan, DEAD);
     assertThat(putTimes(orphan)).hasSize(1);
-    assertThat(world.history.deadLetters.get(0).failure().code()).isEqualTo("orphan");
+    assertThat(sim.history.deadLetters.get(0).failure().code()).isEqualTo("orphan");
   }
 
   @Test
   void aRequestThatWaitsForACommitDoesNotKeepACaseFromBeingSkipped() {
     given(settings -> settings.chain = Settings.chain(600_000));
-    world.kafka.refusing.add(FakeKafka.GROUP);
-    Address orphan = world.send("k", Nature.EARLY);
+    sim.kafka.refusing.add(FakeKafka.GROUP);
+    Address orphan = sim.send("k", Nature.EARLY);
     await(orphan, RETRYING);
-    world.operator.correct(orphan);
-    world.operator.skip(orphan);
+    sim.operator.correct(orphan);
+    sim.operator.skip(orphan);
     await(orphan, DEAD);
 
-    world.kafka.refusing.clear();
+    sim.kafka.refusing.clear();
     awaitDelivered(orphan);
     assertThat(lastValueOf(orphan)).isEqualTo(Database.CORRECTED);
   }
@@ -101,44 +101,44 @@ class SkipSchedulesTest extends Script {
   void aCauseIsSkippedAcrossARestartUntilTheSinkConfirmsARecord() {
     given(Ordering.KEY);
     Address first = held();
-    world.operator.skipCause(World.ORDERS, shownHold().fingerprint());
+    sim.operator.skipCause(World.ORDERS, journalledHold().fingerprint());
     await(first, DEAD);
-    world.stop();
-    Address second = world.send("k", Nature.STRAY_FIELD);
-    world.send("k", Nature.GOOD);
-    Address third = world.send("k", Nature.STRAY_FIELD);
+    sim.stopConnector();
+    Address second = sim.send("k", Nature.STRAY_FIELD);
+    sim.send("k", Nature.GOOD);
+    Address third = sim.send("k", Nature.STRAY_FIELD);
 
     awaitHoldAt(third);
-    world.stop();
-    world.runFor(30_000);
+    sim.stopConnector();
+    sim.runFor(30_000);
     assertThat(deadLetters()).containsExactly(first, second);
   }
 
   @Test
   void aFailedFetchForASkipHoldsNothingOnceItsCaseHasClosed() {
     given(settings -> settings.chain = Settings.chain(100, 600_000));
-    Address orphan = world.send("a", Nature.EARLY);
-    world.runUntil(() -> world.kafka.end("retry-2") == 1 && committed() == 1);
+    Address orphan = sim.send("a", Nature.EARLY);
+    sim.runUntil(() -> sim.kafka.end("retry-2") == 1 && committed() == 1);
     Address stray = held();
-    world.operator.skipCause(World.ORDERS, shownHold().fingerprint());
+    sim.operator.skipCause(World.ORDERS, journalledHold().fingerprint());
     await(stray, DEAD);
-    world.kafka.refusing.add("retry-2");
-    world.operator.skip(orphan);
-    world.runUntil(() -> shownHold() != null && shownHold().code().equals("kafka"));
+    sim.kafka.refusing.add("retry-2");
+    sim.operator.skip(orphan);
+    sim.runUntil(() -> journalledHold() != null && journalledHold().code().equals("kafka"));
 
-    world.operator.discard(orphan);
+    sim.operator.discard(orphan);
     awaitClosed(orphan);
-    world.runUntil(() -> shownHold() == null);
-    assertThat(world.kafka.truth.progress.get(World.ORDERS).skips()).hasSize(1);
+    sim.runUntil(() -> journalledHold() == null);
+    assertThat(sim.kafka.validJournal.progress.get(World.ORDERS).skips()).hasSize(1);
   }
 
   @Test
   void aCauseThatNothingFailsWithIsRefused() {
     given(Ordering.KEY);
     held();
-    world.operator.skipCause(World.ORDERS, "0badf00d");
+    sim.operator.skipCause(World.ORDERS, "0badf00d");
 
     assertThat(awaitEvent(Event.Type.REFUSED).id()).isNull();
-    assertThat(world.kafka.truth.progress.get(World.ORDERS).skips()).isNull();
+    assertThat(sim.kafka.validJournal.progress.get(World.ORDERS).skips()).isNull();
   }
 }

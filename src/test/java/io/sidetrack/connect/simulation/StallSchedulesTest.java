@@ -17,49 +17,47 @@ import org.junit.jupiter.api.Test;
 class StallSchedulesTest extends Script {
   /** Gives the partition to a new task, which delivers a newer record of key k. */
   private Address overtake(Task frozen) {
-    world.expel(frozen);
-    Address newer = world.send("k", Nature.GOOD);
+    sim.expel(frozen);
+    Address newer = sim.send("k", Nature.GOOD);
     awaitDelivered(newer);
-    world.runFor(6_000);
+    sim.runFor(6_000);
     return newer;
   }
 
   private void thaw(Task frozen) {
-    haunt(frozen);
-    frozen.deaf = false;
-    haunt(frozen);
-    world.revoke(frozen, List.of(World.ORDERS));
-    haunt(frozen);
+    runZombie(frozen);
+    frozen.readsNothing = false;
+    runZombie(frozen);
+    sim.revoke(frozen, List.of(World.ORDERS));
+    runZombie(frozen);
   }
 
   /** The thawed task first reads only what the journal held when it froze. */
   private Address overtakeAndThawOnAnOldFetch(Task frozen) {
-    frozen.journalSeen = world.kafka.journal.lastKey();
+    frozen.journalReadLimit = sim.kafka.journal.lastKey();
     Address newer = overtake(frozen);
-    frozen.deaf = false;
-    haunt(frozen);
-    frozen.journalSeen = Long.MAX_VALUE;
+    frozen.readsNothing = false;
+    runZombie(frozen);
+    frozen.journalReadLimit = Long.MAX_VALUE;
     thaw(frozen);
     return newer;
   }
 
   private long fences() {
-    return world.kafka.journal.values().stream()
-        .filter(JournalEntry.Fence.class::isInstance)
-        .count();
+    return sim.kafka.journal.values().stream().filter(JournalEntry.Fence.class::isInstance).count();
   }
 
   @Test
   void aThawedTaskBeginsNoWriteBehindItsSuccessor() {
     given(Ordering.KEY);
     Task zombie = expelOwner();
-    Address r0 = world.send("k", Nature.GOOD);
-    Address r1 = world.send("k", Nature.GOOD);
-    world.runFor(6_000);
+    Address r0 = sim.send("k", Nature.GOOD);
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.runFor(6_000);
 
-    haunt(zombie);
-    zombie.deaf = false;
-    haunt(zombie);
+    runZombie(zombie);
+    zombie.readsNothing = false;
+    runZombie(zombie);
 
     assertThat(written()).containsExactly(r0, r1);
   }
@@ -67,23 +65,23 @@ class StallSchedulesTest extends Script {
   @Test
   void aWriteThatEndsBehindTheSuccessorsRaisesAnEventWithItsFirstOffset() {
     given(Ordering.KEY);
-    awaitDelivered(world.send("other", Nature.GOOD));
+    awaitDelivered(sim.send("other", Nature.GOOD));
     Task frozen = owner();
-    Address r1 = world.send("k", Nature.GOOD);
-    world.send("j", Nature.GOOD);
-    world.duringNextPut = () -> overtake(frozen);
-    world.iterate(frozen);
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.send("j", Nature.GOOD);
+    sim.duringNextPut = () -> overtake(frozen);
+    sim.iterate(frozen);
     assertThat(written()).endsWith(r1, new Address(World.ORDERS, 2));
 
-    world.revoke(frozen, List.of(World.ORDERS));
-    haunt(frozen);
+    sim.revoke(frozen, List.of(World.ORDERS));
+    runZombie(frozen);
 
     Event event = awaitEvent(Event.Type.LATE_WRITE);
     assertThat(event.id()).isEqualTo(r1);
     assertThat(event.detail()).contains("orders-0 back to 1");
 
-    world.operator.rewind(World.ORDERS, event.id().offset());
-    world.runUntil(() -> committed() == 4);
+    sim.operator.rewind(World.ORDERS, event.id().offset());
+    sim.runUntil(() -> committed() == 4);
     assertThat(lastWritten()).isEqualTo(new Address(World.ORDERS, 3));
   }
 
@@ -91,12 +89,12 @@ class StallSchedulesTest extends Script {
   void aSlowPutBeforeAnOrderlyRebalanceIsNoLateWrite() {
     given(Ordering.KEY);
     Task task = owner();
-    world.putMs = 5_000;
-    world.send("k", Nature.GOOD);
-    world.iterate(task);
+    sim.putMs = 5_000;
+    sim.send("k", Nature.GOOD);
+    sim.iterate(task);
 
-    world.revoke(task, List.of(World.ORDERS));
-    world.runFor(1_000);
+    sim.revoke(task, List.of(World.ORDERS));
+    sim.runFor(1_000);
 
     assertThat(events(Event.Type.LATE_WRITE)).isEmpty();
   }
@@ -104,27 +102,27 @@ class StallSchedulesTest extends Script {
   @Test
   void aSinkWhoseEveryPutLooksLikeAStallStillGetsEverything() {
     given(Ordering.KEY);
-    world.putMs = 5_000;
-    Address early = world.send("a", Nature.EARLY);
-    Address stuck = world.send("b", Nature.EARLY);
-    Address good = world.send("c", Nature.GOOD);
+    sim.putMs = 5_000;
+    Address early = sim.send("a", Nature.EARLY);
+    Address stuck = sim.send("b", Nature.EARLY);
+    Address good = sim.send("c", Nature.GOOD);
     await(early, RETRYING);
-    world.database.accept(early);
+    sim.database.accept(early);
 
     await(stuck, DEAD);
     assertThat(written()).containsOnly(early, good);
   }
 
   @Test
-  void aWindowThatWaitsForTheSinkIsNotWrittenAfterAThaw() {
+  void aBatchThatWaitsForTheSinkIsNotWrittenAfterAThaw() {
     given(Ordering.KEY);
-    world.confirmMs = 100;
+    sim.confirmMs = 100;
     Task frozen = owner();
-    Address r0 = world.send("k", Nature.GOOD);
-    world.runUntil(() -> !putTimes(r0).isEmpty());
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> !putTimes(r0).isEmpty());
     Address r1 = overtake(frozen);
 
-    frozen.deaf = true;
+    frozen.readsNothing = true;
     thaw(frozen);
 
     assertThat(written()).containsExactly(r0, r1);
@@ -135,15 +133,15 @@ class StallSchedulesTest extends Script {
   }
 
   @Test
-  void aFreezeInTheWriteOfAWindowThatHadToWaitRaisesAnEvent() {
+  void aFreezeInTheWriteOfABatchThatHadToWaitRaisesAnEvent() {
     given(Ordering.KEY);
-    world.confirmMs = 100;
+    sim.confirmMs = 100;
     Task frozen = owner();
-    Address r0 = world.send("k", Nature.GOOD);
-    world.runUntil(() -> !putTimes(r0).isEmpty());
-    world.duringNextPut = () -> overtake(frozen);
-    world.elapse(100);
-    world.iterate(frozen);
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> !putTimes(r0).isEmpty());
+    sim.duringNextPut = () -> overtake(frozen);
+    sim.advanceClock(100);
+    sim.iterate(frozen);
 
     thaw(frozen);
 
@@ -152,12 +150,12 @@ class StallSchedulesTest extends Script {
   }
 
   @Test
-  void aFreezeWhileAWindowIsMadeBeginsNoWrite() {
+  void aFreezeWhileABatchIsBuiltBeginsNoWrite() {
     given(Ordering.KEY);
     Task frozen = owner();
-    Address r0 = world.send("k", Nature.GOOD);
-    world.duringNextConversion = () -> overtake(frozen);
-    world.iterate(frozen);
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.duringNextConversion = () -> overtake(frozen);
+    sim.iterate(frozen);
 
     thaw(frozen);
 
@@ -169,10 +167,10 @@ class StallSchedulesTest extends Script {
   void aFenceFromBeforeTheLastFreezeClearsNoWrite() {
     given(Ordering.KEY);
     Task frozen = owner();
-    frozen.deaf = true;
-    Address r0 = world.send("k", Nature.GOOD);
-    world.elapse(4_000);
-    world.runUntil(() -> fences() == 2);
+    frozen.readsNothing = true;
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.advanceClock(4_000);
+    sim.runUntil(() -> fences() == 2);
 
     Address r1 = overtakeAndThawOnAnOldFetch(frozen);
 
@@ -183,12 +181,12 @@ class StallSchedulesTest extends Script {
   @Test
   void aFreezeWhileTheCasesLoadBeginsNoWrite() {
     given(Ordering.KEY);
-    world.stop();
-    Address r0 = world.send("k", Nature.GOOD);
-    world.assign();
+    sim.stopConnector();
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.assignPartitions();
     Task frozen = owner();
-    frozen.deaf = true;
-    world.runUntil(() -> fences() == 2);
+    frozen.readsNothing = true;
+    sim.runUntil(() -> fences() == 2);
 
     Address r1 = overtakeAndThawOnAnOldFetch(frozen);
 
@@ -198,16 +196,16 @@ class StallSchedulesTest extends Script {
   @Test
   void aTaskThatStallsWhileItLoadsNeedsOnlyItsLastFence() {
     given(Ordering.KEY);
-    world.stop();
-    Address r0 = world.send("k", Nature.GOOD);
-    world.assign();
-    owner().deaf = true;
-    world.runUntil(() -> fences() == 2);
-    world.elapse(4_000);
-    world.runFor(1_000);
+    sim.stopConnector();
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.assignPartitions();
+    owner().readsNothing = true;
+    sim.runUntil(() -> fences() == 2);
+    sim.advanceClock(4_000);
+    sim.runFor(1_000);
 
-    world.kafka.compact();
-    owner().deaf = false;
+    sim.kafka.compact();
+    owner().readsNothing = false;
 
     awaitDelivered(r0);
   }
@@ -217,7 +215,7 @@ class StallSchedulesTest extends Script {
     int late = 0;
     for (SinkKind kind : SinkKind.values()) {
       for (int step = 1; freezeAndThaw(kind, step); step++) {
-        for (History.Write write : world.history.writes) {
+        for (History.Write write : sim.history.writes) {
           if (write.byFormerOwner()) {
             late++;
             assertThat(events(Event.Type.LATE_WRITE))
@@ -234,17 +232,17 @@ class StallSchedulesTest extends Script {
   private boolean freezeAndThaw(SinkKind kind, int step) {
     given(settings -> settings.sink = kind);
     Task frozen = owner();
-    Address early = world.send("k", Nature.EARLY);
-    Stream.of("k", "j", "j").forEach(key -> world.send(key, Nature.GOOD));
-    world.send("bad", Nature.BAD);
-    world.afterSteps(
+    Address early = sim.send("k", Nature.EARLY);
+    Stream.of("k", "j", "j").forEach(key -> sim.send(key, Nature.GOOD));
+    sim.send("bad", Nature.BAD);
+    sim.afterSteps(
         step,
         () -> {
-          world.database.accept(early);
+          sim.database.accept(early);
           overtake(frozen);
-          frozen.deaf = true;
+          frozen.readsNothing = true;
         });
-    world.runUntil(() -> frozen.zombie || deadLetters().contains(early));
+    sim.runUntil(() -> frozen.zombie || deadLetters().contains(early));
     if (!frozen.zombie) {
       return false;
     }

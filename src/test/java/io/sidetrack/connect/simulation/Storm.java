@@ -19,68 +19,73 @@ final class Storm {
     FakeKafka.DLQ, FakeKafka.RETRY_1, FakeKafka.JOURNAL, FakeKafka.EVENTS, FakeKafka.GROUP
   };
 
-  final World world;
+  final World sim;
   private final Random random;
-  private final List<Runnable> moves = new ArrayList<>();
-  private final List<Request> prepared = new ArrayList<>();
+  private final List<Runnable> actions = new ArrayList<>();
+  private final List<Request> preparedRequests = new ArrayList<>();
   private final int keys;
   private final int oneBadIn;
-  private final List<Nature> natures = new ArrayList<>();
+  private final List<Nature> recordKinds = new ArrayList<>();
 
   Storm(long seed, Sabotage sabotage) {
     random = new Random(new SplittableRandom(seed).nextLong());
     Settings settings = Settings.random(random);
     settings.sabotage = sabotage;
-    world = new World(settings, random);
+    sim = new World(settings, random);
     keys = Settings.pick(random, 1, 2, 4, 12, 1_000);
     oneBadIn = Settings.pick(random, 2, 4, 10);
     // Each run has only some kinds of bad record, so that the few that stop a topic leave most runs
     // alone.
-    for (Nature nature : Nature.values()) {
-      if (nature == Nature.GOOD || random.nextInt(nature == Nature.HELD_BY_RULE ? 6 : 2) == 0) {
-        natures.add(nature);
+    for (Nature kind : Nature.values()) {
+      if (kind == Nature.GOOD || random.nextInt(kind == Nature.HELD_BY_RULE ? 6 : 2) == 0) {
+        recordKinds.add(kind);
       }
     }
-    add(12, this::produce);
-    add(70, () -> any(world.tasks, world::iterate));
-    add(60, () -> any(world.tasks, task -> task.store.landOne(world.chance(30))));
-    add(12, () -> world.elapse(random.nextInt(Settings.pick(random, 20, 300, 2_000))));
-    add(12, world::assign);
-    add(12, this::haunt);
-    add(4, () -> any(world.tasks, Task::commitSoon));
-    add(3, this::mend);
+    addAction(12, this::produce);
+    addAction(70, () -> withRandomOf(sim.tasks, sim::iterate));
+    addAction(
+        60, () -> withRandomOf(sim.tasks, task -> task.store.completeOneCall(sim.faultOneIn(30))));
+    addAction(12, () -> sim.advanceClock(random.nextInt(Settings.pick(random, 20, 300, 2_000))));
+    addAction(12, sim::assignPartitions);
+    addAction(12, this::runFormerOwners);
+    addAction(4, () -> withRandomOf(sim.tasks, Task::commitSoon));
+    addAction(3, this::endOneFault);
     // Each run has only some kinds of fault, so that those it has are not drowned by the rest.
-    addSometimes(1, () -> world.crashAfter(1 + random.nextInt(30)));
-    addSometimes(1, this::rebalance);
-    addSometimes(1, () -> any(world.tasks, this::expel));
-    addSometimes(1, () -> world.database.outage(Settings.pick(random, Outage.values())));
-    addSometimes(1, () -> world.kafka.refusing.add(Settings.pick(random, REFUSABLE)));
-    addSometimes(1, () -> world.paused = true);
-    addSometimes(1, this::moveOffsets);
-    addSometimes(1, () -> any(world.tasks, task -> any(task.partitions(), task::goBack)));
-    addSometimes(1, this::produceRun);
-    addSometimes(1, this::skipHeld);
-    addSometimes(2, world.kafka::compact);
-    addSometimes(4, this::operate);
-    addSometimes(4, this::operate);
+    addActionInHalfOfRuns(1, () -> sim.crashAfter(1 + random.nextInt(30)));
+    addActionInHalfOfRuns(1, this::rebalance);
+    addActionInHalfOfRuns(1, () -> withRandomOf(sim.tasks, this::expel));
+    addActionInHalfOfRuns(1, () -> sim.database.setOutage(Settings.pick(random, Outage.values())));
+    addActionInHalfOfRuns(1, () -> sim.kafka.refusing.add(Settings.pick(random, REFUSABLE)));
+    addActionInHalfOfRuns(1, () -> sim.paused = true);
+    addActionInHalfOfRuns(1, this::moveOffsets);
+    addActionInHalfOfRuns(
+        1,
+        () ->
+            withRandomOf(
+                sim.tasks, task -> withRandomOf(task.partitions(), task::resetToBeginning)));
+    addActionInHalfOfRuns(1, this::produceRun);
+    addActionInHalfOfRuns(1, this::skipHeldRecord);
+    addActionInHalfOfRuns(2, sim.kafka::compact);
+    addActionInHalfOfRuns(4, this::sendOperatorRequest);
+    addActionInHalfOfRuns(4, this::sendOperatorRequest);
     if (sabotage == Sabotage.IGNORE_STAMPS) {
       // The harm needs a former owner that opens a case, which the usual mix gives too seldom.
-      add(2, () -> any(world.tasks, this::expel));
-      add(2, this::rebalance);
-      natures.clear();
-      natures.add(Nature.EARLY);
+      addAction(2, () -> withRandomOf(sim.tasks, this::expel));
+      addAction(2, this::rebalance);
+      recordKinds.clear();
+      recordKinds.add(Nature.EARLY);
     }
   }
 
-  private void add(int weight, Runnable move) {
-    moves.addAll(Collections.nCopies(weight, move));
+  private void addAction(int weight, Runnable move) {
+    actions.addAll(Collections.nCopies(weight, move));
   }
 
-  private void addSometimes(int weight, Runnable move) {
-    add(random.nextBoolean() ? weight : 0, move);
+  private void addActionInHalfOfRuns(int weight, Runnable move) {
+    addAction(random.nextBoolean() ? weight : 0, move);
   }
 
-  private <T> void any(List<T> choices, Consumer<T> action) {
+  private <T> void withRandomOf(List<T> choices, Consumer<T> action) {
     if (!choices.isEmpty()) {
       action.accept(choices.get(random.nextInt(choices.size())));
     }
@@ -88,128 +93,131 @@ final class Storm {
 
   /** Runs the schedule, and returns what went wrong. */
   Map<Promise, List<String>> run() {
-    world.trace(world.settings.toString());
-    world.calm = false;
+    sim.trace(sim.settings.toString());
+    sim.faultFree = false;
     for (int i = 200 + random.nextInt(800); i > 0; i--) {
-      any(moves, Runnable::run);
+      withRandomOf(actions, Runnable::run);
     }
-    return new Aftermath(world).judge();
+    return new Aftermath(sim).recoverAndCheck();
   }
 
   private void produce() {
-    any(
-        world.settings.partitions,
-        partition -> produce(partition, random.nextInt(oneBadIn) == 0 ? anyNature() : Nature.GOOD));
+    withRandomOf(
+        sim.settings.partitions,
+        partition ->
+            produce(partition, random.nextInt(oneBadIn) == 0 ? randomRecordKind() : Nature.GOOD));
   }
 
   private void produceRun() {
-    Nature nature = anyNature();
-    any(
-        world.settings.partitions,
+    Nature kind = randomRecordKind();
+    withRandomOf(
+        sim.settings.partitions,
         partition ->
-            IntStream.range(0, 2 + random.nextInt(12)).forEach(i -> produce(partition, nature)));
+            IntStream.range(0, 2 + random.nextInt(12)).forEach(i -> produce(partition, kind)));
   }
 
-  private Nature anyNature() {
-    return natures.get(random.nextInt(natures.size()));
+  private Nature randomRecordKind() {
+    return recordKinds.get(random.nextInt(recordKinds.size()));
   }
 
-  private void produce(TopicPartition partition, Nature nature) {
-    world.send(
+  private void produce(TopicPartition partition, Nature kind) {
+    sim.send(
         partition,
         random.nextInt(15) == 0 ? null : "k" + random.nextInt(keys),
         random.nextInt(10) == 0 ? null : "row",
-        nature,
-        world.now() + random.nextInt(6_000));
+        kind,
+        sim.now() + random.nextInt(6_000));
   }
 
   /** The hold in the journal may be out of date, and the record that it names may be a good one. */
-  private void skipHeld() {
-    any(
-        world.settings.partitions,
+  private void skipHeldRecord() {
+    withRandomOf(
+        sim.settings.partitions,
         partition -> {
-          Hold hold = world.kafka.truth.holds.get(partition);
+          Hold hold = sim.kafka.validJournal.holds.get(partition);
           if (hold != null && hold.record() != null && random.nextInt(4) > 0) {
-            world.operator.skip(hold.record());
+            sim.operator.skip(hold.record());
           } else if (hold != null) {
-            world.operator.skipCause(partition, hold.fingerprint());
+            sim.operator.skipCause(partition, hold.fingerprint());
           }
         });
   }
 
-  private void mend() {
+  private void endOneFault() {
     switch (random.nextInt(3)) {
-      case 0 -> world.database.outage(Outage.NONE);
-      case 1 -> world.kafka.refusing.clear();
-      default -> world.paused = false;
+      case 0 -> sim.database.setOutage(Outage.NONE);
+      case 1 -> sim.kafka.refusing.clear();
+      default -> sim.paused = false;
     }
   }
 
   private void rebalance() {
-    if (world.tasks.size() < 2) {
-      world.join();
+    if (sim.tasks.size() < 2) {
+      sim.startTask();
     }
-    any(
-        world.tasks,
+    withRandomOf(
+        sim.tasks,
         task -> {
           List<TopicPartition> all = task.partitions();
-          world.revoke(task, all.subList(random.nextInt(all.size() + 1) / 2, all.size()));
+          sim.revoke(task, all.subList(random.nextInt(all.size() + 1) / 2, all.size()));
         });
   }
 
   private void expel(Task task) {
-    world.expel(task);
-    task.deaf = random.nextBoolean();
+    sim.expel(task);
+    task.readsNothing = random.nextBoolean();
   }
 
   /** Former owners go on, or their last writes arrive, long after the group has moved on. */
-  private void haunt() {
-    any(world.orphans, store -> store.landOne(random.nextBoolean()));
-    world.orphans.removeIf(FakeStore::idle);
-    any(
-        world.zombies,
+  private void runFormerOwners() {
+    withRandomOf(sim.deadTasksStores, store -> store.completeOneCall(random.nextBoolean()));
+    sim.deadTasksStores.removeIf(FakeStore::isIdle);
+    withRandomOf(
+        sim.zombies,
         zombie -> {
           if (random.nextInt(30) == 0) {
-            world.crash(zombie);
+            sim.crash(zombie);
           } else if (random.nextInt(3) == 0) {
-            world.iterate(zombie);
+            sim.iterate(zombie);
           } else {
-            zombie.store.landOne(false);
+            zombie.store.completeOneCall(false);
           }
         });
   }
 
   private void moveOffsets() {
-    any(
-        world.settings.partitions,
+    withRandomOf(
+        sim.settings.partitions,
         partition -> {
           if (random.nextBoolean()) {
-            world.operator.rewind(partition, random.nextLong(world.kafka.committed(partition) + 1));
+            sim.operator.rewind(partition, random.nextLong(sim.kafka.committed(partition) + 1));
           } else if (random.nextBoolean()) {
-            world.operator.runUnwrapped(partition);
+            sim.operator.runUnwrapped(partition);
           }
         });
   }
 
   /** A request may be out of date by the time it is sent, and may be sent again. */
-  private void operate() {
-    Operator operator = world.operator;
+  private void sendOperatorRequest() {
+    Operator operator = sim.operator;
     int kind = random.nextInt(12);
     boolean correct = random.nextBoolean();
     if (kind == 0) {
-      any(
-          world.history.deadLetters,
-          letter -> operator.send(operator.adoption(letter, correct, random.nextBoolean())));
+      withRandomOf(
+          sim.history.deadLetters,
+          failedRecord ->
+              operator.send(
+                  operator.replayWithoutCase(failedRecord, correct, random.nextBoolean())));
     } else if (kind < 3) {
-      any(prepared, operator::send);
+      withRandomOf(preparedRequests, operator::send);
     } else {
       Request.Action action =
           kind < 9 ? Request.Action.REPLAY : Settings.pick(random, Request.Action.values());
-      any(
-          List.copyOf(world.kafka.truth.cases.keySet()),
+      withRandomOf(
+          List.copyOf(sim.kafka.validJournal.cases.keySet()),
           slot -> {
             Request request = operator.request(action, slot, correct, random.nextInt(8) == 0);
-            prepared.add(request);
+            preparedRequests.add(request);
             if (random.nextInt(5) > 0) {
               operator.send(request);
             }

@@ -19,7 +19,7 @@ final class Task {
   private static final long COMMIT_INTERVAL_MS = 60_000;
 
   final FakeStore store;
-  final DeliveryMetrics stats = new DeliveryMetrics();
+  final DeliveryMetrics metrics = new DeliveryMetrics();
   final DeliveryEngine<RawRecord> delivery;
 
   /** The records that its sink has confirmed since it last opened their partitions. */
@@ -29,42 +29,42 @@ final class Task {
   boolean zombie;
 
   /** Its writes stay in flight. */
-  boolean stalled;
+  boolean writesStalled;
 
   /** Its consumers of our topics fetch nothing. */
-  boolean deaf;
+  boolean readsNothing;
 
   /** Its consumer of the journal has fetched nothing past this offset. */
-  long journalSeen = Long.MAX_VALUE;
+  long journalReadLimit = Long.MAX_VALUE;
 
   /** When the worker's poll would return with no records. */
   long wakeAt;
 
-  private final World world;
+  private final World sim;
   final int id;
   private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
-  private final Set<TopicPartition> wentBack = new HashSet<>();
+  private final Set<TopicPartition> resetPartitions = new HashSet<>();
   private boolean commitRequested;
   private long nextCommit;
 
-  Task(World world, int id) {
-    this.world = world;
+  Task(World sim, int id) {
+    this.sim = sim;
     this.id = id;
-    store = new FakeStore(world, this);
+    store = new FakeStore(sim, this);
     delivery =
         new DeliveryEngine<>(
-            world.settings.policy(id),
-            new FakeSink(world, this),
+            sim.settings.deliveryConfig(id),
+            new FakeSink(sim, this),
             store,
-            stats,
-            world,
-            world.random);
-    nextCommit = world.now() + COMMIT_INTERVAL_MS;
+            metrics,
+            sim,
+            sim.random);
+    nextCommit = sim.now() + COMMIT_INTERVAL_MS;
   }
 
   /** Every call from {@code delivery} to a port is a step at which the process may die. */
   void step() {
-    world.countStep();
+    sim.countStep();
   }
 
   boolean has(TopicPartition partition) {
@@ -76,9 +76,9 @@ final class Task {
   }
 
   void open(TopicPartition partition) {
-    wentBack.remove(partition);
+    resetPartitions.remove(partition);
     confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
-    positions.put(partition, world.kafka.committed(partition));
+    positions.put(partition, sim.kafka.committed(partition));
     delivery.open(List.of(partition));
     wakeAt = 0;
   }
@@ -93,52 +93,52 @@ final class Task {
    * The consumer finds its position out of range, and starts again from the first record. The
    * worker learns of that only from the records.
    */
-  void goBack(TopicPartition partition) {
-    wentBack.add(partition);
+  void resetToBeginning(TopicPartition partition) {
+    resetPartitions.add(partition);
   }
 
   /** Whether the worker's poll would return now. */
-  boolean due() {
-    Set<TopicPartition> paused = delivery.paused();
+  boolean isPollDue() {
+    Set<TopicPartition> paused = delivery.partitionsToPause();
     return commitRequested
-        || world.now() >= wakeAt
+        || sim.now() >= wakeAt
         || positions.keySet().stream().anyMatch(p -> !unread(p, paused).isEmpty());
   }
 
   private Collection<RawRecord> unread(TopicPartition partition, Set<TopicPartition> paused) {
-    long position = wentBack.contains(partition) ? 0 : positions.get(partition);
-    return world.paused || paused.contains(partition)
+    long position = resetPartitions.contains(partition) ? 0 : positions.get(partition);
+    return sim.paused || paused.contains(partition)
         ? List.of()
-        : world.kafka.sources.get(partition).tailMap(position, true).values();
+        : sim.kafka.sources.get(partition).tailMap(position, true).values();
   }
 
   /** One turn of the worker's loop: commit if it is time, poll, put. */
   void iterate() {
-    if (commitRequested || world.now() >= nextCommit) {
+    if (commitRequested || sim.now() >= nextCommit) {
       commitRequested = false;
-      nextCommit = world.now() + COMMIT_INTERVAL_MS;
+      nextCommit = sim.now() + COMMIT_INTERVAL_MS;
       commit(partitions());
     }
-    Set<TopicPartition> paused = delivery.paused();
+    Set<TopicPartition> paused = delivery.partitionsToPause();
     for (TopicPartition partition : partitions()) {
-      int most = world.calm ? 500 : world.random.nextInt(12);
+      int most = sim.faultFree ? 500 : sim.random.nextInt(12);
       List<RawRecord> records = unread(partition, paused).stream().limit(most).toList();
       if (!records.isEmpty()) {
-        if (wentBack.remove(partition)) {
-          world.trace(this + " goes back in " + partition);
-          world.history.rewound(partition, 0);
+        if (resetPartitions.remove(partition)) {
+          sim.trace(this + " goes back in " + partition);
+          sim.history.rewound(partition, 0);
           confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
         }
         positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
         if (zombie) {
-          world.history.widenGap(partition, positions.get(partition));
+          sim.history.widenGap(partition, positions.get(partition));
         }
         delivery.accept(partition, records);
       }
     }
-    delivery.work(!world.paused);
+    delivery.doWork(!sim.paused);
     commitRequested = delivery.takeCommitRequest();
-    wakeAt = world.now() + delivery.sleepMs();
+    wakeAt = sim.now() + delivery.pollTimeoutMs();
   }
 
   /** Has the worker commit at its next turn, as its own timer would. */
@@ -149,17 +149,17 @@ final class Task {
   private void commit(List<TopicPartition> partitions) {
     Map<TopicPartition, Long> current = new HashMap<>(positions);
     current.keySet().retainAll(partitions);
-    Map<TopicPartition, StateStore.Commit> offered = delivery.commit(current);
+    Map<TopicPartition, StateStore.Commit> offered = delivery.offsetsToCommit(current);
     step();
-    if (zombie || world.kafka.refusing.contains(FakeKafka.GROUP) || world.chance(10)) {
+    if (zombie || sim.kafka.refusing.contains(FakeKafka.GROUP) || sim.faultOneIn(10)) {
       return;
     }
-    boolean unchecked = world.settings.sabotage == Sabotage.COMMIT_UNCHECKED;
+    boolean unchecked = sim.settings.sabotage == Sabotage.COMMIT_UNCHECKED;
     offered.forEach(
         (partition, commit) -> {
-          world.require(commit.offset() <= current.get(partition), "a commit is past the poll");
+          sim.require(commit.offset() <= current.get(partition), "a commit is past the poll");
           long offset = unchecked ? current.get(partition) : commit.offset();
-          world.commit(partition, new StateStore.Commit(offset, commit.metadata()));
+          sim.commit(partition, new StateStore.Commit(offset, commit.metadata()));
         });
   }
 

@@ -16,14 +16,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What goes into a window, and when. */
 class WindowSchedulesTest extends Script {
-  private List<Address> send(int count, Nature nature) {
+  private List<Address> send(int count, Nature kind) {
     return IntStream.range(0, count)
-        .mapToObj(i -> world.send("k" + world.end(World.ORDERS), nature))
+        .mapToObj(i -> sim.send("k" + sim.end(World.ORDERS), kind))
         .toList();
   }
 
   private World.Put lastPut() {
-    return world.puts.get(world.puts.size() - 1);
+    return sim.puts.get(sim.puts.size() - 1);
   }
 
   @ParameterizedTest
@@ -35,11 +35,11 @@ class WindowSchedulesTest extends Script {
           settings.sink = SinkKind.REPORTING;
           settings.blockingRetries = 1;
         });
-    Address r0 = world.send(key == null ? null : "k", Nature.EARLY);
-    Address r1 = world.send(key, Nature.GOOD);
-    world.runUntil(() -> !world.puts.isEmpty());
-    world.database.accept(r0);
-    world.runUntil(() -> committed() == 2);
+    Address r0 = sim.send(key == null ? null : "k", Nature.EARLY);
+    Address r1 = sim.send(key, Nature.GOOD);
+    sim.runUntil(() -> !sim.puts.isEmpty());
+    sim.database.accept(r0);
+    sim.runUntil(() -> committed() == 2);
 
     assertThat(putTimes(r1)).hasSize(puts);
   }
@@ -47,9 +47,9 @@ class WindowSchedulesTest extends Script {
   @Test
   void aReportedFailureIsNoHold() {
     given(settings -> settings.sink = SinkKind.REPORTING);
-    Address bad = world.send("a", Nature.BAD);
+    Address bad = sim.send("a", Nature.BAD);
     await(bad, DEAD);
-    world.runFor(1_000);
+    sim.runFor(1_000);
 
     assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
   }
@@ -57,13 +57,13 @@ class WindowSchedulesTest extends Script {
   @Test
   void anOutageHoldsAfterOnePutAndBacksOffToItsLimit() {
     given(Ordering.KEY);
-    world.database.outage(Outage.CONNECTION);
+    sim.database.setOutage(Outage.CONNECTION);
     send(64, Nature.GOOD);
-    world.runUntil(() -> world.puts.size() == 9);
+    sim.runUntil(() -> sim.puts.size() == 9);
 
     List<Long> waits =
         IntStream.range(1, 9)
-            .mapToObj(i -> world.puts.get(i).time() - world.puts.get(i - 1).time())
+            .mapToObj(i -> sim.puts.get(i).time() - sim.puts.get(i - 1).time())
             .toList();
     assertThat(waits.get(0)).isBetween(75L, 110L);
     assertThat(waits.get(1)).isBetween(150L, 210L);
@@ -72,13 +72,13 @@ class WindowSchedulesTest extends Script {
   }
 
   @Test
-  void aHoldEndsOnceTheSinkTakesRecordsThoughMoreAreInHand() {
-    given(settings -> settings.windowRecords = 1);
-    world.database.outage(Outage.CONNECTION);
+  void aHoldEndsOnceTheSinkTakesRecordsThoughMoreAreBuffered() {
+    given(settings -> settings.batchRecords = 1);
+    sim.database.setOutage(Outage.CONNECTION);
     List<Address> sent = send(20, Nature.GOOD);
     awaitEvent(Event.Type.HOLD_BEGAN);
-    world.putMs = 100;
-    world.database.outage(Outage.NONE);
+    sim.putMs = 100;
+    sim.database.setOutage(Outage.NONE);
 
     awaitEvent(Event.Type.HOLD_ENDED);
 
@@ -89,55 +89,55 @@ class WindowSchedulesTest extends Script {
   @ValueSource(strings = {FakeKafka.JOURNAL, FakeKafka.RETRY_1})
   void aTopicThatCannotBeReadIsAHoldThatNamesIt(String topic) {
     given(Ordering.KEY);
-    world.runFor(1_000);
-    world.kafka.refusing.add(topic);
+    sim.runFor(1_000);
+    sim.kafka.refusing.add(topic);
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).detail()).isEqualTo("Mend " + topic);
   }
 
   @Test
-  void retriesThatFallDueTogetherShareAWindowInOffsetOrder() {
+  void retriesThatFallDueTogetherShareABatchInOffsetOrder() {
     given(Ordering.KEY);
     List<Address> early = send(5, Nature.EARLY);
     await(early.get(4), RETRYING);
-    early.forEach(world.database::accept);
-    world.elapse(2_000);
+    early.forEach(sim.database::accept);
+    sim.advanceClock(2_000);
     early.forEach(this::awaitClosed);
 
     assertThat(lastPut().records()).isEqualTo(early);
   }
 
   @Test
-  void windowsShrinkToTheDistanceBetweenCulpritsAndGrowAgain() {
+  void batchesShrinkToTheDistanceBetweenBadRecordsAndGrowAgain() {
     given(settings -> settings.sink = SinkKind.POINTING);
     for (int i = 0; i < 30; i++) {
       send(9, Nature.GOOD);
       send(1, Nature.BAD);
     }
-    world.runUntil(() -> committed() == 300);
-    assertThat(world.puts.subList(world.puts.size() - 20, world.puts.size()))
+    sim.runUntil(() -> committed() == 300);
+    assertThat(sim.puts.subList(sim.puts.size() - 20, sim.puts.size()))
         .allMatch(put -> put.records().size() <= 10);
 
-    int before = world.puts.size();
+    int before = sim.puts.size();
     send(400, Nature.GOOD);
-    world.runUntil(() -> committed() == 700);
-    assertThat(world.puts.size() - before).isBetween(5, 9);
+    sim.runUntil(() -> committed() == 700);
+    assertThat(sim.puts.size() - before).isBetween(5, 9);
   }
 
   @Test
-  void aWindowInTheSinkIsForgottenOnlyWithItsOwnPartition() {
+  void aBatchInTheSinkIsForgottenOnlyWithItsOwnPartition() {
     given(settings -> settings.partitions = List.of(World.ORDERS, World.REFUNDS));
-    world.confirmMs = 500;
-    Address r0 = world.send("k", Nature.GOOD);
-    world.runUntil(() -> !world.puts.isEmpty());
-    world.revoke(owner(), List.of(World.REFUNDS));
+    sim.confirmMs = 500;
+    Address r0 = sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> !sim.puts.isEmpty());
+    sim.revoke(owner(), List.of(World.REFUNDS));
     awaitDelivered(r0);
     assertThat(putTimes(r0)).hasSize(1);
 
-    Address r1 = world.send("k", Nature.GOOD);
-    world.runUntil(() -> !putTimes(r1).isEmpty());
-    world.revoke(owner(), List.of(World.ORDERS));
-    world.runUntil(() -> committed() == 2);
+    Address r1 = sim.send("k", Nature.GOOD);
+    sim.runUntil(() -> !putTimes(r1).isEmpty());
+    sim.revoke(owner(), List.of(World.ORDERS));
+    sim.runUntil(() -> committed() == 2);
     assertThat(written()).containsExactly(r0, r1);
   }
 
@@ -146,25 +146,25 @@ class WindowSchedulesTest extends Script {
     given(
         settings -> {
           settings.caseLimit = 2;
-          settings.windowRecords = 1;
+          settings.batchRecords = 1;
           settings.chain = Settings.chain(600_000);
         });
     send(2, Nature.EARLY);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo("case-limit");
-    Address good = world.send("good", Nature.GOOD);
-    world.runFor(5_000);
+    Address good = sim.send("good", Nature.GOOD);
+    sim.runFor(5_000);
 
     assertThat(putTimes(good)).isEmpty();
   }
 
   @Test
-  void underLatestAnOvertakenLetterIsStillSuperseded() {
+  void underLatestAnOvertakenDeadLetterIsStillSuperseded() {
     given(Ordering.LATEST);
-    Address r0 = dead("k");
-    awaitDelivered(world.send(World.ORDERS, "k", null, Nature.GOOD, 0));
-    world.runUntil(() -> caseOf(r0).overtaken());
+    Address r0 = sendDeadLetter("k");
+    awaitDelivered(sim.send(World.ORDERS, "k", null, Nature.GOOD, 0));
+    sim.runUntil(() -> caseOf(r0).overtaken());
 
-    world.send("k", Nature.GOOD);
+    sim.send("k", Nature.GOOD);
     awaitClosed(r0);
 
     assertThat(outcomesOf(r0)).containsExactly(Event.Outcome.SUPERSEDED);

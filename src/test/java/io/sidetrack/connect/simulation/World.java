@@ -58,10 +58,10 @@ final class World implements InstantSource {
   final List<Task> zombies = new ArrayList<>();
 
   /** The clients of dead tasks, whose last writes may still arrive. */
-  final List<FakeStore> orphans = new ArrayList<>();
+  final List<FakeStore> deadTasksStores = new ArrayList<>();
 
   /** Whether nothing goes wrong by chance. */
-  boolean calm = true;
+  boolean faultFree = true;
 
   boolean paused;
   long putMs = 1;
@@ -72,9 +72,9 @@ final class World implements InstantSource {
 
   private final boolean tracing = Boolean.getBoolean("sim.trace");
   private long now = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
-  private int stepsLeft;
-  private Runnable atLastStep;
-  private int started;
+  private int stepsUntilAction;
+  private Runnable scheduledAction;
+  private int tasksStarted;
 
   World(Settings settings, Random random) {
     this.settings = settings;
@@ -97,13 +97,13 @@ final class World implements InstantSource {
     return now;
   }
 
-  void elapse(long ms) {
+  void advanceClock(long ms) {
     now += ms;
   }
 
   /** True once in so many times, and never while it is calm. */
-  boolean chance(int oneIn) {
-    return !calm && random.nextInt(oneIn) == 0;
+  boolean faultOneIn(int oneIn) {
+    return !faultFree && random.nextInt(oneIn) == 0;
   }
 
   boolean tracing() {
@@ -123,30 +123,31 @@ final class World implements InstantSource {
   }
 
   /** Sends a record to the first partition. One that is early stays so until it is accepted. */
-  Address send(String key, Nature nature) {
-    return send(ORDERS, key, "row", nature, Long.MAX_VALUE);
+  Address send(String key, Nature kind) {
+    return send(ORDERS, key, "row", kind, Long.MAX_VALUE);
   }
 
-  Address send(TopicPartition partition, String key, String value, Nature nature, long readyAt) {
+  Address send(TopicPartition partition, String key, String value, Nature kind, long readyAt) {
     List<Header> headers =
         List.of(new RecordHeader("h", new byte[] {0, -1}), new RecordHeader("h", (byte[]) null));
     RawRecord record = append(partition, new Wire(bytes(key), bytes(value), headers));
     history.sent.put(record.origin(), record);
-    database.expect(record.origin(), nature, readyAt);
+    database.expect(record.origin(), kind, readyAt);
     if (database.keepsPlace(record)) {
       history.inPlace.add(record.origin());
     }
     if (tracing) {
-      trace("sent %s key %s value %s %s".formatted(record.origin(), key, value, nature));
+      trace("sent %s key %s value %s %s".formatted(record.origin(), key, value, kind));
     }
     return record.origin();
   }
 
   /** Now and then an offset is skipped, as for a transaction marker. */
-  RawRecord append(TopicPartition partition, Wire wire) {
-    long offset = end(partition) + (chance(10) ? 1 : 0);
+  RawRecord append(TopicPartition partition, Wire recordBytes) {
+    long offset = end(partition) + (faultOneIn(10) ? 1 : 0);
     RawRecord record =
-        new RawRecord(new Address(partition, offset), offset, TimestampType.CREATE_TIME, wire);
+        new RawRecord(
+            new Address(partition, offset), offset, TimestampType.CREATE_TIME, recordBytes);
     kafka.sources.get(partition).put(offset, record);
     history.inSource.add(record.origin());
     return record;
@@ -161,7 +162,7 @@ final class World implements InstantSource {
     return log.isEmpty() ? 0 : log.lastKey() + 1;
   }
 
-  void write(RawRecord record, Task by) {
+  void recordSinkWrite(RawRecord record, Task by) {
     history.writes.add(new History.Write(record, by != null && by.zombie));
   }
 
@@ -176,17 +177,17 @@ final class World implements InstantSource {
   }
 
   /** Starts a task with no partitions. */
-  Task join() {
-    Task task = new Task(this, started++);
+  Task startTask() {
+    Task task = new Task(this, tasksStarted++);
     tasks.add(task);
     return task;
   }
 
   /** Gives each partition that has no owner to a member, starting one if there is none. */
-  void assign() {
+  void assignPartitions() {
     for (TopicPartition partition : settings.partitions) {
       if (tasks.stream().noneMatch(task -> task.has(partition))) {
-        Task task = tasks.isEmpty() ? join() : tasks.get(random.nextInt(tasks.size()));
+        Task task = tasks.isEmpty() ? startTask() : tasks.get(random.nextInt(tasks.size()));
         trace(task + " opens " + partition);
         task.open(partition);
       }
@@ -199,7 +200,7 @@ final class World implements InstantSource {
   }
 
   /** Stops the connector, as its REST API does. */
-  void stop() {
+  void stopConnector() {
     for (Task task : List.copyOf(tasks)) {
       revoke(task, task.partitions());
       if (tasks.contains(task)) {
@@ -217,7 +218,7 @@ final class World implements InstantSource {
 
   private void end(Task task) {
     if (tasks.remove(task) || zombies.remove(task)) {
-      orphans.add(task.store);
+      deadTasksStores.add(task.store);
     }
   }
 
@@ -240,13 +241,13 @@ final class World implements InstantSource {
 
   /** Runs the action in the middle of whichever task takes that many more steps. */
   void afterSteps(int steps, Runnable action) {
-    stepsLeft = steps;
-    atLastStep = action;
+    stepsUntilAction = steps;
+    scheduledAction = action;
   }
 
   void countStep() {
-    if (stepsLeft > 0 && --stepsLeft == 0) {
-      atLastStep.run();
+    if (stepsUntilAction > 0 && --stepsUntilAction == 0) {
+      scheduledAction.run();
     }
   }
 
@@ -263,23 +264,23 @@ final class World implements InstantSource {
       history.taskFailures.add(e);
       end(task);
     }
-    elapse(1);
+    advanceClock(1);
   }
 
   /** One moment of a healthy cluster. Time passes only when every task has asked to sleep. */
   void tick() {
-    orphans.forEach(store -> store.landOne(true));
-    orphans.clear();
-    assign();
+    deadTasksStores.forEach(store -> store.completeOneCall(true));
+    deadTasksStores.clear();
+    assignPartitions();
     for (Task task : List.copyOf(tasks)) {
-      if (task.due()) {
+      if (task.isPollDue()) {
         iterate(task);
       }
-      if (!task.stalled && tasks.contains(task)) {
-        task.store.landAll();
+      if (!task.writesStalled && tasks.contains(task)) {
+        task.store.completeAllCalls();
       }
     }
-    if (tasks.stream().noneMatch(Task::due)) {
+    if (tasks.stream().noneMatch(Task::isPollDue)) {
       now = tasks.stream().mapToLong(task -> task.wakeAt).min().orElse(now);
     }
   }

@@ -76,21 +76,22 @@ final class Fixture {
     return box.own(Cluster.connect(box.broker().clientSettings(), box.name("tool")));
   }
 
-  static Letter letter(TopicPartition source, long offset, byte[] value) {
-    Wire wire = new Wire(Kafka.bytes("k" + offset), value, List.of());
+  static Letter failedRecord(TopicPartition source, long offset, byte[] value) {
+    Wire recordBytes = new Wire(Kafka.bytes("k" + offset), value, List.of());
     return Letter.of(
-        new RawRecord(new Address(source, offset), 1000, TimestampType.CREATE_TIME, wire),
+        new RawRecord(new Address(source, offset), 1000, TimestampType.CREATE_TIME, recordBytes),
         "sink",
         0);
   }
 
-  List<OutgoingRecord> parcels(int retryTopic, int count) {
+  List<OutgoingRecord> outgoingRecords(int retryTopic, int count) {
     return IntStream.range(0, count)
-        .mapToObj(i -> new OutgoingRecord(retryTopic, letter(source, i, Kafka.bytes("v" + i))))
+        .mapToObj(
+            i -> new OutgoingRecord(retryTopic, failedRecord(source, i, Kafka.bytes("v" + i))))
         .toList();
   }
 
-  static List<JournalEntry> closings(TopicPartition source, long from, long to) {
+  static List<JournalEntry> closedCaseEntries(TopicPartition source, long from, long to) {
     return LongStream.range(from, to)
         .<JournalEntry>mapToObj(slot -> new JournalEntry.Case(source, 0, slot, null))
         .toList();
@@ -135,7 +136,7 @@ final class Fixture {
   }
 
   /** A failure's message and advice, as the log would have them. */
-  static String trouble(Future<?> future) {
+  static String failureText(Future<?> future) {
     StoreException trouble = failure(future, StoreException.class);
     return trouble.getMessage() + " " + trouble.advice();
   }

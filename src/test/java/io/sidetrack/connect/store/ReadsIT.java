@@ -1,6 +1,6 @@
 package io.sidetrack.connect.store;
 
-import static io.sidetrack.connect.store.Fixture.closings;
+import static io.sidetrack.connect.store.Fixture.closedCaseEntries;
 import static io.sidetrack.connect.store.Fixture.collect;
 import static io.sidetrack.connect.store.Fixture.fetchAll;
 import static io.sidetrack.connect.store.Fixture.get;
@@ -56,34 +56,34 @@ class ReadsIT {
     box = sandbox;
     f = new Fixture(sandbox);
     store = f.prepared();
-    retry = new TopicPartition(f.layout.retry(1), 0);
+    retry = new TopicPartition(f.layout.retryTopic(1), 0);
   }
 
   @Test
   void eachFollowerGetsItsEntriesOnceHoweverLateItJoins() {
-    get(store.writeJournal(closings(f.source, 0, 30_000)));
-    get(store.writeJournal(closings(f.sibling, 0, 5)));
+    get(store.writeJournal(closedCaseEntries(f.source, 0, 30_000)));
+    get(store.writeJournal(closedCaseEntries(f.sibling, 0, 5)));
     store.followJournal(f.source);
     List<JournalEntry> seen = new ArrayList<>(collect(1, this::journal));
 
     store.followJournal(f.sibling);
-    get(store.writeJournal(closings(f.source, 30_000, 30_001)));
+    get(store.writeJournal(closedCaseEntries(f.source, 30_000, 30_001)));
     seen.addAll(collect(30_006 - seen.size(), this::journal));
 
     assertThat(seen.stream().filter(entry -> entry.source().equals(f.source)).toList())
-        .isEqualTo(closings(f.source, 0, 30_001));
+        .isEqualTo(closedCaseEntries(f.source, 0, 30_001));
     assertThat(seen)
         .filteredOn(entry -> entry.source().equals(f.sibling))
-        .isEqualTo(closings(f.sibling, 0, 5));
+        .isEqualTo(closedCaseEntries(f.sibling, 0, 5));
 
-    store.forget(f.source);
+    store.stopFollowing(f.source);
     store.followJournal(f.sibling);
-    assertThat(collect(5, this::journal)).isEqualTo(closings(f.sibling, 0, 5));
+    assertThat(collect(5, this::journal)).isEqualTo(closedCaseEntries(f.sibling, 0, 5));
   }
 
   @Test
   void requestsAreToldFromLettersAndFromDamage() {
-    get(store.writeLetters(f.source, f.parcels(1, 3)));
+    get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 3)));
     Wire damaged =
         new Wire(null, null, List.of(new RecordHeader(HeaderNames.REQUEST, Kafka.bytes("replay"))));
     List<Address> at =
@@ -93,7 +93,7 @@ class ReadsIT {
 
     assertThat(store.requestPosition(f.source)).isEqualTo(4);
     assertThat(collect(1, store::pollRequests))
-        .extracting(ReceivedRequest::at)
+        .extracting(ReceivedRequest::address)
         .containsExactly(at.get(3));
     assertThat(store.requestPosition(f.source)).isEqualTo(7);
   }
@@ -102,12 +102,12 @@ class ReadsIT {
   @ValueSource(longs = {0, 1, 1000})
   void aPositionOutsideTheLogGoesOnFromItsStart(long from) {
     List<Address> at = append(request(f.source, 1), request(f.source, 2), request(f.source, 3));
-    f.cluster().deleteBefore(Map.of(retry, 2L));
+    f.cluster().deleteRecordsBefore(Map.of(retry, 2L));
 
     store.followRequests(f.source, from);
 
     assertThat(collect(1, store::pollRequests))
-        .extracting(ReceivedRequest::at)
+        .extracting(ReceivedRequest::address)
         .containsExactly(at.get(2));
   }
 
@@ -137,20 +137,21 @@ class ReadsIT {
               new ProducerRecord<byte[], byte[]>(
                   retry.topic(), 0, null, null, request(f.source, 1).headers())));
       store.followRequests(f.source, 0);
-      List<Address> letter = get(store.writeLetters(f.source, f.parcels(1, 1)));
+      List<Address> letter = get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1)));
 
       assertThat(fetchAll(store, letter).get(letter.get(0))).isPresent();
       producer.abortTransaction();
     }
     List<Address> at = append(request(f.source, 2));
 
-    assertThat(collect(1, store::pollRequests)).extracting(ReceivedRequest::at).isEqualTo(at);
+    assertThat(collect(1, store::pollRequests)).extracting(ReceivedRequest::address).isEqualTo(at);
   }
 
   @Test
   void fetchesInAnyOrderAndStopsAtTheByteLimit() {
-    List<Address> all = new ArrayList<>(get(store.writeLetters(f.source, f.parcels(1, 6000))));
-    all.addAll(get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 50))));
+    List<Address> all =
+        new ArrayList<>(get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 6000))));
+    all.addAll(get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, 50))));
     Random random = new Random(3);
 
     for (int round = 0; round < 12; round++) {
@@ -167,9 +168,10 @@ class ReadsIT {
 
   @Test
   void goneIsSaidOfTrimmedLettersAndNotYetOfAMissingTopic() {
-    List<Address> at = new ArrayList<>(get(store.writeLetters(f.source, f.parcels(1, 3))));
+    List<Address> at =
+        new ArrayList<>(get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 3))));
     at.add(new Address(retry, 99));
-    f.cluster().deleteBefore(Map.of(retry, 2L));
+    f.cluster().deleteRecordsBefore(Map.of(retry, 2L));
     Address missing = new Address(box.name("missing"), 0, 0);
 
     assertThat(at)
@@ -177,20 +179,20 @@ class ReadsIT {
         .map(Optional::isPresent)
         .containsExactly(false, false, true, false);
     assertThat(store.fetch(List.of(missing), 1000)).isEmpty();
-    assertThat(get(store.earliest(Set.of(retry, missing.topicPartition()))))
+    assertThat(get(store.earliestOffsets(Set.of(retry, missing.topicPartition()))))
         .isEqualTo(Map.of(retry, 2L));
-    assertThat(box.own(f.cluster().fetcher()).fetch(List.of(missing)))
+    assertThat(box.own(f.cluster().openAddressReader()).fetch(List.of(missing)))
         .isEqualTo(Map.of(missing, Optional.empty()));
   }
 
   @Test
   void toolsScanRangesAndSeeTheGroup() {
     Cluster cluster = f.cluster();
-    Scanner scanner = box.own(cluster.scanner());
-    get(store.writeLetters(f.source, f.parcels(1, 10)));
-    cluster.deleteBefore(Map.of(retry, 3L));
+    Scanner rangeReader = box.own(cluster.openRangeReader());
+    get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 10)));
+    cluster.deleteRecordsBefore(Map.of(retry, 3L));
     String group = "connect-" + f.prefix;
-    assertThat(cluster.hasMembers(group)).isFalse();
+    assertThat(cluster.groupHasMembers(group)).isFalse();
     get(
         box.kafka()
             .admin()
@@ -198,14 +200,14 @@ class ReadsIT {
             .all());
     List<Long> offsets = new ArrayList<>();
 
-    scanner.scan(Map.of(retry, 8L), Map.of(retry, 9L), record -> offsets.add(record.offset()));
-    scanner.scan(Map.of(), Map.of(retry, 2L), record -> offsets.add(record.offset()));
-    scanner.scan(retry.topic(), record -> offsets.add(record.offset()));
+    rangeReader.scan(Map.of(retry, 8L), Map.of(retry, 9L), record -> offsets.add(record.offset()));
+    rangeReader.scan(Map.of(), Map.of(retry, 2L), record -> offsets.add(record.offset()));
+    rangeReader.scan(retry.topic(), record -> offsets.add(record.offset()));
 
     assertThat(offsets).containsExactly(8L, 3L, 4L, 5L, 6L, 7L, 8L, 9L);
-    assertThat(cluster.offsetsAt(List.of(retry), 1)).containsEntry(retry, 3L);
-    assertThat(cluster.offsetsAt(List.of(retry), Long.MAX_VALUE)).containsEntry(retry, 10L);
-    assertThat(get(store.committed()))
+    assertThat(cluster.offsetsForTime(List.of(retry), 1)).containsEntry(retry, 3L);
+    assertThat(cluster.offsetsForTime(List.of(retry), Long.MAX_VALUE)).containsEntry(retry, 10L);
+    assertThat(get(store.committedOffsets()))
         .isEqualTo(Map.of(f.source, new StateStore.Commit(5, "mark")));
   }
 
@@ -215,7 +217,7 @@ class ReadsIT {
 
   private Wire request(TopicPartition source, long slot) {
     return Letters.write(
-        Request.of(
+        Request.withoutBytes(
             Request.Action.DISCARD,
             slot,
             new Address(retry, 0),
@@ -224,7 +226,8 @@ class ReadsIT {
   }
 
   private List<Address> append(Wire... wires) {
-    return box.own(f.cluster().appender())
-        .appendNow(Stream.of(wires).map(wire -> new Appender.Item(retry, wire)).toList());
+    return box.own(f.cluster().openProducer())
+        .sendAndWait(
+            Stream.of(wires).map(recordBytes -> new Appender.Item(retry, recordBytes)).toList());
   }
 }

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.store;
 
 import static io.sidetrack.connect.store.Fixture.failure;
+import static io.sidetrack.connect.store.Fixture.failureText;
 import static io.sidetrack.connect.store.Fixture.get;
-import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.StateStore.OutgoingRecord;
@@ -48,14 +48,15 @@ class TopicsIT {
 
     assertThat(ids)
         .extracting(Fixture::get)
-        .containsOnly(cluster.describe(f.source.topic()).orElseThrow().topicId().toString());
+        .containsOnly(cluster.describeTopic(f.source.topic()).orElseThrow().topicId().toString());
     for (NewTopic topic :
-        layout.topics(List.of(), Layout.DEFAULT_SOURCE_BYTES, Letters.DEFAULT_HEADER_BYTES)) {
-      Config config = cluster.config(topic.name()).orElseThrow();
+        layout.newTopics(
+            List.of(), Layout.DEFAULT_MAX_MESSAGE_BYTES, Letters.DEFAULT_HEADER_BYTES)) {
+      Config config = cluster.topicConfig(topic.name()).orElseThrow();
       topic.configs().forEach((key, value) -> assertThat(config.get(key).value()).isEqualTo(value));
-      assertThat(cluster.partitions(topic.name())).hasSize(topic.numPartitions());
+      assertThat(cluster.partitionsOf(topic.name())).hasSize(topic.numPartitions());
     }
-    assertThat(Journals.describe(cluster, layout.journal()))
+    assertThat(Journals.readDescription(cluster, layout.journalTopic()))
         .contains(f.settings(f.prefix, layout, Map.of()).description());
   }
 
@@ -65,15 +66,17 @@ class TopicsIT {
         List.of(f.store(f.layout.withPartitions(2)), f.store(f.layout.withPartitions(3)));
     f.layout
         .withPartitions(3)
-        .topics(List.of(), Layout.DEFAULT_SOURCE_BYTES, 2048)
+        .newTopics(List.of(), Layout.DEFAULT_MAX_MESSAGE_BYTES, 2048)
         .forEach(topic -> box.kafka().createTopic(topic.name(), 3, topic.configs()));
     stores.stream().map(store -> store.prepare(f.source)).toList().forEach(Fixture::get);
-    Description description = Journals.describe(f.cluster(), f.layout.journal()).orElseThrow();
+    Description description =
+        Journals.readDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
 
     for (int i = 0; i < 6; i++) {
       TopicPartition source = new TopicPartition(f.source.topic(), i);
       for (KafkaStore store : stores) {
-        assertThat(get(store.writeLetters(source, f.parcels(1, 1))).get(0).partition())
+        assertThat(
+                get(store.writeFailedRecords(source, f.outgoingRecords(1, 1))).get(0).partition())
             .isEqualTo(description.partitionOf(source));
       }
     }
@@ -82,14 +85,15 @@ class TopicsIT {
   @Test
   void theDescriptionKeepsItsPartitionsAndEveryRetryTopic() {
     KafkaStore first = f.prepared(Layout.of(f.prefix, 3));
-    List<Address> inThird = get(first.writeLetters(f.source, f.parcels(3, 1)));
-    get(first.writeJournal(Fixture.closings(f.source, 0, 12_000)));
+    List<Address> inThird = get(first.writeFailedRecords(f.source, f.outgoingRecords(3, 1)));
+    get(first.writeJournal(Fixture.closedCaseEntries(f.source, 0, 12_000)));
 
     KafkaStore second = f.prepared(Layout.of(f.prefix, 1).withPartitions(4));
 
-    Description description = Journals.describe(f.cluster(), f.layout.journal()).orElseThrow();
+    Description description =
+        Journals.readDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
     assertThat(description.partitions()).isEqualTo(1);
-    assertThat(description.retryTopics()).isEqualTo(Layout.of(f.prefix, 3).retries());
+    assertThat(description.retryTopics()).isEqualTo(Layout.of(f.prefix, 3).retryTopicNames());
     assertThat(Fixture.fetchAll(second, inThird).get(inThird.get(0))).isPresent();
   }
 
@@ -97,10 +101,10 @@ class TopicsIT {
   void wrongTopicsAreNamedTogetherAndPassOnceMended() {
     String dlq = f.layout.dlqTopic();
     box.kafka().createTopic(dlq, 1, Map.of("cleanup.policy", "compact"));
-    box.kafka().createTopic(f.layout.journal(), 1, Map.of());
+    box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
     KafkaStore store = f.store(f.layout);
 
-    assertThat(trouble(store.prepare(f.source)))
+    assertThat(failureText(store.prepare(f.source)))
         .contains(
             dlq + " is compacted",
             "less than sidetrack.topic.retention (unlimited)",
@@ -109,29 +113,29 @@ class TopicsIT {
                 + dlq
                 + " --add-config cleanup.policy=delete,max.message.bytes=2099224,retention.ms=-1",
             "--alter --topic "
-                + f.layout.journal()
+                + f.layout.journalTopic()
                 + " --add-config cleanup.policy=compact,min.compaction.lag.ms=86400000");
-    assertThat(trouble(store.writeEvents(List.of()))).contains("not ready");
+    assertThat(failureText(store.writeEvents(List.of()))).contains("not ready");
 
     f.layout
-        .newShelf(dlq, 0, 2048)
+        .newRetryOrDlqTopic(dlq, 0, 2048)
         .configs()
         .forEach((key, value) -> box.kafka().alterTopic(dlq, key, value));
     f.layout
-        .newJournal()
+        .newJournalTopic()
         .configs()
-        .forEach((key, value) -> box.kafka().alterTopic(f.layout.journal(), key, value));
+        .forEach((key, value) -> box.kafka().alterTopic(f.layout.journalTopic(), key, value));
     assertThat(get(store.prepare(f.source))).isNotEmpty();
   }
 
   @Test
   void tooFewPartitionsForRequestsCanBeMendedInTheConfig() {
-    box.kafka().createTopic(f.layout.retry(1), 2, FIT);
+    box.kafka().createTopic(f.layout.retryTopic(1), 2, FIT);
 
-    assertThat(trouble(f.store(f.layout.withPartitions(4)).prepare(f.source)))
+    assertThat(failureText(f.store(f.layout.withPartitions(4)).prepare(f.source)))
         .contains(
             "has 2 of the 4 partitions",
-            "--alter --topic " + f.layout.retry(1) + " --partitions 4");
+            "--alter --topic " + f.layout.retryTopic(1) + " --partitions 4");
     assertThat(get(f.store(f.layout.withPartitions(2)).prepare(f.source))).isNotEmpty();
   }
 
@@ -145,10 +149,13 @@ class TopicsIT {
     get(store.prepare(other));
 
     for (TopicPartition source : List.of(f.source, f.sibling, other)) {
-      assertThat(get(store.writeLetters(source, f.parcels(OutgoingRecord.DLQ, 1))).get(0).topic())
+      assertThat(
+              get(store.writeFailedRecords(source, f.outgoingRecords(OutgoingRecord.DLQ, 1)))
+                  .get(0)
+                  .topic())
           .isEqualTo(source.topic() + "-dlt");
     }
-    get(store.writeEvents(List.of(Event.of(Event.Type.FLOOD, 1, f.prefix, 0).build())));
+    get(store.writeEvents(List.of(Event.builder(Event.Type.FLOOD, 1, f.prefix, 0).build())));
     assertThat(box.kafka().count(box.name("events"))).isEqualTo(1);
   }
 
@@ -164,19 +171,20 @@ class TopicsIT {
 
   @Test
   void aStrangersTopicIsNeitherUsedNorListed() {
-    box.kafka().createTopic(f.layout.journal(), 1, Map.of());
-    box.kafka().send(Kafka.record(f.layout.journal(), "description", "of a ledger"));
+    box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
+    box.kafka().send(Kafka.record(f.layout.journalTopic(), "description", "of a ledger"));
 
-    assertThat(trouble(f.store(f.layout).prepare(f.source))).contains("is no Sidetrack journal");
-    assertThat(Journals.describe(f.cluster(), f.layout.journal())).isEmpty();
-    assertThat(box.kafka().count(f.layout.journal())).isEqualTo(1);
+    assertThat(failureText(f.store(f.layout).prepare(f.source)))
+        .contains("is no Sidetrack journal");
+    assertThat(Journals.readDescription(f.cluster(), f.layout.journalTopic())).isEmpty();
+    assertThat(box.kafka().count(f.layout.journalTopic())).isEqualTo(1);
   }
 
   @Test
   void aClusterWithoutTheSourceIsLeftUntouched() {
-    assertThat(trouble(f.store(f.layout).prepare(new TopicPartition(box.name("absent"), 0))))
+    assertThat(failureText(f.store(f.layout).prepare(new TopicPartition(box.name("absent"), 0))))
         .contains("has no topic " + box.name("absent"), "sidetrack.kafka.bootstrap.servers");
-    assertThat(box.kafka().exists(f.layout.journal())).isFalse();
+    assertThat(box.kafka().exists(f.layout.journalTopic())).isFalse();
   }
 
   @Test
@@ -207,7 +215,7 @@ class TopicsIT {
     Layout layout =
         new Layout(f.prefix, 1, f.layout.dlqTopic(), f.layout.eventsTopic(), 1, (short) 3, null);
 
-    assertThat(trouble(f.store(layout).prepare(f.source)))
+    assertThat(failureText(f.store(layout).prepare(f.source)))
         .contains("Lower sidetrack.topic.replication.factor", "--create --topic");
   }
 }

@@ -39,7 +39,7 @@ class TroublesTest {
   void commandsQuoteWhatAShellWouldRead() {
     assertThat(
             new KafkaCommands("broker:9092")
-                .grant("User:CN=it's me", Right.onGroup("connect-$(x)")))
+                .grantAcl("User:CN=it's me", Right.onGroup("connect-$(x)")))
         .isEqualTo(
             "kafka-acls.sh --bootstrap-server broker:9092 --add --allow-principal 'User:CN=it'\\''s me'"
                 + " --operation Describe --group 'connect-$(x)'");

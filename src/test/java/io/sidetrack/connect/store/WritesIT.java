@@ -1,8 +1,8 @@
 package io.sidetrack.connect.store;
 
-import static io.sidetrack.connect.store.Fixture.closings;
+import static io.sidetrack.connect.store.Fixture.closedCaseEntries;
+import static io.sidetrack.connect.store.Fixture.failureText;
 import static io.sidetrack.connect.store.Fixture.get;
-import static io.sidetrack.connect.store.Fixture.trouble;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -49,12 +49,13 @@ class WritesIT {
 
     List<Address> at =
         get(
-            store.writeLetters(
+            store.writeFailedRecords(
                 f.source,
                 List.of(
-                    new OutgoingRecord(OutgoingRecord.DLQ, Fixture.letter(f.source, 7, digits)))));
+                    new OutgoingRecord(
+                        OutgoingRecord.DLQ, Fixture.failedRecord(f.source, 7, digits)))));
 
-    assertThat(Fixture.fetchAll(store, at).get(at.get(0)).orElseThrow().record().wire().value())
+    assertThat(Fixture.fetchAll(store, at).get(at.get(0)).orElseThrow().record().bytes().value())
         .isEqualTo(digits);
     assertThat(box.kafka().read(f.layout.dlqTopic()).get(0).timestamp())
         .isGreaterThanOrEqualTo(before);
@@ -69,13 +70,17 @@ class WritesIT {
     box.kafka().alterTopic(dlq, "max.message.bytes", "100");
 
     for (int attempt = 0; attempt < 2; attempt++) {
-      assertThat(trouble(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, letters))))
+      assertThat(
+              failureText(
+                  store.writeFailedRecords(
+                      f.source, f.outgoingRecords(OutgoingRecord.DLQ, letters))))
           .contains("--topic " + dlq + " --add-config max.message.bytes=");
     }
-    assertThat(get(store.writeLetters(f.source, f.parcels(1, 1)))).hasSize(1);
+    assertThat(get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1)))).hasSize(1);
 
     box.kafka().alterTopic(dlq, "max.message.bytes", "2000000");
-    assertThat(get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, letters))))
+    assertThat(
+            get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, letters))))
         .hasSize(letters);
   }
 
@@ -84,7 +89,7 @@ class WritesIT {
     KafkaStore store = f.prepared();
     byte[] noise = new byte[1_500_000];
     new Random(1).nextBytes(noise);
-    List<JournalEntry> entries = new ArrayList<>(closings(f.source, 0, 10));
+    List<JournalEntry> entries = new ArrayList<>(closedCaseEntries(f.source, 0, 10));
     entries.add(
         new JournalEntry.Holding(
             f.source,
@@ -97,9 +102,9 @@ class WritesIT {
                 null,
                 null,
                 null)));
-    entries.addAll(closings(f.source, 10, 20_000));
+    entries.addAll(closedCaseEntries(f.source, 10, 20_000));
 
-    assertThat(trouble(store.writeJournal(entries))).contains("max.message.bytes");
+    assertThat(failureText(store.writeJournal(entries))).contains("max.message.bytes");
 
     assertThat(get(store.writeJournal(List.of(new JournalEntry.Claim(f.source))))).isEqualTo(11);
   }
@@ -107,27 +112,31 @@ class WritesIT {
   @Test
   void aDeletedDlqIsMadeAgain() {
     KafkaStore store = f.prepared();
-    get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 1)));
+    get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, 1)));
     delete(f.layout.dlqTopic());
 
     Wait.patiently()
         .ignoreExceptions()
         .until(
-            () -> get(store.writeLetters(f.source, f.parcels(OutgoingRecord.DLQ, 1))).size() == 1);
+            () ->
+                get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, 1)))
+                        .size()
+                    == 1);
 
-    assertThat(f.cluster().config(f.layout.dlqTopic()).orElseThrow().get("retention.ms").value())
+    assertThat(
+            f.cluster().topicConfig(f.layout.dlqTopic()).orElseThrow().get("retention.ms").value())
         .isEqualTo("-1");
   }
 
   @Test
   void aDeletedJournalStopsTheTask() {
     KafkaStore store = f.prepared();
-    delete(f.layout.journal());
+    delete(f.layout.journalTopic());
 
     Wait.patiently()
         .untilAsserted(
             () ->
-                assertThatThrownBy(() -> get(store.writeJournal(closings(f.source, 0, 1))))
+                assertThatThrownBy(() -> get(store.writeJournal(closedCaseEntries(f.source, 0, 1))))
                     .isInstanceOf(JournalLostException.class));
   }
 
@@ -138,18 +147,18 @@ class WritesIT {
             "bootstrap.servers", Ports.HOST + ":" + Ports.free(), "default.api.timeout.ms", "1000");
     KafkaStore store = box.own(new KafkaStore(f.settings(f.prefix, f.layout, nobody)));
 
-    assertThat(trouble(store.prepare(f.source)))
+    assertThat(failureText(store.prepare(f.source)))
         .contains(nobody.get("bootstrap.servers") + " did not answer");
-    assertThat(trouble(store.committed())).contains("did not answer");
+    assertThat(failureText(store.committedOffsets())).contains("did not answer");
     assertThat(store.pollJournal(Duration.ZERO)).isEmpty();
   }
 
   @Test
   void closingLeavesNoThreadAndNoMBean() {
     KafkaStore store = f.prepared();
-    Fixture.fetchAll(store, get(store.writeLetters(f.source, f.parcels(1, 1))));
-    get(store.writeJournal(closings(f.source, 0, 1)));
-    get(store.committed());
+    Fixture.fetchAll(store, get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1))));
+    get(store.writeJournal(closedCaseEntries(f.source, 0, 1)));
+    get(store.committedOffsets());
     store.followRequests(f.source, 0);
     store.followJournal(f.source);
     Fixture.collect(1, () -> store.pollJournal(Duration.ZERO));

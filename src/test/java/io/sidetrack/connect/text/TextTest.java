@@ -47,8 +47,8 @@ class TextTest {
 
   @Test
   void aLongListCountsWhatItLeavesOut() {
-    assertThat(Listing.first(2, List.of(1, 2))).isEqualTo("1, 2");
-    assertThat(Listing.first(2, List.of(1, 2, 3))).isEqualTo("1, 2 and 1 more");
-    assertThat(Listing.some(List.of("a"), 1201)).isEqualTo("a and 1,200 more");
+    assertThat(Listing.joinFirst(2, List.of(1, 2))).isEqualTo("1, 2");
+    assertThat(Listing.joinFirst(2, List.of(1, 2, 3))).isEqualTo("1, 2 and 1 more");
+    assertThat(Listing.joinWithRemainder(List.of("a"), 1201)).isEqualTo("a and 1,200 more");
   }
 }

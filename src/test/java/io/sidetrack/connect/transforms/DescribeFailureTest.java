@@ -37,9 +37,9 @@ class DescribeFailureTest {
         new RawRecord(new Address("orders", 2, 42), 1000, TimestampType.CREATE_TIME, original);
     Failure failure =
         new Failure("TASK_PUT", "Sink", "Oops", "outer", "root", "at x", "23514", "check", "f00d");
-    Letter letter = new Letter(record, "shop", 0, 4, 1, 2000, 0, failure, null, false);
+    Letter failedRecord = new Letter(record, "shop", 0, 4, 1, 2000, 0, failure, null, false);
 
-    assertThat(row(Letters.write(letter, 2048), 3000))
+    assertThat(row(Letters.write(failedRecord, 2048), 3000))
         .containsAllEntriesOf(
             Map.of(
                 "letter",
@@ -157,11 +157,20 @@ class DescribeFailureTest {
     return row(new Wire(null, null, List.of(headers)), 1);
   }
 
-  private Map<String, Object> row(Wire wire, long time) {
+  private Map<String, Object> row(Wire recordBytes, long time) {
     SinkRecord letter =
         new SinkRecord(
-            "dlq", 0, null, wire.key(), null, wire.value(), 7, time, TimestampType.CREATE_TIME);
-    wire.headers()
+            "dlq",
+            0,
+            null,
+            recordBytes.key(),
+            null,
+            recordBytes.value(),
+            7,
+            time,
+            TimestampType.CREATE_TIME);
+    recordBytes
+        .headers()
         .forEach(h -> letter.headers().add(h.key(), h.value(), Schema.OPTIONAL_BYTES_SCHEMA));
     SinkRecord described = transform.apply(letter);
     assertThat(described.key()).isEqualTo("dlq-0@7");

@@ -46,7 +46,7 @@ class CodecsTest {
   }
 
   private Wire set(RawRecord record, String assignment) {
-    Repairs repairs = Repairs.assignments("--set", List.of(assignment));
+    Repairs repairs = Repairs.parseAssignments("--set", List.of(assignment));
     return codecs.correct(record, repairs::apply, null).orElseThrow();
   }
 
@@ -55,10 +55,10 @@ class CodecsTest {
     RawRecord record =
         record("{ \"amount\" : 1.50, \"big\": 12345678901234567890123, \"e\": 1e3 }");
 
-    assertThat(set(record, "key='43'").value()).isSameAs(record.wire().value());
-    assertThat(set(record, "key='43'").headers()).isEqualTo(record.wire().headers());
-    assertThat(codecs.edit(record, null, JsonTrees.read(codecs.value().show(record).indented())))
-        .isEqualTo(record.wire());
+    assertThat(set(record, "key='43'").value()).isSameAs(record.bytes().value());
+    assertThat(set(record, "key='43'").headers()).isEqualTo(record.bytes().headers());
+    assertThat(codecs.edit(record, null, JsonTrees.read(codecs.value().display(record).indented())))
+        .isEqualTo(record.bytes());
   }
 
   @Test
@@ -79,7 +79,7 @@ class CodecsTest {
   @Test
   void whatTheConnectorCannotReadIsShownAndCanBeMended() {
     RawRecord broken = record("{\"amount\":1");
-    Shown shown = codecs.value().show(broken);
+    Shown shown = codecs.value().display(broken);
     assertThat(shown.text()).isEqualTo("{\"amount\":1");
     assertThat(shown.problem()).contains("Cannot read the value");
 
@@ -87,8 +87,8 @@ class CodecsTest {
         .isEqualTo("{\"amount\":1}");
     assertThatThrownBy(() -> codecs.edit(broken, null, JsonTrees.read("\"still broken\"")))
         .isInstanceOf(DataException.class);
-    assertThat(codecs.value().show(record(new byte[] {-1, 0})).json()).isEqualTo("\"/wA=\"");
-    assertThat(codecs.value().show(record(new byte[0])).format()).isNotEqualTo("null");
+    assertThat(codecs.value().display(record(new byte[] {-1, 0})).json()).isEqualTo("\"/wA=\"");
+    assertThat(codecs.value().display(record(new byte[0])).format()).isNotEqualTo("null");
   }
 
   @Test
@@ -111,7 +111,7 @@ class CodecsTest {
   void aConverterThatIsNotHereAllowsALookAndNoCorrection() {
     Codecs absent = new Codecs(Map.of("value.converter", "com.example.OwnConverter"), Map.of());
 
-    assertThat(absent.value().show(record("{}")).problem()).contains("com.example.OwnConverter");
+    assertThat(absent.value().display(record("{}")).problem()).contains("com.example.OwnConverter");
     assertThatThrownBy(() -> absent.edit(record("{}"), null, JsonTrees.read("{\"a\":1}")))
         .hasMessageContaining("cannot be set up here");
   }
@@ -129,7 +129,7 @@ class CodecsTest {
 
       registry.intercept(request -> new RegistryDouble.Reply(503, "{}"));
       Codecs blind = new Codecs(Map.of(), settings);
-      assertThat(blind.value().show(record(avro.value())).problem()).contains("503");
+      assertThat(blind.value().display(record(avro.value())).problem()).contains("503");
       assertThatThrownBy(() -> blind.correct(record(avro.value()), same -> same, null))
           .isInstanceOf(RetriableException.class);
     }

@@ -14,7 +14,7 @@ class FoldTest {
   private static final TopicPartition FIRST = new TopicPartition("orders", 0);
   private static final TopicPartition SECOND = new TopicPartition("orders", 1);
 
-  private final Fold fold = new Fold();
+  private final Fold state = new Fold();
 
   private static OpenCase open(
       long offset, OpenCase.State state, long key, long since, String cause) {
@@ -23,15 +23,15 @@ class FoldTest {
   }
 
   private void put(TopicPartition source, OpenCase open) {
-    fold.take(new JournalEntry.Case(source, 5, open.offset(), open));
+    state.apply(new JournalEntry.Case(source, 5, open.offset(), open));
   }
 
   @Test
   void aFormerOwnersEntryIsVoid() {
     put(FIRST, open(1, OpenCase.State.DEAD, 7, 1, "a"));
-    fold.take(new JournalEntry.Case(FIRST, 4, 1, null));
+    state.apply(new JournalEntry.Case(FIRST, 4, 1, null));
 
-    assertThat(fold.oldestFirst()).hasSize(1);
+    assertThat(state.oldestFirst()).hasSize(1);
   }
 
   @Test
@@ -40,19 +40,19 @@ class FoldTest {
     put(FIRST, open(2, OpenCase.State.DEAD, 7, 100, "a"));
     put(SECOND, open(9, OpenCase.State.DEAD, 7, 200, "a"));
 
-    assertThat(fold.oldestFirst())
+    assertThat(state.oldestFirst())
         .map(c -> c.id().toString())
         .containsExactly("orders-1@9", "orders-0@1", "orders-0@2");
   }
 
   @Test
   void anAdoptedLetterIsFoundByItsOrigin() {
-    long slot = JournalEntry.Case.ADOPTED + 3;
-    fold.take(new JournalEntry.Case(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")));
-    assertThat(fold.find(new Address(FIRST, 1))).map(Case::slot).containsExactly(slot);
+    long slot = JournalEntry.Case.REPLAY_SLOT_BASE + 3;
+    state.apply(new JournalEntry.Case(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")));
+    assertThat(state.find(new Address(FIRST, 1))).map(Case::slot).containsExactly(slot);
 
-    fold.take(new JournalEntry.Case(FIRST, 5, slot, null));
-    assertThat(fold.find(new Address(FIRST, 1))).isEmpty();
+    state.apply(new JournalEntry.Case(FIRST, 5, slot, null));
+    assertThat(state.find(new Address(FIRST, 1))).isEmpty();
   }
 
   @ParameterizedTest
@@ -64,7 +64,7 @@ class FoldTest {
     put(FIRST, open(4, OpenCase.State.WAITING, 7, 4, null));
     put(SECOND, open(1, OpenCase.State.WAITING, 7, 5, null));
 
-    assertThat(Census.of(fold.oldestFirst(), ordering).causes())
+    assertThat(Census.of(state.oldestFirst(), ordering).causes())
         .map(Status.Cause::behind)
         .containsExactly(dead, retrying);
   }

@@ -34,13 +34,13 @@ class PositionTest {
   }
 
   private Sieve sieve(String where) {
-    return new Sieve(Filter.ALL.withWhere(Filter.condition(where)), codecs);
+    return new Sieve(Filter.ALL.withWhere(Filter.compileCondition(where)), codecs);
   }
 
-  private Wire setOffset(Item item) {
-    Repairs repairs = Repairs.assignments("--set", List.of("at=offset"));
+  private Wire setOffset(Item stored) {
+    Repairs repairs = Repairs.parseAssignments("--set", List.of("at=offset"));
     return codecs
-        .correct(item.record(), decoded -> repairs.apply(item.forCorrection(decoded)), null)
+        .correct(stored.record(), decoded -> repairs.apply(stored.forCorrection(decoded)), null)
         .orElseThrow();
   }
 
@@ -52,10 +52,10 @@ class PositionTest {
 
   @Test
   void anyOtherHasNone() {
-    Sieve sieve = sieve("offset >= 0");
+    Sieve evaluator = sieve("offset >= 0");
 
-    assertThat(sieve.test(letter(Map.of()))).isFalse();
-    assertThat(sieve.doubt()).contains("partition and offset are not known");
+    assertThat(evaluator.test(letter(Map.of()))).isFalse();
+    assertThat(evaluator.describeErrors()).contains("partition and offset are not known");
     assertThatThrownBy(() -> setOffset(letter(Map.of())))
         .hasMessageContaining("partition and offset are not known");
   }

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Errors.JUDGE;
+import static io.sidetrack.connect.verdict.Errors.CLASSIFIER;
 import static io.sidetrack.connect.verdict.Errors.at;
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static io.sidetrack.connect.verdict.Errors.sql;
 import static io.sidetrack.connect.verdict.Errors.wrapped;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -36,8 +36,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Which holds can be one record's. */
 class AmbiguityTest {
-  static void assertHeld(Judgement judgement, Ambiguity ambiguity) {
-    assertThat(judgement)
+  static void assertHeld(Judgement classifiedError, Ambiguity ambiguity) {
+    assertThat(classifiedError)
         .extracting(Judgement::verdict, Judgement::ambiguity, Judgement::trait)
         .containsExactly(
             Verdict.HOLD, ambiguity, ambiguity == Ambiguity.NONE ? Trait.WHOLE_SINK : Trait.NONE);
@@ -79,7 +79,7 @@ class AmbiguityTest {
   @ParameterizedTest
   @MethodSource("neverOneRecords")
   void anErrorThatIsNeverOneRecordsHoldsTheSink(Throwable error) {
-    assertHeld(judge(wrapped(error)), Ambiguity.NONE);
+    assertHeld(classify(wrapped(error)), Ambiguity.NONE);
   }
 
   static Stream<Throwable> repeatable() {
@@ -101,7 +101,7 @@ class AmbiguityTest {
   @ParameterizedTest
   @MethodSource("repeatable")
   void anErrorThatRepeatsForOneRecordHoldsItsTopic(Throwable error) {
-    assertHeld(judge(wrapped(error)), Ambiguity.REPEATABLE);
+    assertHeld(classify(wrapped(error)), Ambiguity.REPEATABLE);
   }
 
   static Stream<Throwable> load() {
@@ -134,14 +134,14 @@ class AmbiguityTest {
   @ParameterizedTest
   @MethodSource("load")
   void anErrorThatMayBeLoadHoldsItsTopic(Throwable error) {
-    assertHeld(judge(wrapped(error)), Ambiguity.LOAD);
+    assertHeld(classify(wrapped(error)), Ambiguity.LOAD);
   }
 
   @Test
   void aRecordsOwnWordsCannotTurnAResetIntoARefusal() {
     Throwable error = new SocketException("Connection reset while sending: connection refused");
 
-    assertHeld(JUDGE.judge(error, Errors.put("connection refused")), Ambiguity.LOAD);
+    assertHeld(CLASSIFIER.classify(error, Errors.put("connection refused")), Ambiguity.LOAD);
   }
 
   @ParameterizedTest
@@ -174,7 +174,7 @@ class AmbiguityTest {
 
   private static void assertRegistry(Throwable error, Ambiguity ambiguity) {
     for (Stage stage : Stage.values()) {
-      assertThat(JUDGE.judge(error, at(stage)))
+      assertThat(CLASSIFIER.classify(error, at(stage)))
           .extracting(Judgement::verdict, Judgement::ambiguity, Judgement::trait)
           .containsExactly(Verdict.HOLD, ambiguity, Trait.NONE);
     }
@@ -182,7 +182,7 @@ class AmbiguityTest {
 
   @Test
   void aFailedStartAndAnUnknownErrorAreNotAmbiguous() {
-    assertHeld(JUDGE.judgeStart(sql("42P01"), "Task"), Ambiguity.NONE);
-    assertThat(judge(sql("P0001")).ambiguity()).isEqualTo(Ambiguity.NONE);
+    assertHeld(CLASSIFIER.classifyTaskFailure(sql("42P01"), "Task"), Ambiguity.NONE);
+    assertThat(classify(sql("P0001")).ambiguity()).isEqualTo(Ambiguity.NONE);
   }
 }

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Errors.JUDGE;
+import static io.sidetrack.connect.verdict.Errors.CLASSIFIER;
 import static io.sidetrack.connect.verdict.Errors.at;
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static io.sidetrack.connect.verdict.Errors.put;
 import static io.sidetrack.connect.verdict.Errors.sql;
 import static io.sidetrack.connect.verdict.Errors.wrapped;
@@ -41,8 +41,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class BuiltInRulesTest {
-  private static void assertIs(Judgement judgement, Verdict verdict, Trait trait, String code) {
-    assertThat(List.<Object>of(judgement.verdict(), judgement.trait(), judgement.failure().code()))
+  private static void assertIs(
+      Judgement classifiedError, Verdict verdict, Trait trait, String code) {
+    assertThat(
+            List.<Object>of(
+                classifiedError.verdict(),
+                classifiedError.trait(),
+                classifiedError.failure().code()))
         .containsExactly(verdict, trait, code);
   }
 
@@ -70,7 +75,7 @@ class BuiltInRulesTest {
     "P0001, 0, RETRY, UNKNOWN"
   })
   void sqlStates(String state, int vendor, Verdict verdict, Trait trait) {
-    assertIs(judge(wrapped(new SQLException("x", state, vendor))), verdict, trait, state);
+    assertIs(classify(wrapped(new SQLException("x", state, vendor))), verdict, trait, state);
   }
 
   @ParameterizedTest
@@ -86,16 +91,16 @@ class BuiltInRulesTest {
   })
   void httpStatusesFromAGetterOrTheMessage(int status, Verdict verdict, Trait trait) {
     String code = Integer.toString(status);
-    assertIs(judge(wrapped(new Errors.HttpException(status))), verdict, trait, code);
-    assertIs(judge(new ConnectException("Got status code " + status)), verdict, trait, code);
+    assertIs(classify(wrapped(new Errors.HttpException(status))), verdict, trait, code);
+    assertIs(classify(new ConnectException("Got status code " + status)), verdict, trait, code);
   }
 
   @Test
   void aNumberThatIsNoErrorStatusIsNoCode() {
-    assertIs(judge(new Errors.HttpException(399)), Verdict.RETRY, Trait.UNKNOWN, "");
-    assertIs(judge(new Errors.HttpException(600)), Verdict.RETRY, Trait.UNKNOWN, "");
-    assertIs(judge(sql("odd")), Verdict.RETRY, Trait.UNKNOWN, "");
-    assertIs(judge(new MongoException(0, "x")), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(classify(new Errors.HttpException(399)), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(classify(new Errors.HttpException(600)), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(classify(sql("odd")), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(classify(new MongoException(0, "x")), Verdict.RETRY, Trait.UNKNOWN, "");
   }
 
   static MongoBulkWriteException bulk(int code, int index) {
@@ -109,20 +114,20 @@ class BuiltInRulesTest {
 
   @Test
   void mongoCodesFromTheDriverOrTheSinksReport() {
-    assertIs(judge(new DataException(bulk(121, 0))), Verdict.DEAD_LETTER, Trait.NONE, "121");
-    assertIs(judge(new MongoException(10107, "x")), Verdict.HOLD, Trait.WHOLE_SINK, "10107");
+    assertIs(classify(new DataException(bulk(121, 0))), Verdict.DEAD_LETTER, Trait.NONE, "121");
+    assertIs(classify(new MongoException(10107, "x")), Verdict.HOLD, Trait.WHOLE_SINK, "10107");
     assertIs(
-        judge(new Errors.NoStackTraceDlqException("v=1, code=11000, message=E11000")),
+        classify(new Errors.NoStackTraceDlqException("v=1, code=11000, message=E11000")),
         Verdict.DEAD_LETTER,
         Trait.DUPLICATE_KEY,
         "11000");
     assertIs(
-        judge(new DataException(new MongoTimeoutException("x"))),
+        classify(new DataException(new MongoTimeoutException("x"))),
         Verdict.HOLD,
         Trait.NONE,
         "unreachable");
-    assertThat(Judge.meansSkipped(new Errors.WriteSkippedException())).isTrue();
-    assertThat(Judge.meansSkipped(bulk(121, 0))).isFalse();
+    assertThat(Judge.meansNotAttempted(new Errors.WriteSkippedException())).isTrue();
+    assertThat(Judge.meansNotAttempted(bulk(121, 0))).isFalse();
   }
 
   @Test
@@ -130,34 +135,34 @@ class BuiltInRulesTest {
     String type = "mapper_parsing_exception";
     String typed = "Elasticsearch exception [type=" + type + ", reason=connection refused]";
     assertIs(
-        judge(new Errors.ElasticsearchException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
-    assertIs(judge(new ConnectException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
+        classify(new Errors.ElasticsearchException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
+    assertIs(classify(new ConnectException(typed)), Verdict.DEAD_LETTER, Trait.NONE, type);
     // Beside another code free text no longer counts, so the class itself must give the type.
     Exception coded = new Errors.ElasticsearchException(typed);
     coded.addSuppressed(sql("ZZ999"));
-    assertIs(judge(coded), Verdict.DEAD_LETTER, Trait.NONE, type);
-    assertIs(judge(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.NONE, "429");
+    assertIs(classify(coded), Verdict.DEAD_LETTER, Trait.NONE, type);
+    assertIs(classify(new Errors.ElasticsearchException("x")), Verdict.HOLD, Trait.NONE, "429");
   }
 
   @Test
   void codesAreFoundBehindNextAndSuppressedExceptions() {
     SQLException batch = new SQLException("Exception chain");
     batch.setNextException(sql("23514"));
-    assertThat(judge(new RetriableException(batch)).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(classify(new RetriableException(batch)).verdict()).isEqualTo(Verdict.DEAD_LETTER);
 
     RuntimeException rollback = new RuntimeException();
     rollback.addSuppressed(wrapped(sql("08003")));
-    assertThat(judge(rollback).verdict()).isEqualTo(Verdict.HOLD);
+    assertThat(classify(rollback).verdict()).isEqualTo(Verdict.HOLD);
   }
 
   @Test
   void anOutageOutranksBadDataButAnAbortedTransactionDoesNot() {
     SQLException bad = sql("23514");
     bad.setNextException(sql("25P02"));
-    assertThat(judge(bad).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(classify(bad).verdict()).isEqualTo(Verdict.DEAD_LETTER);
 
     bad.setNextException(sql("08006"));
-    assertThat(judge(bad).verdict()).isEqualTo(Verdict.HOLD);
+    assertThat(classify(bad).verdict()).isEqualTo(Verdict.HOLD);
   }
 
   @Test
@@ -176,16 +181,16 @@ class BuiltInRulesTest {
   @Test
   void errorsWithNoCode() {
     assertIs(
-        judge(new SQLException("Cannot create table t")),
+        classify(new SQLException("Cannot create table t")),
         Verdict.HOLD,
         Trait.NONE,
         "missing-table");
-    assertIs(judge(new ConfigException("x")), Verdict.HOLD, Trait.NONE, "misconfigured");
-    assertIs(judge(new NoSuchMethodError()), Verdict.HOLD, Trait.NONE, "broken-plugin");
-    assertIs(judge(wrapped(new DataException("x"))), Verdict.DEAD_LETTER, Trait.NONE, "unfit");
+    assertIs(classify(new ConfigException("x")), Verdict.HOLD, Trait.NONE, "misconfigured");
+    assertIs(classify(new NoSuchMethodError()), Verdict.HOLD, Trait.NONE, "broken-plugin");
+    assertIs(classify(wrapped(new DataException("x"))), Verdict.DEAD_LETTER, Trait.NONE, "unfit");
     assertIs(
-        judge(new DataException(new IllegalStateException())), Verdict.RETRY, Trait.UNKNOWN, "");
-    assertIs(judge(new NullPointerException()), Verdict.RETRY, Trait.UNKNOWN, "");
+        classify(new DataException(new IllegalStateException())), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(classify(new NullPointerException()), Verdict.RETRY, Trait.UNKNOWN, "");
   }
 
   static Stream<Object> valuesThatQuote() {
@@ -205,7 +210,7 @@ class BuiltInRulesTest {
   void aRecordCannotPassItselfOffAsAnOutage(Object value) {
     Throwable error = new ConnectException("Cannot store: connection refused, status 503");
 
-    assertThat(JUDGE.judge(error, put("other", value)).trait()).isEqualTo(Trait.UNKNOWN);
+    assertThat(CLASSIFIER.classify(error, put("other", value)).trait()).isEqualTo(Trait.UNKNOWN);
   }
 
   @Test
@@ -216,25 +221,25 @@ class BuiltInRulesTest {
     headed.headers().addString("note", "broken pipe");
 
     for (SinkRecord record : List.of(keyed, headed)) {
-      Scene scene = new Scene(Stage.TASK_PUT, "", "orders", List.of(record));
-      assertThat(JUDGE.judge(error, scene).trait()).isEqualTo(Trait.UNKNOWN);
+      Scene errorContext = new Scene(Stage.TASK_PUT, "", "orders", List.of(record));
+      assertThat(CLASSIFIER.classify(error, errorContext).trait()).isEqualTo(Trait.UNKNOWN);
     }
   }
 
   @Test
   void textThatNoRecordHoldsIsBelieved() {
     Schema schema = SchemaBuilder.struct().field("note", Schema.STRING_SCHEMA).build();
-    Scene scene =
+    Scene errorContext =
         put(
             "a",
             new byte[1],
             ByteBuffer.allocate(1),
             new Struct(schema).put("note", "a"),
             Map.of("a", List.of("b")));
-    scene.records().get(0).headers().addString("note", "a");
+    errorContext.records().get(0).headers().addString("note", "a");
 
     assertIs(
-        JUDGE.judge(new ConnectException("Broken pipe"), scene),
+        CLASSIFIER.classify(new ConnectException("Broken pipe"), errorContext),
         Verdict.HOLD,
         Trait.NONE,
         "unreachable");
@@ -242,13 +247,13 @@ class BuiltInRulesTest {
 
   @Test
   void textIsIgnoredWhereThereIsACode() {
-    assertThat(judge(new SQLException("Connection refused", "P0001")).trait())
+    assertThat(classify(new SQLException("Connection refused", "P0001")).trait())
         .isEqualTo(Trait.UNKNOWN);
   }
 
   @Test
   void aConverterBlamesTheBytesUnlessItBlamesAServer() {
-    Scene scene = at(Stage.VALUE_CONVERTER);
+    Scene errorContext = at(Stage.VALUE_CONVERTER);
     Map<Throwable, String> held =
         Map.of(
             new DataException(new SocketTimeoutException()), "unreachable",
@@ -261,30 +266,40 @@ class BuiltInRulesTest {
             new DataException(new Errors.HttpException(404)), "404",
             new UndecodableException("not-json", "x"), "not-json");
 
-    held.forEach((e, code) -> assertIs(JUDGE.judge(e, scene), Verdict.HOLD, Trait.NONE, code));
+    held.forEach(
+        (e, code) ->
+            assertIs(CLASSIFIER.classify(e, errorContext), Verdict.HOLD, Trait.NONE, code));
     dead.forEach(
-        (e, code) -> assertIs(JUDGE.judge(e, scene), Verdict.DEAD_LETTER, Trait.NONE, code));
+        (e, code) ->
+            assertIs(CLASSIFIER.classify(e, errorContext), Verdict.DEAD_LETTER, Trait.NONE, code));
   }
 
   @Test
   void aTransformThatTripsOnDataBlamesTheRecord() {
-    Scene scene = at(Stage.TRANSFORMATION, "v");
+    Scene errorContext = at(Stage.TRANSFORMATION, "v");
 
     assertIs(
-        JUDGE.judge(new NumberFormatException(), scene), Verdict.DEAD_LETTER, Trait.NONE, "unfit");
+        CLASSIFIER.classify(new NumberFormatException(), errorContext),
+        Verdict.DEAD_LETTER,
+        Trait.NONE,
+        "unfit");
     assertIs(
-        JUDGE.judge(new RuleViolationException("positive", "x"), scene),
+        CLASSIFIER.classify(new RuleViolationException("positive", "x"), errorContext),
         Verdict.DEAD_LETTER,
         Trait.NONE,
         "positive");
-    assertIs(JUDGE.judge(new IllegalStateException(), scene), Verdict.RETRY, Trait.UNKNOWN, "");
+    assertIs(
+        CLASSIFIER.classify(new IllegalStateException(), errorContext),
+        Verdict.RETRY,
+        Trait.UNKNOWN,
+        "");
   }
 
   @Test
   void aFailedStartIsAnOutageWhateverItsCause() {
-    Judgement odd = JUDGE.judgeStart(sql("23514"), "Task");
+    Judgement odd = CLASSIFIER.classifyTaskFailure(sql("23514"), "Task");
     assertIs(odd, Verdict.HOLD, Trait.WHOLE_SINK, "23514");
     assertThat(odd.advice()).contains("would not start", "delegate. settings");
-    assertThat(JUDGE.judgeStart(sql("28P01"), "Task").advice()).contains("password");
+    assertThat(CLASSIFIER.classifyTaskFailure(sql("28P01"), "Task").advice()).contains("password");
   }
 }

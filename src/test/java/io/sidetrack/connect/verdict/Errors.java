@@ -14,12 +14,12 @@ import org.postgresql.util.ServerErrorMessage;
 /** Exceptions as sinks throw them. Where a sink's jar is not at hand, a class has just its name. */
 public final class Errors {
   static final Secrets NO_SECRETS = new Secrets(Map.of(), Set.of());
-  static final Judge JUDGE = new Judge(List.of(), NO_SECRETS, true);
+  static final Judge CLASSIFIER = new Judge(List.of(), NO_SECRETS, true);
 
   private Errors() {}
 
-  static Judgement judge(Throwable error) {
-    return JUDGE.judge(error, put());
+  static Judgement classify(Throwable error) {
+    return CLASSIFIER.classify(error, put());
   }
 
   static Scene put(Object... values) {

@@ -1,9 +1,9 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Errors.JUDGE;
+import static io.sidetrack.connect.verdict.Errors.CLASSIFIER;
 import static io.sidetrack.connect.verdict.Errors.NO_SECRETS;
 import static io.sidetrack.connect.verdict.Errors.at;
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static io.sidetrack.connect.verdict.Errors.postgres;
 import static io.sidetrack.connect.verdict.Errors.put;
 import static io.sidetrack.connect.verdict.Errors.sql;
@@ -61,7 +61,7 @@ class FailureTextTest {
   @ParameterizedTest
   @MethodSource("errorsThatQuoteAValue")
   void theSummaryNamesTheSchemaAndNoValue(Throwable error, String summary) {
-    Failure failure = judge(wrapped(error)).failure();
+    Failure failure = classify(wrapped(error)).failure();
 
     assertThat(failure.summary()).isEqualTo(summary);
     assertThat(failure.rootCause()).startsWith(error.getClass().getName() + ": ").contains(VALUE);
@@ -70,12 +70,12 @@ class FailureTextTest {
   @ParameterizedTest
   @MethodSource("errorsThatQuoteAValue")
   void withoutValuesNoPartHoldsOne(Throwable error, String summary) {
-    Judgement judgement =
-        new Judge(List.of(), NO_SECRETS, false).judge(new ConnectException(VALUE, error), put());
+    Judgement classifiedError =
+        new Judge(List.of(), NO_SECRETS, false).classify(new ConnectException(VALUE, error), put());
 
-    assertThat(judgement.toString()).doesNotContain(VALUE);
-    assertThat(judgement.failure().message()).isEqualTo(summary);
-    assertThat(judgement.failure().rootCause()).endsWith(summary);
+    assertThat(classifiedError.toString()).doesNotContain(VALUE);
+    assertThat(classifiedError.failure().message()).isEqualTo(summary);
+    assertThat(classifiedError.failure().rootCause()).endsWith(summary);
   }
 
   @Test
@@ -87,18 +87,21 @@ class FailureTextTest {
           new StackTraceElement("com.example.Writer", "bind", "Writer.java", 42)
         });
 
-    assertThat(judge(wrapped(error)).failure().summary())
+    assertThat(classify(wrapped(error)).failure().summary())
         .isEqualTo("Unknown error: IllegalStateException in Writer.bind:42");
-    assertThat(JUDGE.judge(error, at(Stage.KEY_CONVERTER)).failure().summary())
+    assertThat(CLASSIFIER.classify(error, at(Stage.KEY_CONVERTER)).failure().summary())
         .isEqualTo("The bytes cannot be decoded: IllegalStateException in Writer.bind");
     error.setStackTrace(new StackTraceElement[0]);
-    assertThat(judge(error).failure().summary()).isEqualTo("Unknown error: IllegalStateException");
+    assertThat(classify(error).failure().summary())
+        .isEqualTo("Unknown error: IllegalStateException");
   }
 
   @Test
   void aParsersRefusalHasNoFrames() {
     Failure failure =
-        JUDGE.judge(wrapped(new CharConversionException("x")), at(Stage.VALUE_CONVERTER)).failure();
+        CLASSIFIER
+            .classify(wrapped(new CharConversionException("x")), at(Stage.VALUE_CONVERTER))
+            .failure();
 
     assertThat(failure.summary()).isEqualTo("The bytes cannot be decoded: CharConversionException");
     assertThat(failure.stackTrace()).endsWith("CharConversionException: x");
@@ -109,9 +112,9 @@ class FailureTextTest {
     SQLException error =
         new SQLException("outer", "P0001", new SQLException("inner", "P0001", sql("P0002")));
 
-    assertThat(judge(error).failure().rootCause()).endsWith("inner");
+    assertThat(classify(error).failure().rootCause()).endsWith("inner");
     assertThat(
-            judge(new SQLException("outer", "23514", new SQLException("inner", "23514")))
+            classify(new SQLException("outer", "23514", new SQLException("inner", "23514")))
                 .failure()
                 .rootCause())
         .endsWith("inner");
@@ -119,17 +122,17 @@ class FailureTextTest {
 
   @Test
   void likeFailuresShareAFingerprint() {
-    String one = judge(postgres("C23514", "Mrow 1", "npositive")).failure().fingerprint();
+    String one = classify(postgres("C23514", "Mrow 1", "npositive")).failure().fingerprint();
 
-    assertThat(judge(wrapped(postgres("C23514", "Mrow 2", "npositive"))).failure().fingerprint())
+    assertThat(classify(wrapped(postgres("C23514", "Mrow 2", "npositive"))).failure().fingerprint())
         .isEqualTo(one);
-    assertThat(judge(postgres("C23514", "Mrow 1", "nshort")).failure().fingerprint())
+    assertThat(classify(postgres("C23514", "Mrow 1", "nshort")).failure().fingerprint())
         .isNotEqualTo(one);
   }
 
   @Test
   void anExceptionWithNoMessageIsStillDescribed() {
-    Failure failure = judge(new ConnectException((String) null)).failure();
+    Failure failure = classify(new ConnectException((String) null)).failure();
 
     assertThat(failure.message()).isEmpty();
     assertThat(failure.rootCause()).isEqualTo(ConnectException.class.getName());
@@ -144,30 +147,34 @@ class FailureTextTest {
       error = wrapped(error);
     }
 
-    List<String> lines = judge(error).failure().stackTrace().lines().toList();
+    List<String> lines = classify(error).failure().stackTrace().lines().toList();
 
     assertThat(lines).hasSize(13);
     assertThat(lines.get(0)).isEqualTo(error.toString());
     assertThat(lines.get(6)).isEqualTo("Caused by: java.sql.SQLException: Refused");
     assertThat(lines.subList(7, 13)).allMatch(line -> line.startsWith("\tat "));
-    assertThat(judge(new RuleViolationException("a", "b")).failure().stackTrace()).hasLineCount(1);
+    assertThat(classify(new RuleViolationException("a", "b")).failure().stackTrace())
+        .hasLineCount(1);
   }
 
   @Test
   void aLongMessageIsCutBetweenCharacters() {
     String fits = "x".repeat(4096);
-    assertThat(judge(new ConnectException(fits)).failure().message()).isEqualTo(fits);
-    assertThat(judge(new ConnectException(fits + "y")).failure().message()).isEqualTo(fits + "...");
-    assertThat(judge(new ConnectException(fits.substring(1) + "😀")).failure().message())
+    assertThat(classify(new ConnectException(fits)).failure().message()).isEqualTo(fits);
+    assertThat(classify(new ConnectException(fits + "y")).failure().message())
+        .isEqualTo(fits + "...");
+    assertThat(classify(new ConnectException(fits.substring(1) + "😀")).failure().message())
         .isEqualTo(fits.substring(1) + "...");
   }
 
   @Test
   void aSecretIsHiddenEvenWhereTheCutWouldSplitIt() {
-    Judge judge = new Judge(List.of(), new Secrets(Map.of("password", "hunter2"), Set.of()), true);
+    Judge classifier =
+        new Judge(List.of(), new Secrets(Map.of("password", "hunter2"), Set.of()), true);
 
-    Judgement judgement = judge.judge(new ConnectException("x".repeat(196) + "hunter2"), put());
+    Judgement classifiedError =
+        classifier.classify(new ConnectException("x".repeat(196) + "hunter2"), put());
 
-    assertThat(judgement.toString()).doesNotContain("hunt");
+    assertThat(classifiedError.toString()).doesNotContain("hunt");
   }
 }

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.verdict;
 
 import static io.sidetrack.connect.verdict.AmbiguityTest.assertHeld;
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.verdict.Errors.JDBCConnectionException;
@@ -38,47 +38,47 @@ class JdbcClassesTest {
   @ParameterizedTest
   @MethodSource("triggerRefusals")
   void aStateThatNoRuleKnowsIsAnUnknownError(Throwable error) {
-    assertThat(judge(error))
+    assertThat(classify(error))
         .extracting(Judgement::verdict, Judgement::trait, found -> found.failure().code())
         .containsExactly(Verdict.RETRY, Trait.UNKNOWN, "45000");
   }
 
   @Test
   void aStateForBadDataIsADeadLetter() {
-    assertThat(judge(new SQLTimeoutException("No", "22003")))
+    assertThat(classify(new SQLTimeoutException("No", "22003")))
         .extracting(Judgement::verdict, found -> found.failure().code())
         .containsExactly(Verdict.DEAD_LETTER, "22003");
   }
 
   @Test
   void theClassCountsWhereTheStateSaysNothing() {
-    Judgement timeout = judge(new SQLTimeoutException("Interrupted", "70100", 1969));
+    Judgement timeout = classify(new SQLTimeoutException("Interrupted", "70100", 1969));
 
     assertHeld(timeout, Ambiguity.LOAD);
     assertThat(timeout.failure().summary())
         .isEqualTo("The write lost to a lock, a deadlock or a time limit: error 1969");
-    assertHeld(judge(new SQLTimeoutException("x", "HY008")), Ambiguity.LOAD);
-    assertHeld(judge(new SQLTransientConnectionException("Failover", "25S03")), Ambiguity.LOAD);
-    assertHeld(judge(new JDBCConnectionException(new SQLException("x"))), Ambiguity.LOAD);
+    assertHeld(classify(new SQLTimeoutException("x", "HY008")), Ambiguity.LOAD);
+    assertHeld(classify(new SQLTransientConnectionException("Failover", "25S03")), Ambiguity.LOAD);
+    assertHeld(classify(new JDBCConnectionException(new SQLException("x"))), Ambiguity.LOAD);
   }
 
   @Test
   void aSocketsErrorIsStillAnOutage() {
     assertHeld(
-        judge(new SQLTransientConnectionException("x", "45000", new SocketException())),
+        classify(new SQLTransientConnectionException("x", "45000", new SocketException())),
         Ambiguity.LOAD);
     assertHeld(
-        judge(new SQLTransientConnectionException("x", "45000", new ConnectException())),
+        classify(new SQLTransientConnectionException("x", "45000", new ConnectException())),
         Ambiguity.NONE);
   }
 
   @Test
   void whereBothHoldTheStateDecidesAndTheCodeStays() {
-    Judgement readOnly = judge(new SQLInvalidAuthorizationSpecException("x", "25006", 1792));
+    Judgement readOnly = classify(new SQLInvalidAuthorizationSpecException("x", "25006", 1792));
 
     assertHeld(readOnly, Ambiguity.NONE);
     assertThat(readOnly.advice()).contains("writable");
     assertThat(readOnly.failure().code()).isEqualTo("credentials");
-    assertHeld(judge(new SQLInvalidAuthorizationSpecException("x", "25P02")), Ambiguity.LOAD);
+    assertHeld(classify(new SQLInvalidAuthorizationSpecException("x", "25P02")), Ambiguity.LOAD);
   }
 }

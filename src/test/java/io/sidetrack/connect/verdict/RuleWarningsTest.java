@@ -22,7 +22,7 @@ class RuleWarningsTest {
   private long nanos;
 
   private static UserRule rule(String name, String when) {
-    return new UserRule(name, Expression.condition(when), Verdict.DROP);
+    return new UserRule(name, Expression.compileCondition(when), Verdict.DROP);
   }
 
   private Judge judge(UserRule... rules) {
@@ -71,35 +71,36 @@ class RuleWarningsTest {
 
   @Test
   void aRuleWithNoAnswerIsNamedOnceInEachInterval() {
-    Judge judge = judge(rule("one", "value.amout < 0"), rule("two", "value['emial'] == ''"));
+    Judge classifier = judge(rule("one", "value.amout < 0"), rule("two", "value['emial'] == ''"));
 
-    judge.judge(sql("P0001"), ALONE);
+    classifier.classify(sql("P0001"), ALONE);
     nanos += RuleWarnings.INTERVAL.toNanos() - 1;
-    judge.judge(sql("P0001"), ALONE);
+    classifier.classify(sql("P0001"), ALONE);
     assertThat(logged).hasSize(2);
     assertThat(logged.get(0)).contains("sidetrack.rules.one", "orders-0@0", "no field 'amout'");
     assertThat(logged.get(1)).contains("sidetrack.rules.two", "no field 'emial'");
 
     nanos++;
-    judge.judge(sql("P0001"), ALONE);
+    classifier.classify(sql("P0001"), ALONE);
     assertThat(logged).hasSize(4);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"value[value.email] == 1", "int(value.email) == 1"})
   void theWarningQuotesNoValue(String when) {
-    judge(rule("mine", when)).judge(sql("P0001"), ALONE);
+    judge(rule("mine", when)).classify(sql("P0001"), ALONE);
 
     assertThat(logged).singleElement().asString().doesNotContain(VALUE);
   }
 
   @Test
   void thereIsNoWarningWhereThereIsNoRecordToRead() {
-    Judge judge = judge(rule("mine", "value.amount < 0"));
+    Judge classifier = judge(rule("mine", "value.amount < 0"));
     Address origin = new Address("orders", 0, 0);
 
-    judge.judge(sql("P0001"), put("a", "b"));
-    judge.judge(sql("P0001"), new Scene(Stage.VALUE_CONVERTER, "", "orders", List.of(), origin));
+    classifier.classify(sql("P0001"), put("a", "b"));
+    classifier.classify(
+        sql("P0001"), new Scene(Stage.VALUE_CONVERTER, "", "orders", List.of(), origin));
 
     assertThat(logged).isEmpty();
   }

@@ -26,23 +26,23 @@ class SecretsTest {
         "sidetrack.kafka.sasl.jaas.config | Plain required username=\"ada\" password=\"hunter2\";"
       })
   void aSecretIsFoundWhereverTheConfigHoldsIt(String key, String value) {
-    assertThat(new Secrets(Map.of(key, value), Set.of()).scrub("Refused hunter2 for ada"))
+    assertThat(new Secrets(Map.of(key, value), Set.of()).redact("Refused hunter2 for ada"))
         .isEqualTo("Refused [hidden] for ada");
-    assertThat(Secrets.holdsSecret(key, value)).isTrue();
+    assertThat(Secrets.containsSecret(key, value)).isTrue();
   }
 
   @Test
   void aDeclaredPasswordIsSecretWhateverItsName() {
     Map<String, String> config = Map.of("pin", "123", "long.pin", "123456", "table", "orders");
 
-    assertThat(new Secrets(config, Set.of("pin", "long.pin")).scrub("123456 123 orders"))
+    assertThat(new Secrets(config, Set.of("pin", "long.pin")).redact("123456 123 orders"))
         .isEqualTo("[hidden] [hidden] orders");
-    assertThat(Secrets.holdsSecret("table", "orders")).isFalse();
+    assertThat(Secrets.containsSecret("table", "orders")).isFalse();
   }
 
   @Test
   void aPasswordInAnyUrlIsHidden() {
-    assertThat(Errors.NO_SECRETS.scrub("No https://ada:pw@host/x?token=abc&page=2 here"))
+    assertThat(Errors.NO_SECRETS.redact("No https://ada:pw@host/x?token=abc&page=2 here"))
         .isEqualTo("No https://ada:[hidden]@host/x?token=[hidden]&page=2 here");
   }
 
@@ -50,6 +50,6 @@ class SecretsTest {
   void switchesAndTinyValuesDoNotShredTheText() {
     Secrets secrets = new Secrets(Map.of("use.token", "true", "password", "is"), Set.of());
 
-    assertThat(secrets.scrub("this is true")).isEqualTo("this is true");
+    assertThat(secrets.redact("this is true")).isEqualTo("this is true");
   }
 }

@@ -1,9 +1,9 @@
 package io.sidetrack.connect.verdict;
 
 import static io.sidetrack.connect.verdict.AmbiguityTest.assertHeld;
-import static io.sidetrack.connect.verdict.Errors.JUDGE;
+import static io.sidetrack.connect.verdict.Errors.CLASSIFIER;
 import static io.sidetrack.connect.verdict.Errors.at;
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static io.sidetrack.connect.verdict.Errors.postgres;
 import static io.sidetrack.connect.verdict.Errors.put;
 import static io.sidetrack.connect.verdict.Errors.sql;
@@ -50,8 +50,8 @@ public class SharedCodesTest {
     }
   }
 
-  private static void assertDead(Judgement judgement, Ambiguity ambiguity) {
-    assertThat(judgement)
+  private static void assertDead(Judgement classifiedError, Ambiguity ambiguity) {
+    assertThat(classifiedError)
         .extracting(Judgement::verdict, Judgement::ambiguity)
         .containsExactly(Verdict.DEAD_LETTER, ambiguity);
   }
@@ -64,96 +64,100 @@ public class SharedCodesTest {
   @Test
   void aMissingPartitionIsHeldInAnyLanguageAndKeepsItsSummary() {
     SQLException german = postgres("C23514", "Mkeine Partition", "torders", "RExecFindPartition");
-    Judgement judgement =
-        judge(wrapped(new BatchUpdateException("Batch entry 0", "23514", new int[0], german)));
+    Judgement classifiedError =
+        classify(wrapped(new BatchUpdateException("Batch entry 0", "23514", new int[0], german)));
 
-    assertHeld(judgement, Ambiguity.REPEATABLE);
-    assertThat(judgement.failure().summary()).isEqualTo("The row breaks a constraint (23514)");
-    assertThat(judgement.advice()).contains("no partition");
+    assertHeld(classifiedError, Ambiguity.REPEATABLE);
+    assertThat(classifiedError.failure().summary())
+        .isEqualTo("The row breaks a constraint (23514)");
+    assertThat(classifiedError.advice()).contains("no partition");
   }
 
   @Test
   void aMissingPartitionIsHeldWhenOnlyTheMessageSurvives() {
-    assertHeld(judge(new SQLException("ERROR: " + NO_PARTITION, "23514")), Ambiguity.REPEATABLE);
-    assertHeld(judge(new SQLException("Chain: ERROR: " + NO_PARTITION)), Ambiguity.REPEATABLE);
+    assertHeld(classify(new SQLException("ERROR: " + NO_PARTITION, "23514")), Ambiguity.REPEATABLE);
+    assertHeld(classify(new SQLException("Chain: ERROR: " + NO_PARTITION)), Ambiguity.REPEATABLE);
   }
 
   @Test
   void aBrokenCheckIsADeadLetterWhateverItQuotes() {
-    assertDead(judge(postgres("C23514", "M" + NO_PARTITION, "npositive")), Ambiguity.NONE);
-    assertDead(judge(postgres("C23514", "MToo cheap", "Rexec_stmt_raise")), Ambiguity.NONE);
-    assertDead(judge(sql("23514")), Ambiguity.NONE);
+    assertDead(classify(postgres("C23514", "M" + NO_PARTITION, "npositive")), Ambiguity.NONE);
+    assertDead(classify(postgres("C23514", "MToo cheap", "Rexec_stmt_raise")), Ambiguity.NONE);
+    assertDead(classify(sql("23514")), Ambiguity.NONE);
   }
 
   @Test
   void wraparoundProtectionHoldsTheSink() {
-    assertHeld(judge(postgres("C54000", "Mx", "RGetNewTransactionId")), Ambiguity.NONE);
-    assertHeld(judge(new SQLException(WRAPAROUND, "54000")), Ambiguity.NONE);
-    assertHeld(judge(new SQLException(WRAPAROUND)), Ambiguity.NONE);
+    assertHeld(classify(postgres("C54000", "Mx", "RGetNewTransactionId")), Ambiguity.NONE);
+    assertHeld(classify(new SQLException(WRAPAROUND, "54000")), Ambiguity.NONE);
+    assertHeld(classify(new SQLException(WRAPAROUND)), Ambiguity.NONE);
   }
 
   @Test
   void aRowThatIsTooLargeIsADeadLetter() {
-    assertDead(judge(postgres("C54000", "Mx", "Rindex_form_tuple")), Ambiguity.NONE);
-    assertDead(judge(new SQLException("index row requires 9000 bytes", "54000")), Ambiguity.NONE);
-    assertDead(judge(sql("54000")), Ambiguity.REPEATABLE);
+    assertDead(classify(postgres("C54000", "Mx", "Rindex_form_tuple")), Ambiguity.NONE);
+    assertDead(
+        classify(new SQLException("index row requires 9000 bytes", "54000")), Ambiguity.NONE);
+    assertDead(classify(sql("54000")), Ambiguity.REPEATABLE);
   }
 
   @Test
   void anExhaustedSequenceIsHeld() {
-    Judgement judgement = judge(postgres("C2200H", "Mnextval: reached maximum value"));
+    Judgement classifiedError = classify(postgres("C2200H", "Mnextval: reached maximum value"));
 
-    assertHeld(judgement, Ambiguity.REPEATABLE);
-    assertThat(judgement.failure().summary()).isEqualTo("The target refuses a value (2200H)");
+    assertHeld(classifiedError, Ambiguity.REPEATABLE);
+    assertThat(classifiedError.failure().summary()).isEqualTo("The target refuses a value (2200H)");
   }
 
   @Test
   void throttlingWithStatus400MayBeLoad() {
-    assertHeld(judge(new AwsException("", true)), Ambiguity.LOAD);
-    assertHeld(judge(new AwsException("ThrottlingException", false)), Ambiguity.LOAD);
-    assertHeld(judge(new RuntimeException("Rate exceeded (Status Code: 400)")), Ambiguity.LOAD);
+    assertHeld(classify(new AwsException("", true)), Ambiguity.LOAD);
+    assertHeld(classify(new AwsException("ThrottlingException", false)), Ambiguity.LOAD);
+    assertHeld(classify(new RuntimeException("Rate exceeded (Status Code: 400)")), Ambiguity.LOAD);
   }
 
   @Test
   void anyOther400IsADeadLetterThatMayBeAnOutage() {
-    assertDead(judge(new AwsException("ValidationException", false)), Ambiguity.REPEATABLE);
-    assertDead(judge(new Errors.HttpException(400)), Ambiguity.REPEATABLE);
-    assertDead(judge(new Errors.HttpException(422)), Ambiguity.NONE);
+    assertDead(classify(new AwsException("ValidationException", false)), Ambiguity.REPEATABLE);
+    assertDead(classify(new Errors.HttpException(400)), Ambiguity.REPEATABLE);
+    assertDead(classify(new Errors.HttpException(422)), Ambiguity.NONE);
 
     Throwable explained = search("mapper_parsing_exception", "x");
     explained.addSuppressed(new Errors.HttpException(400));
-    assertDead(judge(explained), Ambiguity.NONE);
+    assertDead(classify(explained), Ambiguity.NONE);
   }
 
   @Test
   void theShardLimitIsHeld() {
-    assertHeld(judge(search("illegal_argument_exception", SHARD_LIMIT)), Ambiguity.REPEATABLE);
-    assertHeld(judge(search("validation_exception", SHARD_LIMIT)), Ambiguity.REPEATABLE);
-    assertHeld(judge(new RuntimeException("HTTP/1.1 400 " + SHARD_LIMIT)), Ambiguity.REPEATABLE);
-    assertHeld(judge(new RuntimeException(SHARD_LIMIT)), Ambiguity.REPEATABLE);
-    assertDead(judge(search("illegal_argument_exception", "x")), Ambiguity.NONE);
+    assertHeld(classify(search("illegal_argument_exception", SHARD_LIMIT)), Ambiguity.REPEATABLE);
+    assertHeld(classify(search("validation_exception", SHARD_LIMIT)), Ambiguity.REPEATABLE);
+    assertHeld(classify(new RuntimeException("HTTP/1.1 400 " + SHARD_LIMIT)), Ambiguity.REPEATABLE);
+    assertHeld(classify(new RuntimeException(SHARD_LIMIT)), Ambiguity.REPEATABLE);
+    assertDead(classify(search("illegal_argument_exception", "x")), Ambiguity.NONE);
   }
 
   @Test
   void aRecordCannotPassItselfOffAsAnOutage() {
     assertDead(
-        JUDGE.judge(new SQLException(NO_PARTITION, "23514"), put(NO_PARTITION)), Ambiguity.NONE);
-    assertDead(
-        JUDGE.judge(new SQLException("index row: " + WRAPAROUND, "54000"), put(WRAPAROUND)),
+        CLASSIFIER.classify(new SQLException(NO_PARTITION, "23514"), put(NO_PARTITION)),
         Ambiguity.NONE);
     assertDead(
-        JUDGE.judge(new RuntimeException("status 400: Throttled"), put("Throttled")),
+        CLASSIFIER.classify(new SQLException("index row: " + WRAPAROUND, "54000"), put(WRAPAROUND)),
+        Ambiguity.NONE);
+    assertDead(
+        CLASSIFIER.classify(new RuntimeException("status 400: Throttled"), put("Throttled")),
         Ambiguity.REPEATABLE);
     assertDead(
-        JUDGE.judge(search("illegal_argument_exception", SHARD_LIMIT), put(SHARD_LIMIT)),
+        CLASSIFIER.classify(search("illegal_argument_exception", SHARD_LIMIT), put(SHARD_LIMIT)),
         Ambiguity.NONE);
-    assertDead(judge(new SQLException(WRAPAROUND, "22P02")), Ambiguity.NONE);
+    assertDead(classify(new SQLException(WRAPAROUND, "22P02")), Ambiguity.NONE);
     assertDead(
-        JUDGE.judge(new RuntimeException(WRAPAROUND), at(Stage.VALUE_CONVERTER)), Ambiguity.NONE);
+        CLASSIFIER.classify(new RuntimeException(WRAPAROUND), at(Stage.VALUE_CONVERTER)),
+        Ambiguity.NONE);
   }
 
   @Test
   void aValidateRuleMayHaveAnyName() {
-    assertDead(judge(new RuleViolationException("2200H", "x")), Ambiguity.NONE);
+    assertDead(classify(new RuleViolationException("2200H", "x")), Ambiguity.NONE);
   }
 }

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Errors.judge;
+import static io.sidetrack.connect.verdict.Errors.classify;
 import static io.sidetrack.connect.verdict.Errors.put;
 import static io.sidetrack.connect.verdict.Errors.sql;
 import static io.sidetrack.connect.verdict.Errors.wrapped;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class UserRuleTest {
   private static UserRule rule(String when, Verdict verdict) {
-    return new UserRule("mine", Expression.condition(when), verdict);
+    return new UserRule("mine", Expression.compileCondition(when), verdict);
   }
 
   private static Judge with(UserRule... rules) {
@@ -38,40 +38,42 @@ class UserRuleTest {
         "topic == 'orders' && key == 'k' && value.amount < 0"
       })
   void aRuleSeesTheErrorAndTheRecord(String when) {
-    Judgement judgement =
-        with(rule(when, Verdict.DROP)).judge(wrapped(sql("23514")), put(Map.of("amount", -1)));
+    Judgement classifiedError =
+        with(rule(when, Verdict.DROP)).classify(wrapped(sql("23514")), put(Map.of("amount", -1)));
 
-    assertThat(judgement.verdict()).isEqualTo(Verdict.DROP);
-    assertThat(judgement.advice()).isEqualTo("The rule sidetrack.rules.mine says drop.");
+    assertThat(classifiedError.verdict()).isEqualTo(Verdict.DROP);
+    assertThat(classifiedError.advice()).isEqualTo("The rule sidetrack.rules.mine says drop.");
   }
 
   @Test
   void theFirstRuleThatHoldsWinsAndOneWithNoAnswerIsPassedOver() {
-    Judge judge =
+    Judge classifier =
         with(
             rule("false", Verdict.DROP),
             rule("value.missing == 1", Verdict.DROP),
             rule("true", Verdict.FAIL),
             rule("true", Verdict.DROP));
 
-    assertThat(judge.judge(sql("23514"), put(Map.of())).verdict()).isEqualTo(Verdict.FAIL);
+    assertThat(classifier.classify(sql("23514"), put(Map.of())).verdict()).isEqualTo(Verdict.FAIL);
   }
 
   @Test
   void aBatchIsNotMistakenForATombstone() {
-    Judge judge = with(rule("value == null", Verdict.DROP));
+    Judge classifier = with(rule("value == null", Verdict.DROP));
 
-    assertThat(judge.judge(sql("23514"), put(null, null)).verdict()).isEqualTo(Verdict.DEAD_LETTER);
-    assertThat(judge.judge(sql("23514"), put((Object) null)).verdict()).isEqualTo(Verdict.DROP);
+    assertThat(classifier.classify(sql("23514"), put(null, null)).verdict())
+        .isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(classifier.classify(sql("23514"), put((Object) null)).verdict())
+        .isEqualTo(Verdict.DROP);
   }
 
   @Test
   void aRuleSettlesAnUnknownErrorAndKeepsWhatItAgreesWith() {
-    assertThat(with(rule("true", Verdict.RETRY)).judge(sql("P0001"), put()).trait())
+    assertThat(with(rule("true", Verdict.RETRY)).classify(sql("P0001"), put()).trait())
         .isEqualTo(Trait.NONE);
-    assertThat(with(rule("true", Verdict.RETRY)).judge(sql("08006"), put()).trait())
+    assertThat(with(rule("true", Verdict.RETRY)).classify(sql("08006"), put()).trait())
         .isEqualTo(Trait.NONE);
-    Judgement agreed = with(rule("true", Verdict.HOLD)).judge(sql("08001"), put());
+    Judgement agreed = with(rule("true", Verdict.HOLD)).classify(sql("08001"), put());
     assertThat(agreed.trait()).isEqualTo(Trait.WHOLE_SINK);
     assertThat(agreed.advice()).contains("says hold", "target is running");
   }
@@ -85,16 +87,16 @@ class UserRuleTest {
     Judge equal = with(rule("partition == 2 && offset == 5", Verdict.DROP));
     Judge other = with(rule("offset != 7", Verdict.DROP));
 
-    assertThat(equal.judge(sql("P0001"), alone).verdict()).isEqualTo(Verdict.DROP);
-    assertThat(equal.judge(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
-    assertThat(other.judge(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
+    assertThat(equal.classify(sql("P0001"), alone).verdict()).isEqualTo(Verdict.DROP);
+    assertThat(equal.classify(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
+    assertThat(other.classify(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
   }
 
   @Test
   void aRulesVerdictIsNeverAGuess() {
-    Judgement held = with(rule("true", Verdict.HOLD)).judge(sql("42703"), put());
+    Judgement held = with(rule("true", Verdict.HOLD)).classify(sql("42703"), put());
     Judgement dead =
-        with(rule("true", Verdict.DEAD_LETTER)).judge(new Errors.HttpException(400), put());
+        with(rule("true", Verdict.DEAD_LETTER)).classify(new Errors.HttpException(400), put());
 
     assertThat(held.ambiguity()).isEqualTo(Ambiguity.NONE);
     assertThat(held.trait()).isEqualTo(Trait.NONE);
@@ -103,21 +105,22 @@ class UserRuleTest {
 
   @Test
   void theSuggestedRuleCatchesNoOutage() {
-    Judgement unknown = judge(new SQLException("No state"));
+    Judgement unknown = classify(new SQLException("No state"));
     String when = unknown.advice().split("\"", -1)[1];
 
     assertThat(when).isEqualTo("error.fingerprint == '" + unknown.failure().fingerprint() + "'");
-    assertThat(with(rule(when, Verdict.DEAD_LETTER)).judge(sql("08001"), put()).verdict())
+    assertThat(with(rule(when, Verdict.DEAD_LETTER)).classify(sql("08001"), put()).verdict())
         .isEqualTo(Verdict.HOLD);
   }
 
   @Test
   void theRuleThatAnUnknownErrorSuggestsMatchesIt() {
     for (Throwable error : List.of(wrapped(sql("P0001")), wrapped(new IllegalStateException()))) {
-      Judge judge = with(rule(judge(error).advice().split("\"", -1)[1], Verdict.DEAD_LETTER));
+      Judge classifier =
+          with(rule(classify(error).advice().split("\"", -1)[1], Verdict.DEAD_LETTER));
 
-      assertThat(judge.judge(error, put()).verdict()).isEqualTo(Verdict.DEAD_LETTER);
-      assertThat(judge.judge(sql("P0002"), put()).verdict()).isEqualTo(Verdict.RETRY);
+      assertThat(classifier.classify(error, put()).verdict()).isEqualTo(Verdict.DEAD_LETTER);
+      assertThat(classifier.classify(sql("P0002"), put()).verdict()).isEqualTo(Verdict.RETRY);
     }
   }
 }

@@ -10,7 +10,7 @@ public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziF
   Map<String, String> config();
 
   /** The file's text with another config in place of its own. */
-  String with(Map<String, String> config);
+  String renderWith(Map<String, String> config);
 
   default boolean isJson() {
     return this instanceof JsonFile;
@@ -27,9 +27,9 @@ public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziF
       throw new ConfigException(source + " is in a Markdown fence. Remove the lines with ```.");
     }
     ConnectorFile file;
-    if (Resources.areIn(text)) {
+    if (Resources.recognizes(text)) {
       file = new StrimziFile(new Resources(source, text), name);
-    } else if (JsonFile.isIn(text)) {
+    } else if (JsonFile.recognizes(text)) {
       file = new JsonFile(source, text);
     } else {
       file = new PropertiesFile(source, text);

@@ -14,7 +14,7 @@ final class ErrorSettings {
   private ErrorSettings() {}
 
   /** A broker's default is often 1, so more replicas for the old DLQ are a wish worth keeping. */
-  static void keepReplicas(Map<String, String> plain, List<String> notes) {
+  static void carryOverReplicationFactor(Map<String, String> plain, List<String> notes) {
     String replicas = Keys.value(plain, OLD_REPLICAS);
     if (replicas.matches("[2-9]") && !plain.containsKey(REPLICAS)) {
       plain.remove(OLD_REPLICAS);
@@ -23,21 +23,22 @@ final class ErrorSettings {
     }
   }
 
-  static void explain(Map<String, String> plain, Layout layout, List<String> notes) {
+  static void noteDroppedKeys(Map<String, String> plain, Layout layout, List<String> notes) {
     for (String key : plain.keySet()) {
       if (key.startsWith(PREFIX)) {
-        notes.add("Dropped " + key + ": " + successor(key, Keys.value(plain, key), layout));
+        notes.add(
+            "Dropped " + key + ": " + describeReplacement(key, Keys.value(plain, key), layout));
       }
     }
   }
 
-  private static String successor(String key, String value, Layout layout) {
+  private static String describeReplacement(String key, String value, Layout layout) {
     return switch (key.substring(PREFIX.length())) {
       case "tolerance" ->
           value.equalsIgnoreCase("all")
               ? "bad records go to " + layout.dlqTopic() + ", and none is skipped."
               : "a bad record no longer stops the task. A rule with the verdict 'fail' would.";
-      case "deadletterqueue.topic.name" -> oldDlq(value, layout);
+      case "deadletterqueue.topic.name" -> describeDlqChange(value, layout);
       case "deadletterqueue.topic.replication.factor" ->
           "the journal needs replicas, so " + REPLICAS + " or the broker's default applies.";
       case "deadletterqueue.context.headers.enable" -> "dead letters always carry these headers.";
@@ -49,7 +50,7 @@ final class ErrorSettings {
     };
   }
 
-  private static String oldDlq(String topic, Layout layout) {
+  private static String describeDlqChange(String topic, Layout layout) {
     if (topic.equals(layout.dlqTopic())) {
       return "Sidetrack's DLQ has the same name. The topic must not be compacted or expire sooner"
           + " than sidetrack.topic.retention; compare it with what --setup commands prints.";

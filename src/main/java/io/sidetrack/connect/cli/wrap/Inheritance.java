@@ -12,15 +12,15 @@ import org.apache.kafka.common.config.ConfigTransformer;
 
 /** Spells out what a plain connector took from its worker, by Connect's own rules. */
 final class Inheritance {
-  static final String KAFKA = Keys.SIDETRACK + "kafka.";
+  static final String KAFKA_PREFIX = Keys.SIDETRACK + "kafka.";
 
   /**
    * How to reach the cluster and log in. A consumer's other settings would not suit our clients.
    */
-  private static final Pattern CONNECTION =
+  private static final Pattern CONNECTION_KEY =
       Pattern.compile("bootstrap\\.servers|client\\.dns\\.lookup|(security|ssl|sasl)\\..+");
 
-  private static final Pattern SECRET =
+  private static final Pattern SECRET_KEY =
       Pattern.compile(".*(password|secret|jaas\\.config|\\.key|user\\.info|token)");
 
   private final WorkerConfig worker;
@@ -37,7 +37,7 @@ final class Inheritance {
    */
   void addConverters(Map<String, String> plain) {
     List<String> inherited =
-        RawBytes.KEYS.stream().filter(key -> Keys.value(plain, key).isEmpty()).toList();
+        RawBytes.CONVERTER_KEYS.stream().filter(key -> Keys.value(plain, key).isEmpty()).toList();
     List<String> unknown =
         inherited.stream()
             .filter(key -> !key.equals(Keys.HEADER_CONVERTER))
@@ -53,12 +53,12 @@ final class Inheritance {
                       : "Add --worker-config FILE, or",
                   unknown.get(0)));
     }
-    inherited.forEach(converter -> inherit(converter, plain));
+    inherited.forEach(converter -> inheritConverter(converter, plain));
   }
 
-  private void inherit(String converter, Map<String, String> plain) {
+  private void inheritConverter(String converter, Map<String, String> plain) {
     plain.remove(converter);
-    for (String ignored : under(converter + '.', plain).keySet()) {
+    for (String ignored : withPrefixRemoved(converter + '.', plain).keySet()) {
       plain.remove(converter + '.' + ignored);
       notes.add(
           "Dropped %s.%s: Connect ignores it, because the connector names no %s."
@@ -68,8 +68,8 @@ final class Inheritance {
     if (!className.isEmpty()) {
       plain.put(converter, className);
       notes.add("Took %s and its options from the worker: %s.".formatted(converter, className));
-      under(converter + '.', worker.settings())
-          .forEach((option, value) -> copy(converter + '.' + option, value, plain));
+      withPrefixRemoved(converter + '.', worker.settings())
+          .forEach((option, value) -> copyFromWorker(converter + '.' + option, value, plain));
     } else if (!worker.isKnown()) {
       notes.add(
           "Headers are read with Connect's default converter. If the worker sets header.converter,"
@@ -82,34 +82,35 @@ final class Inheritance {
    * and over them any that the config gives itself.
    */
   Map<String, String> clientSettings(Map<String, String> plain) {
-    Map<String, String> own = under(KAFKA, plain);
-    Map<String, String> overrides = connection(under(Keys.CONSUMER_OVERRIDE, plain));
+    Map<String, String> own = withPrefixRemoved(KAFKA_PREFIX, plain);
+    Map<String, String> overrides =
+        onlyConnectionSettings(withPrefixRemoved(Keys.CONSUMER_OVERRIDE, plain));
     overrides.keySet().removeAll(own.keySet());
     Map<String, String> workers = new LinkedHashMap<>();
     if (worker.isKnown()) {
       workers.put(
           BOOTSTRAP_SERVERS_CONFIG, Keys.value(worker.settings(), BOOTSTRAP_SERVERS_CONFIG));
-      workers.putAll(connection(under("consumer.", worker.settings())));
+      workers.putAll(onlyConnectionSettings(withPrefixRemoved("consumer.", worker.settings())));
       workers.keySet().removeIf(key -> own.containsKey(key) || overrides.containsKey(key));
     }
     noteSource(workers, "the worker's consumer");
     noteSource(overrides, Keys.CONSUMER_OVERRIDE + '*');
 
     Map<String, String> settings = new LinkedHashMap<>();
-    workers.forEach((key, value) -> copy(KAFKA + key, value, settings));
-    overrides.forEach((key, value) -> settings.put(KAFKA + key, value));
-    own.forEach((key, value) -> settings.put(KAFKA + key, value));
-    check(settings);
+    workers.forEach((key, value) -> copyFromWorker(KAFKA_PREFIX + key, value, settings));
+    overrides.forEach((key, value) -> settings.put(KAFKA_PREFIX + key, value));
+    own.forEach((key, value) -> settings.put(KAFKA_PREFIX + key, value));
+    checkClientSettings(settings);
     return settings;
   }
 
-  private void check(Map<String, String> settings) {
-    if (Keys.value(settings, KAFKA + BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
+  private void checkClientSettings(Map<String, String> settings) {
+    if (Keys.value(settings, KAFKA_PREFIX + BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
       throw new ConfigException(
           "Sidetrack needs the cluster's address, and a plugin cannot see the worker's. Add"
               + " --worker-config FILE, or --bootstrap-server HOST:PORT.");
     }
-    if (settings.containsKey(KAFKA + "security.protocol")) {
+    if (settings.containsKey(KAFKA_PREFIX + "security.protocol")) {
       return;
     }
     if (worker.securityHidden()) {
@@ -127,14 +128,15 @@ final class Inheritance {
   private void noteSource(Map<String, String> settings, String source) {
     if (!settings.isEmpty()) {
       notes.add(
-          "Took %s* from %s: %s.".formatted(KAFKA, source, String.join(", ", settings.keySet())));
+          "Took %s* from %s: %s."
+              .formatted(KAFKA_PREFIX, source, String.join(", ", settings.keySet())));
     }
   }
 
   /** The REST API shows a connector's config, where it never showed the worker's. */
-  private void copy(String key, String value, Map<String, String> config) {
+  private void copyFromWorker(String key, String value, Map<String, String> config) {
     config.put(key, value);
-    if (SECRET.matcher(key).matches()
+    if (SECRET_KEY.matcher(key).matches()
         && !value.isBlank()
         && !ConfigTransformer.DEFAULT_PATTERN.matcher(value).find()) {
       notes.add(
@@ -143,12 +145,12 @@ final class Inheritance {
     }
   }
 
-  private static Map<String, String> connection(Map<String, String> consumer) {
-    consumer.keySet().removeIf(key -> !CONNECTION.matcher(key).matches());
+  private static Map<String, String> onlyConnectionSettings(Map<String, String> consumer) {
+    consumer.keySet().removeIf(key -> !CONNECTION_KEY.matcher(key).matches());
     return consumer;
   }
 
-  private static Map<String, String> under(String prefix, Map<String, String> config) {
+  private static Map<String, String> withPrefixRemoved(String prefix, Map<String, String> config) {
     Map<String, String> found = new LinkedHashMap<>();
     config.forEach(
         (key, value) -> {

@@ -34,7 +34,7 @@ final class JsonFile implements ConnectorFile {
   private final boolean bare;
   private final Map<String, String> config = new LinkedHashMap<>();
 
-  static boolean isIn(String text) {
+  static boolean recognizes(String text) {
     return List.of("{", "[", "//", "/*").stream().anyMatch(text.stripLeading()::startsWith);
   }
 
@@ -89,7 +89,7 @@ final class JsonFile implements ConnectorFile {
   }
 
   @Override
-  public String with(Map<String, String> changed) {
+  public String renderWith(Map<String, String> changed) {
     if (bare) {
       return JsonOutput.pretty(changed) + "\n";
     }

@@ -22,20 +22,21 @@ final class Keys {
   static final String DELEGATE = "delegate.";
   static final String SIDETRACK = "sidetrack.";
 
-  private static final List<String> WORKERS_KEYS =
+  private static final List<String> KEYS_READ_BY_WORKER =
       List.of(NAME, TASKS_MAX, "tasks.max.enforce", TOPICS, TOPICS_REGEX, "config.action.reload");
-  private static final List<String> WORKERS_PREFIXES =
+  private static final List<String> PREFIXES_READ_BY_WORKER =
       List.of(CONSUMER_OVERRIDE, "producer.override.", "admin.override.");
 
   private Keys() {}
 
   /** Whether a key is the worker's business, and so stands as it is whether wrapped or not. */
-  static boolean isWorkers(String key) {
-    return WORKERS_KEYS.contains(key) || WORKERS_PREFIXES.stream().anyMatch(key::startsWith);
+  static boolean isReadByWorker(String key) {
+    return KEYS_READ_BY_WORKER.contains(key)
+        || PREFIXES_READ_BY_WORKER.stream().anyMatch(key::startsWith);
   }
 
   /** The key under which a file already has a setting, so that its spelling can be kept. */
-  static @Nullable String formerKey(Map<String, String> former, String key, String value) {
+  static @Nullable String originalKey(Map<String, String> former, String key, String value) {
     String other = key.startsWith(DELEGATE) ? key.substring(DELEGATE.length()) : DELEGATE + key;
     return Stream.of(key, other).filter(k -> value.equals(former.get(k))).findFirst().orElse(null);
   }
@@ -46,7 +47,7 @@ final class Keys {
   }
 
   /** The value of a switch or a choice, in lower case. */
-  static String word(Map<String, String> config, String key) {
+  static String lowerCaseValue(Map<String, String> config, String key) {
     return value(config, key).toLowerCase(Locale.ROOT);
   }
 }

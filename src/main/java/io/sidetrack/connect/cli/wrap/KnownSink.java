@@ -142,13 +142,14 @@ enum KnownSink {
   }
 
   private static Optional<Writes> jdbc(Map<String, String> plain) {
-    String keyMode = Keys.word(plain, "primary.key.mode") + Keys.word(plain, "pk.mode");
-    if (Keys.word(plain, "insert.mode").equals("upsert") && !keyMode.equals("kafka")) {
+    String keyMode =
+        Keys.lowerCaseValue(plain, "primary.key.mode") + Keys.lowerCaseValue(plain, "pk.mode");
+    if (Keys.lowerCaseValue(plain, "insert.mode").equals("upsert") && !keyMode.equals("kafka")) {
       return Optional.of(Writes.WHOLE_ROWS);
     }
     boolean changes =
-        Keys.word(plain, "insert.mode").equals("update")
-            || Keys.word(plain, "delete.enabled").equals("true");
+        Keys.lowerCaseValue(plain, "insert.mode").equals("update")
+            || Keys.lowerCaseValue(plain, "delete.enabled").equals("true");
     return changes ? Optional.empty() : Optional.of(Writes.NEW_ROWS);
   }
 
@@ -167,9 +168,11 @@ enum KnownSink {
   }
 
   private static Writes search(Map<String, String> plain, String methodKey) {
-    if (Keys.word(plain, "key.ignore").equals("true")) {
+    if (Keys.lowerCaseValue(plain, "key.ignore").equals("true")) {
       return Writes.NEW_ROWS;
     }
-    return Keys.word(plain, methodKey).equals("upsert") ? Writes.CHANGES : Writes.WHOLE_ROWS;
+    return Keys.lowerCaseValue(plain, methodKey).equals("upsert")
+        ? Writes.CHANGES
+        : Writes.WHOLE_ROWS;
   }
 }

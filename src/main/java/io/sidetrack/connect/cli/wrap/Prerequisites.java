@@ -26,7 +26,7 @@ public final class Prerequisites {
       Pattern.compile("[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*");
 
   private final List<NewTopic> topics;
-  private final List<Right> rights;
+  private final List<Right> acls;
   private final String servers;
   private final List<String> notes = new ArrayList<>();
 
@@ -40,9 +40,9 @@ public final class Prerequisites {
       throw new ConfigException("The topics are named after the connector. Add --name NAME.");
     }
     SidetrackSinkConfig settings = Wrapping.settingsOf(wrapped);
-    Layout layout = settings.layout();
+    Layout layout = settings.topicLayout();
     List<String> sources = sourceTopics.isEmpty() ? Subscription.topics(wrapped) : sourceTopics;
-    if (sources.isEmpty() || sources.stream().anyMatch(Prerequisites::isReference)) {
+    if (sources.isEmpty() || sources.stream().anyMatch(Prerequisites::hasProviderReference)) {
       sources = List.of();
       notes.add(
           "Warning: the config does not name its source topics, so the rights on them%s are missing. Name them with --source-topics."
@@ -51,15 +51,15 @@ public final class Prerequisites {
                       ? " and their DLQs"
                       : ""));
     }
-    topics = layout.topics(sources, Layout.DEFAULT_SOURCE_BYTES, settings.headerBytes());
-    rights = Right.ofConnector(layout, sources, settings.group());
-    servers = Keys.value(wrapped, Inheritance.KAFKA + "bootstrap.servers");
+    topics = layout.newTopics(sources, Layout.DEFAULT_MAX_MESSAGE_BYTES, settings.maxHeaderBytes());
+    acls = Right.ofConnector(layout, sources, settings.consumerGroup());
+    servers = Keys.value(wrapped, Inheritance.KAFKA_PREFIX + "bootstrap.servers");
     notes.add(
         "max.message.bytes allows for source records of 1 MiB, Kafka's default. Raise it in"
             + " proportion if a source topic takes larger ones.");
   }
 
-  private static boolean isReference(String text) {
+  private static boolean hasProviderReference(String text) {
     return ConfigTransformer.DEFAULT_PATTERN.matcher(text).find();
   }
 
@@ -68,18 +68,18 @@ public final class Prerequisites {
   }
 
   /** Lines for Kafka's own tools. Without a principal there are no ACLs among them. */
-  public String asCommands(@Nullable String principal) {
-    if (isReference(servers)) {
+  public String asShellCommands(@Nullable String principal) {
+    if (hasProviderReference(servers)) {
       throw new ConfigException(
           "The cluster's address is a config provider's reference. Add --bootstrap-server HOST:PORT.");
     }
     KafkaCommands commands = new KafkaCommands(servers);
-    List<String> lines = new ArrayList<>(topics.stream().map(commands::create).toList());
+    List<String> lines = new ArrayList<>(topics.stream().map(commands::createTopic).toList());
     if (principal == null) {
       notes.add(NO_ACLS);
     } else {
       String typed = principal.contains(":") ? principal : "User:" + principal;
-      rights.forEach(right -> lines.add(commands.grant(typed, right)));
+      acls.forEach(acl -> lines.add(commands.grantAcl(typed, acl)));
     }
     notes.add("On a secured cluster, add --command-config FILE to each command.");
     return String.join("\n", lines) + "\n";
@@ -90,24 +90,24 @@ public final class Prerequisites {
    *
    * @param cluster the name of the Kafka resource
    */
-  public String asResources(ConnectorFile file, String cluster, @Nullable String principal) {
+  public String asStrimziResources(ConnectorFile file, String cluster, @Nullable String principal) {
     String apiVersion = file instanceof StrimziFile strimzi ? strimzi.apiVersion() : API_VERSION;
     StringBuilder text = new StringBuilder();
     for (NewTopic topic : topics) {
-      text.append(resource(apiVersion, "KafkaTopic", topic.name(), cluster, specOf(topic)));
+      text.append(resourceYaml(apiVersion, "KafkaTopic", topic.name(), cluster, topicSpec(topic)));
     }
     if (principal == null) {
       notes.add(NO_ACLS);
     } else {
-      Map<String, Object> authorization = ordered("type", "simple");
-      authorization.put("acls", rights.stream().map(Prerequisites::aclOf).toList());
+      Map<String, Object> authorization = orderedMap("type", "simple");
+      authorization.put("acls", acls.stream().map(Prerequisites::aclRule).toList());
       String user = principal.replaceFirst("^User:", "").replaceFirst("^CN=", "");
       if (!RESOURCE_NAME.matcher(user).matches()) {
         throw new ConfigException(principal + " cannot be a KafkaUser. Give the resource's name.");
       }
       text.append(
-          resource(
-              apiVersion, "KafkaUser", user, cluster, ordered("authorization", authorization)));
+          resourceYaml(
+              apiVersion, "KafkaUser", user, cluster, orderedMap("authorization", authorization)));
       notes.add(
           "Warning: the KafkaUser holds Sidetrack's ACLs only. If %s exists, add them to its own: applying this would replace them."
               .formatted(user));
@@ -115,8 +115,8 @@ public final class Prerequisites {
     return text.toString();
   }
 
-  private static Map<String, Object> specOf(NewTopic topic) {
-    Map<String, Object> spec = ordered("topicName", topic.name());
+  private static Map<String, Object> topicSpec(NewTopic topic) {
+    Map<String, Object> spec = orderedMap("topicName", topic.name());
     spec.put("partitions", topic.numPartitions());
     if (topic.replicationFactor() > 0) {
       spec.put("replicas", topic.replicationFactor());
@@ -125,24 +125,24 @@ public final class Prerequisites {
     return spec;
   }
 
-  private static Map<String, Object> aclOf(Right right) {
-    Map<String, Object> resource = ordered("type", right.type().name().toLowerCase(Locale.ROOT));
-    resource.put("name", right.name());
+  private static Map<String, Object> aclRule(Right acl) {
+    Map<String, Object> resource = orderedMap("type", acl.type().name().toLowerCase(Locale.ROOT));
+    resource.put("name", acl.name());
     resource.put("patternType", "literal");
-    Map<String, Object> acl = ordered("resource", resource);
-    acl.put("operations", right.operationNames());
-    return acl;
+    Map<String, Object> rule = orderedMap("resource", resource);
+    rule.put("operations", acl.operationNames());
+    return rule;
   }
 
-  private static String resource(
+  private static String resourceYaml(
       String apiVersion, String kind, String name, String cluster, Map<String, Object> spec) {
-    Map<String, Object> metadata = ordered("name", resourceName(name));
+    Map<String, Object> metadata = orderedMap("name", resourceName(name));
     metadata.put("labels", Map.of("strimzi.io/cluster", cluster));
-    Map<String, Object> resource = ordered("apiVersion", apiVersion);
+    Map<String, Object> resource = orderedMap("apiVersion", apiVersion);
     resource.put("kind", kind);
     resource.put("metadata", metadata);
     resource.put("spec", spec);
-    return Resources.yaml(resource);
+    return Resources.toYaml(resource);
   }
 
   /** Kubernetes takes fewer names than Kafka. A hash keeps apart those that become alike. */
@@ -155,7 +155,7 @@ public final class Prerequisites {
     return plain.substring(0, Math.min(plain.length(), 200)) + '-' + Failure.fingerprintOf(name);
   }
 
-  private static Map<String, Object> ordered(String key, Object value) {
+  private static Map<String, Object> orderedMap(String key, Object value) {
     return new LinkedHashMap<>(Map.of(key, value));
   }
 }

@@ -19,9 +19,9 @@ final class PropertiesFile implements ConnectorFile {
   private record Written(String comments, String setting) {}
 
   private final Map<String, String> config = new LinkedHashMap<>();
-  private final Map<String, Written> written = new HashMap<>();
-  private String head = "";
-  private final String tail;
+  private final Map<String, Written> originalTextByKey = new HashMap<>();
+  private String leadingComments = "";
+  private final String trailingComments;
 
   PropertiesFile(String source, String text) {
     StringBuilder comments = new StringBuilder();
@@ -31,14 +31,14 @@ final class PropertiesFile implements ConnectorFile {
         comments.append(line).append('\n');
       } else if (!line.isEmpty()) {
         StringBuilder setting = new StringBuilder(line);
-        while (continues(setting)) {
+        while (continuesOnNextLine(setting)) {
           setting.append('\n').append(lines.hasNext() ? lines.next() : "");
         }
         add(source, comments.toString(), setting.toString());
         comments.setLength(0);
       }
     }
-    tail = comments.toString();
+    trailingComments = comments.toString();
     for (String key : List.of(Keys.CONNECTOR_CLASS, "bootstrap.servers")) {
       if (Keys.value(config, key).matches("[\"'].*")) {
         throw new ConfigException(
@@ -48,7 +48,7 @@ final class PropertiesFile implements ConnectorFile {
     }
   }
 
-  private static boolean continues(CharSequence line) {
+  private static boolean continuesOnNextLine(CharSequence line) {
     int end = line.length();
     while (end > 0 && line.charAt(end - 1) == '\\') {
       end--;
@@ -66,9 +66,9 @@ final class PropertiesFile implements ConnectorFile {
     }
     for (String key : one.stringPropertyNames()) {
       boolean first = config.isEmpty();
-      head = first ? comments : head;
+      leadingComments = first ? comments : leadingComments;
       config.put(key, one.getProperty(key));
-      written.put(key, new Written(first ? "" : comments, setting));
+      originalTextByKey.put(key, new Written(first ? "" : comments, setting));
     }
   }
 
@@ -78,15 +78,15 @@ final class PropertiesFile implements ConnectorFile {
   }
 
   @Override
-  public String with(Map<String, String> changed) {
-    StringBuilder text = new StringBuilder(head);
-    changed.forEach((key, value) -> text.append(lines(key, value)).append('\n'));
-    return text.append(tail).toString();
+  public String renderWith(Map<String, String> changed) {
+    StringBuilder text = new StringBuilder(leadingComments);
+    changed.forEach((key, value) -> text.append(renderSetting(key, value)).append('\n'));
+    return text.append(trailingComments).toString();
   }
 
-  private String lines(String key, String value) {
-    String formerKey = Keys.formerKey(config, key, value);
-    Written former = written.get(formerKey);
+  private String renderSetting(String key, String value) {
+    String formerKey = Keys.originalKey(config, key, value);
+    Written former = originalTextByKey.get(formerKey);
     if (formerKey != null && former != null && former.setting().startsWith(formerKey)) {
       return former.comments() + key + former.setting().substring(formerKey.length());
     }

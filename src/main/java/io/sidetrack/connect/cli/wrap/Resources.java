@@ -39,13 +39,13 @@ final class Resources {
   private final String source;
   private final List<MappingNode> documents = new ArrayList<>();
 
-  static boolean areIn(String text) {
+  static boolean recognizes(String text) {
     return API_VERSION.matcher(text).find();
   }
 
   Resources(String source, String text) {
     this.source = source;
-    String yaml = JsonFile.isIn(text) ? yaml(JsonFile.parse(source, text)) : text;
+    String yaml = JsonFile.recognizes(text) ? toYaml(JsonFile.parse(source, text)) : text;
     LoaderOptions options = new LoaderOptions().setProcessComments(true);
     options.setMergeOnCompose(true);
     try {
@@ -66,7 +66,7 @@ final class Resources {
   }
 
   /** Maps, lists and values as one YAML document. */
-  static String yaml(Object data) {
+  static String toYaml(Object data) {
     try {
       return MAPPER.writeValueAsString(data);
     } catch (JsonProcessingException e) {
@@ -75,12 +75,13 @@ final class Resources {
   }
 
   /** The one resource of a kind. The name chooses among several. */
-  MappingNode only(String kind, @Nullable String name) {
-    List<MappingNode> found = documents.stream().filter(r -> kind.equals(text(r, "kind"))).toList();
+  MappingNode findResource(String kind, @Nullable String name) {
+    List<MappingNode> found =
+        documents.stream().filter(r -> kind.equals(textAt(r, "kind"))).toList();
     if (found.isEmpty()) {
       throw new ConfigException(source + " holds no resource with 'kind: " + kind + "'.");
     }
-    List<String> names = found.stream().map(r -> text(r, "metadata", "name")).toList();
+    List<String> names = found.stream().map(r -> textAt(r, "metadata", "name")).toList();
     if (found.size() > 1 && !names.contains(name)) {
       throw new ConfigException(
           "%s holds several %s resources: %s. Choose one%s."
@@ -90,11 +91,11 @@ final class Resources {
   }
 
   /** A resource's {@code spec.config}, as the operator passes it on. */
-  Map<String, String> config(MappingNode resource) {
+  Map<String, String> specConfig(MappingNode resource) {
     Map<String, String> config = new LinkedHashMap<>();
-    if (at(resource, "spec", "config") instanceof MappingNode settings) {
+    if (nodeAt(resource, "spec", "config") instanceof MappingNode settings) {
       for (NodeTuple setting : settings.getValue()) {
-        String key = text(setting.getKeyNode());
+        String key = textAt(setting.getKeyNode());
         if (!(setting.getValueNode() instanceof ScalarNode value)) {
           throw new ConfigException(
               "%s: the value of %s is a list or a map, which Connect refuses. Make it a string."
@@ -114,12 +115,12 @@ final class Resources {
       return null;
     }
     return map.getValue().stream()
-        .filter(entry -> text(entry.getKeyNode()).equals(key))
+        .filter(entry -> textAt(entry.getKeyNode()).equals(key))
         .reduce((first, last) -> last)
         .orElse(null);
   }
 
-  static @Nullable Node at(Node root, String... path) {
+  static @Nullable Node nodeAt(Node root, String... path) {
     Node node = root;
     for (String key : path) {
       NodeTuple entry = entry(node, key);
@@ -129,13 +130,13 @@ final class Resources {
   }
 
   /** The scalar at a path, or nothing. */
-  static String text(Node root, String... path) {
-    return at(root, path) instanceof ScalarNode scalar ? scalar.getValue() : "";
+  static String textAt(Node root, String... path) {
+    return nodeAt(root, path) instanceof ScalarNode scalar ? scalar.getValue() : "";
   }
 
   static void remove(@Nullable Node parent, String... keys) {
     if (parent instanceof MappingNode map) {
-      map.getValue().removeIf(entry -> List.of(keys).contains(text(entry.getKeyNode())));
+      map.getValue().removeIf(entry -> List.of(keys).contains(textAt(entry.getKeyNode())));
     }
   }
 
@@ -143,14 +144,14 @@ final class Resources {
   static void put(MappingNode map, String key, Node value) {
     NodeTuple former = entry(map, key);
     if (former == null) {
-      map.getValue().add(new NodeTuple(string(key), value));
+      map.getValue().add(new NodeTuple(stringNode(key), value));
     } else {
       map.getValue().set(map.getValue().indexOf(former), new NodeTuple(former.getKeyNode(), value));
     }
   }
 
   /** A string, which is quoted on writing if it could be taken for anything else. */
-  static ScalarNode string(String text) {
+  static ScalarNode stringNode(String text) {
     return new ScalarNode(Tag.STR, text, null, null, DumperOptions.ScalarStyle.PLAIN);
   }
 

@@ -26,10 +26,10 @@ public final class Rewind {
   private final Map<TopicPartition, Long> committed;
   private final SortedMap<TopicPartition, Long> offsets =
       new TreeMap<>(comparing(TopicPartition::topic).thenComparing(TopicPartition::partition));
-  private final List<Address> reached = new ArrayList<>();
+  private final List<Address> reachable = new ArrayList<>();
   private final List<Address> unreachable = new ArrayList<>();
-  private final List<Address> deadAhead = new ArrayList<>();
-  private final List<Address> deadBehind = new ArrayList<>();
+  private final List<Address> deadReadAgain = new ArrayList<>();
+  private final List<Address> deadNotReadAgain = new ArrayList<>();
 
   /**
    * Works out the offsets.
@@ -46,23 +46,23 @@ public final class Rewind {
       if (open.state() == OpenCase.State.DEAD) {
         continue;
       }
-      if (open.adopted() || offset < earliest.getOrDefault(open.source(), Long.MAX_VALUE)) {
+      if (open.openedByReplay() || offset < earliest.getOrDefault(open.source(), Long.MAX_VALUE)) {
         unreachable.add(open.id());
       } else {
-        reached.add(open.id());
+        reachable.add(open.id());
         offsets.merge(open.source(), offset, Math::min);
       }
     }
     for (Case open : cases) {
       if (open.state() == OpenCase.State.DEAD) {
         boolean ahead = open.id().offset() >= offsets.getOrDefault(open.source(), 0L);
-        (ahead && !open.adopted() ? deadAhead : deadBehind).add(open.id());
+        (ahead && !open.openedByReplay() ? deadReadAgain : deadNotReadAgain).add(open.id());
       }
     }
   }
 
   /** The body of {@code PATCH /connectors/NAME/offsets}. */
-  public Map<String, Object> request() {
+  public Map<String, Object> requestBody() {
     List<Object> entries = new ArrayList<>();
     offsets.forEach(
         (source, offset) -> {
@@ -86,39 +86,39 @@ public final class Rewind {
     List<String> notes = new ArrayList<>();
     if (offsets.isEmpty()) {
       notes.add("The connector has committed no offsets, so there is no request to send.");
-    } else if (!reached.isEmpty()) {
+    } else if (!reachable.isEmpty()) {
       notes.add(
           "Rewinds to the records still retrying or waiting: %s. Up to %d offsets are read again."
-              .formatted(some(reached), distance()));
+              .formatted(listIds(reachable), offsetsReadAgain()));
     } else if (isComplete()) {
       notes.add("No record is retrying or waiting, so the offsets stay where they are.");
     }
-    if (!deadAhead.isEmpty()) {
+    if (!deadReadAgain.isEmpty()) {
       notes.add(
           "Warning: the plain sink will meet these dead letters again, and may stop at them: %s."
-              .formatted(some(deadAhead)));
+              .formatted(listIds(deadReadAgain)));
     }
-    if (!deadBehind.isEmpty()) {
+    if (!deadNotReadAgain.isEmpty()) {
       notes.add(
           "These dead letters stay in the DLQ, and the plain sink will not see them: %s."
-              .formatted(some(deadBehind)));
+              .formatted(listIds(deadNotReadAgain)));
     }
     if (!isComplete()) {
       notes.add(
           ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
                   + " Let them land first, or save them with 'sidetrack export'.")
-              .formatted(some(unreachable)));
+              .formatted(listIds(unreachable)));
     }
     return notes;
   }
 
-  private long distance() {
+  private long offsetsReadAgain() {
     return offsets.entrySet().stream()
         .mapToLong(to -> committed.getOrDefault(to.getKey(), to.getValue()) - to.getValue())
         .sum();
   }
 
-  private static String some(List<Address> ids) {
-    return Listing.first(IDS_SHOWN, ids);
+  private static String listIds(List<Address> ids) {
+    return Listing.joinFirst(IDS_SHOWN, ids);
   }
 }

@@ -20,29 +20,29 @@ final class StrimziFile implements ConnectorFile {
 
   private final Resources resources;
   private final MappingNode resource;
-  private final @Nullable Node formerSettings;
+  private final @Nullable Node originalSettings;
   private final Map<String, String> config = new LinkedHashMap<>();
 
   StrimziFile(Resources resources, @Nullable String name) {
     this.resources = resources;
-    resource = resources.only("KafkaConnector", name);
-    formerSettings = Resources.at(resource, "spec", "config");
+    resource = resources.findResource("KafkaConnector", name);
+    originalSettings = Resources.nodeAt(resource, "spec", "config");
     readField(Keys.NAME, "metadata", "name");
     readField(Keys.CONNECTOR_CLASS, "spec", "class");
     readField(Keys.TASKS_MAX, "spec", "tasksMax");
     readField(Keys.CONNECTOR_VERSION, "spec", "version");
-    resources.config(resource).forEach(config::putIfAbsent);
+    resources.specConfig(resource).forEach(config::putIfAbsent);
   }
 
   private void readField(String key, String... path) {
-    String value = Resources.text(resource, path);
+    String value = Resources.textAt(resource, path);
     if (!value.isEmpty()) {
       config.put(key, value);
     }
   }
 
   String apiVersion() {
-    return Resources.text(resource, "apiVersion");
+    return Resources.textAt(resource, "apiVersion");
   }
 
   @Override
@@ -51,59 +51,59 @@ final class StrimziFile implements ConnectorFile {
   }
 
   @Override
-  public String with(Map<String, String> changed) {
-    if (!(Resources.at(resource, "spec") instanceof MappingNode spec)) {
+  public String renderWith(Map<String, String> changed) {
+    if (!(Resources.nodeAt(resource, "spec") instanceof MappingNode spec)) {
       throw new IllegalStateException("A resource that names a class has a spec");
     }
-    Resources.put(spec, "class", Resources.string(Keys.value(changed, Keys.CONNECTOR_CLASS)));
+    Resources.put(spec, "class", Resources.stringNode(Keys.value(changed, Keys.CONNECTOR_CLASS)));
     writeField(spec, "tasksMax", Tag.INT, Keys.value(changed, Keys.TASKS_MAX));
     writeField(spec, "version", Tag.STR, Keys.value(changed, Keys.CONNECTOR_VERSION));
     List<NodeTuple> settings = new ArrayList<>();
     changed.forEach(
         (key, value) -> {
           if (!FIELDS.contains(key)) {
-            settings.add(setting(key, value));
+            settings.add(settingNode(key, value));
           }
         });
     Resources.put(
         spec, "config", new MappingNode(Tag.MAP, settings, DumperOptions.FlowStyle.BLOCK));
-    dropWhatTheClusterAdded();
+    removeServerManagedFields();
     return resources.write();
   }
 
   private static void writeField(MappingNode spec, String field, Tag type, String value) {
     if (value.isEmpty()) {
       Resources.remove(spec, field);
-    } else if (!value.equals(Resources.text(spec, field))) {
-      Node node = Resources.string(value);
+    } else if (!value.equals(Resources.textAt(spec, field))) {
+      Node node = Resources.stringNode(value);
       node.setTag(type);
       Resources.put(spec, field, node);
     }
   }
 
-  private NodeTuple setting(String key, String value) {
-    ScalarNode name = Resources.string(key);
-    String formerKey = Keys.formerKey(config, key, value);
-    NodeTuple former = formerKey == null ? null : Resources.entry(formerSettings, formerKey);
+  private NodeTuple settingNode(String key, String value) {
+    ScalarNode name = Resources.stringNode(key);
+    String formerKey = Keys.originalKey(config, key, value);
+    NodeTuple former = formerKey == null ? null : Resources.entry(originalSettings, formerKey);
     if (former == null) {
-      return new NodeTuple(name, Resources.string(value));
+      return new NodeTuple(name, Resources.stringNode(value));
     }
     name.setBlockComments(former.getKeyNode().getBlockComments());
     return new NodeTuple(name, former.getValueNode());
   }
 
   /** What {@code kubectl get} prints beside the manifest would make {@code apply} conflict. */
-  private void dropWhatTheClusterAdded() {
+  private void removeServerManagedFields() {
     Resources.remove(resource, "status");
     Resources.remove(
-        Resources.at(resource, "metadata"),
+        Resources.nodeAt(resource, "metadata"),
         "creationTimestamp",
         "generation",
         "managedFields",
         "resourceVersion",
         "uid");
     Resources.remove(
-        Resources.at(resource, "metadata", "annotations"),
+        Resources.nodeAt(resource, "metadata", "annotations"),
         "kubectl.kubernetes.io/last-applied-configuration");
   }
 }

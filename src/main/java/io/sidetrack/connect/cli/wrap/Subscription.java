@@ -23,9 +23,9 @@ final class Subscription {
     return Listing.split(Keys.value(config, Keys.TOPICS));
   }
 
-  static void leaveOut(Layout layout, Map<String, String> wrapped, List<String> notes) {
+  static void excludeOwnTopics(Layout layout, Map<String, String> wrapped, List<String> notes) {
     List<String> sources = topics(wrapped);
-    for (String ours : names(layout, sources)) {
+    for (String ours : ownTopicNames(layout, sources)) {
       if (sources.contains(ours)) {
         throw new ConfigException(
             "The connector reads %s, a name that Sidetrack would use for a topic of its own. Add --set sidetrack.topic.prefix=OTHER."
@@ -35,8 +35,9 @@ final class Subscription {
     String regex = Keys.value(wrapped, Keys.TOPICS_REGEX);
     if (ConfigTransformer.DEFAULT_PATTERN.matcher(regex).find()) {
       notes.add("topics.regex holds a reference, so the worker's validation will check it.");
-    } else if (!regex.isEmpty() && covers(compile(regex), layout)) {
-      wrapped.put(Keys.TOPICS_REGEX, "(?!(?:%s)$)(?:%s)".formatted(pattern(layout), regex));
+    } else if (!regex.isEmpty() && mayMatchOwnTopics(compile(regex), layout)) {
+      wrapped.put(
+          Keys.TOPICS_REGEX, "(?!(?:%s)$)(?:%s)".formatted(ownTopicsPattern(layout), regex));
       notes.add(
           "Changed topics.regex to leave out Sidetrack's own topics, which it matched. Check that no"
               + " other connector's pattern matches %s*.".formatted(layout.prefix() + '-'));
@@ -44,20 +45,23 @@ final class Subscription {
   }
 
   /** The name of a DLQ for each topic is not known here. A pattern that ends openly may match. */
-  private static boolean covers(Pattern regex, Layout layout) {
+  private static boolean mayMatchOwnTopics(Pattern regex, Layout layout) {
     boolean perTopic = layout.dlqTopic().contains(Description.TOPIC_PLACEHOLDER);
-    return (perTopic && !regex.pattern().contains(pattern(layout)))
-        || names(layout, List.of()).stream().anyMatch(regex.asMatchPredicate());
+    return (perTopic && !regex.pattern().contains(ownTopicsPattern(layout)))
+        || ownTopicNames(layout, List.of()).stream().anyMatch(regex.asMatchPredicate());
   }
 
-  private static List<String> names(Layout layout, List<String> sources) {
-    return layout.topics(sources, 0, 0).stream().map(NewTopic::name).toList();
+  private static List<String> ownTopicNames(Layout layout, List<String> sources) {
+    return layout.newTopics(sources, 0, 0).stream().map(NewTopic::name).toList();
   }
 
   /** Matches retry topics that are added later, too. */
-  private static String pattern(Layout layout) {
+  private static String ownTopicsPattern(Layout layout) {
     return Stream.of(
-            layout.prefix() + "-retry-#", layout.dlqTopic(), layout.journal(), layout.eventsTopic())
+            layout.prefix() + "-retry-#",
+            layout.dlqTopic(),
+            layout.journalTopic(),
+            layout.eventsTopic())
         .map(
             name ->
                 name.replace(".", "[.]")

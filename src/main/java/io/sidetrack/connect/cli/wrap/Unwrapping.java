@@ -11,7 +11,7 @@ import org.apache.kafka.common.config.ConfigException;
 public final class Unwrapping {
   private Unwrapping() {}
 
-  public static Rewritten of(Map<String, String> wrapped) {
+  public static Rewritten unwrap(Map<String, String> wrapped) {
     if (!Wrapping.isWrapped(wrapped)
         || Keys.value(wrapped, Keys.DELEGATE + Keys.CONNECTOR_CLASS).isEmpty()) {
       throw new ConfigException(
@@ -23,21 +23,21 @@ public final class Unwrapping {
     List<String> dropped = new ArrayList<>();
     wrapped.forEach(
         (key, value) -> {
-          if (Keys.isWorkers(key)) {
+          if (Keys.isReadByWorker(key)) {
             plain.put(key, value);
           } else if (key.equals(Keys.CONNECTOR_CLASS)) {
             plain.put(key, Keys.value(wrapped, Keys.DELEGATE + key));
           } else if (!key.startsWith(Keys.DELEGATE)) {
             dropped.add(key);
-          } else if (Keys.isWorkers(key.substring(Keys.DELEGATE.length()))) {
+          } else if (Keys.isReadByWorker(key.substring(Keys.DELEGATE.length()))) {
             notes.add("Dropped " + key + ": the connector's own subscription and name apply.");
           } else {
             plain.put(key.substring(Keys.DELEGATE.length()), value);
           }
         });
-    dropped.removeAll(RawBytes.KEYS);
+    dropped.removeAll(RawBytes.CONVERTER_KEYS);
     notes.add("Dropped the wrapper's converters, and " + String.join(", ", dropped) + ".");
-    KnownSink.of(plain).ifPresent(sink -> untune(sink, plain, notes));
+    KnownSink.of(plain).ifPresent(sink -> removeWrapperOnlySettings(sink, plain, notes));
     plain.forEach(
         (key, value) -> {
           if (value.strip().startsWith("io.sidetrack.")) {
@@ -50,7 +50,8 @@ public final class Unwrapping {
     return new Rewritten(plain, notes);
   }
 
-  private static void untune(KnownSink sink, Map<String, String> plain, List<String> notes) {
+  private static void removeWrapperOnlySettings(
+      KnownSink sink, Map<String, String> plain, List<String> notes) {
     for (KnownSink.Setting setting : sink.settings()) {
       if (setting.harmsPlainSink() && setting.isIn(plain)) {
         plain.remove(setting.key());

@@ -22,8 +22,8 @@ public record WorkerConfig(Map<String, String> settings, boolean securityHidden)
   /** Reads a worker's properties, or a Strimzi KafkaConnect resource. */
   public static WorkerConfig read(String source, String text) {
     WorkerConfig worker =
-        Resources.areIn(text)
-            ? strimzi(new Resources(source, text))
+        Resources.recognizes(text)
+            ? fromStrimzi(new Resources(source, text))
             : new WorkerConfig(new PropertiesFile(source, text).config(), false);
     if (Keys.value(worker.settings, BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
       throw new ConfigException(
@@ -34,16 +34,16 @@ public record WorkerConfig(Map<String, String> settings, boolean securityHidden)
     return worker;
   }
 
-  private static WorkerConfig strimzi(Resources resources) {
-    MappingNode connect = resources.only("KafkaConnect", null);
-    Map<String, String> settings = new LinkedHashMap<>(resources.config(connect));
-    settings.put(BOOTSTRAP_SERVERS_CONFIG, Resources.text(connect, "spec", "bootstrapServers"));
+  private static WorkerConfig fromStrimzi(Resources resources) {
+    MappingNode connect = resources.findResource("KafkaConnect", null);
+    Map<String, String> settings = new LinkedHashMap<>(resources.specConfig(connect));
+    settings.put(BOOTSTRAP_SERVERS_CONFIG, Resources.textAt(connect, "spec", "bootstrapServers"));
     settings.putIfAbsent(Keys.KEY_CONVERTER, STRIMZI_CONVERTER);
     settings.putIfAbsent(Keys.VALUE_CONVERTER, STRIMZI_CONVERTER);
     return new WorkerConfig(
         settings,
-        Resources.at(connect, "spec", "tls") != null
-            || Resources.at(connect, "spec", "authentication") != null);
+        Resources.nodeAt(connect, "spec", "tls") != null
+            || Resources.nodeAt(connect, "spec", "authentication") != null);
   }
 
   boolean isKnown() {

@@ -32,8 +32,8 @@ public final class Wrapping {
   }
 
   /** Wraps a plain config. Any {@code sidetrack.*} keys in it are the user's choices, and win. */
-  public static Rewritten of(Map<String, String> plain, WorkerConfig worker) {
-    return new Wrapping(plain).wrap(worker);
+  public static Rewritten wrap(Map<String, String> plain, WorkerConfig worker) {
+    return new Wrapping(plain).buildWrappedConfig(worker);
   }
 
   public static boolean isWrapped(Map<String, String> config) {
@@ -41,23 +41,23 @@ public final class Wrapping {
         .contains(Keys.value(config, Keys.CONNECTOR_CLASS));
   }
 
-  private Rewritten wrap(WorkerConfig worker) {
+  private Rewritten buildWrappedConfig(WorkerConfig worker) {
     refuseWhatCannotBeWrapped();
-    noteName();
+    keepConnectorName();
     Inheritance inheritance = new Inheritance(worker, notes);
     inheritance.addConverters(plain);
     Map<String, String> clientSettings = inheritance.clientSettings(plain);
-    ErrorSettings.keepReplicas(plain, notes);
-    KnownSink.of(plain).ifPresentOrElse(this::tune, this::noteUnknownSink);
-    holdOnFlood();
+    ErrorSettings.carryOverReplicationFactor(plain, notes);
+    KnownSink.of(plain).ifPresentOrElse(this::applyRecommendedSettings, this::noteUnknownSink);
+    setFloodActionToHold();
 
-    Map<String, String> wrapped = arrange(clientSettings);
+    Map<String, String> wrapped = prefixAndSortKeys(clientSettings);
     SidetrackSinkConfig settings = settingsOf(wrapped);
     settings.warnings().forEach(warning -> notes.add("Warning: " + warning));
-    Layout layout = settings.layout();
-    ErrorSettings.explain(plain, layout, notes);
-    Subscription.leaveOut(layout, wrapped, notes);
-    notePinnedVersions();
+    Layout layout = settings.topicLayout();
+    ErrorSettings.noteDroppedKeys(plain, layout, notes);
+    Subscription.excludeOwnTopics(layout, wrapped, notes);
+    warnOfPinnedPluginVersions();
     adviseOrdering();
     notes.add(
         "Sidetrack creates its topics on first start. --setup prints them and the ACLs it needs.");
@@ -97,7 +97,7 @@ public final class Wrapping {
     }
   }
 
-  private void noteName() {
+  private void keepConnectorName() {
     String name = Keys.value(plain, Keys.NAME);
     if (name.isEmpty()) {
       notes.add(
@@ -112,7 +112,7 @@ public final class Wrapping {
     }
   }
 
-  private void tune(KnownSink sink) {
+  private void applyRecommendedSettings(KnownSink sink) {
     for (KnownSink.Setting setting : sink.settings()) {
       if (!setting.isIn(plain)) {
         String before = plain.put(setting.key(), setting.value());
@@ -133,7 +133,7 @@ public final class Wrapping {
             + " that make it retry, skip or dead-letter records itself.");
   }
 
-  private void holdOnFlood() {
+  private void setFloodActionToHold() {
     if (plain.putIfAbsent(FLOOD, FloodAction.HOLD.toString()) == null) {
       notes.add(
           "Set sidetrack.flood=hold: if the sink refuses 100 records in a row and takes no later"
@@ -144,7 +144,7 @@ public final class Wrapping {
   }
 
   /** What the worker reads comes first, then Sidetrack's keys, then the sink's. */
-  private Map<String, String> arrange(Map<String, String> clientSettings) {
+  private Map<String, String> prefixAndSortKeys(Map<String, String> clientSettings) {
     Map<String, String> workers = new LinkedHashMap<>();
     Map<String, String> ours = new LinkedHashMap<>(clientSettings);
     Map<String, String> sinks = new LinkedHashMap<>();
@@ -154,7 +154,7 @@ public final class Wrapping {
     workers.put(Keys.CONNECTOR_CLASS, WRAPPER);
     plain.forEach(
         (key, value) -> {
-          if (Keys.isWorkers(key)) {
+          if (Keys.isReadByWorker(key)) {
             workers.put(key, value);
           } else if (key.startsWith(Keys.SIDETRACK)) {
             ours.put(key, value);
@@ -162,7 +162,7 @@ public final class Wrapping {
             sinks.put(Keys.DELEGATE + key, value);
           }
         });
-    RawBytes.KEYS.forEach(converter -> workers.put(converter, RawBytes.CONVERTER));
+    RawBytes.CONVERTER_KEYS.forEach(converter -> workers.put(converter, RawBytes.CLASS_NAME));
     notes.add(
         "Put the sink's keys under delegate., converters and transforms included. The worker now"
             + " hands Sidetrack raw bytes.");
@@ -171,7 +171,7 @@ public final class Wrapping {
     return workers;
   }
 
-  private void notePinnedVersions() {
+  private void warnOfPinnedPluginVersions() {
     plain.keySet().stream()
         .filter(key -> key.endsWith(".plugin.version"))
         .forEach(

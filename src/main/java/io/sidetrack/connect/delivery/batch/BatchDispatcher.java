@@ -47,16 +47,16 @@ public abstract class BatchDispatcher<R> {
   public abstract boolean step(long deadline);
 
   /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
-  protected abstract void handleFailure(PendingRecord<R> pending, Judgement judgement);
+  protected abstract void handleFailure(PendingRecord<R> pending, Judgement classifiedError);
 
   /** Holds for what may be an outage, which a batch of several records has met. */
-  protected abstract void holdForBatch(Judgement judgement);
+  protected abstract void holdForBatch(Judgement classifiedError);
 
   /** Whether the record that has just turned out to keep its place may join a batch. */
   protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
 
   /** Whether a failure of this kind could leave its record unsettled. */
-  protected abstract boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement);
+  protected abstract boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError);
 
   /** Takes note of a record that the sink has confirmed, before its case is closed. */
   protected abstract void onConfirmed(PendingRecord<R> pending);
@@ -103,7 +103,7 @@ public abstract class BatchDispatcher<R> {
   private final class Batch {
     final List<PendingRecord<R>> records = new ArrayList<>();
     Dispatch dispatch = Dispatch.NOTHING_OFFERED;
-    private final int limit = Math.min(bisector.nextSize(), context.config().windowRecords());
+    private final int limit = Math.min(bisector.nextSize(), context.config().maxBatchRecords());
     private final long deadline;
     private long bytes;
     private int offered;
@@ -126,19 +126,20 @@ public abstract class BatchDispatcher<R> {
       }
       if (!pending.done()) {
         records.add(pending);
-        bytes += pending.record().wire().size();
+        bytes += pending.record().bytes().size();
       }
       boolean late = ++offered % 16 == 0 && context.now() > deadline;
       return records.size() < limit
-          && bytes < context.config().windowBytes()
+          && bytes < context.config().maxBatchBytes()
           && !late
           && !pending.inPlace();
     }
 
-    private boolean refuse(PendingRecord<R> pending, Judgement judgement) {
+    private boolean refuse(PendingRecord<R> pending, Judgement classifiedError) {
       if (!records.isEmpty()) {
         // The records before one that may stop delivery go first. It is converted again afterwards.
-        if (judgement.verdict() == Verdict.FAIL || mayLeaveUnsettled(pending, judgement)) {
+        if (classifiedError.verdict() == Verdict.FAIL
+            || mayLeaveUnsettled(pending, classifiedError)) {
           return false;
         }
         // Conversion failures are dead-lettered before the rest of their batch is put, so they can
@@ -146,14 +147,14 @@ public abstract class BatchDispatcher<R> {
         topic.history().forgetDeadLetters();
       }
       dispatch = Dispatch.TRIED;
-      failedAlone(pending, judgement);
+      failedAlone(pending, classifiedError);
       return pending.done();
     }
   }
 
   private void settle(List<PendingRecord<R>> batch, BatchResult result) {
     if (result instanceof BatchResult.Failed failed) {
-      failed(batch, failed.judgement(), failed.hint());
+      failed(batch, failed.classifiedError(), failed.hint());
     } else if (result instanceof BatchResult.Reported reported) {
       reported(batch, reported);
     } else {
@@ -185,32 +186,32 @@ public abstract class BatchDispatcher<R> {
     context.metrics().add(DeliveryMetrics.Counter.DELIVERED, records.size());
   }
 
-  private void failed(List<PendingRecord<R>> batch, Judgement judgement, int hint) {
+  private void failed(List<PendingRecord<R>> batch, Judgement classifiedError, int hint) {
     if (batch.size() == 1) {
       bisector.reset();
-      failedAlone(batch.get(0), judgement);
+      failedAlone(batch.get(0), classifiedError);
       endBatchHold();
     } else {
       log.debug(
           "{} records from {} on failed together with {}, so they are split",
           batch.size(),
           batch.get(0).origin(),
-          judgement.failure().fingerprint());
-      if (mayBeDown(judgement)) {
+          classifiedError.failure().fingerprint());
+      if (mayBeDown(classifiedError)) {
         // In an outage the first record fails alone too, which spares a call for each halving.
         bisector.failed(batch.size(), 0);
-        holdForBatch(judgement);
+        holdForBatch(classifiedError);
       } else {
         bisector.failed(batch.size(), hint);
         endBatchHold();
       }
     }
-    batch.forEach(pending -> pending.failedWith(judgement));
+    batch.forEach(pending -> pending.failedWith(classifiedError));
   }
 
-  private boolean mayBeDown(Judgement judgement) {
-    return judgement.trait() == Judgement.Trait.WHOLE_SINK
-        || (judgement.verdict() == Verdict.HOLD
+  private boolean mayBeDown(Judgement classifiedError) {
+    return classifiedError.trait() == Judgement.Trait.WHOLE_SINK
+        || (classifiedError.verdict() == Verdict.HOLD
             && !topic.history().sinkWorkedSince(context.now() - RECENT_MS));
   }
 
@@ -225,22 +226,22 @@ public abstract class BatchDispatcher<R> {
     boolean moved = false;
     for (int i = 0; i < batch.size(); i++) {
       PendingRecord<R> pending = batch.get(i);
-      Judgement judgement = reported.failures().get(i);
+      Judgement classifiedError = reported.failures().get(i);
       boolean behind =
           pending.waits(context.keys())
               || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
-      if (judgement == null && !reported.skipped().contains(i)) {
+      if (classifiedError == null && !reported.skipped().contains(i)) {
         pending.markMaybeApplied();
         if (!behind) {
           confirm(List.of(pending));
           bisector.passed(1);
         }
-      } else if (judgement != null && !behind && !stopped) {
-        failedAlone(pending, judgement);
+      } else if (classifiedError != null && !behind && !stopped) {
+        failedAlone(pending, classifiedError);
         stopped = !pending.done();
       }
       moved |= pending.done();
-      if (ordered && !pending.done() && pending.record().wire().key() != null) {
+      if (ordered && !pending.done() && pending.record().bytes().key() != null) {
         unsettled.add(keyOf(pending));
       }
     }
@@ -257,12 +258,13 @@ public abstract class BatchDispatcher<R> {
     return new PartitionKey(pending.partition().source(), pending.keyHash(context.keys()));
   }
 
-  private void failedAlone(PendingRecord<R> pending, Judgement judgement) {
-    Skip skip = pending.partition().skips().find(pending.slot(), judgement.failure().fingerprint());
+  private void failedAlone(PendingRecord<R> pending, Judgement classifiedError) {
+    Skip skip =
+        pending.partition().skips().find(pending.slot(), classifiedError.failure().fingerprint());
     if (skip == null) {
-      handleFailure(pending, judgement);
+      handleFailure(pending, classifiedError);
     } else {
-      router.skip(pending, judgement, skip);
+      router.skip(pending, classifiedError, skip);
     }
     if (pending.prepared() != null && pending.done()) {
       bisector.foundCulprit();

@@ -59,9 +59,9 @@ public final class FailureRouter<R> {
    *
    * @param proof required if the verdict is {@code hold}
    */
-  public void route(PendingRecord<R> pending, Judgement judgement, @Nullable Proof proof) {
-    Failure failure = judgement.failure();
-    if (judgement.verdict() == Verdict.FAIL) {
+  public void route(PendingRecord<R> pending, Judgement classifiedError, @Nullable Proof proof) {
+    Failure failure = classifiedError.failure();
+    if (classifiedError.verdict() == Verdict.FAIL) {
       throw new ConnectException(
           "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
               .formatted(pending.origin(), LogText.of(failure)));
@@ -72,68 +72,69 @@ public final class FailureRouter<R> {
     long firstFailure =
         firstFailure(
             pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
-    boolean again = isRetried(pending, judgement, proof, attempts, firstFailure);
+    boolean again = isRetried(pending, classifiedError, proof, attempts, firstFailure);
     log.debug(
         "{} failed alone with {} ({}), the verdict is {}, and attempt {} is {}",
         pending.origin(),
         failure.fingerprint(),
         failure.code(),
-        judgement.verdict(),
+        classifiedError.verdict(),
         attempts,
         again ? "not its last" : "its last");
-    Letter letter =
+    Letter failedRecord =
         nextLetter(
             pending,
-            judgement,
+            classifiedError,
             firstFailure,
             again ? context.now() + delayAfter(attempts) : 0,
-            before.asker());
+            before.requester());
     OpenCase.Probed probed = proof == null ? null : proof.cause();
     CaseManager cases = pending.partition().caseManager();
     pending.markDone();
     if (again) {
-      cases.retry(pending, context.config().chain().topicAfter(attempts), letter, probed);
+      cases.retry(
+          pending, context.config().retryChain().topicAfter(attempts), failedRecord, probed);
       if (attempts == 1) {
         log.info(
             "{} failed, and is tried again at {}: {}",
-            letter.origin(),
-            Instant.ofEpochMilli(letter.due()),
+            failedRecord.origin(),
+            Instant.ofEpochMilli(failedRecord.due()),
             LogText.of(failure));
       }
-    } else if (judgement.verdict() == Verdict.DROP) {
-      cases.drop(pending, letter);
-      log.warn("Dropped {} by rule: {}", letter.origin(), LogText.of(failure));
+    } else if (classifiedError.verdict() == Verdict.DROP) {
+      cases.drop(pending, failedRecord);
+      log.warn("Dropped {} by rule: {}", failedRecord.origin(), LogText.of(failure));
     } else {
-      cases.deadLetter(pending, letter, probed);
-      logDeadLetter(letter.origin(), failure);
+      cases.deadLetter(pending, failedRecord, probed);
+      logDeadLetter(failedRecord.origin(), failure);
     }
   }
 
   /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
-  public void skip(PendingRecord<R> pending, Judgement judgement, Skip request) {
+  public void skip(PendingRecord<R> pending, Judgement classifiedError, Skip request) {
     long now = history.failed(context.now(), topic.preparer().operationOf(pending));
-    long firstFailure = firstFailure(pending, judgement.failure(), now);
+    long firstFailure = firstFailure(pending, classifiedError.failure(), now);
     pending.markDone();
     pending
         .partition()
         .caseManager()
         .deadLetter(
-            pending, nextLetter(pending, judgement, firstFailure, 0, request.asker()), null);
+            pending, nextLetter(pending, classifiedError, firstFailure, 0, request.asker()), null);
     pending.partition().skips().carriedOut(request);
     log.info(
         "{} goes to the DLQ, because an operator skipped it: {}",
         pending.origin(),
-        LogText.of(judgement.failure()));
+        LogText.of(classifiedError.failure()));
   }
 
   private boolean isRetried(
       PendingRecord<R> pending,
-      Judgement judgement,
+      Judgement classifiedError,
       @Nullable Proof proof,
       int attempts,
       long firstFailure) {
-    boolean held = judgement.verdict() == Verdict.HOLD;
-    if (pending.inPlace() || (!held && judgement.verdict() != Verdict.RETRY)) {
+    boolean held = classifiedError.verdict() == Verdict.HOLD;
+    if (pending.inPlace() || (!held && classifiedError.verdict() != Verdict.RETRY)) {
       return false;
     }
     // The time that a record spent in a hold does not count towards its day.
@@ -145,11 +146,11 @@ public final class FailureRouter<R> {
                 requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
             : "";
     boolean inDoubt =
-        (held || (judgement.trait() == Judgement.Trait.UNKNOWN && firstDay))
+        (held || (classifiedError.trait() == Judgement.Trait.UNKNOWN && firstDay))
             && (history.confirmedAt(target) <= firstFailure
-                || topic.isSourceHeldBy(judgement.failure().fingerprint()));
+                || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
     boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
-    return context.config().chain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);
+    return context.config().retryChain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);
   }
 
   /**
@@ -172,10 +173,10 @@ public final class FailureRouter<R> {
 
   private Letter nextLetter(
       PendingRecord<R> pending,
-      Judgement judgement,
+      Judgement classifiedError,
       long firstFailure,
       long due,
-      @Nullable Asker asker) {
+      @Nullable Asker requester) {
     Letter before = letterOf(pending);
     return new Letter(
         pending.record(),
@@ -185,14 +186,14 @@ public final class FailureRouter<R> {
         before.replays(),
         firstFailure,
         due,
-        judgement.failure(),
-        asker,
-        judgement.trait() == Judgement.Trait.DUPLICATE_KEY
+        classifiedError.failure(),
+        requester,
+        classifiedError.trait() == Judgement.Trait.DUPLICATE_KEY
             && (pending.maybeApplied() || before.maybeDelivered()));
   }
 
   private long delayAfter(int attempts) {
-    RetryChain chain = context.config().chain();
+    RetryChain chain = context.config().retryChain();
     return chain.stages().isEmpty()
         ? context.backoff(attempts)
         : chain.stages().get(chain.topicAfter(attempts) - 1).delay().toMillis();

@@ -61,7 +61,7 @@ public final class InFlightBatch<R> {
 
   public void askAgain() {
     if (current != null && context.isTime(askAt) && stalls.allClear()) {
-      conclude(current, sink.askAgain());
+      conclude(current, sink.checkConfirmation());
     }
   }
 

@@ -49,7 +49,7 @@ public final class RecordPreparer<R> {
       if (refused.inPlace()) {
         pending.placement(Placement.IN_PLACE);
       }
-      return refused.judgement();
+      return refused.classifiedError();
     } else {
       log.debug("A transform dropped {}", pending.origin());
       pending.markDone();

@@ -42,8 +42,8 @@ public final class Case {
 
   private int flags;
 
-  private @Nullable TopicPartition letterPartition;
-  private long letterOffset;
+  private @Nullable TopicPartition storedPartition;
+  private long storedOffset;
 
   Case older = this;
 
@@ -114,7 +114,7 @@ public final class Case {
         originOffset,
         state(),
         keyHash,
-        at(),
+        address(),
         since,
         due,
         fingerprint(),
@@ -136,8 +136,8 @@ public final class Case {
     return is(DEAD);
   }
 
-  boolean adopted() {
-    return slot >= JournalEntry.Case.ADOPTED;
+  boolean openedByReplay() {
+    return slot >= JournalEntry.Case.REPLAY_SLOT_BASE;
   }
 
   public @Nullable String fingerprint() {
@@ -217,22 +217,22 @@ public final class Case {
 
   /** Whether its bytes have been written. */
   public boolean isWritten() {
-    return letterPartition != null;
+    return storedPartition != null;
   }
 
-  void locate(TopicPartition partition, long offset) {
-    letterPartition = partition;
-    letterOffset = offset;
+  void setAddress(TopicPartition partition, long offset) {
+    storedPartition = partition;
+    storedOffset = offset;
   }
 
-  public Address at() {
+  public Address address() {
     return new Address(
-        requireNonNull(letterPartition, "the bytes precede the entry"), letterOffset);
+        requireNonNull(storedPartition, "the bytes precede the entry"), storedOffset);
   }
 
   /** Whether its bytes lie below the first offset that their partition still holds. */
-  public boolean below(Map<TopicPartition, Long> earliest) {
-    return letterPartition != null && letterOffset < earliest.getOrDefault(letterPartition, 0L);
+  public boolean isDeleted(Map<TopicPartition, Long> earliest) {
+    return storedPartition != null && storedOffset < earliest.getOrDefault(storedPartition, 0L);
   }
 
   private boolean is(int flag) {

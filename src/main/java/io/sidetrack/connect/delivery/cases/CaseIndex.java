@@ -132,18 +132,18 @@ public final class CaseIndex {
   }
 
   public long originOffset(Case c) {
-    return c.adopted() ? requireNonNull(adoptedOffsets.get(c.slot())) : c.slot();
+    return c.openedByReplay() ? requireNonNull(adoptedOffsets.get(c.slot())) : c.slot();
   }
 
   public void originOffset(Case c, long offset) {
-    if (c.adopted()) {
+    if (c.openedByReplay()) {
       adoptedOffsets.put(c.slot(), offset);
     }
   }
 
   /** Gives the case its bytes' address. Cases share one object for each partition of our topics. */
   public void locate(Case c, Address at) {
-    c.locate(letterPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
+    c.setAddress(letterPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
   }
 
   public Set<TopicPartition> letterPartitions() {

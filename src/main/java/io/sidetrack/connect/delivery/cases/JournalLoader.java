@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Folds a partition's journal, from its first entry, into the index of cases. */
 public final class JournalLoader {
-  private final Stamps stamps = new Stamps();
+  private final Stamps epochFilter = new Stamps();
   private final CaseTable loaded = new CaseTable(c -> c.slot());
   private final Set<Long> voided = new HashSet<>();
   private final CaseIndex cases;
@@ -23,7 +23,7 @@ public final class JournalLoader {
   }
 
   public void read(JournalEntry entry) {
-    boolean valid = stamps.admit(entry);
+    boolean valid = epochFilter.accept(entry);
     if (entry instanceof JournalEntry.Case c) {
       if (valid) {
         apply(c);
@@ -38,7 +38,7 @@ public final class JournalLoader {
   private void apply(JournalEntry.Case entry) {
     voided.remove(entry.slot());
     cases.notes().remove(entry.slot());
-    OpenCase open = entry.open();
+    OpenCase open = entry.openCase();
     if (open == null) {
       loaded.remove(entry.slot());
       return;

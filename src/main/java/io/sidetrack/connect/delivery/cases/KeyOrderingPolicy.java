@@ -26,14 +26,14 @@ public final class KeyOrderingPolicy {
   }
 
   void add(Case c) {
-    CasesByKey chains = chainsOf(c);
+    CasesByKey chains = indexFor(c);
     if (chains != null) {
       chains.add(c);
     }
   }
 
   void remove(Case c) {
-    CasesByKey chains = chainsOf(c);
+    CasesByKey chains = indexFor(c);
     if (chains != null) {
       chains.remove(c);
     }
@@ -41,7 +41,7 @@ public final class KeyOrderingPolicy {
 
   /** Whether later records of the case's key wait for it. */
   public boolean blocks(Case c) {
-    return chainsOf(c) == blocking;
+    return indexFor(c) == blocking;
   }
 
   /** The key's one blocking case that waits for no other. */
@@ -70,12 +70,13 @@ public final class KeyOrderingPolicy {
   public List<Case> passedBy(long keyHash, long slot) {
     List<Case> passed = List.of();
     if (ordering == Ordering.LATEST) {
-      passed = below(blocking, keyHash, slot, passed);
+      passed = addCasesBelow(blocking, keyHash, slot, passed);
     }
-    return below(passable, keyHash, slot, passed);
+    return addCasesBelow(passable, keyHash, slot, passed);
   }
 
-  private static List<Case> below(CasesByKey chains, long keyHash, long slot, List<Case> found) {
+  private static List<Case> addCasesBelow(
+      CasesByKey chains, long keyHash, long slot, List<Case> found) {
     Case c = chains.oldest(keyHash);
     if (c == null) {
       return found;
@@ -87,7 +88,7 @@ public final class KeyOrderingPolicy {
     return all;
   }
 
-  private @Nullable CasesByKey chainsOf(Case c) {
+  private @Nullable CasesByKey indexFor(Case c) {
     if (c.keyHash() == OpenCase.NO_KEY || ordering == Ordering.NONE) {
       return null;
     }

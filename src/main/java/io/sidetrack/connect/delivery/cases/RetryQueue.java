@@ -35,7 +35,7 @@ public final class RetryQueue {
   }
 
   public boolean reached(Case c) {
-    return c.slot() < position || c.adopted();
+    return c.slot() < position || c.openedByReplay();
   }
 
   /**

@@ -73,7 +73,7 @@ public final class ControlTopicReader<R> {
     Set<PartitionState<R>> asked = new LinkedHashSet<>();
     for (StateStore.ReceivedRequest each : received) {
       PartitionState<R> partition =
-          requireNonNull(partitions.get(each.request().letter().origin().topicPartition()));
+          requireNonNull(partitions.get(each.request().failedRecord().origin().topicPartition()));
       if (partition.owned()) {
         requestHandler.accept(partition, each);
         asked.add(partition);

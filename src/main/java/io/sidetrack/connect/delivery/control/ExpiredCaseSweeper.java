@@ -38,7 +38,7 @@ public final class ExpiredCaseSweeper {
         .filter(PartitionState::owned)
         .forEach(partition -> letterPartitions.addAll(partition.cases().letterPartitions()));
     if (!letterPartitions.isEmpty()) {
-      call.<Map<TopicPartition, Long>>poll(() -> context.store().earliest(letterPartitions))
+      call.<Map<TopicPartition, Long>>poll(() -> context.store().earliestOffsets(letterPartitions))
           .ifPresent(this::expire);
     }
   }
@@ -53,7 +53,7 @@ public final class ExpiredCaseSweeper {
             .all()
             .filter(
                 c ->
-                    c.below(earliest)
+                    c.isDeleted(earliest)
                         && c.dead()
                         && !partition.cases().notes().containsKey(c.slot()))
             .toList()

@@ -37,7 +37,7 @@ public final class OperatorRequestHandler {
    */
   public void receive(PartitionState<?> partition, StateStore.ReceivedRequest asked) {
     Request request = asked.request();
-    Letter letter = request.letter();
+    Letter failedRecord = request.failedRecord();
     Case c = partition.cases().get(request.slot());
     Note noted = partition.cases().notes().get(request.slot());
     if (request.slot() == Request.NEW_CASE) {
@@ -45,37 +45,42 @@ public final class OperatorRequestHandler {
     } else if (c == null) {
       partition
           .caseManager()
-          .refuse(letter.origin(), letter.asker(), "The record has no open case");
+          .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
     } else if (noted != null) {
-      if (!noted.at().equals(asked.at())) {
+      if (!noted.at().equals(asked.address())) {
         partition
             .caseManager()
             .refuse(
-                letter.origin(),
-                letter.asker(),
+                failedRecord.origin(),
+                failedRecord.requester(),
                 "An earlier " + noted.action() + " is still pending");
       }
-    } else if (!c.isWritten() || !c.at().equals(request.answers())) {
+    } else if (!c.isWritten() || !c.address().equals(request.expectedAddress())) {
       partition
           .caseManager()
           .refuse(
-              letter.origin(),
-              letter.asker(),
+              failedRecord.origin(),
+              failedRecord.requester(),
               "The case has moved on since this letter: look at it again");
     } else {
       log.debug(
           "Noted a {} of {}, to carry out once the commit is past it",
           request.action(),
-          letter.origin());
+          failedRecord.origin());
       boolean tombstone =
-          request.action() == Request.Action.REPLAY && letter.record().wire().value() == null;
+          request.action() == Request.Action.REPLAY
+              && failedRecord.record().bytes().value() == null;
       partition
           .cases()
           .notes()
           .put(
               c.slot(),
               new Note(
-                  request.action(), asked.at(), request.allowStale(), tombstone, letter.asker()));
+                  request.action(),
+                  asked.address(),
+                  request.allowStale(),
+                  tombstone,
+                  failedRecord.requester()));
       partition.caseManager().journal(c);
     }
   }
@@ -83,21 +88,21 @@ public final class OperatorRequestHandler {
   private static void openReplayedCase(
       PartitionState<?> partition, StateStore.ReceivedRequest asked) {
     Request request = asked.request();
-    Letter letter = request.letter();
-    long slot = JournalEntry.Case.ADOPTED + asked.at().offset();
+    Letter failedRecord = request.failedRecord();
+    long slot = JournalEntry.Case.REPLAY_SLOT_BASE + asked.address().offset();
     if (request.action() != Request.Action.REPLAY) {
       partition
           .caseManager()
-          .refuse(letter.origin(), letter.asker(), "The record has no open case");
+          .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
     } else if (!request.allowStale()) {
       partition
           .caseManager()
           .refuse(
-              letter.origin(),
-              letter.asker(),
+              failedRecord.origin(),
+              failedRecord.requester(),
               "A foreign or archived letter may have been overtaken: it needs --allow-stale");
     } else if (partition.cases().get(slot) == null) {
-      partition.caseManager().openReplayedCase(slot, asked.at(), letter.record());
+      partition.caseManager().openReplayedCase(slot, asked.address(), failedRecord.record());
     }
   }
 
@@ -109,7 +114,7 @@ public final class OperatorRequestHandler {
     }
     long committed = partition.ownership().committedOffset();
     carryOut(partition, notes.headMap(committed, false));
-    carryOut(partition, notes.tailMap(JournalEntry.Case.ADOPTED, true));
+    carryOut(partition, notes.tailMap(JournalEntry.Case.REPLAY_SLOT_BASE, true));
     Long next = notes.ceilingKey(committed);
     if (next != null && next < partition.position()) {
       context.commitWanted(true);
@@ -122,7 +127,7 @@ public final class OperatorRequestHandler {
       Map.Entry<Long, Note> entry = ready.pollFirstEntry();
       Case c = requireNonNull(partition.cases().get(entry.getKey()));
       Note note = entry.getValue();
-      String refusal = refusal(c, note);
+      String refusal = refusalReason(c, note);
       if (refusal != null) {
         partition.caseManager().refuse(partition.caseManager().origin(c), note.asker(), refusal);
         partition.caseManager().journal(c);
@@ -138,7 +143,7 @@ public final class OperatorRequestHandler {
     }
   }
 
-  private static @Nullable String refusal(Case c, Note note) {
+  private static @Nullable String refusalReason(Case c, Note note) {
     if (note.action() == Request.Action.REPLAY && c.overtaken() && !note.allowStale()) {
       return "A later record of its key has reached the sink: a replay needs --allow-stale";
     }

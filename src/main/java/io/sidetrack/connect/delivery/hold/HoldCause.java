@@ -25,22 +25,23 @@ public record HoldCause(
     return new HoldCause(failure, advice, null, null, false);
   }
 
-  public static HoldCause of(Judgement judgement) {
-    return of(judgement.failure(), judgement.advice());
+  public static HoldCause of(Judgement classifiedError) {
+    return of(classifiedError.failure(), classifiedError.advice());
   }
 
   /** The cause for a failed batch, in which one record may yet turn out to be at fault. */
-  public static HoldCause ofBatch(Judgement judgement) {
+  public static HoldCause ofBatch(Judgement classifiedError) {
     return new HoldCause(
-        judgement.failure(),
-        judgement.advice(),
+        classifiedError.failure(),
+        classifiedError.advice(),
         null,
         null,
-        judgement.trait() != Judgement.Trait.WHOLE_SINK);
+        classifiedError.trait() != Judgement.Trait.WHOLE_SINK);
   }
 
   public static HoldCause at(
-      Address record, Judgement judgement, String probes, boolean undecided) {
-    return new HoldCause(judgement.failure(), judgement.advice(), record, probes, undecided);
+      Address record, Judgement classifiedError, String probes, boolean undecided) {
+    return new HoldCause(
+        classifiedError.failure(), classifiedError.advice(), record, probes, undecided);
   }
 }

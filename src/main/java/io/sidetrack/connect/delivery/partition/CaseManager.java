@@ -58,10 +58,10 @@ public final class CaseManager {
 
   /** Opens a case for a source record that must wait behind an older one. */
   public void openWaitingCase(PendingRecord<?> pending) {
-    Letter letter =
+    Letter failedRecord =
         Letter.of(pending.record(), context.config().connector(), context.config().task());
-    log.debug("{} waits, because an older case of its key blocks it", letter.origin());
-    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), null);
+    log.debug("{} waits, because an older case of its key blocks it", failedRecord.origin());
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, failedRecord), null);
   }
 
   /**
@@ -71,7 +71,7 @@ public final class CaseManager {
    */
   public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
     log.debug("{} is parked untried", pending.origin());
-    Letter letter =
+    Letter failedRecord =
         new Letter(
             pending.record(),
             context.config().connector(),
@@ -83,45 +83,50 @@ public final class CaseManager {
             null,
             null,
             false);
-    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, letter), cause);
+    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, failedRecord), cause);
   }
 
   /** Sends a failed record to a retry topic. */
   public void retry(
-      PendingRecord<?> pending, int retryTopic, Letter letter, OpenCase.@Nullable Probed probed) {
-    setAside(pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, letter), probed);
+      PendingRecord<?> pending,
+      int retryTopic,
+      Letter failedRecord,
+      OpenCase.@Nullable Probed probed) {
+    setAside(
+        pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, failedRecord), probed);
     context.metrics().add(Counter.RETRIED, 1);
-    if (letter.asker() != null && letter.attempts() == 1) {
-      publish(about(letter, Event.Type.REPLAY_FAILED));
+    if (failedRecord.requester() != null && failedRecord.attempts() == 1) {
+      publish(about(failedRecord, Event.Type.REPLAY_FAILED));
     }
   }
 
   /** Sends a failed record to the DLQ. */
   public void deadLetter(
-      PendingRecord<?> pending, Letter letter, OpenCase.@Nullable Probed probed) {
+      PendingRecord<?> pending, Letter failedRecord, OpenCase.@Nullable Probed probed) {
     publishDeadLetter(
         setAside(
             pending,
             State.DEAD,
-            new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, letter),
+            new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, failedRecord),
             probed),
-        letter);
+        failedRecord);
   }
 
   /** Sends a case to the DLQ without trying it again, and returns its new state. */
-  public Case deadLetterUntried(Case c, Letter letter, Failure failure, @Nullable Asker asker) {
+  public Case deadLetterUntried(
+      Case c, Letter failedRecord, Failure failure, @Nullable Asker requester) {
     Letter dead =
         new Letter(
-            letter.record(),
+            failedRecord.record(),
             context.config().connector(),
             context.config().task(),
-            letter.attempts(),
-            letter.replays(),
-            letter.firstFailure() == 0 ? context.now() : letter.firstFailure(),
+            failedRecord.attempts(),
+            failedRecord.replays(),
+            failedRecord.firstFailure() == 0 ? context.now() : failedRecord.firstFailure(),
             0,
             failure,
-            asker,
-            letter.maybeDelivered());
+            requester,
+            failedRecord.maybeDelivered());
     Case next = c.next(State.DEAD, 0, failure.fingerprint(), c.tombstone());
     cases.replace(c, next);
     write(next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
@@ -134,8 +139,9 @@ public final class CaseManager {
       State state,
       StateStore.OutgoingRecord outgoing,
       OpenCase.@Nullable Probed probed) {
-    Letter letter = outgoing.letter();
-    String fingerprint = letter.failure() == null ? null : letter.failure().fingerprint();
+    Letter failedRecord = outgoing.failedRecord();
+    String fingerprint =
+        failedRecord.failure() == null ? null : failedRecord.failure().fingerprint();
     Case before = pending.openCase();
     Case c;
     if (before == null) {
@@ -145,7 +151,7 @@ public final class CaseManager {
               pending.keyHash(context.keys()),
               context.now(),
               state,
-              letter.due(),
+              failedRecord.due(),
               fingerprint,
               pending.tombstone());
       if (pending.inPlace()) {
@@ -155,7 +161,7 @@ public final class CaseManager {
       cases.add(c);
       context.commitWanted(true);
     } else {
-      c = before.next(state, letter.due(), fingerprint, pending.tombstone());
+      c = before.next(state, failedRecord.due(), fingerprint, pending.tombstone());
       cases.replace(before, c);
     }
     c.markProbed(probed);
@@ -168,18 +174,18 @@ public final class CaseManager {
     journal(c);
   }
 
-  private void publishDeadLetter(Case c, Letter letter) {
-    Event.Builder event = about(letter, Event.Type.DEAD_LETTER).since(c.since());
-    writes.addEvent(() -> event.letter(c.at()).build());
+  private void publishDeadLetter(Case c, Letter failedRecord) {
+    Event.Builder event = about(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
+    writes.addEvent(() -> event.letter(c.address()).build());
     context.metrics().add(Counter.DEAD_LETTERED, 1);
   }
 
   /** Skips a failed record, as a user's rule asks. */
-  public void drop(PendingRecord<?> pending, Letter letter) {
-    publish(about(letter, Event.Type.DROPPED));
+  public void drop(PendingRecord<?> pending, Letter failedRecord) {
+    publish(about(failedRecord, Event.Type.DROPPED));
     context.metrics().add(Counter.DROPPED, 1);
     if (pending.openCase() != null) {
-      close(pending.openCase(), Event.Outcome.DISCARDED, letter.asker());
+      close(pending.openCase(), Event.Outcome.DISCARDED, failedRecord.requester());
     }
   }
 
@@ -215,9 +221,9 @@ public final class CaseManager {
     }
   }
 
-  public void release(Case c, @Nullable Asker asker) {
+  public void release(Case c, @Nullable Asker requester) {
     cases.mark(c, Case::markReleased);
-    publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(asker));
+    publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(requester));
     journal(c);
   }
 
@@ -231,16 +237,16 @@ public final class CaseManager {
 
   /** Opens a case for a foreign or archived letter, whose bytes are those of its request. */
   public void openReplayedCase(long slot, Address at, RawRecord record) {
-    Wire wire = record.wire();
+    Wire recordBytes = record.bytes();
     Case c =
         new Case(
             slot,
-            context.keys().hashAdopted(wire.key()),
+            context.keys().hashAdopted(recordBytes.key()),
             context.now(),
             State.RETRYING,
             0,
             null,
-            wire.value() == null);
+            recordBytes.value() == null);
     c.markOvertaken();
     cases.locate(c, at);
     cases.originOffset(c, record.origin().offset());
@@ -250,18 +256,20 @@ public final class CaseManager {
 
   /** A topic that was made anew reuses its offsets, so another record's letter may lie there. */
   public void useOrExpire(Case c, Optional<Letter> found, Consumer<Letter> use) {
-    found.filter(letter -> letter.origin().equals(origin(c))).ifPresentOrElse(use, () -> expire(c));
+    found
+        .filter(failedRecord -> failedRecord.origin().equals(origin(c)))
+        .ifPresentOrElse(use, () -> expire(c));
   }
 
   public void expire(Case c) {
     log.error(
         "{} expired: its bytes at {} were deleted before it was delivered. Check that topic's retention",
         origin(c),
-        c.at());
+        c.address());
     close(c, Event.Outcome.EXPIRED, null);
   }
 
-  public void close(Case c, Event.Outcome outcome, @Nullable Asker asker) {
+  public void close(Case c, Event.Outcome outcome, @Nullable Asker requester) {
     Address origin = origin(c);
     log.debug("The case of {} closes as {}", origin, outcome);
     Note unanswered = cases.notes().remove(c.slot());
@@ -274,18 +282,18 @@ public final class CaseManager {
             .event(Event.Type.CLOSED)
             .about(origin)
             .outcome(outcome)
-            .asker(asker)
+            .asker(requester)
             .since(c.since());
-    writes.addEvent(() -> (c.dead() ? event.letter(c.at()) : event).build());
+    writes.addEvent(() -> (c.dead() ? event.letter(c.address()) : event).build());
     rewrite(c.slot());
     context.metrics().add(counterOf(outcome), 1);
   }
 
   /** Answers a request with a refusal. The origin is null if the request names no one record. */
-  public void refuse(@Nullable Address origin, @Nullable Asker asker, String why) {
+  public void refuse(@Nullable Address origin, @Nullable Asker requester, String why) {
     log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
     Event.Builder event =
-        context.event(Event.Type.REFUSED).topic(source.topic()).asker(asker).detail(why);
+        context.event(Event.Type.REFUSED).topic(source.topic()).asker(requester).detail(why);
     publish(origin == null ? event : event.about(origin));
   }
 
@@ -310,13 +318,13 @@ public final class CaseManager {
     return new Address(source, cases.originOffset(c));
   }
 
-  private Event.Builder about(Letter letter, Event.Type type) {
+  private Event.Builder about(Letter failedRecord, Event.Type type) {
     return context
         .event(type)
-        .about(letter.origin())
-        .cause(requireNonNull(letter.failure()))
-        .asker(letter.asker())
-        .count(letter.attempts());
+        .about(failedRecord.origin())
+        .cause(requireNonNull(failedRecord.failure()))
+        .asker(failedRecord.requester())
+        .count(failedRecord.attempts());
   }
 
   private void publish(Event.Builder event) {

@@ -38,7 +38,7 @@ public final class CommittedOffsetsCache {
 
   public void refresh() {
     if (wanted && context.isTime(nextRead)) {
-      call.<Map<TopicPartition, StateStore.Commit>>poll(context.store()::committed)
+      call.<Map<TopicPartition, StateStore.Commit>>poll(context.store()::committedOffsets)
           .ifPresent(
               commits -> {
                 latest = commits;

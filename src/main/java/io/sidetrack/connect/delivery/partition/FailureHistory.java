@@ -46,7 +46,7 @@ public final class FailureHistory {
   /** Notes a confirmed record, and says whether it shows that the sink works. */
   public boolean confirmed(long now, String target, Operation operation) {
     deadInARow = 0;
-    if (!operation.canMeetFaultOf(lastFailed)) {
+    if (!operation.canFailLike(lastFailed)) {
       return false;
     }
     // The times of failures and confirmations must keep their order within one millisecond.
@@ -85,7 +85,7 @@ public final class FailureHistory {
 
   /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
   public void resumeRunsOfFormerOwner(ProbeLimits limits) {
-    doubtfulInARow = Math.max(doubtfulInARow, limits.doubtfulRun());
+    doubtfulInARow = Math.max(doubtfulInARow, limits.possibleOutageRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }
 

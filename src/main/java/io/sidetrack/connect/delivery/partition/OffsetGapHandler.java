@@ -61,21 +61,21 @@ final class OffsetGapHandler {
 
   /** Settles a batch's worth of cases, and says whether none are left. */
   boolean advance() {
-    List<Case> some = left.stream().limit(context.config().windowRecords()).toList();
-    List<Address> notDead = some.stream().filter(c -> !c.dead()).map(Case::at).toList();
+    List<Case> some = left.stream().limit(context.config().maxBatchRecords()).toList();
+    List<Address> notDead = some.stream().filter(c -> !c.dead()).map(Case::address).toList();
     Map<Address, Optional<Letter>> letters =
         notDead.isEmpty()
             ? Map.of()
-            : call.run(() -> context.store().fetch(notDead, context.config().windowBytes()))
+            : call.run(() -> context.store().fetch(notDead, context.config().maxBatchBytes()))
                 .orElse(Map.of());
     some.forEach(c -> left.remove());
     for (int i = some.size() - 1; i >= 0; i--) {
-      if (!some.get(i).dead() && !letters.containsKey(some.get(i).at())) {
+      if (!some.get(i).dead() && !letters.containsKey(some.get(i).address())) {
         left.addFirst(some.get(i));
       }
     }
     for (Case c : some) {
-      Optional<Letter> letter = letters.get(c.at());
+      Optional<Letter> letter = letters.get(c.address());
       if (c.dead()) {
         overtake(c);
       } else if (letter != null) {
@@ -85,7 +85,10 @@ final class OffsetGapHandler {
             bytes ->
                 overtake(
                     caseManager.deadLetterUntried(
-                        c, bytes, requireNonNullElse(bytes.failure(), FAILURE), bytes.asker())));
+                        c,
+                        bytes,
+                        requireNonNullElse(bytes.failure(), FAILURE),
+                        bytes.requester())));
       }
     }
     if (call.storeError() == null) {

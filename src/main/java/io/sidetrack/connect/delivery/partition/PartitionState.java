@@ -180,7 +180,7 @@ public final class PartitionState<R> {
 
   public void close() {
     enter(Phase.CLOSED);
-    context.store().forget(source);
+    context.store().stopFollowing(source);
   }
 
   /** Whether a record at this offset would be one that the worker has handed over before. */
@@ -251,17 +251,17 @@ public final class PartitionState<R> {
     if (!(entry instanceof JournalEntry.Stamped stamped) || lost()) {
       return;
     }
-    if (stamped.stamp() > ownership.stamp()) {
+    if (stamped.epoch() > ownership.stamp()) {
       ownership.lose();
       enter(Phase.LOST);
     } else if (phase != Phase.LOADING) {
-      if (stamped.stamp() < ownership.stamp()) {
+      if (stamped.epoch() < ownership.stamp()) {
         overwrite(stamped);
       } else if (stamped instanceof JournalEntry.Fence) {
         ownership.onOwnFenceRead();
         stalledPut = ownership.proven() ? null : stalledPut;
       }
-    } else if (stamped.stamp() < ownership.stamp()) {
+    } else if (stamped.epoch() < ownership.stamp()) {
       requireNonNull(loader).read(entry);
     } else {
       finishLoading(requireNonNull(loader));

@@ -17,7 +17,7 @@ public final class PendingRecord<R> {
   private final PartitionState<R> partition;
   private final RawRecord record;
   private final @Nullable Case openCase;
-  private final @Nullable Letter letter;
+  private final @Nullable Letter failedRecord;
   private @Nullable R prepared;
   private SinkAdapter.@Nullable Placement placement;
   private boolean newSchema;
@@ -30,14 +30,14 @@ public final class PendingRecord<R> {
     this.partition = partition;
     this.record = record;
     this.openCase = null;
-    this.letter = null;
+    this.failedRecord = null;
   }
 
-  public PendingRecord(PartitionState<R> partition, Case openCase, Letter letter) {
+  public PendingRecord(PartitionState<R> partition, Case openCase, Letter failedRecord) {
     this.partition = partition;
-    this.record = letter.record();
+    this.record = failedRecord.record();
     this.openCase = openCase;
-    this.letter = letter;
+    this.failedRecord = failedRecord;
     this.keyHash = openCase.keyHash();
   }
 
@@ -74,7 +74,7 @@ public final class PendingRecord<R> {
   }
 
   public @Nullable Letter letter() {
-    return letter;
+    return failedRecord;
   }
 
   /** Whether it keeps its place in its partition; null until a converter has seen it. */
@@ -131,21 +131,21 @@ public final class PendingRecord<R> {
   }
 
   /** Notes a failure after which the sink may have the record all the same. */
-  public void failedWith(Judgement judgement) {
-    maybeApplied |= judgement.trait() != Judgement.Trait.DUPLICATE_KEY;
+  public void failedWith(Judgement classifiedError) {
+    maybeApplied |= classifiedError.trait() != Judgement.Trait.DUPLICATE_KEY;
   }
 
   public boolean tombstone() {
-    return record.wire().value() == null;
+    return record.bytes().value() == null;
   }
 
   @Nullable Asker asker() {
-    return letter == null ? null : letter.asker();
+    return failedRecord == null ? null : failedRecord.requester();
   }
 
   public long keyHash(KeyHasher keys) {
     if (keyHash == OpenCase.NO_KEY && openCase == null) {
-      keyHash = keys.hash(record.wire().key());
+      keyHash = keys.hash(record.bytes().key());
     }
     return keyHash;
   }

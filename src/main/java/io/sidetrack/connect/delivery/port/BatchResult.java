@@ -21,7 +21,7 @@ public sealed interface BatchResult {
    *
    * @param hint the index that the sink's error points at, which may be wrong, or {@link #NO_HINT}
    */
-  record Failed(Judgement judgement, int hint) implements BatchResult {
+  record Failed(Judgement classifiedError, int hint) implements BatchResult {
     public static final int NO_HINT = -1;
   }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param blockingRetries how often a record is tried again in place before it is set aside
  * @param outageTimeout how long a hold may last before the task fails; null for ever
  * @param confirmTimeout how long a short answer from {@code preCommit} is asked again before a hold
- * @param slice how long one call goes on starting new work
+ * @param timeSlice how long one call goes on starting new work
  * @param caseLimit the most open cases in one task
  * @param waitingInterval how often records that have waited this long raise an event
  * @param flood what a long run of dead letters leads to
@@ -18,16 +18,16 @@ public record DeliveryConfig(
     String connector,
     int task,
     Ordering ordering,
-    RetryChain chain,
+    RetryChain retryChain,
     int blockingRetries,
     Duration blockingBackoff,
     Duration holdBackoff,
     Duration holdBackoffMax,
     @Nullable Duration outageTimeout,
     Duration confirmTimeout,
-    int windowRecords,
-    long windowBytes,
-    Duration slice,
+    int maxBatchRecords,
+    long maxBatchBytes,
+    Duration timeSlice,
     int caseLimit,
     Duration waitingInterval,
     FloodAction flood,

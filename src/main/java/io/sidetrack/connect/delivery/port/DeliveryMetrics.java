@@ -35,14 +35,14 @@ public final class DeliveryMetrics {
 
   private final AtomicLong[] counts =
       Stream.generate(AtomicLong::new).limit(Counter.values().length).toArray(AtomicLong[]::new);
-  private volatile Snapshot standing = new Snapshot(0, 0, 0, 0, 0);
+  private volatile Snapshot latest = new Snapshot(0, 0, 0, 0, 0);
 
   public long count(Counter counter) {
     return of(counter).get();
   }
 
   public Snapshot snapshot() {
-    return standing;
+    return latest;
   }
 
   public void add(Counter counter, long amount) {
@@ -50,7 +50,7 @@ public final class DeliveryMetrics {
   }
 
   public void update(Snapshot now) {
-    standing = now;
+    latest = now;
   }
 
   @SuppressWarnings("EnumOrdinal")

@@ -24,7 +24,7 @@ public interface SinkAdapter<R> {
   /**
    * Runs the barrier again for the last batch, whose outcome was {@link BatchResult.Unconfirmed}.
    */
-  BatchResult askAgain();
+  BatchResult checkConfirmation();
 
   /**
    * Delivers one record as a probe. Nobody is blamed if it fails, so the adapter need not make as
@@ -49,7 +49,7 @@ public interface SinkAdapter<R> {
     TOMBSTONE;
 
     /** Whether a record of this kind can meet the fault that one of another kind has met. */
-    public boolean canMeetFaultOf(Operation failed) {
+    public boolean canFailLike(Operation failed) {
       return this == WRITE || this == failed;
     }
   }
@@ -77,5 +77,5 @@ public interface SinkAdapter<R> {
   record Filtered<R>() implements Prepared<R> {}
 
   /** A converter or transform failed on it. */
-  record Refused<R>(Judgement judgement, boolean inPlace) implements Prepared<R> {}
+  record Refused<R>(Judgement classifiedError, boolean inPlace) implements Prepared<R> {}
 }

@@ -28,7 +28,7 @@ public interface StateStore {
   Future<String> prepare(TopicPartition source);
 
   /** Writes the letters of one source partition, and completes with their addresses, in order. */
-  Future<List<Address>> writeLetters(TopicPartition source, List<OutgoingRecord> records);
+  Future<List<Address>> writeFailedRecords(TopicPartition source, List<OutgoingRecord> records);
 
   Future<?> writeEvents(List<Event> events);
 
@@ -39,10 +39,10 @@ public interface StateStore {
   Future<Long> writeJournal(List<JournalEntry> entries);
 
   /** The offsets that the connector's group has committed, as the broker has them. */
-  Future<Map<TopicPartition, Commit>> committed();
+  Future<Map<TopicPartition, Commit>> committedOffsets();
 
   /** The first offset that each of these partitions of our topics still holds. */
-  Future<Map<TopicPartition, Long>> earliest(Set<TopicPartition> ourPartitions);
+  Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> ourPartitions);
 
   /**
    * Reads letters back. It may stop early, at about {@code maxBytes} or when the broker is slow.
@@ -58,7 +58,7 @@ public interface StateStore {
   void followRequests(TopicPartition source, long from);
 
   /** Stops following the partition's journal and requests. */
-  void forget(TopicPartition source);
+  void stopFollowing(TopicPartition source);
 
   /**
    * The next entries of the followed partitions, each once and in order, void ones included.
@@ -78,12 +78,12 @@ public interface StateStore {
    *
    * @param retryTopic 1 for {@code retry-1} and so on, or {@link #DLQ}
    */
-  record OutgoingRecord(int retryTopic, Letter letter) {
+  record OutgoingRecord(int retryTopic, Letter failedRecord) {
     public static final int DLQ = 0;
   }
 
   /** A request, and where it lies. */
-  record ReceivedRequest(Address at, Request request) {}
+  record ReceivedRequest(Address address, Request request) {}
 
   /** A source offset with its commit metadata. */
   record Commit(long offset, String metadata) {}

@@ -54,14 +54,14 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   private static final class Postponed {
     final PartitionState<?> partition;
 
-    Judgement judgement;
+    Judgement classifiedError;
     long lastFailure;
     int failures;
     int rounds;
 
-    Postponed(PartitionState<?> partition, Judgement judgement, long failedAt) {
+    Postponed(PartitionState<?> partition, Judgement classifiedError, long failedAt) {
       this.partition = partition;
-      this.judgement = judgement;
+      this.classifiedError = classifiedError;
       this.lastFailure = failedAt;
     }
   }
@@ -127,32 +127,33 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void handleFailure(PendingRecord<R> pending, Judgement judgement) {
+  protected void handleFailure(PendingRecord<R> pending, Judgement classifiedError) {
     Case c = requireNonNull(pending.openCase());
-    if (judgement.verdict() != Verdict.HOLD) {
-      router.route(pending, judgement, null);
+    if (classifiedError.verdict() != Verdict.HOLD) {
+      router.route(pending, classifiedError, null);
       return;
     }
-    OpenCase.Probed proven = provenCause(pending, judgement);
+    OpenCase.Probed proven = provenCause(pending, classifiedError);
     long due = requireNonNull(pending.letter()).due();
     if (proven == null) {
-      postponeOrProve(pending, c, judgement);
+      postponeOrProve(pending, c, classifiedError);
     } else if (due > context.now()) {
       log.debug("{} was tried early and failed, which spends no attempt", pending.origin());
       postponed.remove(c);
       putBack(pending, due);
       bisector.foundCulprit();
     } else {
-      router.route(pending, judgement, new FailureRouter.Proof(proven, null));
+      router.route(pending, classifiedError, new FailureRouter.Proof(proven, null));
     }
   }
 
-  private OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, Judgement judgement) {
-    if (judgement.ambiguity() == Ambiguity.NONE) {
+  private OpenCase.@Nullable Probed provenCause(
+      PendingRecord<R> pending, Judgement classifiedError) {
+    if (classifiedError.ambiguity() == Ambiguity.NONE) {
       return null;
     }
     Case c = requireNonNull(pending.openCase());
-    String fingerprint = judgement.failure().fingerprint();
+    String fingerprint = classifiedError.failure().fingerprint();
     OpenCase.Probed own = c.probedFor(fingerprint);
     // A case that failed long ago has outlived its doubt, so another record's proof is not enough.
     boolean neverFailed = requireNonNull(pending.letter()).firstFailure() == 0;
@@ -161,30 +162,31 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         : own;
   }
 
-  private void postponeOrProve(PendingRecord<R> pending, Case c, Judgement judgement) {
+  private void postponeOrProve(PendingRecord<R> pending, Case c, Judgement classifiedError) {
     FailureHistory history = topic.history();
-    boolean ambiguous = judgement.ambiguity() != Ambiguity.NONE;
+    boolean ambiguous = classifiedError.ambiguity() != Ambiguity.NONE;
     Operation operation = topic.preparer().operationOf(pending);
     long now = history.failed(context.now(), operation);
     Postponed entry =
-        postponed.computeIfAbsent(c, same -> new Postponed(pending.partition(), judgement, now));
+        postponed.computeIfAbsent(
+            c, same -> new Postponed(pending.partition(), classifiedError, now));
     long failedBefore = entry.lastFailure;
     boolean round =
         ambiguous
-            && entry.judgement.ambiguity() != Ambiguity.NONE
+            && entry.classifiedError.ambiguity() != Ambiguity.NONE
             && history.sinkWorkedSince(failedBefore);
-    entry.judgement = judgement;
+    entry.classifiedError = classifiedError;
     entry.lastFailure = now;
     if (round) {
       boolean oneRoundWillDo =
-          judgement.ambiguity() == Ambiguity.REPEATABLE
+          classifiedError.ambiguity() == Ambiguity.REPEATABLE
               && operation == Operation.WRITE
               && pending.prepared() != null
               && history.confirmedAt(topic.preparer().targetOf(pending)) > failedBefore;
       if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
         OpenCase.Probed cause =
-            new OpenCase.Probed(judgement.failure().fingerprint(), !oneRoundWillDo);
-        router.route(pending, judgement, new FailureRouter.Proof(cause, failedBefore));
+            new OpenCase.Probed(classifiedError.failure().fingerprint(), !oneRoundWillDo);
+        router.route(pending, classifiedError, new FailureRouter.Proof(cause, failedBefore));
         return;
       }
     }
@@ -210,9 +212,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   /** The hold names the case that has been postponed for longest. */
   private void showHold() {
     Map.Entry<Case, Postponed> first = postponed.entrySet().iterator().next();
-    Judgement judgement = first.getValue().judgement;
+    Judgement classifiedError = first.getValue().classifiedError;
     String probes =
-        judgement.ambiguity() == Ambiguity.NONE
+        classifiedError.ambiguity() == Ambiguity.NONE
             ? "This record was set aside earlier. Its error is taken to be the target's, so it is retried until it lands."
             : "This record was set aside earlier. Its error counts against it only once the sink takes other records between its tries.";
     Address record = first.getValue().partition.caseManager().origin(first.getKey());
@@ -221,21 +223,24 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         .hold(
             scope,
             HoldCause.at(
-                record, judgement, probes, judgement.trait() != Judgement.Trait.WHOLE_SINK));
+                record,
+                classifiedError,
+                probes,
+                classifiedError.trait() != Judgement.Trait.WHOLE_SINK));
   }
 
   @Override
-  protected void holdForBatch(Judgement judgement) {
+  protected void holdForBatch(Judgement classifiedError) {
     batchHeld = true;
     if (postponed.isEmpty()) {
-      topic.holds().hold(scope, HoldCause.ofBatch(judgement));
+      topic.holds().hold(scope, HoldCause.ofBatch(classifiedError));
     }
-    countFailure(judgement.trait() == Judgement.Trait.WHOLE_SINK);
+    countFailure(classifiedError.trait() == Judgement.Trait.WHOLE_SINK);
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
-    return judgement.verdict() == Verdict.HOLD;
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError) {
+    return classifiedError.verdict() == Verdict.HOLD;
   }
 
   /**
@@ -247,10 +252,11 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     if (!c.overtaken()) {
       log.warn("{} goes to the DLQ untried: {}", pending.origin(), LogText.of(OUT_OF_PLACE));
-      Letter letter = requireNonNull(pending.letter());
+      Letter failedRecord = requireNonNull(pending.letter());
       pending.markDone();
       CaseManager cases = pending.partition().caseManager();
-      cases.overtake(cases.deadLetterUntried(c, letter, OUT_OF_PLACE, letter.asker()));
+      cases.overtake(
+          cases.deadLetterUntried(c, failedRecord, OUT_OF_PLACE, failedRecord.requester()));
     }
     return !pending.done();
   }
@@ -272,7 +278,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   /** The error with which a postponed case last failed, or null if the case is not postponed. */
   public @Nullable Failure postponedBy(Case c) {
     Postponed entry = postponed.get(c);
-    return entry == null ? null : entry.judgement.failure();
+    return entry == null ? null : entry.classifiedError.failure();
   }
 
   /** Ends the hold once no case is postponed. */

@@ -44,7 +44,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     this.context = context;
     this.partitions = partitions;
     this.call = new RetryingAsyncCall(context);
-    this.fetchLimit = context.config().windowRecords();
+    this.fetchLimit = context.config().maxBatchRecords();
   }
 
   /** Whether records are in hand, though they may not be able to go yet. */
@@ -92,10 +92,10 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     }
     Map<Address, Optional<Letter>> letters = Map.of();
     try {
-      List<Address> addresses = taken.keySet().stream().map(Case::at).toList();
-      letters = context.store().fetch(addresses, context.config().windowBytes());
+      List<Address> addresses = taken.keySet().stream().map(Case::address).toList();
+      letters = context.store().fetch(addresses, context.config().maxBatchBytes());
       if (letters.size() == addresses.size()) {
-        fetchLimit = (int) Math.min(2L * fetchLimit, context.config().windowRecords());
+        fetchLimit = (int) Math.min(2L * fetchLimit, context.config().maxBatchRecords());
       } else if (!letters.isEmpty()) {
         fetchLimit = letters.size();
       }
@@ -110,7 +110,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
 
   private void receive(
       PartitionState<R> partition, Case c, Map<Address, Optional<Letter>> letters) {
-    Optional<Letter> letter = letters.get(c.at());
+    Optional<Letter> letter = letters.get(c.address());
     if (letter == null) {
       partition.cases().retryQueue().giveBack(c);
     } else {

@@ -4,4 +4,4 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.verdict.Judgement;
 
 /** A source record at which delivery is held, and its last error. An operator may skip it. */
-public record HeldRecord<R>(PendingRecord<R> record, Judgement judgement) {}
+public record HeldRecord<R>(PendingRecord<R> record, Judgement classifiedError) {}

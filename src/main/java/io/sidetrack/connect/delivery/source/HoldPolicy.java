@@ -29,8 +29,9 @@ final class HoldPolicy<R> {
   }
 
   /** Whether an error that is about to be set aside may yet be an outage. */
-  static boolean isDoubtful(Judgement judgement) {
-    return judgement.verdict() == Verdict.HOLD || judgement.trait() == Judgement.Trait.UNKNOWN;
+  static boolean isDoubtful(Judgement classifiedError) {
+    return classifiedError.verdict() == Verdict.HOLD
+        || classifiedError.trait() == Judgement.Trait.UNKNOWN;
   }
 
   /**
@@ -40,35 +41,35 @@ final class HoldPolicy<R> {
    *     failures, so the run alone would not keep it the suspect until its rounds are complete.
    */
   SuspectRecord.@Nullable Reason reasonToHold(
-      PendingRecord<R> pending, Judgement judgement, SuspectRecord.@Nullable Reason before) {
+      PendingRecord<R> pending, Judgement classifiedError, SuspectRecord.@Nullable Reason before) {
     FailureHistory history = topic.history();
-    if (judgement.verdict() != Verdict.HOLD
-        && topic.inheritsHoldBy(judgement.failure().fingerprint())) {
+    if (classifiedError.verdict() != Verdict.HOLD
+        && topic.inheritsHoldBy(classifiedError.failure().fingerprint())) {
       history.resumeRunsOfFormerOwner(limits);
     }
-    boolean doubtfulRun = history.doubtfulInARow() + 1 >= limits.doubtfulRun();
-    if (judgement.verdict() == Verdict.HOLD) {
-      if (judgement.ambiguity() == Ambiguity.NONE) {
+    boolean doubtfulRun = history.doubtfulInARow() + 1 >= limits.possibleOutageRun();
+    if (classifiedError.verdict() == Verdict.HOLD) {
+      if (classifiedError.ambiguity() == Ambiguity.NONE) {
         return Reason.OUTAGE;
       }
       boolean proven =
           before != Reason.AMBIGUOUS_ERROR
               && !doubtfulRun
-              && provenCause(pending, judgement) != null;
+              && provenCause(pending, classifiedError) != null;
       return proven ? null : Reason.AMBIGUOUS_ERROR;
     }
-    if (judgement.trait() == Judgement.Trait.UNKNOWN) {
+    if (classifiedError.trait() == Judgement.Trait.UNKNOWN) {
       return doubtfulRun || before == Reason.UNKNOWN_ERRORS ? Reason.UNKNOWN_ERRORS : null;
     }
     // A run that a converter or a transform refuses costs little, and says nothing about the
     // target.
-    if (pending.prepared() == null || judgement.verdict() == Verdict.FAIL) {
+    if (pending.prepared() == null || classifiedError.verdict() == Verdict.FAIL) {
       return null;
     }
     boolean flood = history.refusedInARow() >= limits.floodRun();
-    if (judgement.verdict() == Verdict.DEAD_LETTER
+    if (classifiedError.verdict() == Verdict.DEAD_LETTER
         && (context.config().flood() == FloodAction.HOLD
-            || judgement.ambiguity() != Ambiguity.NONE)) {
+            || classifiedError.ambiguity() != Ambiguity.NONE)) {
       return flood || before == Reason.HELD_FLOOD ? Reason.HELD_FLOOD : null;
     }
     return (flood && context.now() >= nextFloodProbe) || before == Reason.FLOOD
@@ -77,11 +78,11 @@ final class HoldPolicy<R> {
   }
 
   /** What probes have shown about the record's error before, if its verdict is {@code hold}. */
-  OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, Judgement judgement) {
-    return judgement.verdict() == Verdict.HOLD
+  OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, Judgement classifiedError) {
+    return classifiedError.verdict() == Verdict.HOLD
         ? topic
             .provenCauses()
-            .find(judgement.failure().fingerprint(), topic.preparer().targetOf(pending))
+            .find(classifiedError.failure().fingerprint(), topic.preparer().targetOf(pending))
         : null;
   }
 

@@ -114,15 +114,15 @@ final class InPlaceRecords<R> {
    *
    * @param replaced the hold that the record has caused so far, whose clock goes on
    */
-  void failed(PendingRecord<R> pending, Judgement judgement, @Nullable HoldScope replaced) {
+  void failed(PendingRecord<R> pending, Judgement classifiedError, @Nullable HoldScope replaced) {
     log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
     Held<R> hold =
         hold(
             pending,
             HoldScope.Kind.IN_PLACE_FAILURE,
-            HoldCause.at(pending.origin(), judgement, NO_PROBES, true),
+            HoldCause.at(pending.origin(), classifiedError, NO_PROBES, true),
             replaced);
-    hold.failure = judgement;
+    hold.failure = classifiedError;
     hold.waitsFor = null;
     hold.notBefore = context.now() + context.backoff(++hold.failures);
     context.wakeAt(hold.notBefore);

@@ -73,10 +73,7 @@ final class ProbeCandidates<R> {
 
   /** A delete proves nothing, unless the suspect is one too. */
   boolean canMeetFault(PendingRecord<R> pending) {
-    return topic
-        .preparer()
-        .operationOf(pending)
-        .canMeetFaultOf(topic.preparer().operationOf(suspect));
+    return topic.preparer().operationOf(pending).canFailLike(topic.preparer().operationOf(suspect));
   }
 
   /**

@@ -137,7 +137,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   private static @Nullable Judgement errorOf(BatchResult ofOneRecord) {
     if (ofOneRecord instanceof BatchResult.Failed failed) {
-      return failed.judgement();
+      return failed.classifiedError();
     } else if (ofOneRecord instanceof BatchResult.Reported reported) {
       return reported.failures().getOrDefault(0, InternalHoldReasons.ONLY_SKIPPED);
     }
@@ -152,11 +152,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     } else if (current.phase() == SuspectRecord.Phase.BACK_OFF && !holds && current.swept()) {
       log.debug("No probe landed, so the failures of {} go on being set aside", topic.name());
       policy.floodWasProbed();
-      setAside(current.record, current.judgement(), null);
+      setAside(current.record, current.classifiedError(), null);
       endHold("no probe landed");
     } else {
       if (holds) {
-        hold(current.judgement(), current.holdCause());
+        hold(current.classifiedError(), current.holdCause());
       }
       if (current.phase() == SuspectRecord.Phase.BACK_OFF) {
         pauseFor(context.backoff(++backOffs));
@@ -173,7 +173,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         proven.record.origin());
     endHold("the sink takes later records, so the record is set aside");
     router.route(
-        proven.record, proven.judgement(), new FailureRouter.Proof(cause, proven.firstFailure));
+        proven.record,
+        proven.classifiedError(),
+        new FailureRouter.Proof(cause, proven.firstFailure));
     bisector.foundCulprit();
     if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
       topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
@@ -197,26 +199,27 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void handleFailure(PendingRecord<R> pending, Judgement judgement) {
+  protected void handleFailure(PendingRecord<R> pending, Judgement classifiedError) {
     SuspectRecord<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
     SuspectRecord.Reason reason =
-        policy.reasonToHold(pending, judgement, before == null ? null : before.reason);
-    if (holdsItsPartition(pending, judgement)) {
-      inPlace.failed(pending, judgement, heldScope);
+        policy.reasonToHold(pending, classifiedError, before == null ? null : before.reason);
+    if (holdsItsPartition(pending, classifiedError)) {
+      inPlace.failed(pending, classifiedError, heldScope);
       endHold("only the record's partition is held");
-    } else if (hasBlockingRetryLeft(pending, judgement)) {
+    } else if (hasBlockingRetryLeft(pending, classifiedError)) {
       log.debug("{} is tried again before it is set aside", pending.origin());
       pending.countBlockingRetry();
       endHold(ERROR_CHANGED);
       pauseFor(context.config().blockingBackoff().toMillis());
     } else if (reason == null) {
-      OpenCase.Probed proven = policy.provenCause(pending, judgement);
-      setAside(pending, judgement, proven == null ? null : new FailureRouter.Proof(proven, null));
+      OpenCase.Probed proven = policy.provenCause(pending, classifiedError);
+      setAside(
+          pending, classifiedError, proven == null ? null : new FailureRouter.Proof(proven, null));
       endHold(ERROR_CHANGED);
     } else {
       long failedAt = topic.history().failed(context.now(), topic.preparer().operationOf(pending));
       if (before != null && before.reason == reason) {
-        before.failedAgain(judgement);
+        before.failedAgain(classifiedError);
         actOnPhase(before);
       } else {
         if (reason == SuspectRecord.Reason.FLOOD) {
@@ -224,33 +227,37 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         }
         suspect =
             new SuspectRecord<>(
-                topic, inPlace, new HeldRecord<>(pending, judgement), reason, failedAt);
+                topic, inPlace, new HeldRecord<>(pending, classifiedError), reason, failedAt);
         actOnPhase(suspect);
       }
     }
   }
 
-  private static boolean holdsItsPartition(PendingRecord<?> pending, Judgement judgement) {
+  private static boolean holdsItsPartition(PendingRecord<?> pending, Judgement classifiedError) {
     boolean userDecides =
-        judgement.verdict() == Verdict.DROP || judgement.verdict() == Verdict.FAIL;
-    return pending.inPlace() && !userDecides && judgement.trait() != Judgement.Trait.WHOLE_SINK;
+        classifiedError.verdict() == Verdict.DROP || classifiedError.verdict() == Verdict.FAIL;
+    return pending.inPlace()
+        && !userDecides
+        && classifiedError.trait() != Judgement.Trait.WHOLE_SINK;
   }
 
-  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, Judgement judgement) {
-    return judgement.verdict() == Verdict.RETRY
+  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, Judgement classifiedError) {
+    return classifiedError.verdict() == Verdict.RETRY
         && pending.blockingRetries() < context.config().blockingRetries();
   }
 
   private void setAside(
-      PendingRecord<R> pending, Judgement judgement, FailureRouter.@Nullable Proof proof) {
-    router.route(pending, judgement, proof);
-    topic.history().countSetAside(HoldPolicy.isDoubtful(judgement), pending.prepared() != null);
+      PendingRecord<R> pending, Judgement classifiedError, FailureRouter.@Nullable Proof proof) {
+    router.route(pending, classifiedError, proof);
+    topic
+        .history()
+        .countSetAside(HoldPolicy.isDoubtful(classifiedError), pending.prepared() != null);
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement judgement) {
-    return hasBlockingRetryLeft(pending, judgement)
-        || policy.reasonToHold(pending, judgement, null) != null;
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError) {
+    return hasBlockingRetryLeft(pending, classifiedError)
+        || policy.reasonToHold(pending, classifiedError, null) != null;
   }
 
   @Override
@@ -259,9 +266,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void holdForBatch(Judgement judgement) {
-    hold(judgement, HoldCause.ofBatch(judgement));
-    if (judgement.trait() == Judgement.Trait.WHOLE_SINK) {
+  protected void holdForBatch(Judgement classifiedError) {
+    hold(classifiedError, HoldCause.ofBatch(classifiedError));
+    if (classifiedError.trait() == Judgement.Trait.WHOLE_SINK) {
       pauseFor(context.backoff(++backOffs));
     }
   }
@@ -279,7 +286,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       return;
     }
     if (suspect.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
-      onErrorCleared.accept(suspect.judgement().failure().fingerprint());
+      onErrorCleared.accept(suspect.classifiedError().failure().fingerprint());
     }
     endHold("the sink answers again");
   }
@@ -291,8 +298,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private void hold(Judgement judgement, HoldCause cause) {
-    boolean wholeSink = judgement.trait() == Judgement.Trait.WHOLE_SINK;
+  private void hold(Judgement classifiedError, HoldCause cause) {
+    boolean wholeSink = classifiedError.trait() == Judgement.Trait.WHOLE_SINK;
     HoldScope scope = wholeSink ? HoldScope.SINK : HoldScope.topic(topic.name());
     topic.holds().move(requireNonNullElse(heldScope, scope), scope, cause);
     topic.breaker().update(this, wholeSink);
@@ -334,7 +341,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     Stream<HeldRecord<R>> held =
         suspect == null
             ? Stream.empty()
-            : Stream.of(new HeldRecord<>(suspect.record, suspect.judgement()));
+            : Stream.of(new HeldRecord<>(suspect.record, suspect.classifiedError()));
     return Stream.concat(held, inPlace.heldRecords())
         .filter(each -> !each.record().done())
         .toList();

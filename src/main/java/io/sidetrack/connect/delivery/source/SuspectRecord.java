@@ -59,7 +59,7 @@ final class SuspectRecord<R> {
   final ProbeCandidates<R> candidates;
   final ProbeSelector<R> selector;
   private final ProbeRounds rounds = new ProbeRounds();
-  private Judgement judgement;
+  private Judgement classifiedError;
   private Phase phase = Phase.BACK_OFF;
   private boolean swept;
   private boolean mayBeLoad;
@@ -72,7 +72,7 @@ final class SuspectRecord<R> {
       Reason reason,
       long firstFailure) {
     this.record = held.record();
-    this.judgement = held.judgement();
+    this.classifiedError = held.classifiedError();
     this.reason = reason;
     this.firstFailure = firstFailure;
     candidates = new ProbeCandidates<>(topic, inPlace, record);
@@ -80,8 +80,8 @@ final class SuspectRecord<R> {
     log.debug(
         "{} failed alone with {} ({}), and is the suspect for the reason {}",
         record.origin(),
-        judgement.failure().fingerprint(),
-        judgement.failure().code(),
+        classifiedError.failure().fingerprint(),
+        classifiedError.failure().code(),
         reason);
   }
 
@@ -89,8 +89,8 @@ final class SuspectRecord<R> {
     return phase;
   }
 
-  Judgement judgement() {
-    return judgement;
+  Judgement classifiedError() {
+    return classifiedError;
   }
 
   /** Whether a whole sweep has ended with no proof. */
@@ -103,7 +103,7 @@ final class SuspectRecord<R> {
   }
 
   void failedAgain(Judgement latest) {
-    judgement = latest;
+    classifiedError = latest;
     if (reason == Reason.OUTAGE) {
       enter(Phase.BACK_OFF);
     } else if (!rounds.suspectFailed()) {
@@ -146,7 +146,7 @@ final class SuspectRecord<R> {
     log.debug("{} landed while {} fails", probe.origin(), record.origin());
 
     if (phase != Phase.FIND_END_OF_RUN) {
-      rounds.probeLanded(candidates.tookSamePath(probe, judgement));
+      rounds.probeLanded(candidates.tookSamePath(probe, classifiedError));
       enter(Phase.TRY_SUSPECT);
     }
   }
@@ -176,14 +176,14 @@ final class SuspectRecord<R> {
 
   /** What was proven, in the phase {@link Phase#PROVEN}. */
   OpenCase.Probed provenCause() {
-    return new OpenCase.Probed(judgement.failure().fingerprint(), mayBeLoad);
+    return new OpenCase.Probed(classifiedError.failure().fingerprint(), mayBeLoad);
   }
 
   /** The hold as operators see it. */
   HoldCause holdCause() {
     boolean undecided =
-        reason == Reason.OUTAGE ? judgement.trait() != Judgement.Trait.WHOLE_SINK : !swept;
-    return HoldCause.at(record.origin(), judgement, describeProbes(), undecided);
+        reason == Reason.OUTAGE ? classifiedError.trait() != Judgement.Trait.WHOLE_SINK : !swept;
+    return HoldCause.at(record.origin(), classifiedError, describeProbes(), undecided);
   }
 
   private String describeProbes() {

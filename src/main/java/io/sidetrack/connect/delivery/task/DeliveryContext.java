@@ -100,6 +100,6 @@ public final class DeliveryContext {
   }
 
   public Event.Builder event(Event.Type type) {
-    return Event.of(type, now(), config.connector(), config.task());
+    return Event.builder(type, now(), config.connector(), config.task());
   }
 }

@@ -46,7 +46,7 @@ public final class PendingWrites {
         .lettersByTopic
         .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicLetters())
         .add(outgoing, written);
-    filling.bytes += outgoing.letter().record().wire().size();
+    filling.bytes += outgoing.failedRecord().record().bytes().size();
   }
 
   /** Takes an event, which is built once the bytes before it have their addresses. */
@@ -71,8 +71,8 @@ public final class PendingWrites {
   /** Whether it holds as much as memory should. */
   public boolean isFull() {
     return Math.max(filling.entries.size(), filling.events.size())
-            >= context.config().windowRecords()
-        || filling.bytes >= context.config().windowBytes();
+            >= context.config().maxBatchRecords()
+        || filling.bytes >= context.config().maxBatchBytes();
   }
 
   public @Nullable StoreException storeError() {
@@ -113,9 +113,9 @@ public final class PendingWrites {
   private boolean sendBytes(Batch batch) {
     while (!batch.lettersByTopic.isEmpty()) {
       TopicLetters letters = batch.lettersByTopic.firstEntry().getValue();
-      TopicPartition source = letters.records.get(0).letter().origin().topicPartition();
+      TopicPartition source = letters.records.get(0).failedRecord().origin().topicPartition();
       Optional<List<Address>> addresses =
-          call.poll(() -> context.store().writeLetters(source, letters.records));
+          call.poll(() -> context.store().writeFailedRecords(source, letters.records));
       if (addresses.isEmpty()) {
         return false;
       }

@@ -37,7 +37,7 @@ class RewindTest {
   }
 
   private static List<String> offsets(Rewind rewind) {
-    return new ObjectMapper().valueToTree(rewind.request()).findValuesAsText("kafka_offset");
+    return new ObjectMapper().valueToTree(rewind.requestBody()).findValuesAsText("kafka_offset");
   }
 
   @Test
@@ -60,7 +60,10 @@ class RewindTest {
   @Test
   void ownsUpToRecordsThatTheSourceCannotGiveAgain() {
     Rewind rewind =
-        rewind(open(9, RETRYING), open(60, WAITING), open(JournalEntry.Case.ADOPTED, 15, RETRYING));
+        rewind(
+            open(9, RETRYING),
+            open(60, WAITING),
+            open(JournalEntry.Case.REPLAY_SLOT_BASE, 15, RETRYING));
     assertThat(offsets(rewind)).containsExactly("60", "50");
     assertThat(rewind.isComplete()).isFalse();
     assertThat(rewind.notes()).last().asString().contains("no rewind reaches", "t-0@9, t-0@15");
