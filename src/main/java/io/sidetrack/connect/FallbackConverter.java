@@ -1,7 +1,7 @@
 package io.sidetrack.connect;
 
+import io.sidetrack.connect.format.FallbackConverterConfig;
 import io.sidetrack.connect.format.FormatChain;
-import io.sidetrack.connect.format.FormatSettings;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.io.Closeable;
 import java.util.Map;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads topics that mix Avro, JSON and other formats, and writes in the first of them. */
 public final class FallbackConverter implements Converter, Versioned, Closeable {
-  public static final ConfigDef CONFIG_DEF = FormatSettings.CONFIG_DEF;
+  public static final ConfigDef CONFIG_DEF = FallbackConverterConfig.CONFIG_DEF;
 
   private volatile @Nullable FormatChain chain;
 

@@ -3,10 +3,10 @@ package io.sidetrack.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.metrics.NotifyMetrics;
 import io.sidetrack.connect.notify.Notifier;
 import io.sidetrack.connect.notify.NotifyConfig;
@@ -55,8 +55,8 @@ public final class NotifySinkTask extends SinkTask {
   }
 
   private void addEvent(SinkRecord record) {
-    Address at =
-        new Address(
+    RecordAddress at =
+        new RecordAddress(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset());
     try {
       notifier().add(at, parseEvent(record.value()));

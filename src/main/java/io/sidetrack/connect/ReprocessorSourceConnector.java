@@ -1,6 +1,6 @@
 package io.sidetrack.connect;
 
-import io.sidetrack.connect.reprocess.Bookmark;
+import io.sidetrack.connect.reprocess.DlqOffset;
 import io.sidetrack.connect.reprocess.ReprocessorConfig;
 import io.sidetrack.connect.reprocess.ReprocessorTask;
 import io.sidetrack.connect.reprocess.ReprocessorValidation;
@@ -56,7 +56,7 @@ public final class ReprocessorSourceConnector extends SourceConnector {
   @Override
   public boolean alterOffsets(
       Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
-    Bookmark.validate(offsets);
+    DlqOffset.validate(offsets);
     return true;
   }
 

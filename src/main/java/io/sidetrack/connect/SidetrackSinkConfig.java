@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delegate.DelegateConfig;
-import io.sidetrack.connect.delegate.DelegateSettings;
+import io.sidetrack.connect.delegate.DelegateSinkSettings;
 import io.sidetrack.connect.delegate.InPlaceCondition;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
@@ -12,10 +12,10 @@ import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RetryChain;
-import io.sidetrack.connect.expression.Conditions;
-import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.expression.ConditionSettings;
 import io.sidetrack.connect.store.StoreSettings;
-import io.sidetrack.connect.text.Listing;
+import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.verdict.UserRule;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A wrapped connector's config, parsed. It loads no plugin and asks no broker. */
 public final class SidetrackSinkConfig extends AbstractConfig {
-  public static final ConfigDef CONFIG_DEF = SinkKeys.define();
+  public static final ConfigDef CONFIG_DEF = SinkConfigKeys.define();
 
   private static final Duration WORK_TIME_PER_PUT = Duration.ofMillis(500);
 
@@ -41,7 +41,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public SidetrackSinkConfig(Map<String, String> config) {
     super(definitionFor(config), config, false);
     this.config = new HashMap<>(config);
-    UnknownKeys.find(TaskConfigs.connectorKeys(config), values().keySet())
+    UnknownKeyFinder.find(TaskConfigs.connectorKeys(config), values().keySet())
         .forEach(
             (key, advice) -> {
               throw new ConfigException(key + ": " + advice);
@@ -50,7 +50,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** {@link #CONFIG_DEF}, and the keys of this config's rules. */
   static ConfigDef definitionFor(Map<String, String> config) {
-    return SinkKeys.defineWithRules(Listing.split(config.get(SinkKeys.RULES)));
+    return SinkConfigKeys.defineWithRules(CommaLists.split(config.get(SinkConfigKeys.RULES)));
   }
 
   public String name() {
@@ -64,7 +64,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** The subscription, or empty if it is {@link #topicsRegex}. */
   List<String> topics() {
-    return Listing.split(config.get(SinkTask.TOPICS_CONFIG));
+    return CommaLists.split(config.get(SinkTask.TOPICS_CONFIG));
   }
 
   @Nullable String topicsRegex() {
@@ -72,22 +72,22 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return regex.isEmpty() ? null : regex;
   }
 
-  public Layout topicLayout() {
-    String prefix = rawValueOrDefault(SinkKeys.TOPIC_PREFIX, name());
-    Layout defaults = Layout.of(prefix, retryChain().topics());
-    return new Layout(
+  public TopicLayout topicLayout() {
+    String prefix = rawValueOrDefault(SinkConfigKeys.TOPIC_PREFIX, name());
+    TopicLayout defaults = TopicLayout.of(prefix, retryChain().topics());
+    return new TopicLayout(
         prefix,
         defaults.retryTopicCount(),
-        rawValueOrDefault(SinkKeys.DLQ_TOPIC, defaults.dlqTopic()),
-        rawValueOrDefault(SinkKeys.EVENTS_TOPIC, defaults.eventsTopic()),
-        getInt(SinkKeys.PARTITIONS),
-        getShort(SinkKeys.REPLICATION_FACTOR),
-        Durations.parseOptional(SinkKeys.UNLIMITED, getString(SinkKeys.RETENTION)));
+        rawValueOrDefault(SinkConfigKeys.DLQ_TOPIC, defaults.dlqTopic()),
+        rawValueOrDefault(SinkConfigKeys.EVENTS_TOPIC, defaults.eventsTopic()),
+        getInt(SinkConfigKeys.PARTITIONS),
+        getShort(SinkConfigKeys.REPLICATION_FACTOR),
+        Durations.parseOptional(SinkConfigKeys.UNLIMITED, getString(SinkConfigKeys.RETENTION)));
   }
 
   /** The most that our headers add to a record. */
   public int maxHeaderBytes() {
-    return getInt(SinkKeys.HEADER_BYTES);
+    return getInt(SinkConfigKeys.HEADER_BYTES);
   }
 
   public DeliveryConfig deliveryConfig(int task) {
@@ -96,18 +96,18 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         task,
         ordering(),
         retryChain(),
-        getInt(SinkKeys.BLOCKING_ATTEMPTS),
-        getDuration(SinkKeys.BLOCKING_BACKOFF),
-        getDuration(SinkKeys.HOLD_BACKOFF),
-        getDuration(SinkKeys.HOLD_BACKOFF_MAX),
-        Durations.parseOptional(SinkKeys.NEVER, getString(SinkKeys.OUTAGE_TIMEOUT)),
-        getDuration(SinkKeys.CONFIRM_TIMEOUT),
-        getInt(SinkKeys.WINDOW_RECORDS),
-        getLong(SinkKeys.WINDOW_BYTES),
+        getInt(SinkConfigKeys.BLOCKING_ATTEMPTS),
+        getDuration(SinkConfigKeys.BLOCKING_BACKOFF),
+        getDuration(SinkConfigKeys.HOLD_BACKOFF),
+        getDuration(SinkConfigKeys.HOLD_BACKOFF_MAX),
+        Durations.parseOptional(SinkConfigKeys.NEVER, getString(SinkConfigKeys.OUTAGE_TIMEOUT)),
+        getDuration(SinkConfigKeys.CONFIRM_TIMEOUT),
+        getInt(SinkConfigKeys.WINDOW_RECORDS),
+        getLong(SinkConfigKeys.WINDOW_BYTES),
         WORK_TIME_PER_PUT,
-        getInt(SinkKeys.CASES_LIMIT),
-        getDuration(SinkKeys.WAITING_INTERVAL),
-        FloodAction.valueOf(getEnumName(SinkKeys.FLOOD)),
+        getInt(SinkConfigKeys.CASES_LIMIT),
+        getDuration(SinkConfigKeys.WAITING_INTERVAL),
+        FloodAction.valueOf(getEnumName(SinkConfigKeys.FLOOD)),
         ProbeLimits.STANDARD);
   }
 
@@ -120,17 +120,17 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         topicsRegex(),
         ordering().toString(),
         delegateConfig().converterSettingsWithoutSecrets(),
-        originalsWithPrefix(SinkKeys.KAFKA_CLIENT_PREFIX),
+        originalsWithPrefix(SinkConfigKeys.KAFKA_CLIENT_PREFIX),
         topicLayout(),
         maxHeaderBytes());
   }
 
-  public DelegateSettings delegateSettings() {
-    return new DelegateSettings(
+  public DelegateSinkSettings delegateSettings() {
+    return new DelegateSinkSettings(
         delegateConfig(),
         userRules(),
-        getBoolean(SinkKeys.INCLUDE_VALUES),
-        getDuration(SinkKeys.CONFIRM_TIMEOUT),
+        getBoolean(SinkConfigKeys.INCLUDE_VALUES),
+        getDuration(SinkConfigKeys.CONFIRM_TIMEOUT),
         inPlaceCondition());
   }
 
@@ -144,33 +144,36 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   }
 
   private InPlaceCondition inPlaceCondition() {
-    String condition = getString(SinkKeys.IN_PLACE);
+    String condition = getString(SinkConfigKeys.IN_PLACE);
     if (ordering() == Ordering.NONE) {
       return InPlaceCondition.NONE;
     }
     return condition == null
         ? InPlaceCondition.DEBEZIUM_TRUNCATE
-        : InPlaceCondition.of(Conditions.compile(SinkKeys.IN_PLACE, condition));
+        : InPlaceCondition.of(ConditionSettings.compile(SinkConfigKeys.IN_PLACE, condition));
   }
 
   private List<UserRule> userRules() {
-    return Listing.split(config.get(SinkKeys.RULES)).stream().map(this::parseUserRule).toList();
+    return CommaLists.split(config.get(SinkConfigKeys.RULES)).stream()
+        .map(this::parseUserRule)
+        .toList();
   }
 
   private UserRule parseUserRule(String name) {
-    String when = SinkKeys.ruleConditionKey(name);
+    String when = SinkConfigKeys.ruleConditionKey(name);
     return new UserRule(
         name,
-        Conditions.compile(when, getString(when)),
-        Verdict.valueOf(getEnumName(SinkKeys.ruleVerdictKey(name))));
+        ConditionSettings.compile(when, getString(when)),
+        Verdict.valueOf(getEnumName(SinkConfigKeys.ruleVerdictKey(name))));
   }
 
   private Ordering ordering() {
-    return Ordering.valueOf(getEnumName(SinkKeys.ORDERING));
+    return Ordering.valueOf(getEnumName(SinkConfigKeys.ORDERING));
   }
 
   private RetryChain retryChain() {
-    return RetryDelays.parse(requireNonNullElse(getList(SinkKeys.RETRY_DELAYS), List.of()));
+    return RetryDelaysParser.parse(
+        requireNonNullElse(getList(SinkConfigKeys.RETRY_DELAYS), List.of()));
   }
 
   private String getEnumName(String key) {

@@ -33,7 +33,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
 
   @Override
   public Config validate(Map<String, String> config) {
-    return SinkValidation.validate(config);
+    return SinkConfigValidation.validate(config);
   }
 
   @Override

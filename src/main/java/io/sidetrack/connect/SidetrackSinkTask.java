@@ -7,11 +7,11 @@ import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.DeliveryEngine;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.metrics.TaskMetrics;
-import io.sidetrack.connect.store.KafkaStore;
+import io.sidetrack.connect.store.KafkaStateStore;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.time.InstantSource;
@@ -55,7 +55,7 @@ public final class SidetrackSinkTask extends SinkTask {
     SidetrackSinkConfig config = new SidetrackSinkConfig(settings);
     int id = TaskConfigs.taskId(settings);
     try {
-      KafkaStore store = new KafkaStore(config.storeSettings(id));
+      KafkaStateStore store = new KafkaStateStore(config.storeSettings(id));
       resources.push(store);
       sink = new DelegateSink(config.delegateSettings(), context);
       resources.push(sink::stop);
@@ -170,10 +170,10 @@ public final class SidetrackSinkTask extends SinkTask {
       }
     }
     return new RawRecord(
-        new Address(source, record.kafkaOffset()),
+        new RecordAddress(source, record.kafkaOffset()),
         record.timestamp() == null ? RawRecord.NO_TIMESTAMP : record.timestamp(),
         record.timestampType(),
-        new Wire(requireBytes(record.key()), requireBytes(record.value()), headers));
+        new RecordBytes(requireBytes(record.key()), requireBytes(record.value()), headers));
   }
 
   private static byte @Nullable [] requireBytes(@Nullable Object data) {

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
@@ -61,8 +61,8 @@ final class ConnectionOptions {
   }
 
   /** Connects, and proves the address and the credentials. */
-  Cluster connect() {
-    return Cluster.connect(clientSettings(), "sidetrack-cli");
+  ClusterClient connect() {
+    return ClusterClient.connect(clientSettings(), "sidetrack-cli");
   }
 
   /** The schema registry's settings, which win over those in a connector's journal. */
@@ -91,7 +91,7 @@ final class ConnectionOptions {
   static Map<String, String> readProperties(Path file) {
     Properties properties = new Properties();
     try {
-      properties.load(new StringReader(TextFile.read(file)));
+      properties.load(new StringReader(InputFile.read(file)));
     } catch (IOException | IllegalArgumentException e) {
       throw new BadInputException(file + " is not a properties file: " + e.getMessage(), e);
     }

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
-import io.sidetrack.connect.console.Access;
-import io.sidetrack.connect.console.Console;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.console.ConsoleConfig;
+import io.sidetrack.connect.console.WebConsole;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -71,14 +71,14 @@ final class ConsoleCommand extends Subcommand {
   public Integer call() throws InterruptedException {
     validateAddresses();
     String chosen = tokenFromEnvironment();
-    Access consoleConfig =
-        new Access(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
+    ConsoleConfig consoleConfig =
+        new ConsoleConfig(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
     Map<String, String> settings = connection.clientSettings();
     String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
-    try (Cluster cluster = connection.connect()) {
+    try (ClusterClient cluster = connection.connect()) {
       String view = startPagePath(cluster);
-      try (Console console =
-          new Console(cluster, address, connection.registrySettings(), consoleConfig)) {
+      try (WebConsole console =
+          new WebConsole(cluster, address, connection.registrySettings(), consoleConfig)) {
         // A token that the user chose outlives this run, so it stays out of logs.
         announce(
             console.port(),
@@ -87,7 +87,7 @@ final class ConsoleCommand extends Subcommand {
         new CountDownLatch(1).await();
       }
     }
-    return Exit.OK;
+    return ExitCode.OK;
   }
 
   private void validateAddresses() {
@@ -121,11 +121,11 @@ final class ConsoleCommand extends Subcommand {
     return HexFormat.of().formatHex(bytes);
   }
 
-  private String startPagePath(Cluster cluster) {
+  private String startPagePath(ClusterClient cluster) {
     if (connector == null) {
       return "/";
     }
-    WrappedSink.find(cluster, connector);
+    WrappedConnector.find(cluster, connector);
     return "/connectors/" + UrlEscapers.urlPathSegmentEscaper().escape(connector);
   }
 

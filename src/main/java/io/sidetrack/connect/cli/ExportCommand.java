@@ -3,8 +3,8 @@ package io.sidetrack.connect.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.RecordFilter;
 import io.sidetrack.connect.triage.TriageException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -54,23 +54,24 @@ final class ExportCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = selectionOptions.toFilter();
+    RecordFilter filter = selectionOptions.toFilter();
     if (output != null && (Files.exists(output) || !Files.isDirectory(folderOf(output)))) {
       throw new BadInputException(
           Files.exists(output)
               ? output + " exists, and may hold your edits. Remove it, or name another file."
               : "There is no folder " + folderOf(output) + ".");
     }
-    try (Site context = Site.open(connection, selectionOptions.connector())) {
-      Selection selection = Selection.select(context, selectionOptions, filter, this::printNote);
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      RecordSelection selection =
+          RecordSelection.select(context, selectionOptions, filter, this::printNote);
       if (output == null) {
         write(selection, context.codecs(), out());
       } else {
         writeFile(selection, context.codecs(), output);
-        printNote("Wrote " + Words.count(selection.size(), "record") + " to " + output + ".");
+        printNote("Wrote " + HumanFormat.count(selection.size(), "record") + " to " + output + ".");
       }
     }
-    return Exit.OK;
+    return ExitCode.OK;
   }
 
   private static Path folderOf(Path file) {
@@ -78,7 +79,7 @@ final class ExportCommand extends Subcommand {
   }
 
   /** The file appears only once it is whole. */
-  private void writeFile(Selection selection, Codecs codecs, Path file) {
+  private void writeFile(RecordSelection selection, RecordCodecs codecs, Path file) {
     try {
       Path draft = Files.createTempFile(folderOf(file), ".sidetrack", ".part");
       try {
@@ -94,7 +95,7 @@ final class ExportCommand extends Subcommand {
     }
   }
 
-  private void write(Selection selection, Codecs codecs, PrintWriter writer) {
+  private void write(RecordSelection selection, RecordCodecs codecs, PrintWriter writer) {
     boolean named = String.valueOf(output).toLowerCase(Locale.ROOT).endsWith(".csv");
     if (format == Format.CSV || (format == null && named)) {
       writer.print(CSV.format(RecordJson.FIELDS.toArray()) + CSV.getRecordSeparator());
@@ -114,6 +115,6 @@ final class ExportCommand extends Subcommand {
 
   private static String csvCell(JsonNode field) {
     String text = field.isContainerNode() ? field.toString() : field.asText("");
-    return FORMULA.matcher(Printable.escapeBlock(text)).replaceAll("$1'");
+    return FORMULA.matcher(TerminalEscaper.escapeBlock(text)).replaceAll("$1'");
   }
 }

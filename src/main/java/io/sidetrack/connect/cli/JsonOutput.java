@@ -34,7 +34,7 @@ public final class JsonOutput {
 
   private static String write(ObjectWriter writer, Object value) {
     try {
-      return Printable.escapeBlock(writer.writeValueAsString(value));
+      return TerminalEscaper.escapeBlock(writer.writeValueAsString(value));
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

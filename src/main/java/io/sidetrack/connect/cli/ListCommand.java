@@ -3,8 +3,8 @@ package io.sidetrack.connect.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.RecordFilter;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +19,7 @@ final class ListCommand extends Subcommand {
   @Option(
       names = "--limit",
       paramLabel = "N",
-      converter = OptionTypes.Positive.class,
+      converter = OptionConverters.ToPositiveInt.class,
       description = "The most records to list. Default: " + TABLE_ROWS + ", and all with --json.")
   private @Nullable Integer limit;
 
@@ -27,13 +27,14 @@ final class ListCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = selectionOptions.toFilter();
-    try (Site context = Site.open(connection, selectionOptions.connector())) {
-      Selection all = Selection.select(context, selectionOptions, filter, this::printNote);
-      Selection shown =
+    RecordFilter filter = selectionOptions.toFilter();
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      RecordSelection all =
+          RecordSelection.select(context, selectionOptions, filter, this::printNote);
+      RecordSelection shown =
           all.first(requireNonNullElse(limit, connection.json() ? all.size() : TABLE_ROWS));
       if (connection.json()) {
-        JsonArray array = new JsonArray(out());
+        JsonArrayPrinter array = new JsonArrayPrinter(out());
         shown.forEach(stored -> array.add(RecordJson.brief(stored, context.codecs())));
         array.end();
       } else if (all.size() == 0) {
@@ -44,26 +45,26 @@ final class ListCommand extends Subcommand {
       if (shown.size() < all.size()) {
         printNote(
             "These are the first %s of %s. --limit shows more."
-                .formatted(Words.number(shown.size()), Words.number(all.size())));
+                .formatted(HumanFormat.number(shown.size()), HumanFormat.number(all.size())));
       }
     }
-    return Exit.OK;
+    return ExitCode.OK;
   }
 
-  private void printTable(Selection selection, Codecs codecs) {
-    Columns table = new Columns().row("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
+  private void printTable(RecordSelection selection, RecordCodecs codecs) {
+    TextTable table = new TextTable().row("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
     selection.forEach(
         stored -> {
           Failure failure = stored.failedRecord().failure();
           table.row(
               stored.id(),
-              RecordText.stateWithFlags(stored),
-              Words.age(stored.since()),
+              RecordPrinter.stateWithFlags(stored),
+              HumanFormat.age(stored.since()),
               requireNonNullElse(stored.fingerprint(), "-"),
-              Printable.escapeLine(codecs.key().display(stored.record()).text(), 32),
+              TerminalEscaper.escapeLine(codecs.key().display(stored.record()).text(), 32),
               failure == null
                   ? "-"
-                  : Printable.escapeLine(withoutPackage(RecordJson.errorText(failure)), 140));
+                  : TerminalEscaper.escapeLine(withoutPackage(RecordJson.errorText(failure)), 140));
         });
     table.print(out(), "");
   }

@@ -19,7 +19,8 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /**
- * The {@code sidetrack} command. Every failure is one line on standard error and an {@link Exit}.
+ * The {@code sidetrack} command. Every failure is one line on standard error and an {@link
+ * ExitCode}.
  */
 @Command(
     name = "sidetrack",
@@ -90,7 +91,7 @@ public final class Main {
       return line.execute(args);
     } catch (OutOfMemoryError e) {
       err.println("sidetrack: Out of memory. Allow more, as with SIDETRACK_OPTS=-Xmx2g.");
-      return Exit.ERROR;
+      return ExitCode.ERROR;
     } finally {
       out.flush();
       err.flush();
@@ -101,7 +102,7 @@ public final class Main {
     CommandLine command = e.getCommandLine();
     if (bare) {
       command.usage(command.getErr());
-      return Exit.BAD_INPUT;
+      return ExitCode.BAD_INPUT;
     }
     List<String> alike =
         e instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
@@ -110,31 +111,31 @@ public final class Main {
             ? "See '" + command.getCommandSpec().qualifiedName() + " --help'."
             : "Did you mean " + String.join(" or ", alike) + "?";
     printError(command, String.valueOf(e.getMessage()).replaceFirst("\\.?$", ". ") + help);
-    return Exit.BAD_INPUT;
+    return ExitCode.BAD_INPUT;
   }
 
   private int reportFailure(Exception e, CommandLine command) {
     command.getOut().flush();
     if (verbose) {
-      command.getErr().println(Printable.escapeBlock(Throwables.getStackTraceAsString(e)));
+      command.getErr().println(TerminalEscaper.escapeBlock(Throwables.getStackTraceAsString(e)));
     }
     if (e instanceof BadInputException
         || e instanceof ExpressionException
         || e instanceof ConfigException) {
       printError(command, String.valueOf(e.getMessage()));
-      return Exit.BAD_INPUT;
+      return ExitCode.BAD_INPUT;
     }
     if (e instanceof ClusterException trouble) {
       printError(command, trouble.getMessage() + " " + trouble.advice());
-      return Exit.ERROR;
+      return ExitCode.ERROR;
     }
     boolean foreseen = e instanceof KafkaException || e instanceof UncheckedIOException;
     printError(
         command, foreseen ? String.valueOf(e.getMessage()) : e + ". Run with --verbose for more.");
-    return Exit.ERROR;
+    return ExitCode.ERROR;
   }
 
   private static void printError(CommandLine command, String message) {
-    command.getErr().println("sidetrack: " + Printable.escapeLine(message));
+    command.getErr().println("sidetrack: " + TerminalEscaper.escapeLine(message));
   }
 }

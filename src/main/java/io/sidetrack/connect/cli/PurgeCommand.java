@@ -3,10 +3,10 @@ package io.sidetrack.connect.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.text.Listing;
-import io.sidetrack.connect.triage.Purge;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.time.Instant;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -39,28 +39,28 @@ final class PurgeCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    try (Cluster cluster = connection.connect()) {
-      List<Purge.Shelf> plan =
-          Purge.plan(cluster, WrappedSink.find(cluster, connector), Instant.now());
+    try (ClusterClient cluster = connection.connect()) {
+      List<PurgePlanner.PartitionPlan> plan =
+          PurgePlanner.plan(cluster, WrappedConnector.find(cluster, connector), Instant.now());
       boolean asking = !yes && !dryRun;
-      long archived = plan.stream().mapToLong(Purge.Shelf::archived).sum();
+      long archived = plan.stream().mapToLong(PurgePlanner.PartitionPlan::archived).sum();
       if (asking && archived > 0 && !includeArchived) {
         includeArchived =
             confirm(
                 "Also erase %s, which nobody has dealt with?"
-                    .formatted(Words.count(archived, "archived or foreign letter")));
+                    .formatted(HumanFormat.count(archived, "archived or foreign letter")));
       }
       if (!connection.json()) {
         printTable(plan);
       }
       long total = plan.stream().mapToLong(this::erasedCount).sum();
-      String records = Words.count(total, "record");
+      String records = HumanFormat.count(total, "record");
       if (asking && total > 0 && !confirm("Erase " + records + " for good?")) {
         printNote("Nothing was erased.");
-        return Exit.ATTENTION;
+        return ExitCode.ATTENTION;
       }
       if (!dryRun) {
-        Purge.deleteRecords(cluster, plan, includeArchived);
+        PurgePlanner.deleteRecords(cluster, plan, includeArchived);
       }
       if (connection.json()) {
         out().println(JsonOutput.pretty(toJson(plan, total)));
@@ -68,45 +68,45 @@ final class PurgeCommand extends Subcommand {
         printResult((dryRun ? "Would erase " : "Erased ") + records + ".");
       }
     }
-    return Exit.OK;
+    return ExitCode.OK;
   }
 
-  private long erasedCount(Purge.Shelf shelf) {
+  private long erasedCount(PurgePlanner.PartitionPlan shelf) {
     return shelf.deleteBefore(includeArchived) - shelf.start();
   }
 
-  private long keptCount(Purge.Shelf shelf) {
+  private long keptCount(PurgePlanner.PartitionPlan shelf) {
     return shelf.end() - shelf.deleteBefore(includeArchived);
   }
 
-  private String reasonForKeeping(Purge.Shelf shelf) {
+  private String reasonForKeeping(PurgePlanner.PartitionPlan shelf) {
     return shelf.deleteBefore(includeArchived) < shelf.keepFrom()
-        ? Words.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
+        ? HumanFormat.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
         : shelf.keptFor();
   }
 
-  private void printTable(List<Purge.Shelf> plan) {
-    Columns table = new Columns().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
-    for (Purge.Shelf shelf : plan) {
+  private void printTable(List<PurgePlanner.PartitionPlan> plan) {
+    TextTable table = new TextTable().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
+    for (PurgePlanner.PartitionPlan shelf : plan) {
       String pins =
           shelf.blockingCases().isEmpty()
               ? ""
               : "; pinned by "
-                  + Listing.joinWithRemainder(shelf.blockingCases(), shelf.blockingCaseCount());
+                  + CommaLists.joinWithRemainder(shelf.blockingCases(), shelf.blockingCaseCount());
       table.row(
           shelf.partition(),
-          Words.number(erasedCount(shelf)),
-          Words.number(keptCount(shelf)),
+          HumanFormat.number(erasedCount(shelf)),
+          HumanFormat.number(keptCount(shelf)),
           reasonForKeeping(shelf) + pins);
     }
     table.print(out(), "");
   }
 
-  private ObjectNode toJson(List<Purge.Shelf> plan, long total) {
+  private ObjectNode toJson(List<PurgePlanner.PartitionPlan> plan, long total) {
     ObjectNode json =
         JsonNodeFactory.instance.objectNode().put("dryRun", dryRun).put("erased", total);
     ArrayNode partitions = json.putArray("partitions");
-    for (Purge.Shelf shelf : plan) {
+    for (PurgePlanner.PartitionPlan shelf : plan) {
       partitions
           .addObject()
           .put("topic", shelf.partition().topic())

@@ -2,13 +2,13 @@ package io.sidetrack.connect.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Item;
-import io.sidetrack.connect.triage.PartCodec;
-import io.sidetrack.connect.triage.Shown;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.DisplayedPayload;
+import io.sidetrack.connect.triage.KeyOrValueCodec;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.StoredRecord;
 import java.util.List;
 
 /** A record as {@code list}, {@code show} and {@code export} give it to scripts. */
@@ -44,7 +44,7 @@ final class RecordJson {
 
   private RecordJson() {}
 
-  static ObjectNode origin(Address id) {
+  static ObjectNode origin(RecordAddress id) {
     return JsonNodeFactory.instance
         .objectNode()
         .put("id", id.toString())
@@ -54,7 +54,7 @@ final class RecordJson {
   }
 
   /** All but the value, the headers and the timestamp. */
-  static ObjectNode brief(Item stored, Codecs codecs) {
+  static ObjectNode brief(StoredRecord stored, RecordCodecs codecs) {
     OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
     OpenCase.Note note = open == null ? null : open.note();
     Failure failure = stored.failedRecord().failure();
@@ -62,8 +62,8 @@ final class RecordJson {
         origin(stored.id())
             .put("state", state(stored))
             .put("parked", stored.openCase() != null && stored.openCase().parked())
-            .put("since", Words.time(stored.since()))
-            .put("due", open == null ? null : Words.time(open.due()))
+            .put("since", HumanFormat.time(stored.since()))
+            .put("due", open == null ? null : HumanFormat.time(open.due()))
             .put("overtaken", open == null ? null : open.overtaken())
             .put("released", open != null && open.released())
             .put("pending", note == null ? null : note.action().toString())
@@ -78,25 +78,27 @@ final class RecordJson {
     return addKeyOrValue(json, codecs.key(), stored);
   }
 
-  static ObjectNode full(Item stored, Codecs codecs) {
+  static ObjectNode full(StoredRecord stored, RecordCodecs codecs) {
     ObjectNode json =
-        brief(stored, codecs).put("timestamp", Words.time(stored.record().timestamp()));
+        brief(stored, codecs).put("timestamp", HumanFormat.time(stored.record().timestamp()));
     return addKeyOrValue(json, codecs.value(), stored)
         .set("headers", HeadersJson.write(stored.record().bytes().headers()));
   }
 
-  private static ObjectNode addKeyOrValue(ObjectNode json, PartCodec part, Item stored) {
-    Shown shown = part.display(stored.record());
+  private static ObjectNode addKeyOrValue(
+      ObjectNode json, KeyOrValueCodec part, StoredRecord stored) {
+    DisplayedPayload shown = part.display(stored.record());
     return json.put(
-            part.name() + "Format", stored.copyStatus() == Item.Copy.GONE ? "gone" : shown.format())
+            part.name() + "Format",
+            stored.copyStatus() == StoredRecord.CopyStatus.GONE ? "gone" : shown.format())
         .set(part.name(), shown.tree());
   }
 
-  static String state(Item stored) {
+  static String state(StoredRecord stored) {
     if (stored.openCase() != null) {
       return stored.openCase().state().toString();
     }
-    return stored.copyStatus() == Item.Copy.OUTDATED ? "outdated" : "no-case";
+    return stored.copyStatus() == StoredRecord.CopyStatus.OUTDATED ? "outdated" : "no-case";
   }
 
   /** The most telling text that the letter kept. */

@@ -1,11 +1,11 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.transforms.Repairs;
-import io.sidetrack.connect.triage.Filter;
-import io.sidetrack.connect.triage.Shelves;
-import io.sidetrack.connect.triage.SourceScan;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.OvertakenScanner;
+import io.sidetrack.connect.triage.RecordFilter;
+import io.sidetrack.connect.triage.StoredRecordReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -57,15 +57,15 @@ final class ReplayCommand extends RequestCommand {
       description = "With --topic: write the records to this topic, in place of a connector.")
   private @Nullable String toTopic;
 
-  private @Nullable Repairs repairs;
-  private @Nullable Edits edits;
+  private @Nullable RepairRules repairs;
+  private @Nullable EditedRecords edits;
 
   ReplayCommand() {
-    super(Request.Action.REPLAY);
+    super(OperatorRequest.Action.REPLAY);
   }
 
   @Override
-  Filter validateOptions(Filter filter) {
+  RecordFilter validateOptions(RecordFilter filter) {
     checkDestination();
     if (scanSource && selectionOptions.topic() == null && !selectionOptions.archived()) {
       throw new BadInputException(
@@ -74,11 +74,11 @@ final class ReplayCommand extends RequestCommand {
     if (edit && file != null) {
       throw new BadInputException("Give --edit or --from-file, not both.");
     }
-    repairs = assignments.isEmpty() ? null : Repairs.parseAssignments("--set", assignments);
+    repairs = assignments.isEmpty() ? null : RepairRules.parseAssignments("--set", assignments);
     if (file == null) {
       return filter;
     }
-    edits = Edits.read(file);
+    edits = EditedRecords.read(file);
     if (edits.ids().isEmpty()) {
       throw new BadInputException(file + " holds no records.");
     }
@@ -100,28 +100,29 @@ final class ReplayCommand extends RequestCommand {
   }
 
   @Override
-  Plan createPlan(Site context, Selection selection, Filter filter) {
+  CommandPlan createPlan(CommandContext context, RecordSelection selection, RecordFilter filter) {
     if (toTopic != null) {
-      Shelves.requirePartitions(context.cluster(), toTopic);
+      StoredRecordReader.requirePartitions(context.cluster(), toTopic);
     }
-    Set<Address> named = new HashSet<>(filter.ids());
+    Set<RecordAddress> named = new HashSet<>(filter.ids());
     if (edit && selection.size() > 0) {
-      edits = new Editor(context.codecs()).edit(selection);
+      edits = new ExternalEditor(context.codecs()).edit(selection);
       // A record that was deleted in the editor is left out on purpose, and is not missing.
       selection.forEach(stored -> named.remove(stored.id()));
     }
-    SourceScan scan = scanSource ? scanSourceTopics(context, selection) : null;
-    return new ReplayPlan(
+    OvertakenScanner scan = scanSource ? scanSourceTopics(context, selection) : null;
+    return new ReplayCommandPlan(
         context,
         selection,
         named,
-        new Correction(context.codecs(), edits, repairs, avroSubject),
-        new ReplayPlan.Staleness(allowStale, scan),
+        new CommandLineCorrection(context.codecs(), edits, repairs, avroSubject),
+        new ReplayCommandPlan.Staleness(allowStale, scan),
         toTopic);
   }
 
-  private static SourceScan scanSourceTopics(Site context, Selection selection) {
-    SourceScan scan = new SourceScan(context.cluster());
+  private static OvertakenScanner scanSourceTopics(
+      CommandContext context, RecordSelection selection) {
+    OvertakenScanner scan = new OvertakenScanner(context.cluster());
     selection.forEach(scan::add);
     scan.run();
     return scan;

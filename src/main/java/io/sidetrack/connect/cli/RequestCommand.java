@@ -1,8 +1,8 @@
 package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.triage.RecordFilter;
 import java.util.Set;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -19,7 +19,7 @@ abstract class RequestCommand extends Subcommand {
   @Option(
       names = "--rate",
       paramLabel = "N",
-      converter = OptionTypes.Positive.class,
+      converter = OptionConverters.ToPositiveInt.class,
       description = "The most records to send in a second. Default: no limit.")
   private int rate;
 
@@ -27,34 +27,35 @@ abstract class RequestCommand extends Subcommand {
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
 
-  private final Request.Action action;
+  private final OperatorRequest.Action action;
 
-  RequestCommand(Request.Action action) {
+  RequestCommand(OperatorRequest.Action action) {
     this.action = action;
   }
 
   /** Checks the command's own options before any connection is made, and may narrow the filter. */
-  abstract Filter validateOptions(Filter filter);
+  abstract RecordFilter validateOptions(RecordFilter filter);
 
-  abstract Plan createPlan(Site context, Selection selection, Filter filter);
+  abstract CommandPlan createPlan(
+      CommandContext context, RecordSelection selection, RecordFilter filter);
 
   @Override
   public final Integer call() {
-    Filter filter = validatedFilter();
-    try (Site context = Site.open(connection, selectionOptions.connector())) {
-      Plan plan =
+    RecordFilter filter = validatedFilter();
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      CommandPlan plan =
           createPlan(
               context,
-              Selection.select(context, selectionOptions, filter, this::printNote),
+              RecordSelection.select(context, selectionOptions, filter, this::printNote),
               filter);
-      return new RequestRun(this, action, requestOptions, rate, connection.json())
+      return new PlanExecutor(this, action, requestOptions, rate, connection.json())
           .execute(context, plan);
     }
   }
 
-  private Filter validatedFilter() {
+  private RecordFilter validatedFilter() {
     requestOptions.validate();
-    Filter filter = validateOptions(selectionOptions.toFilter());
+    RecordFilter filter = validateOptions(selectionOptions.toFilter());
     if (!all && !selectionOptions.hasCriteria() && filter.ids().isEmpty()) {
       throw new BadInputException(
           "Say which records to " + action + ": ids, --cause, --since, --where, --state or --all.");
@@ -64,7 +65,7 @@ abstract class RequestCommand extends Subcommand {
     }
     // A waiting record has done nothing wrong, so it is corrected or discarded only when named.
     return filter.withStates(
-        action == Request.Action.RELEASE
+        action == OperatorRequest.Action.RELEASE
             ? Set.of(OpenCase.State.DEAD)
             : Set.of(OpenCase.State.DEAD, OpenCase.State.RETRYING));
   }

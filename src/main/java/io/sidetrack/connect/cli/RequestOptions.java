@@ -2,7 +2,7 @@ package io.sidetrack.connect.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.Requester;
 import java.time.Duration;
 import picocli.CommandLine.Option;
 
@@ -17,7 +17,7 @@ final class RequestOptions {
   @Option(
       names = "--wait",
       paramLabel = "DURATION",
-      converter = OptionTypes.Span.class,
+      converter = OptionConverters.ToDuration.class,
       description = "How long to wait while no outcome comes; 0 to send and leave. Default: 1m.")
   Duration answerTimeout = Duration.ofMinutes(1);
 
@@ -28,8 +28,8 @@ final class RequestOptions {
 
   /** Checks the options, which needs no cluster. */
   void validate() {
-    if (reason.getBytes(UTF_8).length > Asker.MAX_BYTES) {
-      throw new BadInputException("--reason may take " + Asker.MAX_BYTES + " bytes at most.");
+    if (reason.getBytes(UTF_8).length > Requester.MAX_BYTES) {
+      throw new BadInputException("--reason may take " + Requester.MAX_BYTES + " bytes at most.");
     }
   }
 }

@@ -2,9 +2,9 @@ package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.RecordFilter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +51,7 @@ final class SelectionOptions {
   @Option(
       names = "--since",
       paramLabel = "TIME",
-      converter = OptionTypes.Moment.class,
+      converter = OptionConverters.ToInstant.class,
       description = "Records set aside since then: 2h, 2025-03-01 or 2025-03-01T14:00Z.")
   private @Nullable Instant since;
 
@@ -111,7 +111,7 @@ final class SelectionOptions {
   }
 
   /** Checks the options, which needs no cluster. */
-  Filter toFilter() {
+  RecordFilter toFilter() {
     if (connector() == null && topic == null) {
       throw new BadInputException(
           "Name a connector, or a DLQ with --topic. 'sidetrack status' lists the connectors.");
@@ -123,7 +123,7 @@ final class SelectionOptions {
       throw new BadInputException("--origin-topic goes with --topic.");
     }
     causes.forEach(SelectionOptions::checkCause);
-    return new Filter(
+    return new RecordFilter(
         ids(),
         Set.copyOf(causes),
         Set.copyOf(states),
@@ -147,13 +147,13 @@ final class SelectionOptions {
 
   private @Nullable Expression compileWhere() {
     try {
-      return where == null ? null : Filter.compileCondition(where);
+      return where == null ? null : RecordFilter.compileCondition(where);
     } catch (ExpressionException e) {
       throw new BadInputException("--where is wrong at " + e.getMessage(), e);
     }
   }
 
-  private Set<Address> ids() {
+  private Set<RecordAddress> ids() {
     return Stream.of(
             Stream.ofNullable(firstArgumentIsId() ? firstArgument : null),
             idArguments.stream(),
@@ -163,9 +163,9 @@ final class SelectionOptions {
         .collect(Collectors.toSet());
   }
 
-  static Address parseId(String text) {
+  static RecordAddress parseId(String text) {
     try {
-      return Address.parse(text.strip());
+      return RecordAddress.parse(text.strip());
     } catch (IllegalArgumentException e) {
       throw new BadInputException(String.valueOf(e.getMessage()), e);
     }

@@ -3,11 +3,11 @@ package io.sidetrack.connect.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.triage.Filter;
-import io.sidetrack.connect.triage.Item;
-import io.sidetrack.connect.triage.Status;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.triage.RecordFilter;
+import io.sidetrack.connect.triage.StoredRecord;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -33,7 +33,7 @@ final class ShowCommand extends Subcommand {
   @Option(
       names = "--limit",
       paramLabel = "N",
-      converter = OptionTypes.Positive.class,
+      converter = OptionConverters.ToPositiveInt.class,
       description =
           "The most records to show. Default: all that are named, or " + RECORDS_SHOWN + ".")
   private @Nullable Integer limit;
@@ -45,20 +45,23 @@ final class ShowCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Filter filter = selectionOptions.toFilter();
-    try (Site context = Site.open(connection, selectionOptions.connector())) {
-      Selection all = Selection.select(context, selectionOptions, filter, this::printNote);
+    RecordFilter filter = selectionOptions.toFilter();
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      RecordSelection all =
+          RecordSelection.select(context, selectionOptions, filter, this::printNote);
       int usual = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
-      List<Item> items = all.first(requireNonNullElse(limit, usual)).readAll();
-      List<Address> missing = items.size() < all.size() ? List.of() : missingIds(filter, items);
-      Map<Address, List<Event>> histories = readHistories(context, items, missing);
-      List<Dossier> dossiers =
+      List<StoredRecord> items = all.first(requireNonNullElse(limit, usual)).readAll();
+      List<RecordAddress> missing =
+          items.size() < all.size() ? List.of() : missingIds(filter, items);
+      Map<RecordAddress, List<Event>> histories = readHistories(context, items, missing);
+      List<RecordDetails> dossiers =
           items.stream()
               .map(
                   stored ->
-                      Dossier.of(context, stored, histories.getOrDefault(stored.id(), List.of())))
+                      RecordDetails.of(
+                          context, stored, histories.getOrDefault(stored.id(), List.of())))
               .toList();
-      Map<Address, Status.Held> held = findHolds(context, missing);
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held = findHolds(context, missing);
       if (connection.json()) {
         printJson(context, dossiers, held, histories);
       } else {
@@ -66,38 +69,41 @@ final class ShowCommand extends Subcommand {
       }
       if (items.size() < all.size()) {
         printNote(
-            Words.count(all.size() - items.size(), "more record") + " not shown: see --limit.");
+            HumanFormat.count(all.size() - items.size(), "more record")
+                + " not shown: see --limit.");
       }
-      List<Address> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
+      List<RecordAddress> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
       unknown.forEach(
           id -> printNote(explainMissing(context, id, histories.getOrDefault(id, List.of()))));
-      return unknown.isEmpty() ? Exit.OK : Exit.ATTENTION;
+      return unknown.isEmpty() ? ExitCode.OK : ExitCode.ATTENTION;
     }
   }
 
-  private static List<Address> missingIds(Filter filter, List<Item> items) {
-    Set<Address> found = items.stream().map(Item::id).collect(Collectors.toSet());
+  private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> items) {
+    Set<RecordAddress> found = items.stream().map(StoredRecord::id).collect(Collectors.toSet());
     return filter.ids().stream()
         .filter(id -> !found.contains(id))
-        .sorted(Comparator.comparing(Address::toString))
+        .sorted(Comparator.comparing(RecordAddress::toString))
         .toList();
   }
 
-  private static Map<Address, List<Event>> readHistories(
-      Site context, List<Item> items, List<Address> missing) {
-    Set<Address> ids = new HashSet<>(missing);
+  private static Map<RecordAddress, List<Event>> readHistories(
+      CommandContext context, List<StoredRecord> items, List<RecordAddress> missing) {
+    Set<RecordAddress> ids = new HashSet<>(missing);
     items.forEach(stored -> ids.add(stored.id()));
     if (!context.hasConnector() || ids.isEmpty()) {
       return Map.of();
     }
-    long since = missing.isEmpty() ? items.stream().mapToLong(Item::since).min().orElse(0) : 0;
+    long since =
+        missing.isEmpty() ? items.stream().mapToLong(StoredRecord::since).min().orElse(0) : 0;
     return context.admin().histories(ids, since);
   }
 
   /** The holds that name these records, for those of them that have no case. */
-  private Map<Address, Status.Held> findHolds(Site context, List<Address> ids) {
-    Map<Address, Status.Held> held = new LinkedHashMap<>();
-    for (Address id : ids) {
+  private Map<RecordAddress, ConnectorStatus.HoldGroup> findHolds(
+      CommandContext context, List<RecordAddress> ids) {
+    Map<RecordAddress, ConnectorStatus.HoldGroup> held = new LinkedHashMap<>();
+    for (RecordAddress id : ids) {
       if (selectionOptions.topic() == null && context.admin().journal().find(id).isEmpty()) {
         context.admin().holdAt(id).ifPresent(hold -> held.put(id, hold));
       }
@@ -106,10 +112,10 @@ final class ShowCommand extends Subcommand {
   }
 
   private void printJson(
-      Site context,
-      List<Dossier> dossiers,
-      Map<Address, Status.Held> held,
-      Map<Address, List<Event>> histories) {
+      CommandContext context,
+      List<RecordDetails> dossiers,
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held,
+      Map<RecordAddress, List<Event>> histories) {
     List<ObjectNode> all = new ArrayList<>();
     dossiers.forEach(each -> all.add(each.toJson(context.codecs())));
     held.forEach(
@@ -122,14 +128,14 @@ final class ShowCommand extends Subcommand {
   }
 
   private void printText(
-      Site context,
-      List<Dossier> dossiers,
-      List<Address> missing,
-      Map<Address, Status.Held> held,
-      Map<Address, List<Event>> histories) {
-    RecordText text = new RecordText(out(), context.codecs(), trace);
+      CommandContext context,
+      List<RecordDetails> dossiers,
+      List<RecordAddress> missing,
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held,
+      Map<RecordAddress, List<Event>> histories) {
+    RecordPrinter text = new RecordPrinter(out(), context.codecs(), trace);
     dossiers.forEach(text::print);
-    for (Address id : missing) {
+    for (RecordAddress id : missing) {
       List<Event> history = histories.getOrDefault(id, List.of());
       if (held.containsKey(id)) {
         text.printHeld(id, held.get(id), context.admin().connector().name(), history);
@@ -142,7 +148,7 @@ final class ShowCommand extends Subcommand {
     }
   }
 
-  private String explainMissing(Site context, Address id, List<Event> history) {
+  private String explainMissing(CommandContext context, RecordAddress id, List<Event> history) {
     if (selectionOptions.topic() != null || !context.admin().journal().find(id).isEmpty()) {
       return "No record matches " + id + ".";
     }

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -42,13 +42,15 @@ final class SkipCommand extends Subcommand {
   @Override
   public Integer call() {
     validateOptions();
-    List<Address> ids = idArguments.stream().map(SelectionOptions::parseId).distinct().toList();
-    try (Site context = Site.open(connection, connector)) {
-      Plan plan =
+    List<RecordAddress> ids =
+        idArguments.stream().map(SelectionOptions::parseId).distinct().toList();
+    try (CommandContext context = CommandContext.open(connection, connector)) {
+      CommandPlan plan =
           cause == null
               ? SkipPlan.ofRecords(context.admin(), ids)
               : SkipPlan.ofCause(context.admin(), cause.strip().toLowerCase(Locale.ROOT));
-      return new RequestRun(this, Request.Action.SKIP, requestOptions, 0, connection.json())
+      return new PlanExecutor(
+              this, OperatorRequest.Action.SKIP, requestOptions, 0, connection.json())
           .execute(context, plan);
     }
   }

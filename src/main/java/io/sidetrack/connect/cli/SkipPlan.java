@@ -1,12 +1,12 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.text.Listing;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.text.Quoting;
-import io.sidetrack.connect.triage.Outcome;
-import io.sidetrack.connect.triage.Outcomes;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.RequestResult;
+import io.sidetrack.connect.triage.RequestResults;
 import io.sidetrack.connect.triage.SkipTargets;
-import io.sidetrack.connect.triage.Triage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
@@ -18,69 +18,78 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fingerprint that of the cause, in full; null if records were named
  */
-record SkipPlan(Triage triage, List<Step> steps, @Nullable String fingerprint) implements Plan {
+record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable String fingerprint)
+    implements CommandPlan {
   private static final int SHOWN = 5;
 
-  static SkipPlan ofRecords(Triage dlqAdmin, List<Address> ids) {
+  static SkipPlan ofRecords(DlqAdmin dlqAdmin, List<RecordAddress> ids) {
     SkipTargets targets = dlqAdmin.skipTargets();
-    List<Step> steps = new ArrayList<>();
-    for (Address id : ids) {
+    List<PlannedAction> steps = new ArrayList<>();
+    for (RecordAddress id : ids) {
       String objection = targets.refusalReason(id);
-      steps.add(objection == null ? new Step.SetAside(id) : Step.Skip.refused(id, objection));
+      steps.add(
+          objection == null
+              ? new PlannedAction.SkipRecord(id)
+              : PlannedAction.LeaveOut.refused(id, objection));
     }
     return new SkipPlan(dlqAdmin, steps, null);
   }
 
   /** Takes a fingerprint or its first digits, in lower case. */
-  static SkipPlan ofCause(Triage dlqAdmin, String digits) {
+  static SkipPlan ofCause(DlqAdmin dlqAdmin, String digits) {
     SkipTargets targets = dlqAdmin.skipTargets();
     SortedSet<String> all = targets.fingerprints();
     List<String> matches = all.stream().filter(each -> each.startsWith(digits)).toList();
     if (matches.size() > 1) {
       throw new BadInputException(
           "--cause %s fits several causes: %s. Give more digits."
-              .formatted(digits, Listing.joinFirst(SHOWN, matches)));
+              .formatted(digits, CommaLists.joinFirst(SHOWN, matches)));
     }
     if (matches.isEmpty()) {
-      String known = all.isEmpty() ? "" : ". The causes are " + Listing.joinFirst(SHOWN, all);
+      String known = all.isEmpty() ? "" : ". The causes are " + CommaLists.joinFirst(SHOWN, all);
       String why =
           "No hold and no retrying case has cause %s. %s%s"
               .formatted(digits, targets.describeHeldRecords(), known);
       return new SkipPlan(
-          dlqAdmin, List.of(new Step.Skip(new Outcome(null, Outcome.Kind.REFUSED, why))), null);
+          dlqAdmin,
+          List.of(
+              new PlannedAction.LeaveOut(new RequestResult(null, RequestResult.Kind.REFUSED, why))),
+          null);
     }
     String fingerprint = matches.get(0);
     return new SkipPlan(
-        dlqAdmin, List.of(new Step.SetAsideCause(targets.cause(fingerprint))), fingerprint);
+        dlqAdmin, List.of(new PlannedAction.SkipCause(targets.cause(fingerprint))), fingerprint);
   }
 
   /** Counts only what will be sent, so that nobody is asked to confirm a refusal. */
   @Override
   public int size() {
-    return (int) steps.stream().filter(step -> !(step instanceof Step.Skip)).count();
+    return (int) steps.stream().filter(step -> !(step instanceof PlannedAction.LeaveOut)).count();
   }
 
   @Override
   public String subject() {
-    return steps.get(0) instanceof Step.SetAsideCause all ? all.subject() : Plan.super.subject();
+    return steps.get(0) instanceof PlannedAction.SkipCause all
+        ? all.subject()
+        : CommandPlan.super.subject();
   }
 
   @Override
-  public void sample(int count, Consumer<Step> visitor) {
+  public void sample(int count, Consumer<PlannedAction> visitor) {
     steps.stream().flatMap(step -> step.byRecord().stream()).limit(count).forEach(visitor);
   }
 
   @Override
-  public void forEach(Consumer<Step> visitor) {
+  public void forEach(Consumer<PlannedAction> visitor) {
     steps.forEach(visitor);
   }
 
   @Override
-  public List<String> advice(Outcomes outcomes) {
+  public List<String> advice(RequestResults outcomes) {
     List<String> lines = new ArrayList<>();
-    List<Address> skipped = outcomes.ids(Outcome.Kind.SKIPPED);
+    List<RecordAddress> skipped = outcomes.ids(RequestResult.Kind.SKIPPED);
     if (!skipped.isEmpty()) {
-      lines.add("Now in the DLQ: " + Listing.joinFirst(SHOWN, skipped) + ".");
+      lines.add("Now in the DLQ: " + CommaLists.joinFirst(SHOWN, skipped) + ".");
       lines.add("Look: " + commandLine("show", skipped));
       lines.add("Replay, once the cause is mended: " + commandLine("replay", skipped));
       lines.add(
@@ -88,11 +97,11 @@ record SkipPlan(Triage triage, List<Step> steps, @Nullable String fingerprint) i
     }
     triage.skippedCauses().stream()
         .filter(each -> each.fingerprint().equals(fingerprint))
-        .forEach(each -> lines.add(HoldText.describe(each)));
+        .forEach(each -> lines.add(HoldPrinter.describe(each)));
     return lines;
   }
 
-  private String commandLine(String name, List<Address> ids) {
+  private String commandLine(String name, List<RecordAddress> ids) {
     List<String> operands = new ArrayList<>(List.of(triage.connector().name()));
     if (fingerprint == null) {
       ids.forEach(id -> operands.add(id.toString()));

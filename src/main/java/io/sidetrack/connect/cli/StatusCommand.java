@@ -2,13 +2,13 @@ package io.sidetrack.connect.cli;
 
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
-import io.sidetrack.connect.triage.Census;
-import io.sidetrack.connect.triage.Shelves;
-import io.sidetrack.connect.triage.Status;
-import io.sidetrack.connect.triage.Triage;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.triage.CaseCounts;
+import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.StoredRecordReader;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +52,7 @@ final class StatusCommand extends Subcommand {
   @Option(
       names = "--max-wait",
       paramLabel = "DURATION",
-      converter = OptionTypes.Span.class,
+      converter = OptionConverters.ToDuration.class,
       description =
           "The longest that a record may have waited, behind another or parked. Default: 15m.")
   private Duration maxWait = Duration.ofMinutes(15);
@@ -65,50 +65,51 @@ final class StatusCommand extends Subcommand {
       throw new BadInputException("Name a connector or give --topic, not both.");
     }
     List<String> problems;
-    try (Cluster cluster = connection.connect()) {
+    try (ClusterClient cluster = connection.connect()) {
       if (topic != null) {
         problems = showTopic(cluster, topic);
       } else if (connector != null) {
-        problems = showConnector(readStatus(cluster, WrappedSink.find(cluster, connector)));
+        problems = showConnector(readStatus(cluster, WrappedConnector.find(cluster, connector)));
       } else {
         problems =
             showAllConnectors(
-                WrappedSink.all(cluster).stream().map(s -> readStatus(cluster, s)).toList());
+                WrappedConnector.all(cluster).stream().map(s -> readStatus(cluster, s)).toList());
       }
     }
     if (check) {
       problems.forEach(problem -> printNote("Check failed: " + problem));
     }
-    return check && !problems.isEmpty() ? Exit.ATTENTION : Exit.OK;
+    return check && !problems.isEmpty() ? ExitCode.ATTENTION : ExitCode.OK;
   }
 
-  private static Status readStatus(Cluster cluster, WrappedSink sink) {
-    try (Triage dlqAdmin = Triage.open(cluster, sink, Map.of())) {
+  private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector sink) {
+    try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, sink, Map.of())) {
       return dlqAdmin.status();
     }
   }
 
-  private List<String> failedChecks(Status status) {
+  private List<String> failedChecks(ConnectorStatus status) {
     String name = status.connector();
     List<String> problems = new ArrayList<>();
-    if (status.flow() != Status.Flow.FLOWING) {
+    if (status.flow() != ConnectorStatus.Flow.FLOWING) {
       problems.add(name + " is " + describeFlow(status));
     }
     if (status.dead() > maxDead) {
-      problems.add(name + " has " + Words.count(status.dead(), "dead case"));
+      problems.add(name + " has " + HumanFormat.count(status.dead(), "dead case"));
     }
     if (status.waiting() > 0
         && System.currentTimeMillis() - status.oldestWaiting() > maxWait.toMillis()) {
-      problems.add(name + " has a record that has waited " + Words.age(status.oldestWaiting()));
+      problems.add(
+          name + " has a record that has waited " + HumanFormat.age(status.oldestWaiting()));
     }
     return problems;
   }
 
-  private static String describeFlow(Status status) {
+  private static String describeFlow(ConnectorStatus status) {
     return status.flow().toString().replace('-', ' ');
   }
 
-  private List<String> showAllConnectors(List<Status> all) {
+  private List<String> showAllConnectors(List<ConnectorStatus> all) {
     if (connection.json()) {
       out()
           .println(
@@ -117,16 +118,16 @@ final class StatusCommand extends Subcommand {
       printResult(
           "No wrapped connector has started on this cluster, or you may not read its journal.");
     } else {
-      Columns table =
-          new Columns().row("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
-      for (Status status : all) {
+      TextTable table =
+          new TextTable().row("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
+      for (ConnectorStatus status : all) {
         table.row(
             status.connector(),
             describeFlow(status),
-            Words.number(status.dead()),
-            Words.number(status.retrying()),
-            Words.number(status.waiting()),
-            Words.age(status.oldest()));
+            HumanFormat.number(status.dead()),
+            HumanFormat.number(status.retrying()),
+            HumanFormat.number(status.waiting()),
+            HumanFormat.age(status.oldest()));
       }
       table.print(out(), "");
     }
@@ -135,35 +136,36 @@ final class StatusCommand extends Subcommand {
         : all.stream().flatMap(status -> failedChecks(status).stream()).toList();
   }
 
-  private List<String> showConnector(Status status) {
+  private List<String> showConnector(ConnectorStatus status) {
     if (connection.json()) {
       out().println(JsonOutput.pretty(StatusJson.of(status, failedChecks(status))));
       return failedChecks(status);
     }
     printResult(status.connector() + " is " + describeFlow(status) + ".");
-    if (status.flow() == Status.Flow.NOT_RUNNING) {
+    if (status.flow() == ConnectorStatus.Flow.NOT_RUNNING) {
       printResult(
           "No task of it is in its consumer group. Ask Connect whether it is stopped or has failed.");
     }
-    for (Status.Held held : status.holds()) {
+    for (ConnectorStatus.HoldGroup held : status.holds()) {
       out().println();
-      HoldText.print(out(), held, status.connector());
+      HoldPrinter.print(out(), held, status.connector());
     }
-    for (Status.SkippedCause skipped : status.skippedCauses()) {
+    for (ConnectorStatus.SkippedCause skipped : status.skippedCauses()) {
       out().println();
-      printResult(HoldText.describe(skipped));
+      printResult(HoldPrinter.describe(skipped));
     }
     out().println();
     showCounts(status);
     if (status.pendingRequests() > 0) {
       printResult(
-          "Accepted and not yet carried out: " + Words.count(status.pendingRequests(), "request"));
+          "Accepted and not yet carried out: "
+              + HumanFormat.count(status.pendingRequests(), "request"));
     }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
     return failedChecks(status);
   }
 
-  private void showCounts(Status status) {
+  private void showCounts(ConnectorStatus status) {
     if (status.open() == 0) {
       printResult("No open cases.");
       return;
@@ -171,44 +173,48 @@ final class StatusCommand extends Subcommand {
     printResult(
         "%s: %s dead, %s retrying, %s waiting. The oldest is %s old."
             .formatted(
-                Words.count(status.open(), "open case"),
-                Words.number(status.dead()),
-                Words.number(status.retrying()),
-                Words.number(status.waiting()),
-                Words.age(status.oldest())));
+                HumanFormat.count(status.open(), "open case"),
+                HumanFormat.number(status.dead()),
+                HumanFormat.number(status.retrying()),
+                HumanFormat.number(status.waiting()),
+                HumanFormat.age(status.oldest())));
     if (status.parked() > 0) {
       printResult(
           "Parked untried, within a run of failures, and due at once: %s. The longest wait is %s."
               .formatted(
-                  Words.count(status.parked(), "waiting record"),
-                  Words.age(status.oldestWaiting())));
+                  HumanFormat.count(status.parked(), "waiting record"),
+                  HumanFormat.age(status.oldestWaiting())));
     } else if (status.waiting() > 0) {
       printResult(
-          "The longest wait behind another record is " + Words.age(status.oldestWaiting()) + ".");
+          "The longest wait behind another record is "
+              + HumanFormat.age(status.oldestWaiting())
+              + ".");
     }
   }
 
-  private void showCauses(List<Status.Cause> causes, String target) {
+  private void showCauses(List<ConnectorStatus.Cause> causes, String target) {
     if (causes.isEmpty()) {
       return;
     }
-    Columns table = new Columns().row("CAUSE", "DEAD", "RETRYING", "BEHIND", "OLDEST", "ERROR");
-    for (Status.Cause cause : causes.stream().limit(CAUSES_SHOWN).toList()) {
+    TextTable table = new TextTable().row("CAUSE", "DEAD", "RETRYING", "BEHIND", "OLDEST", "ERROR");
+    for (ConnectorStatus.Cause cause : causes.stream().limit(CAUSES_SHOWN).toList()) {
       Failure failure = cause.failure();
       table.row(
           cause.fingerprint(),
-          Words.number(cause.dead()),
-          Words.number(cause.retrying()),
-          Words.number(cause.behind()),
-          Words.age(cause.oldest()),
+          HumanFormat.number(cause.dead()),
+          HumanFormat.number(cause.retrying()),
+          HumanFormat.number(cause.behind()),
+          HumanFormat.age(cause.oldest()),
           failure == null
               ? "-"
-              : Printable.escapeLine(Words.withCode(failure.code(), failure.summary()), 160));
+              : TerminalEscaper.escapeLine(
+                  HumanFormat.withCode(failure.code(), failure.summary()), 160));
     }
     out().println();
     table.print(out(), "");
     if (causes.size() > CAUSES_SHOWN) {
-      printResult("--json gives " + Words.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
+      printResult(
+          "--json gives " + HumanFormat.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
     }
     out().println();
     printResult(
@@ -218,17 +224,20 @@ final class StatusCommand extends Subcommand {
             + Quoting.shellWord(causes.get(0).example().toString()));
   }
 
-  private List<String> showTopic(Cluster cluster, String dlq) {
-    Census counts = new Census();
-    new Shelves(cluster).scan(dlq, null, counts::add);
+  private List<String> showTopic(ClusterClient cluster, String dlq) {
+    CaseCounts counts = new CaseCounts();
+    new StoredRecordReader(cluster).scan(dlq, null, counts::add);
     long letters = counts.count(OpenCase.State.DEAD);
-    String holds = dlq + " holds " + Words.count(letters, "letter");
+    String holds = dlq + " holds " + HumanFormat.count(letters, "letter");
     List<String> problems = letters > maxDead ? List.of(holds) : List.of();
     if (connection.json()) {
       out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));
     } else {
       printResult(
-          holds + (letters == 0 ? "." : ". The oldest is " + Words.age(counts.oldest()) + " old."));
+          holds
+              + (letters == 0
+                  ? "."
+                  : ". The oldest is " + HumanFormat.age(counts.oldest()) + " old."));
       showCauses(counts.causes(), "--topic " + Quoting.shellWord(dlq));
     }
     return problems;

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.triage.Census;
-import io.sidetrack.connect.triage.Status;
+import io.sidetrack.connect.triage.CaseCounts;
+import io.sidetrack.connect.triage.ConnectorStatus;
 import java.util.List;
 import java.util.Objects;
 
@@ -15,7 +15,7 @@ import java.util.Objects;
 final class StatusJson {
   private StatusJson() {}
 
-  static ObjectNode of(Status status, List<String> problems) {
+  static ObjectNode of(ConnectorStatus status, List<String> problems) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -27,13 +27,13 @@ final class StatusJson {
             .put("retrying", status.retrying())
             .put("waiting", status.waiting())
             .put("parked", status.parked())
-            .put("oldest", Words.time(status.oldest()))
-            .put("oldestWaiting", Words.time(status.oldestWaiting()))
+            .put("oldest", HumanFormat.time(status.oldest()))
+            .put("oldestWaiting", HumanFormat.time(status.oldestWaiting()))
             .put("pendingRequests", status.pendingRequests());
     ArrayNode holds = json.putArray("holds");
     status.holds().forEach(held -> holds.add(of(held, status.connector())));
     ArrayNode skipped = json.putArray("skippedCauses");
-    for (Status.SkippedCause each : status.skippedCauses()) {
+    for (ConnectorStatus.SkippedCause each : status.skippedCauses()) {
       skipped
           .addObject()
           .put("topic", each.topic())
@@ -43,12 +43,12 @@ final class StatusJson {
     return addCausesAndProblems(json, status.causes(), problems);
   }
 
-  static ObjectNode of(Status.Held held, String connector) {
+  static ObjectNode of(ConnectorStatus.HoldGroup held, String connector) {
     Hold hold = held.hold();
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("since", Words.time(hold.since()))
+            .put("since", HumanFormat.time(hold.since()))
             .put("code", hold.code())
             .put("error", hold.error())
             .put("advice", hold.advice())
@@ -61,20 +61,20 @@ final class StatusJson {
     return json;
   }
 
-  static ObjectNode of(String topic, Census counts, List<String> problems) {
+  static ObjectNode of(String topic, CaseCounts counts, List<String> problems) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
             .put("topic", topic)
             .put("letters", counts.count(OpenCase.State.DEAD))
-            .put("oldest", Words.time(counts.oldest()));
+            .put("oldest", HumanFormat.time(counts.oldest()));
     return addCausesAndProblems(json, counts.causes(), problems);
   }
 
   private static ObjectNode addCausesAndProblems(
-      ObjectNode json, List<Status.Cause> causes, List<String> problems) {
+      ObjectNode json, List<ConnectorStatus.Cause> causes, List<String> problems) {
     ArrayNode array = json.putArray("causes");
-    for (Status.Cause cause : causes) {
+    for (ConnectorStatus.Cause cause : causes) {
       Failure failure = cause.failure();
       array
           .addObject()
@@ -84,7 +84,7 @@ final class StatusJson {
           .put("retrying", cause.retrying())
           .put("overtaken", cause.overtaken())
           .put("behind", cause.behind())
-          .put("oldest", Words.time(cause.oldest()))
+          .put("oldest", HumanFormat.time(cause.oldest()))
           .put("example", cause.example().toString())
           .put("code", failure == null ? null : failure.code())
           .put("stage", failure == null ? null : failure.stage())

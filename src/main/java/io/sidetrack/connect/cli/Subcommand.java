@@ -7,8 +7,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /**
- * What every command shares. It returns an {@link Exit} code, or throws: {@link Main} prints the
- * message. Results go to {@link #out}; progress, questions and remarks go to {@link #err}.
+ * What every command shares. It returns an {@link ExitCode} code, or throws: {@link Main} prints
+ * the message. Results go to {@link #out}; progress, questions and remarks go to {@link #err}.
  */
 @Command(sortOptions = false, abbreviateSynopsis = true)
 abstract class Subcommand implements Callable<Integer> {
@@ -27,13 +27,13 @@ abstract class Subcommand implements Callable<Integer> {
 
   /** Prints one line of the result, safe for a terminal whatever it quotes. */
   final void printResult(String text) {
-    out().println(Printable.escapeLine(text));
+    out().println(TerminalEscaper.escapeLine(text));
   }
 
   /** The same for what is no part of the result. */
   final void printNote(String text) {
     out().flush();
-    err().println(Printable.escapeLine(text));
+    err().println(TerminalEscaper.escapeLine(text));
   }
 
   /** See {@link Terminal#confirm}. */

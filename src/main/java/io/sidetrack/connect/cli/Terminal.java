@@ -23,7 +23,8 @@ final class Terminal {
           "There is no terminal on which to ask \"" + question + "\" Add --yes to go ahead.");
     }
     String answer =
-        requireNonNull(System.console()).readLine("%s [y/N] ", Printable.escapeLine(question));
+        requireNonNull(System.console())
+            .readLine("%s [y/N] ", TerminalEscaper.escapeLine(question));
     return answer != null && answer.strip().matches("(?i)y|yes");
   }
 }

@@ -1,13 +1,13 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
-import io.sidetrack.connect.cli.wrap.Rewind;
-import io.sidetrack.connect.cli.wrap.Rewritten;
-import io.sidetrack.connect.cli.wrap.Unwrapping;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.triage.Case;
-import io.sidetrack.connect.triage.Triage;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.cli.wrap.RewriteResult;
+import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,15 +62,15 @@ final class UnwrapCommand extends Subcommand {
       addConfig();
     }
     boolean complete = only == Part.CONFIG || addOffsets();
-    notes.forEach(note -> err().println(Printable.escapeLine(note)));
+    notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
     if (connection.json()) {
       out()
           .println(
               JsonOutput.pretty(only == null ? jsonParts : jsonParts.values().iterator().next()));
     } else {
-      out().print(Printable.escapeBlock(String.join("\n", textParts)));
+      out().print(TerminalEscaper.escapeBlock(String.join("\n", textParts)));
     }
-    return complete ? Exit.OK : Exit.ATTENTION;
+    return complete ? ExitCode.OK : ExitCode.ATTENTION;
   }
 
   private void addConfig() {
@@ -80,14 +80,14 @@ final class UnwrapCommand extends Subcommand {
               + " add --only offsets.");
     }
     ConnectorFile wrapped =
-        ConnectorFile.read(WrapCommand.displayName(file), TextFile.read(file), connector);
+        ConnectorFile.read(WrapCommand.displayName(file), InputFile.read(file), connector);
     String named = wrapped.config().getOrDefault("name", connector).strip();
     if (!named.equals(connector)) {
       throw new BadInputException(
           "%s is the config of %s, not of %s."
               .formatted(WrapCommand.displayName(file), named, connector));
     }
-    Rewritten plain = Unwrapping.unwrap(wrapped.config());
+    RewriteResult plain = ConfigUnwrapper.unwrap(wrapped.config());
     jsonParts.put("config", plain.config());
     textParts.add(connection.json() ? "" : WrapCommand.render(wrapped, plain.config()));
     notes.addAll(plain.notes());
@@ -98,16 +98,17 @@ final class UnwrapCommand extends Subcommand {
 
   /** Returns whether the rewind reaches every record that is retrying or waiting. */
   private boolean addOffsets() {
-    try (Cluster cluster = connection.connect()) {
-      WrappedSink sink = WrappedSink.find(cluster, connector);
+    try (ClusterClient cluster = connection.connect()) {
+      WrappedConnector sink = WrappedConnector.find(cluster, connector);
       Map<TopicPartition, Long> committed = new HashMap<>();
       cluster
           .committedOffsets(sink.description().group())
           .forEach((source, commit) -> committed.put(source, commit.offset()));
-      try (Triage dlqAdmin = Triage.open(cluster, sink, Map.of())) {
-        List<Case> cases = dlqAdmin.journal().cases();
-        List<TopicPartition> sources = cases.stream().map(Case::source).distinct().toList();
-        Rewind rewind = new Rewind(committed, cases, cluster.earliestOffsets(sources));
+      try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, sink, Map.of())) {
+        List<CaseSummary> cases = dlqAdmin.journal().cases();
+        List<TopicPartition> sources = cases.stream().map(CaseSummary::source).distinct().toList();
+        UnwrapOffsets rewind =
+            new UnwrapOffsets(committed, cases, cluster.earliestOffsets(sources));
         jsonParts.put("offsets", rewind.requestBody());
         textParts.add(JsonOutput.pretty(rewind.requestBody()) + "\n");
         notes.addAll(rewind.notes());

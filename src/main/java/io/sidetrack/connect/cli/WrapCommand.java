@@ -1,10 +1,10 @@
 package io.sidetrack.connect.cli;
 
+import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
-import io.sidetrack.connect.cli.wrap.Prerequisites;
-import io.sidetrack.connect.cli.wrap.Rewritten;
-import io.sidetrack.connect.cli.wrap.WorkerConfig;
-import io.sidetrack.connect.cli.wrap.Wrapping;
+import io.sidetrack.connect.cli.wrap.RewriteResult;
+import io.sidetrack.connect.cli.wrap.TopicAndAclSetup;
+import io.sidetrack.connect.cli.wrap.WorkerSettings;
 import io.sidetrack.connect.delivery.port.Ordering;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -100,21 +100,21 @@ final class WrapCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    ConnectorFile source = ConnectorFile.read(displayName(file), TextFile.read(file), name);
+    ConnectorFile source = ConnectorFile.read(displayName(file), InputFile.read(file), name);
     Map<String, String> config = applyOptions(source.config());
     if (setupForm == null) {
-      Rewritten wrapped = Wrapping.wrap(config, readWorkerSettings());
+      RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings());
       print(
           json ? JsonOutput.pretty(wrapped.config()) + "\n" : render(source, wrapped.config()),
           wrapped.notes());
     } else {
       printSetup(
           source,
-          Wrapping.isWrapped(config)
+          ConfigWrapper.isWrapped(config)
               ? config
-              : Wrapping.wrap(config, readWorkerSettings()).config());
+              : ConfigWrapper.wrap(config, readWorkerSettings()).config());
     }
-    return Exit.OK;
+    return ExitCode.OK;
   }
 
   static String displayName(Path file) {
@@ -124,7 +124,7 @@ final class WrapCommand extends Subcommand {
   /** The file with that config. Making text safe for a terminal must not change a setting. */
   static String render(ConnectorFile file, Map<String, String> config) {
     String text = file.renderWith(config);
-    if (file.isJson() || Printable.escapeBlock(text).equals(text)) {
+    if (file.isJson() || TerminalEscaper.escapeBlock(text).equals(text)) {
       return text;
     }
     throw new BadInputException(
@@ -157,14 +157,14 @@ final class WrapCommand extends Subcommand {
     return config;
   }
 
-  private WorkerConfig readWorkerSettings() {
+  private WorkerSettings readWorkerSettings() {
     return workerConfig == null
-        ? WorkerConfig.UNKNOWN
-        : WorkerConfig.read(displayName(workerConfig), TextFile.read(workerConfig));
+        ? WorkerSettings.UNKNOWN
+        : WorkerSettings.read(displayName(workerConfig), InputFile.read(workerConfig));
   }
 
   private void printSetup(ConnectorFile source, Map<String, String> wrapped) {
-    Prerequisites setup = new Prerequisites(wrapped, sourceTopics);
+    TopicAndAclSetup setup = new TopicAndAclSetup(wrapped, sourceTopics);
     if (setupForm == SetupForm.COMMANDS) {
       print(setup.asShellCommands(principal), setup.notes());
     } else if (kafkaCluster == null) {
@@ -176,7 +176,7 @@ final class WrapCommand extends Subcommand {
   }
 
   private void print(String result, List<String> notes) {
-    notes.forEach(note -> err().println(Printable.escapeLine(note)));
-    out().print(Printable.escapeBlock(result));
+    notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
+    out().print(TerminalEscaper.escapeBlock(result));
   }
 }

@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 /** Durations as settings and flags give them: {@code 500ms}, {@code 10s}, {@code 2h} and so on. */
 public final class Durations {
   /** Any duration, zero included. Unset is valid. */
-  public static final ConfigDef.Validator ANY = new Check(true, null);
+  public static final ConfigDef.Validator ANY = new DurationValidator(true, null);
 
   /** A duration above zero. Unset is valid. */
-  public static final ConfigDef.Validator POSITIVE = new Check(false, null);
+  public static final ConfigDef.Validator POSITIVE = new DurationValidator(false, null);
 
   private static final Pattern AMOUNT_AND_UNIT = Pattern.compile("(\\d{1,13})\\s*(ms|s|m|h|d)");
 
@@ -25,7 +25,7 @@ public final class Durations {
 
   /** A duration above zero, or a word such as {@code never}. See {@link #parseOptional}. */
   public static ConfigDef.Validator positiveOr(String word) {
-    return new Check(false, word);
+    return new DurationValidator(false, word);
   }
 
   /**
@@ -64,7 +64,8 @@ public final class Durations {
         : parse(text);
   }
 
-  private record Check(boolean zero, @Nullable String word) implements ConfigDef.Validator {
+  private record DurationValidator(boolean zero, @Nullable String word)
+      implements ConfigDef.Validator {
     @Override
     public void ensureValid(String name, @Nullable Object value) {
       if (value == null) {

@@ -3,13 +3,13 @@ package io.sidetrack.connect.console;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.triage.Case;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,26 +19,26 @@ import org.jspecify.annotations.Nullable;
  * @param key the start of the key; null for a null key, and where the letter was not read
  */
 record CaseRow(
-    Address id,
+    RecordAddress id,
     OpenCase.State state,
     boolean parked,
     boolean overtaken,
     boolean released,
-    Request.@Nullable Action pending,
+    OperatorRequest.@Nullable Action pending,
     long since,
     long due,
-    Address at,
+    RecordAddress at,
     @Nullable String key,
     @Nullable String error) {
   private static final int LINE_LENGTH = 300;
 
-  static CaseRow of(Case c) {
+  static CaseRow of(CaseSummary c) {
     return of(c, null, null);
   }
 
-  static CaseRow of(Item stored, Codecs codecs) {
-    Case c = requireNonNull(stored.openCase());
-    if (stored.copyStatus() == Item.Copy.GONE) {
+  static CaseRow of(StoredRecord stored, RecordCodecs codecs) {
+    CaseSummary c = requireNonNull(stored.openCase());
+    if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       return of(c, "", "The record's bytes are gone");
     }
     Failure failure = stored.failedRecord().failure();
@@ -51,7 +51,7 @@ record CaseRow(
         failure == null ? error : truncate(failure.summary()));
   }
 
-  private static CaseRow of(Case c, @Nullable String key, @Nullable String error) {
+  private static CaseRow of(CaseSummary c, @Nullable String key, @Nullable String error) {
     OpenCase open = c.entry();
     return new CaseRow(
         c.id(),

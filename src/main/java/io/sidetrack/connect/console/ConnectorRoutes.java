@@ -7,8 +7,8 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.triage.Case;
-import io.sidetrack.connect.triage.Status;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.ConnectorStatus;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,13 +21,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The overview, and a connector's causes, chart and audit trail. */
 final class ConnectorRoutes {
-  private final Sinks connectors;
+  private final ConnectorRegistry connectors;
 
-  record Unreadable(String name, String problem) {}
+  record UnreadableConnector(String name, String problem) {}
 
-  record Overview(List<Summary> connectors, List<Unreadable> unreadable) {}
+  record OverviewResponse(
+      List<ConnectorSummary> connectors, List<UnreadableConnector> unreadable) {}
 
-  record Cause(
+  record CauseRow(
       String fingerprint,
       String code,
       String stage,
@@ -37,11 +38,11 @@ final class ConnectorRoutes {
       long waiting,
       long oldest) {}
 
-  record Causes(Summary connector, Page<Cause> causes) {}
+  record CausesResponse(ConnectorSummary connector, Page<CauseRow> causes) {}
 
-  record Events(Summary connector, Page<Event> events) {}
+  record EventsResponse(ConnectorSummary connector, Page<Event> events) {}
 
-  ConnectorRoutes(Sinks connectors) {
+  ConnectorRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
   }
 
@@ -53,16 +54,16 @@ final class ConnectorRoutes {
   }
 
   /** One connector that cannot be read must not hide the others. */
-  private Overview listConnectors() {
-    Overview overview = new Overview(new ArrayList<>(), new ArrayList<>());
+  private OverviewResponse listConnectors() {
+    OverviewResponse overview = new OverviewResponse(new ArrayList<>(), new ArrayList<>());
     for (String name : connectors.list().keySet()) {
       try {
-        overview.connectors.add(Summary.of(connectors.get(name)));
+        overview.connectors.add(ConnectorSummary.of(connectors.get(name)));
       } catch (KafkaException e) {
         if (isClusterTimeout(e)) {
           throw e;
         }
-        overview.unreadable.add(new Unreadable(name, String.valueOf(e.getMessage())));
+        overview.unreadable.add(new UnreadableConnector(name, String.valueOf(e.getMessage())));
       }
     }
     return overview;
@@ -73,31 +74,31 @@ final class ConnectorRoutes {
         .anyMatch(org.apache.kafka.common.errors.TimeoutException.class::isInstance);
   }
 
-  private Causes listCauses(Context request) {
-    Sinks.Sink sink = connectors.get(request.pathParam("name"));
-    Status status = sink.admin().status();
-    Page<Status.Cause> page =
-        Page.of(status.causes(), Given.parsePage(request.queryParam("page")), true);
+  private CausesResponse listCauses(Context request) {
+    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
+    ConnectorStatus status = sink.admin().status();
+    Page<ConnectorStatus.Cause> page =
+        Page.of(status.causes(), RequestParams.parsePage(request.queryParam("page")), true);
     // The status explains only the largest causes.
-    List<Case> examples =
+    List<CaseSummary> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)
             .flatMap(cause -> sink.admin().journal().find(cause.example()).stream())
             .toList();
     Map<String, Failure> failures = new HashMap<>();
     Stream.concat(
-            page.rows().stream().map(Status.Cause::failure),
+            page.rows().stream().map(ConnectorStatus.Cause::failure),
             sink.admin().recordReader().read(examples).stream()
                 .map(stored -> stored.failedRecord().failure()))
         .filter(Objects::nonNull)
         .forEach(failure -> failures.put(failure.fingerprint(), failure));
-    return new Causes(
-        Summary.of(sink, status),
+    return new CausesResponse(
+        ConnectorSummary.of(sink, status),
         page.map(cause -> toCauseRow(cause, failures.get(cause.fingerprint()))));
   }
 
-  private static Cause toCauseRow(Status.Cause cause, @Nullable Failure failure) {
-    return new Cause(
+  private static CauseRow toCauseRow(ConnectorStatus.Cause cause, @Nullable Failure failure) {
+    return new CauseRow(
         cause.fingerprint(),
         failure == null ? "" : failure.code(),
         failure == null ? "" : failure.stage(),
@@ -108,33 +109,36 @@ final class ConnectorRoutes {
         cause.oldest());
   }
 
-  private Events listEvents(Context request) {
-    Sinks.Sink sink = connectors.get(request.pathParam("name"));
-    int page = Given.parsePage(request.queryParam("page"));
-    Trail.Kind kind =
-        Given.parseEnum(
-            Trail.Kind.values(), "kind", requireNonNullElse(request.queryParam("kind"), "all"));
+  private EventsResponse listEvents(Context request) {
+    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
+    int page = RequestParams.parsePage(request.queryParam("page"));
+    RecentEvents.Category kind =
+        RequestParams.parseEnum(
+            RecentEvents.Category.values(),
+            "kind",
+            requireNonNullElse(request.queryParam("kind"), "all"));
     String id = request.queryParam("id");
     if (id == null) {
-      return new Events(Summary.of(sink), sink.recentEvents().page(kind, page));
+      return new EventsResponse(ConnectorSummary.of(sink), sink.recentEvents().page(kind, page));
     }
     List<Event> events =
-        sink.recentEvents().historyOf(Given.parseId(id), 0).stream()
+        sink.recentEvents().historyOf(RequestParams.parseId(id), 0).stream()
             .filter(kind::includes)
             .toList();
-    return new Events(Summary.of(sink), Page.of(events, page, true));
+    return new EventsResponse(ConnectorSummary.of(sink), Page.of(events, page, true));
   }
 
-  private List<Chart.Bucket> chartFailures(Context request) {
+  private List<FailureChart.Bucket> chartFailures(Context request) {
     long now = System.currentTimeMillis();
     String range = requireNonNullElse(request.queryParam("range"), "24h");
-    Chart chart = new Chart(Given.parseEnum(Chart.Range.values(), "range", range), now);
+    FailureChart chart =
+        new FailureChart(RequestParams.parseEnum(FailureChart.Range.values(), "range", range), now);
     String only = request.queryParam("connector");
     for (String name : only == null ? connectors.list().keySet() : Set.of(only)) {
-      Sinks.Sink sink = connectors.get(name);
+      ConnectorRegistry.OpenConnector sink = connectors.get(name);
       sink.recentEvents().plotOn(chart);
       if (!sink.admin().journal().holds().isEmpty()) {
-        Summary.of(sink).holds().forEach(hold -> chart.addHold(hold.since(), now));
+        ConnectorSummary.of(sink).holds().forEach(hold -> chart.addHold(hold.since(), now));
       }
     }
     return chart.buckets();

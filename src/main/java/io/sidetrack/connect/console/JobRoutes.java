@@ -8,7 +8,7 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
@@ -22,15 +22,16 @@ final class JobRoutes implements AutoCloseable {
   private static final int JOBS_KEPT = 1000;
   private static final Duration PLAN_LIFE = Duration.ofMinutes(15);
 
-  private final Sinks connectors;
+  private final ConnectorRegistry connectors;
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final Cache<String, Plan> plans =
+  private final Cache<String, JobPlan> plans =
       CacheBuilder.newBuilder()
           .concurrencyLevel(1)
           .maximumSize(PLANS_KEPT)
           .expireAfterWrite(PLAN_LIFE)
           .build();
-  private final Cache<String, Job> jobs = CacheBuilder.newBuilder().maximumSize(JOBS_KEPT).build();
+  private final Cache<String, RequestJob> jobs =
+      CacheBuilder.newBuilder().maximumSize(JOBS_KEPT).build();
 
   /**
    * What the dialog asks a person to confirm.
@@ -38,11 +39,15 @@ final class JobRoutes implements AutoCloseable {
    * @param overtaken how many of the total go only with {@code allowStale}
    */
   record Proposal(
-      String id, Request.Action action, int total, int overtaken, Map<String, Long> leftOut) {}
+      String id,
+      OperatorRequest.Action action,
+      int total,
+      int overtaken,
+      Map<String, Long> leftOut) {}
 
   record Confirmation(@Nullable String by, @Nullable String reason, boolean allowStale) {}
 
-  JobRoutes(Sinks connectors) {
+  JobRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
   }
 
@@ -59,8 +64,10 @@ final class JobRoutes implements AutoCloseable {
   }
 
   private Proposal propose(Context request) {
-    Plan plan =
-        Plan.of(connectors.get(request.pathParam("name")), request.bodyAsClass(Plan.Wish.class));
+    JobPlan plan =
+        JobPlan.of(
+            connectors.get(request.pathParam("name")),
+            request.bodyAsClass(JobPlan.JobRequest.class));
     String id = UUID.randomUUID().toString();
     plans.put(id, plan);
     int cases = plan.cases().size();
@@ -69,13 +76,13 @@ final class JobRoutes implements AutoCloseable {
   }
 
   /** A second start finds the first one's job, so a repeated request sends nothing twice. */
-  private synchronized Job start(Context request) {
+  private synchronized RequestJob start(Context request) {
     String id = request.pathParam("id");
-    Job job = jobs.getIfPresent(id);
+    RequestJob job = jobs.getIfPresent(id);
     if (job != null) {
       return job;
     }
-    Plan plan = plans.getIfPresent(id);
+    JobPlan plan = plans.getIfPresent(id);
     if (plan == null) {
       throw new NotFoundResponse("This confirmation has expired. Cancel it, and ask again.");
     }
@@ -84,15 +91,15 @@ final class JobRoutes implements AutoCloseable {
       throw new BadRequestResponse("Give your name, for the audit trail.");
     }
     String reason = requireNonNullElse(given.reason, "").strip();
-    job = new Job(plan, given.allowStale, given.by.strip(), reason);
+    job = new RequestJob(plan, given.allowStale, given.by.strip(), reason);
     jobs.put(id, job);
     plans.invalidate(id);
     threads.execute(job);
     return job;
   }
 
-  private Job requireJob(Context request) {
-    Job job = jobs.getIfPresent(request.pathParam("id"));
+  private RequestJob requireJob(Context request) {
+    RequestJob job = jobs.getIfPresent(request.pathParam("id"));
     if (job == null) {
       throw new NotFoundResponse(
           "The console has no such job, perhaps after a restart. The audit trail has its outcomes.");

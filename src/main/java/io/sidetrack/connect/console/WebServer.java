@@ -51,13 +51,13 @@ final class WebServer implements AutoCloseable {
           "nosniff");
 
   /** Marks the page's own files, which hold no data. Every other route needs the token. */
-  private enum Open implements RouteRole {
+  private enum Role implements RouteRole {
     PUBLIC
   }
 
   private final Javalin server;
 
-  WebServer(Access consoleConfig, Consumer<RoutesConfig> api) {
+  WebServer(ConsoleConfig consoleConfig, Consumer<RoutesConfig> api) {
     server =
         Javalin.create(
             config -> {
@@ -69,7 +69,7 @@ final class WebServer implements AutoCloseable {
                   new JavalinJackson(
                       new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL),
                       false));
-              addAccessChecks(config.routes, new Guard(consoleConfig));
+              addAccessChecks(config.routes, new AccessFilter(consoleConfig));
               addPageRoutes(config);
               addExceptionHandlers(config.routes);
               api.accept(config.routes);
@@ -89,7 +89,7 @@ final class WebServer implements AutoCloseable {
     return server.port();
   }
 
-  private static void addAccessChecks(RoutesConfig routes, Guard guard) {
+  private static void addAccessChecks(RoutesConfig routes, AccessFilter guard) {
     routes.before(
         request -> {
           SECURITY_HEADERS.forEach(request::header);
@@ -98,7 +98,7 @@ final class WebServer implements AutoCloseable {
         });
     routes.beforeMatched(
         request -> {
-          if (!request.routeRoles().contains(Open.PUBLIC)) {
+          if (!request.routeRoles().contains(Role.PUBLIC)) {
             guard.checkToken(request);
           }
           guard.checkReadOnly(request);
@@ -111,7 +111,7 @@ final class WebServer implements AutoCloseable {
           files.hostedPath = "/assets";
           files.directory = "/" + STATIC_FILES;
           files.headers = Map.of();
-          files.roles = Set.of(Open.PUBLIC);
+          files.roles = Set.of(Role.PUBLIC);
         });
     for (String view : List.of("/", "/connectors/*", "/jobs/*")) {
       config.routes.get(
@@ -122,7 +122,7 @@ final class WebServer implements AutoCloseable {
                   .result(
                       Resources.toByteArray(
                           Resources.getResource(WebServer.class, "web/index.html"))),
-          Open.PUBLIC);
+          Role.PUBLIC);
     }
   }
 

@@ -2,7 +2,7 @@ package io.sidetrack.connect.delegate;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.sidetrack.connect.verdict.Secrets;
+import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,8 +29,8 @@ public final class DelegateConfig {
     return wrapperConfig;
   }
 
-  Section delegateKeys() {
-    return new Section(wrapperConfig, PREFIX);
+  PrefixedConfig delegateKeys() {
+    return new PrefixedConfig(wrapperConfig, PREFIX);
   }
 
   /** The config that the sink would have if it ran unwrapped. */
@@ -56,7 +56,7 @@ public final class DelegateConfig {
               if (key.matches("(key|value)\\.converter(\\..*)?")
                   && !key.matches(".*\\.(ssl|sasl|auth)\\..*")
                   && value != null
-                  && !Secrets.containsSecret(key, value)) {
+                  && !SecretRedactor.containsSecret(key, value)) {
                 formats.put(key, value);
               }
             });
@@ -65,20 +65,20 @@ public final class DelegateConfig {
 
   /** A new instance of the sink's connector, not yet started. */
   SinkConnector newConnector() {
-    return Plugins.INSTALLED.newInstance(
+    return PluginLoader.INSTALLED.newInstance(
         PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class);
   }
 
-  Plugins pluginLoader() {
-    return Plugins.forConnector(
-        Plugins.INSTALLED.findClass(
+  PluginLoader pluginLoader() {
+    return PluginLoader.forConnector(
+        PluginLoader.INSTALLED.findClass(
             PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class));
   }
 
   /** What looks like a secret, and what the sink declares as a password. */
-  Secrets newSecretRedactor() {
+  SecretRedactor newSecretRedactor() {
     SinkConnector connector = newConnector();
-    ConfigDef definition = Plugins.callWithClassLoaderOf(connector, connector::config);
+    ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);
     Set<String> passwords =
         definition == null
             ? Set.of()
@@ -86,6 +86,6 @@ public final class DelegateConfig {
                 .filter(key -> key.type == ConfigDef.Type.PASSWORD)
                 .map(key -> PREFIX + key.name)
                 .collect(toSet());
-    return new Secrets(wrapperConfig, passwords);
+    return new SecretRedactor(wrapperConfig, passwords);
   }
 }

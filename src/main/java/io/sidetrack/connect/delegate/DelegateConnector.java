@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delegate;
 
 import com.google.common.base.Throwables;
-import io.sidetrack.connect.verdict.Secrets;
+import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -15,7 +15,7 @@ import org.apache.kafka.connect.sink.SinkConnectorContext;
 public final class DelegateConnector {
   private final DelegateConfig config;
   private final SinkConnector connector;
-  private final Secrets secrets;
+  private final SecretRedactor secrets;
 
   public DelegateConnector(DelegateConfig config) {
     this.config = config;
@@ -46,12 +46,12 @@ public final class DelegateConnector {
   }
 
   public void stop() {
-    Plugins.runWithClassLoaderOf(connector, connector::stop);
+    PluginLoader.runWithClassLoaderOf(connector, connector::stop);
   }
 
   private <T> T callAndRedactErrors(Supplier<T> call) {
     try {
-      return Plugins.callWithClassLoaderOf(connector, call);
+      return PluginLoader.callWithClassLoaderOf(connector, call);
     } catch (RuntimeException e) {
       String trace = Throwables.getStackTraceAsString(e);
       String clean = secrets.redact(trace);

@@ -8,8 +8,8 @@ import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.verdict.Judge;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ErrorClassifier;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.Collection;
 import java.util.HashSet;
@@ -56,31 +56,31 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   private static final long SPARE_NANOS = MINUTES.toNanos(1);
 
-  private static final Judgement STILL_STARTING =
-      new Judgement(
+  private static final ClassifiedError STILL_STARTING =
+      new ClassifiedError(
           Verdict.HOLD,
-          Judgement.Trait.WHOLE_SINK,
-          Judgement.Ambiguity.NONE,
+          ClassifiedError.Trait.WHOLE_SINK,
+          ClassifiedError.Ambiguity.NONE,
           Failure.of("starting", "The sink's task has not finished starting"),
           "Check that the sink's target is running and that this worker can reach it.");
 
   private final String taskClassName;
   private final long startTimeoutNanos;
-  private final Judge classifier;
-  private final Pipeline conversionChain;
-  private final Launcher launcher;
-  private final Resilience taskHealth = new Resilience();
+  private final ErrorClassifier classifier;
+  private final RecordConversionChain conversionChain;
+  private final DelegateTaskLauncher launcher;
+  private final TaskHealthTracker taskHealth = new TaskHealthTracker();
   private final Set<TopicPartition> assigned = new HashSet<>();
   private final AtomicLong restarts = new AtomicLong();
 
   private @Nullable DelegateTask task;
-  private @Nullable Judgement startFailure;
+  private @Nullable ClassifiedError startFailure;
   private long spareUntilNanos = System.nanoTime();
 
   /** The window that has no outcome yet, and its attempt once there is a task to put it in. */
-  private @Nullable Window batch;
+  private @Nullable SinkBatch batch;
 
-  private @Nullable Attempt attempt;
+  private @Nullable PutAttempt attempt;
   private long batchSinceNanos;
   private boolean batchIsProbe;
   private int failedProbes;
@@ -90,9 +90,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    *
    * @throws org.apache.kafka.common.config.ConfigException if a plugin is missing or misconfigured
    */
-  public DelegateSink(DelegateSettings settings, SinkTaskContext context) {
+  public DelegateSink(DelegateSinkSettings settings, SinkTaskContext context) {
     DelegateConfig config = settings.config();
-    Plugins pluginLoader = config.pluginLoader();
+    PluginLoader pluginLoader = config.pluginLoader();
     Map<String, String> taskConfig = TaskConfigs.unpack(config);
     String taskClass = config.wrapperConfig().get(TaskConfigs.DELEGATE_TASK_CLASS);
     taskClassName =
@@ -100,10 +100,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
             .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)
             .getName();
     startTimeoutNanos = settings.startTimeout().toNanos();
-    classifier = new Judge(settings.rules(), config.newSecretRedactor(), settings.includeValues());
-    conversionChain = new Pipeline(config, classifier, settings.inPlace());
+    classifier =
+        new ErrorClassifier(settings.rules(), config.newSecretRedactor(), settings.includeValues());
+    conversionChain = new RecordConversionChain(config, classifier, settings.inPlace());
     launcher =
-        new Launcher(
+        new DelegateTaskLauncher(
             "sidetrack-%s-%d-launcher"
                 .formatted(
                     config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig())),
@@ -111,7 +112,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
                 new DelegateTask(
                     pluginLoader.newInstance(
                         TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
-                    new DelegateContext(taskConfig, context)));
+                    new DelegateTaskContext(taskConfig, context)));
     launcher.startInBackground();
   }
 
@@ -140,7 +141,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         current -> {
           current.updateAssignment(assigned);
           current.putEmpty();
-          Attempt.logLateReports(current, classifier, taskClassName);
+          PutAttempt.logLateReports(current, classifier, taskClassName);
         });
   }
 
@@ -164,7 +165,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     if (record.value() == null) {
       return Operation.TOMBSTONE;
     }
-    return DebeziumEvents.isDelete(record) ? Operation.DELETE : Operation.WRITE;
+    return DebeziumChangeEvents.isDelete(record) ? Operation.DELETE : Operation.WRITE;
   }
 
   @Override
@@ -180,7 +181,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private BatchResult deliver(List<SinkRecord> records, boolean probe) {
     abandonBatch();
     batchIsProbe = probe;
-    batch = new Window(records);
+    batch = new SinkBatch(records);
     batchSinceNanos = System.nanoTime();
     checkBackgroundStart();
     return checkConfirmation();
@@ -188,7 +189,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   @Override
   public BatchResult checkConfirmation() {
-    Window asked = requireNonNull(batch, "no window is waiting");
+    SinkBatch asked = requireNonNull(batch, "no window is waiting");
     BatchResult outcome =
         attempt == null ? startAttempt(asked) : keepOrReplaceTask(attempt.putAndConfirm(), asked);
     if (!(outcome instanceof BatchResult.Unconfirmed)) {
@@ -199,8 +200,8 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     return outcome;
   }
 
-  private BatchResult startAttempt(Window asked) {
-    Judgement failure = task == null ? takeStartedTask(START_WAIT_MS) : null;
+  private BatchResult startAttempt(SinkBatch asked) {
+    ClassifiedError failure = task == null ? takeStartedTask(START_WAIT_MS) : null;
     if (failure == null) {
       failure =
           callTaskWithoutRecords(
@@ -219,12 +220,12 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     } else if (task == null) {
       return BatchResult.UNCONFIRMED;
     }
-    attempt = new Attempt(task, asked, classifier, taskClassName);
+    attempt = new PutAttempt(task, asked, classifier, taskClassName);
     return keepOrReplaceTask(attempt.putAndConfirm(), asked);
   }
 
   /** Decides what an outcome means for the task, and whether to believe it. */
-  private BatchResult keepOrReplaceTask(BatchResult outcome, Window asked) {
+  private BatchResult keepOrReplaceTask(BatchResult outcome, SinkBatch asked) {
     if (outcome instanceof BatchResult.Failed failed) {
       String kind = failed.classifiedError().failure().fingerprint();
       if (needsFreshTask(failed.classifiedError())) {
@@ -254,9 +255,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** After an outage the task's connection may be dead, or what it knows of a table out of date. */
-  private boolean needsFreshTask(Judgement classifiedError) {
+  private boolean needsFreshTask(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
-        && (!batchIsProbe || classifiedError.ambiguity() == Judgement.Ambiguity.NONE);
+        && (!batchIsProbe || classifiedError.ambiguity() == ClassifiedError.Ambiguity.NONE);
   }
 
   /** A broken task would fail the next probe too, and so hide a record that could land. */
@@ -279,7 +280,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       current.context.reports.clear();
       return quiet;
     } catch (Throwable e) {
-      Plugins.rethrowIfFatal(e);
+      PluginLoader.rethrowIfFatal(e);
       return false;
     }
   }
@@ -297,7 +298,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** Takes the task that has been starting, and returns the failure if it could not. */
-  private @Nullable Judgement takeStartedTask(long waitMs) {
+  private @Nullable ClassifiedError takeStartedTask(long waitMs) {
     try {
       task = launcher.takeStartedTask(waitMs);
     } catch (ExecutionException e) {
@@ -313,7 +314,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** Makes a call that puts no record, if there is a task. No record is to blame if it fails. */
-  private @Nullable Judgement callTaskWithoutRecords(Consumer<DelegateTask> call) {
+  private @Nullable ClassifiedError callTaskWithoutRecords(Consumer<DelegateTask> call) {
     try {
       if (task != null) {
         call.accept(task);
@@ -325,9 +326,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     }
   }
 
-  private Judgement recordTaskFailure(Throwable error) {
-    Plugins.rethrowIfFatal(error);
-    Judgement classifiedError = classifier.classifyTaskFailure(error, taskClassName);
+  private ClassifiedError recordTaskFailure(Throwable error) {
+    PluginLoader.rethrowIfFatal(error);
+    ClassifiedError classifiedError = classifier.classifyTaskFailure(error, taskClassName);
     if (batch == null) {
       log.warn(
           "The sink's task is down, and is started again when there are records: {}",

@@ -23,19 +23,19 @@ final class DelegateTask {
   private static final Logger log = LoggerFactory.getLogger(DelegateTask.class);
   private static final OffsetAndMetadata NOTHING_PUT = new OffsetAndMetadata(0);
 
-  final DelegateContext context;
+  final DelegateTaskContext context;
   private final SinkTask task;
 
   /** For each open partition, the offset after the last one that was put. */
   private final Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
 
-  DelegateTask(SinkTask task, DelegateContext context) {
+  DelegateTask(SinkTask task, DelegateTaskContext context) {
     this.task = task;
     this.context = context;
   }
 
   void start() {
-    Plugins.runWithClassLoaderOf(
+    PluginLoader.runWithClassLoaderOf(
         task,
         () -> {
           task.initialize(context.proxy());
@@ -52,7 +52,7 @@ final class DelegateTask {
   }
 
   /** A sink that tracks its highest offset would drop, or confirm unwritten, an older record. */
-  void reopenPartitionsForOlderOffsets(Window batch) {
+  void reopenPartitionsForOlderOffsets(SinkBatch batch) {
     List<TopicPartition> behind = new ArrayList<>(0);
     batch.offsetRanges.forEach(
         (partition, span) -> {
@@ -68,14 +68,14 @@ final class DelegateTask {
     if (!partitions.isEmpty()) {
       partitions.forEach(partition -> positions.put(partition, NOTHING_PUT));
       context.assigned.addAll(partitions);
-      Plugins.runWithClassLoaderOf(task, () -> task.open(new ArrayList<>(partitions)));
+      PluginLoader.runWithClassLoaderOf(task, () -> task.open(new ArrayList<>(partitions)));
     }
   }
 
   private void close(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
       partitions.forEach(positions::remove);
-      Plugins.runWithClassLoaderOf(task, () -> task.close(new ArrayList<>(partitions)));
+      PluginLoader.runWithClassLoaderOf(task, () -> task.close(new ArrayList<>(partitions)));
       partitions.forEach(context.assigned::remove);
       partitions.forEach(context.paused::remove);
     }
@@ -85,14 +85,14 @@ final class DelegateTask {
   boolean wasPut(SinkRecord record) {
     long offset = record.originalKafkaOffset();
     return offset >= 0
-        && offset < positions.getOrDefault(Window.partitionOf(record), NOTHING_PUT).offset();
+        && offset < positions.getOrDefault(SinkBatch.partitionOf(record), NOTHING_PUT).offset();
   }
 
-  void put(Window batch) {
+  void put(SinkBatch batch) {
     context.rewinds.clear();
     batch.offsetRanges.forEach(
         (partition, span) -> positions.put(partition, new OffsetAndMetadata(span.last() + 1)));
-    Plugins.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(batch.records)));
+    PluginLoader.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(batch.records)));
   }
 
   /**
@@ -101,7 +101,7 @@ final class DelegateTask {
    */
   Map<TopicPartition, OffsetAndMetadata> preCommitAndPutEmpty() {
     Map<TopicPartition, OffsetAndMetadata> answer =
-        Plugins.callWithClassLoaderOf(task, () -> task.preCommit(new HashMap<>(positions)));
+        PluginLoader.callWithClassLoaderOf(task, () -> task.preCommit(new HashMap<>(positions)));
     Map<TopicPartition, OffsetAndMetadata> copy =
         new HashMap<>(requireNonNullElse(answer, Map.of()));
     putEmpty();
@@ -109,13 +109,13 @@ final class DelegateTask {
   }
 
   void putEmpty() {
-    Plugins.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(0)));
+    PluginLoader.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(0)));
   }
 
   /** Never throws. A broken task often fails here too, with the error that is already known. */
   void stop() {
     runIgnoringErrors(() -> close(List.copyOf(positions.keySet())));
-    runIgnoringErrors(() -> Plugins.runWithClassLoaderOf(task, task::stop));
+    runIgnoringErrors(() -> PluginLoader.runWithClassLoaderOf(task, task::stop));
     context.close();
   }
 

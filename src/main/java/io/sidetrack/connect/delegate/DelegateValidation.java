@@ -4,7 +4,7 @@ import static io.sidetrack.connect.delegate.DelegateConfig.CONNECTOR_CLASS;
 import static io.sidetrack.connect.delegate.DelegateConfig.PREFIX;
 
 import io.sidetrack.connect.config.OffsetOwners;
-import io.sidetrack.connect.verdict.Secrets;
+import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -49,20 +49,20 @@ public final class DelegateValidation {
 
   private static void checkInstalled(DelegateConfig config, BiConsumer<String, String> errors) {
     SinkConnector connector = config.newConnector();
-    Secrets secrets = config.newSecretRedactor();
+    SecretRedactor secrets = config.newSecretRedactor();
     DelegateValidation validation =
         new DelegateValidation(config, (key, error) -> errors.accept(key, secrets.redact(error)));
-    Plugins pluginLoader = config.pluginLoader();
+    PluginLoader pluginLoader = config.pluginLoader();
     validation.runCheck(() -> validation.runSinkValidation(connector));
     validation.runCheck(() -> validation.findUnprefixedKeys(connector));
-    validation.runCheck(() -> new Converters(config.delegateKeys(), pluginLoader).close());
+    validation.runCheck(() -> new DelegateConverters(config.delegateKeys(), pluginLoader).close());
     validation.runCheck(
         () -> new TransformChain<SinkRecord>(config.wrapperConfig(), PREFIX, pluginLoader).close());
   }
 
   private void runSinkValidation(SinkConnector connector) {
     Config answer =
-        Plugins.callWithClassLoaderOf(
+        PluginLoader.callWithClassLoaderOf(
             connector, () -> connector.validate(config.unwrappedConfig()));
     if (answer != null) {
       answer.configValues().stream()
@@ -74,7 +74,7 @@ public final class DelegateValidation {
 
   /** Nothing reads such a key, so the sink would silently run on its default. */
   private void findUnprefixedKeys(SinkConnector connector) {
-    ConfigDef definition = Plugins.callWithClassLoaderOf(connector, connector::config);
+    ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);
     Set<String> sinkKeys = definition == null ? Set.of() : definition.names();
     Map<String, String> wrapper = config.wrapperConfig();
     for (String key : wrapper.keySet()) {

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.expression.Expression;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordBytes;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** Tells which records keep their place in their partition: {@code sidetrack.ordering.in.place}. */
@@ -10,7 +10,7 @@ public interface InPlaceCondition {
   InPlaceCondition NONE =
       new InPlaceCondition() {
         @Override
-        public boolean mayMatch(Wire bytes) {
+        public boolean mayMatch(RecordBytes bytes) {
           return false;
         }
 
@@ -24,13 +24,13 @@ public interface InPlaceCondition {
   InPlaceCondition DEBEZIUM_TRUNCATE =
       new InPlaceCondition() {
         @Override
-        public boolean mayMatch(Wire bytes) {
+        public boolean mayMatch(RecordBytes bytes) {
           return bytes.key() == null;
         }
 
         @Override
         public boolean matches(SinkRecord converted) {
-          return DebeziumEvents.isTruncate(converted);
+          return DebeziumChangeEvents.isTruncate(converted);
         }
       };
 
@@ -39,7 +39,7 @@ public interface InPlaceCondition {
   }
 
   /** Whether a record with these bytes needs converting to tell. */
-  default boolean mayMatch(Wire bytes) {
+  default boolean mayMatch(RecordBytes bytes) {
     return true;
   }
 

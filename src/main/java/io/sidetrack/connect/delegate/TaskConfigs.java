@@ -71,7 +71,7 @@ public final class TaskConfigs {
             key ->
                 packed.containsKey(UNSET_PREFIX + key)
                     && !DelegateConfig.SUBSCRIPTION_KEYS.contains(key));
-    new Section(packed, SET_PREFIX)
+    new PrefixedConfig(packed, SET_PREFIX)
         .withoutPrefix()
         .forEach((key, value) -> task.put(key, resolveReferences(value, plain)));
     task.put(

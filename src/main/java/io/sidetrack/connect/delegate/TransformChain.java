@@ -22,20 +22,20 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
       if (predicate == null) {
         return true;
       }
-      ClassLoader before = Plugins.switchContextClassLoader(predicate.getClass());
+      ClassLoader before = PluginLoader.switchContextClassLoader(predicate.getClass());
       try {
         return predicate.test(record) != negate;
       } finally {
-        Plugins.restoreContextClassLoader(before);
+        PluginLoader.restoreContextClassLoader(before);
       }
     }
 
     @Nullable R apply(R record) {
-      ClassLoader before = Plugins.switchContextClassLoader(transform.getClass());
+      ClassLoader before = PluginLoader.switchContextClassLoader(transform.getClass());
       try {
         return transform.apply(record);
       } finally {
-        Plugins.restoreContextClassLoader(before);
+        PluginLoader.restoreContextClassLoader(before);
       }
     }
   }
@@ -46,8 +46,8 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
    * @param prefix such as {@code delegate.}
    * @throws org.apache.kafka.common.config.ConfigException with the key that is at fault
    */
-  public TransformChain(Map<String, String> config, String prefix, Plugins pluginLoader) {
-    Section root = new Section(config, prefix);
+  public TransformChain(Map<String, String> config, String prefix, PluginLoader pluginLoader) {
+    PrefixedConfig root = new PrefixedConfig(config, prefix);
     List<String> aliases = root.getList("transforms");
     if (new HashSet<>(aliases).size() < aliases.size()) {
       throw new SettingException(root.fullKey("transforms"), "list each name once");
@@ -62,13 +62,13 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
   }
 
   @SuppressWarnings("unchecked") // Transforms and predicates take any kind of record.
-  private Step<R> loadStep(Section root, Section step, Plugins pluginLoader) {
+  private Step<R> loadStep(PrefixedConfig root, PrefixedConfig step, PluginLoader pluginLoader) {
     Transformation<R> transform =
         pluginLoader.newInstance(step.fullKey("type"), step.get("type"), Transformation.class);
     toClose.add(transform);
     Map<String, String> settings = step.withoutPrefix();
     settings.keySet().removeAll(List.of("predicate", "negate"));
-    Configuring.configure(
+    PluginConfigurer.configure(
         step.fullKey("type"),
         step,
         transform,
@@ -87,11 +87,11 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
       throw new SettingException(
           step.fullKey("predicate"), "add " + alias + " to " + root.fullKey("predicates"));
     }
-    Section guard = root.nested("predicates." + alias);
+    PrefixedConfig guard = root.nested("predicates." + alias);
     Predicate<R> predicate =
         pluginLoader.newInstance(guard.fullKey("type"), guard.get("type"), Predicate.class);
     toClose.add(predicate);
-    Configuring.configure(
+    PluginConfigurer.configure(
         guard.fullKey("type"),
         guard,
         predicate,
@@ -100,7 +100,7 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
     return new Step<>(transform, predicate, parseNegate(step));
   }
 
-  private static boolean parseNegate(Section step) {
+  private static boolean parseNegate(PrefixedConfig step) {
     String negate = step.get("negate");
     if (negate != null && !negate.matches("(?i)true|false")) {
       throw new SettingException(step.fullKey("negate"), "give true or false");
@@ -129,7 +129,7 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
 
   @Override
   public void close() {
-    toClose.forEach(Plugins::closeQuietly);
+    toClose.forEach(PluginLoader::closeQuietly);
     toClose.clear();
   }
 }

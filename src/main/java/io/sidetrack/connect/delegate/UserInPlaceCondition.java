@@ -2,7 +2,7 @@ package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.expression.RecordVariables;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,14 +24,14 @@ final class UserInPlaceCondition implements InPlaceCondition {
   @Override
   public boolean matches(SinkRecord converted) {
     try {
-      return condition.test(Scope.of(converted));
+      return condition.test(RecordVariables.of(converted));
     } catch (ExpressionException noAnswer) {
       // A tombstone has no fields. The exception is left out of the log, since it can quote values.
       if (!warned && converted.value() != null) {
         warned = true;
         log.warn(
             "sidetrack.ordering.in.place has no answer for {}@{}, so that record does not keep its place. Check the condition's spelling, and guard a field that some records lack with has(). This is logged once for each task.",
-            Window.partitionOf(converted),
+            SinkBatch.partitionOf(converted),
             converted.originalKafkaOffset());
       }
       return false;

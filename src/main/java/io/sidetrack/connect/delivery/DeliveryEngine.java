@@ -26,8 +26,8 @@ import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Request;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -230,7 +230,7 @@ public final class DeliveryEngine<R> {
   }
 
   private void receive(PartitionState<R> partition, StateStore.ReceivedRequest received) {
-    if (received.request().action() == Request.Action.SKIP) {
+    if (received.request().action() == OperatorRequest.Action.SKIP) {
       topicOf(partition).skips.receive(partition, received.request());
     } else {
       requestHandler.receive(partition, received);

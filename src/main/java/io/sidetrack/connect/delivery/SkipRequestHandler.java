@@ -13,15 +13,15 @@ import io.sidetrack.connect.delivery.source.HeldRecord;
 import io.sidetrack.connect.delivery.source.SourceDispatcher;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.AcceptedSkip;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
 import io.sidetrack.connect.text.Quoting;
 import java.util.List;
 import java.util.Map;
@@ -66,15 +66,15 @@ final class SkipRequestHandler<R> {
   }
 
   /** Accepts the request, or refuses it with an event. */
-  void receive(PartitionState<R> partition, Request request) {
-    Asker requester = request.failedRecord().requester();
+  void receive(PartitionState<R> partition, OperatorRequest request) {
+    Requester requester = request.failedRecord().requester();
     String cause = request.causeFingerprint();
     if (cause == null) {
-      Address origin = request.failedRecord().origin();
+      RecordAddress origin = request.failedRecord().origin();
       String refusal = refusal(partition, request.slot(), origin);
       if (refusal == null) {
         log.debug("Accepted a skip of {}", origin);
-        partition.skips().add(new Skip(request.slot(), null, requester));
+        partition.skips().add(new AcceptedSkip(request.slot(), null, requester));
       } else {
         partition.caseManager().refuse(origin, requester, refusal);
       }
@@ -83,7 +83,7 @@ final class SkipRequestHandler<R> {
           "Until the sink confirms a record, those of {} that fail with {} go to the DLQ, as an operator asked",
           partition.source(),
           Quoting.oneLine(cause));
-      partition.skips().add(new Skip(null, cause, requester));
+      partition.skips().add(new AcceptedSkip(null, cause, requester));
       partition
           .cases()
           .retryQueue()
@@ -100,7 +100,7 @@ final class SkipRequestHandler<R> {
     }
   }
 
-  private @Nullable String refusal(PartitionState<R> partition, long slot, Address origin) {
+  private @Nullable String refusal(PartitionState<R> partition, long slot, RecordAddress origin) {
     Case c = partition.cases().get(slot);
     if (partition.skips().find(slot, "") != null) {
       return "An earlier skip is still pending";
@@ -154,7 +154,7 @@ final class SkipRequestHandler<R> {
   private void skipHeldRecords(PartitionState<R> partition) {
     for (HeldRecord<R> held : source.heldRecords()) {
       PendingRecord<R> record = held.record();
-      Skip skip =
+      AcceptedSkip skip =
           partition.skips().find(record.slot(), held.classifiedError().failure().fingerprint());
       if (skip != null && record.partition().equals(partition) && !record.done()) {
         router.skip(record, held.classifiedError(), skip);
@@ -162,7 +162,7 @@ final class SkipRequestHandler<R> {
     }
   }
 
-  private void carryOut(PartitionState<R> partition, Skip skip) {
+  private void carryOut(PartitionState<R> partition, AcceptedSkip skip) {
     Long slot = skip.slot();
     if (slot == null) {
       return;
@@ -173,20 +173,20 @@ final class SkipRequestHandler<R> {
     } else if (c != null) {
       partition.skips().remove(skip);
       partition.caseManager().refuse(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
-    } else if (slot < partition.position() || slot >= JournalEntry.Case.REPLAY_SLOT_BASE) {
+    } else if (slot < partition.position() || slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE) {
       partition.skips().remove(skip);
       partition
           .caseManager()
           .refuse(
-              new Address(partition.source(), slot),
+              new RecordAddress(partition.source(), slot),
               skip.asker(),
               "The record was delivered, or its case closed, before the skip");
     }
   }
 
-  private void skipCase(PartitionState<R> partition, Case c, Skip skip) {
+  private void skipCase(PartitionState<R> partition, Case c, AcceptedSkip skip) {
     fetchWanted = true;
-    Optional<Letter> found =
+    Optional<FailedRecord> found =
         c.isWritten()
             ? fetch
                 .run(

@@ -86,7 +86,7 @@ final class StatusPublisher {
         partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());
     if (known && !Objects.equals(hold, partition.shownHold().inJournal())) {
       partition.shownHold().inJournal(hold);
-      journal.addJournalEntry(() -> new JournalEntry.Holding(partition.source(), hold));
+      journal.addJournalEntry(() -> new JournalEntry.HoldEntry(partition.source(), hold));
     }
   }
 

@@ -84,7 +84,9 @@ final class CelValues {
     } else if (value instanceof Instant instant) {
       return Date.from(instant);
     } else if (value instanceof UnsignedLong unsigned) {
-      return unsigned.longValue() >= 0 ? unsigned.longValue() : Decimals.toDecimal(unsigned);
+      return unsigned.longValue() >= 0
+          ? unsigned.longValue()
+          : DecimalFunctions.toDecimal(unsigned);
     } else if (value instanceof Number || value instanceof String || value instanceof Boolean) {
       return value;
     }

@@ -13,7 +13,10 @@ import java.util.Set;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
-/** A compiled CEL expression over a {@link Scope}. Immutable and safe to share between threads. */
+/**
+ * A compiled CEL expression over a {@link RecordVariables}. Immutable and safe to share between
+ * threads.
+ */
 public final class Expression {
   private final String source;
   private final CelAbstractSyntaxTree parsed;
@@ -22,14 +25,15 @@ public final class Expression {
   private Expression(String source, boolean condition) {
     this.source = source;
     try {
-      this.parsed = Language.CEL.parse(source).getAst();
-      CelAbstractSyntaxTree tree = Language.CEL.check(Presence.rewrite(parsed)).getAst();
+      this.parsed = CelEnvironment.CEL.parse(source).getAst();
+      CelAbstractSyntaxTree tree =
+          CelEnvironment.CEL.check(NullSafeFieldAccess.rewrite(parsed)).getAst();
       CelKind kind = tree.getResultType().kind();
       if (condition && kind != CelKind.BOOL && kind != CelKind.DYN) {
         throw new ExpressionException(
             "line 1, column 1: a condition must give a bool, not " + tree.getResultType().name());
       }
-      this.program = Language.CEL.createProgram(tree);
+      this.program = CelEnvironment.CEL.createProgram(tree);
     } catch (CelValidationException e) {
       throw new ExpressionException(describe(e.getErrors().get(0)));
     } catch (CelEvaluationException e) {
@@ -56,7 +60,7 @@ public final class Expression {
    * not among {@code known}. Which fields there are depends on where the expression is used.
    */
   public List<String> unknownErrorFields(Set<String> known) {
-    return FieldReads.findUnknownFields(parsed, "error", known);
+    return UnknownFieldFinder.findUnknownFields(parsed, "error", known);
   }
 
   /** Throws an {@link ExpressionException} for the first of {@link #unknownErrorFields}. */
@@ -73,7 +77,7 @@ public final class Expression {
    * @throws ExpressionException if it has no answer, as when it reads a field that is not there
    * @throws RetriableException if one of the scope's suppliers does
    */
-  public boolean test(Scope variables) {
+  public boolean test(RecordVariables variables) {
     if (run(variables) instanceof Boolean answer) {
       return answer;
     }
@@ -84,11 +88,11 @@ public final class Expression {
    * The result as plain Java: null, Boolean, Long, Double, BigDecimal, String, byte[], Date, List,
    * Map, or a Struct that the scope holds. Throws what {@link #test} throws.
    */
-  public @Nullable Object evaluate(Scope variables) {
+  public @Nullable Object evaluate(RecordVariables variables) {
     return CelValues.toJava(run(variables));
   }
 
-  private Object run(Scope variables) {
+  private Object run(RecordVariables variables) {
     try {
       return program.eval((CelVariableResolver) variables::resolve);
     } catch (CelEvaluationException e) {

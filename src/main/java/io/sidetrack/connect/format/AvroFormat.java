@@ -9,11 +9,11 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** Avro in the Confluent wire format, with the schema id in front or in a header. */
-final class AvroFormat implements Format {
-  private final Registry schemaCache;
+final class AvroFormat implements PayloadFormat {
+  private final AvroSchemaCache schemaCache;
   private final boolean isKey;
-  private final Limits limits;
-  private final Shaper.Options strict;
+  private final DecodingLimits limits;
+  private final SchemaCoercer.Options strict;
   private final boolean allowTrailing;
   private final boolean autoRegister;
   private final boolean useLatest;
@@ -21,14 +21,18 @@ final class AvroFormat implements Format {
   private final AvroData avroData = new AvroData(1000);
 
   /** With {@code asWritten}, a record is always read under its own schema. */
-  AvroFormat(FormatSettings settings, Registry schemaCache, boolean isKey, boolean asWritten) {
+  AvroFormat(
+      FallbackConverterConfig settings,
+      AvroSchemaCache schemaCache,
+      boolean isKey,
+      boolean asWritten) {
     this.schemaCache = schemaCache;
     this.isKey = isKey;
     limits = settings.limits();
-    strict = new Shaper.Options(limits, false, false, false);
-    allowTrailing = settings.getBoolean(FormatSettings.AVRO_ALLOW_TRAILING_BYTES);
-    autoRegister = settings.getBoolean(FormatSettings.AUTO_REGISTER);
-    useLatest = settings.getBoolean(FormatSettings.USE_LATEST);
+    strict = new SchemaCoercer.Options(limits, false, false, false);
+    allowTrailing = settings.getBoolean(FallbackConverterConfig.AVRO_ALLOW_TRAILING_BYTES);
+    autoRegister = settings.getBoolean(FallbackConverterConfig.AUTO_REGISTER);
+    useLatest = settings.getBoolean(FallbackConverterConfig.USE_LATEST);
     readAsLatest = useLatest && !asWritten;
   }
 
@@ -38,7 +42,7 @@ final class AvroFormat implements Format {
   }
 
   @Override
-  public Outcome read(String topic, Headers headers, byte[] bytes) {
+  public ReadResult read(String topic, Headers headers, byte[] bytes) {
     byte[] header = SchemaId.headerValue(headers, isKey);
     SchemaId id = SchemaId.parse(header == null ? bytes : header);
     if (id == null) {
@@ -48,13 +52,13 @@ final class AvroFormat implements Format {
               ? "the schema id is cut short"
               : "the header " + SchemaId.headerName(isKey) + " holds no schema id");
     }
-    Registry.Lookup lookup = schemaCache.lookUpById(id, topic);
-    AvroSchema schema = lookup.schema();
+    AvroSchemaCache.Lookup lookup = schemaCache.lookUpById(id, topic);
+    MappedAvroSchema schema = lookup.schema();
     if (schema == null) {
       return Objects.requireNonNull(lookup.refusal());
     }
     try {
-      return new Decoded(
+      return new DecodedData(
           readDatum(topic, schema, bytes, header == null ? id.encodedSize() : 0),
           "avro",
           id,
@@ -64,9 +68,10 @@ final class AvroFormat implements Format {
     }
   }
 
-  private SchemaAndValue readDatum(String topic, AvroSchema writer, byte[] bytes, int offset) {
+  private SchemaAndValue readDatum(
+      String topic, MappedAvroSchema writer, byte[] bytes, int offset) {
     SchemaAndValue written = writer.read(bytes, offset, limits, allowTrailing);
-    AvroSchema reader =
+    MappedAvroSchema reader =
         readAsLatest ? schemaCache.latestSchema(schemaCache.subjectOf(topic)).schema() : writer;
     return (reader == writer || writer.isTopLevelBytes() || reader.isTopLevelBytes())
         ? written
@@ -79,7 +84,7 @@ final class AvroFormat implements Format {
     headers.remove(SchemaId.headerName(isKey));
     String subject = schemaCache.subjectOf(topic);
     if (useLatest) {
-      Registry.Latest latest = schemaCache.latestSchema(subject);
+      AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
       return latest.id().prependTo(latest.schema().write(data.value(), strict));
     }
     org.apache.avro.Schema schema = avroData.fromConnectSchema(data.schema());
@@ -90,14 +95,14 @@ final class AvroFormat implements Format {
     byte[] datum =
         (generic instanceof ByteBuffer raw && schema.getType() == org.apache.avro.Schema.Type.BYTES)
             ? ByteBuffers.toArray(raw)
-            : AvroSchema.encodeGeneric(schema, generic);
+            : MappedAvroSchema.encodeGeneric(schema, generic);
     return schemaCache.idForWriting(subject, schema, autoRegister).prependTo(datum);
   }
 
   @Override
-  public byte[] rewrite(String topic, Headers headers, Decoded original, SchemaAndValue data) {
+  public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     SchemaId id = Objects.requireNonNull(original.schemaId());
-    AvroSchema schema = schemaCache.lookUpById(id, topic).schema();
+    MappedAvroSchema schema = schemaCache.lookUpById(id, topic).schema();
     if (schema == null) {
       throw MisfitException.mismatch("the registry no longer has schema " + id);
     }

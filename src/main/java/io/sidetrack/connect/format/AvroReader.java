@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one Avro datum straight into Connect data, walking both schemas side by side. */
 final class AvroReader {
-  private final AvroInput in;
-  private final Limits.Budget budget;
+  private final StrictAvroInput in;
+  private final DecodingLimits.Budget budget;
 
-  AvroReader(AvroInput in, Limits limits) {
+  AvroReader(StrictAvroInput in, DecodingLimits limits) {
     this.in = in;
     this.budget = limits.newBudget();
   }
@@ -34,7 +34,7 @@ final class AvroReader {
     return switch (avro.getType()) {
       case NULL -> null;
       case BOOLEAN -> in.readBoolean();
-      case INT, LONG -> Scalars.fromLong(connect, in.readVarLong());
+      case INT, LONG -> ScalarCoercion.fromLong(connect, in.readVarLong());
       case FLOAT -> Float.intBitsToFloat((int) in.readLittleEndian(Float.BYTES));
       case DOUBLE -> Double.longBitsToDouble(in.readLittleEndian(Double.BYTES));
       case STRING -> in.readString();
@@ -53,17 +53,19 @@ final class AvroReader {
 
   private Object readBytesOrDecimal(Schema connect, long length) {
     byte[] bytes = in.readBytes(length);
-    return Scalars.isDecimal(connect) ? Scalars.toDecimal(connect, bytes) : ByteBuffer.wrap(bytes);
+    return ScalarCoercion.isDecimal(connect)
+        ? ScalarCoercion.toDecimal(connect, bytes)
+        : ByteBuffer.wrap(bytes);
   }
 
   private @Nullable Object readUnion(org.apache.avro.Schema avro, Schema connect, int depth) {
     int index = in.readIndex(avro.getTypes().size());
     org.apache.avro.Schema branch = avro.getTypes().get(index);
     if (branch.getType() == org.apache.avro.Schema.Type.NULL
-        || AvroSchema.isSingleTypeUnion(avro)) {
+        || MappedAvroSchema.isSingleTypeUnion(avro)) {
       return readValue(branch, connect, depth);
     }
-    Field field = AvroSchema.branchField(avro, index, connect);
+    Field field = MappedAvroSchema.branchField(avro, index, connect);
     budget.countValues(connect.fields().size());
     return new Struct(connect).put(field, readValue(branch, field.schema(), depth));
   }

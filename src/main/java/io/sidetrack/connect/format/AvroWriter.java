@@ -17,7 +17,9 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** The inverse of {@link AvroReader}, for data that {@link Shaper} has fitted to the schema. */
+/**
+ * The inverse of {@link AvroReader}, for data that {@link SchemaCoercer} has fitted to the schema.
+ */
 final class AvroWriter {
   private final Encoder out;
 
@@ -53,11 +55,11 @@ final class AvroWriter {
       case INT, LONG ->
           out.writeLong(
               value instanceof Date date
-                  ? Times.toNumber(connect, date)
+                  ? TemporalTypes.toNumber(connect, date)
                   : ((Number) value).longValue());
       case FLOAT -> out.writeFloat((Float) value);
       case DOUBLE -> out.writeDouble((Double) value);
-      case STRING -> out.writeBytes(Utf8.encode((String) value));
+      case STRING -> out.writeBytes(StrictUtf8.encode((String) value));
       case BYTES -> out.writeBytes(toBytes(value));
       case FIXED -> out.writeFixed(toFixedBytes(value, avro.getFixedSize()));
       case ENUM -> out.writeEnum(enumOrdinal(avro, (String) value));
@@ -82,7 +84,9 @@ final class AvroWriter {
         return;
       } else if (value != null && branch.getType() != org.apache.avro.Schema.Type.NULL) {
         Field field =
-            AvroSchema.isSingleTypeUnion(avro) ? null : AvroSchema.branchField(avro, i, connect);
+            MappedAvroSchema.isSingleTypeUnion(avro)
+                ? null
+                : MappedAvroSchema.branchField(avro, i, connect);
         Object chosen = field == null ? value : ((Struct) value).getWithoutDefault(field.name());
         if (chosen != null) {
           requireOneBranch(field == null ? null : (Struct) value);
@@ -138,7 +142,7 @@ final class AvroWriter {
   private void writeMapEntry(org.apache.avro.Schema avro, Schema connect, Map.Entry<?, ?> entry)
       throws IOException {
     if (avro.getType() == org.apache.avro.Schema.Type.MAP) {
-      out.writeBytes(Utf8.encode((String) entry.getKey()));
+      out.writeBytes(StrictUtf8.encode((String) entry.getKey()));
       writeValue(avro.getValueType(), connect.valueSchema(), entry.getValue());
       return;
     }

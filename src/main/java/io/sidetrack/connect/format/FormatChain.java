@@ -1,7 +1,7 @@
 package io.sidetrack.connect.format;
 
-import io.sidetrack.connect.format.Format.Outcome;
-import io.sidetrack.connect.format.Format.Refusal;
+import io.sidetrack.connect.format.PayloadFormat.ReadResult;
+import io.sidetrack.connect.format.PayloadFormat.Refusal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,24 +22,27 @@ public final class FormatChain implements AutoCloseable {
   private static final Refusal HAS_ID = Refusal.unknownFormat("it carries a schema id");
 
   /** A format; {@code text} ones must not take a record that names a registered schema. */
-  private record Link(
-      String name, Format format, boolean isText, boolean needsSchemaId, LongAdder reads) {}
+  private record NamedFormat(
+      String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {}
 
-  private final Link[] formats;
+  private final NamedFormat[] formats;
   private final boolean isKey;
   private final boolean expectsSchemaIds;
 
   public static FormatChain of(Map<String, ?> config, boolean isKey) {
-    FormatSettings settings = new FormatSettings(config);
+    FallbackConverterConfig settings = new FallbackConverterConfig(config);
     return new FormatChain(settings, isKey, createSchemaCacheIfNeeded(settings, isKey), false);
   }
 
   FormatChain(
-      FormatSettings settings, boolean isKey, @Nullable Registry schemaCache, boolean asWritten) {
+      FallbackConverterConfig settings,
+      boolean isKey,
+      @Nullable AvroSchemaCache schemaCache,
+      boolean asWritten) {
     this.isKey = isKey;
-    List<Link> built = new ArrayList<>();
+    List<NamedFormat> built = new ArrayList<>();
     for (String name : settings.formats()) {
-      Format format;
+      PayloadFormat format;
       if (name.equals("avro") && schemaCache != null) {
         format = new AvroFormat(settings, schemaCache, isKey, asWritten);
       } else {
@@ -48,23 +51,24 @@ public final class FormatChain implements AutoCloseable {
               case "json" -> new JsonFormat(settings, schemaCache, asWritten);
               case "string" -> RawFormat.STRING;
               case "bytes" -> RawFormat.BYTES;
-              default -> new PluginFormat(name, settings, isKey);
+              default -> new ConverterPluginFormat(name, settings, isKey);
             };
       }
       boolean text = name.equals("json") || name.equals("string");
-      built.add(new Link(name, format, text, format.needsSchemaId(), new LongAdder()));
+      built.add(new NamedFormat(name, format, text, format.needsSchemaId(), new LongAdder()));
     }
-    formats = built.toArray(Link[]::new);
-    expectsSchemaIds = built.stream().anyMatch(Link::needsSchemaId);
+    formats = built.toArray(NamedFormat[]::new);
+    expectsSchemaIds = built.stream().anyMatch(NamedFormat::needsSchemaId);
   }
 
-  static @Nullable Registry createSchemaCacheIfNeeded(FormatSettings settings, boolean isKey) {
+  static @Nullable AvroSchemaCache createSchemaCacheIfNeeded(
+      FallbackConverterConfig settings, boolean isKey) {
     if (settings.formats().contains("avro")) {
-      return new Registry(settings, isKey, "the format avro");
+      return new AvroSchemaCache(settings, isKey, "the format avro");
     }
-    return settings.textOrNull(FormatSettings.JSON_SCHEMA_SUBJECT) == null
+    return settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_SUBJECT) == null
         ? null
-        : new Registry(settings, isKey, FormatSettings.JSON_SCHEMA_SUBJECT);
+        : new AvroSchemaCache(settings, isKey, FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
   }
 
   /**
@@ -73,21 +77,21 @@ public final class FormatChain implements AutoCloseable {
    * @throws UndecodableException naming each format and why it refused
    * @throws RegistryUnavailableException if the same bytes may be read later
    */
-  public Decoded read(String topic, Headers headers, byte @Nullable [] bytes) {
+  public DecodedData read(String topic, Headers headers, byte @Nullable [] bytes) {
     if (bytes == null) {
-      return Decoded.NULL;
+      return DecodedData.NULL;
     }
     boolean hasId =
         expectsSchemaIds
             && (SchemaId.hasMagicByte(bytes) || SchemaId.headerValue(headers, isKey) != null);
     Refusal[] refusals = new Refusal[formats.length];
     for (int i = 0; i < formats.length; i++) {
-      Link link = formats[i];
+      NamedFormat link = formats[i];
       if (hasId ? link.isText : link.needsSchemaId) {
         continue;
       }
-      Outcome outcome = tryFormat(link, topic, headers, bytes);
-      if (outcome instanceof Decoded decoded) {
+      ReadResult outcome = tryFormat(link, topic, headers, bytes);
+      if (outcome instanceof DecodedData decoded) {
         link.reads.increment();
         return decoded;
       }
@@ -97,7 +101,8 @@ public final class FormatChain implements AutoCloseable {
     throw newUndecodableException(topic, bytes, refusals);
   }
 
-  private static Outcome tryFormat(Link link, String topic, Headers headers, byte[] bytes) {
+  private static ReadResult tryFormat(
+      NamedFormat link, String topic, Headers headers, byte[] bytes) {
     try {
       return link.format.read(topic, headers, bytes);
     } catch (MisfitException e) {
@@ -128,8 +133,9 @@ public final class FormatChain implements AutoCloseable {
   }
 
   /** Encodes in the format that read {@code original}, or in the first if that had no bytes. */
-  byte @Nullable [] rewrite(String topic, Headers headers, Decoded original, SchemaAndValue data) {
-    for (Link link : formats) {
+  byte @Nullable [] rewrite(
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+    for (NamedFormat link : formats) {
       if (link.name.equals(original.format()) && data.value() != null) {
         return link.format.rewrite(topic, headers, original, data);
       }
@@ -140,7 +146,7 @@ public final class FormatChain implements AutoCloseable {
   /** How many records each format has read. Safe to call from any thread. */
   public Map<String, Long> formatsRead() {
     Map<String, Long> counts = new LinkedHashMap<>();
-    for (Link link : formats) {
+    for (NamedFormat link : formats) {
       counts.put(link.name, link.reads.sum());
     }
     return counts;
@@ -148,7 +154,7 @@ public final class FormatChain implements AutoCloseable {
 
   @Override
   public void close() {
-    for (Link link : formats) {
+    for (NamedFormat link : formats) {
       link.format.close();
     }
   }

@@ -14,79 +14,82 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
 
 /** JSON: schemaless, in Kafka's envelope, or shaped to an Avro schema. */
-final class JsonFormat implements Format {
+final class JsonFormat implements PayloadFormat {
   private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  private final Envelopes envelopes = new Envelopes();
+  private final JsonEnvelopeCodec envelopes = new JsonEnvelopeCodec();
   private final BoundedCache<String, String> subjectsByTopic = new BoundedCache<>(10_000);
   private final boolean mayHaveEnvelope;
   private final boolean mustHaveEnvelope;
   private final boolean asWritten;
-  private final Shaper.Options plainOptions;
-  private final Shaper.Options envelopeOptions;
-  private final @Nullable AvroSchema fileSchema;
+  private final SchemaCoercer.Options plainOptions;
+  private final SchemaCoercer.Options envelopeOptions;
+  private final @Nullable MappedAvroSchema fileSchema;
   private final @Nullable String subjectTemplate;
-  private final @Nullable Registry schemaCache;
+  private final @Nullable AvroSchemaCache schemaCache;
 
   /** With {@code asWritten}, plain JSON is not shaped and its numbers keep every digit. */
-  JsonFormat(FormatSettings settings, @Nullable Registry schemaCache, boolean asWritten) {
+  JsonFormat(
+      FallbackConverterConfig settings, @Nullable AvroSchemaCache schemaCache, boolean asWritten) {
     this.schemaCache = schemaCache;
     this.asWritten = asWritten;
-    mayHaveEnvelope = !settings.isSetTo(FormatSettings.JSON_ENVELOPE, "never");
-    mustHaveEnvelope = settings.isSetTo(FormatSettings.JSON_ENVELOPE, "always");
-    boolean ignoreUnknown = settings.isSetTo(FormatSettings.JSON_UNKNOWN_FIELDS, "ignore");
+    mayHaveEnvelope = !settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "never");
+    mustHaveEnvelope = settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "always");
+    boolean ignoreUnknown = settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore");
     plainOptions =
-        new Shaper.Options(
+        new SchemaCoercer.Options(
             settings.limits(),
             ignoreUnknown,
-            settings.isSetTo(FormatSettings.JSON_DECIMAL_FORMAT, "base64"),
+            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
             false);
-    envelopeOptions = new Shaper.Options(settings.limits(), ignoreUnknown, true, true);
-    subjectTemplate = asWritten ? null : settings.textOrNull(FormatSettings.JSON_SCHEMA_SUBJECT);
-    String file = asWritten ? null : settings.textOrNull(FormatSettings.JSON_SCHEMA_FILE);
+    envelopeOptions = new SchemaCoercer.Options(settings.limits(), ignoreUnknown, true, true);
+    subjectTemplate =
+        asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
+    String file = asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
     if (subjectTemplate != null && file != null) {
       throw new ConfigException(
           "Set only one of "
-              + FormatSettings.JSON_SCHEMA_SUBJECT
+              + FallbackConverterConfig.JSON_SCHEMA_SUBJECT
               + " and "
-              + FormatSettings.JSON_SCHEMA_FILE);
+              + FallbackConverterConfig.JSON_SCHEMA_FILE);
     }
     fileSchema = file == null ? null : loadSchemaFile(file);
   }
 
-  private static AvroSchema loadSchemaFile(String file) {
+  private static MappedAvroSchema loadSchemaFile(String file) {
     try (InputStream in = Files.newInputStream(Path.of(file))) {
-      return new AvroSchema(
-          AvroSchema.newLenientParser().setValidateDefaults(true).parse(in), null);
+      return new MappedAvroSchema(
+          MappedAvroSchema.newLenientParser().setValidateDefaults(true).parse(in), null);
     } catch (IOException e) {
       throw new ConfigException(
-          FormatSettings.JSON_SCHEMA_FILE,
+          FallbackConverterConfig.JSON_SCHEMA_FILE,
           file,
           "cannot be read (" + e.getClass().getSimpleName() + ")");
     } catch (RuntimeException | StackOverflowError e) {
       String fault =
           e.getCause() instanceof JsonProcessingException syntax
-              ? syntax.getOriginalMessage() + JsonReader.describePosition(syntax.getLocation())
+              ? syntax.getOriginalMessage()
+                  + JsonPayloadReader.describePosition(syntax.getLocation())
               : e.getMessage();
       throw new ConfigException(
-          FormatSettings.JSON_SCHEMA_FILE, file, "is not a usable Avro schema: " + fault);
+          FallbackConverterConfig.JSON_SCHEMA_FILE, file, "is not a usable Avro schema: " + fault);
     }
   }
 
   @Override
-  public Outcome read(String topic, Headers headers, byte[] bytes) {
-    if (!JsonReader.looksLikeJson(bytes)) {
+  public ReadResult read(String topic, Headers headers, byte[] bytes) {
+    if (!JsonPayloadReader.looksLikeJson(bytes)) {
       return NOT_JSON;
     }
-    Envelopes.Head head = envelopes.findKnownPrefix(bytes);
+    JsonEnvelopeCodec.Prefix head = envelopes.findKnownPrefix(bytes);
     if (head == null) {
       return readWholeDocument(topic, bytes);
     }
     Object payload;
     try {
       payload =
-          JsonReader.read(
+          JsonPayloadReader.read(
               bytes, head.bytes().length, bytes.length - 1, plainOptions.limits(), true);
     } catch (MisfitException e) {
       // More fields may follow the payload, and a fault's place is counted from the start.
@@ -95,32 +98,34 @@ final class JsonFormat implements Format {
     return decodeEnvelopePayload(payload, head.schema());
   }
 
-  private Outcome readWholeDocument(String topic, byte[] bytes) {
+  private ReadResult readWholeDocument(String topic, byte[] bytes) {
     // A schema needs the digits as written. Guess whether there is one, and rarely parse again.
     boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
-    boolean exact = alwaysExact || Envelopes.startsLikeEnvelope(bytes);
-    Object json = JsonReader.read(bytes, plainOptions.limits(), exact);
-    boolean isEnvelope = mayHaveEnvelope && Envelopes.isEnvelope(json);
+    boolean exact = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
+    Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exact);
+    boolean isEnvelope = mayHaveEnvelope && JsonEnvelopeCodec.isEnvelope(json);
     if (mustHaveEnvelope && !isEnvelope) {
       return new Refusal(
-          "malformed", "has no envelope, and " + FormatSettings.JSON_ENVELOPE + " is always");
+          "malformed",
+          "has no envelope, and " + FallbackConverterConfig.JSON_ENVELOPE + " is always");
     }
     Object schemaJson = isEnvelope ? envelopeField(json, "schema") : null;
     if (!alwaysExact && exact != (schemaJson != null)) {
-      json = JsonReader.read(bytes, plainOptions.limits(), !exact);
+      json = JsonPayloadReader.read(bytes, plainOptions.limits(), !exact);
     }
     Object payload = isEnvelope ? envelopeField(json, "payload") : json;
     if (schemaJson == null) {
-      return new Decoded(coerceToConfiguredSchema(topic, payload), "json", null, isEnvelope);
+      return new DecodedData(coerceToConfiguredSchema(topic, payload), "json", null, isEnvelope);
     }
     Schema schema = envelopes.toConnectSchema(schemaJson);
     envelopes.rememberPrefix(bytes, schema);
     return decodeEnvelopePayload(payload, schema);
   }
 
-  private Decoded decodeEnvelopePayload(@Nullable Object payload, Schema schema) {
-    return new Decoded(
-        new SchemaAndValue(schema, Shaper.coerce(payload, schema, envelopeOptions, Map.of())),
+  private DecodedData decodeEnvelopePayload(@Nullable Object payload, Schema schema) {
+    return new DecodedData(
+        new SchemaAndValue(
+            schema, SchemaCoercer.coerce(payload, schema, envelopeOptions, Map.of())),
         "json",
         null,
         true);
@@ -142,12 +147,12 @@ final class JsonFormat implements Format {
       name = subjectTemplate.replace("${topic}", topic);
       subjectsByTopic.put(topic, name);
     }
-    Registry.Latest latest = schemaCache.latestSchema(name);
+    AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(name);
     try {
       return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
       // The producer may have moved to a version that was registered since we asked.
-      Registry.Latest fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
+      AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
       if (fresh.id().equals(latest.id())) {
         throw e;
       }
@@ -163,15 +168,15 @@ final class JsonFormat implements Format {
   private byte[] write(SchemaAndValue data, boolean inEnvelope) {
     return inEnvelope
         ? envelopes.wrap(data)
-        : JsonWriter.write(
+        : JsonPayloadWriter.write(
             data,
             plainOptions.base64Decimals()
-                ? JsonWriter.Style.RECORD_WITH_BASE64_DECIMALS
-                : JsonWriter.Style.RECORD);
+                ? JsonPayloadWriter.Style.RECORD_WITH_BASE64_DECIMALS
+                : JsonPayloadWriter.Style.RECORD);
   }
 
   @Override
-  public byte[] rewrite(String topic, Headers headers, Decoded original, SchemaAndValue data) {
+  public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     return write(data, original.enveloped());
   }
 }

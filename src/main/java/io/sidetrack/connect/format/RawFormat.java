@@ -7,31 +7,32 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** The two formats without structure, which stand last. */
-enum RawFormat implements Format {
+enum RawFormat implements PayloadFormat {
   STRING {
     @Override
-    public Outcome read(String topic, Headers headers, byte[] bytes) {
-      return new Decoded(
-          new SchemaAndValue(Schema.OPTIONAL_STRING_SCHEMA, Utf8.decode(bytes, 0, bytes.length)),
+    public ReadResult read(String topic, Headers headers, byte[] bytes) {
+      return new DecodedData(
+          new SchemaAndValue(
+              Schema.OPTIONAL_STRING_SCHEMA, StrictUtf8.decode(bytes, 0, bytes.length)),
           "string");
     }
 
     @Override
     public byte[] write(String topic, Headers headers, SchemaAndValue data) {
-      return ByteBuffers.toArray(Utf8.encode(String.valueOf(data.value())));
+      return ByteBuffers.toArray(StrictUtf8.encode(String.valueOf(data.value())));
     }
   },
   BYTES {
     @Override
-    public Outcome read(String topic, Headers headers, byte[] bytes) {
-      return new Decoded(new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes), "bytes");
+    public ReadResult read(String topic, Headers headers, byte[] bytes) {
+      return new DecodedData(new SchemaAndValue(Schema.OPTIONAL_BYTES_SCHEMA, bytes), "bytes");
     }
 
     @Override
     public byte[] write(String topic, Headers headers, SchemaAndValue data) {
       return data.value() instanceof ByteBuffer buffer
           ? ByteBuffers.toArray(buffer)
-          : Scalars.requireType(byte[].class, data.value(), "bytes");
+          : ScalarCoercion.requireType(byte[].class, data.value(), "bytes");
     }
   }
 }

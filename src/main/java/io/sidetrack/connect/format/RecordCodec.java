@@ -34,14 +34,14 @@ public final class RecordCodec implements AutoCloseable {
           "AvroConverter",
           "avro");
 
-  private final FormatSettings settings;
+  private final FallbackConverterConfig settings;
   private final boolean isKey;
   private final FormatChain asWrittenChain;
-  private @Nullable Registry schemaCache;
+  private @Nullable AvroSchemaCache schemaCache;
   private @Nullable FormatChain connectorChain;
 
   private RecordCodec(Map<String, ?> config, boolean isKey) {
-    this.settings = new FormatSettings(config);
+    this.settings = new FallbackConverterConfig(config);
     this.isKey = isKey;
     schemaCache = FormatChain.createSchemaCacheIfNeeded(settings, isKey);
     asWrittenChain = new FormatChain(settings, isKey, schemaCache, true);
@@ -54,8 +54,8 @@ public final class RecordCodec implements AutoCloseable {
   public static RecordCodec of(Map<String, ?> config, boolean isKey) {
     Map<String, Object> settings = new HashMap<>(config);
     settings.putIfAbsent(
-        FormatSettings.FORMATS,
-        (config.containsKey(RegistrySettings.URL) ? "avro," : "") + "json,string,bytes");
+        FallbackConverterConfig.FORMATS,
+        (config.containsKey(RegistryConfigKeys.URL) ? "avro," : "") + "json,string,bytes");
     return new RecordCodec(settings, isKey);
   }
 
@@ -66,20 +66,24 @@ public final class RecordCodec implements AutoCloseable {
     name = name.endsWith("Converter") ? name : name + "Converter";
     Map<String, Object> settings = new HashMap<>(config);
     if (FORMAT_BY_CONVERTER.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
-      settings.put(FormatSettings.FORMATS, FORMAT_BY_CONVERTER.get(name));
+      settings.put(FallbackConverterConfig.FORMATS, FORMAT_BY_CONVERTER.get(name));
       if (String.valueOf(config.get("schemas.enable")).equalsIgnoreCase("false")) {
-        settings.put(FormatSettings.JSON_ENVELOPE, "never");
+        settings.put(FallbackConverterConfig.JSON_ENVELOPE, "never");
       }
     } else if (!name.equals("FallbackConverter")) {
       config.forEach((key, value) -> settings.put("formats.converter." + key, value));
       settings.putAll(
-          Map.of(FormatSettings.FORMATS, "converter", "formats.converter.type", converterClass));
+          Map.of(
+              FallbackConverterConfig.FORMATS,
+              "converter",
+              "formats.converter.type",
+              converterClass));
     }
     return new RecordCodec(settings, isKey);
   }
 
   /** Decodes under the record's original topic, which names its subject. */
-  public Decoded decode(String topic, Headers headers, byte @Nullable [] bytes) {
+  public DecodedData decode(String topic, Headers headers, byte @Nullable [] bytes) {
     return asWrittenChain.read(topic, headers, bytes);
   }
 
@@ -93,7 +97,7 @@ public final class RecordCodec implements AutoCloseable {
    * the same schema id in the same place. The record's headers stay valid for the result.
    */
   public byte @Nullable [] encode(
-      String topic, Headers headers, Decoded original, SchemaAndValue data) {
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     // Formats may add or remove headers when they write, and the caller's may be read-only.
     Headers copy = KafkaHeaders.copyOf(headers);
     byte[] bytes = asWrittenChain.rewrite(topic, copy, original, data);
@@ -106,12 +110,12 @@ public final class RecordCodec implements AutoCloseable {
     if (data.value() == null) {
       return null;
     }
-    Registry.Latest latest = schemaCache().latestSchema(subject);
-    Shaper.Options options =
-        new Shaper.Options(
+    AvroSchemaCache.LatestSchema latest = schemaCache().latestSchema(subject);
+    SchemaCoercer.Options options =
+        new SchemaCoercer.Options(
             settings.limits(),
-            settings.isSetTo(FormatSettings.JSON_UNKNOWN_FIELDS, "ignore"),
-            settings.isSetTo(FormatSettings.JSON_DECIMAL_FORMAT, "base64"),
+            settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore"),
+            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
             false);
     byte[] bytes = latest.id().prependTo(latest.schema().write(data.value(), options));
     headers.remove(SchemaId.headerName(isKey));
@@ -120,23 +124,26 @@ public final class RecordCodec implements AutoCloseable {
 
   /** JSON for people: decimals exact, times in ISO 8601, bytes in base64. */
   public static String toJson(SchemaAndValue data) {
-    return new String(JsonWriter.write(data, JsonWriter.Style.READABLE), StandardCharsets.UTF_8);
+    return new String(
+        JsonPayloadWriter.write(data, JsonPayloadWriter.Style.READABLE), StandardCharsets.UTF_8);
   }
 
   /** Reads an edited {@link #toJson} back, fitted to the schema that {@code original} has. */
-  public SchemaAndValue fromJson(Decoded original, String json) {
-    Object value = JsonReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
+  public SchemaAndValue fromJson(DecodedData original, String json) {
+    Object value =
+        JsonPayloadReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
     Schema schema = original.data().schema();
     if (schema == null || value == null) {
       return new SchemaAndValue(schema, value);
     }
-    Shaper.Options strict = new Shaper.Options(settings.limits(), false, false, false);
-    return new SchemaAndValue(schema, Shaper.coerce(value, schema, strict, Map.of()));
+    SchemaCoercer.Options strict =
+        new SchemaCoercer.Options(settings.limits(), false, false, false);
+    return new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema, strict, Map.of()));
   }
 
-  private synchronized Registry schemaCache() {
+  private synchronized AvroSchemaCache schemaCache() {
     if (schemaCache == null) {
-      schemaCache = new Registry(settings, isKey, "writing Avro");
+      schemaCache = new AvroSchemaCache(settings, isKey, "writing Avro");
     }
     return schemaCache;
   }
@@ -144,7 +151,7 @@ public final class RecordCodec implements AutoCloseable {
   /** A schema file that only the workers have is left for the connector to check against. */
   private synchronized FormatChain connectorChain() {
     if (connectorChain == null) {
-      String file = settings.textOrNull(FormatSettings.JSON_SCHEMA_FILE);
+      String file = settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
       connectorChain =
           new FormatChain(
               settings, isKey, schemaCache, file != null && !Files.exists(Path.of(file)));

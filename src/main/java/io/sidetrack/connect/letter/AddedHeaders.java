@@ -11,9 +11,9 @@ import org.apache.kafka.common.header.Header;
 /** The headers that follow a letter's original ones, read as text. */
 final class AddedHeaders {
   private final Map<String, String> values = new HashMap<>();
-  private final Wire original;
+  private final RecordBytes original;
 
-  AddedHeaders(Wire recordBytes) {
+  AddedHeaders(RecordBytes recordBytes) {
     int count = countOriginalHeaders(recordBytes);
     List<Header> all = recordBytes.headers();
     for (Header header : all.subList(count, all.size())) {
@@ -21,13 +21,14 @@ final class AddedHeaders {
         values.put(header.key(), new String(header.value(), UTF_8));
       }
     }
-    original = new Wire(recordBytes.key(), recordBytes.value(), List.copyOf(all.subList(0, count)));
+    original =
+        new RecordBytes(recordBytes.key(), recordBytes.value(), List.copyOf(all.subList(0, count)));
   }
 
   /**
    * The count, and not the names, tells ours apart: a source record may itself be a dead letter.
    */
-  private static int countOriginalHeaders(Wire recordBytes) {
+  private static int countOriginalHeaders(RecordBytes recordBytes) {
     int count =
         Integer.parseInt(
             requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.ORIGINAL_HEADERS), "-1"));
@@ -37,7 +38,7 @@ final class AddedHeaders {
     return count;
   }
 
-  Wire original() {
+  RecordBytes original() {
     return original;
   }
 

@@ -30,11 +30,11 @@ public record Event(
     String connector,
     int task,
     @Nullable String topic,
-    @Nullable Address id,
+    @Nullable RecordAddress id,
     @Nullable Outcome outcome,
-    @Nullable Address letter,
+    @Nullable RecordAddress letter,
     @Nullable Cause cause,
-    @Nullable Asker asker,
+    @Nullable Requester asker,
     @Nullable String detail,
     @Nullable Long count,
     @Nullable Long since,
@@ -91,8 +91,8 @@ public record Event(
   }
 
   /** Keyed by connector, so that its events stay in order in a topic that several share. */
-  public Wire write() {
-    return new Wire(connector.getBytes(UTF_8), Json.write(this), List.of());
+  public RecordBytes write() {
+    return new RecordBytes(connector.getBytes(UTF_8), StoredJson.write(this), List.of());
   }
 
   /**
@@ -101,12 +101,12 @@ public record Event(
    * @throws FormatException if it is not an event, or is of a newer version
    */
   public static Event read(byte @Nullable [] value) {
-    int version = Json.read(value, Versioned.class).version();
+    int version = StoredJson.read(value, Versioned.class).version();
     NewerFormatException.throwIfNewer("an event", version, VERSION);
     if (version < 1) {
       throw new FormatException("The value is not a Sidetrack event: it has no version");
     }
-    Event event = Json.read(value, Event.class);
+    Event event = StoredJson.read(value, Event.class);
     if (event.type() == null || event.connector() == null) {
       throw new FormatException("The value is not a Sidetrack event: it has no type or connector");
     }
@@ -122,11 +122,11 @@ public record Event(
     private final String connector;
     private final int task;
     private @Nullable String topic;
-    private @Nullable Address id;
+    private @Nullable RecordAddress id;
     private @Nullable Outcome outcome;
-    private @Nullable Address letter;
+    private @Nullable RecordAddress letter;
     private @Nullable Cause cause;
-    private @Nullable Asker requester;
+    private @Nullable Requester requester;
     private @Nullable String detail;
     private @Nullable Long count;
     private @Nullable Long since;
@@ -146,7 +146,7 @@ public record Event(
     }
 
     /** Sets the id, and the topic from it. */
-    public Builder about(Address origin) {
+    public Builder about(RecordAddress origin) {
       this.id = origin;
       return topic(origin.topic());
     }
@@ -156,7 +156,7 @@ public record Event(
       return this;
     }
 
-    public Builder letter(Address letter) {
+    public Builder letter(RecordAddress letter) {
       this.letter = letter;
       return this;
     }
@@ -167,7 +167,7 @@ public record Event(
       return this;
     }
 
-    public Builder asker(@Nullable Asker requester) {
+    public Builder asker(@Nullable Requester requester) {
       this.requester = requester;
       return this;
     }

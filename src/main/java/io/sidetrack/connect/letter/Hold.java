@@ -20,6 +20,6 @@ public record Hold(
     String code,
     String error,
     String advice,
-    @Nullable Address record,
+    @Nullable RecordAddress record,
     @Nullable String fingerprint,
     @Nullable String probes) {}

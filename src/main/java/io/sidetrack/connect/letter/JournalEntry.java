@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
 public sealed interface JournalEntry {
   TopicPartition source();
 
-  /** An entry that counts only if no entry of a later owner lies before it: see {@link Stamps}. */
-  sealed interface Stamped extends JournalEntry {
+  /**
+   * An entry that counts only if no entry of a later owner lies before it: see {@link EpochFilter}.
+   */
+  sealed interface OwnerEntry extends JournalEntry {
     /** The journal offset of its writer's claim. */
     long epoch();
   }
@@ -18,10 +20,10 @@ public sealed interface JournalEntry {
   record Claim(TopicPartition source) implements JournalEntry {}
 
   /** A confirmed owner's first entry, which voids whatever former owners write after it. */
-  record Fence(TopicPartition source, long epoch) implements Stamped {}
+  record Fence(TopicPartition source, long epoch) implements OwnerEntry {}
 
   /** How far the owner has come. */
-  record Checkpoint(TopicPartition source, long epoch, Progress progress) implements Stamped {}
+  record Checkpoint(TopicPartition source, long epoch, Progress progress) implements OwnerEntry {}
 
   /**
    * The parts of a checkpoint.
@@ -40,7 +42,7 @@ public sealed interface JournalEntry {
       long requestsFrom,
       boolean ordered,
       long confirmedAt,
-      @Nullable List<Skip> skips) {}
+      @Nullable List<AcceptedSkip> skips) {}
 
   /**
    * A case's new state.
@@ -49,12 +51,12 @@ public sealed interface JournalEntry {
    *     plus the offset of the request that replayed it
    * @param openCase null once the case is closed
    */
-  record Case(TopicPartition source, long epoch, long slot, @Nullable OpenCase openCase)
-      implements Stamped {
+  record CaseEntry(TopicPartition source, long epoch, long slot, @Nullable OpenCase openCase)
+      implements OwnerEntry {
     /** Beyond any real offset, so that an adopted letter is never taken for a source record. */
     public static final long REPLAY_SLOT_BASE = 1L << 62;
   }
 
   /** Says that the partition is held, or with null that it flows. The last writer wins. */
-  record Holding(TopicPartition source, @Nullable Hold hold) implements JournalEntry {}
+  record HoldEntry(TopicPartition source, @Nullable Hold hold) implements JournalEntry {}
 }

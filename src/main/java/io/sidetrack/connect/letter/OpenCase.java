@@ -24,7 +24,7 @@ public record OpenCase(
     @JsonInclude long offset,
     State state,
     long keyHash,
-    Address at,
+    RecordAddress at,
     long since,
     long due,
     @Nullable String fingerprint,
@@ -67,9 +67,9 @@ public record OpenCase(
    * @param tombstone whether the bytes of a replay have no value
    */
   public record Note(
-      Request.Action action,
-      Address at,
+      OperatorRequest.Action action,
+      RecordAddress at,
       boolean allowStale,
       boolean tombstone,
-      @Nullable Asker asker) {}
+      @Nullable Requester asker) {}
 }

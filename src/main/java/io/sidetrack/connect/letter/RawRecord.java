@@ -7,11 +7,12 @@ import org.apache.kafka.common.record.TimestampType;
  *
  * @param timestamp epoch milliseconds, or {@link #NO_TIMESTAMP}
  */
-public record RawRecord(Address origin, long timestamp, TimestampType timestampType, Wire bytes) {
+public record RawRecord(
+    RecordAddress origin, long timestamp, TimestampType timestampType, RecordBytes bytes) {
   public static final long NO_TIMESTAMP = -1;
 
   /** The same record with corrected bytes. */
-  public RawRecord withBytes(Wire corrected) {
+  public RawRecord withBytes(RecordBytes corrected) {
     return new RawRecord(origin, timestamp, timestampType, corrected);
   }
 }

@@ -1,12 +1,12 @@
 package io.sidetrack.connect.metrics;
 
-import io.sidetrack.connect.metrics.Gauges.Gauge;
+import io.sidetrack.connect.metrics.ReadOnlyGaugeBean.Gauge;
 import java.util.List;
 import java.util.function.LongSupplier;
 
 /** A notifier task's MBean, {@code io.sidetrack:type=notify-metrics}, until {@link #close}. */
 public final class NotifyMetrics implements AutoCloseable {
-  private final Registration registration;
+  private final RegisteredMBean registration;
 
   /** Registers the MBean. The suppliers are called on JMX's threads. */
   public NotifyMetrics(String connector, int task, LongSupplier sent, LongSupplier failing) {
@@ -14,7 +14,7 @@ public final class NotifyMetrics implements AutoCloseable {
         List.of(
             new Gauge("sent-total", "Messages that a receiver accepted", sent),
             new Gauge("failing-receivers", "Receivers that refused the last message", failing));
-    registration = Registration.register("notify-metrics", connector, task, () -> gauges);
+    registration = RegisteredMBean.register("notify-metrics", connector, task, () -> gauges);
   }
 
   @Override

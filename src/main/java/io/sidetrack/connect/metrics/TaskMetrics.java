@@ -2,7 +2,7 @@ package io.sidetrack.connect.metrics;
 
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics.Counter;
-import io.sidetrack.connect.metrics.Gauges.Gauge;
+import io.sidetrack.connect.metrics.ReadOnlyGaugeBean.Gauge;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.function.Supplier;
  * construction until {@link #close}. Plain JMX, because workers before 4.1 give plugins no metrics.
  */
 public final class TaskMetrics implements AutoCloseable {
-  private final List<Registration> registrations;
+  private final List<RegisteredMBean> registrations;
 
   /**
    * Registers the MBeans. The suppliers are called on JMX's threads.
@@ -49,14 +49,14 @@ public final class TaskMetrics implements AutoCloseable {
             "delegate-restarts-total", "Times the sink's task was replaced", delegateRestarts));
     registrations =
         List.of(
-            Registration.register("task-metrics", connector, task, () -> gauges),
-            Registration.register(
+            RegisteredMBean.register("task-metrics", connector, task, () -> gauges),
+            RegisteredMBean.register(
                 "format-metrics", connector, task, () -> formatGauges(formatsRead.get())));
   }
 
   @Override
   public void close() {
-    registrations.forEach(Registration::close);
+    registrations.forEach(RegisteredMBean::close);
   }
 
   private static List<Gauge> caseAndHoldGauges(DeliveryMetrics stats, InstantSource clock) {

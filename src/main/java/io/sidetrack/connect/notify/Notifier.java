@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -25,7 +25,7 @@ public final class Notifier implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Notifier.class);
   private static final long SEND_INTERVAL_MS = 100;
 
-  private record Destination(Route route, Sender sender) {}
+  private record Destination(Route route, NotificationSender sender) {}
 
   private final List<Destination> destinations = new ArrayList<>();
   private final Set<String> unroutedTopics = new HashSet<>();
@@ -35,10 +35,12 @@ public final class Notifier implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // A round handles its own failures.
   public Notifier(NotifyConfig config) {
     for (Route route : config.routes()) {
-      for (Receiver channel : config.createChannels(route)) {
-        Backlog pending = new Backlog(config.digestWindow(), config.digestInterval());
+      for (NotificationChannel channel : config.createChannels(route)) {
+        PendingNotifications pending =
+            new PendingNotifications(config.digestWindow(), config.digestInterval());
         destinations.add(
-            new Destination(route, new Sender(pending, channel, Notifier::monotonicMillis)));
+            new Destination(
+                route, new NotificationSender(pending, channel, Notifier::monotonicMillis)));
       }
     }
     executor =
@@ -61,20 +63,23 @@ public final class Notifier implements AutoCloseable {
   }
 
   /** Takes the event that lies at that address of an events topic. */
-  public void add(Address at, Event event) {
-    Kind category = Kind.of(event);
+  public void add(RecordAddress at, Event event) {
+    EventCategory category = EventCategory.of(event);
     if (category == null) {
       return;
     }
     boolean routed = false;
     for (Destination destination : destinations) {
       if (destination.route().accepts(category, event)) {
-        destination.sender().pending().add(new Sighting(at, category, event), monotonicMillis());
+        destination
+            .sender()
+            .pending()
+            .add(new NotifiableEvent(at, category, event), monotonicMillis());
         routed = true;
       }
     }
     if (!routed
-        && category == Kind.DEAD_LETTER
+        && category == EventCategory.DEAD_LETTER
         && unroutedTopics.add(String.valueOf(event.topic()))) {
       log.warn(
           "No route takes the dead letters of topic {}, so nobody is told of them. A route with no filters takes all.",

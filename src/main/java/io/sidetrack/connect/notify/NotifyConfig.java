@@ -9,7 +9,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
-import io.sidetrack.connect.text.Listing;
+import io.sidetrack.connect.text.CommaLists;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +41,7 @@ public final class NotifyConfig {
               ROUTES,
               LIST,
               ConfigDef.NO_DEFAULT_VALUE,
-              Checks.NAME,
+              NotifyValidators.NAME,
               HIGH,
               "The routes' names. Each has its settings under `routes.<name>.`, and an event goes to every route that takes it.")
           .define(
@@ -71,7 +71,7 @@ public final class NotifyConfig {
               "",
               LOW,
               "The `--command-config` of the commands that messages suggest, if they need one.")
-          .define(EMAIL_FROM, STRING, "", Checks.ADDRESS, MEDIUM, "The sender of e-mail.")
+          .define(EMAIL_FROM, STRING, "", NotifyValidators.ADDRESS, MEDIUM, "The sender of e-mail.")
           .define(SMTP_HOST, STRING, "", MEDIUM, "The mail server.")
           .define(
               SMTP_PORT,
@@ -122,7 +122,7 @@ public final class NotifyConfig {
   }
 
   private static List<String> routeNames(Map<String, String> settings) {
-    return Listing.split(settings.get(ROUTES)).stream().distinct().toList();
+    return CommaLists.split(settings.get(ROUTES)).stream().distinct().toList();
   }
 
   List<Route> routes() {
@@ -137,40 +137,42 @@ public final class NotifyConfig {
     return Durations.parse(stringValue(DIGEST_INTERVAL));
   }
 
-  List<Receiver> createChannels(Route route) {
-    Wording formatter =
-        new Wording(new Suggestions(stringValue(CLI_SERVERS), stringValue(CLI_CONFIG)));
-    List<Receiver> receivers = new ArrayList<>();
+  List<NotificationChannel> createChannels(Route route) {
+    NotificationFormatter formatter =
+        new NotificationFormatter(
+            new CommandHints(stringValue(CLI_SERVERS), stringValue(CLI_CONFIG)));
+    List<NotificationChannel> receivers = new ArrayList<>();
     route
         .url()
         .ifPresent(
-            url -> receivers.add(new Webhook(route, url, formatter, timeout(), sslContext())));
+            url ->
+                receivers.add(new WebhookChannel(route, url, formatter, timeout(), sslContext())));
     route
         .recipients()
-        .forEach(to -> receivers.add(new Mailbox(route, to, formatter, smtpServer())));
+        .forEach(to -> receivers.add(new EmailChannel(route, to, formatter, smtpServer())));
     return receivers;
   }
 
   SSLContext sslContext() {
-    return Trust.createSslContext(CA_LOCATION, stringValue(CA_LOCATION));
+    return TlsTrust.createSslContext(CA_LOCATION, stringValue(CA_LOCATION));
   }
 
   String stringValue(String key) {
-    return Checks.strippedText(values.get(key));
+    return NotifyValidators.strippedText(values.get(key));
   }
 
   private Duration timeout() {
     return Durations.parse(stringValue(SEND_TIMEOUT));
   }
 
-  private Smtp smtpServer() {
-    return new Smtp(
+  private SmtpServer smtpServer() {
+    return new SmtpServer(
         stringValue(SMTP_HOST),
         Integer.parseInt(stringValue(SMTP_PORT)),
-        Smtp.Security.valueOf(stringValue(SMTP_SECURITY).toUpperCase(Locale.ROOT)),
+        SmtpServer.Security.valueOf(stringValue(SMTP_SECURITY).toUpperCase(Locale.ROOT)),
         stringValue(SMTP_USERNAME).isEmpty() ? null : stringValue(SMTP_USERNAME),
         (Password) values.get(SMTP_PASSWORD),
-        Checks.parseAddresses(stringValue(EMAIL_FROM)).get(0),
+        NotifyValidators.parseAddresses(stringValue(EMAIL_FROM)).get(0),
         timeout(),
         sslContext());
   }

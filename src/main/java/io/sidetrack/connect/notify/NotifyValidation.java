@@ -1,7 +1,7 @@
 package io.sidetrack.connect.notify;
 
-import io.sidetrack.connect.config.Faults;
-import io.sidetrack.connect.config.RawBytes;
+import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import io.sidetrack.connect.config.ValidationErrors;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,11 +16,11 @@ public final class NotifyValidation {
   private static final Set<String> STRING_CONVERTER_NAMES =
       Set.of("org.apache.kafka.connect.storage.StringConverter", "StringConverter", "String");
 
-  private final Faults errors;
+  private final ValidationErrors errors;
 
   private NotifyValidation(Map<String, String> settings) {
     ConfigDef definition = NotifyConfig.definitionFor(settings);
-    errors = new Faults(definition, settings);
+    errors = new ValidationErrors(definition, settings);
     if (errors.isEmpty()) {
       checkCombinations(new NotifyConfig(settings));
     }
@@ -86,9 +86,10 @@ public final class NotifyValidation {
 
   /** A plugin cannot see the worker's default, which is usually one that fails on events. */
   private void checkConverter(String key, Map<String, String> settings) {
-    String name = Checks.strippedText(settings.get(key));
-    if (!RawBytes.isClassNameOrAlias(name) && !STRING_CONVERTER_NAMES.contains(name)) {
-      errors.add(key, "Set " + key + " to " + RawBytes.CLASS_NAME + ".");
+    String name = NotifyValidators.strippedText(settings.get(key));
+    if (!ByteArrayConverterSettings.isClassNameOrAlias(name)
+        && !STRING_CONVERTER_NAMES.contains(name)) {
+      errors.add(key, "Set " + key + " to " + ByteArrayConverterSettings.CLASS_NAME + ".");
     }
   }
 

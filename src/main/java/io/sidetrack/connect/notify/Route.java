@@ -32,7 +32,7 @@ public final class Route {
 
   public static final ConfigDef CONFIG_DEF =
       new ConfigDef()
-          .define(URL, PASSWORD, null, Checks.URL, HIGH, "Where to post each message.")
+          .define(URL, PASSWORD, null, NotifyValidators.URL, HIGH, "Where to post each message.")
           .define(
               FORMAT,
               STRING,
@@ -44,29 +44,30 @@ public final class Route {
               AUTHORIZATION,
               PASSWORD,
               null,
-              Checks.HEADER,
+              NotifyValidators.HEADER,
               LOW,
               "The value of the request's Authorization header, such as `Bearer TOKEN`.")
-          .define(EMAIL_TO, STRING, "", Checks.ADDRESSES, HIGH, "Whom to mail each message.")
+          .define(
+              EMAIL_TO, STRING, "", NotifyValidators.ADDRESSES, HIGH, "Whom to mail each message.")
           .define(
               TOPICS,
               STRING,
               "",
-              Checks.REGEX,
+              NotifyValidators.REGEX,
               MEDIUM,
               "Take only events about source topics whose whole name matches. A hold of a whole sink names no topic, so it goes only to routes without this setting.")
           .define(
               CONNECTORS,
               STRING,
               "",
-              Checks.REGEX,
+              NotifyValidators.REGEX,
               MEDIUM,
               "Take only events of connectors whose whole name matches.")
           .define(
               EVENTS,
               LIST,
               "dead-letter,flood,waiting,expired,late-write,hold-began,hold-ended",
-              Checks.EVENT_CATEGORY,
+              NotifyValidators.EVENT_CATEGORY,
               MEDIUM,
               "The events to tell of. `dropped` and `refused` may be added.");
 
@@ -74,7 +75,7 @@ public final class Route {
   private final Map<String, Object> values;
   private final Optional<Pattern> topics;
   private final Optional<Pattern> connectors;
-  private final Set<Kind> categories;
+  private final Set<EventCategory> categories;
 
   /** Reads a route out of all the connector's parsed settings. */
   Route(String name, Map<String, Object> values) {
@@ -84,7 +85,9 @@ public final class Route {
     connectors = setting(name, values, CONNECTORS).map(Pattern::compile);
     categories =
         values.get(prefix(name) + EVENTS) instanceof List<?> events
-            ? events.stream().map(event -> Kind.parse(Checks.strippedText(event))).collect(toSet())
+            ? events.stream()
+                .map(event -> EventCategory.parse(NotifyValidators.strippedText(event)))
+                .collect(toSet())
             : Set.of();
   }
 
@@ -92,7 +95,7 @@ public final class Route {
     return NotifyConfig.ROUTES + "." + name + ".";
   }
 
-  boolean accepts(Kind category, Event event) {
+  boolean accepts(EventCategory category, Event event) {
     return categories.contains(category)
         && matchesFilter(topics, event.topic())
         && matchesFilter(connectors, event.connector());
@@ -107,7 +110,7 @@ public final class Route {
   }
 
   Optional<URI> url() {
-    return setting(name, values, URL).map(Checks::parseUrl);
+    return setting(name, values, URL).map(NotifyValidators::parseUrl);
   }
 
   WebhookFormat format() {
@@ -120,7 +123,7 @@ public final class Route {
   }
 
   List<InternetAddress> recipients() {
-    return setting(name, values, EMAIL_TO).map(Checks::parseAddresses).orElse(List.of());
+    return setting(name, values, EMAIL_TO).map(NotifyValidators::parseAddresses).orElse(List.of());
   }
 
   private static boolean matchesFilter(Optional<Pattern> filter, @Nullable String name) {
@@ -128,7 +131,7 @@ public final class Route {
   }
 
   private static Optional<String> setting(String name, Map<String, Object> values, String key) {
-    return Optional.of(Checks.strippedText(values.get(prefix(name) + key)))
+    return Optional.of(NotifyValidators.strippedText(values.get(prefix(name) + key)))
         .filter(text -> !text.isEmpty());
   }
 }

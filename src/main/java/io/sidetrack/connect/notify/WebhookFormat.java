@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.notify.Notice.Item;
+import io.sidetrack.connect.notify.Notification.EventGroup;
 import java.time.Instant;
 import java.util.Objects;
 
@@ -16,7 +16,7 @@ enum WebhookFormat {
 
   private static final int VERSION = 1;
 
-  String requestBody(Notice notification, Wording formatter) {
+  String requestBody(Notification notification, NotificationFormatter formatter) {
     return (this == JSON
             ? jsonBody(notification, formatter)
             : slackBody(formatter.body(notification)))
@@ -33,7 +33,7 @@ enum WebhookFormat {
         .put("unfurl_media", false);
   }
 
-  private static ObjectNode jsonBody(Notice notification, Wording formatter) {
+  private static ObjectNode jsonBody(Notification notification, NotificationFormatter formatter) {
     ObjectNode body =
         JsonNodeFactory.instance
             .objectNode()
@@ -47,10 +47,10 @@ enum WebhookFormat {
             .put("connector", notification.connector())
             .put("title", formatter.title(notification));
     ArrayNode items = body.putArray("items");
-    for (Item item : notification.groups()) {
+    for (EventGroup item : notification.groups()) {
       ObjectNode node = items.addObject();
       writeGroup(item, formatter.commands(), node);
-      if (notification.isHoldAlert() && item.category() == Kind.HOLD_BEGAN) {
+      if (notification.isHoldAlert() && item.category() == EventCategory.HOLD_BEGAN) {
         writeHoldFields(item.latest(), formatter.commands(), node);
       }
     }
@@ -58,13 +58,13 @@ enum WebhookFormat {
   }
 
   /** The skip is kept out of {@code commands}, since it is right only if the record is at fault. */
-  private static void writeHoldFields(Event event, Suggestions commands, ObjectNode node) {
+  private static void writeHoldFields(Event event, CommandHints commands, ObjectNode node) {
     node.put("record", Objects.toString(event.id(), null))
         .put("probes", event.probes())
         .put("skip", commands.skipCommand(event));
   }
 
-  private static void writeGroup(Item item, Suggestions commands, ObjectNode node) {
+  private static void writeGroup(EventGroup item, CommandHints commands, ObjectNode node) {
     Event event = item.latest();
     node.put("type", item.category().toString())
         .put("count", item.count())
@@ -78,7 +78,7 @@ enum WebhookFormat {
     commands.commandsFor(item).forEach(node.putArray("commands")::add);
   }
 
-  private static void writeSharedFields(Kind category, Event event, ObjectNode node) {
+  private static void writeSharedFields(EventCategory category, Event event, ObjectNode node) {
     node.put("topic", event.topic()).put("detail", event.detail());
     if (category.isHold() || category.statesRunningTotal()) {
       Long since = event.since();

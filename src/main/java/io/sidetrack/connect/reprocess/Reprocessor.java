@@ -4,11 +4,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.reprocess.Decision.Kind;
-import io.sidetrack.connect.store.Appender;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.store.Scanner;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.reprocess.ReprocessDecision.Kind;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.OrderedProducer;
+import io.sidetrack.connect.store.RangeReader;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -31,10 +31,10 @@ final class Reprocessor implements AutoCloseable {
   private static final long MAX_CATCH_UP_NANOS = MILLISECONDS.toNanos(100);
 
   private final String name;
-  private final Destination destination;
-  private final Examiner decider;
-  private final Dlq dlqReader;
-  private final Scanner rangeReader;
+  private final ReplayDestination destination;
+  private final ReprocessDecider decider;
+  private final DlqReader dlqReader;
+  private final RangeReader rangeReader;
   private final long nanosPerReplay;
   private final Map<Kind, Long> decisionCounts = new EnumMap<>(Kind.class);
   private long nextReplay = System.nanoTime();
@@ -46,14 +46,14 @@ final class Reprocessor implements AutoCloseable {
   /** The cluster, the destination and the correction stay the caller's to close. */
   Reprocessor(
       ReprocessorConfig config,
-      Cluster cluster,
-      Destination destination,
-      Correction correction,
+      ClusterClient cluster,
+      ReplayDestination destination,
+      ConfiguredCorrection correction,
       OffsetStorageReader offsets) {
     this.destination = destination;
     name = config.name();
-    decider = new Examiner(config, cluster, destination, correction);
-    dlqReader = new Dlq(cluster, offsets, config.runsOnce());
+    decider = new ReprocessDecider(config, cluster, destination, correction);
+    dlqReader = new DlqReader(cluster, offsets, config.runsOnce());
     nanosPerReplay = SECONDS.toNanos(1) / config.getInt(ReprocessorConfig.RATE);
     rangeReader = cluster.openRangeReader();
   }
@@ -67,7 +67,7 @@ final class Reprocessor implements AutoCloseable {
       dlqReader.refresh(destination.refresh());
       nextRefresh = System.nanoTime() + REFRESH_NANOS;
     }
-    List<Cursor> cursors = new ArrayList<>(dlqReader.partitionReaders());
+    List<DlqPartitionReader> cursors = new ArrayList<>(dlqReader.partitionReaders());
     Collections.rotate(cursors, round++);
     boolean moved = cursors.stream().anyMatch(reader -> pollPartition(reader, records));
     unreported |= moved;
@@ -81,11 +81,11 @@ final class Reprocessor implements AutoCloseable {
     return moved;
   }
 
-  private boolean pollPartition(Cursor reader, List<SourceRecord> records) {
+  private boolean pollPartition(DlqPartitionReader reader, List<SourceRecord> records) {
     reader.fetchIfEmpty(rangeReader);
     int before = reader.buffered.size();
     while (!reader.buffered.isEmpty() && isDue(nextReplay)) {
-      Decision decision = decider.decide(reader.buffered);
+      ReprocessDecision decision = decider.decide(reader.buffered);
       if (decision.kind() == Kind.WAIT) {
         break;
       }
@@ -93,7 +93,7 @@ final class Reprocessor implements AutoCloseable {
         nextReplay = Math.max(nextReplay, System.nanoTime() - MAX_CATCH_UP_NANOS) + nanosPerReplay;
       }
       decisionCounts.merge(decision.kind(), 1L, Long::sum);
-      Bookmark after = reader.advance();
+      DlqOffset after = reader.advance();
       if (decision.record() != null) {
         records.add(toSourceRecord(decision.record(), reader, after));
       }
@@ -110,14 +110,15 @@ final class Reprocessor implements AutoCloseable {
   }
 
   /** It has no timestamp, so it gets the time of writing, and retention counts from then. */
-  private static SourceRecord toSourceRecord(Appender.Item item, Cursor reader, Bookmark after) {
-    Wire recordBytes = item.bytes();
+  private static SourceRecord toSourceRecord(
+      OrderedProducer.TopicRecord item, DlqPartitionReader reader, DlqOffset after) {
+    RecordBytes recordBytes = item.bytes();
     ConnectHeaders headers = new ConnectHeaders();
     recordBytes
         .headers()
         .forEach(h -> headers.add(h.key(), h.value(), Schema.OPTIONAL_BYTES_SCHEMA));
     return new SourceRecord(
-        Bookmark.sourcePartitionOf(reader.partition),
+        DlqOffset.sourcePartitionOf(reader.partition),
         after.toSourceOffset(),
         item.topic(),
         item.partition(),

@@ -12,10 +12,10 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
-import io.sidetrack.connect.expression.Conditions;
-import io.sidetrack.connect.letter.Asker;
-import io.sidetrack.connect.transforms.Repairs;
-import io.sidetrack.connect.triage.Filter;
+import io.sidetrack.connect.expression.ConditionSettings;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.RecordFilter;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -209,8 +209,8 @@ public final class ReprocessorConfig extends AbstractConfig {
     return originalsStrings().getOrDefault("name", "reprocessor");
   }
 
-  Asker requester() {
-    return new Asker(
+  Requester requester() {
+    return new Requester(
         name(), "reprocessor " + name(), requireNonNullElse(optionalString(REASON), ""));
   }
 
@@ -231,14 +231,16 @@ public final class ReprocessorConfig extends AbstractConfig {
     return getBoolean(ALLOW_STALE) || getBoolean(SCAN_SOURCE);
   }
 
-  Filter filter() {
+  RecordFilter filter() {
     String where = optionalString(WHERE);
-    return where == null ? Filter.ALL : Filter.ALL.withWhere(Conditions.compile(WHERE, where));
+    return where == null
+        ? RecordFilter.ALL
+        : RecordFilter.ALL.withWhere(ConditionSettings.compile(WHERE, where));
   }
 
-  Repairs repairs() {
+  RepairRules repairs() {
     String rules = optionalString(REPAIR);
-    return rules == null ? Repairs.NONE : Repairs.parse(REPAIR, rules);
+    return rules == null ? RepairRules.NONE : RepairRules.parse(REPAIR, rules);
   }
 
   /** A connector's converter settings under ours. Another class takes none of the connector's. */

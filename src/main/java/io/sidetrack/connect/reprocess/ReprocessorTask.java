@@ -1,7 +1,7 @@
 package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.Version;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.util.Cleanup;
@@ -97,7 +97,8 @@ public final class ReprocessorTask extends SourceTask {
   private Reprocessor createReprocessor() {
     // An attempt that an outage cut short may have left clients open.
     stop();
-    Cluster cluster = closeOnStop(Cluster.connect(config.clientSettings(), config.name()));
+    ClusterClient cluster =
+        closeOnStop(ClusterClient.connect(config.clientSettings(), config.name()));
     for (String key : List.of(ReprocessorConfig.TOPIC, ReprocessorConfig.TO_TOPIC)) {
       String topic = config.optionalString(key);
       if (topic != null && cluster.partitionsOf(topic).isEmpty()) {
@@ -106,10 +107,12 @@ public final class ReprocessorTask extends SourceTask {
       }
     }
     String connector = config.optionalString(ReprocessorConfig.CONNECTOR);
-    Destination destination =
+    ReplayDestination destination =
         closeOnStop(
-            connector == null ? new ToTopic(config) : new ToConnector(cluster, config, connector));
-    Correction correction = closeOnStop(new Correction(config));
+            connector == null
+                ? new TopicDestination(config)
+                : new ConnectorDestination(cluster, config, connector));
+    ConfiguredCorrection correction = closeOnStop(new ConfiguredCorrection(config));
     return closeOnStop(
         new Reprocessor(config, cluster, destination, correction, context.offsetStorageReader()));
   }

@@ -12,10 +12,10 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.VALUE_CONVERTER;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.config.Faults;
-import io.sidetrack.connect.config.RawBytes;
+import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import io.sidetrack.connect.config.ValidationErrors;
 import io.sidetrack.connect.format.RecordCodec;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import io.sidetrack.connect.store.ClusterException;
 import java.util.List;
 import java.util.Map;
@@ -27,11 +27,11 @@ import org.apache.kafka.common.config.ConfigException;
 /** Finds the faults in a reprocessor's settings. Several would otherwise spoil records silently. */
 public final class ReprocessorValidation {
   private final Map<String, String> settings;
-  private final Faults errors;
+  private final ValidationErrors errors;
 
   private ReprocessorValidation(Map<String, String> settings) {
     this.settings = settings;
-    errors = new Faults(CONFIG_DEF, settings);
+    errors = new ValidationErrors(CONFIG_DEF, settings);
     if (errors.isEmpty()) {
       checkParsedConfig(new ReprocessorConfig(settings));
     }
@@ -51,7 +51,8 @@ public final class ReprocessorValidation {
     if (validation.errors.isEmpty()) {
       ReprocessorConfig config = new ReprocessorConfig(settings);
       validation.runCheck(
-          BOOTSTRAP_SERVERS, () -> Cluster.connect(config.clientSettings(), config.name()).close());
+          BOOTSTRAP_SERVERS,
+          () -> ClusterClient.connect(config.clientSettings(), config.name()).close());
     }
     return validation.errors.toConfig();
   }
@@ -74,16 +75,17 @@ public final class ReprocessorValidation {
       }
     }
     if (runCheck(REPAIR, config::repairs)) {
-      runCheck(TRANSFORMS, () -> new Correction(config).close());
+      runCheck(TRANSFORMS, () -> new ConfiguredCorrection(config).close());
     }
   }
 
   private void checkWorkerSettings() {
-    for (String key : RawBytes.CONVERTER_KEYS) {
-      if (!RawBytes.isClassNameOrAlias(text(key))) {
+    for (String key : ByteArrayConverterSettings.CONVERTER_KEYS) {
+      if (!ByteArrayConverterSettings.isClassNameOrAlias(text(key))) {
         errors.add(
             key,
-            "Set %s to %s. Any other would change the bytes.".formatted(key, RawBytes.CLASS_NAME));
+            "Set %s to %s. Any other would change the bytes."
+                .formatted(key, ByteArrayConverterSettings.CLASS_NAME));
       }
     }
     if (!text("transforms").isEmpty()) {

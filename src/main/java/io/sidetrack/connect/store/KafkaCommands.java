@@ -27,7 +27,7 @@ public final class KafkaCommands {
   }
 
   /** Takes a principal such as {@code User:connect}. */
-  public String grantAcl(String principal, Right acl) {
+  public String grantAcl(String principal, RequiredAcl acl) {
     return commandPrefix("acls")
         + " --add --allow-principal "
         + shellWord(principal)

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.store;
 
-import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.ConnectorDescription;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,16 +23,16 @@ public record StoreSettings(
     String ordering,
     Map<String, String> formats,
     Map<String, ?> client,
-    Layout layout,
+    TopicLayout layout,
     int headerBytes) {
 
   /** What the journal would say if it were new. */
-  Description description() {
+  ConnectorDescription description() {
     return description(layout.partitions(), layout.retryTopicNames());
   }
 
-  Description description(int partitions, List<String> retryTopics) {
-    return new Description(
+  ConnectorDescription description(int partitions, List<String> retryTopics) {
+    return new ConnectorDescription(
         connector,
         group,
         topics,

@@ -1,9 +1,9 @@
 package io.sidetrack.connect.transforms;
 
 import io.sidetrack.connect.Version;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,11 +69,11 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
         .headers()
         .forEach(h -> headers.add(KafkaHeaders.header(h.key(), requireBytes(h.value(), "header"))));
     return new RawRecord(
-        new Address(
+        new RecordAddress(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset()),
         Objects.requireNonNullElse(record.timestamp(), RawRecord.NO_TIMESTAMP),
         record.timestampType(),
-        new Wire(
+        new RecordBytes(
             requireBytes(record.key(), "key"), requireBytes(record.value(), "value"), headers));
   }
 

@@ -11,15 +11,15 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.google.common.base.Utf8;
 import com.google.common.primitives.Bytes;
-import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.DeadLetterParser;
+import io.sidetrack.connect.letter.DeadLetterParser.ParsedDeadLetter;
+import io.sidetrack.connect.letter.DlqHeaderFormat;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.ForeignLetters;
-import io.sidetrack.connect.letter.ForeignLetters.Found;
 import io.sidetrack.connect.letter.FormatException;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordBytes;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Date;
@@ -88,8 +88,8 @@ final class FailureRow {
   private FailureRow() {}
 
   static Struct of(RawRecord stored, @Nullable String originTopic) {
-    Found found = parseDeadLetter(stored, originTopic);
-    Letter failedRecord = found.failedRecord();
+    ParsedDeadLetter found = parseDeadLetter(stored, originTopic);
+    FailedRecord failedRecord = found.failedRecord();
     Struct row =
         new Struct(SCHEMA)
             .put("letter", stored.origin().toString())
@@ -117,15 +117,15 @@ final class FailureRow {
   }
 
   /** A damaged letter is stored whole, so that it stops no later one. */
-  private static Found parseDeadLetter(RawRecord stored, @Nullable String originTopic) {
+  private static ParsedDeadLetter parseDeadLetter(RawRecord stored, @Nullable String originTopic) {
     try {
-      return ForeignLetters.parse(stored, originTopic);
+      return DeadLetterParser.parse(stored, originTopic);
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
       Failure damage = Failure.of("damaged-letter", String.valueOf(e.getMessage()));
-      Letter failedRecord = new Letter(stored, "", 0, 0, 0, 0, 0, damage, null, false);
-      return new Found(failedRecord, Dialect.SIDETRACK, false, false);
+      FailedRecord failedRecord = new FailedRecord(stored, "", 0, 0, 0, 0, 0, damage, null, false);
+      return new ParsedDeadLetter(failedRecord, DlqHeaderFormat.SIDETRACK, false, false);
     }
   }
 
@@ -141,7 +141,7 @@ final class FailureRow {
         .put("stack_trace", textColumn(failure.stackTrace()));
   }
 
-  private static void describe(Wire recordBytes, Struct row) {
+  private static void describe(RecordBytes recordBytes, Struct row) {
     Encoded key = Encoded.of(recordBytes.key());
     Encoded payload = Encoded.of(recordBytes.value());
     ArrayNode headers = JsonNodeFactory.instance.arrayNode();

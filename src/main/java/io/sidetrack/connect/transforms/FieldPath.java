@@ -12,14 +12,14 @@ import java.util.regex.Pattern;
  *
  * @param steps a String for each field name and an Integer for each index
  */
-record FieldPath(Part part, List<Object> steps) {
+record FieldPath(KeyOrValue part, List<Object> steps) {
   private static final Pattern STEP =
       Pattern.compile(
           "(?:^|(?<!^)\\.)([\\p{L}\\p{N}_$@-]+)|\\[(\\d{1,9})]|\\['([^']*)']|\\[\"([^\"]*)\"]");
 
-  static FieldPath parse(String text, Part within) {
+  static FieldPath parse(String text, KeyOrValue within) {
     List<Object> steps = new ArrayList<>();
-    Part part = within;
+    KeyOrValue part = within;
     Matcher step = STEP.matcher(text).useAnchoringBounds(false).useTransparentBounds(true);
     int at = 0;
     do {
@@ -27,7 +27,7 @@ record FieldPath(Part part, List<Object> steps) {
         throw new IllegalArgumentException(
             "'" + text + "' is not a path like customer.id, lines[0].sku or ['odd name']");
       } else if (at == 0 && step.group().matches("key|value")) {
-        part = Part.valueOf(step.group().toUpperCase(Locale.ROOT));
+        part = KeyOrValue.valueOf(step.group().toUpperCase(Locale.ROOT));
       } else if (step.group(2) != null) {
         steps.add(Integer.valueOf(step.group(2)));
       } else {

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.transforms;
 
-import io.sidetrack.connect.format.Numbers;
-import io.sidetrack.connect.format.Shaper;
+import io.sidetrack.connect.format.LosslessNumbers;
+import io.sidetrack.connect.format.SchemaCoercer;
 import io.sidetrack.connect.util.ByteBuffers;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -66,7 +66,7 @@ final class FieldTypes {
       @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema stated) {
     Schema schema = (stated != null || old == null) ? stated : old.schema();
     if (schema != null) {
-      return new SchemaAndValue(schema, Shaper.coerce(result, schema));
+      return new SchemaAndValue(schema, SchemaCoercer.coerce(result, schema));
     } else if (old == null) {
       return new SchemaAndValue(null, new Untyped(result));
     }
@@ -88,14 +88,14 @@ final class FieldTypes {
     }
     Object value = unwrapUntyped(field.value());
     Schema schema = value == null ? null : inferSchema(value);
-    return schema == null ? null : new SchemaAndValue(schema, Shaper.coerce(value, schema));
+    return schema == null ? null : new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema));
   }
 
   /** As an item of an array or map whose items have the schema {@code shared}, or none. */
   static @Nullable Object toContainerItem(SchemaAndValue item, @Nullable Schema shared) {
     Object value = unwrapUntyped(item.value());
     if (shared != null) {
-      return Shaper.coerce(value, shared);
+      return SchemaCoercer.coerce(value, shared);
     }
     return (item.schema() != null || item.value() instanceof Untyped) ? toSchemaless(value) : value;
   }
@@ -128,7 +128,7 @@ final class FieldTypes {
   private static @Nullable Object toSchemaless(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       boolean whole = decimal.scale() <= 0 && decimal.toBigInteger().bitLength() < Long.SIZE;
-      return whole ? Long.valueOf(decimal.longValue()) : Numbers.toSchemaless(decimal);
+      return whole ? Long.valueOf(decimal.longValue()) : LosslessNumbers.toSchemaless(decimal);
     } else if (value instanceof Date date) {
       return date.toInstant().toString();
     } else if (value instanceof ByteBuffer buffer) {

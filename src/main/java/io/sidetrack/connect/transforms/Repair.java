@@ -18,22 +18,22 @@ public abstract class Repair<R extends ConnectRecord<R>> implements Transformati
               RULES,
               ConfigDef.Type.STRING,
               ConfigDef.NO_DEFAULT_VALUE,
-              RuleText.validator(Repairs::parse, "set, default, rename and remove rules"),
+              RuleSplitter.validator(RepairRules::parse, "set, default, rename and remove rules"),
               ConfigDef.Importance.HIGH,
               "Rules separated by semicolons and applied in order: 'set PATH = CEL', 'default PATH = CEL',"
                   + " 'rename PATH to PATH' or 'remove PATH'. Each may end in 'if CONDITION'.");
 
-  private final Part part;
-  private Repairs repairs = Repairs.NONE;
+  private final KeyOrValue part;
+  private RepairRules repairs = RepairRules.NONE;
 
-  private Repair(Part part) {
+  private Repair(KeyOrValue part) {
     this.part = part;
   }
 
   @Override
   public void configure(Map<String, ?> settings) {
     repairs =
-        Repairs.parse(
+        RepairRules.parse(
             RULES, new AbstractConfig(CONFIG_DEF, settings, false).getString(RULES), part);
   }
 
@@ -58,14 +58,14 @@ public abstract class Repair<R extends ConnectRecord<R>> implements Transformati
   /** A path that starts with neither {@code key} nor {@code value} is within the key. */
   public static final class Key<R extends ConnectRecord<R>> extends Repair<R> {
     public Key() {
-      super(Part.KEY);
+      super(KeyOrValue.KEY);
     }
   }
 
   /** A path that starts with neither {@code key} nor {@code value} is within the value. */
   public static final class Value<R extends ConnectRecord<R>> extends Repair<R> {
     public Value() {
-      super(Part.VALUE);
+      super(KeyOrValue.VALUE);
     }
   }
 }

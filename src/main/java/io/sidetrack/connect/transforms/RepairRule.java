@@ -2,7 +2,7 @@ package io.sidetrack.connect.transforms;
 
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.expression.Scope;
+import io.sidetrack.connect.expression.RecordVariables;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -25,10 +25,10 @@ final class RepairRule {
 
   /** Gives the new key or value, or null to leave the record alone. */
   private interface Action {
-    @Nullable SchemaAndValue apply(SchemaAndValue data, Scope variables);
+    @Nullable SchemaAndValue apply(SchemaAndValue data, RecordVariables variables);
   }
 
-  private record Edit(Part part, Action action) {}
+  private record Edit(KeyOrValue part, Action action) {}
 
   private final String text;
   private final Edit edit;
@@ -40,9 +40,9 @@ final class RepairRule {
     this.condition = condition;
   }
 
-  static RepairRule parse(String setting, String text, Part within) {
+  static RepairRule parse(String setting, String text, KeyOrValue within) {
     try {
-      List<String> clauses = RuleText.split(text, IF);
+      List<String> clauses = RuleSplitter.split(text, IF);
       require(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
       String[] words = clauses.get(0).split("\\s+", 2);
       String verb = words[0].toLowerCase(Locale.ROOT);
@@ -65,12 +65,12 @@ final class RepairRule {
     }
   }
 
-  private static Edit parseAssignment(String text, Part within, boolean onlyIfAbsent) {
-    List<String> sides = RuleText.split(text, ASSIGN);
+  private static Edit parseAssignment(String text, KeyOrValue within, boolean onlyIfAbsent) {
+    List<String> sides = RuleSplitter.split(text, ASSIGN);
     require(
         sides.size() == 2,
         "write PATH = EXPRESSION, as in currency = 'EUR'; separate rules with semicolons");
-    List<String> target = RuleText.split(sides.get(0), AS);
+    List<String> target = RuleSplitter.split(sides.get(0), AS);
     require(target.size() <= 2, "a rule has one 'as'");
     FieldPath path = FieldPath.parse(target.get(0), within);
     Schema type = target.size() == 2 ? FieldTypes.parseTypeName(target.get(1)) : null;
@@ -78,19 +78,19 @@ final class RepairRule {
     return new Edit(
         path.part(),
         (data, variables) -> {
-          if (onlyIfAbsent && isSet(Fields.get(data, path.steps()))) {
+          if (onlyIfAbsent && isSet(FieldEditor.get(data, path.steps()))) {
             return null;
           }
           Object result = value.evaluate(variables);
           return (path.steps().isEmpty() && result instanceof Struct whole)
               ? new SchemaAndValue(whole.schema(), whole)
-              : Fields.update(
+              : FieldEditor.update(
                   data, path.steps(), old -> FieldTypes.coerceResult(old, result, type));
         });
   }
 
-  private static Edit parseRename(String text, Part within) {
-    List<String> paths = RuleText.split(text, TO);
+  private static Edit parseRename(String text, KeyOrValue within) {
+    List<String> paths = RuleSplitter.split(text, TO);
     require(paths.size() == 2, "write rename PATH to PATH");
     FieldPath from = parseFieldPath(paths.get(0), within);
     FieldPath to = parseFieldPath(paths.get(1), from.part());
@@ -101,32 +101,32 @@ final class RepairRule {
 
   private static @Nullable SchemaAndValue moveField(
       SchemaAndValue data, List<Object> from, List<Object> to) {
-    SchemaAndValue moved = Fields.get(data, from);
+    SchemaAndValue moved = FieldEditor.get(data, from);
     if (moved == null) {
       return null;
     }
-    SchemaAndValue rest = Fields.update(data, from, old -> null);
-    SchemaAndValue target = Fields.get(rest, to);
+    SchemaAndValue rest = FieldEditor.update(data, from, old -> null);
+    SchemaAndValue target = FieldEditor.get(rest, to);
     if (target == null) {
-      return Fields.update(rest, to, old -> moved);
+      return FieldEditor.update(rest, to, old -> moved);
     } else if (moved.value() == null) {
       return rest;
     } else if (target.value() != null) {
       throw new DataException("both fields have a value");
     }
-    return Fields.update(rest, to, old -> FieldTypes.coerceResult(old, moved.value(), null));
+    return FieldEditor.update(rest, to, old -> FieldTypes.coerceResult(old, moved.value(), null));
   }
 
   private static Edit removalOf(FieldPath path) {
     return new Edit(
         path.part(),
         (data, variables) ->
-            Fields.get(data, path.steps()) == null
+            FieldEditor.get(data, path.steps()) == null
                 ? null
-                : Fields.update(data, path.steps(), old -> null));
+                : FieldEditor.update(data, path.steps(), old -> null));
   }
 
-  private static FieldPath parseFieldPath(String text, Part within) {
+  private static FieldPath parseFieldPath(String text, KeyOrValue within) {
     FieldPath path = FieldPath.parse(text, within);
     require(!path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
     return path;
@@ -152,10 +152,10 @@ final class RepairRule {
 
   <R extends ConnectRecord<R>> R apply(R record) {
     // Giving a tombstone a value would undo a delete.
-    if (edit.part == Part.VALUE && record.value() == null) {
+    if (edit.part == KeyOrValue.VALUE && record.value() == null) {
       return record;
     }
-    Scope variables = Scope.of(record);
+    RecordVariables variables = RecordVariables.of(record);
     if (condition != null && !condition.test(variables)) {
       return record;
     }

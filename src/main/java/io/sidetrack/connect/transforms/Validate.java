@@ -3,8 +3,8 @@ package io.sidetrack.connect.transforms;
 import io.sidetrack.connect.Version;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.expression.RecordVariables;
 import io.sidetrack.connect.expression.RuleViolationException;
-import io.sidetrack.connect.expression.Scope;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -28,7 +28,7 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
               RULES,
               ConfigDef.Type.STRING,
               ConfigDef.NO_DEFAULT_VALUE,
-              RuleText.validator(Validate::parseRules, "name: condition; name: condition"),
+              RuleSplitter.validator(Validate::parseRules, "name: condition; name: condition"),
               ConfigDef.Importance.HIGH,
               "Rules of the form 'name: CEL condition', separated by semicolons and checked in order. The first that"
                   + " does not hold fails the record, with its name as the error code. messages.<name> sets a rule's message.");
@@ -55,7 +55,7 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
 
   private static Map<String, Expression> parseRules(String key, String text) {
     Map<String, Expression> rules = new LinkedHashMap<>();
-    for (String rule : RuleText.splitRules(text)) {
+    for (String rule : RuleSplitter.splitRules(text)) {
       Matcher parts = RULE.matcher(rule);
       if (!parts.matches()) {
         throw new ConfigException(
@@ -79,13 +79,13 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
   @Override
   public R apply(R record) {
     if (!isExempt(record)) {
-      Scope variables = Scope.of(record);
+      RecordVariables variables = RecordVariables.of(record);
       rules.forEach((name, rule) -> checkRule(name, rule, variables));
     }
     return record;
   }
 
-  private void checkRule(String name, Expression rule, Scope variables) {
+  private void checkRule(String name, Expression rule, RecordVariables variables) {
     String detail = "";
     try {
       if (rule.test(variables)) {

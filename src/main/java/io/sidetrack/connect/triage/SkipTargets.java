@@ -1,11 +1,11 @@
 package io.sidetrack.connect.triage;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.text.Listing;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.text.CommaLists;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,9 +25,9 @@ public final class SkipTargets {
   private static final int IDS_SHOWN = 5;
   private static final String OLD_HOLD = "The hold names no record. " + SkipTracker.OLD_TASK;
 
-  private final Ledger journal;
+  private final JournalView journal;
   private final Map<TopicPartition, Hold> holds;
-  private final Set<Address> held;
+  private final Set<RecordAddress> held;
 
   /**
    * Where one cause is at work.
@@ -35,7 +35,8 @@ public final class SkipTargets {
    * @param partitions those that are held with the cause, or have retrying cases with it
    * @param records the records that are known to fail with it. Later ones may fail alike.
    */
-  public record Cause(String fingerprint, Set<TopicPartition> partitions, Set<Address> records) {
+  public record Cause(
+      String fingerprint, Set<TopicPartition> partitions, Set<RecordAddress> records) {
     public SortedSet<String> topics() {
       return partitions.stream()
           .map(TopicPartition::topic)
@@ -43,31 +44,31 @@ public final class SkipTargets {
     }
   }
 
-  SkipTargets(Ledger journal, Map<TopicPartition, Hold> holds) {
+  SkipTargets(JournalView journal, Map<TopicPartition, Hold> holds) {
     this.journal = journal;
     this.holds = holds;
     this.held = recordsOf(holds.values().stream());
   }
 
-  private static Set<Address> recordsOf(Stream<Hold> holds) {
+  private static Set<RecordAddress> recordsOf(Stream<Hold> holds) {
     return holds
         .map(Hold::record)
         .filter(Objects::nonNull)
-        .sorted(Comparator.comparing(Address::toString))
+        .sorted(Comparator.comparing(RecordAddress::toString))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
   /** Why the record cannot be skipped as things stand, or null. */
-  public @Nullable String refusalReason(Address id) {
-    Case c = caseOf(id).orElse(null);
+  public @Nullable String refusalReason(RecordAddress id) {
+    CaseSummary c = caseOf(id).orElse(null);
     if (c == null) {
       return held.contains(id) ? null : whyNotHeld(id);
     }
     boolean heldWhileWaiting = held.contains(id) && c.state() == OpenCase.State.WAITING;
-    return heldWhileWaiting ? null : c.refusalReason(Request.Action.SKIP, false);
+    return heldWhileWaiting ? null : c.refusalReason(OperatorRequest.Action.SKIP, false);
   }
 
-  private String whyNotHeld(Address id) {
+  private String whyNotHeld(RecordAddress id) {
     Hold hold = holds.get(id.topicPartition());
     return hold != null && isOfOldTask(hold)
         ? OLD_HOLD
@@ -79,14 +80,14 @@ public final class SkipTargets {
   }
 
   /** The request for a record to which there is no {@link #refusalReason}. */
-  Request toRequest(Address id, Asker requester) {
+  OperatorRequest toRequest(RecordAddress id, Requester requester) {
     return caseOf(id)
-        .map(c -> c.toRequest(Request.Action.SKIP, requester))
-        .orElseGet(() -> Request.skip(id, requester));
+        .map(c -> c.toRequest(OperatorRequest.Action.SKIP, requester))
+        .orElseGet(() -> OperatorRequest.skip(id, requester));
   }
 
   /** Replays of a foreign letter may have opened several cases under one id. */
-  private Optional<Case> caseOf(Address id) {
+  private Optional<CaseSummary> caseOf(RecordAddress id) {
     return journal.find(id).stream()
         .min(Comparator.comparing(c -> c.state() == OpenCase.State.DEAD));
   }
@@ -94,7 +95,7 @@ public final class SkipTargets {
   /** A sentence, with no full stop, on the records that the holds name. */
   public String describeHeldRecords() {
     if (!held.isEmpty()) {
-      return "The connector is held at " + Listing.joinFirst(IDS_SHOWN, held);
+      return "The connector is held at " + CommaLists.joinFirst(IDS_SHOWN, held);
     }
     if (holds.isEmpty()) {
       return "The connector is not holding";
@@ -121,14 +122,15 @@ public final class SkipTargets {
             .filter(entry -> fingerprint.equals(entry.getValue().fingerprint()))
             .map(Map.Entry::getKey)
             .collect(Collectors.toCollection(LinkedHashSet::new));
-    Set<Address> records = recordsOf(partitions.stream().map(holds::get));
-    List<Case> cases = retrying().filter(c -> fingerprint.equals(c.entry().fingerprint())).toList();
+    Set<RecordAddress> records = recordsOf(partitions.stream().map(holds::get));
+    List<CaseSummary> cases =
+        retrying().filter(c -> fingerprint.equals(c.entry().fingerprint())).toList();
     cases.forEach(c -> records.add(c.id()));
     records.forEach(id -> partitions.add(id.topicPartition()));
     return new Cause(fingerprint, partitions, records);
   }
 
-  private Stream<Case> retrying() {
+  private Stream<CaseSummary> retrying() {
     return journal.cases().stream().filter(c -> c.state() == OpenCase.State.RETRYING);
   }
 }

@@ -2,12 +2,12 @@ package io.sidetrack.connect.triage;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.AcceptedSkip;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,16 +44,16 @@ final class SkipTracker {
     NOT_ACCEPTED
   }
 
-  private final Ledger journal;
-  private final Asker requester;
-  private final Outcomes results;
+  private final JournalView journal;
+  private final Requester requester;
+  private final RequestResults results;
   private final Queue<TopicPartition> unwritten = new ArrayDeque<>();
 
   /** The offset in {@code retry-1} of each source partition's last request. */
   private final Map<TopicPartition, Long> lastRequestOffsets = new HashMap<>();
 
   /** The number of each record's outcome. */
-  private final Map<Address, Integer> resultByRecord = new HashMap<>();
+  private final Map<RecordAddress, Integer> resultByRecord = new HashMap<>();
 
   /** The same for each topic that is held with the cause, though no record of it is known. */
   private final Map<String, Integer> resultByTopic = new HashMap<>();
@@ -63,7 +63,7 @@ final class SkipTracker {
   private Map<TopicPartition, Stage> lastStages = Map.of();
   private boolean byCause;
 
-  SkipTracker(Ledger journal, Asker requester, Outcomes outcomes) {
+  SkipTracker(JournalView journal, Requester requester, RequestResults outcomes) {
     this.journal = journal;
     this.requester = requester;
     this.results = outcomes;
@@ -73,19 +73,20 @@ final class SkipTracker {
     return resultByRecord.isEmpty() && resultByTopic.isEmpty();
   }
 
-  void expect(Address id) {
-    resultByRecord.put(id, results.add(new Outcome(id, Outcome.Kind.PENDING, "")));
+  void expect(RecordAddress id) {
+    resultByRecord.put(id, results.add(new RequestResult(id, RequestResult.Kind.PENDING, "")));
   }
 
   void expect(SkipTargets.Cause cause) {
     byCause = true;
     Set<String> unnamed = cause.topics();
-    for (Address id : cause.records()) {
+    for (RecordAddress id : cause.records()) {
       expect(id);
       unnamed.remove(id.topic());
     }
     for (String topic : unnamed) {
-      resultByTopic.put(topic, results.add(new Outcome(null, Outcome.Kind.PENDING, "")));
+      resultByTopic.put(
+          topic, results.add(new RequestResult(null, RequestResult.Kind.PENDING, "")));
     }
   }
 
@@ -95,7 +96,7 @@ final class SkipTracker {
   }
 
   /** Notes where the oldest request that was being sent now lies. */
-  void onWritten(Address request) {
+  void onWritten(RecordAddress request) {
     if (!unwritten.isEmpty()) {
       lastRequestOffsets.put(unwritten.remove(), request.offset());
     }
@@ -119,19 +120,19 @@ final class SkipTracker {
     if (progress == null || progress.requestsFrom() <= offset) {
       return Stage.UNREAD;
     }
-    List<Skip> inForce = requireNonNullElse(progress.skips(), List.of());
+    List<AcceptedSkip> inForce = requireNonNullElse(progress.skips(), List.of());
     if (inForce.stream().anyMatch(skip -> isThisRequester(skip.asker()))) {
       return Stage.IN_FORCE;
     }
     return journal.hasAcceptedSkip(source, requester) ? Stage.FINISHED : Stage.NOT_ACCEPTED;
   }
 
-  private boolean isThisRequester(@Nullable Asker who) {
+  private boolean isThisRequester(@Nullable Requester who) {
     return who != null && who.id().equals(requester.id());
   }
 
   void applyEvent(Event event) {
-    Address id = event.id();
+    RecordAddress id = event.id();
     boolean mine = isThisRequester(event.asker());
     if (id == null) {
       if (mine && event.type() == Event.Type.REFUSED) {
@@ -141,7 +142,7 @@ final class SkipTracker {
       partitionsThatAnswered.add(id.topicPartition());
       markSkipped(id);
     } else if (mine || closesWithNoAnswer(event)) {
-      Outcome.fromEvent(id, event)
+      RequestResult.fromEvent(id, event)
           .ifPresent(outcome -> setIfPending(resultByRecord.get(id), outcome));
     }
   }
@@ -154,8 +155,8 @@ final class SkipTracker {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
   }
 
-  private void markSkipped(Address id) {
-    Outcome skipped = new Outcome(id, Outcome.Kind.SKIPPED, "");
+  private void markSkipped(RecordAddress id) {
+    RequestResult skipped = new RequestResult(id, RequestResult.Kind.SKIPPED, "");
     Integer number =
         resultByRecord.containsKey(id) ? resultByRecord.get(id) : resultByTopic.remove(id.topic());
     if (number == null) {
@@ -167,8 +168,8 @@ final class SkipTracker {
   }
 
   /** The first answer stands. */
-  private void setIfPending(@Nullable Integer number, Outcome outcome) {
-    if (number != null && results.get(number).kind() == Outcome.Kind.PENDING) {
+  private void setIfPending(@Nullable Integer number, RequestResult outcome) {
+    if (number != null && results.get(number).kind() == RequestResult.Kind.PENDING) {
       results.set(number, outcome);
     }
   }
@@ -193,9 +194,9 @@ final class SkipTracker {
         });
   }
 
-  private void refuse(int number, @Nullable Address id, @Nullable String reason) {
+  private void refuse(int number, @Nullable RecordAddress id, @Nullable String reason) {
     if (reason != null) {
-      setIfPending(number, new Outcome(id, Outcome.Kind.REFUSED, reason));
+      setIfPending(number, new RequestResult(id, RequestResult.Kind.REFUSED, reason));
     }
   }
 
@@ -231,10 +232,10 @@ final class SkipTracker {
 
   /** Whether the journal shows each skipped record as dead, and no hold names it any more. */
   boolean isJournalled() {
-    Set<Address> skipped = new HashSet<>();
+    Set<RecordAddress> skipped = new HashSet<>();
     resultByRecord.forEach(
         (id, number) -> {
-          if (results.get(number).kind() == Outcome.Kind.SKIPPED) {
+          if (results.get(number).kind() == RequestResult.Kind.SKIPPED) {
             skipped.add(id);
           }
         });

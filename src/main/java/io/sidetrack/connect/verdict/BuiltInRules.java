@@ -1,14 +1,14 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Clue.Kind.CLASS;
-import static io.sidetrack.connect.verdict.Clue.Kind.HTTP;
-import static io.sidetrack.connect.verdict.Clue.Kind.MONGO;
-import static io.sidetrack.connect.verdict.Clue.Kind.SEARCH;
-import static io.sidetrack.connect.verdict.Clue.Kind.SQL;
-import static io.sidetrack.connect.verdict.Clue.Kind.TEXT;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.CLASS;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.HTTP;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.MONGO;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.SEARCH;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.SQL;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.TEXT;
 
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
-import io.sidetrack.connect.verdict.Judgement.Trait;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ final class BuiltInRules {
       "Check that the target is running and that this worker can reach it. If only some records"
           + " fail, they may be too large or too slow to write.";
 
-  static final Rule REGISTRY =
+  static final BuiltInRule REGISTRY =
       hold(
               "registry",
               Ambiguity.LOAD,
@@ -42,14 +42,14 @@ final class BuiltInRules {
                   + " mean that the record names a schema id that does not exist.")
           .on(CLASS, "RegistryUnavailableException");
 
-  static final Rule UNDECODABLE =
+  static final BuiltInRule UNDECODABLE =
       deadLetter("undecodable", "The bytes cannot be decoded").on(CLASS, "UndecodableException");
 
-  static final Rule UNFIT = deadLetter("unfit", "The record's shape or values were refused");
+  static final BuiltInRule UNFIT = deadLetter("unfit", "The record's shape or values were refused");
 
-  static final Rule UNKNOWN = rule("", Verdict.RETRY, Trait.UNKNOWN, "Unknown error", "");
+  static final BuiltInRule UNKNOWN = rule("", Verdict.RETRY, Trait.UNKNOWN, "Unknown error", "");
 
-  static final List<Rule> TABLE =
+  static final List<BuiltInRule> TABLE =
       List.of(
           REGISTRY,
           UNDECODABLE,
@@ -254,12 +254,12 @@ final class BuiltInRules {
           "DateTimeException",
           "ParseException");
 
-  private static final Map<Clue.Kind, Map<String, Integer>> ROWS = index();
+  private static final Map<ErrorSignal.Kind, Map<String, Integer>> ROWS = index();
 
   private BuiltInRules() {}
 
-  private static Map<Clue.Kind, Map<String, Integer>> index() {
-    Map<Clue.Kind, Map<String, Integer>> rows = new EnumMap<>(Clue.Kind.class);
+  private static Map<ErrorSignal.Kind, Map<String, Integer>> index() {
+    Map<ErrorSignal.Kind, Map<String, Integer>> rows = new EnumMap<>(ErrorSignal.Kind.class);
     for (int row = 0; row < TABLE.size(); row++) {
       for (var signs : TABLE.get(row).signs().entrySet()) {
         for (String sign : signs.getValue()) {
@@ -271,30 +271,30 @@ final class BuiltInRules {
   }
 
   /** The clue that makes the earliest row apply, and of several such clues the innermost. */
-  static Optional<Clue> best(List<Clue> clues) {
+  static Optional<ErrorSignal> best(List<ErrorSignal> clues) {
     return clues.stream()
         .filter(signal -> rowOf(signal) < TABLE.size())
         .reduce((outer, inner) -> rowOf(inner) <= rowOf(outer) ? inner : outer);
   }
 
   /** The first rule that the clue makes apply. */
-  static Optional<Rule> ruleOf(Clue signal) {
+  static Optional<BuiltInRule> ruleOf(ErrorSignal signal) {
     int row = rowOf(signal);
     return row < TABLE.size() ? Optional.of(TABLE.get(row)) : Optional.empty();
   }
 
   /** The first row of the table that the clue makes apply, or the table's size. */
-  private static int rowOf(Clue signal) {
+  private static int rowOf(ErrorSignal signal) {
     return ROWS.getOrDefault(signal.kind(), Map.of()).getOrDefault(signal.value(), TABLE.size());
   }
 
   /** The rule for an error that the table does not know. */
-  static Rule otherwise(Stage stage, Causes causes, List<Clue> clues) {
+  static BuiltInRule otherwise(Stage stage, CauseChain causes, List<ErrorSignal> clues) {
     if (stage.isConverter()) {
       return clues.stream().anyMatch(BuiltInRules::blamesServer) ? REGISTRY : UNDECODABLE;
     }
     // Sinks wrap outages in DataException too, so only the root cause counts.
-    List<String> root = Foreign.classNames(causes.root());
+    List<String> root = ExceptionReflection.classNames(causes.root());
     boolean unfit =
         stage == Stage.TRANSFORMATION
             ? root.stream().anyMatch(DATA_FAULTS::contains)
@@ -302,22 +302,23 @@ final class BuiltInRules {
     return unfit ? UNFIT : UNKNOWN;
   }
 
-  private static boolean blamesServer(Clue signal) {
+  private static boolean blamesServer(ErrorSignal signal) {
     return signal.kind() == HTTP
         ? signal.value().startsWith("5")
         : signal.value().equals("RetriableException");
   }
 
-  private static Rule deadLetter(String name, String meaning) {
+  private static BuiltInRule deadLetter(String name, String meaning) {
     return rule(name, Verdict.DEAD_LETTER, Trait.NONE, meaning, REPLAY);
   }
 
-  private static Rule hold(String name, Ambiguity usual, String meaning, String advice) {
-    return new Rule(name, meaning, Treatment.hold(usual, advice));
+  private static BuiltInRule hold(String name, Ambiguity usual, String meaning, String advice) {
+    return new BuiltInRule(name, meaning, ErrorHandling.hold(usual, advice));
   }
 
-  private static Rule rule(
+  private static BuiltInRule rule(
       String name, Verdict verdict, Trait trait, String meaning, String advice) {
-    return new Rule(name, meaning, new Treatment(verdict, trait, Ambiguity.NONE, advice));
+    return new BuiltInRule(
+        name, meaning, new ErrorHandling(verdict, trait, Ambiguity.NONE, advice));
   }
 }

@@ -1,13 +1,13 @@
 package io.sidetrack.connect.verdict;
 
-import static io.sidetrack.connect.verdict.Clue.Kind.CLASS;
-import static io.sidetrack.connect.verdict.Clue.Kind.HTTP;
-import static io.sidetrack.connect.verdict.Clue.Kind.MONGO;
-import static io.sidetrack.connect.verdict.Clue.Kind.SEARCH;
-import static io.sidetrack.connect.verdict.Clue.Kind.SQL;
-import static io.sidetrack.connect.verdict.Clue.Kind.TEXT;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.CLASS;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.HTTP;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.MONGO;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.SEARCH;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.SQL;
+import static io.sidetrack.connect.verdict.ErrorSignal.Kind.TEXT;
 
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import java.net.ConnectException;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +29,7 @@ final class HoldAmbiguity {
    * connections. MongoDB's codes for an unreachable host are absent, because a router gives them
    * for one dead shard.
    */
-  private static final Map<Clue.Kind, Set<String>> NEVER_ONE_RECORDS =
+  private static final Map<ErrorSignal.Kind, Set<String>> NEVER_ONE_RECORDS =
       Map.of(
           SQL,
           Set.of(
@@ -60,20 +60,20 @@ final class HoldAmbiguity {
           Set.of("connection refused", "connect timed out", "no route to host"));
 
   /** A packet over {@code max_allowed_packet}, which MySQL and MariaDB call a connection error. */
-  private static final Map<Clue.Kind, Set<String>> REPEATS =
+  private static final Map<ErrorSignal.Kind, Set<String>> REPEATS =
       Map.of(
           SQL, Set.of("08S01/1153"),
           CLASS, Set.of("MaxAllowedPacketException", "PacketTooBigException"));
 
   /** A shard that is down fails the same keys every time, and comes back by itself. */
-  private static final Map<Clue.Kind, Set<String>> PASSES =
+  private static final Map<ErrorSignal.Kind, Set<String>> PASSES =
       Map.of(SEARCH, Set.of("unavailable_shards_exception"));
 
   private static final Pattern STATUS = Pattern.compile("\\d{3}$");
 
   private HoldAmbiguity() {}
 
-  static Ambiguity of(Rule rule, List<Clue> clues) {
+  static Ambiguity of(BuiltInRule rule, List<ErrorSignal> clues) {
     Optional<String> answer =
         rule.equals(BuiltInRules.REGISTRY) ? registryStatus(clues) : Optional.empty();
     if (answer.isPresent()) {
@@ -90,7 +90,7 @@ final class HoldAmbiguity {
   }
 
   /** Any cause counts, since drivers wrap a refused connection in their general errors. */
-  private static boolean isNeverOneRecords(Clue signal, Rule rule) {
+  private static boolean isNeverOneRecords(ErrorSignal signal, BuiltInRule rule) {
     // Words do not overrule a code: a proxy's 503 may quote the refusal of one server behind it.
     if (signal.kind() == TEXT && !signal.isIn(rule.signs())) {
       return false;
@@ -99,11 +99,11 @@ final class HoldAmbiguity {
     return signal.source() instanceof ConnectException
         || signal.isIn(NEVER_ONE_RECORDS)
         || BuiltInRules.ruleOf(signal)
-            .filter(own -> own.treatment().trait() == Judgement.Trait.WHOLE_SINK)
+            .filter(own -> own.treatment().trait() == ClassifiedError.Trait.WHOLE_SINK)
             .isPresent();
   }
 
-  private static Optional<String> registryStatus(List<Clue> clues) {
+  private static Optional<String> registryStatus(List<ErrorSignal> clues) {
     return clues.stream()
         .filter(signal -> signal.kind() == HTTP || signal.isIn(BuiltInRules.REGISTRY.signs()))
         .map(signal -> STATUS.matcher(signal.code()))

@@ -35,13 +35,13 @@ final class JdbcClasses {
 
   private JdbcClasses() {}
 
-  static boolean isOutranked(Clue signal) {
-    if (signal.kind() != Clue.Kind.CLASS
+  static boolean isOutranked(ErrorSignal signal) {
+    if (signal.kind() != ErrorSignal.Kind.CLASS
         || !(signal.value().startsWith("SQL") || signal.value().startsWith("JDBC"))) {
       return false;
     }
-    for (Throwable cause : new Causes(signal.source()).all()) {
-      String state = cause instanceof SQLException sql ? Clues.stateOf(sql) : null;
+    for (Throwable cause : new CauseChain(signal.source()).all()) {
+      String state = cause instanceof SQLException sql ? ErrorSignalExtractor.stateOf(sql) : null;
       if (state != null) {
         return LEFT_TO_THE_CLASS.stream().noneMatch(state::startsWith);
       }

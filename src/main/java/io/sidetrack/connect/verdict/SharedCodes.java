@@ -1,6 +1,6 @@
 package io.sidetrack.connect.verdict;
 
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -16,24 +16,24 @@ import org.jspecify.annotations.Nullable;
  * them. Some sinks pass on the message alone, so those words also count in a chain with no code.
  */
 final class SharedCodes {
-  private static final Treatment NO_PARTITION =
-      Treatment.hold(
+  private static final ErrorHandling NO_PARTITION =
+      ErrorHandling.hold(
           Ambiguity.REPEATABLE,
           "The table has no partition for the row. Create one, or a default partition.");
-  private static final Treatment WRAPAROUND =
-      Treatment.hold(
+  private static final ErrorHandling WRAPAROUND =
+      ErrorHandling.hold(
           Ambiguity.NONE,
           "The database takes no writes, so that its transaction ids do not wrap around. Run"
               + " VACUUM as the server's hint says.");
-  private static final Treatment SEQUENCE_EXHAUSTED =
-      Treatment.hold(
+  private static final ErrorHandling SEQUENCE_EXHAUSTED =
+      ErrorHandling.hold(
           Ambiguity.REPEATABLE,
           "A sequence has run out of values. Raise its limit, or give its column a wider type.");
-  private static final Treatment THROTTLED =
-      Treatment.hold(
+  private static final ErrorHandling THROTTLED =
+      ErrorHandling.hold(
           Ambiguity.LOAD, "The service is throttling the sink. If it lasts, raise the quota.");
-  private static final Treatment SHARD_LIMIT =
-      Treatment.hold(
+  private static final ErrorHandling SHARD_LIMIT =
+      ErrorHandling.hold(
           Ambiguity.REPEATABLE,
           "The cluster is at its shard limit, and cannot create the index. Delete indexes, add a"
               + " node or raise cluster.max_shards_per_node.");
@@ -42,20 +42,21 @@ final class SharedCodes {
   private static final List<String> THROTTLING =
       List.of("throttl", "rate exceeded", "throughputexceeded", "limitexceeded", "toomanyrequests");
 
-  private final List<Clue> clues;
-  private final Causes causes;
-  private final Scene errorContext;
+  private final List<ErrorSignal> clues;
+  private final CauseChain causes;
+  private final ErrorContext errorContext;
 
-  private SharedCodes(List<Clue> clues, Causes causes, Scene errorContext) {
+  private SharedCodes(List<ErrorSignal> clues, CauseChain causes, ErrorContext errorContext) {
     this.clues = clues;
     this.causes = causes;
     this.errorContext = errorContext;
   }
 
   /** A hold if the error is an outage after all, and otherwise {@code usual}. */
-  static Treatment review(Treatment usual, List<Clue> clues, Causes causes, Scene errorContext) {
+  static ErrorHandling review(
+      ErrorHandling usual, List<ErrorSignal> clues, CauseChain causes, ErrorContext errorContext) {
     SharedCodes error = new SharedCodes(clues, causes, errorContext);
-    Treatment outage = error.outage();
+    ErrorHandling outage = error.outage();
     if (outage != null) {
       return outage;
     }
@@ -64,7 +65,7 @@ final class SharedCodes {
         : usual;
   }
 
-  private @Nullable Treatment outage() {
+  private @Nullable ErrorHandling outage() {
     if (hasCodeOrNone("23514") && lacksPartition()) {
       return NO_PARTITION;
     } else if (hasCodeOrNone("54000") && preventsWraparound()) {
@@ -83,7 +84,8 @@ final class SharedCodes {
   /** A broken CHECK names its constraint. A trigger's RAISE need not, but it is about its row. */
   private boolean lacksPartition() {
     List<Object> reports = postgresReports("23514");
-    if (reports.stream().anyMatch(report -> Foreign.callGetter(report, "getConstraint") != null)) {
+    if (reports.stream()
+        .anyMatch(report -> ExceptionReflection.callGetter(report, "getConstraint") != null)) {
       return false;
     }
     return reports.stream().anyMatch(report -> !routine(report).equals("exec_stmt_raise"))
@@ -102,8 +104,10 @@ final class SharedCodes {
     return sources("400")
             .anyMatch(
                 error ->
-                    Boolean.TRUE.equals(Foreign.callGetter(error, "isThrottlingException"))
-                        || (Foreign.callGetter(error, "getErrorCode") instanceof String code
+                    Boolean.TRUE.equals(
+                            ExceptionReflection.callGetter(error, "isThrottlingException"))
+                        || (ExceptionReflection.callGetter(error, "getErrorCode")
+                                instanceof String code
                             && THROTTLING.stream().anyMatch(lowerCase(code)::contains)))
         || says(THROTTLING);
   }
@@ -131,29 +135,29 @@ final class SharedCodes {
   /** A {@code Validate} rule's name is a code too, but it may be anything and is no target's. */
   private Stream<Throwable> sources(String code) {
     return clues.stream()
-        .filter(signal -> signal.kind() != Clue.Kind.CLASS && signal.code().equals(code))
-        .map(Clue::source)
+        .filter(signal -> signal.kind() != ErrorSignal.Kind.CLASS && signal.code().equals(code))
+        .map(ErrorSignal::source)
         .distinct();
   }
 
   /** The fields that the server sent with this SQLState, as PostgreSQL's driver keeps them. */
   private List<Object> postgresReports(String state) {
     return sources(state)
-        .map(error -> Foreign.callGetter(error, "getServerErrorMessage"))
+        .map(error -> ExceptionReflection.callGetter(error, "getServerErrorMessage"))
         .filter(Objects::nonNull)
         .toList();
   }
 
   /** The function in the server's source that raised the error. */
   private static String routine(Object report) {
-    return String.valueOf(Foreign.callGetter(report, "getRoutine"));
+    return String.valueOf(ExceptionReflection.callGetter(report, "getRoutine"));
   }
 
   /** A converter's message is never believed, since there is no record to check it against. */
   private boolean says(List<String> phrases) {
     return !errorContext.stage().isConverter()
         && causes.all().stream()
-            .map(error -> lowerCase(Causes.message(error)))
+            .map(error -> lowerCase(CauseChain.message(error)))
             .flatMap(message -> phrases.stream().filter(message::contains))
             .distinct()
             .anyMatch(phrase -> !errorContext.anyRecordContains(phrase));

@@ -3,9 +3,9 @@ package io.sidetrack.connect.verdict;
 import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.expression.Expression;
-import io.sidetrack.connect.expression.Scope;
-import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.expression.RecordVariables;
 import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +14,8 @@ import org.apache.kafka.connect.errors.DataException;
 /** One of {@code sidetrack.rules}. */
 public record UserRule(String name, Expression when, Verdict verdict) {
   /** Reading the record is an error, not null: {@code value == null} must mean a tombstone. */
-  private static final Scope NO_RECORD =
-      Scope.EMPTY
+  private static final RecordVariables NO_RECORD =
+      RecordVariables.EMPTY
           .withKey(UserRule::absent)
           .withValue(UserRule::absent)
           .withHeaders(UserRule::absent);
@@ -33,10 +33,12 @@ public record UserRule(String name, Expression when, Verdict verdict) {
         .toList();
   }
 
-  static Scope scope(Causes causes, Failure failure, Scene errorContext) {
-    Scope record =
-        errorContext.records().size() == 1 ? Scope.of(errorContext.records().get(0)) : NO_RECORD;
-    Address origin = errorContext.origin();
+  static RecordVariables scope(CauseChain causes, Failure failure, ErrorContext errorContext) {
+    RecordVariables record =
+        errorContext.records().size() == 1
+            ? RecordVariables.of(errorContext.records().get(0))
+            : NO_RECORD;
+    RecordAddress origin = errorContext.origin();
     if (origin != null) {
       record = record.withPosition(origin.partition(), origin.offset());
     }
@@ -45,8 +47,10 @@ public record UserRule(String name, Expression when, Verdict verdict) {
 
   private static Map<String, Object> error(Failure failure, List<Throwable> causes) {
     Map<String, Object> error = new HashMap<>(failure.expressionFields());
-    error.put("classes", causes.stream().flatMap(e -> Foreign.classNames(e).stream()).toList());
-    error.put("message", causes.stream().map(Causes::message).collect(joining("\n")));
+    error.put(
+        "classes",
+        causes.stream().flatMap(e -> ExceptionReflection.classNames(e).stream()).toList());
+    error.put("message", causes.stream().map(CauseChain::message).collect(joining("\n")));
     return error;
   }
 

@@ -91,7 +91,7 @@ public final class Bench implements Callable<Integer> {
       throw new ParameterException(command.commandLine(), "--rounds and --scale must be above 0");
     }
     System.out.println(setting());
-    Lab environment = new Lab(rounds, scale, jfr);
+    BenchEnvironment environment = new BenchEnvironment(rounds, scale, jfr);
     List<String> failed = new ArrayList<>();
     for (String name : chosen) {
       Instant start = Instant.now();

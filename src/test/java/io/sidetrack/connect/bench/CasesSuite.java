@@ -2,11 +2,11 @@ package io.sidetrack.connect.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Order;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.triage.Triage;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.util.Map;
 
 /** A task that starts with a million open cases: how soon it delivers, and what they weigh. */
@@ -14,15 +14,16 @@ final class CasesSuite implements Suite {
   private static final int CASES = 1_000_000;
 
   @Override
-  public void run(Lab environment) {
+  public void run(BenchEnvironment environment) {
     int cases = environment.scaledSize(CASES);
-    Samples seconds = new Samples();
-    Samples heap = new Samples();
+    Measurements seconds = new Measurements();
+    Measurements heap = new Measurements();
     Target target = new CountingTarget();
-    try (Backlog backlog = Backlog.undecodable(environment, 1, cases, cases);
-        Run run = Run.wrapped(environment, target, backlog)) {
+    try (SourceBacklog backlog = SourceBacklog.undecodable(environment, 1, cases, cases);
+        BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
       // Above the count, so that no case is archived.
-      Connector connector = run.set("sidetrack.cases.limit", Integer.toString(2 * cases)).deploy();
+      DeployedConnector connector =
+          run.set("sidetrack.cases.limit", Integer.toString(2 * cases)).deploy();
       environment.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
       connector.awaitNoLag(backlog.topic());
       for (int round = 1; round <= environment.rounds(3); round++) {
@@ -42,15 +43,17 @@ final class CasesSuite implements Suite {
         heap.add(environment.liveHeap() - heapBefore);
       }
       run.check(environment.rounds(3), backlog.bad());
-      try (Cluster cluster = Cluster.connect(environment.broker().clientSettings(), "bench");
-          Triage dlqAdmin =
-              Triage.open(cluster, WrappedSink.find(cluster, connector.name()), Map.of())) {
+      try (ClusterClient cluster =
+              ClusterClient.connect(environment.broker().clientSettings(), "bench");
+          DlqAdmin dlqAdmin =
+              DlqAdmin.open(cluster, WrappedConnector.find(cluster, connector.name()), Map.of())) {
         dlqAdmin.journal().refresh();
         assertThat(dlqAdmin.status().open()).as("open cases").isEqualTo(cases);
       }
     }
     environment.print(
-        new Table("A task with %,d open cases".formatted(cases), "measure", "result", "goal")
+        new MarkdownTable(
+                "A task with %,d open cases".formatted(cases), "measure", "result", "goal")
             .row(
                 "from resuming to the first record delivered, s",
                 seconds.format("%.1f"),

@@ -3,10 +3,10 @@ package io.sidetrack.connect.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.cli.Planted;
+import io.sidetrack.connect.cli.StoppedConnectorFixture;
 import io.sidetrack.connect.rig.Broker;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Jars;
+import io.sidetrack.connect.rig.MavenJars;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.triage.JsonTrees;
@@ -22,18 +22,18 @@ import java.util.regex.Pattern;
  */
 final class CliSuite implements Suite {
   @Override
-  public void run(Lab environment) {
-    Table table = new Table("The CLI", "measure", "result", "goal");
-    Planted few = seedCases(environment, 1000);
+  public void run(BenchEnvironment environment) {
+    MarkdownTable table = new MarkdownTable("The CLI", "measure", "result", "goal");
+    StoppedConnectorFixture few = seedCases(environment, 1000);
     table.row("status on 1,000 cases, s", status(environment, few, 1000).format("%.2f"), "under 2");
     int count = environment.scaledSize(1_000_000);
-    Planted many = seedCases(environment, count);
+    StoppedConnectorFixture many = seedCases(environment, count);
     table.row(
         "status on %,d cases, s".formatted(count),
         status(environment, many, count).format("%.1f"),
         "under 15");
-    Samples replay = new Samples();
-    Samples reference = new Samples();
+    Measurements replay = new Measurements();
+    Measurements reference = new Measurements();
     String requests = many.name() + "-retry-1";
     for (int round = 1; round <= environment.rounds(1); round++) {
       long start = System.nanoTime();
@@ -53,15 +53,17 @@ final class CliSuite implements Suite {
             .row("kafka-producer-perf-test, records/s", reference.format("%,.0f"), ""));
   }
 
-  private static Planted seedCases(Lab environment, int cases) {
-    Planted sink = new Planted(environment.kafka(), environment.uniqueName("cli"));
+  private static StoppedConnectorFixture seedCases(BenchEnvironment environment, int cases) {
+    StoppedConnectorFixture sink =
+        new StoppedConnectorFixture(environment.kafka(), environment.uniqueName("cli"));
     sink.badOrders(cases, Instant.now());
     environment.progress("%,d cases planted".formatted(cases));
     return sink;
   }
 
-  private static Samples status(Lab environment, Planted sink, int cases) {
-    Samples seconds = new Samples();
+  private static Measurements status(
+      BenchEnvironment environment, StoppedConnectorFixture sink, int cases) {
+    Measurements seconds = new Measurements();
     for (int round = 0; round < environment.rounds(3); round++) {
       long start = System.nanoTime();
       JsonNode status = sidetrack(environment, "status", sink.name());
@@ -71,7 +73,7 @@ final class CliSuite implements Suite {
     return seconds;
   }
 
-  private static JsonNode sidetrack(Lab environment, String... arguments) {
+  private static JsonNode sidetrack(BenchEnvironment environment, String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(Folders.PROJECT.resolve("bin/sidetrack").toString());
     command.addAll(List.of(arguments));
@@ -83,7 +85,7 @@ final class CliSuite implements Suite {
   }
 
   /** Kafka's own tool, with its defaults and records the size of an order. */
-  private static double producerPerfTest(Lab environment, int count) {
+  private static double producerPerfTest(BenchEnvironment environment, int count) {
     String topic = environment.uniqueName("reference");
     environment.kafka().createTopic(topic, 1, Map.of());
     String output =
@@ -91,7 +93,7 @@ final class CliSuite implements Suite {
                 List.of(
                     Programs.JAVA,
                     "-cp",
-                    Jars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION) + "/*",
+                    MavenJars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION) + "/*",
                     "org.apache.kafka.tools.ProducerPerformance",
                     "--bootstrap-server=" + environment.broker().bootstrapServers(),
                     "--topic=" + topic,

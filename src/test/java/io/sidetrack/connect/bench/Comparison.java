@@ -16,34 +16,34 @@ final class Comparison {
   private static final class Kind {
     final String label;
     final String goal;
-    final Supplier<Run.Timing> run;
-    final Samples rates = new Samples();
-    final Samples ratios = new Samples();
-    final Samples cpu = new Samples();
-    Run.Timing last;
+    final Supplier<BenchRun.Timing> run;
+    final Measurements rates = new Measurements();
+    final Measurements ratios = new Measurements();
+    final Measurements cpu = new Measurements();
+    BenchRun.Timing last;
 
-    Kind(String label, String goal, Supplier<Run.Timing> run) {
+    Kind(String label, String goal, Supplier<BenchRun.Timing> run) {
       this.label = label;
       this.goal = goal;
       this.run = run;
     }
   }
 
-  private final Lab environment;
+  private final BenchEnvironment environment;
   private final String title;
   private final List<Kind> kinds = new ArrayList<>();
 
-  Comparison(Lab environment, String title) {
+  Comparison(BenchEnvironment environment, String title) {
     this.environment = environment;
     this.title = title;
   }
 
-  Comparison add(String label, Supplier<Run.Timing> run) {
+  Comparison add(String label, Supplier<BenchRun.Timing> run) {
     kinds.add(new Kind(label, "", run));
     return this;
   }
 
-  Comparison add(String label, double goal, Supplier<Run.Timing> run) {
+  Comparison add(String label, double goal, Supplier<BenchRun.Timing> run) {
     kinds.add(new Kind(label, "%.2f".formatted(goal), run));
     return this;
   }
@@ -65,8 +65,9 @@ final class Comparison {
         kind.cpu.add(kind.last.cpuMicrosPerRecord());
       }
     }
-    Table table =
-        new Table(title, "run", "records", "records/s", "ratio", "goal", "worker CPU, µs/record");
+    MarkdownTable table =
+        new MarkdownTable(
+            title, "run", "records", "records/s", "ratio", "goal", "worker CPU, µs/record");
     for (Kind kind : kinds) {
       table.row(
           kind.label,

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.console.ConsoleProcess;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeployedConnector;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -17,17 +17,18 @@ final class ConsoleSuite implements Suite {
   private record Timed(JsonNode answer, double millis, double cpuMillis) {}
 
   @Override
-  public void run(Lab environment) {
+  public void run(BenchEnvironment environment) {
     int cases = environment.scaledSize(CASES);
-    try (Backlog backlog = Backlog.undecodable(environment, 1, cases, cases);
-        Run run = Run.wrapped(environment, new CountingTarget(), backlog)) {
-      Connector connector = run.deploy();
+    try (SourceBacklog backlog = SourceBacklog.undecodable(environment, 1, cases, cases);
+        BenchRun run = BenchRun.wrapped(environment, new CountingTarget(), backlog)) {
+      DeployedConnector connector = run.deploy();
       environment.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));
       connector.awaitNoLag(backlog.topic());
       try (ConsoleProcess console = new ConsoleProcess(environment.broker(), "", HEAP)) {
         String base = "/connectors/" + connector.name();
         String title = "The console with %,d open cases, %s".formatted(cases, HEAP);
-        Table table = new Table(title, "request", "first, ms", "later, ms", "later, ms of CPU");
+        MarkdownTable table =
+            new MarkdownTable(title, "request", "first, ms", "later, ms", "later, ms of CPU");
         views(base, backlog.topic() + "-0@" + (cases - 1), cases)
             .forEach((view, path) -> measure(environment, console, table, view, path));
 
@@ -56,10 +57,14 @@ final class ConsoleSuite implements Suite {
   }
 
   private static void measure(
-      Lab environment, ConsoleProcess console, Table table, String view, String path) {
+      BenchEnvironment environment,
+      ConsoleProcess console,
+      MarkdownTable table,
+      String view,
+      String path) {
     Timed first = time(console, () -> console.get(path).ok());
-    Samples later = new Samples();
-    Samples cpu = new Samples();
+    Measurements later = new Measurements();
+    Measurements cpu = new Measurements();
     for (int round = 0; round < environment.rounds(5); round++) {
       Timed timed = time(console, () -> console.get(path).ok());
       later.add(timed.millis);

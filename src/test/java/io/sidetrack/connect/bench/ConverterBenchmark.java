@@ -3,7 +3,7 @@ package io.sidetrack.connect.bench;
 import io.sidetrack.connect.FallbackConverter;
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
 import java.util.List;
 import java.util.Map;
@@ -81,10 +81,11 @@ public class ConverterBenchmark {
 
   private byte[] write(Order order, Function<Order, byte[]> avro) {
     return switch (reading) {
-      case KAFKA_PLAIN, PLAIN, SHAPED -> Kafka.bytes(order.plainJson());
-      case KAFKA_ENVELOPE, ENVELOPE -> Kafka.bytes(order.json());
+      case KAFKA_PLAIN, PLAIN, SHAPED -> KafkaTestClient.bytes(order.plainJson());
+      case KAFKA_ENVELOPE, ENVELOPE -> KafkaTestClient.bytes(order.json());
       case AVRO -> avro.apply(order);
-      case APART, MIXED -> order.id() % 2 == 0 ? avro.apply(order) : Kafka.bytes(order.plainJson());
+      case APART, MIXED ->
+          order.id() % 2 == 0 ? avro.apply(order) : KafkaTestClient.bytes(order.plainJson());
     };
   }
 

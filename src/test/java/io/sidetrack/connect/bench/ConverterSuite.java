@@ -22,15 +22,15 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** FallbackConverter in JMH: against Kafka's JsonConverter, and mixed against each format alone. */
 final class ConverterSuite implements Suite {
-  private final Map<Reading, Samples> nanos = new EnumMap<>(Reading.class);
+  private final Map<Reading, Measurements> nanos = new EnumMap<>(Reading.class);
 
   @Override
-  public void run(Lab environment) throws RunnerException {
+  public void run(BenchEnvironment environment) throws RunnerException {
     Options options =
         new OptionsBuilder()
             .include(ConverterBenchmark.class.getName())
             .forks(1)
-            .jvmArgs(Lab.JVM)
+            .jvmArgs(BenchEnvironment.JVM)
             .warmupIterations(2)
             .warmupTime(TimeValue.milliseconds(environment.scaledSize(1000)))
             .measurementIterations(5)
@@ -42,12 +42,12 @@ final class ConverterSuite implements Suite {
       for (RunResult result : new Runner(options).run()) {
         Reading reading = Reading.valueOf(result.getParams().getParam("reading"));
         double median = result.getPrimaryResult().getStatistics().getPercentile(50);
-        nanos.computeIfAbsent(reading, first -> new Samples()).add(median);
+        nanos.computeIfAbsent(reading, first -> new Measurements()).add(median);
         environment.progress("JMH, round %d, %s: %.0f ns".formatted(round, reading, median));
       }
     }
     environment.print(
-        new Table(
+        new MarkdownTable(
                 "The converter, in JMH",
                 "records",
                 "ns each",

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.testplugins.CountingSinkConnector;
 import io.sidetrack.connect.testplugins.Tally;
@@ -20,7 +20,8 @@ final class CountingTarget implements Target {
   @Override
   public Map<String, String> prepare(String topic) {
     tally.set(Tally.Slot.RECORDS, 0);
-    Map<String, String> config = Configs.sink(CountingSinkConnector.class.getName(), topic);
+    Map<String, String> config =
+        ConnectorConfigs.sink(CountingSinkConnector.class.getName(), topic);
     config.put(Tally.FILE, tally.file());
     return config;
   }

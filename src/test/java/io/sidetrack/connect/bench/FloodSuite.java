@@ -1,6 +1,6 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeployedConnector;
 
 /** Whole backlogs that go the long way: undecodable, or waiting behind one key. */
 final class FloodSuite implements Suite {
@@ -8,28 +8,29 @@ final class FloodSuite implements Suite {
   private static final double GOAL = 0.5;
 
   @Override
-  public void run(Lab environment) {
+  public void run(BenchEnvironment environment) {
     int records = environment.scaledSize(RECORDS);
     try (Target target = PostgresTarget.plainJdbc(environment);
-        Backlog clean = Backlog.orders(environment, records, 0);
-        Backlog garbage = Backlog.undecodable(environment, 1, records, records);
-        Backlog oneKey = Backlog.oneKey(environment, records)) {
+        SourceBacklog clean = SourceBacklog.orders(environment, records, 0);
+        SourceBacklog garbage = SourceBacklog.undecodable(environment, 1, records, records);
+        SourceBacklog oneKey = SourceBacklog.oneKey(environment, records)) {
       new Comparison(environment, "Floods, into the plain JDBC batch sink")
-          .add("unwrapped, clean", () -> Run.plain(environment, target, clean).once())
+          .add("unwrapped, clean", () -> BenchRun.plain(environment, target, clean).once())
           .add(
               "undecodable, to the DLQ",
               GOAL,
-              () -> Run.wrapped(environment, target, garbage).once())
+              () -> BenchRun.wrapped(environment, target, garbage).once())
           .add("draining from behind one key", GOAL, () -> drain(environment, target, oneKey))
           .run(environment.rounds(5));
     }
   }
 
   /** The first record is retried until all the others wait behind it. The clock starts with it. */
-  private static Run.Timing drain(Lab environment, Target target, Backlog backlog) {
-    try (Run run = Run.wrapped(environment, target, backlog)) {
+  private static BenchRun.Timing drain(
+      BenchEnvironment environment, Target target, SourceBacklog backlog) {
+    try (BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
       target.refuseFirst(true);
-      Connector connector =
+      DeployedConnector connector =
           run.set("sidetrack.retry.delays", "1s*1000")
               .set("sidetrack.rules", "later")
               .set("sidetrack.rules.later.when", "error.code == '23514'")

@@ -7,9 +7,9 @@ final class GrowthSuite implements Suite {
   private static final int ONE_BAD_IN = 1000;
 
   @Override
-  public void run(Lab environment) {
-    Table table =
-        new Table(
+  public void run(BenchEnvironment environment) {
+    MarkdownTable table =
+        new MarkdownTable(
             "Growth: one task, a sink that does nothing, 0.1% undecodable",
             "records",
             "partitions",
@@ -23,18 +23,19 @@ final class GrowthSuite implements Suite {
     environment.print(table);
   }
 
-  private static void measure(Lab environment, Table table, int records, int partitions) {
-    Samples start = new Samples();
-    Samples delivery = new Samples();
-    Samples cpu = new Samples();
-    Samples heap = new Samples();
+  private static void measure(
+      BenchEnvironment environment, MarkdownTable table, int records, int partitions) {
+    Measurements start = new Measurements();
+    Measurements delivery = new Measurements();
+    Measurements cpu = new Measurements();
+    Measurements heap = new Measurements();
     Target target = new CountingTarget();
-    try (Backlog backlog =
-        Backlog.undecodable(environment, partitions, records, records / ONE_BAD_IN)) {
+    try (SourceBacklog backlog =
+        SourceBacklog.undecodable(environment, partitions, records, records / ONE_BAD_IN)) {
       for (int round = 0; round < environment.rounds(3); round++) {
         double heapBefore = environment.liveHeap();
-        try (Run run = Run.wrapped(environment, target, backlog)) {
-          Run.Timing timing =
+        try (BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
+          BenchRun.Timing timing =
               environment.profile(
                   "growth " + records + " in " + partitions,
                   () -> {

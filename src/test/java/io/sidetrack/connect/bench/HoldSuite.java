@@ -14,12 +14,13 @@ final class HoldSuite implements Suite {
   private static final int MISSING_COLUMN = 42703;
 
   @Override
-  public void run(Lab environment) {
-    try (Backlog backlog = Backlog.orders(environment, environment.scaledSize(RECORDS), 0)) {
+  public void run(BenchEnvironment environment) {
+    try (SourceBacklog backlog =
+        SourceBacklog.orders(environment, environment.scaledSize(RECORDS), 0)) {
       List<Double> unprobed = heaps(environment, backlog, CANNOT_CONNECT);
       List<Double> probed = heaps(environment, backlog, MISSING_COLUMN);
-      Table table =
-          new Table(
+      MarkdownTable table =
+          new MarkdownTable(
               "A hold, with %,d records waiting in Kafka: the task's heap in MB"
                   .formatted(backlog.records()),
               "seconds into the hold",
@@ -36,10 +37,11 @@ final class HoldSuite implements Suite {
   }
 
   /** The heap after each step of the hold, and last after every record is delivered. */
-  private static List<Double> heaps(Lab environment, Backlog backlog, int sqlState) {
+  private static List<Double> heaps(
+      BenchEnvironment environment, SourceBacklog backlog, int sqlState) {
     CountingTarget target = new CountingTarget();
     List<Double> heaps = new ArrayList<>();
-    try (Run run = Run.wrapped(environment, target, backlog)) {
+    try (BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
       double heapBefore = environment.liveHeap();
       target.failWith(sqlState);
       // A short back-off packs the attempts of a far longer outage into this one.

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.rig.Child;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ChildProcess;
+import io.sidetrack.connect.rig.DeployedConnector;
 import java.time.Duration;
 import java.util.List;
 
@@ -12,12 +12,12 @@ final class IdleSuite implements Suite {
   private static final Duration ROUND = Duration.ofSeconds(5);
 
   /** Percent of one core. */
-  private record Load(Samples worker, Samples broker) {}
+  private record Load(Measurements worker, Measurements broker) {}
 
   @Override
-  public void run(Lab environment) {
-    Table table =
-        new Table(
+  public void run(BenchEnvironment environment) {
+    MarkdownTable table =
+        new MarkdownTable(
             "CPU while idle, in percent of one core",
             "tasks",
             "worker",
@@ -29,12 +29,12 @@ final class IdleSuite implements Suite {
     table.row("none", none.worker.format("%.1f"), "", "", none.broker.format("%.1f"), "");
     for (boolean wrapped : List.of(false, true)) {
       Target target = new CountingTarget();
-      try (Backlog topic = Backlog.empty(environment, TASKS);
-          Run run =
+      try (SourceBacklog topic = SourceBacklog.empty(environment, TASKS);
+          BenchRun run =
               wrapped
-                  ? Run.wrapped(environment, target, topic)
-                  : Run.plain(environment, target, topic)) {
-        Connector connector = run.set("tasks.max", Integer.toString(TASKS)).deploy();
+                  ? BenchRun.wrapped(environment, target, topic)
+                  : BenchRun.plain(environment, target, topic)) {
+        DeployedConnector connector = run.set("tasks.max", Integer.toString(TASKS)).deploy();
         connector.await().until(() -> run.tasksWithPartitions() == TASKS);
         Load load = watch(environment);
         table.row(
@@ -49,10 +49,10 @@ final class IdleSuite implements Suite {
     environment.print(table);
   }
 
-  private static Load watch(Lab environment) {
-    Child worker = environment.worker().process();
-    Child broker = environment.broker().process();
-    Load load = new Load(new Samples(), new Samples());
+  private static Load watch(BenchEnvironment environment) {
+    ChildProcess worker = environment.worker().process();
+    ChildProcess broker = environment.broker().process();
+    Load load = new Load(new Measurements(), new Measurements());
     environment.sleepScaled(SETTLE);
     for (int round = 0; round < environment.rounds(4); round++) {
       long start = System.nanoTime();

@@ -15,12 +15,15 @@ final class LatencySuite implements Suite {
   private final Random gaps = new Random(1);
 
   /** A quiet topic and its connector. */
-  private record Side(Backlog topic, CountingTarget target, Run run) implements AutoCloseable {
-    static Side start(Lab environment, boolean wrapped) {
-      Backlog topic = Backlog.empty(environment, 1);
+  private record Side(SourceBacklog topic, CountingTarget target, BenchRun run)
+      implements AutoCloseable {
+    static Side start(BenchEnvironment environment, boolean wrapped) {
+      SourceBacklog topic = SourceBacklog.empty(environment, 1);
       CountingTarget target = new CountingTarget();
-      Run run =
-          wrapped ? Run.wrapped(environment, target, topic) : Run.plain(environment, target, topic);
+      BenchRun run =
+          wrapped
+              ? BenchRun.wrapped(environment, target, topic)
+              : BenchRun.plain(environment, target, topic);
       run.deploy().awaitRunning();
       return new Side(topic, target, run);
     }
@@ -41,9 +44,9 @@ final class LatencySuite implements Suite {
   }
 
   @Override
-  public void run(Lab environment) {
-    Samples plainMs = new Samples();
-    Samples wrappedMs = new Samples();
+  public void run(BenchEnvironment environment) {
+    Measurements plainMs = new Measurements();
+    Measurements wrappedMs = new Measurements();
     int records = environment.scaledSize(RECORDS);
     int counted = records * environment.rounds(4);
     try (Side plain = Side.start(environment, false);
@@ -61,8 +64,8 @@ final class LatencySuite implements Suite {
       plain.run.check(records + counted, Set.of());
       wrapped.run.check(records + counted, Set.of());
     }
-    Table table =
-        new Table(
+    MarkdownTable table =
+        new MarkdownTable(
             "Latency on a quiet topic, in ms, over %,d records each".formatted(counted),
             "percentile",
             "unwrapped",

@@ -2,7 +2,7 @@ package io.sidetrack.connect.bench;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
-import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Mongo;
 import io.sidetrack.connect.rig.Order;
 import java.util.Map;
@@ -23,7 +23,7 @@ final class MongoTarget implements Target {
   public Map<String, String> prepare(String topic) {
     database.drop();
     orders = Order.createCollection(database, topic);
-    return Configs.mongo(mongo, database.getName(), topic);
+    return ConnectorConfigs.mongo(mongo, database.getName(), topic);
   }
 
   @Override

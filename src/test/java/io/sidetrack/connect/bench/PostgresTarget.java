@@ -1,7 +1,7 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.cases.Refusals;
-import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.cases.RowRefusalTrigger;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Unchecked;
@@ -29,19 +29,22 @@ final class PostgresTarget implements Target {
         Unchecked.get(() -> DriverManager.getConnection(db.url(), db.name(), db.password()));
   }
 
-  static PostgresTarget debezium(Lab environment) {
+  static PostgresTarget debezium(BenchEnvironment environment) {
     Database database = environment.database();
     return new PostgresTarget(
-        "Debezium JDBC on PostgreSQL", database, topic -> Configs.debezium(database, topic));
+        "Debezium JDBC on PostgreSQL",
+        database,
+        topic -> ConnectorConfigs.debezium(database, topic));
   }
 
-  static Target plainJdbc(Lab environment) {
+  static Target plainJdbc(BenchEnvironment environment) {
     Database database = environment.database();
     return new PostgresTarget(
         "A plain JDBC batch sink on PostgreSQL",
         database,
         topic -> {
-          Map<String, String> config = Configs.sink(BatchJdbcSinkConnector.class.getName(), topic);
+          Map<String, String> config =
+              ConnectorConfigs.sink(BatchJdbcSinkConnector.class.getName(), topic);
           config.put("connection.url", database.url());
           config.put("connection.username", database.name());
           config.put("connection.password", database.password());
@@ -86,7 +89,7 @@ final class PostgresTarget implements Target {
 
   /** Adds a trigger that refuses this customer's orders with the SQLState. */
   void refuseCustomer(String customer, String sqlState) {
-    new Refusals(database, table, "customer").refuse(customer, sqlState);
+    new RowRefusalTrigger(database, table, "customer").refuse(customer, sqlState);
   }
 
   private long number(String aggregate) {

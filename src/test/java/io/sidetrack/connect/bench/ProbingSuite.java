@@ -37,16 +37,16 @@ final class ProbingSuite implements Suite {
           new Input("5,000 that break a CHECK, then 100 good", 0, 5_000, 100, NEGATIVE, "", 60));
 
   @Override
-  public void run(Lab environment) {
-    Table table =
-        new Table(
+  public void run(BenchEnvironment environment) {
+    MarkdownTable table =
+        new MarkdownTable(
             "Good orders behind bad ones, on Debezium JDBC with default settings",
             "orders",
             "until every good one has landed, s",
             "goal");
     seconds(environment, INPUTS.get(1));
     for (Input input : INPUTS) {
-      Samples seconds = new Samples();
+      Measurements seconds = new Measurements();
       for (int round = 0; round < environment.rounds(3); round++) {
         seconds.add(seconds(environment, input));
       }
@@ -55,11 +55,11 @@ final class ProbingSuite implements Suite {
     environment.print(table);
   }
 
-  private static double seconds(Lab environment, Input input) {
+  private static double seconds(BenchEnvironment environment, Input input) {
     int records = input.before() + input.bad() + input.after();
     try (PostgresTarget target = PostgresTarget.debezium(environment);
-        Backlog backlog = Backlog.empty(environment, 1);
-        Run run = Run.wrapped(environment, target, backlog)) {
+        SourceBacklog backlog = SourceBacklog.empty(environment, 1);
+        BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
       target.refuseCustomer("refused", input.sqlState());
       environment
           .kafka()

@@ -8,13 +8,14 @@ import java.util.function.Function;
 final class RatioSuite implements Suite {
   private static final int[] ONE_BAD_IN = {1000, 100};
 
-  private final Function<Lab, Target> sink;
+  private final Function<BenchEnvironment, Target> sink;
   private final int records;
   private final double cleanGoal;
   private final double[] goals;
 
   /** With no {@code goals} for 0.1% and 1% bad, only clean runs are made. */
-  RatioSuite(Function<Lab, Target> sink, int records, double cleanGoal, double... goals) {
+  RatioSuite(
+      Function<BenchEnvironment, Target> sink, int records, double cleanGoal, double... goals) {
     this.sink = sink;
     this.records = records;
     this.cleanGoal = cleanGoal;
@@ -22,31 +23,34 @@ final class RatioSuite implements Suite {
   }
 
   @Override
-  public void run(Lab environment) {
-    List<Backlog> flawed = new ArrayList<>();
+  public void run(BenchEnvironment environment) {
+    List<SourceBacklog> flawed = new ArrayList<>();
     try (Target target = sink.apply(environment);
-        Backlog clean = Backlog.orders(environment, environment.scaledSize(records), 0)) {
+        SourceBacklog clean =
+            SourceBacklog.orders(environment, environment.scaledSize(records), 0)) {
       Comparison comparison =
           new Comparison(environment, target.name())
-              .add("unwrapped", () -> Run.plain(environment, target, clean).once())
-              .add("unwrapped again (control)", () -> Run.plain(environment, target, clean).once())
+              .add("unwrapped", () -> BenchRun.plain(environment, target, clean).once())
+              .add(
+                  "unwrapped again (control)",
+                  () -> BenchRun.plain(environment, target, clean).once())
               .add(
                   "wrapped, clean",
                   cleanGoal,
-                  () -> Run.wrapped(environment, target, clean).once());
+                  () -> BenchRun.wrapped(environment, target, clean).once());
       for (int i = 0; i < goals.length; i++) {
         // Fewer records where the rate is lower, so that every run takes about as long.
         int bad = Math.max(1, environment.scaledSize((int) (records * goals[i])) / ONE_BAD_IN[i]);
-        Backlog backlog = Backlog.orders(environment, bad * ONE_BAD_IN[i], bad);
+        SourceBacklog backlog = SourceBacklog.orders(environment, bad * ONE_BAD_IN[i], bad);
         flawed.add(backlog);
         comparison.add(
             "wrapped, " + (i == 0 ? "0.1" : "1") + "% bad",
             goals[i],
-            () -> Run.wrapped(environment, target, backlog).once());
+            () -> BenchRun.wrapped(environment, target, backlog).once());
       }
       comparison.run(environment.rounds(9));
     } finally {
-      flawed.forEach(Backlog::close);
+      flawed.forEach(SourceBacklog::close);
     }
   }
 }

@@ -2,5 +2,5 @@ package io.sidetrack.connect.bench;
 
 /** One benchmark. It prints its tables, and throws if a run's outcome is wrong. */
 interface Suite {
-  void run(Lab environment) throws Exception;
+  void run(BenchEnvironment environment) throws Exception;
 }

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Worker;
 import io.sidetrack.connect.testplugins.CountingSinkConnector;
@@ -25,12 +25,12 @@ final class WorkersSuite implements Suite {
   private List<Order> orders;
 
   @Override
-  public void run(Lab environment) {
+  public void run(BenchEnvironment environment) {
     int records = environment.scaledSize(RECORDS);
     orders = Order.series(records, records / ONE_BAD_IN);
-    Samples alone = new Samples();
-    Samples together = new Samples();
-    Samples besideFrozen = new Samples();
+    Measurements alone = new Measurements();
+    Measurements together = new Measurements();
+    Measurements besideFrozen = new Measurements();
     // The frozen worker must stay a member, or its task would move.
     Worker.Builder cluster =
         environment
@@ -39,9 +39,9 @@ final class WorkersSuite implements Suite {
             .set("heartbeat.interval.ms", "500");
     try (Worker first = cluster.start();
         Worker second = cluster.start();
-        Backlog topic = Backlog.empty(environment, 2);
-        Run run = Run.wrapped(environment, target, topic)) {
-      Connector connector =
+        SourceBacklog topic = SourceBacklog.empty(environment, 2);
+        BenchRun run = BenchRun.wrapped(environment, target, topic)) {
+      DeployedConnector connector =
           run.set("tasks.max", "2")
               .set("delegate." + CountingSinkConnector.WAIT, "100")
               .deploy(first);
@@ -62,7 +62,7 @@ final class WorkersSuite implements Suite {
       run.check(good, bad);
     }
     environment.print(
-        new Table(
+        new MarkdownTable(
                 "Two tasks on two workers: a sink that waits 100 µs a record, 0.1% undecodable",
                 "the other task", "records/s of one task", "ratio")
             .row("is idle", alone.format("%,.0f"), "1")
@@ -71,19 +71,19 @@ final class WorkersSuite implements Suite {
                 "has its worker frozen", besideFrozen.format("%,.0f"), ratio(besideFrozen, alone)));
   }
 
-  private static int workers(Connector connector) {
+  private static int workers(DeployedConnector connector) {
     return Set.copyOf(connector.status().path("tasks").findValuesAsText("worker_id")).size();
   }
 
-  private static String ratio(Samples rates, Samples baseline) {
+  private static String ratio(Measurements rates, Measurements baseline) {
     return "%.2f".formatted(rates.median() / baseline.median());
   }
 
   /** Sends the orders to each of so many partitions, and times so many tasks' worth of them. */
-  private double rate(Run run, Backlog topic, int partitions, int tasks) {
+  private double rate(BenchRun run, SourceBacklog topic, int partitions, int tasks) {
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
     for (Order order : orders) {
-      ProducerRecord<byte[], byte[]> record = Backlog.garbledIfBad(order, topic.topic());
+      ProducerRecord<byte[], byte[]> record = SourceBacklog.garbledIfBad(order, topic.topic());
       for (int partition = 0; partition < partitions; partition++) {
         records.add(new ProducerRecord<>(record.topic(), partition, record.key(), record.value()));
       }

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Sandbox;
@@ -32,15 +32,15 @@ class HttpSinkIT {
   private volatile Predicate<String> forbidden = body -> false;
   private String topic;
 
-  private Connector deploy(Sandbox box) throws IOException {
+  private DeployedConnector deploy(Sandbox box) throws IOException {
     HttpServer server = HttpServer.create(new InetSocketAddress(Ports.HOST, 0), 0);
     server.createContext("/", this::answer);
     server.start();
     box.own(() -> server.stop(0));
     topic = box.topic("orders", 1);
-    box.kafka().send(Witness.records(topic, VALUES));
-    Map<String, String> config = Configs.sink(HttpSinkConnector.class.getName(), topic);
-    config.put("value.converter", Configs.STRING_CONVERTER);
+    box.kafka().send(WitnessSinkFixture.records(topic, VALUES));
+    Map<String, String> config = ConnectorConfigs.sink(HttpSinkConnector.class.getName(), topic);
+    config.put("value.converter", ConnectorConfigs.STRING_CONVERTER);
     config.put("url", "http://" + Ports.HOST + ":" + server.getAddress().getPort() + "/");
     config.put("sidetrack.retry.delays", "100ms");
     return box.deploy(box.wrap(config));
@@ -48,7 +48,7 @@ class HttpSinkIT {
 
   private void answer(HttpExchange exchange) throws IOException {
     try (exchange) {
-      String body = Kafka.text(exchange.getRequestBody().readAllBytes());
+      String body = KafkaTestClient.text(exchange.getRequestBody().readAllBytes());
       boolean refused = forbidden.test(body);
       if (!refused) {
         accepted.add(body);
@@ -60,25 +60,26 @@ class HttpSinkIT {
   @Test
   void a403ForOneRecordMakesItADeadLetter(Sandbox box) throws IOException {
     forbidden = "record7"::equals;
-    Connector sink = deploy(box);
+    DeployedConnector sink = deploy(box);
 
-    new Cases(sink).await(DEAD);
+    new CaseInspector(sink).await(DEAD);
     sink.awaitNoLag(topic);
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(7, 8));
-    assertThat(sink.deadLetters()).map(DeadLetters::code).containsExactly("403");
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(7, 8));
+    assertThat(sink.deadLetters()).map(DeadLetterChecks::code).containsExactly("403");
     assertThat(accepted).hasSize(19);
   }
 
   @Test
   void a403ForEveryRecordIsWaitedOut(Sandbox box) throws IOException {
     forbidden = body -> true;
-    Connector sink = deploy(box);
+    DeployedConnector sink = deploy(box);
     sink.await()
-        .until(() -> new Cases(sink).probes(), probes -> probes.contains("each failed too"));
+        .until(
+            () -> new CaseInspector(sink).probes(), probes -> probes.contains("each failed too"));
 
     forbidden = body -> false;
     sink.awaitNoLag(topic);
     assertThat(accepted).containsExactlyInAnyOrder(VALUES);
-    assertThat(new Cases(sink).retries(1)).isEmpty();
+    assertThat(new CaseInspector(sink).retries(1)).isEmpty();
   }
 }

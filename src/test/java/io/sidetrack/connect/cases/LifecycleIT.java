@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.TopicLayout;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -27,24 +27,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 @OnRig
 class LifecycleIT {
   private Sandbox box;
-  private Witness witness;
+  private WitnessSinkFixture witness;
   private String topic;
   private Map<String, String> config;
-  private Connector sink;
-  private Cases cases;
+  private DeployedConnector sink;
+  private CaseInspector cases;
   private OpenCase dead;
 
   @BeforeEach
   void openCases(Sandbox sandbox) {
     box = sandbox;
     topic = box.topic("orders", 1);
-    witness = new Witness(box);
-    witness.refusals.refuse("a create", Refusals.RETRIABLE);
-    witness.refusals.refuse("b bad", Refusals.PERMANENT);
+    witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("a create", RowRefusalTrigger.RETRIABLE);
+    witness.refusals.refuse("b bad", RowRefusalTrigger.PERMANENT);
     witness.send(topic, "a create", "a update", "b bad", "c good");
     config = witness.config("100ms,1s*1000", topic);
     sink = box.deploy(config);
-    cases = new Cases(sink);
+    cases = new CaseInspector(sink);
     sink.awaitNoLag(topic);
     dead = cases.await(RETRYING, WAITING, DEAD).get(2);
   }
@@ -82,7 +82,7 @@ class LifecycleIT {
     sink.awaitNoLag(topic);
     List<OpenCase> open = cases.await(DEAD, DEAD, DEAD);
     assertThat(open).allMatch(OpenCase::overtaken);
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(0, 3));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(0, 3));
     assertThat(witness.landed()).containsExactly("c good", "a next");
 
     cases.replay(open.get(1), true);
@@ -117,8 +117,8 @@ class LifecycleIT {
     Unchecked.get(box.kafka().admin().deleteTopics(List.of(topic)).all()::get);
     Wait.patiently().until(() -> !box.kafka().exists(topic));
     box.topic("orders", 1);
-    try (Kafka fresh = new Kafka(box.broker().clientSettings())) {
-      fresh.send(Witness.records(topic, "a anew", "b anew"));
+    try (KafkaTestClient fresh = new KafkaTestClient(box.broker().clientSettings())) {
+      fresh.send(WitnessSinkFixture.records(topic, "a anew", "b anew"));
     }
     sink.resume();
 
@@ -126,7 +126,7 @@ class LifecycleIT {
     cases.awaitNone();
     sink.awaitNoLag(topic);
     assertThat(witness.landed()).containsExactly("c good", "a anew", "b anew");
-    DeadLetters.assertAreCopies(sink.deadLetters(), old);
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), old);
     assertThat(sink.events(Event.Type.CLOSED))
         .map(Event::outcome)
         .hasSize(3)
@@ -135,7 +135,7 @@ class LifecycleIT {
 
   @Test
   void aRetryTopicThatTheConfigNoLongerNamesIsDrained() {
-    String second = Layout.of(sink.name(), 2).retryTopic(2);
+    String second = TopicLayout.of(sink.name(), 2).retryTopic(2);
     sink.await().until(() -> cases.open().get(topic + "-0@0").at().topic().equals(second));
     stop();
     witness.refusals.acceptAll();
@@ -155,11 +155,11 @@ class LifecycleIT {
   }
 
   private void alterOffset(long offset) {
-    sink.call("PATCH", "/offsets", Connector.offsets(topic, 0, offset));
+    sink.call("PATCH", "/offsets", DeployedConnector.offsets(topic, 0, offset));
   }
 
   private void awaitEmptyGroup() {
-    Cluster cluster = box.own(Cluster.connect(box.broker().clientSettings(), "test"));
+    ClusterClient cluster = box.own(ClusterClient.connect(box.broker().clientSettings(), "test"));
     Wait.patiently().until(() -> !cluster.groupHasMembers(sink.group()));
   }
 }

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -91,7 +91,7 @@ class OrderingIT {
 
     @Override
     void turn() {
-      refusals.refuse("create", Refusals.PERMANENT);
+      refusals.refuse("create", RowRefusalTrigger.PERMANENT);
       cases.await(DEAD);
     }
 
@@ -120,7 +120,7 @@ class OrderingIT {
 
     @Override
     void turn() {
-      refusals.refuse("create", Refusals.PERMANENT);
+      refusals.refuse("create", RowRefusalTrigger.PERMANENT);
       cases.await(DEAD, WAITING);
     }
 
@@ -171,9 +171,9 @@ class OrderingIT {
 
   /** A topic, a table that refuses every create at first, and a connector between them. */
   private abstract class Story {
-    final Refusals refusals;
-    final Cases cases;
-    Connector sink;
+    final RowRefusalTrigger refusals;
+    final CaseInspector cases;
+    DeployedConnector sink;
     private final String name;
     private final String topic;
     private final Map<String, String> config;
@@ -194,15 +194,15 @@ class OrderingIT {
           CREATE TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON %1$s
             FOR EACH ROW EXECUTE FUNCTION %1$s_note()"""
                   .formatted(topic));
-      refusals = new Refusals(box.database(), topic, "customer");
-      refusals.refuse("create", Refusals.RETRIABLE);
-      config = box.wrap(Configs.debeziumWithDeletes(box.database(), topic));
+      refusals = new RowRefusalTrigger(box.database(), topic, "customer");
+      refusals.refuse("create", RowRefusalTrigger.RETRIABLE);
+      config = box.wrap(ConnectorConfigs.debeziumWithDeletes(box.database(), topic));
       config.put("sidetrack.ordering", ordering);
       config.put("sidetrack.retry.delays", "3s*1000");
       // The restarted task takes its old place in the group, with no wait for a session to end.
       config.put("consumer.override.group.instance.id", name);
       deploy();
-      cases = new Cases(sink);
+      cases = new CaseInspector(sink);
     }
 
     abstract void begin();
@@ -231,7 +231,7 @@ class OrderingIT {
               Stream.of(changes)
                   .map(
                       order ->
-                          Kafka.record(
+                          KafkaTestClient.record(
                               topic,
                               order.structKey(),
                               order.customer() == null ? null : order.json()))

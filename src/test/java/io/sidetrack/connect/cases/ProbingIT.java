@@ -3,12 +3,12 @@ package io.sidetrack.connect.cases;
 import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -29,7 +29,7 @@ class ProbingIT {
   private Sandbox box;
   private Database database;
   private String topic;
-  private Connector sink;
+  private DeployedConnector sink;
 
   @BeforeEach
   void createTopicAndTable(Sandbox box) {
@@ -44,7 +44,7 @@ class ProbingIT {
   }
 
   private void deploy(Map<String, String> settings) {
-    Map<String, String> config = Configs.debezium(database, topic);
+    Map<String, String> config = ConnectorConfigs.debezium(database, topic);
     config.putAll(settings);
     sink = box.deploy(box.wrap(config));
   }
@@ -55,7 +55,7 @@ class ProbingIT {
 
   private void assertNothingLeftTheSource() {
     assertThat(sink.deadLetters()).isEmpty();
-    assertThat(new Cases(sink).retries(1)).isEmpty();
+    assertThat(new CaseInspector(sink).retries(1)).isEmpty();
   }
 
   @Test
@@ -64,23 +64,23 @@ class ProbingIT {
     deploy(Map.of("sidetrack.retry.delays", "100ms,200ms"));
 
     awaitRows(10);
-    new Cases(sink).await(DEAD);
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(5, 6));
+    new CaseInspector(sink).await(DEAD);
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(5, 6));
     sink.awaitNoLag(topic);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"42501", "55P03", "57014"})
   void onlyTheOrderThatATriggerRefusesIsSetAside(String sqlState) {
-    new Refusals(database, topic, "id::text").refuse("101", sqlState);
+    new RowRefusalTrigger(database, topic, "id::text").refuse("101", sqlState);
     send(1, 300, GOOD);
     deploy(Map.of());
 
     awaitRows(299);
     sink.awaitNoLag(topic);
-    Cases cases = new Cases(sink);
+    CaseInspector cases = new CaseInspector(sink);
     assertThat(cases.open()).containsOnlyKeys(topic + "-0@100");
-    assertThat(cases.retries(1)).map(DeadLetters::code).containsExactly(sqlState);
+    assertThat(cases.retries(1)).map(DeadLetterChecks::code).containsExactly(sqlState);
   }
 
   @Test
@@ -96,7 +96,7 @@ class ProbingIT {
 
     awaitRows(10);
     sink.awaitNoLag(topic);
-    assertThat(new Cases(sink).open()).containsOnlyKeys(topic + "-0@5");
+    assertThat(new CaseInspector(sink).open()).containsOnlyKeys(topic + "-0@5");
     assertThat(sink.log())
         .contains("sidetrack.rules.code cannot work as written", "Did you mean error.code?")
         .contains("sidetrack.rules.amount has no answer for " + topic + "-0@5", "no field 'amout'");
@@ -109,7 +109,7 @@ class ProbingIT {
 
     awaitRows(200);
     sink.awaitNoLag(topic);
-    assertThat(new Cases(sink).open()).hasSize(200);
+    assertThat(new CaseInspector(sink).open()).hasSize(200);
     assertThat(sink.deadLetters()).isEmpty();
   }
 
@@ -127,8 +127,10 @@ class ProbingIT {
     send(1, 300, STRAY);
     deploy(Map.of());
     sink.await()
-        .until(() -> new Cases(sink).probes(), probes -> probes.contains("each failed too"));
-    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(new Address(topic, 0, 0));
+        .until(
+            () -> new CaseInspector(sink).probes(), probes -> probes.contains("each failed too"));
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id())
+        .isEqualTo(new RecordAddress(topic, 0, 0));
     assertThat(sink.lag(topic)).isEqualTo(300);
 
     database.execute("ALTER TABLE " + topic + " ADD coupon text");
@@ -184,7 +186,8 @@ class ProbingIT {
     database.execute("ALTER TABLE " + topic + " ADD CONSTRAINT mistaken CHECK (id < 0)");
     send(1, 300, GOOD);
     deploy(Map.of("sidetrack.flood", "hold"));
-    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(new Address(topic, 0, 100));
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id())
+        .isEqualTo(new RecordAddress(topic, 0, 100));
 
     database.execute("ALTER TABLE " + topic + " DROP CONSTRAINT mistaken");
     awaitRows(200);

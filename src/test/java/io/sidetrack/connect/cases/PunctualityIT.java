@@ -2,9 +2,9 @@ package io.sidetrack.connect.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.cases.Witness.Sighting;
-import io.sidetrack.connect.letter.Letters;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
+import io.sidetrack.connect.letter.FailedRecordSerde;
+import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Worker;
@@ -26,7 +26,7 @@ class PunctualityIT {
   private static final long LONG_MS = 12_000;
   private static final long MAX_POLL_INTERVAL_MS = 5000;
 
-  private Witness witness;
+  private WitnessSinkFixture witness;
   private String topic;
   private String name;
 
@@ -36,8 +36,8 @@ class PunctualityIT {
   @Test
   void onAnIdleTopicAndAsItsPartitionMovesAwayAndBack(Sandbox box) {
     topic = box.topic("orders", 1);
-    witness = new Witness(box);
-    witness.refusals.refuse("late", Refusals.RETRIABLE);
+    witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("late", RowRefusalTrigger.RETRIABLE);
     Worker.Builder cluster = Worker.on(box.broker()).defaultCommitInterval();
     Worker first = box.own(cluster.start());
     Map<String, String> config = witness.config(SHORT_MS + "ms*2," + LONG_MS + "ms*1000", topic);
@@ -55,11 +55,11 @@ class PunctualityIT {
     awaitTry(first);
 
     List<Sighting> tries = witness.tries("late");
-    Cases cases = new Cases(first.connector(name));
+    CaseInspector cases = new CaseInspector(first.connector(name));
     List<Long> lateness = new ArrayList<>();
     for (int number = 1; number <= 2; number++) {
       for (var letter : cases.retries(number)) {
-        long due = Letters.read(Wire.of(letter)).due();
+        long due = FailedRecordSerde.read(RecordBytes.of(letter)).due();
         long failed = due - (number == 1 ? SHORT_MS : LONG_MS);
         for (Sighting next : tries.stream().filter(seen -> seen.at() > failed).limit(1).toList()) {
           assertThat(next.at()).as("the try after " + failed).isGreaterThanOrEqualTo(due);

@@ -5,14 +5,14 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.sidetrack.connect.cases.Witness.Sighting;
+import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -44,9 +44,9 @@ class RetryChainIT {
     // A line's amount stands for the id of its order.
     database.execute(
         "ALTER TABLE %s ADD FOREIGN KEY (amount) REFERENCES %s".formatted(lines, orders));
-    Map<String, String> config = box.wrap(Configs.debezium(database, orders, lines));
+    Map<String, String> config = box.wrap(ConnectorConfigs.debezium(database, orders, lines));
     config.put("sidetrack.retry.delays", "1s,2s*1000");
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     box.kafka().send(Order.good(1).record(orders));
     sink.awaitNoLag(orders);
 
@@ -59,10 +59,10 @@ class RetryChainIT {
                     .toList()));
     sink.awaitNoLag(lines);
     assertThat(database.count(lines)).isEqualTo(18);
-    new Cases(sink).await(RETRYING, RETRYING);
+    new CaseInspector(sink).await(RETRYING, RETRYING);
 
     box.kafka().send(Order.good(2).record(orders));
-    new Cases(sink).awaitNone();
+    new CaseInspector(sink).awaitNone();
     assertThat(database.count(lines)).isEqualTo(20);
     assertThat(sink.deadLetters()).isEmpty();
   }
@@ -75,18 +75,18 @@ class RetryChainIT {
         .execute(
             "CREATE TABLE orders (id bigint PRIMARY KEY); ALTER TABLE %s ADD FOREIGN KEY (amount) REFERENCES orders"
                 .formatted(lines));
-    Map<String, String> config = box.wrap(Configs.debezium(box.database(), lines));
+    Map<String, String> config = box.wrap(ConnectorConfigs.debezium(box.database(), lines));
     config.put("sidetrack.retry.delays", "100ms,200ms,300ms");
     box.kafka().send(Order.good(1).record(lines));
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
 
     var letters = sink.awaitDeadLetters(1);
-    DeadLetters.assertAreCopies(letters, box.kafka().read(lines));
-    assertThat(DeadLetters.code(letters.get(0))).isEqualTo("23503");
+    DeadLetterChecks.assertAreCopies(letters, box.kafka().read(lines));
+    assertThat(DeadLetterChecks.code(letters.get(0))).isEqualTo("23503");
     assertThat(attempts(letters.get(0))).isEqualTo(4);
     for (int number = 1; number <= 3; number++) {
-      assertThat(new Cases(sink).retries(number))
+      assertThat(new CaseInspector(sink).retries(number))
           .map(RetryChainIT::attempts)
           .containsExactly(number);
     }
@@ -98,23 +98,23 @@ class RetryChainIT {
     box.kafka().createTopic(topic, 2, Map.of("retention.ms", "-1"));
     long began = System.currentTimeMillis();
     long old = began - Duration.ofDays(30).toMillis();
-    Witness witness = new Witness(box);
-    witness.refusals.refuse("old", Refusals.RETRIABLE);
-    box.kafka().send(new ProducerRecord<>(topic, 1, null, Kafka.bytes("first")));
+    WitnessSinkFixture witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("old", RowRefusalTrigger.RETRIABLE);
+    box.kafka().send(new ProducerRecord<>(topic, 1, null, KafkaTestClient.bytes("first")));
     box.kafka()
         .send(
             new ProducerRecord<>(
                 topic,
                 1,
                 old,
-                Kafka.bytes("k"),
-                Kafka.bytes("old"),
-                List.of(new RecordHeader("trace", Kafka.bytes("abc")))));
+                KafkaTestClient.bytes("k"),
+                KafkaTestClient.bytes("old"),
+                List.of(new RecordHeader("trace", KafkaTestClient.bytes("abc")))));
     Map<String, String> config = witness.config("10ms,20ms,30ms*18", topic);
     config.put("sidetrack.topic.retention", "1d");
 
-    Connector sink = box.deploy(config);
-    Cases cases = new Cases(sink);
+    DeployedConnector sink = box.deploy(config);
+    CaseInspector cases = new CaseInspector(sink);
     OpenCase dead = cases.await(DEAD).get(0);
 
     var hops = IntStream.rangeClosed(1, 3).mapToObj(cases::retries).flatMap(List::stream).toList();
@@ -123,14 +123,14 @@ class RetryChainIT {
         .isEqualTo(IntStream.rangeClosed(1, 20).boxed().toList());
     var source = box.kafka().read(topic).subList(1, 2);
     for (var hop : Stream.concat(hops.stream(), sink.deadLetters().stream()).toList()) {
-      DeadLetters.assertAreCopies(List.of(hop), source);
+      DeadLetterChecks.assertAreCopies(List.of(hop), source);
       assertThat(hop.timestamp())
           .as("the time that retention goes by")
           .isGreaterThanOrEqualTo(began);
     }
-    assertThat(Wire.of(hops.get(19)).size())
+    assertThat(RecordBytes.of(hops.get(19)).size())
         .as("no more than a longer count")
-        .isLessThanOrEqualTo(Wire.of(hops.get(1)).size() + 1);
+        .isLessThanOrEqualTo(RecordBytes.of(hops.get(1)).size() + 1);
 
     witness.refusals.acceptAll();
     cases.replay(dead, false);
@@ -145,8 +145,8 @@ class RetryChainIT {
   void tasksShareTopicsThatComeAndGrowUnderARegex(Sandbox box) {
     String narrow = box.topic("in_narrow", 1);
     String wide = box.topic("in_wide", 3);
-    Witness witness = new Witness(box);
-    witness.refusals.refuse("create %", Refusals.RETRIABLE);
+    WitnessSinkFixture witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("create %", RowRefusalTrigger.RETRIABLE);
     Map<String, String> config = witness.config("200ms,1s*1000");
     config.remove("topics");
     config.put("topics.regex", box.name("in_.*"));
@@ -154,7 +154,7 @@ class RetryChainIT {
     config.put("sidetrack.topic.partitions", "2");
     config.put("consumer.override.metadata.max.age.ms", "500");
     config.put("consumer.override.heartbeat.interval.ms", "500");
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     List<TopicPartition> partitions = new ArrayList<>();
 
     partitions.addAll(createAndUpdate(box.kafka(), narrow, 0, 1));
@@ -168,7 +168,7 @@ class RetryChainIT {
     partitions.addAll(createAndUpdate(box.kafka(), late, 0, 2));
     sink.awaitNoLag(narrow, wide, late);
 
-    Cases cases = new Cases(sink);
+    CaseInspector cases = new CaseInspector(sink);
     assertThat(cases.open()).hasSize(2 * partitions.size());
     assertThat(witness.landed()).isEmpty();
     witness.refusals.acceptAll();
@@ -185,14 +185,18 @@ class RetryChainIT {
     assertThat(sink.taskStates()).containsExactly("RUNNING", "RUNNING", "RUNNING");
   }
 
-  private static List<TopicPartition> createAndUpdate(Kafka kafka, String topic, int from, int to) {
+  private static List<TopicPartition> createAndUpdate(
+      KafkaTestClient kafka, String topic, int from, int to) {
     List<TopicPartition> partitions =
         IntStream.range(from, to).mapToObj(i -> new TopicPartition(topic, i)).toList();
     for (TopicPartition partition : partitions) {
       for (String change : List.of("create ", "update ")) {
         kafka.send(
             new ProducerRecord<>(
-                topic, partition.partition(), Kafka.bytes("k"), Kafka.bytes(change + partition)));
+                topic,
+                partition.partition(),
+                KafkaTestClient.bytes("k"),
+                KafkaTestClient.bytes(change + partition)));
       }
     }
     return partitions;
@@ -201,14 +205,14 @@ class RetryChainIT {
   @Test
   void blockingRetriesComeBeforeARecordIsSetAside(Sandbox box) {
     String topic = box.topic("orders", 1);
-    Witness witness = new Witness(box);
-    witness.refusals.refuse("a", Refusals.RETRIABLE);
+    WitnessSinkFixture witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("a", RowRefusalTrigger.RETRIABLE);
     witness.send(topic, "a");
     Map<String, String> config = witness.config("1h", topic);
     config.put("sidetrack.retry.blocking.attempts", "2");
     config.put("sidetrack.retry.blocking.backoff", "300ms");
 
-    Cases cases = new Cases(box.deploy(config));
+    CaseInspector cases = new CaseInspector(box.deploy(config));
     cases.await(RETRYING);
 
     List<Sighting> tries = witness.tries("a");
@@ -220,10 +224,10 @@ class RetryChainIT {
   @Test
   void aPausedConnectorDeliversNoRetry(Sandbox box) {
     String topic = box.topic("orders", 1);
-    Witness witness = new Witness(box);
-    witness.refusals.refuse("a", Refusals.RETRIABLE);
+    WitnessSinkFixture witness = new WitnessSinkFixture(box);
+    witness.refusals.refuse("a", RowRefusalTrigger.RETRIABLE);
     witness.send(topic, "a");
-    Connector sink = box.deploy(witness.config("200ms*10000", topic));
+    DeployedConnector sink = box.deploy(witness.config("200ms*10000", topic));
     sink.await().until(() -> witness.tries("a").size() > 2);
 
     sink.pause();
@@ -237,6 +241,6 @@ class RetryChainIT {
   }
 
   private static int attempts(ConsumerRecord<byte[], byte[]> letter) {
-    return Integer.parseInt(Kafka.header(letter, "__sidetrack.attempts"));
+    return Integer.parseInt(KafkaTestClient.header(letter, "__sidetrack.attempts"));
   }
 }

@@ -3,10 +3,10 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.rig.Broker;
-import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Jars;
 import io.sidetrack.connect.rig.LocalBroker;
+import io.sidetrack.connect.rig.MavenJars;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Unchecked;
@@ -102,10 +102,10 @@ final class SecuredCluster implements AutoCloseable {
   void follow(String page, String heading) {
     String text = page(page);
     String commands = block(text.substring(text.indexOf("# " + heading + "\n")), "sh", "");
-    Path jars = Jars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION);
+    Path jars = MavenJars.of("org.apache.kafka:kafka-tools:" + Broker.VERSION);
     String tool =
         "'%s' %s -cp '%s/*' org.apache.kafka.tools."
-            .formatted(Programs.JAVA, String.join(" ", Child.LIGHTWEIGHT_JVM_FLAGS), jars);
+            .formatted(Programs.JAVA, String.join(" ", ChildProcess.LIGHTWEIGHT_JVM_FLAGS), jars);
     String script =
         commands
             .replace("kafka-acls.sh", tool + "AclCommand")

@@ -5,22 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.cli.Main;
-import io.sidetrack.connect.letter.Letters;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.letter.FailedRecordSerde;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Wait;
 import io.sidetrack.connect.rig.Worker;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.store.KafkaStore;
-import io.sidetrack.connect.store.Layout;
-import io.sidetrack.connect.store.Right;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.KafkaStateStore;
+import io.sidetrack.connect.store.RequiredAcl;
 import io.sidetrack.connect.store.StoreSettings;
-import io.sidetrack.connect.triage.Purge;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -40,12 +40,12 @@ import org.junit.jupiter.api.Test;
 class SecurityIT {
   private static final String NAME = "orders-sink";
   private static final String TOPIC = "orders";
-  private static final Layout LAYOUT = Layout.of(NAME, 3);
+  private static final TopicLayout LAYOUT = TopicLayout.of(NAME, 3);
 
   private SecuredCluster cluster;
-  private Kafka kafka;
-  private Witness witness;
-  private Connector sink;
+  private KafkaTestClient kafka;
+  private WitnessSinkFixture witness;
+  private DeployedConnector sink;
 
   @Test
   void theManualsAclsAreEnoughAndAMissingOneIsNamed(Sandbox box) {
@@ -56,7 +56,7 @@ class SecurityIT {
     Worker.Builder builder = Worker.on(cluster.broker);
     cluster.settings("config.providers").forEach(builder::set);
     Worker worker = box.own(builder.start());
-    witness = new Witness(box);
+    witness = new WitnessSinkFixture(box);
     Map<String, String> config = witness.config("10ms,10ms,10ms", TOPIC);
     config.putAll(cluster.settings("sidetrack.kafka."));
     config.put("sidetrack.hold.backoff.max", "1s");
@@ -73,8 +73,8 @@ class SecurityIT {
   }
 
   private void withNoAclsEveryTopicIsNamed() {
-    witness.refusals.refuse("orphan", Refusals.RETRIABLE);
-    kafka.send(Witness.records(TOPIC, "good", "orphan"));
+    witness.refusals.refuse("orphan", RowRefusalTrigger.RETRIABLE);
+    kafka.send(WitnessSinkFixture.records(TOPIC, "good", "orphan"));
 
     awaitLog(
         "Describe, DescribeConfigs on topic orders;",
@@ -86,7 +86,7 @@ class SecurityIT {
   private void theListedAclsTakeARecordThroughEveryTopic() {
     cluster.follow("security.md", "The connector");
 
-    new Cases(sink).await(DEAD);
+    new CaseInspector(sink).await(DEAD);
     sink.awaitNoLag(TOPIC);
     assertThat(witness.landed()).containsExactly("good");
     assertThat(LAYOUT.retryTopicNames()).map(kafka::count).containsOnly(1L);
@@ -94,12 +94,12 @@ class SecurityIT {
         .map(SecurityIT::describe)
         .as("what sidetrack wrap prints")
         .containsExactlyInAnyOrderElementsOf(
-            Right.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
+            RequiredAcl.ofConnector(LAYOUT, List.of(TOPIC), sink.group()).stream()
                 .flatMap(
                     acl ->
                         acl.operations().stream()
-                            .map(one -> new Right(acl.type(), acl.name(), List.of(one))))
-                .map(Right::toString)
+                            .map(one -> new RequiredAcl(acl.type(), acl.name(), List.of(one))))
+                .map(RequiredAcl::toString)
                 .toList());
   }
 
@@ -111,15 +111,15 @@ class SecurityIT {
             .findFirst()
             .orElseThrow();
     cluster.revoke(acl);
-    witness.refusals.refuse("bad", Refusals.PERMANENT);
-    kafka.send(Witness.records(TOPIC, "bad"));
+    witness.refusals.refuse("bad", RowRefusalTrigger.PERMANENT);
+    kafka.send(WitnessSinkFixture.records(TOPIC, "bad"));
 
     awaitLog("lacks " + right);
     assertThat(sink.lag(TOPIC)).isEqualTo(1);
 
     cluster.grant(acl);
     sink.awaitNoLag(TOPIC);
-    new Cases(sink).await(DEAD, DEAD);
+    new CaseInspector(sink).await(DEAD, DEAD);
   }
 
   private void theCliNeedsWhatIsListed() {
@@ -157,9 +157,10 @@ class SecurityIT {
 
   /** The command itself would leave these letters, which are less than a day old. */
   private void purgeInTwoDays() {
-    try (Cluster tools = Cluster.connect(oncall(), "purge")) {
+    try (ClusterClient tools = ClusterClient.connect(oncall(), "purge")) {
       Instant then = Instant.now().plus(Duration.ofDays(2));
-      Purge.deleteRecords(tools, Purge.plan(tools, WrappedSink.find(tools, NAME), then), true);
+      PurgePlanner.deleteRecords(
+          tools, PurgePlanner.plan(tools, WrappedConnector.find(tools, NAME), then), true);
     }
   }
 
@@ -175,8 +176,8 @@ class SecurityIT {
         .forEach(path -> seen.append(sink.call("GET", path, null)));
     for (String topic : Unchecked.get(kafka.admin().listTopics().names()::get)) {
       for (ConsumerRecord<byte[], byte[]> record : kafka.read(topic)) {
-        seen.append(Kafka.text(record.value()));
-        record.headers().forEach(header -> seen.append(Kafka.text(header.value())));
+        seen.append(KafkaTestClient.text(record.value()));
+        record.headers().forEach(header -> seen.append(KafkaTestClient.text(header.value())));
       }
     }
     assertThat(seen.indexOf(SecuredCluster.PASSWORD)).isNegative();
@@ -203,9 +204,9 @@ class SecurityIT {
 
     cluster.follow("security.md", "Creating its topics");
 
-    witness.refusals.refuse("orphan", Refusals.RETRIABLE);
-    kafka.send(Witness.records(TOPIC, "orphan"));
-    new Cases(sink).await(DEAD);
+    witness.refusals.refuse("orphan", RowRefusalTrigger.RETRIABLE);
+    kafka.send(WitnessSinkFixture.records(TOPIC, "orphan"));
+    new CaseInspector(sink).await(DEAD);
     assertThat(kafka.count(LAYOUT.retryTopic(3))).isEqualTo(1);
   }
 
@@ -213,8 +214,8 @@ class SecurityIT {
   private void startAStore() throws Exception {
     Map<String, String> client = oncall();
     client.put("sasl.jaas.config", cluster.settings("jaas").get("jaas"));
-    try (KafkaStore store =
-        new KafkaStore(
+    try (KafkaStateStore store =
+        new KafkaStateStore(
             new StoreSettings(
                 NAME,
                 0,
@@ -225,7 +226,7 @@ class SecurityIT {
                 Map.of(),
                 client,
                 LAYOUT,
-                Letters.DEFAULT_HEADER_BYTES))) {
+                FailedRecordSerde.DEFAULT_HEADER_BYTES))) {
       store.committedOffsets().get();
       store.prepare(new TopicPartition(TOPIC, 0)).get();
     }
@@ -236,7 +237,7 @@ class SecurityIT {
   }
 
   private static String describe(AclBinding acl) {
-    return new Right(
+    return new RequiredAcl(
             acl.pattern().resourceType(), acl.pattern().name(), List.of(acl.entry().operation()))
         .toString();
   }

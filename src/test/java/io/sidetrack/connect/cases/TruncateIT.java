@@ -3,13 +3,13 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cli.Cli;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -47,26 +47,26 @@ class TruncateIT {
         .send(
             List.of(
                 insert(1),
-                Kafka.record(topic, null, EVENT.formatted(ROW, "null", "t")),
+                KafkaTestClient.record(topic, null, EVENT.formatted(ROW, "null", "t")),
                 insert(2)));
   }
 
   private ProducerRecord<byte[], byte[]> insert(long id) {
-    return Kafka.record(
+    return KafkaTestClient.record(
         topic, Order.good(id).structKey(), EVENT.formatted(ROW, "{\"id\":" + id + "}", "c"));
   }
 
-  private Connector deploy(String ordering) {
-    Map<String, String> config = Configs.debeziumWithDeletes(database, topic);
+  private DeployedConnector deploy(String ordering) {
+    Map<String, String> config = ConnectorConfigs.debeziumWithDeletes(database, topic);
     config.put("truncate.enabled", "true");
     config.put("sidetrack.ordering", ordering);
     config.put("sidetrack.retry.delays", "1s*1000");
     return box.deploy(box.wrap(config));
   }
 
-  private void assertOnlyRowTwoIsLeft(Connector sink) {
+  private void assertOnlyRowTwoIsLeft(DeployedConnector sink) {
     sink.awaitNoLag(topic);
-    new Cases(sink).awaitNone();
+    new CaseInspector(sink).awaitNone();
     assertThat(database.column("SELECT id FROM " + topic)).containsExactly("2");
     assertThat(sink.deadLetters()).isEmpty();
   }
@@ -84,8 +84,9 @@ class TruncateIT {
   @CsvSource({"key, P0001", "strict, 23503", "key, 55P03"})
   void whenTheTruncateIsRefusedForAWhile(String ordering, String sqlState) {
     refuseTruncates(sqlState);
-    Connector sink = deploy(ordering);
-    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(new Address(topic, 0, 1));
+    DeployedConnector sink = deploy(ordering);
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).id())
+        .isEqualTo(new RecordAddress(topic, 0, 1));
     assertThat(database.column("SELECT id FROM " + topic)).containsExactly("1");
 
     database.execute("DROP TRIGGER refuse ON " + topic);
@@ -93,11 +94,11 @@ class TruncateIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {Refusals.RETRIABLE, Refusals.UNKNOWN, "55P03"})
+  @ValueSource(strings = {RowRefusalTrigger.RETRIABLE, RowRefusalTrigger.UNKNOWN, "55P03"})
   void whenRowOneIsRefusedForAWhile(String sqlState) {
-    Refusals refusals = new Refusals(database, topic, "id::text");
+    RowRefusalTrigger refusals = new RowRefusalTrigger(database, topic, "id::text");
     refusals.refuse("1", sqlState);
-    Connector sink = deploy("key");
+    DeployedConnector sink = deploy("key");
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(database.count(topic)).isZero();
 
@@ -109,14 +110,14 @@ class TruncateIT {
   @ValueSource(strings = {"key", "strict"})
   void aSkippedTruncateIsADeadLetterThatAPlainReplayLeavesAlone(String ordering) {
     refuseTruncates("42501");
-    Connector sink = deploy(ordering);
-    Address truncate = sink.awaitEvent(Event.Type.HOLD_BEGAN).id();
+    DeployedConnector sink = deploy(ordering);
+    RecordAddress truncate = sink.awaitEvent(Event.Type.HOLD_BEGAN).id();
     Cli cli = new Cli(box.broker().bootstrapServers());
 
     cli.run("skip", sink.name(), truncate, "--yes", "--reason", "keep the rows").ok();
 
     sink.awaitNoLag(topic);
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(1, 2));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(1, 2));
 
     database.execute("DROP TRIGGER refuse ON " + topic);
     Cli.Run replay = cli.run("replay", sink.name(), truncate, "--yes");

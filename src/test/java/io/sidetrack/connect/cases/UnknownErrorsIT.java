@@ -3,8 +3,8 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import java.util.Map;
@@ -15,14 +15,14 @@ import org.junit.jupiter.api.Test;
 /** An error that no rule knows may be the record's or an outage. What else lands tells which. */
 @OnRig
 class UnknownErrorsIT {
-  private Witness witness;
+  private WitnessSinkFixture witness;
   private String topic;
-  private Connector sink;
+  private DeployedConnector sink;
 
   @BeforeEach
   void deploy(Sandbox box) {
     topic = box.topic("orders", 1);
-    witness = new Witness(box);
+    witness = new WitnessSinkFixture(box);
     Map<String, String> config = witness.config("100ms,200ms", topic);
     config.put("sidetrack.hold.backoff", "50ms");
     config.put("sidetrack.hold.backoff.max", "200ms");
@@ -31,13 +31,13 @@ class UnknownErrorsIT {
 
   @Test
   void twentyBadRecordsInARowEndInTheDlqAndTheGoodOnesLand() {
-    witness.refusals.refuse("bad%", Refusals.UNKNOWN);
+    witness.refusals.refuse("bad%", RowRefusalTrigger.UNKNOWN);
 
     witness.send(topic, values("bad", 20));
     witness.send(topic, values("good", 30));
 
     assertThat(sink.awaitDeadLetters(20))
-        .map(letter -> Kafka.text(letter.value()))
+        .map(letter -> KafkaTestClient.text(letter.value()))
         .containsExactlyInAnyOrder(values("bad", 20));
     sink.awaitNoLag(topic);
     assertThat(witness.landed()).containsExactlyInAnyOrder(values("good", 30));
@@ -45,7 +45,7 @@ class UnknownErrorsIT {
 
   @Test
   void theRecordsBehindFiveThousandDoNotWaitForThem() {
-    witness.refusals.refuse("bad%", Refusals.UNKNOWN);
+    witness.refusals.refuse("bad%", RowRefusalTrigger.UNKNOWN);
     sink.pause();
     witness.send(topic, values("bad", 5_000));
     witness.send(topic, values("good", 10));
@@ -53,9 +53,9 @@ class UnknownErrorsIT {
 
     witness.awaitLanded(sink, values("good", 10));
     sink.awaitNoLag(topic);
-    assertThat(new Cases(sink).retries(1))
+    assertThat(new CaseInspector(sink).retries(1))
         .as("the parked letters")
-        .filteredOn(letter -> Kafka.header(letter, "__sidetrack.attempts").equals("0"))
+        .filteredOn(letter -> KafkaTestClient.header(letter, "__sidetrack.attempts").equals("0"))
         .hasSize(5_000 - 10);
   }
 
@@ -63,24 +63,27 @@ class UnknownErrorsIT {
   void anOutageThatOutlastsTheChainDeadLettersNothing() {
     witness.send(topic, "before");
     witness.awaitLanded(sink, "before");
-    witness.refusals.refuse("%", Refusals.UNKNOWN);
+    witness.refusals.refuse("%", RowRefusalTrigger.UNKNOWN);
 
     witness.send(topic, values("good", 12));
     sink.await()
         .alias("the records before the hold have outlived the chain")
         .until(
             () ->
-                new Cases(sink)
+                new CaseInspector(sink)
                         .retries(2).stream()
                             .filter(
-                                letter -> Kafka.header(letter, "__sidetrack.attempts").equals("4"))
+                                letter ->
+                                    KafkaTestClient.header(letter, "__sidetrack.attempts")
+                                        .equals("4"))
                             .count()
                     == 9);
-    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo(Refusals.UNKNOWN);
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).cause().code())
+        .isEqualTo(RowRefusalTrigger.UNKNOWN);
     witness.refusals.acceptAll();
 
     witness.awaitLanded(sink, values("good", 12));
-    new Cases(sink).awaitNone();
+    new CaseInspector(sink).awaitNone();
     assertThat(sink.deadLetters()).isEmpty();
   }
 

@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.letter.HeaderNames;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.store.Layout;
+import io.sidetrack.connect.store.TopicLayout;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -22,33 +22,33 @@ import org.junit.jupiter.api.Test;
 @OnRig
 class WrongTopicsIT {
   private Sandbox box;
-  private Witness witness;
+  private WitnessSinkFixture witness;
   private String topic;
   private Map<String, String> config;
-  private Layout layout;
+  private TopicLayout layout;
 
   @BeforeEach
   void setUp(Sandbox sandbox) {
     box = sandbox;
     topic = box.topic("orders", 1);
-    witness = new Witness(box);
+    witness = new WitnessSinkFixture(box);
     config = witness.config("1s", topic);
-    layout = Layout.of(box.name("sink"), 1);
+    layout = TopicLayout.of(box.name("sink"), 1);
     witness.send(topic, "first");
   }
 
   @Test
   void aJournalEntryOfANewerVersionStopsTheTask() {
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     sink.awaitNoLag(topic);
 
-    new Cases(sink)
+    new CaseInspector(sink)
         .write(
             layout.journalTopic(),
-            new Wire(
-                Kafka.bytes("novelty/" + topic + "/0"),
-                Kafka.bytes("{}"),
-                List.of(new RecordHeader(HeaderNames.VERSION, Kafka.bytes("2")))));
+            new RecordBytes(
+                KafkaTestClient.bytes("novelty/" + topic + "/0"),
+                KafkaTestClient.bytes("{}"),
+                List.of(new RecordHeader(HeaderNames.VERSION, KafkaTestClient.bytes("2")))));
 
     assertThat(awaitFailure(sink))
         .contains("journal entry of format version 2", "Upgrade Sidetrack");
@@ -61,12 +61,12 @@ class WrongTopicsIT {
 
   @Test
   void anotherConnectorsJournalIsRefused() {
-    Connector owner = box.deploy(config);
+    DeployedConnector owner = box.deploy(config);
     owner.awaitNoLag(topic);
     long entries = box.kafka().count(layout.journalTopic());
     config.put("sidetrack.topic.prefix", owner.name());
 
-    Connector intruder = Shared.worker().deploy(box.name("copy"), config);
+    DeployedConnector intruder = SharedServers.worker().deploy(box.name("copy"), config);
     box.<AutoCloseable>own(intruder::delete);
 
     assertThat(awaitFailure(intruder))
@@ -85,7 +85,7 @@ class WrongTopicsIT {
                 "cleanup.policy", "compact", "retention.ms", "-1", "max.message.bytes", "2000000"));
     box.kafka().createTopic(layout.retryTopic(1), 1, Map.of("max.message.bytes", "2000000"));
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
 
     sink.await()
         .untilAsserted(
@@ -103,7 +103,7 @@ class WrongTopicsIT {
     witness.awaitLanded(sink, "first");
   }
 
-  private static String awaitFailure(Connector sink) {
+  private static String awaitFailure(DeployedConnector sink) {
     JsonNode status =
         Wait.patiently()
             .until(sink::status, seen -> seen.at("/tasks/0/state").asText().equals("FAILED"));

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.chaos;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.promises.History;
+import io.sidetrack.connect.promises.RunHistory;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Wait;
@@ -60,22 +60,22 @@ public final class Chaos implements Callable<Integer> {
     return run().broken().isEmpty() ? 0 : 1;
   }
 
-  Report run() {
+  ChaosReport run() {
     System.out.printf(
         "Seed %d, ordering %s. The servers' logs are in %s.%n",
         seed, ordering, Folders.TARGET.resolve("rig"));
     try (Sandbox box = new Sandbox()) {
-      Site environment = new Site(box, ordering);
-      Operator operator = box.own(new Operator(environment.broker));
-      Traffic traffic = new Traffic(environment.broker.kafka(), seed, faultyOneIn);
+      ChaosEnvironment environment = new ChaosEnvironment(box, ordering);
+      AutomaticOperator operator = box.own(new AutomaticOperator(environment.broker));
+      PaymentProducer traffic = new PaymentProducer(environment.broker.kafka(), seed, faultyOneIn);
       try {
         injectFaults(environment, traffic);
         awaitSettled(environment, operator);
       } finally {
-        Evidence.save(environment, traffic.sent());
+        RunArtifacts.save(environment, traffic.sent());
       }
-      History history = Observer.observe(environment, traffic.sent(), operator.openCases());
-      Report report = new Report(history, traffic.sent(), environment.accounts.rows());
+      RunHistory history = HistoryReader.observe(environment, traffic.sent(), operator.openCases());
+      ChaosReport report = new ChaosReport(history, traffic.sent(), environment.accounts.rows());
       // Only now, since delivering records again could hide a wrong row that has another cause.
       if (environment.rewindLateWrites()) {
         awaitSettled(environment, operator);
@@ -87,7 +87,7 @@ public final class Chaos implements Callable<Integer> {
   }
 
   /** Each fault falls into a stream of records. One in four falls before the last has healed. */
-  private void injectFaults(Site environment, Traffic traffic) {
+  private void injectFaults(ChaosEnvironment environment, PaymentProducer traffic) {
     Random random = new Random(seed);
     int done = 0;
     for (Fault fault : Fault.schedule(faults, random)) {
@@ -103,12 +103,12 @@ public final class Chaos implements Callable<Integer> {
     }
   }
 
-  private static void awaitSettled(Site environment, Operator operator) {
+  private static void awaitSettled(ChaosEnvironment environment, AutomaticOperator operator) {
     awaitLagAtMost(environment, 0);
     Wait.upTo(RECOVERY).alias("every case settles").until(operator::unsettledCases, List::isEmpty);
   }
 
-  private static void awaitLagAtMost(Site environment, long lag) {
+  private static void awaitLagAtMost(ChaosEnvironment environment, long lag) {
     Wait.upTo(RECOVERY)
         .alias("the sink catches up")
         .ignoreExceptions()

@@ -15,7 +15,7 @@ class ChaosIT {
     chaos.records = 14_000;
     chaos.faultyOneIn = 200;
 
-    Report report = chaos.run();
+    ChaosReport report = chaos.run();
 
     assertThat(report.broken()).isEmpty();
     assertThat(report.replayedAndDelivered()).isPositive();

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.chaos;
 
-import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.Worker;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,43 +12,45 @@ import org.apache.kafka.common.utils.Utils;
 enum Fault {
   KILL_WORKER {
     @Override
-    String inject(Site environment, Random random) {
+    String inject(ChaosEnvironment environment, Random random) {
       int victim = random.nextInt(environment.workers.size());
       Worker worker = environment.workers.get(victim);
       worker.process().kill();
-      sleepRandomly(random, 2 * Site.SESSION_TIMEOUT_MS);
+      sleepRandomly(random, 2 * ChaosEnvironment.SESSION_TIMEOUT_MS);
       worker.start();
-      return "kill -9 " + Site.name(victim);
+      return "kill -9 " + ChaosEnvironment.name(victim);
     }
   },
 
   FREEZE_WORKER {
     @Override
-    String inject(Site environment, Random random) {
+    String inject(ChaosEnvironment environment, Random random) {
       int victim = random.nextInt(environment.workers.size());
-      Child process = environment.workers.get(victim).process();
+      ChildProcess process = environment.workers.get(victim).process();
       long from = System.currentTimeMillis();
       process.freeze();
-      Utils.sleep(Site.SESSION_TIMEOUT_MS + 2000);
-      sleepRandomly(random, Site.SESSION_TIMEOUT_MS);
+      Utils.sleep(ChaosEnvironment.SESSION_TIMEOUT_MS + 2000);
+      sleepRandomly(random, ChaosEnvironment.SESSION_TIMEOUT_MS);
       process.thaw();
-      environment.freezes.add(new Site.Freeze(Site.name(victim), from, System.currentTimeMillis()));
-      return "freeze " + Site.name(victim) + " past its session timeout";
+      environment.freezes.add(
+          new ChaosEnvironment.Freeze(
+              ChaosEnvironment.name(victim), from, System.currentTimeMillis()));
+      return "freeze " + ChaosEnvironment.name(victim) + " past its session timeout";
     }
   },
 
   RESTART_BROKER {
     @Override
-    String inject(Site environment, Random random) {
-      Child process = environment.broker.process();
+    String inject(ChaosEnvironment environment, Random random) {
+      ChildProcess process = environment.broker.process();
       return restart("the broker", process::kill, process::stop, environment.broker::start, random);
     }
   },
 
   RESTART_DATABASE {
     @Override
-    String inject(Site environment, Random random) {
-      Child process = environment.postgres.process();
+    String inject(ChaosEnvironment environment, Random random) {
+      ChildProcess process = environment.postgres.process();
       return restart(
           "PostgreSQL",
           process::kill,
@@ -60,28 +62,28 @@ enum Fault {
 
   PAUSE {
     @Override
-    String inject(Site environment, Random random) {
+    String inject(ChaosEnvironment environment, Random random) {
       return interrupt(environment, "pause", random);
     }
   },
 
   STOP {
     @Override
-    String inject(Site environment, Random random) {
+    String inject(ChaosEnvironment environment, Random random) {
       return interrupt(environment, "stop", random);
     }
   },
 
   RECONFIGURE {
     @Override
-    String inject(Site environment, Random random) {
+    String inject(ChaosEnvironment environment, Random random) {
       return "reconfigure to " + environment.reconfigure(random) + " tasks";
     }
   };
 
   private static final int SHORT_MS = 3000;
 
-  abstract String inject(Site environment, Random random);
+  abstract String inject(ChaosEnvironment environment, Random random);
 
   /** Deals from shuffled decks, so that even a short run meets every kind. */
   static List<Fault> schedule(int count, Random random) {
@@ -107,7 +109,7 @@ enum Fault {
     return (crashes ? "crash " : "restart ") + server;
   }
 
-  private static String interrupt(Site environment, String request, Random random) {
+  private static String interrupt(ChaosEnvironment environment, String request, Random random) {
     environment.call("PUT", "/" + request, null);
     sleepRandomly(random, SHORT_MS);
     environment.call("PUT", "/resume", null);

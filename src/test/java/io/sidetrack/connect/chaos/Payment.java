@@ -1,6 +1,6 @@
 package io.sidetrack.connect.chaos;
 
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
@@ -31,6 +31,6 @@ record Payment(long account, int serial, Kind kind, long notBefore) {
         kind == Kind.GARBAGE
             ? "<payment " + serial + ">"
             : JSON.formatted(account, serial, kind == Kind.NEGATIVE ? -1 : 1, notBefore);
-    return Kafka.record(topic, Long.toString(account), value);
+    return KafkaTestClient.record(topic, Long.toString(account), value);
   }
 }

@@ -3,7 +3,7 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
@@ -27,7 +27,7 @@ public record Cli(String bootstrapServers) {
     }
 
     public Run ok() {
-      return expect(Exit.OK);
+      return expect(ExitCode.OK);
     }
 
     JsonNode json() {
@@ -76,13 +76,13 @@ public record Cli(String bootstrapServers) {
   }
 
   /** Waits until the connector has exactly these cases open. */
-  public JsonNode awaitCases(Connector sink, int dead, int waiting) {
+  public JsonNode awaitCases(DeployedConnector sink, int dead, int waiting) {
     return sink.await()
         .pollInterval(Duration.ofMillis(500))
         .until(
             () -> run("status", sink.name(), "--json"),
             run ->
-                run.exit == Exit.OK
+                run.exit == ExitCode.OK
                     && run.json().path("dead").asInt() == dead
                     && run.json().path("waiting").asInt() == waiting
                     && run.json().path("retrying").asInt() == 0)

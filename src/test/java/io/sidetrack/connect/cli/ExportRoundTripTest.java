@@ -3,10 +3,10 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Kafka;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Item;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.StoredRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** However odd a record is, it can be exported, and an unedited export replays the same bytes. */
 class ExportRoundTripTest {
-  private static final Codecs CODECS = new Codecs(Map.of(), Map.of());
+  private static final RecordCodecs CODECS = new RecordCodecs(Map.of(), Map.of());
 
   @TempDir Path folder;
 
@@ -46,23 +46,24 @@ class ExportRoundTripTest {
                 "{\"schema\":{\"type\":\"double\"},\"payload\":1e300}",
                 "{\"schema\":{\"type\":\"nonsense\"},\"payload\":1}",
                 "{\"schema\":null,\"payload\":null}")
-            .map(Kafka::bytes),
+            .map(KafkaTestClient::bytes),
         Stream.of(null, new byte[] {0, 0, 0, 0, 1, 2}, new byte[] {-1, -2}));
   }
 
-  private static Item letterOf(byte[] bytes) {
-    return Item.of(new ConsumerRecord<>("dlq", 0, 0, bytes, bytes), "orders");
+  private static StoredRecord letterOf(byte[] bytes) {
+    return StoredRecord.of(new ConsumerRecord<>("dlq", 0, 0, bytes, bytes), "orders");
   }
 
   @ParameterizedTest(name = "{index}")
   @MethodSource("oddBytes")
   void keepsTheBytes(byte[] bytes) throws IOException {
-    Item stored = letterOf(bytes);
+    StoredRecord stored = letterOf(bytes);
     ObjectNode json = RecordJson.full(stored, CODECS);
 
     for (String text : List.of(JsonOutput.line(json), JsonOutput.pretty(json))) {
-      Wire replayed =
-          Edits.read(Files.writeString(folder.resolve("export"), text)).apply(stored, CODECS);
+      RecordBytes replayed =
+          EditedRecords.read(Files.writeString(folder.resolve("export"), text))
+              .apply(stored, CODECS);
 
       assertThat(replayed.key()).isEqualTo(bytes);
       assertThat(replayed.value()).isEqualTo(bytes);
@@ -71,7 +72,7 @@ class ExportRoundTripTest {
 
   @Test
   void smallDecimalsAreWrittenInFull() {
-    Item stored = letterOf(Kafka.bytes("{\"fee\":0.00000001}"));
+    StoredRecord stored = letterOf(KafkaTestClient.bytes("{\"fee\":0.00000001}"));
 
     assertThat(JsonOutput.line(RecordJson.full(stored, CODECS))).contains("\"fee\":0.00000001");
   }

@@ -1,11 +1,11 @@
 package io.sidetrack.connect.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
 import java.time.Duration;
@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** A wrapped Debezium sink, and the orders that leave an operator something to skip. */
-public record FailingOrders(Sandbox box, String topic, Connector sink) {
+public record FailingOrders(Sandbox box, String topic, DeployedConnector sink) {
   /** A value of the field that the table lacks. No event or notification may quote it. */
   public static final String COUPON = "SPRING-SALE";
 
@@ -31,7 +31,7 @@ public record FailingOrders(Sandbox box, String topic, Connector sink) {
             ALTER TABLE customers ADD PRIMARY KEY (name);
             ALTER TABLE %s ADD FOREIGN KEY (customer) REFERENCES customers"""
                 .formatted(topic));
-    Map<String, String> config = Configs.debezium(box.database(), topic);
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
     config.put("sidetrack.retry.delays", "1h");
     return new FailingOrders(box, topic, box.deploy(box.wrap(config)));
   }
@@ -59,7 +59,7 @@ public record FailingOrders(Sandbox box, String topic, Connector sink) {
 
   /** The event may follow the journal's entry by a few seconds, while probes are tried. */
   public Event awaitHoldEvent(long offset) {
-    Address id = Address.parse(id(offset));
+    RecordAddress id = RecordAddress.parse(id(offset));
     return sink.await()
         .until(
             () ->
@@ -89,12 +89,12 @@ public record FailingOrders(Sandbox box, String topic, Connector sink) {
         .pollInterval(Duration.ofMillis(500))
         .until(
             () -> Cli.of(box).run("status", sink.name(), "--json"),
-            run -> run.exit() == Exit.OK && wanted.test(run.json()))
+            run -> run.exit() == ExitCode.OK && wanted.test(run.json()))
         .json();
   }
 
   private ProducerRecord<byte[], byte[]> record(String key, String value) {
-    return new ProducerRecord<>(topic, 0, Kafka.bytes(key), Kafka.bytes(value));
+    return new ProducerRecord<>(topic, 0, KafkaTestClient.bytes(key), KafkaTestClient.bytes(value));
   }
 
   private static String json(int number, boolean stray) {

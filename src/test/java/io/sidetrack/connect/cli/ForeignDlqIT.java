@@ -3,13 +3,13 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,23 +42,23 @@ class ForeignDlqIT {
   }
 
   /** Orders 1 and 2 are dead-lettered by a plain sink, and order 1 then has a newer row. */
-  private Connector wrapAfterConnectDeadLettered(boolean contextHeaders) {
+  private DeployedConnector wrapAfterConnectDeadLettered(boolean contextHeaders) {
     Order.createTable(box.database(), topic);
     List<Order> orders =
         List.of(new Order(1, "old", 9000), new Order(2, "only", 8000), new Order(1, "new", 10));
     box.kafka().send(Order.records(topic, orders));
-    Map<String, String> plain = Configs.debezium(box.database(), topic);
+    Map<String, String> plain = ConnectorConfigs.debezium(box.database(), topic);
     plain.put("transforms", "check");
     plain.put("transforms.check.type", "io.sidetrack.connect.transforms.Validate$Value");
     plain.put("transforms.check.rules", "small: value.amount < 1000");
     plain.put("errors.tolerance", "all");
     plain.put("errors.deadletterqueue.topic.name", dlq);
     plain.put("errors.deadletterqueue.context.headers.enable", Boolean.toString(contextHeaders));
-    Connector before = box.deploy(plain);
+    DeployedConnector before = box.deploy(plain);
     before.await().until(() -> box.kafka().count(dlq) == 2 && customers().equals(List.of("new")));
     before.awaitNoLag(topic);
-    Connector sink = box.deploy(box.wrap(Configs.debezium(box.database(), topic)));
-    sink.await().until(() -> cli.run("status", sink.name(), "--check").exit() == Exit.OK);
+    DeployedConnector sink = box.deploy(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
+    sink.await().until(() -> cli.run("status", sink.name(), "--check").exit() == ExitCode.OK);
     return sink;
   }
 
@@ -75,7 +75,8 @@ class ForeignDlqIT {
     assertThat(cli.run("show", "--topic", dlq, topic + "-0@1").ok().out())
         .contains("connect headers", "\"customer\": \"only\"", "small");
 
-    assertThat(cli.run("replay", name, "--topic", dlq, "--all", "-y").expect(Exit.ATTENTION).out())
+    assertThat(
+            cli.run("replay", name, "--topic", dlq, "--all", "-y").expect(ExitCode.ATTENTION).out())
         .contains("2 refused", "--allow-stale");
     assertThat(cli.run("replay", name, "--topic", dlq, "--all", "--scan-source", "-y").ok().out())
         .contains("1 delivered, 1 superseded", topic + "-0@0");
@@ -110,9 +111,10 @@ class ForeignDlqIT {
 
   @Test
   void springsLettersAreCorrectedIntoANamedTopic() {
-    ProducerRecord<byte[], byte[]> traced = Kafka.record(topic, "42", "{\"amount\":-1.50}");
+    ProducerRecord<byte[], byte[]> traced =
+        KafkaTestClient.record(topic, "42", "{\"amount\":-1.50}");
     traced.headers().add("trace", new byte[] {(byte) 0xff, 0});
-    box.kafka().send(List.of(Kafka.record(topic, "7", "not JSON"), traced));
+    box.kafka().send(List.of(KafkaTestClient.record(topic, "7", "not JSON"), traced));
     springDeadLetters(box.kafka().read(topic));
     String side = box.topic("side", 1);
 
@@ -138,8 +140,8 @@ class ForeignDlqIT {
         .singleElement()
         .satisfies(
             record -> {
-              assertThat(Kafka.text(record.key())).isEqualTo("42");
-              assertThat(Kafka.text(record.value()))
+              assertThat(KafkaTestClient.text(record.key())).isEqualTo("42");
+              assertThat(KafkaTestClient.text(record.value()))
                   .isEqualTo("{\"amount\":-1.50,\"currency\":\"EUR\"}");
               assertThat(record.headers()).containsExactlyElementsOf(traced.headers());
             });
@@ -147,16 +149,18 @@ class ForeignDlqIT {
 
   @Test
   void aSourceThatLostItsLaterRecordsProvesNothing() {
-    box.kafka().send(Stream.of("a", "a", "b").map(key -> Kafka.record(topic, key, "{}")).toList());
+    box.kafka()
+        .send(
+            Stream.of("a", "a", "b").map(key -> KafkaTestClient.record(topic, key, "{}")).toList());
     springDeadLetters(box.kafka().read(topic).subList(0, 1));
-    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
+    try (ClusterClient cluster = ClusterClient.connect(box.broker().clientSettings(), "test")) {
       cluster.deleteRecordsBefore(Map.of(new TopicPartition(topic, 0), 2L));
     }
 
     Cli.Run replay =
         cli.run("replay", "--topic", dlq, "--to-topic", topic, "--all", "--scan-source", "-y");
 
-    assertThat(replay.expect(Exit.ATTENTION).out()).contains("1 refused", "no longer holds");
+    assertThat(replay.expect(ExitCode.ATTENTION).out()).contains("1 refused", "no longer holds");
     assertThat(box.kafka().count(topic)).isEqualTo(3);
   }
 

@@ -2,26 +2,26 @@ package io.sidetrack.connect.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
-import io.sidetrack.connect.letter.Dialect;
+import io.sidetrack.connect.letter.DeadLetterParser;
+import io.sidetrack.connect.letter.DlqHeaderFormat;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.ForeignLetters;
 import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.triage.Case;
-import io.sidetrack.connect.triage.Census;
-import io.sidetrack.connect.triage.Codecs;
-import io.sidetrack.connect.triage.Item;
-import io.sidetrack.connect.triage.Outcome;
-import io.sidetrack.connect.triage.Outcomes;
-import io.sidetrack.connect.triage.Purge;
-import io.sidetrack.connect.triage.Status;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.triage.CaseCounts;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.RequestResult;
+import io.sidetrack.connect.triage.RequestResults;
+import io.sidetrack.connect.triage.StoredRecord;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.reflect.Method;
@@ -42,9 +42,9 @@ import picocli.CommandLine;
 public final class JsonOutputSamples {
   private static final long TIME = 1_767_225_600_000L;
   private static final TopicPartition SOURCE = new TopicPartition("orders", 0);
-  private static final Address ID = new Address(SOURCE, 42);
-  private static final Address IN_DLQ = new Address("shop-dlq", 0, 7);
-  private static final Asker ASKER = new Asker("a1", "operator", "refund approved");
+  private static final RecordAddress ID = new RecordAddress(SOURCE, 42);
+  private static final RecordAddress IN_DLQ = new RecordAddress("shop-dlq", 0, 7);
+  private static final Requester ASKER = new Requester("a1", "operator", "refund approved");
   private static final Failure FAILURE = Failure.of("code", "text");
   private static final List<String> PROBLEMS = List.of("problem");
 
@@ -52,14 +52,14 @@ public final class JsonOutputSamples {
 
   /** The JSON text, by the command that prints it. */
   public static Map<String, String> byCommand() throws ReflectiveOperationException {
-    Item stored = item();
-    Census counts = new Census();
+    StoredRecord stored = item();
+    CaseCounts counts = new CaseCounts();
     counts.add(stored);
     Map<String, String> output = new LinkedHashMap<>();
     output.put("status CONNECTOR", JsonOutput.pretty(StatusJson.of(status(counts), PROBLEMS)));
     output.put("status --topic", JsonOutput.pretty(StatusJson.of("shop-dlq", counts, PROBLEMS)));
-    try (Codecs codecs = new Codecs(Map.of(), Map.of())) {
-      Dossier details = new Dossier(stored, ID, List.of(ID), List.of(event()));
+    try (RecordCodecs codecs = new RecordCodecs(Map.of(), Map.of())) {
+      RecordDetails details = new RecordDetails(stored, ID, List.of(ID), List.of(event()));
       output.put("list, each record", JsonOutput.pretty(RecordJson.brief(stored, codecs)));
       output.put("export, each line", JsonOutput.line(RecordJson.full(stored, codecs)));
       output.put("show, each record", JsonOutput.pretty(details.toJson(codecs)));
@@ -71,10 +71,12 @@ public final class JsonOutputSamples {
     return output;
   }
 
-  private static Item item() {
+  private static StoredRecord item() {
     RawRecord record = new RawRecord(ID, TIME, TimestampType.CREATE_TIME, withValue("before"));
-    Letter failedRecord = new Letter(record, "shop", 1, 2, 1, TIME, TIME, FAILURE, ASKER, true);
-    OpenCase.Note note = new OpenCase.Note(Request.Action.REPLAY, IN_DLQ, true, false, ASKER);
+    FailedRecord failedRecord =
+        new FailedRecord(record, "shop", 1, 2, 1, TIME, TIME, FAILURE, ASKER, true);
+    OpenCase.Note note =
+        new OpenCase.Note(OperatorRequest.Action.REPLAY, IN_DLQ, true, false, ASKER);
     OpenCase open =
         new OpenCase(
             42,
@@ -89,16 +91,16 @@ public final class JsonOutputSamples {
             false,
             note,
             null);
-    return new Item(
+    return new StoredRecord(
         IN_DLQ,
-        new ForeignLetters.Found(failedRecord, Dialect.SIDETRACK, true, true),
-        new Case(SOURCE, 42, open),
-        Item.Copy.CURRENT);
+        new DeadLetterParser.ParsedDeadLetter(failedRecord, DlqHeaderFormat.SIDETRACK, true, true),
+        new CaseSummary(SOURCE, 42, open),
+        StoredRecord.CopyStatus.CURRENT);
   }
 
   /** The second header is not UTF-8, which is printed under another field. */
-  private static Wire withValue(String value) {
-    return new Wire(
+  private static RecordBytes withValue(String value) {
+    return new RecordBytes(
         "key".getBytes(UTF_8),
         value.getBytes(UTF_8),
         List.of(
@@ -106,13 +108,13 @@ public final class JsonOutputSamples {
             new RecordHeader("binary", new byte[] {-1})));
   }
 
-  private static Status status(Census counts) {
-    Status.Held held =
-        new Status.Held(
+  private static ConnectorStatus status(CaseCounts counts) {
+    ConnectorStatus.HoldGroup held =
+        new ConnectorStatus.HoldGroup(
             new Hold(TIME, 1, "code", "error", "advice", null, null, null), List.of(SOURCE));
-    return new Status(
+    return new ConnectorStatus(
         "shop",
-        Status.Flow.HOLDING,
+        ConnectorStatus.Flow.HOLDING,
         "key",
         List.of(held),
         List.of(),
@@ -139,42 +141,44 @@ public final class JsonOutputSamples {
         .build();
   }
 
-  private static String dryRun(Item stored, Codecs codecs) {
-    Step step = new Step.Replay(stored, withValue("after"), false);
-    Plan plan =
-        new Plan() {
+  private static String dryRun(StoredRecord stored, RecordCodecs codecs) {
+    PlannedAction step = new PlannedAction.Replay(stored, withValue("after"), false);
+    CommandPlan plan =
+        new CommandPlan() {
           @Override
           public int size() {
             return 1;
           }
 
           @Override
-          public void sample(int count, Consumer<Step> visitor) {
+          public void sample(int count, Consumer<PlannedAction> visitor) {
             visitor.accept(step);
           }
 
           @Override
-          public void forEach(Consumer<Step> visitor) {
+          public void forEach(Consumer<PlannedAction> visitor) {
             visitor.accept(step);
           }
         };
     StringWriter out = new StringWriter();
-    new Preview(new PrintWriter(out), codecs, Request.Action.REPLAY).print(plan, true);
+    new PlanPreview(new PrintWriter(out), codecs, OperatorRequest.Action.REPLAY).print(plan, true);
     return out.toString();
   }
 
   private static String report() {
-    Outcomes outcomes = new Outcomes();
-    outcomes.add(new Outcome(ID, Outcome.Kind.FAILED, "why"));
-    outcomes.add(new Outcome(ID, Outcome.Kind.PENDING, ""));
+    RequestResults outcomes = new RequestResults();
+    outcomes.add(new RequestResult(ID, RequestResult.Kind.FAILED, "why"));
+    outcomes.add(new RequestResult(ID, RequestResult.Kind.PENDING, ""));
     StringWriter out = new StringWriter();
-    new Report(Request.Action.REPLAY, outcomes, "why", true).print(new PrintWriter(out), true);
+    new RequestReport(OperatorRequest.Action.REPLAY, outcomes, "why", true)
+        .print(new PrintWriter(out), true);
     return out.toString();
   }
 
   /** The command reaches this private method only after it has read a cluster. */
   private static String purge() throws ReflectiveOperationException {
-    List<Purge.Shelf> plan = List.of(new Purge.Shelf(SOURCE, 0, 1, 1, 2, 3, "why", List.of(ID), 1));
+    List<PurgePlanner.PartitionPlan> plan =
+        List.of(new PurgePlanner.PartitionPlan(SOURCE, 0, 1, 1, 2, 3, "why", List.of(ID), 1));
     Method toJson = PurgeCommand.class.getDeclaredMethod("toJson", List.class, long.class);
     toJson.setAccessible(true);
     return JsonOutput.pretty(toJson.invoke(new PurgeCommand(), plan, 1L));

@@ -3,9 +3,9 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.LocalBroker;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Ports;
@@ -33,7 +33,8 @@ class MistakesIT {
     try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getByName(Ports.HOST))) {
       String address = Ports.HOST + ":" + silent.getLocalPort();
 
-      assertThat(new Cli(address).spawn(Map.of(), "status").failure(Exit.ERROR)).contains(address);
+      assertThat(new Cli(address).spawn(Map.of(), "status").failure(ExitCode.ERROR))
+          .contains(address);
     }
   }
 
@@ -59,29 +60,29 @@ class MistakesIT {
 
     Files.writeString(file, settings.formatted("right"));
     assertThat(cli.run("status", "--command-config", file, "--json").ok().json()).isEmpty();
-    new Planted(broker.kafka(), "shop").badOrders(2, Instant.now());
+    new StoppedConnectorFixture(broker.kafka(), "shop").badOrders(2, Instant.now());
     assertThat(cli.run("status", "--command-config", file).ok().out())
         .containsPattern("shop +not running +2 +0 +0 ");
 
     Files.writeString(file, settings.formatted("hunter2"));
-    assertThat(cli.run("status", "--command-config", file).failure(Exit.ERROR))
+    assertThat(cli.run("status", "--command-config", file).failure(ExitCode.ERROR))
         .contains("password")
         .doesNotContain("hunter2");
   }
 
   @Test
   void wrongNamesAndExpressions(Sandbox box) {
-    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     sink.badOrders(3, Instant.now());
     Cli cli = Cli.of(box);
 
-    assertThat(cli.run("status", "no such/sink").failure(Exit.ERROR))
+    assertThat(cli.run("status", "no such/sink").failure(ExitCode.ERROR))
         .contains("No wrapped connector is named 'no such/sink'");
-    assertThat(cli.run("list", "--topic", box.name("none")).failure(Exit.ERROR))
+    assertThat(cli.run("list", "--topic", box.name("none")).failure(ExitCode.ERROR))
         .contains("no topic " + box.name("none"));
     assertThat(
             cli.run("discard", sink.name(), "-y", "--where", "value.amont < 0")
-                .failure(Exit.BAD_INPUT))
+                .failure(ExitCode.BAD_INPUT))
         .contains("no answer for 3 of 3", "amont");
     assertThat(cli.run("replay", sink.name(), "-y", "--all", "--set", "amount=value.amont").out())
         .contains("3 refused", "amont");
@@ -91,11 +92,11 @@ class MistakesIT {
   @Test
   void recordTextDrivesNoTerminalAndBecomesNoFormula(Sandbox box) throws IOException {
     String noisy = "=1+1\u001b[2J\u001b]0;title\u0007\u009b31m\u202e\r;@SUM(A1)\n+2";
-    byte[] bytes = Kafka.bytes(noisy);
-    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    byte[] bytes = KafkaTestClient.bytes(noisy);
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     sink.dead(
         Instant.now(),
-        List.of(new Wire(bytes, bytes, List.of(new RecordHeader(noisy, bytes)))),
+        List.of(new RecordBytes(bytes, bytes, List.of(new RecordHeader(noisy, bytes)))),
         offset -> Failure.of(noisy, noisy));
     Cli cli = Cli.of(box);
 

@@ -3,7 +3,7 @@ package io.sidetrack.connect.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.triage.JsonTrees;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -29,7 +29,7 @@ class OptionsTest {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     int exit = Main.run(new PrintWriter(out), new PrintWriter(err), arguments);
-    return new Cli.Run(exit, out.toString(), err.toString()).failure(Exit.BAD_INPUT);
+    return new Cli.Run(exit, out.toString(), err.toString()).failure(ExitCode.BAD_INPUT);
   }
 
   @ParameterizedTest
@@ -79,9 +79,9 @@ class OptionsTest {
             (one + "\n" + two).getBytes(StandardCharsets.UTF_16),
             ("[" + one + ",\n" + two + "]").getBytes(UTF_8));
     for (byte[] form : forms) {
-      Edits edits = Edits.read(Files.write(folder.resolve("export"), form));
+      EditedRecords edits = EditedRecords.read(Files.write(folder.resolve("export"), form));
 
-      assertThat(edits.ids()).map(Address::offset).containsExactlyInAnyOrder(1L, 2L);
+      assertThat(edits.ids()).map(RecordAddress::offset).containsExactlyInAnyOrder(1L, 2L);
     }
   }
 

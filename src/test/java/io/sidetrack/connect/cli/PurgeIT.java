@@ -2,14 +2,14 @@ package io.sidetrack.connect.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Letters;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.FailedRecordSerde;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -26,14 +26,14 @@ class PurgeIT {
     return box.kafka().read(topic).stream().map(ConsumerRecord::offset).toList();
   }
 
-  private static void close(Planted sink, long offset, Event.Outcome outcome) {
-    sink.close(offset, outcome, new Address(sink.dlq(), 0, offset));
+  private static void close(StoppedConnectorFixture sink, long offset, Event.Outcome outcome) {
+    sink.close(offset, outcome, new RecordAddress(sink.dlq(), 0, offset));
   }
 
   @Test
   void erasesUpToArchivedLettersThenOpenCasesThenADayAgo(Sandbox box) {
     Cli cli = Cli.of(box);
-    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     sink.badOrders(4, LAST_WEEK);
     sink.badOrders(1, Instant.now());
     close(sink, 0, Event.Outcome.DISCARDED);
@@ -61,15 +61,20 @@ class PurgeIT {
 
   @Test
   void keepsAnotherSinksOpenCaseAndAnUnreadRequest(Sandbox box) {
-    Planted sink = new Planted(box.kafka(), box.name("sink"));
-    Planted other = new Planted(box.kafka(), box.name("other"), sink.dlq());
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
+    StoppedConnectorFixture other =
+        new StoppedConnectorFixture(box.kafka(), box.name("other"), sink.dlq());
     sink.badOrders(1, LAST_WEEK);
     other.badOrders(1, LAST_WEEK);
     close(sink, 0, Event.Outcome.DISCARDED);
-    Request unread =
-        Request.withoutBytes(
-            Request.Action.DISCARD, 0, sink.id(0), sink.id(0), new Asker("1", "ada", ""));
-    sink.write(sink.name() + "-retry-1", LAST_WEEK, List.of(Letters.write(unread)));
+    OperatorRequest unread =
+        OperatorRequest.withoutBytes(
+            OperatorRequest.Action.DISCARD,
+            0,
+            sink.id(0),
+            sink.id(0),
+            new Requester("1", "ada", ""));
+    sink.write(sink.name() + "-retry-1", LAST_WEEK, List.of(FailedRecordSerde.write(unread)));
 
     assertThat(Cli.of(box).run("purge", sink.name(), "--archived", "--yes").ok().out())
         .contains("pinned by " + other.id(0), "has not been read yet");
@@ -81,14 +86,14 @@ class PurgeIT {
   @Test
   void aCaseWhoseBytesAreGoneIsListedAndNeverReplayedAsATombstone(Sandbox box) {
     Cli cli = Cli.of(box);
-    Planted sink = new Planted(box.kafka(), box.name("sink"));
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     sink.badOrders(1, LAST_WEEK);
-    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
+    try (ClusterClient cluster = ClusterClient.connect(box.broker().clientSettings(), "test")) {
       cluster.deleteRecordsBefore(Map.of(new TopicPartition(sink.dlq(), 0), 1L));
     }
 
     assertThat(cli.run("list", sink.name()).ok().out()).contains("dead,bytes-gone");
-    assertThat(cli.run("replay", sink.name(), "--all", "-y").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("replay", sink.name(), "--all", "-y").expect(ExitCode.ATTENTION).out())
         .contains("deleted");
     assertThat(box.kafka().count(sink.name() + "-retry-1")).isZero();
   }

@@ -6,17 +6,17 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.Cluster;
+import io.sidetrack.connect.store.ClusterClient;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
-import io.sidetrack.connect.triage.Purge;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,10 +45,10 @@ class ReplayIT {
     topic = box.topic("orders", 1);
   }
 
-  private Connector deploy(String ordering, Order... orders) {
+  private DeployedConnector deploy(String ordering, Order... orders) {
     Order.createTable(box.database(), topic);
     box.kafka().send(Order.records(topic, List.of(orders)));
-    Map<String, String> config = Configs.debezium(box.database(), topic);
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
     config.put("sidetrack.ordering", ordering);
     return box.deploy(box.wrap(config));
   }
@@ -67,7 +67,7 @@ class ReplayIT {
 
   @Test
   void statusAndReplayEmptyTheQueue() {
-    Connector sink = deploy("strict", order(1, -5), order(1, 6), order(1, 7), order(2, -8));
+    DeployedConnector sink = deploy("strict", order(1, -5), order(1, 6), order(1, 7), order(2, -8));
     String name = sink.name();
     JsonNode status = cli.awaitCases(sink, 2, 2);
     JsonNode cause = status.path("causes").path(0);
@@ -76,7 +76,7 @@ class ReplayIT {
     assertThat(cause.path("count").asInt()).isEqualTo(2);
     assertThat(cause.path("behind").asInt()).isEqualTo(2);
 
-    assertThat(cli.run("status", name, "--check").expect(Exit.ATTENTION).err())
+    assertThat(cli.run("status", name, "--check").expect(ExitCode.ATTENTION).err())
         .contains("2 dead cases");
     cli.run("status", name, "--check", "--max-dead", 2).ok();
     assertThat(cli.run("status", name, "--check", "--max-dead", 2, "--max-wait", "1ms").err())
@@ -100,7 +100,7 @@ class ReplayIT {
 
     assertThat(cli.run("replay", name, "--all", "--set", MAKE_POSITIVE, "--dry-run").ok().out())
         .contains("- value.amount: -5", "+ value.amount: 5", "Would replay 2 records.");
-    assertThat(cli.spawn(Map.of(), "replay", name, "--all").failure(Exit.BAD_INPUT))
+    assertThat(cli.spawn(Map.of(), "replay", name, "--all").failure(ExitCode.BAD_INPUT))
         .contains("--yes");
     assertThat(box.kafka().count(name + "-retry-1")).as("only the waiting records").isEqualTo(2);
 
@@ -121,14 +121,14 @@ class ReplayIT {
     cli.run("status", name, "--check").ok();
     assertThat(amounts()).containsExactly("7", "8");
     assertThat(box.kafka().count(topic)).isEqualTo(4);
-    Cli.Run closed = cli.run("show", name, id(0)).expect(Exit.ATTENTION);
+    Cli.Run closed = cli.run("show", name, id(0)).expect(ExitCode.ATTENTION);
     assertThat(closed.out()).containsPattern("delivered +asked by .+: sign");
     assertThat(closed.err()).contains("closed as delivered");
   }
 
   @Test
   void theSameReplaySentTwiceDeliversOnce() {
-    Connector sink = deploy("key", order(1, -5));
+    DeployedConnector sink = deploy("key", order(1, -5));
     cli.awaitCases(sink, 1, 0);
     box.database()
         .execute(
@@ -142,13 +142,13 @@ class ReplayIT {
     sink.await().until(() -> cli.status(sink.name()).path("state").asText().equals("not-running"));
 
     Object[] replay = {"replay", sink.name(), id(0), "--set", MAKE_POSITIVE, "--yes"};
-    assertThat(cli.run(replay).expect(Exit.PENDING).out()).contains("1 pending", "not running");
-    cli.run(replay).expect(Exit.PENDING);
+    assertThat(cli.run(replay).expect(ExitCode.PENDING).out()).contains("1 pending", "not running");
+    cli.run(replay).expect(ExitCode.PENDING);
     sink.resume();
 
     sink.awaitEvent(Event.Type.REFUSED);
     cli.awaitCases(sink, 0, 0);
-    assertThat(cli.run(replay).expect(Exit.ATTENTION).out()).contains("1 refused");
+    assertThat(cli.run(replay).expect(ExitCode.ATTENTION).out()).contains("1 refused");
     assertThat(amounts()).containsExactly("5");
     assertThat(box.database().count("writes")).isEqualTo(1);
   }
@@ -158,19 +158,25 @@ class ReplayIT {
     box.kafka()
         .send(
             IntStream.range(0, 100)
-                .mapToObj(i -> Kafka.record(topic, "k" + i, "{}"))
-                .peek(record -> record.headers().add(PickySinkConnector.FAIL, Kafka.bytes("23514")))
+                .mapToObj(i -> KafkaTestClient.record(topic, "k" + i, "{}"))
+                .peek(
+                    record ->
+                        record
+                            .headers()
+                            .add(PickySinkConnector.FAIL, KafkaTestClient.bytes("23514")))
                 .toList());
     Path written = Folders.scratch("picky").resolve("records");
-    Map<String, String> config = Configs.sink(PickySinkConnector.class.getName(), topic);
+    Map<String, String> config = ConnectorConfigs.sink(PickySinkConnector.class.getName(), topic);
     List.of("key", "value", "header")
-        .forEach(part -> config.put(part + ".converter", Configs.BYTES_CONVERTER));
+        .forEach(part -> config.put(part + ".converter", ConnectorConfigs.BYTES_CONVERTER));
     config.put("file", written.toString());
-    Connector sink = box.deploy(box.wrap(config));
+    DeployedConnector sink = box.deploy(box.wrap(config));
     cli.awaitCases(sink, 100, 0);
 
     JsonNode report =
-        cli.run("replay", sink.name(), "--all", "--yes", "--json").expect(Exit.ATTENTION).json();
+        cli.run("replay", sink.name(), "--all", "--yes", "--json")
+            .expect(ExitCode.ATTENTION)
+            .json();
 
     assertThat(report.path("failed").asInt()).isEqualTo(100);
     assertThat(report.path("others").path(0).path("detail").asText()).contains("23514");
@@ -190,13 +196,13 @@ class ReplayIT {
 
   @Test
   void anOvertakenLetterNeedsAllowStale() {
-    Connector sink = deploy("key", order(1, -5), order(1, 9));
+    DeployedConnector sink = deploy("key", order(1, -5), order(1, 9));
     sink.awaitNoLag(topic);
     cli.awaitCases(sink, 1, 0);
     sink.await().until(() -> cli.run("list", sink.name()).out().contains("dead,overtaken"));
 
     Cli.Run refused = cli.run("replay", sink.name(), "--all", "--set", MAKE_POSITIVE, "--yes");
-    assertThat(refused.expect(Exit.ATTENTION).out()).contains("1 refused", "--allow-stale");
+    assertThat(refused.expect(ExitCode.ATTENTION).out()).contains("1 refused", "--allow-stale");
     assertThat(amounts()).containsExactly("9");
 
     cli.run("replay", sink.name(), "--all", "--set", MAKE_POSITIVE, "--allow-stale", "-y").ok();
@@ -205,10 +211,10 @@ class ReplayIT {
 
   @Test
   void discardAndReleaseLetTheWaitingRecordsGo() {
-    Connector sink = deploy("strict", order(1, -5), order(1, 6), order(2, -7), order(2, 8));
+    DeployedConnector sink = deploy("strict", order(1, -5), order(1, 6), order(2, -7), order(2, 8));
     cli.awaitCases(sink, 2, 2);
 
-    assertThat(cli.run("release", sink.name(), id(1), "-y").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("release", sink.name(), id(1), "-y").expect(ExitCode.ATTENTION).out())
         .contains("Only a dead case");
     assertThat(cli.run("release", sink.name(), id(0), "-y").ok().out()).contains("1 released");
     cli.awaitCases(sink, 2, 1);
@@ -221,10 +227,10 @@ class ReplayIT {
     assertThat(cli.run("purge", sink.name(), "-y").ok().out())
         .contains("less than a day old", "Erased 0 records");
     sink.stop();
-    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test")) {
-      WrappedSink wrapped = WrappedSink.find(cluster, sink.name());
+    try (ClusterClient cluster = ClusterClient.connect(box.broker().clientSettings(), "test")) {
+      WrappedConnector wrapped = WrappedConnector.find(cluster, sink.name());
       Instant later = Instant.now().plus(Duration.ofDays(2));
-      Purge.deleteRecords(cluster, Purge.plan(cluster, wrapped, later), false);
+      PurgePlanner.deleteRecords(cluster, PurgePlanner.plan(cluster, wrapped, later), false);
     }
     assertThat(sink.deadLetters()).isEmpty();
     assertThat(box.kafka().read(sink.name() + "-retry-1")).isEmpty();
@@ -238,15 +244,15 @@ class ReplayIT {
   void anEditedExportIsReplayedAsWindowsSavesIt() throws IOException {
     Order.createTable(box.database(), topic);
     box.kafka().send(Order.records(topic, List.of(order(1, -5), order(2, -6))));
-    box.kafka().send(Kafka.record(topic, "3", order(3, 7).json() + " and more}"));
-    Map<String, String> config = Configs.debezium(box.database(), topic);
+    box.kafka().send(KafkaTestClient.record(topic, "3", order(3, 7).json() + " and more}"));
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
     config.put("value.converter", "io.sidetrack.connect.FallbackConverter");
     config.put("value.converter.formats", "json");
-    Connector sink = box.deploy(box.wrap(config));
+    DeployedConnector sink = box.deploy(box.wrap(config));
     cli.awaitCases(sink, 3, 0);
     Path file = Folders.scratch("export").resolve("dead.jsonl");
     cli.run("export", sink.name(), "--output", file).ok();
-    assertThat(cli.run("export", sink.name(), "-o", file).failure(Exit.BAD_INPUT))
+    assertThat(cli.run("export", sink.name(), "-o", file).failure(ExitCode.BAD_INPUT))
         .contains("exists");
 
     String edited =
@@ -257,7 +263,8 @@ class ReplayIT {
     Files.writeString(file, "\ufeff" + edited.replace("\n", "\r\n\r\n"));
     Cli.Run replay = cli.run("replay", sink.name(), "--from-file", file, "-y");
 
-    assertThat(replay.expect(Exit.ATTENTION).out()).contains("2 delivered, 1 refused", "amount");
+    assertThat(replay.expect(ExitCode.ATTENTION).out())
+        .contains("2 delivered, 1 refused", "amount");
     assertThat(amounts()).containsExactly("50", "7");
     cli.awaitCases(sink, 1, 0);
     assertThat(cli.run("list", sink.name(), "--json").json().findValuesAsText("id"))
@@ -274,12 +281,12 @@ class ReplayIT {
     int schemaId = registry.register(topic + "-value", schema);
     Order.createTable(box.database(), topic);
     byte[] bad = AvroBytes.record(schemaId, schema, 1L, "Ada", -5L);
-    box.kafka().send(new ProducerRecord<>(topic, Kafka.bytes("1"), bad));
-    Map<String, String> config = Configs.debezium(box.database(), topic);
+    box.kafka().send(new ProducerRecord<>(topic, KafkaTestClient.bytes("1"), bad));
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
     config.put("value.converter", "io.sidetrack.connect.FallbackConverter");
     config.put("value.converter.formats", "avro");
     config.put("value.converter.schema.registry.url", registry.url());
-    Connector sink = box.deploy(box.wrap(config));
+    DeployedConnector sink = box.deploy(box.wrap(config));
     cli.awaitCases(sink, 1, 0);
     assertThat(cli.run("show", sink.name()).ok().out())
         .contains("Value (avro)", "\"customer\": \"Ada\"");
@@ -296,14 +303,14 @@ class ReplayIT {
   @Test
   void aHoldIsShownWithWhatToDo() {
     box.kafka().send(Order.good(1).record(topic));
-    Connector sink = box.deploy(box.wrap(Configs.debezium(box.database(), topic)));
+    DeployedConnector sink = box.deploy(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     sink.await().until(() -> cli.status(sink.name()).path("state").asText().equals("holding"));
 
-    assertThat(cli.run("status", sink.name(), "--check").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("status", sink.name(), "--check").expect(ExitCode.ATTENTION).out())
         .contains("is holding", "Held since", topic + "-0", "table", "What to do");
 
     Order.createTable(box.database(), topic);
-    sink.await().until(() -> cli.run("status", sink.name(), "--check").exit() == Exit.OK);
+    sink.await().until(() -> cli.run("status", sink.name(), "--check").exit() == ExitCode.OK);
   }
 }

@@ -3,7 +3,7 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import java.util.stream.IntStream;
@@ -24,7 +24,7 @@ class SkipIT {
 
   private void assertDeadLettersAre(int... offsets) {
     var sources = orders.box().kafka().read(orders.topic());
-    DeadLetters.assertAreCopies(
+    DeadLetterChecks.assertAreCopies(
         orders.sink().deadLetters(), IntStream.of(offsets).mapToObj(sources::get).toList());
   }
 
@@ -47,7 +47,7 @@ class SkipIT {
     assertThat(orders.awaitHoldEvent(5).skip()).isEqualTo(command);
     assertThat(orders.sink().log()).contains(command);
 
-    assertThat(cli.run("skip", name, orders.id(6), "--yes").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("skip", name, orders.id(6), "--yes").expect(ExitCode.ATTENTION).out())
         .contains("neither held nor retrying", "held at " + id);
     assertThat(cli.run("skip", name, id, "--dry-run").ok().out()).contains("Would skip 1 record.");
     assertThat(box.kafka().count(name + "-retry-1")).isZero();
@@ -58,7 +58,7 @@ class SkipIT {
         .contains("sidetrack show " + name + " " + id, "sidetrack replay " + name + " " + id);
 
     assertThat(cli.run("show", name, id).ok().out()).contains("dead", "stray field");
-    assertThat(cli.run("skip", name, id, "--yes").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("skip", name, id, "--yes").expect(ExitCode.ATTENTION).out())
         .contains("a dead letter already");
     orders.awaitRows(10);
     assertDeadLettersAre(5);

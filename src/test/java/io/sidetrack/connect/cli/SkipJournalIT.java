@@ -3,16 +3,16 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.AcceptedSkip;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecordSerde;
 import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letters;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.letter.Skip;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Requester;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Wait;
@@ -34,7 +34,7 @@ class SkipJournalIT {
 
   private Sandbox box;
   private Cli cli;
-  private Planted sink;
+  private StoppedConnectorFixture sink;
   private String name;
   private String requests;
 
@@ -42,7 +42,7 @@ class SkipJournalIT {
   void plant(Sandbox sandbox) {
     box = sandbox;
     cli = Cli.of(box);
-    sink = new Planted(box.kafka(), box.name("sink"));
+    sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     name = sink.name();
     requests = name + "-retry-1";
   }
@@ -52,13 +52,14 @@ class SkipJournalIT {
     sink.open(0, OpenCase.State.RETRYING, CAUSE, null);
     seemToRun();
 
-    assertThat(cli.run("skip", name, sink.id(0), "-y", "--wait", "1s").expect(Exit.PENDING).out())
+    assertThat(
+            cli.run("skip", name, sink.id(0), "-y", "--wait", "1s").expect(ExitCode.PENDING).out())
         .contains("has not accepted the request", "release 0.1.0")
         .doesNotContain("need not be sent again");
     for (Object target : List.of(sink.id(0), "--cause=" + CAUSE)) {
       Cli.Run run = skip(requester -> checkpoint(null), target);
 
-      assertThat(run.expect(Exit.ATTENTION).out())
+      assertThat(run.expect(ExitCode.ATTENTION).out())
           .contains("runs release 0.1.0, which does not know skip: upgrade the worker")
           .doesNotContain("need not be sent again");
     }
@@ -69,7 +70,7 @@ class SkipJournalIT {
     hold(0, null, null);
 
     for (Object target : List.of(sink.id(5), "--cause=" + CAUSE)) {
-      assertThat(cli.run("skip", name, target).expect(Exit.ATTENTION).out())
+      assertThat(cli.run("skip", name, target).expect(ExitCode.ATTENTION).out())
           .contains("The hold names no record", "runs release 0.1.0");
     }
     assertThat(box.kafka().count(requests)).isZero();
@@ -84,11 +85,11 @@ class SkipJournalIT {
 
     Cli.Run run =
         skip(
-            requester -> checkpoint(List.of(new Skip(5L, null, requester))),
+            requester -> checkpoint(List.of(new AcceptedSkip(5L, null, requester))),
             sink.id(5),
             "--wait=5s");
 
-    assertThat(run.expect(Exit.PENDING).out())
+    assertThat(run.expect(ExitCode.PENDING).out())
         .contains("has accepted the request", "need not be sent again");
     assertThat(cli.status(name).path("pendingRequests").asInt()).isEqualTo(1);
   }
@@ -103,12 +104,13 @@ class SkipJournalIT {
             requester -> {
               Event.Builder event =
                   Event.builder(Event.Type.REFUSED, 1, name, 0).topic(sink.source());
-              Wire recordBytes = event.asker(requester).detail("Nothing fails so").build().write();
+              RecordBytes recordBytes =
+                  event.asker(requester).detail("Nothing fails so").build().write();
               sink.write(name + "-events", Instant.now(), List.of(recordBytes));
               checkpoint(null);
             },
             "--cause=3FA");
-    assertThat(refused.expect(Exit.ATTENTION).out())
+    assertThat(refused.expect(ExitCode.ATTENTION).out())
         .contains("Nothing fails so")
         .doesNotContain("0.1.0", "null");
 
@@ -116,18 +118,18 @@ class SkipJournalIT {
     Cli.Run ended =
         skip(
             requester -> {
-              checkpoint(List.of(new Skip(null, CAUSE, requester)));
+              checkpoint(List.of(new AcceptedSkip(null, CAUSE, requester)));
               checkpoint(null);
             },
             "--cause=3FA");
-    assertThat(ended.expect(Exit.ATTENTION).out())
+    assertThat(ended.expect(ExitCode.ATTENTION).out())
         .contains("The request ended", sink.id(5).toString())
         .doesNotContain("0.1.0");
   }
 
   @Test
   void holdsAtDifferentRecordsStayApartAndEachHeldPartitionIsAsked() {
-    Address other = new Address(sink.source(), 2, 9);
+    RecordAddress other = new RecordAddress(sink.source(), 2, 9);
     hold(0, sink.id(5), CAUSE);
     hold(1, sink.id(5), CAUSE);
     hold(2, other, CAUSE);
@@ -141,13 +143,13 @@ class SkipJournalIT {
     assertThat(shown.path("state").asText()).isEqualTo("held");
     assertThat(shown.path("hold")).isEqualTo(holds.path(1));
 
-    assertThat(cli.run("skip", name, "--cause=3f", "-y").failure(Exit.BAD_INPUT))
+    assertThat(cli.run("skip", name, "--cause=3f", "-y").failure(ExitCode.BAD_INPUT))
         .contains(CAUSE + ", 3fb00000");
-    assertThat(cli.run("skip", name, "--cause=0", "--dry-run").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("skip", name, "--cause=0", "--dry-run").expect(ExitCode.ATTENTION).out())
         .contains("No hold and no retrying case has cause 0", CAUSE);
     assertThat(cli.run("skip", name, "--cause=3fa", "--dry-run").ok().out())
         .contains(other + ": skip", "Would skip each record of " + sink.source());
-    assertThat(cli.run("skip", name, "--cause=3fa", "-y").expect(Exit.PENDING).out())
+    assertThat(cli.run("skip", name, "--cause=3fa", "-y").expect(ExitCode.PENDING).out())
         .contains("not running");
     assertThat(requests())
         .allMatch(request -> CAUSE.equals(request.causeFingerprint()))
@@ -163,25 +165,28 @@ class SkipJournalIT {
     assertThat(cli.run("list", name).ok().out()).contains("waiting,parked");
     assertThat(cli.run("show", name, sink.id(0)).ok().out()).contains("due at once");
     assertThat(cli.run("list", name, "--json").json().at("/0/parked").asBoolean()).isTrue();
-    assertThat(cli.run("skip", name, sink.id(0), "-y").expect(Exit.ATTENTION).out())
+    assertThat(cli.run("skip", name, sink.id(0), "-y").expect(ExitCode.ATTENTION).out())
         .contains("has not failed");
   }
 
   @Test
   void purgeKeepsASkipOnlyUntilItIsRead() {
-    Asker requester = new Asker("1", "ada", "");
-    Request request = Request.skipCause(source(0), CAUSE, requester);
-    sink.write(requests, Instant.now().minus(Duration.ofDays(7)), List.of(Letters.write(request)));
+    Requester requester = new Requester("1", "ada", "");
+    OperatorRequest request = OperatorRequest.skipCause(source(0), CAUSE, requester);
+    sink.write(
+        requests,
+        Instant.now().minus(Duration.ofDays(7)),
+        List.of(FailedRecordSerde.write(request)));
 
     assertThat(cli.run("purge", name, "-y").ok().out())
         .contains("a request about cause " + CAUSE + " has not been read yet", "Erased 0");
-    checkpoint(List.of(new Skip(null, CAUSE, requester)));
+    checkpoint(List.of(new AcceptedSkip(null, CAUSE, requester)));
     assertThat(cli.run("purge", name, "-y").ok().out()).contains("Erased 1 record.");
     assertThat(cli.run("status", name).ok().out()).contains("cause " + CAUSE, "as ada asked");
   }
 
   /** Runs the command, and has the task act once the request has come. */
-  private Cli.Run skip(Consumer<Asker> task, Object target, Object... options) {
+  private Cli.Run skip(Consumer<Requester> task, Object target, Object... options) {
     int before = requests().size();
     Object[] line =
         Stream.concat(Stream.of("skip", name, target, "-y"), Stream.of(options)).toArray();
@@ -192,8 +197,10 @@ class SkipJournalIT {
     return run.join();
   }
 
-  private List<Request> requests() {
-    return box.kafka().read(requests).stream().map(r -> Letters.readRequest(Wire.of(r))).toList();
+  private List<OperatorRequest> requests() {
+    return box.kafka().read(requests).stream()
+        .map(r -> FailedRecordSerde.readRequest(RecordBytes.of(r)))
+        .toList();
   }
 
   /** Gives the connector's consumer group a member. */
@@ -209,14 +216,14 @@ class SkipJournalIT {
     return new TopicPartition(sink.source(), partition);
   }
 
-  private void hold(int partition, Address record, String fingerprint) {
+  private void hold(int partition, RecordAddress record, String fingerprint) {
     Hold hold =
         new Hold(1000 + partition, 0, "42703", "no column", "Add it.", record, fingerprint, null);
-    sink.journal(new JournalEntry.Holding(source(partition), hold));
+    sink.journal(new JournalEntry.HoldEntry(source(partition), hold));
   }
 
   /** Says that every request has been read. */
-  private void checkpoint(List<Skip> skips) {
+  private void checkpoint(List<AcceptedSkip> skips) {
     var progress = new JournalEntry.Progress("", 0, box.kafka().count(requests), true, 0, skips);
     sink.journal(new JournalEntry.Checkpoint(source(0), 0, progress));
   }

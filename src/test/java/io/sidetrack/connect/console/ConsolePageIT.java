@@ -10,9 +10,9 @@ import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
 import io.sidetrack.connect.cli.FailingOrders;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Programs;
@@ -39,7 +39,7 @@ class ConsolePageIT {
   private final List<String> complaints = new CopyOnWriteArrayList<>();
   private Page page;
   private String topic;
-  private Connector sink;
+  private DeployedConnector sink;
 
   @Test
   void findsACauseEditsARecordAndSeesItsRow(Sandbox box) {
@@ -47,11 +47,11 @@ class ConsolePageIT {
     topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
     ProducerRecord<byte[], byte[]> marked =
-        Kafka.record(topic, KEY, new Order(LARGE_ID, CUSTOMER, -250).json());
-    marked.headers().add("<b>name</b>", Kafka.bytes(HEADER + "\u202e"));
+        KafkaTestClient.record(topic, KEY, new Order(LARGE_ID, CUSTOMER, -250).json());
+    marked.headers().add("<b>name</b>", KafkaTestClient.bytes(HEADER + "\u202e"));
     box.kafka().send(marked);
     box.kafka().send(Order.records(topic, List.of(Order.good(1), Order.bad(2), Order.bad(3))));
-    sink = box.deploy(box.wrap(Configs.debezium(box.database(), topic)));
+    sink = box.deploy(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
     sink.awaitNoLag(topic);
     ConsoleProcess console = box.own(ConsoleProcess.start(box.broker(), ""));
     openBrowser(box, chromium, console);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sidetrack.connect.rig.Broker;
-import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Wait;
@@ -26,7 +26,7 @@ public final class ConsoleProcess implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private final HttpClient http = HttpClient.newHttpClient();
-  public final Child process;
+  public final ChildProcess process;
   final String link;
   final String origin;
   final String token;
@@ -52,7 +52,7 @@ public final class ConsoleProcess implements AutoCloseable {
     command.addAll(List.of(Folders.PROJECT.resolve("bin/sidetrack").toString(), "console"));
     command.addAll(List.of("--bootstrap-server", broker.bootstrapServers(), "--port", "0"));
     command.addAll(List.of(options));
-    process = new Child("console", command);
+    process = new ChildProcess("console", command);
     process.start(() -> LINK.matcher(process.log()).find());
     MatchResult printed = LINK.matcher(process.log()).results().findFirst().orElseThrow();
     link = printed.group();
@@ -62,7 +62,7 @@ public final class ConsoleProcess implements AutoCloseable {
 
   static ConsoleProcess start(Broker broker, String chosenToken, String... options) {
     return new ConsoleProcess(
-        broker, chosenToken, String.join(" ", Child.LIGHTWEIGHT_JVM_FLAGS), options);
+        broker, chosenToken, String.join(" ", ChildProcess.LIGHTWEIGHT_JVM_FLAGS), options);
   }
 
   public Answer get(String path) {

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.cli.FailingOrders;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -25,7 +25,7 @@ class ConsoleRoutesIT {
 
   private Sandbox box;
   private String topic;
-  private Connector sink;
+  private DeployedConnector sink;
   private ConsoleProcess console;
   private String base;
 
@@ -35,7 +35,7 @@ class ConsoleRoutesIT {
     // Broken JSON dies in the converter, which is quicker than isolation in the database.
     send(
         IntStream.range(0, 60)
-            .mapToObj(i -> Kafka.record(topic, "k" + i, "{broken " + i))
+            .mapToObj(i -> KafkaTestClient.record(topic, "k" + i, "{broken " + i))
             .toList());
     send(List.of(Order.bad(1).record(topic), Order.good(1).record(topic)));
     assertThat(console.process.log()).doesNotContain(TOKEN);
@@ -52,7 +52,7 @@ class ConsoleRoutesIT {
     String whole = Order.good(1).json();
     send(
         List.of(
-            Kafka.record(topic, "1", whole.substring(0, whole.length() - 1)),
+            KafkaTestClient.record(topic, "1", whole.substring(0, whole.length() - 1)),
             Order.good(1).withAmount(7).record(topic)));
     JsonNode shown = console.get(base + "/cases/" + id(0)).ok();
     assertThat(shown.at("/behind/rows").findValuesAsText("id")).containsExactly(id(1));
@@ -145,7 +145,7 @@ class ConsoleRoutesIT {
   private void sparesALetterThatCameAfterThePlan() {
     String cause = console.get(base).ok().at("/causes/rows/0/fingerprint").asText();
     JsonNode plan = plan(Map.of("action", "discard", "filter", Map.of("cause", cause)));
-    send(List.of(Kafka.record(topic, "late", "{broken 62")));
+    send(List.of(KafkaTestClient.record(topic, "late", "{broken 62")));
 
     JsonNode progress = console.carryOut(plan, false);
 
@@ -170,7 +170,7 @@ class ConsoleRoutesIT {
     box = sandbox;
     topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
-    Map<String, String> config = box.wrap(Configs.debezium(box.database(), topic));
+    Map<String, String> config = box.wrap(ConnectorConfigs.debezium(box.database(), topic));
     config.put("sidetrack.ordering", ordering);
     sink = box.deploy(config);
     base = "/connectors/" + sink.name();

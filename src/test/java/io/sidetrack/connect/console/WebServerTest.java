@@ -162,7 +162,7 @@ class WebServerTest {
 
   @Test
   void namesAPortThatIsTaken() {
-    Access taken = new Access("127.0.0.1", server.port(), List.of(), TOKEN, false);
+    ConsoleConfig taken = new ConsoleConfig("127.0.0.1", server.port(), List.of(), TOKEN, false);
 
     assertThatThrownBy(() -> new WebServer(taken, routes -> {}))
         .isInstanceOf(TriageException.class)
@@ -171,7 +171,7 @@ class WebServerTest {
 
   private static WebServer start(boolean readOnly) {
     return new WebServer(
-        new Access("127.0.0.1", 0, List.of("console.example"), TOKEN, readOnly),
+        new ConsoleConfig("127.0.0.1", 0, List.of("console.example"), TOKEN, readOnly),
         routes -> {
           routes.get(
               "/api/data/{name}",

@@ -7,9 +7,9 @@ import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -22,12 +22,14 @@ class RecordKindsTest extends WithSink {
   private static final String TRUNCATE = "{\"op\":\"t\"}";
 
   private void readJson() {
-    config.put("delegate.value.converter", Configs.JSON_CONVERTER);
+    config.put("delegate.value.converter", ConnectorConfigs.JSON_CONVERTER);
     config.put("delegate.value.converter.schemas.enable", "false");
   }
 
   private RawRecord keyed(String value) {
-    return raw(value).withBytes(new Wire(Kafka.bytes("k"), Kafka.bytes(value), List.of()));
+    return raw(value)
+        .withBytes(
+            new RecordBytes(KafkaTestClient.bytes("k"), KafkaTestClient.bytes(value), List.of()));
   }
 
   private SinkAdapter.Ready<SinkRecord> prepared(RawRecord raw) {

@@ -5,10 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.verdict.UserRule;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,8 +33,8 @@ abstract class WithSink {
               "name", script.name,
               "topics", "orders",
               "delegate.connector.class", Script.Connector.class.getName(),
-              "delegate.key.converter", Configs.STRING_CONVERTER,
-              "delegate.value.converter", Configs.STRING_CONVERTER));
+              "delegate.key.converter", ConnectorConfigs.STRING_CONVERTER,
+              "delegate.value.converter", ConnectorConfigs.STRING_CONVERTER));
   List<UserRule> rules = List.of();
   Duration startTimeout = Duration.ofMinutes(1);
   InPlaceCondition inPlace = InPlaceCondition.DEBEZIUM_TRUNCATE;
@@ -46,7 +46,9 @@ abstract class WithSink {
       DelegateConnector connector = new DelegateConnector(new DelegateConfig(config));
       connector.start(null);
       DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
-      sink = new DelegateSink(new DelegateSettings(task, rules, true, startTimeout, inPlace), null);
+      sink =
+          new DelegateSink(
+              new DelegateSinkSettings(task, rules, true, startTimeout, inPlace), null);
       sink.open(List.of(FIRST, SECOND));
     }
     return sink;
@@ -62,10 +64,10 @@ abstract class WithSink {
 
   RawRecord raw(String value, Header... headers) {
     return new RawRecord(
-        new Address(FIRST, nextOffset++),
+        new RecordAddress(FIRST, nextOffset++),
         1234,
         TimestampType.CREATE_TIME,
-        new Wire(null, value == null ? null : value.getBytes(UTF_8), List.of(headers)));
+        new RecordBytes(null, value == null ? null : value.getBytes(UTF_8), List.of(headers)));
   }
 
   SinkRecord ready(RawRecord raw) {

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -29,7 +29,8 @@ class BadRecordsIT {
     String topic = box.topic("orders", 3);
     Order.createTable(box.database(), topic);
 
-    Connector sink = deliverOrders(box, topic, Configs.debezium(box.database(), topic));
+    DeployedConnector sink =
+        deliverOrders(box, topic, ConnectorConfigs.debezium(box.database(), topic));
 
     assertThat(box.database().column("SELECT id FROM " + topic + " ORDER BY id"))
         .map(Long::valueOf)
@@ -41,9 +42,10 @@ class BadRecordsIT {
   void mongoGetsEveryGoodOrder(Sandbox box) {
     String topic = box.topic("orders", 3);
     MongoCollection<Document> orders =
-        Order.createCollection(Shared.mongo().database("shop"), topic);
+        Order.createCollection(SharedServers.mongo().database("shop"), topic);
 
-    Connector sink = deliverOrders(box, topic, Configs.mongo(Shared.mongo(), "shop", topic));
+    DeployedConnector sink =
+        deliverOrders(box, topic, ConnectorConfigs.mongo(SharedServers.mongo(), "shop", topic));
 
     assertThat(orders.find().sort(new Document("id", 1)))
         .map(order -> order.getLong("id"))
@@ -51,25 +53,26 @@ class BadRecordsIT {
     assertOnlyTheBadOrdersAreDead(box, sink, topic, "121", "failed validation");
   }
 
-  private static Connector deliverOrders(Sandbox box, String topic, Map<String, String> plain) {
+  private static DeployedConnector deliverOrders(
+      Sandbox box, String topic, Map<String, String> plain) {
     box.kafka().send(Order.records(topic, ORDERS));
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
     return sink;
   }
 
   private static void assertOnlyTheBadOrdersAreDead(
-      Sandbox box, Connector sink, String topic, String code, String rootCause) {
+      Sandbox box, DeployedConnector sink, String topic, String code, String rootCause) {
     List<ConsumerRecord<byte[], byte[]>> letters = sink.deadLetters();
-    DeadLetters.assertAreCopies(
+    DeadLetterChecks.assertAreCopies(
         letters, box.kafka().read(topic).stream().filter(Order::holdsBadOrder).toList());
     assertThat(letters)
         .hasSize(10)
         .allSatisfy(
             letter -> {
-              assertThat(DeadLetters.stage(letter)).isEqualTo("TASK_PUT");
-              assertThat(DeadLetters.code(letter)).isEqualTo(code);
-              assertThat(DeadLetters.rootCause(letter)).contains(rootCause);
+              assertThat(DeadLetterChecks.stage(letter)).isEqualTo("TASK_PUT");
+              assertThat(DeadLetterChecks.code(letter)).isEqualTo(code);
+              assertThat(DeadLetterChecks.rootCause(letter)).contains(rootCause);
             });
     assertThat(sink.events(Event.Type.DEAD_LETTER)).hasSize(10);
     assertThat(box.kafka().count(sink.name() + "-retry-1")).isZero();

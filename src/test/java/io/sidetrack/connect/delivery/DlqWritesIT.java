@@ -3,9 +3,9 @@ package io.sidetrack.connect.delivery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import java.time.Duration;
@@ -25,15 +25,17 @@ class DlqWritesIT {
 
   @Test
   void theOffsetWaitsForADlqThatRefusesWrites(Sandbox box) {
-    Kafka kafka = box.kafka();
+    KafkaTestClient kafka = box.kafka();
     String topic = box.topic("orders", 1);
-    kafka.send(Kafka.record(topic, "a", "before"));
-    Connector sink = box.deploy(box.wrap(picky.config(topic)));
+    kafka.send(KafkaTestClient.record(topic, "a", "before"));
+    DeployedConnector sink = box.deploy(box.wrap(picky.config(topic)));
     sink.awaitNoLag(topic);
 
     kafka.alterTopic(sink.dlq(), "max.message.bytes", "100");
     kafka.send(
-        List.of(PickySink.bad(Kafka.record(topic, "b", "bad")), Kafka.record(topic, "c", "after")));
+        List.of(
+            PickySink.bad(KafkaTestClient.record(topic, "b", "bad")),
+            KafkaTestClient.record(topic, "c", "after")));
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
 
     sink.await().during(SEVERAL_COMMITS).until(() -> sink.lag(topic), lag -> lag == 2);
@@ -44,7 +46,7 @@ class DlqWritesIT {
     sink.awaitNoLag(topic);
 
     List<ConsumerRecord<byte[], byte[]>> sent = kafka.read(topic);
-    DeadLetters.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
     assertThat(picky.lines()).isEqualTo(PickySink.linesFor(sent));
   }
 
@@ -55,9 +57,9 @@ class DlqWritesIT {
     new Random(1).nextBytes(incompressible);
     box.kafka().send(PickySink.bad(new ProducerRecord<>(topic, incompressible)));
 
-    Connector sink = box.deploy(box.wrap(picky.config(topic)));
+    DeployedConnector sink = box.deploy(box.wrap(picky.config(topic)));
     sink.awaitNoLag(topic);
 
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic));
   }
 }

@@ -4,10 +4,10 @@ import static io.sidetrack.connect.testplugins.PickySinkConnector.WITH_NO_MESSAG
 import static io.sidetrack.connect.testplugins.PickySinkConnector.WITH_NULL_POINTER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -31,29 +31,29 @@ class OddRecordsIT {
     box.kafka().send(shapes(topic).stream().map(PickySink::bad).toList());
     box.kafka().send(shapes(topic));
 
-    Connector sink = box.deploy(box.wrap(picky.config(topic)));
+    DeployedConnector sink = box.deploy(box.wrap(picky.config(topic)));
     sink.awaitNoLag(topic);
 
     List<ConsumerRecord<byte[], byte[]>> sent = box.kafka().read(topic);
-    DeadLetters.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
     assertThat(picky.lines()).isEqualTo(PickySink.linesFor(sent));
   }
 
   private static List<ProducerRecord<byte[], byte[]>> shapes(String topic) {
-    ProducerRecord<byte[], byte[]> withHeaders = Kafka.record(topic, "headers", "value");
+    ProducerRecord<byte[], byte[]> withHeaders = KafkaTestClient.record(topic, "headers", "value");
     withHeaders
         .headers()
         .add("binary", NOT_TEXT)
         .add("null", null)
         .add("empty", new byte[0])
-        .add("twice", Kafka.bytes("007"))
-        .add("twice", Kafka.bytes("1.50"));
+        .add("twice", KafkaTestClient.bytes("007"))
+        .add("twice", KafkaTestClient.bytes("1.50"));
     return List.of(
-        Kafka.record(topic, "tombstone", null),
-        Kafka.record(topic, "empty", ""),
-        Kafka.record(topic, null, "no key"),
-        Kafka.record(topic, "", "empty key"),
-        Kafka.record(topic, null, null),
+        KafkaTestClient.record(topic, "tombstone", null),
+        KafkaTestClient.record(topic, "empty", ""),
+        KafkaTestClient.record(topic, null, "no key"),
+        KafkaTestClient.record(topic, "", "empty key"),
+        KafkaTestClient.record(topic, null, null),
         new ProducerRecord<>(topic, NOT_TEXT, NOT_TEXT),
         withHeaders);
   }
@@ -64,20 +64,20 @@ class OddRecordsIT {
     box.kafka()
         .send(
             List.of(
-                PickySink.failing(WITH_NULL_POINTER, Kafka.record(topic, "a", "1")),
-                PickySink.failing(WITH_NO_MESSAGE, Kafka.record(topic, "b", "2")),
-                Kafka.record(topic, "c", "3")));
+                PickySink.failing(WITH_NULL_POINTER, KafkaTestClient.record(topic, "a", "1")),
+                PickySink.failing(WITH_NO_MESSAGE, KafkaTestClient.record(topic, "b", "2")),
+                KafkaTestClient.record(topic, "c", "3")));
     Map<String, String> config = box.wrap(picky.config(topic));
     config.put("sidetrack.retry.delays", "100ms");
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     List<ConsumerRecord<byte[], byte[]>> letters = sink.awaitDeadLetters(2);
     sink.awaitNoLag(topic);
 
     List<ConsumerRecord<byte[], byte[]>> sent = box.kafka().read(topic);
-    DeadLetters.assertAreCopies(letters, PickySink.refused(sent));
+    DeadLetterChecks.assertAreCopies(letters, PickySink.refused(sent));
     assertThat(letters)
-        .map(DeadLetters::rootCause)
+        .map(DeadLetterChecks::rootCause)
         .satisfiesExactlyInAnyOrder(
             cause -> assertThat(cause).endsWith("NullPointerException"),
             cause -> assertThat(cause).endsWith("ConnectException"));
@@ -89,14 +89,16 @@ class OddRecordsIT {
     String topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
     List<Order> orders = List.of(Order.good(1), Order.bad(2), Order.good(3));
-    orders.forEach(order -> box.kafka().send(Kafka.record(topic, order.structKey(), order.json())));
-    box.kafka().send(Kafka.record(topic, Order.good(1).structKey(), null));
+    orders.forEach(
+        order -> box.kafka().send(KafkaTestClient.record(topic, order.structKey(), order.json())));
+    box.kafka().send(KafkaTestClient.record(topic, Order.good(1).structKey(), null));
 
-    Connector sink = box.deploy(box.wrap(Configs.debeziumWithDeletes(box.database(), topic)));
+    DeployedConnector sink =
+        box.deploy(box.wrap(ConnectorConfigs.debeziumWithDeletes(box.database(), topic)));
     sink.awaitNoLag(topic);
 
     assertThat(box.database().column("SELECT id FROM " + topic)).containsExactly("3");
-    assertThat(sink.deadLetters()).map(DeadLetters::origin).containsExactly(topic + "-0@1");
+    assertThat(sink.deadLetters()).map(DeadLetterChecks::origin).containsExactly(topic + "-0@1");
   }
 
   @Test
@@ -105,10 +107,12 @@ class OddRecordsIT {
     Order.createTable(box.database(), "routed");
     List<ProducerRecord<byte[], byte[]>> records =
         Order.records(topic, List.of(Order.good(1), Order.bad(2), Order.bad(3), Order.good(4)));
-    records.subList(2, 4).forEach(record -> record.headers().add("test", Kafka.bytes("yes")));
+    records
+        .subList(2, 4)
+        .forEach(record -> record.headers().add("test", KafkaTestClient.bytes("yes")));
     box.kafka().send(records);
     String transforms = "org.apache.kafka.connect.transforms.";
-    Map<String, String> plain = Configs.debezium(box.database(), topic);
+    Map<String, String> plain = ConnectorConfigs.debezium(box.database(), topic);
     plain.put("transforms", "skip,route");
     plain.put("transforms.skip.type", transforms + "Filter");
     plain.put("transforms.skip.predicate", "isTest");
@@ -119,11 +123,11 @@ class OddRecordsIT {
     plain.put("predicates.isTest.type", transforms + "predicates.HasHeaderKey");
     plain.put("predicates.isTest.name", "test");
 
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
 
     assertThat(box.database().column("SELECT id FROM routed")).containsExactly("1");
-    DeadLetters.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(1, 2));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), box.kafka().read(topic).subList(1, 2));
   }
 
   @Test
@@ -138,11 +142,11 @@ class OddRecordsIT {
     config.put("sidetrack.topic.partitions", "2");
     config.put("tasks.max", "2");
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     sink.awaitNoLag(topic);
 
     // The second task's arrival may repeat a letter, as any rebalance may.
-    assertThat(sink.deadLetters().stream().map(DeadLetters::origin).distinct()).hasSize(5);
+    assertThat(sink.deadLetters().stream().map(DeadLetterChecks::origin).distinct()).hasSize(5);
     assertThat(box.kafka().endOffsets(sink.dlq()).values()).hasSize(2).allMatch(end -> end > 0);
   }
 }

@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.mongodb.client.MongoCollection;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.Journal;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Wire;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.letter.JournalSerde;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Mongo;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
@@ -62,9 +62,9 @@ class OutageIT {
     Mongo mongo = box.own(Mongo.launch());
     String topic = box.topic("orders", 3);
     MongoCollection<Document> orders = Order.createCollection(mongo.database("shop"), topic);
-    Map<String, String> plain = Configs.mongo(mongo, "shop", topic);
+    Map<String, String> plain = ConnectorConfigs.mongo(mongo, "shop", topic);
     plain.put("connection.uri", mongo.uri() + "/?serverSelectionTimeoutMS=3000");
-    Connector sink = flowing(box, plain, topic);
+    DeployedConnector sink = flowing(box, plain, topic);
 
     mongo.stop();
     box.kafka().send(Order.records(topic, DURING));
@@ -91,7 +91,7 @@ class OutageIT {
       Sandbox box, Database database, String code, Runnable harm, Runnable mend) {
     String topic = box.topic("orders", 3);
     Order.createTable(database, topic);
-    Connector sink = flowing(box, Configs.debezium(database, topic), topic);
+    DeployedConnector sink = flowing(box, ConnectorConfigs.debezium(database, topic), topic);
 
     harm.run();
     box.kafka().send(Order.records(topic, DURING));
@@ -105,10 +105,10 @@ class OutageIT {
     assertThat(sink.log()).contains("Holding the connector").doesNotContain(database.password());
   }
 
-  private static List<String> holdCodes(Sandbox box, Connector sink) {
+  private static List<String> holdCodes(Sandbox box, DeployedConnector sink) {
     return box.kafka().read(sink.name() + "-journal").stream()
-        .map(record -> Journal.read(Wire.of(record), source -> true))
-        .map(entry -> entry instanceof JournalEntry.Holding holding ? holding.hold() : null)
+        .map(record -> JournalSerde.read(RecordBytes.of(record), source -> true))
+        .map(entry -> entry instanceof JournalEntry.HoldEntry holding ? holding.hold() : null)
         .filter(Objects::nonNull)
         .map(Hold::code)
         .toList();
@@ -120,7 +120,8 @@ class OutageIT {
     String healthy = box.topic("healthy", 2);
     Order.createTable(database, broken);
     Order.createTable(database, healthy);
-    Connector sink = flowing(box, Configs.debezium(database, broken, healthy), broken);
+    DeployedConnector sink =
+        flowing(box, ConnectorConfigs.debezium(database, broken, healthy), broken);
 
     database.execute(harm.formatted(broken));
     box.kafka().send(Order.records(broken, DURING));
@@ -135,14 +136,14 @@ class OutageIT {
     assertThat(database.count(broken)).isEqualTo(ORDERS.size());
   }
 
-  private static Connector flowing(Sandbox box, Map<String, String> plain, String topic) {
+  private static DeployedConnector flowing(Sandbox box, Map<String, String> plain, String topic) {
     box.kafka().send(Order.records(topic, BEFORE));
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
     return sink;
   }
 
-  private static void assertRecovers(Sandbox box, Connector sink, String topic) {
+  private static void assertRecovers(Sandbox box, DeployedConnector sink, String topic) {
     sink.awaitNoLag(topic);
     sink.awaitEvent(Event.Type.HOLD_ENDED);
     assertThat(sink.deadLetters()).isEmpty();

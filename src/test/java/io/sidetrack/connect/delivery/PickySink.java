@@ -2,9 +2,9 @@ package io.sidetrack.connect.delivery;
 
 import static io.sidetrack.connect.testplugins.PickySinkConnector.hex;
 
-import io.sidetrack.connect.rig.Configs;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ final class PickySink {
 
   /** Marks a record so that the sink refuses it in the given way. */
   static ProducerRecord<byte[], byte[]> failing(String how, ProducerRecord<byte[], byte[]> record) {
-    record.headers().add(PickySinkConnector.FAIL, Kafka.bytes(how));
+    record.headers().add(PickySinkConnector.FAIL, KafkaTestClient.bytes(how));
     return record;
   }
 
@@ -49,10 +49,10 @@ final class PickySink {
 
   /** The plain config, which hands the sink raw bytes. */
   Map<String, String> config(String topic) {
-    Map<String, String> config = Configs.sink(PickySinkConnector.class.getName(), topic);
-    config.put("key.converter", Configs.BYTES_CONVERTER);
-    config.put("value.converter", Configs.BYTES_CONVERTER);
-    config.put("header.converter", Configs.BYTES_CONVERTER);
+    Map<String, String> config = ConnectorConfigs.sink(PickySinkConnector.class.getName(), topic);
+    config.put("key.converter", ConnectorConfigs.BYTES_CONVERTER);
+    config.put("value.converter", ConnectorConfigs.BYTES_CONVERTER);
+    config.put("header.converter", ConnectorConfigs.BYTES_CONVERTER);
     config.put("file", file.toString());
     return config;
   }

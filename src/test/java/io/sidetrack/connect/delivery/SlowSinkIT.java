@@ -2,9 +2,9 @@ package io.sidetrack.connect.delivery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
@@ -24,7 +24,7 @@ class SlowSinkIT {
   void isolationThatOutlastsThePollIntervalCausesNoRebalance(Sandbox box) {
     String topic = box.topic("orders", 1);
     List<ProducerRecord<byte[], byte[]>> records =
-        IntStream.range(0, 64).mapToObj(i -> Kafka.record(topic, "k" + i, "v")).toList();
+        IntStream.range(0, 64).mapToObj(i -> KafkaTestClient.record(topic, "k" + i, "v")).toList();
     PickySink.bad(records.get(21));
     PickySink.bad(records.get(42));
     box.kafka().send(records);
@@ -33,11 +33,11 @@ class SlowSinkIT {
     plain.put("delay.ms", Integer.toString(PUT_MS));
     plain.put("consumer.override.max.poll.interval.ms", Integer.toString(POLL_INTERVAL_MS));
 
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
 
     List<ConsumerRecord<byte[], byte[]>> sent = box.kafka().read(topic);
-    DeadLetters.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
+    DeadLetterChecks.assertAreCopies(sink.deadLetters(), PickySink.refused(sent));
     assertThat(picky.lines()).isEqualTo(PickySink.linesFor(sent));
     String log = sink.log();
     assertThat(log.lines().filter(line -> line.contains(PickySinkConnector.BATCH_LOGGED)))

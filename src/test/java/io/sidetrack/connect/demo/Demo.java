@@ -3,9 +3,9 @@ package io.sidetrack.connect.demo;
 import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.rig.Broker;
-import io.sidetrack.connect.rig.Child;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.ChildProcess;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Sandbox;
 import java.io.PrintStream;
@@ -30,9 +30,9 @@ public final class Demo {
 
   private final PrintStream out;
   private final Sandbox box;
-  private final Shop environment;
+  private final DemoEnvironment environment;
   private final Cli cli;
-  private final Connector sink;
+  private final DeployedConnector sink;
   private int step;
 
   public static void main(String[] args) throws InterruptedException {
@@ -61,22 +61,24 @@ public final class Demo {
     this.box = box;
     out.printf(
         "Starting Kafka %s, a Connect worker and PostgreSQL, on loopback.%n", Broker.VERSION);
-    environment = new Shop(box);
+    environment = new DemoEnvironment(box);
     cli = new Cli(environment.broker.bootstrapServers());
     sink = environment.deploySink();
-    out.printf("The connector '%s' is Debezium's JDBC sink, wrapped in Sidetrack.%n", Shop.SINK);
+    out.printf(
+        "The connector '%s' is Debezium's JDBC sink, wrapped in Sidetrack.%n",
+        DemoEnvironment.SINK);
   }
 
   void show() {
     heading("Send %,d orders, half Avro and half JSON. Eleven of them are bad.", ORDERS);
     print("One has a stray field. That looks like an outage, until the sink takes a later order.");
     environment.send(1, ORDERS / 2);
-    sink.awaitNoLag(Shop.TOPIC);
+    sink.awaitNoLag(DemoEnvironment.TOPIC);
     sink.await().until(() -> strayOrder().isPresent());
     printCounts("Halfway");
     showOutage();
     heading("See what was set aside, and why.");
-    sidetrack("status", Shop.SINK);
+    sidetrack("status", DemoEnvironment.SINK);
     showCorrection();
     showAddedColumn();
     showDiscard();
@@ -90,12 +92,12 @@ public final class Demo {
     Utils.sleep(OUTAGE.toMillis());
     print(
         "%,d orders wait in Kafka, the DLQ still has %d, and the task is %s.",
-        sink.lag(Shop.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
-    sidetrack("status", Shop.SINK);
+        sink.lag(DemoEnvironment.TOPIC), sink.deadLetters().size(), sink.taskStates().get(0));
+    sidetrack("status", DemoEnvironment.SINK);
 
     heading("Start PostgreSQL again. Nobody restarts the connector.");
     environment.postgres.start();
-    sink.awaitNoLag(Shop.TOPIC);
+    sink.awaitNoLag(DemoEnvironment.TOPIC);
     printCounts("Caught up");
   }
 
@@ -104,53 +106,57 @@ public final class Demo {
     print("reprocess.where  = %s", NEGATIVE);
     print("reprocess.repair = %s", REPAIR);
     long others = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
-    Connector reprocessor =
+    DeployedConnector reprocessor =
         environment.deployReprocessor(
             Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
     cli.awaitCases(sink, (int) others, 0);
     reprocessor.delete();
     print(
         "%d replayed through %s-retry-1: %,d rows in PostgreSQL.",
-        sink.events(Event.Type.CLOSED).size(), Shop.SINK, environment.database.count(Shop.TOPIC));
+        sink.events(Event.Type.CLOSED).size(),
+        DemoEnvironment.SINK,
+        environment.database.count(DemoEnvironment.TOPIC));
   }
 
   private void showAddedColumn() {
     heading("Add the column that the stray field needs, and replay that order.");
-    environment.database.execute("ALTER TABLE " + Shop.TOPIC + " ADD coupon text");
-    sidetrack("replay", Shop.SINK, strayOrder().orElseThrow(), "--yes");
-    print("%,d rows in PostgreSQL.", environment.database.count(Shop.TOPIC));
+    environment.database.execute("ALTER TABLE " + DemoEnvironment.TOPIC + " ADD coupon text");
+    sidetrack("replay", DemoEnvironment.SINK, strayOrder().orElseThrow(), "--yes");
+    print("%,d rows in PostgreSQL.", environment.database.count(DemoEnvironment.TOPIC));
   }
 
   /** The id of the order with the stray field, once it is in the DLQ. */
   private Optional<String> strayOrder() {
     return sink.deadLetters().stream()
-        .filter(letter -> "missing-table".equals(DeadLetters.code(letter)))
-        .map(DeadLetters::origin)
+        .filter(letter -> "missing-table".equals(DeadLetterChecks.code(letter)))
+        .map(DeadLetterChecks::origin)
         .findFirst();
   }
 
   private void showDiscard() {
     heading("Discard what never was an order.");
-    sidetrack("discard", Shop.SINK, "--all", "--yes");
-    sidetrack("status", Shop.SINK);
+    sidetrack("discard", DemoEnvironment.SINK, "--all", "--yes");
+    sidetrack("status", DemoEnvironment.SINK);
   }
 
   /** Leaves some dead letters and the console for the user. */
   void handOver() {
     long before = sink.deadLetters().size();
     environment.send(ORDERS + 1, ORDERS + ORDERS_TO_PLAY_WITH);
-    sink.awaitNoLag(Shop.TOPIC);
+    sink.awaitNoLag(DemoEnvironment.TOPIC);
     List<ConsumerRecord<byte[], byte[]>> letters = sink.deadLetters();
     String example =
-        DeadLetters.origin(
+        DeadLetterChecks.origin(
             letters.stream().skip(before).filter(Demo::isNegative).findFirst().orElseThrow());
     String link = startConsole();
-    String target = Shop.SINK + " --bootstrap-server " + environment.broker.bootstrapServers();
+    String target =
+        DemoEnvironment.SINK + " --bootstrap-server " + environment.broker.bootstrapServers();
     out.printf(
         "%nYour turn: %d new dead letters are open. Everything runs until Ctrl-C.%n%n",
         letters.size() - before);
     print("Console   %s", link);
-    print("Connect   %s/connectors/%s/config", environment.worker.api().url(), Shop.SINK);
+    print(
+        "Connect   %s/connectors/%s/config", environment.worker.api().url(), DemoEnvironment.SINK);
     print("Database  psql %s", environment.database.uri());
     out.println();
     print("bin/sidetrack status %s", target);
@@ -162,17 +168,21 @@ public final class Demo {
   private String startConsole() {
     String launcher = Folders.PROJECT.resolve("bin/sidetrack").toString();
     String servers = environment.broker.bootstrapServers();
-    Child console =
+    ChildProcess console =
         box.own(
-            new Child(
+            new ChildProcess(
                 "console",
                 List.of(
-                    launcher, "console", Shop.SINK, "--port=0", "--bootstrap-server=" + servers)));
+                    launcher,
+                    "console",
+                    DemoEnvironment.SINK,
+                    "--port=0",
+                    "--bootstrap-server=" + servers)));
     console.start(() -> linkOf(console) != null);
     return linkOf(console);
   }
 
-  private static String linkOf(Child console) {
+  private static String linkOf(ChildProcess console) {
     return console
         .log()
         .lines()
@@ -182,14 +192,14 @@ public final class Demo {
   }
 
   private static boolean isNegative(ConsumerRecord<byte[], byte[]> letter) {
-    return "23514".equals(DeadLetters.code(letter));
+    return "23514".equals(DeadLetterChecks.code(letter));
   }
 
   private void printCounts(String when) {
     print(
         "%s: %,d rows in PostgreSQL, %d dead letters, and the task is %s.",
         when,
-        environment.database.count(Shop.TOPIC),
+        environment.database.count(DemoEnvironment.TOPIC),
         sink.deadLetters().size(),
         sink.taskStates().get(0));
   }

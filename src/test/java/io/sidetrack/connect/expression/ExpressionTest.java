@@ -77,8 +77,10 @@ class ExpressionTest {
       })
   void holdsForStructsAndMapsAlike(String source) {
     Expression expression = Expression.compileCondition(source);
-    assertThat(expression.test(Scope.EMPTY.withValue(() -> STRUCT))).as("Struct").isTrue();
-    assertThat(expression.test(Scope.EMPTY.withValue(() -> MAP))).as("Map").isTrue();
+    assertThat(expression.test(RecordVariables.EMPTY.withValue(() -> STRUCT)))
+        .as("Struct")
+        .isTrue();
+    assertThat(expression.test(RecordVariables.EMPTY.withValue(() -> MAP))).as("Map").isTrue();
   }
 
   @Test
@@ -86,8 +88,8 @@ class ExpressionTest {
     SinkRecord record = new SinkRecord("orders", 0, null, "k", null, null, 0);
     record.headers().addString("team", "old").addInt("tries", 3);
     record.headers().addBytes("team", "pay".getBytes(StandardCharsets.UTF_8));
-    Scope variables =
-        Scope.of(record).withError(Map.of("class", "X", "classes", List.of("X", "Y")));
+    RecordVariables variables =
+        RecordVariables.of(record).withError(Map.of("class", "X", "classes", List.of("X", "Y")));
     String source =
         "topic == 'orders' && key == 'k' && value == null && headers.team == 'pay'"
             + " && headers['tries'] == '3' && error.class == 'X' && 'Y' in error.classes";
@@ -96,13 +98,15 @@ class ExpressionTest {
 
   @Test
   void aMacroMayStillCallItsVariableOffset() {
-    assertThat(Expression.compileCondition("['a'].all(offset, offset == 'a')").test(Scope.EMPTY))
+    assertThat(
+            Expression.compileCondition("['a'].all(offset, offset == 'a')")
+                .test(RecordVariables.EMPTY))
         .isTrue();
   }
 
   @Test
   void givesPlainJavaValues() {
-    Scope variables = Scope.EMPTY.withValue(() -> STRUCT);
+    RecordVariables variables = RecordVariables.EMPTY.withValue(() -> STRUCT);
     assertThat(Expression.compile("-value.amount").evaluate(variables))
         .isEqualTo(new BigDecimal("-19.90"));
     assertThat(Expression.compile("value").evaluate(variables)).isSameAs(STRUCT);
@@ -114,8 +118,8 @@ class ExpressionTest {
   @Test
   void decodesOnlyWhatIsReadAndOnlyOnce() {
     Map<String, Integer> reads = new HashMap<>();
-    Scope variables =
-        Scope.EMPTY
+    RecordVariables variables =
+        RecordVariables.EMPTY
             .withKey(() -> reads.merge("key", 1, Integer::sum))
             .withValue(() -> reads.merge("value", 1, Integer::sum));
     assertThat(Expression.compileCondition("key == 1 && key < 2").test(variables)).isTrue();
@@ -125,8 +129,8 @@ class ExpressionTest {
   @Test
   void anOutageWhileDecodingIsNotAFaultOfTheExpression() {
     RetriableException outage = new RetriableException("registry down");
-    Scope variables =
-        Scope.EMPTY.withValue(
+    RecordVariables variables =
+        RecordVariables.EMPTY.withValue(
             () -> {
               throw outage;
             });
@@ -146,7 +150,9 @@ class ExpressionTest {
       })
   void failsClearly(String source) {
     assertThatThrownBy(
-            () -> Expression.compileCondition(source).test(Scope.EMPTY.withValue(() -> STRUCT)))
+            () ->
+                Expression.compileCondition(source)
+                    .test(RecordVariables.EMPTY.withValue(() -> STRUCT)))
         .isInstanceOf(ExpressionException.class);
   }
 
@@ -155,7 +161,7 @@ class ExpressionTest {
     assertThatThrownBy(() -> Expression.compile("1 + valu.id"))
         .hasMessageStartingWith("line 1, column 5: undeclared reference to 'valu'")
         .hasMessageNotContaining("\n");
-    assertThatThrownBy(() -> Conditions.VALIDATOR.ensureValid("when", "value.id >"))
+    assertThatThrownBy(() -> ConditionSettings.VALIDATOR.ensureValid("when", "value.id >"))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("column 11");
     assertThatThrownBy(() -> Expression.compileCondition("1 + 1")).hasMessageContaining("bool");

@@ -63,7 +63,7 @@ class FormatPropertiesTest extends WithRegistry {
   void whatIsShownEncodesBackToTheSameBytes() {
     forAll(
         (sample, random) -> {
-          Decoded decoded = codec.decode(sample.topic, new RecordHeaders(), sample.avro);
+          DecodedData decoded = codec.decode(sample.topic, new RecordHeaders(), sample.avro);
           SchemaAndValue edited = codec.fromJson(decoded, RecordCodec.toJson(decoded.data()));
           assertThat(codec.encode(sample.topic, new RecordHeaders(), decoded, edited))
               .isEqualTo(sample.avro);

@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.FallbackConverter;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.transforms.Repair;
 import io.sidetrack.connect.transforms.Validate;
 import java.math.BigDecimal;
@@ -60,7 +60,7 @@ class MixedTopicIT {
       for (int round = 0; round < 10; round++) {
         good(avro("ann", AMOUNT));
         good(json("'customer':'ann','amount':" + AMOUNT));
-        bad(Kafka.bytes("<payment/>"), "unknown-format");
+        bad(KafkaTestClient.bytes("<payment/>"), "unknown-format");
       }
       bad(avro("ann", AMOUNT.negate()), "positive");
       bad(json("'customer':'ann','amount':-0.01"), "positive");
@@ -94,11 +94,12 @@ class MixedTopicIT {
     }
 
     void add(byte[] value) {
-      records.add(new ProducerRecord<>(topic, Kafka.bytes("key " + records.size()), value));
+      records.add(
+          new ProducerRecord<>(topic, KafkaTestClient.bytes("key " + records.size()), value));
     }
 
     Map<String, String> config() {
-      Map<String, String> config = Configs.debezium(box.database(), topic);
+      Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
       config.put("key.converter", FallbackConverter.class.getName());
       config.put("key.converter.formats", "json,text");
       config.put("key.converter.formats.text.type", "StringConverter");
@@ -117,12 +118,12 @@ class MixedTopicIT {
     }
 
     /** Gives the letters, once the table and the DLQ hold just what they should. */
-    List<ConsumerRecord<byte[], byte[]>> assertSortedOut(Connector sink) {
+    List<ConsumerRecord<byte[], byte[]>> assertSortedOut(DeployedConnector sink) {
       sink.awaitNoLag(topic);
       assertThat(box.database().rows("SELECT * FROM " + topic + " ORDER BY id")).isEqualTo(rows);
       List<ConsumerRecord<byte[], byte[]>> letters = sink.awaitDeadLetters(codes.size());
       assertThat(letters)
-          .map(DeadLetters::origin)
+          .map(DeadLetterChecks::origin)
           .containsExactlyInAnyOrderElementsOf(codes.keySet());
       return letters;
     }
@@ -133,15 +134,15 @@ class MixedTopicIT {
     Payments payments = new Payments(box);
     payments.registry.stop();
 
-    Connector sink = box.deploy(box.wrap(payments.config()));
+    DeployedConnector sink = box.deploy(box.wrap(payments.config()));
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     sink.await().during(Duration.ofSeconds(20)).until(() -> box.kafka().count(sink.dlq()) == 0);
     assertThat(box.database().count(payments.topic)).isZero();
     payments.registry.start();
 
     for (ConsumerRecord<byte[], byte[]> letter : payments.assertSortedOut(sink)) {
-      assertThat(DeadLetters.code(letter))
-          .isEqualTo(payments.codes.get(DeadLetters.origin(letter)));
+      assertThat(DeadLetterChecks.code(letter))
+          .isEqualTo(payments.codes.get(DeadLetterChecks.origin(letter)));
     }
     assertThat(payments.registry.requests())
         .filteredOn(request -> request.path().equals("/schemas/ids/" + (payments.schemaId + 1)))
@@ -161,25 +162,25 @@ class MixedTopicIT {
     config.put("errors.deadletterqueue.topic.replication.factor", "1");
     config.put("errors.deadletterqueue.context.headers.enable", "true");
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     sink.await().until(() -> payments.registry.requests().size() >= 5);
     payments.registry.intercept(request -> null);
 
     assertThat(payments.assertSortedOut(sink))
-        .map(letter -> Kafka.header(letter, "__connect.errors.exception.message"))
+        .map(letter -> KafkaTestClient.header(letter, "__connect.errors.exception.message"))
         .contains("Rule 'positive' is broken: expected value.amount > 0")
         .anyMatch(message -> message.contains("json: amount: has more than 2 decimal places"));
   }
 
   @Test
   void aRuleThatDoesNotCompileFailsValidationWithItsPosition(Sandbox box) {
-    Map<String, String> config = Configs.debezium(box.database(), box.name("payments"));
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), box.name("payments"));
     config.put("transforms", "check");
     config.put("transforms.check.type", Validate.Value.class.getName());
     config.put("transforms.check.rules", "positive: value.amount > > 0");
 
     for (Map<String, String> form : List.of(config, box.wrap(config))) {
-      assertThat(Shared.worker().api().validate(form).values())
+      assertThat(SharedServers.worker().api().validate(form).values())
           .anyMatch(error -> error.contains("rule 'positive', line 1, column 16"));
     }
   }

@@ -3,7 +3,7 @@ package io.sidetrack.connect.format;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.transforms.Repairs;
+import io.sidetrack.connect.transforms.RepairRules;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -19,10 +19,10 @@ class RecordCodecTest extends WithRegistry {
   private final Headers headers = new RecordHeaders();
 
   private byte[] repair(RecordCodec codec, byte[] bytes, String assignment) {
-    Decoded decoded = codec.decode(TOPIC, headers, bytes);
+    DecodedData decoded = codec.decode(TOPIC, headers, bytes);
     SinkRecord record =
         new SinkRecord(TOPIC, 0, null, null, decoded.data().schema(), decoded.value(), 0);
-    SinkRecord repaired = Repairs.parseAssignments("--set", List.of(assignment)).apply(record);
+    SinkRecord repaired = RepairRules.parseAssignments("--set", List.of(assignment)).apply(record);
     return codec.encode(
         TOPIC, headers, decoded, new SchemaAndValue(repaired.valueSchema(), repaired.value()));
   }
@@ -32,7 +32,8 @@ class RecordCodecTest extends WithRegistry {
     byte[] order = order();
     registry.register("orders-value", json("'string'"));
     RecordCodec codec = RecordCodec.of(settings(), false);
-    Decoded repaired = codec.decode(TOPIC, headers, repair(codec, order, "amount=-value.amount"));
+    DecodedData repaired =
+        codec.decode(TOPIC, headers, repair(codec, order, "amount=-value.amount"));
     assertThat(repaired.schemaId()).isEqualTo(new SchemaId(1, null));
     assertThat(((Struct) repaired.value()).get("amount")).isEqualTo(new BigDecimal("-12.50"));
     assertThatThrownBy(() -> repair(codec, order, "colour='red'"))
@@ -84,7 +85,7 @@ class RecordCodecTest extends WithRegistry {
   void anEditIsCheckedAgainstTheRecordsSchema() {
     RecordCodec codec =
         RecordCodec.forConverter("io.confluent.connect.avro.AvroConverter", settings(), false);
-    Decoded decoded = codec.decode(TOPIC, headers, order());
+    DecodedData decoded = codec.decode(TOPIC, headers, order());
     String shown = RecordCodec.toJson(decoded.data());
     assertThat(shown).startsWith(json("{'id':7,'amount':12.50,"));
     assertThatThrownBy(() -> codec.fromJson(decoded, shown.replace("12.50", "12.505")))

@@ -26,7 +26,7 @@ class GoldenTest {
 
   /** A Kafka record whose bytes are all text. */
   record Stored(String key, String value, List<List<String>> headers) {
-    static Stored of(Wire recordBytes) {
+    static Stored of(RecordBytes recordBytes) {
       return new Stored(
           text(recordBytes.key()),
           text(recordBytes.value()),
@@ -35,8 +35,8 @@ class GoldenTest {
               .toList());
     }
 
-    Wire wire() {
-      return new Wire(
+    RecordBytes wire() {
+      return new RecordBytes(
           bytes(key),
           bytes(value),
           headers.stream().<Header>map(h -> new RecordHeader(h.get(0), bytes(h.get(1)))).toList());
@@ -51,7 +51,8 @@ class GoldenTest {
     }
   }
 
-  record Kind(String name, Object value, Wire written, Function<Wire, Object> reader) {
+  record Kind(
+      String name, Object value, RecordBytes written, Function<RecordBytes, Object> reader) {
     @Override
     public String toString() {
       return name;
@@ -61,24 +62,39 @@ class GoldenTest {
   static List<Kind> kinds() {
     List<Kind> kinds = new ArrayList<>();
     kinds.add(
-        new Kind("letter", Samples.LETTER, Letters.write(Samples.LETTER, 2048), Letters::read));
+        new Kind(
+            "letter",
+            Samples.LETTER,
+            FailedRecordSerde.write(Samples.LETTER, 2048),
+            FailedRecordSerde::read));
     kinds.add(
-        new Kind("replay", Samples.REPLAY, Letters.write(Samples.REPLAY), Letters::readRequest));
+        new Kind(
+            "replay",
+            Samples.REPLAY,
+            FailedRecordSerde.write(Samples.REPLAY),
+            FailedRecordSerde::readRequest));
     kinds.add(
-        new Kind("discard", Samples.DISCARD, Letters.write(Samples.DISCARD), Letters::readRequest));
+        new Kind(
+            "discard",
+            Samples.DISCARD,
+            FailedRecordSerde.write(Samples.DISCARD),
+            FailedRecordSerde::readRequest));
     kinds.add(new Kind("event", Samples.EVENT, Samples.EVENT.write(), w -> Event.read(w.value())));
     kinds.add(
         new Kind(
             "description",
             Samples.DESCRIPTION,
-            Journal.write(Samples.DESCRIPTION),
-            Journal::readDescription));
+            JournalSerde.write(Samples.DESCRIPTION),
+            JournalSerde::readDescription));
     Samples.entries()
         .forEach(
             (name, entry) ->
                 kinds.add(
                     new Kind(
-                        name, entry, Journal.write(entry), w -> Journal.read(w, source -> true))));
+                        name,
+                        entry,
+                        JournalSerde.write(entry),
+                        w -> JournalSerde.read(w, source -> true))));
     return kinds;
   }
 
@@ -109,7 +125,7 @@ class GoldenTest {
         JSON.writeValueAsString(golden(kind))
             .replace("\"__sidetrack.version\",\"1\"", "\"__sidetrack.version\",\"2\"")
             .replace("\\\"version\\\":1", "\\\"version\\\":2");
-    Wire recordBytes = JSON.readValue(newer, Stored.class).wire();
+    RecordBytes recordBytes = JSON.readValue(newer, Stored.class).wire();
 
     assertThatThrownBy(() -> kind.reader().apply(recordBytes))
         .isInstanceOf(NewerFormatException.class)

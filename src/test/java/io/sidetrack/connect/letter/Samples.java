@@ -11,9 +11,9 @@ import org.apache.kafka.common.record.TimestampType;
 /** One value of each stored kind, with every part set. The golden files hold these. */
 final class Samples {
   static final TopicPartition SOURCE = new TopicPartition("shop.orders-eu", 3);
-  static final Address DLQ = new Address("shop-dlq", 0, 7);
+  static final RecordAddress DLQ = new RecordAddress("shop-dlq", 0, 7);
   static final long TIME = 1_767_225_600_000L;
-  static final Asker ASKER = new Asker("a1", "operator", "refund approved");
+  static final Requester ASKER = new Requester("a1", "operator", "refund approved");
   static final Failure FAILURE =
       new Failure(
           "TASK_PUT",
@@ -27,22 +27,23 @@ final class Samples {
           "0badf00d");
   static final RawRecord RECORD =
       new RawRecord(
-          new Address(SOURCE, 42),
+          new RecordAddress(SOURCE, 42),
           TIME - 5_000,
           TimestampType.CREATE_TIME,
-          new Wire(
+          new RecordBytes(
               "k1".getBytes(UTF_8),
               "{\"amount\":-5}".getBytes(UTF_8),
               List.of(
                   new RecordHeader("trace", "t1".getBytes(UTF_8)),
                   new RecordHeader("trace", (byte[]) null))));
-  static final Letter LETTER =
-      new Letter(RECORD, "shop", 1, 2, 1, TIME, TIME + 60_000, FAILURE, ASKER, true);
-  static final Request REPLAY = Request.replay(42, DLQ, LETTER, RECORD.bytes(), true, ASKER);
-  static final Request DISCARD =
-      Request.withoutBytes(Request.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
-  static final Description DESCRIPTION =
-      new Description(
+  static final FailedRecord LETTER =
+      new FailedRecord(RECORD, "shop", 1, 2, 1, TIME, TIME + 60_000, FAILURE, ASKER, true);
+  static final OperatorRequest REPLAY =
+      OperatorRequest.replay(42, DLQ, LETTER, RECORD.bytes(), true, ASKER);
+  static final OperatorRequest DISCARD =
+      OperatorRequest.withoutBytes(OperatorRequest.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
+  static final ConnectorDescription DESCRIPTION =
+      new ConnectorDescription(
           "shop",
           "connect-shop",
           List.of("shop.orders-eu"),
@@ -70,7 +71,11 @@ final class Samples {
   static Map<String, JournalEntry> entries() {
     OpenCase.Note note =
         new OpenCase.Note(
-            Request.Action.REPLAY, new Address("shop-retry-1", 0, 9), true, true, ASKER);
+            OperatorRequest.Action.REPLAY,
+            new RecordAddress("shop-retry-1", 0, 9),
+            true,
+            true,
+            ASKER);
     OpenCase full =
         new OpenCase(
             42,
@@ -94,12 +99,12 @@ final class Samples {
         "claim", new JournalEntry.Claim(SOURCE),
         "fence", new JournalEntry.Fence(SOURCE, 5),
         "checkpoint", new JournalEntry.Checkpoint(SOURCE, 5, progress),
-        "case", new JournalEntry.Case(SOURCE, 5, 42, full),
-        "case-waiting", new JournalEntry.Case(SOURCE, 5, 0, least),
-        "case-closed", new JournalEntry.Case(SOURCE, 5, 42, null),
+        "case", new JournalEntry.CaseEntry(SOURCE, 5, 42, full),
+        "case-waiting", new JournalEntry.CaseEntry(SOURCE, 5, 0, least),
+        "case-closed", new JournalEntry.CaseEntry(SOURCE, 5, 42, null),
         "hold",
-            new JournalEntry.Holding(
+            new JournalEntry.HoldEntry(
                 SOURCE, new Hold(TIME, 1, "08001", "refused", "Start it", null, null, null)),
-        "hold-ended", new JournalEntry.Holding(SOURCE, null));
+        "hold-ended", new JournalEntry.HoldEntry(SOURCE, null));
   }
 }

@@ -3,7 +3,7 @@ package io.sidetrack.connect.metrics;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import io.sidetrack.connect.rig.Examples;
+import io.sidetrack.connect.rig.ExampleConfigs;
 import io.sidetrack.connect.rig.Unchecked;
 import java.nio.file.Path;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /** The files in {@code config/monitoring}. */
 final class MonitoringFiles {
-  static final Path EXPORTER = Examples.FOLDER.resolve("monitoring/jmx-exporter.yaml");
+  static final Path EXPORTER = ExampleConfigs.FOLDER.resolve("monitoring/jmx-exporter.yaml");
   static final Path ALERTS = EXPORTER.resolveSibling("prometheus-alerts.yaml");
   static final Path DASHBOARD = EXPORTER.resolveSibling("grafana-dashboard.json");
 

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.FallbackConverter;
 import io.sidetrack.connect.NotifySinkConnector;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Jars;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.MavenJars;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Programs;
@@ -37,11 +37,11 @@ class MonitoringIT {
     Programs.require("prometheus");
     String exporter = Ports.HOST + ":" + Ports.free();
     Path agent =
-        Jars.of("io.prometheus.jmx:" + AGENT + ":" + AGENT_VERSION)
+        MavenJars.of("io.prometheus.jmx:" + AGENT + ":" + AGENT_VERSION)
             .resolve(AGENT + "-" + AGENT_VERSION + ".jar");
     String flag = "-javaagent:%s=%s:%s".formatted(agent, exporter, MonitoringFiles.EXPORTER);
     Worker worker = box.own(Worker.on(box.broker()).version(version).jvmArguments(flag).start());
-    Connector sink = stageTrouble(box, worker);
+    DeployedConnector sink = stageTrouble(box, worker);
     Prometheus prometheus = box.own(new Prometheus(exporter));
 
     Wait.patiently().untilAsserted(() -> assertAlerts(prometheus));
@@ -68,7 +68,7 @@ class MonitoringIT {
     assertThat(prometheus.rules().findValuesAsText("health")).containsOnly("ok");
   }
 
-  private static void assertValues(Prometheus prometheus, Connector sink) {
+  private static void assertValues(Prometheus prometheus, DeployedConnector sink) {
     Map.of(
             "sidetrack_delivered_total{%s}", "3",
             "sidetrack_dead_lettered_total{%s}", "1",
@@ -99,17 +99,18 @@ class MonitoringIT {
   /**
    * A dead letter with two records behind it, a hold, a failed task and a receiver that is down.
    */
-  private static Connector stageTrouble(Sandbox box, Worker worker) {
+  private static DeployedConnector stageTrouble(Sandbox box, Worker worker) {
     String orders = box.topic("orders", 1);
     String stuck = box.topic("stuck", 1);
     box.kafka().send(refused(orders));
     List.of("bad", "bad", "a", "b", "c")
-        .forEach(k -> box.kafka().send(Kafka.record(orders, k, "v")));
+        .forEach(k -> box.kafka().send(KafkaTestClient.record(orders, k, "v")));
 
-    Map<String, String> plain = Configs.sink(PickySinkConnector.class.getName(), orders, stuck);
+    Map<String, String> plain =
+        ConnectorConfigs.sink(PickySinkConnector.class.getName(), orders, stuck);
     plain.put("file", Folders.scratch("sink").resolve("out").toString());
-    plain.put("key.converter", Configs.BYTES_CONVERTER);
-    plain.put("header.converter", Configs.BYTES_CONVERTER);
+    plain.put("key.converter", ConnectorConfigs.BYTES_CONVERTER);
+    plain.put("header.converter", ConnectorConfigs.BYTES_CONVERTER);
     plain.put("value.converter", FallbackConverter.class.getName());
     plain.put("value.converter.formats", "bytes");
     Map<String, String> wrapped = box.wrap(plain);
@@ -117,14 +118,14 @@ class MonitoringIT {
     wrapped.put("sidetrack.rules", "down");
     wrapped.put("sidetrack.rules.down.when", "topic == '" + stuck + "'");
     wrapped.put("sidetrack.rules.down.verdict", "hold");
-    Connector sink = box.deploy(worker, "sink", wrapped);
+    DeployedConnector sink = box.deploy(worker, "sink", wrapped);
     sink.awaitNoLag(orders);
     box.kafka().send(refused(stuck));
 
     worker.deploy(box.name("unwrapped"), plain);
     Map<String, String> notifier =
-        Configs.sink(NotifySinkConnector.class.getName(), sink.name() + "-events");
-    notifier.put("value.converter", Configs.BYTES_CONVERTER);
+        ConnectorConfigs.sink(NotifySinkConnector.class.getName(), sink.name() + "-events");
+    notifier.put("value.converter", ConnectorConfigs.BYTES_CONVERTER);
     notifier.put("routes", "ops");
     notifier.put("routes.ops.webhook.url", worker.api().url() + "/no-such-hook");
     box.deploy(worker, "notify", notifier);
@@ -132,8 +133,10 @@ class MonitoringIT {
   }
 
   private static ProducerRecord<byte[], byte[]> refused(String topic) {
-    ProducerRecord<byte[], byte[]> record = Kafka.record(topic, "bad", "v");
-    record.headers().add(PickySinkConnector.FAIL, Kafka.bytes(PickySinkConnector.WITH_SQL_STATE));
+    ProducerRecord<byte[], byte[]> record = KafkaTestClient.record(topic, "bad", "v");
+    record
+        .headers()
+        .add(PickySinkConnector.FAIL, KafkaTestClient.bytes(PickySinkConnector.WITH_SQL_STATE));
     return record;
   }
 }

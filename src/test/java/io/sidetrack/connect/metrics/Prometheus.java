@@ -3,7 +3,7 @@ package io.sidetrack.connect.metrics;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.rig.Child;
+import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.ConnectApi;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Ports;
@@ -17,7 +17,7 @@ import java.util.List;
 /** A Prometheus on loopback that scrapes one exporter every second, and runs the shipped alerts. */
 final class Prometheus implements AutoCloseable {
   private final ConnectApi api;
-  private final Child process;
+  private final ChildProcess process;
 
   Prometheus(String exporter) throws IOException {
     String address = Ports.HOST + ":" + Ports.free();
@@ -31,7 +31,7 @@ final class Prometheus implements AutoCloseable {
         """
             .formatted(MonitoringFiles.ALERTS, exporter);
     process =
-        new Child(
+        new ChildProcess(
             "prometheus",
             List.of(
                 Programs.require("prometheus").toString(),

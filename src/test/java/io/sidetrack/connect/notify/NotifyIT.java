@@ -5,15 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Examples;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.ExampleConfigs;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
 import java.util.Collections;
 import java.util.List;
@@ -26,7 +26,7 @@ class NotifyIT {
   void aThousandFailuresMakeOneDigestThatOutlastsAnOutageAndARestart(Sandbox box) throws Exception {
     String orders = box.topic("orders", 1);
     String events = failAThousand(box, orders).name() + "-events";
-    Hook slack = box.own(new Hook());
+    WebhookServer slack = box.own(new WebhookServer());
     MailServer mail = box.own(new MailServer("starttls"));
     Map<String, String> changes = mail.settings();
     changes.put("topics", events);
@@ -38,7 +38,8 @@ class NotifyIT {
     // One poll takes all the events, so that a slow machine cannot split the digest.
     changes.put("consumer.override.max.poll.records", "2000");
 
-    Connector notifier = box.deploy("notify", Examples.connector("notify.json", changes));
+    DeployedConnector notifier =
+        box.deploy("notify", ExampleConfigs.connector("notify.json", changes));
     notifier.await().until(notifier::log, log -> log.contains("route on-call: no connection"));
     notifier.await().until(notifier::log, log -> log.contains("of route checkout: "));
     notifier.stop();
@@ -66,7 +67,7 @@ class NotifyIT {
     FailingOrders orders = FailingOrders.deploy(box, 1);
     orders.holdAt(6);
     orders.awaitHoldEvent(5);
-    Hook program = box.own(new Hook()).start();
+    WebhookServer program = box.own(new WebhookServer()).start();
     MailServer mail = box.own(new MailServer("starttls"));
     mail.start();
     String servers = box.broker().bootstrapServers();
@@ -78,7 +79,7 @@ class NotifyIT {
     changes.put("routes.checkout.topics.regex", orders.topic());
     changes.put("routes.checkout.events", "hold-began");
 
-    box.deploy("notify", Examples.connector("notify.json", changes))
+    box.deploy("notify", ExampleConfigs.connector("notify.json", changes))
         .awaitNoLag(changes.get("topics"));
 
     JsonNode hold =
@@ -104,18 +105,18 @@ class NotifyIT {
   @Test
   void aWorkerReportsARoutesFaultsAndNoSecret() {
     Map<String, String> config =
-        Examples.connector("notify.json", Map.of("routes.on-call.webhook.url", "s3cret"));
+        ExampleConfigs.connector("notify.json", Map.of("routes.on-call.webhook.url", "s3cret"));
 
-    assertThat(Shared.worker().api().validate(config))
+    assertThat(SharedServers.worker().api().validate(config))
         .containsOnlyKeys("routes.on-call.webhook.url")
         .allSatisfy((key, error) -> assertThat(error).contains("URL").doesNotContain("s3cret"));
   }
 
-  private static Connector failAThousand(Sandbox box, String topic) {
-    box.kafka().send(Collections.nCopies(1000, Kafka.record(topic, null, "alice")));
-    Map<String, String> sink = Configs.sink(PickySinkConnector.class.getName(), topic);
+  private static DeployedConnector failAThousand(Sandbox box, String topic) {
+    box.kafka().send(Collections.nCopies(1000, KafkaTestClient.record(topic, null, "alice")));
+    Map<String, String> sink = ConnectorConfigs.sink(PickySinkConnector.class.getName(), topic);
     sink.put("file", Folders.scratch("sink").resolve("out").toString());
-    Connector wrapped = box.deploy(box.wrap(sink));
+    DeployedConnector wrapped = box.deploy(box.wrap(sink));
     wrapped.awaitNoLag(topic);
     wrapped.awaitEvent(Event.Type.FLOOD);
     return wrapped;

@@ -1,15 +1,15 @@
 package io.sidetrack.connect.notify;
 
-import static io.sidetrack.connect.notify.Samples.CHECK;
-import static io.sidetrack.connect.notify.Samples.dead;
-import static io.sidetrack.connect.notify.Samples.holdBegan;
+import static io.sidetrack.connect.notify.NotifySamples.CHECK;
+import static io.sidetrack.connect.notify.NotifySamples.dead;
+import static io.sidetrack.connect.notify.NotifySamples.holdBegan;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.NotifySinkTask;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.NewerFormatException;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Wait;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
@@ -25,8 +25,8 @@ import org.junit.jupiter.api.Test;
 class NotifySinkTaskTest {
   private static final TopicPartition EVENTS = new TopicPartition("events", 0);
 
-  @AutoClose private final Hook ops = new Hook().start();
-  @AutoClose private final Hook team = new Hook().start();
+  @AutoClose private final WebhookServer ops = new WebhookServer().start();
+  @AutoClose private final WebhookServer team = new WebhookServer().start();
 
   @AutoClose("stop")
   private final NotifySinkTask task = new NotifySinkTask();
@@ -74,9 +74,9 @@ class NotifySinkTaskTest {
   @Test
   void passesOverWhatAsksNothingOfAnyone() {
     start();
-    put(Samples.event(Event.Type.CLOSED, 1).outcome(Event.Outcome.DELIVERED).build());
+    put(NotifySamples.event(Event.Type.CLOSED, 1).outcome(Event.Outcome.DELIVERED).build());
     for (String value : new String[] {null, "", "text", "[]", "{}", "{\"version\":1}"}) {
-      putBytes(Kafka.bytes(value));
+      putBytes(KafkaTestClient.bytes(value));
     }
     assertThat(committed()).isEqualTo(7);
   }
@@ -84,12 +84,12 @@ class NotifySinkTaskTest {
   @Test
   void stopsAtAnEventThatItIsTooOldToRead() {
     start();
-    assertThatThrownBy(() -> putBytes(Kafka.bytes("{\"version\":2}")))
+    assertThatThrownBy(() -> putBytes(KafkaTestClient.bytes("{\"version\":2}")))
         .isInstanceOf(NewerFormatException.class);
   }
 
   private void start(String... more) {
-    Map<String, String> settings = Samples.settings(more);
+    Map<String, String> settings = NotifySamples.settings(more);
     settings.put("routes", "ops,team");
     settings.put("routes.ops.webhook.url", ops.url());
     settings.put("routes.team.webhook.url", team.url());

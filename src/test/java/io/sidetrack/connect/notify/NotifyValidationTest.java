@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class NotifyValidationTest {
   private final Map<String, String> settings =
-      Samples.settings("routes.ops.webhook.url", "https://example.com/s3cret");
+      NotifySamples.settings("routes.ops.webhook.url", "https://example.com/s3cret");
 
   @Test
   void takesSettingsAsPeopleTypeThem() {

@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.NotifySinkConnector;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.rig.Worker;
 import java.util.List;
 import java.util.Map;
@@ -42,11 +42,11 @@ class RowValuesIT {
 
   @Test
   void theyReachNoEventOrNotification(Sandbox box) {
-    Connector sink = failInEveryWay(box, Shared.worker(), Map.of());
+    DeployedConnector sink = failInEveryWay(box, SharedServers.worker(), Map.of());
     String events = sink.name() + "-events";
-    Hook hook = box.own(new Hook().start());
+    WebhookServer hook = box.own(new WebhookServer().start());
     Map<String, String> config =
-        Samples.settings("routes.ops.webhook.url", hook.url(), "digest.window", "1s");
+        NotifySamples.settings("routes.ops.webhook.url", hook.url(), "digest.window", "1s");
     config.put("digest.interval", "0");
     config.put("connector.class", NotifySinkConnector.class.getName());
     config.put("topics", events);
@@ -54,8 +54,8 @@ class RowValuesIT {
 
     assertThat(sink.deadLetters())
         .as("by default a letter's headers do quote the row")
-        .filteredOn(letter -> !"23503".equals(DeadLetters.code(letter)))
-        .allSatisfy(letter -> assertThat(DeadLetters.rootCause(letter)).contains(NAME));
+        .filteredOn(letter -> !"23503".equals(DeadLetterChecks.code(letter)))
+        .allSatisfy(letter -> assertThat(DeadLetterChecks.rootCause(letter)).contains(NAME));
     assertThat(everythingIn(box, events)).doesNotContain(NAME);
     assertThat(hook.accepted().toString())
         .contains("23505", "23514", "23503", "22P02", "22000", "53100", "hold-began", "hold-ended")
@@ -69,7 +69,7 @@ class RowValuesIT {
     for (String logger : List.of("io.debezium", "org.hibernate")) {
       worker.api().call("PUT", "/admin/loggers/" + logger, Map.of("level", "FATAL"));
     }
-    Connector sink =
+    DeployedConnector sink =
         failInEveryWay(box, worker, Map.of("sidetrack.errors.include.values", "false"));
 
     for (String topic : List.of(sink.dlq(), sink.name() + "-retry-1")) {
@@ -80,19 +80,20 @@ class RowValuesIT {
     assertThat(worker.process().log()).contains("23514", "53100").doesNotContain(NAME);
   }
 
-  private static Connector failInEveryWay(Sandbox box, Worker worker, Map<String, String> more) {
+  private static DeployedConnector failInEveryWay(
+      Sandbox box, Worker worker, Map<String, String> more) {
     String topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
     box.database().execute(SCHEMA.formatted(topic));
-    Map<String, String> config = box.wrap(Configs.debezium(box.database(), topic));
+    Map<String, String> config = box.wrap(ConnectorConfigs.debezium(box.database(), topic));
     config.put("sidetrack.retry.delays", "100ms");
     config.putAll(more);
-    Connector sink = box.deploy(worker, "sink", config);
+    DeployedConnector sink = box.deploy(worker, "sink", config);
 
     box.kafka().send(new Order(1, NAME, 1).record(topic));
     sink.awaitNoLag(topic);
     box.kafka().send(new Order(2, NAME, 1).record(topic));
-    box.kafka().send(Kafka.record(topic, NAME, NAME));
+    box.kafka().send(KafkaTestClient.record(topic, NAME, NAME));
     box.kafka().send(Stream.of(-1, 2, 3, 4).map(amount -> order(amount).record(topic)).toList());
     sink.awaitDeadLetters(6);
 
@@ -103,7 +104,7 @@ class RowValuesIT {
     return sink;
   }
 
-  private static void awaitDiskFull(Connector sink, Event.Type type) {
+  private static void awaitDiskFull(DeployedConnector sink, Event.Type type) {
     sink.await()
         .until(() -> sink.events(type).stream().anyMatch(e -> e.cause().code().equals("53100")));
   }
@@ -115,13 +116,13 @@ class RowValuesIT {
   private static String headersIn(Sandbox box, String topic) {
     return box.kafka().read(topic).stream()
         .flatMap(record -> StreamSupport.stream(record.headers().spliterator(), false))
-        .map(header -> Kafka.text(header.value()))
+        .map(header -> KafkaTestClient.text(header.value()))
         .collect(joining("\n"));
   }
 
   private static String everythingIn(Sandbox box, String topic) {
     return box.kafka().read(topic).stream()
-        .map(record -> Kafka.text(record.key()) + Kafka.text(record.value()))
+        .map(record -> KafkaTestClient.text(record.key()) + KafkaTestClient.text(record.value()))
         .collect(joining("\n", headersIn(box, topic), ""));
   }
 }

@@ -9,7 +9,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.sidetrack.connect.Version;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Plugins;
+import io.sidetrack.connect.rig.PluginPath;
 import io.sidetrack.connect.rig.Unchecked;
 import java.io.File;
 import java.io.IOException;
@@ -41,7 +41,7 @@ class ArchiveIT {
   @BeforeAll
   static void unpack() throws IOException {
     Path folder = Folders.scratch("archive");
-    Plugins.unzip(Plugins.ARCHIVE, folder);
+    PluginPath.unzip(PluginPath.ARCHIVE, folder);
     assertThat(Folders.list(folder)).hasSize(1);
     root = Folders.list(folder).get(0);
     assertThat(Folders.list(root.resolve("lib"))).hasSize(1);
@@ -65,7 +65,7 @@ class ArchiveIT {
             Version.CURRENT);
 
     assertThat(manifest.path("version").asText()).isEqualTo(Version.CURRENT);
-    assertThat(Plugins.ARCHIVE).hasFileName(name + ".zip");
+    assertThat(PluginPath.ARCHIVE).hasFileName(name + ".zip");
     assertThat(root).hasFileName(name);
     assertThat(root.resolve(manifest.path("logo").asText())).isNotEmptyFile();
     assertThat(root.resolve("doc/LICENSE")).content().contains("Apache License");

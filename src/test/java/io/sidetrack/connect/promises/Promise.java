@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -24,9 +24,9 @@ import org.apache.kafka.common.TopicPartition;
 public enum Promise {
   NOTHING_IS_LOST {
     @Override
-    void check(History history, List<String> broken) {
-      for (History.Commit commit : history.commits) {
-        for (Address origin : history.sent.keySet()) {
+    void check(RunHistory history, List<String> broken) {
+      for (RunHistory.Commit commit : history.commits) {
+        for (RecordAddress origin : history.sent.keySet()) {
           if (isBelow(origin, commit.next())
               && history.orderMadeSafe.getOrDefault(origin, Integer.MAX_VALUE)
                   >= commit.safeSoFar()) {
@@ -34,16 +34,17 @@ public enum Promise {
           }
         }
       }
-      Set<Address> dead = history.deadLetters.stream().map(Letter::origin).collect(toSet());
-      Set<Address> rows =
+      Set<RecordAddress> dead =
+          history.deadLetters.stream().map(FailedRecord::origin).collect(toSet());
+      Set<RecordAddress> rows =
           history.writes.stream()
-              .map(History.Write::record)
+              .map(RunHistory.Write::record)
               .filter(r -> r.bytes().value() != null && history.appliedBySink.contains(r.origin()))
               .map(RawRecord::origin)
               .collect(toSet());
       Map<Key, Long> newest = newest(history, r -> rows.contains(r.origin()));
       for (RawRecord record : history.sent.values()) {
-        Address origin = record.origin();
+        RecordAddress origin = record.origin();
         boolean superseded =
             history.ordering == Ordering.LATEST
                 && newest.getOrDefault(Key.of(record), -1L) > origin.offset();
@@ -60,10 +61,10 @@ public enum Promise {
 
   NO_GOOD_RECORD_IS_BLAMED {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       failedRecords(history)
           .filter(failedRecord -> failedRecord.attempts() > 0)
-          .map(Letter::origin)
+          .map(FailedRecord::origin)
           .filter(o -> !history.faulty.contains(o) && !history.unknownOutages.containsKey(o))
           .filter(o -> !history.retriable.contains(o) && !history.skipped.contains(o))
           .forEach(
@@ -73,10 +74,10 @@ public enum Promise {
 
   AN_OUTAGE_IS_WAITED_OUT {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       history.taskFailures.forEach(failure -> broken.add("a task failed: " + failure));
-      for (Letter failedRecord : history.deadLetters) {
-        Address origin = failedRecord.origin();
+      for (FailedRecord failedRecord : history.deadLetters) {
+        RecordAddress origin = failedRecord.origin();
         // A gap sends a case to the DLQ with the last failure that it had, if any.
         if (!history.faulty.contains(origin)
             && !history.skipped.contains(origin)
@@ -91,10 +92,10 @@ public enum Promise {
 
   THE_BYTES_ARE_THE_ORIGINAL_BYTES {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       Stream.concat(
-              failedRecords(history).map(Letter::record),
-              history.writes.stream().map(History.Write::record))
+              failedRecords(history).map(FailedRecord::record),
+              history.writes.stream().map(RunHistory.Write::record))
           .filter(record -> !isAsSent(history, record))
           .forEach(record -> broken.add(record.origin() + " is not as it was sent"));
     }
@@ -102,13 +103,13 @@ public enum Promise {
 
   EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       if (history.ordering == Ordering.NONE) {
         return;
       }
-      Map<Key, Address> last = new HashMap<>();
-      for (History.Write write : history.writes) {
-        Address origin = write.record().origin();
+      Map<Key, RecordAddress> last = new HashMap<>();
+      for (RunHistory.Write write : history.writes) {
+        RecordAddress origin = write.record().origin();
         if (!write.byFormerOwner()) {
           last.put(Key.of(history.sent.getOrDefault(origin, write.record())), origin);
         }
@@ -124,7 +125,7 @@ public enum Promise {
       newest(history, delivered)
           .forEach(
               (key, offset) -> {
-                Address end = last.get(key);
+                RecordAddress end = last.get(key);
                 if (end.offset() < offset && !history.replayedAsStale.contains(end)) {
                   broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
                 }
@@ -135,7 +136,7 @@ public enum Promise {
 
   A_REPLAY_REACHES_ONLY_THE_SINK_THAT_FAILED {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       history.inSource.stream()
           .filter(origin -> !history.sent.containsKey(origin))
           .forEach(origin -> broken.add(origin + " is in a source topic, and no producer sent it"));
@@ -144,22 +145,22 @@ public enum Promise {
 
   ONE_RECORD_NEVER_STOPS_THE_OTHERS {
     @Override
-    void check(History history, List<String> broken) {
+    void check(RunHistory history, List<String> broken) {
       history.stuck.forEach(origin -> broken.add(origin + " could be delivered, and was not"));
     }
   };
 
-  abstract void check(History history, List<String> broken);
+  abstract void check(RunHistory history, List<String> broken);
 
   /** How the run broke this promise, or nothing. */
-  public List<String> brokenBy(History history) {
+  public List<String> brokenBy(RunHistory history) {
     List<String> broken = new ArrayList<>();
     check(history, broken);
     return broken;
   }
 
   /** The promises that the run broke, each with a few examples. */
-  public static Map<Promise, List<String>> checkAll(History history) {
+  public static Map<Promise, List<String>> checkAll(RunHistory history) {
     Map<Promise, List<String>> verdicts = new EnumMap<>(Promise.class);
     for (Promise promise : values()) {
       List<String> examples = promise.brokenBy(history).stream().distinct().limit(5).toList();
@@ -178,7 +179,7 @@ public enum Promise {
   }
 
   /** For each key, the highest offset among the sent records that match. Null keys have none. */
-  private static Map<Key, Long> newest(History history, Predicate<RawRecord> matches) {
+  private static Map<Key, Long> newest(RunHistory history, Predicate<RawRecord> matches) {
     Map<Key, Long> newest = new HashMap<>();
     for (RawRecord record : history.sent.values()) {
       if (record.bytes().key() != null && matches.test(record)) {
@@ -189,7 +190,7 @@ public enum Promise {
   }
 
   /** Whether it failed in two outages, or in one after it was parked with a run of failures. */
-  private static boolean hadFailedBefore(History history, Address origin) {
+  private static boolean hadFailedBefore(RunHistory history, RecordAddress origin) {
     Set<Integer> outages = new HashSet<>(history.unknownOutages.getOrDefault(origin, Set.of()));
     outages.addAll(history.ambiguousOutages.getOrDefault(origin, Set.of()));
     boolean parked =
@@ -199,7 +200,7 @@ public enum Promise {
   }
 
   /** Whether it should have kept its place, but became a case while it could not be decoded. */
-  private static boolean lostItsPlace(History history, Address origin) {
+  private static boolean lostItsPlace(RunHistory history, RecordAddress origin) {
     return history.inPlace.contains(origin)
         && history.retryTopicRecords.stream()
             .anyMatch(failedRecord -> failedRecord.origin().equals(origin));
@@ -209,14 +210,14 @@ public enum Promise {
    * The last write of a truncate must come after every older row's, and before every newer one's.
    */
   private static void checkInPlaceOrder(
-      History history, Predicate<RawRecord> delivered, List<String> broken) {
-    Map<Address, Integer> lastWrites = new HashMap<>();
+      RunHistory history, Predicate<RawRecord> delivered, List<String> broken) {
+    Map<RecordAddress, Integer> lastWrites = new HashMap<>();
     for (int i = 0; i < history.writes.size() && !history.inPlace.isEmpty(); i++) {
       if (!history.writes.get(i).byFormerOwner()) {
         lastWrites.put(history.writes.get(i).record().origin(), i);
       }
     }
-    for (Address truncate : history.inPlace) {
+    for (RecordAddress truncate : history.inPlace) {
       if (!delivered.test(history.sent.get(truncate))
           || history.corrections.containsKey(truncate)
           || history.skipped.contains(truncate)) {
@@ -225,7 +226,7 @@ public enum Promise {
       newest(history, delivered)
           .forEach(
               (key, offset) -> {
-                Address row = new Address(key.partition, offset);
+                RecordAddress row = new RecordAddress(key.partition, offset);
                 boolean writtenLater = lastWrites.get(row) > lastWrites.get(truncate);
                 if (key.partition.equals(truncate.topicPartition())
                     && writtenLater != offset > truncate.offset()) {
@@ -235,17 +236,17 @@ public enum Promise {
     }
   }
 
-  private static Stream<Letter> failedRecords(History history) {
+  private static Stream<FailedRecord> failedRecords(RunHistory history) {
     return Stream.concat(history.retryTopicRecords.stream(), history.deadLetters.stream());
   }
 
-  private static boolean isBelow(Address origin, Address next) {
+  private static boolean isBelow(RecordAddress origin, RecordAddress next) {
     return origin.offset() < next.offset()
         && origin.partition() == next.partition()
         && origin.topic().equals(next.topic());
   }
 
-  private static boolean isAsSent(History history, RawRecord record) {
+  private static boolean isAsSent(RunHistory history, RawRecord record) {
     RawRecord sent = history.sent.get(record.origin());
     return sent != null
         && sent.timestamp() == record.timestamp()
@@ -256,7 +257,7 @@ public enum Promise {
             .anyMatch(recordBytes -> sameBytes(recordBytes, record.bytes()));
   }
 
-  private static boolean sameBytes(Wire a, Wire b) {
+  private static boolean sameBytes(RecordBytes a, RecordBytes b) {
     return Arrays.equals(a.key(), b.key())
         && Arrays.equals(a.value(), b.value())
         && a.headers().equals(b.headers());

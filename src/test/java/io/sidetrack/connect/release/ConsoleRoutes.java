@@ -1,8 +1,8 @@
 package io.sidetrack.connect.release;
 
 import io.javalin.Javalin;
-import io.sidetrack.connect.console.Access;
-import io.sidetrack.connect.console.Console;
+import io.sidetrack.connect.console.ConsoleConfig;
+import io.sidetrack.connect.console.WebConsole;
 import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +12,9 @@ final class ConsoleRoutes {
   private ConsoleRoutes() {}
 
   static List<String> describe() throws ReflectiveOperationException {
-    Access consoleConfig = new Access("127.0.0.1", 0, List.of(), "token", false);
+    ConsoleConfig consoleConfig = new ConsoleConfig("127.0.0.1", 0, List.of(), "token", false);
     // The console needs no cluster until it gets a request, and none is sent.
-    try (Console console = new Console(null, "", Map.of(), consoleConfig)) {
+    try (WebConsole console = new WebConsole(null, "", Map.of(), consoleConfig)) {
       Javalin server = (Javalin) serverOf(serverOf(console));
       return server.unsafe.internalRouter.allHttpHandlers().stream()
           .map(handler -> handler.endpoint)

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.release;
 
-import io.sidetrack.connect.letter.Description;
+import io.sidetrack.connect.letter.ConnectorDescription;
 import io.sidetrack.connect.letter.Failure;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +28,9 @@ final class Hashes {
       lines.add("fingerprint of [" + text + ", x] is " + Failure.fingerprintOf(text, "x"));
       // The largest count shows the whole hash, and the largest partition shows an overflow.
       for (int count : List.of(4, 7, Integer.MAX_VALUE)) {
-        Description connector =
-            new Description("c", "g", List.of(), null, count, List.of(), "d", "e", "key", Map.of());
+        ConnectorDescription connector =
+            new ConnectorDescription(
+                "c", "g", List.of(), null, count, List.of(), "d", "e", "key", Map.of());
         for (int partition : List.of(0, 5, Integer.MAX_VALUE)) {
           int served = connector.partitionOf(new TopicPartition(text, partition));
           lines.add("partition of [" + text + ", " + partition + "] in " + count + " is " + served);

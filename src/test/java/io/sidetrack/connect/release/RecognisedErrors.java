@@ -1,9 +1,9 @@
 package io.sidetrack.connect.release;
 
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.verdict.Judge;
-import io.sidetrack.connect.verdict.Scene;
-import io.sidetrack.connect.verdict.Secrets;
+import io.sidetrack.connect.verdict.ErrorClassifier;
+import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.SecretRedactor;
 import io.sidetrack.connect.verdict.Stage;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,13 +23,14 @@ final class RecognisedErrors {
   private RecognisedErrors() {}
 
   static List<String> describe(List<String> rows) throws ReflectiveOperationException {
-    Judge classifier = new Judge(List.of(), new Secrets(Map.of(), Set.of()), true);
+    ErrorClassifier classifier =
+        new ErrorClassifier(List.of(), new SecretRedactor(Map.of(), Set.of()), true);
     List<String> lines = new ArrayList<>();
     for (String row : rows) {
       List<String> given = List.of(row.split("\t", -1)).subList(0, 4);
       Throwable error = SampleErrors.create(given.get(1), given.get(2), given.get(3));
-      Scene errorContext =
-          new Scene(Stage.valueOf(given.get(0)), "com.example.Part", "orders", List.of());
+      ErrorContext errorContext =
+          new ErrorContext(Stage.valueOf(given.get(0)), "com.example.Part", "orders", List.of());
       Failure failure = classifier.classify(error, errorContext).failure();
       lines.add(
           String.join(

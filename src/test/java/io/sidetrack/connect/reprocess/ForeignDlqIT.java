@@ -2,14 +2,14 @@ package io.sidetrack.connect.reprocess;
 
 import static io.sidetrack.connect.reprocess.Reprocessors.awaitRun;
 import static io.sidetrack.connect.reprocess.Reprocessors.config;
-import static io.sidetrack.connect.rig.Kafka.bytes;
+import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -32,21 +32,21 @@ class ForeignDlqIT {
     box.kafka()
         .send(
             Order.records(topic, List.of(Order.bad(1), Order.bad(2), Order.good(2).withAmount(9))));
-    Connector sink = box.deploy(withConnectsDlq(box, dlq, topic));
+    DeployedConnector sink = box.deploy(withConnectsDlq(box, dlq, topic));
     sink.awaitNoLag(topic);
     ProducerRecord<byte[], byte[]> anothers = Order.bad(3).record(dlq);
     anothers.headers().add("__connect.errors.connector.name", bytes("another-sink"));
     box.kafka().send(anothers);
     sink.await().until(() -> box.kafka().count(dlq) == 3);
     sink.stop();
-    sink.configure(box.wrap(Configs.debezium(box.database(), topic)));
+    sink.configure(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
     sink.resume();
 
     Map<String, String> config = config(box, "connector", sink.name(), "topic", dlq);
     config.put("reprocess.repair", "set amount = -value.amount");
     assertThat(sink.worker().api().validate(config)).containsOnlyKeys("reprocess.scan.source");
     config.put("reprocess.scan.source", "true");
-    Connector fix = box.deploy("fix", config);
+    DeployedConnector fix = box.deploy("fix", config);
 
     assertThat(awaitRun(fix, 1)).contains("1 replayed, 1 refused, 1 not selected");
     assertThat(sink.awaitEvent(Event.Type.CLOSED).outcome()).isEqualTo(Event.Outcome.DELIVERED);
@@ -62,10 +62,10 @@ class ForeignDlqIT {
     String side = box.topic("again", 1);
     String dlq = box.topic("old-dlq", 1);
     box.kafka().send(Order.bad(1).record(topic));
-    box.kafka().send(Kafka.record(dlq, "bare", "names no origin"));
+    box.kafka().send(KafkaTestClient.record(dlq, "bare", "names no origin"));
     box.deploy(withConnectsDlq(box, dlq, topic, side));
 
-    Connector fix =
+    DeployedConnector fix =
         box.deploy(
             "fix",
             config(
@@ -84,7 +84,7 @@ class ForeignDlqIT {
     fix.await().until(() -> fix.log().contains("reprocess.max.replays=3"));
     assertThat(fix.log()).contains("could loop");
     assertThat(box.kafka().read(side))
-        .map(record -> Kafka.header(record, "__sidetrack.replays"))
+        .map(record -> KafkaTestClient.header(record, "__sidetrack.replays"))
         .containsExactly("1", "2", "3");
   }
 
@@ -93,7 +93,7 @@ class ForeignDlqIT {
     String dlq = box.topic("bare-dlq", 2);
     String side = box.topic("again", 1);
     box.kafka().send(IntStream.range(0, 10).mapToObj(i -> letter(dlq, 0, i)).toList());
-    Connector fix =
+    DeployedConnector fix =
         box.deploy(
             "fix",
             config(box, "topic", dlq, "to.topic", side, "allow.stale", "true", "rate", "10"));
@@ -136,7 +136,7 @@ class ForeignDlqIT {
     Worker worker = box.own(oldest.set("exactly.once.source.support", "enabled").start());
     Map<String, String> config = config(box, "topic", dlq, "to.topic", side, "allow.stale", "true");
     config.put("exactly.once.support", "required");
-    Connector fix = box.deploy(worker, "fix", config);
+    DeployedConnector fix = box.deploy(worker, "fix", config);
     fix.await().until(() -> nextLetter(fix) == 5);
 
     worker.process().kill();
@@ -145,7 +145,7 @@ class ForeignDlqIT {
     assertThat(awaitRun(fix, 2)).contains(" 0 replayed");
   }
 
-  private static long nextLetter(Connector reprocessor) {
+  private static long nextLetter(DeployedConnector reprocessor) {
     return reprocessor.call("GET", "/offsets", null).at("/offsets/0/offset/kafka_offset").asLong();
   }
 
@@ -173,7 +173,7 @@ class ForeignDlqIT {
 
   /** A plain sink, whose worker dead-letters what a transform refuses. */
   private static Map<String, String> withConnectsDlq(Sandbox box, String dlq, String... topics) {
-    Map<String, String> config = Configs.debezium(box.database(), topics);
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topics);
     config.put("transforms", "check");
     config.put("transforms.check.type", "io.sidetrack.connect.transforms.Validate$Value");
     config.put("transforms.check.rules", "positive: value.amount >= 0");

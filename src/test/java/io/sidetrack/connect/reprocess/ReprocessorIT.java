@@ -3,21 +3,21 @@ package io.sidetrack.connect.reprocess;
 import static io.sidetrack.connect.reprocess.Reprocessors.awaitRun;
 import static io.sidetrack.connect.reprocess.Reprocessors.config;
 import static io.sidetrack.connect.reprocess.Reprocessors.status;
-import static io.sidetrack.connect.rig.Kafka.bytes;
+import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.Examples;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.ExampleConfigs;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,20 +48,20 @@ class ReprocessorIT {
     Database database = box.database();
     createTableWithHistory(database, topic);
     for (long amount : List.of(-10L, 20L, 30L)) {
-      box.kafka().send(Kafka.record(topic, "1", json(1, amount)));
+      box.kafka().send(KafkaTestClient.record(topic, "1", json(1, amount)));
       byte[] avro = AvroBytes.record(id, SCHEMA, 2L, "c", amount);
       box.kafka().send(new ProducerRecord<>(topic, bytes("2"), avro));
     }
-    Map<String, String> plain = Configs.debezium(database, topic);
+    Map<String, String> plain = ConnectorConfigs.debezium(database, topic);
     plain.putAll(mixedFormats(registry));
     plain.put("sidetrack.ordering", "strict");
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
     assertThat(status(box, sink).open()).isEqualTo(6);
     assertThat(database.count(topic)).isZero();
 
     box.deploy(
-        "fix", Examples.connector("reprocessor.json", config(box, "connector", sink.name())));
+        "fix", ExampleConfigs.connector("reprocessor.json", config(box, "connector", sink.name())));
 
     sink.await().until(() -> status(box, sink).open() == 0);
     for (int key : List.of(1, 2)) {
@@ -83,8 +83,8 @@ class ReprocessorIT {
   void recordsThatKeepFailingStopAtTheCapAcrossRestartsAndResets(Sandbox box) {
     String topic = box.topic("orders", 2);
     box.kafka().send(IntStream.range(0, 100).mapToObj(i -> refused(topic, "k" + i)).toList());
-    Connector sink = box.deploy(box.wrap(picky(topic)));
-    Connector fix =
+    DeployedConnector sink = box.deploy(box.wrap(picky(topic)));
+    DeployedConnector fix =
         box.deploy(
             "fix",
             config(
@@ -113,7 +113,7 @@ class ReprocessorIT {
     assertThat(requests(box, sink)).allMatch(request -> request.timestamp() >= firstDeath + 1000);
   }
 
-  private static List<String> capped(Connector sink) {
+  private static List<String> capped(DeployedConnector sink) {
     return sink.events(Event.Type.REFUSED).stream()
         .filter(event -> event.detail().contains("reprocess.max.replays=2"))
         .map(event -> event.id().toString())
@@ -127,11 +127,12 @@ class ReprocessorIT {
     List<Order> orders =
         List.of(Order.bad(1), Order.good(1), new Order(2, "secret", -5), new Order(3, "7", -5));
     box.kafka().send(Order.records(topic, orders));
-    Connector sink = box.deploy(box.wrap(Configs.debezium(box.database(), topic)));
+    DeployedConnector sink = box.deploy(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
     sink.awaitNoLag(topic);
 
     String repair = "set amount = int(value.customer)";
-    Connector fix = box.deploy("fix", config(box, "connector", sink.name(), "repair", repair));
+    DeployedConnector fix =
+        box.deploy("fix", config(box, "connector", sink.name(), "repair", repair));
     assertThat(awaitRun(fix, 1)).contains("1 replayed, 2 refused");
     sink.await().until(() -> status(box, sink).open() == 2);
     fix.await().until(() -> sink.events(Event.Type.REFUSED).size() == 2);
@@ -144,7 +145,7 @@ class ReprocessorIT {
     String amounts = "SELECT amount FROM " + topic + " ORDER BY id";
     assertThat(box.database().column(amounts)).containsExactly("101", "7");
 
-    Connector stale =
+    DeployedConnector stale =
         box.deploy(
             "stale",
             config(
@@ -168,12 +169,12 @@ class ReprocessorIT {
     RegistryDouble registry = box.own(RegistryDouble.launch());
     int id = registry.register(topic + "-value", SCHEMA);
     Order.createTable(box.database(), topic);
-    box.kafka().send(Kafka.record(topic, "1", json(1, 5).replace("amount", "total")));
-    Map<String, String> plain = Configs.debezium(box.database(), topic);
+    box.kafka().send(KafkaTestClient.record(topic, "1", json(1, 5).replace("amount", "total")));
+    Map<String, String> plain = ConnectorConfigs.debezium(box.database(), topic);
     plain.putAll(mixedFormats(registry));
     plain.put("value.converter.formats", "avro");
     plain.remove("value.converter.json.schema.subject");
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
 
     registry.stop();
@@ -184,7 +185,7 @@ class ReprocessorIT {
         "reprocess.transforms.rename.type",
         "org.apache.kafka.connect.transforms.ReplaceField$Value");
     config.put("reprocess.transforms.rename.renames", "total:amount");
-    Connector fix = box.deploy("fix", config);
+    DeployedConnector fix = box.deploy("fix", config);
     fix.await().until(() -> fix.log().contains("is held"));
     registry.start();
 
@@ -197,17 +198,18 @@ class ReprocessorIT {
   @Test
   void waitsForTheCaseOfAFreshLetter(Sandbox box) throws IOException {
     String topic = box.topic("orders", 1);
-    box.kafka().send(Kafka.record(topic, "good", "v"));
-    Connector sink = box.deploy(box.wrap(picky(topic)));
+    box.kafka().send(KafkaTestClient.record(topic, "good", "v"));
+    DeployedConnector sink = box.deploy(box.wrap(picky(topic)));
     sink.awaitNoLag(topic);
-    box.kafka().send(Kafka.record(sink.dlq(), "stray", "shows that the DLQ has been read"));
+    box.kafka()
+        .send(KafkaTestClient.record(sink.dlq(), "stray", "shows that the DLQ has been read"));
     box.kafka().alterTopic(sink.name() + "-journal", "max.message.bytes", "70");
     ProducerRecord<byte[], byte[]> bad = refused(topic, "k");
     bad.headers().add("none", null).add("twice", new byte[] {-1}).add("twice", new byte[0]);
     box.kafka().send(bad);
     sink.awaitDeadLetters(2);
 
-    Connector fix = box.deploy("fix", withoutFailHeader(box, sink));
+    DeployedConnector fix = box.deploy("fix", withoutFailHeader(box, sink));
     fix.await().until(() -> fix.log().contains("1 dealt with"));
     box.kafka().alterTopic(sink.name() + "-journal", "max.message.bytes", "1048588");
 
@@ -223,7 +225,7 @@ class ReprocessorIT {
     box.kafka().send(refused(topic, "k"));
     Map<String, String> plain = picky(topic);
     plain.putAll(Map.of("sidetrack.cases.limit", "2", "sidetrack.dlq.topic", "${topic}-dlt"));
-    Connector sink = box.deploy(box.wrap(plain));
+    DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
     box.kafka().send(refused(topic, "later"));
     sink.await().until(() -> outcomes(sink).contains(Event.Outcome.ARCHIVED));
@@ -238,11 +240,11 @@ class ReprocessorIT {
     assertThat(awaitRun(box.deploy("again", config), 1)).contains(" 0 replayed");
   }
 
-  private static List<Event.Outcome> outcomes(Connector sink) {
+  private static List<Event.Outcome> outcomes(DeployedConnector sink) {
     return sink.events(Event.Type.CLOSED).stream().map(Event::outcome).toList();
   }
 
-  private static Map<String, String> withoutFailHeader(Sandbox box, Connector sink) {
+  private static Map<String, String> withoutFailHeader(Sandbox box, DeployedConnector sink) {
     Map<String, String> config = config(box, "connector", sink.name(), "transforms", "mend");
     config.put("reprocess.transforms.mend.type", "org.apache.kafka.connect.transforms.DropHeaders");
     config.put("reprocess.transforms.mend.headers", PickySinkConnector.FAIL);
@@ -254,25 +256,26 @@ class ReprocessorIT {
     Map<String, String> config =
         config(box, "connector", "c", "where", "value.amount <", "transforms", "t", "dealy", "1m");
     config.put("reprocess.transforms.t.type", "no.Such");
-    config.putAll(Map.of("value.converter", Configs.JSON_CONVERTER, "errors.tolerance", "all"));
+    config.putAll(
+        Map.of("value.converter", ConnectorConfigs.JSON_CONVERTER, "errors.tolerance", "all"));
     config.put("reprocess.value.converter", "no.Converter");
     config.remove("header.converter");
-    Map<String, String> errors = Shared.worker().api().validate(config);
+    Map<String, String> errors = SharedServers.worker().api().validate(config);
 
     assertThat(errors).hasSize(7);
     assertThat(errors.get("reprocess.value.converter")).contains("no.Converter");
     assertThat(errors.get("reprocess.where")).contains("line 1, column");
     assertThat(errors.get("reprocess.transforms")).contains("no.Such is not installed");
     assertThat(errors.get("reprocess.dealy")).contains("is not a setting");
-    assertThat(errors.get("value.converter")).contains(Configs.BYTES_CONVERTER);
-    assertThat(errors.get("header.converter")).contains(Configs.BYTES_CONVERTER);
+    assertThat(errors.get("value.converter")).contains(ConnectorConfigs.BYTES_CONVERTER);
+    assertThat(errors.get("header.converter")).contains(ConnectorConfigs.BYTES_CONVERTER);
     assertThat(errors.get("errors.tolerance")).contains("Remove errors.tolerance=all");
   }
 
   private Map<String, String> picky(String topic) {
-    Map<String, String> config = Configs.sink(PickySinkConnector.class.getName(), topic);
+    Map<String, String> config = ConnectorConfigs.sink(PickySinkConnector.class.getName(), topic);
     for (String part : List.of("key", "value", "header")) {
-      config.put(part + ".converter", Configs.BYTES_CONVERTER);
+      config.put(part + ".converter", ConnectorConfigs.BYTES_CONVERTER);
     }
     config.put("file", folder.resolve(topic).toString());
     return config;
@@ -296,9 +299,10 @@ class ReprocessorIT {
         "value.converter.json.schema.subject", "${topic}-value");
   }
 
-  private static List<ConsumerRecord<byte[], byte[]>> requests(Sandbox box, Connector sink) {
+  private static List<ConsumerRecord<byte[], byte[]>> requests(
+      Sandbox box, DeployedConnector sink) {
     return box.kafka().read(sink.name() + "-retry-1").stream()
-        .filter(record -> Kafka.header(record, "__sidetrack.request") != null)
+        .filter(record -> KafkaTestClient.header(record, "__sidetrack.request") != null)
         .toList();
   }
 

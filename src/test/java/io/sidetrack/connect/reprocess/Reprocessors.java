@@ -1,12 +1,12 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.Cluster;
-import io.sidetrack.connect.triage.Status;
-import io.sidetrack.connect.triage.Triage;
-import io.sidetrack.connect.triage.WrappedSink;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.WrappedConnector;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -20,9 +20,9 @@ final class Reprocessors {
   static Map<String, String> config(Sandbox box, String... settings) {
     Map<String, String> config = new TreeMap<>();
     config.put("connector.class", "io.sidetrack.connect.ReprocessorSourceConnector");
-    config.put("key.converter", Configs.BYTES_CONVERTER);
-    config.put("value.converter", Configs.BYTES_CONVERTER);
-    config.put("header.converter", Configs.BYTES_CONVERTER);
+    config.put("key.converter", ConnectorConfigs.BYTES_CONVERTER);
+    config.put("value.converter", ConnectorConfigs.BYTES_CONVERTER);
+    config.put("header.converter", ConnectorConfigs.BYTES_CONVERTER);
     box.broker().clientSettings().forEach((key, v) -> config.put("sidetrack.kafka." + key, v));
     for (int i = 0; i < settings.length; i += 2) {
       config.put("reprocess." + settings[i], settings[i + 1]);
@@ -31,15 +31,16 @@ final class Reprocessors {
   }
 
   /** Waits until the log tells of the end of that many runs, and returns the last one's summary. */
-  static String awaitRun(Connector reprocessor, int number) {
+  static String awaitRun(DeployedConnector reprocessor, int number) {
     String[] runs =
         reprocessor.await().until(() -> reprocessor.log().split(FINISHED), r -> r.length > number);
     return runs[number].lines().findFirst().orElseThrow();
   }
 
-  static Status status(Sandbox box, Connector sink) {
-    try (Cluster cluster = Cluster.connect(box.broker().clientSettings(), "test");
-        Triage dlqAdmin = Triage.open(cluster, WrappedSink.find(cluster, sink.name()), Map.of())) {
+  static ConnectorStatus status(Sandbox box, DeployedConnector sink) {
+    try (ClusterClient cluster = ClusterClient.connect(box.broker().clientSettings(), "test");
+        DlqAdmin dlqAdmin =
+            DlqAdmin.open(cluster, WrappedConnector.find(cluster, sink.name()), Map.of())) {
       return dlqAdmin.status();
     }
   }

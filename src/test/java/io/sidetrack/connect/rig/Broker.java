@@ -43,7 +43,7 @@ public interface Broker extends AutoCloseable {
   }
 
   /** Clients for this broker, which it closes. */
-  Kafka kafka();
+  KafkaTestClient kafka();
 
   @Override
   void close();

@@ -43,7 +43,7 @@ final class ClassArchive {
                   "-XX:SharedClassListFile=" + whole,
                   "-XX:SharedArchiveFile=" + folder.resolve(FILE));
           // If this fails, servers start as they would have without it.
-          Programs.run(Child.java(dump, jars));
+          Programs.run(ChildProcess.java(dump, jars));
         });
   }
 }

@@ -9,7 +9,7 @@ import org.testcontainers.kafka.KafkaContainer;
 /** The broker from Apache's image, through Testcontainers. */
 final class ContainerBroker implements Broker {
   private final KafkaContainer container = new KafkaContainer("apache/kafka:" + VERSION);
-  private final Kafka kafka;
+  private final KafkaTestClient kafka;
 
   ContainerBroker() {
     SETTINGS.forEach(
@@ -19,7 +19,7 @@ final class ContainerBroker implements Broker {
     container.withCreateContainerCmdModifier(
         command -> command.getHostConfig().withPortBindings(loopback));
     container.start();
-    kafka = new Kafka(clientSettings());
+    kafka = new KafkaTestClient(clientSettings());
   }
 
   @Override
@@ -28,7 +28,7 @@ final class ContainerBroker implements Broker {
   }
 
   @Override
-  public Kafka kafka() {
+  public KafkaTestClient kafka() {
     return kafka;
   }
 

@@ -122,7 +122,7 @@ public final class Folders {
         .addShutdownHook(
             new Thread(
                 () -> {
-                  Child.endAll();
+                  ChildProcess.endAll();
                   Unchecked.run(() -> delete(scratch));
                 }));
     return scratch;

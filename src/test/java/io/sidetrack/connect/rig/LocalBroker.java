@@ -13,9 +13,9 @@ public final class LocalBroker implements Broker {
   private static final String CLUSTER_ID = "c2lkZXRyYWNrLXJpZy0wMQ";
 
   private final int port = Ports.free();
-  private final Child process;
+  private final ChildProcess process;
   private final ClassArchive classes;
-  private final Kafka kafka;
+  private final KafkaTestClient kafka;
 
   public static Builder builder() {
     return new Builder();
@@ -25,7 +25,7 @@ public final class LocalBroker implements Broker {
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>(SETTINGS);
     private final Map<String, Integer> listeners = new HashMap<>();
-    private List<String> jvmFlags = Child.LIGHTWEIGHT_JVM_FLAGS;
+    private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
 
     public Builder set(String key, String value) {
       settings.put(key, value);
@@ -38,7 +38,7 @@ public final class LocalBroker implements Broker {
       return this;
     }
 
-    /** Replaces {@link Child#LIGHTWEIGHT_JVM_FLAGS}. */
+    /** Replaces {@link ChildProcess#LIGHTWEIGHT_JVM_FLAGS}. */
     public Builder jvmFlags(String... flags) {
       jvmFlags = List.of(flags);
       return this;
@@ -52,7 +52,8 @@ public final class LocalBroker implements Broker {
   }
 
   private LocalBroker(Builder builder) {
-    Path jars = Jars.of("org.apache.kafka:kafka_2.13:" + VERSION, "org.slf4j:slf4j-simple:1.7.36");
+    Path jars =
+        MavenJars.of("org.apache.kafka:kafka_2.13:" + VERSION, "org.slf4j:slf4j-simple:1.7.36");
     Path data = Folders.scratch("kafka");
     Map<String, String> settings = settings(builder);
     copyContents(formattedStorage(jars, settings), data);
@@ -61,8 +62,10 @@ public final class LocalBroker implements Broker {
     flags.addAll(classes.flags());
     flags.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     flags.add("-Dorg.slf4j.simpleLogger.log.kafka.authorizer.logger=info");
-    process = new Child("broker", Child.java(flags, jars, "kafka.Kafka", config(settings, data)));
-    kafka = new Kafka(clientSettings());
+    process =
+        new ChildProcess(
+            "broker", ChildProcess.java(flags, jars, "kafka.Kafka", config(settings, data)));
+    kafka = new KafkaTestClient(clientSettings());
   }
 
   private Map<String, String> settings(Builder builder) {
@@ -92,7 +95,8 @@ public final class LocalBroker implements Broker {
           String[] format = {
             "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", config(settings, folder)
           };
-          Programs.run(Child.java(Child.LIGHTWEIGHT_JVM_FLAGS, jars, format)).orThrow();
+          Programs.run(ChildProcess.java(ChildProcess.LIGHTWEIGHT_JVM_FLAGS, jars, format))
+              .orThrow();
         });
   }
 
@@ -125,7 +129,7 @@ public final class LocalBroker implements Broker {
     start();
   }
 
-  public Child process() {
+  public ChildProcess process() {
     return process;
   }
 
@@ -135,7 +139,7 @@ public final class LocalBroker implements Broker {
   }
 
   @Override
-  public Kafka kafka() {
+  public KafkaTestClient kafka() {
     return kafka;
   }
 

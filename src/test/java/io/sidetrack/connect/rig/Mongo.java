@@ -8,12 +8,12 @@ import java.util.List;
 /** A MongoDB server with a data folder of its own. */
 public final class Mongo implements AutoCloseable {
   private final int port = Ports.free();
-  private final Child process;
+  private final ChildProcess process;
   private final MongoClient client;
 
   private Mongo() {
     process =
-        new Child(
+        new ChildProcess(
             "mongod",
             List.of(
                 Programs.require("mongod").toString(),
@@ -50,7 +50,7 @@ public final class Mongo implements AutoCloseable {
     return client.getDatabase(name);
   }
 
-  public Child process() {
+  public ChildProcess process() {
     return process;
   }
 

@@ -61,7 +61,7 @@ public record Order(long id, String customer, long amount) {
   }
 
   public static boolean holdsBadOrder(ConsumerRecord<byte[], byte[]> record) {
-    return Kafka.text(record.value()).contains("\"amount\":-");
+    return KafkaTestClient.text(record.value()).contains("\"amount\":-");
   }
 
   public Order withAmount(long newAmount) {
@@ -74,7 +74,7 @@ public record Order(long id, String customer, long amount) {
 
   /** The order in JsonConverter's envelope, keyed by its id as text. */
   public ProducerRecord<byte[], byte[]> record(String topic) {
-    return Kafka.record(topic, Long.toString(id), json());
+    return KafkaTestClient.record(topic, Long.toString(id), json());
   }
 
   /** The order in JsonConverter's envelope. */
@@ -93,7 +93,7 @@ public record Order(long id, String customer, long amount) {
   public static List<ProducerRecord<byte[], byte[]>> range(
       String topic, long first, long last, LongFunction<String> json) {
     return LongStream.rangeClosed(first, last)
-        .mapToObj(id -> Kafka.record(topic, Long.toString(id), json.apply(id)))
+        .mapToObj(id -> KafkaTestClient.record(topic, Long.toString(id), json.apply(id)))
         .toList();
   }
 

@@ -29,7 +29,7 @@ public final class Ports {
     }
   }
 
-  /** Returns true or throws: a readiness check for {@link Child#start}. */
+  /** Returns true or throws: a readiness check for {@link ChildProcess#start}. */
   public static boolean accepts(int port) throws IOException {
     try (Socket socket = new Socket(HOST, port)) {
       return socket.isConnected();

@@ -22,7 +22,7 @@ public final class Postgres implements AutoCloseable {
 
   private final int port = Ports.free();
   private final Database admin = new Database(this, "postgres", UUID.randomUUID().toString());
-  private final Child process;
+  private final ChildProcess process;
 
   private Postgres() throws Exception {
     Path home = Folders.scratch("postgres");
@@ -57,7 +57,7 @@ public final class Postgres implements AutoCloseable {
             "--log_line_prefix=%m %u ",
             "--fsync=" + System.getProperty("rig.fsync", "off"));
     // SIGQUIT is PostgreSQL's crash: unlike SIGKILL, it takes the backends and shared memory along.
-    process = new Child("postgres", server, "QUIT");
+    process = new ChildProcess("postgres", server, "QUIT");
   }
 
   public static Postgres launch() {
@@ -88,7 +88,7 @@ public final class Postgres implements AutoCloseable {
     return port;
   }
 
-  public Child process() {
+  public ChildProcess process() {
     return process;
   }
 

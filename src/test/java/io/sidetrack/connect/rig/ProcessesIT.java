@@ -13,9 +13,9 @@ class ProcessesIT {
   @Test
   void aFrozenChildEndsWhenItsParentIsKilled(Sandbox box) throws Exception {
     Path pidFile = Folders.scratch("parent").resolve("pid");
-    Child parent =
+    ChildProcess parent =
         box.own(
-            new Child(
+            new ChildProcess(
                 "parent",
                 List.of(
                     Programs.JAVA,
@@ -39,7 +39,7 @@ class ProcessesIT {
 
   static final class Parent {
     public static void main(String[] arguments) throws Exception {
-      Child child = new Child("orphan", List.of("sleep", "600"));
+      ChildProcess child = new ChildProcess("orphan", List.of("sleep", "600"));
       child.start(() -> true);
       child.freeze();
       Files.writeString(Path.of(arguments[0]), Long.toString(child.pid()));

@@ -72,7 +72,7 @@ public final class Programs {
             .redirectOutput(output.resolve("out").toFile())
             .redirectError(output.resolve("err").toFile());
     builder.environment().putAll(environment);
-    Process process = Child.spawn(builder, "KILL");
+    Process process = ChildProcess.spawn(builder, "KILL");
     return Unchecked.get(
         () -> {
           if (!process.waitFor(10, TimeUnit.MINUTES)) {

@@ -17,7 +17,7 @@ class RigIT {
     List<Order> orders = Order.series(1000, 0);
     box.kafka().send(Order.records(topic, orders));
 
-    Connector sink = box.deploy(Configs.debezium(box.database(), topic));
+    DeployedConnector sink = box.deploy(ConnectorConfigs.debezium(box.database(), topic));
     sink.awaitNoLag(topic);
 
     assertThat(box.database().count(topic)).isEqualTo(orders.size());
@@ -32,12 +32,12 @@ class RigIT {
 
   @Test
   void plainMongoFillsACollection(Sandbox box) {
-    Mongo mongo = Shared.mongo();
+    Mongo mongo = SharedServers.mongo();
     String topic = box.topic("orders", 3);
     MongoCollection<Document> orders = Order.createCollection(mongo.database("shop"), topic);
     box.kafka().send(Order.records(topic, Order.series(1000, 0)));
 
-    box.deploy(Configs.mongo(mongo, "shop", topic)).awaitNoLag(topic);
+    box.deploy(ConnectorConfigs.mongo(mongo, "shop", topic)).awaitNoLag(topic);
 
     assertThat(orders.countDocuments()).isEqualTo(1000);
   }

@@ -7,13 +7,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** One test's corner of the {@link Shared} servers: names that no other uses, and a clean-up. */
+/**
+ * One test's corner of the {@link SharedServers} servers: names that no other uses, and a clean-up.
+ */
 public final class Sandbox implements AutoCloseable {
   private static final AtomicInteger SERIAL = new AtomicInteger();
 
   private final String name = "t%03d".formatted(SERIAL.incrementAndGet());
   private final Deque<AutoCloseable> owned = new ArrayDeque<>();
-  private final List<Connector> connectors = new ArrayList<>();
+  private final List<DeployedConnector> connectors = new ArrayList<>();
   private Database database;
 
   /** A name of this sandbox alone, such as {@code t007_orders}. It suits topics and tables. */
@@ -22,10 +24,10 @@ public final class Sandbox implements AutoCloseable {
   }
 
   public Broker broker() {
-    return Shared.broker();
+    return SharedServers.broker();
   }
 
-  public Kafka kafka() {
+  public KafkaTestClient kafka() {
     return broker().kafka();
   }
 
@@ -38,28 +40,28 @@ public final class Sandbox implements AutoCloseable {
   /** This sandbox's database on the shared PostgreSQL. */
   public Database database() {
     if (database == null) {
-      database = Shared.postgres().createDatabase(name);
+      database = SharedServers.postgres().createDatabase(name);
     }
     return database;
   }
 
   /** Wraps a sink's plain config, for this broker. */
   public Map<String, String> wrap(Map<String, String> plain) {
-    return Configs.wrap(plain, broker());
+    return ConnectorConfigs.wrap(plain, broker());
   }
 
   /** Runs a connector called {@code name("sink")} on the shared worker. */
-  public Connector deploy(Map<String, String> config) {
+  public DeployedConnector deploy(Map<String, String> config) {
     return deploy("sink", config);
   }
 
-  public Connector deploy(String suffix, Map<String, String> config) {
-    return deploy(Shared.worker(), suffix, config);
+  public DeployedConnector deploy(String suffix, Map<String, String> config) {
+    return deploy(SharedServers.worker(), suffix, config);
   }
 
   /** Creates the connector {@code name(suffix)} and waits until it and its tasks are running. */
-  public Connector deploy(Worker worker, String suffix, Map<String, String> config) {
-    Connector connector = worker.deploy(name(suffix), config);
+  public DeployedConnector deploy(Worker worker, String suffix, Map<String, String> config) {
+    DeployedConnector connector = worker.deploy(name(suffix), config);
     if (!connectors.contains(connector)) {
       connectors.add(connector);
       owned.push(() -> deleteIfPresent(connector));
@@ -73,11 +75,11 @@ public final class Sandbox implements AutoCloseable {
     return resource;
   }
 
-  List<Connector> connectors() {
+  List<DeployedConnector> connectors() {
     return connectors;
   }
 
-  private static void deleteIfPresent(Connector connector) {
+  private static void deleteIfPresent(DeployedConnector connector) {
     Worker worker = connector.worker();
     if (worker.process().isAlive()
         && worker.api().get("/connectors").toString().contains('"' + connector.name() + '"')) {

@@ -21,7 +21,7 @@ final class SandboxExtension extends TypeBasedParameterResolver<Sandbox>
     if (context.getExecutionException().isEmpty()) {
       return;
     }
-    for (Connector connector : sandbox(context).connectors()) {
+    for (DeployedConnector connector : sandbox(context).connectors()) {
       List<String> lines = connector.log().lines().filter(l -> !l.startsWith("\t")).toList();
       System.err.printf(
           "%s failed. The last lines about %s in %s:%n%s%n",

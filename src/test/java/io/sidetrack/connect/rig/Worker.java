@@ -13,7 +13,7 @@ public final class Worker implements AutoCloseable {
 
   private final Broker broker;
   private final ConnectApi api;
-  private final Child process;
+  private final ChildProcess process;
   private final ClassArchive classes;
 
   /** Each {@link Builder#start} of one builder adds a worker to the same cluster. */
@@ -26,7 +26,7 @@ public final class Worker implements AutoCloseable {
     private final Broker broker;
     private final Map<String, String> settings;
     private final List<String> jvmArguments = new ArrayList<>();
-    private List<String> jvmFlags = Child.LIGHTWEIGHT_JVM_FLAGS;
+    private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
     private String version = System.getProperty("rig.worker", Broker.VERSION);
     private boolean standalone;
     private boolean oneFolder;
@@ -42,8 +42,8 @@ public final class Worker implements AutoCloseable {
       }
       settings.put("offset.storage.partitions", "1");
       settings.put("status.storage.partitions", "1");
-      settings.put("key.converter", Configs.STRING_CONVERTER);
-      settings.put("value.converter", Configs.JSON_CONVERTER);
+      settings.put("key.converter", ConnectorConfigs.STRING_CONVERTER);
+      settings.put("value.converter", ConnectorConfigs.JSON_CONVERTER);
       settings.put("plugin.discovery", "service_load");
       settings.put("offset.flush.interval.ms", "1000");
       settings.put("scheduled.rebalance.max.delay.ms", "0");
@@ -88,7 +88,7 @@ public final class Worker implements AutoCloseable {
       return this;
     }
 
-    /** Replaces {@link Child#LIGHTWEIGHT_JVM_FLAGS}. */
+    /** Replaces {@link ChildProcess#LIGHTWEIGHT_JVM_FLAGS}. */
     public Builder jvmFlags(String... flags) {
       jvmFlags = List.of(flags);
       return this;
@@ -108,7 +108,7 @@ public final class Worker implements AutoCloseable {
     settings.put("listeners", api.url());
     settings.merge(
         "plugin.path",
-        (builder.oneFolder ? Plugins.inOneFolder() : Plugins.inSeparateFolders()).toString(),
+        (builder.oneFolder ? PluginPath.inOneFolder() : PluginPath.inSeparateFolders()).toString(),
         (extra, ours) -> ours + "," + extra);
     Path config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
 
@@ -126,12 +126,12 @@ public final class Worker implements AutoCloseable {
     String main =
         "org.apache.kafka.connect.cli.Connect"
             + (builder.standalone ? "Standalone" : "Distributed");
-    process = new Child("worker", Child.java(flags, jars, main, config.toString()));
+    process = new ChildProcess("worker", ChildProcess.java(flags, jars, main, config.toString()));
   }
 
   /** The runtime, and the logging library that its distribution ships. */
   private static Path jars(String version) {
-    return Jars.of(
+    return MavenJars.of(
         "org.apache.kafka:connect-runtime:" + version,
         version.startsWith("3.")
             ? "org.slf4j:slf4j-reload4j:1.7.36"
@@ -155,15 +155,15 @@ public final class Worker implements AutoCloseable {
   }
 
   /** Creates or reconfigures a connector, without waiting for its tasks. */
-  public Connector deploy(String name, Map<String, String> config) {
-    Connector connector = connector(name);
+  public DeployedConnector deploy(String name, Map<String, String> config) {
+    DeployedConnector connector = connector(name);
     connector.configure(config);
     return connector;
   }
 
   /** A connector of this worker's cluster, as seen through this worker. */
-  public Connector connector(String name) {
-    return new Connector(this, name);
+  public DeployedConnector connector(String name) {
+    return new DeployedConnector(this, name);
   }
 
   /** The {@code worker_id} that the REST API gives this worker. */
@@ -180,7 +180,7 @@ public final class Worker implements AutoCloseable {
   }
 
   /** For kill, freeze, thaw, the log, the pid and CPU time. */
-  public Child process() {
+  public ChildProcess process() {
     return process;
   }
 

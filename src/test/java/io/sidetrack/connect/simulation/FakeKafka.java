@@ -1,15 +1,15 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Journal;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.FailedRecordSerde;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.letter.Letters;
+import io.sidetrack.connect.letter.JournalSerde;
+import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Request;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -31,8 +31,8 @@ final class FakeKafka {
   final Map<TopicPartition, NavigableMap<Long, RawRecord>> sources = new HashMap<>();
   final Map<TopicPartition, StateStore.Commit> commits = new HashMap<>();
   final NavigableMap<Long, JournalEntry> journal = new TreeMap<>();
-  final NavigableMap<Long, Request> requests = new TreeMap<>();
-  final Map<Address, Letter> failedRecords = new HashMap<>();
+  final NavigableMap<Long, OperatorRequest> requests = new TreeMap<>();
+  final Map<RecordAddress, FailedRecord> failedRecords = new HashMap<>();
   final List<Event> events = new ArrayList<>();
   final Map<String, Long> earliest = new HashMap<>();
   String topicId = "first";
@@ -40,11 +40,11 @@ final class FakeKafka {
   /** The topics, or the group, for which the broker fails every call. */
   final Set<String> refusing = new HashSet<>();
 
-  private final World sim;
+  private final Simulation sim;
   private final Map<String, Long> ends = new HashMap<>();
 
   /** The journal as its valid entries give it, whatever compaction has done since. */
-  final Ledger validJournal = new Ledger();
+  final JournalContents validJournal = new JournalContents();
 
   /** The void entries that no valid one has followed yet. */
   private final Set<Object> unrepaired = new HashSet<>();
@@ -52,7 +52,7 @@ final class FakeKafka {
   /** Where the journal ended when it last had none of those. */
   private long repairedUpTo;
 
-  FakeKafka(World sim) {
+  FakeKafka(Simulation sim) {
     this.sim = sim;
   }
 
@@ -64,26 +64,30 @@ final class FakeKafka {
     return commits.containsKey(source) ? commits.get(source).offset() : 0;
   }
 
-  private Address nextPosition(String topic) {
-    return new Address(topic, 0, ends.merge(topic, 1L, Long::sum) - 1);
+  private RecordAddress nextPosition(String topic) {
+    return new RecordAddress(topic, 0, ends.merge(topic, 1L, Long::sum) - 1);
   }
 
-  Address writeFailedRecord(String topic, Letter given) {
-    Letter failedRecord = given;
+  RecordAddress writeFailedRecord(String topic, FailedRecord given) {
+    FailedRecord failedRecord = given;
     if (sim.settings.sabotage == Sabotage.STRIP_HEADERS) {
-      Wire recordBytes = given.record().bytes();
+      RecordBytes recordBytes = given.record().bytes();
       failedRecord =
-          Letter.of(
-              given.record().withBytes(new Wire(recordBytes.key(), recordBytes.value(), List.of())),
+          FailedRecord.of(
+              given
+                  .record()
+                  .withBytes(new RecordBytes(recordBytes.key(), recordBytes.value(), List.of())),
               "",
               0);
     } else if (sim.settings.encoded) {
-      failedRecord = Letters.read(Letters.write(given, Letters.DEFAULT_HEADER_BYTES));
+      failedRecord =
+          FailedRecordSerde.read(
+              FailedRecordSerde.write(given, FailedRecordSerde.DEFAULT_HEADER_BYTES));
     }
     if (topic.equals(DLQ) && sim.operator.askedToSkip(failedRecord)) {
       sim.history.skipped.add(failedRecord.origin());
     }
-    Address at = nextPosition(topic);
+    RecordAddress at = nextPosition(topic);
     if (sim.settings.sabotage != Sabotage.LOSE_LETTERS) {
       failedRecords.put(at, failedRecord);
       (topic.equals(DLQ) ? sim.history.deadLetters : sim.history.retryTopicRecords)
@@ -92,9 +96,12 @@ final class FakeKafka {
     return at;
   }
 
-  void writeRequest(Request given) {
-    Request request = sim.settings.encoded ? Letters.readRequest(Letters.write(given)) : given;
-    Address at = nextPosition(RETRY_1);
+  void writeRequest(OperatorRequest given) {
+    OperatorRequest request =
+        sim.settings.encoded
+            ? FailedRecordSerde.readRequest(FailedRecordSerde.write(given))
+            : given;
+    RecordAddress at = nextPosition(RETRY_1);
     requests.put(at.offset(), request);
     failedRecords.put(at, request.failedRecord());
   }
@@ -110,7 +117,7 @@ final class FakeKafka {
   long appendToJournal(JournalEntry given) {
     JournalEntry entry = sabotaged(given);
     if (sim.settings.encoded) {
-      entry = Journal.read(Journal.write(entry), source -> true);
+      entry = JournalSerde.read(JournalSerde.write(entry), source -> true);
     }
     long offset = nextPosition(JOURNAL).offset();
     journal.put(offset, entry);
@@ -122,8 +129,8 @@ final class FakeKafka {
       unrepaired.add(keyOf(entry));
     } else {
       unrepaired.remove(keyOf(entry));
-      if (entry instanceof JournalEntry.Case c && c.openCase() != null) {
-        sim.history.setAside(new Address(c.source(), c.openCase().offset()));
+      if (entry instanceof JournalEntry.CaseEntry c && c.openCase() != null) {
+        sim.history.setAside(new RecordAddress(c.source(), c.openCase().offset()));
       }
     }
     if (isJournalRepaired()) {
@@ -133,18 +140,18 @@ final class FakeKafka {
   }
 
   private JournalEntry sabotaged(JournalEntry entry) {
-    if (!(entry instanceof JournalEntry.Case c)) {
+    if (!(entry instanceof JournalEntry.CaseEntry c)) {
       return entry;
     }
     if (sim.settings.sabotage == Sabotage.IGNORE_STAMPS) {
-      return new JournalEntry.Case(
+      return new JournalEntry.CaseEntry(
           c.source(), validJournal.epochOf(c.source()), c.slot(), c.openCase());
     }
     boolean forgotten =
         sim.settings.sabotage == Sabotage.FORGET_OVERTAKEN
             && c.openCase() != null
             && c.openCase().overtaken();
-    return forgotten ? new JournalEntry.Holding(c.source(), null) : entry;
+    return forgotten ? new JournalEntry.HoldEntry(c.source(), null) : entry;
   }
 
   boolean isJournalRepaired() {
@@ -163,7 +170,7 @@ final class FakeKafka {
 
   private static Object keyOf(JournalEntry entry) {
     return List.of(
-        entry.getClass(), entry.source(), entry instanceof JournalEntry.Case c ? c.slot() : 0);
+        entry.getClass(), entry.source(), entry instanceof JournalEntry.CaseEntry c ? c.slot() : 0);
   }
 
   /** Deletes a topic's records below the offset, as retention or a purge does. */

@@ -2,9 +2,9 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,13 +15,13 @@ import java.util.stream.IntStream;
 
 /** One task's converters and sink, of the run's {@link SinkKind}. */
 final class FakeSink implements SinkAdapter<RawRecord> {
-  private final World sim;
-  private final Task task;
-  private final Database database;
+  private final Simulation sim;
+  private final SimulatedTask task;
+  private final FakeDatabase database;
   private List<RawRecord> buffered = List.of();
   private long flushAt;
 
-  FakeSink(World sim, Task task) {
+  FakeSink(Simulation sim, SimulatedTask task) {
     this.sim = sim;
     this.task = task;
     this.database = sim.database;
@@ -32,12 +32,12 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     Runnable meanwhile = sim.duringNextConversion;
     sim.duringNextConversion = () -> {};
     meanwhile.run();
-    Judgement error = database.conversionError(record);
+    ClassifiedError error = database.conversionError(record);
     if (error != null) {
       database.recordFailedAlone(record, error);
       return new Refused<>(error, false);
     }
-    if (database.kindOf(record) == Nature.FILTERED) {
+    if (database.kindOf(record) == RecordKind.FILTERED) {
       sim.history.givenUp(record.origin());
       return new Filtered<>();
     }
@@ -75,7 +75,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   public BatchResult deliver(List<RawRecord> window) {
     task.step();
     checkContract(window);
-    sim.puts.add(new World.Put(sim.now(), window.stream().map(RawRecord::origin).toList()));
+    sim.puts.add(new Simulation.Put(sim.now(), window.stream().map(RawRecord::origin).toList()));
     buffered = window;
     flushAt =
         sim.now()
@@ -84,7 +84,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
               case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
               default -> sim.confirmMs;
             };
-    if (window.size() == 1 && flushAt - sim.now() > Settings.CONFIRM_TIMEOUT.toMillis()) {
+    if (window.size() == 1 && flushAt - sim.now() > SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
       // A record that the sink does not confirm in time has failed alone, at random.
       sim.history.retriable.add(window.get(0).origin());
     }
@@ -94,7 +94,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   private void checkContract(List<RawRecord> window) {
     Map<Integer, Long> last = new HashMap<>();
     for (RawRecord record : window) {
-      Address origin = record.origin();
+      RecordAddress origin = record.origin();
       Long before = last.put(origin.partition(), origin.offset());
       sim.require(before == null || before < origin.offset(), "a window is out of order");
       sim.require(origin.topic().equals(window.get(0).origin().topic()), "a window mixes topics");
@@ -121,9 +121,9 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   private BatchResult flush(List<RawRecord> window) {
-    Map<Integer, Judgement> errors = new TreeMap<>();
+    Map<Integer, ClassifiedError> errors = new TreeMap<>();
     for (int i = 0; i < window.size(); i++) {
-      Judgement error = database.writeError(window.get(i));
+      ClassifiedError error = database.writeError(window.get(i));
       if (error != null) {
         errors.put(i, error);
       }
@@ -131,7 +131,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     SinkKind kind = sim.settings.sink;
     if (kind == SinkKind.REWINDING && !sim.faultFree && sim.random.nextInt(6) == 0) {
       applySome(window, errors);
-      return new BatchResult.Failed(Database.REWIND, BatchResult.Failed.NO_HINT);
+      return new BatchResult.Failed(FakeDatabase.REWIND, BatchResult.Failed.NO_HINT);
     } else if (errors.isEmpty()) {
       window.forEach(this::confirm);
       return BatchResult.CONFIRMED;
@@ -139,7 +139,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
       return report(window, errors, kind == SinkKind.REPORTING_ORDERED);
     }
     int first = errors.keySet().iterator().next();
-    Judgement error = errors.get(first);
+    ClassifiedError error = errors.get(first);
     if (window.size() == 1) {
       database.recordFailedAlone(window.get(0), error);
     } else if (sim.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
@@ -155,8 +155,8 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   private BatchResult report(
-      List<RawRecord> window, Map<Integer, Judgement> errors, boolean ordered) {
-    Map<Integer, Judgement> named = new HashMap<>();
+      List<RawRecord> window, Map<Integer, ClassifiedError> errors, boolean ordered) {
+    Map<Integer, ClassifiedError> named = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
     for (int i = 0; i < window.size(); i++) {
       if (ordered && !named.isEmpty()) {
@@ -171,7 +171,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     return new BatchResult.Reported(named, skipped);
   }
 
-  private void applySome(List<RawRecord> window, Map<Integer, Judgement> errors) {
+  private void applySome(List<RawRecord> window, Map<Integer, ClassifiedError> errors) {
     for (int i = 0; i < window.size(); i++) {
       if (!errors.containsKey(i) && sim.random.nextBoolean()) {
         sim.recordSinkWrite(window.get(i), task);

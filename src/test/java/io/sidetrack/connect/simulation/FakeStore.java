@@ -2,10 +2,10 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,16 +29,16 @@ import org.apache.kafka.common.TopicPartition;
 
 /** One task's clients. A call lands some time after it is made, even once the task has died. */
 final class FakeStore implements StateStore {
-  private final World sim;
+  private final Simulation sim;
   private final FakeKafka kafka;
-  private final Task task;
+  private final SimulatedTask task;
   private final Map<TopicPartition, Long> journalPositions = new LinkedHashMap<>();
   private final Map<TopicPartition, Long> requestPositions = new LinkedHashMap<>();
 
   /** The calls in flight. Those to one topic land in order. */
   private final List<Call<?>> calls = new ArrayList<>();
 
-  FakeStore(World sim, Task task) {
+  FakeStore(Simulation sim, SimulatedTask task) {
     this.sim = sim;
     this.kafka = sim.kafka;
     this.task = task;
@@ -129,11 +129,11 @@ final class FakeStore implements StateStore {
   }
 
   @Override
-  public Future<List<Address>> writeFailedRecords(
+  public Future<List<RecordAddress>> writeFailedRecords(
       TopicPartition source, List<OutgoingRecord> parcels) {
     int stage = parcels.get(0).retryTopic();
     String topic = stage == OutgoingRecord.DLQ ? FakeKafka.DLQ : "retry-" + stage;
-    List<Address> at = new ArrayList<>();
+    List<RecordAddress> at = new ArrayList<>();
     return new Call<>(
         topic,
         parcels.size(),
@@ -169,14 +169,15 @@ final class FakeStore implements StateStore {
   }
 
   @Override
-  public Map<Address, Optional<Letter>> fetch(List<Address> addresses, long maxBytes) {
+  public Map<RecordAddress, Optional<FailedRecord>> fetch(
+      List<RecordAddress> addresses, long maxBytes) {
     task.step();
-    Map<Address, Optional<Letter>> letters = new HashMap<>();
+    Map<RecordAddress, Optional<FailedRecord>> letters = new HashMap<>();
     long bytes = 0;
-    for (Address at : addresses) {
+    for (RecordAddress at : addresses) {
       throwIfRefused(at.topic());
       if (bytes < maxBytes && !sim.faultOneIn(10)) {
-        Optional<Letter> letter = Optional.ofNullable(kafka.failedRecords.get(at));
+        Optional<FailedRecord> letter = Optional.ofNullable(kafka.failedRecords.get(at));
         letters.put(at, letter);
         bytes += letter.map(each -> each.record().bytes().size()).orElse(0);
       }
@@ -232,7 +233,8 @@ final class FakeStore implements StateStore {
         requestPositions,
         request -> request.failedRecord().origin().topicPartition(),
         (offset, request) ->
-            asked.add(new ReceivedRequest(new Address(FakeKafka.RETRY_1, 0, offset), request)));
+            asked.add(
+                new ReceivedRequest(new RecordAddress(FakeKafka.RETRY_1, 0, offset), request)));
     return asked;
   }
 

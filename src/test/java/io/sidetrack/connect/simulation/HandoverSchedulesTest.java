@@ -4,9 +4,9 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A crash may repeat a letter or an event. A task that lets go of a partition in order may not. */
-class HandoverSchedulesTest extends Script {
+class HandoverSchedulesTest extends ScriptedScheduleBase {
   enum Handover {
     REBALANCE,
     STOP,
@@ -25,7 +25,7 @@ class HandoverSchedulesTest extends Script {
     switch (how) {
       case REBALANCE -> sim.revoke(owner(), owner().partitions());
       case STOP -> sim.stopConnector();
-      case CONSUMER_GOES_BACK -> owner().resetToBeginning(World.ORDERS);
+      case CONSUMER_GOES_BACK -> owner().resetToBeginning(Simulation.ORDERS);
     }
   }
 
@@ -35,9 +35,9 @@ class HandoverSchedulesTest extends Script {
     assertThat(events(Event.Type.DEAD_LETTER)).isEmpty();
   }
 
-  private void assertDeadLetteredOnce(Address origin) {
+  private void assertDeadLetteredOnce(RecordAddress origin) {
     sim.runFor(10_000);
-    assertThat(sim.history.deadLetters).map(Letter::origin).containsExactly(origin);
+    assertThat(sim.history.deadLetters).map(FailedRecord::origin).containsExactly(origin);
     assertThat(events(Event.Type.DEAD_LETTER)).hasSize(1);
   }
 
@@ -45,7 +45,7 @@ class HandoverSchedulesTest extends Script {
   @EnumSource
   void aBadRecordIsDeadLetteredOnce(Handover how) {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.BAD);
+    RecordAddress r0 = sim.send("k", RecordKind.BAD);
     awaitAHalfWrittenDeadLetter();
 
     handOver(how);
@@ -58,7 +58,7 @@ class HandoverSchedulesTest extends Script {
   @EnumSource
   void theCaseOfARecreatedTopicIsDeadLetteredOnce(Handover how) {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.stopConnector();
     sim.database.accept(r0);
@@ -76,8 +76,8 @@ class HandoverSchedulesTest extends Script {
   @Test
   void aGapThatIsHalfSettledKeepsWhatItHasDone() {
     given(settings -> settings.batchRecords = 1);
-    List<Address> all =
-        Stream.of("a", "b", "c", "d").map(key -> sim.send(key, Nature.EARLY)).toList();
+    List<RecordAddress> all =
+        Stream.of("a", "b", "c", "d").map(key -> sim.send(key, RecordKind.EARLY)).toList();
     await(all.get(3), RETRYING);
     sim.stopConnector();
     sim.kafka.topicId = "second";
@@ -86,19 +86,19 @@ class HandoverSchedulesTest extends Script {
     handOver(Handover.REBALANCE);
     awaitClosed(all.get(3));
 
-    assertThat(sim.history.deadLetters).map(Letter::origin).isEqualTo(all);
+    assertThat(sim.history.deadLetters).map(FailedRecord::origin).isEqualTo(all);
   }
 
   @Test
   void goingBackToARecordPastTheLastCheckpointIsNoGap() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     sim.runUntil(() -> committed() == 1);
-    Address r1 = sim.send("a", Nature.GOOD);
-    Address r2 = sim.send("b", Nature.GOOD);
+    RecordAddress r1 = sim.send("a", RecordKind.GOOD);
+    RecordAddress r2 = sim.send("b", RecordKind.GOOD);
     awaitDelivered(r2);
     assertThat(committed()).isEqualTo(1);
-    sim.kafka.sources.get(World.ORDERS).headMap(r2.offset()).clear();
+    sim.kafka.sources.get(Simulation.ORDERS).headMap(r2.offset()).clear();
 
     handOver(Handover.CONSUMER_GOES_BACK);
     sim.runUntil(() -> written().size() == 3);
@@ -110,7 +110,7 @@ class HandoverSchedulesTest extends Script {
   @Test
   void aConsumerThatGoesBackWaitsForAJournalThatRefuses() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.BAD);
+    RecordAddress r0 = sim.send("k", RecordKind.BAD);
     awaitAHalfWrittenDeadLetter();
     sim.kafka.refusing.add(FakeKafka.JOURNAL);
 

@@ -2,7 +2,7 @@ package io.sidetrack.connect.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.stream.Stream;
@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * {@code sidetrack.outage.timeout} counts from when records stopped moving, whatever happens since.
  */
-class HoldClockSchedulesTest extends Script {
+class HoldClockSchedulesTest extends ScriptedScheduleBase {
   private static final long TIMEOUT_MS = 30_000;
 
   private long start;
@@ -49,7 +49,7 @@ class HoldClockSchedulesTest extends Script {
   @Test
   void theClockGoesOnWhenTheScopeChanges() {
     sim.database.setOutage(Outage.CONNECTION);
-    sendMany(5, Nature.GOOD);
+    sendMany(5, RecordKind.GOOD);
     Iterator<Outage> outages =
         Stream.iterate(
                 Outage.MISSING_TABLE,
@@ -63,7 +63,7 @@ class HoldClockSchedulesTest extends Script {
   @EnumSource(names = {"CONNECTION", "MISSING_TABLE"})
   void theClockGoesOnAtAnEagerRebalance(Outage outage) {
     sim.database.setOutage(outage);
-    sendMany(5, Nature.GOOD);
+    sendMany(5, RecordKind.GOOD);
 
     assertTimesOutDespite(this::rebalanceEagerly);
   }
@@ -71,7 +71,7 @@ class HoldClockSchedulesTest extends Script {
   @Test
   void theClockGoesOnWhenThePartitionMovesToAnotherTask() {
     sim.database.setOutage(Outage.CONNECTION);
-    sendMany(5, Nature.GOOD);
+    sendMany(5, RecordKind.GOOD);
 
     assertTimesOutDespite(sim::stopConnector);
   }
@@ -80,8 +80,8 @@ class HoldClockSchedulesTest extends Script {
   @ValueSource(strings = {FakeKafka.DLQ, FakeKafka.JOURNAL})
   void theClockGoesOnWhileKafkaRefusesAWrite(String topic) {
     sim.kafka.refusing.add(topic);
-    sim.send("bad", Nature.BAD);
-    sendMany(5, Nature.GOOD);
+    sim.send("bad", RecordKind.BAD);
+    sendMany(5, RecordKind.GOOD);
 
     assertTimesOutDespite(this::rebalanceEagerly);
   }
@@ -89,7 +89,7 @@ class HoldClockSchedulesTest extends Script {
   @Test
   void aTaskThatIsRestartedAfterTheTimeoutGetsAllOfItAgain() {
     sim.database.setOutage(Outage.CONNECTION);
-    sendMany(5, Nature.GOOD);
+    sendMany(5, RecordKind.GOOD);
     sim.runUntil(this::hasFailed);
     sim.history.taskFailures.clear();
     start = sim.now();
@@ -100,13 +100,13 @@ class HoldClockSchedulesTest extends Script {
   @Test
   void aNewOutageAfterADeliveryHasANewClock() {
     sim.database.setOutage(Outage.CONNECTION);
-    Address first = sim.send("k", Nature.GOOD);
+    RecordAddress first = sim.send("k", RecordKind.GOOD);
     sim.runFor(TIMEOUT_MS - 5_000);
     rebalanceEagerly();
     sim.database.setOutage(Outage.NONE);
     awaitDelivered(first);
     sim.database.setOutage(Outage.CONNECTION);
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     start = sim.now();
 
     assertTimesOutDespite(() -> {});

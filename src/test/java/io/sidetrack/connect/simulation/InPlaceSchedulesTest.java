@@ -5,8 +5,8 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Records that affect more than their key, as a truncate does. */
-class InPlaceSchedulesTest extends Script {
+class InPlaceSchedulesTest extends ScriptedScheduleBase {
   @ParameterizedTest
   @EnumSource(names = {"KEY", "STRICT", "LATEST"})
   void nothingPassesATruncateThatFails(Ordering ordering) {
@@ -23,9 +23,9 @@ class InPlaceSchedulesTest extends Script {
         arm -> {
           given(ordering);
           arm.run();
-          sim.send("1", Nature.GOOD);
-          Address truncate = sim.send(null, Nature.EARLY_TRUNCATE);
-          Address second = sim.send("2", Nature.GOOD);
+          sim.send("1", RecordKind.GOOD);
+          RecordAddress truncate = sim.send(null, RecordKind.EARLY_TRUNCATE);
+          RecordAddress second = sim.send("2", RecordKind.GOOD);
           awaitHoldAt(truncate);
           sim.runFor(20_000);
           assertThat(written()).doesNotContain(second);
@@ -39,10 +39,10 @@ class InPlaceSchedulesTest extends Script {
 
   @Test
   void aTruncateWaitsForARetryAndSaysSo() {
-    given(settings -> settings.chain = Settings.chain(30_000));
-    Address first = sim.send("1", Nature.EARLY);
-    Address truncate = sim.send(null, Nature.TRUNCATE);
-    Address second = sim.send("2", Nature.GOOD);
+    given(settings -> settings.chain = SimulationSettings.chain(30_000));
+    RecordAddress first = sim.send("1", RecordKind.EARLY);
+    RecordAddress truncate = sim.send(null, RecordKind.TRUNCATE);
+    RecordAddress second = sim.send("2", RecordKind.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(began.id()).as("the record to skip").isEqualTo(first);
     assertThat(began.detail()).startsWith(truncate + " waits for " + first);
@@ -61,7 +61,7 @@ class InPlaceSchedulesTest extends Script {
           settings.outageTimeout = Duration.ofSeconds(10);
         });
     sendDeadLetter("1");
-    sim.send(null, Nature.TRUNCATE);
+    sim.send(null, RecordKind.TRUNCATE);
     awaitEvent(Event.Type.HOLD_BEGAN);
     sim.runFor(60_000);
 
@@ -71,10 +71,10 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void noProbePassesATruncateBehindTheSuspect() {
     given(Ordering.KEY);
-    Address first = sim.send("1", Nature.DEAD_SHARD);
+    RecordAddress first = sim.send("1", RecordKind.DEAD_SHARD);
     sim.runUntil(() -> journalledHold() != null);
-    Address truncate = sim.send(null, Nature.TRUNCATE);
-    Address second = sim.send("2", Nature.GOOD);
+    RecordAddress truncate = sim.send(null, RecordKind.TRUNCATE);
+    RecordAddress second = sim.send("2", RecordKind.GOOD);
     sim.runFor(30_000);
     assertThat(written()).isEmpty();
 
@@ -86,8 +86,8 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void deadCasesBelowATruncateAreOvertaken() {
     given(Ordering.KEY);
-    Address bad = sendDeadLetter("1");
-    awaitDelivered(sim.send(null, Nature.TRUNCATE));
+    RecordAddress bad = sendDeadLetter("1");
+    awaitDelivered(sim.send(null, RecordKind.TRUNCATE));
     sim.operator.correct(bad);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
@@ -96,8 +96,8 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void underStrictATruncateWaitsForDeadCasesToo() {
     given(Ordering.STRICT);
-    Address bad = sendDeadLetter("1");
-    Address truncate = sim.send(null, Nature.TRUNCATE);
+    RecordAddress bad = sendDeadLetter("1");
+    RecordAddress truncate = sim.send(null, RecordKind.TRUNCATE);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).skip()).as("nothing is to be skipped").isNull();
     sim.operator.correct(bad);
 
@@ -108,18 +108,18 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aTruncateHoldsOnlyItsOwnPartition() {
     TopicPartition second = new TopicPartition("orders", 1);
-    given(settings -> settings.partitions = List.of(World.ORDERS, second));
-    awaitHoldAt(sim.send(null, Nature.EARLY_TRUNCATE));
+    given(settings -> settings.partitions = List.of(Simulation.ORDERS, second));
+    awaitHoldAt(sim.send(null, RecordKind.EARLY_TRUNCATE));
 
-    awaitDelivered(sim.send(second, "k", "row", Nature.GOOD, 0));
-    assertThat(sim.kafka.validJournal.holds).containsOnlyKeys(World.ORDERS);
+    awaitDelivered(sim.send(second, "k", "row", RecordKind.GOOD, 0));
+    assertThat(sim.kafka.validJournal.holds).containsOnlyKeys(Simulation.ORDERS);
   }
 
   @Test
   void aSkippedTruncateIsOvertaken() {
     given(Ordering.STRICT);
-    Address truncate = sim.send(null, Nature.EARLY_TRUNCATE);
-    Address later = sim.send("2", Nature.GOOD);
+    RecordAddress truncate = sim.send(null, RecordKind.EARLY_TRUNCATE);
+    RecordAddress later = sim.send("2", RecordKind.GOOD);
     awaitHoldAt(truncate);
     sim.operator.skip(truncate);
 
@@ -131,10 +131,10 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aProbeThatPassedATruncateWhichCouldNotBeDecodedIsDeliveredAgain() {
     given(Ordering.KEY);
-    Address truncate = sim.send(null, Nature.FORBIDDEN_SCHEMA);
-    Address later = sim.send("2", Nature.GOOD);
+    RecordAddress truncate = sim.send(null, RecordKind.FORBIDDEN_SCHEMA);
+    RecordAddress later = sim.send("2", RecordKind.GOOD);
     awaitDelivered(later);
-    sim.database.expect(truncate, Nature.TRUNCATE, 0);
+    sim.database.expect(truncate, RecordKind.TRUNCATE, 0);
     sim.runUntil(() -> committed() == 2);
 
     assertThat(written()).containsExactly(later, truncate, later);
@@ -143,10 +143,10 @@ class InPlaceSchedulesTest extends Script {
   @Test
   void aCaseThatTurnsOutToBeATruncateIsNotDelivered() {
     given(Ordering.KEY);
-    Address truncate = sim.send(null, Nature.EARLY);
-    Address later = sim.send("2", Nature.GOOD);
+    RecordAddress truncate = sim.send(null, RecordKind.EARLY);
+    RecordAddress later = sim.send("2", RecordKind.GOOD);
     await(truncate, RETRYING);
-    sim.database.expect(truncate, Nature.TRUNCATE, 0);
+    sim.database.expect(truncate, RecordKind.TRUNCATE, 0);
 
     sim.runUntil(() -> caseOf(truncate).overtaken());
     assertThat(deadLetters()).containsExactly(truncate);

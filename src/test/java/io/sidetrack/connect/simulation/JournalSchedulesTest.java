@@ -7,31 +7,34 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** What the journal, the events and the commits say, and how soon. */
-class JournalSchedulesTest extends Script {
-  private Address sendTombstone(String key, Nature kind) {
-    return sim.send(World.ORDERS, key, null, kind, Long.MAX_VALUE);
+class JournalSchedulesTest extends ScriptedScheduleBase {
+  private RecordAddress sendTombstone(String key, RecordKind kind) {
+    return sim.send(Simulation.ORDERS, key, null, kind, Long.MAX_VALUE);
   }
 
   private StateStore.Commit offer(long position) {
-    return owner().delivery.offsetsToCommit(Map.of(World.ORDERS, position)).get(World.ORDERS);
+    return owner()
+        .delivery
+        .offsetsToCommit(Map.of(Simulation.ORDERS, position))
+        .get(Simulation.ORDERS);
   }
 
   @Test
   void aCaseHasItsFailuresFingerprintAndSaysWhetherItIsATombstone() {
     given(Ordering.STRICT);
-    Address row = sendDeadLetter("k");
-    Address tombstone = sendTombstone("k", Nature.GOOD);
+    RecordAddress row = sendDeadLetter("k");
+    RecordAddress tombstone = sendTombstone("k", RecordKind.GOOD);
     await(tombstone, WAITING);
 
     assertThat(caseOf(row).fingerprint())
@@ -44,7 +47,7 @@ class JournalSchedulesTest extends Script {
   @Test
   void aReplayedTombstoneIsStillOneAndACorrectedOneIsNot() {
     given(Ordering.KEY);
-    Address r0 = sendTombstone("k", Nature.EARLY);
+    RecordAddress r0 = sendTombstone("k", RecordKind.EARLY);
     await(r0, DEAD);
     sim.operator.replay(r0);
     await(r0, RETRYING);
@@ -60,12 +63,12 @@ class JournalSchedulesTest extends Script {
   @Test
   void aReleaseOutlivesItsOwner() {
     given(Ordering.STRICT);
-    Address r0 = sendDeadLetter("k");
+    RecordAddress r0 = sendDeadLetter("k");
     sim.operator.release(r0);
     sim.runUntil(() -> caseOf(r0).released());
     sim.crash(owner());
 
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     awaitDelivered(r1);
 
     assertThat(written()).containsExactly(r1);
@@ -74,7 +77,7 @@ class JournalSchedulesTest extends Script {
   @Test
   void aReplayWithNoCaseIsJournalledAsOvertakenBeforeItIsTried() {
     given(Ordering.KEY);
-    Address r0 = sendDeadLetter("k");
+    RecordAddress r0 = sendDeadLetter("k");
     sim.operator.discard(r0);
     awaitClosed(r0);
     sim.database.setOutage(Outage.CONNECTION);
@@ -91,14 +94,14 @@ class JournalSchedulesTest extends Script {
   @Test
   void aDiscardOfADeadLetterWithNoCaseIsRefused() {
     given(Ordering.KEY);
-    Address r0 = sendDeadLetter("k");
-    Request discard = sim.operator.discard(r0);
+    RecordAddress r0 = sendDeadLetter("k");
+    OperatorRequest discard = sim.operator.discard(r0);
     awaitClosed(r0);
 
     sim.operator.send(
-        Request.withoutBytes(
+        OperatorRequest.withoutBytes(
             discard.action(),
-            Request.NEW_CASE,
+            OperatorRequest.NEW_CASE,
             discard.expectedAddress(),
             r0,
             discard.failedRecord().requester()));
@@ -109,11 +112,11 @@ class JournalSchedulesTest extends Script {
   @Test
   void onlyADeadCaseNamesItsDeadLetterAsItCloses() {
     given(Ordering.KEY);
-    Address dead = sendDeadLetter("a");
-    Address letter = caseOf(dead).at();
+    RecordAddress dead = sendDeadLetter("a");
+    RecordAddress letter = caseOf(dead).at();
     sim.operator.discard(dead);
     awaitClosed(dead);
-    Address early = sim.send("b", Nature.EARLY);
+    RecordAddress early = sim.send("b", RecordKind.EARLY);
     await(early, RETRYING);
     sim.database.accept(early);
     awaitClosed(early);
@@ -124,14 +127,14 @@ class JournalSchedulesTest extends Script {
 
   @Test
   void aGapRaisesAnEventForEachDeadLetterAndKeepsTheFirstFailureTime() {
-    given(settings -> settings.chain = Settings.chain(600_000));
-    Address r0 = sim.send("k", Nature.EARLY);
-    Address r1 = sim.send("k", Nature.GOOD);
+    given(settings -> settings.chain = SimulationSettings.chain(600_000));
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     await(r1, WAITING);
     long firstFailure = sim.history.retryTopicRecords.get(0).firstFailure();
     sim.runFor(1_000);
-    sim.send("k", Nature.GOOD);
-    sim.operator.runUnwrapped(World.ORDERS);
+    sim.send("k", RecordKind.GOOD);
+    sim.operator.runUnwrapped(Simulation.ORDERS);
     long restart = sim.now();
     await(r0, DEAD);
     await(r1, DEAD);
@@ -139,7 +142,7 @@ class JournalSchedulesTest extends Script {
     assertThat(events(Event.Type.DEAD_LETTER))
         .extracting(Event::id)
         .containsExactlyInAnyOrder(r0, r1);
-    for (Letter failedRecord : sim.history.deadLetters) {
+    for (FailedRecord failedRecord : sim.history.deadLetters) {
       if (failedRecord.origin().equals(r0)) {
         assertThat(failedRecord.firstFailure()).isEqualTo(firstFailure);
       } else {
@@ -151,19 +154,19 @@ class JournalSchedulesTest extends Script {
   @Test
   void aFormerOwnersFenceAndCheckpointAreOverwritten() {
     given(Ordering.KEY);
-    long former = sim.kafka.validJournal.epochOf(World.ORDERS);
-    JournalEntry.Progress old = sim.kafka.validJournal.progress.get(World.ORDERS);
+    long former = sim.kafka.validJournal.epochOf(Simulation.ORDERS);
+    JournalEntry.Progress old = sim.kafka.validJournal.progress.get(Simulation.ORDERS);
     sim.crash(owner());
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     sim.runUntil(() -> committed() == 1);
-    long stamp = sim.kafka.validJournal.epochOf(World.ORDERS);
+    long stamp = sim.kafka.validJournal.epochOf(Simulation.ORDERS);
 
-    sim.kafka.appendToJournal(new JournalEntry.Fence(World.ORDERS, former));
+    sim.kafka.appendToJournal(new JournalEntry.Fence(Simulation.ORDERS, former));
     sim.runFor(1_000);
     assertThat(sim.kafka.journal.lastEntry().getValue())
-        .isEqualTo(new JournalEntry.Fence(World.ORDERS, stamp));
+        .isEqualTo(new JournalEntry.Fence(Simulation.ORDERS, stamp));
 
-    sim.kafka.appendToJournal(new JournalEntry.Checkpoint(World.ORDERS, former, old));
+    sim.kafka.appendToJournal(new JournalEntry.Checkpoint(Simulation.ORDERS, former, old));
     sim.runFor(1_000);
     assertThat(sim.kafka.journal.lastEntry().getValue())
         .isInstanceOfSatisfying(
@@ -173,7 +176,7 @@ class JournalSchedulesTest extends Script {
   @Test
   void aCommitWaitsForItsCheckpointAndDiffersFromTheLast() {
     given(Ordering.KEY);
-    awaitDelivered(sim.send("k", Nature.GOOD));
+    awaitDelivered(sim.send("k", RecordKind.GOOD));
 
     List<StateStore.Commit> offers = List.of(offer(1), offer(1));
 
@@ -195,8 +198,8 @@ class JournalSchedulesTest extends Script {
   void aStoppingTaskWritesItsLastEvents() {
     given(Ordering.KEY);
     sim.database.setOutage(Outage.CONNECTION);
-    sim.send("k", Nature.GOOD);
-    Task task = owner();
+    sim.send("k", RecordKind.GOOD);
+    SimulatedTask task = owner();
     sim.iterate(task);
 
     task.delivery.stop();
@@ -207,7 +210,7 @@ class JournalSchedulesTest extends Script {
   @Test
   void aTaskThatKeepsAPartitionWhichTheJournalGivesToAnotherSaysSo() {
     given(Ordering.KEY);
-    sim.kafka.appendToJournal(new JournalEntry.Fence(World.ORDERS, Long.MAX_VALUE));
+    sim.kafka.appendToJournal(new JournalEntry.Fence(Simulation.ORDERS, Long.MAX_VALUE));
     sim.runFor(5_000);
     assertThat(events(Event.Type.HOLD_BEGAN)).isEmpty();
 

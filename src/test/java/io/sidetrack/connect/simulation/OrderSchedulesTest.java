@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,14 +19,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** The four orderings, and the schedules behind "lowest first". r0 is older than r1. */
-class OrderSchedulesTest extends Script {
+class OrderSchedulesTest extends ScriptedScheduleBase {
   @ParameterizedTest
   @EnumSource(SinkKind.class)
   void laterRecordsWaitForARetryAndOtherKeysDoNot(SinkKind kind) {
     given(settings -> settings.sink = kind);
-    Address create = sim.send("k", Nature.EARLY);
-    Address update = sim.send("k", Nature.GOOD);
-    Address other = sim.send("other", Nature.GOOD);
+    RecordAddress create = sim.send("k", RecordKind.EARLY);
+    RecordAddress update = sim.send("k", RecordKind.GOOD);
+    RecordAddress other = sim.send("other", RecordKind.GOOD);
     await(update, WAITING);
     awaitDelivered(other);
     int before = written().size();
@@ -43,8 +43,8 @@ class OrderSchedulesTest extends Script {
   @Test
   void underKeyADeadCaseIsOvertaken() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     await(r1, WAITING);
     awaitClosed(r1);
 
@@ -55,10 +55,10 @@ class OrderSchedulesTest extends Script {
 
   @ParameterizedTest
   @EnumSource(names = {"REPLAY", "DISCARD", "RELEASE"})
-  void underStrictADeadCaseBlocksUntilAnOperatorActs(Request.Action action) {
+  void underStrictADeadCaseBlocksUntilAnOperatorActs(OperatorRequest.Action action) {
     given(Ordering.STRICT);
-    Address r0 = sendDeadLetter("k");
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sendDeadLetter("k");
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     sim.runFor(60_000);
     assertThat(caseOf(r1).state()).isEqualTo(WAITING);
     assertThat(deadLetters()).containsExactly(r0);
@@ -71,18 +71,19 @@ class OrderSchedulesTest extends Script {
     awaitClosed(r1);
 
     assertThat(written())
-        .isEqualTo(action == Request.Action.REPLAY ? List.of(r0, r1) : List.of(r1));
-    assertThat(caseOf(r0) != null).isEqualTo(action == Request.Action.RELEASE);
-    assertThat(events(Event.Type.RELEASED)).hasSize(action == Request.Action.RELEASE ? 1 : 0);
+        .isEqualTo(action == OperatorRequest.Action.REPLAY ? List.of(r0, r1) : List.of(r1));
+    assertThat(caseOf(r0) != null).isEqualTo(action == OperatorRequest.Action.RELEASE);
+    assertThat(events(Event.Type.RELEASED))
+        .hasSize(action == OperatorRequest.Action.RELEASE ? 1 : 0);
   }
 
   @Test
   void underLatestANewerRowSupersedesButATombstoneWaits() {
     given(Ordering.LATEST);
-    Address r0 = sim.send("k", Nature.EARLY);
-    Address delete = sim.send(World.ORDERS, "k", null, Nature.GOOD, 0);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+    RecordAddress delete = sim.send(Simulation.ORDERS, "k", null, RecordKind.GOOD, 0);
     await(delete, WAITING);
-    Address r2 = sim.send("k", Nature.GOOD);
+    RecordAddress r2 = sim.send("k", RecordKind.GOOD);
     awaitClosed(delete);
     sim.database.accept(r0);
     sim.runFor(10_000);
@@ -96,8 +97,8 @@ class OrderSchedulesTest extends Script {
   @CsvSource({"NONE, k", "STRICT,"})
   void withNoOrderOrNoKeyNothingWaits(Ordering ordering, String key) {
     given(ordering);
-    Address r0 = sim.send(key, Nature.EARLY);
-    Address r1 = sim.send(key, Nature.GOOD);
+    RecordAddress r0 = sim.send(key, RecordKind.EARLY);
+    RecordAddress r1 = sim.send(key, RecordKind.GOOD);
     await(r0, RETRYING);
     awaitDelivered(r1);
     sim.database.accept(r0);
@@ -109,8 +110,8 @@ class OrderSchedulesTest extends Script {
   @Test
   void aRecordThatATransformDropsOvertakesNothing() {
     given(Ordering.KEY);
-    Address r0 = sendDeadLetter("k");
-    sim.send("k", Nature.FILTERED);
+    RecordAddress r0 = sendDeadLetter("k");
+    sim.send("k", RecordKind.FILTERED);
     sim.runUntil(() -> committed() == 2);
 
     assertThat(caseOf(r0).overtaken()).isFalse();
@@ -122,8 +123,8 @@ class OrderSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = sim.send("k", Nature.EARLY);
-          Address r1 = sim.send("k", Nature.GOOD);
+          RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+          RecordAddress r1 = sim.send("k", RecordKind.GOOD);
           await(r1, WAITING);
           sim.database.accept(r0);
           arm.run();
@@ -140,11 +141,11 @@ class OrderSchedulesTest extends Script {
           settings.ordering = Ordering.LATEST;
           settings.sink = SinkKind.DEFERRED;
         });
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.database.accept(r0);
     sim.advanceClock(caseOf(r0).due() - sim.now() - 1);
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     awaitClosed(r0);
     awaitDelivered(r1);
 
@@ -156,8 +157,8 @@ class OrderSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = sim.send("k", Nature.EARLY);
-          Address r1 = sim.send("k", Nature.GOOD);
+          RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+          RecordAddress r1 = sim.send("k", RecordKind.GOOD);
           await(r1, WAITING);
           sim.runUntil(() -> putTimes(r0).size() == 3 || sim.now() > caseOf(r0).since() + 4_500);
           arm.run();
@@ -171,8 +172,8 @@ class OrderSchedulesTest extends Script {
   void waitingRecordsRaiseAnEventAgainAndAgain() {
     given(Ordering.STRICT);
     sendDeadLetter("k");
-    Address r1 = sim.send("k", Nature.GOOD);
-    sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
+    sim.send("k", RecordKind.GOOD);
     sim.runFor(Duration.ofMinutes(16).toMillis());
 
     assertThat(events(Event.Type.WAITING))
@@ -187,14 +188,15 @@ class OrderSchedulesTest extends Script {
   @Test
   void aLongQueueBehindOneKeyDrainsInFullBatches() {
     given(Ordering.STRICT);
-    Address r0 = sendDeadLetter("k");
-    List<Address> queue = Stream.generate(() -> sim.send("k", Nature.GOOD)).limit(999).toList();
+    RecordAddress r0 = sendDeadLetter("k");
+    List<RecordAddress> queue =
+        Stream.generate(() -> sim.send("k", RecordKind.GOOD)).limit(999).toList();
     await(queue.get(998), WAITING);
     sim.puts.clear();
     sim.operator.correct(r0);
     awaitClosed(queue.get(998));
 
-    assertThat(written()).startsWith(r0).endsWith(queue.toArray(Address[]::new));
+    assertThat(written()).startsWith(r0).endsWith(queue.toArray(RecordAddress[]::new));
     assertThat(sim.puts).hasSize(10);
   }
 }

@@ -5,8 +5,8 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,19 +16,19 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holds, and the schedules behind the rules for unknown errors. */
-class OutageSchedulesTest extends Script {
+class OutageSchedulesTest extends ScriptedScheduleBase {
   @ParameterizedTest
   @EnumSource(names = {"CONNECTION", "REGISTRY"})
   void aKnownOutageIsOneLoudHoldThatBacksOff(Outage outage) {
     given(Ordering.KEY);
     sim.database.setOutage(outage);
-    List<Address> records = sendMany(5, Nature.GOOD);
+    List<RecordAddress> records = sendMany(5, RecordKind.GOOD);
     sim.runFor(60_000);
 
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     assertThat(journalledHold().since()).isEqualTo(began.since());
     assertThat(owner().metrics.snapshot().holdingSince()).isEqualTo(began.since());
-    assertThat(owner().delivery.partitionsToPause()).containsExactly(World.ORDERS);
+    assertThat(owner().delivery.partitionsToPause()).containsExactly(Simulation.ORDERS);
     assertThat(sim.puts.size()).isIn(outage == Outage.REGISTRY ? List.of(0) : between(33, 45));
     assertThat(committed()).isZero();
 
@@ -46,21 +46,21 @@ class OutageSchedulesTest extends Script {
 
   @Test
   void aMissingTableHoldsOnlyItsTopic() {
-    given(settings -> settings.partitions = List.of(World.ORDERS, World.REFUNDS));
+    given(settings -> settings.partitions = List.of(Simulation.ORDERS, Simulation.REFUNDS));
     sim.database.setOutage(Outage.MISSING_TABLE);
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).topic()).isEqualTo("orders");
-    Address refund = sim.send(World.REFUNDS, "k", "row", Nature.GOOD, 0);
+    RecordAddress refund = sim.send(Simulation.REFUNDS, "k", "row", RecordKind.GOOD, 0);
     sim.runFor(1_000);
 
     assertThat(written()).containsExactly(refund);
-    assertThat(sim.kafka.validJournal.holds).containsOnlyKeys(World.ORDERS);
+    assertThat(sim.kafka.validJournal.holds).containsOnlyKeys(Simulation.ORDERS);
   }
 
   @Test
   void aHoldSpendsNoAttempts() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.database.setOutage(Outage.CONNECTION);
     sim.runFor(60_000);
@@ -73,7 +73,7 @@ class OutageSchedulesTest extends Script {
   void whileKafkaRefusesAWriteTheOffsetStays(String topic) {
     given(Ordering.KEY);
     sim.kafka.refusing.add(topic);
-    Address bad = sim.send("k", Nature.BAD);
+    RecordAddress bad = sim.send("k", RecordKind.BAD);
     sim.runFor(130_000);
     assertThat(committed()).isZero();
     assertThat(owner().metrics.snapshot().holdingSince()).isPositive();
@@ -88,7 +88,7 @@ class OutageSchedulesTest extends Script {
   void aSinkThatNeverConfirmsGetsNoCommitAndSaysWhy() {
     given(Ordering.KEY);
     sim.confirmMs = Long.MAX_VALUE / 2;
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo("unconfirmed");
     sim.runFor(130_000);
@@ -100,7 +100,7 @@ class OutageSchedulesTest extends Script {
   void theOutageTimeoutFailsTheTask() {
     given(settings -> settings.outageTimeout = Duration.ofSeconds(30));
     sim.database.setOutage(Outage.CONNECTION);
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     long since = awaitEvent(Event.Type.HOLD_BEGAN).since();
     sim.runUntil(() -> !sim.history.taskFailures.isEmpty());
 
@@ -111,8 +111,8 @@ class OutageSchedulesTest extends Script {
   @Test
   void aFullBatchOfTrulyBadRecordsEndsInTheDlq() {
     given(settings -> settings.batchRecords = 20);
-    List<Address> bad = sendMany(20, Nature.BAD_UNKNOWN);
-    List<Address> good = sendMany(5, Nature.GOOD);
+    List<RecordAddress> bad = sendMany(20, RecordKind.BAD_UNKNOWN);
+    List<RecordAddress> good = sendMany(5, RecordKind.GOOD);
     sim.runUntil(() -> deadLetters().size() == 20 && journalledHold() == null);
 
     assertThat(deadLetters()).containsExactlyInAnyOrderElementsOf(bad);
@@ -123,7 +123,7 @@ class OutageSchedulesTest extends Script {
   void anUnknownOutageWithOneRecordInFlightOutlastsTheChainForADay() {
     given(Ordering.KEY);
     sim.database.setOutage(Outage.UNKNOWN);
-    Address r0 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.runFor(60_000);
     sim.advanceClock(Duration.ofHours(23).toMillis());
     sim.runFor(60_000);
@@ -137,9 +137,9 @@ class OutageSchedulesTest extends Script {
   void aDroppedRecordIsNoProofThatTheSinkWorks() {
     given(Ordering.KEY);
     sim.database.setOutage(Outage.UNKNOWN);
-    Address r0 = sim.send("a", Nature.GOOD);
+    RecordAddress r0 = sim.send("a", RecordKind.GOOD);
     await(r0, RETRYING);
-    sim.send("b", Nature.FILTERED);
+    sim.send("b", RecordKind.FILTERED);
     sim.runFor(60_000);
 
     assertThat(deadLetters()).isEmpty();
@@ -148,8 +148,8 @@ class OutageSchedulesTest extends Script {
   @Test
   void proofThatTheSinkWorksSurvivesARebalance() {
     given(Ordering.KEY);
-    Address bad = sim.send("a", Nature.BAD_UNKNOWN);
-    awaitDelivered(sim.send("b", Nature.GOOD));
+    RecordAddress bad = sim.send("a", RecordKind.BAD_UNKNOWN);
+    awaitDelivered(sim.send("b", RecordKind.GOOD));
     sim.stopConnector();
 
     await(bad, DEAD);
@@ -160,9 +160,9 @@ class OutageSchedulesTest extends Script {
   void anUnknownOutageHoldsAfterTenRecordsAndKeepsOrder() {
     given(Ordering.KEY);
     sim.database.setOutage(Outage.UNKNOWN);
-    Address r0 = sim.send("k", Nature.GOOD);
-    sendMany(200, Nature.GOOD);
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
+    sendMany(200, RecordKind.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     sim.runFor(60_000);
     assertThat(began.detail()).isEqualTo("Mend mystery");
@@ -178,14 +178,14 @@ class OutageSchedulesTest extends Script {
   @Test
   void aLongRunOfDeadLettersRaisesOneFlood() {
     given(Ordering.KEY);
-    sendMany(99, Nature.UNDECODABLE);
+    sendMany(99, RecordKind.UNDECODABLE);
     sim.runUntil(() -> committed() == 99);
-    sim.send("k", Nature.GOOD);
-    sendMany(99, Nature.UNDECODABLE);
+    sim.send("k", RecordKind.GOOD);
+    sendMany(99, RecordKind.UNDECODABLE);
     sim.runUntil(() -> committed() == 199);
     assertThat(events(Event.Type.FLOOD)).isEmpty();
 
-    sendMany(200, Nature.UNDECODABLE);
+    sendMany(200, RecordKind.UNDECODABLE);
     sim.runUntil(() -> committed() == 399);
     assertThat(events(Event.Type.FLOOD))
         .singleElement()

@@ -7,16 +7,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The schedules behind former owners, gaps, the limit and the topics' rules. */
-class OwnerSchedulesTest extends Script {
+class OwnerSchedulesTest extends ScriptedScheduleBase {
   private void restartOnACompactedJournal() {
     sim.runFor(1_000);
     sim.kafka.compactBelow(Long.MAX_VALUE);
@@ -27,12 +27,12 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aStalledTasksCaseDoesNotBringBackADeliveredRecord() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     owner().writesStalled = true;
     sim.runUntil(() -> !putTimes(r0).isEmpty());
-    Task zombie = expelOwner();
+    SimulatedTask zombie = expelOwner();
     sim.database.accept(r0);
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     awaitDelivered(r1);
     sim.runUntil(() -> committed() == 2);
 
@@ -40,7 +40,7 @@ class OwnerSchedulesTest extends Script {
     runZombie(zombie);
     restartOnACompactedJournal();
 
-    assertThat(sim.history.retryTopicRecords).extracting(Letter::origin).contains(r0);
+    assertThat(sim.history.retryTopicRecords).extracting(FailedRecord::origin).contains(r0);
     assertThat(written()).containsExactly(r0, r1);
   }
 
@@ -49,12 +49,12 @@ class OwnerSchedulesTest extends Script {
     given(Ordering.KEY);
     sim.stopConnector();
     sim.assignPartitions();
-    Task zombie = expelOwner();
-    Address r0 = sendDeadLetter("a");
+    SimulatedTask zombie = expelOwner();
+    RecordAddress r0 = sendDeadLetter("a");
 
     zombie.readsNothing = false;
     runZombie(zombie);
-    Address r1 = sendDeadLetter("b");
+    RecordAddress r1 = sendDeadLetter("b");
 
     assertThat(sim.kafka.journal.values())
         .filteredOn(JournalEntry.Claim.class::isInstance)
@@ -68,10 +68,10 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aStalledTaskCannotUndoADiscard() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.runUntil(() -> committed() == 1);
-    Task zombie = expelOwner();
+    SimulatedTask zombie = expelOwner();
     zombie.writesStalled = true;
     sim.runUntil(
         () -> {
@@ -97,15 +97,15 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aFormerOwnerThatReadsOfItsSuccessorStops() {
     given(Ordering.KEY);
-    Task zombie = expelOwner();
+    SimulatedTask zombie = expelOwner();
     sendDeadLetter("k");
     zombie.readsNothing = false;
     runZombie(zombie);
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     runZombie(zombie);
 
     assertThat(written()).isEmpty();
-    assertThat(zombie.delivery.partitionsToPause()).containsExactly(World.ORDERS);
+    assertThat(zombie.delivery.partitionsToPause()).containsExactly(Simulation.ORDERS);
   }
 
   @Test
@@ -122,17 +122,17 @@ class OwnerSchedulesTest extends Script {
   void afterTheSinkRanUnwrappedEveryCaseIsDeadOvertakenAndInTheDlq() {
     withACrashAtEveryStep(
         arm -> {
-          given(settings -> settings.chain = Settings.chain(60_000));
-          Address dead = sendDeadLetter("a");
-          Address retrying = sim.send("b", Nature.EARLY);
-          Address waiting = sim.send("b", Nature.GOOD);
+          given(settings -> settings.chain = SimulationSettings.chain(60_000));
+          RecordAddress dead = sendDeadLetter("a");
+          RecordAddress retrying = sim.send("b", RecordKind.EARLY);
+          RecordAddress waiting = sim.send("b", RecordKind.GOOD);
           await(waiting, WAITING);
           sim.stopConnector();
-          sim.send("a", Nature.GOOD);
-          sim.operator.runUnwrapped(World.ORDERS);
+          sim.send("a", RecordKind.GOOD);
+          sim.operator.runUnwrapped(Simulation.ORDERS);
 
           arm.run();
-          sim.runUntil(() -> sim.kafka.validJournal.progress.get(World.ORDERS).offset() == 4);
+          sim.runUntil(() -> sim.kafka.validJournal.progress.get(Simulation.ORDERS).offset() == 4);
 
           assertThat(sim.kafka.validJournal.cases.values())
               .hasSize(3)
@@ -150,7 +150,7 @@ class OwnerSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           arm.run();
-          Address r0 = sim.send("k", Nature.EARLY);
+          RecordAddress r0 = sim.send("k", RecordKind.EARLY);
           sim.runUntil(() -> committed() == 1);
           sim.database.accept(r0);
           awaitClosed(r0);
@@ -162,7 +162,7 @@ class OwnerSchedulesTest extends Script {
   @Test
   void turningOrderOnIsAGap() {
     given(Ordering.NONE);
-    Address r0 = sendDeadLetter("k");
+    RecordAddress r0 = sendDeadLetter("k");
     sim.stopConnector();
     sim.settings.ordering = Ordering.KEY;
 
@@ -173,7 +173,7 @@ class OwnerSchedulesTest extends Script {
   @Test
   void casesOfARecreatedTopicGoToTheDlqAndAreArchived() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.stopConnector();
     sim.kafka.topicId = "second";
@@ -189,8 +189,8 @@ class OwnerSchedulesTest extends Script {
         arm -> {
           given(settings -> settings.caseLimit = 2);
           arm.run();
-          Stream.of("a", "b", "c").forEach(key -> sim.send(key, Nature.EARLY));
-          Address good = sim.send("d", Nature.GOOD);
+          Stream.of("a", "b", "c").forEach(key -> sim.send(key, RecordKind.EARLY));
+          RecordAddress good = sim.send("d", RecordKind.GOOD);
           sim.runUntil(() -> committed() == 4);
 
           assertThat(written()).containsOnly(good);
@@ -200,8 +200,8 @@ class OwnerSchedulesTest extends Script {
   @Test
   void atTheLimitTheOldestDeadCaseIsArchived() {
     given(settings -> settings.caseLimit = 3);
-    Address oldest = sendDeadLetter("a");
-    Address second = sendDeadLetter("b");
+    RecordAddress oldest = sendDeadLetter("a");
+    RecordAddress second = sendDeadLetter("b");
     sendDeadLetter("c");
     awaitClosed(oldest);
 
@@ -217,12 +217,12 @@ class OwnerSchedulesTest extends Script {
           settings.ordering = Ordering.STRICT;
           settings.caseLimit = 1;
         });
-    Address r0 = sendDeadLetter("k");
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sendDeadLetter("k");
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).cause().code()).isEqualTo("case-limit");
     sim.runFor(10_000);
     assertThat(written()).isEmpty();
-    assertThat(owner().delivery.partitionsToPause()).containsExactly(World.ORDERS);
+    assertThat(owner().delivery.partitionsToPause()).containsExactly(Simulation.ORDERS);
 
     sim.operator.correct(r0);
     awaitDelivered(r1);
@@ -234,7 +234,7 @@ class OwnerSchedulesTest extends Script {
   void aNotedRequestOutlivesTheDeadLetterThatItAnswers() {
     given(Ordering.KEY);
     sim.kafka.refusing.add(FakeKafka.GROUP);
-    Address r0 = sim.send("k", Nature.BAD);
+    RecordAddress r0 = sim.send("k", RecordKind.BAD);
     await(r0, DEAD);
     sim.operator.correct(r0);
     sim.runUntil(() -> caseOf(r0).note() != null);
@@ -249,10 +249,10 @@ class OwnerSchedulesTest extends Script {
   @Test
   void aCaseWhoseBytesAreGoneExpiresAndFreesItsKey() {
     given(Ordering.STRICT);
-    Address dead = sendDeadLetter("a");
-    Address retrying = sim.send("b", Nature.EARLY);
+    RecordAddress dead = sendDeadLetter("a");
+    RecordAddress retrying = sim.send("b", RecordKind.EARLY);
     await(retrying, RETRYING);
-    Address behind = sim.send("a", Nature.GOOD);
+    RecordAddress behind = sim.send("a", RecordKind.GOOD);
     await(behind, WAITING);
     sim.kafka.trim(FakeKafka.DLQ, 1);
     sim.kafka.trim(FakeKafka.RETRY_1, 1);
@@ -267,7 +267,7 @@ class OwnerSchedulesTest extends Script {
   void anotherRecordAtACasesPositionIsNotDelivered() {
     given(Ordering.KEY);
     sendDeadLetter("a");
-    Address r1 = sim.send("b", Nature.EARLY);
+    RecordAddress r1 = sim.send("b", RecordKind.EARLY);
     await(r1, RETRYING);
     sim.kafka.failedRecords.put(caseOf(r1).at(), sim.history.deadLetters.get(0));
     awaitClosed(r1);

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +21,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** One record that fails with the error of an outage, and the outages that it must be told from. */
-class ProbingSchedulesTest extends Script {
+class ProbingSchedulesTest extends ScriptedScheduleBase {
   private static final long GOAL_MS = 15_000;
   private static final long HOUR_MS = Duration.ofHours(1).toMillis();
 
-  private List<Address> setAside() {
-    return sim.history.retryTopicRecords.stream().map(Letter::origin).distinct().toList();
+  private List<RecordAddress> setAside() {
+    return sim.history.retryTopicRecords.stream().map(FailedRecord::origin).distinct().toList();
   }
 
   private void passHours(int hours) {
@@ -40,9 +40,9 @@ class ProbingSchedulesTest extends Script {
   @EnumSource(names = "OWNS_OFFSETS", mode = EnumSource.Mode.EXCLUDE)
   void aStrayFieldCostsOneRecordAndWakesNobody(SinkKind kind) {
     given(settings -> settings.sink = kind);
-    List<Address> good = new ArrayList<>(sendMany(5, Nature.GOOD));
-    Address stray = sim.send("stray", Nature.STRAY_FIELD);
-    good.addAll(sendMany(5, Nature.GOOD));
+    List<RecordAddress> good = new ArrayList<>(sendMany(5, RecordKind.GOOD));
+    RecordAddress stray = sim.send("stray", RecordKind.STRAY_FIELD);
+    good.addAll(sendMany(5, RecordKind.GOOD));
 
     await(stray, DEAD);
     awaitDelivered(good);
@@ -54,29 +54,29 @@ class ProbingSchedulesTest extends Script {
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW", "FORBIDDEN_SCHEMA"})
-  void withDefaultsTheRecordsBehindFlowWithinFifteenSeconds(Nature kind) {
-    given(Settings::useProductDefaults);
+  void withDefaultsTheRecordsBehindFlowWithinFifteenSeconds(RecordKind kind) {
+    given(SimulationSettings::useProductDefaults);
     sim.putMs = 150;
-    sendMany(100, Nature.GOOD);
-    Address bad = sim.send("bad", kind);
+    sendMany(100, RecordKind.GOOD);
+    RecordAddress bad = sim.send("bad", kind);
 
-    assertThat(awaitDelivered(sendMany(399, Nature.GOOD))).isLessThan(GOAL_MS);
+    assertThat(awaitDelivered(sendMany(399, RecordKind.GOOD))).isLessThan(GOAL_MS);
     await(bad, RETRYING);
     assertThat(setAside()).containsExactly(bad);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "TOO_SLOW"})
-  void recordsThatArriveLateInALongHoldAlsoFlowWithinFifteenSeconds(Nature kind) {
-    given(Settings::useProductDefaults);
-    Address bad = sim.send("bad", kind);
+  void recordsThatArriveLateInALongHoldAlsoFlowWithinFifteenSeconds(RecordKind kind) {
+    given(SimulationSettings::useProductDefaults);
+    RecordAddress bad = sim.send("bad", kind);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     sim.runFor(120_000);
     assertThat(began.id()).isEqualTo(bad);
     assertThat(began.probes()).startsWith("No later record has arrived");
     assertThat(began.skip()).isEqualTo("sidetrack skip sim orders-0@0");
 
-    assertThat(awaitDelivered(sendMany(50, Nature.GOOD))).isLessThan(GOAL_MS);
+    assertThat(awaitDelivered(sendMany(50, RecordKind.GOOD))).isLessThan(GOAL_MS);
     assertThat(awaitEvent(Event.Type.HOLD_ENDED).id()).isEqualTo(bad);
   }
 
@@ -86,10 +86,10 @@ class ProbingSchedulesTest extends Script {
         arm -> {
           given(Ordering.KEY);
           arm.run();
-          Address stray = sim.send("k", Nature.STRAY_FIELD);
-          sendMany(3, Nature.STRAY_FIELD);
-          Address sameKey = sim.send("k", Nature.GOOD);
-          List<Address> others = sendMany(4, Nature.GOOD);
+          RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
+          sendMany(3, RecordKind.STRAY_FIELD);
+          RecordAddress sameKey = sim.send("k", RecordKind.GOOD);
+          List<RecordAddress> others = sendMany(4, RecordKind.GOOD);
           awaitDelivered(others);
           await(stray, DEAD);
           awaitDelivered(sameKey);
@@ -99,9 +99,9 @@ class ProbingSchedulesTest extends Script {
   @ParameterizedTest
   @EnumSource(names = {"MISSING_TABLE", "OVERLOAD"})
   void whenEveryRecordFailsNothingLeavesTheSource(Outage outage) {
-    given(Settings::useProductDefaults);
+    given(SimulationSettings::useProductDefaults);
     sim.database.setOutage(outage);
-    List<Address> records = sendMany(300, Nature.GOOD);
+    List<RecordAddress> records = sendMany(300, RecordKind.GOOD);
     Event began = awaitEvent(Event.Type.HOLD_BEGAN);
     sim.runFor(90_000);
     sim.puts.clear();
@@ -125,7 +125,7 @@ class ProbingSchedulesTest extends Script {
   void theFirstProbesDoubleTheirDistanceAndEndOnTheLastRecord() {
     given(Ordering.KEY);
     sim.database.setOutage(Outage.MISSING_TABLE);
-    sendMany(41, Nature.GOOD);
+    sendMany(41, RecordKind.GOOD);
     awaitEvent(Event.Type.HOLD_BEGAN);
 
     assertThat(sim.puts.stream().skip(1).map(put -> put.records().get(0).offset()))
@@ -135,9 +135,9 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aFewGoodRecordsInTheMiddleOfALongRunAreFoundInTheEnd() {
     given(Ordering.KEY);
-    sendMany(70, Nature.STRAY_FIELD);
-    List<Address> good = sendMany(1, Nature.GOOD);
-    sendMany(50, Nature.STRAY_FIELD);
+    sendMany(70, RecordKind.STRAY_FIELD);
+    List<RecordAddress> good = sendMany(1, RecordKind.GOOD);
+    sendMany(50, RecordKind.STRAY_FIELD);
 
     awaitDelivered(good);
     assertThat(written()).isEqualTo(good);
@@ -145,12 +145,12 @@ class ProbingSchedulesTest extends Script {
 
   @ParameterizedTest
   @CsvSource({"0, STRAY_FIELD", "3, STRAY_FIELD", "99, FILTERED"})
-  void aGoodRecordAmongLateArrivalsIsFoundAtTheNextSweep(int before, Nature others) {
-    given(Settings::useProductDefaults);
-    sim.send("k", Nature.STRAY_FIELD);
+  void aGoodRecordAmongLateArrivalsIsFoundAtTheNextSweep(int before, RecordKind others) {
+    given(SimulationSettings::useProductDefaults);
+    sim.send("k", RecordKind.STRAY_FIELD);
     sim.runFor(60_000);
     sendMany(before, others);
-    List<Address> good = sendMany(1, Nature.GOOD);
+    List<RecordAddress> good = sendMany(1, RecordKind.GOOD);
     sendMany(200, others);
 
     assertThat(awaitDelivered(good)).isLessThan(GOAL_MS);
@@ -162,11 +162,12 @@ class ProbingSchedulesTest extends Script {
     given(
         settings -> {
           settings.useProductDefaults();
-          settings.partitions = List.of(World.ORDERS, second);
+          settings.partitions = List.of(Simulation.ORDERS, second);
         });
-    sendMany(300, Nature.STRAY_FIELD);
-    Address good = sim.send(second, "good", "row", Nature.GOOD, 0);
-    IntStream.range(0, 300).forEach(i -> sim.send(second, "k" + i, "row", Nature.STRAY_FIELD, 0));
+    sendMany(300, RecordKind.STRAY_FIELD);
+    RecordAddress good = sim.send(second, "good", "row", RecordKind.GOOD, 0);
+    IntStream.range(0, 300)
+        .forEach(i -> sim.send(second, "k" + i, "row", RecordKind.STRAY_FIELD, 0));
 
     assertThat(awaitDelivered(List.of(good))).isLessThan(GOAL_MS);
   }
@@ -174,12 +175,12 @@ class ProbingSchedulesTest extends Script {
   @Test
   void oneTargetsRecordsDoNotKeepAnotherTargetsProofAlive() {
     given(Ordering.KEY);
-    Address stray = sim.send("k", Nature.STRAY_FIELD);
-    awaitDelivered(sendMany(3, Nature.GOOD));
+    RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
+    awaitDelivered(sendMany(3, RecordKind.GOOD));
     for (int i = 0; i < 40; i++) {
-      sim.targets.put(sim.send("routed-" + i, Nature.GOOD), "routed");
+      sim.targets.put(sim.send("routed-" + i, RecordKind.GOOD), "routed");
       if (i >= 10) {
-        sim.send("stray-" + i, Nature.STRAY_FIELD);
+        sim.send("stray-" + i, RecordKind.STRAY_FIELD);
       }
       sim.runFor(10_000);
     }
@@ -191,12 +192,12 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aCaseThatTimesOutOnASlowTopicIsProvenAndNeverFailsTheTask() {
     given(settings -> settings.outageTimeout = Duration.ofSeconds(45));
-    Address slow = sim.send("k", Nature.EARLY);
+    RecordAddress slow = sim.send("k", RecordKind.EARLY);
     await(slow, RETRYING);
-    sim.database.expect(slow, Nature.TOO_SLOW, 0);
+    sim.database.expect(slow, RecordKind.TOO_SLOW, 0);
     for (int i = 0; i < 5; i++) {
       sim.runFor(30_000);
-      sendMany(1, Nature.GOOD);
+      sendMany(1, RecordKind.GOOD);
     }
 
     assertThat(caseOf(slow).probed().mayBeLoad()).isTrue();
@@ -213,11 +214,11 @@ class ProbingSchedulesTest extends Script {
           settings.probeLimits = new ProbeLimits(10, 100, 20_000, 10_000);
         });
     sim.database.setOutage(Outage.OVERLOAD);
-    awaitHoldAt(sim.send("k", Nature.GOOD));
+    awaitHoldAt(sim.send("k", RecordKind.GOOD));
     int polled = 0;
     for (TopicPartition partition : partitions) {
       if (!owner().delivery.partitionsToPause().contains(partition)) {
-        sim.send(partition, "big", "x".repeat(1_000), Nature.GOOD, 0);
+        sim.send(partition, "big", "x".repeat(1_000), RecordKind.GOOD, 0);
         sim.iterate(owner());
         polled++;
       }
@@ -229,11 +230,11 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aProbeObeysKeyOrderAndADeleteProvesNothing() {
     given(Ordering.KEY);
-    Address stray = sim.send("k", Nature.STRAY_FIELD);
-    sim.send("k", Nature.GOOD);
-    sim.send(World.ORDERS, "deleted", null, Nature.GOOD, 0);
-    sim.send("deleted", Nature.GOOD);
-    sim.send("dropped", Nature.FILTERED);
+    RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
+    sim.send("k", RecordKind.GOOD);
+    sim.send(Simulation.ORDERS, "deleted", null, RecordKind.GOOD, 0);
+    sim.send("deleted", RecordKind.GOOD);
+    sim.send("dropped", RecordKind.FILTERED);
     sim.runFor(60_000);
 
     assertThat(awaitHoldAt(stray).probes()).startsWith("No later record can be tried");
@@ -246,26 +247,26 @@ class ProbingSchedulesTest extends Script {
     TopicPartition second = new TopicPartition("orders", 1);
     given(
         settings -> {
-          settings.partitions = List.of(World.ORDERS, second);
-          settings.chain = Settings.chain(300);
+          settings.partitions = List.of(Simulation.ORDERS, second);
+          settings.chain = SimulationSettings.chain(300);
           settings.batchRecords = 1;
         });
     sim.putMs = 30;
-    sendMany(30, Nature.TOO_SLOW);
-    awaitDelivered(sendMany(10, Nature.GOOD));
-    awaitHoldAt(sim.send(second, "stray", "row", Nature.STRAY_FIELD, 0));
+    sendMany(30, RecordKind.TOO_SLOW);
+    awaitDelivered(sendMany(10, RecordKind.GOOD));
+    awaitHoldAt(sim.send(second, "stray", "row", RecordKind.STRAY_FIELD, 0));
 
-    assertThat(awaitDelivered(sendMany(5, Nature.GOOD))).isLessThan(GOAL_MS);
+    assertThat(awaitDelivered(sendMany(5, RecordKind.GOOD))).isLessThan(GOAL_MS);
   }
 
   @Test
   void aProbeMayComeFromAnotherPartition() {
     TopicPartition second = new TopicPartition("orders", 1);
-    given(settings -> settings.partitions = List.of(World.ORDERS, second));
-    Address stray = sim.send("k", Nature.STRAY_FIELD);
-    Address sameKey = sim.send("k", Nature.GOOD);
+    given(settings -> settings.partitions = List.of(Simulation.ORDERS, second));
+    RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
+    RecordAddress sameKey = sim.send("k", RecordKind.GOOD);
     awaitHoldAt(stray);
-    sim.send(second, "k", "row", Nature.GOOD, 0);
+    sim.send(second, "k", "row", RecordKind.GOOD, 0);
 
     awaitDelivered(sameKey);
     assertThat(deadLetters()).containsExactly(stray);
@@ -273,19 +274,19 @@ class ProbingSchedulesTest extends Script {
 
   @Test
   void aTimeoutInOneTopicDoesNotHoldAnother() {
-    given(settings -> settings.partitions = List.of(World.ORDERS, World.REFUNDS));
-    Address slow = sim.send("k", Nature.TOO_SLOW);
+    given(settings -> settings.partitions = List.of(Simulation.ORDERS, Simulation.REFUNDS));
+    RecordAddress slow = sim.send("k", RecordKind.TOO_SLOW);
     awaitHoldAt(slow);
 
-    awaitDelivered(sim.send(World.REFUNDS, "k", "row", Nature.GOOD, 0));
+    awaitDelivered(sim.send(Simulation.REFUNDS, "k", "row", RecordKind.GOOD, 0));
     assertThat(setAside()).as("another topic's record proves nothing").isEmpty();
   }
 
   @Test
   void aHoldByTheUsersRuleIsNotProbed() {
     given(Ordering.KEY);
-    Address held = sim.send("k", Nature.HELD_BY_RULE);
-    sendMany(5, Nature.GOOD);
+    RecordAddress held = sim.send("k", RecordKind.HELD_BY_RULE);
+    sendMany(5, RecordKind.GOOD);
     sim.runFor(60_000);
 
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
@@ -295,12 +296,12 @@ class ProbingSchedulesTest extends Script {
   @Test
   void anErrorThatMayBeLoadNeedsThreeRoundsAndIsDeadOnlyAfterADay() {
     given(Ordering.KEY);
-    Address slow = sim.send("k", Nature.TOO_SLOW);
-    awaitDelivered(sendMany(2, Nature.GOOD));
+    RecordAddress slow = sim.send("k", RecordKind.TOO_SLOW);
+    awaitDelivered(sendMany(2, RecordKind.GOOD));
     sim.runFor(30_000);
     assertThat(setAside()).isEmpty();
 
-    sendMany(1, Nature.GOOD);
+    sendMany(1, RecordKind.GOOD);
     await(slow, RETRYING);
     passHours(23);
     assertThat(deadLetters()).isEmpty();
@@ -310,11 +311,11 @@ class ProbingSchedulesTest extends Script {
 
   @ParameterizedTest
   @EnumSource(names = {"STRAY_FIELD", "FORBIDDEN_SCHEMA"})
-  void aProbeThatWentAnotherWayShowsOnlyThatOthersCanFlow(Nature kind) {
+  void aProbeThatWentAnotherWayShowsOnlyThatOthersCanFlow(RecordKind kind) {
     given(Ordering.KEY);
-    Address bad = sim.send("k", kind);
+    RecordAddress bad = sim.send("k", kind);
     sim.targets.put(bad, "routed");
-    awaitDelivered(sendMany(5, Nature.GOOD));
+    awaitDelivered(sendMany(5, RecordKind.GOOD));
     await(bad, RETRYING);
     sim.stopConnector();
     passHours(2);
@@ -326,9 +327,9 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aProvenCauseCostsNoSecondHoldUntilTheSinkStopsConfirming() {
     given(Ordering.KEY);
-    sim.send("first", Nature.STRAY_FIELD);
-    awaitDelivered(sendMany(3, Nature.GOOD));
-    Address second = sim.send("second", Nature.STRAY_FIELD);
+    sim.send("first", RecordKind.STRAY_FIELD);
+    awaitDelivered(sendMany(3, RecordKind.GOOD));
+    RecordAddress second = sim.send("second", RecordKind.STRAY_FIELD);
     await(second, RETRYING);
     assertThat(putTimes(second)).hasSize(1);
 
@@ -336,17 +337,17 @@ class ProbingSchedulesTest extends Script {
     assertThat(caseOf(second).state())
         .as("with nothing confirmed since it failed")
         .isEqualTo(RETRYING);
-    awaitHoldAt(sim.send("third", Nature.STRAY_FIELD));
+    awaitHoldAt(sim.send("third", RecordKind.STRAY_FIELD));
   }
 
   @Test
   void anOutageRightAfterAProofCostsNineRetriesAndNoDeadLetter() {
     given(Ordering.KEY);
-    Address stray = sim.send("k", Nature.STRAY_FIELD);
-    awaitDelivered(sendMany(3, Nature.GOOD));
+    RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
+    awaitDelivered(sendMany(3, RecordKind.GOOD));
     await(stray, DEAD);
     sim.database.setOutage(Outage.MISSING_TABLE);
-    List<Address> good = sendMany(100, Nature.GOOD);
+    List<RecordAddress> good = sendMany(100, RecordKind.GOOD);
     sim.runFor(10_000);
     passHours(30);
 
@@ -358,11 +359,11 @@ class ProbingSchedulesTest extends Script {
 
   @Test
   void aDeadShardsRecordsAreDueAtOnceWhenOneOfThemLands() {
-    given(Settings::useProductDefaults);
-    List<Address> shard = new ArrayList<>();
+    given(SimulationSettings::useProductDefaults);
+    List<RecordAddress> shard = new ArrayList<>();
     for (int i = 0; i < 20; i++) {
-      shard.add(sim.send("shard-" + i, Nature.DEAD_SHARD));
-      awaitDelivered(sendMany(4, Nature.GOOD));
+      shard.add(sim.send("shard-" + i, RecordKind.DEAD_SHARD));
+      awaitDelivered(sendMany(4, RecordKind.GOOD));
       sim.runFor(20_000);
     }
     sim.runFor(100_000);
@@ -377,7 +378,7 @@ class ProbingSchedulesTest extends Script {
   void aTargetThatFailsAtRandomCostsFewRecordsARetryAndNoneTheDlq() {
     given(settings -> settings.encoded = false);
     sim.database.setOutage(Outage.FLAKY);
-    List<Address> records = sendMany(3_000, Nature.GOOD);
+    List<RecordAddress> records = sendMany(3_000, RecordKind.GOOD);
     awaitDelivered(records);
 
     assertThat(setAside()).hasSizeBetween(1, records.size() / 59);
@@ -387,15 +388,15 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aFailingCaseStopsNeitherTheSourceNorOtherCases() {
     given(Ordering.KEY);
-    Address held = sim.send("a", Nature.EARLY);
-    Address other = sim.send("b", Nature.EARLY);
+    RecordAddress held = sim.send("a", RecordKind.EARLY);
+    RecordAddress other = sim.send("b", RecordKind.EARLY);
     await(other, RETRYING);
-    sim.database.expect(held, Nature.HELD_BY_RULE, 0);
+    sim.database.expect(held, RecordKind.HELD_BY_RULE, 0);
     sim.database.accept(other);
     awaitHoldAt(held);
 
     awaitDelivered(other);
-    awaitDelivered(sendMany(5, Nature.GOOD));
+    awaitDelivered(sendMany(5, RecordKind.GOOD));
     sim.runFor(60_000);
     assertThat(awaitEvent(Event.Type.HOLD_BEGAN).id()).isEqualTo(held);
     assertThat(sim.history.retryTopicRecords).as("a hold spends no attempts").hasSize(2);
@@ -404,14 +405,14 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aCaseWithANewErrorGoesOnOnceOtherRecordsLand() {
     given(Ordering.KEY);
-    Address orphan = sim.send("a", Nature.EARLY);
+    RecordAddress orphan = sim.send("a", RecordKind.EARLY);
     await(orphan, RETRYING);
-    sim.database.expect(orphan, Nature.STRAY_FIELD, 0);
+    sim.database.expect(orphan, RecordKind.STRAY_FIELD, 0);
     awaitHoldAt(orphan);
     sim.runFor(60_000);
     assertThat(deadLetters()).isEmpty();
 
-    sendMany(1, Nature.GOOD);
+    sendMany(1, RecordKind.GOOD);
     await(orphan, DEAD);
     sim.runUntil(() -> journalledHold() == null);
   }
@@ -419,10 +420,10 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aCaseAboveTheSuspectIsStillTried() {
     given(Ordering.KEY);
-    Address orphan = sim.send("k", Nature.EARLY);
+    RecordAddress orphan = sim.send("k", RecordKind.EARLY);
     await(orphan, RETRYING);
-    Address stray = sim.send("stray", Nature.STRAY_FIELD);
-    Address waiting = sim.send("k", Nature.GOOD);
+    RecordAddress stray = sim.send("stray", RecordKind.STRAY_FIELD);
+    RecordAddress waiting = sim.send("k", RecordKind.GOOD);
     await(waiting, WAITING);
     sim.database.accept(orphan);
 
@@ -433,15 +434,15 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aHoldLooksNoFurtherAheadThanItsLimit() {
     given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 1_000, 16L << 20));
-    Address first = sendMany(1_600, Nature.STRAY_FIELD).get(0);
-    sendMany(10, Nature.GOOD);
+    RecordAddress first = sendMany(1_600, RecordKind.STRAY_FIELD).get(0);
+    sendMany(10, RecordKind.GOOD);
     sim.runFor(60_000);
 
-    assertThat(owner().delivery.partitionsToPause()).containsExactly(World.ORDERS);
+    assertThat(owner().delivery.partitionsToPause()).containsExactly(Simulation.ORDERS);
     assertThat(
             sim.puts.stream()
                 .flatMap(put -> put.records().stream())
-                .mapToLong(Address::offset)
+                .mapToLong(RecordAddress::offset)
                 .max())
         .hasValue(999);
     assertThat(journalledHold().record()).isEqualTo(first);
@@ -450,7 +451,7 @@ class ProbingSchedulesTest extends Script {
   @Test
   void aHoldLooksNoFurtherAheadThanItsLimitInBytes() {
     given(settings -> settings.probeLimits = new ProbeLimits(10, 100, 20_000, 1_000));
-    sendMany(1_600, Nature.STRAY_FIELD);
+    sendMany(1_600, RecordKind.STRAY_FIELD);
     sim.runFor(60_000);
 
     assertThat(sim.puts.stream().flatMap(put -> put.records().stream()))

@@ -5,23 +5,23 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
 import org.junit.jupiter.api.Test;
 
 /** The schedules behind "operators ask, the owner decides", and redelivery. */
-class RequestSchedulesTest extends Script {
+class RequestSchedulesTest extends ScriptedScheduleBase {
   /** A dead case whose source offset the broker will not yet take. */
-  private Address deadAndUncommitted(Nature kind) {
+  private RecordAddress deadAndUncommitted(RecordKind kind) {
     sim.kafka.refusing.add(FakeKafka.GROUP);
-    Address r0 = sim.send("k", kind);
+    RecordAddress r0 = sim.send("k", kind);
     await(r0, DEAD);
     return r0;
   }
 
-  private void awaitNoted(Address origin) {
+  private void awaitNoted(RecordAddress origin) {
     sim.runUntil(() -> caseOf(origin).note() != null);
   }
 
@@ -30,7 +30,7 @@ class RequestSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = deadAndUncommitted(Nature.EARLY);
+          RecordAddress r0 = deadAndUncommitted(RecordKind.EARLY);
           sim.database.accept(r0);
           sim.operator.correct(r0);
           awaitNoted(r0);
@@ -42,14 +42,14 @@ class RequestSchedulesTest extends Script {
           awaitClosed(r0);
           sim.runFor(500);
 
-          assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
+          assertThat(lastValueOf(r0)).isEqualTo(FakeDatabase.CORRECTED);
         });
   }
 
   @Test
   void aNotedCorrectionSurvivesRedelivery() {
     given(Ordering.KEY);
-    Address r0 = deadAndUncommitted(Nature.BAD);
+    RecordAddress r0 = deadAndUncommitted(RecordKind.BAD);
     sim.operator.correct(r0);
     awaitNoted(r0);
 
@@ -57,17 +57,17 @@ class RequestSchedulesTest extends Script {
     sim.kafka.refusing.clear();
     awaitClosed(r0);
 
-    assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
+    assertThat(lastValueOf(r0)).isEqualTo(FakeDatabase.CORRECTED);
     assertThat(sim.history.deadLetters).hasSize(1);
   }
 
   @Test
   void aNotedReplayIsRefusedOnceOvertaken() {
     given(Ordering.KEY);
-    Address r0 = deadAndUncommitted(Nature.BAD);
-    Request replay = sim.operator.correct(r0);
+    RecordAddress r0 = deadAndUncommitted(RecordKind.BAD);
+    OperatorRequest replay = sim.operator.correct(r0);
     awaitNoted(r0);
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     awaitDelivered(r1);
     sim.kafka.refusing.clear();
 
@@ -85,11 +85,11 @@ class RequestSchedulesTest extends Script {
   @Test
   void aReplayWaitsForTheBatchInTheSink() {
     given(settings -> settings.sink = SinkKind.OWNS_OFFSETS);
-    Address r0 = sendDeadLetter("k");
+    RecordAddress r0 = sendDeadLetter("k");
     sim.runFor(1_000);
     sim.operator.correct(r0);
     owner().readsNothing = true;
-    Address r1 = sim.send("k", Nature.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     sim.runUntil(() -> !putTimes(r1).isEmpty());
     assertThat(written()).isEmpty();
     owner().readsNothing = false;
@@ -101,21 +101,21 @@ class RequestSchedulesTest extends Script {
   @Test
   void aPlainReplayDoesNotReplaceANotedCorrection() {
     given(Ordering.KEY);
-    Address r0 = deadAndUncommitted(Nature.BAD);
+    RecordAddress r0 = deadAndUncommitted(RecordKind.BAD);
     sim.operator.correct(r0);
     sim.operator.replay(r0);
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("earlier replay is still pending");
     sim.kafka.refusing.clear();
     awaitClosed(r0);
 
-    assertThat(lastValueOf(r0)).isEqualTo(Database.CORRECTED);
+    assertThat(lastValueOf(r0)).isEqualTo(FakeDatabase.CORRECTED);
   }
 
   @Test
   void theSameReplaySentTwiceDeliversOnce() {
     given(Ordering.KEY);
-    Address r0 = sendDeadLetter("k");
-    Request replay = sim.operator.correct(r0);
+    RecordAddress r0 = sendDeadLetter("k");
+    OperatorRequest replay = sim.operator.correct(r0);
     awaitClosed(r0);
     sim.operator.send(replay);
 
@@ -128,21 +128,21 @@ class RequestSchedulesTest extends Script {
   @Test
   void aReplayThatFailsAgainIsOneCaseWithANewDeadLetter() {
     given(Ordering.KEY);
-    Address r0 = sendDeadLetter("k");
-    Request replay = sim.operator.replay(r0);
+    RecordAddress r0 = sendDeadLetter("k");
+    OperatorRequest replay = sim.operator.replay(r0);
     sim.runUntil(
         () -> caseOf(r0).state() == DEAD && !caseOf(r0).at().equals(replay.expectedAddress()));
     sim.operator.send(replay);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("moved on");
-    assertThat(sim.history.deadLetters).extracting(Letter::replays).containsExactly(0, 1);
+    assertThat(sim.history.deadLetters).extracting(FailedRecord::replays).containsExactly(0, 1);
     assertThat(sim.kafka.validJournal.cases).hasSize(1);
   }
 
   @Test
   void aReplayThatGoesBackIntoTheChainSaysSoOnce() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, DEAD);
     sim.operator.replay(r0);
     await(r0, RETRYING);
@@ -154,7 +154,7 @@ class RequestSchedulesTest extends Script {
   @Test
   void onlyADeadCaseIsReleased() {
     given(Ordering.STRICT);
-    Address r0 = sim.send("k", Nature.EARLY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
     await(r0, RETRYING);
     sim.operator.release(r0);
 
@@ -164,10 +164,10 @@ class RequestSchedulesTest extends Script {
   @Test
   void aRequestOnACaseThatClosesFirstIsAnswered() {
     given(Ordering.LATEST);
-    Address r0 = deadAndUncommitted(Nature.BAD);
+    RecordAddress r0 = deadAndUncommitted(RecordKind.BAD);
     sim.operator.correct(r0);
     awaitNoted(r0);
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("closed as superseded first");
   }
@@ -177,10 +177,10 @@ class RequestSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address r0 = sendDeadLetter("k");
+          RecordAddress r0 = sendDeadLetter("k");
           sim.operator.discard(r0);
           awaitClosed(r0);
-          Letter failedRecord = sim.history.deadLetters.get(0);
+          FailedRecord failedRecord = sim.history.deadLetters.get(0);
           sim.operator.send(sim.operator.replayWithoutCase(failedRecord, true, false));
           assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("--allow-stale");
 
@@ -196,9 +196,9 @@ class RequestSchedulesTest extends Script {
   @Test
   void aRewindSkipsOpenCasesAndHandlesTheRestAfresh() {
     given(Ordering.KEY);
-    Address r0 = sim.send("k", Nature.GOOD);
-    Address r1 = sendDeadLetter("k");
-    sim.operator.rewind(World.ORDERS, 0);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
+    RecordAddress r1 = sendDeadLetter("k");
+    sim.operator.rewind(Simulation.ORDERS, 0);
     sim.runUntil(() -> committed() == 2);
 
     assertThat(written()).containsExactly(r0, r0);

@@ -36,7 +36,7 @@ class SimulationTest {
   }
 
   private static String failureOf(long seed) {
-    Storm schedule = new Storm(seed, Sabotage.NONE);
+    RandomSchedule schedule = new RandomSchedule(seed, Sabotage.NONE);
     String failure;
     try {
       Map<Promise, List<String>> broken = schedule.run();
@@ -71,7 +71,7 @@ class SimulationTest {
 
   private static boolean breaks(long seed, Sabotage sabotage, Promise promise) {
     try {
-      return new Storm(seed, sabotage).run().containsKey(promise);
+      return new RandomSchedule(seed, sabotage).run().containsKey(promise);
     } catch (AssertionError stuck) {
       return false;
     }

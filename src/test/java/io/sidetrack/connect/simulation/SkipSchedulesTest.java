@@ -5,14 +5,14 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
 import org.junit.jupiter.api.Test;
 
 /** The operator's way past a hold. */
-class SkipSchedulesTest extends Script {
-  private Address held() {
-    Address stray = sim.send("k", Nature.STRAY_FIELD);
+class SkipSchedulesTest extends ScriptedScheduleBase {
+  private RecordAddress held() {
+    RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);
     awaitHoldAt(stray);
     return stray;
   }
@@ -22,8 +22,8 @@ class SkipSchedulesTest extends Script {
     withACrashAtEveryStep(
         arm -> {
           given(Ordering.KEY);
-          Address stray = held();
-          Address next = sim.send("k", Nature.GOOD);
+          RecordAddress stray = held();
+          RecordAddress next = sim.send("k", RecordKind.GOOD);
           arm.run();
           sim.operator.skip(stray);
 
@@ -37,7 +37,7 @@ class SkipSchedulesTest extends Script {
   @Test
   void aSkipThatIsSentToAStoppedConnectorIsCarriedOutWhenItStarts() {
     given(Ordering.KEY);
-    Address stray = held();
+    RecordAddress stray = held();
     sim.stopConnector();
     sim.operator.skip(stray);
 
@@ -48,9 +48,9 @@ class SkipSchedulesTest extends Script {
   @Test
   void aRecordThatLandsFirstIsNotSkipped() {
     given(Ordering.KEY);
-    Address stray = held();
+    RecordAddress stray = held();
     sim.stopConnector();
-    sim.database.expect(stray, Nature.GOOD, 0);
+    sim.database.expect(stray, RecordKind.GOOD, 0);
     sim.operator.skip(stray);
 
     assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("delivered");
@@ -62,7 +62,7 @@ class SkipSchedulesTest extends Script {
   void onlyTheHeldRecordCanBeSkipped() {
     given(Ordering.KEY);
     held();
-    Address behind = sim.send("k", Nature.GOOD);
+    RecordAddress behind = sim.send("k", RecordKind.GOOD);
     sim.operator.skip(behind);
 
     assertThat(awaitEvent(Event.Type.REFUSED).id()).isEqualTo(behind);
@@ -71,8 +71,8 @@ class SkipSchedulesTest extends Script {
 
   @Test
   void aRetryingCaseIsSkippedWithoutATryEvenWhilePaused() {
-    given(settings -> settings.chain = Settings.chain(600_000));
-    Address orphan = sim.send("k", Nature.EARLY);
+    given(settings -> settings.chain = SimulationSettings.chain(600_000));
+    RecordAddress orphan = sim.send("k", RecordKind.EARLY);
     await(orphan, RETRYING);
     sim.paused = true;
     sim.operator.skip(orphan);
@@ -84,9 +84,9 @@ class SkipSchedulesTest extends Script {
 
   @Test
   void aRequestThatWaitsForACommitDoesNotKeepACaseFromBeingSkipped() {
-    given(settings -> settings.chain = Settings.chain(600_000));
+    given(settings -> settings.chain = SimulationSettings.chain(600_000));
     sim.kafka.refusing.add(FakeKafka.GROUP);
-    Address orphan = sim.send("k", Nature.EARLY);
+    RecordAddress orphan = sim.send("k", RecordKind.EARLY);
     await(orphan, RETRYING);
     sim.operator.correct(orphan);
     sim.operator.skip(orphan);
@@ -94,19 +94,19 @@ class SkipSchedulesTest extends Script {
 
     sim.kafka.refusing.clear();
     awaitDelivered(orphan);
-    assertThat(lastValueOf(orphan)).isEqualTo(Database.CORRECTED);
+    assertThat(lastValueOf(orphan)).isEqualTo(FakeDatabase.CORRECTED);
   }
 
   @Test
   void aCauseIsSkippedAcrossARestartUntilTheSinkConfirmsARecord() {
     given(Ordering.KEY);
-    Address first = held();
-    sim.operator.skipCause(World.ORDERS, journalledHold().fingerprint());
+    RecordAddress first = held();
+    sim.operator.skipCause(Simulation.ORDERS, journalledHold().fingerprint());
     await(first, DEAD);
     sim.stopConnector();
-    Address second = sim.send("k", Nature.STRAY_FIELD);
-    sim.send("k", Nature.GOOD);
-    Address third = sim.send("k", Nature.STRAY_FIELD);
+    RecordAddress second = sim.send("k", RecordKind.STRAY_FIELD);
+    sim.send("k", RecordKind.GOOD);
+    RecordAddress third = sim.send("k", RecordKind.STRAY_FIELD);
 
     awaitHoldAt(third);
     sim.stopConnector();
@@ -116,11 +116,11 @@ class SkipSchedulesTest extends Script {
 
   @Test
   void aFailedFetchForASkipHoldsNothingOnceItsCaseHasClosed() {
-    given(settings -> settings.chain = Settings.chain(100, 600_000));
-    Address orphan = sim.send("a", Nature.EARLY);
+    given(settings -> settings.chain = SimulationSettings.chain(100, 600_000));
+    RecordAddress orphan = sim.send("a", RecordKind.EARLY);
     sim.runUntil(() -> sim.kafka.end("retry-2") == 1 && committed() == 1);
-    Address stray = held();
-    sim.operator.skipCause(World.ORDERS, journalledHold().fingerprint());
+    RecordAddress stray = held();
+    sim.operator.skipCause(Simulation.ORDERS, journalledHold().fingerprint());
     await(stray, DEAD);
     sim.kafka.refusing.add("retry-2");
     sim.operator.skip(orphan);
@@ -129,16 +129,16 @@ class SkipSchedulesTest extends Script {
     sim.operator.discard(orphan);
     awaitClosed(orphan);
     sim.runUntil(() -> journalledHold() == null);
-    assertThat(sim.kafka.validJournal.progress.get(World.ORDERS).skips()).hasSize(1);
+    assertThat(sim.kafka.validJournal.progress.get(Simulation.ORDERS).skips()).hasSize(1);
   }
 
   @Test
   void aCauseThatNothingFailsWithIsRefused() {
     given(Ordering.KEY);
     held();
-    sim.operator.skipCause(World.ORDERS, "0badf00d");
+    sim.operator.skipCause(Simulation.ORDERS, "0badf00d");
 
     assertThat(awaitEvent(Event.Type.REFUSED).id()).isNull();
-    assertThat(sim.kafka.validJournal.progress.get(World.ORDERS).skips()).isNull();
+    assertThat(sim.kafka.validJournal.progress.get(Simulation.ORDERS).skips()).isNull();
   }
 }

@@ -5,37 +5,37 @@ import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.promises.History;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.promises.RunHistory;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A task that has stood still writes nothing behind its successor, or says that it may have. */
-class StallSchedulesTest extends Script {
+class StallSchedulesTest extends ScriptedScheduleBase {
   /** Gives the partition to a new task, which delivers a newer record of key k. */
-  private Address overtake(Task frozen) {
+  private RecordAddress overtake(SimulatedTask frozen) {
     sim.expel(frozen);
-    Address newer = sim.send("k", Nature.GOOD);
+    RecordAddress newer = sim.send("k", RecordKind.GOOD);
     awaitDelivered(newer);
     sim.runFor(6_000);
     return newer;
   }
 
-  private void thaw(Task frozen) {
+  private void thaw(SimulatedTask frozen) {
     runZombie(frozen);
     frozen.readsNothing = false;
     runZombie(frozen);
-    sim.revoke(frozen, List.of(World.ORDERS));
+    sim.revoke(frozen, List.of(Simulation.ORDERS));
     runZombie(frozen);
   }
 
   /** The thawed task first reads only what the journal held when it froze. */
-  private Address overtakeAndThawOnAnOldFetch(Task frozen) {
+  private RecordAddress overtakeAndThawOnAnOldFetch(SimulatedTask frozen) {
     frozen.journalReadLimit = sim.kafka.journal.lastKey();
-    Address newer = overtake(frozen);
+    RecordAddress newer = overtake(frozen);
     frozen.readsNothing = false;
     runZombie(frozen);
     frozen.journalReadLimit = Long.MAX_VALUE;
@@ -50,9 +50,9 @@ class StallSchedulesTest extends Script {
   @Test
   void aThawedTaskBeginsNoWriteBehindItsSuccessor() {
     given(Ordering.KEY);
-    Task zombie = expelOwner();
-    Address r0 = sim.send("k", Nature.GOOD);
-    Address r1 = sim.send("k", Nature.GOOD);
+    SimulatedTask zombie = expelOwner();
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
     sim.runFor(6_000);
 
     runZombie(zombie);
@@ -65,35 +65,35 @@ class StallSchedulesTest extends Script {
   @Test
   void aWriteThatEndsBehindTheSuccessorsRaisesAnEventWithItsFirstOffset() {
     given(Ordering.KEY);
-    awaitDelivered(sim.send("other", Nature.GOOD));
-    Task frozen = owner();
-    Address r1 = sim.send("k", Nature.GOOD);
-    sim.send("j", Nature.GOOD);
+    awaitDelivered(sim.send("other", RecordKind.GOOD));
+    SimulatedTask frozen = owner();
+    RecordAddress r1 = sim.send("k", RecordKind.GOOD);
+    sim.send("j", RecordKind.GOOD);
     sim.duringNextPut = () -> overtake(frozen);
     sim.iterate(frozen);
-    assertThat(written()).endsWith(r1, new Address(World.ORDERS, 2));
+    assertThat(written()).endsWith(r1, new RecordAddress(Simulation.ORDERS, 2));
 
-    sim.revoke(frozen, List.of(World.ORDERS));
+    sim.revoke(frozen, List.of(Simulation.ORDERS));
     runZombie(frozen);
 
     Event event = awaitEvent(Event.Type.LATE_WRITE);
     assertThat(event.id()).isEqualTo(r1);
     assertThat(event.detail()).contains("orders-0 back to 1");
 
-    sim.operator.rewind(World.ORDERS, event.id().offset());
+    sim.operator.rewind(Simulation.ORDERS, event.id().offset());
     sim.runUntil(() -> committed() == 4);
-    assertThat(lastWritten()).isEqualTo(new Address(World.ORDERS, 3));
+    assertThat(lastWritten()).isEqualTo(new RecordAddress(Simulation.ORDERS, 3));
   }
 
   @Test
   void aSlowPutBeforeAnOrderlyRebalanceIsNoLateWrite() {
     given(Ordering.KEY);
-    Task task = owner();
+    SimulatedTask task = owner();
     sim.putMs = 5_000;
-    sim.send("k", Nature.GOOD);
+    sim.send("k", RecordKind.GOOD);
     sim.iterate(task);
 
-    sim.revoke(task, List.of(World.ORDERS));
+    sim.revoke(task, List.of(Simulation.ORDERS));
     sim.runFor(1_000);
 
     assertThat(events(Event.Type.LATE_WRITE)).isEmpty();
@@ -103,9 +103,9 @@ class StallSchedulesTest extends Script {
   void aSinkWhoseEveryPutLooksLikeAStallStillGetsEverything() {
     given(Ordering.KEY);
     sim.putMs = 5_000;
-    Address early = sim.send("a", Nature.EARLY);
-    Address stuck = sim.send("b", Nature.EARLY);
-    Address good = sim.send("c", Nature.GOOD);
+    RecordAddress early = sim.send("a", RecordKind.EARLY);
+    RecordAddress stuck = sim.send("b", RecordKind.EARLY);
+    RecordAddress good = sim.send("c", RecordKind.GOOD);
     await(early, RETRYING);
     sim.database.accept(early);
 
@@ -117,10 +117,10 @@ class StallSchedulesTest extends Script {
   void aBatchThatWaitsForTheSinkIsNotWrittenAfterAThaw() {
     given(Ordering.KEY);
     sim.confirmMs = 100;
-    Task frozen = owner();
-    Address r0 = sim.send("k", Nature.GOOD);
+    SimulatedTask frozen = owner();
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.runUntil(() -> !putTimes(r0).isEmpty());
-    Address r1 = overtake(frozen);
+    RecordAddress r1 = overtake(frozen);
 
     frozen.readsNothing = true;
     thaw(frozen);
@@ -136,8 +136,8 @@ class StallSchedulesTest extends Script {
   void aFreezeInTheWriteOfABatchThatHadToWaitRaisesAnEvent() {
     given(Ordering.KEY);
     sim.confirmMs = 100;
-    Task frozen = owner();
-    Address r0 = sim.send("k", Nature.GOOD);
+    SimulatedTask frozen = owner();
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.runUntil(() -> !putTimes(r0).isEmpty());
     sim.duringNextPut = () -> overtake(frozen);
     sim.advanceClock(100);
@@ -152,27 +152,27 @@ class StallSchedulesTest extends Script {
   @Test
   void aFreezeWhileABatchIsBuiltBeginsNoWrite() {
     given(Ordering.KEY);
-    Task frozen = owner();
-    Address r0 = sim.send("k", Nature.GOOD);
+    SimulatedTask frozen = owner();
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.duringNextConversion = () -> overtake(frozen);
     sim.iterate(frozen);
 
     thaw(frozen);
 
-    assertThat(written()).containsExactly(r0, new Address(World.ORDERS, 1));
+    assertThat(written()).containsExactly(r0, new RecordAddress(Simulation.ORDERS, 1));
     assertThat(events(Event.Type.LATE_WRITE)).isEmpty();
   }
 
   @Test
   void aFenceFromBeforeTheLastFreezeClearsNoWrite() {
     given(Ordering.KEY);
-    Task frozen = owner();
+    SimulatedTask frozen = owner();
     frozen.readsNothing = true;
-    Address r0 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.advanceClock(4_000);
     sim.runUntil(() -> fences() == 2);
 
-    Address r1 = overtakeAndThawOnAnOldFetch(frozen);
+    RecordAddress r1 = overtakeAndThawOnAnOldFetch(frozen);
 
     assertThat(written()).containsSubsequence(r1, r0);
     assertThat(events(Event.Type.LATE_WRITE)).map(Event::id).containsExactly(r0);
@@ -182,13 +182,13 @@ class StallSchedulesTest extends Script {
   void aFreezeWhileTheCasesLoadBeginsNoWrite() {
     given(Ordering.KEY);
     sim.stopConnector();
-    Address r0 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.assignPartitions();
-    Task frozen = owner();
+    SimulatedTask frozen = owner();
     frozen.readsNothing = true;
     sim.runUntil(() -> fences() == 2);
 
-    Address r1 = overtakeAndThawOnAnOldFetch(frozen);
+    RecordAddress r1 = overtakeAndThawOnAnOldFetch(frozen);
 
     assertThat(written()).containsExactly(r0, r1);
   }
@@ -197,7 +197,7 @@ class StallSchedulesTest extends Script {
   void aTaskThatStallsWhileItLoadsNeedsOnlyItsLastFence() {
     given(Ordering.KEY);
     sim.stopConnector();
-    Address r0 = sim.send("k", Nature.GOOD);
+    RecordAddress r0 = sim.send("k", RecordKind.GOOD);
     sim.assignPartitions();
     owner().readsNothing = true;
     sim.runUntil(() -> fences() == 2);
@@ -215,7 +215,7 @@ class StallSchedulesTest extends Script {
     int late = 0;
     for (SinkKind kind : SinkKind.values()) {
       for (int step = 1; freezeAndThaw(kind, step); step++) {
-        for (History.Write write : sim.history.writes) {
+        for (RunHistory.Write write : sim.history.writes) {
           if (write.byFormerOwner()) {
             late++;
             assertThat(events(Event.Type.LATE_WRITE))
@@ -231,10 +231,10 @@ class StallSchedulesTest extends Script {
   /** Says whether the script lasted until that step. */
   private boolean freezeAndThaw(SinkKind kind, int step) {
     given(settings -> settings.sink = kind);
-    Task frozen = owner();
-    Address early = sim.send("k", Nature.EARLY);
-    Stream.of("k", "j", "j").forEach(key -> sim.send(key, Nature.GOOD));
-    sim.send("bad", Nature.BAD);
+    SimulatedTask frozen = owner();
+    RecordAddress early = sim.send("k", RecordKind.EARLY);
+    Stream.of("k", "j", "j").forEach(key -> sim.send(key, RecordKind.GOOD));
+    sim.send("bad", RecordKind.BAD);
     sim.afterSteps(
         step,
         () -> {

@@ -41,14 +41,14 @@ class TextTest {
 
   @Test
   void aListIsReadAsPeopleTypeIt() {
-    assertThat(Listing.split(" a, b ,,c,")).containsExactly("a", "b", "c");
-    assertThat(Listing.split(null)).isEmpty();
+    assertThat(CommaLists.split(" a, b ,,c,")).containsExactly("a", "b", "c");
+    assertThat(CommaLists.split(null)).isEmpty();
   }
 
   @Test
   void aLongListCountsWhatItLeavesOut() {
-    assertThat(Listing.joinFirst(2, List.of(1, 2))).isEqualTo("1, 2");
-    assertThat(Listing.joinFirst(2, List.of(1, 2, 3))).isEqualTo("1, 2 and 1 more");
-    assertThat(Listing.joinWithRemainder(List.of("a"), 1201)).isEqualTo("a and 1,200 more");
+    assertThat(CommaLists.joinFirst(2, List.of(1, 2))).isEqualTo("1, 2");
+    assertThat(CommaLists.joinFirst(2, List.of(1, 2, 3))).isEqualTo("1, 2 and 1 more");
+    assertThat(CommaLists.joinWithRemainder(List.of("a"), 1201)).isEqualTo("a and 1,200 more");
   }
 }

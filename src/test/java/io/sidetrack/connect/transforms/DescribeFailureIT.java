@@ -1,13 +1,13 @@
 package io.sidetrack.connect.transforms;
 
-import static io.sidetrack.connect.rig.Kafka.bytes;
+import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.Examples;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.ExampleConfigs;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -28,18 +28,18 @@ class DescribeFailureIT {
         .send(
             List.of(
                 Order.bad(1).record(orders),
-                Kafka.record(orders, "2", "nul\0byte"),
+                KafkaTestClient.record(orders, "2", "nul\0byte"),
                 new ProducerRecord<>(orders, new byte[] {0}, new byte[] {(byte) 0xC3, 0x28})));
-    Connector wrapped = box.deploy(box.wrap(Configs.debezium(database, orders)));
+    DeployedConnector wrapped = box.deploy(box.wrap(ConnectorConfigs.debezium(database, orders)));
 
     String stockDlq = box.topic("stock-dlq", 1);
-    Map<String, String> stock = Configs.debezium(database, box.topic("refunds", 1));
+    Map<String, String> stock = ConnectorConfigs.debezium(database, box.topic("refunds", 1));
     stock.put("errors.tolerance", "all");
     stock.put("errors.deadletterqueue.topic.name", stockDlq);
     stock.put("errors.deadletterqueue.context.headers.enable", "true");
-    box.kafka().send(Kafka.record(box.name("refunds"), "r", "no\0json"));
+    box.kafka().send(KafkaTestClient.record(box.name("refunds"), "r", "no\0json"));
     box.deploy("stock", stock).awaitNoLag(box.name("refunds"));
-    ProducerRecord<byte[], byte[]> bare = Kafka.record(stockDlq, null, null);
+    ProducerRecord<byte[], byte[]> bare = KafkaTestClient.record(stockDlq, null, null);
     bare.headers().add("empty", null).add("nul\0", bytes("\0"));
     box.kafka().send(bare);
     wrapped.awaitDeadLetters(3);
@@ -50,7 +50,7 @@ class DescribeFailureIT {
             "connection.url", database.url(),
             "connection.username", database.name(),
             "connection.password", database.password());
-    box.deploy("table", Examples.connector("dead-letter-table.json", addresses))
+    box.deploy("table", ExampleConfigs.connector("dead-letter-table.json", addresses))
         .awaitNoLag(wrapped.dlq(), stockDlq);
 
     assertThat(

@@ -1,16 +1,16 @@
 package io.sidetrack.connect.transforms;
 
-import static io.sidetrack.connect.rig.Kafka.bytes;
+import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.FailedRecordSerde;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.HeaderNames;
-import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.letter.Letters;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
 import java.nio.ByteBuffer;
 import java.util.Date;
 import java.util.HashMap;
@@ -32,14 +32,17 @@ class DescribeFailureTest {
 
   @Test
   void describesOneOfOurs() {
-    Wire original = new Wire(bytes("k"), bytes("{\"é\":1}"), List.of(header("trace", "abc")));
+    RecordBytes original =
+        new RecordBytes(bytes("k"), bytes("{\"é\":1}"), List.of(header("trace", "abc")));
     RawRecord record =
-        new RawRecord(new Address("orders", 2, 42), 1000, TimestampType.CREATE_TIME, original);
+        new RawRecord(
+            new RecordAddress("orders", 2, 42), 1000, TimestampType.CREATE_TIME, original);
     Failure failure =
         new Failure("TASK_PUT", "Sink", "Oops", "outer", "root", "at x", "23514", "check", "f00d");
-    Letter failedRecord = new Letter(record, "shop", 0, 4, 1, 2000, 0, failure, null, false);
+    FailedRecord failedRecord =
+        new FailedRecord(record, "shop", 0, 4, 1, 2000, 0, failure, null, false);
 
-    assertThat(row(Letters.write(failedRecord, 2048), 3000))
+    assertThat(row(FailedRecordSerde.write(failedRecord, 2048), 3000))
         .containsAllEntriesOf(
             Map.of(
                 "letter",
@@ -121,7 +124,7 @@ class DescribeFailureTest {
   void bytesThatADatabaseRefusesBecomeBase64(String hex, String text, String encoding) {
     byte[] bytes = HexFormat.of().parseHex(hex);
 
-    assertThat(row(new Wire(bytes, bytes, List.of(new RecordHeader("h", bytes))), 1))
+    assertThat(row(new RecordBytes(bytes, bytes, List.of(new RecordHeader("h", bytes))), 1))
         .containsEntry("record_key", text)
         .containsEntry("record_key_encoding", encoding)
         .containsEntry("payload", text)
@@ -133,7 +136,7 @@ class DescribeFailureTest {
 
   @Test
   void aTimeBeyondSqlIsNull() {
-    assertThat(row(new Wire(null, null, List.of()), Long.MAX_VALUE))
+    assertThat(row(new RecordBytes(null, null, List.of()), Long.MAX_VALUE))
         .containsEntry("letter_time", null);
   }
 
@@ -154,10 +157,10 @@ class DescribeFailureTest {
   }
 
   private Map<String, Object> row(Header... headers) {
-    return row(new Wire(null, null, List.of(headers)), 1);
+    return row(new RecordBytes(null, null, List.of(headers)), 1);
   }
 
-  private Map<String, Object> row(Wire recordBytes, long time) {
+  private Map<String, Object> row(RecordBytes recordBytes, long time) {
     SinkRecord letter =
         new SinkRecord(
             "dlq",

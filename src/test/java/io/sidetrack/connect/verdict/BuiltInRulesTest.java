@@ -18,7 +18,7 @@ import com.mongodb.bulk.BulkWriteResult;
 import io.sidetrack.connect.expression.RuleViolationException;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.UndecodableException;
-import io.sidetrack.connect.verdict.Judgement.Trait;
+import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -42,7 +42,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class BuiltInRulesTest {
   private static void assertIs(
-      Judgement classifiedError, Verdict verdict, Trait trait, String code) {
+      ClassifiedError classifiedError, Verdict verdict, Trait trait, String code) {
     assertThat(
             List.<Object>of(
                 classifiedError.verdict(),
@@ -126,8 +126,8 @@ class BuiltInRulesTest {
         Verdict.HOLD,
         Trait.NONE,
         "unreachable");
-    assertThat(Judge.meansNotAttempted(new Errors.WriteSkippedException())).isTrue();
-    assertThat(Judge.meansNotAttempted(bulk(121, 0))).isFalse();
+    assertThat(ErrorClassifier.meansNotAttempted(new Errors.WriteSkippedException())).isTrue();
+    assertThat(ErrorClassifier.meansNotAttempted(bulk(121, 0))).isFalse();
   }
 
   @Test
@@ -169,13 +169,13 @@ class BuiltInRulesTest {
   void aChainThatLoopsOrRunsOnIsCutShort() {
     RuntimeException first = new RuntimeException();
     first.initCause(new RuntimeException(first));
-    assertThat(new Causes(first).all()).hasSize(2);
+    assertThat(new CauseChain(first).all()).hasSize(2);
 
     Throwable deep = new RuntimeException();
     for (int i = 0; i < 100; i++) {
       deep = wrapped(deep);
     }
-    assertThat(new Causes(deep).all()).hasSize(32);
+    assertThat(new CauseChain(deep).all()).hasSize(32);
   }
 
   @Test
@@ -221,7 +221,7 @@ class BuiltInRulesTest {
     headed.headers().addString("note", "broken pipe");
 
     for (SinkRecord record : List.of(keyed, headed)) {
-      Scene errorContext = new Scene(Stage.TASK_PUT, "", "orders", List.of(record));
+      ErrorContext errorContext = new ErrorContext(Stage.TASK_PUT, "", "orders", List.of(record));
       assertThat(CLASSIFIER.classify(error, errorContext).trait()).isEqualTo(Trait.UNKNOWN);
     }
   }
@@ -229,7 +229,7 @@ class BuiltInRulesTest {
   @Test
   void textThatNoRecordHoldsIsBelieved() {
     Schema schema = SchemaBuilder.struct().field("note", Schema.STRING_SCHEMA).build();
-    Scene errorContext =
+    ErrorContext errorContext =
         put(
             "a",
             new byte[1],
@@ -253,7 +253,7 @@ class BuiltInRulesTest {
 
   @Test
   void aConverterBlamesTheBytesUnlessItBlamesAServer() {
-    Scene errorContext = at(Stage.VALUE_CONVERTER);
+    ErrorContext errorContext = at(Stage.VALUE_CONVERTER);
     Map<Throwable, String> held =
         Map.of(
             new DataException(new SocketTimeoutException()), "unreachable",
@@ -276,7 +276,7 @@ class BuiltInRulesTest {
 
   @Test
   void aTransformThatTripsOnDataBlamesTheRecord() {
-    Scene errorContext = at(Stage.TRANSFORMATION, "v");
+    ErrorContext errorContext = at(Stage.TRANSFORMATION, "v");
 
     assertIs(
         CLASSIFIER.classify(new NumberFormatException(), errorContext),
@@ -297,7 +297,7 @@ class BuiltInRulesTest {
 
   @Test
   void aFailedStartIsAnOutageWhateverItsCause() {
-    Judgement odd = CLASSIFIER.classifyTaskFailure(sql("23514"), "Task");
+    ClassifiedError odd = CLASSIFIER.classifyTaskFailure(sql("23514"), "Task");
     assertIs(odd, Verdict.HOLD, Trait.WHOLE_SINK, "23514");
     assertThat(odd.advice()).contains("would not start", "delegate. settings");
     assertThat(CLASSIFIER.classifyTaskFailure(sql("28P01"), "Task").advice()).contains("password");

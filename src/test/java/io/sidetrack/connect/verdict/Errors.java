@@ -13,21 +13,21 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** Exceptions as sinks throw them. Where a sink's jar is not at hand, a class has just its name. */
 public final class Errors {
-  static final Secrets NO_SECRETS = new Secrets(Map.of(), Set.of());
-  static final Judge CLASSIFIER = new Judge(List.of(), NO_SECRETS, true);
+  static final SecretRedactor NO_SECRETS = new SecretRedactor(Map.of(), Set.of());
+  static final ErrorClassifier CLASSIFIER = new ErrorClassifier(List.of(), NO_SECRETS, true);
 
   private Errors() {}
 
-  static Judgement classify(Throwable error) {
+  static ClassifiedError classify(Throwable error) {
     return CLASSIFIER.classify(error, put());
   }
 
-  static Scene put(Object... values) {
+  static ErrorContext put(Object... values) {
     return at(Stage.TASK_PUT, values);
   }
 
-  static Scene at(Stage stage, Object... values) {
-    return new Scene(
+  static ErrorContext at(Stage stage, Object... values) {
+    return new ErrorContext(
         stage,
         "com.example.Part",
         "orders",

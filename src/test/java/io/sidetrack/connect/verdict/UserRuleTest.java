@@ -7,8 +7,8 @@ import static io.sidetrack.connect.verdict.Errors.wrapped;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.expression.Expression;
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
-import io.sidetrack.connect.verdict.Judgement.Trait;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +22,8 @@ class UserRuleTest {
     return new UserRule("mine", Expression.compileCondition(when), verdict);
   }
 
-  private static Judge with(UserRule... rules) {
-    return new Judge(List.of(rules), Errors.NO_SECRETS, true);
+  private static ErrorClassifier with(UserRule... rules) {
+    return new ErrorClassifier(List.of(rules), Errors.NO_SECRETS, true);
   }
 
   @ParameterizedTest
@@ -38,7 +38,7 @@ class UserRuleTest {
         "topic == 'orders' && key == 'k' && value.amount < 0"
       })
   void aRuleSeesTheErrorAndTheRecord(String when) {
-    Judgement classifiedError =
+    ClassifiedError classifiedError =
         with(rule(when, Verdict.DROP)).classify(wrapped(sql("23514")), put(Map.of("amount", -1)));
 
     assertThat(classifiedError.verdict()).isEqualTo(Verdict.DROP);
@@ -47,7 +47,7 @@ class UserRuleTest {
 
   @Test
   void theFirstRuleThatHoldsWinsAndOneWithNoAnswerIsPassedOver() {
-    Judge classifier =
+    ErrorClassifier classifier =
         with(
             rule("false", Verdict.DROP),
             rule("value.missing == 1", Verdict.DROP),
@@ -59,7 +59,7 @@ class UserRuleTest {
 
   @Test
   void aBatchIsNotMistakenForATombstone() {
-    Judge classifier = with(rule("value == null", Verdict.DROP));
+    ErrorClassifier classifier = with(rule("value == null", Verdict.DROP));
 
     assertThat(classifier.classify(sql("23514"), put(null, null)).verdict())
         .isEqualTo(Verdict.DEAD_LETTER);
@@ -73,7 +73,7 @@ class UserRuleTest {
         .isEqualTo(Trait.NONE);
     assertThat(with(rule("true", Verdict.RETRY)).classify(sql("08006"), put()).trait())
         .isEqualTo(Trait.NONE);
-    Judgement agreed = with(rule("true", Verdict.HOLD)).classify(sql("08001"), put());
+    ClassifiedError agreed = with(rule("true", Verdict.HOLD)).classify(sql("08001"), put());
     assertThat(agreed.trait()).isEqualTo(Trait.WHOLE_SINK);
     assertThat(agreed.advice()).contains("says hold", "target is running");
   }
@@ -82,10 +82,10 @@ class UserRuleTest {
   void aRuleSeesTheOriginalPositionOfARecordThatFailedAlone() {
     SinkRecord moved =
         new SinkRecord("table", 9, null, null, null, "v", 99, null, null, null, "orders", 2, 5);
-    Scene alone = new Scene(Stage.TASK_PUT, "", "orders", List.of(moved));
-    Scene batch = new Scene(Stage.TASK_PUT, "", "orders", List.of(moved, moved));
-    Judge equal = with(rule("partition == 2 && offset == 5", Verdict.DROP));
-    Judge other = with(rule("offset != 7", Verdict.DROP));
+    ErrorContext alone = new ErrorContext(Stage.TASK_PUT, "", "orders", List.of(moved));
+    ErrorContext batch = new ErrorContext(Stage.TASK_PUT, "", "orders", List.of(moved, moved));
+    ErrorClassifier equal = with(rule("partition == 2 && offset == 5", Verdict.DROP));
+    ErrorClassifier other = with(rule("offset != 7", Verdict.DROP));
 
     assertThat(equal.classify(sql("P0001"), alone).verdict()).isEqualTo(Verdict.DROP);
     assertThat(equal.classify(sql("P0001"), batch).verdict()).isEqualTo(Verdict.RETRY);
@@ -94,8 +94,8 @@ class UserRuleTest {
 
   @Test
   void aRulesVerdictIsNeverAGuess() {
-    Judgement held = with(rule("true", Verdict.HOLD)).classify(sql("42703"), put());
-    Judgement dead =
+    ClassifiedError held = with(rule("true", Verdict.HOLD)).classify(sql("42703"), put());
+    ClassifiedError dead =
         with(rule("true", Verdict.DEAD_LETTER)).classify(new Errors.HttpException(400), put());
 
     assertThat(held.ambiguity()).isEqualTo(Ambiguity.NONE);
@@ -105,7 +105,7 @@ class UserRuleTest {
 
   @Test
   void theSuggestedRuleCatchesNoOutage() {
-    Judgement unknown = classify(new SQLException("No state"));
+    ClassifiedError unknown = classify(new SQLException("No state"));
     String when = unknown.advice().split("\"", -1)[1];
 
     assertThat(when).isEqualTo("error.fingerprint == '" + unknown.failure().fingerprint() + "'");
@@ -116,7 +116,7 @@ class UserRuleTest {
   @Test
   void theRuleThatAnUnknownErrorSuggestsMatchesIt() {
     for (Throwable error : List.of(wrapped(sql("P0001")), wrapped(new IllegalStateException()))) {
-      Judge classifier =
+      ErrorClassifier classifier =
           with(rule(classify(error).advice().split("\"", -1)[1], Verdict.DEAD_LETTER));
 
       assertThat(classifier.classify(error, put()).verdict()).isEqualTo(Verdict.DEAD_LETTER);

@@ -2,15 +2,15 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Connector;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.DeadLetters;
-import io.sidetrack.connect.rig.Examples;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.ExampleConfigs;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @OnRig
 class ExamplesIT {
   static Stream<String> examples() {
-    return Folders.list(Examples.FOLDER).stream()
+    return Folders.list(ExampleConfigs.FOLDER).stream()
         .map(file -> file.getFileName().toString())
         .filter(name -> name.endsWith(".json"));
   }
@@ -31,12 +31,12 @@ class ExamplesIT {
   void isValid(String file, Sandbox box) {
     Map<String, String> config = onRig(file, box);
     if (config.containsKey("reprocess.connector")) {
-      Connector wrapped = box.deploy(onRig("debezium-jdbc.json", box));
+      DeployedConnector wrapped = box.deploy(onRig("debezium-jdbc.json", box));
       wrapped.await().until(() -> box.kafka().count(wrapped.name() + "-journal"), n -> n > 0);
       config.put("reprocess.connector", wrapped.name());
     }
 
-    assertThat(Shared.worker().api().validate(config)).isEmpty();
+    assertThat(SharedServers.worker().api().validate(config)).isEmpty();
   }
 
   /** Debezium checks its settings only as its task starts, so validation proves little. */
@@ -47,11 +47,13 @@ class ExamplesIT {
     Order.createTable(box.database(), topic);
     box.kafka().send(Order.records(topic, Order.series(10, 1)));
 
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     sink.awaitNoLag(topic);
 
     assertThat(box.database().count(topic)).isEqualTo(9);
-    assertThat(sink.deadLetters()).extracting(DeadLetters::code).containsExactly("positive-amount");
+    assertThat(sink.deadLetters())
+        .extracting(DeadLetterChecks::code)
+        .containsExactly("positive-amount");
   }
 
   private static Map<String, String> onRig(String file, Sandbox box) {
@@ -59,7 +61,7 @@ class ExamplesIT {
     if (!box.kafka().exists(topic)) {
       box.topic("orders", 1);
     }
-    Map<String, String> config = Examples.connector(file, Map.of());
+    Map<String, String> config = ExampleConfigs.connector(file, Map.of());
     config.replaceAll((key, value) -> onRig(key.replaceFirst("^delegate\\.", ""), value, box));
     return config;
   }
@@ -69,14 +71,14 @@ class ExamplesIT {
     if (key.endsWith("bootstrap.servers")) {
       return box.broker().bootstrapServers();
     } else if (key.endsWith("webhook.url") || key.endsWith("schema.registry.url")) {
-      return Shared.worker().api().url();
+      return SharedServers.worker().api().url();
     }
     return switch (key) {
       case "topics" -> box.name("orders");
       case "connection.url" -> database.url();
       case "connection.username" -> database.name();
       case "connection.password" -> database.password();
-      case "connection.uri" -> Shared.mongo().uri();
+      case "connection.uri" -> SharedServers.mongo().uri();
       case "smtp.host" -> "127.0.0.1";
       default -> value;
     };

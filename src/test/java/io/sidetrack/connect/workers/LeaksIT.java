@@ -2,8 +2,8 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Wait;
@@ -35,14 +35,14 @@ class LeaksIT {
                 .standalone()
                 .set("offset.flush.interval.ms", "100")
                 .start());
-    Jmx jmx = box.own(new Jmx(worker));
+    WorkerJmx jmx = box.own(new WorkerJmx(worker));
     String topic = box.topic("orders", 1);
-    Map<String, String> config = Fragile.config(box, topic);
+    Map<String, String> config = FragileSinkConfig.config(box, topic);
     config.put("sidetrack.window.records", "1");
     config.put("sidetrack.ordering", "none");
 
-    box.kafka().send(Kafka.record(topic, "k", "bad"));
-    Connector sink = box.deploy(worker, "sink", config);
+    box.kafka().send(KafkaTestClient.record(topic, "k", "bad"));
+    DeployedConnector sink = box.deploy(worker, "sink", config);
     sink.awaitNoLag(topic);
     sink.stop();
     awaitNothingRunning(box, jmx, sink);
@@ -50,7 +50,7 @@ class LeaksIT {
     Map<String, Long> objects = jmx.liveObjects();
     sink.resume();
 
-    box.kafka().send(Collections.nCopies(RESTARTS, Kafka.record(topic, "k", "bad")));
+    box.kafka().send(Collections.nCopies(RESTARTS, KafkaTestClient.record(topic, "k", "bad")));
     for (int done = 100; done <= RESTARTS; done += 100) {
       int least = done;
       sink.await().until(() -> box.kafka().count(sink.dlq()), letters -> letters > least);
@@ -64,7 +64,7 @@ class LeaksIT {
     for (int round = 0; round < RECONFIGURATIONS; round++) {
       config.put("delegate.round", Integer.toString(round));
       sink.configure(config);
-      box.kafka().send(Kafka.record(topic, "k", round % 2 == 0 ? "bad" : "good"));
+      box.kafka().send(KafkaTestClient.record(topic, "k", round % 2 == 0 ? "bad" : "good"));
       sink.awaitNoLag(topic);
     }
     sink.stop();
@@ -79,7 +79,7 @@ class LeaksIT {
     }
   }
 
-  private static void awaitNothingRunning(Sandbox box, Jmx jmx, Connector sink) {
+  private static void awaitNothingRunning(Sandbox box, WorkerJmx jmx, DeployedConnector sink) {
     String connections =
         "SELECT count(*) FROM pg_stat_activity WHERE usename = '%s'"
             .formatted(box.database().name());

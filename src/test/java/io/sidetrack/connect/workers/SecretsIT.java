@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
-import io.sidetrack.connect.rig.Kafka;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Worker;
@@ -43,7 +43,7 @@ class SecretsIT {
                 .jvmArguments("-Drig.log=TRACE")
                 .start());
     String topic = box.topic("orders", 1);
-    Map<String, String> config = Fragile.config(box, topic);
+    Map<String, String> config = FragileSinkConfig.config(box, topic);
     config.put("delegate.outage", outage.toString());
     config.put("delegate.pin", "${file:" + file + ":pin}");
     config.put("sidetrack.kafka.ssl.key.password", "${file:" + file + ":client}");
@@ -51,11 +51,12 @@ class SecretsIT {
     config.put("delegate.key.converter.formats", "string");
     config.put("delegate.key.converter.basic.auth.user.info", "${file:" + file + ":registry}");
 
-    box.kafka().send(Kafka.record(topic, "k", "bad"));
-    Connector sink = box.deploy(worker, "sink", config);
+    box.kafka().send(KafkaTestClient.record(topic, "k", "bad"));
+    DeployedConnector sink = box.deploy(worker, "sink", config);
     sink.awaitEvent(Event.Type.HOLD_BEGAN);
     Files.delete(outage);
-    assertThat(DeadLetters.rootCause(sink.awaitDeadLetters(1).get(0))).contains("user/[hidden]");
+    assertThat(DeadLetterChecks.rootCause(sink.awaitDeadLetters(1).get(0)))
+        .contains("user/[hidden]");
     sink.awaitNoLag(topic);
 
     StringBuilder seen = new StringBuilder();
@@ -64,7 +65,7 @@ class SecretsIT {
     }
     config.put("name", sink.name());
     config.put("delegate.refuse", "true");
-    String validate = "/connector-plugins/" + Configs.WRAPPER + "/config/validate";
+    String validate = "/connector-plugins/" + ConnectorConfigs.WRAPPER + "/config/validate";
     seen.append(worker.api().send("PUT", validate, config).body());
     seen.append(worker.api().send("PUT", "/connectors/" + sink.name() + "/config", config).body());
     for (String written :
@@ -72,7 +73,7 @@ class SecretsIT {
             sink.dlq(), sink.name() + "-events", sink.name() + "-journal", box.name("configs"))) {
       for (var record : box.kafka().read(written)) {
         seen.append(record.value() == null ? "" : new String(record.value(), ISO_8859_1));
-        record.headers().forEach(header -> seen.append(Kafka.text(header.value())));
+        record.headers().forEach(header -> seen.append(KafkaTestClient.text(header.value())));
       }
     }
     seen.append(worker.process().log());

@@ -2,11 +2,11 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Configs;
 import io.sidetrack.connect.rig.ConnectApi;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.rig.Shared;
+import io.sidetrack.connect.rig.SharedServers;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -18,12 +18,12 @@ class ValidationIT {
 
   @BeforeEach
   void startFromAGoodConfig(Sandbox box) {
-    config = box.wrap(Configs.debezium(box.database(), "orders"));
+    config = box.wrap(ConnectorConfigs.debezium(box.database(), "orders"));
     config.put("name", "shop");
   }
 
   private Map<String, String> errors() {
-    return Shared.worker().api().validate(config);
+    return SharedServers.worker().api().validate(config);
   }
 
   private void assertOnlyError(String key, String... advice) {
@@ -43,7 +43,7 @@ class ValidationIT {
 
   @Test
   void theSinksOwnErrorsShowUnderTheirDelegateKeys(Sandbox box) {
-    config = box.wrap(Configs.sink(Configs.MONGO_SINK, "orders"));
+    config = box.wrap(ConnectorConfigs.sink(ConnectorConfigs.MONGO_SINK, "orders"));
     config.put("delegate.connection.uri", "nonsense");
     config.put("delegate.database", "shop");
 
@@ -52,15 +52,15 @@ class ValidationIT {
 
   @Test
   void topLevelConvertersMustKeepTheBytes() {
-    config.put("value.converter", Configs.JSON_CONVERTER);
+    config.put("value.converter", ConnectorConfigs.JSON_CONVERTER);
     config.remove("header.converter");
 
     Map<String, String> errors = errors();
 
     assertThat(errors).containsOnlyKeys("value.converter", "header.converter");
     assertThat(errors.get("value.converter"))
-        .contains("value.converter=" + Configs.BYTES_CONVERTER)
-        .contains("delegate.value.converter=" + Configs.JSON_CONVERTER);
+        .contains("value.converter=" + ConnectorConfigs.BYTES_CONVERTER)
+        .contains("delegate.value.converter=" + ConnectorConfigs.JSON_CONVERTER);
   }
 
   @Test
@@ -139,10 +139,10 @@ class ValidationIT {
     config.put("sidetrack.ordering", "sorted");
     String path = "/connectors/" + box.name("sink");
 
-    ConnectApi.Reply reply = Shared.worker().api().send("PUT", path + "/config", config);
+    ConnectApi.Reply reply = SharedServers.worker().api().send("PUT", path + "/config", config);
 
     assertThat(reply.status()).isEqualTo(400);
     assertThat(reply.body()).contains("sidetrack.ordering", "STRICT");
-    assertThat(Shared.worker().api().send("GET", path, null).status()).isEqualTo(404);
+    assertThat(SharedServers.worker().api().send("GET", path, null).status()).isEqualTo(404);
   }
 }

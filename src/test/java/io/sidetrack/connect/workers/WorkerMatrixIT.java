@@ -2,10 +2,10 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
-import io.sidetrack.connect.rig.DeadLetters;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -55,9 +55,9 @@ class WorkerMatrixIT {
     String topic = box.topic("orders", 2);
     Order.createTable(box.database(), topic);
     box.kafka().send(Order.records(topic, Order.series(20, 0)));
-    Map<String, String> config = box.wrap(Configs.debezium(box.database(), topic));
+    Map<String, String> config = box.wrap(ConnectorConfigs.debezium(box.database(), topic));
     config.put("consumer.override.group.protocol", "consumer");
-    Connector sink = box.deploy(config);
+    DeployedConnector sink = box.deploy(config);
     sink.awaitNoLag(topic);
 
     try (Consumer<byte[], byte[]> rival =
@@ -75,7 +75,7 @@ class WorkerMatrixIT {
   private static void run(Sandbox box, Worker.Builder builder) throws Exception {
     // With no regular commit to wake it, the task must keep its own timers.
     Worker worker = box.own(builder.set("offset.flush.interval.ms", "3600000").start());
-    Jmx jmx = box.own(new Jmx(worker));
+    WorkerJmx jmx = box.own(new WorkerJmx(worker));
     Database database = box.database();
     String topic = box.topic("orders", 4);
     Order.createTable(database, topic);
@@ -83,9 +83,9 @@ class WorkerMatrixIT {
     validates(worker, config);
 
     box.kafka().send(Order.records(topic, Order.series(400, 2)));
-    Connector sink = box.deploy(worker, "sink", config);
+    DeployedConnector sink = box.deploy(worker, "sink", config);
     sink.await().until(() -> database.count(topic), rows -> rows == 398);
-    assertThat(sink.awaitDeadLetters(2)).extracting(DeadLetters::code).containsOnly("23514");
+    assertThat(sink.awaitDeadLetters(2)).extracting(DeadLetterChecks::code).containsOnly("23514");
     sink.await().until(() -> jmx.taskMetric(sink.name(), "delivered-total"), n -> n >= 398);
     assertThat(jmx.taskMetric(sink.name(), "delegate-restarts-total")).isPositive();
 
@@ -96,7 +96,7 @@ class WorkerMatrixIT {
     // Last, because a task that misses its timer at the resume sleeps until the next commit.
     retriesOnlyWhileRunning(box, sink, topic);
     assertThat(sink.deadLetters()).allMatch(Order::holdsBadOrder);
-    assertThat(sink.deadLetters().stream().map(DeadLetters::origin).distinct()).hasSize(2);
+    assertThat(sink.deadLetters().stream().map(DeadLetterChecks::origin).distinct()).hasSize(2);
 
     sink.stop();
     sink.awaitNoLag(topic);
@@ -106,7 +106,7 @@ class WorkerMatrixIT {
 
   /** Aliases, a transform of the worker's and a converter of ours: each from another loader. */
   private static Map<String, String> config(Sandbox box, String topic) {
-    Map<String, String> config = Configs.debezium(box.database(), topic);
+    Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
     config.put("connector.class", "JdbcSinkConnector");
     config.put("tasks.max", "2");
     config.put("value.converter", "io.sidetrack.connect.FallbackConverter");
@@ -127,7 +127,7 @@ class WorkerMatrixIT {
   }
 
   /** No API tells a task that its connector is paused, so each worker must be seen to show it. */
-  private static void retriesOnlyWhileRunning(Sandbox box, Connector sink, String topic) {
+  private static void retriesOnlyWhileRunning(Sandbox box, DeployedConnector sink, String topic) {
     Database database = box.database();
     database.execute("CREATE TABLE customers (id text PRIMARY KEY)");
     database.execute(

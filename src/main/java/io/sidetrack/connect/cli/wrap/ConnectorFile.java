@@ -5,7 +5,8 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /** A connector's config as a user keeps it. What is written back has the form that was read. */
-public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziFile {
+public sealed interface ConnectorFile
+    permits JsonConnectorFile, PropertiesConnectorFile, StrimziConnectorFile {
   /** The config as Connect sees it, in the file's order. */
   Map<String, String> config();
 
@@ -13,7 +14,7 @@ public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziF
   String renderWith(Map<String, String> config);
 
   default boolean isJson() {
-    return this instanceof JsonFile;
+    return this instanceof JsonConnectorFile;
   }
 
   /**
@@ -27,14 +28,14 @@ public sealed interface ConnectorFile permits JsonFile, PropertiesFile, StrimziF
       throw new ConfigException(source + " is in a Markdown fence. Remove the lines with ```.");
     }
     ConnectorFile file;
-    if (Resources.recognizes(text)) {
-      file = new StrimziFile(new Resources(source, text), name);
-    } else if (JsonFile.recognizes(text)) {
-      file = new JsonFile(source, text);
+    if (KubernetesYaml.recognizes(text)) {
+      file = new StrimziConnectorFile(new KubernetesYaml(source, text), name);
+    } else if (JsonConnectorFile.recognizes(text)) {
+      file = new JsonConnectorFile(source, text);
     } else {
-      file = new PropertiesFile(source, text);
+      file = new PropertiesConnectorFile(source, text);
     }
-    if (file.config().getOrDefault(Keys.CONNECTOR_CLASS, "").isBlank()) {
+    if (file.config().getOrDefault(ConnectorKeys.CONNECTOR_CLASS, "").isBlank()) {
       throw new ConfigException(
           source
               + " has no connector.class. Give one connector's config: JSON as Connect's REST API"

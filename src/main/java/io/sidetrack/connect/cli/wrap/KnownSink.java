@@ -75,7 +75,7 @@ enum KnownSink {
     }
 
     boolean isIn(Map<String, String> config) {
-      return Keys.value(config, key).equalsIgnoreCase(value);
+      return ConnectorKeys.value(config, key).equalsIgnoreCase(value);
     }
   }
 
@@ -115,7 +115,7 @@ enum KnownSink {
 
   /** Finds the sink of a plain config, by its class or by an alias that Connect takes for it. */
   static Optional<KnownSink> of(Map<String, String> plain) {
-    String name = Keys.value(plain, Keys.CONNECTOR_CLASS);
+    String name = ConnectorKeys.value(plain, ConnectorKeys.CONNECTOR_CLASS);
     if (name.equals("JdbcSinkConnector") || name.equals("JdbcSink")) {
       // Three sinks answer to this alias. Only Debezium's has these keys.
       boolean debezium =
@@ -143,19 +143,21 @@ enum KnownSink {
 
   private static Optional<Writes> jdbc(Map<String, String> plain) {
     String keyMode =
-        Keys.lowerCaseValue(plain, "primary.key.mode") + Keys.lowerCaseValue(plain, "pk.mode");
-    if (Keys.lowerCaseValue(plain, "insert.mode").equals("upsert") && !keyMode.equals("kafka")) {
+        ConnectorKeys.lowerCaseValue(plain, "primary.key.mode")
+            + ConnectorKeys.lowerCaseValue(plain, "pk.mode");
+    if (ConnectorKeys.lowerCaseValue(plain, "insert.mode").equals("upsert")
+        && !keyMode.equals("kafka")) {
       return Optional.of(Writes.WHOLE_ROWS);
     }
     boolean changes =
-        Keys.lowerCaseValue(plain, "insert.mode").equals("update")
-            || Keys.lowerCaseValue(plain, "delete.enabled").equals("true");
+        ConnectorKeys.lowerCaseValue(plain, "insert.mode").equals("update")
+            || ConnectorKeys.lowerCaseValue(plain, "delete.enabled").equals("true");
     return changes ? Optional.empty() : Optional.of(Writes.NEW_ROWS);
   }
 
   private static Optional<Writes> mongo(Map<String, String> plain) {
-    String model = Keys.value(plain, "writemodel.strategy");
-    String id = Keys.value(plain, "document.id.strategy");
+    String model = ConnectorKeys.value(plain, "writemodel.strategy");
+    String id = ConnectorKeys.value(plain, "document.id.strategy");
     if (plain.containsKey("change.data.capture.handler") || model.contains(".Update")) {
       return Optional.of(Writes.CHANGES);
     }
@@ -168,10 +170,10 @@ enum KnownSink {
   }
 
   private static Writes search(Map<String, String> plain, String methodKey) {
-    if (Keys.lowerCaseValue(plain, "key.ignore").equals("true")) {
+    if (ConnectorKeys.lowerCaseValue(plain, "key.ignore").equals("true")) {
       return Writes.NEW_ROWS;
     }
-    return Keys.lowerCaseValue(plain, methodKey).equals("upsert")
+    return ConnectorKeys.lowerCaseValue(plain, methodKey).equals("upsert")
         ? Writes.CHANGES
         : Writes.WHOLE_ROWS;
   }

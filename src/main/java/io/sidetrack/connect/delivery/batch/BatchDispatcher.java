@@ -7,8 +7,8 @@ import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Skip;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.AcceptedSkip;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -47,16 +47,17 @@ public abstract class BatchDispatcher<R> {
   public abstract boolean step(long deadline);
 
   /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
-  protected abstract void handleFailure(PendingRecord<R> pending, Judgement classifiedError);
+  protected abstract void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError);
 
   /** Holds for what may be an outage, which a batch of several records has met. */
-  protected abstract void holdForBatch(Judgement classifiedError);
+  protected abstract void holdForBatch(ClassifiedError classifiedError);
 
   /** Whether the record that has just turned out to keep its place may join a batch. */
   protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
 
   /** Whether a failure of this kind could leave its record unsettled. */
-  protected abstract boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError);
+  protected abstract boolean mayLeaveUnsettled(
+      PendingRecord<R> pending, ClassifiedError classifiedError);
 
   /** Takes note of a record that the sink has confirmed, before its case is closed. */
   protected abstract void onConfirmed(PendingRecord<R> pending);
@@ -117,7 +118,7 @@ public abstract class BatchDispatcher<R> {
       if (dispatch == Dispatch.NOTHING_OFFERED) {
         dispatch = Dispatch.NOTHING_TRIED;
       }
-      Judgement refusal = topic.preparer().prepare(pending);
+      ClassifiedError refusal = topic.preparer().prepare(pending);
       if (!pending.done() && pending.inPlace() && !admitsInPlace(pending, records.isEmpty())) {
         return false;
       }
@@ -135,7 +136,7 @@ public abstract class BatchDispatcher<R> {
           && !pending.inPlace();
     }
 
-    private boolean refuse(PendingRecord<R> pending, Judgement classifiedError) {
+    private boolean refuse(PendingRecord<R> pending, ClassifiedError classifiedError) {
       if (!records.isEmpty()) {
         // The records before one that may stop delivery go first. It is converted again afterwards.
         if (classifiedError.verdict() == Verdict.FAIL
@@ -186,7 +187,7 @@ public abstract class BatchDispatcher<R> {
     context.metrics().add(DeliveryMetrics.Counter.DELIVERED, records.size());
   }
 
-  private void failed(List<PendingRecord<R>> batch, Judgement classifiedError, int hint) {
+  private void failed(List<PendingRecord<R>> batch, ClassifiedError classifiedError, int hint) {
     if (batch.size() == 1) {
       bisector.reset();
       failedAlone(batch.get(0), classifiedError);
@@ -209,8 +210,8 @@ public abstract class BatchDispatcher<R> {
     batch.forEach(pending -> pending.failedWith(classifiedError));
   }
 
-  private boolean mayBeDown(Judgement classifiedError) {
-    return classifiedError.trait() == Judgement.Trait.WHOLE_SINK
+  private boolean mayBeDown(ClassifiedError classifiedError) {
+    return classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK
         || (classifiedError.verdict() == Verdict.HOLD
             && !topic.history().sinkWorkedSince(context.now() - RECENT_MS));
   }
@@ -226,7 +227,7 @@ public abstract class BatchDispatcher<R> {
     boolean moved = false;
     for (int i = 0; i < batch.size(); i++) {
       PendingRecord<R> pending = batch.get(i);
-      Judgement classifiedError = reported.failures().get(i);
+      ClassifiedError classifiedError = reported.failures().get(i);
       boolean behind =
           pending.waits(context.keys())
               || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
@@ -258,8 +259,8 @@ public abstract class BatchDispatcher<R> {
     return new PartitionKey(pending.partition().source(), pending.keyHash(context.keys()));
   }
 
-  private void failedAlone(PendingRecord<R> pending, Judgement classifiedError) {
-    Skip skip =
+  private void failedAlone(PendingRecord<R> pending, ClassifiedError classifiedError) {
+    AcceptedSkip skip =
         pending.partition().skips().find(pending.slot(), classifiedError.failure().fingerprint());
     if (skip == null) {
       handleFailure(pending, classifiedError);

@@ -9,14 +9,14 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
+import io.sidetrack.connect.letter.AcceptedSkip;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Skip;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
 import java.time.Instant;
@@ -59,7 +59,8 @@ public final class FailureRouter<R> {
    *
    * @param proof required if the verdict is {@code hold}
    */
-  public void route(PendingRecord<R> pending, Judgement classifiedError, @Nullable Proof proof) {
+  public void route(
+      PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable Proof proof) {
     Failure failure = classifiedError.failure();
     if (classifiedError.verdict() == Verdict.FAIL) {
       throw new ConnectException(
@@ -67,7 +68,7 @@ public final class FailureRouter<R> {
               .formatted(pending.origin(), LogText.of(failure)));
     }
     long now = history.failed(context.now(), topic.preparer().operationOf(pending));
-    Letter before = letterOf(pending);
+    FailedRecord before = letterOf(pending);
     int attempts = before.attempts() + 1;
     long firstFailure =
         firstFailure(
@@ -81,7 +82,7 @@ public final class FailureRouter<R> {
         classifiedError.verdict(),
         attempts,
         again ? "not its last" : "its last");
-    Letter failedRecord =
+    FailedRecord failedRecord =
         nextLetter(
             pending,
             classifiedError,
@@ -111,7 +112,8 @@ public final class FailureRouter<R> {
   }
 
   /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
-  public void skip(PendingRecord<R> pending, Judgement classifiedError, Skip request) {
+  public void skip(
+      PendingRecord<R> pending, ClassifiedError classifiedError, AcceptedSkip request) {
     long now = history.failed(context.now(), topic.preparer().operationOf(pending));
     long firstFailure = firstFailure(pending, classifiedError.failure(), now);
     pending.markDone();
@@ -129,7 +131,7 @@ public final class FailureRouter<R> {
 
   private boolean isRetried(
       PendingRecord<R> pending,
-      Judgement classifiedError,
+      ClassifiedError classifiedError,
       @Nullable Proof proof,
       int attempts,
       long firstFailure) {
@@ -146,7 +148,7 @@ public final class FailureRouter<R> {
                 requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
             : "";
     boolean inDoubt =
-        (held || (classifiedError.trait() == Judgement.Trait.UNKNOWN && firstDay))
+        (held || (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN && firstDay))
             && (history.confirmedAt(target) <= firstFailure
                 || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
     boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
@@ -157,7 +159,7 @@ public final class FailureRouter<R> {
    * A parked letter bears the time at which its run first failed, which counts only for that error.
    */
   private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
-    Letter before = pending.letter();
+    FailedRecord before = pending.letter();
     if (before == null || before.firstFailure() == 0) {
       return otherwise;
     }
@@ -167,18 +169,18 @@ public final class FailureRouter<R> {
         : before.firstFailure();
   }
 
-  private static Letter letterOf(PendingRecord<?> pending) {
-    return requireNonNullElse(pending.letter(), Letter.of(pending.record(), "", 0));
+  private static FailedRecord letterOf(PendingRecord<?> pending) {
+    return requireNonNullElse(pending.letter(), FailedRecord.of(pending.record(), "", 0));
   }
 
-  private Letter nextLetter(
+  private FailedRecord nextLetter(
       PendingRecord<R> pending,
-      Judgement classifiedError,
+      ClassifiedError classifiedError,
       long firstFailure,
       long due,
-      @Nullable Asker requester) {
-    Letter before = letterOf(pending);
-    return new Letter(
+      @Nullable Requester requester) {
+    FailedRecord before = letterOf(pending);
+    return new FailedRecord(
         pending.record(),
         context.config().connector(),
         context.config().task(),
@@ -188,7 +190,7 @@ public final class FailureRouter<R> {
         due,
         classifiedError.failure(),
         requester,
-        classifiedError.trait() == Judgement.Trait.DUPLICATE_KEY
+        classifiedError.trait() == ClassifiedError.Trait.DUPLICATE_KEY
             && (pending.maybeApplied() || before.maybeDelivered()));
   }
 
@@ -200,7 +202,7 @@ public final class FailureRouter<R> {
   }
 
   /** In a flood, one event stands for the run, and the log keeps to a line in a thousand. */
-  private void logDeadLetter(Address origin, Failure failure) {
+  private void logDeadLetter(RecordAddress origin, Failure failure) {
     long run = history.deadLetter();
     int flood = context.config().probeLimits().floodRun();
     if (run < flood) {

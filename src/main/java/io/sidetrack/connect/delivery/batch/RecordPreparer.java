@@ -6,7 +6,7 @@ import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +38,7 @@ public final class RecordPreparer<R> {
    * Prepares the record unless that is done, and returns why it was refused, or null. A record that
    * a transform drops is settled here, and is done afterwards.
    */
-  public @Nullable Judgement prepare(PendingRecord<R> pending) {
+  public @Nullable ClassifiedError prepare(PendingRecord<R> pending) {
     if (pending.prepared() != null) {
       return null;
     }

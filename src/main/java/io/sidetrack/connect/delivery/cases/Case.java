@@ -2,10 +2,10 @@ package io.sidetrack.connect.delivery.cases;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.OpenCase.State;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.HexFormat;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -137,7 +137,7 @@ public final class Case {
   }
 
   boolean openedByReplay() {
-    return slot >= JournalEntry.Case.REPLAY_SLOT_BASE;
+    return slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE;
   }
 
   public @Nullable String fingerprint() {
@@ -225,8 +225,8 @@ public final class Case {
     storedOffset = offset;
   }
 
-  public Address address() {
-    return new Address(
+  public RecordAddress address() {
+    return new RecordAddress(
         requireNonNull(storedPartition, "the bytes precede the entry"), storedOffset);
   }
 

@@ -3,9 +3,9 @@ package io.sidetrack.connect.delivery.cases;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.OpenCase.Note;
 import io.sidetrack.connect.letter.OpenCase.State;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -142,7 +142,7 @@ public final class CaseIndex {
   }
 
   /** Gives the case its bytes' address. Cases share one object for each partition of our topics. */
-  public void locate(Case c, Address at) {
+  public void locate(Case c, RecordAddress at) {
     c.setAddress(letterPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
   }
 

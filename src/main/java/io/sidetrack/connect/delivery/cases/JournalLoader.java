@@ -1,9 +1,9 @@
 package io.sidetrack.connect.delivery.cases;
 
+import io.sidetrack.connect.letter.EpochFilter;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.JournalEntry.Progress;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.Stamps;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Folds a partition's journal, from its first entry, into the index of cases. */
 public final class JournalLoader {
-  private final Stamps epochFilter = new Stamps();
+  private final EpochFilter epochFilter = new EpochFilter();
   private final CaseTable loaded = new CaseTable(c -> c.slot());
   private final Set<Long> voided = new HashSet<>();
   private final CaseIndex cases;
@@ -24,7 +24,7 @@ public final class JournalLoader {
 
   public void read(JournalEntry entry) {
     boolean valid = epochFilter.accept(entry);
-    if (entry instanceof JournalEntry.Case c) {
+    if (entry instanceof JournalEntry.CaseEntry c) {
       if (valid) {
         apply(c);
       } else {
@@ -35,7 +35,7 @@ public final class JournalLoader {
     }
   }
 
-  private void apply(JournalEntry.Case entry) {
+  private void apply(JournalEntry.CaseEntry entry) {
     voided.remove(entry.slot());
     cases.notes().remove(entry.slot());
     OpenCase open = entry.openCase();

@@ -3,8 +3,8 @@ package io.sidetrack.connect.delivery.control;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,7 +49,7 @@ public final class LateWriteReporter {
     return partition.stalledPut() != null && !partition.lost();
   }
 
-  private void report(Address first) {
+  private void report(RecordAddress first) {
     String advice =
         "A task stalled in a write and lost its partition, so older records may have overwritten newer ones. To mend that, stop the connector, set its offset for %s back to %d, and resume it."
             .formatted(first.topicPartition(), first.offset());

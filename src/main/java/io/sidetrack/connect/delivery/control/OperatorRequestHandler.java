@@ -8,10 +8,10 @@ import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase.Note;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
 import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +36,11 @@ public final class OperatorRequestHandler {
    * Notes the request on its case, or refuses it. After a crash it may be given the same one again.
    */
   public void receive(PartitionState<?> partition, StateStore.ReceivedRequest asked) {
-    Request request = asked.request();
-    Letter failedRecord = request.failedRecord();
+    OperatorRequest request = asked.request();
+    FailedRecord failedRecord = request.failedRecord();
     Case c = partition.cases().get(request.slot());
     Note noted = partition.cases().notes().get(request.slot());
-    if (request.slot() == Request.NEW_CASE) {
+    if (request.slot() == OperatorRequest.NEW_CASE) {
       openReplayedCase(partition, asked);
     } else if (c == null) {
       partition
@@ -68,7 +68,7 @@ public final class OperatorRequestHandler {
           request.action(),
           failedRecord.origin());
       boolean tombstone =
-          request.action() == Request.Action.REPLAY
+          request.action() == OperatorRequest.Action.REPLAY
               && failedRecord.record().bytes().value() == null;
       partition
           .cases()
@@ -87,10 +87,10 @@ public final class OperatorRequestHandler {
 
   private static void openReplayedCase(
       PartitionState<?> partition, StateStore.ReceivedRequest asked) {
-    Request request = asked.request();
-    Letter failedRecord = request.failedRecord();
-    long slot = JournalEntry.Case.REPLAY_SLOT_BASE + asked.address().offset();
-    if (request.action() != Request.Action.REPLAY) {
+    OperatorRequest request = asked.request();
+    FailedRecord failedRecord = request.failedRecord();
+    long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + asked.address().offset();
+    if (request.action() != OperatorRequest.Action.REPLAY) {
       partition
           .caseManager()
           .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
@@ -114,7 +114,7 @@ public final class OperatorRequestHandler {
     }
     long committed = partition.ownership().committedOffset();
     carryOut(partition, notes.headMap(committed, false));
-    carryOut(partition, notes.tailMap(JournalEntry.Case.REPLAY_SLOT_BASE, true));
+    carryOut(partition, notes.tailMap(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, true));
     Long next = notes.ceilingKey(committed);
     if (next != null && next < partition.position()) {
       context.commitWanted(true);
@@ -144,10 +144,10 @@ public final class OperatorRequestHandler {
   }
 
   private static @Nullable String refusalReason(Case c, Note note) {
-    if (note.action() == Request.Action.REPLAY && c.overtaken() && !note.allowStale()) {
+    if (note.action() == OperatorRequest.Action.REPLAY && c.overtaken() && !note.allowStale()) {
       return "A later record of its key has reached the sink: a replay needs --allow-stale";
     }
-    if (note.action() == Request.Action.RELEASE && !c.dead()) {
+    if (note.action() == OperatorRequest.Action.RELEASE && !c.dead()) {
       return "Only a dead case can be released, and this one is " + c.state();
     }
     return null;

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.delivery.hold;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record HoldCause(
     Failure failure,
     String advice,
-    @Nullable Address record,
+    @Nullable RecordAddress record,
     @Nullable String probes,
     boolean undecided) {
 
@@ -25,22 +25,22 @@ public record HoldCause(
     return new HoldCause(failure, advice, null, null, false);
   }
 
-  public static HoldCause of(Judgement classifiedError) {
+  public static HoldCause of(ClassifiedError classifiedError) {
     return of(classifiedError.failure(), classifiedError.advice());
   }
 
   /** The cause for a failed batch, in which one record may yet turn out to be at fault. */
-  public static HoldCause ofBatch(Judgement classifiedError) {
+  public static HoldCause ofBatch(ClassifiedError classifiedError) {
     return new HoldCause(
         classifiedError.failure(),
         classifiedError.advice(),
         null,
         null,
-        classifiedError.trait() != Judgement.Trait.WHOLE_SINK);
+        classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK);
   }
 
   public static HoldCause at(
-      Address record, Judgement classifiedError, String probes, boolean undecided) {
+      RecordAddress record, ClassifiedError classifiedError, String probes, boolean undecided) {
     return new HoldCause(
         classifiedError.failure(), classifiedError.advice(), record, probes, undecided);
   }

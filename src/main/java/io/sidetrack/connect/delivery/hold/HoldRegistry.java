@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.delivery.task.PendingWrites;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.text.SkipCommand;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.text.SkipCommandHint;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -160,7 +160,7 @@ public final class HoldRegistry {
         event(Event.Type.HOLD_BEGAN, scope, hold)
             .detail(hold.cause.advice())
             .probes(hold.cause.probes());
-    Address record = hold.cause.record();
+    RecordAddress record = hold.cause.record();
     publish(record == null ? event : event.skip(skipCommand(record)));
   }
 
@@ -172,15 +172,15 @@ public final class HoldRegistry {
 
   private String describe(HoldCause cause) {
     String text = LogText.of(cause.failure()) + ". " + cause.advice();
-    Address record = cause.record();
+    RecordAddress record = cause.record();
     return record == null
         ? text
         : "%s The hold is at %s. %s If only this record is at fault, set it aside with: %s"
             .formatted(text, record, cause.probes(), skipCommand(record));
   }
 
-  private String skipCommand(Address record) {
-    return SkipCommand.of(context.config().connector(), record.toString());
+  private String skipCommand(RecordAddress record) {
+    return SkipCommandHint.of(context.config().connector(), record.toString());
   }
 
   /**

@@ -1,34 +1,34 @@
 package io.sidetrack.connect.delivery.hold;
 
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.verdict.Judgement;
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
 
 /** The holds that delivery finds by itself, with no exception to judge. */
 public final class InternalHoldReasons {
-  public static final Judgement NEVER_CONFIRMED =
+  public static final ClassifiedError NEVER_CONFIRMED =
       hold(
           Ambiguity.LOAD,
           "unconfirmed",
           "The sink took the records, but its preCommit does not confirm them",
           "If the sink is slow, raise sidetrack.confirm.timeout or make it flush in put. A sink that keeps its own offsets cannot be wrapped.");
 
-  public static final Judgement ONLY_SKIPPED =
+  public static final ClassifiedError ONLY_SKIPPED =
       hold(
           Ambiguity.LOAD,
           "skipped",
           "The sink reports that it skipped the records, and names none that failed",
           "See the sink's own lines in the worker's log.");
 
-  public static final Judgement CASE_LIMIT =
+  public static final ClassifiedError CASE_LIMIT =
       hold(
           Ambiguity.NONE,
           "case-limit",
           "The task has as many open cases as sidetrack.cases.limit allows, and none can be archived",
           "Replay, discard or release the cases that others wait behind, or raise the limit. Retries and requests go on.");
 
-  public static final Judgement IN_PLACE =
+  public static final ClassifiedError IN_PLACE =
       hold(
           Ambiguity.NONE,
           "in-place",
@@ -40,8 +40,9 @@ public final class InternalHoldReasons {
 
   private InternalHoldReasons() {}
 
-  private static Judgement hold(Ambiguity ambiguity, String code, String error, String advice) {
-    return new Judgement(
-        Verdict.HOLD, Judgement.Trait.NONE, ambiguity, Failure.of(code, error), advice);
+  private static ClassifiedError hold(
+      Ambiguity ambiguity, String code, String error, String advice) {
+    return new ClassifiedError(
+        Verdict.HOLD, ClassifiedError.Trait.NONE, ambiguity, Failure.of(code, error), advice);
   }
 }

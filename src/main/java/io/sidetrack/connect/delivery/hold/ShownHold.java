@@ -1,9 +1,9 @@
 package io.sidetrack.connect.delivery.hold;
 
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -66,7 +66,7 @@ public final class ShownHold {
         hold.probes());
   }
 
-  private static boolean isFor(Hold hold, Judgement reason) {
+  private static boolean isFor(Hold hold, ClassifiedError reason) {
     return hold.code().equals(reason.failure().code());
   }
 
@@ -79,7 +79,7 @@ public final class ShownHold {
   }
 
   /** Whether the former owner's hold named this record, so that an operator may be skipping it. */
-  public boolean formerOwnerNamed(Address record) {
+  public boolean formerOwnerNamed(RecordAddress record) {
     return ofFormerOwner != null && record.equals(ofFormerOwner.record());
   }
 

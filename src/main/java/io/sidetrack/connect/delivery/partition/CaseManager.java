@@ -8,17 +8,17 @@ import io.sidetrack.connect.delivery.port.DeliveryMetrics.Counter;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.OpenCase.Note;
 import io.sidetrack.connect.letter.OpenCase.State;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.letter.Wire;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Requester;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
@@ -58,8 +58,8 @@ public final class CaseManager {
 
   /** Opens a case for a source record that must wait behind an older one. */
   public void openWaitingCase(PendingRecord<?> pending) {
-    Letter failedRecord =
-        Letter.of(pending.record(), context.config().connector(), context.config().task());
+    FailedRecord failedRecord =
+        FailedRecord.of(pending.record(), context.config().connector(), context.config().task());
     log.debug("{} waits, because an older case of its key blocks it", failedRecord.origin());
     setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, failedRecord), null);
   }
@@ -71,8 +71,8 @@ public final class CaseManager {
    */
   public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
     log.debug("{} is parked untried", pending.origin());
-    Letter failedRecord =
-        new Letter(
+    FailedRecord failedRecord =
+        new FailedRecord(
             pending.record(),
             context.config().connector(),
             context.config().task(),
@@ -90,7 +90,7 @@ public final class CaseManager {
   public void retry(
       PendingRecord<?> pending,
       int retryTopic,
-      Letter failedRecord,
+      FailedRecord failedRecord,
       OpenCase.@Nullable Probed probed) {
     setAside(
         pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, failedRecord), probed);
@@ -102,7 +102,7 @@ public final class CaseManager {
 
   /** Sends a failed record to the DLQ. */
   public void deadLetter(
-      PendingRecord<?> pending, Letter failedRecord, OpenCase.@Nullable Probed probed) {
+      PendingRecord<?> pending, FailedRecord failedRecord, OpenCase.@Nullable Probed probed) {
     publishDeadLetter(
         setAside(
             pending,
@@ -114,9 +114,9 @@ public final class CaseManager {
 
   /** Sends a case to the DLQ without trying it again, and returns its new state. */
   public Case deadLetterUntried(
-      Case c, Letter failedRecord, Failure failure, @Nullable Asker requester) {
-    Letter dead =
-        new Letter(
+      Case c, FailedRecord failedRecord, Failure failure, @Nullable Requester requester) {
+    FailedRecord dead =
+        new FailedRecord(
             failedRecord.record(),
             context.config().connector(),
             context.config().task(),
@@ -139,7 +139,7 @@ public final class CaseManager {
       State state,
       StateStore.OutgoingRecord outgoing,
       OpenCase.@Nullable Probed probed) {
-    Letter failedRecord = outgoing.failedRecord();
+    FailedRecord failedRecord = outgoing.failedRecord();
     String fingerprint =
         failedRecord.failure() == null ? null : failedRecord.failure().fingerprint();
     Case before = pending.openCase();
@@ -174,14 +174,14 @@ public final class CaseManager {
     journal(c);
   }
 
-  private void publishDeadLetter(Case c, Letter failedRecord) {
+  private void publishDeadLetter(Case c, FailedRecord failedRecord) {
     Event.Builder event = about(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
     writes.addEvent(() -> event.letter(c.address()).build());
     context.metrics().add(Counter.DEAD_LETTERED, 1);
   }
 
   /** Skips a failed record, as a user's rule asks. */
-  public void drop(PendingRecord<?> pending, Letter failedRecord) {
+  public void drop(PendingRecord<?> pending, FailedRecord failedRecord) {
     publish(about(failedRecord, Event.Type.DROPPED));
     context.metrics().add(Counter.DROPPED, 1);
     if (pending.openCase() != null) {
@@ -221,7 +221,7 @@ public final class CaseManager {
     }
   }
 
-  public void release(Case c, @Nullable Asker requester) {
+  public void release(Case c, @Nullable Requester requester) {
     cases.mark(c, Case::markReleased);
     publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(requester));
     journal(c);
@@ -236,8 +236,8 @@ public final class CaseManager {
   }
 
   /** Opens a case for a foreign or archived letter, whose bytes are those of its request. */
-  public void openReplayedCase(long slot, Address at, RawRecord record) {
-    Wire recordBytes = record.bytes();
+  public void openReplayedCase(long slot, RecordAddress at, RawRecord record) {
+    RecordBytes recordBytes = record.bytes();
     Case c =
         new Case(
             slot,
@@ -255,7 +255,7 @@ public final class CaseManager {
   }
 
   /** A topic that was made anew reuses its offsets, so another record's letter may lie there. */
-  public void useOrExpire(Case c, Optional<Letter> found, Consumer<Letter> use) {
+  public void useOrExpire(Case c, Optional<FailedRecord> found, Consumer<FailedRecord> use) {
     found
         .filter(failedRecord -> failedRecord.origin().equals(origin(c)))
         .ifPresentOrElse(use, () -> expire(c));
@@ -269,8 +269,8 @@ public final class CaseManager {
     close(c, Event.Outcome.EXPIRED, null);
   }
 
-  public void close(Case c, Event.Outcome outcome, @Nullable Asker requester) {
-    Address origin = origin(c);
+  public void close(Case c, Event.Outcome outcome, @Nullable Requester requester) {
+    RecordAddress origin = origin(c);
     log.debug("The case of {} closes as {}", origin, outcome);
     Note unanswered = cases.notes().remove(c.slot());
     if (unanswered != null) {
@@ -290,7 +290,7 @@ public final class CaseManager {
   }
 
   /** Answers a request with a refusal. The origin is null if the request names no one record. */
-  public void refuse(@Nullable Address origin, @Nullable Asker requester, String why) {
+  public void refuse(@Nullable RecordAddress origin, @Nullable Requester requester, String why) {
     log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
     Event.Builder event =
         context.event(Event.Type.REFUSED).topic(source.topic()).asker(requester).detail(why);
@@ -301,7 +301,8 @@ public final class CaseManager {
   void rewrite(long slot) {
     Case c = cases.get(slot);
     if (c == null) {
-      writes.addJournalEntry(() -> new JournalEntry.Case(source, ownership.stamp(), slot, null));
+      writes.addJournalEntry(
+          () -> new JournalEntry.CaseEntry(source, ownership.stamp(), slot, null));
     } else {
       journal(c);
     }
@@ -311,14 +312,16 @@ public final class CaseManager {
     long offset = cases.originOffset(c);
     Note note = cases.notes().get(c.slot());
     writes.addJournalEntry(
-        () -> new JournalEntry.Case(source, ownership.stamp(), c.slot(), c.toEntry(offset, note)));
+        () ->
+            new JournalEntry.CaseEntry(
+                source, ownership.stamp(), c.slot(), c.toEntry(offset, note)));
   }
 
-  public Address origin(Case c) {
-    return new Address(source, cases.originOffset(c));
+  public RecordAddress origin(Case c) {
+    return new RecordAddress(source, cases.originOffset(c));
   }
 
-  private Event.Builder about(Letter failedRecord, Event.Type type) {
+  private Event.Builder about(FailedRecord failedRecord, Event.Type type) {
     return context
         .event(type)
         .about(failedRecord.origin())

@@ -6,10 +6,10 @@ import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -62,8 +62,8 @@ final class OffsetGapHandler {
   /** Settles a batch's worth of cases, and says whether none are left. */
   boolean advance() {
     List<Case> some = left.stream().limit(context.config().maxBatchRecords()).toList();
-    List<Address> notDead = some.stream().filter(c -> !c.dead()).map(Case::address).toList();
-    Map<Address, Optional<Letter>> letters =
+    List<RecordAddress> notDead = some.stream().filter(c -> !c.dead()).map(Case::address).toList();
+    Map<RecordAddress, Optional<FailedRecord>> letters =
         notDead.isEmpty()
             ? Map.of()
             : call.run(() -> context.store().fetch(notDead, context.config().maxBatchBytes()))
@@ -75,7 +75,7 @@ final class OffsetGapHandler {
       }
     }
     for (Case c : some) {
-      Optional<Letter> letter = letters.get(c.address());
+      Optional<FailedRecord> letter = letters.get(c.address());
       if (c.dead()) {
         overtake(c);
       } else if (letter != null) {

@@ -10,10 +10,10 @@ import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.JournalEntry.Progress;
 import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -64,7 +64,7 @@ public final class PartitionState<R> {
   private final ShownHold shownHold;
   private final PendingSkips skips = new PendingSkips();
 
-  private @Nullable Address stalledPut;
+  private @Nullable RecordAddress stalledPut;
 
   private final DeliveryContext context;
   private final FailureHistory history;
@@ -130,7 +130,7 @@ public final class PartitionState<R> {
   }
 
   /** The lowest record written in or since a stall, until the journal shows that it was ours. */
-  public @Nullable Address stalledPut() {
+  public @Nullable RecordAddress stalledPut() {
     return stalledPut;
   }
 
@@ -212,7 +212,7 @@ public final class PartitionState<R> {
     return position;
   }
 
-  public void noteStalledPut(Address record) {
+  public void noteStalledPut(RecordAddress record) {
     if (stalledPut == null || record.offset() < stalledPut.offset()) {
       stalledPut = record;
     }
@@ -245,10 +245,10 @@ public final class PartitionState<R> {
 
   /** Takes the journal's next entry for this partition. */
   public void read(JournalEntry entry) {
-    if (entry instanceof JournalEntry.Holding holding) {
+    if (entry instanceof JournalEntry.HoldEntry holding) {
       shownHold.inJournal(holding.hold());
     }
-    if (!(entry instanceof JournalEntry.Stamped stamped) || lost()) {
+    if (!(entry instanceof JournalEntry.OwnerEntry stamped) || lost()) {
       return;
     }
     if (stamped.epoch() > ownership.stamp()) {
@@ -292,9 +292,9 @@ public final class PartitionState<R> {
   }
 
   /** Follows a former owner's void entry with the truth, since compaction keeps the last entry. */
-  private void overwrite(JournalEntry.Stamped entry) {
+  private void overwrite(JournalEntry.OwnerEntry entry) {
     Progress last = queued;
-    if (entry instanceof JournalEntry.Case c) {
+    if (entry instanceof JournalEntry.CaseEntry c) {
       caseManager.rewrite(c.slot());
     } else if (entry instanceof JournalEntry.Fence) {
       writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.stamp()));

@@ -4,12 +4,12 @@ import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.cases.KeyOrderingPolicy;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.KeyHasher;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Asker;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 
 /** A record on its way to the sink: fresh from the source, or the bytes of a case. */
@@ -17,7 +17,7 @@ public final class PendingRecord<R> {
   private final PartitionState<R> partition;
   private final RawRecord record;
   private final @Nullable Case openCase;
-  private final @Nullable Letter failedRecord;
+  private final @Nullable FailedRecord failedRecord;
   private @Nullable R prepared;
   private SinkAdapter.@Nullable Placement placement;
   private boolean newSchema;
@@ -33,7 +33,7 @@ public final class PendingRecord<R> {
     this.failedRecord = null;
   }
 
-  public PendingRecord(PartitionState<R> partition, Case openCase, Letter failedRecord) {
+  public PendingRecord(PartitionState<R> partition, Case openCase, FailedRecord failedRecord) {
     this.partition = partition;
     this.record = failedRecord.record();
     this.openCase = openCase;
@@ -73,7 +73,7 @@ public final class PendingRecord<R> {
     return openCase;
   }
 
-  public @Nullable Letter letter() {
+  public @Nullable FailedRecord letter() {
     return failedRecord;
   }
 
@@ -91,7 +91,7 @@ public final class PendingRecord<R> {
     return openCase == null ? record.origin().offset() : openCase.slot();
   }
 
-  public Address origin() {
+  public RecordAddress origin() {
     return record.origin();
   }
 
@@ -131,15 +131,15 @@ public final class PendingRecord<R> {
   }
 
   /** Notes a failure after which the sink may have the record all the same. */
-  public void failedWith(Judgement classifiedError) {
-    maybeApplied |= classifiedError.trait() != Judgement.Trait.DUPLICATE_KEY;
+  public void failedWith(ClassifiedError classifiedError) {
+    maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;
   }
 
   public boolean tombstone() {
     return record.bytes().value() == null;
   }
 
-  @Nullable Asker asker() {
+  @Nullable Requester asker() {
     return failedRecord == null ? null : failedRecord.requester();
   }
 

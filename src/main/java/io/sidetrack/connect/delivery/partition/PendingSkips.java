@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.partition;
 
-import io.sidetrack.connect.letter.Skip;
+import io.sidetrack.connect.letter.AcceptedSkip;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,34 +10,34 @@ import org.jspecify.annotations.Nullable;
  * with the position in {@code retry-1}, so that a crash neither loses nor repeats one.
  */
 public final class PendingSkips {
-  private final List<Skip> skips = new ArrayList<>();
+  private final List<AcceptedSkip> skips = new ArrayList<>();
 
   public boolean isEmpty() {
     return skips.isEmpty();
   }
 
-  public List<Skip> list() {
+  public List<AcceptedSkip> list() {
     return List.copyOf(skips);
   }
 
   /** The skips as a checkpoint holds them. */
-  @Nullable List<Skip> forCheckpoint() {
+  @Nullable List<AcceptedSkip> forCheckpoint() {
     return skips.isEmpty() ? null : list();
   }
 
   /** Adds a request. It takes the place of an earlier one for the same cause. */
-  public void add(Skip skip) {
+  public void add(AcceptedSkip skip) {
     skips.removeIf(other -> other.cause() != null && other.cause().equals(skip.cause()));
     skips.add(skip);
   }
 
-  public void remove(Skip skip) {
+  public void remove(AcceptedSkip skip) {
     skips.remove(skip);
   }
 
   /** The request that covers a record which has failed with this error, or null. */
-  public @Nullable Skip find(long slot, String fingerprint) {
-    for (Skip skip : skips) {
+  public @Nullable AcceptedSkip find(long slot, String fingerprint) {
+    for (AcceptedSkip skip : skips) {
       if (skip.slot() == null ? fingerprint.equals(skip.cause()) : skip.slot() == slot) {
         return skip;
       }
@@ -46,7 +46,7 @@ public final class PendingSkips {
   }
 
   /** Notes that a record was set aside. A request for a cause stays in force. */
-  public void carriedOut(Skip skip) {
+  public void carriedOut(AcceptedSkip skip) {
     if (skip.cause() == null) {
       remove(skip);
     }

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.port;
 
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.Map;
 import java.util.Set;
 
@@ -21,7 +21,7 @@ public sealed interface BatchResult {
    *
    * @param hint the index that the sink's error points at, which may be wrong, or {@link #NO_HINT}
    */
-  record Failed(Judgement classifiedError, int hint) implements BatchResult {
+  record Failed(ClassifiedError classifiedError, int hint) implements BatchResult {
     public static final int NO_HINT = -1;
   }
 
@@ -31,5 +31,6 @@ public sealed interface BatchResult {
    * @param failures the records that it reported as failed
    * @param skipped the records that it reported as not tried
    */
-  record Reported(Map<Integer, Judgement> failures, Set<Integer> skipped) implements BatchResult {}
+  record Reported(Map<Integer, ClassifiedError> failures, Set<Integer> skipped)
+      implements BatchResult {}
 }

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery.port;
 
 import io.sidetrack.connect.letter.RawRecord;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.List;
 
 /**
@@ -77,5 +77,5 @@ public interface SinkAdapter<R> {
   record Filtered<R>() implements Prepared<R> {}
 
   /** A converter or transform failed on it. */
-  record Refused<R>(Judgement classifiedError, boolean inPlace) implements Prepared<R> {}
+  record Refused<R>(ClassifiedError classifiedError, boolean inPlace) implements Prepared<R> {}
 }

@@ -1,10 +1,10 @@
 package io.sidetrack.connect.delivery.port;
 
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.Letter;
-import io.sidetrack.connect.letter.Request;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,8 @@ public interface StateStore {
   Future<String> prepare(TopicPartition source);
 
   /** Writes the letters of one source partition, and completes with their addresses, in order. */
-  Future<List<Address>> writeFailedRecords(TopicPartition source, List<OutgoingRecord> records);
+  Future<List<RecordAddress>> writeFailedRecords(
+      TopicPartition source, List<OutgoingRecord> records);
 
   Future<?> writeEvents(List<Event> events);
 
@@ -49,7 +50,7 @@ public interface StateStore {
    *
    * @return the letters that were read, with an empty value where the bytes are certainly gone
    */
-  Map<Address, Optional<Letter>> fetch(List<Address> addresses, long maxBytes);
+  Map<RecordAddress, Optional<FailedRecord>> fetch(List<RecordAddress> addresses, long maxBytes);
 
   /** From now on {@link #pollJournal} gives this partition's entries, from the first. */
   void followJournal(TopicPartition source);
@@ -78,12 +79,12 @@ public interface StateStore {
    *
    * @param retryTopic 1 for {@code retry-1} and so on, or {@link #DLQ}
    */
-  record OutgoingRecord(int retryTopic, Letter failedRecord) {
+  record OutgoingRecord(int retryTopic, FailedRecord failedRecord) {
     public static final int DLQ = 0;
   }
 
   /** A request, and where it lies. */
-  record ReceivedRequest(Address address, Request request) {}
+  record ReceivedRequest(RecordAddress address, OperatorRequest request) {}
 
   /** A source offset with its commit metadata. */
   record Commit(long offset, String metadata) {}

@@ -15,12 +15,12 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.source.ProbeRounds;
 import io.sidetrack.connect.delivery.task.LogText;
-import io.sidetrack.connect.letter.Address;
+import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.Letter;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.verdict.Judgement;
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -54,12 +54,12 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   private static final class Postponed {
     final PartitionState<?> partition;
 
-    Judgement classifiedError;
+    ClassifiedError classifiedError;
     long lastFailure;
     int failures;
     int rounds;
 
-    Postponed(PartitionState<?> partition, Judgement classifiedError, long failedAt) {
+    Postponed(PartitionState<?> partition, ClassifiedError classifiedError, long failedAt) {
       this.partition = partition;
       this.classifiedError = classifiedError;
       this.lastFailure = failedAt;
@@ -127,7 +127,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void handleFailure(PendingRecord<R> pending, Judgement classifiedError) {
+  protected void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError) {
     Case c = requireNonNull(pending.openCase());
     if (classifiedError.verdict() != Verdict.HOLD) {
       router.route(pending, classifiedError, null);
@@ -148,7 +148,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   private OpenCase.@Nullable Probed provenCause(
-      PendingRecord<R> pending, Judgement classifiedError) {
+      PendingRecord<R> pending, ClassifiedError classifiedError) {
     if (classifiedError.ambiguity() == Ambiguity.NONE) {
       return null;
     }
@@ -162,7 +162,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         : own;
   }
 
-  private void postponeOrProve(PendingRecord<R> pending, Case c, Judgement classifiedError) {
+  private void postponeOrProve(PendingRecord<R> pending, Case c, ClassifiedError classifiedError) {
     FailureHistory history = topic.history();
     boolean ambiguous = classifiedError.ambiguity() != Ambiguity.NONE;
     Operation operation = topic.preparer().operationOf(pending);
@@ -212,12 +212,12 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   /** The hold names the case that has been postponed for longest. */
   private void showHold() {
     Map.Entry<Case, Postponed> first = postponed.entrySet().iterator().next();
-    Judgement classifiedError = first.getValue().classifiedError;
+    ClassifiedError classifiedError = first.getValue().classifiedError;
     String probes =
         classifiedError.ambiguity() == Ambiguity.NONE
             ? "This record was set aside earlier. Its error is taken to be the target's, so it is retried until it lands."
             : "This record was set aside earlier. Its error counts against it only once the sink takes other records between its tries.";
-    Address record = first.getValue().partition.caseManager().origin(first.getKey());
+    RecordAddress record = first.getValue().partition.caseManager().origin(first.getKey());
     topic
         .holds()
         .hold(
@@ -226,20 +226,20 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
                 record,
                 classifiedError,
                 probes,
-                classifiedError.trait() != Judgement.Trait.WHOLE_SINK));
+                classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK));
   }
 
   @Override
-  protected void holdForBatch(Judgement classifiedError) {
+  protected void holdForBatch(ClassifiedError classifiedError) {
     batchHeld = true;
     if (postponed.isEmpty()) {
       topic.holds().hold(scope, HoldCause.ofBatch(classifiedError));
     }
-    countFailure(classifiedError.trait() == Judgement.Trait.WHOLE_SINK);
+    countFailure(classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK);
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError) {
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD;
   }
 
@@ -252,7 +252,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     if (!c.overtaken()) {
       log.warn("{} goes to the DLQ untried: {}", pending.origin(), LogText.of(OUT_OF_PLACE));
-      Letter failedRecord = requireNonNull(pending.letter());
+      FailedRecord failedRecord = requireNonNull(pending.letter());
       pending.markDone();
       CaseManager cases = pending.partition().caseManager();
       cases.overtake(

@@ -9,8 +9,8 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.letter.Letter;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -90,9 +90,9 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
           .takeDue(context.now(), room)
           .forEach(c -> taken.put(c, partition));
     }
-    Map<Address, Optional<Letter>> letters = Map.of();
+    Map<RecordAddress, Optional<FailedRecord>> letters = Map.of();
     try {
-      List<Address> addresses = taken.keySet().stream().map(Case::address).toList();
+      List<RecordAddress> addresses = taken.keySet().stream().map(Case::address).toList();
       letters = context.store().fetch(addresses, context.config().maxBatchBytes());
       if (letters.size() == addresses.size()) {
         fetchLimit = (int) Math.min(2L * fetchLimit, context.config().maxBatchRecords());
@@ -109,8 +109,8 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   private void receive(
-      PartitionState<R> partition, Case c, Map<Address, Optional<Letter>> letters) {
-    Optional<Letter> letter = letters.get(c.address());
+      PartitionState<R> partition, Case c, Map<RecordAddress, Optional<FailedRecord>> letters) {
+    Optional<FailedRecord> letter = letters.get(c.address());
     if (letter == null) {
       partition.cases().retryQueue().giveBack(c);
     } else {
@@ -123,13 +123,13 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   @Override
   public void fill(Predicate<PendingRecord<R>> batch) {
     Set<Case> ahead = new HashSet<>();
-    Address last = null;
+    RecordAddress last = null;
     for (PendingRecord<R> pending : fetched) {
       Case c = requireNonNull(pending.openCase());
       if (isSpent(pending)) {
         continue;
       }
-      Address origin = pending.record().origin();
+      RecordAddress origin = pending.record().origin();
       if (last != null
           && last.partition() == origin.partition()
           && last.offset() >= origin.offset()) {

@@ -8,8 +8,8 @@ import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.source.SuspectRecord.Reason;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.verdict.Judgement;
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +29,9 @@ final class HoldPolicy<R> {
   }
 
   /** Whether an error that is about to be set aside may yet be an outage. */
-  static boolean isDoubtful(Judgement classifiedError) {
+  static boolean isDoubtful(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
-        || classifiedError.trait() == Judgement.Trait.UNKNOWN;
+        || classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
   }
 
   /**
@@ -41,7 +41,9 @@ final class HoldPolicy<R> {
    *     failures, so the run alone would not keep it the suspect until its rounds are complete.
    */
   SuspectRecord.@Nullable Reason reasonToHold(
-      PendingRecord<R> pending, Judgement classifiedError, SuspectRecord.@Nullable Reason before) {
+      PendingRecord<R> pending,
+      ClassifiedError classifiedError,
+      SuspectRecord.@Nullable Reason before) {
     FailureHistory history = topic.history();
     if (classifiedError.verdict() != Verdict.HOLD
         && topic.inheritsHoldBy(classifiedError.failure().fingerprint())) {
@@ -58,7 +60,7 @@ final class HoldPolicy<R> {
               && provenCause(pending, classifiedError) != null;
       return proven ? null : Reason.AMBIGUOUS_ERROR;
     }
-    if (classifiedError.trait() == Judgement.Trait.UNKNOWN) {
+    if (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN) {
       return doubtfulRun || before == Reason.UNKNOWN_ERRORS ? Reason.UNKNOWN_ERRORS : null;
     }
     // A run that a converter or a transform refuses costs little, and says nothing about the
@@ -78,7 +80,7 @@ final class HoldPolicy<R> {
   }
 
   /** What probes have shown about the record's error before, if its verdict is {@code hold}. */
-  OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, Judgement classifiedError) {
+  OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         ? topic
             .provenCauses()

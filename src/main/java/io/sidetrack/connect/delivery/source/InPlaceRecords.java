@@ -11,8 +11,8 @@ import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Address;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +34,7 @@ final class InPlaceRecords<R> {
   /** A record that holds its partition. */
   private static final class Held<R> {
     final PendingRecord<R> record;
-    @Nullable Judgement failure;
+    @Nullable ClassifiedError failure;
     HoldScope scope;
     @Nullable Case waitsFor;
     int failures;
@@ -89,11 +89,11 @@ final class InPlaceRecords<R> {
   }
 
   private void waitFor(PendingRecord<R> pending, Case blocker) {
-    Address older = pending.partition().caseManager().origin(blocker);
+    RecordAddress older = pending.partition().caseManager().origin(blocker);
     log.debug("{} keeps its place, and waits for the case of {}", pending.origin(), older);
     // The hold names the case, because that is the record to skip. Skipping a truncate would leave
     // its rows in the table.
-    Judgement reason = InternalHoldReasons.IN_PLACE;
+    ClassifiedError reason = InternalHoldReasons.IN_PLACE;
     String advice = "%s waits for %s. %s".formatted(pending.origin(), older, reason.advice());
     HoldCause cause =
         new HoldCause(
@@ -114,7 +114,8 @@ final class InPlaceRecords<R> {
    *
    * @param replaced the hold that the record has caused so far, whose clock goes on
    */
-  void failed(PendingRecord<R> pending, Judgement classifiedError, @Nullable HoldScope replaced) {
+  void failed(
+      PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable HoldScope replaced) {
     log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
     Held<R> hold =
         hold(

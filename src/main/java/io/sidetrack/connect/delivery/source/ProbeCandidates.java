@@ -6,7 +6,7 @@ import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -80,7 +80,7 @@ final class ProbeCandidates<R> {
    * Whether a probe that landed surely went the way on which the suspect fails. If not, it shows
    * only that other records can flow.
    */
-  boolean tookSamePath(PendingRecord<R> probe, Judgement suspectsError) {
+  boolean tookSamePath(PendingRecord<R> probe, ClassifiedError suspectsError) {
     RecordPreparer<R> preparer = topic.preparer();
     if (suspect.prepared() == null) {
       // With its schema cached, the probe never asked the registry that the suspect fails at.

@@ -12,7 +12,7 @@ import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.verdict.Judgement;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -102,7 +102,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private void probe(SuspectRecord<R> current) {
     PendingRecord<R> probe = current.nextProbe();
     if (probe != null) {
-      Judgement refusal = topic.preparer().prepare(probe);
+      ClassifiedError refusal = topic.preparer().prepare(probe);
       if (refusal != null) {
         current.probeFailed(probe, refusal);
       } else if (!probe.done()
@@ -115,7 +115,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   private void settleProbe(SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
-    Judgement error = errorOf(result);
+    ClassifiedError error = errorOf(result);
     if (error == null) {
       confirm(List.of(probe));
       // Only a real probe marks the end of a run. A record of the suspect's own batch may have been
@@ -135,7 +135,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private static @Nullable Judgement errorOf(BatchResult ofOneRecord) {
+  private static @Nullable ClassifiedError errorOf(BatchResult ofOneRecord) {
     if (ofOneRecord instanceof BatchResult.Failed failed) {
       return failed.classifiedError();
     } else if (ofOneRecord instanceof BatchResult.Reported reported) {
@@ -199,7 +199,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void handleFailure(PendingRecord<R> pending, Judgement classifiedError) {
+  protected void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError) {
     SuspectRecord<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
     SuspectRecord.Reason reason =
         policy.reasonToHold(pending, classifiedError, before == null ? null : before.reason);
@@ -233,21 +233,24 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private static boolean holdsItsPartition(PendingRecord<?> pending, Judgement classifiedError) {
+  private static boolean holdsItsPartition(
+      PendingRecord<?> pending, ClassifiedError classifiedError) {
     boolean userDecides =
         classifiedError.verdict() == Verdict.DROP || classifiedError.verdict() == Verdict.FAIL;
     return pending.inPlace()
         && !userDecides
-        && classifiedError.trait() != Judgement.Trait.WHOLE_SINK;
+        && classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK;
   }
 
-  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, Judgement classifiedError) {
+  private boolean hasBlockingRetryLeft(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.RETRY
         && pending.blockingRetries() < context.config().blockingRetries();
   }
 
   private void setAside(
-      PendingRecord<R> pending, Judgement classifiedError, FailureRouter.@Nullable Proof proof) {
+      PendingRecord<R> pending,
+      ClassifiedError classifiedError,
+      FailureRouter.@Nullable Proof proof) {
     router.route(pending, classifiedError, proof);
     topic
         .history()
@@ -255,7 +258,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, Judgement classifiedError) {
+  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return hasBlockingRetryLeft(pending, classifiedError)
         || policy.reasonToHold(pending, classifiedError, null) != null;
   }
@@ -266,9 +269,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void holdForBatch(Judgement classifiedError) {
+  protected void holdForBatch(ClassifiedError classifiedError) {
     hold(classifiedError, HoldCause.ofBatch(classifiedError));
-    if (classifiedError.trait() == Judgement.Trait.WHOLE_SINK) {
+    if (classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK) {
       pauseFor(context.backoff(++backOffs));
     }
   }
@@ -298,8 +301,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private void hold(Judgement classifiedError, HoldCause cause) {
-    boolean wholeSink = classifiedError.trait() == Judgement.Trait.WHOLE_SINK;
+  private void hold(ClassifiedError classifiedError, HoldCause cause) {
+    boolean wholeSink = classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK;
     HoldScope scope = wholeSink ? HoldScope.SINK : HoldScope.topic(topic.name());
     topic.holds().move(requireNonNullElse(heldScope, scope), scope, cause);
     topic.breaker().update(this, wholeSink);

@@ -4,8 +4,8 @@ import io.sidetrack.connect.delivery.batch.TopicContext;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.verdict.Judgement;
-import io.sidetrack.connect.verdict.Judgement.Ambiguity;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,7 +59,7 @@ final class SuspectRecord<R> {
   final ProbeCandidates<R> candidates;
   final ProbeSelector<R> selector;
   private final ProbeRounds rounds = new ProbeRounds();
-  private Judgement classifiedError;
+  private ClassifiedError classifiedError;
   private Phase phase = Phase.BACK_OFF;
   private boolean swept;
   private boolean mayBeLoad;
@@ -89,7 +89,7 @@ final class SuspectRecord<R> {
     return phase;
   }
 
-  Judgement classifiedError() {
+  ClassifiedError classifiedError() {
     return classifiedError;
   }
 
@@ -102,7 +102,7 @@ final class SuspectRecord<R> {
     enter(Phase.TRY_SUSPECT);
   }
 
-  void failedAgain(Judgement latest) {
+  void failedAgain(ClassifiedError latest) {
     classifiedError = latest;
     if (reason == Reason.OUTAGE) {
       enter(Phase.BACK_OFF);
@@ -151,7 +151,7 @@ final class SuspectRecord<R> {
     }
   }
 
-  void probeFailed(PendingRecord<R> probe, Judgement error) {
+  void probeFailed(PendingRecord<R> probe, ClassifiedError error) {
     log.debug(
         "The probe {} failed with {}, and stays where it is",
         probe.origin(),
@@ -159,7 +159,7 @@ final class SuspectRecord<R> {
     if (selector.failed(probe) && phase == Phase.PROBE) {
       rounds.probeFailed();
     }
-    if (error.trait() == Judgement.Trait.WHOLE_SINK) {
+    if (error.trait() == ClassifiedError.Trait.WHOLE_SINK) {
       endProbes();
     }
   }
@@ -182,7 +182,9 @@ final class SuspectRecord<R> {
   /** The hold as operators see it. */
   HoldCause holdCause() {
     boolean undecided =
-        reason == Reason.OUTAGE ? classifiedError.trait() != Judgement.Trait.WHOLE_SINK : !swept;
+        reason == Reason.OUTAGE
+            ? classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK
+            : !swept;
     return HoldCause.at(record.origin(), classifiedError, describeProbes(), undecided);
   }
 

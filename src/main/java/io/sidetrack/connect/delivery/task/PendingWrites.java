@@ -2,9 +2,9 @@ package io.sidetrack.connect.delivery.task;
 
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
-import io.sidetrack.connect.letter.Address;
 import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -41,7 +41,7 @@ public final class PendingWrites {
     this.call = new RetryingAsyncCall(context);
   }
 
-  public void addLetter(StateStore.OutgoingRecord outgoing, Consumer<Address> written) {
+  public void addLetter(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> written) {
     filling
         .lettersByTopic
         .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicLetters())
@@ -114,7 +114,7 @@ public final class PendingWrites {
     while (!batch.lettersByTopic.isEmpty()) {
       TopicLetters letters = batch.lettersByTopic.firstEntry().getValue();
       TopicPartition source = letters.records.get(0).failedRecord().origin().topicPartition();
-      Optional<List<Address>> addresses =
+      Optional<List<RecordAddress>> addresses =
           call.poll(() -> context.store().writeFailedRecords(source, letters.records));
       if (addresses.isEmpty()) {
         return false;
@@ -157,9 +157,9 @@ public final class PendingWrites {
 
   private static final class TopicLetters {
     final List<StateStore.OutgoingRecord> records = new ArrayList<>();
-    final List<Consumer<Address>> written = new ArrayList<>();
+    final List<Consumer<RecordAddress>> written = new ArrayList<>();
 
-    void add(StateStore.OutgoingRecord outgoing, Consumer<Address> callback) {
+    void add(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> callback) {
       records.add(outgoing);
       written.add(callback);
     }

@@ -108,7 +108,8 @@ class WrapTest {
     Run usual = wrap(SAMPLES.resolve("orders.json"), WORKER);
     assertThat(usual.config()).containsEntry("sidetrack.flood", "hold");
     assertThat(usual.err()).contains("Set sidetrack.flood=hold", "must run Sidetrack 0.2.0");
-    assertThat(Unwrapping.unwrap(usual.config()).config()).doesNotContainKey("sidetrack.flood");
+    assertThat(ConfigUnwrapper.unwrap(usual.config()).config())
+        .doesNotContainKey("sidetrack.flood");
 
     Run chosen = wrap(SAMPLES.resolve("orders.json"), WORKER, "--set=sidetrack.flood=dead-letter");
     assertThat(chosen.config()).containsEntry("sidetrack.flood", "dead-letter");
@@ -328,13 +329,13 @@ class WrapTest {
         name.endsWith("yaml") ? "    key.converter: a.K\n    value.converter: a.V\n" : "";
     String plain = sample(name) + converters;
     ConnectorFile wrapped = ConnectorFile.read(name, wrapText(plain, SERVER).out(), null);
-    String unwrapped = wrapped.renderWith(Unwrapping.unwrap(wrapped.config()).config());
+    String unwrapped = wrapped.renderWith(ConfigUnwrapper.unwrap(wrapped.config()).config());
     assertThat(unwrapped.lines()).containsExactlyInAnyOrderElementsOf(plain.lines().toList());
   }
 
   @Test
   void unwrapsOnlyAWrappedConfig() {
-    assertThatThrownBy(() -> Unwrapping.unwrap(Map.of("connector.class", "a.Sink")))
+    assertThatThrownBy(() -> ConfigUnwrapper.unwrap(Map.of("connector.class", "a.Sink")))
         .hasMessageContaining("not a wrapped connector's");
   }
 

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sidetrack.connect.cli.Main;
-import io.sidetrack.connect.rig.Configs;
-import io.sidetrack.connect.rig.Connector;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
+import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -41,11 +41,11 @@ class WrappingIT {
         INSERT INTO customers SELECT 'c-' || n FROM generate_series(0, 999) n;
         ALTER TABLE %s ADD FOREIGN KEY (customer) REFERENCES customers"""
             .formatted(topic));
-    Map<String, String> original = Configs.debezium(database, topic);
+    Map<String, String> original = ConnectorConfigs.debezium(database, topic);
     original
         .keySet()
         .removeAll(List.of("flush.max.retries", "hibernate.c3p0.acquireRetryAttempts"));
-    Connector sink = box.deploy(original);
+    DeployedConnector sink = box.deploy(original);
     box.kafka().send(Order.records(topic, orders(1, 100)));
     sink.awaitNoLag(topic);
     // A sink that lost its offsets would bring this row back.
@@ -96,7 +96,7 @@ class WrappingIT {
     return LongStream.rangeClosed(first, last).mapToObj(Order::good).toList();
   }
 
-  private String configFile(Connector connector) throws IOException {
+  private String configFile(DeployedConnector connector) throws IOException {
     String config = connector.call("GET", "/config", null).toString();
     return Files.writeString(folder.resolve("config.json"), config).toString();
   }

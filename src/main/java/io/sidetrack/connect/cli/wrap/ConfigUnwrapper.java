@@ -1,0 +1,65 @@
+package io.sidetrack.connect.cli.wrap;
+
+import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+
+/** Gives a wrapped connector's sink its own config back. */
+public final class ConfigUnwrapper {
+  private ConfigUnwrapper() {}
+
+  public static RewriteResult unwrap(Map<String, String> wrapped) {
+    if (!ConfigWrapper.isWrapped(wrapped)
+        || ConnectorKeys.value(wrapped, ConnectorKeys.DELEGATE + ConnectorKeys.CONNECTOR_CLASS)
+            .isEmpty()) {
+      throw new ConfigException(
+          "The config is not a wrapped connector's: it has no delegate.connector.class under"
+              + " SidetrackSinkConnector. Give the one that runs now.");
+    }
+    Map<String, String> plain = new LinkedHashMap<>();
+    List<String> notes = new ArrayList<>();
+    List<String> dropped = new ArrayList<>();
+    wrapped.forEach(
+        (key, value) -> {
+          if (ConnectorKeys.isReadByWorker(key)) {
+            plain.put(key, value);
+          } else if (key.equals(ConnectorKeys.CONNECTOR_CLASS)) {
+            plain.put(key, ConnectorKeys.value(wrapped, ConnectorKeys.DELEGATE + key));
+          } else if (!key.startsWith(ConnectorKeys.DELEGATE)) {
+            dropped.add(key);
+          } else if (ConnectorKeys.isReadByWorker(key.substring(ConnectorKeys.DELEGATE.length()))) {
+            notes.add("Dropped " + key + ": the connector's own subscription and name apply.");
+          } else {
+            plain.put(key.substring(ConnectorKeys.DELEGATE.length()), value);
+          }
+        });
+    dropped.removeAll(ByteArrayConverterSettings.CONVERTER_KEYS);
+    notes.add("Dropped the wrapper's converters, and " + String.join(", ", dropped) + ".");
+    KnownSink.of(plain).ifPresent(sink -> removeWrapperOnlySettings(sink, plain, notes));
+    plain.forEach(
+        (key, value) -> {
+          if (value.strip().startsWith("io.sidetrack.")) {
+            notes.add(key + " is one of Sidetrack's classes, so leave the plugin installed.");
+          }
+        });
+    notes.add(
+        "The plain config has no errors.* keys, so a bad record will stop the task. Add those that"
+            + " it had before it was wrapped.");
+    return new RewriteResult(plain, notes);
+  }
+
+  private static void removeWrapperOnlySettings(
+      KnownSink sink, Map<String, String> plain, List<String> notes) {
+    for (KnownSink.Setting setting : sink.settings()) {
+      if (setting.harmsPlainSink() && setting.isIn(plain)) {
+        plain.remove(setting.key());
+        notes.add(
+            "Dropped %s=%s, which suits only a wrapped sink."
+                .formatted(setting.key(), setting.value()));
+      }
+    }
+  }
+}

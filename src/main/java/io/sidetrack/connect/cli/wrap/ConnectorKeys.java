@@ -1,0 +1,53 @@
+package io.sidetrack.connect.cli.wrap;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The config keys that Connect and the wrapper give a meaning to. */
+final class ConnectorKeys {
+  static final String NAME = "name";
+  static final String CONNECTOR_CLASS = "connector.class";
+  static final String CONNECTOR_VERSION = "connector.plugin.version";
+  static final String TASKS_MAX = "tasks.max";
+  static final String TOPICS = "topics";
+  static final String TOPICS_REGEX = "topics.regex";
+  static final String CONSUMER_OVERRIDE = "consumer.override.";
+  static final String KEY_CONVERTER = "key.converter";
+  static final String VALUE_CONVERTER = "value.converter";
+  static final String HEADER_CONVERTER = "header.converter";
+
+  static final String DELEGATE = "delegate.";
+  static final String SIDETRACK = "sidetrack.";
+
+  private static final List<String> KEYS_READ_BY_WORKER =
+      List.of(NAME, TASKS_MAX, "tasks.max.enforce", TOPICS, TOPICS_REGEX, "config.action.reload");
+  private static final List<String> PREFIXES_READ_BY_WORKER =
+      List.of(CONSUMER_OVERRIDE, "producer.override.", "admin.override.");
+
+  private ConnectorKeys() {}
+
+  /** Whether a key is the worker's business, and so stands as it is whether wrapped or not. */
+  static boolean isReadByWorker(String key) {
+    return KEYS_READ_BY_WORKER.contains(key)
+        || PREFIXES_READ_BY_WORKER.stream().anyMatch(key::startsWith);
+  }
+
+  /** The key under which a file already has a setting, so that its spelling can be kept. */
+  static @Nullable String originalKey(Map<String, String> former, String key, String value) {
+    String other = key.startsWith(DELEGATE) ? key.substring(DELEGATE.length()) : DELEGATE + key;
+    return Stream.of(key, other).filter(k -> value.equals(former.get(k))).findFirst().orElse(null);
+  }
+
+  /** A value as Connect reads it: without the spaces around it, and empty if it is not set. */
+  static String value(Map<String, String> config, String key) {
+    return config.getOrDefault(key, "").strip();
+  }
+
+  /** The value of a switch or a choice, in lower case. */
+  static String lowerCaseValue(Map<String, String> config, String key) {
+    return value(config, key).toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,126 @@
+package io.sidetrack.connect.cli.wrap;
+
+import static java.util.Comparator.comparing;
+
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.CaseSummary;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Where a plain sink must start, so that it reads every record that is still retrying or waiting.
+ *
+ * <p>It names every partition, even one with no case. So a request that was printed before the
+ * connector stopped repeats records, and never skips one that was set aside in the meantime.
+ */
+public final class UnwrapOffsets {
+  private static final int IDS_SHOWN = 5;
+
+  private final Map<TopicPartition, Long> committed;
+  private final SortedMap<TopicPartition, Long> offsets =
+      new TreeMap<>(comparing(TopicPartition::topic).thenComparing(TopicPartition::partition));
+  private final List<RecordAddress> reachable = new ArrayList<>();
+  private final List<RecordAddress> unreachable = new ArrayList<>();
+  private final List<RecordAddress> deadReadAgain = new ArrayList<>();
+  private final List<RecordAddress> deadNotReadAgain = new ArrayList<>();
+
+  /**
+   * Works out the offsets.
+   *
+   * @param committed read before the cases were, since a case is journaled before it is committed
+   * @param earliest the first offset that each source partition still has
+   */
+  public UnwrapOffsets(
+      Map<TopicPartition, Long> committed,
+      List<CaseSummary> cases,
+      Map<TopicPartition, Long> earliest) {
+    this.committed = committed;
+    offsets.putAll(committed);
+    for (CaseSummary open : cases) {
+      long offset = open.id().offset();
+      if (open.state() == OpenCase.State.DEAD) {
+        continue;
+      }
+      if (open.openedByReplay() || offset < earliest.getOrDefault(open.source(), Long.MAX_VALUE)) {
+        unreachable.add(open.id());
+      } else {
+        reachable.add(open.id());
+        offsets.merge(open.source(), offset, Math::min);
+      }
+    }
+    for (CaseSummary open : cases) {
+      if (open.state() == OpenCase.State.DEAD) {
+        boolean ahead = open.id().offset() >= offsets.getOrDefault(open.source(), 0L);
+        (ahead && !open.openedByReplay() ? deadReadAgain : deadNotReadAgain).add(open.id());
+      }
+    }
+  }
+
+  /** The body of {@code PATCH /connectors/NAME/offsets}. */
+  public Map<String, Object> requestBody() {
+    List<Object> entries = new ArrayList<>();
+    offsets.forEach(
+        (source, offset) -> {
+          Map<String, Object> partition = new LinkedHashMap<>();
+          partition.put("kafka_topic", source.topic());
+          partition.put("kafka_partition", source.partition());
+          Map<String, Object> entry = new LinkedHashMap<>();
+          entry.put("partition", partition);
+          entry.put("offset", Map.of("kafka_offset", offset));
+          entries.add(entry);
+        });
+    return Map.of("offsets", entries);
+  }
+
+  /** Whether the plain sink will read every record that is retrying or waiting. */
+  public boolean isComplete() {
+    return unreachable.isEmpty();
+  }
+
+  public List<String> notes() {
+    List<String> notes = new ArrayList<>();
+    if (offsets.isEmpty()) {
+      notes.add("The connector has committed no offsets, so there is no request to send.");
+    } else if (!reachable.isEmpty()) {
+      notes.add(
+          "Rewinds to the records still retrying or waiting: %s. Up to %d offsets are read again."
+              .formatted(listIds(reachable), offsetsReadAgain()));
+    } else if (isComplete()) {
+      notes.add("No record is retrying or waiting, so the offsets stay where they are.");
+    }
+    if (!deadReadAgain.isEmpty()) {
+      notes.add(
+          "Warning: the plain sink will meet these dead letters again, and may stop at them: %s."
+              .formatted(listIds(deadReadAgain)));
+    }
+    if (!deadNotReadAgain.isEmpty()) {
+      notes.add(
+          "These dead letters stay in the DLQ, and the plain sink will not see them: %s."
+              .formatted(listIds(deadNotReadAgain)));
+    }
+    if (!isComplete()) {
+      notes.add(
+          ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
+                  + " Let them land first, or save them with 'sidetrack export'.")
+              .formatted(listIds(unreachable)));
+    }
+    return notes;
+  }
+
+  private long offsetsReadAgain() {
+    return offsets.entrySet().stream()
+        .mapToLong(to -> committed.getOrDefault(to.getKey(), to.getValue()) - to.getValue())
+        .sum();
+  }
+
+  private static String listIds(List<RecordAddress> ids) {
+    return CommaLists.joinFirst(IDS_SHOWN, ids);
+  }
+}

@@ -1,0 +1,53 @@
+package io.sidetrack.connect.cli.wrap;
+
+import static org.apache.kafka.clients.admin.AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+
+/**
+ * The settings of the worker that a connector runs on. A plugin cannot see them, so what the
+ * connector inherited has to be written into its own config.
+ *
+ * @param securityHidden whether the worker has TLS or a login that its file does not spell out
+ */
+public record WorkerSettings(Map<String, String> settings, boolean securityHidden) {
+  /** Stands in when the user gave none. */
+  public static final WorkerSettings UNKNOWN = new WorkerSettings(Map.of(), false);
+
+  private static final String STRIMZI_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
+
+  /** Reads a worker's properties, or a Strimzi KafkaConnect resource. */
+  public static WorkerSettings read(String source, String text) {
+    WorkerSettings worker =
+        KubernetesYaml.recognizes(text)
+            ? fromStrimzi(new KubernetesYaml(source, text))
+            : new WorkerSettings(new PropertiesConnectorFile(source, text).config(), false);
+    if (ConnectorKeys.value(worker.settings, BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
+      throw new ConfigException(
+          source
+              + " has no bootstrap.servers. Give --worker-config the properties file that the"
+              + " worker was started with, or its Strimzi KafkaConnect resource.");
+    }
+    return worker;
+  }
+
+  private static WorkerSettings fromStrimzi(KubernetesYaml resources) {
+    MappingNode connect = resources.findResource("KafkaConnect", null);
+    Map<String, String> settings = new LinkedHashMap<>(resources.specConfig(connect));
+    settings.put(
+        BOOTSTRAP_SERVERS_CONFIG, KubernetesYaml.textAt(connect, "spec", "bootstrapServers"));
+    settings.putIfAbsent(ConnectorKeys.KEY_CONVERTER, STRIMZI_CONVERTER);
+    settings.putIfAbsent(ConnectorKeys.VALUE_CONVERTER, STRIMZI_CONVERTER);
+    return new WorkerSettings(
+        settings,
+        KubernetesYaml.nodeAt(connect, "spec", "tls") != null
+            || KubernetesYaml.nodeAt(connect, "spec", "authentication") != null);
+  }
+
+  boolean isKnown() {
+    return !settings.isEmpty();
+  }
+}

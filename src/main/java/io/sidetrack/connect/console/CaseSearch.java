@@ -1,0 +1,84 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.FilterEvaluator;
+import io.sidetrack.connect.triage.RecordFilter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the list of cases is narrowed to. Each part is optional.
+ *
+ * @param q text to find
+ * @param where a CEL condition
+ */
+record CaseSearch(
+    @Nullable String state, @Nullable String cause, @Nullable String q, @Nullable String where) {
+  private static final String ID = "[\\w.-]+-\\d{1,9}@\\d{1,18}";
+  private static final int FIRST_READ_SIZE = 1000;
+
+  /** How long to go on counting matches once the page is full. */
+  private static final Duration COUNTING_TIME = Duration.ofMillis(200);
+
+  /**
+   * A page of matches.
+   *
+   * @param doubt says for how many records the condition had no answer
+   */
+  record Result(Page<CaseSummary> cases, @Nullable String doubt) {}
+
+  RecordFilter toFilter(DlqAdmin dlqAdmin) {
+    String text = requireNonNullElse(q, "").strip();
+    // People paste ids from notifications, and the journal finds those without reading a letter.
+    boolean isOpenId =
+        text.matches(ID) && !dlqAdmin.journal().find(RecordAddress.parse(text)).isEmpty();
+    return (isOpenId
+            ? RecordFilter.ALL.withIds(Set.of(RecordAddress.parse(text)))
+            : RecordFilter.ALL.withText(text))
+        .withStates(
+            state == null
+                ? Set.of()
+                : Set.of(RequestParams.parseEnum(OpenCase.State.values(), "state", state)))
+        .withCauses(cause == null ? Set.of() : Set.of(cause))
+        .withWhere(where == null ? null : RecordFilter.compileCondition(where));
+  }
+
+  /** Reads no more letters than it takes to fill the page and to know that another follows. */
+  Result find(DlqAdmin dlqAdmin, int page) {
+    RecordFilter filter = toFilter(dlqAdmin);
+    List<CaseSummary> admitted =
+        dlqAdmin.journal().cases().stream().filter(filter::matchesJournalFields).toList();
+    if (!filter.needsBytes()) {
+      return new Result(Page.of(admitted, page, true), null);
+    }
+    FilterEvaluator evaluator = new FilterEvaluator(filter, dlqAdmin.codecs());
+    List<CaseSummary> matches = new ArrayList<>();
+    Instant deadline = Instant.now().plus(COUNTING_TIME);
+    int read = 0;
+    while (read < admitted.size()
+        && (matches.size() <= page * Page.SIZE || Instant.now().isBefore(deadline))) {
+      int until = Math.min(admitted.size(), Math.max(FIRST_READ_SIZE, 2 * read));
+      dlqAdmin
+          .recordReader()
+          .read(
+              admitted.subList(read, until),
+              stored -> {
+                if (evaluator.test(stored)) {
+                  matches.add(requireNonNull(stored.openCase()));
+                }
+              });
+      read = until;
+    }
+    return new Result(Page.of(matches, page, read == admitted.size()), evaluator.describeErrors());
+  }
+}

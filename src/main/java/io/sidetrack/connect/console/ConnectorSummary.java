@@ -1,0 +1,79 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.ConnectorDescription;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.ConnectorStatus;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** A connector as the overview and each of its own pages show it. */
+record ConnectorSummary(
+    String name,
+    String topics,
+    String ordering,
+    ConnectorStatus.Flow flow,
+    List<HoldView> holds,
+    long dead,
+    long retrying,
+    long waiting,
+    long parked,
+    long oldest) {
+
+  /**
+   * A hold, as a notice shows it.
+   *
+   * @param skip the command that sets the record aside; null if the hold names no record
+   */
+  record HoldView(
+      List<String> topics,
+      long since,
+      String code,
+      String error,
+      String advice,
+      @Nullable RecordAddress record,
+      @Nullable String fingerprint,
+      @Nullable String probes,
+      @Nullable String skip) {
+    static HoldView of(ConnectorStatus.HoldGroup held, String connector) {
+      Hold hold = held.hold();
+      List<String> topics =
+          held.partitions().stream().map(TopicPartition::topic).distinct().toList();
+      return new HoldView(
+          topics,
+          hold.since(),
+          hold.code(),
+          hold.error(),
+          hold.advice(),
+          hold.record(),
+          hold.fingerprint(),
+          hold.probes(),
+          held.skipCommand(connector));
+    }
+  }
+
+  static ConnectorSummary of(ConnectorRegistry.OpenConnector sink) {
+    return of(sink, sink.admin().status());
+  }
+
+  /** A connector that is not running holds nothing, whatever its tasks last said. */
+  static ConnectorSummary of(ConnectorRegistry.OpenConnector sink, ConnectorStatus status) {
+    ConnectorDescription description = sink.admin().connector().description();
+    return new ConnectorSummary(
+        sink.name(),
+        requireNonNullElse(description.topicsRegex(), String.join(", ", description.topics())),
+        status.ordering(),
+        status.flow(),
+        status.flow() == ConnectorStatus.Flow.HOLDING
+            ? status.holds().stream().map(held -> HoldView.of(held, sink.name())).toList()
+            : List.of(),
+        status.dead(),
+        status.retrying(),
+        status.waiting(),
+        status.parked(),
+        status.oldest());
+  }
+}

@@ -1,0 +1,141 @@
+package io.sidetrack.connect.console;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
+import com.google.common.collect.Lists;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.EventReader;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A connector's newest events, kept in memory and read on from where the last look ended. */
+final class RecentEvents implements AutoCloseable {
+  /** Of each kind, so that a flood of dead letters does not push out what people decided. */
+  static final int MAX_PER_CATEGORY = 100_000;
+
+  private final DlqAdmin dlqAdmin;
+  private final Map<Category, Deque<Event>> newestFirst = new EnumMap<>(Category.class);
+  private final FailureTimeline timeline = new FailureTimeline();
+  private final Interner<Object> interner = Interners.newWeakInterner();
+  private @Nullable EventReader feed;
+
+  /** What the audit trail can be narrowed to. */
+  enum Category {
+    ALL,
+    REQUESTS,
+    FAILURES,
+    CLOSED,
+    HOLDS;
+
+    boolean includes(Event event) {
+      return switch (this) {
+        case ALL -> true;
+        case REQUESTS -> event.asker() != null;
+        case FAILURES -> event.cause() != null && !HOLDS.includes(event);
+        case CLOSED -> event.type() == Event.Type.CLOSED;
+        case HOLDS ->
+            event.type() == Event.Type.HOLD_BEGAN || event.type() == Event.Type.HOLD_ENDED;
+      };
+    }
+  }
+
+  RecentEvents(DlqAdmin dlqAdmin) {
+    this.dlqAdmin = dlqAdmin;
+  }
+
+  synchronized Page<Event> page(Category kind, int page) {
+    readNewEvents();
+    Deque<Event> events = eventsOf(kind);
+    return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
+  }
+
+  /**
+   * A record's events, newest first. It goes back to Kafka if memory may lack some.
+   *
+   * @param since when the record was set aside; 0 if that is not known
+   */
+  List<Event> historyOf(RecordAddress id, long since) {
+    synchronized (this) {
+      readNewEvents();
+      Deque<Event> all = eventsOf(Category.ALL);
+      if (all.size() < MAX_PER_CATEGORY || all.getLast().time() < since) {
+        return all.stream().filter(event -> id.equals(event.id())).toList();
+      }
+    }
+    return Lists.reverse(dlqAdmin.history(id, since));
+  }
+
+  synchronized void plotOn(FailureChart chart) {
+    readNewEvents();
+    timeline.plotOn(chart);
+  }
+
+  private void readNewEvents() {
+    if (feed == null) {
+      feed = dlqAdmin.events(0);
+    }
+    feed.read(this::add);
+  }
+
+  private void add(Event read) {
+    Event event = compact(read);
+    timeline.add(event);
+    for (Category kind : Category.values()) {
+      if (kind.includes(event)) {
+        Deque<Event> events = eventsOf(kind);
+        events.addFirst(event);
+        if (events.size() > MAX_PER_CATEGORY) {
+          events.removeLast();
+        }
+      }
+    }
+  }
+
+  private Deque<Event> eventsOf(Category kind) {
+    return newestFirst.computeIfAbsent(kind, none -> new ArrayDeque<>());
+  }
+
+  /** Most of an event's text is the same as its neighbours', and the page shows no address. */
+  private Event compact(Event e) {
+    String topic = intern(e.topic());
+    RecordAddress id = e.id();
+    return new Event(
+        e.version(),
+        e.type(),
+        e.time(),
+        requireNonNull(intern(e.connector())),
+        e.task(),
+        topic,
+        id == null || topic == null ? id : new RecordAddress(topic, id.partition(), id.offset()),
+        e.outcome(),
+        null,
+        intern(e.cause()),
+        intern(e.asker()),
+        intern(e.detail()),
+        e.count(),
+        e.since(),
+        intern(e.probes()),
+        e.skip());
+  }
+
+  @SuppressWarnings("unchecked") // An interner returns an equal object, so one of the same class.
+  private <T> @Nullable T intern(@Nullable T value) {
+    return value == null ? null : (T) interner.intern(value);
+  }
+
+  @Override
+  public synchronized void close() {
+    if (feed != null) {
+      feed.close();
+    }
+  }
+}

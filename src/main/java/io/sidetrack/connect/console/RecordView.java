@@ -1,0 +1,66 @@
+package io.sidetrack.connect.console;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.triage.DisplayedPayload;
+import io.sidetrack.connect.triage.RecordCodecs;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A letter, decoded for its page. Payloads go as text, since a browser would round numbers. */
+record RecordView(
+    KeyOrValueView key,
+    KeyOrValueView value,
+    List<HeaderView> headers,
+    long timestamp,
+    int attempts,
+    int replays,
+    @Nullable Failure failure) {
+
+  /**
+   * A key or a value.
+   *
+   * @param json whether the text is JSON, and not a plain string or base64
+   * @param bytes its size; null if the part is null
+   */
+  record KeyOrValueView(
+      String format, String text, boolean json, @Nullable Integer bytes, @Nullable String problem) {
+    static KeyOrValueView of(DisplayedPayload shown, byte @Nullable [] bytes) {
+      boolean json = isJson(shown);
+      return new KeyOrValueView(
+          shown.format(),
+          json ? shown.indented() : shown.text(),
+          json,
+          bytes == null ? null : bytes.length,
+          shown.problem());
+    }
+
+    static boolean isJson(DisplayedPayload shown) {
+      return !shown.format().equals("string") && !shown.format().equals("bytes");
+    }
+  }
+
+  record HeaderView(String name, @Nullable String value) {}
+
+  static RecordView of(FailedRecord failedRecord, RecordCodecs codecs) {
+    RawRecord record = failedRecord.record();
+    RecordBytes recordBytes = record.bytes();
+    return new RecordView(
+        KeyOrValueView.of(codecs.key().display(record), recordBytes.key()),
+        KeyOrValueView.of(codecs.value().display(record), recordBytes.value()),
+        recordBytes.headers().stream()
+            .map(
+                h ->
+                    new HeaderView(
+                        h.key(), h.value() == null ? null : new String(h.value(), UTF_8)))
+            .toList(),
+        record.timestamp(),
+        failedRecord.attempts(),
+        failedRecord.replays(),
+        failedRecord.failure());
+  }
+}

@@ -1,0 +1,190 @@
+package io.sidetrack.connect.console;
+
+import static io.sidetrack.connect.triage.RequestResult.Kind.FAILED;
+import static io.sidetrack.connect.triage.RequestResult.Kind.PENDING;
+import static io.sidetrack.connect.triage.RequestResult.Kind.REFUSED;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Lists;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.RequestResult;
+import io.sidetrack.connect.triage.RequestResults;
+import io.sidetrack.connect.triage.RequestSession;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A confirmed plan at work: it sends the requests, then follows the answers. */
+final class RequestJob implements Runnable {
+  private static final Logger log = LoggerFactory.getLogger(RequestJob.class);
+  private static final int CASES_PER_BATCH = 2000;
+  private static final int MAX_FAILURE_GROUPS = 20;
+  private static final Duration MAX_WAIT_WITHOUT_ANSWER = Duration.ofMinutes(10);
+  private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
+
+  private final ConnectorRegistry.OpenConnector sink;
+  private final OperatorRequest.Action action;
+  private final @Nullable RecordBytes correction;
+  private final boolean allowStale;
+  private final String by;
+  private final String reason;
+  private final long started = System.currentTimeMillis();
+  private final List<RecordAddress> skips;
+  private List<CaseSummary> unsent;
+  private volatile Progress progress;
+  private volatile boolean stopped;
+
+  /** The records that failed, or were refused, for one reason. */
+  record FailureGroup(String reason, long cases, @Nullable RecordAddress example) {}
+
+  /**
+   * How far a job has come. Each record is counted once, in one of the five parts of the total.
+   *
+   * @param problem why the console itself could not go on
+   */
+  record Progress(
+      boolean running,
+      long total,
+      long unsent,
+      long pending,
+      long done,
+      long failed,
+      long refused,
+      List<FailureGroup> troubles,
+      @Nullable String problem) {}
+
+  record Report(
+      String connector,
+      OperatorRequest.Action action,
+      String by,
+      String reason,
+      long started,
+      boolean stopped,
+      Progress progress) {}
+
+  RequestJob(JobPlan plan, boolean allowStale, String by, String reason) {
+    this.sink = plan.sink();
+    this.action = plan.action();
+    this.correction = plan.correction();
+    this.allowStale = allowStale;
+    this.by = by;
+    this.reason = reason;
+    this.unsent = plan.cases(allowStale);
+    this.skips = plan.skips();
+    int total = unsent.size() + skips.size();
+    this.progress = new Progress(true, total, total, 0, 0, 0, 0, List.of(), null);
+  }
+
+  Report report() {
+    return new Report(sink.name(), action, by, reason, started, stopped, progress);
+  }
+
+  /** Sends no more. What is already in Kafka cannot be taken back, and is still followed. */
+  void stop() {
+    stopped = true;
+  }
+
+  @Override
+  public void run() {
+    RequestResults outcomes = new RequestResults();
+    String problem = null;
+    try (RequestSession session = sink.admin().openRequestSession(by, reason, 0)) {
+      outcomes = session.results();
+      sendAll(session);
+      awaitAnswers(session);
+    } catch (KafkaException e) {
+      problem = e.getMessage();
+    } catch (InterruptedException e) {
+      problem = "The console is shutting down.";
+    } catch (RuntimeException e) {
+      log.error("A {} in {} failed", action, sink.name(), e);
+      problem = e.toString();
+    } finally {
+      unsent = List.of();
+      publishProgress(outcomes, false, problem);
+    }
+  }
+
+  private void sendAll(RequestSession session) {
+    skips.forEach(session::skip);
+    session.flush();
+    publishProgress(session.results(), true, null);
+    for (List<CaseSummary> cases : Lists.partition(unsent, CASES_PER_BATCH)) {
+      if (stopped) {
+        return;
+      }
+      if (action == OperatorRequest.Action.REPLAY) {
+        sink.admin()
+            .recordReader()
+            .read(
+                cases,
+                stored ->
+                    session.replay(
+                        stored,
+                        requireNonNullElse(correction, stored.record().bytes()),
+                        allowStale));
+      } else {
+        cases.forEach(c -> session.discardOrRelease(action, c));
+      }
+      session.flush();
+      session.pollAnswers();
+      publishProgress(session.results(), true, null);
+    }
+  }
+
+  /** It outwaits a restart or a short outage, and gives up when no answer has come for long. */
+  private void awaitAnswers(RequestSession session) throws InterruptedException {
+    Instant giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
+    long pending = progress.pending;
+    while (session.awaitAnswers(POLL_INTERVAL, () -> publishProgress(session.results(), true, null))
+            != null
+        && Instant.now().isBefore(giveUp)) {
+      if (progress.pending < pending) {
+        pending = progress.pending;
+        giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
+      }
+      Thread.sleep(POLL_INTERVAL.toMillis());
+    }
+  }
+
+  private void publishProgress(RequestResults outcomes, boolean running, @Nullable String problem) {
+    long total = progress.total;
+    long pending = outcomes.count(PENDING);
+    long failed = outcomes.count(FAILED);
+    long refused = outcomes.count(REFUSED);
+    progress =
+        new Progress(
+            running,
+            total,
+            total - outcomes.size(),
+            pending,
+            outcomes.size() - pending - failed - refused,
+            failed,
+            refused,
+            failed == progress.failed && refused == progress.refused
+                ? progress.troubles
+                : groupFailures(outcomes),
+            problem);
+  }
+
+  private static List<FailureGroup> groupFailures(RequestResults outcomes) {
+    return outcomes.list().stream()
+        .filter(outcome -> outcome.kind() == FAILED || outcome.kind() == REFUSED)
+        .collect(Collectors.groupingBy(RequestResult::detail))
+        .values()
+        .stream()
+        .map(alike -> new FailureGroup(alike.get(0).detail(), alike.size(), alike.get(0).id()))
+        .sorted(Comparator.comparingLong(FailureGroup::cases).reversed())
+        .limit(MAX_FAILURE_GROUPS)
+        .toList();
+  }
+}

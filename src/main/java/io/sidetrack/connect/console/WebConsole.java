@@ -1,0 +1,50 @@
+package io.sidetrack.connect.console;
+
+import io.sidetrack.connect.Version;
+import io.sidetrack.connect.store.ClusterClient;
+import java.util.Map;
+
+/** A running console. The cluster stays the caller's to close. */
+public final class WebConsole implements AutoCloseable {
+  private final ConnectorRegistry connectors;
+  private final JobRoutes jobs;
+  private final WebServer server;
+
+  record Session(String version, String cluster, String user, boolean readOnly) {}
+
+  /**
+   * Starts to listen.
+   *
+   * @param address the cluster's, which every page shows
+   * @param registry schema registry settings, as {@link Triage#open} takes them
+   * @throws TriageException if it cannot listen there
+   */
+  public WebConsole(
+      ClusterClient cluster, String address, Map<String, ?> registry, ConsoleConfig consoleConfig) {
+    connectors = new ConnectorRegistry(cluster, registry);
+    jobs = new JobRoutes(connectors);
+    Session session =
+        new Session(
+            Version.CURRENT, address, System.getProperty("user.name"), consoleConfig.readOnly());
+    server =
+        new WebServer(
+            consoleConfig,
+            routes -> {
+              routes.get("/api/session", request -> request.json(session));
+              new ConnectorRoutes(connectors).addTo(routes);
+              new CaseRoutes(connectors).addTo(routes);
+              jobs.addTo(routes);
+            });
+  }
+
+  public int port() {
+    return server.port();
+  }
+
+  @Override
+  public void close() {
+    server.close();
+    jobs.close();
+    connectors.close();
+  }
+}

@@ -1,0 +1,40 @@
+package io.sidetrack.connect.delegate;
+
+import io.sidetrack.connect.text.CommaLists;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The settings under one prefix of a connector's config. Errors name them by their whole key. */
+record PrefixedConfig(Map<String, String> connectorConfig, String prefix) {
+  String fullKey(String name) {
+    return prefix + name;
+  }
+
+  /** The value without surrounding spaces, or null if it is unset or blank. */
+  @Nullable String get(String name) {
+    String value = connectorConfig.get(fullKey(name));
+    return value == null || value.isBlank() ? null : value.strip();
+  }
+
+  List<String> getList(String name) {
+    return CommaLists.split(get(name));
+  }
+
+  PrefixedConfig nested(String name) {
+    return new PrefixedConfig(connectorConfig, fullKey(name) + '.');
+  }
+
+  /** A copy of the settings, without the prefix. */
+  Map<String, String> withoutPrefix() {
+    Map<String, String> settings = new HashMap<>();
+    connectorConfig.forEach(
+        (key, value) -> {
+          if (key.startsWith(prefix)) {
+            settings.put(key.substring(prefix.length()), value);
+          }
+        });
+    return settings;
+  }
+}

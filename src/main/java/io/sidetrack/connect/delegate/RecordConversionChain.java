@@ -1,0 +1,174 @@
+package io.sidetrack.connect.delegate;
+
+import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.util.KafkaHeaders;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ErrorClassifier;
+import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.Stage;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.sink.SinkRecord;
+
+/** Turns bytes into the record that the sink would have got from the worker. */
+final class RecordConversionChain implements AutoCloseable {
+  private final DelegateConverters converters;
+  private final TransformChain<SinkRecord> transforms;
+  private final ErrorClassifier classifier;
+  private final InPlaceCondition inPlace;
+  private final SeenSchemaIds schemaIds = new SeenSchemaIds();
+
+  RecordConversionChain(
+      DelegateConfig config, ErrorClassifier classifier, InPlaceCondition inPlace) {
+    this.classifier = classifier;
+    this.inPlace = inPlace;
+    PluginLoader pluginLoader = config.pluginLoader();
+    converters = new DelegateConverters(config.delegateKeys(), pluginLoader);
+    try {
+      transforms =
+          new TransformChain<>(config.wrapperConfig(), DelegateConfig.PREFIX, pluginLoader);
+    } catch (RuntimeException e) {
+      converters.close();
+      throw e;
+    }
+  }
+
+  SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
+    SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
+    if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
+      boolean newSchema = schemaIds.add(raw.bytes().value());
+      if (newSchema || !transforms.isEmpty()) {
+        return applyTransforms(ready.record(), raw.origin(), ready.inPlace(), newSchema);
+      }
+    }
+    return converted;
+  }
+
+  SinkAdapter.Placement placementOf(RawRecord raw) {
+    if (!inPlace.mayMatch(raw.bytes())) {
+      return SinkAdapter.Placement.BY_KEY;
+    }
+    if (convert(raw) instanceof SinkAdapter.Ready<SinkRecord> ready) {
+      return ready.inPlace() ? SinkAdapter.Placement.IN_PLACE : SinkAdapter.Placement.BY_KEY;
+    }
+    return SinkAdapter.Placement.UNKNOWN;
+  }
+
+  private SinkAdapter.Prepared<SinkRecord> convert(RawRecord raw) {
+    RecordAddress origin = raw.origin();
+    String topic = origin.topic();
+    RecordBytes recordBytes = raw.bytes();
+    Stage stage = Stage.KEY_CONVERTER;
+    SinkRecord record;
+    try {
+      // A copy, because some converters take their own headers out.
+      Headers headers = KafkaHeaders.empty();
+      for (int i = 0; i < recordBytes.headers().size(); i++) {
+        headers.add(recordBytes.headers().get(i));
+      }
+      SchemaAndValue key =
+          DelegateConverters.toConnectData(converters.key, topic, headers, recordBytes.key());
+      stage = Stage.VALUE_CONVERTER;
+      SchemaAndValue value =
+          DelegateConverters.toConnectData(converters.value, topic, headers, recordBytes.value());
+      stage = Stage.HEADER_CONVERTER;
+      record =
+          new SinkRecord(
+              topic,
+              origin.partition(),
+              key.schema(),
+              key.value(),
+              value.schema(),
+              value.value(),
+              origin.offset(),
+              raw.timestamp() < 0 ? null : raw.timestamp(),
+              raw.timestampType(),
+              recordBytes.headers().isEmpty() ? null : converters.toConnectHeaders(topic, headers));
+    } catch (Throwable e) {
+      return new SinkAdapter.Refused<>(
+          classifyError(e, stage, converterAt(stage), origin, List.of()), false);
+    }
+    return new SinkAdapter.Ready<>(
+        record, inPlace.mayMatch(recordBytes) && inPlace.matches(record), false);
+  }
+
+  private Object converterAt(Stage stage) {
+    return switch (stage) {
+      case KEY_CONVERTER -> converters.key;
+      case VALUE_CONVERTER -> converters.value;
+      default -> converters.header;
+    };
+  }
+
+  private SinkAdapter.Prepared<SinkRecord> applyTransforms(
+      SinkRecord converted, RecordAddress origin, boolean keepsPlace, boolean newSchema) {
+    SinkRecord record = converted;
+    for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
+      SinkRecord next;
+      try {
+        next = step.appliesTo(record) ? step.apply(record) : record;
+      } catch (Throwable e) {
+        return new SinkAdapter.Refused<>(
+            classifyError(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)),
+            keepsPlace);
+      }
+      if (next == null) {
+        return new SinkAdapter.Filtered<>();
+      }
+      record = restoreOriginalPosition(next, origin);
+    }
+    return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
+  }
+
+  /** A transform that builds its result with a constructor loses the original coordinates. */
+  private static SinkRecord restoreOriginalPosition(SinkRecord record, RecordAddress origin) {
+    Integer partition = record.originalKafkaPartition();
+    if (origin.topic().equals(record.originalTopic())
+        && partition != null
+        && partition == origin.partition()
+        && record.originalKafkaOffset() == origin.offset()) {
+      return record;
+    }
+    return new SinkRecord(
+        record.topic(),
+        record.kafkaPartition() == null ? origin.partition() : record.kafkaPartition(),
+        record.keySchema(),
+        record.key(),
+        record.valueSchema(),
+        record.value(),
+        record.kafkaOffset(),
+        record.timestamp(),
+        record.timestampType(),
+        record.headers(),
+        origin.topic(),
+        origin.partition(),
+        origin.offset());
+  }
+
+  private ClassifiedError classifyError(
+      Throwable error,
+      Stage stage,
+      Object component,
+      RecordAddress origin,
+      List<SinkRecord> input) {
+    PluginLoader.rethrowIfFatal(error);
+    return classifier.classify(
+        error,
+        new ErrorContext(stage, component.getClass().getName(), origin.topic(), input, origin));
+  }
+
+  Map<String, Long> formatsRead() {
+    return converters.formatsRead();
+  }
+
+  @Override
+  public void close() {
+    transforms.close();
+    converters.close();
+  }
+}

@@ -1,0 +1,159 @@
+package io.sidetrack.connect.expression;
+
+import dev.cel.bundle.CelBuilder;
+import dev.cel.common.CelFunctionDecl;
+import dev.cel.common.CelOverloadDecl;
+import dev.cel.common.types.CelType;
+import dev.cel.common.types.OpaqueType;
+import dev.cel.common.types.SimpleType;
+import dev.cel.runtime.CelFunctionBinding;
+import dev.cel.runtime.CelFunctionOverload;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.BinaryOperator;
+import java.util.function.DoubleBinaryOperator;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+
+/** An exact decimal type that works with CEL's own operators and mixes with its other numbers. */
+@SuppressWarnings("Immutable") // The lambdas close over stateless operators only.
+final class DecimalFunctions {
+  /** Past this, {@code 1e999999999 + 1} would fill the heap. */
+  private static final int MAX_DIGITS = 1000;
+
+  private static final Class<?> DECIMAL = BigDecimal.class;
+  private static final List<Class<?>> NUMBERS = List.of(DECIMAL, Long.class, Double.class);
+  private static final Map<Class<?>, CelType> TYPES =
+      Map.of(
+          BigDecimal.class, OpaqueType.create("decimal"),
+          Long.class, SimpleType.INT,
+          Double.class, SimpleType.DOUBLE,
+          String.class, SimpleType.STRING,
+          Boolean.class, SimpleType.BOOL);
+
+  private final CelBuilder cel;
+
+  private DecimalFunctions(CelBuilder cel) {
+    this.cel = cel;
+  }
+
+  static void addTo(CelBuilder cel) {
+    DecimalFunctions decimals = new DecimalFunctions(cel);
+    decimals.defineArithmetic("_+_", "add", BigDecimal::add, Double::sum);
+    decimals.defineArithmetic("_-_", "subtract", BigDecimal::subtract, (a, b) -> a - b);
+    decimals.defineArithmetic("_*_", "multiply", BigDecimal::multiply, (a, b) -> a * b);
+    decimals.defineArithmetic(
+        "_/_", "divide", (a, b) -> a.divide(b, MathContext.DECIMAL128), (a, b) -> a / b);
+    decimals.defineComparison("_<_", order -> order < 0);
+    decimals.defineComparison("_<=_", order -> order <= 0);
+    decimals.defineComparison("_>_", order -> order > 0);
+    decimals.defineComparison("_>=_", order -> order >= 0);
+    decimals.defineFunctions();
+  }
+
+  static boolean isFinite(Number number) {
+    return !(number instanceof Double value) || Double.isFinite(value);
+  }
+
+  /** The number as it is written, so that the double 0.1 is one tenth. */
+  static BigDecimal toDecimal(Object number) {
+    if (number instanceof BigDecimal decimal) {
+      return decimal;
+    } else if (number instanceof Long whole) {
+      return BigDecimal.valueOf(whole);
+    }
+    String text = number.toString().strip();
+    if (text.length() <= MAX_DIGITS) {
+      BigDecimal decimal = new BigDecimal(text);
+      if (Math.abs((long) decimal.scale()) <= MAX_DIGITS) {
+        return decimal;
+      }
+    }
+    throw new ArithmeticException("a decimal may have at most " + MAX_DIGITS + " digits");
+  }
+
+  private void defineArithmetic(
+      String operator, String name, BinaryOperator<BigDecimal> exact, DoubleBinaryOperator binary) {
+    for (Class<?> left : NUMBERS) {
+      for (Class<?> right : NUMBERS) {
+        if (!left.equals(right) || left.equals(DECIMAL)) {
+          define(
+              operator,
+              DECIMAL,
+              List.of(left, right),
+              a -> exact.apply(toDecimal(a[0]), toDecimal(a[1])));
+        }
+      }
+    }
+    // Schemaless JSON holds money in doubles, where 0.1 + 0.2 must be 0.3 as well.
+    cel.addFunctionBindings(
+        CelFunctionBinding.from(
+            name + "_double",
+            Double.class,
+            Double.class,
+            (a, b) ->
+                isFinite(a) && isFinite(b) && b != 0
+                    ? exact.apply(toDecimal(a), toDecimal(b)).doubleValue()
+                    : binary.applyAsDouble(a, b)));
+  }
+
+  private void defineComparison(String operator, IntPredicate holds) {
+    CelFunctionOverload compare = a -> holds.test(toDecimal(a[0]).compareTo(toDecimal(a[1])));
+    for (Class<?> other : NUMBERS) {
+      define(operator, Boolean.class, List.of(DECIMAL, other), compare);
+      if (!other.equals(DECIMAL)) {
+        define(operator, Boolean.class, List.of(other, DECIMAL), compare);
+      }
+    }
+  }
+
+  private void defineFunctions() {
+    List<Class<?>> decimal = List.of(DECIMAL);
+    define("-_", DECIMAL, decimal, a -> toDecimal(a[0]).negate());
+    define("math.abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
+    define("string", String.class, decimal, a -> toDecimal(a[0]).toPlainString());
+    define("double", Double.class, decimal, a -> toDecimal(a[0]).doubleValue());
+    define("int", Long.class, decimal, a -> toDecimal(a[0]).toBigInteger().longValueExact());
+    define("abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
+    define("abs", Long.class, List.of(Long.class), a -> Math.absExact((Long) a[0]));
+    define("abs", Double.class, List.of(Double.class), a -> Math.abs((Double) a[0]));
+    define("decimal", DECIMAL, List.of(String.class), a -> toDecimal(a[0]));
+    for (Class<?> number : NUMBERS) {
+      define("decimal", DECIMAL, List.of(number), a -> toDecimal(a[0]));
+      define(
+          "round", DECIMAL, List.of(number, Long.class), a -> round(a[0], (Long) a[1], "half_up"));
+      define(
+          "round",
+          DECIMAL,
+          List.of(number, Long.class, String.class),
+          a -> round(a[0], (Long) a[1], (String) a[2]));
+    }
+  }
+
+  private static BigDecimal round(Object number, long places, String mode) {
+    if (places < -MAX_DIGITS || places > MAX_DIGITS) {
+      throw new ArithmeticException("round() keeps at most " + MAX_DIGITS + " places");
+    }
+    return toDecimal(number)
+        .setScale((int) places, RoundingMode.valueOf(mode.toUpperCase(Locale.ROOT)));
+  }
+
+  private void define(
+      String function, Class<?> result, List<Class<?>> parameters, CelFunctionOverload body) {
+    String id =
+        parameters.stream()
+            .map(Class::getSimpleName)
+            .collect(Collectors.joining(",", function + "(", ")"));
+    List<CelType> types = parameters.stream().map(TYPES::get).toList();
+    // The checker lets only a dyn be compared with other numbers by == and in.
+    CelType resultType = result.equals(DECIMAL) ? SimpleType.DYN : TYPES.get(result);
+    cel.addFunctionDeclarations(
+        CelFunctionDecl.newFunctionDeclaration(
+            function, CelOverloadDecl.newGlobalOverload(id, resultType, types)));
+    cel.addFunctionBindings(CelFunctionBinding.from(id, parameters, body));
+  }
+}

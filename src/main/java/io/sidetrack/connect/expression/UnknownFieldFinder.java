@@ -1,0 +1,109 @@
+package io.sidetrack.connect.expression;
+
+import dev.cel.common.CelAbstractSyntaxTree;
+import dev.cel.common.CelSourceLocation;
+import dev.cel.common.ast.CelConstant;
+import dev.cel.common.ast.CelExpr;
+import dev.cel.common.ast.CelExpr.ExprKind.Kind;
+import dev.cel.common.navigation.CelNavigableAst;
+import dev.cel.common.navigation.CelNavigableExpr;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Finds reads of a field that a variable can never have. CEL's checker cannot, because it sees each
+ * variable as a map.
+ */
+final class UnknownFieldFinder {
+  /** A name that is more edits than this from every field is not taken for a slip. */
+  private static final int MAX_EDITS = 2;
+
+  private UnknownFieldFinder() {}
+
+  /** A sentence for each such read, which begins with its line and column. */
+  static List<String> findUnknownFields(
+      CelAbstractSyntaxTree parsed, String variable, Set<String> known) {
+    List<String> mistakes = new ArrayList<>();
+    for (CelNavigableExpr node : CelNavigableAst.fromAst(parsed).getRoot().allNodes().toList()) {
+      if (node.expr().identOrDefault().name().equals(variable) && !isShadowed(node, variable)) {
+        node.parent()
+            .flatMap(parent -> fieldName(parent.expr(), node.expr()))
+            .filter(name -> !known.contains(name))
+            .map(
+                name ->
+                    describePosition(parsed, node) + describeUnknownField(variable, name, known))
+            .ifPresent(mistakes::add);
+      }
+    }
+    return mistakes;
+  }
+
+  /** A macro may give its own variable the same name, as in {@code list.all(error, ...)}. */
+  private static boolean isShadowed(CelNavigableExpr node, String variable) {
+    CelNavigableExpr parent = node.parent().orElse(null);
+    if (parent == null) {
+      return false;
+    }
+    return (parent.getKind() == Kind.COMPREHENSION
+            && parent.expr().comprehension().iterVar().equals(variable)
+            && parent.expr().comprehension().iterRange().id() != node.id())
+        || isShadowed(parent, variable);
+  }
+
+  /** The name in {@code map.name}, {@code has(map.name)}, {@code map['name']} or its {@code in}. */
+  private static Optional<String> fieldName(CelExpr read, CelExpr map) {
+    if (read.getKind() == Kind.SELECT) {
+      return Optional.of(read.select().field());
+    }
+    List<CelExpr> args = read.callOrDefault().args();
+    return switch (read.callOrDefault().function()) {
+      case "_[_]" -> args.get(0).equals(map) ? stringConstant(args.get(1)) : Optional.empty();
+      case "@in" -> args.get(1).equals(map) ? stringConstant(args.get(0)) : Optional.empty();
+      default -> Optional.empty();
+    };
+  }
+
+  private static Optional<String> stringConstant(CelExpr node) {
+    return node.constantOrDefault().getKind() == CelConstant.Kind.STRING_VALUE
+        ? Optional.of(node.constant().stringValue())
+        : Optional.empty();
+  }
+
+  private static String describePosition(CelAbstractSyntaxTree parsed, CelNavigableExpr node) {
+    int offset = parsed.getSource().getPositionsMap().getOrDefault(node.id(), 0);
+    return Expression.describePosition(
+        parsed.getSource().getOffsetLocation(offset).orElse(CelSourceLocation.NONE));
+  }
+
+  private static String describeUnknownField(String variable, String name, Set<String> known) {
+    String typed = name.toLowerCase(Locale.ROOT);
+    Set<String> fields = new TreeSet<>(known);
+    return "%s has no field '%s'. ".formatted(variable, name)
+        + fields.stream()
+            .filter(field -> editDistance(typed, field) <= MAX_EDITS)
+            .min(Comparator.comparingInt(field -> editDistance(typed, field)))
+            .map(field -> "Did you mean " + variable + "." + field + "?")
+            .orElse("Its fields are " + String.join(", ", fields) + ".");
+  }
+
+  /** How many letters must be added, removed or replaced to turn one word into the other. */
+  private static int editDistance(String from, String to) {
+    int[][] cost = new int[from.length() + 1][to.length() + 1];
+    for (int i = 0; i <= from.length(); i++) {
+      for (int j = 0; j <= to.length(); j++) {
+        if (i == 0 || j == 0) {
+          cost[i][j] = i + j;
+        } else {
+          int replace = cost[i - 1][j - 1] + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
+          cost[i][j] = Math.min(replace, 1 + Math.min(cost[i - 1][j], cost[i][j - 1]));
+        }
+      }
+    }
+    return cost[from.length()][to.length()];
+  }
+}

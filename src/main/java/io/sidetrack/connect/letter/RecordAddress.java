@@ -1,0 +1,45 @@
+package io.sidetrack.connect.letter;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import org.apache.kafka.common.TopicPartition;
+
+/** Where a record lies in Kafka. The address of a record's origin is its id. */
+public record RecordAddress(String topic, int partition, long offset) {
+  public RecordAddress(TopicPartition partition, long offset) {
+    this(partition.topic(), partition.partition(), offset);
+  }
+
+  /** Reads {@code topic-partition@offset}. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  public static RecordAddress parse(String text) {
+    int at = text.lastIndexOf('@');
+    int dash = text.lastIndexOf('-', at);
+    try {
+      if (dash > 0) {
+        return new RecordAddress(
+            text.substring(0, dash),
+            Integer.parseInt(text, dash + 1, at, 10),
+            Long.parseLong(text, at + 1, text.length(), 10));
+      }
+    } catch (NumberFormatException e) {
+      throw malformed(text);
+    }
+    throw malformed(text);
+  }
+
+  private static IllegalArgumentException malformed(String text) {
+    return new IllegalArgumentException(
+        "'" + text + "' is not a record's id. Write topic-partition@offset, as in orders-0@42.");
+  }
+
+  public TopicPartition topicPartition() {
+    return new TopicPartition(topic, partition);
+  }
+
+  @JsonValue
+  @Override
+  public String toString() {
+    return topic + '-' + partition + '@' + offset;
+  }
+}

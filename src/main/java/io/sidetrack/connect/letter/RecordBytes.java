@@ -1,0 +1,45 @@
+package io.sidetrack.connect.letter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.util.KafkaHeaders;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** The key, value and headers of one Kafka record, as bytes. */
+public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {
+  public static RecordBytes of(ConsumerRecord<byte[], byte[]> record) {
+    return new RecordBytes(record.key(), record.value(), Arrays.asList(record.headers().toArray()));
+  }
+
+  /** The value of the last header of that name, or null if it is absent or has none. */
+  public @Nullable String lastHeaderText(String name) {
+    for (int i = headers.size() - 1; i >= 0; i--) {
+      Header header = headers.get(i);
+      if (header.key().equals(name)) {
+        return header.value() == null ? null : new String(header.value(), UTF_8);
+      }
+    }
+    return null;
+  }
+
+  /** Roughly the bytes that the record takes in memory and in a topic. */
+  public int size() {
+    int size = length(key) + length(value);
+    for (Header header : headers) {
+      size += header.key().length() + length(header.value());
+    }
+    return size;
+  }
+
+  static Header textHeader(String name, Object value) {
+    return KafkaHeaders.header(name, value.toString().getBytes(UTF_8));
+  }
+
+  private static int length(byte @Nullable [] bytes) {
+    return bytes == null ? 0 : bytes.length;
+  }
+}

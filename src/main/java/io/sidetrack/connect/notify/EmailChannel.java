@@ -1,0 +1,78 @@
+package io.sidetrack.connect.notify;
+
+import com.google.common.base.Throwables;
+import io.sidetrack.connect.text.Quoting;
+import jakarta.mail.Address;
+import jakarta.mail.AuthenticationFailedException;
+import jakarta.mail.Message;
+import jakarta.mail.MessagingException;
+import jakarta.mail.SendFailedException;
+import jakarta.mail.Session;
+import jakarta.mail.internet.InternetAddress;
+import jakarta.mail.internet.MimeMessage;
+import java.time.Duration;
+
+/**
+ * One of a route's e-mail addresses. Each gets its own copy, so that an address that is refused
+ * neither keeps the mail from the others nor repeats it to them. Mail is plain text, which no
+ * client reads as markup.
+ */
+final class EmailChannel implements NotificationChannel {
+  private final Route route;
+  private final InternetAddress address;
+  private final NotificationFormatter formatter;
+  private final SmtpServer smtp;
+  private final Session session;
+
+  EmailChannel(
+      Route route, InternetAddress address, NotificationFormatter formatter, SmtpServer smtp) {
+    this.route = route;
+    this.address = address;
+    this.formatter = formatter;
+    this.smtp = smtp;
+    session = smtp.createSession();
+  }
+
+  @Override
+  public void send(Notification notification) throws NotSentException {
+    try {
+      MimeMessage message = new MimeMessage(session);
+      message.setRecipients(Message.RecipientType.TO, route.recipients().toArray(Address[]::new));
+      // A client would decode "=?", the start of an encoded word, into any text at all.
+      message.setSubject(
+          "[Sidetrack] " + formatter.title(notification).replace("=?", "= ?"), "UTF-8");
+      message.setHeader("Auto-Submitted", "auto-generated");
+      message.setText(formatter.body(notification), "UTF-8");
+      smtp.send(message, address);
+    } catch (MessagingException e) {
+      Throwable root = Throwables.getRootCause(e);
+      String why = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
+      throw new NotSentException(
+          Quoting.oneLine(why).strip() + ". Check " + settingsToCheck(e), Duration.ZERO);
+    }
+  }
+
+  private String settingsToCheck(MessagingException e) {
+    if (e instanceof AuthenticationFailedException) {
+      return NotifyConfig.SMTP_USERNAME + " and " + NotifyConfig.SMTP_PASSWORD;
+    } else if (e instanceof SendFailedException) {
+      return String.join(
+          ", ",
+          Route.prefix(route.name()) + Route.EMAIL_TO,
+          NotifyConfig.EMAIL_FROM,
+          NotifyConfig.SMTP_USERNAME,
+          NotifyConfig.SMTP_SECURITY);
+    }
+    return String.join(
+        ", ",
+        NotifyConfig.SMTP_HOST,
+        NotifyConfig.SMTP_PORT,
+        NotifyConfig.SMTP_SECURITY,
+        NotifyConfig.CA_LOCATION);
+  }
+
+  @Override
+  public String toString() {
+    return address.getAddress() + " of route " + route.name();
+  }
+}

@@ -1,0 +1,52 @@
+package io.sidetrack.connect.notify;
+
+import io.sidetrack.connect.letter.Event;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The events that can be worth a message, in the order that a digest lists them. */
+enum EventCategory {
+  EXPIRED,
+  LATE_WRITE,
+  FLOOD,
+  DEAD_LETTER,
+  WAITING,
+  DROPPED,
+  REFUSED,
+  HOLD_BEGAN,
+  HOLD_ENDED;
+
+  /** Null for the rest of the audit trail, which asks nothing of anyone. */
+  static @Nullable EventCategory of(Event event) {
+    return switch (event.type()) {
+      case DEAD_LETTER -> DEAD_LETTER;
+      case FLOOD -> FLOOD;
+      case LATE_WRITE -> LATE_WRITE;
+      case WAITING -> WAITING;
+      case DROPPED -> DROPPED;
+      case REFUSED -> REFUSED;
+      case HOLD_BEGAN -> HOLD_BEGAN;
+      case HOLD_ENDED -> HOLD_ENDED;
+      case CLOSED -> event.outcome() == Event.Outcome.EXPIRED ? EXPIRED : null;
+      default -> null;
+    };
+  }
+
+  static EventCategory parse(String text) {
+    return valueOf(text.strip().toUpperCase(Locale.ROOT).replace('-', '_'));
+  }
+
+  boolean isHold() {
+    return this == HOLD_BEGAN || this == HOLD_ENDED;
+  }
+
+  /** Whether each event states a total, which replaces the last one instead of adding to it. */
+  boolean statesRunningTotal() {
+    return this == WAITING || this == FLOOD;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

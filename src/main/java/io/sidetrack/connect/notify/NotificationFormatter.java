@@ -1,0 +1,148 @@
+package io.sidetrack.connect.notify;
+
+import static java.time.temporal.ChronoUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.notify.Notification.EventGroup;
+import io.sidetrack.connect.text.Quoting;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a notice into plain text, for people. */
+record NotificationFormatter(CommandHints commands) {
+  private static final int MAX_GROUPS_SHOWN = 10;
+  private static final int MAX_LINE_LENGTH = 600;
+
+  /** One line that says it all, such as {@code shop: 1,000 dead letters}. */
+  String title(Notification notification) {
+    if (notification.isHoldAlert()) {
+      return toOneLine(
+          notification.connector() + ": " + headline(notification.groups().get(0), true));
+    }
+    Map<EventCategory, Long> totals = new TreeMap<>();
+    notification.groups().forEach(item -> totals.merge(item.category(), item.count(), Long::sum));
+    return toOneLine(
+        totals.entrySet().stream()
+            .map(total -> formatCount(total.getKey(), total.getValue()))
+            .collect(joining(", ", notification.connector() + ": ", "")));
+  }
+
+  String body(Notification notification) {
+    List<String> paragraphs = new ArrayList<>(List.of(title(notification)));
+    List<EventGroup> items = notification.groups();
+    items.stream()
+        .limit(MAX_GROUPS_SHOWN)
+        .forEach(i -> paragraphs.add(formatGroup(i, notification.isHoldAlert())));
+    if (items.size() > MAX_GROUPS_SHOWN) {
+      paragraphs.add(
+          "%d smaller groups are left out. To see all that is open:\n  %s"
+              .formatted(
+                  items.size() - MAX_GROUPS_SHOWN,
+                  commands.statusCommand(notification.connector())));
+    }
+    return String.join("\n\n", paragraphs) + "\n";
+  }
+
+  private String formatGroup(EventGroup item, boolean urgent) {
+    Event event = item.latest();
+    List<String> lines = new ArrayList<>();
+    if (!urgent) {
+      lines.add(toOneLine(headline(item, false)));
+    }
+    Event.Cause cause = event.cause();
+    if (cause != null && !item.isOverflow()) {
+      addIfKnown(lines, "Cause", cause.summary());
+      addIfKnown(lines, "Code", cause.code());
+      addIfKnown(lines, "Stage", cause.stage());
+    }
+    String from = formatTime(item.firstTime());
+    String to = formatTime(event.time());
+    addIfKnown(lines, "When", from.equals(to) ? from : from + " to " + to);
+    if (event.since() != null
+        && (item.category() == EventCategory.HOLD_ENDED || item.category().statesRunningTotal())) {
+      addIfKnown(lines, "Since", formatTime(event.since()));
+    }
+    addIfKnown(
+        lines,
+        urgent ? "Record" : "Ids",
+        item.sampleIds().stream().map(RecordAddress::toString).collect(joining(", ")));
+    addIfKnown(lines, "Probes", urgent ? event.probes() : null);
+    addIfKnown(lines, "Note", item.isOverflow() ? null : event.detail());
+    lines.add(
+        item.category() == EventCategory.DEAD_LETTER
+            ? "Look, then replay once it is mended:"
+            : "Look:");
+    commands.commandsFor(item).forEach(command -> lines.add("  " + command));
+    // A hold that is only counted in a digest is old, and its record may have been dealt with.
+    String skip = urgent ? commands.skipCommand(event) : null;
+    if (skip != null) {
+      lines.add("If only this record is at fault, make it a dead letter:");
+      lines.add("  " + skip);
+    }
+    return String.join("\n", lines);
+  }
+
+  private static String headline(EventGroup item, boolean urgent) {
+    Event event = item.latest();
+    if (!urgent) {
+      String from = event.topic() == null ? "" : " from " + event.topic();
+      return formatCount(item.category(), item.count())
+          + (item.isOverflow() ? " with other causes" : from);
+    }
+    String what = event.topic() == null ? "" : " " + event.topic();
+    if (item.category() == EventCategory.HOLD_BEGAN) {
+      return "task "
+          + event.task()
+          + " is holding"
+          + what
+          + (event.id() == null ? "" : " at " + event.id());
+    }
+    String after =
+        event.since() == null ? "" : ", after " + formatDuration(event.time() - event.since());
+    return "task " + event.task() + " is no longer holding" + what + after;
+  }
+
+  private static String formatCount(EventCategory category, long count) {
+    String pattern =
+        switch (category) {
+          case EXPIRED -> "%,d expired record%s";
+          case LATE_WRITE -> "%,d late write%s";
+          case FLOOD -> "a flood (%,d failure%s in a row)";
+          case DEAD_LETTER -> "%,d dead letter%s";
+          case WAITING -> "%,d waiting record%s";
+          case DROPPED -> "%,d dropped record%s";
+          case REFUSED -> "%,d refused request%s";
+          case HOLD_BEGAN -> "%,d earlier hold%s begun";
+          case HOLD_ENDED -> "%,d earlier hold%s ended";
+        };
+    return String.format(Locale.ROOT, pattern, count, count == 1 ? "" : "s");
+  }
+
+  private static void addIfKnown(List<String> lines, String label, @Nullable String text) {
+    if (text != null && !text.isEmpty()) {
+      lines.add(toOneLine(label + ": " + text));
+    }
+  }
+
+  private static String formatTime(long millis) {
+    return Instant.ofEpochMilli(millis).truncatedTo(SECONDS).toString();
+  }
+
+  /** As in {@code 1h2m3s}. */
+  private static String formatDuration(long millis) {
+    Duration seconds = Duration.ofMillis(Math.max(0, millis)).truncatedTo(SECONDS);
+    return seconds.toString().substring("PT".length()).toLowerCase(Locale.ROOT);
+  }
+
+  private static String toOneLine(String text) {
+    return Quoting.oneLine(text, MAX_LINE_LENGTH);
+  }
+}

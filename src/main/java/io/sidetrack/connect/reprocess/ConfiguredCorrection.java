@@ -1,0 +1,42 @@
+package io.sidetrack.connect.reprocess;
+
+import io.sidetrack.connect.delegate.PluginLoader;
+import io.sidetrack.connect.delegate.TransformChain;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.triage.StoredRecord;
+import java.util.Optional;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** The repair rules, then the transforms, then the change to Avro. */
+final class ConfiguredCorrection implements AutoCloseable {
+  private final RepairRules repairs;
+  private final @Nullable String avroSubject;
+  private final TransformChain<SinkRecord> transforms;
+
+  ConfiguredCorrection(ReprocessorConfig config) {
+    repairs = config.repairs();
+    avroSubject = config.optionalString(ReprocessorConfig.AVRO_SUBJECT);
+    transforms =
+        new TransformChain<>(
+            config.originalsStrings(), ReprocessorConfig.PREFIX, PluginLoader.INSTALLED);
+  }
+
+  /** The bytes to replay; nothing if a transform dropped the record. */
+  Optional<RecordBytes> apply(StoredRecord stored, RecordCodecs codecs) {
+    if (repairs.equals(RepairRules.NONE) && transforms.isEmpty() && avroSubject == null) {
+      return Optional.of(stored.record().bytes());
+    }
+    return codecs.correct(
+        stored.record(),
+        decoded -> transforms.apply(repairs.apply(stored.forCorrection(decoded))),
+        avroSubject);
+  }
+
+  @Override
+  public void close() {
+    transforms.close();
+  }
+}

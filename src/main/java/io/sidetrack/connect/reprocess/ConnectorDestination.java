@@ -1,0 +1,167 @@
+package io.sidetrack.connect.reprocess;
+
+import io.sidetrack.connect.letter.ConnectorDescription;
+import io.sidetrack.connect.letter.DlqHeaderFormat;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.OrderedProducer;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.RequestFactory;
+import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.triage.TriageException;
+import io.sidetrack.connect.triage.WrappedConnector;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Asks a wrapped connector for replays, in its first retry topic. Its tasks decide. */
+final class ConnectorDestination implements ReplayDestination {
+  /**
+   * A task that crashes between a letter and its journal entry leaves one that never gets a case.
+   */
+  private static final Duration MAX_JOURNAL_WAIT = Duration.ofMinutes(5);
+
+  /** How long the lists of DLQs and of archived letters serve, since both are dear to make. */
+  private static final Duration CACHE_LIFETIME = Duration.ofMinutes(1);
+
+  private final ClusterClient cluster;
+  private final ReprocessorConfig config;
+  private final Requester requester;
+  private final DlqAdmin dlqAdmin;
+  private RequestFactory requests;
+  private boolean journalNeedsRefresh;
+  private List<String> dlqs = List.of();
+  private Instant dlqsFound = Instant.EPOCH;
+  private Set<RecordAddress> archived = Set.of();
+  private Instant archiveRead = Instant.EPOCH;
+
+  ConnectorDestination(ClusterClient cluster, ReprocessorConfig config, String connector) {
+    this.cluster = cluster;
+    this.config = config;
+    requester = config.requester();
+    dlqAdmin = DlqAdmin.open(cluster, WrappedConnector.find(cluster, connector), Map.of());
+    requests = dlqAdmin.requestFactory();
+  }
+
+  @Override
+  public List<String> refresh() {
+    journalNeedsRefresh = true;
+    if (dlqs.isEmpty() || Instant.now().isAfter(dlqsFound.plus(CACHE_LIFETIME))) {
+      refreshJournalIfNeeded();
+      String topic = config.optionalString(ReprocessorConfig.TOPIC);
+      dlqs = topic == null ? dlqAdmin.connector().dlqsAmong(cluster.listTopics()) : List.of(topic);
+      dlqsFound = Instant.now();
+    }
+    if (dlqs.isEmpty() && config.runsOnce()) {
+      throw new TriageException(
+          "The DLQ %s does not exist, or you may not see it.".formatted(description().dlqTopic()));
+    }
+    return dlqs;
+  }
+
+  /** The journal moves with each commit, and matters only when there is a letter to examine. */
+  private void refreshJournalIfNeeded() {
+    if (journalNeedsRefresh) {
+      dlqAdmin.journal().refresh();
+      requests = dlqAdmin.requestFactory();
+      journalNeedsRefresh = false;
+    }
+  }
+
+  @Override
+  public Map<String, String> converters() {
+    return description().formats();
+  }
+
+  /** A letter is written before its journal entry. A release leaves it open once carried out. */
+  @Override
+  public boolean mustWaitForJournal(StoredRecord stored, long written) {
+    refreshJournalIfNeeded();
+    if (!isWrittenByThisConnector(stored)) {
+      return false;
+    }
+    CaseSummary open = dlqAdmin.journal().attachCase(stored).openCase();
+    if (open != null) {
+      OpenCase.Note note = open.entry().note();
+      return note != null && note.action() == OperatorRequest.Action.RELEASE;
+    }
+    return !dlqAdmin.journal().hasCaughtUpWith(stored)
+        && Instant.ofEpochMilli(written).plus(MAX_JOURNAL_WAIT).isAfter(Instant.now());
+  }
+
+  @Override
+  public @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored) {
+    StoredRecord attached = dlqAdmin.journal().attachCase(stored);
+    CaseSummary open = attached.openCase();
+    if (open != null) {
+      return open.entry().note() == null ? attached : null;
+    }
+    if (attached.copyStatus() == StoredRecord.CopyStatus.OUTDATED) {
+      return null;
+    }
+    boolean wanted =
+        isWrittenByThisConnector(stored)
+            ? isArchived(stored)
+            : config.optionalString(ReprocessorConfig.TOPIC) != null;
+    return wanted ? attached : null;
+  }
+
+  private boolean isWrittenByThisConnector(StoredRecord stored) {
+    return stored.parsed().headerFormat() == DlqHeaderFormat.SIDETRACK
+        && stored.failedRecord().connector().equals(description().connector());
+  }
+
+  /** Only the events tell an archived letter from one that was delivered or discarded. */
+  private boolean isArchived(StoredRecord stored) {
+    if (config.mayReplayWithoutCase() && Instant.now().isAfter(archiveRead.plus(CACHE_LIFETIME))) {
+      archived = Set.copyOf(dlqAdmin.findArchived());
+      archiveRead = Instant.now();
+    }
+    return archived.contains(stored.location());
+  }
+
+  @Override
+  public @Nullable String objection(StoredRecord stored) {
+    return stored.parsed().topicKnown()
+        ? requests.replayRefusalReason(stored, true)
+        : ReprocessDecider.NO_TOPIC;
+  }
+
+  /** The owner checks again whether a case is overtaken, at the moment that it replays it. */
+  @Override
+  public OrderedProducer.TopicRecord replayRecord(StoredRecord stored, RecordBytes bytes) {
+    boolean allowStale =
+        stored.openCase() == null || config.getBoolean(ReprocessorConfig.ALLOW_STALE);
+    return requests.toRecord(requests.replay(stored, bytes, allowStale, requester));
+  }
+
+  @Override
+  public OrderedProducer.TopicRecord refusalEvent(StoredRecord stored, String why) {
+    Event event =
+        Event.builder(Event.Type.REFUSED, System.currentTimeMillis(), description().connector(), 0)
+            .about(stored.id())
+            .letter(stored.location())
+            .asker(requester)
+            .detail(why)
+            .build();
+    return new OrderedProducer.TopicRecord(description().eventsTopic(), null, event.write());
+  }
+
+  private ConnectorDescription description() {
+    return dlqAdmin.connector().description();
+  }
+
+  @Override
+  public void close() {
+    dlqAdmin.close();
+  }
+}

@@ -1,0 +1,86 @@
+package io.sidetrack.connect.reprocess;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.store.OrderedProducer;
+import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.util.KafkaHeaders;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes replays to a plain topic. Nothing there keeps a case, so each record carries its count of
+ * replays in a header, and brings it back if it is dead-lettered again.
+ */
+final class TopicDestination implements ReplayDestination {
+  private final String dlq;
+  private final String topic;
+  private final boolean once;
+
+  TopicDestination(ReprocessorConfig config) {
+    dlq = requireNonNull(config.optionalString(ReprocessorConfig.TOPIC));
+    topic = requireNonNull(config.optionalString(ReprocessorConfig.TO_TOPIC));
+    once = config.runsOnce();
+  }
+
+  /** How often the record has been replayed, to topics and into connectors. */
+  static long replaysOf(StoredRecord stored) {
+    String count = stored.record().bytes().lastHeaderText(HeaderNames.REPLAYS);
+    return stored.failedRecord().replays()
+        + (count != null && count.matches("\\d{1,18}") ? Long.parseLong(count) : 0);
+  }
+
+  @Override
+  public List<String> refresh() {
+    return List.of(dlq);
+  }
+
+  @Override
+  public Map<String, String> converters() {
+    return Map.of();
+  }
+
+  @Override
+  public boolean mustWaitForJournal(StoredRecord stored, long written) {
+    return false;
+  }
+
+  @Override
+  public StoredRecord attachCaseIfUnresolved(StoredRecord stored) {
+    return stored;
+  }
+
+  /** A writer that drops headers would bring a record back as new, for ever. */
+  @Override
+  public @Nullable String objection(StoredRecord stored) {
+    boolean mayBeOurs = !stored.parsed().originKnown() || stored.id().topic().equals(topic);
+    return !once && replaysOf(stored) == 0 && mayBeOurs
+        ? "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"
+            .formatted(topic, ReprocessorConfig.MODE)
+        : null;
+  }
+
+  @Override
+  public OrderedProducer.TopicRecord replayRecord(StoredRecord stored, RecordBytes bytes) {
+    List<Header> headers = new ArrayList<>(bytes.headers());
+    headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));
+    String count = Long.toString(replaysOf(stored) + 1);
+    headers.add(KafkaHeaders.header(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
+    return new OrderedProducer.TopicRecord(
+        topic, null, new RecordBytes(bytes.key(), bytes.value(), headers));
+  }
+
+  @Override
+  public OrderedProducer.@Nullable TopicRecord refusalEvent(StoredRecord stored, String why) {
+    return null;
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,34 @@
+package io.sidetrack.connect.text;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Lists with commas, as people write and read them. */
+public final class CommaLists {
+  private CommaLists() {}
+
+  /** The entries, without surrounding spaces and without empty ones. */
+  public static List<String> split(@Nullable String text) {
+    return text == null
+        ? List.of()
+        : Arrays.stream(text.split(",")).map(String::strip).filter(s -> !s.isEmpty()).toList();
+  }
+
+  /** The first few, and how many more there are. */
+  public static String joinFirst(int shown, Collection<?> all) {
+    return joinWithRemainder(all.stream().limit(shown).toList(), all.size());
+  }
+
+  /** These, and how many more make up the total. */
+  public static String joinWithRemainder(List<?> shown, long total) {
+    String listed = shown.stream().map(Object::toString).collect(joining(", "));
+    return total > shown.size()
+        ? String.format(Locale.ROOT, "%s and %,d more", listed, total - shown.size())
+        : listed;
+  }
+}

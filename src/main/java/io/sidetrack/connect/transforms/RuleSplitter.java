@@ -1,0 +1,75 @@
+package io.sidetrack.connect.transforms;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.config.ConfigDef;
+
+/**
+ * Splits a list of rules without looking inside CEL's strings and comments. All of a transform's
+ * rules are one setting because Connect validates only the keys that a transform declares.
+ */
+final class RuleSplitter {
+  private static final Pattern SEMICOLON = Pattern.compile(";");
+
+  private RuleSplitter() {}
+
+  static ConfigDef.Validator validator(BiConsumer<String, String> parser, String description) {
+    return ConfigDef.LambdaValidator.with(
+        (key, value) -> parser.accept(key, value == null ? "" : value.toString()),
+        () -> description);
+  }
+
+  static List<String> splitRules(String text) {
+    return split(withoutComments(text), SEMICOLON).stream()
+        .filter(rule -> !rule.isEmpty())
+        .toList();
+  }
+
+  /** The stripped parts between the separators that stand outside any string. */
+  static List<String> split(String text, Pattern separator) {
+    List<String> parts = new ArrayList<>();
+    Matcher matcher = separator.matcher(text).useTransparentBounds(true);
+    int start = 0;
+    for (int at = 0; at < text.length(); ) {
+      if (matcher.region(at, text.length()).lookingAt()) {
+        parts.add(text.substring(start, at).strip());
+        start = matcher.end();
+        at = start;
+      } else {
+        at = skipCharOrString(text, at);
+      }
+    }
+    parts.add(text.substring(start).strip());
+    return parts;
+  }
+
+  private static String withoutComments(String text) {
+    StringBuilder kept = new StringBuilder();
+    for (int at = 0; at < text.length(); ) {
+      int end =
+          text.startsWith("//", at) ? (text + "\n").indexOf('\n', at) : skipCharOrString(text, at);
+      kept.append(text.startsWith("//", at) ? "" : text.substring(at, end));
+      at = end;
+    }
+    return kept.toString();
+  }
+
+  /** The position after the character at {@code at}, or after the string that it opens. */
+  private static int skipCharOrString(String text, int at) {
+    char first = text.charAt(at);
+    if (first != '\'' && first != '"') {
+      return at + 1;
+    }
+    String single = String.valueOf(first);
+    String quote = text.startsWith(single.repeat(3), at) ? single.repeat(3) : single;
+    boolean raw = at > 0 && Character.toLowerCase(text.charAt(at - 1)) == 'r';
+    int end = at + quote.length();
+    while (end < text.length() && !text.startsWith(quote, end)) {
+      end += (text.charAt(end) == '\\' && !raw) ? 2 : 1;
+    }
+    return Math.min(text.length(), end + quote.length());
+  }
+}

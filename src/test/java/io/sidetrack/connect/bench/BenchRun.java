@@ -1,0 +1,173 @@
+package io.sidetrack.connect.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeadLetterChecks;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.Unchecked;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.rig.Worker;
+import io.sidetrack.connect.testplugins.StartSignalConverter;
+import io.sidetrack.connect.testplugins.Tally;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** One new connector that takes one backlog to one target. */
+final class BenchRun implements AutoCloseable {
+  private static final Duration TIMEOUT = Duration.ofMinutes(10);
+  private static final int POLL_MS = 5;
+  private static final int POLLS_PER_STATUS = 1000;
+
+  /** How long the records took, and how much of the worker's CPU. */
+  record Timing(int records, double seconds, Duration cpu) {
+    double rate() {
+      return records / seconds;
+    }
+
+    double cpuMicrosPerRecord() {
+      return cpu.toNanos() / 1e3 / records;
+    }
+  }
+
+  private final BenchEnvironment environment;
+  private final Target target;
+  private final SourceBacklog backlog;
+  private final Tally signal = new Tally(Folders.scratch("tally").resolve("start"));
+  private final Map<String, String> config;
+  private DeployedConnector connector;
+
+  private BenchRun(
+      BenchEnvironment environment, Target target, SourceBacklog backlog, boolean wrapped) {
+    this.environment = environment;
+    this.target = target;
+    this.backlog = backlog;
+    Map<String, String> plain = target.prepare(backlog.topic());
+    plain.put("key.converter", StartSignalConverter.class.getName());
+    plain.put("key.converter." + Tally.FILE, signal.file());
+    config = wrapped ? ConnectorConfigs.wrap(plain, environment.broker()) : plain;
+  }
+
+  static BenchRun plain(BenchEnvironment environment, Target target, SourceBacklog backlog) {
+    return new BenchRun(environment, target, backlog, false);
+  }
+
+  static BenchRun wrapped(BenchEnvironment environment, Target target, SourceBacklog backlog) {
+    return new BenchRun(environment, target, backlog, true);
+  }
+
+  BenchRun set(String key, String value) {
+    config.put(key, value);
+    return this;
+  }
+
+  DeployedConnector deploy() {
+    return deploy(environment.worker());
+  }
+
+  DeployedConnector deploy(Worker worker) {
+    connector = worker.deploy(environment.uniqueName("sink"), config);
+    return connector;
+  }
+
+  /** Deploys the connector, times it from its first record, and removes it. */
+  Timing once() {
+    try (BenchRun run = this) {
+      run.deploy();
+      return run.time();
+    }
+  }
+
+  /** Whether the first record has reached its converter. */
+  boolean hasStarted() {
+    return signal.get(Tally.Slot.STARTED) != 0;
+  }
+
+  Timing time() {
+    return timeFrom(this::hasStarted);
+  }
+
+  /** Times up to the moment when every row and dead letter is there, and then checks them. */
+  Timing timeFrom(BooleanSupplier started) {
+    long start = await(started);
+    Duration cpuBefore = connector.worker().process().cpuTime();
+    long end = await(() -> target.hasAtLeast(backlog.good()));
+    if (!backlog.bad().isEmpty() && !hasAllDeadLetters()) {
+      // Asking the broker is not free, so it is asked less often.
+      end = await(this::hasAllDeadLetters, 4 * POLL_MS);
+    }
+    Duration cpu = connector.worker().process().cpuTime().minus(cpuBefore);
+    check(backlog.good(), backlog.bad());
+    return new Timing(backlog.records(), (end - start) / 1e9, cpu);
+  }
+
+  private boolean hasAllDeadLetters() {
+    return environment.kafka().count(connector.dlq()) >= backlog.bad().size();
+  }
+
+  /** The target has exactly so many rows, and the DLQ one letter for each of {@code bad}. */
+  void check(long rows, Set<String> bad) {
+    assertThat(target.rows()).as("rows").isEqualTo(rows);
+    assertThat(environment.kafka().count(connector.dlq())).as("dead letters").isEqualTo(bad.size());
+    if (!bad.isEmpty()) {
+      Set<String> missing = new HashSet<>(bad);
+      environment
+          .kafka()
+          .read(connector.dlq(), letter -> missing.remove(DeadLetterChecks.origin(letter)));
+      assertThat(missing.stream().limit(10)).as("bad records with no dead letter").isEmpty();
+    }
+  }
+
+  /** Gives the {@code nanoTime} at which the condition was first found true. */
+  long await(BooleanSupplier condition) {
+    return await(condition, POLL_MS);
+  }
+
+  /**
+   * Unlike {@link DeployedConnector#await}, this seldom troubles the worker that is being timed.
+   */
+  private long await(BooleanSupplier condition, int pollMs) {
+    long start = System.nanoTime();
+    for (int polls = 1; ; polls++) {
+      long asked = System.nanoTime();
+      if (condition.getAsBoolean()) {
+        return asked;
+      } else if (asked - start > TIMEOUT.toNanos()) {
+        throw new AssertionError(connector.name() + " is stuck at " + target.rows() + " rows");
+      } else if (polls % POLLS_PER_STATUS == 0) {
+        connector.awaitRunning();
+      }
+      Unchecked.run(() -> Thread.sleep(pollMs));
+    }
+  }
+
+  long tasksWithPartitions() {
+    String group = connector.group();
+    return Unchecked.get(
+            environment.kafka().admin().describeConsumerGroups(List.of(group)).all()::get)
+        .get(group)
+        .members()
+        .stream()
+        .filter(member -> !member.assignment().topicPartitions().isEmpty())
+        .count();
+  }
+
+  @Override
+  public void close() {
+    if (connector == null) {
+      return;
+    }
+    connector.delete();
+    Wait.patiently().pollInterval(Duration.ofMillis(50)).until(() -> tasksWithPartitions() == 0);
+    List<String> topics =
+        Unchecked.get(environment.kafka().admin().listTopics().names()::get).stream()
+            .filter(topic -> topic.startsWith(connector.name()))
+            .toList();
+    Unchecked.get(environment.kafka().admin().deleteTopics(topics).all()::get);
+  }
+}

@@ -1,0 +1,104 @@
+package io.sidetrack.connect.chaos;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.Broker;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.ClusterException;
+import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.RequestSession;
+import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.triage.WrappedConnector;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Works through the dead letters all the while, with the code behind the CLI. It discards garbage,
+ * corrects and replays the rest, and leaves overtaken letters open. It waits for no answer, so some
+ * requests are repeats, and some are out of date when they arrive.
+ */
+final class AutomaticOperator implements AutoCloseable {
+  private static final int ROUND_SECONDS = 2;
+
+  private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
+  private final ClusterClient cluster;
+  private final DlqAdmin dlqAdmin;
+  private volatile RuntimeException failure;
+
+  AutomaticOperator(Broker broker) {
+    cluster = ClusterClient.connect(broker.clientSettings(), "chaos");
+    WrappedConnector sink =
+        Wait.patiently()
+            .ignoreExceptions()
+            .until(() -> WrappedConnector.find(cluster, ChaosEnvironment.CONNECTOR), found -> true);
+    dlqAdmin = DlqAdmin.open(cluster, sink, Map.of());
+    thread.scheduleWithFixedDelay(this::handleDeadLetters, 0, ROUND_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** The open cases that something should still happen to. */
+  List<CaseSummary> unsettledCases() {
+    if (failure != null) {
+      throw failure;
+    }
+    dlqAdmin.journal().refresh();
+    return dlqAdmin.journal().cases().stream()
+        .filter(c -> !isDeadWithNoRequest(c) || !c.entry().overtaken())
+        .toList();
+  }
+
+  /** The open cases whose bytes can be read. */
+  Set<RecordAddress> openCases() {
+    return dlqAdmin.recordReader().read(dlqAdmin.journal().cases()).stream()
+        .filter(stored -> stored.copyStatus() == StoredRecord.CopyStatus.CURRENT)
+        .map(StoredRecord::id)
+        .collect(toSet());
+  }
+
+  private void handleDeadLetters() {
+    try (RequestSession session = dlqAdmin.openRequestSession("chaos", "", 0)) {
+      List<CaseSummary> dead =
+          unsettledCases().stream().filter(AutomaticOperator::isDeadWithNoRequest).toList();
+      dlqAdmin.recordReader().read(dead).forEach(stored -> replayOrDiscard(session, stored));
+      session.flush();
+    } catch (ClusterException brokerIsDown) {
+      // The next round finds the same letters.
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+  }
+
+  private static void replayOrDiscard(RequestSession session, StoredRecord stored) {
+    RecordBytes recordBytes = stored.record().bytes();
+    String value = String.valueOf(KafkaTestClient.text(recordBytes.value()));
+    if (value.startsWith("<")) {
+      session.discardOrRelease(OperatorRequest.Action.DISCARD, stored.openCase());
+    } else {
+      byte[] corrected = KafkaTestClient.bytes(value.replace("\"amount\":-", "\"amount\":"));
+      session.replay(
+          stored, new RecordBytes(recordBytes.key(), corrected, recordBytes.headers()), false);
+    }
+  }
+
+  private static boolean isDeadWithNoRequest(CaseSummary c) {
+    return c.state() == OpenCase.State.DEAD && c.entry().note() == null;
+  }
+
+  @Override
+  public void close() throws InterruptedException {
+    thread.shutdown();
+    thread.awaitTermination(2, TimeUnit.MINUTES);
+    dlqAdmin.close();
+    cluster.close();
+  }
+}

@@ -1,0 +1,185 @@
+package io.sidetrack.connect.cli;
+
+import io.sidetrack.connect.letter.ConnectorDescription;
+import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.FailedRecordSerde;
+import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.JournalSerde;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.Order;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.record.TimestampType;
+
+/** A stopped connector's topics, written directly: at any size, and of any age. */
+public final class StoppedConnectorFixture {
+  private static final int BATCH = 10_000;
+
+  private final KafkaTestClient kafka;
+  private final String name;
+  private final ConnectorDescription description;
+  private long nextOffset;
+
+  public StoppedConnectorFixture(KafkaTestClient kafka, String name) {
+    this(kafka, name, name + "-dlq");
+  }
+
+  public StoppedConnectorFixture(KafkaTestClient kafka, String name, String dlq) {
+    this.kafka = kafka;
+    this.name = name;
+    this.description =
+        new ConnectorDescription(
+            name,
+            "connect-" + name,
+            List.of(source()),
+            null,
+            1,
+            List.of(name + "-retry-1"),
+            dlq,
+            name + "-events",
+            "key",
+            Map.of(
+                "key.converter", ConnectorConfigs.STRING_CONVERTER,
+                "value.converter", ConnectorConfigs.JSON_CONVERTER));
+    Stream.of(source(), name + "-retry-1", dlq, name + "-events", name + "-journal")
+        .filter(topic -> !kafka.exists(topic))
+        .forEach(topic -> kafka.createTopic(topic, 1, Map.of("retention.ms", "-1")));
+    write(name + "-journal", Instant.now(), List.of(JournalSerde.write(description)));
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public String source() {
+    return name + "-source";
+  }
+
+  public String dlq() {
+    return description.dlqTopic();
+  }
+
+  public RecordAddress id(long offset) {
+    return new RecordAddress(source(), 0, offset);
+  }
+
+  /** Dead cases of bad orders, among ten causes. */
+  public void badOrders(int count, Instant when) {
+    for (int from = 0; from < count; from += BATCH) {
+      dead(
+          when,
+          IntStream.range(from, Math.min(count, from + BATCH))
+              .mapToObj(
+                  i ->
+                      new RecordBytes(
+                          KafkaTestClient.bytes("" + i),
+                          KafkaTestClient.bytes(Order.bad(i).json()),
+                          List.of()))
+              .toList(),
+          offset -> Failure.of("2350" + offset % 10, "The row breaks a constraint"));
+    }
+  }
+
+  public void dead(Instant when, List<RecordBytes> records, LongFunction<Failure> failureAt) {
+    long time = when.toEpochMilli();
+    List<FailedRecord> letters = new ArrayList<>();
+    for (RecordBytes recordBytes : records) {
+      long offset = nextOffset++;
+      RawRecord record = new RawRecord(id(offset), time, TimestampType.CREATE_TIME, recordBytes);
+      letters.add(
+          new FailedRecord(record, name, 0, 1, 0, time, 0, failureAt.apply(offset), null, false));
+    }
+    List<RecordBytes> wires =
+        letters.stream()
+            .map(each -> FailedRecordSerde.write(each, FailedRecordSerde.DEFAULT_HEADER_BYTES))
+            .toList();
+    long at = write(dlq(), when, wires).get(0).offset();
+    List<RecordBytes> entries = new ArrayList<>();
+    for (FailedRecord failedRecord : letters) {
+      long offset = failedRecord.origin().offset();
+      OpenCase open =
+          new OpenCase(
+              offset,
+              OpenCase.State.DEAD,
+              Long.MAX_VALUE - offset,
+              new RecordAddress(dlq(), 0, at++),
+              time,
+              0,
+              failedRecord.failure().fingerprint(),
+              false,
+              false,
+              false,
+              null,
+              null);
+      entries.add(entry(offset, open));
+    }
+    write(name + "-journal", when, entries);
+  }
+
+  /** Opens a case that is not dead. Its bytes lie in the DLQ, which is all the same to a tool. */
+  void open(long offset, OpenCase.State state, String fingerprint, OpenCase.Probed probed) {
+    Instant now = Instant.now();
+    long time = now.toEpochMilli();
+    RecordBytes recordBytes =
+        new RecordBytes(
+            KafkaTestClient.bytes("key"), KafkaTestClient.bytes(Order.good(1).json()), List.of());
+    FailedRecord failedRecord =
+        FailedRecord.of(
+            new RawRecord(id(offset), time, TimestampType.CREATE_TIME, recordBytes), name, 0);
+    List<RecordBytes> bytes =
+        List.of(FailedRecordSerde.write(failedRecord, FailedRecordSerde.DEFAULT_HEADER_BYTES));
+    RecordAddress at = new RecordAddress(dlq(), 0, write(dlq(), now, bytes).get(0).offset());
+    OpenCase open =
+        new OpenCase(offset, state, 1, at, time, 0, fingerprint, false, false, false, null, probed);
+    write(name + "-journal", now, List.of(entry(offset, open)));
+  }
+
+  void journal(JournalEntry entry) {
+    write(name + "-journal", Instant.now(), List.of(JournalSerde.write(entry)));
+  }
+
+  public void close(long offset, Event.Outcome outcome, RecordAddress letter) {
+    Event event =
+        Event.builder(Event.Type.CLOSED, System.currentTimeMillis(), name, 0)
+            .about(id(offset))
+            .outcome(outcome)
+            .letter(letter)
+            .build();
+    write(name + "-events", Instant.now(), List.of(event.write()));
+    write(name + "-journal", Instant.now(), List.of(entry(offset, null)));
+  }
+
+  private RecordBytes entry(long offset, OpenCase open) {
+    return JournalSerde.write(
+        new JournalEntry.CaseEntry(id(offset).topicPartition(), 0, offset, open));
+  }
+
+  public List<RecordMetadata> write(String topic, Instant when, List<RecordBytes> wires) {
+    return kafka.send(
+        wires.stream()
+            .map(
+                recordBytes ->
+                    new ProducerRecord<>(
+                        topic,
+                        0,
+                        when.toEpochMilli(),
+                        recordBytes.key(),
+                        recordBytes.value(),
+                        recordBytes.headers()))
+            .toList());
+  }
+}

@@ -1,0 +1,60 @@
+package io.sidetrack.connect.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+
+/** Checks a DLQ as a stranger's tool would, by header names and not with Sidetrack's own reader. */
+public final class DeadLetterChecks {
+  private DeadLetterChecks() {}
+
+  /** The id of a letter's origin: {@code topic-partition@offset}. */
+  public static String origin(ConsumerRecord<byte[], byte[]> letter) {
+    return "%s-%s@%s"
+        .formatted(
+            KafkaTestClient.header(letter, "__connect.errors.topic"),
+            KafkaTestClient.header(letter, "__connect.errors.partition"),
+            KafkaTestClient.header(letter, "__connect.errors.offset"));
+  }
+
+  public static String stage(ConsumerRecord<byte[], byte[]> letter) {
+    return KafkaTestClient.header(letter, "__connect.errors.stage");
+  }
+
+  public static String code(ConsumerRecord<byte[], byte[]> letter) {
+    return KafkaTestClient.header(letter, "__sidetrack.error.code");
+  }
+
+  public static String rootCause(ConsumerRecord<byte[], byte[]> letter) {
+    return KafkaTestClient.header(letter, "__sidetrack.root.cause");
+  }
+
+  /** Each source record has one letter that holds it byte for byte, and there is no other. */
+  public static void assertAreCopies(
+      List<ConsumerRecord<byte[], byte[]>> letters, List<ConsumerRecord<byte[], byte[]>> sources) {
+    List<String> ids =
+        sources.stream().map(s -> s.topic() + "-" + s.partition() + "@" + s.offset()).toList();
+    assertThat(letters).map(DeadLetterChecks::origin).containsExactlyInAnyOrderElementsOf(ids);
+    letters.forEach(letter -> assertIsCopy(letter, sources.get(ids.indexOf(origin(letter)))));
+  }
+
+  private static void assertIsCopy(
+      ConsumerRecord<byte[], byte[]> letter, ConsumerRecord<byte[], byte[]> source) {
+    List<Header> original = Arrays.asList(source.headers().toArray());
+    List<Header> all = Arrays.asList(letter.headers().toArray());
+    assertThat(letter.key()).as("key of " + origin(letter)).isEqualTo(source.key());
+    assertThat(letter.value()).as("value of " + origin(letter)).isEqualTo(source.value());
+    assertThat(all.subList(0, original.size())).isEqualTo(original);
+    assertThat(all.subList(original.size(), all.size()))
+        .map(Header::key)
+        .doesNotHaveDuplicates()
+        .allMatch(key -> key.startsWith("__connect.errors.") || key.startsWith("__sidetrack."));
+    assertThat(KafkaTestClient.header(letter, "__sidetrack.original.headers"))
+        .isEqualTo(Integer.toString(original.size()));
+    assertThat(KafkaTestClient.header(letter, "__sidetrack.timestamp"))
+        .isEqualTo(Long.toString(source.timestamp()));
+  }
+}

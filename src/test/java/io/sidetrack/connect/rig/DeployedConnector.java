@@ -1,0 +1,143 @@
+package io.sidetrack.connect.rig;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.letter.Event;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.awaitility.core.ConditionFactory;
+
+/** One connector, seen through one worker. */
+public record DeployedConnector(Worker worker, String name) {
+  public void configure(Map<String, String> config) {
+    call("PUT", "/config", config);
+  }
+
+  public void pause() {
+    call("PUT", "/pause", null);
+    await().until(() -> allAre("PAUSED"));
+  }
+
+  public void resume() {
+    call("PUT", "/resume", null);
+    awaitRunning();
+  }
+
+  public void stop() {
+    call("PUT", "/stop", null);
+    await().until(() -> status().findValuesAsText("state").equals(List.of("STOPPED")));
+  }
+
+  /** The body of a request that alters a sink's offset. */
+  public static Map<String, ?> offsets(String topic, int partition, long offset) {
+    return Map.of(
+        "offsets",
+        List.of(
+            Map.of(
+                "partition", Map.of("kafka_topic", topic, "kafka_partition", partition),
+                "offset", Map.of("kafka_offset", offset))));
+  }
+
+  public void restartTask(int task) {
+    call("POST", "/tasks/" + task + "/restart", null);
+  }
+
+  public void delete() {
+    call("DELETE", "", null);
+  }
+
+  /** A request to a path below this connector's, such as {@code /offsets}. */
+  public JsonNode call(String method, String path, Object body) {
+    return worker.api().call(method, "/connectors/" + name + path, body);
+  }
+
+  /** The REST API's status document, which has no states until the connector has started. */
+  public JsonNode status() {
+    return worker.api().send("GET", "/connectors/" + name + "/status", null).json();
+  }
+
+  public List<String> taskStates() {
+    return status().path("tasks").findValuesAsText("state");
+  }
+
+  /** A wait that ends at once, with the stack trace, if the connector or a task fails. */
+  public ConditionFactory await() {
+    return Wait.patiently().failFast(this::throwIfFailed);
+  }
+
+  public DeployedConnector awaitRunning() {
+    await().alias(name + " is running").until(() -> allAre("RUNNING"));
+    return this;
+  }
+
+  /** Waits until every record now in the topics is committed. */
+  public void awaitNoLag(String... topics) {
+    await().alias(name + " has no lag").until(() -> lag(topics), lag -> lag == 0);
+  }
+
+  public long lag(String... topics) {
+    return Arrays.stream(topics).mapToLong(topic -> kafka().lag(group(), topic)).sum();
+  }
+
+  public String group() {
+    return "connect-" + name;
+  }
+
+  /** The DLQ's default name. */
+  public String dlq() {
+    return name + "-dlq";
+  }
+
+  public List<ConsumerRecord<byte[], byte[]>> deadLetters() {
+    return kafka().read(dlq());
+  }
+
+  /** Waits until the DLQ has at least so many letters, and returns them all. */
+  public List<ConsumerRecord<byte[], byte[]>> awaitDeadLetters(int count) {
+    await().alias("letters in " + dlq()).until(() -> kafka().count(dlq()), n -> n >= count);
+    return deadLetters();
+  }
+
+  /** The events of one type in the default events topic. */
+  public List<Event> events(Event.Type type) {
+    String topic = name + "-events";
+    if (kafka().count(topic) == 0) {
+      return List.of();
+    }
+    return kafka().read(topic).stream()
+        .map(record -> Event.read(record.value()))
+        .filter(event -> event.type() == type)
+        .toList();
+  }
+
+  /** Waits for the first event of that type. */
+  public Event awaitEvent(Event.Type type) {
+    return await().alias(type + " event").until(() -> events(type), e -> !e.isEmpty()).get(0);
+  }
+
+  /** The entries in this worker's log that name this connector, with their stack traces. */
+  public String log() {
+    return Arrays.stream(worker.process().log().split("(?m)^(?=\\d\\d:\\d\\d:\\d\\d\\.)"))
+        .filter(entry -> entry.contains(name))
+        .collect(joining());
+  }
+
+  private boolean allAre(String state) {
+    List<String> states = status().findValuesAsText("state");
+    return states.size() > 1 && states.stream().allMatch(state::equals);
+  }
+
+  private void throwIfFailed() {
+    JsonNode status = status();
+    if (status.findValuesAsText("state").contains("FAILED")) {
+      throw new AssertionError(name + " failed: " + status.findValuesAsText("trace"));
+    }
+  }
+
+  private KafkaTestClient kafka() {
+    return worker.broker().kafka();
+  }
+}

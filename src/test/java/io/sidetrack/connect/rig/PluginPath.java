@@ -1,0 +1,159 @@
+package io.sidetrack.connect.rig;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import io.sidetrack.connect.Version;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.provider.ConfigProvider;
+import org.apache.kafka.connect.sink.SinkConnector;
+import org.apache.kafka.connect.source.SourceConnector;
+import org.apache.kafka.connect.storage.Converter;
+import org.apache.kafka.connect.storage.HeaderConverter;
+import org.apache.kafka.connect.transforms.Transformation;
+import org.apache.kafka.connect.transforms.predicates.Predicate;
+
+/** Lays out a worker's {@code plugin.path}: the built archive, two real sinks, the test plugins. */
+public final class PluginPath {
+  /** What {@code mvn package} leaves. */
+  public static final Path ARCHIVE =
+      Folders.TARGET.resolve(
+          "components/packages/sidetrack-kafka-connect-sidetrack-" + Version.CURRENT + ".zip");
+
+  private static final String TEST_PLUGINS = "io/sidetrack/connect/testplugins";
+  private static final List<Class<?>> KINDS =
+      List.of(
+          SinkConnector.class,
+          SourceConnector.class,
+          Converter.class,
+          HeaderConverter.class,
+          Transformation.class,
+          Predicate.class,
+          ConfigProvider.class);
+
+  private static Path separate;
+
+  private PluginPath() {}
+
+  /** One folder, and so one class loader, for each plugin. */
+  static synchronized Path inSeparateFolders() {
+    if (separate == null) {
+      Path root = Folders.scratch("plugins");
+      Unchecked.run(
+          () -> {
+            unzip(ARCHIVE, root);
+            linkAll(debezium(), root.resolve("debezium-jdbc"));
+            installMongo(root.resolve("mongodb"));
+            installTestPlugins(root.resolve("test-plugins"));
+          });
+      separate = root;
+    }
+    return separate;
+  }
+
+  /** The archive, Debezium and the test plugins under one class loader, as on MSK Connect. */
+  static Path inOneFolder() {
+    Path root = Folders.scratch("plugins");
+    Unchecked.run(
+        () -> {
+          Path folder = root.resolve("all");
+          linkAll(debezium(), folder);
+          unzip(ARCHIVE, folder);
+          writeTestPlugins(folder.resolve("test-plugins.jar"));
+        });
+    return root;
+  }
+
+  /** Debezium's own Jackson would clash with the worker's, which JsonConverter brings along. */
+  private static Path debezium() {
+    return MavenJars.without(
+        List.of("org.apache.kafka", "org.slf4j", "com.fasterxml.jackson.core"),
+        "io.debezium:debezium-connector-jdbc:3.5.0.Final");
+  }
+
+  private static void installMongo(Path folder) throws IOException {
+    linkAll(
+        MavenJars.without(
+            List.of("org.apache.kafka", "org.slf4j"),
+            "org.mongodb.kafka:mongo-kafka-connect:2.0.1"),
+        folder);
+    // It has no ServiceLoader manifest. Operators add this one with connect-plugin-path.sh.
+    try (FileSystem jar = newJar(folder.resolve("manifest.jar"))) {
+      declare(jar, SinkConnector.class, ConnectorConfigs.MONGO_SINK);
+    }
+  }
+
+  private static void installTestPlugins(Path folder) throws Exception {
+    Files.createDirectories(folder);
+    writeTestPlugins(folder.resolve("test-plugins.jar"));
+    Folders.link(
+        Path.of(
+            org.postgresql.Driver.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI()),
+        folder);
+  }
+
+  private static void writeTestPlugins(Path file) throws Exception {
+    try (FileSystem jar = newJar(file);
+        Stream<Path> files = Files.walk(Folders.TEST_CLASSES.resolve(TEST_PLUGINS))) {
+      for (Path classFile : files.filter(f -> f.toString().endsWith(".class")).toList()) {
+        String entry = Folders.TEST_CLASSES.relativize(classFile).toString();
+        copy(classFile, jar.getPath(entry));
+        String name = entry.substring(0, entry.lastIndexOf('.')).replace('/', '.');
+        Class<?> type = Class.forName(name, false, PluginPath.class.getClassLoader());
+        for (Class<?> kind : KINDS) {
+          if (kind.isAssignableFrom(type) && isPublicAndConcrete(type)) {
+            declare(jar, kind, name);
+          }
+        }
+      }
+    }
+  }
+
+  private static boolean isPublicAndConcrete(Class<?> type) {
+    return Modifier.isPublic(type.getModifiers()) && !Modifier.isAbstract(type.getModifiers());
+  }
+
+  private static void declare(FileSystem jar, Class<?> kind, String name) throws IOException {
+    Path services = Files.createDirectories(jar.getPath("META-INF/services"));
+    Files.writeString(services.resolve(kind.getName()), name + "\n", CREATE, APPEND);
+  }
+
+  private static FileSystem newJar(Path file) throws IOException {
+    return FileSystems.newFileSystem(file, Map.of("create", "true"));
+  }
+
+  private static void linkAll(Path jars, Path folder) throws IOException {
+    Files.createDirectories(folder);
+    Folders.list(jars).forEach(jar -> Folders.link(jar, folder));
+  }
+
+  /** Unpacks an archive. Its files lose their modes. */
+  public static void unzip(Path archive, Path folder) throws IOException {
+    if (!Files.exists(archive)) {
+      throw new IllegalStateException(archive + " is missing: run mvn package first.");
+    }
+    try (FileSystem zip = FileSystems.newFileSystem(archive);
+        Stream<Path> entries = Files.walk(zip.getPath(""))) {
+      for (Path entry : entries.filter(Files::isRegularFile).toList()) {
+        copy(entry, folder.resolve(entry.toString()));
+      }
+    }
+  }
+
+  private static void copy(Path from, Path to) throws IOException {
+    Files.createDirectories(to.getParent());
+    Files.copy(from, to);
+  }
+}

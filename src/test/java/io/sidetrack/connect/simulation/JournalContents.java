@@ -1,0 +1,48 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.letter.EpochFilter;
+import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.RecordAddress;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/** The open cases that a journal gives, folded as the CLI folds it. */
+final class JournalContents {
+  record Slot(TopicPartition source, long slot) {}
+
+  final Map<Slot, OpenCase> cases = new LinkedHashMap<>();
+  final Map<TopicPartition, JournalEntry.Progress> progress = new HashMap<>();
+  final Map<TopicPartition, Hold> holds = new HashMap<>();
+
+  private final EpochFilter epochFilter = new EpochFilter();
+  private final Map<TopicPartition, Long> fences = new HashMap<>();
+
+  /** Takes the next entry, and says whether it counts. */
+  boolean apply(JournalEntry entry) {
+    if (!epochFilter.accept(entry)) {
+      return false;
+    }
+    if (entry instanceof JournalEntry.CaseEntry c) {
+      cases.compute(new Slot(c.source(), c.slot()), (slot, before) -> c.openCase());
+    } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
+      progress.put(entry.source(), checkpoint.progress());
+    } else if (entry instanceof JournalEntry.HoldEntry holding) {
+      holds.compute(entry.source(), (source, before) -> holding.hold());
+    } else if (entry instanceof JournalEntry.Fence fence) {
+      fences.put(entry.source(), fence.epoch());
+    }
+    return true;
+  }
+
+  long epochOf(TopicPartition source) {
+    return fences.get(source);
+  }
+
+  OpenCase caseOf(RecordAddress origin) {
+    return cases.get(new Slot(origin.topicPartition(), origin.offset()));
+  }
+}

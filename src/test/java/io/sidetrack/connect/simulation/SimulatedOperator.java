@@ -1,0 +1,176 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.letter.FailedRecord;
+import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Requester;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
+/** The person on call, who sees only what Kafka holds. */
+final class SimulatedOperator {
+  private final Simulation sim;
+  private final Map<Requester, OperatorRequest> skips = new HashMap<>();
+  private int requestCount;
+
+  SimulatedOperator(Simulation sim) {
+    this.sim = sim;
+  }
+
+  /** A request about the case as the journal shows it now. It may be sent later, or twice. */
+  OperatorRequest request(
+      OperatorRequest.Action action,
+      JournalContents.Slot slot,
+      boolean correct,
+      boolean allowStale) {
+    OpenCase open = sim.kafka.validJournal.cases.get(slot);
+    RecordAddress origin = new RecordAddress(slot.source(), open.offset());
+    FailedRecord failedRecord = sim.kafka.failedRecords.get(open.at());
+    if (action != OperatorRequest.Action.REPLAY || failedRecord == null) {
+      OperatorRequest.Action instead =
+          action == OperatorRequest.Action.REPLAY ? OperatorRequest.Action.DISCARD : action;
+      return OperatorRequest.withoutBytes(instead, slot.slot(), open.at(), origin, nextRequester());
+    }
+    return OperatorRequest.replay(
+        slot.slot(),
+        open.at(),
+        failedRecord,
+        bytesOf(failedRecord, correct),
+        allowStale,
+        nextRequester());
+  }
+
+  /** A replay of a letter that has no case: an archived one, or one that another tool wrote. */
+  OperatorRequest replayWithoutCase(
+      FailedRecord failedRecord, boolean correct, boolean allowStale) {
+    RecordAddress at = new RecordAddress(FakeKafka.DLQ, 0, 0);
+    return OperatorRequest.replay(
+        OperatorRequest.NEW_CASE,
+        at,
+        failedRecord,
+        bytesOf(failedRecord, correct),
+        allowStale,
+        nextRequester());
+  }
+
+  private Requester nextRequester() {
+    return new Requester("ask-" + ++requestCount, "operator", "");
+  }
+
+  private RecordBytes bytesOf(FailedRecord failedRecord, boolean correct) {
+    RecordBytes recordBytes = failedRecord.record().bytes();
+    if (!correct) {
+      return recordBytes;
+    }
+    RecordBytes corrected =
+        new RecordBytes(
+            recordBytes.key(), Simulation.bytes(FakeDatabase.CORRECTED), recordBytes.headers());
+    sim.history
+        .corrections
+        .computeIfAbsent(failedRecord.origin(), o -> new ArrayList<>())
+        .add(corrected);
+    return corrected;
+  }
+
+  void send(OperatorRequest request) {
+    RecordAddress origin = request.failedRecord().origin();
+    if (sim.tracing()) {
+      sim.trace(
+          "asks %s of %s at %s, stale %s"
+              .formatted(
+                  request.action(), origin, request.expectedAddress(), request.allowStale()));
+    }
+    if (request.action() == OperatorRequest.Action.SKIP) {
+      skips.put(request.failedRecord().requester(), request);
+    }
+    if (request.allowStale()) {
+      sim.history.replayedAsStale.add(origin);
+    }
+    if (request.action() == OperatorRequest.Action.DISCARD) {
+      sim.history.givenUp(origin);
+    }
+    if (sim.settings.sabotage == Sabotage.REPLAY_TO_SOURCE) {
+      sim.append(origin.topicPartition(), request.failedRecord().record().bytes());
+    }
+    sim.kafka.writeRequest(request);
+  }
+
+  private OperatorRequest send(
+      OperatorRequest.Action action, RecordAddress origin, boolean correct, boolean stale) {
+    JournalContents.Slot slot = new JournalContents.Slot(origin.topicPartition(), origin.offset());
+    OperatorRequest request = request(action, slot, correct, stale);
+    send(request);
+    return request;
+  }
+
+  OperatorRequest replay(RecordAddress origin) {
+    return send(OperatorRequest.Action.REPLAY, origin, false, false);
+  }
+
+  OperatorRequest correct(RecordAddress origin) {
+    return send(OperatorRequest.Action.REPLAY, origin, true, false);
+  }
+
+  OperatorRequest correctEvenIfStale(RecordAddress origin) {
+    return send(OperatorRequest.Action.REPLAY, origin, true, true);
+  }
+
+  OperatorRequest discard(RecordAddress origin) {
+    return send(OperatorRequest.Action.DISCARD, origin, false, false);
+  }
+
+  OperatorRequest release(RecordAddress origin) {
+    return send(OperatorRequest.Action.RELEASE, origin, false, false);
+  }
+
+  /** Skips a held record, or the case at its offset. */
+  void skip(RecordAddress origin) {
+    send(OperatorRequest.skip(origin, nextRequester()));
+  }
+
+  void skipCause(TopicPartition partition, String fingerprint) {
+    send(OperatorRequest.skipCause(partition, fingerprint, nextRequester()));
+  }
+
+  /** Whether the letter answers a skip request, and is of the record or the cause that it named. */
+  boolean askedToSkip(FailedRecord failedRecord) {
+    OperatorRequest skip = skips.get(failedRecord.requester());
+    return skip != null
+        && (skip.causeFingerprint() == null
+            ? skip.failedRecord().origin().equals(failedRecord.origin())
+            : skip.causeFingerprint().equals(failedRecord.failure().fingerprint()));
+  }
+
+  /** Stops the connector and moves its offset back. */
+  void rewind(TopicPartition partition, long offset) {
+    sim.stopConnector();
+    sim.history.rewound(partition, offset);
+    sim.commit(partition, new StateStore.Commit(offset, ""));
+  }
+
+  /** Stops the connector, and lets the plain sink take what it can of the partition's rest. */
+  void runUnwrapped(TopicPartition partition) {
+    sim.stopConnector();
+    sim.trace("runs unwrapped");
+    long from = sim.kafka.committed(partition);
+    for (RawRecord record : sim.kafka.sources.get(partition).tailMap(from).values()) {
+      FakeDatabase database = sim.database;
+      if (database.conversionError(record) == null
+          && database.kindOf(record) != RecordKind.FILTERED
+          && database.writeError(record) == null) {
+        sim.recordSinkWrite(record, null);
+        sim.history.confirmed(record.origin());
+      } else {
+        sim.history.givenUp(record.origin());
+      }
+    }
+    sim.history.gap(partition, sim.end(partition));
+    sim.commit(partition, new StateStore.Commit(sim.end(partition), ""));
+  }
+}

@@ -1,0 +1,170 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.DeliveryEngine;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.RecordAddress;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+
+/** One sink task, driven as Connect's worker drives it. */
+final class SimulatedTask {
+  private static final long COMMIT_INTERVAL_MS = 60_000;
+
+  final FakeStore store;
+  final DeliveryMetrics metrics = new DeliveryMetrics();
+  final DeliveryEngine<RawRecord> delivery;
+
+  /** The records that its sink has confirmed since it last opened their partitions. */
+  final Set<RecordAddress> confirmed = new HashSet<>();
+
+  /** The group has moved on without it, and it does not know. Its commits are refused. */
+  boolean zombie;
+
+  /** Its writes stay in flight. */
+  boolean writesStalled;
+
+  /** Its consumers of our topics fetch nothing. */
+  boolean readsNothing;
+
+  /** Its consumer of the journal has fetched nothing past this offset. */
+  long journalReadLimit = Long.MAX_VALUE;
+
+  /** When the worker's poll would return with no records. */
+  long wakeAt;
+
+  private final Simulation sim;
+  final int id;
+  private final Map<TopicPartition, Long> positions = new LinkedHashMap<>();
+  private final Set<TopicPartition> resetPartitions = new HashSet<>();
+  private boolean commitRequested;
+  private long nextCommit;
+
+  SimulatedTask(Simulation sim, int id) {
+    this.sim = sim;
+    this.id = id;
+    store = new FakeStore(sim, this);
+    delivery =
+        new DeliveryEngine<>(
+            sim.settings.deliveryConfig(id),
+            new FakeSink(sim, this),
+            store,
+            metrics,
+            sim,
+            sim.random);
+    nextCommit = sim.now() + COMMIT_INTERVAL_MS;
+  }
+
+  /** Every call from {@code delivery} to a port is a step at which the process may die. */
+  void step() {
+    sim.countStep();
+  }
+
+  boolean has(TopicPartition partition) {
+    return positions.containsKey(partition);
+  }
+
+  List<TopicPartition> partitions() {
+    return List.copyOf(positions.keySet());
+  }
+
+  void open(TopicPartition partition) {
+    resetPartitions.remove(partition);
+    confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
+    positions.put(partition, sim.kafka.committed(partition));
+    delivery.open(List.of(partition));
+    wakeAt = 0;
+  }
+
+  void revoke(List<TopicPartition> partitions) {
+    commit(partitions);
+    partitions.forEach(positions::remove);
+    delivery.close(partitions);
+  }
+
+  /**
+   * The consumer finds its position out of range, and starts again from the first record. The
+   * worker learns of that only from the records.
+   */
+  void resetToBeginning(TopicPartition partition) {
+    resetPartitions.add(partition);
+  }
+
+  /** Whether the worker's poll would return now. */
+  boolean isPollDue() {
+    Set<TopicPartition> paused = delivery.partitionsToPause();
+    return commitRequested
+        || sim.now() >= wakeAt
+        || positions.keySet().stream().anyMatch(p -> !unread(p, paused).isEmpty());
+  }
+
+  private Collection<RawRecord> unread(TopicPartition partition, Set<TopicPartition> paused) {
+    long position = resetPartitions.contains(partition) ? 0 : positions.get(partition);
+    return sim.paused || paused.contains(partition)
+        ? List.of()
+        : sim.kafka.sources.get(partition).tailMap(position, true).values();
+  }
+
+  /** One turn of the worker's loop: commit if it is time, poll, put. */
+  void iterate() {
+    if (commitRequested || sim.now() >= nextCommit) {
+      commitRequested = false;
+      nextCommit = sim.now() + COMMIT_INTERVAL_MS;
+      commit(partitions());
+    }
+    Set<TopicPartition> paused = delivery.partitionsToPause();
+    for (TopicPartition partition : partitions()) {
+      int most = sim.faultFree ? 500 : sim.random.nextInt(12);
+      List<RawRecord> records = unread(partition, paused).stream().limit(most).toList();
+      if (!records.isEmpty()) {
+        if (resetPartitions.remove(partition)) {
+          sim.trace(this + " goes back in " + partition);
+          sim.history.rewound(partition, 0);
+          confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
+        }
+        positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
+        if (zombie) {
+          sim.history.widenGap(partition, positions.get(partition));
+        }
+        delivery.accept(partition, records);
+      }
+    }
+    delivery.doWork(!sim.paused);
+    commitRequested = delivery.takeCommitRequest();
+    wakeAt = sim.now() + delivery.pollTimeoutMs();
+  }
+
+  /** Has the worker commit at its next turn, as its own timer would. */
+  void commitSoon() {
+    commitRequested = true;
+  }
+
+  private void commit(List<TopicPartition> partitions) {
+    Map<TopicPartition, Long> current = new HashMap<>(positions);
+    current.keySet().retainAll(partitions);
+    Map<TopicPartition, StateStore.Commit> offered = delivery.offsetsToCommit(current);
+    step();
+    if (zombie || sim.kafka.refusing.contains(FakeKafka.GROUP) || sim.faultOneIn(10)) {
+      return;
+    }
+    boolean unchecked = sim.settings.sabotage == Sabotage.COMMIT_UNCHECKED;
+    offered.forEach(
+        (partition, commit) -> {
+          sim.require(commit.offset() <= current.get(partition), "a commit is past the poll");
+          long offset = unchecked ? current.get(partition) : commit.offset();
+          sim.commit(partition, new StateStore.Commit(offset, commit.metadata()));
+        });
+  }
+
+  @Override
+  public String toString() {
+    return (zombie ? "zombie " : "task ") + id;
+  }
+}

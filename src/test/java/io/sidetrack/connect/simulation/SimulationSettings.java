@@ -1,0 +1,108 @@
+package io.sidetrack.connect.simulation;
+
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.delivery.port.ProbeLimits;
+import io.sidetrack.connect.delivery.port.RetryChain;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** The choices that stay fixed for one run. */
+final class SimulationSettings {
+  static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(1);
+
+  Ordering ordering = Ordering.KEY;
+  SinkKind sink = SinkKind.ATOMIC;
+  Sabotage sabotage = Sabotage.NONE;
+  RetryChain chain = chain(1_000, 4_000);
+  List<TopicPartition> partitions = List.of(Simulation.ORDERS);
+  int blockingRetries;
+  int batchRecords = 100;
+  long batchBytes = 1 << 20;
+  int caseLimit = 1_000;
+  FloodAction flood = FloodAction.DEAD_LETTER;
+  ProbeLimits probeLimits = ProbeLimits.STANDARD;
+  Duration outageTimeout;
+  Duration holdBackoff = Duration.ofMillis(100);
+  Duration holdBackoffMax = Duration.ofSeconds(2);
+
+  /** Whether letters and entries pass through their stored formats, which is slower. */
+  boolean encoded;
+
+  static SimulationSettings random(Random random) {
+    SimulationSettings s = new SimulationSettings();
+    s.ordering = pick(random, Ordering.values());
+    s.sink = pick(random, SinkKind.values());
+    RetryChain repeated = new RetryChain(List.of(new RetryChain.Stage(Duration.ofMillis(500), 3)));
+    s.chain = pick(random, chain(), chain(300), chain(200, 1_000, 5_000), repeated);
+    s.partitions =
+        List.of(Simulation.ORDERS, new TopicPartition("orders", 1), Simulation.REFUNDS)
+            .subList(0, 1 + random.nextInt(3));
+    s.blockingRetries = pick(random, 0, 0, 0, 2);
+    s.batchRecords = pick(random, 1, 3, 8, 100, 100);
+    s.batchBytes = pick(random, 60, 1 << 20, 1 << 20);
+    s.caseLimit = pick(random, 3, 8, 1_000, 1_000);
+    s.flood = pick(random, FloodAction.values());
+    s.probeLimits =
+        new ProbeLimits(
+            pick(random, 2, 4, 10),
+            pick(random, 2, 5, 100),
+            pick(random, 16, 20_000, 20_000, 20_000),
+            16L << 20);
+    s.encoded = random.nextInt(20) == 0;
+    return s;
+  }
+
+  /** Takes the connector's own defaults for all that decides how soon records flow again. */
+  void useProductDefaults() {
+    chain = chain(10_000, 60_000, 600_000);
+    holdBackoff = Duration.ofMillis(500);
+    holdBackoffMax = Duration.ofSeconds(10);
+    batchRecords = 5_000;
+    caseLimit = 1_000_000;
+  }
+
+  static RetryChain chain(long... delaysMs) {
+    return new RetryChain(
+        LongStream.of(delaysMs)
+            .mapToObj(ms -> new RetryChain.Stage(Duration.ofMillis(ms), 1))
+            .toList());
+  }
+
+  @SafeVarargs
+  static <T> T pick(Random random, T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  DeliveryConfig deliveryConfig(int task) {
+    return new DeliveryConfig(
+        "sim",
+        task,
+        ordering,
+        chain,
+        blockingRetries,
+        Duration.ofMillis(100),
+        holdBackoff,
+        holdBackoffMax,
+        outageTimeout,
+        CONFIRM_TIMEOUT,
+        batchRecords,
+        batchBytes,
+        Duration.ofMillis(50),
+        caseLimit,
+        Duration.ofMinutes(5),
+        flood,
+        probeLimits);
+  }
+
+  @Override
+  public String toString() {
+    return "%s, %s sink, %d partitions, window %d, limit %d, flood %s, %s, %s"
+        .formatted(
+            ordering, sink, partitions.size(), batchRecords, caseLimit, flood, probeLimits, chain);
+  }
+}
