@@ -1,8 +1,9 @@
 package io.sidetrack.connect;
 
-import io.sidetrack.connect.format.FallbackConverterConfig;
-import io.sidetrack.connect.format.FormatChain;
+import io.sidetrack.connect.format.chain.FormatChain;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
 import io.sidetrack.connect.util.KafkaHeaders;
+import io.sidetrack.connect.version.Version;
 import java.io.Closeable;
 import java.util.Map;
 import java.util.Objects;

@@ -2,6 +2,7 @@ package io.sidetrack.connect;
 
 import io.sidetrack.connect.notify.NotifyConfig;
 import io.sidetrack.connect.notify.NotifyValidation;
+import io.sidetrack.connect.version.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

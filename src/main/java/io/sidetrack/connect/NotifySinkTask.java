@@ -3,13 +3,14 @@ package io.sidetrack.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.metrics.NotifyMetrics;
 import io.sidetrack.connect.notify.Notifier;
 import io.sidetrack.connect.notify.NotifyConfig;
+import io.sidetrack.connect.version.Version;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;

@@ -4,6 +4,7 @@ import io.sidetrack.connect.reprocess.DlqOffset;
 import io.sidetrack.connect.reprocess.ReprocessorConfig;
 import io.sidetrack.connect.reprocess.ReprocessorTask;
 import io.sidetrack.connect.reprocess.ReprocessorValidation;
+import io.sidetrack.connect.version.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateConnector;
+import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
+import io.sidetrack.connect.sinkconfig.SinkConfigValidation;
+import io.sidetrack.connect.version.Version;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;

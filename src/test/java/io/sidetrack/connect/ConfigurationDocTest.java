@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sidetrack.connect.notify.NotifyConfig;
 import io.sidetrack.connect.notify.Route;
 import io.sidetrack.connect.reprocess.ReprocessorConfig;
+import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.transforms.DescribeFailure;
 import io.sidetrack.connect.transforms.Repair;
 import io.sidetrack.connect.transforms.Validate;

@@ -3,13 +3,13 @@ package io.sidetrack.connect.console;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.triage.CaseSummary;
-import io.sidetrack.connect.triage.RecordCodecs;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,12 +3,12 @@ package io.sidetrack.connect.console;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.FilterEvaluator;
-import io.sidetrack.connect.triage.RecordFilter;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.FilterEvaluator;
+import io.sidetrack.connect.triage.query.RecordFilter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.sidetrack.connect.console;
 
 import io.javalin.http.NotFoundResponse;
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.WrappedConnector;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

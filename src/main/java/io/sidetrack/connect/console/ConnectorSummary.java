@@ -2,10 +2,10 @@ package io.sidetrack.connect.console;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.letter.ConnectorDescription;
-import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;

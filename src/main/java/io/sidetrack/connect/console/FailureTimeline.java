@@ -1,6 +1,6 @@
 package io.sidetrack.connect.console;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.time.Duration;
 import java.util.NavigableMap;
 import java.util.TreeMap;

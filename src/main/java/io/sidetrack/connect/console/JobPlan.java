@@ -1,15 +1,15 @@
 package io.sidetrack.connect.console;
 
 import io.javalin.http.BadRequestResponse;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.FilterEvaluator;
-import io.sidetrack.connect.triage.RecordFilter;
-import io.sidetrack.connect.triage.SkipTargets;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.FilterEvaluator;
+import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.request.SkipTargets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

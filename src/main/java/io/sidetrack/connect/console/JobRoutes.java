@@ -8,7 +8,7 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
-import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;

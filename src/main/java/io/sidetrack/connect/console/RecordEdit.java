@@ -3,12 +3,12 @@ package io.sidetrack.connect.console;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.javalin.http.ConflictResponse;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.triage.JsonTrees;
-import io.sidetrack.connect.triage.KeyOrValueCodec;
-import io.sidetrack.connect.triage.RecordCodecs;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.triage.codec.JsonTrees;
+import io.sidetrack.connect.triage.codec.KeyOrValueCodec;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
 /**

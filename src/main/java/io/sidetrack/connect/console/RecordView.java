@@ -2,12 +2,12 @@ package io.sidetrack.connect.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.triage.DisplayedPayload;
-import io.sidetrack.connect.triage.RecordCodecs;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.triage.codec.DisplayedPayload;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

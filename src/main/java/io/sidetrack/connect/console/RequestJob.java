@@ -1,18 +1,18 @@
 package io.sidetrack.connect.console;
 
-import static io.sidetrack.connect.triage.RequestResult.Kind.FAILED;
-import static io.sidetrack.connect.triage.RequestResult.Kind.PENDING;
-import static io.sidetrack.connect.triage.RequestResult.Kind.REFUSED;
+import static io.sidetrack.connect.triage.request.RequestResult.Kind.FAILED;
+import static io.sidetrack.connect.triage.request.RequestResult.Kind.PENDING;
+import static io.sidetrack.connect.triage.request.RequestResult.Kind.REFUSED;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.triage.CaseSummary;
-import io.sidetrack.connect.triage.RequestResult;
-import io.sidetrack.connect.triage.RequestResults;
-import io.sidetrack.connect.triage.RequestSession;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.request.RequestResult;
+import io.sidetrack.connect.triage.request.RequestResults;
+import io.sidetrack.connect.triage.request.RequestSession;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;

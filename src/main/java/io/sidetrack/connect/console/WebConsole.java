@@ -1,7 +1,7 @@
 package io.sidetrack.connect.console;
 
-import io.sidetrack.connect.Version;
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.version.Version;
 import java.util.Map;
 
 /** A running console. The cluster stays the caller's to close. */

@@ -6,11 +6,11 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
-import io.sidetrack.connect.verdict.ErrorClassifier;
 import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.verdict.UserRule;
+import io.sidetrack.connect.verdict.classifier.UserRule;
 import java.time.Duration;
 import java.util.List;
 

@@ -2,10 +2,10 @@ package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.verdict.ClassifiedError;
-import io.sidetrack.connect.verdict.ErrorClassifier;
 import io.sidetrack.connect.verdict.ErrorContext;
-import io.sidetrack.connect.verdict.FailedIndexHint;
 import io.sidetrack.connect.verdict.Stage;
+import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
+import io.sidetrack.connect.verdict.classifier.FailedIndexHint;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,14 +1,14 @@
 package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.verdict.ClassifiedError;
-import io.sidetrack.connect.verdict.ErrorClassifier;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Stage;
+import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.Headers;

@@ -5,19 +5,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A cache whose hits take no lock. It starts afresh when full, which real topics never make it. */
-final class BoundedCache<K, V> {
+public final class BoundedCache<K, V> {
   private final Map<K, V> entries = new ConcurrentHashMap<>();
   private final int capacity;
 
-  BoundedCache(int capacity) {
+  public BoundedCache(int capacity) {
     this.capacity = capacity;
   }
 
-  @Nullable V get(K key) {
+  public @Nullable V get(K key) {
     return entries.get(key);
   }
 
-  void put(K key, V value) {
+  public void put(K key, V value) {
     if (entries.size() >= capacity) {
       entries.clear();
     }

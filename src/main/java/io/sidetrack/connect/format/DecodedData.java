@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 public record DecodedData(
     SchemaAndValue data, String format, @Nullable SchemaId schemaId, boolean enveloped)
     implements PayloadFormat.ReadResult {
-  static final DecodedData NULL = new DecodedData(SchemaAndValue.NULL, "null");
+  public static final DecodedData NULL = new DecodedData(SchemaAndValue.NULL, "null");
 
-  DecodedData(SchemaAndValue data, String format) {
+  public DecodedData(SchemaAndValue data, String format) {
     this(data, format, null, false);
   }
 

@@ -1,15 +1,15 @@
 package io.sidetrack.connect.format;
 
 /** How far one key or value may expand when it is decoded. */
-record DecodingLimits(int maxDepth, int maxValues) {
-  static final DecodingLimits DEFAULT = new DecodingLimits(256, 2_000_000);
+public record DecodingLimits(int maxDepth, int maxValues) {
+  public static final DecodingLimits DEFAULT = new DecodingLimits(256, 2_000_000);
 
-  Budget newBudget() {
+  public Budget newBudget() {
     return new Budget(this);
   }
 
   /** What one decoding has left. */
-  static final class Budget {
+  public static final class Budget {
     private final DecodingLimits limits;
     private long valuesCounted;
 
@@ -18,7 +18,7 @@ record DecodingLimits(int maxDepth, int maxValues) {
     }
 
     /** Call before making the values, so that a false claim costs nothing. */
-    void countValues(long values) {
+    public void countValues(long values) {
       if (values > limits.maxValues - valuesCounted) {
         throw MisfitException.overLimit(
             "holds more than " + limits.maxValues + " values (max.values)");
@@ -27,7 +27,7 @@ record DecodingLimits(int maxDepth, int maxValues) {
     }
 
     /** The depth inside a container that stands at {@code depth}. */
-    int enterContainer(int depth) {
+    public int enterContainer(int depth) {
       if (depth >= limits.maxDepth) {
         throw MisfitException.overLimit(
             "is nested deeper than " + limits.maxDepth + " levels (max.depth)");

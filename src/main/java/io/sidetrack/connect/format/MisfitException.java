@@ -20,27 +20,27 @@ public final class MisfitException extends DataException {
     this.code = code;
   }
 
-  static MisfitException malformed(String reason) {
+  public static MisfitException malformed(String reason) {
     return new MisfitException("malformed", reason);
   }
 
-  static MisfitException mismatch(String reason) {
+  public static MisfitException mismatch(String reason) {
     return new MisfitException("schema-mismatch", reason);
   }
 
-  static MisfitException overLimit(String reason) {
+  public static MisfitException overLimit(String reason) {
     return new MisfitException("over-limit", reason);
   }
 
-  String code() {
+  public String code() {
     return code;
   }
 
-  boolean isOverLimit() {
+  public boolean isOverLimit() {
     return code.equals("over-limit");
   }
 
-  MisfitException inField(String field) {
+  public MisfitException inField(String field) {
     return prependToPath(
         "."
             + (field.length() > MAX_FIELD_NAME_CHARS
@@ -48,7 +48,7 @@ public final class MisfitException extends DataException {
                 : field));
   }
 
-  MisfitException atIndex(int index) {
+  public MisfitException atIndex(int index) {
     return prependToPath("[" + index + "]");
   }
 

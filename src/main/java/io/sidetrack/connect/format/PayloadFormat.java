@@ -4,7 +4,7 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
 /** One entry of {@code formats}. */
-interface PayloadFormat {
+public interface PayloadFormat {
   /**
    * Reads the bytes or refuses them. Bytes of another format are refused without an exception, so
    * that a mixed topic is as fast as a pure one.
@@ -32,10 +32,10 @@ interface PayloadFormat {
   sealed interface ReadResult permits DecodedData, Refusal {}
 
   record Refusal(String code, String reason) implements ReadResult {
-    static final String UNKNOWN_FORMAT = "unknown-format";
+    public static final String UNKNOWN_FORMAT = "unknown-format";
 
     /** The bytes do not even look like the format. */
-    static Refusal unknownFormat(String reason) {
+    public static Refusal unknownFormat(String reason) {
       return new Refusal(UNKNOWN_FORMAT, reason);
     }
   }

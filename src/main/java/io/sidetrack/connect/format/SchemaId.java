@@ -13,21 +13,21 @@ public record SchemaId(int number, @Nullable UUID guid) {
   private static final int NUMBER_SIZE = 5;
   private static final int GUID_SIZE = 17;
 
-  static String headerName(boolean isKey) {
+  public static String headerName(boolean isKey) {
     return isKey ? "__key_schema_id" : "__value_schema_id";
   }
 
-  static byte @Nullable [] headerValue(Headers headers, boolean isKey) {
+  public static byte @Nullable [] headerValue(Headers headers, boolean isKey) {
     Header header = headers.lastHeader(headerName(isKey));
     return header == null ? null : header.value();
   }
 
-  static boolean hasMagicByte(byte[] bytes) {
+  public static boolean hasMagicByte(byte[] bytes) {
     return bytes.length > 0 && (bytes[0] == 0 || bytes[0] == 1);
   }
 
   /** The id at the start of {@code bytes}, or null if they do not start with a whole one. */
-  static @Nullable SchemaId parse(byte[] bytes) {
+  public static @Nullable SchemaId parse(byte[] bytes) {
     ByteBuffer buffer = ByteBuffer.wrap(bytes);
     if (bytes.length >= NUMBER_SIZE && bytes[0] == 0) {
       return new SchemaId(buffer.getInt(1), null);
@@ -37,11 +37,11 @@ public record SchemaId(int number, @Nullable UUID guid) {
     return null;
   }
 
-  int encodedSize() {
+  public int encodedSize() {
     return guid == null ? NUMBER_SIZE : GUID_SIZE;
   }
 
-  byte[] prependTo(byte[] datum) {
+  public byte[] prependTo(byte[] datum) {
     ByteBuffer buffer = ByteBuffer.allocate(encodedSize() + datum.length);
     if (guid == null) {
       buffer.put((byte) 0).putInt(number);

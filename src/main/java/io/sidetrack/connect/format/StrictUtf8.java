@@ -6,12 +6,12 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 
 /** UTF-8 that refuses what it cannot represent, where the JDK would substitute a character. */
-final class StrictUtf8 {
+public final class StrictUtf8 {
   private static final char REPLACEMENT = 0xFFFD;
 
   private StrictUtf8() {}
 
-  static String decode(byte[] bytes, int offset, int length) {
+  public static String decode(byte[] bytes, int offset, int length) {
     String text = new String(bytes, offset, length, StandardCharsets.UTF_8);
     if (text.indexOf(REPLACEMENT) < 0) {
       return text;
@@ -26,7 +26,7 @@ final class StrictUtf8 {
     }
   }
 
-  static ByteBuffer encode(String text) {
+  public static ByteBuffer encode(String text) {
     try {
       return StandardCharsets.UTF_8.newEncoder().encode(CharBuffer.wrap(text));
     } catch (CharacterCodingException e) {

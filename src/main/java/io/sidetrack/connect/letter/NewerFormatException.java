@@ -8,7 +8,7 @@ public final class NewerFormatException extends FormatException {
     super(message);
   }
 
-  static void throwIfNewer(String what, int found, int known) {
+  public static void throwIfNewer(String what, int found, int known) {
     if (found > known) {
       throw new NewerFormatException(
           "Found %s of format version %d, and this release of Sidetrack reads up to version %d. Upgrade Sidetrack here to the release that wrote it. Nothing was changed."

@@ -35,7 +35,7 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
     return size;
   }
 
-  static Header textHeader(String name, Object value) {
+  public static Header textHeader(String name, Object value) {
     return KafkaHeaders.header(name, value.toString().getBytes(UTF_8));
   }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The JSON of journal entries and events. Unknown fields are ignored, so adding one is no break.
  */
-final class StoredJson {
+public final class StoredJson {
   private static final ObjectMapper MAPPER =
       JsonMapper.builder()
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
@@ -22,7 +22,7 @@ final class StoredJson {
 
   private StoredJson() {}
 
-  static byte[] write(Object value) {
+  public static byte[] write(Object value) {
     try {
       return MAPPER.writeValueAsBytes(value);
     } catch (IOException e) {
@@ -30,7 +30,7 @@ final class StoredJson {
     }
   }
 
-  static <T> T read(byte @Nullable [] json, Class<T> type) {
+  public static <T> T read(byte @Nullable [] json, Class<T> type) {
     try {
       T value = json == null ? null : MAPPER.readValue(json, type);
       if (value == null) {

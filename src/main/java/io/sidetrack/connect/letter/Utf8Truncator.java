@@ -3,13 +3,13 @@ package io.sidetrack.connect.letter;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Fits text into a number of bytes. */
-final class Utf8Truncator {
+public final class Utf8Truncator {
   private Utf8Truncator() {}
 
   /**
    * The longest start of the text, in whole characters, that takes no more than the bytes given.
    */
-  static String truncate(String text, int maxBytes) {
+  public static String truncate(String text, int maxBytes) {
     byte[] bytes = text.getBytes(UTF_8);
     if (bytes.length <= maxBytes) {
       return text;

@@ -2,8 +2,8 @@ package io.sidetrack.connect.notify;
 
 import static java.util.stream.Collectors.joining;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.notify.Notification.EventGroup;
 import io.sidetrack.connect.text.Quoting;
 import java.util.ArrayList;

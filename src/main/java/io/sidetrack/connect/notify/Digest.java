@@ -4,8 +4,8 @@ import static java.util.Comparator.comparing;
 import static java.util.Comparator.reverseOrder;
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.notify.Notification.EventGroup;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

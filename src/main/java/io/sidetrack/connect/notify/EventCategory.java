@@ -1,6 +1,6 @@
 package io.sidetrack.connect.notify;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.notify;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 
 /**
  * An event that is worth a message.

@@ -2,8 +2,8 @@ package io.sidetrack.connect.notify;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.notify;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.notify.Notification.EventGroup;
 import java.time.Instant;
 import java.util.Objects;

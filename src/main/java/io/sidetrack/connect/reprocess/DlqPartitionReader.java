@@ -1,6 +1,6 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.store.RangeReader;
+import io.sidetrack.connect.store.kafka.RangeReader;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

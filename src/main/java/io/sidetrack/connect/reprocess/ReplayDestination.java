@@ -1,8 +1,8 @@
 package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.store.OrderedProducer;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

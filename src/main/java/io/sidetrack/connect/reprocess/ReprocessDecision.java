@@ -1,6 +1,6 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.store.OrderedProducer;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
 import org.jspecify.annotations.Nullable;
 
 /**

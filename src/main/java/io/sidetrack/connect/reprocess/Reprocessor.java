@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.reprocess.ReprocessDecision.Kind;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.store.OrderedProducer;
-import io.sidetrack.connect.store.RangeReader;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.store.kafka.RangeReader;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;

@@ -13,9 +13,9 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.expression.ConditionSettings;
-import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.transforms.RepairRules;
-import io.sidetrack.connect.triage.RecordFilter;
+import io.sidetrack.connect.triage.query.RecordFilter;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

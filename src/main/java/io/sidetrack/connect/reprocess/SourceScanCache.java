@@ -1,9 +1,9 @@
 package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.triage.OvertakenScanner;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.OvertakenScanner;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.store.OrderedProducer;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 /**
- * Sidetrack's topics: {@link io.sidetrack.connect.store.ClusterClient} reads and writes them for
- * tools, and the store that a task delivers with is built from the same pieces.
+ * Sidetrack's topics: {@link io.sidetrack.connect.store.tools.ClusterClient} reads and writes them
+ * for tools, and the store that a task delivers with is built from the same pieces.
  */
 @NullMarked
 package io.sidetrack.connect.store;

@@ -1,10 +1,10 @@
 package io.sidetrack.connect.transforms;
 
-import io.sidetrack.connect.Version;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.util.KafkaHeaders;
+import io.sidetrack.connect.version.Version;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.transforms;
 
-import io.sidetrack.connect.format.LosslessNumbers;
-import io.sidetrack.connect.format.SchemaCoercer;
+import io.sidetrack.connect.format.schema.LosslessNumbers;
+import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.util.ByteBuffers;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

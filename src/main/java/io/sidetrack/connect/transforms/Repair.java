@@ -1,6 +1,6 @@
 package io.sidetrack.connect.transforms;
 
-import io.sidetrack.connect.Version;
+import io.sidetrack.connect.version.Version;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;

@@ -1,10 +1,10 @@
 package io.sidetrack.connect.transforms;
 
-import io.sidetrack.connect.Version;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.expression.RecordVariables;
 import io.sidetrack.connect.expression.RuleViolationException;
+import io.sidetrack.connect.version.Version;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.Matcher;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.verdict;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.record.Failure;
 
 /**
  * A failure, and what to do about it.

@@ -45,7 +45,7 @@ public record ErrorContext(
   }
 
   /** Whether any of the records holds this text, so that a message may only be quoting it. */
-  boolean anyRecordContains(String text) {
+  public boolean anyRecordContains(String text) {
     String sought = text.toLowerCase(Locale.ROOT);
     for (ConnectRecord<?> record : records) {
       if (containsText(record.key(), sought)

@@ -8,7 +8,7 @@ public enum Stage {
   TRANSFORMATION,
   TASK_PUT;
 
-  boolean isConverter() {
+  public boolean isConverter() {
     return this != TRANSFORMATION && this != TASK_PUT;
   }
 }

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Order;
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.WrappedConnector;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Map;
 
 /** A task that starts with a million open cases: how soon it delivers, and what they weigh. */

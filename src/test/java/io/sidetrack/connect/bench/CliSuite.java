@@ -9,7 +9,7 @@ import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.MavenJars;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Programs;
-import io.sidetrack.connect.triage.JsonTrees;
+import io.sidetrack.connect.triage.codec.JsonTrees;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

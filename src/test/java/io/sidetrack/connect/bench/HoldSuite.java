@@ -1,6 +1,6 @@
 package io.sidetrack.connect.bench;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

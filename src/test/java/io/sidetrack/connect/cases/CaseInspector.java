@@ -1,18 +1,18 @@
 package io.sidetrack.connect.cases;
 
-import io.sidetrack.connect.letter.EpochFilter;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.JournalSerde;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.letter.journal.EpochFilter;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
 import java.util.Objects;
 import java.util.SortedMap;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.cases;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;

@@ -1,12 +1,12 @@
 package io.sidetrack.connect.cases;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
-import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
-import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
@@ -14,8 +14,8 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;

@@ -1,10 +1,10 @@
 package io.sidetrack.connect.cases;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeadLetterChecks;

@@ -3,8 +3,8 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
-import io.sidetrack.connect.letter.FailedRecordSerde;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Worker;

@@ -1,13 +1,13 @@
 package io.sidetrack.connect.cases;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
-import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeadLetterChecks;

@@ -1,11 +1,11 @@
 package io.sidetrack.connect.cases;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.cli.Main;
-import io.sidetrack.connect.letter.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.KafkaTestClient;
@@ -14,13 +14,13 @@ import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Wait;
 import io.sidetrack.connect.rig.Worker;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.store.KafkaStateStore;
-import io.sidetrack.connect.store.RequiredAcl;
-import io.sidetrack.connect.store.StoreSettings;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.task.KafkaStateStore;
+import io.sidetrack.connect.store.task.StoreSettings;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.PurgePlanner;
-import io.sidetrack.connect.triage.WrappedConnector;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;

@@ -3,8 +3,8 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cli.Cli;
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeadLetterChecks;

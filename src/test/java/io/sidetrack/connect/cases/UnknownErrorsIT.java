@@ -2,7 +2,7 @@ package io.sidetrack.connect.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;

@@ -11,7 +11,7 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.SharedServers;
 import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.internals.RecordHeader;

@@ -2,20 +2,20 @@ package io.sidetrack.connect.chaos;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.rig.Broker;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Wait;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.store.ClusterException;
-import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.RequestSession;
-import io.sidetrack.connect.triage.StoredRecord;
-import io.sidetrack.connect.triage.WrappedConnector;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.query.WrappedConnector;
+import io.sidetrack.connect.triage.request.RequestSession;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.chaos;
 
-import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.promises.RunHistory;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Sandbox;

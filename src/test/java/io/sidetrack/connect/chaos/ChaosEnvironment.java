@@ -3,9 +3,9 @@ package io.sidetrack.connect.chaos;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.LocalBroker;

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.sidetrack.connect.chaos.PaymentProducer.Sent;
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.FailedRecord;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.promises.Promise;
 import io.sidetrack.connect.promises.RunHistory;
 import java.io.PrintStream;

@@ -1,12 +1,12 @@
 package io.sidetrack.connect.chaos;
 
 import io.sidetrack.connect.chaos.PaymentProducer.Sent;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.OperatorRequest;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.promises.RunHistory;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.sidetrack.connect.chaos;
 
 import io.sidetrack.connect.chaos.Payment.Kind;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,11 +3,12 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.triage.JsonTrees;
+import io.sidetrack.connect.triage.codec.JsonTrees;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;

@@ -3,10 +3,13 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.output.RecordJson;
+import io.sidetrack.connect.cli.replay.EditedRecords;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.rig.KafkaTestClient;
-import io.sidetrack.connect.triage.RecordCodecs;
-import io.sidetrack.connect.triage.StoredRecord;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

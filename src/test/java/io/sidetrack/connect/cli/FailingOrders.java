@@ -1,8 +1,9 @@
 package io.sidetrack.connect.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;

@@ -3,13 +3,14 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,8 +2,10 @@ package io.sidetrack.connect.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.output.RecordJson;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.LocalBroker;

@@ -3,8 +3,12 @@ package io.sidetrack.connect.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.output.HeadersJson;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.replay.EditedRecords;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.triage.JsonTrees;
+import io.sidetrack.connect.triage.codec.JsonTrees;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

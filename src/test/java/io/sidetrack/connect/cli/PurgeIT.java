@@ -2,14 +2,15 @@ package io.sidetrack.connect.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.ClusterClient;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;

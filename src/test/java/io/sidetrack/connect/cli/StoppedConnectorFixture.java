@@ -1,16 +1,16 @@
 package io.sidetrack.connect.cli;
 
-import io.sidetrack.connect.letter.ConnectorDescription;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.JournalSerde;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;

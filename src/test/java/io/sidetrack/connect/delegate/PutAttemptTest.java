@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
-import io.sidetrack.connect.verdict.Errors;
 import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.classifier.Errors;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.util.ArrayList;

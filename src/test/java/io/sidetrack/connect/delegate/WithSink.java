@@ -5,11 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.rig.ConnectorConfigs;
-import io.sidetrack.connect.verdict.UserRule;
+import io.sidetrack.connect.verdict.classifier.UserRule;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

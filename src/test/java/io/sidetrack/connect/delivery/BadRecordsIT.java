@@ -3,7 +3,7 @@ package io.sidetrack.connect.delivery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.DeployedConnector;

@@ -3,11 +3,11 @@ package io.sidetrack.connect.delivery;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.JournalSerde;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;

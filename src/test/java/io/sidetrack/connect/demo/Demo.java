@@ -1,7 +1,7 @@
 package io.sidetrack.connect.demo;
 
 import io.sidetrack.connect.cli.Cli;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.Broker;
 import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.DeadLetterChecks;

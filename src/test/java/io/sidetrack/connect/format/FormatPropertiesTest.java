@@ -3,6 +3,7 @@ package io.sidetrack.connect.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.FallbackConverter;
+import io.sidetrack.connect.format.chain.RecordCodec;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HexFormat;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.format;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.FallbackConverter;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.DeployedConnector;

@@ -12,9 +12,9 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.junit.jupiter.api.AfterEach;
 
 /** A registry for each test, and shorthands. JSON in these tests has ' in place of ". */
-abstract class WithRegistry {
-  static final String TOPIC = "orders";
-  static final String ORDER =
+public abstract class WithRegistry {
+  public static final String TOPIC = "orders";
+  public static final String ORDER =
       json(
           """
           {'type':'record','name':'Order','fields':[
@@ -23,7 +23,7 @@ abstract class WithRegistry {
             {'name':'carrier','type':['string','null'],'default':'post'},
             {'name':'currency','type':'string','default':'EUR'}]}""");
 
-  final RegistryDouble registry = RegistryDouble.launch();
+  public final RegistryDouble registry = RegistryDouble.launch();
 
   @AfterEach
   void stopRegistry() {
@@ -31,7 +31,7 @@ abstract class WithRegistry {
   }
 
   /** Settings for this registry, changed by {@code key=value} pairs. */
-  Map<String, String> settings(String... pairs) {
+  public Map<String, String> settings(String... pairs) {
     Map<String, String> settings =
         new HashMap<>(Map.of("schema.registry.url", registry.url(), "retries.wait.ms", "0"));
     for (String pair : pairs) {
@@ -40,37 +40,37 @@ abstract class WithRegistry {
     return settings;
   }
 
-  FallbackConverter converter(String... pairs) {
+  public FallbackConverter converter(String... pairs) {
     FallbackConverter converter = new FallbackConverter();
     converter.configure(settings(pairs), false);
     return converter;
   }
 
   /** Order 7 for 12.50, whose schema is registered under the topic's subject. */
-  byte[] order() {
+  public byte[] order() {
     ByteBuffer amount = ByteBuffer.wrap(BigInteger.valueOf(1250).toByteArray());
     return AvroBytes.record(
         registry.register("orders-value", ORDER), ORDER, 7, amount, "post", "EUR");
   }
 
-  static String json(String text) {
+  public static String json(String text) {
     return text.replace('\'', '"');
   }
 
-  static byte[] bytes(String text) {
+  public static byte[] bytes(String text) {
     return json(text).getBytes(StandardCharsets.UTF_8);
   }
 
-  static SchemaAndValue read(FallbackConverter converter, String text) {
+  public static SchemaAndValue read(FallbackConverter converter, String text) {
     return converter.toConnectData(TOPIC, bytes(text));
   }
 
-  static UndecodableException refusal(FallbackConverter converter, byte[] bytes) {
+  public static UndecodableException refusal(FallbackConverter converter, byte[] bytes) {
     return catchThrowableOfType(
         UndecodableException.class, () -> converter.toConnectData(TOPIC, bytes));
   }
 
-  static RegistryUnavailableException outage(FallbackConverter converter, byte[] bytes) {
+  public static RegistryUnavailableException outage(FallbackConverter converter, byte[] bytes) {
     return catchThrowableOfType(
         RegistryUnavailableException.class, () -> converter.toConnectData(TOPIC, bytes));
   }

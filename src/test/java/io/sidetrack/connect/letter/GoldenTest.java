@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.Failure;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;

@@ -2,6 +2,16 @@ package io.sidetrack.connect.letter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.letter.record.Requester;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -9,12 +19,12 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
 
 /** One value of each stored kind, with every part set. The golden files hold these. */
-final class Samples {
-  static final TopicPartition SOURCE = new TopicPartition("shop.orders-eu", 3);
+public final class Samples {
+  public static final TopicPartition SOURCE = new TopicPartition("shop.orders-eu", 3);
   static final RecordAddress DLQ = new RecordAddress("shop-dlq", 0, 7);
   static final long TIME = 1_767_225_600_000L;
   static final Requester ASKER = new Requester("a1", "operator", "refund approved");
-  static final Failure FAILURE =
+  public static final Failure FAILURE =
       new Failure(
           "TASK_PUT",
           "com.example.SinkTask",
@@ -25,7 +35,7 @@ final class Samples {
           "23514",
           "java.sql.SQLException: amount ? violates a check",
           "0badf00d");
-  static final RawRecord RECORD =
+  public static final RawRecord RECORD =
       new RawRecord(
           new RecordAddress(SOURCE, 42),
           TIME - 5_000,
@@ -36,7 +46,7 @@ final class Samples {
               List.of(
                   new RecordHeader("trace", "t1".getBytes(UTF_8)),
                   new RecordHeader("trace", (byte[]) null))));
-  static final FailedRecord LETTER =
+  public static final FailedRecord LETTER =
       new FailedRecord(RECORD, "shop", 1, 2, 1, TIME, TIME + 60_000, FAILURE, ASKER, true);
   static final OperatorRequest REPLAY =
       OperatorRequest.replay(42, DLQ, LETTER, RECORD.bytes(), true, ASKER);

@@ -5,7 +5,7 @@ import static io.sidetrack.connect.notify.NotifySamples.digest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.notify.NotificationChannel.NotSentException;
 import jakarta.mail.internet.InternetAddress;
 import jakarta.mail.internet.MimeMessage;

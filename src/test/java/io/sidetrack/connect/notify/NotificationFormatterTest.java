@@ -7,8 +7,8 @@ import static io.sidetrack.connect.notify.NotifySamples.digest;
 import static io.sidetrack.connect.notify.NotifySamples.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.Programs;
 import java.util.List;
 import java.util.stream.IntStream;

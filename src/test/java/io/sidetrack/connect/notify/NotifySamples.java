@@ -1,8 +1,8 @@
 package io.sidetrack.connect.notify;
 
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.text.SkipCommandHint;
 import java.time.Instant;

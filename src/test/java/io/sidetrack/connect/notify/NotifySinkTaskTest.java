@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.NotifySinkTask;
-import io.sidetrack.connect.letter.Event;
 import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Wait;
 import java.lang.reflect.Proxy;

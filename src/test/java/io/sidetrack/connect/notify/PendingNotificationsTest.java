@@ -7,7 +7,7 @@ import static io.sidetrack.connect.notify.NotifySamples.holdBegan;
 import static io.sidetrack.connect.notify.NotifySamples.holdEnded;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

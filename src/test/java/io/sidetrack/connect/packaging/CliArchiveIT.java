@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sidetrack.connect.Version;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.Programs;
+import io.sidetrack.connect.version.Version;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

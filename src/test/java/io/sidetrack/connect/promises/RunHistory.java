@@ -1,10 +1,10 @@
 package io.sidetrack.connect.promises;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

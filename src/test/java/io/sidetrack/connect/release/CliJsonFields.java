@@ -2,7 +2,7 @@ package io.sidetrack.connect.release;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sidetrack.connect.cli.JsonOutputSamples;
+import io.sidetrack.connect.cli.command.JsonOutputSamples;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.release;
 
-import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.notify.NotifyConfig;
+import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.release;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.transforms.DescribeFailure;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;

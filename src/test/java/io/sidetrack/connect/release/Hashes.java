@@ -1,7 +1,7 @@
 package io.sidetrack.connect.release;
 
-import io.sidetrack.connect.letter.ConnectorDescription;
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.record.Failure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

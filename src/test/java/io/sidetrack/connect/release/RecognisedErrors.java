@@ -1,10 +1,10 @@
 package io.sidetrack.connect.release;
 
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.verdict.ErrorClassifier;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import io.sidetrack.connect.verdict.Stage;
+import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -6,7 +6,7 @@ import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;

@@ -3,10 +3,10 @@ package io.sidetrack.connect.reprocess;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Sandbox;
-import io.sidetrack.connect.store.ClusterClient;
-import io.sidetrack.connect.triage.ConnectorStatus;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.DlqAdmin;
-import io.sidetrack.connect.triage.WrappedConnector;
+import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Map;
 import java.util.TreeMap;
 

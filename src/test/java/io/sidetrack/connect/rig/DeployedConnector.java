@@ -3,7 +3,7 @@ package io.sidetrack.connect.rig;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

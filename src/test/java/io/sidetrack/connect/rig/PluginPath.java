@@ -3,7 +3,7 @@ package io.sidetrack.connect.rig;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
-import io.sidetrack.connect.Version;
+import io.sidetrack.connect.version.Version;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.nio.file.FileSystem;

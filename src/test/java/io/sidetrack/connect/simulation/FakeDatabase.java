@@ -2,10 +2,10 @@ package io.sidetrack.connect.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;

@@ -1,15 +1,15 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.JournalSerde;
-import io.sidetrack.connect.letter.OperatorRequest;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

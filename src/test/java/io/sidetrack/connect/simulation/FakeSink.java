@@ -2,8 +2,8 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,10 +2,10 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.record.FailedRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

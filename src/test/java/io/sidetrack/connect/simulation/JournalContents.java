@@ -1,10 +1,10 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.EpochFilter;
-import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.EpochFilter;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;

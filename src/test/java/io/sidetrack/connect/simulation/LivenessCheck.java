@@ -1,10 +1,10 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;

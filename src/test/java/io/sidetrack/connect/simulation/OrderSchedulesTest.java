@@ -1,15 +1,15 @@
 package io.sidetrack.connect.simulation;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
-import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
-import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

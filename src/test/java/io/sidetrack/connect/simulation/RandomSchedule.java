@@ -1,7 +1,7 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.OperatorRequest;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.promises.Promise;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,12 +1,12 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.promises.Promise;
 import java.time.Duration;
 import java.util.List;

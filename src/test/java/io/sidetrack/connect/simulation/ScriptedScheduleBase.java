@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.Hold;
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.record.FailedRecord;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;

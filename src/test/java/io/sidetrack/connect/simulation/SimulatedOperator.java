@@ -1,13 +1,13 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OperatorRequest;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.letter.record.Requester;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Map;

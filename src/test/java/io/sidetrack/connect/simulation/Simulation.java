@@ -3,9 +3,9 @@ package io.sidetrack.connect.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.promises.RunHistory;
 import java.time.Instant;
 import java.time.InstantSource;

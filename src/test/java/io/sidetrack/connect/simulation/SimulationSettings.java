@@ -2,9 +2,9 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.FloodAction;
-import io.sidetrack.connect.delivery.port.Ordering;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RetryChain;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;

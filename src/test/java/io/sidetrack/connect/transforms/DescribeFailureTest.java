@@ -4,13 +4,13 @@ import static io.sidetrack.connect.rig.KafkaTestClient.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.FailedRecordSerde;
-import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.HeaderNames;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
 import java.nio.ByteBuffer;
 import java.util.Date;
 import java.util.HashMap;

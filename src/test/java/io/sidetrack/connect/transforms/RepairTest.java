@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.expression.RuleViolationException;
-import io.sidetrack.connect.format.RecordCodec;
+import io.sidetrack.connect.format.chain.RecordCodec;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;

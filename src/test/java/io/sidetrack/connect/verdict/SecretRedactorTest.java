@@ -2,6 +2,7 @@ package io.sidetrack.connect.verdict;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.verdict.classifier.Errors;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;

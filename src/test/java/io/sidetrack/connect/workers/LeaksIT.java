@@ -74,7 +74,8 @@ class LeaksIT {
     Map<String, Long> left = jmx.liveObjects();
     assertThat(left.get(PLUGIN_LOADER)).isEqualTo(objects.get(PLUGIN_LOADER));
     assertThat(left.get("java.lang.Class") - objects.get("java.lang.Class")).isLessThan(RESTARTS);
-    for (String type : List.of("SidetrackSinkTask", "delegate.DelegateTask", "store.KafkaStore")) {
+    for (String type :
+        List.of("SidetrackSinkTask", "delegate.DelegateTask", "store.task.KafkaStateStore")) {
       assertThat(left.getOrDefault("io.sidetrack.connect." + type, 0L)).as(type).isLessThan(2);
     }
   }

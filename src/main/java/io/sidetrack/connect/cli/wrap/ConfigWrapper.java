@@ -1,10 +1,10 @@
 package io.sidetrack.connect.cli.wrap;
 
-import io.sidetrack.connect.SidetrackSinkConfig;
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
 import io.sidetrack.connect.config.OffsetOwners;
 import io.sidetrack.connect.delivery.port.FloodAction;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

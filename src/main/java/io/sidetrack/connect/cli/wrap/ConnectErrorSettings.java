@@ -1,6 +1,6 @@
 package io.sidetrack.connect.cli.wrap;
 
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
 import java.util.Map;
 

@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sidetrack.connect.cli.JsonOutput;
+import io.sidetrack.connect.cli.output.JsonOutput;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

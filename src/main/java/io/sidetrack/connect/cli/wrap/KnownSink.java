@@ -1,6 +1,6 @@
 package io.sidetrack.connect.cli.wrap;
 
-import io.sidetrack.connect.delivery.port.Ordering;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

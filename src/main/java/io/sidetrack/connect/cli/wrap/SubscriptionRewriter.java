@@ -2,8 +2,8 @@ package io.sidetrack.connect.cli.wrap;
 
 import static java.util.stream.Collectors.joining;
 
-import io.sidetrack.connect.letter.ConnectorDescription;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.text.CommaLists;
 import java.util.List;
 import java.util.Map;

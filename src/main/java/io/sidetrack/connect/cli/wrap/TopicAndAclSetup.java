@@ -1,11 +1,11 @@
 package io.sidetrack.connect.cli.wrap;
 
-import io.sidetrack.connect.SidetrackSinkConfig;
-import io.sidetrack.connect.letter.ConnectorDescription;
-import io.sidetrack.connect.letter.Failure;
-import io.sidetrack.connect.store.KafkaCommands;
-import io.sidetrack.connect.store.RequiredAcl;
-import io.sidetrack.connect.store.TopicLayout;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
+import io.sidetrack.connect.store.layout.KafkaCommands;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.sidetrack.connect.cli.wrap;
 
 import static java.util.Comparator.comparing;
 
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.text.CommaLists;
-import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

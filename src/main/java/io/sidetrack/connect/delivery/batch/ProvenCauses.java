@@ -2,7 +2,7 @@ package io.sidetrack.connect.delivery.batch;
 
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -6,7 +6,7 @@ import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Hold;
+import io.sidetrack.connect.letter.journal.Hold;
 import java.util.List;
 
 /**

@@ -2,10 +2,10 @@ package io.sidetrack.connect.delivery.cases;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.OpenCase.State;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase.State;
 import java.util.HexFormat;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;

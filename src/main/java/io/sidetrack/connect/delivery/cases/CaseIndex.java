@@ -2,10 +2,10 @@ package io.sidetrack.connect.delivery.cases;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.OpenCase.Note;
-import io.sidetrack.connect.letter.OpenCase.State;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase.Note;
+import io.sidetrack.connect.letter.journal.OpenCase.State;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;

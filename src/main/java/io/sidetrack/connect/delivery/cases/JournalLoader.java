@@ -1,9 +1,9 @@
 package io.sidetrack.connect.delivery.cases;
 
-import io.sidetrack.connect.letter.EpochFilter;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.JournalEntry.Progress;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.EpochFilter;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;

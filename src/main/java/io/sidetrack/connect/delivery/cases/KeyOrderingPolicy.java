@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery.cases;
 
-import io.sidetrack.connect.delivery.port.Ordering;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -8,7 +8,7 @@ import io.sidetrack.connect.delivery.hold.HoldScope;
 import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.stream.Stream;

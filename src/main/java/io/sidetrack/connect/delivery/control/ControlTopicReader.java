@@ -7,7 +7,7 @@ import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
-import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;

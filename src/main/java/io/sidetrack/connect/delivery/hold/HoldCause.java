@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery.hold;
 
-import io.sidetrack.connect.letter.Failure;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.hold;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;

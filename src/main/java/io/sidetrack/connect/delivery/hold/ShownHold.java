@@ -1,8 +1,8 @@
 package io.sidetrack.connect.delivery.hold;
 
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.Hold;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -6,7 +6,7 @@ import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
-import io.sidetrack.connect.letter.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;

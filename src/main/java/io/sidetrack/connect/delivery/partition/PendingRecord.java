@@ -4,11 +4,11 @@ import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.cases.KeyOrderingPolicy;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.KeyHasher;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.OpenCase;
-import io.sidetrack.connect.letter.RawRecord;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.Requester;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.partition;
 
-import io.sidetrack.connect.letter.AcceptedSkip;
+import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.port;
 
+import io.sidetrack.connect.letter.ordering.Ordering;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

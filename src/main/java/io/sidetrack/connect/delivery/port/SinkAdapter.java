@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.port;
 
-import io.sidetrack.connect.letter.RawRecord;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.List;
 

@@ -1,10 +1,10 @@
 package io.sidetrack.connect.delivery.port;
 
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.FailedRecord;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.OperatorRequest;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -7,7 +7,7 @@ import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.source.SuspectRecord.Reason;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;

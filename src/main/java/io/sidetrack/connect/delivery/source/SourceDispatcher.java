@@ -11,7 +11,7 @@ import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BatchResult;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.delivery.source;
 import io.sidetrack.connect.delivery.batch.TopicContext;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import org.jspecify.annotations.Nullable;

@@ -3,7 +3,7 @@ package io.sidetrack.connect.delivery.task;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.StateStore;
-import io.sidetrack.connect.letter.Event;
+import io.sidetrack.connect.letter.event.Event;
 import java.time.InstantSource;
 import java.util.random.RandomGenerator;
 

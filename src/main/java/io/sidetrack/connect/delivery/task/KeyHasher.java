@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.task;
 
-import io.sidetrack.connect.letter.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

@@ -1,6 +1,6 @@
 package io.sidetrack.connect.delivery.task;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.text.Quoting;
 
 /** A failure on one line of a log. Errors quote records, and a record must not forge a line. */

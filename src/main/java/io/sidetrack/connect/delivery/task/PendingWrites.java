@@ -2,9 +2,9 @@ package io.sidetrack.connect.delivery.task;
 
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
-import io.sidetrack.connect.letter.Event;
-import io.sidetrack.connect.letter.JournalEntry;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;

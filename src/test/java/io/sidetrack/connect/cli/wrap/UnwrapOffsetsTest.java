@@ -1,15 +1,15 @@
 package io.sidetrack.connect.cli.wrap;
 
-import static io.sidetrack.connect.letter.OpenCase.State.DEAD;
-import static io.sidetrack.connect.letter.OpenCase.State.RETRYING;
-import static io.sidetrack.connect.letter.OpenCase.State.WAITING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.RETRYING;
+import static io.sidetrack.connect.letter.journal.OpenCase.State.WAITING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sidetrack.connect.letter.JournalEntry;
-import io.sidetrack.connect.letter.OpenCase;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.triage.CaseSummary;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;

@@ -2,7 +2,7 @@ package io.sidetrack.connect.delivery.task;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.letter.Failure;
+import io.sidetrack.connect.letter.record.Failure;
 import org.junit.jupiter.api.Test;
 
 class LogTextTest {

@@ -1,0 +1,13 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "discard",
+    description = "Close cases without delivering them. Their letters stay until a purge.")
+public final class DiscardCommand extends OpenCaseCommand {
+  DiscardCommand() {
+    super(OperatorRequest.Action.DISCARD);
+  }
+}

@@ -1,0 +1,66 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.cli.context.CommandContext;
+import io.sidetrack.connect.cli.context.RecordSelection;
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.request.CommandPlan;
+import io.sidetrack.connect.cli.request.PlannedAction;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.RecordFilter;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** A request that needs an open case, and not its bytes: a discard or a release. */
+abstract class OpenCaseCommand extends RequestCommand {
+  private final OperatorRequest.Action action;
+
+  OpenCaseCommand(OperatorRequest.Action action) {
+    super(action);
+    this.action = action;
+  }
+
+  @Override
+  final RecordFilter validateOptions(RecordFilter filter) {
+    if (selectionOptions.topic() != null || selectionOptions.archived()) {
+      throw new BadInputException(
+          "Only an open case takes a " + action + ", so leave out --topic and --archived.");
+    }
+    return filter;
+  }
+
+  @Override
+  final CommandPlan createPlan(
+      CommandContext context, RecordSelection selection, RecordFilter filter) {
+    return new CommandPlan() {
+      @Override
+      public int size() {
+        return selection.size();
+      }
+
+      @Override
+      public void sample(int count, Consumer<PlannedAction> visitor) {
+        selection.first(count).cases().forEach(c -> visitor.accept(stepFor(c)));
+      }
+
+      @Override
+      public void forEach(Consumer<PlannedAction> visitor) {
+        Set<RecordAddress> unseen = new HashSet<>(filter.ids());
+        for (CaseSummary c : selection.cases()) {
+          unseen.remove(c.id());
+          visitor.accept(stepFor(c));
+        }
+        unseen.forEach(id -> visitor.accept(PlannedAction.LeaveOut.unmatched(id)));
+      }
+    };
+  }
+
+  private PlannedAction stepFor(CaseSummary c) {
+    String objection = c.refusalReason(action, false);
+    return objection == null
+        ? new PlannedAction.DiscardOrRelease(action, c)
+        : PlannedAction.LeaveOut.refused(c.id(), objection);
+  }
+}

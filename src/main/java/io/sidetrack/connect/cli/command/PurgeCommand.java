@@ -1,0 +1,128 @@
+package io.sidetrack.connect.cli.command;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.output.TextTable;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.query.WrappedConnector;
+import java.time.Instant;
+import java.util.List;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "purge",
+    description = "Erase the letters of closed cases from the retry topics and the DLQ, for good.")
+public final class PurgeCommand extends Subcommand {
+  @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector.")
+  private String connector = "";
+
+  @Option(
+      names = "--archived",
+      description = "Also erase archived and foreign letters, which nobody has dealt with.")
+  private boolean includeArchived;
+
+  @Option(names = "--dry-run", description = "Show what would be erased, and erase nothing.")
+  private boolean dryRun;
+
+  @Option(
+      names = {"-y", "--yes"},
+      description =
+          "Do not ask. Archived and foreign letters then stay, unless --archived is given.")
+  private boolean yes;
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  @Override
+  public Integer call() {
+    try (ClusterClient cluster = connection.connect()) {
+      List<PurgePlanner.PartitionPlan> plan =
+          PurgePlanner.plan(cluster, WrappedConnector.find(cluster, connector), Instant.now());
+      boolean asking = !yes && !dryRun;
+      long archived = plan.stream().mapToLong(PurgePlanner.PartitionPlan::archived).sum();
+      if (asking && archived > 0 && !includeArchived) {
+        includeArchived =
+            confirm(
+                "Also erase %s, which nobody has dealt with?"
+                    .formatted(HumanFormat.count(archived, "archived or foreign letter")));
+      }
+      if (!connection.json()) {
+        printTable(plan);
+      }
+      long total = plan.stream().mapToLong(this::erasedCount).sum();
+      String records = HumanFormat.count(total, "record");
+      if (asking && total > 0 && !confirm("Erase " + records + " for good?")) {
+        printNote("Nothing was erased.");
+        return ExitCode.ATTENTION;
+      }
+      if (!dryRun) {
+        PurgePlanner.deleteRecords(cluster, plan, includeArchived);
+      }
+      if (connection.json()) {
+        out().println(JsonOutput.pretty(toJson(plan, total)));
+      } else {
+        printResult((dryRun ? "Would erase " : "Erased ") + records + ".");
+      }
+    }
+    return ExitCode.OK;
+  }
+
+  private long erasedCount(PurgePlanner.PartitionPlan shelf) {
+    return shelf.deleteBefore(includeArchived) - shelf.start();
+  }
+
+  private long keptCount(PurgePlanner.PartitionPlan shelf) {
+    return shelf.end() - shelf.deleteBefore(includeArchived);
+  }
+
+  private String reasonForKeeping(PurgePlanner.PartitionPlan shelf) {
+    return shelf.deleteBefore(includeArchived) < shelf.keepFrom()
+        ? HumanFormat.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
+        : shelf.keptFor();
+  }
+
+  private void printTable(List<PurgePlanner.PartitionPlan> plan) {
+    TextTable table = new TextTable().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
+    for (PurgePlanner.PartitionPlan shelf : plan) {
+      String pins =
+          shelf.blockingCases().isEmpty()
+              ? ""
+              : "; pinned by "
+                  + CommaLists.joinWithRemainder(shelf.blockingCases(), shelf.blockingCaseCount());
+      table.row(
+          shelf.partition(),
+          HumanFormat.number(erasedCount(shelf)),
+          HumanFormat.number(keptCount(shelf)),
+          reasonForKeeping(shelf) + pins);
+    }
+    table.print(out(), "");
+  }
+
+  private ObjectNode toJson(List<PurgePlanner.PartitionPlan> plan, long total) {
+    ObjectNode json =
+        JsonNodeFactory.instance.objectNode().put("dryRun", dryRun).put("erased", total);
+    ArrayNode partitions = json.putArray("partitions");
+    for (PurgePlanner.PartitionPlan shelf : plan) {
+      partitions
+          .addObject()
+          .put("topic", shelf.partition().topic())
+          .put("partition", shelf.partition().partition())
+          .put("erased", erasedCount(shelf))
+          .put("kept", keptCount(shelf))
+          .put("archived", shelf.archived())
+          .put("keptFor", reasonForKeeping(shelf))
+          .put("pinCount", shelf.blockingCaseCount())
+          .putPOJO("pins", shelf.blockingCases());
+    }
+    return json;
+  }
+}

@@ -1,0 +1,80 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.cli.context.CommandContext;
+import io.sidetrack.connect.cli.context.RecordSelection;
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.option.OptionConverters;
+import io.sidetrack.connect.cli.option.RequestOptions;
+import io.sidetrack.connect.cli.option.SelectionOptions;
+import io.sidetrack.connect.cli.request.CommandPlan;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.query.RecordFilter;
+import java.util.Set;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** What replay, discard and release share: they select cases or letters, and act on each. */
+abstract class RequestCommand extends Subcommand {
+  @Mixin SelectionOptions selectionOptions = new SelectionOptions();
+
+  @Option(
+      names = "--all",
+      description = "Every record that has failed. Waiting ones follow by themselves.")
+  private boolean all;
+
+  @Option(
+      names = "--rate",
+      paramLabel = "N",
+      converter = OptionConverters.ToPositiveInt.class,
+      description = "The most records to send in a second. Default: no limit.")
+  private int rate;
+
+  @Mixin private RequestOptions requestOptions = new RequestOptions();
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  private final OperatorRequest.Action action;
+
+  RequestCommand(OperatorRequest.Action action) {
+    this.action = action;
+  }
+
+  /** Checks the command's own options before any connection is made, and may narrow the filter. */
+  abstract RecordFilter validateOptions(RecordFilter filter);
+
+  abstract CommandPlan createPlan(
+      CommandContext context, RecordSelection selection, RecordFilter filter);
+
+  @Override
+  public final Integer call() {
+    RecordFilter filter = validatedFilter();
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      CommandPlan plan =
+          createPlan(
+              context,
+              RecordSelection.select(context, selectionOptions, filter, this::printNote),
+              filter);
+      return new PlanExecutor(this, action, requestOptions, rate, connection.json())
+          .execute(context, plan);
+    }
+  }
+
+  private RecordFilter validatedFilter() {
+    requestOptions.validate();
+    RecordFilter filter = validateOptions(selectionOptions.toFilter());
+    if (!all && !selectionOptions.hasCriteria() && filter.ids().isEmpty()) {
+      throw new BadInputException(
+          "Say which records to " + action + ": ids, --cause, --since, --where, --state or --all.");
+    }
+    if (!filter.ids().isEmpty() || !filter.states().isEmpty()) {
+      return filter;
+    }
+    // A waiting record has done nothing wrong, so it is corrected or discarded only when named.
+    return filter.withStates(
+        action == OperatorRequest.Action.RELEASE
+            ? Set.of(OpenCase.State.DEAD)
+            : Set.of(OpenCase.State.DEAD, OpenCase.State.RETRYING));
+  }
+}

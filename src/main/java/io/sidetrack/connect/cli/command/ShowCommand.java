@@ -1,0 +1,177 @@
+package io.sidetrack.connect.cli.command;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.cli.context.CommandContext;
+import io.sidetrack.connect.cli.context.RecordSelection;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.option.OptionConverters;
+import io.sidetrack.connect.cli.option.SelectionOptions;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.output.RecordDetails;
+import io.sidetrack.connect.cli.output.RecordJson;
+import io.sidetrack.connect.cli.output.RecordPrinter;
+import io.sidetrack.connect.cli.output.StatusJson;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "show",
+    description =
+        "Show records in full: key, value, headers, error, history, and what waits behind.")
+public final class ShowCommand extends Subcommand {
+  private static final int RECORDS_SHOWN = 10;
+
+  @Mixin private SelectionOptions selectionOptions = new SelectionOptions();
+
+  @Option(
+      names = "--limit",
+      paramLabel = "N",
+      converter = OptionConverters.ToPositiveInt.class,
+      description =
+          "The most records to show. Default: all that are named, or " + RECORDS_SHOWN + ".")
+  private @Nullable Integer limit;
+
+  @Option(names = "--trace", description = "Show the stack trace, as far as the letter kept it.")
+  private boolean trace;
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  @Override
+  public Integer call() {
+    RecordFilter filter = selectionOptions.toFilter();
+    try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
+      RecordSelection all =
+          RecordSelection.select(context, selectionOptions, filter, this::printNote);
+      int usual = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
+      List<StoredRecord> items = all.first(requireNonNullElse(limit, usual)).readAll();
+      List<RecordAddress> missing =
+          items.size() < all.size() ? List.of() : missingIds(filter, items);
+      Map<RecordAddress, List<Event>> histories = readHistories(context, items, missing);
+      List<RecordDetails> dossiers =
+          items.stream()
+              .map(
+                  stored ->
+                      RecordDetails.of(
+                          context, stored, histories.getOrDefault(stored.id(), List.of())))
+              .toList();
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held = findHolds(context, missing);
+      if (connection.json()) {
+        printJson(context, dossiers, held, histories);
+      } else {
+        printText(context, dossiers, missing, held, histories);
+      }
+      if (items.size() < all.size()) {
+        printNote(
+            HumanFormat.count(all.size() - items.size(), "more record")
+                + " not shown: see --limit.");
+      }
+      List<RecordAddress> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
+      unknown.forEach(
+          id -> printNote(explainMissing(context, id, histories.getOrDefault(id, List.of()))));
+      return unknown.isEmpty() ? ExitCode.OK : ExitCode.ATTENTION;
+    }
+  }
+
+  private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> items) {
+    Set<RecordAddress> found = items.stream().map(StoredRecord::id).collect(Collectors.toSet());
+    return filter.ids().stream()
+        .filter(id -> !found.contains(id))
+        .sorted(Comparator.comparing(RecordAddress::toString))
+        .toList();
+  }
+
+  private static Map<RecordAddress, List<Event>> readHistories(
+      CommandContext context, List<StoredRecord> items, List<RecordAddress> missing) {
+    Set<RecordAddress> ids = new HashSet<>(missing);
+    items.forEach(stored -> ids.add(stored.id()));
+    if (!context.hasConnector() || ids.isEmpty()) {
+      return Map.of();
+    }
+    long since =
+        missing.isEmpty() ? items.stream().mapToLong(StoredRecord::since).min().orElse(0) : 0;
+    return context.admin().histories(ids, since);
+  }
+
+  /** The holds that name these records, for those of them that have no case. */
+  private Map<RecordAddress, ConnectorStatus.HoldGroup> findHolds(
+      CommandContext context, List<RecordAddress> ids) {
+    Map<RecordAddress, ConnectorStatus.HoldGroup> held = new LinkedHashMap<>();
+    for (RecordAddress id : ids) {
+      if (selectionOptions.topic() == null && context.admin().journal().find(id).isEmpty()) {
+        context.admin().holdAt(id).ifPresent(hold -> held.put(id, hold));
+      }
+    }
+    return held;
+  }
+
+  private void printJson(
+      CommandContext context,
+      List<RecordDetails> dossiers,
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held,
+      Map<RecordAddress, List<Event>> histories) {
+    List<ObjectNode> all = new ArrayList<>();
+    dossiers.forEach(each -> all.add(each.toJson(context.codecs())));
+    held.forEach(
+        (id, hold) -> {
+          ObjectNode json = RecordJson.origin(id).put("state", "held");
+          json.set("hold", StatusJson.of(hold, context.admin().connector().name()));
+          all.add(json.putPOJO("history", histories.getOrDefault(id, List.of())));
+        });
+    out().println(JsonOutput.pretty(all));
+  }
+
+  private void printText(
+      CommandContext context,
+      List<RecordDetails> dossiers,
+      List<RecordAddress> missing,
+      Map<RecordAddress, ConnectorStatus.HoldGroup> held,
+      Map<RecordAddress, List<Event>> histories) {
+    RecordPrinter text = new RecordPrinter(out(), context.codecs(), trace);
+    dossiers.forEach(text::print);
+    for (RecordAddress id : missing) {
+      List<Event> history = histories.getOrDefault(id, List.of());
+      if (held.containsKey(id)) {
+        text.printHeld(id, held.get(id), context.admin().connector().name(), history);
+      } else if (!history.isEmpty()) {
+        text.printHistoryOnly(id, history);
+      }
+    }
+    if (dossiers.isEmpty() && missing.isEmpty()) {
+      printResult("No record matches.");
+    }
+  }
+
+  private String explainMissing(CommandContext context, RecordAddress id, List<Event> history) {
+    if (selectionOptions.topic() != null || !context.admin().journal().find(id).isEmpty()) {
+      return "No record matches " + id + ".";
+    }
+    return history.stream()
+        .filter(event -> event.outcome() != null)
+        .reduce((earlier, later) -> later)
+        .map(event -> id + " has no open case: it closed as " + event.outcome() + ".")
+        .orElse(
+            id
+                + (history.isEmpty()
+                    ? " has no open case, and no event names it."
+                    : " has no open case, and is not held."));
+  }
+}

@@ -1,0 +1,255 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.option.OptionConverters;
+import io.sidetrack.connect.cli.output.HoldPrinter;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.output.StatusJson;
+import io.sidetrack.connect.cli.output.TextTable;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.text.Quoting;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.query.CaseCounts;
+import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.StoredRecordReader;
+import io.sidetrack.connect.triage.query.WrappedConnector;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "status",
+    description = "Show whether a connector flows, what it has set aside, and why.")
+public final class StatusCommand extends Subcommand {
+  private static final int CAUSES_SHOWN = 20;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "CONNECTOR",
+      description = "The wrapped connector. Default: all of them.")
+  private @Nullable String connector;
+
+  @Option(
+      names = "--topic",
+      paramLabel = "DLQ",
+      description =
+          "Group the letters in this topic, whoever wrote them, in place of a connector's.")
+  private @Nullable String topic;
+
+  @Option(
+      names = "--check",
+      description = "Exit with 1 if it is holding or not running, or is over a limit below.")
+  private boolean check;
+
+  @Option(
+      names = "--max-dead",
+      paramLabel = "N",
+      description = "The most dead cases that pass the check. Default: 0.")
+  private long maxDead;
+
+  @Option(
+      names = "--max-wait",
+      paramLabel = "DURATION",
+      converter = OptionConverters.ToDuration.class,
+      description =
+          "The longest that a record may have waited, behind another or parked. Default: 15m.")
+  private Duration maxWait = Duration.ofMinutes(15);
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  @Override
+  public Integer call() {
+    if (topic != null && connector != null) {
+      throw new BadInputException("Name a connector or give --topic, not both.");
+    }
+    List<String> problems;
+    try (ClusterClient cluster = connection.connect()) {
+      if (topic != null) {
+        problems = showTopic(cluster, topic);
+      } else if (connector != null) {
+        problems = showConnector(readStatus(cluster, WrappedConnector.find(cluster, connector)));
+      } else {
+        problems =
+            showAllConnectors(
+                WrappedConnector.all(cluster).stream().map(s -> readStatus(cluster, s)).toList());
+      }
+    }
+    if (check) {
+      problems.forEach(problem -> printNote("Check failed: " + problem));
+    }
+    return check && !problems.isEmpty() ? ExitCode.ATTENTION : ExitCode.OK;
+  }
+
+  private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector sink) {
+    try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, sink, Map.of())) {
+      return dlqAdmin.status();
+    }
+  }
+
+  private List<String> failedChecks(ConnectorStatus status) {
+    String name = status.connector();
+    List<String> problems = new ArrayList<>();
+    if (status.flow() != ConnectorStatus.Flow.FLOWING) {
+      problems.add(name + " is " + describeFlow(status));
+    }
+    if (status.dead() > maxDead) {
+      problems.add(name + " has " + HumanFormat.count(status.dead(), "dead case"));
+    }
+    if (status.waiting() > 0
+        && System.currentTimeMillis() - status.oldestWaiting() > maxWait.toMillis()) {
+      problems.add(
+          name + " has a record that has waited " + HumanFormat.age(status.oldestWaiting()));
+    }
+    return problems;
+  }
+
+  private static String describeFlow(ConnectorStatus status) {
+    return status.flow().toString().replace('-', ' ');
+  }
+
+  private List<String> showAllConnectors(List<ConnectorStatus> all) {
+    if (connection.json()) {
+      out()
+          .println(
+              JsonOutput.pretty(all.stream().map(s -> StatusJson.of(s, failedChecks(s))).toList()));
+    } else if (all.isEmpty()) {
+      printResult(
+          "No wrapped connector has started on this cluster, or you may not read its journal.");
+    } else {
+      TextTable table =
+          new TextTable().row("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
+      for (ConnectorStatus status : all) {
+        table.row(
+            status.connector(),
+            describeFlow(status),
+            HumanFormat.number(status.dead()),
+            HumanFormat.number(status.retrying()),
+            HumanFormat.number(status.waiting()),
+            HumanFormat.age(status.oldest()));
+      }
+      table.print(out(), "");
+    }
+    return all.isEmpty()
+        ? List.of("there is no connector to check")
+        : all.stream().flatMap(status -> failedChecks(status).stream()).toList();
+  }
+
+  private List<String> showConnector(ConnectorStatus status) {
+    if (connection.json()) {
+      out().println(JsonOutput.pretty(StatusJson.of(status, failedChecks(status))));
+      return failedChecks(status);
+    }
+    printResult(status.connector() + " is " + describeFlow(status) + ".");
+    if (status.flow() == ConnectorStatus.Flow.NOT_RUNNING) {
+      printResult(
+          "No task of it is in its consumer group. Ask Connect whether it is stopped or has failed.");
+    }
+    for (ConnectorStatus.HoldGroup held : status.holds()) {
+      out().println();
+      HoldPrinter.print(out(), held, status.connector());
+    }
+    for (ConnectorStatus.SkippedCause skipped : status.skippedCauses()) {
+      out().println();
+      printResult(HoldPrinter.describe(skipped));
+    }
+    out().println();
+    showCounts(status);
+    if (status.pendingRequests() > 0) {
+      printResult(
+          "Accepted and not yet carried out: "
+              + HumanFormat.count(status.pendingRequests(), "request"));
+    }
+    showCauses(status.causes(), Quoting.shellWord(status.connector()));
+    return failedChecks(status);
+  }
+
+  private void showCounts(ConnectorStatus status) {
+    if (status.open() == 0) {
+      printResult("No open cases.");
+      return;
+    }
+    printResult(
+        "%s: %s dead, %s retrying, %s waiting. The oldest is %s old."
+            .formatted(
+                HumanFormat.count(status.open(), "open case"),
+                HumanFormat.number(status.dead()),
+                HumanFormat.number(status.retrying()),
+                HumanFormat.number(status.waiting()),
+                HumanFormat.age(status.oldest())));
+    if (status.parked() > 0) {
+      printResult(
+          "Parked untried, within a run of failures, and due at once: %s. The longest wait is %s."
+              .formatted(
+                  HumanFormat.count(status.parked(), "waiting record"),
+                  HumanFormat.age(status.oldestWaiting())));
+    } else if (status.waiting() > 0) {
+      printResult(
+          "The longest wait behind another record is "
+              + HumanFormat.age(status.oldestWaiting())
+              + ".");
+    }
+  }
+
+  private void showCauses(List<ConnectorStatus.Cause> causes, String target) {
+    if (causes.isEmpty()) {
+      return;
+    }
+    TextTable table = new TextTable().row("CAUSE", "DEAD", "RETRYING", "BEHIND", "OLDEST", "ERROR");
+    for (ConnectorStatus.Cause cause : causes.stream().limit(CAUSES_SHOWN).toList()) {
+      Failure failure = cause.failure();
+      table.row(
+          cause.fingerprint(),
+          HumanFormat.number(cause.dead()),
+          HumanFormat.number(cause.retrying()),
+          HumanFormat.number(cause.behind()),
+          HumanFormat.age(cause.oldest()),
+          failure == null
+              ? "-"
+              : TerminalEscaper.escapeLine(
+                  HumanFormat.withCode(failure.code(), failure.summary()), 160));
+    }
+    out().println();
+    table.print(out(), "");
+    if (causes.size() > CAUSES_SHOWN) {
+      printResult(
+          "--json gives " + HumanFormat.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
+    }
+    out().println();
+    printResult(
+        "Look at one: sidetrack show "
+            + target
+            + " "
+            + Quoting.shellWord(causes.get(0).example().toString()));
+  }
+
+  private List<String> showTopic(ClusterClient cluster, String dlq) {
+    CaseCounts counts = new CaseCounts();
+    new StoredRecordReader(cluster).scan(dlq, null, counts::add);
+    long letters = counts.count(OpenCase.State.DEAD);
+    String holds = dlq + " holds " + HumanFormat.count(letters, "letter");
+    List<String> problems = letters > maxDead ? List.of(holds) : List.of();
+    if (connection.json()) {
+      out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));
+    } else {
+      printResult(
+          holds
+              + (letters == 0
+                  ? "."
+                  : ". The oldest is " + HumanFormat.age(counts.oldest()) + " old."));
+      showCauses(counts.causes(), "--topic " + Quoting.shellWord(dlq));
+    }
+    return problems;
+  }
+}

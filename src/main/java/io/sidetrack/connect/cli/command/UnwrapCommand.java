@@ -1,0 +1,132 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.InputFile;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
+import io.sidetrack.connect.cli.wrap.ConnectorFile;
+import io.sidetrack.connect.cli.wrap.RewriteResult;
+import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.WrappedConnector;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "unwrap",
+    description = {
+      "Print the way back to the plain sink.",
+      "That is its config, and the offsets request that rewinds it to the records still retrying or"
+          + " waiting. Nothing is changed."
+    })
+public final class UnwrapCommand extends Subcommand {
+  enum Part {
+    CONFIG,
+    OFFSETS
+  }
+
+  @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector's name.")
+  private String connector = "";
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description =
+          "Its config, as JSON, .properties or a Strimzi KafkaConnector; - for standard input.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--only",
+      paramLabel = "PART",
+      description = "Print only the 'config' or the 'offsets', ready to send.")
+  private @Nullable Part only;
+
+  @Mixin private ConnectionOptions connection = new ConnectionOptions();
+
+  private final Map<String, Object> jsonParts = new LinkedHashMap<>();
+  private final List<String> textParts = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+
+  @Override
+  public Integer call() {
+    if (only != Part.OFFSETS) {
+      addConfig();
+    }
+    boolean complete = only == Part.CONFIG || addOffsets();
+    notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
+    if (connection.json()) {
+      out()
+          .println(
+              JsonOutput.pretty(only == null ? jsonParts : jsonParts.values().iterator().next()));
+    } else {
+      out().print(TerminalEscaper.escapeBlock(String.join("\n", textParts)));
+    }
+    return complete ? ExitCode.OK : ExitCode.ATTENTION;
+  }
+
+  private void addConfig() {
+    if (file == null) {
+      throw new BadInputException(
+          "Only Connect has the config. Save GET /connectors/NAME/config and add --config FILE, or"
+              + " add --only offsets.");
+    }
+    ConnectorFile wrapped =
+        ConnectorFile.read(WrapCommand.displayName(file), InputFile.read(file), connector);
+    String named = wrapped.config().getOrDefault("name", connector).strip();
+    if (!named.equals(connector)) {
+      throw new BadInputException(
+          "%s is the config of %s, not of %s."
+              .formatted(WrapCommand.displayName(file), named, connector));
+    }
+    RewriteResult plain = ConfigUnwrapper.unwrap(wrapped.config());
+    jsonParts.put("config", plain.config());
+    textParts.add(connection.json() ? "" : WrapCommand.render(wrapped, plain.config()));
+    notes.addAll(plain.notes());
+    if (only == Part.CONFIG) {
+      notes.add("Rewind the sink before it runs, or it will miss records: see --only offsets.");
+    }
+  }
+
+  /** Returns whether the rewind reaches every record that is retrying or waiting. */
+  private boolean addOffsets() {
+    try (ClusterClient cluster = connection.connect()) {
+      WrappedConnector sink = WrappedConnector.find(cluster, connector);
+      Map<TopicPartition, Long> committed = new HashMap<>();
+      cluster
+          .committedOffsets(sink.description().group())
+          .forEach((source, commit) -> committed.put(source, commit.offset()));
+      try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, sink, Map.of())) {
+        List<CaseSummary> cases = dlqAdmin.journal().cases();
+        List<TopicPartition> sources = cases.stream().map(CaseSummary::source).distinct().toList();
+        UnwrapOffsets rewind =
+            new UnwrapOffsets(committed, cases, cluster.earliestOffsets(sources));
+        jsonParts.put("offsets", rewind.requestBody());
+        textParts.add(JsonOutput.pretty(rewind.requestBody()) + "\n");
+        notes.addAll(rewind.notes());
+        notes.add(
+            (dlqAdmin.isRunning()
+                    ? "The connector is running. Stop it with PUT /connectors/%1$s/stop, and run this again for a shorter rewind. Then"
+                    : "Next,")
+                .concat(
+                    " PUT the plain config, PATCH /connectors/%1$s/offsets with this request, and resume.")
+                .formatted(sink.name()));
+        return rewind.isComplete();
+      }
+    }
+  }
+}

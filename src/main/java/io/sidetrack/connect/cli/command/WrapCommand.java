@@ -1,0 +1,187 @@
+package io.sidetrack.connect.cli.command;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.InputFile;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.wrap.ConfigWrapper;
+import io.sidetrack.connect.cli.wrap.ConnectorFile;
+import io.sidetrack.connect.cli.wrap.RewriteResult;
+import io.sidetrack.connect.cli.wrap.TopicAndAclSetup;
+import io.sidetrack.connect.cli.wrap.WorkerSettings;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "wrap",
+    description = {
+      "Print a sink connector's config, wrapped.",
+      "The result has the form that FILE has. Each choice is explained on standard error. Nothing"
+          + " is contacted or changed."
+    })
+public final class WrapCommand extends Subcommand {
+  enum SetupForm {
+    COMMANDS,
+    STRIMZI
+  }
+
+  @Parameters(
+      paramLabel = "FILE",
+      description = "JSON, .properties or a Strimzi KafkaConnector; - for standard input.")
+  private Path file = Path.of("-");
+
+  @Option(
+      names = "--worker-config",
+      paramLabel = "FILE",
+      description =
+          "The worker's properties or KafkaConnect resource, for the converters and client"
+              + " settings that the connector inherits.")
+  private @Nullable Path workerConfig;
+
+  @Option(
+      names = "--bootstrap-server",
+      paramLabel = "HOST:PORT",
+      description = "The Kafka cluster, as the workers reach it.")
+  private @Nullable String bootstrapServer;
+
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "The connector's name, if FILE has none or holds several connectors.")
+  private @Nullable String name;
+
+  @Option(
+      names = "--ordering",
+      paramLabel = "ORDERING",
+      description = "One of ${COMPLETION-CANDIDATES}. Default: key.")
+  private @Nullable Ordering ordering;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "Set a sidetrack.* key, or one of the sink's own. May be repeated.")
+  private List<String> settings = new ArrayList<>();
+
+  @Option(
+      names = "--json",
+      description = "Print the bare JSON config that PUT /connectors/NAME/config takes.")
+  private boolean json;
+
+  @Option(
+      names = "--setup",
+      paramLabel = "FORM",
+      description =
+          "Print instead the topics and ACLs to make beforehand, as 'commands' or as 'strimzi'"
+              + " resources. FILE may be wrapped already.")
+  private @Nullable SetupForm setupForm;
+
+  @Option(
+      names = "--principal",
+      paramLabel = "USER",
+      description = "With --setup: whom to grant the ACLs, as in User:connect.")
+  private @Nullable String principal;
+
+  @Option(
+      names = "--kafka-cluster",
+      paramLabel = "NAME",
+      description = "With --setup strimzi: the name of the Kafka resource.")
+  private @Nullable String kafkaCluster;
+
+  @Option(
+      names = "--source-topics",
+      paramLabel = "TOPIC",
+      split = ",",
+      description = "With --setup: the topics that topics.regex matches.")
+  private List<String> sourceTopics = new ArrayList<>();
+
+  @Override
+  public Integer call() {
+    ConnectorFile source = ConnectorFile.read(displayName(file), InputFile.read(file), name);
+    Map<String, String> config = applyOptions(source.config());
+    if (setupForm == null) {
+      RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings());
+      print(
+          json ? JsonOutput.pretty(wrapped.config()) + "\n" : render(source, wrapped.config()),
+          wrapped.notes());
+    } else {
+      printSetup(
+          source,
+          ConfigWrapper.isWrapped(config)
+              ? config
+              : ConfigWrapper.wrap(config, readWorkerSettings()).config());
+    }
+    return ExitCode.OK;
+  }
+
+  static String displayName(Path file) {
+    return file.toString().equals("-") ? "The input" : file.toString();
+  }
+
+  /** The file with that config. Making text safe for a terminal must not change a setting. */
+  static String render(ConnectorFile file, Map<String, String> config) {
+    String text = file.renderWith(config);
+    if (file.isJson() || TerminalEscaper.escapeBlock(text).equals(text)) {
+      return text;
+    }
+    throw new BadInputException(
+        "The config holds an invisible character, perhaps from pasting. Remove it, or add --json.");
+  }
+
+  private Map<String, String> applyOptions(Map<String, String> given) {
+    Map<String, String> config = new LinkedHashMap<>(given);
+    for (String setting : settings) {
+      String[] parts = setting.split("=", 2);
+      if (parts.length < 2 || parts[0].isBlank()) {
+        throw new BadInputException("--set takes KEY=VALUE, as in sidetrack.retry.delays=1m,1h.");
+      }
+      config.put(parts[0].strip().replaceFirst("^delegate\\.", ""), parts[1]);
+    }
+    if (name != null) {
+      config.put("name", name);
+    }
+    String running = given.get("name");
+    if (running != null && !running.equals(config.get("name"))) {
+      throw new BadInputException(
+          "The connector is called " + running + ". Under another name it would lose its offsets.");
+    }
+    if (bootstrapServer != null) {
+      config.put("sidetrack.kafka.bootstrap.servers", bootstrapServer);
+    }
+    if (ordering != null) {
+      config.put("sidetrack.ordering", ordering.toString());
+    }
+    return config;
+  }
+
+  private WorkerSettings readWorkerSettings() {
+    return workerConfig == null
+        ? WorkerSettings.UNKNOWN
+        : WorkerSettings.read(displayName(workerConfig), InputFile.read(workerConfig));
+  }
+
+  private void printSetup(ConnectorFile source, Map<String, String> wrapped) {
+    TopicAndAclSetup setup = new TopicAndAclSetup(wrapped, sourceTopics);
+    if (setupForm == SetupForm.COMMANDS) {
+      print(setup.asShellCommands(principal), setup.notes());
+    } else if (kafkaCluster == null) {
+      throw new BadInputException(
+          "Strimzi's resources name their Kafka cluster. Add --kafka-cluster NAME.");
+    } else {
+      print(setup.asStrimziResources(source, kafkaCluster, principal), setup.notes());
+    }
+  }
+
+  private void print(String result, List<String> notes) {
+    notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
+    out().print(TerminalEscaper.escapeBlock(result));
+  }
+}

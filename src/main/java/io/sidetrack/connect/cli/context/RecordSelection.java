@@ -1,0 +1,102 @@
+package io.sidetrack.connect.cli.context;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.option.SelectionOptions;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.FilterEvaluator;
+import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The records that a command is about: open cases, or letters of a topic. It holds only where they
+ * lie, and reads their bytes each time it is walked.
+ */
+public final class RecordSelection {
+  private final CommandContext context;
+  private final List<CaseSummary> cases;
+  private final List<RecordAddress> positions;
+  private final @Nullable String originTopic;
+
+  private RecordSelection(
+      CommandContext context,
+      List<CaseSummary> cases,
+      List<RecordAddress> letters,
+      @Nullable String originTopic) {
+    this.context = context;
+    this.cases = cases;
+    this.positions = letters;
+    this.originTopic = originTopic;
+  }
+
+  /**
+   * Finds the records.
+   *
+   * @param remarks is told of records that the expression had no answer for
+   */
+  public static RecordSelection select(
+      CommandContext context,
+      SelectionOptions options,
+      RecordFilter filter,
+      Consumer<String> remarks) {
+    FilterEvaluator evaluator = new FilterEvaluator(filter, context.codecs());
+    List<CaseSummary> cases = List.of();
+    List<RecordAddress> letters = new ArrayList<>();
+    Consumer<StoredRecord> keep =
+        stored -> {
+          if (evaluator.test(context.withOpenCase(stored))) {
+            letters.add(stored.location());
+          }
+        };
+    String topic = options.topic();
+    if (topic != null) {
+      context.recordReader().scan(topic, options.originTopic(), keep);
+    } else if (options.archived()) {
+      context.recordReader().readAt(context.admin().findArchived(), null, keep);
+    } else {
+      cases = context.admin().select(evaluator);
+    }
+    String doubt = evaluator.describeErrors();
+    if (doubt != null && evaluator.failedForEveryRecord()) {
+      throw new BadInputException(doubt);
+    }
+    if (doubt != null) {
+      remarks.accept(doubt + " They are left out.");
+    }
+    return new RecordSelection(context, cases, letters, options.originTopic());
+  }
+
+  public int size() {
+    return cases.size() + positions.size();
+  }
+
+  /** Empty if the records are letters of a topic. */
+  public List<CaseSummary> cases() {
+    return cases;
+  }
+
+  public RecordSelection first(int count) {
+    return new RecordSelection(
+        context,
+        cases.subList(0, Math.min(count, cases.size())),
+        positions.subList(0, Math.min(count, positions.size())),
+        originTopic);
+  }
+
+  public void forEach(Consumer<StoredRecord> visitor) {
+    context.recordReader().read(cases, visitor);
+    context
+        .recordReader()
+        .readAt(positions, originTopic, stored -> visitor.accept(context.withOpenCase(stored)));
+  }
+
+  public List<StoredRecord> readAll() {
+    List<StoredRecord> items = new ArrayList<>();
+    forEach(items::add);
+    return items;
+  }
+}

@@ -1,0 +1,76 @@
+package io.sidetrack.connect.cli.io;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.apache.commons.io.input.BoundedInputStream;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/**
+ * Reads a file that a person saved: UTF-8, or what its byte order mark says, with any line ends.
+ * The name {@code -} is standard input. Every failure is a {@link BadInputException}.
+ */
+public final class InputFile {
+  private static final int MAX_WHOLE_MIB = 16;
+  private static final int MAX_STREAMED_MIB = 2048;
+
+  private InputFile() {}
+
+  /** Does something with a file's text. */
+  public interface TextHandler {
+    void handle(BufferedReader text) throws IOException;
+  }
+
+  /** The whole text, each line ending in {@code \n}. */
+  public static String read(Path file) {
+    StringBuilder whole = new StringBuilder();
+    stream(
+        file,
+        MAX_WHOLE_MIB,
+        text -> {
+          for (String line = text.readLine(); line != null; line = text.readLine()) {
+            whole.append(line).append('\n');
+          }
+        });
+    return whole.toString();
+  }
+
+  /** Reads a file that may be too large to hold. */
+  public static void stream(Path file, TextHandler reading) {
+    stream(file, MAX_STREAMED_MIB, reading);
+  }
+
+  private static void stream(Path file, long maxMib, TextHandler reading) {
+    try (BufferedReader reader = new BufferedReader(new UnicodeReader(open(file, maxMib)))) {
+      reading.handle(reader);
+    } catch (NoSuchFileException e) {
+      throw new BadInputException("There is no file " + file + ".", e);
+    } catch (AccessDeniedException e) {
+      throw new BadInputException("You have no permission to read " + file + ".", e);
+    } catch (CharacterCodingException e) {
+      throw new BadInputException(file + " is not UTF-8 text. Save it as UTF-8.", e);
+    } catch (IOException e) {
+      throw new BadInputException("Cannot read " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static InputStream open(Path file, long maxMib) throws IOException {
+    IOException tooLarge = new IOException("it is over the limit of " + maxMib + " MiB.");
+    if (Files.isRegularFile(file) && Files.size(file) > maxMib << 20) {
+      throw tooLarge;
+    }
+    return BoundedInputStream.builder()
+        .setInputStream(file.toString().equals("-") ? System.in : Files.newInputStream(file))
+        .setMaxCount((maxMib << 20) + 1)
+        .setOnMaxCount(
+            (max, count) -> {
+              throw tooLarge;
+            })
+        .get();
+  }
+}

@@ -1,0 +1,56 @@
+package io.sidetrack.connect.cli.io;
+
+import java.util.HexFormat;
+
+/**
+ * Makes text that others wrote safe for a terminal. Whatever could move the cursor, change colours,
+ * reverse the text or hide in it is shown as an escape.
+ */
+public final class TerminalEscaper {
+  private TerminalEscaper() {}
+
+  /** The text on one line: line breaks and tabs, with the spaces around them, become a space. */
+  public static String escapeLine(String text) {
+    return escapeBlock(text.strip().replaceAll("(?<! ) *+[\\t\\r\\n]\\s*+", " "));
+  }
+
+  /** Like {@link #escapeLine(String)}, cut to a number of characters with an ellipsis. */
+  public static String escapeLine(String text, int width) {
+    String line = escapeLine(text);
+    return line.codePointCount(0, line.length()) <= width
+        ? line
+        : line.substring(0, line.offsetByCodePoints(0, width - 3)) + "...";
+  }
+
+  /** The text with its line feeds and tabs kept. JSON stays valid, and means the same. */
+  public static String escapeBlock(String text) {
+    if (text.codePoints().noneMatch(TerminalEscaper::isUnsafe)) {
+      return text;
+    }
+    StringBuilder safe = new StringBuilder(text.length() + 16);
+    text.replace("\r\n", "\n").codePoints().forEach(c -> appendEscaped(safe, c));
+    return safe.toString();
+  }
+
+  private static void appendEscaped(StringBuilder safe, int c) {
+    if (isUnsafe(c)) {
+      for (char half : Character.toChars(c)) {
+        safe.append("\\u").append(HexFormat.of().toHexDigits(half));
+      }
+    } else {
+      safe.appendCodePoint(c);
+    }
+  }
+
+  private static boolean isUnsafe(int c) {
+    return switch (Character.getType(c)) {
+      case Character.CONTROL -> c != '\n' && c != '\t';
+      case Character.FORMAT,
+          Character.SURROGATE,
+          Character.LINE_SEPARATOR,
+          Character.PARAGRAPH_SEPARATOR ->
+          true;
+      default -> false;
+    };
+  }
+}

@@ -1,0 +1,104 @@
+package io.sidetrack.connect.cli.option;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.io.InputFile;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of every command that talks to Kafka. */
+public final class ConnectionOptions {
+  private static final List<String> REGISTRY_PREFIXES =
+      List.of("schema.registry.", "basic.auth.", "bearer.auth.");
+
+  @Option(
+      names = "--bootstrap-server",
+      paramLabel = "HOST:PORT",
+      defaultValue = "${env:SIDETRACK_BOOTSTRAP_SERVER}",
+      description = "The Kafka cluster. Default: $SIDETRACK_BOOTSTRAP_SERVER.")
+  private @Nullable String bootstrapServer;
+
+  @Option(
+      names = "--command-config",
+      paramLabel = "FILE",
+      defaultValue = "${env:SIDETRACK_COMMAND_CONFIG}",
+      description =
+          "Client properties, as for Kafka's own tools. Default: $SIDETRACK_COMMAND_CONFIG.")
+  private @Nullable Path commandConfig;
+
+  @Option(
+      names = "--schema-registry-url",
+      paramLabel = "URL",
+      description = "The registry for Avro. Default: the connector's own.")
+  private @Nullable String registryUrl;
+
+  @Option(names = "--json", description = "Print JSON, for scripts.")
+  private boolean json;
+
+  private @Nullable Map<String, String> commandConfigProperties;
+
+  public boolean json() {
+    return json;
+  }
+
+  /** The settings for Kafka's clients. {@code --bootstrap-server} wins over the file. */
+  public Map<String, String> clientSettings() {
+    Map<String, String> settings = new HashMap<>(commandConfigProperties());
+    settings.keySet().removeIf(ConnectionOptions::isForRegistry);
+    if (bootstrapServer != null && !bootstrapServer.isBlank()) {
+      settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
+    }
+    if (!settings.containsKey(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG)) {
+      throw new BadInputException("Name the Kafka cluster with --bootstrap-server HOST:PORT.");
+    }
+    return settings;
+  }
+
+  /** Connects, and proves the address and the credentials. */
+  public ClusterClient connect() {
+    return ClusterClient.connect(clientSettings(), "sidetrack-cli");
+  }
+
+  /** The schema registry's settings, which win over those in a connector's journal. */
+  public Map<String, String> registrySettings() {
+    Map<String, String> settings = new HashMap<>(commandConfigProperties());
+    settings.keySet().removeIf(key -> !isForRegistry(key));
+    if (registryUrl != null) {
+      settings.put("schema.registry.url", registryUrl);
+    }
+    return settings;
+  }
+
+  private static boolean isForRegistry(String key) {
+    return REGISTRY_PREFIXES.stream().anyMatch(key::startsWith);
+  }
+
+  /** Read once, since it may be a pipe. */
+  private Map<String, String> commandConfigProperties() {
+    if (commandConfigProperties == null) {
+      commandConfigProperties = commandConfig == null ? Map.of() : readProperties(commandConfig);
+    }
+    return commandConfigProperties;
+  }
+
+  /** Reads a properties file. */
+  static Map<String, String> readProperties(Path file) {
+    Properties properties = new Properties();
+    try {
+      properties.load(new StringReader(InputFile.read(file)));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new BadInputException(file + " is not a properties file: " + e.getMessage(), e);
+    }
+    Map<String, String> settings = new HashMap<>();
+    properties.forEach((key, value) -> settings.put(key.toString(), value.toString().strip()));
+    return settings;
+  }
+}

@@ -1,0 +1,53 @@
+package io.sidetrack.connect.cli.output;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Numbers and times, as people read them. */
+public final class HumanFormat {
+  private HumanFormat() {}
+
+  /** Such as "1 record" or "1,200 records". */
+  public static String count(long number, String noun) {
+    return number(number) + " " + noun + (number == 1 ? "" : "s");
+  }
+
+  public static String number(long number) {
+    return String.format(Locale.ROOT, "%,d", number);
+  }
+
+  /** An error's text, after its code if it has one. */
+  public static String withCode(String code, String text) {
+    return code.isEmpty() ? text : "[" + code + "] " + text;
+  }
+
+  /** How long ago, in the two largest units, such as "3h 20m"; a dash for the time 0. */
+  public static String age(long epochMillis) {
+    if (epochMillis <= 0) {
+      return "-";
+    }
+    Duration age = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - epochMillis));
+    if (age.toDays() > 0) {
+      return age.toDays() + "d " + age.toHoursPart() + "h";
+    }
+    if (age.toHours() > 0) {
+      return age.toHours() + "h " + age.toMinutesPart() + "m";
+    }
+    return (age.toMinutes() > 0 ? age.toMinutes() + "m " : "") + age.toSecondsPart() + "s";
+  }
+
+  /** ISO 8601 in UTC; null for the time 0. */
+  static @Nullable String time(long epochMillis) {
+    return epochMillis <= 0 ? null : Instant.ofEpochMilli(epochMillis).toString();
+  }
+
+  static String timeAndAge(long epochMillis) {
+    return Instant.ofEpochMilli(epochMillis).truncatedTo(ChronoUnit.SECONDS)
+        + " ("
+        + age(epochMillis)
+        + " ago)";
+  }
+}

@@ -1,0 +1,108 @@
+package io.sidetrack.connect.cli.output;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.triage.codec.DisplayedPayload;
+import io.sidetrack.connect.triage.codec.KeyOrValueCodec;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.util.List;
+
+/** A record as {@code list}, {@code show} and {@code export} give it to scripts. */
+public final class RecordJson {
+  /** The fields of {@link #full}, in the order of the CSV columns. New ones go at the end. */
+  public static final List<String> FIELDS =
+      List.of(
+          "id",
+          "topic",
+          "partition",
+          "offset",
+          "state",
+          "since",
+          "due",
+          "overtaken",
+          "released",
+          "pending",
+          "attempts",
+          "replays",
+          "cause",
+          "code",
+          "stage",
+          "error",
+          "letter",
+          "dialect",
+          "keyFormat",
+          "key",
+          "timestamp",
+          "valueFormat",
+          "value",
+          "headers",
+          "parked");
+
+  private RecordJson() {}
+
+  public static ObjectNode origin(RecordAddress id) {
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("id", id.toString())
+        .put("topic", id.topic())
+        .put("partition", id.partition())
+        .put("offset", id.offset());
+  }
+
+  /** All but the value, the headers and the timestamp. */
+  public static ObjectNode brief(StoredRecord stored, RecordCodecs codecs) {
+    OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
+    OpenCase.Note note = open == null ? null : open.note();
+    Failure failure = stored.failedRecord().failure();
+    ObjectNode json =
+        origin(stored.id())
+            .put("state", state(stored))
+            .put("parked", stored.openCase() != null && stored.openCase().parked())
+            .put("since", HumanFormat.time(stored.since()))
+            .put("due", open == null ? null : HumanFormat.time(open.due()))
+            .put("overtaken", open == null ? null : open.overtaken())
+            .put("released", open != null && open.released())
+            .put("pending", note == null ? null : note.action().toString())
+            .put("attempts", stored.failedRecord().attempts())
+            .put("replays", stored.failedRecord().replays())
+            .put("cause", stored.fingerprint())
+            .put("code", failure == null ? null : failure.code())
+            .put("stage", failure == null ? null : failure.stage())
+            .put("error", failure == null ? null : errorText(failure))
+            .put("letter", stored.location().toString())
+            .put("dialect", stored.parsed().headerFormat().toString());
+    return addKeyOrValue(json, codecs.key(), stored);
+  }
+
+  public static ObjectNode full(StoredRecord stored, RecordCodecs codecs) {
+    ObjectNode json =
+        brief(stored, codecs).put("timestamp", HumanFormat.time(stored.record().timestamp()));
+    return addKeyOrValue(json, codecs.value(), stored)
+        .set("headers", HeadersJson.write(stored.record().bytes().headers()));
+  }
+
+  private static ObjectNode addKeyOrValue(
+      ObjectNode json, KeyOrValueCodec part, StoredRecord stored) {
+    DisplayedPayload shown = part.display(stored.record());
+    return json.put(
+            part.name() + "Format",
+            stored.copyStatus() == StoredRecord.CopyStatus.GONE ? "gone" : shown.format())
+        .set(part.name(), shown.tree());
+  }
+
+  static String state(StoredRecord stored) {
+    if (stored.openCase() != null) {
+      return stored.openCase().state().toString();
+    }
+    return stored.copyStatus() == StoredRecord.CopyStatus.OUTDATED ? "outdated" : "no-case";
+  }
+
+  /** The most telling text that the letter kept. */
+  public static String errorText(Failure failure) {
+    return failure.rootCause().isEmpty() ? failure.summary() : failure.rootCause();
+  }
+}

@@ -1,0 +1,226 @@
+package io.sidetrack.connect.cli.output;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.Requester;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.codec.DisplayedPayload;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.io.PrintWriter;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Prints records in full, for people. Their own text is indented, so it cannot pose as ours. */
+public final class RecordPrinter {
+  private static final String INDENT = "  ";
+  private static final int BEHIND_SHOWN = 10;
+
+  private final PrintWriter out;
+  private final RecordCodecs codecs;
+  private final boolean showStackTrace;
+  private boolean printedRecord;
+
+  public RecordPrinter(PrintWriter out, RecordCodecs codecs, boolean trace) {
+    this.out = out;
+    this.codecs = codecs;
+    this.showStackTrace = trace;
+  }
+
+  /** The state, and whatever else decides what can be done with the record. */
+  public static String stateWithFlags(StoredRecord stored) {
+    List<String> words = new ArrayList<>(List.of(RecordJson.state(stored)));
+    if (stored.openCase() != null) {
+      OpenCase open = stored.openCase().entry();
+      if (stored.openCase().parked()) {
+        words.add("parked");
+      }
+      if (open.overtaken()) {
+        words.add("overtaken");
+      }
+      if (open.released()) {
+        words.add("released");
+      }
+      if (open.note() != null) {
+        words.add(open.note().action() + "-pending");
+      }
+    }
+    if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
+      words.add("bytes-gone");
+    }
+    return String.join(",", words);
+  }
+
+  public void print(RecordDetails details) {
+    StoredRecord stored = details.item();
+    printTitle(stored.id());
+    printFacts(details);
+    Failure failure = stored.failedRecord().failure();
+    if (failure != null) {
+      printFailure(failure);
+    }
+    if (stored.copyStatus() != StoredRecord.CopyStatus.GONE) {
+      printKeyOrValue("Key", codecs.key().display(stored.record()));
+      printKeyOrValue("Value", codecs.value().display(stored.record()));
+      printHeaders(stored.record().bytes());
+    }
+    printHistory(details.history());
+  }
+
+  /** A record that a hold names, and that has no case. */
+  public void printHeld(
+      RecordAddress id, ConnectorStatus.HoldGroup held, String connector, List<Event> history) {
+    printTitle(id);
+    out.println(
+        INDENT
+            + "Delivery is held at this record. It has no case, and is still in its source topic.");
+    out.println();
+    HoldPrinter.print(out, held, connector);
+    printHistory(history);
+  }
+
+  public void printHistoryOnly(RecordAddress id, List<Event> history) {
+    printTitle(id);
+    printHistory(history);
+  }
+
+  private void printTitle(RecordAddress id) {
+    if (printedRecord) {
+      out.println();
+    }
+    printedRecord = true;
+    out.println("== " + TerminalEscaper.escapeLine(id.toString()));
+  }
+
+  private void printHeading(String text) {
+    out.println();
+    out.println(TerminalEscaper.escapeLine(text));
+  }
+
+  private void printFacts(RecordDetails details) {
+    StoredRecord stored = details.item();
+    FailedRecord failedRecord = stored.failedRecord();
+    TextTable facts = new TextTable().row("State", stateWithFlags(stored));
+    if (stored.openCase() != null && stored.openCase().parked()) {
+      facts.row(
+          "Parked", "It lay within a run of failures. It has not been tried, and is due at once.");
+    }
+    if (stored.since() > 0) {
+      facts.row("Set aside", HumanFormat.timeAndAge(stored.since()));
+    }
+    if (failedRecord.record().timestamp() > 0) {
+      facts.row("Timestamp", HumanFormat.timeAndAge(failedRecord.record().timestamp()));
+    }
+    if (stored.openCase() != null && stored.openCase().entry().due() > 0) {
+      facts.row("Next try", Instant.ofEpochMilli(stored.openCase().entry().due()));
+    }
+    facts.row(
+        "Tried",
+        HumanFormat.count(failedRecord.attempts(), "attempt")
+            + ", "
+            + HumanFormat.count(failedRecord.replays(), "replay"));
+    facts.row("Letter", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
+    if (details.ahead() != null) {
+      facts.row("Waits for", details.ahead());
+    }
+    List<RecordAddress> behind = details.behind();
+    if (!behind.isEmpty()) {
+      facts.row("Behind it", CommaLists.joinFirst(BEHIND_SHOWN, behind));
+    }
+    facts.print(out, INDENT);
+  }
+
+  private void printFailure(Failure failure) {
+    printHeading("Error");
+    TextTable facts = new TextTable();
+    Stream.of(
+            Map.entry("Cause", failure.fingerprint()),
+            Map.entry("Code", failure.code()),
+            Map.entry("Stage", failure.stage()),
+            Map.entry("In", failure.component()),
+            Map.entry("Exception", failure.exceptionClass()),
+            Map.entry("Message", failure.message()),
+            Map.entry("Root cause", RecordJson.errorText(failure)))
+        .filter(fact -> !fact.getValue().isEmpty())
+        .forEach(fact -> facts.row(fact.getKey(), fact.getValue()));
+    facts.print(out, INDENT);
+    if (showStackTrace && !failure.stackTrace().isEmpty()) {
+      printHeading("Stack trace");
+      printBlock(failure.stackTrace());
+    }
+  }
+
+  private void printKeyOrValue(String name, DisplayedPayload shown) {
+    printHeading(
+        name + " (" + shown.format() + (shown.format().equals("bytes") ? ", in base64)" : ")"));
+    printBlock(shown.indented());
+    if (shown.problem() != null) {
+      printBlock(
+          "Not as the connector would read it: " + TerminalEscaper.escapeLine(shown.problem()));
+    }
+  }
+
+  private void printHeaders(RecordBytes recordBytes) {
+    if (recordBytes.headers().isEmpty()) {
+      return;
+    }
+    printHeading("Headers");
+    TextTable table = new TextTable();
+    for (JsonNode header : HeadersJson.write(recordBytes.headers())) {
+      table.row(
+          header.path("name").asText(),
+          header.has("base64") ? "base64 " + header.path("base64").asText() : header.path("value"));
+    }
+    table.print(out, INDENT);
+  }
+
+  private void printHistory(List<Event> history) {
+    if (history.isEmpty()) {
+      return;
+    }
+    printHeading("History");
+    TextTable table = new TextTable();
+    for (Event event : history) {
+      table.row(
+          Instant.ofEpochMilli(event.time()).truncatedTo(ChronoUnit.SECONDS),
+          requireNonNullElse(event.outcome(), event.type()),
+          describeEvent(event));
+    }
+    table.print(out, INDENT);
+  }
+
+  private static String describeEvent(Event event) {
+    List<String> parts = new ArrayList<>();
+    Requester requester = event.asker();
+    if (requester != null) {
+      parts.add(
+          "asked by "
+              + requester.by()
+              + (requester.reason().isEmpty() ? "" : ": " + requester.reason()));
+    }
+    if (event.detail() != null) {
+      parts.add(event.detail());
+    }
+    if (event.cause() != null) {
+      parts.add(event.cause().summary());
+    }
+    return String.join("; ", parts);
+  }
+
+  private void printBlock(String text) {
+    TerminalEscaper.escapeBlock(text).lines().forEach(line -> out.println(INDENT + line));
+  }
+}

@@ -1,0 +1,108 @@
+package io.sidetrack.connect.cli.replay;
+
+import io.sidetrack.connect.cli.context.RecordSelection;
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.cli.output.RecordJson;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.connect.errors.DataException;
+
+/** Lets a person correct records in their editor. */
+public final class ExternalEditor {
+  private static final int MAX_RECORDS = 100;
+
+  private final RecordCodecs codecs;
+
+  public ExternalEditor(RecordCodecs codecs) {
+    this.codecs = codecs;
+  }
+
+  /** The file is deleted once it has been read, unless it has a fault: then the work is kept. */
+  public EditedRecords edit(RecordSelection selection) {
+    if (selection.size() > MAX_RECORDS) {
+      throw new BadInputException(
+          "--edit takes up to %d records, and %s match. Narrow the filter, or use export and --from-file."
+              .formatted(MAX_RECORDS, HumanFormat.number(selection.size())));
+    }
+    List<StoredRecord> items = selection.readAll();
+    try {
+      Path file = Files.createTempFile("sidetrack-", ".json");
+      Files.write(file, items.stream().map(this::toText).toList());
+      if (!runEditor(file)) {
+        Files.delete(file);
+        throw new BadInputException("The editor failed or was cancelled, so nothing was sent.");
+      }
+      EditedRecords edits = readEditedFile(file, items);
+      Files.delete(file);
+      return edits;
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot run the editor: " + e.getMessage(), e);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  private String toText(StoredRecord stored) {
+    return JsonOutput.pretty(
+        RecordJson.full(stored, codecs)
+            .retain(
+                "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
+  }
+
+  /** As with git, the variable may hold options, so a shell reads it. The file is an argument. */
+  private static boolean runEditor(Path file) throws IOException, InterruptedException {
+    String editor =
+        Stream.of("VISUAL", "EDITOR")
+            .flatMap(name -> Stream.ofNullable(System.getenv(name)))
+            .filter(command -> !command.isBlank())
+            .findFirst()
+            .orElse("vi");
+    return new ProcessBuilder("sh", "-c", editor + " \"$1\"", "sh", file.toString())
+            .inheritIO()
+            .start()
+            .waitFor()
+        == 0;
+  }
+
+  private EditedRecords readEditedFile(Path file, List<StoredRecord> items) {
+    String kept = " Nothing was sent. Mend the file, and replay with --from-file " + file;
+    try {
+      EditedRecords edits = EditedRecords.read(file);
+      Set<RecordAddress> strangers = new HashSet<>(edits.ids());
+      for (StoredRecord stored : items) {
+        if (edits.covers(stored)) {
+          strangers.remove(stored.id());
+          checkEditApplies(edits, stored);
+        }
+      }
+      if (!strangers.isEmpty()) {
+        throw new BadInputException(
+            strangers.iterator().next() + " is not a record that was opened");
+      }
+      return edits;
+    } catch (BadInputException e) {
+      throw new BadInputException(
+          String.valueOf(e.getMessage()).replaceFirst("\\.?$", ".") + kept, e);
+    }
+  }
+
+  private void checkEditApplies(EditedRecords edits, StoredRecord stored) {
+    try {
+      edits.apply(stored, codecs);
+    } catch (DataException e) {
+      throw new BadInputException(stored.id() + ": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.cli.replay;
+
+import org.jspecify.annotations.NullMarked;

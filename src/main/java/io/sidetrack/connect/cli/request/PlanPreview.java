@@ -1,0 +1,119 @@
+package io.sidetrack.connect.cli.request;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonArrayPrinter;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.codec.FieldChange;
+import io.sidetrack.connect.triage.codec.JsonTrees;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.request.RequestResult;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Shows what a command would do, with a diff for each correction. */
+public final class PlanPreview {
+  private final PrintWriter out;
+  private final RecordCodecs codecs;
+  private final OperatorRequest.Action action;
+  private long toSend;
+  private long leftOut;
+  private boolean anyRefused;
+
+  public PlanPreview(PrintWriter out, RecordCodecs codecs, OperatorRequest.Action action) {
+    this.out = out;
+    this.codecs = codecs;
+    this.action = action;
+  }
+
+  /** Prints the dry run, and returns its exit code. */
+  public int print(CommandPlan plan, boolean json) {
+    Consumer<PlannedAction> counter = this::count;
+    if (json) {
+      JsonArrayPrinter array = new JsonArrayPrinter(out);
+      plan.forEach(counter.andThen(step -> step.byRecord().forEach(s -> array.add(toJson(s)))));
+      array.end();
+    } else {
+      plan.forEach(counter.andThen(this::printStep));
+      out.println(
+          "Would %s %s%s. Nothing was sent."
+              .formatted(
+                  action,
+                  toSend == plan.size() ? plan.subject() : HumanFormat.count(toSend, "record"),
+                  leftOut == 0 ? "" : ", and leave out " + HumanFormat.number(leftOut)));
+    }
+    return anyRefused ? ExitCode.ATTENTION : ExitCode.OK;
+  }
+
+  private void count(PlannedAction step) {
+    if (step instanceof PlannedAction.LeaveOut skip) {
+      leftOut++;
+      anyRefused |= skip.result().kind() == RequestResult.Kind.REFUSED;
+    } else {
+      toSend++;
+    }
+  }
+
+  public void printStep(PlannedAction step) {
+    step.byRecord().forEach(this::printRecord);
+  }
+
+  private void printRecord(PlannedAction step) {
+    if (step instanceof PlannedAction.LeaveOut skip) {
+      String subject = step.id() == null ? "" : step.id() + ": left out. ";
+      out.println(TerminalEscaper.escapeLine(subject + skip.result().detail()));
+      return;
+    }
+    List<FieldChange> changes = changes(step);
+    boolean unchanged = step instanceof PlannedAction.Replay && changes.isEmpty();
+    out.println(
+        TerminalEscaper.escapeLine(
+            step.id() + ": " + action + (unchanged ? ", no field changed" : "")));
+    for (FieldChange change : changes) {
+      printDiffLine("-", change.path(), change.before());
+      printDiffLine("+", change.path(), change.after());
+    }
+  }
+
+  private void printDiffLine(String sign, String path, @Nullable String json) {
+    if (json != null) {
+      out.println("  " + sign + " " + TerminalEscaper.escapeLine(path + ": " + json));
+    }
+  }
+
+  private List<FieldChange> changes(PlannedAction step) {
+    return step instanceof PlannedAction.Replay replay
+            && !replay.bytes().equals(replay.item().record().bytes())
+        ? codecs.diff(replay.item().record(), replay.bytes())
+        : List.of();
+  }
+
+  private ObjectNode toJson(PlannedAction step) {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("id", Objects.toString(step.id(), null))
+            .put("action", step instanceof PlannedAction.LeaveOut ? "none" : action.toString())
+            .put(
+                "detail",
+                step instanceof PlannedAction.LeaveOut skip ? skip.result().detail() : "");
+    ArrayNode changes = json.putArray("changes");
+    for (FieldChange change : changes(step)) {
+      ObjectNode each = changes.addObject().put("path", change.path());
+      if (change.before() != null) {
+        each.set("before", JsonTrees.read(change.before()));
+      }
+      if (change.after() != null) {
+        each.set("after", JsonTrees.read(change.after()));
+      }
+    }
+    return json;
+  }
+}

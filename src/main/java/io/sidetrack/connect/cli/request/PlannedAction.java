@@ -1,0 +1,77 @@
+package io.sidetrack.connect.cli.request;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.request.RequestResult;
+import io.sidetrack.connect.triage.request.SkipTargets;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a command has decided about one record, or about a cause. */
+public sealed interface PlannedAction {
+  /** Null for a cause. */
+  @Nullable RecordAddress id();
+
+  /** This step as a preview shows it, record by record. */
+  default List<? extends PlannedAction> byRecord() {
+    return List.of(this);
+  }
+
+  /** A discard or a release. */
+  record DiscardOrRelease(OperatorRequest.Action action, CaseSummary openCase)
+      implements PlannedAction {
+    @Override
+    public RecordAddress id() {
+      return openCase.id();
+    }
+  }
+
+  /** A replay of these bytes. */
+  record Replay(StoredRecord item, RecordBytes bytes, boolean allowStale) implements PlannedAction {
+    @Override
+    public RecordAddress id() {
+      return item.id();
+    }
+  }
+
+  /** A skip request for a held record or a retrying case. */
+  record SkipRecord(RecordAddress id) implements PlannedAction {}
+
+  /** The skip requests for each record that fails alone with one cause. */
+  record SkipCause(SkipTargets.Cause cause) implements PlannedAction {
+    @Override
+    public @Nullable RecordAddress id() {
+      return null;
+    }
+
+    @Override
+    public List<SkipRecord> byRecord() {
+      return cause.records().stream().map(SkipRecord::new).toList();
+    }
+
+    /** The records that it is about, as a phrase. */
+    String subject() {
+      return "each record of %s that fails alone with cause %s"
+          .formatted(String.join(", ", cause.topics()), cause.fingerprint());
+    }
+  }
+
+  /** The record is left out. Nothing is sent, so the outcome is known. */
+  record LeaveOut(RequestResult result) implements PlannedAction {
+    public static LeaveOut unmatched(RecordAddress id) {
+      return refused(id, "Nothing matches this id: its case may have closed");
+    }
+
+    public static LeaveOut refused(RecordAddress id, String why) {
+      return new LeaveOut(new RequestResult(id, RequestResult.Kind.REFUSED, why));
+    }
+
+    @Override
+    public @Nullable RecordAddress id() {
+      return result.id();
+    }
+  }
+}

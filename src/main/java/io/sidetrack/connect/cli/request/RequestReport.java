@@ -1,0 +1,119 @@
+package io.sidetrack.connect.cli.request;
+
+import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.output.JsonOutput;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.request.RequestResult;
+import io.sidetrack.connect.triage.request.RequestResults;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What came of a replay, a discard, a release or a skip.
+ *
+ * @param whyPending a clause; null if nothing is pending
+ * @param sureToBeAnswered false if a task may yet pass over the pending requests
+ */
+public record RequestReport(
+    OperatorRequest.Action action,
+    RequestResults outcomes,
+    @Nullable String whyPending,
+    boolean sureToBeAnswered) {
+  private static final int REASONS_SHOWN = 20;
+  private static final int IDS_SHOWN = 5;
+  private static final Set<RequestResult.Kind> NOT_AS_ASKED =
+      Set.of(RequestResult.Kind.FAILED, RequestResult.Kind.REFUSED, RequestResult.Kind.SUPERSEDED);
+
+  public int exitCode() {
+    if (outcomes.count(RequestResult.Kind.FAILED) + outcomes.count(RequestResult.Kind.REFUSED)
+        > 0) {
+      return ExitCode.ATTENTION;
+    }
+    return hasPending() ? ExitCode.PENDING : ExitCode.OK;
+  }
+
+  private boolean hasPending() {
+    return outcomes.count(RequestResult.Kind.PENDING) > 0;
+  }
+
+  public void print(PrintWriter out, boolean json) {
+    if (json) {
+      out.println(JsonOutput.pretty(toJson()));
+    } else if (outcomes.size() == 0) {
+      out.println("No record matches, so nothing was sent.");
+    } else {
+      printText(out);
+    }
+  }
+
+  private List<RequestResult> outcomesNotAsAsked() {
+    return outcomes.list().stream().filter(each -> NOT_AS_ASKED.contains(each.kind())).toList();
+  }
+
+  private Map<String, Object> toJson() {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("action", action);
+    json.put("total", outcomes.size());
+    for (RequestResult.Kind kind : RequestResult.Kind.values()) {
+      json.put(kind.toString(), outcomes.count(kind));
+    }
+    json.put("pendingBecause", hasPending() ? whyPending : null);
+    json.put("others", outcomesNotAsAsked());
+    if (action == OperatorRequest.Action.SKIP) {
+      json.put("skippedIds", outcomes.ids(RequestResult.Kind.SKIPPED));
+    }
+    return json;
+  }
+
+  private void printText(PrintWriter out) {
+    out.println(
+        Arrays.stream(RequestResult.Kind.values())
+            .filter(kind -> outcomes.count(kind) > 0)
+            .map(kind -> HumanFormat.number(outcomes.count(kind)) + " " + label(kind))
+            .collect(Collectors.joining(", ", "", ".")));
+    Map<String, List<RequestResult>> alike = new LinkedHashMap<>();
+    for (RequestResult each : outcomesNotAsAsked()) {
+      String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
+      alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
+    }
+    for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
+      List<RequestResult> those = reason.getValue();
+      out.println(
+          "  "
+              + TerminalEscaper.escapeLine(
+                  HumanFormat.number(those.size()) + " " + reason.getKey()));
+      List<RecordAddress> ids =
+          those.stream().map(RequestResult::id).filter(Objects::nonNull).toList();
+      if (!ids.isEmpty()) {
+        out.println("    " + TerminalEscaper.escapeLine(CommaLists.joinFirst(IDS_SHOWN, ids)));
+      }
+    }
+    if (alike.size() > REASONS_SHOWN) {
+      out.println("  and " + HumanFormat.count(alike.size() - REASONS_SHOWN, "other reason"));
+    }
+    if (hasPending()) {
+      out.println(TerminalEscaper.escapeLine("Pending, because " + whyPending + "."));
+      out.println(
+          sureToBeAnswered
+              ? "The requests are safe in Kafka, and need not be sent again."
+              : "The requests are in Kafka, but a task of release 0.1.0 passes over a skip. If the"
+                  + " worker runs that release, upgrade it and skip again.");
+    }
+  }
+
+  private static String label(RequestResult.Kind kind) {
+    return kind == RequestResult.Kind.FAILED ? "failed again" : kind.toString();
+  }
+}

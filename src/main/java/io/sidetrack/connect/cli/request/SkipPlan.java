@@ -1,0 +1,118 @@
+package io.sidetrack.connect.cli.request;
+
+import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.output.HoldPrinter;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.text.Quoting;
+import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.request.RequestResult;
+import io.sidetrack.connect.triage.request.RequestResults;
+import io.sidetrack.connect.triage.request.SkipTargets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code skip} would do: a step for each named record, or one step for a cause.
+ *
+ * @param fingerprint that of the cause, in full; null if records were named
+ */
+public record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable String fingerprint)
+    implements CommandPlan {
+  private static final int SHOWN = 5;
+
+  public static SkipPlan ofRecords(DlqAdmin dlqAdmin, List<RecordAddress> ids) {
+    SkipTargets targets = dlqAdmin.skipTargets();
+    List<PlannedAction> steps = new ArrayList<>();
+    for (RecordAddress id : ids) {
+      String objection = targets.refusalReason(id);
+      steps.add(
+          objection == null
+              ? new PlannedAction.SkipRecord(id)
+              : PlannedAction.LeaveOut.refused(id, objection));
+    }
+    return new SkipPlan(dlqAdmin, steps, null);
+  }
+
+  /** Takes a fingerprint or its first digits, in lower case. */
+  public static SkipPlan ofCause(DlqAdmin dlqAdmin, String digits) {
+    SkipTargets targets = dlqAdmin.skipTargets();
+    SortedSet<String> all = targets.fingerprints();
+    List<String> matches = all.stream().filter(each -> each.startsWith(digits)).toList();
+    if (matches.size() > 1) {
+      throw new BadInputException(
+          "--cause %s fits several causes: %s. Give more digits."
+              .formatted(digits, CommaLists.joinFirst(SHOWN, matches)));
+    }
+    if (matches.isEmpty()) {
+      String known = all.isEmpty() ? "" : ". The causes are " + CommaLists.joinFirst(SHOWN, all);
+      String why =
+          "No hold and no retrying case has cause %s. %s%s"
+              .formatted(digits, targets.describeHeldRecords(), known);
+      return new SkipPlan(
+          dlqAdmin,
+          List.of(
+              new PlannedAction.LeaveOut(new RequestResult(null, RequestResult.Kind.REFUSED, why))),
+          null);
+    }
+    String fingerprint = matches.get(0);
+    return new SkipPlan(
+        dlqAdmin, List.of(new PlannedAction.SkipCause(targets.cause(fingerprint))), fingerprint);
+  }
+
+  /** Counts only what will be sent, so that nobody is asked to confirm a refusal. */
+  @Override
+  public int size() {
+    return (int) steps.stream().filter(step -> !(step instanceof PlannedAction.LeaveOut)).count();
+  }
+
+  @Override
+  public String subject() {
+    return steps.get(0) instanceof PlannedAction.SkipCause all
+        ? all.subject()
+        : CommandPlan.super.subject();
+  }
+
+  @Override
+  public void sample(int count, Consumer<PlannedAction> visitor) {
+    steps.stream().flatMap(step -> step.byRecord().stream()).limit(count).forEach(visitor);
+  }
+
+  @Override
+  public void forEach(Consumer<PlannedAction> visitor) {
+    steps.forEach(visitor);
+  }
+
+  @Override
+  public List<String> advice(RequestResults outcomes) {
+    List<String> lines = new ArrayList<>();
+    List<RecordAddress> skipped = outcomes.ids(RequestResult.Kind.SKIPPED);
+    if (!skipped.isEmpty()) {
+      lines.add("Now in the DLQ: " + CommaLists.joinFirst(SHOWN, skipped) + ".");
+      lines.add("Look: " + commandLine("show", skipped));
+      lines.add("Replay, once the cause is mended: " + commandLine("replay", skipped));
+      lines.add(
+          "The replay needs --allow-stale if a later record of the key has reached the sink.");
+    }
+    triage.skippedCauses().stream()
+        .filter(each -> each.fingerprint().equals(fingerprint))
+        .forEach(each -> lines.add(HoldPrinter.describe(each)));
+    return lines;
+  }
+
+  private String commandLine(String name, List<RecordAddress> ids) {
+    List<String> operands = new ArrayList<>(List.of(triage.connector().name()));
+    if (fingerprint == null) {
+      ids.forEach(id -> operands.add(id.toString()));
+    }
+    String options = fingerprint == null ? "" : " --cause " + Quoting.shellWord(fingerprint);
+    String words = String.join(" ", operands.stream().map(Quoting::shellWord).toList());
+    // Without the separator, a name that begins with a dash would be read as an option.
+    return operands.stream().anyMatch(operand -> operand.startsWith("-"))
+        ? "sidetrack " + name + options + " -- " + words
+        : "sidetrack " + name + " " + words + options;
+  }
+}

@@ -1,0 +1,262 @@
+package io.sidetrack.connect.format.avro;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sidetrack.connect.format.BoundedCache;
+import io.sidetrack.connect.format.PayloadFormat.Refusal;
+import io.sidetrack.connect.format.RegistryUnavailableException;
+import io.sidetrack.connect.format.SchemaId;
+import io.sidetrack.connect.format.SchemaJson;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import io.sidetrack.connect.format.registry.RegistryRestClient;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Avro schemas from the registry, parsed and cached, and the ids that have none. */
+public final class AvroSchemaCache {
+  private static final Logger LOG = LoggerFactory.getLogger(AvroSchemaCache.class);
+  private static final int CAPACITY = 10_000;
+  private static final int MAX_REFERENCES = 1000;
+
+  /** A schema, or why there is none. */
+  record Lookup(@Nullable MappedAvroSchema schema, @Nullable Refusal refusal) {
+    static Lookup refused(String code, String reason) {
+      return new Lookup(null, new Refusal(code, reason));
+    }
+  }
+
+  public record LatestSchema(SchemaId id, MappedAvroSchema schema, long fetchedAt) {}
+
+  private record IdAndTopic(SchemaId id, String topic) {}
+
+  private record FailedLookup(Lookup lookup, long at) {}
+
+  private record FileSchemaMatch(MappedAvroSchema schema, long at) {}
+
+  private record TextAndVersion(String schema, @Nullable Integer version) {}
+
+  private record SubjectAndSchema(String subject, org.apache.avro.Schema schema) {}
+
+  private final RegistryRestClient client;
+  private final String subjectSuffix;
+  private final long missingTtlNanos;
+  private final long latestTtlNanos;
+  private final BoundedCache<IdAndTopic, Lookup> lookupsById = new BoundedCache<>(CAPACITY);
+  // Apart from the known ones, so that a flood of garbage ids cannot evict those.
+  private final BoundedCache<IdAndTopic, FailedLookup> failedLookups = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, LatestSchema> latestBySubject = new BoundedCache<>(CAPACITY);
+  private final BoundedCache<String, FileSchemaMatch> fileMatchesByTopic =
+      new BoundedCache<>(CAPACITY);
+  private final BoundedCache<SubjectAndSchema, SchemaId> idsForWriting =
+      new BoundedCache<>(CAPACITY);
+
+  // Recursive Connect schemas are equal only to themselves, so Avro and JSON must share one.
+  private final BoundedCache<TextAndVersion, MappedAvroSchema> mappedSchemas =
+      new BoundedCache<>(CAPACITY);
+
+  public AvroSchemaCache(FallbackConverterConfig settings, boolean isKey, String neededBy) {
+    client = new RegistryRestClient(settings, neededBy);
+    subjectSuffix = isKey ? "-key" : "-value";
+    missingTtlNanos = TimeUnit.SECONDS.toNanos(settings.getInt(RegistryConfigKeys.MISSING_TTL));
+    int latestSeconds = settings.getInt(RegistryConfigKeys.LATEST_TTL);
+    latestTtlNanos = latestSeconds < 0 ? Long.MAX_VALUE : TimeUnit.SECONDS.toNanos(latestSeconds);
+  }
+
+  String subjectOf(String topic) {
+    return topic + subjectSuffix;
+  }
+
+  Lookup lookUpById(SchemaId id, String topic) {
+    IdAndTopic use = new IdAndTopic(id, topic);
+    Lookup lookup = lookupsById.get(use);
+    if (lookup != null) {
+      return lookup;
+    }
+    FailedLookup miss = failedLookups.get(use);
+    if (miss != null && System.nanoTime() - miss.at < missingTtlNanos) {
+      return miss.lookup;
+    }
+    JsonNode entry = client.fetchById(id, subjectOf(topic));
+    lookup =
+        entry == null
+            ? Lookup.refused("unknown-schema-id", "the registry has no schema with id " + id)
+            : parse(entry, "schema " + id, subjectOf(topic));
+    if (lookup.schema != null || (entry != null && !isAvro(entry))) {
+      lookupsById.put(use, lookup);
+    } else {
+      failedLookups.put(use, new FailedLookup(lookup, System.nanoTime()));
+    }
+    return lookup;
+  }
+
+  public LatestSchema latestSchema(String subject) {
+    return latestSchema(subject, latestTtlNanos);
+  }
+
+  /** Asks again if the last answer is older than {@code maxAgeNanos} and the setting allows it. */
+  public LatestSchema latestSchema(String subject, long maxAgeNanos) {
+    LatestSchema last = latestBySubject.get(subject);
+    if (last != null
+        && (latestTtlNanos == Long.MAX_VALUE || System.nanoTime() - last.fetchedAt < maxAgeNanos)) {
+      return last;
+    }
+    LatestSchema fresh;
+    try {
+      fresh = fetchLatest(subject, last);
+    } catch (RegistryUnavailableException e) {
+      if (last == null) {
+        throw e;
+      }
+      LOG.warn("Still using schema {} for subject {}. {}", last.id, subject, e.getMessage());
+      fresh = new LatestSchema(last.id, last.schema, System.nanoTime());
+    }
+    latestBySubject.put(subject, fresh);
+    return fresh;
+  }
+
+  private LatestSchema fetchLatest(String subject, @Nullable LatestSchema last) {
+    JsonNode entry = client.fetchLatest(subject);
+    // The subject is named by a setting, so its absence is no fault of the record.
+    if (entry == null) {
+      throw new RegistryUnavailableException(
+          "404",
+          "The schema registry has no subject '"
+              + subject
+              + "'; register it, or correct the setting that names it",
+          null);
+    }
+    SchemaId id = new SchemaId(entry.path("id").asInt(), null);
+    Lookup lookup =
+        (last != null && last.id.equals(id))
+            ? new Lookup(last.schema, null)
+            : parse(entry, "its latest schema", subject);
+    if (lookup.schema == null) {
+      String reason = lookup.refusal == null ? "" : lookup.refusal.reason();
+      throw new RegistryUnavailableException(
+          "422", "Subject '" + subject + "' cannot be used: " + reason, null);
+    }
+    return new LatestSchema(id, lookup.schema, System.nanoTime());
+  }
+
+  /**
+   * The topic's latest schema if that is {@code local}, so that JSON shaped to a file has the same
+   * version as Avro. Sinks end a batch at each change of schema. No record fails for want of it.
+   */
+  public MappedAvroSchema registeredCopyOf(MappedAvroSchema local, String topic) {
+    FileSchemaMatch twin = fileMatchesByTopic.get(topic);
+    if (twin == null || (twin.schema == local && System.nanoTime() - twin.at > latestTtlNanos)) {
+      twin = new FileSchemaMatch(fetchRegisteredCopy(local, subjectOf(topic)), System.nanoTime());
+      fileMatchesByTopic.put(topic, twin);
+    }
+    return twin.schema;
+  }
+
+  private MappedAvroSchema fetchRegisteredCopy(MappedAvroSchema local, String subject) {
+    try {
+      MappedAvroSchema registered = latestSchema(subject).schema;
+      return registered.isSameAs(local) ? registered : local;
+    } catch (RegistryUnavailableException e) {
+      LOG.debug("JSON keeps a schema with no version. {}", e.getMessage());
+      return local;
+    }
+  }
+
+  SchemaId idForWriting(String subject, org.apache.avro.Schema schema, boolean register) {
+    SubjectAndSchema key = new SubjectAndSchema(subject, schema);
+    SchemaId id = idsForWriting.get(key);
+    if (id == null) {
+      JsonNode request = SchemaJson.newObject().put("schema", schema.toString());
+      JsonNode reply =
+          register ? client.register(subject, request) : client.lookUp(subject, request);
+      if (reply == null) {
+        String reason =
+            register
+                ? "refuses the record's schema as incompatible or invalid"
+                : "lacks the record's schema, and "
+                    + FallbackConverterConfig.AUTO_REGISTER
+                    + " is false";
+        throw new DataException("Subject '" + subject + "' " + reason);
+      }
+      id = new SchemaId(reply.path("id").asInt(), null);
+      idsForWriting.put(key, id);
+    }
+    return id;
+  }
+
+  private static boolean isAvro(JsonNode entry) {
+    return entry.path("schemaType").asText("AVRO").equals("AVRO");
+  }
+
+  private Lookup parse(JsonNode entry, String name, String subject) {
+    if (!isAvro(entry)) {
+      return Lookup.refused(
+          "not-avro",
+          name
+              + " is of type "
+              + entry.path("schemaType").asText()
+              + ", not Avro; add a converter for it to formats");
+    }
+    try {
+      org.apache.avro.Schema avro =
+          parse(entry, MappedAvroSchema.newLenientParser(), new HashSet<>());
+      TextAndVersion key = new TextAndVersion(avro.toString(), findVersion(entry, subject));
+      MappedAvroSchema schema = mappedSchemas.get(key);
+      if (schema == null) {
+        schema = new MappedAvroSchema(avro, key.version);
+        mappedSchemas.put(key, schema);
+      }
+      return new Lookup(schema, null);
+    } catch (RegistryUnavailableException e) {
+      throw e;
+    } catch (RuntimeException | StackOverflowError e) {
+      // The mapping to Connect overflows on a record that must contain itself.
+      String reason = e instanceof StackOverflowError ? "it is nested without end" : e.getMessage();
+      return Lookup.refused("unusable-schema", name + " cannot be used: " + reason);
+    }
+  }
+
+  private org.apache.avro.Schema parse(
+      JsonNode entry, org.apache.avro.Schema.Parser parser, Set<String> seen) {
+    for (JsonNode reference : entry.path("references")) {
+      if (seen.add(reference.path("name").asText())) {
+        String subject = reference.path("subject").asText();
+        int version = reference.path("version").asInt();
+        JsonNode referenced = client.fetchVersion(subject, version);
+        if (referenced == null) {
+          throw new DataException(
+              "it refers to version "
+                  + version
+                  + " of subject '"
+                  + subject
+                  + "', which the registry lacks");
+        } else if (seen.size() > MAX_REFERENCES) {
+          throw new DataException("it has more than " + MAX_REFERENCES + " references");
+        }
+        parse(referenced, parser, seen);
+      }
+    }
+    return parser.parse(entry.path("schema").asText());
+  }
+
+  /** Null for a schema that is registered under another subject than the topic's. */
+  private @Nullable Integer findVersion(JsonNode entry, String subject) {
+    int stated = entry.path("metadata").path("properties").path("confluent:version").asInt();
+    if (stated > 0) {
+      return stated;
+    } else if (entry.path("subject").asText().equals(subject) && entry.hasNonNull("version")) {
+      return entry.path("version").asInt();
+    }
+    ObjectNode request =
+        entry
+            .<ObjectNode>deepCopy()
+            .retain("schema", "schemaType", "references", "metadata", "ruleSet");
+    JsonNode found = client.lookUp(subject, request);
+    return found == null ? null : found.path("version").asInt();
+  }
+}

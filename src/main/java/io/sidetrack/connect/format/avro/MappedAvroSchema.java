@@ -1,0 +1,252 @@
+package io.sidetrack.connect.format.avro;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.apicurio.registry.utils.converter.avro.AvroData;
+import io.sidetrack.connect.format.DecodingLimits;
+import io.sidetrack.connect.format.MisfitException;
+import io.sidetrack.connect.format.SchemaJson;
+import io.sidetrack.connect.format.schema.SchemaCoercer;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.NameValidator;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.EncoderFactory;
+import org.apache.kafka.connect.data.ConnectSchema;
+import org.apache.kafka.connect.data.Decimal;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.jspecify.annotations.Nullable;
+
+/** An Avro schema together with the Connect schema that Confluent's converter gives it. */
+public final class MappedAvroSchema {
+  // The fast reader would keep every pair of schemas, and load the classes that they name.
+  private static final GenericData RESOLVER = new GenericData().setFastReaderEnabled(false);
+
+  private final org.apache.avro.Schema avro;
+
+  /** Null for the schema "null", and for the one in which Confluent stores schemaless data. */
+  private final @Nullable Schema connect;
+
+  private final IdentityHashMap<Field, Supplier<@Nullable Object>> defaults =
+      new IdentityHashMap<>();
+
+  public MappedAvroSchema(org.apache.avro.Schema avro, @Nullable Integer version) {
+    this.avro = avro;
+    if (avro.getType() == org.apache.avro.Schema.Type.NULL
+        || avro.getFullName().equals(AvroData.AVRO_TYPE_ANYTHING)) {
+      this.connect = null;
+    } else {
+      org.apache.avro.Schema view =
+          newLenientParser()
+              .parse(adaptForApicurio(SchemaJson.parseOrMissing(avro.toString())).toString());
+      if (version != null
+          && avro.getType() == org.apache.avro.Schema.Type.RECORD
+          && view.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
+        // Set before the mapping, so that a recursive record has it at every level.
+        view.addProp(AvroData.CONNECT_VERSION_PROP, version);
+      }
+      Schema mapped = new AvroData(1).toConnectSchema(view);
+      this.connect =
+          (version == null || mapped.version() != null || isSingleTypeUnion(avro))
+              ? mapped
+              : withVersion(mapped, version);
+      collectDefaults(avro, connect, Collections.newSetFromMap(new IdentityHashMap<>()));
+    }
+  }
+
+  /** Registries hold schemas with bad defaults and namespaces, and their records are sound. */
+  public static org.apache.avro.Schema.Parser newLenientParser() {
+    return new org.apache.avro.Schema.Parser(NameValidator.NO_VALIDATION)
+        .setValidateDefaults(false);
+  }
+
+  SchemaAndValue read(byte[] bytes, int offset, DecodingLimits limits, boolean allowTrailing) {
+    StrictAvroInput input = new StrictAvroInput(bytes, offset);
+    Object value = new AvroReader(input, limits).readDatum(avro, connect);
+    if (input.remaining() > 0 && !allowTrailing) {
+      throw MisfitException.malformed(input.remaining() + " bytes follow the value");
+    }
+    return value == null ? SchemaAndValue.NULL : new SchemaAndValue(connect, value);
+  }
+
+  /** Reads a datum that {@code writer} has found sound, under Avro's rules for evolution. */
+  SchemaAndValue readEvolved(
+      MappedAvroSchema writer, byte[] bytes, int offset, DecodingLimits limits) {
+    Object generic;
+    try {
+      generic =
+          new GenericDatumReader<>(writer.avro, avro, RESOLVER)
+              .read(
+                  null,
+                  DecoderFactory.get().binaryDecoder(bytes, offset, bytes.length - offset, null));
+    } catch (IOException | AvroRuntimeException e) {
+      throw MisfitException.mismatch(
+          "it does not resolve to the subject's latest schema: " + e.getMessage());
+    }
+    return read(encodeGeneric(avro, generic), 0, limits, false);
+  }
+
+  /** Top-level bytes are stored bare, and so are no datum that Avro could resolve. */
+  boolean isTopLevelBytes() {
+    return avro.getType() == org.apache.avro.Schema.Type.BYTES;
+  }
+
+  /** Unlike Avro's own equality, this counts docs, which reach the Connect schema. */
+  boolean isSameAs(MappedAvroSchema other) {
+    return avro.toString().equals(other.avro.toString());
+  }
+
+  public SchemaAndValue coerce(@Nullable Object value, SchemaCoercer.Options options) {
+    if (connect == null) {
+      return new SchemaAndValue(null, value);
+    }
+    Object fitted = SchemaCoercer.coerce(value, connect, options, defaults);
+    return fitted == null ? SchemaAndValue.NULL : new SchemaAndValue(connect, fitted);
+  }
+
+  public byte[] write(@Nullable Object value, SchemaCoercer.Options options) {
+    if (connect != null) {
+      return AvroWriter.writeDatum(avro, connect, coerce(value, options).value());
+    } else if (avro.getType() == org.apache.avro.Schema.Type.NULL && value != null) {
+      throw MisfitException.mismatch("must be null");
+    }
+    return encodeGeneric(avro, value == null ? null : new AvroData(1).fromConnectData(null, value));
+  }
+
+  /** Encodes one of Avro's own generic values. */
+  static byte[] encodeGeneric(org.apache.avro.Schema schema, @Nullable Object generic) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      new GenericDatumWriter<>(schema)
+          .write(generic, EncoderFactory.get().directBinaryEncoder(bytes, null));
+    } catch (IOException | AvroRuntimeException | ClassCastException | NullPointerException e) {
+      throw MisfitException.mismatch(
+          "does not fit its Avro schema (" + e.getClass().getSimpleName() + ")");
+    }
+    return bytes.toByteArray();
+  }
+
+  /** Whether Connect shows this union as its one real branch, rather than as a Struct. */
+  static boolean isSingleTypeUnion(org.apache.avro.Schema schema) {
+    return schema.isUnion() && schema.getTypes().size() == (schema.isNullable() ? 2 : 1);
+  }
+
+  /** The Connect field for a branch of any other union, whose null branch has no field. */
+  static Field branchField(org.apache.avro.Schema union, int index, Schema connect) {
+    Integer nullIndex = union.getIndexNamed("null");
+    return connect.fields().get((nullIndex != null && nullIndex < index) ? index - 1 : index);
+  }
+
+  private static Schema withVersion(Schema s, int version) {
+    boolean map = s.type() == Schema.Type.MAP;
+    return new ConnectSchema(
+        s.type(),
+        s.isOptional(),
+        s.defaultValue(),
+        s.name(),
+        version,
+        s.doc(),
+        s.parameters(),
+        s.type() == Schema.Type.STRUCT ? s.fields() : null,
+        map ? s.keySchema() : null,
+        (map || s.type() == Schema.Type.ARRAY) ? s.valueSchema() : null);
+  }
+
+  /** Respells the two things that Apicurio's mapping treats differently from Confluent's. */
+  private static JsonNode adaptForApicurio(JsonNode type) {
+    if (type instanceof ArrayNode union) {
+      for (int i = 0; i < union.size(); i++) {
+        union.set(i, adaptForApicurio(union.get(i)));
+      }
+      return union.size() == 1 ? union.get(0) : union;
+    } else if (type instanceof ObjectNode object) {
+      if (object.path("type").asText().equals("fixed")
+          && object.path("logicalType").asText().equalsIgnoreCase("decimal")) {
+        object.put(AvroData.CONNECT_NAME_PROP, Decimal.LOGICAL_NAME);
+      }
+      for (String child : List.of("items", "values")) {
+        if (object.has(child)) {
+          object.set(child, adaptForApicurio(object.get(child)));
+        }
+      }
+      for (JsonNode field : object.path("fields")) {
+        if (field.get("type").isArray() && field.get("type").size() == 1) {
+          ((ObjectNode) field).remove("default");
+        }
+        ((ObjectNode) field).set("type", adaptForApicurio(field.get("type")));
+      }
+    }
+    return type;
+  }
+
+  private void collectDefaults(org.apache.avro.Schema type, Schema mapped, Set<Field> seen) {
+    switch (type.getType()) {
+      case RECORD -> {
+        for (org.apache.avro.Schema.Field field : type.getFields()) {
+          Field target = mapped.fields().get(field.pos());
+          if (seen.add(target)) {
+            collectDefault(field, target);
+            collectDefaults(field.schema(), target.schema(), seen);
+          }
+        }
+      }
+      case UNION -> {
+        for (int i = 0; i < type.getTypes().size(); i++) {
+          org.apache.avro.Schema branch = type.getTypes().get(i);
+          if (branch.getType() != org.apache.avro.Schema.Type.NULL) {
+            collectDefaults(
+                branch,
+                isSingleTypeUnion(type) ? mapped : branchField(type, i, mapped).schema(),
+                seen);
+          }
+        }
+      }
+      case ARRAY -> {
+        org.apache.avro.Schema item = type.getElementType();
+        boolean entries = mapped.type() == Schema.Type.MAP;
+        collectDefaults(
+            entries ? item.getField("value").schema() : item, mapped.valueSchema(), seen);
+      }
+      case MAP -> collectDefaults(type.getValueType(), mapped.valueSchema(), seen);
+      default -> {}
+    }
+  }
+
+  /** Keeps the default as bytes, so that each record gets a copy of its own. */
+  private void collectDefault(org.apache.avro.Schema.Field field, Field target) {
+    byte[] bytes = encodedDefault(field);
+    if (bytes != null) {
+      defaults.put(
+          target,
+          () ->
+              new AvroReader(new StrictAvroInput(bytes, 0), DecodingLimits.DEFAULT)
+                  .readValue(field.schema(), target.schema(), 0));
+    }
+  }
+
+  private static byte @Nullable [] encodedDefault(org.apache.avro.Schema.Field field) {
+    try {
+      return field.hasDefaultValue()
+          ? encodeGeneric(field.schema(), GenericData.get().getDefaultValue(field))
+          : null;
+    } catch (AvroRuntimeException
+        | MisfitException
+        | IllegalArgumentException
+        | StackOverflowError invalidDefault) {
+      // Avro overflows on an invalid default for a field of the record's own type.
+      return null;
+    }
+  }
+}

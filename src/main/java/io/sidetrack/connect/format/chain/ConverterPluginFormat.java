@@ -1,0 +1,152 @@
+package io.sidetrack.connect.format.chain;
+
+import io.sidetrack.connect.format.DecodedData;
+import io.sidetrack.connect.format.PayloadFormat;
+import io.sidetrack.connect.format.RegistryUnavailableException;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.Instances;
+import java.io.InterruptedIOException;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
+
+/** Any installed Converter, under an alias. */
+final class ConverterPluginFormat implements PayloadFormat {
+  private static final int MAX_CAUSES = 20;
+  private static final Set<Integer> BAD_RECORD_STATUSES = Set.of(404, 409, 422);
+
+  private final String alias;
+  private final boolean usesRegistry;
+  private final Converter converter;
+
+  ConverterPluginFormat(String alias, FallbackConverterConfig settings, boolean isKey) {
+    this.alias = alias;
+    String prefix = FallbackConverterConfig.FORMATS + "." + alias + ".";
+    Map<String, Object> own = settings.originalsWithPrefix(prefix);
+    Object type = own.remove("type");
+    if (type == null) {
+      throw new ConfigException(
+          FallbackConverterConfig.FORMATS,
+          alias,
+          "is not avro, json, string or bytes; for an alias, set "
+              + prefix
+              + "type to a Converter class");
+    }
+    usesRegistry = own.containsKey(RegistryConfigKeys.URL);
+    converter = instantiate(prefix + "type", type.toString().strip());
+    withConverterClassLoader(
+        () -> {
+          converter.configure(own, isKey);
+          return converter;
+        });
+  }
+
+  private static Converter instantiate(String key, String type) {
+    try {
+      // A plugin's own loader finds the worker's other plugins, also by their aliases.
+      Class<?> found = ConverterPluginFormat.class.getClassLoader().loadClass(type);
+      return withClassLoader(
+          found.getClassLoader(), () -> Instances.create(found.asSubclass(Converter.class)));
+    } catch (ClassNotFoundException | ClassCastException e) {
+      throw new ConfigException(key, type, "no such Converter is installed");
+    }
+  }
+
+  @Override
+  public boolean needsSchemaId() {
+    return usesRegistry;
+  }
+
+  @Override
+  public ReadResult read(String topic, Headers headers, byte[] bytes) {
+    try {
+      SchemaAndValue data =
+          withConverterClassLoader(() -> converter.toConnectData(topic, headers, bytes));
+      if (bytes.length == 0 && (data == null || data.value() == null)) {
+        return Refusal.unknownFormat("it would turn an empty value into a delete");
+      }
+      return new DecodedData(data == null ? SchemaAndValue.NULL : data, alias);
+    } catch (RuntimeException e) {
+      Throwable root = e;
+      Throwable cause = e;
+      for (int i = 0; cause != null && i < MAX_CAUSES; i++) {
+        String outage = outageCode(cause);
+        if (outage != null) {
+          throw new RegistryUnavailableException(
+              outage, "The converter '" + alias + "' cannot work now: " + cause, e);
+        }
+        root = cause;
+        cause = cause.getCause();
+      }
+      return new Refusal("malformed", root.getClass().getSimpleName() + ": " + root.getMessage());
+    }
+  }
+
+  /** Confluent's converters report an outage as bad data, with the truth among the causes. */
+  private static @Nullable String outageCode(Throwable cause) {
+    if (cause.getClass().getSimpleName().equals("RestClientException")) {
+      try {
+        Object status = cause.getClass().getMethod("getStatus").invoke(cause);
+        return BAD_RECORD_STATUSES.contains(status) ? null : String.valueOf(status);
+      } catch (ReflectiveOperationException e) {
+        return "unreachable";
+      }
+    }
+    boolean outage =
+        cause instanceof RetriableException
+            || cause instanceof org.apache.kafka.common.errors.RetriableException
+            || cause instanceof AuthenticationException
+            || cause instanceof AuthorizationException
+            || cause instanceof ConfigException
+            || cause instanceof SocketException
+            || cause instanceof InterruptedIOException
+            || cause instanceof UnknownHostException
+            || cause instanceof SSLException;
+    return outage ? "unreachable" : null;
+  }
+
+  @Override
+  public byte[] write(String topic, Headers headers, SchemaAndValue data) {
+    return withConverterClassLoader(
+        () -> converter.fromConnectData(topic, headers, data.schema(), data.value()));
+  }
+
+  @Override
+  public void close() {
+    if (converter instanceof AutoCloseable closeable) {
+      withConverterClassLoader(
+          () -> {
+            Cleanup.closeQuietly(closeable, "converter " + alias);
+            return converter;
+          });
+    }
+  }
+
+  private <T> T withConverterClassLoader(Supplier<T> call) {
+    return withClassLoader(converter.getClass().getClassLoader(), call);
+  }
+
+  private static <T> T withClassLoader(ClassLoader loader, Supplier<T> call) {
+    Thread thread = Thread.currentThread();
+    ClassLoader before = thread.getContextClassLoader();
+    thread.setContextClassLoader(loader);
+    try {
+      return call.get();
+    } finally {
+      thread.setContextClassLoader(before);
+    }
+  }
+}

@@ -1,0 +1,178 @@
+package io.sidetrack.connect.format.chain;
+
+import io.sidetrack.connect.format.DecodedData;
+import io.sidetrack.connect.format.RegistryUnavailableException;
+import io.sidetrack.connect.format.SchemaId;
+import io.sidetrack.connect.format.avro.AvroSchemaCache;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import io.sidetrack.connect.format.json.JsonPayloadReader;
+import io.sidetrack.connect.format.json.JsonPayloadWriter;
+import io.sidetrack.connect.format.schema.SchemaCoercer;
+import io.sidetrack.connect.util.KafkaHeaders;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes, shows and re-encodes keys or values, with no worker present. The built-in formats are
+ * safe to share between threads, and re-encoding with them never writes to the registry.
+ *
+ * <p>Plain JSON is decoded as it was written: unshaped, with every digit. So a record that does not
+ * fit the connector's schema can still be shown and corrected, and a correction changes only what
+ * it names. The schema is checked on the way back.
+ *
+ * <p>A fault of the record or the correction is a {@code DataException} with a one-line message; an
+ * outage is a {@link RegistryUnavailableException}.
+ */
+public final class RecordCodec implements AutoCloseable {
+  private static final Map<String, String> FORMAT_BY_CONVERTER =
+      Map.of(
+          "JsonConverter",
+          "json",
+          "StringConverter",
+          "string",
+          "ByteArrayConverter",
+          "bytes",
+          "AvroConverter",
+          "avro");
+
+  private final FallbackConverterConfig settings;
+  private final boolean isKey;
+  private final FormatChain asWrittenChain;
+  private @Nullable AvroSchemaCache schemaCache;
+  private @Nullable FormatChain connectorChain;
+
+  private RecordCodec(Map<String, ?> config, boolean isKey) {
+    this.settings = new FallbackConverterConfig(config);
+    this.isKey = isKey;
+    schemaCache = FormatChain.createSchemaCacheIfNeeded(settings, isKey);
+    asWrittenChain = new FormatChain(settings, isKey, schemaCache, true);
+  }
+
+  /**
+   * From the fallback converter's settings. Without {@code formats} it reads all that it can: Avro
+   * if there is a registry, then JSON, text and bytes.
+   */
+  public static RecordCodec of(Map<String, ?> config, boolean isKey) {
+    Map<String, Object> settings = new HashMap<>(config);
+    settings.putIfAbsent(
+        FallbackConverterConfig.FORMATS,
+        (config.containsKey(RegistryConfigKeys.URL) ? "avro," : "") + "json,string,bytes");
+    return new RecordCodec(settings, isKey);
+  }
+
+  /** From any converter's class name and settings. An unfamiliar class must be loadable here. */
+  public static RecordCodec forConverter(
+      String converterClass, Map<String, ?> config, boolean isKey) {
+    String name = converterClass.substring(converterClass.lastIndexOf('.') + 1);
+    name = name.endsWith("Converter") ? name : name + "Converter";
+    Map<String, Object> settings = new HashMap<>(config);
+    if (FORMAT_BY_CONVERTER.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
+      settings.put(FallbackConverterConfig.FORMATS, FORMAT_BY_CONVERTER.get(name));
+      if (String.valueOf(config.get("schemas.enable")).equalsIgnoreCase("false")) {
+        settings.put(FallbackConverterConfig.JSON_ENVELOPE, "never");
+      }
+    } else if (!name.equals("FallbackConverter")) {
+      config.forEach((key, value) -> settings.put("formats.converter." + key, value));
+      settings.putAll(
+          Map.of(
+              FallbackConverterConfig.FORMATS,
+              "converter",
+              "formats.converter.type",
+              converterClass));
+    }
+    return new RecordCodec(settings, isKey);
+  }
+
+  /** Decodes under the record's original topic, which names its subject. */
+  public DecodedData decode(String topic, Headers headers, byte @Nullable [] bytes) {
+    return asWrittenChain.read(topic, headers, bytes);
+  }
+
+  /** Throws unless the connector's converter would read these bytes, JSON shaping included. */
+  public void check(String topic, Headers headers, byte @Nullable [] bytes) {
+    connectorChain().read(topic, headers, bytes);
+  }
+
+  /**
+   * Encodes corrected data as {@code original} came: JSON with or without its envelope, Avro under
+   * the same schema id in the same place. The record's headers stay valid for the result.
+   */
+  public byte @Nullable [] encode(
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+    // Formats may add or remove headers when they write, and the caller's may be read-only.
+    Headers copy = KafkaHeaders.copyOf(headers);
+    byte[] bytes = asWrittenChain.rewrite(topic, copy, original, data);
+    check(topic, headers, bytes);
+    return bytes;
+  }
+
+  /** Encodes as Avro under the subject's latest schema, and removes any stale schema id header. */
+  public byte @Nullable [] encodeAsAvro(String subject, Headers headers, SchemaAndValue data) {
+    if (data.value() == null) {
+      return null;
+    }
+    AvroSchemaCache.LatestSchema latest = schemaCache().latestSchema(subject);
+    SchemaCoercer.Options options =
+        new SchemaCoercer.Options(
+            settings.limits(),
+            settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore"),
+            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
+            false);
+    byte[] bytes = latest.id().prependTo(latest.schema().write(data.value(), options));
+    headers.remove(SchemaId.headerName(isKey));
+    return bytes;
+  }
+
+  /** JSON for people: decimals exact, times in ISO 8601, bytes in base64. */
+  public static String toJson(SchemaAndValue data) {
+    return new String(
+        JsonPayloadWriter.write(data, JsonPayloadWriter.Style.READABLE), StandardCharsets.UTF_8);
+  }
+
+  /** Reads an edited {@link #toJson} back, fitted to the schema that {@code original} has. */
+  public SchemaAndValue fromJson(DecodedData original, String json) {
+    Object value =
+        JsonPayloadReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
+    Schema schema = original.data().schema();
+    if (schema == null || value == null) {
+      return new SchemaAndValue(schema, value);
+    }
+    SchemaCoercer.Options strict =
+        new SchemaCoercer.Options(settings.limits(), false, false, false);
+    return new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema, strict, Map.of()));
+  }
+
+  private synchronized AvroSchemaCache schemaCache() {
+    if (schemaCache == null) {
+      schemaCache = new AvroSchemaCache(settings, isKey, "writing Avro");
+    }
+    return schemaCache;
+  }
+
+  /** A schema file that only the workers have is left for the connector to check against. */
+  private synchronized FormatChain connectorChain() {
+    if (connectorChain == null) {
+      String file = settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
+      connectorChain =
+          new FormatChain(
+              settings, isKey, schemaCache, file != null && !Files.exists(Path.of(file)));
+    }
+    return connectorChain;
+  }
+
+  @Override
+  public synchronized void close() {
+    asWrittenChain.close();
+    if (connectorChain != null) {
+      connectorChain.close();
+    }
+  }
+}

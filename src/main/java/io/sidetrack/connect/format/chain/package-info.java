@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.format.chain;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,189 @@
+package io.sidetrack.connect.format.config;
+
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.INT;
+import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
+
+import io.sidetrack.connect.format.DecodingLimits;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
+import org.apache.kafka.common.config.ConfigDef.Range;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.types.Password;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of the fallback converter. */
+public final class FallbackConverterConfig extends AbstractConfig {
+  public static final String FORMATS = "formats";
+  public static final String JSON_ENVELOPE = "json.envelope";
+  public static final String JSON_SCHEMA_SUBJECT = "json.schema.subject";
+  public static final String JSON_SCHEMA_FILE = "json.schema.file";
+  public static final String JSON_UNKNOWN_FIELDS = "json.unknown.fields";
+  public static final String JSON_DECIMAL_FORMAT = "json.decimal.format";
+  public static final String AVRO_ALLOW_TRAILING_BYTES = "avro.allow.trailing.bytes";
+  public static final String AUTO_REGISTER = "auto.register.schemas";
+  public static final String USE_LATEST = "use.latest.version";
+  private static final String MAX_DEPTH = "max.depth";
+  private static final String MAX_VALUES = "max.values";
+  private static final Set<String> BUILT_IN_FORMATS = Set.of("avro", "json", "string", "bytes");
+
+  public static final ConfigDef CONFIG_DEF =
+      RegistryConfigKeys.addTo(
+          new ConfigDef()
+              .define(
+                  FORMATS,
+                  LIST,
+                  "avro,json",
+                  ConfigDef.LambdaValidator.with(
+                      FallbackConverterConfig::validateFormats,
+                      () -> "avro, json, string, bytes or aliases"),
+                  HIGH,
+                  "The formats to try, in order; the first also writes. Any other name is an alias: formats.<alias>.type"
+                      + " names a Converter class, and the other formats.<alias>.* keys are its settings.")
+              .define(
+                  JSON_ENVELOPE,
+                  STRING,
+                  "auto",
+                  CaseInsensitiveValidString.in("auto", "always", "never"),
+                  MEDIUM,
+                  "Whether JSON comes as {\"schema\":...,\"payload\":...}. With auto, both kinds are read and plain JSON is written.")
+              .define(
+                  JSON_SCHEMA_SUBJECT,
+                  STRING,
+                  null,
+                  HIGH,
+                  "Shape plain JSON to the latest Avro schema of this subject. ${topic} stands for the record's topic.")
+              .define(
+                  JSON_SCHEMA_FILE,
+                  STRING,
+                  null,
+                  MEDIUM,
+                  "Shape plain JSON to the Avro schema in this file on the worker.")
+              .define(
+                  JSON_UNKNOWN_FIELDS,
+                  STRING,
+                  "fail",
+                  CaseInsensitiveValidString.in("fail", "ignore"),
+                  MEDIUM,
+                  "What a JSON field that the schema lacks does: fail the record, or get left out.")
+              .define(
+                  JSON_DECIMAL_FORMAT,
+                  STRING,
+                  "numeric",
+                  CaseInsensitiveValidString.in("numeric", "base64"),
+                  LOW,
+                  "What text in a decimal field of plain JSON holds: digits, or base64 as Kafka's JsonConverter writes by default.")
+              .define(
+                  AVRO_ALLOW_TRAILING_BYTES,
+                  BOOLEAN,
+                  false,
+                  LOW,
+                  "Ignore bytes after an Avro value, as Confluent's converter does.")
+              .define(
+                  MAX_DEPTH,
+                  INT,
+                  DecodingLimits.DEFAULT.maxDepth(),
+                  Range.between(1, 500),
+                  LOW,
+                  "The deepest nesting of records, arrays and maps in one key or value.")
+              .define(
+                  MAX_VALUES,
+                  INT,
+                  DecodingLimits.DEFAULT.maxValues(),
+                  Range.atLeast(1),
+                  LOW,
+                  "The most fields, items and entries in one key or value.")
+              .define(
+                  AUTO_REGISTER,
+                  BOOLEAN,
+                  true,
+                  LOW,
+                  "When writing Avro, register a schema that the topic's subject lacks.")
+              .define(
+                  USE_LATEST,
+                  BOOLEAN,
+                  false,
+                  LOW,
+                  "Read and write Avro under the latest schema of the topic's subject, and register nothing."));
+
+  public FallbackConverterConfig(Map<String, ?> settings) {
+    // Not logged: a registry URL may hold a password.
+    super(CONFIG_DEF, acceptRegistryPrefixedKeys(settings), false);
+  }
+
+  private static Map<String, Object> acceptRegistryPrefixedKeys(Map<String, ?> settings) {
+    Map<String, Object> plain = new HashMap<>(settings);
+    for (String name : CONFIG_DEF.names()) {
+      Object prefixed = settings.get(RegistryConfigKeys.PREFIX + name);
+      if (prefixed != null) {
+        plain.putIfAbsent(name, prefixed);
+      }
+    }
+    return plain;
+  }
+
+  private static void validateFormats(String key, @Nullable Object value) {
+    List<String> names = normalizeFormatNames(value == null ? List.of() : (List<?>) value);
+    if (names.isEmpty() || Set.copyOf(names).size() < names.size()) {
+      throw new ConfigException(key, value, "list at least one format, and each only once");
+    }
+    for (int i = 0; i < names.size() - 1; i++) {
+      if (names.get(i).equals("bytes")
+          || (names.get(i).equals("string") && !names.get(i + 1).equals("bytes"))) {
+        throw new ConfigException(
+            key,
+            value,
+            names.get(i) + " would take the records of the formats after it; put it last");
+      }
+    }
+  }
+
+  private static List<String> normalizeFormatNames(List<?> formats) {
+    return formats.stream()
+        .map(String::valueOf)
+        .filter(name -> !name.isEmpty())
+        .map(
+            name ->
+                BUILT_IN_FORMATS.contains(name.toLowerCase(Locale.ROOT))
+                    ? name.toLowerCase(Locale.ROOT)
+                    : name)
+        .toList();
+  }
+
+  public List<String> formats() {
+    return normalizeFormatNames(getList(FORMATS));
+  }
+
+  public DecodingLimits limits() {
+    return new DecodingLimits(getInt(MAX_DEPTH), getInt(MAX_VALUES));
+  }
+
+  public boolean isSetTo(String key, String choice) {
+    return choice.equalsIgnoreCase(getString(key));
+  }
+
+  /** A string or password, or null if it is unset or blank. */
+  public @Nullable String textOrNull(String key) {
+    Object value = get(key);
+    String text = value instanceof Password password ? password.value() : (String) value;
+    return (text == null || text.isBlank()) ? null : text;
+  }
+
+  public String requireText(String key, String because) {
+    String text = textOrNull(key);
+    if (text == null) {
+      throw new ConfigException("Set " + key + ", because " + because);
+    }
+    return text;
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.format.config;
+
+import org.jspecify.annotations.NullMarked;

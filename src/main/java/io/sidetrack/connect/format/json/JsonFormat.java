@@ -1,0 +1,190 @@
+package io.sidetrack.connect.format.json;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.sidetrack.connect.format.BoundedCache;
+import io.sidetrack.connect.format.DecodedData;
+import io.sidetrack.connect.format.MisfitException;
+import io.sidetrack.connect.format.PayloadFormat;
+import io.sidetrack.connect.format.avro.AvroSchemaCache;
+import io.sidetrack.connect.format.avro.MappedAvroSchema;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.schema.SchemaCoercer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.jspecify.annotations.Nullable;
+
+/** JSON: schemaless, in Kafka's envelope, or shaped to an Avro schema. */
+public final class JsonFormat implements PayloadFormat {
+  private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
+  private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final JsonEnvelopeCodec envelopes = new JsonEnvelopeCodec();
+  private final BoundedCache<String, String> subjectsByTopic = new BoundedCache<>(10_000);
+  private final boolean mayHaveEnvelope;
+  private final boolean mustHaveEnvelope;
+  private final boolean asWritten;
+  private final SchemaCoercer.Options plainOptions;
+  private final SchemaCoercer.Options envelopeOptions;
+  private final @Nullable MappedAvroSchema fileSchema;
+  private final @Nullable String subjectTemplate;
+  private final @Nullable AvroSchemaCache schemaCache;
+
+  /** With {@code asWritten}, plain JSON is not shaped and its numbers keep every digit. */
+  public JsonFormat(
+      FallbackConverterConfig settings, @Nullable AvroSchemaCache schemaCache, boolean asWritten) {
+    this.schemaCache = schemaCache;
+    this.asWritten = asWritten;
+    mayHaveEnvelope = !settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "never");
+    mustHaveEnvelope = settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "always");
+    boolean ignoreUnknown = settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore");
+    plainOptions =
+        new SchemaCoercer.Options(
+            settings.limits(),
+            ignoreUnknown,
+            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
+            false);
+    envelopeOptions = new SchemaCoercer.Options(settings.limits(), ignoreUnknown, true, true);
+    subjectTemplate =
+        asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
+    String file = asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
+    if (subjectTemplate != null && file != null) {
+      throw new ConfigException(
+          "Set only one of "
+              + FallbackConverterConfig.JSON_SCHEMA_SUBJECT
+              + " and "
+              + FallbackConverterConfig.JSON_SCHEMA_FILE);
+    }
+    fileSchema = file == null ? null : loadSchemaFile(file);
+  }
+
+  private static MappedAvroSchema loadSchemaFile(String file) {
+    try (InputStream in = Files.newInputStream(Path.of(file))) {
+      return new MappedAvroSchema(
+          MappedAvroSchema.newLenientParser().setValidateDefaults(true).parse(in), null);
+    } catch (IOException e) {
+      throw new ConfigException(
+          FallbackConverterConfig.JSON_SCHEMA_FILE,
+          file,
+          "cannot be read (" + e.getClass().getSimpleName() + ")");
+    } catch (RuntimeException | StackOverflowError e) {
+      String fault =
+          e.getCause() instanceof JsonProcessingException syntax
+              ? syntax.getOriginalMessage()
+                  + JsonPayloadReader.describePosition(syntax.getLocation())
+              : e.getMessage();
+      throw new ConfigException(
+          FallbackConverterConfig.JSON_SCHEMA_FILE, file, "is not a usable Avro schema: " + fault);
+    }
+  }
+
+  @Override
+  public ReadResult read(String topic, Headers headers, byte[] bytes) {
+    if (!JsonPayloadReader.looksLikeJson(bytes)) {
+      return NOT_JSON;
+    }
+    JsonEnvelopeCodec.Prefix head = envelopes.findKnownPrefix(bytes);
+    if (head == null) {
+      return readWholeDocument(topic, bytes);
+    }
+    Object payload;
+    try {
+      payload =
+          JsonPayloadReader.read(
+              bytes, head.bytes().length, bytes.length - 1, plainOptions.limits(), true);
+    } catch (MisfitException e) {
+      // More fields may follow the payload, and a fault's place is counted from the start.
+      return readWholeDocument(topic, bytes);
+    }
+    return decodeEnvelopePayload(payload, head.schema());
+  }
+
+  private ReadResult readWholeDocument(String topic, byte[] bytes) {
+    // A schema needs the digits as written. Guess whether there is one, and rarely parse again.
+    boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
+    boolean exact = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
+    Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exact);
+    boolean isEnvelope = mayHaveEnvelope && JsonEnvelopeCodec.isEnvelope(json);
+    if (mustHaveEnvelope && !isEnvelope) {
+      return new Refusal(
+          "malformed",
+          "has no envelope, and " + FallbackConverterConfig.JSON_ENVELOPE + " is always");
+    }
+    Object schemaJson = isEnvelope ? envelopeField(json, "schema") : null;
+    if (!alwaysExact && exact != (schemaJson != null)) {
+      json = JsonPayloadReader.read(bytes, plainOptions.limits(), !exact);
+    }
+    Object payload = isEnvelope ? envelopeField(json, "payload") : json;
+    if (schemaJson == null) {
+      return new DecodedData(coerceToConfiguredSchema(topic, payload), "json", null, isEnvelope);
+    }
+    Schema schema = envelopes.toConnectSchema(schemaJson);
+    envelopes.rememberPrefix(bytes, schema);
+    return decodeEnvelopePayload(payload, schema);
+  }
+
+  private DecodedData decodeEnvelopePayload(@Nullable Object payload, Schema schema) {
+    return new DecodedData(
+        new SchemaAndValue(
+            schema, SchemaCoercer.coerce(payload, schema, envelopeOptions, Map.of())),
+        "json",
+        null,
+        true);
+  }
+
+  private static @Nullable Object envelopeField(@Nullable Object envelope, String name) {
+    return envelope instanceof Map<?, ?> map ? map.get(name) : null;
+  }
+
+  private SchemaAndValue coerceToConfiguredSchema(String topic, @Nullable Object json) {
+    if (fileSchema != null) {
+      return (schemaCache == null ? fileSchema : schemaCache.registeredCopyOf(fileSchema, topic))
+          .coerce(json, plainOptions);
+    } else if (subjectTemplate == null || schemaCache == null) {
+      return new SchemaAndValue(null, json);
+    }
+    String name = subjectsByTopic.get(topic);
+    if (name == null) {
+      name = subjectTemplate.replace("${topic}", topic);
+      subjectsByTopic.put(topic, name);
+    }
+    AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(name);
+    try {
+      return latest.schema().coerce(json, plainOptions);
+    } catch (MisfitException e) {
+      // The producer may have moved to a version that was registered since we asked.
+      AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
+      if (fresh.id().equals(latest.id())) {
+        throw e;
+      }
+      return fresh.schema().coerce(json, plainOptions);
+    }
+  }
+
+  @Override
+  public byte[] write(String topic, Headers headers, SchemaAndValue data) {
+    return write(data, mustHaveEnvelope);
+  }
+
+  private byte[] write(SchemaAndValue data, boolean inEnvelope) {
+    return inEnvelope
+        ? envelopes.wrap(data)
+        : JsonPayloadWriter.write(
+            data,
+            plainOptions.base64Decimals()
+                ? JsonPayloadWriter.Style.RECORD_WITH_BASE64_DECIMALS
+                : JsonPayloadWriter.Style.RECORD);
+  }
+
+  @Override
+  public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+    return write(data, original.enveloped());
+  }
+}

@@ -1,0 +1,116 @@
+package io.sidetrack.connect.format.registry;
+
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/** The headers that identify us to the registry. */
+final class RegistryCredentials {
+  private static final String BECAUSE_OAUTH = RegistryConfigKeys.BEARER_SOURCE + " is OAUTHBEARER";
+  private static final String HEADER_TEXT = "[\\x20-\\x7E]+";
+
+  private final FallbackConverterConfig settings;
+  private final RegistryHttpClient http;
+  private final boolean oauth;
+  private @Nullable String token;
+  private long renewAtNanos;
+
+  RegistryCredentials(FallbackConverterConfig settings, RegistryHttpClient http) {
+    this.settings = settings;
+    this.http = http;
+    this.oauth = settings.isSetTo(RegistryConfigKeys.BEARER_SOURCE, "OAUTHBEARER");
+    if (oauth) {
+      RegistryHttpClient.parseUrlSetting(
+          RegistryConfigKeys.ISSUER_URL,
+          settings.requireText(RegistryConfigKeys.ISSUER_URL, BECAUSE_OAUTH));
+      oauthClientAuthHeader();
+    } else {
+      token = settings.textOrNull(RegistryConfigKeys.TOKEN);
+    }
+    // The JDK would put an illegal header's value into its exception.
+    if (token != null && !token.matches(HEADER_TEXT)) {
+      throw new ConfigException(RegistryConfigKeys.TOKEN + " must be one line of ASCII");
+    }
+    if (settings.isSetTo(RegistryConfigKeys.BASIC_SOURCE, "USER_INFO")) {
+      settings.requireText(
+          RegistryConfigKeys.USER_INFO, RegistryConfigKeys.BASIC_SOURCE + " is USER_INFO");
+    }
+  }
+
+  /** The headers for a URL that has, still percent-encoded, the given {@code user:password}. */
+  synchronized Map<String, String> authHeaders(@Nullable String urlUserInfo) throws IOException {
+    if (oauth && (token == null || System.nanoTime() - renewAtNanos > 0)) {
+      fetchOAuthToken();
+    }
+    Map<String, String> headers = new HashMap<>();
+    String userInfo = settings.textOrNull(RegistryConfigKeys.USER_INFO);
+    if (urlUserInfo != null && settings.isSetTo(RegistryConfigKeys.BASIC_SOURCE, "URL")) {
+      userInfo = URLDecoder.decode(urlUserInfo.replace("+", "%2B"), StandardCharsets.UTF_8);
+    }
+    if (token != null) {
+      headers.put("Authorization", "Bearer " + token);
+      headers.compute(
+          "target-sr-cluster",
+          (name, none) -> settings.textOrNull(RegistryConfigKeys.LOGICAL_CLUSTER));
+      headers.compute(
+          "Confluent-Identity-Pool-Id",
+          (name, none) -> settings.textOrNull(RegistryConfigKeys.IDENTITY_POOL_ID));
+    } else if (userInfo != null) {
+      headers.put("Authorization", basicAuthHeader(userInfo));
+    }
+    return headers;
+  }
+
+  /** The registry refused us, so an issued token may have been revoked. */
+  synchronized void discardOAuthToken() {
+    if (oauth) {
+      token = null;
+    }
+  }
+
+  private void fetchOAuthToken() throws IOException {
+    String scope = settings.textOrNull(RegistryConfigKeys.SCOPE);
+    RegistryHttpClient.Response response =
+        http.send(
+            settings.requireText(RegistryConfigKeys.ISSUER_URL, BECAUSE_OAUTH),
+            Map.of(
+                "Authorization",
+                oauthClientAuthHeader(),
+                "Content-Type",
+                "application/x-www-form-urlencoded",
+                "Accept",
+                "application/json"),
+            "grant_type=client_credentials"
+                + (scope == null
+                    ? ""
+                    : "&scope=" + URLEncoder.encode(scope, StandardCharsets.UTF_8)));
+    String issued = response.body().path("access_token").asText();
+    if (response.status() != 200 || !issued.matches(HEADER_TEXT)) {
+      throw new IOException("The OAuth issuer gave no token (HTTP " + response.status() + ")");
+    }
+    token = issued;
+    renewAtNanos =
+        System.nanoTime()
+            + TimeUnit.SECONDS.toNanos(response.body().path("expires_in").asInt(300)) / 5 * 4;
+  }
+
+  private String oauthClientAuthHeader() {
+    return basicAuthHeader(
+        settings.requireText(RegistryConfigKeys.CLIENT_ID, BECAUSE_OAUTH)
+            + ":"
+            + settings.requireText(RegistryConfigKeys.CLIENT_SECRET, BECAUSE_OAUTH));
+  }
+
+  private static String basicAuthHeader(String userInfo) {
+    return "Basic " + Base64.getEncoder().encodeToString(userInfo.getBytes(StandardCharsets.UTF_8));
+  }
+}

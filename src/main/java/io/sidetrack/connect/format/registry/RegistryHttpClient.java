@@ -1,0 +1,171 @@
+package io.sidetrack.connect.format.registry;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.format.SchemaJson;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.SocketTimeoutException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.URL;
+import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocketFactory;
+import javax.net.ssl.TrustManagerFactory;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.SslConfigs;
+import org.apache.kafka.common.security.auth.SslEngineFactory;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.jspecify.annotations.Nullable;
+
+/** One HTTP exchange, under the registry's TLS, proxy and timeout settings. Starts no threads. */
+final class RegistryHttpClient {
+  private static final int MAX_REPLY_BYTES = 32 << 20;
+
+  record Response(int status, JsonNode body) {}
+
+  private final int connectTimeoutMs;
+  private final int readTimeoutMs;
+  private final @Nullable Proxy proxy;
+  private final @Nullable SSLSocketFactory socketFactory;
+  private final boolean checkHostName;
+
+  RegistryHttpClient(FallbackConverterConfig settings) {
+    connectTimeoutMs = settings.getInt(RegistryConfigKeys.CONNECT_TIMEOUT);
+    readTimeoutMs = settings.getInt(RegistryConfigKeys.READ_TIMEOUT);
+    proxy = createProxy(settings);
+    socketFactory =
+        settings.originalsWithPrefix(RegistryConfigKeys.PREFIX + "ssl.").isEmpty()
+            ? null
+            : createSocketFactory(settings);
+    String check =
+        settings.textOrNull(
+            RegistryConfigKeys.PREFIX + SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);
+    checkHostName = check != null && !check.equalsIgnoreCase("none");
+  }
+
+  /** Checks a URL setting. The complaint does not repeat it, since it may hold a password. */
+  static URI parseUrlSetting(String key, String url) {
+    String complaint =
+        key
+            + " must be like https://host:8081, with any special character in a password percent-encoded";
+    try {
+      URI uri = new URI(url);
+      String authority = uri.getRawAuthority();
+      if (authority == null
+          || !String.valueOf(uri.getScheme()).matches("(?i)https?")
+          || url.indexOf('@', url.indexOf("//") + 2 + authority.length()) >= 0
+          || !authority
+              .substring(authority.lastIndexOf('@') + 1)
+              .matches("(\\[.*]|[^:]+)(:\\d{1,5})?")) {
+        throw new ConfigException(complaint);
+      }
+      return uri;
+    } catch (URISyntaxException e) {
+      throw new ConfigException(complaint);
+    }
+  }
+
+  /** A GET, or a POST of {@code body}. */
+  Response send(String url, Map<String, String> headers, @Nullable String body) throws IOException {
+    URL target = URI.create(url).toURL();
+    HttpURLConnection connection =
+        (HttpURLConnection)
+            (proxy == null ? target.openConnection() : target.openConnection(proxy));
+    try {
+      connection.setConnectTimeout(connectTimeoutMs);
+      connection.setReadTimeout(readTimeoutMs);
+      // A redirect could carry the credentials to another host.
+      connection.setInstanceFollowRedirects(false);
+      headers.forEach(connection::setRequestProperty);
+      if (connection instanceof HttpsURLConnection secure && socketFactory != null) {
+        secure.setSSLSocketFactory(socketFactory);
+        secure.setHostnameVerifier((host, mismatched) -> !checkHostName);
+      }
+      if (body != null) {
+        connection.setDoOutput(true);
+        try (OutputStream out = connection.getOutputStream()) {
+          out.write(body.getBytes(StandardCharsets.UTF_8));
+        }
+      }
+      int status = connection.getResponseCode();
+      try (InputStream in =
+          status < 400 ? connection.getInputStream() : connection.getErrorStream()) {
+        return new Response(status, SchemaJson.parseOrMissing(in == null ? "" : readBody(in)));
+      }
+    } catch (IOException e) {
+      connection.disconnect();
+      throw e;
+    }
+  }
+
+  private String readBody(InputStream in) throws IOException {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(readTimeoutMs);
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    byte[] chunk = new byte[8192];
+    for (int length = in.read(chunk); length >= 0; length = in.read(chunk)) {
+      body.write(chunk, 0, length);
+      if (body.size() > MAX_REPLY_BYTES) {
+        throw new IOException("The answer is larger than 32 MiB");
+      } else if (System.nanoTime() - deadline > 0) {
+        throw new SocketTimeoutException("Read timed out");
+      }
+    }
+    return body.toString(StandardCharsets.UTF_8);
+  }
+
+  private static @Nullable Proxy createProxy(FallbackConverterConfig settings) {
+    String host = settings.textOrNull(RegistryConfigKeys.PROXY_HOST);
+    Integer port = settings.getInt(RegistryConfigKeys.PROXY_PORT);
+    if (host == null) {
+      return null;
+    } else if (port == null || port < 1 || port > 65_535) {
+      throw new ConfigException(
+          RegistryConfigKeys.PROXY_PORT, port, "a proxy needs a port from 1 to 65535");
+    }
+    return new Proxy(Proxy.Type.HTTP, InetSocketAddress.createUnresolved(host, port));
+  }
+
+  /** Kafka's own factory loads the stores, so JKS, PKCS12 and PEM all work as users know them. */
+  private static SSLSocketFactory createSocketFactory(FallbackConverterConfig settings) {
+    Map<String, Object> ssl =
+        new ConfigDef()
+            .withClientSslSupport()
+            .parse(settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
+    String password =
+        settings.textOrNull(RegistryConfigKeys.PREFIX + SslConfigs.SSL_KEY_PASSWORD_CONFIG);
+    if (password == null) {
+      password =
+          settings.textOrNull(RegistryConfigKeys.PREFIX + SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
+    }
+    try (SslEngineFactory stores = new DefaultSslEngineFactory()) {
+      stores.configure(ssl);
+      KeyManagerFactory keys =
+          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+      keys.init(stores.keystore(), password == null ? null : password.toCharArray());
+      TrustManagerFactory trust =
+          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(stores.truststore());
+      SSLContext context = SSLContext.getInstance((String) ssl.get(SslConfigs.SSL_PROTOCOL_CONFIG));
+      context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
+      return context.getSocketFactory();
+    } catch (IOException | GeneralSecurityException | KafkaException e) {
+      String cause = e.getCause() == null ? "" : ": " + e.getCause();
+      throw new ConfigException("Check schema.registry.ssl.*: " + e.getMessage() + cause);
+    }
+  }
+}

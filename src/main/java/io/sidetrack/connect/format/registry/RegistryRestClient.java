@@ -1,0 +1,195 @@
+package io.sidetrack.connect.format.registry;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.format.RegistryUnavailableException;
+import io.sidetrack.connect.format.SchemaId;
+import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.config.RegistryConfigKeys;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The registry's REST calls. Each gives null when the registry itself says that there is no such
+ * thing. Every other failure is an outage: holding a bad record can be undone by an operator, while
+ * dead-lettering a topic's good records for a mistyped URL is much harder to undo.
+ */
+public final class RegistryRestClient {
+  private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
+
+  /** A base URL, apart from its credentials so that it can be shown. */
+  private record Server(String url, @Nullable String userInfo) {
+    static Server parse(String url) {
+      URI uri = RegistryHttpClient.parseUrlSetting(RegistryConfigKeys.URL, url);
+      String authority = uri.getRawAuthority();
+      int at = authority.lastIndexOf('@');
+      String base = uri.getScheme() + "://" + authority.substring(at + 1) + uri.getRawPath();
+      return new Server(base.replaceFirst("/+$", ""), at < 0 ? null : authority.substring(0, at));
+    }
+  }
+
+  private final FallbackConverterConfig settings;
+  private final List<Server> servers;
+  private final RegistryHttpClient http;
+  private final RegistryCredentials credentials;
+  private volatile int lastGoodServer;
+
+  public RegistryRestClient(FallbackConverterConfig settings, String neededBy) {
+    this.settings = settings;
+    servers =
+        settings.getList(RegistryConfigKeys.URL).stream()
+            .filter(url -> !url.isEmpty())
+            .map(Server::parse)
+            .toList();
+    if (servers.isEmpty()) {
+      throw new ConfigException(
+          "Set " + RegistryConfigKeys.URL + ", because " + neededBy + " needs a schema registry");
+    }
+    http = new RegistryHttpClient(settings);
+    credentials = new RegistryCredentials(settings, http);
+  }
+
+  public @Nullable JsonNode fetchById(SchemaId id, String subject) {
+    if (id.guid() == null) {
+      return id.number() < 0
+          ? null
+          : requestWithRetries(
+              "/schemas/ids/" + id + "?fetchMaxId=false&subject=" + escape(subject),
+              null,
+              "schema");
+    }
+    try {
+      return requestWithRetries("/schemas/guids/" + id, null, "schema");
+    } catch (RegistryUnavailableException e) {
+      if (!e.code().equals("404")) {
+        throw e;
+      }
+      // A registry older than GUIDs, or no registry at all? Only the first answers for an id.
+      requestWithRetries("/schemas/ids/1", null, "schema");
+      return null;
+    }
+  }
+
+  /** A numbered version, soft-deleted ones included since records may still refer to them. */
+  public @Nullable JsonNode fetchVersion(String subject, int version) {
+    return requestWithRetries(
+        "/subjects/" + escape(subject) + "/versions/" + version + "?deleted=true", null, "schema");
+  }
+
+  public @Nullable JsonNode fetchLatest(String subject) {
+    return requestWithRetries("/subjects/" + escape(subject) + "/versions/latest", null, "schema");
+  }
+
+  /** Finds a schema's id and version under a subject. Registers nothing. */
+  public @Nullable JsonNode lookUp(String subject, JsonNode schema) {
+    return requestWithRetries(
+        "/subjects/" + escape(subject) + "?normalize=false&deleted=true", schema, "version");
+  }
+
+  /** Null if the subject's rules refuse the schema. */
+  public @Nullable JsonNode register(String subject, JsonNode schema) {
+    return requestWithRetries("/subjects/" + escape(subject) + "/versions", schema, "id");
+  }
+
+  private static String escape(String subject) {
+    return URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20");
+  }
+
+  private @Nullable JsonNode requestWithRetries(
+      String path, @Nullable JsonNode body, String expectedField) {
+    Map<String, String> faults = new LinkedHashMap<>();
+    String code = "unreachable";
+    IOException cause = null;
+    boolean worthRetrying = true;
+    for (int round = 0;
+        worthRetrying && round <= settings.getInt(RegistryConfigKeys.RETRIES);
+        round++) {
+      backOff(round);
+      worthRetrying = false;
+      int first = lastGoodServer;
+      for (int i = 0; i < servers.size(); i++) {
+        int index = (first + i) % servers.size();
+        Server server = servers.get(index);
+        try {
+          RegistryHttpClient.Response response = send(server, path, body);
+          boolean found = response.status() == 200 && response.body().hasNonNull(expectedField);
+          if (found || isNotFoundOrRejected(response, body != null)) {
+            lastGoodServer = index;
+            return found ? response.body() : null;
+          }
+          code = Integer.toString(response.status());
+          faults.put(server.url, describeStatus(response.status()));
+          worthRetrying |=
+              response.status() >= 500 || response.status() == 408 || response.status() == 429;
+        } catch (IOException e) {
+          cause = e;
+          faults.put(server.url, e.getClass().getSimpleName() + ": " + e.getMessage());
+          worthRetrying = true;
+        }
+      }
+    }
+    List<String> each =
+        faults.entrySet().stream().map(fault -> fault.getKey() + ": " + fault.getValue()).toList();
+    throw new RegistryUnavailableException(
+        code, "The schema registry is unavailable. " + String.join("; ", each), cause);
+  }
+
+  private RegistryHttpClient.Response send(Server server, String path, @Nullable JsonNode body)
+      throws IOException {
+    Map<String, String> headers = credentials.authHeaders(server.userInfo);
+    headers.put("Accept", MEDIA_TYPE + ", application/json");
+    headers.put("Content-Type", MEDIA_TYPE);
+    RegistryHttpClient.Response response =
+        http.send(server.url + path, headers, body == null ? null : body.toString());
+    if (response.status() == 401) {
+      credentials.discardOAuthToken();
+    }
+    return response;
+  }
+
+  /**
+   * A 404 counts only in the registry's words (40401 to 40499); a proxy or a wrong path gives one
+   * too.
+   */
+  private static boolean isNotFoundOrRejected(
+      RegistryHttpClient.Response response, boolean sentSchema) {
+    return (response.status() == 404 && response.body().path("error_code").asInt() / 100 == 404)
+        || (sentSchema && (response.status() == 409 || response.status() == 422));
+  }
+
+  private static String describeStatus(int status) {
+    String advice =
+        switch (status) {
+          case 401 -> ", check the basic.auth.* or bearer.auth.* settings";
+          case 403 -> ", these credentials lack permission for the subject";
+          case 200, 301, 302, 307, 308, 404 ->
+              ", which is not a registry's answer; check " + RegistryConfigKeys.URL;
+          default -> "";
+        };
+    return "HTTP " + status + advice;
+  }
+
+  private void backOff(int round) {
+    if (round == 0) {
+      return;
+    }
+    long ceiling =
+        Math.min(
+            settings.getInt(RegistryConfigKeys.RETRY_MAX_WAIT),
+            (long) settings.getInt(RegistryConfigKeys.RETRY_WAIT) << Math.min(round - 1, 20));
+    try {
+      Thread.sleep(ThreadLocalRandom.current().nextLong(ceiling + 1));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new RegistryUnavailableException(
+          "unreachable", "Interrupted while waiting for the schema registry", e);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.format.registry;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package io.sidetrack.connect.format.schema;
+
+import com.fasterxml.jackson.core.io.NumberOutput;
+import io.sidetrack.connect.format.MisfitException;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+
+/** Moves numbers between decimal and binary only where no written digit changes. */
+public final class LosslessNumbers {
+  /** Past this, {@code 1e999999999} could be made to fill the heap. */
+  public static final int MAX_DIGITS = 1000;
+
+  /** Every decimal of this many digits, and of ordinary size, survives a double. */
+  public static final int DOUBLE_DIGITS = 15;
+
+  private LosslessNumbers() {}
+
+  /** A Double, which is what sinks expect of schemaless data, unless that would lose digits. */
+  public static Number toSchemaless(BigDecimal number) {
+    double nearest = number.doubleValue();
+    if (fitsDouble(number, nearest)) {
+      return nearest;
+    }
+    return number;
+  }
+
+  static boolean fitsDouble(BigDecimal number, double nearest) {
+    if (number.precision() <= DOUBLE_DIGITS && Math.abs(number.scale()) < 200) {
+      return true;
+    }
+    return Double.isFinite(nearest)
+        && (toBigDecimal(nearest).compareTo(number) == 0 || isRoundingOf(number, nearest));
+  }
+
+  static boolean fitsFloat(BigDecimal number, float nearest) {
+    return Float.isFinite(nearest)
+        && (toBigDecimal(nearest).compareTo(number) == 0 || isRoundingOf(number, nearest));
+  }
+
+  /** Whether {@code number} is {@code binary} printed to some precision, as by C's %.17g. */
+  private static boolean isRoundingOf(BigDecimal number, double binary) {
+    BigDecimal full = new BigDecimal(binary);
+    int digits = number.precision();
+    if (full.round(new MathContext(digits, RoundingMode.HALF_UP)).compareTo(number) == 0) {
+      return true;
+    }
+    return full.round(new MathContext(digits, RoundingMode.HALF_DOWN)).compareTo(number) == 0;
+  }
+
+  /** The number as it is written, so that the double 0.1 is one tenth. */
+  static BigDecimal toBigDecimal(Number number) {
+    if (number instanceof BigDecimal decimal) {
+      return decimal;
+    } else if (number instanceof Double || number instanceof Float) {
+      if (!Double.isFinite(number.doubleValue())) {
+        throw MisfitException.mismatch("is not a finite number");
+      }
+      return new BigDecimal(
+          number instanceof Float single
+              ? NumberOutput.toString(single, true)
+              : NumberOutput.toString(number.doubleValue(), true));
+    }
+    return number instanceof Long whole
+        ? BigDecimal.valueOf(whole)
+        : new BigDecimal(number.toString());
+  }
+
+  public static BigDecimal parse(String text) {
+    try {
+      if (text.length() <= MAX_DIGITS) {
+        BigDecimal number = new BigDecimal(text);
+        if (Math.abs((long) number.scale()) <= MAX_DIGITS) {
+          return number;
+        }
+      }
+    } catch (NumberFormatException e) {
+      throw MisfitException.mismatch("is not a number");
+    }
+    throw MisfitException.overLimit("is a number of more than " + MAX_DIGITS + " digits");
+  }
+}

@@ -1,0 +1,270 @@
+package io.sidetrack.connect.format.schema;
+
+import io.apicurio.registry.utils.converter.avro.AvroData;
+import io.sidetrack.connect.format.DecodingLimits;
+import io.sidetrack.connect.format.MisfitException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.jspecify.annotations.Nullable;
+
+/** Fits loose data (parsed JSON, an expression's result, another schema's Struct) to a schema. */
+public final class SchemaCoercer {
+  /**
+   * What the data's source leaves to convention.
+   *
+   * @param likeJsonConverter follow Kafka's JsonConverter: null takes the default, and bytes are
+   *     arrays
+   */
+  public record Options(
+      DecodingLimits limits,
+      boolean ignoreUnknownFields,
+      boolean base64Decimals,
+      boolean likeJsonConverter) {
+    static final Options STRICT = new Options(DecodingLimits.DEFAULT, false, false, false);
+  }
+
+  private final Options options;
+  private final Map<Field, Supplier<@Nullable Object>> defaults;
+  private final DecodingLimits.Budget budget;
+
+  private SchemaCoercer(
+      Options options,
+      Map<Field, Supplier<@Nullable Object>> defaults,
+      DecodingLimits.Budget budget) {
+    this.options = options;
+    this.defaults = defaults;
+    this.budget = budget;
+  }
+
+  /**
+   * The same value as Connect data of {@code schema}.
+   *
+   * @throws MisfitException if it cannot be that without changing
+   */
+  public static @Nullable Object coerce(@Nullable Object value, Schema schema) {
+    return coerce(value, schema, Options.STRICT, Map.of());
+  }
+
+  /** With {@code defaults} for the fields whose Avro default a Connect schema cannot carry. */
+  public static @Nullable Object coerce(
+      @Nullable Object value,
+      Schema schema,
+      Options options,
+      Map<Field, Supplier<@Nullable Object>> defaults) {
+    return new SchemaCoercer(options, defaults, options.limits.newBudget())
+        .coerceValue(value, schema, 0);
+  }
+
+  private @Nullable Object coerceValue(@Nullable Object value, Schema schema, int depth) {
+    budget.countValues(1);
+    if (value == null) {
+      if (schema.isOptional()) {
+        return null;
+      } else if (options.likeJsonConverter && schema.defaultValue() != null) {
+        return schema.defaultValue();
+      }
+      throw MisfitException.mismatch("must not be null");
+    } else if (value instanceof Struct struct && struct.schema().equals(schema)) {
+      return struct;
+    }
+    Object loose = value instanceof Struct struct ? fieldsOf(struct, schema) : value;
+    return switch (schema.type()) {
+      case STRUCT ->
+          AvroData.AVRO_TYPE_UNION.equals(schema.name())
+              ? coerceUnion(loose, schema, depth)
+              : coerceStruct(
+                  ScalarCoercion.requireType(Map.class, loose, "an object"),
+                  schema,
+                  budget.enterContainer(depth));
+      case ARRAY ->
+          coerceArray(
+              ScalarCoercion.requireType(List.class, loose, "an array"),
+              schema,
+              budget.enterContainer(depth));
+      case MAP -> coerceMap(loose, schema, budget.enterContainer(depth));
+      default -> {
+        Object scalar = ScalarCoercion.coerce(loose, schema, options.base64Decimals);
+        yield (scalar instanceof byte[] bytes && !options.likeJsonConverter)
+            ? ByteBuffer.wrap(bytes)
+            : scalar;
+      }
+    };
+  }
+
+  /** Leaves out a null that the target has no field for, since dropping it loses nothing. */
+  private static Map<String, @Nullable Object> fieldsOf(Struct struct, Schema target) {
+    Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+    for (Field field : struct.schema().fields()) {
+      Object value =
+          field.schema().isOptional() ? struct.getWithoutDefault(field.name()) : struct.get(field);
+      if (value != null
+          || target.type() != Schema.Type.STRUCT
+          || target.field(field.name()) != null) {
+        fields.put(field.name(), value);
+      }
+    }
+    return fields;
+  }
+
+  private Struct coerceStruct(Map<?, ?> fields, Schema schema, int depth) {
+    Struct struct = new Struct(schema);
+    int known = 0;
+    for (Field field : schema.fields()) {
+      Object given = fields.get(field.name());
+      try {
+        if (given != null || fields.containsKey(field.name())) {
+          known++;
+          struct.put(field, coerceValue(given, field.schema(), depth));
+        } else {
+          struct.put(field, defaultForMissingField(field));
+        }
+      } catch (MisfitException e) {
+        throw e.inField(field.name());
+      }
+    }
+    if (known < fields.size() && !options.ignoreUnknownFields) {
+      for (Object name : fields.keySet()) {
+        if (!(name instanceof String text) || schema.field(text) == null) {
+          throw MisfitException.mismatch("is not a field of the schema")
+              .inField(String.valueOf(name));
+        }
+      }
+    }
+    return struct;
+  }
+
+  private @Nullable Object defaultForMissingField(Field field) {
+    budget.countValues(1);
+    Supplier<@Nullable Object> fallback = defaults.get(field);
+    Object value = fallback == null ? field.schema().defaultValue() : fallback.get();
+    if (value == null && !field.schema().isOptional()) {
+      throw MisfitException.mismatch("is missing and has no default");
+    }
+    // A struct's default belongs to the builder of its schema, and Connect would refuse it.
+    return (value instanceof Struct struct) ? coerceValue(struct, field.schema(), 0) : value;
+  }
+
+  private List<@Nullable Object> coerceArray(List<?> items, Schema schema, int depth) {
+    List<@Nullable Object> fitted = new ArrayList<>(items.size());
+    for (Object item : items) {
+      try {
+        fitted.add(coerceValue(item, schema.valueSchema(), depth));
+      } catch (MisfitException e) {
+        throw e.atIndex(fitted.size());
+      }
+    }
+    return fitted;
+  }
+
+  private Map<@Nullable Object, @Nullable Object> coerceMap(
+      Object value, Schema schema, int depth) {
+    Map<@Nullable Object, @Nullable Object> fitted = new LinkedHashMap<>();
+    boolean textKeys =
+        schema.keySchema().type() == Schema.Type.STRING && !schema.keySchema().isOptional();
+    if (value instanceof List<?> pairs && !textKeys) {
+      for (Object item : pairs) {
+        if (!(item instanceof List<?> pair) || pair.size() != 2) {
+          throw MisfitException.mismatch("expected a [key, value] pair").atIndex(fitted.size());
+        }
+        coerceMapEntry(fitted, pair.get(0), pair.get(1), schema, depth);
+      }
+    } else {
+      Map<?, ?> entries = ScalarCoercion.requireType(Map.class, value, "an object");
+      entries.forEach((key, entry) -> coerceMapEntry(fitted, key, entry, schema, depth));
+    }
+    return fitted;
+  }
+
+  private void coerceMapEntry(
+      Map<@Nullable Object, @Nullable Object> map,
+      @Nullable Object key,
+      @Nullable Object value,
+      Schema schema,
+      int depth) {
+    try {
+      int before = map.size();
+      map.put(
+          coerceValue(key, schema.keySchema(), depth),
+          coerceValue(value, schema.valueSchema(), depth));
+      if (map.size() == before) {
+        throw MisfitException.mismatch("appears twice");
+      }
+    } catch (MisfitException e) {
+      throw e.inField(String.valueOf(key));
+    }
+  }
+
+  /** Takes the branch that the value names, as in {@code {"long": 1}}, or the first that fits. */
+  private Struct coerceUnion(Object value, Schema schema, int depth) {
+    List<String> reasons = new ArrayList<>();
+    Field named = value instanceof Map<?, ?> tagged ? findTaggedBranch(tagged, schema) : null;
+    if (named != null) {
+      Struct fitted =
+          tryUnionBranch(((Map<?, ?>) value).get(named.name()), named, schema, depth, reasons);
+      if (fitted != null) {
+        return fitted;
+      }
+    }
+    List<Field> branches = new ArrayList<>(schema.fields());
+    branches.sort(Comparator.comparing(branch -> !isPreferredBranch(value, branch.schema())));
+    // A branch that has a field for everything beats one that would drop some.
+    Options exact =
+        new Options(options.limits, false, options.base64Decimals, options.likeJsonConverter);
+    for (SchemaCoercer coercer :
+        options.ignoreUnknownFields
+            ? List.of(new SchemaCoercer(exact, defaults, budget), this)
+            : List.of(this)) {
+      for (Field branch : branches) {
+        Struct fitted = coercer.tryUnionBranch(value, branch, schema, depth, reasons);
+        if (fitted != null) {
+          return fitted;
+        }
+      }
+    }
+    throw MisfitException.mismatch(
+        "fits no branch of the union (" + String.join("; ", reasons) + ")");
+  }
+
+  private @Nullable Struct tryUnionBranch(
+      @Nullable Object value, Field branch, Schema union, int depth, List<String> reasons) {
+    try {
+      return new Struct(union).put(branch, coerceValue(value, branch.schema(), depth));
+    } catch (MisfitException e) {
+      if (e.isOverLimit()) {
+        throw e;
+      }
+      String reason = e.inField(branch.name()).getMessage();
+      reasons.add(reason.length() > 120 ? reason.substring(0, 120) + "..." : reason);
+      return null;
+    }
+  }
+
+  private static @Nullable Field findTaggedBranch(Map<?, ?> tagged, Schema union) {
+    Field named = null;
+    for (Map.Entry<?, ?> entry : tagged.entrySet()) {
+      Field branch = union.field(String.valueOf(entry.getKey()));
+      if (branch == null || (named != null && entry.getValue() != null)) {
+        return null;
+      }
+      named = entry.getValue() == null ? named : branch;
+    }
+    return named;
+  }
+
+  /** Keeps 1.0 out of a long and text out of bytes, where the union has a closer branch. */
+  private static boolean isPreferredBranch(Object value, Schema branch) {
+    return switch (branch.type()) {
+      case INT8, INT16, INT32, INT64 -> value instanceof Long;
+      case FLOAT32, FLOAT64, BYTES -> !(value instanceof Long || value instanceof String);
+      default -> true;
+    };
+  }
+}

@@ -1,0 +1,213 @@
+package io.sidetrack.connect.letter.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.StoredJson;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.Requester;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One record of the events topic: the outcome and audit trail. It carries no key, payload or row
+ * value. Events are written before the journal says the same, so a crash repeats one and loses
+ * none.
+ *
+ * @param time epoch milliseconds
+ * @param topic the source topic; null for a hold of the whole sink
+ * @param id the origin of the record that the event is about
+ * @param outcome how a case closed
+ * @param letter where a dead letter lies
+ * @param detail why a request was refused, or what to do about the event
+ * @param count the attempts of a failed record, or the records in a flood or a wait
+ * @param since when the hold, the case or the longest wait began
+ * @param probes for a hold, which other records were tried, or why none was
+ * @param skip for a hold that names a record, the command that sets that record aside
+ */
+public record Event(
+    int version,
+    Type type,
+    long time,
+    String connector,
+    int task,
+    @Nullable String topic,
+    @Nullable RecordAddress id,
+    @Nullable Outcome outcome,
+    @Nullable RecordAddress letter,
+    @Nullable Cause cause,
+    @Nullable Requester asker,
+    @Nullable String detail,
+    @Nullable Long count,
+    @Nullable Long since,
+    @Nullable String probes,
+    @Nullable String skip) {
+
+  public static final int VERSION = 1;
+
+  /** What happened. */
+  public enum Type {
+    DEAD_LETTER,
+    /** A replayed record failed, and is in the retry chain again. */
+    REPLAY_FAILED,
+    CLOSED,
+    RELEASED,
+    /** A request, or a reprocessor's correction, was not carried out. */
+    REFUSED,
+    /** A user's rule said to skip a failed record. */
+    DROPPED,
+    HOLD_BEGAN,
+    HOLD_ENDED,
+    WAITING,
+    FLOOD,
+    /** A task may have finished a write after its successor had begun. */
+    LATE_WRITE;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+
+  /** How a case closes. */
+  public enum Outcome {
+    DELIVERED,
+    SUPERSEDED,
+    DISCARDED,
+    ARCHIVED,
+    EXPIRED;
+
+    @JsonValue
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /** The parts of a {@link Failure} that hold no values. */
+  public record Cause(String stage, String code, String fingerprint, String summary) {}
+
+  public static Builder builder(Type type, long time, String connector, int task) {
+    return new Builder(type, time, connector, task);
+  }
+
+  /** Keyed by connector, so that its events stay in order in a topic that several share. */
+  public RecordBytes write() {
+    return new RecordBytes(connector.getBytes(UTF_8), StoredJson.write(this), List.of());
+  }
+
+  /**
+   * Reads the value of an events record.
+   *
+   * @throws FormatException if it is not an event, or is of a newer version
+   */
+  public static Event read(byte @Nullable [] value) {
+    int version = StoredJson.read(value, Versioned.class).version();
+    NewerFormatException.throwIfNewer("an event", version, VERSION);
+    if (version < 1) {
+      throw new FormatException("The value is not a Sidetrack event: it has no version");
+    }
+    Event event = StoredJson.read(value, Event.class);
+    if (event.type() == null || event.connector() == null) {
+      throw new FormatException("The value is not a Sidetrack event: it has no type or connector");
+    }
+    return event;
+  }
+
+  record Versioned(int version) {}
+
+  /** Sets the parts that an event of its type has. */
+  public static final class Builder {
+    private final Type type;
+    private final long time;
+    private final String connector;
+    private final int task;
+    private @Nullable String topic;
+    private @Nullable RecordAddress id;
+    private @Nullable Outcome outcome;
+    private @Nullable RecordAddress letter;
+    private @Nullable Cause cause;
+    private @Nullable Requester requester;
+    private @Nullable String detail;
+    private @Nullable Long count;
+    private @Nullable Long since;
+    private @Nullable String probes;
+    private @Nullable String skip;
+
+    private Builder(Type type, long time, String connector, int task) {
+      this.type = type;
+      this.time = time;
+      this.connector = connector;
+      this.task = task;
+    }
+
+    public Builder topic(@Nullable String topic) {
+      this.topic = topic;
+      return this;
+    }
+
+    /** Sets the id, and the topic from it. */
+    public Builder about(RecordAddress origin) {
+      this.id = origin;
+      return topic(origin.topic());
+    }
+
+    public Builder outcome(Outcome outcome) {
+      this.outcome = outcome;
+      return this;
+    }
+
+    public Builder letter(RecordAddress letter) {
+      this.letter = letter;
+      return this;
+    }
+
+    public Builder cause(Failure failure) {
+      this.cause =
+          new Cause(failure.stage(), failure.code(), failure.fingerprint(), failure.summary());
+      return this;
+    }
+
+    public Builder asker(@Nullable Requester requester) {
+      this.requester = requester;
+      return this;
+    }
+
+    public Builder detail(String detail) {
+      this.detail = detail;
+      return this;
+    }
+
+    public Builder count(long count) {
+      this.count = count;
+      return this;
+    }
+
+    public Builder since(long since) {
+      this.since = since;
+      return this;
+    }
+
+    public Builder probes(@Nullable String probes) {
+      this.probes = probes;
+      return this;
+    }
+
+    public Builder skip(String command) {
+      this.skip = command;
+      return this;
+    }
+
+    public Event build() {
+      return new Event(
+          VERSION, type, time, connector, task, topic, id, outcome, letter, cause, requester,
+          detail, count, since, probes, skip);
+    }
+  }
+}

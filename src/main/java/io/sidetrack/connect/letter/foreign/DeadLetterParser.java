@@ -1,0 +1,234 @@
+package io.sidetrack.connect.letter.foreign;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a dead letter, whoever wrote it. */
+public final class DeadLetterParser {
+  private static final String STREAMS_PREFIX = "__streams.errors.";
+  private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
+
+  /**
+   * A dead letter, and how much of it can be trusted.
+   *
+   * @param failedRecord holds the original headers only. A foreign one always has a failure, and
+   *     its first failure is the stored record's timestamp, since no other writer notes that time.
+   * @param topicKnown whether the origin's topic came from a header or from the caller. If not, the
+   *     DLQ's own name stands in.
+   * @param originKnown whether the headers gave topic, partition and offset. If not, the letter's
+   *     own partition and offset stand in: they make an id, and say nothing about the source.
+   */
+  public record ParsedDeadLetter(
+      FailedRecord failedRecord,
+      DlqHeaderFormat headerFormat,
+      boolean topicKnown,
+      boolean originKnown) {}
+
+  /** What a writer's headers say. Text that is missing is empty, and a number is -1. */
+  private record ErrorHeaders(
+      String topic,
+      long partition,
+      long offset,
+      String writer,
+      long task,
+      int attempts,
+      Failure failure) {}
+
+  private DeadLetterParser() {}
+
+  /** The same as {@link #parse(RawRecord, String)}, for a consumer's record. */
+  public static ParsedDeadLetter parse(
+      ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
+    RecordAddress at = new RecordAddress(record.topic(), record.partition(), record.offset());
+    return parse(
+        new RawRecord(at, record.timestamp(), record.timestampType(), RecordBytes.of(record)),
+        originTopic);
+  }
+
+  /**
+   * Reads a letter. Foreign headers that are damaged count as missing.
+   *
+   * @param stored the record as it lies in the DLQ, under its address there
+   * @param originTopic the origin's topic, for a letter that names none
+   * @throws FormatException if it is one of ours that is damaged, or of a newer version
+   */
+  public static ParsedDeadLetter parse(RawRecord stored, @Nullable String originTopic) {
+    DlqHeaderFormat headerFormat = headerFormatOf(stored.bytes());
+    List<Header> headers = new ArrayList<>(stored.bytes().headers());
+    RawRecord timed = stored;
+    ErrorHeaders errorHeaders;
+    switch (headerFormat) {
+      case SIDETRACK -> {
+        return new ParsedDeadLetter(
+            FailedRecordSerde.read(stored.bytes()), headerFormat, true, true);
+      }
+      case CONNECT ->
+          errorHeaders =
+              parseConnectHeaders(removeLastHeaders(headers, HeaderNames.CONNECT_PREFIX));
+      case STREAMS ->
+          errorHeaders = parseStreamsHeaders(removeLastHeaders(headers, STREAMS_PREFIX));
+      case SPRING -> {
+        SpringDlqHeaders spring = new SpringDlqHeaders(headers);
+        headers = spring.originalHeaders();
+        errorHeaders = parseSpringHeaders(spring);
+        if (spring.timestamp() >= 0) {
+          timed =
+              new RawRecord(
+                  stored.origin(), spring.timestamp(), spring.timestampType(), stored.bytes());
+        }
+      }
+      default -> errorHeaders = parseConnectHeaders(Map.of());
+    }
+    RecordBytes original =
+        new RecordBytes(stored.bytes().key(), stored.bytes().value(), List.copyOf(headers));
+    return toDeadLetter(
+        headerFormat, errorHeaders, timed.withBytes(original), stored.timestamp(), originTopic);
+  }
+
+  private static ParsedDeadLetter toDeadLetter(
+      DlqHeaderFormat headerFormat,
+      ErrorHeaders errorHeaders,
+      RawRecord record,
+      long written,
+      @Nullable String fallback) {
+    RecordAddress at = record.origin();
+    boolean named = TOPIC_NAME.matcher(errorHeaders.topic()).matches();
+    boolean placed =
+        named && isNonNegativeInt(errorHeaders.partition()) && errorHeaders.offset() >= 0;
+    String topic = named ? errorHeaders.topic() : fallback != null ? fallback : at.topic();
+    RecordAddress origin =
+        placed
+            ? new RecordAddress(topic, (int) errorHeaders.partition(), errorHeaders.offset())
+            : new RecordAddress(topic, at.partition(), at.offset());
+    FailedRecord failedRecord =
+        new FailedRecord(
+            new RawRecord(origin, record.timestamp(), record.timestampType(), record.bytes()),
+            errorHeaders.writer(),
+            isNonNegativeInt(errorHeaders.task()) ? (int) errorHeaders.task() : 0,
+            Math.max(1, errorHeaders.attempts()),
+            0,
+            Math.max(0, written),
+            0,
+            errorHeaders.failure(),
+            null,
+            false);
+    return new ParsedDeadLetter(failedRecord, headerFormat, named || fallback != null, placed);
+  }
+
+  /**
+   * The last writer. Each appends to the headers that it found, so the dead letter of a dead letter
+   * carries two dialects. Ours includes one set of Connect's headers.
+   */
+  public static DlqHeaderFormat headerFormatOf(RecordBytes recordBytes) {
+    DlqHeaderFormat last = DlqHeaderFormat.NONE;
+    int connectOrigins = 0;
+    for (Header header : recordBytes.headers()) {
+      String name = header.key();
+      if (name.equals(HeaderNames.VERSION)) {
+        last = DlqHeaderFormat.SIDETRACK;
+        connectOrigins = 0;
+      } else if (name.startsWith(HeaderNames.CONNECT_PREFIX)) {
+        connectOrigins += name.equals(HeaderNames.TOPIC) ? 1 : 0;
+        last =
+            last == DlqHeaderFormat.SIDETRACK && connectOrigins <= 1
+                ? last
+                : DlqHeaderFormat.CONNECT;
+      } else if (name.startsWith(STREAMS_PREFIX)) {
+        last = DlqHeaderFormat.STREAMS;
+      } else if (SpringDlqHeaders.isDlqHeader(name)) {
+        last = DlqHeaderFormat.SPRING;
+      }
+    }
+    return last;
+  }
+
+  /** Removes the last header of each name with that prefix, and returns their text. */
+  private static Map<String, String> removeLastHeaders(List<Header> headers, String prefix) {
+    Map<String, String> taken = new HashMap<>();
+    for (int i = headers.size() - 1; i >= 0; i--) {
+      Header header = headers.get(i);
+      if (header.key().startsWith(prefix) && !taken.containsKey(header.key())) {
+        taken.put(header.key(), header.value() == null ? "" : new String(header.value(), UTF_8));
+        headers.remove(i);
+      }
+    }
+    return taken;
+  }
+
+  private static ErrorHeaders parseConnectHeaders(Map<String, String> added) {
+    return new ErrorHeaders(
+        text(added, HeaderNames.TOPIC),
+        number(added, HeaderNames.PARTITION),
+        number(added, HeaderNames.OFFSET),
+        text(added, HeaderNames.CONNECTOR),
+        number(added, HeaderNames.TASK),
+        1,
+        ForeignFailureFactory.create(
+            text(added, HeaderNames.STAGE),
+            text(added, HeaderNames.COMPONENT),
+            text(added, HeaderNames.EXCEPTION_CLASS),
+            "",
+            text(added, HeaderNames.MESSAGE),
+            text(added, HeaderNames.STACK_TRACE)));
+  }
+
+  private static ErrorHeaders parseStreamsHeaders(Map<String, String> added) {
+    // Streams writes the exception's toString(), which is its class and then its message.
+    String exceptionClass = text(added, STREAMS_PREFIX + "exception").split(":", 2)[0];
+    return new ErrorHeaders(
+        text(added, STREAMS_PREFIX + "topic"),
+        number(added, STREAMS_PREFIX + "partition"),
+        number(added, STREAMS_PREFIX + "offset"),
+        "",
+        0,
+        1,
+        ForeignFailureFactory.create(
+            "",
+            "",
+            exceptionClass,
+            "",
+            text(added, STREAMS_PREFIX + "message"),
+            text(added, STREAMS_PREFIX + "stacktrace")));
+  }
+
+  private static ErrorHeaders parseSpringHeaders(SpringDlqHeaders added) {
+    return new ErrorHeaders(
+        added.topic(),
+        added.partition(),
+        added.offset(),
+        added.group(),
+        0,
+        added.attempts(),
+        added.failure());
+  }
+
+  private static String text(Map<String, String> added, String name) {
+    return added.getOrDefault(name, "");
+  }
+
+  private static long number(Map<String, String> added, String name) {
+    String text = text(added, name);
+    return NUMBER.matcher(text).matches() ? Long.parseLong(text) : -1;
+  }
+
+  private static boolean isNonNegativeInt(long number) {
+    return number >= 0 && number <= Integer.MAX_VALUE;
+  }
+}

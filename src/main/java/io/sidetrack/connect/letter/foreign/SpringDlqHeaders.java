@@ -1,0 +1,121 @@
+package io.sidetrack.connect.letter.foreign;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.record.Failure;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Spring Kafka's {@code DeadLetterPublishingRecoverer} adds. Each hop through its retry topics
+ * appends another origin, so the first origin and the last exception are the ones that count.
+ */
+record SpringDlqHeaders(List<Header> all) {
+  private static final Pattern DLQ_HEADER_NAME =
+      Pattern.compile("kafka_(?:dlt-)?((?:original|exception|key-exception)-.+)");
+
+  /** A replay that kept these would resume the old back-off, or fail on the old exception. */
+  private static final List<String> RETRY_STATE_PREFIXES =
+      List.of("retry_topic-", "springDeserializerException");
+
+  static boolean isDlqHeader(String name) {
+    return name.startsWith("kafka_") && DLQ_HEADER_NAME.matcher(name).matches();
+  }
+
+  List<Header> originalHeaders() {
+    return all.stream()
+        .filter(
+            h ->
+                !isDlqHeader(h.key())
+                    && RETRY_STATE_PREFIXES.stream().noneMatch(h.key()::startsWith))
+        .toList();
+  }
+
+  String topic() {
+    return text(firstValue("original-topic"));
+  }
+
+  long partition() {
+    return number(firstValue("original-partition"));
+  }
+
+  long offset() {
+    return number(firstValue("original-offset"));
+  }
+
+  long timestamp() {
+    return number(firstValue("original-timestamp"));
+  }
+
+  TimestampType timestampType() {
+    return text(firstValue("original-timestamp-type")).equals(TimestampType.LOG_APPEND_TIME.name)
+        ? TimestampType.LOG_APPEND_TIME
+        : TimestampType.CREATE_TIME;
+  }
+
+  String group() {
+    return text(firstValue("original-consumer-group"));
+  }
+
+  int attempts() {
+    return values("original-topic").size();
+  }
+
+  Failure failure() {
+    boolean ofKey = values("exception-fqcn").isEmpty() && !values("key-exception-fqcn").isEmpty();
+    String prefix = ofKey ? "key-exception-" : "exception-";
+    return ForeignFailureFactory.create(
+        "",
+        "",
+        lastText(prefix + "fqcn"),
+        lastText("exception-cause-fqcn"),
+        lastText(prefix + "message"),
+        lastText(prefix + "stacktrace"));
+  }
+
+  private byte @Nullable [] firstValue(String name) {
+    List<byte[]> values = values(name);
+    return values.isEmpty() ? null : values.get(0);
+  }
+
+  private String lastText(String name) {
+    List<byte[]> values = values(name);
+    return values.isEmpty() ? "" : text(values.get(values.size() - 1));
+  }
+
+  private List<byte[]> values(String name) {
+    return all.stream()
+        .filter(header -> header.value() != null && isNamed(header, name))
+        .map(Header::value)
+        .toList();
+  }
+
+  private static boolean isNamed(Header header, String name) {
+    if (!header.key().endsWith(name)) {
+      return false;
+    }
+    Matcher matcher = DLQ_HEADER_NAME.matcher(header.key());
+    return matcher.matches() && matcher.group(1).equals(name);
+  }
+
+  private static String text(byte @Nullable [] value) {
+    return value == null ? "" : new String(value, UTF_8);
+  }
+
+  /** A big-endian int or long, or -1. */
+  private static long number(byte @Nullable [] value) {
+    if (value == null) {
+      return -1;
+    }
+    return switch (value.length) {
+      case Integer.BYTES -> ByteBuffer.wrap(value).getInt();
+      case Long.BYTES -> ByteBuffer.wrap(value).getLong();
+      default -> -1;
+    };
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.letter.journal;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.letter.ordering;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,70 @@
+package io.sidetrack.connect.letter.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.RecordBytes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.header.Header;
+
+/** The headers that follow a letter's original ones, read as text. */
+final class AddedHeaders {
+  private final Map<String, String> values = new HashMap<>();
+  private final RecordBytes original;
+
+  AddedHeaders(RecordBytes recordBytes) {
+    int count = countOriginalHeaders(recordBytes);
+    List<Header> all = recordBytes.headers();
+    for (Header header : all.subList(count, all.size())) {
+      if (header.value() != null) {
+        values.put(header.key(), new String(header.value(), UTF_8));
+      }
+    }
+    original =
+        new RecordBytes(recordBytes.key(), recordBytes.value(), List.copyOf(all.subList(0, count)));
+  }
+
+  /**
+   * The count, and not the names, tells ours apart: a source record may itself be a dead letter.
+   */
+  private static int countOriginalHeaders(RecordBytes recordBytes) {
+    int count =
+        Integer.parseInt(
+            requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.ORIGINAL_HEADERS), "-1"));
+    if (count < 0 || count >= recordBytes.headers().size()) {
+      throw new IllegalArgumentException(HeaderNames.ORIGINAL_HEADERS + " is missing or wrong");
+    }
+    return count;
+  }
+
+  RecordBytes original() {
+    return original;
+  }
+
+  boolean has(String name) {
+    return values.containsKey(name);
+  }
+
+  String text(String name) {
+    return values.getOrDefault(name, "");
+  }
+
+  String required(String name) {
+    String value = values.get(name);
+    if (value == null) {
+      throw new IllegalArgumentException(name + " is missing");
+    }
+    return value;
+  }
+
+  long number(String name, long otherwise) {
+    return has(name) ? Long.parseLong(text(name)) : otherwise;
+  }
+
+  boolean flag(String name) {
+    return Boolean.parseBoolean(text(name));
+  }
+}

@@ -1,0 +1,215 @@
+package io.sidetrack.connect.letter.record;
+
+import static io.sidetrack.connect.letter.RecordBytes.textHeader;
+
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.Utf8Truncator;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.NoSuchElementException;
+import java.util.function.Function;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/** Writes and reads letters and requests: the original bytes, then our headers. */
+public final class FailedRecordSerde {
+  public static final int VERSION = 1;
+  public static final int DEFAULT_HEADER_BYTES = 2048;
+
+  private static final int MAX_NAME_BYTES = 200;
+
+  private FailedRecordSerde() {}
+
+  /**
+   * Writes a letter.
+   *
+   * @param headerBytes what the added headers may take, names included. The error's texts are cut
+   *     to fit; the origin and the counts never are.
+   */
+  public static RecordBytes write(FailedRecord failedRecord, int headerBytes) {
+    return write(failedRecord, new ArrayList<>(), headerBytes);
+  }
+
+  public static RecordBytes write(OperatorRequest request) {
+    List<Header> added = new ArrayList<>();
+    added.add(textHeader(HeaderNames.REQUEST, request.action()));
+    added.add(textHeader(HeaderNames.REQUEST_SLOT, request.slot()));
+    added.add(textHeader(HeaderNames.REQUEST_ANSWERS, request.expectedAddress()));
+    added.add(textHeader(HeaderNames.REQUEST_ALLOW_STALE, request.allowStale()));
+    if (request.causeFingerprint() != null) {
+      added.add(textHeader(HeaderNames.REQUEST_CAUSE, request.causeFingerprint()));
+    }
+    return write(request.failedRecord(), added, DEFAULT_HEADER_BYTES);
+  }
+
+  private static RecordBytes write(FailedRecord failedRecord, List<Header> added, int headerBytes) {
+    RecordBytes original = failedRecord.record().bytes();
+    addHistoryHeaders(failedRecord, added);
+    Failure failure = failedRecord.failure();
+    if (failure != null) {
+      addFailureHeaders(failure, added, headerBytes);
+    }
+    List<Header> all = new ArrayList<>(original.headers().size() + added.size());
+    all.addAll(original.headers());
+    all.addAll(added);
+    return new RecordBytes(original.key(), original.value(), all);
+  }
+
+  private static void addHistoryHeaders(FailedRecord failedRecord, List<Header> added) {
+    RawRecord record = failedRecord.record();
+    added.add(textHeader(HeaderNames.VERSION, VERSION));
+    added.add(textHeader(HeaderNames.ORIGINAL_HEADERS, record.bytes().headers().size()));
+    added.add(textHeader(HeaderNames.TOPIC, record.origin().topic()));
+    added.add(textHeader(HeaderNames.PARTITION, record.origin().partition()));
+    added.add(textHeader(HeaderNames.OFFSET, record.origin().offset()));
+    added.add(
+        textHeader(
+            HeaderNames.CONNECTOR,
+            Utf8Truncator.truncate(failedRecord.connector(), MAX_NAME_BYTES)));
+    added.add(textHeader(HeaderNames.TASK, failedRecord.task()));
+    added.add(textHeader(HeaderNames.TIMESTAMP, record.timestamp()));
+    added.add(textHeader(HeaderNames.TIMESTAMP_TYPE, record.timestampType().name));
+    added.add(textHeader(HeaderNames.ATTEMPTS, failedRecord.attempts()));
+    added.add(textHeader(HeaderNames.REPLAYS, failedRecord.replays()));
+    if (failedRecord.firstFailure() != 0) {
+      added.add(textHeader(HeaderNames.FIRST_FAILURE, failedRecord.firstFailure()));
+    }
+    if (failedRecord.due() != 0) {
+      added.add(textHeader(HeaderNames.DUE, failedRecord.due()));
+    }
+    if (failedRecord.maybeDelivered()) {
+      added.add(textHeader(HeaderNames.MAYBE_DELIVERED, true));
+    }
+    Requester requester = failedRecord.requester();
+    if (requester != null) {
+      added.add(textHeader(HeaderNames.ASKED_ID, requester.id()));
+      added.add(textHeader(HeaderNames.ASKED_BY, requester.by()));
+      added.add(textHeader(HeaderNames.ASKED_REASON, requester.reason()));
+    }
+  }
+
+  private static void addFailureHeaders(Failure failure, List<Header> added, int headerBytes) {
+    added.add(
+        textHeader(HeaderNames.STAGE, Utf8Truncator.truncate(failure.stage(), MAX_NAME_BYTES)));
+    added.add(textHeader(HeaderNames.FINGERPRINT, failure.fingerprint()));
+    int room = headerBytes - new RecordBytes(null, null, added).size();
+    // Most telling first. Each text takes a share of what is left, so a long one leaves some room.
+    room -= addTruncated(added, HeaderNames.CODE, failure.code(), room / 2);
+    room -= addTruncated(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
+    room -= addTruncated(added, HeaderNames.COMPONENT, failure.component(), room / 2);
+    room -= addTruncated(added, HeaderNames.ROOT_CAUSE, failure.rootCause(), room / 2);
+    room -= addTruncated(added, HeaderNames.SUMMARY, failure.summary(), room / 3);
+    room -= addTruncated(added, HeaderNames.MESSAGE, failure.message(), room * 2 / 3);
+    addTruncated(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
+  }
+
+  private static int addTruncated(List<Header> added, String name, String text, int room) {
+    if (room < name.length()) {
+      return 0;
+    }
+    Header header = textHeader(name, Utf8Truncator.truncate(text, room - name.length()));
+    added.add(header);
+    return name.length() + header.value().length;
+  }
+
+  /** Whether Sidetrack wrote this record, as a letter or as a request. */
+  public static boolean isWrittenBySidetrack(RecordBytes recordBytes) {
+    return recordBytes.lastHeaderText(HeaderNames.VERSION) != null;
+  }
+
+  /**
+   * Reads a letter, or the letter inside a request.
+   *
+   * @throws FormatException if it is damaged, or of a newer version
+   */
+  public static FailedRecord read(RecordBytes recordBytes) {
+    return parseHeaders(recordBytes, FailedRecordSerde::parseFailedRecord);
+  }
+
+  /**
+   * Reads a request, or returns null for any other record of {@code retry-1}.
+   *
+   * @throws FormatException if it is damaged, or of a newer version
+   */
+  public static @Nullable OperatorRequest readRequest(RecordBytes recordBytes) {
+    if (recordBytes.lastHeaderText(HeaderNames.REQUEST) == null
+        || !parseHeaders(recordBytes, a -> a.has(HeaderNames.REQUEST))) {
+      return null;
+    }
+    return parseHeaders(
+        recordBytes,
+        added ->
+            new OperatorRequest(
+                OperatorRequest.Action.valueOf(
+                    added.text(HeaderNames.REQUEST).toUpperCase(Locale.ROOT)),
+                Long.parseLong(added.required(HeaderNames.REQUEST_SLOT)),
+                RecordAddress.parse(added.required(HeaderNames.REQUEST_ANSWERS)),
+                added.flag(HeaderNames.REQUEST_ALLOW_STALE),
+                parseFailedRecord(added),
+                added.has(HeaderNames.REQUEST_CAUSE)
+                    ? added.text(HeaderNames.REQUEST_CAUSE)
+                    : null));
+  }
+
+  private static <T> T parseHeaders(RecordBytes recordBytes, Function<AddedHeaders, T> reader) {
+    try {
+      String version = recordBytes.lastHeaderText(HeaderNames.VERSION);
+      if (version == null) {
+        throw new IllegalArgumentException(HeaderNames.VERSION + " is missing");
+      }
+      NewerFormatException.throwIfNewer("a letter", Integer.parseInt(version), VERSION);
+      return reader.apply(new AddedHeaders(recordBytes));
+    } catch (IllegalArgumentException | NoSuchElementException e) {
+      throw new FormatException("The record is not a Sidetrack letter: " + e.getMessage(), e);
+    }
+  }
+
+  private static FailedRecord parseFailedRecord(AddedHeaders added) {
+    RawRecord record =
+        new RawRecord(
+            new RecordAddress(
+                added.required(HeaderNames.TOPIC),
+                Integer.parseInt(added.required(HeaderNames.PARTITION)),
+                Long.parseLong(added.required(HeaderNames.OFFSET))),
+            added.number(HeaderNames.TIMESTAMP, RawRecord.NO_TIMESTAMP),
+            TimestampType.forName(added.required(HeaderNames.TIMESTAMP_TYPE)),
+            added.original());
+    return new FailedRecord(
+        record,
+        added.text(HeaderNames.CONNECTOR),
+        (int) added.number(HeaderNames.TASK, 0),
+        (int) added.number(HeaderNames.ATTEMPTS, 0),
+        (int) added.number(HeaderNames.REPLAYS, 0),
+        added.number(HeaderNames.FIRST_FAILURE, 0),
+        added.number(HeaderNames.DUE, 0),
+        added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
+        added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
+        added.flag(HeaderNames.MAYBE_DELIVERED));
+  }
+
+  private static Failure parseFailure(AddedHeaders added) {
+    return new Failure(
+        added.text(HeaderNames.STAGE),
+        added.text(HeaderNames.COMPONENT),
+        added.text(HeaderNames.EXCEPTION_CLASS),
+        added.text(HeaderNames.MESSAGE),
+        added.text(HeaderNames.ROOT_CAUSE),
+        added.text(HeaderNames.STACK_TRACE),
+        added.text(HeaderNames.CODE),
+        added.text(HeaderNames.SUMMARY),
+        added.text(HeaderNames.FINGERPRINT));
+  }
+
+  private static Requester parseRequester(AddedHeaders added) {
+    return new Requester(
+        added.text(HeaderNames.ASKED_ID),
+        added.text(HeaderNames.ASKED_BY),
+        added.text(HeaderNames.ASKED_REASON));
+  }
+}

@@ -1,0 +1,191 @@
+package io.sidetrack.connect.sinkconfig;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.config.Durations;
+import io.sidetrack.connect.delegate.DelegateConfig;
+import io.sidetrack.connect.delegate.DelegateSinkSettings;
+import io.sidetrack.connect.delegate.InPlaceCondition;
+import io.sidetrack.connect.delegate.TaskConfigs;
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.ProbeLimits;
+import io.sidetrack.connect.delivery.port.RetryChain;
+import io.sidetrack.connect.expression.ConditionSettings;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.task.StoreSettings;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.classifier.UserRule;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+
+/** A wrapped connector's config, parsed. It loads no plugin and asks no broker. */
+public final class SidetrackSinkConfig extends AbstractConfig {
+  public static final ConfigDef CONFIG_DEF = SinkConfigKeys.define();
+
+  private static final Duration WORK_TIME_PER_PUT = Duration.ofMillis(500);
+
+  private final Map<String, String> config;
+
+  /** Throws a {@code ConfigException} for the first setting that is wrong. */
+  public SidetrackSinkConfig(Map<String, String> config) {
+    super(definitionFor(config), config, false);
+    this.config = new HashMap<>(config);
+    UnknownKeyFinder.find(TaskConfigs.connectorKeys(config), values().keySet())
+        .forEach(
+            (key, advice) -> {
+              throw new ConfigException(key + ": " + advice);
+            });
+  }
+
+  /** {@link #CONFIG_DEF}, and the keys of this config's rules. */
+  static ConfigDef definitionFor(Map<String, String> config) {
+    return SinkConfigKeys.defineWithRules(CommaLists.split(config.get(SinkConfigKeys.RULES)));
+  }
+
+  public String name() {
+    return rawValueOrDefault("name", "");
+  }
+
+  /** The consumer group that the worker runs the connector in. */
+  public String consumerGroup() {
+    return rawValueOrDefault("consumer.override.group.id", "connect-" + name());
+  }
+
+  /** The subscription, or empty if it is {@link #topicsRegex}. */
+  List<String> topics() {
+    return CommaLists.split(config.get(SinkTask.TOPICS_CONFIG));
+  }
+
+  @Nullable String topicsRegex() {
+    String regex = rawValueOrDefault(SinkTask.TOPICS_REGEX_CONFIG, "");
+    return regex.isEmpty() ? null : regex;
+  }
+
+  public TopicLayout topicLayout() {
+    String prefix = rawValueOrDefault(SinkConfigKeys.TOPIC_PREFIX, name());
+    TopicLayout defaults = TopicLayout.of(prefix, retryChain().topics());
+    return new TopicLayout(
+        prefix,
+        defaults.retryTopicCount(),
+        rawValueOrDefault(SinkConfigKeys.DLQ_TOPIC, defaults.dlqTopic()),
+        rawValueOrDefault(SinkConfigKeys.EVENTS_TOPIC, defaults.eventsTopic()),
+        getInt(SinkConfigKeys.PARTITIONS),
+        getShort(SinkConfigKeys.REPLICATION_FACTOR),
+        Durations.parseOptional(SinkConfigKeys.UNLIMITED, getString(SinkConfigKeys.RETENTION)));
+  }
+
+  /** The most that our headers add to a record. */
+  public int maxHeaderBytes() {
+    return getInt(SinkConfigKeys.HEADER_BYTES);
+  }
+
+  public DeliveryConfig deliveryConfig(int task) {
+    return new DeliveryConfig(
+        name(),
+        task,
+        ordering(),
+        retryChain(),
+        getInt(SinkConfigKeys.BLOCKING_ATTEMPTS),
+        getDuration(SinkConfigKeys.BLOCKING_BACKOFF),
+        getDuration(SinkConfigKeys.HOLD_BACKOFF),
+        getDuration(SinkConfigKeys.HOLD_BACKOFF_MAX),
+        Durations.parseOptional(SinkConfigKeys.NEVER, getString(SinkConfigKeys.OUTAGE_TIMEOUT)),
+        getDuration(SinkConfigKeys.CONFIRM_TIMEOUT),
+        getInt(SinkConfigKeys.WINDOW_RECORDS),
+        getLong(SinkConfigKeys.WINDOW_BYTES),
+        WORK_TIME_PER_PUT,
+        getInt(SinkConfigKeys.CASES_LIMIT),
+        getDuration(SinkConfigKeys.WAITING_INTERVAL),
+        FloodAction.valueOf(getEnumName(SinkConfigKeys.FLOOD)),
+        ProbeLimits.STANDARD);
+  }
+
+  public StoreSettings storeSettings(int task) {
+    return new StoreSettings(
+        name(),
+        task,
+        consumerGroup(),
+        topics(),
+        topicsRegex(),
+        ordering().toString(),
+        delegateConfig().converterSettingsWithoutSecrets(),
+        originalsWithPrefix(SinkConfigKeys.KAFKA_CLIENT_PREFIX),
+        topicLayout(),
+        maxHeaderBytes());
+  }
+
+  public DelegateSinkSettings delegateSettings() {
+    return new DelegateSinkSettings(
+        delegateConfig(),
+        userRules(),
+        getBoolean(SinkConfigKeys.INCLUDE_VALUES),
+        getDuration(SinkConfigKeys.CONFIRM_TIMEOUT),
+        inPlaceCondition());
+  }
+
+  /** Mistakes that do not stop the connector, such as a misspelt field in a rule. */
+  public List<String> warnings() {
+    return userRules().stream().flatMap(rule -> rule.warnings().stream()).toList();
+  }
+
+  public DelegateConfig delegateConfig() {
+    return new DelegateConfig(config);
+  }
+
+  private InPlaceCondition inPlaceCondition() {
+    String condition = getString(SinkConfigKeys.IN_PLACE);
+    if (ordering() == Ordering.NONE) {
+      return InPlaceCondition.NONE;
+    }
+    return condition == null
+        ? InPlaceCondition.DEBEZIUM_TRUNCATE
+        : InPlaceCondition.of(ConditionSettings.compile(SinkConfigKeys.IN_PLACE, condition));
+  }
+
+  private List<UserRule> userRules() {
+    return CommaLists.split(config.get(SinkConfigKeys.RULES)).stream()
+        .map(this::parseUserRule)
+        .toList();
+  }
+
+  private UserRule parseUserRule(String name) {
+    String when = SinkConfigKeys.ruleConditionKey(name);
+    return new UserRule(
+        name,
+        ConditionSettings.compile(when, getString(when)),
+        Verdict.valueOf(getEnumName(SinkConfigKeys.ruleVerdictKey(name))));
+  }
+
+  private Ordering ordering() {
+    return Ordering.valueOf(getEnumName(SinkConfigKeys.ORDERING));
+  }
+
+  private RetryChain retryChain() {
+    return RetryDelaysParser.parse(
+        requireNonNullElse(getList(SinkConfigKeys.RETRY_DELAYS), List.of()));
+  }
+
+  private String getEnumName(String key) {
+    return getString(key).toUpperCase(Locale.ROOT).replace('-', '_');
+  }
+
+  private Duration getDuration(String key) {
+    return Durations.parse(getString(key));
+  }
+
+  private String rawValueOrDefault(String key, String otherwise) {
+    String value = config.get(key);
+    return value == null || value.isBlank() ? otherwise : value.strip();
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.sinkconfig;
+
+import org.jspecify.annotations.NullMarked;

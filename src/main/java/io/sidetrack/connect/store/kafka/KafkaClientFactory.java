@@ -1,0 +1,152 @@
+package io.sidetrack.connect.store.kafka;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/**
+ * Makes Kafka clients from the user's settings. Those decide how to connect; whatever a promise
+ * rests on is set here, over them.
+ */
+public final class KafkaClientFactory {
+  /**
+   * No topic may take less, or the producer splits a refused batch into the same batch for ever.
+   */
+  public static final int BATCH_BYTES = 256 << 10;
+
+  /**
+   * Beyond what a broker takes in one request, so that only a topic's own limit refuses a record.
+   */
+  private static final int MAX_REQUEST_BYTES = 128 << 20;
+
+  private static final int DEFAULT_API_TIMEOUT_MS = 8000;
+  private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
+
+  private final Map<String, Object> settings;
+  private final String name;
+  private final int apiTimeoutMs;
+  private final KafkaErrorTranslator errorTranslator;
+
+  public KafkaClientFactory(Map<String, ?> settings, String name) {
+    this.settings = new HashMap<>(settings);
+    this.settings
+        .keySet()
+        .removeAll(Set.of("group.id", "group.instance.id", "group.protocol", "transactional.id"));
+    this.name =
+        this.settings.getOrDefault("client.id", name).toString().replaceAll("[^\\w.-]", "_");
+    String patience = "default.api.timeout.ms";
+    this.apiTimeoutMs =
+        (Integer)
+            ConfigDef.parseType(
+                patience,
+                this.settings.getOrDefault(patience, DEFAULT_API_TIMEOUT_MS),
+                ConfigDef.Type.INT);
+    Object servers = this.settings.getOrDefault("bootstrap.servers", "");
+    this.errorTranslator =
+        new KafkaErrorTranslator(
+            servers instanceof List<?> list
+                ? list.stream().map(Object::toString).collect(Collectors.joining(","))
+                : servers.toString());
+  }
+
+  public KafkaErrorTranslator errorTranslator() {
+    return errorTranslator;
+  }
+
+  /** How long a silent broker is waited for. */
+  public Duration apiTimeout() {
+    return Duration.ofMillis(apiTimeoutMs);
+  }
+
+  public Admin newAdmin() {
+    return construct(() -> Admin.create(commonConfig("admin")));
+  }
+
+  /** A consumer with no group, which never creates a topic and never moves by itself. */
+  public Consumer<byte[], byte[]> newConsumer(String role, Map<String, ?> own) {
+    Map<String, Object> config = commonConfig(role);
+    config.putIfAbsent("receive.buffer.bytes", -1);
+    config.put("enable.auto.commit", false);
+    config.put("allow.auto.create.topics", false);
+    config.put("auto.offset.reset", "none");
+    config.put("isolation.level", "read_committed");
+    config.put("fetch.min.bytes", 1);
+    config.put("fetch.max.bytes", 8 << 20);
+    config.put("max.partition.fetch.bytes", 1 << 20);
+    config.put("max.poll.records", 2000);
+    config.putAll(own);
+    return construct(
+        () ->
+            new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+  }
+
+  Producer<byte[], byte[]> newProducer(String role, Map<String, ?> own) {
+    Map<String, Object> config = commonConfig(role);
+    config.remove("default.api.timeout.ms");
+    config.putIfAbsent("compression.type", "lz4");
+    config.put("acks", "all");
+    config.put("enable.idempotence", true);
+    config.put("max.in.flight.requests.per.connection", 5);
+    config.put("linger.ms", 0);
+    config.put("batch.size", BATCH_BYTES);
+    config.put("max.request.size", MAX_REQUEST_BYTES);
+    config.put("buffer.memory", MAX_REQUEST_BYTES);
+    config.put("max.block.ms", apiTimeoutMs);
+    config.put("delivery.timeout.ms", 2 * apiTimeoutMs);
+    // Running out of retries reports the broker's reason, where running out of time reports none.
+    config.put("retries", 6);
+    config.put("retry.backoff.ms", 250);
+    config.putAll(own);
+    return construct(
+        () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
+  }
+
+  /** A daemon thread that carries the clients' name. */
+  public Thread newThread(String role, Runnable work) {
+    Thread thread = new Thread(work, name + '-' + role);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Runs jobs one by one, on a thread that ends when there are none. */
+  public ExecutorService newExecutor(String role) {
+    return new ThreadPoolExecutor(
+        0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), work -> newThread(role, work));
+  }
+
+  private Map<String, Object> commonConfig(String role) {
+    Map<String, Object> config = new HashMap<>(settings);
+    config.put("client.id", name + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
+    // A producer that is closed at once while it pushes metrics logs a stack trace.
+    config.putIfAbsent("enable.metrics.push", false);
+    config.put("default.api.timeout.ms", apiTimeoutMs);
+    config.put("request.timeout.ms", apiTimeoutMs);
+    return config;
+  }
+
+  private <T> T construct(Supplier<T> constructor) {
+    try {
+      return constructor.get();
+    } catch (KafkaException e) {
+      throw errorTranslator.translate("connect to Kafka", null, e);
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package io.sidetrack.connect.store.kafka;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.sidetrack.connect.store.layout.KafkaCommands;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what Kafka's clients throw into words that the person on call can act on. */
+public final class KafkaErrorTranslator {
+  private static final String PRINCIPAL = "User:NAME";
+
+  private final String servers;
+  private final KafkaCommands commands;
+
+  KafkaErrorTranslator(String servers) {
+    this.servers = servers;
+    this.commands = new KafkaCommands(servers);
+  }
+
+  public KafkaCommands commands() {
+    return commands;
+  }
+
+  /**
+   * Explains a failure.
+   *
+   * @param doing what failed, to follow "Could not"
+   * @param needed the right that it takes, since Kafka's refusal does not say
+   */
+  public ClusterException translate(String doing, @Nullable RequiredAcl needed, Throwable thrown) {
+    Throwable cause = unwrap(thrown);
+    if (cause instanceof ClusterException explained) {
+      return explained;
+    }
+    String failed = "Could not " + doing + ": ";
+    if (cause instanceof AuthorizationException && needed != null) {
+      return missingAcls(doing, List.of(refusedAcl(needed, cause)), cause);
+    }
+    if (cause instanceof TimeoutException) {
+      return new ClusterException(
+          failed + "Kafka at " + servers + " did not answer in time.",
+          "Check that the brokers are up, and that bootstrap.servers and security.protocol match their listener.",
+          cause);
+    }
+    if (isMalformedJaas(cause)) {
+      // The parser's message quotes the words that it stumbled on, which may be the password.
+      return new ClusterException(
+          failed + "sasl.jaas.config is malformed.",
+          "Write it as: LOGIN_MODULE required username=\"...\" password=\"...\";",
+          null);
+    }
+    return new ClusterException(failed + describeOnOneLine(cause), adviceFor(cause, needed), cause);
+  }
+
+  public ClusterException missingAcls(
+      String doing, List<RequiredAcl> missing, @Nullable Throwable cause) {
+    return new ClusterException(
+        "Could not "
+            + doing
+            + ": the client lacks "
+            + missing.stream().map(RequiredAcl::toString).collect(joining("; "))
+            + ".",
+        "Grant that to its principal: "
+            + missing.stream().map(acl -> commands.grantAcl(PRINCIPAL, acl)).collect(joining("; ")),
+        cause);
+  }
+
+  ClusterException recordTooLarge(String topic, int bytes, Throwable cause) {
+    String enough =
+        String.valueOf(Math.max(TopicLayout.DEFAULT_MAX_MESSAGE_BYTES, bytes + bytes / 8L));
+    return new ClusterException(
+        "Could not write to topic "
+            + topic
+            + ": a record of "
+            + bytes
+            + " bytes is over its max.message.bytes.",
+        "Raise the limit: " + commands.alterTopicConfig(topic, Map.of("max.message.bytes", enough)),
+        cause);
+  }
+
+  private String adviceFor(Throwable cause, @Nullable RequiredAcl needed) {
+    if (cause instanceof SslAuthenticationException) {
+      return "Check the ssl.* client settings: the trust store, and the host name in the broker's certificate.";
+    } else if (cause instanceof AuthenticationException) {
+      return "Check sasl.mechanism, and the user name and password in sasl.jaas.config.";
+    } else if (needed == null) {
+      return "Check the Kafka client settings.";
+    } else if (cause instanceof NotEnoughReplicasException
+        || cause instanceof NotEnoughReplicasAfterAppendException) {
+      return "Bring the missing brokers back, or lower min.insync.replicas. To see which: "
+          + commands.describeTopic(needed.name());
+    }
+    return "Check the " + needed.type().name().toLowerCase(Locale.ROOT) + " and the brokers' logs.";
+  }
+
+  /** One call may touch several topics, and the refusal names the one that lacks the right. */
+  private static RequiredAcl refusedAcl(RequiredAcl needed, Throwable cause) {
+    if (cause instanceof TopicAuthorizationException refusal
+        && !refusal.unauthorizedTopics().isEmpty()) {
+      return new RequiredAcl(
+          ResourceType.TOPIC, Collections.min(refusal.unauthorizedTopics()), needed.operations());
+    }
+    return needed;
+  }
+
+  /** Takes off the layers that say only "a future failed" or "failed to construct a client". */
+  public static Throwable unwrap(Throwable thrown) {
+    Throwable cause = thrown.getCause();
+    boolean layer =
+        thrown instanceof ExecutionException
+            || thrown instanceof CompletionException
+            || thrown.getClass() == KafkaException.class;
+    return layer && cause != null ? unwrap(cause) : thrown;
+  }
+
+  private static boolean isMalformedJaas(Throwable cause) {
+    return Arrays.stream(cause.getStackTrace())
+        .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"));
+  }
+
+  private static String describeOnOneLine(Throwable cause) {
+    String message = requireNonNullElse(cause.getMessage(), "").strip().replaceAll("\\s+", " ");
+    return message + (message.isEmpty() ? "" : " ") + "(" + cause.getClass().getSimpleName() + ").";
+  }
+}

@@ -1,0 +1,203 @@
+package io.sidetrack.connect.store.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Appends records to the partitions given, durably and in the order of the calls, stamped with the
+ * time of writing. No call blocks. A producer may make a broker create a missing topic, so look
+ * first.
+ *
+ * <p>The first failure closes the producer, which fails all that was queued behind it with the same
+ * cause. The next call gets a new producer.
+ */
+public final class OrderedProducer implements AutoCloseable {
+  private final KafkaClientFactory clients;
+  private final String role;
+  private final Map<String, ?> settings;
+  private final ExecutorService sender;
+  private ProducerSession session = new ProducerSession();
+  private boolean closed;
+
+  /**
+   * A record and its destination.
+   *
+   * @param partition or null to go by the key
+   */
+  public record TopicRecord(String topic, @Nullable Integer partition, RecordBytes bytes) {
+    public TopicRecord(TopicPartition partition, RecordBytes bytes) {
+      this(partition.topic(), partition.partition(), bytes);
+    }
+  }
+
+  public OrderedProducer(KafkaClientFactory clients, String role, Map<String, ?> settings) {
+    this.clients = clients;
+    this.role = role;
+    this.settings = settings;
+    this.sender = clients.newExecutor(role);
+  }
+
+  /**
+   * Completes with the items' addresses, or with a {@link ClusterException}; some may have landed
+   * even then. The items stay in memory until it does, so keep few calls open.
+   */
+  public synchronized CompletableFuture<List<RecordAddress>> send(List<TopicRecord> items) {
+    if (items.isEmpty()) {
+      return CompletableFuture.completedFuture(List.of());
+    }
+    if (closed) {
+      return CompletableFuture.failedFuture(ClusterException.stopped());
+    }
+    if (session.failure != null) {
+      session = new ProducerSession();
+    }
+    ProducerSession current = session;
+    CompletableFuture<List<RecordAddress>> done = new CompletableFuture<>();
+    current.unfinishedWrites.add(done);
+    sender.execute(() -> current.send(items, done));
+    return done;
+  }
+
+  /** Appends, and waits for it. */
+  public List<RecordAddress> sendAndWait(List<TopicRecord> items) {
+    try {
+      return send(items).get();
+    } catch (ExecutionException e) {
+      throw clients.errorTranslator().translate("write", null, e);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  /** Fails whatever has not been written. */
+  public void abort(ClusterException cause) {
+    ProducerSession current;
+    synchronized (this) {
+      current = session;
+    }
+    current.fail(cause);
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    abort(ClusterException.stopped());
+    sender.shutdown();
+  }
+
+  /** The life of one producer. */
+  private final class ProducerSession {
+    private final Queue<CompletableFuture<?>> unfinishedWrites = new ConcurrentLinkedQueue<>();
+    private volatile @Nullable Producer<byte[], byte[]> producer;
+    private volatile @Nullable ClusterException failure;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the outcome.
+    void send(List<TopicRecord> items, CompletableFuture<List<RecordAddress>> done) {
+      RecordAddress[] addresses = new RecordAddress[items.size()];
+      AtomicInteger left = new AtomicInteger(items.size());
+      long now = System.currentTimeMillis();
+      for (int i = 0; i < items.size() && !done.isDone(); i++) {
+        int index = i;
+        TopicRecord item = items.get(i);
+        RecordBytes recordBytes = item.bytes();
+        try {
+          getOrCreateProducer()
+              .send(
+                  new ProducerRecord<>(
+                      item.topic(),
+                      item.partition(),
+                      now,
+                      recordBytes.key(),
+                      recordBytes.value(),
+                      recordBytes.headers()),
+                  (at, error) -> {
+                    if (error != null) {
+                      fail(translateError(item, error));
+                      return;
+                    }
+                    addresses[index] = new RecordAddress(at.topic(), at.partition(), at.offset());
+                    if (left.decrementAndGet() == 0) {
+                      done.complete(Arrays.asList(addresses));
+                      unfinishedWrites.removeIf(Future::isDone);
+                    }
+                  });
+        } catch (RuntimeException | LinkageError e) {
+          fail(translateError(item, e));
+        }
+      }
+    }
+
+    private Producer<byte[], byte[]> getOrCreateProducer() {
+      Producer<byte[], byte[]> current = producer;
+      if (current == null && failure == null) {
+        current = clients.newProducer(role, settings);
+        producer = current;
+      }
+      ClusterException failed = failure;
+      if (failed != null) {
+        closeProducer();
+        throw failed;
+      }
+      return requireNonNull(current);
+    }
+
+    private ClusterException translateError(TopicRecord item, Throwable error) {
+      ClusterException first = failure;
+      if (first != null) {
+        return first;
+      }
+      if (error instanceof RecordTooLargeException) {
+        return clients.errorTranslator().recordTooLarge(item.topic(), item.bytes().size(), error);
+      }
+      return clients
+          .errorTranslator()
+          .translate(
+              "write to topic " + item.topic(),
+              RequiredAcl.onTopic(item.topic(), AclOperation.WRITE),
+              error);
+    }
+
+    /** Closed from the failing callback, the producer sends nothing more. */
+    void fail(ClusterException cause) {
+      if (failure == null) {
+        failure = cause;
+        closeProducer();
+      }
+      for (CompletableFuture<?> done = unfinishedWrites.poll();
+          done != null;
+          done = unfinishedWrites.poll()) {
+        done.completeExceptionally(cause);
+      }
+    }
+
+    private void closeProducer() {
+      Producer<byte[], byte[]> current = producer;
+      if (current != null) {
+        current.close(Duration.ZERO);
+      }
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package io.sidetrack.connect.store.kafka;
+
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** Reads ranges of partitions, as fast as they come. It sees only committed records. */
+public final class RangeReader implements AutoCloseable {
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
+
+  private final ClusterClient cluster;
+  private final KafkaClientFactory clients;
+  private final Consumer<byte[], byte[]> consumer;
+  private final Map<TopicPartition, Long> endOffsets = new HashMap<>();
+  private long emptyPollNanos;
+
+  public RangeReader(ClusterClient cluster, KafkaClientFactory clients) {
+    this.cluster = cluster;
+    this.clients = clients;
+    // A short wait, or the next range would queue behind a fetch at the end of the last one.
+    this.consumer =
+        clients.newConsumer(
+            "scanner", Map.of("fetch.max.wait.ms", 20, "auto.offset.reset", "earliest"));
+  }
+
+  /** Visits all that a topic holds now, in order within each partition. */
+  public void scan(
+      String topic, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
+    scan(Map.of(), cluster.latestOffsets(cluster.partitionsOf(topic)), visitor);
+  }
+
+  /** Visits the ranges that {@link #start} describes. */
+  public void scan(
+      Map<TopicPartition, Long> from,
+      Map<TopicPartition, Long> to,
+      java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
+    start(from, to);
+    while (!isDone()) {
+      nextRecords().forEach(visitor);
+    }
+  }
+
+  /**
+   * Begins a scan, and drops the one before it.
+   *
+   * @param from the first offsets; a partition that is left out, or trimmed past it, is read from
+   *     its start
+   * @param to the partitions to read, each with the offset to stop before: one from {@link
+   *     ClusterClient#latestOffsets}, or lower
+   */
+  public void start(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
+    endOffsets.clear();
+    endOffsets.putAll(to);
+    endOffsets.entrySet().removeIf(end -> from.getOrDefault(end.getKey(), 0L) >= end.getValue());
+    emptyPollNanos = 0;
+    consumer.assign(endOffsets.keySet());
+    consumer.resume(endOffsets.keySet());
+    endOffsets
+        .keySet()
+        .forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
+  }
+
+  public boolean isDone() {
+    return endOffsets.isEmpty();
+  }
+
+  /** The scan's next records. It waits a tenth of a second at most, so there may be none. */
+  public List<ConsumerRecord<byte[], byte[]>> nextRecords() {
+    if (isDone()) {
+      return List.of();
+    }
+    String topic = endOffsets.keySet().iterator().next().topic();
+    try {
+      List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
+      ConsumerRecords<byte[], byte[]> polled = poll();
+      for (TopicPartition partition : polled.partitions()) {
+        long end = endOffsets.getOrDefault(partition, 0L);
+        polled.records(partition).stream()
+            .filter(record -> record.offset() < end)
+            .forEach(records::add);
+      }
+      List<TopicPartition> finished = endOffsets.keySet().stream().filter(this::isAtEnd).toList();
+      consumer.pause(finished);
+      finished.forEach(endOffsets::remove);
+      return records;
+    } catch (KafkaException e) {
+      throw clients
+          .errorTranslator()
+          .translate("read topic " + topic, RequiredAcl.onTopic(topic, AclOperation.READ), e);
+    }
+  }
+
+  private ConsumerRecords<byte[], byte[]> poll() {
+    if (emptyPollNanos > clients.apiTimeout().toNanos()) {
+      emptyPollNanos = 0;
+      throw new TimeoutException();
+    }
+    long began = System.nanoTime();
+    ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
+    emptyPollNanos = polled.isEmpty() ? emptyPollNanos + System.nanoTime() - began : 0;
+    return polled;
+  }
+
+  private boolean isAtEnd(TopicPartition partition) {
+    try {
+      return consumer.position(partition, Duration.ZERO) >= endOffsets.getOrDefault(partition, 0L);
+    } catch (TimeoutException stillLookingForTheStart) {
+      return false;
+    }
+  }
+
+  @Override
+  public void close() {
+    consumer.close(Duration.ZERO);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.store.kafka;
+
+import org.jspecify.annotations.NullMarked;

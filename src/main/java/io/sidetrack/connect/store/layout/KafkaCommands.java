@@ -1,0 +1,63 @@
+package io.sidetrack.connect.store.layout;
+
+import static io.sidetrack.connect.text.Quoting.shellWord;
+
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.resource.ResourceType;
+
+/** Writes the lines for Kafka's own tools that make, mend and grant what Sidetrack needs. */
+public final class KafkaCommands {
+  private final String servers;
+
+  public KafkaCommands(String bootstrapServers) {
+    this.servers = bootstrapServers;
+  }
+
+  public String createTopic(NewTopic topic) {
+    StringBuilder line = new StringBuilder(commandPrefix("topics"));
+    line.append(" --create --topic ").append(shellWord(topic.name()));
+    line.append(" --partitions ").append(topic.numPartitions());
+    if (topic.replicationFactor() > 0) {
+      line.append(" --replication-factor ").append(topic.replicationFactor());
+    }
+    topic.configs().forEach((key, value) -> line.append(" --config ").append(key + '=' + value));
+    return line.toString();
+  }
+
+  /** Takes a principal such as {@code User:connect}. */
+  public String grantAcl(String principal, RequiredAcl acl) {
+    return commandPrefix("acls")
+        + " --add --allow-principal "
+        + shellWord(principal)
+        + " --operation "
+        + String.join(" --operation ", acl.operationNames())
+        + (acl.type() == ResourceType.GROUP ? " --group " : " --topic ")
+        + shellWord(acl.name());
+  }
+
+  public String alterTopicConfig(String topic, Map<String, String> configs) {
+    return commandPrefix("configs")
+        + " --alter --topic "
+        + shellWord(topic)
+        + " --add-config "
+        + configs.entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
+  }
+
+  public String addPartitions(String topic, int partitions) {
+    return commandPrefix("topics")
+        + " --alter --topic "
+        + shellWord(topic)
+        + " --partitions "
+        + partitions;
+  }
+
+  public String describeTopic(String topic) {
+    return commandPrefix("topics") + " --describe --topic " + shellWord(topic);
+  }
+
+  private String commandPrefix(String name) {
+    return "kafka-" + name + ".sh --bootstrap-server " + shellWord(servers);
+  }
+}

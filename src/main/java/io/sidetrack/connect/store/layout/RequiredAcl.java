@@ -1,0 +1,71 @@
+package io.sidetrack.connect.store.layout;
+
+import static java.util.stream.Collectors.joining;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
+import static org.apache.kafka.common.acl.AclOperation.READ;
+import static org.apache.kafka.common.acl.AclOperation.WRITE;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.resource.ResourceType;
+
+/**
+ * Operations that must be allowed on a topic or a group, and the least that a connector needs. What
+ * the worker's own clients need, as for any connector, is not among them.
+ */
+public record RequiredAcl(ResourceType type, String name, List<AclOperation> operations) {
+
+  /** For the principal in {@code sidetrack.kafka.*}, when the topics are made beforehand. */
+  public static List<RequiredAcl> ofConnector(
+      TopicLayout layout, List<String> sources, String group) {
+    List<RequiredAcl> rights = new ArrayList<>();
+    sources.forEach(source -> rights.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
+    rights.add(onTopic(layout.journalTopic(), READ, WRITE, DESCRIBE_CONFIGS));
+    layout
+        .retryAndDlqTopics(sources)
+        .forEach(shelf -> rights.add(onTopic(shelf, READ, WRITE, DESCRIBE_CONFIGS)));
+    rights.add(onTopic(layout.eventsTopic(), WRITE));
+    rights.add(onGroup(group));
+    return rights;
+  }
+
+  public static RequiredAcl onTopic(String topic, AclOperation... operations) {
+    return new RequiredAcl(ResourceType.TOPIC, topic, List.of(operations));
+  }
+
+  public static RequiredAcl onGroup(String group) {
+    return new RequiredAcl(ResourceType.GROUP, group, List.of(DESCRIBE));
+  }
+
+  /** What is left of this right once those operations are allowed. */
+  public Optional<RequiredAcl> without(Set<AclOperation> allowed) {
+    List<AclOperation> left = operations.stream().filter(each -> !allowed.contains(each)).toList();
+    return left.isEmpty() ? Optional.empty() : Optional.of(new RequiredAcl(type, name, left));
+  }
+
+  /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */
+  public List<String> operationNames() {
+    return operations.stream().map(RequiredAcl::toToolName).toList();
+  }
+
+  private static String toToolName(AclOperation operation) {
+    return Stream.of(operation.name().split("_"))
+        .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
+        .collect(joining());
+  }
+
+  @Override
+  public String toString() {
+    return String.join(", ", operationNames())
+        + " on "
+        + type.name().toLowerCase(Locale.ROOT)
+        + " "
+        + name;
+  }
+}

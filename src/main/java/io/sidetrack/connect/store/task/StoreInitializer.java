@@ -1,0 +1,227 @@
+package io.sidetrack.connect.store.task;
+
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.store.kafka.RangeReader;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.store.tools.JournalLocator;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes ready what a source topic needs: the journal with its description, the retry topics, the
+ * DLQ and the events topic. It blocks, and one thread at a time calls it.
+ */
+final class StoreInitializer {
+  private final StoreSettings settings;
+  private final ClusterClient cluster;
+  private final TopicProvisioner provisioner;
+  private final OrderedProducer journalProducer;
+  private final TopicPartition descriptionPartition;
+  private final Map<String, Uuid> preparedTopicIds = new HashMap<>();
+  private @Nullable Uuid journalId;
+  private volatile @Nullable ConnectorDescription description;
+
+  StoreInitializer(
+      StoreSettings settings,
+      ClusterClient cluster,
+      TopicProvisioner provisioner,
+      OrderedProducer journalWriter) {
+    this.settings = settings;
+    this.cluster = cluster;
+    this.provisioner = provisioner;
+    this.journalProducer = journalWriter;
+    this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
+  }
+
+  /** The journal's description, once {@link #prepare} has passed. */
+  ConnectorDescription description() {
+    ConnectorDescription known = description;
+    if (known == null) {
+      throw new ClusterException(
+          "Sidetrack's topics are not ready yet.", "Mend what keeps them from being made.", null);
+    }
+    return known;
+  }
+
+  /** Returns the source topic's id. */
+  String prepare(String source) {
+    if (!preparedTopicIds.containsKey(source)) {
+      provisioner.requireAcls(
+          RequiredAcl.ofConnector(settings.layout(), List.of(source), settings.group()));
+    }
+    Uuid id =
+        cluster.describeTopic(source).orElseThrow(() -> sourceTopicNotFound(source)).topicId();
+    if (!id.equals(preparedTopicIds.get(source))) {
+      rejectSubscriptionToOwnTopics(source);
+      Config config = cluster.topicConfig(source).orElseThrow(() -> sourceTopicNotFound(source));
+      int sourceBytes =
+          (int)
+              TopicRequirement.longSetting(
+                  config, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
+      ConnectorDescription known = description;
+      if (known == null) {
+        description = initializeJournal(source, sourceBytes);
+      } else {
+        provisioner.createOrCheck(requirements(known, source, sourceBytes));
+      }
+      preparedTopicIds.put(source, id);
+    }
+    return id.toString();
+  }
+
+  /** Throws if the journal is no longer the topic that the description was settled in. */
+  void checkJournalExists() {
+    if (journalId != null
+        && !cluster
+            .describeTopic(descriptionPartition.topic())
+            .map(TopicDescription::topicId)
+            .equals(Optional.of(journalId))) {
+      throw new JournalLostException(descriptionPartition.topic());
+    }
+  }
+
+  /** Writes the description last, since its count of partitions can never be taken back. */
+  private ConnectorDescription initializeJournal(String source, int sourceBytes) {
+    Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
+    try (RangeReader rangeReader = cluster.openRangeReader()) {
+      while (true) {
+        long end =
+            cluster
+                .latestOffsets(List.of(descriptionPartition))
+                .getOrDefault(descriptionPartition, 0L);
+        ConnectorDescription found = readStoredDescription(rangeReader, end);
+        ConnectorDescription wanted =
+            found == null ? settings.description() : mergeWithConfig(found);
+        provisioner.createOrCheck(requirements(wanted, source, sourceBytes));
+        if (wanted.equals(found) || tryPublishDescription(rangeReader, wanted, end)) {
+          journalId = id;
+          return wanted;
+        }
+      }
+    }
+  }
+
+  private @Nullable ConnectorDescription readStoredDescription(RangeReader rangeReader, long end) {
+    Optional<ConnectorDescription> found =
+        JournalLocator.findNewestBefore(rangeReader, descriptionPartition, end);
+    if (found.isEmpty()
+        && end
+            > cluster
+                .earliestOffsets(List.of(descriptionPartition))
+                .getOrDefault(descriptionPartition, 0L)) {
+      throw new ClusterException(
+          "Topic " + descriptionPartition.topic() + " holds records, but is no Sidetrack journal.",
+          "Give the connector another sidetrack.topic.prefix, or delete that topic if nobody needs it.",
+          null);
+    }
+    return found.orElse(null);
+  }
+
+  /** Takes the config's word, except that the partitions stay and no retry topic is dropped. */
+  private ConnectorDescription mergeWithConfig(ConnectorDescription found) {
+    if (!found.connector().equals(settings.connector())) {
+      throw new ConnectException(
+          "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
+              .formatted(descriptionPartition.topic(), found.connector(), settings.connector()));
+    }
+    return settings.description(
+        found.partitions(),
+        Stream.concat(found.retryTopics().stream(), settings.layout().retryTopicNames().stream())
+            .distinct()
+            .toList());
+  }
+
+  /**
+   * Tasks race to write, and the first wins. One that lost with other ideas puts the winner's back.
+   */
+  private boolean tryPublishDescription(
+      RangeReader rangeReader, ConnectorDescription wanted, long from) {
+    long at = writeDescription(wanted);
+    List<RecordBytes> rivals = new ArrayList<>();
+    rangeReader.scan(
+        Map.of(descriptionPartition, from),
+        Map.of(descriptionPartition, at),
+        record -> {
+          RecordBytes recordBytes = RecordBytes.of(record);
+          if (JournalSerde.isDescription(recordBytes)) {
+            rivals.add(recordBytes);
+          }
+        });
+    ConnectorDescription winner =
+        rivals.isEmpty() ? wanted : JournalSerde.readDescription(rivals.get(0));
+    if (!winner.equals(wanted)) {
+      writeDescription(winner);
+    }
+    return winner.equals(wanted);
+  }
+
+  private long writeDescription(ConnectorDescription written) {
+    return journalProducer
+        .sendAndWait(
+            List.of(
+                new OrderedProducer.TopicRecord(descriptionPartition, JournalSerde.write(written))))
+        .get(0)
+        .offset();
+  }
+
+  private List<TopicRequirement> requirements(
+      ConnectorDescription described, String source, int sourceBytes) {
+    TopicLayout layout = settings.layout().withPartitions(described.partitions());
+    List<TopicRequirement> all = new ArrayList<>(List.of(TopicRequirement.forJournal(layout)));
+    retryAndDlqTopics(source)
+        .forEach(
+            name ->
+                all.add(
+                    TopicRequirement.forRetryOrDlq(
+                        layout, name, sourceBytes, settings.headerBytes())));
+    all.add(TopicRequirement.forEvents(layout));
+    return all;
+  }
+
+  private Stream<String> retryAndDlqTopics(String source) {
+    return settings.layout().retryAndDlqTopics(List.of(source));
+  }
+
+  /**
+   * Validation cannot know every DLQ's name: {@code ${topic}} depends on the topics that turn up.
+   */
+  private void rejectSubscriptionToOwnTopics(String source) {
+    String regex = settings.topicsRegex();
+    for (String ours :
+        Stream.concat(Stream.of(descriptionPartition.topic()), retryAndDlqTopics(source))
+            .toList()) {
+      if (settings.topics().contains(ours) || (regex != null && ours.matches(regex))) {
+        throw new ConnectException(
+            "The connector's subscription covers its own topic "
+                + ours
+                + ", so it would read what it sets aside. Narrow topics or topics.regex, or choose another"
+                + " sidetrack.topic.prefix or sidetrack.dlq.topic.");
+      }
+    }
+  }
+
+  private ClusterException sourceTopicNotFound(String source) {
+    return new ClusterException(
+        "Kafka at " + settings.client().get("bootstrap.servers") + " has no topic " + source + ".",
+        "Point sidetrack.kafka.bootstrap.servers at the cluster that the worker reads "
+            + source
+            + " from.",
+        null);
+  }
+}

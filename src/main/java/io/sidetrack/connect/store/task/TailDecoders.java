@@ -1,0 +1,91 @@
+package io.sidetrack.connect.store.task;
+
+import io.sidetrack.connect.delivery.port.StateStore.ReceivedRequest;
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The two topics that a task follows. */
+final class TailDecoders {
+  private static final Logger log = LoggerFactory.getLogger(TailDecoders.class);
+
+  private TailDecoders() {}
+
+  static RecordAddress addressOf(ConsumerRecord<?, ?> record) {
+    return new RecordAddress(record.topic(), record.partition(), record.offset());
+  }
+
+  /** The journal. Passing over an entry could lose a case, so whatever is amiss stops the task. */
+  static final class JournalDecoder implements TopicTailer.Decoder<JournalEntry> {
+    @Override
+    public @Nullable JournalEntry decode(
+        ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
+      try {
+        return JournalSerde.read(RecordBytes.of(record), wanted);
+      } catch (NewerFormatException e) {
+        throw e;
+      } catch (FormatException e) {
+        throw new FormatException(
+            "Cannot read "
+                + addressOf(record)
+                + ". "
+                + e.getMessage()
+                + ". Only Sidetrack may write to its journal.",
+            e);
+      }
+    }
+
+    @Override
+    public TopicPartition sourceOf(JournalEntry entry) {
+      return entry.source();
+    }
+
+    @Override
+    public void onTruncated(TopicPartition shelf) {
+      throw new JournalLostException(shelf.topic());
+    }
+  }
+
+  /** The requests in {@code retry-1}, where operators write too. */
+  static final class RequestDecoder implements TopicTailer.Decoder<ReceivedRequest> {
+    @Override
+    public @Nullable ReceivedRequest decode(
+        ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
+      try {
+        OperatorRequest request = FailedRecordSerde.readRequest(RecordBytes.of(record));
+        boolean ours =
+            request != null && wanted.test(request.failedRecord().origin().topicPartition());
+        return request != null && ours ? new ReceivedRequest(addressOf(record), request) : null;
+      } catch (NewerFormatException e) {
+        throw e;
+      } catch (FormatException e) {
+        log.warn(
+            "Passing over {}, which is no valid request. {}", addressOf(record), e.getMessage());
+        return null;
+      }
+    }
+
+    @Override
+    public TopicPartition sourceOf(ReceivedRequest asked) {
+      return asked.request().failedRecord().origin().topicPartition();
+    }
+
+    @Override
+    public void onTruncated(TopicPartition shelf) {
+      log.warn(
+          "{} is shorter than it was, as if re-created. Reading its requests from the start.",
+          shelf);
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package io.sidetrack.connect.store.task;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.kafka.KafkaClientFactory;
+import io.sidetrack.connect.store.layout.KafkaCommands;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.resource.ResourceType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates our topics where they are missing, and checks those that are there. It alters none. */
+final class TopicProvisioner {
+  private static final Logger log = LoggerFactory.getLogger(TopicProvisioner.class);
+  private static final long PROPAGATION_STEP_MS = 50;
+
+  private final ClusterClient cluster;
+  private final KafkaClientFactory clients;
+  private final KafkaCommands commands;
+  private final Map<String, TopicRequirement> satisfiedRequirements = new ConcurrentHashMap<>();
+  private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
+
+  TopicProvisioner(ClusterClient cluster, KafkaClientFactory clients) {
+    this.cluster = cluster;
+    this.clients = clients;
+    this.commands = clients.errorTranslator().commands();
+  }
+
+  /** How many partitions a topic had when it passed its check. */
+  int partitionCount(String topic) {
+    return requireNonNull(partitionCounts.get(topic), "The source partition was not prepared");
+  }
+
+  /** Names every missing right at the start, and not one by one when a record first needs it. */
+  void requireAcls(List<RequiredAcl> rights) {
+    List<RequiredAcl> missing =
+        rights.stream()
+            .filter(acl -> acl.type() == ResourceType.TOPIC)
+            .flatMap(acl -> cluster.findMissingAcl(acl).stream())
+            .toList();
+    if (!missing.isEmpty()) {
+      throw clients.errorTranslator().missingAcls("use the connector's topics", missing, null);
+    }
+  }
+
+  /** Throws one exception for all that is wrong, so that it can all be mended at once. */
+  void createOrCheck(List<TopicRequirement> requirements) {
+    List<String> faults = new ArrayList<>();
+    List<String> remedies = new ArrayList<>();
+    for (TopicRequirement requirement : requirements) {
+      checkTopic(requirement, faults, remedies);
+    }
+    if (!faults.isEmpty()) {
+      throw new ClusterException(
+          String.join(" ", faults), "To mend it: " + String.join("; ", remedies), null);
+    }
+  }
+
+  /** Looks again at topics that passed before, since someone may have changed or deleted them. */
+  void recheck(Collection<String> topics) {
+    createOrCheck(
+        topics.stream().map(satisfiedRequirements::get).filter(Objects::nonNull).toList());
+  }
+
+  private void checkTopic(
+      TopicRequirement requirement, List<String> faults, List<String> remedies) {
+    String name = requirement.name();
+    int count = findOrCreate(requirement.topic()).partitions().size();
+    int before = faults.size();
+    if (count < requirement.minPartitions()) {
+      faults.add(
+          "Topic %s has %d of the %d partitions that the connector uses."
+              .formatted(name, count, requirement.minPartitions()));
+      remedies.add(commands.addPartitions(name, requirement.minPartitions()));
+    }
+    if (requirement.role() != TopicRequirement.Role.EVENTS) {
+      Map<String, String> changes = new TreeMap<>();
+      requirement
+          .findViolations(awaitTopicMetadata(name, () -> cluster.topicConfig(name)))
+          .forEach(
+              (setting, fault) -> {
+                faults.add("Topic " + name + " " + fault + ".");
+                changes.put(setting, requirement.desiredValue(setting));
+              });
+      if (!changes.isEmpty()) {
+        remedies.add(commands.alterTopicConfig(name, changes));
+      }
+    }
+    if (faults.size() == before) {
+      partitionCounts.put(name, count);
+      satisfiedRequirements.merge(
+          name,
+          requirement,
+          (old, next) -> old.minMessageBytes() > next.minMessageBytes() ? old : next);
+    }
+  }
+
+  /** Looks first, so that a topic that was made beforehand needs no right to create. */
+  TopicDescription findOrCreate(NewTopic topic) {
+    return cluster.describeTopic(topic.name()).orElseGet(() -> createTopic(topic));
+  }
+
+  private TopicDescription createTopic(NewTopic topic) {
+    try {
+      if (cluster.createTopic(topic)) {
+        log.info("Created topic {} with {}", topic.name(), topic.configs());
+      }
+    } catch (ClusterException e) {
+      String first =
+          e.getCause() instanceof InvalidReplicationFactorException
+              ? "Lower sidetrack.topic.replication.factor, or bring the missing brokers back."
+              : e.advice();
+      throw new ClusterException(
+          requireNonNull(e.getMessage()),
+          first + " Or make the topic yourself: " + commands.createTopic(topic),
+          e.getCause());
+    }
+    return awaitTopicMetadata(topic.name(), () -> cluster.describeTopic(topic.name()));
+  }
+
+  /** A new topic takes a moment to reach every broker. */
+  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> question) {
+    long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
+    Optional<T> answer = question.get();
+    while (answer.isEmpty() && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(PROPAGATION_STEP_MS));
+      answer = question.get();
+    }
+    return answer.orElseThrow(
+        () ->
+            clients
+                .errorTranslator()
+                .translate("find topic " + topic, null, new TimeoutException()));
+  }
+}

@@ -1,0 +1,132 @@
+package io.sidetrack.connect.store.task;
+
+import io.sidetrack.connect.store.kafka.KafkaClientFactory;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+
+/**
+ * What one of our topics must be like.
+ *
+ * @param topic the topic as we would create it
+ * @param minPartitions the fewest that will do
+ * @param minMessageBytes the lowest {@code max.message.bytes} that will do
+ */
+record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMessageBytes) {
+  /** Decides which settings matter. */
+  enum Role {
+    JOURNAL,
+    RETRY_OR_DLQ,
+    /** It may be shared, and nothing is lost with it, so any settings will do. */
+    EVENTS
+  }
+
+  static TopicRequirement forJournal(TopicLayout layout) {
+    return new TopicRequirement(
+        Role.JOURNAL,
+        layout.newJournalTopic(),
+        layout.partitions(),
+        KafkaClientFactory.BATCH_BYTES);
+  }
+
+  /** Tools find requests by the description's count. Any other letter has its address noted. */
+  static TopicRequirement forRetryOrDlq(
+      TopicLayout layout, String name, int sourceBytes, int headerBytes) {
+    long bytes =
+        Math.min(
+            Integer.MAX_VALUE,
+            Math.max(KafkaClientFactory.BATCH_BYTES, (long) sourceBytes + headerBytes));
+    int partitions = name.equals(layout.retryTopic(1)) ? layout.partitions() : 1;
+    return new TopicRequirement(
+        Role.RETRY_OR_DLQ,
+        layout.newRetryOrDlqTopic(name, sourceBytes, headerBytes),
+        partitions,
+        bytes);
+  }
+
+  static TopicRequirement forEvents(TopicLayout layout) {
+    return new TopicRequirement(Role.EVENTS, layout.newEventsTopic(), 1, 0);
+  }
+
+  String name() {
+    return topic.name();
+  }
+
+  /** The settings that will not do, each with a sentence on why. */
+  Map<String, String> findViolations(Config config) {
+    Map<String, String> faults = new TreeMap<>();
+    String policy = stringSetting(config, "cleanup.policy", desiredValue("cleanup.policy"));
+    if (role == Role.JOURNAL) {
+      if (policy.contains("delete") || !policy.contains("compact")) {
+        faults.put(
+            "cleanup.policy",
+            "must be compacted and never expire, but has cleanup.policy=" + policy);
+      }
+      if (longSetting(config, "min.compaction.lag.ms", TopicLayout.DAY_MS) < TopicLayout.DAY_MS) {
+        faults.put("min.compaction.lag.ms", "has a min.compaction.lag.ms of less than a day");
+      }
+    } else {
+      if (policy.contains("compact")) {
+        faults.put("cleanup.policy", "is compacted, which would lose letters that share a key");
+      }
+      addRetentionViolations(config, faults);
+    }
+    long limit = longSetting(config, "max.message.bytes", minMessageBytes);
+    if (limit < minMessageBytes) {
+      faults.put(
+          "max.message.bytes",
+          "has max.message.bytes="
+              + limit
+              + ", and needs "
+              + minMessageBytes
+              + (role == Role.RETRY_OR_DLQ
+                  ? " for the source's largest record and Sidetrack's headers"
+                  : ""));
+    }
+    return faults;
+  }
+
+  private void addRetentionViolations(Config config, Map<String, String> faults) {
+    long wanted = Long.parseLong(desiredValue("retention.ms"));
+    long actual = longSetting(config, "retention.ms", -1);
+    if (comparableRetention(actual) < comparableRetention(wanted)) {
+      faults.put(
+          "retention.ms",
+          "has retention.ms="
+              + actual
+              + ", which is less than sidetrack.topic.retention ("
+              + (wanted < 0 ? "unlimited" : wanted + " ms")
+              + ")");
+    }
+    long bytes = longSetting(config, "retention.bytes", -1);
+    if (wanted < 0 && bytes >= 0) {
+      faults.put(
+          "retention.bytes",
+          "has retention.bytes=" + bytes + ", though sidetrack.topic.retention is unlimited");
+    }
+  }
+
+  /** The value that mends a setting. */
+  String desiredValue(String setting) {
+    return topic
+        .configs()
+        .getOrDefault(setting, String.valueOf(TopicLayout.DEFAULT_MAX_MESSAGE_BYTES));
+  }
+
+  private static long comparableRetention(long retentionMs) {
+    return retentionMs < 0 ? Long.MAX_VALUE : retentionMs;
+  }
+
+  /** Some services that speak Kafka's protocol leave settings out. */
+  static long longSetting(Config config, String setting, long otherwise) {
+    return Long.parseLong(stringSetting(config, setting, String.valueOf(otherwise)));
+  }
+
+  private static String stringSetting(Config config, String setting, String otherwise) {
+    ConfigEntry entry = config.get(setting);
+    return entry == null || entry.value() == null ? otherwise : entry.value();
+  }
+}

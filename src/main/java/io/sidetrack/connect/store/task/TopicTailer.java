@@ -1,0 +1,226 @@
+package io.sidetrack.connect.store.task;
+
+import static java.util.Objects.requireNonNullElseGet;
+
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.store.kafka.KafkaClientFactory;
+import io.sidetrack.connect.store.layout.RequiredAcl;
+import io.sidetrack.connect.store.task.TailBuffer.Follower;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.WakeupException;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows one of our topics for a task's source partitions, on a thread of its own that sleeps in a
+ * long poll. Sources that share a partition share one pass over it, from the lowest one's place.
+ */
+final class TopicTailer<T> implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(TopicTailer.class);
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration BACKOFF = Duration.ofSeconds(1);
+
+  /** What a tail needs to know of its topic's records. */
+  interface Decoder<T> {
+    /** Returns null for a record that is to be passed over. */
+    @Nullable T decode(ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted);
+
+    TopicPartition sourceOf(T item);
+
+    /**
+     * Hears that a partition ends below a place once read. Unless it throws, reading starts over.
+     */
+    void onTruncated(TopicPartition shelf);
+  }
+
+  private final ClusterClient cluster;
+  private final KafkaClientFactory clients;
+  private final String role;
+  private final String topic;
+  private final Decoder<T> decoder;
+  private final TailBuffer<T> buffer;
+  private final AtomicBoolean needsReposition = new AtomicBoolean();
+  private final AtomicBoolean started = new AtomicBoolean();
+  private volatile @Nullable Consumer<byte[], byte[]> consumer;
+
+  /** The followers that the consumer is placed for. */
+  private Map<TopicPartition, Follower> activeFollowers = Map.of();
+
+  TopicTailer(
+      ClusterClient cluster,
+      KafkaClientFactory clients,
+      String role,
+      String topic,
+      Decoder<T> decoder) {
+    this.cluster = cluster;
+    this.clients = clients;
+    this.role = role;
+    this.topic = topic;
+    this.decoder = decoder;
+    this.buffer = new TailBuffer<>(decoder::sourceOf);
+  }
+
+  void follow(TopicPartition source, int partition, long from) {
+    buffer.follow(source, new TopicPartition(topic, partition), from);
+    requestReposition();
+    if (!started.getAndSet(true)) {
+      clients.newThread(role, this::run).start();
+    }
+  }
+
+  void forget(TopicPartition source) {
+    buffer.forget(source);
+    requestReposition();
+  }
+
+  List<T> poll(Duration wait) {
+    return buffer.take(wait);
+  }
+
+  long position(TopicPartition source) {
+    return buffer.position(source);
+  }
+
+  @Override
+  public void close() {
+    buffer.close();
+    requestReposition();
+  }
+
+  /** Makes the thread place the consumer anew. */
+  private void requestReposition() {
+    needsReposition.set(true);
+    Consumer<byte[], byte[]> polling = consumer;
+    if (polling != null) {
+      polling.wakeup();
+    }
+  }
+
+  private void run() {
+    try {
+      while (buffer.awaitDemand()) {
+        pollOnce();
+      }
+    } catch (ConnectException e) {
+      buffer.setError(e);
+    } catch (RuntimeException | Error e) {
+      buffer.setError(new ConnectException("Could not go on reading topic " + topic, e));
+    } finally {
+      Consumer<byte[], byte[]> last = consumer;
+      if (last != null) {
+        last.close(Duration.ZERO);
+      }
+    }
+  }
+
+  private void pollOnce() {
+    try {
+      Consumer<byte[], byte[]> current =
+          requireNonNullElseGet(
+              consumer, () -> clients.newConsumer(role, Map.of("fetch.max.wait.ms", 500)));
+      consumer = current;
+      if (needsReposition.getAndSet(false)) {
+        repositionConsumer(current);
+      }
+      if (!activeFollowers.isEmpty()) {
+        readRecords(current);
+      }
+    } catch (WakeupException e) {
+      log.trace("The followers of {} have changed", topic);
+    } catch (FormatException | JournalLostException e) {
+      throw e;
+    } catch (KafkaException e) {
+      needsReposition.set(true);
+      buffer.setError(
+          clients
+              .errorTranslator()
+              .translate("read topic " + topic, RequiredAcl.onTopic(topic, AclOperation.READ), e));
+      buffer.backOff(BACKOFF);
+    }
+  }
+
+  private void repositionConsumer(Consumer<byte[], byte[]> consumer) {
+    Map<TopicPartition, Follower> followers = buffer.followers();
+    List<Follower> newcomers = new ArrayList<>(followers.values());
+    newcomers.removeAll(new HashSet<>(activeFollowers.values()));
+    newcomers.removeIf(follower -> follower.readOffset == 0);
+    if (!newcomers.isEmpty()) {
+      resetOutOfRangeOffsets(newcomers);
+    }
+    activeFollowers = followers;
+    Map<TopicPartition, Long> lowest = new HashMap<>();
+    followers
+        .values()
+        .forEach(
+            follower -> lowest.merge(follower.tailedPartition, follower.readOffset, Math::min));
+    consumer.assign(lowest.keySet());
+    lowest.forEach(consumer::seek);
+  }
+
+  private void resetOutOfRangeOffsets(Collection<Follower> followers) {
+    List<TopicPartition> shelves =
+        followers.stream().map(follower -> follower.tailedPartition).toList();
+    Map<TopicPartition, Long> firsts = cluster.earliestOffsets(shelves);
+    Map<TopicPartition, Long> ends = cluster.highWatermarks(shelves);
+    for (Follower follower : followers) {
+      long first = firsts.getOrDefault(follower.tailedPartition, 0L);
+      boolean beyond =
+          follower.readOffset > ends.getOrDefault(follower.tailedPartition, Long.MAX_VALUE);
+      if (beyond) {
+        decoder.onTruncated(follower.tailedPartition);
+      }
+      if (beyond || follower.readOffset < first) {
+        buffer.setReadOffset(follower, first);
+      }
+    }
+  }
+
+  private void readRecords(Consumer<byte[], byte[]> consumer) {
+    try {
+      ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
+      buffer.setError(null);
+      polled.partitions().forEach(shelf -> decodeAndBuffer(shelf, polled.records(shelf)));
+    } catch (OffsetOutOfRangeException e) {
+      needsReposition.set(true);
+      resetOutOfRangeOffsets(activeFollowers.values());
+    }
+  }
+
+  private void decodeAndBuffer(TopicPartition shelf, List<ConsumerRecord<byte[], byte[]>> records) {
+    List<T> items = new ArrayList<>();
+    long bytes = 0;
+    for (ConsumerRecord<byte[], byte[]> record : records) {
+      T item = decoder.decode(record, source -> isWanted(source, shelf, record.offset()));
+      if (item != null) {
+        items.add(item);
+        bytes += record.serializedKeySize() + record.serializedValueSize();
+      }
+    }
+    buffer.put(activeFollowers, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
+  }
+
+  private boolean isWanted(TopicPartition source, TopicPartition shelf, long offset) {
+    Follower follower = activeFollowers.get(source);
+    return follower != null
+        && offset >= follower.readOffset
+        && follower.tailedPartition.equals(shelf);
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.store.task;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,82 @@
+package io.sidetrack.connect.triage.query;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.store.kafka.RangeReader;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one connector's events. It is not thread-safe. An event may come twice. */
+public final class EventReader implements AutoCloseable {
+  private final ClusterClient cluster;
+  private final String topic;
+  private final String connector;
+  private final RangeReader rangeReader;
+  private final Map<TopicPartition, Long> nextOffsets;
+
+  private EventReader(
+      ClusterClient cluster, WrappedConnector sink, Map<TopicPartition, Long> from) {
+    this.cluster = cluster;
+    this.topic = sink.description().eventsTopic();
+    this.connector = sink.name();
+    this.nextOffsets = new HashMap<>(from);
+    this.rangeReader = cluster.openRangeReader();
+  }
+
+  public static EventReader since(ClusterClient cluster, WrappedConnector sink, long time) {
+    return new EventReader(
+        cluster,
+        sink,
+        time <= 0 ? Map.of() : cluster.offsetsForTime(partitions(cluster, sink), time));
+  }
+
+  public static EventReader fromNow(ClusterClient cluster, WrappedConnector sink) {
+    return new EventReader(cluster, sink, cluster.latestOffsets(partitions(cluster, sink)));
+  }
+
+  private static List<TopicPartition> partitions(ClusterClient cluster, WrappedConnector sink) {
+    return cluster.partitionsOf(sink.description().eventsTopic());
+  }
+
+  /** Visits the events that have come since the last call, in order, and does not wait for more. */
+  public void read(Consumer<Event> visitor) {
+    byte[] key = connector.getBytes(UTF_8);
+    Map<TopicPartition, Long> ends = cluster.latestOffsets(cluster.partitionsOf(topic));
+    rangeReader.scan(
+        Map.copyOf(nextOffsets),
+        ends,
+        record -> {
+          if (Arrays.equals(record.key(), key)) {
+            parse(record.value()).ifPresent(visitor);
+          }
+          nextOffsets.put(new TopicPartition(topic, record.partition()), record.offset() + 1);
+        });
+    nextOffsets.putAll(ends);
+  }
+
+  /** A stray record in the topic must not hide the rest of the trail. */
+  private static Optional<Event> parse(byte @Nullable [] value) {
+    try {
+      return Optional.of(Event.read(value));
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException stray) {
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public void close() {
+    rangeReader.close();
+  }
+}

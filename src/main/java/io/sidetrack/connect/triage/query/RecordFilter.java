@@ -1,0 +1,166 @@
+package io.sidetrack.connect.triage.query;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.RecordVariables;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which records are wanted. Every part that is set must hold.
+ *
+ * @param causes fingerprints, or their first digits
+ * @param states a letter with no case counts as dead
+ * @param since set aside at or after this time, in epoch milliseconds
+ * @param text found in the id, key, value, headers or error, in any letter case
+ */
+public record RecordFilter(
+    Set<RecordAddress> ids,
+    Set<String> causes,
+    Set<OpenCase.State> states,
+    long since,
+    @Nullable Expression where,
+    String text) {
+
+  public static final RecordFilter ALL =
+      new RecordFilter(Set.of(), Set.of(), Set.of(), 0, null, "");
+
+  private static final Failure NO_FAILURE = new Failure("", "", "", "", "", "", "", "", "");
+
+  public RecordFilter {
+    ids = Set.copyOf(ids);
+    causes = causes.stream().map(RecordFilter::normalize).collect(Collectors.toUnmodifiableSet());
+    states = Set.copyOf(states);
+    text = normalize(text);
+  }
+
+  /**
+   * Compiles a condition that a person has just typed.
+   *
+   * @throws ExpressionException if it is wrong, or reads a field that {@code error} never has
+   */
+  public static Expression compileCondition(String source) {
+    Expression condition = Expression.compileCondition(source);
+    condition.requireErrorFields(NO_FAILURE.expressionFields().keySet());
+    return condition;
+  }
+
+  /** A sentence for each read by {@code where} of a field that {@code error} never has. */
+  public List<String> unknownErrorFields() {
+    return where == null
+        ? List.of()
+        : where.unknownErrorFields(NO_FAILURE.expressionFields().keySet());
+  }
+
+  private static String normalize(String text) {
+    return text.strip().toLowerCase(Locale.ROOT);
+  }
+
+  public RecordFilter withIds(Set<RecordAddress> ids) {
+    return new RecordFilter(ids, causes, states, since, where, text);
+  }
+
+  public RecordFilter withCauses(Set<String> causes) {
+    return new RecordFilter(ids, causes, states, since, where, text);
+  }
+
+  public RecordFilter withStates(Set<OpenCase.State> states) {
+    return new RecordFilter(ids, causes, states, since, where, text);
+  }
+
+  public RecordFilter withWhere(@Nullable Expression where) {
+    return new RecordFilter(ids, causes, states, since, where, text);
+  }
+
+  public RecordFilter withText(String text) {
+    return new RecordFilter(ids, causes, states, since, where, text);
+  }
+
+  /** Whether the journal alone cannot answer it. */
+  public boolean needsBytes() {
+    return where != null || !text.isEmpty();
+  }
+
+  /** Whether the parts that need no bytes hold. */
+  public boolean matchesJournalFields(CaseSummary c) {
+    return matchesFields(c.id(), c.entry().fingerprint(), c.state(), c.entry().since());
+  }
+
+  /**
+   * Whether every part holds.
+   *
+   * @throws ExpressionException if {@code where} has no answer for this record
+   * @throws RetriableException if it needs a schema registry that is out of reach
+   */
+  public boolean matches(StoredRecord stored, RecordCodecs codecs) {
+    return matchesAllButExpression(stored, codecs) && matchesExpression(stored, codecs);
+  }
+
+  /** Whether the expression holds. */
+  boolean matchesExpression(StoredRecord stored, RecordCodecs codecs) {
+    return where == null || where.test(bindingsOf(stored, codecs));
+  }
+
+  /** Whether every part but the expression holds. */
+  boolean matchesAllButExpression(StoredRecord stored, RecordCodecs codecs) {
+    OpenCase.State state =
+        stored.openCase() == null ? OpenCase.State.DEAD : stored.openCase().state();
+    return matchesFields(stored.id(), stored.fingerprint(), state, stored.since())
+        && (stored.copyStatus() != StoredRecord.CopyStatus.GONE || where == null)
+        && (text.isEmpty()
+            || searchableTexts(stored, codecs).anyMatch(each -> normalize(each).contains(text)));
+  }
+
+  private boolean matchesFields(
+      RecordAddress id, @Nullable String cause, OpenCase.State state, long began) {
+    return (ids.isEmpty() || ids.contains(id))
+        && (causes.isEmpty() || (cause != null && causes.stream().anyMatch(cause::startsWith)))
+        && (states.isEmpty() || states.contains(state))
+        && began >= since;
+  }
+
+  private static Stream<String> searchableTexts(StoredRecord stored, RecordCodecs codecs) {
+    Failure failure = stored.failedRecord().failure();
+    List<String> texts = new ArrayList<>();
+    texts.add(stored.id().toString());
+    if (failure != null) {
+      texts.addAll(
+          List.of(failure.fingerprint(), failure.code(), failure.rootCause(), failure.message()));
+    }
+    for (Header header : stored.record().bytes().headers()) {
+      texts.add(header.key() + "=" + stored.record().bytes().lastHeaderText(header.key()));
+    }
+    return Stream.concat(
+        texts.stream(),
+        Stream.of(codecs.key(), codecs.value()).map(part -> part.display(stored.record()).text()));
+  }
+
+  /** The error has the fields that a verdict's rule sees, as far as a letter keeps them. */
+  private static RecordVariables bindingsOf(StoredRecord stored, RecordCodecs codecs) {
+    RawRecord record = stored.record();
+    Failure failure = requireNonNullElse(stored.failedRecord().failure(), NO_FAILURE);
+    RecordAddress origin = record.origin();
+    RecordVariables position =
+        stored.parsed().originKnown()
+            ? RecordVariables.EMPTY.withPosition(origin.partition(), origin.offset())
+            : RecordVariables.EMPTY;
+    return position
+        .withTopic(origin.topic())
+        .withKey(() -> codecs.key().decode(record).value())
+        .withValue(() -> codecs.value().decode(record).value())
+        .withHeaders(record.bytes().headers())
+        .withError(failure.expressionFields());
+  }
+}

@@ -1,0 +1,138 @@
+package io.sidetrack.connect.triage.query;
+
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.foreign.DeadLetterParser;
+import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
+import io.sidetrack.connect.letter.record.FailedRecord;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.RawRecord;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A letter as it was read from a topic, whoever wrote it.
+ *
+ * @param location where it lies
+ * @param openCase null for a foreign or archived letter, and for one whose case has closed
+ */
+public record StoredRecord(
+    RecordAddress location,
+    DeadLetterParser.ParsedDeadLetter parsed,
+    @Nullable CaseSummary openCase,
+    CopyStatus copyStatus) {
+
+  /** What this copy of the record is worth. */
+  public enum CopyStatus {
+    CURRENT,
+    /** The record has an open case, whose bytes lie elsewhere. */
+    OUTDATED,
+    /** The bytes were deleted or are damaged. The letter is empty but for its origin. */
+    GONE
+  }
+
+  /**
+   * Reads a record of any DLQ. {@link JournalView#attachCase} finds its case.
+   *
+   * @param originTopic for letters that name none
+   * @throws NewerFormatException if a later release wrote it
+   */
+  public static StoredRecord of(
+      ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
+    RecordAddress at = new RecordAddress(record.topic(), record.partition(), record.offset());
+    try {
+      return new StoredRecord(
+          at, DeadLetterParser.parse(record, originTopic), null, CopyStatus.CURRENT);
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException damaged) {
+      return gone(at, at, null);
+    }
+  }
+
+  static StoredRecord gone(RecordAddress at, RecordAddress id, @Nullable CaseSummary openCase) {
+    RawRecord empty =
+        new RawRecord(
+            id,
+            RawRecord.NO_TIMESTAMP,
+            TimestampType.NO_TIMESTAMP_TYPE,
+            new RecordBytes(null, null, List.of()));
+    DeadLetterParser.ParsedDeadLetter found =
+        new DeadLetterParser.ParsedDeadLetter(
+            FailedRecord.of(empty, "", 0), DlqHeaderFormat.SIDETRACK, true, true);
+    return new StoredRecord(at, found, openCase, CopyStatus.GONE);
+  }
+
+  public RecordAddress id() {
+    return failedRecord().origin();
+  }
+
+  public FailedRecord failedRecord() {
+    return parsed.failedRecord();
+  }
+
+  public RawRecord record() {
+    return failedRecord().record();
+  }
+
+  /**
+   * The decoded record as a correction should see it. If the letter does not say where it came
+   * from, the record has no original partition, so that no expression takes the letter's own place
+   * in the DLQ for {@code partition} and {@code offset}.
+   */
+  public SinkRecord forCorrection(SinkRecord decoded) {
+    if (parsed.originKnown()) {
+      return decoded;
+    }
+    return new SinkRecord(
+        decoded.topic(),
+        decoded.kafkaPartition(),
+        decoded.keySchema(),
+        decoded.key(),
+        decoded.valueSchema(),
+        decoded.value(),
+        decoded.kafkaOffset(),
+        decoded.timestamp(),
+        decoded.timestampType(),
+        decoded.headers(),
+        decoded.originalTopic(),
+        null,
+        decoded.originalKafkaOffset());
+  }
+
+  /** When it was set aside, in epoch milliseconds. */
+  public long since() {
+    return openCase == null ? failedRecord().firstFailure() : openCase.entry().since();
+  }
+
+  /** Of its last failure; null if it has only ever waited. */
+  public @Nullable String fingerprint() {
+    Failure failure = failedRecord().failure();
+    if (failure != null) {
+      return failure.fingerprint();
+    }
+    return openCase == null ? null : openCase.entry().fingerprint();
+  }
+
+  /** Why it cannot be replayed as things stand, or null. */
+  public @Nullable String replayRefusalReason(boolean allowStale) {
+    if (copyStatus == CopyStatus.GONE) {
+      return "Its bytes at " + location + " are deleted or damaged";
+    }
+    if (copyStatus == CopyStatus.OUTDATED) {
+      return "The record has an open case with a newer letter: replay that";
+    }
+    if (openCase != null) {
+      return openCase.refusalReason(OperatorRequest.Action.REPLAY, allowStale);
+    }
+    return allowStale
+        ? null
+        : "A letter with no open case may have been overtaken: a replay needs --scan-source or --allow-stale";
+  }
+}

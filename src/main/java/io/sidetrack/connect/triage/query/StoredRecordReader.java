@@ -1,0 +1,114 @@
+package io.sidetrack.connect.triage.query;
+
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.store.kafka.AddressReader;
+import io.sidetrack.connect.store.kafka.RangeReader;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Reads letters from retry topics and DLQs, a few at a time. Each call has a client of its own. */
+public final class StoredRecordReader {
+  private static final int FIRST_BATCH = 50;
+  private static final int LARGEST_BATCH = 2000;
+  private static final int BATCH_BYTES = 16 << 20;
+
+  private final ClusterClient cluster;
+
+  public StoredRecordReader(ClusterClient cluster) {
+    this.cluster = cluster;
+  }
+
+  /** Visits each case's letter, in the order given. One whose bytes are gone is visited too. */
+  public void read(List<CaseSummary> cases, Consumer<StoredRecord> visitor) {
+    fetch(cases, c -> c.entry().at(), (c, record) -> visitor.accept(recordOfCase(c, record)));
+  }
+
+  /** The letters of a few cases, such as a page of them. */
+  public List<StoredRecord> read(List<CaseSummary> cases) {
+    List<StoredRecord> items = new ArrayList<>();
+    read(cases, items::add);
+    return items;
+  }
+
+  /** Visits the letters at these addresses, in the order given, leaving out those that are gone. */
+  public void readAt(
+      List<RecordAddress> addresses, @Nullable String originTopic, Consumer<StoredRecord> visitor) {
+    fetch(
+        addresses,
+        at -> at,
+        (at, record) ->
+            record.ifPresent(found -> visitor.accept(StoredRecord.of(found, originTopic))));
+  }
+
+  /**
+   * Visits every letter that a topic holds now, whoever wrote it.
+   *
+   * @param originTopic for letters that name none
+   */
+  public void scan(String topic, @Nullable String originTopic, Consumer<StoredRecord> visitor) {
+    Map<TopicPartition, Long> ends = cluster.latestOffsets(requirePartitions(cluster, topic));
+    try (RangeReader rangeReader = cluster.openRangeReader()) {
+      rangeReader.scan(
+          Map.of(), ends, record -> visitor.accept(StoredRecord.of(record, originTopic)));
+    }
+  }
+
+  /** The partitions of a topic that has to exist. */
+  public static List<TopicPartition> requirePartitions(ClusterClient cluster, String topic) {
+    List<TopicPartition> partitions = cluster.partitionsOf(topic);
+    if (partitions.isEmpty()) {
+      throw new TriageException("There is no topic " + topic + " on this cluster.");
+    }
+    return partitions;
+  }
+
+  private <T> void fetch(
+      List<T> wanted,
+      Function<T, RecordAddress> addressOf,
+      BiConsumer<T, Optional<ConsumerRecord<byte[], byte[]>>> visitor) {
+    if (wanted.isEmpty()) {
+      return;
+    }
+    try (AddressReader addressReader = cluster.openAddressReader()) {
+      int size = FIRST_BATCH;
+      int from = 0;
+      while (from < wanted.size()) {
+        List<T> batch = wanted.subList(from, Math.min(wanted.size(), from + size));
+        var records = addressReader.fetch(batch.stream().map(addressOf).toList());
+        batch.forEach(
+            each -> visitor.accept(each, requireNonNull(records.get(addressOf.apply(each)))));
+        int largest =
+            records.values().stream()
+                .flatMap(Optional::stream)
+                .mapToInt(record -> record.serializedValueSize() + record.serializedKeySize())
+                .reduce(1, Math::max);
+        from += batch.size();
+        size = Math.max(1, Math.min(LARGEST_BATCH, BATCH_BYTES / largest));
+      }
+    }
+  }
+
+  /** In a topic that was re-created, another record may lie at the case's address. */
+  private static StoredRecord recordOfCase(
+      CaseSummary c, Optional<ConsumerRecord<byte[], byte[]>> record) {
+    return record
+        .map(found -> StoredRecord.of(found, null))
+        .filter(
+            stored ->
+                stored.copyStatus() == StoredRecord.CopyStatus.CURRENT
+                    && stored.id().equals(c.id()))
+        .map(stored -> new StoredRecord(stored.location(), stored.parsed(), c, stored.copyStatus()))
+        .orElseGet(() -> StoredRecord.gone(c.entry().at(), c.id(), c));
+  }
+}

@@ -1,0 +1,90 @@
+package io.sidetrack.connect.triage.query;
+
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.store.tools.JournalLocator;
+import io.sidetrack.connect.text.CommaLists;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+
+/** A connector that Sidetrack wraps, as its journal describes it. It need not be running. */
+public record WrappedConnector(String journal, ConnectorDescription description) {
+  private static final int NAMES_SHOWN = 10;
+
+  /** Every wrapped sink whose journal the client may read, by name. */
+  public static List<WrappedConnector> all(ClusterClient cluster) {
+    return JournalLocator.listDescriptions(cluster).entrySet().stream()
+        .map(found -> new WrappedConnector(found.getKey(), found.getValue()))
+        .sorted(Comparator.comparing(WrappedConnector::name))
+        .toList();
+  }
+
+  /**
+   * Finds a sink by its connector's name, or by its journal topic.
+   *
+   * @throws TriageException if there is none, or more than one
+   */
+  public static WrappedConnector find(ClusterClient cluster, String name) {
+    String usual = TopicLayout.journalTopicOf(name);
+    if (cluster.listTopics().contains(usual)) {
+      Optional<ConnectorDescription> found = JournalLocator.readDescription(cluster, usual);
+      if (found.isPresent() && found.get().connector().equals(name)) {
+        return new WrappedConnector(usual, found.get());
+      }
+    }
+    List<WrappedConnector> all = all(cluster);
+    List<WrappedConnector> named =
+        all.stream().filter(sink -> sink.name().equals(name) || sink.journal.equals(name)).toList();
+    if (named.size() > 1) {
+      throw new TriageException(
+          "Connector %s has several journals. Name one in its place: %s."
+              .formatted(name, abbreviate(named.stream().map(WrappedConnector::journal).toList())));
+    }
+    return named.stream().findFirst().orElseThrow(() -> notFound(name, all));
+  }
+
+  private static TriageException notFound(String name, List<WrappedConnector> all) {
+    return new TriageException(
+        "No wrapped connector is named '%s', or you may not read its journal. %s"
+            .formatted(
+                name,
+                all.isEmpty()
+                    ? "This cluster shows none: a connector appears once a task of it has started."
+                    : "This cluster has: "
+                        + abbreviate(all.stream().map(WrappedConnector::name).toList())
+                        + "."));
+  }
+
+  private static String abbreviate(List<String> names) {
+    return CommaLists.joinFirst(NAMES_SHOWN, names);
+  }
+
+  public String name() {
+    return description.connector();
+  }
+
+  /** Whether the connector subscribes to the topic. */
+  public boolean subscribesTo(String topic) {
+    String regex = description.topicsRegex();
+    return description.topics().contains(topic) || (regex != null && topic.matches(regex));
+  }
+
+  /** Where a request about a record of this source partition goes. */
+  public TopicPartition requestPartitionOf(TopicPartition source) {
+    return new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));
+  }
+
+  /** Which of these topics are the connector's DLQs. */
+  public List<String> dlqsAmong(Set<String> topics) {
+    Stream<String> dlqs =
+        description.dlqTopic().contains(ConnectorDescription.TOPIC_PLACEHOLDER)
+            ? topics.stream().filter(this::subscribesTo).map(description::dlqTopicOf)
+            : Stream.of(description.dlqTopic());
+    return dlqs.filter(topics::contains).sorted().toList();
+  }
+}

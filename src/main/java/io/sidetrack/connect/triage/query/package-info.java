@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.triage.query;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,131 @@
+package io.sidetrack.connect.triage.request;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.query.StoredRecordReader;
+import io.sidetrack.connect.triage.query.TriageException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.kafka.common.errors.InterruptException;
+
+/**
+ * Writes many records, in order, at a limited rate and in bounded memory. It is not thread-safe.
+ */
+public final class ThrottledProducer implements AutoCloseable {
+  private static final int BATCH_RECORDS = 2000;
+  private static final int BATCH_BYTES = 2 << 20;
+  private static final int BATCHES_IN_FLIGHT = 4;
+
+  private final ClusterClient cluster;
+  private final OrderedProducer appender;
+  private final long nanosPerRecord;
+  private final Consumer<RecordAddress> onWritten;
+  private final Set<String> knownTopics = new HashSet<>();
+  private final Queue<CompletableFuture<List<RecordAddress>>> inFlight = new ArrayDeque<>();
+  private List<OrderedProducer.TopicRecord> batch = new ArrayList<>();
+  private long batchBytes;
+  private long nextSendNanos = System.nanoTime();
+  private long written;
+
+  /** Takes the most records to write in a second; 0 for no limit. */
+  public ThrottledProducer(ClusterClient cluster, double perSecond) {
+    this(cluster, perSecond, at -> {});
+  }
+
+  /** Also tells where each record was written, in the order of sending. */
+  ThrottledProducer(ClusterClient cluster, double perSecond, Consumer<RecordAddress> onWritten) {
+    this.onWritten = onWritten;
+    this.cluster = cluster;
+    this.appender = cluster.openProducer();
+    this.nanosPerRecord = perSecond > 0 ? (long) (1e9 / perSecond) : 0;
+  }
+
+  /**
+   * Queues a record, and blocks for its turn.
+   *
+   * @throws TriageException if there is no such topic, which a producer might otherwise create
+   */
+  public void send(OrderedProducer.TopicRecord item) {
+    if (!knownTopics.contains(item.topic())) {
+      StoredRecordReader.requirePartitions(cluster, item.topic());
+      knownTopics.add(item.topic());
+    }
+    if (nanosPerRecord > 0) {
+      throttle();
+    }
+    batch.add(item);
+    batchBytes += item.bytes().size();
+    if (batch.size() >= BATCH_RECORDS || batchBytes >= BATCH_BYTES) {
+      sendBatch();
+    }
+  }
+
+  private void throttle() {
+    long now = System.nanoTime();
+    if (nextSendNanos - now > 0) {
+      sendBatch();
+      sleep(Duration.ofNanos(nextSendNanos - now));
+    }
+    // A sleep overshoots, so a little lost time is made up. A stall earns no burst.
+    nextSendNanos =
+        Math.max(nextSendNanos, now - TimeUnit.MILLISECONDS.toNanos(10)) + nanosPerRecord;
+  }
+
+  private void sendBatch() {
+    // The appender starts afresh after a failure, and later records must not pass failed ones.
+    while (inFlight.size() >= BATCHES_IN_FLIGHT
+        || (!inFlight.isEmpty() && inFlight.element().isDone())) {
+      awaitOldestBatch();
+    }
+    inFlight.add(appender.send(batch));
+    batch = new ArrayList<>();
+    batchBytes = 0;
+  }
+
+  private void awaitOldestBatch() {
+    try {
+      List<RecordAddress> addresses = inFlight.remove().join();
+      written += addresses.size();
+      addresses.forEach(onWritten);
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+  }
+
+  /** Returns once all that was sent is safely in Kafka. */
+  public void flush() {
+    sendBatch();
+    while (!inFlight.isEmpty()) {
+      awaitOldestBatch();
+    }
+  }
+
+  /** How many records Kafka is known to have. */
+  public long written() {
+    return written;
+  }
+
+  static void sleep(Duration time) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(time.toNanos());
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+  }
+
+  /** Drops what has not been flushed. */
+  @Override
+  public void close() {
+    appender.close();
+  }
+}

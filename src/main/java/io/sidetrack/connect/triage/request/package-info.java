@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.triage.request;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,73 @@
+package io.sidetrack.connect.verdict.classifier;
+
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.SecretRedactor;
+import java.util.List;
+
+/**
+ * Writes a finding down as a {@link Failure}, briefly and with no secrets.
+ *
+ * @param includeValues whether exceptions' messages, which may quote rows, are kept
+ */
+record FailureFormatter(SecretRedactor secrets, boolean includeValues) {
+  private static final int MESSAGE_CHARS = 4096;
+  private static final int TRACED_MESSAGE_CHARS = 200;
+  private static final int TRACED_CAUSES = 6;
+  private static final int TRACED_FRAMES = 6;
+
+  Failure toFailure(CauseChain causes, RuleMatch finding, ErrorContext errorContext) {
+    String summary = secrets.redact(finding.summary());
+    String stage = errorContext.stage().name();
+    return new Failure(
+        stage,
+        errorContext.component(),
+        causes.outermost().getClass().getName(),
+        includeValues ? redactAndTruncateMessage(causes.outermost(), MESSAGE_CHARS) : summary,
+        includeValues
+            ? formatClassAndMessage(finding.decisiveCause(), MESSAGE_CHARS)
+            : finding.decisiveCause().getClass().getName() + ": " + summary,
+        formatStackTrace(causes, finding.decisiveCause(), errorContext),
+        finding.code(),
+        summary,
+        Failure.fingerprintOf(stage, errorContext.component(), finding.summary()));
+  }
+
+  /** A line for each cause, and the top frames of the one that matters. */
+  private String formatStackTrace(CauseChain causes, Throwable telling, ErrorContext errorContext) {
+    StringBuilder trace = new StringBuilder();
+    List<Throwable> all = causes.all();
+    for (int i = 0; i < all.size(); i++) {
+      Throwable cause = all.get(i);
+      boolean tells = cause.equals(telling);
+      if (i < TRACED_CAUSES || tells) {
+        trace
+            .append(i == 0 ? "" : "\nCaused by: ")
+            .append(formatClassAndMessage(cause, TRACED_MESSAGE_CHARS));
+      }
+      if (tells && RuleMatch.needsFrames(cause, errorContext)) {
+        StackTraceElement[] frames = cause.getStackTrace();
+        for (int f = 0; f < Math.min(frames.length, TRACED_FRAMES); f++) {
+          trace.append("\n\tat ").append(frames[f]);
+        }
+      }
+    }
+    return trace.toString();
+  }
+
+  private String formatClassAndMessage(Throwable error, int maxChars) {
+    String message = includeValues ? redactAndTruncateMessage(error, maxChars) : "";
+    return error.getClass().getName() + (message.isEmpty() ? "" : ": " + message);
+  }
+
+  /** Scrubs first: a secret that was cut in two would not be found. */
+  private String redactAndTruncateMessage(Throwable error, int maxChars) {
+    String raw = error.getMessage();
+    String clean = raw == null ? "" : secrets.redact(raw);
+    if (clean.length() <= maxChars) {
+      return clean;
+    }
+    int end = Character.isLowSurrogate(clean.charAt(maxChars)) ? maxChars - 1 : maxChars;
+    return clean.substring(0, end) + "...";
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.verdict.classifier;
+
+import org.jspecify.annotations.NullMarked;

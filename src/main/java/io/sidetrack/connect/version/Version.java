@@ -1,0 +1,23 @@
+package io.sidetrack.connect.version;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Properties;
+
+/** The version that every plugin in the archive reports. */
+public final class Version {
+  public static final String CURRENT = readFromResource();
+
+  private Version() {}
+
+  private static String readFromResource() {
+    try (InputStream in = Version.class.getResourceAsStream("/io/sidetrack/connect/version.properties")) {
+      Properties properties = new Properties();
+      properties.load(in);
+      return properties.getProperty("version");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+@NullMarked
+package io.sidetrack.connect.version;
+
+import org.jspecify.annotations.NullMarked;
