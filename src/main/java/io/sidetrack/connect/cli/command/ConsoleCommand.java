@@ -65,10 +65,11 @@ public final class ConsoleCommand extends Subcommand {
       names = "--allow-host",
       paramLabel = "NAME",
       split = ",",
-      description = "A host name that browsers use for it. IP addresses and localhost need none.")
+      description =
+          "A host name that browsers use to reach the console. IP addresses and localhost need none.")
   private List<String> hosts = new ArrayList<>();
 
-  @Option(names = "--read-only", description = "Refuse to replay, discard or release.")
+  @Option(names = "--read-only", description = "Refuse to replay, discard, release or skip.")
   private boolean readOnly;
 
   @Override
@@ -146,7 +147,7 @@ public final class ConsoleCommand extends Subcommand {
       err().println("That token is short enough to guess. Make one with: openssl rand -hex 16");
     }
     if (!bind.matches("localhost|::1|127(\\.\\d+){3}")) {
-      err().println("It listens on " + bind + " in plain HTTP. Put TLS in front of it.");
+      err().println("The console listens on " + bind + " in plain HTTP. Put TLS in front of it.");
     }
   }
 }

@@ -5,7 +5,8 @@ import picocli.CommandLine.Command;
 
 @Command(
     name = "discard",
-    description = "Close cases without delivering them. Their letters stay until a purge.")
+    description =
+        "Close cases without delivering their records. The records stay in Kafka until a purge.")
 public final class DiscardCommand extends OpenCaseCommand {
   DiscardCommand() {
     super(OperatorRequest.Action.DISCARD);

@@ -22,7 +22,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "list", description = "List the open cases, oldest first, or the letters of a DLQ.")
+@Command(
+    name = "list",
+    description = "List the open cases, oldest first, or the dead letters in a DLQ.")
 public final class ListCommand extends Subcommand {
   private static final int TABLE_ROWS = 100;
 

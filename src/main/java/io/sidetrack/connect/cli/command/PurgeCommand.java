@@ -21,14 +21,16 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "purge",
-    description = "Erase the letters of closed cases from the retry topics and the DLQ, for good.")
+    description =
+        "Permanently erase the records of closed cases from the retry topics and the DLQ.")
 public final class PurgeCommand extends Subcommand {
   @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector.")
   private String connector = "";
 
   @Option(
       names = "--archived",
-      description = "Also erase archived and foreign letters, which nobody has dealt with.")
+      description =
+          "Also erase dead letters that nobody has dealt with: those archived at the case limit, and foreign ones, which another tool wrote.")
   private boolean includeArchived;
 
   @Option(names = "--dry-run", description = "Show what would be erased, and erase nothing.")
@@ -37,7 +39,7 @@ public final class PurgeCommand extends Subcommand {
   @Option(
       names = {"-y", "--yes"},
       description =
-          "Do not ask. Archived and foreign letters then stay, unless --archived is given.")
+          "Do not ask. Archived and foreign dead letters then stay, unless --archived is given.")
   private boolean yes;
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
@@ -53,14 +55,14 @@ public final class PurgeCommand extends Subcommand {
         includeArchived =
             confirm(
                 "Also erase %s, which nobody has dealt with?"
-                    .formatted(HumanFormat.count(archived, "archived or foreign letter")));
+                    .formatted(HumanFormat.count(archived, "archived or foreign dead letter")));
       }
       if (!connection.json()) {
         printTable(plan);
       }
       long total = plan.stream().mapToLong(this::erasedCount).sum();
       String records = HumanFormat.count(total, "record");
-      if (asking && total > 0 && !confirm("Erase " + records + " for good?")) {
+      if (asking && total > 0 && !confirm("Permanently erase " + records + "?")) {
         printNote("Nothing was erased.");
         return ExitCode.ATTENTION;
       }
@@ -86,7 +88,8 @@ public final class PurgeCommand extends Subcommand {
 
   private String reasonForKeeping(PurgePlanner.PartitionPlan shelf) {
     return shelf.deleteBefore(includeArchived) < shelf.keepFrom()
-        ? HumanFormat.count(shelf.archived(), "archived or foreign letter") + " (see --archived)"
+        ? HumanFormat.count(shelf.archived(), "archived or foreign dead letter")
+            + " (see --archived)"
         : shelf.keptFor();
   }
 

@@ -21,7 +21,8 @@ abstract class RequestCommand extends Subcommand {
 
   @Option(
       names = "--all",
-      description = "Every record that has failed. Waiting ones follow by themselves.")
+      description =
+          "Every record that has failed. Records that only wait behind one go ahead by themselves.")
   private boolean all;
 
   @Option(

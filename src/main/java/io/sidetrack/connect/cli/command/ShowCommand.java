@@ -36,7 +36,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "show",
     description =
-        "Show records in full: key, value, headers, error, history, and what waits behind.")
+        "Show records in full: key, value, headers, error, history, and the records that wait for them.")
 public final class ShowCommand extends Subcommand {
   private static final int RECORDS_SHOWN = 10;
 
@@ -50,7 +50,9 @@ public final class ShowCommand extends Subcommand {
           "The most records to show. Default: all that are named, or " + RECORDS_SHOWN + ".")
   private @Nullable Integer limit;
 
-  @Option(names = "--trace", description = "Show the stack trace, as far as the letter kept it.")
+  @Option(
+      names = "--trace",
+      description = "Show the stack trace, which may have been cut to fit the record's headers.")
   private boolean trace;
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();

@@ -21,8 +21,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "skip",
     description = {
-      "Make a held record, or a retrying case, a dead letter at once.",
-      "The records behind it go on. Nothing is dropped: the letter can be replayed."
+      "Send a held or retrying record to the DLQ at once.",
+      "The records behind it then go ahead. Nothing is lost: the dead letter can be replayed."
     })
 public final class SkipCommand extends Subcommand {
   @Parameters(index = "0", paramLabel = "CONNECTOR", description = "The wrapped connector.")
@@ -39,7 +39,7 @@ public final class SkipCommand extends Subcommand {
       paramLabel = "FINGERPRINT",
       description =
           "Each record that fails alone with this cause, until the sink next confirms a record of"
-              + " its topic. The first digits will do.")
+              + " its topic. The first digits are enough.")
   private @Nullable String cause;
 
   @Mixin private RequestOptions requestOptions = new RequestOptions();

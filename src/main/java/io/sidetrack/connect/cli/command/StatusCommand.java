@@ -31,7 +31,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "status",
-    description = "Show whether a connector flows, what it has set aside, and why.")
+    description = "Show whether a connector is delivering, what it has set aside, and why.")
 public final class StatusCommand extends Subcommand {
   private static final int CAUSES_SHOWN = 20;
 
@@ -45,12 +45,13 @@ public final class StatusCommand extends Subcommand {
       names = "--topic",
       paramLabel = "DLQ",
       description =
-          "Group the letters in this topic, whoever wrote them, in place of a connector's.")
+          "Group the dead letters in this topic by cause, whichever tool wrote them, instead of a connector's cases.")
   private @Nullable String topic;
 
   @Option(
       names = "--check",
-      description = "Exit with 1 if it is holding or not running, or is over a limit below.")
+      description =
+          "Exit with 1 if a connector is holding or not running, or exceeds --max-dead or --max-wait.")
   private boolean check;
 
   @Option(
@@ -64,7 +65,7 @@ public final class StatusCommand extends Subcommand {
       paramLabel = "DURATION",
       converter = OptionConverters.ToDuration.class,
       description =
-          "The longest that a record may have waited, behind another or parked. Default: 15m.")
+          "The longest wait, of a waiting or parked record, that passes the check. Default: 15m.")
   private Duration maxWait = Duration.ofMinutes(15);
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
@@ -154,7 +155,7 @@ public final class StatusCommand extends Subcommand {
     printResult(status.connector() + " is " + describeFlow(status) + ".");
     if (status.flow() == ConnectorStatus.Flow.NOT_RUNNING) {
       printResult(
-          "No task of it is in its consumer group. Ask Connect whether it is stopped or has failed.");
+          "None of its tasks is in its consumer group. Ask Connect whether it is stopped or has failed.");
     }
     for (ConnectorStatus.HoldGroup held : status.holds()) {
       out().println();
@@ -190,7 +191,7 @@ public final class StatusCommand extends Subcommand {
                 HumanFormat.age(status.oldest())));
     if (status.parked() > 0) {
       printResult(
-          "Parked untried, within a run of failures, and due at once: %s. The longest wait is %s."
+          "Parked (set aside untried among failing records, and due for a first try): %s. The longest wait is %s."
               .formatted(
                   HumanFormat.count(status.parked(), "waiting record"),
                   HumanFormat.age(status.oldestWaiting())));
@@ -238,7 +239,7 @@ public final class StatusCommand extends Subcommand {
     CaseCounts counts = new CaseCounts();
     new StoredRecordReader(cluster).scan(dlq, null, counts::add);
     long letters = counts.count(OpenCase.State.DEAD);
-    String holds = dlq + " holds " + HumanFormat.count(letters, "letter");
+    String holds = dlq + " holds " + HumanFormat.count(letters, "dead letter");
     List<String> problems = letters > maxDead ? List.of(holds) : List.of();
     if (connection.json()) {
       out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));

@@ -30,8 +30,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "unwrap",
     description = {
-      "Print the way back to the plain sink.",
-      "That is its config, and the offsets request that rewinds it to the records still retrying or"
+      "Print what is needed to run the sink without Sidetrack.",
+      "That is the sink's plain config, and the offsets request that rewinds it to the records still retrying or"
           + " waiting. Nothing is changed."
     })
 public final class UnwrapCommand extends Subcommand {

@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
     name = "wrap",
     description = {
       "Print a sink connector's config, wrapped.",
-      "The result has the form that FILE has. Each choice is explained on standard error. Nothing"
+      "The result has the same format as FILE. Each choice is explained on standard error. Nothing"
           + " is contacted or changed."
     })
 public final class WrapCommand extends Subcommand {
@@ -80,7 +80,7 @@ public final class WrapCommand extends Subcommand {
       names = "--setup",
       paramLabel = "FORM",
       description =
-          "Print instead the topics and ACLs to make beforehand, as 'commands' or as 'strimzi'"
+          "Print instead the topics and ACLs to create beforehand, as 'commands' or as 'strimzi'"
               + " resources. FILE may be wrapped already.")
   private @Nullable SetupForm setupForm;
 

@@ -12,14 +12,18 @@ public final class RequestOptions {
   @Option(names = "--dry-run", description = "Show what would be sent, and send nothing.")
   public boolean dryRun;
 
-  @Option(names = "--reason", paramLabel = "TEXT", description = "Why, for the events topic.")
+  @Option(
+      names = "--reason",
+      paramLabel = "TEXT",
+      description = "Your reason, which is recorded in the events topic.")
   public String reason = "";
 
   @Option(
       names = "--wait",
       paramLabel = "DURATION",
       converter = OptionConverters.ToDuration.class,
-      description = "How long to wait while no outcome comes; 0 to send and leave. Default: 1m.")
+      description =
+          "Stop waiting once no outcome has arrived for this long; 0 to send and not wait. Default: 1m.")
   public Duration answerTimeout = Duration.ofMinutes(1);
 
   @Option(

@@ -39,7 +39,8 @@ public final class SelectionOptions {
       names = "--cause",
       paramLabel = "FINGERPRINT",
       split = ",",
-      description = "Records with this cause, as status shows it. Its first digits will do.")
+      description =
+          "Records whose error has this fingerprint, as status shows it. The first digits are enough.")
   private List<String> causes = new ArrayList<>();
 
   @Option(
@@ -60,26 +61,26 @@ public final class SelectionOptions {
       names = "--where",
       paramLabel = "CEL",
       description =
-          "Records for which this holds, over key, value, headers, topic, partition, offset and error.")
+          "Records for which this CEL condition is true. It can use key, value, headers, topic, partition, offset and error.")
   private @Nullable String where;
 
   @Option(
       names = "--topic",
       paramLabel = "DLQ",
       description =
-          "Read every letter in this topic, whoever wrote it, in place of the open cases.")
+          "Read every dead letter in this topic, whichever tool wrote it, instead of the open cases.")
   private @Nullable String topic;
 
   @Option(
       names = "--origin-topic",
       paramLabel = "TOPIC",
-      description = "With --topic: the source of letters whose headers name none.")
+      description = "With --topic: the source topic of dead letters whose headers do not name one.")
   private @Nullable String originTopic;
 
   @Option(
       names = "--archived",
       description =
-          "Read the letters that were archived at the case limit, in place of the open cases.")
+          "Read the dead letters that were archived at the case limit, instead of the open cases.")
   private boolean archived;
 
   public @Nullable String connector() {

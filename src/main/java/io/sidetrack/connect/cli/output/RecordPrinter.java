@@ -116,7 +116,8 @@ public final class RecordPrinter {
     TextTable facts = new TextTable().row("State", stateWithFlags(stored));
     if (stored.openCase() != null && stored.openCase().parked()) {
       facts.row(
-          "Parked", "It lay within a run of failures. It has not been tried, and is due at once.");
+          "Parked",
+          "Set aside without being tried, because the records around it all failed. It is due for its first try.");
     }
     if (stored.since() > 0) {
       facts.row("Set aside", HumanFormat.timeAndAge(stored.since()));
@@ -132,7 +133,7 @@ public final class RecordPrinter {
         HumanFormat.count(failedRecord.attempts(), "attempt")
             + ", "
             + HumanFormat.count(failedRecord.replays(), "replay"));
-    facts.row("Letter", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
+    facts.row("Stored at", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
     if (details.ahead() != null) {
       facts.row("Waits for", details.ahead());
     }
@@ -150,7 +151,7 @@ public final class RecordPrinter {
             Map.entry("Cause", failure.fingerprint()),
             Map.entry("Code", failure.code()),
             Map.entry("Stage", failure.stage()),
-            Map.entry("In", failure.component()),
+            Map.entry("Thrown by", failure.component()),
             Map.entry("Exception", failure.exceptionClass()),
             Map.entry("Message", failure.message()),
             Map.entry("Root cause", RecordJson.errorText(failure)))
@@ -169,7 +170,8 @@ public final class RecordPrinter {
     printBlock(shown.indented());
     if (shown.problem() != null) {
       printBlock(
-          "Not as the connector would read it: " + TerminalEscaper.escapeLine(shown.problem()));
+          "Not shown as the connector would read it: "
+              + TerminalEscaper.escapeLine(shown.problem()));
     }
   }
 

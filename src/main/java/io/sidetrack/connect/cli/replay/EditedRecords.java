@@ -48,7 +48,7 @@ public final class EditedRecords {
     try {
       if (!record.path("id").isTextual()) {
         throw new IllegalArgumentException(
-            "this is no record with an \"id\". Only a JSON Lines export can be replayed, not CSV.");
+            "this is not a record with an \"id\". Only a JSON Lines export can be replayed, not CSV.");
       }
       record.fieldNames().forEachRemaining(EditedRecords::checkField);
       if (record.has("headers")) {

@@ -77,7 +77,7 @@ public final class ExternalEditor {
   }
 
   private EditedRecords readEditedFile(Path file, List<StoredRecord> items) {
-    String kept = " Nothing was sent. Mend the file, and replay with --from-file " + file;
+    String kept = " Nothing was sent. Fix the file, and replay with --from-file " + file;
     try {
       EditedRecords edits = EditedRecords.read(file);
       Set<RecordAddress> strangers = new HashSet<>(edits.ids());
@@ -89,7 +89,8 @@ public final class ExternalEditor {
       }
       if (!strangers.isEmpty()) {
         throw new BadInputException(
-            strangers.iterator().next() + " is not a record that was opened");
+            strangers.iterator().next()
+                + " is not one of the records that were opened for editing");
       }
       return edits;
     } catch (BadInputException e) {

@@ -108,7 +108,7 @@ public record RequestReport(
       out.println(
           sureToBeAnswered
               ? "The requests are safe in Kafka, and need not be sent again."
-              : "The requests are in Kafka, but a task of release 0.1.0 passes over a skip. If the"
+              : "The requests are in Kafka, but a task of release 0.1.0 ignores a skip. If the"
                   + " worker runs that release, upgrade it and skip again.");
     }
   }

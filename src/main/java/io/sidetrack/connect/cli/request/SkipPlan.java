@@ -92,8 +92,8 @@ public record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable Str
     List<RecordAddress> skipped = outcomes.ids(RequestResult.Kind.SKIPPED);
     if (!skipped.isEmpty()) {
       lines.add("Now in the DLQ: " + CommaLists.joinFirst(SHOWN, skipped) + ".");
-      lines.add("Look: " + commandLine("show", skipped));
-      lines.add("Replay, once the cause is mended: " + commandLine("replay", skipped));
+      lines.add("Inspect: " + commandLine("show", skipped));
+      lines.add("Replay, once the cause is fixed: " + commandLine("replay", skipped));
       lines.add(
           "The replay needs --allow-stale if a later record of the key has reached the sink.");
     }

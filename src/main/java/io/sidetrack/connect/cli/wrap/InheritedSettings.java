@@ -118,7 +118,7 @@ final class InheritedSettings {
     }
     if (worker.securityHidden()) {
       notes.add(
-          "Warning: the KafkaConnect resource has TLS or a login, which only its pods spell out."
+          "Warning: the KafkaConnect resource has TLS or a login, whose settings appear only in its pods."
               + " Give --worker-config a pod's /tmp/strimzi-connect.properties, or set"
               + " sidetrack.kafka.security.protocol and the rest with --set.");
     } else if (!worker.isKnown() || worker.settings().containsKey("security.protocol")) {

@@ -35,7 +35,8 @@ final class SubscriptionRewriter {
     }
     String regex = ConnectorKeys.value(wrapped, ConnectorKeys.TOPICS_REGEX);
     if (ConfigTransformer.DEFAULT_PATTERN.matcher(regex).find()) {
-      notes.add("topics.regex holds a reference, so the worker's validation will check it.");
+      notes.add(
+          "topics.regex holds a config provider's reference, so the worker's validation will check it.");
     } else if (!regex.isEmpty() && mayMatchOwnTopics(compile(regex), layout)) {
       wrapped.put(
           ConnectorKeys.TOPICS_REGEX,

@@ -46,7 +46,7 @@ public final class TopicAndAclSetup {
     if (sources.isEmpty() || sources.stream().anyMatch(TopicAndAclSetup::hasProviderReference)) {
       sources = List.of();
       notes.add(
-          "Warning: the config does not name its source topics, so the rights on them%s are missing. Name them with --source-topics."
+          "Warning: the config does not name its source topics, so the ACLs for them%s are missing. Name them with --source-topics."
               .formatted(
                   layout.dlqTopic().contains(ConnectorDescription.TOPIC_PLACEHOLDER)
                       ? " and their DLQs"

@@ -108,7 +108,7 @@ public final class UnwrapOffsets {
     if (!isComplete()) {
       notes.add(
           ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
-                  + " Let them land first, or save them with 'sidetrack export'.")
+                  + " Wait until they are delivered, or save them with 'sidetrack export'.")
               .formatted(listIds(unreachable)));
     }
     return notes;

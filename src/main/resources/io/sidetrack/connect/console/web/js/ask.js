@@ -10,7 +10,7 @@ const NAME = 'sidetrack.name';
 const ACTIONS = {
   replay: { key: 'r', effect: 'Only this connector’s sink receives a replay. The source topic is not written to.' },
   discard: { key: 'd', effect: 'A discarded record is never delivered, and the records that wait behind it go ahead.' },
-  release: { effect: 'The records that wait behind a released letter go ahead. The letter stays, and is then overtaken.' },
+  release: { effect: 'The records that wait behind a released dead letter go ahead. The dead letter stays, and is then overtaken.' },
   skip: {
     effect:
       'A skipped record becomes a dead letter, which you can replay, and the records behind it go on. ' +

@@ -5,7 +5,7 @@ import { here } from './urls.js';
 
 const FLOWS = {
   flowing: ['good', 'Flowing', 'Its tasks are up, and report no outage. A paused connector looks the same.'],
-  holding: ['warn', 'Holding', 'It waits out an outage. Nothing is lost.'],
+  holding: ['warn', 'Holding', 'It is waiting for an outage to end. Nothing is lost.'],
   'not-running': ['bad', 'Not running', 'It is stopped, failed or deleted.'],
 };
 const STATE_TONES = { dead: 'bad', retrying: 'warn', waiting: 'info' };
@@ -55,7 +55,7 @@ export function caseTiles(counts, urlOf = () => null) {
     'div.tiles',
     of('dead', 'Need a decision'),
     of('retrying', 'Will be tried again'),
-    of('waiting', counts.parked ? `${number(counts.parked)} parked, and due at once` : 'Behind a case of their key'),
+    of('waiting', counts.parked ? `${number(counts.parked)} parked, and due for a first try` : 'Behind an earlier record of their key'),
     tile('Oldest case', counts.oldest ? elapsed(counts.oldest) : '–', {
       note: counts.oldest ? moment(counts.oldest) : 'Nothing is open',
     }),
@@ -66,7 +66,7 @@ export function casePills(c) {
   return h(
     'span.pills',
     pill(STATE_TONES[c.state], capital(c.state)),
-    c.parked && pill('plain', 'Parked', 'It lay within a run of failures. It has not been tried, and is due at once'),
+    c.parked && pill('plain', 'Parked', 'Set aside without being tried, because the records around it all failed. It is due for its first try'),
     c.overtaken && pill('plain', 'Overtaken', 'A later record of its key has reached the sink'),
     c.released && pill('plain', 'Released', 'Later records of its key go ahead'),
     c.pending && pill('plain', `${capital(c.pending)} pending`),

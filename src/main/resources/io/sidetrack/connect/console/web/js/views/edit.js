@@ -12,7 +12,7 @@ const TYPING_PAUSE_MS = 250;
 function verdict({ problem, changes }) {
   if (problem) return notice('bad', 'Cannot be replayed like this', h('p.mono', problem));
   if (!changes.length) return h('p.muted', 'Nothing is changed yet.');
-  return notice('good', 'The connector can read this', h('p', 'It fits the format and any schema. Rules and the sink judge it on replay.'));
+  return notice('good', 'The connector can read this', h('p', 'It fits the format and any schema. Validation rules and the sink may still refuse it on replay.'));
 }
 
 function textBox(title, part) {

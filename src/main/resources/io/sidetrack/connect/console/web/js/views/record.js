@@ -47,7 +47,7 @@ function caseCard(open, letter) {
     facts(
       ['Produced', letter?.timestamp >= 0 && moment(letter.timestamp)],
       ['Set aside', moment(open.since)],
-      ['Parked', open.parked && 'It lay within a run of failures. It has not been tried, and is due at once.'],
+      ['Parked', open.parked && 'Set aside without being tried, because the records around it all failed. It is due for its first try.'],
       ['Next try', open.state === 'retrying' && open.due > 0 && moment(open.due)],
       ['Attempts', letter && number(letter.attempts)],
       ['Replays', letter && number(letter.replays)],
