@@ -113,18 +113,18 @@ public final class Main {
     }
   }
 
-  private static int reportUsageError(ParameterException e, boolean bare) {
+  private static int reportUsageError(ParameterException e, boolean noArguments) {
     CommandLine command = e.getCommandLine();
-    if (bare) {
+    if (noArguments) {
       command.usage(command.getErr());
       return ExitCode.BAD_INPUT;
     }
-    List<String> alike =
+    List<String> suggestions =
         e instanceof UnmatchedArgumentException unknown ? unknown.getSuggestions() : List.of();
     String help =
-        alike.isEmpty()
+        suggestions.isEmpty()
             ? "See '" + command.getCommandSpec().qualifiedName() + " --help'."
-            : "Did you mean " + String.join(" or ", alike) + "?";
+            : "Did you mean " + String.join(" or ", suggestions) + "?";
     printError(command, String.valueOf(e.getMessage()).replaceFirst("\\.?$", ". ") + help);
     return ExitCode.BAD_INPUT;
   }
@@ -140,13 +140,13 @@ public final class Main {
       printError(command, String.valueOf(e.getMessage()));
       return ExitCode.BAD_INPUT;
     }
-    if (e instanceof ClusterException trouble) {
-      printError(command, trouble.getMessage() + " " + trouble.advice());
+    if (e instanceof ClusterException clusterError) {
+      printError(command, clusterError.getMessage() + " " + clusterError.advice());
       return ExitCode.ERROR;
     }
-    boolean foreseen = e instanceof KafkaException || e instanceof UncheckedIOException;
+    boolean expected = e instanceof KafkaException || e instanceof UncheckedIOException;
     printError(
-        command, foreseen ? String.valueOf(e.getMessage()) : e + ". Run with --verbose for more.");
+        command, expected ? String.valueOf(e.getMessage()) : e + ". Run with --verbose for more.");
     return ExitCode.ERROR;
   }
 

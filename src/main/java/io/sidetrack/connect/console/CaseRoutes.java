@@ -70,8 +70,8 @@ final class CaseRoutes {
   }
 
   private CaseListResponse listCases(Context request) {
-    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
-    DlqAdmin dlqAdmin = sink.admin();
+    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    DlqAdmin dlqAdmin = connector.admin();
     CaseSearch search =
         new CaseSearch(
             request.queryParam("state"),
@@ -93,34 +93,38 @@ final class CaseRoutes {
             .findFirst()
             .orElse(search.cause());
     return new CaseListResponse(
-        ConnectorSummary.of(sink, status), found.cases().withRows(rows), cause, found.doubt());
+        ConnectorSummary.of(connector, status),
+        found.cases().withRows(rows),
+        cause,
+        found.evaluationErrors());
   }
 
   private RecordResponse showRecord(Context request) {
-    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
-    DlqAdmin dlqAdmin = sink.admin();
+    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    DlqAdmin dlqAdmin = connector.admin();
     RecordAddress id = RequestParams.parseId(request.pathParam("id"));
     StoredRecord stored = readOpenCase(dlqAdmin, id).orElse(null);
     ConnectorSummary.HoldView hold =
         dlqAdmin
             .holdAt(id)
-            .map(held -> ConnectorSummary.HoldView.of(held, sink.name()))
+            .map(held -> ConnectorSummary.HoldView.of(held, connector.name()))
             .orElse(null);
     boolean skippable = dlqAdmin.skipTargets().refusalReason(id) == null;
     if (stored == null) {
-      List<Event> history = sink.recentEvents().historyOf(id, 0);
+      List<Event> history = connector.recentEvents().historyOf(id, 0);
       if (history.isEmpty() && hold == null) {
-        throw new NotFoundResponse(id + " has no open case in " + sink.name() + ", and no events.");
+        throw new NotFoundResponse(
+            id + " has no open case in " + connector.name() + ", and no events.");
       }
       Page<CaseRow> none = Page.first(List.of());
       List<OperatorRequest.Action> actions =
           skippable ? List.of(OperatorRequest.Action.SKIP) : List.of();
       return new RecordResponse(null, null, hold, actions, none, none, Page.first(history));
     }
-    CaseSummary c = requireNonNull(stored.openCase());
+    CaseSummary openCase = requireNonNull(stored.openCase());
     boolean gone = stored.copyStatus() == StoredRecord.CopyStatus.GONE;
     return new RecordResponse(
-        CaseRow.of(c),
+        CaseRow.of(openCase),
         gone ? null : RecordView.of(stored.failedRecord(), dlqAdmin.codecs()),
         hold,
         Arrays.stream(OperatorRequest.Action.values())
@@ -128,12 +132,12 @@ final class CaseRoutes {
                 action ->
                     action == OperatorRequest.Action.SKIP
                         ? skippable
-                        : c.refusalReason(action, true) == null)
+                        : openCase.refusalReason(action, true) == null)
             .filter(action -> !gone || action != OperatorRequest.Action.REPLAY)
             .toList(),
-        Page.first(dlqAdmin.journal().caseBlocking(c).stream().toList()).map(CaseRow::of),
-        Page.first(dlqAdmin.journal().casesWaitingFor(c)).map(CaseRow::of),
-        Page.first(sink.recentEvents().historyOf(id, c.entry().since())));
+        Page.first(dlqAdmin.journal().caseBlocking(openCase).stream().toList()).map(CaseRow::of),
+        Page.first(dlqAdmin.journal().casesWaitingFor(openCase)).map(CaseRow::of),
+        Page.first(connector.recentEvents().historyOf(id, openCase.entry().since())));
   }
 
   private EditCheckResponse checkEdit(Context request) {

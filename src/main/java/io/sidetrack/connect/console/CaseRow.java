@@ -32,31 +32,31 @@ record CaseRow(
     @Nullable String error) {
   private static final int LINE_LENGTH = 300;
 
-  static CaseRow of(CaseSummary c) {
-    return of(c, null, null);
+  static CaseRow of(CaseSummary openCase) {
+    return of(openCase, null, null);
   }
 
   static CaseRow of(StoredRecord stored, RecordCodecs codecs) {
-    CaseSummary c = requireNonNull(stored.openCase());
+    CaseSummary openCase = requireNonNull(stored.openCase());
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
-      return of(c, "", "The record's bytes are gone");
+      return of(openCase, "", "The record's bytes are gone");
     }
     Failure failure = stored.failedRecord().failure();
     String error = stored.failedRecord().replays() > 0 ? "Being replayed" : null;
     return of(
-        c,
+        openCase,
         stored.record().bytes().key() == null
             ? null
             : truncate(codecs.key().display(stored.record()).text()),
         failure == null ? error : truncate(failure.summary()));
   }
 
-  private static CaseRow of(CaseSummary c, @Nullable String key, @Nullable String error) {
-    OpenCase open = c.entry();
+  private static CaseRow of(CaseSummary openCase, @Nullable String key, @Nullable String error) {
+    OpenCase open = openCase.entry();
     return new CaseRow(
-        c.id(),
+        openCase.id(),
         open.state(),
-        c.parked(),
+        openCase.parked(),
         open.overtaken(),
         open.released(),
         open.note() == null ? null : open.note().action(),

@@ -35,7 +35,7 @@ record CaseSearch(
    *
    * @param doubt says for how many records the condition had no answer
    */
-  record Result(Page<CaseSummary> cases, @Nullable String doubt) {}
+  record Result(Page<CaseSummary> cases, @Nullable String evaluationErrors) {}
 
   RecordFilter toFilter(DlqAdmin dlqAdmin) {
     String text = requireNonNullElse(q, "").strip();
@@ -56,22 +56,22 @@ record CaseSearch(
   /** Reads no more letters than it takes to fill the page and to know that another follows. */
   Result find(DlqAdmin dlqAdmin, int page) {
     RecordFilter filter = toFilter(dlqAdmin);
-    List<CaseSummary> admitted =
+    List<CaseSummary> candidates =
         dlqAdmin.journal().cases().stream().filter(filter::matchesJournalFields).toList();
     if (!filter.needsBytes()) {
-      return new Result(Page.of(admitted, page, true), null);
+      return new Result(Page.of(candidates, page, true), null);
     }
     FilterEvaluator evaluator = new FilterEvaluator(filter, dlqAdmin.codecs());
     List<CaseSummary> matches = new ArrayList<>();
     Instant deadline = Instant.now().plus(COUNTING_TIME);
     int read = 0;
-    while (read < admitted.size()
+    while (read < candidates.size()
         && (matches.size() <= page * Page.SIZE || Instant.now().isBefore(deadline))) {
-      int until = Math.min(admitted.size(), Math.max(FIRST_READ_SIZE, 2 * read));
+      int until = Math.min(candidates.size(), Math.max(FIRST_READ_SIZE, 2 * read));
       dlqAdmin
           .recordReader()
           .read(
-              admitted.subList(read, until),
+              candidates.subList(read, until),
               stored -> {
                 if (evaluator.test(stored)) {
                   matches.add(requireNonNull(stored.openCase()));
@@ -79,6 +79,7 @@ record CaseSearch(
               });
       read = until;
     }
-    return new Result(Page.of(matches, page, read == admitted.size()), evaluator.describeErrors());
+    return new Result(
+        Page.of(matches, page, read == candidates.size()), evaluator.describeErrors());
   }
 }

@@ -30,9 +30,9 @@ final class ConnectorRegistry implements AutoCloseable {
     }
   }
 
-  ConnectorRegistry(ClusterClient cluster, Map<String, ?> registry) {
+  ConnectorRegistry(ClusterClient cluster, Map<String, ?> schemaRegistrySettings) {
     this.cluster = cluster;
-    this.schemaRegistrySettings = registry;
+    this.schemaRegistrySettings = schemaRegistrySettings;
   }
 
   /** A connector that has several journals appears under each journal's name. */
@@ -42,8 +42,10 @@ final class ConnectorRegistry implements AutoCloseable {
       WrappedConnector.all(cluster).stream()
           .collect(Collectors.groupingBy(WrappedConnector::name))
           .forEach(
-              (name, sinks) ->
-                  sinks.forEach(sink -> named.put(sinks.size() > 1 ? sink.journal() : name, sink)));
+              (name, sameName) ->
+                  sameName.forEach(
+                      wrapped ->
+                          named.put(sameName.size() > 1 ? wrapped.journal() : name, wrapped)));
       listing = named;
       listingExpires = Instant.now().plus(LISTING_TTL);
       closeAllExcept(named.values().stream().map(WrappedConnector::journal).toList());

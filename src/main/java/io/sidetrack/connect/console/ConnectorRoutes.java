@@ -75,25 +75,25 @@ final class ConnectorRoutes {
   }
 
   private CausesResponse listCauses(Context request) {
-    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
-    ConnectorStatus status = sink.admin().status();
+    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    ConnectorStatus status = connector.admin().status();
     Page<ConnectorStatus.Cause> page =
         Page.of(status.causes(), RequestParams.parsePage(request.queryParam("page")), true);
     // The status explains only the largest causes.
     List<CaseSummary> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)
-            .flatMap(cause -> sink.admin().journal().find(cause.example()).stream())
+            .flatMap(cause -> connector.admin().journal().find(cause.example()).stream())
             .toList();
     Map<String, Failure> failures = new HashMap<>();
     Stream.concat(
             page.rows().stream().map(ConnectorStatus.Cause::failure),
-            sink.admin().recordReader().read(examples).stream()
+            connector.admin().recordReader().read(examples).stream()
                 .map(stored -> stored.failedRecord().failure()))
         .filter(Objects::nonNull)
         .forEach(failure -> failures.put(failure.fingerprint(), failure));
     return new CausesResponse(
-        ConnectorSummary.of(sink, status),
+        ConnectorSummary.of(connector, status),
         page.map(cause -> toCauseRow(cause, failures.get(cause.fingerprint()))));
   }
 
@@ -110,7 +110,7 @@ final class ConnectorRoutes {
   }
 
   private EventsResponse listEvents(Context request) {
-    ConnectorRegistry.OpenConnector sink = connectors.get(request.pathParam("name"));
+    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
     int page = RequestParams.parsePage(request.queryParam("page"));
     RecentEvents.Category kind =
         RequestParams.parseEnum(
@@ -119,13 +119,14 @@ final class ConnectorRoutes {
             requireNonNullElse(request.queryParam("kind"), "all"));
     String id = request.queryParam("id");
     if (id == null) {
-      return new EventsResponse(ConnectorSummary.of(sink), sink.recentEvents().page(kind, page));
+      return new EventsResponse(
+          ConnectorSummary.of(connector), connector.recentEvents().page(kind, page));
     }
     List<Event> events =
-        sink.recentEvents().historyOf(RequestParams.parseId(id), 0).stream()
+        connector.recentEvents().historyOf(RequestParams.parseId(id), 0).stream()
             .filter(kind::includes)
             .toList();
-    return new EventsResponse(ConnectorSummary.of(sink), Page.of(events, page, true));
+    return new EventsResponse(ConnectorSummary.of(connector), Page.of(events, page, true));
   }
 
   private List<FailureChart.Bucket> chartFailures(Context request) {
@@ -135,10 +136,10 @@ final class ConnectorRoutes {
         new FailureChart(RequestParams.parseEnum(FailureChart.Range.values(), "range", range), now);
     String only = request.queryParam("connector");
     for (String name : only == null ? connectors.list().keySet() : Set.of(only)) {
-      ConnectorRegistry.OpenConnector sink = connectors.get(name);
-      sink.recentEvents().plotOn(chart);
-      if (!sink.admin().journal().holds().isEmpty()) {
-        ConnectorSummary.of(sink).holds().forEach(hold -> chart.addHold(hold.since(), now));
+      ConnectorRegistry.OpenConnector connector = connectors.get(name);
+      connector.recentEvents().plotOn(chart);
+      if (!connector.admin().journal().holds().isEmpty()) {
+        ConnectorSummary.of(connector).holds().forEach(hold -> chart.addHold(hold.since(), now));
       }
     }
     return chart.buckets();

@@ -55,20 +55,20 @@ record ConnectorSummary(
     }
   }
 
-  static ConnectorSummary of(ConnectorRegistry.OpenConnector sink) {
-    return of(sink, sink.admin().status());
+  static ConnectorSummary of(ConnectorRegistry.OpenConnector connector) {
+    return of(connector, connector.admin().status());
   }
 
   /** A connector that is not running holds nothing, whatever its tasks last said. */
-  static ConnectorSummary of(ConnectorRegistry.OpenConnector sink, ConnectorStatus status) {
-    ConnectorDescription description = sink.admin().connector().description();
+  static ConnectorSummary of(ConnectorRegistry.OpenConnector connector, ConnectorStatus status) {
+    ConnectorDescription description = connector.admin().connector().description();
     return new ConnectorSummary(
-        sink.name(),
+        connector.name(),
         requireNonNullElse(description.topicsRegex(), String.join(", ", description.topics())),
         status.ordering(),
         status.flow(),
         status.flow() == ConnectorStatus.Flow.HOLDING
-            ? status.holds().stream().map(held -> HoldView.of(held, sink.name())).toList()
+            ? status.holds().stream().map(held -> HoldView.of(held, connector.name())).toList()
             : List.of(),
         status.dead(),
         status.retrying(),

@@ -26,7 +26,7 @@ final class RecentEvents implements AutoCloseable {
   private final Map<Category, Deque<Event>> newestFirst = new EnumMap<>(Category.class);
   private final FailureTimeline timeline = new FailureTimeline();
   private final Interner<Object> interner = Interners.newWeakInterner();
-  private @Nullable EventReader feed;
+  private @Nullable EventReader reader;
 
   /** What the audit trail can be narrowed to. */
   enum Category {
@@ -52,9 +52,9 @@ final class RecentEvents implements AutoCloseable {
     this.dlqAdmin = dlqAdmin;
   }
 
-  synchronized Page<Event> page(Category kind, int page) {
+  synchronized Page<Event> page(Category category, int page) {
     readNewEvents();
-    Deque<Event> events = eventsOf(kind);
+    Deque<Event> events = eventsOf(category);
     return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
   }
 
@@ -80,18 +80,18 @@ final class RecentEvents implements AutoCloseable {
   }
 
   private void readNewEvents() {
-    if (feed == null) {
-      feed = dlqAdmin.events(0);
+    if (reader == null) {
+      reader = dlqAdmin.events(0);
     }
-    feed.read(this::add);
+    reader.read(this::add);
   }
 
   private void add(Event read) {
     Event event = compact(read);
     timeline.add(event);
-    for (Category kind : Category.values()) {
-      if (kind.includes(event)) {
-        Deque<Event> events = eventsOf(kind);
+    for (Category category : Category.values()) {
+      if (category.includes(event)) {
+        Deque<Event> events = eventsOf(category);
         events.addFirst(event);
         if (events.size() > MAX_PER_CATEGORY) {
           events.removeLast();
@@ -100,8 +100,8 @@ final class RecentEvents implements AutoCloseable {
     }
   }
 
-  private Deque<Event> eventsOf(Category kind) {
-    return newestFirst.computeIfAbsent(kind, none -> new ArrayDeque<>());
+  private Deque<Event> eventsOf(Category category) {
+    return newestFirst.computeIfAbsent(category, none -> new ArrayDeque<>());
   }
 
   /** Most of an event's text is the same as its neighbours', and the page shows no address. */
@@ -134,8 +134,8 @@ final class RecentEvents implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    if (feed != null) {
-      feed.close();
+    if (reader != null) {
+      reader.close();
     }
   }
 }

@@ -89,19 +89,19 @@ final class WebServer implements AutoCloseable {
     return server.port();
   }
 
-  private static void addAccessChecks(RoutesConfig routes, AccessFilter guard) {
+  private static void addAccessChecks(RoutesConfig routes, AccessFilter filter) {
     routes.before(
         request -> {
           SECURITY_HEADERS.forEach(request::header);
-          guard.checkHost(request);
-          guard.checkOrigin(request);
+          filter.checkHost(request);
+          filter.checkOrigin(request);
         });
     routes.beforeMatched(
         request -> {
           if (!request.routeRoles().contains(Role.PUBLIC)) {
-            guard.checkToken(request);
+            filter.checkToken(request);
           }
-          guard.checkReadOnly(request);
+          filter.checkReadOnly(request);
         });
   }
 

@@ -75,20 +75,20 @@ public final class ConsoleCommand extends Subcommand {
   @Override
   public Integer call() throws InterruptedException {
     validateAddresses();
-    String chosen = tokenFromEnvironment();
+    String userToken = tokenFromEnvironment();
     ConsoleConfig consoleConfig =
-        new ConsoleConfig(bind, port, hosts, chosen == null ? newToken() : chosen, readOnly);
+        new ConsoleConfig(bind, port, hosts, userToken == null ? newToken() : userToken, readOnly);
     Map<String, String> settings = connection.clientSettings();
     String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
     try (ClusterClient cluster = connection.connect()) {
-      String view = startPagePath(cluster);
+      String path = startPagePath(cluster);
       try (WebConsole console =
           new WebConsole(cluster, address, connection.registrySettings(), consoleConfig)) {
         // A token that the user chose outlives this run, so it stays out of logs.
-        announce(
+        printLink(
             console.port(),
-            chosen == null ? view + "#token=" + consoleConfig.token() : view,
-            chosen);
+            userToken == null ? path + "#token=" + consoleConfig.token() : path,
+            userToken);
         new CountDownLatch(1).await();
       }
     }
@@ -134,16 +134,16 @@ public final class ConsoleCommand extends Subcommand {
     return "/connectors/" + UrlEscapers.urlPathSegmentEscaper().escape(connector);
   }
 
-  private void announce(int actualPort, String view, @Nullable String chosenToken) {
+  private void printLink(int actualPort, String path, @Nullable String userToken) {
     String host = Set.of("0.0.0.0", "::").contains(bind) ? "localhost" : bind;
-    String url = "http://" + HostAndPort.fromParts(host, actualPort) + view;
+    String url = "http://" + HostAndPort.fromParts(host, actualPort) + path;
     err().println((readOnly ? "The read-only" : "The") + " console runs until Ctrl-C. Open:");
     out().println(connection.json() ? JsonOutput.line(Map.of("url", url)) : url);
     out().flush();
-    if (chosenToken != null) {
+    if (userToken != null) {
       err().println("Sign in with the value of " + TOKEN_VARIABLE + ".");
     }
-    if (chosenToken != null && chosenToken.length() < TOKEN_BYTES) {
+    if (userToken != null && userToken.length() < TOKEN_BYTES) {
       err().println("That token is short enough to guess. Make one with: openssl rand -hex 16");
     }
     if (!bind.matches("localhost|::1|127(\\.\\d+){3}")) {

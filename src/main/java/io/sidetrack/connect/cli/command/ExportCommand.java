@@ -35,7 +35,7 @@ import picocli.CommandLine.Option;
     description = "Write records as JSON Lines, to edit and replay, or as CSV, to read.")
 public final class ExportCommand extends Subcommand {
   /** Where a spreadsheet may begin a cell, whichever separator it is set to, and see a formula. */
-  private static final Pattern FORMULA =
+  private static final Pattern FORMULA_START =
       Pattern.compile("(^|[;\\t\\n])(?=[\\h\"]{0,100}[=+\\-@\\uff1d\\uff0b\\uff0d\\uff20])");
 
   private static final CSVFormat CSV =
@@ -91,14 +91,14 @@ public final class ExportCommand extends Subcommand {
   /** The file appears only once it is whole. */
   private void writeFile(RecordSelection selection, RecordCodecs codecs, Path file) {
     try {
-      Path draft = Files.createTempFile(folderOf(file), ".sidetrack", ".part");
+      Path partialFile = Files.createTempFile(folderOf(file), ".sidetrack", ".part");
       try {
-        try (PrintWriter writer = new PrintWriter(Files.newBufferedWriter(draft))) {
+        try (PrintWriter writer = new PrintWriter(Files.newBufferedWriter(partialFile))) {
           write(selection, codecs, writer);
         }
-        Files.move(draft, file);
+        Files.move(partialFile, file);
       } finally {
-        Files.deleteIfExists(draft);
+        Files.deleteIfExists(partialFile);
       }
     } catch (IOException e) {
       throw new UncheckedIOException("Cannot write " + file + ": " + e, e);
@@ -106,8 +106,8 @@ public final class ExportCommand extends Subcommand {
   }
 
   private void write(RecordSelection selection, RecordCodecs codecs, PrintWriter writer) {
-    boolean named = String.valueOf(output).toLowerCase(Locale.ROOT).endsWith(".csv");
-    if (format == Format.CSV || (format == null && named)) {
+    boolean hasCsvName = String.valueOf(output).toLowerCase(Locale.ROOT).endsWith(".csv");
+    if (format == Format.CSV || (format == null && hasCsvName)) {
       writer.print(CSV.format(RecordJson.FIELDS.toArray()) + CSV.getRecordSeparator());
       selection.forEach(stored -> writer.print(csvRow(RecordJson.full(stored, codecs))));
     } else {
@@ -125,6 +125,6 @@ public final class ExportCommand extends Subcommand {
 
   private static String csvCell(JsonNode field) {
     String text = field.isContainerNode() ? field.toString() : field.asText("");
-    return FORMULA.matcher(TerminalEscaper.escapeBlock(text)).replaceAll("$1'");
+    return FORMULA_START.matcher(TerminalEscaper.escapeBlock(text)).replaceAll("$1'");
   }
 }

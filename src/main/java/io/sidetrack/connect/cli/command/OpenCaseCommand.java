@@ -42,25 +42,25 @@ abstract class OpenCaseCommand extends RequestCommand {
 
       @Override
       public void sample(int count, Consumer<PlannedAction> visitor) {
-        selection.first(count).cases().forEach(c -> visitor.accept(stepFor(c)));
+        selection.first(count).cases().forEach(openCase -> visitor.accept(planFor(openCase)));
       }
 
       @Override
       public void forEach(Consumer<PlannedAction> visitor) {
-        Set<RecordAddress> unseen = new HashSet<>(filter.ids());
-        for (CaseSummary c : selection.cases()) {
-          unseen.remove(c.id());
-          visitor.accept(stepFor(c));
+        Set<RecordAddress> unmatchedIds = new HashSet<>(filter.ids());
+        for (CaseSummary openCase : selection.cases()) {
+          unmatchedIds.remove(openCase.id());
+          visitor.accept(planFor(openCase));
         }
-        unseen.forEach(id -> visitor.accept(PlannedAction.LeaveOut.unmatched(id)));
+        unmatchedIds.forEach(id -> visitor.accept(PlannedAction.LeaveOut.unmatched(id)));
       }
     };
   }
 
-  private PlannedAction stepFor(CaseSummary c) {
-    String objection = c.refusalReason(action, false);
-    return objection == null
-        ? new PlannedAction.DiscardOrRelease(action, c)
-        : PlannedAction.LeaveOut.refused(c.id(), objection);
+  private PlannedAction planFor(CaseSummary openCase) {
+    String refusal = openCase.refusalReason(action, false);
+    return refusal == null
+        ? new PlannedAction.DiscardOrRelease(action, openCase)
+        : PlannedAction.LeaveOut.refused(openCase.id(), refusal);
   }
 }

@@ -49,14 +49,14 @@ record PlanExecutor(
     RequestReport report =
         topic == null ? sendToConnector(context.admin(), plan) : writeToTopic(context, plan, topic);
     report.print(command.out(), json);
-    plan.advice(report.outcomes()).forEach(json ? command::printNote : command::printResult);
+    plan.advice(report.results()).forEach(json ? command::printNote : command::printResult);
     return report.exitCode();
   }
 
   private boolean previewAndConfirm(CommandContext context, CommandPlan plan) {
     if (Terminal.isPresent()) {
       plan.sample(
-          RECORDS_PREVIEWED, new PlanPreview(command.err(), context.codecs(), action)::printStep);
+          RECORDS_PREVIEWED, new PlanPreview(command.err(), context.codecs(), action)::printAction);
     }
     String target =
         plan.topic() == null
@@ -68,59 +68,58 @@ record PlanExecutor(
   private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan) {
     try (RequestSession session =
         dlqAdmin.openRequestSession(operatorName(), options.reason, rate)) {
-      RequestResults outcomes = session.results();
-      sendAll(plan, step -> sendStep(session, step), session::flush, session::sent);
+      RequestResults results = session.results();
+      sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sent);
       if (options.answerTimeout.isZero()) {
-        return new RequestReport(action, outcomes, "--wait is 0", session.isSureToBeAnswered());
+        return new RequestReport(action, results, "--wait is 0", session.isSureToBeAnswered());
       }
       try (TerminalProgressBar progress =
-          new TerminalProgressBar(command.err(), "Answered", outcomes.size())) {
+          new TerminalProgressBar(command.err(), "Answered", results.size())) {
         String whyPending =
             session.awaitAnswers(
                 options.answerTimeout,
-                () ->
-                    progress.stepTo(outcomes.size() - outcomes.count(RequestResult.Kind.PENDING)));
-        return new RequestReport(action, outcomes, whyPending, session.isSureToBeAnswered());
+                () -> progress.stepTo(results.size() - results.count(RequestResult.Kind.PENDING)));
+        return new RequestReport(action, results, whyPending, session.isSureToBeAnswered());
       }
     }
   }
 
-  private static void sendStep(RequestSession session, PlannedAction step) {
-    if (step instanceof PlannedAction.Replay replay) {
+  private static void sendRequest(RequestSession session, PlannedAction planned) {
+    if (planned instanceof PlannedAction.Replay replay) {
       session.replay(replay.item(), replay.bytes(), replay.allowStale());
-    } else if (step instanceof PlannedAction.DiscardOrRelease ask) {
-      session.discardOrRelease(ask.action(), ask.openCase());
-    } else if (step instanceof PlannedAction.SkipRecord one) {
-      session.skip(one.id());
-    } else if (step instanceof PlannedAction.SkipCause all) {
-      session.skip(all.cause());
-    } else if (step instanceof PlannedAction.LeaveOut skip) {
-      session.results().add(skip.result());
+    } else if (planned instanceof PlannedAction.DiscardOrRelease request) {
+      session.discardOrRelease(request.action(), request.openCase());
+    } else if (planned instanceof PlannedAction.SkipRecord skip) {
+      session.skip(skip.id());
+    } else if (planned instanceof PlannedAction.SkipCause skipCause) {
+      session.skip(skipCause.cause());
+    } else if (planned instanceof PlannedAction.LeaveOut leftOut) {
+      session.results().add(leftOut.result());
     }
   }
 
   private RequestReport writeToTopic(CommandContext context, CommandPlan plan, String topic) {
-    RequestResults outcomes = new RequestResults();
+    RequestResults results = new RequestResults();
     try (ThrottledProducer producer = new ThrottledProducer(context.cluster(), rate)) {
       Consumer<PlannedAction> writer =
-          step -> {
-            if (step instanceof PlannedAction.Replay replay) {
+          planned -> {
+            if (planned instanceof PlannedAction.Replay replay) {
               producer.send(new OrderedProducer.TopicRecord(topic, null, replay.bytes()));
-              outcomes.add(new RequestResult(step.id(), RequestResult.Kind.WRITTEN, ""));
-            } else if (step instanceof PlannedAction.LeaveOut skip) {
-              outcomes.add(skip.result());
+              results.add(new RequestResult(planned.id(), RequestResult.Kind.WRITTEN, ""));
+            } else if (planned instanceof PlannedAction.LeaveOut leftOut) {
+              results.add(leftOut.result());
             }
           };
       sendAll(plan, writer, producer::flush, producer::written);
     }
-    return new RequestReport(action, outcomes, null, true);
+    return new RequestReport(action, results, null, true);
   }
 
   private void sendAll(
       CommandPlan plan, Consumer<PlannedAction> sender, Runnable flush, LongSupplier sent) {
     try (TerminalProgressBar progress =
         new TerminalProgressBar(command.err(), "Sent", plan.size())) {
-      plan.forEach(sender.andThen(step -> progress.step()));
+      plan.forEach(sender.andThen(planned -> progress.step()));
       flush.run();
     } catch (KafkaException e) {
       if (sent.getAsLong() > 0) {

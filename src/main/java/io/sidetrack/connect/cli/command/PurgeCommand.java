@@ -49,9 +49,9 @@ public final class PurgeCommand extends Subcommand {
     try (ClusterClient cluster = connection.connect()) {
       List<PurgePlanner.PartitionPlan> plan =
           PurgePlanner.plan(cluster, WrappedConnector.find(cluster, connector), Instant.now());
-      boolean asking = !yes && !dryRun;
+      boolean interactive = !yes && !dryRun;
       long archived = plan.stream().mapToLong(PurgePlanner.PartitionPlan::archived).sum();
-      if (asking && archived > 0 && !includeArchived) {
+      if (interactive && archived > 0 && !includeArchived) {
         includeArchived =
             confirm(
                 "Also erase %s, which nobody has dealt with?"
@@ -62,7 +62,7 @@ public final class PurgeCommand extends Subcommand {
       }
       long total = plan.stream().mapToLong(this::erasedCount).sum();
       String records = HumanFormat.count(total, "record");
-      if (asking && total > 0 && !confirm("Permanently erase " + records + "?")) {
+      if (interactive && total > 0 && !confirm("Permanently erase " + records + "?")) {
         printNote("Nothing was erased.");
         return ExitCode.ATTENTION;
       }
@@ -78,34 +78,35 @@ public final class PurgeCommand extends Subcommand {
     return ExitCode.OK;
   }
 
-  private long erasedCount(PurgePlanner.PartitionPlan shelf) {
-    return shelf.deleteBefore(includeArchived) - shelf.start();
+  private long erasedCount(PurgePlanner.PartitionPlan partitionPlan) {
+    return partitionPlan.deleteBefore(includeArchived) - partitionPlan.start();
   }
 
-  private long keptCount(PurgePlanner.PartitionPlan shelf) {
-    return shelf.end() - shelf.deleteBefore(includeArchived);
+  private long keptCount(PurgePlanner.PartitionPlan partitionPlan) {
+    return partitionPlan.end() - partitionPlan.deleteBefore(includeArchived);
   }
 
-  private String reasonForKeeping(PurgePlanner.PartitionPlan shelf) {
-    return shelf.deleteBefore(includeArchived) < shelf.keepFrom()
-        ? HumanFormat.count(shelf.archived(), "archived or foreign dead letter")
+  private String reasonForKeeping(PurgePlanner.PartitionPlan partitionPlan) {
+    return partitionPlan.deleteBefore(includeArchived) < partitionPlan.keepFrom()
+        ? HumanFormat.count(partitionPlan.archived(), "archived or foreign dead letter")
             + " (see --archived)"
-        : shelf.keptFor();
+        : partitionPlan.keptFor();
   }
 
   private void printTable(List<PurgePlanner.PartitionPlan> plan) {
     TextTable table = new TextTable().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
-    for (PurgePlanner.PartitionPlan shelf : plan) {
-      String pins =
-          shelf.blockingCases().isEmpty()
+    for (PurgePlanner.PartitionPlan partitionPlan : plan) {
+      String pinnedBy =
+          partitionPlan.blockingCases().isEmpty()
               ? ""
               : "; pinned by "
-                  + CommaLists.joinWithRemainder(shelf.blockingCases(), shelf.blockingCaseCount());
+                  + CommaLists.joinWithRemainder(
+                      partitionPlan.blockingCases(), partitionPlan.blockingCaseCount());
       table.row(
-          shelf.partition(),
-          HumanFormat.number(erasedCount(shelf)),
-          HumanFormat.number(keptCount(shelf)),
-          reasonForKeeping(shelf) + pins);
+          partitionPlan.partition(),
+          HumanFormat.number(erasedCount(partitionPlan)),
+          HumanFormat.number(keptCount(partitionPlan)),
+          reasonForKeeping(partitionPlan) + pinnedBy);
     }
     table.print(out(), "");
   }
@@ -114,17 +115,17 @@ public final class PurgeCommand extends Subcommand {
     ObjectNode json =
         JsonNodeFactory.instance.objectNode().put("dryRun", dryRun).put("erased", total);
     ArrayNode partitions = json.putArray("partitions");
-    for (PurgePlanner.PartitionPlan shelf : plan) {
+    for (PurgePlanner.PartitionPlan partitionPlan : plan) {
       partitions
           .addObject()
-          .put("topic", shelf.partition().topic())
-          .put("partition", shelf.partition().partition())
-          .put("erased", erasedCount(shelf))
-          .put("kept", keptCount(shelf))
-          .put("archived", shelf.archived())
-          .put("keptFor", reasonForKeeping(shelf))
-          .put("pinCount", shelf.blockingCaseCount())
-          .putPOJO("pins", shelf.blockingCases());
+          .put("topic", partitionPlan.partition().topic())
+          .put("partition", partitionPlan.partition().partition())
+          .put("erased", erasedCount(partitionPlan))
+          .put("kept", keptCount(partitionPlan))
+          .put("archived", partitionPlan.archived())
+          .put("keptFor", reasonForKeeping(partitionPlan))
+          .put("pinCount", partitionPlan.blockingCaseCount())
+          .putPOJO("pins", partitionPlan.blockingCases());
     }
     return json;
   }

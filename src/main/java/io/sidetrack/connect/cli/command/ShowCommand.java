@@ -63,13 +63,13 @@ public final class ShowCommand extends Subcommand {
     try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
       RecordSelection all =
           RecordSelection.select(context, selectionOptions, filter, this::printNote);
-      int usual = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
-      List<StoredRecord> items = all.first(requireNonNullElse(limit, usual)).readAll();
+      int defaultLimit = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
+      List<StoredRecord> records = all.first(requireNonNullElse(limit, defaultLimit)).readAll();
       List<RecordAddress> missing =
-          items.size() < all.size() ? List.of() : missingIds(filter, items);
-      Map<RecordAddress, List<Event>> histories = readHistories(context, items, missing);
-      List<RecordDetails> dossiers =
-          items.stream()
+          records.size() < all.size() ? List.of() : missingIds(filter, records);
+      Map<RecordAddress, List<Event>> histories = readHistories(context, records, missing);
+      List<RecordDetails> details =
+          records.stream()
               .map(
                   stored ->
                       RecordDetails.of(
@@ -77,13 +77,13 @@ public final class ShowCommand extends Subcommand {
               .toList();
       Map<RecordAddress, ConnectorStatus.HoldGroup> held = findHolds(context, missing);
       if (connection.json()) {
-        printJson(context, dossiers, held, histories);
+        printJson(context, details, held, histories);
       } else {
-        printText(context, dossiers, missing, held, histories);
+        printText(context, details, missing, held, histories);
       }
-      if (items.size() < all.size()) {
+      if (records.size() < all.size()) {
         printNote(
-            HumanFormat.count(all.size() - items.size(), "more record")
+            HumanFormat.count(all.size() - records.size(), "more record")
                 + " not shown: see --limit.");
       }
       List<RecordAddress> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
@@ -93,8 +93,8 @@ public final class ShowCommand extends Subcommand {
     }
   }
 
-  private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> items) {
-    Set<RecordAddress> found = items.stream().map(StoredRecord::id).collect(Collectors.toSet());
+  private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> records) {
+    Set<RecordAddress> found = records.stream().map(StoredRecord::id).collect(Collectors.toSet());
     return filter.ids().stream()
         .filter(id -> !found.contains(id))
         .sorted(Comparator.comparing(RecordAddress::toString))
@@ -102,14 +102,14 @@ public final class ShowCommand extends Subcommand {
   }
 
   private static Map<RecordAddress, List<Event>> readHistories(
-      CommandContext context, List<StoredRecord> items, List<RecordAddress> missing) {
+      CommandContext context, List<StoredRecord> records, List<RecordAddress> missing) {
     Set<RecordAddress> ids = new HashSet<>(missing);
-    items.forEach(stored -> ids.add(stored.id()));
+    records.forEach(stored -> ids.add(stored.id()));
     if (!context.hasConnector() || ids.isEmpty()) {
       return Map.of();
     }
     long since =
-        missing.isEmpty() ? items.stream().mapToLong(StoredRecord::since).min().orElse(0) : 0;
+        missing.isEmpty() ? records.stream().mapToLong(StoredRecord::since).min().orElse(0) : 0;
     return context.admin().histories(ids, since);
   }
 
@@ -127,11 +127,11 @@ public final class ShowCommand extends Subcommand {
 
   private void printJson(
       CommandContext context,
-      List<RecordDetails> dossiers,
+      List<RecordDetails> details,
       Map<RecordAddress, ConnectorStatus.HoldGroup> held,
       Map<RecordAddress, List<Event>> histories) {
     List<ObjectNode> all = new ArrayList<>();
-    dossiers.forEach(each -> all.add(each.toJson(context.codecs())));
+    details.forEach(each -> all.add(each.toJson(context.codecs())));
     held.forEach(
         (id, hold) -> {
           ObjectNode json = RecordJson.origin(id).put("state", "held");
@@ -143,21 +143,21 @@ public final class ShowCommand extends Subcommand {
 
   private void printText(
       CommandContext context,
-      List<RecordDetails> dossiers,
+      List<RecordDetails> details,
       List<RecordAddress> missing,
       Map<RecordAddress, ConnectorStatus.HoldGroup> held,
       Map<RecordAddress, List<Event>> histories) {
-    RecordPrinter text = new RecordPrinter(out(), context.codecs(), trace);
-    dossiers.forEach(text::print);
+    RecordPrinter printer = new RecordPrinter(out(), context.codecs(), trace);
+    details.forEach(printer::print);
     for (RecordAddress id : missing) {
       List<Event> history = histories.getOrDefault(id, List.of());
       if (held.containsKey(id)) {
-        text.printHeld(id, held.get(id), context.admin().connector().name(), history);
+        printer.printHeld(id, held.get(id), context.admin().connector().name(), history);
       } else if (!history.isEmpty()) {
-        text.printHistoryOnly(id, history);
+        printer.printHistoryOnly(id, history);
       }
     }
-    if (dossiers.isEmpty() && missing.isEmpty()) {
+    if (details.isEmpty() && missing.isEmpty()) {
       printResult("No record matches.");
     }
   }

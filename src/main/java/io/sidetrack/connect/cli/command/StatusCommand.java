@@ -93,8 +93,8 @@ public final class StatusCommand extends Subcommand {
     return check && !problems.isEmpty() ? ExitCode.ATTENTION : ExitCode.OK;
   }
 
-  private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector sink) {
-    try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, sink, Map.of())) {
+  private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector wrapped) {
+    try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, Map.of())) {
       return dlqAdmin.status();
     }
   }
@@ -238,15 +238,15 @@ public final class StatusCommand extends Subcommand {
   private List<String> showTopic(ClusterClient cluster, String dlq) {
     CaseCounts counts = new CaseCounts();
     new StoredRecordReader(cluster).scan(dlq, null, counts::add);
-    long letters = counts.count(OpenCase.State.DEAD);
-    String holds = dlq + " holds " + HumanFormat.count(letters, "dead letter");
-    List<String> problems = letters > maxDead ? List.of(holds) : List.of();
+    long deadLetters = counts.count(OpenCase.State.DEAD);
+    String summary = dlq + " holds " + HumanFormat.count(deadLetters, "dead letter");
+    List<String> problems = deadLetters > maxDead ? List.of(summary) : List.of();
     if (connection.json()) {
       out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));
     } else {
       printResult(
-          holds
-              + (letters == 0
+          summary
+              + (deadLetters == 0
                   ? "."
                   : ". The oldest is " + HumanFormat.age(counts.oldest()) + " old."));
       showCauses(counts.causes(), "--topic " + Quoting.shellWord(dlq));

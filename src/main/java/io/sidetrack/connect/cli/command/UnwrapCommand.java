@@ -87,11 +87,11 @@ public final class UnwrapCommand extends Subcommand {
     }
     ConnectorFile wrapped =
         ConnectorFile.read(WrapCommand.displayName(file), InputFile.read(file), connector);
-    String named = wrapped.config().getOrDefault("name", connector).strip();
-    if (!named.equals(connector)) {
+    String nameInFile = wrapped.config().getOrDefault("name", connector).strip();
+    if (!nameInFile.equals(connector)) {
       throw new BadInputException(
           "%s is the config of %s, not of %s."
-              .formatted(WrapCommand.displayName(file), named, connector));
+              .formatted(WrapCommand.displayName(file), nameInFile, connector));
     }
     RewriteResult plain = ConfigUnwrapper.unwrap(wrapped.config());
     jsonParts.put("config", plain.config());

@@ -25,11 +25,11 @@ public final class RecordSelection {
   private RecordSelection(
       CommandContext context,
       List<CaseSummary> cases,
-      List<RecordAddress> letters,
+      List<RecordAddress> positions,
       @Nullable String originTopic) {
     this.context = context;
     this.cases = cases;
-    this.positions = letters;
+    this.positions = positions;
     this.originTopic = originTopic;
   }
 
@@ -42,32 +42,32 @@ public final class RecordSelection {
       CommandContext context,
       SelectionOptions options,
       RecordFilter filter,
-      Consumer<String> remarks) {
+      Consumer<String> notes) {
     FilterEvaluator evaluator = new FilterEvaluator(filter, context.codecs());
     List<CaseSummary> cases = List.of();
-    List<RecordAddress> letters = new ArrayList<>();
-    Consumer<StoredRecord> keep =
+    List<RecordAddress> positions = new ArrayList<>();
+    Consumer<StoredRecord> keepIfMatching =
         stored -> {
           if (evaluator.test(context.withOpenCase(stored))) {
-            letters.add(stored.location());
+            positions.add(stored.location());
           }
         };
     String topic = options.topic();
     if (topic != null) {
-      context.recordReader().scan(topic, options.originTopic(), keep);
+      context.recordReader().scan(topic, options.originTopic(), keepIfMatching);
     } else if (options.archived()) {
-      context.recordReader().readAt(context.admin().findArchived(), null, keep);
+      context.recordReader().readAt(context.admin().findArchived(), null, keepIfMatching);
     } else {
       cases = context.admin().select(evaluator);
     }
-    String doubt = evaluator.describeErrors();
-    if (doubt != null && evaluator.failedForEveryRecord()) {
-      throw new BadInputException(doubt);
+    String evaluationErrors = evaluator.describeErrors();
+    if (evaluationErrors != null && evaluator.failedForEveryRecord()) {
+      throw new BadInputException(evaluationErrors);
     }
-    if (doubt != null) {
-      remarks.accept(doubt + " They are left out.");
+    if (evaluationErrors != null) {
+      notes.accept(evaluationErrors + " They are left out.");
     }
-    return new RecordSelection(context, cases, letters, options.originTopic());
+    return new RecordSelection(context, cases, positions, options.originTopic());
   }
 
   public int size() {
@@ -95,8 +95,8 @@ public final class RecordSelection {
   }
 
   public List<StoredRecord> readAll() {
-    List<StoredRecord> items = new ArrayList<>();
-    forEach(items::add);
-    return items;
+    List<StoredRecord> records = new ArrayList<>();
+    forEach(records::add);
+    return records;
   }
 }

@@ -41,13 +41,13 @@ public final class InputFile {
   }
 
   /** Reads a file that may be too large to hold. */
-  public static void stream(Path file, TextHandler reading) {
-    stream(file, MAX_STREAMED_MIB, reading);
+  public static void stream(Path file, TextHandler handler) {
+    stream(file, MAX_STREAMED_MIB, handler);
   }
 
-  private static void stream(Path file, long maxMib, TextHandler reading) {
+  private static void stream(Path file, long maxMib, TextHandler handler) {
     try (BufferedReader reader = new BufferedReader(new UnicodeReader(open(file, maxMib)))) {
-      reading.handle(reader);
+      handler.handle(reader);
     } catch (NoSuchFileException e) {
       throw new BadInputException("There is no file " + file + ".", e);
     } catch (AccessDeniedException e) {

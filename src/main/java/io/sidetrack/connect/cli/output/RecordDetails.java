@@ -20,28 +20,28 @@ import org.jspecify.annotations.Nullable;
  * @param behind the cases that wait for it
  */
 public record RecordDetails(
-    StoredRecord item,
+    StoredRecord stored,
     @Nullable RecordAddress ahead,
     List<RecordAddress> behind,
     List<Event> history) {
 
   public static RecordDetails of(CommandContext context, StoredRecord stored, List<Event> history) {
-    CaseSummary c = stored.openCase();
-    if (c == null) {
+    CaseSummary openCase = stored.openCase();
+    if (openCase == null) {
       return new RecordDetails(stored, null, List.of(), history);
     }
     JournalView journal = context.admin().journal();
     return new RecordDetails(
         stored,
-        journal.caseBlocking(c).map(CaseSummary::id).orElse(null),
-        journal.casesWaitingFor(c).stream().map(CaseSummary::id).toList(),
+        journal.caseBlocking(openCase).map(CaseSummary::id).orElse(null),
+        journal.casesWaitingFor(openCase).stream().map(CaseSummary::id).toList(),
         history);
   }
 
   public ObjectNode toJson(RecordCodecs codecs) {
-    Failure failure = item.failedRecord().failure();
+    Failure failure = stored.failedRecord().failure();
     ObjectNode json =
-        RecordJson.full(item, codecs)
+        RecordJson.full(stored, codecs)
             .put("component", failure == null ? null : failure.component())
             .put("exception", failure == null ? null : failure.exceptionClass())
             .put("message", failure == null ? null : failure.message())

@@ -34,10 +34,10 @@ public final class RecordPrinter {
   private final boolean showStackTrace;
   private boolean printedRecord;
 
-  public RecordPrinter(PrintWriter out, RecordCodecs codecs, boolean trace) {
+  public RecordPrinter(PrintWriter out, RecordCodecs codecs, boolean showStackTrace) {
     this.out = out;
     this.codecs = codecs;
-    this.showStackTrace = trace;
+    this.showStackTrace = showStackTrace;
   }
 
   /** The state, and whatever else decides what can be done with the record. */
@@ -65,7 +65,7 @@ public final class RecordPrinter {
   }
 
   public void print(RecordDetails details) {
-    StoredRecord stored = details.item();
+    StoredRecord stored = details.stored();
     printTitle(stored.id());
     printFacts(details);
     Failure failure = stored.failedRecord().failure();
@@ -111,7 +111,7 @@ public final class RecordPrinter {
   }
 
   private void printFacts(RecordDetails details) {
-    StoredRecord stored = details.item();
+    StoredRecord stored = details.stored();
     FailedRecord failedRecord = stored.failedRecord();
     TextTable facts = new TextTable().row("State", stateWithFlags(stored));
     if (stored.openCase() != null && stored.openCase().parked()) {
@@ -164,14 +164,14 @@ public final class RecordPrinter {
     }
   }
 
-  private void printKeyOrValue(String name, DisplayedPayload shown) {
+  private void printKeyOrValue(String name, DisplayedPayload payload) {
     printHeading(
-        name + " (" + shown.format() + (shown.format().equals("bytes") ? ", in base64)" : ")"));
-    printBlock(shown.indented());
-    if (shown.problem() != null) {
+        name + " (" + payload.format() + (payload.format().equals("bytes") ? ", in base64)" : ")"));
+    printBlock(payload.indented());
+    if (payload.problem() != null) {
       printBlock(
           "Not shown as the connector would read it: "
-              + TerminalEscaper.escapeLine(shown.problem()));
+              + TerminalEscaper.escapeLine(payload.problem()));
     }
   }
 

@@ -29,7 +29,7 @@ public final class EditedRecords {
   private int size;
 
   /** The JSON is kept as text, which takes a fraction of a tree's memory. */
-  private record Edit(int line, @Nullable RecordAddress letter, String json) {}
+  private record Edit(int line, @Nullable RecordAddress storedAt, String json) {}
 
   private EditedRecords() {}
 
@@ -55,20 +55,20 @@ public final class EditedRecords {
         HeadersJson.read(record.path("headers"));
       }
       RecordAddress id = RecordAddress.parse(record.path("id").asText().strip());
-      RecordAddress letter =
+      RecordAddress storedAt =
           record.hasNonNull("letter")
               ? RecordAddress.parse(record.path("letter").asText().strip())
               : null;
       List<Edit> edits = byId.computeIfAbsent(id, same -> new ArrayList<>(1));
       for (Edit earlier : edits) {
-        if (letter == null || earlier.letter == null || letter.equals(earlier.letter)) {
+        if (storedAt == null || earlier.storedAt == null || storedAt.equals(earlier.storedAt)) {
           throw new IllegalArgumentException(
               id + " is also on line " + earlier.line + ". Keep one.");
         }
       }
-      ObjectNode wanted =
+      ObjectNode editableFields =
           ((ObjectNode) record).retain("key", "keyFormat", "value", "valueFormat", "headers");
-      edits.add(new Edit(line, letter, wanted.toString()));
+      edits.add(new Edit(line, storedAt, editableFields.toString()));
       size++;
     } catch (IllegalArgumentException | DataException e) {
       throw new DataException("line " + line + ": " + e.getMessage(), e);
@@ -102,8 +102,8 @@ public final class EditedRecords {
     return edits.stream()
         .filter(
             edit ->
-                edit.letter == null
-                    || edit.letter.equals(stored.location())
+                edit.storedAt == null
+                    || edit.storedAt.equals(stored.location())
                     || (edits.size() == 1 && stored.openCase() != null))
         .findFirst();
   }
@@ -130,15 +130,16 @@ public final class EditedRecords {
    */
   private static void checkFormat(JsonNode edit, KeyOrValueCodec part, RawRecord record) {
     JsonNode data = edit.path(part.name());
-    JsonNode then = edit.path(part.name() + "Format");
-    if (!then.isTextual() || !(data.isTextual() || then.asText().equals("gone"))) {
+    JsonNode exportedFormat = edit.path(part.name() + "Format");
+    if (!exportedFormat.isTextual()
+        || !(data.isTextual() || exportedFormat.asText().equals("gone"))) {
       return;
     }
-    String now = part.display(record).format();
-    if (!then.asText().equals(now)) {
+    String currentFormat = part.display(record).format();
+    if (!exportedFormat.asText().equals(currentFormat)) {
       throw new DataException(
           "The file has the %s as %s, and it now reads as %s: export it again"
-              .formatted(part.name(), then.asText(), now));
+              .formatted(part.name(), exportedFormat.asText(), currentFormat));
     }
   }
 }

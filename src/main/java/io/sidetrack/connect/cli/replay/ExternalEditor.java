@@ -36,15 +36,15 @@ public final class ExternalEditor {
           "--edit takes up to %d records, and %s match. Narrow the filter, or use export and --from-file."
               .formatted(MAX_RECORDS, HumanFormat.number(selection.size())));
     }
-    List<StoredRecord> items = selection.readAll();
+    List<StoredRecord> records = selection.readAll();
     try {
       Path file = Files.createTempFile("sidetrack-", ".json");
-      Files.write(file, items.stream().map(this::toText).toList());
+      Files.write(file, records.stream().map(this::toText).toList());
       if (!runEditor(file)) {
         Files.delete(file);
         throw new BadInputException("The editor failed or was cancelled, so nothing was sent.");
       }
-      EditedRecords edits = readEditedFile(file, items);
+      EditedRecords edits = readEditedFile(file, records);
       Files.delete(file);
       return edits;
     } catch (IOException e) {
@@ -76,26 +76,26 @@ public final class ExternalEditor {
         == 0;
   }
 
-  private EditedRecords readEditedFile(Path file, List<StoredRecord> items) {
-    String kept = " Nothing was sent. Fix the file, and replay with --from-file " + file;
+  private EditedRecords readEditedFile(Path file, List<StoredRecord> records) {
+    String advice = " Nothing was sent. Fix the file, and replay with --from-file " + file;
     try {
       EditedRecords edits = EditedRecords.read(file);
-      Set<RecordAddress> strangers = new HashSet<>(edits.ids());
-      for (StoredRecord stored : items) {
+      Set<RecordAddress> unknownIds = new HashSet<>(edits.ids());
+      for (StoredRecord stored : records) {
         if (edits.covers(stored)) {
-          strangers.remove(stored.id());
+          unknownIds.remove(stored.id());
           checkEditApplies(edits, stored);
         }
       }
-      if (!strangers.isEmpty()) {
+      if (!unknownIds.isEmpty()) {
         throw new BadInputException(
-            strangers.iterator().next()
+            unknownIds.iterator().next()
                 + " is not one of the records that were opened for editing");
       }
       return edits;
     } catch (BadInputException e) {
       throw new BadInputException(
-          String.valueOf(e.getMessage()).replaceFirst("\\.?$", ".") + kept, e);
+          String.valueOf(e.getMessage()).replaceFirst("\\.?$", ".") + advice, e);
     }
   }
 

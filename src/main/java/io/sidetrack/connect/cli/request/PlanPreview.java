@@ -38,10 +38,11 @@ public final class PlanPreview {
     Consumer<PlannedAction> counter = this::count;
     if (json) {
       JsonArrayPrinter array = new JsonArrayPrinter(out);
-      plan.forEach(counter.andThen(step -> step.byRecord().forEach(s -> array.add(toJson(s)))));
+      plan.forEach(
+          counter.andThen(planned -> planned.byRecord().forEach(each -> array.add(toJson(each)))));
       array.end();
     } else {
-      plan.forEach(counter.andThen(this::printStep));
+      plan.forEach(counter.andThen(this::printAction));
       out.println(
           "Would %s %s%s. Nothing was sent."
               .formatted(
@@ -52,30 +53,30 @@ public final class PlanPreview {
     return anyRefused ? ExitCode.ATTENTION : ExitCode.OK;
   }
 
-  private void count(PlannedAction step) {
-    if (step instanceof PlannedAction.LeaveOut skip) {
+  private void count(PlannedAction planned) {
+    if (planned instanceof PlannedAction.LeaveOut leaveOut) {
       leftOut++;
-      anyRefused |= skip.result().kind() == RequestResult.Kind.REFUSED;
+      anyRefused |= leaveOut.result().kind() == RequestResult.Kind.REFUSED;
     } else {
       toSend++;
     }
   }
 
-  public void printStep(PlannedAction step) {
-    step.byRecord().forEach(this::printRecord);
+  public void printAction(PlannedAction planned) {
+    planned.byRecord().forEach(this::printRecord);
   }
 
-  private void printRecord(PlannedAction step) {
-    if (step instanceof PlannedAction.LeaveOut skip) {
-      String subject = step.id() == null ? "" : step.id() + ": left out. ";
-      out.println(TerminalEscaper.escapeLine(subject + skip.result().detail()));
+  private void printRecord(PlannedAction planned) {
+    if (planned instanceof PlannedAction.LeaveOut leaveOut) {
+      String subject = planned.id() == null ? "" : planned.id() + ": left out. ";
+      out.println(TerminalEscaper.escapeLine(subject + leaveOut.result().detail()));
       return;
     }
-    List<FieldChange> changes = changes(step);
-    boolean unchanged = step instanceof PlannedAction.Replay && changes.isEmpty();
+    List<FieldChange> changes = changes(planned);
+    boolean unchanged = planned instanceof PlannedAction.Replay && changes.isEmpty();
     out.println(
         TerminalEscaper.escapeLine(
-            step.id() + ": " + action + (unchanged ? ", no field changed" : "")));
+            planned.id() + ": " + action + (unchanged ? ", no field changed" : "")));
     for (FieldChange change : changes) {
       printDiffLine("-", change.path(), change.before());
       printDiffLine("+", change.path(), change.after());
@@ -88,24 +89,26 @@ public final class PlanPreview {
     }
   }
 
-  private List<FieldChange> changes(PlannedAction step) {
-    return step instanceof PlannedAction.Replay replay
+  private List<FieldChange> changes(PlannedAction planned) {
+    return planned instanceof PlannedAction.Replay replay
             && !replay.bytes().equals(replay.item().record().bytes())
         ? codecs.diff(replay.item().record(), replay.bytes())
         : List.of();
   }
 
-  private ObjectNode toJson(PlannedAction step) {
+  private ObjectNode toJson(PlannedAction planned) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("id", Objects.toString(step.id(), null))
-            .put("action", step instanceof PlannedAction.LeaveOut ? "none" : action.toString())
+            .put("id", Objects.toString(planned.id(), null))
+            .put("action", planned instanceof PlannedAction.LeaveOut ? "none" : action.toString())
             .put(
                 "detail",
-                step instanceof PlannedAction.LeaveOut skip ? skip.result().detail() : "");
+                planned instanceof PlannedAction.LeaveOut leaveOut
+                    ? leaveOut.result().detail()
+                    : "");
     ArrayNode changes = json.putArray("changes");
-    for (FieldChange change : changes(step)) {
+    for (FieldChange change : changes(planned)) {
       ObjectNode each = changes.addObject().put("path", change.path());
       if (change.before() != null) {
         each.set("before", JsonTrees.read(change.before()));

@@ -28,51 +28,50 @@ import org.jspecify.annotations.Nullable;
  */
 public record RequestReport(
     OperatorRequest.Action action,
-    RequestResults outcomes,
+    RequestResults results,
     @Nullable String whyPending,
     boolean sureToBeAnswered) {
   private static final int REASONS_SHOWN = 20;
   private static final int IDS_SHOWN = 5;
-  private static final Set<RequestResult.Kind> NOT_AS_ASKED =
+  private static final Set<RequestResult.Kind> UNSUCCESSFUL =
       Set.of(RequestResult.Kind.FAILED, RequestResult.Kind.REFUSED, RequestResult.Kind.SUPERSEDED);
 
   public int exitCode() {
-    if (outcomes.count(RequestResult.Kind.FAILED) + outcomes.count(RequestResult.Kind.REFUSED)
-        > 0) {
+    if (results.count(RequestResult.Kind.FAILED) + results.count(RequestResult.Kind.REFUSED) > 0) {
       return ExitCode.ATTENTION;
     }
     return hasPending() ? ExitCode.PENDING : ExitCode.OK;
   }
 
   private boolean hasPending() {
-    return outcomes.count(RequestResult.Kind.PENDING) > 0;
+    return results.count(RequestResult.Kind.PENDING) > 0;
   }
 
   public void print(PrintWriter out, boolean json) {
     if (json) {
       out.println(JsonOutput.pretty(toJson()));
-    } else if (outcomes.size() == 0) {
+    } else if (results.size() == 0) {
       out.println("No record matches, so nothing was sent.");
     } else {
       printText(out);
     }
   }
 
-  private List<RequestResult> outcomesNotAsAsked() {
-    return outcomes.list().stream().filter(each -> NOT_AS_ASKED.contains(each.kind())).toList();
+  private List<RequestResult> unsuccessfulResults() {
+    return results.list().stream().filter(each -> UNSUCCESSFUL.contains(each.kind())).toList();
   }
 
   private Map<String, Object> toJson() {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("action", action);
-    json.put("total", outcomes.size());
+    json.put("total", results.size());
     for (RequestResult.Kind kind : RequestResult.Kind.values()) {
-      json.put(kind.toString(), outcomes.count(kind));
+      json.put(kind.toString(), results.count(kind));
     }
     json.put("pendingBecause", hasPending() ? whyPending : null);
-    json.put("others", outcomesNotAsAsked());
+    json.put("others", unsuccessfulResults());
     if (action == OperatorRequest.Action.SKIP) {
-      json.put("skippedIds", outcomes.ids(RequestResult.Kind.SKIPPED));
+      json.put("skippedIds", results.ids(RequestResult.Kind.SKIPPED));
     }
     return json;
   }
@@ -80,28 +79,28 @@ public record RequestReport(
   private void printText(PrintWriter out) {
     out.println(
         Arrays.stream(RequestResult.Kind.values())
-            .filter(kind -> outcomes.count(kind) > 0)
-            .map(kind -> HumanFormat.number(outcomes.count(kind)) + " " + label(kind))
+            .filter(kind -> results.count(kind) > 0)
+            .map(kind -> HumanFormat.number(results.count(kind)) + " " + label(kind))
             .collect(Collectors.joining(", ", "", ".")));
-    Map<String, List<RequestResult>> alike = new LinkedHashMap<>();
-    for (RequestResult each : outcomesNotAsAsked()) {
+    Map<String, List<RequestResult>> byReason = new LinkedHashMap<>();
+    for (RequestResult each : unsuccessfulResults()) {
       String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
-      alike.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
+      byReason.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
     }
-    for (var reason : alike.entrySet().stream().limit(REASONS_SHOWN).toList()) {
-      List<RequestResult> those = reason.getValue();
+    for (var reason : byReason.entrySet().stream().limit(REASONS_SHOWN).toList()) {
+      List<RequestResult> group = reason.getValue();
       out.println(
           "  "
               + TerminalEscaper.escapeLine(
-                  HumanFormat.number(those.size()) + " " + reason.getKey()));
+                  HumanFormat.number(group.size()) + " " + reason.getKey()));
       List<RecordAddress> ids =
-          those.stream().map(RequestResult::id).filter(Objects::nonNull).toList();
+          group.stream().map(RequestResult::id).filter(Objects::nonNull).toList();
       if (!ids.isEmpty()) {
         out.println("    " + TerminalEscaper.escapeLine(CommaLists.joinFirst(IDS_SHOWN, ids)));
       }
     }
-    if (alike.size() > REASONS_SHOWN) {
-      out.println("  and " + HumanFormat.count(alike.size() - REASONS_SHOWN, "other reason"));
+    if (byReason.size() > REASONS_SHOWN) {
+      out.println("  and " + HumanFormat.count(byReason.size() - REASONS_SHOWN, "other reason"));
     }
     if (hasPending()) {
       out.println(TerminalEscaper.escapeLine("Pending, because " + whyPending + "."));

@@ -20,21 +20,21 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fingerprint that of the cause, in full; null if records were named
  */
-public record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable String fingerprint)
+public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable String fingerprint)
     implements CommandPlan {
   private static final int SHOWN = 5;
 
   public static SkipPlan ofRecords(DlqAdmin dlqAdmin, List<RecordAddress> ids) {
     SkipTargets targets = dlqAdmin.skipTargets();
-    List<PlannedAction> steps = new ArrayList<>();
+    List<PlannedAction> actions = new ArrayList<>();
     for (RecordAddress id : ids) {
-      String objection = targets.refusalReason(id);
-      steps.add(
-          objection == null
+      String refusal = targets.refusalReason(id);
+      actions.add(
+          refusal == null
               ? new PlannedAction.SkipRecord(id)
-              : PlannedAction.LeaveOut.refused(id, objection));
+              : PlannedAction.LeaveOut.refused(id, refusal));
     }
-    return new SkipPlan(dlqAdmin, steps, null);
+    return new SkipPlan(dlqAdmin, actions, null);
   }
 
   /** Takes a fingerprint or its first digits, in lower case. */
@@ -66,30 +66,31 @@ public record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable Str
   /** Counts only what will be sent, so that nobody is asked to confirm a refusal. */
   @Override
   public int size() {
-    return (int) steps.stream().filter(step -> !(step instanceof PlannedAction.LeaveOut)).count();
+    return (int)
+        actions.stream().filter(planned -> !(planned instanceof PlannedAction.LeaveOut)).count();
   }
 
   @Override
   public String subject() {
-    return steps.get(0) instanceof PlannedAction.SkipCause all
+    return actions.get(0) instanceof PlannedAction.SkipCause all
         ? all.subject()
         : CommandPlan.super.subject();
   }
 
   @Override
   public void sample(int count, Consumer<PlannedAction> visitor) {
-    steps.stream().flatMap(step -> step.byRecord().stream()).limit(count).forEach(visitor);
+    actions.stream().flatMap(planned -> planned.byRecord().stream()).limit(count).forEach(visitor);
   }
 
   @Override
   public void forEach(Consumer<PlannedAction> visitor) {
-    steps.forEach(visitor);
+    actions.forEach(visitor);
   }
 
   @Override
-  public List<String> advice(RequestResults outcomes) {
+  public List<String> advice(RequestResults results) {
     List<String> lines = new ArrayList<>();
-    List<RecordAddress> skipped = outcomes.ids(RequestResult.Kind.SKIPPED);
+    List<RecordAddress> skipped = results.ids(RequestResult.Kind.SKIPPED);
     if (!skipped.isEmpty()) {
       lines.add("Now in the DLQ: " + CommaLists.joinFirst(SHOWN, skipped) + ".");
       lines.add("Inspect: " + commandLine("show", skipped));
@@ -97,14 +98,14 @@ public record SkipPlan(DlqAdmin triage, List<PlannedAction> steps, @Nullable Str
       lines.add(
           "The replay needs --allow-stale if a later record of the key has reached the sink.");
     }
-    triage.skippedCauses().stream()
+    dlqAdmin.skippedCauses().stream()
         .filter(each -> each.fingerprint().equals(fingerprint))
         .forEach(each -> lines.add(HoldPrinter.describe(each)));
     return lines;
   }
 
   private String commandLine(String name, List<RecordAddress> ids) {
-    List<String> operands = new ArrayList<>(List.of(triage.connector().name()));
+    List<String> operands = new ArrayList<>(List.of(dlqAdmin.connector().name()));
     if (fingerprint == null) {
       ids.forEach(id -> operands.add(id.toString()));
     }

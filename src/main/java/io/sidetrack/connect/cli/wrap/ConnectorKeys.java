@@ -36,9 +36,12 @@ final class ConnectorKeys {
   }
 
   /** The key under which a file already has a setting, so that its spelling can be kept. */
-  static @Nullable String originalKey(Map<String, String> former, String key, String value) {
+  static @Nullable String originalKey(Map<String, String> original, String key, String value) {
     String other = key.startsWith(DELEGATE) ? key.substring(DELEGATE.length()) : DELEGATE + key;
-    return Stream.of(key, other).filter(k -> value.equals(former.get(k))).findFirst().orElse(null);
+    return Stream.of(key, other)
+        .filter(k -> value.equals(original.get(k)))
+        .findFirst()
+        .orElse(null);
   }
 
   /** A value as Connect reads it: without the spaces around it, and empty if it is not set. */

@@ -84,25 +84,25 @@ final class InheritedSettings {
    * and over them any that the config gives itself.
    */
   Map<String, String> clientSettings(Map<String, String> plain) {
-    Map<String, String> own = withPrefixRemoved(KAFKA_PREFIX, plain);
+    Map<String, String> explicit = withPrefixRemoved(KAFKA_PREFIX, plain);
     Map<String, String> overrides =
         onlyConnectionSettings(withPrefixRemoved(ConnectorKeys.CONSUMER_OVERRIDE, plain));
-    overrides.keySet().removeAll(own.keySet());
-    Map<String, String> workers = new LinkedHashMap<>();
+    overrides.keySet().removeAll(explicit.keySet());
+    Map<String, String> fromWorker = new LinkedHashMap<>();
     if (worker.isKnown()) {
-      workers.put(
+      fromWorker.put(
           BOOTSTRAP_SERVERS_CONFIG,
           ConnectorKeys.value(worker.settings(), BOOTSTRAP_SERVERS_CONFIG));
-      workers.putAll(onlyConnectionSettings(withPrefixRemoved("consumer.", worker.settings())));
-      workers.keySet().removeIf(key -> own.containsKey(key) || overrides.containsKey(key));
+      fromWorker.putAll(onlyConnectionSettings(withPrefixRemoved("consumer.", worker.settings())));
+      fromWorker.keySet().removeIf(key -> explicit.containsKey(key) || overrides.containsKey(key));
     }
-    noteSource(workers, "the worker's consumer");
+    noteSource(fromWorker, "the worker's consumer");
     noteSource(overrides, ConnectorKeys.CONSUMER_OVERRIDE + '*');
 
     Map<String, String> settings = new LinkedHashMap<>();
-    workers.forEach((key, value) -> copyFromWorker(KAFKA_PREFIX + key, value, settings));
+    fromWorker.forEach((key, value) -> copyFromWorker(KAFKA_PREFIX + key, value, settings));
     overrides.forEach((key, value) -> settings.put(KAFKA_PREFIX + key, value));
-    own.forEach((key, value) -> settings.put(KAFKA_PREFIX + key, value));
+    explicit.forEach((key, value) -> settings.put(KAFKA_PREFIX + key, value));
     checkClientSettings(settings);
     return settings;
   }

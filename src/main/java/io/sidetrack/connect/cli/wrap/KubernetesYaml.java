@@ -143,11 +143,12 @@ final class KubernetesYaml {
 
   /** Sets a key of a map, in its place if it has one. */
   static void put(MappingNode map, String key, Node value) {
-    NodeTuple former = entry(map, key);
-    if (former == null) {
+    NodeTuple existing = entry(map, key);
+    if (existing == null) {
       map.getValue().add(new NodeTuple(stringNode(key), value));
     } else {
-      map.getValue().set(map.getValue().indexOf(former), new NodeTuple(former.getKeyNode(), value));
+      map.getValue()
+          .set(map.getValue().indexOf(existing), new NodeTuple(existing.getKeyNode(), value));
     }
   }
 

@@ -57,17 +57,17 @@ final class PropertiesConnectorFile implements ConnectorFile {
   }
 
   private void add(String source, String comments, String setting) {
-    Properties one = new Properties();
+    Properties parsed = new Properties();
     try {
-      one.load(new StringReader(setting));
+      parsed.load(new StringReader(setting));
     } catch (IOException | IllegalArgumentException e) {
       throw new ConfigException(
           source + " has a \\u that is not an escape. Write each backslash in a value as \\\\.");
     }
-    for (String key : one.stringPropertyNames()) {
+    for (String key : parsed.stringPropertyNames()) {
       boolean first = config.isEmpty();
       leadingComments = first ? comments : leadingComments;
-      config.put(key, one.getProperty(key));
+      config.put(key, parsed.getProperty(key));
       originalTextByKey.put(key, new OriginalText(first ? "" : comments, setting));
     }
   }
@@ -85,10 +85,10 @@ final class PropertiesConnectorFile implements ConnectorFile {
   }
 
   private String renderSetting(String key, String value) {
-    String formerKey = ConnectorKeys.originalKey(config, key, value);
-    OriginalText former = originalTextByKey.get(formerKey);
-    if (formerKey != null && former != null && former.setting().startsWith(formerKey)) {
-      return former.comments() + key + former.setting().substring(formerKey.length());
+    String originalKey = ConnectorKeys.originalKey(config, key, value);
+    OriginalText original = originalTextByKey.get(originalKey);
+    if (originalKey != null && original != null && original.setting().startsWith(originalKey)) {
+      return original.comments() + key + original.setting().substring(originalKey.length());
     }
     return escape(key).replaceAll("[ =:]", "\\\\$0")
         + '='

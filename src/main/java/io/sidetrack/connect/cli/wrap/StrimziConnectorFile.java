@@ -91,13 +91,14 @@ final class StrimziConnectorFile implements ConnectorFile {
 
   private NodeTuple settingNode(String key, String value) {
     ScalarNode name = KubernetesYaml.stringNode(key);
-    String formerKey = ConnectorKeys.originalKey(config, key, value);
-    NodeTuple former = formerKey == null ? null : KubernetesYaml.entry(originalSettings, formerKey);
-    if (former == null) {
+    String originalKey = ConnectorKeys.originalKey(config, key, value);
+    NodeTuple original =
+        originalKey == null ? null : KubernetesYaml.entry(originalSettings, originalKey);
+    if (original == null) {
       return new NodeTuple(name, KubernetesYaml.stringNode(value));
     }
-    name.setBlockComments(former.getKeyNode().getBlockComments());
-    return new NodeTuple(name, former.getValueNode());
+    name.setBlockComments(original.getKeyNode().getBlockComments());
+    return new NodeTuple(name, original.getValueNode());
   }
 
   /** What {@code kubectl get} prints beside the manifest would make {@code apply} conflict. */

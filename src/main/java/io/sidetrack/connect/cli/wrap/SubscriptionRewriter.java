@@ -26,11 +26,11 @@ final class SubscriptionRewriter {
   static void excludeOwnTopics(
       TopicLayout layout, Map<String, String> wrapped, List<String> notes) {
     List<String> sources = topics(wrapped);
-    for (String ours : ownTopicNames(layout, sources)) {
-      if (sources.contains(ours)) {
+    for (String ownTopic : ownTopicNames(layout, sources)) {
+      if (sources.contains(ownTopic)) {
         throw new ConfigException(
             "The connector reads %s, a name that Sidetrack would use for a topic of its own. Add --set sidetrack.topic.prefix=OTHER."
-                .formatted(ours));
+                .formatted(ownTopic));
       }
     }
     String regex = ConnectorKeys.value(wrapped, ConnectorKeys.TOPICS_REGEX);

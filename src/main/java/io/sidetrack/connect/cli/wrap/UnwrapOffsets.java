@@ -57,8 +57,8 @@ public final class UnwrapOffsets {
     }
     for (CaseSummary open : cases) {
       if (open.state() == OpenCase.State.DEAD) {
-        boolean ahead = open.id().offset() >= offsets.getOrDefault(open.source(), 0L);
-        (ahead && !open.openedByReplay() ? deadReadAgain : deadNotReadAgain).add(open.id());
+        boolean readAgain = open.id().offset() >= offsets.getOrDefault(open.source(), 0L);
+        (readAgain && !open.openedByReplay() ? deadReadAgain : deadNotReadAgain).add(open.id());
       }
     }
   }

@@ -201,7 +201,7 @@ public final class JsonOutputSamples {
         .setErr(new PrintWriter(new StringWriter()))
         .parseArgs("--json");
     Method print =
-        ConsoleCommand.class.getDeclaredMethod("announce", int.class, String.class, String.class);
+        ConsoleCommand.class.getDeclaredMethod("printLink", int.class, String.class, String.class);
     print.setAccessible(true);
     print.invoke(command, 8080, "/", null);
     return out.toString();

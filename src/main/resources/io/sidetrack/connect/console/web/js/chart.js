@@ -9,16 +9,16 @@ const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
 const LONGEST_WAIT_MS = 1000;
 
 // The first read of a long events topic is slow, so a page shows without it and asks only once.
-const underway = new Map();
+const inFlight = new Map();
 
 function fetchBuckets(url) {
-  if (!underway.has(url)) underway.set(url, get(url).finally(() => underway.delete(url)));
+  if (!inFlight.has(url)) inFlight.set(url, get(url).finally(() => inFlight.delete(url)));
   const late = new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS, {}));
-  return Promise.race([underway.get(url), late]);
+  return Promise.race([inFlight.get(url), late]);
 }
 
 /** The least round number that holds the tallest bar and halves to a whole one. */
-function ceiling(tallest) {
+function scaleTop(tallest) {
   const power = 10 ** Math.floor(Math.log10(Math.max(tallest, 1)));
   return [1, 2, 4, 6, 8, 10].map((n) => n * power).find((top) => top >= tallest && top % 2 === 0);
 }
@@ -31,7 +31,7 @@ function column(bucket, top) {
 }
 
 function plot(buckets, total, range) {
-  const top = ceiling(Math.max(...buckets.map((bucket) => bucket.deadLetters)));
+  const top = scaleTop(Math.max(...buckets.map((bucket) => bucket.deadLetters)));
   const label = (time) => local(time).slice(range === '7d' ? 5 : 11, 16);
   return h(
     'div.chart',

@@ -1,7 +1,7 @@
 // The frame of a connector's own views: its name, its tabs and its holds.
 import { h } from './dom.js';
 import { holdNotices } from './holds.js';
-import { crumbs, linePill } from './parts.js';
+import { crumbs, flowPill } from './parts.js';
 import { casesUrl, connectorUrl, eventsUrl } from './urls.js';
 
 export function connectorPage(connector, current, ...body) {
@@ -16,7 +16,7 @@ export function connectorPage(connector, current, ...body) {
       h(
         'div.heading',
         h('h1', name),
-        linePill(connector),
+        flowPill(connector),
         h('span.spacer'),
         h('span.muted', `${connector.topics} · ordering: ${connector.ordering}`),
       ),

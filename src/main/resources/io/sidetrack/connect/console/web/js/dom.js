@@ -1,11 +1,11 @@
 // Every node of the page is made here. A string only ever becomes a text node, never markup.
 
 // Characters that could hide text or reverse it.
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
-function visible(text) {
+function escapeInvisible(text) {
   const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return text.replaceAll('\r\n', '\n').replace(UNSEEN, (c) => c.split('').map(escape).join(''));
+  return text.replaceAll('\r\n', '\n').replace(INVISIBLE, (c) => c.split('').map(escape).join(''));
 }
 
 /** Makes an element from 'tag.class.class', its attributes and `onevent` listeners, and children. */
@@ -26,7 +26,7 @@ export function fill(element, ...children) {
   const nodes = document.createDocumentFragment();
   for (const child of children.flat(Infinity)) {
     if (child instanceof Node) nodes.append(child);
-    else if (child != null && child !== false && child !== '') nodes.append(visible(String(child)));
+    else if (child != null && child !== false && child !== '') nodes.append(escapeInvisible(String(child)));
   }
   element.replaceChildren(nodes);
   return element;

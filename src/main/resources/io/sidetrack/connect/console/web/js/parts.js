@@ -73,7 +73,7 @@ export function casePills(c) {
   );
 }
 
-export function linePill(connector) {
+export function flowPill(connector) {
   return pill(...FLOWS[connector.flow]);
 }
 

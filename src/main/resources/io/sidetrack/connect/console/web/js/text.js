@@ -23,11 +23,11 @@ export function age(time, now = Date.now()) {
 /** The browser's local time, as 2027-01-31 03:04:05. */
 export const local = (time) => new Date(time).toLocaleString('sv-SE');
 
-function stamp(time, text) {
+function timeElement(time, text) {
   const utc = new Date(time).toISOString();
   return h('time', { datetime: utc, title: utc }, text);
 }
 
-export const moment = (time) => stamp(time, local(time));
+export const moment = (time) => timeElement(time, local(time));
 
-export const elapsed = (time) => stamp(time, age(time));
+export const elapsed = (time) => timeElement(time, age(time));

@@ -9,7 +9,7 @@ import { errorCard, formatOf } from './record.js';
 
 const TYPING_PAUSE_MS = 250;
 
-function verdict({ problem, changes }) {
+function checkResult({ problem, changes }) {
   if (problem) return notice('bad', 'Cannot be replayed like this', h('p.mono', problem));
   if (!changes.length) return h('p.muted', 'Nothing is changed yet.');
   return notice('good', 'The connector can read this', h('p', 'It fits the format and any schema. Validation rules and the sink may still refuse it on replay.'));
@@ -30,7 +30,7 @@ function textBox(title, part) {
 function editor(name, id, { open, letter }) {
   const value = textBox('Value', letter.value);
   const key = textBox('Key', letter.key);
-  const status = h('div.body', { role: 'status' }, verdict({ changes: [] }));
+  const status = h('div.body', { role: 'status' }, checkResult({ changes: [] }));
   const changes = h('div');
   const submit = h('button.primary', { disabled: true }, 'Replay with changes');
   const draft = () => ({ at: open.at, key: key.edited(), value: value.edited() });
@@ -41,7 +41,7 @@ function editor(name, id, { open, letter }) {
     const checked = edits;
     const result = await post(`${caseUrl(name, id)}/check`, draft()).catch((error) => ({ problem: error.message, changes: [] }));
     if (checked !== edits) return;
-    fill(status, verdict(result));
+    fill(status, checkResult(result));
     fill(changes, result.changes.length > 0 && diff(result.changes));
     submit.disabled = !result.changes.length;
   }
@@ -75,7 +75,7 @@ function editor(name, id, { open, letter }) {
   return { node, focus: value.input };
 }
 
-function obstacle(found) {
+function whyNotEditable(found) {
   if (session.readOnly) return 'This console is read-only.';
   if (!found.open) return 'It has no open case.';
   if (!found.letter) return 'Its bytes have been deleted from Kafka.';
@@ -84,7 +84,7 @@ function obstacle(found) {
 
 export async function edit(query, name, id) {
   const found = await get(caseUrl(name, id));
-  const why = obstacle(found);
+  const why = whyNotEditable(found);
   const { node, focus } = why ? { node: h('section.card', empty('This record cannot be edited', why)) } : editor(name, id, found);
   const page = h(
     'div.page',

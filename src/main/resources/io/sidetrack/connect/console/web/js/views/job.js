@@ -42,7 +42,7 @@ function sentence(job) {
   return `${DONE[job.action]} ${number(job.done)} of ${count(job.total, 'record')}.${unsent}${pending}`;
 }
 
-function troubles(job) {
+function failuresCard(job) {
   const line = ({ reason, cases, example }) =>
     row(h('td', reason), h('td.number', number(cases)), h('td', h('a.mono', { href: caseUrl(job.connector, example) }, example)));
   const columns = ['Reason', ['Records', 'number'], 'For example'];
@@ -50,7 +50,7 @@ function troubles(job) {
 }
 
 /** Why answers may be slow to come. The progress still shows if Kafka cannot say. */
-async function delays(job) {
+async function delayNotices(job) {
   if (!job.running) return null;
   const late = new Promise((resolve) => setTimeout(resolve, 2000, {}));
   const { connector } = await Promise.race([get(connectorUrl(job.connector)).catch(() => late), late]);
@@ -80,7 +80,7 @@ export async function job(query, id) {
       h('p.muted', `Asked by ${found.by} at `, moment(found.started), found.reason && `: “${found.reason}”`),
     ),
     found.problem && notice('bad', 'The console could not go on', h('p', found.problem)),
-    await delays(found),
+    await delayNotices(found),
     h('section.card.progress', meter(found), h('p', sentence(found))),
     h(
       'div.tiles',
@@ -89,7 +89,7 @@ export async function job(query, id) {
       tile('Refused', found.refused, { tone: 'warn' }),
       tile('Pending', found.pending + (isSending(found) ? found.unsent : 0), { tone: 'info' }),
     ),
-    troubles(found),
+    failuresCard(found),
     h(
       'div.buttons',
       h('a.button', { href: eventsUrl(name, { kind: 'requests' }), 'data-key': 3 }, 'Audit trail'),

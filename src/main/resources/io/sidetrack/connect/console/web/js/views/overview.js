@@ -2,7 +2,7 @@ import { get } from '../api.js';
 import { failureChart } from '../chart.js';
 import { h } from '../dom.js';
 import { holdNotices } from '../holds.js';
-import { card, caseTiles, empty, figure, linePill, notice, row, table } from '../parts.js';
+import { card, caseTiles, empty, figure, flowPill, notice, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl } from '../urls.js';
 
@@ -20,7 +20,7 @@ function totals(connectors) {
 function connectorRow(c) {
   return row(
     h('td', h('a.strong', { href: connectorUrl(c.name) }, c.name), h('div.muted.clamp', c.topics)),
-    h('td', linePill(c)),
+    h('td', flowPill(c)),
     STATES.map((state) => figure(c[state], casesUrl(c.name, { state }))),
     h('td.number', c.oldest ? elapsed(c.oldest) : h('span.faint', '–')),
   );

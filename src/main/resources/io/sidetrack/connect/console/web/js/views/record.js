@@ -110,7 +110,7 @@ function openCase(name, id, found) {
 export async function record(query, name, id) {
   const found = await get(caseUrl(name, id));
   const closing = found.history.rows.find((event) => event.outcome);
-  const standing = found.hold ? pill('warn', 'Held') : closing && eventPill(closing);
+  const statePill = found.hold ? pill('warn', 'Held') : closing && eventPill(closing);
   const noCase = found.hold
     ? 'Delivery is held at this record. It has no case, and is still in its source topic.'
     : 'This record has no open case. Its history remains.';
@@ -122,7 +122,7 @@ export async function record(query, name, id) {
       h(
         'div.heading',
         h('h1.mono', id),
-        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : standing,
+        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : statePill,
       ),
     ),
     found.hold && holdNotice(name, found.hold),
