@@ -34,8 +34,11 @@ import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /**
- * The {@code sidetrack} command. Every failure is one line on standard error and an {@link
- * ExitCode}.
+ * The entry point of the {@code sidetrack} command. It lists the subcommands, runs the one that was
+ * named, and turns every failure into one line on standard error and an {@link ExitCode}.
+ *
+ * <p>Logging is off unless {@code --verbose} is given. The log goes to standard error, so standard
+ * output holds only the command's result.
  */
 @Command(
     name = "sidetrack",
@@ -70,6 +73,10 @@ public final class Main {
 
   private boolean verbose;
 
+  /**
+   * SLF4J reads the log level once, when the first logger is created. So a class that is loaded
+   * while the options are parsed, such as a command or a mixin, must not have a static logger.
+   */
   @Option(
       names = "--verbose",
       scope = ScopeType.INHERIT,

@@ -11,9 +11,16 @@ import io.javalin.http.Header;
 import io.javalin.http.UnauthorizedResponse;
 import java.security.MessageDigest;
 import java.util.Objects;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Decides which requests are answered. Each check throws the response that refuses one. */
+/**
+ * Decides which HTTP requests the console answers. Each check refuses a request by throwing the
+ * error response.
+ */
 final class AccessFilter {
+  private static final Logger log = LoggerFactory.getLogger(AccessFilter.class);
+
   private final ConsoleConfig consoleConfig;
 
   AccessFilter(ConsoleConfig consoleConfig) {
@@ -21,8 +28,9 @@ final class AccessFilter {
   }
 
   /**
-   * Another site can point its own name at this machine, so names must be known. It cannot do that
-   * with an IP address. The port is free, since tunnels and containers change it.
+   * Refuses an unknown host name. This prevents DNS rebinding, in which another site points its own
+   * name at this machine. An IP address cannot be rebound, so it is always allowed. The port is not
+   * checked, because tunnels and containers change it.
    */
   void checkHost(Context request) {
     String host = hostOf(header(request, Header.HOST));
@@ -30,12 +38,16 @@ final class AccessFilter {
         && !host.equalsIgnoreCase("localhost")
         && !host.equalsIgnoreCase(consoleConfig.bind())
         && !isAllowedHost(host)) {
+      log.debug("Refused a request because its Host header is not an allowed name");
       throw new ForbiddenResponse(
           "The console does not answer to this host name. Start it with --allow-host NAME.");
     }
   }
 
-  /** A proxy may replace the Host header, so a listed name passes as an origin too. */
+  /**
+   * Refuses a request from another site's page. A proxy may replace the Host header, so an origin
+   * that {@code --allow-host} lists is accepted too.
+   */
   void checkOrigin(Context request) {
     String origin = request.header(Header.ORIGIN);
     if (origin == null) {
@@ -44,6 +56,7 @@ final class AccessFilter {
     String authority = origin.replaceFirst("^https?://", "");
     if (!authority.equalsIgnoreCase(header(request, Header.HOST))
         && !isAllowedHost(hostOf(authority))) {
+      log.debug("Refused a request because its Origin header names another site");
       throw new ForbiddenResponse(
           "The request came from another site. Behind a proxy, start the console with"
               + " --allow-host NAME.");
@@ -54,6 +67,7 @@ final class AccessFilter {
     String given = header(request, Header.AUTHORIZATION);
     if (!MessageDigest.isEqual(
         given.getBytes(UTF_8), ("Bearer " + consoleConfig.token()).getBytes(UTF_8))) {
+      log.debug("Refused a request because its token is missing or wrong");
       request.header(Header.WWW_AUTHENTICATE, "Bearer");
       throw new UnauthorizedResponse("The console needs its token.");
     }
@@ -63,6 +77,7 @@ final class AccessFilter {
     boolean reads =
         request.method().equals(HandlerType.GET) || request.method().equals(HandlerType.HEAD);
     if (consoleConfig.readOnly() && !reads) {
+      log.debug("Refused a {} request because the console is read-only", request.method());
       throw new ForbiddenResponse("The console is read-only. Start it without --read-only.");
     }
   }

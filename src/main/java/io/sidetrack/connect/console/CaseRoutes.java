@@ -24,14 +24,17 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** The list of cases, a record's page, and the check of an edit. */
+/**
+ * The routes that list a connector's open cases, show one record, and check an edit of a record.
+ */
 final class CaseRoutes {
   private final ConnectorRegistry connectors;
 
   /**
-   * A page of the list.
+   * One page of the list of cases.
    *
-   * @param cause the summary of the cause that it is narrowed to
+   * @param cause the error summary of the cause that the list is filtered by
+   * @param doubt a warning that the CEL condition could not be evaluated for some records
    */
   record CaseListResponse(
       ConnectorSummary connector,
@@ -40,12 +43,14 @@ final class CaseRoutes {
       @Nullable String doubt) {}
 
   /**
-   * A record's page.
+   * Everything on a record's page.
    *
-   * @param open null if it has no open case
-   * @param letter null also if its bytes are gone
+   * @param open the record's open case; null if it has none
+   * @param letter the stored record; null if it has no open case, or has been deleted from Kafka
    * @param hold the hold that names the record, if one does
-   * @param actions those that its owner would accept
+   * @param actions the requests that the connector would accept for the record
+   * @param ahead the case that the record waits for
+   * @param behind the cases that wait for the record
    */
   record RecordResponse(
       @Nullable CaseRow open,
@@ -56,6 +61,7 @@ final class CaseRoutes {
       Page<CaseRow> behind,
       Page<Event> history) {}
 
+  /** The fields that an edit changes, or the reason why the edit cannot be replayed. */
   record EditCheckResponse(List<FieldChange> changes, @Nullable String problem) {}
 
   CaseRoutes(ConnectorRegistry connectors) {
@@ -154,7 +160,7 @@ final class CaseRoutes {
     }
   }
 
-  /** The letter of the record's first open case. */
+  /** Reads the stored record of the first open case with this id. */
   static Optional<StoredRecord> readOpenCase(DlqAdmin dlqAdmin, RecordAddress id) {
     return dlqAdmin.recordReader().read(dlqAdmin.journal().find(id)).stream().findFirst();
   }

@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An open case, as a list shows it.
  *
- * @param pending the request that its owner has noted and not yet carried out
- * @param key the start of the key; null for a null key, and where the letter was not read
+ * @param pending the request that the task has accepted and not yet carried out
+ * @param at where the record is stored, in a retry topic or the DLQ
+ * @param key the start of the key; null if the key is null, or if the stored record was not read
  */
 record CaseRow(
     RecordAddress id,

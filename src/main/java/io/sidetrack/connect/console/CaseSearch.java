@@ -17,7 +17,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the list of cases is narrowed to. Each part is optional.
+ * The search criteria for the list of cases. Each of them is optional.
  *
  * @param q text to find
  * @param where a CEL condition
@@ -33,13 +33,15 @@ record CaseSearch(
   /**
    * A page of matches.
    *
-   * @param doubt says for how many records the condition had no answer
+   * @param evaluationErrors a warning that the CEL condition could not be evaluated for some
+   *     records
    */
   record Result(Page<CaseSummary> cases, @Nullable String evaluationErrors) {}
 
   RecordFilter toFilter(DlqAdmin dlqAdmin) {
     String text = requireNonNullElse(q, "").strip();
-    // People paste ids from notifications, and the journal finds those without reading a letter.
+    // People paste ids from notifications. The journal can find an open case by its id, which saves
+    // reading every stored record.
     boolean isOpenId =
         text.matches(ID) && !dlqAdmin.journal().find(RecordAddress.parse(text)).isEmpty();
     return (isOpenId
@@ -53,7 +55,11 @@ record CaseSearch(
         .withWhere(where == null ? null : RecordFilter.compileCondition(where));
   }
 
-  /** Reads no more letters than it takes to fill the page and to know that another follows. */
+  /**
+   * Finds one page of matches. If the criteria need the records' bytes, it reads the records in
+   * growing batches. It stops early once it has filled the page, knows that another page follows,
+   * and has used up {@link #COUNTING_TIME}.
+   */
   Result find(DlqAdmin dlqAdmin, int page) {
     RecordFilter filter = toFilter(dlqAdmin);
     List<CaseSummary> candidates =

@@ -11,9 +11,15 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The cluster's wrapped sinks. Each stays open, so that a look at it reads only what is new. */
+/**
+ * Finds the cluster's wrapped connectors, and keeps each one open between HTTP requests, so that a
+ * request reads only the new part of a journal. It is thread-safe.
+ */
 final class ConnectorRegistry implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(ConnectorRegistry.class);
   private static final Duration LISTING_TTL = Duration.ofSeconds(15);
 
   private final ClusterClient cluster;
@@ -22,7 +28,7 @@ final class ConnectorRegistry implements AutoCloseable {
   private Map<String, WrappedConnector> listing = Map.of();
   private Instant listingExpires = Instant.MIN;
 
-  /** An open sink, under the name that the page's addresses use. */
+  /** An open connector, under the name that the console's URLs use for it. */
   record OpenConnector(String name, DlqAdmin admin, RecentEvents recentEvents) {
     void close() {
       recentEvents.close();
@@ -35,7 +41,10 @@ final class ConnectorRegistry implements AutoCloseable {
     this.schemaRegistrySettings = schemaRegistrySettings;
   }
 
-  /** A connector that has several journals appears under each journal's name. */
+  /**
+   * Lists the connectors by name, from a cache that lasts {@link #LISTING_TTL}. A connector that
+   * has several journals appears once under each journal's name.
+   */
   synchronized Map<String, WrappedConnector> list() {
     if (Instant.now().isAfter(listingExpires)) {
       Map<String, WrappedConnector> named = new TreeMap<>();
@@ -53,13 +62,14 @@ final class ConnectorRegistry implements AutoCloseable {
     return listing;
   }
 
-  /** The sink, with its journal read up to this moment. */
+  /** Returns the connector, with its journal read up to this moment. */
   OpenConnector get(String name) {
     WrappedConnector wrapped = find(name);
     OpenConnector open =
         openByJournal.computeIfAbsent(
             wrapped.journal(),
             journal -> {
+              log.debug("Opening connector {} from its journal {}", name, journal);
               DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, schemaRegistrySettings);
               return new OpenConnector(name, dlqAdmin, new RecentEvents(dlqAdmin));
             });
@@ -84,6 +94,7 @@ final class ConnectorRegistry implements AutoCloseable {
     for (String journal : List.copyOf(openByJournal.keySet())) {
       OpenConnector gone = journals.contains(journal) ? null : openByJournal.remove(journal);
       if (gone != null) {
+        log.debug("Closing the connector whose journal is {}", journal);
         gone.close();
       }
     }

@@ -18,9 +18,16 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The overview, and a connector's causes, chart and audit trail. */
+/**
+ * The routes for the overview of all connectors, and for one connector's causes, chart and audit
+ * trail.
+ */
 final class ConnectorRoutes {
+  private static final Logger log = LoggerFactory.getLogger(ConnectorRoutes.class);
+
   private final ConnectorRegistry connectors;
 
   record UnreadableConnector(String name, String problem) {}
@@ -63,6 +70,7 @@ final class ConnectorRoutes {
         if (isClusterTimeout(e)) {
           throw e;
         }
+        log.debug("Listing connector {} as unreadable because of {}", name, e.getClass().getName());
         overview.unreadable.add(new UnreadableConnector(name, String.valueOf(e.getMessage())));
       }
     }
@@ -79,7 +87,8 @@ final class ConnectorRoutes {
     ConnectorStatus status = connector.admin().status();
     Page<ConnectorStatus.Cause> page =
         Page.of(status.causes(), RequestParams.parsePage(request.queryParam("page")), true);
-    // The status explains only the largest causes.
+    // The status includes the error of only the largest causes, so read one example record for each
+    // of the others.
     List<CaseSummary> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)

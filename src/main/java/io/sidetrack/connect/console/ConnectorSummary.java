@@ -10,7 +10,9 @@ import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** A connector as the overview and each of its own pages show it. */
+/**
+ * A connector's state and case counts, as the overview and each of the connector's pages show them.
+ */
 record ConnectorSummary(
     String name,
     String topics,
@@ -24,9 +26,9 @@ record ConnectorSummary(
     long oldest) {
 
   /**
-   * A hold, as a notice shows it.
+   * A hold, as the page's warning banner shows it.
    *
-   * @param skip the command that sets the record aside; null if the hold names no record
+   * @param skip the CLI command that sets the held record aside; null if the hold names no record
    */
   record HoldView(
       List<String> topics,
@@ -59,7 +61,10 @@ record ConnectorSummary(
     return of(connector, connector.admin().status());
   }
 
-  /** A connector that is not running holds nothing, whatever its tasks last said. */
+  /**
+   * Holds are listed only while the connector is holding. The journal of a stopped connector may
+   * still have the holds that its tasks last wrote.
+   */
   static ConnectorSummary of(ConnectorRegistry.OpenConnector connector, ConnectorStatus status) {
     ConnectorDescription description = connector.admin().connector().description();
     return new ConnectorSummary(

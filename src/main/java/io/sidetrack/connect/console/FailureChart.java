@@ -5,7 +5,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Failures over time, in equal buckets of which the last holds the present. */
+/**
+ * Dead letters and holds over time, in buckets of equal length. The last bucket includes the
+ * present moment.
+ */
 final class FailureChart {
   private final long step;
   private final long start;
@@ -55,7 +58,10 @@ final class FailureChart {
     }
   }
 
-  /** A worker's clock may be ahead of ours, and its failures must still show. */
+  /**
+   * A time after the last bucket counts in the last bucket, so that failures still show if a
+   * worker's clock is ahead of the console's.
+   */
   private int bucketOf(long time) {
     return (int) Math.max(0, Math.min(holding.length - 1, (time - start) / step));
   }

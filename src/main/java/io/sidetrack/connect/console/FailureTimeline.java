@@ -5,7 +5,10 @@ import java.time.Duration;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** A connector's last week, minute by minute: its dead letters, and the holds that have ended. */
+/**
+ * Keeps a week of data for a connector's {@link FailureChart}: the number of dead letters in each
+ * minute, and the holds that have ended.
+ */
 final class FailureTimeline {
   private static final long MINUTE_MS = Duration.ofMinutes(1).toMillis();
   private static final long RETENTION_MS = Duration.ofDays(7).toMillis();

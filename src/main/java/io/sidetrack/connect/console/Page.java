@@ -12,7 +12,10 @@ import java.util.function.Function;
 record Page<T>(int page, int size, int total, boolean complete, List<T> rows) {
   static final int SIZE = 50;
 
-  /** A page beyond the end is the last one, since a list shrinks as its cases close. */
+  /**
+   * Asking for a page beyond the end gives the last page, because a list shrinks as its cases
+   * close.
+   */
   static <T> Page<T> of(List<T> all, int wanted, boolean complete) {
     int page = Math.min(wanted, Math.max(1, (all.size() + SIZE - 1) / SIZE));
     int from = (page - 1) * SIZE;

@@ -16,11 +16,21 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A connector's newest events, kept in memory and read on from where the last look ended. */
+/**
+ * A connector's newest events, cached in memory for the audit trail. Each query first reads the
+ * events that were written since the previous query. It is thread-safe.
+ */
 final class RecentEvents implements AutoCloseable {
-  /** Of each kind, so that a flood of dead letters does not push out what people decided. */
+  /**
+   * The limit is per category, so that a flood of dead letters does not evict the events of
+   * operators' requests.
+   */
   static final int MAX_PER_CATEGORY = 100_000;
+
+  private static final Logger log = LoggerFactory.getLogger(RecentEvents.class);
 
   private final DlqAdmin dlqAdmin;
   private final Map<Category, Deque<Event>> newestFirst = new EnumMap<>(Category.class);
@@ -28,7 +38,7 @@ final class RecentEvents implements AutoCloseable {
   private final Interner<Object> interner = Interners.newWeakInterner();
   private @Nullable EventReader reader;
 
-  /** What the audit trail can be narrowed to. */
+  /** The categories that the audit trail can be filtered by. An event may be in several. */
   enum Category {
     ALL,
     REQUESTS,
@@ -59,7 +69,8 @@ final class RecentEvents implements AutoCloseable {
   }
 
   /**
-   * A record's events, newest first. It goes back to Kafka if memory may lack some.
+   * Returns a record's events, newest first. They are read from Kafka if some may have been evicted
+   * from memory.
    *
    * @param since when the record was set aside; 0 if that is not known
    */
@@ -71,6 +82,7 @@ final class RecentEvents implements AutoCloseable {
         return all.stream().filter(event -> id.equals(event.id())).toList();
       }
     }
+    log.debug("Reading the history of {} from Kafka, since the cache may not have all of it", id);
     return Lists.reverse(dlqAdmin.history(id, since));
   }
 
@@ -104,7 +116,10 @@ final class RecentEvents implements AutoCloseable {
     return newestFirst.computeIfAbsent(category, none -> new ArrayDeque<>());
   }
 
-  /** Most of an event's text is the same as its neighbours', and the page shows no address. */
+  /**
+   * Shrinks an event for caching. Most of its text repeats in other events, so the text is
+   * interned. The record's position in the DLQ is dropped, because the page does not show it.
+   */
   private Event compact(Event e) {
     String topic = intern(e.topic());
     RecordAddress id = e.id();

@@ -12,15 +12,17 @@ import io.sidetrack.connect.triage.query.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An edit of the text that {@link RecordView} gave. A part that is null stays byte for byte.
+ * The user's edit of the text that {@link RecordView} showed. A key or value that is null here was
+ * not edited, and keeps its exact bytes.
  *
- * @param at where the edited bytes lay, so that an edit never lands on someone else's
+ * @param at where the record was stored when the page loaded. The edit is refused if the record has
+ *     moved since, because its bytes may then be another user's correction.
  */
 record RecordEdit(@Nullable String at, @Nullable String key, @Nullable String value) {
   /**
-   * The corrected record, encoded as it came.
+   * Returns the corrected bytes, encoded in the record's original format.
    *
-   * @throws DataException if the connector could not read it
+   * @throws DataException if the connector could not read the corrected record
    */
   RecordBytes applyTo(StoredRecord stored, RecordCodecs codecs) {
     if (stored.copyStatus() != StoredRecord.CopyStatus.CURRENT

@@ -11,7 +11,10 @@ import io.sidetrack.connect.triage.codec.RecordCodecs;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A letter, decoded for its page. Payloads go as text, since a browser would round numbers. */
+/**
+ * A stored record, decoded for its page. The key and value are sent as text, because a browser that
+ * parsed them as JSON would round large numbers.
+ */
 record RecordView(
     KeyOrValueView key,
     KeyOrValueView value,
@@ -25,7 +28,8 @@ record RecordView(
    * A key or a value.
    *
    * @param json whether the text is JSON, and not a plain string or base64
-   * @param bytes its size; null if the part is null
+   * @param bytes the size in bytes; null if the key or value is null
+   * @param problem why it could not be decoded as the connector would decode it, if so
    */
   record KeyOrValueView(
       String format, String text, boolean json, @Nullable Integer bytes, @Nullable String problem) {

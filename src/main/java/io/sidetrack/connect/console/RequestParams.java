@@ -6,7 +6,10 @@ import java.util.Arrays;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the words and numbers of a request. A wrong one is refused with what was wanted. */
+/**
+ * Parses the parameters of an HTTP request. A wrong value is refused with HTTP 400 and a message
+ * that says what is expected.
+ */
 final class RequestParams {
   private RequestParams() {}
 
@@ -28,7 +31,7 @@ final class RequestParams {
     return Integer.parseInt(text);
   }
 
-  /** The constant whose {@code toString} is the text. */
+  /** Returns the constant whose {@code toString} equals the text, ignoring case. */
   static <E extends Enum<E>> E parseEnum(E[] constants, String name, @Nullable String text) {
     return Arrays.stream(constants)
         .filter(constant -> constant.toString().equalsIgnoreCase(text))

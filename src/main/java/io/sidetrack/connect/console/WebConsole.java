@@ -4,7 +4,10 @@ import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.version.Version;
 import java.util.Map;
 
-/** A running console. The cluster stays the caller's to close. */
+/**
+ * A running web console: the web server, with all its routes. The caller keeps ownership of the
+ * cluster connection, and closes it.
+ */
 public final class WebConsole implements AutoCloseable {
   private final ConnectorRegistry connectors;
   private final JobRoutes jobs;

@@ -27,7 +27,10 @@ import org.apache.kafka.connect.errors.DataException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The web server: the page's files, the guard before every route, and failures as JSON. */
+/**
+ * The HTTP server. It serves the static files, runs the {@link AccessFilter} before every route,
+ * and turns exceptions into JSON error responses.
+ */
 final class WebServer implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(WebServer.class);
   private static final String STATIC_FILES = "io/sidetrack/connect/console/web";
@@ -50,7 +53,10 @@ final class WebServer implements AutoCloseable {
           "X-Content-Type-Options",
           "nosniff");
 
-  /** Marks the page's own files, which hold no data. Every other route needs the token. */
+  /**
+   * Marks the static files, which hold no data and so need no token. Every other route needs the
+   * token.
+   */
   private enum Role implements RouteRole {
     PUBLIC
   }

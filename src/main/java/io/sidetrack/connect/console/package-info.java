@@ -1,6 +1,9 @@
 /**
- * The web console: a static page, and the JSON routes that it calls. It pages, caches and guards;
- * every decision about a case is {@code triage}'s.
+ * The web console: a static page, and the JSON routes that the page calls. This package does
+ * paging, caching and access control; every decision about a case is made in {@code triage}.
+ *
+ * <p>The components of the request and response records are the JSON fields that the page uses, so
+ * renaming one changes the API.
  */
 @NullMarked
 package io.sidetrack.connect.console;

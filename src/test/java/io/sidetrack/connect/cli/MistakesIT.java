@@ -27,7 +27,10 @@ import org.apache.commons.csv.CSVRecord;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.junit.jupiter.api.Test;
 
-/** Each mistake gives one line and a non-zero exit, and no record's text takes effect. */
+/**
+ * Each mistake gives a one-line error and a non-zero exit code, and a record's text never acts as a
+ * terminal escape or a spreadsheet formula.
+ */
 @OnRig
 class MistakesIT {
   @Test

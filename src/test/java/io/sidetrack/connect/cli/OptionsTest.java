@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Wrong options and files are refused before any cluster is named, let alone reached. */
+/** Wrong options and files are refused before the command contacts a cluster. */
 class OptionsTest {
   private static final String LINE = "{\"id\":\"orders-0@%d\",\"value\":{\"name\":\"Zoë\"}}";
 

@@ -223,7 +223,7 @@ class SkipJournalIT {
     sink.journal(new JournalEntry.HoldEntry(source(partition), hold));
   }
 
-  /** Says that every request has been read. */
+  /** Writes a checkpoint that says that the task has read every request. */
   private void checkpoint(List<AcceptedSkip> skips) {
     var progress = new JournalEntry.Progress("", 0, box.kafka().count(requests), true, 0, skips);
     sink.journal(new JournalEntry.Checkpoint(source(0), 0, progress));

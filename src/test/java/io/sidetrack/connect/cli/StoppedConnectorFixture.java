@@ -25,7 +25,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.record.TimestampType;
 
-/** A stopped connector's topics, written directly: at any size, and of any age. */
+/**
+ * Writes a stopped connector's topics directly, so that a test can have any number of cases of any
+ * age.
+ */
 public final class StoppedConnectorFixture {
   private static final int BATCH = 10_000;
 
@@ -77,7 +80,7 @@ public final class StoppedConnectorFixture {
     return new RecordAddress(source(), 0, offset);
   }
 
-  /** Dead cases of bad orders, among ten causes. */
+  /** Writes dead cases of bad orders, spread over ten causes. */
   public void badOrders(int count, Instant when) {
     for (int from = 0; from < count; from += BATCH) {
       dead(
@@ -130,7 +133,10 @@ public final class StoppedConnectorFixture {
     write(name + "-journal", when, entries);
   }
 
-  /** Opens a case that is not dead. Its bytes lie in the DLQ, which is all the same to a tool. */
+  /**
+   * Opens a case that is not dead. Its record is stored in the DLQ, since the CLI does not care
+   * which topic holds it.
+   */
   void open(long offset, OpenCase.State state, String fingerprint, OpenCase.Probed probed) {
     Instant now = Instant.now();
     long time = now.toEpochMilli();

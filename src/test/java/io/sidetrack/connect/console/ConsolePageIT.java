@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 
-/** One night's work in the installed Chromium, against a real worker and PostgreSQL. */
+/** An operator's whole incident in the installed Chromium, against a real worker and PostgreSQL. */
 @OnRig
 class ConsolePageIT {
   private static final double PATIENCE_MS = 120_000;
@@ -33,7 +33,7 @@ class ConsolePageIT {
   private static final String HEADER = "<script>alert(2)</script>";
   private static final String CUSTOMER = "</textarea><img src=v onerror=alert(3)>";
 
-  /** A browser's own numbers would round this. */
+  /** A JavaScript number would round this value. */
   private static final long LARGE_ID = (1L << 53) + 1;
 
   private final List<String> complaints = new CopyOnWriteArrayList<>();

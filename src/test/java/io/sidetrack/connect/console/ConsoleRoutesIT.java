@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 
-/** What the page relies on, asked of the console's routes with a real connector behind them. */
+/** Tests the console's routes as the page calls them, with a real connector behind them. */
 @OnRig
 class ConsoleRoutesIT {
   private static final String TOKEN = "a-token-that-the-user-chose";
@@ -32,7 +32,8 @@ class ConsoleRoutesIT {
   @Test
   void actsOnlyOnWhatWasConfirmed(Sandbox box) {
     deploy(box, "key");
-    // Broken JSON dies in the converter, which is quicker than isolation in the database.
+    // Broken JSON fails in the converter, which is quicker than isolating a record that the
+    // database refuses.
     send(
         IntStream.range(0, 60)
             .mapToObj(i -> KafkaTestClient.record(topic, "k" + i, "{broken " + i))

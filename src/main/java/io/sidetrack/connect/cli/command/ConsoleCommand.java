@@ -27,6 +27,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code sidetrack console}: starts the {@link WebConsole}, and runs until the process is stopped.
+ */
 @Command(
     name = "console",
     description = "Serve a web page to see, correct and replay open cases.",
@@ -84,7 +87,8 @@ public final class ConsoleCommand extends Subcommand {
       String path = startPagePath(cluster);
       try (WebConsole console =
           new WebConsole(cluster, address, connection.registrySettings(), consoleConfig)) {
-        // A token that the user chose outlives this run, so it stays out of logs.
+        // A token from the environment stays valid after this run, so it is left out of the printed
+        // link, which may end up in a log.
         printLink(
             console.port(),
             userToken == null ? path + "#token=" + consoleConfig.token() : path,

@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.command;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import picocli.CommandLine.Command;
 
+/** {@code sidetrack discard}: asks the connector to close cases without delivering them. */
 @Command(
     name = "discard",
     description =

@@ -30,11 +30,16 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code sidetrack export}: writes the selected records as JSON Lines or CSV. */
 @Command(
     name = "export",
     description = "Write records as JSON Lines, to edit and replay, or as CSV, to read.")
 public final class ExportCommand extends Subcommand {
-  /** Where a spreadsheet may begin a cell, whichever separator it is set to, and see a formula. */
+  /**
+   * Matches each place where a spreadsheet could start a cell, whichever separator it uses, and
+   * read that cell as a formula. An apostrophe is inserted there, so that a record's text is never
+   * run.
+   */
   private static final Pattern FORMULA_START =
       Pattern.compile("(^|[;\\t\\n])(?=[\\h\"]{0,100}[=+\\-@\\uff1d\\uff0b\\uff0d\\uff20])");
 
@@ -88,7 +93,7 @@ public final class ExportCommand extends Subcommand {
     return requireNonNull(file.toAbsolutePath().getParent());
   }
 
-  /** The file appears only once it is whole. */
+  /** Writes to a temporary file and then renames it, so that a partial export never appears. */
   private void writeFile(RecordSelection selection, RecordCodecs codecs, Path file) {
     try {
       Path partialFile = Files.createTempFile(folderOf(file), ".sidetrack", ".part");
@@ -118,7 +123,7 @@ public final class ExportCommand extends Subcommand {
     }
   }
 
-  static String csvRow(JsonNode record) {
+  private static String csvRow(JsonNode record) {
     return CSV.format(RecordJson.FIELDS.stream().map(name -> csvCell(record.path(name))).toArray())
         + CSV.getRecordSeparator();
   }

@@ -22,6 +22,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code sidetrack list}: prints one row for each selected record. */
 @Command(
     name = "list",
     description = "List the open cases, oldest first, or the dead letters in a DLQ.")
@@ -83,7 +84,7 @@ public final class ListCommand extends Subcommand {
     table.print(out(), "");
   }
 
-  /** The exception's package would take a third of the column. */
+  /** Removes the exception's package name, which would take up a third of the column. */
   private static String withoutPackage(String error) {
     return error.replaceFirst("^(?:[a-z]\\w*\\.){1,16}(?=[A-Z])", "");
   }

@@ -13,7 +13,10 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** A request that needs an open case, and not its bytes: a discard or a release. */
+/**
+ * The base class of {@code discard} and {@code release}, which act on open cases and never read the
+ * records' bytes.
+ */
 abstract class OpenCaseCommand extends RequestCommand {
   private final OperatorRequest.Action action;
 

@@ -21,10 +21,16 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * What every command that sends requests does with its plan: preview, confirm, send, wait and
- * report.
+ * Carries out the plan of a replay, discard, release or skip. With {@code --dry-run} it only prints
+ * the plan. Otherwise it asks the user to confirm, sends the requests, waits for the connector's
+ * answers and prints a report.
+ *
+ * <p>Requests that have reached Kafka cannot be taken back. So if sending fails partway, it says
+ * how many records were sent before it rethrows the exception.
  *
  * @param rate the most records to send in a second; 0 for no limit
  */
@@ -34,18 +40,26 @@ record PlanExecutor(
     RequestOptions options,
     int rate,
     boolean json) {
+  private static final Logger log = LoggerFactory.getLogger(PlanExecutor.class);
   private static final int RECORDS_PREVIEWED = 3;
 
   /** Returns the command's exit code. */
   int execute(CommandContext context, CommandPlan plan) {
-    if (options.dryRun) {
+    if (options.dryRun()) {
+      log.debug("The {} of {} records is a dry run, so nothing is sent", action, plan.size());
       return new PlanPreview(command.out(), context.codecs(), action).print(plan, json);
     }
-    if (plan.size() > 0 && !options.yes && !previewAndConfirm(context, plan)) {
+    if (plan.size() > 0 && !options.confirmedInAdvance() && !previewAndConfirm(context, plan)) {
+      log.debug("The user declined the {}, so nothing is sent", action);
       command.printNote("Nothing was sent.");
       return ExitCode.ATTENTION;
     }
     String topic = plan.topic();
+    log.debug(
+        "Sending the {} of {} records to {}",
+        action,
+        plan.size(),
+        topic == null ? "the connector" : "topic " + topic);
     RequestReport report =
         topic == null ? sendToConnector(context.admin(), plan) : writeToTopic(context, plan, topic);
     report.print(command.out(), json);
@@ -67,17 +81,17 @@ record PlanExecutor(
 
   private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan) {
     try (RequestSession session =
-        dlqAdmin.openRequestSession(operatorName(), options.reason, rate)) {
+        dlqAdmin.openRequestSession(operatorName(), options.reason(), rate)) {
       RequestResults results = session.results();
       sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sent);
-      if (options.answerTimeout.isZero()) {
+      if (options.answerTimeout().isZero()) {
         return new RequestReport(action, results, "--wait is 0", session.isSureToBeAnswered());
       }
       try (TerminalProgressBar progress =
           new TerminalProgressBar(command.err(), "Answered", results.size())) {
         String whyPending =
             session.awaitAnswers(
-                options.answerTimeout,
+                options.answerTimeout(),
                 () -> progress.stepTo(results.size() - results.count(RequestResult.Kind.PENDING)));
         return new RequestReport(action, results, whyPending, session.isSureToBeAnswered());
       }
@@ -132,7 +146,10 @@ record PlanExecutor(
     }
   }
 
-  /** The audit trail takes the name on trust; Kafka's ACLs decide who may ask. */
+  /**
+   * The name that events record as the requester. Nothing verifies it: Kafka's ACLs decide who may
+   * send a request.
+   */
   private static String operatorName() {
     return Objects.toString(System.getenv("SIDETRACK_USER"), System.getProperty("user.name"));
   }

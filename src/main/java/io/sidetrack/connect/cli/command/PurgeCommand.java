@@ -19,6 +19,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code sidetrack purge}: deletes the records that no open case needs from the retry topics and
+ * the DLQ.
+ */
 @Command(
     name = "purge",
     description =

@@ -15,7 +15,10 @@ import java.util.Set;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** What replay, discard and release share: they select cases or letters, and act on each. */
+/**
+ * The base class of {@code replay}, {@code discard} and {@code release}. It selects the records,
+ * has the subclass make a plan for them, and passes the plan to a {@link PlanExecutor}.
+ */
 abstract class RequestCommand extends Subcommand {
   @Mixin SelectionOptions selectionOptions = new SelectionOptions();
 
@@ -42,9 +45,14 @@ abstract class RequestCommand extends Subcommand {
     this.action = action;
   }
 
-  /** Checks the command's own options before any connection is made, and may narrow the filter. */
+  /**
+   * Validates the subclass's own options before any connection is made.
+   *
+   * @return the filter to select with, which may be narrower than the one given
+   */
   abstract RecordFilter validateOptions(RecordFilter filter);
 
+  /** Decides what to do with each selected record, without sending anything. */
   abstract CommandPlan createPlan(
       CommandContext context, RecordSelection selection, RecordFilter filter);
 
@@ -72,7 +80,8 @@ abstract class RequestCommand extends Subcommand {
     if (!filter.ids().isEmpty() || !filter.states().isEmpty()) {
       return filter;
     }
-    // A waiting record has done nothing wrong, so it is corrected or discarded only when named.
+    // A waiting record has not failed, so it is selected only if the user names its id or its
+    // state.
     return filter.withStates(
         action == OperatorRequest.Action.RELEASE
             ? Set.of(OpenCase.State.DEAD)

@@ -17,7 +17,9 @@ import io.sidetrack.connect.cli.output.RecordPrinter;
 import io.sidetrack.connect.cli.output.StatusJson;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.ArrayList;
@@ -33,6 +35,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/**
+ * {@code sidetrack show}: prints the selected records in full. For a named record with no open
+ * case, it prints the hold that names the record or the record's past events.
+ */
 @Command(
     name = "show",
     description =
@@ -65,6 +71,7 @@ public final class ShowCommand extends Subcommand {
           RecordSelection.select(context, selectionOptions, filter, this::printNote);
       int defaultLimit = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
       List<StoredRecord> records = all.first(requireNonNullElse(limit, defaultLimit)).readAll();
+      // If --limit cut the list, an id that is not shown may still have matched.
       List<RecordAddress> missing =
           records.size() < all.size() ? List.of() : missingIds(filter, records);
       Map<RecordAddress, List<Event>> histories = readHistories(context, records, missing);
@@ -72,8 +79,7 @@ public final class ShowCommand extends Subcommand {
           records.stream()
               .map(
                   stored ->
-                      RecordDetails.of(
-                          context, stored, histories.getOrDefault(stored.id(), List.of())))
+                      detailsOf(context, stored, histories.getOrDefault(stored.id(), List.of())))
               .toList();
       Map<RecordAddress, ConnectorStatus.HoldGroup> held = findHolds(context, missing);
       if (connection.json()) {
@@ -91,6 +97,20 @@ public final class ShowCommand extends Subcommand {
           id -> printNote(explainMissing(context, id, histories.getOrDefault(id, List.of()))));
       return unknown.isEmpty() ? ExitCode.OK : ExitCode.ATTENTION;
     }
+  }
+
+  private static RecordDetails detailsOf(
+      CommandContext context, StoredRecord stored, List<Event> history) {
+    CaseSummary openCase = stored.openCase();
+    if (openCase == null) {
+      return new RecordDetails(stored, null, List.of(), history);
+    }
+    JournalView journal = context.admin().journal();
+    return new RecordDetails(
+        stored,
+        journal.caseBlocking(openCase).map(CaseSummary::id).orElse(null),
+        journal.casesWaitingFor(openCase).stream().map(CaseSummary::id).toList(),
+        history);
   }
 
   private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> records) {
@@ -113,7 +133,7 @@ public final class ShowCommand extends Subcommand {
     return context.admin().histories(ids, since);
   }
 
-  /** The holds that name these records, for those of them that have no case. */
+  /** For each of these records that has no case, finds the hold that names it, if there is one. */
   private Map<RecordAddress, ConnectorStatus.HoldGroup> findHolds(
       CommandContext context, List<RecordAddress> ids) {
     Map<RecordAddress, ConnectorStatus.HoldGroup> held = new LinkedHashMap<>();

@@ -18,6 +18,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code sidetrack skip}: asks the connector to dead-letter held or retrying records at once. */
 @Command(
     name = "skip",
     description = {

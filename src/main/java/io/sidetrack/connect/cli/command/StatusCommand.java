@@ -29,6 +29,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code sidetrack status}: summarises one connector, all connectors or a DLQ topic. With {@code
+ * --check}, its exit code serves as a health check.
+ */
 @Command(
     name = "status",
     description = "Show whether a connector is delivering, what it has set aside, and why.")

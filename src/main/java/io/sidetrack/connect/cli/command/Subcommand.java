@@ -1,6 +1,5 @@
 package io.sidetrack.connect.cli.command;
 
-import io.sidetrack.connect.cli.Main;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.Terminal;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
@@ -11,8 +10,9 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /**
- * What every command shares. It returns an {@link ExitCode} code, or throws: {@link Main} prints
- * the message. Results go to {@link #out}; progress, questions and remarks go to {@link #err}.
+ * The base class of every command. {@link #call} returns an {@link ExitCode} or throws, and {@code
+ * Main} prints an exception's message. Results go to {@link #out}; progress, questions and notes go
+ * to {@link #err}.
  */
 @Command(sortOptions = false, abbreviateSynopsis = true)
 abstract class Subcommand implements Callable<Integer> {
@@ -20,7 +20,7 @@ abstract class Subcommand implements Callable<Integer> {
   @Spec
   private CommandSpec spec;
 
-  /** Buffered: flush it before a wait. */
+  /** Standard output. It is buffered, so flush it before the command blocks. */
   final PrintWriter out() {
     return spec.commandLine().getOut();
   }
@@ -29,18 +29,18 @@ abstract class Subcommand implements Callable<Integer> {
     return spec.commandLine().getErr();
   }
 
-  /** Prints one line of the result, safe for a terminal whatever it quotes. */
+  /** Prints one line of the result to standard output, escaped for a terminal. */
   final void printResult(String text) {
     out().println(TerminalEscaper.escapeLine(text));
   }
 
-  /** The same for what is no part of the result. */
+  /** Prints one line that is not part of the result to standard error, escaped for a terminal. */
   final void printNote(String text) {
     out().flush();
     err().println(TerminalEscaper.escapeLine(text));
   }
 
-  /** See {@link Terminal#confirm}. */
+  /** Flushes the output, then asks a yes-or-no question with {@link Terminal#confirm}. */
   final boolean confirm(String question) {
     out().flush();
     return Terminal.confirm(question);

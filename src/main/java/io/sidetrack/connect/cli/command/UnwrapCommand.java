@@ -27,6 +27,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code sidetrack unwrap}: prints the sink's plain config, and the offsets from which the plain
+ * sink must start.
+ */
 @Command(
     name = "unwrap",
     description = {
@@ -102,7 +106,10 @@ public final class UnwrapCommand extends Subcommand {
     }
   }
 
-  /** Returns whether the rewind reaches every record that is retrying or waiting. */
+  /**
+   * Adds the offsets request to the output, and returns whether the rewind reaches every record
+   * that is retrying or waiting.
+   */
   private boolean addOffsets() {
     try (ClusterClient cluster = connection.connect()) {
       WrappedConnector sink = WrappedConnector.find(cluster, connector);

@@ -21,6 +21,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/**
+ * {@code sidetrack wrap}: prints a sink's config wrapped in Sidetrack, or with {@code --setup} the
+ * topics and ACLs that the wrapped connector needs.
+ */
 @Command(
     name = "wrap",
     description = {
@@ -126,7 +130,11 @@ public final class WrapCommand extends Subcommand {
     return file.toString().equals("-") ? "The input" : file.toString();
   }
 
-  /** The file with that config. Making text safe for a terminal must not change a setting. */
+  /**
+   * Returns the file's text with the given config in place of its own. Escaping for a terminal
+   * would change a value in a properties or YAML file, so text that needs escaping is refused
+   * there. An escape in JSON means the same as the character.
+   */
   static String render(ConnectorFile file, Map<String, String> config) {
     String text = file.renderWith(config);
     if (file.isJson() || TerminalEscaper.escapeBlock(text).equals(text)) {

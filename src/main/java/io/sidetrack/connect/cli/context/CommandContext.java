@@ -11,9 +11,16 @@ import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** What a command has open: the cluster, and the connector if one was named. */
+/**
+ * The resources that one command uses: the cluster connection, the codecs that decode records, and
+ * the wrapped connector if the user named one. Closing the context closes them all.
+ */
 public final class CommandContext implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(CommandContext.class);
+
   private final ClusterClient cluster;
   private final @Nullable DlqAdmin admin;
   private final RecordCodecs codecs;
@@ -33,6 +40,8 @@ public final class CommandContext implements AutoCloseable {
       }
       DlqAdmin dlqAdmin =
           DlqAdmin.open(cluster, WrappedConnector.find(cluster, connector), registry);
+      log.debug(
+          "Opened connector {} from its journal {}", connector, dlqAdmin.connector().journal());
       return new CommandContext(cluster, dlqAdmin, dlqAdmin.codecs());
     } catch (RuntimeException e) {
       cluster.close();
@@ -60,7 +69,7 @@ public final class CommandContext implements AutoCloseable {
     return new StoredRecordReader(cluster);
   }
 
-  /** The letter with its open case, if it has one. */
+  /** Returns the stored record together with its open case, if the connector has one for it. */
   StoredRecord withOpenCase(StoredRecord stored) {
     return admin == null ? stored : admin.journal().attachCase(stored);
   }

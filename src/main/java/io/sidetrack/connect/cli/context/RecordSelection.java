@@ -11,12 +11,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The records that a command is about: open cases, or letters of a topic. It holds only where they
- * lie, and reads their bytes each time it is walked.
+ * The records that a command acts on: either a connector's open cases, or the dead letters of a
+ * topic. To save memory it keeps only their positions, and reads the records from Kafka again each
+ * time it is iterated.
  */
 public final class RecordSelection {
+  private static final Logger log = LoggerFactory.getLogger(RecordSelection.class);
+
   private final CommandContext context;
   private final List<CaseSummary> cases;
   private final List<RecordAddress> positions;
@@ -34,9 +39,10 @@ public final class RecordSelection {
   }
 
   /**
-   * Finds the records.
+   * Finds the records that match the filter.
    *
-   * @param remarks is told of records that the expression had no answer for
+   * @param notes receives a warning if {@code --where} could not be evaluated for some records
+   * @throws BadInputException if {@code --where} could not be evaluated for any record
    */
   public static RecordSelection select(
       CommandContext context,
@@ -60,6 +66,10 @@ public final class RecordSelection {
     } else {
       cases = context.admin().select(evaluator);
     }
+    log.debug(
+        "The filter matches {} open cases and {} dead letters read from a DLQ",
+        cases.size(),
+        positions.size());
     String evaluationErrors = evaluator.describeErrors();
     if (evaluationErrors != null && evaluator.failedForEveryRecord()) {
       throw new BadInputException(evaluationErrors);
@@ -74,7 +84,7 @@ public final class RecordSelection {
     return cases.size() + positions.size();
   }
 
-  /** Empty if the records are letters of a topic. */
+  /** The selected open cases. The list is empty with {@code --topic} or {@code --archived}. */
   public List<CaseSummary> cases() {
     return cases;
   }

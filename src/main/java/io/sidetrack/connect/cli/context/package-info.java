@@ -1,3 +1,7 @@
+/**
+ * What the options resolve to once the cluster is connected: the open connector, and the selected
+ * records.
+ */
 @NullMarked
 package io.sidetrack.connect.cli.context;
 

@@ -1,6 +1,9 @@
 package io.sidetrack.connect.cli.io;
 
-/** An option or a file is wrong. The message is one line, with the cause and the fix. */
+/**
+ * Thrown when an option or an input file is wrong. The message is one line that gives the cause and
+ * the fix, and the command exits with {@link ExitCode#BAD_INPUT}.
+ */
 public final class BadInputException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

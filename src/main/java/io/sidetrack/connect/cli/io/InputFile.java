@@ -12,8 +12,9 @@ import org.apache.commons.io.input.BoundedInputStream;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
- * Reads a file that a person saved: UTF-8, or what its byte order mark says, with any line ends.
- * The name {@code -} is standard input. Every failure is a {@link BadInputException}.
+ * Reads a text file that the user named. The file may have any line endings, and is UTF-8 unless a
+ * byte order mark says otherwise. The name {@code -} means standard input. Every failure is a
+ * {@link BadInputException}.
  */
 public final class InputFile {
   private static final int MAX_WHOLE_MIB = 16;
@@ -21,12 +22,12 @@ public final class InputFile {
 
   private InputFile() {}
 
-  /** Does something with a file's text. */
+  /** Consumes the text of an open file. */
   public interface TextHandler {
     void handle(BufferedReader text) throws IOException;
   }
 
-  /** The whole text, each line ending in {@code \n}. */
+  /** Returns the whole text, with each line ending in {@code \n}. */
   public static String read(Path file) {
     StringBuilder whole = new StringBuilder();
     stream(
@@ -40,7 +41,7 @@ public final class InputFile {
     return whole.toString();
   }
 
-  /** Reads a file that may be too large to hold. */
+  /** Passes the handler a reader, for a file that may be too large to hold in memory. */
   public static void stream(Path file, TextHandler handler) {
     stream(file, MAX_STREAMED_MIB, handler);
   }

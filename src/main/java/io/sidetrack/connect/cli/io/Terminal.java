@@ -2,18 +2,21 @@ package io.sidetrack.connect.cli.io;
 
 import static java.util.Objects.requireNonNull;
 
-/** The person at the keyboard, if there is one. */
+/** Detects an interactive terminal, and asks the user for confirmation on it. */
 public final class Terminal {
   private Terminal() {}
 
-  /** Java 22 to 24 have a console even for a pipe. A question then reads no answer, which is no. */
+  /**
+   * Whether the command runs in an interactive terminal. Java 22 to 24 report a console even for a
+   * pipe. A question then reads no answer, which counts as "no".
+   */
   @SuppressWarnings("SystemConsoleNull")
   public static boolean isPresent() {
     return System.console() != null;
   }
 
   /**
-   * Asks a question that takes yes or no.
+   * Asks a yes-or-no question, and returns whether the user said yes.
    *
    * @throws BadInputException if there is no terminal to ask on
    */

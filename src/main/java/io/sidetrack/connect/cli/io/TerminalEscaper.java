@@ -3,18 +3,25 @@ package io.sidetrack.connect.cli.io;
 import java.util.HexFormat;
 
 /**
- * Makes text that others wrote safe for a terminal. Whatever could move the cursor, change colours,
- * reverse the text or hide in it is shown as an escape.
+ * Makes untrusted text, such as a record's value or a sink's error, safe to print on a terminal.
+ * Each character that could move the cursor, change colours, reverse the text or be invisible is
+ * replaced by its Unicode escape.
  */
 public final class TerminalEscaper {
   private TerminalEscaper() {}
 
-  /** The text on one line: line breaks and tabs, with the spaces around them, become a space. */
+  /**
+   * Escapes the text and puts it on one line. Line breaks and tabs, with the spaces around them,
+   * become one space.
+   */
   public static String escapeLine(String text) {
     return escapeBlock(text.strip().replaceAll("(?<! ) *+[\\t\\r\\n]\\s*+", " "));
   }
 
-  /** Like {@link #escapeLine(String)}, cut to a number of characters with an ellipsis. */
+  /**
+   * Like {@link #escapeLine(String)}, but text that is longer than {@code width} is cut and ends in
+   * an ellipsis.
+   */
   public static String escapeLine(String text, int width) {
     String line = escapeLine(text);
     return line.codePointCount(0, line.length()) <= width
@@ -22,7 +29,10 @@ public final class TerminalEscaper {
         : line.substring(0, line.offsetByCodePoints(0, width - 3)) + "...";
   }
 
-  /** The text with its line feeds and tabs kept. JSON stays valid, and means the same. */
+  /**
+   * Escapes the text but keeps its line feeds and tabs. Escaped JSON is still valid and has the
+   * same meaning.
+   */
   public static String escapeBlock(String text) {
     if (text.codePoints().noneMatch(TerminalEscaper::isUnsafe)) {
       return text;

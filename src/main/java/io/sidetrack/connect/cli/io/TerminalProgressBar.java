@@ -7,7 +7,7 @@ import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 import org.jspecify.annotations.Nullable;
 
-/** A progress bar on a terminal, and nothing elsewhere. */
+/** Draws a progress bar on standard error. It draws nothing if there is no terminal. */
 public final class TerminalProgressBar implements AutoCloseable {
   private static final int WIDTH = 78;
 

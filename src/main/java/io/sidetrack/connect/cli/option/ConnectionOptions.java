@@ -62,12 +62,12 @@ public final class ConnectionOptions {
     return settings;
   }
 
-  /** Connects, and proves the address and the credentials. */
+  /** Connects to the cluster, and fails at once if the address or the credentials are wrong. */
   public ClusterClient connect() {
     return ClusterClient.connect(clientSettings(), "sidetrack-cli");
   }
 
-  /** The schema registry's settings, which win over those in a connector's journal. */
+  /** The schema registry's settings, which override those stored in a connector's journal. */
   public Map<String, String> registrySettings() {
     Map<String, String> settings = new HashMap<>(commandConfigProperties());
     settings.keySet().removeIf(key -> !isForRegistry(key));
@@ -81,7 +81,7 @@ public final class ConnectionOptions {
     return REGISTRY_PREFIXES.stream().anyMatch(key::startsWith);
   }
 
-  /** Read once, since it may be a pipe. */
+  /** The {@code --command-config} file is read once and cached, because it may be a pipe. */
   private Map<String, String> commandConfigProperties() {
     if (commandConfigProperties == null) {
       commandConfigProperties = commandConfig == null ? Map.of() : readProperties(commandConfig);
@@ -89,8 +89,7 @@ public final class ConnectionOptions {
     return commandConfigProperties;
   }
 
-  /** Reads a properties file. */
-  static Map<String, String> readProperties(Path file) {
+  private static Map<String, String> readProperties(Path file) {
     Properties properties = new Properties();
     try {
       properties.load(new StringReader(InputFile.read(file)));

@@ -10,7 +10,7 @@ import java.time.format.DateTimeParseException;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
-/** Reads the values of options. Each refusal says what to type. */
+/** The picocli converters for option values. Each error message says what form is expected. */
 public final class OptionConverters {
   private OptionConverters() {}
 
@@ -26,7 +26,7 @@ public final class OptionConverters {
     }
   }
 
-  /** A duration ago, a date in UTC, or a time with its zone. */
+  /** A point in time, given as a duration before now, a date in UTC, or a time with its zone. */
   static final class ToInstant implements ITypeConverter<Instant> {
     @Override
     public Instant convert(String typed) {
@@ -46,7 +46,7 @@ public final class OptionConverters {
     }
   }
 
-  /** A whole number from 1. */
+  /** A whole number that is 1 or more. */
   public static final class ToPositiveInt implements ITypeConverter<Integer> {
     @Override
     public Integer convert(String text) {

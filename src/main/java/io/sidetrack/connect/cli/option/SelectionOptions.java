@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The options that say which records a command is about. */
+/** The arguments and options that select the records that a command acts on. */
 public final class SelectionOptions {
   @Parameters(
       index = "0",
@@ -87,6 +87,7 @@ public final class SelectionOptions {
     return firstArgumentIsId() ? null : firstArgument;
   }
 
+  /** With {@code --topic} the connector may be left out, so the first argument may be an id. */
   private boolean firstArgumentIsId() {
     return topic != null && firstArgument != null && firstArgument.matches(".+-\\d+@\\d+");
   }
@@ -103,7 +104,7 @@ public final class SelectionOptions {
     return archived;
   }
 
-  /** Whether any option leaves records out. */
+  /** Whether the user gave ids or any option that narrows the selection. */
   public boolean hasCriteria() {
     return !ids().isEmpty()
         || !causes.isEmpty()
@@ -112,7 +113,7 @@ public final class SelectionOptions {
         || where != null;
   }
 
-  /** Checks the options, which needs no cluster. */
+  /** Validates the options and builds the filter that they describe. No cluster is contacted. */
   public RecordFilter toFilter() {
     if (connector() == null && topic == null) {
       throw new BadInputException(

@@ -1,3 +1,7 @@
+/**
+ * The groups of options that several commands share as picocli mixins, and the converters for their
+ * values.
+ */
 @NullMarked
 package io.sidetrack.connect.cli.option;
 

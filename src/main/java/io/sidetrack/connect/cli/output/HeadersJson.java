@@ -15,7 +15,10 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Headers as a JSON array, which keeps their order, their repeats and their bytes. */
+/**
+ * Converts record headers to and from a JSON array, which keeps their order, repeated names and
+ * exact bytes.
+ */
 public final class HeadersJson {
   private HeadersJson() {}
 
@@ -35,9 +38,9 @@ public final class HeadersJson {
   }
 
   /**
-   * Reads what {@link #write} gave, or an edit of it.
+   * Reads what {@link #write} produced, which the user may have edited.
    *
-   * @throws DataException if it has another shape
+   * @throws DataException if the JSON has any other shape
    */
   public static List<Header> read(JsonNode array) {
     if (!array.isArray()) {

@@ -7,7 +7,7 @@ import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.io.PrintWriter;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a hold, and a skip that is in force, into words for people. */
+/** Describes a hold, or a {@code skip --cause} that is still in force, for people to read. */
 public final class HoldPrinter {
   private static final String INDENT = "  ";
   private static final int PARTITIONS_SHOWN = 8;

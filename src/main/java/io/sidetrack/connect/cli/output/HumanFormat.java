@@ -6,7 +6,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers and times, as people read them. */
+/** Formats numbers and times for people to read. */
 public final class HumanFormat {
   private HumanFormat() {}
 
@@ -24,7 +24,10 @@ public final class HumanFormat {
     return code.isEmpty() ? text : "[" + code + "] " + text;
   }
 
-  /** How long ago, in the two largest units, such as "3h 20m"; a dash for the time 0. */
+  /**
+   * How long ago a time was, in the two largest units, such as "3h 20m". A time of 0 means unknown,
+   * and gives a dash.
+   */
   public static String age(long epochMillis) {
     if (epochMillis <= 0) {
       return "-";
@@ -39,7 +42,7 @@ public final class HumanFormat {
     return (age.toMinutes() > 0 ? age.toMinutes() + "m " : "") + age.toSecondsPart() + "s";
   }
 
-  /** ISO 8601 in UTC; null for the time 0. */
+  /** The time as ISO 8601 in UTC. A time of 0 means unknown, and gives null. */
   static @Nullable String time(long epochMillis) {
     return epochMillis <= 0 ? null : Instant.ofEpochMilli(epochMillis).toString();
   }

@@ -2,7 +2,10 @@ package io.sidetrack.connect.cli.output;
 
 import java.io.PrintWriter;
 
-/** Prints a JSON array as its elements come, one on a line, so that its length costs no memory. */
+/**
+ * Prints a JSON array one element at a time, each on its own line, so that a long array is never
+ * held in memory.
+ */
 public final class JsonArrayPrinter {
   private final PrintWriter out;
   private boolean begun;
@@ -17,7 +20,10 @@ public final class JsonArrayPrinter {
     begun = true;
   }
 
-  /** Not on a failure, so that no script takes a part for the whole. */
+  /**
+   * Closes the array. Do not call this after a failure: the JSON is then left invalid, so that no
+   * script mistakes a partial list for a complete one.
+   */
   public void end() {
     out.println(begun ? System.lineSeparator() + "]" : "[]");
   }

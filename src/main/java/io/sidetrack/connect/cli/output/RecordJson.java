@@ -11,7 +11,7 @@ import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.List;
 
-/** A record as {@code list}, {@code show} and {@code export} give it to scripts. */
+/** Builds the JSON for one record, as {@code list}, {@code show} and {@code export} print it. */
 public final class RecordJson {
   /** The fields of {@link #full}, in the order of the CSV columns. New ones go at the end. */
   public static final List<String> FIELDS =
@@ -53,7 +53,7 @@ public final class RecordJson {
         .put("offset", id.offset());
   }
 
-  /** All but the value, the headers and the timestamp. */
+  /** Every field except the value, the headers and the timestamp. */
   public static ObjectNode brief(StoredRecord stored, RecordCodecs codecs) {
     OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
     OpenCase.Note note = open == null ? null : open.note();
@@ -101,7 +101,9 @@ public final class RecordJson {
     return stored.copyStatus() == StoredRecord.CopyStatus.OUTDATED ? "outdated" : "no-case";
   }
 
-  /** The most telling text that the letter kept. */
+  /**
+   * The root cause's message if the record's headers kept it, and otherwise the error's summary.
+   */
   public static String errorText(Failure failure) {
     return failure.rootCause().isEmpty() ? failure.summary() : failure.rootCause();
   }

@@ -24,7 +24,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Prints records in full, for people. Their own text is indented, so it cannot pose as ours. */
+/**
+ * Prints records in full for {@code show}. Text that comes from a record is indented, so that it
+ * cannot be mistaken for the command's own output.
+ */
 public final class RecordPrinter {
   private static final String INDENT = "  ";
   private static final int BEHIND_SHOWN = 10;
@@ -40,7 +43,10 @@ public final class RecordPrinter {
     this.showStackTrace = showStackTrace;
   }
 
-  /** The state, and whatever else decides what can be done with the record. */
+  /**
+   * The case's state, followed by the flags that decide what can be done with the record, such as
+   * "dead,overtaken".
+   */
   public static String stateWithFlags(StoredRecord stored) {
     List<String> words = new ArrayList<>(List.of(RecordJson.state(stored)));
     if (stored.openCase() != null) {
@@ -80,7 +86,7 @@ public final class RecordPrinter {
     printHistory(details.history());
   }
 
-  /** A record that a hold names, and that has no case. */
+  /** Prints a record at which delivery is held. Such a record has no case. */
   public void printHeld(
       RecordAddress id, ConnectorStatus.HoldGroup held, String connector, List<Event> history) {
     printTitle(id);

@@ -11,7 +11,7 @@ import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.util.List;
 import java.util.Objects;
 
-/** What {@code status --json} prints. */
+/** Builds the JSON that {@code status --json} prints. */
 public final class StatusJson {
   private StatusJson() {}
 

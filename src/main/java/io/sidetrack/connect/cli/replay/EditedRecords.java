@@ -23,17 +23,29 @@ import java.util.Set;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Records as a person edited them: an export, or the file of {@code --edit}. */
+/**
+ * The records of a file that the user edited: an export given to {@code --from-file}, or the
+ * temporary file of {@code --edit}.
+ */
 public final class EditedRecords {
   private final Map<RecordAddress, List<Edit>> byId = new HashMap<>();
   private int size;
 
-  /** The JSON is kept as text, which takes a fraction of a tree's memory. */
+  /**
+   * One record of the file. Its JSON is kept as text, which takes far less memory than a tree.
+   *
+   * @param line the record's line in the file, for error messages
+   * @param storedAt where the exported record is stored (the {@code letter} field); null if the
+   *     file does not say
+   */
   private record Edit(int line, @Nullable RecordAddress storedAt, String json) {}
 
   private EditedRecords() {}
 
-  /** Reads the whole file, so that a fault in its last line stops a replay before it begins. */
+  /**
+   * Reads and checks the whole file, so that a mistake even in its last line stops a replay before
+   * anything is sent.
+   */
   public static EditedRecords read(Path file) {
     EditedRecords edits = new EditedRecords();
     try {
@@ -75,7 +87,10 @@ public final class EditedRecords {
     }
   }
 
-  /** A misspelt or misplaced field would otherwise be replayed uncorrected. */
+  /**
+   * Refuses an unknown field. Otherwise a correction under a misspelt or misplaced name would be
+   * ignored, and the record replayed unchanged.
+   */
   private static void checkField(String name) {
     if (!RecordJson.FIELDS.contains(name)) {
       throw new IllegalArgumentException(
@@ -96,7 +111,11 @@ public final class EditedRecords {
     return findEdit(stored).isPresent();
   }
 
-  /** An open case takes its edit even if it has failed again since the export. */
+  /**
+   * Finds the edit for a stored record. A DLQ can hold several copies of one id, so an edit
+   * normally applies only to the copy that was exported. An open case also takes the only edit with
+   * its id, because the record may have failed again, and so moved, since the export.
+   */
   private Optional<Edit> findEdit(StoredRecord stored) {
     List<Edit> edits = byId.getOrDefault(stored.id(), List.of());
     return edits.stream()
@@ -109,9 +128,9 @@ public final class EditedRecords {
   }
 
   /**
-   * The edited bytes of a record that is {@linkplain #covers covered}.
+   * Returns the edited bytes of a record that the file {@linkplain #covers covers}.
    *
-   * @throws DataException if the edit does not fit
+   * @throws DataException if the edit cannot be encoded in the record's format
    */
   public RecordBytes apply(StoredRecord stored, RecordCodecs codecs) {
     JsonNode edit = JsonTrees.read(findEdit(stored).orElseThrow().json);
@@ -126,7 +145,9 @@ public final class EditedRecords {
   }
 
   /**
-   * A string means another thing in another format: Avro exported without its registry is base64.
+   * Refuses an edit that was exported in one format if the record reads as another format today,
+   * because the same string would give different bytes. For example, Avro that is exported without
+   * its schema registry appears as base64.
    */
   private static void checkFormat(JsonNode edit, KeyOrValueCodec part, RawRecord record) {
     JsonNode data = edit.path(part.name());

@@ -19,7 +19,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.connect.errors.DataException;
 
-/** Lets a person correct records in their editor. */
+/**
+ * Opens records in the user's text editor for {@code replay --edit}, and reads the corrections
+ * back.
+ */
 public final class ExternalEditor {
   private static final int MAX_RECORDS = 100;
 
@@ -29,7 +32,11 @@ public final class ExternalEditor {
     this.codecs = codecs;
   }
 
-  /** The file is deleted once it has been read, unless it has a fault: then the work is kept. */
+  /**
+   * Writes the records to a temporary file, waits for the editor, and returns the edits. The file
+   * is then deleted, unless it has a mistake: it is kept in that case, so that the user's work is
+   * not lost.
+   */
   public EditedRecords edit(RecordSelection selection) {
     if (selection.size() > MAX_RECORDS) {
       throw new BadInputException(
@@ -61,7 +68,11 @@ public final class ExternalEditor {
                 "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
   }
 
-  /** As with git, the variable may hold options, so a shell reads it. The file is an argument. */
+  /**
+   * Runs the editor, and returns whether it exited normally. As with git, the variable may include
+   * options, so a shell parses it. The file name is passed as an argument, so the shell does not
+   * parse that.
+   */
   private static boolean runEditor(Path file) throws IOException, InterruptedException {
     String editor =
         Stream.of("VISUAL", "EDITOR")

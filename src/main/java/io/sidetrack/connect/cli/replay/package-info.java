@@ -1,3 +1,4 @@
+/** What only {@code replay} needs: its plan, and the user's corrections to the records. */
 @NullMarked
 package io.sidetrack.connect.cli.replay;
 

@@ -18,7 +18,10 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Shows what a command would do, with a diff for each correction. */
+/**
+ * Prints what a plan would do, with a diff for each corrected record. It serves {@code --dry-run},
+ * and the sample that is shown before the user confirms.
+ */
 public final class PlanPreview {
   private final PrintWriter out;
   private final RecordCodecs codecs;

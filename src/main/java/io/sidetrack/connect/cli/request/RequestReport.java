@@ -21,10 +21,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What came of a replay, a discard, a release or a skip.
+ * The results of a replay, discard, release or skip, and the exit code that follows from them.
  *
- * @param whyPending a clause; null if nothing is pending
- * @param sureToBeAnswered false if a task may yet pass over the pending requests
+ * @param whyPending a clause that completes "Pending, because"; null if nothing is pending
+ * @param sureToBeAnswered false if a task may ignore the pending requests, as a task of release
+ *     0.1.0 ignores a skip
  */
 public record RequestReport(
     OperatorRequest.Action action,

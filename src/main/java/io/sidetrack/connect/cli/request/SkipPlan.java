@@ -16,9 +16,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code skip} would do: a step for each named record, or one step for a cause.
+ * The plan of {@code skip}: one action for each named record, or a single action for a cause.
  *
- * @param fingerprint that of the cause, in full; null if records were named
+ * @param fingerprint the cause's full fingerprint; null if records were named or no cause matched
  */
 public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable String fingerprint)
     implements CommandPlan {
@@ -37,7 +37,11 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
     return new SkipPlan(dlqAdmin, actions, null);
   }
 
-  /** Takes a fingerprint or its first digits, in lower case. */
+  /**
+   * Plans a {@code skip --cause}.
+   *
+   * @param digits a fingerprint or its first digits, in lower case
+   */
   public static SkipPlan ofCause(DlqAdmin dlqAdmin, String digits) {
     SkipTargets targets = dlqAdmin.skipTargets();
     SortedSet<String> all = targets.fingerprints();

@@ -4,7 +4,10 @@ import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
 import java.util.Map;
 
-/** Retires Connect's own {@code errors.*} keys, and says what has taken the place of each. */
+/**
+ * Handles Connect's own {@code errors.*} keys, which a wrapped config drops, and explains what
+ * replaces each of them.
+ */
 final class ConnectErrorSettings {
   static final String PREFIX = "errors.";
 
@@ -13,7 +16,10 @@ final class ConnectErrorSettings {
 
   private ConnectErrorSettings() {}
 
-  /** A broker's default is often 1, so more replicas for the old DLQ are a wish worth keeping. */
+  /**
+   * Gives Sidetrack's topics the replication factor of the old DLQ, if that was more than 1.
+   * Otherwise they would get the broker's default, which is often 1.
+   */
   static void carryOverReplicationFactor(Map<String, String> plain, List<String> notes) {
     String replicas = ConnectorKeys.value(plain, OLD_REPLICAS);
     if (replicas.matches("[2-9]") && !plain.containsKey(REPLICAS)) {

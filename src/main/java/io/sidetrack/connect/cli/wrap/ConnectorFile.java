@@ -4,13 +4,16 @@ import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's config as a user keeps it. What is written back has the form that was read. */
+/**
+ * A file that holds a connector's config. A changed config is written back in the format that was
+ * read.
+ */
 public sealed interface ConnectorFile
     permits JsonConnectorFile, PropertiesConnectorFile, StrimziConnectorFile {
   /** The config as Connect sees it, in the file's order. */
   Map<String, String> config();
 
-  /** The file's text with another config in place of its own. */
+  /** Returns the file's text with the given config in place of its own. */
   String renderWith(Map<String, String> config);
 
   default boolean isJson() {
@@ -18,9 +21,10 @@ public sealed interface ConnectorFile
   }
 
   /**
-   * Reads JSON, properties or a Strimzi resource. The text tells which, since a pipe has no name.
+   * Reads JSON, properties or a Strimzi resource. The format is detected from the text, because
+   * piped input has no file name.
    *
-   * @param source what messages call the file
+   * @param source what error messages call the file
    * @param name picks a connector, if the file holds several
    */
   static ConnectorFile read(String source, String text, @Nullable String name) {

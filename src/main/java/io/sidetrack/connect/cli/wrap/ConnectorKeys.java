@@ -6,7 +6,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The config keys that Connect and the wrapper give a meaning to. */
+/**
+ * The names of the connector config keys that wrapping and unwrapping treat specially, and helpers
+ * that read their values as Connect does.
+ */
 final class ConnectorKeys {
   static final String NAME = "name";
   static final String CONNECTOR_CLASS = "connector.class";
@@ -29,13 +32,20 @@ final class ConnectorKeys {
 
   private ConnectorKeys() {}
 
-  /** Whether a key is the worker's business, and so stands as it is whether wrapped or not. */
+  /**
+   * Whether the worker reads this key itself. Such a key is the same in a plain config and in a
+   * wrapped one.
+   */
   static boolean isReadByWorker(String key) {
     return KEYS_READ_BY_WORKER.contains(key)
         || PREFIXES_READ_BY_WORKER.stream().anyMatch(key::startsWith);
   }
 
-  /** The key under which a file already has a setting, so that its spelling can be kept. */
+  /**
+   * Finds the key, with or without the {@code delegate.} prefix, under which the original file has
+   * this value, so that the setting's comments and spelling can be kept. Returns null if the
+   * setting is new or has changed.
+   */
   static @Nullable String originalKey(Map<String, String> original, String key, String value) {
     String other = key.startsWith(DELEGATE) ? key.substring(DELEGATE.length()) : DELEGATE + key;
     return Stream.of(key, other)
@@ -49,7 +59,7 @@ final class ConnectorKeys {
     return config.getOrDefault(key, "").strip();
   }
 
-  /** The value of a switch or a choice, in lower case. */
+  /** The value in lower case, for booleans and enumerations. */
   static String lowerCaseValue(Map<String, String> config, String key) {
     return value(config, key).toLowerCase(Locale.ROOT);
   }

@@ -10,12 +10,17 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigTransformer;
 
-/** Spells out what a plain connector took from its worker, by Connect's own rules. */
+/**
+ * Works out, by Connect's own rules, the converters and client settings that a plain connector
+ * inherits from its worker. A plugin cannot read the worker's config, so the wrapped config has to
+ * state them.
+ */
 final class InheritedSettings {
   static final String KAFKA_PREFIX = ConnectorKeys.SIDETRACK + "kafka.";
 
   /**
-   * How to reach the cluster and log in. A consumer's other settings would not suit our clients.
+   * The consumer settings for reaching the cluster and logging in. A consumer's other settings
+   * would not suit Sidetrack's own clients.
    */
   private static final Pattern CONNECTION_KEY =
       Pattern.compile("bootstrap\\.servers|client\\.dns\\.lookup|(security|ssl|sasl)\\..+");
@@ -32,8 +37,9 @@ final class InheritedSettings {
   }
 
   /**
-   * Gives a plain config the converters that it runs with. A connector that names no class gets the
-   * worker's converter whole: Connect ignores the connector's own options for it.
+   * Adds to a plain config the converters that it inherits. A connector that names no converter
+   * class gets the worker's converter with the worker's options, and Connect ignores the
+   * connector's own options for that converter.
    */
   void addConverters(Map<String, String> plain) {
     List<String> inherited =
@@ -80,8 +86,9 @@ final class InheritedSettings {
   }
 
   /**
-   * The settings for Sidetrack's own clients: those that the connector's consumer connects with,
-   * and over them any that the config gives itself.
+   * Returns the {@code sidetrack.kafka.*} settings. They come from the worker's consumer settings,
+   * then the connector's {@code consumer.override.*} keys, then any {@code sidetrack.kafka.*} keys
+   * in the config. A later source overrides an earlier one.
    */
   Map<String, String> clientSettings(Map<String, String> plain) {
     Map<String, String> explicit = withPrefixRemoved(KAFKA_PREFIX, plain);
@@ -136,7 +143,10 @@ final class InheritedSettings {
     }
   }
 
-  /** The REST API shows a connector's config, where it never showed the worker's. */
+  /**
+   * Copies a worker's setting, and warns if it is a secret in plain text. Connect's REST API shows
+   * a connector's config, but never showed the worker's.
+   */
   private void copyFromWorker(String key, String value, Map<String, String> config) {
     config.put(key, value);
     if (SECRET_KEY.matcher(key).matches()

@@ -15,11 +15,14 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
 
-/** JSON as Connect's REST API takes and gives it: a bare config, or a name and a config. */
+/**
+ * A connector's config in the JSON of Connect's REST API: either the bare config, or an object with
+ * a name and a config.
+ */
 final class JsonConnectorFile implements ConnectorFile {
   private static final String CONFIG = "config";
 
-  /** What a reply has beside the name and the config. A request that holds them is refused. */
+  /** Fields that the REST API adds to a response, and refuses in a request. */
   private static final List<String> REPLY_ONLY = List.of("tasks", "type");
 
   private static final ObjectMapper MAPPER =

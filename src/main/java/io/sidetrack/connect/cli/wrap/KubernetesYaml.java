@@ -26,8 +26,9 @@ import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * The Kubernetes resources of one file. They are held as YAML nodes, not as data, so that comments
- * last and a value such as {@code 0123} or {@code no} is written back as it came.
+ * The Kubernetes resources in one YAML or JSON file. They are held as YAML nodes and not as Java
+ * values, so that comments are kept and a value such as {@code 0123} or {@code no} is written back
+ * as it was read.
  */
 final class KubernetesYaml {
   private static final Pattern API_VERSION =
@@ -66,7 +67,7 @@ final class KubernetesYaml {
     }
   }
 
-  /** Maps, lists and values as one YAML document. */
+  /** Writes maps, lists and scalars as one YAML document. */
   static String toYaml(Object data) {
     try {
       return MAPPER.writeValueAsString(data);
@@ -75,7 +76,7 @@ final class KubernetesYaml {
     }
   }
 
-  /** The one resource of a kind. The name chooses among several. */
+  /** Finds the resource of a kind. If the file has several of that kind, the name chooses one. */
   MappingNode findResource(String kind, @Nullable String name) {
     List<MappingNode> found =
         documents.stream().filter(r -> kind.equals(textAt(r, "kind"))).toList();
@@ -91,7 +92,7 @@ final class KubernetesYaml {
     return found.get(Math.max(0, names.indexOf(name)));
   }
 
-  /** A resource's {@code spec.config}, as the operator passes it on. */
+  /** A resource's {@code spec.config}, as the Strimzi operator passes it to Connect. */
   Map<String, String> specConfig(MappingNode resource) {
     Map<String, String> config = new LinkedHashMap<>();
     if (nodeAt(resource, "spec", "config") instanceof MappingNode settings) {
@@ -130,7 +131,7 @@ final class KubernetesYaml {
     return node;
   }
 
-  /** The scalar at a path, or nothing. */
+  /** The scalar at a path, or the empty string if there is none. */
   static String textAt(Node root, String... path) {
     return nodeAt(root, path) instanceof ScalarNode scalar ? scalar.getValue() : "";
   }
@@ -141,7 +142,7 @@ final class KubernetesYaml {
     }
   }
 
-  /** Sets a key of a map, in its place if it has one. */
+  /** Sets a key of a map. A key that exists already keeps its position. */
   static void put(MappingNode map, String key, Node value) {
     NodeTuple existing = entry(map, key);
     if (existing == null) {
@@ -152,7 +153,7 @@ final class KubernetesYaml {
     }
   }
 
-  /** A string, which is quoted on writing if it could be taken for anything else. */
+  /** A string node. It is quoted on writing if YAML would otherwise read it as another type. */
   static ScalarNode stringNode(String text) {
     return new ScalarNode(Tag.STR, text, null, null, DumperOptions.ScalarStyle.PLAIN);
   }

@@ -12,8 +12,9 @@ import java.util.Properties;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
- * A properties file. A setting that stays keeps its comments and its very characters: a worker
- * reads these files as Latin-1, so writing a value another way could change what it sees.
+ * A connector's or worker's config in a properties file. An unchanged setting keeps its comments
+ * and its exact characters. A worker reads these files as Latin-1, so writing a value another way
+ * could change what the worker sees.
  */
 final class PropertiesConnectorFile implements ConnectorFile {
   private record OriginalText(String comments, String setting) {}

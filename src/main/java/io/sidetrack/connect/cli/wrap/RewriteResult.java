@@ -6,6 +6,7 @@ import java.util.Map;
 /**
  * A config after wrapping or unwrapping.
  *
- * @param notes a line for each choice that was made. They name keys, and quote no secret.
+ * @param notes a sentence for each choice that was made. A note names keys, and never quotes a
+ *     secret.
  */
 public record RewriteResult(Map<String, String> config, List<String> notes) {}

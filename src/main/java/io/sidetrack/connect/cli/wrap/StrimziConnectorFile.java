@@ -12,7 +12,10 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
-/** A Strimzi KafkaConnector. The file's other resources are written back with it. */
+/**
+ * A connector's config in a Strimzi KafkaConnector resource. Any other resources in the file are
+ * written back with it.
+ */
 final class StrimziConnectorFile implements ConnectorFile {
   /** Strimzi keeps these in fields of their own, and refuses them in {@code spec.config}. */
   private static final List<String> FIELDS =
@@ -101,7 +104,10 @@ final class StrimziConnectorFile implements ConnectorFile {
     return new NodeTuple(name, original.getValueNode());
   }
 
-  /** What {@code kubectl get} prints beside the manifest would make {@code apply} conflict. */
+  /**
+   * Removes the fields that Kubernetes adds to the output of {@code kubectl get}, because they
+   * would make {@code kubectl apply} report a conflict.
+   */
   private void removeServerManagedFields() {
     KubernetesYaml.remove(resource, "status");
     KubernetesYaml.remove(

@@ -14,11 +14,14 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigTransformer;
 
-/** Keeps a connector from reading Sidetrack's own topics, which would feed its failures back. */
+/**
+ * Keeps a wrapped connector from subscribing to Sidetrack's own topics, from which it would read
+ * its failed records again as source records.
+ */
 final class SubscriptionRewriter {
   private SubscriptionRewriter() {}
 
-  /** The topics that a config lists; none if it has a pattern. */
+  /** The topics that a config lists in {@code topics}; empty if it uses {@code topics.regex}. */
   static List<String> topics(Map<String, String> config) {
     return CommaLists.split(ConnectorKeys.value(config, ConnectorKeys.TOPICS));
   }
@@ -47,7 +50,10 @@ final class SubscriptionRewriter {
     }
   }
 
-  /** The name of a DLQ for each topic is not known here. A pattern that ends openly may match. */
+  /**
+   * Whether the regex could match one of Sidetrack's topics. If each source topic has its own DLQ,
+   * the DLQ names are not known here, so the answer is yes unless the regex excludes them already.
+   */
   private static boolean mayMatchOwnTopics(Pattern regex, TopicLayout layout) {
     boolean perTopic = layout.dlqTopic().contains(ConnectorDescription.TOPIC_PLACEHOLDER);
     return (perTopic && !regex.pattern().contains(ownTopicsPattern(layout)))
@@ -58,7 +64,7 @@ final class SubscriptionRewriter {
     return layout.newTopics(sources, 0, 0).stream().map(NewTopic::name).toList();
   }
 
-  /** Matches retry topics that are added later, too. */
+  /** A regex for Sidetrack's own topics, which also matches retry topics that are added later. */
   private static String ownTopicsPattern(TopicLayout layout) {
     return Stream.of(
             layout.prefix() + "-retry-#",

@@ -17,7 +17,10 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
-/** The topics and ACLs of a wrapped connector, for clusters where it may not make its own. */
+/**
+ * Works out the topics and ACLs that a wrapped connector needs, for {@code wrap --setup}. An
+ * administrator creates them beforehand on a cluster where the connector may not create topics.
+ */
 public final class TopicAndAclSetup {
   private static final String API_VERSION = "kafka.strimzi.io/v1";
   private static final String NO_ACLS =
@@ -31,9 +34,10 @@ public final class TopicAndAclSetup {
   private final List<String> notes = new ArrayList<>();
 
   /**
-   * Works them out from a wrapped config.
+   * Derives the topics and ACLs from a wrapped config.
    *
-   * @param sourceTopics what {@code topics.regex} matches, as far as the user has said
+   * @param sourceTopics the topics that the user says {@code topics.regex} matches; empty to use
+   *     the config's {@code topics}
    */
   public TopicAndAclSetup(Map<String, String> wrapped, List<String> sourceTopics) {
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
@@ -69,7 +73,9 @@ public final class TopicAndAclSetup {
     return notes;
   }
 
-  /** Lines for Kafka's own tools. Without a principal there are no ACLs among them. */
+  /**
+   * Returns command lines for Kafka's own tools. ACLs are included only if a principal is given.
+   */
   public String asShellCommands(@Nullable String principal) {
     if (hasProviderReference(servers)) {
       throw new ConfigException(
@@ -88,7 +94,7 @@ public final class TopicAndAclSetup {
   }
 
   /**
-   * KafkaTopics, and a KafkaUser if a principal is given.
+   * Returns a KafkaTopic for each topic, and a KafkaUser with the ACLs if a principal is given.
    *
    * @param cluster the name of the Kafka resource
    */
@@ -148,7 +154,10 @@ public final class TopicAndAclSetup {
     return KubernetesYaml.toYaml(resource);
   }
 
-  /** Kubernetes takes fewer names than Kafka. A hash keeps apart those that become alike. */
+  /**
+   * Turns a topic's name into a valid resource name, since Kubernetes allows fewer characters than
+   * Kafka. A hash of the original name keeps two topics from getting the same resource name.
+   */
   private static String resourceName(String name) {
     if (RESOURCE_NAME.matcher(name).matches()) {
       return name;

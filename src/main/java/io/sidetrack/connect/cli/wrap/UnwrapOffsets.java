@@ -15,10 +15,12 @@ import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Where a plain sink must start, so that it reads every record that is still retrying or waiting.
+ * The offsets from which the plain sink must start after unwrapping, so that it reads every record
+ * that is still retrying or waiting.
  *
- * <p>It names every partition, even one with no case. So a request that was printed before the
- * connector stopped repeats records, and never skips one that was set aside in the meantime.
+ * <p>The request names every partition, even one with no open case. So if the request was printed
+ * while the connector was still running, applying it may repeat records, but never skips a record
+ * that was set aside in the meantime.
  */
 public final class UnwrapOffsets {
   private static final int IDS_SHOWN = 5;
@@ -34,7 +36,9 @@ public final class UnwrapOffsets {
   /**
    * Works out the offsets.
    *
-   * @param committed read before the cases were, since a case is journaled before it is committed
+   * @param committed the group's offsets, which must be read before the cases. A case is written to
+   *     the journal before its offset is committed, so the cases then include every record that was
+   *     set aside below these offsets.
    * @param earliest the first offset that each source partition still has
    */
   public UnwrapOffsets(

@@ -8,13 +8,13 @@ import org.apache.kafka.common.config.ConfigException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 
 /**
- * The settings of the worker that a connector runs on. A plugin cannot see them, so what the
- * connector inherited has to be written into its own config.
+ * The settings of the worker that a connector runs on, from {@code --worker-config}. A plugin
+ * cannot see them, so whatever the connector inherited has to be written into its own config.
  *
- * @param securityHidden whether the worker has TLS or a login that its file does not spell out
+ * @param securityHidden whether the worker uses TLS or a login whose settings are not in the file
  */
 public record WorkerSettings(Map<String, String> settings, boolean securityHidden) {
-  /** Stands in when the user gave none. */
+  /** Used when the user gave no {@code --worker-config}. */
   public static final WorkerSettings UNKNOWN = new WorkerSettings(Map.of(), false);
 
   private static final String STRIMZI_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";

@@ -1,7 +1,8 @@
-// The server's routes. The token travels in a header: a cookie would reach every port of the host.
+// Calls the server's routes. The token is sent in a header, because a browser would send a cookie
+// to every port of the host.
 const TOKEN = 'sidetrack.token';
 
-/** What the server says of itself: cluster, version, user and readOnly. */
+/** The server's description of itself: cluster, version, user and readOnly. */
 export const session = {};
 
 export class ApiError extends Error {

@@ -1,5 +1,6 @@
-// Replay, discard, release and skip. The server first fixes which records are meant, and the dialog
-// confirms exactly those: a letter that arrives meanwhile is not swept along.
+// The dialog for replay, discard, release and skip. The server first lists the records that are
+// meant, and the user confirms exactly those, so a dead letter that arrives meanwhile is not
+// included.
 import { post, session } from './api.js';
 import { fill, h, modal } from './dom.js';
 import { notice } from './parts.js';
@@ -69,7 +70,9 @@ function confirmation(plan, subject, cancel) {
   );
 }
 
-/** `selection` holds `ids` or a `filter`, and for one record, maybe an `edit`. */
+/**
+ * Opens the dialog. `selection` holds `ids` or a `filter`, and may hold an `edit` of one record.
+ */
 export async function ask(connector, action, selection, subject) {
   const cancel = h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel');
   const body = h('div', h('p.muted', 'Finding the records…'), h('footer', cancel));

@@ -8,7 +8,8 @@ import { withQuery } from './urls.js';
 const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
 const LONGEST_WAIT_MS = 1000;
 
-// The first read of a long events topic is slow, so a page shows without it and asks only once.
+// The server's first read of a long events topic is slow. So the page is shown without waiting for
+// the chart, and a refresh reuses the request that is in flight.
 const inFlight = new Map();
 
 function fetchBuckets(url) {
@@ -17,7 +18,7 @@ function fetchBuckets(url) {
   return Promise.race([inFlight.get(url), late]);
 }
 
-/** The least round number that holds the tallest bar and halves to a whole one. */
+/** The top of the scale: the smallest round, even number that is at least the tallest bar. */
 function scaleTop(tallest) {
   const power = 10 ** Math.floor(Math.log10(Math.max(tallest, 1)));
   return [1, 2, 4, 6, 8, 10].map((n) => n * power).find((top) => top >= tallest && top % 2 === 0);
@@ -42,7 +43,10 @@ function plot(buckets, total, range) {
   );
 }
 
-/** The chart of one connector, or with no name, of all. It never keeps the rest of a page away. */
+/**
+ * The chart of one connector, or of all connectors if none is named. A slow or failed request never
+ * blocks the rest of the page.
+ */
 export async function failureChart(range, connector) {
   const title = 'Failures over time';
   const ranges = choices('range', range, RANGES);

@@ -1,4 +1,5 @@
-// Payloads and diffs. JSON is coloured as text and never parsed, which would round large numbers.
+// Shows payloads and diffs. JSON is coloured as text and never parsed, because parsing would round
+// large numbers.
 import { h } from './dom.js';
 
 const TOKEN = /("(?:[^"\\\n]|\\.)*":?|-?\d[\d.eE+-]*|\b(?:true|false|null)\b)/;

@@ -1,4 +1,4 @@
-// The frame of a connector's own views: its name, its tabs and its holds.
+// The layout that a connector's views share: its name, its tabs and its holds.
 import { h } from './dom.js';
 import { holdNotices } from './holds.js';
 import { crumbs, flowPill } from './parts.js';

@@ -1,4 +1,5 @@
-// Every node of the page is made here. A string only ever becomes a text node, never markup.
+// Every DOM node is created here. A string always becomes a text node and never markup, so a
+// record's content cannot inject HTML.
 
 // Characters that could hide text or reverse it.
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
@@ -34,7 +35,7 @@ export function fill(element, ...children) {
 
 export const byId = (id) => document.getElementById(id);
 
-/** Opens a modal dialog, which leaves the page when it closes. */
+/** Opens a modal dialog, which is removed from the DOM when it closes. */
 export function modal(title, ...children) {
   const dialog = h('dialog', { 'aria-label': title, onclose: () => dialog.remove() }, h('h2', title), children);
   document.body.append(dialog);

@@ -1,4 +1,4 @@
-// An event in words, for the audit trail and a record's history.
+// Describes an event, for the audit trail and for a record's history.
 import { h } from './dom.js';
 import { pill } from './parts.js';
 import { age, capital, count } from './text.js';

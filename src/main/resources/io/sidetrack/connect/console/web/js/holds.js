@@ -1,4 +1,4 @@
-// A hold in words, and the way to skip the record that it names.
+// Describes a hold, and offers to skip the record that the hold names.
 import { actionButton, ask } from './ask.js';
 import { h } from './dom.js';
 import { facts, notice } from './parts.js';

@@ -1,4 +1,5 @@
-// Keyboard shortcuts. An element with data-key is pressed by that key; data-row marks a list's rows.
+// Keyboard shortcuts. Pressing a key clicks the element whose data-key attribute is that key. The
+// data-row attribute marks the rows that j and k move between.
 import { byId, h, modal } from './dom.js';
 import { go } from './urls.js';
 
@@ -32,7 +33,7 @@ function move(step) {
   next?.querySelector('a')?.focus();
 }
 
-/** The focused row's own control wins over the page's. */
+/** Activates the control for a key. A control in the focused row is preferred to one elsewhere. */
 function press(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
   const target =

@@ -1,4 +1,4 @@
-// Picks the view for the address, shows it, and keeps it fresh.
+// Chooses the view for the current URL, shows it, and refreshes it periodically.
 import { get, hasToken, session, takeTokenFromUrl } from './api.js';
 import { byId, fill, h } from './dom.js';
 import { listenForKeys } from './keys.js';
@@ -14,7 +14,8 @@ import { overview } from './views/overview.js';
 import { record } from './views/record.js';
 import { signIn } from './views/sign-in.js';
 
-// A view takes the query and the path's parts, and gives {title, node, refreshMs?, focus?}.
+// A view is a function of the query and the path's captured parts. It returns {title, node,
+// refreshMs?, focus?}.
 const ROUTES = [
   [/^\/$/, overview],
   [/^\/connectors\/([^/]+)\/?$/, causes],
@@ -84,7 +85,10 @@ async function navigate() {
   }
 }
 
-/** Never replaces what someone is selecting or confirming, and says so if the page grows old. */
+/**
+ * Reloads the current view. The page is left alone while text is selected or a dialog is open. If
+ * the reload fails, a banner says when the page was last updated.
+ */
 async function refresh(mine) {
   try {
     const view = await load();

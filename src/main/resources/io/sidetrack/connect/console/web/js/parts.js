@@ -33,7 +33,7 @@ export const row = (...cells) => h('tr', { 'data-row': true }, cells);
 
 export const figure = (n, href) => h('td.number', n ? (href ? h('a', { href }, number(n)) : number(n)) : h('span.faint', '0'));
 
-/** Pairs of a name and a value. Those with no value are left out. */
+/** A definition list from [name, value] pairs. Pairs with no value are left out. */
 export function facts(...pairs) {
   return h('dl.facts', pairs.filter(([, value]) => value).map(([name, value]) => [h('dt', name), h('dd', value)]));
 }
@@ -77,7 +77,7 @@ export function flowPill(connector) {
   return pill(...FLOWS[connector.flow]);
 }
 
-/** Pairs of a name and an address. */
+/** Breadcrumbs from [name, URL] pairs. */
 export function crumbs(...links) {
   const all = [['Connectors', '/'], ...links];
   return h('nav.crumbs', { 'aria-label': 'Breadcrumb' }, all.map(([name, href]) => h('a', { href }, name)));

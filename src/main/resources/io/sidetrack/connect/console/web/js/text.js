@@ -1,4 +1,4 @@
-// Numbers and times, as people read them.
+// Formats numbers and times for people to read.
 import { h } from './dom.js';
 
 const UNITS = [[86_400_000, 'd'], [3_600_000, 'h'], [60_000, 'min']];

@@ -1,4 +1,5 @@
-// A classic script, so that the chosen theme applies before the first paint.
+// This is a classic script and not a module, so that the chosen theme applies before the first
+// paint.
 (() => {
   const THEMES = ['auto', 'light', 'dark'];
   const root = document.documentElement;

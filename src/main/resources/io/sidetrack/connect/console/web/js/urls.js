@@ -1,4 +1,4 @@
-// The address of each view. Its data is at the same address under /api.
+// The URL of each view. A view's data is at the same path under /api.
 const segment = (text) => encodeURIComponent(text).replaceAll('%40', '@');
 
 export function withQuery(path, query = {}) {
@@ -14,7 +14,7 @@ export const jobUrl = (id) => `/jobs/${segment(id)}`;
 
 export const currentQuery = () => Object.fromEntries(new URLSearchParams(location.search));
 
-/** This view with some parameters changed. */
+/** The current URL with some query parameters changed. */
 export const here = (changes) => withQuery(location.pathname, { ...currentQuery(), ...changes });
 
 export function go(url) {

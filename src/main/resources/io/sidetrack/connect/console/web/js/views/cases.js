@@ -1,4 +1,5 @@
-// The list of open cases. It does not refresh by itself, so rows stay put under a selection.
+// The list of open cases. It does not refresh by itself, so that rows do not move while the user is
+// selecting them.
 import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { connectorPage } from '../connector-page.js';
@@ -79,7 +80,10 @@ function describe({ state, q, where }, cause) {
   return conditions ? `All open cases that ${conditions}` : 'All open cases';
 }
 
-/** A mistake in the search stays on the page, beside the field that holds it. */
+/**
+ * Runs the search. An invalid search is returned and not thrown, so that its error is shown beside
+ * the search field.
+ */
 async function find(name, query) {
   try {
     return await get(casesUrl(name, query));

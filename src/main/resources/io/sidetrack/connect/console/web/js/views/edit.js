@@ -1,4 +1,5 @@
-// Corrects one record. The server encodes each draft as a replay would, and says what is wrong.
+// The editor for one record. The server encodes each draft as a replay would, and reports any
+// problem.
 import { get, post, session } from '../api.js';
 import { ask } from '../ask.js';
 import { diff } from '../code.js';

@@ -49,7 +49,10 @@ function failuresCard(job) {
   return job.troubles.length > 0 && card('What did not go through', null, table('troubles', columns, job.troubles.map(line)));
 }
 
-/** Why answers may be slow to come. The progress still shows if Kafka cannot say. */
+/**
+ * Notices that explain slow answers: the connector is holding or not running. They are left out if
+ * its status cannot be read in time, so that the progress still shows.
+ */
 async function delayNotices(job) {
   if (!job.running) return null;
   const late = new Promise((resolve) => setTimeout(resolve, 2000, {}));
