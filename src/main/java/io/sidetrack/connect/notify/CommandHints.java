@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param commandConfig empty if the CLI needs no settings file
  */
 record CommandHints(String bootstrapServers, String commandConfig) {
-  List<String> commandsFor(EventGroup item) {
-    String connector = item.latest().connector();
-    Event.Cause cause = item.latest().cause();
-    if (item.category() == EventCategory.DEAD_LETTER && !item.isOverflow() && cause != null) {
+  List<String> commandsFor(EventGroup group) {
+    String connector = group.latest().connector();
+    Event.Cause cause = group.latest().cause();
+    if (group.category() == EventCategory.DEAD_LETTER && !group.isOverflow() && cause != null) {
       return List.of(
           commandLine("list", List.of(connector), "--cause", cause.fingerprint()),
           commandLine("replay", List.of(connector), "--cause", cause.fingerprint()));

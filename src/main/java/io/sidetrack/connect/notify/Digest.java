@@ -26,24 +26,25 @@ final class Digest {
   private static final int MAX_REMEMBERED_IDS = 20_000;
 
   private record GroupKey(
-      EventCategory kind, @Nullable String topic, @Nullable String cause, int task) {}
+      EventCategory category, @Nullable String topic, @Nullable String cause, int task) {}
 
   private record CountedRecord(GroupKey key, RecordAddress id) {}
 
   private final Map<GroupKey, EventGroup> groups = new LinkedHashMap<>();
   private final Set<CountedRecord> counted = new LinkedHashSet<>();
   private final String connector;
-  private RecordAddress first;
+  private RecordAddress firstEvent;
   private long lastOffset;
 
-  Digest(NotifiableEvent opening) {
-    connector = opening.event().connector();
-    first = opening.position();
-    add(opening);
+  Digest(NotifiableEvent firstNotifiable) {
+    connector = firstNotifiable.event().connector();
+    firstEvent = firstNotifiable.position();
+    add(firstNotifiable);
   }
 
   void add(NotifiableEvent notifiable) {
-    first = notifiable.position().offset() < first.offset() ? notifiable.position() : first;
+    firstEvent =
+        notifiable.position().offset() < firstEvent.offset() ? notifiable.position() : firstEvent;
     lastOffset = Math.max(lastOffset, notifiable.position().offset());
     EventCategory category = notifiable.category();
     Event event = notifiable.event();
@@ -53,26 +54,26 @@ final class Digest {
         && wasAlreadyCounted(new CountedRecord(key, event.id()))) {
       return;
     }
-    boolean mixed = groups.size() >= MAX_GROUPS && !groups.containsKey(key);
+    boolean isOverflow = groups.size() >= MAX_GROUPS && !groups.containsKey(key);
     long count = category.statesRunningTotal() ? requireNonNullElse(event.count(), 1L) : 1;
-    List<RecordAddress> samples = event.id() == null ? List.of() : List.of(event.id());
+    List<RecordAddress> sampleIds = event.id() == null ? List.of() : List.of(event.id());
     groups.merge(
-        mixed ? new GroupKey(category, null, null, -1) : key,
-        new EventGroup(category, event, mixed, count, event.time(), samples),
+        isOverflow ? new GroupKey(category, null, null, -1) : key,
+        new EventGroup(category, event, isOverflow, count, event.time(), sampleIds),
         Digest::merge);
   }
 
   long firstOffset() {
-    return first.offset();
+    return firstEvent.offset();
   }
 
-  Notification toNotification(boolean urgent) {
+  Notification toNotification(boolean isHoldAlert) {
     List<EventGroup> sorted = new ArrayList<>(groups.values());
     sorted.sort(
         comparing(EventGroup::category)
             .thenComparing(EventGroup::isOverflow)
             .thenComparing(EventGroup::count, reverseOrder()));
-    return new Notification(first, lastOffset, connector, urgent, sorted);
+    return new Notification(firstEvent, lastOffset, connector, isHoldAlert, sorted);
   }
 
   private static GroupKey keyOf(EventCategory category, Event event) {
@@ -93,17 +94,17 @@ final class Digest {
     return !counted.add(record);
   }
 
-  private static EventGroup merge(EventGroup old, EventGroup next) {
-    List<RecordAddress> samples = old.sampleIds();
-    if (samples.size() < MAX_SAMPLES && !samples.containsAll(next.sampleIds())) {
-      samples = new ArrayList<>(samples);
-      samples.addAll(next.sampleIds());
+  private static EventGroup merge(EventGroup group, EventGroup next) {
+    List<RecordAddress> sampleIds = group.sampleIds();
+    if (sampleIds.size() < MAX_SAMPLES && !sampleIds.containsAll(next.sampleIds())) {
+      sampleIds = new ArrayList<>(sampleIds);
+      sampleIds.addAll(next.sampleIds());
     }
     long count =
-        old.category().statesRunningTotal() && !old.isOverflow()
+        group.category().statesRunningTotal() && !group.isOverflow()
             ? next.count()
-            : old.count() + next.count();
+            : group.count() + next.count();
     return new EventGroup(
-        old.category(), next.latest(), old.isOverflow(), count, old.firstTime(), samples);
+        group.category(), next.latest(), group.isOverflow(), count, group.firstTime(), sampleIds);
   }
 }

@@ -46,9 +46,9 @@ final class EmailChannel implements NotificationChannel {
       smtp.send(message, address);
     } catch (MessagingException e) {
       Throwable root = Throwables.getRootCause(e);
-      String why = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
+      String reason = e.getCause() == null ? e.toString() : e.getMessage() + ", from " + root;
       throw new NotSentException(
-          Quoting.oneLine(why).strip() + ". Check " + settingsToCheck(e), Duration.ZERO);
+          Quoting.oneLine(reason).strip() + ". Check " + settingsToCheck(e), Duration.ZERO);
     }
   }
 

@@ -28,7 +28,9 @@ record NotificationFormatter(CommandHints commands) {
           notification.connector() + ": " + headline(notification.groups().get(0), true));
     }
     Map<EventCategory, Long> totals = new TreeMap<>();
-    notification.groups().forEach(item -> totals.merge(item.category(), item.count(), Long::sum));
+    notification
+        .groups()
+        .forEach(group -> totals.merge(group.category(), group.count(), Long::sum));
     return toOneLine(
         totals.entrySet().stream()
             .map(total -> formatCount(total.getKey(), total.getValue()))
@@ -37,52 +39,53 @@ record NotificationFormatter(CommandHints commands) {
 
   String body(Notification notification) {
     List<String> paragraphs = new ArrayList<>(List.of(title(notification)));
-    List<EventGroup> items = notification.groups();
-    items.stream()
+    List<EventGroup> groups = notification.groups();
+    groups.stream()
         .limit(MAX_GROUPS_SHOWN)
-        .forEach(i -> paragraphs.add(formatGroup(i, notification.isHoldAlert())));
-    if (items.size() > MAX_GROUPS_SHOWN) {
+        .forEach(group -> paragraphs.add(formatGroup(group, notification.isHoldAlert())));
+    if (groups.size() > MAX_GROUPS_SHOWN) {
       paragraphs.add(
           "%d smaller groups are left out. To see all that is open:\n  %s"
               .formatted(
-                  items.size() - MAX_GROUPS_SHOWN,
+                  groups.size() - MAX_GROUPS_SHOWN,
                   commands.statusCommand(notification.connector())));
     }
     return String.join("\n\n", paragraphs) + "\n";
   }
 
-  private String formatGroup(EventGroup item, boolean urgent) {
-    Event event = item.latest();
+  private String formatGroup(EventGroup group, boolean isHoldAlert) {
+    Event event = group.latest();
     List<String> lines = new ArrayList<>();
-    if (!urgent) {
-      lines.add(toOneLine(headline(item, false)));
+    if (!isHoldAlert) {
+      lines.add(toOneLine(headline(group, false)));
     }
     Event.Cause cause = event.cause();
-    if (cause != null && !item.isOverflow()) {
+    if (cause != null && !group.isOverflow()) {
       addIfKnown(lines, "Cause", cause.summary());
       addIfKnown(lines, "Code", cause.code());
       addIfKnown(lines, "Stage", cause.stage());
     }
-    String from = formatTime(item.firstTime());
+    String from = formatTime(group.firstTime());
     String to = formatTime(event.time());
     addIfKnown(lines, "When", from.equals(to) ? from : from + " to " + to);
     if (event.since() != null
-        && (item.category() == EventCategory.HOLD_ENDED || item.category().statesRunningTotal())) {
+        && (group.category() == EventCategory.HOLD_ENDED
+            || group.category().statesRunningTotal())) {
       addIfKnown(lines, "Since", formatTime(event.since()));
     }
     addIfKnown(
         lines,
-        urgent ? "Record" : "Ids",
-        item.sampleIds().stream().map(RecordAddress::toString).collect(joining(", ")));
-    addIfKnown(lines, "Probes", urgent ? event.probes() : null);
-    addIfKnown(lines, "Note", item.isOverflow() ? null : event.detail());
+        isHoldAlert ? "Record" : "Ids",
+        group.sampleIds().stream().map(RecordAddress::toString).collect(joining(", ")));
+    addIfKnown(lines, "Probes", isHoldAlert ? event.probes() : null);
+    addIfKnown(lines, "Note", group.isOverflow() ? null : event.detail());
     lines.add(
-        item.category() == EventCategory.DEAD_LETTER
+        group.category() == EventCategory.DEAD_LETTER
             ? "Look, then replay once it is mended:"
             : "Look:");
-    commands.commandsFor(item).forEach(command -> lines.add("  " + command));
+    commands.commandsFor(group).forEach(command -> lines.add("  " + command));
     // A hold that is only counted in a digest is old, and its record may have been dealt with.
-    String skip = urgent ? commands.skipCommand(event) : null;
+    String skip = isHoldAlert ? commands.skipCommand(event) : null;
     if (skip != null) {
       lines.add("If only this record is at fault, make it a dead letter:");
       lines.add("  " + skip);
@@ -90,24 +93,24 @@ record NotificationFormatter(CommandHints commands) {
     return String.join("\n", lines);
   }
 
-  private static String headline(EventGroup item, boolean urgent) {
-    Event event = item.latest();
-    if (!urgent) {
+  private static String headline(EventGroup group, boolean isHoldAlert) {
+    Event event = group.latest();
+    if (!isHoldAlert) {
       String from = event.topic() == null ? "" : " from " + event.topic();
-      return formatCount(item.category(), item.count())
-          + (item.isOverflow() ? " with other causes" : from);
+      return formatCount(group.category(), group.count())
+          + (group.isOverflow() ? " with other causes" : from);
     }
-    String what = event.topic() == null ? "" : " " + event.topic();
-    if (item.category() == EventCategory.HOLD_BEGAN) {
+    String topic = event.topic() == null ? "" : " " + event.topic();
+    if (group.category() == EventCategory.HOLD_BEGAN) {
       return "task "
           + event.task()
           + " is holding"
-          + what
+          + topic
           + (event.id() == null ? "" : " at " + event.id());
     }
     String after =
         event.since() == null ? "" : ", after " + formatDuration(event.time() - event.since());
-    return "task " + event.task() + " is no longer holding" + what + after;
+    return "task " + event.task() + " is no longer holding" + topic + after;
   }
 
   private static String formatCount(EventCategory category, long count) {

@@ -60,16 +60,16 @@ final class NotificationSender {
     }
   }
 
-  private void backOff(Notification notification, String why, Duration asked) {
-    long doubled = INITIAL_BACKOFF_MS << Math.min(consecutiveFailures.getAndIncrement(), 10);
-    long wait = Math.max(asked.toMillis(), Math.min(doubled, MAX_BACKOFF_MS));
-    nextAttemptAt = clock.getAsLong() + wait;
+  private void backOff(Notification notification, String reason, Duration retryAfter) {
+    long backoffMs = INITIAL_BACKOFF_MS << Math.min(consecutiveFailures.getAndIncrement(), 10);
+    long waitMs = Math.max(retryAfter.toMillis(), Math.min(backoffMs, MAX_BACKOFF_MS));
+    nextAttemptAt = clock.getAsLong() + waitMs;
     log.warn(
         "Could not send {} to {}: {}. Nothing is lost, and the next try is in {} s.",
         notification.id(),
         channel,
-        why,
-        wait / 1000);
+        reason,
+        waitMs / 1000);
   }
 
   PendingNotifications pending() {

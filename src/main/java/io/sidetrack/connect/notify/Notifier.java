@@ -53,17 +53,17 @@ public final class Notifier implements AutoCloseable {
     // The worker's logging context names the connector and the task on each line.
     Map<String, String> logContext = requireNonNullElse(MDC.getCopyOfContextMap(), Map.of());
     for (Destination destination : destinations) {
-      Runnable round =
+      Runnable sendDue =
           () -> {
             MDC.setContextMap(logContext);
             destination.sender().sendDue();
           };
-      executor.scheduleWithFixedDelay(round, 0, SEND_INTERVAL_MS, MILLISECONDS);
+      executor.scheduleWithFixedDelay(sendDue, 0, SEND_INTERVAL_MS, MILLISECONDS);
     }
   }
 
   /** Takes the event that lies at that address of an events topic. */
-  public void add(RecordAddress at, Event event) {
+  public void add(RecordAddress position, Event event) {
     EventCategory category = EventCategory.of(event);
     if (category == null) {
       return;
@@ -74,7 +74,7 @@ public final class Notifier implements AutoCloseable {
         destination
             .sender()
             .pending()
-            .add(new NotifiableEvent(at, category, event), monotonicMillis());
+            .add(new NotifiableEvent(position, category, event), monotonicMillis());
         routed = true;
       }
     }

@@ -26,12 +26,12 @@ final class PendingNotifications {
 
   private record DigestKey(TopicPartition partition, String connector) {}
 
-  private record OpenDigest(Digest digest, long due) {}
+  private record OpenDigest(Digest digest, long dueAt) {}
 
-  private record HoldScope(DigestKey source, int task, @Nullable String topic) {}
+  private record HoldScope(DigestKey key, int task, @Nullable String topic) {}
 
   private record HoldChange(
-      EventCategory kind,
+      EventCategory category,
       long since,
       Event.@Nullable Cause cause,
       @Nullable RecordAddress record) {}
@@ -48,9 +48,9 @@ final class PendingNotifications {
    * @param window how long a digest gathers after its first event
    * @param interval the least time between two digests about one connector
    */
-  PendingNotifications(Duration window, Duration interval) {
-    this.digestWindow = window;
-    this.digestInterval = interval;
+  PendingNotifications(Duration digestWindow, Duration digestInterval) {
+    this.digestWindow = digestWindow;
+    this.digestInterval = digestInterval;
   }
 
   synchronized void add(NotifiableEvent notifiable, long now) {
@@ -105,21 +105,21 @@ final class PendingNotifications {
 
   /** Drops what came from these partitions. It was not committed, so their next owner reads it. */
   synchronized void dropPartitions(Collection<TopicPartition> partitions) {
-    openDigests.keySet().removeIf(source -> partitions.contains(source.partition()));
+    openDigests.keySet().removeIf(key -> partitions.contains(key.partition()));
     holdEvents.removeIf(hold -> partitions.contains(hold.position().topicPartition()));
-    lastHoldChanges.keySet().removeIf(line -> partitions.contains(line.source().partition()));
+    lastHoldChanges.keySet().removeIf(scope -> partitions.contains(scope.key().partition()));
     if (digestToSend != null && partitions.contains(digestToSend.firstEvent().topicPartition())) {
       digestToSend = null;
     }
   }
 
   private void addToDigest(NotifiableEvent notifiable, long now) {
-    DigestKey source = sourceOf(notifiable);
-    OpenDigest open = openDigests.get(source);
+    DigestKey key = digestKeyOf(notifiable);
+    OpenDigest open = openDigests.get(key);
     if (open == null) {
-      long due =
-          Math.max(now + digestWindow.toMillis(), nextDigestAllowedAt.getOrDefault(source, now));
-      openDigests.put(source, new OpenDigest(new Digest(notifiable), due));
+      long dueAt =
+          Math.max(now + digestWindow.toMillis(), nextDigestAllowedAt.getOrDefault(key, now));
+      openDigests.put(key, new OpenDigest(new Digest(notifiable), dueAt));
     } else {
       open.digest().add(notifiable);
     }
@@ -127,7 +127,7 @@ final class PendingNotifications {
 
   private @Nullable Notification closeFirstDueDigest(long now) {
     for (Map.Entry<DigestKey, OpenDigest> entry : openDigests.entrySet()) {
-      if (entry.getValue().due() <= now) {
+      if (entry.getValue().dueAt() <= now) {
         Notification notification = entry.getValue().digest().toNotification(false);
         nextDigestAllowedAt.put(entry.getKey(), now + digestInterval.toMillis());
         openDigests.remove(entry.getKey());
@@ -140,17 +140,17 @@ final class PendingNotifications {
   /** False for the repeat, after a crash, of a hold's start or end. */
   private boolean rememberHoldChange(NotifiableEvent hold) {
     Event event = hold.event();
-    HoldChange turn =
+    HoldChange change =
         new HoldChange(
             hold.category(),
             requireNonNullElse(event.since(), event.time()),
             event.cause(),
             event.id());
-    return !turn.equals(
-        lastHoldChanges.put(new HoldScope(sourceOf(hold), event.task(), event.topic()), turn));
+    return !change.equals(
+        lastHoldChanges.put(new HoldScope(digestKeyOf(hold), event.task(), event.topic()), change));
   }
 
-  private static DigestKey sourceOf(NotifiableEvent notifiable) {
+  private static DigestKey digestKeyOf(NotifiableEvent notifiable) {
     return new DigestKey(notifiable.position().topicPartition(), notifiable.event().connector());
   }
 }

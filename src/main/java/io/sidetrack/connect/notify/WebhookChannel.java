@@ -33,7 +33,11 @@ final class WebhookChannel implements NotificationChannel {
   private final HttpClient client;
 
   WebhookChannel(
-      Route route, URI url, NotificationFormatter formatter, Duration timeout, SSLContext trust) {
+      Route route,
+      URI url,
+      NotificationFormatter formatter,
+      Duration timeout,
+      SSLContext sslContext) {
     this.route = route;
     this.url = url;
     this.formatter = formatter;
@@ -42,7 +46,7 @@ final class WebhookChannel implements NotificationChannel {
         HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .connectTimeout(timeout)
-            .sslContext(trust)
+            .sslContext(sslContext)
             .build();
   }
 
@@ -75,8 +79,8 @@ final class WebhookChannel implements NotificationChannel {
     String check = ". Check " + Route.prefix(route.name()) + Route.URL;
     if (e instanceof ConnectException) {
       // The client's exceptions for these two have no message.
-      boolean unknown = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
-      return (unknown ? "unknown host " : "no connection to ") + url.getAuthority() + check;
+      boolean unknownHost = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
+      return (unknownHost ? "unknown host " : "no connection to ") + url.getAuthority() + check;
     }
     return e + (e instanceof SSLException ? check + " and " + NotifyConfig.CA_LOCATION : "");
   }

@@ -47,11 +47,11 @@ enum WebhookFormat {
             .put("connector", notification.connector())
             .put("title", formatter.title(notification));
     ArrayNode items = body.putArray("items");
-    for (EventGroup item : notification.groups()) {
+    for (EventGroup group : notification.groups()) {
       ObjectNode node = items.addObject();
-      writeGroup(item, formatter.commands(), node);
-      if (notification.isHoldAlert() && item.category() == EventCategory.HOLD_BEGAN) {
-        writeHoldFields(item.latest(), formatter.commands(), node);
+      writeGroup(group, formatter.commands(), node);
+      if (notification.isHoldAlert() && group.category() == EventCategory.HOLD_BEGAN) {
+        writeHoldFields(group.latest(), formatter.commands(), node);
       }
     }
     return body;
@@ -64,18 +64,18 @@ enum WebhookFormat {
         .put("skip", commands.skipCommand(event));
   }
 
-  private static void writeGroup(EventGroup item, CommandHints commands, ObjectNode node) {
-    Event event = item.latest();
-    node.put("type", item.category().toString())
-        .put("count", item.count())
-        .put("from", Instant.ofEpochMilli(item.firstTime()).toString())
+  private static void writeGroup(EventGroup group, CommandHints commands, ObjectNode node) {
+    Event event = group.latest();
+    node.put("type", group.category().toString())
+        .put("count", group.count())
+        .put("from", Instant.ofEpochMilli(group.firstTime()).toString())
         .put("to", Instant.ofEpochMilli(event.time()).toString());
-    if (!item.isOverflow()) {
-      writeSharedFields(item.category(), event, node);
+    if (!group.isOverflow()) {
+      writeSharedFields(group.category(), event, node);
     }
     ArrayNode ids = node.putArray("sampleIds");
-    item.sampleIds().forEach(id -> ids.add(id.toString()));
-    commands.commandsFor(item).forEach(node.putArray("commands")::add);
+    group.sampleIds().forEach(id -> ids.add(id.toString()));
+    commands.commandsFor(group).forEach(node.putArray("commands")::add);
   }
 
   private static void writeSharedFields(EventCategory category, Event event, ObjectNode node) {

@@ -118,7 +118,7 @@ final class BenchRun implements AutoCloseable {
       Set<String> missing = new HashSet<>(bad);
       environment
           .kafka()
-          .read(connector.dlq(), letter -> missing.remove(DeadLetterChecks.origin(letter)));
+          .read(connector.dlq(), deadLetter -> missing.remove(DeadLetterChecks.origin(deadLetter)));
       assertThat(missing.stream().limit(10)).as("bad records with no dead letter").isEmpty();
     }
   }

@@ -32,36 +32,37 @@ class OrderingIT {
   void everyOrderingHoldsAcrossKills(Sandbox sandbox) {
     box = sandbox;
     worker = box.own(Worker.on(box.broker()).standalone().start());
-    List<Story> stories = List.of(new Passing(), new Overtaken(), new Strict(), new Latest());
+    List<Scenario> scenarios =
+        List.of(new TransientFailure(), new Overtaken(), new Strict(), new Latest());
 
-    stories.forEach(Story::begin);
-    crash(stories);
-    stories.forEach(Story::turn);
-    crash(stories);
-    stories.forEach(Story::end);
+    scenarios.forEach(Scenario::beforeFirstKill);
+    crash(scenarios);
+    scenarios.forEach(Scenario::betweenKills);
+    crash(scenarios);
+    scenarios.forEach(Scenario::afterSecondKill);
   }
 
-  private void crash(List<Story> stories) {
+  private void crash(List<Scenario> scenarios) {
     worker.process().kill();
     worker.start();
-    stories.forEach(Story::deploy);
+    scenarios.forEach(Scenario::deploy);
   }
 
   /** A create that fails for a while holds back its own key alone. */
-  private final class Passing extends Story {
-    Passing() {
+  private final class TransientFailure extends Scenario {
+    TransientFailure() {
       super("passing", "key");
     }
 
     @Override
-    void begin() {
+    void beforeFirstKill() {
       send(put(1, "create"), put(1, "update"), delete(1), put(2, "other"));
       cases.await(RETRYING, WAITING, WAITING);
       assertThat(history(2)).containsExactly("other");
     }
 
     @Override
-    void turn() {
+    void betweenKills() {
       send(put(3, "other"));
       assertThat(history(3)).containsExactly("other");
       assertThat(history(1)).isEmpty();
@@ -70,7 +71,7 @@ class OrderingIT {
     }
 
     @Override
-    void end() {
+    void afterSecondKill() {
       send(put(4, "other"));
       assertThat(history(1)).containsExactly("create", "update", "deleted");
       assertThat(sink.deadLetters()).isEmpty();
@@ -78,25 +79,25 @@ class OrderingIT {
   }
 
   /** Under {@code key}, a dead create lets the rest go, and cannot then come back unasked. */
-  private final class Overtaken extends Story {
+  private final class Overtaken extends Scenario {
     Overtaken() {
       super("overtaken", "key");
     }
 
     @Override
-    void begin() {
+    void beforeFirstKill() {
       send(put(1, "create"), put(1, "update"), delete(1));
       cases.await(RETRYING, WAITING, WAITING);
     }
 
     @Override
-    void turn() {
+    void betweenKills() {
       refusals.refuse("create", RowRefusalTrigger.PERMANENT);
       cases.await(DEAD);
     }
 
     @Override
-    void end() {
+    void afterSecondKill() {
       OpenCase dead = cases.await(DEAD).get(0);
       assertThat(dead.overtaken()).isTrue();
       refusals.acceptAll();
@@ -107,25 +108,25 @@ class OrderingIT {
   }
 
   /** Under {@code strict}, the rest wait until the dead create is replayed. */
-  private final class Strict extends Story {
+  private final class Strict extends Scenario {
     Strict() {
       super("strict", "strict");
     }
 
     @Override
-    void begin() {
+    void beforeFirstKill() {
       send(put(1, "create"), put(1, "update"));
       cases.await(RETRYING, WAITING);
     }
 
     @Override
-    void turn() {
+    void betweenKills() {
       refusals.refuse("create", RowRefusalTrigger.PERMANENT);
       cases.await(DEAD, WAITING);
     }
 
     @Override
-    void end() {
+    void afterSecondKill() {
       send(delete(1), put(2, "other"));
       OpenCase dead = cases.await(DEAD, WAITING, WAITING).get(0);
       assertThat(history(1)).isEmpty();
@@ -138,26 +139,26 @@ class OrderingIT {
   }
 
   /** Under {@code latest}, a late retry neither overwrites a row nor revives one. */
-  private final class Latest extends Story {
+  private final class Latest extends Scenario {
     Latest() {
       super("latest", "latest");
     }
 
     @Override
-    void begin() {
+    void beforeFirstKill() {
       send(put(1, "create"), put(2, "create"));
       cases.await(RETRYING, RETRYING);
     }
 
     @Override
-    void turn() {
+    void betweenKills() {
       send(put(1, "update"), delete(2));
       assertThat(history(1)).containsExactly("update");
       cases.await(RETRYING, WAITING);
     }
 
     @Override
-    void end() {
+    void afterSecondKill() {
       refusals.acceptAll();
       cases.awaitNone();
       assertThat(history(1)).containsExactly("update");
@@ -170,7 +171,7 @@ class OrderingIT {
   }
 
   /** A topic, a table that refuses every create at first, and a connector between them. */
-  private abstract class Story {
+  private abstract class Scenario {
     final RowRefusalTrigger refusals;
     final CaseInspector cases;
     DeployedConnector sink;
@@ -178,7 +179,7 @@ class OrderingIT {
     private final String topic;
     private final Map<String, String> config;
 
-    Story(String name, String ordering) {
+    Scenario(String name, String ordering) {
       this.name = name;
       topic = box.topic(name + "_orders", 1);
       Order.createTable(box.database(), topic);
@@ -205,11 +206,11 @@ class OrderingIT {
       cases = new CaseInspector(sink);
     }
 
-    abstract void begin();
+    abstract void beforeFirstKill();
 
-    abstract void turn();
+    abstract void betweenKills();
 
-    abstract void end();
+    abstract void afterSecondKill();
 
     /** A standalone worker forgets its connectors when it dies. */
     final void deploy() {

@@ -2,7 +2,7 @@ package io.sidetrack.connect.cases;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
+import io.sidetrack.connect.cases.WitnessSinkFixture.SeenRecord;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.rig.OnRig;
@@ -54,14 +54,15 @@ class PunctualityIT {
     first.start();
     awaitTry(first);
 
-    List<Sighting> tries = witness.tries("late");
+    List<SeenRecord> tries = witness.tries("late");
     CaseInspector cases = new CaseInspector(first.connector(name));
     List<Long> lateness = new ArrayList<>();
     for (int number = 1; number <= 2; number++) {
-      for (var letter : cases.retries(number)) {
-        long due = FailedRecordSerde.read(RecordBytes.of(letter)).due();
+      for (var failedRecord : cases.retries(number)) {
+        long due = FailedRecordSerde.read(RecordBytes.of(failedRecord)).due();
         long failed = due - (number == 1 ? SHORT_MS : LONG_MS);
-        for (Sighting next : tries.stream().filter(seen -> seen.at() > failed).limit(1).toList()) {
+        for (SeenRecord next :
+            tries.stream().filter(seen -> seen.at() > failed).limit(1).toList()) {
           assertThat(next.at()).as("the try after " + failed).isGreaterThanOrEqualTo(due);
           lateness.add(next.at() - Math.max(due, readySince.get(next.pid())));
         }

@@ -5,7 +5,7 @@ import static io.sidetrack.connect.letter.journal.OpenCase.State.RETRYING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.sidetrack.connect.cases.WitnessSinkFixture.Sighting;
+import io.sidetrack.connect.cases.WitnessSinkFixture.SeenRecord;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.rig.ConnectorConfigs;
@@ -81,10 +81,10 @@ class RetryChainIT {
 
     DeployedConnector sink = box.deploy(config);
 
-    var letters = sink.awaitDeadLetters(1);
-    DeadLetterChecks.assertAreCopies(letters, box.kafka().read(lines));
-    assertThat(DeadLetterChecks.code(letters.get(0))).isEqualTo("23503");
-    assertThat(attempts(letters.get(0))).isEqualTo(4);
+    var deadLetters = sink.awaitDeadLetters(1);
+    DeadLetterChecks.assertAreCopies(deadLetters, box.kafka().read(lines));
+    assertThat(DeadLetterChecks.code(deadLetters.get(0))).isEqualTo("23503");
+    assertThat(attempts(deadLetters.get(0))).isEqualTo(4);
     for (int number = 1; number <= 3; number++) {
       assertThat(new CaseInspector(sink).retries(number))
           .map(RetryChainIT::attempts)
@@ -137,7 +137,7 @@ class RetryChainIT {
     witness.awaitLanded(sink, "old");
     assertThat(witness.tries("old"))
         .hasSizeGreaterThan(21)
-        .extracting(Sighting::origin, Sighting::timestamp, Sighting::headers)
+        .extracting(SeenRecord::origin, SeenRecord::timestamp, SeenRecord::headers)
         .containsOnly(tuple(topic + "-1@1", old, "trace=abc"));
   }
 
@@ -178,7 +178,7 @@ class RetryChainIT {
               witness.landed().stream().distinct().filter(value -> value.endsWith(" " + partition)))
           .containsExactly("create " + partition, "update " + partition);
       assertThat(witness.tries("update " + partition))
-          .map(Sighting::origin)
+          .map(SeenRecord::origin)
           .containsOnly(partition + "@1");
     }
     assertThat(sink.deadLetters()).isEmpty();
@@ -215,7 +215,7 @@ class RetryChainIT {
     CaseInspector cases = new CaseInspector(box.deploy(config));
     cases.await(RETRYING);
 
-    List<Sighting> tries = witness.tries("a");
+    List<SeenRecord> tries = witness.tries("a");
     assertThat(tries).hasSizeGreaterThanOrEqualTo(3);
     assertThat(tries.get(tries.size() - 1).at() - tries.get(0).at()).isGreaterThanOrEqualTo(600);
     assertThat(cases.retries(1)).hasSize(1);
@@ -240,7 +240,7 @@ class RetryChainIT {
     witness.awaitLanded(sink, "a");
   }
 
-  private static int attempts(ConsumerRecord<byte[], byte[]> letter) {
-    return Integer.parseInt(KafkaTestClient.header(letter, "__sidetrack.attempts"));
+  private static int attempts(ConsumerRecord<byte[], byte[]> failedRecord) {
+    return Integer.parseInt(KafkaTestClient.header(failedRecord, "__sidetrack.attempts"));
   }
 }

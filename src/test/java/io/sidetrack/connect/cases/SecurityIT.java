@@ -104,17 +104,17 @@ class SecurityIT {
   }
 
   private void aRevokedAclHoldsTheTask() {
-    String right = "Write on topic orders-sink-dlq";
+    String aclText = "Write on topic orders-sink-dlq";
     AclBinding acl =
         cluster.acls().stream()
-            .filter(each -> describe(each).equals(right))
+            .filter(each -> describe(each).equals(aclText))
             .findFirst()
             .orElseThrow();
     cluster.revoke(acl);
     witness.refusals.refuse("bad", RowRefusalTrigger.PERMANENT);
     kafka.send(WitnessSinkFixture.records(TOPIC, "bad"));
 
-    awaitLog("lacks " + right);
+    awaitLog("lacks " + aclText);
     assertThat(sink.lag(TOPIC)).isEqualTo(1);
 
     cluster.grant(acl);

@@ -37,7 +37,7 @@ class UnknownErrorsIT {
     witness.send(topic, values("good", 30));
 
     assertThat(sink.awaitDeadLetters(20))
-        .map(letter -> KafkaTestClient.text(letter.value()))
+        .map(failedRecord -> KafkaTestClient.text(failedRecord.value()))
         .containsExactlyInAnyOrder(values("bad", 20));
     sink.awaitNoLag(topic);
     assertThat(witness.landed()).containsExactlyInAnyOrder(values("good", 30));
@@ -55,7 +55,9 @@ class UnknownErrorsIT {
     sink.awaitNoLag(topic);
     assertThat(new CaseInspector(sink).retries(1))
         .as("the parked letters")
-        .filteredOn(letter -> KafkaTestClient.header(letter, "__sidetrack.attempts").equals("0"))
+        .filteredOn(
+            failedRecord ->
+                KafkaTestClient.header(failedRecord, "__sidetrack.attempts").equals("0"))
         .hasSize(5_000 - 10);
   }
 
@@ -73,8 +75,8 @@ class UnknownErrorsIT {
                 new CaseInspector(sink)
                         .retries(2).stream()
                             .filter(
-                                letter ->
-                                    KafkaTestClient.header(letter, "__sidetrack.attempts")
+                                failedRecord ->
+                                    KafkaTestClient.header(failedRecord, "__sidetrack.attempts")
                                         .equals("4"))
                             .count()
                     == 9);

@@ -20,7 +20,8 @@ final class WitnessSinkFixture {
   private final Database database;
 
   /** One record as the sink saw it, at that time and in that worker. */
-  record Sighting(String value, String origin, long timestamp, String headers, long at, long pid) {}
+  record SeenRecord(
+      String value, String origin, long timestamp, String headers, long at, long pid) {}
 
   WitnessSinkFixture(Sandbox box) {
     this.box = box;
@@ -66,11 +67,11 @@ final class WitnessSinkFixture {
   }
 
   /** Each time that the sink was handed this value, whether or not it landed. */
-  List<Sighting> tries(String value) {
+  List<SeenRecord> tries(String value) {
     return database.rows("SELECT * FROM tried WHERE value = '" + value + "' ORDER BY n").stream()
         .map(
             row ->
-                new Sighting(
+                new SeenRecord(
                     row.get(0),
                     row.get(1),
                     Long.parseLong(row.get(2)),

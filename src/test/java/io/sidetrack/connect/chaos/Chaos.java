@@ -80,7 +80,7 @@ public final class Chaos implements Callable<Integer> {
       if (environment.rewindLateWrites()) {
         awaitSettled(environment, operator);
       }
-      report.checkMended(environment.accounts.rows());
+      report.checkRowsAfterRewind(environment.accounts.rows());
       report.print(System.out);
       return report;
     }

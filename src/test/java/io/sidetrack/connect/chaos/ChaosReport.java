@@ -79,7 +79,7 @@ final class ChaosReport {
   }
 
   /** Takes the rows once the late writes have been mended, when no wrong one is excused. */
-  void checkMended(Map<Long, Integer> rows) {
+  void checkRowsAfterRewind(Map<Long, Integer> rows) {
     List<Long> stale = stale(rows);
     staleAtEnd = stale.size();
     if (!stale.isEmpty()) {

@@ -105,7 +105,7 @@ public final class Demo {
     heading("Correct the negative amounts with the reprocessor connector.");
     print("reprocess.where  = %s", NEGATIVE);
     print("reprocess.repair = %s", REPAIR);
-    long others = sink.deadLetters().stream().filter(letter -> !isNegative(letter)).count();
+    long others = sink.deadLetters().stream().filter(deadLetter -> !isNegative(deadLetter)).count();
     DeployedConnector reprocessor =
         environment.deployReprocessor(
             Map.of("reprocess.where", NEGATIVE, "reprocess.repair", REPAIR));
@@ -128,7 +128,7 @@ public final class Demo {
   /** The id of the order with the stray field, once it is in the DLQ. */
   private Optional<String> strayOrder() {
     return sink.deadLetters().stream()
-        .filter(letter -> "missing-table".equals(DeadLetterChecks.code(letter)))
+        .filter(deadLetter -> "missing-table".equals(DeadLetterChecks.code(deadLetter)))
         .map(DeadLetterChecks::origin)
         .findFirst();
   }
@@ -144,16 +144,16 @@ public final class Demo {
     long before = sink.deadLetters().size();
     environment.send(ORDERS + 1, ORDERS + ORDERS_TO_PLAY_WITH);
     sink.awaitNoLag(DemoEnvironment.TOPIC);
-    List<ConsumerRecord<byte[], byte[]>> letters = sink.deadLetters();
+    List<ConsumerRecord<byte[], byte[]>> deadLetters = sink.deadLetters();
     String example =
         DeadLetterChecks.origin(
-            letters.stream().skip(before).filter(Demo::isNegative).findFirst().orElseThrow());
+            deadLetters.stream().skip(before).filter(Demo::isNegative).findFirst().orElseThrow());
     String link = startConsole();
     String target =
         DemoEnvironment.SINK + " --bootstrap-server " + environment.broker.bootstrapServers();
     out.printf(
         "%nYour turn: %d new dead letters are open. Everything runs until Ctrl-C.%n%n",
-        letters.size() - before);
+        deadLetters.size() - before);
     print("Console   %s", link);
     print(
         "Connect   %s/connectors/%s/config", environment.worker.api().url(), DemoEnvironment.SINK);
@@ -191,8 +191,8 @@ public final class Demo {
         .orElseThrow();
   }
 
-  private static boolean isNegative(ConsumerRecord<byte[], byte[]> letter) {
-    return "23514".equals(DeadLetterChecks.code(letter));
+  private static boolean isNegative(ConsumerRecord<byte[], byte[]> deadLetter) {
+    return "23514".equals(DeadLetterChecks.code(deadLetter));
   }
 
   private void printCounts(String when) {

@@ -27,7 +27,7 @@ final class MailServer implements AutoCloseable {
   private final int plainPort = Ports.free();
   private final GreenMail mail;
   private final String security;
-  private ServerSocket door;
+  private ServerSocket tlsProxy;
 
   /** Takes {@code starttls} or {@code tls}. */
   MailServer(String security) {
@@ -40,11 +40,11 @@ final class MailServer implements AutoCloseable {
   MailServer start() {
     mail.start();
     mail.setUser("sidetrack@example.com", "sidetrack", PASSWORD);
-    door = Unchecked.get(() -> new ServerSocket(port, 10, InetAddress.getByName(Ports.HOST)));
+    tlsProxy = Unchecked.get(() -> new ServerSocket(port, 10, InetAddress.getByName(Ports.HOST)));
     inBackground(
         () -> {
           while (true) {
-            Socket client = door.accept();
+            Socket client = tlsProxy.accept();
             inBackground(() -> serve(client));
           }
         });
@@ -137,8 +137,8 @@ final class MailServer implements AutoCloseable {
 
   @Override
   public void close() {
-    if (door != null) {
-      Unchecked.run(door::close);
+    if (tlsProxy != null) {
+      Unchecked.run(tlsProxy::close);
       mail.stop();
     }
   }

@@ -54,8 +54,9 @@ class RowValuesIT {
 
     assertThat(sink.deadLetters())
         .as("by default a letter's headers do quote the row")
-        .filteredOn(letter -> !"23503".equals(DeadLetterChecks.code(letter)))
-        .allSatisfy(letter -> assertThat(DeadLetterChecks.rootCause(letter)).contains(NAME));
+        .filteredOn(deadLetter -> !"23503".equals(DeadLetterChecks.code(deadLetter)))
+        .allSatisfy(
+            deadLetter -> assertThat(DeadLetterChecks.rootCause(deadLetter)).contains(NAME));
     assertThat(everythingIn(box, events)).doesNotContain(NAME);
     assertThat(hook.accepted().toString())
         .contains("23505", "23514", "23503", "22P02", "22000", "53100", "hold-began", "hold-ended")

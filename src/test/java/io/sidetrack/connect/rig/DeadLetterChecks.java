@@ -12,49 +12,51 @@ public final class DeadLetterChecks {
   private DeadLetterChecks() {}
 
   /** The id of a letter's origin: {@code topic-partition@offset}. */
-  public static String origin(ConsumerRecord<byte[], byte[]> letter) {
+  public static String origin(ConsumerRecord<byte[], byte[]> deadLetter) {
     return "%s-%s@%s"
         .formatted(
-            KafkaTestClient.header(letter, "__connect.errors.topic"),
-            KafkaTestClient.header(letter, "__connect.errors.partition"),
-            KafkaTestClient.header(letter, "__connect.errors.offset"));
+            KafkaTestClient.header(deadLetter, "__connect.errors.topic"),
+            KafkaTestClient.header(deadLetter, "__connect.errors.partition"),
+            KafkaTestClient.header(deadLetter, "__connect.errors.offset"));
   }
 
-  public static String stage(ConsumerRecord<byte[], byte[]> letter) {
-    return KafkaTestClient.header(letter, "__connect.errors.stage");
+  public static String stage(ConsumerRecord<byte[], byte[]> deadLetter) {
+    return KafkaTestClient.header(deadLetter, "__connect.errors.stage");
   }
 
-  public static String code(ConsumerRecord<byte[], byte[]> letter) {
-    return KafkaTestClient.header(letter, "__sidetrack.error.code");
+  public static String code(ConsumerRecord<byte[], byte[]> deadLetter) {
+    return KafkaTestClient.header(deadLetter, "__sidetrack.error.code");
   }
 
-  public static String rootCause(ConsumerRecord<byte[], byte[]> letter) {
-    return KafkaTestClient.header(letter, "__sidetrack.root.cause");
+  public static String rootCause(ConsumerRecord<byte[], byte[]> deadLetter) {
+    return KafkaTestClient.header(deadLetter, "__sidetrack.root.cause");
   }
 
   /** Each source record has one letter that holds it byte for byte, and there is no other. */
   public static void assertAreCopies(
-      List<ConsumerRecord<byte[], byte[]>> letters, List<ConsumerRecord<byte[], byte[]>> sources) {
+      List<ConsumerRecord<byte[], byte[]>> deadLetters,
+      List<ConsumerRecord<byte[], byte[]>> sources) {
     List<String> ids =
         sources.stream().map(s -> s.topic() + "-" + s.partition() + "@" + s.offset()).toList();
-    assertThat(letters).map(DeadLetterChecks::origin).containsExactlyInAnyOrderElementsOf(ids);
-    letters.forEach(letter -> assertIsCopy(letter, sources.get(ids.indexOf(origin(letter)))));
+    assertThat(deadLetters).map(DeadLetterChecks::origin).containsExactlyInAnyOrderElementsOf(ids);
+    deadLetters.forEach(
+        deadLetter -> assertIsCopy(deadLetter, sources.get(ids.indexOf(origin(deadLetter)))));
   }
 
   private static void assertIsCopy(
-      ConsumerRecord<byte[], byte[]> letter, ConsumerRecord<byte[], byte[]> source) {
+      ConsumerRecord<byte[], byte[]> deadLetter, ConsumerRecord<byte[], byte[]> source) {
     List<Header> original = Arrays.asList(source.headers().toArray());
-    List<Header> all = Arrays.asList(letter.headers().toArray());
-    assertThat(letter.key()).as("key of " + origin(letter)).isEqualTo(source.key());
-    assertThat(letter.value()).as("value of " + origin(letter)).isEqualTo(source.value());
+    List<Header> all = Arrays.asList(deadLetter.headers().toArray());
+    assertThat(deadLetter.key()).as("key of " + origin(deadLetter)).isEqualTo(source.key());
+    assertThat(deadLetter.value()).as("value of " + origin(deadLetter)).isEqualTo(source.value());
     assertThat(all.subList(0, original.size())).isEqualTo(original);
     assertThat(all.subList(original.size(), all.size()))
         .map(Header::key)
         .doesNotHaveDuplicates()
         .allMatch(key -> key.startsWith("__connect.errors.") || key.startsWith("__sidetrack."));
-    assertThat(KafkaTestClient.header(letter, "__sidetrack.original.headers"))
+    assertThat(KafkaTestClient.header(deadLetter, "__sidetrack.original.headers"))
         .isEqualTo(Integer.toString(original.size()));
-    assertThat(KafkaTestClient.header(letter, "__sidetrack.timestamp"))
+    assertThat(KafkaTestClient.header(deadLetter, "__sidetrack.timestamp"))
         .isEqualTo(Long.toString(source.timestamp()));
   }
 }

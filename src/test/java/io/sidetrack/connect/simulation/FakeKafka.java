@@ -88,7 +88,7 @@ final class FakeKafka {
       sim.history.skipped.add(failedRecord.origin());
     }
     RecordAddress at = nextPosition(topic);
-    if (sim.settings.sabotage != Sabotage.LOSE_LETTERS) {
+    if (sim.settings.sabotage != Sabotage.LOSE_FAILED_RECORDS) {
       failedRecords.put(at, failedRecord);
       (topic.equals(DLQ) ? sim.history.deadLetters : sim.history.retryTopicRecords)
           .add(failedRecord);
@@ -143,7 +143,7 @@ final class FakeKafka {
     if (!(entry instanceof JournalEntry.CaseEntry c)) {
       return entry;
     }
-    if (sim.settings.sabotage == Sabotage.IGNORE_STAMPS) {
+    if (sim.settings.sabotage == Sabotage.IGNORE_EPOCHS) {
       return new JournalEntry.CaseEntry(
           c.source(), validJournal.epochOf(c.source()), c.slot(), c.openCase());
     }

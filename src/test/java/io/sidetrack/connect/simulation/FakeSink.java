@@ -72,11 +72,11 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public BatchResult deliver(List<RawRecord> window) {
+  public BatchResult deliver(List<RawRecord> batch) {
     task.step();
-    checkContract(window);
-    sim.puts.add(new Simulation.Put(sim.now(), window.stream().map(RawRecord::origin).toList()));
-    buffered = window;
+    checkContract(batch);
+    sim.puts.add(new Simulation.Put(sim.now(), batch.stream().map(RawRecord::origin).toList()));
+    buffered = batch;
     flushAt =
         sim.now()
             + switch (sim.settings.sink) {
@@ -84,20 +84,20 @@ final class FakeSink implements SinkAdapter<RawRecord> {
               case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
               default -> sim.confirmMs;
             };
-    if (window.size() == 1 && flushAt - sim.now() > SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
+    if (batch.size() == 1 && flushAt - sim.now() > SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
       // A record that the sink does not confirm in time has failed alone, at random.
-      sim.history.retriable.add(window.get(0).origin());
+      sim.history.retriable.add(batch.get(0).origin());
     }
     return checkConfirmation();
   }
 
-  private void checkContract(List<RawRecord> window) {
+  private void checkContract(List<RawRecord> batch) {
     Map<Integer, Long> last = new HashMap<>();
-    for (RawRecord record : window) {
+    for (RawRecord record : batch) {
       RecordAddress origin = record.origin();
       Long before = last.put(origin.partition(), origin.offset());
       sim.require(before == null || before < origin.offset(), "a window is out of order");
-      sim.require(origin.topic().equals(window.get(0).origin().topic()), "a window mixes topics");
+      sim.require(origin.topic().equals(batch.get(0).origin().topic()), "a window mixes topics");
       sim.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
     }
     sim.require(!sim.paused, "a paused connector delivered");
@@ -120,34 +120,34 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     return outcome;
   }
 
-  private BatchResult flush(List<RawRecord> window) {
+  private BatchResult flush(List<RawRecord> batch) {
     Map<Integer, ClassifiedError> errors = new TreeMap<>();
-    for (int i = 0; i < window.size(); i++) {
-      ClassifiedError error = database.writeError(window.get(i));
+    for (int i = 0; i < batch.size(); i++) {
+      ClassifiedError error = database.writeError(batch.get(i));
       if (error != null) {
         errors.put(i, error);
       }
     }
     SinkKind kind = sim.settings.sink;
     if (kind == SinkKind.REWINDING && !sim.faultFree && sim.random.nextInt(6) == 0) {
-      applySome(window, errors);
+      applySome(batch, errors);
       return new BatchResult.Failed(FakeDatabase.REWIND, BatchResult.Failed.NO_HINT);
     } else if (errors.isEmpty()) {
-      window.forEach(this::confirm);
+      batch.forEach(this::confirm);
       return BatchResult.CONFIRMED;
     } else if (kind == SinkKind.REPORTING || kind == SinkKind.REPORTING_ORDERED) {
-      return report(window, errors, kind == SinkKind.REPORTING_ORDERED);
+      return report(batch, errors, kind == SinkKind.REPORTING_ORDERED);
     }
     int first = errors.keySet().iterator().next();
     ClassifiedError error = errors.get(first);
-    if (window.size() == 1) {
-      database.recordFailedAlone(window.get(0), error);
-    } else if (sim.settings.sabotage == Sabotage.BLAME_THE_BATCH) {
-      IntStream.range(0, window.size()).forEach(i -> errors.put(i, error));
+    if (batch.size() == 1) {
+      database.recordFailedAlone(batch.get(0), error);
+    } else if (sim.settings.sabotage == Sabotage.REPORT_WHOLE_BATCH) {
+      IntStream.range(0, batch.size()).forEach(i -> errors.put(i, error));
       return new BatchResult.Reported(errors, Set.of());
     }
     if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
-      applySome(window, errors);
+      applySome(batch, errors);
     }
     int hint = sim.faultFree || sim.random.nextInt(4) > 0 ? first : sim.random.nextInt(10);
     return new BatchResult.Failed(
@@ -155,26 +155,26 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   private BatchResult report(
-      List<RawRecord> window, Map<Integer, ClassifiedError> errors, boolean ordered) {
+      List<RawRecord> batch, Map<Integer, ClassifiedError> errors, boolean ordered) {
     Map<Integer, ClassifiedError> named = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
-    for (int i = 0; i < window.size(); i++) {
+    for (int i = 0; i < batch.size(); i++) {
       if (ordered && !named.isEmpty()) {
         skipped.add(i);
       } else if (errors.containsKey(i)) {
         named.put(i, errors.get(i));
-        database.recordFailedAlone(window.get(i), errors.get(i));
+        database.recordFailedAlone(batch.get(i), errors.get(i));
       } else {
-        confirm(window.get(i));
+        confirm(batch.get(i));
       }
     }
     return new BatchResult.Reported(named, skipped);
   }
 
-  private void applySome(List<RawRecord> window, Map<Integer, ClassifiedError> errors) {
-    for (int i = 0; i < window.size(); i++) {
+  private void applySome(List<RawRecord> batch, Map<Integer, ClassifiedError> errors) {
+    for (int i = 0; i < batch.size(); i++) {
       if (!errors.containsKey(i) && sim.random.nextBoolean()) {
-        sim.recordSinkWrite(window.get(i), task);
+        sim.recordSinkWrite(batch.get(i), task);
       }
     }
   }

@@ -60,12 +60,12 @@ final class FakeStore implements StateStore {
       calls.add(this);
     }
 
-    void finish(boolean cut) {
+    void finish(boolean failPartway) {
       calls.remove(this);
       boolean refused = kafka.refusing.contains(topic);
-      int written = refused ? 0 : cut ? sim.random.nextInt(records + 1) : records;
+      int written = refused ? 0 : failPartway ? sim.random.nextInt(records + 1) : records;
       IntStream.range(0, written).forEach(write);
-      if (refused || cut) {
+      if (refused || failPartway) {
         fail();
         List<Call<?>> behind = calls.stream().filter(call -> call.topic.equals(topic)).toList();
         calls.removeAll(behind);
@@ -106,9 +106,9 @@ final class FakeStore implements StateStore {
     return calls.isEmpty();
   }
 
-  void completeOneCall(boolean cut) {
+  void completeOneCall(boolean failPartway) {
     if (!isIdle()) {
-      oldestCallTo(calls.get(sim.random.nextInt(calls.size())).topic).finish(cut);
+      oldestCallTo(calls.get(sim.random.nextInt(calls.size())).topic).finish(failPartway);
     }
   }
 
@@ -130,14 +130,14 @@ final class FakeStore implements StateStore {
 
   @Override
   public Future<List<RecordAddress>> writeFailedRecords(
-      TopicPartition source, List<OutgoingRecord> parcels) {
-    int stage = parcels.get(0).retryTopic();
+      TopicPartition source, List<OutgoingRecord> outgoing) {
+    int stage = outgoing.get(0).retryTopic();
     String topic = stage == OutgoingRecord.DLQ ? FakeKafka.DLQ : "retry-" + stage;
     List<RecordAddress> at = new ArrayList<>();
     return new Call<>(
         topic,
-        parcels.size(),
-        i -> at.add(kafka.writeFailedRecord(topic, parcels.get(i).failedRecord())),
+        outgoing.size(),
+        i -> at.add(kafka.writeFailedRecord(topic, outgoing.get(i).failedRecord())),
         () -> at);
   }
 
@@ -162,9 +162,10 @@ final class FakeStore implements StateStore {
   }
 
   @Override
-  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> shelves) {
+  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> partitions) {
     Map<TopicPartition, Long> earliest = new HashMap<>();
-    shelves.forEach(shelf -> earliest.put(shelf, kafka.earliest.getOrDefault(shelf.topic(), 0L)));
+    partitions.forEach(
+        partition -> earliest.put(partition, kafka.earliest.getOrDefault(partition.topic(), 0L)));
     return delayedAnswer(FakeKafka.GROUP, earliest);
   }
 
@@ -172,17 +173,17 @@ final class FakeStore implements StateStore {
   public Map<RecordAddress, Optional<FailedRecord>> fetch(
       List<RecordAddress> addresses, long maxBytes) {
     task.step();
-    Map<RecordAddress, Optional<FailedRecord>> letters = new HashMap<>();
+    Map<RecordAddress, Optional<FailedRecord>> fetched = new HashMap<>();
     long bytes = 0;
     for (RecordAddress at : addresses) {
       throwIfRefused(at.topic());
       if (bytes < maxBytes && !sim.faultOneIn(10)) {
-        Optional<FailedRecord> letter = Optional.ofNullable(kafka.failedRecords.get(at));
-        letters.put(at, letter);
-        bytes += letter.map(each -> each.record().bytes().size()).orElse(0);
+        Optional<FailedRecord> found = Optional.ofNullable(kafka.failedRecords.get(at));
+        fetched.put(at, found);
+        bytes += found.map(each -> each.record().bytes().size()).orElse(0);
       }
     }
-    return letters;
+    return fetched;
   }
 
   private void throwIfRefused(String topic) {
@@ -226,16 +227,16 @@ final class FakeStore implements StateStore {
   @Override
   public List<ReceivedRequest> pollRequests() {
     throwIfRefused(FakeKafka.RETRY_1);
-    List<ReceivedRequest> asked = new ArrayList<>();
+    List<ReceivedRequest> received = new ArrayList<>();
     readNewRecords(
         kafka.requests,
         Long.MAX_VALUE,
         requestPositions,
         request -> request.failedRecord().origin().topicPartition(),
         (offset, request) ->
-            asked.add(
+            received.add(
                 new ReceivedRequest(new RecordAddress(FakeKafka.RETRY_1, 0, offset), request)));
-    return asked;
+    return received;
   }
 
   /** Reads on, though a consumer may lag behind. A stalled task's always does. */
@@ -246,10 +247,10 @@ final class FakeStore implements StateStore {
       Function<T, TopicPartition> sourceOf,
       BiConsumer<Long, T> reader) {
     for (Map.Entry<TopicPartition, Long> position : positions.entrySet()) {
-      int most =
+      int limit =
           task.readsNothing ? 0 : sim.faultOneIn(4) ? sim.random.nextInt(4) : Integer.MAX_VALUE;
       for (Map.Entry<Long, T> record : log.tailMap(position.getValue(), true).entrySet()) {
-        if (most-- <= 0 || record.getKey() > last) {
+        if (limit-- <= 0 || record.getKey() > last) {
           break;
         }
         position.setValue(record.getKey() + 1);

@@ -159,12 +159,12 @@ class JournalSchedulesTest extends ScriptedScheduleBase {
     sim.crash(owner());
     sim.send("k", RecordKind.GOOD);
     sim.runUntil(() -> committed() == 1);
-    long stamp = sim.kafka.validJournal.epochOf(Simulation.ORDERS);
+    long epoch = sim.kafka.validJournal.epochOf(Simulation.ORDERS);
 
     sim.kafka.appendToJournal(new JournalEntry.Fence(Simulation.ORDERS, former));
     sim.runFor(1_000);
     assertThat(sim.kafka.journal.lastEntry().getValue())
-        .isEqualTo(new JournalEntry.Fence(Simulation.ORDERS, stamp));
+        .isEqualTo(new JournalEntry.Fence(Simulation.ORDERS, epoch));
 
     sim.kafka.appendToJournal(new JournalEntry.Checkpoint(Simulation.ORDERS, former, old));
     sim.runFor(1_000);

@@ -40,8 +40,8 @@ class OutageSchedulesTest extends ScriptedScheduleBase {
     assertThat(sim.history.retryTopicRecords).isEmpty();
   }
 
-  private static List<Integer> between(int least, int most) {
-    return IntStream.rangeClosed(least, most).boxed().toList();
+  private static List<Integer> between(int least, int limit) {
+    return IntStream.rangeClosed(least, limit).boxed().toList();
   }
 
   @Test

@@ -72,7 +72,7 @@ final class RandomSchedule {
     addActionInHalfOfRuns(2, sim.kafka::compact);
     addActionInHalfOfRuns(4, this::sendOperatorRequest);
     addActionInHalfOfRuns(4, this::sendOperatorRequest);
-    if (sabotage == Sabotage.IGNORE_STAMPS) {
+    if (sabotage == Sabotage.IGNORE_EPOCHS) {
       // The harm needs a former owner that opens a case, which the usual mix gives too seldom.
       addAction(2, () -> withRandomOf(sim.tasks, this::expel));
       addAction(2, this::rebalance);
@@ -81,12 +81,12 @@ final class RandomSchedule {
     }
   }
 
-  private void addAction(int weight, Runnable move) {
-    actions.addAll(Collections.nCopies(weight, move));
+  private void addAction(int weight, Runnable action) {
+    actions.addAll(Collections.nCopies(weight, action));
   }
 
-  private void addActionInHalfOfRuns(int weight, Runnable move) {
-    addAction(random.nextBoolean() ? weight : 0, move);
+  private void addActionInHalfOfRuns(int weight, Runnable action) {
+    addAction(random.nextBoolean() ? weight : 0, action);
   }
 
   private <T> void withRandomOf(List<T> choices, Consumer<T> action) {

@@ -163,17 +163,17 @@ final class RecoveryCheck {
   }
 
   private boolean isIdle() {
-    JournalContents truth = kafka.validJournal;
+    JournalContents journal = kafka.validJournal;
     // A former owner's hold stands until its successor has loaded, and excuses nothing.
     boolean atLimit =
-        truth.holds.values().stream()
+        journal.holds.values().stream()
             .filter(hold -> sim.tasks.stream().anyMatch(task -> task.id == hold.task()))
             .anyMatch(hold -> hold.code().equals("case-limit") || waitsForDeadCase(hold));
     long lastRequest = kafka.requests.isEmpty() ? -1 : kafka.requests.lastKey();
     return kafka.isJournalRepaired()
-        && (atLimit || (isSourceFullyCommitted() && truth.holds.isEmpty()))
+        && (atLimit || (isSourceFullyCommitted() && journal.holds.isEmpty()))
         && sim.settings.partitions.stream().allMatch(p -> hasReadRequest(p, lastRequest))
-        && truth.cases.entrySet().stream()
+        && journal.cases.entrySet().stream()
             .allMatch(e -> isCaseIdle(e.getKey(), e.getValue(), atLimit));
   }
 

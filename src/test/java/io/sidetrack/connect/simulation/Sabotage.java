@@ -6,9 +6,9 @@ enum Sabotage {
   /** The worker commits its own position, as stock Connect does. */
   COMMIT_UNCHECKED,
   /** The store acknowledges a letter that it never wrote. */
-  LOSE_LETTERS,
+  LOSE_FAILED_RECORDS,
   /** A failed batch is reported record by record, good ones too. */
-  BLAME_THE_BATCH,
+  REPORT_WHOLE_BATCH,
   /** An unknown error is taken for the record's own. */
   TRUST_UNKNOWN_ERRORS,
   /** Every hold is taken for the whole target's, as release 0.1.0 took it. */
@@ -20,7 +20,7 @@ enum Sabotage {
   /** The journal forgets that a case was overtaken. */
   FORGET_OVERTAKEN,
   /** A former owner's entries count. */
-  IGNORE_STAMPS,
+  IGNORE_EPOCHS,
   /** A replay goes to the source topic. */
   REPLAY_TO_SOURCE
 }

@@ -121,8 +121,8 @@ final class SimulatedTask {
     }
     Set<TopicPartition> paused = delivery.partitionsToPause();
     for (TopicPartition partition : partitions()) {
-      int most = sim.faultFree ? 500 : sim.random.nextInt(12);
-      List<RawRecord> records = unread(partition, paused).stream().limit(most).toList();
+      int limit = sim.faultFree ? 500 : sim.random.nextInt(12);
+      List<RawRecord> records = unread(partition, paused).stream().limit(limit).toList();
       if (!records.isEmpty()) {
         if (resetPartitions.remove(partition)) {
           sim.trace(this + " goes back in " + partition);

@@ -53,7 +53,7 @@ class LeaksIT {
     box.kafka().send(Collections.nCopies(RESTARTS, KafkaTestClient.record(topic, "k", "bad")));
     for (int done = 100; done <= RESTARTS; done += 100) {
       int least = done;
-      sink.await().until(() -> box.kafka().count(sink.dlq()), letters -> letters > least);
+      sink.await().until(() -> box.kafka().count(sink.dlq()), deadLetters -> deadLetters > least);
     }
     assertThat(jmx.taskMetric(sink.name(), "delegate-restarts-total"))
         .as("one for each record, and one for each probe of the flood")
