@@ -11,9 +11,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The command lines that a message suggests, quoted so that they can be pasted into a shell.
+ * Builds the CLI commands that a notification suggests, quoted so that they can be pasted into a
+ * shell.
  *
- * @param commandConfig empty if the CLI needs no settings file
+ * @param commandConfig the value of {@code --command-config}, or "" if the CLI needs no such file
  */
 record CommandHints(String bootstrapServers, String commandConfig) {
   List<String> commandsFor(EventGroup group) {
@@ -31,7 +32,10 @@ record CommandHints(String bootstrapServers, String commandConfig) {
     return commandLine("status", List.of(connector));
   }
 
-  /** The command that sets aside the record that a hold names; null if the event offers none. */
+  /**
+   * Returns the command that sets aside the record named by a hold, or null if the event offers no
+   * skip.
+   */
   @Nullable String skipCommand(Event event) {
     RecordAddress id = event.id();
     return id == null || event.skip() == null

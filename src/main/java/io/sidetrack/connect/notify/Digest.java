@@ -14,19 +14,43 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Gathers one connector's events by kind, topic and cause. Its size is bounded; its counts are not.
+ * Counts one connector's events, in groups that share a category, a topic and a cause.
+ *
+ * <p>Memory use is bounded, and no event goes uncounted: once there are {@link #MAX_GROUPS} groups,
+ * events with further causes share one overflow group for each category. An event about a record
+ * that was counted recently is not counted again. This class is not thread-safe.
  */
 final class Digest {
+  private static final Logger log = LoggerFactory.getLogger(Digest.class);
   static final int MAX_GROUPS = 100;
   private static final int MAX_SAMPLES = 5;
 
-  /** A crash repeats only a task's last events, so the latest ids are enough to spot repeats. */
+  /**
+   * After a crash a task repeats only its last events, so the most recent record ids are enough to
+   * detect repeats.
+   */
   private static final int MAX_REMEMBERED_IDS = 20_000;
 
+  /**
+   * What the events of one group share.
+   *
+   * @param task the task that reported a running total, since each task has a total of its own;
+   *     null for other events
+   */
   private record GroupKey(
-      EventCategory category, @Nullable String topic, @Nullable String cause, int task) {}
+      EventCategory category,
+      @Nullable String topic,
+      @Nullable String cause,
+      @Nullable Integer task,
+      boolean isOverflow) {
+    static GroupKey overflow(EventCategory category) {
+      return new GroupKey(category, null, null, null, true);
+    }
+  }
 
   private record CountedRecord(GroupKey key, RecordAddress id) {}
 
@@ -52,13 +76,17 @@ final class Digest {
     if (!category.statesRunningTotal()
         && event.id() != null
         && wasAlreadyCounted(new CountedRecord(key, event.id()))) {
+      log.debug(
+          "Not counting event {}: the digest has already counted it for record {}",
+          notifiable.position(),
+          event.id());
       return;
     }
     boolean isOverflow = groups.size() >= MAX_GROUPS && !groups.containsKey(key);
     long count = category.statesRunningTotal() ? requireNonNullElse(event.count(), 1L) : 1;
     List<RecordAddress> sampleIds = event.id() == null ? List.of() : List.of(event.id());
     groups.merge(
-        isOverflow ? new GroupKey(category, null, null, -1) : key,
+        isOverflow ? GroupKey.overflow(category) : key,
         new EventGroup(category, event, isOverflow, count, event.time(), sampleIds),
         Digest::merge);
   }
@@ -84,7 +112,8 @@ final class Digest {
         category == EventCategory.REFUSED
             ? event.detail()
             : cause == null ? null : cause.fingerprint(),
-        category.statesRunningTotal() ? event.task() : 0);
+        category.statesRunningTotal() ? event.task() : null,
+        false);
   }
 
   private boolean wasAlreadyCounted(CountedRecord record) {

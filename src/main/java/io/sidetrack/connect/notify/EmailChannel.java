@@ -13,9 +13,9 @@ import jakarta.mail.internet.MimeMessage;
 import java.time.Duration;
 
 /**
- * One of a route's e-mail addresses. Each gets its own copy, so that an address that is refused
- * neither keeps the mail from the others nor repeats it to them. Mail is plain text, which no
- * client reads as markup.
+ * Sends notifications to one of a route's e-mail addresses. Each address gets its own copy, so an
+ * address that the server refuses neither blocks the mail to the others nor makes them get it
+ * twice. The mail is plain text, so no mail client treats an event's text as markup.
  */
 final class EmailChannel implements NotificationChannel {
   private final Route route;
@@ -38,7 +38,7 @@ final class EmailChannel implements NotificationChannel {
     try {
       MimeMessage message = new MimeMessage(session);
       message.setRecipients(Message.RecipientType.TO, route.recipients().toArray(Address[]::new));
-      // A client would decode "=?", the start of an encoded word, into any text at all.
+      // "=?" starts a MIME encoded word, which a mail client could decode into any text at all.
       message.setSubject(
           "[Sidetrack] " + formatter.title(notification).replace("=?", "= ?"), "UTF-8");
       message.setHeader("Auto-Submitted", "auto-generated");

@@ -4,7 +4,7 @@ import io.sidetrack.connect.letter.event.Event;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The events that can be worth a message, in the order that a digest lists them. */
+/** The kinds of event that can cause a notification, in the order in which a digest lists them. */
 enum EventCategory {
   EXPIRED,
   LATE_WRITE,
@@ -16,7 +16,7 @@ enum EventCategory {
   HOLD_BEGAN,
   HOLD_ENDED;
 
-  /** Null for the rest of the audit trail, which asks nothing of anyone. */
+  /** Returns the event's category, or null for an audit event that needs nobody's attention. */
   static @Nullable EventCategory of(Event event) {
     return switch (event.type()) {
       case DEAD_LETTER -> DEAD_LETTER;
@@ -40,7 +40,10 @@ enum EventCategory {
     return this == HOLD_BEGAN || this == HOLD_ENDED;
   }
 
-  /** Whether each event states a total, which replaces the last one instead of adding to it. */
+  /**
+   * Whether each event of this category states a running total, which replaces the previous event's
+   * count instead of adding to it.
+   */
   boolean statesRunningTotal() {
     return this == WAITING || this == FLOOD;
   }

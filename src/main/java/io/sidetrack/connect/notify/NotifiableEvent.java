@@ -4,8 +4,8 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 
 /**
- * An event that is worth a message.
+ * An event that can cause a notification.
  *
- * @param position where it lies in the events topic
+ * @param position where the event is in the events topic
  */
 record NotifiableEvent(RecordAddress position, EventCategory category, Event event) {}

@@ -5,11 +5,12 @@ import io.sidetrack.connect.letter.event.Event;
 import java.util.List;
 
 /**
- * One message about one connector, before it is put into words. It is made of events alone, so it
- * cannot hold a key or a payload.
+ * The content of one message about one connector, before it is formatted. It is built only from
+ * events, so it cannot contain a record's key or value.
  *
- * @param firstEvent where its first event lies: nothing from there on is committed until it is sent
- * @param isHoldAlert whether it tells of one hold's start or end, and is no digest
+ * @param firstEvent the position of its first event. No offset past that position is committed
+ *     until the notification is sent.
+ * @param isHoldAlert true if it reports the start or end of one hold, false if it is a digest
  */
 record Notification(
     RecordAddress firstEvent,
@@ -18,11 +19,12 @@ record Notification(
     boolean isHoldAlert,
     List<EventGroup> groups) {
   /**
-   * Like events, as one entry.
+   * Events that share a category, a topic and a cause.
    *
-   * @param latest the last of them
-   * @param isOverflow whether they are the unlike ones left over when a digest was full
-   * @param firstTime the time of the first, in epoch milliseconds
+   * @param latest the group's most recent event
+   * @param isOverflow true if the group holds the events, with differing causes, that arrived after
+   *     the digest was full
+   * @param firstTime the time of the group's first event, in epoch milliseconds
    */
   record EventGroup(
       EventCategory category,
@@ -32,7 +34,10 @@ record Notification(
       long firstTime,
       List<RecordAddress> sampleIds) {}
 
-  /** The same each time that this notice is tried, so that a receiver can drop a repeat. */
+  /**
+   * Returns an id that is the same on every attempt to send, so that the receiver can drop a
+   * duplicate.
+   */
   String id() {
     return firstEvent + ".." + lastOffset;
   }

@@ -2,12 +2,17 @@ package io.sidetrack.connect.notify;
 
 import java.time.Duration;
 
-/** A webhook or a mailbox. Its {@code toString} names it in the log, and holds no secret. */
+/**
+ * A way to reach one receiver: a webhook or an e-mail address. Its {@code toString} names it in the
+ * log, so it must contain no secret.
+ */
 interface NotificationChannel {
-  /** Returns once the receiver has accepted the notice. */
+  /** Sends the notification, and returns once the receiver has accepted it. */
   void send(Notification notification) throws NotSentException, InterruptedException;
 
-  /** Why a notice was not accepted. The message holds no secret. */
+  /**
+   * The receiver did not accept a notification. The message is logged, so it contains no secret.
+   */
   final class NotSentException extends Exception {
     private static final long serialVersionUID = 1L;
 
@@ -18,7 +23,7 @@ interface NotificationChannel {
       this.retryAfter = retryAfter;
     }
 
-    /** The wait that the receiver asked for, or zero. */
+    /** Returns how long the receiver asked the sender to wait, or zero if it did not ask. */
     Duration retryAfter() {
       return retryAfter;
     }

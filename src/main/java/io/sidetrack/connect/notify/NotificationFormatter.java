@@ -16,12 +16,12 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a notice into plain text, for people. */
+/** Formats a notification as plain text for people to read. */
 record NotificationFormatter(CommandHints commands) {
   private static final int MAX_GROUPS_SHOWN = 10;
   private static final int MAX_LINE_LENGTH = 600;
 
-  /** One line that says it all, such as {@code shop: 1,000 dead letters}. */
+  /** Returns a one-line summary, such as {@code shop: 1,000 dead letters}. */
   String title(Notification notification) {
     if (notification.isHoldAlert()) {
       return toOneLine(
@@ -84,7 +84,8 @@ record NotificationFormatter(CommandHints commands) {
             ? "Look, then replay once it is mended:"
             : "Look:");
     commands.commandsFor(group).forEach(command -> lines.add("  " + command));
-    // A hold that is only counted in a digest is old, and its record may have been dealt with.
+    // No skip is offered for a hold in a digest. That hold is old, and its record may have been
+    // dealt with already.
     String skip = isHoldAlert ? commands.skipCommand(event) : null;
     if (skip != null) {
       lines.add("If only this record is at fault, make it a dead letter:");
@@ -139,7 +140,7 @@ record NotificationFormatter(CommandHints commands) {
     return Instant.ofEpochMilli(millis).truncatedTo(SECONDS).toString();
   }
 
-  /** As in {@code 1h2m3s}. */
+  /** Formats a duration like {@code 1h2m3s}. */
   private static String formatDuration(long millis) {
     Duration seconds = Duration.ofMillis(Math.max(0, millis)).truncatedTo(SECONDS);
     return seconds.toString().substring("PT".length()).toLowerCase(Locale.ROOT);

@@ -8,8 +8,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a backlog to its receiver. It never gives up on a notice: even a 404 or an unknown mailbox
- * is a mistake that someone can mend, and the notice is still wanted then.
+ * Sends one channel's pending notifications, with exponential back-off after a failure.
+ *
+ * <p>It never gives up on a notification. Even a 404 or an unknown mailbox is a mistake that
+ * someone can fix, and the notification is still wanted then.
  */
 final class NotificationSender {
   private static final Logger log = LoggerFactory.getLogger(NotificationSender.class);
@@ -31,7 +33,10 @@ final class NotificationSender {
     nextAttemptAt = clock.getAsLong();
   }
 
-  /** Sends all that is due, unless the receiver is being left alone. One thread at a time. */
+  /**
+   * Sends every notification that is due, unless the back-off after a failure is still running.
+   * Only one thread at a time may call this method.
+   */
   void sendDue() {
     while (clock.getAsLong() >= nextAttemptAt && !Thread.currentThread().isInterrupted()) {
       Notification notification = pending.nextDue(clock.getAsLong());
@@ -48,13 +53,13 @@ final class NotificationSender {
       pending.markSent(notification);
       sentCount.incrementAndGet();
       consecutiveFailures.set(0);
-      log.info("Sent {} to {}", notification.id(), channel);
+      log.info("Sent notification {} to {}", notification.id(), channel);
     } catch (NotSentException e) {
       backOff(notification, String.valueOf(e.getMessage()), e.retryAfter());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException | LinkageError e) {
-      // Left to the executor, this would end the rounds without a word.
+      // If this reached the executor, it would silently cancel all further sends to the channel.
       log.error("Sending to {} failed unexpectedly", channel, e);
       backOff(notification, e.getClass().getName(), Duration.ZERO);
     }
@@ -65,7 +70,7 @@ final class NotificationSender {
     long waitMs = Math.max(retryAfter.toMillis(), Math.min(backoffMs, MAX_BACKOFF_MS));
     nextAttemptAt = clock.getAsLong() + waitMs;
     log.warn(
-        "Could not send {} to {}: {}. Nothing is lost, and the next try is in {} s.",
+        "Could not send notification {} to {}: {}. Nothing is lost, and the next try is in {} s.",
         notification.id(),
         channel,
         reason,

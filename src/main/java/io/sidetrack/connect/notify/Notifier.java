@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -20,7 +21,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
-/** Routes events to receivers. Each has a backlog and a thread, so a slow one delays no other. */
+/**
+ * Passes each event to the channels of every route that accepts it.
+ *
+ * <p>Each channel has its own pending notifications and its own thread, so a slow or failing
+ * channel delays no other. Call the public methods from the task's thread; none of them waits for a
+ * channel. Delivery is at least once, provided that the task commits no further than {@link
+ * #firstUnsentOffset}.
+ */
 public final class Notifier implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Notifier.class);
   private static final long SEND_INTERVAL_MS = 100;
@@ -31,8 +39,11 @@ public final class Notifier implements AutoCloseable {
   private final Set<String> unroutedTopics = new HashSet<>();
   private final ScheduledExecutorService executor;
 
-  /** Starts the threads. They inherit the caller's class loader, where Jakarta Mail looks. */
-  @SuppressWarnings("FutureReturnValueIgnored") // A round handles its own failures.
+  /**
+   * Starts the sending threads. They inherit the caller's context class loader, which Jakarta Mail
+   * uses to find its providers.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // sendDue handles its own failures.
   public Notifier(NotifyConfig config) {
     for (Route route : config.routes()) {
       for (NotificationChannel channel : config.createChannels(route)) {
@@ -50,7 +61,7 @@ public final class Notifier implements AutoCloseable {
                 .setNameFormat("sidetrack-notify-%d")
                 .setDaemon(true)
                 .build());
-    // The worker's logging context names the connector and the task on each line.
+    // The worker's MDC puts the connector's name and the task's id on each log line.
     Map<String, String> logContext = requireNonNullElse(MDC.getCopyOfContextMap(), Map.of());
     for (Destination destination : destinations) {
       Runnable sendDue =
@@ -62,15 +73,23 @@ public final class Notifier implements AutoCloseable {
     }
   }
 
-  /** Takes the event that lies at that address of an events topic. */
+  /** Routes an event, which was read from the given position in an events topic. */
   public void add(RecordAddress position, Event event) {
     EventCategory category = EventCategory.of(event);
     if (category == null) {
+      log.debug(
+          "Ignoring event {}: this {} event needs nobody's attention", position, event.type());
       return;
     }
     boolean routed = false;
     for (Destination destination : destinations) {
       if (destination.route().accepts(category, event)) {
+        log.debug(
+            "Route {} accepts event {} ({}, record {})",
+            destination.route().name(),
+            position,
+            category,
+            Objects.toString(event.id(), "none"));
         destination
             .sender()
             .pending()
@@ -78,16 +97,30 @@ public final class Notifier implements AutoCloseable {
         routed = true;
       }
     }
-    if (!routed
-        && category == EventCategory.DEAD_LETTER
+    if (!routed) {
+      logUnrouted(position, category, event);
+    }
+  }
+
+  private void logUnrouted(RecordAddress position, EventCategory category, Event event) {
+    log.debug(
+        "No route accepts event {} ({}, connector {}, topic {})",
+        position,
+        category,
+        event.connector(),
+        event.topic());
+    if (category == EventCategory.DEAD_LETTER
         && unroutedTopics.add(String.valueOf(event.topic()))) {
       log.warn(
-          "No route takes the dead letters of topic {}, so nobody is told of them. A route with no filters takes all.",
+          "No route accepts the dead letters of topic {}, so nobody is notified of them. Add a route with no filters, or check events, topics.regex and connectors.regex under routes.<name>.",
           event.topic());
     }
   }
 
-  /** The offset that a commit must not pass, or {@code Long.MAX_VALUE} if all is sent. */
+  /**
+   * Returns the offset that a commit must not pass, or {@code Long.MAX_VALUE} if every event of the
+   * partition has been sent.
+   */
   public long firstUnsentOffset(TopicPartition partition) {
     return destinations.stream()
         .mapToLong(destination -> destination.sender().pending().firstUnsentOffset(partition))
@@ -95,8 +128,9 @@ public final class Notifier implements AutoCloseable {
         .orElse(Long.MAX_VALUE);
   }
 
-  /** Leaves the unsent events of these partitions to their next owner. */
+  /** Drops the unsent events of revoked partitions, which their next owner reads again. */
   public void dropPartitions(Collection<TopicPartition> partitions) {
+    log.debug("Dropping the unsent events of {}, which their next owner reads again", partitions);
     destinations.forEach(destination -> destination.sender().pending().dropPartitions(partitions));
   }
 

@@ -19,7 +19,10 @@ import javax.net.ssl.SSLContext;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.types.Password;
 
-/** The notifier's settings. Each route adds those of {@link Route#CONFIG_DEF}. */
+/**
+ * The notify connector's settings. Each route adds the keys of {@link Route#CONFIG_DEF} under its
+ * own prefix.
+ */
 public final class NotifyConfig {
   static final String ROUTES = "routes";
   static final String DIGEST_WINDOW = "digest.window";
@@ -43,21 +46,21 @@ public final class NotifyConfig {
               ConfigDef.NO_DEFAULT_VALUE,
               NotifyValidators.NAME,
               HIGH,
-              "The routes' names. Each has its settings under `routes.<name>.`, and an event goes to every route that takes it.")
+              "The routes' names. Each has its settings under `routes.<name>.`, and an event goes to every route that accepts it.")
           .define(
               DIGEST_WINDOW,
               STRING,
               "1m",
               Durations.ANY,
               MEDIUM,
-              "How long a digest gathers events after its first. A hold's start and end never wait.")
+              "How long a digest collects events after its first event. The start and end of a hold are sent at once.")
           .define(
               DIGEST_INTERVAL,
               STRING,
               "15m",
               Durations.ANY,
               MEDIUM,
-              "The least time between two digests about one connector. Events in between go into the next.")
+              "The shortest time between two digests about one connector. Events in between go into the next digest.")
           .define(
               CLI_SERVERS,
               STRING,
@@ -71,8 +74,14 @@ public final class NotifyConfig {
               "",
               LOW,
               "The `--command-config` of the commands that messages suggest, if they need one.")
-          .define(EMAIL_FROM, STRING, "", NotifyValidators.ADDRESS, MEDIUM, "The sender of e-mail.")
-          .define(SMTP_HOST, STRING, "", MEDIUM, "The mail server.")
+          .define(
+              EMAIL_FROM,
+              STRING,
+              "",
+              NotifyValidators.ADDRESS,
+              MEDIUM,
+              "The From address of e-mail.")
+          .define(SMTP_HOST, STRING, "", MEDIUM, "The mail server's host name.")
           .define(
               SMTP_PORT,
               INT,
@@ -87,8 +96,13 @@ public final class NotifyConfig {
               ConfigDef.CaseInsensitiveValidString.in("starttls", "tls", "none"),
               MEDIUM,
               "`starttls` sends nothing to a server that doesn't offer it. `tls` is for port 465. `none` sends mail and password in the clear.")
-          .define(SMTP_USERNAME, STRING, "", MEDIUM, "The user, if the mail server wants one.")
-          .define(SMTP_PASSWORD, PASSWORD, null, MEDIUM, "That user's password.")
+          .define(
+              SMTP_USERNAME,
+              STRING,
+              "",
+              MEDIUM,
+              "The user name, if the mail server requires a login.")
+          .define(SMTP_PASSWORD, PASSWORD, null, MEDIUM, "The password for `smtp.username`.")
           .define(
               CA_LOCATION,
               STRING,
@@ -101,18 +115,21 @@ public final class NotifyConfig {
               "30s",
               Durations.POSITIVE,
               LOW,
-              "How long to wait for a receiver before trying again.");
+              "How long to wait for a webhook or mail server to respond. A send that times out is tried again.");
 
   private final Map<String, Object> values;
   private final List<Route> routes;
 
-  /** Reads settings in which {@link NotifyValidation} finds no fault. */
+  /** Parses settings that have passed {@link NotifyValidation}. */
   public NotifyConfig(Map<String, String> settings) {
     values = definitionFor(settings).parse(settings);
     routes = routeNames(settings).stream().map(name -> new Route(name, values)).toList();
   }
 
-  /** The fixed keys, and those of each route that the settings name. */
+  /**
+   * Returns the definition of the connector's own keys, plus the keys of each route that the
+   * settings list.
+   */
   static ConfigDef definitionFor(Map<String, String> settings) {
     ConfigDef definition = new ConfigDef(CONFIG_DEF);
     for (String name : routeNames(settings)) {

@@ -9,7 +9,10 @@ import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Finds the faults in a notifier's settings. Most would otherwise show only as silence. */
+/**
+ * Validates the notify connector's settings. The checks are strict, because the only symptom of
+ * most mistakes would be that no notification arrives.
+ */
 public final class NotifyValidation {
   private static final List<String> SETTING_PREFIXES =
       List.of("routes.", "digest.", "cli.", "email.", "smtp.", "webhook.");
@@ -38,14 +41,14 @@ public final class NotifyValidation {
     return new NotifyValidation(settings).errors.toConfig();
   }
 
-  /** Throws a {@link ConfigException} that lists every fault, if there is any. */
+  /** Throws a {@link ConfigException} that lists every error, if there is any. */
   public static void requireValid(Map<String, String> settings) {
     new NotifyValidation(settings).errors.throwIfAny();
   }
 
   private void checkCombinations(NotifyConfig config) {
     if (config.routes().isEmpty()) {
-      errors.add(NotifyConfig.ROUTES, "routes is empty. Name at least one.");
+      errors.add(NotifyConfig.ROUTES, "routes is empty. Name at least one route.");
     }
     config.routes().forEach(this::checkRoute);
     if (config.routes().stream().anyMatch(route -> !route.recipients().isEmpty())) {
@@ -84,7 +87,10 @@ public final class NotifyValidation {
     }
   }
 
-  /** A plugin cannot see the worker's default, which is usually one that fails on events. */
+  /**
+   * The converter must be set on the connector. A plugin cannot see the worker's default converter,
+   * which usually fails on Sidetrack's events.
+   */
   private void checkConverter(String key, Map<String, String> settings) {
     String name = NotifyValidators.strippedText(settings.get(key));
     if (!ByteArrayConverterSettings.isClassNameOrAlias(name)
@@ -95,8 +101,9 @@ public final class NotifyValidation {
 
   private static String unknownKeyMessage(String key) {
     return key.startsWith("routes.") || key.startsWith("webhook.") || key.equals(Route.EMAIL_TO)
-        ? "%s is not a setting. Write routes.<name>.<key>, with a name that is listed in routes and one of %s."
+        ? "%s is not a setting. Write routes.<name>.<key>, with a name that is listed in routes and a key from %s."
             .formatted(key, Route.CONFIG_DEF.names())
-        : "%s is not a setting. These are: %s.".formatted(key, NotifyConfig.CONFIG_DEF.names());
+        : "%s is not a setting. The settings are: %s."
+            .formatted(key, NotifyConfig.CONFIG_DEF.names());
   }
 }

@@ -15,7 +15,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
-/** The validators of the notifier's settings. None of them repeats a secret. */
+/** The validators of the notify connector's settings. Their errors never quote a secret. */
 final class NotifyValidators {
   static final ConfigDef.Validator NAME =
       validator("names of letters, digits, - and _", name -> require(name.matches("[\\w-]+")));
@@ -51,7 +51,8 @@ final class NotifyValidators {
       for (InternetAddress address : addresses) {
         address.validate();
         require(!address.isGroup());
-        // Parsing leaves a name such as Zoë unencoded, and a header takes only ASCII.
+        // Parsing leaves a display name such as Zoë unencoded, but a mail header allows only ASCII.
+        // Setting the name again encodes it.
         address.setPersonal(address.getPersonal(), "UTF-8");
       }
       require(addresses.length > 0);
@@ -61,7 +62,7 @@ final class NotifyValidators {
     }
   }
 
-  /** A setting's text without the spaces around it; empty if it is unset. */
+  /** Returns a setting's value without surrounding white space, or "" if the setting is unset. */
   static String strippedText(@Nullable Object value) {
     return value == null
         ? ""
@@ -74,7 +75,10 @@ final class NotifyValidators {
     }
   }
 
-  /** Passes an unset value, and tries each entry of a list. */
+  /**
+   * Makes a validator from a parser that throws on a bad value. The validator accepts an unset
+   * value, and parses each entry of a list.
+   */
   private static ConfigDef.Validator validator(String wanted, Consumer<String> parser) {
     return ConfigDef.LambdaValidator.with(
         (key, value) -> {

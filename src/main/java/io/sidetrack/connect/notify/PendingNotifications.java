@@ -13,23 +13,34 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * What one receiver has yet to accept. The task's thread adds to it and a sender's takes from it.
+ * The events that one channel has not accepted yet. The task's thread adds events, and the
+ * channel's {@link NotificationSender} takes notifications from another thread.
  *
- * <p>It stays small however long the receiver is down, since events only add to a digest's counts.
- * So the task never has to stop reading, and the other receivers never wait.
+ * <p>The start or end of a hold is due at once, as an alert of its own. Every other event goes into
+ * a {@link Digest} for its connector and its partition of the events topic. An event stays here
+ * until {@link #markSent}, and {@link #firstUnsentOffset} keeps the task from committing past it.
+ *
+ * <p>Memory use stays small however long the channel is down, because events only add to a digest's
+ * counts. The task therefore never has to stop reading, and other channels never wait.
  */
 final class PendingNotifications {
-  /** Beyond this, the oldest unsent starts and ends of holds are counted in a digest instead. */
+  private static final Logger log = LoggerFactory.getLogger(PendingNotifications.class);
+
+  /** When more hold events than this are unsent, the oldest are counted in a digest instead. */
   static final int MAX_UNSENT_HOLD_EVENTS = 20;
 
   private record DigestKey(TopicPartition partition, String connector) {}
 
   private record OpenDigest(Digest digest, long dueAt) {}
 
+  /** What a hold applies to. The topic is null for a hold of the whole sink. */
   private record HoldScope(DigestKey key, int task, @Nullable String topic) {}
 
+  /** The fields that tell one start or end of a hold from another. */
   private record HoldChange(
       EventCategory category,
       long since,
@@ -42,11 +53,13 @@ final class PendingNotifications {
   private final Map<DigestKey, Long> nextDigestAllowedAt = new HashMap<>();
   private final Deque<NotifiableEvent> holdEvents = new ArrayDeque<>();
   private final Map<HoldScope, HoldChange> lastHoldChanges = new HashMap<>();
+
+  /** A digest that takes no more events, so that every attempt sends the same notification. */
   private @Nullable Notification digestToSend;
 
   /**
-   * @param window how long a digest gathers after its first event
-   * @param interval the least time between two digests about one connector
+   * @param digestWindow how long a digest collects events after its first event
+   * @param digestInterval the shortest time between two digests about one connector
    */
   PendingNotifications(Duration digestWindow, Duration digestInterval) {
     this.digestWindow = digestWindow;
@@ -57,14 +70,16 @@ final class PendingNotifications {
     if (!notifiable.category().isHold()) {
       addToDigest(notifiable, now);
     } else if (rememberHoldChange(notifiable)) {
-      holdEvents.add(notifiable);
-      if (holdEvents.size() > MAX_UNSENT_HOLD_EVENTS) {
-        addToDigest(holdEvents.remove(), now);
-      }
+      addHoldAlert(notifiable, now);
+    } else {
+      log.debug("Ignoring event {}: it repeats the last hold event", notifiable.position());
     }
   }
 
-  /** The notice to send now, if any. It stays here, unchanged, until it is {@link #markSent}. */
+  /**
+   * Returns the notification to send now, or null if none is due. Hold alerts come before digests.
+   * The notification stays pending, unchanged, until {@link #markSent}.
+   */
   synchronized @Nullable Notification nextDue(long now) {
     NotifiableEvent hold = holdEvents.peek();
     if (hold != null) {
@@ -84,7 +99,10 @@ final class PendingNotifications {
     }
   }
 
-  /** The offset of the partition's first event that is still here, or {@code Long.MAX_VALUE}. */
+  /**
+   * Returns the offset of the partition's first unsent event, or {@code Long.MAX_VALUE} if there is
+   * none.
+   */
   synchronized long firstUnsentOffset(TopicPartition partition) {
     long first = Long.MAX_VALUE;
     if (digestToSend != null && digestToSend.firstEvent().topicPartition().equals(partition)) {
@@ -103,7 +121,10 @@ final class PendingNotifications {
     return first;
   }
 
-  /** Drops what came from these partitions. It was not committed, so their next owner reads it. */
+  /**
+   * Drops the events of revoked partitions. They were not committed, so the partitions' next owner
+   * reads them again.
+   */
   synchronized void dropPartitions(Collection<TopicPartition> partitions) {
     openDigests.keySet().removeIf(key -> partitions.contains(key.partition()));
     holdEvents.removeIf(hold -> partitions.contains(hold.position().topicPartition()));
@@ -113,12 +134,33 @@ final class PendingNotifications {
     }
   }
 
+  private void addHoldAlert(NotifiableEvent hold, long now) {
+    log.debug("Event {} is due at once, as a hold alert", hold.position());
+    holdEvents.add(hold);
+    if (holdEvents.size() > MAX_UNSENT_HOLD_EVENTS) {
+      NotifiableEvent oldest = holdEvents.remove();
+      log.debug(
+          "Moving event {} to a digest: more than {} hold alerts are unsent",
+          oldest.position(),
+          MAX_UNSENT_HOLD_EVENTS);
+      addToDigest(oldest, now);
+    }
+  }
+
   private void addToDigest(NotifiableEvent notifiable, long now) {
     DigestKey key = digestKeyOf(notifiable);
     OpenDigest open = openDigests.get(key);
     if (open == null) {
       long dueAt =
           Math.max(now + digestWindow.toMillis(), nextDigestAllowedAt.getOrDefault(key, now));
+      log.debug(
+          "Event {} starts a digest about connector {}, due in {} ms because of {}",
+          notifiable.position(),
+          key.connector(),
+          dueAt - now,
+          dueAt > now + digestWindow.toMillis()
+              ? NotifyConfig.DIGEST_INTERVAL
+              : NotifyConfig.DIGEST_WINDOW);
       openDigests.put(key, new OpenDigest(new Digest(notifiable), dueAt));
     } else {
       open.digest().add(notifiable);
@@ -131,13 +173,21 @@ final class PendingNotifications {
         Notification notification = entry.getValue().digest().toNotification(false);
         nextDigestAllowedAt.put(entry.getKey(), now + digestInterval.toMillis());
         openDigests.remove(entry.getKey());
+        log.debug(
+            "Digest {} about connector {} is due, with {} groups of events",
+            notification.id(),
+            notification.connector(),
+            notification.groups().size());
         return notification;
       }
     }
     return null;
   }
 
-  /** False for the repeat, after a crash, of a hold's start or end. */
+  /**
+   * Notes the start or end of a hold. Returns false if it repeats the last one of the same task and
+   * topic, which happens when that task writes its events again after a crash.
+   */
   private boolean rememberHoldChange(NotifiableEvent hold) {
     Event event = hold.event();
     HoldChange change =

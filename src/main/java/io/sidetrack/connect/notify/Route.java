@@ -20,7 +20,10 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
-/** Who hears of which events: the settings under {@code routes.<name>.}. */
+/**
+ * One route's settings, under {@code routes.<name>.}: which events it accepts, and where it sends
+ * them.
+ */
 public final class Route {
   static final String TOPICS = "topics.regex";
   static final String CONNECTORS = "connectors.regex";
@@ -32,14 +35,20 @@ public final class Route {
 
   public static final ConfigDef CONFIG_DEF =
       new ConfigDef()
-          .define(URL, PASSWORD, null, NotifyValidators.URL, HIGH, "Where to post each message.")
+          .define(
+              URL,
+              PASSWORD,
+              null,
+              NotifyValidators.URL,
+              HIGH,
+              "The URL to post each notification to.")
           .define(
               FORMAT,
               STRING,
               "json",
               ConfigDef.CaseInsensitiveValidString.in("json", "slack"),
               HIGH,
-              "`json` for a program of your own, or `slack` for an incoming webhook.")
+              "`json` for a program of your own, or `slack` for a Slack incoming webhook.")
           .define(
               AUTHORIZATION,
               PASSWORD,
@@ -48,28 +57,33 @@ public final class Route {
               LOW,
               "The value of the request's Authorization header, such as `Bearer TOKEN`.")
           .define(
-              EMAIL_TO, STRING, "", NotifyValidators.ADDRESSES, HIGH, "Whom to mail each message.")
+              EMAIL_TO,
+              STRING,
+              "",
+              NotifyValidators.ADDRESSES,
+              HIGH,
+              "The addresses to mail each notification to, separated by commas.")
           .define(
               TOPICS,
               STRING,
               "",
               NotifyValidators.REGEX,
               MEDIUM,
-              "Take only events about source topics whose whole name matches. A hold of a whole sink names no topic, so it goes only to routes without this setting.")
+              "Accept only events about source topics whose whole name matches. A hold of a whole sink names no topic, so it goes only to routes without this setting.")
           .define(
               CONNECTORS,
               STRING,
               "",
               NotifyValidators.REGEX,
               MEDIUM,
-              "Take only events of connectors whose whole name matches.")
+              "Accept only events of connectors whose whole name matches.")
           .define(
               EVENTS,
               LIST,
               "dead-letter,flood,waiting,expired,late-write,hold-began,hold-ended",
               NotifyValidators.EVENT_CATEGORY,
               MEDIUM,
-              "The events to tell of. `dropped` and `refused` may be added.");
+              "The types of event to send. `dropped` and `refused` may be added.");
 
   private final String name;
   private final Map<String, Object> values;
@@ -77,7 +91,7 @@ public final class Route {
   private final Optional<Pattern> connectors;
   private final Set<EventCategory> categories;
 
-  /** Reads a route out of all the connector's parsed settings. */
+  /** Picks the route's own settings out of the connector's parsed settings. */
   Route(String name, Map<String, Object> values) {
     this.name = name;
     this.values = values;

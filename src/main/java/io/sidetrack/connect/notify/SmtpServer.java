@@ -32,7 +32,7 @@ record SmtpServer(
 
   Session createSession() {
     Properties settings = new Properties();
-    // Or Jakarta Mail puts the worker's user and host into each Message-ID.
+    // Without this, Jakarta Mail puts the worker's user and host names into each Message-ID.
     settings.put("mail.from", from.getAddress());
     settings.put("mail.smtp.auth", String.valueOf(username != null));
     settings.put("mail.smtp.starttls.enable", String.valueOf(security == Security.STARTTLS));

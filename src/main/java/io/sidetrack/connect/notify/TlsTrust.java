@@ -18,7 +18,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Which servers' certificates are believed. */
+/** Decides which certificate authorities are trusted for webhooks and mail servers. */
 final class TlsTrust {
   private static final int MAX_BYTES = 4 << 20;
   private static final Pattern CERTIFICATE =
@@ -27,9 +27,11 @@ final class TlsTrust {
   private TlsTrust() {}
 
   /**
-   * Believes the authorities in a PEM file, or the JVM's if no file is named.
+   * Returns a context that trusts the authorities in a PEM file, or the JVM's authorities if {@code
+   * file} is empty.
    *
-   * @param key the setting that names the file
+   * @param key the setting that names the file, for error messages
+   * @throws ConfigException if the file cannot be read or has no valid certificate
    */
   static SSLContext createSslContext(String key, String file) {
     try {
@@ -55,7 +57,8 @@ final class TlsTrust {
       bytes = in.readNBytes(MAX_BYTES + 1);
     }
     if (bytes.length > MAX_BYTES) {
-      throw new CertificateException("the file is over 4 MiB, so it is no list of certificates");
+      throw new CertificateException(
+          "the file is over 4 MiB, which is too large for a list of certificates. Check the path.");
     }
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null, null);

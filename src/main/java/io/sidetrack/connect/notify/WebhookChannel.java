@@ -19,9 +19,9 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 
 /**
- * Posts notices to a URL. The URL is the password to most webhooks, so neither its path nor an
- * answer's body, which may quote it, goes into a message. Redirects are not followed, for the same
- * reason.
+ * Posts notifications to a URL. For most webhooks the URL is also the password, so an error message
+ * never includes the URL's path, nor a response body, which may quote the path. Redirects are not
+ * followed, for the same reason.
  */
 final class WebhookChannel implements NotificationChannel {
   private static final Duration MAX_RETRY_AFTER = Duration.ofDays(1);
@@ -62,7 +62,8 @@ final class WebhookChannel implements NotificationChannel {
     route.authorization().ifPresent(value -> request.header("Authorization", value));
     HttpResponse<InputStream> response;
     try {
-      // A stream that is closed unread: the timeout doesn't cover a body that never ends.
+      // The body is closed unread, because the request's timeout does not cover a response body
+      // that never ends.
       response = client.send(request.build(), HttpResponse.BodyHandlers.ofInputStream());
       response.body().close();
     } catch (IOException e) {
@@ -78,7 +79,7 @@ final class WebhookChannel implements NotificationChannel {
   private String describeFailure(IOException e) {
     String check = ". Check " + Route.prefix(route.name()) + Route.URL;
     if (e instanceof ConnectException) {
-      // The client's exceptions for these two have no message.
+      // HttpClient gives no message for an unknown host or for a refused connection.
       boolean unknownHost = Throwables.getRootCause(e) instanceof UnresolvedAddressException;
       return (unknownHost ? "unknown host " : "no connection to ") + url.getAuthority() + check;
     }
@@ -96,7 +97,7 @@ final class WebhookChannel implements NotificationChannel {
     };
   }
 
-  /** Reads seconds or a date. Anything else asks for no wait. */
+  /** Parses a Retry-After header, which holds seconds or a date. Any other text means no wait. */
   static Duration parseRetryAfter(String header, Instant now) {
     BigInteger seconds;
     try {

@@ -8,9 +8,9 @@ import io.sidetrack.connect.notify.Notification.EventGroup;
 import java.time.Instant;
 import java.util.Objects;
 
-/** The body of a webhook's request. */
+/** The formats of a webhook request's body. */
 enum WebhookFormat {
-  /** For programs. Fields may be added within a version, and none is taken away. */
+  /** JSON for other programs. Within one version, fields may be added but are never removed. */
   JSON,
   SLACK;
 
@@ -23,7 +23,10 @@ enum WebhookFormat {
         .toString();
   }
 
-  /** Slack reads mentions and links between angle brackets even when its markdown is off. */
+  /**
+   * Escapes the text, because Slack treats angle brackets as mentions and links even when its
+   * markdown is off.
+   */
   private static ObjectNode slackBody(String text) {
     return JsonNodeFactory.instance
         .objectNode()
@@ -57,7 +60,10 @@ enum WebhookFormat {
     return body;
   }
 
-  /** The skip is kept out of {@code commands}, since it is right only if the record is at fault. */
+  /**
+   * The skip command has a field of its own, apart from {@code commands}, because it is the right
+   * action only if the record is at fault.
+   */
   private static void writeHoldFields(Event event, CommandHints commands, ObjectNode node) {
     node.put("record", Objects.toString(event.id(), null))
         .put("probes", event.probes())
