@@ -2,12 +2,14 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.SidetrackSinkTask;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Wait;
 import io.sidetrack.connect.rig.Worker;
+import io.sidetrack.connect.store.task.KafkaStateStore;
 import io.sidetrack.connect.testplugins.FragileSinkConnector;
 import java.util.Collections;
 import java.util.List;
@@ -74,9 +76,10 @@ class LeaksIT {
     Map<String, Long> left = jmx.liveObjects();
     assertThat(left.get(PLUGIN_LOADER)).isEqualTo(objects.get(PLUGIN_LOADER));
     assertThat(left.get("java.lang.Class") - objects.get("java.lang.Class")).isLessThan(RESTARTS);
-    for (String type :
-        List.of("SidetrackSinkTask", "delegate.DelegateTask", "store.task.KafkaStateStore")) {
-      assertThat(left.getOrDefault("io.sidetrack.connect." + type, 0L)).as(type).isLessThan(2);
+    // This class is package-private. Loading it makes the test fail if the name is ever wrong.
+    Class<?> delegateTask = Class.forName("io.sidetrack.connect.delegate.DelegateTask");
+    for (Class<?> type : List.of(SidetrackSinkTask.class, delegateTask, KafkaStateStore.class)) {
+      assertThat(left.getOrDefault(type.getName(), 0L)).as(type.getName()).isLessThan(2);
     }
   }
 
