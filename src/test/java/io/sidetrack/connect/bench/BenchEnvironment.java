@@ -43,7 +43,7 @@ final class BenchEnvironment {
     return Math.max(1, (int) Math.round(usual * scale));
   }
 
-  /** Lets time pass where that is what is measured. */
+  /** Sleeps, for suites that measure over a period of time. */
   void sleepScaled(Duration usual) {
     Unchecked.run(() -> Thread.sleep(scaledSize((int) usual.toMillis())));
   }

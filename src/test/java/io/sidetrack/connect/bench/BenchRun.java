@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 
-/** One new connector that takes one backlog to one target. */
+/** One benchmark run: a new connector that delivers one backlog to one target. */
 final class BenchRun implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
   private static final int POLL_MS = 5;
@@ -92,13 +92,13 @@ final class BenchRun implements AutoCloseable {
     return timeFrom(this::hasStarted);
   }
 
-  /** Times up to the moment when every row and dead letter is there, and then checks them. */
+  /** Times the run until every row and dead letter has arrived, and then checks them. */
   Timing timeFrom(BooleanSupplier started) {
     long start = await(started);
     Duration cpuBefore = connector.worker().process().cpuTime();
     long end = await(() -> target.hasAtLeast(backlog.good()));
     if (!backlog.bad().isEmpty() && !hasAllDeadLetters()) {
-      // Asking the broker is not free, so it is asked less often.
+      // Polling the broker costs CPU, so it is polled less often than the target.
       end = await(this::hasAllDeadLetters, 4 * POLL_MS);
     }
     Duration cpu = connector.worker().process().cpuTime().minus(cpuBefore);
@@ -110,7 +110,10 @@ final class BenchRun implements AutoCloseable {
     return environment.kafka().count(connector.dlq()) >= backlog.bad().size();
   }
 
-  /** The target has exactly so many rows, and the DLQ one letter for each of {@code bad}. */
+  /**
+   * Asserts that the target has exactly {@code rows} rows, and that the DLQ has one dead letter for
+   * each id in {@code bad}.
+   */
   void check(long rows, Set<String> bad) {
     assertThat(target.rows()).as("rows").isEqualTo(rows);
     assertThat(environment.kafka().count(connector.dlq())).as("dead letters").isEqualTo(bad.size());
@@ -129,7 +132,8 @@ final class BenchRun implements AutoCloseable {
   }
 
   /**
-   * Unlike {@link DeployedConnector#await}, this seldom troubles the worker that is being timed.
+   * Waits for the condition. It seldom asks for the connector's status, which would load the worker
+   * that is being timed.
    */
   private long await(BooleanSupplier condition, int pollMs) {
     long start = System.nanoTime();

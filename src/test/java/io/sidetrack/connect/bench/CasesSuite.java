@@ -9,7 +9,10 @@ import io.sidetrack.connect.triage.DlqAdmin;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Map;
 
-/** A task that starts with a million open cases: how soon it delivers, and what they weigh. */
+/**
+ * Measures a task that starts with a million open cases: how soon it delivers, and how much heap
+ * the cases take.
+ */
 final class CasesSuite implements Suite {
   private static final int CASES = 1_000_000;
 
@@ -21,7 +24,7 @@ final class CasesSuite implements Suite {
     Target target = new CountingTarget();
     try (SourceBacklog backlog = SourceBacklog.undecodable(environment, 1, cases, cases);
         BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
-      // Above the count, so that no case is archived.
+      // The limit is above the number of cases, so that no case is archived.
       DeployedConnector connector =
           run.set("sidetrack.cases.limit", Integer.toString(2 * cases)).deploy();
       environment.progress("%,d cases opened in %.0f s".formatted(cases, run.time().seconds()));

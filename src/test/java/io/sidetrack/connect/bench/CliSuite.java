@@ -17,8 +17,9 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * {@code bin/sidetrack} from start to exit, in a 512 MB heap: status, and a bulk replay. The cases
- * are planted and no connector runs, so a replay is timed until Kafka has its requests.
+ * Times {@code bin/sidetrack} from start to exit, in a 512 MB heap, for status and for a bulk
+ * replay. The cases are written straight into the topics and no connector runs, so a replay is
+ * timed until Kafka has its requests.
  */
 final class CliSuite implements Suite {
   @Override

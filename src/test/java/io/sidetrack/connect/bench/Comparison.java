@@ -6,11 +6,12 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * Times several kinds of run against the first kind. Each round runs every kind once, in an order
- * that turns, so that a slow spell of the machine favours none. A ratio is taken within its round.
+ * Times several kinds of run against the first kind. Each round runs every kind once, in rotating
+ * order, so that a slow period of the machine favours no kind. Each ratio compares runs of the same
+ * round.
  */
 final class Comparison {
-  /** Until then the compiler takes as much CPU as the task. */
+  /** During these rounds the JIT compiler uses as much CPU as the task. */
   private static final int WARM_UP_ROUNDS = 3;
 
   private static final class Kind {
@@ -48,7 +49,7 @@ final class Comparison {
     return this;
   }
 
-  /** Runs some rounds for the JIT, then those that count, and prints the table. */
+  /** Runs the warm-up rounds and then the measured rounds, and prints the table. */
   void run(int rounds) {
     List<Kind> order = new ArrayList<>(kinds);
     for (int round = 0; round < Math.min(rounds, WARM_UP_ROUNDS); round++) {

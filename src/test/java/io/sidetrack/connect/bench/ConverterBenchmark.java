@@ -37,7 +37,7 @@ public class ConverterBenchmark {
       {"name":"customer","type":"string"},{"name":"amount","type":"long"},
       {"name":"note","type":"string"}]}""";
 
-  /** Who reads what. */
+  /** A converter, and the format of the records that it reads. */
   public enum Reading {
     KAFKA_PLAIN,
     PLAIN,

@@ -2,7 +2,10 @@ package io.sidetrack.connect.bench;
 
 import io.sidetrack.connect.rig.DeployedConnector;
 
-/** Whole backlogs that go the long way: undecodable, or waiting behind one key. */
+/**
+ * Measures backlogs in which every record is set aside, because it is undecodable or waits behind a
+ * failed record of its key.
+ */
 final class FloodSuite implements Suite {
   private static final int RECORDS = 100_000;
   private static final double GOAL = 0.5;
@@ -25,7 +28,10 @@ final class FloodSuite implements Suite {
     }
   }
 
-  /** The first record is retried until all the others wait behind it. The clock starts with it. */
+  /**
+   * Fails the first record until all the others wait behind it. The timing starts when the first
+   * record is delivered.
+   */
   private static BenchRun.Timing drain(
       BenchEnvironment environment, Target target, SourceBacklog backlog) {
     try (BenchRun run = BenchRun.wrapped(environment, target, backlog)) {

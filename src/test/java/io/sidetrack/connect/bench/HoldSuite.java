@@ -44,7 +44,7 @@ final class HoldSuite implements Suite {
     try (BenchRun run = BenchRun.wrapped(environment, target, backlog)) {
       double heapBefore = environment.liveHeap();
       target.failWith(sqlState);
-      // A short back-off packs the attempts of a far longer outage into this one.
+      // A short back-off makes as many attempts as a far longer outage would.
       run.set("sidetrack.hold.backoff", "10ms")
           .set("sidetrack.hold.backoff.max", "20ms")
           .deploy()

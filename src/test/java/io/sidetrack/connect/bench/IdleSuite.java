@@ -5,7 +5,10 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import java.time.Duration;
 import java.util.List;
 
-/** What a task costs while no record comes. Ten tasks run, so that it stands out of the noise. */
+/**
+ * Measures the CPU that a task uses while no record comes. Ten tasks run, so that their use stands
+ * out from the noise.
+ */
 final class IdleSuite implements Suite {
   private static final int TASKS = 10;
   private static final Duration SETTLE = Duration.ofSeconds(30);

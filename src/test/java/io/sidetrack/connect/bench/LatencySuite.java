@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 
-/** From a producer's send to the sink's put, one record at a time, wrapped and not in turn. */
+/**
+ * Measures the time from a producer's send to the sink's put, one record at a time, alternating
+ * between a wrapped and an unwrapped sink.
+ */
 final class LatencySuite implements Suite {
   private static final int RECORDS = 300;
   private static final int MAX_GAP_MS = 10;
@@ -53,7 +56,7 @@ final class LatencySuite implements Suite {
         Side wrapped = Side.start(environment, true)) {
       for (int i = -records; i < counted; i++) {
         for (Side side : List.of(plain, wrapped)) {
-          // A fixed gap could keep step with a timer in the task.
+          // The gap is random, because a fixed gap could stay in phase with a timer in the task.
           Unchecked.run(() -> Thread.sleep(gaps.nextInt(MAX_GAP_MS)));
           double ms = side.sendOne();
           if (i >= 0) {

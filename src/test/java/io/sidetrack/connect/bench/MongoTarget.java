@@ -8,7 +8,7 @@ import io.sidetrack.connect.rig.Order;
 import java.util.Map;
 import org.bson.Document;
 
-/** MongoDB's own sink, and a server that lasts as long as this. */
+/** MongoDB's own sink, and a MongoDB server that runs until this target is closed. */
 final class MongoTarget implements Target {
   private final Mongo mongo = Mongo.launch();
   private final MongoDatabase database = mongo.database("bench");

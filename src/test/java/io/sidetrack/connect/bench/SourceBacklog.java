@@ -28,7 +28,7 @@ record SourceBacklog(KafkaTestClient kafka, String topic, int records, Set<Strin
     return fill(environment, 1, Order.series(records, bad), Order::record);
   }
 
-  /** The same, but the bad orders are not JSON. */
+  /** Creates a topic of orders in which the bad orders are not valid JSON. */
   static SourceBacklog undecodable(
       BenchEnvironment environment, int partitions, int records, int bad) {
     return fill(environment, partitions, Order.series(records, bad), SourceBacklog::garbledIfBad);

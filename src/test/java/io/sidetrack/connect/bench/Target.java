@@ -6,10 +6,13 @@ import java.util.Map;
 interface Target extends AutoCloseable {
   String name();
 
-  /** Makes an empty place for the topic's orders, and gives the unwrapped sink's config. */
+  /**
+   * Creates an empty table or collection for the topic's orders, and returns the unwrapped sink's
+   * config.
+   */
   Map<String, String> prepare(String topic);
 
-  /** Cheap enough to ask every few milliseconds. */
+  /** Whether that many rows have arrived. It is cheap enough to call every few milliseconds. */
   boolean hasAtLeast(long rows);
 
   long rows();

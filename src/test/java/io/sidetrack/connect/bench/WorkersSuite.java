@@ -79,7 +79,10 @@ final class WorkersSuite implements Suite {
     return "%.2f".formatted(rates.median() / baseline.median());
   }
 
-  /** Sends the orders to each of so many partitions, and times so many tasks' worth of them. */
+  /**
+   * Sends the orders to each of that many partitions, and returns the rate at which that many tasks
+   * deliver them.
+   */
   private double rate(BenchRun run, SourceBacklog topic, int partitions, int tasks) {
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
     for (Order order : orders) {

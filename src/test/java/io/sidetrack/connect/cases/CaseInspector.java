@@ -20,7 +20,7 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** Reads and answers a connector's cases in its topics, as any tool could. */
+/** Reads a connector's cases from its topics and writes requests to them, as any tool could. */
 final class CaseInspector {
   private final DeployedConnector sink;
   private final KafkaTestClient kafka;
@@ -79,12 +79,12 @@ final class CaseInspector {
     await();
   }
 
-  /** The letters in a retry topic. */
+  /** Returns the records in a retry topic. */
   List<ConsumerRecord<byte[], byte[]>> retries(int number) {
     return kafka.read(layout.retryTopic(number));
   }
 
-  /** Asks for a dead case's own bytes to be delivered. */
+  /** Requests a replay of a dead case, with no correction. */
   void replay(OpenCase dead, boolean allowStale) {
     FailedRecord failedRecord =
         sink.deadLetters().stream()

@@ -20,8 +20,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Each ordering, with Debezium's sink. The stories run side by side on one worker, which is killed
- * twice: with cases open, and once their first records have met their fates.
+ * Tests each ordering with Debezium's sink. The scenarios run in parallel on one worker, which is
+ * killed twice: while cases are open, and after each scenario's first record has been delivered or
+ * has become a dead letter.
  */
 @OnRig
 class OrderingIT {
@@ -78,7 +79,10 @@ class OrderingIT {
     }
   }
 
-  /** Under {@code key}, a dead create lets the rest go, and cannot then come back unasked. */
+  /**
+   * Under {@code key}, a create that becomes a dead letter lets later records pass, and is then
+   * overtaken.
+   */
   private final class Overtaken extends Scenario {
     Overtaken() {
       super("overtaken", "key");
@@ -225,7 +229,7 @@ class OrderingIT {
       return new Order(id, null, 0);
     }
 
-    /** Returns once each is delivered or set aside. */
+    /** Sends the changes, and returns once each is delivered or set aside. */
     void send(Order... changes) {
       box.kafka()
           .send(

@@ -16,8 +16,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /**
- * A retry is never early, and under a second late. The times are taken inside the workers, which
- * commit once a minute, so only Sidetrack's own alarm can wake a task.
+ * A retry is never early, and less than a second late. The times are taken inside the workers,
+ * which commit only once a minute, so only Sidetrack's own poll timeout can wake a task.
  */
 @OnRig
 @Isolated

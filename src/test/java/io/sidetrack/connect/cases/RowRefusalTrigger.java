@@ -33,7 +33,7 @@ public final class RowRefusalTrigger {
             .formatted(table, column));
   }
 
-  /** Takes a pattern for SQL's LIKE. */
+  /** Refuses the rows that match a pattern for SQL's LIKE. */
   public void refuse(String pattern, String sqlState) {
     database.execute(
         "INSERT INTO %s VALUES ('%s', '%s') ON CONFLICT (pattern) DO UPDATE SET state = excluded.state"

@@ -26,8 +26,8 @@ import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
 
 /**
- * A broker with SASL_SSL and ACLs, which the manual's own text sets up. The rig and the worker use
- * its plain listener as a superuser, so only Sidetrack's clients meet the ACLs.
+ * A broker with SASL_SSL and ACLs, set up by running the commands in the manual. The rig and the
+ * worker use its plaintext listener as a superuser, so the ACLs apply only to Sidetrack's clients.
  */
 final class SecuredCluster implements AutoCloseable {
   static final String PASSWORD = UUID.randomUUID().toString();

@@ -155,7 +155,10 @@ class SecurityIT {
     return printed.toString();
   }
 
-  /** The command itself would leave these letters, which are less than a day old. */
+  /**
+   * Purges as if two days had passed, because the command keeps dead letters that are less than a
+   * day old.
+   */
   private void purgeInTwoDays() {
     try (ClusterClient tools = ClusterClient.connect(oncall(), "purge")) {
       Instant then = Instant.now().plus(Duration.ofDays(2));

@@ -12,7 +12,10 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** An error that no rule knows may be the record's or an outage. What else lands tells which. */
+/**
+ * An error that no rule knows may be the record's fault or an outage. Whether the sink accepts
+ * other records tells which.
+ */
 @OnRig
 class UnknownErrorsIT {
   private WitnessSinkFixture witness;
@@ -54,7 +57,7 @@ class UnknownErrorsIT {
     witness.awaitLanded(sink, values("good", 10));
     sink.awaitNoLag(topic);
     assertThat(new CaseInspector(sink).retries(1))
-        .as("the parked letters")
+        .as("the parked records")
         .filteredOn(
             failedRecord ->
                 KafkaTestClient.header(failedRecord, "__sidetrack.attempts").equals("0"))

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** The test's side of a {@link WitnessSinkConnector}, whose values are plain text. */
+/**
+ * Configures a {@link WitnessSinkConnector}, sends it plain-text values, and reads back what it
+ * recorded.
+ */
 final class WitnessSinkFixture {
   final RowRefusalTrigger refusals;
   private final Sandbox box;
@@ -66,7 +69,9 @@ final class WitnessSinkFixture {
     sink.await().untilAsserted(() -> assertThat(landed()).contains(values));
   }
 
-  /** Each time that the sink was handed this value, whether or not it landed. */
+  /**
+   * Returns each time that this value was put to the sink, whether or not the database accepted it.
+   */
   List<SeenRecord> tries(String value) {
     return database.rows("SELECT * FROM tried WHERE value = '" + value + "' ORDER BY n").stream()
         .map(

@@ -35,7 +35,10 @@ record AccountsTable(Database database) {
     database.execute(SCHEMA.formatted(ChaosEnvironment.TOPIC));
   }
 
-  /** A writer holds its row's lock while the trigger runs, so each account's order is exact. */
+  /**
+   * Returns the logged writes. A writer holds its row's lock while the trigger runs, so the order
+   * of each account's writes is exact.
+   */
   List<Write> writes() {
     return database.rows("SELECT serial, worker, time FROM writes ORDER BY n").stream()
         .map(row -> new Write(Integer.parseInt(row.get(0)), row.get(1), Long.parseLong(row.get(2))))

@@ -24,9 +24,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Works through the dead letters all the while, with the code behind the CLI. It discards garbage,
- * corrects and replays the rest, and leaves overtaken letters open. It waits for no answer, so some
- * requests are repeats, and some are out of date when they arrive.
+ * Handles dead letters throughout the run, with the same code as the CLI. It discards undecodable
+ * records, corrects and replays the rest, and leaves overtaken cases open. It does not wait for
+ * answers, so some of its requests are duplicates, and some are out of date when they arrive.
  */
 final class AutomaticOperator implements AutoCloseable {
   private static final int ROUND_SECONDS = 2;
@@ -46,7 +46,7 @@ final class AutomaticOperator implements AutoCloseable {
     thread.scheduleWithFixedDelay(this::handleDeadLetters, 0, ROUND_SECONDS, TimeUnit.SECONDS);
   }
 
-  /** The open cases that something should still happen to. */
+  /** Returns the open cases that the task or this operator still has to act on. */
   List<CaseSummary> unsettledCases() {
     if (failure != null) {
       throw failure;
@@ -72,7 +72,7 @@ final class AutomaticOperator implements AutoCloseable {
       dlqAdmin.recordReader().read(dead).forEach(stored -> replayOrDiscard(session, stored));
       session.flush();
     } catch (ClusterException brokerIsDown) {
-      // The next round finds the same letters.
+      // The next round finds the same dead letters and tries again.
     } catch (RuntimeException e) {
       failure = e;
     }

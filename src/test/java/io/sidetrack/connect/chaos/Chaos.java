@@ -76,7 +76,8 @@ public final class Chaos implements Callable<Integer> {
       }
       RunHistory history = HistoryReader.observe(environment, traffic.sent(), operator.openCases());
       ChaosReport report = new ChaosReport(history, traffic.sent(), environment.accounts.rows());
-      // Only now, since delivering records again could hide a wrong row that has another cause.
+      // The rewind comes after the promises are checked, because delivering records again could
+      // hide a wrong row that has another cause.
       if (environment.rewindLateWrites()) {
         awaitSettled(environment, operator);
       }
@@ -86,7 +87,10 @@ public final class Chaos implements Callable<Integer> {
     }
   }
 
-  /** Each fault falls into a stream of records. One in four falls before the last has healed. */
+  /**
+   * Injects each fault while records are being produced. One fault in four comes before the sink
+   * has recovered from the previous fault.
+   */
   private void injectFaults(ChaosEnvironment environment, PaymentProducer traffic) {
     Random random = new Random(seed);
     int done = 0;

@@ -20,7 +20,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 
-/** What chaos breaks: a broker, two workers, PostgreSQL and one wrapped Debezium JDBC sink. */
+/**
+ * The servers that a chaos run breaks: a broker, two workers and PostgreSQL, with one wrapped
+ * Debezium JDBC sink.
+ */
 final class ChaosEnvironment {
   static final String TOPIC = "payments";
   static final String CONNECTOR = "payments-sink";
@@ -40,7 +43,7 @@ final class ChaosEnvironment {
   final List<Throwable> taskFailures = new ArrayList<>();
   private int tasks = 4;
 
-  /** Starts everything. The sandbox ends it. */
+  /** Starts every server. Closing the sandbox stops them. */
   ChaosEnvironment(Sandbox box, Ordering ordering) {
     this.ordering = ordering;
     broker = box.own(LocalBroker.builder().start());
@@ -63,12 +66,12 @@ final class ChaosEnvironment {
     connector().awaitRunning();
   }
 
-  /** What a worker's tasks call themselves in the database. */
+  /** Returns the name under which a worker's tasks connect to the database. */
   static String name(int worker) {
     return "worker-" + (worker + 1);
   }
 
-  /** Moves to another number of tasks, from two to five, and returns it. */
+  /** Changes the number of tasks to another from two to five, and returns the new number. */
   int reconfigure(Random random) {
     int other = random.nextInt(2, 5);
     tasks = other < tasks ? other : other + 1;
@@ -86,7 +89,10 @@ final class ChaosEnvironment {
     call("PUT", "/config", ConnectorConfigs.wrap(plain, broker));
   }
 
-  /** Does what the runbook says for each late-write event, and says whether there was one. */
+  /**
+   * Rewinds the connector for each late-write event, as the manual says. Returns whether there was
+   * such an event.
+   */
   boolean rewindLateWrites() {
     Map<Integer, Long> lowest =
         connector().events(Event.Type.LATE_WRITE).stream()
@@ -104,7 +110,7 @@ final class ChaosEnvironment {
     return true;
   }
 
-  /** Asks until the cluster, which may still be recovering, has said yes. */
+  /** Repeats a REST request until it succeeds, since the cluster may still be recovering. */
   void call(String method, String path, Object body) {
     Wait.patiently().ignoreExceptions().until(() -> connector().call(method, path, body) != null);
   }

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** What a run came to. */
+/** The outcome of a chaos run: its counts, and the promises that it broke. */
 final class ChaosReport {
   private static final int EXAMPLES = 5;
 
@@ -27,7 +27,9 @@ final class ChaosReport {
   private long staleBeforeRewind;
   private long staleAtEnd;
 
-  /** Takes the serial number in each account's final row. */
+  /**
+   * @param rows the serial number in each account's final row
+   */
   ChaosReport(RunHistory history, List<Sent> sent, Map<Long, Integer> rows) {
     this.history = history;
     this.sent = sent;
@@ -36,7 +38,7 @@ final class ChaosReport {
     checkRows(rows);
   }
 
-  /** Nothing, if every promise was kept. */
+  /** Returns the ways in which promises were broken, which is an empty list if all were kept. */
   List<String> broken() {
     return broken;
   }
@@ -49,7 +51,10 @@ final class ChaosReport {
     return history.corrections.keySet().stream().filter(history::wasConfirmed).count();
   }
 
-  /** A run archives nothing, so a letter in the DLQ does not excuse a case that is gone. */
+  /**
+   * Checks that no case disappeared. A chaos run archives nothing, so a dead letter in the DLQ does
+   * not excuse a missing case.
+   */
   private void checkNoCaseVanished() {
     List<RecordAddress> gone =
         history.sent.keySet().stream()
@@ -62,7 +67,10 @@ final class ChaosReport {
     }
   }
 
-  /** The promises judge the log of writes. This ties the log to the table. */
+  /**
+   * Checks that the table's rows agree with the log of writes, since the promises check only the
+   * log.
+   */
   private void checkRows(Map<Long, Integer> rows) {
     Map<RecordAddress, Payment> payments = new HashMap<>();
     sent.forEach(each -> payments.put(each.record().origin(), each.payment()));
@@ -78,7 +86,10 @@ final class ChaosReport {
     staleBeforeRewind = stale(rows).size();
   }
 
-  /** Takes the rows once the late writes have been mended, when no wrong one is excused. */
+  /**
+   * Checks the rows again after the late writes have been repaired. By then no wrong row is
+   * excused.
+   */
   void checkRowsAfterRewind(Map<Long, Integer> rows) {
     List<Long> stale = stale(rows);
     staleAtEnd = stale.size();
@@ -108,7 +119,7 @@ final class ChaosReport {
     row(out, history.sent.keySet().stream().filter(history::wasGivenUp).count(), "discarded");
     row(out, history.openCases.size(), "left open, because a later record overtook them");
     row(out, deadLetters(), "records were in the DLQ at some time");
-    row(out, history.deadLetters.size() - deadLetters(), "further letters for those records");
+    row(out, history.deadLetters.size() - deadLetters(), "further dead letters for those records");
     row(out, history.writes.size() - delivered, "duplicate writes");
     row(
         out,

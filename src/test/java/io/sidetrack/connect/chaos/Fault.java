@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.Random;
 import org.apache.kafka.common.utils.Utils;
 
-/** Each fault does its harm, lets it last a while, mends it, and says what it did. */
+/**
+ * The faults that a chaos run injects. Each breaks something, waits a while, repairs it, and
+ * returns a description of what it did.
+ */
 enum Fault {
   KILL_WORKER {
     @Override
@@ -85,7 +88,10 @@ enum Fault {
 
   abstract String inject(ChaosEnvironment environment, Random random);
 
-  /** Deals from shuffled decks, so that even a short run meets every kind. */
+  /**
+   * Returns faults in random order. No kind repeats until every kind has come up, so even a short
+   * run has every kind.
+   */
   static List<Fault> schedule(int count, Random random) {
     List<Fault> schedule = new ArrayList<>();
     while (schedule.size() < count) {

@@ -58,8 +58,8 @@ final class HistoryReader {
   }
 
   /**
-   * The only write that is excused is a thawed worker's, of a record that has been passed, which an
-   * event has announced.
+   * Reads the database's log of writes. An out-of-order write is excused only if a worker made it
+   * just after a thaw, a later record had already been written, and a late-write event covers it.
    */
   private void readWrites() {
     Map<Long, Integer> newest = new HashMap<>();

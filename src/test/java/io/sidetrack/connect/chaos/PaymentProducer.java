@@ -15,8 +15,8 @@ import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * Produces payments, and remembers them. An account gets a few and then falls silent, so that no
- * later record covers up a wrong row.
+ * Produces payments, and remembers them. Each account gets only a few payments, so that a later
+ * record does not overwrite a wrong row and hide it.
  */
 final class PaymentProducer {
   private static final int PAYMENTS_PER_ACCOUNT = 4;
@@ -39,12 +39,15 @@ final class PaymentProducer {
     this.faultyOneIn = faultyOneIn;
   }
 
-  /** By serial number. */
+  /** Returns the payments sent so far, indexed by serial number. */
   List<Sent> sent() {
     return sent;
   }
 
-  /** Trickles payments for some seconds, until so many have been sent in all. */
+  /**
+   * Sends payments in small bursts over some seconds, until {@code total} have been sent since the
+   * start.
+   */
   void sendUpTo(int total) {
     int burst = (total - sent.size()) / BURSTS + 1;
     while (sent.size() < total) {

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Keeps the writes, the journal and the events beside the logs, since the servers' data goes. */
+/**
+ * Saves the database's writes, the journal and the events beside the logs, because the servers'
+ * data is deleted after the run.
+ */
 final class RunArtifacts {
   private RunArtifacts() {}
 
@@ -36,7 +39,7 @@ final class RunArtifacts {
   }
 
   private static String format(ConsumerRecord<byte[], byte[]> record) {
-    return "%tT.%<tL %d@%d stamp %s %s %s"
+    return "%tT.%<tL %d@%d epoch %s %s %s"
         .formatted(
             record.timestamp(),
             record.partition(),

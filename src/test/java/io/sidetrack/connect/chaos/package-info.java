@@ -1,2 +1,5 @@
-/** {@code bin/chaos}: real processes, broken on a seeded schedule and judged by the promises. */
+/**
+ * The program behind {@code bin/chaos}. It runs real servers, injects faults in a seeded order, and
+ * checks the promises.
+ */
 package io.sidetrack.connect.chaos;

@@ -46,7 +46,7 @@ public final class Demo {
       }
       System.out.println("\nRun bin/demo --keep to try the CLI and the console yourself.");
     } catch (RuntimeException | AssertionError e) {
-      // After Ctrl-C the servers vanish under whatever step was running.
+      // After Ctrl-C the servers stop, which makes the running step fail.
       if (!ending) {
         e.printStackTrace();
         System.err.println("The demo failed. The logs are in " + Folders.TARGET.resolve("rig"));
@@ -164,7 +164,9 @@ public final class Demo {
     print("bin/sidetrack replay %s --where \"%s\" --set amount=-value.amount", target, NEGATIVE);
   }
 
-  /** Returns its link, which holds a new token unless the user has set one. */
+  /**
+   * Starts the console and returns its link, which holds a new token unless the user has set one.
+   */
   private String startConsole() {
     String launcher = Folders.PROJECT.resolve("bin/sidetrack").toString();
     String servers = environment.broker.bootstrapServers();

@@ -25,7 +25,11 @@ final class DemoEnvironment {
   static final String TOPIC = "orders";
   static final String SINK = "shop";
 
-  /** None in the outage: garbage needs no database to be set aside, which would blur the story. */
+  /**
+   * The thousands in which the bad order is undecodable. None is sent during the outage, because
+   * such a record reaches the DLQ without the database, and the demo shows that an outage causes no
+   * dead letters.
+   */
   private static final List<Long> GARBAGE_THOUSANDS = List.of(0L, 2L, 4L);
 
   private static final String SCHEMA =
@@ -47,7 +51,7 @@ final class DemoEnvironment {
   private final int schemaId;
   private final int straySchemaId;
 
-  /** Starts everything. The sandbox ends it. */
+  /** Starts every server. Closing the sandbox stops them. */
   DemoEnvironment(Sandbox box) {
     broker = box.own(LocalBroker.builder().start());
     postgres = box.own(Postgres.launch());

@@ -17,8 +17,8 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * GreenMail behind a door that demands TLS, since GreenMail has no STARTTLS. It is down until
- * {@link #start}.
+ * A GreenMail server behind a proxy that demands TLS, because GreenMail has no STARTTLS. It is down
+ * until {@link #start}.
  */
 final class MailServer implements AutoCloseable {
   static final String PASSWORD = "m4il-s3cret";
@@ -107,7 +107,7 @@ final class MailServer implements AutoCloseable {
     socket.getOutputStream().write((line + "\r\n").getBytes(US_ASCII));
   }
 
-  /** Unbuffered, so that it takes no byte of the handshake. */
+  /** Reads without a buffer, so that it consumes no byte of the TLS handshake that follows. */
   private static String readLine(Socket socket) throws IOException {
     InputStream in = socket.getInputStream();
     StringBuilder line = new StringBuilder();

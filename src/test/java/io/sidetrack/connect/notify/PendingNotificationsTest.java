@@ -14,7 +14,7 @@ import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
-/** A backlog and its sender, on a clock that the test moves. */
+/** Pending notifications and their sender, on a clock that the test moves. */
 class PendingNotificationsTest {
   private static final TopicPartition EVENTS = new TopicPartition("events", 0);
   private static final long ALL_SENT = Long.MAX_VALUE;

@@ -53,7 +53,7 @@ class RowValuesIT {
     box.deploy("notify", config).awaitNoLag(events);
 
     assertThat(sink.deadLetters())
-        .as("by default a letter's headers do quote the row")
+        .as("by default a dead letter's headers do quote the row")
         .filteredOn(deadLetter -> !"23503".equals(DeadLetterChecks.code(deadLetter)))
         .allSatisfy(
             deadLetter -> assertThat(DeadLetterChecks.rootCause(deadLetter)).contains(NAME));

@@ -20,7 +20,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
-/** The promises, each with its checker. A checker allows only the limits in the manual. */
+/**
+ * Sidetrack's promises, each with a check of a {@link RunHistory}. A check allows only the
+ * exceptions that the manual states.
+ */
 public enum Promise {
   NOTHING_IS_LOST {
     @Override
@@ -53,7 +56,7 @@ public enum Promise {
             && !history.openCases.contains(origin)
             && !dead.contains(origin)
             && !superseded) {
-          broken.add(origin + " is nowhere");
+          broken.add(origin + " is lost: not delivered, given up, open or in the DLQ");
         }
       }
     }
@@ -78,7 +81,8 @@ public enum Promise {
       history.taskFailures.forEach(failure -> broken.add("a task failed: " + failure));
       for (FailedRecord failedRecord : history.deadLetters) {
         RecordAddress origin = failedRecord.origin();
-        // A gap sends a case to the DLQ with the last failure that it had, if any.
+        // A gap in the offsets sends every open case to the DLQ, whether or not the case has
+        // failed.
         if (!history.faulty.contains(origin)
             && !history.skipped.contains(origin)
             && !history.afterGap(origin)
@@ -114,8 +118,8 @@ public enum Promise {
           last.put(Key.of(history.sent.getOrDefault(origin, write.record())), origin);
         }
       }
-      // A record that came again and was then set aside is no longer among the delivered. One that
-      // was replayed as stale has no place in the order.
+      // A record that was delivered again and then set aside no longer counts as delivered. A
+      // record that was replayed with --allow-stale is exempt from key order.
       Predicate<RawRecord> delivered =
           r ->
               history.wasConfirmed(r.origin())
@@ -152,7 +156,10 @@ public enum Promise {
 
   abstract void check(RunHistory history, List<String> broken);
 
-  /** How the run broke this promise, or nothing. */
+  /**
+   * Returns the ways in which the run broke this promise, which is an empty list if it kept the
+   * promise.
+   */
   public List<String> brokenBy(RunHistory history) {
     List<String> broken = new ArrayList<>();
     check(history, broken);
@@ -178,7 +185,10 @@ public enum Promise {
     }
   }
 
-  /** For each key, the highest offset among the sent records that match. Null keys have none. */
+  /**
+   * Returns, for each key, the highest offset among the sent records that match. Records with a
+   * null key are left out.
+   */
   private static Map<Key, Long> newest(RunHistory history, Predicate<RawRecord> matches) {
     Map<Key, Long> newest = new HashMap<>();
     for (RawRecord record : history.sent.values()) {
@@ -189,7 +199,10 @@ public enum Promise {
     return newest;
   }
 
-  /** Whether it failed in two outages, or in one after it was parked with a run of failures. */
+  /**
+   * Whether the record failed in two outages, or in one outage after it had been parked during a
+   * run of failures.
+   */
   private static boolean hadFailedBefore(RunHistory history, RecordAddress origin) {
     Set<Integer> outages = new HashSet<>(history.unknownOutages.getOrDefault(origin, Set.of()));
     outages.addAll(history.ambiguousOutages.getOrDefault(origin, Set.of()));
@@ -199,7 +212,10 @@ public enum Promise {
     return outages.size() + (parked ? 1 : 0) > 1;
   }
 
-  /** Whether it should have kept its place, but became a case while it could not be decoded. */
+  /**
+   * Whether the record should have kept its place, but became a case at a time when it could not be
+   * decoded.
+   */
   private static boolean lostItsPlace(RunHistory history, RecordAddress origin) {
     return history.inPlace.contains(origin)
         && history.retryTopicRecords.stream()
@@ -207,7 +223,8 @@ public enum Promise {
   }
 
   /**
-   * The last write of a truncate must come after every older row's, and before every newer one's.
+   * Checks that the last write of a truncate comes after the write of every older row, and before
+   * the write of every newer row.
    */
   private static void checkInPlaceOrder(
       RunHistory history, Predicate<RawRecord> delivered, List<String> broken) {

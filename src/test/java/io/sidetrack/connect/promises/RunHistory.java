@@ -15,15 +15,18 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * What a run did, as an observer outside Sidetrack saw it. The simulation and {@code bin/chaos}
- * each fill one in, and every {@link Promise} judges it. A fact that a run cannot observe is left
- * out.
+ * What happened in a run, as seen from outside Sidetrack. The simulation and {@code bin/chaos} each
+ * fill in a history, and every {@link Promise} checks it. A run leaves out the facts that it cannot
+ * observe.
  */
 public final class RunHistory {
   /** One record that the sink applied. */
   public record Write(RawRecord record, boolean byFormerOwner) {}
 
-  /** A source offset that the broker took, and how many records were safe by then. */
+  /**
+   * A source offset that the broker committed, and how many records were safe by then. A record is
+   * safe once it is confirmed, set aside or given up.
+   */
   record Commit(RecordAddress next, int safeSoFar) {}
 
   public final Ordering ordering;
@@ -37,10 +40,10 @@ public final class RunHistory {
   /** The sink's writes, in order. */
   public final List<Write> writes = new ArrayList<>();
 
-  /** Every letter that reached the DLQ. */
+  /** Every record that was written to the DLQ. */
   public final List<FailedRecord> deadLetters = new ArrayList<>();
 
-  /** Every letter that reached a retry topic. */
+  /** Every record that was written to a retry topic. */
   public final List<FailedRecord> retryTopicRecords = new ArrayList<>();
 
   /** The cases that are open at the end, with bytes that can be read. */
@@ -49,13 +52,22 @@ public final class RunHistory {
   /** The records that failed alone, or that the sink named, through a fault of their own. */
   public final Set<RecordAddress> faulty = new HashSet<>();
 
-  /** For a record that failed alone in outages that no rule knows, which outages those were. */
+  /**
+   * For each record that failed alone during outages that no rule knows, the numbers of those
+   * outages.
+   */
   public final Map<RecordAddress, Set<Integer>> unknownOutages = new HashMap<>();
 
-  /** The same for outages whose error can also be one record's, such as a missing column. */
+  /**
+   * Like {@link #unknownOutages}, for outages whose error can also be a single record's fault, such
+   * as a missing column.
+   */
   public final Map<RecordAddress, Set<Integer>> ambiguousOutages = new HashMap<>();
 
-  /** The records that met such an outage at a time when the manual allows it to cost a retry. */
+  /**
+   * The records that failed with an ambiguous error at a time when the manual allows that to send
+   * them to a retry topic.
+   */
   public final Set<RecordAddress> retriable = new HashSet<>();
 
   /** The records that keep their place in their partition, as a truncate does. */
@@ -73,7 +85,7 @@ public final class RunHistory {
   /** The bytes that operators sent in place of a record's own. */
   public final Map<RecordAddress, List<RecordBytes>> corrections = new HashMap<>();
 
-  /** Why a task failed. */
+  /** The errors with which tasks failed. */
   public final List<Throwable> taskFailures = new ArrayList<>();
 
   final Set<RecordAddress> confirmed = new HashSet<>();
@@ -88,33 +100,40 @@ public final class RunHistory {
     this.ordering = ordering;
   }
 
-  /** The sink has told the partition's owner that it has the record. */
+  /** Notes that the sink has confirmed the record to the partition's owner. */
   public void confirmed(RecordAddress origin) {
     confirmed.add(origin);
     appliedBySink.add(origin);
     setAside(origin);
   }
 
-  /** The sink has told a former owner, whose word on the key's order no longer counts. */
+  /**
+   * Notes that the sink has confirmed the record to a former owner. The record is not lost, but the
+   * write does not count for key order.
+   */
   public void confirmedToFormerOwner(RecordAddress origin) {
     appliedBySink.add(origin);
     setAside(origin);
   }
 
-  /** The user did without the record: a transform or a rule dropped it, or they discarded it. */
+  /**
+   * Notes that the user does not want the record: a transform or a rule dropped it, or an operator
+   * discarded it.
+   */
   public void givenUp(RecordAddress origin) {
     givenUp.add(origin);
     setAside(origin);
   }
 
   /**
-   * The record's case has closed with its letter left in the DLQ, so it is not among the delivered.
+   * Notes that the record's case was archived. The record stays in the DLQ, so it does not count as
+   * delivered.
    */
   public void archived(RecordAddress origin) {
     confirmed.remove(origin);
   }
 
-  /** The journal has a case for the record. */
+  /** Notes that the journal has a case for the record, so its offset may be committed. */
   public void setAside(RecordAddress origin) {
     orderMadeSafe.putIfAbsent(origin, orderMadeSafe.size());
   }
@@ -123,18 +142,24 @@ public final class RunHistory {
     commits.add(new Commit(new RecordAddress(partition, offset), orderMadeSafe.size()));
   }
 
-  /** The user has asked for the records from that offset again, and each may fail this time. */
+  /**
+   * Notes that the records from that offset on will be delivered again. Each of them may fail this
+   * time.
+   */
   public void rewound(TopicPartition partition, long offset) {
     confirmed.removeIf(o -> o.topicPartition().equals(partition) && o.offset() >= offset);
   }
 
-  /** The records below that offset went by while the sink ran unwrapped. */
+  /**
+   * Notes that the records below that offset were consumed while the sink ran without Sidetrack.
+   */
   public void gap(TopicPartition partition, long end) {
     gaps.merge(partition, end, Math::max);
   }
 
   /**
-   * A former owner has read on past a gap, and the cases that it opens there fall with the rest.
+   * Notes that a former owner has read on past a gap. The cases that it opens there go to the DLQ
+   * with the others below the gap.
    */
   public void widenGap(TopicPartition partition, long end) {
     gaps.computeIfPresent(partition, (same, before) -> Math.max(before, end));

@@ -12,7 +12,7 @@ import org.testcontainers.DockerClientFactory;
 public interface Broker extends AutoCloseable {
   String VERSION = "4.4.0";
 
-  /** Settings that suit one short-lived node. */
+  /** Broker settings that suit a short-lived cluster of one node. */
   Map<String, String> SETTINGS =
       Map.of(
           "auto.create.topics.enable", "false",
@@ -25,7 +25,10 @@ public interface Broker extends AutoCloseable {
           "transaction.state.log.min.isr", "1",
           "log.cleaner.dedupe.buffer.size", "8388608");
 
-  /** In a container where Docker runs, unless {@code -Drig.broker=local}; otherwise a process. */
+  /**
+   * Starts a broker: in a container if Docker is available and {@code -Drig.broker=local} is not
+   * set, and otherwise as a local process.
+   */
   static Broker start() {
     boolean docker =
         !"local".equals(System.getProperty("rig.broker"))
@@ -37,12 +40,14 @@ public interface Broker extends AutoCloseable {
 
   String bootstrapServers();
 
-  /** What a client needs in order to connect. The map is the caller's to add to. */
+  /**
+   * Returns the settings that a client needs to connect, in a new map that the caller may change.
+   */
   default Map<String, String> clientSettings() {
     return new HashMap<>(Map.of(BOOTSTRAP_SERVERS_CONFIG, bootstrapServers()));
   }
 
-  /** Clients for this broker, which it closes. */
+  /** Returns the test's clients for this broker. They are closed with the broker. */
   KafkaTestClient kafka();
 
   @Override

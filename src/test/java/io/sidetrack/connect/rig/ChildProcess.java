@@ -20,7 +20,10 @@ public final class ChildProcess implements AutoCloseable {
   public static final List<String> LIGHTWEIGHT_JVM_FLAGS =
       List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m", "-Xmx1g");
 
-  /** Waits for its input to close, which happens however this JVM ends, kill -9 included. */
+  /**
+   * A shell script that kills the server once the script's standard input closes. The input closes
+   * however this JVM ends, even by kill -9.
+   */
   private static final String WATCHDOG = "trap '' HUP INT TERM; read -r _; kill -s \"$0\" \"$1\"";
 
   private static final Map<Process, Process> WATCHDOGS = new ConcurrentHashMap<>();
@@ -30,7 +33,7 @@ public final class ChildProcess implements AutoCloseable {
   private final Path log;
   private volatile Process process;
 
-  /** A process that has not started yet. Its output goes to {@code target/rig/NAME-N.log}. */
+  /** Creates the process without starting it. Its output goes to {@code target/rig/NAME-N.log}. */
   public ChildProcess(String name, List<String> command) {
     this(name, command, "KILL");
   }
@@ -74,7 +77,10 @@ public final class ChildProcess implements AutoCloseable {
         });
   }
 
-  /** Starts the process, and returns once {@code ready} is true and no longer throws. */
+  /**
+   * Starts the process, and waits until {@code ready} returns true. Exceptions from {@code ready}
+   * count as not ready.
+   */
   public void start(Callable<Boolean> ready) {
     if (isAlive()) {
       throw new IllegalStateException("Already running: " + log);

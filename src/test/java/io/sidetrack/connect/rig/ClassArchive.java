@@ -5,8 +5,9 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * The JVM's class data sharing for one class path. The first server lists the classes that it
- * loads, and every later one maps them ready-made instead of parsing and verifying them.
+ * A class data sharing (CDS) archive for one class path, which makes servers start faster. The
+ * first server lists the classes that it loads. Later servers map those classes from the archive
+ * instead of parsing and verifying them.
  */
 final class ClassArchive {
   private static final String FILE = "classes.jsa";
@@ -20,7 +21,10 @@ final class ClassArchive {
     name = "classes-" + jars.getFileName() + "-" + System.getProperty("java.vm.version");
   }
 
-  /** A JVM ignores an archive that doesn't match its class path, so a stale one does no harm. */
+  /**
+   * Returns the JVM flags that use the archive or, if there is none, that list the loaded classes.
+   * A JVM ignores an archive that does not match its class path, so a stale archive does no harm.
+   */
   List<String> flags() {
     Path archive = Folders.inCache(name).resolve(FILE);
     return Files.exists(archive)
@@ -33,7 +37,7 @@ final class ClassArchive {
     Folders.cached(
         name,
         folder -> {
-          // The server may be halfway through a line.
+          // The server may still be writing the last line of the list.
           String list = Files.readString(loaded);
           Path whole = folder.resolve("classes.list");
           Files.writeString(whole, list.substring(0, list.lastIndexOf('\n') + 1));
@@ -42,7 +46,7 @@ final class ClassArchive {
                   "-Xshare:dump",
                   "-XX:SharedClassListFile=" + whole,
                   "-XX:SharedArchiveFile=" + folder.resolve(FILE));
-          // If this fails, servers start as they would have without it.
+          // A failure is ignored, because servers also start without an archive.
           Programs.run(ChildProcess.java(dump, jars));
         });
   }

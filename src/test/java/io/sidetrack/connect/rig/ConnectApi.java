@@ -44,7 +44,9 @@ public record ConnectApi(String url) {
     return new Reply(reply.statusCode(), reply.body());
   }
 
-  /** Sends a request that must succeed, again for as long as the cluster is rebalancing. */
+  /**
+   * Sends a request, repeats it while the cluster is rebalancing, and throws unless it succeeds.
+   */
   public JsonNode call(String method, String path, Object body) {
     Reply reply = Wait.patiently().until(() -> send(method, path, body), r -> !r.isRebalancing());
     if (reply.status() >= 300) {

@@ -4,7 +4,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Connector configs for {@link Order}s. Every map is the caller's to change. */
+/**
+ * Connector configs for sinks of {@link Order}s. Each method returns a new map that the caller may
+ * change.
+ */
 public final class ConnectorConfigs {
   public static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
   public static final String DEBEZIUM_SINK = "io.debezium.connector.jdbc.JdbcSinkConnector";
@@ -16,7 +19,7 @@ public final class ConnectorConfigs {
 
   private ConnectorConfigs() {}
 
-  /** Any sink, with text keys and JSON values. */
+  /** Returns a config for any sink class, with text keys and JSON values. */
   public static Map<String, String> sink(String connectorClass, String... topics) {
     Map<String, String> config = new TreeMap<>();
     config.put("connector.class", connectorClass);
@@ -44,7 +47,9 @@ public final class ConnectorConfigs {
     return config;
   }
 
-  /** The same, and a tombstone deletes its row. Keys must be {@link Order#structKey}s. */
+  /**
+   * Like {@link #debezium}, but a tombstone deletes its row. Keys must be {@link Order#structKey}s.
+   */
   public static Map<String, String> debeziumWithDeletes(Database database, String... topics) {
     Map<String, String> config = debezium(database, topics);
     config.put("key.converter", JSON_CONVERTER);

@@ -8,13 +8,16 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One database and its user, both called {@code name}. Its faults disturb no other database. */
+/**
+ * One database and its user, both called {@code name}. A fault injected here affects no other
+ * database on the server.
+ */
 public record Database(Postgres server, String name, String password) {
   public String url() {
     return "jdbc:postgresql://" + Ports.HOST + ":" + server.port() + "/" + name;
   }
 
-  /** For psql, with the password. */
+  /** Returns a connection URI for psql, which includes the password. */
   public String uri() {
     return "postgresql://%s:%s@%s:%d/%1$s".formatted(name, password, Ports.HOST, server.port());
   }
@@ -30,7 +33,10 @@ public record Database(Postgres server, String name, String password) {
         });
   }
 
-  /** Each row's columns as text. Reads as the superuser, so it works while the sink is shut out. */
+  /**
+   * Returns each row's columns as text. It reads as the superuser, so it works while the sink's
+   * user is locked out.
+   */
   public List<List<String>> rows(String sql) {
     return Unchecked.get(() -> query(sql));
   }
@@ -48,12 +54,18 @@ public record Database(Postgres server, String name, String password) {
     return number("SELECT count(*) FROM " + table);
   }
 
-  /** As after a failover to a replica: sessions end, and new ones cannot write. */
+  /**
+   * Ends the user's sessions and makes new ones read-only, as a failover to a replica does, or
+   * writable again.
+   */
   public void setReadOnly(boolean readOnly) {
     alter("DATABASE \"%s\" SET default_transaction_read_only = %s".formatted(name, readOnly));
   }
 
-  /** Ends the user's sessions and sets its password. Pass {@link #password()} to mend it. */
+  /**
+   * Ends the user's sessions and sets its password. Pass {@link #password()} to restore the
+   * original.
+   */
   public void changePassword(String newPassword) {
     alter("USER \"%s\" PASSWORD '%s'".formatted(name, newPassword));
   }

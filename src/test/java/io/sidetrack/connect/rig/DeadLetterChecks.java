@@ -7,11 +7,16 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 
-/** Checks a DLQ as a stranger's tool would, by header names and not with Sidetrack's own reader. */
+/**
+ * Reads and checks dead letters by their header names, as another tool would, and not with
+ * Sidetrack's own reader.
+ */
 public final class DeadLetterChecks {
   private DeadLetterChecks() {}
 
-  /** The id of a letter's origin: {@code topic-partition@offset}. */
+  /**
+   * Returns the id of the source record that a dead letter holds: {@code topic-partition@offset}.
+   */
   public static String origin(ConsumerRecord<byte[], byte[]> deadLetter) {
     return "%s-%s@%s"
         .formatted(
@@ -32,7 +37,10 @@ public final class DeadLetterChecks {
     return KafkaTestClient.header(deadLetter, "__sidetrack.root.cause");
   }
 
-  /** Each source record has one letter that holds it byte for byte, and there is no other. */
+  /**
+   * Asserts that each source record has exactly one dead letter, which holds it byte for byte, and
+   * that there are no other dead letters.
+   */
   public static void assertAreCopies(
       List<ConsumerRecord<byte[], byte[]>> deadLetters,
       List<ConsumerRecord<byte[], byte[]>> sources) {

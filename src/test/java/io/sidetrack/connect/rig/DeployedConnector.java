@@ -10,7 +10,7 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.awaitility.core.ConditionFactory;
 
-/** One connector, seen through one worker. */
+/** One connector, controlled through the REST API of one worker. */
 public record DeployedConnector(Worker worker, String name) {
   public void configure(Map<String, String> config) {
     call("PUT", "/config", config);
@@ -49,7 +49,7 @@ public record DeployedConnector(Worker worker, String name) {
     call("DELETE", "", null);
   }
 
-  /** A request to a path below this connector's, such as {@code /offsets}. */
+  /** Sends a request to a path under this connector's URL, such as {@code /offsets}. */
   public JsonNode call(String method, String path, Object body) {
     return worker.api().call(method, "/connectors/" + name + path, body);
   }
@@ -63,7 +63,10 @@ public record DeployedConnector(Worker worker, String name) {
     return status().path("tasks").findValuesAsText("state");
   }
 
-  /** A wait that ends at once, with the stack trace, if the connector or a task fails. */
+  /**
+   * Returns a wait that fails at once, with the stack trace, if the connector or one of its tasks
+   * fails.
+   */
   public ConditionFactory await() {
     return Wait.patiently().failFast(this::throwIfFailed);
   }
@@ -95,9 +98,9 @@ public record DeployedConnector(Worker worker, String name) {
     return kafka().read(dlq());
   }
 
-  /** Waits until the DLQ has at least so many letters, and returns them all. */
+  /** Waits until the DLQ has at least {@code count} records, and returns all of them. */
   public List<ConsumerRecord<byte[], byte[]>> awaitDeadLetters(int count) {
-    await().alias("letters in " + dlq()).until(() -> kafka().count(dlq()), n -> n >= count);
+    await().alias("dead letters in " + dlq()).until(() -> kafka().count(dlq()), n -> n >= count);
     return deadLetters();
   }
 

@@ -17,7 +17,10 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/** Where the rig keeps things: data for this run, logs for afterwards, a cache for every run. */
+/**
+ * The rig's folders: scratch data that is deleted with this JVM, logs that are kept after the run,
+ * and a cache that all runs share.
+ */
 public final class Folders {
   public static final Path TEST_CLASSES =
       Unchecked.get(
@@ -54,7 +57,10 @@ public final class Folders {
     return Unchecked.get(() -> Files.writeString(log, ""));
   }
 
-  /** A folder that is filled once for all checkouts, and again if a link in it has gone stale. */
+  /**
+   * Returns a cache folder that all checkouts share. It is filled on first use, and again if one of
+   * its links is broken.
+   */
   static Path cached(String name, Filler filler) {
     return CACHED.computeIfAbsent(name, n -> Unchecked.get(() -> fillOnce(n, filler)));
   }

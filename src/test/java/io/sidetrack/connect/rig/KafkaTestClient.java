@@ -27,7 +27,10 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** What a test does to a cluster: make topics, write to them, and read back topics and offsets. */
+/**
+ * A test's clients for one cluster. They create topics, write records, and read back records and
+ * offsets.
+ */
 public final class KafkaTestClient implements AutoCloseable {
   private final Map<String, Object> settings;
   private final Admin admin;
@@ -104,7 +107,10 @@ public final class KafkaTestClient implements AutoCloseable {
     return records;
   }
 
-  /** The same, one at a time, for a topic too large to keep. */
+  /**
+   * Passes the topic's committed records to the reader one at a time, for a topic that is too large
+   * for memory.
+   */
   public void read(String topic, Consumer<ConsumerRecord<byte[], byte[]>> reader) {
     List<TopicPartition> partitions = partitions(topic);
     try (KafkaConsumer<byte[], byte[]> consumer =
@@ -127,7 +133,10 @@ public final class KafkaTestClient implements AutoCloseable {
         with(extra), new ByteArrayDeserializer(), new ByteArrayDeserializer());
   }
 
-  /** How many records were ever written to the topic: cheap to poll, and 0 before it exists. */
+  /**
+   * Returns how many records were ever written to the topic, or 0 if it does not exist. It is cheap
+   * enough to poll.
+   */
   public long count(String topic) {
     return exists(topic) ? endOffsets(topic).values().stream().mapToLong(end -> end).sum() : 0;
   }
@@ -147,7 +156,7 @@ public final class KafkaTestClient implements AutoCloseable {
         .collect(toMap(Map.Entry::getKey, commit -> commit.getValue().offset()));
   }
 
-  /** Records of the topic that the group has not committed. */
+  /** Returns the number of the topic's records that the group has not committed. */
   public long lag(String group, String topic) {
     Map<TopicPartition, Long> committed = committed(group);
     return endOffsets(topic).entrySet().stream()

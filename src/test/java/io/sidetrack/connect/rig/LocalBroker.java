@@ -21,7 +21,7 @@ public final class LocalBroker implements Broker {
     return new Builder();
   }
 
-  /** The choices for a broker. */
+  /** The options of a broker that has not started yet. */
   public static final class Builder {
     private final Map<String, String> settings = new HashMap<>(SETTINGS);
     private final Map<String, Integer> listeners = new HashMap<>();
@@ -87,7 +87,10 @@ public final class LocalBroker implements Broker {
     return settings;
   }
 
-  /** Formatting costs a JVM start, and its result depends on the node's id alone. */
+  /**
+   * Returns formatted storage from the cache. Formatting takes a JVM start, and its result depends
+   * only on the node's id.
+   */
   private static Path formattedStorage(Path jars, Map<String, String> settings) {
     return Folders.cached(
         "storage-" + VERSION,

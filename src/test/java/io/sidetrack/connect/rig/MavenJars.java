@@ -12,8 +12,8 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Class paths that differ from the module's own. The user's Maven resolves each one once, into a
- * cached folder of links to the local repository.
+ * Builds class paths that differ from the module's own, such as a worker's. Maven resolves each
+ * class path once, into a cached folder of links to the local repository.
  */
 public final class MavenJars {
   private static final String GOAL =
@@ -30,12 +30,15 @@ public final class MavenJars {
 
   private MavenJars() {}
 
-  /** A folder of the given {@code group:artifact:version}s and all that they need. */
+  /**
+   * Returns a folder with the jars of the given {@code group:artifact:version}s and of their
+   * dependencies.
+   */
   public static Path of(String... coordinates) {
     return without(List.of(), coordinates);
   }
 
-  /** The same, less the given groups. */
+  /** Like {@link #of}, but leaves out dependencies in the given groups. */
   public static Path without(List<String> groups, String... coordinates) {
     String pom = pom(groups, List.of(coordinates));
     String name = coordinates[0].substring(coordinates[0].indexOf(':') + 1).replace(':', '-');

@@ -28,7 +28,10 @@ public final class Mongo implements AutoCloseable {
     client = MongoClients.create(uri());
   }
 
-  /** Skips the running test where {@code mongod} is missing: see {@link Programs#require}. */
+  /**
+   * Starts a server, or skips the running test if {@code mongod} is missing. See {@link
+   * Programs#require}.
+   */
   public static Mongo launch() {
     return new Mongo();
   }

@@ -9,8 +9,9 @@ import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
- * Gives each test, and its {@code @BeforeEach} methods, a {@link Sandbox} parameter, and runs it
- * beside other tests. Add {@code @Isolated} to a class that needs the machine to itself.
+ * Marks a class of integration tests. Each test, and its {@code @BeforeEach} methods, can take a
+ * {@link Sandbox} parameter, and runs in parallel with other tests. Add {@code @Isolated} to a
+ * class that must run alone.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

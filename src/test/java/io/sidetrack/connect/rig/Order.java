@@ -31,7 +31,10 @@ public record Order(long id, String customer, long amount) {
     return good(id).withAmount(-good(id).amount);
   }
 
-  /** Orders 1 to {@code count}, with exactly {@code bad} bad ones spread evenly among them. */
+  /**
+   * Returns orders 1 to {@code count}, with exactly {@code bad} bad orders spread evenly among
+   * them.
+   */
   public static List<Order> series(int count, int bad) {
     long gap = count / Math.max(bad, 1);
     return LongStream.range(0, count)
@@ -43,7 +46,7 @@ public record Order(long id, String customer, long amount) {
     return orders.stream().map(order -> order.record(topic)).toList();
   }
 
-  /** A bad order breaks this table's check constraint: SQLState 23514. */
+  /** Creates a table for orders. A bad order breaks its check constraint, with SQLState 23514. */
   public static void createTable(Database database, String table) {
     database.execute(
         """
@@ -53,7 +56,7 @@ public record Order(long id, String customer, long amount) {
             .formatted(table));
   }
 
-  /** A bad order breaks this collection's validator: code 121. */
+  /** Creates a collection for orders. A bad order breaks its validator, with code 121. */
   public static MongoCollection<Document> createCollection(MongoDatabase database, String name) {
     ValidationOptions rule = new ValidationOptions().validator(Filters.gte("amount", 0));
     database.createCollection(name, new CreateCollectionOptions().validationOptions(rule));
@@ -82,7 +85,10 @@ public record Order(long id, String customer, long amount) {
     return ENVELOPE + plainJson() + "}";
   }
 
-  /** The same with a field {@code coupon}, which {@link #createTable} has no column for. */
+  /**
+   * Like {@link #json}, with an extra field {@code coupon}, for which {@link #createTable} makes no
+   * column.
+   */
   public String jsonWithCoupon(String coupon) {
     return json()
         .replace("\"fields\":[", "\"fields\":[{\"field\":\"coupon\",\"type\":\"string\"},")

@@ -23,7 +23,7 @@ import org.apache.kafka.connect.transforms.predicates.Predicate;
 
 /** Lays out a worker's {@code plugin.path}: the built archive, two real sinks, the test plugins. */
 public final class PluginPath {
-  /** What {@code mvn package} leaves. */
+  /** The Hub archive that {@code mvn package} builds. */
   public static final Path ARCHIVE =
       Folders.TARGET.resolve(
           "components/packages/sidetrack-kafka-connect-sidetrack-" + Version.CURRENT + ".zip");
@@ -43,7 +43,7 @@ public final class PluginPath {
 
   private PluginPath() {}
 
-  /** One folder, and so one class loader, for each plugin. */
+  /** Returns a plugin path with one folder, and so one class loader, for each plugin. */
   static synchronized Path inSeparateFolders() {
     if (separate == null) {
       Path root = Folders.scratch("plugins");
@@ -59,7 +59,10 @@ public final class PluginPath {
     return separate;
   }
 
-  /** The archive, Debezium and the test plugins under one class loader, as on MSK Connect. */
+  /**
+   * Returns a plugin path that puts Sidetrack, Debezium and the test plugins under one class
+   * loader, as MSK Connect does.
+   */
   static Path inOneFolder() {
     Path root = Folders.scratch("plugins");
     Unchecked.run(
@@ -72,7 +75,10 @@ public final class PluginPath {
     return root;
   }
 
-  /** Debezium's own Jackson would clash with the worker's, which JsonConverter brings along. */
+  /**
+   * Returns Debezium's jars without Jackson, which would clash with the worker's Jackson that
+   * JsonConverter uses.
+   */
   private static Path debezium() {
     return MavenJars.without(
         List.of("org.apache.kafka", "org.slf4j", "com.fasterxml.jackson.core"),
@@ -85,7 +91,8 @@ public final class PluginPath {
             List.of("org.apache.kafka", "org.slf4j"),
             "org.mongodb.kafka:mongo-kafka-connect:2.0.1"),
         folder);
-    // It has no ServiceLoader manifest. Operators add this one with connect-plugin-path.sh.
+    // MongoDB's sink has no ServiceLoader manifest. Operators add one like this with
+    // connect-plugin-path.sh.
     try (FileSystem jar = newJar(folder.resolve("manifest.jar"))) {
       declare(jar, SinkConnector.class, ConnectorConfigs.MONGO_SINK);
     }
@@ -139,7 +146,7 @@ public final class PluginPath {
     Folders.list(jars).forEach(jar -> Folders.link(jar, folder));
   }
 
-  /** Unpacks an archive. Its files lose their modes. */
+  /** Unpacks an archive. File permissions are not kept. */
   public static void unzip(Path archive, Path folder) throws IOException {
     if (!Files.exists(archive)) {
       throw new IllegalStateException(archive + " is missing: run mvn package first.");

@@ -29,7 +29,10 @@ public final class Ports {
     }
   }
 
-  /** Returns true or throws: a readiness check for {@link ChildProcess#start}. */
+  /**
+   * Returns true if the port accepts a connection, and otherwise throws. Use it as the readiness
+   * check of {@link ChildProcess#start}.
+   */
   public static boolean accepts(int port) throws IOException {
     try (Socket socket = new Socket(HOST, port)) {
       return socket.isConnected();

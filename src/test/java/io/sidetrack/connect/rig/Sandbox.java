@@ -8,7 +8,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One test's corner of the {@link SharedServers} servers: names that no other uses, and a clean-up.
+ * One test's use of the {@link SharedServers}. It gives the test names that no other test uses, and
+ * removes the test's connectors and closes its resources afterwards.
  */
 public final class Sandbox implements AutoCloseable {
   private static final AtomicInteger SERIAL = new AtomicInteger();
@@ -18,7 +19,10 @@ public final class Sandbox implements AutoCloseable {
   private final List<DeployedConnector> connectors = new ArrayList<>();
   private Database database;
 
-  /** A name of this sandbox alone, such as {@code t007_orders}. It suits topics and tables. */
+  /**
+   * Returns a name that is unique to this sandbox, such as {@code t007_orders}. It is valid for
+   * topics and tables.
+   */
   public String name(String suffix) {
     return name + "_" + suffix;
   }
@@ -69,7 +73,10 @@ public final class Sandbox implements AutoCloseable {
     return connector.awaitRunning();
   }
 
-  /** Closes a server, or anything else, with this sandbox. The last one owned closes first. */
+  /**
+   * Registers a server or another resource to be closed with this sandbox. Resources are closed in
+   * reverse order.
+   */
   public <T extends AutoCloseable> T own(T resource) {
     owned.push(resource);
     return resource;

@@ -30,7 +30,9 @@ public final class SharedServers {
     return MONGO.get();
   }
 
-  /** Remembers a failed start too, so that the tests that follow fail at once. */
+  /**
+   * Starts a server on first use. It remembers a failed start, so that later tests fail at once.
+   */
   private static final class Lazy<T> {
     private final Supplier<T> start;
     private T server;

@@ -4,7 +4,7 @@ import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** Awaitility, set up for tests that run side by side on a busy machine. */
+/** Awaitility, with timeouts that suit tests that run in parallel on a busy machine. */
 public final class Wait {
   static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(120);
 

@@ -16,12 +16,18 @@ public final class Worker implements AutoCloseable {
   private final ChildProcess process;
   private final ClassArchive classes;
 
-  /** Each {@link Builder#start} of one builder adds a worker to the same cluster. */
+  /**
+   * Returns a builder. Each call of its {@link Builder#start} adds a worker to the same Connect
+   * cluster.
+   */
   public static Builder on(Broker broker) {
     return new Builder(broker);
   }
 
-  /** The choices for a worker. Unless told otherwise: 4.4.0, distributed, {@code service_load}. */
+  /**
+   * The options of a worker that has not started yet. The defaults are Kafka 4.4.0, distributed
+   * mode and {@code service_load} plugin discovery.
+   */
   public static final class Builder {
     private final Broker broker;
     private final Map<String, String> settings;
@@ -82,7 +88,7 @@ public final class Worker implements AutoCloseable {
       return this;
     }
 
-    /** Adds to the command line: an agent, say, or {@code -Drig.log=DEBUG} for our own loggers. */
+    /** Adds JVM arguments, such as an agent, or {@code -Drig.log=DEBUG} for Sidetrack's loggers. */
     public Builder jvmArguments(String... arguments) {
       jvmArguments.addAll(List.of(arguments));
       return this;
@@ -129,7 +135,9 @@ public final class Worker implements AutoCloseable {
     process = new ChildProcess("worker", ChildProcess.java(flags, jars, main, config.toString()));
   }
 
-  /** The runtime, and the logging library that its distribution ships. */
+  /**
+   * Returns the jars of Connect's runtime, with the logging library that this Kafka version ships.
+   */
   private static Path jars(String version) {
     return MavenJars.of(
         "org.apache.kafka:connect-runtime:" + version,
@@ -179,7 +187,7 @@ public final class Worker implements AutoCloseable {
     return api;
   }
 
-  /** For kill, freeze, thaw, the log, the pid and CPU time. */
+  /** Returns the worker's process, to kill or freeze it, or to read its log, pid or CPU time. */
   public ChildProcess process() {
     return process;
   }

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What goes into a window, and when. */
+/** Which records go into a batch, and when the batch is put. */
 class BatchSchedulesTest extends ScriptedScheduleBase {
   private List<RecordAddress> send(int count, RecordKind kind) {
     return IntStream.range(0, count)

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Isolation, verdicts and the retry chain. */
+/** Finding the bad record in a batch, what each verdict does with it, and the retry topics. */
 class FailedRecordSchedulesTest extends ScriptedScheduleBase {
   private RecordAddress sendWithOneBad(int count, int badAt) {
     IntStream.range(0, count)

@@ -14,7 +14,11 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** What lies behind every task's sink: it knows which records it refuses, and when it is down. */
+/**
+ * The target that every task's sink writes to. It decides which records are refused and with which
+ * error, by their {@link RecordKind} and the current {@link Outage}. It also tells the run's
+ * history which failures were a record's own fault, which the promises need to know.
+ */
 final class FakeDatabase {
   static final String CORRECTED = "corrected";
   static final ClassifiedError REWIND =
@@ -45,10 +49,13 @@ final class FakeDatabase {
   private Outage outage = Outage.NONE;
   private int outageNumber;
 
-  /** The errors that Sidetrack may have had reason to take for single records' own. */
+  /** The ambiguous errors that Sidetrack may have had reason to attribute to single records. */
   private final Set<ClassifiedError> provable = new HashSet<>();
 
-  /** A judgement that a test wants for one record, whatever its nature. */
+  /**
+   * The errors that a test sets for single records. They apply to records whose kind has no write
+   * error of its own.
+   */
   final Map<RecordAddress, ClassifiedError> forcedErrors = new HashMap<>();
 
   FakeDatabase(Simulation sim) {
@@ -103,7 +110,7 @@ final class FakeDatabase {
         && (kindOf(record) == RecordKind.TRUNCATE || kindOf(record) == RecordKind.EARLY_TRUNCATE);
   }
 
-  /** Why the converter refuses the record now, or null. */
+  /** Returns the error with which the converter refuses the record now, or null. */
   ClassifiedError conversionError(RawRecord record) {
     if (outage == Outage.REGISTRY) {
       return DOWN;
@@ -118,7 +125,7 @@ final class FakeDatabase {
     };
   }
 
-  /** Why the record cannot be written now, or null. */
+  /** Returns the error with which a write of the record fails now, or null. */
   ClassifiedError writeError(RawRecord record) {
     ClassifiedError unknown =
         sim.settings.sabotage == Sabotage.TRUST_UNKNOWN_ERRORS ? MISSING_PARENT : UNKNOWN_ERROR;
@@ -147,7 +154,7 @@ final class FakeDatabase {
     };
   }
 
-  /** Tells the history that the record failed alone, or was named. */
+  /** Notes in the history that the record failed alone, or that the sink named it. */
   void recordFailedAlone(RawRecord record, ClassifiedError classifiedError) {
     RecordAddress origin = record.origin();
     if (classifiedError.verdict() == Verdict.HOLD) {
@@ -167,8 +174,10 @@ final class FakeDatabase {
   }
 
   /**
-   * A steady outage may send a record to a retry topic only if its error could have been proven
-   * before: by a record's own fault, by random failures, or by an outage that ended and came back.
+   * Notes a failure whose error could be an outage or the record's own fault. A steady outage may
+   * send a record to a retry topic only if Sidetrack could earlier have taken the same error for a
+   * single record's: after a record that really was at fault, after random failures, or after an
+   * outage that ended and came back.
    */
   private void recordAmbiguousFailure(RecordAddress origin, ClassifiedError classifiedError) {
     boolean random = outage == Outage.FLAKY || outage == Outage.FLAKY_REGISTRY;

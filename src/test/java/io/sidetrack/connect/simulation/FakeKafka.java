@@ -20,7 +20,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 
-/** The cluster: source topics, the group's offsets, and Sidetrack's topics with one partition. */
+/**
+ * The simulated cluster: the source topics, the consumer group's offsets, and Sidetrack's own
+ * topics, which have one partition each.
+ */
 final class FakeKafka {
   static final String DLQ = "dlq";
   static final String RETRY_1 = "retry-1";
@@ -43,13 +46,19 @@ final class FakeKafka {
   private final Simulation sim;
   private final Map<String, Long> ends = new HashMap<>();
 
-  /** The journal as its valid entries give it, whatever compaction has done since. */
+  /**
+   * The state that the journal's valid entries add up to. Compaction does not change it, so checks
+   * use it as the reference.
+   */
   final JournalContents validJournal = new JournalContents();
 
-  /** The void entries that no valid one has followed yet. */
+  /**
+   * The journal keys whose latest entry is void, because a former owner wrote it. The current owner
+   * must write a valid entry after each.
+   */
   private final Set<Object> unrepaired = new HashSet<>();
 
-  /** Where the journal ended when it last had none of those. */
+  /** The journal's end offset at the last moment when {@link #unrepaired} was empty. */
   private long repairedUpTo;
 
   FakeKafka(Simulation sim) {
@@ -158,7 +167,10 @@ final class FakeKafka {
     return unrepaired.isEmpty();
   }
 
-  /** Compacts what the topic's lag would allow, given that an owner repairs well within it. */
+  /**
+   * Compacts the journal as far as {@code min.compaction.lag.ms} would allow, assuming that an
+   * owner repairs void entries well within that lag.
+   */
   void compact() {
     compactBelow(repairedUpTo);
   }

@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** One task's converters and sink, of the run's {@link SinkKind}. */
+/**
+ * One task's converters and sink. It reports failures in the way of the run's {@link SinkKind}, and
+ * fails the test if it is given a batch that a real sink must never get.
+ */
 final class FakeSink implements SinkAdapter<RawRecord> {
   private final Simulation sim;
   private final SimulatedTask task;
@@ -85,7 +88,8 @@ final class FakeSink implements SinkAdapter<RawRecord> {
               default -> sim.confirmMs;
             };
     if (batch.size() == 1 && flushAt - sim.now() > SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
-      // A record that the sink does not confirm in time has failed alone, at random.
+      // A lone record that the sink does not confirm in time has failed alone, so the promises
+      // allow it to be retried.
       sim.history.retriable.add(batch.get(0).origin());
     }
     return checkConfirmation();
@@ -96,8 +100,8 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     for (RawRecord record : batch) {
       RecordAddress origin = record.origin();
       Long before = last.put(origin.partition(), origin.offset());
-      sim.require(before == null || before < origin.offset(), "a window is out of order");
-      sim.require(origin.topic().equals(batch.get(0).origin().topic()), "a window mixes topics");
+      sim.require(before == null || before < origin.offset(), "a batch is out of order");
+      sim.require(origin.topic().equals(batch.get(0).origin().topic()), "a batch mixes topics");
       sim.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
     }
     sim.require(!sim.paused, "a paused connector delivered");

@@ -27,7 +27,10 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
-/** One task's clients. A call lands some time after it is made, even once the task has died. */
+/**
+ * One task's Kafka clients. A call completes some time after it is made, and a write can reach the
+ * broker even after its task has died.
+ */
 final class FakeStore implements StateStore {
   private final Simulation sim;
   private final FakeKafka kafka;
@@ -35,7 +38,7 @@ final class FakeStore implements StateStore {
   private final Map<TopicPartition, Long> journalPositions = new LinkedHashMap<>();
   private final Map<TopicPartition, Long> requestPositions = new LinkedHashMap<>();
 
-  /** The calls in flight. Those to one topic land in order. */
+  /** The calls in flight. Calls to the same topic complete in order. */
   private final List<Call<?>> calls = new ArrayList<>();
 
   FakeStore(Simulation sim, SimulatedTask task) {
@@ -44,7 +47,10 @@ final class FakeStore implements StateStore {
     this.task = task;
   }
 
-  /** A call of so many records, of which a failure may leave any first few written. */
+  /**
+   * One call that writes some number of records. If it fails, any number of its first records may
+   * have been written.
+   */
   private final class Call<T> extends CompletableFuture<T> {
     final String topic;
     private final int records;
@@ -118,7 +124,9 @@ final class FakeStore implements StateStore {
     }
   }
 
-  /** The answer is read at once and arrives later, so it may be out of date. */
+  /**
+   * Returns a future whose answer is read now and arrives later, so the answer may be out of date.
+   */
   private <T> Future<T> delayedAnswer(String topic, T answer) {
     return new Call<>(topic, 0, i -> {}, () -> answer);
   }
@@ -239,7 +247,10 @@ final class FakeStore implements StateStore {
     return received;
   }
 
-  /** Reads on, though a consumer may lag behind. A stalled task's always does. */
+  /**
+   * Reads new records from each position. Now and then it reads only a few, like a consumer that
+   * lags, and for a task that {@link SimulatedTask#readsNothing} it reads none.
+   */
   private <T> void readNewRecords(
       NavigableMap<Long, T> log,
       long last,

@@ -13,7 +13,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A crash may repeat a letter or an event. A task that lets go of a partition in order may not. */
+/**
+ * A crash may repeat a dead letter or an event, but an orderly handover of a partition must not.
+ */
 class HandoverSchedulesTest extends ScriptedScheduleBase {
   enum Handover {
     REBALANCE,
@@ -29,7 +31,9 @@ class HandoverSchedulesTest extends ScriptedScheduleBase {
     }
   }
 
-  /** Runs until the DLQ has a letter that neither the events nor the journal know of. */
+  /**
+   * Runs until the DLQ has a dead letter for which no event or journal entry has been written yet.
+   */
   private void awaitAHalfWrittenDeadLetter() {
     sim.runUntil(() -> !sim.history.deadLetters.isEmpty());
     assertThat(events(Event.Type.DEAD_LETTER)).isEmpty();

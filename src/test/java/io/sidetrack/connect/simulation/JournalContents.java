@@ -10,7 +10,10 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
-/** The open cases that a journal gives, folded as the CLI folds it. */
+/**
+ * The open cases, holds and progress that a sequence of journal entries adds up to, worked out as
+ * the CLI does it.
+ */
 final class JournalContents {
   record Slot(TopicPartition source, long slot) {}
 
@@ -21,7 +24,9 @@ final class JournalContents {
   private final EpochFilter epochFilter = new EpochFilter();
   private final Map<TopicPartition, Long> fences = new HashMap<>();
 
-  /** Takes the next entry, and says whether it counts. */
+  /**
+   * Applies the next entry. Returns false, and changes nothing, if a former owner wrote the entry.
+   */
   boolean apply(JournalEntry entry) {
     if (!epochFilter.accept(entry)) {
       return false;

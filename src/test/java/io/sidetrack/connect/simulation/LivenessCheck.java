@@ -12,9 +12,10 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Watches promise 7. Once the faults have stopped, and with no operator, every record that the sink
- * would take and that order allows must be delivered in bounded time. It excuses only the limits
- * that docs/probing.md states.
+ * Checks the promise that one record never stops the others. Once the faults have stopped, every
+ * record that the sink would accept and that key order allows must be delivered in bounded time,
+ * with no help from an operator. The only exceptions are the limits of probing that the manual
+ * states.
  */
 final class LivenessCheck {
   private static final long BOUND_MS = 180_000;
@@ -29,7 +30,10 @@ final class LivenessCheck {
     this.database = sim.database;
   }
 
-  /** Runs the world until no record is stuck or the time is up, and returns those that are. */
+  /**
+   * Runs the simulation until no record is stuck or the time is up, and returns the records that
+   * are still stuck.
+   */
   List<RecordAddress> awaitDeliveries() {
     long deadline = sim.now() + BOUND_MS;
     List<RecordAddress> stuck;
@@ -101,7 +105,10 @@ final class LivenessCheck {
         && !(caseOf(earlier) == null && wasDeliveredAsProbe(earlier));
   }
 
-  /** A record that landed as a probe is not committed, and holds up nothing. */
+  /**
+   * Whether the record was delivered as a probe. Its offset is not committed yet, but no other
+   * record has to wait for it.
+   */
   private boolean wasDeliveredAsProbe(RawRecord record) {
     return !sim.history.replayedAsStale.contains(record.origin())
         && sim.tasks.stream()
@@ -109,7 +116,10 @@ final class LivenessCheck {
             .anyMatch(task -> task.confirmed.contains(record.origin()));
   }
 
-  /** Whether a refused source record may keep this one back, since no probe can reach it. */
+  /**
+   * Whether a refused source record is allowed to keep the other record back, because no probe can
+   * reach the other record or prove anything with it.
+   */
   private boolean mayHold(RawRecord refused, RawRecord record) {
     if (caseOf(refused) != null
         || !isRefused(refused)

@@ -18,7 +18,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The four orderings, and the schedules behind "lowest first". r0 is older than r1. */
+/**
+ * The four orderings, and the rule that a key's cases are delivered lowest offset first. In these
+ * tests r0 is older than r1.
+ */
 class OrderSchedulesTest extends ScriptedScheduleBase {
   @ParameterizedTest
   @EnumSource(SinkKind.class)

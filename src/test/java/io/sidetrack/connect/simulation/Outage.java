@@ -3,9 +3,9 @@ package io.sidetrack.connect.simulation;
 /** A way for the sink to be down. */
 enum Outage {
   NONE,
-  /** A rule knows it: the connection is refused. */
+  /** The connection is refused, which a rule recognises. */
   CONNECTION,
-  /** A rule knows it, and it stops only the first topic. */
+  /** A table is missing, which a rule recognises. It stops only the first topic. */
   MISSING_TABLE,
   /** The converter cannot reach its registry. */
   REGISTRY,
@@ -15,6 +15,6 @@ enum Outage {
   FLAKY,
   /** Six conversions in ten time out at the registry, at random. */
   FLAKY_REGISTRY,
-  /** No rule knows it. */
+  /** Every write fails with an error that no rule recognises. */
   UNKNOWN
 }

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Holds, and the schedules behind the rules for unknown errors. */
+/** Holds, and the rules that keep an outage with an unknown error from filling the DLQ. */
 class OutageSchedulesTest extends ScriptedScheduleBase {
   @ParameterizedTest
   @EnumSource(names = {"CONNECTION", "REGISTRY"})

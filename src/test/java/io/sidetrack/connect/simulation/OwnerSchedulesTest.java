@@ -15,7 +15,10 @@ import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The schedules behind former owners, gaps, the limit and the topics' rules. */
+/**
+ * Former owners of a partition, gaps in its offsets, the case limit, and topics that are re-created
+ * or trimmed.
+ */
 class OwnerSchedulesTest extends ScriptedScheduleBase {
   private void restartOnACompactedJournal() {
     sim.runFor(1_000);

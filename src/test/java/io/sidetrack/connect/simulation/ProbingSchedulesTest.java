@@ -20,7 +20,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** One record that fails with the error of an outage, and the outages that it must be told from. */
+/**
+ * Probing, which tells a real outage from one record that fails with the same error as an outage.
+ */
 class ProbingSchedulesTest extends ScriptedScheduleBase {
   private static final long GOAL_MS = 15_000;
   private static final long HOUR_MS = Duration.ofHours(1).toMillis();

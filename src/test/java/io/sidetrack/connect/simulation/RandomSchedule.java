@@ -13,7 +13,10 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
-/** One seeded schedule: traffic and faults in a random order, then calm until all has settled. */
+/**
+ * One random run, which its seed determines: settings, then records and faults in random order,
+ * then a {@link RecoveryCheck}.
+ */
 final class RandomSchedule {
   private static final String[] REFUSABLE = {
     FakeKafka.DLQ, FakeKafka.RETRY_1, FakeKafka.JOURNAL, FakeKafka.EVENTS, FakeKafka.GROUP
@@ -34,8 +37,8 @@ final class RandomSchedule {
     sim = new Simulation(settings, random);
     keys = SimulationSettings.pick(random, 1, 2, 4, 12, 1_000);
     oneBadIn = SimulationSettings.pick(random, 2, 4, 10);
-    // Each run has only some kinds of bad record, so that the few that stop a topic leave most runs
-    // alone.
+    // Each run has only some kinds of bad record. Otherwise the few kinds that stop a topic would
+    // stop it in nearly every run.
     for (RecordKind kind : RecordKind.values()) {
       if (kind == RecordKind.GOOD || random.nextInt(kind == RecordKind.HELD_BY_RULE ? 6 : 2) == 0) {
         recordKinds.add(kind);
@@ -52,7 +55,7 @@ final class RandomSchedule {
     addAction(12, this::runFormerOwners);
     addAction(4, () -> withRandomOf(sim.tasks, SimulatedTask::commitSoon));
     addAction(3, this::endOneFault);
-    // Each run has only some kinds of fault, so that those it has are not drowned by the rest.
+    // Each run has only some kinds of fault, so that each of them happens often enough to matter.
     addActionInHalfOfRuns(1, () -> sim.crashAfter(1 + random.nextInt(30)));
     addActionInHalfOfRuns(1, this::rebalance);
     addActionInHalfOfRuns(1, () -> withRandomOf(sim.tasks, this::expel));
@@ -73,7 +76,8 @@ final class RandomSchedule {
     addActionInHalfOfRuns(4, this::sendOperatorRequest);
     addActionInHalfOfRuns(4, this::sendOperatorRequest);
     if (sabotage == Sabotage.IGNORE_EPOCHS) {
-      // The harm needs a former owner that opens a case, which the usual mix gives too seldom.
+      // This sabotage does harm only when a former owner opens a case, which is too rare with the
+      // usual weights.
       addAction(2, () -> withRandomOf(sim.tasks, this::expel));
       addAction(2, this::rebalance);
       recordKinds.clear();
@@ -95,7 +99,7 @@ final class RandomSchedule {
     }
   }
 
-  /** Runs the schedule, and returns what went wrong. */
+  /** Runs the schedule, and returns the broken promises with examples. */
   Map<Promise, List<String>> run() {
     sim.trace(sim.settings.toString());
     sim.faultFree = false;
@@ -134,7 +138,10 @@ final class RandomSchedule {
         sim.now() + random.nextInt(6_000));
   }
 
-  /** The hold in the journal may be out of date, and the record that it names may be a good one. */
+  /**
+   * Asks to skip a held record or cause. The hold in the journal may be out of date, and the record
+   * that it names may be a good one.
+   */
   private void skipHeldRecord() {
     withRandomOf(
         sim.settings.partitions,
@@ -173,7 +180,10 @@ final class RandomSchedule {
     task.readsNothing = random.nextBoolean();
   }
 
-  /** Former owners go on, or their last writes arrive, long after the group has moved on. */
+  /**
+   * Lets a zombie run, or a dead task's last write arrive, long after the group has given its
+   * partitions to another task.
+   */
   private void runFormerOwners() {
     withRandomOf(sim.deadTasksStores, store -> store.completeOneCall(random.nextBoolean()));
     sim.deadTasksStores.removeIf(FakeStore::isIdle);
@@ -202,7 +212,10 @@ final class RandomSchedule {
         });
   }
 
-  /** A request may be out of date by the time it is sent, and may be sent again. */
+  /**
+   * Prepares or sends an operator's request. A request may be out of date by the time it is sent,
+   * and may be sent again later.
+   */
   private void sendOperatorRequest() {
     SimulatedOperator operator = sim.operator;
     int kind = random.nextInt(12);

@@ -1,32 +1,40 @@
 package io.sidetrack.connect.simulation;
 
-/** What the converters and the sink make of a record. A correction makes any record good. */
+/**
+ * How the converters and the sink treat a record. An operator's correction makes any record good.
+ */
 enum RecordKind {
   GOOD,
   /** Refused with an error that a rule sends to the DLQ. */
   BAD,
   /** Refused for ever with an error that no rule knows. */
   BAD_UNKNOWN,
-  /** Refused until its time comes, like a child whose parent row is late. */
+  /** Refused until a set time, like a child row whose parent row arrives late. */
   EARLY,
-  /** The same, with an error that no rule knows. */
+  /** Refused until a set time, with an error that no rule knows. */
   EARLY_UNKNOWN,
-  /** Refused for ever with the error of a missing table, like a record with a stray field. */
+  /**
+   * Refused for ever with the same error as a missing table, like a record with a field that has no
+   * column.
+   */
   STRAY_FIELD,
-  /** Refused for ever with an error that may be load, like a row whose trigger times out. */
+  /** Refused for ever with an error that may mean overload, like a row whose trigger times out. */
   TOO_SLOW,
-  /** The same until its time comes, like a record of a shard that is down. */
+  /**
+   * Refused until a set time with an error that may mean overload, like a record whose shard is
+   * down.
+   */
   DEAD_SHARD,
   /** The converter's registry refuses its schema for ever. */
   FORBIDDEN_SCHEMA,
   /** Refused for ever with an error that a user's rule says to hold for. */
   HELD_BY_RULE,
-  /** It keeps its place in its partition. */
+  /** A record that must keep its place among all the records of its partition. */
   TRUNCATE,
-  /** It keeps its place, and is refused until its time comes. */
+  /** A truncate that is refused until a set time. */
   EARLY_TRUNCATE,
   UNDECODABLE,
-  /** A transform drops it. */
+  /** Dropped by a transform. */
   FILTERED,
   /** Refused with an error that a user's rule says to drop. */
   UNWANTED

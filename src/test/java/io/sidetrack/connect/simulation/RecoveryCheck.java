@@ -15,8 +15,9 @@ import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Ends a run: mends everything, waits until nothing moves, has the operator deal with every dead
- * case, and asks the checkers. A run that does not come to rest has failed too.
+ * Ends a run and checks it. It stops all faults, runs the tasks until they are idle, has the
+ * operator replay or discard every dead case, and checks the promises. A run that never becomes
+ * idle fails with an {@link AssertionError}.
  */
 final class RecoveryCheck {
   private static final int MAX_ROUNDS = 20_000;
@@ -55,7 +56,7 @@ final class RecoveryCheck {
   }
 
   private void endAllFaults() {
-    sim.trace("calm");
+    sim.trace("all faults end");
     sim.faultFree = true;
     sim.paused = false;
     sim.crashAfter(0);
@@ -73,14 +74,17 @@ final class RecoveryCheck {
             sim.history.openCases.add(new RecordAddress(slot.source(), open.offset()));
           }
         });
-    // At the case limit, the rest of the source still waits in Kafka.
+    // At the case limit the task stops reading, so the rest of the source is still safe in Kafka.
     sim.history.sent.keySet().stream()
         .filter(origin -> origin.offset() >= kafka.committed(origin.topicPartition()))
         .forEach(sim.history.openCases::add);
     return Promise.checkAll(sim.history);
   }
 
-  /** Whatever former owners wrote, the owner must by now have put the truth behind it. */
+  /**
+   * Checks that compaction loses nothing, and then crashes every task. By now the owner must have
+   * written a valid entry after each void entry of a former owner.
+   */
   private void compactAndRestart() {
     kafka.compactBelow(kafka.end(FakeKafka.JOURNAL));
     JournalContents compacted = new JournalContents();
@@ -91,7 +95,10 @@ final class RecoveryCheck {
     List.copyOf(sim.tasks).forEach(sim::crash);
   }
 
-  /** A plain replay comes first even for an overtaken letter, which the owner must refuse. */
+  /**
+   * Sends a correction for a dead case, or sometimes a discard if the case is overtaken. The
+   * correction does not allow a stale replay, so the owner must refuse it for an overtaken case.
+   */
   private void replayOrDiscard(JournalContents.Slot slot, OpenCase open) {
     SimulatedOperator operator = sim.operator;
     if (open.state() == OpenCase.State.DEAD && open.note() == null) {
@@ -102,18 +109,22 @@ final class RecoveryCheck {
     }
   }
 
-  /** Time passes in ever longer strides while nothing is written, since a doubt lasts a day. */
+  /**
+   * Runs until nothing is left to do. While nothing is written the clock advances in ever longer
+   * strides, because a record whose error may be an outage is retried for a day.
+   */
   private void runUntilIdle() {
     long stride = 0;
     int quiet = 0;
     for (int round = 0; quiet < 4 || !isIdle(); round++) {
       if (round == MAX_ROUNDS) {
         throw new AssertionError(
-            "never came to rest: " + kafka.validJournal.holds + kafka.validJournal.cases);
+            "never became idle: " + kafka.validJournal.holds + kafka.validJournal.cases);
       }
       long before = kafka.end(FakeKafka.JOURNAL);
       sim.tick();
-      // A long stride looks like a stall, which a task answers with a fence.
+      // A long stride looks like a stall, to which a task responds by writing a fence entry. That
+      // does not count as activity.
       boolean idle =
           kafka.journal.tailMap(before, true).values().stream()
               .allMatch(JournalEntry.Fence.class::isInstance);
@@ -126,7 +137,10 @@ final class RecoveryCheck {
     }
   }
 
-  /** Where nothing may pass a record, one command must set it aside. */
+  /**
+   * Skips each record that has held its topic for a while. Where no other record may pass it, one
+   * skip request must be enough to set it aside.
+   */
   private void skipWhatStaysHeld() {
     kafka.validJournal.holds.values().stream()
         .filter(hold -> sim.now() - hold.since() > SKIP_AFTER_MS)
@@ -135,7 +149,8 @@ final class RecoveryCheck {
         .distinct()
         .filter(record -> kafka.validJournal.caseOf(record) == null)
         .forEach(sim.operator::skip);
-    // A case whose error may be an outage is retried for as long as the sink confirms nothing else.
+    // A case whose error may be an outage is retried for as long as the sink confirms no other
+    // record, so it needs a skip too.
     kafka.validJournal.cases.forEach(
         (slot, open) -> {
           boolean held =
@@ -164,7 +179,8 @@ final class RecoveryCheck {
 
   private boolean isIdle() {
     JournalContents journal = kafka.validJournal;
-    // A former owner's hold stands until its successor has loaded, and excuses nothing.
+    // A former owner's hold stays in the journal until the next owner has loaded it. Such a hold is
+    // no reason for the source to be stopped.
     boolean atLimit =
         journal.holds.values().stream()
             .filter(hold -> sim.tasks.stream().anyMatch(task -> task.id == hold.task()))
@@ -178,7 +194,8 @@ final class RecoveryCheck {
   }
 
   /**
-   * Under strict ordering a truncate stops its partition as the limit does, until an operator acts.
+   * Under strict ordering a truncate waits for the dead cases before it. That stops its partition
+   * until an operator acts, as the case limit does.
    */
   private static boolean waitsForDeadCase(Hold hold) {
     return hold.code().equals("in-place") && hold.record() == null;

@@ -11,9 +11,12 @@ import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import org.junit.jupiter.api.Test;
 
-/** The schedules behind "operators ask, the owner decides", and redelivery. */
+/**
+ * Operators' requests, which the partition's owner carries out or refuses, and records that the
+ * source delivers again.
+ */
 class RequestSchedulesTest extends ScriptedScheduleBase {
-  /** A dead case whose source offset the broker will not yet take. */
+  /** Makes a dead case whose source offset is not committed, because the broker refuses commits. */
   private RecordAddress deadAndUncommitted(RecordKind kind) {
     sim.kafka.refusing.add(FakeKafka.GROUP);
     RecordAddress r0 = sim.send("k", kind);

@@ -1,25 +1,28 @@
 package io.sidetrack.connect.simulation;
 
-/** A rule broken on purpose, from outside {@code delivery}, to show that a checker notices. */
+/**
+ * A rule that the simulation breaks on purpose, from outside {@code delivery}, to show that the
+ * checker of the matching promise notices.
+ */
 enum Sabotage {
   NONE,
-  /** The worker commits its own position, as stock Connect does. */
+  /** The worker commits its consumer's position, and ignores the offset that the task offers. */
   COMMIT_UNCHECKED,
-  /** The store acknowledges a letter that it never wrote. */
+  /** The store acknowledges a failed record that it never wrote. */
   LOSE_FAILED_RECORDS,
-  /** A failed batch is reported record by record, good ones too. */
+  /** The sink reports every record of a failed batch as failed, the good ones too. */
   REPORT_WHOLE_BATCH,
-  /** An unknown error is taken for the record's own. */
+  /** An unknown error is classified as the record's own fault. */
   TRUST_UNKNOWN_ERRORS,
-  /** Every hold is taken for the whole target's, as release 0.1.0 took it. */
+  /** No hold is probed: every hold is treated as an outage of the whole target. */
   NEVER_PROBE,
-  /** A truncate is taken for an ordinary record. */
+  /** A truncate is treated as an ordinary record. */
   NOTHING_IN_PLACE,
-  /** A letter loses its original headers. */
+  /** A failed record loses its original headers. */
   STRIP_HEADERS,
   /** The journal forgets that a case was overtaken. */
   FORGET_OVERTAKEN,
-  /** A former owner's entries count. */
+  /** A former owner's journal entries count as valid. */
   IGNORE_EPOCHS,
   /** A replay goes to the source topic. */
   REPLAY_TO_SOURCE

@@ -15,11 +15,17 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** The base of the directed tests: one world, a few words to script it, and the checkers after. */
+/**
+ * The base class of tests that script one schedule by hand. A test starts a simulation with {@link
+ * #given}, drives it with these helpers, and can end with {@link #assertPromisesKept}.
+ */
 abstract class ScriptedScheduleBase {
   Simulation sim;
 
-  /** Starts a world with the default settings, or with those that the test changes. */
+  /**
+   * Starts a simulation with the test's changes to the default settings, and runs it until every
+   * partition has been loaded.
+   */
   void given(Consumer<SimulationSettings> changes) {
     SimulationSettings settings = new SimulationSettings();
     settings.encoded = true;
@@ -33,8 +39,9 @@ abstract class ScriptedScheduleBase {
   }
 
   /**
-   * Plays a script again and again, with a crash one step later each time, until it ends before the
-   * crash. The script calls {@code arm} where the crashes are to begin.
+   * Runs a script repeatedly, with a crash one step later each time, until the script ends before
+   * the crash. The promises are checked after each run. The script gets a {@code Runnable}, which
+   * it calls at the point from which steps are to be counted.
    */
   void withACrashAtEveryStep(Consumer<Runnable> script) {
     int step = 0;
@@ -81,7 +88,7 @@ abstract class ScriptedScheduleBase {
         .toList();
   }
 
-  /** The hold that the journal shows for the first partition, or null. */
+  /** Returns the hold that the journal shows for the first partition, or null. */
   Hold journalledHold() {
     return sim.kafka.validJournal.holds.get(Simulation.ORDERS);
   }
@@ -91,14 +98,17 @@ abstract class ScriptedScheduleBase {
     return journalledHold();
   }
 
-  /** Waits until the sink has confirmed them all, and returns how long that took. */
+  /**
+   * Waits until the sink has confirmed all these records, and returns the simulated milliseconds
+   * that this took.
+   */
   long awaitDelivered(List<RecordAddress> origins) {
     long start = sim.now();
     origins.forEach(this::awaitDelivered);
     return sim.now() - start;
   }
 
-  /** Sends a bad record, and waits until it is dead and committed. */
+  /** Sends a bad record, and waits until its case is dead and its offset is committed. */
   RecordAddress sendDeadLetter(String key) {
     RecordAddress origin = sim.send(key, RecordKind.BAD);
     await(origin, OpenCase.State.DEAD);
@@ -126,7 +136,7 @@ abstract class ScriptedScheduleBase {
     sim.runUntil(() -> sim.history.wasConfirmed(origin));
   }
 
-  /** What the sink has applied, in order. */
+  /** Returns the records that the sink has applied, in order. */
   List<RecordAddress> written() {
     return sim.history.writes.stream().map(write -> write.record().origin()).toList();
   }
@@ -161,7 +171,7 @@ abstract class ScriptedScheduleBase {
         .toList();
   }
 
-  /** When the sink was given the record. */
+  /** Returns each time at which the record was put to the sink. */
   List<Long> putTimes(RecordAddress origin) {
     return sim.puts.stream()
         .filter(put -> put.records().contains(origin))

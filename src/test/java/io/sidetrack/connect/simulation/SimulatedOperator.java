@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
-/** The person on call, who sees only what Kafka holds. */
+/** The person on call, who knows only what is in Kafka. */
 final class SimulatedOperator {
   private final Simulation sim;
   private final Map<Requester, OperatorRequest> skips = new HashMap<>();
@@ -23,7 +23,10 @@ final class SimulatedOperator {
     this.sim = sim;
   }
 
-  /** A request about the case as the journal shows it now. It may be sent later, or twice. */
+  /**
+   * Builds a request about the case as the journal shows it now. The caller may send it later, or
+   * twice.
+   */
   OperatorRequest request(
       OperatorRequest.Action action,
       JournalContents.Slot slot,
@@ -46,7 +49,10 @@ final class SimulatedOperator {
         nextRequester());
   }
 
-  /** A replay of a letter that has no case: an archived one, or one that another tool wrote. */
+  /**
+   * Builds a replay request for a dead letter that has no open case: an archived one, or one that
+   * another tool wrote.
+   */
   OperatorRequest replayWithoutCase(
       FailedRecord failedRecord, boolean correct, boolean allowStale) {
     RecordAddress at = new RecordAddress(FakeKafka.DLQ, 0, 0);
@@ -138,7 +144,7 @@ final class SimulatedOperator {
     send(OperatorRequest.skipCause(partition, fingerprint, nextRequester()));
   }
 
-  /** Whether the letter answers a skip request, and is of the record or the cause that it named. */
+  /** Whether a skip request caused this dead letter, and named its record or its cause. */
   boolean askedToSkip(FailedRecord failedRecord) {
     OperatorRequest skip = skips.get(failedRecord.requester());
     return skip != null
@@ -154,7 +160,10 @@ final class SimulatedOperator {
     sim.commit(partition, new StateStore.Commit(offset, ""));
   }
 
-  /** Stops the connector, and lets the plain sink take what it can of the partition's rest. */
+  /**
+   * Stops the connector, and runs the sink without Sidetrack over the rest of the partition. The
+   * records that the sink refuses are given up.
+   */
   void runUnwrapped(TopicPartition partition) {
     sim.stopConnector();
     sim.trace("runs unwrapped");

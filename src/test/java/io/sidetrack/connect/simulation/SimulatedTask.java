@@ -22,19 +22,21 @@ final class SimulatedTask {
   final DeliveryMetrics metrics = new DeliveryMetrics();
   final DeliveryEngine<RawRecord> delivery;
 
-  /** The records that its sink has confirmed since it last opened their partitions. */
+  /**
+   * The records that this task's sink has confirmed since the task last opened their partitions.
+   */
   final Set<RecordAddress> confirmed = new HashSet<>();
 
-  /** The group has moved on without it, and it does not know. Its commits are refused. */
+  /** The task has been expelled from the group and does not know it. Its commits are refused. */
   boolean zombie;
 
-  /** Its writes stay in flight. */
+  /** The task's calls to Kafka stay in flight and do not complete. */
   boolean writesStalled;
 
-  /** Its consumers of our topics fetch nothing. */
+  /** The task's consumers of the journal and of requests fetch nothing. */
   boolean readsNothing;
 
-  /** Its consumer of the journal has fetched nothing past this offset. */
+  /** The task's consumer of the journal fetches nothing past this offset. */
   long journalReadLimit = Long.MAX_VALUE;
 
   /** When the worker's poll would return with no records. */
@@ -62,7 +64,10 @@ final class SimulatedTask {
     nextCommit = sim.now() + COMMIT_INTERVAL_MS;
   }
 
-  /** Every call from {@code delivery} to a port is a step at which the process may die. */
+  /**
+   * Counts one step. Each call from {@code delivery} to the sink or the store is a step, at which
+   * the process may crash.
+   */
   void step() {
     sim.countStep();
   }
@@ -90,8 +95,8 @@ final class SimulatedTask {
   }
 
   /**
-   * The consumer finds its position out of range, and starts again from the first record. The
-   * worker learns of that only from the records.
+   * Makes the consumer find its position out of range and start again from the first record.
+   * Nothing tells the task of the reset, except the offsets of the records that follow.
    */
   void resetToBeginning(TopicPartition partition) {
     resetPartitions.add(partition);
@@ -141,7 +146,7 @@ final class SimulatedTask {
     wakeAt = sim.now() + delivery.pollTimeoutMs();
   }
 
-  /** Has the worker commit at its next turn, as its own timer would. */
+  /** Makes the worker commit in its next iteration, as its commit timer would. */
   void commitSoon() {
     commitRequested = true;
   }
@@ -157,7 +162,9 @@ final class SimulatedTask {
     boolean unchecked = sim.settings.sabotage == Sabotage.COMMIT_UNCHECKED;
     offered.forEach(
         (partition, commit) -> {
-          sim.require(commit.offset() <= current.get(partition), "a commit is past the poll");
+          sim.require(
+              commit.offset() <= current.get(partition),
+              "the task offered a commit past the consumer's position");
           long offset = unchecked ? current.get(partition) : commit.offset();
           sim.commit(partition, new StateStore.Commit(offset, commit.metadata()));
         });

@@ -23,12 +23,21 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** A connector's tasks and all that surrounds them, on one thread and one seeded clock. */
+/**
+ * One simulated connector: its tasks, Kafka, the target database, an operator and a clock.
+ *
+ * <p>Everything runs on the caller's thread, and every random choice comes from {@link #random}, so
+ * one seed always gives the same run. Adding, removing or reordering a use of {@link #random}
+ * changes what every seed does. The clock moves only when the simulation advances it.
+ *
+ * <p>{@link RandomSchedule} and {@link ScriptedScheduleBase} drive a simulation. What happens is
+ * recorded in {@link #history}, where the promises are checked.
+ */
 final class Simulation implements InstantSource {
   static final TopicPartition ORDERS = new TopicPartition("orders", 0);
   static final TopicPartition REFUNDS = new TopicPartition("refunds", 0);
 
-  /** One window that a sink was given. */
+  /** One batch that was put to a sink. */
   record Put(long time, List<RecordAddress> records) {}
 
   /** Ends a task in the middle of a call, as {@code kill -9} does. */
@@ -48,19 +57,19 @@ final class Simulation implements InstantSource {
   final SimulatedOperator operator = new SimulatedOperator(this);
   final List<Put> puts = new ArrayList<>();
 
-  /** The topics that a transform gives some records in place of their own. */
+  /** The records that a transform routes to another topic, each with that topic's name. */
   final Map<RecordAddress, String> targets = new HashMap<>();
 
-  /** The group's members. */
+  /** The tasks that are members of the consumer group. */
   final List<SimulatedTask> tasks = new ArrayList<>();
 
-  /** The tasks that have lost their partitions and run on. */
+  /** The tasks that have lost their partitions without noticing, and are still running. */
   final List<SimulatedTask> zombies = new ArrayList<>();
 
-  /** The clients of dead tasks, whose last writes may still arrive. */
+  /** The Kafka clients of tasks that have ended. Their last writes may still reach the broker. */
   final List<FakeStore> deadTasksStores = new ArrayList<>();
 
-  /** Whether nothing goes wrong by chance. */
+  /** While this is true, no random fault happens. */
   boolean faultFree = true;
 
   boolean paused;
@@ -101,7 +110,10 @@ final class Simulation implements InstantSource {
     now += ms;
   }
 
-  /** True once in so many times, and never while it is calm. */
+  /**
+   * Returns true with a probability of 1 in {@code oneIn}, and never while {@link #faultFree} is
+   * set.
+   */
   boolean faultOneIn(int oneIn) {
     return !faultFree && random.nextInt(oneIn) == 0;
   }
@@ -122,7 +134,10 @@ final class Simulation implements InstantSource {
     }
   }
 
-  /** Sends a record to the first partition. One that is early stays so until it is accepted. */
+  /**
+   * Sends a record to the first partition. The sink refuses an early record until the test calls
+   * {@link FakeDatabase#accept}.
+   */
   RecordAddress send(String key, RecordKind kind) {
     return send(ORDERS, key, "row", kind, Long.MAX_VALUE);
   }
@@ -143,7 +158,10 @@ final class Simulation implements InstantSource {
     return record.origin();
   }
 
-  /** Now and then an offset is skipped, as for a transaction marker. */
+  /**
+   * Appends a record to a source partition. Now and then it leaves a gap in the offsets, as a
+   * transaction marker does.
+   */
   RawRecord append(TopicPartition partition, RecordBytes recordBytes) {
     long offset = end(partition) + (faultOneIn(10) ? 1 : 0);
     RawRecord record =
@@ -184,7 +202,9 @@ final class Simulation implements InstantSource {
     return task;
   }
 
-  /** Gives each partition that has no owner to a member, starting one if there is none. */
+  /**
+   * Assigns each partition that has no owner to a random task, and starts a task if there is none.
+   */
   void assignPartitions() {
     for (TopicPartition partition : settings.partitions) {
       if (tasks.stream().noneMatch(task -> task.has(partition))) {
@@ -224,7 +244,10 @@ final class Simulation implements InstantSource {
     }
   }
 
-  /** The group gives up on a task that has not noticed. */
+  /**
+   * Removes a task from the consumer group without telling it, as a session timeout does. The task
+   * runs on as a zombie.
+   */
   void expel(SimulatedTask task) {
     trace(task + " is expelled");
     tasks.remove(task);
@@ -232,7 +255,10 @@ final class Simulation implements InstantSource {
     task.zombie = true;
   }
 
-  /** Whichever task takes that many more steps dies at the last. */
+  /**
+   * Schedules a crash after that many more steps, in whichever task takes the last step. Zero
+   * cancels the crash. See {@link SimulatedTask#step}.
+   */
   void crashAfter(int steps) {
     afterSteps(
         steps,
@@ -241,7 +267,10 @@ final class Simulation implements InstantSource {
         });
   }
 
-  /** Runs the action in the middle of whichever task takes that many more steps. */
+  /**
+   * Schedules an action after that many more steps. It runs in the middle of the call of whichever
+   * task takes the last step.
+   */
   void afterSteps(int steps, Runnable action) {
     stepsUntilAction = steps;
     scheduledAction = action;
@@ -269,7 +298,10 @@ final class Simulation implements InstantSource {
     advanceClock(1);
   }
 
-  /** One moment of a healthy cluster. Time passes only when every task has asked to sleep. */
+  /**
+   * Runs one round of a healthy cluster: every task that is due polls once, and its calls to Kafka
+   * complete. If every task then sleeps, the clock jumps to the first wake-up.
+   */
   void tick() {
     deadTasksStores.forEach(store -> store.completeOneCall(true));
     deadTasksStores.clear();
@@ -295,7 +327,7 @@ final class Simulation implements InstantSource {
 
   void runUntil(BooleanSupplier outcome) {
     for (long until = now + 300_000; !outcome.getAsBoolean(); tick()) {
-      require(now < until, "the outcome never came");
+      require(now < until, "the condition was not met in five simulated minutes");
     }
   }
 }

@@ -11,7 +11,7 @@ import java.util.Random;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 
-/** The choices that stay fixed for one run. */
+/** The settings that stay fixed for one run of the simulation. */
 final class SimulationSettings {
   static final Duration CONFIRM_TIMEOUT = Duration.ofSeconds(1);
 
@@ -30,7 +30,10 @@ final class SimulationSettings {
   Duration holdBackoff = Duration.ofMillis(100);
   Duration holdBackoffMax = Duration.ofSeconds(2);
 
-  /** Whether letters and entries pass through their stored formats, which is slower. */
+  /**
+   * Whether failed records, events and journal entries are serialized and parsed again on their way
+   * through Kafka, which is slower.
+   */
   boolean encoded;
 
   static SimulationSettings random(Random random) {
@@ -57,7 +60,9 @@ final class SimulationSettings {
     return s;
   }
 
-  /** Takes the connector's own defaults for all that decides how soon records flow again. */
+  /**
+   * Uses the connector's real defaults for every setting that affects how soon records flow again.
+   */
   void useProductDefaults() {
     chain = chain(10_000, 60_000, 600_000);
     holdBackoff = Duration.ofMillis(500);
@@ -101,7 +106,7 @@ final class SimulationSettings {
 
   @Override
   public String toString() {
-    return "%s, %s sink, %d partitions, window %d, limit %d, flood %s, %s, %s"
+    return "%s, %s sink, %d partitions, batch %d, limit %d, flood %s, %s, %s"
         .formatted(
             ordering, sink, partitions.size(), batchRecords, caseLimit, flood, probeLimits, chain);
   }

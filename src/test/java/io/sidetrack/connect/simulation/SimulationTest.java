@@ -14,8 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Runs {@code -Dsim.runs} schedules from {@code -Dsim.seed} on. {@code -Dsim.trace} prints each
- * step.
+ * Runs {@code -Dsim.runs} random schedules, with seeds that count up from {@code -Dsim.seed}, and
+ * checks the promises after each. {@code -Dsim.trace} prints each step.
  */
 class SimulationTest {
   private static final long FIRST_SEED = Long.getLong("sim.seed", 0);

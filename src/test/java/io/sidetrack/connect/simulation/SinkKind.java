@@ -1,21 +1,21 @@
 package io.sidetrack.connect.simulation;
 
-/** The ways in which real sinks take a batch and show a failure. */
+/** The ways in which real sinks apply a batch and report a failure. */
 enum SinkKind {
-  /** All or nothing, then it throws: a JDBC batch. */
+  /** Applies all of the batch, or none of it and throws, like a JDBC batch. */
   ATOMIC,
-  /** The same, and its error points at a record, though not always the right one. */
+  /** Like {@link #ATOMIC}, but its error points at a record, which is not always the bad one. */
   POINTING,
-  /** It applies what it can, in any order of keys, then throws: HTTP. */
+  /** Applies some of the good records and then throws, like an HTTP sink. */
   PARTIAL,
-  /** It names the first failure and skips the rest: MongoDB's ordered bulk write. */
+  /** Reports the first failed record and skips the rest, like MongoDB's ordered bulk write. */
   REPORTING_ORDERED,
-  /** It names each failure, during an outage too, and applies the rest. */
+  /** Reports each failed record, even during an outage, and applies the rest. */
   REPORTING,
-  /** It buffers, and writes or fails later: Debezium, Elasticsearch. */
+  /** Buffers the batch, and writes it or fails later, like Debezium or Elasticsearch. */
   DEFERRED,
-  /** Now and then it applies some records and asks for a rewind: DataStax. */
+  /** Now and then applies some records and asks for a rewind, like DataStax's sink. */
   REWINDING,
-  /** It confirms when it chooses, which may be after the timeout. */
+  /** Confirms a batch when it chooses to, which may be after Sidetrack's timeout. */
   OWNS_OFFSETS
 }

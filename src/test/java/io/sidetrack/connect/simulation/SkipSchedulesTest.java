@@ -9,7 +9,7 @@ import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import org.junit.jupiter.api.Test;
 
-/** The operator's way past a hold. */
+/** Skip requests, with which an operator sets aside the record that causes a hold. */
 class SkipSchedulesTest extends ScriptedScheduleBase {
   private RecordAddress held() {
     RecordAddress stray = sim.send("k", RecordKind.STRAY_FIELD);

@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** A task that has stood still writes nothing behind its successor, or says that it may have. */
+/**
+ * A task that was frozen must not write after the partition's next owner has. If it may have done
+ * so, it must raise a late-write event.
+ */
 class StallSchedulesTest extends ScriptedScheduleBase {
   /** Gives the partition to a new task, which delivers a newer record of key k. */
   private RecordAddress overtake(SimulatedTask frozen) {
@@ -228,7 +231,7 @@ class StallSchedulesTest extends ScriptedScheduleBase {
     assertThat(late).as("late writes tried").isPositive();
   }
 
-  /** Says whether the script lasted until that step. */
+  /** Freezes the task at that step, and returns false if the script ended before the step. */
   private boolean freezeAndThaw(SinkKind kind, int step) {
     given(settings -> settings.sink = kind);
     SimulatedTask frozen = owner();

@@ -23,9 +23,9 @@ import org.apache.kafka.connect.sink.SinkTask;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 
 /**
- * The worst that a wrapper can meet. Its task holds a connection, a thread, an MBean and a plugin
- * metric, stays broken after a record with the value {@code bad}, and does not start while the file
- * {@code outage} exists. It quotes its {@code pin} wherever it can.
+ * A sink that is as hard to wrap as possible. Its task holds a connection, a thread, an MBean and a
+ * plugin metric, stays broken after a record with the value {@code bad}, and does not start while
+ * the file {@code outage} exists. It quotes its {@code pin} setting wherever it can.
  */
 public final class FragileSinkConnector extends SimpleSinkConnector {
   public static final String THREAD = "fragile-timer";

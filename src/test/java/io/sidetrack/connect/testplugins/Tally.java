@@ -29,11 +29,11 @@ public final class Tally {
     STARTED,
     /** How many records {@link CountingSinkConnector} has taken. */
     RECORDS,
-    /** When it last took any, in {@link #nowMicros}. */
+    /** When the sink last took a record, in {@link #nowMicros}. */
     ARRIVED,
-    /** While this is not 0, it fails a batch that starts at offset 0 with this SQLState. */
+    /** While this is not 0, the sink fails a batch that starts at offset 0 with this SQLState. */
     REFUSAL,
-    /** The same for every batch. */
+    /** While this is not 0, the sink fails every batch with this SQLState. */
     OUTAGE
   }
 

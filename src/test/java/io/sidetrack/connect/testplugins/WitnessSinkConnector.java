@@ -15,8 +15,9 @@ import org.apache.kafka.connect.sink.SinkTask;
 import org.postgresql.ds.PGSimpleDataSource;
 
 /**
- * Writes down in PostgreSQL what it is handed, and when by the worker's clock. Each batch goes into
- * the table {@code tried}, and then, all or nothing, into {@code landed}, which may refuse it.
+ * Records in PostgreSQL each record that is put to it, with the time by the worker's clock. Each
+ * batch goes into the table {@code tried}, and then, all or nothing, into the table {@code landed},
+ * which may refuse it.
  */
 public final class WitnessSinkConnector extends SimpleSinkConnector {
   @Override

@@ -20,7 +20,7 @@ import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.junit.jupiter.api.Test;
 
 /**
- * A config provider's secrets stay secret, even with a sink that quotes them at every turn. The
+ * A config provider's secrets stay secret, even with a sink that quotes them wherever it can. The
  * worker is 3.9, because 4.4 hides some of them by itself.
  */
 @OnRig

@@ -18,7 +18,7 @@ import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
 
-/** A look inside a worker's JVM, as JConsole would take it. */
+/** A JMX connection to a worker's JVM, like JConsole's. */
 final class WorkerJmx implements AutoCloseable {
   private final JMXConnector connector;
 
@@ -57,7 +57,7 @@ final class WorkerJmx implements AutoCloseable {
         .toList();
   }
 
-  /** Sockets, selectors and files. */
+  /** Returns the number of open sockets, selectors and files. */
   long openDescriptors() throws Exception {
     return (Long)
         connector

@@ -17,7 +17,10 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Test;
 
-/** One story on each kind of worker. Together the three cover every value of every axis. */
+/**
+ * Runs one scenario on three kinds of worker. Together they cover every Kafka version, mode, plugin
+ * layout and rebalance protocol that the rig offers.
+ */
 @OnRig
 class WorkerMatrixIT {
   private static final String ASSIGNOR = "consumer.partition.assignment.strategy";
@@ -93,7 +96,8 @@ class WorkerMatrixIT {
     box.kafka().send(Order.records(topic, Order.series(800, 0).subList(400, 800)));
     sink.await().until(() -> database.count(topic), rows -> rows == 798);
 
-    // Last, because a task that misses its timer at the resume sleeps until the next commit.
+    // This check comes last, because a task that misses its timer at the resume sleeps until the
+    // next commit.
     retriesOnlyWhileRunning(box, sink, topic);
     assertThat(sink.deadLetters()).allMatch(Order::holdsBadOrder);
     assertThat(sink.deadLetters().stream().map(DeadLetterChecks::origin).distinct()).hasSize(2);
@@ -126,7 +130,10 @@ class WorkerMatrixIT {
     config.put(key, fields);
   }
 
-  /** No API tells a task that its connector is paused, so each worker must be seen to show it. */
+  /**
+   * No API tells a task that its connector is paused, so this checks on each worker version that
+   * the task detects a pause.
+   */
   private static void retriesOnlyWhileRunning(Sandbox box, DeployedConnector sink, String topic) {
     Database database = box.database();
     database.execute("CREATE TABLE customers (id text PRIMARY KEY)");
