@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.layout.RequiredAcl;
-import io.sidetrack.connect.store.tools.ClusterClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -42,14 +41,14 @@ public final class AddressReader implements AutoCloseable {
 
   private static final int MAX_CURSORS = 8;
 
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final Duration missingTopicGrace;
   private final Consumer<byte[], byte[]> consumer;
   private final Map<TopicPartition, PartitionCursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
 
   /** Takes how long a topic must have been missing before it counts as deleted. */
-  public AddressReader(ClusterClient cluster, KafkaClientFactory clients, Duration missingGrace) {
+  public AddressReader(ClusterAdmin cluster, KafkaClientFactory clients, Duration missingGrace) {
     this.cluster = cluster;
     this.clients = clients;
     this.missingTopicGrace = missingGrace;

@@ -14,7 +14,7 @@ public final class ClusterException extends ConnectException {
     this.advice = advice;
   }
 
-  public static ClusterException stopped() {
+  static ClusterException stopped() {
     return new ClusterException("Sidetrack stopped before Kafka answered.", "Try again.", null);
   }
 

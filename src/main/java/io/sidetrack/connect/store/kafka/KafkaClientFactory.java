@@ -76,7 +76,7 @@ public final class KafkaClientFactory {
     return Duration.ofMillis(apiTimeoutMs);
   }
 
-  public Admin newAdmin() {
+  Admin newAdmin() {
     return construct(() -> Admin.create(commonConfig("admin")));
   }
 

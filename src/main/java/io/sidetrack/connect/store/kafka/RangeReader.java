@@ -1,7 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
 import io.sidetrack.connect.store.layout.RequiredAcl;
-import io.sidetrack.connect.store.tools.ClusterClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,13 +18,13 @@ import org.apache.kafka.common.errors.TimeoutException;
 public final class RangeReader implements AutoCloseable {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final Consumer<byte[], byte[]> consumer;
   private final Map<TopicPartition, Long> endOffsets = new HashMap<>();
   private long emptyPollNanos;
 
-  public RangeReader(ClusterClient cluster, KafkaClientFactory clients) {
+  public RangeReader(ClusterAdmin cluster, KafkaClientFactory clients) {
     this.cluster = cluster;
     this.clients = clients;
     // A short wait, or the next range would queue behind a fetch at the end of the last one.
@@ -57,7 +56,7 @@ public final class RangeReader implements AutoCloseable {
    * @param from the first offsets; a partition that is left out, or trimmed past it, is read from
    *     its start
    * @param to the partitions to read, each with the offset to stop before: one from {@link
-   *     ClusterClient#latestOffsets}, or lower
+   *     ClusterAdmin#latestOffsets}, or lower
    */
   public void start(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
     endOffsets.clear();

@@ -15,13 +15,13 @@ import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.store.kafka.AddressReader;
+import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.ClusterException;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.kafka.KafkaErrorTranslator;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.OrderedProducer.TopicRecord;
 import io.sidetrack.connect.store.layout.TopicLayout;
-import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.util.Cleanup;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   private final StoreSettings settings;
   private final KafkaClientFactory clients;
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
   private final ExecutorService topicCheckExecutor;
   private final ExecutorService offsetQueryExecutor;
   private final TopicProvisioner provisioner;
@@ -73,7 +73,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     clients =
         new KafkaClientFactory(
             settings.client(), "sidetrack-" + settings.connector() + '-' + settings.task());
-    cluster = new ClusterClient(clients);
+    cluster = new ClusterAdmin(clients);
     topicCheckExecutor = clients.newExecutor("checker");
     offsetQueryExecutor = clients.newExecutor("asker");
     provisioner = new TopicProvisioner(cluster, clients);
@@ -82,7 +82,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
         new OrderedProducer(
             clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
     failedRecordProducer = new FailedRecordProducer(clients, provisioner, topicCheckExecutor);
-    initializer = new StoreInitializer(settings, cluster, provisioner, journalProducer);
+    initializer = new StoreInitializer(settings, cluster, clients, provisioner, journalProducer);
     journalTailer =
         new TopicTailer<>(
             cluster, clients, "journal", layout.journalTopic(), new TailDecoders.JournalDecoder());

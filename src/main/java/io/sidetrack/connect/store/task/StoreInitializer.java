@@ -3,13 +3,14 @@ package io.sidetrack.connect.store.task;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.JournalSerde;
+import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.kafka.DescriptionFinder;
+import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.layout.TopicLayout;
-import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.store.tools.JournalLocator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class StoreInitializer {
   private final StoreSettings settings;
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
+  private final KafkaClientFactory clients;
   private final TopicProvisioner provisioner;
   private final OrderedProducer journalProducer;
   private final TopicPartition descriptionPartition;
@@ -39,11 +41,13 @@ final class StoreInitializer {
 
   StoreInitializer(
       StoreSettings settings,
-      ClusterClient cluster,
+      ClusterAdmin cluster,
+      KafkaClientFactory clients,
       TopicProvisioner provisioner,
       OrderedProducer journalWriter) {
     this.settings = settings;
     this.cluster = cluster;
+    this.clients = clients;
     this.provisioner = provisioner;
     this.journalProducer = journalWriter;
     this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
@@ -99,7 +103,7 @@ final class StoreInitializer {
   /** Writes the description last, since its count of partitions can never be taken back. */
   private ConnectorDescription initializeJournal(String source, int sourceBytes) {
     Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
-    try (RangeReader rangeReader = cluster.openRangeReader()) {
+    try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
       while (true) {
         long end =
             cluster
@@ -119,7 +123,7 @@ final class StoreInitializer {
 
   private @Nullable ConnectorDescription readStoredDescription(RangeReader rangeReader, long end) {
     Optional<ConnectorDescription> found =
-        JournalLocator.findNewestBefore(rangeReader, descriptionPartition, end);
+        DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
     if (found.isEmpty()
         && end
             > cluster

@@ -3,11 +3,11 @@ package io.sidetrack.connect.store.task;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.ClusterException;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.RequiredAcl;
-import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -31,13 +31,13 @@ final class TopicProvisioner {
   private static final Logger log = LoggerFactory.getLogger(TopicProvisioner.class);
   private static final long PROPAGATION_STEP_MS = 50;
 
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final KafkaCommands commands;
   private final Map<String, TopicRequirement> satisfiedRequirements = new ConcurrentHashMap<>();
   private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
 
-  TopicProvisioner(ClusterClient cluster, KafkaClientFactory clients) {
+  TopicProvisioner(ClusterAdmin cluster, KafkaClientFactory clients) {
     this.cluster = cluster;
     this.clients = clients;
     this.commands = clients.errorTranslator().commands();

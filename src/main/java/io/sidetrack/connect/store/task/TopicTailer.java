@@ -3,10 +3,10 @@ package io.sidetrack.connect.store.task;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.task.TailBuffer.Follower;
-import io.sidetrack.connect.store.tools.ClusterClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -51,7 +51,7 @@ final class TopicTailer<T> implements AutoCloseable {
     void onTruncated(TopicPartition shelf);
   }
 
-  private final ClusterClient cluster;
+  private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final String role;
   private final String topic;
@@ -65,7 +65,7 @@ final class TopicTailer<T> implements AutoCloseable {
   private Map<TopicPartition, Follower> activeFollowers = Map.of();
 
   TopicTailer(
-      ClusterClient cluster,
+      ClusterAdmin cluster,
       KafkaClientFactory clients,
       String role,
       String topic,

@@ -1,25 +1,19 @@
 package io.sidetrack.connect.store.tools;
 
-import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
-import io.sidetrack.connect.letter.journal.JournalSerde;
-import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.kafka.DescriptionFinder;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.jspecify.annotations.Nullable;
 
 /** Finds journals, and what they say about their connectors. */
 public final class JournalLocator {
-  private static final int FIRST_STRETCH = 2000;
 
   private JournalLocator() {}
 
@@ -61,39 +55,7 @@ public final class JournalLocator {
   private static Optional<ConnectorDescription> readDescription(
       ClusterClient cluster, RangeReader rangeReader, String journal) {
     TopicPartition first = new TopicPartition(journal, 0);
-    return findNewestBefore(
+    return DescriptionFinder.findNewestBefore(
         rangeReader, first, cluster.latestOffsets(List.of(first)).getOrDefault(first, 0L));
-  }
-
-  /** Looks back from the end in growing stretches, and gives up in one that has nothing of ours. */
-  public static Optional<ConnectorDescription> findNewestBefore(
-      RangeReader rangeReader, TopicPartition journal, long end) {
-    for (long to = end, stretch = FIRST_STRETCH; to > 0; to -= stretch, stretch *= 4) {
-      Stretch seen = new Stretch();
-      rangeReader.scan(Map.of(journal, Math.max(0, to - stretch)), Map.of(journal, to), seen::add);
-      if (seen.description != null) {
-        return Optional.of(JournalSerde.readDescription(seen.description));
-      }
-      if (seen.any && !seen.ours) {
-        break;
-      }
-    }
-    return Optional.empty();
-  }
-
-  private static final class Stretch {
-    @Nullable RecordBytes description;
-    boolean any;
-    boolean ours;
-
-    void add(ConsumerRecord<byte[], byte[]> record) {
-      RecordBytes recordBytes = RecordBytes.of(record);
-      any = true;
-      ours = ours || FailedRecordSerde.isWrittenBySidetrack(recordBytes);
-      if (JournalSerde.isDescription(recordBytes)
-          && FailedRecordSerde.isWrittenBySidetrack(recordBytes)) {
-        description = recordBytes;
-      }
-    }
   }
 }
