@@ -8,11 +8,11 @@ public final class NewerFormatException extends FormatException {
     super(message);
   }
 
-  public static void throwIfNewer(String what, int found, int known) {
-    if (found > known) {
+  public static void throwIfNewer(String recordKind, int foundVersion, int supportedVersion) {
+    if (foundVersion > supportedVersion) {
       throw new NewerFormatException(
           "Found %s of format version %d, and this release of Sidetrack reads up to version %d. Upgrade Sidetrack here to the release that wrote it. Nothing was changed."
-              .formatted(what, found, known));
+              .formatted(recordKind, foundVersion, supportedVersion));
     }
   }
 }

@@ -13,14 +13,14 @@ public record RecordAddress(String topic, int partition, long offset) {
   /** Reads {@code topic-partition@offset}. */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static RecordAddress parse(String text) {
-    int at = text.lastIndexOf('@');
-    int dash = text.lastIndexOf('-', at);
+    int atSign = text.lastIndexOf('@');
+    int dash = text.lastIndexOf('-', atSign);
     try {
       if (dash > 0) {
         return new RecordAddress(
             text.substring(0, dash),
-            Integer.parseInt(text, dash + 1, at, 10),
-            Long.parseLong(text, at + 1, text.length(), 10));
+            Integer.parseInt(text, dash + 1, atSign, 10),
+            Long.parseLong(text, atSign + 1, text.length(), 10));
       }
     } catch (NumberFormatException e) {
       throw malformed(text);

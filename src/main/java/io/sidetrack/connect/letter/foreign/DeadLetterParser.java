@@ -56,9 +56,11 @@ public final class DeadLetterParser {
   /** The same as {@link #parse(RawRecord, String)}, for a consumer's record. */
   public static ParsedDeadLetter parse(
       ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
-    RecordAddress at = new RecordAddress(record.topic(), record.partition(), record.offset());
+    RecordAddress dlqAddress =
+        new RecordAddress(record.topic(), record.partition(), record.offset());
     return parse(
-        new RawRecord(at, record.timestamp(), record.timestampType(), RecordBytes.of(record)),
+        new RawRecord(
+            dlqAddress, record.timestamp(), record.timestampType(), RecordBytes.of(record)),
         originTopic);
   }
 
@@ -72,7 +74,7 @@ public final class DeadLetterParser {
   public static ParsedDeadLetter parse(RawRecord stored, @Nullable String originTopic) {
     DlqHeaderFormat headerFormat = headerFormatOf(stored.bytes());
     List<Header> headers = new ArrayList<>(stored.bytes().headers());
-    RawRecord timed = stored;
+    RawRecord withTimestamp = stored;
     ErrorHeaders errorHeaders;
     switch (headerFormat) {
       case SIDETRACK -> {
@@ -89,7 +91,7 @@ public final class DeadLetterParser {
         headers = spring.originalHeaders();
         errorHeaders = parseSpringHeaders(spring);
         if (spring.timestamp() >= 0) {
-          timed =
+          withTimestamp =
               new RawRecord(
                   stored.origin(), spring.timestamp(), spring.timestampType(), stored.bytes());
         }
@@ -99,24 +101,31 @@ public final class DeadLetterParser {
     RecordBytes original =
         new RecordBytes(stored.bytes().key(), stored.bytes().value(), List.copyOf(headers));
     return toDeadLetter(
-        headerFormat, errorHeaders, timed.withBytes(original), stored.timestamp(), originTopic);
+        headerFormat,
+        errorHeaders,
+        withTimestamp.withBytes(original),
+        stored.timestamp(),
+        originTopic);
   }
 
   private static ParsedDeadLetter toDeadLetter(
       DlqHeaderFormat headerFormat,
       ErrorHeaders errorHeaders,
       RawRecord record,
-      long written,
-      @Nullable String fallback) {
-    RecordAddress at = record.origin();
-    boolean named = TOPIC_NAME.matcher(errorHeaders.topic()).matches();
-    boolean placed =
-        named && isNonNegativeInt(errorHeaders.partition()) && errorHeaders.offset() >= 0;
-    String topic = named ? errorHeaders.topic() : fallback != null ? fallback : at.topic();
+      long deadLetteredAt,
+      @Nullable String fallbackTopic) {
+    RecordAddress dlqAddress = record.origin();
+    boolean hasTopic = TOPIC_NAME.matcher(errorHeaders.topic()).matches();
+    boolean hasOrigin =
+        hasTopic && isNonNegativeInt(errorHeaders.partition()) && errorHeaders.offset() >= 0;
+    String topic =
+        hasTopic
+            ? errorHeaders.topic()
+            : fallbackTopic != null ? fallbackTopic : dlqAddress.topic();
     RecordAddress origin =
-        placed
+        hasOrigin
             ? new RecordAddress(topic, (int) errorHeaders.partition(), errorHeaders.offset())
-            : new RecordAddress(topic, at.partition(), at.offset());
+            : new RecordAddress(topic, dlqAddress.partition(), dlqAddress.offset());
     FailedRecord failedRecord =
         new FailedRecord(
             new RawRecord(origin, record.timestamp(), record.timestampType(), record.bytes()),
@@ -124,12 +133,13 @@ public final class DeadLetterParser {
             isNonNegativeInt(errorHeaders.task()) ? (int) errorHeaders.task() : 0,
             Math.max(1, errorHeaders.attempts()),
             0,
-            Math.max(0, written),
+            Math.max(0, deadLetteredAt),
             0,
             errorHeaders.failure(),
             null,
             false);
-    return new ParsedDeadLetter(failedRecord, headerFormat, named || fallback != null, placed);
+    return new ParsedDeadLetter(
+        failedRecord, headerFormat, hasTopic || fallbackTopic != null, hasOrigin);
   }
 
   /**
@@ -138,16 +148,16 @@ public final class DeadLetterParser {
    */
   public static DlqHeaderFormat headerFormatOf(RecordBytes recordBytes) {
     DlqHeaderFormat last = DlqHeaderFormat.NONE;
-    int connectOrigins = 0;
+    int connectHeaderSets = 0;
     for (Header header : recordBytes.headers()) {
       String name = header.key();
       if (name.equals(HeaderNames.VERSION)) {
         last = DlqHeaderFormat.SIDETRACK;
-        connectOrigins = 0;
+        connectHeaderSets = 0;
       } else if (name.startsWith(HeaderNames.CONNECT_PREFIX)) {
-        connectOrigins += name.equals(HeaderNames.TOPIC) ? 1 : 0;
+        connectHeaderSets += name.equals(HeaderNames.TOPIC) ? 1 : 0;
         last =
-            last == DlqHeaderFormat.SIDETRACK && connectOrigins <= 1
+            last == DlqHeaderFormat.SIDETRACK && connectHeaderSets <= 1
                 ? last
                 : DlqHeaderFormat.CONNECT;
       } else if (name.startsWith(STREAMS_PREFIX)) {
@@ -161,15 +171,15 @@ public final class DeadLetterParser {
 
   /** Removes the last header of each name with that prefix, and returns their text. */
   private static Map<String, String> removeLastHeaders(List<Header> headers, String prefix) {
-    Map<String, String> taken = new HashMap<>();
+    Map<String, String> removed = new HashMap<>();
     for (int i = headers.size() - 1; i >= 0; i--) {
       Header header = headers.get(i);
-      if (header.key().startsWith(prefix) && !taken.containsKey(header.key())) {
-        taken.put(header.key(), header.value() == null ? "" : new String(header.value(), UTF_8));
+      if (header.key().startsWith(prefix) && !removed.containsKey(header.key())) {
+        removed.put(header.key(), header.value() == null ? "" : new String(header.value(), UTF_8));
         headers.remove(i);
       }
     }
-    return taken;
+    return removed;
   }
 
   private static ErrorHeaders parseConnectHeaders(Map<String, String> added) {

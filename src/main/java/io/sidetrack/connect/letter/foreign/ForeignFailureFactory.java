@@ -66,7 +66,10 @@ final class ForeignFailureFactory {
         + POSSIBLE_VALUE
             .matcher(text)
             .replaceAll(
-                v -> isSchemaObjectName(text.substring(0, v.start()), v.group()) ? "$0" : "?");
+                match ->
+                    isSchemaObjectName(text.substring(0, match.start()), match.group())
+                        ? "$0"
+                        : "?");
   }
 
   private static boolean isSchemaObjectName(String before, String token) {

@@ -30,9 +30,9 @@ record SpringDlqHeaders(List<Header> all) {
   List<Header> originalHeaders() {
     return all.stream()
         .filter(
-            h ->
-                !isDlqHeader(h.key())
-                    && RETRY_STATE_PREFIXES.stream().noneMatch(h.key()::startsWith))
+            header ->
+                !isDlqHeader(header.key())
+                    && RETRY_STATE_PREFIXES.stream().noneMatch(header.key()::startsWith))
         .toList();
   }
 
@@ -67,8 +67,9 @@ record SpringDlqHeaders(List<Header> all) {
   }
 
   Failure failure() {
-    boolean ofKey = values("exception-fqcn").isEmpty() && !values("key-exception-fqcn").isEmpty();
-    String prefix = ofKey ? "key-exception-" : "exception-";
+    boolean keyFailed =
+        values("exception-fqcn").isEmpty() && !values("key-exception-fqcn").isEmpty();
+    String prefix = keyFailed ? "key-exception-" : "exception-";
     return ForeignFailureFactory.create(
         "",
         "",

@@ -13,7 +13,7 @@ public final class EpochFilter {
 
   /** Takes the journal's next entry, and says whether it counts. */
   public boolean accept(JournalEntry entry) {
-    return !(entry instanceof JournalEntry.OwnerEntry stamped)
-        || highestEpochs.merge(entry.source(), stamped.epoch(), Math::max) == stamped.epoch();
+    return !(entry instanceof JournalEntry.OwnerEntry ownerEntry)
+        || highestEpochs.merge(entry.source(), ownerEntry.epoch(), Math::max) == ownerEntry.epoch();
   }
 }

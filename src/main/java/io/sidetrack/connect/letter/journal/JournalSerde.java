@@ -40,12 +40,13 @@ public final class JournalSerde {
   }
 
   public static RecordBytes write(JournalEntry entry) {
-    if (entry instanceof CaseEntry c) {
-      return toRecordBytes(entry, "case", "/" + c.slot(), jsonOrTombstone(c.openCase()));
+    if (entry instanceof CaseEntry caseEntry) {
+      return toRecordBytes(
+          entry, "case", "/" + caseEntry.slot(), jsonOrTombstone(caseEntry.openCase()));
     } else if (entry instanceof Checkpoint checkpoint) {
       return toRecordBytes(entry, "checkpoint", "", StoredJson.write(checkpoint.progress()));
-    } else if (entry instanceof HoldEntry holding) {
-      return toRecordBytes(entry, "hold", "", jsonOrTombstone(holding.hold()));
+    } else if (entry instanceof HoldEntry holdEntry) {
+      return toRecordBytes(entry, "hold", "", jsonOrTombstone(holdEntry.hold()));
     }
     return toRecordBytes(entry, entry instanceof Fence ? "fence" : "claim", "", EMPTY_JSON);
   }
@@ -59,8 +60,8 @@ public final class JournalSerde {
     TopicPartition source = entry.source();
     String key = kind + '/' + source.topic() + '/' + source.partition() + suffix;
     List<Header> headers =
-        entry instanceof JournalEntry.OwnerEntry stamped
-            ? List.of(VERSION_HEADER, textHeader(HeaderNames.STAMP, stamped.epoch()))
+        entry instanceof JournalEntry.OwnerEntry ownerEntry
+            ? List.of(VERSION_HEADER, textHeader(HeaderNames.STAMP, ownerEntry.epoch()))
             : List.of(VERSION_HEADER);
     return new RecordBytes(key.getBytes(UTF_8), value, headers);
   }

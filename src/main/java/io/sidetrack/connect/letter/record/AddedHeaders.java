@@ -60,8 +60,8 @@ final class AddedHeaders {
     return value;
   }
 
-  long number(String name, long otherwise) {
-    return has(name) ? Long.parseLong(text(name)) : otherwise;
+  long number(String name, long fallback) {
+    return has(name) ? Long.parseLong(text(name)) : fallback;
   }
 
   boolean flag(String name) {

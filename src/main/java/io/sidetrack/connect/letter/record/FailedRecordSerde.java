@@ -139,7 +139,7 @@ public final class FailedRecordSerde {
    */
   public static @Nullable OperatorRequest readRequest(RecordBytes recordBytes) {
     if (recordBytes.lastHeaderText(HeaderNames.REQUEST) == null
-        || !parseHeaders(recordBytes, a -> a.has(HeaderNames.REQUEST))) {
+        || !parseHeaders(recordBytes, added -> added.has(HeaderNames.REQUEST))) {
       return null;
     }
     return parseHeaders(

@@ -50,7 +50,7 @@ public record OperatorRequest(
   /** Asks for {@code bytes}, which are the letter's own or a correction, to be delivered. */
   public static OperatorRequest replay(
       long slot,
-      RecordAddress answers,
+      RecordAddress expectedAddress,
       FailedRecord failedRecord,
       RecordBytes bytes,
       boolean allowStale,
@@ -67,16 +67,21 @@ public record OperatorRequest(
             null,
             requester,
             false);
-    return new OperatorRequest(Action.REPLAY, slot, answers, allowStale, replayed, null);
+    return new OperatorRequest(Action.REPLAY, slot, expectedAddress, allowStale, replayed, null);
   }
 
   /** A discard, release or skip. It carries no bytes, so it leaves no new copy to erase. */
   public static OperatorRequest withoutBytes(
-      Action action, long slot, RecordAddress answers, RecordAddress origin, Requester requester) {
+      Action action,
+      long slot,
+      RecordAddress expectedAddress,
+      RecordAddress origin,
+      Requester requester) {
     if (action == Action.REPLAY) {
       throw new IllegalArgumentException("A replay needs the bytes to deliver");
     }
-    return new OperatorRequest(action, slot, answers, false, emptyRecord(origin, requester), null);
+    return new OperatorRequest(
+        action, slot, expectedAddress, false, emptyRecord(origin, requester), null);
   }
 
   /** Asks for the record that a hold names to be made a dead letter. */

@@ -48,10 +48,11 @@ public final class AddressReader implements AutoCloseable {
   private final Map<TopicPartition, PartitionCursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
 
   /** Takes how long a topic must have been missing before it counts as deleted. */
-  public AddressReader(ClusterAdmin cluster, KafkaClientFactory clients, Duration missingGrace) {
+  public AddressReader(
+      ClusterAdmin cluster, KafkaClientFactory clients, Duration missingTopicGrace) {
     this.cluster = cluster;
     this.clients = clients;
-    this.missingTopicGrace = missingGrace;
+    this.missingTopicGrace = missingTopicGrace;
     // An address is only ever known of a committed record, so another writer's open transaction
     // need not delay it. Nor need a long poll at the end of the log.
     this.consumer =
@@ -70,17 +71,17 @@ public final class AddressReader implements AutoCloseable {
   public Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
       Collection<RecordAddress> addresses) {
     Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
-    List<RecordAddress> left = new ArrayList<>(addresses);
-    Instant heard = Instant.now();
-    while (!left.isEmpty()) {
-      var more = fetch(left, Long.MAX_VALUE, clients.apiTimeout());
-      if (!more.isEmpty()) {
-        heard = Instant.now();
-      } else if (Instant.now().isAfter(heard.plus(clients.apiTimeout()))) {
-        throw translateReadError(left.get(0).topicPartition(), new TimeoutException());
+    List<RecordAddress> remaining = new ArrayList<>(addresses);
+    Instant lastProgress = Instant.now();
+    while (!remaining.isEmpty()) {
+      var fetched = fetch(remaining, Long.MAX_VALUE, clients.apiTimeout());
+      if (!fetched.isEmpty()) {
+        lastProgress = Instant.now();
+      } else if (Instant.now().isAfter(lastProgress.plus(clients.apiTimeout()))) {
+        throw translateReadError(remaining.get(0).topicPartition(), new TimeoutException());
       }
-      found.putAll(more);
-      left.removeIf(more::containsKey);
+      found.putAll(fetched);
+      remaining.removeIf(fetched::containsKey);
     }
     return found;
   }
@@ -90,14 +91,14 @@ public final class AddressReader implements AutoCloseable {
    * first.
    */
   public Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
-      List<RecordAddress> addresses, long maxBytes, Duration time) {
+      List<RecordAddress> addresses, long maxBytes, Duration timeout) {
     Map<TopicPartition, NavigableSet<Long>> wanted = new LinkedHashMap<>();
     for (RecordAddress address : addresses) {
       wanted
           .computeIfAbsent(address.topicPartition(), partition -> new TreeSet<>())
           .add(address.offset());
     }
-    FetchResult result = new FetchResult(maxBytes, System.nanoTime() + time.toNanos());
+    FetchResult result = new FetchResult(maxBytes, System.nanoTime() + timeout.toNanos());
     wanted.forEach(
         (partition, offsets) -> {
           try {
@@ -173,23 +174,23 @@ public final class AddressReader implements AutoCloseable {
       PartitionCursor cursor,
       NavigableSet<Long> offsets,
       FetchResult result) {
-    Long first = cluster.earliestOffsets(List.of(partition)).get(partition);
-    Long end = cluster.highWatermarks(List.of(partition)).get(partition);
-    boolean exists = first != null && end != null;
+    Long startOffset = cluster.earliestOffsets(List.of(partition)).get(partition);
+    Long endOffset = cluster.highWatermarks(List.of(partition)).get(partition);
+    boolean partitionExists = startOffset != null && endOffset != null;
     cursor.topicMissingSince =
-        exists ? null : requireNonNullElse(cursor.topicMissingSince, Instant.now());
+        partitionExists ? null : requireNonNullElse(cursor.topicMissingSince, Instant.now());
     if (cursor.topicMissingSince != null
         && Instant.now().isBefore(cursor.topicMissingSince.plus(missingTopicGrace))) {
       return false;
     }
-    int before = offsets.size();
+    int wantedBefore = offsets.size();
     for (long offset : List.copyOf(offsets)) {
-      if (first == null || end == null || offset < first || offset >= end) {
+      if (startOffset == null || endOffset == null || offset < startOffset || offset >= endOffset) {
         offsets.remove(offset);
         result.add(new RecordAddress(partition, offset), null);
       }
     }
-    return offsets.size() < before;
+    return offsets.size() < wantedBefore;
   }
 
   private ClusterException translateReadError(TopicPartition partition, KafkaException e) {

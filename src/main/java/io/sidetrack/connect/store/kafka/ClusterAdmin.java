@@ -89,22 +89,22 @@ public class ClusterAdmin implements AutoCloseable {
   protected final Map<TopicPartition, Long> listOffsets(
       Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
     // The admin client would wait for a missing topic to appear.
-    Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     partitions.stream()
         .map(TopicPartition::topic)
         .distinct()
         .flatMap(topic -> partitionsOf(topic).stream())
-        .forEach(partition -> asked.put(partition, spec));
-    asked.keySet().retainAll(new HashSet<>(partitions));
+        .forEach(partition -> request.put(partition, spec));
+    request.keySet().retainAll(new HashSet<>(partitions));
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    var answer = admin().listOffsets(asked, new ListOffsetsOptions(isolation));
-    for (TopicPartition partition : asked.keySet()) {
+    var result = admin().listOffsets(request, new ListOffsetsOptions(isolation));
+    for (TopicPartition partition : request.keySet()) {
       offsets.put(
           partition,
           await(
                   "read the offsets of " + partition,
                   RequiredAcl.onTopic(partition.topic(), DESCRIBE),
-                  answer.partitionResult(partition))
+                  result.partitionResult(partition))
               .offset());
     }
     return offsets;
@@ -141,7 +141,7 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public Optional<RequiredAcl> findMissingAcl(RequiredAcl acl) {
     String topic = acl.name();
-    var answer =
+    var result =
         admin()
             .describeTopics(
                 List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true));
@@ -150,7 +150,7 @@ public class ClusterAdmin implements AutoCloseable {
               UnknownTopicOrPartitionException.class,
               "look up topic " + topic,
               acl,
-              answer.allTopicNames())
+              result.allTopicNames())
           .map(found -> found.get(topic))
           .map(TopicDescription::authorizedOperations)
           .filter(allowed -> allowed.contains(DESCRIBE))
@@ -174,22 +174,25 @@ public class ClusterAdmin implements AutoCloseable {
   }
 
   protected final <T> Optional<T> awaitOrEmpty(
-      Class<? extends Exception> absence, String doing, RequiredAcl needed, Future<T> answer) {
+      Class<? extends Exception> expectedError,
+      String action,
+      RequiredAcl requiredAcl,
+      Future<T> result) {
     try {
-      return Optional.ofNullable(await(doing, needed, answer));
+      return Optional.ofNullable(await(action, requiredAcl, result));
     } catch (ClusterException e) {
-      if (absence.isInstance(e.getCause())) {
+      if (expectedError.isInstance(e.getCause())) {
         return Optional.empty();
       }
       throw e;
     }
   }
 
-  protected final <T> T await(String doing, @Nullable RequiredAcl needed, Future<T> answer) {
+  protected final <T> T await(String action, @Nullable RequiredAcl requiredAcl, Future<T> result) {
     try {
-      return answer.get();
+      return result.get();
     } catch (ExecutionException e) {
-      throw clients.errorTranslator().translate(doing, needed, e);
+      throw clients.errorTranslator().translate(action, requiredAcl, e);
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     }

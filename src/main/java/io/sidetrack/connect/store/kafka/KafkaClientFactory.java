@@ -41,23 +41,26 @@ public final class KafkaClientFactory {
   private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
 
   private final Map<String, Object> settings;
-  private final String name;
+  private final String clientIdPrefix;
   private final int apiTimeoutMs;
   private final KafkaErrorTranslator errorTranslator;
 
-  public KafkaClientFactory(Map<String, ?> settings, String name) {
+  public KafkaClientFactory(Map<String, ?> settings, String clientIdPrefix) {
     this.settings = new HashMap<>(settings);
     this.settings
         .keySet()
         .removeAll(Set.of("group.id", "group.instance.id", "group.protocol", "transactional.id"));
-    this.name =
-        this.settings.getOrDefault("client.id", name).toString().replaceAll("[^\\w.-]", "_");
-    String patience = "default.api.timeout.ms";
+    this.clientIdPrefix =
+        this.settings
+            .getOrDefault("client.id", clientIdPrefix)
+            .toString()
+            .replaceAll("[^\\w.-]", "_");
+    String timeoutKey = "default.api.timeout.ms";
     this.apiTimeoutMs =
         (Integer)
             ConfigDef.parseType(
-                patience,
-                this.settings.getOrDefault(patience, DEFAULT_API_TIMEOUT_MS),
+                timeoutKey,
+                this.settings.getOrDefault(timeoutKey, DEFAULT_API_TIMEOUT_MS),
                 ConfigDef.Type.INT);
     Object servers = this.settings.getOrDefault("bootstrap.servers", "");
     this.errorTranslator =
@@ -81,7 +84,7 @@ public final class KafkaClientFactory {
   }
 
   /** A consumer with no group, which never creates a topic and never moves by itself. */
-  public Consumer<byte[], byte[]> newConsumer(String role, Map<String, ?> own) {
+  public Consumer<byte[], byte[]> newConsumer(String role, Map<String, ?> overrides) {
     Map<String, Object> config = commonConfig(role);
     config.putIfAbsent("receive.buffer.bytes", -1);
     config.put("enable.auto.commit", false);
@@ -92,13 +95,13 @@ public final class KafkaClientFactory {
     config.put("fetch.max.bytes", 8 << 20);
     config.put("max.partition.fetch.bytes", 1 << 20);
     config.put("max.poll.records", 2000);
-    config.putAll(own);
+    config.putAll(overrides);
     return construct(
         () ->
             new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
   }
 
-  Producer<byte[], byte[]> newProducer(String role, Map<String, ?> own) {
+  Producer<byte[], byte[]> newProducer(String role, Map<String, ?> overrides) {
     Map<String, Object> config = commonConfig(role);
     config.remove("default.api.timeout.ms");
     config.putIfAbsent("compression.type", "lz4");
@@ -114,14 +117,14 @@ public final class KafkaClientFactory {
     // Running out of retries reports the broker's reason, where running out of time reports none.
     config.put("retries", 6);
     config.put("retry.backoff.ms", 250);
-    config.putAll(own);
+    config.putAll(overrides);
     return construct(
         () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
   }
 
   /** A daemon thread that carries the clients' name. */
   public Thread newThread(String role, Runnable work) {
-    Thread thread = new Thread(work, name + '-' + role);
+    Thread thread = new Thread(work, clientIdPrefix + '-' + role);
     thread.setDaemon(true);
     return thread;
   }
@@ -134,7 +137,8 @@ public final class KafkaClientFactory {
 
   private Map<String, Object> commonConfig(String role) {
     Map<String, Object> config = new HashMap<>(settings);
-    config.put("client.id", name + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
+    config.put(
+        "client.id", clientIdPrefix + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
     // A producer that is closed at once while it pushes metrics logs a stack trace.
     config.putIfAbsent("enable.metrics.push", false);
     config.put("default.api.timeout.ms", apiTimeoutMs);

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts what Kafka's clients throw into words that the person on call can act on. */
 public final class KafkaErrorTranslator {
-  private static final String PRINCIPAL = "User:NAME";
+  private static final String PRINCIPAL_PLACEHOLDER = "User:NAME";
 
   private final String servers;
   private final KafkaCommands commands;
@@ -46,46 +46,50 @@ public final class KafkaErrorTranslator {
    * @param doing what failed, to follow "Could not"
    * @param needed the right that it takes, since Kafka's refusal does not say
    */
-  public ClusterException translate(String doing, @Nullable RequiredAcl needed, Throwable thrown) {
+  public ClusterException translate(
+      String action, @Nullable RequiredAcl requiredAcl, Throwable thrown) {
     Throwable cause = unwrap(thrown);
-    if (cause instanceof ClusterException explained) {
-      return explained;
+    if (cause instanceof ClusterException translated) {
+      return translated;
     }
-    String failed = "Could not " + doing + ": ";
-    if (cause instanceof AuthorizationException && needed != null) {
-      return missingAcls(doing, List.of(refusedAcl(needed, cause)), cause);
+    String prefix = "Could not " + action + ": ";
+    if (cause instanceof AuthorizationException && requiredAcl != null) {
+      return missingAcls(action, List.of(refusedAcl(requiredAcl, cause)), cause);
     }
     if (cause instanceof TimeoutException) {
       return new ClusterException(
-          failed + "Kafka at " + servers + " did not answer in time.",
+          prefix + "Kafka at " + servers + " did not answer in time.",
           "Check that the brokers are up, and that bootstrap.servers and security.protocol match their listener.",
           cause);
     }
     if (isMalformedJaas(cause)) {
       // The parser's message quotes the words that it stumbled on, which may be the password.
       return new ClusterException(
-          failed + "sasl.jaas.config is malformed.",
+          prefix + "sasl.jaas.config is malformed.",
           "Write it as: LOGIN_MODULE required username=\"...\" password=\"...\";",
           null);
     }
-    return new ClusterException(failed + describeOnOneLine(cause), adviceFor(cause, needed), cause);
+    return new ClusterException(
+        prefix + describeOnOneLine(cause), adviceFor(cause, requiredAcl), cause);
   }
 
   public ClusterException missingAcls(
-      String doing, List<RequiredAcl> missing, @Nullable Throwable cause) {
+      String action, List<RequiredAcl> missing, @Nullable Throwable cause) {
     return new ClusterException(
         "Could not "
-            + doing
+            + action
             + ": the client lacks "
             + missing.stream().map(RequiredAcl::toString).collect(joining("; "))
             + ".",
         "Grant that to its principal: "
-            + missing.stream().map(acl -> commands.grantAcl(PRINCIPAL, acl)).collect(joining("; ")),
+            + missing.stream()
+                .map(acl -> commands.grantAcl(PRINCIPAL_PLACEHOLDER, acl))
+                .collect(joining("; ")),
         cause);
   }
 
   ClusterException recordTooLarge(String topic, int bytes, Throwable cause) {
-    String enough =
+    String suggestedLimit =
         String.valueOf(Math.max(TopicLayout.DEFAULT_MAX_MESSAGE_BYTES, bytes + bytes / 8L));
     return new ClusterException(
         "Could not write to topic "
@@ -93,43 +97,48 @@ public final class KafkaErrorTranslator {
             + ": a record of "
             + bytes
             + " bytes is over its max.message.bytes.",
-        "Raise the limit: " + commands.alterTopicConfig(topic, Map.of("max.message.bytes", enough)),
+        "Raise the limit: "
+            + commands.alterTopicConfig(topic, Map.of("max.message.bytes", suggestedLimit)),
         cause);
   }
 
-  private String adviceFor(Throwable cause, @Nullable RequiredAcl needed) {
+  private String adviceFor(Throwable cause, @Nullable RequiredAcl requiredAcl) {
     if (cause instanceof SslAuthenticationException) {
       return "Check the ssl.* client settings: the trust store, and the host name in the broker's certificate.";
     } else if (cause instanceof AuthenticationException) {
       return "Check sasl.mechanism, and the user name and password in sasl.jaas.config.";
-    } else if (needed == null) {
+    } else if (requiredAcl == null) {
       return "Check the Kafka client settings.";
     } else if (cause instanceof NotEnoughReplicasException
         || cause instanceof NotEnoughReplicasAfterAppendException) {
       return "Bring the missing brokers back, or lower min.insync.replicas. To see which: "
-          + commands.describeTopic(needed.name());
+          + commands.describeTopic(requiredAcl.name());
     }
-    return "Check the " + needed.type().name().toLowerCase(Locale.ROOT) + " and the brokers' logs.";
+    return "Check the "
+        + requiredAcl.type().name().toLowerCase(Locale.ROOT)
+        + " and the brokers' logs.";
   }
 
   /** One call may touch several topics, and the refusal names the one that lacks the right. */
-  private static RequiredAcl refusedAcl(RequiredAcl needed, Throwable cause) {
-    if (cause instanceof TopicAuthorizationException refusal
-        && !refusal.unauthorizedTopics().isEmpty()) {
+  private static RequiredAcl refusedAcl(RequiredAcl requiredAcl, Throwable cause) {
+    if (cause instanceof TopicAuthorizationException denied
+        && !denied.unauthorizedTopics().isEmpty()) {
       return new RequiredAcl(
-          ResourceType.TOPIC, Collections.min(refusal.unauthorizedTopics()), needed.operations());
+          ResourceType.TOPIC,
+          Collections.min(denied.unauthorizedTopics()),
+          requiredAcl.operations());
     }
-    return needed;
+    return requiredAcl;
   }
 
   /** Takes off the layers that say only "a future failed" or "failed to construct a client". */
   public static Throwable unwrap(Throwable thrown) {
     Throwable cause = thrown.getCause();
-    boolean layer =
+    boolean isWrapper =
         thrown instanceof ExecutionException
             || thrown instanceof CompletionException
             || thrown.getClass() == KafkaException.class;
-    return layer && cause != null ? unwrap(cause) : thrown;
+    return isWrapper && cause != null ? unwrap(cause) : thrown;
   }
 
   private static boolean isMalformedJaas(Throwable cause) {

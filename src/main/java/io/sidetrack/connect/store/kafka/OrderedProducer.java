@@ -62,8 +62,8 @@ public final class OrderedProducer implements AutoCloseable {
    * Completes with the items' addresses, or with a {@link ClusterException}; some may have landed
    * even then. The items stay in memory until it does, so keep few calls open.
    */
-  public synchronized CompletableFuture<List<RecordAddress>> send(List<TopicRecord> items) {
-    if (items.isEmpty()) {
+  public synchronized CompletableFuture<List<RecordAddress>> send(List<TopicRecord> records) {
+    if (records.isEmpty()) {
       return CompletableFuture.completedFuture(List.of());
     }
     if (closed) {
@@ -73,16 +73,16 @@ public final class OrderedProducer implements AutoCloseable {
       session = new ProducerSession();
     }
     ProducerSession current = session;
-    CompletableFuture<List<RecordAddress>> done = new CompletableFuture<>();
-    current.unfinishedWrites.add(done);
-    sender.execute(() -> current.send(items, done));
-    return done;
+    CompletableFuture<List<RecordAddress>> result = new CompletableFuture<>();
+    current.unfinishedWrites.add(result);
+    sender.execute(() -> current.send(records, result));
+    return result;
   }
 
   /** Appends, and waits for it. */
-  public List<RecordAddress> sendAndWait(List<TopicRecord> items) {
+  public List<RecordAddress> sendAndWait(List<TopicRecord> records) {
     try {
-      return send(items).get();
+      return send(records).get();
     } catch (ExecutionException e) {
       throw clients.errorTranslator().translate("write", null, e);
     } catch (InterruptedException e) {
@@ -115,37 +115,39 @@ public final class OrderedProducer implements AutoCloseable {
     private volatile @Nullable ClusterException failure;
 
     @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the outcome.
-    void send(List<TopicRecord> items, CompletableFuture<List<RecordAddress>> done) {
-      RecordAddress[] addresses = new RecordAddress[items.size()];
-      AtomicInteger left = new AtomicInteger(items.size());
+    void send(List<TopicRecord> records, CompletableFuture<List<RecordAddress>> result) {
+      RecordAddress[] addresses = new RecordAddress[records.size()];
+      AtomicInteger unacknowledged = new AtomicInteger(records.size());
       long now = System.currentTimeMillis();
-      for (int i = 0; i < items.size() && !done.isDone(); i++) {
+      for (int i = 0; i < records.size() && !result.isDone(); i++) {
         int index = i;
-        TopicRecord item = items.get(i);
-        RecordBytes recordBytes = item.bytes();
+        TopicRecord record = records.get(i);
+        RecordBytes bytes = record.bytes();
         try {
           getOrCreateProducer()
               .send(
                   new ProducerRecord<>(
-                      item.topic(),
-                      item.partition(),
+                      record.topic(),
+                      record.partition(),
                       now,
-                      recordBytes.key(),
-                      recordBytes.value(),
-                      recordBytes.headers()),
-                  (at, error) -> {
+                      bytes.key(),
+                      bytes.value(),
+                      bytes.headers()),
+                  (metadata, error) -> {
                     if (error != null) {
-                      fail(translateError(item, error));
+                      fail(translateError(record, error));
                       return;
                     }
-                    addresses[index] = new RecordAddress(at.topic(), at.partition(), at.offset());
-                    if (left.decrementAndGet() == 0) {
-                      done.complete(Arrays.asList(addresses));
+                    addresses[index] =
+                        new RecordAddress(
+                            metadata.topic(), metadata.partition(), metadata.offset());
+                    if (unacknowledged.decrementAndGet() == 0) {
+                      result.complete(Arrays.asList(addresses));
                       unfinishedWrites.removeIf(Future::isDone);
                     }
                   });
         } catch (RuntimeException | LinkageError e) {
-          fail(translateError(item, e));
+          fail(translateError(record, e));
         }
       }
     }
@@ -164,19 +166,21 @@ public final class OrderedProducer implements AutoCloseable {
       return requireNonNull(current);
     }
 
-    private ClusterException translateError(TopicRecord item, Throwable error) {
+    private ClusterException translateError(TopicRecord record, Throwable error) {
       ClusterException first = failure;
       if (first != null) {
         return first;
       }
       if (error instanceof RecordTooLargeException) {
-        return clients.errorTranslator().recordTooLarge(item.topic(), item.bytes().size(), error);
+        return clients
+            .errorTranslator()
+            .recordTooLarge(record.topic(), record.bytes().size(), error);
       }
       return clients
           .errorTranslator()
           .translate(
-              "write to topic " + item.topic(),
-              RequiredAcl.onTopic(item.topic(), AclOperation.WRITE),
+              "write to topic " + record.topic(),
+              RequiredAcl.onTopic(record.topic(), AclOperation.WRITE),
               error);
     }
 
@@ -186,10 +190,10 @@ public final class OrderedProducer implements AutoCloseable {
         failure = cause;
         closeProducer();
       }
-      for (CompletableFuture<?> done = unfinishedWrites.poll();
-          done != null;
-          done = unfinishedWrites.poll()) {
-        done.completeExceptionally(cause);
+      for (CompletableFuture<?> result = unfinishedWrites.poll();
+          result != null;
+          result = unfinishedWrites.poll()) {
+        result.completeExceptionally(cause);
       }
     }
 

@@ -105,16 +105,16 @@ public final class RangeReader implements AutoCloseable {
       emptyPollNanos = 0;
       throw new TimeoutException();
     }
-    long began = System.nanoTime();
+    long startNanos = System.nanoTime();
     ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
-    emptyPollNanos = polled.isEmpty() ? emptyPollNanos + System.nanoTime() - began : 0;
+    emptyPollNanos = polled.isEmpty() ? emptyPollNanos + System.nanoTime() - startNanos : 0;
     return polled;
   }
 
   private boolean isAtEnd(TopicPartition partition) {
     try {
       return consumer.position(partition, Duration.ZERO) >= endOffsets.getOrDefault(partition, 0L);
-    } catch (TimeoutException stillLookingForTheStart) {
+    } catch (TimeoutException positionNotKnownYet) {
       return false;
     }
   }

@@ -16,14 +16,14 @@ public final class KafkaCommands {
   }
 
   public String createTopic(NewTopic topic) {
-    StringBuilder line = new StringBuilder(commandPrefix("topics"));
-    line.append(" --create --topic ").append(shellWord(topic.name()));
-    line.append(" --partitions ").append(topic.numPartitions());
+    StringBuilder command = new StringBuilder(commandPrefix("topics"));
+    command.append(" --create --topic ").append(shellWord(topic.name()));
+    command.append(" --partitions ").append(topic.numPartitions());
     if (topic.replicationFactor() > 0) {
-      line.append(" --replication-factor ").append(topic.replicationFactor());
+      command.append(" --replication-factor ").append(topic.replicationFactor());
     }
-    topic.configs().forEach((key, value) -> line.append(" --config ").append(key + '=' + value));
-    return line.toString();
+    topic.configs().forEach((key, value) -> command.append(" --config ").append(key + '=' + value));
+    return command.toString();
   }
 
   /** Takes a principal such as {@code User:connect}. */

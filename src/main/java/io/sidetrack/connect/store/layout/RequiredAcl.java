@@ -24,15 +24,15 @@ public record RequiredAcl(ResourceType type, String name, List<AclOperation> ope
   /** For the principal in {@code sidetrack.kafka.*}, when the topics are made beforehand. */
   public static List<RequiredAcl> ofConnector(
       TopicLayout layout, List<String> sources, String group) {
-    List<RequiredAcl> rights = new ArrayList<>();
-    sources.forEach(source -> rights.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
-    rights.add(onTopic(layout.journalTopic(), READ, WRITE, DESCRIBE_CONFIGS));
+    List<RequiredAcl> acls = new ArrayList<>();
+    sources.forEach(source -> acls.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
+    acls.add(onTopic(layout.journalTopic(), READ, WRITE, DESCRIBE_CONFIGS));
     layout
         .retryAndDlqTopics(sources)
-        .forEach(shelf -> rights.add(onTopic(shelf, READ, WRITE, DESCRIBE_CONFIGS)));
-    rights.add(onTopic(layout.eventsTopic(), WRITE));
-    rights.add(onGroup(group));
-    return rights;
+        .forEach(topic -> acls.add(onTopic(topic, READ, WRITE, DESCRIBE_CONFIGS)));
+    acls.add(onTopic(layout.eventsTopic(), WRITE));
+    acls.add(onGroup(group));
+    return acls;
   }
 
   public static RequiredAcl onTopic(String topic, AclOperation... operations) {
@@ -45,8 +45,9 @@ public record RequiredAcl(ResourceType type, String name, List<AclOperation> ope
 
   /** What is left of this right once those operations are allowed. */
   public Optional<RequiredAcl> without(Set<AclOperation> allowed) {
-    List<AclOperation> left = operations.stream().filter(each -> !allowed.contains(each)).toList();
-    return left.isEmpty() ? Optional.empty() : Optional.of(new RequiredAcl(type, name, left));
+    List<AclOperation> missing =
+        operations.stream().filter(operation -> !allowed.contains(operation)).toList();
+    return missing.isEmpty() ? Optional.empty() : Optional.of(new RequiredAcl(type, name, missing));
   }
 
   /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */

@@ -37,9 +37,9 @@ public record TopicLayout(
   public static final long DAY_MS = Duration.ofDays(1).toMillis();
 
   /** The layout that a connector has by default, with this many retry topics. */
-  public static TopicLayout of(String prefix, int retryTopics) {
+  public static TopicLayout of(String prefix, int retryTopicCount) {
     return new TopicLayout(
-        prefix, retryTopics, prefix + "-dlq", prefix + "-events", 1, (short) -1, null);
+        prefix, retryTopicCount, prefix + "-dlq", prefix + "-events", 1, (short) -1, null);
   }
 
   public static String journalTopicOf(String prefix) {
@@ -88,9 +88,15 @@ public record TopicLayout(
     return Stream.concat(retryTopicNames().stream(), dlqTopicsOf(sources).stream());
   }
 
-  public TopicLayout withPartitions(int count) {
+  public TopicLayout withPartitions(int partitionCount) {
     return new TopicLayout(
-        prefix, retryTopicCount, dlqTopic, eventsTopic, count, replicationFactor, retention);
+        prefix,
+        retryTopicCount,
+        dlqTopic,
+        eventsTopic,
+        partitionCount,
+        replicationFactor,
+        retention);
   }
 
   /** The cleaner leaves the open segment alone, so segments have to roll. */
@@ -134,15 +140,15 @@ public record TopicLayout(
         eventsTopic, 1, Map.of("cleanup.policy", "delete", "retention.ms", retentionMs()));
   }
 
-  long retentionMs() {
+  private long retentionMs() {
     return retention == null ? -1 : retention.toMillis();
   }
 
-  private NewTopic newTopic(String name, int count, Map<String, Object> settings) {
+  private NewTopic newTopic(String name, int partitionCount, Map<String, Object> settings) {
     Map<String, String> configs = new TreeMap<>();
     settings.forEach((key, value) -> configs.put(key, value.toString()));
     Optional<Short> replicas =
         replicationFactor > 0 ? Optional.of(replicationFactor) : Optional.empty();
-    return new NewTopic(name, Optional.of(count), replicas).configs(configs);
+    return new NewTopic(name, Optional.of(partitionCount), replicas).configs(configs);
   }
 }

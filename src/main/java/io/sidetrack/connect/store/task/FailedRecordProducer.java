@@ -31,25 +31,26 @@ final class FailedRecordProducer implements AutoCloseable {
   private final OrderedProducer largeRecordProducer;
   private final Set<String> topicsToRecheck = ConcurrentHashMap.newKeySet();
 
-  FailedRecordProducer(KafkaClientFactory clients, TopicProvisioner provisioner, Executor checker) {
+  FailedRecordProducer(
+      KafkaClientFactory clients, TopicProvisioner provisioner, Executor topicCheckExecutor) {
     this.provisioner = provisioner;
-    this.topicCheckExecutor = checker;
+    this.topicCheckExecutor = topicCheckExecutor;
     this.defaultProducer = new OrderedProducer(clients, "letters", Map.of());
     this.largeRecordProducer =
         new OrderedProducer(clients, "large-letters", Map.of("compression.type", "gzip"));
   }
 
-  CompletableFuture<List<RecordAddress>> write(List<TopicRecord> items) {
-    Set<String> names = items.stream().map(TopicRecord::topic).collect(Collectors.toSet());
+  CompletableFuture<List<RecordAddress>> write(List<TopicRecord> records) {
+    Set<String> topics = records.stream().map(TopicRecord::topic).collect(Collectors.toSet());
     CompletableFuture<List<RecordAddress>> written =
-        Collections.disjoint(names, topicsToRecheck)
-            ? sendWithWatchdog(items, names)
-            : CompletableFuture.runAsync(() -> recheckTopics(names), topicCheckExecutor)
-                .thenCompose(passed -> sendWithWatchdog(items, names));
+        Collections.disjoint(topics, topicsToRecheck)
+            ? sendWithWatchdog(records, topics)
+            : CompletableFuture.runAsync(() -> recheckTopics(topics), topicCheckExecutor)
+                .thenCompose(passed -> sendWithWatchdog(records, topics));
     return written.whenComplete(
         (addresses, failure) -> {
           if (failure != null) {
-            topicsToRecheck.addAll(names);
+            topicsToRecheck.addAll(topics);
           }
         });
   }
@@ -57,40 +58,40 @@ final class FailedRecordProducer implements AutoCloseable {
   /** A record over the usual limit may have entered its source only by being compressed hard. */
   @SuppressWarnings("FutureReturnValueIgnored") // The watch acts by failing the write.
   private CompletableFuture<List<RecordAddress>> sendWithWatchdog(
-      List<TopicRecord> items, Set<String> names) {
+      List<TopicRecord> records, Set<String> topics) {
     boolean large =
-        items.stream()
-            .anyMatch(item -> item.bytes().size() > TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
-    OrderedProducer appender = large ? largeRecordProducer : defaultProducer;
-    CompletableFuture<List<RecordAddress>> written = appender.send(items);
+        records.stream()
+            .anyMatch(record -> record.bytes().size() > TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
+    OrderedProducer producer = large ? largeRecordProducer : defaultProducer;
+    CompletableFuture<List<RecordAddress>> written = producer.send(records);
     written
         .copy()
         .orTimeout(SLOW_WRITE_MS, TimeUnit.MILLISECONDS)
         .whenComplete(
             (addresses, failure) -> {
               if (!written.isDone()) {
-                topicCheckExecutor.execute(() -> abortIfTopicCheckFails(appender, written, names));
+                topicCheckExecutor.execute(() -> abortIfTopicCheckFails(producer, written, topics));
               }
             });
     return written;
   }
 
   private void abortIfTopicCheckFails(
-      OrderedProducer appender, Future<?> written, Set<String> names) {
+      OrderedProducer producer, Future<?> written, Set<String> topics) {
     try {
       if (!written.isDone()) {
-        recheckTopics(names);
+        recheckTopics(topics);
       }
     } catch (ClusterException e) {
       if (!written.isDone()) {
-        appender.abort(e);
+        producer.abort(e);
       }
     }
   }
 
-  private void recheckTopics(Set<String> names) {
-    provisioner.recheck(names);
-    topicsToRecheck.removeAll(names);
+  private void recheckTopics(Set<String> topics) {
+    provisioner.recheck(topics);
+    topicsToRecheck.removeAll(topics);
   }
 
   @Override

@@ -106,25 +106,25 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public Future<List<RecordAddress>> writeFailedRecords(
-      TopicPartition source, List<OutgoingRecord> parcels) {
+      TopicPartition source, List<OutgoingRecord> records) {
     return withStoreExceptions(
         () -> {
           ConnectorDescription description = initializer.description();
           String dlq = description.dlqTopicOf(source.topic());
           int partition = description.partitionOf(source);
-          List<TopicRecord> items = new ArrayList<>(parcels.size());
-          for (OutgoingRecord parcel : parcels) {
+          List<TopicRecord> topicRecords = new ArrayList<>(records.size());
+          for (OutgoingRecord record : records) {
             String topic =
-                parcel.retryTopic() == OutgoingRecord.DLQ
+                record.retryTopic() == OutgoingRecord.DLQ
                     ? dlq
-                    : description.retryTopics().get(parcel.retryTopic() - 1);
-            items.add(
+                    : description.retryTopics().get(record.retryTopic() - 1);
+            topicRecords.add(
                 new TopicRecord(
                     topic,
                     partition % provisioner.partitionCount(topic),
-                    FailedRecordSerde.write(parcel.failedRecord(), settings.headerBytes())));
+                    FailedRecordSerde.write(record.failedRecord(), settings.headerBytes())));
           }
-          return failedRecordProducer.write(items);
+          return failedRecordProducer.write(topicRecords);
         });
   }
 
@@ -153,16 +153,16 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
         () -> {
           ConnectorDescription description = initializer.description();
           String topic = settings.layout().journalTopic();
-          List<TopicRecord> items = new ArrayList<>(entries.size());
+          List<TopicRecord> topicRecords = new ArrayList<>(entries.size());
           entries.forEach(
               entry ->
-                  items.add(
+                  topicRecords.add(
                       new TopicRecord(
                           topic,
                           description.partitionOf(entry.source()),
                           JournalSerde.write(entry))));
           return journalProducer
-              .send(items)
+              .send(topicRecords)
               .whenComplete(
                   (addresses, failure) -> {
                     if (failure != null && !topicCheckExecutor.isShutdown()) {
@@ -201,8 +201,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   /** Leaves out a partition that does not exist. */
   @Override
-  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> shelves) {
-    Set<TopicPartition> copy = Set.copyOf(shelves);
+  public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> partitions) {
+    Set<TopicPartition> copy = Set.copyOf(partitions);
     return queryAsync(() -> cluster.earliestOffsets(copy));
   }
 
@@ -213,13 +213,13 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
       if (addressReader == null) {
         addressReader = new AddressReader(cluster, clients, MISSING_TOPIC_GRACE);
       }
-      Map<RecordAddress, Optional<FailedRecord>> letters = new HashMap<>();
+      Map<RecordAddress, Optional<FailedRecord>> failedRecords = new HashMap<>();
       addressReader
           .fetch(addresses, maxBytes, FETCH_TIMEOUT)
           .forEach(
               (address, record) ->
-                  letters.put(address, record.flatMap(KafkaStateStore::parseFailedRecord)));
-      return letters;
+                  failedRecords.put(address, record.flatMap(KafkaStateStore::parseFailedRecord)));
+      return failedRecords;
     } catch (ClusterException e) {
       throw toStoreException(e);
     }
@@ -289,8 +289,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     }
   }
 
-  private <T> Future<T> queryAsync(Supplier<T> question) {
-    return withStoreExceptions(() -> CompletableFuture.supplyAsync(question, offsetQueryExecutor));
+  private <T> Future<T> queryAsync(Supplier<T> query) {
+    return withStoreExceptions(() -> CompletableFuture.supplyAsync(query, offsetQueryExecutor));
   }
 
   /** Gives Kafka's trouble, whenever it shows, to delivery as the future's failure. */

@@ -44,23 +44,23 @@ final class StoreInitializer {
       ClusterAdmin cluster,
       KafkaClientFactory clients,
       TopicProvisioner provisioner,
-      OrderedProducer journalWriter) {
+      OrderedProducer journalProducer) {
     this.settings = settings;
     this.cluster = cluster;
     this.clients = clients;
     this.provisioner = provisioner;
-    this.journalProducer = journalWriter;
+    this.journalProducer = journalProducer;
     this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
   }
 
   /** The journal's description, once {@link #prepare} has passed. */
   ConnectorDescription description() {
-    ConnectorDescription known = description;
-    if (known == null) {
+    ConnectorDescription current = description;
+    if (current == null) {
       throw new ClusterException(
           "Sidetrack's topics are not ready yet.", "Mend what keeps them from being made.", null);
     }
-    return known;
+    return current;
   }
 
   /** Returns the source topic's id. */
@@ -78,11 +78,11 @@ final class StoreInitializer {
           (int)
               TopicRequirement.longSetting(
                   config, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
-      ConnectorDescription known = description;
-      if (known == null) {
+      ConnectorDescription current = description;
+      if (current == null) {
         description = initializeJournal(source, sourceBytes);
       } else {
-        provisioner.createOrCheck(requirements(known, source, sourceBytes));
+        provisioner.createOrCheck(requirements(current, source, sourceBytes));
       }
       preparedTopicIds.put(source, id);
     }
@@ -109,22 +109,22 @@ final class StoreInitializer {
             cluster
                 .latestOffsets(List.of(descriptionPartition))
                 .getOrDefault(descriptionPartition, 0L);
-        ConnectorDescription found = readStoredDescription(rangeReader, end);
-        ConnectorDescription wanted =
-            found == null ? settings.description() : mergeWithConfig(found);
-        provisioner.createOrCheck(requirements(wanted, source, sourceBytes));
-        if (wanted.equals(found) || tryPublishDescription(rangeReader, wanted, end)) {
+        ConnectorDescription stored = readStoredDescription(rangeReader, end);
+        ConnectorDescription desired =
+            stored == null ? settings.description() : mergeWithConfig(stored);
+        provisioner.createOrCheck(requirements(desired, source, sourceBytes));
+        if (desired.equals(stored) || tryPublishDescription(rangeReader, desired, end)) {
           journalId = id;
-          return wanted;
+          return desired;
         }
       }
     }
   }
 
   private @Nullable ConnectorDescription readStoredDescription(RangeReader rangeReader, long end) {
-    Optional<ConnectorDescription> found =
+    Optional<ConnectorDescription> stored =
         DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
-    if (found.isEmpty()
+    if (stored.isEmpty()
         && end
             > cluster
                 .earliestOffsets(List.of(descriptionPartition))
@@ -134,19 +134,19 @@ final class StoreInitializer {
           "Give the connector another sidetrack.topic.prefix, or delete that topic if nobody needs it.",
           null);
     }
-    return found.orElse(null);
+    return stored.orElse(null);
   }
 
   /** Takes the config's word, except that the partitions stay and no retry topic is dropped. */
-  private ConnectorDescription mergeWithConfig(ConnectorDescription found) {
-    if (!found.connector().equals(settings.connector())) {
+  private ConnectorDescription mergeWithConfig(ConnectorDescription stored) {
+    if (!stored.connector().equals(settings.connector())) {
       throw new ConnectException(
           "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
-              .formatted(descriptionPartition.topic(), found.connector(), settings.connector()));
+              .formatted(descriptionPartition.topic(), stored.connector(), settings.connector()));
     }
     return settings.description(
-        found.partitions(),
-        Stream.concat(found.retryTopics().stream(), settings.layout().retryTopicNames().stream())
+        stored.partitions(),
+        Stream.concat(stored.retryTopics().stream(), settings.layout().retryTopicNames().stream())
             .distinct()
             .toList());
   }
@@ -155,38 +155,40 @@ final class StoreInitializer {
    * Tasks race to write, and the first wins. One that lost with other ideas puts the winner's back.
    */
   private boolean tryPublishDescription(
-      RangeReader rangeReader, ConnectorDescription wanted, long from) {
-    long at = writeDescription(wanted);
-    List<RecordBytes> rivals = new ArrayList<>();
+      RangeReader rangeReader, ConnectorDescription desired, long from) {
+    long offset = writeDescription(desired);
+    List<RecordBytes> earlierDescriptions = new ArrayList<>();
     rangeReader.scan(
         Map.of(descriptionPartition, from),
-        Map.of(descriptionPartition, at),
+        Map.of(descriptionPartition, offset),
         record -> {
           RecordBytes recordBytes = RecordBytes.of(record);
           if (JournalSerde.isDescription(recordBytes)) {
-            rivals.add(recordBytes);
+            earlierDescriptions.add(recordBytes);
           }
         });
     ConnectorDescription winner =
-        rivals.isEmpty() ? wanted : JournalSerde.readDescription(rivals.get(0));
-    if (!winner.equals(wanted)) {
+        earlierDescriptions.isEmpty()
+            ? desired
+            : JournalSerde.readDescription(earlierDescriptions.get(0));
+    if (!winner.equals(desired)) {
       writeDescription(winner);
     }
-    return winner.equals(wanted);
+    return winner.equals(desired);
   }
 
-  private long writeDescription(ConnectorDescription written) {
+  private long writeDescription(ConnectorDescription toWrite) {
     return journalProducer
         .sendAndWait(
             List.of(
-                new OrderedProducer.TopicRecord(descriptionPartition, JournalSerde.write(written))))
+                new OrderedProducer.TopicRecord(descriptionPartition, JournalSerde.write(toWrite))))
         .get(0)
         .offset();
   }
 
   private List<TopicRequirement> requirements(
-      ConnectorDescription described, String source, int sourceBytes) {
-    TopicLayout layout = settings.layout().withPartitions(described.partitions());
+      ConnectorDescription connector, String source, int sourceBytes) {
+    TopicLayout layout = settings.layout().withPartitions(connector.partitions());
     List<TopicRequirement> all = new ArrayList<>(List.of(TopicRequirement.forJournal(layout)));
     retryAndDlqTopics(source)
         .forEach(
@@ -207,13 +209,13 @@ final class StoreInitializer {
    */
   private void rejectSubscriptionToOwnTopics(String source) {
     String regex = settings.topicsRegex();
-    for (String ours :
+    for (String ownTopic :
         Stream.concat(Stream.of(descriptionPartition.topic()), retryAndDlqTopics(source))
             .toList()) {
-      if (settings.topics().contains(ours) || (regex != null && ours.matches(regex))) {
+      if (settings.topics().contains(ownTopic) || (regex != null && ownTopic.matches(regex))) {
         throw new ConnectException(
             "The connector's subscription covers its own topic "
-                + ours
+                + ownTopic
                 + ", so it would read what it sets aside. Narrow topics or topics.regex, or choose another"
                 + " sidetrack.topic.prefix or sidetrack.dlq.topic.");
       }

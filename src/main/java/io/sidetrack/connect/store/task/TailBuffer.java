@@ -39,8 +39,8 @@ final class TailBuffer<T> {
     /** All below this has been taken out. */
     private long takenOffset;
 
-    private Follower(TopicPartition shelf, long from) {
-      this.tailedPartition = shelf;
+    private Follower(TopicPartition tailedPartition, long from) {
+      this.tailedPartition = tailedPartition;
       this.readOffset = from;
       this.takenOffset = from;
     }
@@ -50,9 +50,9 @@ final class TailBuffer<T> {
     this.sourceOf = sourceOf;
   }
 
-  synchronized void follow(TopicPartition source, TopicPartition shelf, long from) {
+  synchronized void follow(TopicPartition source, TopicPartition tailedPartition, long from) {
     forget(source);
-    followers.put(source, new Follower(shelf, from));
+    followers.put(source, new Follower(tailedPartition, from));
     notifyAll();
   }
 
@@ -102,20 +102,20 @@ final class TailBuffer<T> {
    */
   synchronized void put(
       Map<TopicPartition, Follower> readFor,
-      TopicPartition shelf,
-      List<T> read,
-      long size,
-      long end) {
-    for (T item : read) {
+      TopicPartition tailedPartition,
+      List<T> newItems,
+      long newBytes,
+      long endOffset) {
+    for (T item : newItems) {
       TopicPartition source = sourceOf.apply(item);
       if (Objects.equals(followers.get(source), readFor.get(source))) {
         items.add(item);
       }
     }
-    bytes = items.isEmpty() ? 0 : bytes + size;
+    bytes = items.isEmpty() ? 0 : bytes + newBytes;
     for (Follower follower : readFor.values()) {
-      if (follower.tailedPartition.equals(shelf) && follower.readOffset < end) {
-        setReadOffset(follower, end);
+      if (follower.tailedPartition.equals(tailedPartition) && follower.readOffset < endOffset) {
+        setReadOffset(follower, endOffset);
       }
     }
     notifyAll();
@@ -127,9 +127,9 @@ final class TailBuffer<T> {
   }
 
   /** Sets the tail's trouble, or with null clears it. */
-  synchronized void setError(@Nullable RuntimeException trouble) {
-    this.error = trouble;
-    if (trouble != null) {
+  synchronized void setError(@Nullable RuntimeException error) {
+    this.error = error;
+    if (error != null) {
       notifyAll();
     }
   }

@@ -52,8 +52,8 @@ final class TailDecoders {
     }
 
     @Override
-    public void onTruncated(TopicPartition shelf) {
-      throw new JournalLostException(shelf.topic());
+    public void onTruncated(TopicPartition partition) {
+      throw new JournalLostException(partition.topic());
     }
   }
 
@@ -64,9 +64,9 @@ final class TailDecoders {
         ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
       try {
         OperatorRequest request = FailedRecordSerde.readRequest(RecordBytes.of(record));
-        boolean ours =
-            request != null && wanted.test(request.failedRecord().origin().topicPartition());
-        return request != null && ours ? new ReceivedRequest(addressOf(record), request) : null;
+        return request != null && wanted.test(request.failedRecord().origin().topicPartition())
+            ? new ReceivedRequest(addressOf(record), request)
+            : null;
       } catch (NewerFormatException e) {
         throw e;
       } catch (FormatException e) {
@@ -77,15 +77,15 @@ final class TailDecoders {
     }
 
     @Override
-    public TopicPartition sourceOf(ReceivedRequest asked) {
-      return asked.request().failedRecord().origin().topicPartition();
+    public TopicPartition sourceOf(ReceivedRequest received) {
+      return received.request().failedRecord().origin().topicPartition();
     }
 
     @Override
-    public void onTruncated(TopicPartition shelf) {
+    public void onTruncated(TopicPartition partition) {
       log.warn(
           "{} is shorter than it was, as if re-created. Reading its requests from the start.",
-          shelf);
+          partition);
     }
   }
 }

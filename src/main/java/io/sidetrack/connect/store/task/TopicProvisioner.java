@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 /** Creates our topics where they are missing, and checks those that are there. It alters none. */
 final class TopicProvisioner {
   private static final Logger log = LoggerFactory.getLogger(TopicProvisioner.class);
-  private static final long PROPAGATION_STEP_MS = 50;
+  private static final long METADATA_POLL_MS = 50;
 
   private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
@@ -49,9 +49,9 @@ final class TopicProvisioner {
   }
 
   /** Names every missing right at the start, and not one by one when a record first needs it. */
-  void requireAcls(List<RequiredAcl> rights) {
+  void requireAcls(List<RequiredAcl> acls) {
     List<RequiredAcl> missing =
-        rights.stream()
+        acls.stream()
             .filter(acl -> acl.type() == ResourceType.TOPIC)
             .flatMap(acl -> cluster.findMissingAcl(acl).stream())
             .toList();
@@ -62,14 +62,14 @@ final class TopicProvisioner {
 
   /** Throws one exception for all that is wrong, so that it can all be mended at once. */
   void createOrCheck(List<TopicRequirement> requirements) {
-    List<String> faults = new ArrayList<>();
-    List<String> remedies = new ArrayList<>();
+    List<String> problems = new ArrayList<>();
+    List<String> fixCommands = new ArrayList<>();
     for (TopicRequirement requirement : requirements) {
-      checkTopic(requirement, faults, remedies);
+      checkTopic(requirement, problems, fixCommands);
     }
-    if (!faults.isEmpty()) {
+    if (!problems.isEmpty()) {
       throw new ClusterException(
-          String.join(" ", faults), "To mend it: " + String.join("; ", remedies), null);
+          String.join(" ", problems), "To mend it: " + String.join("; ", fixCommands), null);
     }
   }
 
@@ -80,31 +80,31 @@ final class TopicProvisioner {
   }
 
   private void checkTopic(
-      TopicRequirement requirement, List<String> faults, List<String> remedies) {
+      TopicRequirement requirement, List<String> problems, List<String> fixCommands) {
     String name = requirement.name();
-    int count = findOrCreate(requirement.topic()).partitions().size();
-    int before = faults.size();
-    if (count < requirement.minPartitions()) {
-      faults.add(
+    int partitionCount = findOrCreate(requirement.topic()).partitions().size();
+    int problemsBefore = problems.size();
+    if (partitionCount < requirement.minPartitions()) {
+      problems.add(
           "Topic %s has %d of the %d partitions that the connector uses."
-              .formatted(name, count, requirement.minPartitions()));
-      remedies.add(commands.addPartitions(name, requirement.minPartitions()));
+              .formatted(name, partitionCount, requirement.minPartitions()));
+      fixCommands.add(commands.addPartitions(name, requirement.minPartitions()));
     }
     if (requirement.role() != TopicRequirement.Role.EVENTS) {
       Map<String, String> changes = new TreeMap<>();
       requirement
           .findViolations(awaitTopicMetadata(name, () -> cluster.topicConfig(name)))
           .forEach(
-              (setting, fault) -> {
-                faults.add("Topic " + name + " " + fault + ".");
+              (setting, problem) -> {
+                problems.add("Topic " + name + " " + problem + ".");
                 changes.put(setting, requirement.desiredValue(setting));
               });
       if (!changes.isEmpty()) {
-        remedies.add(commands.alterTopicConfig(name, changes));
+        fixCommands.add(commands.alterTopicConfig(name, changes));
       }
     }
-    if (faults.size() == before) {
-      partitionCounts.put(name, count);
+    if (problems.size() == problemsBefore) {
+      partitionCounts.put(name, partitionCount);
       satisfiedRequirements.merge(
           name,
           requirement,
@@ -123,27 +123,27 @@ final class TopicProvisioner {
         log.info("Created topic {} with {}", topic.name(), topic.configs());
       }
     } catch (ClusterException e) {
-      String first =
+      String advice =
           e.getCause() instanceof InvalidReplicationFactorException
               ? "Lower sidetrack.topic.replication.factor, or bring the missing brokers back."
               : e.advice();
       throw new ClusterException(
           requireNonNull(e.getMessage()),
-          first + " Or make the topic yourself: " + commands.createTopic(topic),
+          advice + " Or make the topic yourself: " + commands.createTopic(topic),
           e.getCause());
     }
     return awaitTopicMetadata(topic.name(), () -> cluster.describeTopic(topic.name()));
   }
 
   /** A new topic takes a moment to reach every broker. */
-  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> question) {
+  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> lookup) {
     long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
-    Optional<T> answer = question.get();
-    while (answer.isEmpty() && deadline - System.nanoTime() > 0) {
-      LockSupport.parkNanos(MILLISECONDS.toNanos(PROPAGATION_STEP_MS));
-      answer = question.get();
+    Optional<T> result = lookup.get();
+    while (result.isEmpty() && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(METADATA_POLL_MS));
+      result = lookup.get();
     }
-    return answer.orElseThrow(
+    return result.orElseThrow(
         () ->
             clients
                 .errorTranslator()

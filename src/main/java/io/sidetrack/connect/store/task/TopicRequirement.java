@@ -57,26 +57,26 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
 
   /** The settings that will not do, each with a sentence on why. */
   Map<String, String> findViolations(Config config) {
-    Map<String, String> faults = new TreeMap<>();
+    Map<String, String> violations = new TreeMap<>();
     String policy = stringSetting(config, "cleanup.policy", desiredValue("cleanup.policy"));
     if (role == Role.JOURNAL) {
       if (policy.contains("delete") || !policy.contains("compact")) {
-        faults.put(
+        violations.put(
             "cleanup.policy",
             "must be compacted and never expire, but has cleanup.policy=" + policy);
       }
       if (longSetting(config, "min.compaction.lag.ms", TopicLayout.DAY_MS) < TopicLayout.DAY_MS) {
-        faults.put("min.compaction.lag.ms", "has a min.compaction.lag.ms of less than a day");
+        violations.put("min.compaction.lag.ms", "has a min.compaction.lag.ms of less than a day");
       }
     } else {
       if (policy.contains("compact")) {
-        faults.put("cleanup.policy", "is compacted, which would lose letters that share a key");
+        violations.put("cleanup.policy", "is compacted, which would lose letters that share a key");
       }
-      addRetentionViolations(config, faults);
+      addRetentionViolations(config, violations);
     }
     long limit = longSetting(config, "max.message.bytes", minMessageBytes);
     if (limit < minMessageBytes) {
-      faults.put(
+      violations.put(
           "max.message.bytes",
           "has max.message.bytes="
               + limit
@@ -86,24 +86,24 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
                   ? " for the source's largest record and Sidetrack's headers"
                   : ""));
     }
-    return faults;
+    return violations;
   }
 
-  private void addRetentionViolations(Config config, Map<String, String> faults) {
-    long wanted = Long.parseLong(desiredValue("retention.ms"));
+  private void addRetentionViolations(Config config, Map<String, String> violations) {
+    long desired = Long.parseLong(desiredValue("retention.ms"));
     long actual = longSetting(config, "retention.ms", -1);
-    if (comparableRetention(actual) < comparableRetention(wanted)) {
-      faults.put(
+    if (comparableRetention(actual) < comparableRetention(desired)) {
+      violations.put(
           "retention.ms",
           "has retention.ms="
               + actual
               + ", which is less than sidetrack.topic.retention ("
-              + (wanted < 0 ? "unlimited" : wanted + " ms")
+              + (desired < 0 ? "unlimited" : desired + " ms")
               + ")");
     }
     long bytes = longSetting(config, "retention.bytes", -1);
-    if (wanted < 0 && bytes >= 0) {
-      faults.put(
+    if (desired < 0 && bytes >= 0) {
+      violations.put(
           "retention.bytes",
           "has retention.bytes=" + bytes + ", though sidetrack.topic.retention is unlimited");
     }
@@ -121,12 +121,12 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   }
 
   /** Some services that speak Kafka's protocol leave settings out. */
-  static long longSetting(Config config, String setting, long otherwise) {
-    return Long.parseLong(stringSetting(config, setting, String.valueOf(otherwise)));
+  static long longSetting(Config config, String setting, long fallback) {
+    return Long.parseLong(stringSetting(config, setting, String.valueOf(fallback)));
   }
 
-  private static String stringSetting(Config config, String setting, String otherwise) {
+  private static String stringSetting(Config config, String setting, String fallback) {
     ConfigEntry entry = config.get(setting);
-    return entry == null || entry.value() == null ? otherwise : entry.value();
+    return entry == null || entry.value() == null ? fallback : entry.value();
   }
 }

@@ -48,7 +48,7 @@ final class TopicTailer<T> implements AutoCloseable {
     /**
      * Hears that a partition ends below a place once read. Unless it throws, reading starts over.
      */
-    void onTruncated(TopicPartition shelf);
+    void onTruncated(TopicPartition partition);
   }
 
   private final ClusterAdmin cluster;
@@ -159,36 +159,37 @@ final class TopicTailer<T> implements AutoCloseable {
 
   private void repositionConsumer(Consumer<byte[], byte[]> consumer) {
     Map<TopicPartition, Follower> followers = buffer.followers();
-    List<Follower> newcomers = new ArrayList<>(followers.values());
-    newcomers.removeAll(new HashSet<>(activeFollowers.values()));
-    newcomers.removeIf(follower -> follower.readOffset == 0);
-    if (!newcomers.isEmpty()) {
-      resetOutOfRangeOffsets(newcomers);
+    List<Follower> newFollowers = new ArrayList<>(followers.values());
+    newFollowers.removeAll(new HashSet<>(activeFollowers.values()));
+    newFollowers.removeIf(follower -> follower.readOffset == 0);
+    if (!newFollowers.isEmpty()) {
+      resetOutOfRangeOffsets(newFollowers);
     }
     activeFollowers = followers;
-    Map<TopicPartition, Long> lowest = new HashMap<>();
+    Map<TopicPartition, Long> seekOffsets = new HashMap<>();
     followers
         .values()
         .forEach(
-            follower -> lowest.merge(follower.tailedPartition, follower.readOffset, Math::min));
-    consumer.assign(lowest.keySet());
-    lowest.forEach(consumer::seek);
+            follower ->
+                seekOffsets.merge(follower.tailedPartition, follower.readOffset, Math::min));
+    consumer.assign(seekOffsets.keySet());
+    seekOffsets.forEach(consumer::seek);
   }
 
   private void resetOutOfRangeOffsets(Collection<Follower> followers) {
-    List<TopicPartition> shelves =
+    List<TopicPartition> partitions =
         followers.stream().map(follower -> follower.tailedPartition).toList();
-    Map<TopicPartition, Long> firsts = cluster.earliestOffsets(shelves);
-    Map<TopicPartition, Long> ends = cluster.highWatermarks(shelves);
+    Map<TopicPartition, Long> startOffsets = cluster.earliestOffsets(partitions);
+    Map<TopicPartition, Long> endOffsets = cluster.highWatermarks(partitions);
     for (Follower follower : followers) {
-      long first = firsts.getOrDefault(follower.tailedPartition, 0L);
-      boolean beyond =
-          follower.readOffset > ends.getOrDefault(follower.tailedPartition, Long.MAX_VALUE);
-      if (beyond) {
+      long startOffset = startOffsets.getOrDefault(follower.tailedPartition, 0L);
+      boolean truncated =
+          follower.readOffset > endOffsets.getOrDefault(follower.tailedPartition, Long.MAX_VALUE);
+      if (truncated) {
         decoder.onTruncated(follower.tailedPartition);
       }
-      if (beyond || follower.readOffset < first) {
-        buffer.setReadOffset(follower, first);
+      if (truncated || follower.readOffset < startOffset) {
+        buffer.setReadOffset(follower, startOffset);
       }
     }
   }
@@ -197,30 +198,34 @@ final class TopicTailer<T> implements AutoCloseable {
     try {
       ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
       buffer.setError(null);
-      polled.partitions().forEach(shelf -> decodeAndBuffer(shelf, polled.records(shelf)));
+      polled
+          .partitions()
+          .forEach(partition -> decodeAndBuffer(partition, polled.records(partition)));
     } catch (OffsetOutOfRangeException e) {
       needsReposition.set(true);
       resetOutOfRangeOffsets(activeFollowers.values());
     }
   }
 
-  private void decodeAndBuffer(TopicPartition shelf, List<ConsumerRecord<byte[], byte[]>> records) {
+  private void decodeAndBuffer(
+      TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {
     List<T> items = new ArrayList<>();
     long bytes = 0;
     for (ConsumerRecord<byte[], byte[]> record : records) {
-      T item = decoder.decode(record, source -> isWanted(source, shelf, record.offset()));
+      T item = decoder.decode(record, source -> isWanted(source, partition, record.offset()));
       if (item != null) {
         items.add(item);
         bytes += record.serializedKeySize() + record.serializedValueSize();
       }
     }
-    buffer.put(activeFollowers, shelf, items, bytes, records.get(records.size() - 1).offset() + 1);
+    buffer.put(
+        activeFollowers, partition, items, bytes, records.get(records.size() - 1).offset() + 1);
   }
 
-  private boolean isWanted(TopicPartition source, TopicPartition shelf, long offset) {
+  private boolean isWanted(TopicPartition source, TopicPartition partition, long offset) {
     Follower follower = activeFollowers.get(source);
     return follower != null
         && offset >= follower.readOffset
-        && follower.tailedPartition.equals(shelf);
+        && follower.tailedPartition.equals(partition);
   }
 }

@@ -40,8 +40,9 @@ public final class ClusterClient extends ClusterAdmin {
    *
    * @param name starts the clients' ids
    */
-  public static ClusterClient connect(Map<String, ?> clientSettings, String name) {
-    ClusterClient cluster = new ClusterClient(new KafkaClientFactory(clientSettings, name));
+  public static ClusterClient connect(Map<String, ?> clientSettings, String clientIdPrefix) {
+    ClusterClient cluster =
+        new ClusterClient(new KafkaClientFactory(clientSettings, clientIdPrefix));
     try {
       cluster.await("connect", null, cluster.admin().describeCluster().clusterId());
       return cluster;
@@ -74,8 +75,8 @@ public final class ClusterClient extends ClusterAdmin {
     Map<TopicPartition, Long> offsets = latestOffsets(partitions);
     listOffsets(partitions, OffsetSpec.forTimestamp(epochMillis), IsolationLevel.READ_COMMITTED)
         .forEach(
-            (partition, at) ->
-                offsets.computeIfPresent(partition, (same, end) -> at < 0 ? end : at));
+            (partition, offset) ->
+                offsets.computeIfPresent(partition, (ignored, end) -> offset < 0 ? end : offset));
     return offsets;
   }
 
@@ -94,17 +95,17 @@ public final class ClusterClient extends ClusterAdmin {
 
   /** Deletes every record below these offsets. */
   public void deleteRecordsBefore(Map<TopicPartition, Long> offsets) {
-    Map<TopicPartition, RecordsToDelete> asked = new HashMap<>();
+    Map<TopicPartition, RecordsToDelete> request = new HashMap<>();
     offsets.forEach(
-        (partition, offset) -> asked.put(partition, RecordsToDelete.beforeOffset(offset)));
+        (partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
     admin()
-        .deleteRecords(asked)
+        .deleteRecords(request)
         .lowWatermarks()
         .forEach(
-            (partition, done) ->
+            (partition, result) ->
                 await(
                     "delete records of " + partition,
                     RequiredAcl.onTopic(partition.topic(), DELETE),
-                    done));
+                    result));
   }
 }

@@ -54,8 +54,12 @@ public final class JournalLocator {
 
   private static Optional<ConnectorDescription> readDescription(
       ClusterClient cluster, RangeReader rangeReader, String journal) {
-    TopicPartition first = new TopicPartition(journal, 0);
+    TopicPartition descriptionPartition = new TopicPartition(journal, 0);
     return DescriptionFinder.findNewestBefore(
-        rangeReader, first, cluster.latestOffsets(List.of(first)).getOrDefault(first, 0L));
+        rangeReader,
+        descriptionPartition,
+        cluster
+            .latestOffsets(List.of(descriptionPartition))
+            .getOrDefault(descriptionPartition, 0L));
   }
 }
