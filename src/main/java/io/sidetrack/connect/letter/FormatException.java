@@ -2,7 +2,7 @@ package io.sidetrack.connect.letter;
 
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** A stored record that this release cannot read. */
+/** Thrown for a stored record that this release cannot read. */
 public class FormatException extends ConnectException {
   private static final long serialVersionUID = 1L;
 

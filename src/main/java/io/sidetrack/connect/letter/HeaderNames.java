@@ -1,6 +1,9 @@
 package io.sidetrack.connect.letter;
 
-/** The names of the headers that Sidetrack writes. */
+/**
+ * The names of the headers that Sidetrack writes. Those under {@link #CONNECT_PREFIX} are the names
+ * that Kafka Connect uses in its own DLQ, so that existing tools can read Sidetrack's dead letters.
+ */
 public final class HeaderNames {
   public static final String CONNECT_PREFIX = "__connect.errors.";
   public static final String TOPIC = CONNECT_PREFIX + "topic";
@@ -38,6 +41,7 @@ public final class HeaderNames {
   public static final String REQUEST_ALLOW_STALE = REQUEST + ".allow.stale";
   public static final String REQUEST_CAUSE = REQUEST + ".cause";
 
+  /** Holds the ownership epoch of the task that wrote a journal entry. */
   public static final String STAMP = SIDETRACK_PREFIX + "stamp";
 
   private HeaderNames() {}

@@ -1,6 +1,9 @@
 package io.sidetrack.connect.letter;
 
-/** A stored record that a later release wrote. Skipping it could lose data, so its reader stops. */
+/**
+ * Thrown for a stored record whose format version is newer than this release knows. Skipping such a
+ * record could lose data, so the task or command that meets it must stop.
+ */
 public final class NewerFormatException extends FormatException {
   private static final long serialVersionUID = 1L;
 
@@ -8,6 +11,11 @@ public final class NewerFormatException extends FormatException {
     super(message);
   }
 
+  /**
+   * Checks a stored record's format version.
+   *
+   * @param recordKind names the record in the message, such as "an event"
+   */
   public static void throwIfNewer(String recordKind, int foundVersion, int supportedVersion) {
     if (foundVersion > supportedVersion) {
       throw new NewerFormatException(

@@ -4,13 +4,20 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import org.apache.kafka.common.TopicPartition;
 
-/** Where a record lies in Kafka. The address of a record's origin is its id. */
+/**
+ * The topic, partition and offset of a Kafka record, written as {@code topic-partition@offset}. A
+ * record's address in its source topic is called its origin, and serves as its id.
+ */
 public record RecordAddress(String topic, int partition, long offset) {
   public RecordAddress(TopicPartition partition, long offset) {
     this(partition.topic(), partition.partition(), offset);
   }
 
-  /** Reads {@code topic-partition@offset}. */
+  /**
+   * Parses {@code topic-partition@offset}.
+   *
+   * @throws IllegalArgumentException if the text has another form
+   */
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public static RecordAddress parse(String text) {
     int atSign = text.lastIndexOf('@');

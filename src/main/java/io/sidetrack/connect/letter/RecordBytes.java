@@ -15,7 +15,10 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
     return new RecordBytes(record.key(), record.value(), Arrays.asList(record.headers().toArray()));
   }
 
-  /** The value of the last header of that name, or null if it is absent or has none. */
+  /**
+   * Returns the value of the last header with this name as text, or null if there is no such header
+   * or its value is null.
+   */
   public @Nullable String lastHeaderText(String name) {
     for (int i = headers.size() - 1; i >= 0; i--) {
       Header header = headers.get(i);
@@ -26,7 +29,7 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
     return null;
   }
 
-  /** Roughly the bytes that the record takes in memory and in a topic. */
+  /** Estimates how many bytes the record takes in memory and in a topic. */
   public int size() {
     int size = length(key) + length(value);
     for (Header header : headers) {
@@ -35,6 +38,7 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
     return size;
   }
 
+  /** Creates a header that holds the value's {@code toString()} in UTF-8. */
   public static Header textHeader(String name, Object value) {
     return KafkaHeaders.header(name, value.toString().getBytes(UTF_8));
   }

@@ -9,7 +9,8 @@ import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JSON of journal entries and events. Unknown fields are ignored, so adding one is no break.
+ * Writes and reads the JSON of journal entries and events. Unknown fields are ignored on reading,
+ * so a later release can add a field without breaking this one.
  */
 public final class StoredJson {
   private static final ObjectMapper MAPPER =
@@ -30,6 +31,11 @@ public final class StoredJson {
     }
   }
 
+  /**
+   * Parses a record's value.
+   *
+   * @throws FormatException if the value is null, or is not JSON of this type
+   */
   public static <T> T read(byte @Nullable [] json, Class<T> type) {
     try {
       T value = json == null ? null : MAPPER.readValue(json, type);

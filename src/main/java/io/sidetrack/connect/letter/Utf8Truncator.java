@@ -2,12 +2,13 @@ package io.sidetrack.connect.letter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Fits text into a number of bytes. */
+/** Shortens text so that its UTF-8 encoding fits in a number of bytes. */
 public final class Utf8Truncator {
   private Utf8Truncator() {}
 
   /**
-   * The longest start of the text, in whole characters, that takes no more than the bytes given.
+   * Returns the longest prefix of the text that fits in {@code maxBytes} without splitting a
+   * character.
    */
   public static String truncate(String text, int maxBytes) {
     byte[] bytes = text.getBytes(UTF_8);

@@ -1,6 +1,11 @@
 /**
- * Sidetrack's topics: {@link io.sidetrack.connect.store.tools.ClusterClient} reads and writes them
- * for tools, and the store that a task delivers with is built from the same pieces.
+ * Access to Sidetrack's topics in Kafka: the retry topics, the DLQ, the journal and the events
+ * topic.
+ *
+ * <p>There are two ways in. {@code task} is the asynchronous store that a sink task delivers with,
+ * and {@code tools} is the blocking client of the CLI, the console and the reprocessor. Neither
+ * uses the other. Both are built on the producer, readers and admin calls in {@code kafka}, and on
+ * the topic names, settings and ACLs in {@code layout}.
  */
 @NullMarked
 package io.sidetrack.connect.store;

@@ -15,19 +15,23 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One record of the events topic: the outcome and audit trail. It carries no key, payload or row
- * value. Events are written before the journal says the same, so a crash repeats one and loses
- * none.
+ * One record of the events topic, which is the audit trail of dead letters, closed cases and holds.
+ * An event carries no key, payload or row value. A task writes an event before the journal entry
+ * for the same change, so a crash can repeat an event but cannot lose one.
  *
- * @param time epoch milliseconds
+ * <p>The component names and the enums' names are the stored JSON, and must not change.
+ *
+ * @param time when the event happened, in epoch milliseconds
  * @param topic the source topic; null for a hold of the whole sink
  * @param id the origin of the record that the event is about
  * @param outcome how a case closed
- * @param letter where a dead letter lies
+ * @param letter the dead letter's address in the DLQ
+ * @param asker who made the request that led to the event
  * @param detail why a request was refused, or what to do about the event
- * @param count the attempts of a failed record, or the records in a flood or a wait
+ * @param count how often a failed record was tried or, for a flood or waiting event, how many
+ *     records it concerns
  * @param since when the hold, the case or the longest wait began
- * @param probes for a hold, which other records were tried, or why none was
+ * @param probes for a hold, which other records were tried, or why none was tried
  * @param skip for a hold that names a record, the command that sets that record aside
  */
 public record Event(
@@ -56,16 +60,22 @@ public record Event(
     /** A replayed record failed, and is in the retry chain again. */
     REPLAY_FAILED,
     CLOSED,
+
+    /** An operator let the later records of a dead case's key go ahead. */
     RELEASED,
     /** A request, or a reprocessor's correction, was not carried out. */
     REFUSED,
-    /** A user's rule said to skip a failed record. */
+    /** A user's rule gave a failed record the {@code drop} verdict. */
     DROPPED,
     HOLD_BEGAN,
     HOLD_ENDED,
+
+    /** Records have waited for a long time behind an earlier record of their key. */
     WAITING,
+
+    /** Many records in a row went to the DLQ. */
     FLOOD,
-    /** A task may have finished a write after its successor had begun. */
+    /** A task may have finished a write to the sink after another task took over the partition. */
     LATE_WRITE;
 
     @JsonValue
@@ -90,22 +100,25 @@ public record Event(
     }
   }
 
-  /** The parts of a {@link Failure} that hold no values. */
+  /** The parts of a {@link Failure} that hold no row values. */
   public record Cause(String stage, String code, String fingerprint, String summary) {}
 
   public static Builder builder(Type type, long time, String connector, int task) {
     return new Builder(type, time, connector, task);
   }
 
-  /** Keyed by connector, so that its events stay in order in a topic that several share. */
+  /**
+   * Serializes the event. The key is the connector's name, so that a connector's events stay in
+   * order in a topic that several connectors share.
+   */
   public RecordBytes write() {
     return new RecordBytes(connector.getBytes(UTF_8), StoredJson.write(this), List.of());
   }
 
   /**
-   * Reads the value of an events record.
+   * Reads the value of a record from the events topic.
    *
-   * @throws FormatException if it is not an event, or is of a newer version
+   * @throws FormatException if the value is not an event, or has a newer format version
    */
   public static Event read(byte @Nullable [] value) {
     int version = StoredJson.read(value, Versioned.class).version();
@@ -120,9 +133,13 @@ public record Event(
     return event;
   }
 
+  /** Reads the version alone, because the other fields of a newer version may not parse. */
   record Versioned(int version) {}
 
-  /** Sets the parts that an event of its type has. */
+  /**
+   * Builds an event. Each method sets the JSON field of the same name, and each type of event uses
+   * only some of the fields.
+   */
   public static final class Builder {
     private final Type type;
     private final long time;
@@ -152,7 +169,7 @@ public record Event(
       return this;
     }
 
-    /** Sets the id, and the topic from it. */
+    /** Sets {@code id} to the record's origin, and {@code topic} to the origin's topic. */
     public Builder about(RecordAddress origin) {
       this.id = origin;
       return topic(origin.topic());

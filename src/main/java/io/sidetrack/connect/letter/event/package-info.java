@@ -1,3 +1,4 @@
+/** The records of the events topic, which is a connector's audit trail. */
 @NullMarked
 package io.sidetrack.connect.letter.event;
 

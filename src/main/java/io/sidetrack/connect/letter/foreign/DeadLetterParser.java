@@ -19,21 +19,29 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a dead letter, whoever wrote it. */
+/**
+ * Parses a dead letter written by Sidetrack, Kafka Connect, Kafka Streams or Spring Kafka into a
+ * {@link FailedRecord}.
+ */
 public final class DeadLetterParser {
+  /** Stands for a number whose header is absent or damaged. */
+  static final long MISSING = -1;
+
   private static final String STREAMS_PREFIX = "__streams.errors.";
   private static final Pattern TOPIC_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
   /**
-   * A dead letter, and how much of it can be trusted.
+   * A parsed dead letter, and how much of its origin is really known.
    *
-   * @param failedRecord holds the original headers only. A foreign one always has a failure, and
-   *     its first failure is the stored record's timestamp, since no other writer notes that time.
-   * @param topicKnown whether the origin's topic came from a header or from the caller. If not, the
-   *     DLQ's own name stands in.
-   * @param originKnown whether the headers gave topic, partition and offset. If not, the letter's
-   *     own partition and offset stand in: they make an id, and say nothing about the source.
+   * @param failedRecord the record, with its original headers only. A foreign dead letter always
+   *     has a failure. Its {@code firstFailure} is the DLQ record's timestamp, because other tools
+   *     do not store that time.
+   * @param topicKnown whether the source topic came from a header or from the caller. If not, the
+   *     origin has the DLQ's own name as its topic.
+   * @param originKnown whether the headers gave the source topic, partition and offset. If not, the
+   *     origin has the dead letter's own partition and offset, which make a usable id but say
+   *     nothing about the source.
    */
   public record ParsedDeadLetter(
       FailedRecord failedRecord,
@@ -41,7 +49,12 @@ public final class DeadLetterParser {
       boolean topicKnown,
       boolean originKnown) {}
 
-  /** What a writer's headers say. Text that is missing is empty, and a number is -1. */
+  /**
+   * What another tool's error headers say. Missing text is empty, and a missing number is {@link
+   * #MISSING}.
+   *
+   * @param writer the connector or consumer group that wrote the dead letter
+   */
   private record ErrorHeaders(
       String topic,
       long partition,
@@ -65,11 +78,12 @@ public final class DeadLetterParser {
   }
 
   /**
-   * Reads a letter. Foreign headers that are damaged count as missing.
+   * Parses a dead letter. A damaged header of another tool is treated as missing.
    *
-   * @param stored the record as it lies in the DLQ, under its address there
-   * @param originTopic the origin's topic, for a letter that names none
-   * @throws FormatException if it is one of ours that is damaged, or of a newer version
+   * @param stored the DLQ record, with its address in the DLQ as its origin
+   * @param originTopic the source topic to assume if the headers name none
+   * @throws FormatException if Sidetrack wrote the record and it is damaged, or has a newer format
+   *     version
    */
   public static ParsedDeadLetter parse(RawRecord stored, @Nullable String originTopic) {
     DlqHeaderFormat headerFormat = headerFormatOf(stored.bytes());
@@ -143,8 +157,11 @@ public final class DeadLetterParser {
   }
 
   /**
-   * The last writer. Each appends to the headers that it found, so the dead letter of a dead letter
-   * carries two dialects. Ours includes one set of Connect's headers.
+   * Returns the header format of the tool that wrote the record last.
+   *
+   * <p>Each tool appends its headers to the existing ones, so a dead letter that failed again
+   * elsewhere carries two formats. Sidetrack's own format includes one set of Connect's headers, so
+   * after Sidetrack's version header only a second set shows that Connect wrote later.
    */
   public static DlqHeaderFormat headerFormatOf(RecordBytes recordBytes) {
     DlqHeaderFormat last = DlqHeaderFormat.NONE;
@@ -169,7 +186,10 @@ public final class DeadLetterParser {
     return last;
   }
 
-  /** Removes the last header of each name with that prefix, and returns their text. */
+  /**
+   * For each header name with this prefix, removes the last header of that name. Returns the
+   * removed values by name.
+   */
   private static Map<String, String> removeLastHeaders(List<Header> headers, String prefix) {
     Map<String, String> removed = new HashMap<>();
     for (int i = headers.size() - 1; i >= 0; i--) {
@@ -235,7 +255,7 @@ public final class DeadLetterParser {
 
   private static long number(Map<String, String> added, String name) {
     String text = text(added, name);
-    return NUMBER.matcher(text).matches() ? Long.parseLong(text) : -1;
+    return NUMBER.matcher(text).matches() ? Long.parseLong(text) : MISSING;
   }
 
   private static boolean isNonNegativeInt(long number) {

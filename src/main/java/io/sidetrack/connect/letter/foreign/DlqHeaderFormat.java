@@ -3,13 +3,16 @@ package io.sidetrack.connect.letter.foreign;
 import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.Locale;
 
-/** Who wrote a dead letter, as its headers show. */
+/** The convention that a dead letter's error headers follow, which shows what wrote it. */
 public enum DlqHeaderFormat {
   SIDETRACK,
   CONNECT,
   STREAMS,
   SPRING,
-  /** No known headers: a hand-written consumer, or Connect with its context headers off. */
+  /**
+   * The record has no known error headers. It may come from a custom consumer, or from Connect with
+   * {@code errors.deadletterqueue.context.headers.enable=false}.
+   */
   NONE;
 
   @JsonValue

@@ -4,24 +4,36 @@ import io.sidetrack.connect.letter.Utf8Truncator;
 import io.sidetrack.connect.letter.record.Failure;
 import java.util.regex.Pattern;
 
-/** Makes a {@link Failure} out of the little that other writers keep: text, and no error code. */
+/**
+ * Builds a {@link Failure} for a foreign dead letter. Other tools store only an exception's class,
+ * message and stack trace, so the root cause and the summary are derived from that text, and the
+ * error code is empty.
+ */
 final class ForeignFailureFactory {
   private static final String CAUSED_BY = "\nCaused by: ";
   private static final int MAX_CAUSE_BYTES = 1000;
 
-  /** What is quoted, what is bracketed, and any word with a digit or an at sign in it. */
+  /**
+   * Matches text that may be a row value: anything in quotes or brackets, and any word that
+   * contains a digit or an at sign.
+   */
   private static final Pattern POSSIBLE_VALUE =
       Pattern.compile(
           "\"[^\"]*+\"?|(?<!\\w)'[^']*+'?|\\(.*\\)|\\[.*]|\\{.*}|[(\\[{].*|(?<![^\\s=])[^\\s=\\d@]*+[\\d@]\\S*+");
 
-  /** A constraint or a column tells one failure from another, and is no row's value. */
+  /**
+   * Matches the text before the name of a constraint, column or table. Such a name is not masked,
+   * because it distinguishes failures and is not a row value.
+   */
   private static final Pattern NAME_FOLLOWS =
       Pattern.compile("(?i).*\\b(constraint|column|relation|table|field) ");
 
   private ForeignFailureFactory() {}
 
   /**
-   * @param causeClass used if the stack trace names no cause; may be empty
+   * Builds the failure from the texts in a dead letter's headers.
+   *
+   * @param causeClass the root cause's class, used if the stack trace names no cause; may be empty
    */
   static Failure create(
       String stage,
@@ -55,7 +67,7 @@ final class ForeignFailureFactory {
   }
 
   private static String maskValues(String rootCause) {
-    // The class's name may hold digits.
+    // The exception's class name is left unmasked, although it may contain digits.
     int colon = rootCause.indexOf(": ");
     if (colon < 0 && !rootCause.contains(" ")) {
       return rootCause;

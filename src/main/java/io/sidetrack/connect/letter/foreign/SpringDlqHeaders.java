@@ -12,14 +12,18 @@ import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Spring Kafka's {@code DeadLetterPublishingRecoverer} adds. Each hop through its retry topics
- * appends another origin, so the first origin and the last exception are the ones that count.
+ * Reads the headers that Spring Kafka's {@code DeadLetterPublishingRecoverer} adds. Each pass
+ * through one of Spring's retry topics appends another set, so the first origin is the real source
+ * and the last exception is the latest failure.
  */
 record SpringDlqHeaders(List<Header> all) {
   private static final Pattern DLQ_HEADER_NAME =
       Pattern.compile("kafka_(?:dlt-)?((?:original|exception|key-exception)-.+)");
 
-  /** A replay that kept these would resume the old back-off, or fail on the old exception. */
+  /**
+   * The prefixes of the headers in which Spring keeps its retry state. They are removed, because a
+   * replayed record that kept them would resume its old back-off, or fail on its old exception.
+   */
   private static final List<String> RETRY_STATE_PREFIXES =
       List.of("retry_topic-", "springDeserializerException");
 
@@ -108,15 +112,17 @@ record SpringDlqHeaders(List<Header> all) {
     return value == null ? "" : new String(value, UTF_8);
   }
 
-  /** A big-endian int or long, or -1. */
+  /**
+   * Decodes a big-endian int or long. Returns {@link DeadLetterParser#MISSING} for any other value.
+   */
   private static long number(byte @Nullable [] value) {
     if (value == null) {
-      return -1;
+      return DeadLetterParser.MISSING;
     }
     return switch (value.length) {
       case Integer.BYTES -> ByteBuffer.wrap(value).getInt();
       case Long.BYTES -> ByteBuffer.wrap(value).getLong();
-      default -> -1;
+      default -> DeadLetterParser.MISSING;
     };
   }
 }

@@ -4,11 +4,13 @@ import io.sidetrack.connect.letter.record.Requester;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A skip request that a partition's owner has accepted and not finished. It names either one record
- * or one cause.
+ * A skip request that a partition's owner has accepted and not yet finished. Either {@code slot} or
+ * {@code cause} is set.
  *
- * @param slot the {@linkplain JournalEntry.CaseEntry#slot slot} of the record to set aside
- * @param cause the fingerprint of the error for which every record is set aside
+ * @param slot the {@linkplain JournalEntry.CaseEntry#slot slot} of the one record to set aside
+ * @param cause the fingerprint of an error. Every record that fails alone with this error is set
+ *     aside.
+ * @param asker who made the request
  */
 public record AcceptedSkip(
     @Nullable Long slot, @Nullable String cause, @Nullable Requester asker) {}

@@ -7,13 +7,17 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a journal says about its connector, so that tools can find everything from a name. It lies
- * in the journal's partition 0, and holds no secrets.
+ * What a journal stores about its connector, so that tools can find all of the connector's topics
+ * from its name. It is stored in partition 0 of the journal, and holds no secrets.
  *
- * @param topics the subscription, or empty if it is {@code topicsRegex}
- * @param partitions how many partitions of each of our topics are used; it never changes
- * @param retryTopics every retry topic that the connector has had; the first takes requests
- * @param dlqTopic may hold {@code ${topic}}
+ * @param group the connector's consumer group
+ * @param topics the subscribed topics; empty if the connector uses {@code topicsRegex}
+ * @param partitions how many partitions the connector uses in each of Sidetrack's topics. The count
+ *     never changes, because {@link #partitionOf} depends on it.
+ * @param retryTopics every retry topic that the connector has ever had. The first also receives
+ *     operators' requests.
+ * @param dlqTopic the DLQ's name, which may contain {@code ${topic}}
+ * @param ordering the value of {@code sidetrack.ordering}
  * @param formats the delegate's {@code key.converter} and {@code value.converter} settings
  */
 public record ConnectorDescription(
@@ -30,7 +34,11 @@ public record ConnectorDescription(
 
   public static final String TOPIC_PLACEHOLDER = "${topic}";
 
-  /** The partition of the journal, the retry topics and the DLQ that serves a source partition. */
+  /**
+   * Returns the partition of the journal, the retry topics and the DLQ that stores the records of a
+   * source partition. The formula must never change, or a task would look for its cases in the
+   * wrong partition.
+   */
   public int partitionOf(TopicPartition source) {
     long topicHash = Murmur2.nonNegativeHash(source.topic());
     return (int) ((topicHash + source.partition()) % partitions);

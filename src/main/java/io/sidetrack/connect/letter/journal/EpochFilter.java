@@ -5,13 +5,17 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The rule that every reader of the journal applies, from its first entry on: an entry is void if
- * one with a higher stamp, for the same source partition, lies before it.
+ * Filters out the journal entries that a former owner of a partition wrote after it had lost the
+ * partition.
+ *
+ * <p>An entry is void if an earlier entry for the same source partition has a higher epoch. Every
+ * reader of the journal must apply this rule, and must pass the entries in order, starting from the
+ * first.
  */
 public final class EpochFilter {
   private final Map<TopicPartition, Long> highestEpochs = new HashMap<>();
 
-  /** Takes the journal's next entry, and says whether it counts. */
+  /** Takes the journal's next entry, and returns false if the entry is void. */
   public boolean accept(JournalEntry entry) {
     return !(entry instanceof JournalEntry.OwnerEntry ownerEntry)
         || highestEpochs.merge(entry.source(), ownerEntry.epoch(), Math::max) == ownerEntry.epoch();

@@ -4,16 +4,18 @@ import io.sidetrack.connect.letter.RecordAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a partition is not flowing. Release 0.1.0 writes none of the last three parts.
+ * Why delivery from a partition is held, as stored in the journal for tools to show. Release 0.1.0
+ * does not write {@code record}, {@code fingerprint} or {@code probes}.
  *
- * @param since epoch milliseconds
- * @param error the root cause, as a dead letter's header would give it
- * @param advice what the person on call can do
- * @param record the record at which delivery is held, which {@code sidetrack skip} can set aside;
- *     null if no record has failed alone. It may lie in another partition than the one that is
- *     held.
+ * @param since when the hold began, in epoch milliseconds
+ * @param error the root cause, in the same form as in a dead letter's header
+ * @param advice what the operator can do to end the hold
+ * @param record the id of the record at which delivery is held, which {@code sidetrack skip} can
+ *     set aside; null if no record has failed alone. The record may belong to a different partition
+ *     than the held one.
  * @param fingerprint the fingerprint of the error
- * @param probes which other records were tried and what came of it, or why none was, as sentences
+ * @param probes sentences that say which other records were tried and with what result, or why none
+ *     was tried
  */
 public record Hold(
     long since,

@@ -23,8 +23,11 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes and reads the journal's records. The key is {@code kind/topic/partition}, with {@code
- * /slot} for a case. Version and stamp are headers, because a tombstone needs them too.
+ * Converts journal entries and the connector's description to and from Kafka records.
+ *
+ * <p>An entry's key is {@code kind/topic/partition}, followed by {@code /slot} for a case, so
+ * compaction keeps the latest state of each. The format version and the epoch are headers, because
+ * a tombstone needs them too and has no value to hold them.
  */
 public final class JournalSerde {
   public static final int VERSION = 1;
@@ -70,17 +73,21 @@ public final class JournalSerde {
     return Arrays.equals(recordBytes.key(), DESCRIPTION_KEY);
   }
 
-  /** Reads a record for which {@link #isDescription} holds. */
+  /**
+   * Reads a record for which {@link #isDescription} is true.
+   *
+   * @throws FormatException if the record is damaged, or has a newer format version
+   */
   public static ConnectorDescription readDescription(RecordBytes recordBytes) {
     checkVersion(recordBytes);
     return StoredJson.read(recordBytes.value(), ConnectorDescription.class);
   }
 
   /**
-   * Reads an entry. Returns null, without parsing the value, for the description and for a source
-   * partition that is not wanted.
+   * Reads an entry. Returns null, without parsing the value, if the record is the description or if
+   * {@code wanted} rejects its source partition.
    *
-   * @throws FormatException if it is damaged, or of a newer version
+   * @throws FormatException if the record is damaged, or has a newer format version
    */
   public static @Nullable JournalEntry read(
       RecordBytes recordBytes, Predicate<TopicPartition> wanted) {

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.Header;
 
-/** The headers that follow a letter's original ones, read as text. */
+/**
+ * Splits a stored failed record into the original record and the headers that Sidetrack appended,
+ * and reads the appended headers as text.
+ */
 final class AddedHeaders {
   private final Map<String, String> values = new HashMap<>();
   private final RecordBytes original;
@@ -28,7 +31,8 @@ final class AddedHeaders {
   }
 
   /**
-   * The count, and not the names, tells ours apart: a source record may itself be a dead letter.
+   * Sidetrack's headers are found by this stored count, and not by their names. A source record may
+   * itself be a dead letter, and its original headers then have the same names.
    */
   private static int countOriginalHeaders(RecordBytes recordBytes) {
     int count =

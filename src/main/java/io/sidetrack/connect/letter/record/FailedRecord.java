@@ -4,14 +4,20 @@ import io.sidetrack.connect.letter.RecordAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record that was set aside, with its story so far. It lies in a retry topic or the DLQ.
+ * A source record that was set aside in a retry topic or the DLQ, with the history of its attempts.
+ * A record that is set aside only to wait behind an earlier record of its key has this form too,
+ * but has no failure.
  *
- * @param attempts how often it has failed since it was set aside or last replayed
- * @param firstFailure epoch milliseconds; 0 if it has only ever waited
- * @param due when it is next tried, in epoch milliseconds; 0 if no time is set
- * @param requester who last replayed it
- * @param maybeDelivered whether the duplicate key that it failed on may be its own, written when a
- *     sink applied part of an earlier batch
+ * @param attempts how often the record has failed since it was set aside or last replayed
+ * @param replays how often an operator has replayed the record
+ * @param firstFailure when the record first failed, in epoch milliseconds; 0 if it has only waited
+ * @param due when the record is next tried, in epoch milliseconds; 0 if no time is set
+ * @param failure the record's latest failure; null if it has only waited, or has not been tried
+ *     since a replay
+ * @param requester who last replayed or skipped the record
+ * @param maybeDelivered whether the record may already be in the target. This is set when the
+ *     record failed on a duplicate key after the sink applied part of an earlier batch that
+ *     contained it.
  */
 public record FailedRecord(
     RawRecord record,
@@ -25,7 +31,7 @@ public record FailedRecord(
     @Nullable Requester requester,
     boolean maybeDelivered) {
 
-  /** A letter for a record that has not failed. */
+  /** Wraps a source record that has not failed yet. */
   public static FailedRecord of(RawRecord record, String connector, int task) {
     return new FailedRecord(record, connector, task, 0, 0, 0, 0, null, null, false);
   }

@@ -17,7 +17,13 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
-/** Writes and reads letters and requests: the original bytes, then our headers. */
+/**
+ * Converts failed records and operator requests to and from the Kafka records that store them.
+ *
+ * <p>The original key, value and headers are stored unchanged. Everything that Sidetrack knows
+ * about the record follows in further headers, as UTF-8 text. A request is a failed record with the
+ * {@code __sidetrack.request} headers added.
+ */
 public final class FailedRecordSerde {
   public static final int VERSION = 1;
   public static final int DEFAULT_HEADER_BYTES = 2048;
@@ -27,10 +33,10 @@ public final class FailedRecordSerde {
   private FailedRecordSerde() {}
 
   /**
-   * Writes a letter.
+   * Serializes a failed record.
    *
-   * @param headerBytes what the added headers may take, names included. The error's texts are cut
-   *     to fit; the origin and the counts never are.
+   * @param headerBytes the size limit for the added headers, names included. The failure's texts
+   *     are truncated to fit, but the origin and the counters are always written in full.
    */
   public static RecordBytes write(FailedRecord failedRecord, int headerBytes) {
     return write(failedRecord, new ArrayList<>(), headerBytes);
@@ -99,7 +105,8 @@ public final class FailedRecordSerde {
         textHeader(HeaderNames.STAGE, Utf8Truncator.truncate(failure.stage(), MAX_NAME_BYTES)));
     added.add(textHeader(HeaderNames.FINGERPRINT, failure.fingerprint()));
     int room = headerBytes - new RecordBytes(null, null, added).size();
-    // Most telling first. Each text takes a share of what is left, so a long one leaves some room.
+    // The most useful texts come first. Each may take only a share of the remaining room, so
+    // that one long text does not crowd out the others.
     room -= addTruncated(added, HeaderNames.CODE, failure.code(), room / 2);
     room -= addTruncated(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
     room -= addTruncated(added, HeaderNames.COMPONENT, failure.component(), room / 2);
@@ -109,6 +116,7 @@ public final class FailedRecordSerde {
     addTruncated(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
   }
 
+  /** Adds a header of at most {@code room} bytes if its name fits, and returns the bytes used. */
   private static int addTruncated(List<Header> added, String name, String text, int room) {
     if (room < name.length()) {
       return 0;
@@ -118,24 +126,28 @@ public final class FailedRecordSerde {
     return name.length() + header.value().length;
   }
 
-  /** Whether Sidetrack wrote this record, as a letter or as a request. */
+  /**
+   * Whether the record has Sidetrack's version header, as failed records, requests and journal
+   * records do.
+   */
   public static boolean isWrittenBySidetrack(RecordBytes recordBytes) {
     return recordBytes.lastHeaderText(HeaderNames.VERSION) != null;
   }
 
   /**
-   * Reads a letter, or the letter inside a request.
+   * Reads a failed record. Given a request, it reads the failed record that the request carries.
    *
-   * @throws FormatException if it is damaged, or of a newer version
+   * @throws FormatException if the record is damaged, or has a newer format version
    */
   public static FailedRecord read(RecordBytes recordBytes) {
     return parseHeaders(recordBytes, FailedRecordSerde::parseFailedRecord);
   }
 
   /**
-   * Reads a request, or returns null for any other record of {@code retry-1}.
+   * Reads a request. Returns null for a record that is not a request, since {@code retry-1} also
+   * holds failed records.
    *
-   * @throws FormatException if it is damaged, or of a newer version
+   * @throws FormatException if the record is damaged, or has a newer format version
    */
   public static @Nullable OperatorRequest readRequest(RecordBytes recordBytes) {
     if (recordBytes.lastHeaderText(HeaderNames.REQUEST) == null

@@ -5,15 +5,17 @@ import java.util.HexFormat;
 import java.util.Map;
 
 /**
- * Why a record failed, or why the line is held. A part that is not known is empty.
+ * Why a record failed, or why delivery is held. A component that is not known is the empty string.
  *
  * @param stage one of Connect's stage names, such as {@code VALUE_CONVERTER} or {@code TASK_PUT}
  * @param component the class of the converter, transform or sink task that failed
  * @param message the outermost exception's message, which may quote row values
- * @param rootCause the most telling cause's class and message, which may quote row values
+ * @param rootCause the class and message of the cause that best explains the failure, which may
+ *     quote row values
  * @param code an SQLState, an HTTP status, a rule's name or the like
- * @param summary the root cause with every value masked: the only text that events may carry
- * @param fingerprint eight hex digits that like failures share
+ * @param summary a short description of the error without row values. It is the only text of a
+ *     failure that an event may carry.
+ * @param fingerprint eight hex digits that are the same for failures of the same kind
  */
 public record Failure(
     String stage,
@@ -27,13 +29,14 @@ public record Failure(
     String fingerprint) {
 
   /**
-   * A failure that Sidetrack itself finds, with no exception behind it and no value in its text.
+   * Creates a failure that Sidetrack detected itself, with no exception behind it. The text also
+   * becomes the summary, so it must hold no row values.
    */
   public static Failure of(String code, String text) {
     return new Failure("SIDETRACK", "", "", text, text, "", code, text, fingerprintOf(code));
   }
 
-  /** The parts that an expression sees as {@code error}, by their names there. */
+  /** Returns the fields of the {@code error} variable in a CEL expression. */
   public Map<String, Object> expressionFields() {
     return Map.of(
         "code", code,
@@ -46,7 +49,10 @@ public record Failure(
         "component", component);
   }
 
-  /** The fingerprint of a failure that these value-free parts describe. */
+  /**
+   * Hashes the parts, which must hold no row values, into a fingerprint. Fingerprints are stored,
+   * so the hash function must never change.
+   */
   public static String fingerprintOf(String... parts) {
     return HexFormat.of().toHexDigits(Murmur2.hash(String.join("\n", parts)));
   }

@@ -3,8 +3,6 @@ package io.sidetrack.connect.letter.record;
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.journal.ConnectorDescription;
-import io.sidetrack.connect.letter.journal.JournalEntry;
 import java.util.List;
 import java.util.Locale;
 import org.apache.kafka.common.TopicPartition;
@@ -12,15 +10,19 @@ import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an operator asks of a case's owner. It is a record in {@code retry-1}, in the partition that
- * {@link ConnectorDescription#partitionOf} gives for the letter's origin.
+ * An operator's request to the task that owns a case. It is stored in {@code retry-1}, in the
+ * partition that {@code ConnectorDescription.partitionOf} gives for the record's source partition.
  *
- * @param slot the case's {@linkplain JournalEntry.CaseEntry#slot slot}, or {@link #NEW_CASE}
- * @param expectedAddress where the case's bytes lay when the operator looked. The request counts
- *     only while they still lie there, so sending it twice does no harm. A skip does not use it.
- * @param failedRecord for a replay, the bytes to deliver; otherwise only the origin and the asker
+ * @param slot the number that identifies the case within its source partition, which is usually the
+ *     record's offset; or {@link #NEW_CASE}
+ * @param expectedAddress where the case's record was stored when the operator looked at it. The
+ *     request is valid only while the case still points at this address, so sending it twice does
+ *     no harm. A skip does not use it.
+ * @param allowStale whether to replay the record even if a later record of its key has overtaken it
+ * @param failedRecord for a replay, the record to deliver. For the other actions it holds only the
+ *     origin and the requester.
  * @param causeFingerprint for a skip of every record that fails with one error, that error's
- *     fingerprint
+ *     fingerprint; otherwise null
  */
 public record OperatorRequest(
     Action action,
@@ -29,15 +31,15 @@ public record OperatorRequest(
     boolean allowStale,
     FailedRecord failedRecord,
     @Nullable String causeFingerprint) {
-  /** The slot of a foreign or archived letter, which has no case until it is replayed. */
+  /** The slot of a foreign or archived dead letter, which has no open case until it is replayed. */
   public static final long NEW_CASE = -1;
 
-  /** What is asked. */
+  /** What the operator asks for. The constants' names are stored in headers and in the journal. */
   public enum Action {
     REPLAY,
     DISCARD,
     RELEASE,
-    /** Makes a held record or a retrying case a dead letter. Release 0.1.0 passes over it. */
+    /** Moves a held record or a retrying case to the DLQ. Release 0.1.0 ignores this action. */
     SKIP;
 
     @JsonValue
@@ -47,7 +49,10 @@ public record OperatorRequest(
     }
   }
 
-  /** Asks for {@code bytes}, which are the letter's own or a correction, to be delivered. */
+  /**
+   * Creates a request to deliver {@code bytes}, which are the record's original bytes or a
+   * correction of them.
+   */
   public static OperatorRequest replay(
       long slot,
       RecordAddress expectedAddress,
@@ -70,7 +75,10 @@ public record OperatorRequest(
     return new OperatorRequest(Action.REPLAY, slot, expectedAddress, allowStale, replayed, null);
   }
 
-  /** A discard, release or skip. It carries no bytes, so it leaves no new copy to erase. */
+  /**
+   * Creates a discard, release or skip. The request does not carry the record's key or value, so it
+   * makes no further copy of data that may have to be erased.
+   */
   public static OperatorRequest withoutBytes(
       Action action,
       long slot,
@@ -84,14 +92,14 @@ public record OperatorRequest(
         action, slot, expectedAddress, false, emptyRecord(origin, requester), null);
   }
 
-  /** Asks for the record that a hold names to be made a dead letter. */
+  /** Creates a request to move the record that a hold names to the DLQ. */
   public static OperatorRequest skip(RecordAddress origin, Requester requester) {
     return withoutBytes(Action.SKIP, origin.offset(), origin, origin, requester);
   }
 
   /**
-   * Asks for each record of the partition that fails alone with this cause to be made a dead
-   * letter, until the sink next confirms a record of the topic.
+   * Creates a request to move to the DLQ each record of the partition that fails alone with this
+   * fingerprint. It stays in force until the sink next confirms a record of the topic.
    */
   public static OperatorRequest skipCause(
       TopicPartition source, String fingerprint, Requester requester) {

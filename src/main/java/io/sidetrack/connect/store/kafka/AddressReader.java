@@ -28,33 +28,48 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads records by address. It keeps its place in each partition between calls, so ascending
- * addresses cost one pass.
+ * Reads single records by topic, partition and offset. The reader remembers its position in each
+ * partition between calls, so reading ascending offsets takes one pass over the partition. It is
+ * not thread-safe.
  *
- * <p>A record is reported gone only on evidence, because its case then closes. Silence is none.
+ * <p>A record is reported as missing only when Kafka shows that it is gone: its offset is outside
+ * the partition's range, a later offset was read in its place, or its topic was deleted. A broker
+ * that does not answer proves nothing. This matters because the case of a missing record is closed.
  */
 public final class AddressReader implements AutoCloseable {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
-  /** Up to this many records are read past, as that is cheaper than a new fetch. */
+  /**
+   * A gap of up to this many records is read and discarded, which is cheaper than a seek and a new
+   * fetch.
+   */
   private static final int MAX_RECORDS_TO_READ_PAST = 2000;
 
   private static final int MAX_CURSORS = 8;
+  private static final int EMPTY_POLLS_PER_CHECK = 5;
 
   private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
   private final Duration missingTopicGrace;
   private final Consumer<byte[], byte[]> consumer;
+
+  /** In access order, so that the least recently read partition is evicted first. */
   private final Map<TopicPartition, PartitionCursor> cursors = new LinkedHashMap<>(16, 0.75f, true);
 
-  /** Takes how long a topic must have been missing before it counts as deleted. */
+  /**
+   * Creates a reader with its own consumer.
+   *
+   * @param missingTopicGrace how long a topic must have been missing before its records are
+   *     reported as missing
+   */
   public AddressReader(
       ClusterAdmin cluster, KafkaClientFactory clients, Duration missingTopicGrace) {
     this.cluster = cluster;
     this.clients = clients;
     this.missingTopicGrace = missingTopicGrace;
-    // An address is only ever known of a committed record, so another writer's open transaction
-    // need not delay it. Nor need a long poll at the end of the log.
+    // Callers only know the addresses of committed records, so read_uncommitted is safe, and
+    // another writer's open transaction cannot delay a read. The short fetch wait keeps a fetch at
+    // the end of the partition from delaying the next read.
     this.consumer =
         clients.newConsumer(
             "fetcher",
@@ -67,7 +82,12 @@ public final class AddressReader implements AutoCloseable {
                 500));
   }
 
-  /** Reads all these records. The value is empty where one is gone. */
+  /**
+   * Reads all of these records, and blocks until each is read or known to be missing. A missing
+   * record maps to an empty value.
+   *
+   * @throws ClusterException if Kafka refuses, or gives no record for the whole API timeout
+   */
   public Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
       Collection<RecordAddress> addresses) {
     Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
@@ -87,8 +107,11 @@ public final class AddressReader implements AutoCloseable {
   }
 
   /**
-   * Reads until it has about {@code maxBytes}, or the time is up. The first partition named goes
-   * first.
+   * Reads records until about {@code maxBytes} are read or the time is up. Partitions are read in
+   * the order in which they first appear in the list.
+   *
+   * @return the records that were read, and an empty value for each missing record. An address that
+   *     was not reached is left out.
    */
   public Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> fetch(
       List<RecordAddress> addresses, long maxBytes, Duration timeout) {
@@ -110,7 +133,9 @@ public final class AddressReader implements AutoCloseable {
     return result.found;
   }
 
-  /** Gives up on a partition that is silent, so that the others get their turn. */
+  /**
+   * Returns early if the partition gives no records, so that the other partitions get their turn.
+   */
   private void readPartition(
       TopicPartition partition, NavigableSet<Long> offsets, FetchResult result) {
     while (!offsets.isEmpty() && result.wantsMore()) {
@@ -138,8 +163,9 @@ public final class AddressReader implements AutoCloseable {
       cursors.put(partition, cursor);
       consumer.assign(cursors.keySet());
     }
-    if (offset < cursor.from || offset - MAX_RECORDS_TO_READ_PAST > cursor.to) {
+    if (cursor.needsSeek || offset < cursor.from || offset - MAX_RECORDS_TO_READ_PAST > cursor.to) {
       consumer.seek(partition, offset);
+      cursor.needsSeek = false;
       cursor.buffered.clear();
       cursor.from = offset;
       cursor.to = offset;
@@ -147,7 +173,10 @@ public final class AddressReader implements AutoCloseable {
     return cursor;
   }
 
-  /** Returns false if it is time to ask why nothing comes. */
+  /**
+   * Polls one partition. Returns false if the caller should check whether the records still exist,
+   * because the offset is out of range or several polls in a row were empty.
+   */
   private boolean pollIntoBuffer(TopicPartition partition, PartitionCursor cursor) {
     consumer.pause(cursors.keySet());
     consumer.resume(List.of(partition));
@@ -157,18 +186,21 @@ public final class AddressReader implements AutoCloseable {
         cursor.to = record.offset() + 1;
       }
     } catch (OffsetOutOfRangeException e) {
-      cursor.from = Long.MAX_VALUE;
+      cursor.needsSeek = true;
       return false;
     }
     if (cursor.buffered.isEmpty()) {
-      return ++cursor.emptyPolls % 5 != 0;
+      return ++cursor.emptyPolls % EMPTY_POLLS_PER_CHECK != 0;
     }
     cursor.emptyPolls = 0;
     cursor.topicMissingSince = null;
     return true;
   }
 
-  /** Reports the offsets that are trimmed, or in a deleted topic. Says whether there were any. */
+  /**
+   * Reports as missing each offset that is outside the partition's range or in a deleted topic.
+   * Returns whether there was such an offset.
+   */
   private boolean reportMissingRecords(
       TopicPartition partition,
       PartitionCursor cursor,
@@ -208,16 +240,21 @@ public final class AddressReader implements AutoCloseable {
   }
 
   /**
-   * A place in a partition: {@code ahead} has every record from {@code from} and below {@code to}.
+   * The read position in one partition. {@code buffered} holds every record from offset {@code
+   * from}, inclusive, to offset {@code to}, exclusive.
    */
   private static final class PartitionCursor {
     final Deque<ConsumerRecord<byte[], byte[]>> buffered = new ArrayDeque<>();
-    long from = Long.MAX_VALUE;
+    boolean needsSeek = true;
+    long from;
     long to;
     int emptyPolls;
     @Nullable Instant topicMissingSince;
 
-    /** The first record at or after the offset, if it has been read. */
+    /**
+     * Discards the buffered records below the offset, and returns the next one, or null if the
+     * buffer is empty.
+     */
     @Nullable ConsumerRecord<byte[], byte[]> skipTo(long offset) {
       while (!buffered.isEmpty() && buffered.getFirst().offset() < offset) {
         buffered.removeFirst();
@@ -227,7 +264,7 @@ public final class AddressReader implements AutoCloseable {
     }
   }
 
-  /** What one call has found, and may still spend. */
+  /** The records that one call has found so far, and the bytes and time that it has left. */
   private static final class FetchResult {
     final Map<RecordAddress, Optional<ConsumerRecord<byte[], byte[]>>> found = new HashMap<>();
     private final long deadline;

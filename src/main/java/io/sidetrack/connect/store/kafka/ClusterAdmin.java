@@ -55,7 +55,7 @@ public class ClusterAdmin implements AutoCloseable {
     this.clients = clients;
   }
 
-  /** A topic's id and partitions, or nothing if there is no such topic. */
+  /** Returns a topic's id and partitions, or empty if the topic does not exist. */
   public Optional<TopicDescription> describeTopic(String topic) {
     return awaitOrEmpty(
             UnknownTopicOrPartitionException.class,
@@ -65,30 +65,36 @@ public class ClusterAdmin implements AutoCloseable {
         .map(found -> found.get(topic));
   }
 
-  /** A topic's partitions: none if there is no such topic. */
+  /** Returns a topic's partitions, or an empty list if the topic does not exist. */
   public List<TopicPartition> partitionsOf(String topic) {
     int count = describeTopic(topic).map(found -> found.partitions().size()).orElse(0);
     return IntStream.range(0, count).mapToObj(i -> new TopicPartition(topic, i)).toList();
   }
 
-  /** The first offsets. Here and below, a partition that does not exist is left out. */
+  /** Returns the first offset of each partition that exists. */
   public Map<TopicPartition, Long> earliestOffsets(Collection<TopicPartition> partitions) {
     return listOffsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
   }
 
-  /** The offsets that a scan can reach: the end, or the start of an open transaction. */
+  /**
+   * Returns the last stable offset of each partition that exists. That is as far as a {@link
+   * RangeReader} can read: the end of the partition, or the start of an open transaction.
+   */
   public Map<TopicPartition, Long> latestOffsets(Collection<TopicPartition> partitions) {
     return listOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
-  /** The ends, open transactions included. */
+  /**
+   * Returns the end offset of each partition that exists, counting the records of open
+   * transactions.
+   */
   public Map<TopicPartition, Long> highWatermarks(Collection<TopicPartition> partitions) {
     return listOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
   protected final Map<TopicPartition, Long> listOffsets(
       Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
-    // The admin client would wait for a missing topic to appear.
+    // Partitions that do not exist are left out, or the admin client would wait for them to appear.
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     partitions.stream()
         .map(TopicPartition::topic)
@@ -110,7 +116,7 @@ public class ClusterAdmin implements AutoCloseable {
     return offsets;
   }
 
-  /** What a group has committed, for the topics that the client may see. */
+  /** Returns a group's committed offsets, for the topics that the client may describe. */
   public Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         new HashMap<>(
@@ -124,7 +130,10 @@ public class ClusterAdmin implements AutoCloseable {
     return offsets;
   }
 
-  /** A topic's settings, inherited ones included; nothing if there is no such topic. */
+  /**
+   * Returns a topic's settings, including the broker's defaults, or empty if the topic does not
+   * exist.
+   */
   public Optional<Config> topicConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     return awaitOrEmpty(
@@ -136,8 +145,9 @@ public class ClusterAdmin implements AutoCloseable {
   }
 
   /**
-   * The part of a right on a topic that the client lacks. Of a topic that is not there yet, or on a
-   * service that does not say, nothing is known to be missing.
+   * Returns the operations of a topic ACL that the client is not allowed. Returns empty if all are
+   * allowed, and also if that cannot be known: the topic does not exist yet, or the service does
+   * not report authorized operations.
    */
   public Optional<RequiredAcl> findMissingAcl(RequiredAcl acl) {
     String topic = acl.name();
@@ -163,7 +173,9 @@ public class ClusterAdmin implements AutoCloseable {
     }
   }
 
-  /** Creates a topic. Returns false if someone else just has. */
+  /**
+   * Creates a topic. Returns false if it already exists, as when another task has just created it.
+   */
   public boolean createTopic(NewTopic topic) {
     return awaitOrEmpty(
             TopicExistsException.class,
@@ -173,6 +185,7 @@ public class ClusterAdmin implements AutoCloseable {
         .isPresent();
   }
 
+  /** Like {@link #await}, but returns empty if the call fails with the expected exception. */
   protected final <T> Optional<T> awaitOrEmpty(
       Class<? extends Exception> expectedError,
       String action,

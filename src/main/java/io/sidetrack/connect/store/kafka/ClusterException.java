@@ -3,7 +3,10 @@ package io.sidetrack.connect.store.kafka;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
-/** Kafka refused or did not answer. The message is one line, and holds no secret or row value. */
+/**
+ * Thrown when Kafka refuses a call or does not answer, or when a topic is not as Sidetrack needs
+ * it. The message is one line, and holds no secret or row value.
+ */
 public final class ClusterException extends ConnectException {
   private static final long serialVersionUID = 1L;
 
@@ -18,7 +21,10 @@ public final class ClusterException extends ConnectException {
     return new ClusterException("Sidetrack stopped before Kafka answered.", "Try again.", null);
   }
 
-  /** What to do about it, as one line; where a command mends it, the line ends with that. */
+  /**
+   * Returns what the operator can do, as one line. If a command fixes the problem, the line ends
+   * with that command.
+   */
   public String advice() {
     return advice;
   }

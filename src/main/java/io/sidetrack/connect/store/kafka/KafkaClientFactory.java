@@ -23,17 +23,22 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Makes Kafka clients from the user's settings. Those decide how to connect; whatever a promise
- * rests on is set here, over them.
+ * Creates Kafka clients, and the threads that use them, from the user's client settings.
+ *
+ * <p>The user's settings decide how to connect. The settings that Sidetrack's guarantees depend on,
+ * such as {@code acks} and {@code isolation.level}, are fixed here and override the user's.
  */
 public final class KafkaClientFactory {
   /**
-   * No topic may take less, or the producer splits a refused batch into the same batch for ever.
+   * The producer's {@code batch.size}. A topic's {@code max.message.bytes} must be at least this
+   * large. Otherwise the producer splits a rejected batch into a batch of the same size, and
+   * retries for ever.
    */
   public static final int BATCH_BYTES = 256 << 10;
 
   /**
-   * Beyond what a broker takes in one request, so that only a topic's own limit refuses a record.
+   * Larger than any request that a broker accepts, so that the producer never rejects a record that
+   * the topic's own limit would allow.
    */
   private static final int MAX_REQUEST_BYTES = 128 << 20;
 
@@ -74,7 +79,7 @@ public final class KafkaClientFactory {
     return errorTranslator;
   }
 
-  /** How long a silent broker is waited for. */
+  /** Returns how long to wait for a broker that does not answer. */
   public Duration apiTimeout() {
     return Duration.ofMillis(apiTimeoutMs);
   }
@@ -83,7 +88,12 @@ public final class KafkaClientFactory {
     return construct(() -> Admin.create(commonConfig("admin")));
   }
 
-  /** A consumer with no group, which never creates a topic and never moves by itself. */
+  /**
+   * Creates a consumer that has no group, never creates a topic and, unless overridden, never
+   * resets its offset.
+   *
+   * @param role becomes part of the client id
+   */
   public Consumer<byte[], byte[]> newConsumer(String role, Map<String, ?> overrides) {
     Map<String, Object> config = commonConfig(role);
     config.putIfAbsent("receive.buffer.bytes", -1);
@@ -114,7 +124,8 @@ public final class KafkaClientFactory {
     config.put("buffer.memory", MAX_REQUEST_BYTES);
     config.put("max.block.ms", apiTimeoutMs);
     config.put("delivery.timeout.ms", 2 * apiTimeoutMs);
-    // Running out of retries reports the broker's reason, where running out of time reports none.
+    // The retries are few so that they run out before delivery.timeout.ms does. The producer then
+    // reports the broker's error, whereas a timeout gives no reason.
     config.put("retries", 6);
     config.put("retry.backoff.ms", 250);
     config.putAll(overrides);
@@ -122,14 +133,17 @@ public final class KafkaClientFactory {
         () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
   }
 
-  /** A daemon thread that carries the clients' name. */
+  /** Creates a daemon thread whose name starts like the clients' ids. */
   public Thread newThread(String role, Runnable work) {
     Thread thread = new Thread(work, clientIdPrefix + '-' + role);
     thread.setDaemon(true);
     return thread;
   }
 
-  /** Runs jobs one by one, on a thread that ends when there are none. */
+  /**
+   * Creates an executor that runs jobs one at a time, in order. Its thread ends after a minute
+   * without work.
+   */
   public ExecutorService newExecutor(String role) {
     return new ThreadPoolExecutor(
         0, 1, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(), work -> newThread(role, work));
@@ -139,7 +153,7 @@ public final class KafkaClientFactory {
     Map<String, Object> config = new HashMap<>(settings);
     config.put(
         "client.id", clientIdPrefix + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
-    // A producer that is closed at once while it pushes metrics logs a stack trace.
+    // A producer logs a stack trace if it is closed without a timeout while it pushes metrics.
     config.putIfAbsent("enable.metrics.push", false);
     config.put("default.api.timeout.ms", apiTimeoutMs);
     config.put("request.timeout.ms", apiTimeoutMs);

@@ -24,7 +24,10 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what Kafka's clients throw into words that the person on call can act on. */
+/**
+ * Turns the exceptions of Kafka's clients into a {@link ClusterException} that says what failed and
+ * what the operator can do.
+ */
 public final class KafkaErrorTranslator {
   private static final String PRINCIPAL_PLACEHOLDER = "User:NAME";
 
@@ -41,10 +44,11 @@ public final class KafkaErrorTranslator {
   }
 
   /**
-   * Explains a failure.
+   * Translates an exception. One that is already a {@link ClusterException} is returned as it is.
    *
-   * @param doing what failed, to follow "Could not"
-   * @param needed the right that it takes, since Kafka's refusal does not say
+   * @param action what failed, worded to follow "Could not"
+   * @param requiredAcl the ACL that the action needs, because Kafka's authorization errors do not
+   *     name the operation
    */
   public ClusterException translate(
       String action, @Nullable RequiredAcl requiredAcl, Throwable thrown) {
@@ -63,7 +67,8 @@ public final class KafkaErrorTranslator {
           cause);
     }
     if (isMalformedJaas(cause)) {
-      // The parser's message quotes the words that it stumbled on, which may be the password.
+      // The cause is left out, because the JAAS parser quotes the text that it could not parse,
+      // which may be the password.
       return new ClusterException(
           prefix + "sasl.jaas.config is malformed.",
           "Write it as: LOGIN_MODULE required username=\"...\" password=\"...\";",
@@ -81,7 +86,7 @@ public final class KafkaErrorTranslator {
             + ": the client lacks "
             + missing.stream().map(RequiredAcl::toString).collect(joining("; "))
             + ".",
-        "Grant that to its principal: "
+        "Grant the missing ACLs to the client's principal:  "
             + missing.stream()
                 .map(acl -> commands.grantAcl(PRINCIPAL_PLACEHOLDER, acl))
                 .collect(joining("; ")),
@@ -111,7 +116,7 @@ public final class KafkaErrorTranslator {
       return "Check the Kafka client settings.";
     } else if (cause instanceof NotEnoughReplicasException
         || cause instanceof NotEnoughReplicasAfterAppendException) {
-      return "Bring the missing brokers back, or lower min.insync.replicas. To see which: "
+      return "Bring the missing brokers back, or lower min.insync.replicas. To see which replicas are out of sync:  "
           + commands.describeTopic(requiredAcl.name());
     }
     return "Check the "
@@ -119,7 +124,10 @@ public final class KafkaErrorTranslator {
         + " and the brokers' logs.";
   }
 
-  /** One call may touch several topics, and the refusal names the one that lacks the right. */
+  /**
+   * Returns the ACL that is missing. One call may use several topics, so the topic that Kafka's
+   * error names takes precedence over the topic that the caller expected.
+   */
   private static RequiredAcl refusedAcl(RequiredAcl requiredAcl, Throwable cause) {
     if (cause instanceof TopicAuthorizationException denied
         && !denied.unauthorizedTopics().isEmpty()) {
@@ -131,7 +139,10 @@ public final class KafkaErrorTranslator {
     return requiredAcl;
   }
 
-  /** Takes off the layers that say only "a future failed" or "failed to construct a client". */
+  /**
+   * Removes the wrapper exceptions that say only that a future failed, or that a client could not
+   * be constructed.
+   */
   public static Throwable unwrap(Throwable thrown) {
     Throwable cause = thrown.getCause();
     boolean isWrapper =

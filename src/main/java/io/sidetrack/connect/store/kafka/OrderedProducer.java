@@ -25,12 +25,15 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends records to the partitions given, durably and in the order of the calls, stamped with the
- * time of writing. No call blocks. A producer may make a broker create a missing topic, so look
- * first.
+ * Writes records to Kafka durably and in the order of the calls. Each record's timestamp is the
+ * time of writing. The class is thread-safe, and {@link #send} never blocks, because a background
+ * thread calls the Kafka producer.
  *
- * <p>The first failure closes the producer, which fails all that was queued behind it with the same
- * cause. The next call gets a new producer.
+ * <p>The first failed write closes the Kafka producer. Every write that was queued behind it then
+ * fails with the same cause, and the next call gets a new producer.
+ *
+ * <p>Writing to a missing topic may make the broker create it with default settings, so check first
+ * that the topic exists.
  */
 public final class OrderedProducer implements AutoCloseable {
   private final KafkaClientFactory clients;
@@ -43,7 +46,7 @@ public final class OrderedProducer implements AutoCloseable {
   /**
    * A record and its destination.
    *
-   * @param partition or null to go by the key
+   * @param partition null to let the producer choose the partition from the key
    */
   public record TopicRecord(String topic, @Nullable Integer partition, RecordBytes bytes) {
     public TopicRecord(TopicPartition partition, RecordBytes bytes) {
@@ -59,8 +62,11 @@ public final class OrderedProducer implements AutoCloseable {
   }
 
   /**
-   * Completes with the items' addresses, or with a {@link ClusterException}; some may have landed
-   * even then. The items stay in memory until it does, so keep few calls open.
+   * Starts writing the records. They stay in memory until the future completes, so keep few calls
+   * unfinished.
+   *
+   * @return a future of the records' addresses, in order. It fails with a {@link ClusterException},
+   *     and some of the records may have been written even then.
    */
   public synchronized CompletableFuture<List<RecordAddress>> send(List<TopicRecord> records) {
     if (records.isEmpty()) {
@@ -79,7 +85,7 @@ public final class OrderedProducer implements AutoCloseable {
     return result;
   }
 
-  /** Appends, and waits for it. */
+  /** Writes the records, and blocks until Kafka has acknowledged them all. */
   public List<RecordAddress> sendAndWait(List<TopicRecord> records) {
     try {
       return send(records).get();
@@ -90,7 +96,7 @@ public final class OrderedProducer implements AutoCloseable {
     }
   }
 
-  /** Fails whatever has not been written. */
+  /** Fails every unfinished write with this cause. */
   public void abort(ClusterException cause) {
     ProducerSession current;
     synchronized (this) {
@@ -108,13 +114,13 @@ public final class OrderedProducer implements AutoCloseable {
     sender.shutdown();
   }
 
-  /** The life of one producer. */
+  /** One Kafka producer and its unfinished writes. A session ends at its first failure. */
   private final class ProducerSession {
     private final Queue<CompletableFuture<?>> unfinishedWrites = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Producer<byte[], byte[]> producer;
     private volatile @Nullable ClusterException failure;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback gets the outcome.
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback receives the result.
     void send(List<TopicRecord> records, CompletableFuture<List<RecordAddress>> result) {
       RecordAddress[] addresses = new RecordAddress[records.size()];
       AtomicInteger unacknowledged = new AtomicInteger(records.size());
@@ -184,7 +190,10 @@ public final class OrderedProducer implements AutoCloseable {
               error);
     }
 
-    /** Closed from the failing callback, the producer sends nothing more. */
+    /**
+     * Ends the session. A failed write calls this from the producer's callback, so the producer is
+     * closed before it can send a later record.
+     */
     void fail(ClusterException cause) {
       if (failure == null) {
         failure = cause;

@@ -14,7 +14,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.TimeoutException;
 
-/** Reads ranges of partitions, as fast as they come. It sees only committed records. */
+/**
+ * Reads ranges of offsets from several partitions at once. It sees only committed records, runs one
+ * scan at a time, and is not thread-safe.
+ *
+ * <p>A read throws a {@link ClusterException} if Kafka refuses it, or gives no record for the whole
+ * API timeout.
+ */
 public final class RangeReader implements AutoCloseable {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
@@ -27,19 +33,22 @@ public final class RangeReader implements AutoCloseable {
   public RangeReader(ClusterAdmin cluster, KafkaClientFactory clients) {
     this.cluster = cluster;
     this.clients = clients;
-    // A short wait, or the next range would queue behind a fetch at the end of the last one.
+    // The fetch wait is short. Otherwise the next scan would queue behind a fetch that is still
+    // waiting at the end of the previous range.
     this.consumer =
         clients.newConsumer(
             "scanner", Map.of("fetch.max.wait.ms", 20, "auto.offset.reset", "earliest"));
   }
 
-  /** Visits all that a topic holds now, in order within each partition. */
+  /**
+   * Visits every record that a topic holds at the time of the call, in order within each partition.
+   */
   public void scan(
       String topic, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
     scan(Map.of(), cluster.latestOffsets(cluster.partitionsOf(topic)), visitor);
   }
 
-  /** Visits the ranges that {@link #start} describes. */
+  /** Visits every record in the ranges. The arguments are those of {@link #start}. */
   public void scan(
       Map<TopicPartition, Long> from,
       Map<TopicPartition, Long> to,
@@ -51,12 +60,12 @@ public final class RangeReader implements AutoCloseable {
   }
 
   /**
-   * Begins a scan, and drops the one before it.
+   * Starts a scan, and abandons any unfinished one.
    *
-   * @param from the first offsets; a partition that is left out, or trimmed past it, is read from
-   *     its start
-   * @param to the partitions to read, each with the offset to stop before: one from {@link
-   *     ClusterAdmin#latestOffsets}, or lower
+   * @param from the first offset to read in each partition. A partition is read from its beginning
+   *     if it is left out, or if that offset has been deleted.
+   * @param to the partitions to read, each with its exclusive end offset, which must not be above
+   *     what {@link ClusterAdmin#latestOffsets} gives
    */
   public void start(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
     endOffsets.clear();
@@ -74,7 +83,10 @@ public final class RangeReader implements AutoCloseable {
     return endOffsets.isEmpty();
   }
 
-  /** The scan's next records. It waits a tenth of a second at most, so there may be none. */
+  /**
+   * Returns the scan's next records. It waits a tenth of a second at most, so the list may be empty
+   * before the scan is done.
+   */
   public List<ConsumerRecord<byte[], byte[]>> nextRecords() {
     if (isDone()) {
       return List.of();

@@ -7,7 +7,10 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** Writes the lines for Kafka's own tools that make, mend and grant what Sidetrack needs. */
+/**
+ * Builds the {@code kafka-topics.sh}, {@code kafka-configs.sh} and {@code kafka-acls.sh} command
+ * lines that Sidetrack suggests to an operator. It does not run them.
+ */
 public final class KafkaCommands {
   private final String servers;
 
@@ -26,7 +29,7 @@ public final class KafkaCommands {
     return command.toString();
   }
 
-  /** Takes a principal such as {@code User:connect}. */
+  /** Returns the command that grants an ACL to a principal, such as {@code User:connect}. */
   public String grantAcl(String principal, RequiredAcl acl) {
     return commandPrefix("acls")
         + " --add --allow-principal "

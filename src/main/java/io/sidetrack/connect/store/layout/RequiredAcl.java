@@ -15,13 +15,13 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.resource.ResourceType;
 
-/**
- * Operations that must be allowed on a topic or a group, and the least that a connector needs. What
- * the worker's own clients need, as for any connector, is not among them.
- */
+/** The operations that Sidetrack's Kafka clients must be allowed on one topic or group. */
 public record RequiredAcl(ResourceType type, String name, List<AclOperation> operations) {
 
-  /** For the principal in {@code sidetrack.kafka.*}, when the topics are made beforehand. */
+  /**
+   * Returns the fewest ACLs that the principal in {@code sidetrack.kafka.*} needs if the topics
+   * already exist. The ACLs that the worker's own clients need for any connector are not included.
+   */
   public static List<RequiredAcl> ofConnector(
       TopicLayout layout, List<String> sources, String group) {
     List<RequiredAcl> acls = new ArrayList<>();
@@ -43,14 +43,19 @@ public record RequiredAcl(ResourceType type, String name, List<AclOperation> ope
     return new RequiredAcl(ResourceType.GROUP, group, List.of(DESCRIBE));
   }
 
-  /** What is left of this right once those operations are allowed. */
+  /**
+   * Returns this ACL without the operations that are already allowed, or empty if all are allowed.
+   */
   public Optional<RequiredAcl> without(Set<AclOperation> allowed) {
     List<AclOperation> missing =
         operations.stream().filter(operation -> !allowed.contains(operation)).toList();
     return missing.isEmpty() ? Optional.empty() : Optional.of(new RequiredAcl(type, name, missing));
   }
 
-  /** The operations as Kafka's tools and Strimzi spell them: {@code DescribeConfigs}, say. */
+  /**
+   * Returns the operations as Kafka's tools and Strimzi spell them, such as {@code
+   * DescribeConfigs}.
+   */
   public List<String> operationNames() {
     return operations.stream().map(RequiredAcl::toToolName).toList();
   }

@@ -14,12 +14,13 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names and settings of one connector's topics.
+ * The names and settings of the topics that Sidetrack creates for one connector.
  *
- * @param retryTopicCount how many there are: at least 1
- * @param dlqTopic may hold {@code ${topic}}
- * @param replicationFactor or -1 for the broker's default
- * @param retention of the retry topics, the DLQ and the events; null for unlimited
+ * @param retryTopicCount at least 1, because {@code retry-1} also receives operators' requests
+ * @param dlqTopic the DLQ's name, which may contain {@code ${topic}}
+ * @param replicationFactor -1 for the broker's default, as in Kafka's own settings
+ * @param retention the retention of the retry topics, the DLQ and the events topic; null for
+ *     unlimited
  */
 public record TopicLayout(
     String prefix,
@@ -30,13 +31,16 @@ public record TopicLayout(
     short replicationFactor,
     @Nullable Duration retention) {
 
-  /** Kafka's default {@code max.message.bytes}, for when the source's own is not known. */
+  /**
+   * Kafka's default {@code max.message.bytes}, assumed when a source topic's own limit is not
+   * known.
+   */
   public static final int DEFAULT_MAX_MESSAGE_BYTES = 1_048_588;
 
   public static final String JOURNAL_SUFFIX = "-journal";
   public static final long DAY_MS = Duration.ofDays(1).toMillis();
 
-  /** The layout that a connector has by default, with this many retry topics. */
+  /** Returns the default layout for a topic prefix and a number of retry topics. */
   public static TopicLayout of(String prefix, int retryTopicCount) {
     return new TopicLayout(
         prefix, retryTopicCount, prefix + "-dlq", prefix + "-events", 1, (short) -1, null);
@@ -50,7 +54,7 @@ public record TopicLayout(
     return journalTopicOf(prefix);
   }
 
-  /** The name of a retry topic, counted from 1. */
+  /** Returns the name of a retry topic. The numbers start at 1. */
   public String retryTopic(int number) {
     return prefix + "-retry-" + number;
   }
@@ -59,7 +63,10 @@ public record TopicLayout(
     return IntStream.rangeClosed(1, retryTopicCount).mapToObj(this::retryTopic).toList();
   }
 
-  /** The DLQs of these source topics: one for all, unless the name holds {@code ${topic}}. */
+  /**
+   * Returns the DLQs of these source topics. They share one DLQ, unless its name contains {@code
+   * ${topic}}.
+   */
   public List<String> dlqTopicsOf(Collection<String> sources) {
     if (!dlqTopic.contains(ConnectorDescription.TOPIC_PLACEHOLDER)) {
       return List.of(dlqTopic);
@@ -70,9 +77,11 @@ public record TopicLayout(
   }
 
   /**
-   * Every topic, as the connector would create it.
+   * Returns every topic of the connector, with the settings that the connector would create it
+   * with.
    *
    * @param sourceBytes the largest {@code max.message.bytes} of the source topics
+   * @param headerBytes the size limit for the headers that Sidetrack adds to a record
    */
   public List<NewTopic> newTopics(Collection<String> sources, int sourceBytes, int headerBytes) {
     List<NewTopic> topics = new ArrayList<>();
@@ -83,7 +92,7 @@ public record TopicLayout(
     return topics;
   }
 
-  /** The topics that hold letters. */
+  /** Returns the names of the topics that hold failed records. */
   public Stream<String> retryAndDlqTopics(Collection<String> sources) {
     return Stream.concat(retryTopicNames().stream(), dlqTopicsOf(sources).stream());
   }
@@ -99,7 +108,10 @@ public record TopicLayout(
         retention);
   }
 
-  /** The cleaner leaves the open segment alone, so segments have to roll. */
+  /**
+   * Returns the journal's definition. Its segments are limited in age and size, because Kafka never
+   * compacts the active segment.
+   */
   public NewTopic newJournalTopic() {
     return newTopic(
         journalTopic(),
@@ -116,8 +128,9 @@ public record TopicLayout(
   }
 
   /**
-   * A retry topic or a DLQ. The source's limit applies to bytes that its producer may have
-   * compressed better than we do, so ours is twice that.
+   * Returns the definition of a retry topic or a DLQ. Its {@code max.message.bytes} is twice the
+   * source's, plus room for Sidetrack's headers. Kafka applies that limit after compression, and
+   * the source's producer may have compressed a record better than Sidetrack does.
    */
   public NewTopic newRetryOrDlqTopic(String name, int sourceBytes, int headerBytes) {
     long limit = 2L * Math.max(sourceBytes, DEFAULT_MAX_MESSAGE_BYTES) + headerBytes;

@@ -18,9 +18,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /**
- * Writes letters and events, and finds out why when that goes badly. A producer says little about a
- * topic that was deleted or had its limit lowered, so after a slow or failed write the topic is
- * checked again, and takes nothing more until it passes.
+ * Writes failed records and events, and finds the reason when a write is slow or fails.
+ *
+ * <p>A Kafka producer reports little when its topic was deleted or the topic's {@code
+ * max.message.bytes} was lowered. So a slow write triggers a check of its topics, and is aborted
+ * with the check's explanation if the check fails. After a failed write, nothing more is sent to
+ * its topics until they pass the check.
  */
 final class FailedRecordProducer implements AutoCloseable {
   private static final long SLOW_WRITE_MS = 2000;
@@ -55,8 +58,12 @@ final class FailedRecordProducer implements AutoCloseable {
         });
   }
 
-  /** A record over the usual limit may have entered its source only by being compressed hard. */
-  @SuppressWarnings("FutureReturnValueIgnored") // The watch acts by failing the write.
+  /**
+   * Sends the records, and checks their topics if the write is slow. A record above Kafka's default
+   * size limit may have fitted in its source topic only because it was well compressed, so such
+   * records are sent with gzip.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The watchdog reports by aborting the write.
   private CompletableFuture<List<RecordAddress>> sendWithWatchdog(
       List<TopicRecord> records, Set<String> topics) {
     boolean large =

@@ -2,7 +2,10 @@ package io.sidetrack.connect.store.task;
 
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** The journal was deleted or cut short under a running task, whose stamps now mean nothing. */
+/**
+ * Thrown when the journal is deleted or truncated while a task runs. The task must stop, because
+ * its epochs are offsets in the old journal and no longer fence other tasks.
+ */
 final class JournalLostException extends ConnectException {
   private static final long serialVersionUID = 1L;
 
@@ -10,7 +13,7 @@ final class JournalLostException extends ConnectException {
     super(
         "The journal "
             + journal
-            + " was deleted or cut short while the connector ran. Restart the connector"
-            + " to go on with what is left. The records of any cases that it forgot are still in the retry topics and the DLQ.");
+            + " was deleted or truncated while the connector ran. Restart the connector"
+            + " to continue with what is left of the journal. If cases were lost with it, their records are still in the retry topics and the DLQ.");
   }
 }

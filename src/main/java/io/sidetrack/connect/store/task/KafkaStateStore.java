@@ -41,15 +41,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One task's {@link StateStore}. Only the task's thread calls it; the waiting for Kafka is done on
- * threads of the store's own. It connects on first use, so a broker that is down causes a hold and
- * never a failed start.
+ * The {@link StateStore} of one sink task, backed by Kafka.
+ *
+ * <p>Only the task's thread calls this class. Writes, admin calls and the tailing of the journal
+ * and the requests run on background threads. Only {@link #fetch} reads from Kafka on the caller's
+ * thread. A {@link ClusterException} reaches the caller as a {@link StoreException}, so that
+ * delivery holds and calls again.
+ *
+ * <p>The store connects on first use, so a broker that is down causes a hold and never fails the
+ * task's start.
  */
 public final class KafkaStateStore implements StateStore, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(KafkaStateStore.class);
   private static final Duration FETCH_TIMEOUT = Duration.ofSeconds(1);
 
-  /** Far longer than a broker's view of the topics lags behind. */
+  /**
+   * How long a topic must be missing before its records count as deleted. This is far longer than a
+   * broker's metadata can lag behind.
+   */
   private static final Duration MISSING_TOPIC_GRACE = Duration.ofSeconds(30);
 
   private final StoreSettings settings;
@@ -77,7 +86,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     topicCheckExecutor = clients.newExecutor("checker");
     offsetQueryExecutor = clients.newExecutor("asker");
     provisioner = new TopicProvisioner(cluster, clients);
-    // With one request in flight, none can follow a failed one before the producer is closed.
+    // With only one request in flight, no journal entry can be written after a failed one, because
+    // the failure closes the producer before it sends the next request.
     journalProducer =
         new OrderedProducer(
             clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
@@ -91,7 +101,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
             cluster, clients, "requests", layout.retryTopic(1), new TailDecoders.RequestDecoder());
   }
 
-  /** A topic's partitions are opened together, and share one look at the cluster. */
+  /**
+   * {@inheritDoc}
+   *
+   * <p>The worker opens a topic's partitions together, so they share one check of the topics.
+   */
   @Override
   public Future<String> prepare(TopicPartition source) {
     preparing.values().removeIf(Future::isDone);
@@ -141,7 +155,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   /**
    * {@inheritDoc}
    *
-   * <p>A failure also fails every call that was made before it showed. A later call starts afresh.
+   * <p>A failed write also fails every later write that was already queued. A call made after the
+   * failure uses a new producer.
    */
   @Override
   public Future<Long> writeJournal(List<JournalEntry> entries) {
@@ -175,6 +190,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
         });
   }
 
+  /** Runs after a failed journal write. If the journal is gone, the next write stops the task. */
   private void checkJournalExists() {
     try {
       initializer.checkJournalExists();
@@ -199,7 +215,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
         });
   }
 
-  /** Leaves out a partition that does not exist. */
+  /**
+   * {@inheritDoc}
+   *
+   * <p>A partition that does not exist is left out.
+   */
   @Override
   public Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> partitions) {
     Set<TopicPartition> copy = Set.copyOf(partitions);
@@ -225,14 +245,20 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     }
   }
 
-  /** Only a letter was ever written at an address, so anything else there has replaced it. */
+  /**
+   * Returns empty if the record is not a failed record. A case only ever points at an address where
+   * a failed record was written, so any other content means that the failed record is gone.
+   */
   private static Optional<FailedRecord> parseFailedRecord(ConsumerRecord<byte[], byte[]> record) {
     try {
       return Optional.of(FailedRecordSerde.read(RecordBytes.of(record)));
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
-      log.warn("Expected a letter at {}. {}", TailDecoders.addressOf(record), e.getMessage());
+      log.warn(
+          "The failed record that was stored at {} counts as missing, because the record there is something else. {}",
+          TailDecoders.addressOf(record),
+          e.getMessage());
       return Optional.empty();
     }
   }
@@ -268,16 +294,19 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     return requestTailer.position(source);
   }
 
-  /** Gives up unfinished writes, whose source offsets cannot have been committed. */
+  /**
+   * Abandons unfinished writes. Nothing is lost, because their source offsets have not been
+   * committed.
+   */
   @Override
   public void close() {
     journalTailer.close();
     requestTailer.close();
     topicCheckExecutor.shutdownNow();
     offsetQueryExecutor.shutdownNow();
-    Cleanup.closeQuietly(failedRecordProducer, "Sidetrack's letter producer");
+    Cleanup.closeQuietly(failedRecordProducer, "Sidetrack's retry and DLQ producer");
     Cleanup.closeQuietly(journalProducer, "Sidetrack's journal producer");
-    Cleanup.closeQuietly(addressReader, "Sidetrack's letter consumer");
+    Cleanup.closeQuietly(addressReader, "Sidetrack's retry and DLQ consumer");
     Cleanup.closeQuietly(cluster, "Sidetrack's admin client");
   }
 
@@ -293,7 +322,10 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     return withStoreExceptions(() -> CompletableFuture.supplyAsync(query, offsetQueryExecutor));
   }
 
-  /** Gives Kafka's trouble, whenever it shows, to delivery as the future's failure. */
+  /**
+   * Starts the work. Whether it throws a {@link ClusterException} at once or fails with one later,
+   * the returned future fails with a {@link StoreException}.
+   */
   private static <T> Future<T> withStoreExceptions(Supplier<CompletableFuture<T>> work) {
     try {
       return work.get()

@@ -25,8 +25,14 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes ready what a source topic needs: the journal with its description, the retry topics, the
- * DLQ and the events topic. It blocks, and one thread at a time calls it.
+ * Prepares Sidetrack's topics for a source topic. It checks the ACLs, creates or checks the
+ * journal, the retry topics, the DLQ and the events topic, and stores the connector's description
+ * in the journal.
+ *
+ * <p>Its calls block, and one thread at a time makes them. Only {@link #description} may be called
+ * from any thread. A problem that an operator can fix while the task runs is a {@link
+ * ClusterException}, and {@link #prepare} can then be called again. A mistake in the connector's
+ * config is a plain {@link ConnectException}, which stops the task.
  */
 final class StoreInitializer {
   private final StoreSettings settings;
@@ -53,17 +59,28 @@ final class StoreInitializer {
     this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
   }
 
-  /** The journal's description, once {@link #prepare} has passed. */
+  /**
+   * Returns the description that the journal holds.
+   *
+   * @throws ClusterException if no call to {@link #prepare} has succeeded yet
+   */
   ConnectorDescription description() {
     ConnectorDescription current = description;
     if (current == null) {
       throw new ClusterException(
-          "Sidetrack's topics are not ready yet.", "Mend what keeps them from being made.", null);
+          "Sidetrack's topics are not ready yet.",
+          "Fix the earlier error that keeps them from being created or accepted.",
+          null);
     }
     return current;
   }
 
-  /** Returns the source topic's id. */
+  /**
+   * Prepares the topics, unless that was already done for this source topic. A re-created source
+   * topic is prepared again.
+   *
+   * @return the source topic's id
+   */
   String prepare(String source) {
     if (!preparedTopicIds.containsKey(source)) {
       provisioner.requireAcls(
@@ -89,7 +106,10 @@ final class StoreInitializer {
     return id.toString();
   }
 
-  /** Throws if the journal is no longer the topic that the description was settled in. */
+  /**
+   * Throws a {@link JournalLostException} if the journal was deleted or re-created since it was
+   * prepared.
+   */
   void checkJournalExists() {
     if (journalId != null
         && !cluster
@@ -100,7 +120,11 @@ final class StoreInitializer {
     }
   }
 
-  /** Writes the description last, since its count of partitions can never be taken back. */
+  /**
+   * Creates or checks all topics, and returns the description that the journal then holds. The
+   * description is written only after the checks pass, because its partition count can never be
+   * changed.
+   */
   private ConnectorDescription initializeJournal(String source, int sourceBytes) {
     Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
     try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
@@ -137,7 +161,10 @@ final class StoreInitializer {
     return stored.orElse(null);
   }
 
-  /** Takes the config's word, except that the partitions stay and no retry topic is dropped. */
+  /**
+   * Returns the description that the current config gives, except that the stored partition count
+   * is kept and no stored retry topic is removed.
+   */
   private ConnectorDescription mergeWithConfig(ConnectorDescription stored) {
     if (!stored.connector().equals(settings.connector())) {
       throw new ConnectException(
@@ -152,7 +179,11 @@ final class StoreInitializer {
   }
 
   /**
-   * Tasks race to write, and the first wins. One that lost with other ideas puts the winner's back.
+   * Writes a description, and returns whether it is the one in force.
+   *
+   * <p>Several tasks may write at the same time, and the first description at or after offset
+   * {@code from} wins. Readers take the newest description, so a task that lost with a different
+   * one writes the winner's again.
    */
   private boolean tryPublishDescription(
       RangeReader rangeReader, ConnectorDescription desired, long from) {
@@ -205,7 +236,9 @@ final class StoreInitializer {
   }
 
   /**
-   * Validation cannot know every DLQ's name: {@code ${topic}} depends on the topics that turn up.
+   * Fails if the connector subscribes to one of its own topics. Config validation cannot catch
+   * every case, because a DLQ name with {@code ${topic}} depends on which source topics appear at
+   * run time.
    */
   private void rejectSubscriptionToOwnTopics(String source) {
     String regex = settings.topicsRegex();
@@ -216,7 +249,7 @@ final class StoreInitializer {
         throw new ConnectException(
             "The connector's subscription covers its own topic "
                 + ownTopic
-                + ", so it would read what it sets aside. Narrow topics or topics.regex, or choose another"
+                + ", so it would consume the records that it writes there. Narrow topics or topics.regex, or choose another"
                 + " sidetrack.topic.prefix or sidetrack.dlq.topic.");
       }
     }

@@ -7,13 +7,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one task's store needs to know.
+ * The settings of one task's {@link KafkaStateStore}.
  *
  * @param group the consumer group that the worker runs the connector in
- * @param topics the subscription, or empty if it is {@code topicsRegex}
- * @param formats the delegate's converter settings, without secrets: they go into the journal
- * @param client Kafka client settings, secrets included
- * @param headerBytes what our headers may add to a record
+ * @param topics the subscribed topics; empty if the connector uses {@code topicsRegex}
+ * @param formats the delegate's converter settings. They are written to the journal, so they must
+ *     hold no secrets.
+ * @param client the Kafka client settings, including secrets
+ * @param headerBytes the size limit for the headers that Sidetrack adds to a record
  */
 public record StoreSettings(
     String connector,
@@ -27,7 +28,7 @@ public record StoreSettings(
     TopicLayout layout,
     int headerBytes) {
 
-  /** What the journal would say if it were new. */
+  /** Returns the description to write to a new journal. */
   ConnectorDescription description() {
     return description(layout.partitions(), layout.retryTopicNames());
   }

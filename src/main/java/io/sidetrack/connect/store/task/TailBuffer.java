@@ -14,8 +14,11 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands what a {@link TopicTailer}'s thread has read to the task's thread. It is bounded, and costs
- * the task next to nothing while it is empty.
+ * Passes decoded items from a {@link TopicTailer}'s thread to the task's thread, and tracks how far
+ * each source partition has been read. It is thread-safe.
+ *
+ * <p>The tailer stops reading while the buffer is full, which bounds its memory. Polling an empty
+ * buffer is cheap, so the task can do that in every {@code put}.
  */
 final class TailBuffer<T> {
   private static final int MAX_ITEMS = 20_000;
@@ -29,14 +32,20 @@ final class TailBuffer<T> {
   private boolean closed;
   private @Nullable RuntimeException error;
 
-  /** One source partition's place in the partition of ours that it shares with others. */
+  /**
+   * One source partition's position in the tailed partition, which other source partitions may
+   * share.
+   */
   static final class Follower {
     final TopicPartition tailedPartition;
 
-    /** All below this has been put in the handoff. Only the tail's thread changes it. */
+    /**
+     * Every item below this offset has been added to the buffer. Only the tailer's thread changes
+     * it.
+     */
     long readOffset;
 
-    /** All below this has been taken out. */
+    /** Every item below this offset has been taken by the task. */
     private long takenOffset;
 
     private Follower(TopicPartition tailedPartition, long from) {
@@ -68,13 +77,19 @@ final class TailBuffer<T> {
     return new HashMap<>(followers);
   }
 
-  /** The offset below which all of a source's items have been taken; 0 if it is not followed. */
+  /**
+   * Returns the offset below which all of a source partition's items have been taken, or 0 if the
+   * partition is not followed.
+   */
   synchronized long position(TopicPartition source) {
     Follower follower = followers.get(source);
     return follower == null ? 0 : follower.takenOffset;
   }
 
-  /** Takes all that there is. The tail's trouble is thrown once what came before it is out. */
+  /**
+   * Removes and returns all buffered items. If the tailer has reported an error, it is thrown once
+   * the items that were read before it have been taken.
+   */
   synchronized List<T> take(Duration wait) {
     awaitWhile(() -> items.isEmpty() && error == null, wait);
     if (readOffsetsChanged) {
@@ -95,10 +110,11 @@ final class TailBuffer<T> {
   }
 
   /**
-   * Adds items, and moves the followers of their shelf up to {@code end}.
+   * Adds the items that were read from one tailed partition, and advances that partition's
+   * followers to {@code endOffset}.
    *
-   * @param readFor the followers as they were when the read began; those forgotten since get
-   *     nothing
+   * @param readFor the followers at the time when the read began. The items of a follower that has
+   *     since been removed or replaced are dropped.
    */
   synchronized void put(
       Map<TopicPartition, Follower> readFor,
@@ -126,15 +142,20 @@ final class TailBuffer<T> {
     readOffsetsChanged = true;
   }
 
-  /** Sets the tail's trouble, or with null clears it. */
-  synchronized void setError(@Nullable RuntimeException error) {
+  /** Sets the error that {@link #take} throws. */
+  synchronized void setError(RuntimeException error) {
     this.error = error;
-    if (error != null) {
-      notifyAll();
-    }
+    notifyAll();
   }
 
-  /** Waits until there is someone to read for, and room. Returns false once closed. */
+  synchronized void clearError() {
+    error = null;
+  }
+
+  /**
+   * Blocks until there is a follower and the buffer has room. Returns false once the buffer is
+   * closed.
+   */
   synchronized boolean awaitDemand() {
     awaitWhile(
         () -> followers.isEmpty() || items.size() >= MAX_ITEMS || bytes >= MAX_BYTES,
@@ -142,7 +163,7 @@ final class TailBuffer<T> {
     return !closed;
   }
 
-  /** Waits that long, unless closed. */
+  /** Blocks for this long, or until the buffer is closed. */
   synchronized void backOff(Duration time) {
     awaitWhile(() -> true, time);
   }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The two topics that a task follows. */
+/** The decoders for the two topics that a task tails: the journal and {@code retry-1}. */
 final class TailDecoders {
   private static final Logger log = LoggerFactory.getLogger(TailDecoders.class);
 
@@ -26,7 +26,10 @@ final class TailDecoders {
     return new RecordAddress(record.topic(), record.partition(), record.offset());
   }
 
-  /** The journal. Passing over an entry could lose a case, so whatever is amiss stops the task. */
+  /**
+   * Decodes the journal. Skipping an entry could lose a case, so an unreadable entry or a truncated
+   * journal stops the task.
+   */
   static final class JournalDecoder implements TopicTailer.Decoder<JournalEntry> {
     @Override
     public @Nullable JournalEntry decode(
@@ -57,7 +60,10 @@ final class TailDecoders {
     }
   }
 
-  /** The requests in {@code retry-1}, where operators write too. */
+  /**
+   * Decodes the requests in {@code retry-1}. Operators also write to this topic, so a damaged
+   * record is logged and skipped.
+   */
   static final class RequestDecoder implements TopicTailer.Decoder<ReceivedRequest> {
     @Override
     public @Nullable ReceivedRequest decode(
@@ -71,7 +77,9 @@ final class TailDecoders {
         throw e;
       } catch (FormatException e) {
         log.warn(
-            "Passing over {}, which is no valid request. {}", addressOf(record), e.getMessage());
+            "Ignoring the record at {}, because it is not a valid operator request. {}",
+            addressOf(record),
+            e.getMessage());
         return null;
       }
     }
@@ -84,7 +92,7 @@ final class TailDecoders {
     @Override
     public void onTruncated(TopicPartition partition) {
       log.warn(
-          "{} is shorter than it was, as if re-created. Reading its requests from the start.",
+          "{} ends below an offset that was already read, so the topic was probably re-created. Reading its requests from the beginning.",
           partition);
     }
   }

@@ -26,7 +26,11 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Creates our topics where they are missing, and checks those that are there. It alters none. */
+/**
+ * Creates those of Sidetrack's topics that are missing, and checks the settings of those that
+ * exist. It never alters a topic: a wrong setting is reported with the command that fixes it. Its
+ * calls block.
+ */
 final class TopicProvisioner {
   private static final Logger log = LoggerFactory.getLogger(TopicProvisioner.class);
   private static final long METADATA_POLL_MS = 50;
@@ -43,12 +47,15 @@ final class TopicProvisioner {
     this.commands = clients.errorTranslator().commands();
   }
 
-  /** How many partitions a topic had when it passed its check. */
+  /** Returns how many partitions the topic had when it last passed its check. */
   int partitionCount(String topic) {
     return requireNonNull(partitionCounts.get(topic), "The source partition was not prepared");
   }
 
-  /** Names every missing right at the start, and not one by one when a record first needs it. */
+  /**
+   * Reports all missing topic ACLs together at the start, so that the operator does not discover
+   * them one at a time as records fail.
+   */
   void requireAcls(List<RequiredAcl> acls) {
     List<RequiredAcl> missing =
         acls.stream()
@@ -60,7 +67,11 @@ final class TopicProvisioner {
     }
   }
 
-  /** Throws one exception for all that is wrong, so that it can all be mended at once. */
+  /**
+   * Creates or checks each topic.
+   *
+   * @throws ClusterException naming every problem, so that the operator can fix them all at once
+   */
   void createOrCheck(List<TopicRequirement> requirements) {
     List<String> problems = new ArrayList<>();
     List<String> fixCommands = new ArrayList<>();
@@ -69,11 +80,14 @@ final class TopicProvisioner {
     }
     if (!problems.isEmpty()) {
       throw new ClusterException(
-          String.join(" ", problems), "To mend it: " + String.join("; ", fixCommands), null);
+          String.join(" ", problems), "To fix this, run: " + String.join("; ", fixCommands), null);
     }
   }
 
-  /** Looks again at topics that passed before, since someone may have changed or deleted them. */
+  /**
+   * Checks again the topics that passed before, because someone may have altered or deleted them. A
+   * deleted topic is created again.
+   */
   void recheck(Collection<String> topics) {
     createOrCheck(
         topics.stream().map(satisfiedRequirements::get).filter(Objects::nonNull).toList());
@@ -112,7 +126,10 @@ final class TopicProvisioner {
     }
   }
 
-  /** Looks first, so that a topic that was made beforehand needs no right to create. */
+  /**
+   * Looks the topic up before creating it, so that the Create ACL is not needed for a topic that
+   * already exists.
+   */
   TopicDescription findOrCreate(NewTopic topic) {
     return cluster.describeTopic(topic.name()).orElseGet(() -> createTopic(topic));
   }
@@ -135,7 +152,10 @@ final class TopicProvisioner {
     return awaitTopicMetadata(topic.name(), () -> cluster.describeTopic(topic.name()));
   }
 
-  /** A new topic takes a moment to reach every broker. */
+  /**
+   * Repeats a lookup until it finds the topic, because a new topic's metadata takes a moment to
+   * reach every broker.
+   */
   private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> lookup) {
     long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
     Optional<T> result = lookup.get();

@@ -9,18 +9,21 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /**
- * What one of our topics must be like.
+ * The partitions and settings that one of Sidetrack's topics must have.
  *
- * @param topic the topic as we would create it
- * @param minPartitions the fewest that will do
- * @param minMessageBytes the lowest {@code max.message.bytes} that will do
+ * @param topic the topic as Sidetrack would create it
+ * @param minPartitions the lowest acceptable partition count
+ * @param minMessageBytes the lowest acceptable {@code max.message.bytes}
  */
 record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMessageBytes) {
-  /** Decides which settings matter. */
+  /** What the topic is used for, which decides the settings that are checked. */
   enum Role {
     JOURNAL,
     RETRY_OR_DLQ,
-    /** It may be shared, and nothing is lost with it, so any settings will do. */
+    /**
+     * Any settings are accepted, because connectors may share the topic and no source record
+     * depends on it.
+     */
     EVENTS
   }
 
@@ -32,7 +35,11 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
         KafkaClientFactory.BATCH_BYTES);
   }
 
-  /** Tools find requests by the description's count. Any other letter has its address noted. */
+  /**
+   * Only {@code retry-1} must have all of the layout's partitions, because tools compute a
+   * request's partition from the count in the description. In the other topics any partition will
+   * do, because the journal stores each failed record's address.
+   */
   static TopicRequirement forRetryOrDlq(
       TopicLayout layout, String name, int sourceBytes, int headerBytes) {
     long bytes =
@@ -55,7 +62,10 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
     return topic.name();
   }
 
-  /** The settings that will not do, each with a sentence on why. */
+  /**
+   * Returns the unacceptable settings by name, each with an explanation worded to follow the
+   * topic's name.
+   */
   Map<String, String> findViolations(Config config) {
     Map<String, String> violations = new TreeMap<>();
     String policy = stringSetting(config, "cleanup.policy", desiredValue("cleanup.policy"));
@@ -70,7 +80,9 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
       }
     } else {
       if (policy.contains("compact")) {
-        violations.put("cleanup.policy", "is compacted, which would lose letters that share a key");
+        violations.put(
+            "cleanup.policy",
+            "is compacted, so Kafka would delete failed records that share a key");
       }
       addRetentionViolations(config, violations);
     }
@@ -109,7 +121,10 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
     }
   }
 
-  /** The value that mends a setting. */
+  /**
+   * Returns the value to suggest for an unacceptable setting. The journal's definition has no
+   * {@code max.message.bytes}, so Kafka's default is suggested for that.
+   */
   String desiredValue(String setting) {
     return topic
         .configs()
@@ -120,7 +135,10 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
     return retentionMs < 0 ? Long.MAX_VALUE : retentionMs;
   }
 
-  /** Some services that speak Kafka's protocol leave settings out. */
+  /**
+   * Returns a numeric setting, or the fallback, because some Kafka-compatible services do not
+   * report every setting.
+   */
   static long longSetting(Config config, String setting, long fallback) {
     return Long.parseLong(stringSetting(config, setting, String.valueOf(fallback)));
   }

@@ -30,23 +30,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows one of our topics for a task's source partitions, on a thread of its own that sleeps in a
- * long poll. Sources that share a partition share one pass over it, from the lowest one's place.
+ * Reads one of Sidetrack's topics continuously on a background thread, on behalf of a task's source
+ * partitions.
+ *
+ * <p>The task's thread calls {@link #follow} for a source partition, and then receives each of that
+ * partition's items from {@link #poll} once and in order. Several source partitions can share one
+ * partition of the tailed topic. That partition is then read once, from the lowest offset that any
+ * of them needs.
+ *
+ * <p>After a Kafka error the thread backs off and tries again, and {@link #poll} throws a {@code
+ * ClusterException} until a read succeeds. Any other error ends the thread, and {@link #poll}
+ * throws it from then on.
  */
 final class TopicTailer<T> implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(TopicTailer.class);
   private static final Duration POLL_TIMEOUT = Duration.ofSeconds(2);
   private static final Duration BACKOFF = Duration.ofSeconds(1);
 
-  /** What a tail needs to know of its topic's records. */
+  /** Turns the tailed topic's records into items. */
   interface Decoder<T> {
-    /** Returns null for a record that is to be passed over. */
+    /** Returns null for a record to skip, such as one whose source partition is not wanted. */
     @Nullable T decode(ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted);
 
     TopicPartition sourceOf(T item);
 
     /**
-     * Hears that a partition ends below a place once read. Unless it throws, reading starts over.
+     * Called when a partition ends below an offset that was already read. Unless this method
+     * throws, the partition is read again from its beginning.
      */
     void onTruncated(TopicPartition partition);
   }
@@ -61,7 +71,10 @@ final class TopicTailer<T> implements AutoCloseable {
   private final AtomicBoolean started = new AtomicBoolean();
   private volatile @Nullable Consumer<byte[], byte[]> consumer;
 
-  /** The followers that the consumer is placed for. */
+  /**
+   * The followers for which the consumer was last positioned. Only the tailer's thread uses this
+   * field.
+   */
   private Map<TopicPartition, Follower> activeFollowers = Map.of();
 
   TopicTailer(
@@ -105,7 +118,7 @@ final class TopicTailer<T> implements AutoCloseable {
     requestReposition();
   }
 
-  /** Makes the thread place the consumer anew. */
+  /** Wakes the tailer's thread, and makes it assign and seek the consumer again. */
   private void requestReposition() {
     needsReposition.set(true);
     Consumer<byte[], byte[]> polling = consumer;
@@ -122,7 +135,8 @@ final class TopicTailer<T> implements AutoCloseable {
     } catch (ConnectException e) {
       buffer.setError(e);
     } catch (RuntimeException | Error e) {
-      buffer.setError(new ConnectException("Could not go on reading topic " + topic, e));
+      buffer.setError(
+          new ConnectException("Stopped reading topic " + topic + " after an unexpected error", e));
     } finally {
       Consumer<byte[], byte[]> last = consumer;
       if (last != null) {
@@ -144,7 +158,9 @@ final class TopicTailer<T> implements AutoCloseable {
         readRecords(current);
       }
     } catch (WakeupException e) {
-      log.trace("The followers of {} have changed", topic);
+      log.trace(
+          "Woke the reader of {}, because it is closing or its source partitions have changed",
+          topic);
     } catch (FormatException | JournalLostException e) {
       throw e;
     } catch (KafkaException e) {
@@ -197,7 +213,7 @@ final class TopicTailer<T> implements AutoCloseable {
   private void readRecords(Consumer<byte[], byte[]> consumer) {
     try {
       ConsumerRecords<byte[], byte[]> polled = consumer.poll(POLL_TIMEOUT);
-      buffer.setError(null);
+      buffer.clearError();
       polled
           .partitions()
           .forEach(partition -> decodeAndBuffer(partition, polled.records(partition)));

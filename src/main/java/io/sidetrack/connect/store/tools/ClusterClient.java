@@ -36,9 +36,10 @@ public final class ClusterClient extends ClusterAdmin {
   }
 
   /**
-   * Connects, and proves the address and the credentials.
+   * Connects to the cluster, so that a wrong address or wrong credentials fail at once.
    *
-   * @param name starts the clients' ids
+   * @param clientIdPrefix the start of the Kafka clients' ids, unless the settings have a {@code
+   *     client.id}
    */
   public static ClusterClient connect(Map<String, ?> clientSettings, String clientIdPrefix) {
     ClusterClient cluster =
@@ -64,12 +65,15 @@ public final class ClusterClient extends ClusterAdmin {
     return new OrderedProducer(clients, "appender", Map.of());
   }
 
-  /** The topics that the client may see. */
+  /** Returns the names of the topics that the client may describe. */
   public Set<String> listTopics() {
     return await("list the topics", null, admin().listTopics().names());
   }
 
-  /** The first offsets stamped at or after a time; where there is none, the end. */
+  /**
+   * Returns each partition's first offset whose timestamp is at or after this time, or its end
+   * offset if it has no such record.
+   */
   public Map<TopicPartition, Long> offsetsForTime(
       Collection<TopicPartition> partitions, long epochMillis) {
     Map<TopicPartition, Long> offsets = latestOffsets(partitions);
@@ -80,7 +84,7 @@ public final class ClusterClient extends ClusterAdmin {
     return offsets;
   }
 
-  /** Whether the group has members, as that of a running or paused connector does. */
+  /** Whether the group has members, as the group of a running or paused connector does. */
   public boolean groupHasMembers(String group) {
     return awaitOrEmpty(
             GroupIdNotFoundException.class,

@@ -12,14 +12,15 @@ import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
 
-/** Finds journals, and what they say about their connectors. */
+/** Finds the journals on a cluster, and reads the connector description that each one stores. */
 public final class JournalLocator {
 
   private JournalLocator() {}
 
   /**
-   * The descriptions on a cluster, by journal topic. A journal that the client may not read is left
-   * out, and so is a stranger's topic with a name like ours.
+   * Returns the description of every connector on the cluster, by journal topic. It leaves out a
+   * journal that the client may not read, and another application's topic that is only named like a
+   * journal.
    */
   public static SortedMap<String, ConnectorDescription> listDescriptions(ClusterClient cluster) {
     SortedMap<String, ConnectorDescription> journals = new TreeMap<>();
@@ -41,9 +42,11 @@ public final class JournalLocator {
   }
 
   /**
-   * The newest description in a topic; nothing if the topic is missing, empty or no journal.
+   * Returns the newest description in a topic, or empty if the topic is missing, empty or not a
+   * journal.
    *
-   * @throws io.sidetrack.connect.letter.FormatException if it is damaged, or of a newer version
+   * @throws io.sidetrack.connect.letter.FormatException if the description is damaged, or has a
+   *     newer format version
    */
   public static Optional<ConnectorDescription> readDescription(
       ClusterClient cluster, String journal) {
