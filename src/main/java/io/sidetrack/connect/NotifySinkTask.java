@@ -11,6 +11,7 @@ import io.sidetrack.connect.metrics.NotifyMetrics;
 import io.sidetrack.connect.notify.Notifier;
 import io.sidetrack.connect.notify.NotifyConfig;
 import io.sidetrack.connect.version.Version;
+import io.sidetrack.connect.worker.WorkerQuirks;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -52,7 +53,7 @@ public final class NotifySinkTask extends SinkTask {
     if (notifier().sentCount() != sentAtLastCommit) {
       context.requestCommit();
     }
-    context.timeout(POLL_TIMEOUT_MS);
+    WorkerQuirks.setTimeoutOfNextPoll(context, POLL_TIMEOUT_MS);
   }
 
   private void addEvent(SinkRecord record) {

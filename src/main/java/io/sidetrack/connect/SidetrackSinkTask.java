@@ -1,7 +1,6 @@
 package io.sidetrack.connect;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
@@ -16,6 +15,8 @@ import io.sidetrack.connect.store.task.KafkaStateStore;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.version.Version;
+import io.sidetrack.connect.worker.WorkerQuirks;
+import io.sidetrack.connect.worker.WorkerQuirks.DeferredCommitFailure;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -27,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
@@ -35,17 +35,34 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Passes the worker's calls to {@link DeliveryEngine}, and its wishes back to the worker. */
+/**
+ * The task that the worker runs in place of the sink's task. It passes the worker's calls on to the
+ * {@link DeliveryEngine} and the {@link DelegateSink}, and passes their requests to pause, commit
+ * and be called again back to the worker.
+ *
+ * <p>{@code put} only buffers the records and then does a bounded amount of work, so records may
+ * reach the sink in a later call. The task does all its work inside the worker's calls, on the poll
+ * thread, and sets the poll timeout so that an empty {@code put} comes when more work is due.
+ * {@code preCommit} returns only offsets below which every record is confirmed or set aside.
+ */
 public final class SidetrackSinkTask extends SinkTask {
-  private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
-  private static final long RESUME_TIMEOUT_MS = 250;
+  private static final Logger log = LoggerFactory.getLogger(SidetrackSinkTask.class);
 
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+  private final DeferredCommitFailure commitFailure = new DeferredCommitFailure();
+
+  /** The partitions that this task has asked the worker to pause. */
   private final Set<TopicPartition> paused = new HashSet<>();
+
   private @Nullable DelegateSink sink;
   private @Nullable DeliveryEngine<SinkRecord> delivery;
-  private @Nullable RuntimeException commitFailure;
+
+  // These two let the debug log show changes only.
+  private boolean connectorWasRunning = true;
+  private Map<TopicPartition, Long> lastLoggedOffsets = Map.of();
 
   @Override
   public String version() {
@@ -55,20 +72,21 @@ public final class SidetrackSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     SidetrackSinkConfig config = new SidetrackSinkConfig(settings);
-    int id = TaskConfigs.taskId(settings);
+    int taskId = TaskConfigs.taskId(settings);
     try {
-      KafkaStateStore store = new KafkaStateStore(config.storeSettings(id));
+      KafkaStateStore store = new KafkaStateStore(config.storeSettings(taskId));
       resources.push(store);
       sink = new DelegateSink(config.delegateSettings(), context);
       resources.push(sink::stop);
-      DeliveryMetrics stats = new DeliveryMetrics();
-      resources.push(new TaskMetrics(config.name(), id, stats, sink::restarts, sink::formatsRead));
+      DeliveryMetrics metrics = new DeliveryMetrics();
+      resources.push(
+          new TaskMetrics(config.name(), taskId, metrics, sink::restarts, sink::formatsRead));
       delivery =
           new DeliveryEngine<>(
-              config.deliveryConfig(id),
+              config.deliveryConfig(taskId),
               sink,
               store,
-              stats,
+              metrics,
               InstantSource.system(),
               new SplittableRandom());
       resources.push(delivery::stop);
@@ -76,11 +94,14 @@ public final class SidetrackSinkTask extends SinkTask {
       stop();
       throw e;
     }
+    log.debug("Task {} of {} has started", taskId, config.name());
     setPollTimeout();
   }
 
+  /** The new partitions stay paused until later calls of {@code put} have loaded their cases. */
   @Override
   public void open(Collection<TopicPartition> partitions) {
+    log.debug("The worker opens {}, which stay paused until their cases are loaded", partitions);
     sink().open(partitions);
     delivery().open(partitions);
     paused.addAll(partitions);
@@ -90,6 +111,7 @@ public final class SidetrackSinkTask extends SinkTask {
 
   @Override
   public void close(Collection<TopicPartition> partitions) {
+    log.debug("The worker closes {}", partitions);
     delivery().close(partitions);
     sink().close(partitions);
     partitions.forEach(paused::remove);
@@ -97,11 +119,10 @@ public final class SidetrackSinkTask extends SinkTask {
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    if (commitFailure != null) {
-      throw commitFailure;
-    }
+    commitFailure.throwIfAny();
     handOverByPartition(records);
-    boolean running = !records.isEmpty() || connectorIsRunning();
+    boolean running = !records.isEmpty() || WorkerQuirks.isConnectorRunning(context);
+    logIfStateChanged(running);
     delivery().doWork(running);
     if (running && records.isEmpty()) {
       sink().idle();
@@ -112,45 +133,47 @@ public final class SidetrackSinkTask extends SinkTask {
     }
     setPollTimeout();
     if (!running) {
-      armTimeoutForResume();
+      WorkerQuirks.setTimeoutOfPollAfterResume(context);
     }
   }
 
-  /** Never throws, because the worker would rewind. The next {@code put} throws instead. */
+  /** If the offsets cannot be worked out, this returns none, and the next {@code put} throws. */
   @Override
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
-      Map<TopicPartition, OffsetAndMetadata> current) {
+      Map<TopicPartition, OffsetAndMetadata> currentOffsets) {
     Map<TopicPartition, Long> positions = new HashMap<>();
-    current.forEach((partition, position) -> positions.put(partition, position.offset()));
+    currentOffsets.forEach((partition, position) -> positions.put(partition, position.offset()));
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    try {
-      delivery()
-          .offsetsToCommit(positions)
-          .forEach(
-              (partition, commit) ->
-                  offsets.put(
-                      partition, new OffsetAndMetadata(commit.offset(), commit.metadata())));
-    } catch (RuntimeException e) {
-      commitFailure = e;
-    }
+    commitFailure.runAndCatch(
+        () ->
+            delivery()
+                .offsetsToCommit(positions)
+                .forEach(
+                    (partition, commit) ->
+                        offsets.put(
+                            partition, new OffsetAndMetadata(commit.offset(), commit.metadata()))));
+    logIfOffsetsChanged(offsets);
     setPollTimeout();
     return offsets;
   }
 
   @Override
   public void stop() {
+    log.debug("The task is stopping");
     while (!resources.isEmpty()) {
       Cleanup.closeQuietly(resources.pop(), "a part of Sidetrack's task");
     }
   }
 
-  /** The worker hands over each partition's records in one run. */
+  /** Passes each run of consecutive records of one partition to the engine in one call. */
   private void handOverByPartition(Collection<SinkRecord> records) {
-    TopicPartition source = NEVER_ASSIGNED;
+    TopicPartition source = null;
     List<RawRecord> run = new ArrayList<>();
     for (SinkRecord record : records) {
-      if (record.kafkaPartition() != source.partition() || !record.topic().equals(source.topic())) {
-        if (!run.isEmpty()) {
+      if (source == null
+          || record.kafkaPartition() != source.partition()
+          || !record.topic().equals(source.topic())) {
+        if (source != null) {
           delivery().accept(source, run);
           run = new ArrayList<>();
         }
@@ -158,7 +181,7 @@ public final class SidetrackSinkTask extends SinkTask {
       }
       run.add(toRawRecord(source, record));
     }
-    if (!run.isEmpty()) {
+    if (source != null) {
       delivery().accept(source, run);
     }
   }
@@ -181,55 +204,61 @@ public final class SidetrackSinkTask extends SinkTask {
   private static byte @Nullable [] requireBytes(@Nullable Object data) {
     if (data != null && !(data instanceof byte[])) {
       throw new ConnectException(
-          "The task got converted data. Set key.converter, value.converter and header.converter to"
+          "The task needs each record's raw bytes, but the worker has converted the record. Set"
+              + " key.converter, value.converter and header.converter to"
               + " org.apache.kafka.connect.converters.ByteArrayConverter, and use no top-level"
               + " transforms.");
     }
     return (byte[]) data;
   }
 
-  /**
-   * The worker calls {@code put} while the connector is paused too, and no API tells. But only a
-   * running task passes a resume on to its consumer, which refuses a partition that it lacks.
-   */
-  private boolean connectorIsRunning() {
-    try {
-      context.resume(NEVER_ASSIGNED);
-      return false;
-    } catch (RuntimeException refused) {
-      return true;
-    }
-  }
-
+  /** Pauses the partitions that the engine or the sink wants paused, and resumes the others. */
   private void applyPauses() {
     Set<TopicPartition> wanted = new HashSet<>(delivery().partitionsToPause());
-    wanted.addAll(sink().paused());
+    Set<TopicPartition> pausedBySink = sink().paused();
+    wanted.addAll(pausedBySink);
     if (!wanted.equals(paused)) {
-      context.pause(difference(wanted, paused));
-      context.resume(difference(paused, wanted));
+      TopicPartition[] toPause = difference(wanted, paused);
+      TopicPartition[] toResume = difference(paused, wanted);
+      log.debug(
+          "Pausing {} and resuming {}. The sink itself has paused {}",
+          toPause,
+          toResume,
+          pausedBySink);
+      context.pause(toPause);
+      context.resume(toResume);
       paused.clear();
       paused.addAll(wanted);
     }
   }
 
-  private static TopicPartition[] difference(Set<TopicPartition> all, Set<TopicPartition> others) {
-    return all.stream().filter(each -> !others.contains(each)).toArray(TopicPartition[]::new);
+  private static TopicPartition[] difference(
+      Set<TopicPartition> all, Set<TopicPartition> excluded) {
+    return all.stream().filter(each -> !excluded.contains(each)).toArray(TopicPartition[]::new);
   }
 
-  /** The worker forgets the timeout at each poll. */
+  /** Has the worker call {@code put} again by the time that the engine or the sink has work due. */
   private void setPollTimeout() {
-    context.timeout(Math.min(delivery().pollTimeoutMs(), sink().timeoutMs()));
+    WorkerQuirks.setTimeoutOfNextPoll(
+        context, Math.min(delivery().pollTimeoutMs(), sink().timeoutMs()));
   }
 
-  /**
-   * Resuming the connector breaks off the poll, and the worker polls again with no call to us. That
-   * poll would last until the next commit, a minute by default. So the timeout, a plain field, is
-   * set once more while the first poll runs.
-   */
-  private void armTimeoutForResume() {
-    for (long delayMs = 1; delayMs <= 100; delayMs *= 10) {
-      CompletableFuture.delayedExecutor(delayMs, MILLISECONDS, Runnable::run)
-          .execute(() -> context.timeout(RESUME_TIMEOUT_MS));
+  private void logIfStateChanged(boolean running) {
+    if (running && !connectorWasRunning) {
+      log.debug("The connector has been resumed, so delivery goes on");
+    } else if (!running && connectorWasRunning) {
+      log.debug("The connector is paused, so no record is delivered or retried");
+    }
+    connectorWasRunning = running;
+  }
+
+  /** Compares the offsets alone, because the metadata is different in every commit. */
+  private void logIfOffsetsChanged(Map<TopicPartition, OffsetAndMetadata> commits) {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    commits.forEach((partition, commit) -> offsets.put(partition, commit.offset()));
+    if (!offsets.equals(lastLoggedOffsets)) {
+      log.debug("preCommit returns {}", offsets);
+      lastLoggedOffsets = offsets;
     }
   }
 

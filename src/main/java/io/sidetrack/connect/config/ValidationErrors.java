@@ -1,6 +1,7 @@
 package io.sidetrack.connect.config;
 
 import io.sidetrack.connect.verdict.SecretRedactor;
+import io.sidetrack.connect.worker.WorkerQuirks;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,19 +22,19 @@ public final class ValidationErrors {
   /** Starts with the first fault that the definition finds in each setting. */
   public ValidationErrors(ConfigDef definition, Map<String, String> settings) {
     secrets = new SecretRedactor(settings, Set.of());
-    definition.names().forEach(key -> results.put(key, new ConfigValue(key)));
+    definition.names().forEach(this::resultFor);
     for (ConfigValue value : definition.validate(settings)) {
       value.errorMessages().forEach(fault -> addIfFirst(value.name(), fault));
     }
   }
 
   public void add(String key, String fault) {
-    results.computeIfAbsent(key, ConfigValue::new).addErrorMessage(secrets.redact(fault));
+    resultFor(key).addErrorMessage(secrets.redact(fault));
   }
 
   /** For a fault that may only follow from another under the same key. */
   public void addIfFirst(String key, String fault) {
-    if (results.computeIfAbsent(key, ConfigValue::new).errorMessages().isEmpty()) {
+    if (resultFor(key).errorMessages().isEmpty()) {
       add(key, fault);
     }
   }
@@ -52,6 +53,10 @@ public final class ValidationErrors {
     if (!isEmpty()) {
       throw new ConfigException(String.join("\n", allMessages()));
     }
+  }
+
+  private ConfigValue resultFor(String key) {
+    return results.computeIfAbsent(key, WorkerQuirks::validationResultWithoutValue);
   }
 
   private List<String> allMessages() {

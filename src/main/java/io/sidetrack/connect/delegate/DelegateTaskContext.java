@@ -1,9 +1,7 @@
 package io.sidetrack.connect.delegate;
 
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
+import io.sidetrack.connect.worker.WorkerQuirks;
+import io.sidetrack.connect.worker.WorkerQuirks.PluginMetricsTracker;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,7 +17,6 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The context of one of the sink's tasks. It only notes what the task asks for: the worker's own
@@ -39,33 +36,16 @@ final class DelegateTaskContext implements SinkTaskContext {
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(Long.MAX_VALUE);
-  private final PluginMetricsTracker metrics = new PluginMetricsTracker();
+  private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
 
   DelegateTaskContext(Map<String, String> config, SinkTaskContext worker) {
     this.config = config;
     this.workerContext = worker;
   }
 
+  /** This context as the sink's task sees it, with the methods that newer workers add. */
   SinkTaskContext proxy() {
-    return proxy(
-        SinkTaskContext.class,
-        (proxy, method, arguments) ->
-            method.getName().equals("pluginMetrics")
-                ? metrics.watch(method.getReturnType(), forward(workerContext, method, arguments))
-                : forward(this, method, arguments));
-  }
-
-  static <T> T proxy(Class<T> type, InvocationHandler handler) {
-    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
-  }
-
-  static @Nullable Object forward(Object target, Method method, Object @Nullable [] arguments)
-      throws Throwable {
-    try {
-      return method.invoke(target, arguments);
-    } catch (InvocationTargetException e) {
-      throw e.getTargetException();
-    }
+    return WorkerQuirks.withPluginMetrics(this, workerContext, pluginMetrics);
   }
 
   /** The timeout that the task has set since the last call, as the worker's lasts one poll. */
@@ -74,7 +54,7 @@ final class DelegateTaskContext implements SinkTaskContext {
   }
 
   void close() {
-    metrics.removeAll();
+    pluginMetrics.removeAll();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.Instances;
+import io.sidetrack.connect.worker.WorkerQuirks;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.kafka.common.config.ConfigException;
@@ -38,7 +39,7 @@ public final class PluginLoader {
       throw new SettingException(key, "give the class of a " + kind.getSimpleName());
     }
     for (ClassLoader loader : loaders) {
-      Class<?> found = load(loader, name.strip());
+      Class<?> found = WorkerQuirks.loadInstalledPlugin(loader, name.strip());
       if (found != null && kind.isAssignableFrom(found)) {
         return found.asSubclass(kind);
       } else if (found != null) {
@@ -58,14 +59,6 @@ public final class PluginLoader {
   public <T> T newInstance(String key, @Nullable String name, Class<T> kind) {
     Class<? extends T> type = findClass(key, name, kind);
     return callWithClassLoaderOfClass(type, () -> Instances.create(type));
-  }
-
-  private static @Nullable Class<?> load(ClassLoader loader, String name) {
-    try {
-      return loader.loadClass(name);
-    } catch (ClassNotFoundException | NoClassDefFoundError e) {
-      return null;
-    }
   }
 
   /** Calls into a plugin with its own loader as the thread's context class loader. */

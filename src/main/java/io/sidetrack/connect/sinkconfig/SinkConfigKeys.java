@@ -13,7 +13,6 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
 import static org.apache.kafka.common.config.ConfigDef.Type.SHORT;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
-import io.sidetrack.connect.SidetrackSinkConnector;
 import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.expression.ConditionSettings;
@@ -25,7 +24,10 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 
-/** The settings of {@link SidetrackSinkConnector}: names, defaults and help. */
+/**
+ * Defines the keys, defaults and help text of {@code SidetrackSinkConnector}. The help text is the
+ * source of docs/configuration.md.
+ */
 final class SinkConfigKeys {
   static final String PREFIX = "sidetrack.";
   static final String KAFKA_CLIENT_PREFIX = "sidetrack.kafka.";

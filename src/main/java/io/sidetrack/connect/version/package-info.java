@@ -1,3 +1,4 @@
+/** Sidetrack's version. It has a package of its own because plugins and tools all report it. */
 @NullMarked
 package io.sidetrack.connect.version;
 

@@ -1,0 +1,260 @@
+package io.sidetrack.connect.worker;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The work-arounds for what the Connect worker does, or lacks, beyond what its API documents.
+ *
+ * <p>Sidetrack supports workers 3.6 to 4.4. Each member says what the worker does, which versions
+ * need the work-around, and when it can be removed. "All supported workers" means that 3.6.2, 3.9.1
+ * and 4.4.0 were checked, which are the versions that {@code WorkerMatrixIT} runs. Run that test on
+ * a new worker version before you call the version supported.
+ *
+ * <p>These quirks shape the logic of another class, and are handled there:
+ *
+ * <ul>
+ *   <li>Under the {@code consumer} group protocol, worker 4.4.0 fails a task that gives up a
+ *       partition just after the worker has skipped a commit because no offset had changed. {@code
+ *       PartitionOwnership} gives every commit different metadata, so that none is skipped.
+ *   <li>The worker calls {@code open} from inside the consumer's poll, where a stop cannot
+ *       interrupt it. {@code SidetrackSinkTask.open} therefore only pauses the new partitions, and
+ *       {@code DeliveryEngine} loads their cases during later calls of {@code put}.
+ *   <li>{@code SinkTaskContext.offset} overwrites the last committed offset, and a commit can run
+ *       before the rewind, which loses records. The worker's context is not thread-safe either.
+ *       {@code DelegateTaskContext} keeps the sink's calls away from the worker's context.
+ *   <li>The REST API hides a config provider's secret in a task config only under the key that the
+ *       secret came from. {@code TaskConfigs} never copies a value to another key.
+ *   <li>A plugin cannot see the worker's default converters, bootstrap servers or credentials.
+ *       {@code SinkConfigKeys} and the connectors' validation require them in the connector config.
+ *   <li>Under {@code errors.tolerance=all}, the worker drops a source record that Kafka refuses.
+ *       {@code ReprocessorValidation} rejects that setting.
+ *   <li>The worker starts a task's replacement without waiting for a slow stop. {@code
+ *       RegisteredMBean} lets the newer task take over the MBean's name.
+ *   <li>The worker supplies Kafka's classes, and may move those that are not public API. The {@code
+ *       util} package has Sidetrack's own versions of the few that it needs.
+ * </ul>
+ */
+public final class WorkerQuirks {
+  private static final Logger log = LoggerFactory.getLogger(WorkerQuirks.class);
+
+  /** A topic's name cannot contain a space, so no consumer is ever assigned this partition. */
+  private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
+
+  private static final long POLL_TIMEOUT_AFTER_RESUME_MS = 250;
+
+  private WorkerQuirks() {}
+
+  /**
+   * Whether the connector is running, and not PAUSED. Call it on the poll thread.
+   *
+   * <p>The worker goes on calling {@code put} with no records while the connector is paused, and no
+   * API tells the task so. But the worker passes {@code resume} on to its consumer only while the
+   * connector runs, and the consumer throws for a partition that it was not assigned. That
+   * exception therefore means "running".
+   *
+   * <p>All supported workers need this. It can go when {@code SinkTaskContext} tells the state.
+   */
+  public static boolean isConnectorRunning(SinkTaskContext context) {
+    try {
+      context.resume(NEVER_ASSIGNED);
+      return false;
+    } catch (RuntimeException refusedByConsumer) {
+      return true;
+    }
+  }
+
+  /**
+   * Limits how long the worker's next poll may wait for records, and so how soon {@code put} is
+   * called again. A task that keeps timers must call this before every poll.
+   *
+   * <p>The worker clears the timeout as it begins a poll. A poll with no timeout lasts until the
+   * next offset commit, which is up to {@code offset.flush.interval.ms} (a minute by default) away.
+   *
+   * <p>All supported workers need this. It can go when a timeout stays in force until it is
+   * changed.
+   */
+  public static void setTimeoutOfNextPoll(SinkTaskContext context, long timeoutMs) {
+    context.timeout(timeoutMs);
+  }
+
+  /**
+   * Limits the first poll after a paused connector is resumed. Call it at the end of each {@code
+   * put} while the connector is paused.
+   *
+   * <p>To resume the connector, the worker interrupts its poll and polls again without calling the
+   * task. The interrupted poll has used up the timeout, so the second poll would last until the
+   * next offset commit. This method sets the timeout again from a timer thread, after 1, 10 and 100
+   * ms, so that one call comes after the first poll has begun. The context is not thread-safe, but
+   * this call only writes a field. A resume that comes before that call still finds no timeout.
+   *
+   * <p>All supported workers need this. It can go when the worker calls the task on a resume, or
+   * keeps the timeout of an interrupted poll.
+   */
+  public static void setTimeoutOfPollAfterResume(SinkTaskContext context) {
+    for (long delayMs = 1; delayMs <= 100; delayMs *= 10) {
+      CompletableFuture.delayedExecutor(delayMs, MILLISECONDS, Runnable::run)
+          .execute(() -> context.timeout(POLL_TIMEOUT_AFTER_RESUME_MS));
+    }
+  }
+
+  /**
+   * Loads the class of any installed plugin by its name or alias, or returns null if there is none.
+   *
+   * <p>No API lets a plugin look up another plugin. But a plugin's class loader passes a name that
+   * it lacks on to the worker's class loader, which knows every installed plugin by its class name
+   * and its aliases. {@code ConverterPluginFormat} relies on the same behaviour.
+   *
+   * <p>All supported workers need this. It can go when Connect's API offers the look-up.
+   *
+   * @param pluginClassLoader the class loader of any plugin, such as Sidetrack's own
+   */
+  public static @Nullable Class<?> loadInstalledPlugin(
+      ClassLoader pluginClassLoader, String nameOrAlias) {
+    try {
+      return pluginClassLoader.loadClass(nameOrAlias);
+    } catch (ClassNotFoundException | NoClassDefFoundError e) {
+      return null;
+    }
+  }
+
+  /**
+   * An entry for the result of {@code Connector.validate} that leaves out the setting's value.
+   *
+   * <p>The worker resolves config providers' references before it calls {@code validate}, and sends
+   * the values in the result to the REST client. A value could therefore reveal a secret.
+   *
+   * <p>All supported workers need this. It can go when the worker puts the references back.
+   */
+  public static ConfigValue validationResultWithoutValue(String key) {
+    return new ConfigValue(key);
+  }
+
+  /**
+   * A context for the sink's task that also has {@code pluginMetrics()}, if the worker has that
+   * method. The call goes to {@code workerContext}, and every other call to {@code ownContext}.
+   *
+   * <p>Workers from 4.1 on add the method to {@code SinkTaskContext}. Sidetrack is compiled against
+   * an older API, so none of its classes can implement the method. A dynamic proxy can, because it
+   * implements the interface as the running worker defines it.
+   *
+   * <p>The proxy can go when 4.1 is the oldest supported worker.
+   *
+   * @param tracker records the metrics and sensors that the task adds
+   */
+  public static SinkTaskContext withPluginMetrics(
+      SinkTaskContext ownContext, SinkTaskContext workerContext, PluginMetricsTracker tracker) {
+    return newProxy(
+        SinkTaskContext.class,
+        (proxy, method, arguments) ->
+            method.getName().equals("pluginMetrics")
+                ? tracker.track(method.getReturnType(), forward(workerContext, method, arguments))
+                : forward(ownContext, method, arguments));
+  }
+
+  private static <T> T newProxy(Class<T> type, InvocationHandler handler) {
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+
+  /** Calls the method on the target, and throws what the method throws, unwrapped. */
+  private static @Nullable Object forward(
+      Object target, Method method, Object @Nullable [] arguments) throws Throwable {
+    try {
+      return method.invoke(target, arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getTargetException();
+    }
+  }
+
+  /**
+   * Records the metrics and sensors that one of the sink's tasks adds, so that they can be removed
+   * when that task stops.
+   *
+   * <p>The worker has one {@code PluginMetrics} for Sidetrack's task, and throws if a name is added
+   * to it twice. The task that replaces a broken one adds the same names, so its start would fail.
+   *
+   * <p>Workers from 4.1 on need this. The reflection can go when 4.1 is the oldest supported
+   * worker, but the tracking must stay.
+   */
+  public static final class PluginMetricsTracker {
+    /** The call of {@code removeMetric} or {@code removeSensor} that undoes one addition. */
+    private record Removal(Object pluginMetrics, Method method, Object name) {}
+
+    private final Queue<Removal> removals = new ConcurrentLinkedQueue<>();
+
+    private @Nullable Object track(Class<?> pluginMetricsType, @Nullable Object pluginMetrics) {
+      if (pluginMetrics == null) {
+        return null;
+      }
+      return newProxy(
+          pluginMetricsType,
+          (proxy, method, arguments) -> {
+            Object result = forward(pluginMetrics, method, arguments);
+            String called = method.getName();
+            if (called.equals("addMetric") || called.equals("addSensor")) {
+              Method remove =
+                  pluginMetricsType.getMethod(
+                      called.replace("add", "remove"), method.getParameterTypes()[0]);
+              removals.add(new Removal(pluginMetrics, remove, arguments[0]));
+            } else if (called.equals("removeMetric") || called.equals("removeSensor")) {
+              removals.removeIf(removal -> removal.name().equals(arguments[0]));
+            }
+            return result;
+          });
+    }
+
+    /** Removes from the worker each metric and sensor that the task added and has not removed. */
+    public void removeAll() {
+      for (Removal removal = removals.poll(); removal != null; removal = removals.poll()) {
+        try {
+          removal.method().invoke(removal.pluginMetrics(), removal.name());
+        } catch (ReflectiveOperationException e) {
+          log.debug("The worker has already removed the sink's metric {}", removal.name(), e);
+        }
+      }
+    }
+  }
+
+  /**
+   * Carries an exception from {@code preCommit} to the next {@code put}.
+   *
+   * <p>The worker does not fail a task whose {@code preCommit} throws. It rewinds the consumer to
+   * the last committed offsets and goes on. An exception from {@code put} does fail the task.
+   *
+   * <p>All supported workers need this. It can go when {@code preCommit} has a way to fail a task.
+   */
+  public static final class DeferredCommitFailure {
+    private @Nullable RuntimeException failure;
+
+    /** Runs the work of {@code preCommit}, and keeps any exception for {@link #throwIfAny}. */
+    public void runAndCatch(Runnable preCommit) {
+      try {
+        preCommit.run();
+      } catch (RuntimeException e) {
+        log.debug(
+            "preCommit failed with {}, so the next put fails the task", e.getClass().getName());
+        failure = e;
+      }
+    }
+
+    /** Throws the exception of an earlier {@code preCommit}. Call it first in {@code put}. */
+    public void throwIfAny() {
+      if (failure != null) {
+        throw failure;
+      }
+    }
+  }
+}
