@@ -6,7 +6,6 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
-import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
@@ -92,7 +91,7 @@ public final class DlqAdmin implements AutoCloseable {
 
   /** Whether its consumer group has members. That of a paused connector does. */
   public boolean isRunning() {
-    return cluster.groupHasMembers(connector().description().group());
+    return connector().isRunning(cluster);
   }
 
   /** Reads one letter for each of the hundred largest causes, unless the last call has. */
@@ -112,16 +111,9 @@ public final class DlqAdmin implements AutoCloseable {
     return counts.toStatus(description, isRunning(), holds(), skippedCauses());
   }
 
-  /** The last hold of a topic that the connector no longer reads has nobody to end it. */
-  private Map<TopicPartition, Hold> currentHolds() {
-    Map<TopicPartition, Hold> holds = new HashMap<>(journal.holds());
-    holds.keySet().removeIf(source -> !connector().subscribesTo(source.topic()));
-    return holds;
-  }
-
   /** The holds, oldest first. Partitions that are held alike, at the same record, share one. */
   public List<ConnectorStatus.HoldGroup> holds() {
-    return ConnectorStatus.HoldGroup.group(currentHolds());
+    return ConnectorStatus.HoldGroup.group(journal.holdsOfSubscribedTopics());
   }
 
   /** The hold that names this record, if there is one. */
@@ -131,7 +123,7 @@ public final class DlqAdmin implements AutoCloseable {
 
   /** What a skip can set aside now. */
   public SkipTargets skipTargets() {
-    return new SkipTargets(journal, currentHolds());
+    return new SkipTargets(journal);
   }
 
   /** The skips of causes that are in force. */
@@ -234,7 +226,7 @@ public final class DlqAdmin implements AutoCloseable {
    */
   public RequestSession openRequestSession(String by, String reason, double perSecond) {
     return new RequestSession(
-        cluster, this, new Requester(UUID.randomUUID().toString(), by, reason), perSecond);
+        cluster, journal, new Requester(UUID.randomUUID().toString(), by, reason), perSecond);
   }
 
   @Override

@@ -89,11 +89,12 @@ public final class KeyOrderingPolicy {
   }
 
   private @Nullable CasesByKey indexFor(Case c) {
-    if (c.keyHash() == OpenCase.NO_KEY || ordering == Ordering.NONE) {
-      return null;
-    }
-    if (!c.dead() || (ordering == Ordering.STRICT && !c.released() && !c.overtaken())) {
+    boolean hasKey = c.keyHash() != OpenCase.NO_KEY;
+    if (ordering.blocksKey(hasKey, c.dead(), c.released(), c.overtaken())) {
       return blocking;
+    }
+    if (!hasKey || ordering == Ordering.NONE) {
+      return null;
     }
     // Once overtaken, a case has nothing more to learn unless it can still be superseded.
     return c.overtaken() && ordering != Ordering.LATEST ? null : passable;

@@ -10,6 +10,7 @@ import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
+import io.sidetrack.connect.letter.ordering.ReplayStaleness;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import java.util.Map;
@@ -94,7 +95,7 @@ public final class OperatorRequestHandler {
       partition
           .caseManager()
           .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
-    } else if (!request.allowStale()) {
+    } else if (!ReplayStaleness.UNTRACKED.permitsReplay(request.allowStale())) {
       partition
           .caseManager()
           .refuse(
@@ -144,7 +145,8 @@ public final class OperatorRequestHandler {
   }
 
   private static @Nullable String refusalReason(Case c, Note note) {
-    if (note.action() == OperatorRequest.Action.REPLAY && c.overtaken() && !note.allowStale()) {
+    if (note.action() == OperatorRequest.Action.REPLAY
+        && !ReplayStaleness.ofCase(c.overtaken()).permitsReplay(note.allowStale())) {
       return "A later record of its key has reached the sink: a replay needs --allow-stale";
     }
     if (note.action() == OperatorRequest.Action.RELEASE && !c.dead()) {

@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.Failure;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -54,7 +55,8 @@ public final class CaseCounts {
   }
 
   /** Counts cases that are in offset order within each source partition. */
-  public static CaseCounts of(List<CaseSummary> cases, String ordering) {
+  public static CaseCounts of(List<CaseSummary> cases, String orderingName) {
+    Ordering ordering = Ordering.fromJournal(orderingName);
     CaseCounts counts = new CaseCounts();
     cases.forEach(counts::add);
     // A waiting record counts once, for the first case in its key's line.

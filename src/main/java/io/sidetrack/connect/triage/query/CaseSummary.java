@@ -3,6 +3,8 @@ package io.sidetrack.connect.triage.query;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.letter.ordering.ReplayStaleness;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import org.apache.kafka.common.TopicPartition;
@@ -17,6 +19,10 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
 
   public OpenCase.State state() {
     return entry.state();
+  }
+
+  public boolean isDead() {
+    return state() == OpenCase.State.DEAD;
   }
 
   /**
@@ -38,13 +44,14 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
     if (note != null && action != OperatorRequest.Action.SKIP) {
       return "An earlier " + note.action() + " is still pending";
     }
-    if (action == OperatorRequest.Action.REPLAY && entry.overtaken() && !allowStale) {
+    if (action == OperatorRequest.Action.REPLAY
+        && !ReplayStaleness.ofCase(entry.overtaken()).permitsReplay(allowStale)) {
       return "A later record of its key may have reached the sink: a replay needs --allow-stale";
     }
-    if (action == OperatorRequest.Action.RELEASE && state() != OpenCase.State.DEAD) {
+    if (action == OperatorRequest.Action.RELEASE && !isDead()) {
       return "Only a dead case can be released, and this one is " + state();
     }
-    if (action == OperatorRequest.Action.SKIP && state() == OpenCase.State.DEAD) {
+    if (action == OperatorRequest.Action.SKIP && isDead()) {
       return "It is a dead letter already";
     }
     if (action == OperatorRequest.Action.SKIP && state() == OpenCase.State.WAITING) {
@@ -59,11 +66,8 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
   }
 
   /** Whether later records of its key wait for it. */
-  boolean blocksKey(String ordering) {
-    if (entry.keyHash() == OpenCase.NO_KEY || ordering.equals("none")) {
-      return false;
-    }
-    return state() != OpenCase.State.DEAD
-        || (ordering.equals("strict") && !entry.released() && !entry.overtaken());
+  boolean blocksKey(Ordering ordering) {
+    return ordering.blocksKey(
+        entry.keyHash() != OpenCase.NO_KEY, isDead(), entry.released(), entry.overtaken());
   }
 }

@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.tools.ClusterClient;
@@ -140,7 +141,7 @@ public final class JournalView implements AutoCloseable {
   }
 
   private boolean blocksKey(CaseSummary c) {
-    return c.blocksKey(connector.description().ordering());
+    return c.blocksKey(Ordering.fromJournal(connector.description().ordering()));
   }
 
   private static Stream<CaseSummary> casesWithSameKey(CaseSummary c, Map<Long, CaseSummary> among) {
@@ -150,6 +151,17 @@ public final class JournalView implements AutoCloseable {
   /** The source partitions that their owners last reported as held. */
   public synchronized Map<TopicPartition, Hold> holds() {
     return Map.copyOf(state.holds);
+  }
+
+  /**
+   * The holds of the topics that the connector still subscribes to. Once a topic has left the
+   * subscription, no task ends its last hold, so that hold stays in the journal and must be
+   * ignored.
+   */
+  public synchronized Map<TopicPartition, Hold> holdsOfSubscribedTopics() {
+    Map<TopicPartition, Hold> holds = new HashMap<>(holds());
+    holds.keySet().removeIf(source -> !connector.subscribesTo(source.topic()));
+    return holds;
   }
 
   /** How far each source partition's owner has come. */

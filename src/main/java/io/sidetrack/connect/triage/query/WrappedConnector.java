@@ -68,6 +68,11 @@ public record WrappedConnector(String journal, ConnectorDescription description)
     return description.connector();
   }
 
+  /** Whether the connector's consumer group has members. The group of a paused connector does. */
+  public boolean isRunning(ClusterClient cluster) {
+    return cluster.groupHasMembers(description.group());
+  }
+
   /** Whether the connector subscribes to the topic. */
   public boolean subscribesTo(String topic) {
     String regex = description.topicsRegex();

@@ -7,9 +7,9 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
+import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,7 +34,8 @@ public final class RequestSession implements AutoCloseable {
   /** How long to go on following the skip of a cause after the last record that it set aside. */
   private static final Duration LAST_SKIP_WAIT = Duration.ofSeconds(5);
 
-  private final DlqAdmin dlqAdmin;
+  private final ClusterClient cluster;
+  private final JournalView journal;
   private final Requester requester;
   private final RequestFactory requests;
   private final EventReader events;
@@ -50,12 +51,13 @@ public final class RequestSession implements AutoCloseable {
   private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
   public RequestSession(
-      ClusterClient cluster, DlqAdmin dlqAdmin, Requester requester, double perSecond) {
-    this.dlqAdmin = dlqAdmin;
+      ClusterClient cluster, JournalView journal, Requester requester, double perSecond) {
+    this.cluster = cluster;
+    this.journal = journal;
     this.requester = requester;
-    this.requests = dlqAdmin.requestFactory();
-    this.events = EventReader.fromNow(cluster, dlqAdmin.connector());
-    this.skips = new SkipTracker(dlqAdmin.journal(), requester, results);
+    this.requests = new RequestFactory(cluster, journal.connector());
+    this.events = EventReader.fromNow(cluster, journal.connector());
+    this.skips = new SkipTracker(journal, requester, results);
     this.producer = new ThrottledProducer(cluster, perSecond, skips::onWritten);
   }
 
@@ -90,7 +92,7 @@ public final class RequestSession implements AutoCloseable {
 
   /** Asks for a held record or a retrying case to be made a dead letter. Ask once for an id. */
   public void skip(RecordAddress id) {
-    SkipTargets targets = dlqAdmin.skipTargets();
+    SkipTargets targets = new SkipTargets(journal);
     String objection = targets.refusalReason(id);
     if (objection == null) {
       skips.expect(id);
@@ -184,7 +186,7 @@ public final class RequestSession implements AutoCloseable {
       }
       if (!now.isBefore(nextLook)) {
         nextLook = now.plus(LIVENESS_INTERVAL);
-        if (!dlqAdmin.isRunning()) {
+        if (!journal.connector().isRunning(cluster)) {
           return "the connector is not running";
         }
       }
@@ -220,8 +222,8 @@ public final class RequestSession implements AutoCloseable {
     if (!skips.isEmpty()) {
       return skips.whyPending();
     }
-    dlqAdmin.journal().refresh();
-    return dlqAdmin.journal().holds().values().stream()
+    journal.refresh();
+    return journal.holds().values().stream()
         .findFirst()
         .map(hold -> "the connector is holding: " + hold.error())
         .orElse(
@@ -260,7 +262,7 @@ public final class RequestSession implements AutoCloseable {
   private void awaitJournal() {
     Instant deadline = Instant.now().plus(MAX_JOURNAL_WAIT);
     while (!isAllJournalled() && Instant.now().isBefore(deadline)) {
-      dlqAdmin.journal().refresh();
+      journal.refresh();
       lastRequestedCases.values().removeIf(this::isJournalled);
       if (!isAllJournalled()) {
         ThrottledProducer.sleep(POLL_INTERVAL);
@@ -273,7 +275,7 @@ public final class RequestSession implements AutoCloseable {
   }
 
   private boolean isJournalled(CaseSummary asked) {
-    OpenCase now = dlqAdmin.journal().current(asked).map(CaseSummary::entry).orElse(null);
+    OpenCase now = journal.current(asked).map(CaseSummary::entry).orElse(null);
     Integer number = firstResultByOrigin.get(asked.id());
     if (now == null || number == null) {
       return true;

@@ -46,9 +46,9 @@ public final class SkipTargets {
     }
   }
 
-  public SkipTargets(JournalView journal, Map<TopicPartition, Hold> holds) {
+  public SkipTargets(JournalView journal) {
     this.journal = journal;
-    this.holds = holds;
+    this.holds = journal.holdsOfSubscribedTopics();
     this.held = recordsOf(holds.values().stream());
   }
 
