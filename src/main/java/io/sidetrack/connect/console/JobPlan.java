@@ -3,12 +3,13 @@ package io.sidetrack.connect.console;
 import io.javalin.http.BadRequestResponse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import io.sidetrack.connect.triage.request.SkipTargets;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,8 +74,7 @@ record JobPlan(
     boolean deadOnly = wish.filter != null && wish.filter.state() == null;
     List<CaseSummary> cases = new ArrayList<>();
     for (CaseSummary c : selected) {
-      String objection =
-          deadOnly && c.state() != OpenCase.State.DEAD ? NOT_DEAD : c.refusalReason(action, true);
+      String objection = whyLeftOut(c, action, deadOnly, true);
       if (objection == null) {
         cases.add(c);
       } else {
@@ -122,6 +122,21 @@ record JobPlan(
   }
 
   List<CaseSummary> cases(boolean allowStale) {
-    return cases.stream().filter(c -> c.refusalReason(action, allowStale) == null).toList();
+    return cases.stream().filter(c -> whyLeftOut(c, action, false, allowStale) == null).toList();
+  }
+
+  /**
+   * The sentence that the page shows for a case that is left out, or null if the case is included.
+   */
+  private static @Nullable String whyLeftOut(
+      CaseSummary c, OperatorRequest.Action action, boolean deadOnly, boolean allowStale) {
+    if (action != OperatorRequest.Action.REPLAY) {
+      return deadOnly && !c.isDead() ? NOT_DEAD : c.refusalReason(action, allowStale);
+    }
+    ReplayDecision.LeftOut leftOut = ReplayPlanner.precheck(c, deadOnly, allowStale);
+    if (leftOut == null) {
+      return null;
+    }
+    return leftOut.reason() == ReplayDecision.Reason.NOT_DEAD ? NOT_DEAD : leftOut.explanation();
   }
 }

@@ -1,7 +1,6 @@
 package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
@@ -15,6 +14,8 @@ import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.TriageException;
 import io.sidetrack.connect.triage.query.WrappedConnector;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
 import io.sidetrack.connect.triage.request.RequestFactory;
 import java.time.Duration;
 import java.time.Instant;
@@ -130,18 +131,15 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public @Nullable String objection(StoredRecord stored) {
-    return stored.parsed().topicKnown()
-        ? requests.replayRefusalReason(stored, true)
-        : ReprocessDecider.NO_TOPIC;
+  public @Nullable LeftOut checkAccepts(StoredRecord stored) {
+    return requests.replayTarget().checkAccepts(stored);
   }
 
-  /** The owner checks again whether a case is overtaken, at the moment that it replays it. */
   @Override
-  public OrderedProducer.TopicRecord replayRecord(StoredRecord stored, RecordBytes bytes) {
-    boolean allowStale =
-        stored.openCase() == null || config.getBoolean(ReprocessorConfig.ALLOW_STALE);
-    return requests.toRecord(requests.replay(stored, bytes, allowStale, requester));
+  public OrderedProducer.TopicRecord replayRecord(
+      StoredRecord stored, ReplayDecision.Replay replay) {
+    return requests.toRecord(
+        requests.replay(stored, replay.bytes(), replay.allowStale(), requester));
   }
 
   @Override

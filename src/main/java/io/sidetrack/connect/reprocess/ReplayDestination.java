@@ -1,14 +1,15 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayTarget;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where replays go: into a wrapped connector, or to a plain topic. */
-interface ReplayDestination extends AutoCloseable {
+interface ReplayDestination extends ReplayTarget, AutoCloseable {
   /** Forgets what may be out of date, and returns the DLQs to read. */
   List<String> refresh();
 
@@ -21,10 +22,8 @@ interface ReplayDestination extends AutoCloseable {
   /** The letter with its case, if it has one; null if it has been dealt with. */
   @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored);
 
-  /** Why a replay could not arrive, or null. */
-  @Nullable String objection(StoredRecord stored);
-
-  OrderedProducer.TopicRecord replayRecord(StoredRecord stored, RecordBytes bytes);
+  /** The record to write for a replay that the planner has decided on. */
+  OrderedProducer.TopicRecord replayRecord(StoredRecord stored, ReplayDecision.Replay replay);
 
   /** The record that tells the audit trail of a refusal; null if there is no such trail. */
   OrderedProducer.@Nullable TopicRecord refusalEvent(StoredRecord stored, String why);

@@ -2,33 +2,36 @@ package io.sidetrack.connect.reprocess;
 
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.ALLOW_STALE;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.CONNECTOR;
+import static io.sidetrack.connect.reprocess.ReprocessorConfig.DELAY;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.MAX_REPLAYS;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_CONNECTOR;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.ORIGIN_TOPIC;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.SCAN_SOURCE;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
+import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
+import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
-import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
+import io.sidetrack.connect.triage.replay.ReplayPlanner;
+import io.sidetrack.connect.triage.replay.SourceScan;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decides on one letter at a time. An outage is thrown, and the letter is examined again. */
 final class ReprocessDecider implements AutoCloseable {
-  static final String NO_TOPIC = "The letter does not name its topic: set " + ORIGIN_TOPIC;
-
   private static final Logger log = LoggerFactory.getLogger(ReprocessDecider.class);
 
   private final ReprocessorConfig config;
@@ -37,8 +40,16 @@ final class ReprocessDecider implements AutoCloseable {
   private final RecordCodecs codecs;
   private final FilterEvaluator evaluator;
   private final SourceScanCache sourceScans;
+  private final ReplayPlanner planner;
   private final long delayMs;
   private final @Nullable String originConnector;
+
+  /**
+   * The last wait that was logged for each DLQ partition, so that each poll does not log it again.
+   */
+  private final Map<TopicPartition, Wait> loggedWaits = new HashMap<>();
+
+  private record Wait(long dlqOffset, String reason) {}
 
   ReprocessDecider(
       ReprocessorConfig config,
@@ -55,37 +66,45 @@ final class ReprocessDecider implements AutoCloseable {
       log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
     }
     sourceScans = new SourceScanCache(cluster, this::parse);
+    planner =
+        ReplayPlanner.forReprocessor(
+            destination, config.getBoolean(ALLOW_STALE), config.getInt(MAX_REPLAYS));
     delayMs = config.delay().toMillis();
     originConnector =
         config.optionalString(
             config.optionalString(ORIGIN_CONNECTOR) == null ? CONNECTOR : ORIGIN_CONNECTOR);
   }
 
-  /** Decides on the first of a partition's next letters. */
-  ReprocessDecision decide(Collection<ConsumerRecord<byte[], byte[]>> ahead) {
-    ConsumerRecord<byte[], byte[]> first = ahead.iterator().next();
+  /**
+   * Decides about the first of a DLQ partition's buffered dead letters. The others are passed only
+   * so that one scan of the source topic can serve them all.
+   */
+  ReprocessDecision decide(Collection<ConsumerRecord<byte[], byte[]>> buffered) {
+    ConsumerRecord<byte[], byte[]> first = buffered.iterator().next();
     if (!config.runsOnce() && first.timestamp() > System.currentTimeMillis() - delayMs) {
-      return ReprocessDecision.WAIT;
+      return waitAt(first, "it is younger than " + DELAY);
     }
-    StoredRecord found = parse(first);
-    if (found.copyStatus() == StoredRecord.CopyStatus.GONE) {
-      return refuse(found, "The letter's headers are damaged", "");
+    StoredRecord parsed = parse(first);
+    if (parsed.copyStatus() == StoredRecord.CopyStatus.GONE) {
+      return refuse(parsed, "The dead letter's headers are damaged");
     }
-    if (belongsToAnotherConnector(found)) {
-      return ReprocessDecision.NOT_SELECTED;
+    if (belongsToAnotherConnector(parsed)) {
+      return passOver(parsed, ReprocessDecision.NOT_SELECTED, "another connector wrote it");
     }
-    if (destination.mustWaitForJournal(found, first.timestamp())) {
-      return ReprocessDecision.WAIT;
+    if (destination.mustWaitForJournal(parsed, first.timestamp())) {
+      return waitAt(first, "the journal does not show its case yet, or shows a pending release");
     }
-    StoredRecord stored = destination.attachCaseIfUnresolved(found);
+    StoredRecord stored = destination.attachCaseIfUnresolved(parsed);
     if (stored == null) {
-      return ReprocessDecision.DEALT_WITH;
+      return passOver(
+          parsed,
+          ReprocessDecision.DEALT_WITH,
+          "it has no open case, a newer copy, or a request pending");
     }
     if (!evaluator.test(stored)) {
-      return ReprocessDecision.NOT_SELECTED;
+      return passOver(stored, ReprocessDecision.NOT_SELECTED, WHERE + " does not select it");
     }
-    String objection = objection(stored, ahead);
-    return objection == null ? correct(stored) : refuse(stored, objection, "");
+    return planReplay(stored, buffered);
   }
 
   private StoredRecord parse(ConsumerRecord<byte[], byte[]> letter) {
@@ -102,49 +121,83 @@ final class ReprocessDecider implements AutoCloseable {
         && !named.equals(originConnector);
   }
 
-  private @Nullable String objection(
-      StoredRecord stored, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
-    int cap = config.getInt(MAX_REPLAYS);
-    if (TopicDestination.replaysOf(stored) >= cap) {
-      return "It has been replayed as often as %s=%d allows".formatted(MAX_REPLAYS, cap);
+  private ReprocessDecision planReplay(
+      StoredRecord stored, Collection<ConsumerRecord<byte[], byte[]>> buffered) {
+    SourceScan scan =
+        config.getBoolean(SCAN_SOURCE) ? each -> sourceScans.findingFor(each, buffered) : null;
+    ReplayDecision decision = planner.plan(stored, scan, each -> correction.apply(each, codecs));
+    if (decision instanceof ReplayDecision.Replay replay) {
+      OrderedProducer.TopicRecord record = destination.replayRecord(stored, replay);
+      log.debug("{} replays {} through topic {}", config.name(), stored.id(), record.topic());
+      return new ReprocessDecision(ReprocessDecision.Kind.REPLAYED, record);
     }
-    CaseSummary open = stored.openCase();
-    if (open != null && open.entry().overtaken() && !config.getBoolean(ALLOW_STALE)) {
-      return "A later record of its key may have reached the sink: a replay needs " + ALLOW_STALE;
-    }
-    String objection = destination.objection(stored);
-    if (objection == null && open == null && config.getBoolean(SCAN_SOURCE)) {
-      return stored.parsed().topicKnown() ? sourceScans.objection(stored, ahead) : NO_TOPIC;
-    }
-    return objection;
+    LeftOut leftOut = (LeftOut) decision;
+    // The planner's explanations name the CLI's options. These name the reprocessor's settings.
+    return switch (leftOut.reason()) {
+      case DROPPED_BY_CORRECTION ->
+          passOver(stored, ReprocessDecision.NOT_SELECTED, "a transform dropped it");
+      case CORRECTION_FAILED -> refuseFailedCorrection(stored, requireNonNull(leftOut.error()));
+      case REPLAY_LIMIT_REACHED ->
+          refuse(
+              stored,
+              "It has been replayed as often as %s=%d allows"
+                  .formatted(MAX_REPLAYS, config.getInt(MAX_REPLAYS)));
+      case STALE ->
+          refuse(
+              stored,
+              "A later record of its key may have reached the sink: a replay needs " + ALLOW_STALE);
+      case TOPIC_UNKNOWN ->
+          refuse(stored, "The dead letter does not name its topic: set " + ORIGIN_TOPIC);
+      default -> refuse(stored, leftOut.explanation());
+    };
   }
 
-  private ReprocessDecision correct(StoredRecord stored) {
-    Optional<RecordBytes> bytes;
-    try {
-      bytes = correction.apply(stored, codecs);
-    } catch (RetriableException outage) {
-      throw outage;
-    } catch (RuntimeException e) {
-      return refuse(
-          stored,
-          "The correction failed with " + e.getClass().getSimpleName(),
-          ": " + e.getMessage());
+  private ReprocessDecision waitAt(ConsumerRecord<byte[], byte[]> deadLetter, String reason) {
+    if (log.isDebugEnabled()) {
+      TopicPartition partition = new TopicPartition(deadLetter.topic(), deadLetter.partition());
+      Wait wait = new Wait(deadLetter.offset(), reason);
+      if (!wait.equals(loggedWaits.put(partition, wait))) {
+        log.debug(
+            "{} waits at the dead letter stored at {}@{}: {}",
+            config.name(),
+            partition,
+            wait.dlqOffset(),
+            wait.reason());
+      }
     }
-    return bytes
-        .map(
-            recordBytes ->
-                new ReprocessDecision(
-                    ReprocessDecision.Kind.REPLAYED, destination.replayRecord(stored, recordBytes)))
-        .orElse(ReprocessDecision.NOT_SELECTED);
+    return ReprocessDecision.WAIT;
   }
 
-  /** Only the log gets the detail, since it may quote the record and an event must not. */
-  private ReprocessDecision refuse(StoredRecord stored, String why, String detail) {
-    log.warn("{} leaves {} in the DLQ. {}{}", config.name(), stored.id(), why, oneLine(detail));
-    String hint = detail.isEmpty() ? "" : ": the worker's log says why";
+  private ReprocessDecision passOver(
+      StoredRecord stored, ReprocessDecision decision, String reason) {
+    log.debug(
+        "{} passes over {}, stored at {}: {}",
+        config.name(),
+        stored.id(),
+        stored.location(),
+        reason);
+    return decision;
+  }
+
+  private ReprocessDecision refuse(StoredRecord stored, String reason) {
+    return refuse(stored, reason, reason);
+  }
+
+  private ReprocessDecision refuse(StoredRecord stored, String forLog, String forEvent) {
+    log.warn("{} leaves {} in the DLQ. {}", config.name(), stored.id(), forLog);
     return new ReprocessDecision(
-        ReprocessDecision.Kind.REFUSED, destination.refusalEvent(stored, why + hint));
+        ReprocessDecision.Kind.REFUSED, destination.refusalEvent(stored, forEvent));
+  }
+
+  /**
+   * The error's message may quote the record, so it goes only to the log and not into the event.
+   */
+  private ReprocessDecision refuseFailedCorrection(StoredRecord stored, RuntimeException error) {
+    String reason = "The correction failed with " + error.getClass().getSimpleName();
+    return refuse(
+        stored,
+        reason + oneLine(": " + error.getMessage()),
+        reason + ": the worker's log says why");
   }
 
   /** A sentence on the letters that the condition had no answer for, or nothing. */

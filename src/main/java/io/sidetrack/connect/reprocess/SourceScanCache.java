@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.OvertakenScanner;
+import io.sidetrack.connect.triage.replay.SourceScan;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -13,7 +14,6 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Looks in the source for later records of a letter's key. One scan serves a fetch of letters. */
 final class SourceScanCache {
@@ -32,16 +32,21 @@ final class SourceScanCache {
     this.reader = reader;
   }
 
-  /** Why the letter, which is the first of those ahead, may be stale; or null. */
-  @Nullable String objection(
-      StoredRecord stored, Collection<ConsumerRecord<byte[], byte[]>> ahead) {
+  /**
+   * What the source topic shows about a dead letter, which must be the first of {@code buffered}.
+   */
+  SourceScan.Finding findingFor(
+      StoredRecord stored, Collection<ConsumerRecord<byte[], byte[]>> buffered) {
+    if (!stored.parsed().topicKnown()) {
+      return SourceScan.Finding.TOPIC_UNKNOWN;
+    }
     RecordAddress at = stored.location();
     Scan scan = scans.get(at.topicPartition());
     if (scan == null || at.offset() > scan.lastLetter() || Instant.now().isAfter(scan.until())) {
-      scan = scan(ahead.stream().map(reader).toList());
+      scan = scan(buffered.stream().map(reader).toList());
       scans.put(at.topicPartition(), scan);
     }
-    return scan.result().objection(stored);
+    return scan.result().findingFor(stored);
   }
 
   private Scan scan(List<StoredRecord> letters) {

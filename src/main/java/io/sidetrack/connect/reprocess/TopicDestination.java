@@ -7,6 +7,9 @@ import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
+import io.sidetrack.connect.triage.replay.ReplayDecision.Reason;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,13 +30,6 @@ final class TopicDestination implements ReplayDestination {
     dlq = requireNonNull(config.optionalString(ReprocessorConfig.TOPIC));
     topic = requireNonNull(config.optionalString(ReprocessorConfig.TO_TOPIC));
     once = config.runsOnce();
-  }
-
-  /** How often the record has been replayed, to topics and into connectors. */
-  static long replaysOf(StoredRecord stored) {
-    String count = stored.record().bytes().lastHeaderText(HeaderNames.REPLAYS);
-    return stored.failedRecord().replays()
-        + (count != null && count.matches("\\d{1,18}") ? Long.parseLong(count) : 0);
   }
 
   @Override
@@ -58,19 +54,23 @@ final class TopicDestination implements ReplayDestination {
 
   /** A writer that drops headers would bring a record back as new, for ever. */
   @Override
-  public @Nullable String objection(StoredRecord stored) {
+  public @Nullable LeftOut checkAccepts(StoredRecord stored) {
     boolean mayBeOurs = !stored.parsed().originKnown() || stored.id().topic().equals(topic);
-    return !once && replaysOf(stored) == 0 && mayBeOurs
-        ? "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"
-            .formatted(topic, ReprocessorConfig.MODE)
+    return !once && stored.replayCount() == 0 && mayBeOurs
+        ? new LeftOut(
+            Reason.MAY_LOOP,
+            "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"
+                .formatted(topic, ReprocessorConfig.MODE))
         : null;
   }
 
   @Override
-  public OrderedProducer.TopicRecord replayRecord(StoredRecord stored, RecordBytes bytes) {
+  public OrderedProducer.TopicRecord replayRecord(
+      StoredRecord stored, ReplayDecision.Replay replay) {
+    RecordBytes bytes = replay.bytes();
     List<Header> headers = new ArrayList<>(bytes.headers());
     headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));
-    String count = Long.toString(replaysOf(stored) + 1);
+    String count = Long.toString(stored.replayCount() + 1);
     headers.add(KafkaHeaders.header(HeaderNames.REPLAYS, count.getBytes(UTF_8)));
     return new OrderedProducer.TopicRecord(
         topic, null, new RecordBytes(bytes.key(), bytes.value(), headers));

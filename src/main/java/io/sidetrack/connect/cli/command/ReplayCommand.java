@@ -124,7 +124,7 @@ public final class ReplayCommand extends RequestCommand {
         selection,
         named,
         new CommandLineCorrection(context.codecs(), edits, repairs, avroSubject),
-        new ReplayCommandPlan.Staleness(allowStale, scan),
+        new ReplayCommandPlan.StaleOptions(allowStale, scan),
         toTopic);
   }
 

@@ -6,13 +6,14 @@ import io.sidetrack.connect.cli.request.CommandPlan;
 import io.sidetrack.connect.cli.request.PlannedAction;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.triage.query.StoredRecord;
-import io.sidetrack.connect.triage.replay.OvertakenScanner;
-import io.sidetrack.connect.triage.request.RequestFactory;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayPlanner;
+import io.sidetrack.connect.triage.replay.ReplayTarget;
+import io.sidetrack.connect.triage.replay.SourceScan;
 import io.sidetrack.connect.triage.request.RequestResult;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /** Decides, for each selected record, whether it is replayed and with which bytes. */
@@ -20,26 +21,39 @@ public final class ReplayCommandPlan implements CommandPlan {
   private final RecordSelection selection;
   private final Set<RecordAddress> named;
   private final CommandLineCorrection correction;
-  private final Staleness staleness;
+  private final @Nullable SourceScan scan;
   private final @Nullable String topic;
-  private final @Nullable RequestFactory requests;
+  private final ReplayPlanner planner;
 
-  /** What the operator allows, and what the source topic shows if it was read. */
-  public record Staleness(boolean allowed, @Nullable OvertakenScanner scan) {}
+  /**
+   * How the command deals with replays that may be stale.
+   *
+   * @param allowStale whether {@code --allow-stale} was given
+   * @param scan the finished scan; null unless {@code --scan-source} was given
+   */
+  public record StaleOptions(boolean allowStale, @Nullable SourceScan scan) {}
 
+  /**
+   * Reads no record until the plan is walked.
+   *
+   * @param named the ids that the operator named. Each one that matches no record is reported.
+   * @param topic the topic of {@code --to-topic}; null if the replays go to the connector
+   */
   public ReplayCommandPlan(
       CommandContext context,
       RecordSelection selection,
       Set<RecordAddress> named,
       CommandLineCorrection correction,
-      Staleness staleness,
+      StaleOptions staleOptions,
       @Nullable String topic) {
     this.selection = selection;
     this.named = named;
     this.correction = correction;
-    this.staleness = staleness;
+    this.scan = staleOptions.scan;
     this.topic = topic;
-    this.requests = topic == null ? context.admin().requestFactory() : null;
+    ReplayTarget target =
+        topic == null ? context.admin().requestFactory().replayTarget() : ReplayTarget.PLAIN_TOPIC;
+    this.planner = ReplayPlanner.forOperator(target, staleOptions.allowStale);
   }
 
   @Override
@@ -73,36 +87,22 @@ public final class ReplayCommandPlan implements CommandPlan {
   private boolean visit(StoredRecord stored, Consumer<PlannedAction> visitor) {
     boolean covered = correction.covers(stored);
     if (covered) {
-      visitor.accept(stepFor(stored));
+      visitor.accept(actionFor(stored));
     }
     return covered;
   }
 
-  private PlannedAction stepFor(StoredRecord stored) {
-    boolean allowStale = staleness.allowed;
-    OvertakenScanner scan = stored.openCase() == null ? staleness.scan : null;
-    if (scan != null && stored.copyStatus() == StoredRecord.CopyStatus.CURRENT) {
-      String doubt = scan.objection(stored);
-      if (doubt != null && scan.isOvertaken(stored)) {
-        return new PlannedAction.LeaveOut(
-            new RequestResult(stored.id(), RequestResult.Kind.SUPERSEDED, doubt));
-      }
-      if (doubt != null && !allowStale) {
-        return PlannedAction.LeaveOut.refused(stored.id(), doubt);
-      }
-      allowStale = true;
+  private PlannedAction actionFor(StoredRecord stored) {
+    ReplayDecision decision = planner.plan(stored, scan, correction);
+    if (decision instanceof ReplayDecision.Replay replay) {
+      return new PlannedAction.Replay(stored, replay.bytes(), replay.allowStale());
     }
-    String objection =
-        requests == null
-            ? stored.replayRefusalReason(allowStale)
-            : requests.replayRefusalReason(stored, allowStale);
-    if (objection != null) {
-      return PlannedAction.LeaveOut.refused(stored.id(), objection);
-    }
-    try {
-      return new PlannedAction.Replay(stored, correction.apply(stored), allowStale);
-    } catch (DataException e) {
-      return PlannedAction.LeaveOut.refused(stored.id(), String.valueOf(e.getMessage()));
-    }
+    ReplayDecision.LeftOut leftOut = (ReplayDecision.LeftOut) decision;
+    // Leaving such a record out is what --scan-source asks for, so it is not counted as a refusal.
+    RequestResult.Kind kind =
+        leftOut.reason() == ReplayDecision.Reason.LATER_RECORD_IN_SOURCE
+            ? RequestResult.Kind.SUPERSEDED
+            : RequestResult.Kind.REFUSED;
+    return new PlannedAction.LeaveOut(new RequestResult(stored.id(), kind, leftOut.explanation()));
   }
 }

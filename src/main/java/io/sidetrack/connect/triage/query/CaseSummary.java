@@ -21,6 +21,11 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
     return entry.state();
   }
 
+  /** Whether the task has accepted a request about this case, and has not yet carried it out. */
+  public boolean hasPendingRequest() {
+    return entry.note() != null;
+  }
+
   public boolean isDead() {
     return state() == OpenCase.State.DEAD;
   }

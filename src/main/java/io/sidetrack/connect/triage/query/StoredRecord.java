@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage.query;
 
 import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
@@ -8,7 +9,6 @@ import io.sidetrack.connect.letter.foreign.DeadLetterParser;
 import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
-import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -120,19 +120,14 @@ public record StoredRecord(
     return openCase == null ? null : openCase.entry().fingerprint();
   }
 
-  /** Why it cannot be replayed as things stand, or null. */
-  public @Nullable String replayRefusalReason(boolean allowStale) {
-    if (copyStatus == CopyStatus.GONE) {
-      return "Its bytes at " + location + " are deleted or damaged";
-    }
-    if (copyStatus == CopyStatus.OUTDATED) {
-      return "The record has an open case with a newer letter: replay that";
-    }
-    if (openCase != null) {
-      return openCase.refusalReason(OperatorRequest.Action.REPLAY, allowStale);
-    }
-    return allowStale
-        ? null
-        : "A letter with no open case may have been overtaken: a replay needs --scan-source or --allow-stale";
+  /**
+   * How often the record has been replayed. Sidetrack's own headers count the replays into a
+   * connector. A replay to a plain topic is counted in a header that travels with the record's
+   * original headers.
+   */
+  public long replayCount() {
+    String toTopics = record().bytes().lastHeaderText(HeaderNames.REPLAYS);
+    return failedRecord().replays()
+        + (toTopics != null && toTopics.matches("\\d{1,18}") ? Long.parseLong(toTopics) : 0);
   }
 }

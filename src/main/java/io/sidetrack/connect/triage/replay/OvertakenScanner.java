@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Finds out whether letters that have no case were overtaken, by reading their source topics. Add
  * the letters, {@link #run} it, then ask about each. It keeps their keys and no values.
  */
-public final class OvertakenScanner {
+public final class OvertakenScanner implements SourceScan {
   private final ClusterClient cluster;
   private final Map<TopicPartition, Long> scanFrom = new HashMap<>();
   private final Set<String> wholeTopics = new HashSet<>();
@@ -90,23 +90,23 @@ public final class OvertakenScanner {
   }
 
   /** Whether the source has a later record of the letter's key. A null key has no order. */
-  public boolean isOvertaken(StoredRecord stored) {
+  private boolean isOvertaken(StoredRecord stored) {
     LastRecord found = lastFor(stored);
     return stored.parsed().originKnown()
         ? found.offset > stored.id().offset()
         : found.offset >= 0 && !found.digest.equals(digest(stored.record().bytes().value()));
   }
 
-  /** Why the letter is stale, or may be; null if it is sure not to be. */
-  public @Nullable String objection(StoredRecord stored) {
+  @Override
+  public Finding findingFor(StoredRecord stored) {
     if (keyOf(stored) == null) {
-      return null;
+      return Finding.NO_LATER_RECORD;
     }
     if (!stored.parsed().topicKnown()) {
-      return "The letter does not name its topic: give --origin-topic";
+      return Finding.TOPIC_UNKNOWN;
     }
     if (isOvertaken(stored)) {
-      return "The source has a later record of its key";
+      return Finding.LATER_RECORD;
     }
     TopicPartition source = stored.id().topicPartition();
     boolean seenAll =
@@ -114,7 +114,7 @@ public final class OvertakenScanner {
             ? starts.getOrDefault(source, Long.MAX_VALUE) <= stored.id().offset() + 1
                 && ends.getOrDefault(source, 0L) > stored.id().offset()
             : lastFor(stored).offset >= 0;
-    return seenAll ? null : "The source no longer holds all the records that followed it";
+    return seenAll ? Finding.NO_LATER_RECORD : Finding.SOURCE_INCOMPLETE;
   }
 
   private LastRecord lastFor(StoredRecord stored) {

@@ -1,6 +1,5 @@
 package io.sidetrack.connect.triage.request;
 
-import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
@@ -12,57 +11,47 @@ import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.TriageException;
 import io.sidetrack.connect.triage.query.WrappedConnector;
-import java.util.HashMap;
-import java.util.Map;
+import io.sidetrack.connect.triage.replay.ConnectorTarget;
+import io.sidetrack.connect.triage.replay.ReplayPlanner;
+import io.sidetrack.connect.triage.replay.ReplayTarget;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** Makes the records that ask a sink's tasks to act. It is not thread-safe. */
 public final class RequestFactory {
-  private final ClusterClient cluster;
   private final WrappedConnector connector;
-  private final Map<String, Integer> partitionCounts = new HashMap<>();
+  private final ConnectorTarget target;
 
-  public RequestFactory(ClusterClient cluster, WrappedConnector sink) {
-    this.cluster = cluster;
-    this.connector = sink;
+  public RequestFactory(ClusterClient cluster, WrappedConnector connector) {
+    this.connector = connector;
+    this.target = new ConnectorTarget(connector, topic -> cluster.partitionsOf(topic).size());
   }
 
-  /** Why the replay would be refused, or never be read; null if it can be sent. */
-  public @Nullable String replayRefusalReason(StoredRecord stored, boolean allowStale) {
-    if (stored.copyStatus() != StoredRecord.CopyStatus.CURRENT) {
-      return stored.replayRefusalReason(allowStale);
-    }
-    if (!stored.parsed().topicKnown()) {
-      return "The letter does not name its topic: give --origin-topic";
-    }
-    RecordAddress id = stored.id();
-    if (!connector.subscribesTo(id.topic())) {
-      return "Connector " + connector.name() + " does not read topic " + id.topic();
-    }
-    if (originInSourceTopic(stored).partition() >= partitionCount(id.topic())) {
-      return "There is no source partition " + id.topicPartition();
-    }
-    return stored.replayRefusalReason(allowStale);
+  /** The connector, as the target that a {@link ReplayPlanner} checks each record against. */
+  public ReplayTarget replayTarget() {
+    return target;
   }
 
   /**
-   * A replay of the letter's own bytes, or of a correction. Ask {@link #replayRefusalReason} first.
+   * Builds the request for a replay that the {@link ReplayPlanner} has decided on.
    *
-   * @throws TriageException if the letter's bytes are gone
+   * @throws TriageException if the record's bytes are gone
    */
   public OperatorRequest replay(
       StoredRecord stored, RecordBytes bytes, boolean allowStale, Requester requester) {
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       throw new TriageException(
-          stored.id() + " cannot be replayed. " + stored.replayRefusalReason(true) + ".");
+          "%s cannot be replayed. Its bytes at %s are deleted or damaged."
+              .formatted(stored.id(), stored.location()));
     }
     FailedRecord found = stored.failedRecord();
     RawRecord record = stored.record();
     FailedRecord failedRecord =
         new FailedRecord(
             new RawRecord(
-                originInSourceTopic(stored), record.timestamp(), record.timestampType(), bytes),
+                target.originInSourceTopic(stored),
+                record.timestamp(),
+                record.timestampType(),
+                bytes),
             connector.name(),
             found.task(),
             found.attempts(),
@@ -82,18 +71,5 @@ public final class RequestFactory {
     TopicPartition source = request.failedRecord().origin().topicPartition();
     return new OrderedProducer.TopicRecord(
         connector.requestPartitionOf(source), FailedRecordSerde.write(request));
-  }
-
-  /** A letter with no origin has its DLQ's partition, which the source topic may lack. */
-  private RecordAddress originInSourceTopic(StoredRecord stored) {
-    RecordAddress id = stored.id();
-    return stored.parsed().originKnown()
-        ? id
-        : new RecordAddress(
-            id.topic(), id.partition() % Math.max(1, partitionCount(id.topic())), id.offset());
-  }
-
-  private int partitionCount(String topic) {
-    return partitionCounts.computeIfAbsent(topic, same -> cluster.partitionsOf(topic).size());
   }
 }

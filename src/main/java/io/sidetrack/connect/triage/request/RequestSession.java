@@ -11,10 +11,13 @@ import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayDecision;
+import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -65,19 +68,30 @@ public final class RequestSession implements AutoCloseable {
     return results;
   }
 
-  /** Asks for the letter's own bytes, or a correction, to be delivered. */
+  /**
+   * Plans a replay of the record with these bytes, which are its own or a correction. It then sends
+   * the request, or counts the record as refused.
+   */
   public void replay(StoredRecord stored, RecordBytes bytes, boolean allowStale) {
-    String objection = requests.replayRefusalReason(stored, allowStale);
-    if (objection == null) {
-      CaseSummary c = stored.openCase();
-      // Cases share their topic's name, where each letter has a copy.
-      send(
-          c == null ? stored.id() : c.id(),
-          c,
-          as -> requests.replay(stored, bytes, allowStale, as));
-    } else {
-      refuse(stored.id(), objection);
+    ReplayDecision decision =
+        ReplayPlanner.forOperator(requests.replayTarget(), allowStale)
+            .plan(stored, null, same -> Optional.of(bytes));
+    if (decision instanceof ReplayDecision.Replay replay) {
+      sendPlannedReplay(stored, replay.bytes(), replay.allowStale());
+    } else if (decision instanceof ReplayDecision.LeftOut leftOut) {
+      refuse(stored.id(), leftOut.explanation());
     }
+  }
+
+  /** Sends a replay that the caller has already planned with a {@link ReplayPlanner}. */
+  public void sendPlannedReplay(StoredRecord stored, RecordBytes bytes, boolean allowStale) {
+    CaseSummary c = stored.openCase();
+    // The case's id is preferred to save memory. All cases share one String for their topic's name,
+    // whereas each record that is read has its own copy.
+    send(
+        c == null ? stored.id() : c.id(),
+        c,
+        sender -> requests.replay(stored, bytes, allowStale, sender));
   }
 
   /** Asks for a discard or a release. */
