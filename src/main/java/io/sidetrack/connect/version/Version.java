@@ -12,7 +12,8 @@ public final class Version {
   private Version() {}
 
   private static String readFromResource() {
-    try (InputStream in = Version.class.getResourceAsStream("/io/sidetrack/connect/version.properties")) {
+    try (InputStream in =
+        Version.class.getResourceAsStream("/io/sidetrack/connect/version.properties")) {
       Properties properties = new Properties();
       properties.load(in);
       return properties.getProperty("version");

@@ -41,8 +41,7 @@ import picocli.CommandLine.Option;
  */
 @Command(
     name = "show",
-    description =
-        "Show records in full: key, value, headers, error, history, and the records that wait for them.")
+    description = "Show records in full: key, value, headers, error, history and waiting records.")
 public final class ShowCommand extends Subcommand {
   private static final int RECORDS_SHOWN = 10;
 

@@ -132,7 +132,7 @@ public final class EditedRecords {
    *
    * @throws DataException if the edit cannot be encoded in the record's format
    */
-  public RecordBytes apply(StoredRecord stored, RecordCodecs codecs) {
+  RecordBytes apply(StoredRecord stored, RecordCodecs codecs) {
     JsonNode edit = JsonTrees.read(findEdit(stored).orElseThrow().json);
     RawRecord record = stored.record();
     checkFormat(edit, codecs.key(), record);

@@ -1,11 +1,10 @@
-package io.sidetrack.connect.cli;
+package io.sidetrack.connect.cli.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.output.RecordJson;
-import io.sidetrack.connect.cli.replay.EditedRecords;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
