@@ -100,7 +100,7 @@ record PlanExecutor(
 
   private static void sendRequest(RequestSession session, PlannedAction planned) {
     if (planned instanceof PlannedAction.Replay replay) {
-      session.replay(replay.item(), replay.bytes(), replay.allowStale());
+      session.sendPlannedReplay(replay.item(), replay.bytes(), replay.allowStale());
     } else if (planned instanceof PlannedAction.DiscardOrRelease request) {
       session.discardOrRelease(request.action(), request.openCase());
     } else if (planned instanceof PlannedAction.SkipRecord skip) {
