@@ -21,9 +21,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.Test;
 
-/** Writes docs/configuration.md from the ConfigDefs, or checks that it is current. */
+/** Writes docs/reference/configuration.md from the ConfigDefs, or checks that it is current. */
 class ConfigurationDocTest {
-  private static final Path PAGE = Path.of("docs/configuration.md");
+  private static final Path PAGE = Path.of("docs/reference/configuration.md");
   private static final String UPDATE = "mvn test -Dquick -Dtest=ConfigurationDocTest -Ddocs.update";
 
   private static final String INTRODUCTION =

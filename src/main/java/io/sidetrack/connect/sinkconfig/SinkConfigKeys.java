@@ -26,7 +26,7 @@ import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 
 /**
  * Defines the keys, defaults and help text of {@code SidetrackSinkConnector}. The help text is the
- * source of docs/configuration.md.
+ * source of docs/reference/configuration.md.
  */
 final class SinkConfigKeys {
   static final String PREFIX = "sidetrack.";

@@ -85,10 +85,10 @@ final class SecuredCluster implements AutoCloseable {
     return Ports.HOST + ":" + port;
   }
 
-  /** The block of settings in security.md that starts with that text, pointed at this cluster. */
+  /** The block of settings in production.md that starts with that text, pointed at this cluster. */
   Map<String, String> settings(String start) {
     String block =
-        block(page("security.md"), "properties", start)
+        block(page("production.md"), "properties", start)
             .replace("kafka:9093", address())
             .replace("/etc/kafka", folder.toString())
             .replace("PASSWORD", PASSWORD);

@@ -35,7 +35,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclBinding;
 import org.junit.jupiter.api.Test;
 
-/** One installation from docs/security.md and docs/topics.md, step by step. */
+/** One installation from docs/production.md, step by step. */
 @OnRig
 class SecurityIT {
   private static final String NAME = "orders-sink";
@@ -52,7 +52,7 @@ class SecurityIT {
     cluster = box.own(new SecuredCluster());
     kafka = cluster.broker.kafka();
     kafka.createTopic(TOPIC, 1, Map.of());
-    cluster.follow("topics.md", "Making them beforehand");
+    cluster.follow("production.md", "Create the topics beforehand");
     Worker.Builder builder = Worker.on(cluster.broker);
     cluster.settings("config.providers").forEach(builder::set);
     Worker worker = box.own(builder.start());
@@ -84,7 +84,7 @@ class SecurityIT {
   }
 
   private void theListedAclsTakeARecordThroughEveryTopic() {
-    cluster.follow("security.md", "The connector");
+    cluster.follow("production.md", "For the connector");
 
     new CaseInspector(sink).await(DEAD);
     sink.awaitNoLag(TOPIC);
@@ -123,13 +123,13 @@ class SecurityIT {
   }
 
   private void theCliNeedsWhatIsListed() {
-    cluster.follow("security.md", "Looking");
+    cluster.follow("production.md", "To look at cases");
     assertThat(cli(0, "status")).contains("23514");
     assertThat(cli(0, "show", "orders-0@2")).contains("bad");
     assertThat(cli(3, "replay", "--all", "--yes"))
         .contains("lacks Write on topic orders-sink-retry-1");
 
-    cluster.follow("security.md", "Replaying, discarding and releasing");
+    cluster.follow("production.md", "To replay, discard, release or skip");
     witness.refusals.acceptAll();
     cli(0, "replay", "orders-0@1", "--yes");
     cli(0, "discard", "orders-0@2", "--yes");
@@ -137,7 +137,7 @@ class SecurityIT {
 
     assertThatThrownBy(this::purgeInTwoDays)
         .hasMessageContaining("lacks Delete on topic orders-sink-");
-    cluster.follow("security.md", "Purging");
+    cluster.follow("production.md", "To purge");
     purgeInTwoDays();
     assertThat(sink.deadLetters()).isEmpty();
   }
@@ -205,7 +205,7 @@ class SecurityIT {
     sink.resume();
     awaitLog("lacks Create on topic orders-sink-retry-3", "Or make the topic yourself");
 
-    cluster.follow("security.md", "Creating its topics");
+    cluster.follow("production.md", "To let the connector create its topics");
 
     witness.refusals.refuse("orphan", RowRefusalTrigger.RETRIABLE);
     kafka.send(WitnessSinkFixture.records(TOPIC, "orphan"));

@@ -54,7 +54,7 @@ class MonitoringIT {
         .containsAll(metricsIn(MonitoringFiles.alerts().toString()))
         .containsAll(metricsIn(MonitoringFiles.dashboard().toString()))
         .hasSameElementsAs(
-            metricsIn(Files.readString(Folders.PROJECT.resolve("docs/monitoring.md"))));
+            metricsIn(Files.readString(Folders.PROJECT.resolve("docs/reference/metrics.md"))));
   }
 
   private static void assertAlerts(Prometheus prometheus) {
