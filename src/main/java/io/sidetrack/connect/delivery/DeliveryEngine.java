@@ -70,7 +70,7 @@ public final class DeliveryEngine<R> {
   /**
    * A partition that comes back later than this has had another owner, who may have ended its hold.
    */
-  private static final long REBALANCE_MS = 60_000;
+  private static final long HOLD_MEMORY_MS = 60_000;
 
   private final DeliveryContext context;
   private final Map<TopicPartition, PartitionState<R>> partitions = new LinkedHashMap<>();
@@ -113,7 +113,7 @@ public final class DeliveryEngine<R> {
     holds = new HoldRegistry(context, events, this::inheritedHoldSince);
     commits = new CommittedOffsetsCache(context);
     requestHandler = new OperatorRequestHandler(context, commits);
-    controlTopics = new ControlTopicReader<>(context, this::receive, partitions);
+    controlTopics = new ControlTopicReader<>(context, this::routeRequest, partitions);
     limit = new CaseLimit(context, holds, partitions.values());
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     status = new StatusPublisher(context, holds);
@@ -125,7 +125,7 @@ public final class DeliveryEngine<R> {
    * their cases.
    */
   public void open(Collection<TopicPartition> sources) {
-    if (context.now() - closedAt > REBALANCE_MS) {
+    if (context.now() - closedAt > HOLD_MEMORY_MS) {
       holdsAtClose.clear();
     }
     for (TopicPartition source : sources) {
@@ -141,7 +141,7 @@ public final class DeliveryEngine<R> {
     if (topic == null) {
       topic =
           new TopicState<>(
-              context, source.topic(), inFlight, preparer, holds, breaker, limit::reached);
+              context, source.topic(), inFlight, preparer, holds, breaker, limit::enforce);
       topics.put(topic.name, topic);
       turns.add(topic);
     }
@@ -156,16 +156,16 @@ public final class DeliveryEngine<R> {
   public void close(Collection<TopicPartition> sources) {
     List<PartitionState<R>> closing =
         sources.stream().map(partitions::get).filter(Objects::nonNull).toList();
-    stalls.notice();
+    stalls.checkForStall();
     closing.forEach(inFlight::abandon);
-    lateWrites.check(closing);
+    lateWrites.reportLateWrites(closing);
     closedAt = context.now();
     holdsAtClose.clear();
     closing.forEach(
         partition ->
             holdsAtClose.compute(partition.source(), (source, none) -> status.holdOf(partition)));
     sources.forEach(this::remove);
-    topics.values().forEach(TopicState::endSettledHolds);
+    topics.values().forEach(TopicState::endFinishedHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());
     turns.removeIf(topic -> topic.partitions.isEmpty());
   }
@@ -202,34 +202,34 @@ public final class DeliveryEngine<R> {
    */
   public void doWork(boolean deliver) {
     long start = context.now();
-    context.resetAlarm(start + IDLE_MS);
-    stalls.notice();
+    context.resetWakeUpTime(start + IDLE_MS);
+    stalls.checkForStall();
     commits.refresh();
     partitions.values().forEach(PartitionState::advance);
     controlTopics.read();
     partitions.values().stream().filter(partition -> partition.lost()).forEach(inFlight::abandon);
     if (deliver) {
-      inFlight.askAgain();
+      inFlight.checkConfirmation();
     }
     if (!inFlight.busy()) {
       partitions.values().forEach(requestHandler::carryOut);
       topics.values().forEach(topic -> topic.skips.carryOut());
-      expiry.check();
+      expiry.sweepIfDue();
     }
     if (deliver) {
-      deliver(start + context.config().timeSlice().toMillis());
+      deliverBatches(start + context.config().timeSlice().toMillis());
     }
-    topics.values().forEach(TopicState::endSettledHolds);
-    limit.reached();
+    topics.values().forEach(TopicState::endFinishedHolds);
+    limit.enforce();
     partitions.values().forEach(PartitionState::advance);
     commits.refresh();
-    holdForStore();
+    updateKafkaHold();
     status.report(topics.values());
-    holds.checkClocks();
+    holds.checkTimeouts();
     events.sendWithoutWaiting();
   }
 
-  private void receive(PartitionState<R> partition, StateStore.ReceivedRequest received) {
+  private void routeRequest(PartitionState<R> partition, StateStore.ReceivedRequest received) {
     if (received.request().action() == OperatorRequest.Action.SKIP) {
       topicOf(partition).skips.receive(partition, received.request());
     } else {
@@ -250,18 +250,18 @@ public final class DeliveryEngine<R> {
    * Gives the topics a batch each, in turn. It goes round again only while source records are in
    * hand, so that a long queue of cases does not keep the worker from polling for more.
    */
-  private void deliver(long deadline) {
+  private void deliverBatches(long deadline) {
     int extraRounds = 1;
     boolean moved;
     do {
       moved = false;
       for (int i = 0; i < turns.size() && !(moved && context.now() >= deadline); i++) {
-        if (!stalls.allClear()) {
+        if (!stalls.mayWrite()) {
           return;
         }
         TopicState<R> topic = turns.remove();
         turns.add(topic);
-        moved |= topic.step(deadline);
+        moved |= topic.deliverNextBatch(deadline);
       }
     } while (moved && context.now() < deadline && (hasSourceRecords() || extraRounds-- > 0));
     if (moved) {
@@ -273,7 +273,7 @@ public final class DeliveryEngine<R> {
     return turns.stream().anyMatch(topic -> topic.source.supplier().hasRecords());
   }
 
-  private void holdForStore() {
+  private void updateKafkaHold() {
     StoreException storeError =
         controlTopics.storeError() == null ? commits.storeError() : controlTopics.storeError();
     for (TopicState<R> topic : turns) {
@@ -315,7 +315,7 @@ public final class DeliveryEngine<R> {
     PendingWrites.drain(allWrites, context.now() + COMMIT_WAIT_MS);
     Map<TopicPartition, StateStore.Commit> offered = new HashMap<>();
     for (PartitionState<R> partition : committing) {
-      StateStore.Commit commit = partition.commit();
+      StateStore.Commit commit = partition.offsetToCommit();
       if (commit != null) {
         log.debug("Offering offset {} of {} for commit", commit.offset(), partition.source());
         offered.put(partition.source(), commit);
@@ -337,7 +337,7 @@ public final class DeliveryEngine<R> {
 
   /** The partitions from which the worker must not poll. */
   public Set<TopicPartition> partitionsToPause() {
-    return PollLimiter.paused(
+    return PollLimiter.partitionsToPause(
         topics.values(),
         holds.has(HoldScope.LIMIT) || breaker.isOpen(),
         context.config().probeLimits());
@@ -345,7 +345,7 @@ public final class DeliveryEngine<R> {
 
   /** How long the worker may poll before it calls {@link #doWork} again, in milliseconds. */
   public long pollTimeoutMs() {
-    return Math.min(IDLE_MS, Math.max(1, context.alarm() - context.now()));
+    return Math.min(IDLE_MS, Math.max(1, context.wakeUpTime() - context.now()));
   }
 
   /** Gives the last events a moment to be written. */

@@ -30,16 +30,16 @@ final class PollLimiter {
    *
    * @param allHeld whether a hold stops every source record of the task
    */
-  static <R> Set<TopicPartition> paused(
+  static <R> Set<TopicPartition> partitionsToPause(
       Collection<TopicState<R>> topics, boolean allHeld, ProbeLimits limits) {
     double taken = 0;
     for (TopicState<R> topic : topics) {
-      taken += topic.source.probes() ? shareOf(topic.partitions, limits) : 0;
+      taken += topic.source.isProbing() ? shareOf(topic.partitions, limits) : 0;
     }
     Set<TopicPartition> paused = new HashSet<>();
     for (TopicState<R> topic : topics) {
       boolean held = allHeld || topic.source.isHeldWithoutProbes();
-      boolean probing = topic.source.probes();
+      boolean probing = topic.source.isProbing();
       boolean room = probing && hasRoom(topic, topics.size(), taken, limits);
       for (PartitionState<R> partition : topic.partitions) {
         boolean wanted =

@@ -71,14 +71,14 @@ final class SkipRequestHandler<R> {
     String cause = request.causeFingerprint();
     if (cause == null) {
       RecordAddress origin = request.failedRecord().origin();
-      String refusal = refusal(partition, request.slot(), origin);
+      String refusal = refusalReason(partition, request.slot(), origin);
       if (refusal == null) {
         log.debug("Accepted a skip of {}", origin);
         partition.skips().add(new AcceptedSkip(request.slot(), null, requester));
       } else {
         partition.caseManager().refuse(origin, requester, refusal);
       }
-    } else if (failsWith(partition, cause)) {
+    } else if (hasFailuresWithCause(partition, cause)) {
       log.info(
           "Until the sink confirms a record, those of {} that fail with {} go to the DLQ, as an operator asked",
           partition.source(),
@@ -100,7 +100,8 @@ final class SkipRequestHandler<R> {
     }
   }
 
-  private @Nullable String refusal(PartitionState<R> partition, long slot, RecordAddress origin) {
+  private @Nullable String refusalReason(
+      PartitionState<R> partition, long slot, RecordAddress origin) {
     Case c = partition.cases().get(slot);
     if (partition.skips().find(slot, "") != null) {
       return "An earlier skip is still pending";
@@ -126,7 +127,7 @@ final class SkipRequestHandler<R> {
         : null;
   }
 
-  private boolean failsWith(PartitionState<R> partition, String cause) {
+  private boolean hasFailuresWithCause(PartitionState<R> partition, String cause) {
     Hold hold = topic.holds().of(partition.source());
     return (hold != null && cause.equals(hold.fingerprint()))
         || partition.shownHold().inherits(cause)

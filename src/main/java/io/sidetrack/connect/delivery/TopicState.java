@@ -61,9 +61,10 @@ final class TopicState<R> {
   }
 
   /** Delivers one batch, from whichever dispatcher's turn it is, and says whether it had one. */
-  boolean step(long deadline) {
+  boolean deliverNextBatch(long deadline) {
     for (int turn = 0; turn < 2; turn++) {
-      boolean moved = retriesFirst ? retries.step(deadline) : source.step(deadline);
+      boolean moved =
+          retriesFirst ? retries.deliverNextBatch(deadline) : source.deliverNextBatch(deadline);
       retriesFirst = !retriesFirst;
       if (moved) {
         return true;
@@ -73,9 +74,9 @@ final class TopicState<R> {
   }
 
   /** Ends the holds that no record is left to end. */
-  void endSettledHolds() {
-    source.endSettledHolds();
-    retries.endSettledHolds();
+  void endFinishedHolds() {
+    source.endFinishedHolds();
+    retries.endFinishedHolds();
   }
 
   @Nullable StoreException storeError() {

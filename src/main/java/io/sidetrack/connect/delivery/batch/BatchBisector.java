@@ -9,7 +9,7 @@ package io.sidetrack.connect.delivery.batch;
  * </pre>
  */
 public final class BatchBisector {
-  private static final int FAR = 4096;
+  private static final int MAX_GAP = 4096;
 
   /** How many of the next records are known to have failed together. */
   private int failedTogether;
@@ -18,37 +18,39 @@ public final class BatchBisector {
   private int beforeHint = -1;
 
   /** The usual distance between culprits. A longer batch would most likely fail. */
-  private int usualGap = FAR;
+  private int usualGap = MAX_GAP;
 
-  private int sinceCulprit = FAR;
+  private int sinceBadRecord = MAX_GAP;
 
-  boolean active() {
+  boolean isSplitting() {
     return failedTogether > 0;
   }
 
   int nextSize() {
-    if (active()) {
+    if (isSplitting()) {
       return Math.max(1, beforeHint >= 0 ? beforeHint : failedTogether / 2);
     }
-    return sinceCulprit >= FAR ? Integer.MAX_VALUE : Math.max(1, Math.max(usualGap, sinceCulprit));
+    return sinceBadRecord >= MAX_GAP
+        ? Integer.MAX_VALUE
+        : Math.max(1, Math.max(usualGap, sinceBadRecord));
   }
 
-  void failed(int size, int hint) {
+  void noteFailed(int size, int hint) {
     failedTogether = size;
     beforeHint = hint < size ? hint : -1;
   }
 
-  void passed(int count) {
+  void noteConfirmed(int count) {
     failedTogether = Math.max(0, failedTogether - count);
     beforeHint = Math.max(-1, beforeHint - count);
-    sinceCulprit = Math.min(FAR, sinceCulprit + count);
+    sinceBadRecord = Math.min(MAX_GAP, sinceBadRecord + count);
   }
 
-  public void foundCulprit() {
+  public void noteBadRecordFound() {
     reset();
     // Two culprits in a row are likely to begin a run, in which every batch would fail.
-    usualGap = sinceCulprit == 0 ? 0 : (usualGap + sinceCulprit) / 2;
-    sinceCulprit = 0;
+    usualGap = sinceBadRecord == 0 ? 0 : (usualGap + sinceBadRecord) / 2;
+    sinceBadRecord = 0;
   }
 
   public void reset() {

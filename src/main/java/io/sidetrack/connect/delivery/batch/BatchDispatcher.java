@@ -44,7 +44,7 @@ public abstract class BatchDispatcher<R> {
   }
 
   /** Makes at most one call to the sink, and says whether any record was touched. */
-  public abstract boolean step(long deadline);
+  public abstract boolean deliverNextBatch(long deadline);
 
   /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
   protected abstract void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError);
@@ -56,7 +56,7 @@ public abstract class BatchDispatcher<R> {
   protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
 
   /** Whether a failure of this kind could leave its record unsettled. */
-  protected abstract boolean mayLeaveUnsettled(
+  protected abstract boolean mayStopDelivery(
       PendingRecord<R> pending, ClassifiedError classifiedError);
 
   /** Takes note of a record that the sink has confirmed, before its case is closed. */
@@ -66,7 +66,7 @@ public abstract class BatchDispatcher<R> {
   protected abstract void endBatchHold();
 
   /** Whether nothing keeps it from the sink. */
-  protected final boolean ready() {
+  protected final boolean mayCallSink() {
     return !topic.inFlight().busy() && topic.breaker().admits(this) && context.isTime(notBefore);
   }
 
@@ -90,11 +90,11 @@ public abstract class BatchDispatcher<R> {
   }
 
   /** Makes a batch of the records that {@code supplier} offers, and delivers it. */
-  protected final Dispatch dispatch(RecordSupplier<R> supplier, long deadline) {
+  protected final Dispatch dispatchBatch(RecordSupplier<R> supplier, long deadline) {
     Batch batch = new Batch(deadline);
     supplier.fill(batch::offer);
     if (!batch.records.isEmpty()) {
-      topic.inFlight().deliver(batch.records, result -> settle(batch.records, result));
+      topic.inFlight().deliver(batch.records, result -> handleBatchResult(batch.records, result));
       return Dispatch.TRIED;
     }
     return batch.dispatch;
@@ -123,7 +123,7 @@ public abstract class BatchDispatcher<R> {
         return false;
       }
       if (refusal != null) {
-        return refuse(pending, refusal);
+        return handleConversionFailure(pending, refusal);
       }
       if (!pending.done()) {
         records.add(pending);
@@ -136,38 +136,39 @@ public abstract class BatchDispatcher<R> {
           && !pending.inPlace();
     }
 
-    private boolean refuse(PendingRecord<R> pending, ClassifiedError classifiedError) {
+    private boolean handleConversionFailure(
+        PendingRecord<R> pending, ClassifiedError classifiedError) {
       if (!records.isEmpty()) {
         // The records before one that may stop delivery go first. It is converted again afterwards.
         if (classifiedError.verdict() == Verdict.FAIL
-            || mayLeaveUnsettled(pending, classifiedError)) {
+            || mayStopDelivery(pending, classifiedError)) {
           return false;
         }
         // Conversion failures are dead-lettered before the rest of their batch is put, so they can
         // look like a flood when they are not.
-        topic.history().forgetDeadLetters();
+        topic.history().resetDeadLetterRun();
       }
       dispatch = Dispatch.TRIED;
-      failedAlone(pending, classifiedError);
+      skipOrHandleFailure(pending, classifiedError);
       return pending.done();
     }
   }
 
-  private void settle(List<PendingRecord<R>> batch, BatchResult result) {
+  private void handleBatchResult(List<PendingRecord<R>> batch, BatchResult result) {
     if (result instanceof BatchResult.Failed failed) {
-      failed(batch, failed.classifiedError(), failed.hint());
+      handleFailedBatch(batch, failed.classifiedError(), failed.hint());
     } else if (result instanceof BatchResult.Reported reported) {
-      reported(batch, reported);
+      handleReportedRecords(batch, reported);
     } else {
       log.debug("The sink confirmed {} records from {} on", batch.size(), batch.get(0).origin());
-      confirm(batch);
-      bisector.passed(batch.size());
+      markConfirmed(batch);
+      bisector.noteConfirmed(batch.size());
       endBatchHold();
     }
   }
 
   /** Takes note of records that the sink has confirmed. */
-  protected final void confirm(List<PendingRecord<R>> records) {
+  protected final void markConfirmed(List<PendingRecord<R>> records) {
     topic.provenCauses().dropLapsed();
     String noted = null;
     for (PendingRecord<R> pending : records) {
@@ -176,21 +177,22 @@ public abstract class BatchDispatcher<R> {
       if (!target.equals(noted)
           && topic
               .history()
-              .confirmed(context.now(), target, topic.preparer().operationOf(pending))) {
+              .noteConfirmed(context.now(), target, topic.preparer().operationOf(pending))) {
         noted = target;
       }
       pending.markDone();
       onConfirmed(pending);
-      pending.partition().caseManager().delivered(pending);
+      pending.partition().caseManager().onConfirmed(pending);
     }
     topic.partitions().forEach(PartitionState::sinkConfirmed);
     context.metrics().add(DeliveryMetrics.Counter.DELIVERED, records.size());
   }
 
-  private void failed(List<PendingRecord<R>> batch, ClassifiedError classifiedError, int hint) {
+  private void handleFailedBatch(
+      List<PendingRecord<R>> batch, ClassifiedError classifiedError, int hint) {
     if (batch.size() == 1) {
       bisector.reset();
-      failedAlone(batch.get(0), classifiedError);
+      skipOrHandleFailure(batch.get(0), classifiedError);
       endBatchHold();
     } else {
       log.debug(
@@ -200,10 +202,10 @@ public abstract class BatchDispatcher<R> {
           classifiedError.failure().fingerprint());
       if (mayBeDown(classifiedError)) {
         // In an outage the first record fails alone too, which spares a call for each halving.
-        bisector.failed(batch.size(), 0);
+        bisector.noteFailed(batch.size(), 0);
         holdForBatch(classifiedError);
       } else {
-        bisector.failed(batch.size(), hint);
+        bisector.noteFailed(batch.size(), hint);
         endBatchHold();
       }
     }
@@ -220,7 +222,7 @@ public abstract class BatchDispatcher<R> {
    * Takes the sink's word for each record, but for one behind a record of its key that did not
    * land. That one was applied too early, or failed for want of the other: it goes again, in order.
    */
-  private void reported(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
+  private void handleReportedRecords(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
     Set<PartitionKey> unsettled = new HashSet<>();
     boolean ordered = context.config().ordering() != Ordering.NONE;
     boolean stopped = false;
@@ -229,16 +231,16 @@ public abstract class BatchDispatcher<R> {
       PendingRecord<R> pending = batch.get(i);
       ClassifiedError classifiedError = reported.failures().get(i);
       boolean behind =
-          pending.waits(context.keys())
+          pending.isBlocked(context.keys())
               || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
       if (classifiedError == null && !reported.skipped().contains(i)) {
         pending.markMaybeApplied();
         if (!behind) {
-          confirm(List.of(pending));
-          bisector.passed(1);
+          markConfirmed(List.of(pending));
+          bisector.noteConfirmed(1);
         }
       } else if (classifiedError != null && !behind && !stopped) {
-        failedAlone(pending, classifiedError);
+        skipOrHandleFailure(pending, classifiedError);
         stopped = !pending.done();
       }
       moved |= pending.done();
@@ -247,7 +249,7 @@ public abstract class BatchDispatcher<R> {
       }
     }
     if (!moved && !stopped) {
-      failed(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
+      handleFailedBatch(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
     } else {
       endBatchHold();
     }
@@ -259,7 +261,7 @@ public abstract class BatchDispatcher<R> {
     return new PartitionKey(pending.partition().source(), pending.keyHash(context.keys()));
   }
 
-  private void failedAlone(PendingRecord<R> pending, ClassifiedError classifiedError) {
+  private void skipOrHandleFailure(PendingRecord<R> pending, ClassifiedError classifiedError) {
     AcceptedSkip skip =
         pending.partition().skips().find(pending.slot(), classifiedError.failure().fingerprint());
     if (skip == null) {
@@ -268,7 +270,7 @@ public abstract class BatchDispatcher<R> {
       router.skip(pending, classifiedError, skip);
     }
     if (pending.prepared() != null && pending.done()) {
-      bisector.foundCulprit();
+      bisector.noteBadRecordFound();
     }
   }
 }

@@ -67,8 +67,8 @@ public final class FailureRouter<R> {
           "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
               .formatted(pending.origin(), LogText.of(failure)));
     }
-    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
-    FailedRecord before = letterOf(pending);
+    long now = history.noteFailed(context.now(), topic.preparer().operationOf(pending));
+    FailedRecord before = previousFailedRecord(pending);
     int attempts = before.attempts() + 1;
     long firstFailure =
         firstFailure(
@@ -83,7 +83,7 @@ public final class FailureRouter<R> {
         attempts,
         again ? "not its last" : "its last");
     FailedRecord failedRecord =
-        nextLetter(
+        nextFailedRecord(
             pending,
             classifiedError,
             firstFailure,
@@ -114,14 +114,16 @@ public final class FailureRouter<R> {
   /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
   public void skip(
       PendingRecord<R> pending, ClassifiedError classifiedError, AcceptedSkip request) {
-    long now = history.failed(context.now(), topic.preparer().operationOf(pending));
+    long now = history.noteFailed(context.now(), topic.preparer().operationOf(pending));
     long firstFailure = firstFailure(pending, classifiedError.failure(), now);
     pending.markDone();
     pending
         .partition()
         .caseManager()
         .deadLetter(
-            pending, nextLetter(pending, classifiedError, firstFailure, 0, request.asker()), null);
+            pending,
+            nextFailedRecord(pending, classifiedError, firstFailure, 0, request.asker()),
+            null);
     pending.partition().skips().carriedOut(request);
     log.info(
         "{} goes to the DLQ, because an operator skipped it: {}",
@@ -159,7 +161,7 @@ public final class FailureRouter<R> {
    * A parked letter bears the time at which its run first failed, which counts only for that error.
    */
   private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
-    FailedRecord before = pending.letter();
+    FailedRecord before = pending.failedRecord();
     if (before == null || before.firstFailure() == 0) {
       return otherwise;
     }
@@ -169,17 +171,17 @@ public final class FailureRouter<R> {
         : before.firstFailure();
   }
 
-  private static FailedRecord letterOf(PendingRecord<?> pending) {
-    return requireNonNullElse(pending.letter(), FailedRecord.of(pending.record(), "", 0));
+  private static FailedRecord previousFailedRecord(PendingRecord<?> pending) {
+    return requireNonNullElse(pending.failedRecord(), FailedRecord.of(pending.record(), "", 0));
   }
 
-  private FailedRecord nextLetter(
+  private FailedRecord nextFailedRecord(
       PendingRecord<R> pending,
       ClassifiedError classifiedError,
       long firstFailure,
       long due,
       @Nullable Requester requester) {
-    FailedRecord before = letterOf(pending);
+    FailedRecord before = previousFailedRecord(pending);
     return new FailedRecord(
         pending.record(),
         context.config().connector(),
@@ -203,7 +205,7 @@ public final class FailureRouter<R> {
 
   /** In a flood, one event stands for the run, and the log keeps to a line in a thousand. */
   private void logDeadLetter(RecordAddress origin, Failure failure) {
-    long run = history.deadLetter();
+    long run = history.countDeadLetter();
     int flood = context.config().probeLimits().floodRun();
     if (run < flood) {
       log.warn(

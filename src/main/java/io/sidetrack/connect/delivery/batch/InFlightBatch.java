@@ -23,9 +23,9 @@ public final class InFlightBatch<R> {
   private final SinkAdapter<R> sink;
   private final StallDetector stalls;
   private @Nullable Put<R> current;
-  private long askAt;
+  private long nextCheckAt;
 
-  private record Put<R>(List<PendingRecord<R>> batch, Consumer<BatchResult> settle, long since) {}
+  private record Put<R>(List<PendingRecord<R>> batch, Consumer<BatchResult> onResult, long since) {}
 
   public InFlightBatch(DeliveryContext context, SinkAdapter<R> sink, StallDetector stalls) {
     this.context = context;
@@ -40,7 +40,7 @@ public final class InFlightBatch<R> {
 
   /** Does nothing if the task has stalled while it made the batch, which is then made again. */
   void deliver(List<PendingRecord<R>> batch, Consumer<BatchResult> settle) {
-    if (!stalls.allClear()) {
+    if (!stalls.mayWrite()) {
       return;
     }
     List<R> records = new ArrayList<>(batch.size());
@@ -48,20 +48,20 @@ public final class InFlightBatch<R> {
       records.add(requireNonNull(pending.prepared()));
     }
     BatchResult result = sink.deliver(records);
-    conclude(new Put<>(batch, settle, context.now()), result);
+    handleResult(new Put<>(batch, settle, context.now()), result);
   }
 
   /** The same, for a probe. */
   public void probe(PendingRecord<R> probe, Consumer<BatchResult> settle) {
-    if (stalls.allClear()) {
+    if (stalls.mayWrite()) {
       BatchResult result = sink.probe(requireNonNull(probe.prepared()));
-      conclude(new Put<>(List.of(probe), settle, context.now()), result);
+      handleResult(new Put<>(List.of(probe), settle, context.now()), result);
     }
   }
 
-  public void askAgain() {
-    if (current != null && context.isTime(askAt) && stalls.allClear()) {
-      conclude(current, sink.checkConfirmation());
+  public void checkConfirmation() {
+    if (current != null && context.isTime(nextCheckAt) && stalls.mayWrite()) {
+      handleResult(current, sink.checkConfirmation());
     }
   }
 
@@ -70,37 +70,37 @@ public final class InFlightBatch<R> {
     if (current != null
         && current.batch().stream().anyMatch(pending -> pending.partition() == partition)) {
       current.batch().forEach(pending -> pending.markMaybeApplied());
-      noteIfLate(current.batch());
+      noteIfStalled(current.batch());
       current = null;
     }
   }
 
-  private void noteIfLate(List<PendingRecord<R>> batch) {
-    stalls.notice();
+  private void noteIfStalled(List<PendingRecord<R>> batch) {
+    stalls.checkForStall();
     for (PendingRecord<R> pending : batch) {
-      if (!pending.partition().ownership().proven()) {
+      if (!pending.partition().ownership().hasPassedRecheck()) {
         pending.partition().noteStalledPut(pending.record().origin());
       }
     }
   }
 
-  private void conclude(Put<R> asked, BatchResult result) {
+  private void handleResult(Put<R> asked, BatchResult result) {
     current = null;
-    noteIfLate(asked.batch());
+    noteIfStalled(asked.batch());
     long now = context.now();
     long waited = now - asked.since();
     if (!(result instanceof BatchResult.Unconfirmed)) {
-      asked.settle().accept(result);
+      asked.onResult().accept(result);
     } else if (waited >= context.config().confirmTimeout().toMillis()) {
       asked
-          .settle()
+          .onResult()
           .accept(
               new BatchResult.Failed(
                   InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_HINT));
     } else {
       current = asked;
-      askAt = now + 1 + waited / 4;
-      context.wakeAt(askAt);
+      nextCheckAt = now + 1 + waited / 4;
+      context.wakeAt(nextCheckAt);
     }
   }
 }

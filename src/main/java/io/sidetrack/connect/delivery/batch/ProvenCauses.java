@@ -18,7 +18,7 @@ public final class ProvenCauses {
   /** A proof lapses when the sink has confirmed nothing for this long. */
   private static final long LAPSE_MS = 60_000;
 
-  private static final int MOST_CAUSES = 1_000;
+  private static final int MAX_CAUSES = 1_000;
 
   private record Key(String fingerprint, String target) {}
 
@@ -33,7 +33,7 @@ public final class ProvenCauses {
   }
 
   public void add(OpenCase.Probed cause, String target) {
-    if (proven.size() >= MOST_CAUSES) {
+    if (proven.size() >= MAX_CAUSES) {
       proven.clear();
     }
     clearedAt.values().removeIf(this::hasLapsed);
@@ -70,7 +70,7 @@ public final class ProvenCauses {
   }
 
   /** Notes that a record which had failed with this error has landed unchanged. */
-  public void cleared(String fingerprint) {
+  public void noteCleared(String fingerprint) {
     clearedAt.values().removeIf(this::hasLapsed);
     clearedAt.put(fingerprint, context.now());
     proven.keySet().removeIf(key -> key.fingerprint().equals(fingerprint));

@@ -53,7 +53,7 @@ public final class RecordPreparer<R> {
     } else {
       log.debug("A transform dropped {}", pending.origin());
       pending.markDone();
-      pending.partition().caseManager().settled(pending);
+      pending.partition().caseManager().closeAsDelivered(pending);
       context.metrics().add(DeliveryMetrics.Counter.FILTERED, 1);
     }
     return null;

@@ -27,8 +27,8 @@ public final class CaseIndex {
   private final NavigableMap<Long, Note> notes = new TreeMap<>();
 
   private final CasesByOffset slots = new CasesByOffset();
-  private final Map<Long, Long> adoptedOffsets = new HashMap<>();
-  private final Map<TopicPartition, TopicPartition> letterPartitions = new HashMap<>();
+  private final Map<Long, Long> replayedOriginOffsets = new HashMap<>();
+  private final Map<TopicPartition, TopicPartition> storedPartitions = new HashMap<>();
   private int waiting;
   private int dead;
   private int beyondPosition;
@@ -104,7 +104,7 @@ public final class CaseIndex {
 
   public void remove(Case c) {
     end(c);
-    adoptedOffsets.remove(c.slot());
+    replayedOriginOffsets.remove(c.slot());
     scheduleFirstOfKey(c);
   }
 
@@ -132,22 +132,22 @@ public final class CaseIndex {
   }
 
   public long originOffset(Case c) {
-    return c.openedByReplay() ? requireNonNull(adoptedOffsets.get(c.slot())) : c.slot();
+    return c.openedByReplay() ? requireNonNull(replayedOriginOffsets.get(c.slot())) : c.slot();
   }
 
   public void originOffset(Case c, long offset) {
     if (c.openedByReplay()) {
-      adoptedOffsets.put(c.slot(), offset);
+      replayedOriginOffsets.put(c.slot(), offset);
     }
   }
 
   /** Gives the case its bytes' address. Cases share one object for each partition of our topics. */
   public void locate(Case c, RecordAddress at) {
-    c.setAddress(letterPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
+    c.setAddress(storedPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
   }
 
-  public Set<TopicPartition> letterPartitions() {
-    return letterPartitions.keySet();
+  public Set<TopicPartition> storedPartitions() {
+    return storedPartitions.keySet();
   }
 
   private void end(Case c) {

@@ -42,22 +42,22 @@ public final class RetryQueue {
    * Queues the case if its time is all that it waits for. It is offered again when that changes.
    */
   void offer(Case c) {
-    if (isFree(c) && !order.waits(c)) {
+    if (mayBeQueued(c) && !order.waits(c)) {
       c.scheduled(true);
       queue.add(c);
     }
   }
 
   /** Takes back a case that was taken and not tried. */
-  public void giveBack(Case c) {
+  public void requeue(Case c) {
     c.scheduled(false);
     offer(c);
   }
 
   /** The same, and it is next due at another time. */
-  public void giveBack(Case c, long due) {
+  public void requeue(Case c, long due) {
     c.due = due;
-    giveBack(c);
+    requeue(c);
   }
 
   /** Makes the queued cases that match due now. */
@@ -65,7 +65,7 @@ public final class RetryQueue {
     Predicate<Case> moves = c -> c.due > now && !c.ended() && matches.test(c);
     List<Case> moved = queue.stream().filter(moves).toList();
     queue.removeIf(moves);
-    moved.forEach(c -> giveBack(c, now));
+    moved.forEach(c -> requeue(c, now));
   }
 
   /** Whether no case waits only for its time. */
@@ -89,7 +89,9 @@ public final class RetryQueue {
       due.add(c);
       // A case that has failed before may well fail again: its followers' bytes would be read in
       // vain.
-      for (c = follower(c); c != null && due.size() < limit; c = follower(c)) {
+      for (c = nextOfKeyInSameBatch(c);
+          c != null && due.size() < limit;
+          c = nextOfKeyInSameBatch(c)) {
         c.scheduled(true);
         due.add(c);
       }
@@ -98,12 +100,12 @@ public final class RetryQueue {
     return due;
   }
 
-  private @Nullable Case follower(Case c) {
+  private @Nullable Case nextOfKeyInSameBatch(Case c) {
     Case next = c.due == 0 ? CasesByKey.after(c) : null;
-    return next != null && next.due == 0 && next.isWritten() && isFree(next) ? next : null;
+    return next != null && next.due == 0 && next.isWritten() && mayBeQueued(next) ? next : null;
   }
 
-  private boolean isFree(Case c) {
+  private boolean mayBeQueued(Case c) {
     return !c.ended() && !c.dead() && !c.scheduled() && (reached(c) || c.freed());
   }
 }

@@ -37,7 +37,7 @@ public final class CaseLimit {
   }
 
   /** Makes room if it can, and says whether there is still none. */
-  public boolean reached() {
+  public boolean enforce() {
     int limit = context.config().caseLimit();
     if (count() >= limit && context.isTime(nextSearch)) {
       // Some more than is needed, so that the search is not made for every new case.

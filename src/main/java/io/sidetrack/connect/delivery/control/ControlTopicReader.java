@@ -62,7 +62,7 @@ public final class ControlTopicReader<R> {
     Duration wait = loading ? LOAD_WAIT : Duration.ZERO;
     for (JournalEntry entry :
         journal.run(() -> context.store().pollJournal(wait)).orElse(List.of())) {
-      requireNonNull(partitions.get(entry.source())).read(entry);
+      requireNonNull(partitions.get(entry.source())).onJournalEntry(entry);
     }
     if (loading && journal.storeError() == null) {
       context.wakeAt(0);

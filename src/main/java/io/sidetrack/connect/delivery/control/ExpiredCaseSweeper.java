@@ -29,14 +29,14 @@ public final class ExpiredCaseSweeper {
   }
 
   /** No batch may be in the sink. */
-  public void check() {
+  public void sweepIfDue() {
     if (context.now() < nextCheck) {
       return;
     }
     Set<TopicPartition> letterPartitions = new HashSet<>();
     partitions.stream()
         .filter(PartitionState::owned)
-        .forEach(partition -> letterPartitions.addAll(partition.cases().letterPartitions()));
+        .forEach(partition -> letterPartitions.addAll(partition.cases().storedPartitions()));
     if (!letterPartitions.isEmpty()) {
       call.<Map<TopicPartition, Long>>poll(() -> context.store().earliestOffsets(letterPartitions))
           .ifPresent(this::expire);

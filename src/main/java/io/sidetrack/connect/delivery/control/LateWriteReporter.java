@@ -17,7 +17,7 @@ public final class LateWriteReporter {
   private static final Logger log = LoggerFactory.getLogger(LateWriteReporter.class);
 
   /** Each waits a moment, so that together they take about two seconds. */
-  private static final int MOST_LOOKS = 100;
+  private static final int MAX_JOURNAL_POLLS = 100;
 
   private final DeliveryContext context;
   private final ControlTopicReader<?> controlTopics;
@@ -31,9 +31,9 @@ public final class LateWriteReporter {
   }
 
   /** The journal clears a put that was merely slow: our fence comes back before a successor's. */
-  public void check(List<? extends PartitionState<?>> closing) {
+  public void reportLateWrites(List<? extends PartitionState<?>> closing) {
     for (int i = 0;
-        i < MOST_LOOKS && closing.stream().anyMatch(LateWriteReporter::isUndecided);
+        i < MAX_JOURNAL_POLLS && closing.stream().anyMatch(LateWriteReporter::isUndecided);
         i++) {
       closing.forEach(PartitionState::advance);
       controlTopics.awaitJournal();

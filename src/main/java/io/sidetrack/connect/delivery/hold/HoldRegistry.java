@@ -230,7 +230,7 @@ public final class HoldRegistry {
    *
    * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
    */
-  public void checkClocks() {
+  public void checkTimeouts() {
     Duration timeout = context.config().outageTimeout();
     open.forEach(
         (scope, hold) -> {

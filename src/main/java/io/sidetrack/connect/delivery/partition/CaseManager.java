@@ -96,7 +96,7 @@ public final class CaseManager {
         pending, State.RETRYING, new StateStore.OutgoingRecord(retryTopic, failedRecord), probed);
     context.metrics().add(Counter.RETRIED, 1);
     if (failedRecord.requester() != null && failedRecord.attempts() == 1) {
-      publish(about(failedRecord, Event.Type.REPLAY_FAILED));
+      publish(eventAbout(failedRecord, Event.Type.REPLAY_FAILED));
     }
   }
 
@@ -170,19 +170,19 @@ public final class CaseManager {
   }
 
   private void write(Case c, StateStore.OutgoingRecord outgoing) {
-    writes.addLetter(outgoing, at -> cases.locate(c, at));
+    writes.addFailedRecord(outgoing, at -> cases.locate(c, at));
     journal(c);
   }
 
   private void publishDeadLetter(Case c, FailedRecord failedRecord) {
-    Event.Builder event = about(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
+    Event.Builder event = eventAbout(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
     writes.addEvent(() -> event.letter(c.address()).build());
     context.metrics().add(Counter.DEAD_LETTERED, 1);
   }
 
   /** Skips a failed record, as a user's rule asks. */
   public void drop(PendingRecord<?> pending, FailedRecord failedRecord) {
-    publish(about(failedRecord, Event.Type.DROPPED));
+    publish(eventAbout(failedRecord, Event.Type.DROPPED));
     context.metrics().add(Counter.DROPPED, 1);
     if (pending.openCase() != null) {
       close(pending.openCase(), Event.Outcome.DISCARDED, failedRecord.requester());
@@ -193,7 +193,7 @@ public final class CaseManager {
    * Takes note of a record that the sink has confirmed. The cases that it passed are marked first,
    * and it is closed or committed last: if a crash comes between, it is delivered again.
    */
-  public void delivered(PendingRecord<?> pending) {
+  public void onConfirmed(PendingRecord<?> pending) {
     if (!cases.order().isEmpty()) {
       for (Case passed : cases.order().passedBy(pending.keyHash(context.keys()), pending.slot())) {
         if (cases.order().supersedes(pending.tombstone())) {
@@ -203,13 +203,13 @@ public final class CaseManager {
         }
       }
     }
-    settled(pending);
+    closeAsDelivered(pending);
   }
 
   /** Closes the record's case, if it has one. A record that a transform dropped passes nothing. */
-  public void settled(PendingRecord<?> pending) {
+  public void closeAsDelivered(PendingRecord<?> pending) {
     if (pending.openCase() != null) {
-      close(pending.openCase(), Event.Outcome.DELIVERED, pending.asker());
+      close(pending.openCase(), Event.Outcome.DELIVERED, pending.requester());
     }
   }
 
@@ -241,7 +241,7 @@ public final class CaseManager {
     Case c =
         new Case(
             slot,
-            context.keys().hashAdopted(recordBytes.key()),
+            context.keys().hashReplayed(recordBytes.key()),
             context.now(),
             State.RETRYING,
             0,
@@ -285,7 +285,7 @@ public final class CaseManager {
             .asker(requester)
             .since(c.since());
     writes.addEvent(() -> (c.dead() ? event.letter(c.address()) : event).build());
-    rewrite(c.slot());
+    journalSlot(c.slot());
     context.metrics().add(counterOf(outcome), 1);
   }
 
@@ -298,11 +298,11 @@ public final class CaseManager {
   }
 
   /** Journals the slot as memory has it: its open case, or that it has none. */
-  void rewrite(long slot) {
+  void journalSlot(long slot) {
     Case c = cases.get(slot);
     if (c == null) {
       writes.addJournalEntry(
-          () -> new JournalEntry.CaseEntry(source, ownership.stamp(), slot, null));
+          () -> new JournalEntry.CaseEntry(source, ownership.epoch(), slot, null));
     } else {
       journal(c);
     }
@@ -314,14 +314,14 @@ public final class CaseManager {
     writes.addJournalEntry(
         () ->
             new JournalEntry.CaseEntry(
-                source, ownership.stamp(), c.slot(), c.toEntry(offset, note)));
+                source, ownership.epoch(), c.slot(), c.toEntry(offset, note)));
   }
 
   public RecordAddress origin(Case c) {
     return new RecordAddress(source, cases.originOffset(c));
   }
 
-  private Event.Builder about(FailedRecord failedRecord, Event.Type type) {
+  private Event.Builder eventAbout(FailedRecord failedRecord, Event.Type type) {
     return context
         .event(type)
         .about(failedRecord.origin())

@@ -13,7 +13,7 @@ import java.util.Map;
  * confirm them in the middle of an outage.
  */
 public final class FailureHistory {
-  private static final int MOST_TARGETS = 1_000;
+  private static final int MAX_TARGETS = 1_000;
 
   /** The last confirmation for each topic that the transforms lead to, oldest first. */
   private final Map<String, Long> confirmedByTarget = new LinkedHashMap<>();
@@ -22,7 +22,7 @@ public final class FailureHistory {
   private long formerOwnerConfirmedAt;
   private long failedAt;
   private Operation lastFailed = Operation.WRITE;
-  private long doubtfulInARow;
+  private long possibleOutagesInARow;
   private long refusedInARow;
   private long deadInARow;
 
@@ -44,7 +44,7 @@ public final class FailureHistory {
   }
 
   /** Notes a confirmed record, and says whether it shows that the sink works. */
-  public boolean confirmed(long now, String target, Operation operation) {
+  public boolean noteConfirmed(long now, String target, Operation operation) {
     deadInARow = 0;
     if (!operation.canFailLike(lastFailed)) {
       return false;
@@ -53,16 +53,16 @@ public final class FailureHistory {
     confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
     confirmedByTarget.remove(target);
     confirmedByTarget.put(target, confirmedAt);
-    if (confirmedByTarget.size() > MOST_TARGETS) {
+    if (confirmedByTarget.size() > MAX_TARGETS) {
       confirmedByTarget.remove(confirmedByTarget.keySet().iterator().next());
     }
-    doubtfulInARow = 0;
+    possibleOutagesInARow = 0;
     refusedInARow = 0;
     return true;
   }
 
   /** Notes that a record failed alone, and returns the time to compare with confirmations. */
-  public long failed(long now, Operation operation) {
+  public long noteFailed(long now, Operation operation) {
     lastFailed = operation;
     failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
     return failedAt;
@@ -79,19 +79,19 @@ public final class FailureHistory {
    * @param bySink whether the sink refused it, and not a converter or a transform
    */
   public void countSetAside(boolean doubtful, boolean bySink) {
-    doubtfulInARow += doubtful ? 1 : 0;
+    possibleOutagesInARow += doubtful ? 1 : 0;
     refusedInARow += bySink ? 1 : 0;
   }
 
   /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
   public void resumeRunsOfFormerOwner(ProbeLimits limits) {
-    doubtfulInARow = Math.max(doubtfulInARow, limits.possibleOutageRun());
+    possibleOutagesInARow = Math.max(possibleOutagesInARow, limits.possibleOutageRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }
 
   /** How many source records in a row were set aside for an error that may be an outage. */
-  public long doubtfulInARow() {
-    return doubtfulInARow;
+  public long possibleOutagesInARow() {
+    return possibleOutagesInARow;
   }
 
   /** How many source records in a row the sink has refused. */
@@ -99,12 +99,12 @@ public final class FailureHistory {
     return refusedInARow;
   }
 
-  public void forgetDeadLetters() {
+  public void resetDeadLetterRun() {
     deadInARow = 0;
   }
 
   /** Counts a dead letter, and returns how many have come with no delivery between. */
-  public long deadLetter() {
+  public long countDeadLetter() {
     return ++deadInARow;
   }
 }

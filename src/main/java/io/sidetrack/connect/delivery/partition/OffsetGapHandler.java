@@ -33,7 +33,7 @@ final class OffsetGapHandler {
   private final DeliveryContext context;
   private final CaseManager caseManager;
   private final RetryingAsyncCall call;
-  private final Deque<Case> left;
+  private final Deque<Case> remaining;
   private final boolean archive;
 
   /**
@@ -46,7 +46,7 @@ final class OffsetGapHandler {
     this.context = context;
     this.caseManager = caseManager;
     this.call = new RetryingAsyncCall(context);
-    this.left = new ArrayDeque<>(cases);
+    this.remaining = new ArrayDeque<>(cases);
     this.archive = archive;
     if (!cases.isEmpty()) {
       log.warn(
@@ -61,29 +61,29 @@ final class OffsetGapHandler {
 
   /** Settles a batch's worth of cases, and says whether none are left. */
   boolean advance() {
-    List<Case> some = left.stream().limit(context.config().maxBatchRecords()).toList();
+    List<Case> some = remaining.stream().limit(context.config().maxBatchRecords()).toList();
     List<RecordAddress> notDead = some.stream().filter(c -> !c.dead()).map(Case::address).toList();
     Map<RecordAddress, Optional<FailedRecord>> letters =
         notDead.isEmpty()
             ? Map.of()
             : call.run(() -> context.store().fetch(notDead, context.config().maxBatchBytes()))
                 .orElse(Map.of());
-    some.forEach(c -> left.remove());
+    some.forEach(c -> remaining.remove());
     for (int i = some.size() - 1; i >= 0; i--) {
       if (!some.get(i).dead() && !letters.containsKey(some.get(i).address())) {
-        left.addFirst(some.get(i));
+        remaining.addFirst(some.get(i));
       }
     }
     for (Case c : some) {
       Optional<FailedRecord> letter = letters.get(c.address());
       if (c.dead()) {
-        overtake(c);
+        overtakeOrArchive(c);
       } else if (letter != null) {
         caseManager.useOrExpire(
             c,
             letter,
             bytes ->
-                overtake(
+                overtakeOrArchive(
                     caseManager.deadLetterUntried(
                         c,
                         bytes,
@@ -94,10 +94,10 @@ final class OffsetGapHandler {
     if (call.storeError() == null) {
       context.wakeAt(0);
     }
-    return left.isEmpty();
+    return remaining.isEmpty();
   }
 
-  private void overtake(Case c) {
+  private void overtakeOrArchive(Case c) {
     if (archive) {
       caseManager.close(c, Event.Outcome.ARCHIVED, null);
     } else {

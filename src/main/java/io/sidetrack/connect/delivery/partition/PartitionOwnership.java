@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class PartitionOwnership {
   private static final Logger log = LoggerFactory.getLogger(PartitionOwnership.class);
-  private static final long PATIENCE_MS = 30_000;
+  private static final long STUCK_AFTER_MS = 30_000;
 
   /** How far the claim has come. */
   private enum Step {
@@ -64,8 +64,8 @@ public final class PartitionOwnership {
   private Step step = Step.PREPARING_TOPICS;
   private Recheck recheck = Recheck.PASSED;
   private @Nullable String topicId;
-  private @Nullable Long stamp;
-  private long offers;
+  private @Nullable Long epoch;
+  private long commitsOffered;
   private long firstOfferAt;
   private long lostAt;
   private int fencesToWrite;
@@ -80,16 +80,16 @@ public final class PartitionOwnership {
 
   /** Takes as many steps as it can without waiting, and says whether the fence is written. */
   boolean advance() {
-    if (step == Step.PREPARING_TOPICS && prepare()) {
+    if (step == Step.PREPARING_TOPICS && prepareTopics()) {
       enter(Step.APPENDING_CLAIM);
     }
-    if (step == Step.APPENDING_CLAIM && append()) {
+    if (step == Step.APPENDING_CLAIM && appendClaim()) {
       enter(Step.AWAITING_COMMIT);
     }
-    if (step == Step.AWAITING_COMMIT && confirm()) {
+    if (step == Step.AWAITING_COMMIT && isClaimCommitted()) {
       enter(Step.WRITING_FENCE);
     }
-    if (step == Step.WRITING_FENCE && fence()) {
+    if (step == Step.WRITING_FENCE && writeFence()) {
       enter(Step.OWNER);
     }
     return step == Step.OWNER;
@@ -104,35 +104,35 @@ public final class PartitionOwnership {
    * Writes the fence that a stall calls for. The last one must have been read, since compaction
    * could make one of two.
    */
-  void fenceAgain() {
-    if (fencesToWrite > 0 && fence()) {
+  void writeRecheckFence() {
+    if (fencesToWrite > 0 && writeFence()) {
       fencesToWrite--;
     }
   }
 
-  private boolean fence() {
+  private boolean writeFence() {
     return call.poll(
-            () -> context.store().writeJournal(List.of(new JournalEntry.Fence(source, stamp()))))
+            () -> context.store().writeJournal(List.of(new JournalEntry.Fence(source, epoch()))))
         .isPresent();
   }
 
-  private boolean prepare() {
+  private boolean prepareTopics() {
     topicId = call.<String>poll(() -> context.store().prepare(source)).orElse(null);
     return topicId != null;
   }
 
-  private boolean append() {
-    stamp =
+  private boolean appendClaim() {
+    epoch =
         call.<Long>poll(() -> context.store().writeJournal(List.of(new JournalEntry.Claim(source))))
             .orElse(null);
-    return stamp != null;
+    return epoch != null;
   }
 
-  private boolean confirm() {
+  private boolean isClaimCommitted() {
     boolean confirmed = committedOffset() >= 0;
     if (!confirmed) {
       context.commitWanted(true);
-      if (offers > 0) {
+      if (commitsOffered > 0) {
         commits.wantFresh();
       }
     }
@@ -145,27 +145,27 @@ public final class PartitionOwnership {
    * <p>No two are equal, so the worker skips none. Under the {@code consumer} group protocol,
    * worker 4.4.0 fails a task that gives up a partition if it has just skipped the commit.
    */
-  StateStore.@Nullable Commit offer(long offset) {
-    if (stamp == null || step == Step.LOST) {
+  StateStore.@Nullable Commit newCommit(long offset) {
+    if (epoch == null || step == Step.LOST) {
       return null;
     }
-    if (offers == 0) {
+    if (commitsOffered == 0) {
       firstOfferAt = context.now();
     }
-    return new StateStore.Commit(offset, mark() + ++offers);
+    return new StateStore.Commit(offset, commitMetadataPrefix() + ++commitsOffered);
   }
 
   /** The last offset that the broker is known to have taken under this claim, or -1. */
   public long committedOffset() {
-    return commits.offset(source, mark());
+    return commits.offset(source, commitMetadataPrefix());
   }
 
-  private String mark() {
-    return "sidetrack:" + stamp + ":";
+  private String commitMetadataPrefix() {
+    return "sidetrack:" + epoch + ":";
   }
 
-  long stamp() {
-    return requireNonNull(stamp, "the claim has not been appended");
+  long epoch() {
+    return requireNonNull(epoch, "the claim has not been appended");
   }
 
   String topicId() {
@@ -200,23 +200,25 @@ public final class PartitionOwnership {
   }
 
   /** Whether the journal has shown a fence of ours from after the last stall. */
-  public boolean proven() {
+  public boolean hasPassedRecheck() {
     return recheck == Recheck.PASSED;
   }
 
-  void lose() {
+  void markLost() {
     lostAt = context.now();
     enter(Step.LOST);
   }
 
   @Nullable StoreException storeError() {
-    if (step == Step.LOST && context.now() - lostAt > PATIENCE_MS) {
+    if (step == Step.LOST && context.now() - lostAt > STUCK_AFTER_MS) {
       return new StoreException(
           "The journal has a later owner for " + source + ", yet this task still has the partition",
           "Restart the task. If this comes back, the journal was deleted or copied while in use: give the connector a new sidetrack.topic.prefix.",
           null);
     }
-    if (step == Step.AWAITING_COMMIT && offers > 0 && context.now() - firstOfferAt > PATIENCE_MS) {
+    if (step == Step.AWAITING_COMMIT
+        && commitsOffered > 0
+        && context.now() - firstOfferAt > STUCK_AFTER_MS) {
       return new StoreException(
           "The worker's commit for " + source + " has not shown up in the connector's group",
           "Check that sidetrack.kafka.bootstrap.servers names the source's cluster, and that the worker's commits succeed. If the group is not connect-<name>, state it in consumer.override.group.id.",

@@ -72,11 +72,11 @@ public final class PartitionState<R> {
   private @Nullable JournalLoader loader;
   private @Nullable OffsetGapHandler gap;
   private long requestsFrom;
-  private @Nullable Progress queued;
+  private @Nullable Progress lastCheckpoint;
 
   private long openedAt = UNKNOWN;
-  private long next = UNKNOWN;
-  private long noted = UNKNOWN;
+  private long nextOffset = UNKNOWN;
+  private long durableCheckpointOffset = UNKNOWN;
 
   /**
    * Starts with the partition unclaimed.
@@ -185,13 +185,13 @@ public final class PartitionState<R> {
 
   /** Whether a record at this offset would be one that the worker has handed over before. */
   public boolean hasSeen(long offset) {
-    return offset < next;
+    return offset < nextOffset;
   }
 
   public void accept(RawRecord record) {
     noteWorkerPosition(record.origin().offset());
     backlog.add(new PendingRecord<>(this, record));
-    next = record.origin().offset() + 1;
+    nextOffset = record.origin().offset() + 1;
   }
 
   /** Notes the worker's own position, which also passes offsets that hold no record. */
@@ -199,7 +199,7 @@ public final class PartitionState<R> {
     if (openedAt == UNKNOWN) {
       openedAt = workerPosition;
     }
-    next = Math.max(next, workerPosition);
+    nextOffset = Math.max(nextOffset, workerPosition);
   }
 
   /** Lets go of the records that are done, and returns the offset of the first that is not. */
@@ -207,7 +207,7 @@ public final class PartitionState<R> {
     while (!backlog.isEmpty() && backlog.element().done()) {
       backlog.remove();
     }
-    long position = backlog.isEmpty() ? next : backlog.element().slot();
+    long position = backlog.isEmpty() ? nextOffset : backlog.element().slot();
     cases.advance(position);
     return position;
   }
@@ -232,7 +232,7 @@ public final class PartitionState<R> {
         enter(Phase.LOADING);
       }
     } else if (phase != Phase.LOADING) {
-      ownership.fenceAgain();
+      ownership.writeRecheckFence();
     }
     if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).advance()) {
       gap = null;
@@ -244,24 +244,24 @@ public final class PartitionState<R> {
   }
 
   /** Takes the journal's next entry for this partition. */
-  public void read(JournalEntry entry) {
+  public void onJournalEntry(JournalEntry entry) {
     if (entry instanceof JournalEntry.HoldEntry holding) {
       shownHold.inJournal(holding.hold());
     }
     if (!(entry instanceof JournalEntry.OwnerEntry stamped) || lost()) {
       return;
     }
-    if (stamped.epoch() > ownership.stamp()) {
-      ownership.lose();
+    if (stamped.epoch() > ownership.epoch()) {
+      ownership.markLost();
       enter(Phase.LOST);
     } else if (phase != Phase.LOADING) {
-      if (stamped.epoch() < ownership.stamp()) {
-        overwrite(stamped);
+      if (stamped.epoch() < ownership.epoch()) {
+        correctVoidEntry(stamped);
       } else if (stamped instanceof JournalEntry.Fence) {
         ownership.onOwnFenceRead();
-        stalledPut = ownership.proven() ? null : stalledPut;
+        stalledPut = ownership.hasPassedRecheck() ? null : stalledPut;
       }
-    } else if (stamped.epoch() < ownership.stamp()) {
+    } else if (stamped.epoch() < ownership.epoch()) {
       requireNonNull(loader).read(entry);
     } else {
       finishLoading(requireNonNull(loader));
@@ -272,7 +272,7 @@ public final class PartitionState<R> {
 
   private void finishLoading(JournalLoader loaded) {
     loaded.finish();
-    loaded.voided().forEach(caseManager::rewrite);
+    loaded.voided().forEach(caseManager::journalSlot);
     Progress last = loaded.progress();
     boolean recreated = last != null && !last.topicId().equals(ownership.topicId());
     boolean unseen =
@@ -292,12 +292,12 @@ public final class PartitionState<R> {
   }
 
   /** Follows a former owner's void entry with the truth, since compaction keeps the last entry. */
-  private void overwrite(JournalEntry.OwnerEntry entry) {
-    Progress last = queued;
+  private void correctVoidEntry(JournalEntry.OwnerEntry entry) {
+    Progress last = lastCheckpoint;
     if (entry instanceof JournalEntry.CaseEntry c) {
-      caseManager.rewrite(c.slot());
+      caseManager.journalSlot(c.slot());
     } else if (entry instanceof JournalEntry.Fence) {
-      writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.stamp()));
+      writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.epoch()));
     } else if (last != null) {
       checkpoint(last.offset(), last.requestsFrom());
     }
@@ -305,10 +305,12 @@ public final class PartitionState<R> {
 
   /** Journals how far the source and the requests have come, if anything has changed. */
   public void checkpoint() {
-    if (queued != null && owned()) {
+    if (lastCheckpoint != null && owned()) {
       long position = position();
       long requests = context.store().requestPosition(source);
-      if (position != queued.offset() || requests != queued.requestsFrom() || skipsChanged()) {
+      if (position != lastCheckpoint.offset()
+          || requests != lastCheckpoint.requestsFrom()
+          || skipsChanged()) {
         checkpoint(position, requests);
       }
     }
@@ -321,7 +323,7 @@ public final class PartitionState<R> {
   }
 
   private boolean skipsChanged() {
-    return queued != null && !Objects.equals(queued.skips(), skips.forCheckpoint());
+    return lastCheckpoint != null && !Objects.equals(lastCheckpoint.skips(), skips.forCheckpoint());
   }
 
   /** Notes that the sink has confirmed a record of this partition's topic. */
@@ -347,17 +349,17 @@ public final class PartitionState<R> {
             ordered(),
             history.confirmedAt(),
             skips.forCheckpoint());
-    queued = progress;
-    writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.stamp(), progress));
-    writes.onceDurable(() -> noted = offset);
+    lastCheckpoint = progress;
+    writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
+    writes.onceDurable(() -> durableCheckpointOffset = offset);
   }
 
   /** What may be committed now, or null. */
-  public StateStore.@Nullable Commit commit() {
-    if (queued != null && queued.offset() > noted) {
+  public StateStore.@Nullable Commit offsetToCommit() {
+    if (lastCheckpoint != null && lastCheckpoint.offset() > durableCheckpointOffset) {
       context.commitWanted(true);
     }
-    return ownership.offer(Math.max(noted, openedAt));
+    return ownership.newCommit(Math.max(durableCheckpointOffset, openedAt));
   }
 
   private boolean ordered() {

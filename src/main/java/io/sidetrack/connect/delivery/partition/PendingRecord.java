@@ -73,7 +73,7 @@ public final class PendingRecord<R> {
     return openCase;
   }
 
-  public @Nullable FailedRecord letter() {
+  public @Nullable FailedRecord failedRecord() {
     return failedRecord;
   }
 
@@ -139,7 +139,7 @@ public final class PendingRecord<R> {
     return record.bytes().value() == null;
   }
 
-  @Nullable Requester asker() {
+  @Nullable Requester requester() {
     return failedRecord == null ? null : failedRecord.requester();
   }
 
@@ -151,7 +151,7 @@ public final class PendingRecord<R> {
   }
 
   /** Whether an older case of its key blocks it. */
-  public boolean waits(KeyHasher keys) {
+  public boolean isBlocked(KeyHasher keys) {
     KeyOrderingPolicy order = partition.cases().order();
     return !order.isEmpty() && order.waits(keyHash(keys), slot(), tombstone());
   }

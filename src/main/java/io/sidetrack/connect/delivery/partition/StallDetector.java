@@ -17,7 +17,7 @@ public final class StallDetector {
 
   private final DeliveryContext context;
   private final Collection<? extends PartitionState<?>> partitions;
-  private long awakeAt;
+  private long lastCheckAt;
 
   public StallDetector(
       DeliveryContext context, Collection<? extends PartitionState<?>> partitions) {
@@ -26,19 +26,19 @@ public final class StallDetector {
   }
 
   /** Has every partition check its ownership again if the last call was long ago. */
-  public void notice() {
+  public void checkForStall() {
     long now = context.now();
-    if (now - awakeAt > STALL_MS) {
+    if (now - lastCheckAt > STALL_MS) {
       log.debug("The task stood still, so it checks that it still owns its partitions");
       partitions.forEach(partition -> partition.ownership().requireRecheck());
       context.wakeAt(0);
     }
-    awakeAt = now;
+    lastCheckAt = now;
   }
 
   /** Whether a write may begin now. */
-  public boolean allClear() {
-    notice();
+  public boolean mayWrite() {
+    checkForStall();
     return partitions.stream().noneMatch(PartitionState::awaitsRecheck);
   }
 }

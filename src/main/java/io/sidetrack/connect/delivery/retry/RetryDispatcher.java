@@ -87,23 +87,23 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  public boolean step(long deadline) {
+  public boolean deliverNextBatch(long deadline) {
     if (failuresInARow > 0 && topic.history().sinkWorkedSince(failedAt)) {
       failuresInARow = 0;
       backOffs = 0;
       endPause();
     }
-    if (!ready()) {
+    if (!mayCallSink()) {
       return false;
     }
     bringForward();
     supplier.refill();
-    return supplier.hasRecords() && dispatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
+    return supplier.hasRecords() && dispatchBatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
   }
 
   /** Notes that a record which had failed with this error has landed, so the target may be back. */
   public void errorCleared(String fingerprint) {
-    topic.provenCauses().cleared(fingerprint);
+    topic.provenCauses().noteCleared(fingerprint);
     toBringForward.add(fingerprint);
   }
 
@@ -134,14 +134,14 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
       return;
     }
     OpenCase.Probed proven = provenCause(pending, classifiedError);
-    long due = requireNonNull(pending.letter()).due();
+    long due = requireNonNull(pending.failedRecord()).due();
     if (proven == null) {
       postponeOrProve(pending, c, classifiedError);
     } else if (due > context.now()) {
       log.debug("{} was tried early and failed, which spends no attempt", pending.origin());
       postponed.remove(c);
-      putBack(pending, due);
-      bisector.foundCulprit();
+      requeue(pending, due);
+      bisector.noteBadRecordFound();
     } else {
       router.route(pending, classifiedError, new FailureRouter.Proof(proven, null));
     }
@@ -156,7 +156,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     String fingerprint = classifiedError.failure().fingerprint();
     OpenCase.Probed own = c.probedFor(fingerprint);
     // A case that failed long ago has outlived its doubt, so another record's proof is not enough.
-    boolean neverFailed = requireNonNull(pending.letter()).firstFailure() == 0;
+    boolean neverFailed = requireNonNull(pending.failedRecord()).firstFailure() == 0;
     return own == null && neverFailed
         ? topic.provenCauses().find(fingerprint, topic.preparer().targetOf(pending))
         : own;
@@ -166,7 +166,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     FailureHistory history = topic.history();
     boolean ambiguous = classifiedError.ambiguity() != Ambiguity.NONE;
     Operation operation = topic.preparer().operationOf(pending);
-    long now = history.failed(context.now(), operation);
+    long now = history.noteFailed(context.now(), operation);
     Postponed entry =
         postponed.computeIfAbsent(
             c, same -> new Postponed(pending.partition(), classifiedError, now));
@@ -192,14 +192,14 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     }
     log.debug(
         "{} may have met an outage, so it is postponed and spends no attempt", pending.origin());
-    putBack(pending, context.now() + context.backoff(++entry.failures));
-    bisector.foundCulprit();
+    requeue(pending, context.now() + context.backoff(++entry.failures));
+    bisector.noteBadRecordFound();
     countFailure(!ambiguous);
   }
 
-  private static void putBack(PendingRecord<?> pending, long due) {
+  private static void requeue(PendingRecord<?> pending, long due) {
     pending.markDone();
-    pending.partition().cases().retryQueue().giveBack(requireNonNull(pending.openCase()), due);
+    pending.partition().cases().retryQueue().requeue(requireNonNull(pending.openCase()), due);
   }
 
   private void countFailure(boolean backOffNow) {
@@ -239,7 +239,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, ClassifiedError classifiedError) {
+  protected boolean mayStopDelivery(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD;
   }
 
@@ -252,7 +252,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     if (!c.overtaken()) {
       log.warn("{} goes to the DLQ untried: {}", pending.origin(), LogText.of(OUT_OF_PLACE));
-      FailedRecord failedRecord = requireNonNull(pending.letter());
+      FailedRecord failedRecord = requireNonNull(pending.failedRecord());
       pending.markDone();
       CaseManager cases = pending.partition().caseManager();
       cases.overtake(
@@ -282,7 +282,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /** Ends the hold once no case is postponed. */
-  public void endSettledHolds() {
+  public void endFinishedHolds() {
     if (!supplier.hasRecords()) {
       bisector.reset();
       batchHeld = false;

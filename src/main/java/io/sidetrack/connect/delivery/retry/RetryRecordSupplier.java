@@ -49,13 +49,13 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
 
   /** Whether records are in hand, though they may not be able to go yet. */
   boolean hasRecords() {
-    while (!fetched.isEmpty() && isSpent(fetched.element())) {
+    while (!fetched.isEmpty() && isObsolete(fetched.element())) {
       fetched.remove();
     }
     return !fetched.isEmpty();
   }
 
-  private static boolean isSpent(PendingRecord<?> pending) {
+  private static boolean isObsolete(PendingRecord<?> pending) {
     return pending.done()
         || pending.partition().closed()
         || requireNonNull(pending.openCase()).ended();
@@ -103,16 +103,16 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
       return letters.size();
     } finally {
       for (Map.Entry<Case, PartitionState<R>> each : taken.entrySet()) {
-        receive(each.getValue(), each.getKey(), letters);
+        acceptFetched(each.getValue(), each.getKey(), letters);
       }
     }
   }
 
-  private void receive(
+  private void acceptFetched(
       PartitionState<R> partition, Case c, Map<RecordAddress, Optional<FailedRecord>> letters) {
     Optional<FailedRecord> letter = letters.get(c.address());
     if (letter == null) {
-      partition.cases().retryQueue().giveBack(c);
+      partition.cases().retryQueue().requeue(c);
     } else {
       partition
           .caseManager()
@@ -126,7 +126,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     RecordAddress last = null;
     for (PendingRecord<R> pending : fetched) {
       Case c = requireNonNull(pending.openCase());
-      if (isSpent(pending)) {
+      if (isObsolete(pending)) {
         continue;
       }
       RecordAddress origin = pending.record().origin();
@@ -137,9 +137,9 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
         return;
       }
       if (!pending.partition().flowing()
-          || (pending.waits(context.keys()) && !ahead.contains(c.older()))) {
+          || (pending.isBlocked(context.keys()) && !ahead.contains(c.older()))) {
         pending.markDone();
-        pending.partition().cases().retryQueue().giveBack(c);
+        pending.partition().cases().retryQueue().requeue(c);
       } else if (batch.test(pending)) {
         // A case that a converter refused is not in the batch, so its key's later cases must wait.
         if (!pending.done()) {

@@ -29,7 +29,7 @@ final class HoldPolicy<R> {
   }
 
   /** Whether an error that is about to be set aside may yet be an outage. */
-  static boolean isDoubtful(ClassifiedError classifiedError) {
+  static boolean mayBeOutage(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         || classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
   }
@@ -49,7 +49,7 @@ final class HoldPolicy<R> {
         && topic.inheritsHoldBy(classifiedError.failure().fingerprint())) {
       history.resumeRunsOfFormerOwner(limits);
     }
-    boolean doubtfulRun = history.doubtfulInARow() + 1 >= limits.possibleOutageRun();
+    boolean doubtfulRun = history.possibleOutagesInARow() + 1 >= limits.possibleOutageRun();
     if (classifiedError.verdict() == Verdict.HOLD) {
       if (classifiedError.ambiguity() == Ambiguity.NONE) {
         return Reason.OUTAGE;

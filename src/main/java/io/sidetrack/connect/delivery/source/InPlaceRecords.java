@@ -58,7 +58,7 @@ final class InPlaceRecords<R> {
   /**
    * Whether a record that keeps its place may be put now. If it must wait, its partition is held.
    */
-  boolean mayGo(PendingRecord<R> pending) {
+  boolean mayBePut(PendingRecord<R> pending) {
     if (pending.partition().position() != pending.slot()) {
       return false;
     }
@@ -114,7 +114,7 @@ final class InPlaceRecords<R> {
    *
    * @param replaced the hold that the record has caused so far, whose clock goes on
    */
-  void failed(
+  void onFailed(
       PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable HoldScope replaced) {
     log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
     Held<R> hold =
@@ -153,7 +153,7 @@ final class InPlaceRecords<R> {
    * overtaken. Records that passed it as probes, at a time when it could not be decoded, are
    * delivered again.
    */
-  void confirmed(PendingRecord<R> pending) {
+  void onConfirmed(PendingRecord<R> pending) {
     PartitionState<R> partition = pending.partition();
     partition.cases().below(pending.slot()).toList().forEach(partition.caseManager()::overtake);
     for (PendingRecord<R> later : partition.backlog()) {

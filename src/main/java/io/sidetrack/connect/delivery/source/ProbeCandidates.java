@@ -41,9 +41,9 @@ final class ProbeCandidates<R> {
     }
     Set<Long> undeliveredKeys = new HashSet<>();
     for (PendingRecord<R> pending : partition.backlog()) {
-      boolean settled = pending.done() || SourceRecordSupplier.settleIfRedelivered(pending);
+      boolean settled = pending.done() || SourceRecordSupplier.skipIfRedelivered(pending);
       if (!settled && topic.preparer().keepsPlace(pending)) {
-        if (!pending.equals(suspect) && inPlace.mayGo(pending)) {
+        if (!pending.equals(suspect) && inPlace.mayBePut(pending)) {
           candidates.add(pending);
         }
         break;
@@ -54,8 +54,8 @@ final class ProbeCandidates<R> {
         undeliveredKeys.add(key);
         if (firstOfKey
             && !pending.equals(suspect)
-            && !pending.waits(topic.task().keys())
-            && canMeetFault(pending)) {
+            && !pending.isBlocked(topic.task().keys())
+            && canFailLikeSuspect(pending)) {
           candidates.add(pending);
         }
       } else if (firstOfKey) {
@@ -72,7 +72,7 @@ final class ProbeCandidates<R> {
   }
 
   /** A delete proves nothing, unless the suspect is one too. */
-  boolean canMeetFault(PendingRecord<R> pending) {
+  boolean canFailLikeSuspect(PendingRecord<R> pending) {
     return topic.preparer().operationOf(pending).canFailLike(topic.preparer().operationOf(suspect));
   }
 
@@ -92,7 +92,7 @@ final class ProbeCandidates<R> {
   }
 
   /** Whether any source record but the suspect is in hand and undelivered. */
-  boolean othersInHand() {
+  boolean hasOtherPendingRecords() {
     return topic.partitions().stream()
         .flatMap(partition -> partition.backlog().stream())
         .anyMatch(pending -> !pending.done() && !pending.equals(suspect));

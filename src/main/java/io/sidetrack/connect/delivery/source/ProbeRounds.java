@@ -16,8 +16,8 @@ public final class ProbeRounds {
   private int inARow;
   private int failedProbes;
   private boolean unbroken = true;
-  private boolean landed;
-  private boolean landedOnSamePath;
+  private boolean probeWasConfirmed;
+  private boolean confirmedOnSamePath;
   private boolean roundOnSamePath;
 
   /** Notes a failed probe. One that has failed before says nothing new, and must be left out. */
@@ -27,21 +27,21 @@ public final class ProbeRounds {
     unbroken = false;
   }
 
-  void probeLanded(boolean samePath) {
-    landed = true;
-    landedOnSamePath |= samePath;
+  void probeConfirmed(boolean samePath) {
+    probeWasConfirmed = true;
+    confirmedOnSamePath |= samePath;
   }
 
   /** Notes a failure of the suspect, and says whether it completes a round. */
   boolean suspectFailed() {
-    boolean round = landed;
+    boolean round = probeWasConfirmed;
     if (round) {
       rounds++;
       inARow += unbroken ? 1 : 0;
-      roundOnSamePath = landedOnSamePath;
+      roundOnSamePath = confirmedOnSamePath;
     }
-    landed = false;
-    landedOnSamePath = false;
+    probeWasConfirmed = false;
+    confirmedOnSamePath = false;
     unbroken = true;
     return round;
   }

@@ -31,19 +31,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class ProbeSelector<R> {
   /** How many failed probes a sweep spends on new records. The first sweep has twice as many. */
-  private static final int ON_NEW_RECORDS = 16;
+  private static final int NEW_RECORD_BUDGET = 16;
 
   /** How many it spends on older ones, at first and then in a long hold. */
-  private static final int ON_OLDER_RECORDS_AT_FIRST = 16;
+  private static final int OLDER_RECORD_BUDGET_AT_FIRST = 16;
 
-  private static final int ON_OLDER_RECORDS = 4;
+  private static final int OLDER_RECORD_BUDGET = 4;
 
   /** A hold is long once this many records have failed as probes. */
   private static final int LONG_HOLD = 128;
 
   private final TopicContext<R> topic;
   private final ProbeCandidates<R> candidates;
-  private final PartitionState<R> home;
+  private final PartitionState<R> suspectPartition;
 
   /** For each record that has failed as a probe, the number of the last sweep in which it did. */
   private final Map<PendingRecord<R>, Integer> failedIn = new LinkedHashMap<>();
@@ -52,10 +52,10 @@ final class ProbeSelector<R> {
   private final Set<PartitionState<R>> failing = new LinkedHashSet<>();
 
   /** For each partition, the lowest offset at which a probe of this sweep has landed. */
-  private final Map<PartitionState<R>, Long> lowestLanded = new HashMap<>();
+  private final Map<PartitionState<R>, Long> lowestConfirmed = new HashMap<>();
 
   private final Deque<PendingRecord<R>> newRecords = new ArrayDeque<>();
-  private @Nullable PendingRecord<R> lastLanded;
+  private @Nullable PendingRecord<R> lastConfirmed;
   private int sweep;
   private int leftForNew;
   private int leftForOlder;
@@ -63,23 +63,23 @@ final class ProbeSelector<R> {
   ProbeSelector(TopicContext<R> topic, ProbeCandidates<R> candidates, PartitionState<R> home) {
     this.topic = topic;
     this.candidates = candidates;
-    this.home = home;
+    this.suspectPartition = home;
     failing.add(home);
   }
 
   void beginSweep() {
     sweep++;
-    failing.retainAll(Set.of(home));
-    lowestLanded.clear();
-    lastLanded = null;
+    failing.retainAll(Set.of(suspectPartition));
+    lowestConfirmed.clear();
+    lastConfirmed = null;
     failedIn.keySet().removeIf(pending -> pending.done() || pending.partition().closed());
     renewBudgets();
     planNewRecords();
   }
 
   private void renewBudgets() {
-    leftForNew = sweep == 1 ? 2 * ON_NEW_RECORDS : ON_NEW_RECORDS;
-    leftForOlder = failedIn.size() < LONG_HOLD ? ON_OLDER_RECORDS_AT_FIRST : ON_OLDER_RECORDS;
+    leftForNew = sweep == 1 ? 2 * NEW_RECORD_BUDGET : NEW_RECORD_BUDGET;
+    leftForOlder = failedIn.size() < LONG_HOLD ? OLDER_RECORD_BUDGET_AT_FIRST : OLDER_RECORD_BUDGET;
   }
 
   /** The partitions take turns, so that one with many new records cannot use up the sweep. */
@@ -88,7 +88,7 @@ final class ProbeSelector<R> {
     List<Deque<PendingRecord<R>>> plans = new ArrayList<>();
     for (PartitionState<R> partition : topic.partitions()) {
       Deque<PendingRecord<R>> plan = atDoublingDistances(untriedAtEnd(candidates.scan(partition)));
-      if (sweep == 1 && partition.equals(home)) {
+      if (sweep == 1 && partition.equals(suspectPartition)) {
         newRecords.addAll(plan);
       } else if (!plan.isEmpty()) {
         plan.addFirst(plan.removeLast());
@@ -122,29 +122,29 @@ final class ProbeSelector<R> {
   }
 
   /** Notes a failed probe, and says whether that record had not failed as a probe before. */
-  boolean failed(PendingRecord<R> probe) {
+  boolean noteFailed(PendingRecord<R> probe) {
     if (leftForNew > 0) {
       leftForNew--;
     } else {
       leftForOlder--;
     }
     failing.add(probe.partition());
-    lastLanded = null;
+    lastConfirmed = null;
     // It moves to the end of the map, which so lists the records that were tried longest ago first.
     boolean first = failedIn.remove(probe) == null;
     failedIn.put(probe, sweep);
     return first;
   }
 
-  void landed(PendingRecord<R> probe) {
-    lowestLanded.merge(probe.partition(), probe.slot(), Math::min);
-    lastLanded = probe;
+  void noteConfirmed(PendingRecord<R> probe) {
+    lowestConfirmed.merge(probe.partition(), probe.slot(), Math::min);
+    lastConfirmed = probe;
     renewBudgets();
   }
 
   /** The next record to try in the search for one that lands, or null if the sweep is over. */
   @Nullable PendingRecord<R> next() {
-    PendingRecord<R> next = lastLanded == null ? null : untriedNeighbour(lastLanded);
+    PendingRecord<R> next = lastConfirmed == null ? null : untriedNeighbour(lastConfirmed);
     if (next == null) {
       next = nextNewRecord();
     }
@@ -200,7 +200,7 @@ final class ProbeSelector<R> {
       return untried;
     }
     // A record that failed during an outage may land now, even though the suspect still fails.
-    leftForOlder = Math.min(leftForOlder, ON_OLDER_RECORDS);
+    leftForOlder = Math.min(leftForOlder, OLDER_RECORD_BUDGET);
     return failedIn.keySet().stream()
         .filter(each -> tried.contains(each) && !failedInThisSweep(each))
         .findFirst()
@@ -213,21 +213,22 @@ final class ProbeSelector<R> {
   }
 
   private @Nullable PendingRecord<R> nextInRun(PartitionState<R> partition) {
-    List<PendingRecord<R>> run = belowLowestLanded(partition);
+    List<PendingRecord<R>> run = belowLowestConfirmed(partition);
     int lastFailed = lastFailedAmong(run);
     int last = run.size() - 1;
     if (lastFailed == last) {
       return null;
     }
     int doubled = Math.max(0, 2 * lastFailed + 1);
-    return run.get(Math.min(doubled, hasLanded(partition) ? (lastFailed + 1 + last) / 2 : last));
+    return run.get(
+        Math.min(doubled, hasConfirmedProbe(partition) ? (lastFailed + 1 + last) / 2 : last));
   }
 
   /** The last record of each run of failures. */
   List<PendingRecord<R>> endsOfRuns() {
     List<PendingRecord<R>> ends = new ArrayList<>();
     for (PartitionState<R> partition : failing) {
-      List<PendingRecord<R>> run = belowLowestLanded(partition);
+      List<PendingRecord<R>> run = belowLowestConfirmed(partition);
       int lastFailed = lastFailedAmong(run);
       if (lastFailed >= 0) {
         ends.add(run.get(lastFailed));
@@ -237,12 +238,12 @@ final class ProbeSelector<R> {
   }
 
   /** Whether a probe of this sweep has landed in the partition, behind its run of failures. */
-  boolean hasLanded(PartitionState<R> partition) {
-    return lowestLanded.containsKey(partition);
+  boolean hasConfirmedProbe(PartitionState<R> partition) {
+    return lowestConfirmed.containsKey(partition);
   }
 
-  private List<PendingRecord<R>> belowLowestLanded(PartitionState<R> partition) {
-    long landed = lowestLanded.getOrDefault(partition, Long.MAX_VALUE);
+  private List<PendingRecord<R>> belowLowestConfirmed(PartitionState<R> partition) {
+    long landed = lowestConfirmed.getOrDefault(partition, Long.MAX_VALUE);
     return candidates.scan(partition).stream()
         .filter(pending -> pending.slot() < landed && !pending.inPlace())
         .toList();

@@ -69,20 +69,20 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  public boolean step(long deadline) {
-    endSettledHolds();
-    if (!supplier.hasRecords() || !ready()) {
+  public boolean deliverNextBatch(long deadline) {
+    endFinishedHolds();
+    if (!supplier.hasRecords() || !mayCallSink()) {
       return false;
     }
     if (suspect != null) {
-      return suspect.record.partition().flowing() && stepWith(suspect, deadline);
+      return suspect.record.partition().flowing() && trySuspectOrProbe(suspect, deadline);
     }
     // A hold of the whole sink ignores the limit on open cases. Otherwise the task would deadlock:
     // the hold keeps retries from the sink, and only retries close cases.
     if (heldScope == null && atCaseLimit.getAsBoolean()) {
       return false;
     }
-    Dispatch dispatch = dispatch(supplier, deadline);
+    Dispatch dispatch = dispatchBatch(supplier, deadline);
     if (dispatch != Dispatch.TRIED
         && topic.partitions().stream().allMatch(PartitionState::flowing)) {
       endHold("no record is left to try");
@@ -90,10 +90,10 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     return dispatch != Dispatch.NOTHING_OFFERED;
   }
 
-  private boolean stepWith(SuspectRecord<R> current, long deadline) {
+  private boolean trySuspectOrProbe(SuspectRecord<R> current, long deadline) {
     if (current.phase() != SuspectRecord.Phase.TRY_SUSPECT) {
       probe(current);
-    } else if (dispatch(supplier.only(current.record), deadline) != Dispatch.TRIED) {
+    } else if (dispatchBatch(supplier.only(current.record), deadline) != Dispatch.TRIED) {
       endHold("the record no longer goes next");
     }
     return true;
@@ -106,22 +106,25 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       if (refusal != null) {
         current.probeFailed(probe, refusal);
       } else if (!probe.done()
-          && (probe.inPlace() ? inPlace.mayGo(probe) : current.candidates.canMeetFault(probe))) {
-        topic.inFlight().probe(probe, result -> settleProbe(current, probe, result));
+          && (probe.inPlace()
+              ? inPlace.mayBePut(probe)
+              : current.candidates.canFailLikeSuspect(probe))) {
+        topic.inFlight().probe(probe, result -> handleProbeResult(current, probe, result));
         return;
       }
     }
     actOnPhase(current);
   }
 
-  private void settleProbe(SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
+  private void handleProbeResult(
+      SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
     ClassifiedError error = errorOf(result);
     if (error == null) {
-      confirm(List.of(probe));
+      markConfirmed(List.of(probe));
       // Only a real probe marks the end of a run. A record of the suspect's own batch may have been
       // written just before an outage began.
-      if (current.candidates.canMeetFault(probe)) {
-        current.selector.landed(probe);
+      if (current.candidates.canFailLikeSuspect(probe)) {
+        current.selector.noteConfirmed(probe);
       }
     } else {
       probe.failedWith(error);
@@ -149,7 +152,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     boolean holds = current.reason != SuspectRecord.Reason.FLOOD;
     if (current.phase() == SuspectRecord.Phase.PROVEN) {
       setAsideAndPark(current);
-    } else if (current.phase() == SuspectRecord.Phase.BACK_OFF && !holds && current.swept()) {
+    } else if (current.phase() == SuspectRecord.Phase.BACK_OFF
+        && !holds
+        && current.hasFinishedSweep()) {
       log.debug("No probe landed, so the failures of {} go on being set aside", topic.name());
       policy.floodWasProbed();
       setAside(current.record, current.classifiedError(), null);
@@ -176,14 +181,15 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         proven.record,
         proven.classifiedError(),
         new FailureRouter.Proof(cause, proven.firstFailure));
-    bisector.foundCulprit();
+    bisector.noteBadRecordFound();
     if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
       topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
     }
     for (PendingRecord<R> end : ends) {
       // Only a run with a landed probe behind it shares the suspect's proof. The others could be an
       // outage that began a moment ago.
-      park(end, cause, proven.selector.hasLanded(end.partition()) ? proven.firstFailure : 0);
+      park(
+          end, cause, proven.selector.hasConfirmedProbe(end.partition()) ? proven.firstFailure : 0);
     }
   }
 
@@ -204,7 +210,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     SuspectRecord.Reason reason =
         policy.reasonToHold(pending, classifiedError, before == null ? null : before.reason);
     if (holdsItsPartition(pending, classifiedError)) {
-      inPlace.failed(pending, classifiedError, heldScope);
+      inPlace.onFailed(pending, classifiedError, heldScope);
       endHold("only the record's partition is held");
     } else if (hasBlockingRetryLeft(pending, classifiedError)) {
       log.debug("{} is tried again before it is set aside", pending.origin());
@@ -217,7 +223,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
           pending, classifiedError, proven == null ? null : new FailureRouter.Proof(proven, null));
       endHold(ERROR_CHANGED);
     } else {
-      long failedAt = topic.history().failed(context.now(), topic.preparer().operationOf(pending));
+      long failedAt =
+          topic.history().noteFailed(context.now(), topic.preparer().operationOf(pending));
       if (before != null && before.reason == reason) {
         before.failedAgain(classifiedError);
         actOnPhase(before);
@@ -254,18 +261,18 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     router.route(pending, classifiedError, proof);
     topic
         .history()
-        .countSetAside(HoldPolicy.isDoubtful(classifiedError), pending.prepared() != null);
+        .countSetAside(HoldPolicy.mayBeOutage(classifiedError), pending.prepared() != null);
   }
 
   @Override
-  protected boolean mayLeaveUnsettled(PendingRecord<R> pending, ClassifiedError classifiedError) {
+  protected boolean mayStopDelivery(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return hasBlockingRetryLeft(pending, classifiedError)
         || policy.reasonToHold(pending, classifiedError, null) != null;
   }
 
   @Override
   protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
-    return alone && inPlace.mayGo(pending);
+    return alone && inPlace.mayBePut(pending);
   }
 
   @Override
@@ -279,13 +286,13 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   @Override
   protected void onConfirmed(PendingRecord<R> pending) {
     if (pending.inPlace()) {
-      inPlace.confirmed(pending);
+      inPlace.onConfirmed(pending);
     }
     if (suspect == null) {
       return;
     }
     if (!suspect.record.equals(pending)) {
-      suspect.probeLanded(pending);
+      suspect.probeConfirmed(pending);
       return;
     }
     if (suspect.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
@@ -324,7 +331,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /** Ends the holds that no record is left to end. */
-  public void endSettledHolds() {
+  public void endFinishedHolds() {
     String why =
         topic.partitions().isEmpty() || (suspect != null && suspect.record.partition().closed())
             ? "the task no longer has the partitions, and the cause may remain"
@@ -352,11 +359,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether the topic is held, and no probes are made. */
   public boolean isHeldWithoutProbes() {
-    return heldScope != null && !probes();
+    return heldScope != null && !isProbing();
   }
 
   /** Whether later records are wanted as probes. */
-  public boolean probes() {
+  public boolean isProbing() {
     return suspect != null && suspect.reason != SuspectRecord.Reason.OUTAGE;
   }
 
@@ -366,6 +373,6 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether more records of this partition could be probes. */
   public boolean wantsProbesFrom(PartitionState<R> partition) {
-    return probes() && !inPlace.holds(partition);
+    return isProbing() && !inPlace.holds(partition);
   }
 }

@@ -57,7 +57,7 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
 
   private boolean fill(Collection<PendingRecord<R>> backlog, Predicate<PendingRecord<R>> batch) {
     for (PendingRecord<R> pending : backlog) {
-      if (mayGo(pending)) {
+      if (mayBePut(pending)) {
         if (!batch.test(pending)) {
           return false;
         }
@@ -75,21 +75,21 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   /** Whether the record may be put now. One that has a case, or must get one, is settled here. */
-  private boolean mayGo(PendingRecord<R> pending) {
-    if (pending.done() || settleIfRedelivered(pending)) {
+  private boolean mayBePut(PendingRecord<R> pending) {
+    if (pending.done() || skipIfRedelivered(pending)) {
       return false;
     }
-    if (pending.waits(topic.task().keys())
+    if (pending.isBlocked(topic.task().keys())
         && !topic.preparer().keepsPlace(pending)
         && !pending.done()) {
       pending.partition().caseManager().openWaitingCase(pending);
       pending.markDone();
     }
-    return !pending.done() && (!pending.inPlace() || inPlace.mayGo(pending));
+    return !pending.done() && (!pending.inPlace() || inPlace.mayBePut(pending));
   }
 
   /** A record that has an open case is not put again: that could undo a correction of the case. */
-  static boolean settleIfRedelivered(PendingRecord<?> pending) {
+  static boolean skipIfRedelivered(PendingRecord<?> pending) {
     if (pending.partition().cases().get(pending.slot()) != null) {
       log.debug("{} came again from the source, and is left to its open case", pending.origin());
       pending.markDone();

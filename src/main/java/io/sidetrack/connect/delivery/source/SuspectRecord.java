@@ -61,7 +61,7 @@ final class SuspectRecord<R> {
   private final ProbeRounds rounds = new ProbeRounds();
   private ClassifiedError classifiedError;
   private Phase phase = Phase.BACK_OFF;
-  private boolean swept;
+  private boolean hasFinishedSweep;
   private boolean mayBeLoad;
   private int failedProbesReported;
 
@@ -94,8 +94,8 @@ final class SuspectRecord<R> {
   }
 
   /** Whether a whole sweep has ended with no proof. */
-  boolean swept() {
-    return swept;
+  boolean hasFinishedSweep() {
+    return hasFinishedSweep;
   }
 
   void backedOff() {
@@ -139,14 +139,14 @@ final class SuspectRecord<R> {
   /**
    * Notes a later record that the sink has confirmed: a probe, or one of the suspect's own batch.
    */
-  void probeLanded(PendingRecord<R> probe) {
-    if (reason == Reason.OUTAGE || !candidates.canMeetFault(probe)) {
+  void probeConfirmed(PendingRecord<R> probe) {
+    if (reason == Reason.OUTAGE || !candidates.canFailLikeSuspect(probe)) {
       return;
     }
     log.debug("{} landed while {} fails", probe.origin(), record.origin());
 
     if (phase != Phase.FIND_END_OF_RUN) {
-      rounds.probeLanded(candidates.tookSamePath(probe, classifiedError));
+      rounds.probeConfirmed(candidates.tookSamePath(probe, classifiedError));
       enter(Phase.TRY_SUSPECT);
     }
   }
@@ -156,7 +156,7 @@ final class SuspectRecord<R> {
         "The probe {} failed with {}, and stays where it is",
         probe.origin(),
         error.failure().fingerprint());
-    if (selector.failed(probe) && phase == Phase.PROBE) {
+    if (selector.noteFailed(probe) && phase == Phase.PROBE) {
       rounds.probeFailed();
     }
     if (error.trait() == ClassifiedError.Trait.WHOLE_SINK) {
@@ -165,7 +165,7 @@ final class SuspectRecord<R> {
   }
 
   private void endProbes() {
-    swept = true;
+    hasFinishedSweep = true;
     enter(phase == Phase.PROBE ? Phase.BACK_OFF : Phase.PROVEN);
   }
 
@@ -184,7 +184,7 @@ final class SuspectRecord<R> {
     boolean undecided =
         reason == Reason.OUTAGE
             ? classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK
-            : !swept;
+            : !hasFinishedSweep;
     return HoldCause.at(record.origin(), classifiedError, describeProbes(), undecided);
   }
 
@@ -207,11 +207,11 @@ final class SuspectRecord<R> {
       return run
           + "Later records were tried alone, %d or more of them, and each failed too."
               .formatted(failedProbesReported);
-    } else if (!swept) {
+    } else if (!hasFinishedSweep) {
       return run + "No later record has been tried yet.";
     }
     return run
-        + (candidates.othersInHand()
+        + (candidates.hasOtherPendingRecords()
             ? "No later record can be tried. Each of those in hand waits for an earlier record of its key, lies behind a record that keeps its place, or is a delete, which proves nothing."
             : "No later record has arrived in this task's partitions that could be tried.");
   }

@@ -17,7 +17,7 @@ public final class DeliveryContext {
 
   private final InstantSource clock;
   private final RandomGenerator jitter;
-  private long alarm;
+  private long wakeUpTime;
   private boolean commitWanted;
 
   public DeliveryContext(
@@ -68,15 +68,15 @@ public final class DeliveryContext {
   }
 
   public void wakeAt(long time) {
-    alarm = Math.min(alarm, time);
+    wakeUpTime = Math.min(wakeUpTime, time);
   }
 
-  public void resetAlarm(long latest) {
-    alarm = latest;
+  public void resetWakeUpTime(long latest) {
+    wakeUpTime = latest;
   }
 
-  public long alarm() {
-    return alarm;
+  public long wakeUpTime() {
+    return wakeUpTime;
   }
 
   public boolean commitWanted() {

@@ -26,7 +26,7 @@ public final class KeyHasher {
   }
 
   /** Adopted letters keep order among themselves, and have none with the source's records. */
-  public long hashAdopted(byte @Nullable [] key) {
+  public long hashReplayed(byte @Nullable [] key) {
     return key == null ? OpenCase.NO_KEY : ~hash(key);
   }
 }

@@ -41,10 +41,10 @@ public final class PendingWrites {
     this.call = new RetryingAsyncCall(context);
   }
 
-  public void addLetter(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> written) {
+  public void addFailedRecord(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> written) {
     filling
-        .lettersByTopic
-        .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicLetters())
+        .recordsByTopic
+        .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicRecords())
         .add(outgoing, written);
     filling.bytes += outgoing.failedRecord().record().bytes().size();
   }
@@ -86,7 +86,7 @@ public final class PendingWrites {
         sending = filling;
         filling = new Batch();
       }
-      if (!sendBytes(sending) || !sendEvents(sending) || !sendEntries(sending)) {
+      if (!sendFailedRecords(sending) || !sendEvents(sending) || !sendEntries(sending)) {
         return;
       }
       sending.actions.forEach(Runnable::run);
@@ -110,9 +110,9 @@ public final class PendingWrites {
   }
 
   /** One topic at a time, so that a topic which refuses does not fill the others with repeats. */
-  private boolean sendBytes(Batch batch) {
-    while (!batch.lettersByTopic.isEmpty()) {
-      TopicLetters letters = batch.lettersByTopic.firstEntry().getValue();
+  private boolean sendFailedRecords(Batch batch) {
+    while (!batch.recordsByTopic.isEmpty()) {
+      TopicRecords letters = batch.recordsByTopic.firstEntry().getValue();
       TopicPartition source = letters.records.get(0).failedRecord().origin().topicPartition();
       Optional<List<RecordAddress>> addresses =
           call.poll(() -> context.store().writeFailedRecords(source, letters.records));
@@ -122,7 +122,7 @@ public final class PendingWrites {
       for (int i = 0; i < letters.records.size(); i++) {
         letters.written.get(i).accept(addresses.get().get(i));
       }
-      batch.lettersByTopic.pollFirstEntry();
+      batch.recordsByTopic.pollFirstEntry();
     }
     return true;
   }
@@ -144,18 +144,18 @@ public final class PendingWrites {
   }
 
   private static final class Batch {
-    final NavigableMap<Integer, TopicLetters> lettersByTopic = new TreeMap<>();
+    final NavigableMap<Integer, TopicRecords> recordsByTopic = new TreeMap<>();
     final List<Supplier<Event>> events = new ArrayList<>();
     final List<Supplier<JournalEntry>> entries = new ArrayList<>();
     final List<Runnable> actions = new ArrayList<>();
     long bytes;
 
     boolean isEmpty() {
-      return lettersByTopic.isEmpty() && events.isEmpty() && entries.isEmpty() && actions.isEmpty();
+      return recordsByTopic.isEmpty() && events.isEmpty() && entries.isEmpty() && actions.isEmpty();
     }
   }
 
-  private static final class TopicLetters {
+  private static final class TopicRecords {
     final List<StateStore.OutgoingRecord> records = new ArrayList<>();
     final List<Consumer<RecordAddress>> written = new ArrayList<>();
 
