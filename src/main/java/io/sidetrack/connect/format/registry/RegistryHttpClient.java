@@ -16,20 +16,12 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.nio.charset.StandardCharsets;
-import java.security.GeneralSecurityException;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManagerFactory;
-import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.SslConfigs;
-import org.apache.kafka.common.security.auth.SslEngineFactory;
-import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 import org.jspecify.annotations.Nullable;
 
 /** One HTTP exchange, under the registry's TLS, proxy and timeout settings. Starts no threads. */
@@ -51,7 +43,8 @@ final class RegistryHttpClient {
     socketFactory =
         settings.originalsWithPrefix(RegistryConfigKeys.PREFIX + "ssl.").isEmpty()
             ? null
-            : createSocketFactory(settings);
+            : SslStores.socketFactory(
+                RegistryConfigKeys.PREFIX, settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
     String check =
         settings.textOrNull(
             RegistryConfigKeys.PREFIX + SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);
@@ -138,34 +131,5 @@ final class RegistryHttpClient {
           RegistryConfigKeys.PROXY_PORT, port, "a proxy needs a port from 1 to 65535");
     }
     return new Proxy(Proxy.Type.HTTP, InetSocketAddress.createUnresolved(host, port));
-  }
-
-  /** Kafka's own factory loads the stores, so JKS, PKCS12 and PEM all work as users know them. */
-  private static SSLSocketFactory createSocketFactory(FallbackConverterConfig settings) {
-    Map<String, Object> ssl =
-        new ConfigDef()
-            .withClientSslSupport()
-            .parse(settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
-    String password =
-        settings.textOrNull(RegistryConfigKeys.PREFIX + SslConfigs.SSL_KEY_PASSWORD_CONFIG);
-    if (password == null) {
-      password =
-          settings.textOrNull(RegistryConfigKeys.PREFIX + SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
-    }
-    try (SslEngineFactory stores = new DefaultSslEngineFactory()) {
-      stores.configure(ssl);
-      KeyManagerFactory keys =
-          KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-      keys.init(stores.keystore(), password == null ? null : password.toCharArray());
-      TrustManagerFactory trust =
-          TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-      trust.init(stores.truststore());
-      SSLContext context = SSLContext.getInstance((String) ssl.get(SslConfigs.SSL_PROTOCOL_CONFIG));
-      context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-      return context.getSocketFactory();
-    } catch (IOException | GeneralSecurityException | KafkaException e) {
-      String cause = e.getCause() == null ? "" : ": " + e.getCause();
-      throw new ConfigException("Check schema.registry.ssl.*: " + e.getMessage() + cause);
-    }
   }
 }
