@@ -21,10 +21,7 @@ import java.util.Set;
 final class CelEnvironment {
   private static final int MAX_ITERATIONS = 10_000_000;
 
-  /**
-   * Standard overloads for which {@link EqualityOperators} and {@link DecimalFunctions} bind their
-   * own.
-   */
+  /** The standard overloads that {@link EqualityOperators} and {@link DecimalFunctions} replace. */
   private static final Set<String> REPLACED_OVERLOADS =
       Set.of(
           "EQUALS",

@@ -21,7 +21,10 @@ import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Connect data as the types that CEL takes, and back. Containers are views, not copies. */
+/**
+ * Converts Connect data to the types that CEL works with, and back. CEL gets views of Structs, Maps
+ * and Lists, so a record is not copied.
+ */
 final class CelValues {
   private CelValues() {}
 
@@ -51,7 +54,7 @@ final class CelValues {
     if (number instanceof Long || number instanceof Double || number instanceof BigDecimal) {
       return number;
     } else if (number instanceof Float) {
-      // Widening would turn 0.1f into 0.10000000149.
+      // Convert through text, because a cast would turn 0.1f into 0.10000000149.
       return Double.valueOf(number.toString());
     }
     return number instanceof BigInteger big ? new BigDecimal(big) : number.longValue();
@@ -93,6 +96,7 @@ final class CelValues {
     throw new ExpressionException("a record cannot hold " + value + "; convert it with string()");
   }
 
+  /** Presents a Struct to CEL as a map from field name to value. */
   private static final class StructView extends AbstractMap<String, Object> {
     private final Struct struct;
 

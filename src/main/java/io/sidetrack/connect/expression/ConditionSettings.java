@@ -3,9 +3,12 @@ package io.sidetrack.connect.expression;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Settings that hold a condition. A fault is refused with its position. */
+/**
+ * Validates and compiles settings whose value is a CEL condition. An error gives the line and
+ * column of the fault.
+ */
 public final class ConditionSettings {
-  /** Unset is valid. */
+  /** Accepts a valid condition, or an unset value. */
   public static final ConfigDef.Validator VALIDATOR =
       ConfigDef.LambdaValidator.with(
           (name, value) -> {

@@ -19,10 +19,16 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 
-/** An exact decimal type that works with CEL's own operators and mixes with its other numbers. */
+/**
+ * Adds an exact decimal type to CEL. Decimals work with the standard operators, and can be mixed
+ * with ints and doubles.
+ */
 @SuppressWarnings("Immutable") // The lambdas close over stateless operators only.
 final class DecimalFunctions {
-  /** Past this, {@code 1e999999999 + 1} would fill the heap. */
+  /**
+   * The limit on a decimal's length and exponent. Without it, {@code 1e999999999 + 1} would fill
+   * the heap.
+   */
   private static final int MAX_DIGITS = 1000;
 
   private static final Class<?> DECIMAL = BigDecimal.class;
@@ -59,7 +65,7 @@ final class DecimalFunctions {
     return !(number instanceof Double value) || Double.isFinite(value);
   }
 
-  /** The number as it is written, so that the double 0.1 is one tenth. */
+  /** Converts by the number's printed digits, so that the double 0.1 becomes exactly one tenth. */
   static BigDecimal toDecimal(Object number) {
     if (number instanceof BigDecimal decimal) {
       return decimal;
@@ -89,7 +95,8 @@ final class DecimalFunctions {
         }
       }
     }
-    // Schemaless JSON holds money in doubles, where 0.1 + 0.2 must be 0.3 as well.
+    // Arithmetic on two doubles is also done in decimal. Schemaless JSON holds money in doubles,
+    // and there too 0.1 + 0.2 must equal 0.3.
     cel.addFunctionBindings(
         CelFunctionBinding.from(
             name + "_double",
@@ -149,7 +156,8 @@ final class DecimalFunctions {
             .map(Class::getSimpleName)
             .collect(Collectors.joining(",", function + "(", ")"));
     List<CelType> types = parameters.stream().map(TYPES::get).toList();
-    // The checker lets only a dyn be compared with other numbers by == and in.
+    // Declare a decimal result as dyn. Otherwise CEL's type checker would not let '==' and 'in'
+    // compare it with an int or a double.
     CelType resultType = result.equals(DECIMAL) ? SimpleType.DYN : TYPES.get(result);
     cel.addFunctionDeclarations(
         CelFunctionDecl.newFunctionDeclaration(

@@ -7,7 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** {@code ==}, {@code !=} and {@code in}, under which a decimal equals any number of its value. */
+/**
+ * Replaces CEL's {@code ==}, {@code !=} and {@code in}, so that a decimal equals any int or double
+ * of the same value. For {@code in}, a map entry whose value is null counts as absent.
+ */
 final class EqualityOperators {
   private EqualityOperators() {}
 

@@ -14,8 +14,8 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A compiled CEL expression over a {@link RecordVariables}. Immutable and safe to share between
- * threads.
+ * A compiled CEL expression over a record's {@link RecordVariables}. Immutable, and safe to share
+ * between threads.
  */
 public final class Expression {
   private final String source;
@@ -56,8 +56,9 @@ public final class Expression {
   }
 
   /**
-   * A sentence, beginning with a line and column, for each read of a field of {@code error} that is
-   * not among {@code known}. Which fields there are depends on where the expression is used.
+   * Returns one message for each read of a field of {@code error} that is not in {@code known}.
+   * Each message begins with a line and column. The caller supplies the fields because they depend
+   * on where the expression is used.
    */
   public List<String> unknownErrorFields(Set<String> known) {
     return UnknownFieldFinder.findUnknownFields(parsed, "error", known);
@@ -72,10 +73,12 @@ public final class Expression {
   }
 
   /**
-   * Whether the condition holds.
+   * Whether the condition is true.
    *
-   * @throws ExpressionException if it has no answer, as when it reads a field that is not there
-   * @throws RetriableException if one of the scope's suppliers does
+   * @throws ExpressionException if it cannot be evaluated, as when it reads a field that the record
+   *     lacks
+   * @throws RetriableException if a supplier of the variables throws one, as during a registry
+   *     outage
    */
   public boolean test(RecordVariables variables) {
     if (run(variables) instanceof Boolean answer) {
@@ -85,8 +88,9 @@ public final class Expression {
   }
 
   /**
-   * The result as plain Java: null, Boolean, Long, Double, BigDecimal, String, byte[], Date, List,
-   * Map, or a Struct that the scope holds. Throws what {@link #test} throws.
+   * Evaluates the expression. The result is null, a Boolean, Long, Double, BigDecimal, String,
+   * byte[], Date, List or Map, or a Struct from the record. Throws the same exceptions as {@link
+   * #test}.
    */
   public @Nullable Object evaluate(RecordVariables variables) {
     return CelValues.toJava(run(variables));

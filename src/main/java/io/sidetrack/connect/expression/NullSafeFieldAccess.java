@@ -18,9 +18,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Makes {@code has(a.b)} and {@code a.b == null} treat a null field and a missing one alike. Avro
- * writes null where JSON leaves a field out, and one rule must serve both. Any other read of a
- * missing field stays an error, so that a misspelt name is noticed.
+ * Rewrites a parsed expression so that {@code has(a.b)} and {@code a.b == null} treat a null field
+ * and a missing field alike. Avro writes null where JSON leaves a field out, and one rule must work
+ * for both. Any other read of a missing field is still an error, so that a misspelt name is
+ * noticed.
  */
 final class NullSafeFieldAccess {
   private static final String FIELD_OR_NULL = "@fieldOrNull";

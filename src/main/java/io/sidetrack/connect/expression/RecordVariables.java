@@ -12,8 +12,9 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an expression can see of one record. A supplier runs only when an expression reads its
- * variable, and not again once it has answered.
+ * The variables that an expression can read for one record: {@code topic}, {@code partition},
+ * {@code offset}, {@code key}, {@code value}, {@code headers} and {@code error}. A supplier runs
+ * only when an expression reads its variable, and its result is kept for later reads.
  */
 public final class RecordVariables {
   /** A null key and value, no headers, no error, no position and an empty topic name. */
@@ -64,7 +65,10 @@ public final class RecordVariables {
     return new RecordVariables(topic, position, key, value, headers, error);
   }
 
-  /** Sets {@code partition} and {@code offset}. Without them, a read of either has no answer. */
+  /**
+   * Sets {@code partition} and {@code offset}. If they are not set, reading either throws an {@link
+   * ExpressionException}.
+   */
   public RecordVariables withPosition(int partition, long offset) {
     return new RecordVariables(topic, new Position(partition, offset), key, value, headers, error);
   }
@@ -79,7 +83,10 @@ public final class RecordVariables {
     return new RecordVariables(topic, position, key, new LazyValue(value), headers, error);
   }
 
-  /** Sets {@code headers}, which expressions see as UTF-8 text. The last of a name wins. */
+  /**
+   * Sets {@code headers}, which expressions see as UTF-8 text. If a name is repeated, its last
+   * header is used.
+   */
   public RecordVariables withHeaders(Iterable<? extends Header> headers) {
     return new RecordVariables(
         topic, position, key, value, new LazyValue(() -> headersOf(headers)), error);
@@ -111,7 +118,7 @@ public final class RecordVariables {
     return position;
   }
 
-  /** A source connector's record has none, because it is not in Kafka yet. */
+  /** Null for a source connector's record, which is not in Kafka yet. */
   private static @Nullable Position positionOf(ConnectRecord<?> record) {
     return record instanceof SinkRecord read && read.originalKafkaPartition() != null
         ? new Position(read.originalKafkaPartition(), read.originalKafkaOffset())
@@ -130,7 +137,10 @@ public final class RecordVariables {
     return texts;
   }
 
-  /** Header converters guess at types; text is the one form that is the same under all of them. */
+  /**
+   * A header's value as text. Header converters infer different types for the same bytes, and only
+   * the text is the same under all of them.
+   */
   private static @Nullable String headerText(@Nullable Object header) {
     return header instanceof byte[] bytes
         ? new String(bytes, StandardCharsets.UTF_8)

@@ -16,16 +16,16 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Finds reads of a field that a variable can never have. CEL's checker cannot, because it sees each
- * variable as a map.
+ * Finds reads of a field that a variable can never have, such as {@code error.cod}. CEL's type
+ * checker cannot find them, because each variable is declared as a map.
  */
 final class UnknownFieldFinder {
-  /** A name that is more edits than this from every field is not taken for a slip. */
+  /** A known field is suggested only if it is within this many edits of the misspelt name. */
   private static final int MAX_EDITS = 2;
 
   private UnknownFieldFinder() {}
 
-  /** A sentence for each such read, which begins with its line and column. */
+  /** Returns one message for each read of an unknown field. Each begins with a line and column. */
   static List<String> findUnknownFields(
       CelAbstractSyntaxTree parsed, String variable, Set<String> known) {
     List<String> mistakes = new ArrayList<>();
@@ -43,7 +43,7 @@ final class UnknownFieldFinder {
     return mistakes;
   }
 
-  /** A macro may give its own variable the same name, as in {@code list.all(error, ...)}. */
+  /** Whether the name here refers to a macro's own variable, as in {@code list.all(error, ...)}. */
   private static boolean isShadowed(CelNavigableExpr node, String variable) {
     CelNavigableExpr parent = node.parent().orElse(null);
     if (parent == null) {
@@ -55,7 +55,10 @@ final class UnknownFieldFinder {
         || isShadowed(parent, variable);
   }
 
-  /** The name in {@code map.name}, {@code has(map.name)}, {@code map['name']} or its {@code in}. */
+  /**
+   * The field name in {@code map.name}, {@code has(map.name)}, {@code map['name']} or {@code 'name'
+   * in map}.
+   */
   private static Optional<String> fieldName(CelExpr read, CelExpr map) {
     if (read.getKind() == Kind.SELECT) {
       return Optional.of(read.select().field());

@@ -1,4 +1,7 @@
-/** CEL over records: the one language of rules, validation, selection and correction. */
+/**
+ * Compiles and evaluates CEL expressions over a record. Verdict rules, validation rules, filters
+ * and corrections all use this one language.
+ */
 @NullMarked
 package io.sidetrack.connect.expression;
 

@@ -4,7 +4,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A cache whose hits take no lock. It starts afresh when full, which real topics never make it. */
+/**
+ * A thread-safe cache whose reads take no lock. It is emptied when it reaches its capacity. That
+ * crude eviction is enough, because real topics never have enough schemas to fill it.
+ */
 public final class BoundedCache<K, V> {
   private final Map<K, V> entries = new ConcurrentHashMap<>();
   private final int capacity;

@@ -4,11 +4,12 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key or value as Connect data, and how it was written.
+ * A decoded key or value, with what is needed to encode it again in the same form.
  *
- * @param format avro, json, string, bytes or an alias; the word "null" if there were no bytes
- * @param schemaId the registry's id, for Avro
- * @param enveloped whether it was JSON inside a schema-and-payload envelope
+ * @param format avro, json, string, bytes or an alias; the word "null" if the key or value was null
+ * @param schemaId the id under which the registry holds the writer's schema; null unless the format
+ *     is avro
+ * @param enveloped whether the data was JSON inside a schema-and-payload envelope
  */
 public record DecodedData(
     SchemaAndValue data, String format, @Nullable SchemaId schemaId, boolean enveloped)

@@ -1,6 +1,9 @@
 package io.sidetrack.connect.format;
 
-/** How far one key or value may expand when it is decoded. */
+/**
+ * Limits on the nesting depth and the number of values in one key or value. They keep a small
+ * payload from overflowing the stack or filling the heap when it is decoded.
+ */
 public record DecodingLimits(int maxDepth, int maxValues) {
   public static final DecodingLimits DEFAULT = new DecodingLimits(256, 2_000_000);
 
@@ -8,7 +11,7 @@ public record DecodingLimits(int maxDepth, int maxValues) {
     return new Budget(this);
   }
 
-  /** What one decoding has left. */
+  /** Enforces the limits while one key or value is decoded. Not thread-safe. */
   public static final class Budget {
     private final DecodingLimits limits;
     private long valuesCounted;
@@ -17,7 +20,10 @@ public record DecodingLimits(int maxDepth, int maxValues) {
       this.limits = limits;
     }
 
-    /** Call before making the values, so that a false claim costs nothing. */
+    /**
+     * Counts values against {@code max.values}. Call this before allocating them, so that a payload
+     * that claims a huge count is rejected before it uses any memory.
+     */
     public void countValues(long values) {
       if (values > limits.maxValues - valuesCounted) {
         throw MisfitException.overLimit(
@@ -26,7 +32,7 @@ public record DecodingLimits(int maxDepth, int maxValues) {
       valuesCounted += values;
     }
 
-    /** The depth inside a container that stands at {@code depth}. */
+    /** Checks {@code max.depth} for a container at {@code depth}, and returns its items' depth. */
     public int enterContainer(int depth) {
       if (depth >= limits.maxDepth) {
         throw MisfitException.overLimit(

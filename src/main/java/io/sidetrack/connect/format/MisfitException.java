@@ -5,7 +5,13 @@ import java.util.Deque;
 import org.apache.kafka.connect.errors.DataException;
 
 /**
- * A value does not fit its format, schema or limits. Names the path, but never quotes the value.
+ * A value does not fit its format, its schema or the decoding limits. The message names the path to
+ * the value, and never quotes the value. Each enclosing reader adds its part of the path as the
+ * exception passes through.
+ *
+ * <p>When the converter reads, this exception becomes a refusal and never escapes. When the
+ * converter writes, it reaches the worker as the record's failure. So keep its name, its package
+ * and its messages.
  */
 public final class MisfitException extends DataException {
   private static final long serialVersionUID = 1L;
@@ -68,7 +74,10 @@ public final class MisfitException extends DataException {
         + super.getMessage();
   }
 
-  /** The path says where; a stack trace would only make bad records slow. */
+  /**
+   * Records no stack trace. The path already locates the fault, and filling in a trace would slow
+   * down a flood of bad records.
+   */
   @Override
   public synchronized Throwable fillInStackTrace() {
     return this;

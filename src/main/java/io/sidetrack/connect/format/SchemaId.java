@@ -7,7 +7,11 @@ import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names a registered schema in the Confluent wire format: by GUID if it has one, else by number.
+ * Identifies a registered schema in Confluent's serialization format. It is encoded as the byte 0
+ * and a four-byte number, or as the byte 1 and a GUID. The encoded id either starts the payload or
+ * is the value of a header.
+ *
+ * @param number the schema's numeric id; ignored if {@code guid} is set
  */
 public record SchemaId(int number, @Nullable UUID guid) {
   private static final int NUMBER_SIZE = 5;
@@ -26,7 +30,7 @@ public record SchemaId(int number, @Nullable UUID guid) {
     return bytes.length > 0 && (bytes[0] == 0 || bytes[0] == 1);
   }
 
-  /** The id at the start of {@code bytes}, or null if they do not start with a whole one. */
+  /** The id at the start of {@code bytes}, or null if they do not start with a complete id. */
   public static @Nullable SchemaId parse(byte[] bytes) {
     ByteBuffer buffer = ByteBuffer.wrap(bytes);
     if (bytes.length >= NUMBER_SIZE && bytes[0] == 0) {

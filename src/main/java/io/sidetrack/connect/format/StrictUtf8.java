@@ -5,7 +5,10 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 
-/** UTF-8 that refuses what it cannot represent, where the JDK would substitute a character. */
+/**
+ * Encodes and decodes UTF-8. Invalid input throws a {@link MisfitException}, where the JDK would
+ * silently substitute a character.
+ */
 public final class StrictUtf8 {
   private static final char REPLACEMENT = 0xFFFD;
 

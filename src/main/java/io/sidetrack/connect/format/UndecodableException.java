@@ -3,9 +3,10 @@ package io.sidetrack.connect.format;
 import org.apache.kafka.connect.errors.DataException;
 
 /**
- * No format can read these bytes, and trying again will not help. Verdicts find this class by its
- * simple name and call {@link #code} reflectively, since the converter may live in another class
- * loader: rename neither.
+ * None of the configured formats can read a key or value, and trying again will not help.
+ *
+ * <p>The verdict rules find this class by its simple name and call {@link #code} by reflection,
+ * because the converter may be in another class loader. Do not rename the class or the method.
  */
 public final class UndecodableException extends DataException {
   private static final long serialVersionUID = 1L;

@@ -22,8 +22,9 @@ import org.apache.kafka.connect.transforms.Transformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a dead letter, whoever wrote it, into a flat row that any sink can store. The row's key is
- * the letter's place in the DLQ. It has no headers and is never a tombstone, which sinks refuse.
+ * Turns a dead letter from Sidetrack or from another tool into a flat row that any sink can store.
+ * The row's key is the dead letter's topic, partition and offset in the DLQ. The row has no headers
+ * and is never a tombstone, because many sinks reject tombstones.
  */
 public final class DescribeFailure<R extends ConnectRecord<R>>
     implements Transformation<R>, Versioned {

@@ -31,8 +31,9 @@ import org.apache.kafka.connect.data.Timestamp;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The row that describes a dead letter. Its values come from a record that has already broken one
- * sink, so each is kept within what databases take, and no column's name is a reserved word.
+ * Builds the row that describes a dead letter. Its values come from a record that one sink has
+ * already rejected, so each value is made safe for databases to store. No column's name is a
+ * reserved word in SQL.
  */
 final class FailureRow {
   private static final Schema TIME = Timestamp.builder().optional().build();
@@ -69,11 +70,17 @@ final class FailureRow {
           .field("headers", STRING_SCHEMA)
           .build();
 
-  /** A producer that stamps microseconds lands far beyond this, and beyond any SQL timestamp. */
+  /**
+   * Later timestamps become null. A producer that writes microseconds where milliseconds belong
+   * gives a time far beyond this, which no SQL timestamp can hold.
+   */
   private static final long MAX_TIMESTAMP_MILLIS =
       Instant.parse("9999-12-30T00:00:00Z").toEpochMilli();
 
-  /** Bytes as they are if they are text that a database takes, and otherwise in base64. */
+  /**
+   * Bytes as a column's text: unchanged if they are valid UTF-8 without NUL, and otherwise in
+   * base64.
+   */
   private record Encoded(@Nullable String text, @Nullable String encoding) {
     static Encoded of(byte @Nullable [] bytes) {
       if (bytes == null) {
@@ -116,7 +123,10 @@ final class FailureRow {
     return row;
   }
 
-  /** A damaged letter is stored whole, so that it stops no later one. */
+  /**
+   * If the dead letter's headers are damaged, describes the DLQ record as it is instead of failing,
+   * so that it does not block later dead letters.
+   */
   private static ParsedDeadLetter parseDeadLetter(RawRecord stored, @Nullable String originTopic) {
     try {
       return DeadLetterParser.parse(stored, originTopic);
@@ -160,7 +170,10 @@ final class FailureRow {
         .put("headers", headers.toString());
   }
 
-  /** Errors quote the payload, NULs and all, and PostgreSQL refuses NUL in text. */
+  /**
+   * Turns empty text into null, and replaces NUL. Error messages can quote a payload that contains
+   * NUL, which PostgreSQL rejects in text.
+   */
   private static @Nullable String textColumn(String text) {
     return text.isEmpty() ? null : text.replace('\0', '\uFFFD');
   }

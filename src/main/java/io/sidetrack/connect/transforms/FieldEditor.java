@@ -13,16 +13,25 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and replaces fields by path. It copies what it changes, and keeps schemas in step. */
+/**
+ * Reads and replaces fields by path. It never modifies its input: it copies each container on the
+ * path, and updates the schemas to match.
+ */
 final class FieldEditor {
-  /** What to put in a field's place. Null stands for no field, both coming in and going out. */
+  /**
+   * Computes a field's new value from its old value. A null argument means that the field is
+   * absent, and a null result removes the field.
+   */
   interface Change {
     @Nullable SchemaAndValue apply(@Nullable SchemaAndValue old);
   }
 
   private FieldEditor() {}
 
-  /** Null if there is no such field; a field that holds null is still a field. */
+  /**
+   * Returns null if there is no such field. A field that holds null gives a SchemaAndValue whose
+   * value is null.
+   */
   static @Nullable SchemaAndValue get(SchemaAndValue root, List<Object> steps) {
     SchemaAndValue current = root;
     for (int i = 0; i < steps.size() && current != null; i++) {
@@ -51,7 +60,10 @@ final class FieldEditor {
     return null;
   }
 
-  /** Makes the parents that are missing on the way. */
+  /**
+   * Returns a copy of {@code root} with the change applied at the path. Missing parents are
+   * created.
+   */
   static SchemaAndValue update(SchemaAndValue root, List<Object> steps, Change change) {
     if (steps.isEmpty()) {
       return Objects.requireNonNullElse(change.apply(root), SchemaAndValue.NULL);
@@ -135,7 +147,10 @@ final class FieldEditor {
     return new SchemaAndValue(changed, struct);
   }
 
-  /** A null {@code type} removes the field. The struct's own default no longer fits, and goes. */
+  /**
+   * A copy of the struct's schema with the field added or replaced, or removed if {@code type} is
+   * null. The struct's default value is dropped, because it would not match the new fields.
+   */
   private static Schema withFieldSchema(Schema schema, String name, @Nullable Schema type) {
     SchemaBuilder builder =
         SchemaBuilder.struct().name(schema.name()).version(schema.version()).doc(schema.doc());

@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A place in a record, written like {@code value.lines[0]['unit price']}.
+ * The path to a field or item of a record, written like {@code value.lines[0]['unit price']}.
  *
  * @param steps a String for each field name and an Integer for each index
  */
@@ -17,6 +17,10 @@ record FieldPath(KeyOrValue part, List<Object> steps) {
       Pattern.compile(
           "(?:^|(?<!^)\\.)([\\p{L}\\p{N}_$@-]+)|\\[(\\d{1,9})]|\\['([^']*)']|\\[\"([^\"]*)\"]");
 
+  /**
+   * Parses a path. Unless it starts with {@code key} or {@code value}, it is within {@code
+   * defaultPart}.
+   */
   static FieldPath parse(String text, KeyOrValue within) {
     List<Object> steps = new ArrayList<>();
     KeyOrValue part = within;

@@ -24,13 +24,19 @@ import org.apache.kafka.connect.data.Time;
 import org.apache.kafka.connect.data.Timestamp;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the type under which an expression's result enters a record. */
+/**
+ * Chooses the Connect type of a value that a repair rule writes into a record, and coerces the
+ * value to that type.
+ */
 final class FieldTypes {
   private static final Pattern DECIMAL = Pattern.compile("decimal\\(\\s*(\\d{1,3})\\s*\\)");
 
   private FieldTypes() {}
 
-  /** The type after {@code as}. It is optional, as every field that a rule adds is. */
+  /**
+   * Parses the type name after {@code as}. The schema is optional, like that of every field that a
+   * rule adds.
+   */
   static Schema parseTypeName(String text) {
     String name = text.toLowerCase(Locale.ROOT);
     Matcher decimal = DECIMAL.matcher(name);
@@ -61,7 +67,10 @@ final class FieldTypes {
     return type.optional().build();
   }
 
-  /** Under the stated type, else the one that the field already has, else none yet. */
+  /**
+   * Coerces a result to the type that the rule states, or else to the existing field's type. For a
+   * new field with no stated type, the result stays untyped until it is put into its parent.
+   */
   static SchemaAndValue coerceResult(
       @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema stated) {
     Schema schema = (stated != null || old == null) ? stated : old.schema();
@@ -74,14 +83,20 @@ final class FieldTypes {
     return new SchemaAndValue(null, keepsDigits ? result : toSchemaless(result));
   }
 
-  /** A result for a new field, whose form depends on whether its parent has a schema. */
+  /**
+   * The value of a new field. Its type is chosen later, because that depends on whether the field's
+   * parent has a schema.
+   */
   private record Untyped(@Nullable Object result) {}
 
   private static @Nullable Object unwrapUntyped(@Nullable Object value) {
     return value instanceof Untyped untyped ? untyped.result : value;
   }
 
-  /** As a field of a Struct, or null for a null whose type nothing tells. */
+  /**
+   * Gives a value the schema that it needs as a field of a Struct. Returns null for a null with no
+   * schema, whose type cannot be inferred.
+   */
   static @Nullable SchemaAndValue toStructField(SchemaAndValue field) {
     if (field.schema() != null) {
       return field;
@@ -91,7 +106,10 @@ final class FieldTypes {
     return schema == null ? null : new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema));
   }
 
-  /** As an item of an array or map whose items have the schema {@code shared}, or none. */
+  /**
+   * Converts a value to an item of an array or map. {@code itemSchema} is null if the container is
+   * schemaless.
+   */
   static @Nullable Object toContainerItem(SchemaAndValue item, @Nullable Schema shared) {
     Object value = unwrapUntyped(item.value());
     if (shared != null) {
@@ -124,7 +142,10 @@ final class FieldTypes {
     return type.optional().build();
   }
 
-  /** Sinks take no Dates or Structs without a schema, and few take decimals. */
+  /**
+   * Converts a value to the types that sinks expect in schemaless data. No sink takes a Date or a
+   * Struct without a schema, and few take a BigDecimal.
+   */
   private static @Nullable Object toSchemaless(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       boolean whole = decimal.scale() <= 0 && decimal.toBigInteger().bitLength() < Long.SIZE;

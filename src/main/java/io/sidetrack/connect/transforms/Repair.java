@@ -8,7 +8,10 @@ import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.transforms.Transformation;
 
-/** Sets, defaults, renames and removes fields. */
+/**
+ * A transform that sets, defaults, renames and removes fields by the rules in its {@code rules}
+ * setting. {@link RepairRules} does the work.
+ */
 public abstract class Repair<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
   private static final String RULES = "rules";
 

@@ -15,7 +15,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** One correction, and the condition under which it applies. */
+/** One parsed set, default, rename or remove rule, with its optional {@code if} condition. */
 final class RepairRule {
   // CEL reserves "if" and "as", so neither can be part of an expression.
   private static final Pattern IF = Pattern.compile("\\sif\\b");
@@ -23,7 +23,7 @@ final class RepairRule {
   private static final Pattern TO = Pattern.compile("\\sto\\s");
   private static final Pattern ASSIGN = Pattern.compile("(?<![=!<>])=(?!=)");
 
-  /** Gives the new key or value, or null to leave the record alone. */
+  /** Returns the new key or value, or null if the rule leaves the record unchanged. */
   private interface Action {
     @Nullable SchemaAndValue apply(SchemaAndValue data, RecordVariables variables);
   }
@@ -151,7 +151,7 @@ final class RepairRule {
   }
 
   <R extends ConnectRecord<R>> R apply(R record) {
-    // Giving a tombstone a value would undo a delete.
+    // Leave a tombstone alone, because giving it a value would turn a delete into a write.
     if (edit.part == KeyOrValue.VALUE && record.value() == null) {
       return record;
     }

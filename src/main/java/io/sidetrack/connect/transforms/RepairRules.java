@@ -6,7 +6,10 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.errors.DataException;
 
-/** Compiled corrections, as the transform, the reprocessor and the CLI apply them. Immutable. */
+/**
+ * A list of compiled repair rules, which are applied in order. The Repair transform, the
+ * reprocessor and the CLI all correct records with this class. Immutable.
+ */
 public final class RepairRules {
   public static final RepairRules NONE = new RepairRules(List.of());
 
@@ -17,10 +20,11 @@ public final class RepairRules {
   }
 
   /**
-   * Compiles rules as the transform takes them. A path is within the value unless it starts with
-   * {@code key}.
+   * Compiles rules in the syntax of the Repair transform. A path is within the value unless it
+   * starts with {@code key}.
    *
-   * @throws ConfigException naming {@code setting}, the rule and its fault
+   * @throws ConfigException if a rule is invalid. The message names {@code setting}, the rule and
+   *     its fault.
    */
   public static RepairRules parse(String setting, String rules) {
     return parse(setting, rules, KeyOrValue.VALUE);
@@ -34,7 +38,7 @@ public final class RepairRules {
     return compile(setting, rules, within);
   }
 
-  /** Compiles {@code path=CEL} pairs, and throws what {@link #parse} throws. */
+  /** Compiles {@code path=CEL} pairs as set rules. Throws the same exception as {@link #parse}. */
   public static RepairRules parseAssignments(String setting, List<String> pairs) {
     return compile(setting, pairs.stream().map(pair -> "set " + pair).toList(), KeyOrValue.VALUE);
   }
@@ -45,8 +49,8 @@ public final class RepairRules {
   }
 
   /**
-   * The corrected record. The given one is never changed, and is itself returned if no rule
-   * applies; a key or value that no rule touches stays the same object.
+   * Returns the corrected record, and never modifies the given record. If no rule applies, the
+   * given record itself is returned. A key or value that no rule changes stays the same object.
    *
    * @throws RuleViolationException with the code {@code repair}, if a rule cannot be applied
    */

@@ -8,8 +8,9 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigDef;
 
 /**
- * Splits a list of rules without looking inside CEL's strings and comments. All of a transform's
- * rules are one setting because Connect validates only the keys that a transform declares.
+ * Splits the {@code rules} setting into rules, and a rule into clauses, ignoring separators inside
+ * CEL's strings and comments. All of a transform's rules are in one setting because Connect
+ * validates only the keys that a transform declares.
  */
 final class RuleSplitter {
   private static final Pattern SEMICOLON = Pattern.compile(";");
@@ -28,7 +29,10 @@ final class RuleSplitter {
         .toList();
   }
 
-  /** The stripped parts between the separators that stand outside any string. */
+  /**
+   * Splits at each separator that is outside a string literal, and strips whitespace from the
+   * parts.
+   */
   static List<String> split(String text, Pattern separator) {
     List<String> parts = new ArrayList<>();
     Matcher matcher = separator.matcher(text).useTransparentBounds(true);

@@ -16,7 +16,10 @@ import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.transforms.Transformation;
 
-/** Fails a record that breaks a named rule, and passes any other on untouched. */
+/**
+ * A transform that checks each record against named CEL rules. The first rule that is broken fails
+ * the record with a {@link RuleViolationException}. Any other record passes unchanged.
+ */
 public abstract class Validate<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
   private static final String RULES = "rules";
   private static final String MESSAGES = "messages.";
@@ -92,7 +95,7 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
         return;
       }
     } catch (ExpressionException e) {
-      // A rule with no answer, as for a missing field, has not been shown to hold.
+      // A rule that cannot be evaluated, as when a field is missing, counts as broken.
       detail = " (" + e.getMessage() + ")";
     }
     Object message = messages.getOrDefault(name, "expected " + rule);

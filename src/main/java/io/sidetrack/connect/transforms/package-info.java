@@ -1,4 +1,7 @@
-/** The transforms that validate, repair and describe records. */
+/**
+ * The three public transforms ({@code Validate}, {@code Repair} and {@code DescribeFailure}) and
+ * their parts. The CLI and the reprocessor also correct records with {@code RepairRules}.
+ */
 @NullMarked
 package io.sidetrack.connect.transforms;
 

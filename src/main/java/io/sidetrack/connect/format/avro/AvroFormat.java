@@ -15,7 +15,10 @@ import java.util.Objects;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
-/** Avro in the Confluent wire format, with the schema id in front or in a header. */
+/**
+ * The {@code avro} format: Avro as Confluent's serializer writes it, with the schema id in the
+ * first bytes or in a header.
+ */
 public final class AvroFormat implements PayloadFormat {
   private final AvroSchemaCache schemaCache;
   private final boolean isKey;
@@ -87,7 +90,8 @@ public final class AvroFormat implements PayloadFormat {
 
   @Override
   public byte[] write(String topic, Headers headers, SchemaAndValue data) {
-    // A header left from an earlier life of the record would win over the id in front.
+    // Remove any schema id header that the record arrived with. Readers would prefer that stale
+    // header to the id that is written before the datum.
     headers.remove(SchemaId.headerName(isKey));
     String subject = schemaCache.subjectOf(topic);
     if (useLatest) {

@@ -13,7 +13,10 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one Avro datum straight into Connect data, walking both schemas side by side. */
+/**
+ * Reads one Avro datum directly into Connect data, by following the Avro schema and its Connect
+ * schema together.
+ */
 final class AvroReader {
   private final StrictAvroInput in;
   private final DecodingLimits.Budget budget;
@@ -136,7 +139,10 @@ final class AvroReader {
     }
   }
 
-  /** Confluent stores schemaless data as a record with one nullable field for each type. */
+  /**
+   * Reads schemaless data, which Confluent's converter stores as a record with one nullable field
+   * for each type.
+   */
   private @Nullable Object readSchemaless(org.apache.avro.Schema anything, int depth) {
     Object found = null;
     for (org.apache.avro.Schema.Field field : anything.getFields()) {

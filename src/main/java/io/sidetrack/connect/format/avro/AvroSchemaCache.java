@@ -18,7 +18,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Avro schemas from the registry, parsed and cached, and the ids that have none. */
+/**
+ * Fetches Avro schemas from the registry, parses them and caches them. Thread-safe. A cache miss
+ * blocks the caller while the registry is asked.
+ *
+ * <p>The schema of an id is cached without expiry. An id that the registry lacks, or whose schema
+ * is unusable, is asked for again after {@code missing.id.cache.ttl.sec}. A subject's latest schema
+ * is refreshed after {@code latest.cache.ttl.sec}, and stays in use if the refresh fails. When the
+ * registry is unavailable and nothing is cached, lookups throw {@link
+ * RegistryUnavailableException}.
+ */
 public final class AvroSchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(AvroSchemaCache.class);
   private static final int CAPACITY = 10_000;
@@ -48,7 +57,7 @@ public final class AvroSchemaCache {
   private final long missingTtlNanos;
   private final long latestTtlNanos;
   private final BoundedCache<IdAndTopic, Lookup> lookupsById = new BoundedCache<>(CAPACITY);
-  // Apart from the known ones, so that a flood of garbage ids cannot evict those.
+  // Failed lookups have their own cache, so that a flood of garbage ids cannot evict good schemas.
   private final BoundedCache<IdAndTopic, FailedLookup> failedLookups = new BoundedCache<>(CAPACITY);
   private final BoundedCache<String, LatestSchema> latestBySubject = new BoundedCache<>(CAPACITY);
   private final BoundedCache<String, FileSchemaMatch> fileMatchesByTopic =
@@ -56,7 +65,8 @@ public final class AvroSchemaCache {
   private final BoundedCache<SubjectAndSchema, SchemaId> idsForWriting =
       new BoundedCache<>(CAPACITY);
 
-  // Recursive Connect schemas are equal only to themselves, so Avro and JSON must share one.
+  // A recursive Connect schema is equal only to itself. So Avro and JSON records of one schema must
+  // share one instance, or the sink would see the schema change between them.
   private final BoundedCache<TextAndVersion, MappedAvroSchema> mappedSchemas =
       new BoundedCache<>(CAPACITY);
 
@@ -99,7 +109,10 @@ public final class AvroSchemaCache {
     return latestSchema(subject, latestTtlNanos);
   }
 
-  /** Asks again if the last answer is older than {@code maxAgeNanos} and the setting allows it. */
+  /**
+   * The subject's latest schema, fetched again if the cached schema is older than {@code
+   * maxAgeNanos}. It is never fetched again if {@code latest.cache.ttl.sec} is -1.
+   */
   public LatestSchema latestSchema(String subject, long maxAgeNanos) {
     LatestSchema last = latestBySubject.get(subject);
     if (last != null
@@ -122,7 +135,8 @@ public final class AvroSchemaCache {
 
   private LatestSchema fetchLatest(String subject, @Nullable LatestSchema last) {
     JsonNode entry = client.fetchLatest(subject);
-    // The subject is named by a setting, so its absence is no fault of the record.
+    // The subject's name comes from the configuration, so a missing subject is an outage and not a
+    // bad record.
     if (entry == null) {
       throw new RegistryUnavailableException(
           "404",
@@ -145,8 +159,10 @@ public final class AvroSchemaCache {
   }
 
   /**
-   * The topic's latest schema if that is {@code local}, so that JSON shaped to a file has the same
-   * version as Avro. Sinks end a batch at each change of schema. No record fails for want of it.
+   * Returns the latest schema of the topic's subject if it equals {@code fileSchema}, and otherwise
+   * {@code fileSchema} itself. Only the registered copy has a version. Using it gives JSON records
+   * the same Connect schema as the topic's Avro records, which matters because sinks end a batch at
+   * each change of schema. A registry failure here fails no record.
    */
   public MappedAvroSchema registeredCopyOf(MappedAvroSchema local, String topic) {
     FileSchemaMatch twin = fileMatchesByTopic.get(topic);
@@ -215,7 +231,8 @@ public final class AvroSchemaCache {
     } catch (RegistryUnavailableException e) {
       throw e;
     } catch (RuntimeException | StackOverflowError e) {
-      // The mapping to Connect overflows on a record that must contain itself.
+      // Mapping to a Connect schema overflows the stack if a record has a required field of its own
+      // type.
       String reason = e instanceof StackOverflowError ? "it is nested without end" : e.getMessage();
       return Lookup.refused("unusable-schema", name + " cannot be used: " + reason);
     }
@@ -244,7 +261,10 @@ public final class AvroSchemaCache {
     return parser.parse(entry.path("schema").asText());
   }
 
-  /** Null for a schema that is registered under another subject than the topic's. */
+  /**
+   * The schema's version under {@code subject}, or null if it is registered only under other
+   * subjects.
+   */
   private @Nullable Integer findVersion(JsonNode entry, String subject) {
     int stated = entry.path("metadata").path("properties").path("confluent:version").asInt();
     if (stated > 0) {

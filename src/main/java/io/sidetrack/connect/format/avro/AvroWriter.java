@@ -2,7 +2,6 @@ package io.sidetrack.connect.format.avro;
 
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.StrictUtf8;
-import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.format.schema.TemporalTypes;
 import io.sidetrack.connect.util.ByteBuffers;
 import java.io.ByteArrayOutputStream;
@@ -22,7 +21,8 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The inverse of {@link AvroReader}, for data that {@link SchemaCoercer} has fitted to the schema.
+ * Writes Connect data as one Avro datum. The data must already have been coerced to the Avro
+ * schema's Connect schema.
  */
 final class AvroWriter {
   private final Encoder out;

@@ -29,14 +29,21 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
 
-/** An Avro schema together with the Connect schema that Confluent's converter gives it. */
+/**
+ * An Avro schema together with the Connect schema that Confluent's converter maps it to. It reads,
+ * writes and coerces data of that schema. Immutable, and safe to share between threads.
+ */
 public final class MappedAvroSchema {
-  // The fast reader would keep every pair of schemas, and load the classes that they name.
+  // Avro's fast reader is off because it caches every pair of schemas without limit, and loads the
+  // Java classes that a schema names.
   private static final GenericData RESOLVER = new GenericData().setFastReaderEnabled(false);
 
   private final org.apache.avro.Schema avro;
 
-  /** Null for the schema "null", and for the one in which Confluent stores schemaless data. */
+  /**
+   * Null for the Avro type "null", and for the record in which Confluent's converter stores
+   * schemaless data.
+   */
   private final @Nullable Schema connect;
 
   private final IdentityHashMap<Field, Supplier<@Nullable Object>> defaults =
@@ -54,7 +61,7 @@ public final class MappedAvroSchema {
       if (version != null
           && avro.getType() == org.apache.avro.Schema.Type.RECORD
           && view.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
-        // Set before the mapping, so that a recursive record has it at every level.
+        // Set the version before mapping, so that a recursive record has it at every level.
         view.addProp(AvroData.CONNECT_VERSION_PROP, version);
       }
       Schema mapped = new AvroData(1).toConnectSchema(view);
@@ -66,7 +73,10 @@ public final class MappedAvroSchema {
     }
   }
 
-  /** Registries hold schemas with bad defaults and namespaces, and their records are sound. */
+  /**
+   * A parser that checks neither names nor defaults. Registries hold schemas with invalid defaults
+   * and namespaces, and the records of those schemas are still readable.
+   */
   public static org.apache.avro.Schema.Parser newLenientParser() {
     return new org.apache.avro.Schema.Parser(NameValidator.NO_VALIDATION)
         .setValidateDefaults(false);
@@ -81,7 +91,11 @@ public final class MappedAvroSchema {
     return value == null ? SchemaAndValue.NULL : new SchemaAndValue(connect, value);
   }
 
-  /** Reads a datum that {@code writer} has found sound, under Avro's rules for evolution. */
+  /**
+   * Reads a datum of the {@code writer} schema as this schema, by Avro's rules for schema
+   * evolution. This uses Avro's own lenient decoder, so the caller must first check the datum with
+   * {@code writer.read}.
+   */
   SchemaAndValue readEvolved(
       MappedAvroSchema writer, byte[] bytes, int offset, DecodingLimits limits) {
     Object generic;
@@ -98,12 +112,18 @@ public final class MappedAvroSchema {
     return read(encodeGeneric(avro, generic), 0, limits, false);
   }
 
-  /** Top-level bytes are stored bare, and so are no datum that Avro could resolve. */
+  /**
+   * Whether the whole schema is {@code bytes}. Such a value is stored without its length, so it is
+   * not an Avro datum and {@link #readEvolved} cannot read it.
+   */
   boolean isTopLevelBytes() {
     return avro.getType() == org.apache.avro.Schema.Type.BYTES;
   }
 
-  /** Unlike Avro's own equality, this counts docs, which reach the Connect schema. */
+  /**
+   * Compares the schemas' full text. Avro's own {@code equals} ignores docs, but docs are part of
+   * the Connect schema.
+   */
   boolean isSameAs(MappedAvroSchema other) {
     return avro.toString().equals(other.avro.toString());
   }
@@ -138,12 +158,15 @@ public final class MappedAvroSchema {
     return bytes.toByteArray();
   }
 
-  /** Whether Connect shows this union as its one real branch, rather than as a Struct. */
+  /**
+   * Whether this is a union with only one branch besides null. Such a union maps to that branch's
+   * Connect type, and any other union maps to a Struct.
+   */
   static boolean isSingleTypeUnion(org.apache.avro.Schema schema) {
     return schema.isUnion() && schema.getTypes().size() == (schema.isNullable() ? 2 : 1);
   }
 
-  /** The Connect field for a branch of any other union, whose null branch has no field. */
+  /** The field for a branch of a union that maps to a Struct. The null branch has no field. */
   static Field branchField(org.apache.avro.Schema union, int index, Schema connect) {
     Integer nullIndex = union.getIndexNamed("null");
     return connect.fields().get((nullIndex != null && nullIndex < index) ? index - 1 : index);
@@ -164,7 +187,10 @@ public final class MappedAvroSchema {
         (map || s.type() == Schema.Type.ARRAY) ? s.valueSchema() : null);
   }
 
-  /** Respells the two things that Apicurio's mapping treats differently from Confluent's. */
+  /**
+   * Rewrites a schema so that Apicurio's AvroData maps it as Confluent's does. The two differ on
+   * unions of one branch, and on decimals of the type {@code fixed}.
+   */
   private static JsonNode adaptForApicurio(JsonNode type) {
     if (type instanceof ArrayNode union) {
       for (int i = 0; i < union.size(); i++) {
@@ -224,7 +250,7 @@ public final class MappedAvroSchema {
     }
   }
 
-  /** Keeps the default as bytes, so that each record gets a copy of its own. */
+  /** Keeps the default encoded, so that each record decodes its own copy of a mutable value. */
   private void collectDefault(org.apache.avro.Schema.Field field, Field target) {
     byte[] bytes = encodedDefault(field);
     if (bytes != null) {
@@ -245,7 +271,8 @@ public final class MappedAvroSchema {
         | MisfitException
         | IllegalArgumentException
         | StackOverflowError invalidDefault) {
-      // Avro overflows on an invalid default for a field of the record's own type.
+      // Treat an invalid default as no default. Avro overflows the stack on an invalid default for
+      // a field of the record's own type.
       return null;
     }
   }

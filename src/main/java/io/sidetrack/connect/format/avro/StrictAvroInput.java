@@ -5,8 +5,9 @@ import io.sidetrack.connect.format.StrictUtf8;
 import java.util.Arrays;
 
 /**
- * Avro's primitives, read strictly. Avro's own decoder takes any byte as a boolean, drops the high
- * bits of a long varint and mends bad UTF-8, all of which hide a record read with the wrong schema.
+ * Reads Avro's primitive encodings strictly. Avro's own decoder takes any byte as a boolean, drops
+ * the high bits of an overlong varint and replaces invalid UTF-8. Each of those would hide that a
+ * record is being read with the wrong schema.
  */
 final class StrictAvroInput {
   private final byte[] bytes;
@@ -52,7 +53,7 @@ final class StrictAvroInput {
     return bits;
   }
 
-  /** The position of a union's branch or an enum's symbol. */
+  /** Reads the index of a union's branch or of an enum's symbol. */
   int readIndex(int choices) {
     long index = readVarLong();
     if (index < 0 || index >= choices) {
@@ -61,13 +62,13 @@ final class StrictAvroInput {
     return (int) index;
   }
 
-  /** How many items the next block of an array or map claims; zero at the end. */
+  /** Reads the item count of the next block of an array or map. Zero marks the end. */
   long readBlockCount() {
     long count = readVarLong();
     if (count >= 0) {
       return count;
     }
-    readVarLong(); // The block's size in bytes, for readers that skip.
+    readVarLong(); // Skip the block's size in bytes.
     return count == Long.MIN_VALUE ? Long.MAX_VALUE : -count;
   }
 

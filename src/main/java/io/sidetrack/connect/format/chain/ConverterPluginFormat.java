@@ -23,7 +23,11 @@ import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
-/** Any installed Converter, under an alias. */
+/**
+ * A format that delegates to any Converter installed on the worker. It is configured under {@code
+ * formats.<alias>.*}. A failure of the converter is a refusal, unless one of its causes shows an
+ * outage.
+ */
 final class ConverterPluginFormat implements PayloadFormat {
   private static final int MAX_CAUSES = 20;
   private static final Set<Integer> BAD_RECORD_STATUSES = Set.of(404, 409, 422);
@@ -56,7 +60,7 @@ final class ConverterPluginFormat implements PayloadFormat {
 
   private static Converter instantiate(String key, String type) {
     try {
-      // A plugin's own loader finds the worker's other plugins, also by their aliases.
+      // A plugin's class loader also finds the worker's other plugins, by class name or by alias.
       Class<?> found = ConverterPluginFormat.class.getClassLoader().loadClass(type);
       return withClassLoader(
           found.getClassLoader(), () -> Instances.create(found.asSubclass(Converter.class)));
@@ -95,7 +99,10 @@ final class ConverterPluginFormat implements PayloadFormat {
     }
   }
 
-  /** Confluent's converters report an outage as bad data, with the truth among the causes. */
+  /**
+   * The error code if this cause shows an outage, or null if it does not. Confluent's converters
+   * throw a DataException even for an outage, so only the causes tell an outage from a bad record.
+   */
   private static @Nullable String outageCode(Throwable cause) {
     if (cause.getClass().getSimpleName().equals("RestClientException")) {
       try {

@@ -25,13 +25,21 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Tries formats in order. An outage stops the search, since a later format would misread. */
+/**
+ * Decodes a key or value with the first configured format that accepts it, and encodes with the
+ * first format in the list.
+ *
+ * <p>A payload that carries a schema id is not offered to {@code json} or {@code string}, so that
+ * damaged Avro is never read as text. A payload without an id is not offered to a format that needs
+ * an id. A registry outage ends the search at once, because a later format would misread the bytes.
+ * The chain is thread-safe if all of its formats are built in.
+ */
 public final class FormatChain implements AutoCloseable {
   private static final Refusal NO_ID =
       Refusal.unknownFormat("no schema id in front or in a header");
   private static final Refusal HAS_ID = Refusal.unknownFormat("it carries a schema id");
 
-  /** A format; {@code text} ones must not take a record that names a registered schema. */
+  /** A configured format, with the number of payloads that it has read. */
   private record NamedFormat(
       String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {}
 
@@ -84,8 +92,10 @@ public final class FormatChain implements AutoCloseable {
   /**
    * Decodes a key or value.
    *
-   * @throws UndecodableException naming each format and why it refused
-   * @throws RegistryUnavailableException if the same bytes may be read later
+   * @throws UndecodableException if every format refuses the bytes. The message gives each format's
+   *     reason.
+   * @throws RegistryUnavailableException if the registry is unavailable, so the same bytes may be
+   *     readable later
    */
   public DecodedData read(String topic, Headers headers, byte @Nullable [] bytes) {
     if (bytes == null) {
@@ -118,7 +128,8 @@ public final class FormatChain implements AutoCloseable {
     } catch (MisfitException e) {
       return new Refusal(e.code(), e.getMessage());
     } catch (DataException e) {
-      // Connect's own check of a Struct, when a schema's name contradicts its type.
+      // Connect's own validation of a Struct throws this when a schema's logical name contradicts
+      // its type.
       return new Refusal("schema-mismatch", String.valueOf(e.getMessage()));
     }
   }
@@ -142,7 +153,10 @@ public final class FormatChain implements AutoCloseable {
     return data.value() == null ? null : formats[0].format.write(topic, headers, data);
   }
 
-  /** Encodes in the format that read {@code original}, or in the first if that had no bytes. */
+  /**
+   * Encodes in the format that read {@code original}, or in the first format if the original was
+   * null.
+   */
   byte @Nullable [] rewrite(
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     for (NamedFormat link : formats) {

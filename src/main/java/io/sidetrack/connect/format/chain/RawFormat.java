@@ -10,7 +10,10 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 
-/** The two formats without structure, which stand last. */
+/**
+ * The {@code string} and {@code bytes} formats. They accept almost any payload, so they must come
+ * last in {@code formats}.
+ */
 enum RawFormat implements PayloadFormat {
   STRING {
     @Override

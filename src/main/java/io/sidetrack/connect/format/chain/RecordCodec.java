@@ -21,15 +21,17 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes, shows and re-encodes keys or values, with no worker present. The built-in formats are
- * safe to share between threads, and re-encoding with them never writes to the registry.
+ * Decodes, displays and re-encodes keys or values outside a converter, for the CLI, the console and
+ * the reprocessor. The built-in formats are safe to share between threads, and re-encoding with
+ * them never writes to the registry.
  *
- * <p>Plain JSON is decoded as it was written: unshaped, with every digit. So a record that does not
- * fit the connector's schema can still be shown and corrected, and a correction changes only what
- * it names. The schema is checked on the way back.
+ * <p>Plain JSON is decoded as it was written: it is not coerced to a schema, and numbers keep every
+ * digit. So a record that does not fit the connector's schema can still be shown and corrected, and
+ * a correction changes only the fields that it names. The result is checked against the schema when
+ * it is encoded.
  *
- * <p>A fault of the record or the correction is a {@code DataException} with a one-line message; an
- * outage is a {@link RegistryUnavailableException}.
+ * <p>A fault in the record or in the correction throws a {@code DataException} with a one-line
+ * message. An outage throws a {@link RegistryUnavailableException}.
  */
 public final class RecordCodec implements AutoCloseable {
   private static final Map<String, String> FORMAT_BY_CONVERTER =
@@ -57,8 +59,8 @@ public final class RecordCodec implements AutoCloseable {
   }
 
   /**
-   * From the fallback converter's settings. Without {@code formats} it reads all that it can: Avro
-   * if there is a registry, then JSON, text and bytes.
+   * Creates a codec from the fallback converter's settings. If {@code formats} is unset, the codec
+   * tries Avro (if a registry URL is set), then JSON, text and bytes.
    */
   public static RecordCodec of(Map<String, ?> config, boolean isKey) {
     Map<String, Object> settings = new HashMap<>(config);
@@ -68,7 +70,10 @@ public final class RecordCodec implements AutoCloseable {
     return new RecordCodec(settings, isKey);
   }
 
-  /** From any converter's class name and settings. An unfamiliar class must be loadable here. */
+  /**
+   * Creates a codec from any converter's class name and settings. A converter that no built-in
+   * format can stand in for must be on this process's class path.
+   */
   public static RecordCodec forConverter(
       String converterClass, Map<String, ?> config, boolean isKey) {
     String name = converterClass.substring(converterClass.lastIndexOf('.') + 1);
@@ -91,23 +96,31 @@ public final class RecordCodec implements AutoCloseable {
     return new RecordCodec(settings, isKey);
   }
 
-  /** Decodes under the record's original topic, which names its subject. */
+  /**
+   * Decodes a key or value. Pass the record's original topic, because the subject's name is derived
+   * from it.
+   */
   public DecodedData decode(String topic, Headers headers, byte @Nullable [] bytes) {
     return asWrittenChain.read(topic, headers, bytes);
   }
 
-  /** Throws unless the connector's converter would read these bytes, JSON shaping included. */
+  /**
+   * Throws unless the connector's converter could read these bytes. That includes coercing plain
+   * JSON to the configured schema.
+   */
   public void check(String topic, Headers headers, byte @Nullable [] bytes) {
     connectorChain().read(topic, headers, bytes);
   }
 
   /**
-   * Encodes corrected data as {@code original} came: JSON with or without its envelope, Avro under
-   * the same schema id in the same place. The record's headers stay valid for the result.
+   * Encodes corrected data in the same form as {@code original}. JSON keeps its envelope or stays
+   * plain. Avro keeps its schema id, in the payload or in the header, so the record's headers stay
+   * valid for the result.
    */
   public byte @Nullable [] encode(
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
-    // Formats may add or remove headers when they write, and the caller's may be read-only.
+    // Copy the headers: formats may add or remove headers when they write, and the caller's headers
+    // may be read-only.
     Headers copy = KafkaHeaders.copyOf(headers);
     byte[] bytes = asWrittenChain.rewrite(topic, copy, original, data);
     check(topic, headers, bytes);
@@ -131,13 +144,18 @@ public final class RecordCodec implements AutoCloseable {
     return bytes;
   }
 
-  /** JSON for people: decimals exact, times in ISO 8601, bytes in base64. */
+  /**
+   * JSON for display and editing: decimals are exact, times are in ISO 8601, and bytes are in
+   * base64.
+   */
   public static String toJson(SchemaAndValue data) {
     return new String(
         JsonPayloadWriter.write(data, JsonPayloadWriter.Style.READABLE), StandardCharsets.UTF_8);
   }
 
-  /** Reads an edited {@link #toJson} back, fitted to the schema that {@code original} has. */
+  /**
+   * Parses an edited result of {@link #toJson}, and coerces it to the schema of {@code original}.
+   */
   public SchemaAndValue fromJson(DecodedData original, String json) {
     Object value =
         JsonPayloadReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
@@ -157,7 +175,10 @@ public final class RecordCodec implements AutoCloseable {
     return schemaCache;
   }
 
-  /** A schema file that only the workers have is left for the connector to check against. */
+  /**
+   * The chain that reads as the connector does. If the schema file is not on this machine, JSON is
+   * not checked against it here, and the connector checks it on delivery.
+   */
   private synchronized FormatChain connectorChain() {
     if (connectorChain == null) {
       String file = settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);

@@ -117,10 +117,15 @@ public final class FallbackConverterConfig extends AbstractConfig {
                   "Read and write Avro under the latest schema of the topic's subject, and register nothing."));
 
   public FallbackConverterConfig(Map<String, ?> settings) {
-    // Not logged: a registry URL may hold a password.
+    // The last argument turns off logging of the settings, because a registry URL may hold a
+    // password.
     super(CONFIG_DEF, acceptRegistryPrefixedKeys(settings), false);
   }
 
+  /**
+   * Lets any setting also be given with {@code schema.registry.} before its name. If both forms are
+   * set, the one without the prefix wins.
+   */
   private static Map<String, Object> acceptRegistryPrefixedKeys(Map<String, ?> settings) {
     Map<String, Object> plain = new HashMap<>(settings);
     for (String name : CONFIG_DEF.names()) {
@@ -172,7 +177,7 @@ public final class FallbackConverterConfig extends AbstractConfig {
     return choice.equalsIgnoreCase(getString(key));
   }
 
-  /** A string or password, or null if it is unset or blank. */
+  /** The value of a string or password setting, or null if it is unset or blank. */
   public @Nullable String textOrNull(String key) {
     Object value = get(key);
     String text = value instanceof Password password ? password.value() : (String) value;

@@ -12,7 +12,9 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
 
-/** The registry client's settings, under the names that Confluent's client gave them. */
+/**
+ * The settings of the schema registry client. They have the same names as in Confluent's client.
+ */
 public final class RegistryConfigKeys {
   public static final String PREFIX = "schema.registry.";
   public static final String URL = PREFIX + "url";

@@ -1,3 +1,4 @@
+/** The settings of the fallback converter and of its schema registry client. */
 @NullMarked
 package io.sidetrack.connect.format.config;
 

@@ -14,8 +14,11 @@ import org.apache.kafka.connect.json.JsonConverter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The schema-and-payload envelope of Kafka's JsonConverter. That converter reads and writes the
- * schemas, through bytes only, since its Jackson is not the one that the plugin carries.
+ * Recognises, reads and writes the schema-and-payload envelope of Kafka's JsonConverter.
+ * Thread-safe.
+ *
+ * <p>JsonConverter itself converts the schemas. Only bytes are passed to it, because it uses the
+ * worker's Jackson and this plugin has a relocated copy.
  */
 final class JsonEnvelopeCodec {
   private static final byte[] USUAL_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);
@@ -26,7 +29,10 @@ final class JsonEnvelopeCodec {
 
   private static final int MAX_PREFIXES = 16;
 
-  /** An envelope's bytes up to its payload, which a producer repeats in every record. */
+  /**
+   * The bytes of an envelope up to the start of its payload, and the schema in them. A producer
+   * repeats these bytes in every record.
+   */
   record Prefix(byte[] bytes, Schema schema) {}
 
   private volatile Prefix[] recentPrefixes = {};
@@ -47,7 +53,10 @@ final class JsonEnvelopeCodec {
     return bytes.length > length && Arrays.equals(bytes, 0, length, start, 0, length);
   }
 
-  /** The head of a recent envelope, if these bytes have it and end as an envelope does. */
+  /**
+   * The remembered prefix that these bytes start with. Null if there is none, or if the bytes do
+   * not end with a closing brace.
+   */
   @Nullable Prefix findKnownPrefix(byte[] bytes) {
     for (Prefix head : recentPrefixes) {
       if (startsWith(bytes, head.bytes) && bytes[bytes.length - 1] == '}') {
@@ -57,7 +66,10 @@ final class JsonEnvelopeCodec {
     return null;
   }
 
-  /** Takes note of a sound envelope, so that the next like it need not be parsed whole. */
+  /**
+   * Remembers the prefix of a valid envelope, so that later records with the same prefix need only
+   * their payload parsed.
+   */
   void rememberPrefix(byte[] envelope, Schema schema) {
     if (startsLikeEnvelope(envelope) && envelope[envelope.length - 1] == '}') {
       Prefix head =
@@ -70,7 +82,10 @@ final class JsonEnvelopeCodec {
     }
   }
 
-  /** A record that merely has fields named schema and payload is not an envelope. */
+  /**
+   * Whether parsed JSON is an envelope. Having fields named schema and payload is not enough: the
+   * schema must be null or name a Connect type.
+   */
   static boolean isEnvelope(@Nullable Object json) {
     return json instanceof Map<?, ?> map
         && map.size() == 2
@@ -85,7 +100,8 @@ final class JsonEnvelopeCodec {
   Schema toConnectSchema(Object json) {
     Schema schema = schemas.get(json);
     if (schema == null) {
-      // An empty array is a payload that fits whatever its items' schema is.
+      // JsonConverter converts a schema only together with a payload. Wrap the schema in an array
+      // schema, because an empty array is a valid payload for any type of item.
       Object probe = Map.of("schema", Map.of("type", "array", "items", json), "payload", List.of());
       try {
         schema =

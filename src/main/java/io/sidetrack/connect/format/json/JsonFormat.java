@@ -21,7 +21,11 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
 
-/** JSON: schemaless, in Kafka's envelope, or shaped to an Avro schema. */
+/**
+ * The {@code json} format. JSON in the envelope of Kafka's JsonConverter takes the envelope's
+ * schema. Plain JSON is coerced to the Avro schema that {@code json.schema.subject} or {@code
+ * json.schema.file} names, and is schemaless if neither is set.
+ */
 public final class JsonFormat implements PayloadFormat {
   private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -100,14 +104,16 @@ public final class JsonFormat implements PayloadFormat {
           JsonPayloadReader.read(
               bytes, head.bytes().length, bytes.length - 1, plainOptions.limits(), true);
     } catch (MisfitException e) {
-      // More fields may follow the payload, and a fault's place is counted from the start.
+      // Parse the whole document instead. It may be valid, with more fields after the payload. If
+      // it is invalid, the error's line and column must count from the start of the document.
       return readWholeDocument(topic, bytes);
     }
     return decodeEnvelopePayload(payload, head.schema());
   }
 
   private ReadResult readWholeDocument(String topic, byte[] bytes) {
-    // A schema needs the digits as written. Guess whether there is one, and rarely parse again.
+    // Coercion to a schema needs fractions exactly as written, while schemaless data needs doubles.
+    // Guess from the first bytes whether there is a schema, and parse again if the guess was wrong.
     boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
     boolean exact = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
     Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exact);
@@ -159,7 +165,8 @@ public final class JsonFormat implements PayloadFormat {
     try {
       return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
-      // The producer may have moved to a version that was registered since we asked.
+      // The producer may be using a version that was registered after the cached schema was
+      // fetched.
       AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
       if (fresh.id().equals(latest.id())) {
         throw e;

@@ -20,11 +20,14 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads exactly one JSON value into Maps, Lists, Strings, Booleans and numbers. */
+/**
+ * Parses a key or value that holds exactly one JSON value into Maps, Lists, Strings, Booleans and
+ * numbers. Invalid JSON, a duplicate field or an exceeded limit throws a {@link MisfitException}.
+ */
 public final class JsonPayloadReader {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
-          // Detection would read stray zero bytes as UTF-16.
+          // Charset detection would take a payload with stray zero bytes for UTF-16.
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
@@ -47,8 +50,10 @@ public final class JsonPayloadReader {
   }
 
   /**
-   * Reads {@code bytes}. With {@code exact} a fraction is a BigDecimal as written; without, it is a
-   * Double wherever that loses nothing.
+   * Parses all of {@code bytes}, after any byte order mark.
+   *
+   * @param exactFractions if true, a fraction becomes a BigDecimal with the digits as written. If
+   *     false, it becomes a Double unless that would lose digits.
    */
   public static @Nullable Object read(byte[] bytes, DecodingLimits limits, boolean exact) {
     return read(bytes, bomLength(bytes), bytes.length, limits, exact);
@@ -67,7 +72,8 @@ public final class JsonPayloadReader {
     } catch (StreamConstraintsException e) {
       throw MisfitException.overLimit(e.getOriginalMessage().replaceFirst(", from `.*`", ""));
     } catch (JsonProcessingException e) {
-      // The rest of Jackson's message is advice to programmers, or quotes the record.
+      // Keep only the start of Jackson's message. The rest quotes the record or gives advice to
+      // programmers.
       String fault = e.getOriginalMessage().split("[:('`]", 2)[0].strip();
       throw MisfitException.malformed(fault + describePosition(e.getLocation()));
     } catch (IOException e) {
@@ -75,7 +81,10 @@ public final class JsonPayloadReader {
     }
   }
 
-  /** Where the value of its second field starts, in an object that is known to be sound. */
+  /**
+   * The byte offset at which the second field's value starts. The bytes must be a valid JSON
+   * object.
+   */
   static int offsetOfSecondValue(byte[] object) {
     try (JsonParser parser = FACTORY.createParser(object)) {
       parser.nextToken();

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteConstraints;
 import com.fasterxml.jackson.core.StreamWriteFeature;
-import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.format.schema.TemporalTypes;
 import io.sidetrack.connect.util.ByteBuffers;
 import java.io.ByteArrayOutputStream;
@@ -22,7 +21,10 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes Connect data as plain JSON that {@link SchemaCoercer} reads back to the same data. */
+/**
+ * Writes Connect data as plain JSON. Parsing that JSON and coercing it to the same schema gives
+ * back the same data.
+ */
 public final class JsonPayloadWriter {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
@@ -32,10 +34,11 @@ public final class JsonPayloadWriter {
               StreamWriteConstraints.builder().maxNestingDepth(Integer.MAX_VALUE).build())
           .build();
 
+  /** How dates, times and decimals are written. */
   public enum Style {
     /** Times are numbers, as Kafka's JsonConverter writes them. */
     RECORD,
-    /** The same, with decimals in base64. */
+    /** Times are numbers, and decimals are their unscaled value in base64. */
     RECORD_WITH_BASE64_DECIMALS,
     /** Times are ISO 8601 text. */
     READABLE

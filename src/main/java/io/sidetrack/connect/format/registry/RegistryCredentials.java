@@ -13,7 +13,11 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/** The headers that identify us to the registry. */
+/**
+ * Builds the authentication headers for the schema registry: basic credentials, a fixed bearer
+ * token or an OAuth token. An OAuth token is fetched on first use, and again after four fifths of
+ * its lifetime. Thread-safe.
+ */
 final class RegistryCredentials {
   private static final String BECAUSE_OAUTH = RegistryConfigKeys.BEARER_SOURCE + " is OAUTHBEARER";
   private static final String HEADER_TEXT = "[\\x20-\\x7E]+";
@@ -36,7 +40,8 @@ final class RegistryCredentials {
     } else {
       token = settings.textOrNull(RegistryConfigKeys.TOKEN);
     }
-    // The JDK would put an illegal header's value into its exception.
+    // Check the token here, because the JDK would quote an illegal header value, and so the token,
+    // in its exception.
     if (token != null && !token.matches(HEADER_TEXT)) {
       throw new ConfigException(RegistryConfigKeys.TOKEN + " must be one line of ASCII");
     }
@@ -46,7 +51,11 @@ final class RegistryCredentials {
     }
   }
 
-  /** The headers for a URL that has, still percent-encoded, the given {@code user:password}. */
+  /**
+   * The authentication headers for one request.
+   *
+   * @param urlUserInfo the {@code user:password} part of the registry's URL, still percent-encoded
+   */
   synchronized Map<String, String> authHeaders(@Nullable String urlUserInfo) throws IOException {
     if (oauth && (token == null || System.nanoTime() - renewAtNanos > 0)) {
       fetchOAuthToken();
@@ -70,7 +79,10 @@ final class RegistryCredentials {
     return headers;
   }
 
-  /** The registry refused us, so an issued token may have been revoked. */
+  /**
+   * Called after an HTTP 401. The token may have been revoked, so the next request fetches a new
+   * token.
+   */
   synchronized void discardOAuthToken() {
     if (oauth) {
       token = null;

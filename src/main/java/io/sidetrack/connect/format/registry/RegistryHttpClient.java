@@ -24,7 +24,10 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.SslConfigs;
 import org.jspecify.annotations.Nullable;
 
-/** One HTTP exchange, under the registry's TLS, proxy and timeout settings. Starts no threads. */
+/**
+ * Sends single HTTP requests to the schema registry or its OAuth issuer, with the configured TLS,
+ * proxy and timeouts. It does not retry, and starts no threads.
+ */
 final class RegistryHttpClient {
   private static final int MAX_REPLY_BYTES = 32 << 20;
 
@@ -51,7 +54,10 @@ final class RegistryHttpClient {
     checkHostName = check != null && !check.equalsIgnoreCase("none");
   }
 
-  /** Checks a URL setting. The complaint does not repeat it, since it may hold a password. */
+  /**
+   * Parses and checks a URL setting. The error message leaves out the URL, which may hold a
+   * password.
+   */
   static URI parseUrlSetting(String key, String url) {
     String complaint =
         key
@@ -73,7 +79,7 @@ final class RegistryHttpClient {
     }
   }
 
-  /** A GET, or a POST of {@code body}. */
+  /** Sends a POST of {@code body}, or a GET if {@code body} is null. */
   Response send(String url, Map<String, String> headers, @Nullable String body) throws IOException {
     URL target = URI.create(url).toURL();
     HttpURLConnection connection =

@@ -17,14 +17,19 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The registry's REST calls. Each gives null when the registry itself says that there is no such
- * thing. Every other failure is an outage: holding a bad record can be undone by an operator, while
- * dead-lettering a topic's good records for a mistyped URL is much harder to undo.
+ * Makes the schema registry's REST calls. Each call tries the configured URLs in turn, starting
+ * with the last URL that answered, and retries with a back-off. Calls block, and are thread-safe.
+ *
+ * <p>A call returns null only when the registry itself says that the schema or subject does not
+ * exist, or rejects the schema that was sent. Every other failure throws {@link
+ * RegistryUnavailableException} and so counts as an outage. That is the safer mistake: an operator
+ * can easily skip a bad record that is held, but a mistyped URL must not dead-letter all of a
+ * topic's good records.
  */
 public final class RegistryRestClient {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
-  /** A base URL, apart from its credentials so that it can be shown. */
+  /** A registry's base URL. The credentials are kept apart so that messages can show the URL. */
   private record Server(String url, @Nullable String userInfo) {
     static Server parse(String url) {
       URI uri = RegistryHttpClient.parseUrlSetting(RegistryConfigKeys.URL, url);
@@ -71,13 +76,17 @@ public final class RegistryRestClient {
       if (!e.code().equals("404")) {
         throw e;
       }
-      // A registry older than GUIDs, or no registry at all? Only the first answers for an id.
+      // The 404 came either from a registry too old to know GUIDs, or from a server that is not a
+      // registry. Ask for a numeric id to tell which: that call throws unless a registry answers.
       requestWithRetries("/schemas/ids/1", null, "schema");
       return null;
     }
   }
 
-  /** A numbered version, soft-deleted ones included since records may still refer to them. */
+  /**
+   * Fetches a version of a subject, even if it is soft-deleted, because records may still refer to
+   * it.
+   */
   public @Nullable JsonNode fetchVersion(String subject, int version) {
     return requestWithRetries(
         "/subjects/" + escape(subject) + "/versions/" + version + "?deleted=true", null, "schema");
@@ -93,7 +102,7 @@ public final class RegistryRestClient {
         "/subjects/" + escape(subject) + "?normalize=false&deleted=true", schema, "version");
   }
 
-  /** Null if the subject's rules refuse the schema. */
+  /** Registers a schema. Returns null if the registry rejects it as incompatible or invalid. */
   public @Nullable JsonNode register(String subject, JsonNode schema) {
     return requestWithRetries("/subjects/" + escape(subject) + "/versions", schema, "id");
   }
@@ -155,8 +164,9 @@ public final class RegistryRestClient {
   }
 
   /**
-   * A 404 counts only in the registry's words (40401 to 40499); a proxy or a wrong path gives one
-   * too.
+   * Whether the registry itself answered "not found" or rejected the schema. A 404 counts only with
+   * one of the registry's own error codes (40401 to 40499), because a proxy or a wrong path also
+   * gives a 404.
    */
   private static boolean isNotFoundOrRejected(
       RegistryHttpClient.Response response, boolean sentSchema) {

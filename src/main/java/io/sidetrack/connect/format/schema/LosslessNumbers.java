@@ -6,17 +6,26 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 
-/** Moves numbers between decimal and binary only where no written digit changes. */
+/**
+ * Converts numbers between decimal and binary floating point, and checks that no written digit
+ * changes.
+ */
 public final class LosslessNumbers {
-  /** Past this, {@code 1e999999999} could be made to fill the heap. */
+  /**
+   * The limit on a number's length and exponent. Without it, {@code 1e999999999} could fill the
+   * heap.
+   */
   public static final int MAX_DIGITS = 1000;
 
-  /** Every decimal of this many digits, and of ordinary size, survives a double. */
+  /** A double holds every decimal of up to this many digits, unless its exponent is extreme. */
   public static final int DOUBLE_DIGITS = 15;
 
   private LosslessNumbers() {}
 
-  /** A Double, which is what sinks expect of schemaless data, unless that would lose digits. */
+  /**
+   * Returns a Double, which is what sinks expect in schemaless data. Returns the BigDecimal itself
+   * if a Double would lose digits.
+   */
   public static Number toSchemaless(BigDecimal number) {
     double nearest = number.doubleValue();
     if (fitsDouble(number, nearest)) {
@@ -48,7 +57,7 @@ public final class LosslessNumbers {
     return full.round(new MathContext(digits, RoundingMode.HALF_DOWN)).compareTo(number) == 0;
   }
 
-  /** The number as it is written, so that the double 0.1 is one tenth. */
+  /** Converts by the number's printed digits, so that the double 0.1 becomes exactly one tenth. */
   static BigDecimal toBigDecimal(Number number) {
     if (number instanceof BigDecimal decimal) {
       return decimal;

@@ -16,7 +16,10 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Fits a single value to a primitive or logical type, without ever changing it. */
+/**
+ * Coerces one scalar to a primitive or logical Connect type. A value that the type cannot hold
+ * exactly throws a {@link MisfitException}.
+ */
 public final class ScalarCoercion {
   private static final String PRECISION = "connect.decimal.precision";
   private static final String FIXED_SIZE = "connect.fixed.size";
@@ -71,7 +74,7 @@ public final class ScalarCoercion {
     return value instanceof Boolean ? "true or false" : "bytes";
   }
 
-  /** A whole number as the integer or time type of {@code schema}. */
+  /** Converts a whole number to the integer, date or time type of {@code schema}. */
   public static Object fromLong(Schema schema, long number) {
     Number narrow =
         switch (schema.type()) {

@@ -15,13 +15,23 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Fits loose data (parsed JSON, an expression's result, another schema's Struct) to a schema. */
+/**
+ * Coerces loosely typed data to a Connect schema. The data may be parsed JSON, an expression's
+ * result, or a Struct of another schema.
+ *
+ * <p>Coercion changes only how a value is represented. It never rounds or truncates: a value that
+ * the schema cannot hold exactly throws a {@link MisfitException} with the value's path. A missing
+ * field takes its default. An instance serves one call, so the static methods are thread-safe.
+ */
 public final class SchemaCoercer {
   /**
-   * What the data's source leaves to convention.
+   * The conventions that the data follows.
    *
-   * @param likeJsonConverter follow Kafka's JsonConverter: null takes the default, and bytes are
-   *     arrays
+   * @param ignoreUnknownFields leave out a field that the schema lacks, instead of failing
+   * @param base64Decimals text in a decimal field is the unscaled value in base64, instead of
+   *     digits
+   * @param likeJsonConverter follow Kafka's JsonConverter: null in a required field takes the
+   *     field's default, and bytes are a {@code byte[]} instead of a ByteBuffer
    */
   public record Options(
       DecodingLimits limits,
@@ -45,15 +55,19 @@ public final class SchemaCoercer {
   }
 
   /**
-   * The same value as Connect data of {@code schema}.
+   * Returns the value as Connect data of {@code schema}.
    *
-   * @throws MisfitException if it cannot be that without changing
+   * @throws MisfitException if the schema cannot hold the value exactly
    */
   public static @Nullable Object coerce(@Nullable Object value, Schema schema) {
     return coerce(value, schema, Options.STRICT, Map.of());
   }
 
-  /** With {@code defaults} for the fields whose Avro default a Connect schema cannot carry. */
+  /**
+   * Returns the value as Connect data of {@code schema}, under the given options.
+   *
+   * @param defaults the fields' Avro defaults, some of which a Connect schema cannot carry
+   */
   public static @Nullable Object coerce(
       @Nullable Object value,
       Schema schema,
@@ -99,7 +113,10 @@ public final class SchemaCoercer {
     };
   }
 
-  /** Leaves out a null that the target has no field for, since dropping it loses nothing. */
+  /**
+   * The struct's fields by name. A null field that the target schema lacks is left out, because
+   * dropping it loses no data.
+   */
   private static Map<String, @Nullable Object> fieldsOf(Struct struct, Schema target) {
     Map<String, @Nullable Object> fields = new LinkedHashMap<>();
     for (Field field : struct.schema().fields()) {
@@ -148,7 +165,8 @@ public final class SchemaCoercer {
     if (value == null && !field.schema().isOptional()) {
       throw MisfitException.mismatch("is missing and has no default");
     }
-    // A struct's default belongs to the builder of its schema, and Connect would refuse it.
+    // A Struct default refers to the SchemaBuilder and not to the built schema, so Connect would
+    // reject it. Coerce it to the field's schema.
     return (value instanceof Struct struct) ? coerceValue(struct, field.schema(), 0) : value;
   }
 
@@ -202,7 +220,10 @@ public final class SchemaCoercer {
     }
   }
 
-  /** Takes the branch that the value names, as in {@code {"long": 1}}, or the first that fits. */
+  /**
+   * Uses the branch that the value names, as in {@code {"long": 1}}, or else the first branch that
+   * fits.
+   */
   private Struct coerceUnion(Object value, Schema schema, int depth) {
     List<String> reasons = new ArrayList<>();
     Field named = value instanceof Map<?, ?> tagged ? findTaggedBranch(tagged, schema) : null;
@@ -215,7 +236,8 @@ public final class SchemaCoercer {
     }
     List<Field> branches = new ArrayList<>(schema.fields());
     branches.sort(Comparator.comparing(branch -> !isPreferredBranch(value, branch.schema())));
-    // A branch that has a field for everything beats one that would drop some.
+    // Even when unknown fields are ignored, try every branch strictly first. A branch that keeps
+    // all of the value's fields is better than a branch that drops some.
     Options exact =
         new Options(options.limits, false, options.base64Decimals, options.likeJsonConverter);
     for (SchemaCoercer coercer :
@@ -259,7 +281,10 @@ public final class SchemaCoercer {
     return named;
   }
 
-  /** Keeps 1.0 out of a long and text out of bytes, where the union has a closer branch. */
+  /**
+   * Whether to try this branch before the others. For example, 1.0 goes to a double branch before a
+   * long branch, and text goes to a string branch before a bytes branch.
+   */
   private static boolean isPreferredBranch(Object value, Schema branch) {
     return switch (branch.type()) {
       case INT8, INT16, INT32, INT64 -> value instanceof Long;

@@ -14,7 +14,7 @@ import org.apache.kafka.connect.data.Time;
 import org.apache.kafka.connect.data.Timestamp;
 import org.jspecify.annotations.Nullable;
 
-/** Connect's Date, Time and Timestamp, to and from their numbers and ISO 8601 text. */
+/** Converts Connect's Date, Time and Timestamp types to and from numbers and ISO 8601 text. */
 @SuppressWarnings("JavaUtilDate")
 public // Connect's logical types are Dates.
 final class TemporalTypes {
@@ -85,7 +85,7 @@ final class TemporalTypes {
     } else if (!isTime(schema)) {
       return Instant.ofEpochMilli(millis).toString();
     } else if (millis == MILLIS_PER_DAY) {
-      return millis; // Connect allows 24:00, which LocalTime cannot spell.
+      return millis; // LocalTime cannot print 24:00, which Connect allows.
     }
     return DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.ofNanoOfDay(millis * NANOS_PER_MILLI));
   }
