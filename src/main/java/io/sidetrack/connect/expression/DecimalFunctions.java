@@ -108,8 +108,9 @@ final class DecimalFunctions {
                     : binary.applyAsDouble(a, b)));
   }
 
-  private void defineComparison(String operator, IntPredicate holds) {
-    CelFunctionOverload compare = a -> holds.test(toDecimal(a[0]).compareTo(toDecimal(a[1])));
+  private void defineComparison(String operator, IntPredicate acceptsOrder) {
+    CelFunctionOverload compare =
+        a -> acceptsOrder.test(toDecimal(a[0]).compareTo(toDecimal(a[1])));
     for (Class<?> other : NUMBERS) {
       define(operator, Boolean.class, List.of(DECIMAL, other), compare);
       if (!other.equals(DECIMAL)) {

@@ -120,8 +120,8 @@ public final class RecordVariables {
 
   /** Null for a source connector's record, which is not in Kafka yet. */
   private static @Nullable Position positionOf(ConnectRecord<?> record) {
-    return record instanceof SinkRecord read && read.originalKafkaPartition() != null
-        ? new Position(read.originalKafkaPartition(), read.originalKafkaOffset())
+    return record instanceof SinkRecord sinkRecord && sinkRecord.originalKafkaPartition() != null
+        ? new Position(sinkRecord.originalKafkaPartition(), sinkRecord.originalKafkaOffset())
         : null;
   }
 

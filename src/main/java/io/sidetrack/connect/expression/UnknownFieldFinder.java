@@ -84,12 +84,12 @@ final class UnknownFieldFinder {
   }
 
   private static String describeUnknownField(String variable, String name, Set<String> known) {
-    String typed = name.toLowerCase(Locale.ROOT);
+    String lowerCaseName = name.toLowerCase(Locale.ROOT);
     Set<String> fields = new TreeSet<>(known);
     return "%s has no field '%s'. ".formatted(variable, name)
         + fields.stream()
-            .filter(field -> editDistance(typed, field) <= MAX_EDITS)
-            .min(Comparator.comparingInt(field -> editDistance(typed, field)))
+            .filter(field -> editDistance(lowerCaseName, field) <= MAX_EDITS)
+            .min(Comparator.comparingInt(field -> editDistance(lowerCaseName, field)))
             .map(field -> "Did you mean " + variable + "." + field + "?")
             .orElse("Its fields are " + String.join(", ", fields) + ".");
   }

@@ -68,8 +68,8 @@ public final class MisfitException extends DataException {
     if (path.isEmpty()) {
       return String.valueOf(super.getMessage());
     }
-    String where = String.join("", path.stream().limit(MAX_PATH_STEPS).toList());
-    return where.substring(where.startsWith(".") ? 1 : 0)
+    String joinedPath = String.join("", path.stream().limit(MAX_PATH_STEPS).toList());
+    return joinedPath.substring(joinedPath.startsWith(".") ? 1 : 0)
         + (path.size() > MAX_PATH_STEPS ? "...: " : ": ")
         + super.getMessage();
   }

@@ -52,5 +52,9 @@ public interface PayloadFormat {
     public static Refusal unknownFormat(String reason) {
       return new Refusal(UNKNOWN_FORMAT, reason);
     }
+
+    public boolean isUnknownFormat() {
+      return code.equals(UNKNOWN_FORMAT);
+    }
   }
 }

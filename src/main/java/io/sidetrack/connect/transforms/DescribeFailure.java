@@ -37,7 +37,7 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
               ConfigDef.Type.STRING,
               "",
               ConfigDef.Importance.LOW,
-              "The topic that letters came from, for those whose headers don't say.");
+              "The topic that the failed records came from. It is used for dead letters whose headers do not name their topic.");
 
   private @Nullable String originTopic;
 
@@ -49,10 +49,10 @@ public final class DescribeFailure<R extends ConnectRecord<R>>
 
   @Override
   public R apply(R record) {
-    if (!(record instanceof SinkRecord letter)) {
+    if (!(record instanceof SinkRecord deadLetter)) {
       throw new DataException("DescribeFailure belongs on a sink connector that reads a DLQ");
     }
-    RawRecord stored = toRawRecord(letter);
+    RawRecord stored = toRawRecord(deadLetter);
     return record.newRecord(
         record.topic(),
         record.kafkaPartition(),

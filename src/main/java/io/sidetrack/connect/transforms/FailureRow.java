@@ -29,6 +29,8 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.data.Timestamp;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Builds the row that describes a dead letter. Its values come from a record that one sink has
@@ -36,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * reserved word in SQL.
  */
 final class FailureRow {
+  private static final Logger LOG = LoggerFactory.getLogger(FailureRow.class);
   private static final Schema TIME = Timestamp.builder().optional().build();
 
   static final Schema SCHEMA =
@@ -95,22 +98,23 @@ final class FailureRow {
   private FailureRow() {}
 
   static Struct of(RawRecord stored, @Nullable String originTopic) {
-    ParsedDeadLetter found = parseDeadLetter(stored, originTopic);
-    FailedRecord failedRecord = found.failedRecord();
+    ParsedDeadLetter parsed = parseDeadLetter(stored, originTopic);
+    FailedRecord failedRecord = parsed.failedRecord();
     Struct row =
         new Struct(SCHEMA)
             .put("letter", stored.origin().toString())
             .put("id", textColumn(failedRecord.origin().toString()))
-            .put("dialect", found.headerFormat().toString())
+            .put("dialect", parsed.headerFormat().toString())
             .put("connector", textColumn(failedRecord.connector()))
             .put(
                 "origin_topic",
-                found.topicKnown() ? textColumn(failedRecord.origin().topic()) : null)
-            .put("origin_partition", found.originKnown() ? failedRecord.origin().partition() : null)
-            .put("origin_offset", found.originKnown() ? failedRecord.origin().offset() : null)
+                parsed.topicKnown() ? textColumn(failedRecord.origin().topic()) : null)
+            .put(
+                "origin_partition", parsed.originKnown() ? failedRecord.origin().partition() : null)
+            .put("origin_offset", parsed.originKnown() ? failedRecord.origin().offset() : null)
             .put(
                 "origin_time",
-                found.originKnown() ? timeColumn(failedRecord.record().timestamp()) : null)
+                parsed.originKnown() ? timeColumn(failedRecord.record().timestamp()) : null)
             .put("first_failure_time", timeColumn(failedRecord.firstFailure()))
             .put("letter_time", timeColumn(stored.timestamp()))
             .put("attempts", failedRecord.attempts())
@@ -133,6 +137,9 @@ final class FailureRow {
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
+      LOG.debug(
+          "The headers of dead letter {} are damaged, so its row has the code damaged-letter",
+          stored.origin());
       Failure damage = Failure.of("damaged-letter", String.valueOf(e.getMessage()));
       FailedRecord failedRecord = new FailedRecord(stored, "", 0, 0, 0, 0, 0, damage, null, false);
       return new ParsedDeadLetter(failedRecord, DlqHeaderFormat.SIDETRACK, false, false);

@@ -72,25 +72,26 @@ final class FieldEditor {
     Schema schema = root.schema();
     boolean isStruct = schema != null && schema.type() == Schema.Type.STRUCT;
     SchemaAndValue old = child(root, step);
-    SchemaAndValue fresh;
+    SchemaAndValue replacement;
     if (steps.size() == 1) {
-      fresh = change.apply(old);
+      replacement = change.apply(old);
     } else {
       Schema parent = isStruct ? SchemaBuilder.struct().optional().build() : itemSchema(schema);
-      fresh =
+      replacement =
           update(
               old == null ? new SchemaAndValue(parent, null) : old,
               steps.subList(1, steps.size()),
               change);
     }
     if (schema != null && isStruct && step instanceof String name) {
-      return withField(schema, (Struct) root.value(), name, fresh);
+      return withField(schema, (Struct) root.value(), name, replacement);
     }
-    Object item = fresh == null ? null : FieldTypes.toContainerItem(fresh, itemSchema(schema));
+    Object item =
+        replacement == null ? null : FieldTypes.toContainerItem(replacement, itemSchema(schema));
     if (root.value() instanceof List<?> list && step instanceof Integer index && old != null) {
       List<@Nullable Object> copy = new ArrayList<>(list);
       copy.remove((int) index);
-      if (fresh != null) {
+      if (replacement != null) {
         copy.add(index, item);
       }
       return new SchemaAndValue(schema, copy);
@@ -98,7 +99,7 @@ final class FieldEditor {
       Map<Object, @Nullable Object> copy =
           new LinkedHashMap<>(root.value() == null ? Map.of() : (Map<?, ?>) root.value());
       copy.put(step, item);
-      if (fresh == null) {
+      if (replacement == null) {
         copy.remove(step);
       }
       return new SchemaAndValue(schema, copy);
@@ -124,8 +125,8 @@ final class FieldEditor {
   }
 
   private static SchemaAndValue withField(
-      Schema schema, @Nullable Struct old, String name, @Nullable SchemaAndValue fresh) {
-    SchemaAndValue typed = fresh == null ? null : FieldTypes.toStructField(fresh);
+      Schema schema, @Nullable Struct old, String name, @Nullable SchemaAndValue replacement) {
+    SchemaAndValue typed = replacement == null ? null : FieldTypes.toStructField(replacement);
     Field existing = schema.field(name);
     Schema before = existing == null ? null : existing.schema();
     Schema after = typed == null ? null : typed.schema();

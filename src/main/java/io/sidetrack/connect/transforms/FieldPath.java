@@ -21,9 +21,9 @@ record FieldPath(KeyOrValue part, List<Object> steps) {
    * Parses a path. Unless it starts with {@code key} or {@code value}, it is within {@code
    * defaultPart}.
    */
-  static FieldPath parse(String text, KeyOrValue within) {
+  static FieldPath parse(String text, KeyOrValue defaultPart) {
     List<Object> steps = new ArrayList<>();
-    KeyOrValue part = within;
+    KeyOrValue part = defaultPart;
     Matcher step = STEP.matcher(text).useAnchoringBounds(false).useTransparentBounds(true);
     int at = 0;
     do {

@@ -72,8 +72,8 @@ final class FieldTypes {
    * new field with no stated type, the result stays untyped until it is put into its parent.
    */
   static SchemaAndValue coerceResult(
-      @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema stated) {
-    Schema schema = (stated != null || old == null) ? stated : old.schema();
+      @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema statedType) {
+    Schema schema = (statedType != null || old == null) ? statedType : old.schema();
     if (schema != null) {
       return new SchemaAndValue(schema, SchemaCoercer.coerce(result, schema));
     } else if (old == null) {
@@ -110,10 +110,10 @@ final class FieldTypes {
    * Converts a value to an item of an array or map. {@code itemSchema} is null if the container is
    * schemaless.
    */
-  static @Nullable Object toContainerItem(SchemaAndValue item, @Nullable Schema shared) {
+  static @Nullable Object toContainerItem(SchemaAndValue item, @Nullable Schema itemSchema) {
     Object value = unwrapUntyped(item.value());
-    if (shared != null) {
-      return SchemaCoercer.coerce(value, shared);
+    if (itemSchema != null) {
+      return SchemaCoercer.coerce(value, itemSchema);
     }
     return (item.schema() != null || item.value() instanceof Untyped) ? toSchemaless(value) : value;
   }

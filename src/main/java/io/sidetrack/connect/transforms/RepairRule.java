@@ -31,16 +31,18 @@ final class RepairRule {
   private record Edit(KeyOrValue part, Action action) {}
 
   private final String text;
+  private final String verb;
   private final Edit edit;
   private final @Nullable Expression condition;
 
-  private RepairRule(String text, Edit edit, @Nullable Expression condition) {
+  private RepairRule(String text, String verb, Edit edit, @Nullable Expression condition) {
     this.text = text;
+    this.verb = verb;
     this.edit = edit;
     this.condition = condition;
   }
 
-  static RepairRule parse(String setting, String text, KeyOrValue within) {
+  static RepairRule parse(String setting, String text, KeyOrValue defaultPart) {
     try {
       List<String> clauses = RuleSplitter.split(text, IF);
       require(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
@@ -49,15 +51,16 @@ final class RepairRule {
       String rest = words.length == 2 ? words[1] : "";
       Edit edit =
           switch (verb) {
-            case "set", "default" -> parseAssignment(rest, within, verb.equals("default"));
-            case "rename" -> parseRename(rest, within);
-            case "remove" -> removalOf(parseFieldPath(rest, within));
+            case "set", "default" -> parseAssignment(rest, defaultPart, verb.equals("default"));
+            case "rename" -> parseRename(rest, defaultPart);
+            case "remove" -> removalOf(parseFieldPath(rest, defaultPart));
             default ->
                 throw new IllegalArgumentException(
                     "a rule starts with set, default, rename or remove");
           };
       return new RepairRule(
           text,
+          verb,
           edit,
           clauses.size() == 1 ? null : compile(Expression::compileCondition, clauses.get(1)));
     } catch (IllegalArgumentException e) {
@@ -65,14 +68,14 @@ final class RepairRule {
     }
   }
 
-  private static Edit parseAssignment(String text, KeyOrValue within, boolean onlyIfAbsent) {
+  private static Edit parseAssignment(String text, KeyOrValue defaultPart, boolean onlyIfAbsent) {
     List<String> sides = RuleSplitter.split(text, ASSIGN);
     require(
         sides.size() == 2,
         "write PATH = EXPRESSION, as in currency = 'EUR'; separate rules with semicolons");
     List<String> target = RuleSplitter.split(sides.get(0), AS);
     require(target.size() <= 2, "a rule has one 'as'");
-    FieldPath path = FieldPath.parse(target.get(0), within);
+    FieldPath path = FieldPath.parse(target.get(0), defaultPart);
     Schema type = target.size() == 2 ? FieldTypes.parseTypeName(target.get(1)) : null;
     Expression value = compile(Expression::compile, sides.get(1));
     return new Edit(
@@ -89,10 +92,10 @@ final class RepairRule {
         });
   }
 
-  private static Edit parseRename(String text, KeyOrValue within) {
+  private static Edit parseRename(String text, KeyOrValue defaultPart) {
     List<String> paths = RuleSplitter.split(text, TO);
     require(paths.size() == 2, "write rename PATH to PATH");
-    FieldPath from = parseFieldPath(paths.get(0), within);
+    FieldPath from = parseFieldPath(paths.get(0), defaultPart);
     FieldPath to = parseFieldPath(paths.get(1), from.part());
     require(
         from.part() == to.part(), "a field cannot move between key and value; use set and remove");
@@ -126,8 +129,8 @@ final class RepairRule {
                 : FieldEditor.update(data, path.steps(), old -> null));
   }
 
-  private static FieldPath parseFieldPath(String text, KeyOrValue within) {
-    FieldPath path = FieldPath.parse(text, within);
+  private static FieldPath parseFieldPath(String text, KeyOrValue defaultPart) {
+    FieldPath path = FieldPath.parse(text, defaultPart);
     require(!path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
     return path;
   }
@@ -144,12 +147,18 @@ final class RepairRule {
     }
   }
 
-  private static void require(boolean holds, String complaint) {
-    if (!holds) {
-      throw new IllegalArgumentException(complaint);
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new IllegalArgumentException(message);
     }
   }
 
+  /** The word that the rule starts with: set, default, rename or remove. */
+  String verb() {
+    return verb;
+  }
+
+  /** Returns the given record itself if the rule does not apply to it. */
   <R extends ConnectRecord<R>> R apply(R record) {
     // Leave a tombstone alone, because giving it a value would turn a delete into a write.
     if (edit.part == KeyOrValue.VALUE && record.value() == null) {

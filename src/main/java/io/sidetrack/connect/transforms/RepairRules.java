@@ -5,12 +5,15 @@ import java.util.List;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.errors.DataException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A list of compiled repair rules, which are applied in order. The Repair transform, the
  * reprocessor and the CLI all correct records with this class. Immutable.
  */
 public final class RepairRules {
+  private static final Logger LOG = LoggerFactory.getLogger(RepairRules.class);
   public static final RepairRules NONE = new RepairRules(List.of());
 
   private final List<RepairRule> rules;
@@ -30,12 +33,12 @@ public final class RepairRules {
     return parse(setting, rules, KeyOrValue.VALUE);
   }
 
-  static RepairRules parse(String setting, String text, KeyOrValue within) {
+  static RepairRules parse(String setting, String text, KeyOrValue defaultPart) {
     List<String> rules = RuleSplitter.splitRules(text);
     if (rules.isEmpty()) {
       throw new ConfigException(setting, text, "give at least one rule");
     }
-    return compile(setting, rules, within);
+    return compile(setting, rules, defaultPart);
   }
 
   /** Compiles {@code path=CEL} pairs as set rules. Throws the same exception as {@link #parse}. */
@@ -43,9 +46,9 @@ public final class RepairRules {
     return compile(setting, pairs.stream().map(pair -> "set " + pair).toList(), KeyOrValue.VALUE);
   }
 
-  private static RepairRules compile(String setting, List<String> rules, KeyOrValue within) {
+  private static RepairRules compile(String setting, List<String> rules, KeyOrValue defaultPart) {
     return new RepairRules(
-        rules.stream().map(rule -> RepairRule.parse(setting, rule, within)).toList());
+        rules.stream().map(rule -> RepairRule.parse(setting, rule, defaultPart)).toList());
   }
 
   /**
@@ -56,10 +59,28 @@ public final class RepairRules {
    */
   public <R extends ConnectRecord<R>> R apply(R record) {
     R current = record;
-    for (RepairRule rule : rules) {
+    for (int i = 0; i < rules.size(); i++) {
+      RepairRule rule = rules.get(i);
       try {
-        current = rule.apply(current);
+        R repaired = rule.apply(current);
+        // The log names a rule by its position, because its text may hold values.
+        if (LOG.isDebugEnabled() && repaired != current) {
+          LOG.debug(
+              "Applied repair rule {} of {} ({}) to {}",
+              i + 1,
+              rules.size(),
+              rule.verb(),
+              RecordIds.describe(record));
+        }
+        current = repaired;
       } catch (DataException e) {
+        LOG.debug(
+            "Repair rule {} of {} ({}) cannot be applied to {}, so the record fails ({})",
+            i + 1,
+            rules.size(),
+            rule.verb(),
+            RecordIds.describe(record),
+            e.getClass().getSimpleName());
         throw new RuleViolationException(
             "repair", "Cannot apply '" + rule + "': " + e.getMessage());
       }

@@ -15,12 +15,15 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.transforms.Transformation;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A transform that checks each record against named CEL rules. The first rule that is broken fails
  * the record with a {@link RuleViolationException}. Any other record passes unchanged.
  */
 public abstract class Validate<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
+  private static final Logger LOG = LoggerFactory.getLogger(Validate.class);
   private static final String RULES = "rules";
   private static final String MESSAGES = "messages.";
   private static final Pattern RULE = Pattern.compile("([\\w.-]+)\\s*:\\s*(.*)", Pattern.DOTALL);
@@ -59,18 +62,22 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
   private static Map<String, Expression> parseRules(String key, String text) {
     Map<String, Expression> rules = new LinkedHashMap<>();
     for (String rule : RuleSplitter.splitRules(text)) {
-      Matcher parts = RULE.matcher(rule);
-      if (!parts.matches()) {
+      Matcher nameAndCondition = RULE.matcher(rule);
+      if (!nameAndCondition.matches()) {
         throw new ConfigException(
             key, rule, "write a rule as name: condition, as in positive: value.amount > 0");
       }
       try {
-        if (rules.put(parts.group(1), Expression.compileCondition(parts.group(2))) != null) {
-          throw new ConfigException(key, rule, "two rules are named " + parts.group(1));
+        if (rules.put(
+                nameAndCondition.group(1), Expression.compileCondition(nameAndCondition.group(2)))
+            != null) {
+          throw new ConfigException(key, rule, "two rules are named " + nameAndCondition.group(1));
         }
       } catch (ExpressionException e) {
         throw new ConfigException(
-            key, parts.group(2), "rule '" + parts.group(1) + "', " + e.getMessage());
+            key,
+            nameAndCondition.group(2),
+            "rule '" + nameAndCondition.group(1) + "', " + e.getMessage());
       }
     }
     if (rules.isEmpty()) {
@@ -83,19 +90,27 @@ public abstract class Validate<R extends ConnectRecord<R>> implements Transforma
   public R apply(R record) {
     if (!isExempt(record)) {
       RecordVariables variables = RecordVariables.of(record);
-      rules.forEach((name, rule) -> checkRule(name, rule, variables));
+      rules.forEach((name, rule) -> checkRule(name, rule, variables, record));
     }
     return record;
   }
 
-  private void checkRule(String name, Expression rule, RecordVariables variables) {
+  private void checkRule(String name, Expression rule, RecordVariables variables, R record) {
     String detail = "";
     try {
       if (rule.test(variables)) {
         return;
       }
+      LOG.debug(
+          "Validation rule {} is false for {}, so the record fails",
+          name,
+          RecordIds.describe(record));
     } catch (ExpressionException e) {
       // A rule that cannot be evaluated, as when a field is missing, counts as broken.
+      LOG.debug(
+          "Validation rule {} cannot be evaluated for {}, so the record fails",
+          name,
+          RecordIds.describe(record));
       detail = " (" + e.getMessage() + ")";
     }
     Object message = messages.getOrDefault(name, "expected " + rule);

@@ -6,6 +6,7 @@ import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.DecodingLimits;
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.PayloadFormat;
+import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.SchemaId;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
@@ -30,20 +31,16 @@ public final class AvroFormat implements PayloadFormat {
   private final boolean readAsLatest;
   private final AvroData avroData = new AvroData(1000);
 
-  /** With {@code asWritten}, a record is always read under its own schema. */
   public AvroFormat(
-      FallbackConverterConfig settings,
-      AvroSchemaCache schemaCache,
-      boolean isKey,
-      boolean asWritten) {
+      FallbackConverterConfig settings, AvroSchemaCache schemaCache, boolean isKey, ReadMode mode) {
     this.schemaCache = schemaCache;
     this.isKey = isKey;
     limits = settings.limits();
-    strict = new SchemaCoercer.Options(limits, false, false, false);
+    strict = SchemaCoercer.Options.strict(limits);
     allowTrailing = settings.getBoolean(FallbackConverterConfig.AVRO_ALLOW_TRAILING_BYTES);
     autoRegister = settings.getBoolean(FallbackConverterConfig.AUTO_REGISTER);
     useLatest = settings.getBoolean(FallbackConverterConfig.USE_LATEST);
-    readAsLatest = useLatest && !asWritten;
+    readAsLatest = useLatest && mode == ReadMode.AS_CONFIGURED;
   }
 
   @Override
@@ -63,10 +60,10 @@ public final class AvroFormat implements PayloadFormat {
               : "the header " + SchemaId.headerName(isKey) + " holds no schema id");
     }
     AvroSchemaCache.Lookup lookup = schemaCache.lookUpById(id, topic);
-    MappedAvroSchema schema = lookup.schema();
-    if (schema == null) {
-      return Objects.requireNonNull(lookup.refusal());
+    if (lookup instanceof AvroSchemaCache.Refused refused) {
+      return refused.refusal();
     }
+    MappedAvroSchema schema = ((AvroSchemaCache.Found) lookup).schema();
     try {
       return new DecodedData(
           readDatum(topic, schema, bytes, header == null ? id.encodedSize() : 0),
@@ -113,11 +110,10 @@ public final class AvroFormat implements PayloadFormat {
   @Override
   public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     SchemaId id = Objects.requireNonNull(original.schemaId());
-    MappedAvroSchema schema = schemaCache.lookUpById(id, topic).schema();
-    if (schema == null) {
+    if (!(schemaCache.lookUpById(id, topic) instanceof AvroSchemaCache.Found found)) {
       throw MisfitException.mismatch("the registry no longer has schema " + id);
     }
-    byte[] datum = schema.write(data.value(), strict);
+    byte[] datum = found.schema().write(data.value(), strict);
     return SchemaId.headerValue(headers, isKey) == null ? id.prependTo(datum) : datum;
   }
 }

@@ -143,20 +143,22 @@ final class AvroReader {
    * Reads schemaless data, which Confluent's converter stores as a record with one nullable field
    * for each type.
    */
-  private @Nullable Object readSchemaless(org.apache.avro.Schema anything, int depth) {
+  private @Nullable Object readSchemaless(org.apache.avro.Schema schemalessRecord, int depth) {
     Object found = null;
-    for (org.apache.avro.Schema.Field field : anything.getFields()) {
+    for (org.apache.avro.Schema.Field field : schemalessRecord.getFields()) {
       org.apache.avro.Schema type = field.schema().getTypes().get(in.readIndex(2));
       if (type.getType() == org.apache.avro.Schema.Type.ARRAY) {
-        int inner = budget.enterContainer(depth);
+        int itemDepth = budget.enterContainer(depth);
         List<@Nullable Object> items = new ArrayList<>();
         Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
         boolean isMap = field.name().equals("map");
         readEachItem(
             isMap
                 ? () ->
-                    entries.put(readSchemaless(anything, inner), readSchemaless(anything, inner))
-                : () -> items.add(readSchemaless(anything, inner)));
+                    entries.put(
+                        readSchemaless(schemalessRecord, itemDepth),
+                        readSchemaless(schemalessRecord, itemDepth))
+                : () -> items.add(readSchemaless(schemalessRecord, itemDepth)));
         found = isMap ? entries : items;
       } else if (type.getType() != org.apache.avro.Schema.Type.NULL) {
         found =

@@ -32,21 +32,27 @@ public final class AvroSchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(AvroSchemaCache.class);
   private static final int CAPACITY = 10_000;
   private static final int MAX_REFERENCES = 1000;
+  private static final long NEVER_EXPIRES = Long.MAX_VALUE;
 
-  /** A schema, or why there is none. */
-  record Lookup(@Nullable MappedAvroSchema schema, @Nullable Refusal refusal) {
-    static Lookup refused(String code, String reason) {
-      return new Lookup(null, new Refusal(code, reason));
+  /** The result of looking up a schema. */
+  sealed interface Lookup permits Found, Refused {}
+
+  record Found(MappedAvroSchema schema) implements Lookup {}
+
+  /** The registry answered, but it lacks the schema or the schema is not usable as Avro. */
+  record Refused(Refusal refusal) implements Lookup {
+    Refused(String code, String reason) {
+      this(new Refusal(code, reason));
     }
   }
 
-  public record LatestSchema(SchemaId id, MappedAvroSchema schema, long fetchedAt) {}
+  public record LatestSchema(SchemaId id, MappedAvroSchema schema, long fetchedAtNanos) {}
 
   private record IdAndTopic(SchemaId id, String topic) {}
 
-  private record FailedLookup(Lookup lookup, long at) {}
+  private record FailedLookup(Lookup lookup, long fetchedAtNanos) {}
 
-  private record FileSchemaMatch(MappedAvroSchema schema, long at) {}
+  private record FileSchemaMatch(MappedAvroSchema schema, long fetchedAtNanos) {}
 
   private record TextAndVersion(String schema, @Nullable Integer version) {}
 
@@ -75,7 +81,7 @@ public final class AvroSchemaCache {
     subjectSuffix = isKey ? "-key" : "-value";
     missingTtlNanos = TimeUnit.SECONDS.toNanos(settings.getInt(RegistryConfigKeys.MISSING_TTL));
     int latestSeconds = settings.getInt(RegistryConfigKeys.LATEST_TTL);
-    latestTtlNanos = latestSeconds < 0 ? Long.MAX_VALUE : TimeUnit.SECONDS.toNanos(latestSeconds);
+    latestTtlNanos = latestSeconds < 0 ? NEVER_EXPIRES : TimeUnit.SECONDS.toNanos(latestSeconds);
   }
 
   String subjectOf(String topic) {
@@ -83,24 +89,30 @@ public final class AvroSchemaCache {
   }
 
   Lookup lookUpById(SchemaId id, String topic) {
-    IdAndTopic use = new IdAndTopic(id, topic);
-    Lookup lookup = lookupsById.get(use);
+    IdAndTopic key = new IdAndTopic(id, topic);
+    Lookup lookup = lookupsById.get(key);
     if (lookup != null) {
       return lookup;
     }
-    FailedLookup miss = failedLookups.get(use);
-    if (miss != null && System.nanoTime() - miss.at < missingTtlNanos) {
-      return miss.lookup;
+    FailedLookup failed = failedLookups.get(key);
+    if (failed != null && System.nanoTime() - failed.fetchedAtNanos < missingTtlNanos) {
+      return failed.lookup;
     }
     JsonNode entry = client.fetchById(id, subjectOf(topic));
     lookup =
         entry == null
-            ? Lookup.refused("unknown-schema-id", "the registry has no schema with id " + id)
+            ? new Refused("unknown-schema-id", "the registry has no schema with id " + id)
             : parse(entry, "schema " + id, subjectOf(topic));
-    if (lookup.schema != null || (entry != null && !isAvro(entry))) {
-      lookupsById.put(use, lookup);
+    if (lookup instanceof Refused refused) {
+      LOG.debug("Schema id {} cannot be used for topic {} ({})", id, topic, refused.refusal.code());
     } else {
-      failedLookups.put(use, new FailedLookup(lookup, System.nanoTime()));
+      LOG.debug("Fetched schema {} from the registry for topic {}", id, topic);
+    }
+    // A schema's type never changes, so "not Avro" is cached for as long as a good schema is.
+    if (lookup instanceof Found || (entry != null && !isAvro(entry))) {
+      lookupsById.put(key, lookup);
+    } else {
+      failedLookups.put(key, new FailedLookup(lookup, System.nanoTime()));
     }
     return lookup;
   }
@@ -114,30 +126,36 @@ public final class AvroSchemaCache {
    * maxAgeNanos}. It is never fetched again if {@code latest.cache.ttl.sec} is -1.
    */
   public LatestSchema latestSchema(String subject, long maxAgeNanos) {
-    LatestSchema last = latestBySubject.get(subject);
-    if (last != null
-        && (latestTtlNanos == Long.MAX_VALUE || System.nanoTime() - last.fetchedAt < maxAgeNanos)) {
-      return last;
+    LatestSchema cached = latestBySubject.get(subject);
+    if (cached != null
+        && (latestTtlNanos == NEVER_EXPIRES
+            || System.nanoTime() - cached.fetchedAtNanos < maxAgeNanos)) {
+      return cached;
     }
     LatestSchema fresh;
     try {
-      fresh = fetchLatest(subject, last);
+      fresh = fetchLatest(subject, cached);
     } catch (RegistryUnavailableException e) {
-      if (last == null) {
+      if (cached == null) {
         throw e;
       }
-      LOG.warn("Still using schema {} for subject {}. {}", last.id, subject, e.getMessage());
-      fresh = new LatestSchema(last.id, last.schema, System.nanoTime());
+      LOG.warn(
+          "Still using schema {} for subject {}, because its latest schema could not be refreshed. {}",
+          cached.id,
+          subject,
+          e.getMessage());
+      fresh = new LatestSchema(cached.id, cached.schema, System.nanoTime());
     }
     latestBySubject.put(subject, fresh);
     return fresh;
   }
 
-  private LatestSchema fetchLatest(String subject, @Nullable LatestSchema last) {
+  private LatestSchema fetchLatest(String subject, @Nullable LatestSchema cached) {
     JsonNode entry = client.fetchLatest(subject);
     // The subject's name comes from the configuration, so a missing subject is an outage and not a
     // bad record.
     if (entry == null) {
+      LOG.debug("The registry has no subject {}, which counts as an outage", subject);
       throw new RegistryUnavailableException(
           "404",
           "The schema registry has no subject '"
@@ -147,15 +165,22 @@ public final class AvroSchemaCache {
     }
     SchemaId id = new SchemaId(entry.path("id").asInt(), null);
     Lookup lookup =
-        (last != null && last.id.equals(id))
-            ? new Lookup(last.schema, null)
+        (cached != null && cached.id.equals(id))
+            ? new Found(cached.schema)
             : parse(entry, "its latest schema", subject);
-    if (lookup.schema == null) {
-      String reason = lookup.refusal == null ? "" : lookup.refusal.reason();
+    if (lookup instanceof Refused refused) {
+      LOG.debug(
+          "The latest schema of subject {} (id {}) cannot be used ({}), which counts as an outage",
+          subject,
+          id,
+          refused.refusal.code());
       throw new RegistryUnavailableException(
-          "422", "Subject '" + subject + "' cannot be used: " + reason, null);
+          "422", "Subject '" + subject + "' cannot be used: " + refused.refusal.reason(), null);
     }
-    return new LatestSchema(id, lookup.schema, System.nanoTime());
+    if (cached == null || !cached.id.equals(id)) {
+      LOG.debug("The latest schema of subject {} has id {}", subject, id);
+    }
+    return new LatestSchema(id, ((Found) lookup).schema, System.nanoTime());
   }
 
   /**
@@ -164,22 +189,37 @@ public final class AvroSchemaCache {
    * the same Connect schema as the topic's Avro records, which matters because sinks end a batch at
    * each change of schema. A registry failure here fails no record.
    */
-  public MappedAvroSchema registeredCopyOf(MappedAvroSchema local, String topic) {
-    FileSchemaMatch twin = fileMatchesByTopic.get(topic);
-    if (twin == null || (twin.schema == local && System.nanoTime() - twin.at > latestTtlNanos)) {
-      twin = new FileSchemaMatch(fetchRegisteredCopy(local, subjectOf(topic)), System.nanoTime());
-      fileMatchesByTopic.put(topic, twin);
+  public MappedAvroSchema registeredCopyOf(MappedAvroSchema fileSchema, String topic) {
+    FileSchemaMatch match = fileMatchesByTopic.get(topic);
+    if (match == null
+        || (match.schema == fileSchema
+            && System.nanoTime() - match.fetchedAtNanos > latestTtlNanos)) {
+      match =
+          new FileSchemaMatch(fetchRegisteredCopy(fileSchema, subjectOf(topic)), System.nanoTime());
+      fileMatchesByTopic.put(topic, match);
     }
-    return twin.schema;
+    return match.schema;
   }
 
-  private MappedAvroSchema fetchRegisteredCopy(MappedAvroSchema local, String subject) {
+  private MappedAvroSchema fetchRegisteredCopy(MappedAvroSchema fileSchema, String subject) {
     try {
       MappedAvroSchema registered = latestSchema(subject).schema;
-      return registered.isSameAs(local) ? registered : local;
+      if (registered.isSameAs(fileSchema)) {
+        LOG.debug(
+            "JSON uses the latest schema of subject {}, which equals the schema from json.schema.file",
+            subject);
+        return registered;
+      }
+      LOG.debug(
+          "JSON keeps the schema from json.schema.file, with no version, because the latest schema of subject {} differs",
+          subject);
+      return fileSchema;
     } catch (RegistryUnavailableException e) {
-      LOG.debug("JSON keeps a schema with no version. {}", e.getMessage());
-      return local;
+      LOG.debug(
+          "JSON keeps the schema from json.schema.file, with no version, because the latest schema of subject {} is unavailable ({})",
+          subject,
+          e.code());
+      return fileSchema;
     }
   }
 
@@ -188,9 +228,9 @@ public final class AvroSchemaCache {
     SchemaId id = idsForWriting.get(key);
     if (id == null) {
       JsonNode request = SchemaJson.newObject().put("schema", schema.toString());
-      JsonNode reply =
+      JsonNode response =
           register ? client.register(subject, request) : client.lookUp(subject, request);
-      if (reply == null) {
+      if (response == null) {
         String reason =
             register
                 ? "refuses the record's schema as incompatible or invalid"
@@ -199,7 +239,8 @@ public final class AvroSchemaCache {
                     + " is false";
         throw new DataException("Subject '" + subject + "' " + reason);
       }
-      id = new SchemaId(reply.path("id").asInt(), null);
+      id = new SchemaId(response.path("id").asInt(), null);
+      LOG.debug("Writing Avro for subject {} with schema id {}", subject, id);
       idsForWriting.put(key, id);
     }
     return id;
@@ -211,7 +252,7 @@ public final class AvroSchemaCache {
 
   private Lookup parse(JsonNode entry, String name, String subject) {
     if (!isAvro(entry)) {
-      return Lookup.refused(
+      return new Refused(
           "not-avro",
           name
               + " is of type "
@@ -220,28 +261,28 @@ public final class AvroSchemaCache {
     }
     try {
       org.apache.avro.Schema avro =
-          parse(entry, MappedAvroSchema.newLenientParser(), new HashSet<>());
+          parseWithReferences(entry, MappedAvroSchema.newLenientParser(), new HashSet<>());
       TextAndVersion key = new TextAndVersion(avro.toString(), findVersion(entry, subject));
       MappedAvroSchema schema = mappedSchemas.get(key);
       if (schema == null) {
         schema = new MappedAvroSchema(avro, key.version);
         mappedSchemas.put(key, schema);
       }
-      return new Lookup(schema, null);
+      return new Found(schema);
     } catch (RegistryUnavailableException e) {
       throw e;
     } catch (RuntimeException | StackOverflowError e) {
       // Mapping to a Connect schema overflows the stack if a record has a required field of its own
       // type.
       String reason = e instanceof StackOverflowError ? "it is nested without end" : e.getMessage();
-      return Lookup.refused("unusable-schema", name + " cannot be used: " + reason);
+      return new Refused("unusable-schema", name + " cannot be used: " + reason);
     }
   }
 
-  private org.apache.avro.Schema parse(
-      JsonNode entry, org.apache.avro.Schema.Parser parser, Set<String> seen) {
+  private org.apache.avro.Schema parseWithReferences(
+      JsonNode entry, org.apache.avro.Schema.Parser parser, Set<String> seenReferences) {
     for (JsonNode reference : entry.path("references")) {
-      if (seen.add(reference.path("name").asText())) {
+      if (seenReferences.add(reference.path("name").asText())) {
         String subject = reference.path("subject").asText();
         int version = reference.path("version").asInt();
         JsonNode referenced = client.fetchVersion(subject, version);
@@ -252,10 +293,10 @@ public final class AvroSchemaCache {
                   + " of subject '"
                   + subject
                   + "', which the registry lacks");
-        } else if (seen.size() > MAX_REFERENCES) {
+        } else if (seenReferences.size() > MAX_REFERENCES) {
           throw new DataException("it has more than " + MAX_REFERENCES + " references");
         }
-        parse(referenced, parser, seen);
+        parseWithReferences(referenced, parser, seenReferences);
       }
     }
     return parser.parse(entry.path("schema").asText());
@@ -266,9 +307,10 @@ public final class AvroSchemaCache {
    * subjects.
    */
   private @Nullable Integer findVersion(JsonNode entry, String subject) {
-    int stated = entry.path("metadata").path("properties").path("confluent:version").asInt();
-    if (stated > 0) {
-      return stated;
+    int versionInMetadata =
+        entry.path("metadata").path("properties").path("confluent:version").asInt();
+    if (versionInMetadata > 0) {
+      return versionInMetadata;
     } else if (entry.path("subject").asText().equals(subject) && entry.hasNonNull("version")) {
       return entry.path("version").asInt();
     }

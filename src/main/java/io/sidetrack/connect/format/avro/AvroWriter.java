@@ -150,10 +150,10 @@ final class AvroWriter {
       writeValue(avro.getValueType(), connect.valueSchema(), entry.getValue());
       return;
     }
-    for (org.apache.avro.Schema.Field half : avro.getElementType().getFields()) {
-      boolean isKey = half.name().equals("key");
+    for (org.apache.avro.Schema.Field entryField : avro.getElementType().getFields()) {
+      boolean isKey = entryField.name().equals("key");
       writeValue(
-          half.schema(),
+          entryField.schema(),
           isKey ? connect.keySchema() : connect.valueSchema(),
           isKey ? entry.getKey() : entry.getValue());
     }

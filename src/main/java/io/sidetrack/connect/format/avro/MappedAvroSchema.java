@@ -55,16 +55,16 @@ public final class MappedAvroSchema {
         || avro.getFullName().equals(AvroData.AVRO_TYPE_ANYTHING)) {
       this.connect = null;
     } else {
-      org.apache.avro.Schema view =
+      org.apache.avro.Schema adapted =
           newLenientParser()
               .parse(adaptForApicurio(SchemaJson.parseOrMissing(avro.toString())).toString());
       if (version != null
           && avro.getType() == org.apache.avro.Schema.Type.RECORD
-          && view.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
+          && adapted.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
         // Set the version before mapping, so that a recursive record has it at every level.
-        view.addProp(AvroData.CONNECT_VERSION_PROP, version);
+        adapted.addProp(AvroData.CONNECT_VERSION_PROP, version);
       }
-      Schema mapped = new AvroData(1).toConnectSchema(view);
+      Schema mapped = new AvroData(1).toConnectSchema(adapted);
       this.connect =
           (version == null || mapped.version() != null || isSingleTypeUnion(avro))
               ? mapped
@@ -172,19 +172,19 @@ public final class MappedAvroSchema {
     return connect.fields().get((nullIndex != null && nullIndex < index) ? index - 1 : index);
   }
 
-  private static Schema withVersion(Schema s, int version) {
-    boolean map = s.type() == Schema.Type.MAP;
+  private static Schema withVersion(Schema schema, int version) {
+    boolean map = schema.type() == Schema.Type.MAP;
     return new ConnectSchema(
-        s.type(),
-        s.isOptional(),
-        s.defaultValue(),
-        s.name(),
+        schema.type(),
+        schema.isOptional(),
+        schema.defaultValue(),
+        schema.name(),
         version,
-        s.doc(),
-        s.parameters(),
-        s.type() == Schema.Type.STRUCT ? s.fields() : null,
-        map ? s.keySchema() : null,
-        (map || s.type() == Schema.Type.ARRAY) ? s.valueSchema() : null);
+        schema.doc(),
+        schema.parameters(),
+        schema.type() == Schema.Type.STRUCT ? schema.fields() : null,
+        map ? schema.keySchema() : null,
+        (map || schema.type() == Schema.Type.ARRAY) ? schema.valueSchema() : null);
   }
 
   /**

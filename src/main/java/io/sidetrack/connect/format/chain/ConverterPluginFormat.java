@@ -22,6 +22,8 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A format that delegates to any Converter installed on the worker. It is configured under {@code
@@ -29,7 +31,10 @@ import org.jspecify.annotations.Nullable;
  * outage.
  */
 final class ConverterPluginFormat implements PayloadFormat {
+  private static final Logger LOG = LoggerFactory.getLogger(ConverterPluginFormat.class);
   private static final int MAX_CAUSES = 20;
+
+  /** The registry's HTTP statuses that mean a bad record. Any other status means an outage. */
   private static final Set<Integer> BAD_RECORD_STATUSES = Set.of(404, 409, 422);
 
   private final String alias;
@@ -39,8 +44,8 @@ final class ConverterPluginFormat implements PayloadFormat {
   ConverterPluginFormat(String alias, FallbackConverterConfig settings, boolean isKey) {
     this.alias = alias;
     String prefix = FallbackConverterConfig.FORMATS + "." + alias + ".";
-    Map<String, Object> own = settings.originalsWithPrefix(prefix);
-    Object type = own.remove("type");
+    Map<String, Object> converterSettings = settings.originalsWithPrefix(prefix);
+    Object type = converterSettings.remove("type");
     if (type == null) {
       throw new ConfigException(
           FallbackConverterConfig.FORMATS,
@@ -49,11 +54,11 @@ final class ConverterPluginFormat implements PayloadFormat {
               + prefix
               + "type to a Converter class");
     }
-    usesRegistry = own.containsKey(RegistryConfigKeys.URL);
+    usesRegistry = converterSettings.containsKey(RegistryConfigKeys.URL);
     converter = instantiate(prefix + "type", type.toString().strip());
     withConverterClassLoader(
         () -> {
-          converter.configure(own, isKey);
+          converter.configure(converterSettings, isKey);
           return converter;
         });
   }
@@ -87,10 +92,16 @@ final class ConverterPluginFormat implements PayloadFormat {
       Throwable root = e;
       Throwable cause = e;
       for (int i = 0; cause != null && i < MAX_CAUSES; i++) {
-        String outage = outageCode(cause);
-        if (outage != null) {
+        String code = outageCode(cause);
+        if (code != null) {
+          LOG.debug(
+              "Format {} failed for topic {} with {}, which means an outage ({}). No later format is tried",
+              alias,
+              topic,
+              cause.getClass().getName(),
+              code);
           throw new RegistryUnavailableException(
-              outage, "The converter '" + alias + "' cannot work now: " + cause, e);
+              code, "The converter '" + alias + "' cannot work now: " + cause, e);
         }
         root = cause;
         cause = cause.getCause();
@@ -112,7 +123,7 @@ final class ConverterPluginFormat implements PayloadFormat {
         return "unreachable";
       }
     }
-    boolean outage =
+    boolean isOutage =
         cause instanceof RetriableException
             || cause instanceof org.apache.kafka.common.errors.RetriableException
             || cause instanceof AuthenticationException
@@ -122,7 +133,7 @@ final class ConverterPluginFormat implements PayloadFormat {
             || cause instanceof InterruptedIOException
             || cause instanceof UnknownHostException
             || cause instanceof SSLException;
-    return outage ? "unreachable" : null;
+    return isOutage ? "unreachable" : null;
   }
 
   @Override
@@ -148,12 +159,12 @@ final class ConverterPluginFormat implements PayloadFormat {
 
   private static <T> T withClassLoader(ClassLoader loader, Supplier<T> call) {
     Thread thread = Thread.currentThread();
-    ClassLoader before = thread.getContextClassLoader();
+    ClassLoader previous = thread.getContextClassLoader();
     thread.setContextClassLoader(loader);
     try {
       return call.get();
     } finally {
-      thread.setContextClassLoader(before);
+      thread.setContextClassLoader(previous);
     }
   }
 }

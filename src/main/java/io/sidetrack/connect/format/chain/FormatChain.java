@@ -5,6 +5,7 @@ import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.PayloadFormat;
 import io.sidetrack.connect.format.PayloadFormat.ReadResult;
 import io.sidetrack.connect.format.PayloadFormat.Refusal;
+import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.SchemaId;
 import io.sidetrack.connect.format.UndecodableException;
@@ -24,6 +25,8 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Decodes a key or value with the first configured format that accepts it, and encodes with the
@@ -35,13 +38,18 @@ import org.jspecify.annotations.Nullable;
  * The chain is thread-safe if all of its formats are built in.
  */
 public final class FormatChain implements AutoCloseable {
-  private static final Refusal NO_ID =
+  private static final Logger LOG = LoggerFactory.getLogger(FormatChain.class);
+  private static final Refusal NO_SCHEMA_ID =
       Refusal.unknownFormat("no schema id in front or in a header");
-  private static final Refusal HAS_ID = Refusal.unknownFormat("it carries a schema id");
+  private static final Refusal HAS_SCHEMA_ID = Refusal.unknownFormat("it carries a schema id");
 
   /** A configured format, with the number of payloads that it has read. */
   private record NamedFormat(
-      String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {}
+      String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {
+    boolean isCandidate(boolean payloadHasSchemaId) {
+      return payloadHasSchemaId ? !isText : !needsSchemaId;
+    }
+  }
 
   private final NamedFormat[] formats;
   private final boolean isKey;
@@ -49,31 +57,32 @@ public final class FormatChain implements AutoCloseable {
 
   public static FormatChain of(Map<String, ?> config, boolean isKey) {
     FallbackConverterConfig settings = new FallbackConverterConfig(config);
-    return new FormatChain(settings, isKey, createSchemaCacheIfNeeded(settings, isKey), false);
+    return new FormatChain(
+        settings, isKey, createSchemaCacheIfNeeded(settings, isKey), ReadMode.AS_CONFIGURED);
   }
 
   FormatChain(
       FallbackConverterConfig settings,
       boolean isKey,
       @Nullable AvroSchemaCache schemaCache,
-      boolean asWritten) {
+      ReadMode mode) {
     this.isKey = isKey;
     List<NamedFormat> built = new ArrayList<>();
     for (String name : settings.formats()) {
       PayloadFormat format;
       if (name.equals("avro") && schemaCache != null) {
-        format = new AvroFormat(settings, schemaCache, isKey, asWritten);
+        format = new AvroFormat(settings, schemaCache, isKey, mode);
       } else {
         format =
             switch (name) {
-              case "json" -> new JsonFormat(settings, schemaCache, asWritten);
+              case "json" -> new JsonFormat(settings, schemaCache, mode);
               case "string" -> RawFormat.STRING;
               case "bytes" -> RawFormat.BYTES;
               default -> new ConverterPluginFormat(name, settings, isKey);
             };
       }
-      boolean text = name.equals("json") || name.equals("string");
-      built.add(new NamedFormat(name, format, text, format.needsSchemaId(), new LongAdder()));
+      boolean isText = name.equals("json") || name.equals("string");
+      built.add(new NamedFormat(name, format, isText, format.needsSchemaId(), new LongAdder()));
     }
     formats = built.toArray(NamedFormat[]::new);
     expectsSchemaIds = built.stream().anyMatch(NamedFormat::needsSchemaId);
@@ -101,30 +110,38 @@ public final class FormatChain implements AutoCloseable {
     if (bytes == null) {
       return DecodedData.NULL;
     }
-    boolean hasId =
+    boolean hasSchemaId =
         expectsSchemaIds
             && (SchemaId.hasMagicByte(bytes) || SchemaId.headerValue(headers, isKey) != null);
     Refusal[] refusals = new Refusal[formats.length];
     for (int i = 0; i < formats.length; i++) {
-      NamedFormat link = formats[i];
-      if (hasId ? link.isText : link.needsSchemaId) {
+      NamedFormat candidate = formats[i];
+      if (!candidate.isCandidate(hasSchemaId)) {
         continue;
       }
-      ReadResult outcome = tryFormat(link, topic, headers, bytes);
-      if (outcome instanceof DecodedData decoded) {
-        link.reads.increment();
+      ReadResult result = tryFormat(candidate, topic, headers, bytes);
+      if (result instanceof DecodedData decoded) {
+        candidate.reads.increment();
         return decoded;
       }
-      refusals[i] = (Refusal) outcome;
+      refusals[i] = (Refusal) result;
+      if (LOG.isDebugEnabled()) {
+        logRefusal(i, refusals[i], topic, hasSchemaId);
+      }
     }
-    Arrays.setAll(refusals, i -> Objects.requireNonNullElse(refusals[i], hasId ? HAS_ID : NO_ID));
+    Arrays.setAll(
+        refusals,
+        i -> Objects.requireNonNullElse(refusals[i], hasSchemaId ? HAS_SCHEMA_ID : NO_SCHEMA_ID));
+    if (LOG.isDebugEnabled()) {
+      logUndecodable(topic, refusals, hasSchemaId);
+    }
     throw newUndecodableException(topic, bytes, refusals);
   }
 
   private static ReadResult tryFormat(
-      NamedFormat link, String topic, Headers headers, byte[] bytes) {
+      NamedFormat candidate, String topic, Headers headers, byte[] bytes) {
     try {
-      return link.format.read(topic, headers, bytes);
+      return candidate.format.read(topic, headers, bytes);
     } catch (MisfitException e) {
       return new Refusal(e.code(), e.getMessage());
     } catch (DataException e) {
@@ -134,10 +151,60 @@ public final class FormatChain implements AutoCloseable {
     }
   }
 
+  /**
+   * Logs which format is tried after the format at {@code index}. In a topic of mixed formats, good
+   * records are refused all the time for being of another format, so those refusals are logged only
+   * at trace level. A converter is not told the partition or offset, so the topic is all that
+   * identifies the record.
+   */
+  private void logRefusal(int index, Refusal refusal, String topic, boolean hasSchemaId) {
+    for (int next = index + 1; next < formats.length; next++) {
+      if (formats[next].isCandidate(hasSchemaId)) {
+        String message = "Format {} refused the {} of a record in topic {} ({}). Trying {} next";
+        if (!refusal.isUnknownFormat()) {
+          LOG.debug(
+              message,
+              formats[index].name,
+              keyOrValue(),
+              topic,
+              refusal.code(),
+              formats[next].name);
+        } else if (LOG.isTraceEnabled()) {
+          LOG.trace(
+              message,
+              formats[index].name,
+              keyOrValue(),
+              topic,
+              refusal.code(),
+              formats[next].name);
+        }
+        return;
+      }
+    }
+  }
+
+  private void logUndecodable(String topic, Refusal[] refusals, boolean hasSchemaId) {
+    StringJoiner results = new StringJoiner("; ");
+    String notTried = "not tried, as the payload has " + (hasSchemaId ? "a" : "no") + " schema id";
+    for (int i = 0; i < formats.length; i++) {
+      results.add(
+          formats[i].name
+              + ": "
+              + (formats[i].isCandidate(hasSchemaId) ? refusals[i].code() : notTried));
+    }
+    LOG.debug(
+        "No format can read the {} of a record in topic {} ({})", keyOrValue(), topic, results);
+  }
+
+  private String keyOrValue() {
+    return isKey ? "key" : "value";
+  }
+
+  /** The code is that of the first format that recognised the bytes and found a fault in them. */
   private UndecodableException newUndecodableException(
       String topic, byte[] bytes, Refusal[] refusals) {
     String code = bytes.length == 0 ? "empty" : Refusal.UNKNOWN_FORMAT;
-    String what = (bytes.length == 0 ? "empty " : "") + (isKey ? "key" : "value");
+    String what = (bytes.length == 0 ? "empty " : "") + keyOrValue();
     StringJoiner message =
         new StringJoiner(
             "; ", "Cannot read the " + what + " of a record in topic " + topic + ". ", "");
@@ -159,9 +226,9 @@ public final class FormatChain implements AutoCloseable {
    */
   byte @Nullable [] rewrite(
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
-    for (NamedFormat link : formats) {
-      if (link.name.equals(original.format()) && data.value() != null) {
-        return link.format.rewrite(topic, headers, original, data);
+    for (NamedFormat candidate : formats) {
+      if (candidate.name.equals(original.format()) && data.value() != null) {
+        return candidate.format.rewrite(topic, headers, original, data);
       }
     }
     return write(topic, headers, data);
@@ -170,16 +237,16 @@ public final class FormatChain implements AutoCloseable {
   /** How many records each format has read. Safe to call from any thread. */
   public Map<String, Long> formatsRead() {
     Map<String, Long> counts = new LinkedHashMap<>();
-    for (NamedFormat link : formats) {
-      counts.put(link.name, link.reads.sum());
+    for (NamedFormat candidate : formats) {
+      counts.put(candidate.name, candidate.reads.sum());
     }
     return counts;
   }
 
   @Override
   public void close() {
-    for (NamedFormat link : formats) {
-      link.format.close();
+    for (NamedFormat candidate : formats) {
+      candidate.format.close();
     }
   }
 }

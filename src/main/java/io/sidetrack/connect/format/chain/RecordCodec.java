@@ -1,6 +1,7 @@
 package io.sidetrack.connect.format.chain;
 
 import io.sidetrack.connect.format.DecodedData;
+import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.SchemaId;
 import io.sidetrack.connect.format.avro.AvroSchemaCache;
@@ -55,7 +56,7 @@ public final class RecordCodec implements AutoCloseable {
     this.settings = new FallbackConverterConfig(config);
     this.isKey = isKey;
     schemaCache = FormatChain.createSchemaCacheIfNeeded(settings, isKey);
-    asWrittenChain = new FormatChain(settings, isKey, schemaCache, true);
+    asWrittenChain = new FormatChain(settings, isKey, schemaCache, ReadMode.AS_WRITTEN);
   }
 
   /**
@@ -133,12 +134,7 @@ public final class RecordCodec implements AutoCloseable {
       return null;
     }
     AvroSchemaCache.LatestSchema latest = schemaCache().latestSchema(subject);
-    SchemaCoercer.Options options =
-        new SchemaCoercer.Options(
-            settings.limits(),
-            settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore"),
-            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
-            false);
+    SchemaCoercer.Options options = settings.plainJsonOptions();
     byte[] bytes = latest.id().prependTo(latest.schema().write(data.value(), options));
     headers.remove(SchemaId.headerName(isKey));
     return bytes;
@@ -158,13 +154,13 @@ public final class RecordCodec implements AutoCloseable {
    */
   public SchemaAndValue fromJson(DecodedData original, String json) {
     Object value =
-        JsonPayloadReader.read(json.getBytes(StandardCharsets.UTF_8), settings.limits(), true);
+        JsonPayloadReader.read(
+            json.getBytes(StandardCharsets.UTF_8), settings.limits(), /* exactFractions= */ true);
     Schema schema = original.data().schema();
     if (schema == null || value == null) {
       return new SchemaAndValue(schema, value);
     }
-    SchemaCoercer.Options strict =
-        new SchemaCoercer.Options(settings.limits(), false, false, false);
+    SchemaCoercer.Options strict = SchemaCoercer.Options.strict(settings.limits());
     return new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema, strict, Map.of()));
   }
 
@@ -182,9 +178,13 @@ public final class RecordCodec implements AutoCloseable {
   private synchronized FormatChain connectorChain() {
     if (connectorChain == null) {
       String file = settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
+      boolean fileIsMissing = file != null && !Files.exists(Path.of(file));
       connectorChain =
           new FormatChain(
-              settings, isKey, schemaCache, file != null && !Files.exists(Path.of(file)));
+              settings,
+              isKey,
+              schemaCache,
+              fileIsMissing ? ReadMode.AS_WRITTEN : ReadMode.AS_CONFIGURED);
     }
     return connectorChain;
   }

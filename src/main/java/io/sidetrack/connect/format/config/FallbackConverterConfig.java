@@ -9,6 +9,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.format.DecodingLimits;
+import io.sidetrack.connect.format.schema.SchemaCoercer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -48,7 +49,7 @@ public final class FallbackConverterConfig extends AbstractConfig {
                       FallbackConverterConfig::validateFormats,
                       () -> "avro, json, string, bytes or aliases"),
                   HIGH,
-                  "The formats to try, in order; the first also writes. Any other name is an alias: formats.<alias>.type"
+                  "The formats to try, in order: avro, json, string or bytes. The first is also used for writing. Any other name is an alias: formats.<alias>.type"
                       + " names a Converter class, and the other formats.<alias>.* keys are its settings.")
               .define(
                   JSON_ENVELOPE,
@@ -56,33 +57,33 @@ public final class FallbackConverterConfig extends AbstractConfig {
                   "auto",
                   CaseInsensitiveValidString.in("auto", "always", "never"),
                   MEDIUM,
-                  "Whether JSON comes as {\"schema\":...,\"payload\":...}. With auto, both kinds are read and plain JSON is written.")
+                  "Whether JSON is in the envelope of Kafka's JsonConverter, {\"schema\":...,\"payload\":...}. With auto, both kinds are read and plain JSON is written.")
               .define(
                   JSON_SCHEMA_SUBJECT,
                   STRING,
                   null,
                   HIGH,
-                  "Shape plain JSON to the latest Avro schema of this subject. ${topic} stands for the record's topic.")
+                  "Give plain JSON the latest Avro schema of this subject, and fail a record that does not fit it. ${topic} stands for the record's topic.")
               .define(
                   JSON_SCHEMA_FILE,
                   STRING,
                   null,
                   MEDIUM,
-                  "Shape plain JSON to the Avro schema in this file on the worker.")
+                  "Give plain JSON the Avro schema in this file on the worker, and fail a record that does not fit it.")
               .define(
                   JSON_UNKNOWN_FIELDS,
                   STRING,
                   "fail",
                   CaseInsensitiveValidString.in("fail", "ignore"),
                   MEDIUM,
-                  "What a JSON field that the schema lacks does: fail the record, or get left out.")
+                  "What to do with a JSON field that the schema lacks: fail the record, or ignore the field.")
               .define(
                   JSON_DECIMAL_FORMAT,
                   STRING,
                   "numeric",
                   CaseInsensitiveValidString.in("numeric", "base64"),
                   LOW,
-                  "What text in a decimal field of plain JSON holds: digits, or base64 as Kafka's JsonConverter writes by default.")
+                  "How to read a string in a decimal field of plain JSON: as digits, or as the base64 that Kafka's JsonConverter writes by default.")
               .define(
                   AVRO_ALLOW_TRAILING_BYTES,
                   BOOLEAN,
@@ -127,14 +128,14 @@ public final class FallbackConverterConfig extends AbstractConfig {
    * set, the one without the prefix wins.
    */
   private static Map<String, Object> acceptRegistryPrefixedKeys(Map<String, ?> settings) {
-    Map<String, Object> plain = new HashMap<>(settings);
+    Map<String, Object> merged = new HashMap<>(settings);
     for (String name : CONFIG_DEF.names()) {
       Object prefixed = settings.get(RegistryConfigKeys.PREFIX + name);
       if (prefixed != null) {
-        plain.putIfAbsent(name, prefixed);
+        merged.putIfAbsent(name, prefixed);
       }
     }
-    return plain;
+    return merged;
   }
 
   private static void validateFormats(String key, @Nullable Object value) {
@@ -148,7 +149,8 @@ public final class FallbackConverterConfig extends AbstractConfig {
         throw new ConfigException(
             key,
             value,
-            names.get(i) + " would take the records of the formats after it; put it last");
+            names.get(i)
+                + "  accepts almost any record, so the formats after it would not be tried; put it last");
       }
     }
   }
@@ -171,6 +173,28 @@ public final class FallbackConverterConfig extends AbstractConfig {
 
   public DecodingLimits limits() {
     return new DecodingLimits(getInt(MAX_DEPTH), getInt(MAX_VALUES));
+  }
+
+  /** How JSON without an envelope is coerced to a schema. */
+  public SchemaCoercer.Options plainJsonOptions() {
+    return new SchemaCoercer.Options(
+        limits(),
+        ignoresUnknownFields(),
+        isSetTo(JSON_DECIMAL_FORMAT, "base64"),
+        /* likeJsonConverter= */ false);
+  }
+
+  /** How the payload of an envelope is coerced to the envelope's schema. */
+  public SchemaCoercer.Options envelopeOptions() {
+    return new SchemaCoercer.Options(
+        limits(),
+        ignoresUnknownFields(),
+        /* base64Decimals= */ true,
+        /* likeJsonConverter= */ true);
+  }
+
+  private boolean ignoresUnknownFields() {
+    return isSetTo(JSON_UNKNOWN_FIELDS, "ignore");
   }
 
   public boolean isSetTo(String key, String choice) {

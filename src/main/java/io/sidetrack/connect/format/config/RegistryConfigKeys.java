@@ -94,21 +94,15 @@ public final class RegistryConfigKeys {
             1,
             atLeast(0),
             LOW,
-            "Further rounds over the URLs before an outage is reported.")
+            "How many times to retry a failed request before reporting an outage. Each retry tries every URL.")
         .define(
             RETRY_WAIT,
             INT,
             500,
             atLeast(0),
             LOW,
-            "The longest wait before the second round. It doubles with each round.")
-        .define(
-            RETRY_MAX_WAIT,
-            INT,
-            20_000,
-            atLeast(0),
-            LOW,
-            "The longest wait between any two rounds.")
+            "The longest wait before the first retry. It doubles with each retry.")
+        .define(RETRY_MAX_WAIT, INT, 20_000, atLeast(0), LOW, "The longest wait before any retry.")
         .define(CONNECT_TIMEOUT, INT, 5_000, atLeast(1), LOW, "How long to wait for a connection.")
         .define(READ_TIMEOUT, INT, 10_000, atLeast(1), LOW, "How long to wait for an answer.")
         .define(
@@ -117,14 +111,14 @@ public final class RegistryConfigKeys {
             60,
             atLeast(0),
             LOW,
-            "How long an id that the registry does not know is not asked for again.")
+            "How long to remember that the registry lacks a schema id, before asking again.")
         .define(
             LATEST_TTL,
             INT,
             60,
             atLeast(-1),
             LOW,
-            "How long a subject's latest schema is used before asking again; -1 for ever.")
+            "How long a subject's latest schema is used before asking again. With -1 it is fetched only once.")
         .define(PROXY_HOST, STRING, null, LOW, "An HTTP proxy through which to reach the registry.")
         .define(PROXY_PORT, INT, null, LOW, "The proxy's port.");
     ConfigDef tls = new ConfigDef().withClientSslSupport();
@@ -140,7 +134,7 @@ public final class RegistryConfigKeys {
                     key.type,
                     key.defaultValue,
                     LOW,
-                    "As a Kafka client's " + key.name + ", for the registry."));
+                    "The same as a Kafka client's  " + key.name + ", for the registry."));
     return def;
   }
 }

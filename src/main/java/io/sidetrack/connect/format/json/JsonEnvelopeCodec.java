@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * worker's Jackson and this plugin has a relocated copy.
  */
 final class JsonEnvelopeCodec {
-  private static final byte[] USUAL_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);
+  private static final byte[] ENVELOPE_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);
   private static final Set<String> TYPES =
       Set.of(
           "boolean", "int8", "int16", "int32", "int64", "float", "double", "bytes", "string",
@@ -45,7 +45,7 @@ final class JsonEnvelopeCodec {
   }
 
   static boolean startsLikeEnvelope(byte[] bytes) {
-    return startsWith(bytes, USUAL_START);
+    return startsWith(bytes, ENVELOPE_START);
   }
 
   private static boolean startsWith(byte[] bytes, byte[] start) {
@@ -58,9 +58,9 @@ final class JsonEnvelopeCodec {
    * not end with a closing brace.
    */
   @Nullable Prefix findKnownPrefix(byte[] bytes) {
-    for (Prefix head : recentPrefixes) {
-      if (startsWith(bytes, head.bytes) && bytes[bytes.length - 1] == '}') {
-        return head;
+    for (Prefix prefix : recentPrefixes) {
+      if (startsWith(bytes, prefix.bytes) && bytes[bytes.length - 1] == '}') {
+        return prefix;
       }
     }
     return null;
@@ -72,11 +72,11 @@ final class JsonEnvelopeCodec {
    */
   void rememberPrefix(byte[] envelope, Schema schema) {
     if (startsLikeEnvelope(envelope) && envelope[envelope.length - 1] == '}') {
-      Prefix head =
+      Prefix prefix =
           new Prefix(
               Arrays.copyOf(envelope, JsonPayloadReader.offsetOfSecondValue(envelope)), schema);
       recentPrefixes =
-          Stream.concat(Stream.of(head), Stream.of(recentPrefixes))
+          Stream.concat(Stream.of(prefix), Stream.of(recentPrefixes))
               .limit(MAX_PREFIXES)
               .toArray(Prefix[]::new);
     }
@@ -102,14 +102,15 @@ final class JsonEnvelopeCodec {
     if (schema == null) {
       // JsonConverter converts a schema only together with a payload. Wrap the schema in an array
       // schema, because an empty array is a valid payload for any type of item.
-      Object probe = Map.of("schema", Map.of("type", "array", "items", json), "payload", List.of());
+      Object arrayEnvelope =
+          Map.of("schema", Map.of("type", "array", "items", json), "payload", List.of());
       try {
         schema =
             jsonConverter
                 .toConnectData(
                     "",
                     JsonPayloadWriter.write(
-                        new SchemaAndValue(null, probe), JsonPayloadWriter.Style.RECORD))
+                        new SchemaAndValue(null, arrayEnvelope), JsonPayloadWriter.Style.RECORD))
                 .schema()
                 .valueSchema();
       } catch (RuntimeException e) {

@@ -5,6 +5,7 @@ import io.sidetrack.connect.format.BoundedCache;
 import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.PayloadFormat;
+import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.avro.AvroSchemaCache;
 import io.sidetrack.connect.format.avro.MappedAvroSchema;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
@@ -20,6 +21,8 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The {@code json} format. JSON in the envelope of Kafka's JsonConverter takes the envelope's
@@ -27,7 +30,10 @@ import org.jspecify.annotations.Nullable;
  * json.schema.file} names, and is schemaless if neither is set.
  */
 public final class JsonFormat implements PayloadFormat {
+  private static final Logger LOG = LoggerFactory.getLogger(JsonFormat.class);
   private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
+
+  /** After a record fails to fit, the latest schema is fetched again if it is at least this old. */
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final JsonEnvelopeCodec envelopes = new JsonEnvelopeCodec();
@@ -41,21 +47,14 @@ public final class JsonFormat implements PayloadFormat {
   private final @Nullable String subjectTemplate;
   private final @Nullable AvroSchemaCache schemaCache;
 
-  /** With {@code asWritten}, plain JSON is not shaped and its numbers keep every digit. */
   public JsonFormat(
-      FallbackConverterConfig settings, @Nullable AvroSchemaCache schemaCache, boolean asWritten) {
+      FallbackConverterConfig settings, @Nullable AvroSchemaCache schemaCache, ReadMode mode) {
     this.schemaCache = schemaCache;
-    this.asWritten = asWritten;
+    asWritten = mode == ReadMode.AS_WRITTEN;
     mayHaveEnvelope = !settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "never");
     mustHaveEnvelope = settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "always");
-    boolean ignoreUnknown = settings.isSetTo(FallbackConverterConfig.JSON_UNKNOWN_FIELDS, "ignore");
-    plainOptions =
-        new SchemaCoercer.Options(
-            settings.limits(),
-            ignoreUnknown,
-            settings.isSetTo(FallbackConverterConfig.JSON_DECIMAL_FORMAT, "base64"),
-            false);
-    envelopeOptions = new SchemaCoercer.Options(settings.limits(), ignoreUnknown, true, true);
+    plainOptions = settings.plainJsonOptions();
+    envelopeOptions = settings.envelopeOptions();
     subjectTemplate =
         asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
     String file = asWritten ? null : settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_FILE);
@@ -94,29 +93,33 @@ public final class JsonFormat implements PayloadFormat {
     if (!JsonPayloadReader.looksLikeJson(bytes)) {
       return NOT_JSON;
     }
-    JsonEnvelopeCodec.Prefix head = envelopes.findKnownPrefix(bytes);
-    if (head == null) {
+    JsonEnvelopeCodec.Prefix prefix = envelopes.findKnownPrefix(bytes);
+    if (prefix == null) {
       return readWholeDocument(topic, bytes);
     }
     Object payload;
     try {
       payload =
           JsonPayloadReader.read(
-              bytes, head.bytes().length, bytes.length - 1, plainOptions.limits(), true);
+              bytes,
+              prefix.bytes().length,
+              bytes.length - 1,
+              plainOptions.limits(),
+              /* exactFractions= */ true);
     } catch (MisfitException e) {
       // Parse the whole document instead. It may be valid, with more fields after the payload. If
       // it is invalid, the error's line and column must count from the start of the document.
       return readWholeDocument(topic, bytes);
     }
-    return decodeEnvelopePayload(payload, head.schema());
+    return decodeEnvelopePayload(payload, prefix.schema());
   }
 
   private ReadResult readWholeDocument(String topic, byte[] bytes) {
     // Coercion to a schema needs fractions exactly as written, while schemaless data needs doubles.
     // Guess from the first bytes whether there is a schema, and parse again if the guess was wrong.
     boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
-    boolean exact = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
-    Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exact);
+    boolean exactFractions = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
+    Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exactFractions);
     boolean isEnvelope = mayHaveEnvelope && JsonEnvelopeCodec.isEnvelope(json);
     if (mustHaveEnvelope && !isEnvelope) {
       return new Refusal(
@@ -124,8 +127,8 @@ public final class JsonFormat implements PayloadFormat {
           "has no envelope, and " + FallbackConverterConfig.JSON_ENVELOPE + " is always");
     }
     Object schemaJson = isEnvelope ? envelopeField(json, "schema") : null;
-    if (!alwaysExact && exact != (schemaJson != null)) {
-      json = JsonPayloadReader.read(bytes, plainOptions.limits(), !exact);
+    if (!alwaysExact && exactFractions != (schemaJson != null)) {
+      json = JsonPayloadReader.read(bytes, plainOptions.limits(), !exactFractions);
     }
     Object payload = isEnvelope ? envelopeField(json, "payload") : json;
     if (schemaJson == null) {
@@ -156,21 +159,26 @@ public final class JsonFormat implements PayloadFormat {
     } else if (subjectTemplate == null || schemaCache == null) {
       return new SchemaAndValue(null, json);
     }
-    String name = subjectsByTopic.get(topic);
-    if (name == null) {
-      name = subjectTemplate.replace("${topic}", topic);
-      subjectsByTopic.put(topic, name);
+    String subject = subjectsByTopic.get(topic);
+    if (subject == null) {
+      subject = subjectTemplate.replace("${topic}", topic);
+      subjectsByTopic.put(topic, subject);
     }
-    AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(name);
+    AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
     try {
       return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
       // The producer may be using a version that was registered after the cached schema was
       // fetched.
-      AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(name, RECHECK_NANOS);
+      AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(subject, RECHECK_NANOS);
       if (fresh.id().equals(latest.id())) {
         throw e;
       }
+      LOG.debug(
+          "JSON in topic {} does not fit schema {}. Trying schema {}, the new latest of its subject",
+          topic,
+          latest.id(),
+          fresh.id());
       return fresh.schema().coerce(json, plainOptions);
     }
   }

@@ -41,12 +41,13 @@ public final class JsonPayloadReader {
 
   private final JsonParser parser;
   private final DecodingLimits.Budget budget;
-  private final boolean exact;
+  private final boolean exactFractions;
 
-  private JsonPayloadReader(JsonParser parser, DecodingLimits.Budget budget, boolean exact) {
+  private JsonPayloadReader(
+      JsonParser parser, DecodingLimits.Budget budget, boolean exactFractions) {
     this.parser = parser;
     this.budget = budget;
-    this.exact = exact;
+    this.exactFractions = exactFractions;
   }
 
   /**
@@ -55,15 +56,16 @@ public final class JsonPayloadReader {
    * @param exactFractions if true, a fraction becomes a BigDecimal with the digits as written. If
    *     false, it becomes a Double unless that would lose digits.
    */
-  public static @Nullable Object read(byte[] bytes, DecodingLimits limits, boolean exact) {
-    return read(bytes, bomLength(bytes), bytes.length, limits, exact);
+  public static @Nullable Object read(byte[] bytes, DecodingLimits limits, boolean exactFractions) {
+    return read(bytes, bomLength(bytes), bytes.length, limits, exactFractions);
   }
 
   static @Nullable Object read(
-      byte[] bytes, int start, int end, DecodingLimits limits, boolean exact) {
+      byte[] bytes, int start, int end, DecodingLimits limits, boolean exactFractions) {
     try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
       Object value =
-          new JsonPayloadReader(parser, limits.newBudget(), exact).readValue(parser.nextToken(), 0);
+          new JsonPayloadReader(parser, limits.newBudget(), exactFractions)
+              .readValue(parser.nextToken(), 0);
       if (parser.nextToken() != null) {
         throw MisfitException.malformed(
             "text follows the value" + describePosition(parser.currentTokenLocation()));
@@ -118,9 +120,12 @@ public final class JsonPayloadReader {
     return character > 0 && alphabet.indexOf(character) >= 0;
   }
 
-  private static int bomLength(byte[] b) {
+  private static int bomLength(byte[] bytes) {
     boolean bom =
-        b.length >= 3 && b[0] == (byte) 0xEF && b[1] == (byte) 0xBB && b[2] == (byte) 0xBF;
+        bytes.length >= 3
+            && bytes[0] == (byte) 0xEF
+            && bytes[1] == (byte) 0xBB
+            && bytes[2] == (byte) 0xBF;
     return bom ? 3 : 0;
   }
 
@@ -183,10 +188,10 @@ public final class JsonPayloadReader {
   }
 
   private Number readFraction() throws IOException {
-    if (!exact && parser.getTextLength() <= LosslessNumbers.DOUBLE_DIGITS) {
-      double quick = parser.getDoubleValue();
-      if (Math.abs(quick) >= Double.MIN_NORMAL && Double.isFinite(quick)) {
-        return quick;
+    if (!exactFractions && parser.getTextLength() <= LosslessNumbers.DOUBLE_DIGITS) {
+      double parsed = parser.getDoubleValue();
+      if (Math.abs(parsed) >= Double.MIN_NORMAL && Double.isFinite(parsed)) {
+        return parsed;
       }
     }
     String text = parser.getText();
@@ -194,6 +199,6 @@ public final class JsonPayloadReader {
     if (number.signum() == 0 && text.startsWith("-")) {
       return -0.0;
     }
-    return exact ? number : LosslessNumbers.toSchemaless(number);
+    return exactFractions ? number : LosslessNumbers.toSchemaless(number);
   }
 }

@@ -12,6 +12,8 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Builds the authentication headers for the schema registry: basic credentials, a fixed bearer
@@ -19,20 +21,21 @@ import org.jspecify.annotations.Nullable;
  * its lifetime. Thread-safe.
  */
 final class RegistryCredentials {
+  private static final Logger LOG = LoggerFactory.getLogger(RegistryCredentials.class);
   private static final String BECAUSE_OAUTH = RegistryConfigKeys.BEARER_SOURCE + " is OAUTHBEARER";
   private static final String HEADER_TEXT = "[\\x20-\\x7E]+";
 
   private final FallbackConverterConfig settings;
   private final RegistryHttpClient http;
-  private final boolean oauth;
+  private final boolean usesOAuth;
   private @Nullable String token;
   private long renewAtNanos;
 
   RegistryCredentials(FallbackConverterConfig settings, RegistryHttpClient http) {
     this.settings = settings;
     this.http = http;
-    this.oauth = settings.isSetTo(RegistryConfigKeys.BEARER_SOURCE, "OAUTHBEARER");
-    if (oauth) {
+    this.usesOAuth = settings.isSetTo(RegistryConfigKeys.BEARER_SOURCE, "OAUTHBEARER");
+    if (usesOAuth) {
       RegistryHttpClient.parseUrlSetting(
           RegistryConfigKeys.ISSUER_URL,
           settings.requireText(RegistryConfigKeys.ISSUER_URL, BECAUSE_OAUTH));
@@ -57,7 +60,7 @@ final class RegistryCredentials {
    * @param urlUserInfo the {@code user:password} part of the registry's URL, still percent-encoded
    */
   synchronized Map<String, String> authHeaders(@Nullable String urlUserInfo) throws IOException {
-    if (oauth && (token == null || System.nanoTime() - renewAtNanos > 0)) {
+    if (usesOAuth && (token == null || System.nanoTime() - renewAtNanos > 0)) {
       fetchOAuthToken();
     }
     Map<String, String> headers = new HashMap<>();
@@ -84,7 +87,8 @@ final class RegistryCredentials {
    * token.
    */
   synchronized void discardOAuthToken() {
-    if (oauth) {
+    if (usesOAuth) {
+      LOG.debug("The registry answered HTTP 401. Discarding the OAuth token");
       token = null;
     }
   }
@@ -109,6 +113,7 @@ final class RegistryCredentials {
     if (response.status() != 200 || !issued.matches(HEADER_TEXT)) {
       throw new IOException("The OAuth issuer gave no token (HTTP " + response.status() + ")");
     }
+    LOG.debug("Fetched a new OAuth token for the registry");
     token = issued;
     renewAtNanos =
         System.nanoTime()

@@ -48,10 +48,11 @@ final class RegistryHttpClient {
             ? null
             : SslStores.socketFactory(
                 RegistryConfigKeys.PREFIX, settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
-    String check =
+    String identificationAlgorithm =
         settings.textOrNull(
             RegistryConfigKeys.PREFIX + SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);
-    checkHostName = check != null && !check.equalsIgnoreCase("none");
+    checkHostName =
+        identificationAlgorithm != null && !identificationAlgorithm.equalsIgnoreCase("none");
   }
 
   /**
@@ -59,7 +60,7 @@ final class RegistryHttpClient {
    * password.
    */
   static URI parseUrlSetting(String key, String url) {
-    String complaint =
+    String message =
         key
             + " must be like https://host:8081, with any special character in a password percent-encoded";
     try {
@@ -71,11 +72,11 @@ final class RegistryHttpClient {
           || !authority
               .substring(authority.lastIndexOf('@') + 1)
               .matches("(\\[.*]|[^:]+)(:\\d{1,5})?")) {
-        throw new ConfigException(complaint);
+        throw new ConfigException(message);
       }
       return uri;
     } catch (URISyntaxException e) {
-      throw new ConfigException(complaint);
+      throw new ConfigException(message);
     }
   }
 

@@ -15,6 +15,8 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes the schema registry's REST calls. Each call tries the configured URLs in turn, starting
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * topic's good records.
  */
 public final class RegistryRestClient {
+  private static final Logger LOG = LoggerFactory.getLogger(RegistryRestClient.class);
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
   /** A registry's base URL. The credentials are kept apart so that messages can show the URL. */
@@ -117,10 +120,10 @@ public final class RegistryRestClient {
     String code = "unreachable";
     IOException cause = null;
     boolean worthRetrying = true;
-    for (int round = 0;
-        worthRetrying && round <= settings.getInt(RegistryConfigKeys.RETRIES);
-        round++) {
-      backOff(round);
+    for (int retry = 0;
+        worthRetrying && retry <= settings.getInt(RegistryConfigKeys.RETRIES);
+        retry++) {
+      backOff(retry);
       worthRetrying = false;
       int first = lastGoodServer;
       for (int i = 0; i < servers.size(); i++) {
@@ -134,20 +137,35 @@ public final class RegistryRestClient {
             return found ? response.body() : null;
           }
           code = Integer.toString(response.status());
+          LOG.debug(
+              "Registry URL {} of {} answered {} with HTTP {} on attempt {}",
+              index + 1,
+              servers.size(),
+              path,
+              code,
+              retry + 1);
           faults.put(server.url, describeStatus(response.status()));
           worthRetrying |=
               response.status() >= 500 || response.status() == 408 || response.status() == 429;
         } catch (IOException e) {
           cause = e;
+          LOG.debug(
+              "Registry URL {} of {} failed for {} with {} on attempt {}",
+              index + 1,
+              servers.size(),
+              path,
+              e.getClass().getName(),
+              retry + 1);
           faults.put(server.url, e.getClass().getSimpleName() + ": " + e.getMessage());
           worthRetrying = true;
         }
       }
     }
-    List<String> each =
+    LOG.debug("Giving up on {} and reporting a registry outage ({})", path, code);
+    List<String> faultByServer =
         faults.entrySet().stream().map(fault -> fault.getKey() + ": " + fault.getValue()).toList();
     throw new RegistryUnavailableException(
-        code, "The schema registry is unavailable. " + String.join("; ", each), cause);
+        code, "The schema registry is unavailable. " + String.join("; ", faultByServer), cause);
   }
 
   private RegistryHttpClient.Response send(Server server, String path, @Nullable JsonNode body)
@@ -186,16 +204,16 @@ public final class RegistryRestClient {
     return "HTTP " + status + advice;
   }
 
-  private void backOff(int round) {
-    if (round == 0) {
+  private void backOff(int retry) {
+    if (retry == 0) {
       return;
     }
-    long ceiling =
+    long maxWaitMs =
         Math.min(
             settings.getInt(RegistryConfigKeys.RETRY_MAX_WAIT),
-            (long) settings.getInt(RegistryConfigKeys.RETRY_WAIT) << Math.min(round - 1, 20));
+            (long) settings.getInt(RegistryConfigKeys.RETRY_WAIT) << Math.min(retry - 1, 20));
     try {
-      Thread.sleep(ThreadLocalRandom.current().nextLong(ceiling + 1));
+      Thread.sleep(ThreadLocalRandom.current().nextLong(maxWaitMs + 1));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new RegistryUnavailableException(

@@ -52,9 +52,9 @@ public final class ScalarCoercion {
     return Decimal.LOGICAL_NAME.equals(schema.name());
   }
 
-  public static <T> T requireType(Class<T> type, Object value, String wanted) {
+  public static <T> T requireType(Class<T> type, Object value, String expected) {
     if (!type.isInstance(value)) {
-      throw MisfitException.mismatch("expected " + wanted + " but found " + describeType(value));
+      throw MisfitException.mismatch("expected " + expected + " but found " + describeType(value));
     }
     return type.cast(value);
   }

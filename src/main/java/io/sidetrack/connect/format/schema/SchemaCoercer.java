@@ -38,7 +38,12 @@ public final class SchemaCoercer {
       boolean ignoreUnknownFields,
       boolean base64Decimals,
       boolean likeJsonConverter) {
-    static final Options STRICT = new Options(DecodingLimits.DEFAULT, false, false, false);
+    static final Options STRICT = strict(DecodingLimits.DEFAULT);
+
+    /** Unknown fields fail, and text in a decimal field is digits. */
+    public static Options strict(DecodingLimits limits) {
+      return new Options(limits, false, false, false);
+    }
   }
 
   private final Options options;
@@ -89,23 +94,23 @@ public final class SchemaCoercer {
     } else if (value instanceof Struct struct && struct.schema().equals(schema)) {
       return struct;
     }
-    Object loose = value instanceof Struct struct ? fieldsOf(struct, schema) : value;
+    Object untyped = value instanceof Struct struct ? fieldsOf(struct, schema) : value;
     return switch (schema.type()) {
       case STRUCT ->
           AvroData.AVRO_TYPE_UNION.equals(schema.name())
-              ? coerceUnion(loose, schema, depth)
+              ? coerceUnion(untyped, schema, depth)
               : coerceStruct(
-                  ScalarCoercion.requireType(Map.class, loose, "an object"),
+                  ScalarCoercion.requireType(Map.class, untyped, "an object"),
                   schema,
                   budget.enterContainer(depth));
       case ARRAY ->
           coerceArray(
-              ScalarCoercion.requireType(List.class, loose, "an array"),
+              ScalarCoercion.requireType(List.class, untyped, "an array"),
               schema,
               budget.enterContainer(depth));
-      case MAP -> coerceMap(loose, schema, budget.enterContainer(depth));
+      case MAP -> coerceMap(untyped, schema, budget.enterContainer(depth));
       default -> {
-        Object scalar = ScalarCoercion.coerce(loose, schema, options.base64Decimals);
+        Object scalar = ScalarCoercion.coerce(untyped, schema, options.base64Decimals);
         yield (scalar instanceof byte[] bytes && !options.likeJsonConverter)
             ? ByteBuffer.wrap(bytes)
             : scalar;
@@ -133,12 +138,12 @@ public final class SchemaCoercer {
 
   private Struct coerceStruct(Map<?, ?> fields, Schema schema, int depth) {
     Struct struct = new Struct(schema);
-    int known = 0;
+    int matchedFields = 0;
     for (Field field : schema.fields()) {
       Object given = fields.get(field.name());
       try {
         if (given != null || fields.containsKey(field.name())) {
-          known++;
+          matchedFields++;
           struct.put(field, coerceValue(given, field.schema(), depth));
         } else {
           struct.put(field, defaultForMissingField(field));
@@ -147,7 +152,7 @@ public final class SchemaCoercer {
         throw e.inField(field.name());
       }
     }
-    if (known < fields.size() && !options.ignoreUnknownFields) {
+    if (matchedFields < fields.size() && !options.ignoreUnknownFields) {
       for (Object name : fields.keySet()) {
         if (!(name instanceof String text) || schema.field(text) == null) {
           throw MisfitException.mismatch("is not a field of the schema")
@@ -160,8 +165,8 @@ public final class SchemaCoercer {
 
   private @Nullable Object defaultForMissingField(Field field) {
     budget.countValues(1);
-    Supplier<@Nullable Object> fallback = defaults.get(field);
-    Object value = fallback == null ? field.schema().defaultValue() : fallback.get();
+    Supplier<@Nullable Object> avroDefault = defaults.get(field);
+    Object value = avroDefault == null ? field.schema().defaultValue() : avroDefault.get();
     if (value == null && !field.schema().isOptional()) {
       throw MisfitException.mismatch("is missing and has no default");
     }
@@ -171,34 +176,34 @@ public final class SchemaCoercer {
   }
 
   private List<@Nullable Object> coerceArray(List<?> items, Schema schema, int depth) {
-    List<@Nullable Object> fitted = new ArrayList<>(items.size());
+    List<@Nullable Object> coerced = new ArrayList<>(items.size());
     for (Object item : items) {
       try {
-        fitted.add(coerceValue(item, schema.valueSchema(), depth));
+        coerced.add(coerceValue(item, schema.valueSchema(), depth));
       } catch (MisfitException e) {
-        throw e.atIndex(fitted.size());
+        throw e.atIndex(coerced.size());
       }
     }
-    return fitted;
+    return coerced;
   }
 
   private Map<@Nullable Object, @Nullable Object> coerceMap(
       Object value, Schema schema, int depth) {
-    Map<@Nullable Object, @Nullable Object> fitted = new LinkedHashMap<>();
+    Map<@Nullable Object, @Nullable Object> coerced = new LinkedHashMap<>();
     boolean textKeys =
         schema.keySchema().type() == Schema.Type.STRING && !schema.keySchema().isOptional();
     if (value instanceof List<?> pairs && !textKeys) {
       for (Object item : pairs) {
         if (!(item instanceof List<?> pair) || pair.size() != 2) {
-          throw MisfitException.mismatch("expected a [key, value] pair").atIndex(fitted.size());
+          throw MisfitException.mismatch("expected a [key, value] pair").atIndex(coerced.size());
         }
-        coerceMapEntry(fitted, pair.get(0), pair.get(1), schema, depth);
+        coerceMapEntry(coerced, pair.get(0), pair.get(1), schema, depth);
       }
     } else {
       Map<?, ?> entries = ScalarCoercion.requireType(Map.class, value, "an object");
-      entries.forEach((key, entry) -> coerceMapEntry(fitted, key, entry, schema, depth));
+      entries.forEach((key, entry) -> coerceMapEntry(coerced, key, entry, schema, depth));
     }
-    return fitted;
+    return coerced;
   }
 
   private void coerceMapEntry(
@@ -228,26 +233,26 @@ public final class SchemaCoercer {
     List<String> reasons = new ArrayList<>();
     Field named = value instanceof Map<?, ?> tagged ? findTaggedBranch(tagged, schema) : null;
     if (named != null) {
-      Struct fitted =
+      Struct coerced =
           tryUnionBranch(((Map<?, ?>) value).get(named.name()), named, schema, depth, reasons);
-      if (fitted != null) {
-        return fitted;
+      if (coerced != null) {
+        return coerced;
       }
     }
     List<Field> branches = new ArrayList<>(schema.fields());
     branches.sort(Comparator.comparing(branch -> !isPreferredBranch(value, branch.schema())));
     // Even when unknown fields are ignored, try every branch strictly first. A branch that keeps
     // all of the value's fields is better than a branch that drops some.
-    Options exact =
+    Options keepAllFields =
         new Options(options.limits, false, options.base64Decimals, options.likeJsonConverter);
     for (SchemaCoercer coercer :
         options.ignoreUnknownFields
-            ? List.of(new SchemaCoercer(exact, defaults, budget), this)
+            ? List.of(new SchemaCoercer(keepAllFields, defaults, budget), this)
             : List.of(this)) {
       for (Field branch : branches) {
-        Struct fitted = coercer.tryUnionBranch(value, branch, schema, depth, reasons);
-        if (fitted != null) {
-          return fitted;
+        Struct coerced = coercer.tryUnionBranch(value, branch, schema, depth, reasons);
+        if (coerced != null) {
+          return coerced;
         }
       }
     }

@@ -15,9 +15,8 @@ import org.apache.kafka.connect.data.Timestamp;
 import org.jspecify.annotations.Nullable;
 
 /** Converts Connect's Date, Time and Timestamp types to and from numbers and ISO 8601 text. */
-@SuppressWarnings("JavaUtilDate")
-public // Connect's logical types are Dates.
-final class TemporalTypes {
+@SuppressWarnings("JavaUtilDate") // Connect's logical types are Dates.
+public final class TemporalTypes {
   private static final String DATE = org.apache.kafka.connect.data.Date.LOGICAL_NAME;
   private static final long MILLIS_PER_DAY = 86_400_000;
   private static final int NANOS_PER_MILLI = 1_000_000;
