@@ -20,16 +20,19 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cases that an action is about. They are fixed before a person confirms, so a letter that
- * arrives meanwhile is not swept along.
+ * The records that an action in the console applies to. They are fixed before the operator
+ * confirms, so a dead letter that arrives in the meantime is not included unseen.
  *
- * @param cases oldest first, the overtaken ones included
- * @param skips for a skip, the records in place of the cases, since a held record has no case
- * @param correction the bytes to deliver in place of the only case's own
- * @param leftOut how many of the selected records are left alone, by reason
+ * @param cases the cases, oldest first. Overtaken cases are included, because the operator chooses
+ *     whether to allow stale replays only when confirming.
+ * @param skips for a skip, the records' ids. They are used in place of {@code cases}, because a
+ *     held record has no case.
+ * @param correction the edited bytes to deliver for the plan's single case; null if there is no
+ *     edit
+ * @param leftOut how many of the selected records are left out, by reason
  */
 record JobPlan(
-    ConnectorRegistry.OpenConnector sink,
+    ConnectorRegistry.OpenConnector connector,
     OperatorRequest.Action action,
     List<CaseSummary> cases,
     List<RecordAddress> skips,
@@ -38,69 +41,78 @@ record JobPlan(
   private static final String NOT_DEAD =
       "Retrying and waiting records go on by themselves. To include them, filter by their state";
 
-  /** What the page asks for: an action, and ids or a filter. An edit goes with one id. */
+  /**
+   * The JSON body that the page sends: an action, and either ids or a filter. An edit is allowed
+   * only with a single id.
+   */
   record JobRequest(
       @Nullable String action,
       @Nullable List<String> ids,
       @Nullable CaseSearch filter,
       @Nullable RecordEdit edit) {}
 
-  static JobPlan of(ConnectorRegistry.OpenConnector sink, JobRequest wish) {
+  static JobPlan of(ConnectorRegistry.OpenConnector connector, JobRequest request) {
     OperatorRequest.Action action =
-        RequestParams.parseEnum(OperatorRequest.Action.values(), "action", wish.action);
-    DlqAdmin dlqAdmin = sink.admin();
+        RequestParams.parseEnum(OperatorRequest.Action.values(), "action", request.action);
+    DlqAdmin dlqAdmin = connector.admin();
     if (action == OperatorRequest.Action.SKIP) {
-      return ofSkip(sink, wish);
+      return ofSkip(connector, request);
     }
     Map<String, Long> leftOut = new TreeMap<>();
     List<CaseSummary> selected;
-    if (wish.ids != null && !wish.ids.isEmpty() && wish.filter == null) {
-      selected = selectByIds(dlqAdmin, wish.ids, leftOut);
-    } else if (wish.filter != null && wish.ids == null) {
+    if (request.ids != null && !request.ids.isEmpty() && request.filter == null) {
+      selected = selectByIds(dlqAdmin, request.ids, leftOut);
+    } else if (request.filter != null && request.ids == null) {
       selected =
-          dlqAdmin.select(new FilterEvaluator(wish.filter.toFilter(dlqAdmin), dlqAdmin.codecs()));
+          dlqAdmin.select(
+              new FilterEvaluator(request.filter.toFilter(dlqAdmin), dlqAdmin.codecs()));
     } else {
       throw new BadRequestResponse("Name the records with either ids or a filter.");
     }
     RecordBytes correction = null;
-    if (wish.edit != null && !selected.isEmpty()) {
-      if (action != OperatorRequest.Action.REPLAY || wish.ids == null || wish.ids.size() > 1) {
+    if (request.edit != null && !selected.isEmpty()) {
+      if (action != OperatorRequest.Action.REPLAY
+          || request.ids == null
+          || request.ids.size() > 1) {
         throw new BadRequestResponse("An edit goes with the replay of one id.");
       }
       selected = selected.subList(0, 1);
       correction =
-          wish.edit.applyTo(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin.codecs());
+          request.edit.applyTo(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin.codecs());
     }
-    boolean deadOnly = wish.filter != null && wish.filter.state() == null;
+    boolean deadOnly = request.filter != null && request.filter.state() == null;
     List<CaseSummary> cases = new ArrayList<>();
     for (CaseSummary c : selected) {
-      String objection = whyLeftOut(c, action, deadOnly, true);
-      if (objection == null) {
+      String reason = whyLeftOut(c, action, deadOnly, true);
+      if (reason == null) {
         cases.add(c);
       } else {
-        leftOut.merge(objection, 1L, Long::sum);
+        leftOut.merge(reason, 1L, Long::sum);
       }
     }
-    return new JobPlan(sink, action, cases, List.of(), correction, leftOut);
+    return new JobPlan(connector, action, cases, List.of(), correction, leftOut);
   }
 
-  private static JobPlan ofSkip(ConnectorRegistry.OpenConnector sink, JobRequest wish) {
-    if (wish.ids == null || wish.ids.isEmpty() || wish.filter != null || wish.edit != null) {
+  private static JobPlan ofSkip(ConnectorRegistry.OpenConnector connector, JobRequest request) {
+    if (request.ids == null
+        || request.ids.isEmpty()
+        || request.filter != null
+        || request.edit != null) {
       throw new BadRequestResponse(
           "A skip takes the ids of held or retrying records, and no filter or edit.");
     }
-    SkipTargets targets = sink.admin().skipTargets();
+    SkipTargets targets = connector.admin().skipTargets();
     Map<String, Long> leftOut = new TreeMap<>();
     List<RecordAddress> skips = new ArrayList<>();
-    for (RecordAddress id : parseIds(wish.ids)) {
-      String objection = targets.refusalReason(id);
-      if (objection == null) {
+    for (RecordAddress id : parseIds(request.ids)) {
+      String reason = targets.refusalReason(id);
+      if (reason == null) {
         skips.add(id);
       } else {
-        leftOut.merge(objection, 1L, Long::sum);
+        leftOut.merge(reason, 1L, Long::sum);
       }
     }
-    return new JobPlan(sink, OperatorRequest.Action.SKIP, List.of(), skips, null, leftOut);
+    return new JobPlan(connector, OperatorRequest.Action.SKIP, List.of(), skips, null, leftOut);
   }
 
   private static Set<RecordAddress> parseIds(List<String> ids) {
@@ -121,6 +133,7 @@ record JobPlan(
     return open;
   }
 
+  /** The cases to send requests for, given the operator's choice about stale replays. */
   List<CaseSummary> cases(boolean allowStale) {
     return cases.stream().filter(c -> whyLeftOut(c, action, false, allowStale) == null).toList();
   }

@@ -16,7 +16,10 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
-/** Replay, discard, release and skip: a plan is made, confirmed, and then watched as a job. */
+/**
+ * The routes for replay, discard, release and skip. The page first asks for a plan, then confirms
+ * the plan to start a job, and then polls the job for its progress.
+ */
 final class JobRoutes implements AutoCloseable {
   private static final int PLANS_KEPT = 20;
   private static final int JOBS_KEPT = 1000;
@@ -34,9 +37,9 @@ final class JobRoutes implements AutoCloseable {
       CacheBuilder.newBuilder().maximumSize(JOBS_KEPT).build();
 
   /**
-   * What the dialog asks a person to confirm.
+   * What the dialog asks the operator to confirm.
    *
-   * @param overtaken how many of the total go only with {@code allowStale}
+   * @param overtaken how many of the total are replayed only if {@code allowStale} is confirmed
    */
   record Proposal(
       String id,
@@ -75,7 +78,10 @@ final class JobRoutes implements AutoCloseable {
     return new Proposal(id, plan.action(), cases + plan.skips().size(), overtaken, plan.leftOut());
   }
 
-  /** A second start finds the first one's job, so a repeated request sends nothing twice. */
+  /**
+   * Starts a plan's job. If the job exists already it is returned, so a repeated HTTP request sends
+   * nothing twice.
+   */
   private synchronized RequestJob start(Context request) {
     String id = request.pathParam("id");
     RequestJob job = jobs.getIfPresent(id);
@@ -86,12 +92,12 @@ final class JobRoutes implements AutoCloseable {
     if (plan == null) {
       throw new NotFoundResponse("This confirmation has expired. Cancel it, and ask again.");
     }
-    Confirmation given = request.bodyAsClass(Confirmation.class);
-    if (given.by == null || given.by.isBlank()) {
+    Confirmation confirmation = request.bodyAsClass(Confirmation.class);
+    if (confirmation.by == null || confirmation.by.isBlank()) {
       throw new BadRequestResponse("Give your name, for the audit trail.");
     }
-    String reason = requireNonNullElse(given.reason, "").strip();
-    job = new RequestJob(plan, given.allowStale, given.by.strip(), reason);
+    String reason = requireNonNullElse(confirmation.reason, "").strip();
+    job = new RequestJob(plan, confirmation.allowStale, confirmation.by.strip(), reason);
     jobs.put(id, job);
     plans.invalidate(id);
     threads.execute(job);

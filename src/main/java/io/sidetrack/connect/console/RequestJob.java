@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A confirmed plan at work: it sends the requests, then follows the answers. */
+/**
+ * Carries out a confirmed {@link JobPlan} on a background thread: it sends the requests, and then
+ * waits for their answers. Other threads may call {@link #report} and {@link #stop} at any time.
+ */
 final class RequestJob implements Runnable {
   private static final Logger log = LoggerFactory.getLogger(RequestJob.class);
   private static final int CASES_PER_BATCH = 2000;
@@ -31,7 +34,7 @@ final class RequestJob implements Runnable {
   private static final Duration MAX_WAIT_WITHOUT_ANSWER = Duration.ofMinutes(10);
   private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
 
-  private final ConnectorRegistry.OpenConnector sink;
+  private final ConnectorRegistry.OpenConnector connector;
   private final OperatorRequest.Action action;
   private final @Nullable RecordBytes correction;
   private final boolean allowStale;
@@ -47,9 +50,11 @@ final class RequestJob implements Runnable {
   record FailureGroup(String reason, long cases, @Nullable RecordAddress example) {}
 
   /**
-   * How far a job has come. Each record is counted once, in one of the five parts of the total.
+   * How far a job has come. Each record of the total is counted in exactly one of unsent, pending,
+   * done, failed and refused.
    *
-   * @param problem why the console itself could not go on
+   * @param troubles the most common reasons for which records failed or were refused
+   * @param problem the error that stopped the job itself; null if there was none
    */
   record Progress(
       boolean running,
@@ -62,6 +67,7 @@ final class RequestJob implements Runnable {
       List<FailureGroup> troubles,
       @Nullable String problem) {}
 
+  /** The JSON that the page polls to show a job. */
   record Report(
       String connector,
       OperatorRequest.Action action,
@@ -72,7 +78,7 @@ final class RequestJob implements Runnable {
       Progress progress) {}
 
   RequestJob(JobPlan plan, boolean allowStale, String by, String reason) {
-    this.sink = plan.sink();
+    this.connector = plan.connector();
     this.action = plan.action();
     this.correction = plan.correction();
     this.allowStale = allowStale;
@@ -85,20 +91,23 @@ final class RequestJob implements Runnable {
   }
 
   Report report() {
-    return new Report(sink.name(), action, by, reason, started, stopped, progress);
+    return new Report(connector.name(), action, by, reason, started, stopped, progress);
   }
 
-  /** Sends no more. What is already in Kafka cannot be taken back, and is still followed. */
+  /**
+   * Stops sending requests. Those that are already in Kafka cannot be taken back, so the job still
+   * waits for their answers.
+   */
   void stop() {
     stopped = true;
   }
 
   @Override
   public void run() {
-    RequestResults outcomes = new RequestResults();
+    RequestResults results = new RequestResults();
     String problem = null;
-    try (RequestSession session = sink.admin().openRequestSession(by, reason, 0)) {
-      outcomes = session.results();
+    try (RequestSession session = connector.admin().openRequestSession(by, reason, 0)) {
+      results = session.results();
       sendAll(session);
       awaitAnswers(session);
     } catch (KafkaException e) {
@@ -106,11 +115,11 @@ final class RequestJob implements Runnable {
     } catch (InterruptedException e) {
       problem = "The console is shutting down.";
     } catch (RuntimeException e) {
-      log.error("A {} in {} failed", action, sink.name(), e);
+      log.error("A {} in {} failed", action, connector.name(), e);
       problem = e.toString();
     } finally {
       unsent = List.of();
-      publishProgress(outcomes, false, problem);
+      publishProgress(results, false, problem);
     }
   }
 
@@ -123,7 +132,8 @@ final class RequestJob implements Runnable {
         return;
       }
       if (action == OperatorRequest.Action.REPLAY) {
-        sink.admin()
+        connector
+            .admin()
             .recordReader()
             .read(
                 cases,
@@ -141,7 +151,10 @@ final class RequestJob implements Runnable {
     }
   }
 
-  /** It outwaits a restart or a short outage, and gives up when no answer has come for long. */
+  /**
+   * Keeps waiting through a restart of the connector or a short outage, and gives up once no answer
+   * has come for {@link #MAX_WAIT_WITHOUT_ANSWER}.
+   */
   private void awaitAnswers(RequestSession session) throws InterruptedException {
     Instant giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
     long pending = progress.pending;
@@ -156,33 +169,36 @@ final class RequestJob implements Runnable {
     }
   }
 
-  private void publishProgress(RequestResults outcomes, boolean running, @Nullable String problem) {
+  private void publishProgress(RequestResults results, boolean running, @Nullable String problem) {
     long total = progress.total;
-    long pending = outcomes.count(PENDING);
-    long failed = outcomes.count(FAILED);
-    long refused = outcomes.count(REFUSED);
+    long pending = results.count(PENDING);
+    long failed = results.count(FAILED);
+    long refused = results.count(REFUSED);
     progress =
         new Progress(
             running,
             total,
-            total - outcomes.size(),
+            total - results.size(),
             pending,
-            outcomes.size() - pending - failed - refused,
+            results.size() - pending - failed - refused,
             failed,
             refused,
             failed == progress.failed && refused == progress.refused
                 ? progress.troubles
-                : groupFailures(outcomes),
+                : groupFailures(results),
             problem);
   }
 
-  private static List<FailureGroup> groupFailures(RequestResults outcomes) {
-    return outcomes.list().stream()
-        .filter(outcome -> outcome.kind() == FAILED || outcome.kind() == REFUSED)
+  private static List<FailureGroup> groupFailures(RequestResults results) {
+    return results.list().stream()
+        .filter(result -> result.kind() == FAILED || result.kind() == REFUSED)
         .collect(Collectors.groupingBy(RequestResult::detail))
         .values()
         .stream()
-        .map(alike -> new FailureGroup(alike.get(0).detail(), alike.size(), alike.get(0).id()))
+        .map(
+            sameReason ->
+                new FailureGroup(
+                    sameReason.get(0).detail(), sameReason.size(), sameReason.get(0).id()))
         .sorted(Comparator.comparingLong(FailureGroup::cases).reversed())
         .limit(MAX_FAILURE_GROUPS)
         .toList();

@@ -10,7 +10,10 @@ import java.util.Optional;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** The repair rules, then the transforms, then the change to Avro. */
+/**
+ * The correction that a reprocessor's config describes. It applies the repair rules, then the
+ * transforms, and then the conversion to Avro.
+ */
 final class ConfiguredCorrection implements AutoCloseable {
   private final RepairRules repairs;
   private final @Nullable String avroSubject;

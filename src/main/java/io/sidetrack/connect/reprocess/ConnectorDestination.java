@@ -24,14 +24,20 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a wrapped connector for replays, in its first retry topic. Its tasks decide. */
+/**
+ * Replays dead letters into a wrapped connector, by writing replay requests to its first retry
+ * topic. The task that owns a record checks the request again, and may still refuse it.
+ */
 final class ConnectorDestination implements ReplayDestination {
   /**
-   * A task that crashes between a letter and its journal entry leaves one that never gets a case.
+   * How long to wait for a dead letter's journal entry. The wait is limited, because a task that
+   * crashes between the two writes leaves a dead letter that never gets a case.
    */
   private static final Duration MAX_JOURNAL_WAIT = Duration.ofMinutes(5);
 
-  /** How long the lists of DLQs and of archived letters serve, since both are dear to make. */
+  /**
+   * How long the lists of DLQs and of archived dead letters are cached. Both are expensive to make.
+   */
   private static final Duration CACHE_LIFETIME = Duration.ofMinutes(1);
 
   private final ClusterClient cluster;
@@ -69,7 +75,7 @@ final class ConnectorDestination implements ReplayDestination {
     return dlqs;
   }
 
-  /** The journal moves with each commit, and matters only when there is a letter to examine. */
+  /** The journal grows with every commit, so it is read only when its content is needed. */
   private void refreshJournalIfNeeded() {
     if (journalNeedsRefresh) {
       dlqAdmin.journal().refresh();
@@ -83,28 +89,32 @@ final class ConnectorDestination implements ReplayDestination {
     return description().formats();
   }
 
-  /** A letter is written before its journal entry. A release leaves it open once carried out. */
+  /**
+   * There are two reasons to wait. A dead letter is written before its journal entry, so its case
+   * may be about to appear. And a case with a pending release is still open after the release, so
+   * it can be replayed then.
+   */
   @Override
-  public boolean mustWaitForJournal(StoredRecord stored, long written) {
+  public boolean mustWaitForJournal(StoredRecord stored, long timestamp) {
     refreshJournalIfNeeded();
     if (!isWrittenByThisConnector(stored)) {
       return false;
     }
-    CaseSummary open = dlqAdmin.journal().attachCase(stored).openCase();
-    if (open != null) {
-      OpenCase.Note note = open.entry().note();
+    CaseSummary openCase = dlqAdmin.journal().attachCase(stored).openCase();
+    if (openCase != null) {
+      OpenCase.Note note = openCase.entry().note();
       return note != null && note.action() == OperatorRequest.Action.RELEASE;
     }
     return !dlqAdmin.journal().hasCaughtUpWith(stored)
-        && Instant.ofEpochMilli(written).plus(MAX_JOURNAL_WAIT).isAfter(Instant.now());
+        && Instant.ofEpochMilli(timestamp).plus(MAX_JOURNAL_WAIT).isAfter(Instant.now());
   }
 
   @Override
   public @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored) {
     StoredRecord attached = dlqAdmin.journal().attachCase(stored);
-    CaseSummary open = attached.openCase();
-    if (open != null) {
-      return open.entry().note() == null ? attached : null;
+    CaseSummary openCase = attached.openCase();
+    if (openCase != null) {
+      return openCase.entry().note() == null ? attached : null;
     }
     if (attached.copyStatus() == StoredRecord.CopyStatus.OUTDATED) {
       return null;
@@ -121,7 +131,10 @@ final class ConnectorDestination implements ReplayDestination {
         && stored.failedRecord().connector().equals(description().connector());
   }
 
-  /** Only the events tell an archived letter from one that was delivered or discarded. */
+  /**
+   * Reads the events, because the journal cannot tell an archived dead letter from one that was
+   * delivered or discarded.
+   */
   private boolean isArchived(StoredRecord stored) {
     if (config.mayReplayWithoutCase() && Instant.now().isAfter(archiveRead.plus(CACHE_LIFETIME))) {
       archived = Set.copyOf(dlqAdmin.findArchived());

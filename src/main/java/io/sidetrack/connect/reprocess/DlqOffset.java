@@ -8,11 +8,11 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reprocessor's place in one partition of a DLQ, as Connect stores it and its offsets REST API
- * shows it.
+ * The reprocessor's position in one partition of a DLQ. Connect stores it as a source offset, and
+ * shows it in the offsets REST API.
  *
- * @param offset the next letter to read
- * @param run null unless the reprocessor runs once
+ * @param offset the offset of the next dead letter to read
+ * @param run the bounds of the run if {@code reprocess.mode} is {@code once}; otherwise null
  */
 public record DlqOffset(long offset, @Nullable Run run) {
   private static final String TOPIC = "kafka_topic";
@@ -22,16 +22,19 @@ public record DlqOffset(long offset, @Nullable Run run) {
   private static final String STARTED = "run_started";
 
   /**
-   * A single run, which a restart carries on and does not extend.
+   * The bounds of a single run. They are stored so that a restarted task finishes the same run, and
+   * does not take in dead letters that arrived later.
    *
-   * @param end the partition's end when the run started
-   * @param started epoch milliseconds
+   * @param end the partition's end offset when the run started
+   * @param started when the run started, in epoch milliseconds
    */
   record Run(long end, long started) {}
 
   /**
-   * Connect looks an offset up by its key's bytes, so the order of the fields matters. The REST API
-   * writes them in a HashMap's order, and that of {@code Map.of} changes with each JVM.
+   * The source partition under which Connect stores the offset. It must be a HashMap. Connect looks
+   * an offset up by the serialized bytes of this map, so the order of the fields matters. The REST
+   * API writes them in a HashMap's order, whereas the order of {@code Map.of} differs from one JVM
+   * run to the next.
    */
   static Map<String, Object> sourcePartitionOf(TopicPartition partition) {
     Map<String, Object> key = new HashMap<>();
@@ -46,26 +49,29 @@ public record DlqOffset(long offset, @Nullable Run run) {
         : Map.of(OFFSET, offset, END, run.end(), STARTED, run.started());
   }
 
-  static DlqOffset fromSourceOffset(Map<String, ?> stored) {
-    if (!stored.keySet().equals(Set.of(OFFSET))
-        && !stored.keySet().equals(Set.of(OFFSET, END, STARTED))) {
+  static DlqOffset fromSourceOffset(Map<String, ?> sourceOffset) {
+    if (!sourceOffset.keySet().equals(Set.of(OFFSET))
+        && !sourceOffset.keySet().equals(Set.of(OFFSET, END, STARTED))) {
       throw new ConnectException(
-          "An offset is {\"%s\": NUMBER}, and not %s.".formatted(OFFSET, stored));
+          "An offset is {\"%s\": NUMBER}, and not %s.".formatted(OFFSET, sourceOffset));
     }
     return new DlqOffset(
-        requireNumber(stored, OFFSET),
-        stored.containsKey(END)
-            ? new Run(requireNumber(stored, END), requireNumber(stored, STARTED))
+        requireNumber(sourceOffset, OFFSET),
+        sourceOffset.containsKey(END)
+            ? new Run(requireNumber(sourceOffset, END), requireNumber(sourceOffset, STARTED))
             : null);
   }
 
-  /** Refuses offsets that the task would not find or understand. Any offset may be deleted. */
+  /**
+   * Checks offsets that a user sets through the REST API, and refuses those that the task would not
+   * find or understand. Deleting an offset is always allowed.
+   */
   public static void validate(Map<Map<String, ?>, Map<String, ?>> offsets) {
     offsets.forEach(
-        (key, stored) -> {
-          if (stored != null) {
+        (key, sourceOffset) -> {
+          if (sourceOffset != null) {
             validateSourcePartition(key);
-            fromSourceOffset(stored);
+            fromSourceOffset(sourceOffset);
           }
         });
   }

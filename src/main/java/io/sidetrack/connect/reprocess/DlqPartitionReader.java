@@ -8,11 +8,14 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Goes through one partition of a DLQ, a fetch at a time. A letter stays first until passed. */
+/**
+ * Reads one partition of a DLQ, one fetch at a time. A dead letter stays at the head of the buffer
+ * until {@link #advance} is called, so it can be examined again after a wait or an outage.
+ */
 final class DlqPartitionReader {
   final TopicPartition partition;
 
-  /** Read and not yet passed. */
+  /** The dead letters that have been fetched, and about which no final decision has been made. */
   final Deque<ConsumerRecord<byte[], byte[]>> buffered = new ArrayDeque<>();
 
   private final DlqOffset.@Nullable Run run;
@@ -25,12 +28,14 @@ final class DlqPartitionReader {
     this.nextFetchOffset = start.offset();
   }
 
-  /** Takes the partition's present end. A single run stops at its own. */
+  /**
+   * Sets how far to read, given the partition's present end offset. A single run never reads past
+   * the end that it started with.
+   */
   void updateEndOffset(long latest) {
     endOffset = run == null ? latest : Math.min(latest, run.end());
   }
 
-  /** Reads on if nothing lies ahead. */
   void fetchIfEmpty(RangeReader rangeReader) {
     if (!buffered.isEmpty() || nextFetchOffset >= endOffset) {
       return;
@@ -42,7 +47,7 @@ final class DlqPartitionReader {
     nextFetchOffset = rangeReader.isDone() ? endOffset : buffered.getLast().offset() + 1;
   }
 
-  /** Moves past the first letter, and returns the place after it. */
+  /** Removes the first buffered dead letter, and returns the offset to resume from after it. */
   DlqOffset advance() {
     return new DlqOffset(buffered.remove().offset() + 1, run);
   }

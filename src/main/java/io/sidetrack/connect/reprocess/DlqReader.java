@@ -12,7 +12,10 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The partitions that the reprocessor reads, each from where Connect's offsets left it. */
+/**
+ * Keeps a reader for each DLQ partition, and starts each at the offset that Connect has stored for
+ * it.
+ */
 final class DlqReader {
   private static final Logger log = LoggerFactory.getLogger(DlqReader.class);
 
@@ -32,12 +35,12 @@ final class DlqReader {
     return partitionReaders.values();
   }
 
-  /** Whether a single run has passed its last letter. */
+  /** Whether a single run has dealt with its last dead letter. A continuous run never finishes. */
   boolean finished() {
     return endOffsetsFixed && partitionReaders().stream().allMatch(DlqPartitionReader::atEnd);
   }
 
-  /** Looks for new partitions and letters. A single run looks only once. */
+  /** Looks for new partitions and new end offsets. A single run does this only once. */
   void refresh(List<String> topics) {
     if (endOffsetsFixed) {
       return;
@@ -48,16 +51,18 @@ final class DlqReader {
     List<TopicPartition> added =
         ends.keySet().stream().filter(p -> !partitionReaders.containsKey(p)).toList();
     if (!added.isEmpty()) {
-      Map<TopicPartition, DlqOffset> stored = readStoredOffsets(added);
-      Map<TopicPartition, DlqOffset.Run> runs = once ? findRunBounds(stored, ends) : Map.of();
+      Map<TopicPartition, DlqOffset> storedOffsets = readStoredOffsets(added);
+      Map<TopicPartition, DlqOffset.Run> runs =
+          once ? findRunBounds(storedOffsets, ends) : Map.of();
       for (TopicPartition partition : added) {
-        long from = stored.getOrDefault(partition, new DlqOffset(0, null)).offset();
+        long from = storedOffsets.getOrDefault(partition, new DlqOffset(0, null)).offset();
         if (from > ends.getOrDefault(partition, 0L)) {
           log.warn(
               "The offset {} lies beyond the end of {}. If the topic was re-created, reset this connector's offsets",
               from,
               partition);
         }
+        log.debug("Reading DLQ partition {} from offset {}", partition, from);
         partitionReaders.put(
             partition, new DlqPartitionReader(partition, new DlqOffset(from, runs.get(partition))));
       }
@@ -69,24 +74,26 @@ final class DlqReader {
 
   private Map<TopicPartition, DlqOffset> readStoredOffsets(List<TopicPartition> partitions) {
     var found = offsets.offsets(partitions.stream().map(DlqOffset::sourcePartitionOf).toList());
-    Map<TopicPartition, DlqOffset> bookmarks = new HashMap<>();
+    Map<TopicPartition, DlqOffset> dlqOffsets = new HashMap<>();
     for (TopicPartition partition : partitions) {
       Map<String, Object> offset = found.get(DlqOffset.sourcePartitionOf(partition));
       if (offset != null) {
-        bookmarks.put(partition, DlqOffset.fromSourceOffset(offset));
+        dlqOffsets.put(partition, DlqOffset.fromSourceOffset(offset));
       }
     }
-    return bookmarks;
+    return dlqOffsets;
   }
 
   /**
-   * Connect stores an offset only with a record. So a partition that has given none learns from the
-   * others when the run started, and ends at that time.
+   * Finds where a single run ends in each partition. Connect stores an offset only along with a
+   * record, so a partition that has produced no record has no stored bounds. After a restart, such
+   * a partition takes the run's start time from the other partitions, and ends at the offset that
+   * it had reached at that time.
    */
   private Map<TopicPartition, DlqOffset.Run> findRunBounds(
-      Map<TopicPartition, DlqOffset> stored, Map<TopicPartition, Long> ends) {
-    Long earlier =
-        stored.values().stream()
+      Map<TopicPartition, DlqOffset> storedOffsets, Map<TopicPartition, Long> ends) {
+    Long runStarted =
+        storedOffsets.values().stream()
             .map(DlqOffset::run)
             .filter(Objects::nonNull)
             .map(DlqOffset.Run::started)
@@ -95,17 +102,19 @@ final class DlqReader {
     long now = System.currentTimeMillis();
     Map<TopicPartition, DlqOffset.Run> runs = new HashMap<>();
     ends.forEach((partition, end) -> runs.put(partition, new DlqOffset.Run(end, now)));
-    if (earlier != null) {
-      List<TopicPartition> untouched =
-          ends.keySet().stream().filter(partition -> !stored.containsKey(partition)).toList();
+    if (runStarted != null) {
+      List<TopicPartition> withoutOffset =
+          ends.keySet().stream()
+              .filter(partition -> !storedOffsets.containsKey(partition))
+              .toList();
       cluster
-          .offsetsForTime(untouched, earlier)
-          .forEach((partition, end) -> runs.put(partition, new DlqOffset.Run(end, earlier)));
+          .offsetsForTime(withoutOffset, runStarted)
+          .forEach((partition, end) -> runs.put(partition, new DlqOffset.Run(end, runStarted)));
     }
-    stored.forEach(
-        (partition, bookmark) -> {
-          if (bookmark.run() != null) {
-            runs.put(partition, bookmark.run());
+    storedOffsets.forEach(
+        (partition, dlqOffset) -> {
+          if (dlqOffset.run() != null) {
+            runs.put(partition, dlqOffset.run());
           }
         });
     return runs;

@@ -8,24 +8,34 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where replays go: into a wrapped connector, or to a plain topic. */
+/** Where the reprocessor's replays go: into a wrapped connector, or to a plain topic. */
 interface ReplayDestination extends ReplayTarget, AutoCloseable {
-  /** Forgets what may be out of date, and returns the DLQs to read. */
+  /** Drops cached state that may be out of date, and returns the DLQ topics to read. */
   List<String> refresh();
 
   /** The converter settings of whatever reads the replays, as far as they are known. */
   Map<String, String> converters();
 
-  /** Whether it is too early to tell what has become of a letter with this Kafka timestamp. */
-  boolean mustWaitForJournal(StoredRecord stored, long written);
+  /**
+   * Whether it is too early to tell from the journal what has become of a dead letter.
+   *
+   * @param timestamp the dead letter's Kafka timestamp
+   */
+  boolean mustWaitForJournal(StoredRecord stored, long timestamp);
 
-  /** The letter with its case, if it has one; null if it has been dealt with. */
+  /**
+   * Returns the dead letter, with its open case attached if it has one. Returns null if the dead
+   * letter has been dealt with and needs no replay.
+   */
   @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored);
 
   /** The record to write for a replay that the planner has decided on. */
   OrderedProducer.TopicRecord replayRecord(StoredRecord stored, ReplayDecision.Replay replay);
 
-  /** The record that tells the audit trail of a refusal; null if there is no such trail. */
+  /**
+   * The event that records a refusal in the audit trail; null if this destination has no events
+   * topic.
+   */
   OrderedProducer.@Nullable TopicRecord refusalEvent(StoredRecord stored, String why);
 
   @Override

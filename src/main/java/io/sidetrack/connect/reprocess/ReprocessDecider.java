@@ -30,7 +30,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides on one letter at a time. An outage is thrown, and the letter is examined again. */
+/**
+ * Decides what the reprocessor does with each dead letter. This class decides whether a dead letter
+ * is due, still unresolved and selected, and the {@link ReplayPlanner} then decides whether it can
+ * be replayed.
+ *
+ * <p>An outage of Kafka or the schema registry is thrown. The dead letter then stays in its buffer,
+ * and is examined again later.
+ */
 final class ReprocessDecider implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ReprocessDecider.class);
 
@@ -61,7 +68,8 @@ final class ReprocessDecider implements AutoCloseable {
     this.correction = correction;
     codecs = new RecordCodecs(config.overrideConverters(destination.converters()), Map.of());
     evaluator = new FilterEvaluator(config.filter(), codecs);
-    // This is no validation error, because a reprocessor that runs with it must start again.
+    // This is only a warning, and not a validation error, because a reprocessor that already
+    // runs with such a condition must be able to restart.
     for (String mistake : evaluator.filter().unknownErrorFields()) {
       log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
     }
@@ -107,8 +115,8 @@ final class ReprocessDecider implements AutoCloseable {
     return planReplay(stored, buffered);
   }
 
-  private StoredRecord parse(ConsumerRecord<byte[], byte[]> letter) {
-    return StoredRecord.of(letter, config.optionalString(ORIGIN_TOPIC));
+  private StoredRecord parse(ConsumerRecord<byte[], byte[]> deadLetter) {
+    return StoredRecord.of(deadLetter, config.optionalString(ORIGIN_TOPIC));
   }
 
   /** Connectors may share a DLQ, and a replay must reach only the sink that failed. */
@@ -200,10 +208,13 @@ final class ReprocessDecider implements AutoCloseable {
         reason + ": the worker's log says why");
   }
 
-  /** A sentence on the letters that the condition had no answer for, or nothing. */
+  /**
+   * A sentence, with a leading space, about the dead letters for which the condition could not be
+   * evaluated; empty if there were none.
+   */
   String describeFilterErrors() {
-    String doubt = evaluator.describeErrors();
-    return doubt == null ? "" : " " + oneLine(doubt);
+    String errors = evaluator.describeErrors();
+    return errors == null ? "" : " " + oneLine(errors);
   }
 
   private static String oneLine(String text) {

@@ -21,13 +21,19 @@ import org.apache.kafka.connect.storage.OffsetStorageReader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes the DLQ's letters in order and at the allowed rate, and turns decisions into records. */
+/**
+ * The reprocessor's main loop. It takes the dead letters of each DLQ partition in order, keeps to
+ * the rate limit, and turns the {@link ReprocessDecider}'s decisions into source records.
+ */
 final class Reprocessor implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Reprocessor.class);
   private static final long REFRESH_NANOS = SECONDS.toNanos(1);
   private static final long REPORT_NANOS = MINUTES.toNanos(1);
 
-  /** How much unused time may be made up for. It outlasts the task's rest between polls. */
+  /**
+   * How much unused time the rate limit may make up for. It is longer than the task's sleep between
+   * idle polls, so that the sleep does not lower the rate.
+   */
   private static final long MAX_CATCH_UP_NANOS = MILLISECONDS.toNanos(100);
 
   private final String name;
@@ -40,10 +46,10 @@ final class Reprocessor implements AutoCloseable {
   private long nextReplay = System.nanoTime();
   private long nextRefresh = nextReplay;
   private long nextReport = nextReplay;
-  private boolean unreported;
+  private boolean hasUnreportedProgress;
   private int round;
 
-  /** The cluster, the destination and the correction stay the caller's to close. */
+  /** The caller still has to close the cluster, the destination and the correction. */
   Reprocessor(
       ReprocessorConfig config,
       ClusterClient cluster,
@@ -59,8 +65,9 @@ final class Reprocessor implements AutoCloseable {
   }
 
   /**
-   * Goes through at most one fetch of letters, and says whether it passed any. If it throws, the
-   * records added so far still stand for letters that it has passed.
+   * Decides about at most one fetch of dead letters, adds the records to write to {@code records},
+   * and returns whether it moved past any dead letter. If this throws, the caller must still hand
+   * the added records to the worker, because their dead letters will not be read again.
    */
   boolean poll(List<SourceRecord> records) {
     if (isDue(nextRefresh)) {
@@ -69,16 +76,16 @@ final class Reprocessor implements AutoCloseable {
     }
     List<DlqPartitionReader> cursors = new ArrayList<>(dlqReader.partitionReaders());
     Collections.rotate(cursors, round++);
-    boolean moved = cursors.stream().anyMatch(reader -> pollPartition(reader, records));
-    unreported |= moved;
+    boolean progressed = cursors.stream().anyMatch(reader -> pollPartition(reader, records));
+    hasUnreportedProgress |= progressed;
     if (dlqReader.finished()) {
       log.info("{} has finished its run. {}", name, summary());
-    } else if (unreported && isDue(nextReport)) {
-      log.info("{} is at work. {}", name, summary());
+    } else if (hasUnreportedProgress && isDue(nextReport)) {
+      log.info("{} is running. {}", name, summary());
       nextReport = System.nanoTime() + REPORT_NANOS;
-      unreported = false;
+      hasUnreportedProgress = false;
     }
-    return moved;
+    return progressed;
   }
 
   private boolean pollPartition(DlqPartitionReader reader, List<SourceRecord> records) {
@@ -93,9 +100,9 @@ final class Reprocessor implements AutoCloseable {
         nextReplay = Math.max(nextReplay, System.nanoTime() - MAX_CATCH_UP_NANOS) + nanosPerReplay;
       }
       decisionCounts.merge(decision.kind(), 1L, Long::sum);
-      DlqOffset after = reader.advance();
+      DlqOffset nextOffset = reader.advance();
       if (decision.record() != null) {
-        records.add(toSourceRecord(decision.record(), reader, after));
+        records.add(toSourceRecord(decision.record(), reader, nextOffset));
       }
     }
     return reader.buffered.size() < before;
@@ -109,19 +116,22 @@ final class Reprocessor implements AutoCloseable {
     return System.nanoTime() - nanoTime >= 0;
   }
 
-  /** It has no timestamp, so it gets the time of writing, and retention counts from then. */
+  /**
+   * The record is given no timestamp, so it gets the time of writing, and its retention counts from
+   * then.
+   */
   private static SourceRecord toSourceRecord(
-      OrderedProducer.TopicRecord item, DlqPartitionReader reader, DlqOffset after) {
-    RecordBytes recordBytes = item.bytes();
+      OrderedProducer.TopicRecord record, DlqPartitionReader reader, DlqOffset nextOffset) {
+    RecordBytes recordBytes = record.bytes();
     ConnectHeaders headers = new ConnectHeaders();
     recordBytes
         .headers()
         .forEach(h -> headers.add(h.key(), h.value(), Schema.OPTIONAL_BYTES_SCHEMA));
     return new SourceRecord(
         DlqOffset.sourcePartitionOf(reader.partition),
-        after.toSourceOffset(),
-        item.topic(),
-        item.partition(),
+        nextOffset.toSourceOffset(),
+        record.topic(),
+        record.partition(),
         Schema.OPTIONAL_BYTES_SCHEMA,
         recordBytes.key(),
         Schema.OPTIONAL_BYTES_SCHEMA,

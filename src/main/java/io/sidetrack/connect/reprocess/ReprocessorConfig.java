@@ -55,7 +55,9 @@ public final class ReprocessorConfig extends AbstractConfig {
   public static final ConfigDef CONFIG_DEF =
       defineCorrection(definePacing(defineSelection(defineTopics(new ConfigDef()))));
 
-  /** Reads the settings one by one. {@link #conflicts} checks them against each other. */
+  /**
+   * Parses and validates each setting by itself. {@link #conflicts} checks them against each other.
+   */
   ReprocessorConfig(Map<String, String> settings) {
     super(CONFIG_DEF, settings, false);
   }
@@ -75,7 +77,12 @@ public final class ReprocessorConfig extends AbstractConfig {
             null,
             HIGH,
             "The wrapped connector that gets the replays, and whose DLQ is read by default.")
-        .define(TOPIC, STRING, null, MEDIUM, "A DLQ to read instead, whoever wrote it.")
+        .define(
+            TOPIC,
+            STRING,
+            null,
+            MEDIUM,
+            "A DLQ to read in place of the connector's own. Another tool may have written it.")
         .define(
             TO_TOPIC,
             STRING,
@@ -83,8 +90,18 @@ public final class ReprocessorConfig extends AbstractConfig {
             MEDIUM,
             "An existing topic that gets the records of reprocess.topic, in place of a wrapped"
                 + " connector.")
-        .define(ORIGIN_TOPIC, STRING, null, LOW, "The source topic of letters that name none.")
-        .define(REASON, STRING, "", LOW, "Why the letters are replayed, for the events topic.");
+        .define(
+            ORIGIN_TOPIC,
+            STRING,
+            null,
+            LOW,
+            "The source topic to assume for dead letters whose headers name none.")
+        .define(
+            REASON,
+            STRING,
+            "",
+            LOW,
+            "Why the dead letters are replayed. It is recorded in the events topic.");
   }
 
   private static ConfigDef defineSelection(ConfigDef def) {
@@ -94,28 +111,28 @@ public final class ReprocessorConfig extends AbstractConfig {
             null,
             HIGH,
             "A CEL condition over key, value, headers, topic, partition, offset and error."
-                + " Without one, every letter is selected.")
+                + " Without one, every dead letter is selected.")
         .define(
             ORIGIN_CONNECTOR,
             STRING,
             null,
             LOW,
-            "Letters that name another connector than this one are left out. By default it is"
+            "Dead letters whose headers name any other connector are left out. The default is"
                 + " reprocess.connector.")
         .define(
             ALLOW_STALE,
             BOOLEAN,
             false,
             MEDIUM,
-            "Whether to replay overtaken, archived and foreign letters, which may overwrite newer"
-                + " rows.")
+            "Whether to replay overtaken, archived and foreign dead letters, which may"
+                + " overwrite newer rows.")
         .define(
             SCAN_SOURCE,
             BOOLEAN,
             false,
             MEDIUM,
-            "Whether to read the source topic, and replay an archived or foreign letter only if its"
-                + " key has no later record there.");
+            "Whether to read the source topic, and replay an archived or foreign dead letter only"
+                + " if its key has no later record there.");
   }
 
   private static ConfigDef definePacing(ConfigDef def) {
@@ -132,7 +149,8 @@ public final class ReprocessorConfig extends AbstractConfig {
             "1m",
             ConfigDef.CompositeValidator.of(new ConfigDef.NonNullValidator(), Durations.ANY),
             MEDIUM,
-            "In continuous mode, how long after its Kafka timestamp a letter is taken up.")
+            "In continuous mode, how old a dead letter must be, by its Kafka timestamp, before it is"
+                + " replayed.")
         .define(RATE, INT, 1000, atLeast(1), MEDIUM, "The most replays in a second.")
         .define(
             MAX_REPLAYS,
@@ -174,7 +192,9 @@ public final class ReprocessorConfig extends AbstractConfig {
                 + " under this key, such as the registry's credentials, win over the connector's.");
   }
 
-  /** What is wrong with the settings taken together, by the key to change. */
+  /**
+   * The errors that come from combining settings, each under the key that the user should change.
+   */
   Map<String, String> conflicts() {
     Map<String, String> conflicts = new LinkedHashMap<>();
     String topic = optionalString(TOPIC);
@@ -194,7 +214,7 @@ public final class ReprocessorConfig extends AbstractConfig {
     if (topic != null && !mayReplayWithoutCase()) {
       conflicts.put(
           SCAN_SOURCE,
-          "A later record may have overtaken any letter of %s. Set %s=true to replay only those that none has, or set %s=true to replay them all."
+          "A later record may have overtaken any dead letter of %s. Set %s=true to replay only those whose key has no later record, or set %s=true to replay them all."
               .formatted(topic, SCAN_SOURCE, ALLOW_STALE));
     }
     return conflicts;
@@ -226,7 +246,10 @@ public final class ReprocessorConfig extends AbstractConfig {
     return Durations.parse(getString(DELAY));
   }
 
-  /** Whether letters with no open case, of whose order nobody has kept track, may be replayed. */
+  /**
+   * Whether dead letters with no open case may be replayed. No task has tracked whether they are
+   * overtaken, so the user must either allow stale replays or have the source scanned.
+   */
   boolean mayReplayWithoutCase() {
     return getBoolean(ALLOW_STALE) || getBoolean(SCAN_SOURCE);
   }
@@ -243,17 +266,20 @@ public final class ReprocessorConfig extends AbstractConfig {
     return rules == null ? RepairRules.NONE : RepairRules.parse(REPAIR, rules);
   }
 
-  /** A connector's converter settings under ours. Another class takes none of the connector's. */
-  Map<String, Object> overrideConverters(Map<String, String> connectors) {
-    Map<String, Object> converters = new HashMap<>(connectors);
-    for (String ours : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
-      String name = ours.substring(PREFIX.length());
-      String type = optionalString(ours);
+  /**
+   * The wrapped connector's converter settings, overridden by the reprocessor's. If the reprocessor
+   * names its own converter class, none of the connector's settings for that converter are kept.
+   */
+  Map<String, Object> overrideConverters(Map<String, String> connectorSettings) {
+    Map<String, Object> converters = new HashMap<>(connectorSettings);
+    for (String ownKey : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
+      String name = ownKey.substring(PREFIX.length());
+      String type = optionalString(ownKey);
       if (type != null) {
         converters.keySet().removeIf(key -> key.startsWith(name));
         converters.put(name, type);
       }
-      originalsWithPrefix(ours + '.').forEach((key, v) -> converters.put(name + '.' + key, v));
+      originalsWithPrefix(ownKey + '.').forEach((key, v) -> converters.put(name + '.' + key, v));
     }
     return converters;
   }

@@ -20,8 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a {@link Reprocessor}, and waits out an outage of Kafka or the registry. The worker calls
- * {@code poll} and {@code stop} on one thread, so no poll waits long.
+ * The source task of the reprocessor. It runs a {@link Reprocessor}, and backs off during an outage
+ * of Kafka or the schema registry without failing. The worker calls {@code poll} and {@code stop}
+ * on the same thread, so a poll must never block for long.
  */
 public final class ReprocessorTask extends SourceTask {
   private static final Logger log = LoggerFactory.getLogger(ReprocessorTask.class);
@@ -29,7 +30,10 @@ public final class ReprocessorTask extends SourceTask {
   private static final Duration BACK_OFF = Duration.ofSeconds(2);
   private static final Duration WARNING_INTERVAL = Duration.ofSeconds(30);
 
-  /** A connector that was deployed with this one has no topics until a task of it has started. */
+  /**
+   * How long a missing connector or topic is waited for before the task fails. A wrapped connector
+   * that was deployed along with the reprocessor has no topics until one of its tasks has started.
+   */
   private static final Duration STARTUP_GRACE_PERIOD = Duration.ofMinutes(1);
 
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
@@ -67,12 +71,12 @@ public final class ReprocessorTask extends SourceTask {
       if (reprocessor == null) {
         reprocessor = createReprocessor();
       }
-      boolean moved = reprocessor.poll(records);
+      boolean progressed = reprocessor.poll(records);
       if (reprocessor.finished()) {
         idleUntil = Instant.MAX;
         stop();
       }
-      return moved;
+      return progressed;
     } catch (ClusterException e) {
       backOff(e.getMessage() + " " + e.advice());
     } catch (RetriableException e) {
@@ -95,7 +99,7 @@ public final class ReprocessorTask extends SourceTask {
   }
 
   private Reprocessor createReprocessor() {
-    // An attempt that an outage cut short may have left clients open.
+    // An earlier attempt that was interrupted by an outage may have left clients open.
     stop();
     ClusterClient cluster =
         closeOnStop(ClusterClient.connect(config.clientSettings(), config.name()));

@@ -24,7 +24,10 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Finds the faults in a reprocessor's settings. Several would otherwise spoil records silently. */
+/**
+ * Validates a reprocessor's config. Besides the reprocessor's own keys, it checks worker settings
+ * that would silently corrupt or drop replays, such as the converters.
+ */
 public final class ReprocessorValidation {
   private final Map<String, String> settings;
   private final ValidationErrors errors;
@@ -43,8 +46,8 @@ public final class ReprocessorValidation {
   }
 
   /**
-   * Also tries the cluster's address and the credentials. It does not look for the wrapped
-   * connector, which may be deployed in the same breath.
+   * Validates the config for the REST API, and tests the cluster's address and the credentials. It
+   * does not check that the wrapped connector exists, because the two may be deployed together.
    */
   public static Config validate(Map<String, String> settings) {
     ReprocessorValidation validation = new ReprocessorValidation(settings);
@@ -57,7 +60,11 @@ public final class ReprocessorValidation {
     return validation.errors.toConfig();
   }
 
-  /** The settings, read; or a {@link ConfigException} that lists every fault. */
+  /**
+   * Parses the config for a task that is starting.
+   *
+   * @throws ConfigException with a list of every error
+   */
   static ReprocessorConfig requireValid(Map<String, String> settings) {
     new ReprocessorValidation(settings).errors.throwIfAny();
     return new ReprocessorConfig(settings);
@@ -91,8 +98,8 @@ public final class ReprocessorValidation {
     if (!text("transforms").isEmpty()) {
       errors.add(
           "transforms",
-          "These would see raw requests. Put reprocess. before transforms and predicates, and"
-              + " before each of their keys.");
+          "The worker would apply these transforms to the raw bytes of replay requests. Put reprocess."
+              + " before transforms and predicates, and before each of their keys.");
     }
     if (text("errors.tolerance").equalsIgnoreCase("all")) {
       errors.add(
@@ -114,7 +121,7 @@ public final class ReprocessorValidation {
       check.run();
       return true;
     } catch (KafkaException e) {
-      String advice = e instanceof ClusterException trouble ? " " + trouble.advice() : "";
+      String advice = e instanceof ClusterException clusterError ? " " + clusterError.advice() : "";
       errors.add(key, e.getMessage() + advice);
       return false;
     }

@@ -15,21 +15,27 @@ import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Looks in the source for later records of a letter's key. One scan serves a fetch of letters. */
+/**
+ * Scans the source topic for later records of dead letters' keys. A scan is expensive, so one scan
+ * serves all the buffered dead letters of a DLQ partition.
+ */
 final class SourceScanCache {
-  /** A rate limit or a delay can hold letters back while the source moves on. */
+  /**
+   * How long a scan is trusted. The rate limit or the delay can hold buffered dead letters back
+   * while new records reach the source.
+   */
   private static final Duration VALIDITY = Duration.ofSeconds(10);
 
   private final ClusterClient cluster;
-  private final Function<ConsumerRecord<byte[], byte[]>, StoredRecord> reader;
+  private final Function<ConsumerRecord<byte[], byte[]>, StoredRecord> parser;
   private final Map<TopicPartition, Scan> scans = new HashMap<>();
 
-  private record Scan(OvertakenScanner result, long lastLetter, Instant until) {}
+  private record Scan(OvertakenScanner result, long lastDlqOffset, Instant until) {}
 
   SourceScanCache(
-      ClusterClient cluster, Function<ConsumerRecord<byte[], byte[]>, StoredRecord> reader) {
+      ClusterClient cluster, Function<ConsumerRecord<byte[], byte[]>, StoredRecord> parser) {
     this.cluster = cluster;
-    this.reader = reader;
+    this.parser = parser;
   }
 
   /**
@@ -42,18 +48,18 @@ final class SourceScanCache {
     }
     RecordAddress at = stored.location();
     Scan scan = scans.get(at.topicPartition());
-    if (scan == null || at.offset() > scan.lastLetter() || Instant.now().isAfter(scan.until())) {
-      scan = scan(buffered.stream().map(reader).toList());
+    if (scan == null || at.offset() > scan.lastDlqOffset() || Instant.now().isAfter(scan.until())) {
+      scan = scan(buffered.stream().map(parser).toList());
       scans.put(at.topicPartition(), scan);
     }
     return scan.result().findingFor(stored);
   }
 
-  private Scan scan(List<StoredRecord> letters) {
+  private Scan scan(List<StoredRecord> deadLetters) {
     OvertakenScanner scan = new OvertakenScanner(cluster);
-    letters.forEach(scan::add);
+    deadLetters.forEach(scan::add);
     scan.run();
-    long last = letters.get(letters.size() - 1).location().offset();
+    long last = deadLetters.get(deadLetters.size() - 1).location().offset();
     return new Scan(scan, last, Instant.now().plus(VALIDITY));
   }
 }

@@ -18,8 +18,8 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes replays to a plain topic. Nothing there keeps a case, so each record carries its count of
- * replays in a header, and brings it back if it is dead-lettered again.
+ * Writes replays to a plain topic. No case tracks such a record, so it carries its count of replays
+ * in a header, which comes back with it if it is dead-lettered again.
  */
 final class TopicDestination implements ReplayDestination {
   private final String dlq;
@@ -52,11 +52,16 @@ final class TopicDestination implements ReplayDestination {
     return stored;
   }
 
-  /** A writer that drops headers would bring a record back as new, for ever. */
+  /**
+   * In continuous mode, refuses a dead letter that may be an earlier replay that has lost its
+   * count. If the tool that writes the DLQ drops headers, such a record would look new each time,
+   * and be replayed for ever.
+   */
   @Override
   public @Nullable LeftOut checkAccepts(StoredRecord stored) {
-    boolean mayBeOurs = !stored.parsed().originKnown() || stored.id().topic().equals(topic);
-    return !once && stored.replayCount() == 0 && mayBeOurs
+    boolean mayBeEarlierReplay =
+        !stored.parsed().originKnown() || stored.id().topic().equals(topic);
+    return !once && stored.replayCount() == 0 && mayBeEarlierReplay
         ? new LeftOut(
             Reason.MAY_LOOP,
             "It may have come from %s and lost its count of replays, so it could loop: replay it with %s=once"

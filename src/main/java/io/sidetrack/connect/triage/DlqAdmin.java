@@ -36,8 +36,11 @@ import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * One wrapped sink, opened for a tool. It is thread-safe, and sees the cases as they were at the
- * ledger's last {@linkplain JournalView#refresh refresh}.
+ * The entry point through which a tool inspects one wrapped connector and sends it requests. It
+ * works through Kafka alone, so the connector need not be running.
+ *
+ * <p>It is thread-safe. It sees the cases as they were at the journal's last {@linkplain
+ * JournalView#refresh refresh}.
  */
 public final class DlqAdmin implements AutoCloseable {
   private static final int MAX_CAUSES_WITH_EXAMPLE = 100;
@@ -50,23 +53,23 @@ public final class DlqAdmin implements AutoCloseable {
   private final RecordCodecs codecs;
   private final Map<RecordAddress, Failure> exampleFailures = new ConcurrentHashMap<>();
 
-  private DlqAdmin(ClusterClient cluster, JournalView journal, Map<String, ?> registry) {
+  private DlqAdmin(ClusterClient cluster, JournalView journal, Map<String, ?> registrySettings) {
     this.cluster = cluster;
     this.journal = journal;
-    this.codecs = new RecordCodecs(journal.connector().description().formats(), registry);
+    this.codecs = new RecordCodecs(journal.connector().description().formats(), registrySettings);
   }
 
   /**
-   * Reads the sink's journal. The cluster stays the caller's to close.
+   * Reads the connector's journal. The caller still has to close {@code cluster}.
    *
-   * @param registry see {@link RecordCodecs#Codecs}
+   * @param registrySettings the schema registry's URL and credentials; see {@link RecordCodecs}
    */
   public static DlqAdmin open(
-      ClusterClient cluster, WrappedConnector sink, Map<String, ?> registry) {
-    JournalView journal = new JournalView(cluster, sink);
+      ClusterClient cluster, WrappedConnector connector, Map<String, ?> registrySettings) {
+    JournalView journal = new JournalView(cluster, connector);
     try {
       journal.refresh();
-      return new DlqAdmin(cluster, journal, registry);
+      return new DlqAdmin(cluster, journal, registrySettings);
     } catch (RuntimeException e) {
       journal.close();
       throw e;
@@ -89,20 +92,23 @@ public final class DlqAdmin implements AutoCloseable {
     return new StoredRecordReader(cluster);
   }
 
-  /** Whether its consumer group has members. That of a paused connector does. */
+  /** See {@link WrappedConnector#isRunning}. */
   public boolean isRunning() {
     return connector().isRunning(cluster);
   }
 
-  /** Reads one letter for each of the hundred largest causes, unless the last call has. */
+  /**
+   * Counts the open cases. To describe each of the hundred largest causes it reads one example
+   * record, and keeps that record's failure for the next call.
+   */
   public ConnectorStatus status() {
     ConnectorDescription description = connector().description();
     CaseCounts counts = CaseCounts.of(journal.cases(), description.ordering());
-    List<CaseSummary> wanted = counts.exampleCases(MAX_CAUSES_WITH_EXAMPLE);
-    exampleFailures.keySet().retainAll(wanted.stream().map(c -> c.entry().at()).toList());
+    List<CaseSummary> examples = counts.exampleCases(MAX_CAUSES_WITH_EXAMPLE);
+    exampleFailures.keySet().retainAll(examples.stream().map(c -> c.entry().at()).toList());
     recordReader()
         .read(
-            wanted.stream().filter(c -> !exampleFailures.containsKey(c.entry().at())).toList(),
+            examples.stream().filter(c -> !exampleFailures.containsKey(c.entry().at())).toList(),
             stored ->
                 exampleFailures.compute(
                     stored.location(), (at, none) -> stored.failedRecord().failure()));
@@ -111,7 +117,10 @@ public final class DlqAdmin implements AutoCloseable {
     return counts.toStatus(description, isRunning(), holds(), skippedCauses());
   }
 
-  /** The holds, oldest first. Partitions that are held alike, at the same record, share one. */
+  /**
+   * The holds, oldest first. Partitions that are held by the same error at the same record form one
+   * group.
+   */
   public List<ConnectorStatus.HoldGroup> holds() {
     return ConnectorStatus.HoldGroup.group(journal.holdsOfSubscribedTopics());
   }
@@ -121,12 +130,12 @@ public final class DlqAdmin implements AutoCloseable {
     return holds().stream().filter(held -> id.equals(held.hold().record())).findFirst();
   }
 
-  /** What a skip can set aside now. */
+  /** The records and causes that can be skipped at present. */
   public SkipTargets skipTargets() {
     return new SkipTargets(journal);
   }
 
-  /** The skips of causes that are in force. */
+  /** The causes that operators have skipped, and whose skips are still in force. */
   public List<ConnectorStatus.SkippedCause> skippedCauses() {
     Set<ConnectorStatus.SkippedCause> all = new LinkedHashSet<>();
     forEachSkip(
@@ -150,39 +159,42 @@ public final class DlqAdmin implements AutoCloseable {
             });
   }
 
-  /** The open cases that pass, oldest first. It reads letters only if the filter needs them. */
+  /**
+   * The open cases that match the filter, oldest first. The records themselves are read only if the
+   * filter needs their bytes.
+   */
   public List<CaseSummary> select(FilterEvaluator evaluator) {
-    List<CaseSummary> admitted =
+    List<CaseSummary> candidates =
         journal.cases().stream().filter(evaluator.filter()::matchesJournalFields).toList();
     if (!evaluator.filter().needsBytes()) {
-      return admitted;
+      return candidates;
     }
-    List<CaseSummary> passed = new ArrayList<>();
+    List<CaseSummary> selected = new ArrayList<>();
     recordReader()
         .read(
-            admitted,
+            candidates,
             stored -> {
               if (evaluator.test(stored)) {
-                passed.add(requireNonNull(stored.openCase()));
+                selected.add(requireNonNull(stored.openCase()));
               }
             });
-    return passed;
+    return selected;
   }
 
   /**
    * The events about a record, oldest first.
    *
-   * @param since when it was set aside, which shortens the search; 0 if that is not known
+   * @param since when the record was set aside, which shortens the search; 0 if that is not known
    */
   public List<Event> history(RecordAddress id, long since) {
     return histories(Set.of(id), since).getOrDefault(id, List.of());
   }
 
-  /** The same for several records, in one search. */
+  /** Like {@link #history}, for several records in one pass over the events topic. */
   public Map<RecordAddress, List<Event>> histories(Set<RecordAddress> ids, long since) {
     Map<RecordAddress, List<Event>> found = new HashMap<>();
-    try (EventReader feed = events(since - MAX_CLOCK_SKEW.toMillis())) {
-      feed.read(
+    try (EventReader reader = events(since - MAX_CLOCK_SKEW.toMillis())) {
+      reader.read(
           event -> {
             if (event.id() != null && ids.contains(event.id())) {
               found.computeIfAbsent(event.id(), id -> new ArrayList<>()).add(event);
@@ -192,37 +204,44 @@ public final class DlqAdmin implements AutoCloseable {
     return found;
   }
 
-  /** The connector's events from a time on, in epoch milliseconds. */
+  /**
+   * Opens a reader of the connector's events from a time in epoch milliseconds, or from the start
+   * for 0. The caller closes the reader.
+   */
   public EventReader events(long since) {
     return EventReader.since(cluster, connector(), since);
   }
 
-  /** Where the letters lie that were archived at the case limit, and not replayed since. */
+  /**
+   * The DLQ addresses of the dead letters that were archived at the case limit, and have not been
+   * replayed since. It reads the whole events topic.
+   */
   public List<RecordAddress> findArchived() {
-    Map<RecordAddress, RecordAddress> letters = new LinkedHashMap<>();
-    try (EventReader feed = events(0)) {
-      feed.read(
+    Map<RecordAddress, RecordAddress> locationsById = new LinkedHashMap<>();
+    try (EventReader reader = events(0)) {
+      reader.read(
           event -> {
             if (event.outcome() == Event.Outcome.ARCHIVED && event.letter() != null) {
-              letters.put(event.id(), event.letter());
+              locationsById.put(event.id(), event.letter());
             } else if (event.outcome() != null && event.asker() != null) {
-              letters.remove(event.id());
+              locationsById.remove(event.id());
             }
           });
     }
-    letters.keySet().removeIf(id -> !journal.find(id).isEmpty());
-    return List.copyOf(letters.values());
+    locationsById.keySet().removeIf(id -> !journal.find(id).isEmpty());
+    return List.copyOf(locationsById.values());
   }
 
-  /** Builds requests for this sink, without sending them. */
+  /** A factory for callers that write the requests to Kafka themselves, as the reprocessor does. */
   public RequestFactory requestFactory() {
     return new RequestFactory(cluster, connector());
   }
 
   /**
-   * Begins a run of requests.
+   * Opens a session that sends requests and follows their answers. The caller closes the session.
    *
-   * @param perSecond the most to send in a second; 0 for no limit
+   * @param by the operator's name, for the audit trail
+   * @param perSecond the most requests to send in a second; 0 for no limit
    */
   public RequestSession openRequestSession(String by, String reason, double perSecond) {
     return new RequestSession(

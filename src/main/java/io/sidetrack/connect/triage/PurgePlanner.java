@@ -30,13 +30,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * What can be deleted from a sink's retry topics and DLQs. Kafka deletes only from the start of a
- * partition, so the first record that must stay keeps all that follow it.
+ * Works out what can be deleted from a connector's retry topics and DLQs. Kafka deletes only from
+ * the start of a partition, so the first record that must be kept also keeps all that follow it.
+ *
+ * <p>A record must be kept if it is less than a day old, if an open case needs it, if it is a
+ * request that no task has read, or if it was written by a connector whose journal cannot be read.
+ * Archived and foreign dead letters are counted apart, because each may be the last copy of a
+ * record that was never delivered.
  */
 public final class PurgePlanner {
-  /** A letter is written before its journal entry, and a former owner may still be at work. */
+  private static final Logger log = LoggerFactory.getLogger(PurgePlanner.class);
+
+  /**
+   * Younger records are always kept, because the journal may not name them yet. A record is written
+   * before its journal entry, and a partition's former owner may still be writing.
+   */
   private static final Duration MIN_AGE = Duration.ofDays(1);
 
   private static final int MAX_CASES_NAMED = 5;
@@ -48,13 +60,15 @@ public final class PurgePlanner {
   /**
    * The plan for one partition.
    *
-   * @param start its first offset
-   * @param archivedFrom the first archived or foreign letter below the floor, or else the floor
-   * @param archived how many of those there are
-   * @param keepFrom all from here on must stay
-   * @param keptFor why the record at the floor must stay; empty if the floor is the end
-   * @param blockingCases the first of the open cases that keep records older than a day
-   * @param blockingCaseCount how many such cases there are
+   * @param start the partition's first offset
+   * @param archivedFrom the offset of the first archived or foreign dead letter below {@code
+   *     keepFrom}; {@code keepFrom} if there is none
+   * @param archived how many archived or foreign dead letters are below {@code keepFrom}
+   * @param keepFrom the offset of the first record that must be kept
+   * @param end the partition's end offset
+   * @param keptFor why that first record must be kept; empty if no record must be kept
+   * @param blockingCases the ids of the first few open cases that need records older than a day
+   * @param blockingCaseCount how many such cases there are in all
    */
   public record PartitionPlan(
       TopicPartition partition,
@@ -67,119 +81,136 @@ public final class PurgePlanner {
       List<RecordAddress> blockingCases,
       long blockingCaseCount) {
 
-    /** The offset below which all is deleted. */
-    public long deleteBefore(boolean archivedToo) {
-      return archivedToo ? keepFrom : archivedFrom;
+    /** The offset below which every record is deleted. */
+    public long deleteBefore(boolean includeArchived) {
+      return includeArchived ? keepFrom : archivedFrom;
     }
   }
 
   private record NeededRecord(long offset, RecordAddress id) {}
 
-  private PurgePlanner(ClusterClient cluster, Map<String, DlqAdmin> owners) {
+  private PurgePlanner(ClusterClient cluster, Map<String, DlqAdmin> adminsByJournal) {
     this.cluster = cluster;
-    this.adminsByJournal = owners;
+    this.adminsByJournal = adminsByJournal;
   }
 
-  /** Changes nothing. The cases of other sinks that share a DLQ count too. */
+  /**
+   * Plans the purge, and deletes nothing. If other connectors share a DLQ with this one, the
+   * records that their cases need are kept too.
+   */
   public static List<PartitionPlan> plan(
-      ClusterClient cluster, WrappedConnector sink, Instant now) {
+      ClusterClient cluster, WrappedConnector connector, Instant now) {
     Set<String> existing = cluster.listTopics();
-    List<String> topics = retryAndDlqTopics(sink, existing);
+    List<String> topics = retryAndDlqTopics(connector, existing);
     List<TopicPartition> partitions =
         topics.stream().flatMap(topic -> cluster.partitionsOf(topic).stream()).toList();
-    // Before the journals are read, so that a case that moves meanwhile moves above these.
-    Map<TopicPartition, Long> young =
+    // These offsets are read before the journals. If a case moves to another topic in between,
+    // its new record is then above them, and is kept.
+    Map<TopicPartition, Long> recentFrom =
         cluster.offsetsForTime(partitions, now.minus(MIN_AGE).toEpochMilli());
     Map<TopicPartition, Long> ends = cluster.latestOffsets(partitions);
     Map<TopicPartition, Long> starts = cluster.earliestOffsets(partitions);
-    Map<String, DlqAdmin> owners = new HashMap<>();
+    Map<String, DlqAdmin> adminsByJournal = new HashMap<>();
     try {
       for (WrappedConnector each : WrappedConnector.all(cluster)) {
-        if (each.journal().equals(sink.journal())
+        if (each.journal().equals(connector.journal())
             || !Collections.disjoint(topics, retryAndDlqTopics(each, existing))) {
-          owners.put(each.journal(), DlqAdmin.open(cluster, each, Map.of()));
+          adminsByJournal.put(each.journal(), DlqAdmin.open(cluster, each, Map.of()));
         }
       }
-      if (!owners.containsKey(sink.journal())) {
-        throw new TriageException("Cannot read " + sink.journal() + ", so nothing was deleted.");
+      if (!adminsByJournal.containsKey(connector.journal())) {
+        throw new TriageException(
+            "Cannot read " + connector.journal() + ", so nothing was deleted.");
       }
-      PurgePlanner purge = new PurgePlanner(cluster, owners);
+      PurgePlanner purge = new PurgePlanner(cluster, adminsByJournal);
       return partitions.stream()
           .map(
               each ->
                   purge.plan(
                       each,
                       starts.getOrDefault(each, 0L),
-                      young.getOrDefault(each, 0L),
+                      recentFrom.getOrDefault(each, 0L),
                       ends.getOrDefault(each, 0L)))
           .toList();
     } finally {
-      owners.values().forEach(DlqAdmin::close);
+      adminsByJournal.values().forEach(DlqAdmin::close);
     }
   }
 
   /** Deletes what a plan allows. */
   public static void deleteRecords(
-      ClusterClient cluster, List<PartitionPlan> plan, boolean archivedToo) {
+      ClusterClient cluster, List<PartitionPlan> plan, boolean includeArchived) {
     cluster.deleteRecordsBefore(
         plan.stream()
-            .filter(shelf -> shelf.deleteBefore(archivedToo) > shelf.start)
+            .filter(
+                partitionPlan -> partitionPlan.deleteBefore(includeArchived) > partitionPlan.start)
             .collect(
                 Collectors.toMap(
-                    PartitionPlan::partition, shelf -> shelf.deleteBefore(archivedToo))));
+                    PartitionPlan::partition,
+                    partitionPlan -> partitionPlan.deleteBefore(includeArchived))));
   }
 
-  private static List<String> retryAndDlqTopics(WrappedConnector sink, Set<String> existing) {
+  private static List<String> retryAndDlqTopics(WrappedConnector connector, Set<String> existing) {
     return Stream.concat(
-            sink.description().retryTopics().stream(), sink.dlqsAmong(existing).stream())
+            connector.description().retryTopics().stream(), connector.dlqsAmong(existing).stream())
         .toList();
   }
 
-  private PartitionPlan plan(TopicPartition partition, long start, long young, long end) {
-    List<NeededRecord> pins = findNeededRecords(partition, start, young);
-    PartitionScan survey = new PartitionScan();
-    survey.keepFrom = Math.max(start, pins.isEmpty() ? young : pins.get(0).offset);
-    survey.keptFor = pins.isEmpty() ? "less than a day old" : "needed by open cases";
+  private PartitionPlan plan(TopicPartition partition, long start, long recentFrom, long end) {
+    List<NeededRecord> needed = findNeededRecords(partition, start, recentFrom);
+    PartitionScan scan = new PartitionScan();
+    scan.keepFrom = Math.max(start, needed.isEmpty() ? recentFrom : needed.get(0).offset);
+    scan.keptFor = needed.isEmpty() ? "less than a day old" : "needed by open cases";
     try (RangeReader rangeReader = cluster.openRangeReader()) {
-      rangeReader.scan(
-          Map.of(partition, start), Map.of(partition, survey.keepFrom), survey::examine);
+      rangeReader.scan(Map.of(partition, start), Map.of(partition, scan.keepFrom), scan::examine);
     }
-    List<RecordAddress> pinning = pins.stream().map(NeededRecord::id).distinct().toList();
+    log.debug(
+        "A purge keeps {} from offset {}: {}",
+        partition,
+        scan.keepFrom,
+        scan.keepFrom < end ? scan.keptFor : "that is its end");
+    List<RecordAddress> blockingCases = needed.stream().map(NeededRecord::id).distinct().toList();
     return new PartitionPlan(
         partition,
         start,
-        Math.min(survey.archivedFrom, survey.keepFrom),
-        survey.archived,
-        survey.keepFrom,
+        Math.min(scan.archivedFrom, scan.keepFrom),
+        scan.archived,
+        scan.keepFrom,
         end,
-        survey.keepFrom < end ? survey.keptFor : "",
-        pinning.stream().limit(MAX_CASES_NAMED).toList(),
-        pinning.size());
+        scan.keepFrom < end ? scan.keptFor : "",
+        blockingCases.stream().limit(MAX_CASES_NAMED).toList(),
+        blockingCases.size());
   }
 
-  /** The letters and noted requests of open cases within a range, lowest first. */
+  /**
+   * The records within an offset range that open cases need, lowest first: each case's own bytes,
+   * and its pending request.
+   */
   private List<NeededRecord> findNeededRecords(TopicPartition partition, long from, long to) {
-    List<NeededRecord> pins = new ArrayList<>();
-    for (DlqAdmin owner : adminsByJournal.values()) {
-      for (CaseSummary c : owner.journal().cases()) {
+    List<NeededRecord> needed = new ArrayList<>();
+    for (DlqAdmin admin : adminsByJournal.values()) {
+      for (CaseSummary c : admin.journal().cases()) {
         OpenCase.Note note = c.entry().note();
         for (RecordAddress at :
             note == null ? List.of(c.entry().at()) : List.of(c.entry().at(), note.at())) {
           if (at.offset() >= from && at.offset() < to && at.topicPartition().equals(partition)) {
-            pins.add(new NeededRecord(at.offset(), c.id()));
+            needed.add(new NeededRecord(at.offset(), c.id()));
           }
         }
       }
     }
-    pins.sort(Comparator.comparingLong(NeededRecord::offset));
-    return pins;
+    needed.sort(Comparator.comparingLong(NeededRecord::offset));
+    return needed;
   }
 
-  /** The records that the trail shows as dealt with. The lack of a case alone is no evidence. */
-  private Set<RecordAddress> findResolvedIds(DlqAdmin owner) {
+  /**
+   * The ids whose cases the events show as closed other than by archiving. Having no open case does
+   * not prove that a record was dealt with, because an archived record has none either.
+   */
+  private Set<RecordAddress> findResolvedIds(DlqAdmin admin) {
     Set<RecordAddress> ids = new HashSet<>();
-    try (EventReader feed = owner.events(0)) {
-      feed.read(
+    try (EventReader reader = admin.events(0)) {
+      reader.read(
           event -> {
             if (event.outcome() == Event.Outcome.ARCHIVED) {
               ids.remove(event.id());
@@ -191,7 +222,10 @@ public final class PurgePlanner {
     return ids;
   }
 
-  /** Looks at what lies below the open cases for other reasons to keep a record. */
+  /**
+   * Reads the records below the first one that an open case needs, and looks for other reasons to
+   * keep a record.
+   */
   private final class PartitionScan {
     long keepFrom;
     String keptFor = "";
@@ -212,7 +246,8 @@ public final class PurgePlanner {
       if (request == null) {
         examineFailedRecord(stored);
       } else if (isUnread(stored)) {
-        // A skip that has been read needs its request no more: the checkpoint has all of it.
+        // Only an unread request is kept here. Even a skip that is still in force no longer needs
+        // its request, because the checkpoint holds a full copy of the skip.
         Object subject =
             request.causeFingerprint() == null
                 ? stored.id()
@@ -225,12 +260,12 @@ public final class PurgePlanner {
       TopicPartition source = request.id().topicPartition();
       return adminsByJournal.values().stream()
           .filter(
-              owner ->
-                  owner
+              admin ->
+                  admin
                       .connector()
                       .requestPartitionOf(source)
                       .equals(request.location().topicPartition()))
-          .map(owner -> Optional.ofNullable(owner.journal().checkpoints().get(source)))
+          .map(admin -> Optional.ofNullable(admin.journal().checkpoints().get(source)))
           .anyMatch(
               progress ->
                   progress.map(JournalEntry.Progress::requestsFrom).orElse(0L)
@@ -241,21 +276,25 @@ public final class PurgePlanner {
       String writer = stored.failedRecord().connector();
       List<DlqAdmin> writers =
           adminsByJournal.values().stream()
-              .filter(owner -> owner.connector().name().equals(writer))
+              .filter(admin -> admin.connector().name().equals(writer))
               .toList();
       if (writers.isEmpty()) {
         keepAllFrom(
             stored.location().offset(),
-            "connector " + writer + " wrote it, and its journal is not seen");
-      } else if (writers.stream().noneMatch(owner -> isNoLongerNeeded(owner, stored.id()))) {
+            "connector " + writer + " wrote it, and that connector's journal cannot be read");
+      } else if (writers.stream().noneMatch(admin -> isNoLongerNeeded(admin, stored.id()))) {
         countArchived(stored.location().offset());
       }
     }
 
-    private boolean isNoLongerNeeded(DlqAdmin owner, RecordAddress id) {
-      return !owner.journal().find(id).isEmpty()
+    /**
+     * A copy is not needed if the record's open case has its bytes elsewhere, or if its case is
+     * resolved.
+     */
+    private boolean isNoLongerNeeded(DlqAdmin admin, RecordAddress id) {
+      return !admin.journal().find(id).isEmpty()
           || resolvedIdsByJournal
-              .computeIfAbsent(owner.connector().journal(), same -> findResolvedIds(owner))
+              .computeIfAbsent(admin.connector().journal(), same -> findResolvedIds(admin))
               .contains(id);
     }
 

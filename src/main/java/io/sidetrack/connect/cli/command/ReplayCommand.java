@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** The {@code sidetrack replay} command. */
 @Command(
     name = "replay",
     description = "Deliver records again, as they are or corrected, to the sink that refused them.")
@@ -56,7 +57,7 @@ public final class ReplayCommand extends RequestCommand {
   @Option(
       names = "--scan-source",
       description =
-          "For letters with no open case: read the source topic, leave out those whose key has a later record, and replay the rest.")
+          "For dead letters with no open case: read the source topic, leave out those whose key has a later record, and replay the rest.")
   private boolean scanSource;
 
   @Option(
@@ -77,7 +78,7 @@ public final class ReplayCommand extends RequestCommand {
     checkDestination();
     if (scanSource && selectionOptions.topic() == null && !selectionOptions.archived()) {
       throw new BadInputException(
-          "--scan-source goes with --topic or --archived. An open case knows whether it is overtaken.");
+          "--scan-source goes with --topic or --archived. An open case needs no scan, because the journal records whether it is overtaken.");
     }
     if (edit && file != null) {
       throw new BadInputException("Give --edit or --from-file, not both.");
@@ -115,7 +116,8 @@ public final class ReplayCommand extends RequestCommand {
     Set<RecordAddress> named = new HashSet<>(filter.ids());
     if (edit && selection.size() > 0) {
       edits = new ExternalEditor(context.codecs()).edit(selection);
-      // A record that was deleted in the editor is left out on purpose, and is not missing.
+      // A record that the operator deleted in the editor is left out on purpose, so its id must
+      // not be reported as unmatched.
       selection.forEach(stored -> named.remove(stored.id()));
     }
     OvertakenScanner scan = scanSource ? scanSourceTopics(context, selection) : null;

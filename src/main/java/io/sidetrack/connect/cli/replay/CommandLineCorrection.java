@@ -10,7 +10,10 @@ import io.sidetrack.connect.triage.replay.ReplayCorrection;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a replay changes: first the hand edits, then {@code --set}, then the turn into Avro. */
+/**
+ * The correction that the options of {@code sidetrack replay} describe. It applies the operator's
+ * edits, then the {@code --set} rules, and then the conversion to Avro.
+ */
 public record CommandLineCorrection(
     RecordCodecs codecs,
     @Nullable EditedRecords edits,
@@ -18,7 +21,10 @@ public record CommandLineCorrection(
     @Nullable String avroSubject)
     implements ReplayCorrection {
 
-  /** A record that was taken out of the edited file is not replayed. */
+  /**
+   * Whether the record is part of the replay. A record that the operator deleted from the edited
+   * file is not.
+   */
   boolean covers(StoredRecord stored) {
     return edits == null || edits.covers(stored);
   }

@@ -16,7 +16,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Decides, for each selected record, whether it is replayed and with which bytes. */
+/**
+ * The plan of {@code sidetrack replay}. It asks the {@link ReplayPlanner} about each selected
+ * record, and turns the decision into an action that can be previewed or carried out.
+ */
 public final class ReplayCommandPlan implements CommandPlan {
   private final RecordSelection selection;
   private final Set<RecordAddress> named;

@@ -6,23 +6,26 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What a command would do, record by record. The dry run and the real one walk the same steps. */
+/** What a command would do, record by record. A dry run and a real run walk the same plan. */
 public interface CommandPlan {
   /** How many records were selected. */
   int size();
 
-  /** The steps for the first few records. */
+  /** Visits the actions for the first few records, as a preview. */
   void sample(int count, Consumer<PlannedAction> visitor);
 
-  /** Every step, then a refusal for each id that was named and not found. */
+  /**
+   * Visits every action, and then a refusal for each id that the operator named but that matches no
+   * record.
+   */
   void forEach(Consumer<PlannedAction> visitor);
 
-  /** What is to be acted on, for the question that a person confirms. */
+  /** A phrase such as "3 records", for the question that the operator confirms. */
   default String subject() {
     return HumanFormat.count(size(), "record");
   }
 
-  /** Lines that follow the report, on what to do next. */
+  /** Advice on what to do next, which is printed after the report. */
   default List<String> advice(RequestResults outcomes) {
     return List.of();
   }

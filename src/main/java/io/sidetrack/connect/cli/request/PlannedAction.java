@@ -12,15 +12,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What a command has decided about one record, or about a cause. */
 public sealed interface PlannedAction {
-  /** Null for a cause. */
+  /** The record's id; null if the action is about a cause. */
   @Nullable RecordAddress id();
 
-  /** This step as a preview shows it, record by record. */
+  /** This action as a preview shows it, with one entry for each record. */
   default List<? extends PlannedAction> byRecord() {
     return List.of(this);
   }
 
-  /** A discard or a release. */
+  /** A request to discard or release an open case. */
   record DiscardOrRelease(OperatorRequest.Action action, CaseSummary openCase)
       implements PlannedAction {
     @Override
@@ -29,7 +29,7 @@ public sealed interface PlannedAction {
     }
   }
 
-  /** A replay of these bytes. */
+  /** A replay that the planner has approved, with the bytes to deliver. */
   record Replay(StoredRecord item, RecordBytes bytes, boolean allowStale) implements PlannedAction {
     @Override
     public RecordAddress id() {
@@ -52,14 +52,14 @@ public sealed interface PlannedAction {
       return cause.records().stream().map(SkipRecord::new).toList();
     }
 
-    /** The records that it is about, as a phrase. */
+    /** A phrase for the records that the skip applies to. */
     String subject() {
       return "each record of %s that fails alone with cause %s"
           .formatted(String.join(", ", cause.topics()), cause.fingerprint());
     }
   }
 
-  /** The record is left out. Nothing is sent, so the outcome is known. */
+  /** The record is left out. No request is sent, so the result is already known. */
   record LeaveOut(RequestResult result) implements PlannedAction {
     public static LeaveOut unmatched(RecordAddress id) {
       return refused(id, "Nothing matches this id: its case may have closed");

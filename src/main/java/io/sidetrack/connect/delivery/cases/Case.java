@@ -12,8 +12,12 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One state of an open case. A change of state makes a new object and ends the old one, so whoever
- * still holds the old one can tell. It is packed into 72 bytes: a task may hold a million.
+ * An open case in a task's memory, in one of its states. Each change of state creates a new object
+ * with {@link #next} and marks the old object as {@linkplain #ended ended}, so code that still
+ * holds the old object can tell that it is out of date.
+ *
+ * <p>A task may hold a million cases, so the object is packed into 72 bytes: its booleans are bits
+ * of one int, and its fingerprint is an int.
  */
 public final class Case {
   private static final int RETRYING = 1;
@@ -33,11 +37,15 @@ public final class Case {
   private final long since;
 
   /**
-   * When it is next tried. Only {@link RetryQueue} changes this, and not while the case is queued.
+   * When the case is next tried. Only {@link RetryQueue} changes this, and never while the case is
+   * queued.
    */
   long due;
 
-  /** That of its last failure. For a parked case, which has not failed, that of its run. */
+  /**
+   * The fingerprint of the last failure. A parked case has not failed, and has the fingerprint of
+   * the records that failed around it.
+   */
   private int fingerprint;
 
   private int flags;
@@ -45,6 +53,9 @@ public final class Case {
   private @Nullable TopicPartition storedPartition;
   private long storedOffset;
 
+  /**
+   * With {@link #newer}, links the cases of one key in a ring that {@link CasesByKey} maintains.
+   */
   Case older = this;
 
   Case newer = this;
@@ -68,6 +79,10 @@ public final class Case {
     set(TOMBSTONE, tombstone);
   }
 
+  /**
+   * The case's key within its partition: the record's source offset, or a number above all offsets
+   * if a replay opened the case.
+   */
   public long slot() {
     return slot;
   }
@@ -76,7 +91,10 @@ public final class Case {
     return keyHash;
   }
 
-  /** Its neighbours among the cases of its key, in a ring that {@link CasesByKey} keeps. */
+  /**
+   * The next older case of the same key. The cases form a ring, so the oldest case returns the
+   * newest.
+   */
   public Case older() {
     return older;
   }
@@ -101,7 +119,10 @@ public final class Case {
     return c;
   }
 
-  /** The case's next state, whose bytes have no address yet. */
+  /**
+   * Creates the object for the case's next state. The new object has no address until its bytes are
+   * written.
+   */
   public Case next(State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
     Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
     next.flags |= flags & (OVERTAKEN | RELEASED | FREED);
@@ -150,7 +171,10 @@ public final class Case {
         : null;
   }
 
-  /** What probes showed about this error when the case was set aside, or null. */
+  /**
+   * What probes showed about the error with this fingerprint when the case was set aside; null if
+   * they were about another error, or if there were none.
+   */
   public OpenCase.@Nullable Probed probedFor(String error) {
     OpenCase.Probed probed = probed();
     return probed != null && probed.fingerprint().equals(error) ? probed : null;
@@ -168,7 +192,7 @@ public final class Case {
     return is(MAY_BE_LOAD);
   }
 
-  /** Whether it may be tried although the source position has not passed it. */
+  /** Whether the case may be tried even though the source position has not passed its offset. */
   boolean freed() {
     return is(FREED);
   }
@@ -197,7 +221,10 @@ public final class Case {
     set(RELEASED, true);
   }
 
-  /** Whether it is in the {@link RetryQueue}, or has been taken from it and not yet settled. */
+  /**
+   * Whether the case is in the {@link RetryQueue}, or was taken from the queue for an attempt that
+   * has no result yet.
+   */
   public boolean scheduled() {
     return is(SCHEDULED);
   }
@@ -215,7 +242,7 @@ public final class Case {
     set(ENDED, true);
   }
 
-  /** Whether its bytes have been written. */
+  /** Whether the record's bytes have been written to a retry topic or the DLQ. */
   public boolean isWritten() {
     return storedPartition != null;
   }
@@ -227,10 +254,14 @@ public final class Case {
 
   public RecordAddress address() {
     return new RecordAddress(
-        requireNonNull(storedPartition, "the bytes precede the entry"), storedOffset);
+        requireNonNull(storedPartition, "A case has no address until its bytes are written"),
+        storedOffset);
   }
 
-  /** Whether its bytes lie below the first offset that their partition still holds. */
+  /**
+   * Whether the record's bytes have been deleted, given the earliest offset that each partition
+   * still holds.
+   */
   public boolean isDeleted(Map<TopicPartition, Long> earliest) {
     return storedPartition != null && storedOffset < earliest.getOrDefault(storedPartition, 0L);
   }

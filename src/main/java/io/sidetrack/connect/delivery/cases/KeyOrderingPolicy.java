@@ -7,35 +7,46 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The four orderings, for one partition: which cases make a later record of their key wait, and
- * which ones it passes. Waiting is derived from the open cases, so its end is never written and a
- * crash cannot lose it.
+ * Applies the configured {@link Ordering} to one source partition. It says which open cases make a
+ * later record of their key wait, and which cases a delivered record has gone ahead of.
+ *
+ * <p>Whether a record waits is always derived from the open cases. Nothing is written when a wait
+ * ends, so a crash cannot leave a record waiting for ever.
  */
 public final class KeyOrderingPolicy {
   private final Ordering ordering;
+
+  /** The cases that later records of their key wait for. */
   private final CasesByKey blocking = new CasesByKey();
+
+  /**
+   * The dead cases that later records may pass, and that must then be marked as overtaken or closed
+   * as superseded.
+   */
   private final CasesByKey passable = new CasesByKey();
 
   KeyOrderingPolicy(Ordering ordering) {
     this.ordering = ordering;
   }
 
-  /** While this holds, no record's key needs hashing. */
+  /**
+   * Whether no case affects later records, in which case the caller need not hash any record's key.
+   */
   public boolean isEmpty() {
     return blocking.isEmpty() && passable.isEmpty();
   }
 
   void add(Case c) {
-    CasesByKey chains = indexFor(c);
-    if (chains != null) {
-      chains.add(c);
+    CasesByKey index = indexFor(c);
+    if (index != null) {
+      index.add(c);
     }
   }
 
   void remove(Case c) {
-    CasesByKey chains = indexFor(c);
-    if (chains != null) {
-      chains.remove(c);
+    CasesByKey index = indexFor(c);
+    if (index != null) {
+      index.remove(c);
     }
   }
 
@@ -44,7 +55,7 @@ public final class KeyOrderingPolicy {
     return indexFor(c) == blocking;
   }
 
-  /** The key's one blocking case that waits for no other. */
+  /** The key's oldest blocking case, which is the only one that waits for no other case. */
   @Nullable Case oldestBlocking(long keyHash) {
     return blocking.oldest(keyHash);
   }
@@ -61,7 +72,10 @@ public final class KeyOrderingPolicy {
     return first != null && first.slot() < slot;
   }
 
-  /** A sink may ignore a tombstone, so a tombstone stands in for nothing. */
+  /**
+   * Whether a delivered record supersedes the older cases of its key. A tombstone never does,
+   * because a sink may ignore tombstones.
+   */
   public boolean supersedes(boolean tombstone) {
     return ordering == Ordering.LATEST && !tombstone;
   }
@@ -76,8 +90,8 @@ public final class KeyOrderingPolicy {
   }
 
   private static List<Case> addCasesBelow(
-      CasesByKey chains, long keyHash, long slot, List<Case> found) {
-    Case c = chains.oldest(keyHash);
+      CasesByKey index, long keyHash, long slot, List<Case> found) {
+    Case c = index.oldest(keyHash);
     if (c == null) {
       return found;
     }
@@ -96,7 +110,8 @@ public final class KeyOrderingPolicy {
     if (!hasKey || ordering == Ordering.NONE) {
       return null;
     }
-    // Once overtaken, a case has nothing more to learn unless it can still be superseded.
+    // A case that is already overtaken needs no further tracking, except under LATEST, where a
+    // later record can still supersede it.
     return c.overtaken() && ordering != Ordering.LATEST ? null : passable;
   }
 }

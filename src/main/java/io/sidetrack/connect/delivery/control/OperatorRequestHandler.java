@@ -20,8 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Operators ask, and the owner decides. A request is first noted on its case, and carried out once
- * the source commit is past the case: before that, a crash would bring the original record back.
+ * Handles operators' replay, discard and release requests for the partitions that this task owns. A
+ * request takes two steps. {@link #receive} notes it on its case in the journal. {@link
+ * #carryOut(PartitionState)} acts on it once the group's committed offset is past the case. If the
+ * task acted sooner, a crash would make the source deliver the original record again, and undo the
+ * request.
+ *
+ * <p>Each refusal is reported as an event.
  */
 public final class OperatorRequestHandler {
   private static final Logger log = LoggerFactory.getLogger(OperatorRequestHandler.class);
@@ -34,27 +39,28 @@ public final class OperatorRequestHandler {
   }
 
   /**
-   * Notes the request on its case, or refuses it. After a crash it may be given the same one again.
+   * Notes the request on its case, or refuses it. After a crash the same request may be received
+   * again, which does no harm.
    */
-  public void receive(PartitionState<?> partition, StateStore.ReceivedRequest asked) {
-    OperatorRequest request = asked.request();
+  public void receive(PartitionState<?> partition, StateStore.ReceivedRequest received) {
+    OperatorRequest request = received.request();
     FailedRecord failedRecord = request.failedRecord();
     Case c = partition.cases().get(request.slot());
-    Note noted = partition.cases().notes().get(request.slot());
+    Note pending = partition.cases().notes().get(request.slot());
     if (request.slot() == OperatorRequest.NEW_CASE) {
-      openReplayedCase(partition, asked);
+      openReplayedCase(partition, received);
     } else if (c == null) {
       partition
           .caseManager()
           .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
-    } else if (noted != null) {
-      if (!noted.at().equals(asked.address())) {
+    } else if (pending != null) {
+      if (!pending.at().equals(received.address())) {
         partition
             .caseManager()
             .refuse(
                 failedRecord.origin(),
                 failedRecord.requester(),
-                "An earlier " + noted.action() + " is still pending");
+                "An earlier " + pending.action() + " is still pending");
       }
     } else if (!c.isWritten() || !c.address().equals(request.expectedAddress())) {
       partition
@@ -62,7 +68,7 @@ public final class OperatorRequestHandler {
           .refuse(
               failedRecord.origin(),
               failedRecord.requester(),
-              "The case has moved on since this letter: look at it again");
+              "The case has moved on since the request was made: look at it again");
     } else {
       log.debug(
           "Noted a {} of {}, to carry out once the commit is past it",
@@ -78,7 +84,7 @@ public final class OperatorRequestHandler {
               c.slot(),
               new Note(
                   request.action(),
-                  asked.address(),
+                  received.address(),
                   request.allowStale(),
                   tombstone,
                   failedRecord.requester()));
@@ -87,10 +93,10 @@ public final class OperatorRequestHandler {
   }
 
   private static void openReplayedCase(
-      PartitionState<?> partition, StateStore.ReceivedRequest asked) {
-    OperatorRequest request = asked.request();
+      PartitionState<?> partition, StateStore.ReceivedRequest received) {
+    OperatorRequest request = received.request();
     FailedRecord failedRecord = request.failedRecord();
-    long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + asked.address().offset();
+    long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + received.address().offset();
     if (request.action() != OperatorRequest.Action.REPLAY) {
       partition
           .caseManager()
@@ -101,9 +107,12 @@ public final class OperatorRequestHandler {
           .refuse(
               failedRecord.origin(),
               failedRecord.requester(),
-              "A foreign or archived letter may have been overtaken: it needs --allow-stale");
+              "A foreign or archived dead letter may have been overtaken: it needs --allow-stale");
     } else if (partition.cases().get(slot) == null) {
-      partition.caseManager().openReplayedCase(slot, asked.address(), failedRecord.record());
+      log.debug(
+          "Opening a case for the replay of {}, which is a foreign or archived dead letter",
+          failedRecord.origin());
+      partition.caseManager().openReplayedCase(slot, received.address(), failedRecord.record());
     }
   }
 

@@ -9,18 +9,22 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the journal says about a record that is set aside.
+ * What the journal says about a record that is set aside. The component names are the field names
+ * of the stored JSON.
  *
- * @param offset the record's offset at its origin
+ * @param offset the record's offset in its source partition
  * @param keyHash the first eight bytes of the key's SHA-256; {@link #NO_KEY} for a null key
- * @param at where the bytes lie
+ * @param at the address of the record's bytes, in a retry topic or the DLQ
  * @param since when the case was opened, in epoch milliseconds
- * @param due when a retrying case is next tried
- * @param fingerprint of its last failure; null if it has only ever waited
- * @param overtaken whether a later record of its key has reached the sink
- * @param released whether an operator has let the later records of its key go ahead
- * @param note the request that the owner has accepted and not yet carried out
- * @param probed what probes showed about its error; null if it was not set aside after probing
+ * @param due when a retrying case is next tried, in epoch milliseconds
+ * @param fingerprint the fingerprint of the record's last failure; null if the record has only ever
+ *     waited
+ * @param overtaken whether a later record of the same key has reached the sink, or may have
+ * @param released whether an operator has let the later records of the key go ahead
+ * @param tombstone whether the record has a null value
+ * @param note the request that the owning task has accepted and not yet carried out
+ * @param probed what probes showed about the error; null unless the record was set aside after
+ *     probing
  */
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 public record OpenCase(
@@ -39,11 +43,13 @@ public record OpenCase(
 
   public static final long NO_KEY = 0;
 
-  /** Where a case stands. */
+  /** The state of an open case. */
   public enum State {
-    /** It has not failed, and lies behind an older case of its key. */
+    /** The record has not failed. It waits for an older case of its key, or it was parked. */
     WAITING,
+    /** The record is in a retry topic, and is tried again when it is due. */
     RETRYING,
+    /** The record is in the DLQ, and is tried again only if an operator replays it. */
     DEAD;
 
     @JsonValue
@@ -54,20 +60,20 @@ public record OpenCase(
   }
 
   /**
-   * An error that the sink gave for some records while it took others.
+   * An error that the sink gave for some records while it accepted others.
    *
-   * @param fingerprint that of the case's own last failure. For a waiting case, which was parked
-   *     untried, it is that of the failures around it.
-   * @param mayBeLoad whether the error may yet pass by itself, so that the case is retried for a
-   *     day
+   * @param fingerprint the fingerprint of the case's last failure. A parked case was never tried,
+   *     so it has the fingerprint of the records that failed around it.
+   * @param mayBeLoad whether the error may come from overload and pass by itself, in which case the
+   *     record is retried for a day
    */
   public record Probed(String fingerprint, boolean mayBeLoad) {}
 
   /**
-   * A request that is noted on a case.
+   * A request that the owning task has accepted for a case, and has not yet carried out.
    *
-   * @param at where the request lies in {@code retry-1}
-   * @param tombstone whether the bytes of a replay have no value
+   * @param at the address of the request in {@code retry-1}
+   * @param tombstone whether the record to replay has a null value
    */
   public record Note(
       OperatorRequest.Action action,

@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A key or a value, for people.
+ * A record's key or value, decoded for a person to read.
  *
  * @param format avro, json, string, bytes, a converter's alias, or "null"
- * @param json on one line. Text is a JSON string, and so are bytes, in base64.
- * @param problem why it is not shown as the connector would read it, or null
+ * @param json the data as JSON on one line. Text is a JSON string, and bytes are a base64 string.
+ * @param problem why the data could not be decoded as the connector decodes it; null if it could
  */
 public record DisplayedPayload(String format, String json, @Nullable String problem) {
   public JsonNode tree() {
@@ -20,7 +20,7 @@ public record DisplayedPayload(String format, String json, @Nullable String prob
     return JsonTrees.indented(tree());
   }
 
-  /** The JSON, but a string without its quotes and escapes. */
+  /** The JSON, except that a plain string is given without its quotes and escapes. */
   public String text() {
     return json.startsWith("\"") ? tree().asText() : json;
   }

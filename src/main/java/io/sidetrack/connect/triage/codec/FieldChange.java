@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One difference between a record and its correction.
  *
- * @param path such as {@code value.lines[0].amount}
- * @param before JSON, or null if the field was absent
- * @param after JSON, or null if the field is removed
+ * @param path the field's path, such as {@code value.lines[0].amount}
+ * @param before the old value as JSON, or null if the field was absent
+ * @param after the new value as JSON, or null if the correction removes the field
  */
 public record FieldChange(String path, @Nullable String before, @Nullable String after) {
 

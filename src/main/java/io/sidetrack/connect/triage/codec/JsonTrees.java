@@ -23,7 +23,10 @@ import java.math.BigDecimal;
 import java.util.function.ObjIntConsumer;
 import org.apache.kafka.connect.errors.DataException;
 
-/** JSON that people edit. Numbers keep every digit, and what is ambiguous is refused. */
+/**
+ * Reads and writes JSON that people edit. Numbers keep every digit. Ambiguous input, such as a
+ * duplicate field or text after the value, is refused.
+ */
 public final class JsonTrees {
   private static final int MAX_PLAIN_SCALE = 100;
   private static final ObjectMapper MAPPER =
@@ -41,7 +44,10 @@ public final class JsonTrees {
 
   private JsonTrees() {}
 
-  /** Writes 0.00000001 in full, as people type it, and 1e999999 as it is. */
+  /**
+   * A factory that writes decimals in full, as people type them: 0.00000001 and not 1E-8. A number
+   * such as 1e999999 keeps its exponent, because it would be enormous in full.
+   */
   public static JsonFactory factory() {
     return JsonFactory.builder()
         .addDecorator(
@@ -59,7 +65,7 @@ public final class JsonTrees {
   /**
    * Reads one JSON value.
    *
-   * @throws DataException with the place of the fault
+   * @throws DataException if the text is not JSON; the message gives the line and column
    */
   public static JsonNode read(String json) {
     try {
@@ -74,9 +80,10 @@ public final class JsonTrees {
   }
 
   /**
-   * Visits the values of JSON Lines, or of an array, each with the line that it starts on.
+   * Visits each value of a JSON Lines text or of a JSON array, with the number of the line that the
+   * value starts on.
    *
-   * @throws DataException with the place of the fault
+   * @throws DataException if the text is not JSON; the message gives the line and column
    */
   public static void forEach(Reader text, ObjIntConsumer<JsonNode> visitor) throws IOException {
     try (MappingIterator<JsonNode> values = MAPPER.readerFor(JsonNode.class).readValues(text)) {

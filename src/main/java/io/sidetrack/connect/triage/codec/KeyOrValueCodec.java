@@ -23,11 +23,18 @@ import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and corrects the keys, or the values, of one connector's records. Many letters are dead
- * because the connector cannot read them, so those are read as JSON, text or bytes, whichever fits.
- * A correction is still checked against the connector's formats.
+ * Decodes and encodes either the keys or the values of one connector's records.
+ *
+ * <p>Many records are dead letters because the connector's converter cannot read them. So that
+ * people can still see and correct such a record, it is decoded as JSON, text or bytes, whichever
+ * fits. A correction is always checked against the connector's own converter.
  */
 public final class KeyOrValueCodec {
+
+  /**
+   * How long {@link #display} avoids an unreachable registry, so that a list does not wait for a
+   * timeout on every record.
+   */
   private static final Duration REGISTRY_RETRY_INTERVAL = Duration.ofSeconds(30);
 
   private final boolean isKey;
@@ -35,33 +42,37 @@ public final class KeyOrValueCodec {
   private final boolean formatIsGuessed;
   private final RecordCodec fallbackCodec = RecordCodec.of(Map.of(), false);
   private final RecordCodec textCodec = RecordCodec.of(Map.of("formats", "string"), false);
+
+  /** Why the connector's converter could not be created in this process; null if it was. */
   private final @Nullable String converterProblem;
+
   private volatile @Nullable RegistryOutage outage;
 
   private record RegistryOutage(String message, Instant until) {}
 
+  /** Decoded data, with the codec that could read it and so must encode its correction. */
   private record DecodeResult(RecordCodec codec, DecodedData decoded, @Nullable String problem) {}
 
   /** Takes the connector's converter settings, under {@code key.converter} and so on. */
-  KeyOrValueCodec(Map<String, ?> settings, Map<String, ?> registry, boolean isKey) {
+  KeyOrValueCodec(Map<String, ?> settings, Map<String, ?> registrySettings, boolean isKey) {
     this.isKey = isKey;
     String prefix = name() + ".converter";
-    Map<String, Object> own = new HashMap<>();
+    Map<String, Object> converterSettings = new HashMap<>();
     settings.forEach(
         (key, value) -> {
           if (key.startsWith(prefix + ".") && !key.equals(prefix + ".")) {
-            own.put(key.substring(prefix.length() + 1), value);
+            converterSettings.put(key.substring(prefix.length() + 1), value);
           }
         });
-    own.putAll(registry);
+    converterSettings.putAll(registrySettings);
     Object converter = settings.get(prefix);
     RecordCodec codec;
     String problem = null;
     try {
       codec =
           converter == null
-              ? RecordCodec.of(own, isKey)
-              : RecordCodec.forConverter(converter.toString(), own, isKey);
+              ? RecordCodec.of(converterSettings, isKey)
+              : RecordCodec.forConverter(converter.toString(), converterSettings, isKey);
     } catch (KafkaException e) {
       codec = RecordCodec.of(Map.of(), isKey);
       problem = "The " + name() + " converter cannot be set up here: " + e.getMessage();
@@ -77,43 +88,46 @@ public final class KeyOrValueCodec {
   }
 
   /**
-   * The part as Connect data.
+   * The record's key or value as Connect data.
    *
-   * @throws RegistryUnavailableException if it needs a registry that is out of reach
+   * @throws RegistryUnavailableException if it needs a schema registry that is unreachable
    */
   public DecodedData decode(RawRecord record) {
     return decodeWithFallback(record).decoded;
   }
 
-  /** Never fails. Without its registry, Avro is shown as bytes. */
+  /**
+   * The record's key or value for a person to read. This never fails: while the schema registry is
+   * unreachable, Avro is shown as bytes.
+   */
   public DisplayedPayload display(RawRecord record) {
-    RegistryOutage known = outage;
-    DecodeResult reading;
-    if (known != null && Instant.now().isBefore(known.until)) {
-      reading = decodeWithoutConverter(record, known.message);
+    RegistryOutage lastOutage = outage;
+    DecodeResult result;
+    if (lastOutage != null && Instant.now().isBefore(lastOutage.until)) {
+      result = decodeWithoutConverter(record, lastOutage.message);
     } else {
       try {
-        reading = decodeWithFallback(record);
+        result = decodeWithFallback(record);
       } catch (RegistryUnavailableException e) {
         outage =
             new RegistryOutage(
                 String.valueOf(e.getMessage()), Instant.now().plus(REGISTRY_RETRY_INTERVAL));
-        reading = decodeWithoutConverter(record, e.getMessage());
+        result = decodeWithoutConverter(record, e.getMessage());
       }
     }
-    return toDisplayed(reading);
+    return toDisplayed(result);
   }
 
-  private static DisplayedPayload toDisplayed(DecodeResult reading) {
-    DecodedData decoded = reading.decoded;
+  private static DisplayedPayload toDisplayed(DecodeResult result) {
+    DecodedData decoded = result.decoded;
     return new DisplayedPayload(
-        decoded.format(), RecordCodec.toJson(decoded.data()), reading.problem);
+        decoded.format(), RecordCodec.toJson(decoded.data()), result.problem);
   }
 
   private DecodeResult decodeWithFallback(RawRecord record) {
     try {
       DecodedData decoded = connectorCodec.decode(topic(record), headers(record), bytes(record));
-      // Bytes that a sink takes as they are may still be text, which people can read.
+      // A sink that takes raw bytes may still be given text or JSON, which people can read.
       return decoded.format().equals("bytes") || (formatIsGuessed && isBareScalar(decoded))
           ? decodeWithoutConverter(record, converterProblem)
           : new DecodeResult(connectorCodec, decoded, converterProblem);
@@ -137,27 +151,34 @@ public final class KeyOrValueCodec {
         : new DecodeResult(fallbackCodec, decoded, problem);
   }
 
-  /** With no converter to say so, the key 42 is more likely text than a JSON number. */
+  /**
+   * Whether the data parsed as a lone JSON number, string or boolean. Unless a converter says that
+   * it is JSON, a key such as 42 is more likely to be plain text.
+   */
   private static boolean isBareScalar(DecodedData decoded) {
     return decoded.format().equals("json")
         && !decoded.enveloped()
         && !(decoded.value() instanceof Map || decoded.value() instanceof List);
   }
 
-  /** The bytes for an edit of what {@link #display} gave: the same ones, if nothing has changed. */
+  /**
+   * Encodes an edit of the JSON that {@link #display} gave. If the edit changes nothing, the
+   * original bytes are returned.
+   */
   byte @Nullable [] encodeEdit(RawRecord record, JsonNode edit) {
-    DecodeResult reading = decodeWithFallback(record);
-    if (edit.equals(toDisplayed(reading).tree())) {
+    DecodeResult result = decodeWithFallback(record);
+    if (edit.equals(toDisplayed(result).tree())) {
       return bytes(record);
     }
     if (edit.isNull()) {
       return null;
     }
-    String format = reading.decoded.format();
+    String format = result.decoded.format();
     if (!Set.of("string", "bytes", "null").contains(format)) {
-      return encode(record, reading, reading.codec.fromJson(reading.decoded, edit.toString()));
+      return encode(record, result, result.codec.fromJson(result.decoded, edit.toString()));
     }
-    // Text that is replaced with an object, as when broken JSON is mended, is written as JSON.
+    // If text was replaced with an object, as when a person repairs broken JSON, the object is
+    // written as JSON.
     String typed = edit.isTextual() ? edit.asText() : edit.toString();
     return requireReadable(
         record,
@@ -172,14 +193,14 @@ public final class KeyOrValueCodec {
     }
   }
 
-  /** Corrected data, in the format that the part came in. */
+  /** Encodes corrected data in the format that the record's key or value came in. */
   byte @Nullable [] encode(RawRecord record, SchemaAndValue data) {
     return encode(record, decodeWithFallback(record), data);
   }
 
-  private byte @Nullable [] encode(RawRecord record, DecodeResult reading, SchemaAndValue data) {
+  private byte @Nullable [] encode(RawRecord record, DecodeResult result, SchemaAndValue data) {
     return requireReadable(
-        record, reading.codec.encode(topic(record), headers(record), reading.decoded, data));
+        record, result.codec.encode(topic(record), headers(record), result.decoded, data));
   }
 
   byte @Nullable [] encodeAsAvro(String subject, Headers headers, SchemaAndValue data) {

@@ -24,45 +24,52 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes and corrects whole records. It is thread-safe with the built-in formats. What a
- * correction does not touch stays byte for byte. A correction that cannot be made, or that the
- * connector could not read, is a {@code DataException}; a registry out of reach is a {@code
- * RetriableException}.
+ * Decodes and corrects whole records, with one connector's key and value converters. A key or value
+ * that a correction does not change keeps its original bytes. The class is thread-safe with the
+ * built-in formats.
+ *
+ * <p>Its methods throw {@code DataException} if a correction cannot be applied, or if the connector
+ * could not read the result. They throw {@code RetriableException} if the schema registry is
+ * unreachable.
  */
 public final class RecordCodecs implements AutoCloseable {
   private final Map<String, ?> converters;
-  private final Map<String, ?> registry;
+  private final Map<String, ?> registrySettings;
   private @Nullable KeyOrValueCodec key;
   private @Nullable KeyOrValueCodec value;
 
   /**
-   * Sets nothing up until a record is decoded.
+   * Creates no converter until a record is decoded.
    *
-   * @param converters {@code key.converter}, {@code value.converter} and their settings, as {@link
-   *     Description#formats} has them. With none, it reads whatever it can.
-   * @param registry settings for both that win over those, such as {@code schema.registry.url} and
-   *     the credentials, which no journal holds
+   * @param converters {@code key.converter}, {@code value.converter} and their settings, as the
+   *     journal's description of the connector has them. Where no converter is named, the format is
+   *     guessed from the bytes.
+   * @param registrySettings settings that override those of both converters, such as {@code
+   *     schema.registry.url} and the credentials, which the journal never holds
    */
-  public RecordCodecs(Map<String, ?> converters, Map<String, ?> registry) {
+  public RecordCodecs(Map<String, ?> converters, Map<String, ?> registrySettings) {
     this.converters = converters;
-    this.registry = registry;
+    this.registrySettings = registrySettings;
   }
 
   public synchronized KeyOrValueCodec key() {
     if (key == null) {
-      key = new KeyOrValueCodec(converters, registry, true);
+      key = new KeyOrValueCodec(converters, registrySettings, true);
     }
     return key;
   }
 
   public synchronized KeyOrValueCodec value() {
     if (value == null) {
-      value = new KeyOrValueCodec(converters, registry, false);
+      value = new KeyOrValueCodec(converters, registrySettings, false);
     }
     return value;
   }
 
-  /** Takes edits of what {@link KeyOrValueCodec#display} gave. Null leaves that part as it is. */
+  /**
+   * Encodes a person's edits of the JSON that {@link KeyOrValueCodec#display} gave. A null argument
+   * leaves that key or value unchanged.
+   */
   public RecordBytes edit(
       RawRecord record, @Nullable JsonNode newKey, @Nullable JsonNode newValue) {
     RecordBytes recordBytes = record.bytes();
@@ -73,11 +80,12 @@ public final class RecordCodecs implements AutoCloseable {
   }
 
   /**
-   * Runs rules or transforms over the decoded record, whose headers are bytes, and encodes the
-   * result as it came. A change of topic, partition or timestamp is ignored.
+   * Runs repair rules or transforms over the decoded record, and encodes the result in the record's
+   * original format. The correction sees header values as bytes. If it changes the topic, partition
+   * or timestamp, that change is ignored.
    *
    * @param avroSubject if set, the value is written as Avro under this subject's latest schema
-   * @return nothing if the correction gave null
+   * @return nothing if the correction returned null
    */
   public Optional<RecordBytes> correct(
       RawRecord record,
@@ -87,7 +95,7 @@ public final class RecordCodecs implements AutoCloseable {
     if (after == null) {
       return Optional.empty();
     }
-    // Decoded anew, because a transform may change its input in place.
+    // The record is decoded a second time, because a transform may change its input in place.
     SinkRecord before = decodeRecord(record);
     RecordBytes recordBytes = record.bytes();
     Headers headers = headersOf(after);

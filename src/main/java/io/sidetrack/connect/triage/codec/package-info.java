@@ -1,3 +1,7 @@
+/**
+ * Decodes a record's key and value for people to read, and encodes their corrections in the format
+ * that the record came in.
+ */
 @NullMarked
 package io.sidetrack.connect.triage.codec;
 

@@ -17,7 +17,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Counts cases, or the letters of a DLQ that has no cases, by state and by cause. */
+/**
+ * Counts open cases by state and by cause. It can also count the dead letters of a DLQ that has no
+ * journal, such as another tool's. It is not thread-safe.
+ */
 public final class CaseCounts {
   private final Map<String, CauseCounts> byFingerprint = new HashMap<>();
   private final Map<OpenCase.State, Long> byState = new EnumMap<>(OpenCase.State.class);
@@ -54,23 +57,26 @@ public final class CaseCounts {
     }
   }
 
-  /** Counts cases that are in offset order within each source partition. */
+  /** Counts the cases, which must be in offset order within each source partition. */
   public static CaseCounts of(List<CaseSummary> cases, String orderingName) {
     Ordering ordering = Ordering.fromJournal(orderingName);
     CaseCounts counts = new CaseCounts();
     cases.forEach(counts::add);
-    // A waiting record counts once, for the first case in its key's line.
-    Map<Key, long[]> waiting = new HashMap<>();
+    // Each waiting record is counted once, under the cause of the oldest case that blocks its
+    // key.
+    Map<Key, long[]> waitingByKey = new HashMap<>();
     for (CaseSummary c : cases) {
       if (c.state() == OpenCase.State.WAITING) {
-        waiting.computeIfAbsent(new Key(c), key -> new long[1])[0]++;
+        waitingByKey.computeIfAbsent(new Key(c), key -> new long[1])[0]++;
       }
     }
     for (CaseSummary c : cases) {
-      long[] line = waiting.isEmpty() || !c.blocksKey(ordering) ? null : waiting.remove(new Key(c));
-      CauseCounts group = line == null ? null : counts.byFingerprint.get(c.entry().fingerprint());
-      if (line != null && group != null) {
-        group.behind += line[0];
+      long[] waitingForKey =
+          waitingByKey.isEmpty() || !c.blocksKey(ordering) ? null : waitingByKey.remove(new Key(c));
+      CauseCounts group =
+          waitingForKey == null ? null : counts.byFingerprint.get(c.entry().fingerprint());
+      if (waitingForKey != null && group != null) {
+        group.behind += waitingForKey[0];
       }
     }
     return counts;
@@ -84,7 +90,8 @@ public final class CaseCounts {
     if (open.fingerprint() != null) {
       CauseCounts group = count(open.fingerprint(), c.id(), open.state(), open.since());
       group.overtaken += open.overtaken() ? 1 : 0;
-      // A case that is being replayed has its request's letter, which names no failure.
+      // A dead case makes the better example. A retrying case may be a replay, whose bytes are
+      // those of the request and carry no failure headers.
       if (group.exampleCase == null || (group.dead == 1 && c.state() == OpenCase.State.DEAD)) {
         group.exampleCase = c;
         group.example = c.id();
@@ -92,12 +99,15 @@ public final class CaseCounts {
     }
   }
 
-  /** Counts the accepted skip of one record as a request that is not yet carried out. */
+  /**
+   * Counts the accepted skip of a single record as a pending request. The skip of a cause is not
+   * counted.
+   */
   public void add(AcceptedSkip skip) {
     pendingRequests += skip.cause() == null ? 1 : 0;
   }
 
-  /** Counts a letter as dead. */
+  /** Counts a record that was read from a DLQ as a dead letter. */
   public void add(StoredRecord stored) {
     count(OpenCase.State.DEAD, stored.since());
     Failure failure = stored.failedRecord().failure();
@@ -130,11 +140,12 @@ public final class CaseCounts {
     return known == 0 ? time : Math.min(known, time);
   }
 
-  /** A case of each of the largest causes. */
+  /** One example case for each of the largest causes. */
   public List<CaseSummary> exampleCases(int limit) {
     return largestFirst().limit(limit).flatMap(g -> Stream.ofNullable(g.exampleCase)).toList();
   }
 
+  /** Describes a cause with the failure that was read from its example record. */
   public void attachFailure(Failure failure) {
     CauseCounts group = byFingerprint.get(failure.fingerprint());
     if (group != null) {
@@ -142,7 +153,7 @@ public final class CaseCounts {
     }
   }
 
-  /** Largest first. */
+  /** The causes, largest first. */
   public List<ConnectorStatus.Cause> causes() {
     return largestFirst().map(CauseCounts::toCause).toList();
   }
@@ -158,7 +169,7 @@ public final class CaseCounts {
     return byState.getOrDefault(state, 0L);
   }
 
-  /** When the oldest was set aside; 0 if there is none. */
+  /** When the oldest counted record was set aside, in epoch milliseconds; 0 if none was counted. */
   public long oldest() {
     return oldest;
   }

@@ -10,9 +10,18 @@ import io.sidetrack.connect.letter.record.Requester;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** An open case: what the journal knows of a record, without its bytes. */
+/**
+ * An open case as the tools see it: what the journal says about a record, without the record's
+ * bytes.
+ *
+ * @param slot the case's key within its source partition. It is the record's offset, unless the
+ *     case was {@linkplain #openedByReplay opened by a replay}.
+ */
 public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
-  /** Not quite unique: each replay of a foreign or archived letter opens a case under its id. */
+  /**
+   * The record's id. Several cases can share an id, because each replay of a foreign or archived
+   * dead letter opens a new case.
+   */
   public RecordAddress id() {
     return new RecordAddress(source, entry.offset());
   }
@@ -31,21 +40,29 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
   }
 
   /**
-   * Whether a foreign or archived letter opened it, so that its offset is no place to rewind to.
+   * Whether the case was opened by the replay of a foreign or archived dead letter. The task did
+   * not read such a record from the source, so a consumer must not be rewound to its offset.
    */
   public boolean openedByReplay() {
     return slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE;
   }
 
-  /** Whether it was set aside untried, within a run of failures, and not for its key's sake. */
+  /**
+   * Whether the record was set aside untried because the records around it were all failing, and
+   * not because it waits for an older record of its key.
+   */
   public boolean parked() {
     return state() == OpenCase.State.WAITING && entry.probed() != null;
   }
 
-  /** Why its owner would refuse the action as things stand, or null. */
+  /**
+   * Why the task that owns the case would refuse this action at present, or null if it would accept
+   * it.
+   */
   public @Nullable String refusalReason(OperatorRequest.Action action, boolean allowStale) {
     OpenCase.Note note = entry.note();
-    // A pending request may be waiting for a commit that only a skip can bring about.
+    // A skip is allowed despite a pending request, because that request may be waiting for a
+    // commit that only the skip can bring about.
     if (note != null && action != OperatorRequest.Action.SKIP) {
       return "An earlier " + note.action() + " is still pending";
     }
@@ -65,12 +82,12 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
     return null;
   }
 
-  /** A discard, a release or a skip of this case. */
+  /** Builds a request to discard, release or skip this case. */
   public OperatorRequest toRequest(OperatorRequest.Action action, Requester requester) {
     return OperatorRequest.withoutBytes(action, slot, entry.at(), id(), requester);
   }
 
-  /** Whether later records of its key wait for it. */
+  /** Whether later records of the same key wait for this case. */
   boolean blocksKey(Ordering ordering) {
     return ordering.blocksKey(
         entry.keyHash() != OpenCase.NO_KEY, isDead(), entry.released(), entry.overtaken());

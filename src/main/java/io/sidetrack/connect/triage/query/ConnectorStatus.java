@@ -16,12 +16,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a wrapped sink stands. Times are epoch milliseconds, and 0 where there is none.
+ * A snapshot of a wrapped connector: its holds, and its open cases by state and cause. Times are
+ * epoch milliseconds, and are 0 if there is no such case.
  *
  * @param parked how many of the waiting cases are {@linkplain CaseSummary#parked parked}
  * @param oldest when the oldest open case was opened
- * @param oldestWaiting when the record that has waited longest began to
- * @param causes largest first
+ * @param oldestWaiting when the oldest waiting case was opened
+ * @param pendingRequests how many requests the tasks have accepted and not yet carried out
+ * @param causes the causes of the failed cases, largest first
  */
 public record ConnectorStatus(
     String connector,
@@ -38,11 +40,16 @@ public record ConnectorStatus(
     long pendingRequests,
     List<Cause> causes) {
 
-  /** Whether records are moving. Kafka cannot tell a paused connector from a flowing one. */
+  /**
+   * Whether records are moving. A paused connector shows as flowing, because Kafka cannot tell the
+   * two apart.
+   */
   public enum Flow {
     FLOWING,
     HOLDING,
-    /** Its consumer group has no member: it is stopped, failed or deleted. */
+    /**
+     * The connector's consumer group has no member, so the connector is stopped, failed or deleted.
+     */
     NOT_RUNNING;
 
     @JsonValue
@@ -52,28 +59,28 @@ public record ConnectorStatus(
     }
   }
 
-  /** One outage, with the earliest report of it, and the partitions that it holds. */
+  /** The partitions that are held by the same error, with the earliest of their holds. */
   public record HoldGroup(Hold hold, List<TopicPartition> partitions) {
     public static List<HoldGroup> group(Map<TopicPartition, Hold> holds) {
-      Map<List<?>, HoldGroup> alike = new LinkedHashMap<>();
+      Map<List<?>, HoldGroup> groups = new LinkedHashMap<>();
       holds.entrySet().stream()
           .sorted(Comparator.comparingLong(entry -> entry.getValue().since()))
           .forEach(
               entry -> {
                 Hold hold = entry.getValue();
-                alike
+                groups
                     .computeIfAbsent(
                         Arrays.asList(hold.code(), hold.error(), hold.advice(), hold.record()),
                         same -> new HoldGroup(hold, new ArrayList<>()))
                     .partitions
                     .add(entry.getKey());
               });
-      for (HoldGroup held : alike.values()) {
+      for (HoldGroup held : groups.values()) {
         held.partitions.sort(
             Comparator.comparing(TopicPartition::topic)
                 .thenComparingInt(TopicPartition::partition));
       }
-      return List.copyOf(alike.values());
+      return List.copyOf(groups.values());
     }
 
     /** The command that sets the held record aside; null if the hold names none. */
@@ -86,16 +93,17 @@ public record ConnectorStatus(
   /**
    * The skip of a cause, which is in force until the sink next confirms a record of the topic.
    *
-   * @param by who asked for it
+   * @param by the name of the operator who asked for the skip
    */
   public record SkippedCause(String topic, String fingerprint, String by) {}
 
   /**
-   * The records that failed alike.
+   * The counts for the records whose failures have the same fingerprint.
    *
-   * @param behind how many records wait behind them
-   * @param example one of them
-   * @param failure the example's; null if its letter is gone, or beyond the causes that are read
+   * @param behind how many later records wait for these records
+   * @param example the id of one of these records
+   * @param failure the example's failure. It is null if the example's bytes are gone, or if this
+   *     cause is not among the largest, for which examples are read.
    */
   public record Cause(
       String fingerprint,

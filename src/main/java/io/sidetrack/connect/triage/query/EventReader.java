@@ -16,7 +16,10 @@ import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Follows one connector's events. It is not thread-safe. An event may come twice. */
+/**
+ * Reads one connector's events from its events topic, which other connectors may share. A task may
+ * write an event twice, so callers must tolerate duplicates. The class is not thread-safe.
+ */
 public final class EventReader implements AutoCloseable {
   private final ClusterClient cluster;
   private final String topic;
@@ -25,27 +28,29 @@ public final class EventReader implements AutoCloseable {
   private final Map<TopicPartition, Long> nextOffsets;
 
   private EventReader(
-      ClusterClient cluster, WrappedConnector sink, Map<TopicPartition, Long> from) {
+      ClusterClient cluster, WrappedConnector connector, Map<TopicPartition, Long> from) {
     this.cluster = cluster;
-    this.topic = sink.description().eventsTopic();
-    this.connector = sink.name();
+    this.topic = connector.description().eventsTopic();
+    this.connector = connector.name();
     this.nextOffsets = new HashMap<>(from);
     this.rangeReader = cluster.openRangeReader();
   }
 
-  public static EventReader since(ClusterClient cluster, WrappedConnector sink, long time) {
+  public static EventReader since(ClusterClient cluster, WrappedConnector connector, long time) {
     return new EventReader(
         cluster,
-        sink,
-        time <= 0 ? Map.of() : cluster.offsetsForTime(partitions(cluster, sink), time));
+        connector,
+        time <= 0 ? Map.of() : cluster.offsetsForTime(partitions(cluster, connector), time));
   }
 
-  public static EventReader fromNow(ClusterClient cluster, WrappedConnector sink) {
-    return new EventReader(cluster, sink, cluster.latestOffsets(partitions(cluster, sink)));
+  public static EventReader fromNow(ClusterClient cluster, WrappedConnector connector) {
+    return new EventReader(
+        cluster, connector, cluster.latestOffsets(partitions(cluster, connector)));
   }
 
-  private static List<TopicPartition> partitions(ClusterClient cluster, WrappedConnector sink) {
-    return cluster.partitionsOf(sink.description().eventsTopic());
+  private static List<TopicPartition> partitions(
+      ClusterClient cluster, WrappedConnector connector) {
+    return cluster.partitionsOf(connector.description().eventsTopic());
   }
 
   /** Visits the events that have come since the last call, in order, and does not wait for more. */
@@ -64,7 +69,7 @@ public final class EventReader implements AutoCloseable {
     nextOffsets.putAll(ends);
   }
 
-  /** A stray record in the topic must not hide the rest of the trail. */
+  /** Ignores a record that is not an event, so that it cannot hide the rest of the audit trail. */
   private static Optional<Event> parse(byte @Nullable [] value) {
     try {
       return Optional.of(Event.read(value));

@@ -4,12 +4,16 @@ import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A filter at work on many records. Dead letters are odd by nature, so a record for which the
- * expression has no answer is left out and counted, and does not end the search.
+ * Applies a {@link RecordFilter} to many records, and counts those for which its expression cannot
+ * be evaluated. Dead letters are often malformed, so such a record is left out and does not end the
+ * search. The class is not thread-safe.
  */
 public final class FilterEvaluator implements Predicate<StoredRecord> {
+  private static final Logger log = LoggerFactory.getLogger(FilterEvaluator.class);
   private final RecordFilter filter;
   private final RecordCodecs codecs;
   private long evaluated;
@@ -31,10 +35,11 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
       return false;
     }
     try {
-      boolean holds = filter.matchesExpression(stored, codecs);
+      boolean matches = filter.matchesExpression(stored, codecs);
       evaluated++;
-      return holds;
+      return matches;
     } catch (ExpressionException e) {
+      log.debug("Leaving out {}: the filter's expression cannot be evaluated for it", stored.id());
       if (failed++ == 0) {
         firstError = stored.id() + ": " + e.getMessage();
       }
@@ -43,7 +48,8 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
   }
 
   /**
-   * A sentence on the records that the expression had no answer for, or null if there were none.
+   * A sentence about the records for which the expression could not be evaluated, or null if there
+   * were none. It includes an error message, which may quote a record.
    */
   public @Nullable String describeErrors() {
     return failed == 0
@@ -52,7 +58,10 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
             .formatted(failed, evaluated + failed, firstError);
   }
 
-  /** Whether it had an answer for no record, as happens when a field is misspelt. */
+  /**
+   * Whether the expression failed for every record that it was tried on, as happens when a field
+   * name is misspelt.
+   */
   public boolean failedForEveryRecord() {
     return failed > 0 && evaluated == 0;
   }

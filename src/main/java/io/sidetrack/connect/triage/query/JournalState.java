@@ -26,15 +26,22 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
-/** What a journal's entries add up to. It is lean enough for a million cases. */
+/**
+ * The state that results from applying a journal's entries in order: the open cases, the holds and
+ * the checkpoints. Entries that a former owner wrote late are ignored. Cases share their strings,
+ * so that a million fit in a tool's memory. The class is not thread-safe.
+ */
 final class JournalState {
   final Map<TopicPartition, Hold> holds = new HashMap<>();
   final Map<TopicPartition, JournalEntry.Progress> checkpoints = new HashMap<>();
 
-  /** Where each source partition's newest dead letter lies, even if its case has closed. */
+  /** The DLQ address of each source partition's newest dead letter, even if its case has closed. */
   final Map<TopicPartition, RecordAddress> newestDeadLetters = new HashMap<>();
 
-  /** The askers' ids of the skips that checkpoints have listed, finished ones included. */
+  /**
+   * The requester ids of all the skips that each partition's checkpoints have listed, including
+   * skips that have finished.
+   */
   final Map<TopicPartition, Set<String>> skipRequesterIds = new HashMap<>();
 
   private final EpochFilter epochFilter = new EpochFilter();
@@ -71,21 +78,22 @@ final class JournalState {
     }
   }
 
-  private void apply(PartitionCases book, JournalEntry.CaseEntry entry) {
-    OpenCase open = entry.openCase();
-    if (open != null) {
-      CaseSummary c = new CaseSummary(book.source, entry.slot(), withInternedStrings(open));
-      book.bySlot.put(c.slot(), c);
+  private void apply(PartitionCases partition, JournalEntry.CaseEntry entry) {
+    OpenCase openCase = entry.openCase();
+    if (openCase != null) {
+      CaseSummary c =
+          new CaseSummary(partition.source, entry.slot(), withInternedStrings(openCase));
+      partition.bySlot.put(c.slot(), c);
       if (c.state() == OpenCase.State.DEAD) {
         newestDeadLetters.merge(
-            book.source, open.at(), (last, at) -> isAtOrAfter(last, at) ? last : at);
+            partition.source, openCase.at(), (last, at) -> isAtOrAfter(last, at) ? last : at);
       }
       if (c.openedByReplay()) {
         replaySlotsById.computeIfAbsent(c.id(), id -> new TreeSet<>()).add(c.slot());
       }
       return;
     }
-    CaseSummary closed = book.bySlot.remove(entry.slot());
+    CaseSummary closed = partition.bySlot.remove(entry.slot());
     if (closed != null && closed.openedByReplay()) {
       replaySlotsById.computeIfPresent(
           closed.id(),
@@ -93,25 +101,26 @@ final class JournalState {
     }
   }
 
-  static boolean isAtOrAfter(RecordAddress last, RecordAddress letter) {
-    return last.offset() >= letter.offset()
-        && last.topicPartition().equals(letter.topicPartition());
+  static boolean isAtOrAfter(RecordAddress last, RecordAddress location) {
+    return last.offset() >= location.offset()
+        && last.topicPartition().equals(location.topicPartition());
   }
 
-  private OpenCase withInternedStrings(OpenCase open) {
+  private OpenCase withInternedStrings(OpenCase openCase) {
     return new OpenCase(
-        open.offset(),
-        open.state(),
-        open.keyHash(),
-        new RecordAddress(intern(open.at().topic()), open.at().partition(), open.at().offset()),
-        open.since(),
-        open.due(),
-        open.fingerprint() == null ? null : intern(open.fingerprint()),
-        open.overtaken(),
-        open.released(),
-        open.tombstone(),
-        open.note(),
-        open.probed());
+        openCase.offset(),
+        openCase.state(),
+        openCase.keyHash(),
+        new RecordAddress(
+            intern(openCase.at().topic()), openCase.at().partition(), openCase.at().offset()),
+        openCase.since(),
+        openCase.due(),
+        openCase.fingerprint() == null ? null : intern(openCase.fingerprint()),
+        openCase.overtaken(),
+        openCase.released(),
+        openCase.tombstone(),
+        openCase.note(),
+        openCase.probed());
   }
 
   private String intern(String name) {
@@ -119,8 +128,8 @@ final class JournalState {
   }
 
   NavigableMap<Long, CaseSummary> casesOf(TopicPartition source) {
-    PartitionCases book = casesByPartition.get(source);
-    return book == null ? Collections.emptyNavigableMap() : book.bySlot;
+    PartitionCases partition = casesByPartition.get(source);
+    return partition == null ? Collections.emptyNavigableMap() : partition.bySlot;
   }
 
   List<CaseSummary> find(RecordAddress id) {
@@ -132,27 +141,31 @@ final class JournalState {
   }
 
   /**
-   * A merge and not a sort: whatever the workers' clocks said, a key's records must be replayed in
-   * offset order. By age, the letters also lie roughly in the order in which they were written.
+   * All open cases, oldest first. The partitions are merged and not sorted, because a key's records
+   * must be replayed in offset order even if the workers' clocks disagree. Ordering by age also
+   * keeps the records roughly in the order in which they were written, which makes them quick to
+   * read.
    */
   List<CaseSummary> oldestFirst() {
-    Queue<MergeCursor> heads =
+    Queue<MergeCursor> cursors =
         new PriorityQueue<>(
-            Comparator.comparingLong((MergeCursor head) -> head.first.entry().since())
-                .thenComparing(head -> head.first.source().topic())
-                .thenComparingInt(head -> head.first.source().partition()));
-    casesByPartition.values().forEach(book -> offer(heads, book.bySlot.values().iterator()));
+            Comparator.comparingLong((MergeCursor cursor) -> cursor.first.entry().since())
+                .thenComparing(cursor -> cursor.first.source().topic())
+                .thenComparingInt(cursor -> cursor.first.source().partition()));
+    casesByPartition
+        .values()
+        .forEach(partition -> offer(cursors, partition.bySlot.values().iterator()));
     List<CaseSummary> all = new ArrayList<>();
-    for (MergeCursor head = heads.poll(); head != null; head = heads.poll()) {
-      all.add(head.first);
-      offer(heads, head.rest);
+    for (MergeCursor cursor = cursors.poll(); cursor != null; cursor = cursors.poll()) {
+      all.add(cursor.first);
+      offer(cursors, cursor.rest);
     }
     return all;
   }
 
-  private static void offer(Queue<MergeCursor> heads, Iterator<CaseSummary> cases) {
+  private static void offer(Queue<MergeCursor> cursors, Iterator<CaseSummary> cases) {
     if (cases.hasNext()) {
-      heads.add(new MergeCursor(cases.next(), cases));
+      cursors.add(new MergeCursor(cases.next(), cases));
     }
   }
 }

@@ -23,13 +23,21 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A journal, folded into its open cases. It changes only in {@link #refresh}, which reads just what
- * is new. It is thread-safe, and hands out copies.
+ * A tool's view of a connector's journal: the open cases, the holds and the checkpoints. The view
+ * changes only in {@link #refresh}, which reads just the new entries. It is thread-safe, and
+ * returns copies.
  */
 public final class JournalView implements AutoCloseable {
-  /** Well within the day for which the journal keeps the tombstone of a closed case. */
+  private static final Logger log = LoggerFactory.getLogger(JournalView.class);
+
+  /**
+   * After this long without a refresh, the journal is read again from its start. Otherwise the view
+   * could miss the tombstone of a closed case, which the journal keeps for only a day.
+   */
   private static final Duration MAX_REFRESH_GAP = Duration.ofHours(12);
 
   private final ClusterClient cluster;
@@ -42,9 +50,9 @@ public final class JournalView implements AutoCloseable {
   private long version;
   private @Nullable List<CaseSummary> oldestFirst;
 
-  public JournalView(ClusterClient cluster, WrappedConnector sink) {
+  public JournalView(ClusterClient cluster, WrappedConnector connector) {
     this.cluster = cluster;
-    this.connector = sink;
+    this.connector = connector;
     this.rangeReader = cluster.openRangeReader();
   }
 
@@ -57,6 +65,7 @@ public final class JournalView implements AutoCloseable {
             .orElseThrow(() -> new TriageException("The journal " + journal + " was deleted."));
     Instant now = Instant.now();
     if (!topic.topicId().equals(journalId) || now.isAfter(lastRefresh.plus(MAX_REFRESH_GAP))) {
+      log.debug("Reading the journal {} from its start", journal);
       state = new JournalState();
       nextOffsets = Map.of();
       journalId = topic.topicId();
@@ -72,7 +81,8 @@ public final class JournalView implements AutoCloseable {
     }
     version++;
     oldestFirst = null;
-    // A scan that fails leaves the positions where the fold stands, so no entry is taken twice.
+    // The offsets advance with each entry, so that no entry is applied twice after a failed
+    // scan.
     Map<TopicPartition, Long> reached = new HashMap<>(nextOffsets);
     nextOffsets = reached;
     rangeReader.scan(
@@ -96,12 +106,12 @@ public final class JournalView implements AutoCloseable {
     }
   }
 
-  /** The sink, with the newest description that has been read. */
+  /** The connector, with the newest description that has been read. */
   public synchronized WrappedConnector connector() {
     return connector;
   }
 
-  /** Grows whenever the content may have changed: a key for caches. */
+  /** A number that grows whenever the content may have changed, for use as a cache key. */
   public synchronized long version() {
     return version;
   }
@@ -114,17 +124,20 @@ public final class JournalView implements AutoCloseable {
     return oldestFirst;
   }
 
-  /** The open cases of an id: nearly always one, or none. */
+  /**
+   * The open cases that have this id. There is more than one only after repeated replays of a
+   * foreign or archived dead letter.
+   */
   public synchronized List<CaseSummary> find(RecordAddress id) {
     return state.find(id);
   }
 
-  /** The case as it stands now, unless it has closed. */
+  /** The present state of a case that was read earlier; nothing if the case has closed. */
   public synchronized Optional<CaseSummary> current(CaseSummary earlier) {
     return Optional.ofNullable(state.casesOf(earlier.source()).get(earlier.slot()));
   }
 
-  /** The later cases of its key that wait for this one, in order. */
+  /** The later cases of the same key that wait for this case, in offset order. */
   public synchronized List<CaseSummary> casesWaitingFor(CaseSummary c) {
     return blocksKey(c)
         ? casesWithSameKey(c, state.casesOf(c.source()).tailMap(c.slot(), false))
@@ -133,7 +146,7 @@ public final class JournalView implements AutoCloseable {
         : List.of();
   }
 
-  /** The first case of its key, if this one has to wait for it. */
+  /** The oldest case of the same key that this case has to wait for, if there is one. */
   public synchronized Optional<CaseSummary> caseBlocking(CaseSummary c) {
     return casesWithSameKey(c, state.casesOf(c.source()).headMap(c.slot(), false))
         .filter(this::blocksKey)
@@ -164,19 +177,20 @@ public final class JournalView implements AutoCloseable {
     return holds;
   }
 
-  /** How far each source partition's owner has come. */
+  /** The last checkpoint of each source partition. */
   public synchronized Map<TopicPartition, JournalEntry.Progress> checkpoints() {
     return Map.copyOf(state.checkpoints);
   }
 
-  /** Whether a checkpoint of the partition has ever listed a skip by this asker. */
+  /** Whether a checkpoint of the partition has ever listed a skip by this requester. */
   public synchronized boolean hasAcceptedSkip(TopicPartition source, Requester requester) {
     return state.skipRequesterIds.getOrDefault(source, Set.of()).contains(requester.id());
   }
 
   /**
-   * Joins a letter that was read from a topic to its case, if it has one. A letter is written just
-   * before its journal entry, so a very new one may have none yet.
+   * Adds its open case to a record that was read from a topic. If the case names another copy of
+   * the record, this copy is marked as outdated. A very new record may have no case yet, because it
+   * is written just before its journal entry.
    */
   public synchronized StoredRecord attachCase(StoredRecord stored) {
     List<CaseSummary> cases = stored.parsed().originKnown() ? state.find(stored.id()) : List.of();
@@ -192,8 +206,9 @@ public final class JournalView implements AutoCloseable {
   }
 
   /**
-   * Whether the journal has named this dead letter of ours, or a later one of its source partition.
-   * If not, its entry may be on its way, or was compacted away over a day ago.
+   * Whether the journal has named this dead letter, or a later dead letter of the same source
+   * partition. If it has not, either the entry is about to be written, or the case closed over a
+   * day ago and its entries were compacted away.
    */
   public synchronized boolean hasCaughtUpWith(StoredRecord stored) {
     RecordAddress last = state.newestDeadLetters.get(stored.id().topicPartition());

@@ -19,12 +19,14 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which records are wanted. Every part that is set must hold.
+ * Which records a command is about. A record must meet every criterion that is set; an empty set or
+ * text, a time of 0 and a null expression match every record.
  *
  * @param causes fingerprints, or their first digits
- * @param states a letter with no case counts as dead
- * @param since set aside at or after this time, in epoch milliseconds
- * @param text found in the id, key, value, headers or error, in any letter case
+ * @param states the case states to match. A record with no case counts as dead.
+ * @param since matches records set aside at or after this time, in epoch milliseconds
+ * @param where a CEL condition
+ * @param text searched for in the id, key, value, headers and error, ignoring upper and lower case
  */
 public record RecordFilter(
     Set<RecordAddress> ids,
@@ -49,7 +51,8 @@ public record RecordFilter(
   /**
    * Compiles a condition that a person has just typed.
    *
-   * @throws ExpressionException if it is wrong, or reads a field that {@code error} never has
+   * @throws ExpressionException if the condition is invalid, or reads a field that {@code error}
+   *     never has
    */
   public static Expression compileCondition(String source) {
     Expression condition = Expression.compileCondition(source);
@@ -57,7 +60,7 @@ public record RecordFilter(
     return condition;
   }
 
-  /** A sentence for each read by {@code where} of a field that {@code error} never has. */
+  /** One message for each place where the condition reads a field that {@code error} never has. */
   public List<String> unknownErrorFields() {
     return where == null
         ? List.of()
@@ -88,32 +91,30 @@ public record RecordFilter(
     return new RecordFilter(ids, causes, states, since, where, text);
   }
 
-  /** Whether the journal alone cannot answer it. */
+  /** Whether the filter needs the records' bytes, so that the journal alone cannot answer it. */
   public boolean needsBytes() {
     return where != null || !text.isEmpty();
   }
 
-  /** Whether the parts that need no bytes hold. */
+  /** Whether the case meets the criteria that need no bytes: id, cause, state and time. */
   public boolean matchesJournalFields(CaseSummary c) {
     return matchesFields(c.id(), c.entry().fingerprint(), c.state(), c.entry().since());
   }
 
   /**
-   * Whether every part holds.
+   * Whether the record meets every criterion.
    *
-   * @throws ExpressionException if {@code where} has no answer for this record
-   * @throws RetriableException if it needs a schema registry that is out of reach
+   * @throws ExpressionException if {@code where} cannot be evaluated for this record
+   * @throws RetriableException if decoding needs a schema registry that is unreachable
    */
   public boolean matches(StoredRecord stored, RecordCodecs codecs) {
     return matchesAllButExpression(stored, codecs) && matchesExpression(stored, codecs);
   }
 
-  /** Whether the expression holds. */
   boolean matchesExpression(StoredRecord stored, RecordCodecs codecs) {
     return where == null || where.test(bindingsOf(stored, codecs));
   }
 
-  /** Whether every part but the expression holds. */
   boolean matchesAllButExpression(StoredRecord stored, RecordCodecs codecs) {
     OpenCase.State state =
         stored.openCase() == null ? OpenCase.State.DEAD : stored.openCase().state();
@@ -124,11 +125,11 @@ public record RecordFilter(
   }
 
   private boolean matchesFields(
-      RecordAddress id, @Nullable String cause, OpenCase.State state, long began) {
+      RecordAddress id, @Nullable String cause, OpenCase.State state, long setAsideAt) {
     return (ids.isEmpty() || ids.contains(id))
         && (causes.isEmpty() || (cause != null && causes.stream().anyMatch(cause::startsWith)))
         && (states.isEmpty() || states.contains(state))
-        && began >= since;
+        && setAsideAt >= since;
   }
 
   private static Stream<String> searchableTexts(StoredRecord stored, RecordCodecs codecs) {
@@ -147,7 +148,10 @@ public record RecordFilter(
         Stream.of(codecs.key(), codecs.value()).map(part -> part.display(stored.record()).text()));
   }
 
-  /** The error has the fields that a verdict's rule sees, as far as a letter keeps them. */
+  /**
+   * The variables of the condition. {@code error} has the same fields as in a verdict rule, as far
+   * as the record's headers have kept them.
+   */
   private static RecordVariables bindingsOf(StoredRecord stored, RecordCodecs codecs) {
     RawRecord record = stored.record();
     Failure failure = requireNonNullElse(stored.failedRecord().failure(), NO_FAILURE);

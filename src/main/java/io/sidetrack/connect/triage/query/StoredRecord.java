@@ -17,10 +17,12 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A letter as it was read from a topic, whoever wrote it.
+ * A failed record as a tool has read it from a retry topic or a DLQ. Sidetrack or another tool may
+ * have written it.
  *
- * @param location where it lies
- * @param openCase null for a foreign or archived letter, and for one whose case has closed
+ * @param location the topic, partition and offset that the record was read from
+ * @param openCase null for a foreign or archived dead letter, for an outdated copy, and if the case
+ *     has closed
  */
 public record StoredRecord(
     RecordAddress location,
@@ -28,45 +30,53 @@ public record StoredRecord(
     @Nullable CaseSummary openCase,
     CopyStatus copyStatus) {
 
-  /** What this copy of the record is worth. */
+  /**
+   * Whether this copy of the record can be replayed. A record gets a new copy each time it is set
+   * aside.
+   */
   public enum CopyStatus {
     CURRENT,
-    /** The record has an open case, whose bytes lie elsewhere. */
+    /** The record has an open case, which names another copy. */
     OUTDATED,
-    /** The bytes were deleted or are damaged. The letter is empty but for its origin. */
+    /**
+     * The bytes were deleted or are damaged. The record is an empty placeholder that has only an
+     * id.
+     */
     GONE
   }
 
   /**
-   * Reads a record of any DLQ. {@link JournalView#attachCase} finds its case.
+   * Parses a record of any DLQ. The result has no case until {@link JournalView#attachCase} finds
+   * it.
    *
-   * @param originTopic for letters that name none
-   * @throws NewerFormatException if a later release wrote it
+   * @param originTopic the source topic to assume if the record's headers name none
+   * @throws NewerFormatException if a later release wrote the record
    */
   public static StoredRecord of(
       ConsumerRecord<byte[], byte[]> record, @Nullable String originTopic) {
-    RecordAddress at = new RecordAddress(record.topic(), record.partition(), record.offset());
+    RecordAddress location = new RecordAddress(record.topic(), record.partition(), record.offset());
     try {
       return new StoredRecord(
-          at, DeadLetterParser.parse(record, originTopic), null, CopyStatus.CURRENT);
+          location, DeadLetterParser.parse(record, originTopic), null, CopyStatus.CURRENT);
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException damaged) {
-      return gone(at, at, null);
+      return gone(location, location, null);
     }
   }
 
-  static StoredRecord gone(RecordAddress at, RecordAddress id, @Nullable CaseSummary openCase) {
+  static StoredRecord gone(
+      RecordAddress location, RecordAddress id, @Nullable CaseSummary openCase) {
     RawRecord empty =
         new RawRecord(
             id,
             RawRecord.NO_TIMESTAMP,
             TimestampType.NO_TIMESTAMP_TYPE,
             new RecordBytes(null, null, List.of()));
-    DeadLetterParser.ParsedDeadLetter found =
+    DeadLetterParser.ParsedDeadLetter parsed =
         new DeadLetterParser.ParsedDeadLetter(
             FailedRecord.of(empty, "", 0), DlqHeaderFormat.SIDETRACK, true, true);
-    return new StoredRecord(at, found, openCase, CopyStatus.GONE);
+    return new StoredRecord(location, parsed, openCase, CopyStatus.GONE);
   }
 
   public RecordAddress id() {
@@ -82,9 +92,9 @@ public record StoredRecord(
   }
 
   /**
-   * The decoded record as a correction should see it. If the letter does not say where it came
-   * from, the record has no original partition, so that no expression takes the letter's own place
-   * in the DLQ for {@code partition} and {@code offset}.
+   * The decoded record as a correction should see it. If the headers do not say where the record
+   * came from, its original partition is removed. Otherwise an expression would mistake the
+   * record's position in the DLQ for its source {@code partition} and {@code offset}.
    */
   public SinkRecord forCorrection(SinkRecord decoded) {
     if (parsed.originKnown()) {
@@ -106,12 +116,12 @@ public record StoredRecord(
         decoded.originalKafkaOffset());
   }
 
-  /** When it was set aside, in epoch milliseconds. */
+  /** When the record was set aside, in epoch milliseconds. */
   public long since() {
     return openCase == null ? failedRecord().firstFailure() : openCase.entry().since();
   }
 
-  /** Of its last failure; null if it has only ever waited. */
+  /** The fingerprint of the record's last failure; null if the record has only ever waited. */
   public @Nullable String fingerprint() {
     Failure failure = failedRecord().failure();
     if (failure != null) {

@@ -17,7 +17,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Reads letters from retry topics and DLQs, a few at a time. Each call has a client of its own. */
+/**
+ * Reads failed records from retry topics and DLQs, in batches of bounded size. Each call opens its
+ * own consumer, so the class is thread-safe.
+ */
 public final class StoredRecordReader {
   private static final int FIRST_BATCH = 50;
   private static final int LARGEST_BATCH = 2000;
@@ -29,19 +32,25 @@ public final class StoredRecordReader {
     this.cluster = cluster;
   }
 
-  /** Visits each case's letter, in the order given. One whose bytes are gone is visited too. */
+  /**
+   * Visits each case's record, in the order given. If a case's bytes are gone, the visitor gets a
+   * placeholder with the status {@code GONE}.
+   */
   public void read(List<CaseSummary> cases, Consumer<StoredRecord> visitor) {
     fetch(cases, c -> c.entry().at(), (c, record) -> visitor.accept(recordOfCase(c, record)));
   }
 
-  /** The letters of a few cases, such as a page of them. */
+  /** Reads the cases' records into memory, so it suits only a few cases, such as one page. */
   public List<StoredRecord> read(List<CaseSummary> cases) {
     List<StoredRecord> items = new ArrayList<>();
     read(cases, items::add);
     return items;
   }
 
-  /** Visits the letters at these addresses, in the order given, leaving out those that are gone. */
+  /**
+   * Visits the records at these addresses, in the order given. Records that have been deleted are
+   * left out.
+   */
   public void readAt(
       List<RecordAddress> addresses, @Nullable String originTopic, Consumer<StoredRecord> visitor) {
     fetch(
@@ -52,9 +61,9 @@ public final class StoredRecordReader {
   }
 
   /**
-   * Visits every letter that a topic holds now, whoever wrote it.
+   * Visits every record that a topic holds now, whichever tool wrote it.
    *
-   * @param originTopic for letters that name none
+   * @param originTopic the source topic to assume for records whose headers name none
    */
   public void scan(String topic, @Nullable String originTopic, Consumer<StoredRecord> visitor) {
     Map<TopicPartition, Long> ends = cluster.latestOffsets(requirePartitions(cluster, topic));
@@ -64,7 +73,11 @@ public final class StoredRecordReader {
     }
   }
 
-  /** The partitions of a topic that has to exist. */
+  /**
+   * The partitions of a topic.
+   *
+   * @throws TriageException if the topic does not exist
+   */
   public static List<TopicPartition> requirePartitions(ClusterClient cluster, String topic) {
     List<TopicPartition> partitions = cluster.partitionsOf(topic);
     if (partitions.isEmpty()) {
@@ -99,7 +112,10 @@ public final class StoredRecordReader {
     }
   }
 
-  /** In a topic that was re-created, another record may lie at the case's address. */
+  /**
+   * Also compares the ids, because a topic that was re-created may have another record at the
+   * case's address.
+   */
   private static StoredRecord recordOfCase(
       CaseSummary c, Optional<ConsumerRecord<byte[], byte[]>> record) {
     return record

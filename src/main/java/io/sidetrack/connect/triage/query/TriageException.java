@@ -2,7 +2,10 @@ package io.sidetrack.connect.triage.query;
 
 import org.apache.kafka.connect.errors.ConnectException;
 
-/** What was asked cannot be done. The message is one line, with the cause and the fix. */
+/**
+ * A tool cannot do what the user asked, for example because a connector or topic does not exist.
+ * The message is one line, which gives the cause and the fix.
+ */
 public final class TriageException extends ConnectException {
   private static final long serialVersionUID = 1L;
 

@@ -16,7 +16,7 @@ import org.apache.kafka.common.TopicPartition;
 public record WrappedConnector(String journal, ConnectorDescription description) {
   private static final int NAMES_SHOWN = 10;
 
-  /** Every wrapped sink whose journal the client may read, by name. */
+  /** Every wrapped connector whose journal the client may read, sorted by name. */
   public static List<WrappedConnector> all(ClusterClient cluster) {
     return JournalLocator.listDescriptions(cluster).entrySet().stream()
         .map(found -> new WrappedConnector(found.getKey(), found.getValue()))
@@ -25,24 +25,27 @@ public record WrappedConnector(String journal, ConnectorDescription description)
   }
 
   /**
-   * Finds a sink by its connector's name, or by its journal topic.
+   * Finds a wrapped connector by its name, or by the name of its journal topic.
    *
-   * @throws TriageException if there is none, or more than one
+   * @throws TriageException if no connector matches, or if several do
    */
   public static WrappedConnector find(ClusterClient cluster, String name) {
-    String usual = TopicLayout.journalTopicOf(name);
-    if (cluster.listTopics().contains(usual)) {
-      Optional<ConnectorDescription> found = JournalLocator.readDescription(cluster, usual);
+    String defaultJournal = TopicLayout.journalTopicOf(name);
+    if (cluster.listTopics().contains(defaultJournal)) {
+      Optional<ConnectorDescription> found =
+          JournalLocator.readDescription(cluster, defaultJournal);
       if (found.isPresent() && found.get().connector().equals(name)) {
-        return new WrappedConnector(usual, found.get());
+        return new WrappedConnector(defaultJournal, found.get());
       }
     }
     List<WrappedConnector> all = all(cluster);
     List<WrappedConnector> named =
-        all.stream().filter(sink -> sink.name().equals(name) || sink.journal.equals(name)).toList();
+        all.stream()
+            .filter(connector -> connector.name().equals(name) || connector.journal.equals(name))
+            .toList();
     if (named.size() > 1) {
       throw new TriageException(
-          "Connector %s has several journals. Name one in its place: %s."
+          "Connector %s has several journals. Give one of them in place of the connector's name: %s."
               .formatted(name, abbreviate(named.stream().map(WrappedConnector::journal).toList())));
     }
     return named.stream().findFirst().orElseThrow(() -> notFound(name, all));
@@ -79,7 +82,9 @@ public record WrappedConnector(String journal, ConnectorDescription description)
     return description.topics().contains(topic) || (regex != null && topic.matches(regex));
   }
 
-  /** Where a request about a record of this source partition goes. */
+  /**
+   * The partition of the first retry topic from which a source partition's owner reads requests.
+   */
   public TopicPartition requestPartitionOf(TopicPartition source) {
     return new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));
   }

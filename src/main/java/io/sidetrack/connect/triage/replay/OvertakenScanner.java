@@ -12,12 +12,22 @@ import java.util.UUID;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Finds out whether letters that have no case were overtaken, by reading their source topics. Add
- * the letters, {@link #run} it, then ask about each. It keeps their keys and no values.
+ * Reads source topics to find out whether dead letters that have no case were overtaken. Call
+ * {@link #add} for each dead letter, then {@link #run} once, then {@link #findingFor}. The scanner
+ * keeps the dead letters' keys in memory, but no values.
+ *
+ * <p>If a dead letter names its source offset, any record of its key at a higher offset has
+ * overtaken it. If it names only its topic, the whole topic is read, and the dead letter counts as
+ * overtaken unless the last record of its key has the same value.
  */
 public final class OvertakenScanner implements SourceScan {
+  private static final Logger log = LoggerFactory.getLogger(OvertakenScanner.class);
+  private static final int ANY_PARTITION = -1;
+
   private final ClusterClient cluster;
   private final Map<TopicPartition, Long> scanFrom = new HashMap<>();
   private final Set<String> wholeTopics = new HashSet<>();
@@ -25,9 +35,13 @@ public final class OvertakenScanner implements SourceScan {
   private Map<TopicPartition, Long> starts = Map.of();
   private Map<TopicPartition, Long> ends = Map.of();
 
-  /** A key within a partition; or, with partition -1, within a whole topic. */
+  /**
+   * A record key within one partition, or within the whole topic if the partition is {@link
+   * #ANY_PARTITION}.
+   */
   private record Key(String topic, int partition, ByteBuffer bytes) {}
 
+  /** The last source record that the scan saw for a key, with a digest of its value. */
   private record LastRecord(int partition, long offset, long timestamp, UUID digest) {
     static final LastRecord NONE = new LastRecord(-1, -1, Long.MIN_VALUE, new UUID(0, 0));
   }
@@ -49,15 +63,23 @@ public final class OvertakenScanner implements SourceScan {
     }
   }
 
-  /** Reads each source partition from its first letter's offset to its present end. */
+  /**
+   * Reads each source partition from just after its oldest added dead letter to its present end.
+   */
   public void run() {
     wholeTopics.forEach(
         topic -> cluster.partitionsOf(topic).forEach(each -> scanFrom.put(each, 0L)));
     ends = cluster.latestOffsets(scanFrom.keySet());
+    log.debug(
+        "Scanning the source for later records of {} keys, from offsets {} to {}",
+        lastByKey.size(),
+        scanFrom,
+        ends);
     try (RangeReader rangeReader = cluster.openRangeReader()) {
       rangeReader.scan(scanFrom, ends, this::observe);
     }
-    // Asked last, so that what retention deleted during the scan counts as unseen.
+    // The start offsets are read last, so that records that retention deleted during the scan
+    // count as unseen.
     starts = cluster.earliestOffsets(scanFrom.keySet());
   }
 
@@ -70,12 +92,15 @@ public final class OvertakenScanner implements SourceScan {
         new Key(record.topic(), record.partition(), bytes), (key, before) -> lastOf(record));
     if (wholeTopics.contains(record.topic())) {
       lastByKey.computeIfPresent(
-          new Key(record.topic(), -1, bytes),
+          new Key(record.topic(), ANY_PARTITION, bytes),
           (key, before) -> isNewer(record, before) ? lastOf(record) : before);
     }
   }
 
-  /** A key that has moved between partitions has only timestamps to order it. */
+  /**
+   * Offsets order the records within a partition. If a key has moved between partitions, only
+   * timestamps can order its records.
+   */
   private static boolean isNewer(ConsumerRecord<byte[], byte[]> record, LastRecord before) {
     return record.partition() == before.partition || record.timestamp() >= before.timestamp;
   }
@@ -89,7 +114,6 @@ public final class OvertakenScanner implements SourceScan {
     return value == null ? new UUID(0, 1) : UUID.nameUUIDFromBytes(value);
   }
 
-  /** Whether the source has a later record of the letter's key. A null key has no order. */
   private boolean isOvertaken(StoredRecord stored) {
     LastRecord found = lastFor(stored);
     return stored.parsed().originKnown()
@@ -124,7 +148,7 @@ public final class OvertakenScanner implements SourceScan {
 
   private static @Nullable Key keyOf(StoredRecord stored) {
     byte[] key = stored.record().bytes().key();
-    int partition = stored.parsed().originKnown() ? stored.id().partition() : -1;
+    int partition = stored.parsed().originKnown() ? stored.id().partition() : ANY_PARTITION;
     return key == null ? null : new Key(stored.id().topic(), partition, ByteBuffer.wrap(key));
   }
 }

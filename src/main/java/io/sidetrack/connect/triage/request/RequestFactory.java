@@ -16,7 +16,10 @@ import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import io.sidetrack.connect.triage.replay.ReplayTarget;
 import org.apache.kafka.common.TopicPartition;
 
-/** Makes the records that ask a sink's tasks to act. It is not thread-safe. */
+/**
+ * Builds the Kafka records that carry operators' requests to a connector's tasks. It is not
+ * thread-safe.
+ */
 public final class RequestFactory {
   private final WrappedConnector connector;
   private final ConnectorTarget target;
@@ -43,7 +46,7 @@ public final class RequestFactory {
           "%s cannot be replayed. Its bytes at %s are deleted or damaged."
               .formatted(stored.id(), stored.location()));
     }
-    FailedRecord found = stored.failedRecord();
+    FailedRecord original = stored.failedRecord();
     RawRecord record = stored.record();
     FailedRecord failedRecord =
         new FailedRecord(
@@ -53,10 +56,10 @@ public final class RequestFactory {
                 record.timestampType(),
                 bytes),
             connector.name(),
-            found.task(),
-            found.attempts(),
-            found.replays(),
-            found.firstFailure(),
+            original.task(),
+            original.attempts(),
+            original.replays(),
+            original.firstFailure(),
             0,
             null,
             null,
@@ -66,7 +69,10 @@ public final class RequestFactory {
         slot, stored.location(), failedRecord, bytes, allowStale, requester);
   }
 
-  /** The request as a record, with the partition of {@code retry-1} that it has to go to. */
+  /**
+   * Serializes a request, and addresses it to the partition of {@code retry-1} that the owning task
+   * reads.
+   */
   public OrderedProducer.TopicRecord toRecord(OperatorRequest request) {
     TopicPartition source = request.failedRecord().origin().topicPartition();
     return new OrderedProducer.TopicRecord(

@@ -13,25 +13,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of one request.
  *
- * @param id null only for the skip of a cause in a topic where no record was known to have it
- * @param detail why it failed or was refused; otherwise empty
+ * @param id the record's id. It is null only for the skip of a cause in a topic where no record was
+ *     known to fail with that cause.
+ * @param detail why the request failed, was refused or was not sent; otherwise empty
  */
 public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail) {
 
-  /** The ways in which a request ends, or has not yet. */
+  /** How a request has ended, or {@link #PENDING} if it has not. */
   public enum Kind {
     DELIVERED,
     DISCARDED,
     RELEASED,
-    /** It is a dead letter, as a skip asked. */
+    /** The record has become a dead letter, as a skip asked. */
     SKIPPED,
-    /** It is in the topic that the user named. */
+    /** The record was written to the plain topic that the user named. */
     WRITTEN,
-    /** A later record of its key made it needless. */
+    /** A later record of the same key has replaced the record, so it is not delivered. */
     SUPERSEDED,
-    /** It failed again, and is in the retry chain or the DLQ. */
+    /** The record failed again. It is in a retry topic or the DLQ, unless a rule dropped it. */
     FAILED,
-    /** Nothing was done, and the letter is as it was. */
+    /** The request was not carried out, and the record is unchanged. */
     REFUSED,
     PENDING;
 
@@ -42,7 +43,10 @@ public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail
     }
   }
 
-  /** What an event says of a request about that record; nothing if it is no answer. */
+  /**
+   * The result that an event reports for a request about the record; nothing if events of this type
+   * do not answer requests.
+   */
   static Optional<RequestResult> fromEvent(@Nullable RecordAddress id, Event event) {
     Event.Cause cause = event.cause();
     String why = cause == null ? "" : cause.summary();
@@ -59,12 +63,13 @@ public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail
         });
   }
 
-  private static RequestResult fromClosedCase(@Nullable RecordAddress id, Event.Outcome how) {
-    return switch (how) {
+  private static RequestResult fromClosedCase(@Nullable RecordAddress id, Event.Outcome outcome) {
+    return switch (outcome) {
       case DELIVERED -> new RequestResult(id, Kind.DELIVERED, "");
       case DISCARDED -> new RequestResult(id, Kind.DISCARDED, "");
       case SUPERSEDED -> new RequestResult(id, Kind.SUPERSEDED, "");
-      case ARCHIVED, EXPIRED -> new RequestResult(id, Kind.REFUSED, "The case closed as " + how);
+      case ARCHIVED, EXPIRED ->
+          new RequestResult(id, Kind.REFUSED, "The case closed as " + outcome);
     };
   }
 }

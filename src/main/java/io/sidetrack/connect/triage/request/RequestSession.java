@@ -21,20 +21,26 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * One operator's run of requests: it sends them, then follows the events for the answers. One
- * thread drives it, and any may watch its {@link #results}. Send a key's records in offset order.
+ * Sends one operator's requests, and then reads the connector's events to learn what became of
+ * each. One thread drives the session, and any thread may read its {@link #results}. Send the
+ * requests about one key in offset order.
  *
- * <p>A run is either of skips or of other requests. What the owner is sure to refuse is not sent,
- * and has its outcome at once.
+ * <p>A session sends either skips or other requests, and never both. A request that the task is
+ * sure to refuse is not sent, and is counted as refused at once.
  */
 public final class RequestSession implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(RequestSession.class);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
   private static final Duration LIVENESS_INTERVAL = Duration.ofSeconds(2);
   private static final Duration MAX_JOURNAL_WAIT = Duration.ofSeconds(5);
 
-  /** How long to go on following the skip of a cause after the last record that it set aside. */
+  /**
+   * How long to keep following the skip of a cause after the last record that the skip set aside.
+   */
   private static final Duration LAST_SKIP_WAIT = Duration.ofSeconds(5);
 
   private final ClusterClient cluster;
@@ -47,10 +53,13 @@ public final class RequestSession implements AutoCloseable {
   private final SkipTracker skips;
   private final Map<TopicPartition, CaseSummary> lastRequestedCases = new HashMap<>();
 
-  /** The number of the outcome for each origin's first request. */
+  /** For each record id, the index in {@link #results} of the first request about that id. */
   private final Map<RecordAddress, Integer> firstResultByOrigin = new HashMap<>();
 
-  /** The same for later requests of an origin, by the asker's id that each is given. */
+  /**
+   * The indexes of further requests about an id. Each is sent under a requester id of its own, so
+   * that its answer can be told from the first request's.
+   */
   private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
   public RequestSession(
@@ -96,27 +105,35 @@ public final class RequestSession implements AutoCloseable {
 
   /** Asks for a discard or a release. */
   public void discardOrRelease(OperatorRequest.Action action, CaseSummary c) {
-    String objection = c.refusalReason(action, false);
-    if (objection == null) {
+    String refusal = c.refusalReason(action, false);
+    if (refusal == null) {
       send(c.id(), c, as -> c.toRequest(action, as));
     } else {
-      refuse(c.id(), objection);
+      log.debug("Not sending a {} of {}: {}", action, c.id(), refusal);
+      refuse(c.id(), refusal);
     }
   }
 
-  /** Asks for a held record or a retrying case to be made a dead letter. Ask once for an id. */
+  /**
+   * Asks for a held record or a retrying case to be made a dead letter. Call this at most once for
+   * each id.
+   */
   public void skip(RecordAddress id) {
     SkipTargets targets = new SkipTargets(journal);
-    String objection = targets.refusalReason(id);
-    if (objection == null) {
+    String refusal = targets.refusalReason(id);
+    if (refusal == null) {
       skips.expect(id);
       sendSkip(targets.toRequest(id, requester));
     } else {
-      refuse(id, objection);
+      log.debug("Not sending a skip of {}: {}", id, refusal);
+      refuse(id, refusal);
     }
   }
 
-  /** Asks the same for each record that fails alone with a cause. Each one gets an outcome. */
+  /**
+   * Asks for each record that fails alone with this cause to be made a dead letter. Each such
+   * record gets its own result.
+   */
   public void skip(SkipTargets.Cause cause) {
     skips.expect(cause);
     for (TopicPartition source : cause.partitions()) {
@@ -125,24 +142,38 @@ public final class RequestSession implements AutoCloseable {
   }
 
   private void sendSkip(OperatorRequest request) {
+    log.debug(
+        "Sending a skip of {}",
+        request.causeFingerprint() == null
+            ? request.failedRecord().origin()
+            : "cause "
+                + request.causeFingerprint()
+                + " in "
+                + request.failedRecord().origin().topicPartition());
     skips.onSending(request.failedRecord().origin().topicPartition());
     producer.send(requests.toRecord(request));
   }
 
-  /** Whether the pending requests will be answered. A task of release 0.1.0 answers no skip. */
+  /**
+   * Whether the pending requests are sure to be answered. An unaccepted skip is not, because a task
+   * of release 0.1.0 ignores skips.
+   */
   public boolean isSureToBeAnswered() {
     return skips.isEmpty() || skips.isAccepted();
   }
 
-  /** Counts a record that is left as it is, as when its correction fails. */
+  /** Counts a record as refused, without sending a request. */
   public void refuse(RecordAddress id, String why) {
     results.add(new RequestResult(id, RequestResult.Kind.REFUSED, why));
   }
 
   private void send(
-      RecordAddress id, @Nullable CaseSummary c, Function<Requester, OperatorRequest> maker) {
-    OperatorRequest request = maker.apply(requester);
+      RecordAddress id,
+      @Nullable CaseSummary c,
+      Function<Requester, OperatorRequest> buildRequest) {
+    OperatorRequest request = buildRequest.apply(requester);
     RecordAddress origin = request.failedRecord().origin();
+    log.debug("Sending a {} of {}", request.action(), origin);
     RequestResult pending = new RequestResult(id, RequestResult.Kind.PENDING, "");
     if (firstResultByOrigin.containsKey(origin)) {
       Requester repeat =
@@ -150,7 +181,7 @@ public final class RequestSession implements AutoCloseable {
               requester.id() + "." + repeatResultByRequesterId.size(),
               requester.by(),
               requester.reason());
-      producer.send(requests.toRecord(maker.apply(repeat)));
+      producer.send(requests.toRecord(buildRequest.apply(repeat)));
       repeatResultByRequesterId.put(repeat.id(), results.add(pending));
     } else {
       producer.send(requests.toRecord(request));
@@ -161,17 +192,17 @@ public final class RequestSession implements AutoCloseable {
     }
   }
 
-  /** Returns once every request is safely in Kafka. */
+  /** Returns once Kafka has acknowledged every request. */
   public void flush() {
     producer.flush();
   }
 
-  /** How many requests Kafka is known to have. */
+  /** How many requests Kafka has acknowledged. */
   public long sent() {
     return producer.written();
   }
 
-  /** Takes in the answers that have come, without waiting for more. */
+  /** Updates the results with the answers that have arrived, and does not wait for more. */
   public void pollAnswers() {
     Map<TopicPartition, SkipTracker.Stage> stages = skips.readStages();
     events.read(skips.isEmpty() ? this::applyEvent : skips::applyEvent);
@@ -179,16 +210,17 @@ public final class RequestSession implements AutoCloseable {
   }
 
   /**
-   * Flushes, then waits for the answers. Pending requests stay in Kafka, and are carried out later.
+   * Flushes the requests, and waits for their answers. A request that is still pending afterwards
+   * stays in Kafka, and the task carries it out later.
    *
-   * @param patience how long to wait while no answer comes
-   * @param onProgress runs after each look
-   * @return why some are still pending, as a clause; null if none is
+   * @param maxSilence how long to keep waiting while no new answer arrives
+   * @param onProgress runs after each poll
+   * @return a clause that says why some requests are still pending; null if none is pending
    */
-  public @Nullable String awaitAnswers(Duration patience, Runnable onProgress) {
+  public @Nullable String awaitAnswers(Duration maxSilence, Runnable onProgress) {
     flush();
     Instant lastAnswer = Instant.now();
-    Instant nextLook = Instant.now();
+    Instant nextLivenessCheck = Instant.now();
     while (pendingCount() > 0) {
       long before = pendingCount();
       pollAnswers();
@@ -198,13 +230,13 @@ public final class RequestSession implements AutoCloseable {
         lastAnswer = now;
         continue;
       }
-      if (!now.isBefore(nextLook)) {
-        nextLook = now.plus(LIVENESS_INTERVAL);
+      if (!now.isBefore(nextLivenessCheck)) {
+        nextLivenessCheck = now.plus(LIVENESS_INTERVAL);
         if (!journal.connector().isRunning(cluster)) {
           return "the connector is not running";
         }
       }
-      if (!now.isBefore(lastAnswer.plus(patience))) {
+      if (!now.isBefore(lastAnswer.plus(maxSilence))) {
         return whyPending();
       }
       ThrottledProducer.sleep(POLL_INTERVAL);
@@ -214,7 +246,11 @@ public final class RequestSession implements AutoCloseable {
     return null;
   }
 
-  /** It stays in force while the topic has no good record, so its end cannot be waited for. */
+  /**
+   * Collects further records that the skip of a cause sets aside, until none has come for a while.
+   * Waiting for the skip to end could take for ever, because it stays in force until the sink
+   * confirms a record of the topic.
+   */
   private void followSkipOfCause(Runnable onProgress) {
     Instant deadline = Instant.now().plus(LAST_SKIP_WAIT);
     while (skips.maySetMoreAside() && Instant.now().isBefore(deadline)) {
@@ -241,7 +277,7 @@ public final class RequestSession implements AutoCloseable {
         .findFirst()
         .map(hold -> "the connector is holding: " + hold.error())
         .orElse(
-            "no answer has come: the connector may be paused, or they wait behind older records");
+            "no answer has come: the connector may be paused, or the records wait behind older records of their keys");
   }
 
   private void applyEvent(Event event) {
@@ -249,29 +285,33 @@ public final class RequestSession implements AutoCloseable {
     if (id == null) {
       return;
     }
-    Requester who = event.asker();
-    // These ways of closing name nobody, and end a request all the same.
-    boolean unsigned =
+    Requester eventRequester = event.asker();
+    // The event of a superseded or expired case names no requester, but it still ends any
+    // request about that case.
+    boolean closedWithoutRequester =
         event.outcome() == Event.Outcome.SUPERSEDED || event.outcome() == Event.Outcome.EXPIRED;
-    String askerId = who != null ? who.id() : unsigned ? requester.id() : "";
-    Integer number =
-        askerId.equals(requester.id())
+    String requesterId =
+        eventRequester != null ? eventRequester.id() : closedWithoutRequester ? requester.id() : "";
+    Integer index =
+        requesterId.equals(requester.id())
             ? firstResultByOrigin.get(id)
-            : repeatResultByRequesterId.get(askerId);
-    if (number == null) {
+            : repeatResultByRequesterId.get(requesterId);
+    if (index == null) {
       return;
     }
-    RequestResult known = results.get(number);
-    // The first answer stands, but a record that failed again may yet pass a retry.
+    RequestResult known = results.get(index);
+    // The first answer is final, except that a record that failed again may still be delivered
+    // by a retry.
     if (known.kind() == RequestResult.Kind.PENDING
         || (known.kind() == RequestResult.Kind.FAILED
             && event.outcome() == Event.Outcome.DELIVERED)) {
-      RequestResult.fromEvent(known.id(), event).ifPresent(outcome -> results.set(number, outcome));
+      RequestResult.fromEvent(known.id(), event).ifPresent(result -> results.set(index, result));
     }
   }
 
   /**
-   * An answer goes just ahead of its journal entry, and the operator's next look should see both.
+   * Waits briefly until the journal agrees with the answers. A task writes an event just before the
+   * journal entry, and the operator's next command should see both.
    */
   private void awaitJournal() {
     Instant deadline = Instant.now().plus(MAX_JOURNAL_WAIT);
@@ -288,16 +328,16 @@ public final class RequestSession implements AutoCloseable {
     return lastRequestedCases.isEmpty() && skips.isJournalled();
   }
 
-  private boolean isJournalled(CaseSummary asked) {
-    OpenCase now = journal.current(asked).map(CaseSummary::entry).orElse(null);
-    Integer number = firstResultByOrigin.get(asked.id());
-    if (now == null || number == null) {
+  private boolean isJournalled(CaseSummary requested) {
+    OpenCase now = journal.current(requested).map(CaseSummary::entry).orElse(null);
+    Integer index = firstResultByOrigin.get(requested.id());
+    if (now == null || index == null) {
       return true;
     }
-    return switch (results.get(number).kind()) {
+    return switch (results.get(index).kind()) {
       case RELEASED -> now.released() && now.note() == null;
       case FAILED ->
-          !now.at().equals(asked.entry().at())
+          !now.at().equals(requested.entry().at())
               && (now.state() == OpenCase.State.DEAD || now.due() != 0);
       case REFUSED -> true;
       default -> false;

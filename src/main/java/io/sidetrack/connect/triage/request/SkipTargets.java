@@ -22,7 +22,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** What a skip can set aside, by the journal: the records that holds name, and retrying cases. */
+/**
+ * What an operator can skip, according to the journal: the records that holds name, and the
+ * retrying cases.
+ */
 public final class SkipTargets {
   private static final int IDS_SHOWN = 5;
   private static final String OLD_HOLD = "The hold names no record. " + SkipTracker.OLD_TASK;
@@ -32,10 +35,12 @@ public final class SkipTargets {
   private final Set<RecordAddress> held;
 
   /**
-   * Where one cause is at work.
+   * The partitions and records that fail with one cause.
    *
-   * @param partitions those that are held with the cause, or have retrying cases with it
-   * @param records the records that are known to fail with it. Later ones may fail alike.
+   * @param partitions the source partitions that are held with the cause, or have retrying cases
+   *     with it
+   * @param records the records that are known to fail with the cause. Later records may fail with
+   *     it too.
    */
   public record Cause(
       String fingerprint, Set<TopicPartition> partitions, Set<RecordAddress> records) {
@@ -60,7 +65,7 @@ public final class SkipTargets {
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
-  /** Why the record cannot be skipped as things stand, or null. */
+  /** Why the record cannot be skipped at present, or null if it can. */
   public @Nullable String refusalReason(RecordAddress id) {
     CaseSummary c = caseOf(id).orElse(null);
     if (c == null) {
@@ -77,24 +82,31 @@ public final class SkipTargets {
         : "It is neither held nor retrying. " + describeHeldRecords();
   }
 
+  /** Release 0.1.0 wrote no fingerprint in its holds. */
   private static boolean isOfOldTask(Hold hold) {
     return hold.fingerprint() == null;
   }
 
-  /** The request for a record to which there is no {@link #refusalReason}. */
+  /** Builds the skip request for a record that has no {@link #refusalReason}. */
   OperatorRequest toRequest(RecordAddress id, Requester requester) {
     return caseOf(id)
         .map(c -> c.toRequest(OperatorRequest.Action.SKIP, requester))
         .orElseGet(() -> OperatorRequest.skip(id, requester));
   }
 
-  /** Replays of a foreign letter may have opened several cases under one id. */
+  /**
+   * Prefers a case that is not dead, because replays of a foreign dead letter may have opened
+   * several cases under one id.
+   */
   private Optional<CaseSummary> caseOf(RecordAddress id) {
     return journal.find(id).stream()
         .min(Comparator.comparing(c -> c.state() == OpenCase.State.DEAD));
   }
 
-  /** A sentence, with no full stop, on the records that the holds name. */
+  /**
+   * A sentence, with no full stop, that lists the records that the holds name or says why there are
+   * none.
+   */
   public String describeHeldRecords() {
     if (!held.isEmpty()) {
       return "The connector is held at " + CommaLists.joinFirst(IDS_SHOWN, held);
@@ -117,7 +129,7 @@ public final class SkipTargets {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** Takes one of the {@link #fingerprints}. */
+  /** Finds what fails with a cause, which must be one of the {@link #fingerprints}. */
   public Cause cause(String fingerprint) {
     Set<TopicPartition> partitions =
         holds.entrySet().stream()

@@ -22,11 +22,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Works out what became of one operator's skip requests. It is not thread-safe.
  *
- * <p>The events alone cannot say. A task of release 0.1.0 passes over a skip in silence, and the
- * skip of a cause ends with no event. So the partitions' checkpoints are read too. A task writes an
- * answer before the checkpoint that follows it, so a caller takes the {@link #readStages} first,
- * then gives every new event to {@link #applyEvent}, and only then calls {@link
- * #refuseUnanswerable}.
+ * <p>The events alone are not enough, so the partitions' checkpoints are read too. A task of
+ * release 0.1.0 ignores a skip without writing any event, and no event marks the end of the skip of
+ * a cause.
+ *
+ * <p>A task writes an answer before the checkpoint that follows it. A caller must therefore call
+ * {@link #readStages} first, then give every new event to {@link #applyEvent}, and only then call
+ * {@link #refuseUnanswerable}. In any other order, a request whose answer is on its way could be
+ * counted as refused.
  */
 final class SkipTracker {
   static final String OLD_TASK =
@@ -36,27 +39,38 @@ final class SkipTracker {
       "The request ended before this was set aside, as it does once the sink confirms a record of"
           + " the topic. If a record still fails, skip it by its id";
 
-  /** How far a source partition's owner has come with the requests, by its checkpoint. */
+  /**
+   * How far a source partition's owner has come with this operator's requests, according to its
+   * checkpoint.
+   */
   enum Stage {
     UNREAD,
     IN_FORCE,
     FINISHED,
-    /** It has read past them, and never listed one as accepted. */
+    /** The owner has read past the requests, and has never listed one as accepted. */
     NOT_ACCEPTED
   }
 
   private final JournalView journal;
   private final Requester requester;
   private final RequestResults results;
+
+  /**
+   * The source partitions of the requests that Kafka has not yet acknowledged, in the order of
+   * sending.
+   */
   private final Queue<TopicPartition> unwritten = new ArrayDeque<>();
 
   /** The offset in {@code retry-1} of each source partition's last request. */
   private final Map<TopicPartition, Long> lastRequestOffsets = new HashMap<>();
 
-  /** The number of each record's outcome. */
+  /** The index in {@link #results} of each record's result. */
   private final Map<RecordAddress, Integer> resultByRecord = new HashMap<>();
 
-  /** The same for each topic that is held with the cause, though no record of it is known. */
+  /**
+   * The index of a placeholder result for each topic that is held with the cause, but whose hold
+   * names no record.
+   */
   private final Map<String, Integer> resultByTopic = new HashMap<>();
 
   private final Map<String, String> refusalsByTopic = new HashMap<>();
@@ -64,10 +78,10 @@ final class SkipTracker {
   private Map<TopicPartition, Stage> lastStages = Map.of();
   private boolean byCause;
 
-  SkipTracker(JournalView journal, Requester requester, RequestResults outcomes) {
+  SkipTracker(JournalView journal, Requester requester, RequestResults results) {
     this.journal = journal;
     this.requester = requester;
-    this.results = outcomes;
+    this.results = results;
   }
 
   boolean isEmpty() {
@@ -80,12 +94,12 @@ final class SkipTracker {
 
   void expect(SkipTargets.Cause cause) {
     byCause = true;
-    Set<String> unnamed = cause.topics();
+    Set<String> topicsWithoutRecord = cause.topics();
     for (RecordAddress id : cause.records()) {
       expect(id);
-      unnamed.remove(id.topic());
+      topicsWithoutRecord.remove(id.topic());
     }
-    for (String topic : unnamed) {
+    for (String topic : topicsWithoutRecord) {
       resultByTopic.put(
           topic, results.add(new RequestResult(null, RequestResult.Kind.PENDING, "")));
     }
@@ -96,14 +110,17 @@ final class SkipTracker {
     unwritten.add(source);
   }
 
-  /** Notes where the oldest request that was being sent now lies. */
+  /** Notes the address that Kafka gave to the oldest unacknowledged request. */
   void onWritten(RecordAddress request) {
     if (!unwritten.isEmpty()) {
       lastRequestOffsets.put(unwritten.remove(), request.offset());
     }
   }
 
-  /** Reads the journal. */
+  /**
+   * Refreshes the journal, and returns each source partition's stage. The result is empty until
+   * Kafka has acknowledged every request.
+   */
   Map<TopicPartition, Stage> readStages() {
     if (lastRequestOffsets.isEmpty() || !unwritten.isEmpty()) {
       return Map.of();
@@ -128,29 +145,30 @@ final class SkipTracker {
     return journal.hasAcceptedSkip(source, requester) ? Stage.FINISHED : Stage.NOT_ACCEPTED;
   }
 
-  private boolean isThisRequester(@Nullable Requester who) {
-    return who != null && who.id().equals(requester.id());
+  private boolean isThisRequester(@Nullable Requester other) {
+    return other != null && other.id().equals(requester.id());
   }
 
   void applyEvent(Event event) {
     RecordAddress id = event.id();
-    boolean mine = isThisRequester(event.asker());
+    boolean ownRequest = isThisRequester(event.asker());
     if (id == null) {
-      if (mine && event.type() == Event.Type.REFUSED) {
+      if (ownRequest && event.type() == Event.Type.REFUSED) {
         refusalsByTopic.put(event.topic(), requireNonNullElse(event.detail(), ""));
       }
-    } else if (mine && event.type() == Event.Type.DEAD_LETTER) {
+    } else if (ownRequest && event.type() == Event.Type.DEAD_LETTER) {
       partitionsThatAnswered.add(id.topicPartition());
       markSkipped(id);
-    } else if (mine || closesWithNoAnswer(event)) {
+    } else if (ownRequest || closesWithNoAnswer(event)) {
       RequestResult.fromEvent(id, event)
-          .ifPresent(outcome -> setIfPending(resultByRecord.get(id), outcome));
+          .ifPresent(result -> setIfPending(resultByRecord.get(id), result));
     }
   }
 
   /**
-   * A case whose bytes are gone expires. And the skip of a cause has its retrying cases tried at
-   * once, so the sink may take them. Neither event names the asker.
+   * Whether the event closes a case in a way that ends a skip without naming its requester. There
+   * are two such ways. A case whose bytes are gone expires. And the skip of a cause makes its
+   * retrying cases due at once, so the sink may accept one.
    */
   private boolean closesWithNoAnswer(Event event) {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
@@ -158,24 +176,24 @@ final class SkipTracker {
 
   private void markSkipped(RecordAddress id) {
     RequestResult skipped = new RequestResult(id, RequestResult.Kind.SKIPPED, "");
-    Integer number =
+    Integer index =
         resultByRecord.containsKey(id) ? resultByRecord.get(id) : resultByTopic.remove(id.topic());
-    if (number == null) {
-      number = results.add(skipped);
+    if (index == null) {
+      index = results.add(skipped);
     } else {
-      results.set(number, skipped);
+      results.set(index, skipped);
     }
-    resultByRecord.put(id, number);
+    resultByRecord.put(id, index);
   }
 
-  /** The first answer stands. */
-  private void setIfPending(@Nullable Integer number, RequestResult outcome) {
-    if (number != null && results.get(number).kind() == RequestResult.Kind.PENDING) {
-      results.set(number, outcome);
+  /** The first answer to a request is final. */
+  private void setIfPending(@Nullable Integer index, RequestResult result) {
+    if (index != null && results.get(index).kind() == RequestResult.Kind.PENDING) {
+      results.set(index, result);
     }
   }
 
-  /** Gives an outcome to each request that will get no answer. */
+  /** Counts as refused each request that the checkpoints show will never be answered. */
   void refuseUnanswerable(Map<TopicPartition, Stage> stages) {
     lastStages = stages;
     Map<TopicPartition, String> reasons = new HashMap<>();
@@ -184,24 +202,24 @@ final class SkipTracker {
     if (reasons.isEmpty()) {
       return;
     }
-    resultByRecord.forEach((id, number) -> refuse(number, id, reasons.get(id.topicPartition())));
+    resultByRecord.forEach((id, index) -> refuse(index, id, reasons.get(id.topicPartition())));
     resultByTopic.forEach(
-        (topic, number) -> {
+        (topic, index) -> {
           List<TopicPartition> sources =
               stages.keySet().stream().filter(source -> source.topic().equals(topic)).toList();
           if (reasons.keySet().containsAll(sources)) {
-            refuse(number, null, "Topic " + topic + ": " + reasons.get(sources.get(0)));
+            refuse(index, null, "Topic " + topic + ": " + reasons.get(sources.get(0)));
           }
         });
   }
 
-  private void refuse(int number, @Nullable RecordAddress id, @Nullable String reason) {
+  private void refuse(int index, @Nullable RecordAddress id, @Nullable String reason) {
     if (reason != null) {
-      setIfPending(number, new RequestResult(id, RequestResult.Kind.REFUSED, reason));
+      setIfPending(index, new RequestResult(id, RequestResult.Kind.REFUSED, reason));
     }
   }
 
-  /** Null while an answer may yet come. */
+  /** Why the partition's requests will get no answer, or null if an answer may still come. */
   private @Nullable String whyNoAnswer(TopicPartition source, Stage stage) {
     if (stage == Stage.UNREAD || stage == Stage.IN_FORCE) {
       return null;
@@ -218,12 +236,15 @@ final class SkipTracker {
         && (lastStages.containsValue(Stage.IN_FORCE) || lastStages.containsValue(Stage.UNREAD));
   }
 
-  /** Whether every owner has accepted its requests, and so is no task of release 0.1.0. */
+  /**
+   * Whether every owner has read its requests. A request that is still pending by then was
+   * accepted, and so its task does not run release 0.1.0.
+   */
   boolean isAccepted() {
     return !lastStages.isEmpty() && !lastStages.containsValue(Stage.UNREAD);
   }
 
-  /** Why an answer is still to come, as a clause. */
+  /** A clause that says why an answer has not come yet. */
   String whyPending() {
     return isAccepted()
         ? "the task has accepted the request, and has not yet set the record aside"
@@ -235,8 +256,8 @@ final class SkipTracker {
   boolean isJournalled() {
     Set<RecordAddress> skipped = new HashSet<>();
     resultByRecord.forEach(
-        (id, number) -> {
-          if (results.get(number).kind() == RequestResult.Kind.SKIPPED) {
+        (id, index) -> {
+          if (results.get(index).kind() == RequestResult.Kind.SKIPPED) {
             skipped.add(id);
           }
         });

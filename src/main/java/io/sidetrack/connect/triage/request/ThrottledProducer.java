@@ -19,7 +19,8 @@ import java.util.function.Consumer;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
- * Writes many records, in order, at a limited rate and in bounded memory. It is not thread-safe.
+ * Writes many records to Kafka in order, at a limited rate and in bounded memory. It is not
+ * thread-safe.
  */
 public final class ThrottledProducer implements AutoCloseable {
   private static final int BATCH_RECORDS = 2000;
@@ -37,12 +38,15 @@ public final class ThrottledProducer implements AutoCloseable {
   private long nextSendNanos = System.nanoTime();
   private long written;
 
-  /** Takes the most records to write in a second; 0 for no limit. */
+  /** Writes at most {@code perSecond} records in a second, or without a limit if that is 0. */
   public ThrottledProducer(ClusterClient cluster, double perSecond) {
     this(cluster, perSecond, at -> {});
   }
 
-  /** Also tells where each record was written, in the order of sending. */
+  /**
+   * Also gives {@code onWritten} the address of each record that Kafka has acknowledged, in the
+   * order of sending.
+   */
   ThrottledProducer(ClusterClient cluster, double perSecond, Consumer<RecordAddress> onWritten) {
     this.onWritten = onWritten;
     this.cluster = cluster;
@@ -51,20 +55,21 @@ public final class ThrottledProducer implements AutoCloseable {
   }
 
   /**
-   * Queues a record, and blocks for its turn.
+   * Queues a record, and blocks as long as the rate limit requires.
    *
-   * @throws TriageException if there is no such topic, which a producer might otherwise create
+   * @throws TriageException if the topic does not exist. This is checked first, because the
+   *     producer might otherwise create the topic.
    */
-  public void send(OrderedProducer.TopicRecord item) {
-    if (!knownTopics.contains(item.topic())) {
-      StoredRecordReader.requirePartitions(cluster, item.topic());
-      knownTopics.add(item.topic());
+  public void send(OrderedProducer.TopicRecord record) {
+    if (!knownTopics.contains(record.topic())) {
+      StoredRecordReader.requirePartitions(cluster, record.topic());
+      knownTopics.add(record.topic());
     }
     if (nanosPerRecord > 0) {
       throttle();
     }
-    batch.add(item);
-    batchBytes += item.bytes().size();
+    batch.add(record);
+    batchBytes += record.bytes().size();
     if (batch.size() >= BATCH_RECORDS || batchBytes >= BATCH_BYTES) {
       sendBatch();
     }
@@ -76,13 +81,15 @@ public final class ThrottledProducer implements AutoCloseable {
       sendBatch();
       sleep(Duration.ofNanos(nextSendNanos - now));
     }
-    // A sleep overshoots, so a little lost time is made up. A stall earns no burst.
+    // A sleep lasts longer than asked, so up to 10 ms of lost time is made up. Any more is
+    // forgotten, so that a long stall is not followed by a burst.
     nextSendNanos =
         Math.max(nextSendNanos, now - TimeUnit.MILLISECONDS.toNanos(10)) + nanosPerRecord;
   }
 
   private void sendBatch() {
-    // The appender starts afresh after a failure, and later records must not pass failed ones.
+    // Finished batches are checked for a failure before another is sent. After a failure the
+    // producer accepts new batches again, and their records must not pass the failed ones.
     while (inFlight.size() >= BATCHES_IN_FLIGHT
         || (!inFlight.isEmpty() && inFlight.element().isDone())) {
       awaitOldestBatch();
@@ -102,7 +109,7 @@ public final class ThrottledProducer implements AutoCloseable {
     }
   }
 
-  /** Returns once all that was sent is safely in Kafka. */
+  /** Returns once Kafka has acknowledged every record that was sent. */
   public void flush() {
     sendBatch();
     while (!inFlight.isEmpty()) {
@@ -110,7 +117,7 @@ public final class ThrottledProducer implements AutoCloseable {
     }
   }
 
-  /** How many records Kafka is known to have. */
+  /** How many records Kafka has acknowledged. */
   public long written() {
     return written;
   }
@@ -123,7 +130,7 @@ public final class ThrottledProducer implements AutoCloseable {
     }
   }
 
-  /** Drops what has not been flushed. */
+  /** Records that have not been flushed may be lost. */
   @Override
   public void close() {
     appender.close();
