@@ -8,6 +8,10 @@ import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.profile.DebeziumChangeEvents;
+import io.sidetrack.connect.profile.SinkProfile;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
@@ -15,6 +19,7 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -28,33 +33,37 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The user's converters, transforms and sink task, behind delivery's port. Only the poll thread may
- * call it, but for {@link #restarts} and {@link #formatsRead}.
+ * Runs the user's converters, transforms and sink task for delivery. Only the poll thread may call
+ * it, except for {@link #restarts} and {@link #formatsRead}. It has at most one batch at a time,
+ * and what the sink throws comes back as a classified result.
  *
- * <p>The sink's task is replaced whenever it may be broken or may still hold records: after an
- * outage, after a window that it never confirmed, and after a failure that it does not survive. A
- * failed probe blames nobody, so during a long hold the task is kept if it still answers.
+ * <p>The sink's task is replaced whenever it may be broken or may still buffer records: after an
+ * outage, after a batch that it never confirmed, and after a failure that it does not survive (see
+ * {@link TaskHealthTracker}). A failed probe sets no record aside, so during a long hold the task
+ * is kept if it still works. Tasks start and stop on another thread, and a batch is unconfirmed
+ * while it waits for one. Each replacement is logged at debug level with its reason.
  */
 public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
 
-  /** Most starts take less, and waiting here spares the worker a round of polling. */
+  /**
+   * How long the poll thread waits for a task to start. Most starts take less, so the batch need
+   * not wait for the worker's next poll.
+   */
   private static final long START_WAIT_MS = 200;
 
   /**
-   * Tasks that survive no failure, and of which two can run side by side. Another sink's second
-   * task might take the first one's lock, port or transactional id.
-   */
-  private static final Set<String> WORTH_A_SPARE =
-      Set.of("io.debezium.connector.jdbc.JdbcSinkConnectorTask");
-
-  /**
-   * After this many failed probes in a row, a task that only seems sound is no longer ruled out by
-   * replacing it. It covers the first sweep of a hold, and each later sweep starts on a fresh task.
+   * The task is replaced after a failed probe, in case the probe broke it, but only this many times
+   * in a row. That covers the first round of probes in a hold, and each later round begins on a
+   * fresh task anyway.
    */
   private static final int PROBES_ON_FRESH_TASKS = 16;
 
+  /** How long after a failure a spare task is kept: see {@link SinkProfile#keepsSpareTask}. */
   private static final long SPARE_NANOS = MINUTES.toNanos(1);
+
+  private static final String AFTER_OUTAGE =
+      "after a hold, its connection may be dead or its view of the target out of date";
 
   private static final ClassifiedError STILL_STARTING =
       new ClassifiedError(
@@ -65,6 +74,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
           "Check that the sink's target is running and that this worker can reach it.");
 
   private final String taskClassName;
+  private final SinkProfile profile;
   private final long startTimeoutNanos;
   private final ErrorClassifier classifier;
   private final RecordConversionChain conversionChain;
@@ -73,14 +83,20 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private final Set<TopicPartition> assigned = new HashSet<>();
   private final AtomicLong restarts = new AtomicLong();
 
+  /** The running task, or null from when one is discarded until the next has started. */
   private @Nullable DelegateTask task;
+
+  /** Why the last task failed outside a batch, or null if a task has started since. */
   private @Nullable ClassifiedError startFailure;
+
   private long spareUntilNanos = System.nanoTime();
 
-  /** The window that has no outcome yet, and its attempt once there is a task to put it in. */
+  /** The batch that has no result yet, or null. */
   private @Nullable SinkBatch batch;
 
+  /** The attempt to deliver {@link #batch}, or null if the batch has not been put into a task. */
   private @Nullable PutAttempt attempt;
+
   private long batchSinceNanos;
   private boolean batchIsProbe;
   private int failedProbes;
@@ -99,6 +115,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         pluginLoader
             .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)
             .getName();
+    profile = SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
     startTimeoutNanos = settings.startTimeout().toNanos();
     classifier =
         new ErrorClassifier(settings.rules(), config.newSecretRedactor(), settings.includeValues());
@@ -116,6 +133,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     launcher.startInBackground();
   }
 
+  /** Notes the new partitions. The sink's task opens them before its next put. */
   public void open(Collection<TopicPartition> partitions) {
     assigned.addAll(partitions);
   }
@@ -123,15 +141,16 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   public void close(Collection<TopicPartition> partitions) {
     partitions.forEach(assigned::remove);
     if (batch != null && partitions.stream().anyMatch(batch.offsetRanges::containsKey)) {
-      abandonBatch();
+      abandonBatch("one of its partitions was revoked");
     }
-    // With a window in the sink, an error from close could be that window's. It waits its turn.
+    // While the sink has a batch, an error from its close could really be that batch's failure. So
+    // the task closes the partitions only once the batch has a result.
     if (batch == null) {
       callTaskWithoutRecords(current -> current.updateAssignment(assigned));
     }
   }
 
-  /** Gives the sink the empty put that it would get from the worker, unless it has a window. */
+  /** Gives the sink the empty put that it would get from the worker, unless it has a batch. */
   public void idle() {
     if (batch != null) {
       return;
@@ -179,40 +198,47 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   private BatchResult deliver(List<SinkRecord> records, boolean probe) {
-    abandonBatch();
+    abandonBatch("delivery went on to another batch");
     batchIsProbe = probe;
     batch = new SinkBatch(records);
     batchSinceNanos = System.nanoTime();
     checkBackgroundStart();
+    if (task == null) {
+      log.debug("{} waits for the sink's task to start", batch);
+    }
     return checkConfirmation();
   }
 
   @Override
   public BatchResult checkConfirmation() {
-    SinkBatch asked = requireNonNull(batch, "no window is waiting");
-    BatchResult outcome =
-        attempt == null ? startAttempt(asked) : keepOrReplaceTask(attempt.putAndConfirm(), asked);
-    if (!(outcome instanceof BatchResult.Unconfirmed)) {
+    SinkBatch pending = requireNonNull(batch, "no batch is waiting for confirmation");
+    BatchResult result =
+        attempt == null
+            ? startAttempt(pending)
+            : keepOrReplaceTask(attempt.putAndConfirm(), pending);
+    if (!(result instanceof BatchResult.Unconfirmed)) {
       batch = null;
       attempt = null;
       taskHealth.endRetest();
     }
-    return outcome;
+    return result;
   }
 
-  private BatchResult startAttempt(SinkBatch asked) {
+  /** Puts the batch, if a task is running or starts soon enough. */
+  private BatchResult startAttempt(SinkBatch pending) {
     ClassifiedError failure = task == null ? takeStartedTask(START_WAIT_MS) : null;
     if (failure == null) {
       failure =
           callTaskWithoutRecords(
               current -> {
                 current.updateAssignment(assigned);
-                current.reopenPartitionsForOlderOffsets(asked);
+                current.reopenPartitionsForOlderOffsets(pending);
               });
     }
     if (failure == null
         && task == null
         && System.nanoTime() - batchSinceNanos >= startTimeoutNanos) {
+      log.debug("{} is held: the sink's task did not start within the timeout", pending);
       failure = requireNonNullElse(startFailure, STILL_STARTING);
     }
     if (failure != null) {
@@ -220,65 +246,88 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     } else if (task == null) {
       return BatchResult.UNCONFIRMED;
     }
-    attempt = new PutAttempt(task, asked, classifier, taskClassName);
-    return keepOrReplaceTask(attempt.putAndConfirm(), asked);
+    attempt = new PutAttempt(task, pending, classifier, taskClassName);
+    return keepOrReplaceTask(attempt.putAndConfirm(), pending);
   }
 
-  /** Decides what an outcome means for the task, and whether to believe it. */
-  private BatchResult keepOrReplaceTask(BatchResult outcome, SinkBatch asked) {
-    if (outcome instanceof BatchResult.Failed failed) {
-      String kind = failed.classifiedError().failure().fingerprint();
+  /**
+   * Keeps or replaces the task after a result. Returns that result, unless the record is retested
+   * on a fresh task, whose result then counts.
+   */
+  private BatchResult keepOrReplaceTask(BatchResult result, SinkBatch pending) {
+    if (result instanceof BatchResult.Failed failed) {
       if (needsFreshTask(failed.classifiedError())) {
-        discardTask();
-      } else if (asked.records.size() == 1 && !batchIsProbe && taskHealth.isTaskUnproven()) {
+        discardTask(AFTER_OUTAGE);
+      } else if (pending.records.size() == 1 && !batchIsProbe && taskHealth.isTaskUnproven()) {
+        log.debug("Retesting {} on a fresh task before it counts as a bad record", pending);
         taskHealth.beginRetestOnFreshTask();
-        discardTask();
-        return startAttempt(asked);
-      } else if (taskHealth.isKnownToBreakTask(kind)
-          || mayBeBrokenByProbe(kind)
-          || !passesEmptyConfirmation()) {
-        spareUntilNanos = System.nanoTime() + SPARE_NANOS;
-        discardTask();
-        launcher.startInBackground();
+        discardTask("it has confirmed nothing since an earlier failure, and so may be broken");
+        return startAttempt(pending);
       } else {
-        taskHealth.onTaskKeptAfterFailure(kind);
+        replaceTaskIfBroken(failed.classifiedError().failure().fingerprint());
       }
-    } else if (outcome instanceof BatchResult.Reported reported) {
+    } else if (result instanceof BatchResult.Reported reported) {
       if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
-        discardTask();
+        discardTask(AFTER_OUTAGE);
       }
-    } else if (outcome instanceof BatchResult.Confirmed) {
+    } else if (result instanceof BatchResult.Confirmed) {
       taskHealth.onBatchConfirmed();
       failedProbes = 0;
     }
-    return outcome;
+    return result;
   }
 
-  /** After an outage the task's connection may be dead, or what it knows of a table out of date. */
+  private void replaceTaskIfBroken(String fingerprint) {
+    Optional<String> reason = findReasonToReplaceTask(fingerprint);
+    if (reason.isPresent()) {
+      spareUntilNanos = System.nanoTime() + SPARE_NANOS;
+      discardTask(reason.get());
+      launcher.startInBackground();
+    } else {
+      log.debug(
+          "Keeping the sink's task after the failure with fingerprint {}: it still passes an empty preCommit and put",
+          fingerprint);
+      taskHealth.onTaskKeptAfterFailure(fingerprint);
+    }
+  }
+
+  private Optional<String> findReasonToReplaceTask(String fingerprint) {
+    if (taskHealth.isKnownToBreakTask(fingerprint)) {
+      return Optional.of(
+          "a failure with the fingerprint " + fingerprint + " broke an earlier task");
+    } else if (mayBeBrokenByProbe(fingerprint)) {
+      failedProbes++;
+      return Optional.of("the failed probe may have broken it");
+    } else if (!passesEmptyConfirmation()) {
+      return Optional.of("it fails even an empty preCommit and put");
+    }
+    return Optional.empty();
+  }
+
+  /**
+   * Whether the error is an outage, after which the task's connection may be dead or its cached
+   * table definitions out of date. A probe's error counts only if no single record can cause it.
+   */
   private boolean needsFreshTask(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         && (!batchIsProbe || classifiedError.ambiguity() == ClassifiedError.Ambiguity.NONE);
   }
 
-  /** A broken task would fail the next probe too, and so hide a record that could land. */
+  /** A task that one probe broke would fail the next probe too, even if that record is good. */
   private boolean mayBeBrokenByProbe(String fingerprint) {
-    if (!batchIsProbe
-        || taskHealth.isKnownToBeSurvived(fingerprint)
-        || failedProbes == PROBES_ON_FRESH_TASKS) {
-      return false;
-    }
-    failedProbes++;
-    return true;
+    return batchIsProbe
+        && !taskHealth.isKnownToBeSurvived(fingerprint)
+        && failedProbes < PROBES_ON_FRESH_TASKS;
   }
 
-  /** An empty barrier fails on a task that stays broken, or that kept the bad record. */
+  /** A task that stays broken, or that still buffers the bad record, fails even with no records. */
   private boolean passesEmptyConfirmation() {
     DelegateTask current = requireNonNull(task);
     try {
       current.preCommitAndPutEmpty();
-      boolean quiet = current.context.reports.isEmpty();
+      boolean reportedNothing = current.context.reports.isEmpty();
       current.context.reports.clear();
-      return quiet;
+      return reportedNothing;
     } catch (Throwable e) {
       PluginLoader.rethrowIfFatal(e);
       return false;
@@ -286,8 +335,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /**
-   * Takes a task that has started meanwhile, or gives up a spare that is no longer wanted. A start
-   * that failed before the window came says nothing about now, so it fails no window.
+   * Takes a task that has started meanwhile, or stops a spare task that is no longer wanted. A
+   * start that failed before this batch came does not fail the batch, since the target may be back
+   * by now.
    */
   private void checkBackgroundStart() {
     if (task == null && launcher.hasStartEnded()) {
@@ -297,7 +347,10 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     }
   }
 
-  /** Takes the task that has been starting, and returns the failure if it could not. */
+  /**
+   * Takes the task that has been starting, if it starts within the wait. Returns the error if its
+   * start failed, and otherwise null.
+   */
   private @Nullable ClassifiedError takeStartedTask(long waitMs) {
     try {
       task = launcher.takeStartedTask(waitMs);
@@ -305,15 +358,20 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       return recordTaskFailure(requireNonNullElse(e.getCause(), e));
     }
     if (task != null) {
+      log.debug("A new instance of the sink's task has started");
       startFailure = null;
-      if (WORTH_A_SPARE.contains(taskClassName) && spareUntilNanos - System.nanoTime() > 0) {
+      if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
+        log.debug("Starting a spare task, because a {} task survives no failure", profile.name());
         launcher.startInBackground();
       }
     }
     return null;
   }
 
-  /** Makes a call that puts no record, if there is a task. No record is to blame if it fails. */
+  /**
+   * Makes a call that puts no record, if there is a task. Returns the error if the call failed,
+   * which is then an outage since no record can be at fault, and otherwise null.
+   */
   private @Nullable ClassifiedError callTaskWithoutRecords(Consumer<DelegateTask> call) {
     try {
       if (task != null) {
@@ -321,7 +379,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       }
       return null;
     } catch (Throwable e) {
-      discardTask();
+      discardTask("it failed in a call with no records");
       return recordTaskFailure(e);
     }
   }
@@ -338,16 +396,21 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     return classifiedError;
   }
 
-  private void abandonBatch() {
+  private void abandonBatch(String reason) {
+    if (batch != null) {
+      log.debug("No longer waiting for the sink to confirm {}, because {}", batch, reason);
+    }
     if (attempt != null) {
-      discardTask();
+      discardTask("it may still buffer the records of a batch that it never confirmed");
     }
     batch = null;
     taskHealth.endRetest();
   }
 
-  private void discardTask() {
+  /** Stops the task in the background. Its successor is started when a batch needs one. */
+  private void discardTask(String reason) {
     if (task != null) {
+      log.debug("Replacing the sink's task: {}", reason);
       launcher.stopInBackground(task);
       restarts.incrementAndGet();
     }
@@ -366,7 +429,10 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     return paused;
   }
 
-  /** How soon the sink has asked to be called again since the last call, or {@code MAX_VALUE}. */
+  /**
+   * The timeout that the sink has set on its context since the last call of this method, or {@code
+   * Long.MAX_VALUE} if it has set none.
+   */
   public long timeoutMs() {
     return task == null ? Long.MAX_VALUE : task.context.takeTimeoutMs();
   }

@@ -3,7 +3,8 @@ package io.sidetrack.connect.delegate;
 import static io.sidetrack.connect.delegate.DelegateConfig.CONNECTOR_CLASS;
 import static io.sidetrack.connect.delegate.DelegateConfig.PREFIX;
 
-import io.sidetrack.connect.config.OffsetOwners;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.Map;
 import java.util.Set;
@@ -13,11 +14,17 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** Finds what is wrong with the {@code delegate.} keys, by asking the plugins that read them. */
+/**
+ * Validates the {@code delegate.} keys. It calls the sink's own {@code validate}, and loads and
+ * configures the sink's converters and transforms.
+ */
 public final class DelegateValidation {
   private static final String CLASS_KEY = PREFIX + CONNECTOR_CLASS;
 
-  /** The worker or the wrapper reads these at the top level, whether or not the sink has them. */
+  /**
+   * The worker or Sidetrack reads these keys without the prefix. So they are no mistake, even if
+   * the sink declares a key of the same name.
+   */
   private static final String TOP_LEVEL =
       "name|topics|topics\\.regex|tasks\\..*|connector\\..*|errors\\..*|config\\..*"
           + "|(key|value|header)\\.converter|transforms.*|predicates.*|(consumer|producer|admin)\\..*";
@@ -33,21 +40,22 @@ public final class DelegateValidation {
     this.errors = errors;
   }
 
-  /** Hands each fault to {@code errors}, with its whole key and without secrets. */
+  /** Gives {@code errors} the full key and the message of each mistake, with secrets redacted. */
   public static void check(DelegateConfig config, BiConsumer<String, String> errors) {
-    if (OffsetOwners.owns(config.unwrappedConfig())) {
-      errors.accept(CLASS_KEY, "This sink cannot be wrapped. " + OffsetOwners.ADVICE);
+    UnwrappedConfig sinkConfig = new UnwrappedConfig(config.unwrappedConfig());
+    if (SinkProfiles.forConfig(sinkConfig).ownsOffsets(sinkConfig)) {
+      errors.accept(CLASS_KEY, "This sink cannot be wrapped. " + SinkProfiles.OFFSET_OWNER_ADVICE);
     } else if (config
         .unwrappedConfig()
         .getOrDefault(CONNECTOR_CLASS, "")
         .contains("SidetrackSink")) {
       errors.accept(CLASS_KEY, "Give the class of the sink itself: Sidetrack cannot wrap itself.");
     } else {
-      new DelegateValidation(config, errors).runCheck(() -> checkInstalled(config, errors));
+      new DelegateValidation(config, errors).runCheck(() -> checkWithPlugins(config, errors));
     }
   }
 
-  private static void checkInstalled(DelegateConfig config, BiConsumer<String, String> errors) {
+  private static void checkWithPlugins(DelegateConfig config, BiConsumer<String, String> errors) {
     SinkConnector connector = config.newConnector();
     SecretRedactor secrets = config.newSecretRedactor();
     DelegateValidation validation =
@@ -72,7 +80,10 @@ public final class DelegateValidation {
     }
   }
 
-  /** Nothing reads such a key, so the sink would silently run on its default. */
+  /**
+   * Finds settings of the sink that lack the {@code delegate.} prefix. Nothing reads such a key, so
+   * the sink would silently use its default.
+   */
   private void findUnprefixedKeys(SinkConnector connector) {
     ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);
     Set<String> sinkKeys = definition == null ? Set.of() : definition.names();

@@ -2,11 +2,16 @@ package io.sidetrack.connect.delegate;
 
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.profile.DebeziumChangeEvents;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** Tells which records keep their place in their partition: {@code sidetrack.ordering.in.place}. */
+/**
+ * The condition {@code sidetrack.ordering.in.place}. A record that matches affects more than its
+ * own key, as a truncate does, and so keeps its place in its partition: it waits for the cases
+ * before it, and no later record passes it.
+ */
 public interface InPlaceCondition {
-  /** For the ordering {@code none}. */
+  /** Matches no record. It is used with {@code sidetrack.ordering=none}. */
   InPlaceCondition NONE =
       new InPlaceCondition() {
         @Override
@@ -20,7 +25,10 @@ public interface InPlaceCondition {
         }
       };
 
-  /** The default. It looks only at records with no key, so that the others cost nothing. */
+  /**
+   * The default, which matches Debezium's truncate events. They have no key, so a record with a key
+   * need not be converted to test it.
+   */
   InPlaceCondition DEBEZIUM_TRUNCATE =
       new InPlaceCondition() {
         @Override
@@ -38,7 +46,7 @@ public interface InPlaceCondition {
     return new UserInPlaceCondition(condition);
   }
 
-  /** Whether a record with these bytes needs converting to tell. */
+  /** A cheap test before conversion. If it is false, the record cannot match. */
   default boolean mayMatch(RecordBytes bytes) {
     return true;
   }

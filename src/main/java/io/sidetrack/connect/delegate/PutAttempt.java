@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.FixedThrowSite;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import io.sidetrack.connect.verdict.classifier.FailedIndexHint;
@@ -10,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -20,75 +22,111 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One window in one task: the put, the barrier, and what the sink has reported meanwhile. */
+/**
+ * One attempt to deliver one batch through one instance of the sink's task.
+ *
+ * <p>The batch is put once. It is confirmed when {@code put}, {@code preCommit} and an empty {@code
+ * put} have all passed, {@code preCommit} has returned offsets past the batch, and the sink has
+ * neither asked for a rewind nor reported a record. Until there is a result, {@link #putAndConfirm}
+ * can be called again, and the sink's errant-record reports add up across those calls. What the
+ * sink throws is classified and returned, unless it is fatal to the JVM.
+ */
 final class PutAttempt {
   private static final Logger log = LoggerFactory.getLogger(PutAttempt.class);
 
   private final DelegateTask task;
   private final SinkBatch batch;
   private final ErrorClassifier classifier;
-  private final String component;
+  private final String taskClassName;
+
+  /**
+   * The errors that the sink gave its errant-record reporter, by the record's index in the batch.
+   */
   private final TreeMap<Integer, Throwable> reported = new TreeMap<>();
+
+  /** The error of a reported record that this task was never given. It fails the whole batch. */
   private @Nullable Throwable unmatchedReport;
+
   private boolean putCalled;
 
   /** Stands for a call of {@code context.offset}, by which a sink asks for records again. */
-  static final class RewindException extends ConnectException {
+  static final class RewindException extends ConnectException implements FixedThrowSite {
     private static final long serialVersionUID = 1L;
 
     RewindException() {
       super("The sink asked for the records again and gave no reason. See its lines in the log.");
     }
+
+    /** This is the text in the fingerprints of release 0.1.0. */
+    @Override
+    public String throwSite() {
+      return "Attempt.run:70";
+    }
   }
 
-  PutAttempt(DelegateTask task, SinkBatch batch, ErrorClassifier classifier, String component) {
+  PutAttempt(DelegateTask task, SinkBatch batch, ErrorClassifier classifier, String taskClassName) {
     this.task = task;
     this.batch = batch;
     this.classifier = classifier;
-    this.component = component;
+    this.taskClassName = taskClassName;
   }
 
-  /** Puts the window, the first time, and runs the barrier. */
+  /** Puts the batch if this is the first call, and then asks the sink to confirm it. */
   BatchResult putAndConfirm() {
-    Map<TopicPartition, OffsetAndMetadata> answer;
+    boolean firstCall = !putCalled;
+    Map<TopicPartition, OffsetAndMetadata> offsets;
     try {
-      if (!putCalled) {
+      if (firstCall) {
         putCalled = true;
-        logLateReports(task, classifier, component);
+        logLateReports(task, classifier, taskClassName);
         task.put(batch);
       }
-      answer = task.preCommitAndPutEmpty();
+      offsets = task.preCommitAndPutEmpty();
     } catch (Throwable e) {
       PluginLoader.rethrowIfFatal(e);
       drainErrantRecordReports();
+      log.debug("The sink failed {}: it threw {}", batch, e.getClass().getName());
       return failedResult(e);
     }
     drainErrantRecordReports();
     if (unmatchedReport != null) {
+      log.debug("The sink failed {}: it reported a record that cannot be identified", batch);
       return failedResult(unmatchedReport);
     } else if (sinkAskedForRewind()) {
+      log.debug("The sink failed {}: it asked for a rewind to get the records again", batch);
       return failedResult(
           reported.isEmpty() ? new RewindException() : reported.firstEntry().getValue());
-    } else if (!batch.isCoveredBy(answer, reported.keySet())) {
+    } else if (!batch.isCoveredBy(offsets, reported.keySet())) {
+      if (firstCall) {
+        log.debug(
+            "The sink has not yet confirmed {}: the offsets from its preCommit are not past the batch, so it will be asked again",
+            batch);
+      }
       return BatchResult.UNCONFIRMED;
+    } else if (!reported.isEmpty()) {
+      return reportedResult();
     }
-    return reported.isEmpty() ? BatchResult.CONFIRMED : reportedResult();
+    log.debug("The sink confirmed {}", batch);
+    return BatchResult.CONFIRMED;
   }
 
   /**
-   * Once the sink has confirmed a record its bytes are let go, so all that is left is to say so.
+   * Logs the reports for records that the sink had already confirmed. Sidetrack no longer has their
+   * bytes, so it cannot set them aside.
    */
-  static void logLateReports(DelegateTask task, ErrorClassifier classifier, String component) {
+  static void logLateReports(DelegateTask task, ErrorClassifier classifier, String taskClassName) {
     for (var late = task.context.reports.poll(); late != null; late = task.context.reports.poll()) {
-      logLateReport(late, classifier, component);
+      logLateReport(late, classifier, taskClassName);
     }
   }
 
   private static void logLateReport(
-      DelegateTaskContext.ErrantRecordReport late, ErrorClassifier classifier, String component) {
+      DelegateTaskContext.ErrantRecordReport late,
+      ErrorClassifier classifier,
+      String taskClassName) {
     SinkRecord record = late.record();
     ErrorContext errorContext =
-        new ErrorContext(Stage.TASK_PUT, component, record.originalTopic(), List.of(record));
+        new ErrorContext(Stage.TASK_PUT, taskClassName, record.originalTopic(), List.of(record));
     log.error(
         "The sink confirmed {}@{} and reported it as failed only later, so it is not in the DLQ."
             + " Make the sink flush in put or preCommit. It said: {}",
@@ -99,11 +137,15 @@ final class PutAttempt {
 
   private void drainErrantRecordReports() {
     for (var next = task.context.reports.poll(); next != null; next = task.context.reports.poll()) {
-      int index = batch.indexOf(next.record());
-      if (index >= 0) {
-        reported.merge(index, next.error(), (a, b) -> ErrorClassifier.meansNotAttempted(a) ? b : a);
+      OptionalInt index = batch.indexOf(next.record());
+      if (index.isPresent()) {
+        // The first report of a record counts, unless it says only that the record was not tried.
+        reported.merge(
+            index.getAsInt(),
+            next.error(),
+            (first, later) -> ErrorClassifier.meansNotAttempted(first) ? later : first);
       } else if (task.wasPut(next.record())) {
-        logLateReport(next, classifier, component);
+        logLateReport(next, classifier, taskClassName);
       } else {
         unmatchedReport = next.error();
       }
@@ -116,17 +158,17 @@ final class PutAttempt {
     }
     return batch.offsetRanges.entrySet().stream()
         .anyMatch(
-            span ->
-                task.context.rewinds.getOrDefault(span.getKey(), Long.MAX_VALUE)
-                    <= span.getValue().last());
+            range ->
+                task.context.rewinds.getOrDefault(range.getKey(), Long.MAX_VALUE)
+                    <= range.getValue().last());
   }
 
   private BatchResult failedResult(Throwable error) {
-    int suspect =
+    int hint =
         reported.isEmpty()
             ? FailedIndexHint.of(error, batch.records.size()).orElse(BatchResult.Failed.NO_HINT)
             : reported.firstKey();
-    return new BatchResult.Failed(classify(error, batch.records), suspect);
+    return new BatchResult.Failed(classify(error, batch.records), hint);
   }
 
   private BatchResult reportedResult() {
@@ -140,11 +182,16 @@ final class PutAttempt {
             failures.put(index, classify(error, List.of(batch.records.get(index))));
           }
         });
+    log.debug(
+        "The sink confirmed {}, except for {} that it reported as failed and {} that it did not try",
+        batch,
+        failures.size(),
+        skipped.size());
     return new BatchResult.Reported(failures, skipped);
   }
 
   private ClassifiedError classify(Throwable error, List<SinkRecord> records) {
     return classifier.classify(
-        error, new ErrorContext(Stage.TASK_PUT, component, batch.topic, records));
+        error, new ErrorContext(Stage.TASK_PUT, taskClassName, batch.topic, records));
   }
 }

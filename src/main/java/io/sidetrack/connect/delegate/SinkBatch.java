@@ -4,12 +4,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.StringJoiner;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** The records of one {@code put}, all of one source topic, by their original coordinates. */
+/**
+ * The records of one {@code put}, which are all from one source topic. They are identified by their
+ * original topic, partition and offset, since transforms may have changed the others.
+ */
 final class SinkBatch {
   /** The lowest and the highest offset in one partition. */
   record OffsetRange(long first, long last) {}
@@ -43,35 +48,42 @@ final class SinkBatch {
         record.originalTopic(), Objects.requireNonNullElse(record.originalKafkaPartition(), -1));
   }
 
-  /** Where a record that the sink hands back, or a copy of it, stands here; or -1. */
-  int indexOf(SinkRecord reported) {
+  /**
+   * The index of a record that the sink has reported, if it is in this batch. The sink may report a
+   * copy whose original topic is the topic after the transforms.
+   */
+  OptionalInt indexOf(SinkRecord reported) {
     if (indexes.isEmpty()) {
       for (int i = 0; i < records.size(); i++) {
         indexes.put(positionOf(records.get(i)), i);
       }
     }
     Integer index = indexes.get(positionOf(reported));
-    boolean same =
+    boolean sameTopic =
         index != null
             && (topic.equals(reported.originalTopic())
                 || Objects.equals(records.get(index).topic(), reported.originalTopic()));
-    return index != null && same ? index : -1;
+    return index != null && sameTopic ? OptionalInt.of(index) : OptionalInt.empty();
   }
 
   private static Position positionOf(SinkRecord record) {
     return new Position(partitionOf(record).partition(), record.originalKafkaOffset());
   }
 
-  /** Whether an answer from {@code preCommit} covers every record but the excused ones. */
-  boolean isCoveredBy(Map<TopicPartition, OffsetAndMetadata> answer, Set<Integer> excused) {
+  /**
+   * Whether the offsets that {@code preCommit} returned are past every record, except for those at
+   * the indexes that the sink has reported.
+   */
+  boolean isCoveredBy(
+      Map<TopicPartition, OffsetAndMetadata> offsets, Set<Integer> reportedIndexes) {
     if (offsetRanges.entrySet().stream()
-        .allMatch(e -> covers(answer, e.getKey(), e.getValue().last()))) {
+        .allMatch(e -> covers(offsets, e.getKey(), e.getValue().last()))) {
       return true;
     }
     for (int i = 0; i < records.size(); i++) {
       SinkRecord record = records.get(i);
-      if (!excused.contains(i)
-          && !covers(answer, partitionOf(record), record.originalKafkaOffset())) {
+      if (!reportedIndexes.contains(i)
+          && !covers(offsets, partitionOf(record), record.originalKafkaOffset())) {
         return false;
       }
     }
@@ -79,8 +91,22 @@ final class SinkBatch {
   }
 
   private static boolean covers(
-      Map<TopicPartition, OffsetAndMetadata> answer, TopicPartition partition, long offset) {
-    OffsetAndMetadata next = answer.get(partition);
+      Map<TopicPartition, OffsetAndMetadata> offsets, TopicPartition partition, long offset) {
+    OffsetAndMetadata next = offsets.get(partition);
     return next != null && next.offset() > offset;
+  }
+
+  /** The ids of the records for the log, as in {@code orders-0@7} or {@code orders-0@7..12}. */
+  @Override
+  public String toString() {
+    StringJoiner ids = new StringJoiner(", ");
+    offsetRanges.forEach(
+        (partition, range) ->
+            ids.add(
+                partition
+                    + "@"
+                    + range.first()
+                    + (range.last() == range.first() ? "" : ".." + range.last())));
+    return records.size() == 1 ? ids.toString() : ids + " (" + records.size() + " records)";
   }
 }

@@ -6,11 +6,14 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Learns which failures the sink's task survives, by their fingerprints.
+ * Learns which failures the sink's task survives. A kind of failure is known by its fingerprint.
  *
- * <p>A task that is broken refuses good records too. So after a failure of a new kind the task is
- * <em>in doubt</em>, and may blame no record, until it has confirmed one. If a fresh task then
- * takes the record that the doubted one refused, that kind of failure is fatal.
+ * <p>Some failures leave a task broken, so that it refuses good records too. So a task that is kept
+ * after a new kind of failure is <em>unproven</em> until it has confirmed a batch, which shows that
+ * it survives that kind. If an unproven task refuses a single record, the record is
+ * <em>retested</em> on a fresh task before it counts as bad. If the fresh task takes the record,
+ * the earlier failure had broken the old task, and from then on the task is replaced at once after
+ * that kind.
  */
 final class TaskHealthTracker {
   private static final int MAX_FINGERPRINTS = 1_000;
@@ -31,19 +34,19 @@ final class TaskHealthTracker {
     return survivedByFingerprint.getOrDefault(fingerprint, false);
   }
 
-  /** The task failed, and is kept. */
+  /** The task is kept after a failure. It is unproven if this kind of failure is new. */
   void onTaskKeptAfterFailure(String fingerprint) {
     if (!survivedByFingerprint.containsKey(fingerprint)) {
       unprovenFingerprints.add(fingerprint);
     }
   }
 
-  /** The doubted task refused a record, which now goes to a fresh one. */
+  /** The unproven task refused a record, which is about to be put into a fresh task. */
   void beginRetestOnFreshTask() {
     retestedFingerprints.addAll(unprovenFingerprints);
   }
 
-  /** The window failed, or was given up. That says nothing about the task before. */
+  /** Ends any retest. One that ends with no confirmation says nothing about the old task. */
   void endRetest() {
     retestedFingerprints.clear();
   }

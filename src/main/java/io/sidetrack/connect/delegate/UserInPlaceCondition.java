@@ -8,8 +8,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The user's {@code sidetrack.ordering.in.place}. It does not match a record that it has no answer
- * for.
+ * The user's {@code sidetrack.ordering.in.place}. A record for which the condition cannot be
+ * evaluated does not match.
  */
 final class UserInPlaceCondition implements InPlaceCondition {
   private static final Logger log = LoggerFactory.getLogger(UserInPlaceCondition.class);
@@ -25,8 +25,9 @@ final class UserInPlaceCondition implements InPlaceCondition {
   public boolean matches(SinkRecord converted) {
     try {
       return condition.test(RecordVariables.of(converted));
-    } catch (ExpressionException noAnswer) {
-      // A tombstone has no fields. The exception is left out of the log, since it can quote values.
+    } catch (ExpressionException notEvaluable) {
+      // A tombstone has no fields, so it gets no warning. The exception is left out of the log,
+      // since its message can quote values.
       if (!warned && converted.value() != null) {
         warned = true;
         log.warn(

@@ -3,41 +3,41 @@ package io.sidetrack.connect.verdict;
 import io.sidetrack.connect.letter.record.Failure;
 
 /**
- * A failure, and what to do about it.
+ * An error after classification: its verdict, and the {@link Failure} that describes it.
  *
- * @param advice what the person on call can do, with no row values in it. For an unknown error it
- *     gives the rule that would settle it.
+ * @param advice what the person on call can do, with no row values in it. For an unknown error, the
+ *     advice shows a user's rule that would give the error a verdict.
  */
 public record ClassifiedError(
     Verdict verdict, Trait trait, Ambiguity ambiguity, Failure failure, String advice) {
   /**
-   * Whether the error can be one record's as well as the whole target's. If it can, the verdict is
-   * only a first guess, and what the sink does with other records decides.
+   * Whether both one bad record and an outage could have caused the error. If so, the verdict is
+   * only a first guess, which delivery tests by seeing whether the sink takes other records.
    */
   public enum Ambiguity {
     /**
-     * The verdict stands. A hold of this kind is never one record's, such as a refused connection,
-     * and a dead letter of this kind is surely the record's.
+     * The verdict is certain. With a hold, no single record can be the cause, as with a refused
+     * connection. With a dead letter, the record is surely at fault.
      */
     NONE,
     /**
-     * The error repeats for the same record, as a missing column does. With {@link
-     * Verdict#DEAD_LETTER} it means that a long run of such errors is held whatever {@code
+     * The same record would get the same error again, as with a missing column. If the verdict is
+     * {@link Verdict#DEAD_LETTER}, a long run of such errors holds the topic, whatever {@code
      * sidetrack.flood} says.
      */
     REPEATABLE,
-    /** The error may come from load, as a timeout may, so that the next try could succeed. */
+    /** Load may have caused the error, as with a timeout, so the next try could succeed. */
     LOAD
   }
 
-  /** What else delivery must know about a failure. */
+  /** A property of the error that changes how delivery carries out the verdict. */
   public enum Trait {
     NONE,
-    /** No rule knows it, so it may be an outage. The verdict is {@link Verdict#RETRY}. */
+    /** No rule knows the error, so it may be an outage. The verdict is {@link Verdict#RETRY}. */
     UNKNOWN,
     /**
-     * An outage of the whole sink, which goes only with {@link Ambiguity#NONE}. Any other hold is
-     * of one topic.
+     * The hold stops all of the sink's topics, where any other hold stops one. The ambiguity is
+     * always {@link Ambiguity#NONE}.
      */
     WHOLE_SINK,
     /** A duplicate key, which an earlier delivery of the same record may have caused. */

@@ -14,7 +14,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where an exception was thrown, and on what.
+ * The stage and the plugin that threw an exception, and the records that the plugin was given.
  *
  * @param component the class of the converter, transform or sink task
  * @param topic the source topic
@@ -29,7 +29,7 @@ public record ErrorContext(
     List<? extends ConnectRecord<?>> records,
     @Nullable RecordAddress origin) {
 
-  /** A scene whose origin is that of its record, if it has just one. */
+  /** Takes the origin from the record, if there is exactly one. */
   public ErrorContext(
       Stage stage, String component, String topic, List<? extends ConnectRecord<?>> records) {
     this(stage, component, topic, records, originOf(topic, records));
@@ -44,7 +44,10 @@ public record ErrorContext(
         : null;
   }
 
-  /** Whether any of the records holds this text, so that a message may only be quoting it. */
+  /**
+   * Whether a key, value or header of any record contains this text, ignoring case. If so, an error
+   * message with that text may just be quoting the record.
+   */
   public boolean anyRecordContains(String text) {
     String sought = text.toLowerCase(Locale.ROOT);
     for (ConnectRecord<?> record : records) {

@@ -19,7 +19,7 @@ public final class SecretRedactor {
           "(?i).*(password|passwd|pwd|passphrase|secret|token|credentials?|authorization"
               + "|(api|access|account|private|secret|keystore)[._-]?key|jaas\\.config|user\\.info)");
 
-  /** Group 1 of each is a password inside a URL, a JAAS line or a header. */
+  /** In this pattern and the next two, group 1 is a password in a URL, a JAAS line or a header. */
   private static final Pattern USER_INFO = Pattern.compile("://[^\\s:/@]*:([^\\s/]+)@");
 
   private static final Pattern PARAMETER =
@@ -28,7 +28,10 @@ public final class SecretRedactor {
   private static final Pattern OTHER_FORMS =
       Pattern.compile("(?:Bearer |Basic |jdbc:oracle:\\w+:\\w+/)([^\\s,|@]+)");
 
-  /** Hiding anything shorter would shred the text, and the holes would spell the secret. */
+  /**
+   * A shorter secret also occurs inside ordinary words. Hiding it there would make the text
+   * unreadable, and would let a reader work the secret out from the gaps.
+   */
   private static final int MIN_SECRET_LENGTH = 3;
 
   private final List<String> secretsLongestFirst;
@@ -54,7 +57,7 @@ public final class SecretRedactor {
             .toList();
   }
 
-  /** Whether a setting is a secret, or has one inside. */
+  /** Whether a setting is a secret, or contains one as a URL may. */
   public static boolean containsSecret(String key, String value) {
     Set<String> found = new HashSet<>();
     collectSecrets(key, value, false, found);
@@ -78,6 +81,7 @@ public final class SecretRedactor {
     }
   }
 
+  /** Replaces each secret in the text with {@code [hidden]}. */
   public String redact(String text) {
     String clean = text;
     for (String value : secretsLongestFirst) {

@@ -1,13 +1,19 @@
 package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import io.sidetrack.connect.profile.RecommendedSetting;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Gives a wrapped connector's sink its own config back. */
+/**
+ * Turns a wrapped connector's config back into the plain config of its sink, with a note for the
+ * user on each change.
+ */
 public final class ConfigUnwrapper {
   private ConfigUnwrapper() {}
 
@@ -17,7 +23,7 @@ public final class ConfigUnwrapper {
             .isEmpty()) {
       throw new ConfigException(
           "The config is not a wrapped connector's: it has no delegate.connector.class under"
-              + " SidetrackSinkConnector. Give the one that runs now.");
+              + " SidetrackSinkConnector. Give the config that the connector runs with now.");
     }
     Map<String, String> plain = new LinkedHashMap<>();
     List<String> notes = new ArrayList<>();
@@ -38,7 +44,7 @@ public final class ConfigUnwrapper {
         });
     dropped.removeAll(ByteArrayConverterSettings.CONVERTER_KEYS);
     notes.add("Dropped the wrapper's converters, and " + String.join(", ", dropped) + ".");
-    KnownSink.of(plain).ifPresent(sink -> removeWrapperOnlySettings(sink, plain, notes));
+    removeWrapperOnlySettings(plain, notes);
     plain.forEach(
         (key, value) -> {
           if (value.strip().startsWith("io.sidetrack.")) {
@@ -51,10 +57,10 @@ public final class ConfigUnwrapper {
     return new RewriteResult(plain, notes);
   }
 
-  private static void removeWrapperOnlySettings(
-      KnownSink sink, Map<String, String> plain, List<String> notes) {
-    for (KnownSink.Setting setting : sink.settings()) {
-      if (setting.harmsPlainSink() && setting.isIn(plain)) {
+  private static void removeWrapperOnlySettings(Map<String, String> plain, List<String> notes) {
+    UnwrappedConfig sinkConfig = new UnwrappedConfig(plain);
+    for (RecommendedSetting setting : SinkProfiles.forConfig(sinkConfig).recommendedSettings()) {
+      if (setting.onlyWhileWrapped() && setting.isSetIn(sinkConfig)) {
         plain.remove(setting.key());
         notes.add(
             "Dropped %s=%s, which suits only a wrapped sink."

@@ -1,8 +1,11 @@
 package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
-import io.sidetrack.connect.config.OffsetOwners;
 import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.profile.RecommendedSetting;
+import io.sidetrack.connect.profile.SinkProfile;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.ArrayList;
@@ -12,43 +15,61 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Turns a sink's config into the wrapped one. The name and the group stay, and so the offsets. */
+/**
+ * Turns a sink's config into that of a {@code SidetrackSinkConnector} that wraps the sink, with a
+ * note for the user on each change. The connector keeps its name and consumer group, and so its
+ * offsets.
+ */
 public final class ConfigWrapper {
-  private static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
+  private static final String WRAPPER_CLASS = "io.sidetrack.connect.SidetrackSinkConnector";
   private static final String ORDERING = "sidetrack.ordering";
   private static final String FLOOD = "sidetrack.flood";
-  private static final String PREFIX = "sidetrack.topic.prefix";
-  private static final Pattern SOURCE =
+  private static final String TOPIC_PREFIX = "sidetrack.topic.prefix";
+  private static final Pattern SOURCE_CONNECTOR =
       Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
 
-  /** Stands in for a name that only the request's URL will give. */
+  /**
+   * Stands in for the name of a config that has none, because the REST request's URL will give it.
+   */
   private static final String NO_NAME = "NAME";
 
   private final Map<String, String> plain;
+
+  /** A view of {@link #plain} for the profile, which sees each change to that map. */
+  private final UnwrappedConfig sinkConfig;
+
+  private final SinkProfile profile;
   private final List<String> notes = new ArrayList<>();
 
   private ConfigWrapper(Map<String, String> plain) {
     this.plain = new LinkedHashMap<>(plain);
+    sinkConfig = new UnwrappedConfig(this.plain);
+    profile = SinkProfiles.forConfig(sinkConfig);
   }
 
-  /** Wraps a plain config. Any {@code sidetrack.*} keys in it are the user's choices, and win. */
+  /**
+   * Wraps a sink's plain config. Any {@code sidetrack.*} keys in it are the user's choices, and are
+   * kept.
+   *
+   * @throws ConfigException if the connector cannot be wrapped, or a setting is wrong
+   */
   public static RewriteResult wrap(Map<String, String> plain, WorkerSettings worker) {
     return new ConfigWrapper(plain).buildWrappedConfig(worker);
   }
 
   public static boolean isWrapped(Map<String, String> config) {
-    return List.of(WRAPPER, "SidetrackSinkConnector", "SidetrackSink")
+    return List.of(WRAPPER_CLASS, "SidetrackSinkConnector", "SidetrackSink")
         .contains(ConnectorKeys.value(config, ConnectorKeys.CONNECTOR_CLASS));
   }
 
   private RewriteResult buildWrappedConfig(WorkerSettings worker) {
     refuseWhatCannotBeWrapped();
     keepConnectorName();
-    InheritedSettings inheritance = new InheritedSettings(worker, notes);
-    inheritance.addConverters(plain);
-    Map<String, String> clientSettings = inheritance.clientSettings(plain);
+    InheritedSettings inherited = new InheritedSettings(worker, notes);
+    inherited.addConverters(plain);
+    Map<String, String> clientSettings = inherited.clientSettings(plain);
     ConnectErrorSettings.carryOverReplicationFactor(plain, notes);
-    KnownSink.of(plain).ifPresentOrElse(this::applyRecommendedSettings, this::noteUnknownSink);
+    applyRecommendedSettings();
     setFloodActionToHold();
 
     Map<String, String> wrapped = prefixAndSortKeys(clientSettings);
@@ -64,7 +85,7 @@ public final class ConfigWrapper {
     return new RewriteResult(wrapped, notes);
   }
 
-  /** Reads the settings as the connector will, so that a mistake in them shows now. */
+  /** Reads the settings as the connector will, so that a mistake shows before deployment. */
   static SidetrackSinkConfig settingsOf(Map<String, String> wrapped) {
     Map<String, String> named = new LinkedHashMap<>(wrapped);
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
@@ -75,25 +96,25 @@ public final class ConfigWrapper {
 
   private void refuseWhatCannotBeWrapped() {
     String sink = ConnectorKeys.value(plain, ConnectorKeys.CONNECTOR_CLASS);
-    boolean listed = !SubscriptionRewriter.topics(plain).isEmpty();
-    boolean matched = !ConnectorKeys.value(plain, ConnectorKeys.TOPICS_REGEX).isEmpty();
+    boolean hasTopics = !SubscriptionRewriter.topics(plain).isEmpty();
+    boolean hasTopicsRegex = !ConnectorKeys.value(plain, ConnectorKeys.TOPICS_REGEX).isEmpty();
     if (isWrapped(plain)) {
       throw new ConfigException(
           "The connector is wrapped already. Edit its sidetrack.* keys, or see 'sidetrack unwrap'.");
     }
-    if (SOURCE.matcher(sink).matches()) {
+    if (SOURCE_CONNECTOR.matcher(sink).matches()) {
       throw new ConfigException(sink + " is a source connector. Sidetrack wraps sinks only.");
     }
-    if (!listed && !matched) {
+    if (!hasTopics && !hasTopicsRegex) {
       throw new ConfigException(
           "The config has neither topics nor topics.regex, so it is not a sink's. Sidetrack wraps"
               + " sinks only.");
     }
-    if (listed && matched) {
+    if (hasTopics && hasTopicsRegex) {
       throw new ConfigException("The config has both topics and topics.regex. Keep one.");
     }
-    if (OffsetOwners.owns(plain)) {
-      throw new ConfigException(sink + " cannot be wrapped. " + OffsetOwners.ADVICE);
+    if (profile.ownsOffsets(sinkConfig)) {
+      throw new ConfigException(sink + " cannot be wrapped. " + SinkProfiles.OFFSET_OWNER_ADVICE);
     }
   }
 
@@ -107,14 +128,19 @@ public final class ConfigWrapper {
     }
     notes.add("Kept the name " + name + " and the consumer group, so the offsets carry on.");
     String prefix = name.replaceAll("[^a-zA-Z0-9._-]", "_");
-    if (!prefix.equals(name) && plain.putIfAbsent(PREFIX, prefix) == null) {
-      notes.add("Set %s=%s: the connector's name cannot be a topic's.".formatted(PREFIX, prefix));
+    if (!prefix.equals(name) && plain.putIfAbsent(TOPIC_PREFIX, prefix) == null) {
+      notes.add(
+          "Set %s=%s: the connector's name is not a legal topic name."
+              .formatted(TOPIC_PREFIX, prefix));
     }
   }
 
-  private void applyRecommendedSettings(KnownSink sink) {
-    for (KnownSink.Setting setting : sink.settings()) {
-      if (!setting.isIn(plain)) {
+  private void applyRecommendedSettings() {
+    if (profile.recommendedSettings().isEmpty()) {
+      noteUnknownSink();
+    }
+    for (RecommendedSetting setting : profile.recommendedSettings()) {
+      if (!setting.isSetIn(sinkConfig)) {
         String before = plain.put(setting.key(), setting.value());
         notes.add(
             "Set %s=%s%s: %s."
@@ -143,33 +169,33 @@ public final class ConfigWrapper {
     }
   }
 
-  /** What the worker reads comes first, then Sidetrack's keys, then the sink's. */
+  /** Puts the worker's keys first, then Sidetrack's, and then the sink's with their prefix. */
   private Map<String, String> prefixAndSortKeys(Map<String, String> clientSettings) {
-    Map<String, String> workers = new LinkedHashMap<>();
-    Map<String, String> ours = new LinkedHashMap<>(clientSettings);
-    Map<String, String> sinks = new LinkedHashMap<>();
+    Map<String, String> wrapped = new LinkedHashMap<>();
+    Map<String, String> sidetrackKeys = new LinkedHashMap<>(clientSettings);
+    Map<String, String> delegateKeys = new LinkedHashMap<>();
     if (plain.containsKey(ConnectorKeys.NAME)) {
-      workers.put(ConnectorKeys.NAME, plain.get(ConnectorKeys.NAME));
+      wrapped.put(ConnectorKeys.NAME, plain.get(ConnectorKeys.NAME));
     }
-    workers.put(ConnectorKeys.CONNECTOR_CLASS, WRAPPER);
+    wrapped.put(ConnectorKeys.CONNECTOR_CLASS, WRAPPER_CLASS);
     plain.forEach(
         (key, value) -> {
           if (ConnectorKeys.isReadByWorker(key)) {
-            workers.put(key, value);
+            wrapped.put(key, value);
           } else if (key.startsWith(ConnectorKeys.SIDETRACK)) {
-            ours.put(key, value);
+            sidetrackKeys.put(key, value);
           } else if (!key.startsWith(ConnectErrorSettings.PREFIX)) {
-            sinks.put(ConnectorKeys.DELEGATE + key, value);
+            delegateKeys.put(ConnectorKeys.DELEGATE + key, value);
           }
         });
     ByteArrayConverterSettings.CONVERTER_KEYS.forEach(
-        converter -> workers.put(converter, ByteArrayConverterSettings.CLASS_NAME));
+        converter -> wrapped.put(converter, ByteArrayConverterSettings.CLASS_NAME));
     notes.add(
         "Put the sink's keys under delegate., converters and transforms included. The worker now"
             + " hands Sidetrack raw bytes.");
-    workers.putAll(ours);
-    workers.putAll(sinks);
-    return workers;
+    wrapped.putAll(sidetrackKeys);
+    wrapped.putAll(delegateKeys);
+    return wrapped;
   }
 
   private void warnOfPinnedPluginVersions() {
@@ -189,12 +215,12 @@ public final class ConfigWrapper {
     notes.add(
         "Left sidetrack.ordering at 'key': a key's later records wait while an earlier one is"
             + " retried, and go ahead once it is dead. "
-            + KnownSink.of(plain)
-                .flatMap(sink -> sink.writes(plain))
+            + profile
+                .writeStyle(sinkConfig)
                 .map(
-                    writes ->
+                    style ->
                         "'%s' suits this sink, because %s. Choose it with --ordering %1$s."
-                            .formatted(writes.ordering, writes.reason))
+                            .formatted(style.suggestedOrdering(), style.reason()))
                 .orElse("That suits most sinks. For a ledger, choose --ordering strict."));
   }
 }

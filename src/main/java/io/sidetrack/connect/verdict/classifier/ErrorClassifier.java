@@ -11,11 +11,22 @@ import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.reader.CauseChain;
+import io.sidetrack.connect.verdict.reader.ErrorReaders;
+import io.sidetrack.connect.verdict.reader.ExceptionReflection;
+import io.sidetrack.connect.verdict.rule.ErrorHandling;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Gives an exception its verdict: by the user's rules first, then by the built-in ones. */
+/**
+ * Gives an exception its verdict. The first of the user's {@code sidetrack.rules} that matches
+ * decides, and otherwise the built-in rules do.
+ *
+ * <p>The failure's code, summary and fingerprint always come from the built-in rules, so that a
+ * user's rule can test them. The connector's secrets are taken out of the failure's texts. Each
+ * verdict is logged at debug level with the rule that gave it, and never with an error's message.
+ */
 public final class ErrorClassifier {
   private static final Logger log = LoggerFactory.getLogger(ErrorClassifier.class);
 
@@ -23,7 +34,10 @@ public final class ErrorClassifier {
   private final UserRuleWarnings warnings;
   private final FailureFormatter formatter;
 
-  /** With {@code includeValues} false, no text of a failure holds an exception's message. */
+  /**
+   * If {@code includeValues} is false, failures leave out exceptions' messages, which may quote
+   * rows.
+   */
   public ErrorClassifier(List<UserRule> userRules, SecretRedactor secrets, boolean includeValues) {
     this(userRules, secrets, includeValues, new UserRuleWarnings(log::warn, System::nanoTime));
     userRules.forEach(rule -> rule.warnings().forEach(log::warn));
@@ -41,9 +55,9 @@ public final class ErrorClassifier {
 
   public ClassifiedError classify(Throwable error, ErrorContext errorContext) {
     CauseChain causes = new CauseChain(error);
-    RuleMatch finding = RuleMatch.of(causes, errorContext);
-    Failure failure = formatter.toFailure(causes, finding, errorContext);
-    ErrorHandling handling = finding.treatment();
+    RuleMatch match = BuiltInRuleMatcher.match(causes, errorContext);
+    Failure failure = formatter.toFailure(causes, match, errorContext);
+    ErrorHandling handling = match.handling();
     ClassifiedError builtIn =
         new ClassifiedError(
             handling.verdict(),
@@ -52,22 +66,51 @@ public final class ErrorClassifier {
             failure,
             adviceFor(handling, failure));
     if (!userRules.isEmpty()) {
-      RecordVariables variables = UserRule.scope(causes, failure, errorContext);
+      RecordVariables variables = UserRule.variablesFor(causes, failure, errorContext);
       for (UserRule rule : userRules) {
         if (matches(rule, variables, errorContext)) {
-          return applyUserRule(builtIn, rule);
+          ClassifiedError byUser = applyUserRule(builtIn, rule);
+          logVerdict(byUser, "the user's rule sidetrack.rules." + rule.name(), match, errorContext);
+          return byUser;
         }
       }
     }
+    logVerdict(builtIn, match.reason(), match, errorContext);
     return builtIn;
   }
 
-  /** A condition with no answer, such as one on a field that the record lacks, does not match. */
+  private static void logVerdict(
+      ClassifiedError result, String reason, RuleMatch match, ErrorContext errorContext) {
+    if (log.isDebugEnabled()) {
+      log.debug(
+          "The verdict for {} is {}, by {}. Stage {}, exception {}, code '{}', fingerprint {}, ambiguity {}, trait {}",
+          describeRecords(errorContext),
+          result.verdict(),
+          reason,
+          errorContext.stage(),
+          ExceptionReflection.className(match.decisiveCause()),
+          match.code(),
+          result.failure().fingerprint(),
+          result.ambiguity(),
+          result.trait());
+    }
+  }
+
+  private static String describeRecords(ErrorContext errorContext) {
+    RecordAddress origin = errorContext.origin();
+    return origin != null
+        ? origin.toString()
+        : "a batch of %d records of the topic %s"
+            .formatted(errorContext.records().size(), errorContext.topic());
+  }
+
+  /** A condition that cannot be evaluated, as when the record lacks a field, does not match. */
   private boolean matches(UserRule rule, RecordVariables variables, ErrorContext errorContext) {
     try {
       return rule.when().test(variables);
     } catch (ExpressionException e) {
-      // With a batch, or when a converter failed, there is no record to read and no mistake.
+      // If a whole batch or a converter failed, the rule has no record to read. That is no mistake
+      // in the rule, so it gets no warning.
       RecordAddress origin = errorContext.origin();
       if (origin != null && !errorContext.records().isEmpty()) {
         warnings.warnNotEvaluable(rule, origin, e);
@@ -76,31 +119,38 @@ public final class ErrorClassifier {
     }
   }
 
-  /** Judges a failure to start the sink, which is an outage whatever its cause. */
+  /**
+   * Classifies a failure of the sink's task in a call with no records, such as {@code start} or
+   * {@code open}. No record can be at fault, so the whole sink is held, whatever the rules say.
+   */
   public ClassifiedError classifyTaskFailure(Throwable error, String component) {
     ErrorContext errorContext = new ErrorContext(Stage.TASK_PUT, component, "", List.of());
     CauseChain causes = new CauseChain(error);
-    RuleMatch finding = RuleMatch.of(causes, errorContext);
+    RuleMatch match = BuiltInRuleMatcher.match(causes, errorContext);
     String advice =
-        finding.treatment().verdict() == Verdict.HOLD
-            ? finding.treatment().advice()
+        match.handling().verdict() == Verdict.HOLD
+            ? match.handling().advice()
             : "Check the sink's target and its delegate. settings.";
+    log.debug(
+        "The verdict is hold for the whole sink, because its task failed in a call with no records. Exception {}, code '{}'",
+        ExceptionReflection.className(match.decisiveCause()),
+        match.code());
     return new ClassifiedError(
         Verdict.HOLD,
         Trait.WHOLE_SINK,
         Ambiguity.NONE,
-        formatter.toFailure(causes, finding, errorContext),
+        formatter.toFailure(causes, match, errorContext),
         "The sink would not start. " + advice);
   }
 
   /** Whether the sink reports a record only to say that it did not try it. */
   public static boolean meansNotAttempted(Throwable reported) {
-    return ExceptionReflection.classNames(reported).contains("WriteSkippedException");
+    return ErrorReaders.ALL.stream().anyMatch(reader -> reader.meansNotAttempted(reported));
   }
 
   /**
-   * The suggested rule names the fingerprint. A user's rule outranks the built-in ones, so one that
-   * named a class or a code could also catch an outage.
+   * For an unknown error, the advice suggests a rule on its fingerprint. A user's rule outranks the
+   * built-in rules, so a rule on a class or a code could also catch an outage.
    */
   private static String adviceFor(ErrorHandling handling, Failure failure) {
     if (handling.trait() != Trait.UNKNOWN) {
@@ -114,6 +164,10 @@ public final class ErrorClassifier {
         + " hold if the target is.";
   }
 
+  /**
+   * The user's verdict is final, so it has no ambiguity. If the built-in rules give the same
+   * verdict, their trait and advice still hold.
+   */
   private static ClassifiedError applyUserRule(ClassifiedError builtIn, UserRule rule) {
     boolean agrees = rule.verdict() == builtIn.verdict() && builtIn.trait() != Trait.UNKNOWN;
     String advice = "The rule sidetrack.rules." + rule.name() + " says " + rule.verdict() + ".";

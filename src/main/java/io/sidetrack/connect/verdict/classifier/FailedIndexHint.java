@@ -1,57 +1,33 @@
 package io.sidetrack.connect.verdict.classifier;
 
-import java.sql.BatchUpdateException;
-import java.sql.Statement;
-import java.util.List;
+import io.sidetrack.connect.verdict.reader.CauseChain;
+import io.sidetrack.connect.verdict.reader.ErrorReader;
+import io.sidetrack.connect.verdict.reader.ErrorReaders;
 import java.util.OptionalInt;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * Where in a batch an error points. It is a hint: the sink's batch may be only a part of the
- * window, or in another order.
+ * Finds the index in a batch that an error points at. The index is only a hint, because the sink
+ * may have written just a part of Sidetrack's batch, or have written it in another order.
  */
 public final class FailedIndexHint {
-  /** PostgreSQL's driver marks every entry as failed, and groups digits by the JVM's locale. */
-  private static final Pattern BATCH_ENTRY =
-      Pattern.compile("Batch entry (\\d{1,3}(?:[^\\d ]?\\d{3})?) ");
-
   private FailedIndexHint() {}
 
-  /** The index that the error names, if it names one below {@code size}. */
-  public static OptionalInt of(Throwable error, int size) {
+  /** The first index below {@code batchSize} that an exception in the cause chain names. */
+  public static OptionalInt of(Throwable error, int batchSize) {
     return new CauseChain(error)
         .all().stream()
-            .mapToInt(FailedIndexHint::index)
-            .filter(i -> i >= 0 && i < size)
+            .flatMapToInt(cause -> indexNamedBy(cause).stream())
+            .filter(index -> index >= 0 && index < batchSize)
             .findFirst();
   }
 
-  private static int index(Throwable error) {
-    if (error instanceof BatchUpdateException batch) {
-      Matcher entry = BATCH_ENTRY.matcher(CauseChain.message(batch));
-      return entry.lookingAt()
-          ? Integer.parseInt(entry.group(1).replaceAll("\\D", ""))
-          : firstFailed(batch);
+  private static OptionalInt indexNamedBy(Throwable error) {
+    for (ErrorReader reader : ErrorReaders.ALL) {
+      OptionalInt index = reader.findFailedIndex(error);
+      if (index.isPresent()) {
+        return index;
+      }
     }
-    return ExceptionReflection.callGetter(error, "getWriteErrors") instanceof List<?> errors
-            && !errors.isEmpty()
-            && ExceptionReflection.callGetter(errors.get(0), "getIndex") instanceof Integer index
-        ? index
-        : -1;
-  }
-
-  /** A driver either goes on and marks the failures, or stops and counts the successes. */
-  private static int firstFailed(BatchUpdateException batch) {
-    int[] counts = batch.getUpdateCounts();
-    if (counts == null) {
-      return -1;
-    }
-    int first = 0;
-    while (first < counts.length && counts[first] != Statement.EXECUTE_FAILED) {
-      first++;
-    }
-    boolean allMarked = first == 0 && counts.length > 1 && counts[1] == Statement.EXECUTE_FAILED;
-    return allMarked ? -1 : first;
+    return OptionalInt.empty();
   }
 }

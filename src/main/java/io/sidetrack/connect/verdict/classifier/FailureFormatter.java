@@ -3,10 +3,12 @@ package io.sidetrack.connect.verdict.classifier;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.SecretRedactor;
+import io.sidetrack.connect.verdict.reader.CauseChain;
 import java.util.List;
 
 /**
- * Writes a finding down as a {@link Failure}, briefly and with no secrets.
+ * Builds the {@link Failure} that goes into a failed record's headers. Its texts are cut short, and
+ * have the connector's secrets taken out.
  *
  * @param includeValues whether exceptions' messages, which may quote rows, are kept
  */
@@ -16,8 +18,8 @@ record FailureFormatter(SecretRedactor secrets, boolean includeValues) {
   private static final int TRACED_CAUSES = 6;
   private static final int TRACED_FRAMES = 6;
 
-  Failure toFailure(CauseChain causes, RuleMatch finding, ErrorContext errorContext) {
-    String summary = secrets.redact(finding.summary());
+  Failure toFailure(CauseChain causes, RuleMatch match, ErrorContext errorContext) {
+    String summary = secrets.redact(match.summary());
     String stage = errorContext.stage().name();
     return new Failure(
         stage,
@@ -25,27 +27,28 @@ record FailureFormatter(SecretRedactor secrets, boolean includeValues) {
         causes.outermost().getClass().getName(),
         includeValues ? redactAndTruncateMessage(causes.outermost(), MESSAGE_CHARS) : summary,
         includeValues
-            ? formatClassAndMessage(finding.decisiveCause(), MESSAGE_CHARS)
-            : finding.decisiveCause().getClass().getName() + ": " + summary,
-        formatStackTrace(causes, finding.decisiveCause(), errorContext),
-        finding.code(),
+            ? formatClassAndMessage(match.decisiveCause(), MESSAGE_CHARS)
+            : match.decisiveCause().getClass().getName() + ": " + summary,
+        formatStackTrace(causes, match.decisiveCause(), errorContext),
+        match.code(),
         summary,
-        Failure.fingerprintOf(stage, errorContext.component(), finding.summary()));
+        Failure.fingerprintOf(stage, errorContext.component(), match.summary()));
   }
 
-  /** A line for each cause, and the top frames of the one that matters. */
-  private String formatStackTrace(CauseChain causes, Throwable telling, ErrorContext errorContext) {
+  /** A line for each of the first causes, and the top frames of the decisive cause. */
+  private String formatStackTrace(
+      CauseChain causes, Throwable decisiveCause, ErrorContext errorContext) {
     StringBuilder trace = new StringBuilder();
     List<Throwable> all = causes.all();
     for (int i = 0; i < all.size(); i++) {
       Throwable cause = all.get(i);
-      boolean tells = cause.equals(telling);
-      if (i < TRACED_CAUSES || tells) {
+      boolean decisive = cause.equals(decisiveCause);
+      if (i < TRACED_CAUSES || decisive) {
         trace
             .append(i == 0 ? "" : "\nCaused by: ")
             .append(formatClassAndMessage(cause, TRACED_MESSAGE_CHARS));
       }
-      if (tells && RuleMatch.needsFrames(cause, errorContext)) {
+      if (decisive && ErrorSummaries.needsStackFrames(cause, errorContext.stage())) {
         StackTraceElement[] frames = cause.getStackTrace();
         for (int f = 0; f < Math.min(frames.length, TRACED_FRAMES); f++) {
           trace.append("\n\tat ").append(frames[f]);
@@ -60,7 +63,7 @@ record FailureFormatter(SecretRedactor secrets, boolean includeValues) {
     return error.getClass().getName() + (message.isEmpty() ? "" : ": " + message);
   }
 
-  /** Scrubs first: a secret that was cut in two would not be found. */
+  /** Redacts before it truncates, because a secret that was cut in two would not be found. */
   private String redactAndTruncateMessage(Throwable error, int maxChars) {
     String raw = error.getMessage();
     String clean = raw == null ? "" : secrets.redact(raw);

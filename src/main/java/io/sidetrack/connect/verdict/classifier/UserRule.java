@@ -8,26 +8,32 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.reader.CauseChain;
+import io.sidetrack.connect.verdict.reader.ExceptionReflection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.errors.DataException;
 
-/** One of {@code sidetrack.rules}. */
+/** One of the user's {@code sidetrack.rules}: a CEL condition, and the verdict if it is true. */
 public record UserRule(String name, Expression when, Verdict verdict) {
-  /** Reading the record is an error, not null: {@code value == null} must mean a tombstone. */
+  /**
+   * The variables when no single record failed. Reading the key, value or headers then throws and
+   * does not give null, because {@code value == null} must mean a tombstone.
+   */
   private static final RecordVariables NO_RECORD =
       RecordVariables.EMPTY
-          .withKey(UserRule::absent)
-          .withValue(UserRule::absent)
-          .withHeaders(UserRule::absent);
+          .withKey(UserRule::throwNoRecord)
+          .withValue(UserRule::throwNoRecord)
+          .withHeaders(UserRule::throwNoRecord);
 
   /**
-   * A sentence for each read of a field that {@code error} never has. These are warnings and not
-   * validation errors, because a connector with such a rule may be running, and must start again.
+   * A warning for each place where the condition reads a field that {@code error} never has. These
+   * are not validation errors, because a connector with such a rule may already be running, and
+   * must be able to restart.
    */
   public List<String> warnings() {
-    Map<String, Object> sample = error(Failure.of("", ""), List.of());
+    Map<String, Object> sample = errorVariable(Failure.of("", ""), List.of());
     return when.unknownErrorFields(sample.keySet()).stream()
         .map(
             mistake ->
@@ -35,7 +41,9 @@ public record UserRule(String name, Expression when, Verdict verdict) {
         .toList();
   }
 
-  static RecordVariables scope(CauseChain causes, Failure failure, ErrorContext errorContext) {
+  /** The variables that a rule's condition can read for this error. */
+  static RecordVariables variablesFor(
+      CauseChain causes, Failure failure, ErrorContext errorContext) {
     RecordVariables record =
         errorContext.records().size() == 1
             ? RecordVariables.of(errorContext.records().get(0))
@@ -44,10 +52,10 @@ public record UserRule(String name, Expression when, Verdict verdict) {
     if (origin != null) {
       record = record.withPosition(origin.partition(), origin.offset());
     }
-    return record.withTopic(errorContext.topic()).withError(error(failure, causes.all()));
+    return record.withTopic(errorContext.topic()).withError(errorVariable(failure, causes.all()));
   }
 
-  private static Map<String, Object> error(Failure failure, List<Throwable> causes) {
+  private static Map<String, Object> errorVariable(Failure failure, List<Throwable> causes) {
     Map<String, Object> error = new HashMap<>(failure.expressionFields());
     error.put(
         "classes",
@@ -57,7 +65,7 @@ public record UserRule(String name, Expression when, Verdict verdict) {
   }
 
   @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.
-  private static <T> T absent() {
+  private static <T> T throwNoRecord() {
     throw new DataException("no single record has failed");
   }
 }

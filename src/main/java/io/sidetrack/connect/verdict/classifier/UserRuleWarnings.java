@@ -11,8 +11,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Warns that a user's rule had no answer for a record. A misspelt field of {@code value} shows in
- * no other way, since only a record can say which fields there are.
+ * Warns that a user's rule could not be evaluated for a record, at most once in an interval for
+ * each rule. This is the only sign of a misspelt field of {@code value}, since the fields are not
+ * known until there is a record.
  */
 final class UserRuleWarnings {
   static final Duration INTERVAL = Duration.ofMinutes(5);
@@ -28,7 +29,8 @@ final class UserRuleWarnings {
     this.nanoTime = nanoTime;
   }
 
-  synchronized void warnNotEvaluable(UserRule rule, RecordAddress record, ExpressionException why) {
+  synchronized void warnNotEvaluable(
+      UserRule rule, RecordAddress record, ExpressionException error) {
     long now = nanoTime.getAsLong();
     Long last = lastWarned.get(rule.name());
     if (last == null || now - last >= INTERVAL.toNanos()) {
@@ -37,18 +39,20 @@ final class UserRuleWarnings {
           ("The rule sidetrack.rules.%s has no answer for %s, so it does not match: %s. Check its"
                   + " spelling, and guard a field that some records lack with has(). This is"
                   + " logged at most once in %d minutes for each rule.")
-              .formatted(rule.name(), record, reason(rule, why), INTERVAL.toMinutes()));
+              .formatted(rule.name(), record, describeCause(rule, error), INTERVAL.toMinutes()));
     }
   }
 
-  /** CEL's message can quote the record, so only a name that the rule itself spells is repeated. */
-  private static String reason(UserRule rule, ExpressionException why) {
-    String message = String.valueOf(why.getMessage());
+  /**
+   * CEL's message can quote the record, so a name from it is logged only if the rule has it too.
+   */
+  private static String describeCause(UserRule rule, ExpressionException error) {
+    String message = String.valueOf(error.getMessage());
     Matcher missing = MISSING_KEY.matcher(message);
     // For value['name'], the message is the bare name.
     String name = missing.lookingAt() ? missing.group(1) : message;
-    Pattern spelt = Pattern.compile("(?:\\.|\\[['\"])" + Pattern.quote(name) + "(?!\\w)");
-    return spelt.matcher(rule.when().toString()).find()
+    Pattern usedInRule = Pattern.compile("(?:\\.|\\[['\"])" + Pattern.quote(name) + "(?!\\w)");
+    return usedInRule.matcher(rule.when().toString()).find()
         ? "there is no field '" + name + "'"
         : "a field is missing, is null or has another type";
   }

@@ -23,6 +23,7 @@ import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.reader.CauseChain;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;

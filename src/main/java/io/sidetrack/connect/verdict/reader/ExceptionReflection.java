@@ -1,4 +1,4 @@
-package io.sidetrack.connect.verdict.classifier;
+package io.sidetrack.connect.verdict.reader;
 
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reads objects whose classes we cannot link to, because they live in other plugins. */
-final class ExceptionReflection {
-  private static final ClassValue<List<String>> NAMES =
+/**
+ * Reads exceptions, and the objects that they hold, by reflection. Sidetrack cannot link to their
+ * classes, because those are in other plugins' class loaders.
+ */
+public final class ExceptionReflection {
+  private static final ClassValue<List<String>> CLASS_NAMES =
       new ClassValue<>() {
         @Override
         protected List<String> computeValue(Class<?> type) {
@@ -43,12 +46,17 @@ final class ExceptionReflection {
 
   private ExceptionReflection() {}
 
-  /** The simple names of the object's class and its superclasses. */
-  static List<String> classNames(Object object) {
-    return NAMES.get(object.getClass());
+  /** The simple names of the exception's class and then of its superclasses. */
+  public static List<String> classNames(Throwable error) {
+    return CLASS_NAMES.get(error.getClass());
   }
 
-  /** What a public getter returns, or null if there is none or it fails. */
+  /** The simple name of the exception's own class. */
+  public static String className(Throwable error) {
+    return classNames(error).get(0);
+  }
+
+  /** What a public getter returns, or null if the object is null, has no such getter, or throws. */
   static @Nullable Object callGetter(@Nullable Object object, String getter) {
     Method method = object == null ? null : GETTERS.get(object.getClass()).get(getter);
     try {

@@ -1,0 +1,42 @@
+package io.sidetrack.connect.profile;
+
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * A sink of which Sidetrack knows only when it keeps its own offsets. It is recognised by its
+ * alias, in any package, because several vendors ship such a sink under the same class name.
+ */
+final class OffsetOwnerProfile implements SinkProfile {
+  private final String alias;
+  private final Predicate<UnwrappedConfig> ownsOffsets;
+
+  private OffsetOwnerProfile(String alias, Predicate<UnwrappedConfig> ownsOffsets) {
+    this.alias = alias;
+    this.ownsOffsets = ownsOffsets;
+  }
+
+  static SinkProfile always(String alias) {
+    return new OffsetOwnerProfile(alias, config -> true);
+  }
+
+  static SinkProfile whenAnyIsTrue(String alias, String... keys) {
+    List<String> switches = List.of(keys);
+    return new OffsetOwnerProfile(alias, config -> switches.stream().anyMatch(config::isTrue));
+  }
+
+  @Override
+  public String name() {
+    return alias;
+  }
+
+  @Override
+  public boolean matches(UnwrappedConfig config) {
+    return config.hasAlias(alias);
+  }
+
+  @Override
+  public boolean ownsOffsets(UnwrappedConfig config) {
+    return ownsOffsets.test(config);
+  }
+}

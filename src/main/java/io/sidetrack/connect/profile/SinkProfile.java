@@ -1,0 +1,56 @@
+package io.sidetrack.connect.profile;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What Sidetrack knows about one sink connector. To add a sink, implement the methods that apply to
+ * it, and list the class in {@link SinkProfiles}. The defaults are right for an unknown sink.
+ *
+ * <p>A profile has no state. It names the sink's classes as strings, because the CLI runs where the
+ * sink is not installed.
+ */
+public interface SinkProfile {
+  /** The sink's name, for the log. */
+  String name();
+
+  /** Whether the config is this sink's, by its connector class or an alias that Connect accepts. */
+  boolean matches(UnwrappedConfig config);
+
+  /**
+   * Whether, with this config, the sink keeps its own offsets and confirms records only when it
+   * chooses. Such a sink cannot be wrapped, because a failure cannot be traced to a record.
+   */
+  default boolean ownsOffsets(UnwrappedConfig config) {
+    return false;
+  }
+
+  /** The settings that {@code sidetrack wrap} gives the sink. Empty if none are known. */
+  default List<RecommendedSetting> recommendedSettings() {
+    return List.of();
+  }
+
+  /** What the sink does with each record. Empty if the config does not tell. */
+  default Optional<WriteStyle> writeStyle(UnwrappedConfig config) {
+    return Optional.empty();
+  }
+
+  /**
+   * The class of the sink's task. A profile needs to name it only if it says something about the
+   * running task, since the class then identifies the sink more surely than an alias does.
+   */
+  default Optional<String> taskClass() {
+    return Optional.empty();
+  }
+
+  /**
+   * Whether to keep a second task started for a while after a failure, so that the next failure
+   * need not wait for a start. It takes effect only together with {@link #taskClass}.
+   *
+   * <p>This suits a task that survives no failure, and of which two can run side by side. With
+   * another sink, the second task might take the first one's lock, port or transactional id.
+   */
+  default boolean keepsSpareTask() {
+    return false;
+  }
+}

@@ -1,0 +1,80 @@
+package io.sidetrack.connect.profile;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The list of the known sinks, and the lookup of a sink's profile. */
+public final class SinkProfiles {
+  private static final Logger log = LoggerFactory.getLogger(SinkProfiles.class);
+
+  /** Why a sink that {@linkplain SinkProfile#ownsOffsets owns its offsets} is refused. */
+  public static final String OFFSET_OWNER_ADVICE =
+      "It keeps its own offsets and confirms records only when it chooses, so a failure cannot be"
+          + " traced to a record. Run it unwrapped. FallbackConverter, the Validate and Repair"
+          + " transforms, and Connect's own DLQ all work with it, and ReprocessorSourceConnector can"
+          + " replay that DLQ into a side topic that the sink also reads.";
+
+  /** The first profile that matches is chosen. */
+  private static final List<SinkProfile> KNOWN =
+      List.of(
+          // Debezium's profile comes first, because the JDBC sinks share an alias.
+          new DebeziumJdbcProfile(),
+          new ConfluentJdbcProfile(),
+          new MongoProfile(),
+          new ElasticsearchProfile(),
+          new OpenSearchProfile(),
+          new DataStaxProfile(),
+          new ClickHouseProfile(),
+          ClickHouseProfile.FORK,
+          OffsetOwnerProfile.always("S3Sink"),
+          OffsetOwnerProfile.always("GcsSink"),
+          OffsetOwnerProfile.always("AzureBlobStorageSink"),
+          OffsetOwnerProfile.always("HdfsSink"),
+          OffsetOwnerProfile.always("Hdfs3Sink"),
+          OffsetOwnerProfile.always("IcebergSink"),
+          OffsetOwnerProfile.always("SnowflakeSink"),
+          OffsetOwnerProfile.always("SnowflakeStreamingSink"),
+          OffsetOwnerProfile.whenAnyIsTrue("BigQuerySink", "upsertEnabled", "deleteEnabled"));
+
+  private static final SinkProfile UNKNOWN =
+      new SinkProfile() {
+        @Override
+        public String name() {
+          return "unknown sink";
+        }
+
+        @Override
+        public boolean matches(UnwrappedConfig config) {
+          return true;
+        }
+      };
+
+  private SinkProfiles() {}
+
+  /** The profile of the sink that the config names, or the default one for an unknown sink. */
+  public static SinkProfile forConfig(UnwrappedConfig config) {
+    SinkProfile profile = findFirst(known -> known.matches(config)).orElse(UNKNOWN);
+    log.debug("Chose the sink profile '{}' by the connector's class", profile.name());
+    return profile;
+  }
+
+  /**
+   * The profile of a running sink. A profile that names a task class is chosen if, and only if, the
+   * sink's task is of that class. Any other is chosen by the config.
+   */
+  public static SinkProfile forTask(String taskClass, UnwrappedConfig config) {
+    SinkProfile profile =
+        findFirst(known -> known.taskClass().equals(Optional.of(taskClass)))
+            .or(() -> findFirst(known -> known.taskClass().isEmpty() && known.matches(config)))
+            .orElse(UNKNOWN);
+    log.debug("Chose the sink profile '{}' for the task class {}", profile.name(), taskClass);
+    return profile;
+  }
+
+  private static Optional<SinkProfile> findFirst(Predicate<SinkProfile> test) {
+    return KNOWN.stream().filter(test).findFirst();
+  }
+}

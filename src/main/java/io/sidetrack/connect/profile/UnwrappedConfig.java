@@ -1,0 +1,46 @@
+package io.sidetrack.connect.profile;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * A sink's own config, without the {@code delegate.} prefix, as a profile reads it. It is a view:
+ * it shows later changes to the map.
+ */
+public final class UnwrappedConfig {
+  private final Map<String, String> settings;
+
+  public UnwrappedConfig(Map<String, String> settings) {
+    this.settings = settings;
+  }
+
+  /** Whether {@code connector.class} is exactly one of these class names or aliases. */
+  boolean hasConnectorClass(String... names) {
+    return List.of(names).contains(value("connector.class"));
+  }
+
+  /** Whether the connector's class, in whatever package, has this alias, such as {@code S3Sink}. */
+  boolean hasAlias(String alias) {
+    String name = value("connector.class");
+    return name.substring(name.lastIndexOf('.') + 1).replaceFirst("Connector$", "").equals(alias);
+  }
+
+  boolean has(String key) {
+    return settings.containsKey(key);
+  }
+
+  /** A value as Connect reads it: without the spaces around it, and empty if it is not set. */
+  String value(String key) {
+    return Objects.toString(settings.get(key), "").strip();
+  }
+
+  String lowerCaseValue(String key) {
+    return value(key).toLowerCase(Locale.ROOT);
+  }
+
+  boolean isTrue(String key) {
+    return Boolean.parseBoolean(value(key));
+  }
+}

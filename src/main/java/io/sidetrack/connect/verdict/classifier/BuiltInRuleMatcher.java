@@ -1,0 +1,169 @@
+package io.sidetrack.connect.verdict.classifier;
+
+import static io.sidetrack.connect.verdict.reader.ErrorReaders.SIGNALS;
+
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.Stage;
+import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.reader.CauseChain;
+import io.sidetrack.connect.verdict.reader.ErrorEvidence;
+import io.sidetrack.connect.verdict.reader.ErrorReaders;
+import io.sidetrack.connect.verdict.reader.ExceptionReflection;
+import io.sidetrack.connect.verdict.reader.SchemaRegistryErrors;
+import io.sidetrack.connect.verdict.rule.BuiltInRule;
+import io.sidetrack.connect.verdict.rule.DisguisedOutage;
+import io.sidetrack.connect.verdict.rule.ErrorHandling;
+import io.sidetrack.connect.verdict.rule.ErrorSignal;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Applies the built-in rules to an error, in three steps.
+ *
+ * <ol>
+ *   <li>Choose the rule: the first {@link BuiltInRule} that any signal in the cause chain selects,
+ *       or else a fallback that depends on the stage.
+ *   <li>Refine the rule's handling. For a hold, decide whether one record can be the cause. For
+ *       another verdict, ask the readers whether the error is an outage after all.
+ *   <li>Give the error its code and summary. These never depend on step 2, so that a fingerprint
+ *       stays the same when a release handles its error differently.
+ * </ol>
+ */
+final class BuiltInRuleMatcher {
+  /** What a transform throws when it meets data that it cannot handle. */
+  private static final Set<String> TRANSFORM_DATA_ERRORS =
+      Set.of(
+          "DataException",
+          "IllegalArgumentException",
+          "ClassCastException",
+          "NullPointerException",
+          "IndexOutOfBoundsException",
+          "ArithmeticException",
+          "DateTimeException",
+          "ParseException");
+
+  /** A rule, and the signal that selected it. */
+  private record Selection(BuiltInRule rule, ErrorSignal signal) {}
+
+  /** A handling, and the explanation of it for the debug log. */
+  private record Decision(ErrorHandling handling, String reason) {}
+
+  private BuiltInRuleMatcher() {}
+
+  static RuleMatch match(CauseChain causes, ErrorContext context) {
+    List<ErrorSignal> allSignals = ErrorSignalExtractor.extract(causes, context);
+    List<ErrorSignal> signals = allSignals.stream().filter(signal -> !isOutranked(signal)).toList();
+    ErrorEvidence evidence = new ErrorEvidence(signals, causes, context);
+
+    Optional<Selection> selection = selectRule(signals);
+    BuiltInRule rule = selection.map(Selection::rule).orElseGet(() -> fallbackRule(evidence));
+    String selectedBy =
+        selection
+            .map(found -> found.signal().kind().name() + " '" + found.signal().value() + "'")
+            .orElse("no known code, class or phrase");
+    Decision decision = decide(rule, "built-in rule " + rule + " (" + selectedBy + ")", evidence);
+
+    // Every outranked class selects a hold. If the error is held anyway, such a class may still
+    // give the code and the summary, so that the fingerprint is the one that users already know.
+    boolean held = rule.usualHandling().verdict() == Verdict.HOLD;
+    return (held ? selectRule(allSignals) : selection)
+        .map(naming -> describeBySignal(decision, naming))
+        .orElseGet(() -> describeByThrowSite(decision, rule, evidence));
+  }
+
+  private static boolean isOutranked(ErrorSignal signal) {
+    return ErrorReaders.ALL.stream().anyMatch(reader -> reader.isOutranked(signal));
+  }
+
+  /** The first rule that any signal selects, with the innermost of the signals that select it. */
+  private static Optional<Selection> selectRule(List<ErrorSignal> signals) {
+    return signals.stream()
+        .flatMap(signal -> SIGNALS.ruleOf(signal).map(rule -> new Selection(rule, signal)).stream())
+        .reduce((outer, inner) -> inner.rule().compareTo(outer.rule()) <= 0 ? inner : outer);
+  }
+
+  /** The rule for an error none of whose signals is known. */
+  private static BuiltInRule fallbackRule(ErrorEvidence evidence) {
+    Stage stage = evidence.context().stage();
+    if (stage.isConverter()) {
+      return evidence.signals().stream().anyMatch(SchemaRegistryErrors::showsRegistryFailure)
+          ? BuiltInRule.REGISTRY
+          : BuiltInRule.UNDECODABLE;
+    }
+    // Sinks wrap outages in DataException too, so only the root cause counts.
+    List<String> rootClasses = ExceptionReflection.classNames(evidence.causes().root());
+    boolean badData =
+        stage == Stage.TRANSFORMATION
+            ? rootClasses.stream().anyMatch(TRANSFORM_DATA_ERRORS::contains)
+            : rootClasses.contains("DataException");
+    return badData ? BuiltInRule.UNFIT : BuiltInRule.UNKNOWN;
+  }
+
+  private static Decision decide(BuiltInRule rule, String reason, ErrorEvidence evidence) {
+    ErrorHandling usual = rule.usualHandling();
+    Decision decision =
+        usual.verdict() == Verdict.HOLD
+            ? new Decision(
+                ErrorHandling.hold(HoldAmbiguity.decide(rule, evidence.signals()), usual.advice()),
+                reason)
+            : checkForDisguisedOutage(usual, reason, evidence);
+    // Other topics may not need the registry, or whatever a converter or transform cannot reach.
+    boolean oneTopic = evidence.context().stage() != Stage.TASK_PUT || rule == BuiltInRule.REGISTRY;
+    return oneTopic
+        ? new Decision(decision.handling().limitedToOneTopic(), decision.reason())
+        : decision;
+  }
+
+  private static Decision checkForDisguisedOutage(
+      ErrorHandling usual, String reason, ErrorEvidence evidence) {
+    Optional<DisguisedOutage> outage =
+        ErrorReaders.firstAnswer(reader -> reader.findDisguisedOutage(evidence));
+    if (outage.isPresent()) {
+      return new Decision(
+          outage.get().handling(),
+          reason + ", overridden because the error is the outage '" + outage.get().name() + "'");
+    } else if (usual.verdict() == Verdict.DEAD_LETTER
+        && ErrorReaders.ALL.stream().anyMatch(reader -> reader.mayBeDisguisedOutage(evidence))) {
+      return new Decision(
+          usual.withAmbiguity(Ambiguity.REPEATABLE),
+          reason + ", though an outage can have the same code");
+    }
+    return new Decision(usual, reason);
+  }
+
+  private static RuleMatch describeBySignal(Decision decision, Selection naming) {
+    ErrorSignal signal = naming.signal();
+    return toMatch(
+        decision, naming.rule(), signal.code(), signal.source(), ErrorSummaries.detailOf(signal));
+  }
+
+  /**
+   * The code is the outermost one in the chain, and the decisive cause is the innermost exception
+   * with that code. With no code, the decisive cause is the root cause.
+   */
+  private static RuleMatch describeByThrowSite(
+      Decision decision, BuiltInRule rule, ErrorEvidence evidence) {
+    String code = "";
+    Throwable decisiveCause = evidence.causes().root();
+    for (ErrorSignal signal : evidence.signals()) {
+      if (signal.hasCode() && (code.isEmpty() || code.equals(signal.code()))) {
+        code = signal.code();
+        decisiveCause = signal.source();
+      }
+    }
+    String detail = ErrorSummaries.classAndThrowSite(decisiveCause, evidence.context().stage());
+    return toMatch(decision, rule, code, decisiveCause, detail);
+  }
+
+  private static RuleMatch toMatch(
+      Decision decision, BuiltInRule rule, String code, Throwable decisiveCause, String detail) {
+    return new RuleMatch(
+        decision.handling(),
+        decision.reason(),
+        code.isEmpty() ? rule.defaultCode() : code,
+        decisiveCause,
+        ErrorSummaries.format(rule, code, detail));
+  }
+}

@@ -1,0 +1,109 @@
+package io.sidetrack.connect.verdict.reader;
+
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.ErrorContext;
+import io.sidetrack.connect.verdict.rule.BuiltInRule;
+import io.sidetrack.connect.verdict.rule.DisguisedOutage;
+import io.sidetrack.connect.verdict.rule.ErrorSignal;
+import io.sidetrack.connect.verdict.rule.SignalTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the errors of Elasticsearch and OpenSearch, which share their error types. */
+final class ElasticsearchErrorReader implements ErrorReader {
+  private static final ErrorSignal.Kind TYPE = new ErrorSignal.Kind("Elasticsearch error type");
+
+  private static final Pattern TYPE_IN_MESSAGE =
+      Pattern.compile(
+          "(?:exception \\[type=|Indexing failed: \\[?|] failed: \\[)([a-z_]{1,60}_exception)");
+
+  private static final MessageShapes SHAPES =
+      new MessageShapes("[\\w :=,\\[\\]]{0,160}?(failed to parse field \\[NAME] of type \\[\\w+])");
+
+  private static final DisguisedOutage SHARD_LIMIT =
+      new DisguisedOutage(
+          "shard-limit",
+          Ambiguity.REPEATABLE,
+          "The cluster is at its shard limit, and cannot create the index. Delete indexes, add a"
+              + " node or raise cluster.max_shards_per_node.");
+
+  @Override
+  public void declareSignals(SignalTable table) {
+    table
+        .rule(
+            BuiltInRule.OVERLOADED,
+            TYPE,
+            "circuit_breaking_exception",
+            "es_rejected_execution_exception",
+            "rejected_execution_exception")
+        .rule(
+            BuiltInRule.UNAVAILABLE,
+            TYPE,
+            "cluster_manager_not_discovered_exception",
+            "master_not_discovered_exception",
+            "node_closed_exception",
+            "node_not_connected_exception")
+        .rule(BuiltInRule.FORBIDDEN, TYPE, "security_exception")
+        .rule(BuiltInRule.MISSING_TABLE, TYPE, "index_not_found_exception")
+        .rule(
+            BuiltInRule.INDEX_BLOCKED,
+            TYPE,
+            "cluster_block_exception",
+            "index_closed_exception",
+            "unavailable_shards_exception")
+        .rule(BuiltInRule.MISSING_PARENT, TYPE, "document_missing_exception")
+        .rule(BuiltInRule.DUPLICATE, TYPE, "version_conflict_engine_exception")
+        .rule(
+            BuiltInRule.BAD_VALUE,
+            TYPE,
+            "action_request_validation_exception",
+            "document_parsing_exception",
+            "illegal_argument_exception",
+            "mapper_parsing_exception",
+            "strict_dynamic_mapping_exception")
+        // A shard that is down fails the same keys every time, but it comes back by itself.
+        .holdAmbiguity(Ambiguity.LOAD, TYPE, "unavailable_shards_exception");
+  }
+
+  /**
+   * The clients' own exceptions name the error type before they quote any value, so the first type
+   * in the message can be trusted. It says more than their HTTP status, which is often just 500.
+   */
+  @Override
+  public boolean readCodes(Throwable error, Consumer<ErrorSignal> found) {
+    List<String> names = ExceptionReflection.classNames(error);
+    if (!names.contains("ElasticsearchException") && !names.contains("OpenSearchException")) {
+      return false;
+    }
+    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.message(error));
+    if (!type.find()) {
+      return false;
+    }
+    found.accept(ErrorSignal.ofCode(TYPE, type.group(1), error));
+    return true;
+  }
+
+  @Override
+  public Optional<ErrorSignal> findCodeInMessage(Throwable error, ErrorContext context) {
+    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.message(error));
+    return type.find() && !context.anyRecordContains(type.group())
+        ? Optional.of(ErrorSignal.ofCode(TYPE, type.group(1), error))
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<DisguisedOutage> findDisguisedOutage(ErrorEvidence evidence) {
+    return evidence.hasCodeOrNoCode("400", "illegal_argument_exception", "validation_exception")
+            && evidence.messageSaysAnyOf(List.of("this action would add", "shards open"))
+        ? Optional.of(SHARD_LIMIT)
+        : Optional.empty();
+  }
+
+  @Override
+  public Optional<String> findSchemaNames(Throwable error) {
+    return SHAPES.extractNames(error);
+  }
+}

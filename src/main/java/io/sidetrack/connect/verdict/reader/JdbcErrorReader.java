@@ -1,0 +1,237 @@
+package io.sidetrack.connect.verdict.reader;
+
+import static io.sidetrack.connect.verdict.rule.ErrorSignal.Kind.CLASS;
+import static io.sidetrack.connect.verdict.rule.ErrorSignal.Kind.PHRASE;
+
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.rule.BuiltInRule;
+import io.sidetrack.connect.verdict.rule.ErrorSignal;
+import io.sidetrack.connect.verdict.rule.SignalTable;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the errors of SQL databases, and of the JDBC sinks, connection pools and Hibernate in front
+ * of them. {@link PostgresErrorReader} adds what only PostgreSQL's driver tells.
+ */
+final class JdbcErrorReader implements ErrorReader {
+  /**
+   * An SQLState's class ({@code 23}), a whole state ({@code 23505}), or a state with the vendor's
+   * error number ({@code 23000/1062}). The last form is for MySQL, Oracle and SQL Server, whose
+   * states say too little.
+   */
+  private static final ErrorSignal.Kind SQL_STATE = new ErrorSignal.Kind("SQLState");
+
+  private static final Pattern WELL_FORMED_STATE = Pattern.compile("[0-9A-Z]{5}");
+
+  /**
+   * Prefixes of the states that name no cause, or whose cause only the exception's class tells.
+   * With such a state, the class still counts.
+   */
+  private static final List<String> VAGUE_STATES =
+      List.of(
+          // The general errors of ODBC and X/Open, and of distributed transactions.
+          "HY",
+          "S1",
+          "XA",
+          // MariaDB and MySQL: an interrupted statement, a lock wait in older drivers, a failover
+          // within a transaction, and a packet that is too large to send.
+          "70100",
+          "41000",
+          "25S03",
+          "HZ000",
+          // Oracle gives each of these to a whole range of error numbers.
+          "61000",
+          "66000",
+          "72000");
+
+  private static final MessageShapes SHAPES =
+      new MessageShapes(
+          // The JDBC sinks of Debezium and Confluent
+          "(Cannot (?:create|alter) table NAME) because",
+          "(Could not find table: NAME)",
+          "(Table NAME is missing)",
+          // MySQL and MariaDB
+          "(Column NAME cannot be null)",
+          "(Check constraint NAME is violated)",
+          "Data truncation: ((?:Data too long|Out of range value) for column NAME)",
+          "Duplicate entry '.*' for (key NAME)$",
+          "Cannot [a-z ]+: a foreign key constraint fails \\(NAME, (CONSTRAINT NAME)",
+          // Oracle
+          "ORA-\\d+: (\\w+ constraint \\(NAME\\))",
+          "ORA-\\d+: (cannot insert NULL into \\(NAME\\))",
+          // SQL Server
+          "The \\w+ statement conflicted with the ([A-Z ]+ constraint NAME)",
+          "Violation of ([A-Z ]+ constraint NAME)",
+          "(Cannot insert the value NULL into column NAME)");
+
+  @Override
+  public void declareSignals(SignalTable table) {
+    declareOutages(table);
+    declareDataErrors(table);
+    declareHoldAmbiguities(table);
+  }
+
+  private static void declareOutages(SignalTable table) {
+    table
+        .rule(BuiltInRule.CONTENTION, SQL_STATE, "40", "55P03", "55006", "57014")
+        .rule(BuiltInRule.CONTENTION, SQL_STATE, "HY000/1205", "61000/60", "61000/54")
+        .rule(
+            BuiltInRule.CONTENTION, CLASS, "SQLTransactionRollbackException", "SQLTimeoutException")
+        .rule(BuiltInRule.CREDENTIALS, SQL_STATE, "28", "72000/1017", "S0001/18456")
+        .rule(BuiltInRule.CREDENTIALS, CLASS, "SQLInvalidAuthorizationSpecException")
+        .rule(BuiltInRule.READ_ONLY, SQL_STATE, "25006", "HY000/1290", "HY000/1836")
+        .rule(BuiltInRule.OVERLOADED, SQL_STATE, "53", "HY000/1114")
+        .rule(BuiltInRule.UNAVAILABLE, SQL_STATE, "08", "57", "58", "3D000")
+        .rule(BuiltInRule.FORBIDDEN, SQL_STATE, "42501")
+        .rule(
+            BuiltInRule.FORBIDDEN, SQL_STATE, "42000/1044", "42000/1142", "42000/1031", "S0005/229")
+        .rule(
+            BuiltInRule.MISSING_TABLE,
+            SQL_STATE,
+            "3F000",
+            "42P01",
+            "42703",
+            "42P10",
+            "42S02",
+            "42S22")
+        .rule(
+            BuiltInRule.MISSING_TABLE,
+            SQL_STATE,
+            "42000/904",
+            "42000/942",
+            "S0001/207",
+            "S0002/208")
+        .rule(BuiltInRule.MISSING_TABLE, CLASS, "TableAlterOrCreateException")
+        .rule(
+            BuiltInRule.MISSING_TABLE,
+            PHRASE,
+            "cannot create table",
+            "could not find table",
+            "cannot alter table")
+        .rule(BuiltInRule.ABORTED, SQL_STATE, "25P02")
+        .rule(
+            BuiltInRule.UNREACHABLE,
+            CLASS,
+            "SQLRecoverableException",
+            "SQLTransientConnectionException",
+            "SQLNonTransientConnectionException",
+            "JDBCConnectionException",
+            "CannotAcquireResourceException");
+  }
+
+  private static void declareDataErrors(SignalTable table) {
+    table
+        .rule(BuiltInRule.MISSING_PARENT, SQL_STATE, "23503", "23506")
+        .rule(
+            BuiltInRule.MISSING_PARENT,
+            SQL_STATE,
+            "23000/1451",
+            "23000/1452",
+            "23000/2291",
+            "23000/2292")
+        .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23505")
+        .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23000/1", "23000/1062", "23000/2601", "23000/2627")
+        // SQL Server has one number for a foreign key and a check, so both are retried.
+        .rule(BuiltInRule.RETRIABLE_CONSTRAINT, SQL_STATE, "23000/547")
+        .rule(BuiltInRule.CONSTRAINT, SQL_STATE, "23", "44", "HY000/1364", "HY000/3819")
+        .rule(BuiltInRule.TOO_LARGE, SQL_STATE, "22001", "54000", "72000/12899")
+        .rule(BuiltInRule.BAD_VALUE, SQL_STATE, "21", "22", "01000/1265", "HY000/1366");
+  }
+
+  private static void declareHoldAmbiguities(SignalTable table) {
+    table
+        // No connection could be opened.
+        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "08001", "08004", "3D000")
+        .holdAmbiguity(Ambiguity.NONE, CLASS, "CannotAcquireResourceException")
+        // The server is shutting down or starting, or its database was dropped.
+        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "08S01/1053", "57P01", "57P02", "57P03", "57P04")
+        // The server has run out of disk or connections.
+        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "53100", "53300")
+        // MySQL and MariaDB report a packet over max_allowed_packet as a connection error.
+        .holdAmbiguity(Ambiguity.REPEATABLE, SQL_STATE, "08S01/1153")
+        .holdAmbiguity(
+            Ambiguity.REPEATABLE, CLASS, "MaxAllowedPacketException", "PacketTooBigException");
+  }
+
+  @Override
+  public boolean readCodes(Throwable error, Consumer<ErrorSignal> found) {
+    if (!(error instanceof SQLException sql)) {
+      return false;
+    }
+    String state = stateOf(sql);
+    if (state != null) {
+      found.accept(new ErrorSignal(SQL_STATE, state.substring(0, 2), state, error));
+      found.accept(new ErrorSignal(SQL_STATE, state, state, error));
+      found.accept(new ErrorSignal(SQL_STATE, state + "/" + sql.getErrorCode(), state, error));
+    }
+    return true;
+  }
+
+  /** The exception's SQLState, or null if it has none that is well formed. */
+  private static @Nullable String stateOf(SQLException error) {
+    String state = error.getSQLState();
+    return state != null && WELL_FORMED_STATE.matcher(state).matches() ? state : null;
+  }
+
+  /**
+   * An SQLState outranks the class of a JDBC exception and of Hibernate's wrapper.
+   *
+   * <p>A driver picks the class from the state, and Hibernate picks its wrapper from that class, so
+   * neither class says more than the state. They can say less: MariaDB's driver throws {@code
+   * SQLTransientConnectionException} for every state that it does not list, such as a trigger's
+   * 45000. Other classes, such as a socket's or a pool's exception, are independent evidence.
+   */
+  @Override
+  public boolean isOutranked(ErrorSignal signal) {
+    if (!signal.is(CLASS)
+        || !(signal.value().startsWith("SQL") || signal.value().startsWith("JDBC"))) {
+      return false;
+    }
+    for (Throwable cause : new CauseChain(signal.source()).all()) {
+      String state = cause instanceof SQLException sql ? stateOf(sql) : null;
+      if (state != null) {
+        return VAGUE_STATES.stream().noneMatch(state::startsWith);
+      }
+    }
+    return false;
+  }
+
+  @Override
+  public Optional<String> findSchemaNames(Throwable error) {
+    return SHAPES.extractNames(error);
+  }
+
+  @Override
+  public Optional<String> findFallbackDetail(Throwable error) {
+    return error instanceof SQLException sql && sql.getErrorCode() != 0
+        ? Optional.of("error " + sql.getErrorCode())
+        : Optional.empty();
+  }
+
+  /**
+   * After a failed statement, a driver either goes on and marks each failure, or stops and returns
+   * counts for the successes only. A driver that marks the first two entries has probably marked
+   * them all, which tells nothing.
+   */
+  @Override
+  public OptionalInt findFailedIndex(Throwable error) {
+    int[] counts = error instanceof BatchUpdateException batch ? batch.getUpdateCounts() : null;
+    if (counts == null) {
+      return OptionalInt.empty();
+    }
+    int first = 0;
+    while (first < counts.length && counts[first] != Statement.EXECUTE_FAILED) {
+      first++;
+    }
+    boolean allMarked = first == 0 && counts.length > 1 && counts[1] == Statement.EXECUTE_FAILED;
+    return allMarked ? OptionalInt.empty() : OptionalInt.of(first);
+  }
+}

@@ -1,0 +1,50 @@
+package io.sidetrack.connect.verdict.reader;
+
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.rule.BuiltInRule;
+import io.sidetrack.connect.verdict.rule.ErrorSignal;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Interprets the errors of a schema registry. It is not an {@link ErrorReader}, because a registry
+ * has no signals of its own: it is known by an HTTP status that a converter meets.
+ */
+public final class SchemaRegistryErrors {
+  /** The code of a {@code RegistryUnavailableException} ends in the status, if there was one. */
+  private static final Pattern STATUS_IN_CODE = Pattern.compile("\\d{3}$");
+
+  private SchemaRegistryErrors() {}
+
+  /** Whether a signal in a converter's error shows that the registry failed, and not the bytes. */
+  public static boolean showsRegistryFailure(ErrorSignal signal) {
+    return signal.is(HttpErrorReader.STATUS)
+        ? signal.value().startsWith("5")
+        : signal.value().equals("RetriableException");
+  }
+
+  /** The ambiguity of a hold for the registry, if the registry answered with a status. */
+  public static Optional<Ambiguity> ambiguityOfAnswer(List<ErrorSignal> signals) {
+    return signals.stream()
+        .filter(
+            signal ->
+                signal.is(HttpErrorReader.STATUS)
+                    || ErrorReaders.SIGNALS.selects(signal, BuiltInRule.REGISTRY))
+        .map(signal -> STATUS_IN_CODE.matcher(signal.code()))
+        .filter(Matcher::find)
+        .map(Matcher::group)
+        .findFirst()
+        .map(SchemaRegistryErrors::ambiguityOfStatus);
+  }
+
+  /** A 403 or a 404 may be about one schema id or one subject, and so about one record. */
+  private static Ambiguity ambiguityOfStatus(String status) {
+    return switch (status) {
+      case "401", "407" -> Ambiguity.NONE;
+      case "408", "429" -> Ambiguity.LOAD;
+      default -> status.startsWith("5") ? Ambiguity.LOAD : Ambiguity.REPEATABLE;
+    };
+  }
+}

@@ -1,0 +1,36 @@
+package io.sidetrack.connect.verdict.rule;
+
+/**
+ * One fact about an exception that can select a {@link BuiltInRule}, such as its SQLState, the name
+ * of its class or a phrase in its message.
+ *
+ * @param value what is looked up in the {@link SignalTable}
+ * @param code the error code that the user is shown, or empty if the signal has none
+ * @param source the exception, somewhere in the cause chain, that has this signal
+ */
+public record ErrorSignal(Kind kind, String value, String code, Throwable source) {
+  /**
+   * A namespace for values, which keeps MongoDB's code 40 apart from the SQLState class 40. A
+   * reader declares a kind for its target's codes.
+   */
+  public record Kind(String name) {
+    /** The simple name of the exception's class, or of a superclass. */
+    public static final Kind CLASS = new Kind("class");
+
+    /** A phrase in the exception's message, in lower case. */
+    public static final Kind PHRASE = new Kind("phrase");
+  }
+
+  /** A signal whose value is also the code that the user is shown. */
+  public static ErrorSignal ofCode(Kind kind, String code, Throwable source) {
+    return new ErrorSignal(kind, code, code, source);
+  }
+
+  public boolean is(Kind other) {
+    return kind.equals(other);
+  }
+
+  public boolean hasCode() {
+    return !code.isEmpty();
+  }
+}

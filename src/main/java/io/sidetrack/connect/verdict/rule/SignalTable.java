@@ -1,0 +1,80 @@
+package io.sidetrack.connect.verdict.rule;
+
+import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.rule.ErrorSignal.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Says which {@link BuiltInRule} each known signal selects. The error readers fill the table once,
+ * and from then on any thread may read it. The order of the entries does not matter: precedence
+ * comes from the order of the rules alone.
+ */
+public final class SignalTable {
+  private record Key(Kind kind, String value) {}
+
+  private final Map<Key, BuiltInRule> rules = new HashMap<>();
+  private final Map<Key, Ambiguity> ambiguities = new HashMap<>();
+  private final List<String> phrases = new ArrayList<>();
+
+  /**
+   * Makes each of the values select the rule.
+   *
+   * @throws IllegalArgumentException if one of them already selects a rule
+   */
+  public SignalTable rule(BuiltInRule rule, Kind kind, String... values) {
+    for (String value : values) {
+      putOnce(rules, new Key(kind, value), rule);
+    }
+    if (kind.equals(Kind.PHRASE)) {
+      phrases.addAll(List.of(values));
+    }
+    return this;
+  }
+
+  /**
+   * Gives a held error this ambiguity, in place of its rule's usual one, if it has any of the
+   * values.
+   *
+   * <p>Give {@link Ambiguity#NONE} only to a signal that one record can never cause. If such a
+   * signal is left out, an outage costs a few probes. If another signal is put in wrongly, one
+   * record can stop its topic for ever.
+   *
+   * @throws IllegalArgumentException if one of the values already has an ambiguity
+   */
+  public SignalTable holdAmbiguity(Ambiguity ambiguity, Kind kind, String... values) {
+    for (String value : values) {
+      putOnce(ambiguities, new Key(kind, value), ambiguity);
+    }
+    return this;
+  }
+
+  private static <V> void putOnce(Map<Key, V> map, Key key, V value) {
+    V earlier = map.putIfAbsent(key, value);
+    if (earlier != null) {
+      throw new IllegalArgumentException(
+          "The %s signal '%s' is declared twice, for %s and for %s. Keep one."
+              .formatted(key.kind().name(), key.value(), earlier, value));
+    }
+  }
+
+  public Optional<BuiltInRule> ruleOf(ErrorSignal signal) {
+    return Optional.ofNullable(rules.get(new Key(signal.kind(), signal.value())));
+  }
+
+  public boolean selects(ErrorSignal signal, BuiltInRule rule) {
+    return ruleOf(signal).equals(Optional.of(rule));
+  }
+
+  public boolean hasHoldAmbiguity(ErrorSignal signal, Ambiguity ambiguity) {
+    return ambiguities.get(new Key(signal.kind(), signal.value())) == ambiguity;
+  }
+
+  /** The phrases to look for in a message. */
+  public List<String> phrases() {
+    return List.copyOf(phrases);
+  }
+}
