@@ -21,7 +21,7 @@ class PutAttemptTest extends WithSink {
   private static final SQLException BAD = new SQLException("Refused", "23514");
 
   @Test
-  void aWindowIsConfirmedByPutPreCommitAndAnEmptyPut() {
+  void aBatchIsConfirmedByPutPreCommitAndAnEmptyPut() {
     script.onPreCommit =
         offsets -> {
           assertThat(offsets).containsOnlyKeys(FIRST, SECOND);
@@ -35,7 +35,7 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
-  void anErrorThatOnlyTheNextPutThrowsFailsThisWindow() {
+  void anErrorThatOnlyTheNextPutThrowsFailsThisBatch() {
     script.onPut =
         (task, records) -> {
           if (records.isEmpty()) {
@@ -89,7 +89,7 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
-  void aReportThatNamesNoKnownRecordFailsTheWindow() {
+  void aReportThatNamesNoKnownRecordFailsTheBatch() {
     SinkRecord stranger = new SinkRecord("table", 0, null, null, null, null, 0);
     script.onPut =
         (task, records) ->
@@ -99,7 +99,7 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
-  void aLateReportBlamesNoRecordOfTheNextWindow() {
+  void aLateReportFailsNoRecordOfTheNextBatch() {
     List<SinkRecord> earlier = window("a");
     settle(sink().deliver(earlier));
     script.onPut =
@@ -109,7 +109,7 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
-  void aRewindIntoTheWindowFailsIt() {
+  void aRewindIntoTheBatchFailsIt() {
     script.onPut = (task, records) -> task.context().offset(FIRST, 1);
 
     assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);

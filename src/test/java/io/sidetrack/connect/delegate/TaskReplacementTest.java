@@ -69,7 +69,7 @@ class TaskReplacementTest extends WithSink {
   }
 
   @Test
-  void aTaskThatOnlySeemsWellBlamesNoGoodRecord() {
+  void aTaskThatOnlySeemsWellFailsNoGoodRecord() {
     script.onPut =
         (task, records) -> {
           task.broken = hasBad(records) ? refusal("23514") : task.broken;
@@ -123,7 +123,7 @@ class TaskReplacementTest extends WithSink {
   }
 
   @Test
-  void aWindowThatWasNeverConfirmedIsNotLeftInTheSink() {
+  void aBatchThatWasNeverConfirmedIsNotLeftInTheSink() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
     assertThat(sink().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
@@ -134,7 +134,7 @@ class TaskReplacementTest extends WithSink {
   }
 
   @Test
-  void losingAPartitionGivesUpOnlyItsOwnWindow() {
+  void losingAPartitionGivesUpOnlyItsOwnBatch() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
     sink().deliver(window("b"));
@@ -193,7 +193,7 @@ class TaskReplacementTest extends WithSink {
   }
 
   @Test
-  void aTaskThatBreaksWhileIdleBlamesNobody() {
+  void aTaskThatBreaksWhileIdleFailsNoRecord() {
     deliver("a");
     script.onPut =
         (task, records) -> {

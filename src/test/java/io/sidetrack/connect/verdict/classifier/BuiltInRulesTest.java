@@ -257,7 +257,7 @@ class BuiltInRulesTest {
   }
 
   @Test
-  void aConverterBlamesTheBytesUnlessItBlamesAServer() {
+  void aConverterErrorIsUndecodableUnlessAServerFailed() {
     ErrorContext errorContext = at(Stage.VALUE_CONVERTER);
     Map<Throwable, String> held =
         Map.of(
@@ -280,7 +280,7 @@ class BuiltInRulesTest {
   }
 
   @Test
-  void aTransformThatTripsOnDataBlamesTheRecord() {
+  void aTransformThatFailsOnDataDeadLettersTheRecord() {
     ErrorContext errorContext = at(Stage.TRANSFORMATION, "v");
 
     assertIs(

@@ -112,7 +112,7 @@ class FailureFormatterTest {
   }
 
   @Test
-  void theTellingCauseIsTheInnermostWithTheFirstCode() {
+  void theDecisiveCauseIsTheInnermostWithTheFirstCode() {
     SQLException error =
         new SQLException("outer", "P0001", new SQLException("inner", "P0001", sql("P0002")));
 
@@ -145,7 +145,7 @@ class FailureFormatterTest {
   }
 
   @Test
-  void theTraceHasAFewCausesAndTheTellingOnesTopFrames() {
+  void theTraceHasAFewCausesAndTheDecisiveCausesTopFrames() {
     Throwable error = sql("23514");
     for (int i = 0; i < 10; i++) {
       error = wrapped(error);

@@ -166,7 +166,7 @@ class HoldAmbiguityTest {
   }
 
   @Test
-  void aRegistryThatGaveNoAnswerIsJudgedByTheCause() {
+  void aRegistryThatGaveNoAnswerIsClassifiedByTheCause() {
     assertRegistry(
         new RegistryUnavailableException("unreachable", "x", new ConnectException()),
         Ambiguity.NONE);
