@@ -118,6 +118,14 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
+  void aRewindKeepsTheSummaryThatItsFingerprintIsMadeFrom() {
+    script.onPut = (task, records) -> task.context().offset(FIRST, 0);
+
+    assertThat(((BatchResult.Failed) deliver("a")).classifiedError().failure().summary())
+        .isEqualTo("Unknown error: RewindException in Attempt.run:70");
+  }
+
+  @Test
   void aPartitionIsReopenedBeforeAnOlderOffset() {
     List<SinkRecord> older = window("old");
     deliver("a");
