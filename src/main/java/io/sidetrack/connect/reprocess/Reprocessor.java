@@ -74,9 +74,10 @@ final class Reprocessor implements AutoCloseable {
       dlqReader.refresh(destination.refresh());
       nextRefresh = System.nanoTime() + REFRESH_NANOS;
     }
-    List<DlqPartitionReader> cursors = new ArrayList<>(dlqReader.partitionReaders());
-    Collections.rotate(cursors, round++);
-    boolean progressed = cursors.stream().anyMatch(reader -> pollPartition(reader, records));
+    List<DlqPartitionReader> readers = new ArrayList<>(dlqReader.partitionReaders());
+    // Each poll starts at another partition, so that a busy partition cannot starve the others.
+    Collections.rotate(readers, round++);
+    boolean progressed = readers.stream().anyMatch(reader -> pollPartition(reader, records));
     hasUnreportedProgress |= progressed;
     if (dlqReader.finished()) {
       log.info("{} has finished its run. {}", name, summary());

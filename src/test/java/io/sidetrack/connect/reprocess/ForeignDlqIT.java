@@ -92,7 +92,7 @@ class ForeignDlqIT {
   void runsOnceAtItsRateAndFollowsTheOffsetsApi(Sandbox box) {
     String dlq = box.topic("bare-dlq", 2);
     String side = box.topic("again", 1);
-    box.kafka().send(IntStream.range(0, 10).mapToObj(i -> letter(dlq, 0, i)).toList());
+    box.kafka().send(IntStream.range(0, 10).mapToObj(i -> deadLetter(dlq, 0, i)).toList());
     DeployedConnector fix =
         box.deploy(
             "fix",
@@ -103,7 +103,7 @@ class ForeignDlqIT {
     assertThat(copies.get(0).headers().lastHeader("none").value()).isNull();
     assertThat(copies.get(0).key()).isNull();
 
-    box.kafka().send(List.of(letter(dlq, 0, 10), letter(dlq, 1, 11)));
+    box.kafka().send(List.of(deadLetter(dlq, 0, 10), deadLetter(dlq, 1, 11)));
     fix.restartTask(0);
     assertThat(awaitRun(fix, 2)).contains(" 0 replayed");
 
@@ -130,7 +130,7 @@ class ForeignDlqIT {
   void carriesOnAfterACrashOfTheOldestWorkerWithExactlyOnce(Sandbox box) {
     String dlq = box.topic("bare-dlq", 1);
     String side = box.topic("again", 1);
-    box.kafka().send(IntStream.range(0, 5).mapToObj(i -> letter(dlq, 0, i)).toList());
+    box.kafka().send(IntStream.range(0, 5).mapToObj(i -> deadLetter(dlq, 0, i)).toList());
     Worker.Builder oldest = Worker.on(box.broker()).version("3.6.2");
     oldest.set("session.timeout.ms", "6000").set("heartbeat.interval.ms", "1000");
     Worker worker = box.own(oldest.set("exactly.once.source.support", "enabled").start());
@@ -149,11 +149,11 @@ class ForeignDlqIT {
     return reprocessor.call("GET", "/offsets", null).at("/offsets/0/offset/kafka_offset").asLong();
   }
 
-  private static ProducerRecord<byte[], byte[]> letter(String dlq, int partition, int number) {
-    ProducerRecord<byte[], byte[]> letter =
+  private static ProducerRecord<byte[], byte[]> deadLetter(String dlq, int partition, int number) {
+    ProducerRecord<byte[], byte[]> deadLetter =
         new ProducerRecord<>(dlq, partition, null, value(number));
-    letter.headers().add("none", null);
-    return letter;
+    deadLetter.headers().add("none", null);
+    return deadLetter;
   }
 
   private static byte[] value(int number) {

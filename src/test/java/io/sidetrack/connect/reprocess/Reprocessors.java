@@ -16,7 +16,7 @@ final class Reprocessors {
 
   private Reprocessors() {}
 
-  /** Takes keys without their {@code reprocess.}, each followed by its value. */
+  /** Takes pairs of key and value, with the keys given without their {@code reprocess.} prefix. */
   static Map<String, String> config(Sandbox box, String... settings) {
     Map<String, String> config = new TreeMap<>();
     config.put("connector.class", "io.sidetrack.connect.ReprocessorSourceConnector");
@@ -30,7 +30,9 @@ final class Reprocessors {
     return config;
   }
 
-  /** Waits until the log tells of the end of that many runs, and returns the last one's summary. */
+  /**
+   * Waits until the worker's log shows that many finished runs, and returns the last run's summary.
+   */
   static String awaitRun(DeployedConnector reprocessor, int number) {
     String[] runs =
         reprocessor.await().until(() -> reprocessor.log().split(FINISHED), r -> r.length > number);

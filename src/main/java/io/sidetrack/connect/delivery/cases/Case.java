@@ -50,7 +50,9 @@ public final class Case {
 
   private int flags;
 
+  /** The retry or DLQ partition that holds the record's bytes; null until they are written. */
   private @Nullable TopicPartition storedPartition;
+
   private long storedOffset;
 
   /**

@@ -23,9 +23,9 @@ import org.slf4j.LoggerFactory;
  *
  * <p>There are two modes. A planner {@linkplain #forOperator for an operator} serves a person who
  * is watching. A planner {@linkplain #forReprocessor for the reprocessor} runs unattended, and so
- * differs in three ways: it limits how often a record is replayed, it never replays a record about
- * which a source scan is in doubt, and it survives any exception of a correction except an outage.
- * If several reasons apply to a record, the two modes also report them in a different order.
+ * differs in three ways: it limits how often a record is replayed, it never replays a record whose
+ * source scan was inconclusive, and it survives any exception of a correction except an outage. If
+ * several reasons apply to a record, the two modes also report them in a different order.
  */
 public final class ReplayPlanner {
   private static final Logger log = LoggerFactory.getLogger(ReplayPlanner.class);

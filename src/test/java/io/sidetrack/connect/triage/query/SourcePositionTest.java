@@ -13,7 +13,9 @@ import java.util.Map;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 
-/** A selection or a correction sees a letter's source position, and never its place in the DLQ. */
+/**
+ * A filter or a correction sees a dead letter's source position, and never its position in the DLQ.
+ */
 class SourcePositionTest {
   private static final Map<String, String> ORIGIN =
       Map.of("topic", "orders", "partition", "2", "offset", "5");
@@ -26,7 +28,7 @@ class SourcePositionTest {
               "value.converter.formats", "json"),
           Map.of());
 
-  private static StoredRecord letter(Map<String, String> origin) {
+  private static StoredRecord deadLetter(Map<String, String> origin) {
     ConsumerRecord<byte[], byte[]> stored =
         new ConsumerRecord<>("dlq", 0, 77, null, KafkaTestClient.bytes("{}"));
     origin.forEach(
@@ -35,7 +37,7 @@ class SourcePositionTest {
     return StoredRecord.of(stored, "orders");
   }
 
-  private FilterEvaluator sieve(String where) {
+  private FilterEvaluator evaluatorOf(String where) {
     return new FilterEvaluator(
         RecordFilter.ALL.withWhere(RecordFilter.compileCondition(where)), codecs);
   }
@@ -48,18 +50,19 @@ class SourcePositionTest {
   }
 
   @Test
-  void aLetterThatNamesItsOriginHasAPosition() {
-    assertThat(sieve("partition == 2 && offset == 5").test(letter(ORIGIN))).isTrue();
-    assertThat(setOffset(letter(ORIGIN)).value()).isEqualTo(KafkaTestClient.bytes("{\"at\":5}"));
+  void aDeadLetterThatNamesItsOriginHasAPosition() {
+    assertThat(evaluatorOf("partition == 2 && offset == 5").test(deadLetter(ORIGIN))).isTrue();
+    assertThat(setOffset(deadLetter(ORIGIN)).value())
+        .isEqualTo(KafkaTestClient.bytes("{\"at\":5}"));
   }
 
   @Test
   void anyOtherHasNone() {
-    FilterEvaluator evaluator = sieve("offset >= 0");
+    FilterEvaluator evaluator = evaluatorOf("offset >= 0");
 
-    assertThat(evaluator.test(letter(Map.of()))).isFalse();
+    assertThat(evaluator.test(deadLetter(Map.of()))).isFalse();
     assertThat(evaluator.describeErrors()).contains("partition and offset are not known");
-    assertThatThrownBy(() -> setOffset(letter(Map.of())))
+    assertThatThrownBy(() -> setOffset(deadLetter(Map.of())))
         .hasMessageContaining("partition and offset are not known");
   }
 }
