@@ -15,7 +15,10 @@ import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
-/** Reads topics that mix Avro, JSON and other formats, and writes in the first of them. */
+/**
+ * A converter for topics that mix Avro, JSON and other formats. It reads each key or value in the
+ * first of its {@code formats} that fits, and writes in the first format of that list.
+ */
 public final class FallbackConverter implements Converter, Versioned, Closeable {
   public static final ConfigDef CONFIG_DEF = FallbackConverterConfig.CONFIG_DEF;
 
@@ -54,7 +57,10 @@ public final class FallbackConverter implements Converter, Versioned, Closeable 
             new SchemaAndValue(schema, value));
   }
 
-  /** How many records each format has read. Cheap, and safe to call from any thread. */
+  /**
+   * How many keys or values each format has read. It is cheap, and safe to call from any thread.
+   * {@code DelegateConverters} calls it by reflection, so its name must not change.
+   */
   public Map<String, Long> formatsRead() {
     FormatChain configured = chain;
     return configured == null ? Map.of() : configured.formatsRead();

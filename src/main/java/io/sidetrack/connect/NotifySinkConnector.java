@@ -12,7 +12,10 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.sink.SinkConnector;
 
-/** Reads events topics, and tells people of dead letters and outages by webhook or e-mail. */
+/**
+ * Reads Sidetrack's events topics, and sends digests of dead letters and outages by webhook or
+ * e-mail.
+ */
 public final class NotifySinkConnector extends SinkConnector {
   private Map<String, String> settings = Map.of();
 
@@ -32,9 +35,9 @@ public final class NotifySinkConnector extends SinkConnector {
     return IntStream.range(0, maxTasks).mapToObj(this::taskConfig).toList();
   }
 
-  private Map<String, String> taskConfig(int task) {
+  private Map<String, String> taskConfig(int taskId) {
     Map<String, String> config = new HashMap<>(settings);
-    config.put(NotifySinkTask.TASK_ID, Integer.toString(task));
+    config.put(NotifySinkTask.TASK_ID, Integer.toString(taskId));
     return config;
   }
 

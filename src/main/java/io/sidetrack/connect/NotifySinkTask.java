@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands events to a {@link Notifier}, and commits only those that every receiver has accepted. */
+/**
+ * Passes events to a {@link Notifier}, which sends them in the background. The task commits an
+ * event's offset only when every channel has accepted the message about that event.
+ */
 public final class NotifySinkTask extends SinkTask {
   static final String TASK_ID = "task.id";
 
@@ -49,7 +52,7 @@ public final class NotifySinkTask extends SinkTask {
   @Override
   public void put(Collection<SinkRecord> records) {
     records.forEach(this::addEvent);
-    // Commit soon after a send, so that a crash seldom repeats a message.
+    // Commit soon after a message is sent, so that a crash seldom makes us send it again.
     if (notifier().sentCount() != sentAtLastCommit) {
       context.requestCommit();
     }
@@ -57,19 +60,20 @@ public final class NotifySinkTask extends SinkTask {
   }
 
   private void addEvent(SinkRecord record) {
-    RecordAddress at =
+    RecordAddress address =
         new RecordAddress(
             record.originalTopic(), record.originalKafkaPartition(), record.originalKafkaOffset());
     try {
-      notifier().add(at, parseEvent(record.value()));
+      notifier().add(address, parseEvent(record.value()));
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
-      // Not the exception: a parser quotes what it read, and that may be a payload.
+      // The exception is not logged, because the parser quotes its input, which may be user data.
+      // Only the 1st, 2nd, 4th, 8th and so on are logged, so a wrong topic cannot flood the log.
       if (Long.bitCount(++skippedRecords) == 1) {
         log.warn(
             "Skipped {}, which is not a Sidetrack event ({} so far). Subscribe to events topics only.",
-            at,
+            address,
             skippedRecords);
       }
     }
@@ -84,16 +88,16 @@ public final class NotifySinkTask extends SinkTask {
 
   @Override
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
-      Map<TopicPartition, OffsetAndMetadata> read) {
+      Map<TopicPartition, OffsetAndMetadata> currentOffsets) {
     sentAtLastCommit = notifier().sentCount();
-    Map<TopicPartition, OffsetAndMetadata> sent = new HashMap<>();
-    read.forEach(
+    Map<TopicPartition, OffsetAndMetadata> offsetsToCommit = new HashMap<>();
+    currentOffsets.forEach(
         (partition, position) ->
-            sent.put(
+            offsetsToCommit.put(
                 partition,
                 new OffsetAndMetadata(
                     Math.min(position.offset(), notifier().firstUnsentOffset(partition)))));
-    return sent;
+    return offsetsToCommit;
   }
 
   @Override

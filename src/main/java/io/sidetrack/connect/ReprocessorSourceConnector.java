@@ -14,7 +14,7 @@ import org.apache.kafka.connect.connector.Task;
 import org.apache.kafka.connect.source.ExactlyOnceSupport;
 import org.apache.kafka.connect.source.SourceConnector;
 
-/** Reads a DLQ, selects and corrects its letters, and replays them to the sink that failed. */
+/** Reads a DLQ, selects and corrects dead letters, and replays them to the sink that failed. */
 public final class ReprocessorSourceConnector extends SourceConnector {
   private Map<String, String> settings = Map.of();
 
@@ -29,13 +29,13 @@ public final class ReprocessorSourceConnector extends SourceConnector {
   }
 
   @Override
-  public Config validate(Map<String, String> candidate) {
-    return ReprocessorValidation.validate(candidate);
+  public Config validate(Map<String, String> config) {
+    return ReprocessorValidation.validate(config);
   }
 
   @Override
-  public void start(Map<String, String> given) {
-    settings = new HashMap<>(given);
+  public void start(Map<String, String> config) {
+    settings = new HashMap<>(config);
   }
 
   @Override
@@ -43,20 +43,23 @@ public final class ReprocessorSourceConnector extends SourceConnector {
     return ReprocessorTask.class;
   }
 
-  /** One task, so that the rate limit is the connector's and the journal is in memory once. */
+  /**
+   * There is always one task, so that the rate limit applies to the whole connector and the journal
+   * is held in memory only once.
+   */
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
     return List.of(settings);
   }
 
   @Override
-  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> candidate) {
+  public ExactlyOnceSupport exactlyOnceSupport(Map<String, String> config) {
     return ExactlyOnceSupport.SUPPORTED;
   }
 
   @Override
   public boolean alterOffsets(
-      Map<String, String> candidate, Map<Map<String, ?>, Map<String, ?>> offsets) {
+      Map<String, String> config, Map<Map<String, ?>, Map<String, ?>> offsets) {
     DlqOffset.validate(offsets);
     return true;
   }

@@ -57,7 +57,10 @@ public final class SidetrackSinkConnector extends SinkConnector {
     return requireNonNull(delegate, "the connector has not started").taskConfigs(maxTasks);
   }
 
-  /** The sink may object. Open cases stay as they are, and each task sorts them out as it opens. */
+  /**
+   * Asks the sink's connector, which may refuse the change. Open cases are left as they are: each
+   * task compares them with the new offset when it opens their partition.
+   */
   @Override
   public boolean alterOffsets(Map<String, String> config, Map<TopicPartition, Long> offsets) {
     return new DelegateConnector(new DelegateConfig(config)).alterOffsets(offsets);

@@ -3,11 +3,11 @@ package io.sidetrack.connect.config;
 import java.util.List;
 import java.util.Set;
 
-/** Connect's converter that leaves a record's bytes as they are. */
+/** The names of Connect's {@code ByteArrayConverter}, which leaves a record's bytes unchanged. */
 public final class ByteArrayConverterSettings {
   public static final String CLASS_NAME = "org.apache.kafka.connect.converters.ByteArrayConverter";
 
-  /** The settings that must all name it for a record to pass the worker untouched. */
+  /** A record passes through the worker unchanged only if all these keys name that converter. */
   public static final List<String> CONVERTER_KEYS =
       List.of("key.converter", "value.converter", "header.converter");
 
@@ -16,7 +16,7 @@ public final class ByteArrayConverterSettings {
 
   private ByteArrayConverterSettings() {}
 
-  /** Whether this is its class's name, or one of the worker's aliases for it. */
+  /** Whether this is the converter's class name, or one of the worker's aliases for it. */
   public static boolean isClassNameOrAlias(String name) {
     return CLASS_NAME_AND_ALIASES.contains(name);
   }

@@ -8,24 +8,32 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/** Durations as settings and flags give them: {@code 500ms}, {@code 10s}, {@code 2h} and so on. */
+/**
+ * Parses and validates the durations in settings and flags, such as {@code 500ms} or {@code 2h}.
+ */
 public final class Durations {
-  /** Any duration, zero included. Unset is valid. */
+  /** Accepts any duration, zero included, and an unset value. */
   public static final ConfigDef.Validator ANY = new DurationValidator(true, null);
 
-  /** A duration above zero. Unset is valid. */
+  /** Accepts a duration above zero, and an unset value. */
   public static final ConfigDef.Validator POSITIVE = new DurationValidator(false, null);
 
   private static final Pattern AMOUNT_AND_UNIT = Pattern.compile("(\\d{1,13})\\s*(ms|s|m|h|d)");
 
-  /** Short enough to add to any time, in milliseconds or nanoseconds, without overflow. */
+  /**
+   * A duration up to this long can be added to a time in milliseconds or nanoseconds without
+   * overflow.
+   */
   private static final Duration LONGEST = Duration.ofDays(36_500);
 
   private Durations() {}
 
-  /** A duration above zero, or a word such as {@code never}. See {@link #parseOptional}. */
-  public static ConfigDef.Validator positiveOr(String word) {
-    return new DurationValidator(false, word);
+  /**
+   * Accepts a duration above zero, or the word for no limit, such as {@code never}. Read such a
+   * value with {@link #parseOptional}.
+   */
+  public static ConfigDef.Validator positiveOr(String noLimitWord) {
+    return new DurationValidator(false, noLimitWord);
   }
 
   /**
@@ -34,16 +42,16 @@ public final class Durations {
    * @throws IllegalArgumentException with a message that says what to type
    */
   public static Duration parse(String text) {
-    String clean = text.strip().toLowerCase(Locale.ROOT);
-    Matcher form = AMOUNT_AND_UNIT.matcher(clean.equals("0") ? "0s" : clean);
-    if (!form.matches()) {
+    String normalized = text.strip().toLowerCase(Locale.ROOT);
+    Matcher matcher = AMOUNT_AND_UNIT.matcher(normalized.equals("0") ? "0s" : normalized);
+    if (!matcher.matches()) {
       throw new IllegalArgumentException(
           "'%s' is not a duration: give a whole number and a unit, as in 500ms, 10s, 1m, 2h or 7d"
               .formatted(text.strip()));
     }
-    long amount = Long.parseLong(form.group(1));
+    long amount = Long.parseLong(matcher.group(1));
     Duration duration =
-        switch (form.group(2)) {
+        switch (matcher.group(2)) {
           case "ms" -> Duration.ofMillis(amount);
           case "s" -> Duration.ofSeconds(amount);
           case "m" -> Duration.ofMinutes(amount);
@@ -57,14 +65,17 @@ public final class Durations {
     return duration;
   }
 
-  /** Like {@link #parse}, but null for the given word, or for a blank or unset value. */
-  public static @Nullable Duration parseOptional(String word, @Nullable String text) {
-    return text == null || text.isBlank() || text.strip().equalsIgnoreCase(word)
+  /**
+   * Like {@link #parse}, but returns null for the word that means no limit, and for a blank or
+   * unset value.
+   */
+  public static @Nullable Duration parseOptional(String noLimitWord, @Nullable String text) {
+    return text == null || text.isBlank() || text.strip().equalsIgnoreCase(noLimitWord)
         ? null
         : parse(text);
   }
 
-  private record DurationValidator(boolean zero, @Nullable String word)
+  private record DurationValidator(boolean allowsZero, @Nullable String noLimitWord)
       implements ConfigDef.Validator {
     @Override
     public void ensureValid(String name, @Nullable Object value) {
@@ -73,17 +84,20 @@ public final class Durations {
       }
       Duration duration;
       try {
-        duration = word == null ? parse(value.toString()) : parseOptional(word, value.toString());
+        duration =
+            noLimitWord == null
+                ? parse(value.toString())
+                : parseOptional(noLimitWord, value.toString());
       } catch (IllegalArgumentException e) {
         throw new ConfigException(name, value, e.getMessage() + orWord());
       }
-      if (!zero && duration != null && duration.isZero()) {
+      if (!allowsZero && duration != null && duration.isZero()) {
         throw new ConfigException(name, value, "give a duration above zero" + orWord());
       }
     }
 
     private String orWord() {
-      return word == null ? "" : ", or '" + word + "'";
+      return noLimitWord == null ? "" : ", or '" + noLimitWord + "'";
     }
 
     @Override

@@ -12,30 +12,33 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.ConfigValue;
 
 /**
- * What is wrong with a connector's settings, by key. It holds no values, since the worker would
- * echo them with their secrets resolved.
+ * Collects the errors in a connector's config by key, for the result of {@code Connector.validate}.
+ * The result holds no config values, and secrets are redacted from its messages.
  */
 public final class ValidationErrors {
   private final Map<String, ConfigValue> results = new LinkedHashMap<>();
   private final SecretRedactor secrets;
 
-  /** Starts with the first fault that the definition finds in each setting. */
+  /** Starts with the first error that the {@code ConfigDef} finds in each setting. */
   public ValidationErrors(ConfigDef definition, Map<String, String> settings) {
     secrets = new SecretRedactor(settings, Set.of());
     definition.names().forEach(this::resultFor);
     for (ConfigValue value : definition.validate(settings)) {
-      value.errorMessages().forEach(fault -> addIfFirst(value.name(), fault));
+      value.errorMessages().forEach(message -> addIfFirst(value.name(), message));
     }
   }
 
-  public void add(String key, String fault) {
-    resultFor(key).addErrorMessage(secrets.redact(fault));
+  public void add(String key, String message) {
+    resultFor(key).addErrorMessage(secrets.redact(message));
   }
 
-  /** For a fault that may only follow from another under the same key. */
-  public void addIfFirst(String key, String fault) {
+  /**
+   * Adds the error only if the key has none yet. Use it for an error that may be a mere consequence
+   * of an earlier one.
+   */
+  public void addIfFirst(String key, String message) {
     if (resultFor(key).errorMessages().isEmpty()) {
-      add(key, fault);
+      add(key, message);
     }
   }
 
@@ -43,12 +46,12 @@ public final class ValidationErrors {
     return allMessages().isEmpty();
   }
 
-  /** The answer to Connect's request to validate. */
+  /** The result for {@code Connector.validate} to return. */
   public Config toConfig() {
     return new Config(List.copyOf(results.values()));
   }
 
-  /** Throws a {@link ConfigException} that lists every fault, if there is any. */
+  /** Throws a {@link ConfigException} that lists every error, if there are any. */
   public void throwIfAny() {
     if (!isEmpty()) {
       throw new ConfigException(String.join("\n", allMessages()));

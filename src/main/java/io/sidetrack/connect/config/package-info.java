@@ -1,4 +1,4 @@
-/** What the plugins' settings share: parsers, validators and checks. */
+/** The parsers, validators and checks that the configs of several connectors and the CLI share. */
 @NullMarked
 package io.sidetrack.connect.config;
 

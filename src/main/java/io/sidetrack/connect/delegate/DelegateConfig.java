@@ -11,7 +11,10 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkTask;
 
-/** The sink's side of a wrapped connector's config. */
+/**
+ * The part of a wrapped connector's config that belongs to the sink: the {@code delegate.} keys,
+ * and the few top-level keys that the sink inherits.
+ */
 public final class DelegateConfig {
   public static final String PREFIX = "delegate.";
 
@@ -21,10 +24,11 @@ public final class DelegateConfig {
 
   private final Map<String, String> wrapperConfig;
 
-  public DelegateConfig(Map<String, String> wrapper) {
-    this.wrapperConfig = wrapper;
+  public DelegateConfig(Map<String, String> wrapperConfig) {
+    this.wrapperConfig = wrapperConfig;
   }
 
+  /** The whole config of Sidetrack's connector or task. */
   Map<String, String> wrapperConfig() {
     return wrapperConfig;
   }
@@ -33,22 +37,28 @@ public final class DelegateConfig {
     return new PrefixedConfig(wrapperConfig, PREFIX);
   }
 
-  /** The config that the sink would have if it ran unwrapped. */
+  /**
+   * The config that the sink would have if it ran unwrapped. It inherits {@code name} and {@code
+   * tasks.max} unless it sets them, and the subscription unless it has its own.
+   */
   public Map<String, String> unwrappedConfig() {
-    Map<String, String> plain = delegateKeys().withoutPrefix();
+    Map<String, String> unwrapped = delegateKeys().withoutPrefix();
     List<String> inherited =
-        SUBSCRIPTION_KEYS.stream().anyMatch(plain::containsKey) ? List.of() : SUBSCRIPTION_KEYS;
+        SUBSCRIPTION_KEYS.stream().anyMatch(unwrapped::containsKey) ? List.of() : SUBSCRIPTION_KEYS;
     for (List<String> keys : List.of(List.of("name", "tasks.max"), inherited)) {
       keys.stream()
           .filter(wrapperConfig::containsKey)
-          .forEach(key -> plain.putIfAbsent(key, wrapperConfig.get(key)));
+          .forEach(key -> unwrapped.putIfAbsent(key, wrapperConfig.get(key)));
     }
-    return plain;
+    return unwrapped;
   }
 
-  /** The key and value converters' settings, without any that holds or leads to a secret. */
+  /**
+   * The key and value converters' settings, for the connector's description in the journal. Secrets
+   * are left out, and so are all SSL, SASL and authentication settings.
+   */
   public Map<String, String> converterSettingsWithoutSecrets() {
-    Map<String, String> formats = new TreeMap<>();
+    Map<String, String> settings = new TreeMap<>();
     delegateKeys()
         .withoutPrefix()
         .forEach(
@@ -57,10 +67,10 @@ public final class DelegateConfig {
                   && !key.matches(".*\\.(ssl|sasl|auth)\\..*")
                   && value != null
                   && !SecretRedactor.containsSecret(key, value)) {
-                formats.put(key, value);
+                settings.put(key, value);
               }
             });
-    return formats;
+    return settings;
   }
 
   /** A new instance of the sink's connector, not yet started. */
@@ -69,13 +79,17 @@ public final class DelegateConfig {
         PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class);
   }
 
+  /** The loader for the sink's task, converters and transforms. */
   PluginLoader pluginLoader() {
     return PluginLoader.forConnector(
         PluginLoader.INSTALLED.findClass(
             PREFIX + CONNECTOR_CLASS, delegateKeys().get(CONNECTOR_CLASS), SinkConnector.class));
   }
 
-  /** What looks like a secret, and what the sink declares as a password. */
+  /**
+   * A redactor for the config values that look like secrets, and for those that the sink's {@code
+   * ConfigDef} declares as passwords.
+   */
   SecretRedactor newSecretRedactor() {
     SinkConnector connector = newConnector();
     ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);

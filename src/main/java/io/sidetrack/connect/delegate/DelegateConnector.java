@@ -11,7 +11,10 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkConnectorContext;
 
-/** The user's sink connector. The worker shows its exceptions, so they lose their secrets here. */
+/**
+ * Runs the user's sink connector inside Sidetrack's. The REST API shows a connector's exceptions,
+ * so an exception whose stack trace contains a secret is replaced by a redacted copy.
+ */
 public final class DelegateConnector {
   private final DelegateConfig config;
   private final SinkConnector connector;
@@ -32,7 +35,7 @@ public final class DelegateConnector {
         });
   }
 
-  /** Our task configs, each with one of the sink's inside. */
+  /** Sidetrack's task configs. Each carries one of the sink's: see {@link TaskConfigs}. */
   public List<Map<String, String>> taskConfigs(int maxTasks) {
     List<Map<String, String>> tasks = callAndRedactErrors(() -> connector.taskConfigs(maxTasks));
     Class<?> taskClass = callAndRedactErrors(connector::taskClass);
@@ -54,8 +57,8 @@ public final class DelegateConnector {
       return PluginLoader.callWithClassLoaderOf(connector, call);
     } catch (RuntimeException e) {
       String trace = Throwables.getStackTraceAsString(e);
-      String clean = secrets.redact(trace);
-      throw clean.equals(trace) ? e : new ConnectException(clean);
+      String redacted = secrets.redact(trace);
+      throw redacted.equals(trace) ? e : new ConnectException(redacted);
     }
   }
 }

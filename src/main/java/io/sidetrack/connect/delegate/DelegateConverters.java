@@ -18,7 +18,7 @@ import org.apache.kafka.connect.storage.HeaderConverter;
 import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 import org.jspecify.annotations.Nullable;
 
-/** The delegate's key, value and header converters. */
+/** Loads, configures and calls the sink's key, value and header converters. */
 final class DelegateConverters implements AutoCloseable {
   private static final String FALLBACK_CONVERTER_CLASS = "io.sidetrack.connect.FallbackConverter";
 
@@ -27,43 +27,45 @@ final class DelegateConverters implements AutoCloseable {
   final HeaderConverter header;
   private final List<Object> toClose = new ArrayList<>();
 
-  DelegateConverters(PrefixedConfig delegate, PluginLoader pluginLoader) {
+  DelegateConverters(PrefixedConfig delegateKeys, PluginLoader pluginLoader) {
     try {
-      key = loadConverter(delegate, "key.converter", pluginLoader);
-      value = loadConverter(delegate, "value.converter", pluginLoader);
-      header = loadHeaderConverter(delegate, "header.converter", pluginLoader);
+      key = loadConverter(delegateKeys, "key.converter", pluginLoader);
+      value = loadConverter(delegateKeys, "value.converter", pluginLoader);
+      header = loadHeaderConverter(delegateKeys, "header.converter", pluginLoader);
     } catch (RuntimeException e) {
       close();
       throw e;
     }
   }
 
-  private Converter loadConverter(PrefixedConfig delegate, String name, PluginLoader pluginLoader) {
+  private Converter loadConverter(
+      PrefixedConfig delegateKeys, String name, PluginLoader pluginLoader) {
     Converter converter =
-        pluginLoader.newInstance(delegate.fullKey(name), delegate.get(name), Converter.class);
+        pluginLoader.newInstance(
+            delegateKeys.fullKey(name), delegateKeys.get(name), Converter.class);
     toClose.add(converter);
-    PrefixedConfig own = delegate.nested(name);
+    PrefixedConfig converterKeys = delegateKeys.nested(name);
     PluginConfigurer.configure(
-        delegate.fullKey(name),
-        own,
+        delegateKeys.fullKey(name),
+        converterKeys,
         converter,
         converter::config,
-        () -> converter.configure(own.withoutPrefix(), name.startsWith("key")));
+        () -> converter.configure(converterKeys.withoutPrefix(), name.startsWith("key")));
     return converter;
   }
 
   private HeaderConverter loadHeaderConverter(
-      PrefixedConfig delegate, String name, PluginLoader pluginLoader) {
-    String type = requireNonNullElse(delegate.get(name), SimpleHeaderConverter.class.getName());
+      PrefixedConfig delegateKeys, String name, PluginLoader pluginLoader) {
+    String type = requireNonNullElse(delegateKeys.get(name), SimpleHeaderConverter.class.getName());
     HeaderConverter converter =
-        pluginLoader.newInstance(delegate.fullKey(name), type, HeaderConverter.class);
+        pluginLoader.newInstance(delegateKeys.fullKey(name), type, HeaderConverter.class);
     toClose.add(converter);
-    PrefixedConfig own = delegate.nested(name);
-    Map<String, String> settings = own.withoutPrefix();
+    PrefixedConfig converterKeys = delegateKeys.nested(name);
+    Map<String, String> settings = converterKeys.withoutPrefix();
     settings.put(ConverterConfig.TYPE_CONFIG, ConverterType.HEADER.getName());
     PluginConfigurer.configure(
-        delegate.fullKey(name),
-        own,
+        delegateKeys.fullKey(name),
+        converterKeys,
         converter,
         converter::config,
         () -> converter.configure(settings));
@@ -94,7 +96,7 @@ final class DelegateConverters implements AutoCloseable {
     return converted;
   }
 
-  /** How many keys and values each format of a fallback converter has read. */
+  /** How many keys and values each format of a {@code FallbackConverter} has read. */
   Map<String, Long> formatsRead() {
     Map<String, Long> total = new TreeMap<>();
     for (Converter converter : List.of(key, value)) {
@@ -105,7 +107,10 @@ final class DelegateConverters implements AutoCloseable {
     return total;
   }
 
-  /** By reflection: with two versions installed, the converter may come from the other one. */
+  /**
+   * Uses reflection, because a worker can have two versions of Sidetrack installed, and the
+   * converter may then come from the other version's class loader.
+   */
   @SuppressWarnings("unchecked")
   private static Map<String, Long> formatsRead(Converter fallback) {
     try {

@@ -7,9 +7,12 @@ import java.util.List;
 /**
  * What one task needs to run the user's sink.
  *
- * @param config from a task config that {@link DelegateConnector} made
- * @param includeValues whether failures keep exceptions' messages, which may quote rows
- * @param startTimeout how long a window waits for a task to start before that counts as an outage
+ * @param config the sink's part of a task config that {@link DelegateConnector} made
+ * @param rules the user's verdict rules, in the order in which they are tried
+ * @param includeValues whether a failure keeps the exceptions' messages, which may quote rows
+ * @param startTimeout how long a batch waits for the sink's task to start before the wait counts as
+ *     an outage
+ * @param inPlace recognises the records that must keep their place in their partition
  */
 public record DelegateSinkSettings(
     DelegateConfig config,

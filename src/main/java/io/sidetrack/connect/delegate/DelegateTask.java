@@ -16,8 +16,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One instance of the sink's task, called as the worker would call it. One thread uses it at a
- * time, and its methods throw whatever the sink throws.
+ * One instance of the sink's task, called as the worker would call it: with its own class loader as
+ * the context class loader, and with collections that it may modify.
+ *
+ * <p>Only one thread uses it at a time. Its methods throw whatever the sink throws, except for
+ * {@link #stop}.
  */
 final class DelegateTask {
   private static final Logger log = LoggerFactory.getLogger(DelegateTask.class);
@@ -26,7 +29,10 @@ final class DelegateTask {
   final DelegateTaskContext context;
   private final SinkTask task;
 
-  /** For each open partition, the offset after the last one that was put. */
+  /**
+   * For each open partition, the offset that follows the last record put. The sink gets these as
+   * the current offsets in {@code preCommit}.
+   */
   private final Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>();
 
   DelegateTask(SinkTask task, DelegateTaskContext context) {
@@ -35,6 +41,7 @@ final class DelegateTask {
   }
 
   void start() {
+    log.debug("Starting the sink's task {}", task.getClass().getName());
     PluginLoader.runWithClassLoaderOf(
         task,
         () -> {
@@ -43,7 +50,7 @@ final class DelegateTask {
         });
   }
 
-  /** Closes and opens partitions until the task has just these. */
+  /** Closes and opens partitions until the task has exactly the given ones. */
   void updateAssignment(Set<TopicPartition> partitions) {
     if (!partitions.equals(positions.keySet())) {
       close(positions.keySet().stream().filter(open -> !partitions.contains(open)).toList());
@@ -51,21 +58,31 @@ final class DelegateTask {
     }
   }
 
-  /** A sink that tracks its highest offset would drop, or confirm unwritten, an older record. */
+  /**
+   * Closes and reopens each partition in which the batch goes back to an offset that was already
+   * put. A sink that tracks its highest offset would otherwise drop the older record, or confirm it
+   * without writing it.
+   */
   void reopenPartitionsForOlderOffsets(SinkBatch batch) {
     List<TopicPartition> behind = new ArrayList<>(0);
     batch.offsetRanges.forEach(
-        (partition, span) -> {
-          if (span.first() < positions.getOrDefault(partition, NOTHING_PUT).offset()) {
+        (partition, range) -> {
+          if (range.first() < positions.getOrDefault(partition, NOTHING_PUT).offset()) {
             behind.add(partition);
           }
         });
-    close(behind);
-    open(behind);
+    if (!behind.isEmpty()) {
+      log.debug(
+          "Reopening {} in the sink's task, because the batch goes back to an earlier offset",
+          behind);
+      close(behind);
+      open(behind);
+    }
   }
 
   private void open(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
+      log.debug("Opening {} in the sink's task", partitions);
       partitions.forEach(partition -> positions.put(partition, NOTHING_PUT));
       context.assigned.addAll(partitions);
       PluginLoader.runWithClassLoaderOf(task, () -> task.open(new ArrayList<>(partitions)));
@@ -74,6 +91,7 @@ final class DelegateTask {
 
   private void close(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
+      log.debug("Closing {} in the sink's task", partitions);
       partitions.forEach(positions::remove);
       PluginLoader.runWithClassLoaderOf(task, () -> task.close(new ArrayList<>(partitions)));
       partitions.forEach(context.assigned::remove);
@@ -81,7 +99,7 @@ final class DelegateTask {
     }
   }
 
-  /** Whether the record bears coordinates that this task has been given. */
+  /** Whether this task has been given the record's original partition up to the record's offset. */
   boolean wasPut(SinkRecord record) {
     long offset = record.originalKafkaOffset();
     return offset >= 0
@@ -91,19 +109,20 @@ final class DelegateTask {
   void put(SinkBatch batch) {
     context.rewinds.clear();
     batch.offsetRanges.forEach(
-        (partition, span) -> positions.put(partition, new OffsetAndMetadata(span.last() + 1)));
+        (partition, range) -> positions.put(partition, new OffsetAndMetadata(range.last() + 1)));
     PluginLoader.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(batch.records)));
   }
 
   /**
-   * Asks what has been written. A sink that defers its errors throws them from the empty put that
-   * follows, although its {@code preCommit} has just confirmed the records.
+   * Returns the offsets that the sink's {@code preCommit} reports as written. An empty {@code put}
+   * follows, because a sink that defers its errors throws them only there, even when its {@code
+   * preCommit} has just reported the failed records as written.
    */
   Map<TopicPartition, OffsetAndMetadata> preCommitAndPutEmpty() {
-    Map<TopicPartition, OffsetAndMetadata> answer =
+    Map<TopicPartition, OffsetAndMetadata> returned =
         PluginLoader.callWithClassLoaderOf(task, () -> task.preCommit(new HashMap<>(positions)));
     Map<TopicPartition, OffsetAndMetadata> copy =
-        new HashMap<>(requireNonNullElse(answer, Map.of()));
+        new HashMap<>(requireNonNullElse(returned, Map.of()));
     putEmpty();
     return copy;
   }
@@ -112,8 +131,12 @@ final class DelegateTask {
     PluginLoader.runWithClassLoaderOf(task, () -> task.put(new ArrayList<>(0)));
   }
 
-  /** Never throws. A broken task often fails here too, with the error that is already known. */
+  /**
+   * Closes the partitions and stops the task. It never throws, because a broken task often fails
+   * here too, with an error that has already been handled.
+   */
   void stop() {
+    log.debug("Stopping the sink's task {}", task.getClass().getName());
     runIgnoringErrors(() -> close(List.copyOf(positions.keySet())));
     runIgnoringErrors(() -> PluginLoader.runWithClassLoaderOf(task, task::stop));
     context.close();

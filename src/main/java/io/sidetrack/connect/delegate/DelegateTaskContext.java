@@ -17,30 +17,43 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * The context of one of the sink's tasks. It only notes what the task asks for: the worker's own
- * context is not thread-safe, and a rewind through it can lose records.
+ * The {@code SinkTaskContext} of one of the sink's tasks. It only records the pauses, rewinds,
+ * timeouts and errant records that the task asks for or reports, and Sidetrack acts on them later,
+ * on the poll thread. The sink may call it from any thread.
  *
- * <p>The task sees a proxy, which also has the methods that newer workers add.
+ * <p>These calls must not reach the worker's own context, which is not thread-safe, and through
+ * which a rewind can lose records.
  */
 final class DelegateTaskContext implements SinkTaskContext {
   /** A record that the sink handed to its errant-record reporter. */
   record ErrantRecordReport(SinkRecord record, Throwable error) {}
 
+  private static final Logger log = LoggerFactory.getLogger(DelegateTaskContext.class);
+  private static final long NO_TIMEOUT = Long.MAX_VALUE;
+
   final Set<TopicPartition> assigned = ConcurrentHashMap.newKeySet();
   final Set<TopicPartition> paused = ConcurrentHashMap.newKeySet();
+
+  /**
+   * For each partition, the lowest offset that the task has asked to rewind to since its last batch
+   * was put.
+   */
   final Map<TopicPartition, Long> rewinds = new ConcurrentHashMap<>();
+
   final Queue<ErrantRecordReport> reports = new ConcurrentLinkedQueue<>();
 
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
-  private final AtomicLong timeoutMs = new AtomicLong(Long.MAX_VALUE);
+  private final AtomicLong timeoutMs = new AtomicLong(NO_TIMEOUT);
   private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
 
-  DelegateTaskContext(Map<String, String> config, SinkTaskContext worker) {
+  DelegateTaskContext(Map<String, String> config, SinkTaskContext workerContext) {
     this.config = config;
-    this.workerContext = worker;
+    this.workerContext = workerContext;
   }
 
   /** This context as the sink's task sees it, with the methods that newer workers add. */
@@ -48,9 +61,12 @@ final class DelegateTaskContext implements SinkTaskContext {
     return WorkerQuirks.withPluginMetrics(this, workerContext, pluginMetrics);
   }
 
-  /** The timeout that the task has set since the last call, as the worker's lasts one poll. */
+  /**
+   * Returns and clears the timeout that the task has set, because under the worker too a timeout
+   * lasts for one poll. Returns {@code Long.MAX_VALUE} if none is set.
+   */
   long takeTimeoutMs() {
-    return timeoutMs.getAndSet(Long.MAX_VALUE);
+    return timeoutMs.getAndSet(NO_TIMEOUT);
   }
 
   void close() {
@@ -74,12 +90,13 @@ final class DelegateTaskContext implements SinkTaskContext {
 
   @Override
   public void offset(TopicPartition partition, long offset) {
+    log.debug("The sink asks to rewind to {}@{}", partition, offset);
     rewinds.merge(partition, offset, Math::min);
   }
 
   @Override
   public void timeout(long timeoutMs) {
-    this.timeoutMs.set(timeoutMs > 0 ? timeoutMs : Long.MAX_VALUE);
+    this.timeoutMs.set(timeoutMs > 0 ? timeoutMs : NO_TIMEOUT);
   }
 
   @Override
@@ -97,7 +114,7 @@ final class DelegateTaskContext implements SinkTaskContext {
     Arrays.stream(partitions).forEach(paused::remove);
   }
 
-  /** There is nothing to ask for: every window ends in {@code preCommit}. */
+  /** Does nothing, because the sink's {@code preCommit} is called after every batch anyway. */
   @Override
   public void requestCommit() {}
 

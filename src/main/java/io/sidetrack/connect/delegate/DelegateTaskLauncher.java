@@ -13,21 +13,29 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
 /**
- * Starts and stops the sink's tasks off the poll thread, since against a dead target either can
- * block for a long time. It does one thing at a time, so a task has stopped, and can write no more,
- * before the one that was asked for after it starts.
+ * Starts and stops the sink's tasks on a background thread. When the sink's target is down, a start
+ * or a stop can block for longer than the poll thread may.
+ *
+ * <p>The thread does one thing at a time, in the order asked. So if a stop is asked for before a
+ * start, the old task can write no more by the time that the new task starts. Only the poll thread
+ * may call this class.
  */
 final class DelegateTaskLauncher {
+  private static final Logger log = LoggerFactory.getLogger(DelegateTaskLauncher.class);
   private static final long STOP_WAIT_MS = 2_000;
 
   private final Supplier<DelegateTask> factory;
   private final ExecutorService executor;
+
+  /** The start that is under way, or whose result has not been taken yet. Null if there is none. */
   private @Nullable CompletableFuture<DelegateTask> pendingStart;
 
-  DelegateTaskLauncher(String name, Supplier<DelegateTask> factory) {
+  DelegateTaskLauncher(String threadName, Supplier<DelegateTask> factory) {
     this.factory = factory;
     Map<String, String> logContext = MDC.getCopyOfContextMap();
     executor =
@@ -37,11 +45,12 @@ final class DelegateTaskLauncher {
             10,
             SECONDS,
             new LinkedBlockingQueue<>(),
-            work -> newThread(name, logContext, work));
+            work -> newThread(threadName, logContext, work));
   }
 
+  /** The thread takes over the worker's logging context, which names the connector and the task. */
   private static Thread newThread(
-      String name, @Nullable Map<String, String> logContext, Runnable work) {
+      String threadName, @Nullable Map<String, String> logContext, Runnable work) {
     Runnable inContext =
         () -> {
           if (logContext != null) {
@@ -49,12 +58,12 @@ final class DelegateTaskLauncher {
           }
           work.run();
         };
-    Thread thread = new Thread(inContext, name);
+    Thread thread = new Thread(inContext, threadName);
     thread.setDaemon(true);
     return thread;
   }
 
-  /** Begins to start a task, unless one is starting or waits to be taken. */
+  /** Begins to start a task, unless a start is under way or its result has not been taken yet. */
   void startInBackground() {
     if (pendingStart == null) {
       CompletableFuture<DelegateTask> started = new CompletableFuture<>();
@@ -65,16 +74,21 @@ final class DelegateTaskLauncher {
 
   private void createAndStartTask(CompletableFuture<DelegateTask> started) {
     if (started.isDone()) {
+      // The start was cancelled while it waited for the thread.
       return;
     }
     DelegateTask task = null;
     try {
       task = factory.get();
       task.start();
-      if (!started.complete(task)) {
+      if (started.complete(task)) {
+        log.debug("The sink's task has started");
+      } else {
+        log.debug("The sink's task has started, but is no longer wanted");
         task.stop();
       }
     } catch (Throwable e) {
+      log.debug("The sink's task failed to start, with {}", e.getClass().getName());
       started.completeExceptionally(e);
       if (task != null) {
         task.stop();
@@ -82,15 +96,16 @@ final class DelegateTaskLauncher {
     }
   }
 
-  /** Whether a start has ended, well or badly, and {@link #takeStartedTask} will not wait. */
+  /** Whether a start has succeeded or failed, so that {@link #takeStartedTask} will not wait. */
   boolean hasStartEnded() {
     return pendingStart != null && pendingStart.isDone();
   }
 
   /**
-   * A started task, or null if none has started within the wait.
+   * Returns a started task, or null if the start takes longer than {@code waitMs}. It begins a
+   * start if none is pending.
    *
-   * @throws ExecutionException around what the task's start threw
+   * @throws ExecutionException if the start failed, with the task's exception as its cause
    */
   @Nullable DelegateTask takeStartedTask(long waitMs) throws ExecutionException {
     startInBackground();
@@ -113,7 +128,7 @@ final class DelegateTaskLauncher {
     executor.execute(task::stop);
   }
 
-  /** Gives up the task that is starting or waits to be taken. */
+  /** Cancels the pending start. If its task has started, or starts later, that task is stopped. */
   void cancelStart() {
     if (pendingStart != null
         && !pendingStart.cancel(false)
@@ -123,7 +138,10 @@ final class DelegateTaskLauncher {
     pendingStart = null;
   }
 
-  /** A start that outlasts the wait is left to end by itself, and its task is then stopped. */
+  /**
+   * Cancels the pending start, and waits briefly for the thread to finish. A start that takes
+   * longer runs on in the background, and its task is then stopped.
+   */
   void close() {
     cancelStart();
     executor.shutdown();

@@ -9,13 +9,17 @@ import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the worker's other plugins. A plugin's class loader passes a name that it lacks to the
- * worker, which knows every installed plugin by its class name and its aliases.
+ * Finds and instantiates the other plugins that are installed on the worker, by class name or
+ * alias.
+ *
+ * <p>Its static methods call a plugin with the plugin's own class loader as the thread's context
+ * class loader. The worker does the same, and plugins rely on it, so every call into a plugin must
+ * go through them.
  */
 public final class PluginLoader {
   private static final ClassLoader SIDETRACK_CLASS_LOADER = PluginLoader.class.getClassLoader();
 
-  /** Everything that is installed on this worker. */
+  /** Finds any plugin that is installed on this worker. */
   public static final PluginLoader INSTALLED = new PluginLoader(List.of(SIDETRACK_CLASS_LOADER));
 
   private final List<ClassLoader> loaders;
@@ -24,15 +28,16 @@ public final class PluginLoader {
     this.loaders = loaders;
   }
 
-  /** Looks in this connector's own folder first, as the worker would. */
+  /** A loader that looks in the connector's own plugin folder first, as the worker would. */
   static PluginLoader forConnector(Class<?> connector) {
     return new PluginLoader(List.of(connector.getClassLoader(), SIDETRACK_CLASS_LOADER));
   }
 
   /**
-   * The class that a setting names.
+   * Finds the class that the setting {@code key} names.
    *
-   * @throws ConfigException under {@code key}, if it is unset, not installed or of another kind
+   * @throws ConfigException if the name is unset, or the class is not installed or is not a {@code
+   *     kind}
    */
   public <T> Class<? extends T> findClass(String key, @Nullable String name, Class<T> kind) {
     if (name == null || name.isBlank()) {
@@ -69,15 +74,15 @@ public final class PluginLoader {
 
   /** Like {@link #callWithClassLoaderOf}, with no result. */
   public static void runWithClassLoaderOf(Object plugin, Runnable call) {
-    ClassLoader before = switchContextClassLoader(plugin.getClass());
+    ClassLoader previous = switchContextClassLoader(plugin.getClass());
     try {
       call.run();
     } finally {
-      restoreContextClassLoader(before);
+      restoreContextClassLoader(previous);
     }
   }
 
-  /** Closes a plugin that can be closed, and only logs a failure. */
+  /** Closes the plugin if it is {@link AutoCloseable}. A failure is logged, and not thrown. */
   static void closeQuietly(Object plugin) {
     if (plugin instanceof AutoCloseable closeable) {
       runWithClassLoaderOf(
@@ -87,27 +92,35 @@ public final class PluginLoader {
 
   private static <T extends @Nullable Object> T callWithClassLoaderOfClass(
       Class<?> plugin, Supplier<T> call) {
-    ClassLoader before = switchContextClassLoader(plugin);
+    ClassLoader previous = switchContextClassLoader(plugin);
     try {
       return call.get();
     } finally {
-      restoreContextClassLoader(before);
+      restoreContextClassLoader(previous);
     }
   }
 
-  /** For calls on every record, which should allocate no lambda. Returns what to leave with. */
+  /**
+   * Makes the plugin's class loader the context class loader, and returns the previous one for
+   * {@link #restoreContextClassLoader}. Calls that are made for every record use this pair, which
+   * allocates no lambda.
+   */
   static ClassLoader switchContextClassLoader(Class<?> plugin) {
     Thread thread = Thread.currentThread();
-    ClassLoader before = thread.getContextClassLoader();
+    ClassLoader previous = thread.getContextClassLoader();
     thread.setContextClassLoader(plugin.getClassLoader());
-    return before;
+    return previous;
   }
 
-  static void restoreContextClassLoader(ClassLoader before) {
-    Thread.currentThread().setContextClassLoader(before);
+  static void restoreContextClassLoader(ClassLoader previous) {
+    Thread.currentThread().setContextClassLoader(previous);
   }
 
-  /** Throws an error that says the JVM is in trouble, for which no record or sink is to blame. */
+  /**
+   * Rethrows an error that means the JVM itself is failing, such as {@link OutOfMemoryError}, so
+   * that it is not treated as a bad record or an outage. A stack overflow is not rethrown, because
+   * one deeply nested record can cause it.
+   */
   static void rethrowIfFatal(Throwable error) {
     if (error instanceof VirtualMachineError fatal && !(error instanceof StackOverflowError)) {
       throw fatal;

@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The settings under one prefix of a connector's config. Errors name them by their whole key. */
+/**
+ * A view of the settings under one prefix of a connector's config. It keeps the prefix so that an
+ * error can name a setting by its full key.
+ */
 record PrefixedConfig(Map<String, String> connectorConfig, String prefix) {
   String fullKey(String name) {
     return prefix + name;
@@ -22,6 +25,7 @@ record PrefixedConfig(Map<String, String> connectorConfig, String prefix) {
     return CommaLists.split(get(name));
   }
 
+  /** The settings under {@code <prefix><name>.}, such as those of one converter. */
   PrefixedConfig nested(String name) {
     return new PrefixedConfig(connectorConfig, fullKey(name) + '.');
   }

@@ -14,9 +14,20 @@ import java.util.Map;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Turns bytes into the record that the sink would have got from the worker. */
+/**
+ * Runs the sink's converters and transforms, to turn a raw record into the {@link SinkRecord} that
+ * the sink would have got from the worker.
+ *
+ * <p>A record is always converted under its original topic, partition and offset, even when it was
+ * read from a retry topic. An exception from a converter or transform is classified and returned as
+ * a result, unless it means that the JVM is failing.
+ */
 final class RecordConversionChain implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(RecordConversionChain.class);
+
   private final DelegateConverters converters;
   private final TransformChain<SinkRecord> transforms;
   private final ErrorClassifier classifier;
@@ -38,6 +49,7 @@ final class RecordConversionChain implements AutoCloseable {
     }
   }
 
+  /** Converts and transforms the record. It ends up ready, refused with an error, or dropped. */
   SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
     SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
     if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
@@ -49,6 +61,10 @@ final class RecordConversionChain implements AutoCloseable {
     return converted;
   }
 
+  /**
+   * Whether the record must keep its place in its partition. This runs no transform, and runs the
+   * converters only if the raw bytes leave the answer open.
+   */
   SinkAdapter.Placement placementOf(RawRecord raw) {
     if (!inPlace.mayMatch(raw.bytes())) {
       return SinkAdapter.Placement.BY_KEY;
@@ -66,7 +82,7 @@ final class RecordConversionChain implements AutoCloseable {
     Stage stage = Stage.KEY_CONVERTER;
     SinkRecord record;
     try {
-      // A copy, because some converters take their own headers out.
+      // The converters get a copy of the headers, because some remove the headers that they read.
       Headers headers = KafkaHeaders.empty();
       for (int i = 0; i < recordBytes.headers().size(); i++) {
         headers.add(recordBytes.headers().get(i));
@@ -118,6 +134,8 @@ final class RecordConversionChain implements AutoCloseable {
             keepsPlace);
       }
       if (next == null) {
+        log.debug(
+            "The transform {} returned null for {}", step.transform().getClass().getName(), origin);
         return new SinkAdapter.Filtered<>();
       }
       record = restoreOriginalPosition(next, origin);
@@ -125,7 +143,11 @@ final class RecordConversionChain implements AutoCloseable {
     return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
   }
 
-  /** A transform that builds its result with a constructor loses the original coordinates. */
+  /**
+   * A transform that builds its result with a constructor, and not with {@code newRecord}, loses
+   * the original topic, partition and offset. Sidetrack needs them to match the sink's offsets and
+   * errant-record reports to the record.
+   */
   private static SinkRecord restoreOriginalPosition(SinkRecord record, RecordAddress origin) {
     Integer partition = record.originalKafkaPartition();
     if (origin.topic().equals(record.originalTopic())
@@ -157,9 +179,18 @@ final class RecordConversionChain implements AutoCloseable {
       RecordAddress origin,
       List<SinkRecord> input) {
     PluginLoader.rethrowIfFatal(error);
-    return classifier.classify(
-        error,
-        new ErrorContext(stage, component.getClass().getName(), origin.topic(), input, origin));
+    String componentClass = component.getClass().getName();
+    ClassifiedError classified =
+        classifier.classify(
+            error, new ErrorContext(stage, componentClass, origin.topic(), input, origin));
+    log.debug(
+        "{} refused {} at the stage {} with {}, and the verdict is {}",
+        componentClass,
+        origin,
+        stage,
+        error.getClass().getName(),
+        classified.verdict());
+    return classified;
   }
 
   Map<String, Long> formatsRead() {

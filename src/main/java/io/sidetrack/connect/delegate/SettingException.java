@@ -2,7 +2,9 @@ package io.sidetrack.connect.delegate;
 
 import org.apache.kafka.common.config.ConfigException;
 
-/** A fault in one setting, which validation can show beside that setting. */
+/**
+ * An error in one setting. It carries the key, so that validation can report the error under it.
+ */
 final class SettingException extends ConfigException {
   private static final long serialVersionUID = 1L;
 

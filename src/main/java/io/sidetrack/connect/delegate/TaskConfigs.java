@@ -13,12 +13,18 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Carries the sink's task config inside ours.
+ * Packs the config of one of the sink's tasks into the config of Sidetrack's task, and unpacks it
+ * there, without exposing a secret.
  *
- * <p>The worker stores and shows task configs, and puts a config provider's reference back only
- * under the key that it came from. So the connector's keys pass on unchanged, and only what the
- * sink added or changed is written beside them. There, any value of the connector's config appears
- * as {@code @{key}}, since any of them may be a secret.
+ * <p>The worker stores task configs and shows them in the REST API. Before it does, it turns a
+ * secret back into its config provider's reference, but only under the key that the secret came
+ * from. So the connector's keys are passed on unchanged, and only the sink's changes are written
+ * beside them: {@code sidetrack.task.set.<key>} for a key that the sink added or changed, and
+ * {@code sidetrack.task.unset.<key>} for a key that it left out.
+ *
+ * <p>A value that the sink added may contain a value of the connector's config, and any of those
+ * may be a secret. Each one is therefore written as the reference <code>&#64;{key}</code>, and a
+ * literal at sign is doubled.
  */
 public final class TaskConfigs {
   private static final String PREFIX = "sidetrack.task.";
@@ -30,6 +36,8 @@ public final class TaskConfigs {
   static final String DELEGATE_TASK_CLASS = PREFIX + "class";
 
   private static final Pattern REFERENCE = Pattern.compile("@@|@\\{([^}]*)}");
+
+  /** A value that is shorter than this is not treated as a possible secret. */
   private static final int SHORTEST_SECRET = 3;
 
   private TaskConfigs() {}
@@ -38,50 +46,54 @@ public final class TaskConfigs {
     return Integer.parseInt(requireNonNull(config.get(TASK_ID), TASK_ID));
   }
 
-  /** The keys of a connector's or a task's config that the user wrote. */
+  /** The keys that the user wrote, which are all but those that {@link #pack} adds. */
   public static Set<String> connectorKeys(Map<String, String> config) {
     return config.keySet().stream().filter(key -> !key.startsWith(PREFIX)).collect(toSet());
   }
 
   static Map<String, String> pack(
-      DelegateConfig config, int id, Class<?> taskClass, Map<String, String> task) {
-    Map<String, String> plain = config.unwrappedConfig();
+      DelegateConfig config, int taskId, Class<?> taskClass, Map<String, String> sinkTaskConfig) {
+    Map<String, String> sinkConfig = config.unwrappedConfig();
     Map<String, String> packed = new HashMap<>(config.wrapperConfig());
-    packed.put(TASK_ID, Integer.toString(id));
+    packed.put(TASK_ID, Integer.toString(taskId));
     packed.put(DELEGATE_TASK_CLASS, taskClass.getName());
-    plain.keySet().stream()
-        .filter(key -> task.get(key) == null)
+    sinkConfig.keySet().stream()
+        .filter(key -> sinkTaskConfig.get(key) == null)
         .forEach(key -> packed.put(UNSET_PREFIX + key, ""));
-    task.forEach(
+    sinkTaskConfig.forEach(
         (key, value) -> {
-          if (value != null && !value.equals(plain.get(key))) {
-            packed.put(SET_PREFIX + key, replaceValuesWithReferences(value, plain));
+          if (value != null && !value.equals(sinkConfig.get(key))) {
+            packed.put(SET_PREFIX + key, replaceValuesWithReferences(value, sinkConfig));
           }
         });
     return packed;
   }
 
-  /** The sink's task config, with what the worker would have added to it. */
+  /**
+   * The sink's task config, with the subscription and {@code task.class}, which the worker would
+   * have added.
+   */
   static Map<String, String> unpack(DelegateConfig config) {
     Map<String, String> packed = config.wrapperConfig();
-    Map<String, String> plain = config.unwrappedConfig();
-    Map<String, String> task = new HashMap<>(plain);
-    task.keySet()
+    Map<String, String> sinkConfig = config.unwrappedConfig();
+    Map<String, String> sinkTaskConfig = new HashMap<>(sinkConfig);
+    sinkTaskConfig
+        .keySet()
         .removeIf(
             key ->
                 packed.containsKey(UNSET_PREFIX + key)
                     && !DelegateConfig.SUBSCRIPTION_KEYS.contains(key));
     new PrefixedConfig(packed, SET_PREFIX)
         .withoutPrefix()
-        .forEach((key, value) -> task.put(key, resolveReferences(value, plain)));
-    task.put(
+        .forEach((key, value) -> sinkTaskConfig.put(key, resolveReferences(value, sinkConfig)));
+    sinkTaskConfig.put(
         CONNECT_TASK_CLASS, requireNonNull(packed.get(DELEGATE_TASK_CLASS), DELEGATE_TASK_CLASS));
-    return task;
+    return sinkTaskConfig;
   }
 
-  private static String replaceValuesWithReferences(String value, Map<String, String> plain) {
-    List<Map.Entry<String, String>> quoted =
-        plain.entrySet().stream()
+  private static String replaceValuesWithReferences(String value, Map<String, String> sinkConfig) {
+    List<Map.Entry<String, String>> containedSettings =
+        sinkConfig.entrySet().stream()
             .filter(e -> e.getValue() != null && e.getValue().length() >= SHORTEST_SECRET)
             .filter(e -> !e.getKey().contains("}") && value.contains(e.getValue()))
             .sorted(
@@ -89,26 +101,26 @@ public final class TaskConfigs {
                     .thenComparing(Map.Entry::getKey))
             .toList();
     StringBuilder template = new StringBuilder();
-    int at = 0;
-    while (at < value.length()) {
-      int from = at;
+    int position = 0;
+    while (position < value.length()) {
+      int from = position;
       Map.Entry<String, String> match =
-          quoted.stream()
+          containedSettings.stream()
               .filter(e -> value.startsWith(e.getValue(), from))
               .findFirst()
               .orElse(null);
       if (match == null) {
-        char next = value.charAt(at++);
+        char next = value.charAt(position++);
         template.append(next == '@' ? "@@" : String.valueOf(next));
       } else {
         template.append("@{").append(match.getKey()).append('}');
-        at += match.getValue().length();
+        position += match.getValue().length();
       }
     }
     return template.toString();
   }
 
-  private static String resolveReferences(String template, Map<String, String> plain) {
+  private static String resolveReferences(String template, Map<String, String> sinkConfig) {
     return REFERENCE
         .matcher(template)
         .replaceAll(
@@ -116,6 +128,6 @@ public final class TaskConfigs {
                 Matcher.quoteReplacement(
                     found.group(1) == null
                         ? "@"
-                        : Objects.toString(plain.get(found.group(1)), "")));
+                        : Objects.toString(sinkConfig.get(found.group(1)), "")));
   }
 }

@@ -9,12 +9,15 @@ import org.apache.kafka.connect.transforms.Transformation;
 import org.apache.kafka.connect.transforms.predicates.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** {@code transforms} and {@code predicates}, read and run as the worker would. */
+/**
+ * Loads the {@code transforms} and {@code predicates} under one config prefix, and applies them to
+ * records as the worker would.
+ */
 public final class TransformChain<R extends ConnectRecord<R>> implements AutoCloseable {
   private final List<Step<R>> steps = new ArrayList<>();
   private final List<Object> toClose = new ArrayList<>();
 
-  /** One transform, and the predicate that guards it. */
+  /** One transform, and the optional predicate that selects the records that it applies to. */
   record Step<R extends ConnectRecord<R>>(
       Transformation<R> transform, @Nullable Predicate<R> predicate, boolean negate) {
 
@@ -22,29 +25,29 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
       if (predicate == null) {
         return true;
       }
-      ClassLoader before = PluginLoader.switchContextClassLoader(predicate.getClass());
+      ClassLoader previous = PluginLoader.switchContextClassLoader(predicate.getClass());
       try {
         return predicate.test(record) != negate;
       } finally {
-        PluginLoader.restoreContextClassLoader(before);
+        PluginLoader.restoreContextClassLoader(previous);
       }
     }
 
     @Nullable R apply(R record) {
-      ClassLoader before = PluginLoader.switchContextClassLoader(transform.getClass());
+      ClassLoader previous = PluginLoader.switchContextClassLoader(transform.getClass());
       try {
         return transform.apply(record);
       } finally {
-        PluginLoader.restoreContextClassLoader(before);
+        PluginLoader.restoreContextClassLoader(previous);
       }
     }
   }
 
   /**
-   * Loads and configures what {@code <prefix>transforms} lists.
+   * Loads and configures the transforms that {@code <prefix>transforms} lists.
    *
    * @param prefix such as {@code delegate.}
-   * @throws org.apache.kafka.common.config.ConfigException with the key that is at fault
+   * @throws org.apache.kafka.common.config.ConfigException if a setting is wrong, naming its key
    */
   public TransformChain(Map<String, String> config, String prefix, PluginLoader pluginLoader) {
     PrefixedConfig root = new PrefixedConfig(config, prefix);
@@ -87,16 +90,17 @@ public final class TransformChain<R extends ConnectRecord<R>> implements AutoClo
       throw new SettingException(
           step.fullKey("predicate"), "add " + alias + " to " + root.fullKey("predicates"));
     }
-    PrefixedConfig guard = root.nested("predicates." + alias);
+    PrefixedConfig predicateKeys = root.nested("predicates." + alias);
     Predicate<R> predicate =
-        pluginLoader.newInstance(guard.fullKey("type"), guard.get("type"), Predicate.class);
+        pluginLoader.newInstance(
+            predicateKeys.fullKey("type"), predicateKeys.get("type"), Predicate.class);
     toClose.add(predicate);
     PluginConfigurer.configure(
-        guard.fullKey("type"),
-        guard,
+        predicateKeys.fullKey("type"),
+        predicateKeys,
         predicate,
         predicate::config,
-        () -> predicate.configure(guard.withoutPrefix()));
+        () -> predicate.configure(predicateKeys.withoutPrefix()));
     return new Step<>(transform, predicate, parseNegate(step));
   }
 

@@ -13,9 +13,12 @@ import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanInfo;
 import javax.management.ReflectionException;
 
-/** An MBean of read-only numbers, which may gain more while it is registered. */
+/**
+ * An MBean whose attributes are read-only numbers. It asks for the list of gauges at each call, so
+ * attributes can be added while it is registered.
+ */
 final class ReadOnlyGaugeBean implements DynamicMBean {
-  /** One attribute. */
+  /** One attribute of the MBean, with its description and the source of its value. */
   record Gauge(String name, String help, LongSupplier value) {}
 
   private final Supplier<List<Gauge>> gauges;

@@ -14,8 +14,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An MBean's place in the platform server. A worker starts a task's replacement without waiting for
- * a slow stop, so the newest registration takes the name, and a late close leaves it alone.
+ * The registration of one MBean in the platform's MBean server.
+ *
+ * <p>The worker starts a task's replacement without waiting for a slow stop, so two tasks can want
+ * the same name. The newer registration takes the name over, and closing the older one then does
+ * nothing.
  */
 final class RegisteredMBean implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(RegisteredMBean.class);
@@ -29,8 +32,8 @@ final class RegisteredMBean implements AutoCloseable {
   }
 
   static RegisteredMBean register(
-      String type, String connector, int task, Supplier<List<Gauge>> gauges) {
-    ObjectName name = objectName(type, connector, task);
+      String type, String connector, int taskId, Supplier<List<Gauge>> gauges) {
+    ObjectName name = objectName(type, connector, taskId);
     RegisteredMBean registration = new RegisteredMBean(name);
     synchronized (OWNERS) {
       try {
@@ -46,11 +49,14 @@ final class RegisteredMBean implements AutoCloseable {
     return registration;
   }
 
-  /** Quotes the connector's name when Connect's own MBeans do, so that the two can be joined. */
-  private static ObjectName objectName(String type, String connector, int task) {
+  /**
+   * Quotes the connector's name in the same cases as Connect's own MBeans do, so that a dashboard
+   * can join both on that tag.
+   */
+  private static ObjectName objectName(String type, String connector, int taskId) {
     String tag = connector.matches("[\\w%. \t-]*") ? connector : ObjectName.quote(connector);
     try {
-      return new ObjectName("io.sidetrack:type=" + type + ",connector=" + tag + ",task=" + task);
+      return new ObjectName("io.sidetrack:type=" + type + ",connector=" + tag + ",task=" + taskId);
     } catch (MalformedObjectNameException e) {
       throw new IllegalStateException("A quoted name is always well formed", e);
     }

@@ -12,8 +12,9 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
- * A task's MBeans, {@code io.sidetrack:type=task-metrics} and {@code type=format-metrics}, from
- * construction until {@link #close}. Plain JMX, because workers before 4.1 give plugins no metrics.
+ * Publishes a task's MBeans, {@code io.sidetrack:type=task-metrics} and {@code
+ * type=format-metrics}, from construction until {@link #close}. It uses JMX directly, because
+ * workers before 4.1 have no metrics API for plugins.
  */
 public final class TaskMetrics implements AutoCloseable {
   private final List<RegisteredMBean> registrations;
@@ -25,33 +26,33 @@ public final class TaskMetrics implements AutoCloseable {
    */
   public TaskMetrics(
       String connector,
-      int task,
-      DeliveryMetrics stats,
+      int taskId,
+      DeliveryMetrics metrics,
       LongSupplier delegateRestarts,
       Supplier<Map<String, Long>> formatsRead) {
-    this(connector, task, stats, delegateRestarts, formatsRead, InstantSource.system());
+    this(connector, taskId, metrics, delegateRestarts, formatsRead, InstantSource.system());
   }
 
   TaskMetrics(
       String connector,
-      int task,
-      DeliveryMetrics stats,
+      int taskId,
+      DeliveryMetrics metrics,
       LongSupplier delegateRestarts,
       Supplier<Map<String, Long>> formatsRead,
       InstantSource clock) {
-    List<Gauge> gauges = new ArrayList<>(caseAndHoldGauges(stats, clock));
+    List<Gauge> gauges = new ArrayList<>(caseAndHoldGauges(metrics, clock));
     for (Counter counter : Counter.values()) {
       String name = counter.name().toLowerCase(Locale.ROOT).replace('_', '-') + "-total";
-      gauges.add(new Gauge(name, help(counter), () -> stats.count(counter)));
+      gauges.add(new Gauge(name, help(counter), () -> metrics.count(counter)));
     }
     gauges.add(
         new Gauge(
             "delegate-restarts-total", "Times the sink's task was replaced", delegateRestarts));
     registrations =
         List.of(
-            RegisteredMBean.register("task-metrics", connector, task, () -> gauges),
+            RegisteredMBean.register("task-metrics", connector, taskId, () -> gauges),
             RegisteredMBean.register(
-                "format-metrics", connector, task, () -> formatGauges(formatsRead.get())));
+                "format-metrics", connector, taskId, () -> formatGauges(formatsRead.get())));
   }
 
   @Override
@@ -59,29 +60,31 @@ public final class TaskMetrics implements AutoCloseable {
     registrations.forEach(RegisteredMBean::close);
   }
 
-  private static List<Gauge> caseAndHoldGauges(DeliveryMetrics stats, InstantSource clock) {
+  private static List<Gauge> caseAndHoldGauges(DeliveryMetrics metrics, InstantSource clock) {
     return List.of(
         new Gauge(
             "waiting-cases",
             "Records that wait behind an older case of their key",
-            () -> stats.snapshot().waiting()),
+            () -> metrics.snapshot().waiting()),
         new Gauge(
-            "retrying-cases", "Records in the retry chain", () -> stats.snapshot().retrying()),
-        new Gauge("dead-cases", "Dead letters that are still open", () -> stats.snapshot().dead()),
+            "retrying-cases", "Records in the retry chain", () -> metrics.snapshot().retrying()),
+        new Gauge(
+            "dead-cases", "Dead letters that are still open", () -> metrics.snapshot().dead()),
         new Gauge(
             "oldest-case-age-ms",
             "The age of the oldest open case, or 0",
-            () -> ageMs(stats.snapshot().oldestCase(), clock)),
+            () -> ageMs(metrics.snapshot().oldestCase(), clock)),
         new Gauge(
             "holding",
             "1 while the task waits out an outage, otherwise 0",
-            () -> stats.snapshot().holdingSince() == 0 ? 0 : 1),
+            () -> metrics.snapshot().holdingSince() == 0 ? 0 : 1),
         new Gauge(
             "hold-duration-ms",
             "How long the longest open hold has lasted, or 0",
-            () -> ageMs(stats.snapshot().holdingSince(), clock)));
+            () -> ageMs(metrics.snapshot().holdingSince(), clock)));
   }
 
+  /** {@code since} is epoch milliseconds, or 0 if there is no open case or hold to measure. */
   private static long ageMs(long since, InstantSource clock) {
     return since == 0 ? 0 : Math.max(0, clock.millis() - since);
   }
@@ -101,9 +104,9 @@ public final class TaskMetrics implements AutoCloseable {
     };
   }
 
-  private static List<Gauge> formatGauges(Map<String, Long> read) {
+  private static List<Gauge> formatGauges(Map<String, Long> formatsRead) {
     List<Gauge> gauges = new ArrayList<>();
-    read.forEach(
+    formatsRead.forEach(
         (format, count) ->
             gauges.add(
                 new Gauge(

@@ -1,4 +1,4 @@
-/** Shows a task's counts and standing over JMX. */
+/** Publishes the tasks' counters and gauges as JMX MBeans. */
 @NullMarked
 package io.sidetrack.connect.metrics;
 

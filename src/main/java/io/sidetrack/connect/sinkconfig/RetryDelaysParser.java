@@ -6,7 +6,10 @@ import java.util.List;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Reads {@code sidetrack.retry.delays}. */
+/**
+ * Parses {@code sidetrack.retry.delays}. Each entry is one retry topic: a delay, with an optional
+ * number of attempts, as in {@code 30s*5}.
+ */
 final class RetryDelaysParser {
   private static final int MAX_RETRY_TOPICS = 20;
 
@@ -21,7 +24,7 @@ final class RetryDelaysParser {
     try {
       if (entries.size() > MAX_RETRY_TOPICS) {
         throw new IllegalArgumentException(
-            "each entry is a topic, so give at most %d. To repeat a delay, write it as in 30s*5"
+            "each entry creates a retry topic, so give at most %d. To repeat a delay, write it as in 30s*5"
                 .formatted(MAX_RETRY_TOPICS));
       }
       return new RetryChain(entries.stream().map(entry -> parseStage(entry.toString())).toList());

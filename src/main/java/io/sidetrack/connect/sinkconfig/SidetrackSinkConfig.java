@@ -29,7 +29,10 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
 
-/** A wrapped connector's config, parsed. It loads no plugin and asks no broker. */
+/**
+ * Parses a wrapped connector's config, and builds the settings for each part of a task. It loads no
+ * plugin and contacts no broker, so the CLI can use it too.
+ */
 public final class SidetrackSinkConfig extends AbstractConfig {
   public static final ConfigDef CONFIG_DEF = SinkConfigKeys.define();
 
@@ -48,7 +51,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
             });
   }
 
-  /** {@link #CONFIG_DEF}, and the keys of this config's rules. */
+  /** {@link #CONFIG_DEF}, with the keys of each rule that this config lists. */
   static ConfigDef definitionFor(Map<String, String> config) {
     return SinkConfigKeys.defineWithRules(CommaLists.split(config.get(SinkConfigKeys.RULES)));
   }
@@ -62,7 +65,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return rawValueOrDefault("consumer.override.group.id", "connect-" + name());
   }
 
-  /** The subscription, or empty if it is {@link #topicsRegex}. */
+  /** The subscribed topics. The list is empty if the connector uses {@link #topicsRegex}. */
   List<String> topics() {
     return CommaLists.split(config.get(SinkTask.TOPICS_CONFIG));
   }
@@ -85,15 +88,15 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         Durations.parseOptional(SinkConfigKeys.UNLIMITED, getString(SinkConfigKeys.RETENTION)));
   }
 
-  /** The most that our headers add to a record. */
+  /** The most bytes that Sidetrack's headers may add to a record. */
   public int maxHeaderBytes() {
     return getInt(SinkConfigKeys.HEADER_BYTES);
   }
 
-  public DeliveryConfig deliveryConfig(int task) {
+  public DeliveryConfig deliveryConfig(int taskId) {
     return new DeliveryConfig(
         name(),
-        task,
+        taskId,
         ordering(),
         retryChain(),
         getInt(SinkConfigKeys.BLOCKING_ATTEMPTS),
@@ -111,10 +114,10 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         ProbeLimits.STANDARD);
   }
 
-  public StoreSettings storeSettings(int task) {
+  public StoreSettings storeSettings(int taskId) {
     return new StoreSettings(
         name(),
-        task,
+        taskId,
         consumerGroup(),
         topics(),
         topicsRegex(),
@@ -160,10 +163,10 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   }
 
   private UserRule parseUserRule(String name) {
-    String when = SinkConfigKeys.ruleConditionKey(name);
+    String conditionKey = SinkConfigKeys.ruleConditionKey(name);
     return new UserRule(
         name,
-        ConditionSettings.compile(when, getString(when)),
+        ConditionSettings.compile(conditionKey, getString(conditionKey)),
         Verdict.valueOf(getEnumName(SinkConfigKeys.ruleVerdictKey(name))));
   }
 
@@ -176,6 +179,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         requireNonNullElse(getList(SinkConfigKeys.RETRY_DELAYS), List.of()));
   }
 
+  /** The value as the name of an enum constant: {@code dead-letter} becomes {@code DEAD_LETTER}. */
   private String getEnumName(String key) {
     return getString(key).toUpperCase(Locale.ROOT).replace('-', '_');
   }
@@ -184,8 +188,8 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return Durations.parse(getString(key));
   }
 
-  private String rawValueOrDefault(String key, String otherwise) {
+  private String rawValueOrDefault(String key, String defaultValue) {
     String value = config.get(key);
-    return value == null || value.isBlank() ? otherwise : value.strip();
+    return value == null || value.isBlank() ? defaultValue : value.strip();
   }
 }

@@ -72,7 +72,7 @@ final class SinkConfigKeys {
     return keys;
   }
 
-  /** The same, and the keys of the rules that {@link #RULES} lists. */
+  /** Like {@link #define}, with the condition and verdict keys of each of these rules. */
   static ConfigDef defineWithRules(List<String> rules) {
     ConfigDef keys = define();
     for (String rule : rules.stream().distinct().toList()) {
@@ -82,14 +82,14 @@ final class SinkConfigKeys {
               NO_DEFAULT_VALUE,
               ConditionSettings.VALIDATOR,
               MEDIUM,
-              "When the rule applies.")
+              "The CEL condition under which the rule applies to a failure.")
           .define(
               ruleVerdictKey(rule),
               STRING,
               NO_DEFAULT_VALUE,
               oneOf(Verdict.values()),
               MEDIUM,
-              "What happens then.");
+              "The verdict for a failure that the rule applies to.");
     }
     return keys;
   }
@@ -109,7 +109,7 @@ final class SinkConfigKeys {
             NO_DEFAULT_VALUE,
             new ConfigDef.NonEmptyString(),
             HIGH,
-            "The sink to wrap: its class or alias. Each of its own settings takes the prefix `delegate.`, and so do its `transforms` and `predicates`.")
+            "The class or alias of the sink connector to wrap. Put the prefix `delegate.` before each of the sink's own settings, and before its `transforms` and `predicates`.")
         .define(
             "delegate.key.converter",
             STRING,
@@ -136,7 +136,7 @@ final class SinkConfigKeys {
             NO_DEFAULT_VALUE,
             new ConfigDef.NonEmptyString(),
             HIGH,
-            "The cluster of the source topics, as host:port pairs. Any other Kafka client setting, security included, takes the prefix `sidetrack.kafka.`.");
+            "The brokers of the cluster that holds the source topics, as host:port pairs. Give any other Kafka client setting, security included, with the prefix `sidetrack.kafka.`.");
   }
 
   private static void defineFailures(ConfigDef keys) {
@@ -146,54 +146,54 @@ final class SinkConfigKeys {
             Ordering.KEY.toString(),
             oneOf(Ordering.values()),
             HIGH,
-            "What a later record of a key does while an earlier one is set aside. `key`: it waits until that one is delivered or dead. `strict`: it waits even then. `latest`: it goes ahead and supersedes it. `none`: it goes ahead.")
+            "What happens to a record while an earlier record with the same key is set aside. `key`: it waits until the earlier record is delivered or is in the DLQ. `strict`: it also waits while the earlier record is in the DLQ. `latest`: it is delivered, and the earlier record is closed as superseded. `none`: it is delivered, and order is not kept.")
         .define(
             IN_PLACE,
             STRING,
             null,
             ConditionSettings.VALIDATOR,
             LOW,
-            "A CEL condition for records that affect more than their key. Such a record keeps its place in its partition: it waits for the cases before it, and nothing passes it. The condition sees the record before any transform. Unset, it matches a Debezium truncate event: a null key, and a value whose `op` is `t`. `false` matches no record.")
+            "A CEL condition that matches records which affect more than their own key, such as a truncate. Such a record keeps its place in its partition: it waits for the open cases before it, and no later record is delivered ahead of it. The condition sees the record before any transform. If unset, it matches a Debezium truncate event, which has a null key and a value whose `op` is `t`. Set it to `false` to match no record.")
         .define(
             FLOOD,
             STRING,
             FloodAction.DEAD_LETTER.toString(),
             oneOf(FloodAction.values()),
             MEDIUM,
-            "What happens when the sink has refused 100 records in a row as bad data, and takes none of the later records that are tried. `dead-letter` goes on filling the DLQ. `hold` takes it for an outage, and holds the topic.")
+            "What happens when the sink has refused 100 records in a row as bad data, and also refuses the later records that are tried as probes. `dead-letter` goes on sending the refused records to the DLQ. `hold` treats this as an outage, and stops delivering the topic until the sink accepts records again.")
         .define(
             RETRY_DELAYS,
             LIST,
             "10s,1m,10m",
             RetryDelaysParser.VALIDATOR,
             HIGH,
-            "The waits before each retry, with one retry topic for each entry. `30s*5` is one topic that is tried five times. Empty for no retries.")
+            "The delay before each retry. Each entry has its own retry topic. `30s*5` means five retries, 30 seconds apart, from one topic. Leave it empty for no retries.")
         .define(
             BLOCKING_ATTEMPTS,
             INT,
             0,
             atLeast(0),
             LOW,
-            "How often a record with a `retry` verdict is tried again in place, while its topic waits, before it goes to a retry topic.")
+            "How many times a record with a `retry` verdict is retried before it goes to a retry topic. These retries block the other records of its topic.")
         .define(
             BLOCKING_BACKOFF,
             STRING,
             "1s",
             Durations.ANY,
             LOW,
-            "The wait before each retry in place.")
+            "The delay before each blocking retry.")
         .define(
             RULES,
             LIST,
             "",
             MEDIUM,
-            "The names of your own rules, which are tried in this order before the built-in ones. Each needs `sidetrack.rules.<name>.when`, a CEL condition, and `sidetrack.rules.<name>.verdict`: `dead-letter`, `retry`, `hold`, `fail` or `drop`.")
+            "The names of your own verdict rules. They are tried in this order, before the built-in rules. Each needs `sidetrack.rules.<name>.when`, a CEL condition, and `sidetrack.rules.<name>.verdict`: `dead-letter`, `retry`, `hold`, `fail` or `drop`.")
         .define(
             INCLUDE_VALUES,
             BOOLEAN,
             true,
             MEDIUM,
-            "Whether headers and Sidetrack's log lines keep the messages of exceptions, which often quote row values. Events never do.");
+            "Whether the headers of failed records and Sidetrack's log lines include the messages of exceptions, which often quote row values. Events never include them.");
   }
 
   private static void defineOutages(ConfigDef keys) {
@@ -203,28 +203,28 @@ final class SinkConfigKeys {
             NEVER,
             Durations.positiveOr(NEVER),
             MEDIUM,
-            "How long a hold may last before the task fails.")
+            "How long the task may wait for an outage to end (a hold) before the task fails.")
         .define(
             HOLD_BACKOFF,
             STRING,
             "500ms",
             Durations.POSITIVE,
             LOW,
-            "The first wait in an outage. It doubles with each failure, with jitter.")
+            "The delay before the first new attempt during an outage. It doubles with each failure, with jitter.")
         .define(
             HOLD_BACKOFF_MAX,
             STRING,
             "10s",
             Durations.POSITIVE,
             LOW,
-            "The longest wait in an outage.")
+            "The longest delay between attempts during an outage.")
         .define(
             CONFIRM_TIMEOUT,
             STRING,
             "10s",
             Durations.POSITIVE,
             LOW,
-            "How long the sink may take to start, or to confirm records after `put` has returned, before that counts as an outage.");
+            "How long the sink's task may take to start, or to confirm records in `preCommit` after `put` has returned. A longer wait counts as an outage.");
   }
 
   private static void defineTopics(ConfigDef keys) {
@@ -233,26 +233,26 @@ final class SinkConfigKeys {
             STRING,
             null,
             MEDIUM,
-            "Names the topics `<prefix>-retry-N`, `-dlq`, `-journal` and `-events`. Unset, it is the connector's name.")
+            "The prefix of the topics `<prefix>-retry-N`, `<prefix>-dlq`, `<prefix>-journal` and `<prefix>-events`. If unset, it is the connector's name.")
         .define(
             DLQ_TOPIC,
             STRING,
             null,
             MEDIUM,
-            "The dead-letter topic. `${topic}` in it stands for the source topic. Unset, it is `<prefix>-dlq`.")
+            "The name of the DLQ topic. In it, `${topic}` stands for the source topic's name. If unset, it is `<prefix>-dlq`.")
         .define(
             EVENTS_TOPIC,
             STRING,
             null,
             LOW,
-            "The topic for events, which connectors may share. Unset, it is `<prefix>-events`.")
+            "The name of the events topic, which several connectors may share. If unset, it is `<prefix>-events`.")
         .define(
             PARTITIONS,
             INT,
             1,
             atLeast(1),
             LOW,
-            "The partitions of the journal, the retry topics and the DLQ. It is fixed at the first start.")
+            "The number of partitions of the journal, the retry topics and the DLQ. It cannot be changed after the connector's first start.")
         .define(
             REPLICATION_FACTOR,
             SHORT,
@@ -260,46 +260,52 @@ final class SinkConfigKeys {
             ConfigDef.LambdaValidator.with(
                 SinkConfigKeys::checkReplicationFactor, () -> "-1, or at least 1"),
             MEDIUM,
-            "The replicas of the topics that Sidetrack creates, or -1 for the broker's default.")
+            "The replication factor of the topics that Sidetrack creates, or -1 for the broker's default.")
         .define(
             RETENTION,
             STRING,
             UNLIMITED,
             Durations.positiveOr(UNLIMITED),
             MEDIUM,
-            "How long the retry topics, the DLQ and the events keep a record. A case whose bytes are gone is lost, and closes as expired.");
+            "How long the retry topics, the DLQ and the events topic keep a record. If retention deletes the record of an open case, that record is lost, and the case closes as `expired`.");
   }
 
   private static void defineLimits(ConfigDef keys) {
-    keys.define(WINDOW_RECORDS, INT, 5000, atLeast(1), LOW, "The most records in one `put`.")
+    keys.define(
+            WINDOW_RECORDS,
+            INT,
+            5000,
+            atLeast(1),
+            LOW,
+            "The most records in one batch, which is one call of the sink's `put`.")
         .define(
             WINDOW_BYTES,
             LONG,
             16L << 20,
             atLeast(1),
             LOW,
-            "The size in bytes at which a `put` takes no more records.")
+            "The size in bytes at which a batch is full, and takes no more records.")
         .define(
             CASES_LIMIT,
             INT,
             1_000_000,
             atLeast(1),
             LOW,
-            "The most open cases in one task. At the limit the oldest dead ones are archived, and if there are none the source pauses.")
+            "The most open cases in one task. At the limit, the oldest dead cases are closed as `archived`, and their records stay in the DLQ. If none can be archived, the task pauses its source topics.")
         .define(
             WAITING_INTERVAL,
             STRING,
             "5m",
             Durations.POSITIVE,
             LOW,
-            "How long records may wait behind a case before an event says so, and how often it is repeated.")
+            "How long records may wait behind an earlier case of their key before an event reports it. The event is repeated at the same interval.")
         .define(
             HEADER_BYTES,
             INT,
             2048,
             between(1024, 1 << 20),
             LOW,
-            "The most that Sidetrack's headers add to a record. Messages and the stack trace are cut to fit.");
+            "The most bytes that Sidetrack's headers add to a record. Error messages and the stack trace are cut to fit.");
   }
 
   private static void checkReplicationFactor(String name, Object value) {

@@ -22,7 +22,10 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.sink.SinkTask;
 
-/** Finds every mistake in a wrapped connector's config, and says what to type. */
+/**
+ * Implements {@code SidetrackSinkConnector.validate}. It reports each mistake under its key, with a
+ * message that says how to fix it.
+ */
 public final class SinkConfigValidation {
   private static final String TOPIC_NAME = "[a-zA-Z0-9._-]{1,249}";
 
@@ -69,15 +72,17 @@ public final class SinkConfigValidation {
     if (!valueOrEmpty("transforms").isEmpty()) {
       errors.add(
           "transforms",
-          "These would run on raw bytes, and not on a retry. Put delegate. before transforms,"
-              + " predicates and each of their keys.");
+          "Top-level transforms would get raw bytes, and would not run when a record is retried."
+              + " Put delegate. before transforms, predicates and each of their keys.");
     }
   }
 
   private void checkKafkaClientSettings() {
     String autoCommit = "consumer.override.enable.auto.commit";
     if (Boolean.parseBoolean(valueOrEmpty(autoCommit))) {
-      errors.add(autoCommit, "Remove it: the consumer would commit records that are not yet safe.");
+      errors.add(
+          autoCommit,
+          "Remove it. With auto-commit, the consumer would commit records that have been neither delivered nor set aside.");
     }
     Map<String, String> client = new HashMap<>();
     config.forEach(
@@ -97,6 +102,10 @@ public final class SinkConfigValidation {
     }
   }
 
+  /**
+   * Checks that Sidetrack's topics have valid and distinct names, and that the connector does not
+   * subscribe to any of them.
+   */
   private void checkTopics(SidetrackSinkConfig parsed) {
     TopicLayout layout = parsed.topicLayout();
     if (layout.prefix().isEmpty()) {
@@ -110,10 +119,7 @@ public final class SinkConfigValidation {
     List<String> sources = new ArrayList<>(parsed.topics());
     Predicate<String> subscribed = regex == null ? sources::contains : topicMatcher(regex);
     if (regex != null) {
-      // Only the broker knows what matches, but the pattern's plain start often does.
-      String start = regex.replace("\\.", "_dot_").replaceAll("^\\^|[^\\w-].*", "");
-      String sample = start.replace("_dot_", ".");
-      sources.add(sample + (subscribed.test(sample) && !sample.isEmpty() ? "" : "x"));
+      sources.add(guessMatchingTopic(regex, subscribed));
       sources.removeIf(subscribed.negate());
     }
     layout.dlqTopicsOf(sources).stream()
@@ -124,7 +130,7 @@ public final class SinkConfigValidation {
     if (!covered.isEmpty()) {
       errors.add(
           regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,
-          "The subscription covers Sidetrack's own topics: %s. Subscribe to the source topics only, or give ours other names with %s, %s and %s."
+          "The subscription covers Sidetrack's own topics: %s. Subscribe to the source topics only, or rename Sidetrack's topics with %s, %s and %s."
               .formatted(
                   String.join(", ", covered),
                   SinkConfigKeys.TOPIC_PREFIX,
@@ -133,6 +139,18 @@ public final class SinkConfigValidation {
     }
   }
 
+  /**
+   * Guesses a topic name that {@code topics.regex} matches, so that the name of a per-topic DLQ can
+   * be checked. Only the broker knows the real topics, but the literal start of the pattern often
+   * matches, alone or with one more letter.
+   */
+  private static String guessMatchingTopic(String regex, Predicate<String> subscribed) {
+    String start = regex.replace("\\.", "_dot_").replaceAll("^\\^|[^\\w-].*", "");
+    String literalStart = start.replace("_dot_", ".");
+    return literalStart + (subscribed.test(literalStart) && !literalStart.isEmpty() ? "" : "x");
+  }
+
+  /** Records which key a topic's name comes from: {@code key} if it is set, or else the prefix. */
   private void addTopicOrReportClash(Map<String, String> keysByTopic, String topic, String key) {
     if (keysByTopic.putIfAbsent(
             topic, valueOrEmpty(key).isEmpty() ? SinkConfigKeys.TOPIC_PREFIX : key)
@@ -150,12 +168,14 @@ public final class SinkConfigValidation {
                   topic,
                   key,
                   key.equals(SinkConfigKeys.DLQ_TOPIC)
-                      ? ", with " + TOPIC_PLACEHOLDER + " if need be"
+                      ? ", and optionally " + TOPIC_PLACEHOLDER
                       : ""));
     }
   }
 
-  /** The worker reports a pattern that does not compile. */
+  /**
+   * A pattern that does not compile matches nothing here, because the worker reports that error.
+   */
   private static Predicate<String> topicMatcher(String regex) {
     try {
       return Pattern.compile(regex).asMatchPredicate();

@@ -16,7 +16,7 @@ final class UnknownKeyFinder {
 
   private UnknownKeyFinder() {}
 
-  /** Each unknown key, with what to do about it. */
+  /** Maps each unknown key to a message that says how to fix it. */
   static Map<String, String> find(Set<String> given, Set<String> known) {
     Map<String, String> advice = new TreeMap<>();
     for (String key : given) {
@@ -47,7 +47,10 @@ final class UnknownKeyFinder {
     return key.strip().toLowerCase(Locale.ROOT);
   }
 
-  /** The share of their pairs of letters that two keys have in common, after the prefix. */
+  /**
+   * How alike two keys are after the prefix, measured by the share of pairs of adjacent characters
+   * that both contain.
+   */
   private static double similarity(String one, String other) {
     Set<String> shared = characterPairs(one);
     Set<String> others = characterPairs(other);

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Lists with commas, as people write and read them. */
+/** Parses comma-separated lists in settings, and shortens long lists for messages. */
 public final class CommaLists {
   private CommaLists() {}
 
@@ -19,12 +19,12 @@ public final class CommaLists {
         : Arrays.stream(text.split(",")).map(String::strip).filter(s -> !s.isEmpty()).toList();
   }
 
-  /** The first few, and how many more there are. */
+  /** Joins the first {@code shown} items and counts the rest, as in "a, b and 3 more". */
   public static String joinFirst(int shown, Collection<?> all) {
     return joinWithRemainder(all.stream().limit(shown).toList(), all.size());
   }
 
-  /** These, and how many more make up the total. */
+  /** Joins the items, and says how many more of the {@code total} are not shown. */
   public static String joinWithRemainder(List<?> shown, long total) {
     String listed = shown.stream().map(Object::toString).collect(joining(", "));
     return total > shown.size()

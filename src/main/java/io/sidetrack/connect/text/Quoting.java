@@ -2,11 +2,14 @@ package io.sidetrack.connect.text;
 
 import java.util.regex.Pattern;
 
-/** Keeps text that others wrote from acting in a shell, a log or a message. */
+/** Makes untrusted text, such as an error message, safe to put in a shell command or a log line. */
 public final class Quoting {
   private static final Pattern PLAIN_WORD = Pattern.compile("[\\w./-][\\w.,:=/@-]*");
 
-  /** Line breaks, escape sequences and changes of direction: all could forge a line of ours. */
+  /**
+   * Line breaks, terminal escapes and changes of text direction, which could all fake a line of
+   * output.
+   */
   private static final Pattern UNPRINTABLE =
       Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}][\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp} ]*");
 
@@ -22,11 +25,11 @@ public final class Quoting {
     return UNPRINTABLE.matcher(text).replaceAll(" ");
   }
 
-  /** Like {@link #oneLine(String)}, with an ellipsis for what follows a number of characters. */
-  public static String oneLine(String text, int characters) {
+  /** Like {@link #oneLine(String)}, but cuts longer text at the limit and adds an ellipsis. */
+  public static String oneLine(String text, int maxCharacters) {
     String line = oneLine(text);
-    return line.codePointCount(0, line.length()) <= characters
+    return line.codePointCount(0, line.length()) <= maxCharacters
         ? line
-        : line.substring(0, line.offsetByCodePoints(0, characters)) + "...";
+        : line.substring(0, line.offsetByCodePoints(0, maxCharacters)) + "...";
   }
 }

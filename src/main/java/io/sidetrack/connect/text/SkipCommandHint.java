@@ -1,14 +1,17 @@
 package io.sidetrack.connect.text;
 
-/** The command that a hold suggests, quoted so that it can be pasted into a shell. */
+/**
+ * Builds the {@code sidetrack skip} command that messages about a hold suggest. It is quoted so
+ * that it can be pasted into a shell.
+ */
 public final class SkipCommandHint {
   private SkipCommandHint() {}
 
   /** The command that makes the record with this id a dead letter. */
-  public static String of(String connector, String id) {
+  public static String of(String connector, String recordId) {
     // Without the separator, a name that begins with a dash would be read as an option.
-    String separator = connector.startsWith("-") || id.startsWith("-") ? "-- " : "";
-    return "sidetrack skip " + separator + word(connector) + " " + word(id);
+    String separator = connector.startsWith("-") || recordId.startsWith("-") ? "-- " : "";
+    return "sidetrack skip " + separator + word(connector) + " " + word(recordId);
   }
 
   private static String word(String text) {

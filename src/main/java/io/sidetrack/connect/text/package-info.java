@@ -1,4 +1,4 @@
-/** Text for people: safe in a log line or a shell, and short. */
+/** Formats text for people: quoting that makes it safe in a log line or a shell, and lists. */
 @NullMarked
 package io.sidetrack.connect.text;
 

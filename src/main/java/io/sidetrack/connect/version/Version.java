@@ -5,7 +5,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Properties;
 
-/** The version that every plugin in the archive reports. */
+/** Sidetrack's version, which the build writes into {@code version.properties}. */
 public final class Version {
   public static final String CURRENT = readFromResource();
 
