@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RecordConversionChainTest extends WithSink {
-  /** Builds its result with a constructor, and so loses the original coordinates. */
+  /** Builds its result with a constructor, and so loses the original position. */
   public static final class Rebuild implements Transformation<SinkRecord> {
     @Override
     public SinkRecord apply(SinkRecord record) {

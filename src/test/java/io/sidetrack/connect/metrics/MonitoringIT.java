@@ -33,7 +33,8 @@ class MonitoringIT {
 
   @ParameterizedTest
   @FieldSource("io.sidetrack.connect.rig.Worker#VERSIONS")
-  void aWorkerExportsAllThatTheyUse(String version, Sandbox box) throws Exception {
+  void aWorkerExportsEveryMetricThatTheAlertsAndDashboardUse(String version, Sandbox box)
+      throws Exception {
     Programs.require("prometheus");
     String exporter = Ports.HOST + ":" + Ports.free();
     Path agent =

@@ -126,10 +126,10 @@ class SidetrackSinkConfigTest {
       })
   void aMistakeIsNamed(String key, String value, String otherKey, String advice) {
     config.put(key, value);
-    String blamed = otherKey == null ? key : otherKey;
+    String keyWithError = otherKey == null ? key : otherKey;
 
-    assertThat(errors()).containsOnlyKeys(blamed);
-    assertThat(errors().get(blamed)).contains(advice);
+    assertThat(errors()).containsOnlyKeys(keyWithError);
+    assertThat(errors().get(keyWithError)).contains(advice);
   }
 
   @Test

@@ -1,0 +1,33 @@
+package io.sidetrack.connect.worker;
+
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sidetrack.connect.worker.WorkerQuirks.DeferredCommitFailure;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.junit.jupiter.api.Test;
+
+/** The work-arounds that need no worker. {@code WorkerMatrixIT} runs on real workers. */
+class WorkerQuirksTest {
+  private final DeferredCommitFailure commitFailure = new DeferredCommitFailure();
+
+  @Test
+  void aPreCommitThatPassesLeavesNothingToThrow() {
+    commitFailure.runAndCatch(() -> {});
+
+    assertThatCode(commitFailure::throwIfAny).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aFailureInPreCommitIsThrownLaterEvenIfTheNextPreCommitPasses() {
+    ConnectException failure = new ConnectException("no offsets");
+
+    commitFailure.runAndCatch(
+        () -> {
+          throw failure;
+        });
+    commitFailure.runAndCatch(() -> {});
+
+    assertThatThrownBy(commitFailure::throwIfAny).isSameAs(failure);
+  }
+}
