@@ -57,6 +57,7 @@ public final class RepairRules {
    *
    * @throws RuleViolationException with the code {@code repair}, if a rule cannot be applied
    */
+  @SuppressWarnings("ReferenceEquality") // A rule that does not apply returns the same instance.
   public <R extends ConnectRecord<R>> R apply(R record) {
     R current = record;
     for (int i = 0; i < rules.size(); i++) {
