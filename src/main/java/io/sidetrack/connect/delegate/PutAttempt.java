@@ -3,7 +3,6 @@ package io.sidetrack.connect.delegate;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ErrorContext;
-import io.sidetrack.connect.verdict.FixedThrowSite;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import io.sidetrack.connect.verdict.classifier.FailedIndexHint;
@@ -50,17 +49,11 @@ final class PutAttempt {
   private boolean putCalled;
 
   /** Stands for a call of {@code context.offset}, by which a sink asks for records again. */
-  static final class RewindException extends ConnectException implements FixedThrowSite {
+  static final class RewindException extends ConnectException {
     private static final long serialVersionUID = 1L;
 
     RewindException() {
       super("The sink asked for the records again and gave no reason. See its lines in the log.");
-    }
-
-    /** This is the text in the fingerprints of release 0.1.0. */
-    @Override
-    public String throwSite() {
-      return "Attempt.run:70";
     }
   }
 

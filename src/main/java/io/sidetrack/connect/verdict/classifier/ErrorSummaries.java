@@ -1,6 +1,5 @@
 package io.sidetrack.connect.verdict.classifier;
 
-import io.sidetrack.connect.verdict.FixedThrowSite;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.reader.ErrorReaders;
 import io.sidetrack.connect.verdict.reader.ExceptionReflection;
@@ -8,6 +7,7 @@ import io.sidetrack.connect.verdict.reader.SidetrackErrorReader;
 import io.sidetrack.connect.verdict.rule.BuiltInRule;
 import io.sidetrack.connect.verdict.rule.ErrorSignal;
 import java.io.IOException;
+import java.util.Map;
 
 /**
  * Builds a failure's summary from parts that cannot hold a record's values: the rule's meaning, the
@@ -15,6 +15,22 @@ import java.io.IOException;
  * the summary, so the wording must not change.
  */
 final class ErrorSummaries {
+  /** An exception's simple name, and the full name of the class that threw it. */
+  private record Throw(String exception, String thrownBy) {}
+
+  /**
+   * The places that release 0.1.0 gave for throws in Sidetrack's own code. They stand in for the
+   * real method and line, so that editing that code changes no fingerprint in a user's rule.
+   */
+  private static final Map<Throw, String> RELEASED_THROW_SITES =
+      Map.of(
+          new Throw("RewindException", "io.sidetrack.connect.delegate.PutAttempt"),
+              "Attempt.run:70",
+          new Throw("DataException", "io.sidetrack.connect.transforms.DescribeFailure"),
+              "DescribeFailure.bytes:85",
+          new Throw("NewerFormatException", "io.sidetrack.connect.letter.NewerFormatException"),
+              "NewerFormatException.check:15");
+
   private ErrorSummaries() {}
 
   /** An empty code or detail is left out. */
@@ -45,19 +61,22 @@ final class ErrorSummaries {
    */
   static String classAndThrowSite(Throwable error, Stage stage) {
     String className = ExceptionReflection.className(error);
-    if (error instanceof FixedThrowSite fixed) {
-      return className + " in " + fixed.throwSite();
-    } else if (!needsStackFrames(error, stage)) {
+    if (!needsStackFrames(error, stage)) {
       return className;
     }
     for (StackTraceElement frame : error.getStackTrace()) {
       if (frame.getModuleName() == null) {
-        String type = frame.getClassName().substring(frame.getClassName().lastIndexOf('.') + 1);
-        String line = stage.isConverter() ? "" : ":" + frame.getLineNumber();
-        return className + " in " + type + "." + frame.getMethodName() + line;
+        String site = RELEASED_THROW_SITES.get(new Throw(className, frame.getClassName()));
+        return className + " in " + (site != null ? site : formatFrame(frame, stage));
       }
     }
     return className;
+  }
+
+  private static String formatFrame(StackTraceElement frame, Stage stage) {
+    String type = frame.getClassName().substring(frame.getClassName().lastIndexOf('.') + 1);
+    String line = stage.isConverter() ? "" : ":" + frame.getLineNumber();
+    return type + "." + frame.getMethodName() + line;
   }
 
   /**
