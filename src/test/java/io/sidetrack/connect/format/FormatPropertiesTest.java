@@ -109,13 +109,13 @@ class FormatPropertiesTest extends WithRegistry {
   }
 
   /** Overwrites, cuts or extends, leaving the first {@code keep} bytes. */
-  private static byte[] damage(byte[] sound, int keep, Random random) {
+  private static byte[] damage(byte[] valid, int keep, Random random) {
     int length =
-        random.nextInt(4) > 0 ? sound.length : keep + random.nextInt(sound.length - keep + 4);
-    byte[] damaged = Arrays.copyOf(sound, length);
+        random.nextInt(4) > 0 ? valid.length : keep + random.nextInt(valid.length - keep + 4);
+    byte[] damaged = Arrays.copyOf(valid, length);
     for (int i = random.nextInt(3); i >= 0 && length > keep; i--) {
       damaged[keep + random.nextInt(length - keep)] =
-          random.nextBoolean() ? (byte) random.nextInt() : sound[random.nextInt(sound.length)];
+          random.nextBoolean() ? (byte) random.nextInt() : valid[random.nextInt(valid.length)];
     }
     return damaged;
   }

@@ -31,7 +31,7 @@ class AvroFormatTest extends WithRegistry {
   private static final String LINKED =
       "{'type':'record','name':'N','fields':[{'name':'next','type':['null','N']}]}";
 
-  private byte[] wire(String schema, String hex) {
+  private byte[] payload(String schema, String hex) {
     return AvroBytes.frame(
         registry.register("orders-value", json(schema)), HexFormat.of().parseHex(hex));
   }
@@ -59,27 +59,27 @@ class AvroFormatTest extends WithRegistry {
           {'type':'nonsense'}                      | 00                     | unusable-schema | cannot be used
           """)
   void refusesWhatWouldBeMisread(String schema, String hex, String code, String reason) {
-    UndecodableException refusal = refusal(converter(), wire(schema, hex));
+    UndecodableException refusal = refusal(converter(), payload(schema, hex));
     assertThat(refusal).hasMessageContaining(reason);
     assertThat(refusal.code()).isEqualTo(code);
   }
 
   @Test
   void limitsNesting() {
-    assertThat(converter().toConnectData(TOPIC, wire(LINKED, "02".repeat(255) + "00")).value())
+    assertThat(converter().toConnectData(TOPIC, payload(LINKED, "02".repeat(255) + "00")).value())
         .isInstanceOf(Struct.class);
     assertThat(
             converter("max.depth=500")
-                .toConnectData(TOPIC, wire(LINKED, "02".repeat(499) + "00"))
+                .toConnectData(TOPIC, payload(LINKED, "02".repeat(499) + "00"))
                 .value())
         .isInstanceOf(Struct.class);
-    assertThat(refusal(converter(), wire(LINKED, "02".repeat(100_000) + "00")))
+    assertThat(refusal(converter(), payload(LINKED, "02".repeat(100_000) + "00")))
         .hasMessageContaining("max.depth");
   }
 
   @Test
   void readsBlocksThatStateTheirSize() {
-    byte[] twoBlocks = wire("{'type':'array','items':'int'}", "03040204020600");
+    byte[] twoBlocks = payload("{'type':'array','items':'int'}", "03040204020600");
     assertThat(converter().toConnectData(TOPIC, twoBlocks).value()).isEqualTo(List.of(1, 2, 3));
   }
 
@@ -109,9 +109,9 @@ class AvroFormatTest extends WithRegistry {
 
   @Test
   void aSchemaOfAnotherSubjectIsReadWithoutAVersion() {
-    byte[] wire =
+    byte[] payload =
         AvroBytes.frame(registry.register("com.example.Count", json("'int'")), new byte[] {2});
-    assertThat(converter().toConnectData(TOPIC, wire))
+    assertThat(converter().toConnectData(TOPIC, payload))
         .isEqualTo(new SchemaAndValue(Schema.INT32_SCHEMA, 1));
   }
 

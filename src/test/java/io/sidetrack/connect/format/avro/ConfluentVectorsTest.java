@@ -53,11 +53,11 @@ class ConfluentVectorsTest extends WithRegistry {
         settings("avro.allow.trailing.bytes=" + trailing), vector.get("isKey").asBoolean());
     String topic = vector.get("topic").asText();
     if (vector.has("expectedError")) {
-      assertThatThrownBy(() -> converter.toConnectData(topic, headers(vector), wire(vector)))
+      assertThatThrownBy(() -> converter.toConnectData(topic, headers(vector), payload(vector)))
           .isInstanceOf(UndecodableException.class);
       return;
     }
-    SchemaAndValue data = converter.toConnectData(topic, headers(vector), wire(vector));
+    SchemaAndValue data = converter.toConnectData(topic, headers(vector), payload(vector));
     JsonNode expected = vector.get("expected");
     if (expected.isNull()) {
       assertThat(data).isEqualTo(SchemaAndValue.NULL);
@@ -73,9 +73,9 @@ class ConfluentVectorsTest extends WithRegistry {
     register(vector);
     RecordCodec codec = RecordCodec.of(settings("formats=avro"), vector.get("isKey").asBoolean());
     String topic = vector.get("topic").asText();
-    DecodedData decoded = codec.decode(topic, headers(vector), wire(vector));
+    DecodedData decoded = codec.decode(topic, headers(vector), payload(vector));
     SchemaAndValue edited = codec.fromJson(decoded, RecordCodec.toJson(decoded.data()));
-    assertThat(codec.encode(topic, headers(vector), decoded, edited)).isEqualTo(wire(vector));
+    assertThat(codec.encode(topic, headers(vector), decoded, edited)).isEqualTo(payload(vector));
   }
 
   private void register(JsonNode vector) {
@@ -97,7 +97,7 @@ class ConfluentVectorsTest extends WithRegistry {
     }
   }
 
-  private static byte[] wire(JsonNode vector) {
+  private static byte[] payload(JsonNode vector) {
     return vector.hasNonNull("wireBase64")
         ? Base64.getDecoder().decode(vector.get("wireBase64").asText())
         : null;

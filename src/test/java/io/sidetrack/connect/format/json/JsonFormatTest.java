@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class JsonFormatTest extends WithRegistry {
-  private static final String SHAPED = "json.schema.subject=${topic}-value";
+  private static final String WITH_SCHEMA = "json.schema.subject=${topic}-value";
 
   @Test
   void schemalessNumbersAreLongsAndDoublesUnlessThatWouldChangeThem() {
@@ -182,7 +182,7 @@ class JsonFormatTest extends WithRegistry {
       })
   void shapedJsonIsItsAvroTwin(String text) {
     byte[] avro = order();
-    FallbackConverter converter = converter(SHAPED);
+    FallbackConverter converter = converter(WITH_SCHEMA);
     assertThat(read(converter, text)).isEqualTo(converter.toConnectData(TOPIC, avro));
   }
 
@@ -218,19 +218,20 @@ class JsonFormatTest extends WithRegistry {
             "{'type':'record','name':'R','fields':[{'name':'xs','type':{'type':'array','items':"
                 + type
                 + "}}]}"));
-    assertThat(refusal(converter(SHAPED), bytes("{'xs':[" + value + "]}")))
+    assertThat(refusal(converter(WITH_SCHEMA), bytes("{'xs':[" + value + "]}")))
         .hasMessageContaining("json: xs[0]: " + reason);
   }
 
   @Test
   void missingAndUnknownFields() {
     order();
-    assertThat(refusal(converter(SHAPED), bytes("{'id':7}")))
+    assertThat(refusal(converter(WITH_SCHEMA), bytes("{'id':7}")))
         .hasMessageContaining("amount: is missing and has no default");
     String extra = "{'id':7,'amount':1,'carrier':null,'colour':'red'}";
-    assertThat(refusal(converter(SHAPED), bytes(extra)))
+    assertThat(refusal(converter(WITH_SCHEMA), bytes(extra)))
         .hasMessageContaining("colour: is not a field of the schema");
-    assertThat(RecordCodec.toJson(read(converter(SHAPED, "json.unknown.fields=ignore"), extra)))
+    assertThat(
+            RecordCodec.toJson(read(converter(WITH_SCHEMA, "json.unknown.fields=ignore"), extra)))
         .isEqualTo(json("{'id':7,'amount':1.00,'carrier':null,'currency':'EUR'}"));
   }
 
@@ -247,7 +248,7 @@ class JsonFormatTest extends WithRegistry {
               {'name':'one','type':['long'],'default':5},
               {'name':'either','type':['int','string'],'default':3},
               {'name':'tags','type':{'type':'array','items':'string'},'default':['new']}]}"""));
-    assertThat(RecordCodec.toJson(read(converter(SHAPED), "{}")))
+    assertThat(RecordCodec.toJson(read(converter(WITH_SCHEMA), "{}")))
         .isEqualTo(
             json(
                 "{'box':{'w':1},'fee':1.00,'day':'1970-01-02','one':5,'either':{'int':3,'string':null},'tags':['new']}"));
@@ -257,7 +258,8 @@ class JsonFormatTest extends WithRegistry {
   void aUnionTakesItsClosestBranch() {
     registry.register(
         "orders-value", json("{'type':'array','items':['bytes','long','double','string']}"));
-    List<?> items = (List<?>) read(converter(SHAPED), "[1, 1.0, 'abcd', {'double':2}]").value();
+    List<?> items =
+        (List<?>) read(converter(WITH_SCHEMA), "[1, 1.0, 'abcd', {'double':2}]").value();
     assertThat(items)
         .map(Object::toString)
         .containsExactly(
@@ -272,7 +274,7 @@ class JsonFormatTest extends WithRegistry {
             "{'type':'record','name':'A','fields':[{'name':'x','type':['A',{'type':'record','name':'B','fields':[{'name':'x','type':['A','B']}]}]}]}"));
     assertThat(
             refusal(
-                    converter(SHAPED, "max.values=10000"),
+                    converter(WITH_SCHEMA, "max.values=10000"),
                     bytes("{'x':".repeat(100) + "1" + "}".repeat(100)))
                 .code())
         .isEqualTo("over-limit");
@@ -299,7 +301,7 @@ class JsonFormatTest extends WithRegistry {
 
   @Test
   void followsTheSubjectAndOutlastsTheRegistry() {
-    FallbackConverter converter = converter(SHAPED, "latest.cache.ttl.sec=0");
+    FallbackConverter converter = converter(WITH_SCHEMA, "latest.cache.ttl.sec=0");
     assertThat(outage(converter, bytes("1"))).hasMessageContaining("no subject 'orders-value'");
     registry.register("orders-value", json("'int'"));
     assertThat(read(converter, "1").value()).isEqualTo(1);

@@ -78,10 +78,10 @@ class RegistryTest extends WithRegistry {
   @Test
   void anUnknownIdIsAskedForAgainLater() {
     FallbackConverter converter = converter("missing.id.cache.ttl.sec=0");
-    byte[] wire = AvroBytes.frame(99, new byte[] {2});
-    assertThat(refusal(converter, wire)).hasMessageContaining("no schema with id 99");
+    byte[] payload = AvroBytes.frame(99, new byte[] {2});
+    assertThat(refusal(converter, payload)).hasMessageContaining("no schema with id 99");
     registry.add("orders-value", 2, 99, json("'int'"));
-    assertThat(converter.toConnectData(TOPIC, wire).value()).isEqualTo(1);
+    assertThat(converter.toConnectData(TOPIC, payload).value()).isEqualTo(1);
   }
 
   @Test
