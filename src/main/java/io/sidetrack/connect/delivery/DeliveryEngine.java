@@ -45,30 +45,39 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One task's delivery. The task passes Connect's callbacks on, and after each asks what to pause,
- * whether to commit and when to call again. Nothing here waits for long or uses a second thread.
+ * The event loop of one sink task. The task passes Connect's callbacks on to this class. After each
+ * callback, it asks which partitions to pause, whether to request a commit, and how long the worker
+ * may poll.
  *
- * <p>Each partition is a {@link PartitionState}, which owns its cases and its commit. Each {@link
- * TopicState} has two {@code BatchDispatcher}s to the sink, one for source records and one for
- * cases.
+ * <p>Everything runs on the worker's task thread, and each {@link #doWork} does a bounded amount of
+ * work, so that the consumer polls in time and a stop is prompt. Writes to Kafka are asynchronous,
+ * and their results are picked up by later calls. A failure of the sink or of Kafka is never thrown
+ * from here: it ends in a retry, a dead letter or a hold.
  *
- * @param <R> a record that is ready for the sink
+ * <p>Each source partition has a {@link PartitionState}, which keeps its cases and decides what may
+ * be committed. Each source topic has a {@link TopicState}, which sends batches to the sink.
+ *
+ * @param <R> a record that has been converted and transformed for the sink
  */
 public final class DeliveryEngine<R> {
   private static final Logger log = LoggerFactory.getLogger(DeliveryEngine.class);
 
-  /** The longest sleep, and so the longest that an operator's request lies unread. */
+  /** The longest poll timeout. It bounds how long an operator's request stays unread. */
   private static final long IDLE_MS = 250;
 
   private static final long COMMIT_INTERVAL_MS = 200;
 
-  /** A graceful stop has five seconds, and commits first. */
+  /**
+   * How long {@code preCommit} waits for pending writes. A stopping task commits first, and by
+   * default the worker gives it five seconds in all.
+   */
   private static final long COMMIT_WAIT_MS = 2_000;
 
   private static final long STOP_WAIT_MS = 500;
 
   /**
-   * A partition that comes back later than this has had another owner, who may have ended its hold.
+   * How long the holds of revoked partitions are remembered. A partition that is assigned again
+   * later than this has had another owner, who may have ended its hold.
    */
   private static final long HOLD_MEMORY_MS = 60_000;
 
@@ -84,7 +93,8 @@ public final class DeliveryEngine<R> {
   private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
 
   /**
-   * The holds of the partitions that were last revoked, for when the journal could not show them.
+   * The holds of the partitions that were last revoked. If such a partition comes straight back,
+   * its hold keeps its start time even though an outage of Kafka kept the hold out of the journal.
    */
   private final Map<TopicPartition, Hold> holdsAtClose = new HashMap<>();
 
@@ -121,8 +131,8 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Takes on partitions. They stay {@link #partitionsToPause} until {@link #doWork} has loaded
-   * their cases.
+   * Takes newly assigned partitions. They stay paused until {@link #doWork} has claimed them and
+   * loaded their cases.
    */
   public void open(Collection<TopicPartition> sources) {
     if (context.now() - closedAt > HOLD_MEMORY_MS) {
@@ -152,7 +162,7 @@ public final class DeliveryEngine<R> {
     return partition;
   }
 
-  /** Gives partitions up. Whatever was not committed comes again, to their next owner. */
+  /** Drops revoked partitions. Their next owner reads every uncommitted record again. */
   public void close(Collection<TopicPartition> sources) {
     List<PartitionState<R>> closing =
         sources.stream().map(partitions::get).filter(Objects::nonNull).toList();
@@ -179,13 +189,14 @@ public final class DeliveryEngine<R> {
     }
   }
 
-  /** Takes records of one open partition from the worker, in order. */
+  /** Buffers the records that the worker has polled from one open partition, in offset order. */
   public void accept(TopicPartition source, List<RawRecord> records) {
     PartitionState<R> partition =
         requireNonNull(partitions.get(source), "the partition was never opened");
     if (partition.hasSeen(records.get(0).origin().offset())) {
-      // The consumer has gone back by itself, as when the topic is re-created. Load afresh.
-      // Without the checkpoint, the records since the last one could look like a gap.
+      // The consumer has rewound without a rebalance, as it does when the topic is re-created, so
+      // the partition is opened again. The checkpoint comes first, because otherwise the records
+      // since the last checkpoint could be mistaken for an offset gap.
       log.debug("The consumer went back in {}, so its cases are loaded again", source);
       partition.checkpoint();
       partition = open(source, partition.writes());
@@ -195,10 +206,12 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Does one slice of whatever there is to do.
+   * Does the work that is due, for about one time slice: reads the journal and requests, sends
+   * batches to the sink, and starts the pending writes.
    *
    * @param deliver false while the connector is paused, when nothing may reach the sink
-   * @throws ConnectException if the user's settings say to stop, or a stored format is too new
+   * @throws ConnectException if a user's rule or {@code sidetrack.outage.timeout} says to fail the
+   *     task, or if a newer release wrote a record that this one cannot read
    */
   public void doWork(boolean deliver) {
     long start = context.now();
@@ -247,8 +260,9 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Gives the topics a batch each, in turn. It goes round again only while source records are in
-   * hand, so that a long queue of cases does not keep the worker from polling for more.
+   * Lets each topic deliver one batch in turn, until the deadline. With no source records buffered
+   * it stops after two rounds, so that a long queue of due cases does not keep the worker from
+   * polling.
    */
   private void deliverBatches(long deadline) {
     int extraRounds = 1;
@@ -291,7 +305,8 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Says what may be committed, after a short wait for the journal to note it.
+   * Returns the offsets for {@code preCommit}. It first waits briefly for their checkpoints to
+   * reach the journal, because only a checkpointed offset may be committed.
    *
    * @param positions the worker's own position in each partition that it is about to commit
    */
@@ -305,8 +320,8 @@ public final class DeliveryEngine<R> {
       partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
       partition.checkpoint();
     }
-    // Also a partition that is still settling a gap, since this may be the last call before it
-    // closes.
+    // This includes a partition that is still handling an offset gap, because this may be the last
+    // chance to write before the partition is revoked.
     List<PendingWrites> allWrites =
         committing.stream()
             .filter(partition -> !partition.lost())
@@ -325,7 +340,7 @@ public final class DeliveryEngine<R> {
     return offered;
   }
 
-  /** Whether to ask the worker for a commit now. It says so at most a few times a second. */
+  /** Whether to ask the worker for a commit now. It returns true at most five times a second. */
   public boolean takeCommitRequest() {
     if (!context.commitWanted() || !context.isTime(nextCommit)) {
       return false;
@@ -348,7 +363,7 @@ public final class DeliveryEngine<R> {
     return Math.min(IDLE_MS, Math.max(1, context.wakeUpTime() - context.now()));
   }
 
-  /** Gives the last events a moment to be written. */
+  /** Waits briefly for the last events and holds to be written. */
   public void stop() {
     PendingWrites.drain(List.of(events, status.journal), context.now() + STOP_WAIT_MS);
   }

@@ -10,17 +10,18 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Decides which partitions the worker must not poll, so that the records in hand stay bounded.
+ * Decides which partitions to pause, so that the task buffers a bounded number of records.
  *
  * <p>A partition is normally polled only when its backlog is empty. A topic that is probing goes on
- * being polled, because its probes must come from later records. All such topics of a task share
- * one look-ahead, which a single poll can overshoot.
+ * being polled, because its probes must come from later records. All the probing topics of a task
+ * share one budget of buffered records and bytes, called the look-ahead. A single poll can
+ * overshoot that budget.
  */
 final class PollLimiter {
-  /** A partition with fewer records in hand than this has too few to choose probes from. */
+  /** A partition with fewer buffered records than this has too few to choose probes from. */
   private static final int FEW_RECORDS = 8;
 
-  /** The part of the look-ahead that is kept for such partitions. */
+  /** The share of the look-ahead that is reserved for partitions with too few records. */
   private static final double RESERVE = 0.1;
 
   private PollLimiter() {}
@@ -56,7 +57,8 @@ final class PollLimiter {
   }
 
   /**
-   * A topic takes at most half of what others have left, so that the next one held gets some too.
+   * Whether the topic may buffer more records. It takes at most half of the look-ahead that other
+   * topics have left, so that the next topic to be held can probe too.
    */
   private static boolean hasRoom(
       TopicState<?> topic, int topics, double taken, ProbeLimits limits) {
@@ -67,7 +69,10 @@ final class PollLimiter {
     return own < (topic.partitions.size() > 1 ? 1 - RESERVE : 1);
   }
 
-  /** Even with the look-ahead used up by other topics, a suspect gets a few records behind it. */
+  /**
+   * Whether the partition may be polled although its topic has used its share. Even when other
+   * topics have used the whole look-ahead, the suspect's partition gets a few records to probe.
+   */
   private static <R> boolean isStarved(
       TopicState<R> topic, PartitionState<R> partition, double taken, ProbeLimits limits) {
     return partition.backlog().size() < FEW_RECORDS

@@ -33,10 +33,13 @@ import org.slf4j.LoggerFactory;
 /**
  * Carries out {@code sidetrack skip} for one topic.
  *
- * <p>Unlike a replay, a skip does not wait for a commit, because no commit can pass a held record.
- * That is safe, since it only opens a dead case: if a crash brings the record back, it is left to
- * that case. A request that arrives before a new owner has found the record again stays in force,
- * and {@code BatchDispatcher} applies it when the record next fails alone.
+ * <p>Unlike a replay, a skip does not wait for the group's committed offset to pass its record,
+ * because no commit can pass a held record. That is safe, because a skip only opens a dead case. If
+ * the source delivers the record again after a crash, the task finds that case and leaves the
+ * record alone.
+ *
+ * <p>A request may arrive before a new owner of the partition has tried the record. Such a request
+ * stays pending, and {@code BatchDispatcher} applies it when the record next fails alone.
  */
 final class SkipRequestHandler<R> {
   private static final Logger log = LoggerFactory.getLogger(SkipRequestHandler.class);
@@ -114,9 +117,8 @@ final class SkipRequestHandler<R> {
           ? null
           : "The record is not held and has no open case. It may have been delivered";
     }
-    // A request that is noted on the case is no obstacle, and is still carried out afterwards. It
-    // may
-    // be waiting for a commit that only this skip can bring about.
+    // A replay or discard that is noted on the case does not prevent the skip, and is still carried
+    // out afterwards. That request may be waiting for a commit that only this skip makes possible.
     if (c.dead()) {
       return ALREADY_DEAD;
     }
@@ -135,7 +137,8 @@ final class SkipRequestHandler<R> {
   }
 
   /**
-   * Sets aside what the requests name, or answers that it is too late. No batch may be in the sink.
+   * Dead-letters the records that the pending skips name, and refuses the skips that come too late.
+   * Call it only while no batch is in the sink.
    */
   void carryOut() {
     fetchWanted = false;

@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells the outside where the task stands: gauges, each partition's hold, and long waits. */
+/**
+ * Publishes the task's state for operators: gauges for JMX, each partition's hold in the journal,
+ * and an event when records have waited for long.
+ */
 final class StatusPublisher {
   private static final Logger log = LoggerFactory.getLogger(StatusPublisher.class);
   private static final long GAUGE_INTERVAL_MS = 200;
@@ -25,7 +28,10 @@ final class StatusPublisher {
   private final DeliveryContext context;
   private final HoldRegistry holds;
 
-  /** Apart from the pending events, so that a hold on the events topic can still be shown. */
+  /**
+   * The writes of holds to the journal. They are queued separately from events, so that {@code
+   * status} can show a hold whose cause is that the events topic refuses writes.
+   */
   final PendingWrites journal;
 
   private long nextGauges;
@@ -96,7 +102,10 @@ final class StatusPublisher {
     return own == null ? partition.shownHold().inherited() : own;
   }
 
-  /** Waiting records are not in the DLQ, so without this nobody would hear of them. */
+  /**
+   * Publishes an event about long waits. Waiting records are not in the DLQ, so no other alert
+   * would mention them.
+   */
   private void publishWaiting(TopicState<?> topic) {
     List<? extends PartitionState<?>> partitions =
         topic.partitions.stream().filter(PartitionState::owned).toList();
@@ -127,7 +136,7 @@ final class StatusPublisher {
               .count(waiting)
               .since(since)
               .detail(
-                  "They go once the cases ahead of them are delivered, discarded or released. Those that were parked with a run of failures are tried in turn."));
+                  "A waiting record is delivered once the older cases of its key are delivered, discarded or released. A parked record needs no action, and is tried in its turn."));
     }
   }
 }

@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One source topic. A batch never mixes topics, so that a hold can be as narrow as one topic. Nor
- * does it mix cases with source records: their two dispatchers take turns.
+ * The delivery of one source topic. A batch never mixes topics, so that a hold can stop one topic
+ * and leave the others flowing. A batch never mixes cases with source records either: each kind has
+ * its own dispatcher, and the two take turns.
  */
 final class TopicState<R> {
   final String name;
@@ -60,7 +61,10 @@ final class TopicState<R> {
     skips = new SkipRequestHandler<>(topic, router, source, retries);
   }
 
-  /** Delivers one batch, from whichever dispatcher's turn it is, and says whether it had one. */
+  /**
+   * Lets the dispatcher whose turn it is deliver a batch, or else the other dispatcher. Returns
+   * whether either had records to deliver.
+   */
   boolean deliverNextBatch(long deadline) {
     for (int turn = 0; turn < 2; turn++) {
       boolean moved =
@@ -73,7 +77,7 @@ final class TopicState<R> {
     return false;
   }
 
-  /** Ends the holds that no record is left to end. */
+  /** Ends each hold whose records have been delivered, set aside or revoked. */
   void endFinishedHolds() {
     source.endFinishedHolds();
     retries.endFinishedHolds();

@@ -1,23 +1,30 @@
 package io.sidetrack.connect.delivery.batch;
 
 /**
- * Chooses how many records to put next, so that a culprit soon fails alone. It only ever picks
- * sizes: a wrong guess costs time and blames nobody.
+ * Chooses how many records to put next, so that a bad record soon fails alone. It only picks batch
+ * sizes, so a wrong guess costs time and never sets a good record aside.
  *
  * <pre>
  * [a b c X e f g h] fails    [a b c X] fails    [a b] passes    [c] passes    [X] fails alone
  * </pre>
  */
 public final class BatchBisector {
+  /** After this many good records in a row, batches are no longer kept short. */
   private static final int MAX_GAP = 4096;
 
   /** How many of the next records are known to have failed together. */
   private int failedTogether;
 
-  /** How many of them come before the one that the sink's error pointed at, or negative. */
+  /**
+   * How many of the next records come before the record that the sink's error pointed at. It is
+   * negative if the error pointed at none.
+   */
   private int beforeHint = -1;
 
-  /** The usual distance between culprits. A longer batch would most likely fail. */
+  /**
+   * The usual number of good records between two bad records. A longer batch would most likely
+   * fail.
+   */
   private int usualGap = MAX_GAP;
 
   private int sinceBadRecord = MAX_GAP;
@@ -48,7 +55,7 @@ public final class BatchBisector {
 
   public void noteBadRecordFound() {
     reset();
-    // Two culprits in a row are likely to begin a run, in which every batch would fail.
+    // Two bad records in a row are likely to begin a run, in which every larger batch would fail.
     usualGap = sinceBadRecord == 0 ? 0 : (usualGap + sinceBadRecord) / 2;
     sinceBadRecord = 0;
   }

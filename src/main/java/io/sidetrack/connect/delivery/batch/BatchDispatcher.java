@@ -6,6 +6,7 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.verdict.ClassifiedError;
@@ -19,11 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes one supplier's records to the sink, a batch at a time, and splits a failed batch until a
- * record fails alone. What happens to that record is the subclass's decision.
+ * Sends records to the sink one batch at a time, and splits a failed batch until one record fails
+ * alone. The subclass decides what happens to that record: {@code SourceDispatcher} for source
+ * records, and {@code RetryDispatcher} for cases.
  *
- * <p>A record that is neither confirmed nor set aside stays with its supplier, so every batch is
- * made afresh under the ordering rules.
+ * <p>A record is treated as bad only if it failed alone or the sink reported it. A record that is
+ * neither confirmed nor set aside stays with its supplier. Each batch is built anew from the
+ * supplier, so the ordering rules are applied again after every failure.
  */
 public abstract class BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(BatchDispatcher.class);
@@ -43,29 +46,45 @@ public abstract class BatchDispatcher<R> {
     this.router = router;
   }
 
-  /** Makes at most one call to the sink, and says whether any record was touched. */
+  /** Sends at most one batch to the sink, and returns whether there was any record to handle. */
   public abstract boolean deliverNextBatch(long deadline);
 
-  /** Deals with a record that failed alone, or that the sink named, and that nobody has skipped. */
+  /**
+   * Handles a record that failed alone or that the sink reported, unless an operator has asked to
+   * skip it.
+   */
   protected abstract void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError);
 
-  /** Holds for what may be an outage, which a batch of several records has met. */
+  /** Begins a hold, because a batch of several records failed with what may be an outage. */
   protected abstract void holdForBatch(ClassifiedError classifiedError);
 
-  /** Whether the record that has just turned out to keep its place may join a batch. */
+  /**
+   * Whether a record that must keep its place in the partition may join the batch being built.
+   *
+   * @param alone whether the batch has no other record
+   */
   protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
 
-  /** Whether a failure of this kind could leave its record unsettled. */
+  /**
+   * Whether this error could lead to a hold or a blocking retry, in place of setting the record
+   * aside.
+   */
   protected abstract boolean mayStopDelivery(
       PendingRecord<R> pending, ClassifiedError classifiedError);
 
   /** Takes note of a record that the sink has confirmed, before its case is closed. */
   protected abstract void onConfirmed(PendingRecord<R> pending);
 
-  /** Ends the hold that {@link #holdForBatch} began, if it is still just that. */
+  /**
+   * Ends the hold that {@link #holdForBatch} began, unless it has since become a hold at one
+   * record.
+   */
   protected abstract void endBatchHold();
 
-  /** Whether nothing keeps it from the sink. */
+  /**
+   * Whether the sink is free, no other dispatcher is waiting out an outage, and the back-off is
+   * over.
+   */
   protected final boolean mayCallSink() {
     return !topic.inFlight().busy() && topic.breaker().admits(this) && context.isTime(notBefore);
   }
@@ -79,11 +98,14 @@ public abstract class BatchDispatcher<R> {
     notBefore = 0;
   }
 
-  /** What came of making a batch. */
+  /** The result of building a batch. */
   protected enum Dispatch {
     /** The supplier offered no record. */
     NOTHING_OFFERED,
-    /** Records were offered, and each was dropped by a transform, put off or set aside untried. */
+    /**
+     * Records were offered, but each was dropped by a transform, left for later, or set aside
+     * untried.
+     */
     NOTHING_TRIED,
     /** The sink got a batch, or a converter or transform refused a record. */
     TRIED
@@ -113,7 +135,10 @@ public abstract class BatchDispatcher<R> {
       this.deadline = deadline;
     }
 
-    /** Takes the record or settles it, and says whether the next one may be offered. */
+    /**
+     * Converts the record and adds it to the batch, or handles its failure to convert. Returns
+     * whether the batch can take another record.
+     */
     boolean offer(PendingRecord<R> pending) {
       if (dispatch == Dispatch.NOTHING_OFFERED) {
         dispatch = Dispatch.NOTHING_TRIED;
@@ -139,13 +164,14 @@ public abstract class BatchDispatcher<R> {
     private boolean handleConversionFailure(
         PendingRecord<R> pending, ClassifiedError classifiedError) {
       if (!records.isEmpty()) {
-        // The records before one that may stop delivery go first. It is converted again afterwards.
+        // This record may stop delivery, so the records before it are sent first. It stays with the
+        // supplier, and is converted again for the next batch.
         if (classifiedError.verdict() == Verdict.FAIL
             || mayStopDelivery(pending, classifiedError)) {
           return false;
         }
         // Conversion failures are dead-lettered before the rest of their batch is put, so they can
-        // look like a flood when they are not.
+        // look consecutive although good records lie between them. Reset the flood count.
         topic.history().resetDeadLetterRun();
       }
       dispatch = Dispatch.TRIED;
@@ -160,7 +186,10 @@ public abstract class BatchDispatcher<R> {
     } else if (result instanceof BatchResult.Reported reported) {
       handleReportedRecords(batch, reported);
     } else {
-      log.debug("The sink confirmed {} records from {} on", batch.size(), batch.get(0).origin());
+      log.debug(
+          "The sink confirmed a batch of {} records starting at {}",
+          batch.size(),
+          batch.get(0).origin());
       markConfirmed(batch);
       bisector.noteConfirmed(batch.size());
       endBatchHold();
@@ -172,7 +201,8 @@ public abstract class BatchDispatcher<R> {
     topic.provenCauses().dropLapsed();
     String noted = null;
     for (PendingRecord<R> pending : records) {
-      // One record for each target is enough, and nearly every batch has just one target.
+      // The history needs only one confirmation for each target, and nearly every batch has a
+      // single target.
       String target = topic.preparer().targetOf(pending);
       if (!target.equals(noted)
           && topic
@@ -196,12 +226,14 @@ public abstract class BatchDispatcher<R> {
       endBatchHold();
     } else {
       log.debug(
-          "{} records from {} on failed together with {}, so they are split",
+          "A batch of {} records starting at {} failed with the error {} (verdict {}). Smaller batches follow, to find a record that fails alone",
           batch.size(),
           batch.get(0).origin(),
-          classifiedError.failure().fingerprint());
+          LogText.codeOf(classifiedError.failure()),
+          classifiedError.verdict());
       if (mayBeDown(classifiedError)) {
-        // In an outage the first record fails alone too, which spares a call for each halving.
+        // Try the first record alone next. In an outage it fails too, which saves a call to the
+        // sink for each halving of the batch.
         bisector.noteFailed(batch.size(), 0);
         holdForBatch(classifiedError);
       } else {
@@ -219,11 +251,20 @@ public abstract class BatchDispatcher<R> {
   }
 
   /**
-   * Takes the sink's word for each record, but for one behind a record of its key that did not
-   * land. That one was applied too early, or failed for want of the other: it goes again, in order.
+   * Handles a batch from which the sink reported some records to its {@code ErrantRecordReporter}.
+   *
+   * <p>The sink's answer stands for each record, except one that follows an unfinished record of
+   * the same key. The sink either applied that later record too early, or refused it because the
+   * earlier record is missing. It is therefore sent again, in order.
    */
   private void handleReportedRecords(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
-    Set<PartitionKey> unsettled = new HashSet<>();
+    log.debug(
+        "Of a batch of {} records starting at {}, the sink reported {} as failed and {} as not tried",
+        batch.size(),
+        batch.get(0).origin(),
+        reported.failures().size(),
+        reported.skipped().size());
+    Set<PartitionKey> unfinishedKeys = new HashSet<>();
     boolean ordered = context.config().ordering() != Ordering.NONE;
     boolean stopped = false;
     boolean moved = false;
@@ -232,7 +273,7 @@ public abstract class BatchDispatcher<R> {
       ClassifiedError classifiedError = reported.failures().get(i);
       boolean behind =
           pending.isBlocked(context.keys())
-              || (!unsettled.isEmpty() && unsettled.contains(keyOf(pending)));
+              || (!unfinishedKeys.isEmpty() && unfinishedKeys.contains(keyOf(pending)));
       if (classifiedError == null && !reported.skipped().contains(i)) {
         pending.markMaybeApplied();
         if (!behind) {
@@ -245,7 +286,7 @@ public abstract class BatchDispatcher<R> {
       }
       moved |= pending.done();
       if (ordered && !pending.done() && pending.record().bytes().key() != null) {
-        unsettled.add(keyOf(pending));
+        unfinishedKeys.add(keyOf(pending));
       }
     }
     if (!moved && !stopped) {

@@ -26,23 +26,48 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides where a record of one topic goes once it has failed alone, or the sink has named it.
+ * Decides where a record goes once it has failed alone or the sink has reported it: to a retry
+ * topic, to the DLQ, or nowhere if a user's rule drops it.
  *
- * <p>A record whose error may be an outage is <em>in doubt</em> until the sink has confirmed
- * another one since it first failed, and also while the source is held by the same error. It
- * repeats its last delay meanwhile, and does not reach the DLQ. For an error that no rule knows,
- * doubt lasts a day.
+ * <p>An outage must cause no dead letters. So a record whose error may be an outage stays in its
+ * last retry topic, even after its delays are used up, until the sink has confirmed another record
+ * since this record first failed. It also stays there while the same error holds the source topic.
+ * If no rule knows the error, this protection ends after a day.
  */
 public final class FailureRouter<R> {
   private static final Logger log = LoggerFactory.getLogger(FailureRouter.class);
   private static final long DAY_MS = Duration.ofDays(1).toMillis();
 
   /**
-   * What probes showed about a record's error.
+   * The finding, by probes, that an error with the verdict {@code hold} belongs to one record and
+   * is not an outage.
    *
-   * @param firstFailure when the record first failed, before the probes; null if that is now
+   * @param firstFailure when the record first failed, before the probes; null if it has just failed
+   *     for the first time
    */
   public record Proof(OpenCase.Probed cause, @Nullable Long firstFailure) {}
+
+  /** Whether a failed record is tried again, and the reason, as the debug log gives it. */
+  private enum Decision {
+    VERDICT_IS_FINAL(false, "It is not retried, because that verdict allows no retry"),
+    KEEPS_ITS_PLACE(false, "It is not retried, because later records must not pass it"),
+    DELAYS_USED_UP(
+        false, "It is not retried, because it has used every delay in sidetrack.retry.delays"),
+    DELAY_LEFT(true, "It is retried, because sidetrack.retry.delays has a delay left"),
+    MAY_BE_OUTAGE(
+        true, "It has used every delay, but is retried because its error may still be an outage"),
+    MAY_BE_LOAD(
+        true,
+        "It has used every delay, but is retried for up to a day because its error may come from load on the target");
+
+    final boolean retried;
+    final String explanation;
+
+    Decision(boolean retried, String explanation) {
+      this.retried = retried;
+      this.explanation = explanation;
+    }
+  }
 
   private final TopicContext<R> topic;
   private final DeliveryContext context;
@@ -73,26 +98,25 @@ public final class FailureRouter<R> {
     long firstFailure =
         firstFailure(
             pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
-    boolean again = isRetried(pending, classifiedError, proof, attempts, firstFailure);
+    Decision decision = decide(pending, classifiedError, proof, attempts, firstFailure);
     log.debug(
-        "{} failed alone with {} ({}), the verdict is {}, and attempt {} is {}",
+        "{} failed on attempt {} with the error {}, whose verdict is {}. {}",
         pending.origin(),
-        failure.fingerprint(),
-        failure.code(),
-        classifiedError.verdict(),
         attempts,
-        again ? "not its last" : "its last");
+        LogText.codeOf(failure),
+        classifiedError.verdict(),
+        decision.explanation);
     FailedRecord failedRecord =
         nextFailedRecord(
             pending,
             classifiedError,
             firstFailure,
-            again ? context.now() + delayAfter(attempts) : 0,
+            decision.retried ? context.now() + delayAfter(attempts) : 0,
             before.requester());
     OpenCase.Probed probed = proof == null ? null : proof.cause();
     CaseManager cases = pending.partition().caseManager();
     pending.markDone();
-    if (again) {
+    if (decision.retried) {
       cases.retry(
           pending, context.config().retryChain().topicAfter(attempts), failedRecord, probed);
       if (attempts == 1) {
@@ -131,17 +155,22 @@ public final class FailureRouter<R> {
         LogText.of(classifiedError.failure()));
   }
 
-  private boolean isRetried(
+  private Decision decide(
       PendingRecord<R> pending,
       ClassifiedError classifiedError,
       @Nullable Proof proof,
       int attempts,
       long firstFailure) {
     boolean held = classifiedError.verdict() == Verdict.HOLD;
-    if (pending.inPlace() || (!held && classifiedError.verdict() != Verdict.RETRY)) {
-      return false;
+    if (!held && classifiedError.verdict() != Verdict.RETRY) {
+      return Decision.VERDICT_IS_FINAL;
+    } else if (pending.inPlace()) {
+      return Decision.KEEPS_ITS_PLACE;
+    } else if (context.config().retryChain().covers(attempts)) {
+      return Decision.DELAY_LEFT;
     }
-    // The time that a record spent in a hold does not count towards its day.
+    // The day counts from when the record was set aside, so a long hold before that does not use it
+    // up.
     long setAsideAt = pending.openCase() == null ? context.now() : pending.openCase().since();
     boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
     String target =
@@ -149,16 +178,21 @@ public final class FailureRouter<R> {
             ? ProvenCauses.targetToWatch(
                 requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
             : "";
-    boolean inDoubt =
+    boolean mayBeOutage =
         (held || (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN && firstDay))
             && (history.confirmedAt(target) <= firstFailure
                 || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
+    if (mayBeOutage) {
+      return Decision.MAY_BE_OUTAGE;
+    }
     boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
-    return context.config().retryChain().covers(attempts) || inDoubt || (mayBeLoad && firstDay);
+    return mayBeLoad && firstDay ? Decision.MAY_BE_LOAD : Decision.DELAYS_USED_UP;
   }
 
   /**
-   * A parked letter bears the time at which its run first failed, which counts only for that error.
+   * When the record first failed. A parked record was stored untried, with the time at which its
+   * run of records first failed. That time counts only if the record now fails with the run's
+   * error.
    */
   private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
     FailedRecord before = pending.failedRecord();
@@ -203,7 +237,10 @@ public final class FailureRouter<R> {
         : chain.stages().get(chain.topicAfter(attempts) - 1).delay().toMillis();
   }
 
-  /** In a flood, one event stands for the run, and the log keeps to a line in a thousand. */
+  /**
+   * Logs a dead letter. A long run of dead letters is a flood: it raises one event, and only every
+   * thousandth dead letter is logged.
+   */
   private void logDeadLetter(RecordAddress origin, Failure failure) {
     long run = history.countDeadLetter();
     int flood = context.config().probeLimits().floodRun();

@@ -15,8 +15,11 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one batch at a time into the sink, and stays with it until there is an outcome. Any call to
- * the sink may write, so it looks for a stall before and after each.
+ * The one batch that a task has in the sink. The batch stays here until the sink has confirmed or
+ * failed it, or until {@code sidetrack.confirm.timeout} has passed.
+ *
+ * <p>Any call to the sink may write, and a task that has stalled may no longer own its partitions.
+ * So this class checks for a stall before and after each call.
  */
 public final class InFlightBatch<R> {
   private final DeliveryContext context;
@@ -33,13 +36,19 @@ public final class InFlightBatch<R> {
     this.stalls = stalls;
   }
 
-  /** Whether a batch is in the sink. While one is, no case may change whom it blocks. */
+  /**
+   * Whether a batch is in the sink. The batch was built from the current cases, so no case may be
+   * changed in a way that affects ordering until the batch has a result.
+   */
   public boolean busy() {
     return current != null;
   }
 
-  /** Does nothing if the task has stalled while it made the batch, which is then made again. */
-  void deliver(List<PendingRecord<R>> batch, Consumer<BatchResult> settle) {
+  /**
+   * Puts the batch, and passes the result to {@code onResult} once there is one. It does nothing if
+   * the task stalled while it built the batch; the records stay with their supplier.
+   */
+  void deliver(List<PendingRecord<R>> batch, Consumer<BatchResult> onResult) {
     if (!stalls.mayWrite()) {
       return;
     }
@@ -48,24 +57,28 @@ public final class InFlightBatch<R> {
       records.add(requireNonNull(pending.prepared()));
     }
     BatchResult result = sink.deliver(records);
-    handleResult(new Put<>(batch, settle, context.now()), result);
+    handleResult(new Put<>(batch, onResult, context.now()), result);
   }
 
-  /** The same, for a probe. */
-  public void probe(PendingRecord<R> probe, Consumer<BatchResult> settle) {
+  /** Puts one record as a probe, in the way that {@link #deliver} puts a batch. */
+  public void probe(PendingRecord<R> probe, Consumer<BatchResult> onResult) {
     if (stalls.mayWrite()) {
       BatchResult result = sink.probe(requireNonNull(probe.prepared()));
-      handleResult(new Put<>(List.of(probe), settle, context.now()), result);
+      handleResult(new Put<>(List.of(probe), onResult, context.now()), result);
     }
   }
 
+  /** Asks the sink again to confirm a batch that its {@code preCommit} has not yet covered. */
   public void checkConfirmation() {
     if (current != null && context.isTime(nextCheckAt) && stalls.mayWrite()) {
       handleResult(current, sink.checkConfirmation());
     }
   }
 
-  /** Forgets a batch that holds records of a partition which is gone. The others are put again. */
+  /**
+   * Forgets the batch if it has records of a partition that is revoked or lost. Its records from
+   * other partitions are put again.
+   */
   public void abandon(PartitionState<R> partition) {
     if (current != null
         && current.batch().stream().anyMatch(pending -> pending.partition() == partition)) {
@@ -84,21 +97,20 @@ public final class InFlightBatch<R> {
     }
   }
 
-  private void handleResult(Put<R> asked, BatchResult result) {
+  private void handleResult(Put<R> put, BatchResult result) {
     current = null;
-    noteIfStalled(asked.batch());
+    noteIfStalled(put.batch());
     long now = context.now();
-    long waited = now - asked.since();
+    long waited = now - put.since();
     if (!(result instanceof BatchResult.Unconfirmed)) {
-      asked.onResult().accept(result);
+      put.onResult().accept(result);
     } else if (waited >= context.config().confirmTimeout().toMillis()) {
-      asked
-          .onResult()
+      put.onResult()
           .accept(
               new BatchResult.Failed(
                   InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_HINT));
     } else {
-      current = asked;
+      current = put;
       nextCheckAt = now + 1 + waited / 4;
       context.wakeAt(nextCheckAt);
     }

@@ -8,11 +8,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The errors of one topic that probes have shown to be single records' own. While the sink keeps
- * confirming records, the next record with such an error is set aside with no hold.
+ * Remembers the errors that probes have shown to come from single records of one topic, and not
+ * from an outage. While the sink keeps confirming records, the next record with such an error is
+ * set aside at once, with no hold.
  *
- * <p>An error that has lately passed by itself is never kept as proven. Otherwise one unlucky proof
- * against a target that fails at random would send most records to a retry topic.
+ * <p>An error that may come from load is not remembered if a record has lately failed with it and
+ * then succeeded. Otherwise one unlucky round of probes against a target that fails at random would
+ * send most records to a retry topic.
  */
 public final class ProvenCauses {
   /** A proof lapses when the sink has confirmed nothing for this long. */
@@ -48,7 +50,10 @@ public final class ProvenCauses {
     return proven.get(new Key(fingerprint, target));
   }
 
-  /** Call it before each confirmation is noted too, so that a lapsed proof does not come back. */
+  /**
+   * Forgets the lapsed proofs. Call it before noting a confirmation too, because the new
+   * confirmation would make a lapsed proof look current.
+   */
   void dropLapsed() {
     if (!proven.isEmpty()) {
       proven
@@ -61,15 +66,15 @@ public final class ProvenCauses {
   }
 
   /**
-   * The target whose confirmations bear on a proven error, or an empty text for any. Records of
-   * another target show only that others can flow, which is enough just for an error that may be
-   * load.
+   * The target whose confirmations count as evidence about a proven error, or an empty string for
+   * any target. A confirmed record of another target shows only that the sink is not overloaded, so
+   * it counts only if the error may come from load.
    */
   static String targetToWatch(OpenCase.Probed cause, String target) {
     return cause.mayBeLoad() ? "" : target;
   }
 
-  /** Notes that a record which had failed with this error has landed unchanged. */
+  /** Notes that a record which had failed with this error has been delivered unchanged. */
   public void noteCleared(String fingerprint) {
     clearedAt.values().removeIf(this::hasLapsed);
     clearedAt.put(fingerprint, context.now());

@@ -12,13 +12,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs pending records through the converters and transforms, and notes on each what came of it.
+ * Runs pending records through the converters and transforms, and stores the result on each record.
  */
 public final class RecordPreparer<R> {
   private static final Logger log = LoggerFactory.getLogger(RecordPreparer.class);
 
   /**
-   * Looking ahead stops decoding records for a while once failed conversions have taken this long.
+   * Once failed conversions have taken this long, {@link #keepsPlace} stops converting records for
+   * {@link #DECODING_PAUSE_MS}.
    */
   private static final long FAILED_DECODING_BUDGET_MS = 1_000;
 
@@ -35,8 +36,9 @@ public final class RecordPreparer<R> {
   }
 
   /**
-   * Prepares the record unless that is done, and returns why it was refused, or null. A record that
-   * a transform drops is settled here, and is done afterwards.
+   * Converts and transforms the record, unless that has been done. Returns the error if a converter
+   * or a transform failed, and otherwise null. If a transform drops the record, it is marked as
+   * done.
    */
   public @Nullable ClassifiedError prepare(PendingRecord<R> pending) {
     if (pending.prepared() != null) {
@@ -60,9 +62,12 @@ public final class RecordPreparer<R> {
   }
 
   /**
-   * Whether a record that may not have been prepared yet keeps its place. One that cannot be
-   * decoded is taken not to, or a schema that the registry refuses would stop every record behind
-   * it. {@code InPlaceRecords} puts things right if it turns out to be a truncate.
+   * Whether the record must keep its place in its partition. The record is converted if that is not
+   * yet known.
+   *
+   * <p>A record that cannot be converted is assumed not to keep its place. Otherwise one schema
+   * that the registry refuses would stop every later record. If such a record turns out to be a
+   * truncate, {@code InPlaceRecords} delivers the records that passed it again.
    */
   public boolean keepsPlace(PendingRecord<R> pending) {
     long start = context.now();
@@ -95,7 +100,10 @@ public final class RecordPreparer<R> {
     return pending.tombstone() ? Operation.TOMBSTONE : Operation.WRITE;
   }
 
-  /** The topic that the sink sees, or an empty text if the record has not reached the sink. */
+  /**
+   * The topic that the sink sees after the transforms, or an empty string if the record has not
+   * been converted.
+   */
   public String targetOf(PendingRecord<R> pending) {
     return pending.prepared() == null ? "" : sink.targetOf(pending.prepared());
   }

@@ -7,8 +7,9 @@ import java.util.function.Predicate;
 @FunctionalInterface
 public interface RecordSupplier<R> {
   /**
-   * Offers the records that may go now, in order, until {@code batch} says that it has enough. It
-   * deals itself with those that must not go: the ones that wait, or that already have a case.
+   * Offers the records that may be put now, in order, until {@code batch} returns false. The
+   * supplier itself handles the records that must not be put: those that an older case blocks, and
+   * those that already have a case.
    */
   void fill(Predicate<PendingRecord<R>> batch);
 }

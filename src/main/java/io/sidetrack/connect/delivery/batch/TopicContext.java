@@ -10,9 +10,10 @@ import io.sidetrack.connect.letter.journal.Hold;
 import java.util.List;
 
 /**
- * What the parts that deliver one topic share.
+ * The objects that one topic's dispatchers share.
  *
- * @param partitions the topic's partitions that the task has, as they come and go
+ * @param partitions the topic's partitions that are assigned to the task. The list changes with
+ *     each rebalance.
  */
 public record TopicContext<R>(
     DeliveryContext task,

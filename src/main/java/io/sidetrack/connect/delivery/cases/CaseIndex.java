@@ -17,8 +17,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The open cases of one source partition, in memory. {@code CaseManager} changes them and journals
- * it.
+ * The open cases of one source partition in memory, indexed by slot, by key and by due time. A
+ * case's <em>slot</em> is its record's source offset, or a number above every offset if a replay
+ * opened the case. Change cases through {@code CaseManager}, which also writes each change to the
+ * journal.
  */
 public final class CaseIndex {
   private final KeyOrderingPolicy order;
@@ -46,7 +48,7 @@ public final class CaseIndex {
     return order;
   }
 
-  /** The noted requests, by slot. */
+  /** The operators' requests that have been accepted and not yet carried out, by slot. */
   public NavigableMap<Long, Note> notes() {
     return notes;
   }
@@ -60,7 +62,7 @@ public final class CaseIndex {
     return slots.between(0, Long.MAX_VALUE);
   }
 
-  /** The same, for the cases below a slot. */
+  /** The open cases below a slot, lowest first. No case may change while the stream is read. */
   public Stream<Case> below(long slot) {
     return slots.between(0, slot);
   }
@@ -84,7 +86,11 @@ public final class CaseIndex {
     };
   }
 
-  /** The cases that count towards the limit. The others cannot end until the source moves on. */
+  /**
+   * The number of cases that count towards {@code sidetrack.cases.limit}. Cases at or above the
+   * source position are left out: they cannot close until the source moves, so pausing the source
+   * for them would deadlock.
+   */
   public int belowPosition() {
     return slots.size() - beyondPosition;
   }
@@ -108,7 +114,7 @@ public final class CaseIndex {
     scheduleFirstOfKey(c);
   }
 
-  /** Applies a mark, which may change whom the case blocks. */
+  /** Marks a case as overtaken or released, which may stop it from blocking its key. */
   public void mark(Case c, Consumer<Case> mark) {
     order.remove(c);
     mark.accept(c);
@@ -141,7 +147,10 @@ public final class CaseIndex {
     }
   }
 
-  /** Gives the case its bytes' address. Cases share one object for each partition of our topics. */
+  /**
+   * Notes where the case's record is stored. To save memory, all cases share one {@code
+   * TopicPartition} object for each partition.
+   */
   public void locate(Case c, RecordAddress at) {
     c.setAddress(storedPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
   }

@@ -7,7 +7,11 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Cases by one of their own numbers. A {@code HashMap} would cost nearly as much as the cases. */
+/**
+ * An open-addressing hash table of cases, keyed by a number that each case holds: its slot or its
+ * key hash. The entries and boxed keys of a {@code HashMap} would take nearly as much memory as the
+ * cases.
+ */
 final class CaseTable {
   private final ToLongFunction<Case> keyOf;
   private @Nullable Case[] cells = new Case[8];
@@ -45,7 +49,8 @@ final class CaseTable {
     }
     size--;
     cells[hole] = null;
-    // Whatever had probed past the hole must be placed again.
+    // A lookup stops at an empty cell, so the cases that follow the emptied cell must be inserted
+    // again.
     for (int i = after(hole); cells[i] != null; i = after(i)) {
       Case moved = requireNonNull(cells[i]);
       cells[i] = null;

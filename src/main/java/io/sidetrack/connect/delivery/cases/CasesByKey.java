@@ -3,7 +3,8 @@ package io.sidetrack.connect.delivery.cases;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For each key, some of its cases from the oldest to the newest. A case is in one chain at most.
+ * For each key, a list of its cases from the oldest to the newest. The links are fields of {@link
+ * Case}, to save memory, so a case can be in only one such index at a time.
  */
 final class CasesByKey {
   private final CaseTable oldest = new CaseTable(c -> c.keyHash());

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A partition's open cases in order of slot. Ended ones are swept out in bulk. */
+/**
+ * A partition's open cases in order of slot. Removing a case from the array is slow, so an ended
+ * case stays in it until enough have ended to remove them together.
+ */
 final class CasesByOffset {
   private final List<Case> cases = new ArrayList<>();
   private int ended;
@@ -40,7 +43,8 @@ final class CasesByOffset {
   }
 
   /**
-   * The open cases from one slot up to, but not at, another. No case may change while it is read.
+   * The open cases from one slot (inclusive) to another (exclusive). No case may change while the
+   * stream is read.
    */
   Stream<Case> between(long from, long to) {
     return cases.subList(indexFrom(from), indexFrom(to)).stream().filter(c -> !c.ended());

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Folds a partition's journal, from its first entry, into the index of cases. */
+/**
+ * Rebuilds a partition's open cases from its journal entries, which it must be given from the
+ * first. It ignores the entries of fenced former owners.
+ */
 public final class JournalLoader {
   private final EpochFilter epochFilter = new EpochFilter();
   private final CaseTable loaded = new CaseTable(c -> c.slot());
@@ -64,7 +67,10 @@ public final class JournalLoader {
     return progress;
   }
 
-  /** The slots whose last entry is void. Compaction would keep that one, so they are rewritten. */
+  /**
+   * The slots whose last entry came from a fenced owner. Compaction would keep only that entry, so
+   * the caller must write these slots again.
+   */
   public Set<Long> voided() {
     return voided;
   }

@@ -8,11 +8,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * When a partition's cases are tried.
+ * The cases of one partition that wait only for their due time, soonest first.
  *
- * <p>Only cases below the source position are. Above it, an older record of the key may be about to
- * come again, and the case itself would be delivered twice. {@code ProbeCandidates} frees those for
- * which that cannot do harm while a hold keeps the position from moving.
+ * <p>Only cases below the source position are queued. A case can lie above the position after a
+ * crash or a rewind. The source is then about to repeat older records of its key, which would
+ * overwrite it, and would also deliver the case's own record a second time. While a hold keeps the
+ * position from moving, {@code ProbeCandidates} lets those cases be queued for which that can do no
+ * harm.
  */
 public final class RetryQueue {
   private static final Comparator<Case> SOONEST =
@@ -34,12 +36,14 @@ public final class RetryQueue {
     position = sourcePosition;
   }
 
+  /** Whether the source position has passed the case. */
   public boolean reached(Case c) {
     return c.slot() < position || c.openedByReplay();
   }
 
   /**
-   * Queues the case if its time is all that it waits for. It is offered again when that changes.
+   * Queues the case unless it is dead, blocked or above the source position. {@link CaseIndex}
+   * offers the case again when that changes.
    */
   void offer(Case c) {
     if (mayBeQueued(c) && !order.waits(c)) {
@@ -48,13 +52,13 @@ public final class RetryQueue {
     }
   }
 
-  /** Takes back a case that was taken and not tried. */
+  /** Puts back a case that {@link #takeDue} returned and that was not tried. */
   public void requeue(Case c) {
     c.scheduled(false);
     offer(c);
   }
 
-  /** The same, and it is next due at another time. */
+  /** Puts back a case that {@link #takeDue} returned, with a new due time. */
   public void requeue(Case c, long due) {
     c.due = due;
     requeue(c);
@@ -68,7 +72,7 @@ public final class RetryQueue {
     moved.forEach(c -> requeue(c, now));
   }
 
-  /** Whether no case waits only for its time. */
+  /** Whether no open case is queued. */
   boolean isEmpty() {
     while (!queue.isEmpty() && queue.element().ended()) {
       queue.remove();
@@ -81,14 +85,17 @@ public final class RetryQueue {
     return isEmpty() || !queue.element().isWritten() ? Long.MAX_VALUE : queue.element().due;
   }
 
-  /** Takes the cases that are due, with those that can follow them in one batch, lowest first. */
+  /**
+   * Removes and returns the cases that are due, lowest slot first. The waiting cases of their keys
+   * are included if they can follow in the same batch.
+   */
   public List<Case> takeDue(long now, int limit) {
     List<Case> due = new ArrayList<>();
     while (due.size() < limit && nextDue() <= now) {
       Case c = queue.remove();
       due.add(c);
-      // A case that has failed before may well fail again: its followers' bytes would be read in
-      // vain.
+      // Later cases of the key join only a case that has not failed before. A case that has is
+      // likely to fail again, and their records would be fetched in vain.
       for (c = nextOfKeyInSameBatch(c);
           c != null && due.size() < limit;
           c = nextOfKeyInSameBatch(c)) {

@@ -14,8 +14,9 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 
 /**
- * Keeps a task's open cases within memory: archives the oldest dead ones, or else pauses the
- * source.
+ * Enforces {@code sidetrack.cases.limit}, which bounds the memory that a task's open cases take. At
+ * the limit it closes the oldest dead cases as archived; their dead letters stay in the DLQ. If no
+ * case can be archived, it holds the source.
  */
 public final class CaseLimit {
   private static final long SEARCH_INTERVAL_MS = 1_000;
@@ -36,11 +37,12 @@ public final class CaseLimit {
     this.partitions = partitions;
   }
 
-  /** Makes room if it can, and says whether there is still none. */
+  /** Archives cases if the limit is reached, and returns whether it is still reached afterwards. */
   public boolean enforce() {
     int limit = context.config().caseLimit();
     if (count() >= limit && context.isTime(nextSearch)) {
-      // Some more than is needed, so that the search is not made for every new case.
+      // Archive a little more than is needed, so that the search does not run again for every new
+      // case.
       int wanted = count() - limit + 1 + limit / 100;
       partitions.stream()
           .filter(PartitionState::owned)

@@ -18,7 +18,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hands each partition what others have written for it: journal entries and operators' requests.
+ * Reads the journal and the operators' requests, and passes each entry or request to its source
+ * partition.
  */
 public final class ControlTopicReader<R> {
   private static final Duration LOAD_WAIT = Duration.ofMillis(20);
@@ -70,18 +71,19 @@ public final class ControlTopicReader<R> {
   }
 
   private void receive(List<StateStore.ReceivedRequest> received) {
-    Set<PartitionState<R>> asked = new LinkedHashSet<>();
+    Set<PartitionState<R>> withRequests = new LinkedHashSet<>();
     for (StateStore.ReceivedRequest each : received) {
       PartitionState<R> partition =
           requireNonNull(partitions.get(each.request().failedRecord().origin().topicPartition()));
       if (partition.owned()) {
         requestHandler.accept(partition, each);
-        asked.add(partition);
+        withRequests.add(partition);
       }
       context.wakeAt(0);
     }
-    // The position goes ahead of whatever the requests lead to, so that none is carried out twice.
-    asked.forEach(PartitionState::checkpoint);
+    // Checkpoint the new request position before any request is carried out, so that no request is
+    // carried out twice after a crash.
+    withRequests.forEach(PartitionState::checkpoint);
   }
 
   public @Nullable StoreException storeError() {

@@ -10,8 +10,9 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Closes the cases whose bytes Kafka has deleted. A dead case is never read, so it must be looked
- * for.
+ * Closes the dead cases whose dead letters Kafka has deleted. A retrying case is found to be gone
+ * when it is fetched, but a dead case is never fetched, so this class checks the DLQ's earliest
+ * offsets once a minute.
  */
 public final class ExpiredCaseSweeper {
   private static final long INTERVAL_MS = 60_000;
@@ -28,22 +29,25 @@ public final class ExpiredCaseSweeper {
     this.call = new RetryingAsyncCall(context);
   }
 
-  /** No batch may be in the sink. */
+  /** Call it only while no batch is in the sink. */
   public void sweepIfDue() {
     if (context.now() < nextCheck) {
       return;
     }
-    Set<TopicPartition> letterPartitions = new HashSet<>();
+    Set<TopicPartition> storedPartitions = new HashSet<>();
     partitions.stream()
         .filter(PartitionState::owned)
-        .forEach(partition -> letterPartitions.addAll(partition.cases().storedPartitions()));
-    if (!letterPartitions.isEmpty()) {
-      call.<Map<TopicPartition, Long>>poll(() -> context.store().earliestOffsets(letterPartitions))
+        .forEach(partition -> storedPartitions.addAll(partition.cases().storedPartitions()));
+    if (!storedPartitions.isEmpty()) {
+      call.<Map<TopicPartition, Long>>poll(() -> context.store().earliestOffsets(storedPartitions))
           .ifPresent(this::expire);
     }
   }
 
-  /** A case with a noted request stays: a replay brings its own bytes. */
+  /**
+   * A case with an accepted request stays open, because a replay request holds its own copy of the
+   * record.
+   */
   private void expire(Map<TopicPartition, Long> earliest) {
     nextCheck = context.now() + INTERVAL_MS;
     for (PartitionState<?> partition : partitions) {

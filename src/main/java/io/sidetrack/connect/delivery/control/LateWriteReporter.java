@@ -10,13 +10,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells of a {@code put} that may have ended after the partition's next owner had written newer
- * records. Only the sink's target could refuse such a write, so all that is left is to say so.
+ * Reports a {@code put} that may have finished after the partition's next owner had written newer
+ * records. Only the sink's target could refuse such a write, so Sidetrack can do no more than log
+ * it and publish an event.
  */
 public final class LateWriteReporter {
   private static final Logger log = LoggerFactory.getLogger(LateWriteReporter.class);
 
-  /** Each waits a moment, so that together they take about two seconds. */
+  /** Each poll waits 20 ms, so these take about two seconds in all. */
   private static final int MAX_JOURNAL_POLLS = 100;
 
   private final DeliveryContext context;
@@ -30,7 +31,11 @@ public final class LateWriteReporter {
     this.holds = holds;
   }
 
-  /** The journal clears a put that was merely slow: our fence comes back before a successor's. */
+  /**
+   * Reports the stalled puts of partitions that are being revoked. It first reads the journal for a
+   * moment: if this task's fence comes before any later owner's, the put was only slow, and nothing
+   * is reported.
+   */
   public void reportLateWrites(List<? extends PartitionState<?>> closing) {
     for (int i = 0;
         i < MAX_JOURNAL_POLLS && closing.stream().anyMatch(LateWriteReporter::isUndecided);

@@ -1,6 +1,6 @@
 /**
- * The work that puts no record: reading requests, expiring and archiving cases, and reporting late
- * writes.
+ * The work on cases that does not call the sink: operators' requests, expiry, the limit on open
+ * cases, and reports of late writes.
  */
 @NullMarked
 package io.sidetrack.connect.delivery.control;

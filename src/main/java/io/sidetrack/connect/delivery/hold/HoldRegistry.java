@@ -23,17 +23,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The task's open holds. Each is loud: it is logged, published as an event, and shown in the
- * journal.
+ * The task's open holds. Each hold is logged, published as an event, and written to the journal,
+ * where {@code sidetrack status} reads it.
  *
- * <p>A hold's clock measures how long nothing has moved. It therefore goes on when the hold changes
- * its scope, and when a rebalance hands a held partition to this task.
+ * <p>A hold's start time says how long no record has moved, and {@code sidetrack.outage.timeout}
+ * counts from it. The start time is therefore kept when the hold changes its scope, and when a
+ * rebalance hands a held partition to this task.
  */
 public final class HoldRegistry {
   private static final Logger log = LoggerFactory.getLogger(HoldRegistry.class);
   private static final long REMINDER_MS = 60_000;
 
-  /** The longest that the event of an undecided hold waits. */
+  /** How long the event of a hold is delayed at most, while the hold may still end by itself. */
   private static final long UNDECIDED_MS = 5_000;
 
   private static final class Open {
@@ -60,7 +61,8 @@ public final class HoldRegistry {
   /**
    * Starts with no hold.
    *
-   * @param inheritedSince when a former owner began to hold a scope, or {@code Long.MAX_VALUE}
+   * @param inheritedSince gives the time at which a former owner began to hold a scope, or {@code
+   *     Long.MAX_VALUE} if none did
    */
   public HoldRegistry(
       DeliveryContext context, PendingWrites events, ToLongFunction<HoldScope> inheritedSince) {
@@ -114,7 +116,10 @@ public final class HoldRegistry {
     hold(scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
   }
 
-  /** The same, for a hold that takes the place of one with another scope and keeps its clock. */
+  /**
+   * Replaces the hold of one scope with a hold of another scope. If both are outages, the new hold
+   * keeps the start time.
+   */
   public void move(HoldScope from, HoldScope to, HoldCause cause) {
     Open before = from.equals(to) ? null : open.get(from);
     if (before == null) {
@@ -131,14 +136,13 @@ public final class HoldRegistry {
     if (hold == null) {
       hold = new Open(Math.min(now, earlierStart), now, cause);
       open.put(scope, hold);
-      log.debug("Began to hold {} at {}", scope, cause.record());
+      log.debug("Began to hold {} for the error {}", scope, LogText.codeOf(cause.failure()));
     }
     boolean named = hold.cause.record() == null && cause.record() != null;
     boolean news = named || !hold.cause.failure().code().equals(cause.failure().code());
     hold.cause = cause;
-    // A slow sink can keep a hold from naming its record until after its event. Unless the whole
-    // sink
-    // is down, that record may be all that is wrong, so it is worth another event.
+    // With a slow sink, the hold's event can be published before the failing record is found. If
+    // only one topic is held, that record may be the whole problem, so a second event names it.
     if (!hold.published || (named && scope.kind() == HoldScope.Kind.TOPIC)) {
       publishIfDue(scope, hold);
     } else if (news || now - hold.loggedAt >= REMINDER_MS) {
@@ -147,7 +151,8 @@ public final class HoldRegistry {
   }
 
   private void publishIfDue(HoldScope scope, Open hold) {
-    // The cases of a topic that is held anyway meet the same outage, which needs no second event.
+    // If the topic or the whole sink is already held, its cases meet the same outage, which needs
+    // no second event.
     boolean repeats =
         scope.kind() == HoldScope.Kind.RETRIES
             && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));
@@ -184,8 +189,8 @@ public final class HoldRegistry {
   }
 
   /**
-   * Has the timeout count from a time at which the sink worked. A few cases that fail while other
-   * records land must not stop the task.
+   * Restarts {@code sidetrack.outage.timeout} from a time at which the sink worked. A few cases
+   * that fail while other records are delivered must not fail the task.
    */
   public void restartTimeout(HoldScope scope, long from) {
     Open hold = requireNonNull(open.get(scope));
@@ -217,7 +222,8 @@ public final class HoldRegistry {
   }
 
   /**
-   * Sends an event that is about no one case. It is left out if Kafka has long been refusing them.
+   * Queues an event that belongs to no case. The event is dropped if the queue is full, which
+   * happens only when Kafka has long been refusing events.
    */
   public void publish(Event.Builder event) {
     if (!events.isFull()) {
@@ -226,7 +232,8 @@ public final class HoldRegistry {
   }
 
   /**
-   * Publishes the holds that have stayed undecided for too long.
+   * Publishes the delayed event of each hold that has not ended by itself, and enforces the outage
+   * timeout.
    *
    * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
    */

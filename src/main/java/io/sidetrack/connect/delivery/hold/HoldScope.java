@@ -14,14 +14,17 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
   public static final HoldScope LIMIT = new HoldScope(Kind.LIMIT, null, null);
   public static final HoldScope STORE = new HoldScope(Kind.STORE, null, null);
 
-  /** A partition that several holds apply to shows the first, in this order. */
+  /**
+   * What is stopped. If several holds apply to a partition, operators see the hold whose kind comes
+   * first here.
+   */
   public enum Kind {
-    /** Everything, but for the record with which the sink is tried again. */
+    /** Every record, except the record that tests whether the sink is back. */
     SINK,
     /** One partition, whose next record keeps its place and fails. */
     IN_PLACE_FAILURE,
 
-    /** One topic's source records, but for probes. */
+    /** One topic's source records, except probes. */
     TOPIC,
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,

@@ -5,7 +5,7 @@ import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
 import io.sidetrack.connect.verdict.Verdict;
 
-/** The holds that delivery finds by itself, with no exception to judge. */
+/** The causes of holds that delivery detects by itself, where there is no exception to classify. */
 public final class InternalHoldReasons {
   public static final ClassifiedError NEVER_CONFIRMED =
       hold(

@@ -3,8 +3,9 @@ package io.sidetrack.connect.delivery.hold;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps everyone else from the sink while the whole of it is down. The dispatcher that met the
- * outage is the one that tries again, so that a task with many topics makes one attempt at a time.
+ * Stops every other dispatcher from calling the sink while the whole sink is down. Only the
+ * dispatcher that met the outage tries again, so that a task with many topics makes one attempt for
+ * each back-off.
  */
 public final class OutageCircuitBreaker {
   private @Nullable Object holder;

@@ -8,10 +8,11 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The hold that the journal shows for one partition, and the one that a former owner left there.
+ * The hold that the journal shows for one partition, and the hold that a former owner left there.
  *
- * <p>A rebalance does not end an outage. So a former owner's hold is inherited: it stays on show,
- * and a new hold continues its clock, until the partition moves or turns out to have nothing to do.
+ * <p>A rebalance does not end an outage. So the new owner inherits the former owner's hold: {@code
+ * sidetrack status} goes on showing it, and a new hold keeps its start time. The inherited hold is
+ * dropped once the partition moves or turns out to have no records.
  */
 public final class ShownHold {
   /** A partition that has had no record for this long after loading is not held. */
@@ -36,8 +37,8 @@ public final class ShownHold {
   }
 
   /**
-   * Takes over a former owner's hold. One that had timed out before this task started is left, so
-   * that restarting a failed task gives the sink the whole timeout again.
+   * Takes over a former owner's hold. If that hold had timed out before this task started, its
+   * start time is reset, so that restarting a failed task gives the sink the whole timeout again.
    */
   public void inherit(@Nullable Hold hold) {
     if (hold == null) {
@@ -93,8 +94,9 @@ public final class ShownHold {
   /**
    * Drops the inherited hold if it no longer applies.
    *
-   * @param moved whether the partition's position has durably passed the one that it opened at
-   * @param busy whether it has records in hand
+   * @param moved whether the partition's position has durably passed the offset at which it was
+   *     opened
+   * @param busy whether the partition is still loading, or has buffered records or failing writes
    */
   public void dropIfOutdated(boolean moved, boolean busy) {
     if (busy) {

@@ -27,8 +27,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes every change to one partition's cases: in memory at once, and in Kafka through the pending
- * writes.
+ * Makes every change to one partition's cases: opens them, moves them to a retry topic or the DLQ,
+ * marks them and closes them.
+ *
+ * <p>Each method changes the cases in memory at once, and queues the record, the event and the
+ * journal entry in the partition's {@link PendingWrites}. No method waits for Kafka. The change is
+ * durable before any source offset that depends on it is committed.
  */
 public final class CaseManager {
   private static final Logger log = LoggerFactory.getLogger(CaseManager.class);
@@ -65,9 +69,12 @@ public final class CaseManager {
   }
 
   /**
-   * Opens a case that is due at once for an untried source record in a run of failures.
+   * Parks a source record: stores it untried in {@code retry-1}, as a case that is due at once. The
+   * record lies in a run of records that probes have shown to fail, and parking the run lets the
+   * source move past it.
    *
-   * @param firstFailure when the run first failed, or 0 if the record does not share its proof
+   * @param firstFailure when the run first failed, or 0 if no probe behind this record succeeded,
+   *     so that the record may still have met an outage
    */
   public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
     log.debug("{} is parked untried", pending.origin());
@@ -155,7 +162,8 @@ public final class CaseManager {
               fingerprint,
               pending.tombstone());
       if (pending.inPlace()) {
-        // Every later record of its partition will have passed it.
+        // The record had to keep its place, and every later record of its partition will now pass
+        // it.
         c.markOvertaken();
       }
       cases.add(c);
@@ -170,7 +178,7 @@ public final class CaseManager {
   }
 
   private void write(Case c, StateStore.OutgoingRecord outgoing) {
-    writes.addFailedRecord(outgoing, at -> cases.locate(c, at));
+    writes.addFailedRecord(outgoing, address -> cases.locate(c, address));
     journal(c);
   }
 
@@ -180,7 +188,7 @@ public final class CaseManager {
     context.metrics().add(Counter.DEAD_LETTERED, 1);
   }
 
-  /** Skips a failed record, as a user's rule asks. */
+  /** Drops a failed record, because a user's rule gave the verdict {@code drop}. */
   public void drop(PendingRecord<?> pending, FailedRecord failedRecord) {
     publish(eventAbout(failedRecord, Event.Type.DROPPED));
     context.metrics().add(Counter.DROPPED, 1);
@@ -190,8 +198,9 @@ public final class CaseManager {
   }
 
   /**
-   * Takes note of a record that the sink has confirmed. The cases that it passed are marked first,
-   * and it is closed or committed last: if a crash comes between, it is delivered again.
+   * Handles a record that the sink has confirmed. The older cases of its key are marked as
+   * overtaken or superseded first, and the record's own case is closed last. After a crash in
+   * between, the record is delivered again and the marks are made again.
    */
   public void onConfirmed(PendingRecord<?> pending) {
     if (!cases.order().isEmpty()) {
@@ -206,7 +215,10 @@ public final class CaseManager {
     closeAsDelivered(pending);
   }
 
-  /** Closes the record's case, if it has one. A record that a transform dropped passes nothing. */
+  /**
+   * Closes the record's case, if it has one. A record that a transform dropped ends here too, and
+   * overtakes no older case because it never reached the sink.
+   */
   public void closeAsDelivered(PendingRecord<?> pending) {
     if (pending.openCase() != null) {
       close(pending.openCase(), Event.Outcome.DELIVERED, pending.requester());
@@ -222,12 +234,16 @@ public final class CaseManager {
   }
 
   public void release(Case c, @Nullable Requester requester) {
+    log.debug("{} is released, so it no longer blocks later records of its key", origin(c));
     cases.mark(c, Case::markReleased);
     publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(requester));
     journal(c);
   }
 
-  /** Makes the bytes of a replay request the case's own, due at once. */
+  /**
+   * Carries out a replay: the case is due at once, and its record is read from the request, which
+   * may hold a correction.
+   */
   public void reopen(Case c, Note replay) {
     Case next = c.next(State.RETRYING, 0, c.fingerprint(), replay.tombstone());
     cases.locate(next, replay.at());
@@ -235,18 +251,21 @@ public final class CaseManager {
     journal(next);
   }
 
-  /** Opens a case for a foreign or archived letter, whose bytes are those of its request. */
+  /**
+   * Opens a case for the replay of a dead letter that has no open case, because another tool wrote
+   * it or its case was archived. The record is read from the request.
+   */
   public void openReplayedCase(long slot, RecordAddress at, RawRecord record) {
-    RecordBytes recordBytes = record.bytes();
+    RecordBytes bytes = record.bytes();
     Case c =
         new Case(
             slot,
-            context.keys().hashReplayed(recordBytes.key()),
+            context.keys().hashReplayed(bytes.key()),
             context.now(),
             State.RETRYING,
             0,
             null,
-            recordBytes.value() == null);
+            bytes.value() == null);
     c.markOvertaken();
     cases.locate(c, at);
     cases.originOffset(c, record.origin().offset());
@@ -254,7 +273,11 @@ public final class CaseManager {
     journal(c);
   }
 
-  /** A topic that was made anew reuses its offsets, so another record's letter may lie there. */
+  /**
+   * Passes the fetched record to {@code use}, or closes the case as expired if its record is gone.
+   * A re-created topic reuses its offsets, so a different record at the case's address also means
+   * that it is gone.
+   */
   public void useOrExpire(Case c, Optional<FailedRecord> found, Consumer<FailedRecord> use) {
     found
         .filter(failedRecord -> failedRecord.origin().equals(origin(c)))
@@ -297,7 +320,7 @@ public final class CaseManager {
     publish(origin == null ? event : event.about(origin));
   }
 
-  /** Journals the slot as memory has it: its open case, or that it has none. */
+  /** Queues a journal entry with the slot's open case, or with a tombstone if it has none. */
   void journalSlot(long slot) {
     Case c = cases.get(slot);
     if (c == null) {

@@ -24,12 +24,13 @@ public final class CommittedOffsetsCache {
   }
 
   /**
-   * The partition's committed offset, or -1 if the last one read does not bear the mark. Each
-   * ownership has its own mark, so an answer from before a rewind is never believed.
+   * The partition's committed offset, or -1 if its metadata does not start with the prefix. The
+   * prefix holds the owner's epoch, so a cached commit from before a rewind is never mistaken for a
+   * current one.
    */
-  long offset(TopicPartition source, String mark) {
+  long offset(TopicPartition source, String metadataPrefix) {
     StateStore.Commit commit = latest.get(source);
-    return commit != null && commit.metadata().startsWith(mark) ? commit.offset() : -1;
+    return commit != null && commit.metadata().startsWith(metadataPrefix) ? commit.offset() : -1;
   }
 
   public void wantFresh() {

@@ -6,16 +6,20 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * What the sink has lately done with one topic's records. It tells a record's own failure from an
- * outage: the record is at fault if the sink has confirmed another one since it first failed.
+ * The recent confirmations and failures of one topic's records. They tell a bad record from an
+ * outage: a record is taken to be at fault if the sink has confirmed another record since it first
+ * failed.
  *
- * <p>A confirmed delete counts only after a failed delete. A sink may ignore deletes, and so
- * confirm them in the middle of an outage.
+ * <p>A confirmed delete counts only if the last failure was a delete too. A sink may ignore
+ * deletes, and so confirm them in the middle of an outage.
+ *
+ * <p>A <em>target</em> is the topic name that the sink sees after the transforms. Most sinks choose
+ * their table by it, so a confirmation for one target says little about another.
  */
 public final class FailureHistory {
   private static final int MAX_TARGETS = 1_000;
 
-  /** The last confirmation for each topic that the transforms lead to, oldest first. */
+  /** The time of the last confirmation for each target, oldest first. */
   private final Map<String, Long> confirmedByTarget = new LinkedHashMap<>();
 
   private long confirmedAt;
@@ -26,7 +30,10 @@ public final class FailureHistory {
   private long refusedInARow;
   private long deadInARow;
 
-  /** Takes a former owner's last confirmation. The journal does not say which target it was for. */
+  /**
+   * Takes the time of a former owner's last confirmation. It counts for every target, because the
+   * journal does not store which target it was for.
+   */
   void inheritConfirmation(long time) {
     confirmedAt = Math.max(confirmedAt, time);
     formerOwnerConfirmedAt = Math.max(formerOwnerConfirmedAt, time);
@@ -36,7 +43,9 @@ public final class FailureHistory {
     return confirmedAt;
   }
 
-  /** The same, for the records of one target. An empty target stands for all of them. */
+  /**
+   * When the sink last confirmed a record of this target. An empty target stands for any target.
+   */
   public long confirmedAt(String target) {
     return target.isEmpty()
         ? confirmedAt
@@ -61,7 +70,10 @@ public final class FailureHistory {
     return true;
   }
 
-  /** Notes that a record failed alone, and returns the time to compare with confirmations. */
+  /**
+   * Notes that a record failed alone. Returns the time of the failure, adjusted so that it compares
+   * correctly with the times of confirmations.
+   */
   public long noteFailed(long now, Operation operation) {
     lastFailed = operation;
     failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
@@ -75,15 +87,18 @@ public final class FailureHistory {
   /**
    * Counts a source record that was set aside.
    *
-   * @param doubtful whether its error may be an outage
+   * @param mayBeOutage whether its error may be an outage
    * @param bySink whether the sink refused it, and not a converter or a transform
    */
-  public void countSetAside(boolean doubtful, boolean bySink) {
-    possibleOutagesInARow += doubtful ? 1 : 0;
+  public void countSetAside(boolean mayBeOutage, boolean bySink) {
+    possibleOutagesInARow += mayBeOutage ? 1 : 0;
     refusedInARow += bySink ? 1 : 0;
   }
 
-  /** Continues the runs that led to a former owner's hold, so that a restart lets no more out. */
+  /**
+   * Sets the counts to where they were when a former owner began to hold. Otherwise every restart
+   * during an outage would set another run of good records aside.
+   */
   public void resumeRunsOfFormerOwner(ProbeLimits limits) {
     possibleOutagesInARow = Math.max(possibleOutagesInARow, limits.possibleOutageRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());

@@ -20,8 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Settles a partition's cases after records went by unseen: the sink ran unwrapped, someone skipped
- * ahead, or nothing kept order. Any case may have been overtaken, so none may land unasked.
+ * Handles a partition's cases after an <em>offset gap</em>: source records were committed that
+ * Sidetrack did not check against the open cases. That happens when the sink ran unwrapped, when
+ * someone moved the group's offset forward, or under {@code sidetrack.ordering=none}.
+ *
+ * <p>Any of those records may be newer than a case of the same key. So every case becomes an
+ * overtaken dead letter, which is delivered only if an operator replays it with {@code
+ * --allow-stale}.
  */
 final class OffsetGapHandler {
   private static final Logger log = LoggerFactory.getLogger(OffsetGapHandler.class);
@@ -37,9 +42,10 @@ final class OffsetGapHandler {
   private final boolean archive;
 
   /**
-   * Takes the cases to settle.
+   * Creates a handler for the cases that were open before the gap.
    *
-   * @param archive whether the source topic was re-created, so that its offsets no longer name them
+   * @param archive whether the source topic was re-created. Its offsets then belong to new records,
+   *     so the cases are closed as archived once they are in the DLQ.
    */
   OffsetGapHandler(
       DeliveryContext context, CaseManager caseManager, List<Case> cases, boolean archive) {
@@ -59,36 +65,36 @@ final class OffsetGapHandler {
     }
   }
 
-  /** Settles a batch's worth of cases, and says whether none are left. */
+  /** Handles up to one batch of cases, and returns whether all are done. */
   boolean advance() {
-    List<Case> some = remaining.stream().limit(context.config().maxBatchRecords()).toList();
-    List<RecordAddress> notDead = some.stream().filter(c -> !c.dead()).map(Case::address).toList();
-    Map<RecordAddress, Optional<FailedRecord>> letters =
+    List<Case> batch = remaining.stream().limit(context.config().maxBatchRecords()).toList();
+    List<RecordAddress> notDead = batch.stream().filter(c -> !c.dead()).map(Case::address).toList();
+    Map<RecordAddress, Optional<FailedRecord>> stored =
         notDead.isEmpty()
             ? Map.of()
             : call.run(() -> context.store().fetch(notDead, context.config().maxBatchBytes()))
                 .orElse(Map.of());
-    some.forEach(c -> remaining.remove());
-    for (int i = some.size() - 1; i >= 0; i--) {
-      if (!some.get(i).dead() && !letters.containsKey(some.get(i).address())) {
-        remaining.addFirst(some.get(i));
+    batch.forEach(c -> remaining.remove());
+    for (int i = batch.size() - 1; i >= 0; i--) {
+      if (!batch.get(i).dead() && !stored.containsKey(batch.get(i).address())) {
+        remaining.addFirst(batch.get(i));
       }
     }
-    for (Case c : some) {
-      Optional<FailedRecord> letter = letters.get(c.address());
+    for (Case c : batch) {
+      Optional<FailedRecord> found = stored.get(c.address());
       if (c.dead()) {
         overtakeOrArchive(c);
-      } else if (letter != null) {
+      } else if (found != null) {
         caseManager.useOrExpire(
             c,
-            letter,
-            bytes ->
+            found,
+            failedRecord ->
                 overtakeOrArchive(
                     caseManager.deadLetterUntried(
                         c,
-                        bytes,
-                        requireNonNullElse(bytes.failure(), FAILURE),
-                        bytes.requester())));
+                        failedRecord,
+                        requireNonNullElse(failedRecord.failure(), FAILURE),
+                        failedRecord.requester())));
       }
     }
     if (call.storeError() == null) {

@@ -14,20 +14,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How a task comes to own a partition's cases.
+ * Makes one task the only owner of a partition's cases, and fences the tasks that owned it before.
  *
  * <ol>
- *   <li>It appends a claim to the journal. The claim's offset is its stamp.
- *   <li>It commits the stamp as commit metadata, and reads that back. The broker takes a commit
- *       only from a member of the group's current generation, so whoever owns the partition later
- *       also claims later, and has a higher stamp.
- *   <li>It writes a fence. Whatever a former owner writes after that is void.
+ *   <li>The task appends a claim to the journal. The claim's offset is the task's <em>epoch</em>,
+ *       and every entry that it writes afterwards carries that epoch.
+ *   <li>It commits the epoch as offset metadata, and reads the commit back. The broker accepts a
+ *       commit only from a member of the group's current generation. So any task that is assigned
+ *       the partition later also claims later, and gets a higher epoch.
+ *   <li>It writes a <em>fence</em> entry. Every reader ignores a later entry with a lower epoch.
  * </ol>
  *
- * <p>A task that has stood still may have lost the partition, and its consumer learns that only
- * after handing it more records. So it writes its fence again, and waits to read it back: the fence
- * of any later owner comes first. If it stalls again meanwhile, that fence lets it go on, or a slow
- * sink would never get a turn. But only the next one proves that its writes were not late.
+ * <p>A task that has stalled may have lost the partition, and its consumer can return more records
+ * before it notices. So after a stall the task writes its fence again, and puts nothing until it
+ * has read that fence back. If there is a later owner, the task reads that owner's fence first.
+ *
+ * <p>If the task stalls again while it waits, reading the fence still lets it put records, because
+ * otherwise a slow sink would never be called. But only a further fence shows that the task still
+ * owned the partition during those calls.
  */
 public final class PartitionOwnership {
   private static final Logger log = LoggerFactory.getLogger(PartitionOwnership.class);
@@ -41,19 +45,25 @@ public final class PartitionOwnership {
     AWAITING_COMMIT,
     WRITING_FENCE,
     OWNER,
-    /** A later owner has written, so the worker is about to take the partition away. */
+    /** A later owner has written to the journal, so the worker is about to revoke the partition. */
     LOST
   }
 
   /** What the journal has shown since the task last stalled. */
   private enum Recheck {
-    /** Our fence has been read since the last stall, so every write so far was the owner's. */
+    /**
+     * The task has read its fence since the last stall, so it owned the partition during every put
+     * so far.
+     */
     PASSED,
-    /** Nothing may be put until our fence has been read. */
+    /** Nothing may be put until the task has read its fence. */
     AWAITING_FENCE,
-    /** The same, and the task has stalled again since that fence was asked for. */
+    /** The task is waiting for its fence, and has stalled again since it asked for that fence. */
     STALLED_AGAIN,
-    /** Records may be put, but only the next fence proves that the last writes were not late. */
+    /**
+     * Records may be put, but only the next fence shows that the task owned the partition during
+     * its last puts.
+     */
     AWAITING_PROOF
   }
 
@@ -101,8 +111,9 @@ public final class PartitionOwnership {
   }
 
   /**
-   * Writes the fence that a stall calls for. The last one must have been read, since compaction
-   * could make one of two.
+   * Writes the fence that follows a stall. A fence is requested only after the previous one has
+   * been read, because compaction could merge two unread fences, and the task would wait for the
+   * second for ever.
    */
   void writeRecheckFence() {
     if (fencesToWrite > 0 && writeFence()) {
@@ -140,10 +151,12 @@ public final class PartitionOwnership {
   }
 
   /**
-   * The commit of that offset under this claim, or null while there is no claim to commit under.
+   * Creates a commit of the offset with this task's epoch as its metadata. Returns null before the
+   * claim is appended, and once the partition is lost.
    *
-   * <p>No two are equal, so the worker skips none. Under the {@code consumer} group protocol,
-   * worker 4.4.0 fails a task that gives up a partition if it has just skipped the commit.
+   * <p>The metadata ends in a counter, so no two commits are equal and the worker never skips one
+   * as unchanged. Under the {@code consumer} group protocol, worker 4.4.0 fails a task that gives
+   * up a partition right after a skipped commit.
    */
   StateStore.@Nullable Commit newCommit(long offset) {
     if (epoch == null || step == Step.LOST) {
@@ -155,7 +168,10 @@ public final class PartitionOwnership {
     return new StateStore.Commit(offset, commitMetadataPrefix() + ++commitsOffered);
   }
 
-  /** The last offset that the broker is known to have taken under this claim, or -1. */
+  /**
+   * The last offset that the broker is known to have accepted with this task's epoch, or -1 if
+   * there is none.
+   */
   public long committedOffset() {
     return commits.offset(source, commitMetadataPrefix());
   }
@@ -172,7 +188,10 @@ public final class PartitionOwnership {
     return requireNonNull(topicId);
   }
 
-  /** Asks the journal whether the partition is still ours, now or when the last answer is in. */
+  /**
+   * Starts a check that the task still owns the partition. If a check is under way, the new check
+   * starts when that one ends.
+   */
   void requireRecheck() {
     if (step.compareTo(Step.WRITING_FENCE) < 0) {
       return;
@@ -185,7 +204,7 @@ public final class PartitionOwnership {
     }
   }
 
-  /** Notes that the journal has shown our own fence. */
+  /** Notes that the task has read its own fence back from the journal. */
   void onOwnFenceRead() {
     if (recheck == Recheck.STALLED_AGAIN) {
       fencesToWrite++;
@@ -199,7 +218,7 @@ public final class PartitionOwnership {
     return recheck == Recheck.AWAITING_FENCE || recheck == Recheck.STALLED_AGAIN;
   }
 
-  /** Whether the journal has shown a fence of ours from after the last stall. */
+  /** Whether the task has read back a fence that it wrote after its last stall. */
   public boolean hasPassedRecheck() {
     return recheck == Recheck.PASSED;
   }

@@ -12,6 +12,7 @@ import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
+import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.ArrayDeque;
@@ -24,32 +25,40 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One source partition, for as long as this task has it: claimed, loaded, checked for a gap, and
- * then flowing. It keeps two invariants.
+ * One source partition, from its assignment to this task until its revocation. The task claims the
+ * partition, loads its cases from the journal, checks for an offset gap, and only then delivers its
+ * records. Two invariants together ensure that no record is lost.
  *
  * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
  * whose writes are durable or among the pending writes.
  *
- * <p><b>Commit:</b> an offset is offered for commit only once a checkpoint of it is durable. The
- * checkpoint lies behind those writes, so nothing below a committed offset is lost.
+ * <p><b>Commit:</b> an offset is offered for commit only once the journal holds a checkpoint of it.
+ * The checkpoint is written after all the writes that were pending before it, so every record below
+ * a committed offset is in the sink, a retry topic or the DLQ.
  */
 public final class PartitionState<R> {
   private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
   private static final long UNKNOWN = -1;
 
-  /** A partition goes through the first four phases in order, and can reach the last two early. */
+  /**
+   * A partition goes through the first four phases in order. It can enter the last two from any
+   * phase.
+   */
   private enum Phase {
     /** The task is making sure that it is the partition's newest owner. */
     CLAIMING,
     /** The open cases are being read from the journal. */
     LOADING,
-    /** If records went by unseen, the open cases are being sent to the DLQ. */
+    /**
+     * If the committed offset has passed records that Sidetrack did not see, {@link
+     * OffsetGapHandler} is sending the open cases to the DLQ.
+     */
     SETTLING_GAP,
     /** Records may be delivered, and requests carried out. */
     OWNED,
-    /** The journal has shown a later owner. */
+    /** The journal has an entry from a later owner, so this task must stop writing. */
     LOST,
-    /** The worker has taken the partition away. */
+    /** The worker has revoked the partition. */
     CLOSED
   }
 
@@ -81,8 +90,8 @@ public final class PartitionState<R> {
   /**
    * Starts with the partition unclaimed.
    *
-   * @param writes a new one, or those of the state that this one replaces when the consumer has
-   *     gone back
+   * @param writes normally empty. If the consumer has rewound, these are the unfinished writes of
+   *     the state that this one replaces.
    */
   public PartitionState(
       DeliveryContext context,
@@ -120,7 +129,7 @@ public final class PartitionState<R> {
     return cases;
   }
 
-  /** The source records that the worker has handed over, from the first that is not done. */
+  /** The buffered source records, from the first that is not done. */
   public Deque<PendingRecord<R>> backlog() {
     return backlog;
   }
@@ -129,7 +138,10 @@ public final class PartitionState<R> {
     return skips;
   }
 
-  /** The lowest record written in or since a stall, until the journal shows that it was ours. */
+  /**
+   * The lowest record that was put during or after a stall of the task. It is null if there is
+   * none, or once the journal has shown that the task still owned the partition.
+   */
   public @Nullable RecordAddress stalledPut() {
     return stalledPut;
   }
@@ -143,19 +155,22 @@ public final class PartitionState<R> {
     phase = next;
   }
 
-  /** Whether the cases are loaded and ours. */
+  /** Whether this task owns the partition and has loaded its cases. */
   public boolean owned() {
     return phase == Phase.OWNED;
   }
 
-  /** Whether its records may go to the sink, which needs room to set them aside. */
+  /**
+   * Whether the partition's records may go to the sink. They may not while the pending writes are
+   * full or failing, because a record that failed could not be set aside.
+   */
   public boolean flowing() {
     return mayProbe() && !writes.isFull();
   }
 
   /**
-   * Whether its records may go as probes. A probe is never set aside, so it needs no room among the
-   * pending writes, which failing cases can keep full.
+   * Whether the partition's records may be used as probes. A probe is never set aside, so it needs
+   * no room among the pending writes, which failing cases can keep full.
    */
   public boolean mayProbe() {
     return owned() && writes.storeError() == null;
@@ -169,7 +184,10 @@ public final class PartitionState<R> {
     return phase == Phase.LOST;
   }
 
-  /** Whether it would flow, but has yet to read back the fence that follows a stall. */
+  /**
+   * Whether the task has stalled, and must read its own fence back from the journal before it puts
+   * more records.
+   */
   public boolean awaitsRecheck() {
     return owned() && ownership.awaitsRecheck();
   }
@@ -202,7 +220,10 @@ public final class PartitionState<R> {
     nextOffset = Math.max(nextOffset, workerPosition);
   }
 
-  /** Lets go of the records that are done, and returns the offset of the first that is not. */
+  /**
+   * Removes the finished records from the head of the backlog, and returns the offset of the first
+   * record that is not finished.
+   */
   public long position() {
     while (!backlog.isEmpty() && backlog.element().done()) {
       backlog.remove();
@@ -218,14 +239,15 @@ public final class PartitionState<R> {
     }
   }
 
-  /** Takes the next steps towards flowing, and sends the pending writes. */
+  /** Moves through the phases as far as it can without waiting, and sends the pending writes. */
   public void advance() {
     if (lost()) {
       return;
     }
     writes.sendWithoutWaiting();
     if (phase == Phase.CLAIMING) {
-      // The writes of a replaced state go first, because the new fence would make them void.
+      // The unfinished writes of a replaced state go first. They carry the old epoch, so readers
+      // would ignore them if they came after the new fence.
       if (writes.isEmpty() && ownership.advance()) {
         loader = new JournalLoader(cases);
         context.store().followJournal(source);
@@ -243,25 +265,28 @@ public final class PartitionState<R> {
     }
   }
 
-  /** Takes the journal's next entry for this partition. */
+  /**
+   * Handles the journal's next entry for this partition. Loading ends at the first entry with this
+   * task's epoch, which is the fence that it wrote.
+   */
   public void onJournalEntry(JournalEntry entry) {
-    if (entry instanceof JournalEntry.HoldEntry holding) {
-      shownHold.inJournal(holding.hold());
+    if (entry instanceof JournalEntry.HoldEntry holdEntry) {
+      shownHold.inJournal(holdEntry.hold());
     }
-    if (!(entry instanceof JournalEntry.OwnerEntry stamped) || lost()) {
+    if (!(entry instanceof JournalEntry.OwnerEntry ownerEntry) || lost()) {
       return;
     }
-    if (stamped.epoch() > ownership.epoch()) {
+    if (ownerEntry.epoch() > ownership.epoch()) {
       ownership.markLost();
       enter(Phase.LOST);
     } else if (phase != Phase.LOADING) {
-      if (stamped.epoch() < ownership.epoch()) {
-        correctVoidEntry(stamped);
-      } else if (stamped instanceof JournalEntry.Fence) {
+      if (ownerEntry.epoch() < ownership.epoch()) {
+        correctVoidEntry(ownerEntry);
+      } else if (ownerEntry instanceof JournalEntry.Fence) {
         ownership.onOwnFenceRead();
         stalledPut = ownership.hasPassedRecheck() ? null : stalledPut;
       }
-    } else if (stamped.epoch() < ownership.epoch()) {
+    } else if (ownerEntry.epoch() < ownership.epoch()) {
       requireNonNull(loader).read(entry);
     } else {
       finishLoading(requireNonNull(loader));
@@ -288,10 +313,19 @@ public final class PartitionState<R> {
       }
     }
     shownHold.inherit(shownHold.inJournal());
+    log.debug(
+        "Loaded the cases of {} from the journal: {} waiting, {} retrying, {} dead",
+        source,
+        cases.count(State.WAITING),
+        cases.count(State.RETRYING),
+        cases.count(State.DEAD));
     context.wakeAt(0);
   }
 
-  /** Follows a former owner's void entry with the truth, since compaction keeps the last entry. */
+  /**
+   * Writes this task's state after an entry from a fenced former owner. Readers ignore that entry
+   * today, but compaction keeps the last entry of each key, and would make it the only one.
+   */
   private void correctVoidEntry(JournalEntry.OwnerEntry entry) {
     Progress last = lastCheckpoint;
     if (entry instanceof JournalEntry.CaseEntry c) {
@@ -303,7 +337,10 @@ public final class PartitionState<R> {
     }
   }
 
-  /** Journals how far the source and the requests have come, if anything has changed. */
+  /**
+   * Queues a checkpoint of the source position, the request position and the pending skips, if any
+   * of them has changed.
+   */
   public void checkpoint() {
     if (lastCheckpoint != null && owned()) {
       long position = position();
@@ -354,7 +391,9 @@ public final class PartitionState<R> {
     writes.onceDurable(() -> durableCheckpointOffset = offset);
   }
 
-  /** What may be committed now, or null. */
+  /**
+   * The offset that may be committed now, or null if the partition is not claimed yet or is lost.
+   */
   public StateStore.@Nullable Commit offsetToCommit() {
     if (lastCheckpoint != null && lastCheckpoint.offset() > durableCheckpointOffset) {
       context.commitWanted(true);

@@ -12,7 +12,10 @@ import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 
-/** A record on its way to the sink: fresh from the source, or the bytes of a case. */
+/**
+ * A record on its way to the sink, with what has happened to it so far. It was either polled from
+ * the source topic, or read back from a retry topic for a case that is due.
+ */
 public final class PendingRecord<R> {
   private final PartitionState<R> partition;
   private final RawRecord record;
@@ -53,40 +56,50 @@ public final class PendingRecord<R> {
     return partition;
   }
 
-  /** What converters and transforms made of it, kept for when it is put again. */
+  /**
+   * The converted and transformed record, kept in case it is put again. It is null until the
+   * converters and transforms have succeeded.
+   */
   public @Nullable R prepared() {
     return prepared;
   }
 
-  /** Whether its conversion fetched a schema that the converter had not seen. */
+  /** Whether the converter had to fetch this record's schema from the registry. */
   public boolean newSchema() {
     return newSchema;
   }
 
-  /** Whether the sink may have applied it in a batch that was not confirmed. */
+  /** Whether the sink may have applied the record in a batch that it did not confirm. */
   public boolean maybeApplied() {
     return maybeApplied;
   }
 
-  /** The case and its letter; null for a source record. */
+  /** The case that the record belongs to, or null for a source record. */
   public @Nullable Case openCase() {
     return openCase;
   }
 
+  /** The case's record as the retry topic stores it, or null for a source record. */
   public @Nullable FailedRecord failedRecord() {
     return failedRecord;
   }
 
-  /** Whether it keeps its place in its partition; null until a converter has seen it. */
+  /**
+   * Whether the record must keep its place in its partition, or null until a converter has seen it.
+   */
   public SinkAdapter.@Nullable Placement placement() {
     return placement;
   }
 
-  /** Whether it has been delivered, set aside or skipped. */
+  /** Whether the record has been delivered, set aside or dropped. */
   public boolean done() {
     return done;
   }
 
+  /**
+   * The number that identifies the record's case in its partition. It is the source offset, except
+   * for a case that a replay opened.
+   */
   public long slot() {
     return openCase == null ? record.origin().offset() : openCase.slot();
   }
@@ -103,7 +116,9 @@ public final class PendingRecord<R> {
     done = true;
   }
 
-  /** Has a record that was delivered too early be delivered again. */
+  /**
+   * Makes a record pending again, because it was delivered ahead of a record that it had to follow.
+   */
   public void markUndone() {
     done = false;
   }
@@ -130,7 +145,11 @@ public final class PendingRecord<R> {
     maybeApplied = true;
   }
 
-  /** Notes a failure after which the sink may have the record all the same. */
+  /**
+   * Notes that the record was in a failed batch, which the sink may have applied in part. A batch
+   * that failed on a duplicate key does not count, or every duplicate key would look like
+   * Sidetrack's own earlier write.
+   */
   public void failedWith(ClassifiedError classifiedError) {
     maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;
   }
@@ -150,7 +169,7 @@ public final class PendingRecord<R> {
     return keyHash;
   }
 
-  /** Whether an older case of its key blocks it. */
+  /** Whether an older case of the record's key blocks the record. */
   public boolean isBlocked(KeyHasher keys) {
     KeyOrderingPolicy order = partition.cases().order();
     return !order.isEmpty() && order.waits(keyHash(keys), slot(), tombstone());

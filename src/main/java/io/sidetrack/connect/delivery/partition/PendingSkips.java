@@ -6,8 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The skip requests in force for one partition. They are journalled with its checkpoint, together
- * with the position in {@code retry-1}, so that a crash neither loses nor repeats one.
+ * The skip requests that one partition has accepted and not yet finished. They are stored in its
+ * checkpoint, together with the position in {@code retry-1}, so that a crash neither loses nor
+ * repeats a request.
  */
 public final class PendingSkips {
   private final List<AcceptedSkip> skips = new ArrayList<>();
@@ -25,7 +26,7 @@ public final class PendingSkips {
     return skips.isEmpty() ? null : list();
   }
 
-  /** Adds a request. It takes the place of an earlier one for the same cause. */
+  /** Adds a request. A skip by cause replaces an earlier skip of the same cause. */
   public void add(AcceptedSkip skip) {
     skips.removeIf(other -> other.cause() != null && other.cause().equals(skip.cause()));
     skips.add(skip);
@@ -45,14 +46,17 @@ public final class PendingSkips {
     return null;
   }
 
-  /** Notes that a record was set aside. A request for a cause stays in force. */
+  /**
+   * Notes that a record was skipped. A skip by cause stays pending, for the next record with that
+   * cause.
+   */
   public void carriedOut(AcceptedSkip skip) {
     if (skip.cause() == null) {
       remove(skip);
     }
   }
 
-  /** Ends the requests for causes, which last until the sink confirms a record. */
+  /** Ends the skips by cause, which last only until the sink confirms a record. */
   void sinkConfirmed() {
     if (!skips.isEmpty()) {
       skips.removeIf(skip -> skip.cause() != null);

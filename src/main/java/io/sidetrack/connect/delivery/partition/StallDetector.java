@@ -6,8 +6,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Notices that the task has stood still, in a freeze or a long call. Another task may then be ahead
- * of it in the same partitions.
+ * Notices that the task's thread has stalled, in a pause of the JVM or in a long call to the sink.
+ * The group may have rebalanced meanwhile, and another task may be writing newer records of the
+ * same partitions.
  */
 public final class StallDetector {
   private static final Logger log = LoggerFactory.getLogger(StallDetector.class);
@@ -25,18 +26,24 @@ public final class StallDetector {
     this.partitions = partitions;
   }
 
-  /** Has every partition check its ownership again if the last call was long ago. */
+  /**
+   * Makes every partition check its ownership again if the previous call of this method was long
+   * ago.
+   */
   public void checkForStall() {
     long now = context.now();
     if (now - lastCheckAt > STALL_MS) {
-      log.debug("The task stood still, so it checks that it still owns its partitions");
+      log.debug(
+          "The task has just started or has stalled, so it checks that it owns its partitions before it calls the sink");
       partitions.forEach(partition -> partition.ownership().requireRecheck());
       context.wakeAt(0);
     }
     lastCheckAt = now;
   }
 
-  /** Whether a write may begin now. */
+  /**
+   * Whether the sink may be called now, which it may not while a partition's ownership is in doubt.
+   */
   public boolean mayWrite() {
     checkForStall();
     return partitions.stream().noneMatch(PartitionState::awaitsRecheck);

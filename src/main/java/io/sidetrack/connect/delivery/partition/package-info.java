@@ -1,5 +1,6 @@
 /**
- * One source partition: who owns it, its records in hand, its commit, and each change to its cases.
+ * The state of one source partition: which task owns it, its buffered records, the offset that may
+ * be committed, and every change to its cases.
  */
 @NullMarked
 package io.sidetrack.connect.delivery.partition;

@@ -4,7 +4,10 @@ import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.Map;
 import java.util.Set;
 
-/** What the barrier found. Records are named by their index in the batch. */
+/**
+ * The result of putting a batch and asking the sink to confirm it. Records are named by their index
+ * in the batch.
+ */
 public sealed interface BatchResult {
   BatchResult CONFIRMED = new Confirmed();
   BatchResult UNCONFIRMED = new Unconfirmed();
@@ -26,7 +29,8 @@ public sealed interface BatchResult {
   }
 
   /**
-   * The barrier passed, and every record is in the sink but those that it named.
+   * The sink confirmed the batch, except for the records that it gave to its {@code
+   * ErrantRecordReporter}.
    *
    * @param failures the records that it reported as failed
    * @param skipped the records that it reported as not tried

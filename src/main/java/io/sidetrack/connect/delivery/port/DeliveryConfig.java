@@ -7,13 +7,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The settings that delivery follows.
  *
- * @param blockingRetries how often a record is tried again in place before it is set aside
- * @param outageTimeout how long a hold may last before the task fails; null for ever
- * @param confirmTimeout how long a short answer from {@code preCommit} is asked again before a hold
- * @param timeSlice how long one call goes on starting new work
+ * @param blockingRetries how often a record is tried again at once, before it is set aside
+ * @param outageTimeout how long a hold may last before the task fails; null for no limit
+ * @param confirmTimeout how long the sink's {@code preCommit} may leave a batch unconfirmed before
+ *     the task holds
+ * @param timeSlice how long one call of {@code put} goes on starting new batches
  * @param caseLimit the most open cases in one task
- * @param waitingInterval how often records that have waited this long raise an event
- * @param flood what a long run of dead letters leads to
+ * @param waitingInterval how long records wait before an event says so, and how often it repeats
+ * @param flood what to do after a long run of dead letters
  */
 public record DeliveryConfig(
     String connector,

@@ -3,7 +3,9 @@ package io.sidetrack.connect.delivery.port;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
-/** What a task has done since it started, and where it stands. Any thread may read it. */
+/**
+ * The counters and gauges of one task. The task's thread writes them, and any thread may read them.
+ */
 public final class DeliveryMetrics {
   /** Counts that only grow. */
   public enum Counter {

@@ -1,13 +1,14 @@
 package io.sidetrack.connect.delivery.port;
 
 /**
- * When probing begins, and how far it looks. Users cannot set these; the simulation makes them
- * small, so that a short schedule reaches them.
+ * When probing begins, and how far it looks. Users cannot set these limits. The simulation makes
+ * them small, so that a short schedule reaches them.
  *
- * @param possibleOutageRun how many failures in a row that may be an outage hold the topic
- * @param floodRun after how many records in a row that the sink refused later ones are probed
- * @param lookAheadRecords how many source records a task keeps in hand to choose probes from
- * @param lookAheadBytes the same, in bytes
+ * @param possibleOutageRun how many records in a row may fail with a possible outage before the
+ *     topic holds
+ * @param floodRun how many records in a row the sink may refuse before later records are probed
+ * @param lookAheadRecords how many source records a task buffers to choose probes from
+ * @param lookAheadBytes how many bytes those records may take
  */
 public record ProbeLimits(
     int possibleOutageRun, int floodRun, int lookAheadRecords, long lookAheadBytes) {

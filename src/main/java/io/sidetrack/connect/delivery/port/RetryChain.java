@@ -3,12 +3,18 @@ package io.sidetrack.connect.delivery.port;
 import java.time.Duration;
 import java.util.List;
 
-/** The delays that a failed record goes through. Stage n lies in the topic {@code retry-n}. */
+/**
+ * The delays that a failed record goes through. A record in stage n is stored in the topic {@code
+ * retry-n}.
+ */
 public record RetryChain(List<Stage> stages) {
   /** One retry topic: a record is tried {@code times} times from it, {@code delay} apart. */
   public record Stage(Duration delay, int times) {}
 
-  /** The number of retry topics. The first always exists, for waiting records and requests. */
+  /**
+   * The number of retry topics. The first topic exists even with no delays, because it also stores
+   * waiting records and operators' requests.
+   */
   public int topics() {
     return Math.max(1, stages.size());
   }
@@ -19,7 +25,8 @@ public record RetryChain(List<Stage> stages) {
   }
 
   /**
-   * The retry topic for a record that has failed this often. Past the end, the last one repeats.
+   * The number of the retry topic for a record that has failed this often. A record that has used
+   * every delay stays in the last topic.
    */
   public int topicAfter(int failures) {
     long covered = 0;

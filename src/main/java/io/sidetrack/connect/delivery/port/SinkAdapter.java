@@ -5,30 +5,34 @@ import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.List;
 
 /**
- * The user's converters, transforms and sink, as delivery sees them. No method throws for a failure
- * of theirs: each comes back judged.
+ * The user's converters, transforms and sink, as delivery sees them. No method throws when one of
+ * those plugins fails: the error is classified and returned.
  *
- * @param <R> a record that is ready for the sink
+ * @param <R> a record that has been converted and transformed for the sink
  */
 public interface SinkAdapter<R> {
-  /** Runs the converters and transforms on one record, under its original coordinates. */
+  /**
+   * Runs the converters and transforms on one record, under its original topic, partition, offset
+   * and timestamp.
+   */
   Prepared<R> prepare(RawRecord record);
 
   /**
-   * Puts a batch and runs the barrier. The records are of one source topic, and those of each
-   * partition come in rising order of offset, though these may be older than ones put before. Of a
-   * batch that was not confirmed, the sink keeps nothing back for later.
+   * Puts a batch, and asks the sink to confirm it. The records are of one source topic. Those of
+   * each partition come in rising order of offset, but may be older than the records of an earlier
+   * batch. After a failure, the sink keeps none of the batch buffered.
    */
   BatchResult deliver(List<R> batch);
 
   /**
-   * Runs the barrier again for the last batch, whose outcome was {@link BatchResult.Unconfirmed}.
+   * Asks the sink again to confirm the last batch, whose result was {@link
+   * BatchResult.Unconfirmed}.
    */
   BatchResult checkConfirmation();
 
   /**
-   * Delivers one record as a probe. Nobody is blamed if it fails, so the adapter need not make as
-   * sure as for a batch that the sink's task is sound.
+   * Delivers one record as a probe. A failed probe is never set aside, so the adapter may skip the
+   * checks which make sure that a failure is the record's and not that of a broken sink task.
    */
   BatchResult probe(R record);
 
@@ -48,17 +52,23 @@ public interface SinkAdapter<R> {
     /** A null value, which a sink may ignore altogether. */
     TOMBSTONE;
 
-    /** Whether a record of this kind can meet the fault that one of another kind has met. */
+    /**
+     * Whether a record with this operation could fail in the way that a record with the given
+     * operation did. If it could not, its success does not show that the sink works.
+     */
     public boolean canFailLike(Operation failed) {
       return this == WRITE || this == failed;
     }
   }
 
-  /** Whether a record matches {@code sidetrack.ordering.in.place}. */
+  /**
+   * Whether a record matches {@code sidetrack.ordering.in.place}. Such a record, a truncate for
+   * example, affects more than its key, and so must keep its place in the partition's order.
+   */
   enum Placement {
     IN_PLACE,
     BY_KEY,
-    /** A converter failed on it. */
+    /** A converter failed on the record, so the condition could not be evaluated. */
     UNKNOWN
   }
 
@@ -66,16 +76,17 @@ public interface SinkAdapter<R> {
   sealed interface Prepared<R> {}
 
   /**
-   * It can be put, as often as it takes.
+   * The record is ready for the sink, and may be put more than once.
    *
-   * @param inPlace whether it keeps its place in its partition
-   * @param newSchema whether its schema id was new to the converter, which so reached its registry
+   * @param inPlace whether the record must keep its place in its partition
+   * @param newSchema whether the converter had not seen the record's schema id before, which shows
+   *     that the schema registry answered
    */
   record Ready<R>(R record, boolean inPlace, boolean newSchema) implements Prepared<R> {}
 
-  /** A transform dropped it. */
+  /** A transform dropped the record. */
   record Filtered<R>() implements Prepared<R> {}
 
-  /** A converter or transform failed on it. */
+  /** A converter or a transform failed on the record. */
   record Refused<R>(ClassifiedError classifiedError, boolean inPlace) implements Prepared<R> {}
 }

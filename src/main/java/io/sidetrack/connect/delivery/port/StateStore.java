@@ -14,20 +14,23 @@ import java.util.concurrent.Future;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Sidetrack's topics, and the broker's view of the connector's group.
+ * Sidetrack's topics, and the committed offsets of the connector's consumer group.
  *
- * <p>No method blocks for long. Trouble that may pass is a {@link StoreException}, thrown or as a
- * future's failure, and delivery holds and asks again. Any other exception stops the task. A write
- * that failed may have landed all the same.
+ * <p>No method blocks for long. An error that may go away is a {@link StoreException}, either
+ * thrown or as a future's failure, and delivery then holds and calls again. Any other exception
+ * fails the task. A write that is reported as failed may still have reached the topic.
  */
 public interface StateStore {
   /**
    * Creates or checks the topics that a source partition needs, and completes with the source
-   * topic's id. It precedes every other call for that partition.
+   * topic's id. It must complete before any other call for that partition.
    */
   Future<String> prepare(TopicPartition source);
 
-  /** Writes the letters of one source partition, and completes with their addresses, in order. */
+  /**
+   * Writes records of one source partition to a retry topic or the DLQ, and completes with their
+   * addresses there, in order.
+   */
   Future<List<RecordAddress>> writeFailedRecords(
       TopicPartition source, List<OutgoingRecord> records);
 
@@ -35,7 +38,7 @@ public interface StateStore {
 
   /**
    * Appends to the journal, and completes with the offset of the last entry. The entries of one
-   * source partition land in order, and none lands after one that did not.
+   * source partition are written in order, and no entry is written after one that failed.
    */
   Future<Long> writeJournal(List<JournalEntry> entries);
 
@@ -46,23 +49,29 @@ public interface StateStore {
   Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> ourPartitions);
 
   /**
-   * Reads letters back. It may stop early, at about {@code maxBytes} or when the broker is slow.
+   * Reads failed records back from the retry topics and the DLQ. It may stop early, at about {@code
+   * maxBytes} or when the broker is slow.
    *
-   * @return the letters that were read, with an empty value where the bytes are certainly gone
+   * @return an entry for each address that was reached. Its value is empty if Kafka has certainly
+   *     deleted the record.
    */
   Map<RecordAddress, Optional<FailedRecord>> fetch(List<RecordAddress> addresses, long maxBytes);
 
-  /** From now on {@link #pollJournal} gives this partition's entries, from the first. */
+  /** Makes {@link #pollJournal} return this source partition's entries, from the first. */
   void followJournal(TopicPartition source);
 
-  /** From now on {@link #pollRequests} gives this partition's requests, from that offset. */
+  /**
+   * Makes {@link #pollRequests} return this source partition's requests, from that offset of {@code
+   * retry-1}.
+   */
   void followRequests(TopicPartition source, long from);
 
   /** Stops following the partition's journal and requests. */
   void stopFollowing(TopicPartition source);
 
   /**
-   * The next entries of the followed partitions, each once and in order, void ones included.
+   * The next journal entries of the followed partitions, each once and in order. This includes the
+   * entries that a fenced former owner wrote, which the caller must ignore.
    *
    * @param wait how long to wait if there are none
    */
@@ -71,11 +80,14 @@ public interface StateStore {
   /** The next requests for the followed partitions, each once and in order. It does not wait. */
   List<ReceivedRequest> pollRequests();
 
-  /** The offset in {@code retry-1} below which all of the partition's requests have been given. */
+  /**
+   * The offset in {@code retry-1} below which {@link #pollRequests} has returned all of the
+   * partition's requests.
+   */
   long requestPosition(TopicPartition source);
 
   /**
-   * A letter and its destination.
+   * A failed record, and the topic to write it to.
    *
    * @param retryTopic 1 for {@code retry-1} and so on, or {@link #DLQ}
    */
@@ -83,7 +95,7 @@ public interface StateStore {
     public static final int DLQ = 0;
   }
 
-  /** A request, and where it lies. */
+  /** An operator's request, and its address in {@code retry-1}. */
   record ReceivedRequest(RecordAddress address, OperatorRequest request) {}
 
   /** A source offset with its commit metadata. */

@@ -10,7 +10,11 @@ public final class StoreException extends RuntimeException {
 
   private final String advice;
 
-  /** Takes, as {@code advice}, what the person on call can do: the right to grant, say. */
+  /**
+   * Creates the exception.
+   *
+   * @param advice what the person on call can do, such as the ACL to grant
+   */
   public StoreException(String message, String advice, @Nullable Throwable cause) {
     super(message, cause);
     this.advice = advice;

@@ -31,18 +31,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Delivers the cases of one topic as they fall due. A failing case never stops the source or the
- * other cases.
+ * Delivers the cases of one topic when they are due. A failing case never stops the source records
+ * or the cases of other keys.
  *
- * <p>A case that meets what may be an outage is <em>postponed</em>: it spends no attempt, nothing
- * is written, and it is tried again after a back-off. The records that the sink confirms between
- * its tries serve as its probes. Once they show that the error is its own, it goes on through the
- * chain.
+ * <p>A case that fails with what may be an outage is <em>postponed</em>: the failure does not count
+ * as an attempt, nothing is written to Kafka, and the case is tried again after a back-off. The
+ * records that the sink confirms between those tries serve as probes. Once they show that the error
+ * belongs to the case's record, the failure counts, and the record moves to the next retry topic or
+ * the DLQ.
  */
 public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(RetryDispatcher.class);
 
-  /** How many cases in a row may fail with an error that can be their own before all back off. */
+  /**
+   * After this many cases in a row are postponed, the dispatcher pauses before it tries another.
+   */
   private static final int FAILURES_BEFORE_BACK_OFF = 8;
 
   private static final Failure OUT_OF_PLACE =
@@ -50,7 +53,10 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           "in-place",
           "The record should have kept its place in the partition, and later records may have passed it");
 
-  /** A postponed case. */
+  /**
+   * The failures of a postponed case. A round is a confirmation of another record between two of
+   * them.
+   */
   private static final class Postponed {
     final PartitionState<?> partition;
 
@@ -101,14 +107,19 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     return supplier.hasRecords() && dispatchBatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
   }
 
-  /** Notes that a record which had failed with this error has landed, so the target may be back. */
+  /**
+   * Notes that a record which had failed with this error has been delivered. The target may have
+   * recovered, so the cases with that error are tried early.
+   */
   public void errorCleared(String fingerprint) {
     topic.provenCauses().noteCleared(fingerprint);
     toBringForward.add(fingerprint);
   }
 
   /**
-   * The pause keeps a target that fails at random from having every case tried after every success.
+   * Makes the cases whose error has cleared due now. This happens at most once in the longest
+   * back-off, because a target that fails at random would otherwise have every case tried after
+   * every success.
    */
   private void bringForward() {
     if (!toBringForward.isEmpty() && context.isTime(nextBringForward)) {
@@ -138,7 +149,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     if (proven == null) {
       postponeOrProve(pending, c, classifiedError);
     } else if (due > context.now()) {
-      log.debug("{} was tried early and failed, which spends no attempt", pending.origin());
+      log.debug(
+          "{} was tried before it was due and failed, which does not count as an attempt",
+          pending.origin());
       postponed.remove(c);
       requeue(pending, due);
       bisector.noteBadRecordFound();
@@ -155,7 +168,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     String fingerprint = classifiedError.failure().fingerprint();
     OpenCase.Probed own = c.probedFor(fingerprint);
-    // A case that failed long ago has outlived its doubt, so another record's proof is not enough.
+    // A proof that was made for another record applies only to a case that has never failed. The
+    // sink has confirmed other records since an older case first failed, so that case could go
+    // straight to the DLQ in a new outage.
     boolean neverFailed = requireNonNull(pending.failedRecord()).firstFailure() == 0;
     return own == null && neverFailed
         ? topic.provenCauses().find(fingerprint, topic.preparer().targetOf(pending))
@@ -184,6 +199,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
               && pending.prepared() != null
               && history.confirmedAt(topic.preparer().targetOf(pending)) > failedBefore;
       if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
+        log.debug(
+            "{} fails while the sink confirms other records, so its error is not an outage",
+            pending.origin());
         OpenCase.Probed cause =
             new OpenCase.Probed(classifiedError.failure().fingerprint(), !oneRoundWillDo);
         router.route(pending, classifiedError, new FailureRouter.Proof(cause, failedBefore));
@@ -191,7 +209,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
       }
     }
     log.debug(
-        "{} may have met an outage, so it is postponed and spends no attempt", pending.origin());
+        "{} failed with the error {}, which may be an outage. It is postponed, and the failure does not count as an attempt",
+        pending.origin(),
+        LogText.codeOf(classifiedError.failure()));
     requeue(pending, context.now() + context.backoff(++entry.failures));
     bisector.noteBadRecordFound();
     countFailure(!ambiguous);
@@ -209,7 +229,10 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  /** The hold names the case that has been postponed for longest. */
+  /**
+   * Begins or updates the hold of the topic's retries. It names the case that has been postponed
+   * for longest.
+   */
   private void showHold() {
     Map.Entry<Case, Postponed> first = postponed.entrySet().iterator().next();
     ClassifiedError classifiedError = first.getValue().classifiedError;
@@ -244,8 +267,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /**
-   * A record that keeps its place becomes a case only if nobody could tell at the time, or under
-   * release 0.1.0. Delivering it now could erase newer rows, so that takes {@code --allow-stale}.
+   * Dead-letters a case whose record should have kept its place. Such a record became a case either
+   * because it could not be converted at the time, or under release 0.1.0. Delivering a truncate
+   * late could erase newer rows, so it takes a replay with {@code --allow-stale}.
    */
   @Override
   protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {

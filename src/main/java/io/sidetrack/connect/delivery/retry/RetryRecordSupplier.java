@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The cases of one topic that are due, with their bytes read back a batch at a time. */
+/**
+ * Supplies the cases of one topic that are due. Their records are read back from the retry topics
+ * one batch at a time.
+ */
 public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private final DeliveryContext context;
   private final Collection<PartitionState<R>> partitions;
@@ -34,9 +37,9 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private int firstPartition;
 
   /**
-   * How many cases to take at once. A fetch that stops early returns the lowest offsets, so taking
-   * more than it can return would let failing cases with low offsets starve those that were due
-   * first.
+   * How many cases to take from the retry queues at once. It shrinks to what one fetch can return.
+   * A fetch that stops early returns the lowest offsets, so with a higher limit, cases with low
+   * offsets that keep failing could starve cases that were due earlier.
    */
   private int fetchLimit;
 
@@ -47,7 +50,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     this.fetchLimit = context.config().maxBatchRecords();
   }
 
-  /** Whether records are in hand, though they may not be able to go yet. */
+  /** Whether any fetched record is unfinished, even if it cannot be put yet. */
   boolean hasRecords() {
     while (!fetched.isEmpty() && isObsolete(fetched.element())) {
       fetched.remove();
@@ -61,7 +64,10 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
         || requireNonNull(pending.openCase()).ended();
   }
 
-  /** Reads the next batch if the last is finished. The partitions take turns to go first. */
+  /**
+   * Fetches the next due records once the previous ones are finished. The partitions take turns to
+   * go first.
+   */
   void refill() {
     if (hasRecords()) {
       return;
@@ -90,33 +96,36 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
           .takeDue(context.now(), room)
           .forEach(c -> taken.put(c, partition));
     }
-    Map<RecordAddress, Optional<FailedRecord>> letters = Map.of();
+    Map<RecordAddress, Optional<FailedRecord>> stored = Map.of();
     try {
       List<RecordAddress> addresses = taken.keySet().stream().map(Case::address).toList();
-      letters = context.store().fetch(addresses, context.config().maxBatchBytes());
-      if (letters.size() == addresses.size()) {
+      stored = context.store().fetch(addresses, context.config().maxBatchBytes());
+      if (stored.size() == addresses.size()) {
         fetchLimit = (int) Math.min(2L * fetchLimit, context.config().maxBatchRecords());
-      } else if (!letters.isEmpty()) {
-        fetchLimit = letters.size();
+      } else if (!stored.isEmpty()) {
+        fetchLimit = stored.size();
       }
       context.wakeAt(0);
-      return letters.size();
+      return stored.size();
     } finally {
       for (Map.Entry<Case, PartitionState<R>> each : taken.entrySet()) {
-        acceptFetched(each.getValue(), each.getKey(), letters);
+        acceptFetched(each.getValue(), each.getKey(), stored);
       }
     }
   }
 
   private void acceptFetched(
-      PartitionState<R> partition, Case c, Map<RecordAddress, Optional<FailedRecord>> letters) {
-    Optional<FailedRecord> letter = letters.get(c.address());
-    if (letter == null) {
+      PartitionState<R> partition, Case c, Map<RecordAddress, Optional<FailedRecord>> stored) {
+    Optional<FailedRecord> found = stored.get(c.address());
+    if (found == null) {
       partition.cases().retryQueue().requeue(c);
     } else {
       partition
           .caseManager()
-          .useOrExpire(c, letter, bytes -> fetched.add(new PendingRecord<>(partition, c, bytes)));
+          .useOrExpire(
+              c,
+              found,
+              failedRecord -> fetched.add(new PendingRecord<>(partition, c, failedRecord)));
     }
   }
 
@@ -133,7 +142,8 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
       if (last != null
           && last.partition() == origin.partition()
           && last.offset() >= origin.offset()) {
-        // An adopted letter's offset may be any; the sink gets each partition's in rising order.
+        // A case that a replay opened can have any source offset. The batch ends here, because the
+        // sink must get each partition's records in rising order of offset.
         return;
       }
       if (!pending.partition().flowing()

@@ -14,7 +14,8 @@ import io.sidetrack.connect.verdict.Verdict;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether a source record that has failed alone is set aside at once or becomes a suspect.
+ * Decides whether a source record that has failed alone is set aside at once, or becomes the
+ * suspect of a possible outage.
  */
 final class HoldPolicy<R> {
   private final TopicContext<R> topic;
@@ -28,7 +29,7 @@ final class HoldPolicy<R> {
     this.limits = context.config().probeLimits();
   }
 
-  /** Whether an error that is about to be set aside may yet be an outage. */
+  /** Whether the error of a record that is being set aside may still be an outage. */
   static boolean mayBeOutage(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         || classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
@@ -37,8 +38,9 @@ final class HoldPolicy<R> {
   /**
    * Why the record must not be set aside yet, or null if it can be.
    *
-   * @param before why it is the suspect already, if it is. A probe that lands ends every run of
-   *     failures, so the run alone would not keep it the suspect until its rounds are complete.
+   * @param before the reason for which the record is already the suspect, or null. A confirmed
+   *     probe resets the counts of failures in a row, so without this parameter the record would be
+   *     set aside before enough rounds of probes were done.
    */
   SuspectRecord.@Nullable Reason reasonToHold(
       PendingRecord<R> pending,
@@ -63,8 +65,8 @@ final class HoldPolicy<R> {
     if (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN) {
       return doubtfulRun || before == Reason.UNKNOWN_ERRORS ? Reason.UNKNOWN_ERRORS : null;
     }
-    // A run that a converter or a transform refuses costs little, and says nothing about the
-    // target.
+    // Records that a converter or a transform refuses are cheap to set aside and say nothing about
+    // the target, so a run of them is never probed.
     if (pending.prepared() == null || classifiedError.verdict() == Verdict.FAIL) {
       return null;
     }
@@ -79,7 +81,10 @@ final class HoldPolicy<R> {
         : null;
   }
 
-  /** What probes have shown about the record's error before, if its verdict is {@code hold}. */
+  /**
+   * What earlier probes proved about this error, or null. Only an error with the verdict {@code
+   * hold} needs a proof.
+   */
   OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         ? topic
@@ -88,7 +93,10 @@ final class HoldPolicy<R> {
         : null;
   }
 
-  /** Lets a flood in which no probe landed go on for a while before it is probed again. */
+  /**
+   * Notes that every probe of a flood failed. The flood is probed again only after the longest
+   * back-off.
+   */
   void floodWasProbed() {
     nextFloodProbe = context.now() + context.config().holdBackoffMax().toMillis();
   }

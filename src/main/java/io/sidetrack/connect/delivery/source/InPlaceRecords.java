@@ -11,7 +11,6 @@ import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,9 +21,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rules for source records that affect more than their key, such as a truncate. Such a record
- * keeps its place: it goes alone, after every earlier record and case of its partition, and nothing
- * passes it. While it waits or fails, only its own partition is held.
+ * Enforces the order of source records that affect more than their own key, such as a truncate.
+ * Such a record <em>keeps its place</em>: it is put alone, after every earlier record and case of
+ * its partition, and no later record passes it. While it waits or fails, only its own partition is
+ * held.
  */
 final class InPlaceRecords<R> {
   private static final Logger log = LoggerFactory.getLogger(InPlaceRecords.class);
@@ -84,8 +84,8 @@ final class InPlaceRecords<R> {
   }
 
   private boolean mustWaitFor(Case c) {
-    boolean strict = context.config().ordering() == Ordering.STRICT;
-    return !c.ended() && (!c.dead() || (strict && !c.released() && !c.overtaken()));
+    return !c.ended()
+        && (!c.dead() || context.config().ordering().waitsForDeadCase(c.released(), c.overtaken()));
   }
 
   private void waitFor(PendingRecord<R> pending, Case blocker) {
@@ -110,9 +110,10 @@ final class InPlaceRecords<R> {
   }
 
   /**
-   * Holds the record's partition after it has failed, and backs off.
+   * Holds the partition of a record that has failed, and backs off.
    *
-   * @param replaced the hold that the record has caused so far, whose clock goes on
+   * @param replaced the hold that the record has caused so far, or null. The new hold keeps its
+   *     start time.
    */
   void onFailed(
       PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable HoldScope replaced) {
@@ -149,9 +150,8 @@ final class InPlaceRecords<R> {
   }
 
   /**
-   * Takes note of a confirmed record that keeps its place. The dead cases below it become
-   * overtaken. Records that passed it as probes, at a time when it could not be decoded, are
-   * delivered again.
+   * Handles a confirmed record that keeps its place. The dead cases below it become overtaken. Any
+   * records that passed it as probes, while it could not be converted, are delivered again.
    */
   void onConfirmed(PendingRecord<R> pending) {
     PartitionState<R> partition = pending.partition();
@@ -179,7 +179,10 @@ final class InPlaceRecords<R> {
         .map(hold -> new HeldRecord<>(hold.record, requireNonNull(hold.failure)));
   }
 
-  /** Ends the holds that no longer apply, and keeps each of the others naming an open case. */
+  /**
+   * Ends the holds that no longer apply. If the case that a hold names has closed, the hold names
+   * the next case that blocks its record.
+   */
   void updateHolds(String why) {
     for (Held<R> hold : List.copyOf(held.values())) {
       PendingRecord<R> record = hold.record;

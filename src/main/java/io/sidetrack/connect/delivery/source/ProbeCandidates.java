@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Finds the source records in hand that may be put ahead of a suspect without breaking any order.
+ * Finds the buffered source records that may be put ahead of the suspect without breaking the order
+ * of any key.
  */
 final class ProbeCandidates<R> {
   private final TopicContext<R> topic;
@@ -27,12 +28,12 @@ final class ProbeCandidates<R> {
   }
 
   /**
-   * The partition's candidates, in offset order: the first undelivered record of each key, unless a
-   * case blocks it or it lies behind a record that keeps its place.
+   * Returns the partition's candidates in offset order. A candidate is the first undelivered record
+   * of its key, is not blocked by a case, and does not follow a record that keeps its place.
    *
-   * <p>Cases are normally tried only below the source position, which the suspect keeps from
-   * moving. So this also frees each case above it that has no undelivered source record of its key
-   * before it.
+   * <p>This scan has a side effect. Cases are normally retried only below the source position, and
+   * the suspect keeps that position from moving. So the scan lets each case above the position be
+   * retried if no undelivered source record of its key comes before it.
    */
   List<PendingRecord<R>> scan(PartitionState<R> partition) {
     List<PendingRecord<R>> candidates = new ArrayList<>();
@@ -71,19 +72,24 @@ final class ProbeCandidates<R> {
         : pending.keyHash(topic.task().keys());
   }
 
-  /** A delete proves nothing, unless the suspect is one too. */
+  /**
+   * Whether the record's success would be evidence. A delete can succeed where every write fails,
+   * so it counts only if the suspect is a delete too.
+   */
   boolean canFailLikeSuspect(PendingRecord<R> pending) {
     return topic.preparer().operationOf(pending).canFailLike(topic.preparer().operationOf(suspect));
   }
 
   /**
-   * Whether a probe that landed surely went the way on which the suspect fails. If not, it shows
-   * only that other records can flow.
+   * Whether a confirmed probe certainly passed the step at which the suspect fails: the same schema
+   * registry, or the same table and operation. If not, the probe shows only that some other records
+   * can be delivered.
    */
   boolean tookSamePath(PendingRecord<R> probe, ClassifiedError suspectsError) {
     RecordPreparer<R> preparer = topic.preparer();
     if (suspect.prepared() == null) {
-      // With its schema cached, the probe never asked the registry that the suspect fails at.
+      // The suspect fails before the sink. If a converter fails on it, the registry may be down,
+      // and a probe whose schema was cached has not tested the registry.
       return probe.newSchema() || !suspectsError.failure().stage().endsWith("_CONVERTER");
     }
     return !probe.inPlace()
@@ -91,7 +97,7 @@ final class ProbeCandidates<R> {
         && preparer.targetOf(probe).equals(preparer.targetOf(suspect));
   }
 
-  /** Whether any source record but the suspect is in hand and undelivered. */
+  /** Whether any buffered source record other than the suspect is undelivered. */
   boolean hasOtherPendingRecords() {
     return topic.partitions().stream()
         .flatMap(partition -> partition.backlog().stream())

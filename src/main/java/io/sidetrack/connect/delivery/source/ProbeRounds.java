@@ -1,12 +1,13 @@
 package io.sidetrack.connect.delivery.source;
 
 /**
- * Counts the evidence that a suspect, and not the target, is at fault. A <em>round</em> is a probe
- * that the sink confirms between two failures of the suspect.
+ * Counts the evidence that the suspect is a bad record and the target works. A <em>round</em> is a
+ * probe that the sink confirms between two failures of the suspect.
  *
- * <p>One round proves an error that repeats for the same record. An error that may be load needs
- * three rounds in a row, with no failed probe among them. Where so many records fail that this
- * never happens, it needs so many rounds that chance cannot explain them.
+ * <p>One round is enough for an error that the same record always repeats, such as a missing
+ * column. An error that may come from load, such as a timeout, needs three rounds in a row with no
+ * failed probe among them. If probes fail so often that this never happens, the error needs so many
+ * rounds that chance cannot explain them.
  */
 public final class ProbeRounds {
   public static final int ROUNDS_FOR_LOAD = 3;
@@ -20,7 +21,10 @@ public final class ProbeRounds {
   private boolean confirmedOnSamePath;
   private boolean roundOnSamePath;
 
-  /** Notes a failed probe. One that has failed before says nothing new, and must be left out. */
+  /**
+   * Notes a failed probe. Do not call it for a record that has failed as a probe before, because a
+   * second failure is no new evidence.
+   */
   void probeFailed() {
     failedProbes++;
     inARow = 0;
@@ -59,11 +63,11 @@ public final class ProbeRounds {
     return roundOnSamePath;
   }
 
-  /** Whether the rounds are enough for an error that may be load. */
+  /** Whether the rounds are enough for an error that may come from load. */
   boolean provesLoad() {
-    // If failures were random, the suspect would fail each round at the rate that the probes do.
-    // The
-    // added one and two keep a few probes from giving a rate of zero.
+    // If failures were random, the suspect would fail each round at the rate at which probes fail.
+    // Adding 1 and 2 (Laplace's rule of succession) keeps a small sample from giving a rate of
+    // zero.
     double failureRate = (failedProbes + 1.0) / (failedProbes + rounds + 2);
     return inARow >= ROUNDS_FOR_LOAD || Math.pow(failureRate, rounds) < CHANCE;
   }

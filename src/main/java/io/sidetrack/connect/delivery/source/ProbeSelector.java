@@ -17,25 +17,27 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses which record to probe next. Probes come in sweeps, one after each back-off.
+ * Chooses which record to probe next. The probes between two back-offs are called a sweep.
  *
- * <p>A sweep first tries the records that have arrived since the last one: 1, 2, 4, 8 ... records
- * ahead, and the last of each partition. It then halves the widest stretches that are still
- * untried, and ends with a record that failed earlier. So every record that could land is tried in
- * the end, and yet a long outage costs the target only a few probes a sweep.
+ * <p>A sweep first tries the records that have arrived since the previous sweep: those 1, 2, 4, 8
+ * ... records ahead, and the last of each partition. It then tries the middle of the widest
+ * stretches that are still untried, and ends with a record that failed earlier. So every record
+ * that could succeed is tried in the end, and yet a long outage costs the target only a few probes
+ * in each sweep.
  *
  * <pre>
- * suspect  x x . x . . . x . . . . . . . o     x failed, o landed
- *                        x . . . x . o . o     halving back to where the run ends
+ * suspect  x x . x . . . x . . . . . . . o     x failed, o succeeded
+ *                        x . . . x . o . o     halving back to where the run of failures ends
  * </pre>
  */
 final class ProbeSelector<R> {
   /** How many failed probes a sweep spends on new records. The first sweep has twice as many. */
   private static final int NEW_RECORD_BUDGET = 16;
 
-  /** How many it spends on older ones, at first and then in a long hold. */
+  /** How many failed probes a sweep spends on older records, until the hold has become long. */
   private static final int OLDER_RECORD_BUDGET_AT_FIRST = 16;
 
+  /** How many failed probes a sweep spends on older records in a long hold. */
   private static final int OLDER_RECORD_BUDGET = 4;
 
   /** A hold is long once this many records have failed as probes. */
@@ -51,7 +53,7 @@ final class ProbeSelector<R> {
   /** The partitions in which a probe of this sweep has failed, and the suspect's own. */
   private final Set<PartitionState<R>> failing = new LinkedHashSet<>();
 
-  /** For each partition, the lowest offset at which a probe of this sweep has landed. */
+  /** For each partition, the lowest offset of a probe that the sink has confirmed in this sweep. */
   private final Map<PartitionState<R>, Long> lowestConfirmed = new HashMap<>();
 
   private final Deque<PendingRecord<R>> newRecords = new ArrayDeque<>();
@@ -130,7 +132,8 @@ final class ProbeSelector<R> {
     }
     failing.add(probe.partition());
     lastConfirmed = null;
-    // It moves to the end of the map, which so lists the records that were tried longest ago first.
+    // Removing and adding the record moves it to the end of the map. The map thus starts with the
+    // record that was tried longest ago.
     boolean first = failedIn.remove(probe) == null;
     failedIn.put(probe, sweep);
     return first;
@@ -142,7 +145,9 @@ final class ProbeSelector<R> {
     renewBudgets();
   }
 
-  /** The next record to try in the search for one that lands, or null if the sweep is over. */
+  /**
+   * The next record to try in the search for a probe that succeeds, or null if the sweep is over.
+   */
   @Nullable PendingRecord<R> next() {
     PendingRecord<R> next = lastConfirmed == null ? null : untriedNeighbour(lastConfirmed);
     if (next == null) {
@@ -155,7 +160,10 @@ final class ProbeSelector<R> {
     return next;
   }
 
-  /** Good records tend to lie together, and a round needs its probe to land at the first try. */
+  /**
+   * An untried record next to a confirmed probe. Good records tend to lie together, and rounds
+   * count as consecutive only if no probe fails between them.
+   */
   private @Nullable PendingRecord<R> untriedNeighbour(PendingRecord<R> landed) {
     PendingRecord<R> neighbour = null;
     for (PendingRecord<R> candidate : candidates.scan(landed.partition())) {
@@ -199,7 +207,7 @@ final class ProbeSelector<R> {
     if (untried != null && leftForOlder > 1) {
       return untried;
     }
-    // A record that failed during an outage may land now, even though the suspect still fails.
+    // A record that failed during an outage may succeed now, even though the suspect still fails.
     leftForOlder = Math.min(leftForOlder, OLDER_RECORD_BUDGET);
     return failedIn.keySet().stream()
         .filter(each -> tried.contains(each) && !failedInThisSweep(each))
@@ -237,7 +245,10 @@ final class ProbeSelector<R> {
     return ends;
   }
 
-  /** Whether a probe of this sweep has landed in the partition, behind its run of failures. */
+  /**
+   * Whether the sink has confirmed a probe of this sweep in the partition, after its run of
+   * failures.
+   */
   boolean hasConfirmedProbe(PartitionState<R> partition) {
     return lowestConfirmed.containsKey(partition);
   }

@@ -25,10 +25,11 @@ import org.slf4j.LoggerFactory;
 /**
  * Delivers one topic's source records.
  *
- * <p>A record that fails alone is set aside if the error is surely its own. If it may be an outage,
- * the topic holds and the record becomes the {@link SuspectRecord}. Only the suspect and single
- * later records, the probes, then reach the sink. The hold ends when the suspect lands, when the
- * probes show that it is at fault, or when an operator skips it.
+ * <p>A record that fails alone is set aside if its error is certainly about that record. If the
+ * error may be an outage, the topic holds and the record becomes the {@link SuspectRecord}. During
+ * the hold the sink gets only the suspect and <em>probes</em>: later records, put one at a time to
+ * see whether the sink still works. The hold ends when the sink confirms the suspect, when the
+ * probes show that the suspect is a bad record, or when an operator skips it.
  */
 public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(SourceDispatcher.class);
@@ -48,8 +49,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   /**
    * Starts with nothing held.
    *
-   * @param onErrorCleared takes the fingerprint of an error that may be load, when a record that
-   *     had failed with it has landed
+   * @param onErrorCleared is given an error's fingerprint when the sink confirms a suspect that had
+   *     failed with that error
    */
   public SourceDispatcher(
       TopicContext<R> topic,
@@ -121,14 +122,16 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     ClassifiedError error = errorOf(result);
     if (error == null) {
       markConfirmed(List.of(probe));
-      // Only a real probe marks the end of a run. A record of the suspect's own batch may have been
-      // written just before an outage began.
+      // This is done here and not in onConfirmed, because only a real probe marks the end of a run
+      // of failures. A record of the suspect's own batch may have been written just before an
+      // outage began.
       if (current.candidates.canFailLikeSuspect(probe)) {
         current.selector.noteConfirmed(probe);
       }
     } else {
       probe.failedWith(error);
-      // A long hold probes thousands of records, and need not keep what was made of each.
+      // A long hold probes thousands of records, so keeping each converted record would fill the
+      // heap.
       probe.forgetPrepared();
       current.probeFailed(probe, error);
     }
@@ -155,7 +158,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     } else if (current.phase() == SuspectRecord.Phase.BACK_OFF
         && !holds
         && current.hasFinishedSweep()) {
-      log.debug("No probe landed, so the failures of {} go on being set aside", topic.name());
+      log.debug(
+          "Every probe failed too. This flood of failures is not taken for an outage, so the records of {} go on being set aside",
+          topic.name());
       policy.floodWasProbed();
       setAside(current.record, current.classifiedError(), null);
       endHold("no probe landed");
@@ -186,8 +191,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
     }
     for (PendingRecord<R> end : ends) {
-      // Only a run with a landed probe behind it shares the suspect's proof. The others could be an
-      // outage that began a moment ago.
+      // The proof about the suspect applies to a run only if a probe behind that run succeeded. Any
+      // other run could be an outage that began a moment ago.
       park(
           end, cause, proven.selector.hasConfirmedProbe(end.partition()) ? proven.firstFailure : 0);
     }
@@ -195,7 +200,8 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   private static <R> void park(PendingRecord<R> end, OpenCase.Probed cause, long firstFailure) {
     log.info(
-        "The records up to {} are parked, and are tried in turns with the source", end.origin());
+        "The undelivered records up to {} are likely to fail too. They are parked in the first retry topic and tried from there, so that later records can flow",
+        end.origin());
     for (PendingRecord<R> pending : end.partition().backlog()) {
       if (pending.slot() <= end.slot() && !pending.done()) {
         end.partition().caseManager().park(pending, cause, firstFailure);
@@ -213,7 +219,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       inPlace.onFailed(pending, classifiedError, heldScope);
       endHold("only the record's partition is held");
     } else if (hasBlockingRetryLeft(pending, classifiedError)) {
-      log.debug("{} is tried again before it is set aside", pending.origin());
+      log.debug(
+          "{} has a blocking retry left, so it is tried again before it is set aside",
+          pending.origin());
       pending.countBlockingRetry();
       endHold(ERROR_CHANGED);
       pauseFor(context.config().blockingBackoff().toMillis());
@@ -330,7 +338,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     endPause();
   }
 
-  /** Ends the holds that no record is left to end. */
+  /** Ends each hold whose record has been delivered, set aside or revoked. */
   public void endFinishedHolds() {
     String why =
         topic.partitions().isEmpty() || (suspect != null && suspect.record.partition().closed())
@@ -362,7 +370,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     return heldScope != null && !isProbing();
   }
 
-  /** Whether later records are wanted as probes. */
+  /** Whether there is a suspect, and its error is of a kind that probes can test. */
   public boolean isProbing() {
     return suspect != null && suspect.reason != SuspectRecord.Reason.OUTAGE;
   }

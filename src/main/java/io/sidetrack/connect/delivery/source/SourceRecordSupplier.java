@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The records that the worker has handed over for one topic. */
+/** Supplies the records that the worker has polled from one source topic. */
 public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   private static final Logger log = LoggerFactory.getLogger(SourceRecordSupplier.class);
 
@@ -33,7 +33,7 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
     partitions.add(partition);
   }
 
-  /** Whether records are in hand, though they may not be able to go yet. */
+  /** Whether any record is buffered, even if it cannot be put yet. */
   public boolean hasRecords() {
     partitions.removeIf(SourceRecordSupplier::isDrained);
     return !partitions.isEmpty();
@@ -62,19 +62,23 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
           return false;
         }
       } else if (!pending.done()) {
-        // It keeps its place and cannot go yet, so only the other partitions can.
+        // This record keeps its place and cannot be put yet, so only other partitions can add to
+        // the batch.
         return true;
       }
     }
     return true;
   }
 
-  /** A supplier of just this record, if it may still go. */
+  /** A supplier that offers only this record, if it may still be put. */
   RecordSupplier<R> only(PendingRecord<R> pending) {
     return batch -> fill(List.of(pending), batch);
   }
 
-  /** Whether the record may be put now. One that has a case, or must get one, is settled here. */
+  /**
+   * Whether the record may be put now. A record that already has a case is marked as done, and so
+   * is a blocked record, after a waiting case is opened for it.
+   */
   private boolean mayBePut(PendingRecord<R> pending) {
     if (pending.done() || skipIfRedelivered(pending)) {
       return false;
@@ -88,7 +92,11 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
     return !pending.done() && (!pending.inPlace() || inPlace.mayBePut(pending));
   }
 
-  /** A record that has an open case is not put again: that could undo a correction of the case. */
+  /**
+   * Marks a record as done if it has an open case, and returns whether it is done. The source
+   * repeats records after a crash, and putting the original again could undo an operator's
+   * correction.
+   */
   static boolean skipIfRedelivered(PendingRecord<?> pending) {
     if (pending.partition().cases().get(pending.slot()) != null) {
       log.debug("{} came again from the source, and is left to its open case", pending.origin());

@@ -3,6 +3,7 @@ package io.sidetrack.connect.delivery.source;
 import io.sidetrack.connect.delivery.batch.TopicContext;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
@@ -12,33 +13,37 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The source record at which a topic is held, and the state machine that finds out whether that
- * record or the target is at fault. It only decides what to try next: {@link SourceDispatcher} puts
- * the records and reports each result here.
+ * record is bad or the target is down. This class only decides what to try next. {@link
+ * SourceDispatcher} puts the records and reports each result here.
  *
  * <pre>
- *             fails             a probe lands              fails again, and that is proof
+ *             fails           a probe succeeds          fails again, and that is proof
  * BACK_OFF ─► TRY_SUSPECT ─► PROBE ─► TRY_SUSPECT ─► FIND_END_OF_RUN ─► PROVEN
  *    ▲                        │ ▲          │ fails again, and more rounds are needed
- *    └──── no probe lands ────┘ └──────────┘
+ *    └─── every probe fails ──┘ └──────────┘
  * </pre>
  *
- * If the suspect itself lands at any try, it was the target, and the dispatcher drops this object.
+ * <p>If the sink confirms the suspect itself at any try, the error was an outage, and the
+ * dispatcher discards this object.
  */
 final class SuspectRecord<R> {
   private static final Logger log = LoggerFactory.getLogger(SuspectRecord.class);
 
   /** Why the record was not simply set aside. */
   enum Reason {
-    /** Its error is never one record's, so no probe is made. */
-    OUTAGE,
-    /** Its verdict is {@code hold}, for an error that can also be one record's. */
-    AMBIGUOUS_ERROR,
-    /** It ends a run of errors that no rule knows. */
-    UNKNOWN_ERRORS,
-    /** It follows a long run of dead letters, which is taken for an outage. */
-    HELD_FLOOD,
-    /** It follows a long run of failures. Nothing is held: it is set aside if no probe lands. */
-    FLOOD
+    OUTAGE("this error is always an outage, so no later record is probed"),
+    AMBIGUOUS_ERROR("this error can come from an outage or from one record"),
+    UNKNOWN_ERRORS("many records in a row have failed with errors that no rule knows"),
+    HELD_FLOOD("it follows a long run of dead letters, which is taken for an outage"),
+
+    /** Nothing is held for this reason: the record is set aside even if every probe fails. */
+    FLOOD("it follows a long run of failures, and probes may find where the run ends");
+
+    final String explanation;
+
+    Reason(String explanation) {
+      this.explanation = explanation;
+    }
   }
 
   /** What the dispatcher does next. */
@@ -47,9 +52,9 @@ final class SuspectRecord<R> {
     BACK_OFF,
     TRY_SUSPECT,
     PROBE,
-    /** The suspect is at fault. More probes find how far the records behind it fail too. */
+    /** The suspect is a bad record. More probes find how many of the records after it fail too. */
     FIND_END_OF_RUN,
-    /** Set the suspect aside, and park the runs. */
+    /** Set the suspect aside, and park the records that are likely to fail too. */
     PROVEN
   }
 
@@ -78,11 +83,10 @@ final class SuspectRecord<R> {
     candidates = new ProbeCandidates<>(topic, inPlace, record);
     selector = new ProbeSelector<>(topic, candidates, record.partition());
     log.debug(
-        "{} failed alone with {} ({}), and is the suspect for the reason {}",
+        "{} failed alone with the error {}. It is not set aside yet and becomes the suspect, because {}",
         record.origin(),
-        classifiedError.failure().fingerprint(),
-        classifiedError.failure().code(),
-        reason);
+        LogText.codeOf(classifiedError.failure()),
+        reason.explanation);
   }
 
   Phase phase() {
@@ -93,7 +97,7 @@ final class SuspectRecord<R> {
     return classifiedError;
   }
 
-  /** Whether a whole sweep has ended with no proof. */
+  /** Whether at least one sweep of probes has run to its end. */
   boolean hasFinishedSweep() {
     return hasFinishedSweep;
   }
@@ -119,11 +123,15 @@ final class SuspectRecord<R> {
             case OUTAGE, UNKNOWN_ERRORS -> false;
           };
       mayBeLoad = reason == Reason.AMBIGUOUS_ERROR && !oneRoundWillDo;
+      boolean proven = oneRoundWillDo || rounds.provesLoad();
       log.debug(
-          "{} failed again after a probe had landed, which is round {}",
+          "The suspect {} failed again after the sink had confirmed a probe (round {}). {}",
           record.origin(),
-          rounds.rounds());
-      enter(oneRoundWillDo || rounds.provesLoad() ? Phase.FIND_END_OF_RUN : Phase.PROBE);
+          rounds.rounds(),
+          proven
+              ? "That shows that the record is bad and the target works"
+              : "The error may come from load, so more rounds are needed");
+      enter(proven ? Phase.FIND_END_OF_RUN : Phase.PROBE);
     }
   }
 
@@ -143,7 +151,10 @@ final class SuspectRecord<R> {
     if (reason == Reason.OUTAGE || !candidates.canFailLikeSuspect(probe)) {
       return;
     }
-    log.debug("{} landed while {} fails", probe.origin(), record.origin());
+    log.debug(
+        "The sink confirmed the probe {} while the suspect {} fails",
+        probe.origin(),
+        record.origin());
 
     if (phase != Phase.FIND_END_OF_RUN) {
       rounds.probeConfirmed(candidates.tookSamePath(probe, classifiedError));
@@ -153,9 +164,9 @@ final class SuspectRecord<R> {
 
   void probeFailed(PendingRecord<R> probe, ClassifiedError error) {
     log.debug(
-        "The probe {} failed with {}, and stays where it is",
+        "The probe {} failed with the error {}. It stays buffered, and the failure does not count as an attempt",
         probe.origin(),
-        error.failure().fingerprint());
+        LogText.codeOf(error.failure()));
     if (selector.noteFailed(probe) && phase == Phase.PROBE) {
       rounds.probeFailed();
     }
@@ -174,7 +185,7 @@ final class SuspectRecord<R> {
     phase = next;
   }
 
-  /** What was proven, in the phase {@link Phase#PROVEN}. */
+  /** What the probes proved. Call it only in the phase {@link Phase#PROVEN}. */
   OpenCase.Probed provenCause() {
     return new OpenCase.Probed(classifiedError.failure().fingerprint(), mayBeLoad);
   }
@@ -192,7 +203,8 @@ final class SuspectRecord<R> {
     if (reason == Reason.OUTAGE) {
       return "No later record is tried, because this error is taken to be the target's and not one record's.";
     }
-    // Each change of this text is written to the journal, so the count moves only when it doubles.
+    // Each change of this text is written to the journal, so the count that it shows is updated
+    // only when the real count has doubled.
     if (rounds.failedProbes() >= 2 * failedProbesReported) {
       failedProbesReported = rounds.failedProbes();
     }
@@ -212,7 +224,7 @@ final class SuspectRecord<R> {
     }
     return run
         + (candidates.hasOtherPendingRecords()
-            ? "No later record can be tried. Each of those in hand waits for an earlier record of its key, lies behind a record that keeps its place, or is a delete, which proves nothing."
+            ? "No later record can be tried. Each one that has been polled waits for an earlier record of its key, lies behind a record that keeps its place, or is a delete, which proves nothing."
             : "No later record has arrived in this task's partitions that could be tried.");
   }
 }

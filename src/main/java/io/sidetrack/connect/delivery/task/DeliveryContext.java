@@ -7,7 +7,10 @@ import io.sidetrack.connect.letter.event.Event;
 import java.time.InstantSource;
 import java.util.random.RandomGenerator;
 
-/** What every part of one task's delivery shares: the settings, the ports and the alarm. */
+/**
+ * What every part of one task's delivery shares: the settings, the store, the metrics, the clock,
+ * and the time at which the worker should next call {@code put}.
+ */
 public final class DeliveryContext {
   private final DeliveryConfig config;
   private final StateStore store;
@@ -58,7 +61,10 @@ public final class DeliveryContext {
     return clock.millis();
   }
 
-  /** Says whether the time has come. If it has not, the task is woken when it does. */
+  /**
+   * Returns whether the time has come. If it has not, the poll timeout is shortened so that the
+   * task runs again at that time.
+   */
   public boolean isTime(long time) {
     if (now() >= time) {
       return true;
@@ -67,6 +73,7 @@ public final class DeliveryContext {
     return false;
   }
 
+  /** Makes the worker call {@code put} again no later than this time. A time of 0 means at once. */
   public void wakeAt(long time) {
     wakeUpTime = Math.min(wakeUpTime, time);
   }
@@ -87,14 +94,17 @@ public final class DeliveryContext {
     commitWanted = wanted;
   }
 
-  /** The pause after so many failures in a row: doubling, capped, and cut by up to a quarter. */
+  /**
+   * The pause in milliseconds after this many failures in a row. It doubles up to a limit, and is
+   * then shortened at random by up to a quarter.
+   */
   public long backoff(int failures) {
     long doubled = config.holdBackoff().toMillis() << Math.min(Math.max(failures - 1, 0), 20);
     long capped = Math.min(doubled, config.holdBackoffMax().toMillis());
     return capped - jitter.nextLong(capped / 4 + 1);
   }
 
-  /** A number from 0 up to, but not at, the bound. */
+  /** A random number from 0 (inclusive) to the bound (exclusive). */
   public int random(int bound) {
     return jitter.nextInt(bound);
   }

@@ -7,8 +7,9 @@ import java.security.NoSuchAlgorithmException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a key into the number that stands for it in cases. Under {@code latest} a collision would
- * supersede another key's record, so the hash is one that a producer cannot easily steer.
+ * Hashes a record's key to the number that cases store in its place. Under {@code latest} a
+ * collision would supersede another key's record, so the hash is cryptographic, which makes
+ * collisions hard to produce on purpose.
  */
 public final class KeyHasher {
   private final MessageDigest sha256;
@@ -25,7 +26,10 @@ public final class KeyHasher {
     return key == null ? OpenCase.NO_KEY : ByteBuffer.wrap(sha256.digest(key)).getLong();
   }
 
-  /** Adopted letters keep order among themselves, and have none with the source's records. */
+  /**
+   * The hash for a case that a replay opened. It differs from {@link #hash}, so such cases keep
+   * their order among themselves and never block the source's records.
+   */
   public long hashReplayed(byte @Nullable [] key) {
     return key == null ? OpenCase.NO_KEY : ~hash(key);
   }

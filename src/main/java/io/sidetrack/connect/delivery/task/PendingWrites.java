@@ -18,17 +18,19 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes that memory already reflects and Kafka does not yet.
+ * The queue of writes to Sidetrack's topics. The cases in memory already reflect these writes, and
+ * Kafka does not yet.
  *
- * <p>They go out in batches, and each batch in the one order that a crash can cut anywhere:
+ * <p>Writes are sent in batches, and each batch in an order that is safe for a crash at any point:
  *
  * <pre>
- * bytes, then events, then journal entries in the order that they were made
+ * failed records, then events, then journal entries in the order in which they were queued
  * </pre>
  *
- * A crash may so leave a letter or an event that no entry refers to, which is a duplicate. It never
- * leaves an entry without its bytes, which would be a loss. Delivery goes on meanwhile, since a
- * commit waits for its checkpoint, and that lies behind everything before it.
+ * <p>A crash can thus leave a failed record or an event that no journal entry refers to, which is a
+ * duplicate. It never leaves an entry whose record was not written, which would be a loss. Delivery
+ * need not wait for these writes, because a source offset is committed only after its checkpoint,
+ * and the checkpoint is queued behind them.
  */
 public final class PendingWrites {
   private final DeliveryContext context;
@@ -49,17 +51,23 @@ public final class PendingWrites {
     filling.bytes += outgoing.failedRecord().record().bytes().size();
   }
 
-  /** Takes an event, which is built once the bytes before it have their addresses. */
+  /**
+   * Queues an event. It is built only after the failed records before it are written, so that it
+   * can hold their addresses.
+   */
   public void addEvent(Supplier<Event> event) {
     filling.events.add(event);
   }
 
-  /** Takes an entry, which is built once the bytes before it have their addresses. */
+  /**
+   * Queues a journal entry. It is built only after the failed records before it are written, so
+   * that it can hold their addresses.
+   */
   public void addJournalEntry(Supplier<JournalEntry> entry) {
     filling.entries.add(entry);
   }
 
-  /** Runs the action once everything taken so far is durable. */
+  /** Runs the action once everything that is queued so far is durable. */
   public void onceDurable(Runnable action) {
     filling.actions.add(action);
   }
@@ -68,7 +76,9 @@ public final class PendingWrites {
     return sending == null && filling.isEmpty();
   }
 
-  /** Whether it holds as much as memory should. */
+  /**
+   * Whether a whole batch is queued. Callers then stop delivering, which bounds the memory used.
+   */
   public boolean isFull() {
     return Math.max(filling.entries.size(), filling.events.size())
             >= context.config().maxBatchRecords()
@@ -95,7 +105,10 @@ public final class PendingWrites {
     }
   }
 
-  /** Writes all that is pending, side by side, until the deadline or a failure. */
+  /**
+   * Sends all these queues concurrently, and waits until each is empty or has failed, or until the
+   * deadline.
+   */
   public static void drain(List<PendingWrites> allWrites, long deadline) {
     allWrites.forEach(PendingWrites::sendWithoutWaiting);
     for (boolean moved = true; moved; ) {
@@ -109,18 +122,21 @@ public final class PendingWrites {
     }
   }
 
-  /** One topic at a time, so that a topic which refuses does not fill the others with repeats. */
+  /**
+   * Writes to one topic at a time. If one topic refuses its records, the retry then does not write
+   * the other topics' records again.
+   */
   private boolean sendFailedRecords(Batch batch) {
     while (!batch.recordsByTopic.isEmpty()) {
-      TopicRecords letters = batch.recordsByTopic.firstEntry().getValue();
-      TopicPartition source = letters.records.get(0).failedRecord().origin().topicPartition();
+      TopicRecords topicRecords = batch.recordsByTopic.firstEntry().getValue();
+      TopicPartition source = topicRecords.records.get(0).failedRecord().origin().topicPartition();
       Optional<List<RecordAddress>> addresses =
-          call.poll(() -> context.store().writeFailedRecords(source, letters.records));
+          call.poll(() -> context.store().writeFailedRecords(source, topicRecords.records));
       if (addresses.isEmpty()) {
         return false;
       }
-      for (int i = 0; i < letters.records.size(); i++) {
-        letters.written.get(i).accept(addresses.get().get(i));
+      for (int i = 0; i < topicRecords.records.size(); i++) {
+        topicRecords.written.get(i).accept(addresses.get().get(i));
       }
       batch.recordsByTopic.pollFirstEntry();
     }

@@ -16,7 +16,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One call to the store at a time, never waited for, and made again after a back-off if it fails.
+ * Makes one asynchronous call to the store at a time, without blocking the task's thread. If the
+ * call fails with a {@link StoreException}, it is made again after a back-off, for as long as the
+ * caller keeps polling.
  */
 public final class RetryingAsyncCall {
   private static final Logger log = LoggerFactory.getLogger(RetryingAsyncCall.class);
@@ -38,7 +40,10 @@ public final class RetryingAsyncCall {
     return storeError;
   }
 
-  /** Starts the call or looks in on it. Pass the same call until its result comes back. */
+  /**
+   * Starts the call, or checks the call that is in flight. Returns empty until the call has
+   * succeeded, so pass the same call each time until then.
+   */
   @SuppressWarnings("unchecked")
   public <T> Optional<T> poll(Supplier<Future<? extends T>> call) {
     try {
@@ -67,12 +72,15 @@ public final class RetryingAsyncCall {
     }
   }
 
-  /** The same, for a call that answers at once. */
+  /** Like {@link #poll}, for a call that returns its result directly. */
   public <T> Optional<T> run(Supplier<T> call) {
     return poll(() -> CompletableFuture.completedFuture(call.get()));
   }
 
-  /** Waits for the call in flight, and says whether there is news to {@link #poll} for. */
+  /**
+   * Waits for the call in flight, and returns whether it has finished, so that {@link #poll} has a
+   * result or a failure to handle.
+   */
   boolean await(long deadline) {
     if (inFlight == null) {
       return false;
@@ -90,7 +98,7 @@ public final class RetryingAsyncCall {
     }
   }
 
-  /** Forgets the call and its trouble. */
+  /** Forgets the call in flight and any earlier failure. */
   public void reset() {
     inFlight = null;
     storeError = null;
