@@ -126,6 +126,17 @@ class PutAttemptTest extends WithSink {
   }
 
   @Test
+  void aReportWithNoErrorKeepsTheSummaryThatItsFingerprintIsMadeFrom() {
+    script.onPut =
+        (task, records) ->
+            records.forEach(record -> task.context().errantRecordReporter().report(record, null));
+
+    assertThat(((BatchResult.Reported) deliver("a")).failures().get(0).failure().summary())
+        .isEqualTo(
+            "Unknown error: ConnectException in DelegateContext.lambda$errantRecordReporter$2:129");
+  }
+
+  @Test
   void aPartitionIsReopenedBeforeAnOlderOffset() {
     List<SinkRecord> older = window("old");
     deliver("a");

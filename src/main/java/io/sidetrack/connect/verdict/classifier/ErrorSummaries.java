@@ -25,11 +25,13 @@ final class ErrorSummaries {
   private static final Map<Throw, String> RELEASED_THROW_SITES =
       Map.of(
           new Throw("RewindException", "io.sidetrack.connect.delegate.PutAttempt"),
-              "Attempt.run:70",
+          "Attempt.run:70",
+          new Throw("ConnectException", "io.sidetrack.connect.delegate.DelegateTaskContext"),
+          "DelegateContext.lambda$errantRecordReporter$2:129",
           new Throw("DataException", "io.sidetrack.connect.transforms.DescribeFailure"),
-              "DescribeFailure.bytes:85",
+          "DescribeFailure.bytes:85",
           new Throw("NewerFormatException", "io.sidetrack.connect.letter.NewerFormatException"),
-              "NewerFormatException.check:15");
+          "NewerFormatException.check:15");
 
   private ErrorSummaries() {}
 
