@@ -26,6 +26,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads single records by topic, partition and offset. The reader remembers its position in each
@@ -37,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  * that does not answer proves nothing. This matters because the case of a missing record is closed.
  */
 public final class AddressReader implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(AddressReader.class);
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
   /**
@@ -144,7 +147,16 @@ public final class AddressReader implements AutoCloseable {
       ConsumerRecord<byte[], byte[]> record = cursor.skipTo(offset);
       if (record != null) {
         offsets.remove(offset);
-        result.add(new RecordAddress(partition, offset), record.offset() == offset ? record : null);
+        RecordAddress address = new RecordAddress(partition, offset);
+        if (record.offset() == offset) {
+          result.add(address, record);
+        } else {
+          log.debug(
+              "The record at {} is missing: the next record there has offset {}",
+              address,
+              record.offset());
+          result.add(address, null);
+        }
       } else if (!pollIntoBuffer(partition, cursor)) {
         if (!reportMissingRecords(partition, cursor, offsets, result)) {
           return;
@@ -164,6 +176,7 @@ public final class AddressReader implements AutoCloseable {
       consumer.assign(cursors.keySet());
     }
     if (cursor.needsSeek || offset < cursor.from || offset - MAX_RECORDS_TO_READ_PAST > cursor.to) {
+      log.debug("Seeking to offset {} of {} to read a stored record", offset, partition);
       consumer.seek(partition, offset);
       cursor.needsSeek = false;
       cursor.buffered.clear();
@@ -213,13 +226,24 @@ public final class AddressReader implements AutoCloseable {
         partitionExists ? null : requireNonNullElse(cursor.topicMissingSince, Instant.now());
     if (cursor.topicMissingSince != null
         && Instant.now().isBefore(cursor.topicMissingSince.plus(missingTopicGrace))) {
+      log.debug(
+          "Kafka does not list {}. Its records count as missing once that has lasted {} s",
+          partition,
+          missingTopicGrace.toSeconds());
       return false;
     }
     int wantedBefore = offsets.size();
     for (long offset : List.copyOf(offsets)) {
       if (startOffset == null || endOffset == null || offset < startOffset || offset >= endOffset) {
         offsets.remove(offset);
-        result.add(new RecordAddress(partition, offset), null);
+        RecordAddress address = new RecordAddress(partition, offset);
+        log.debug(
+            "The record at {} is missing: {}",
+            address,
+            partitionExists
+                ? "the partition starts at offset " + startOffset + " and ends at " + endOffset
+                : "the partition does not exist");
+        result.add(address, null);
       }
     }
     return offsets.size() < wantedBefore;

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.store.kafka;
 
+import static java.util.Objects.requireNonNullElse;
+
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -27,5 +29,10 @@ public final class ClusterException extends ConnectException {
    */
   public String advice() {
     return advice;
+  }
+
+  /** Returns the class name of Kafka's error, or this class's if Kafka reported none, for a log. */
+  public String errorClass() {
+    return requireNonNullElse(getCause(), this).getClass().getSimpleName();
   }
 }

@@ -9,9 +9,12 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds the newest connector description in a journal, without reading the whole journal. */
 public final class DescriptionFinder {
+  private static final Logger log = LoggerFactory.getLogger(DescriptionFinder.class);
   private static final int FIRST_RANGE_SIZE = 2000;
 
   private DescriptionFinder() {}
@@ -29,6 +32,10 @@ public final class DescriptionFinder {
         return Optional.of(JournalSerde.readDescription(range.newestDescription));
       }
       if (range.hasRecords && !range.hasSidetrackRecords) {
+        log.debug(
+            "{} is not a journal: Sidetrack wrote none of the records just below offset {}",
+            journal.topic(),
+            to);
         break;
       }
     }

@@ -23,6 +23,8 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Writes records to Kafka durably and in the order of the calls. Each record's timestamp is the
@@ -36,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * that the topic exists.
  */
 public final class OrderedProducer implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(OrderedProducer.class);
   private final KafkaClientFactory clients;
   private final String role;
   private final Map<String, ?> settings;
@@ -75,7 +78,12 @@ public final class OrderedProducer implements AutoCloseable {
     if (closed) {
       return CompletableFuture.failedFuture(ClusterException.stopped());
     }
-    if (session.failure != null) {
+    ClusterException lastFailure = session.failure;
+    if (lastFailure != null) {
+      log.debug(
+          "Replacing the {} producer, because its last write failed with {}",
+          role,
+          lastFailure.errorClass());
       session = new ProducerSession();
     }
     ProducerSession current = session;
@@ -177,6 +185,11 @@ public final class OrderedProducer implements AutoCloseable {
       if (first != null) {
         return first;
       }
+      log.debug(
+          "A write to topic {} failed with {}. The {} producer is closed, and its unfinished writes fail too",
+          record.topic(),
+          KafkaErrorTranslator.unwrap(error).getClass().getSimpleName(),
+          role);
       if (error instanceof RecordTooLargeException) {
         return clients
             .errorTranslator()

@@ -16,6 +16,8 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Writes failed records and events, and finds the reason when a write is slow or fails.
@@ -26,6 +28,7 @@ import java.util.stream.Collectors;
  * its topics until they pass the check.
  */
 final class FailedRecordProducer implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(FailedRecordProducer.class);
   private static final long SLOW_WRITE_MS = 2000;
 
   private final TopicProvisioner provisioner;
@@ -45,11 +48,15 @@ final class FailedRecordProducer implements AutoCloseable {
 
   CompletableFuture<List<RecordAddress>> write(List<TopicRecord> records) {
     Set<String> topics = records.stream().map(TopicRecord::topic).collect(Collectors.toSet());
-    CompletableFuture<List<RecordAddress>> written =
-        Collections.disjoint(topics, topicsToRecheck)
-            ? sendWithWatchdog(records, topics)
-            : CompletableFuture.runAsync(() -> recheckTopics(topics), topicCheckExecutor)
-                .thenCompose(passed -> sendWithWatchdog(records, topics));
+    CompletableFuture<List<RecordAddress>> written;
+    if (Collections.disjoint(topics, topicsToRecheck)) {
+      written = sendWithWatchdog(records, topics);
+    } else {
+      log.debug("Checking topics {} before this write, because an earlier write failed", topics);
+      written =
+          CompletableFuture.runAsync(() -> recheckTopics(topics), topicCheckExecutor)
+              .thenCompose(passed -> sendWithWatchdog(records, topics));
+    }
     return written.whenComplete(
         (addresses, failure) -> {
           if (failure != null) {
@@ -69,6 +76,10 @@ final class FailedRecordProducer implements AutoCloseable {
     boolean large =
         records.stream()
             .anyMatch(record -> record.bytes().size() > TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
+    if (large) {
+      log.debug(
+          "Writing to {} with gzip, because a record is above Kafka's default size limit", topics);
+    }
     OrderedProducer producer = large ? largeRecordProducer : defaultProducer;
     CompletableFuture<List<RecordAddress>> written = producer.send(records);
     written
@@ -87,10 +98,14 @@ final class FailedRecordProducer implements AutoCloseable {
       OrderedProducer producer, Future<?> written, Set<String> topics) {
     try {
       if (!written.isDone()) {
+        log.debug(
+            "Checking topics {}, because a write has taken over {} ms", topics, SLOW_WRITE_MS);
         recheckTopics(topics);
       }
     } catch (ClusterException e) {
       if (!written.isDone()) {
+        log.debug(
+            "Aborting the slow write to {}, because the check of those topics failed", topics);
         producer.abort(e);
       }
     }

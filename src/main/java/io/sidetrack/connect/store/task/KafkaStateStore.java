@@ -127,7 +127,9 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
           String dlq = description.dlqTopicOf(source.topic());
           int partition = description.partitionOf(source);
           List<TopicRecord> topicRecords = new ArrayList<>(records.size());
+          List<RecordAddress> origins = new ArrayList<>(records.size());
           for (OutgoingRecord record : records) {
+            origins.add(record.failedRecord().origin());
             String topic =
                 record.retryTopic() == OutgoingRecord.DLQ
                     ? dlq
@@ -138,8 +140,28 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
                     partition % provisioner.partitionCount(topic),
                     FailedRecordSerde.write(record.failedRecord(), settings.headerBytes())));
           }
-          return failedRecordProducer.write(topicRecords);
+          return failedRecordProducer
+              .write(topicRecords)
+              .whenComplete((addresses, failure) -> logWriteResult(origins, addresses, failure));
         });
+  }
+
+  private static void logWriteResult(
+      List<RecordAddress> origins,
+      @Nullable List<RecordAddress> addresses,
+      @Nullable Throwable failure) {
+    if (addresses != null) {
+      for (int i = 0; i < origins.size(); i++) {
+        log.debug("Wrote {} to {}", origins.get(i), addresses.get(i));
+      }
+    } else if (failure != null) {
+      Throwable cause = KafkaErrorTranslator.unwrap(failure);
+      String errorClass =
+          cause instanceof ClusterException e ? e.errorClass() : cause.getClass().getSimpleName();
+      origins.forEach(
+          origin ->
+              log.debug("Could not write {} to a retry topic or the DLQ: {}", origin, errorClass));
+    }
   }
 
   @Override
@@ -195,9 +217,10 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     try {
       initializer.checkJournalExists();
     } catch (JournalLostException e) {
+      log.debug("The journal was deleted or re-created, so the next journal write stops the task");
       journalLost = e;
     } catch (ClusterException e) {
-      log.debug("Could not tell whether the journal is still there", e);
+      log.debug("Could not check whether the journal still exists: {}", e.errorClass());
     }
   }
 

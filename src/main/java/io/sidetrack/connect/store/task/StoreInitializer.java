@@ -23,6 +23,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Prepares Sidetrack's topics for a source topic. It checks the ACLs, creates or checks the
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  * config is a plain {@link ConnectException}, which stops the task.
  */
 final class StoreInitializer {
+  private static final Logger log = LoggerFactory.getLogger(StoreInitializer.class);
   private final StoreSettings settings;
   private final ClusterAdmin cluster;
   private final KafkaClientFactory clients;
@@ -101,6 +104,7 @@ final class StoreInitializer {
       } else {
         provisioner.createOrCheck(requirements(current, source, sourceBytes));
       }
+      log.debug("Sidetrack's topics are ready for source topic {} (topic id {})", source, id);
       preparedTopicIds.put(source, id);
     }
     return id.toString();
@@ -138,6 +142,12 @@ final class StoreInitializer {
             stored == null ? settings.description() : mergeWithConfig(stored);
         provisioner.createOrCheck(requirements(desired, source, sourceBytes));
         if (desired.equals(stored) || tryPublishDescription(rangeReader, desired, end)) {
+          log.debug(
+              "{} the connector's description in {}, with {} partitions and retry topics {}",
+              desired.equals(stored) ? "Kept" : "Wrote",
+              descriptionPartition.topic(),
+              desired.partitions(),
+              desired.retryTopics());
           journalId = id;
           return desired;
         }
@@ -203,6 +213,9 @@ final class StoreInitializer {
             ? desired
             : JournalSerde.readDescription(earlierDescriptions.get(0));
     if (!winner.equals(desired)) {
+      log.debug(
+          "Another task wrote a different description to {} first, so that description is restored",
+          descriptionPartition.topic());
       writeDescription(winner);
     }
     return winner.equals(desired);

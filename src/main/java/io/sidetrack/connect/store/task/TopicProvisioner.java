@@ -63,6 +63,7 @@ final class TopicProvisioner {
             .flatMap(acl -> cluster.findMissingAcl(acl).stream())
             .toList();
     if (!missing.isEmpty()) {
+      log.debug("The topics cannot be used, because these ACLs are missing: {}", missing);
       throw clients.errorTranslator().missingAcls("use the connector's topics", missing, null);
     }
   }
@@ -99,6 +100,11 @@ final class TopicProvisioner {
     int partitionCount = findOrCreate(requirement.topic()).partitions().size();
     int problemsBefore = problems.size();
     if (partitionCount < requirement.minPartitions()) {
+      log.debug(
+          "Rejected topic {}: it has {} of {} required partitions",
+          name,
+          partitionCount,
+          requirement.minPartitions());
       problems.add(
           "Topic %s has %d of the %d partitions that the connector uses."
               .formatted(name, partitionCount, requirement.minPartitions()));
@@ -114,10 +120,12 @@ final class TopicProvisioner {
                 changes.put(setting, requirement.desiredValue(setting));
               });
       if (!changes.isEmpty()) {
+        log.debug("Rejected topic {} because of its settings {}", name, changes.keySet());
         fixCommands.add(commands.alterTopicConfig(name, changes));
       }
     }
     if (problems.size() == problemsBefore) {
+      log.debug("Accepted topic {} with {} partitions", name, partitionCount);
       partitionCounts.put(name, partitionCount);
       satisfiedRequirements.merge(
           name,
@@ -138,6 +146,8 @@ final class TopicProvisioner {
     try {
       if (cluster.createTopic(topic)) {
         log.info("Created topic {} with {}", topic.name(), topic.configs());
+      } else {
+        log.debug("Topic {} was missing, but another client created it first", topic.name());
       }
     } catch (ClusterException e) {
       String advice =

@@ -92,6 +92,8 @@ final class TopicTailer<T> implements AutoCloseable {
   }
 
   void follow(TopicPartition source, int partition, long from) {
+    log.debug(
+        "Following {}-{} from offset {} for source partition {}", topic, partition, from, source);
     buffer.follow(source, new TopicPartition(topic, partition), from);
     requestReposition();
     if (!started.getAndSet(true)) {
@@ -164,6 +166,11 @@ final class TopicTailer<T> implements AutoCloseable {
     } catch (FormatException | JournalLostException e) {
       throw e;
     } catch (KafkaException e) {
+      log.debug(
+          "Reading topic {} failed with {}. Trying again in {} ms",
+          topic,
+          e.getClass().getSimpleName(),
+          BACKOFF.toMillis());
       needsReposition.set(true);
       buffer.setError(
           clients
@@ -188,6 +195,7 @@ final class TopicTailer<T> implements AutoCloseable {
         .forEach(
             follower ->
                 seekOffsets.merge(follower.tailedPartition, follower.readOffset, Math::min));
+    log.debug("Repositioning the reader of {} at {}", topic, seekOffsets);
     consumer.assign(seekOffsets.keySet());
     seekOffsets.forEach(consumer::seek);
   }
@@ -205,6 +213,12 @@ final class TopicTailer<T> implements AutoCloseable {
         decoder.onTruncated(follower.tailedPartition);
       }
       if (truncated || follower.readOffset < startOffset) {
+        log.debug(
+            "Offset {} of {} is {}, so reading continues from the partition's start at {}",
+            follower.readOffset,
+            follower.tailedPartition,
+            truncated ? "beyond the end" : "deleted",
+            startOffset);
         buffer.setReadOffset(follower, startOffset);
       }
     }

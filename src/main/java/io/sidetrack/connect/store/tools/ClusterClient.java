@@ -19,6 +19,8 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The blocking Kafka client of the CLI, the console and the reprocessor. To the calls of {@link
@@ -28,6 +30,7 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
  * reader and producer that it opens.
  */
 public final class ClusterClient extends ClusterAdmin {
+  private static final Logger log = LoggerFactory.getLogger(ClusterClient.class);
   private final KafkaClientFactory clients;
 
   private ClusterClient(KafkaClientFactory clients) {
@@ -100,6 +103,7 @@ public final class ClusterClient extends ClusterAdmin {
   /** Deletes every record below these offsets. */
   public void deleteRecordsBefore(Map<TopicPartition, Long> offsets) {
     Map<TopicPartition, RecordsToDelete> request = new HashMap<>();
+    log.debug("Deleting the records below {}", offsets);
     offsets.forEach(
         (partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
     admin()

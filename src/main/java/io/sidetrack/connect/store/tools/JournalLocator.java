@@ -11,9 +11,12 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds the journals on a cluster, and reads the connector description that each one stores. */
 public final class JournalLocator {
+  private static final Logger log = LoggerFactory.getLogger(JournalLocator.class);
 
   private JournalLocator() {}
 
@@ -35,6 +38,7 @@ public final class JournalLocator {
           if (!(e.getCause() instanceof AuthorizationException)) {
             throw e;
           }
+          log.debug("Leaving out journal {}, because the client may not read it", topic);
         }
       }
     }
