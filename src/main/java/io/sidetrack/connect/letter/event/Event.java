@@ -60,7 +60,6 @@ public record Event(
     /** A replayed record failed, and is in the retry chain again. */
     REPLAY_FAILED,
     CLOSED,
-
     /** An operator let the later records of a dead case's key go ahead. */
     RELEASED,
     /** A request, or a reprocessor's correction, was not carried out. */
@@ -69,10 +68,8 @@ public record Event(
     DROPPED,
     HOLD_BEGAN,
     HOLD_ENDED,
-
     /** Records have waited for a long time behind an earlier record of their key. */
     WAITING,
-
     /** Many records in a row went to the DLQ. */
     FLOOD,
     /** A task may have finished a write to the sink after another task took over the partition. */

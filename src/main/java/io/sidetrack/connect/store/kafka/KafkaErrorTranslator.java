@@ -86,7 +86,7 @@ public final class KafkaErrorTranslator {
             + ": the client lacks "
             + missing.stream().map(RequiredAcl::toString).collect(joining("; "))
             + ".",
-        "Grant the missing ACLs to the client's principal:  "
+        "Grant the missing ACLs to the client's principal: "
             + missing.stream()
                 .map(acl -> commands.grantAcl(PRINCIPAL_PLACEHOLDER, acl))
                 .collect(joining("; ")),
@@ -116,7 +116,7 @@ public final class KafkaErrorTranslator {
       return "Check the Kafka client settings.";
     } else if (cause instanceof NotEnoughReplicasException
         || cause instanceof NotEnoughReplicasAfterAppendException) {
-      return "Bring the missing brokers back, or lower min.insync.replicas. To see which replicas are out of sync:  "
+      return "Bring the missing brokers back, or lower min.insync.replicas. To see which replicas are out of sync: "
           + commands.describeTopic(requiredAcl.name());
     }
     return "Check the "

@@ -32,7 +32,7 @@ class DeadLetterParserTest {
   private static final RecordAddress ORIGIN = new RecordAddress("orders", 2, 42);
 
   @Test
-  void readsConnects() {
+  void readsConnectHeaders() {
     ParsedDeadLetter found = read(OWN, connect("orders", "For input string: \"x7\""));
 
     assertThat(found.headerFormat()).isEqualTo(DlqHeaderFormat.CONNECT);
@@ -44,7 +44,7 @@ class DeadLetterParserTest {
   }
 
   @Test
-  void readsStreams() {
+  void readsStreamsHeaders() {
     ParsedDeadLetter found = read(OWN, streams());
 
     assertThat(found.headerFormat()).isEqualTo(DlqHeaderFormat.STREAMS);
@@ -70,7 +70,7 @@ class DeadLetterParserTest {
   }
 
   @Test
-  void aBareLetterTakesTheTopicGiven() {
+  void aDeadLetterWithoutHeadersTakesTheGivenTopic() {
     ParsedDeadLetter given = DeadLetterParser.parse(stored(OWN), "orders");
 
     assertThat(given.headerFormat()).isEqualTo(DlqHeaderFormat.NONE);
@@ -106,7 +106,7 @@ class DeadLetterParserTest {
           row violates check constraint "amount_1"     | row violates check constraint "amount_1"
           cut short: {"name": ann                      | cut short: ?
           """)
-  void likeFailuresShareAFingerprint(String message, String summary) {
+  void similarFailuresShareAFingerprint(String message, String summary) {
     Failure failure = read(connect("orders", message)).failedRecord().failure();
 
     assertThat(failure.summary()).isEqualTo("java.lang.NumberFormatException: " + summary);
@@ -138,7 +138,7 @@ class DeadLetterParserTest {
   }
 
   @Test
-  void oneOfOursThatIsDamagedSaysHow() {
+  void aDamagedSidetrackDeadLetterNamesTheBadHeader() {
     assertThatThrownBy(() -> read(List.of(textHeader(HeaderNames.VERSION, 1))))
         .isInstanceOf(FormatException.class)
         .hasMessageContaining(HeaderNames.ORIGINAL_HEADERS);

@@ -91,7 +91,7 @@ class FailedRecordSerdeTest {
   }
 
   @Test
-  void aDamagedLetterNamesWhatIsMissing() {
+  void aDamagedRecordNamesWhatIsMissing() {
     List<Header> headers = new ArrayList<>(FailedRecordSerde.write(Samples.LETTER, 2048).headers());
     headers.removeIf(header -> header.key().equals(HeaderNames.OFFSET));
 
@@ -107,7 +107,7 @@ class FailedRecordSerdeTest {
   }
 
   @Test
-  void anEntryBehindAHigherStampIsVoidInItsOwnPartitionOnly() {
+  void anEntryAfterAHigherEpochIsVoidInItsOwnPartitionOnly() {
     TopicPartition other = new TopicPartition("other", 0);
     EpochFilter epochFilter = new EpochFilter();
 

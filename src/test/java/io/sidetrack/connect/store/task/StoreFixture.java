@@ -30,7 +30,7 @@ import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
 
-/** A source topic on the shared broker, with stores for it and short ways to fill them. */
+/** A source topic on the shared broker, with factories for its stores and for records to write. */
 final class StoreFixture {
   final Sandbox box;
   final String prefix;
@@ -103,7 +103,7 @@ final class StoreFixture {
         .toList();
   }
 
-  /** Asks until every address has its answer. */
+  /** Fetches until each record has been read or reported missing. */
   static Map<RecordAddress, Optional<FailedRecord>> fetchAll(
       KafkaStateStore store, List<RecordAddress> addresses) {
     Map<RecordAddress, Optional<FailedRecord>> found = new HashMap<>();
@@ -119,7 +119,7 @@ final class StoreFixture {
     return found;
   }
 
-  /** Polls until at least so many have come. */
+  /** Polls until at least {@code count} items have arrived. */
   static <T> List<T> collect(int count, Supplier<List<T>> poll) {
     List<T> all = new ArrayList<>();
     Wait.patiently()

@@ -85,7 +85,7 @@ class StoreReadsIT {
   }
 
   @Test
-  void requestsAreToldFromLettersAndFromDamage() {
+  void pollingRequestsSkipsFailedAndDamagedRecords() {
     get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 3)));
     RecordBytes damaged =
         new RecordBytes(
@@ -119,7 +119,7 @@ class StoreReadsIT {
   }
 
   @Test
-  void aNewerRequestIsNotPassedOver() {
+  void aRequestOfANewerVersionIsNotSkipped() {
     List<Header> headers = new ArrayList<>(request(f.source, 1).headers());
     headers.add(new RecordHeader(HeaderNames.VERSION, KafkaTestClient.bytes("2")));
     append(new RecordBytes(null, null, headers));
@@ -174,7 +174,7 @@ class StoreReadsIT {
   }
 
   @Test
-  void goneIsSaidOfTrimmedLettersAndNotYetOfAMissingTopic() {
+  void deletedRecordsAreMissingAtOnceButAMissingTopicHasAGracePeriod() {
     List<RecordAddress> at =
         new ArrayList<>(get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 3))));
     at.add(new RecordAddress(retry, 99));

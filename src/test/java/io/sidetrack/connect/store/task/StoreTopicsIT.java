@@ -103,7 +103,7 @@ class StoreTopicsIT {
   }
 
   @Test
-  void wrongTopicsAreNamedTogetherAndPassOnceMended() {
+  void wrongTopicsAreNamedTogetherAndPassOnceFixed() {
     String dlq = f.layout.dlqTopic();
     box.kafka().createTopic(dlq, 1, Map.of("cleanup.policy", "compact"));
     box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
@@ -134,7 +134,7 @@ class StoreTopicsIT {
   }
 
   @Test
-  void tooFewPartitionsForRequestsCanBeMendedInTheConfig() {
+  void tooFewPartitionsForRequestsCanBeFixedInTheConfig() {
     box.kafka().createTopic(f.layout.retryTopic(1), 2, FIT);
 
     assertThat(failureText(f.store(f.layout.withPartitions(4)).prepare(f.source)))
@@ -176,7 +176,7 @@ class StoreTopicsIT {
   }
 
   @Test
-  void aStrangersTopicIsNeitherUsedNorListed() {
+  void anotherApplicationsTopicIsNeitherUsedNorListed() {
     box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
     box.kafka().send(KafkaTestClient.record(f.layout.journalTopic(), "description", "of a ledger"));
 

@@ -65,7 +65,7 @@ class StoreWritesIT {
   /** The producer splits a refused batch of several records, and reports nothing meanwhile. */
   @ParameterizedTest
   @ValueSource(ints = {1, 50})
-  void aLoweredLimitIsNamedAndWritesGoOnOnceItIsRaised(int letters) {
+  void aLoweredLimitIsNamedAndWritesGoOnOnceItIsRaised(int recordCount) {
     KafkaStateStore store = f.prepared();
     String dlq = f.layout.dlqTopic();
     box.kafka().alterTopic(dlq, "max.message.bytes", "100");
@@ -74,15 +74,17 @@ class StoreWritesIT {
       assertThat(
               failureText(
                   store.writeFailedRecords(
-                      f.source, f.outgoingRecords(OutgoingRecord.DLQ, letters))))
+                      f.source, f.outgoingRecords(OutgoingRecord.DLQ, recordCount))))
           .contains("--topic " + dlq + " --add-config max.message.bytes=");
     }
     assertThat(get(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1)))).hasSize(1);
 
     box.kafka().alterTopic(dlq, "max.message.bytes", "2000000");
     assertThat(
-            get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, letters))))
-        .hasSize(letters);
+            get(
+                store.writeFailedRecords(
+                    f.source, f.outgoingRecords(OutgoingRecord.DLQ, recordCount))))
+        .hasSize(recordCount);
   }
 
   @Test
@@ -142,7 +144,7 @@ class StoreWritesIT {
   }
 
   @Test
-  void aBrokerThatIsDownIsATroubleThatPasses() {
+  void aBrokerThatIsDownCausesAStoreException() {
     Map<String, String> nobody =
         Map.of(
             "bootstrap.servers", Ports.HOST + ":" + Ports.free(), "default.api.timeout.ms", "1000");
