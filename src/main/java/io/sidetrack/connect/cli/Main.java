@@ -19,7 +19,7 @@ import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.version.Version;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;

@@ -2,7 +2,7 @@ package io.sidetrack.connect.console;
 
 import io.javalin.http.NotFoundResponse;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
 import java.time.Instant;

@@ -7,7 +7,7 @@ import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.EventReader;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -17,7 +17,7 @@ import io.javalin.json.JavalinJackson;
 import io.javalin.security.RouteRole;
 import io.javalin.util.JavalinException;
 import io.sidetrack.connect.expression.ExpressionException;
-import io.sidetrack.connect.triage.query.TriageException;
+import io.sidetrack.connect.triage.TriageException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

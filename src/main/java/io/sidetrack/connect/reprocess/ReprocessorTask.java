@@ -1,8 +1,8 @@
 package io.sidetrack.connect.reprocess;
 
-import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.query.TriageException;
+import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.version.Version;
 import java.time.Duration;

@@ -15,7 +15,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
 import io.sidetrack.connect.config.ValidationErrors;
 import io.sidetrack.connect.format.chain.RecordCodec;
-import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.List;
 import java.util.Map;

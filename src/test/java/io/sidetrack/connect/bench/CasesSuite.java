@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Map;
 

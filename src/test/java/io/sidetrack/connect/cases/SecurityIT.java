@@ -19,7 +19,7 @@ import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.task.KafkaStateStore;
 import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.io.PrintWriter;
 import java.io.StringWriter;

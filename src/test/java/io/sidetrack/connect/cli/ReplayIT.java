@@ -16,7 +16,7 @@ import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
-import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.triage.query.TriageException;
+import io.sidetrack.connect.triage.TriageException;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.List;

@@ -12,7 +12,7 @@ import io.sidetrack.connect.cli.request.PlannedAction;
 import io.sidetrack.connect.cli.request.RequestReport;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.request.RequestResult;
 import io.sidetrack.connect.triage.request.RequestResults;
 import io.sidetrack.connect.triage.request.RequestSession;

@@ -10,7 +10,7 @@ import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.output.TextTable;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.CommaLists;
-import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Instant;
 import java.util.List;

@@ -14,7 +14,7 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import io.sidetrack.connect.triage.query.StoredRecordReader;

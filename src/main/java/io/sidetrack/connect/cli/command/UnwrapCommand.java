@@ -11,7 +11,7 @@ import io.sidetrack.connect.cli.wrap.ConnectorFile;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
 import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.nio.file.Path;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.cli.option.ConnectionOptions;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.StoredRecordReader;

@@ -5,7 +5,7 @@ import io.sidetrack.connect.cli.output.HoldPrinter;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.text.Quoting;
-import io.sidetrack.connect.triage.DlqAdmin;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.request.RequestResult;
 import io.sidetrack.connect.triage.request.RequestResults;
 import io.sidetrack.connect.triage.request.SkipTargets;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
 import java.time.Instant;

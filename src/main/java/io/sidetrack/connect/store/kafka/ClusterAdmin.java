@@ -4,6 +4,7 @@ import static org.apache.kafka.common.acl.AclOperation.CREATE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
 
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
 import java.util.Collection;

@@ -3,6 +3,7 @@ package io.sidetrack.connect.store.kafka;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.layout.TopicLayout;

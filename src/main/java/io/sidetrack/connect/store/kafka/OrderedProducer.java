@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.store.task;
 
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.OrderedProducer.TopicRecord;

@@ -3,8 +3,8 @@ package io.sidetrack.connect.store.task;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
-import io.sidetrack.connect.store.kafka.ClusterException;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.RequiredAcl;

@@ -3,6 +3,7 @@ package io.sidetrack.connect.store.task;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.store.JournalLostException;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.RequiredAcl;

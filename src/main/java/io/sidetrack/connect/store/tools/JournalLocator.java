@@ -1,7 +1,7 @@
 package io.sidetrack.connect.store.tools;
 
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
-import io.sidetrack.connect.store.kafka.ClusterException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.kafka.DescriptionFinder;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.TopicLayout;

@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.TriageException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

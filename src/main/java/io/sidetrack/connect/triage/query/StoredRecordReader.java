@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.store.kafka.AddressReader;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.TriageException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -5,6 +5,7 @@ import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.store.tools.JournalLocator;
 import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.triage.TriageException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

@@ -22,7 +22,7 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.letter.record.Requester;
-import io.sidetrack.connect.triage.PurgePlanner;
+import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.CaseSummary;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.rig.Ports;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.layout.TopicLayout;

@@ -14,6 +14,7 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Wait;
+import io.sidetrack.connect.store.JournalLostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

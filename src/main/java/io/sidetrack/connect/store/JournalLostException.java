@@ -1,4 +1,4 @@
-package io.sidetrack.connect.store.task;
+package io.sidetrack.connect.store;
 
 import org.apache.kafka.connect.errors.ConnectException;
 
@@ -6,10 +6,10 @@ import org.apache.kafka.connect.errors.ConnectException;
  * Thrown when the journal is deleted or truncated while a task runs. The task must stop, because
  * its epochs are offsets in the old journal and no longer fence other tasks.
  */
-final class JournalLostException extends ConnectException {
+public final class JournalLostException extends ConnectException {
   private static final long serialVersionUID = 1L;
 
-  JournalLostException(String journal) {
+  public JournalLostException(String journal) {
     super(
         "The journal "
             + journal

@@ -1,4 +1,4 @@
-package io.sidetrack.connect.store.kafka;
+package io.sidetrack.connect.store;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,7 +19,7 @@ public final class ClusterException extends ConnectException {
     this.advice = advice;
   }
 
-  static ClusterException stopped() {
+  public static ClusterException stopped() {
     return new ClusterException("Sidetrack stopped before Kafka answered.", "Try again.", null);
   }
 

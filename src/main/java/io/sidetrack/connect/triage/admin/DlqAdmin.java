@@ -1,4 +1,4 @@
-package io.sidetrack.connect.triage;
+package io.sidetrack.connect.triage.admin;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,4 +1,4 @@
-package io.sidetrack.connect.triage.query;
+package io.sidetrack.connect.triage;
 
 import org.apache.kafka.connect.errors.ConnectException;
 

@@ -1,4 +1,4 @@
-package io.sidetrack.connect.triage;
+package io.sidetrack.connect.triage.admin;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
@@ -10,10 +10,10 @@ import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.StoredRecord;
-import io.sidetrack.connect.triage.query.TriageException;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
 import java.time.Instant;
