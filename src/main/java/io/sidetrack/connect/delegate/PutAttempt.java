@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,15 +47,6 @@ final class PutAttempt {
 
   private boolean putCalled;
 
-  /** Stands for a call of {@code context.offset}, by which a sink asks for records again. */
-  static final class RewindException extends ConnectException {
-    private static final long serialVersionUID = 1L;
-
-    RewindException() {
-      super("The sink asked for the records again and gave no reason. See its lines in the log.");
-    }
-  }
-
   PutAttempt(DelegateTask task, SinkBatch batch, ErrorClassifier classifier, String taskClassName) {
     this.task = task;
     this.batch = batch;
@@ -88,7 +78,7 @@ final class PutAttempt {
     } else if (sinkAskedForRewind()) {
       log.debug("The sink failed {}: it asked for a rewind to get the records again", batch);
       return failedResult(
-          reported.isEmpty() ? new RewindException() : reported.firstEntry().getValue());
+          reported.isEmpty() ? new Attempt.RewindException() : reported.firstEntry().getValue());
     } else if (!batch.isCoveredBy(offsets, reported.keySet())) {
       if (firstCall) {
         log.debug(

@@ -4,6 +4,7 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.connect.connector.Connector;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.source.SourceConnector;
@@ -54,10 +55,15 @@ final class ClassNames {
     return lines;
   }
 
-  /**
-   * A rule matches the simple names of an exception and its superclasses. The class that encloses a
-   * nested exception is internal, and is left out.
-   */
+  /** The full names of the exceptions that a dead letter or a failed task's status can show. */
+  static List<String> describeExceptions() throws Exception {
+    return MainClasses.all().stream()
+        .filter(KafkaException.class::isAssignableFrom)
+        .map(Class::getName)
+        .toList();
+  }
+
+  /** A rule's {@code error.classes} has the simple names of an exception and its superclasses. */
   private static void addSuperclasses(Class<?> exception, List<String> lines) {
     String name = exception.getPackageName() + "." + exception.getSimpleName();
     for (Class<?> c = exception.getSuperclass(); c != Exception.class; c = c.getSuperclass()) {

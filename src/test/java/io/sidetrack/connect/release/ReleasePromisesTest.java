@@ -31,6 +31,11 @@ class ReleasePromisesTest {
   }
 
   @Test
+  void exceptionsKeepTheirFullNames() throws Exception {
+    assertStillContains("exceptions.txt", ClassNames.describeExceptions());
+  }
+
+  @Test
   void configKeysKeepTheirTypesAndDefaults() throws Exception {
     assertStillContains("config-keys.txt", ConfigKeys.describe());
   }
