@@ -50,7 +50,6 @@ class ArchitectureTest {
               "common",
               "common.acl",
               "common.config",
-              "common.config.types",
               "common.errors",
               "common.header",
               "common.resource",
@@ -69,11 +68,12 @@ class ArchitectureTest {
           .toArray(String[]::new);
 
   /**
-   * The public API returns the first of these classes. Users' configs name the second, so neither
-   * can move.
+   * These classes are outside the published packages, but cannot move. Public methods return the
+   * first two, and users' configs name the third.
    */
   private static final Set<String> KAFKA_PUBLIC_CLASSES =
       Set.of(
+          "org.apache.kafka.common.config.types.Password",
           "org.apache.kafka.common.record.TimestampType",
           "org.apache.kafka.connect.json.JsonConverter");
 
