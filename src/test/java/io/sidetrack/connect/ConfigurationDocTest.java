@@ -32,7 +32,7 @@ class ConfigurationDocTest {
 
       <!-- Generated from the ConfigDefs by: %s -->
 
-      Every class is in the package `io.sidetrack.connect`. [config/](../config) has working examples.
+      Every class is in the package `io.sidetrack.connect`. [config/](../../config) has working examples.
       A duration is a whole number and a unit: `500ms`, `10s`, `1m`, `2h` or `7d`.
       """
           .formatted(UPDATE);
