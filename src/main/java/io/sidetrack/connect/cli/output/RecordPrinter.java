@@ -123,7 +123,7 @@ public final class RecordPrinter {
     if (stored.openCase() != null && stored.openCase().parked()) {
       facts.row(
           "Parked",
-          "Set aside without being tried, because the records around it all failed. It is due for its first try.");
+          "Set aside without being tried, because the records around it all failed. Its first try is due at once.");
     }
     if (stored.since() > 0) {
       facts.row("Set aside", HumanFormat.timeAndAge(stored.since()));
