@@ -220,15 +220,26 @@ public final class SidetrackSinkTask extends SinkTask {
     if (!wanted.equals(paused)) {
       TopicPartition[] toPause = difference(wanted, paused);
       TopicPartition[] toResume = difference(paused, wanted);
-      log.debug(
-          "Pausing {} and resuming {}. The sink itself has paused {}",
-          toPause,
-          toResume,
-          pausedBySink);
+      logPauses(toPause, toResume, pausedBySink);
       context.pause(toPause);
       context.resume(toResume);
       paused.clear();
       paused.addAll(wanted);
+    }
+  }
+
+  private static void logPauses(
+      TopicPartition[] toPause, TopicPartition[] toResume, Set<TopicPartition> pausedBySink) {
+    for (TopicPartition partition : toPause) {
+      log.debug(
+          "Pausing {}, because {}",
+          partition,
+          pausedBySink.contains(partition)
+              ? "the sink has asked for that"
+              : "it is held, is loading its cases, or still has undelivered records");
+    }
+    if (toResume.length > 0) {
+      log.debug("Resuming {}", List.of(toResume));
     }
   }
 

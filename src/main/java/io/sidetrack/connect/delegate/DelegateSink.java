@@ -63,7 +63,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final long SPARE_NANOS = MINUTES.toNanos(1);
 
   private static final String AFTER_OUTAGE =
-      "after a hold, its connection may be dead or its view of the target out of date";
+      "the error may be an outage, so the task's connection may be dead or its view of the target out of date";
 
   private static final ClassifiedError STILL_STARTING =
       new ClassifiedError(
@@ -361,7 +361,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       log.debug("A new instance of the sink's task has started");
       startFailure = null;
       if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
-        log.debug("Starting a spare task, because a {} task survives no failure", profile.name());
+        log.debug(
+            "Starting a spare task, because a {} task cannot be reused after a failure",
+            profile.name());
         launcher.startInBackground();
       }
     }

@@ -41,7 +41,7 @@ final class DelegateTask {
   }
 
   void start() {
-    log.debug("Starting the sink's task {}", task.getClass().getName());
+    log.trace("Starting the sink's task {}", task.getClass().getName());
     PluginLoader.runWithClassLoaderOf(
         task,
         () -> {
@@ -82,7 +82,7 @@ final class DelegateTask {
 
   private void open(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
-      log.debug("Opening {} in the sink's task", partitions);
+      log.trace("Opening {} in the sink's task", partitions);
       partitions.forEach(partition -> positions.put(partition, NOTHING_PUT));
       context.assigned.addAll(partitions);
       PluginLoader.runWithClassLoaderOf(task, () -> task.open(new ArrayList<>(partitions)));
@@ -91,7 +91,7 @@ final class DelegateTask {
 
   private void close(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
-      log.debug("Closing {} in the sink's task", partitions);
+      log.trace("Closing {} in the sink's task", partitions);
       partitions.forEach(positions::remove);
       PluginLoader.runWithClassLoaderOf(task, () -> task.close(new ArrayList<>(partitions)));
       partitions.forEach(context.assigned::remove);
@@ -136,7 +136,7 @@ final class DelegateTask {
    * here too, with an error that has already been handled.
    */
   void stop() {
-    log.debug("Stopping the sink's task {}", task.getClass().getName());
+    log.trace("Stopping the sink's task {}", task.getClass().getName());
     runIgnoringErrors(() -> close(List.copyOf(positions.keySet())));
     runIgnoringErrors(() -> PluginLoader.runWithClassLoaderOf(task, task::stop));
     context.close();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.Map;
+import io.sidetrack.connect.util.LogContext;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -15,7 +15,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.MDC;
 
 /**
  * Starts and stops the sink's tasks on a background thread. When the sink's target is down, a start
@@ -37,7 +36,7 @@ final class DelegateTaskLauncher {
 
   DelegateTaskLauncher(String threadName, Supplier<DelegateTask> factory) {
     this.factory = factory;
-    Map<String, String> logContext = MDC.getCopyOfContextMap();
+    LogContext logContext = LogContext.ofCurrentThread();
     executor =
         new ThreadPoolExecutor(
             0,
@@ -48,17 +47,8 @@ final class DelegateTaskLauncher {
             work -> newThread(threadName, logContext, work));
   }
 
-  /** The thread takes over the worker's logging context, which names the connector and the task. */
-  private static Thread newThread(
-      String threadName, @Nullable Map<String, String> logContext, Runnable work) {
-    Runnable inContext =
-        () -> {
-          if (logContext != null) {
-            MDC.setContextMap(logContext);
-          }
-          work.run();
-        };
-    Thread thread = new Thread(inContext, threadName);
+  private static Thread newThread(String threadName, LogContext logContext, Runnable work) {
+    Thread thread = new Thread(() -> logContext.run(work), threadName);
     thread.setDaemon(true);
     return thread;
   }
@@ -82,7 +72,7 @@ final class DelegateTaskLauncher {
       task = factory.get();
       task.start();
       if (started.complete(task)) {
-        log.debug("The sink's task has started");
+        log.trace("The sink's task has started");
       } else {
         log.debug("The sink's task has started, but is no longer wanted");
         task.stop();

@@ -68,15 +68,15 @@ final class PutAttempt {
     } catch (Throwable e) {
       PluginLoader.rethrowIfFatal(e);
       drainErrantRecordReports();
-      log.debug("The sink failed {}: it threw {}", batch, e.getClass().getName());
+      log.debug("The sink refused {}: it threw {}", batch, e.getClass().getSimpleName());
       return failedResult(e);
     }
     drainErrantRecordReports();
     if (unmatchedReport != null) {
-      log.debug("The sink failed {}: it reported a record that cannot be identified", batch);
+      log.debug("The sink refused {}: it reported a record that cannot be identified", batch);
       return failedResult(unmatchedReport);
     } else if (sinkAskedForRewind()) {
-      log.debug("The sink failed {}: it asked for a rewind to get the records again", batch);
+      log.debug("The sink refused {}: it asked for a rewind to get the records again", batch);
       return failedResult(
           reported.isEmpty() ? new Attempt.RewindException() : reported.firstEntry().getValue());
     } else if (!batch.isCoveredBy(offsets, reported.keySet())) {

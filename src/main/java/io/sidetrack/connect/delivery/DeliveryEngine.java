@@ -128,6 +128,11 @@ public final class DeliveryEngine<R> {
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     status = new StatusPublisher(context, holds);
     lateWrites = new LateWriteReporter(context, controlTopics, holds);
+    log.debug(
+        "Delivering with sidetrack.ordering={}, sidetrack.flood={} and the retry delays {}",
+        config.ordering(),
+        config.flood(),
+        config.retryChain().stages());
   }
 
   /**
@@ -332,7 +337,7 @@ public final class DeliveryEngine<R> {
     for (PartitionState<R> partition : committing) {
       StateStore.Commit commit = partition.offsetToCommit();
       if (commit != null) {
-        log.debug("Offering offset {} of {} for commit", commit.offset(), partition.source());
+
         offered.put(partition.source(), commit);
       }
     }

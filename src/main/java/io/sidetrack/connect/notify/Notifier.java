@@ -1,17 +1,16 @@
 package io.sidetrack.connect.notify;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.util.LogContext;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executors;
@@ -19,7 +18,6 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.MDC;
 
 /**
  * Passes each event to the channels of every route that accepts it.
@@ -61,14 +59,9 @@ public final class Notifier implements AutoCloseable {
                 .setNameFormat("sidetrack-notify-%d")
                 .setDaemon(true)
                 .build());
-    // The worker's MDC puts the connector's name and the task's id on each log line.
-    Map<String, String> logContext = requireNonNullElse(MDC.getCopyOfContextMap(), Map.of());
+    LogContext logContext = LogContext.ofCurrentThread();
     for (Destination destination : destinations) {
-      Runnable sendDue =
-          () -> {
-            MDC.setContextMap(logContext);
-            destination.sender().sendDue();
-          };
+      Runnable sendDue = () -> logContext.run(destination.sender()::sendDue);
       executor.scheduleWithFixedDelay(sendDue, 0, SEND_INTERVAL_MS, MILLISECONDS);
     }
   }

@@ -9,9 +9,18 @@ public final class SkipCommandHint {
 
   /** The command that makes the record with this id a dead letter. */
   public static String of(String connector, String recordId) {
+    return command("skip", connector, recordId);
+  }
+
+  /** The command that prints the record with this id, and its error. */
+  public static String show(String connector, String recordId) {
+    return command("show", connector, recordId);
+  }
+
+  private static String command(String name, String connector, String recordId) {
     // Without the separator, a name that begins with a dash would be read as an option.
     String separator = connector.startsWith("-") || recordId.startsWith("-") ? "-- " : "";
-    return "sidetrack skip " + separator + word(connector) + " " + word(recordId);
+    return "sidetrack " + name + " " + separator + word(connector) + " " + word(recordId);
   }
 
   private static String word(String text) {

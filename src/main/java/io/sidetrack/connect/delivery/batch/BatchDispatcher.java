@@ -186,10 +186,7 @@ public abstract class BatchDispatcher<R> {
     } else if (result instanceof BatchResult.Reported reported) {
       handleReportedRecords(batch, reported);
     } else {
-      log.debug(
-          "The sink confirmed a batch of {} records starting at {}",
-          batch.size(),
-          batch.get(0).origin());
+
       markConfirmed(batch);
       bisector.noteConfirmed(batch.size());
       endBatchHold();
@@ -225,23 +222,41 @@ public abstract class BatchDispatcher<R> {
       skipOrHandleFailure(batch.get(0), classifiedError);
       endBatchHold();
     } else {
-      log.debug(
-          "A batch of {} records starting at {} failed with the error {} (verdict {}). Smaller batches follow, to find a record that fails alone",
-          batch.size(),
-          batch.get(0).origin(),
-          LogText.codeOf(classifiedError.failure()),
-          classifiedError.verdict());
+
       if (mayBeDown(classifiedError)) {
         // Try the first record alone next. In an outage it fails too, which saves a call to the
         // sink for each halving of the batch.
+        logSplit(
+            batch,
+            classifiedError,
+            "The error may be an outage, so the first record is tried alone");
         bisector.noteFailed(batch.size(), 0);
         holdForBatch(classifiedError);
       } else {
+        logSplit(
+            batch,
+            classifiedError,
+            hint >= 0 && hint < batch.size()
+                ? "The error points at "
+                    + batch.get(hint).origin()
+                    + ", so the batch is split there"
+                : "The batch is halved, to find a record that fails alone");
         bisector.noteFailed(batch.size(), hint);
         endBatchHold();
       }
     }
     batch.forEach(pending -> pending.failedWith(classifiedError));
+  }
+
+  private void logSplit(
+      List<PendingRecord<R>> batch, ClassifiedError classifiedError, String nextStep) {
+    log.debug(
+        "A batch of {} records, from {} to {}, failed with the error {}. {}",
+        batch.size(),
+        batch.get(0).origin(),
+        batch.get(batch.size() - 1).origin(),
+        LogText.codeOf(classifiedError.failure()),
+        nextStep);
   }
 
   private boolean mayBeDown(ClassifiedError classifiedError) {
@@ -258,12 +273,7 @@ public abstract class BatchDispatcher<R> {
    * earlier record is missing. It is therefore sent again, in order.
    */
   private void handleReportedRecords(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
-    log.debug(
-        "Of a batch of {} records starting at {}, the sink reported {} as failed and {} as not tried",
-        batch.size(),
-        batch.get(0).origin(),
-        reported.failures().size(),
-        reported.skipped().size());
+
     Set<PartitionKey> unfinishedKeys = new HashSet<>();
     boolean ordered = context.config().ordering() != Ordering.NONE;
     boolean stopped = false;
@@ -276,7 +286,11 @@ public abstract class BatchDispatcher<R> {
               || (!unfinishedKeys.isEmpty() && unfinishedKeys.contains(keyOf(pending)));
       if (classifiedError == null && !reported.skipped().contains(i)) {
         pending.markMaybeApplied();
-        if (!behind) {
+        if (behind) {
+          log.debug(
+              "{} is put again later, because the sink applied it ahead of an earlier record of its key",
+              pending.origin());
+        } else {
           markConfirmed(List.of(pending));
           bisector.noteConfirmed(1);
         }

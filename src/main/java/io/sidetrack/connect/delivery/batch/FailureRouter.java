@@ -16,6 +16,7 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.Requester;
+import io.sidetrack.connect.text.SkipCommandHint;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
@@ -53,6 +54,12 @@ public final class FailureRouter<R> {
     KEEPS_ITS_PLACE(false, "It is not retried, because later records must not pass it"),
     DELAYS_USED_UP(
         false, "It is not retried, because it has used every delay in sidetrack.retry.delays"),
+    NOT_AN_OUTAGE(
+        false,
+        "It is not retried, because it has used every delay in sidetrack.retry.delays, and the sink has confirmed another record since it first failed, which rules out an outage"),
+    UNKNOWN_FOR_A_DAY(
+        false,
+        "It is not retried, because it has used every delay in sidetrack.retry.delays, and has failed with an unknown error for a day"),
     DELAY_LEFT(true, "It is retried, because sidetrack.retry.delays has a delay left"),
     MAY_BE_OUTAGE(
         true, "It has used every delay, but is retried because its error may still be an outage"),
@@ -99,13 +106,7 @@ public final class FailureRouter<R> {
         firstFailure(
             pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
     Decision decision = decide(pending, classifiedError, proof, attempts, firstFailure);
-    log.debug(
-        "{} failed on attempt {} with the error {}, whose verdict is {}. {}",
-        pending.origin(),
-        attempts,
-        LogText.codeOf(failure),
-        classifiedError.verdict(),
-        decision.explanation);
+    logDecision(pending, classifiedError, attempts, decision);
     FailedRecord failedRecord =
         nextFailedRecord(
             pending,
@@ -117,8 +118,13 @@ public final class FailureRouter<R> {
     CaseManager cases = pending.partition().caseManager();
     pending.markDone();
     if (decision.retried) {
-      cases.retry(
-          pending, context.config().retryChain().topicAfter(attempts), failedRecord, probed);
+      int retryTopic = context.config().retryChain().topicAfter(attempts);
+      cases.retry(pending, retryTopic, failedRecord, probed);
+      log.debug(
+          "{} goes to retry topic {}, and its next attempt is due at {}",
+          pending.origin(),
+          retryTopic,
+          Instant.ofEpochMilli(failedRecord.due()));
       if (attempts == 1) {
         log.info(
             "{} failed, and is tried again at {}: {}",
@@ -155,6 +161,22 @@ public final class FailureRouter<R> {
         LogText.of(classifiedError.failure()));
   }
 
+  private static void logDecision(
+      PendingRecord<?> pending, ClassifiedError classifiedError, int attempts, Decision decision) {
+    if (log.isDebugEnabled()) {
+      log.debug(
+          "{} failed alone, which counts as attempt {}. The error is {}, and its verdict is {}{}. {}",
+          pending.origin(),
+          attempts,
+          LogText.codeOf(classifiedError.failure()),
+          classifiedError.verdict(),
+          classifiedError.verdict() == Verdict.HOLD
+              ? ", but probes have shown that the record and not the target is at fault"
+              : "",
+          decision.explanation);
+    }
+  }
+
   private Decision decide(
       PendingRecord<R> pending,
       ClassifiedError classifiedError,
@@ -178,15 +200,20 @@ public final class FailureRouter<R> {
             ? ProvenCauses.targetToWatch(
                 requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
             : "";
+    boolean unknown = classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
+    boolean needsConfirmation = held || (unknown && firstDay);
     boolean mayBeOutage =
-        (held || (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN && firstDay))
+        needsConfirmation
             && (history.confirmedAt(target) <= firstFailure
                 || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
     if (mayBeOutage) {
       return Decision.MAY_BE_OUTAGE;
+    } else if (proof != null && proof.cause().mayBeLoad() && firstDay) {
+      return Decision.MAY_BE_LOAD;
+    } else if (needsConfirmation) {
+      return Decision.NOT_AN_OUTAGE;
     }
-    boolean mayBeLoad = proof != null && proof.cause().mayBeLoad();
-    return mayBeLoad && firstDay ? Decision.MAY_BE_LOAD : Decision.DELAYS_USED_UP;
+    return unknown ? Decision.UNKNOWN_FOR_A_DAY : Decision.DELAYS_USED_UP;
   }
 
   /**
@@ -246,9 +273,10 @@ public final class FailureRouter<R> {
     int flood = context.config().probeLimits().floodRun();
     if (run < flood) {
       log.warn(
-          "{} goes to the DLQ: {}. 'sidetrack show' gives the record.",
+          "{} goes to the DLQ: {}. To see the record, run: {}",
           origin,
-          LogText.of(failure));
+          LogText.of(failure),
+          SkipCommandHint.show(context.config().connector(), origin.toString()));
     } else if (run == flood || run % 1000 == 0) {
       log.warn(
           "{} dead letters in a row, up to {}: {}. 'sidetrack status' groups them by cause.",

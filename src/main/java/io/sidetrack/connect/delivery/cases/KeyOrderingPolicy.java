@@ -56,7 +56,7 @@ public final class KeyOrderingPolicy {
   }
 
   /** The key's oldest blocking case, which is the only one that waits for no other case. */
-  @Nullable Case oldestBlocking(long keyHash) {
+  public @Nullable Case oldestBlocking(long keyHash) {
     return blocking.oldest(keyHash);
   }
 

@@ -136,11 +136,18 @@ public final class HoldRegistry {
     if (hold == null) {
       hold = new Open(Math.min(now, earlierStart), now, cause);
       open.put(scope, hold);
-      log.debug("Began to hold {} for the error {}", scope, LogText.codeOf(cause.failure()));
+      log.debug(
+          "Began to hold {}{}, for the error {}",
+          scope,
+          atRecord(cause),
+          LogText.codeOf(cause.failure()));
     }
     boolean named = hold.cause.record() == null && cause.record() != null;
     boolean news = named || !hold.cause.failure().code().equals(cause.failure().code());
     hold.cause = cause;
+    if (named) {
+      log.debug("The hold of {} is{}", scope, atRecord(cause));
+    }
     // With a slow sink, the hold's event can be published before the failing record is found. If
     // only one topic is held, that record may be the whole problem, so a second event names it.
     if (!hold.published || (named && scope.kind() == HoldScope.Kind.TOPIC)) {
@@ -148,6 +155,10 @@ public final class HoldRegistry {
     } else if (news || now - hold.loggedAt >= REMINDER_MS) {
       logHold(scope, hold);
     }
+  }
+
+  private static String atRecord(HoldCause cause) {
+    return cause.record() == null ? "" : " at " + cause.record();
   }
 
   private void publishIfDue(HoldScope scope, Open hold) {
@@ -208,7 +219,12 @@ public final class HoldRegistry {
           "No longer holding {} after {} s: {}", scope, (context.now() - ended.since) / 1000, why);
       publish(event(Event.Type.HOLD_ENDED, scope, ended).detail(why));
     } else {
-      log.debug("No longer holding {}: {}", scope, why);
+      log.debug(
+          "No longer holding {}{}, after {} ms: {}",
+          scope,
+          atRecord(ended.cause),
+          context.now() - ended.since,
+          why);
     }
     context.wakeAt(0);
   }

@@ -64,7 +64,14 @@ public final class CaseManager {
   public void openWaitingCase(PendingRecord<?> pending) {
     FailedRecord failedRecord =
         FailedRecord.of(pending.record(), context.config().connector(), context.config().task());
-    log.debug("{} waits, because an older case of its key blocks it", failedRecord.origin());
+    if (log.isDebugEnabled()) {
+      Case blocker = requireNonNull(cases.order().oldestBlocking(pending.keyHash(context.keys())));
+      log.debug(
+          "{} is set aside to wait behind {}, which has the same key and is {}",
+          pending.origin(),
+          origin(blocker),
+          blocker.state());
+    }
     setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, failedRecord), null);
   }
 
@@ -77,7 +84,9 @@ public final class CaseManager {
    *     so that the record may still have met an outage
    */
   public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
-    log.debug("{} is parked untried", pending.origin());
+    log.debug(
+        "{} is parked: it is set aside untried, because the records around it failed",
+        pending.origin());
     FailedRecord failedRecord =
         new FailedRecord(
             pending.record(),

@@ -106,7 +106,7 @@ public final class PartitionOwnership {
   }
 
   private void enter(Step next) {
-    log.debug("The claim on {} goes from {} to {}", source, step, next);
+    log.trace("The claim on {} goes from {} to {}", source, step, next);
     step = next;
   }
 

@@ -151,7 +151,7 @@ public final class PartitionState<R> {
   }
 
   private void enter(Phase next) {
-    log.debug("{} goes from {} to {}", source, phase, next);
+    log.trace("{} goes from {} to {}", source, phase, next);
     phase = next;
   }
 
@@ -277,6 +277,7 @@ public final class PartitionState<R> {
       return;
     }
     if (ownerEntry.epoch() > ownership.epoch()) {
+      log.debug("Another task has claimed {}, so this task stops delivering its records", source);
       ownership.markLost();
       enter(Phase.LOST);
     } else if (phase != Phase.LOADING) {
@@ -314,8 +315,9 @@ public final class PartitionState<R> {
     }
     shownHold.inherit(shownHold.inJournal());
     log.debug(
-        "Loaded the cases of {} from the journal: {} waiting, {} retrying, {} dead",
+        "Claimed {} with epoch {}, and loaded its cases from the journal: {} waiting, {} retrying, {} dead",
         source,
+        ownership.epoch(),
         cases.count(State.WAITING),
         cases.count(State.RETRYING),
         cases.count(State.DEAD));

@@ -33,8 +33,11 @@ public final class StallDetector {
   public void checkForStall() {
     long now = context.now();
     if (now - lastCheckAt > STALL_MS) {
-      log.debug(
-          "The task has just started or has stalled, so it checks that it owns its partitions before it calls the sink");
+      if (lastCheckAt > 0) {
+        log.debug(
+            "The task stalled for {} ms, so it checks that it still owns its partitions before it calls the sink",
+            now - lastCheckAt);
+      }
       partitions.forEach(partition -> partition.ownership().requireRecheck());
       context.wakeAt(0);
     }

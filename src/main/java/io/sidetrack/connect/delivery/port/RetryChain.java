@@ -9,7 +9,12 @@ import java.util.List;
  */
 public record RetryChain(List<Stage> stages) {
   /** One retry topic: a record is tried {@code times} times from it, {@code delay} apart. */
-  public record Stage(Duration delay, int times) {}
+  public record Stage(Duration delay, int times) {
+    @Override
+    public String toString() {
+      return delay.toMillis() + "ms" + (times > 1 ? "*" + times : "");
+    }
+  }
 
   /**
    * The number of retry topics. The first topic exists even with no delays, because it also stores

@@ -10,6 +10,7 @@ import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -24,12 +25,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Supplies the cases of one topic that are due. Their records are read back from the retry topics
  * one batch at a time.
  */
 public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
+  private static final Logger log = LoggerFactory.getLogger(RetryRecordSupplier.class);
   private final DeliveryContext context;
   private final Collection<PartitionState<R>> partitions;
   private final RetryingAsyncCall call;
@@ -125,7 +129,16 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
           .useOrExpire(
               c,
               found,
-              failedRecord -> fetched.add(new PendingRecord<>(partition, c, failedRecord)));
+              failedRecord -> {
+                log.debug(
+                    "{} is read back from {}, because {}",
+                    failedRecord.origin(),
+                    c.address(),
+                    c.state() == State.WAITING
+                        ? "no older case of its key makes it wait any more"
+                        : "its retry or replay is due");
+                fetched.add(new PendingRecord<>(partition, c, failedRecord));
+              });
     }
   }
 

@@ -169,7 +169,12 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         hold(current.classifiedError(), current.holdCause());
       }
       if (current.phase() == SuspectRecord.Phase.BACK_OFF) {
-        pauseFor(context.backoff(++backOffs));
+        long backOffMs = context.backoff(++backOffs);
+        log.debug(
+            "The suspect {} is tried again in {} ms. Tries during a hold do not count as attempts",
+            current.record.origin(),
+            backOffMs);
+        pauseFor(backOffMs);
         current.backedOff();
       }
     }

@@ -181,7 +181,7 @@ final class SuspectRecord<R> {
   }
 
   private void enter(Phase next) {
-    log.debug("The suspect {} goes from {} to {}", record.origin(), phase, next);
+    log.trace("The suspect {} goes from {} to {}", record.origin(), phase, next);
     phase = next;
   }
 

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
+import io.sidetrack.connect.util.LogContext;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -45,6 +46,7 @@ public final class KafkaClientFactory {
   private static final int DEFAULT_API_TIMEOUT_MS = 8000;
   private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
 
+  private final LogContext logContext = LogContext.ofCurrentThread();
   private final Map<String, Object> settings;
   private final String clientIdPrefix;
   private final int apiTimeoutMs;
@@ -135,7 +137,7 @@ public final class KafkaClientFactory {
 
   /** Creates a daemon thread whose name starts like the clients' ids. */
   public Thread newThread(String role, Runnable work) {
-    Thread thread = new Thread(work, clientIdPrefix + '-' + role);
+    Thread thread = new Thread(() -> logContext.run(work), clientIdPrefix + '-' + role);
     thread.setDaemon(true);
     return thread;
   }

@@ -24,6 +24,7 @@ import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.OrderedProducer.TopicRecord;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.LogContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -65,6 +66,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private final StoreSettings settings;
   private final KafkaClientFactory clients;
   private final ClusterAdmin cluster;
+  private final LogContext logContext = LogContext.ofCurrentThread();
   private final ExecutorService topicCheckExecutor;
   private final ExecutorService offsetQueryExecutor;
   private final TopicProvisioner provisioner;
@@ -84,8 +86,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
         new KafkaClientFactory(
             settings.client(), "sidetrack-" + settings.connector() + '-' + settings.task());
     cluster = new ClusterAdmin(clients);
-    topicCheckExecutor = clients.newExecutor("checker");
-    offsetQueryExecutor = clients.newExecutor("asker");
+    topicCheckExecutor = clients.newExecutor("topic-check");
+    offsetQueryExecutor = clients.newExecutor("offset-query");
     provisioner = new TopicProvisioner(cluster, clients);
     // With only one request in flight, no journal entry can be written after a failed one, because
     // the failure closes the producer before it sends the next request.
@@ -143,7 +145,9 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
           }
           return failedRecordProducer
               .write(topicRecords)
-              .whenComplete((addresses, failure) -> logWriteResult(origins, addresses, failure));
+              .whenComplete(
+                  (addresses, failure) ->
+                      logContext.run(() -> logWriteResult(origins, addresses, failure)));
         });
   }
 

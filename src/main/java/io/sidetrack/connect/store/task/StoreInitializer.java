@@ -144,7 +144,7 @@ final class StoreInitializer {
         provisioner.createOrCheck(requirements(desired, source, sourceBytes));
         if (desired.equals(stored) || tryPublishDescription(rangeReader, desired, end)) {
           log.debug(
-              "{} the connector's description in {}, with {} partitions and retry topics {}",
+              "{} the connector's description in {}. The partition count is {}, and the retry topics are {}",
               desired.equals(stored) ? "Kept" : "Wrote",
               descriptionPartition.topic(),
               desired.partitions(),

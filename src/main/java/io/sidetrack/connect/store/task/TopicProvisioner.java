@@ -125,7 +125,7 @@ final class TopicProvisioner {
       }
     }
     if (problems.size() == problemsBefore) {
-      log.debug("Accepted topic {} with {} partitions", name, partitionCount);
+      log.debug("Topic {} suits Sidetrack. Its partition count is {}", name, partitionCount);
       partitionCounts.put(name, partitionCount);
       satisfiedRequirements.merge(
           name,

@@ -61,9 +61,16 @@ final class BuiltInRuleMatcher {
     BuiltInRule rule = selection.map(Selection::rule).orElseGet(() -> fallbackRule(evidence));
     String selectedBy =
         selection
-            .map(found -> found.signal().kind().name() + " '" + found.signal().value() + "'")
-            .orElse("no known code, class or phrase");
-    Decision decision = decide(rule, "built-in rule " + rule + " (" + selectedBy + ")", evidence);
+            .map(
+                found ->
+                    "which matches "
+                        + found.signal().kind().name()
+                        + " '"
+                        + found.signal().value()
+                        + "'")
+            .orElse("the fallback for an error of this kind at this stage");
+    Decision decision =
+        decide(rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);
 
     // Every outranked class selects a hold. If the error is held anyway, such a class may still
     // give the code and the summary, so that the fingerprint is the one that users already know.

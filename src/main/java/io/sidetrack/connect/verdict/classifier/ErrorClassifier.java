@@ -83,7 +83,7 @@ public final class ErrorClassifier {
       ClassifiedError result, String reason, RuleMatch match, ErrorContext errorContext) {
     if (log.isDebugEnabled()) {
       log.debug(
-          "The verdict for {} is {}, by {}. Stage {}, exception {}, code '{}', fingerprint {}, ambiguity {}, trait {}",
+          "The verdict for {} is {}, by {}. Stage {}, exception {}, code '{}', fingerprint {}{}",
           describeRecords(errorContext),
           result.verdict(),
           reason,
@@ -91,9 +91,22 @@ public final class ErrorClassifier {
           ExceptionReflection.className(match.decisiveCause()),
           match.code(),
           result.failure().fingerprint(),
-          result.ambiguity(),
-          result.trait());
+          describeScope(result));
     }
+  }
+
+  /** What the error's trait and ambiguity mean for delivery, if they mean anything. */
+  private static String describeScope(ClassifiedError result) {
+    if (result.trait() == Trait.UNKNOWN) {
+      return ". No rule knows this error, so it may be an outage";
+    } else if (result.trait() == Trait.WHOLE_SINK) {
+      return ". This error holds the whole sink";
+    }
+    return switch (result.ambiguity()) {
+      case NONE -> "";
+      case REPEATABLE -> ". This error can be an outage, or can repeat for one bad record";
+      case LOAD -> ". This error can be an outage, load on the target, or one bad record";
+    };
   }
 
   private static String describeRecords(ErrorContext errorContext) {

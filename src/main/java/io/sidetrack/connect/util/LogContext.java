@@ -1,0 +1,35 @@
+package io.sidetrack.connect.util;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.Map;
+import org.slf4j.MDC;
+
+/**
+ * A copy of a thread's logging context (MDC). The worker puts the connector's name and the task's
+ * id there, and a line that is logged on any other thread would lack them.
+ */
+public final class LogContext {
+  private final Map<String, String> entries = currentEntries();
+
+  private LogContext() {}
+
+  public static LogContext ofCurrentThread() {
+    return new LogContext();
+  }
+
+  /** Runs the work in this context, and then gives the calling thread its own context back. */
+  public void run(Runnable work) {
+    Map<String, String> callers = currentEntries();
+    MDC.setContextMap(entries);
+    try {
+      work.run();
+    } finally {
+      MDC.setContextMap(callers);
+    }
+  }
+
+  private static Map<String, String> currentEntries() {
+    return requireNonNullElse(MDC.getCopyOfContextMap(), Map.of());
+  }
+}
