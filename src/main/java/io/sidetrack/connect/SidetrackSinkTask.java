@@ -60,7 +60,7 @@ public final class SidetrackSinkTask extends SinkTask {
   private @Nullable DelegateSink sink;
   private @Nullable DeliveryEngine<SinkRecord> delivery;
 
-  // These two let the debug log show changes only.
+  // The next two fields hold what was last seen, so that the debug log shows only changes.
   private boolean connectorWasRunning = true;
   private Map<TopicPartition, Long> lastLoggedOffsets = Map.of();
 
@@ -165,7 +165,10 @@ public final class SidetrackSinkTask extends SinkTask {
     }
   }
 
-  /** Passes each run of consecutive records of one partition to the engine in one call. */
+  /**
+   * Passes the records to the engine, with one call for each group of consecutive records from the
+   * same partition.
+   */
   private void handOverByPartition(Collection<SinkRecord> records) {
     TopicPartition source = null;
     List<RawRecord> run = new ArrayList<>();

@@ -74,8 +74,9 @@ public final class Main {
   private boolean verbose;
 
   /**
-   * SLF4J reads the log level once, when the first logger is created. So a class that is loaded
-   * while the options are parsed, such as a command or a mixin, must not have a static logger.
+   * A class that is loaded while the options are parsed, such as a command or a mixin, must not
+   * have a static logger. SLF4J reads the log level only once, when the first logger is created, so
+   * such a logger would fix the level before --verbose could set it.
    */
   @Option(
       names = "--verbose",

@@ -47,7 +47,7 @@ final class CaseRoutes {
    *
    * @param open the record's open case; null if it has none
    * @param letter the stored record; null if it has no open case, or has been deleted from Kafka
-   * @param hold the hold that names the record, if one does
+   * @param hold the hold, if delivery is held at this record; otherwise null
    * @param actions the requests that the connector would accept for the record
    * @param ahead the case that the record waits for
    * @param behind the cases that wait for the record

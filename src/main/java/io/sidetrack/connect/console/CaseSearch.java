@@ -40,8 +40,8 @@ record CaseSearch(
 
   RecordFilter toFilter(DlqAdmin dlqAdmin) {
     String text = requireNonNullElse(q, "").strip();
-    // People paste ids from notifications. The journal can find an open case by its id, which saves
-    // reading every stored record.
+    // If the search text is the id of an open case, look it up in the journal, which saves reading
+    // every stored record. People often paste such ids from notifications.
     boolean isOpenId =
         text.matches(ID) && !dlqAdmin.journal().find(RecordAddress.parse(text)).isEmpty();
     return (isOpenId

@@ -42,8 +42,9 @@ final class ConnectorRegistry implements AutoCloseable {
   }
 
   /**
-   * Lists the connectors by name, from a cache that lasts {@link #LISTING_TTL}. A connector that
-   * has several journals appears once under each journal's name.
+   * Lists the connectors by name, from a cache that lasts {@link #LISTING_TTL}. If several journals
+   * have the same connector name, each is listed under the name of its journal topic instead.
+   * Refreshing the cache also closes each open connector that is no longer listed.
    */
   synchronized Map<String, WrappedConnector> list() {
     if (Instant.now().isAfter(listingExpires)) {

@@ -60,7 +60,11 @@ final class ConnectorRoutes {
     routes.get("/api/failures", request -> request.json(Map.of("buckets", chartFailures(request))));
   }
 
-  /** One connector that cannot be read must not hide the others. */
+  /**
+   * Summarises every connector for the overview. A connector that cannot be read is listed as
+   * unreadable, so that it does not hide the others. A timeout of the cluster still fails the whole
+   * request.
+   */
   private OverviewResponse listConnectors() {
     OverviewResponse overview = new OverviewResponse(new ArrayList<>(), new ArrayList<>());
     for (String name : connectors.list().keySet()) {
@@ -87,8 +91,8 @@ final class ConnectorRoutes {
     ConnectorStatus status = connector.admin().status();
     Page<ConnectorStatus.Cause> page =
         Page.of(status.causes(), RequestParams.parsePage(request.queryParam("page")), true);
-    // The status includes the error of only the largest causes, so read one example record for each
-    // of the others.
+    // Read one example record for each cause whose error is not in the status. The status has the
+    // error only for the causes with the most dead and retrying cases.
     List<CaseSummary> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)

@@ -39,7 +39,8 @@ final class JobRoutes implements AutoCloseable {
   /**
    * What the dialog asks the operator to confirm.
    *
-   * @param overtaken how many of the total are replayed only if {@code allowStale} is confirmed
+   * @param overtaken how many of the {@code total} records are overtaken. They are replayed only if
+   *     the operator sets {@code allowStale} when confirming.
    */
   record Proposal(
       String id,

@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
  */
 final class RecentEvents implements AutoCloseable {
   /**
-   * The limit is per category, so that a flood of dead letters does not evict the events of
-   * operators' requests.
+   * The most events that are cached for each {@link Category}. The limit is per category, so that a
+   * large number of dead letters does not evict the events of operators' requests.
    */
   static final int MAX_PER_CATEGORY = 100_000;
 

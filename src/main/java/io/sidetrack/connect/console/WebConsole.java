@@ -16,11 +16,12 @@ public final class WebConsole implements AutoCloseable {
   record Session(String version, String cluster, String user, boolean readOnly) {}
 
   /**
-   * Starts to listen.
+   * Starts the web server.
    *
-   * @param address the cluster's, which every page shows
-   * @param registry schema registry settings, as {@link Triage#open} takes them
-   * @throws TriageException if it cannot listen there
+   * @param address the Kafka cluster's bootstrap address, which every page shows
+   * @param registry schema registry settings, as {@code DlqAdmin.open} takes them
+   * @throws TriageException if the server cannot listen on the address and port in {@code
+   *     consoleConfig}
    */
   public WebConsole(
       ClusterClient cluster, String address, Map<String, ?> registry, ConsoleConfig consoleConfig) {

@@ -3,8 +3,9 @@ package io.sidetrack.connect.delegate;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /**
- * Encloses an exception of {@link PutAttempt}. Dead letters store that exception's full name, and
- * users' rules can match it, so the name of the enclosing class must not change either.
+ * Exists only to keep the full class name of {@link RewindException}, which {@link PutAttempt}
+ * uses. Dead letters store that name, and users' rules can match it, so neither class may be
+ * renamed.
  */
 final class Attempt {
   private Attempt() {}

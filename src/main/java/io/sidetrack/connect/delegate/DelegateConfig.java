@@ -54,8 +54,9 @@ public final class DelegateConfig {
   }
 
   /**
-   * The key and value converters' settings, for the connector's description in the journal. Secrets
-   * are left out, and so are all SSL, SASL and authentication settings.
+   * The key and value converters' settings, for the journal entry that tells other tools how the
+   * connector is set up. Secrets are left out, and so are all SSL, SASL and authentication
+   * settings.
    */
   public Map<String, String> converterSettingsWithoutSecrets() {
     Map<String, String> settings = new TreeMap<>();

@@ -35,7 +35,10 @@ public final class DelegateConnector {
         });
   }
 
-  /** Sidetrack's task configs. Each carries one of the sink's: see {@link TaskConfigs}. */
+  /**
+   * Returns a config for each of Sidetrack's tasks. Each has the config of one of the sink's tasks
+   * packed into it: see {@link TaskConfigs}.
+   */
   public List<Map<String, String>> taskConfigs(int maxTasks) {
     List<Map<String, String>> tasks = callAndRedactErrors(() -> connector.taskConfigs(maxTasks));
     Class<?> taskClass = callAndRedactErrors(connector::taskClass);

@@ -39,9 +39,12 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The sink's task is replaced whenever it may be broken or may still buffer records: after an
  * outage, after a batch that it never confirmed, and after a failure that it does not survive (see
- * {@link TaskHealthTracker}). A failed probe sets no record aside, so during a long hold the task
- * is kept if it still works. Tasks start and stop on another thread, and a batch is unconfirmed
- * while it waits for one. Each replacement is logged at debug level with its reason.
+ * {@link TaskHealthTracker}). During a long hold, a task that still seems to work is kept after a
+ * failed probe. That is safe even if the task is broken, because a failed probe sets no record
+ * aside. Each replacement is logged at debug level with its reason.
+ *
+ * <p>Tasks start and stop on another thread. A batch stays unconfirmed while it waits for a task to
+ * start.
  */
 public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
@@ -53,8 +56,8 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final long START_WAIT_MS = 200;
 
   /**
-   * The task is replaced after a failed probe, in case the probe broke it, but only this many times
-   * in a row. That covers the first round of probes in a hold, and each later round begins on a
+   * The most times in a row that the task is replaced just because a failed probe may have broken
+   * it. This is enough for the first round of probes in a hold, and each later round begins on a
    * fresh task anyway.
    */
   private static final int PROBES_ON_FRESH_TASKS = 16;
@@ -83,7 +86,10 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private final Set<TopicPartition> assigned = new HashSet<>();
   private final AtomicLong restarts = new AtomicLong();
 
-  /** The running task, or null from when one is discarded until the next has started. */
+  /**
+   * The sink's running task. It is null until the first task has started, and while a discarded
+   * task has no successor yet.
+   */
   private @Nullable DelegateTask task;
 
   /** Why the last task failed outside a batch, or null if a task has started since. */
@@ -133,7 +139,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     launcher.startInBackground();
   }
 
-  /** Notes the new partitions. The sink's task opens them before its next put. */
+  /** Adds the partitions to the assignment. The sink's task opens them before its next put. */
   public void open(Collection<TopicPartition> partitions) {
     assigned.addAll(partitions);
   }
@@ -251,8 +257,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /**
-   * Keeps or replaces the task after a result. Returns that result, unless the record is retested
-   * on a fresh task, whose result then counts.
+   * Decides from a batch's result whether to keep the sink's task or replace it, and returns the
+   * result. But if a single record failed on a task that an earlier failure may have broken, this
+   * puts the record into a fresh task and returns the result of that second attempt.
    */
   private BatchResult keepOrReplaceTask(BatchResult result, SinkBatch pending) {
     if (result instanceof BatchResult.Failed failed) {
@@ -313,14 +320,21 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         && (!batchIsProbe || classifiedError.ambiguity() == ClassifiedError.Ambiguity.NONE);
   }
 
-  /** A task that one probe broke would fail the next probe too, even if that record is good. */
+  /**
+   * Whether to replace the task in case the probe that has just failed broke it. A broken task
+   * would fail the next probe too, even if that record is good.
+   */
   private boolean mayBeBrokenByProbe(String fingerprint) {
     return batchIsProbe
         && !taskHealth.isKnownToBeSurvived(fingerprint)
         && failedProbes < PROBES_ON_FRESH_TASKS;
   }
 
-  /** A task that stays broken, or that still buffers the bad record, fails even with no records. */
+  /**
+   * Whether the task passes a {@code preCommit} and an empty {@code put} without throwing or
+   * reporting a record. A task that stays broken, or that still buffers the bad record, fails this
+   * test.
+   */
   private boolean passesEmptyConfirmation() {
     DelegateTask current = requireNonNull(task);
     try {
@@ -335,9 +349,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /**
-   * Takes a task that has started meanwhile, or stops a spare task that is no longer wanted. A
-   * start that failed before this batch came does not fail the batch, since the target may be back
-   * by now.
+   * If there is no running task, puts to use the task that has started in the background, if any.
+   * Otherwise, stops the spare task once it is no longer wanted. If the background start has
+   * already failed, that does not fail the current batch, since the target may be back by now.
    */
   private void checkBackgroundStart() {
     if (task == null && launcher.hasStartEnded()) {
@@ -348,8 +362,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /**
-   * Takes the task that has been starting, if it starts within the wait. Returns the error if its
-   * start failed, and otherwise null.
+   * Waits up to {@code waitMs} for a task to start in the background, and makes it the running
+   * task. It begins a start if none is pending. Returns the error if the start failed, and
+   * otherwise null.
    */
   private @Nullable ClassifiedError takeStartedTask(long waitMs) {
     try {

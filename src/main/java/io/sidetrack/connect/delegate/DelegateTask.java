@@ -99,7 +99,10 @@ final class DelegateTask {
     }
   }
 
-  /** Whether this task has been given the record's original partition up to the record's offset. */
+  /**
+   * Whether this task has already been given this record, or a later record of the same source
+   * partition, since it last opened that partition.
+   */
   boolean wasPut(SinkRecord record) {
     long offset = record.originalKafkaOffset();
     return offset >= 0

@@ -62,8 +62,8 @@ final class DelegateTaskContext implements SinkTaskContext {
   }
 
   /**
-   * Returns and clears the timeout that the task has set, because under the worker too a timeout
-   * lasts for one poll. Returns {@code Long.MAX_VALUE} if none is set.
+   * Returns the timeout that the task has set, or {@code Long.MAX_VALUE} if none is set. It also
+   * clears the timeout, as the worker does, so that the timeout applies to one poll only.
    */
   long takeTimeoutMs() {
     return timeoutMs.getAndSet(NO_TIMEOUT);

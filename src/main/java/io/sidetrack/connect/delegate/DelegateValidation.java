@@ -22,8 +22,9 @@ public final class DelegateValidation {
   private static final String CLASS_KEY = PREFIX + CONNECTOR_CLASS;
 
   /**
-   * The worker or Sidetrack reads these keys without the prefix. So they are no mistake, even if
-   * the sink declares a key of the same name.
+   * Matches the keys that belong at the top level of the config, where the worker or Sidetrack
+   * reads them. They are not reported as lacking the {@code delegate.} prefix, even if the sink
+   * declares a key of the same name.
    */
   private static final String TOP_LEVEL =
       "name|topics|topics\\.regex|tasks\\..*|connector\\..*|errors\\..*|config\\..*"
@@ -81,8 +82,8 @@ public final class DelegateValidation {
   }
 
   /**
-   * Finds settings of the sink that lack the {@code delegate.} prefix. Nothing reads such a key, so
-   * the sink would silently use its default.
+   * Reports an error for each setting of the sink that lacks the {@code delegate.} prefix. Nothing
+   * reads such a key, so the sink would silently use its default.
    */
   private void findUnprefixedKeys(SinkConnector connector) {
     ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);

@@ -42,7 +42,10 @@ final class PutAttempt {
    */
   private final TreeMap<Integer, Throwable> reported = new TreeMap<>();
 
-  /** The error of a reported record that this task was never given. It fails the whole batch. */
+  /**
+   * The error from an errant-record report that names a record that this task was never given, or
+   * null. The failed record cannot be identified, so the whole batch fails.
+   */
   private @Nullable Throwable unmatchedReport;
 
   private boolean putCalled;

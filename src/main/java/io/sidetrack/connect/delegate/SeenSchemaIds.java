@@ -19,10 +19,13 @@ final class SeenSchemaIds {
 
   private final Set<Integer> seen = new HashSet<>();
 
-  /** Most values have the id of the value before, which saves a lookup. No real id is negative. */
+  /**
+   * The schema id of the previous value, or -1, which is no real id. Most values have the same id
+   * as the previous value, so comparing with it saves a lookup in the set.
+   */
   private int previousId = -1;
 
-  /** Notes a value that was decoded, and returns whether its schema id is new. */
+  /** Remembers the schema id of a value that was decoded, and returns whether that id is new. */
   boolean add(byte @Nullable [] value) {
     if (value == null || value.length < PREFIX_BYTES || value[0] != 0) {
       return false;

@@ -13,7 +13,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
  * The records of one {@code put}, which are all from one source topic. They are identified by their
- * original topic, partition and offset, since transforms may have changed the others.
+ * original topic, partition and offset, since transforms may have changed their current topic,
+ * partition and offset.
  */
 final class SinkBatch {
   /** The lowest and the highest offset in one partition. */
@@ -49,8 +50,9 @@ final class SinkBatch {
   }
 
   /**
-   * The index of a record that the sink has reported, if it is in this batch. The sink may report a
-   * copy whose original topic is the topic after the transforms.
+   * The index of a record that the sink has reported, if it is in this batch. The reported record's
+   * {@code originalTopic} may be either the source topic or the topic after the transforms, because
+   * the sink may report a copy that it built from the transformed record.
    */
   OptionalInt indexOf(SinkRecord reported) {
     if (indexes.isEmpty()) {

@@ -22,9 +22,9 @@ import java.util.regex.Pattern;
  * beside them: {@code sidetrack.task.set.<key>} for a key that the sink added or changed, and
  * {@code sidetrack.task.unset.<key>} for a key that it left out.
  *
- * <p>A value that the sink added may contain a value of the connector's config, and any of those
- * may be a secret. Each one is therefore written as the reference <code>&#64;{key}</code>, and a
- * literal at sign is doubled.
+ * <p>The sink may build a new value from the values of its connector config, as when it puts a
+ * password into a URL. Any of those config values may be a secret, so wherever one occurs in a new
+ * value it is replaced by the reference <code>&#64;{key}</code>. A literal at sign is doubled.
  */
 public final class TaskConfigs {
   private static final String PREFIX = "sidetrack.task.";

@@ -46,7 +46,10 @@ final class TaskHealthTracker {
     retestedFingerprints.addAll(unprovenFingerprints);
   }
 
-  /** Ends any retest. One that ends with no confirmation says nothing about the old task. */
+  /**
+   * Ends the retest, if one is under way. Unless the fresh task confirmed the record, the retest
+   * does not show whether the old task was broken, so nothing is learned from it.
+   */
   void endRetest() {
     retestedFingerprints.clear();
   }

@@ -93,8 +93,9 @@ public final class DeliveryEngine<R> {
   private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
 
   /**
-   * The holds of the partitions that were last revoked. If such a partition comes straight back,
-   * its hold keeps its start time even though an outage of Kafka kept the hold out of the journal.
+   * The holds of the partitions that were last revoked. If such a partition is assigned to this
+   * task again at once, its hold keeps its start time. The journal is not enough for that, because
+   * a hold cannot be written there while Kafka is down.
    */
   private final Map<TopicPartition, Hold> holdsAtClose = new HashMap<>();
 
@@ -200,8 +201,9 @@ public final class DeliveryEngine<R> {
         requireNonNull(partitions.get(source), "the partition was never opened");
     if (partition.hasSeen(records.get(0).origin().offset())) {
       // The consumer has rewound without a rebalance, as it does when the topic is re-created, so
-      // the partition is opened again. The checkpoint comes first, because otherwise the records
-      // since the last checkpoint could be mistaken for an offset gap.
+      // the partition is opened again. Write the current position to the journal first (a
+      // checkpoint). Otherwise the records handled since the last checkpoint would look as if they
+      // had bypassed Sidetrack, which is an offset gap.
       log.debug("The consumer went back in {}, so its cases are loaded again", source);
       partition.checkpoint();
       partition = open(source, partition.writes());
@@ -265,9 +267,9 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Lets each topic deliver one batch in turn, until the deadline. With no source records buffered
-   * it stops after two rounds, so that a long queue of due cases does not keep the worker from
-   * polling.
+   * Lets each topic deliver one batch in turn, until the deadline. If no source records are
+   * buffered, each topic gets at most two turns, so that a long queue of due cases does not keep
+   * the worker from polling.
    */
   private void deliverBatches(long deadline) {
     int extraRounds = 1;
@@ -310,8 +312,9 @@ public final class DeliveryEngine<R> {
   }
 
   /**
-   * Returns the offsets for {@code preCommit}. It first waits briefly for their checkpoints to
-   * reach the journal, because only a checkpointed offset may be committed.
+   * Returns the offsets for {@code preCommit}. An offset may be committed only after it has been
+   * written to the journal, in an entry called a checkpoint. So this method first queues the
+   * checkpoints, and waits briefly for them to be written.
    *
    * @param positions the worker's own position in each partition that it is about to commit
    */
@@ -325,8 +328,8 @@ public final class DeliveryEngine<R> {
       partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
       partition.checkpoint();
     }
-    // This includes a partition that is still handling an offset gap, because this may be the last
-    // chance to write before the partition is revoked.
+    // Wait for the writes of every partition that is not lost, even a partition that is still
+    // handling an offset gap. This may be the last chance to write before the partition is revoked.
     List<PendingWrites> allWrites =
         committing.stream()
             .filter(partition -> !partition.lost())
@@ -345,7 +348,10 @@ public final class DeliveryEngine<R> {
     return offered;
   }
 
-  /** Whether to ask the worker for a commit now. It returns true at most five times a second. */
+  /**
+   * Returns whether to ask the worker for a commit now, and if so clears the pending request. It
+   * returns true at most five times a second.
+   */
   public boolean takeCommitRequest() {
     if (!context.commitWanted() || !context.isTime(nextCommit)) {
       return false;

@@ -57,8 +57,9 @@ final class PollLimiter {
   }
 
   /**
-   * Whether the topic may buffer more records. It takes at most half of the look-ahead that other
-   * topics have left, so that the next topic to be held can probe too.
+   * Whether the topic may buffer more records. If the task has several topics, this topic takes at
+   * most half of the look-ahead that the others have not used, so that the next topic to be held
+   * can probe too.
    */
   private static boolean hasRoom(
       TopicState<?> topic, int topics, double taken, ProbeLimits limits) {
@@ -70,8 +71,9 @@ final class PollLimiter {
   }
 
   /**
-   * Whether the partition may be polled although its topic has used its share. Even when other
-   * topics have used the whole look-ahead, the suspect's partition gets a few records to probe.
+   * Whether the partition has so few buffered records that it may be polled although its topic has
+   * used its share of the look-ahead. The suspect's partition gets a few records to probe even when
+   * other topics have used the whole look-ahead.
    */
   private static <R> boolean isStarved(
       TopicState<R> topic, PartitionState<R> partition, double taken, ProbeLimits limits) {
@@ -80,7 +82,10 @@ final class PollLimiter {
             || (topic.source.hasSuspectIn(partition) && shareOf(List.of(partition), limits) < 0.5));
   }
 
-  /** How much of the look-ahead some backlogs take, where 1 is all of it. */
+  /**
+   * The fraction of the look-ahead that the buffered records of these partitions take, where 1 is
+   * all of it.
+   */
   private static double shareOf(List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
     long records = 0;
     long bytes = 0;

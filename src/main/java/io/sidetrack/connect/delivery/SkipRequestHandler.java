@@ -117,8 +117,9 @@ final class SkipRequestHandler<R> {
           ? null
           : "The record is not held and has no open case. It may have been delivered";
     }
-    // A replay or discard that is noted on the case does not prevent the skip, and is still carried
-    // out afterwards. That request may be waiting for a commit that only this skip makes possible.
+    // Accept the skip even if the case has a pending replay or discard, which is still carried out
+    // afterwards. That pending request may be waiting for a commit that only this skip makes
+    // possible.
     if (c.dead()) {
       return ALREADY_DEAD;
     }

@@ -29,8 +29,8 @@ final class StatusPublisher {
   private final HoldRegistry holds;
 
   /**
-   * The writes of holds to the journal. They are queued separately from events, so that {@code
-   * status} can show a hold whose cause is that the events topic refuses writes.
+   * The queue that writes holds to the journal. It is separate from the queue of events, so that
+   * {@code sidetrack status} can still show a hold when the events topic refuses writes.
    */
   final PendingWrites journal;
 
@@ -96,7 +96,10 @@ final class StatusPublisher {
     }
   }
 
-  /** The partition's own hold, or else the one that it has inherited, or null. */
+  /**
+   * The hold that this task has on the partition, or else the hold inherited from the partition's
+   * former owner. It is null if there is neither.
+   */
   @Nullable Hold holdOf(PartitionState<?> partition) {
     Hold own = holds.isEmpty() ? null : holds.of(partition.source());
     return own == null ? partition.shownHold().inherited() : own;

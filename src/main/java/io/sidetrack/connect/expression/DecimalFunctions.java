@@ -95,8 +95,9 @@ final class DecimalFunctions {
         }
       }
     }
-    // Arithmetic on two doubles is also done in decimal. Schemaless JSON holds money in doubles,
-    // and there too 0.1 + 0.2 must equal 0.3.
+    // Arithmetic on two doubles is also done in decimal, and the result is converted back to a
+    // double. Schemaless JSON holds amounts of money as doubles, and for those amounts 0.1 + 0.2
+    // must equal 0.3.
     cel.addFunctionBindings(
         CelFunctionBinding.from(
             name + "_double",
@@ -157,8 +158,9 @@ final class DecimalFunctions {
             .map(Class::getSimpleName)
             .collect(Collectors.joining(",", function + "(", ")"));
     List<CelType> types = parameters.stream().map(TYPES::get).toList();
-    // Declare a decimal result as dyn. Otherwise CEL's type checker would not let '==' and 'in'
-    // compare it with an int or a double.
+    // Declare a decimal result as dyn, CEL's type for values that are checked only at run time.
+    // Otherwise CEL's type checker would not let '==' and 'in' compare the result with an int or a
+    // double.
     CelType resultType = result.equals(DECIMAL) ? SimpleType.DYN : TYPES.get(result);
     cel.addFunctionDeclarations(
         CelFunctionDecl.newFunctionDeclaration(

@@ -56,15 +56,20 @@ public final class Expression {
   }
 
   /**
-   * Returns one message for each read of a field of {@code error} that is not in {@code known}.
-   * Each message begins with a line and column. The caller supplies the fields because they depend
-   * on where the expression is used.
+   * Finds each place where the expression reads a field of the {@code error} variable that is not
+   * in {@code known}, and returns a message for each place. Each message begins with a line and
+   * column. The caller supplies the known fields because they depend on where the expression is
+   * used.
    */
   public List<String> unknownErrorFields(Set<String> known) {
     return UnknownFieldFinder.findUnknownFields(parsed, "error", known);
   }
 
-  /** Throws an {@link ExpressionException} for the first of {@link #unknownErrorFields}. */
+  /**
+   * Throws an {@link ExpressionException} if the expression reads a field of the {@code error}
+   * variable that is not in {@code known}. The message is the first that {@link
+   * #unknownErrorFields} returns.
+   */
   public void requireErrorFields(Set<String> known) {
     List<String> mistakes = unknownErrorFields(known);
     if (!mistakes.isEmpty()) {
@@ -73,12 +78,12 @@ public final class Expression {
   }
 
   /**
-   * Whether the condition is true.
+   * Evaluates the condition, and returns whether it is true.
    *
-   * @throws ExpressionException if it cannot be evaluated, as when it reads a field that the record
-   *     lacks
-   * @throws RetriableException if a supplier of the variables throws one, as during a registry
-   *     outage
+   * @throws ExpressionException if the condition cannot be evaluated, as when it reads a field that
+   *     the record lacks
+   * @throws RetriableException if a key or value supplier in {@code variables} throws that
+   *     exception, as during a registry outage
    */
   public boolean test(RecordVariables variables) {
     if (run(variables) instanceof Boolean answer) {

@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The variables that an expression can read for one record: {@code topic}, {@code partition},
- * {@code offset}, {@code key}, {@code value}, {@code headers} and {@code error}. A supplier runs
- * only when an expression reads its variable, and its result is kept for later reads.
+ * {@code offset}, {@code key}, {@code value}, {@code headers} and {@code error}. The key, value and
+ * headers are computed only when an expression first reads them, and are then kept for later reads.
+ * Each {@code with} method returns a changed copy.
  */
 public final class RecordVariables {
   /** A null key and value, no headers, no error, no position and an empty topic name. */
@@ -138,8 +139,9 @@ public final class RecordVariables {
   }
 
   /**
-   * A header's value as text. Header converters infer different types for the same bytes, and only
-   * the text is the same under all of them.
+   * Returns a header's value as text. Expressions see headers as text so that they work the same
+   * with any header converter. Different header converters infer different types for the same
+   * bytes.
    */
   private static @Nullable String headerText(@Nullable Object header) {
     return header instanceof byte[] bytes

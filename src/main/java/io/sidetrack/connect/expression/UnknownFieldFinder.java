@@ -16,8 +16,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Finds reads of a field that a variable can never have, such as {@code error.cod}. CEL's type
- * checker cannot find them, because each variable is declared as a map.
+ * Finds the places where an expression reads a field that a variable can never have, such as the
+ * misspelt {@code error.cod}. CEL's type checker cannot find these mistakes, because the variable
+ * is declared as a map, which may have any key.
  */
 final class UnknownFieldFinder {
   /** A known field is suggested only if it is within this many edits of the misspelt name. */
@@ -43,7 +44,11 @@ final class UnknownFieldFinder {
     return mistakes;
   }
 
-  /** Whether the name here refers to a macro's own variable, as in {@code list.all(error, ...)}. */
+  /**
+   * Whether {@code variable} at this node means the loop variable of an enclosing CEL macro, and
+   * not the record's variable of the same name. For example, {@code list.all(error, ...)} declares
+   * its own {@code error}.
+   */
   private static boolean isShadowed(CelNavigableExpr node, String variable) {
     CelNavigableExpr parent = node.parent().orElse(null);
     if (parent == null) {

@@ -1,8 +1,9 @@
 package io.sidetrack.connect.format;
 
 /**
- * Limits on the nesting depth and the number of values in one key or value. They keep a small
- * payload from overflowing the stack or filling the heap when it is decoded.
+ * Limits on a record's key or value: how deeply it may nest, and how many fields and items it may
+ * hold. The limits keep a small payload from overflowing the stack or filling the heap when it is
+ * decoded.
  */
 public record DecodingLimits(int maxDepth, int maxValues) {
   public static final DecodingLimits DEFAULT = new DecodingLimits(256, 2_000_000);

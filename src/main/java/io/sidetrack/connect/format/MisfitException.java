@@ -6,12 +6,12 @@ import org.apache.kafka.connect.errors.DataException;
 
 /**
  * A value does not fit its format, its schema or the decoding limits. The message names the path to
- * the value, and never quotes the value. Each enclosing reader adds its part of the path as the
- * exception passes through.
+ * the value, and never quotes the value. As the exception propagates, the reader of each enclosing
+ * struct, map or array adds a field name or an index to the path.
  *
- * <p>When the converter reads, this exception becomes a refusal and never escapes. When the
- * converter writes, it reaches the worker as the record's failure. So keep its name, its package
- * and its messages.
+ * <p>Do not change this class's name, package or messages, because users can see them: when the
+ * converter writes, this exception reaches the worker as the record's failure. When the converter
+ * reads, the exception becomes a {@link PayloadFormat.Refusal} and never escapes.
  */
 public final class MisfitException extends DataException {
   private static final long serialVersionUID = 1L;

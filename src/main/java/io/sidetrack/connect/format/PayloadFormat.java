@@ -28,7 +28,11 @@ public interface PayloadFormat {
 
   byte[] write(String topic, Headers headers, SchemaAndValue data);
 
-  /** Writes {@code data} in the form in which this format read {@code original}. */
+  /**
+   * Writes {@code data} in the same form as {@code original}, which this format decoded earlier.
+   * Avro keeps the original's schema id, and JSON has an envelope only if the original had an
+   * envelope.
+   */
   default byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     return write(topic, headers, data);
   }

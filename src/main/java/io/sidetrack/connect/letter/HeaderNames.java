@@ -41,7 +41,11 @@ public final class HeaderNames {
   public static final String REQUEST_ALLOW_STALE = REQUEST + ".allow.stale";
   public static final String REQUEST_CAUSE = REQUEST + ".cause";
 
-  /** Holds the ownership epoch of the task that wrote a journal entry. */
+  /**
+   * The header that holds the epoch of the task that wrote a journal entry. The epoch is the
+   * journal offset at which that task claimed the source partition, so a later owner has a higher
+   * epoch.
+   */
   public static final String STAMP = SIDETRACK_PREFIX + "stamp";
 
   private HeaderNames() {}

@@ -50,8 +50,9 @@ final class RegisteredMBean implements AutoCloseable {
   }
 
   /**
-   * Quotes the connector's name in the same cases as Connect's own MBeans do, so that a dashboard
-   * can join both on that tag.
+   * Builds the MBean's name. The connector's name is quoted exactly when Connect would quote it in
+   * its own MBeans, so that a dashboard can join Sidetrack's metrics with Connect's on the {@code
+   * connector} tag.
    */
   private static ObjectName objectName(String type, String connector, int taskId) {
     String tag = connector.matches("[\\w%. \t-]*") ? connector : ObjectName.quote(connector);

@@ -84,7 +84,10 @@ public final class TaskMetrics implements AutoCloseable {
             () -> ageMs(metrics.snapshot().holdingSince(), clock)));
   }
 
-  /** {@code since} is epoch milliseconds, or 0 if there is no open case or hold to measure. */
+  /**
+   * Returns the milliseconds that have passed since {@code since}, which is in epoch milliseconds.
+   * If there is no open case or hold to measure, {@code since} is 0 and so is the result.
+   */
   private static long ageMs(long since, InstantSource clock) {
     return since == 0 ? 0 : Math.max(0, clock.millis() - since);
   }

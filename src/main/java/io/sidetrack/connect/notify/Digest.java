@@ -38,8 +38,9 @@ final class Digest {
   /**
    * What the events of one group share.
    *
-   * @param task the task that reported a running total, since each task has a total of its own;
-   *     null for other events
+   * @param task the task that wrote the events, if their category {@linkplain
+   *     EventCategory#statesRunningTotal has a cumulative count}, because each task keeps a count
+   *     of its own; null for other categories
    */
   private record GroupKey(
       EventCategory category,

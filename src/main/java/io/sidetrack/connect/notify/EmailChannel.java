@@ -38,7 +38,8 @@ final class EmailChannel implements NotificationChannel {
     try {
       MimeMessage message = new MimeMessage(session);
       message.setRecipients(Message.RecipientType.TO, route.recipients().toArray(Address[]::new));
-      // "=?" starts a MIME encoded word, which a mail client could decode into any text at all.
+      // Each "=?" in the subject is broken up, because it starts a MIME encoded word, which a mail
+      // client could decode into any text at all.
       message.setSubject(
           "[Sidetrack] " + formatter.title(notification).replace("=?", "= ?"), "UTF-8");
       message.setHeader("Auto-Submitted", "auto-generated");

@@ -41,8 +41,8 @@ enum EventCategory {
   }
 
   /**
-   * Whether each event of this category states a running total, which replaces the previous event's
-   * count instead of adding to it.
+   * Whether the count in each event of this category is the total so far. A digest then replaces
+   * the previous event's count with the new count, instead of adding the two.
    */
   boolean statesRunningTotal() {
     return this == WAITING || this == FLOOD;

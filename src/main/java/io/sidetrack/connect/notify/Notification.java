@@ -8,9 +8,10 @@ import java.util.List;
  * The content of one message about one connector, before it is formatted. It is built only from
  * events, so it cannot contain a record's key or value.
  *
- * @param firstEvent the position of its first event. No offset past that position is committed
- *     until the notification is sent.
- * @param isHoldAlert true if it reports the start or end of one hold, false if it is a digest
+ * @param firstEvent where the notification's first event is in the events topic. No offset past
+ *     that position is committed until the notification is sent.
+ * @param isHoldAlert true if it reports the start or end of one hold, false if it is a {@link
+ *     Digest}, which sums up many events
  */
 record Notification(
     RecordAddress firstEvent,

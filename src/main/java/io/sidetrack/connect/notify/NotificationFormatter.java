@@ -84,7 +84,8 @@ record NotificationFormatter(CommandHints commands) {
             ? "Look, then replay once it is mended:"
             : "Look:");
     commands.commandsFor(group).forEach(command -> lines.add("  " + command));
-    // No skip is offered for a hold in a digest. That hold is old, and its record may have been
+    // The skip command is offered only in a hold's own alert. A hold event is moved to a digest
+    // only when newer alerts have piled up behind it, so it is old, and its record may have been
     // dealt with already.
     String skip = isHoldAlert ? commands.skipCommand(event) : null;
     if (skip != null) {

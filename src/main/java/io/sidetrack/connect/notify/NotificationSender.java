@@ -59,7 +59,8 @@ final class NotificationSender {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } catch (RuntimeException | LinkageError e) {
-      // If this reached the executor, it would silently cancel all further sends to the channel.
+      // The exception is caught here because the executor would react to it by silently cancelling
+      // all further sends to the channel.
       log.error("Sending to {} failed unexpectedly", channel, e);
       backOff(notification, e.getClass().getName(), Duration.ZERO);
     }

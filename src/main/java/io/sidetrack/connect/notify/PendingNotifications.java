@@ -54,7 +54,10 @@ final class PendingNotifications {
   private final Deque<NotifiableEvent> holdEvents = new ArrayDeque<>();
   private final Map<HoldScope, HoldChange> lastHoldChanges = new HashMap<>();
 
-  /** A digest that takes no more events, so that every attempt sends the same notification. */
+  /**
+   * The digest that is being sent, if any. It takes no more events, so that every attempt sends the
+   * same notification.
+   */
   private @Nullable Notification digestToSend;
 
   /**
@@ -185,8 +188,9 @@ final class PendingNotifications {
   }
 
   /**
-   * Notes the start or end of a hold. Returns false if it repeats the last one of the same task and
-   * topic, which happens when that task writes its events again after a crash.
+   * Remembers an event that starts or ends a hold, and returns whether the event is new. It is not
+   * new if it repeats the last hold event of the same task and topic, which happens when that task
+   * writes its events again after a crash.
    */
   private boolean rememberHoldChange(NotifiableEvent hold) {
     Event event = hold.event();

@@ -64,7 +64,8 @@ final class TlsTrust {
     store.load(null, null);
     Matcher pem = CERTIFICATE.matcher(new String(bytes, ISO_8859_1));
     while (pem.find()) {
-      // Indented or padded lines are usual in a file that was pasted together.
+      // White space around each line is removed, because a file that was pasted together often has
+      // indented or padded lines.
       String clean = pem.group().replaceAll("\\s*\\R\\s*", "\n");
       store.setCertificateEntry(
           "authority-" + store.size(),

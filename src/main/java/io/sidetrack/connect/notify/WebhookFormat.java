@@ -61,8 +61,8 @@ enum WebhookFormat {
   }
 
   /**
-   * The skip command has a field of its own, apart from {@code commands}, because it is the right
-   * action only if the record is at fault.
+   * Adds the fields that only a hold has. The skip command gets a field of its own, and is not
+   * listed in {@code commands}, because it is the right action only if the record is at fault.
    */
   private static void writeHoldFields(Event event, CommandHints commands, ObjectNode node) {
     node.put("record", Objects.toString(event.id(), null))

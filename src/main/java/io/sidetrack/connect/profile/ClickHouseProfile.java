@@ -8,8 +8,9 @@ final class ClickHouseProfile implements SinkProfile {
   private static final String EXACTLY_ONCE = "exactlyOnce";
 
   /**
-   * A class of the same name in another package. It is refused for the same setting, but its other
-   * settings may differ, so they are left alone.
+   * The profile for a fork of the sink, whose connector class has the same name in another package.
+   * Like the original, a fork cannot be wrapped with {@code exactlyOnce}. Its other settings may
+   * differ, so this profile recommends none.
    */
   static final SinkProfile FORK = OffsetOwnerProfile.whenAnyIsTrue("ClickHouseSink", EXACTLY_ONCE);
 

@@ -12,7 +12,8 @@ final class DebeziumJdbcProfile implements SinkProfile {
 
   @Override
   public boolean matches(UnwrappedConfig config) {
-    // Three sinks have the same alias. Only Debezium's has these keys.
+    // The JDBC sinks of Debezium, Confluent and Aiven have the same alias, so a config that uses
+    // the alias is recognised by keys that only Debezium's sink has.
     return config.hasConnectorClass("io.debezium.connector.jdbc.JdbcSinkConnector")
         || (JdbcSinks.hasSharedAlias(config)
             && (config.has("connection.username") || config.has("primary.key.mode")));
@@ -39,7 +40,7 @@ final class DebeziumJdbcProfile implements SinkProfile {
     return Optional.of("io.debezium.connector.jdbc.JdbcSinkConnectorTask");
   }
 
-  /** The task stays broken after any failure, and two of them can run side by side. */
+  /** Debezium's task stays broken after any failure, and two of its tasks can run side by side. */
   @Override
   public boolean keepsSpareTask() {
     return true;

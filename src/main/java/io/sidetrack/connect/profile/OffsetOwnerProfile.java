@@ -4,8 +4,9 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * A sink of which Sidetrack knows only when it keeps its own offsets. It is recognised by its
- * alias, in any package, because several vendors ship such a sink under the same class name.
+ * A profile that says only whether a sink keeps its own offsets, and so cannot be wrapped. The sink
+ * is recognised by its alias, in any package, because several vendors ship such a sink under the
+ * same class name.
  */
 final class OffsetOwnerProfile implements SinkProfile {
   private final String alias;

@@ -1,11 +1,12 @@
 package io.sidetrack.connect.profile;
 
 /**
- * A setting of the sink's own that suits it when it is wrapped.
+ * One of the sink's own settings, with the value that is recommended when the sink is wrapped.
  *
- * @param reason completes the note in which {@code sidetrack wrap} says that it made the setting
- * @param onlyWhileWrapped whether, without Sidetrack, the setting makes the sink drop records or
- *     give up too soon, so that {@code sidetrack unwrap} must remove it
+ * @param reason why the value is recommended, as a clause that ends the message that {@code
+ *     sidetrack wrap} prints when it makes the setting
+ * @param onlyWhileWrapped whether {@code sidetrack unwrap} must remove the setting, because without
+ *     Sidetrack it makes the sink drop records or give up too soon
  */
 public record RecommendedSetting(
     String key, String value, String reason, boolean onlyWhileWrapped) {

@@ -36,19 +36,22 @@ public interface SinkProfile {
   }
 
   /**
-   * The class of the sink's task. A profile needs to name it only if it says something about the
-   * running task, since the class then identifies the sink more surely than an alias does.
+   * The class name of the sink's task, which identifies a running sink more surely than the
+   * connector's alias does. A profile needs to give it only if the profile changes how the task is
+   * run, as {@link #keepsSpareTask} does.
    */
   default Optional<String> taskClass() {
     return Optional.empty();
   }
 
   /**
-   * Whether to keep a second task started for a while after a failure, so that the next failure
-   * need not wait for a start. It takes effect only together with {@link #taskClass}.
+   * Whether to keep a spare task running for a while after a failure, so that after the next
+   * failure the broken task can be replaced without waiting for a start. It takes effect only if
+   * the profile also gives {@link #taskClass}.
    *
-   * <p>This suits a task that survives no failure, and of which two can run side by side. With
-   * another sink, the second task might take the first one's lock, port or transactional id.
+   * <p>This suits a sink whose task is broken by every failure, and which can run two tasks side by
+   * side. With another sink, the spare task might take the working task's lock, port or
+   * transactional id.
    */
   default boolean keepsSpareTask() {
     return false;

@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ConnectorDestination implements ReplayDestination {
   /**
-   * How long to wait for a dead letter's journal entry. The wait is limited, because a task that
-   * crashes between the two writes leaves a dead letter that never gets a case.
+   * How long to wait for a dead letter's journal entry. The wait is limited, because the entry
+   * never comes if a task crashes after it writes the dead letter and before it writes the entry.
    */
   private static final Duration MAX_JOURNAL_WAIT = Duration.ofMinutes(5);
 
@@ -90,9 +90,10 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   /**
-   * There are two reasons to wait. A dead letter is written before its journal entry, so its case
-   * may be about to appear. And a case with a pending release is still open after the release, so
-   * it can be replayed then.
+   * Returns true in two situations. In the first, the dead letter is recent and the journal does
+   * not show its case yet. A dead letter is written before its journal entry, so the case may be
+   * about to appear. In the second, the case has a pending release. The case stays open after the
+   * release, so it can be replayed once the release is done.
    */
   @Override
   public boolean mustWaitForJournal(StoredRecord stored, long timestamp) {
@@ -132,8 +133,9 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   /**
-   * Reads the events, because the journal cannot tell an archived dead letter from one that was
-   * delivered or discarded.
+   * Whether the dead letter's case was archived; always false if the config does not allow replays
+   * without a case. This reads the events, because the journal cannot tell an archived dead letter
+   * from a dead letter that was delivered or discarded.
    */
   private boolean isArchived(StoredRecord stored) {
     if (config.mayReplayWithoutCase() && Instant.now().isAfter(archiveRead.plus(CACHE_LIFETIME))) {

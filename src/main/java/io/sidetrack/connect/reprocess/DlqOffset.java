@@ -22,8 +22,9 @@ public record DlqOffset(long offset, @Nullable Run run) {
   private static final String STARTED = "run_started";
 
   /**
-   * The bounds of a single run. They are stored so that a restarted task finishes the same run, and
-   * does not take in dead letters that arrived later.
+   * The bounds of a run, which is the one pass over the DLQ that {@code reprocess.mode=once} makes.
+   * They are stored so that a restarted task finishes the same pass, and does not take in dead
+   * letters that arrived later.
    *
    * @param end the partition's end offset when the run started
    * @param started when the run started, in epoch milliseconds
@@ -31,10 +32,10 @@ public record DlqOffset(long offset, @Nullable Run run) {
   record Run(long end, long started) {}
 
   /**
-   * The source partition under which Connect stores the offset. It must be a HashMap. Connect looks
-   * an offset up by the serialized bytes of this map, so the order of the fields matters. The REST
-   * API writes them in a HashMap's order, whereas the order of {@code Map.of} differs from one JVM
-   * run to the next.
+   * The source partition under which Connect stores the offset. It must be a HashMap, so that its
+   * fields are in the same order as in an offset that is set through the REST API. The order
+   * matters because Connect looks an offset up by the serialized bytes of this map. The order of
+   * {@code Map.of} would differ from one JVM run to the next.
    */
   static Map<String, Object> sourcePartitionOf(TopicPartition partition) {
     Map<String, Object> key = new HashMap<>();

@@ -29,8 +29,9 @@ final class DlqPartitionReader {
   }
 
   /**
-   * Sets how far to read, given the partition's present end offset. A single run never reads past
-   * the end that it started with.
+   * Sets how far to read, given the partition's present end offset. With {@code
+   * reprocess.mode=once}, reading never goes past the end offset that the partition had when the
+   * run started.
    */
   void updateEndOffset(long latest) {
     endOffset = run == null ? latest : Math.min(latest, run.end());

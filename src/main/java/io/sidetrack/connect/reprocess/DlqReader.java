@@ -35,12 +35,18 @@ final class DlqReader {
     return partitionReaders.values();
   }
 
-  /** Whether a single run has dealt with its last dead letter. A continuous run never finishes. */
+  /**
+   * Whether the mode is {@code once} and the last dead letter has been dealt with. In {@code
+   * continuous} mode this is never true.
+   */
   boolean finished() {
     return endOffsetsFixed && partitionReaders().stream().allMatch(DlqPartitionReader::atEnd);
   }
 
-  /** Looks for new partitions and new end offsets. A single run does this only once. */
+  /**
+   * Looks for new partitions and new end offsets. With {@code reprocess.mode=once}, only the first
+   * call does anything.
+   */
   void refresh(List<String> topics) {
     if (endOffsetsFixed) {
       return;
@@ -85,10 +91,11 @@ final class DlqReader {
   }
 
   /**
-   * Finds where a single run ends in each partition. Connect stores an offset only along with a
-   * record, so a partition that has produced no record has no stored bounds. After a restart, such
-   * a partition takes the run's start time from the other partitions, and ends at the offset that
-   * it had reached at that time.
+   * Finds the offset at which to stop reading each partition, for {@code reprocess.mode=once}.
+   * Connect stores a source offset only along with a record, so a partition for which the
+   * reprocessor has written no record has no stored bounds. After a restart, the run's start time
+   * is taken from the other partitions' stored bounds, and such a partition is read up to the end
+   * offset that it had at that time.
    */
   private Map<TopicPartition, DlqOffset.Run> findRunBounds(
       Map<TopicPartition, DlqOffset> storedOffsets, Map<TopicPartition, Long> ends) {

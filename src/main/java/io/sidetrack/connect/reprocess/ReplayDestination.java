@@ -13,7 +13,10 @@ interface ReplayDestination extends ReplayTarget, AutoCloseable {
   /** Drops cached state that may be out of date, and returns the DLQ topics to read. */
   List<String> refresh();
 
-  /** The converter settings of whatever reads the replays, as far as they are known. */
+  /**
+   * The key and value converter settings of the connector that reads the replays; empty for a plain
+   * topic, whose reader is not known.
+   */
   Map<String, String> converters();
 
   /**

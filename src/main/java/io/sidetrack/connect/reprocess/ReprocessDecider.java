@@ -35,8 +35,8 @@ import org.slf4j.LoggerFactory;
  * is due, still unresolved and selected, and the {@link ReplayPlanner} then decides whether it can
  * be replayed.
  *
- * <p>An outage of Kafka or the schema registry is thrown. The dead letter then stays in its buffer,
- * and is examined again later.
+ * <p>During an outage of Kafka or the schema registry, {@link #decide} throws. The dead letter then
+ * stays in the buffer of its {@link DlqPartitionReader}, and is examined again later.
  */
 final class ReprocessDecider implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ReprocessDecider.class);
@@ -68,8 +68,8 @@ final class ReprocessDecider implements AutoCloseable {
     this.correction = correction;
     codecs = new RecordCodecs(config.overrideConverters(destination.converters()), Map.of());
     evaluator = new FilterEvaluator(config.filter(), codecs);
-    // This is only a warning, and not a validation error, because a reprocessor that already
-    // runs with such a condition must be able to restart.
+    // A condition that reads an unknown field of "error" gets only a warning, and not a validation
+    // error, because a reprocessor that already runs with such a condition must be able to restart.
     for (String mistake : evaluator.filter().unknownErrorFields()) {
       log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
     }
@@ -140,7 +140,8 @@ final class ReprocessDecider implements AutoCloseable {
       return new ReprocessDecision(ReprocessDecision.Kind.REPLAYED, record);
     }
     LeftOut leftOut = (LeftOut) decision;
-    // The planner's explanations name the CLI's options. These name the reprocessor's settings.
+    // Some of the planner's explanations name the CLI's options, so they are replaced here with
+    // text that names the reprocessor's settings.
     return switch (leftOut.reason()) {
       case DROPPED_BY_CORRECTION ->
           passOver(stored, ReprocessDecision.NOT_SELECTED, "a transform dropped it");

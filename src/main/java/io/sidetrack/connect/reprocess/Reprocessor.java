@@ -31,8 +31,8 @@ final class Reprocessor implements AutoCloseable {
   private static final long REPORT_NANOS = MINUTES.toNanos(1);
 
   /**
-   * How much unused time the rate limit may make up for. It is longer than the task's sleep between
-   * idle polls, so that the sleep does not lower the rate.
+   * How far replays may fall behind the configured rate and still catch up afterwards. It is longer
+   * than the task's sleep between idle polls, so that the sleep does not lower the rate.
    */
   private static final long MAX_CATCH_UP_NANOS = MILLISECONDS.toNanos(100);
 
@@ -65,9 +65,10 @@ final class Reprocessor implements AutoCloseable {
   }
 
   /**
-   * Decides about at most one fetch of dead letters, adds the records to write to {@code records},
-   * and returns whether it moved past any dead letter. If this throws, the caller must still hand
-   * the added records to the worker, because their dead letters will not be read again.
+   * Processes at most one fetch of dead letters, and adds the resulting replays and refusal events
+   * to {@code records}. Returns whether it moved past any dead letter. If this throws, the caller
+   * must still hand the added records to the worker, because their dead letters will not be read
+   * again.
    */
   boolean poll(List<SourceRecord> records) {
     if (isDue(nextRefresh)) {

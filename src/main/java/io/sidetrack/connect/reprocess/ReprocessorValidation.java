@@ -25,8 +25,9 @@ import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigException;
 
 /**
- * Validates a reprocessor's config. Besides the reprocessor's own keys, it checks worker settings
- * that would silently corrupt or drop replays, such as the converters.
+ * Validates a reprocessor's config. Besides the reprocessor's own keys, it checks the standard
+ * connector settings with which the worker would silently corrupt or drop replays, such as the
+ * converters.
  */
 public final class ReprocessorValidation {
   private final Map<String, String> settings;

@@ -21,8 +21,9 @@ import org.apache.kafka.common.TopicPartition;
  */
 final class SourceScanCache {
   /**
-   * How long a scan is trusted. The rate limit or the delay can hold buffered dead letters back
-   * while new records reach the source.
+   * How long the result of a scan is reused. The time is limited because the rate limit or the
+   * configured delay can keep dead letters in the buffer while new records, which the scan has not
+   * seen, reach the source.
    */
   private static final Duration VALIDITY = Duration.ofSeconds(10);
 

@@ -18,8 +18,9 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes replays to a plain topic. No case tracks such a record, so it carries its count of replays
- * in a header, which comes back with it if it is dead-lettered again.
+ * Writes replays to a plain topic. No case tracks such a replay, so the number of replays is kept
+ * in a header of the record. If the record is dead-lettered again, that header returns to the DLQ
+ * with it.
  */
 final class TopicDestination implements ReplayDestination {
   private final String dlq;
@@ -53,9 +54,9 @@ final class TopicDestination implements ReplayDestination {
   }
 
   /**
-   * In continuous mode, refuses a dead letter that may be an earlier replay that has lost its
-   * count. If the tool that writes the DLQ drops headers, such a record would look new each time,
-   * and be replayed for ever.
+   * In continuous mode, refuses a dead letter that has no count of replays but may have come from
+   * the topic that replays are written to. If the tool that writes the DLQ drops headers, a replay
+   * that fails again loses its count. It would then look new each time, and be replayed for ever.
    */
   @Override
   public @Nullable LeftOut checkAccepts(StoredRecord stored) {

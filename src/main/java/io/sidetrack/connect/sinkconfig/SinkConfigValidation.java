@@ -150,7 +150,11 @@ public final class SinkConfigValidation {
     return literalStart + (subscribed.test(literalStart) && !literalStart.isEmpty() ? "" : "x");
   }
 
-  /** Records which key a topic's name comes from: {@code key} if it is set, or else the prefix. */
+  /**
+   * Adds the topic to {@code keysByTopic}, or reports an error under {@code key} if the map already
+   * has that topic. The topic is mapped to the setting that its name comes from: {@code key} if
+   * that is set, or else the topic prefix setting.
+   */
   private void addTopicOrReportClash(Map<String, String> keysByTopic, String topic, String key) {
     if (keysByTopic.putIfAbsent(
             topic, valueOrEmpty(key).isEmpty() ? SinkConfigKeys.TOPIC_PREFIX : key)

@@ -31,7 +31,10 @@ public final class ClusterException extends ConnectException {
     return advice;
   }
 
-  /** Returns the class name of Kafka's error, or this class's if Kafka reported none, for a log. */
+  /**
+   * Returns the simple class name of the cause, for use in a log. If Kafka reported no error, it
+   * returns this exception's own class name.
+   */
   public String errorClass() {
     return requireNonNullElse(getCause(), this).getClass().getSimpleName();
   }

@@ -4,7 +4,8 @@ import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * Thrown when the journal is deleted or truncated while a task runs. The task must stop, because
- * its epochs are offsets in the old journal and no longer fence other tasks.
+ * the journal can no longer show which task owns a partition. Each owner is identified by its
+ * epoch, which is an offset in the old journal, so the epochs no longer fence off former owners.
  */
 public final class JournalLostException extends ConnectException {
   private static final long serialVersionUID = 1L;

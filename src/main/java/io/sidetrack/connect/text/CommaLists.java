@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 public final class CommaLists {
   private CommaLists() {}
 
-  /** The entries, without surrounding spaces and without empty ones. */
+  /**
+   * Splits the text at its commas, strips the spaces around each entry, and leaves out empty
+   * entries.
+   */
   public static List<String> split(@Nullable String text) {
     return text == null
         ? List.of()

@@ -15,12 +15,15 @@ public final class Quoting {
 
   private Quoting() {}
 
-  /** The text as one word of a command that is safe to paste into a shell. */
+  /**
+   * Quotes the text if necessary, so that it is a single argument in a command and is safe to paste
+   * into a shell.
+   */
   public static String shellWord(String text) {
     return PLAIN_WORD.matcher(text).matches() ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 
-  /** The text with a space for each run of unprintable characters. */
+  /** Replaces each sequence of unprintable characters, such as line breaks, with one space. */
   public static String oneLine(String text) {
     return UNPRINTABLE.matcher(text).replaceAll(" ");
   }

@@ -74,8 +74,9 @@ final class FailureRow {
           .build();
 
   /**
-   * Later timestamps become null. A producer that writes microseconds where milliseconds belong
-   * gives a time far beyond this, which no SQL timestamp can hold.
+   * The latest time that a row may hold. A later time is stored as null. A producer that writes
+   * microseconds where milliseconds belong gives a time far beyond this limit, which no SQL
+   * timestamp can hold.
    */
   private static final long MAX_TIMESTAMP_MILLIS =
       Instant.parse("9999-12-30T00:00:00Z").toEpochMilli();
@@ -128,8 +129,9 @@ final class FailureRow {
   }
 
   /**
-   * If the dead letter's headers are damaged, describes the DLQ record as it is instead of failing,
-   * so that it does not block later dead letters.
+   * Parses the dead letter. If its headers are damaged, returns the DLQ record itself as the failed
+   * record, with the code {@code damaged-letter}. Throwing instead would block later dead letters.
+   * A dead letter in a newer format does throw.
    */
   private static ParsedDeadLetter parseDeadLetter(RawRecord stored, @Nullable String originTopic) {
     try {

@@ -18,8 +18,8 @@ record FieldPath(KeyOrValue part, List<Object> steps) {
           "(?:^|(?<!^)\\.)([\\p{L}\\p{N}_$@-]+)|\\[(\\d{1,9})]|\\['([^']*)']|\\[\"([^\"]*)\"]");
 
   /**
-   * Parses a path. Unless it starts with {@code key} or {@code value}, it is within {@code
-   * defaultPart}.
+   * Parses a path. A path that starts with neither {@code key} nor {@code value} is relative to
+   * {@code defaultPart}.
    */
   static FieldPath parse(String text, KeyOrValue defaultPart) {
     List<Object> steps = new ArrayList<>();

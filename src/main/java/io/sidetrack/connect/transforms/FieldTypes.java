@@ -34,8 +34,8 @@ final class FieldTypes {
   private FieldTypes() {}
 
   /**
-   * Parses the type name after {@code as}. The schema is optional, like that of every field that a
-   * rule adds.
+   * Parses the type name in a rule such as {@code set total as int64 = 0}. The returned schema
+   * allows null, as does the schema of every field that a rule adds.
    */
   static Schema parseTypeName(String text) {
     String name = text.toLowerCase(Locale.ROOT);
@@ -68,8 +68,9 @@ final class FieldTypes {
   }
 
   /**
-   * Coerces a result to the type that the rule states, or else to the existing field's type. For a
-   * new field with no stated type, the result stays untyped until it is put into its parent.
+   * Coerces the value that a rule writes to the type that the rule states, or else to the existing
+   * field's type. For a new field with no stated type, the value is wrapped in {@link Untyped}, and
+   * gets its type when it is put into its parent struct, map or array.
    */
   static SchemaAndValue coerceResult(
       @Nullable SchemaAndValue old, @Nullable Object result, @Nullable Schema statedType) {
@@ -94,8 +95,8 @@ final class FieldTypes {
   }
 
   /**
-   * Gives a value the schema that it needs as a field of a Struct. Returns null for a null with no
-   * schema, whose type cannot be inferred.
+   * Gives a value the schema that it needs as a field of a Struct. Returns null if the value is
+   * null and has no schema, because no type can be inferred for it.
    */
   static @Nullable SchemaAndValue toStructField(SchemaAndValue field) {
     if (field.schema() != null) {

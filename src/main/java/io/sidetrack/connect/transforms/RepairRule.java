@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One parsed set, default, rename or remove rule, with its optional {@code if} condition. */
 final class RepairRule {
-  // CEL reserves "if" and "as", so neither can be part of an expression.
+  // A rule can safely be split at "if" and "as". CEL reserves both words, so an expression cannot
+  // contain them outside a string literal.
   private static final Pattern IF = Pattern.compile("\\sif\\b");
   private static final Pattern AS = Pattern.compile("\\sas\\s");
   private static final Pattern TO = Pattern.compile("\\sto\\s");
@@ -158,7 +159,10 @@ final class RepairRule {
     return verb;
   }
 
-  /** Returns the given record itself if the rule does not apply to it. */
+  /**
+   * Returns a corrected copy of the record, or the given record itself if the rule does not apply
+   * to it.
+   */
   <R extends ConnectRecord<R>> R apply(R record) {
     // Leave a tombstone alone, because giving it a value would turn a delete into a write.
     if (edit.part == KeyOrValue.VALUE && record.value() == null) {

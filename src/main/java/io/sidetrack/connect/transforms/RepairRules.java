@@ -64,7 +64,8 @@ public final class RepairRules {
       RepairRule rule = rules.get(i);
       try {
         R repaired = rule.apply(current);
-        // The log names a rule by its position, because its text may hold values.
+        // Log the rule's position in the list and not its text, because the text may contain data
+        // values.
         if (LOG.isDebugEnabled() && repaired != current) {
           LOG.debug(
               "Applied repair rule {} of {} ({}) to {}",

@@ -9,8 +9,9 @@ import org.apache.kafka.common.config.ConfigDef;
 
 /**
  * Splits the {@code rules} setting into rules, and a rule into clauses, ignoring separators inside
- * CEL's strings and comments. All of a transform's rules are in one setting because Connect
- * validates only the keys that a transform declares.
+ * CEL's strings and comments. All of a transform's rules are in one setting so that Connect
+ * validates them. Connect validates only the keys that a transform declares, so it would not check
+ * a separate, user-named key for each rule.
  */
 final class RuleSplitter {
   private static final Pattern SEMICOLON = Pattern.compile(";");
@@ -61,7 +62,10 @@ final class RuleSplitter {
     return kept.toString();
   }
 
-  /** The position after the character at {@code at}, or after the string that it opens. */
+  /**
+   * Returns the position after the character at {@code at}. If that character is the opening quote
+   * of a string literal, returns the position after the closing quote instead.
+   */
   private static int skipCharOrString(String text, int at) {
     char first = text.charAt(at);
     if (first != '\'' && first != '"') {

@@ -10,7 +10,10 @@ public final class Cleanup {
 
   private Cleanup() {}
 
-  /** Logs whatever {@code close} throws, even an Error from a plugin that lacks a class. */
+  /**
+   * Closes the resource, and logs anything that {@code close} throws instead of passing it on. That
+   * includes an {@link Error}, as from a plugin that lacks a class.
+   */
   public static void closeQuietly(@Nullable AutoCloseable resource, String description) {
     if (resource == null) {
       return;

@@ -6,13 +6,15 @@ import io.sidetrack.connect.letter.record.Failure;
  * An error after classification: its verdict, and the {@link Failure} that describes it.
  *
  * @param advice what the person on call can do, with no row values in it. For an unknown error, the
- *     advice shows a user's rule that would give the error a verdict.
+ *     advice shows an entry that the user can add to {@code sidetrack.rules} to give the error a
+ *     verdict.
  */
 public record ClassifiedError(
     Verdict verdict, Trait trait, Ambiguity ambiguity, Failure failure, String advice) {
   /**
-   * Whether both one bad record and an outage could have caused the error. If so, the verdict is
-   * only a first guess, which delivery tests by seeing whether the sink takes other records.
+   * The kind of doubt about an error's cause, which could be either one bad record or an outage.
+   * With any value but {@link #NONE}, the verdict is only a first guess, which delivery tests by
+   * seeing whether the sink takes other records.
    */
   public enum Ambiguity {
     /**
@@ -21,9 +23,9 @@ public record ClassifiedError(
      */
     NONE,
     /**
-     * The same record would get the same error again, as with a missing column. If the verdict is
-     * {@link Verdict#DEAD_LETTER}, a long run of such errors holds the topic, whatever {@code
-     * sidetrack.flood} says.
+     * One record or an outage may be the cause, and the same record would get the same error again,
+     * as with a missing column. If the verdict is {@link Verdict#DEAD_LETTER}, many such errors in
+     * a row make the topic hold, whatever {@code sidetrack.flood} says.
      */
     REPEATABLE,
     /** Load may have caused the error, as with a timeout, so the next try could succeed. */
@@ -36,8 +38,8 @@ public record ClassifiedError(
     /** No rule knows the error, so it may be an outage. The verdict is {@link Verdict#RETRY}. */
     UNKNOWN,
     /**
-     * The hold stops all of the sink's topics, where any other hold stops one. The ambiguity is
-     * always {@link Ambiguity#NONE}.
+     * The hold stops all of the sink's topics. A hold without this trait stops only one topic. With
+     * this trait, the ambiguity is always {@link Ambiguity#NONE}.
      */
     WHOLE_SINK,
     /** A duplicate key, which an earlier delivery of the same record may have caused. */

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param topic the source topic
  * @param records what that component was given: one record if it failed alone, and none if a
  *     converter failed
- * @param origin where the record was read from, or null if several failed together
+ * @param origin the failed record's place in its source topic, or null if no single record failed
  */
 public record ErrorContext(
     Stage stage,

@@ -15,7 +15,7 @@ public enum Verdict {
   HOLD,
   /** Isolate the record, then stop the task. */
   FAIL,
-  /** Isolate the record, then count it, log it and skip it. */
+  /** Isolate the record, then count it, log it and go on without it. */
   DROP;
 
   @Override

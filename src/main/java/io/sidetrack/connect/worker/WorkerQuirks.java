@@ -92,14 +92,16 @@ public final class WorkerQuirks {
   }
 
   /**
-   * Limits the first poll after a paused connector is resumed. Call it at the end of each {@code
-   * put} while the connector is paused.
+   * Limits how long the first poll after a paused connector is resumed may wait for records. Call
+   * it at the end of each {@code put} while the connector is paused.
    *
-   * <p>To resume the connector, the worker interrupts its poll and polls again without calling the
-   * task. The interrupted poll has used up the timeout, so the second poll would last until the
-   * next offset commit. This method sets the timeout again from a timer thread, after 1, 10 and 100
-   * ms, so that one call comes after the first poll has begun. The context is not thread-safe, but
-   * this call only writes a field. A resume that comes before that call still finds no timeout.
+   * <p>To resume the connector, the worker interrupts its current poll and polls again without
+   * calling the task. The worker cleared the timeout when the interrupted poll began, so the new
+   * poll would last until the next offset commit. This method therefore sets the timeout again
+   * while the current poll is under way. It does so from a timer thread after 1, 10 and 100 ms, so
+   * that at least one of the three comes after that poll has begun. The context is not thread-safe,
+   * but setting the timeout only writes a field. If the connector is resumed before the timeout has
+   * been set again, the new poll still has none.
    *
    * <p>All supported workers need this. It can go when the worker calls the task on a resume, or
    * keeps the timeout of an interrupted poll.

@@ -36,9 +36,10 @@ import picocli.CommandLine.Option;
     description = "Write records as JSON Lines, to edit and replay, or as CSV, to read.")
 public final class ExportCommand extends Subcommand {
   /**
-   * Matches each place where a spreadsheet could start a cell, whichever separator it uses, and
-   * read that cell as a formula. An apostrophe is inserted there, so that a record's text is never
-   * run.
+   * Matches each place in a CSV field where a spreadsheet could see the start of a formula. That
+   * includes places inside the field, because a spreadsheet may split cells at another separator
+   * than the comma. An apostrophe is inserted at each match, so that a record's text is never run
+   * as a formula.
    */
   private static final Pattern FORMULA_START =
       Pattern.compile("(^|[;\\t\\n])(?=[\\h\"]{0,100}[=+\\-@\\uff1d\\uff0b\\uff0d\\uff20])");

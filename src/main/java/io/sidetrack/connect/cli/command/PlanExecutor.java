@@ -147,8 +147,8 @@ record PlanExecutor(
   }
 
   /**
-   * The name that events record as the requester. Nothing verifies it: Kafka's ACLs decide who may
-   * send a request.
+   * Returns the name that the audit trail shows as the sender of the requests. Nothing verifies
+   * this name: Kafka's ACLs decide who may send a request.
    */
   private static String operatorName() {
     return Objects.toString(System.getenv("SIDETRACK_USER"), System.getProperty("user.name"));

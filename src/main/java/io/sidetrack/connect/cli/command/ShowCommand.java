@@ -36,8 +36,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
- * {@code sidetrack show}: prints the selected records in full. For a named record with no open
- * case, it prints the hold that names the record or the record's past events.
+ * {@code sidetrack show}: prints the selected records in full. If the user gives the id of a record
+ * that has no open case, it prints the record's past events, and the hold if delivery is held at
+ * that record.
  */
 @Command(
     name = "show",
@@ -70,7 +71,8 @@ public final class ShowCommand extends Subcommand {
           RecordSelection.select(context, selectionOptions, filter, this::printNote);
       int defaultLimit = filter.ids().isEmpty() ? RECORDS_SHOWN : all.size();
       List<StoredRecord> records = all.first(requireNonNullElse(limit, defaultLimit)).readAll();
-      // If --limit cut the list, an id that is not shown may still have matched.
+      // No id is reported as missing if --limit cut the list, because an id that is not shown may
+      // still have matched.
       List<RecordAddress> missing =
           records.size() < all.size() ? List.of() : missingIds(filter, records);
       Map<RecordAddress, List<Event>> histories = readHistories(context, records, missing);
@@ -132,7 +134,10 @@ public final class ShowCommand extends Subcommand {
     return context.admin().histories(ids, since);
   }
 
-  /** For each of these records that has no case, finds the hold that names it, if there is one. */
+  /**
+   * For each of these records at which delivery is held, finds the hold. A record that has an open
+   * case is not looked up.
+   */
   private Map<RecordAddress, ConnectorStatus.HoldGroup> findHolds(
       CommandContext context, List<RecordAddress> ids) {
     Map<RecordAddress, ConnectorStatus.HoldGroup> held = new LinkedHashMap<>();

@@ -107,8 +107,8 @@ public final class UnwrapCommand extends Subcommand {
   }
 
   /**
-   * Adds the offsets request to the output, and returns whether the rewind reaches every record
-   * that is retrying or waiting.
+   * Adds to the output the REST request that rewinds the connector's offsets. Returns whether the
+   * plain sink, once rewound, will read every record that is retrying or waiting.
    */
   private boolean addOffsets() {
     try (ClusterClient cluster = connection.connect()) {

@@ -131,9 +131,10 @@ public final class WrapCommand extends Subcommand {
   }
 
   /**
-   * Returns the file's text with the given config in place of its own. Escaping for a terminal
-   * would change a value in a properties or YAML file, so text that needs escaping is refused
-   * there. An escape in JSON means the same as the character.
+   * Returns the file's text with the given config in place of its own. Properties or YAML text is
+   * refused if it has a character that must be escaped for a terminal, because the escape would
+   * change the value. JSON is never refused, because there an escape means the same as the
+   * character.
    */
   static String render(ConnectorFile file, Map<String, String> config) {
     String text = file.renderWith(config);

@@ -7,8 +7,9 @@ public final class Terminal {
   private Terminal() {}
 
   /**
-   * Whether the command runs in an interactive terminal. Java 22 to 24 report a console even for a
-   * pipe. A question then reads no answer, which counts as "no".
+   * Whether the command runs in an interactive terminal. On Java 22 to 24 this is true even for a
+   * pipe, because those versions always report a console. {@link #confirm} then reads no answer,
+   * and treats that as "no".
    */
   @SuppressWarnings("SystemConsoleNull")
   public static boolean isPresent() {

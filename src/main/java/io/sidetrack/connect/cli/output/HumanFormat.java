@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class HumanFormat {
   private HumanFormat() {}
 
-  /** Such as "1 record" or "1,200 records". */
+  /** Formats a number with its noun, such as "1 record" or "1,200 records". */
   public static String count(long number, String noun) {
     return number(number) + " " + noun + (number == 1 ? "" : "s");
   }

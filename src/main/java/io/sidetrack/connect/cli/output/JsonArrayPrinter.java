@@ -21,8 +21,8 @@ public final class JsonArrayPrinter {
   }
 
   /**
-   * Closes the array. Do not call this after a failure: the JSON is then left invalid, so that no
-   * script mistakes a partial list for a complete one.
+   * Prints the array's closing bracket. Do not call this after a failure. Without the bracket the
+   * JSON is invalid, so no script can mistake a partial list for a complete list.
    */
   public void end() {
     out.println(begun ? System.lineSeparator() + "]" : "[]");

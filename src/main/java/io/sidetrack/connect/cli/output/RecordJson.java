@@ -13,7 +13,10 @@ import java.util.List;
 
 /** Builds the JSON for one record, as {@code list}, {@code show} and {@code export} print it. */
 public final class RecordJson {
-  /** The fields of {@link #full}, in the order of the CSV columns. New ones go at the end. */
+  /**
+   * The names of the fields that {@link #full} writes, in the order of the CSV columns. Add any new
+   * field at the end.
+   */
   public static final List<String> FIELDS =
       List.of(
           "id",

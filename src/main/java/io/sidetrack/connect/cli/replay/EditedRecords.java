@@ -113,8 +113,10 @@ public final class EditedRecords {
 
   /**
    * Finds the edit for a stored record. A DLQ can hold several copies of one id, so an edit
-   * normally applies only to the copy that was exported. An open case also takes the only edit with
-   * its id, because the record may have failed again, and so moved, since the export.
+   * normally applies only to the copy that was exported. But if the record has an open case and the
+   * file has only one edit with its id, that edit applies wherever the record is stored. The reason
+   * is that the record may have failed again since the export, and so been stored at a new
+   * position.
    */
   private Optional<Edit> findEdit(StoredRecord stored) {
     List<Edit> edits = byId.getOrDefault(stored.id(), List.of());
@@ -145,9 +147,9 @@ public final class EditedRecords {
   }
 
   /**
-   * Refuses an edit that was exported in one format if the record reads as another format today,
-   * because the same string would give different bytes. For example, Avro that is exported without
-   * its schema registry appears as base64.
+   * Refuses an edit if the key or value now decodes in a different format than it did when it was
+   * exported. The edited string would then be encoded to different bytes. For example, Avro appears
+   * as base64 in an export that was made without its schema registry.
    */
   private static void checkFormat(JsonNode edit, KeyOrValueCodec part, RawRecord record) {
     JsonNode data = edit.path(part.name());

@@ -69,9 +69,9 @@ public final class ExternalEditor {
   }
 
   /**
-   * Runs the editor, and returns whether it exited normally. As with git, the variable may include
-   * options, so a shell parses it. The file name is passed as an argument, so the shell does not
-   * parse that.
+   * Runs the editor, and returns whether it exited normally. The editor command comes from {@code
+   * $VISUAL} or {@code $EDITOR}. As with git, that command may include options, so a shell parses
+   * it. The file name is passed as a separate argument, so the shell does not parse the name.
    */
   private static boolean runEditor(Path file) throws IOException, InterruptedException {
     String editor =

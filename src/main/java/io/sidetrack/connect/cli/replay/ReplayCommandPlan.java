@@ -32,14 +32,15 @@ public final class ReplayCommandPlan implements CommandPlan {
    * How the command deals with replays that may be stale.
    *
    * @param allowStale whether {@code --allow-stale} was given
-   * @param scan the finished scan; null unless {@code --scan-source} was given
+   * @param scan the finished scan of the source topics for later records of the same keys; null
+   *     unless {@code --scan-source} was given
    */
   public record StaleOptions(boolean allowStale, @Nullable SourceScan scan) {}
 
   /**
-   * Reads no record until the plan is walked.
+   * Creates the plan. No record is read until {@link #sample} or {@link #forEach} is called.
    *
-   * @param named the ids that the operator named. Each one that matches no record is reported.
+   * @param named the ids that the operator named. Each id that matches no record is reported.
    * @param topic the topic of {@code --to-topic}; null if the replays go to the connector
    */
   public ReplayCommandPlan(
@@ -101,7 +102,8 @@ public final class ReplayCommandPlan implements CommandPlan {
       return new PlannedAction.Replay(stored, replay.bytes(), replay.allowStale());
     }
     ReplayDecision.LeftOut leftOut = (ReplayDecision.LeftOut) decision;
-    // Leaving such a record out is what --scan-source asks for, so it is not counted as a refusal.
+    // A record whose key has a later record in the source topic counts as superseded, not as
+    // refused, because --scan-source asks for such records to be left out.
     RequestResult.Kind kind =
         leftOut.reason() == ReplayDecision.Reason.LATER_RECORD_IN_SOURCE
             ? RequestResult.Kind.SUPERSEDED

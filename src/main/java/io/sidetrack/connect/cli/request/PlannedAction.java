@@ -15,7 +15,10 @@ public sealed interface PlannedAction {
   /** The record's id; null if the action is about a cause. */
   @Nullable RecordAddress id();
 
-  /** This action as a preview shows it, with one entry for each record. */
+  /**
+   * Splits this action into one action for each record, for a preview. Only a skip of a cause is
+   * split; any other action is returned as it is.
+   */
   default List<? extends PlannedAction> byRecord() {
     return List.of(this);
   }
@@ -40,7 +43,10 @@ public sealed interface PlannedAction {
   /** A skip request for a held record or a retrying case. */
   record SkipRecord(RecordAddress id) implements PlannedAction {}
 
-  /** The skip requests for each record that fails alone with one cause. */
+  /**
+   * A skip of a whole cause. It applies to each record that fails with that cause when it is tried
+   * alone.
+   */
   record SkipCause(SkipTargets.Cause cause) implements PlannedAction {
     @Override
     public @Nullable RecordAddress id() {

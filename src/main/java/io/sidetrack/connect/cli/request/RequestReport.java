@@ -23,9 +23,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The results of a replay, discard, release or skip, and the exit code that follows from them.
  *
- * @param whyPending a clause that completes "Pending, because"; null if nothing is pending
- * @param sureToBeAnswered false if a task may ignore the pending requests, as a task of release
- *     0.1.0 ignores a skip
+ * @param whyPending why some requests have no answer yet, worded to follow "Pending, because"; null
+ *     if nothing is pending
+ * @param sureToBeAnswered false if a task may ignore the pending requests. For example, a task that
+ *     runs Sidetrack 0.1.0 ignores a skip.
  */
 public record RequestReport(
     OperatorRequest.Action action,

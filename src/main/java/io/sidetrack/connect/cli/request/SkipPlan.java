@@ -67,7 +67,10 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
         dlqAdmin, List.of(new PlannedAction.SkipCause(targets.cause(fingerprint))), fingerprint);
   }
 
-  /** Counts only what will be sent, so that nobody is asked to confirm a refusal. */
+  /**
+   * Returns the number of actions that will be sent. Refused actions are not counted, so the user
+   * is not asked to confirm a plan that sends nothing.
+   */
   @Override
   public int size() {
     return (int)
@@ -115,7 +118,8 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
     }
     String options = fingerprint == null ? "" : " --cause " + Quoting.shellWord(fingerprint);
     String words = String.join(" ", operands.stream().map(Quoting::shellWord).toList());
-    // Without the separator, a name that begins with a dash would be read as an option.
+    // If the connector's name or an id begins with a dash, put "--" before them. Otherwise it would
+    // be read as an option.
     return operands.stream().anyMatch(operand -> operand.startsWith("-"))
         ? "sidetrack " + name + options + " -- " + words
         : "sidetrack " + name + " " + words + options;

@@ -29,13 +29,17 @@ public final class ConfigWrapper {
       Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
 
   /**
-   * Stands in for the name of a config that has none, because the REST request's URL will give it.
+   * A placeholder for the connector's name, used if the config has no name. A config may omit the
+   * name because the URL of the REST request gives it.
    */
   private static final String NO_NAME = "NAME";
 
   private final Map<String, String> plain;
 
-  /** A view of {@link #plain} for the profile, which sees each change to that map. */
+  /**
+   * A live view of {@link #plain}, in the form that {@link SinkProfile} reads. Each change to that
+   * map shows in this view.
+   */
   private final UnwrappedConfig sinkConfig;
 
   private final SinkProfile profile;
@@ -169,7 +173,10 @@ public final class ConfigWrapper {
     }
   }
 
-  /** Puts the worker's keys first, then Sidetrack's, and then the sink's with their prefix. */
+  /**
+   * Builds the wrapped config. The keys that the worker reads come first, then Sidetrack's keys,
+   * and then the sink's keys with the prefix {@code delegate.}.
+   */
   private Map<String, String> prefixAndSortKeys(Map<String, String> clientSettings) {
     Map<String, String> wrapped = new LinkedHashMap<>();
     Map<String, String> sidetrackKeys = new LinkedHashMap<>(clientSettings);

@@ -42,9 +42,9 @@ final class ConnectorKeys {
   }
 
   /**
-   * Finds the key, with or without the {@code delegate.} prefix, under which the original file has
-   * this value, so that the setting's comments and spelling can be kept. Returns null if the
-   * setting is new or has changed.
+   * Returns the key that this setting had in the original file, so that the setting's comments and
+   * spelling can be kept. That key may differ from the given key by the {@code delegate.} prefix,
+   * and must have the same value. Returns null if the setting is new or its value has changed.
    */
   static @Nullable String originalKey(Map<String, String> original, String key, String value) {
     String other = key.startsWith(DELEGATE) ? key.substring(DELEGATE.length()) : DELEGATE + key;

@@ -144,8 +144,9 @@ final class InheritedSettings {
   }
 
   /**
-   * Copies a worker's setting, and warns if it is a secret in plain text. Connect's REST API shows
-   * a connector's config, but never showed the worker's.
+   * Copies a worker's setting into the connector's config, and warns if it is a secret in plain
+   * text. The copy exposes the secret, because Connect's REST API shows a connector's config but
+   * not the worker's.
    */
   private void copyFromWorker(String key, String value, Map<String, String> config) {
     config.put(key, value);

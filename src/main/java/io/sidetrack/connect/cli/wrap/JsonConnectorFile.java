@@ -76,7 +76,8 @@ final class JsonConnectorFile implements ConnectorFile {
     try {
       return MAPPER.readTree(text);
     } catch (JsonProcessingException e) {
-      // The parser's own message quotes the text, which may be a password.
+      // Report only the position. The parser's own message quotes the text, which may be a
+      // password.
       JsonLocation at = e.getLocation();
       throw new ConfigException(
           source

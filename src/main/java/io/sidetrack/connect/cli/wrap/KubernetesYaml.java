@@ -57,7 +57,8 @@ final class KubernetesYaml {
         }
       }
     } catch (YAMLException e) {
-      // The parser's own message quotes the line, which may hold a password.
+      // Report only the line number. The parser's own message quotes the line, which may hold a
+      // password.
       Mark at = e instanceof MarkedYAMLException marked ? marked.getProblemMark() : null;
       throw new ConfigException(
           source

@@ -17,7 +17,10 @@ import org.yaml.snakeyaml.nodes.Tag;
  * written back with it.
  */
 final class StrimziConnectorFile implements ConnectorFile {
-  /** Strimzi keeps these in fields of their own, and refuses them in {@code spec.config}. */
+  /**
+   * The config keys for which a KafkaConnector has separate fields, such as {@code spec.class}.
+   * Strimzi refuses these keys in {@code spec.config}.
+   */
   private static final List<String> FIELDS =
       List.of(
           ConnectorKeys.NAME,

@@ -18,9 +18,10 @@ import org.apache.kafka.common.TopicPartition;
  * The offsets from which the plain sink must start after unwrapping, so that it reads every record
  * that is still retrying or waiting.
  *
- * <p>The request names every partition, even one with no open case. So if the request was printed
- * while the connector was still running, applying it may repeat records, but never skips a record
- * that was set aside in the meantime.
+ * <p>The REST request that sets these offsets also lists the committed offset of each partition
+ * that has no open case. This matters if the request was printed while the connector was still
+ * running. Applying it then rewinds those partitions too, so it may repeat records, but it never
+ * skips a record that was set aside in the meantime.
  */
 public final class UnwrapOffsets {
   private static final int IDS_SHOWN = 5;
@@ -36,9 +37,10 @@ public final class UnwrapOffsets {
   /**
    * Works out the offsets.
    *
-   * @param committed the group's offsets, which must be read before the cases. A case is written to
-   *     the journal before its offset is committed, so the cases then include every record that was
-   *     set aside below these offsets.
+   * @param committed the consumer group's committed offsets. The caller must read them before it
+   *     reads {@code cases}, so that {@code cases} includes every record that was set aside below
+   *     these offsets. That order works because a case is written to the journal before its offset
+   *     is committed.
    * @param earliest the first offset that each source partition still has
    */
   public UnwrapOffsets(

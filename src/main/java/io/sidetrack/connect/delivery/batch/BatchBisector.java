@@ -55,7 +55,8 @@ public final class BatchBisector {
 
   public void noteBadRecordFound() {
     reset();
-    // Two bad records in a row are likely to begin a run, in which every larger batch would fail.
+    // After two bad records in a row, more are likely to follow, and every batch of several records
+    // would fail. So the next batch is a single record.
     usualGap = sinceBadRecord == 0 ? 0 : (usualGap + sinceBadRecord) / 2;
     sinceBadRecord = 0;
   }

@@ -31,7 +31,10 @@ import org.slf4j.LoggerFactory;
 public abstract class BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(BatchDispatcher.class);
 
-  /** A sink that confirmed a record this recently is taken to be up while a batch is split. */
+  /**
+   * If the sink has confirmed a record within this time, a failed batch is split without beginning
+   * a hold, unless its error says that the whole sink is down.
+   */
   private static final long RECENT_MS = 2_000;
 
   protected final TopicContext<R> topic;
@@ -50,8 +53,8 @@ public abstract class BatchDispatcher<R> {
   public abstract boolean deliverNextBatch(long deadline);
 
   /**
-   * Handles a record that failed alone or that the sink reported, unless an operator has asked to
-   * skip it.
+   * Handles a record that failed alone or that the sink reported. It is not called for a record
+   * that an operator has asked to skip.
    */
   protected abstract void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError);
 
@@ -59,7 +62,9 @@ public abstract class BatchDispatcher<R> {
   protected abstract void holdForBatch(ClassifiedError classifiedError);
 
   /**
-   * Whether a record that must keep its place in the partition may join the batch being built.
+   * Whether a record that no other record of its partition may pass, such as a truncate, may join
+   * the batch being built. The subclass may also hold the record's partition, or send the record to
+   * the DLQ.
    *
    * @param alone whether the batch has no other record
    */
@@ -76,8 +81,8 @@ public abstract class BatchDispatcher<R> {
   protected abstract void onConfirmed(PendingRecord<R> pending);
 
   /**
-   * Ends the hold that {@link #holdForBatch} began, unless it has since become a hold at one
-   * record.
+   * Ends the hold that {@link #holdForBatch} began. The hold stays if a single record has since
+   * failed alone and is now its cause.
    */
   protected abstract void endBatchHold();
 
@@ -170,8 +175,9 @@ public abstract class BatchDispatcher<R> {
             || mayStopDelivery(pending, classifiedError)) {
           return false;
         }
-        // Conversion failures are dead-lettered before the rest of their batch is put, so they can
-        // look consecutive although good records lie between them. Reset the flood count.
+        // Reset the count of dead letters in a row, so that no false flood is reported. Conversion
+        // failures are dead-lettered before the rest of their batch is put, so they can look
+        // consecutive although good records lie between them.
         topic.history().resetDeadLetterRun();
       }
       dispatch = Dispatch.TRIED;
@@ -198,8 +204,8 @@ public abstract class BatchDispatcher<R> {
     topic.provenCauses().dropLapsed();
     String noted = null;
     for (PendingRecord<R> pending : records) {
-      // The history needs only one confirmation for each target, and nearly every batch has a
-      // single target.
+      // Update the history only when the target changes. The history needs only one confirmation
+      // for each target, and nearly every batch has a single target.
       String target = topic.preparer().targetOf(pending);
       if (!target.equals(noted)
           && topic
@@ -268,9 +274,9 @@ public abstract class BatchDispatcher<R> {
   /**
    * Handles a batch from which the sink reported some records to its {@code ErrantRecordReporter}.
    *
-   * <p>The sink's answer stands for each record, except one that follows an unfinished record of
-   * the same key. The sink either applied that later record too early, or refused it because the
-   * earlier record is missing. It is therefore sent again, in order.
+   * <p>Each record counts as confirmed or failed, as the sink said. The exception is a record that
+   * follows an unfinished record of the same key: it is sent again, in order. The sink either
+   * applied that later record too early, or refused it because the earlier record is missing.
    */
   private void handleReportedRecords(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
 

@@ -87,9 +87,11 @@ public final class FailureRouter<R> {
   }
 
   /**
-   * Sets the record aside, or does what the user's rule says.
+   * Sends the record to a retry topic or the DLQ. If a user's rule gave the verdict {@code drop} or
+   * {@code fail}, it drops the record or fails the task instead.
    *
-   * @param proof required if the verdict is {@code hold}
+   * @param proof the probes' finding that the error is not an outage; required if the verdict is
+   *     {@code hold}
    */
   public void route(
       PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable Proof proof) {
@@ -191,8 +193,8 @@ public final class FailureRouter<R> {
     } else if (context.config().retryChain().covers(attempts)) {
       return Decision.DELAY_LEFT;
     }
-    // The day counts from when the record was set aside, so a long hold before that does not use it
-    // up.
+    // Some errors are retried for up to a day, even with no delay left. That day counts from when
+    // the record was set aside, so that a long hold before then does not use it up.
     long setAsideAt = pending.openCase() == null ? context.now() : pending.openCase().since();
     boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
     String target =
@@ -217,9 +219,9 @@ public final class FailureRouter<R> {
   }
 
   /**
-   * When the record first failed. A parked record was stored untried, with the time at which its
-   * run of records first failed. That time counts only if the record now fails with the run's
-   * error.
+   * When the record first failed, or {@code otherwise} if it has not failed before. A parked record
+   * was never tried, so it was stored with the first failure time of the failing records around it.
+   * That time is used only if the parked record now fails with the same error as they did.
    */
   private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
     FailedRecord before = pending.failedRecord();

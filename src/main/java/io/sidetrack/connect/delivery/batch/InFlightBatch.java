@@ -68,7 +68,10 @@ public final class InFlightBatch<R> {
     }
   }
 
-  /** Asks the sink again to confirm a batch that its {@code preCommit} has not yet covered. */
+  /**
+   * Asks the sink again to confirm the batch, if the sink's {@code preCommit} has not yet returned
+   * offsets for all of its records.
+   */
   public void checkConfirmation() {
     if (current != null && context.isTime(nextCheckAt) && stalls.mayWrite()) {
       handleResult(current, sink.checkConfirmation());

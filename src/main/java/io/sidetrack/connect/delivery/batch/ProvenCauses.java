@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * send most records to a retry topic.
  */
 public final class ProvenCauses {
-  /** A proof lapses when the sink has confirmed nothing for this long. */
+  /**
+   * A remembered error is forgotten when the sink has confirmed no record for this long. {@link
+   * #targetToWatch} says which records count.
+   */
   private static final long LAPSE_MS = 60_000;
 
   private static final int MAX_CAUSES = 1_000;
@@ -44,15 +47,19 @@ public final class ProvenCauses {
     }
   }
 
-  /** What was proven of this error for records with this target, or null. */
+  /**
+   * The probes' finding that this error comes from single records of this target, or null if no
+   * such finding is remembered.
+   */
   public OpenCase.@Nullable Probed find(String fingerprint, String target) {
     dropLapsed();
     return proven.get(new Key(fingerprint, target));
   }
 
   /**
-   * Forgets the lapsed proofs. Call it before noting a confirmation too, because the new
-   * confirmation would make a lapsed proof look current.
+   * Forgets each error for which the sink has confirmed no record in {@link #LAPSE_MS}. Also call
+   * this before recording a confirmation, because the new confirmation would make an outdated
+   * finding look current.
    */
   void dropLapsed() {
     if (!proven.isEmpty()) {
@@ -66,15 +73,18 @@ public final class ProvenCauses {
   }
 
   /**
-   * The target whose confirmations count as evidence about a proven error, or an empty string for
-   * any target. A confirmed record of another target shows only that the sink is not overloaded, so
-   * it counts only if the error may come from load.
+   * The target whose confirmed records count as evidence that this error is not an outage, or an
+   * empty string if any target counts. A target here is the topic name that the sink sees. Any
+   * target counts only if the error may come from load, because a confirmed record of another
+   * target shows no more than that the sink is not overloaded.
    */
   static String targetToWatch(OpenCase.Probed cause, String target) {
     return cause.mayBeLoad() ? "" : target;
   }
 
-  /** Notes that a record which had failed with this error has been delivered unchanged. */
+  /**
+   * Forgets this error, because a record that had failed with it has now been delivered unchanged.
+   */
   public void noteCleared(String fingerprint) {
     clearedAt.values().removeIf(this::hasLapsed);
     clearedAt.put(fingerprint, context.now());

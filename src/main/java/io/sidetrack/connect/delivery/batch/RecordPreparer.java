@@ -62,19 +62,19 @@ public final class RecordPreparer<R> {
   }
 
   /**
-   * Whether the record must keep its place in its partition. The record is converted if that is not
-   * yet known.
+   * Whether the record must keep its place in its partition: no other record may pass it, as with a
+   * truncate. The record is converted if the answer is not yet known.
    *
    * <p>A record that cannot be converted is assumed not to keep its place. Otherwise one schema
    * that the registry refuses would stop every later record. If such a record turns out to be a
-   * truncate, {@code InPlaceRecords} delivers the records that passed it again.
+   * truncate, {@code InPlaceRecords} has the later records that passed it delivered again.
    */
   public boolean keepsPlace(PendingRecord<R> pending) {
     long start = context.now();
     if (pending.placement() == null && start >= noDecodingUntil) {
       pending.placement(sink.placementOf(pending.record()));
       if (pending.inPlace()) {
-        // A transform may drop it, and then it has no place to keep.
+        // Run the transforms too, because a record that a transform drops need not keep its place.
         prepare(pending);
       } else if (pending.placement() == Placement.UNKNOWN) {
         countFailedDecoding(context.now() - start);
@@ -83,7 +83,11 @@ public final class RecordPreparer<R> {
     return pending.inPlace() && !pending.done();
   }
 
-  /** With the registry down, every conversion may wait for a timeout on the poll thread. */
+  /**
+   * Adds up the time spent on failed conversions, and makes {@link #keepsPlace} stop converting for
+   * a while once the total is too high. With the schema registry down, every conversion may wait
+   * for a timeout on the poll thread.
+   */
   private void countFailedDecoding(long tookMs) {
     failedDecodingMs += tookMs;
     if (failedDecodingMs >= FAILED_DECODING_BUDGET_MS) {
@@ -92,7 +96,10 @@ public final class RecordPreparer<R> {
     }
   }
 
-  /** What the record asks of the sink, as far as is known without preparing it. */
+  /**
+   * The record's operation: a write, a delete or a tombstone. This method does not convert the
+   * record, so a delete that has not been converted yet counts as a write.
+   */
   public Operation operationOf(PendingRecord<R> pending) {
     if (pending.prepared() != null) {
       return sink.operationOf(pending.prepared());

@@ -32,7 +32,10 @@ public record TopicContext<R>(
     return hold != null && fingerprint.equals(hold.fingerprint());
   }
 
-  /** Whether a former owner was held by this error, and nothing has moved since. */
+  /**
+   * Whether a partition of this topic still has a hold for this error that it inherited from its
+   * former owner. Such a hold is dropped once records move again.
+   */
   public boolean inheritsHoldBy(String fingerprint) {
     return partitions.stream().anyMatch(partition -> partition.shownHold().inherits(fingerprint));
   }

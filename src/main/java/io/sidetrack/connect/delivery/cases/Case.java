@@ -82,8 +82,9 @@ public final class Case {
   }
 
   /**
-   * The case's key within its partition: the record's source offset, or a number above all offsets
-   * if a replay opened the case.
+   * The number that identifies the case in its partition. It is normally the record's source
+   * offset. A case that was opened to replay a foreign or archived dead letter gets a number above
+   * all offsets.
    */
   public long slot() {
     return slot;
@@ -174,8 +175,9 @@ public final class Case {
   }
 
   /**
-   * What probes showed about the error with this fingerprint when the case was set aside; null if
-   * they were about another error, or if there were none.
+   * The probes' finding, made when the case was set aside, that the error with this fingerprint is
+   * not an outage. It is null if the finding was about another error, or if the case has no
+   * finding.
    */
   public OpenCase.@Nullable Probed probedFor(String error) {
     OpenCase.Probed probed = probed();
@@ -194,7 +196,10 @@ public final class Case {
     return is(MAY_BE_LOAD);
   }
 
-  /** Whether the case may be tried even though the source position has not passed its offset. */
+  /**
+   * Whether the case may be tried even though delivery from the source has not yet passed the
+   * case's offset. {@link RetryQueue} explains why a case normally waits for that.
+   */
   boolean freed() {
     return is(FREED);
   }

@@ -57,7 +57,7 @@ public final class CaseIndex {
     return slots.get(slot);
   }
 
-  /** The open cases, lowest first. No case may change while the stream is read. */
+  /** The open cases, lowest slot first. No case may change while the stream is read. */
   public Stream<Case> all() {
     return slots.between(0, Long.MAX_VALUE);
   }
@@ -68,7 +68,8 @@ public final class CaseIndex {
   }
 
   /**
-   * Lets the slot's case, if it has one, be tried although the source position has not passed it.
+   * Lets the case in this slot be tried even though delivery from the source has not yet passed its
+   * offset. It does nothing if the slot has no case.
    */
   public void freeAbovePosition(long slot) {
     Case c = get(slot);
@@ -122,7 +123,10 @@ public final class CaseIndex {
     scheduleFirstOfKey(c);
   }
 
-  /** Notes that every source record below the position has been dealt with. */
+  /**
+   * Records that every source record below this offset has been delivered, set aside or dropped.
+   * The cases below the offset may then be queued for a retry.
+   */
   public void advance(long position) {
     long before = retryQueue.position();
     retryQueue.advance(position);

@@ -17,7 +17,7 @@ final class CasesByKey {
     return oldest.get(keyHash);
   }
 
-  /** The case after this one in its chain, or null if it is the newest. */
+  /** The next newer case of the same key, or null if this case is the newest. */
   static @Nullable Case after(Case c) {
     return c.newer.slot() > c.slot() ? c.newer : null;
   }

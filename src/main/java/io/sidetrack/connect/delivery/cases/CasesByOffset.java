@@ -23,7 +23,7 @@ final class CasesByOffset {
     return c != null && c.slot() == slot && !c.ended() ? c : null;
   }
 
-  /** Adds a case whose slot has no open one. */
+  /** Adds a case. No other open case may have the same slot. */
   void add(Case c) {
     int i = indexFrom(c.slot());
     if (i < cases.size() && cases.get(i).slot() == c.slot()) {

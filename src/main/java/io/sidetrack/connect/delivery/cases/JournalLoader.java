@@ -11,8 +11,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rebuilds a partition's open cases from its journal entries, which it must be given from the
- * first. It ignores the entries of fenced former owners.
+ * Rebuilds a partition's open cases from its journal entries. The caller must pass in every entry,
+ * starting with the oldest. Entries that a former owner wrote after a newer owner had fenced it are
+ * ignored.
  */
 public final class JournalLoader {
   private final EpochFilter epochFilter = new EpochFilter();
@@ -62,14 +63,18 @@ public final class JournalLoader {
     open.forEach(cases::add);
   }
 
-  /** The last checkpoint, or null if the partition has never had an owner. */
+  /**
+   * The progress that the partition's owners last saved in the journal, or null if the partition
+   * has never had an owner.
+   */
   public @Nullable Progress progress() {
     return progress;
   }
 
   /**
-   * The slots whose last entry came from a fenced owner. Compaction would keep only that entry, so
-   * the caller must write these slots again.
+   * The slots of the cases whose last journal entry was ignored, because a fenced owner wrote it.
+   * The caller must write a new entry for each of these slots, or compaction would keep only the
+   * ignored entry.
    */
   public Set<Long> voided() {
     return voided;

@@ -55,7 +55,10 @@ public final class KeyOrderingPolicy {
     return indexFor(c) == blocking;
   }
 
-  /** The key's oldest blocking case, which is the only one that waits for no other case. */
+  /**
+   * The oldest of the key's cases that make later records wait, or null. Of those cases, only the
+   * oldest waits for no other case.
+   */
   public @Nullable Case oldestBlocking(long keyHash) {
     return blocking.oldest(keyHash);
   }

@@ -10,11 +10,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * The cases of one partition that wait only for their due time, soonest first.
  *
- * <p>Only cases below the source position are queued. A case can lie above the position after a
- * crash or a rewind. The source is then about to repeat older records of its key, which would
- * overwrite it, and would also deliver the case's own record a second time. While a hold keeps the
- * position from moving, {@code ProbeCandidates} lets those cases be queued for which that can do no
- * harm.
+ * <p>Only cases below the <em>source position</em> are queued. That position is the offset of the
+ * first source record that is not yet delivered, set aside or dropped. A case can lie above the
+ * position after a crash or a rewind, when the source is about to repeat records. If such a case
+ * were delivered now, the repeated older records of its key would overwrite its record, and the
+ * source would then deliver that record a second time.
+ *
+ * <p>There is one exception. While a hold keeps the position from moving, {@code ProbeCandidates}
+ * lets a case above the position be queued if no undelivered source record of its key comes before
+ * it.
  */
 public final class RetryQueue {
   private static final Comparator<Case> SOONEST =
@@ -64,7 +68,7 @@ public final class RetryQueue {
     requeue(c);
   }
 
-  /** Makes the queued cases that match due now. */
+  /** Moves the due time of each matching queued case forward to {@code now}. */
   public void bringForward(Predicate<Case> matches, long now) {
     Predicate<Case> moves = c -> c.due > now && !c.ended() && matches.test(c);
     List<Case> moved = queue.stream().filter(moves).toList();
@@ -94,8 +98,9 @@ public final class RetryQueue {
     while (due.size() < limit && nextDue() <= now) {
       Case c = queue.remove();
       due.add(c);
-      // Later cases of the key join only a case that has not failed before. A case that has is
-      // likely to fail again, and their records would be fetched in vain.
+      // Add the key's later cases only if this case has no retry delay, because it is untried or
+      // has just been replayed. A case that has been failing is likely to fail again, and the later
+      // cases' records would then be fetched in vain.
       for (c = nextOfKeyInSameBatch(c);
           c != null && due.size() < limit;
           c = nextOfKeyInSameBatch(c)) {

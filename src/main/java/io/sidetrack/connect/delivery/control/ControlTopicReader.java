@@ -54,7 +54,7 @@ public final class ControlTopicReader<R> {
     }
   }
 
-  /** Reads the journal alone, and waits a moment if it has nothing new. */
+  /** Reads the journal but not the requests, and waits a moment if the journal has nothing new. */
   void awaitJournal() {
     readJournal(true);
   }
@@ -81,8 +81,8 @@ public final class ControlTopicReader<R> {
       }
       context.wakeAt(0);
     }
-    // Checkpoint the new request position before any request is carried out, so that no request is
-    // carried out twice after a crash.
+    // Save in the journal how far the requests have been read, before any request is carried out.
+    // Otherwise a request could be carried out twice after a crash.
     withRequests.forEach(PartitionState::checkpoint);
   }
 

@@ -29,7 +29,10 @@ public final class ExpiredCaseSweeper {
     this.call = new RetryingAsyncCall(context);
   }
 
-  /** Call it only while no batch is in the sink. */
+  /**
+   * Closes the dead cases whose dead letters have been deleted, at most once a minute. Call it only
+   * while no batch is in the sink.
+   */
   public void sweepIfDue() {
     if (context.now() < nextCheck) {
       return;
@@ -45,8 +48,8 @@ public final class ExpiredCaseSweeper {
   }
 
   /**
-   * A case with an accepted request stays open, because a replay request holds its own copy of the
-   * record.
+   * Closes the dead cases whose dead letters lie below these earliest offsets. A case with an
+   * accepted request stays open, because a replay request holds its own copy of the record.
    */
   private void expire(Map<TopicPartition, Long> earliest) {
     nextCheck = context.now() + INTERVAL_MS;

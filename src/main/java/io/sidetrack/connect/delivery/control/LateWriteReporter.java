@@ -17,7 +17,10 @@ import org.slf4j.LoggerFactory;
 public final class LateWriteReporter {
   private static final Logger log = LoggerFactory.getLogger(LateWriteReporter.class);
 
-  /** Each poll waits 20 ms, so these take about two seconds in all. */
+  /**
+   * How many times the journal is polled to learn whether a stalled put was late. Each poll waits
+   * 20 ms, so the polls take about two seconds in all.
+   */
   private static final int MAX_JOURNAL_POLLS = 100;
 
   private final DeliveryContext context;
@@ -32,9 +35,12 @@ public final class LateWriteReporter {
   }
 
   /**
-   * Reports the stalled puts of partitions that are being revoked. It first reads the journal for a
-   * moment: if this task's fence comes before any later owner's, the put was only slow, and nothing
-   * is reported.
+   * For each partition that is being revoked, reports a put that was made during or after a stall
+   * and may have been late.
+   *
+   * <p>It first reads the journal for a moment. After a stall the task writes a fence, which is a
+   * journal entry that asserts its ownership. If that fence comes before any later owner's, the
+   * task still owned the partition during the put, and nothing is reported.
    */
   public void reportLateWrites(List<? extends PartitionState<?>> closing) {
     for (int i = 0;

@@ -39,8 +39,8 @@ public final class OperatorRequestHandler {
   }
 
   /**
-   * Notes the request on its case, or refuses it. After a crash the same request may be received
-   * again, which does no harm.
+   * Stores the request with its case in the journal, to be carried out later, or refuses it. After
+   * a crash the same request may be received again, which does no harm.
    */
   public void receive(PartitionState<?> partition, StateStore.ReceivedRequest received) {
     OperatorRequest request = received.request();
@@ -116,7 +116,10 @@ public final class OperatorRequestHandler {
     }
   }
 
-  /** Carries out the noted requests that the commit has passed. No batch may be in the sink. */
+  /**
+   * Carries out the accepted requests whose cases lie below the group's committed offset, or were
+   * opened by a replay. Call it only while no batch is in the sink.
+   */
   public void carryOut(PartitionState<?> partition) {
     NavigableMap<Long, Note> notes = partition.cases().notes();
     if (notes.isEmpty()) {

@@ -9,9 +9,10 @@ import org.jspecify.annotations.Nullable;
  * Why something is held.
  *
  * @param record the record that failed alone, which an operator can skip; null if there is none
- * @param probes which other records were tried, or why none was
+ * @param probes text for operators that says which other records were tried, or why none was
  * @param undecided whether the hold may end by itself within seconds, as when probes are still to
- *     be made. Its event then waits a little, so that nobody is woken for one bad record.
+ *     be made. The hold's event is then delayed a little, so that nobody is alerted for one bad
+ *     record.
  */
 public record HoldCause(
     Failure failure,

@@ -97,7 +97,7 @@ public final class HoldRegistry {
         cause.probes());
   }
 
-  /** The hold to show for a partition, or null if it flows. */
+  /** The hold to show operators for this partition, or null if no hold applies to it. */
   public @Nullable Hold of(TopicPartition source) {
     return open.keySet().stream()
         .filter(scope -> scope.covers(source))
@@ -111,7 +111,7 @@ public final class HoldRegistry {
     return open.values().stream().mapToLong(hold -> hold.since).min().orElse(0);
   }
 
-  /** Begins the hold, or notes its latest cause. */
+  /** Begins a hold of this scope. If the scope is already held, it updates that hold's cause. */
   public void hold(HoldScope scope, HoldCause cause) {
     hold(scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
   }
@@ -162,8 +162,8 @@ public final class HoldRegistry {
   }
 
   private void publishIfDue(HoldScope scope, Open hold) {
-    // If the topic or the whole sink is already held, its cases meet the same outage, which needs
-    // no second event.
+    // Publish no event for a hold of retries while the topic or the whole sink is held. The retries
+    // fail because of the same outage, which needs no second event.
     boolean repeats =
         scope.kind() == HoldScope.Kind.RETRIES
             && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));

@@ -21,16 +21,19 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
   public enum Kind {
     /** Every record, except the record that tests whether the sink is back. */
     SINK,
-    /** One partition, whose next record keeps its place and fails. */
+    /** One partition, whose next record fails and must not be passed, such as a truncate. */
     IN_PLACE_FAILURE,
 
     /** One topic's source records, except probes. */
     TOPIC,
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,
-    /** Those cases of one topic that meet an outage. Source records go on. */
+    /** Those cases of one topic whose retries fail with a possible outage. Source records go on. */
     RETRIES,
-    /** One partition, whose next record keeps its place and waits for older cases. */
+    /**
+     * One partition, whose next record, such as a truncate, must wait for all older cases and must
+     * not be passed.
+     */
     IN_PLACE_WAIT,
     /** All source records, while there are too many open cases. */
     LIMIT
@@ -54,7 +57,11 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
         : partition.equals(source);
   }
 
-  /** Whether {@code sidetrack.outage.timeout} applies. Waiting for an operator is no outage. */
+  /**
+   * Whether {@code sidetrack.outage.timeout} applies to this hold. It does not apply at the case
+   * limit or while a record waits for older cases, because those holds may be waiting for an
+   * operator.
+   */
   boolean isOutage() {
     return kind != Kind.LIMIT && kind != Kind.IN_PLACE_WAIT;
   }

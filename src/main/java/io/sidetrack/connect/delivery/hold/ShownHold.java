@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * dropped once the partition moves or turns out to have no records.
  */
 public final class ShownHold {
-  /** A partition that has had no record for this long after loading is not held. */
+  /** The inherited hold is dropped when the loaded partition has had no record for this long. */
   private static final long IDLE_MS = 5_000;
 
   private final DeliveryContext context;
@@ -79,12 +79,18 @@ public final class ShownHold {
     return inherited != null && fingerprint.equals(inherited.fingerprint());
   }
 
-  /** Whether the former owner's hold named this record, so that an operator may be skipping it. */
+  /**
+   * Whether the former owner's hold named this record. If so, an operator may have asked to skip
+   * the record before this task has tried it.
+   */
   public boolean formerOwnerNamed(RecordAddress record) {
     return ofFormerOwner != null && record.equals(ofFormerOwner.record());
   }
 
-  /** A confirmation ends an outage of the sink, and says nothing about one of Kafka. */
+  /**
+   * Drops the inherited hold, because the sink has confirmed a record. A hold that Kafka caused is
+   * kept, because the confirmation says nothing about Kafka.
+   */
   public void sinkConfirmed() {
     if (inherited != null && !inherited.code().equals(InternalHoldReasons.KAFKA)) {
       inherited = null;

@@ -77,11 +77,11 @@ public final class CaseManager {
 
   /**
    * Parks a source record: stores it untried in {@code retry-1}, as a case that is due at once. The
-   * record lies in a run of records that probes have shown to fail, and parking the run lets the
-   * source move past it.
+   * record lies in a run of consecutive records whose probes have failed, and parking the whole run
+   * lets the source move past it.
    *
-   * @param firstFailure when the run first failed, or 0 if no probe behind this record succeeded,
-   *     so that the record may still have met an outage
+   * @param firstFailure when the run first failed, or 0 if no probe at a higher offset of this
+   *     partition succeeded. In that event the failures may still have been an outage.
    */
   public void park(PendingRecord<?> pending, OpenCase.Probed cause, long firstFailure) {
     log.debug(
@@ -128,7 +128,9 @@ public final class CaseManager {
         failedRecord);
   }
 
-  /** Sends a case to the DLQ without trying it again, and returns its new state. */
+  /**
+   * Sends a case to the DLQ without trying it again, and returns the dead case that replaces it.
+   */
   public Case deadLetterUntried(
       Case c, FailedRecord failedRecord, Failure failure, @Nullable Requester requester) {
     FailedRecord dead =
@@ -171,8 +173,8 @@ public final class CaseManager {
               fingerprint,
               pending.tombstone());
       if (pending.inPlace()) {
-        // The record had to keep its place, and every later record of its partition will now pass
-        // it.
+        // Mark the case as overtaken at once. No record was meant to pass this record (a truncate,
+        // for example), and now every later record of its partition will.
         c.markOvertaken();
       }
       cases.add(c);
@@ -225,8 +227,8 @@ public final class CaseManager {
   }
 
   /**
-   * Closes the record's case, if it has one. A record that a transform dropped ends here too, and
-   * overtakes no older case because it never reached the sink.
+   * Closes the record's case, if it has one. This is also called for a record that a transform
+   * dropped. Such a record overtakes no older case, because it never reached the sink.
    */
   public void closeAsDelivered(PendingRecord<?> pending) {
     if (pending.openCase() != null) {
@@ -284,8 +286,8 @@ public final class CaseManager {
 
   /**
    * Passes the fetched record to {@code use}, or closes the case as expired if its record is gone.
-   * A re-created topic reuses its offsets, so a different record at the case's address also means
-   * that it is gone.
+   * The record also counts as gone if a different record is stored at the case's address, which
+   * happens when a re-created topic reuses its offsets.
    */
   public void useOrExpire(Case c, Optional<FailedRecord> found, Consumer<FailedRecord> use) {
     found
@@ -329,7 +331,10 @@ public final class CaseManager {
     publish(origin == null ? event : event.about(origin));
   }
 
-  /** Queues a journal entry with the slot's open case, or with a tombstone if it has none. */
+  /**
+   * Queues a journal entry for the case with this {@linkplain Case#slot slot}. If no such case is
+   * open, the entry is a tombstone.
+   */
   void journalSlot(long slot) {
     Case c = cases.get(slot);
     if (c == null) {

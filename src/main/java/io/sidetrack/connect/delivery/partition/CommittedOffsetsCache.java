@@ -24,9 +24,9 @@ public final class CommittedOffsetsCache {
   }
 
   /**
-   * The partition's committed offset, or -1 if its metadata does not start with the prefix. The
-   * prefix holds the owner's epoch, so a cached commit from before a rewind is never mistaken for a
-   * current one.
+   * The partition's committed offset, or -1 if the commit's metadata does not start with the
+   * prefix. The prefix holds the owner's epoch, a number that grows each time the partition is
+   * claimed. So a cached commit from before a rewind is never mistaken for a current commit.
    */
   long offset(TopicPartition source, String metadataPrefix) {
     StateStore.Commit commit = latest.get(source);

@@ -58,7 +58,8 @@ public final class FailureHistory {
     if (!operation.canFailLike(lastFailed)) {
       return false;
     }
-    // The times of failures and confirmations must keep their order within one millisecond.
+    // Date the confirmation after the last failure, even if both fall in the same millisecond, so
+    // that comparing their times gives the right order.
     confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
     confirmedByTarget.remove(target);
     confirmedByTarget.put(target, confirmedAt);
@@ -96,8 +97,9 @@ public final class FailureHistory {
   }
 
   /**
-   * Sets the counts to where they were when a former owner began to hold. Otherwise every restart
-   * during an outage would set another run of good records aside.
+   * Raises the counts of failures in a row to their limits, which is where they were when a former
+   * owner began to hold. Otherwise the counts would start from zero at every restart during an
+   * outage, and more good records would be set aside before the topic held again.
    */
   public void resumeRunsOfFormerOwner(ProbeLimits limits) {
     possibleOutagesInARow = Math.max(possibleOutagesInARow, limits.possibleOutageRun());

@@ -49,7 +49,7 @@ public final class PartitionOwnership {
     LOST
   }
 
-  /** What the journal has shown since the task last stalled. */
+  /** How far the task has come in checking, after a stall, that it still owns the partition. */
   private enum Recheck {
     /**
      * The task has read its fence since the last stall, so it owned the partition during every put
@@ -111,9 +111,9 @@ public final class PartitionOwnership {
   }
 
   /**
-   * Writes the fence that follows a stall. A fence is requested only after the previous one has
-   * been read, because compaction could merge two unread fences, and the task would wait for the
-   * second for ever.
+   * Writes a fence if a stall has made one necessary. A new fence is requested only after the
+   * previous fence has been read back. Otherwise compaction could merge the two unread fences, and
+   * the task would wait for the second for ever.
    */
   void writeRecheckFence() {
     if (fencesToWrite > 0 && writeFence()) {

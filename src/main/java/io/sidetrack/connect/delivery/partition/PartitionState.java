@@ -32,9 +32,10 @@ import org.slf4j.LoggerFactory;
  * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
  * whose writes are durable or among the pending writes.
  *
- * <p><b>Commit:</b> an offset is offered for commit only once the journal holds a checkpoint of it.
- * The checkpoint is written after all the writes that were pending before it, so every record below
- * a committed offset is in the sink, a retry topic or the DLQ.
+ * <p><b>Commit:</b> an offset is offered for commit only once the journal holds a
+ * <em>checkpoint</em> of it, which is an entry that saves the position. The checkpoint is written
+ * after all the writes that were pending before it, so every record below a committed offset is in
+ * the sink, a retry topic or the DLQ.
  */
 public final class PartitionState<R> {
   private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
@@ -139,8 +140,9 @@ public final class PartitionState<R> {
   }
 
   /**
-   * The lowest record that was put during or after a stall of the task. It is null if there is
-   * none, or once the journal has shown that the task still owned the partition.
+   * The record with the lowest offset that was put during or after a stall of the task. It is null
+   * if there is no such record, or once the journal has shown that the task still owned the
+   * partition.
    */
   public @Nullable RecordAddress stalledPut() {
     return stalledPut;
@@ -169,8 +171,9 @@ public final class PartitionState<R> {
   }
 
   /**
-   * Whether the partition's records may be used as probes. A probe is never set aside, so it needs
-   * no room among the pending writes, which failing cases can keep full.
+   * Whether the partition's records may be used as probes. Unlike normal delivery, probing is
+   * allowed while the queue of pending writes is full, because a probe is never set aside. Failing
+   * cases can keep that queue full.
    */
   public boolean mayProbe() {
     return owned() && writes.storeError() == null;
@@ -201,7 +204,10 @@ public final class PartitionState<R> {
     context.store().stopFollowing(source);
   }
 
-  /** Whether a record at this offset would be one that the worker has handed over before. */
+  /**
+   * Whether the worker has already passed this offset, so that a record there means that the
+   * consumer has rewound.
+   */
   public boolean hasSeen(long offset) {
     return offset < nextOffset;
   }
@@ -212,7 +218,10 @@ public final class PartitionState<R> {
     nextOffset = record.origin().offset() + 1;
   }
 
-  /** Notes the worker's own position, which also passes offsets that hold no record. */
+  /**
+   * Records the worker's own position. It can be ahead of the last polled record, because the
+   * worker also passes offsets that hold no record.
+   */
   public void noteWorkerPosition(long workerPosition) {
     if (openedAt == UNKNOWN) {
       openedAt = workerPosition;
@@ -246,8 +255,8 @@ public final class PartitionState<R> {
     }
     writes.sendWithoutWaiting();
     if (phase == Phase.CLAIMING) {
-      // The unfinished writes of a replaced state go first. They carry the old epoch, so readers
-      // would ignore them if they came after the new fence.
+      // After a rewind, finish the writes left by the previous PartitionState before claiming. They
+      // carry the old epoch, so readers would ignore them if they came after the new fence.
       if (writes.isEmpty() && ownership.advance()) {
         loader = new JournalLoader(cases);
         context.store().followJournal(source);
@@ -325,8 +334,9 @@ public final class PartitionState<R> {
   }
 
   /**
-   * Writes this task's state after an entry from a fenced former owner. Readers ignore that entry
-   * today, but compaction keeps the last entry of each key, and would make it the only one.
+   * Writes a valid journal entry over an entry that a fenced former owner wrote. Readers ignore the
+   * former owner's entry for now, but compaction keeps only the last entry of each key, and would
+   * delete the valid entry before it.
    */
   private void correctVoidEntry(JournalEntry.OwnerEntry entry) {
     Progress last = lastCheckpoint;
@@ -340,8 +350,8 @@ public final class PartitionState<R> {
   }
 
   /**
-   * Queues a checkpoint of the source position, the request position and the pending skips, if any
-   * of them has changed.
+   * Queues a journal entry that saves the source position, how far operators' requests have been
+   * read, and the pending skips. It does nothing if none of them has changed.
    */
   public void checkpoint() {
     if (lastCheckpoint != null && owned()) {

@@ -85,7 +85,8 @@ public final class PendingRecord<R> {
   }
 
   /**
-   * Whether the record must keep its place in its partition, or null until a converter has seen it.
+   * The record's ordering rule, which says whether other records of its partition may pass it. It
+   * is null until a converter has seen the record.
    */
   public SinkAdapter.@Nullable Placement placement() {
     return placement;
@@ -146,9 +147,9 @@ public final class PendingRecord<R> {
   }
 
   /**
-   * Notes that the record was in a failed batch, which the sink may have applied in part. A batch
-   * that failed on a duplicate key does not count, or every duplicate key would look like
-   * Sidetrack's own earlier write.
+   * Marks the record as perhaps applied, because it was in a failed batch that the sink may have
+   * applied in part. A duplicate-key error does not set the mark. Otherwise every duplicate key
+   * would seem to come from Sidetrack's own earlier put of the same record.
    */
   public void failedWith(ClassifiedError classifiedError) {
     maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;

@@ -6,9 +6,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The skip requests that one partition has accepted and not yet finished. They are stored in its
- * checkpoint, together with the position in {@code retry-1}, so that a crash neither loses nor
- * repeats a request.
+ * The skip requests that one partition has accepted and not yet finished. They are saved in the
+ * partition's checkpoint in the journal. The same entry saves how far requests have been read from
+ * {@code retry-1}, so a crash neither loses nor repeats a request.
  */
 public final class PendingSkips {
   private final List<AcceptedSkip> skips = new ArrayList<>();
@@ -21,7 +21,7 @@ public final class PendingSkips {
     return List.copyOf(skips);
   }
 
-  /** The skips as a checkpoint holds them. */
+  /** The skips to save in a checkpoint, or null if there are none. */
   @Nullable List<AcceptedSkip> forCheckpoint() {
     return skips.isEmpty() ? null : list();
   }
@@ -36,7 +36,10 @@ public final class PendingSkips {
     skips.remove(skip);
   }
 
-  /** The request that covers a record which has failed with this error, or null. */
+  /**
+   * The skip request that names this record by its slot, or names its error by the fingerprint. It
+   * is null if there is no such request.
+   */
   public @Nullable AcceptedSkip find(long slot, String fingerprint) {
     for (AcceptedSkip skip : skips) {
       if (skip.slot() == null ? fingerprint.equals(skip.cause()) : skip.slot() == slot) {

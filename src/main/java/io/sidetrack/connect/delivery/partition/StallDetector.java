@@ -13,7 +13,10 @@ import org.slf4j.LoggerFactory;
 public final class StallDetector {
   private static final Logger log = LoggerFactory.getLogger(StallDetector.class);
 
-  /** Half the shortest session timeout that a broker allows by default. */
+  /**
+   * A longer time than this between two checks is a stall. It is half the shortest session timeout
+   * that a broker allows by default.
+   */
   private static final long STALL_MS = 3_000;
 
   private final DeliveryContext context;
@@ -27,8 +30,8 @@ public final class StallDetector {
   }
 
   /**
-   * Makes every partition check its ownership again if the previous call of this method was long
-   * ago.
+   * Makes every partition check its ownership again if more than {@link #STALL_MS} has passed since
+   * this method was last called.
    */
   public void checkForStall() {
     long now = context.now();

@@ -15,7 +15,10 @@ public sealed interface BatchResult {
   /** Every record is in the sink. */
   record Confirmed() implements BatchResult {}
 
-  /** Nothing failed, but {@code preCommit} has not yet answered for the whole batch. */
+  /**
+   * Nothing failed, but the sink's {@code preCommit} has not yet returned offsets for the whole
+   * batch.
+   */
   record Unconfirmed() implements BatchResult {}
 
   /**

@@ -2,7 +2,10 @@ package io.sidetrack.connect.delivery.port;
 
 import java.util.Locale;
 
-/** What happens after a long run of dead letters, if the sink takes no later record either. */
+/**
+ * What happens after a long run of dead letters, if the later records that are tried as probes fail
+ * too.
+ */
 public enum FloodAction {
   /** The records go on to the DLQ, and later records are tried again from time to time. */
   DEAD_LETTER,

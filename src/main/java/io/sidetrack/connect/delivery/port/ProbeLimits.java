@@ -1,8 +1,8 @@
 package io.sidetrack.connect.delivery.port;
 
 /**
- * When probing begins, and how far it looks. Users cannot set these limits. The simulation makes
- * them small, so that a short schedule reaches them.
+ * When probing begins, and how far it looks. Users cannot set these limits. The simulation tests
+ * make them small, so that a short test reaches them.
  *
  * @param possibleOutageRun how many records in a row may fail with a possible outage before the
  *     topic holds

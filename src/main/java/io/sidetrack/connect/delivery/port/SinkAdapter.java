@@ -31,12 +31,15 @@ public interface SinkAdapter<R> {
   BatchResult checkConfirmation();
 
   /**
-   * Delivers one record as a probe. A failed probe is never set aside, so the adapter may skip the
-   * checks which make sure that a failure is the record's and not that of a broken sink task.
+   * Delivers one record as a probe. If the probe fails, the adapter need not check that the record,
+   * and not a broken sink task, caused the failure, because a failed probe is never set aside.
    */
   BatchResult probe(R record);
 
-  /** Finds whether a record keeps its place, without running a transform or keeping the result. */
+  /**
+   * Converts a record to find its {@link Placement}. It runs no transform, and does not keep the
+   * converted record.
+   */
   Placement placementOf(RawRecord record);
 
   /** The topic that the sink sees after the transforms, by which most sinks choose their table. */
@@ -44,10 +47,13 @@ public interface SinkAdapter<R> {
 
   Operation operationOf(R record);
 
-  /** What a record asks of the sink. */
+  /** The kind of change that a record makes in the target. */
   enum Operation {
     WRITE,
-    /** A change event for a delete. It has no row that could lack a column or break a check. */
+    /**
+     * A change event for a delete. It carries no row to write, so it cannot fail on a missing
+     * column or a check constraint.
+     */
     DELETE,
     /** A null value, which a sink may ignore altogether. */
     TOMBSTONE;

@@ -57,7 +57,9 @@ public interface StateStore {
    */
   Map<RecordAddress, Optional<FailedRecord>> fetch(List<RecordAddress> addresses, long maxBytes);
 
-  /** Makes {@link #pollJournal} return this source partition's entries, from the first. */
+  /**
+   * Makes {@link #pollJournal} return this source partition's entries, starting with the oldest.
+   */
   void followJournal(TopicPartition source);
 
   /**

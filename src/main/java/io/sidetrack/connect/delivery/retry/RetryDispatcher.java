@@ -54,8 +54,8 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           "The record should have kept its place in the partition, and later records may have passed it");
 
   /**
-   * The failures of a postponed case. A round is a confirmation of another record between two of
-   * them.
+   * The failures of a postponed case. {@code rounds} counts how often the sink has confirmed
+   * another record between two failures of this case.
    */
   private static final class Postponed {
     final PartitionState<?> partition;
@@ -109,7 +109,8 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
 
   /**
    * Notes that a record which had failed with this error has been delivered. The target may have
-   * recovered, so the cases with that error are tried early.
+   * recovered, so the cases with that error are tried early, provided that the error may come from
+   * load.
    */
   public void errorCleared(String fingerprint) {
     topic.provenCauses().noteCleared(fingerprint);
@@ -117,9 +118,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /**
-   * Makes the cases whose error has cleared due now. This happens at most once in the longest
-   * back-off, because a target that fails at random would otherwise have every case tried after
-   * every success.
+   * Makes cases due at once if their error may come from load and another record with that error
+   * has since been delivered. This happens at most once per maximum back-off interval, because a
+   * target that fails at random would otherwise have every case tried after every success.
    */
   private void bringForward() {
     if (!toBringForward.isEmpty() && context.isTime(nextBringForward)) {
@@ -168,9 +169,10 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     String fingerprint = classifiedError.failure().fingerprint();
     OpenCase.Probed own = c.probedFor(fingerprint);
-    // A proof that was made for another record applies only to a case that has never failed. The
-    // sink has confirmed other records since an older case first failed, so that case could go
-    // straight to the DLQ in a new outage.
+    // Use what probes found about another record only if this case has never failed. If the case
+    // failed earlier, the sink may have confirmed other records since then. FailureRouter would
+    // take those confirmations as evidence against the case, and could send it straight to the DLQ
+    // during a new outage.
     boolean neverFailed = requireNonNull(pending.failedRecord()).firstFailure() == 0;
     return own == null && neverFailed
         ? topic.provenCauses().find(fingerprint, topic.preparer().targetOf(pending))
@@ -267,9 +269,12 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /**
-   * Dead-letters a case whose record should have kept its place. Such a record became a case either
-   * because it could not be converted at the time, or under release 0.1.0. Delivering a truncate
-   * late could erase newer rows, so it takes a replay with {@code --allow-stale}.
+   * Refuses a case whose record should have kept its place, such as a truncate, and sends it to the
+   * DLQ as overtaken. Delivering a truncate late could erase newer rows. A case that is already
+   * overtaken is admitted, which lets an operator replay it with {@code --allow-stale}.
+   *
+   * <p>Such a record became a case either because it could not be converted at the time, or under
+   * release 0.1.0.
    */
   @Override
   protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
@@ -305,7 +310,10 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     return entry == null ? null : entry.classifiedError.failure();
   }
 
-  /** Ends the hold once no case is postponed. */
+  /**
+   * Ends the hold of the topic's retries once no case is postponed. Until then it begins or updates
+   * that hold.
+   */
   public void endFinishedHolds() {
     if (!supplier.hasRecords()) {
       bisector.reset();

@@ -41,9 +41,10 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private int firstPartition;
 
   /**
-   * How many cases to take from the retry queues at once. It shrinks to what one fetch can return.
-   * A fetch that stops early returns the lowest offsets, so with a higher limit, cases with low
-   * offsets that keep failing could starve cases that were due earlier.
+   * How many cases to take from the retry queues at once. The limit shrinks to the number of
+   * records that one fetch can return. With a higher limit, each fetch would stop early and return
+   * only the lowest offsets. If the cases at those offsets kept failing, cases that were due
+   * earlier might never be fetched.
    */
   private int fetchLimit;
 

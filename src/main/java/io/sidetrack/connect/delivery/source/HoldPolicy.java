@@ -65,8 +65,8 @@ final class HoldPolicy<R> {
     if (classifiedError.trait() == ClassifiedError.Trait.UNKNOWN) {
       return doubtfulRun || before == Reason.UNKNOWN_ERRORS ? Reason.UNKNOWN_ERRORS : null;
     }
-    // Records that a converter or a transform refuses are cheap to set aside and say nothing about
-    // the target, so a run of them is never probed.
+    // Never probe because of records that a converter or a transform refuses, however many come in
+    // a row. They are cheap to set aside, and say nothing about the target.
     if (pending.prepared() == null || classifiedError.verdict() == Verdict.FAIL) {
       return null;
     }
@@ -82,8 +82,9 @@ final class HoldPolicy<R> {
   }
 
   /**
-   * What earlier probes proved about this error, or null. Only an error with the verdict {@code
-   * hold} needs a proof.
+   * The finding of earlier probes that this error comes from single records and not from an outage,
+   * or null. It is always null unless the verdict is {@code hold}, because no other verdict needs
+   * such a finding.
    */
   OpenCase.@Nullable Probed provenCause(PendingRecord<R> pending, ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
@@ -94,8 +95,8 @@ final class HoldPolicy<R> {
   }
 
   /**
-   * Notes that every probe of a flood failed. The flood is probed again only after the longest
-   * back-off.
+   * Notes that every probe failed during a flood. Probing starts again only after the maximum
+   * back-off interval.
    */
   void floodWasProbed() {
     nextFloodProbe = context.now() + context.config().holdBackoffMax().toMillis();

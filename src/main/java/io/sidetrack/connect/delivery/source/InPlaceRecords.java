@@ -31,7 +31,9 @@ final class InPlaceRecords<R> {
   private static final String NO_PROBES =
       "No later record of its partition is tried, because this record keeps its place.";
 
-  /** A record that holds its partition. */
+  /**
+   * A record that has put its partition on hold, because the record fails or waits for older cases.
+   */
   private static final class Held<R> {
     final PendingRecord<R> record;
     @Nullable ClassifiedError failure;
@@ -91,8 +93,9 @@ final class InPlaceRecords<R> {
   private void waitFor(PendingRecord<R> pending, Case blocker) {
     RecordAddress older = pending.partition().caseManager().origin(blocker);
     log.debug("{} keeps its place, and waits for the case of {}", pending.origin(), older);
-    // The hold names the case, because that is the record to skip. Skipping a truncate would leave
-    // its rows in the table.
+    // The hold names the blocking case, because that is the record that an operator should skip.
+    // Skipping the waiting truncate instead would leave in the table the rows that it should
+    // delete.
     ClassifiedError reason = InternalHoldReasons.IN_PLACE;
     String advice = "%s waits for %s. %s".formatted(pending.origin(), older, reason.advice());
     HoldCause cause =
@@ -172,7 +175,10 @@ final class InPlaceRecords<R> {
     return held.containsKey(partition);
   }
 
-  /** The records that hold their partitions by failing. */
+  /**
+   * The records whose partitions are held because the record failed. Records that only wait for
+   * older cases are left out.
+   */
   Stream<HeldRecord<R>> heldRecords() {
     return held.values().stream()
         .filter(hold -> hold.failure != null)

@@ -73,8 +73,8 @@ final class ProbeCandidates<R> {
   }
 
   /**
-   * Whether the record's success would be evidence. A delete can succeed where every write fails,
-   * so it counts only if the suspect is a delete too.
+   * Whether delivering this record would be evidence that the target works. A delete can succeed
+   * where every write fails, so a delete counts only if the suspect is a delete too.
    */
   boolean canFailLikeSuspect(PendingRecord<R> pending) {
     return topic.preparer().operationOf(pending).canFailLike(topic.preparer().operationOf(suspect));

@@ -6,8 +6,8 @@ package io.sidetrack.connect.delivery.source;
  *
  * <p>One round is enough for an error that the same record always repeats, such as a missing
  * column. An error that may come from load, such as a timeout, needs three rounds in a row with no
- * failed probe among them. If probes fail so often that this never happens, the error needs so many
- * rounds that chance cannot explain them.
+ * failed probe among them. Probes may fail so often that this never happens. The suspect then
+ * counts as bad once it has failed in so many rounds that random failures cannot explain them.
  */
 public final class ProbeRounds {
   public static final int ROUNDS_FOR_LOAD = 3;
@@ -58,12 +58,18 @@ public final class ProbeRounds {
     return failedProbes;
   }
 
-  /** Whether the last round is enough for an error that repeats for the same record. */
+  /**
+   * Whether the last round shows that the suspect is a bad record, for an error that the same
+   * record always repeats. It does if a confirmed probe passed the step at which the suspect fails.
+   */
   boolean provesRepeatable() {
     return roundOnSamePath;
   }
 
-  /** Whether the rounds are enough for an error that may come from load. */
+  /**
+   * Whether the rounds so far show that the suspect is a bad record, even though its error may come
+   * from load.
+   */
   boolean provesLoad() {
     // If failures were random, the suspect would fail each round at the rate at which probes fail.
     // Adding 1 and 2 (Laplace's rule of succession) keeps a small sample from giving a rate of

@@ -84,7 +84,10 @@ final class ProbeSelector<R> {
     leftForOlder = failedIn.size() < LONG_HOLD ? OLDER_RECORD_BUDGET_AT_FIRST : OLDER_RECORD_BUDGET;
   }
 
-  /** The partitions take turns, so that one with many new records cannot use up the sweep. */
+  /**
+   * Lists the newly arrived records that this sweep will probe. The partitions take turns, so that
+   * a partition with many new records cannot use up the sweep.
+   */
   private void planNewRecords() {
     newRecords.clear();
     List<Deque<PendingRecord<R>>> plans = new ArrayList<>();
@@ -161,8 +164,9 @@ final class ProbeSelector<R> {
   }
 
   /**
-   * An untried record next to a confirmed probe. Good records tend to lie together, and rounds
-   * count as consecutive only if no probe fails between them.
+   * An untried record next to a confirmed probe, or null. Good records tend to lie together, so
+   * this record is likely to succeed. That matters because a failed probe resets the count of
+   * rounds in a row in {@link ProbeRounds}.
    */
   private @Nullable PendingRecord<R> untriedNeighbour(PendingRecord<R> landed) {
     PendingRecord<R> neighbour = null;
@@ -215,7 +219,10 @@ final class ProbeSelector<R> {
         .orElse(untried);
   }
 
-  /** The next record to try in the search for the ends of the runs, or null if all are found. */
+  /**
+   * The next record to probe in order to find where a partition's run of consecutive failing
+   * records ends. It is null once the end is known in every partition that has such a run.
+   */
   @Nullable PendingRecord<R> nextInAnyRun() {
     return failing.stream().map(this::nextInRun).filter(Objects::nonNull).findFirst().orElse(null);
   }
@@ -232,7 +239,7 @@ final class ProbeSelector<R> {
         Math.min(doubled, hasConfirmedProbe(partition) ? (lastFailed + 1 + last) / 2 : last));
   }
 
-  /** The last record of each run of failures. */
+  /** For each partition with a run of consecutive failing records, the last record of that run. */
   List<PendingRecord<R>> endsOfRuns() {
     List<PendingRecord<R>> ends = new ArrayList<>();
     for (PartitionState<R> partition : failing) {

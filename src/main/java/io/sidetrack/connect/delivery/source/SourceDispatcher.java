@@ -78,8 +78,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     if (suspect != null) {
       return suspect.record.partition().flowing() && trySuspectOrProbe(suspect, deadline);
     }
-    // A hold of the whole sink ignores the limit on open cases. Otherwise the task would deadlock:
-    // the hold keeps retries from the sink, and only retries close cases.
+    // Stop at the limit on open cases, but not during a hold. Otherwise a hold of the whole sink
+    // would deadlock: no record would be tried that could end the hold, the hold keeps retries from
+    // the sink, and only retries close cases.
     if (heldScope == null && atCaseLimit.getAsBoolean()) {
       return false;
     }
@@ -122,9 +123,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     ClassifiedError error = errorOf(result);
     if (error == null) {
       markConfirmed(List.of(probe));
-      // This is done here and not in onConfirmed, because only a real probe marks the end of a run
-      // of failures. A record of the suspect's own batch may have been written just before an
-      // outage began.
+      // Tell the selector here and not in onConfirmed, because only a real probe shows where a run
+      // of failing records ends. onConfirmed also sees the records of the suspect's own batch,
+      // which may have been written just before an outage began.
       if (current.candidates.canFailLikeSuspect(probe)) {
         current.selector.noteConfirmed(probe);
       }
@@ -196,8 +197,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
     }
     for (PendingRecord<R> end : ends) {
-      // The proof about the suspect applies to a run only if a probe behind that run succeeded. Any
-      // other run could be an outage that began a moment ago.
+      // Pass the suspect's first failure time only if a probe succeeded after this run of failing
+      // records, in the same partition. Without such a probe, the run could be an outage that began
+      // a moment ago.
       park(
           end, cause, proven.selector.hasConfirmedProbe(end.partition()) ? proven.firstFailure : 0);
     }
@@ -384,7 +386,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     return suspect != null && suspect.record.partition().equals(partition);
   }
 
-  /** Whether more records of this partition could be probes. */
+  /** Whether polling this partition could supply more records to use as probes. */
   public boolean wantsProbesFrom(PartitionState<R> partition) {
     return isProbing() && !inPlace.holds(partition);
   }

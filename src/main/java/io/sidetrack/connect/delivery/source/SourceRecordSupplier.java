@@ -20,7 +20,8 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   private final InPlaceRecords<R> inPlace;
 
   /**
-   * The partitions with a backlog, longest wait first, so that a busy one cannot starve another.
+   * The partitions that have buffered records. The partition that has waited longest comes first,
+   * so that a busy partition cannot starve another.
    */
   private final Set<PartitionState<R>> partitions = new LinkedHashSet<>();
 
@@ -76,8 +77,9 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   /**
-   * Whether the record may be put now. A record that already has a case is marked as done, and so
-   * is a blocked record, after a waiting case is opened for it.
+   * Whether the record may be put now. This also finishes two kinds of record that must not be put.
+   * A record that already has a case is marked as done. A record that an older case blocks gets a
+   * waiting case, and is then marked as done.
    */
   private boolean mayBePut(PendingRecord<R> pending) {
     if (pending.done() || skipIfRedelivered(pending)) {

@@ -36,7 +36,10 @@ final class SuspectRecord<R> {
     UNKNOWN_ERRORS("many records in a row have failed with errors that no rule knows"),
     HELD_FLOOD("it follows a long run of dead letters, which is taken for an outage"),
 
-    /** Nothing is held for this reason: the record is set aside even if every probe fails. */
+    /**
+     * Many records in a row have failed, so later records are probed. This reason begins no hold:
+     * the record is set aside even if every probe fails.
+     */
     FLOOD("it follows a long run of failures, and probes may find where the run ends");
 
     final String explanation;
@@ -97,7 +100,10 @@ final class SuspectRecord<R> {
     return classifiedError;
   }
 
-  /** Whether at least one sweep of probes has run to its end. */
+  /**
+   * Whether at least one sweep has run to its end. A sweep is the series of probes between two
+   * back-offs.
+   */
   boolean hasFinishedSweep() {
     return hasFinishedSweep;
   }
@@ -185,7 +191,10 @@ final class SuspectRecord<R> {
     phase = next;
   }
 
-  /** What the probes proved. Call it only in the phase {@link Phase#PROVEN}. */
+  /**
+   * The probes' finding that the suspect's error is not an outage. Call it only in the phase {@link
+   * Phase#PROVEN}.
+   */
   OpenCase.Probed provenCause() {
     return new OpenCase.Probed(classifiedError.failure().fingerprint(), mayBeLoad);
   }

@@ -7,9 +7,9 @@ import java.security.NoSuchAlgorithmException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hashes a record's key to the number that cases store in its place. Under {@code latest} a
- * collision would supersede another key's record, so the hash is cryptographic, which makes
- * collisions hard to produce on purpose.
+ * Hashes a record's key to a number, which a case stores instead of the key. The hash is
+ * cryptographic, so that collisions are hard to produce on purpose. Under {@code latest} ordering,
+ * a collision would let a record supersede the case of a different key.
  */
 public final class KeyHasher {
   private final MessageDigest sha256;

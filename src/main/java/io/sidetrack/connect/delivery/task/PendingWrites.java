@@ -123,8 +123,8 @@ public final class PendingWrites {
   }
 
   /**
-   * Writes to one topic at a time. If one topic refuses its records, the retry then does not write
-   * the other topics' records again.
+   * Writes the failed records to one topic at a time. That way, if one topic refuses its records,
+   * the next attempt does not write the other topics' records a second time.
    */
   private boolean sendFailedRecords(Batch batch) {
     while (!batch.recordsByTopic.isEmpty()) {

@@ -35,7 +35,10 @@ public final class RetryingAsyncCall {
     this.context = context;
   }
 
-  /** Why the last try failed; null once one has succeeded. */
+  /**
+   * Why the last try of the call failed. It is null if no try has failed since the last success or
+   * reset.
+   */
   public @Nullable StoreException storeError() {
     return storeError;
   }

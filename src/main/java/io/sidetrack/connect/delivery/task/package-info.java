@@ -1,4 +1,7 @@
-/** What every part of one task shares: its clock, its ports and its ordered writes to Kafka. */
+/**
+ * What every part of one task shares: its clock, its settings, its store and its ordered writes to
+ * Kafka.
+ */
 @NullMarked
 package io.sidetrack.connect.delivery.task;
 

@@ -87,8 +87,8 @@ public final class AvroFormat implements PayloadFormat {
 
   @Override
   public byte[] write(String topic, Headers headers, SchemaAndValue data) {
-    // Remove any schema id header that the record arrived with. Readers would prefer that stale
-    // header to the id that is written before the datum.
+    // Remove any schema id header that the record arrived with. This method writes the id at the
+    // start of the payload, but a deserializer looks in the header first and would use the old id.
     headers.remove(SchemaId.headerName(isKey));
     String subject = schemaCache.subjectOf(topic);
     if (useLatest) {

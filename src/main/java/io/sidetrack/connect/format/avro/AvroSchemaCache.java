@@ -22,11 +22,11 @@ import org.slf4j.LoggerFactory;
  * Fetches Avro schemas from the registry, parses them and caches them. Thread-safe. A cache miss
  * blocks the caller while the registry is asked.
  *
- * <p>The schema of an id is cached without expiry. An id that the registry lacks, or whose schema
- * is unusable, is asked for again after {@code missing.id.cache.ttl.sec}. A subject's latest schema
- * is refreshed after {@code latest.cache.ttl.sec}, and stays in use if the refresh fails. When the
- * registry is unavailable and nothing is cached, lookups throw {@link
- * RegistryUnavailableException}.
+ * <p>The schema of an id is cached without expiry, and so is the answer that a schema is not Avro.
+ * An id that the registry lacks, or whose Avro schema is unusable, is asked for again after {@code
+ * missing.id.cache.ttl.sec}. A subject's latest schema is refreshed after {@code
+ * latest.cache.ttl.sec}, and stays in use if the refresh fails. When the registry is unavailable
+ * and nothing is cached, lookups throw {@link RegistryUnavailableException}.
  */
 public final class AvroSchemaCache {
   private static final Logger LOG = LoggerFactory.getLogger(AvroSchemaCache.class);
@@ -71,8 +71,9 @@ public final class AvroSchemaCache {
   private final BoundedCache<SubjectAndSchema, SchemaId> idsForWriting =
       new BoundedCache<>(CAPACITY);
 
-  // A recursive Connect schema is equal only to itself. So Avro and JSON records of one schema must
-  // share one instance, or the sink would see the schema change between them.
+  // Makes Avro and JSON records of the same schema share one Connect schema object. Two copies of a
+  // recursive Connect schema are never equal, so with separate copies the sink would see a schema
+  // change between an Avro record and a JSON record.
   private final BoundedCache<TextAndVersion, MappedAvroSchema> mappedSchemas =
       new BoundedCache<>(CAPACITY);
 
@@ -108,7 +109,8 @@ public final class AvroSchemaCache {
     } else {
       LOG.debug("Fetched schema {} from the registry for topic {}", id, topic);
     }
-    // A schema's type never changes, so "not Avro" is cached for as long as a good schema is.
+    // Cache the answer "not Avro" without expiry, like a usable schema, because a registered
+    // schema's type (Avro, Protobuf or JSON Schema) never changes.
     if (lookup instanceof Found || (entry != null && !isAvro(entry))) {
       lookupsById.put(key, lookup);
     } else {
@@ -184,10 +186,14 @@ public final class AvroSchemaCache {
   }
 
   /**
-   * Returns the latest schema of the topic's subject if it equals {@code fileSchema}, and otherwise
-   * {@code fileSchema} itself. Only the registered copy has a version. Using it gives JSON records
-   * the same Connect schema as the topic's Avro records, which matters because sinks end a batch at
-   * each change of schema. A registry failure here fails no record.
+   * Returns the registry's copy of {@code fileSchema}, the schema from {@code json.schema.file}, if
+   * that copy is the latest schema of the topic's subject. Otherwise returns {@code fileSchema}
+   * itself. It also does that if the registry is unavailable, so no record fails. Once found, the
+   * registry's copy stays cached for the topic.
+   *
+   * <p>The registry's copy is preferred because only it has a version number, so it gives JSON
+   * records the same Connect schema as the topic's Avro records. That matters because sinks end a
+   * batch at each change of schema.
    */
   public MappedAvroSchema registeredCopyOf(MappedAvroSchema fileSchema, String topic) {
     FileSchemaMatch match = fileMatchesByTopic.get(topic);
@@ -272,8 +278,8 @@ public final class AvroSchemaCache {
     } catch (RegistryUnavailableException e) {
       throw e;
     } catch (RuntimeException | StackOverflowError e) {
-      // Mapping to a Connect schema overflows the stack if a record has a required field of its own
-      // type.
+      // A StackOverflowError comes from an Avro record type that has a required field of that same
+      // type. Mapping such a type to a Connect schema recurses without end.
       String reason = e instanceof StackOverflowError ? "it is nested without end" : e.getMessage();
       return new Refused("unusable-schema", name + " cannot be used: " + reason);
     }

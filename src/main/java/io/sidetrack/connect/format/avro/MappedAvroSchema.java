@@ -41,8 +41,8 @@ public final class MappedAvroSchema {
   private final org.apache.avro.Schema avro;
 
   /**
-   * Null for the Avro type "null", and for the record in which Confluent's converter stores
-   * schemaless data.
+   * The Connect schema. It is null if the Avro schema is the type "null", or is the special Avro
+   * record in which Confluent's converter stores schemaless data.
    */
   private final @Nullable Schema connect;
 
@@ -61,7 +61,8 @@ public final class MappedAvroSchema {
       if (version != null
           && avro.getType() == org.apache.avro.Schema.Type.RECORD
           && adapted.getObjectProp(AvroData.CONNECT_VERSION_PROP) == null) {
-        // Set the version before mapping, so that a recursive record has it at every level.
+        // Set the version on the Avro schema before mapping it to a Connect schema. A record type
+        // that contains itself then has the version in its nested occurrences too.
         adapted.addProp(AvroData.CONNECT_VERSION_PROP, version);
       }
       Schema mapped = new AvroData(1).toConnectSchema(adapted);
@@ -145,7 +146,10 @@ public final class MappedAvroSchema {
     return encodeGeneric(avro, value == null ? null : new AvroData(1).fromConnectData(null, value));
   }
 
-  /** Encodes one of Avro's own generic values. */
+  /**
+   * Encodes a value that is in Avro's generic representation, such as a GenericRecord, and is not
+   * Connect data.
+   */
   static byte[] encodeGeneric(org.apache.avro.Schema schema, @Nullable Object generic) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
@@ -166,7 +170,10 @@ public final class MappedAvroSchema {
     return schema.isUnion() && schema.getTypes().size() == (schema.isNullable() ? 2 : 1);
   }
 
-  /** The field for a branch of a union that maps to a Struct. The null branch has no field. */
+  /**
+   * Returns the Struct field that holds the union's branch at {@code index}. The Struct has one
+   * field for each branch, except for the null branch.
+   */
   static Field branchField(org.apache.avro.Schema union, int index, Schema connect) {
     Integer nullIndex = union.getIndexNamed("null");
     return connect.fields().get((nullIndex != null && nullIndex < index) ? index - 1 : index);
@@ -188,7 +195,8 @@ public final class MappedAvroSchema {
   }
 
   /**
-   * Rewrites a schema so that Apicurio's AvroData maps it as Confluent's does. The two differ on
+   * Rewrites an Avro schema so that Apicurio's AvroData, which this plugin uses, gives the same
+   * Connect schema as Confluent's AvroData gives for the original. The two libraries differ on
    * unions of one branch, and on decimals of the type {@code fixed}.
    */
   private static JsonNode adaptForApicurio(JsonNode type) {
@@ -250,7 +258,10 @@ public final class MappedAvroSchema {
     }
   }
 
-  /** Keeps the default encoded, so that each record decodes its own copy of a mutable value. */
+  /**
+   * Stores the field's default in {@code defaults}. The default is kept as Avro bytes and decoded
+   * for each record, so that records never share a mutable value.
+   */
   private void collectDefault(org.apache.avro.Schema.Field field, Field target) {
     byte[] bytes = encodedDefault(field);
     if (bytes != null) {
@@ -271,8 +282,8 @@ public final class MappedAvroSchema {
         | MisfitException
         | IllegalArgumentException
         | StackOverflowError invalidDefault) {
-      // Treat an invalid default as no default. Avro overflows the stack on an invalid default for
-      // a field of the record's own type.
+      // Treat an invalid default as no default. StackOverflowError is caught because Avro throws it
+      // for an invalid default on a field whose type is the enclosing record type.
       return null;
     }
   }

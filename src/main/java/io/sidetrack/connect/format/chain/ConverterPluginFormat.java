@@ -27,8 +27,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A format that delegates to any Converter installed on the worker. It is configured under {@code
- * formats.<alias>.*}. A failure of the converter is a refusal, unless one of its causes shows an
- * outage.
+ * formats.<alias>.*}. If the converter throws while reading, this format returns a {@link Refusal},
+ * so that the next format is tried. But if the exception or any of its causes shows an outage, this
+ * format throws {@link RegistryUnavailableException}.
  */
 final class ConverterPluginFormat implements PayloadFormat {
   private static final Logger LOG = LoggerFactory.getLogger(ConverterPluginFormat.class);
@@ -111,8 +112,9 @@ final class ConverterPluginFormat implements PayloadFormat {
   }
 
   /**
-   * The error code if this cause shows an outage, or null if it does not. Confluent's converters
-   * throw a DataException even for an outage, so only the causes tell an outage from a bad record.
+   * Returns an error code if this exception shows an outage, or null if it does not. The caller
+   * passes each exception of the cause chain, because Confluent's converters throw a DataException
+   * both for an outage and for a bad record.
    */
   private static @Nullable String outageCode(Throwable cause) {
     if (cause.getClass().getSimpleName().equals("RestClientException")) {

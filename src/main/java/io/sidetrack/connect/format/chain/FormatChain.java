@@ -145,8 +145,8 @@ public final class FormatChain implements AutoCloseable {
     } catch (MisfitException e) {
       return new Refusal(e.code(), e.getMessage());
     } catch (DataException e) {
-      // Connect's own validation of a Struct throws this when a schema's logical name contradicts
-      // its type.
+      // Connect throws a DataException when it validates a Struct in which a field's logical type
+      // does not match its base type, such as a Timestamp that is declared as a string.
       return new Refusal("schema-mismatch", String.valueOf(e.getMessage()));
     }
   }
@@ -200,7 +200,11 @@ public final class FormatChain implements AutoCloseable {
     return isKey ? "key" : "value";
   }
 
-  /** The code is that of the first format that recognised the bytes and found a fault in them. */
+  /**
+   * Builds the exception that gives each format's reason for refusing the bytes. Its error code
+   * comes from the first format that recognised the bytes and found a fault in them. An empty
+   * payload always has the code {@code empty}.
+   */
   private UndecodableException newUndecodableException(
       String topic, byte[] bytes, Refusal[] refusals) {
     String code = bytes.length == 0 ? "empty" : Refusal.UNKNOWN_FORMAT;

@@ -72,8 +72,9 @@ public final class RecordCodec implements AutoCloseable {
   }
 
   /**
-   * Creates a codec from any converter's class name and settings. A converter that no built-in
-   * format can stand in for must be on this process's class path.
+   * Creates a codec from any converter's class name and settings. The JSON, String, ByteArray and
+   * Avro converters, except Apicurio's, are replaced by built-in formats. Any other converter must
+   * be on this process's class path.
    */
   public static RecordCodec forConverter(
       String converterClass, Map<String, ?> config, boolean isKey) {
@@ -107,7 +108,7 @@ public final class RecordCodec implements AutoCloseable {
 
   /**
    * Throws unless the connector's converter could read these bytes. That includes coercing plain
-   * JSON to the configured schema.
+   * JSON to the configured schema, unless the schema is in a file that is not on this machine.
    */
   public void check(String topic, Headers headers, byte @Nullable [] bytes) {
     connectorChain().read(topic, headers, bytes);
@@ -172,8 +173,10 @@ public final class RecordCodec implements AutoCloseable {
   }
 
   /**
-   * The chain that reads as the connector does. If the schema file is not on this machine, JSON is
-   * not checked against it here, and the connector checks it on delivery.
+   * Returns the chain that reads as the connector's converter does. If the file that {@code
+   * json.schema.file} names is not on this machine, the chain reads in {@link ReadMode#AS_WRITTEN}
+   * mode instead. JSON is then checked against that schema only when the connector delivers the
+   * record.
    */
   private synchronized FormatChain connectorChain() {
     if (connectorChain == null) {

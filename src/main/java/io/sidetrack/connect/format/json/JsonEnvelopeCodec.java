@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * Recognises, reads and writes the schema-and-payload envelope of Kafka's JsonConverter.
  * Thread-safe.
  *
- * <p>JsonConverter itself converts the schemas. Only bytes are passed to it, because it uses the
- * worker's Jackson and this plugin has a relocated copy.
+ * <p>A JsonConverter does the conversion between an envelope's schema and a Connect schema. JSON is
+ * passed to it as bytes and never as Jackson objects, because JsonConverter uses the worker's
+ * Jackson classes, while this plugin uses its own relocated copy of them.
  */
 final class JsonEnvelopeCodec {
   private static final byte[] ENVELOPE_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);

@@ -33,7 +33,10 @@ public final class JsonFormat implements PayloadFormat {
   private static final Logger LOG = LoggerFactory.getLogger(JsonFormat.class);
   private static final Refusal NOT_JSON = Refusal.unknownFormat("does not look like JSON");
 
-  /** After a record fails to fit, the latest schema is fetched again if it is at least this old. */
+  /**
+   * When a record does not fit the subject's cached latest schema, that schema is fetched again if
+   * it has been cached for at least this long.
+   */
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(5);
 
   private final JsonEnvelopeCodec envelopes = new JsonEnvelopeCodec();
@@ -107,16 +110,19 @@ public final class JsonFormat implements PayloadFormat {
               plainOptions.limits(),
               /* exactFractions= */ true);
     } catch (MisfitException e) {
-      // Parse the whole document instead. It may be valid, with more fields after the payload. If
-      // it is invalid, the error's line and column must count from the start of the document.
+      // The text after the known prefix was not one valid JSON value, so parse the whole document
+      // instead. The document may still be valid, with more fields after the payload. If it is
+      // invalid, the error's line and column must count from the start of the document.
       return readWholeDocument(topic, bytes);
     }
     return decodeEnvelopePayload(payload, prefix.schema());
   }
 
   private ReadResult readWholeDocument(String topic, byte[] bytes) {
-    // Coercion to a schema needs fractions exactly as written, while schemaless data needs doubles.
-    // Guess from the first bytes whether there is a schema, and parse again if the guess was wrong.
+    // How to parse numbers such as 1.10 depends on whether the data has a schema: coercion to a
+    // schema needs the exact digits, while schemaless data needs doubles. An envelope's schema is
+    // known only after parsing, so guess from the first bytes whether there is a schema, and parse
+    // again if the guess was wrong.
     boolean alwaysExact = asWritten || subjectTemplate != null || fileSchema != null;
     boolean exactFractions = alwaysExact || JsonEnvelopeCodec.startsLikeEnvelope(bytes);
     Object json = JsonPayloadReader.read(bytes, plainOptions.limits(), exactFractions);
@@ -168,8 +174,8 @@ public final class JsonFormat implements PayloadFormat {
     try {
       return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
-      // The producer may be using a version that was registered after the cached schema was
-      // fetched.
+      // Refresh the subject's latest schema, and try again if it has changed. The producer may be
+      // using a version that was registered after the cached schema was fetched.
       AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(subject, RECHECK_NANOS);
       if (fresh.id().equals(latest.id())) {
         throw e;

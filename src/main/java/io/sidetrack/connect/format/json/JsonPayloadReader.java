@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class JsonPayloadReader {
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
-          // Charset detection would take a payload with stray zero bytes for UTF-16.
+          // Always parse as UTF-8. Jackson's charset detection would mistake a payload with stray
+          // zero bytes for UTF-16.
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
@@ -84,8 +85,9 @@ public final class JsonPayloadReader {
   }
 
   /**
-   * The byte offset at which the second field's value starts. The bytes must be a valid JSON
-   * object.
+   * Returns the byte offset at which the payload starts in an envelope, {@code {"schema": ...,
+   * "payload": ...}}. The payload is found by position, as the value of the second field, so the
+   * bytes must be a valid JSON object with its fields in that order.
    */
   static int offsetOfSecondValue(byte[] object) {
     try (JsonParser parser = FACTORY.createParser(object)) {

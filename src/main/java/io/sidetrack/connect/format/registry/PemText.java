@@ -28,9 +28,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The certificates and the private key in PEM text. Text around the blocks is ignored, and any
- * white space may separate their lines, since a properties file turns line breaks into spaces.
- * Errors name where the text came from, and never quote it.
+ * Reads the certificates and the private key from PEM text. Text outside the BEGIN and END blocks
+ * is ignored. Any white space may separate the lines of a block, since a properties file turns line
+ * breaks into spaces. Errors name the setting or file that the text came from, and never quote the
+ * text.
  */
 final class PemText {
   private static final Logger log = LoggerFactory.getLogger(PemText.class);
@@ -53,7 +54,10 @@ final class PemText {
     this.text = text;
   }
 
-  /** Returns the certificates in their order. There is at least one. */
+  /**
+   * Returns the certificates in the order of the text. Throws a {@link ConfigException} if there
+   * are no certificates.
+   */
   List<Certificate> certificates() {
     List<Certificate> certificates = new ArrayList<>();
     for (byte[] encoded : decodeBlocks("CERTIFICATE")) {
@@ -110,7 +114,8 @@ final class PemText {
               .formatted(passwordSetting));
     }
     AlgorithmParameters parameters = encrypted.getAlgParameters();
-    // For PBES2, which is OpenSSL's default, Java 17 names the cipher only in the parameters.
+    // For a key encrypted with PBES2, which is OpenSSL's default, Java 17 gives only "PBES2" as the
+    // algorithm's name. The cipher's full name must then be taken from the parameters.
     String algorithm =
         encrypted.getAlgName().equals("PBES2") ? parameters.toString() : encrypted.getAlgName();
     try {
@@ -128,7 +133,10 @@ final class PemText {
     }
   }
 
-  /** Decodes each block whose label contains the given words. There is at least one. */
+  /**
+   * Decodes each block whose BEGIN line contains {@code label}. Throws a {@link ConfigException} if
+   * no such block can be decoded.
+   */
   private List<byte[]> decodeBlocks(String label) {
     List<byte[]> blocks = new ArrayList<>();
     for (String rest : BLOCK_START.splitAsStream(text).skip(1).toList()) {
@@ -137,7 +145,7 @@ final class PemText {
         try {
           blocks.add(Base64.getDecoder().decode(NOT_DATA.matcher(block.group(2)).replaceAll("")));
         } catch (IllegalArgumentException e) {
-          // A Kafka client also goes on with the other blocks of a bundle.
+          // Skip the damaged block and use the other blocks, as a Kafka client does.
           log.warn("{} has a {} block that is not Base64, which is ignored.", origin, label);
         }
       }

@@ -43,8 +43,8 @@ final class RegistryCredentials {
     } else {
       token = settings.textOrNull(RegistryConfigKeys.TOKEN);
     }
-    // Check the token here, because the JDK would quote an illegal header value, and so the token,
-    // in its exception.
+    // Check the token here, to keep it out of error messages. The JDK would reject an illegal
+    // header value with an exception that quotes the value, which includes the token.
     if (token != null && !token.matches(HEADER_TEXT)) {
       throw new ConfigException(RegistryConfigKeys.TOKEN + " must be one line of ASCII");
     }

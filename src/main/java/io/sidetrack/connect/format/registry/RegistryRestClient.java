@@ -24,9 +24,9 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A call returns null only when the registry itself says that the schema or subject does not
  * exist, or rejects the schema that was sent. Every other failure throws {@link
- * RegistryUnavailableException} and so counts as an outage. That is the safer mistake: an operator
- * can easily skip a bad record that is held, but a mistyped URL must not dead-letter all of a
- * topic's good records.
+ * RegistryUnavailableException} and so counts as an outage. It is safer to mistake a bad record for
+ * an outage than the reverse. An operator can easily skip a bad record that is held, but a mistyped
+ * URL must not dead-letter all of a topic's good records.
  */
 public final class RegistryRestClient {
   private static final Logger LOG = LoggerFactory.getLogger(RegistryRestClient.class);

@@ -58,8 +58,9 @@ final class SslStores {
   private final Map<String, Object> values;
 
   /**
-   * @param prefix what the user writes before {@code ssl.}, so that errors can name whole keys
-   * @param settings the settings, with the prefix removed
+   * @param prefix the text before {@code ssl.} in each setting's name, so that errors can give a
+   *     setting's full name
+   * @param settings the settings, with the prefix removed from their names
    */
   SslStores(String prefix, Map<String, ?> settings) {
     this.prefix = prefix;
@@ -225,7 +226,8 @@ final class SslStores {
       throw error("%s is empty. Give the path of a file, or remove the setting.", locationKey);
     }
     if (location.contains("-----BEGIN")) {
-      // The JDK's own error would quote the text, which may be a private key.
+      // Reject PEM text before trying to open it as a path. The JDK's error for a bad path would
+      // quote the text, which may be a private key.
       throw error("%s holds PEM text, but must be the path of a file.", locationKey);
     }
     try {
@@ -269,7 +271,10 @@ final class SslStores {
     return value instanceof Password secret ? secret.value() : value == null ? "" : (String) value;
   }
 
-  /** Fills each {@code %s} of the message with a setting's whole name. */
+  /**
+   * Returns a ConfigException in which each {@code %s} of the message is replaced by the next of
+   * {@code keys}, with the prefix added.
+   */
   private ConfigException error(String message, String... keys) {
     return new ConfigException(
         message.formatted(Arrays.stream(keys).map(key -> prefix + key).toArray()));

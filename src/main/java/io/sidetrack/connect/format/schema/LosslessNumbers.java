@@ -47,7 +47,11 @@ public final class LosslessNumbers {
         && (toBigDecimal(nearest).compareTo(number) == 0 || isRoundingOf(number, nearest));
   }
 
-  /** Whether {@code number} is {@code binary} printed to some precision, as by C's %.17g. */
+  /**
+   * Whether rounding the exact value of {@code binary} to as many digits as {@code number} has
+   * gives {@code number}. For example, C's %.17g prints the double 0.1 as 0.10000000000000001, so
+   * that number is a rounding of the double.
+   */
   private static boolean isRoundingOf(BigDecimal number, double binary) {
     BigDecimal full = new BigDecimal(binary);
     int digits = number.precision();

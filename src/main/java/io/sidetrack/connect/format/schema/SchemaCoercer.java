@@ -40,7 +40,10 @@ public final class SchemaCoercer {
       boolean likeJsonConverter) {
     static final Options STRICT = strict(DecodingLimits.DEFAULT);
 
-    /** Unknown fields fail, and text in a decimal field is digits. */
+    /**
+     * Returns options that reject a field that the schema lacks, and that read text in a decimal
+     * field as a number such as "12.50" and not as base64.
+     */
     public static Options strict(DecodingLimits limits) {
       return new Options(limits, false, false, false);
     }
@@ -170,8 +173,9 @@ public final class SchemaCoercer {
     if (value == null && !field.schema().isOptional()) {
       throw MisfitException.mismatch("is missing and has no default");
     }
-    // A Struct default refers to the SchemaBuilder and not to the built schema, so Connect would
-    // reject it. Coerce it to the field's schema.
+    // Coerce a default that is a Struct to the field's schema. Such a Struct was created with the
+    // SchemaBuilder as its schema, and not with the built schema, so Connect would reject it as it
+    // is.
     return (value instanceof Struct struct) ? coerceValue(struct, field.schema(), 0) : value;
   }
 
@@ -241,8 +245,9 @@ public final class SchemaCoercer {
     }
     List<Field> branches = new ArrayList<>(schema.fields());
     branches.sort(Comparator.comparing(branch -> !isPreferredBranch(value, branch.schema())));
-    // Even when unknown fields are ignored, try every branch strictly first. A branch that keeps
-    // all of the value's fields is better than a branch that drops some.
+    // If unknown fields are ignored, make two passes over the branches, and reject unknown fields
+    // in the first pass. A branch that keeps all of the value's fields is better than a branch that
+    // drops some.
     Options keepAllFields =
         new Options(options.limits, false, options.base64Decimals, options.likeJsonConverter);
     for (SchemaCoercer coercer :

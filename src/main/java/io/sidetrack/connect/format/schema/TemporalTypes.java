@@ -77,6 +77,10 @@ public final class TemporalTypes {
     }
   }
 
+  /**
+   * Returns the date, time or timestamp as ISO 8601 text. The time 24:00 is the exception, and is
+   * returned as a number of milliseconds.
+   */
   public static Object toText(@Nullable Schema schema, Date date) {
     long millis = date.getTime();
     if (isDate(schema)) {

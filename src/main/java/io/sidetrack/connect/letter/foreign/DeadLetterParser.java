@@ -32,15 +32,16 @@ public final class DeadLetterParser {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
   /**
-   * A parsed dead letter, and how much of its origin is really known.
+   * A parsed dead letter, and how much is really known of its origin, which is its address in the
+   * source topic.
    *
-   * @param failedRecord the record, with its original headers only. A foreign dead letter always
-   *     has a failure. Its {@code firstFailure} is the DLQ record's timestamp, because other tools
-   *     do not store that time.
-   * @param topicKnown whether the source topic came from a header or from the caller. If not, the
-   *     origin has the DLQ's own name as its topic.
-   * @param originKnown whether the headers gave the source topic, partition and offset. If not, the
-   *     origin has the dead letter's own partition and offset, which make a usable id but say
+   * @param failedRecord the record, with its original headers only. For a foreign dead letter,
+   *     {@code failure} is never null, and {@code firstFailure} is the DLQ record's timestamp,
+   *     because other tools do not store the time of the first failure.
+   * @param topicKnown true if a header or the caller named the source topic. If false, the origin
+   *     has the DLQ's own name as its topic.
+   * @param originKnown true if the headers gave the source topic, partition and offset. If false,
+   *     the origin has the dead letter's own partition and offset, which make a usable id but say
    *     nothing about the source.
    */
   public record ParsedDeadLetter(
@@ -160,8 +161,9 @@ public final class DeadLetterParser {
    * Returns the header format of the tool that wrote the record last.
    *
    * <p>Each tool appends its headers to the existing ones, so a dead letter that failed again
-   * elsewhere carries two formats. Sidetrack's own format includes one set of Connect's headers, so
-   * after Sidetrack's version header only a second set shows that Connect wrote later.
+   * elsewhere carries two formats. Connect's headers need care, because Sidetrack itself writes one
+   * set of them after its version header. Connect therefore counts as the later writer only if a
+   * second set follows that header.
    */
   public static DlqHeaderFormat headerFormatOf(RecordBytes recordBytes) {
     DlqHeaderFormat last = DlqHeaderFormat.NONE;

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the headers that Spring Kafka's {@code DeadLetterPublishingRecoverer} adds. Each pass
- * through one of Spring's retry topics appends another set, so the first origin is the real source
- * and the last exception is the latest failure.
+ * through one of Spring's retry topics appends another set of these headers. So the first set names
+ * the real source topic, partition and offset, and the last set has the latest exception.
  */
 record SpringDlqHeaders(List<Header> all) {
   private static final Pattern DLQ_HEADER_NAME =

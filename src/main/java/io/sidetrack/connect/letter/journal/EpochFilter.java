@@ -8,9 +8,10 @@ import org.apache.kafka.common.TopicPartition;
  * Filters out the journal entries that a former owner of a partition wrote after it had lost the
  * partition.
  *
- * <p>An entry is void if an earlier entry for the same source partition has a higher epoch. Every
- * reader of the journal must apply this rule, and must pass the entries in order, starting from the
- * first.
+ * <p>An owner's entries carry its epoch, a number that is higher for each later owner. An entry is
+ * void, and must be ignored, if an earlier entry for the same source partition has a higher epoch.
+ * Every reader of the journal must apply this rule, and must pass the entries to the filter in
+ * order, starting from the first.
  */
 public final class EpochFilter {
   private final Map<TopicPartition, Long> highestEpochs = new HashMap<>();

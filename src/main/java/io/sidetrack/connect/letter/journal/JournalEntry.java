@@ -9,11 +9,14 @@ public sealed interface JournalEntry {
   TopicPartition source();
 
   /**
-   * An entry that only the partition's owner may write. {@link EpochFilter} voids it if it follows
-   * an entry from a later owner.
+   * An entry that only the partition's owner may write. Readers ignore it if it follows an entry
+   * from a later owner, as {@link EpochFilter} describes.
    */
   sealed interface OwnerEntry extends JournalEntry {
-    /** The writer's ownership epoch, which is the journal offset of the writer's {@link Claim}. */
+    /**
+     * The writer's epoch, a number that is higher for each later owner of the partition. It is the
+     * journal offset of the writer's {@link Claim}.
+     */
     long epoch();
   }
 
@@ -24,25 +27,34 @@ public sealed interface JournalEntry {
   record Claim(TopicPartition source) implements JournalEntry {}
 
   /**
-   * The first entry that a task writes once the broker has shown that it owns the partition. It
-   * voids whatever former owners write after it.
+   * An entry that makes readers ignore whatever former owners write after it. It is the first entry
+   * that a task writes once the broker has accepted its offset commit, which shows that the task
+   * owns the partition.
    */
   record Fence(TopicPartition source, long epoch) implements OwnerEntry {}
 
-  /** Stores the owner's progress through the source partition and through its requests. */
+  /**
+   * Stores how far the owner has got in the source partition and in the operators' requests. The
+   * next owner reads this entry when it takes over the partition.
+   */
   record Checkpoint(TopicPartition source, long epoch, Progress progress) implements OwnerEntry {}
 
   /**
-   * The JSON value of a {@link Checkpoint}.
+   * The JSON value of a {@link Checkpoint}. The next owner uses {@code offset} and {@code ordered}
+   * to detect a gap, in which later records may have overtaken the open cases unnoticed.
    *
    * @param topicId the source topic's id, which shows whether the topic was re-created since the
    *     cases were opened
-   * @param offset no source offset above this one has been committed through Sidetrack
-   * @param requestsFrom every request below this offset of {@code retry-1} has been handled
-   * @param ordered whether key ordering was on, so that each case was marked when a later record of
-   *     its key passed it
-   * @param confirmedAt when the sink last confirmed a record of the topic, in epoch milliseconds;
-   *     or 0
+   * @param offset the owner's position in the source partition. Sidetrack never advances the
+   *     committed offset beyond the position that it has stored here. So if the next owner starts
+   *     at a higher offset, records went by without Sidetrack, as when the sink ran unwrapped.
+   * @param requestsFrom the offset in {@code retry-1} from which to go on reading requests. Every
+   *     request below it has been handled.
+   * @param ordered true unless the owner ran with {@code sidetrack.ordering=none}. If false, the
+   *     owner did not track which cases were overtaken, so a next owner that keeps order must
+   *     assume that they all were.
+   * @param confirmedAt when the sink last confirmed a record of the topic, in epoch milliseconds; 0
+   *     if no confirmation is known
    * @param skips the skip requests below {@code requestsFrom} that are still in force, or null if
    *     there are none. They are stored here, and not on a case, because a held record has no case.
    */

@@ -60,12 +60,13 @@ public record OpenCase(
   }
 
   /**
-   * An error that the sink gave for some records while it accepted others.
+   * What probes showed about a case's error: the sink gave this error for some records while it
+   * accepted others, so the error is not an outage.
    *
    * @param fingerprint the fingerprint of the case's last failure. A parked case was never tried,
    *     so it has the fingerprint of the records that failed around it.
-   * @param mayBeLoad whether the error may come from overload and pass by itself, in which case the
-   *     record is retried for a day
+   * @param mayBeLoad whether the error may come from an overloaded target, and so may go away by
+   *     itself. If true, the record is retried for a day.
    */
   public record Probed(String fingerprint, boolean mayBeLoad) {}
 

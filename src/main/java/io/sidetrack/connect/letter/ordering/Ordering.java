@@ -15,8 +15,8 @@ public enum Ordering {
   /** The later record waits until the case is delivered, discarded or released. */
   STRICT,
   /**
-   * The later record goes ahead and supersedes the case. A later tombstone is treated as under
-   * {@link #KEY}.
+   * The later record goes ahead and supersedes the case. If the later record is a tombstone,
+   * however, it waits while the case is retrying, as under {@link #KEY}.
    */
   LATEST,
   /** The later record goes ahead, and the case is left as it is. */

@@ -31,8 +31,10 @@ final class AddedHeaders {
   }
 
   /**
-   * Sidetrack's headers are found by this stored count, and not by their names. A source record may
-   * itself be a dead letter, and its original headers then have the same names.
+   * Returns how many of the leading headers belong to the original record. Sidetrack stores this
+   * count in a header, because names cannot tell the original headers from the added ones. A source
+   * record may itself be a dead letter, and its original headers then have the same names as
+   * Sidetrack's.
    */
   private static int countOriginalHeaders(RecordBytes recordBytes) {
     int count =

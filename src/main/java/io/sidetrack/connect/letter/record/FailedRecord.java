@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param failure the record's latest failure; null if it has only waited, or has not been tried
  *     since a replay
  * @param requester who last replayed or skipped the record
- * @param maybeDelivered whether the record may already be in the target. This is set when the
- *     record failed on a duplicate key after the sink applied part of an earlier batch that
- *     contained it.
+ * @param maybeDelivered whether the record may already be in the target. It is true if the record
+ *     failed on a duplicate key, and was earlier in a batch that the sink may have partly applied.
+ *     The duplicate may then be the record's own earlier write.
  */
 public record FailedRecord(
     RawRecord record,

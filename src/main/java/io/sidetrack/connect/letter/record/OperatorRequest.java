@@ -31,7 +31,10 @@ public record OperatorRequest(
     boolean allowStale,
     FailedRecord failedRecord,
     @Nullable String causeFingerprint) {
-  /** The slot of a foreign or archived dead letter, which has no open case until it is replayed. */
+  /**
+   * The value of {@code slot} in a request that names no open case. It is used for a foreign or
+   * archived dead letter, which has no open case until it is replayed.
+   */
   public static final long NEW_CASE = -1;
 
   /** What the operator asks for. The constants' names are stored in headers and in the journal. */

@@ -44,8 +44,8 @@ public final class AddressReader implements AutoCloseable {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(100);
 
   /**
-   * A gap of up to this many records is read and discarded, which is cheaper than a seek and a new
-   * fetch.
+   * If the next wanted record is at most this many offsets ahead, the reader reads and discards the
+   * records in between. That is cheaper than a seek and a new fetch.
    */
   private static final int MAX_RECORDS_TO_READ_PAST = 2000;
 
@@ -138,7 +138,9 @@ public final class AddressReader implements AutoCloseable {
   }
 
   /**
-   * Returns early if the partition gives no records, so that the other partitions get their turn.
+   * Reads the records at these offsets into {@code result}, and removes each offset from the set
+   * once its record is read or known to be missing. It returns early if the partition gives no
+   * records, so that the other partitions get their turn.
    */
   private void readPartition(
       TopicPartition partition, NavigableSet<Long> offsets, FetchResult result) {

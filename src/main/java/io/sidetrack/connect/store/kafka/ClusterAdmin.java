@@ -146,9 +146,10 @@ public class ClusterAdmin implements AutoCloseable {
   }
 
   /**
-   * Returns the operations of a topic ACL that the client is not allowed. Returns empty if all are
-   * allowed, and also if that cannot be known: the topic does not exist yet, or the service does
-   * not report authorized operations.
+   * Returns an ACL with those operations of {@code acl} that the client may not perform on the
+   * topic. Returns empty if all the operations are allowed. It also returns empty if that cannot be
+   * known, because the topic does not exist yet or the Kafka service does not report authorized
+   * operations.
    */
   public Optional<RequiredAcl> findMissingAcl(RequiredAcl acl) {
     String topic = acl.name();
@@ -186,7 +187,11 @@ public class ClusterAdmin implements AutoCloseable {
         .isPresent();
   }
 
-  /** Like {@link #await}, but returns empty if the call fails with the expected exception. */
+  /**
+   * Waits for the result of an admin call, and returns empty if the call fails with {@code
+   * expectedError}, such as the error for an unknown topic. Any other failure is thrown as a {@link
+   * ClusterException}.
+   */
   protected final <T> Optional<T> awaitOrEmpty(
       Class<? extends Exception> expectedError,
       String action,

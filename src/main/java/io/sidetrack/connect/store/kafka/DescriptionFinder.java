@@ -12,7 +12,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds the newest connector description in a journal, without reading the whole journal. */
+/**
+ * Finds the newest {@link ConnectorDescription} in a journal, without reading the whole journal.
+ * The description is the record that lists the connector's topics and their partition count.
+ */
 public final class DescriptionFinder {
   private static final Logger log = LoggerFactory.getLogger(DescriptionFinder.class);
   private static final int FIRST_RANGE_SIZE = 2000;

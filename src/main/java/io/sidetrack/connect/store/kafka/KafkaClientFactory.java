@@ -155,7 +155,8 @@ public final class KafkaClientFactory {
     Map<String, Object> config = new HashMap<>(settings);
     config.put(
         "client.id", clientIdPrefix + '-' + role + '-' + CLIENT_ID_SEQUENCE.incrementAndGet());
-    // A producer logs a stack trace if it is closed without a timeout while it pushes metrics.
+    // Pushing client metrics to the broker is off by default, because a producer logs a stack trace
+    // if it is closed with a zero timeout during a push.
     config.putIfAbsent("enable.metrics.push", false);
     config.put("default.api.timeout.ms", apiTimeoutMs);
     config.put("request.timeout.ms", apiTimeoutMs);

@@ -89,8 +89,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     topicCheckExecutor = clients.newExecutor("topic-check");
     offsetQueryExecutor = clients.newExecutor("offset-query");
     provisioner = new TopicProvisioner(cluster, clients);
-    // With only one request in flight, no journal entry can be written after a failed one, because
-    // the failure closes the producer before it sends the next request.
+    // The producer has only one request in flight, so that no journal entry can be written after an
+    // entry that failed. A failure then closes the producer before it sends the next request.
     journalProducer =
         new OrderedProducer(
             clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
@@ -107,7 +107,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   /**
    * {@inheritDoc}
    *
-   * <p>The worker opens a topic's partitions together, so they share one check of the topics.
+   * <p>Calls for partitions of the same source topic share one check of Sidetrack's topics while
+   * that check is running, because the worker opens a topic's partitions together.
    */
   @Override
   public Future<String> prepare(TopicPartition source) {
@@ -274,8 +275,9 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   /**
-   * Returns empty if the record is not a failed record. A case only ever points at an address where
-   * a failed record was written, so any other content means that the failed record is gone.
+   * Parses the Kafka record at a case's address, and returns empty if it is not a {@link
+   * FailedRecord}. A case only ever points at an address where a failed record was written, so any
+   * other content there means that the failed record is gone.
    */
   private static Optional<FailedRecord> parseFailedRecord(ConsumerRecord<byte[], byte[]> record) {
     try {
@@ -351,8 +353,9 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   /**
-   * Starts the work. Whether it throws a {@link ClusterException} at once or fails with one later,
-   * the returned future fails with a {@link StoreException}.
+   * Starts the work, and returns a future that fails with a {@link StoreException} in place of any
+   * {@link ClusterException}. That covers both an exception that the work throws at once and a
+   * later failure of the work's own future.
    */
   private static <T> Future<T> withStoreExceptions(Supplier<CompletableFuture<T>> work) {
     try {

@@ -28,12 +28,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Prepares Sidetrack's topics for a source topic. It checks the ACLs, creates or checks the
- * journal, the retry topics, the DLQ and the events topic, and stores the connector's description
- * in the journal.
+ * Prepares Sidetrack's topics for a source topic. It checks the ACLs, and creates or checks the
+ * journal, the retry topics, the DLQ and the events topic. It also stores a {@link
+ * ConnectorDescription} in the journal, which tells tools the names of those topics and their
+ * partition count.
  *
- * <p>Its calls block, and one thread at a time makes them. Only {@link #description} may be called
- * from any thread. A problem that an operator can fix while the task runs is a {@link
+ * <p>Its calls block, and only one thread at a time may make them, except that any thread may call
+ * {@link #description}. A problem that an operator can fix while the task runs is a {@link
  * ClusterException}, and {@link #prepare} can then be called again. A mistake in the connector's
  * config is a plain {@link ConnectException}, which stops the task.
  */
@@ -126,9 +127,9 @@ final class StoreInitializer {
   }
 
   /**
-   * Creates or checks all topics, and returns the description that the journal then holds. The
-   * description is written only after the checks pass, because its partition count can never be
-   * changed.
+   * Creates or checks all topics, and returns the connector description that the journal then
+   * holds. The description is written only after the checks pass. Its partition count can never be
+   * changed, so the journal must not store a count that the topics do not have.
    */
   private ConnectorDescription initializeJournal(String source, int sourceBytes) {
     Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
@@ -190,11 +191,12 @@ final class StoreInitializer {
   }
 
   /**
-   * Writes a description, and returns whether it is the one in force.
+   * Writes {@code desired} to the journal, and returns false if another task wrote a different
+   * description first.
    *
    * <p>Several tasks may write at the same time, and the first description at or after offset
-   * {@code from} wins. Readers take the newest description, so a task that lost with a different
-   * one writes the winner's again.
+   * {@code from} wins. Readers, however, take the newest description. So if this task lost, it
+   * appends the winning description again, which makes that description the newest.
    */
   private boolean tryPublishDescription(
       RangeReader rangeReader, ConnectorDescription desired, long from) {
@@ -222,6 +224,10 @@ final class StoreInitializer {
     return winner.equals(desired);
   }
 
+  /**
+   * Appends the connector description to the journal, waits for Kafka's acknowledgement, and
+   * returns the record's offset.
+   */
   private long writeDescription(ConnectorDescription toWrite) {
     return journalProducer
         .sendAndWait(

@@ -33,8 +33,8 @@ final class TailBuffer<T> {
   private @Nullable RuntimeException error;
 
   /**
-   * One source partition's position in the tailed partition, which other source partitions may
-   * share.
+   * How far the tailed topic has been read for one source partition. Several source partitions may
+   * follow the same partition of the tailed topic, and each has its own follower.
    */
   static final class Follower {
     final TopicPartition tailedPartition;

@@ -53,8 +53,9 @@ final class TopicProvisioner {
   }
 
   /**
-   * Reports all missing topic ACLs together at the start, so that the operator does not discover
-   * them one at a time as records fail.
+   * Throws a {@link ClusterException} that names every topic ACL that the client lacks. They are
+   * all checked at the start, so that the operator does not discover them one at a time as records
+   * fail.
    */
   void requireAcls(List<RequiredAcl> acls) {
     List<RequiredAcl> missing =

@@ -36,9 +36,10 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   }
 
   /**
-   * Only {@code retry-1} must have all of the layout's partitions, because tools compute a
-   * request's partition from the count in the description. In the other topics any partition will
-   * do, because the journal stores each failed record's address.
+   * Returns the requirement for a retry topic or a DLQ. Only {@code retry-1} must have all of the
+   * layout's partitions, because tools compute a request's partition from the partition count that
+   * the journal stores. The other topics need only one partition, because the journal stores each
+   * failed record's address, so the record can be in any partition.
    */
   static TopicRequirement forRetryOrDlq(
       TopicLayout layout, String name, int sourceBytes, int headerBytes) {
@@ -63,8 +64,8 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   }
 
   /**
-   * Returns the unacceptable settings by name, each with an explanation worded to follow the
-   * topic's name.
+   * Returns a map from the name of each unacceptable setting to an explanation. The explanation is
+   * worded to follow the topic's name in a sentence, as in "is compacted".
    */
   Map<String, String> findViolations(Config config) {
     Map<String, String> violations = new TreeMap<>();
@@ -136,8 +137,8 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   }
 
   /**
-   * Returns a numeric setting, or the fallback, because some Kafka-compatible services do not
-   * report every setting.
+   * Returns a numeric setting, or the fallback if the setting is absent. Some Kafka-compatible
+   * services do not report every setting.
    */
   static long longSetting(Config config, String setting, long fallback) {
     return Long.parseLong(stringSetting(config, setting, String.valueOf(fallback)));

@@ -31,17 +31,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads one of Sidetrack's topics continuously on a background thread, on behalf of a task's source
- * partitions.
+ * Reads one of Sidetrack's topics continuously on a background thread, and decodes its records into
+ * items, such as journal entries or requests. Each item is about one source partition.
  *
  * <p>The task's thread calls {@link #follow} for a source partition, and then receives each of that
  * partition's items from {@link #poll} once and in order. Several source partitions can share one
- * partition of the tailed topic. That partition is then read once, from the lowest offset that any
- * of them needs.
+ * partition of the tailed topic. The shared partition is then read once, from the lowest offset
+ * that any of them needs.
  *
  * <p>After a Kafka error the thread backs off and tries again, and {@link #poll} throws a {@code
  * ClusterException} until a read succeeds. Any other error ends the thread, and {@link #poll}
- * throws it from then on.
+ * throws that error from then on.
  */
 final class TopicTailer<T> implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(TopicTailer.class);

@@ -98,8 +98,9 @@ public final class DlqAdmin implements AutoCloseable {
   }
 
   /**
-   * Counts the open cases. To describe each of the hundred largest causes it reads one example
-   * record, and keeps that record's failure for the next call.
+   * Returns the connector's holds, and the counts of its open cases. For each of the hundred
+   * largest causes, this method reads one example record to get the details of the failure. Those
+   * details are cached for the next call.
    */
   public ConnectorStatus status() {
     ConnectorDescription description = connector().description();

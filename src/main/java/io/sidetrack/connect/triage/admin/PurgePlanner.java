@@ -46,8 +46,9 @@ public final class PurgePlanner {
   private static final Logger log = LoggerFactory.getLogger(PurgePlanner.class);
 
   /**
-   * Younger records are always kept, because the journal may not name them yet. A record is written
-   * before its journal entry, and a partition's former owner may still be writing.
+   * Records younger than this are always kept, because the journal may not show their cases yet. A
+   * record is written before its journal entry, and a partition's former owner may still be
+   * writing.
    */
   private static final Duration MIN_AGE = Duration.ofDays(1);
 
@@ -104,8 +105,8 @@ public final class PurgePlanner {
     List<String> topics = retryAndDlqTopics(connector, existing);
     List<TopicPartition> partitions =
         topics.stream().flatMap(topic -> cluster.partitionsOf(topic).stream()).toList();
-    // These offsets are read before the journals. If a case moves to another topic in between,
-    // its new record is then above them, and is kept.
+    // These offsets must be read before the journals. If a case moves to another topic between the
+    // two reads, its new record lies at or above these offsets, and so is kept.
     Map<TopicPartition, Long> recentFrom =
         cluster.offsetsForTime(partitions, now.minus(MIN_AGE).toEpochMilli());
     Map<TopicPartition, Long> ends = cluster.latestOffsets(partitions);
@@ -204,8 +205,9 @@ public final class PurgePlanner {
   }
 
   /**
-   * The ids whose cases the events show as closed other than by archiving. Having no open case does
-   * not prove that a record was dealt with, because an archived record has none either.
+   * Reads the events, and returns the ids of the records whose cases were closed and not archived.
+   * The journal cannot answer this, because neither a resolved record nor an archived record has an
+   * open case.
    */
   private Set<RecordAddress> findResolvedIds(DlqAdmin admin) {
     Set<RecordAddress> ids = new HashSet<>();
@@ -223,8 +225,9 @@ public final class PurgePlanner {
   }
 
   /**
-   * Reads the records below the first one that an open case needs, and looks for other reasons to
-   * keep a record.
+   * Examines the records that are over a day old and lie below the first record that an open case
+   * needs. It looks for other reasons to keep a record, and counts the archived and foreign dead
+   * letters.
    */
   private final class PartitionScan {
     long keepFrom;
@@ -246,8 +249,9 @@ public final class PurgePlanner {
       if (request == null) {
         examineFailedRecord(stored);
       } else if (isUnread(stored)) {
-        // Only an unread request is kept here. Even a skip that is still in force no longer needs
-        // its request, because the checkpoint holds a full copy of the skip.
+        // Only a request that no task has read is kept here. A skip that is still in force does not
+        // need its request, because the task has copied the whole skip into the journal, in the
+        // partition's checkpoint entry.
         Object subject =
             request.causeFingerprint() == null
                 ? stored.id()
@@ -288,8 +292,9 @@ public final class PurgePlanner {
     }
 
     /**
-     * A copy is not needed if the record's open case has its bytes elsewhere, or if its case is
-     * resolved.
+     * Whether the scanned copy of a record can be deleted. It can if the record's case was closed
+     * and not archived. It also can if the record has an open case: that case must use another
+     * copy, because the scan stops below the first record that an open case needs.
      */
     private boolean isNoLongerNeeded(DlqAdmin admin, RecordAddress id) {
       return !admin.journal().find(id).isEmpty()

@@ -50,7 +50,10 @@ public final class KeyOrValueCodec {
 
   private record RegistryOutage(String message, Instant until) {}
 
-  /** Decoded data, with the codec that could read it and so must encode its correction. */
+  /**
+   * Decoded data, and the codec that decoded it. A correction of the data must be encoded with the
+   * same codec.
+   */
   private record DecodeResult(RecordCodec codec, DecodedData decoded, @Nullable String problem) {}
 
   /** Takes the connector's converter settings, under {@code key.converter} and so on. */
@@ -127,7 +130,8 @@ public final class KeyOrValueCodec {
   private DecodeResult decodeWithFallback(RawRecord record) {
     try {
       DecodedData decoded = connectorCodec.decode(topic(record), headers(record), bytes(record));
-      // A sink that takes raw bytes may still be given text or JSON, which people can read.
+      // If the converter gives only raw bytes, try to decode them as JSON or text, which people can
+      // read. A sink that takes raw bytes may still be sent JSON or text.
       return decoded.format().equals("bytes") || (formatIsGuessed && isBareScalar(decoded))
           ? decodeWithoutConverter(record, converterProblem)
           : new DecodeResult(connectorCodec, decoded, converterProblem);
@@ -152,8 +156,9 @@ public final class KeyOrValueCodec {
   }
 
   /**
-   * Whether the data parsed as a lone JSON number, string or boolean. Unless a converter says that
-   * it is JSON, a key such as 42 is more likely to be plain text.
+   * Whether the data parsed as a lone JSON number, string or boolean. Such data, like the key 42,
+   * is more likely to be plain text, so it is treated as text unless the connector's converter
+   * reads it as JSON.
    */
   private static boolean isBareScalar(DecodedData decoded) {
     return decoded.format().equals("json")

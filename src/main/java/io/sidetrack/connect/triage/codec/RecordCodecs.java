@@ -42,7 +42,7 @@ public final class RecordCodecs implements AutoCloseable {
    * Creates no converter until a record is decoded.
    *
    * @param converters {@code key.converter}, {@code value.converter} and their settings, as the
-   *     journal's description of the connector has them. Where no converter is named, the format is
+   *     connector has stored them in its journal. Where no converter is named, the format is
    *     guessed from the bytes.
    * @param registrySettings settings that override those of both converters, such as {@code
    *     schema.registry.url} and the credentials, which the journal never holds
@@ -95,7 +95,8 @@ public final class RecordCodecs implements AutoCloseable {
     if (after == null) {
       return Optional.empty();
     }
-    // The record is decoded a second time, because a transform may change its input in place.
+    // The record is decoded again to get the original for comparison, because a transform may have
+    // changed the first decoded copy in place.
     SinkRecord before = decodeRecord(record);
     RecordBytes recordBytes = record.bytes();
     Headers headers = headersOf(after);

@@ -90,8 +90,8 @@ public final class CaseCounts {
     if (open.fingerprint() != null) {
       CauseCounts group = count(open.fingerprint(), c.id(), open.state(), open.since());
       group.overtaken += open.overtaken() ? 1 : 0;
-      // A dead case makes the better example. A retrying case may be a replay, whose bytes are
-      // those of the request and carry no failure headers.
+      // Prefer a dead case as the cause's example. A retrying case may be a replay, and its stored
+      // record is then the replay request, which has no headers that describe the failure.
       if (group.exampleCase == null || (group.dead == 1 && c.state() == OpenCase.State.DEAD)) {
         group.exampleCase = c;
         group.example = c.id();
@@ -100,8 +100,8 @@ public final class CaseCounts {
   }
 
   /**
-   * Counts the accepted skip of a single record as a pending request. The skip of a cause is not
-   * counted.
+   * Counts a skip that a task has accepted as a pending request, if the skip is for a single
+   * record. A skip of all the records with one cause is not counted.
    */
   public void add(AcceptedSkip skip) {
     pendingRequests += skip.cause() == null ? 1 : 0;
@@ -145,7 +145,10 @@ public final class CaseCounts {
     return largestFirst().limit(limit).flatMap(g -> Stream.ofNullable(g.exampleCase)).toList();
   }
 
-  /** Describes a cause with the failure that was read from its example record. */
+  /**
+   * Stores a failure, which was read from an example record, as the details of the cause that has
+   * the same fingerprint.
+   */
   public void attachFailure(Failure failure) {
     CauseCounts group = byFingerprint.get(failure.fingerprint());
     if (group != null) {

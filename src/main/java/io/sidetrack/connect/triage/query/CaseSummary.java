@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * An open case as the tools see it: what the journal says about a record, without the record's
  * bytes.
  *
- * @param slot the case's key within its source partition. It is the record's offset, unless the
- *     case was {@linkplain #openedByReplay opened by a replay}.
+ * @param slot the number that identifies the case within its source partition. It is the record's
+ *     source offset, unless the case was {@linkplain #openedByReplay opened by a replay}.
  */
 public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
   /**
@@ -61,8 +61,8 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
    */
   public @Nullable String refusalReason(OperatorRequest.Action action, boolean allowStale) {
     OpenCase.Note note = entry.note();
-    // A skip is allowed despite a pending request, because that request may be waiting for a
-    // commit that only the skip can bring about.
+    // A skip is allowed even if another request is pending. That request may be waiting for a
+    // commit, and the commit may be impossible until the failing record is skipped.
     if (note != null && action != OperatorRequest.Action.SKIP) {
       return "An earlier " + note.action() + " is still pending";
     }

@@ -41,8 +41,8 @@ public record ConnectorStatus(
     List<Cause> causes) {
 
   /**
-   * Whether records are moving. A paused connector shows as flowing, because Kafka cannot tell the
-   * two apart.
+   * The connector's overall state: flowing, holding or not running. A paused connector shows as
+   * flowing, because in Kafka it looks the same as a connector that is running.
    */
   public enum Flow {
     FLOWING,
@@ -59,7 +59,11 @@ public record ConnectorStatus(
     }
   }
 
-  /** The partitions that are held by the same error, with the earliest of their holds. */
+  /**
+   * The partitions whose holds have the same error and name the same record, if any.
+   *
+   * @param hold the earliest of those holds
+   */
   public record HoldGroup(Hold hold, List<TopicPartition> partitions) {
     public static List<HoldGroup> group(Map<TopicPartition, Hold> holds) {
       Map<List<?>, HoldGroup> groups = new LinkedHashMap<>();
@@ -91,7 +95,8 @@ public record ConnectorStatus(
   }
 
   /**
-   * The skip of a cause, which is in force until the sink next confirms a record of the topic.
+   * An operator's request to skip each record of a topic that fails with one cause. It stays in
+   * force until the sink next confirms a record of the topic.
    *
    * @param by the name of the operator who asked for the skip
    */
@@ -102,8 +107,8 @@ public record ConnectorStatus(
    *
    * @param behind how many later records wait for these records
    * @param example the id of one of these records
-   * @param failure the example's failure. It is null if the example's bytes are gone, or if this
-   *     cause is not among the largest, for which examples are read.
+   * @param failure the example's failure. It is null if the example's bytes are gone. It is also
+   *     null for a small cause, because examples are read only for the largest causes.
    */
   public record Cause(
       String fingerprint,

@@ -69,7 +69,10 @@ public final class EventReader implements AutoCloseable {
     nextOffsets.putAll(ends);
   }
 
-  /** Ignores a record that is not an event, so that it cannot hide the rest of the audit trail. */
+  /**
+   * Parses an event, or returns nothing if the record is not an event. Such a record is ignored so
+   * that it does not stop the rest of the audit trail from being read.
+   */
   private static Optional<Event> parse(byte @Nullable [] value) {
     try {
       return Optional.of(Event.read(value));

@@ -28,8 +28,12 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * The state that results from applying a journal's entries in order: the open cases, the holds and
- * the checkpoints. Entries that a former owner wrote late are ignored. Cases share their strings,
- * so that a million fit in a tool's memory. The class is not thread-safe.
+ * the checkpoints. A checkpoint is the entry in which a partition's owner stores its progress
+ * through the source partition and through the operators' requests.
+ *
+ * <p>Entries that a former owner wrote after it lost the partition are ignored. Equal strings are
+ * shared between cases, so that a million cases fit in a tool's memory. The class is not
+ * thread-safe.
  */
 final class JournalState {
   final Map<TopicPartition, Hold> holds = new HashMap<>();
@@ -39,8 +43,9 @@ final class JournalState {
   final Map<TopicPartition, RecordAddress> newestDeadLetters = new HashMap<>();
 
   /**
-   * The requester ids of all the skips that each partition's checkpoints have listed, including
-   * skips that have finished.
+   * For each source partition, the requester ids of all the skips that its owners have accepted.
+   * The ids are collected from every checkpoint that was read, so skips that have finished are
+   * included.
    */
   final Map<TopicPartition, Set<String>> skipRequesterIds = new HashMap<>();
 
@@ -141,10 +146,11 @@ final class JournalState {
   }
 
   /**
-   * All open cases, oldest first. The partitions are merged and not sorted, because a key's records
-   * must be replayed in offset order even if the workers' clocks disagree. Ordering by age also
-   * keeps the records roughly in the order in which they were written, which makes them quick to
-   * read.
+   * All open cases, oldest first, but always in offset order within a source partition. The
+   * partitions' lists are merged by age. A plain sort by age could reorder a key's records if the
+   * workers' clocks disagree, and those records must be replayed in offset order. Ordering by age
+   * also keeps the records roughly in the order in which they were written, which makes them quick
+   * to read.
    */
   List<CaseSummary> oldestFirst() {
     Queue<MergeCursor> cursors =

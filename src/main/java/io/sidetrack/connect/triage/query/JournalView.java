@@ -28,9 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A tool's view of a connector's journal: the open cases, the holds and the checkpoints. The view
- * changes only in {@link #refresh}, which reads just the new entries. It is thread-safe, and
- * returns copies.
+ * A tool's view of a connector's journal: the open cases, the holds and the {@linkplain
+ * #checkpoints checkpoints}. The view changes only in {@link #refresh}, which reads just the new
+ * entries. It is thread-safe, and returns copies.
  */
 public final class JournalView implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(JournalView.class);
@@ -82,8 +82,8 @@ public final class JournalView implements AutoCloseable {
     }
     version++;
     oldestFirst = null;
-    // The offsets advance with each entry, so that no entry is applied twice after a failed
-    // scan.
+    // The read position is saved after each entry, so that if the scan fails part way, the next
+    // refresh applies no entry twice.
     Map<TopicPartition, Long> reached = new HashMap<>(nextOffsets);
     nextOffsets = reached;
     rangeReader.scan(
@@ -107,7 +107,7 @@ public final class JournalView implements AutoCloseable {
     }
   }
 
-  /** The connector, with the newest description that has been read. */
+  /** The connector, with the newest of its settings that have been read from the journal. */
   public synchronized WrappedConnector connector() {
     return connector;
   }
@@ -178,20 +178,27 @@ public final class JournalView implements AutoCloseable {
     return holds;
   }
 
-  /** The last checkpoint of each source partition. */
+  /**
+   * The last checkpoint of each source partition. A checkpoint is the journal entry in which the
+   * partition's owner stores how far it has come through the partition and through the operators'
+   * requests, and which skips are in force.
+   */
   public synchronized Map<TopicPartition, JournalEntry.Progress> checkpoints() {
     return Map.copyOf(state.checkpoints);
   }
 
-  /** Whether a checkpoint of the partition has ever listed a skip by this requester. */
+  /**
+   * Whether the partition's owner has accepted a skip from this requester, even if that skip has
+   * since finished. It has if any checkpoint that this view has read lists the skip.
+   */
   public synchronized boolean hasAcceptedSkip(TopicPartition source, Requester requester) {
     return state.skipRequesterIds.getOrDefault(source, Set.of()).contains(requester.id());
   }
 
   /**
-   * Adds its open case to a record that was read from a topic. If the case names another copy of
-   * the record, this copy is marked as outdated. A very new record may have no case yet, because it
-   * is written just before its journal entry.
+   * Returns a record that was read from a topic, with its open case attached. If the case points to
+   * another copy of the record, no case is attached, and the result is marked as outdated. A very
+   * new record may have no case yet, because it is written just before its journal entry.
    */
   public synchronized StoredRecord attachCase(StoredRecord stored) {
     List<CaseSummary> cases = stored.parsed().originKnown() ? state.find(stored.id()) : List.of();
@@ -207,9 +214,9 @@ public final class JournalView implements AutoCloseable {
   }
 
   /**
-   * Whether the journal has named this dead letter, or a later dead letter of the same source
-   * partition. If it has not, either the entry is about to be written, or the case closed over a
-   * day ago and its entries were compacted away.
+   * Whether this view has read a journal entry for this dead letter, or for a later dead letter of
+   * the same source partition. If it has not, either the entry is about to be written, or the case
+   * closed over a day ago and its entries were compacted away.
    */
   public synchronized boolean hasCaughtUpWith(StoredRecord stored) {
     RecordAddress last = state.newestDeadLetters.get(stored.id().topicPartition());

@@ -51,8 +51,8 @@ public record RecordFilter(
   /**
    * Compiles a condition that a person has just typed.
    *
-   * @throws ExpressionException if the condition is invalid, or reads a field that {@code error}
-   *     never has
+   * @throws ExpressionException if the condition is invalid, or reads a field that does not exist
+   *     in the CEL variable {@code error}
    */
   public static Expression compileCondition(String source) {
     Expression condition = Expression.compileCondition(source);
@@ -60,7 +60,10 @@ public record RecordFilter(
     return condition;
   }
 
-  /** One message for each place where the condition reads a field that {@code error} never has. */
+  /**
+   * Returns a message for each place where the condition reads a field that does not exist in the
+   * CEL variable {@code error}.
+   */
   public List<String> unknownErrorFields() {
     return where == null
         ? List.of()

@@ -31,8 +31,8 @@ public record StoredRecord(
     CopyStatus copyStatus) {
 
   /**
-   * Whether this copy of the record can be replayed. A record gets a new copy each time it is set
-   * aside.
+   * The state of one stored copy of a record. A new copy is written each time the record is set
+   * aside, and only a {@code CURRENT} copy can be replayed.
    */
   public enum CopyStatus {
     CURRENT,
@@ -92,9 +92,10 @@ public record StoredRecord(
   }
 
   /**
-   * The decoded record as a correction should see it. If the headers do not say where the record
-   * came from, its original partition is removed. Otherwise an expression would mistake the
-   * record's position in the DLQ for its source {@code partition} and {@code offset}.
+   * Returns the decoded record to pass to a correction. If the headers do not say where the record
+   * came from, the result's {@code originalKafkaPartition} is null, which marks its source position
+   * as unknown. Otherwise an expression would mistake the record's position in the DLQ for its
+   * source {@code partition} and {@code offset}.
    */
   public SinkRecord forCorrection(SinkRecord decoded) {
     if (parsed.originKnown()) {
@@ -116,7 +117,10 @@ public record StoredRecord(
         decoded.originalKafkaOffset());
   }
 
-  /** When the record was set aside, in epoch milliseconds. */
+  /**
+   * When the case was opened, in epoch milliseconds. For a record with no case, it is the time of
+   * the first failure.
+   */
   public long since() {
     return openCase == null ? failedRecord().firstFailure() : openCase.entry().since();
   }
@@ -131,9 +135,9 @@ public record StoredRecord(
   }
 
   /**
-   * How often the record has been replayed. Sidetrack's own headers count the replays into a
-   * connector. A replay to a plain topic is counted in a header that travels with the record's
-   * original headers.
+   * How often the record has been replayed, which is the sum of two counts. Replays into a
+   * connector are counted in the headers that Sidetrack adds when it sets a record aside. Replays
+   * to a plain topic are counted in a header that is added to the record's own headers.
    */
   public long replayCount() {
     String toTopics = record().bytes().lastHeaderText(HeaderNames.REPLAYS);

@@ -114,8 +114,9 @@ public final class StoredRecordReader {
   }
 
   /**
-   * Also compares the ids, because a topic that was re-created may have another record at the
-   * case's address.
+   * Returns the fetched record with its case attached, or a {@code GONE} placeholder if the record
+   * is missing, is damaged, or has another id than the case. The ids are compared because a topic
+   * that was re-created may have another record at the case's address.
    */
   private static StoredRecord recordOfCase(
       CaseSummary c, Optional<ConsumerRecord<byte[], byte[]>> record) {

@@ -84,7 +84,8 @@ public record WrappedConnector(String journal, ConnectorDescription description)
   }
 
   /**
-   * The partition of the first retry topic from which a source partition's owner reads requests.
+   * The partition to which requests about a source partition are written, and from which its owner
+   * reads them. It is a partition of the first retry topic.
    */
   public TopicPartition requestPartitionOf(TopicPartition source) {
     return new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));

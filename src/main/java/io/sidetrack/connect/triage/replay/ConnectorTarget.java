@@ -45,9 +45,10 @@ public final class ConnectorTarget implements ReplayTarget {
   }
 
   /**
-   * The origin under which the record is replayed. A dead letter that does not name its origin has
-   * its DLQ partition in its id. The source topic may have fewer partitions than the DLQ, so that
-   * number is mapped onto a partition that exists.
+   * The source topic, partition and offset to put in the record's replay request. This is normally
+   * the record's id. If a dead letter's headers do not give its source position, its id holds its
+   * DLQ partition instead. The source topic may have fewer partitions than the DLQ, so that number
+   * is mapped onto a source partition that exists.
    */
   public RecordAddress originInSourceTopic(StoredRecord stored) {
     RecordAddress id = stored.id();

@@ -64,7 +64,9 @@ public final class OvertakenScanner implements SourceScan {
   }
 
   /**
-   * Reads each source partition from just after its oldest added dead letter to its present end.
+   * Reads the source partitions of the added dead letters up to their present ends. Each partition
+   * is read from just after the lowest source offset of its dead letters. If a dead letter names
+   * only its topic, that whole topic is read.
    */
   public void run() {
     wholeTopics.forEach(
@@ -98,8 +100,9 @@ public final class OvertakenScanner implements SourceScan {
   }
 
   /**
-   * Offsets order the records within a partition. If a key has moved between partitions, only
-   * timestamps can order its records.
+   * Whether the record is newer than the last record that was seen for its key. Within one
+   * partition it always is, because the scan reads in offset order. If the key has moved between
+   * partitions, only the timestamps can tell.
    */
   private static boolean isNewer(ConsumerRecord<byte[], byte[]> record, LastRecord before) {
     return record.partition() == before.partition || record.timestamp() >= before.timestamp;

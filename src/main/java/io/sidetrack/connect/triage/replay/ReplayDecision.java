@@ -9,17 +9,18 @@ public sealed interface ReplayDecision {
    * The record is to be replayed.
    *
    * @param bytes the record's own bytes, or their correction
-   * @param allowStale what the request must say. The task refuses a record with no open case unless
-   *     this is true, so it is true for such a record even if a source scan has cleared it.
+   * @param allowStale the value for the request's {@code allowStale} flag. It is always true for a
+   *     record with no open case, even if a scan of the source found no later record of the key,
+   *     because the task would otherwise refuse the request.
    */
   record Replay(RecordBytes bytes, boolean allowStale) implements ReplayDecision {}
 
   /**
    * The record is not to be replayed.
    *
-   * @param explanation a sentence for the operator, with no full stop. It names the CLI's options,
-   *     so the reprocessor words some reasons itself. After a failed correction it is the error's
-   *     message, which may quote the record and so must stay out of events.
+   * @param explanation a sentence for the operator, with no full stop. It may name the CLI's
+   *     options, so the reprocessor uses its own text for some reasons. After a failed correction
+   *     it is the error's message, which may quote the record and so must stay out of events.
    * @param error what the correction threw; null unless the reason is {@link
    *     Reason#CORRECTION_FAILED}
    */

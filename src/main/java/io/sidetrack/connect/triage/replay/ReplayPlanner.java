@@ -17,15 +17,16 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Decides, for one failed record, whether it is replayed and with which bytes, or why it is left
- * out. The CLI, the console and the reprocessor all plan their replays here, and only word and
- * present the result. The planner sends nothing, and its decision is not final: the task that owns
- * the case checks the request again when it carries it out.
+ * out. The CLI, the console and the reprocessor all plan their replays here, and differ only in how
+ * they present the result. The planner sends nothing, and its decision is not final: the task that
+ * owns the case checks the request again before it carries the request out.
  *
  * <p>There are two modes. A planner {@linkplain #forOperator for an operator} serves a person who
  * is watching. A planner {@linkplain #forReprocessor for the reprocessor} runs unattended, and so
- * differs in three ways: it limits how often a record is replayed, it never replays a record whose
- * source scan was inconclusive, and it survives any exception of a correction except an outage. If
- * several reasons apply to a record, the two modes also report them in a different order.
+ * differs in three ways. It limits how often a record is replayed. It never replays a record whose
+ * source scan was inconclusive. And whatever exception a correction throws, it only leaves that
+ * record out, unless the exception reports an outage. If several reasons apply to a record, the two
+ * modes may also report different reasons, because they run their checks in a different order.
  */
 public final class ReplayPlanner {
   private static final Logger log = LoggerFactory.getLogger(ReplayPlanner.class);
@@ -42,7 +43,10 @@ public final class ReplayPlanner {
     SOURCE_SCAN
   }
 
-  /** Who the planner works for. The first of the mode's checks that fails gives the reason. */
+  /**
+   * Who the planner works for. Each mode has its own list of checks, and the first check that fails
+   * gives the reason for leaving a record out.
+   */
   private enum Mode {
     OPERATOR,
     REPROCESSOR;
@@ -190,8 +194,9 @@ public final class ReplayPlanner {
     if (scan == null || stored.openCase() != null) {
       return null;
     }
-    // An operator who allows stale replays accepts an inconclusive scan. A later record that the
-    // scan did find leaves the dead letter out in either mode.
+    // If an operator allows stale replays, an inconclusive scan does not prevent the replay. But if
+    // the scan did find a later record of the key, the dead letter is left out, both for an
+    // operator and for the reprocessor.
     boolean acceptInconclusive = mode == Mode.OPERATOR && allowStale;
     return switch (scan.findingFor(stored)) {
       case NO_LATER_RECORD -> null;
@@ -223,9 +228,11 @@ public final class ReplayPlanner {
   }
 
   /**
-   * The reprocessor runs the user's own transforms, which may throw anything, and one record must
-   * not fail its task. An operator's corrections are all built in, and report a bad record as a
-   * {@link DataException}.
+   * Whether a correction's exception should only leave this record out, instead of being rethrown.
+   * For the reprocessor, that is any exception but a {@link RetriableException}: the user's own
+   * transforms may throw anything, and one record must not fail the task. For an operator, it is
+   * only a {@link DataException}, because an operator's corrections are all built in, and report a
+   * bad record in that way.
    */
   private boolean affectsOnlyThisRecord(RuntimeException e) {
     return mode == Mode.REPROCESSOR
@@ -233,7 +240,10 @@ public final class ReplayPlanner {
         : e instanceof DataException;
   }
 
-  /** Leaves out the explanation, because that of a failed correction may quote the record. */
+  /**
+   * Logs the decision without its explanation, because the explanation of a failed correction may
+   * quote the record.
+   */
   private static void logDecision(StoredRecord stored, ReplayDecision decision) {
     if (decision instanceof ReplayDecision.Replay replay) {
       log.debug(

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of one request.
  *
- * @param id the record's id. It is null only for the skip of a cause in a topic where no record was
- *     known to fail with that cause.
+ * @param id the record's id. It is null only if the request is to skip a cause, and no record of
+ *     the topic was known to fail with that cause.
  * @param detail why the request failed, was refused or was not sent; otherwise empty
  */
 public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail) {

@@ -39,7 +39,8 @@ public final class RequestSession implements AutoCloseable {
   private static final Duration MAX_JOURNAL_WAIT = Duration.ofSeconds(5);
 
   /**
-   * How long to keep following the skip of a cause after the last record that the skip set aside.
+   * After a request to skip a cause, how long to wait for the task to set another record aside. The
+   * wait starts again with each such record.
    */
   private static final Duration LAST_SKIP_WAIT = Duration.ofSeconds(5);
 
@@ -57,8 +58,9 @@ public final class RequestSession implements AutoCloseable {
   private final Map<RecordAddress, Integer> firstResultByOrigin = new HashMap<>();
 
   /**
-   * The indexes of further requests about an id. Each is sent under a requester id of its own, so
-   * that its answer can be told from the first request's.
+   * The index in {@link #results} of each repeated request about a record id, by requester id. Each
+   * repeated request is sent under a requester id of its own, so that its answer can be told from
+   * the answer to the first request.
    */
   private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
@@ -95,8 +97,8 @@ public final class RequestSession implements AutoCloseable {
   /** Sends a replay that the caller has already planned with a {@link ReplayPlanner}. */
   public void sendPlannedReplay(StoredRecord stored, RecordBytes bytes, boolean allowStale) {
     CaseSummary c = stored.openCase();
-    // The case's id is preferred to save memory. All cases share one String for their topic's name,
-    // whereas each record that is read has its own copy.
+    // The id is taken from the case if there is one, to save memory. The cases' ids share one
+    // String for the topic's name, whereas the id of each record that is read has its own copy.
     send(
         c == null ? stored.id() : c.id(),
         c,
@@ -155,8 +157,9 @@ public final class RequestSession implements AutoCloseable {
   }
 
   /**
-   * Whether the pending requests are sure to be answered. An unaccepted skip is not, because a task
-   * of release 0.1.0 ignores skips.
+   * Whether the tasks are known to support every request that is still pending, and so will answer
+   * it. This is false only for skips that a task has not yet accepted, because a task of release
+   * 0.1.0 ignores skips and never answers them.
    */
   public boolean isSureToBeAnswered() {
     return skips.isEmpty() || skips.isAccepted();
@@ -211,7 +214,8 @@ public final class RequestSession implements AutoCloseable {
 
   /**
    * Flushes the requests, and waits for their answers. A request that is still pending afterwards
-   * stays in Kafka, and the task carries it out later.
+   * stays in Kafka, and the task carries it out later, except that a task of release 0.1.0 ignores
+   * a skip.
    *
    * @param maxSilence how long to keep waiting while no new answer arrives
    * @param onProgress runs after each poll
@@ -247,9 +251,10 @@ public final class RequestSession implements AutoCloseable {
   }
 
   /**
-   * Collects further records that the skip of a cause sets aside, until none has come for a while.
-   * Waiting for the skip to end could take for ever, because it stays in force until the sink
-   * confirms a record of the topic.
+   * After a request to skip a cause, collects the results for any further records that the tasks
+   * set aside. It stops when the skip has ended, or when no new result has come for {@link
+   * #LAST_SKIP_WAIT}. Without that limit it could wait for ever, because the skip stays in force
+   * until the sink confirms a record of the topic.
    */
   private void followSkipOfCause(Runnable onProgress) {
     Instant deadline = Instant.now().plus(LAST_SKIP_WAIT);

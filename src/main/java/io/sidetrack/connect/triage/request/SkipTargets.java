@@ -82,7 +82,9 @@ public final class SkipTargets {
         : "It is neither held nor retrying. " + describeHeldRecords();
   }
 
-  /** Release 0.1.0 wrote no fingerprint in its holds. */
+  /**
+   * Whether a task of release 0.1.0 wrote the hold. That release wrote no fingerprint in its holds.
+   */
   private static boolean isOfOldTask(Hold hold) {
     return hold.fingerprint() == null;
   }
@@ -95,8 +97,8 @@ public final class SkipTargets {
   }
 
   /**
-   * Prefers a case that is not dead, because replays of a foreign dead letter may have opened
-   * several cases under one id.
+   * Finds the record's open case. Replays of a foreign dead letter may have opened several cases
+   * under one id. A case that is not dead is then preferred, because a dead case cannot be skipped.
    */
   private Optional<CaseSummary> caseOf(RecordAddress id) {
     return journal.find(id).stream()

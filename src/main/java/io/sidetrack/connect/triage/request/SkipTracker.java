@@ -22,14 +22,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Works out what became of one operator's skip requests. It is not thread-safe.
  *
- * <p>The events alone are not enough, so the partitions' checkpoints are read too. A task of
- * release 0.1.0 ignores a skip without writing any event, and no event marks the end of the skip of
- * a cause.
+ * <p>It reads both the events and the checkpoints. A checkpoint is the journal entry in which a
+ * partition's owner stores how far it has read the requests, and which skips are in force. The
+ * events alone are not enough, for two reasons. A task of release 0.1.0 ignores a skip without
+ * writing any event. And no event is written when a request to skip a cause ends.
  *
- * <p>A task writes an answer before the checkpoint that follows it. A caller must therefore call
- * {@link #readStages} first, then give every new event to {@link #applyEvent}, and only then call
- * {@link #refuseUnanswerable}. In any other order, a request whose answer is on its way could be
- * counted as refused.
+ * <p>A caller must call {@link #readStages} first, then give every new event to {@link
+ * #applyEvent}, and only then call {@link #refuseUnanswerable}. A task writes the event that
+ * answers a request before its next checkpoint, so this order sees every answer that was written
+ * before the checkpoints that were read. In any other order, a request whose answer is on its way
+ * could be counted as refused.
  */
 final class SkipTracker {
   static final String OLD_TASK =
@@ -68,8 +70,9 @@ final class SkipTracker {
   private final Map<RecordAddress, Integer> resultByRecord = new HashMap<>();
 
   /**
-   * The index of a placeholder result for each topic that is held with the cause, but whose hold
-   * names no record.
+   * By topic, the index in {@link #results} of a placeholder result. A topic gets a placeholder if
+   * it is held with the cause that is being skipped, but no record of it is known to fail with that
+   * cause.
    */
   private final Map<String, Integer> resultByTopic = new HashMap<>();
 
@@ -166,9 +169,10 @@ final class SkipTracker {
   }
 
   /**
-   * Whether the event closes a case in a way that ends a skip without naming its requester. There
-   * are two such ways. A case whose bytes are gone expires. And the skip of a cause makes its
-   * retrying cases due at once, so the sink may accept one.
+   * Whether the event settles a skip by closing the record's case, although it does not name the
+   * skip's requester. This happens in two ways. A case expires if its bytes are gone. And a request
+   * to skip a cause makes the retrying cases of that cause due at once, so the sink may accept such
+   * a record, which closes its case.
    */
   private boolean closesWithNoAnswer(Event event) {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
@@ -237,8 +241,9 @@ final class SkipTracker {
   }
 
   /**
-   * Whether every owner has read its requests. A request that is still pending by then was
-   * accepted, and so its task does not run release 0.1.0.
+   * Whether the owner of every source partition has read this operator's requests. If so, any
+   * request that is still pending was accepted, because {@link #refuseUnanswerable} has already
+   * refused those that a task of release 0.1.0 ignored.
    */
   boolean isAccepted() {
     return !lastStages.isEmpty() && !lastStages.containsValue(Stage.UNREAD);

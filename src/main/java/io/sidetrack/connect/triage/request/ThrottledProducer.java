@@ -81,15 +81,17 @@ public final class ThrottledProducer implements AutoCloseable {
       sendBatch();
       sleep(Duration.ofNanos(nextSendNanos - now));
     }
-    // A sleep lasts longer than asked, so up to 10 ms of lost time is made up. Any more is
-    // forgotten, so that a long stall is not followed by a burst.
+    // The next send may come up to 10 ms sooner if sending is behind schedule, because a sleep
+    // lasts longer than asked. A longer delay is not made up, so that a long stall is not followed
+    // by a burst.
     nextSendNanos =
         Math.max(nextSendNanos, now - TimeUnit.MILLISECONDS.toNanos(10)) + nanosPerRecord;
   }
 
   private void sendBatch() {
-    // Finished batches are checked for a failure before another is sent. After a failure the
-    // producer accepts new batches again, and their records must not pass the failed ones.
+    // Finished batches are checked first, so that a failure is thrown before another batch is sent.
+    // The OrderedProducer accepts new batches again after a failure, so later records could
+    // otherwise be written ahead of the records that failed.
     while (inFlight.size() >= BATCHES_IN_FLIGHT
         || (!inFlight.isEmpty() && inFlight.element().isDone())) {
       awaitOldestBatch();

@@ -23,10 +23,11 @@ import java.util.Set;
  * Applies the built-in rules to an error, in three steps.
  *
  * <ol>
- *   <li>Choose the rule: the first {@link BuiltInRule} that any signal in the cause chain selects,
- *       or else a fallback that depends on the stage.
+ *   <li>Choose the rule. Each {@link ErrorSignal} (a code, class name or phrase in the cause chain)
+ *       may select a {@link BuiltInRule}, and the selected rule that is declared first wins. If no
+ *       rule is selected, a fallback that depends on the stage applies.
  *   <li>Refine the rule's handling. For a hold, decide whether one record can be the cause. For
- *       another verdict, ask the readers whether the error is an outage after all.
+ *       another verdict, ask the error readers whether the error is an outage after all.
  *   <li>Give the error its code and summary. These never depend on step 2, so that a fingerprint
  *       stays the same when a release handles its error differently.
  * </ol>
@@ -47,7 +48,7 @@ final class BuiltInRuleMatcher {
   /** A rule, and the signal that selected it. */
   private record Selection(BuiltInRule rule, ErrorSignal signal) {}
 
-  /** A handling, and the explanation of it for the debug log. */
+  /** How an error is to be handled, and the reason for that, which goes into the debug log. */
   private record Decision(ErrorHandling handling, String reason) {}
 
   private BuiltInRuleMatcher() {}
@@ -72,8 +73,10 @@ final class BuiltInRuleMatcher {
     Decision decision =
         decide(rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);
 
-    // Every outranked class selects a hold. If the error is held anyway, such a class may still
-    // give the code and the summary, so that the fingerprint is the one that users already know.
+    // If the rule is a hold, take the code and the summary from all signals, even the exception
+    // classes that were filtered out above, so that the fingerprint is the one that users already
+    // know. Those classes all select holds, so they must not describe an error whose rule has
+    // another verdict.
     boolean held = rule.usualHandling().verdict() == Verdict.HOLD;
     return (held ? selectRule(allSignals) : selection)
         .map(naming -> describeBySignal(decision, naming))
@@ -84,7 +87,10 @@ final class BuiltInRuleMatcher {
     return ErrorReaders.ALL.stream().anyMatch(reader -> reader.isOutranked(signal));
   }
 
-  /** The first rule that any signal selects, with the innermost of the signals that select it. */
+  /**
+   * Of the rules that the signals select, returns the one that is declared first. If several
+   * signals select that rule, the result has the signal from the innermost exception.
+   */
   private static Optional<Selection> selectRule(List<ErrorSignal> signals) {
     return signals.stream()
         .flatMap(signal -> SIGNALS.ruleOf(signal).map(rule -> new Selection(rule, signal)).stream())
@@ -116,7 +122,8 @@ final class BuiltInRuleMatcher {
                 ErrorHandling.hold(HoldAmbiguity.decide(rule, evidence.signals()), usual.advice()),
                 reason)
             : checkForDisguisedOutage(usual, reason, evidence);
-    // Other topics may not need the registry, or whatever a converter or transform cannot reach.
+    // Hold only this topic if the schema registry, a converter or a transform failed, because the
+    // sink's other topics may not need the service that is out of reach.
     boolean oneTopic = evidence.context().stage() != Stage.TASK_PUT || rule == BuiltInRule.REGISTRY;
     return oneTopic
         ? new Decision(decision.handling().limitedToOneTopic(), decision.reason())
@@ -147,8 +154,9 @@ final class BuiltInRuleMatcher {
   }
 
   /**
-   * The code is the outermost one in the chain, and the decisive cause is the innermost exception
-   * with that code. With no code, the decisive cause is the root cause.
+   * Builds the match for an error whose signals select no rule, so its summary names an exception
+   * and where it was thrown. The error's code is the outermost code in the chain, and the summary
+   * names the innermost exception with that code. If there is no code, it names the root cause.
    */
   private static RuleMatch describeByThrowSite(
       Decision decision, BuiltInRule rule, ErrorEvidence evidence) {

@@ -156,14 +156,18 @@ public final class ErrorClassifier {
         "The sink would not start. " + advice);
   }
 
-  /** Whether the sink reports a record only to say that it did not try it. */
+  /**
+   * Whether this error, which the sink gave its errant-record reporter, means only that the sink
+   * did not try to write the record.
+   */
   public static boolean meansNotAttempted(Throwable reported) {
     return ErrorReaders.ALL.stream().anyMatch(reader -> reader.meansNotAttempted(reported));
   }
 
   /**
-   * For an unknown error, the advice suggests a rule on its fingerprint. A user's rule outranks the
-   * built-in rules, so a rule on a class or a code could also catch an outage.
+   * Returns the built-in advice or, for an unknown error, advice to add a user's rule that matches
+   * the error's fingerprint. It does not suggest matching a class or a code: a user's rule
+   * overrides the built-in rules, so such a broad rule could also give its verdict to an outage.
    */
   private static String adviceFor(ErrorHandling handling, Failure failure) {
     if (handling.trait() != Trait.UNKNOWN) {
@@ -178,8 +182,8 @@ public final class ErrorClassifier {
   }
 
   /**
-   * The user's verdict is final, so it has no ambiguity. If the built-in rules give the same
-   * verdict, their trait and advice still hold.
+   * Replaces the built-in verdict with the user's, which is final and so has no ambiguity. If the
+   * two verdicts are the same and the error is a known one, the built-in trait and advice are kept.
    */
   private static ClassifiedError applyUserRule(ClassifiedError builtIn, UserRule rule) {
     boolean agrees = rule.verdict() == builtIn.verdict() && builtIn.trait() != Trait.UNKNOWN;

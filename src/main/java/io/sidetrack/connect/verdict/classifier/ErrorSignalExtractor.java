@@ -25,7 +25,10 @@ final class ErrorSignalExtractor {
 
   private ErrorSignalExtractor() {}
 
-  /** The signals of the chain. Those from outer exceptions come before those from inner ones. */
+  /**
+   * Returns the signals of the chain: first the classes and codes, and then any signals from the
+   * text of messages. In each group, those of outer exceptions come before those of inner ones.
+   */
   static List<ErrorSignal> extract(CauseChain causes, ErrorContext context) {
     List<ErrorSignal> found = new ArrayList<>();
     causes.all().forEach(error -> readClassesAndCodes(error, found));

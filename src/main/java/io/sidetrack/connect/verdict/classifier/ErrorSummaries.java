@@ -19,8 +19,9 @@ final class ErrorSummaries {
   private record Throw(String exception, String thrownBy) {}
 
   /**
-   * The places that release 0.1.0 gave for throws in Sidetrack's own code. They stand in for the
-   * real method and line, so that editing that code changes no fingerprint in a user's rule.
+   * The method and line that a summary shows for each of these exceptions from Sidetrack's own
+   * code. They are fixed as they were in release 0.1.0 and replace the real method and line, so
+   * that editing the code does not change a fingerprint that a user's rule may match.
    */
   private static final Map<Throw, String> RELEASED_THROW_SITES =
       Map.of(
@@ -43,7 +44,8 @@ final class ErrorSummaries {
   }
 
   /**
-   * The detail for an error that a signal identified, such as a constraint's name. May be empty.
+   * The last part of the summary, such as a constraint's name, for an error whose rule was selected
+   * by this signal. It may be empty.
    */
   static String detailOf(ErrorSignal signal) {
     Throwable error = signal.source();
@@ -58,8 +60,9 @@ final class ErrorSummaries {
   }
 
   /**
-   * The detail for an error that no signal identified: the exception's class, and the first frame
-   * of its stack trace that is outside the JDK. A converter's frame has no line number.
+   * The last part of the summary for an error whose signals select no rule: the exception's class,
+   * and the first frame of its stack trace that is outside the JDK. For a converter's error, the
+   * frame's line number is left out.
    */
   static String classAndThrowSite(Throwable error, Stage stage) {
     String className = ExceptionReflection.className(error);
@@ -82,8 +85,9 @@ final class ErrorSummaries {
   }
 
   /**
-   * Frames add nothing to Sidetrack's own data errors, or to the {@code IOException} of a
-   * converter's parser. Such errors also come in floods, and reading a stack trace costs time.
+   * Whether the exception's stack frames are worth reading. They add nothing to Sidetrack's own
+   * data errors, or to the {@code IOException} of a converter's parser. Such errors also come in
+   * large numbers, and reading a stack trace costs time.
    */
   static boolean needsStackFrames(Throwable error, Stage stage) {
     return !SidetrackErrorReader.isSelfExplanatory(error)

@@ -35,7 +35,10 @@ record FailureFormatter(SecretRedactor secrets, boolean includeValues) {
         Failure.fingerprintOf(stage, errorContext.component(), match.summary()));
   }
 
-  /** A line for each of the first causes, and the top frames of the decisive cause. */
+  /**
+   * Writes a short stack trace: a line for each of the first few causes, and the top frames of
+   * {@code decisiveCause}, which is the exception that the failure's code and summary describe.
+   */
   private String formatStackTrace(
       CauseChain causes, Throwable decisiveCause, ErrorContext errorContext) {
     StringBuilder trace = new StringBuilder();

@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Decides whether one record can be the cause of an error that is held. Each rule has a usual
- * answer, and the error readers declare the signals that call for a different one.
+ * Decides the {@link Ambiguity} of an error whose verdict is a hold, which says whether one record
+ * can be the cause. Each built-in rule has a default ambiguity, and the error readers list the
+ * codes, classes and phrases that override that default.
  */
 final class HoldAmbiguity {
   private HoldAmbiguity() {}
@@ -40,11 +41,13 @@ final class HoldAmbiguity {
   }
 
   private static boolean rulesOutOneRecord(ErrorSignal signal, BuiltInRule rule) {
-    // A phrase does not overrule a code: a proxy's 503 may quote one backend's refused connection.
+    // A phrase counts only if it selects the rule that was chosen, so that it cannot overrule a
+    // code. For example, a proxy's 503 may quote the "connection refused" of just one backend.
     if (signal.is(ErrorSignal.Kind.PHRASE) && !SIGNALS.selects(signal, rule)) {
       return false;
     }
-    // The JDK's ConnectException cannot be declared by its simple name, which Connect's also has.
+    // java.net.ConnectException is tested with instanceof, because the signal table knows classes
+    // by simple name and Kafka Connect has a ConnectException too.
     return signal.source() instanceof ConnectException
         || SIGNALS.hasHoldAmbiguity(signal, Ambiguity.NONE)
         || SIGNALS

@@ -18,8 +18,9 @@ import org.apache.kafka.connect.errors.DataException;
 /** One of the user's {@code sidetrack.rules}: a CEL condition, and the verdict if it is true. */
 public record UserRule(String name, Expression when, Verdict verdict) {
   /**
-   * The variables when no single record failed. Reading the key, value or headers then throws and
-   * does not give null, because {@code value == null} must mean a tombstone.
+   * The variables that a rule sees when there is no single record to read. Reading the key, value
+   * or headers throws. Returning null would be wrong, because {@code value == null} must mean a
+   * tombstone.
    */
   private static final RecordVariables NO_RECORD =
       RecordVariables.EMPTY

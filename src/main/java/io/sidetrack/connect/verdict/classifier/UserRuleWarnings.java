@@ -44,7 +44,8 @@ final class UserRuleWarnings {
   }
 
   /**
-   * CEL's message can quote the record, so a name from it is logged only if the rule has it too.
+   * Says why the condition could not be evaluated, without quoting the record. CEL's message may
+   * hold record data, so the missing field is named only if the rule's own text has that name too.
    */
   private static String describeCause(UserRule rule, ExpressionException error) {
     String message = String.valueOf(error.getMessage());

@@ -32,7 +32,10 @@ final class AwsErrorReader implements ErrorReader {
     return throttled ? Optional.of(THROTTLED) : Optional.empty();
   }
 
-  /** Version 2 of the AWS SDK has the first getter, and version 1 has the second. */
+  /**
+   * Whether the AWS SDK's exception says that the request was throttled. Version 2 of the SDK tells
+   * by {@code isThrottlingException}, and version 1 by {@code getErrorCode}.
+   */
   private static boolean isThrottling(Throwable error) {
     return Boolean.TRUE.equals(callGetter(error, "isThrottlingException"))
         || (callGetter(error, "getErrorCode") instanceof String code

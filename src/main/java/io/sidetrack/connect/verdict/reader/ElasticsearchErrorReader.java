@@ -64,7 +64,8 @@ final class ElasticsearchErrorReader implements ErrorReader {
             "illegal_argument_exception",
             "mapper_parsing_exception",
             "strict_dynamic_mapping_exception")
-        // A shard that is down fails the same keys every time, but it comes back by itself.
+        // A shard that is down counts as LOAD and not as REPEATABLE: it fails the same keys every
+        // time, but it comes back by itself.
         .holdAmbiguity(Ambiguity.LOAD, TYPE, "unavailable_shards_exception");
   }
 

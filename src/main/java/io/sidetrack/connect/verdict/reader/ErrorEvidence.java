@@ -13,22 +13,28 @@ import java.util.stream.Stream;
  * <p>A reader should prefer a driver's fields to the words of a message, because fields do not
  * depend on the server's language and no record can write them.
  *
- * @param signals those of the whole cause chain that are not outranked
+ * @param signals the codes, classes and phrases of the whole cause chain, except those that a
+ *     reader says to ignore: see {@link ErrorReader#isOutranked}
  */
 public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorContext context) {
   boolean hasCode(String code) {
     return exceptionsWithCode(code).findAny().isPresent();
   }
 
-  /** Some sinks pass on only the target's message, so a chain with no code may be any error. */
+  /**
+   * Whether the chain has one of these codes, or has no code at all. Some sinks pass on only the
+   * target's message, so an error with no code may have had any of these codes.
+   */
   boolean hasCodeOrNoCode(String... codes) {
     return Stream.of(codes).anyMatch(this::hasCode)
         || signals.stream().noneMatch(ErrorSignal::hasCode);
   }
 
   /**
-   * The exceptions to which a target gave this code. The code of a class signal does not count: it
-   * can be the name of a {@code Validate} rule, which the user may have chosen to be anything.
+   * The exceptions to which a target gave this code. The codes of Sidetrack's own exceptions, which
+   * come in signals of the kind {@code CLASS}, do not count. Such a code can be the name of a rule
+   * of the {@code Validate} transform, and the user could have named that rule like a target's
+   * code.
    */
   Stream<Throwable> exceptionsWithCode(String code) {
     return signals.stream()

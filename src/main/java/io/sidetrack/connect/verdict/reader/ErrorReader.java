@@ -38,7 +38,10 @@ public interface ErrorReader {
     return Optional.empty();
   }
 
-  /** Whether a signal must not decide the verdict, because its exception has a more exact one. */
+  /**
+   * Whether to ignore this signal when the verdict is chosen, because its exception has a more
+   * exact signal. For example, a JDBC exception's class is ignored in favour of its SQLState.
+   */
   default boolean isOutranked(ErrorSignal signal) {
     return false;
   }
@@ -49,8 +52,8 @@ public interface ErrorReader {
   }
 
   /**
-   * Whether an error with the verdict dead-letter has a code that outages share, and nothing that
-   * shows the record to be at fault.
+   * Whether an error with the verdict dead-letter could still be an outage: outages can have the
+   * same code, and nothing else in the error shows that the record is at fault.
    */
   default boolean mayBeDisguisedOutage(ErrorEvidence evidence) {
     return false;
@@ -65,7 +68,10 @@ public interface ErrorReader {
     return Optional.empty();
   }
 
-  /** A value-free detail for the summary of an exception in which no reader found a name. */
+  /**
+   * Finds other text for the failure's summary, such as a vendor's error number. It is used when no
+   * reader's {@link #findSchemaNames} has an answer, and must never hold a value from a record.
+   */
   default Optional<String> findFallbackDetail(Throwable error) {
     return Optional.empty();
   }
@@ -75,7 +81,10 @@ public interface ErrorReader {
     return OptionalInt.empty();
   }
 
-  /** Whether the sink reports a record with this exception only to say that it did not try it. */
+  /**
+   * Whether this error, which the sink gave its errant-record reporter, means only that the sink
+   * did not try to write the record.
+   */
   default boolean meansNotAttempted(Throwable reported) {
     return false;
   }

@@ -32,8 +32,8 @@ final class JdbcErrorReader implements ErrorReader {
   private static final Pattern WELL_FORMED_STATE = Pattern.compile("[0-9A-Z]{5}");
 
   /**
-   * Prefixes of the states that name no cause, or whose cause only the exception's class tells.
-   * With such a state, the class still counts.
+   * Prefixes of the SQLStates that are too vague to tell an error's cause. With such a state, the
+   * exception's Java class may tell more, so {@link #isOutranked} lets that class select a rule.
    */
   private static final List<String> VAGUE_STATES =
       List.of(
@@ -139,7 +139,8 @@ final class JdbcErrorReader implements ErrorReader {
             "23000/2292")
         .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23505")
         .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23000/1", "23000/1062", "23000/2601", "23000/2627")
-        // SQL Server has one number for a foreign key and a check, so both are retried.
+        // SQL Server gives error 547 both for a broken foreign key and for a broken CHECK. The
+        // foreign key's parent row may still arrive, so both are retried.
         .rule(BuiltInRule.RETRIABLE_CONSTRAINT, SQL_STATE, "23000/547")
         .rule(BuiltInRule.CONSTRAINT, SQL_STATE, "23", "44", "HY000/1364", "HY000/3819")
         .rule(BuiltInRule.TOO_LARGE, SQL_STATE, "22001", "54000", "72000/12899")
@@ -182,7 +183,8 @@ final class JdbcErrorReader implements ErrorReader {
   }
 
   /**
-   * An SQLState outranks the class of a JDBC exception and of Hibernate's wrapper.
+   * Whether the signal is the Java class of a JDBC exception or of Hibernate's wrapper, and is to
+   * be ignored because the exception has an SQLState that is not one of {@link #VAGUE_STATES}.
    *
    * <p>A driver picks the class from the state, and Hibernate picks its wrapper from that class, so
    * neither class says more than the state. They can say less: MariaDB's driver throws {@code
@@ -217,9 +219,10 @@ final class JdbcErrorReader implements ErrorReader {
   }
 
   /**
-   * After a failed statement, a driver either goes on and marks each failure, or stops and returns
-   * counts for the successes only. A driver that marks the first two entries has probably marked
-   * them all, which tells nothing.
+   * Finds the first failed statement from the update counts of a {@code BatchUpdateException}.
+   * After a failure, a driver either goes on and marks each failed statement, or stops and returns
+   * counts for the successes only. If the first two statements are both marked, the driver has
+   * probably marked them all, so there is no answer.
    */
   @Override
   public OptionalInt findFailedIndex(Throwable error) {

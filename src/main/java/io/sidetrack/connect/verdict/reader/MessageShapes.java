@@ -7,10 +7,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Picks names from the target's schema out of error messages whose shape is known.
+ * Picks the names of tables, columns and constraints out of error messages whose wording is known.
+ * A shape is a pattern for one such wording.
  *
- * <p>It never masks a message, because a mask lets through the values that it does not expect. A
- * message of an unknown shape yields nothing.
+ * <p>It copies out only the known part of a message. It never tries to hide the record's values and
+ * keep the rest, because a value in an unexpected place would get through. A message of an unknown
+ * shape yields nothing.
  */
 final class MessageShapes {
   private static final String SCHEMA_NAME = "[\\w.\\$\"'`-]{1,200}";

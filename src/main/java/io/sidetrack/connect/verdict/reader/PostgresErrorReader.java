@@ -40,7 +40,10 @@ final class PostgresErrorReader implements ErrorReader {
           Ambiguity.REPEATABLE,
           "A sequence has run out of values. Raise its limit, or give its column a wider type.");
 
-  /** The driver groups the digits of the index by the JVM's locale, as in "1,234". */
+  /**
+   * Finds the index of the failed statement in the driver's message. The driver groups the digits
+   * by the JVM's locale, as in "1,234".
+   */
   private static final Pattern BATCH_ENTRY =
       Pattern.compile("Batch entry (\\d{1,3}(?:[^\\d ]?\\d{3})?) ");
 
@@ -64,8 +67,10 @@ final class PostgresErrorReader implements ErrorReader {
   }
 
   /**
-   * A missing partition has the SQLState of a broken CHECK, but its report names no constraint. A
-   * trigger's RAISE may name none either, so it is told apart by the routine that raised it.
+   * Whether the error means that a partitioned table has no partition for the row. That error has
+   * the same SQLState as a broken CHECK, but the server's report names no constraint. The report of
+   * a trigger's RAISE may name none either, so a RAISE is recognised by the server routine that
+   * raised it.
    */
   private static boolean lacksPartition(ErrorEvidence evidence) {
     List<Object> reports = serverReports(evidence, CHECK_VIOLATION);
@@ -84,7 +89,11 @@ final class PostgresErrorReader implements ErrorReader {
             List.of("database is not accepting commands", "wraparound data loss"));
   }
 
-  /** Without the server's report or a word about size, a 54000 may still be a wraparound. */
+  /**
+   * SQLState 54000 can mean a value that is too large, or the outage in which the server refuses
+   * writes to prevent transaction id wraparound. It may be that outage if the error has no report
+   * from the server and its message says nothing about size.
+   */
   @Override
   public boolean mayBeDisguisedOutage(ErrorEvidence evidence) {
     return evidence.hasCode(PROGRAM_LIMIT_EXCEEDED)

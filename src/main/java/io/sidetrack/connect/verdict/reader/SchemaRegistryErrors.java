@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 
 /**
  * Interprets the errors of a schema registry. It is not an {@link ErrorReader}, because a registry
- * has no signals of its own: it is known by an HTTP status that a converter meets.
+ * has no error codes or exception classes of its own to register. Its failure is recognised by the
+ * HTTP status in a converter's error.
  */
 public final class SchemaRegistryErrors {
   /** The code of a {@code RegistryUnavailableException} ends in the status, if there was one. */
@@ -25,7 +26,10 @@ public final class SchemaRegistryErrors {
         : signal.value().equals("RetriableException");
   }
 
-  /** The ambiguity of a hold for the registry, if the registry answered with a status. */
+  /**
+   * Tells from the registry's HTTP status whether one record can be the cause of the error. Empty
+   * if the registry did not answer with a status.
+   */
   public static Optional<Ambiguity> ambiguityOfAnswer(List<ErrorSignal> signals) {
     return signals.stream()
         .filter(

@@ -31,7 +31,11 @@ public final class SidetrackErrorReader implements ErrorReader {
         .rule(BuiltInRule.VALIDATION_RULE, CLASS, RULE_VIOLATION);
   }
 
-  /** This adds no signal, because the class signals carry the code: see {@link #codeOf}. */
+  /**
+   * Only says whether the exception is one of Sidetrack's that has a code, so that no later reader
+   * is asked. It passes nothing to {@code found}, because the caller has already read the code with
+   * {@link #codeOf} and put it into the signals for the exception's class names.
+   */
   @Override
   public boolean readCodes(Throwable error, Consumer<ErrorSignal> found) {
     return hasOwnCode(error);

@@ -10,9 +10,10 @@ import io.sidetrack.connect.verdict.Verdict;
  * a wrong dead letter sets a good record aside. Each target's {@code ErrorReader} says which of its
  * codes and exception classes select which rule.
  *
- * <p>A rule's name, its meaning, its signals and its position all go into codes and fingerprints,
- * which users write into their own rules. To handle one signal differently, leave all four as they
- * are. Use {@link SignalTable#holdAmbiguity} or a {@link DisguisedOutage} instead.
+ * <p>Do not change a rule's {@link #defaultCode}, its {@link #meaning}, its position in this list,
+ * or the {@link ErrorSignal}s that select it. All four affect errors' codes and fingerprints, which
+ * users write into their own rules. To handle one signal differently, use {@link
+ * SignalTable#holdAmbiguity} or a {@link DisguisedOutage} instead.
  */
 public enum BuiltInRule {
   REGISTRY(
@@ -76,8 +77,9 @@ public enum BuiltInRule {
   TOO_LARGE("too-large", "The record is too large for the target", deadLetter(Trait.NONE)),
   BAD_VALUE("bad-value", "The target refuses a value", deadLetter(Trait.NONE)),
   /**
-   * This follows the data errors, because a database reports an aborted transaction for the rows
-   * after a bad one. The bad row's own error, in the same chain, must win.
+   * This rule is declared after the rules for bad data, so that a bad row's own error wins if it is
+   * in the same cause chain. A database reports an aborted transaction for the rows after the bad
+   * row.
    */
   ABORTED(
       "aborted",

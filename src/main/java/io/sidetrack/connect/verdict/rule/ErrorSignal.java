@@ -10,8 +10,9 @@ package io.sidetrack.connect.verdict.rule;
  */
 public record ErrorSignal(Kind kind, String value, String code, Throwable source) {
   /**
-   * A namespace for values, which keeps MongoDB's code 40 apart from the SQLState class 40. A
-   * reader declares a kind for its target's codes.
+   * The kind of a signal, such as a class name, an SQLState or a MongoDB code. Equal values of
+   * different kinds are different signals, so MongoDB's code 40 is not taken for the SQLState class
+   * 40. An error reader declares a kind for its target's codes.
    */
   public record Kind(String name) {
     /** The simple name of the exception's class, or of a superclass. */

@@ -9,9 +9,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Says which {@link BuiltInRule} each known signal selects. The error readers fill the table once,
- * and from then on any thread may read it. The order of the entries does not matter: precedence
- * comes from the order of the rules alone.
+ * Maps each known {@link ErrorSignal} (an error code, exception class or phrase) to the {@link
+ * BuiltInRule} that it selects, and some signals also to the {@link Ambiguity} of a hold. The error
+ * readers fill the table once, and from then on any thread may read it. The order of the entries
+ * does not matter: precedence comes from the order of the rules alone.
  */
 public final class SignalTable {
   private record Key(Kind kind, String value) {}
@@ -36,12 +37,12 @@ public final class SignalTable {
   }
 
   /**
-   * Gives a held error this ambiguity, in place of its rule's usual one, if it has any of the
-   * values.
+   * Maps each of the values to this ambiguity. If an error's verdict is a hold and the error has
+   * one of these signals, it gets this ambiguity in place of its rule's default.
    *
-   * <p>Give {@link Ambiguity#NONE} only to a signal that one record can never cause. If such a
-   * signal is left out, an outage costs a few probes. If another signal is put in wrongly, one
-   * record can stop its topic for ever.
+   * <p>Use {@link Ambiguity#NONE} only for a signal that one record can never cause. Leaving such a
+   * signal out only costs a few probes in an outage. But if a record can cause a signal that is
+   * mapped to {@code NONE}, that record can stop its topic for ever.
    *
    * @throws IllegalArgumentException if one of the values already has an ambiguity
    */
@@ -69,6 +70,10 @@ public final class SignalTable {
     return ruleOf(signal).equals(Optional.of(rule));
   }
 
+  /**
+   * Whether {@link #holdAmbiguity} has mapped this signal to exactly this ambiguity. The default
+   * ambiguity of the signal's rule does not count.
+   */
   public boolean hasHoldAmbiguity(ErrorSignal signal, Ambiguity ambiguity) {
     return ambiguities.get(new Key(signal.kind(), signal.value())) == ambiguity;
   }
