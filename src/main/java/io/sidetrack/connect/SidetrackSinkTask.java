@@ -120,12 +120,12 @@ public final class SidetrackSinkTask extends SinkTask {
   @Override
   public void put(Collection<SinkRecord> records) {
     commitFailure.throwIfAny();
-    handOverByPartition(records);
+    passRecordsToEngine(records);
     boolean running = !records.isEmpty() || WorkerQuirks.isConnectorRunning(context);
-    logIfStateChanged(running);
+    logIfPausedOrResumed(running);
     delivery().doWork(running);
     if (running && records.isEmpty()) {
-      sink().idle();
+      sink().putEmptyIfIdle();
     }
     applyPauses();
     if (delivery().takeCommitRequest()) {
@@ -169,7 +169,7 @@ public final class SidetrackSinkTask extends SinkTask {
    * Passes the records to the engine, with one call for each group of consecutive records from the
    * same partition.
    */
-  private void handOverByPartition(Collection<SinkRecord> records) {
+  private void passRecordsToEngine(Collection<SinkRecord> records) {
     TopicPartition source = null;
     List<RawRecord> run = new ArrayList<>();
     for (SinkRecord record : records) {
@@ -177,7 +177,7 @@ public final class SidetrackSinkTask extends SinkTask {
           || record.kafkaPartition() != source.partition()
           || !record.topic().equals(source.topic())) {
         if (source != null) {
-          delivery().accept(source, run);
+          delivery().bufferRecords(source, run);
           run = new ArrayList<>();
         }
         source = new TopicPartition(record.topic(), record.kafkaPartition());
@@ -185,7 +185,7 @@ public final class SidetrackSinkTask extends SinkTask {
       run.add(toRawRecord(source, record));
     }
     if (source != null) {
-      delivery().accept(source, run);
+      delivery().bufferRecords(source, run);
     }
   }
 
@@ -218,7 +218,7 @@ public final class SidetrackSinkTask extends SinkTask {
   /** Pauses the partitions that the engine or the sink wants paused, and resumes the others. */
   private void applyPauses() {
     Set<TopicPartition> wanted = new HashSet<>(delivery().partitionsToPause());
-    Set<TopicPartition> pausedBySink = sink().paused();
+    Set<TopicPartition> pausedBySink = sink().pausedPartitions();
     wanted.addAll(pausedBySink);
     if (!wanted.equals(paused)) {
       TopicPartition[] toPause = difference(wanted, paused);
@@ -254,10 +254,10 @@ public final class SidetrackSinkTask extends SinkTask {
   /** Has the worker call {@code put} again by the time that the engine or the sink has work due. */
   private void setPollTimeout() {
     WorkerQuirks.setTimeoutOfNextPoll(
-        context, Math.min(delivery().pollTimeoutMs(), sink().timeoutMs()));
+        context, Math.min(delivery().pollTimeoutMs(), sink().takeRequestedTimeoutMs()));
   }
 
-  private void logIfStateChanged(boolean running) {
+  private void logIfPausedOrResumed(boolean running) {
     if (running && !connectorWasRunning) {
       log.debug("The connector has been resumed, so delivery goes on");
     } else if (!running && connectorWasRunning) {

@@ -89,20 +89,20 @@ public final class Durations {
                 ? parse(value.toString())
                 : parseOptional(noLimitWord, value.toString());
       } catch (IllegalArgumentException e) {
-        throw new ConfigException(name, value, e.getMessage() + orWord());
+        throw new ConfigException(name, value, e.getMessage() + noLimitWordHint());
       }
       if (!allowsZero && duration != null && duration.isZero()) {
-        throw new ConfigException(name, value, "give a duration above zero" + orWord());
+        throw new ConfigException(name, value, "give a duration above zero" + noLimitWordHint());
       }
     }
 
-    private String orWord() {
+    private String noLimitWordHint() {
       return noLimitWord == null ? "" : ", or '" + noLimitWord + "'";
     }
 
     @Override
     public String toString() {
-      return "a duration such as 500ms, 10s, 1m, 2h or 7d" + orWord();
+      return "a duration such as 500ms, 10s, 1m, 2h or 7d" + noLimitWordHint();
     }
   }
 }

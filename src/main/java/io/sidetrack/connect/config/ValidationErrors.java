@@ -22,14 +22,14 @@ public final class ValidationErrors {
   /** Starts with the first error that the {@code ConfigDef} finds in each setting. */
   public ValidationErrors(ConfigDef definition, Map<String, String> settings) {
     secrets = new SecretRedactor(settings, Set.of());
-    definition.names().forEach(this::resultFor);
+    definition.names().forEach(this::getOrCreateResult);
     for (ConfigValue value : definition.validate(settings)) {
       value.errorMessages().forEach(message -> addIfFirst(value.name(), message));
     }
   }
 
   public void add(String key, String message) {
-    resultFor(key).addErrorMessage(secrets.redact(message));
+    getOrCreateResult(key).addErrorMessage(secrets.redact(message));
   }
 
   /**
@@ -37,7 +37,7 @@ public final class ValidationErrors {
    * of an earlier one.
    */
   public void addIfFirst(String key, String message) {
-    if (resultFor(key).errorMessages().isEmpty()) {
+    if (getOrCreateResult(key).errorMessages().isEmpty()) {
       add(key, message);
     }
   }
@@ -58,7 +58,7 @@ public final class ValidationErrors {
     }
   }
 
-  private ConfigValue resultFor(String key) {
+  private ConfigValue getOrCreateResult(String key) {
     return results.computeIfAbsent(key, WorkerQuirks::validationResultWithoutValue);
   }
 

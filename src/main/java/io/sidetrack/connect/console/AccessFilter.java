@@ -73,7 +73,7 @@ final class AccessFilter {
     }
   }
 
-  void checkReadOnly(Context request) {
+  void refuseWriteIfReadOnly(Context request) {
     boolean reads =
         request.method().equals(HandlerType.GET) || request.method().equals(HandlerType.HEAD);
     if (consoleConfig.readOnly() && !reads) {

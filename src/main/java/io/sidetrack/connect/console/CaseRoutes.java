@@ -76,7 +76,8 @@ final class CaseRoutes {
   }
 
   private CaseListResponse listCases(Context request) {
-    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
     DlqAdmin dlqAdmin = connector.admin();
     CaseSearch search =
         new CaseSearch(
@@ -90,7 +91,7 @@ final class CaseRoutes {
     dlqAdmin
         .recordReader()
         .read(found.cases().rows(), stored -> rows.add(CaseRow.of(stored, dlqAdmin.codecs())));
-    ConnectorStatus status = dlqAdmin.status();
+    ConnectorStatus status = dlqAdmin.readStatus();
     String cause =
         status.causes().stream()
             .filter(each -> each.fingerprint().equals(search.cause()))
@@ -106,10 +107,11 @@ final class CaseRoutes {
   }
 
   private RecordResponse showRecord(Context request) {
-    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
     DlqAdmin dlqAdmin = connector.admin();
     RecordAddress id = RequestParams.parseId(request.pathParam("id"));
-    StoredRecord stored = readOpenCase(dlqAdmin, id).orElse(null);
+    StoredRecord stored = readRecordOfOpenCase(dlqAdmin, id).orElse(null);
     ConnectorSummary.HoldView hold =
         dlqAdmin
             .holdAt(id)
@@ -147,9 +149,9 @@ final class CaseRoutes {
   }
 
   private EditCheckResponse checkEdit(Context request) {
-    DlqAdmin dlqAdmin = connectors.get(request.pathParam("name")).admin();
+    DlqAdmin dlqAdmin = connectors.openAndRefresh(request.pathParam("name")).admin();
     StoredRecord stored =
-        readOpenCase(dlqAdmin, RequestParams.parseId(request.pathParam("id")))
+        readRecordOfOpenCase(dlqAdmin, RequestParams.parseId(request.pathParam("id")))
             .orElseThrow(() -> new ConflictResponse("The record's case has closed."));
     try {
       RecordBytes corrected =
@@ -161,7 +163,7 @@ final class CaseRoutes {
   }
 
   /** Reads the stored record of the first open case with this id. */
-  static Optional<StoredRecord> readOpenCase(DlqAdmin dlqAdmin, RecordAddress id) {
-    return dlqAdmin.recordReader().read(dlqAdmin.journal().find(id)).stream().findFirst();
+  static Optional<StoredRecord> readRecordOfOpenCase(DlqAdmin dlqAdmin, RecordAddress id) {
+    return dlqAdmin.recordReader().read(dlqAdmin.journal().findCases(id)).stream().findFirst();
   }
 }

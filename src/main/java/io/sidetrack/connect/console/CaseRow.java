@@ -48,7 +48,7 @@ record CaseRow(
         openCase,
         stored.record().bytes().key() == null
             ? null
-            : truncate(codecs.key().display(stored.record()).text()),
+            : truncate(codecs.keyCodec().decodeForDisplay(stored.record()).text()),
         failure == null ? error : truncate(failure.summary()));
   }
 

@@ -43,7 +43,7 @@ record CaseSearch(
     // If the search text is the id of an open case, look it up in the journal, which saves reading
     // every stored record. People often paste such ids from notifications.
     boolean isOpenId =
-        text.matches(ID) && !dlqAdmin.journal().find(RecordAddress.parse(text)).isEmpty();
+        text.matches(ID) && !dlqAdmin.journal().findCases(RecordAddress.parse(text)).isEmpty();
     return (isOpenId
             ? RecordFilter.ALL.withIds(Set.of(RecordAddress.parse(text)))
             : RecordFilter.ALL.withText(text))

@@ -49,7 +49,7 @@ final class ConnectorRegistry implements AutoCloseable {
   synchronized Map<String, WrappedConnector> list() {
     if (Instant.now().isAfter(listingExpires)) {
       Map<String, WrappedConnector> named = new TreeMap<>();
-      WrappedConnector.all(cluster).stream()
+      WrappedConnector.findAll(cluster).stream()
           .collect(Collectors.groupingBy(WrappedConnector::name))
           .forEach(
               (name, sameName) ->
@@ -64,7 +64,7 @@ final class ConnectorRegistry implements AutoCloseable {
   }
 
   /** Returns the connector, with its journal read up to this moment. */
-  OpenConnector get(String name) {
+  OpenConnector openAndRefresh(String name) {
     WrappedConnector wrapped = find(name);
     OpenConnector open =
         openByJournal.computeIfAbsent(

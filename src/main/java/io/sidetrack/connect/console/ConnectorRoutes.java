@@ -69,7 +69,7 @@ final class ConnectorRoutes {
     OverviewResponse overview = new OverviewResponse(new ArrayList<>(), new ArrayList<>());
     for (String name : connectors.list().keySet()) {
       try {
-        overview.connectors.add(ConnectorSummary.of(connectors.get(name)));
+        overview.connectors.add(ConnectorSummary.of(connectors.openAndRefresh(name)));
       } catch (KafkaException e) {
         if (isClusterTimeout(e)) {
           throw e;
@@ -87,8 +87,9 @@ final class ConnectorRoutes {
   }
 
   private CausesResponse listCauses(Context request) {
-    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
-    ConnectorStatus status = connector.admin().status();
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
+    ConnectorStatus status = connector.admin().readStatus();
     Page<ConnectorStatus.Cause> page =
         Page.of(status.causes(), RequestParams.parsePage(request.queryParam("page")), true);
     // Read one example record for each cause whose error is not in the status. The status has the
@@ -96,7 +97,7 @@ final class ConnectorRoutes {
     List<CaseSummary> examples =
         page.rows().stream()
             .filter(cause -> cause.failure() == null)
-            .flatMap(cause -> connector.admin().journal().find(cause.example()).stream())
+            .flatMap(cause -> connector.admin().journal().findCases(cause.example()).stream())
             .toList();
     Map<String, Failure> failures = new HashMap<>();
     Stream.concat(
@@ -123,7 +124,8 @@ final class ConnectorRoutes {
   }
 
   private EventsResponse listEvents(Context request) {
-    ConnectorRegistry.OpenConnector connector = connectors.get(request.pathParam("name"));
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
     int page = RequestParams.parsePage(request.queryParam("page"));
     RecentEvents.Category kind =
         RequestParams.parseEnum(
@@ -133,7 +135,7 @@ final class ConnectorRoutes {
     String id = request.queryParam("id");
     if (id == null) {
       return new EventsResponse(
-          ConnectorSummary.of(connector), connector.recentEvents().page(kind, page));
+          ConnectorSummary.of(connector), connector.recentEvents().readPage(kind, page));
     }
     List<Event> events =
         connector.recentEvents().historyOf(RequestParams.parseId(id), 0).stream()
@@ -149,7 +151,7 @@ final class ConnectorRoutes {
         new FailureChart(RequestParams.parseEnum(FailureChart.Range.values(), "range", range), now);
     String only = request.queryParam("connector");
     for (String name : only == null ? connectors.list().keySet() : Set.of(only)) {
-      ConnectorRegistry.OpenConnector connector = connectors.get(name);
+      ConnectorRegistry.OpenConnector connector = connectors.openAndRefresh(name);
       connector.recentEvents().plotOn(chart);
       if (!connector.admin().journal().holds().isEmpty()) {
         ConnectorSummary.of(connector).holds().forEach(hold -> chart.addHold(hold.since(), now));

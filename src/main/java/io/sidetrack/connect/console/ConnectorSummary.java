@@ -58,7 +58,7 @@ record ConnectorSummary(
   }
 
   static ConnectorSummary of(ConnectorRegistry.OpenConnector connector) {
-    return of(connector, connector.admin().status());
+    return of(connector, connector.admin().readStatus());
   }
 
   /**

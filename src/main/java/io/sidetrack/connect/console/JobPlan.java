@@ -64,7 +64,7 @@ record JobPlan(
       selected = selectByIds(dlqAdmin, request.ids, leftOut);
     } else if (request.filter != null && request.ids == null) {
       selected =
-          dlqAdmin.select(
+          dlqAdmin.selectCases(
               new FilterEvaluator(request.filter.toFilter(dlqAdmin), dlqAdmin.codecs()));
     } else {
       throw new BadRequestResponse("Name the records with either ids or a filter.");
@@ -125,7 +125,7 @@ record JobPlan(
       DlqAdmin dlqAdmin, List<String> texts, Map<String, Long> leftOut) {
     Set<RecordAddress> ids = parseIds(texts);
     List<CaseSummary> open =
-        dlqAdmin.select(new FilterEvaluator(RecordFilter.ALL.withIds(ids), dlqAdmin.codecs()));
+        dlqAdmin.selectCases(new FilterEvaluator(RecordFilter.ALL.withIds(ids), dlqAdmin.codecs()));
     long closed = ids.size() - open.stream().map(CaseSummary::id).distinct().count();
     if (closed > 0) {
       leftOut.put("The record has no open case", closed);
@@ -134,7 +134,7 @@ record JobPlan(
   }
 
   /** The cases to send requests for, given the operator's choice about stale replays. */
-  List<CaseSummary> cases(boolean allowStale) {
+  List<CaseSummary> casesToSend(boolean allowStale) {
     return cases.stream().filter(c -> whyLeftOut(c, action, false, allowStale) == null).toList();
   }
 
@@ -146,7 +146,7 @@ record JobPlan(
     if (action != OperatorRequest.Action.REPLAY) {
       return deadOnly && !c.isDead() ? NOT_DEAD : c.refusalReason(action, allowStale);
     }
-    ReplayDecision.LeftOut leftOut = ReplayPlanner.precheck(c, deadOnly, allowStale);
+    ReplayDecision.LeftOut leftOut = ReplayPlanner.checkFromJournalOnly(c, deadOnly, allowStale);
     if (leftOut == null) {
       return null;
     }

@@ -56,8 +56,8 @@ final class JobRoutes implements AutoCloseable {
   }
 
   void addTo(RoutesConfig routes) {
-    routes.post("/api/connectors/{name}/jobs", request -> request.json(propose(request)));
-    routes.post("/api/jobs/{id}/start", request -> request.json(start(request).report()));
+    routes.post("/api/connectors/{name}/jobs", request -> request.json(proposePlan(request)));
+    routes.post("/api/jobs/{id}/start", request -> request.json(startJob(request).report()));
     routes.get("/api/jobs/{id}", request -> request.json(requireJob(request).report()));
     routes.post(
         "/api/jobs/{id}/stop",
@@ -67,15 +67,15 @@ final class JobRoutes implements AutoCloseable {
         });
   }
 
-  private Proposal propose(Context request) {
+  private Proposal proposePlan(Context request) {
     JobPlan plan =
         JobPlan.of(
-            connectors.get(request.pathParam("name")),
+            connectors.openAndRefresh(request.pathParam("name")),
             request.bodyAsClass(JobPlan.JobRequest.class));
     String id = UUID.randomUUID().toString();
     plans.put(id, plan);
     int cases = plan.cases().size();
-    int overtaken = cases - plan.cases(false).size();
+    int overtaken = cases - plan.casesToSend(false).size();
     return new Proposal(id, plan.action(), cases + plan.skips().size(), overtaken, plan.leftOut());
   }
 
@@ -83,7 +83,7 @@ final class JobRoutes implements AutoCloseable {
    * Starts a plan's job. If the job exists already it is returned, so a repeated HTTP request sends
    * nothing twice.
    */
-  private synchronized RequestJob start(Context request) {
+  private synchronized RequestJob startJob(Context request) {
     String id = request.pathParam("id");
     RequestJob job = jobs.getIfPresent(id);
     if (job != null) {

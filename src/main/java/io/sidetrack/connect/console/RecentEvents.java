@@ -62,7 +62,7 @@ final class RecentEvents implements AutoCloseable {
     this.dlqAdmin = dlqAdmin;
   }
 
-  synchronized Page<Event> page(Category category, int page) {
+  synchronized Page<Event> readPage(Category category, int page) {
     readNewEvents();
     Deque<Event> events = eventsOf(category);
     return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
@@ -83,7 +83,7 @@ final class RecentEvents implements AutoCloseable {
       }
     }
     log.debug("Reading the history of {} from Kafka, since the cache may not have all of it", id);
-    return Lists.reverse(dlqAdmin.history(id, since));
+    return Lists.reverse(dlqAdmin.readHistory(id, since));
   }
 
   synchronized void plotOn(FailureChart chart) {
@@ -93,7 +93,7 @@ final class RecentEvents implements AutoCloseable {
 
   private void readNewEvents() {
     if (reader == null) {
-      reader = dlqAdmin.events(0);
+      reader = dlqAdmin.openEventReader(0);
     }
     reader.read(this::add);
   }

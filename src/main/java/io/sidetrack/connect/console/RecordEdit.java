@@ -30,10 +30,10 @@ record RecordEdit(@Nullable String at, @Nullable String key, @Nullable String va
       throw new ConflictResponse("The record has moved on since this page loaded. Load it again.");
     }
     RawRecord record = stored.record();
-    return codecs.edit(
+    return codecs.encodeEdits(
         record,
-        parseEditedText(key, codecs.key(), record),
-        parseEditedText(value, codecs.value(), record));
+        parseEditedText(key, codecs.keyCodec(), record),
+        parseEditedText(value, codecs.valueCodec(), record));
   }
 
   private static @Nullable JsonNode parseEditedText(
@@ -41,7 +41,7 @@ record RecordEdit(@Nullable String at, @Nullable String key, @Nullable String va
     if (text == null) {
       return null;
     }
-    return RecordView.KeyOrValueView.isJson(codec.display(record))
+    return RecordView.KeyOrValueView.isJson(codec.decodeForDisplay(record))
         ? JsonTrees.read(text)
         : new TextNode(text);
   }

@@ -37,7 +37,7 @@ record RecordView(
       boolean json = isJson(shown);
       return new KeyOrValueView(
           shown.format(),
-          json ? shown.indented() : shown.text(),
+          json ? shown.indentedJson() : shown.text(),
           json,
           bytes == null ? null : bytes.length,
           shown.problem());
@@ -54,8 +54,8 @@ record RecordView(
     RawRecord record = failedRecord.record();
     RecordBytes recordBytes = record.bytes();
     return new RecordView(
-        KeyOrValueView.of(codecs.key().display(record), recordBytes.key()),
-        KeyOrValueView.of(codecs.value().display(record), recordBytes.value()),
+        KeyOrValueView.of(codecs.keyCodec().decodeForDisplay(record), recordBytes.key()),
+        KeyOrValueView.of(codecs.valueCodec().decodeForDisplay(record), recordBytes.value()),
         recordBytes.headers().stream()
             .map(
                 h ->

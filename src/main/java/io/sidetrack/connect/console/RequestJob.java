@@ -84,7 +84,7 @@ final class RequestJob implements Runnable {
     this.allowStale = allowStale;
     this.by = by;
     this.reason = reason;
-    this.unsent = plan.cases(allowStale);
+    this.unsent = plan.casesToSend(allowStale);
     this.skips = plan.skips();
     int total = unsent.size() + skips.size();
     this.progress = new Progress(true, total, total, 0, 0, 0, 0, List.of(), null);

@@ -107,7 +107,7 @@ final class WebServer implements AutoCloseable {
           if (!request.routeRoles().contains(Role.PUBLIC)) {
             filter.checkToken(request);
           }
-          filter.checkReadOnly(request);
+          filter.refuseWriteIfReadOnly(request);
         });
   }
 

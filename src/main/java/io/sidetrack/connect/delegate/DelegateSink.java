@@ -157,11 +157,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** Gives the sink the empty put that it would get from the worker, unless it has a batch. */
-  public void idle() {
+  public void putEmptyIfIdle() {
     if (batch != null) {
       return;
     }
-    checkBackgroundStart();
+    adoptStartedTaskOrStopSpare();
     callTaskWithoutRecords(
         current -> {
           current.updateAssignment(assigned);
@@ -171,8 +171,8 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
-  public Prepared<SinkRecord> prepare(RawRecord record) {
-    return conversionChain.prepare(record);
+  public Prepared<SinkRecord> convertAndTransform(RawRecord record) {
+    return conversionChain.convertAndTransform(record);
   }
 
   @Override
@@ -208,15 +208,15 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     batchIsProbe = probe;
     batch = new SinkBatch(records);
     batchSinceNanos = System.nanoTime();
-    checkBackgroundStart();
+    adoptStartedTaskOrStopSpare();
     if (task == null) {
       log.debug("{} waits for the sink's task to start", batch);
     }
-    return checkConfirmation();
+    return putOrPollConfirmation();
   }
 
   @Override
-  public BatchResult checkConfirmation() {
+  public BatchResult putOrPollConfirmation() {
     SinkBatch pending = requireNonNull(batch, "no batch is waiting for confirmation");
     BatchResult result =
         attempt == null
@@ -232,7 +232,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   /** Puts the batch, if a task is running or starts soon enough. */
   private BatchResult startAttempt(SinkBatch pending) {
-    ClassifiedError failure = task == null ? takeStartedTask(START_WAIT_MS) : null;
+    ClassifiedError failure = task == null ? awaitAndAdoptTask(START_WAIT_MS) : null;
     if (failure == null) {
       failure =
           callTaskWithoutRecords(
@@ -353,9 +353,9 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    * Otherwise, stops the spare task once it is no longer wanted. If the background start has
    * already failed, that does not fail the current batch, since the target may be back by now.
    */
-  private void checkBackgroundStart() {
+  private void adoptStartedTaskOrStopSpare() {
     if (task == null && launcher.hasStartEnded()) {
-      takeStartedTask(0);
+      awaitAndAdoptTask(0);
     } else if (task != null && System.nanoTime() - spareUntilNanos > 0) {
       launcher.cancelStart();
     }
@@ -366,11 +366,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    * task. It begins a start if none is pending. Returns the error if the start failed, and
    * otherwise null.
    */
-  private @Nullable ClassifiedError takeStartedTask(long waitMs) {
+  private @Nullable ClassifiedError awaitAndAdoptTask(long waitMs) {
     try {
       task = launcher.takeStartedTask(waitMs);
     } catch (ExecutionException e) {
-      return recordTaskFailure(requireNonNullElse(e.getCause(), e));
+      return classifyAndRememberTaskFailure(requireNonNullElse(e.getCause(), e));
     }
     if (task != null) {
       log.debug("A new instance of the sink's task has started");
@@ -397,11 +397,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       return null;
     } catch (Throwable e) {
       discardTask("it failed in a call with no records");
-      return recordTaskFailure(e);
+      return classifyAndRememberTaskFailure(e);
     }
   }
 
-  private ClassifiedError recordTaskFailure(Throwable error) {
+  private ClassifiedError classifyAndRememberTaskFailure(Throwable error) {
     PluginLoader.rethrowIfFatal(error);
     ClassifiedError classifiedError = classifier.classifyTaskFailure(error, taskClassName);
     if (batch == null) {
@@ -437,7 +437,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   /** The partitions that the sink has paused. */
-  public Set<TopicPartition> paused() {
+  public Set<TopicPartition> pausedPartitions() {
     if (task == null || task.context.paused.isEmpty()) {
       return Set.of();
     }
@@ -450,7 +450,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    * The timeout that the sink has set on its context since the last call of this method, or {@code
    * Long.MAX_VALUE} if it has set none.
    */
-  public long timeoutMs() {
+  public long takeRequestedTimeoutMs() {
     return task == null ? Long.MAX_VALUE : task.context.takeTimeoutMs();
   }
 

@@ -103,7 +103,7 @@ final class DelegateTask {
    * Whether this task has already been given this record, or a later record of the same source
    * partition, since it last opened that partition.
    */
-  boolean wasPut(SinkRecord record) {
+  boolean hasPutUpTo(SinkRecord record) {
     long offset = record.originalKafkaOffset();
     return offset >= 0
         && offset < positions.getOrDefault(SinkBatch.partitionOf(record), NOTHING_PUT).offset();

@@ -52,7 +52,8 @@ public final class DelegateValidation {
         .contains("SidetrackSink")) {
       errors.accept(CLASS_KEY, "Give the class of the sink itself: Sidetrack cannot wrap itself.");
     } else {
-      new DelegateValidation(config, errors).runCheck(() -> checkWithPlugins(config, errors));
+      new DelegateValidation(config, errors)
+          .runAndReportExceptions(() -> checkWithPlugins(config, errors));
     }
   }
 
@@ -62,10 +63,11 @@ public final class DelegateValidation {
     DelegateValidation validation =
         new DelegateValidation(config, (key, error) -> errors.accept(key, secrets.redact(error)));
     PluginLoader pluginLoader = config.pluginLoader();
-    validation.runCheck(() -> validation.runSinkValidation(connector));
-    validation.runCheck(() -> validation.findUnprefixedKeys(connector));
-    validation.runCheck(() -> new DelegateConverters(config.delegateKeys(), pluginLoader).close());
-    validation.runCheck(
+    validation.runAndReportExceptions(() -> validation.runSinkValidation(connector));
+    validation.runAndReportExceptions(() -> validation.reportUnprefixedKeys(connector));
+    validation.runAndReportExceptions(
+        () -> new DelegateConverters(config.delegateKeys(), pluginLoader).close());
+    validation.runAndReportExceptions(
         () -> new TransformChain<SinkRecord>(config.wrapperConfig(), PREFIX, pluginLoader).close());
   }
 
@@ -85,7 +87,7 @@ public final class DelegateValidation {
    * Reports an error for each setting of the sink that lacks the {@code delegate.} prefix. Nothing
    * reads such a key, so the sink would silently use its default.
    */
-  private void findUnprefixedKeys(SinkConnector connector) {
+  private void reportUnprefixedKeys(SinkConnector connector) {
     ConfigDef definition = PluginLoader.callWithClassLoaderOf(connector, connector::config);
     Set<String> sinkKeys = definition == null ? Set.of() : definition.names();
     Map<String, String> wrapper = config.wrapperConfig();
@@ -98,7 +100,7 @@ public final class DelegateValidation {
     }
   }
 
-  private void runCheck(Runnable check) {
+  private void runAndReportExceptions(Runnable check) {
     try {
       check.run();
     } catch (SettingException e) {

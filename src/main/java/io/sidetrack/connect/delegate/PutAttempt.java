@@ -82,7 +82,7 @@ final class PutAttempt {
       log.debug("The sink refused {}: it asked for a rewind to get the records again", batch);
       return failedResult(
           reported.isEmpty() ? new Attempt.RewindException() : reported.firstEntry().getValue());
-    } else if (!batch.isCoveredBy(offsets, reported.keySet())) {
+    } else if (!batch.isConfirmedByOffsets(offsets, reported.keySet())) {
       if (firstCall) {
         log.debug(
             "The sink has not yet confirmed {}: the offsets from its preCommit are not past the batch, so it will be asked again",
@@ -90,7 +90,7 @@ final class PutAttempt {
       }
       return BatchResult.UNCONFIRMED;
     } else if (!reported.isEmpty()) {
-      return reportedResult();
+      return resultFromErrantRecordReports();
     }
     log.debug("The sink confirmed {}", batch);
     return BatchResult.CONFIRMED;
@@ -130,7 +130,7 @@ final class PutAttempt {
             index.getAsInt(),
             next.error(),
             (first, later) -> ErrorClassifier.meansNotAttempted(first) ? later : first);
-      } else if (task.wasPut(next.record())) {
+      } else if (task.hasPutUpTo(next.record())) {
         logLateReport(next, classifier, taskClassName);
       } else {
         unmatchedReport = next.error();
@@ -152,12 +152,13 @@ final class PutAttempt {
   private BatchResult failedResult(Throwable error) {
     int hint =
         reported.isEmpty()
-            ? FailedIndexHint.of(error, batch.records.size()).orElse(BatchResult.Failed.NO_HINT)
+            ? FailedIndexHint.findInCauseChain(error, batch.records.size())
+                .orElse(BatchResult.Failed.NO_HINT)
             : reported.firstKey();
     return new BatchResult.Failed(classify(error, batch.records), hint);
   }
 
-  private BatchResult reportedResult() {
+  private BatchResult resultFromErrantRecordReports() {
     Map<Integer, ClassifiedError> failures = new HashMap<>();
     Set<Integer> skipped = new HashSet<>();
     reported.forEach(

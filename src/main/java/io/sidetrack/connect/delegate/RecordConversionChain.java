@@ -50,7 +50,7 @@ final class RecordConversionChain implements AutoCloseable {
   }
 
   /** Converts and transforms the record. It ends up ready, refused with an error, or dropped. */
-  SinkAdapter.Prepared<SinkRecord> prepare(RawRecord raw) {
+  SinkAdapter.Prepared<SinkRecord> convertAndTransform(RawRecord raw) {
     SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
     if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
       boolean newSchema = schemaIds.add(raw.bytes().value());

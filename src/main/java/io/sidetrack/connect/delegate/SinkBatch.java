@@ -76,23 +76,23 @@ final class SinkBatch {
    * Whether the offsets that {@code preCommit} returned are past every record, except for those at
    * the indexes that the sink has reported.
    */
-  boolean isCoveredBy(
+  boolean isConfirmedByOffsets(
       Map<TopicPartition, OffsetAndMetadata> offsets, Set<Integer> reportedIndexes) {
     if (offsetRanges.entrySet().stream()
-        .allMatch(e -> covers(offsets, e.getKey(), e.getValue().last()))) {
+        .allMatch(e -> isCommitOffsetPast(offsets, e.getKey(), e.getValue().last()))) {
       return true;
     }
     for (int i = 0; i < records.size(); i++) {
       SinkRecord record = records.get(i);
       if (!reportedIndexes.contains(i)
-          && !covers(offsets, partitionOf(record), record.originalKafkaOffset())) {
+          && !isCommitOffsetPast(offsets, partitionOf(record), record.originalKafkaOffset())) {
         return false;
       }
     }
     return true;
   }
 
-  private static boolean covers(
+  private static boolean isCommitOffsetPast(
       Map<TopicPartition, OffsetAndMetadata> offsets, TopicPartition partition, long offset) {
     OffsetAndMetadata next = offsets.get(partition);
     return next != null && next.offset() > offset;

@@ -121,7 +121,7 @@ public final class DeliveryEngine<R> {
     inFlight = new InFlightBatch<>(context, sink, stalls);
     events = new PendingWrites(context);
     preparer = new RecordPreparer<>(context, sink);
-    holds = new HoldRegistry(context, events, this::inheritedHoldSince);
+    holds = new HoldRegistry(context, events, this::inheritedHoldStartTime);
     commits = new CommittedOffsetsCache(context);
     requestHandler = new OperatorRequestHandler(context, commits);
     controlTopics = new ControlTopicReader<>(context, this::routeRequest, partitions);
@@ -145,14 +145,16 @@ public final class DeliveryEngine<R> {
       holdsAtClose.clear();
     }
     for (TopicPartition source : sources) {
-      open(source, new PendingWrites(context)).shownHold().inherit(holdsAtClose.get(source));
+      openPartition(source, new PendingWrites(context))
+          .shownHold()
+          .inherit(holdsAtClose.get(source));
     }
     holdsAtClose.clear();
     context.wakeAt(0);
   }
 
-  private PartitionState<R> open(TopicPartition source, PendingWrites writes) {
-    remove(source);
+  private PartitionState<R> openPartition(TopicPartition source, PendingWrites writes) {
+    closePartition(source);
     TopicState<R> topic = topics.get(source.topic());
     if (topic == null) {
       topic =
@@ -180,13 +182,13 @@ public final class DeliveryEngine<R> {
     closing.forEach(
         partition ->
             holdsAtClose.compute(partition.source(), (source, none) -> status.holdOf(partition)));
-    sources.forEach(this::remove);
+    sources.forEach(this::closePartition);
     topics.values().forEach(TopicState::endFinishedHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());
     turns.removeIf(topic -> topic.partitions.isEmpty());
   }
 
-  private void remove(TopicPartition source) {
+  private void closePartition(TopicPartition source) {
     PartitionState<R> partition = partitions.remove(source);
     if (partition != null) {
       partition.close();
@@ -196,7 +198,7 @@ public final class DeliveryEngine<R> {
   }
 
   /** Buffers the records that the worker has polled from one open partition, in offset order. */
-  public void accept(TopicPartition source, List<RawRecord> records) {
+  public void bufferRecords(TopicPartition source, List<RawRecord> records) {
     PartitionState<R> partition =
         requireNonNull(partitions.get(source), "the partition was never opened");
     if (partition.hasSeen(records.get(0).origin().offset())) {
@@ -205,10 +207,10 @@ public final class DeliveryEngine<R> {
       // checkpoint). Otherwise the records handled since the last checkpoint would look as if they
       // had bypassed Sidetrack, which is an offset gap.
       log.debug("The consumer went back in {}, so its cases are loaded again", source);
-      partition.checkpoint();
-      partition = open(source, partition.writes());
+      partition.queueCheckpointIfChanged();
+      partition = openPartition(source, partition.writes());
     }
-    records.forEach(partition::accept);
+    records.forEach(partition::bufferRecord);
     topicOf(partition).source.supplier().add(partition);
   }
 
@@ -224,16 +226,16 @@ public final class DeliveryEngine<R> {
     long start = context.now();
     context.resetWakeUpTime(start + IDLE_MS);
     stalls.checkForStall();
-    commits.refresh();
-    partitions.values().forEach(PartitionState::advance);
-    controlTopics.read();
+    commits.refreshIfRequested();
+    partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
+    controlTopics.readJournalAndRequests();
     partitions.values().stream().filter(partition -> partition.lost()).forEach(inFlight::abandon);
     if (deliver) {
-      inFlight.checkConfirmation();
+      inFlight.putOrPollConfirmation();
     }
-    if (!inFlight.busy()) {
-      partitions.values().forEach(requestHandler::carryOut);
-      topics.values().forEach(topic -> topic.skips.carryOut());
+    if (!inFlight.isInSink()) {
+      partitions.values().forEach(requestHandler::carryOutReadyRequests);
+      topics.values().forEach(topic -> topic.skips.carryOutPendingSkips());
       expiry.sweepIfDue();
     }
     if (deliver) {
@@ -241,23 +243,23 @@ public final class DeliveryEngine<R> {
     }
     topics.values().forEach(TopicState::endFinishedHolds);
     limit.enforce();
-    partitions.values().forEach(PartitionState::advance);
-    commits.refresh();
+    partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
+    commits.refreshIfRequested();
     updateKafkaHold();
-    status.report(topics.values());
-    holds.checkTimeouts();
+    status.publishIfDue(topics.values());
+    holds.publishDueEventsAndEnforceTimeout();
     events.sendWithoutWaiting();
   }
 
   private void routeRequest(PartitionState<R> partition, StateStore.ReceivedRequest received) {
     if (received.request().action() == OperatorRequest.Action.SKIP) {
-      topicOf(partition).skips.receive(partition, received.request());
+      topicOf(partition).skips.acceptOrRefuse(partition, received.request());
     } else {
-      requestHandler.receive(partition, received);
+      requestHandler.acceptOrRefuse(partition, received);
     }
   }
 
-  private long inheritedHoldSince(HoldScope scope) {
+  private long inheritedHoldStartTime(HoldScope scope) {
     return partitions.values().stream()
         .filter(partition -> scope.covers(partition.source()))
         .flatMap(partition -> Stream.ofNullable(partition.shownHold().inherited()))
@@ -301,7 +303,7 @@ public final class DeliveryEngine<R> {
       storeError = storeError == null ? topic.storeError() : storeError;
     }
     if (storeError != null) {
-      holds.hold(
+      holds.beginOrUpdate(
           HoldScope.STORE,
           HoldCause.of(
               Failure.of(InternalHoldReasons.KAFKA, String.valueOf(storeError.getMessage())),
@@ -326,7 +328,7 @@ public final class DeliveryEngine<R> {
             .toList();
     for (PartitionState<R> partition : committing) {
       partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
-      partition.checkpoint();
+      partition.queueCheckpointIfChanged();
     }
     // Wait for the writes of every partition that is not lost, even a partition that is still
     // handling an offset gap. This may be the last chance to write before the partition is revoked.
@@ -353,10 +355,10 @@ public final class DeliveryEngine<R> {
    * returns true at most five times a second.
    */
   public boolean takeCommitRequest() {
-    if (!context.commitWanted() || !context.isTime(nextCommit)) {
+    if (!context.commitWanted() || !context.isDueElseWakeAt(nextCommit)) {
       return false;
     }
-    context.commitWanted(false);
+    context.setCommitWanted(false);
     nextCommit = context.now() + COMMIT_INTERVAL_MS;
     return true;
   }

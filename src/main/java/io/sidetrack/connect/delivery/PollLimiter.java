@@ -35,7 +35,7 @@ final class PollLimiter {
       Collection<TopicState<R>> topics, boolean allHeld, ProbeLimits limits) {
     double taken = 0;
     for (TopicState<R> topic : topics) {
-      taken += topic.source.isProbing() ? shareOf(topic.partitions, limits) : 0;
+      taken += topic.source.isProbing() ? lookAheadShareOf(topic.partitions, limits) : 0;
     }
     Set<TopicPartition> paused = new HashSet<>();
     for (TopicState<R> topic : topics) {
@@ -63,7 +63,7 @@ final class PollLimiter {
    */
   private static boolean hasRoom(
       TopicState<?> topic, int topics, double taken, ProbeLimits limits) {
-    double own = shareOf(topic.partitions, limits);
+    double own = lookAheadShareOf(topic.partitions, limits);
     if (topics > 1) {
       return own < (1 - (taken - own)) / 2;
     }
@@ -79,14 +79,16 @@ final class PollLimiter {
       TopicState<R> topic, PartitionState<R> partition, double taken, ProbeLimits limits) {
     return partition.backlog().size() < FEW_RECORDS
         && (taken < 1
-            || (topic.source.hasSuspectIn(partition) && shareOf(List.of(partition), limits) < 0.5));
+            || (topic.source.hasSuspectIn(partition)
+                && lookAheadShareOf(List.of(partition), limits) < 0.5));
   }
 
   /**
    * The fraction of the look-ahead that the buffered records of these partitions take, where 1 is
    * all of it.
    */
-  private static double shareOf(List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
+  private static double lookAheadShareOf(
+      List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
     long records = 0;
     long bytes = 0;
     for (PartitionState<?> partition : partitions) {

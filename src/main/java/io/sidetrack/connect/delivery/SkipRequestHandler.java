@@ -69,7 +69,7 @@ final class SkipRequestHandler<R> {
   }
 
   /** Accepts the request, or refuses it with an event. */
-  void receive(PartitionState<R> partition, OperatorRequest request) {
+  void acceptOrRefuse(PartitionState<R> partition, OperatorRequest request) {
     Requester requester = request.failedRecord().requester();
     String cause = request.causeFingerprint();
     if (cause == null) {
@@ -79,7 +79,7 @@ final class SkipRequestHandler<R> {
         log.debug("Accepted a skip of {}", origin);
         partition.skips().add(new AcceptedSkip(request.slot(), null, requester));
       } else {
-        partition.caseManager().refuse(origin, requester, refusal);
+        partition.caseManager().refuseRequest(origin, requester, refusal);
       }
     } else if (hasFailuresWithCause(partition, cause)) {
       log.info(
@@ -87,14 +87,11 @@ final class SkipRequestHandler<R> {
           partition.source(),
           Quoting.oneLine(cause));
       partition.skips().add(new AcceptedSkip(null, cause, requester));
-      partition
-          .cases()
-          .retryQueue()
-          .bringForward(c -> cause.equals(c.fingerprint()), context.now());
+      partition.cases().retryQueue().makeDueNow(c -> cause.equals(c.fingerprint()), context.now());
     } else {
       partition
           .caseManager()
-          .refuse(
+          .refuseRequest(
               null,
               requester,
               "No record of "
@@ -124,16 +121,16 @@ final class SkipRequestHandler<R> {
       return ALREADY_DEAD;
     }
     return c.state() == OpenCase.State.WAITING
-            && retries.postponedBy(c) == null
+            && retries.lastFailureIfPostponed(c) == null
             && !partition.shownHold().formerOwnerNamed(origin)
         ? "The record has not failed: it is waiting for its turn"
         : null;
   }
 
   private boolean hasFailuresWithCause(PartitionState<R> partition, String cause) {
-    Hold hold = topic.holds().of(partition.source());
+    Hold hold = topic.holds().holdFor(partition.source());
     return (hold != null && cause.equals(hold.fingerprint()))
-        || partition.shownHold().inherits(cause)
+        || partition.shownHold().hasInheritedHoldFor(cause)
         || partition.cases().all().anyMatch(c -> !c.dead() && cause.equals(c.fingerprint()));
   }
 
@@ -141,12 +138,12 @@ final class SkipRequestHandler<R> {
    * Dead-letters the records that the pending skips name, and refuses the skips that come too late.
    * Call it only while no batch is in the sink.
    */
-  void carryOut() {
+  void carryOutPendingSkips() {
     fetchWanted = false;
     for (PartitionState<R> partition : topic.partitions()) {
-      if (!partition.skips().isEmpty() && partition.flowing()) {
+      if (!partition.skips().isEmpty() && partition.mayDeliver()) {
         skipHeldRecords(partition);
-        partition.skips().list().forEach(skip -> carryOut(partition, skip));
+        partition.skips().list().forEach(skip -> carryOutOrRefuse(partition, skip));
       }
       partition.checkpointIfSkipsChanged();
     }
@@ -162,12 +159,12 @@ final class SkipRequestHandler<R> {
       AcceptedSkip skip =
           partition.skips().find(record.slot(), held.classifiedError().failure().fingerprint());
       if (skip != null && record.partition().equals(partition) && !record.done()) {
-        router.skip(record, held.classifiedError(), skip);
+        router.deadLetterSkippedRecord(record, held.classifiedError(), skip);
       }
     }
   }
 
-  private void carryOut(PartitionState<R> partition, AcceptedSkip skip) {
+  private void carryOutOrRefuse(PartitionState<R> partition, AcceptedSkip skip) {
     Long slot = skip.slot();
     if (slot == null) {
       return;
@@ -177,12 +174,15 @@ final class SkipRequestHandler<R> {
       skipCase(partition, c, skip);
     } else if (c != null) {
       partition.skips().remove(skip);
-      partition.caseManager().refuse(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
-    } else if (slot < partition.position() || slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE) {
+      partition
+          .caseManager()
+          .refuseRequest(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
+    } else if (slot < partition.advancePosition()
+        || slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE) {
       partition.skips().remove(skip);
       partition
           .caseManager()
-          .refuse(
+          .refuseRequest(
               new RecordAddress(partition.source(), slot),
               skip.asker(),
               "The record was delivered, or its case closed, before the skip");
@@ -214,7 +214,8 @@ final class SkipRequestHandler<R> {
             failedRecord -> {
               Failure failure =
                   requireNonNullElse(
-                      retries.postponedBy(c), requireNonNullElse(failedRecord.failure(), UNTRIED));
+                      retries.lastFailureIfPostponed(c),
+                      requireNonNullElse(failedRecord.failure(), UNTRIED));
               log.info("{} goes to the DLQ, because an operator skipped it", failedRecord.origin());
               partition.caseManager().deadLetterUntried(c, failedRecord, failure, skip.asker());
             });

@@ -43,7 +43,7 @@ final class StatusPublisher {
     this.journal = new PendingWrites(context);
   }
 
-  <R> void report(Collection<TopicState<R>> topics) {
+  <R> void publishIfDue(Collection<TopicState<R>> topics) {
     long now = context.now();
     if (now >= nextGauges) {
       nextGauges = now + GAUGE_INTERVAL_MS;
@@ -53,12 +53,12 @@ final class StatusPublisher {
               .filter(PartitionState::owned)
               .toList());
       if (journal.isEmpty()) {
-        topics.forEach(topic -> topic.partitions.forEach(this::showHold));
+        topics.forEach(topic -> topic.partitions.forEach(this::writeHoldIfChanged));
       }
     }
     if (now >= nextWaitingEvent) {
       nextWaitingEvent = now + context.config().waitingInterval().toMillis();
-      topics.forEach(this::publishWaiting);
+      topics.forEach(this::publishLongWaitEvent);
     }
     journal.sendWithoutWaiting();
   }
@@ -74,24 +74,24 @@ final class StatusPublisher {
         .metrics()
         .update(
             new DeliveryMetrics.Snapshot(
-                count(partitions, State.WAITING),
-                count(partitions, State.RETRYING),
-                count(partitions, State.DEAD),
+                countCases(partitions, State.WAITING),
+                countCases(partitions, State.RETRYING),
+                countCases(partitions, State.DEAD),
                 oldest,
-                holds.since()));
+                holds.earliestStartTime()));
   }
 
-  private static long count(List<? extends PartitionState<?>> partitions, State state) {
+  private static long countCases(List<? extends PartitionState<?>> partitions, State state) {
     return partitions.stream().mapToLong(partition -> partition.cases().count(state)).sum();
   }
 
-  private void showHold(PartitionState<?> partition) {
+  private void writeHoldIfChanged(PartitionState<?> partition) {
     partition.dropOutdatedHold();
     Hold hold = holdOf(partition);
     boolean known =
         partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());
     if (known && !Objects.equals(hold, partition.shownHold().inJournal())) {
-      partition.shownHold().inJournal(hold);
+      partition.shownHold().setInJournal(hold);
       journal.addJournalEntry(() -> new JournalEntry.HoldEntry(partition.source(), hold));
     }
   }
@@ -101,7 +101,7 @@ final class StatusPublisher {
    * former owner. It is null if there is neither.
    */
   @Nullable Hold holdOf(PartitionState<?> partition) {
-    Hold own = holds.isEmpty() ? null : holds.of(partition.source());
+    Hold own = holds.isEmpty() ? null : holds.holdFor(partition.source());
     return own == null ? partition.shownHold().inherited() : own;
   }
 
@@ -109,10 +109,10 @@ final class StatusPublisher {
    * Publishes an event about long waits. Waiting records are not in the DLQ, so no other alert
    * would mention them.
    */
-  private void publishWaiting(TopicState<?> topic) {
+  private void publishLongWaitEvent(TopicState<?> topic) {
     List<? extends PartitionState<?>> partitions =
         topic.partitions.stream().filter(PartitionState::owned).toList();
-    long waiting = count(partitions, State.WAITING);
+    long waiting = countCases(partitions, State.WAITING);
     long since =
         partitions.stream()
             .flatMap(
@@ -134,7 +134,7 @@ final class StatusPublisher {
           Instant.ofEpochMilli(since));
       holds.publish(
           context
-              .event(Event.Type.WAITING)
+              .newEvent(Event.Type.WAITING)
               .topic(topic.name)
               .count(waiting)
               .since(since)

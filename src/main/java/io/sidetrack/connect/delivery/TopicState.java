@@ -57,7 +57,7 @@ final class TopicState<R> {
             new ProvenCauses(context, history));
     FailureRouter<R> router = new FailureRouter<>(topic);
     retries = new RetryDispatcher<>(topic, router);
-    source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::errorCleared);
+    source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::onErrorCleared);
     skips = new SkipRequestHandler<>(topic, router, source, retries);
   }
 

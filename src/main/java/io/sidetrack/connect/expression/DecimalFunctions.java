@@ -87,7 +87,7 @@ final class DecimalFunctions {
     for (Class<?> left : NUMBERS) {
       for (Class<?> right : NUMBERS) {
         if (!left.equals(right) || left.equals(DECIMAL)) {
-          define(
+          defineOverload(
               operator,
               DECIMAL,
               List.of(left, right),
@@ -113,29 +113,30 @@ final class DecimalFunctions {
     CelFunctionOverload compare =
         a -> acceptsOrder.test(toDecimal(a[0]).compareTo(toDecimal(a[1])));
     for (Class<?> other : NUMBERS) {
-      define(operator, Boolean.class, List.of(DECIMAL, other), compare);
+      defineOverload(operator, Boolean.class, List.of(DECIMAL, other), compare);
       if (!other.equals(DECIMAL)) {
-        define(operator, Boolean.class, List.of(other, DECIMAL), compare);
+        defineOverload(operator, Boolean.class, List.of(other, DECIMAL), compare);
       }
     }
   }
 
   private void defineFunctions() {
     List<Class<?>> decimal = List.of(DECIMAL);
-    define("-_", DECIMAL, decimal, a -> toDecimal(a[0]).negate());
-    define("math.abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
-    define("string", String.class, decimal, a -> toDecimal(a[0]).toPlainString());
-    define("double", Double.class, decimal, a -> toDecimal(a[0]).doubleValue());
-    define("int", Long.class, decimal, a -> toDecimal(a[0]).toBigInteger().longValueExact());
-    define("abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
-    define("abs", Long.class, List.of(Long.class), a -> Math.absExact((Long) a[0]));
-    define("abs", Double.class, List.of(Double.class), a -> Math.abs((Double) a[0]));
-    define("decimal", DECIMAL, List.of(String.class), a -> toDecimal(a[0]));
+    defineOverload("-_", DECIMAL, decimal, a -> toDecimal(a[0]).negate());
+    defineOverload("math.abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
+    defineOverload("string", String.class, decimal, a -> toDecimal(a[0]).toPlainString());
+    defineOverload("double", Double.class, decimal, a -> toDecimal(a[0]).doubleValue());
+    defineOverload(
+        "int", Long.class, decimal, a -> toDecimal(a[0]).toBigInteger().longValueExact());
+    defineOverload("abs", DECIMAL, decimal, a -> toDecimal(a[0]).abs());
+    defineOverload("abs", Long.class, List.of(Long.class), a -> Math.absExact((Long) a[0]));
+    defineOverload("abs", Double.class, List.of(Double.class), a -> Math.abs((Double) a[0]));
+    defineOverload("decimal", DECIMAL, List.of(String.class), a -> toDecimal(a[0]));
     for (Class<?> number : NUMBERS) {
-      define("decimal", DECIMAL, List.of(number), a -> toDecimal(a[0]));
-      define(
+      defineOverload("decimal", DECIMAL, List.of(number), a -> toDecimal(a[0]));
+      defineOverload(
           "round", DECIMAL, List.of(number, Long.class), a -> round(a[0], (Long) a[1], "half_up"));
-      define(
+      defineOverload(
           "round",
           DECIMAL,
           List.of(number, Long.class, String.class),
@@ -151,7 +152,7 @@ final class DecimalFunctions {
         .setScale((int) places, RoundingMode.valueOf(mode.toUpperCase(Locale.ROOT)));
   }
 
-  private void define(
+  private void defineOverload(
       String function, Class<?> result, List<Class<?>> parameters, CelFunctionOverload body) {
     String id =
         parameters.stream()

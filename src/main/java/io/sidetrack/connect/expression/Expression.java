@@ -61,17 +61,17 @@ public final class Expression {
    * column. The caller supplies the known fields because they depend on where the expression is
    * used.
    */
-  public List<String> unknownErrorFields(Set<String> known) {
+  public List<String> describeUnknownErrorFields(Set<String> known) {
     return UnknownFieldFinder.findUnknownFields(parsed, "error", known);
   }
 
   /**
    * Throws an {@link ExpressionException} if the expression reads a field of the {@code error}
    * variable that is not in {@code known}. The message is the first that {@link
-   * #unknownErrorFields} returns.
+   * #describeUnknownErrorFields} returns.
    */
-  public void requireErrorFields(Set<String> known) {
-    List<String> mistakes = unknownErrorFields(known);
+  public void rejectUnknownErrorFields(Set<String> known) {
+    List<String> mistakes = describeUnknownErrorFields(known);
     if (!mistakes.isEmpty()) {
       throw new ExpressionException(mistakes.get(0));
     }
@@ -86,7 +86,7 @@ public final class Expression {
    *     exception, as during a registry outage
    */
   public boolean test(RecordVariables variables) {
-    if (run(variables) instanceof Boolean answer) {
+    if (evaluateToCelValue(variables) instanceof Boolean answer) {
       return answer;
     }
     throw new ExpressionException("the condition gave something other than true or false");
@@ -98,10 +98,10 @@ public final class Expression {
    * #test}.
    */
   public @Nullable Object evaluate(RecordVariables variables) {
-    return CelValues.toJava(run(variables));
+    return CelValues.toJava(evaluateToCelValue(variables));
   }
 
-  private Object run(RecordVariables variables) {
+  private Object evaluateToCelValue(RecordVariables variables) {
     try {
       return program.eval((CelVariableResolver) variables::resolve);
     } catch (CelEvaluationException e) {

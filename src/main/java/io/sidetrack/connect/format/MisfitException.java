@@ -46,7 +46,7 @@ public final class MisfitException extends DataException {
     return code.equals("over-limit");
   }
 
-  public MisfitException inField(String field) {
+  public MisfitException prependFieldToPath(String field) {
     return prependToPath(
         "."
             + (field.length() > MAX_FIELD_NAME_CHARS
@@ -54,7 +54,7 @@ public final class MisfitException extends DataException {
                 : field));
   }
 
-  public MisfitException atIndex(int index) {
+  public MisfitException prependIndexToPath(int index) {
     return prependToPath("[" + index + "]");
   }
 

@@ -33,7 +33,8 @@ public interface PayloadFormat {
    * Avro keeps the original's schema id, and JSON has an envelope only if the original had an
    * envelope.
    */
-  default byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+  default byte[] writeLikeOriginal(
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     return write(topic, headers, data);
   }
 

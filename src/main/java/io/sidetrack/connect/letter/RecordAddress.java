@@ -30,12 +30,12 @@ public record RecordAddress(String topic, int partition, long offset) {
             Long.parseLong(text, atSign + 1, text.length(), 10));
       }
     } catch (NumberFormatException e) {
-      throw malformed(text);
+      throw malformedAddressException(text);
     }
-    throw malformed(text);
+    throw malformedAddressException(text);
   }
 
-  private static IllegalArgumentException malformed(String text) {
+  private static IllegalArgumentException malformedAddressException(String text) {
     return new IllegalArgumentException(
         "'" + text + "' is not a record's id. Write topic-partition@offset, as in orders-0@42.");
   }

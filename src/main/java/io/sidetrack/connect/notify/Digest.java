@@ -39,7 +39,7 @@ final class Digest {
    * What the events of one group share.
    *
    * @param task the task that wrote the events, if their category {@linkplain
-   *     EventCategory#statesRunningTotal has a cumulative count}, because each task keeps a count
+   *     EventCategory#hasCumulativeCount has a cumulative count}, because each task keeps a count
    *     of its own; null for other categories
    */
   private record GroupKey(
@@ -74,9 +74,9 @@ final class Digest {
     EventCategory category = notifiable.category();
     Event event = notifiable.event();
     GroupKey key = keyOf(category, event);
-    if (!category.statesRunningTotal()
+    if (!category.hasCumulativeCount()
         && event.id() != null
-        && wasAlreadyCounted(new CountedRecord(key, event.id()))) {
+        && rememberAndCheckIfRepeat(new CountedRecord(key, event.id()))) {
       log.debug(
           "Not counting event {}: the digest has already counted it for record {}",
           notifiable.position(),
@@ -84,7 +84,7 @@ final class Digest {
       return;
     }
     boolean isOverflow = groups.size() >= MAX_GROUPS && !groups.containsKey(key);
-    long count = category.statesRunningTotal() ? requireNonNullElse(event.count(), 1L) : 1;
+    long count = category.hasCumulativeCount() ? requireNonNullElse(event.count(), 1L) : 1;
     List<RecordAddress> sampleIds = event.id() == null ? List.of() : List.of(event.id());
     groups.merge(
         isOverflow ? GroupKey.overflow(category) : key,
@@ -113,11 +113,11 @@ final class Digest {
         category == EventCategory.REFUSED
             ? event.detail()
             : cause == null ? null : cause.fingerprint(),
-        category.statesRunningTotal() ? event.task() : null,
+        category.hasCumulativeCount() ? event.task() : null,
         false);
   }
 
-  private boolean wasAlreadyCounted(CountedRecord record) {
+  private boolean rememberAndCheckIfRepeat(CountedRecord record) {
     if (counted.size() > MAX_REMEMBERED_IDS) {
       counted.remove(counted.iterator().next());
     }
@@ -131,7 +131,7 @@ final class Digest {
       sampleIds.addAll(next.sampleIds());
     }
     long count =
-        group.category().statesRunningTotal() && !group.isOverflow()
+        group.category().hasCumulativeCount() && !group.isOverflow()
             ? next.count()
             : group.count() + next.count();
     return new EventGroup(

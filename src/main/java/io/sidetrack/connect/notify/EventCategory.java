@@ -44,7 +44,7 @@ enum EventCategory {
    * Whether the count in each event of this category is the total so far. A digest then replaces
    * the previous event's count with the new count, instead of adding the two.
    */
-  boolean statesRunningTotal() {
+  boolean hasCumulativeCount() {
     return this == WAITING || this == FLOOD;
   }
 

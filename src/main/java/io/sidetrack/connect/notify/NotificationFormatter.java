@@ -70,7 +70,7 @@ record NotificationFormatter(CommandHints commands) {
     addIfKnown(lines, "When", from.equals(to) ? from : from + " to " + to);
     if (event.since() != null
         && (group.category() == EventCategory.HOLD_ENDED
-            || group.category().statesRunningTotal())) {
+            || group.category().hasCumulativeCount())) {
       addIfKnown(lines, "Since", formatTime(event.since()));
     }
     addIfKnown(

@@ -163,14 +163,15 @@ public final class NotifyConfig {
         .url()
         .ifPresent(
             url ->
-                receivers.add(new WebhookChannel(route, url, formatter, timeout(), sslContext())));
+                receivers.add(
+                    new WebhookChannel(route, url, formatter, timeout(), createSslContext())));
     route
         .recipients()
         .forEach(to -> receivers.add(new EmailChannel(route, to, formatter, smtpServer())));
     return receivers;
   }
 
-  SSLContext sslContext() {
+  SSLContext createSslContext() {
     return TlsTrust.createSslContext(CA_LOCATION, stringValue(CA_LOCATION));
   }
 
@@ -191,6 +192,6 @@ public final class NotifyConfig {
         (Password) values.get(SMTP_PASSWORD),
         NotifyValidators.parseAddresses(stringValue(EMAIL_FROM)).get(0),
         timeout(),
-        sslContext());
+        createSslContext());
   }
 }

@@ -61,7 +61,7 @@ public final class NotifyValidation {
       requireSetting(config, NotifyConfig.SMTP_USERNAME, NotifyConfig.SMTP_PASSWORD + " is set");
     }
     try {
-      config.sslContext();
+      config.createSslContext();
     } catch (ConfigException e) {
       errors.add(NotifyConfig.CA_LOCATION, String.valueOf(e.getMessage()));
     }

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** The validators of the notify connector's settings. Their errors never quote a secret. */
 final class NotifyValidators {
   static final ConfigDef.Validator NAME =
-      validator("names of letters, digits, - and _", name -> require(name.matches("[\\w-]+")));
+      validator(
+          "names of letters, digits, - and _", name -> checkArgument(name.matches("[\\w-]+")));
   static final ConfigDef.Validator REGEX = validator("a regular expression", Pattern::compile);
   static final ConfigDef.Validator EVENT_CATEGORY =
       validator("any of " + Arrays.toString(EventCategory.values()), EventCategory::parse);
@@ -27,7 +28,7 @@ final class NotifyValidators {
           "an http or https URL, with no user or password before its host",
           NotifyValidators::parseUrl);
   static final ConfigDef.Validator HEADER =
-      validator("one line of ASCII", value -> require(value.matches("[ -~]*")));
+      validator("one line of ASCII", value -> checkArgument(value.matches("[ -~]*")));
   static final ConfigDef.Validator ADDRESSES =
       validator(
           "addresses such as ops@example.com, with commas between",
@@ -35,13 +36,13 @@ final class NotifyValidators {
   static final ConfigDef.Validator ADDRESS =
       validator(
           "one address, such as ops@example.com",
-          text -> require(parseAddresses(text).size() == 1));
+          text -> checkArgument(parseAddresses(text).size() == 1));
 
   private NotifyValidators() {}
 
   static URI parseUrl(String text) {
     URI url = HttpRequest.newBuilder(URI.create(text)).build().uri();
-    require(url.getUserInfo() == null && url.getPort() <= 0xFFFF);
+    checkArgument(url.getUserInfo() == null && url.getPort() <= 0xFFFF);
     return url;
   }
 
@@ -50,12 +51,12 @@ final class NotifyValidators {
       InternetAddress[] addresses = InternetAddress.parse(text, true);
       for (InternetAddress address : addresses) {
         address.validate();
-        require(!address.isGroup());
+        checkArgument(!address.isGroup());
         // Parsing leaves a display name such as Zoë unencoded, but a mail header allows only ASCII.
         // Setting the name again encodes it.
         address.setPersonal(address.getPersonal(), "UTF-8");
       }
-      require(addresses.length > 0);
+      checkArgument(addresses.length > 0);
       return List.of(addresses);
     } catch (AddressException | UnsupportedEncodingException e) {
       throw new IllegalArgumentException(e);
@@ -69,7 +70,7 @@ final class NotifyValidators {
         : (value instanceof Password p ? p.value() : value.toString()).strip();
   }
 
-  private static void require(boolean condition) {
+  private static void checkArgument(boolean condition) {
     if (!condition) {
       throw new IllegalArgumentException();
     }

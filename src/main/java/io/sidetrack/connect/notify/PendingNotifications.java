@@ -72,7 +72,7 @@ final class PendingNotifications {
   synchronized void add(NotifiableEvent notifiable, long now) {
     if (!notifiable.category().isHold()) {
       addToDigest(notifiable, now);
-    } else if (rememberHoldChange(notifiable)) {
+    } else if (rememberHoldChangeIfNew(notifiable)) {
       addHoldAlert(notifiable, now);
     } else {
       log.debug("Ignoring event {}: it repeats the last hold event", notifiable.position());
@@ -192,7 +192,7 @@ final class PendingNotifications {
    * new if it repeats the last hold event of the same task and topic, which happens when that task
    * writes its events again after a crash.
    */
-  private boolean rememberHoldChange(NotifiableEvent hold) {
+  private boolean rememberHoldChangeIfNew(NotifiableEvent hold) {
     Event event = hold.event();
     HoldChange change =
         new HoldChange(

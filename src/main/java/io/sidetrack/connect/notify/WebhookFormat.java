@@ -86,7 +86,7 @@ enum WebhookFormat {
 
   private static void writeSharedFields(EventCategory category, Event event, ObjectNode node) {
     node.put("topic", event.topic()).put("detail", event.detail());
-    if (category.isHold() || category.statesRunningTotal()) {
+    if (category.isHold() || category.hasCumulativeCount()) {
       Long since = event.since();
       node.put("task", event.task())
           .put("since", since == null ? null : Instant.ofEpochMilli(since).toString());

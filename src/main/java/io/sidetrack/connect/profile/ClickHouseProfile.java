@@ -12,7 +12,8 @@ final class ClickHouseProfile implements SinkProfile {
    * Like the original, a fork cannot be wrapped with {@code exactlyOnce}. Its other settings may
    * differ, so this profile recommends none.
    */
-  static final SinkProfile FORK = OffsetOwnerProfile.whenAnyIsTrue("ClickHouseSink", EXACTLY_ONCE);
+  static final SinkProfile FORK =
+      OffsetOwnerProfile.owningOffsetsIfAnyIsTrue("ClickHouseSink", EXACTLY_ONCE);
 
   @Override
   public String name() {
@@ -35,7 +36,7 @@ final class ClickHouseProfile implements SinkProfile {
   @Override
   public List<RecommendedSetting> recommendedSettings() {
     return List.of(
-        RecommendedSetting.whileWrapped(
+        RecommendedSetting.removedOnUnwrap(
             "ignorePartitionsWhenBatching",
             "true",
             "the sink would otherwise take a retried record's old offset for a repeat"),

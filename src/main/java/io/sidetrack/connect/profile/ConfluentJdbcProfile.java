@@ -21,7 +21,8 @@ final class ConfluentJdbcProfile implements SinkProfile {
   @Override
   public List<RecommendedSetting> recommendedSettings() {
     return List.of(
-        RecommendedSetting.whileWrapped("max.retries", "0", RecommendedSetting.SIDETRACK_RETRIES));
+        RecommendedSetting.removedOnUnwrap(
+            "max.retries", "0", RecommendedSetting.SIDETRACK_RETRIES));
   }
 
   @Override

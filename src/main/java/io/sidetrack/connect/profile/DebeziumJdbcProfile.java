@@ -22,9 +22,9 @@ final class DebeziumJdbcProfile implements SinkProfile {
   @Override
   public List<RecommendedSetting> recommendedSettings() {
     return List.of(
-        RecommendedSetting.whileWrapped(
+        RecommendedSetting.removedOnUnwrap(
             "flush.max.retries", "0", RecommendedSetting.SIDETRACK_RETRIES),
-        RecommendedSetting.whileWrapped(
+        RecommendedSetting.removedOnUnwrap(
             "hibernate.c3p0.acquireRetryAttempts",
             "1",
             "a start against a dead database then fails in seconds, not in half a minute"));

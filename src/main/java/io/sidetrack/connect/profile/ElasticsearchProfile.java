@@ -27,11 +27,11 @@ final class ElasticsearchProfile implements SinkProfile {
 
   @Override
   public Optional<WriteStyle> writeStyle(UnwrappedConfig config) {
-    return Optional.of(indexWriteStyle(config, "write.method"));
+    return Optional.of(detectWriteStyle(config, "write.method"));
   }
 
   /** The OpenSearch sink has the same settings, but another key for the write method. */
-  static WriteStyle indexWriteStyle(UnwrappedConfig config, String writeMethodKey) {
+  static WriteStyle detectWriteStyle(UnwrappedConfig config, String writeMethodKey) {
     if (config.isTrue("key.ignore")) {
       return WriteStyle.APPENDS_ROWS;
     }

@@ -19,7 +19,7 @@ final class MongoProfile implements SinkProfile {
   @Override
   public List<RecommendedSetting> recommendedSettings() {
     return List.of(
-        RecommendedSetting.whileWrapped(
+        RecommendedSetting.removedOnUnwrap(
             "mongo.errors.tolerance",
             "data",
             "the sink then names the documents that it refuses, and throws on an outage"));

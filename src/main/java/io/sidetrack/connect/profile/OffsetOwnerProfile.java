@@ -17,11 +17,11 @@ final class OffsetOwnerProfile implements SinkProfile {
     this.ownsOffsets = ownsOffsets;
   }
 
-  static SinkProfile always(String alias) {
+  static SinkProfile alwaysOwningOffsets(String alias) {
     return new OffsetOwnerProfile(alias, config -> true);
   }
 
-  static SinkProfile whenAnyIsTrue(String alias, String... keys) {
+  static SinkProfile owningOffsetsIfAnyIsTrue(String alias, String... keys) {
     List<String> switches = List.of(keys);
     return new OffsetOwnerProfile(alias, config -> switches.stream().anyMatch(config::isTrue));
   }

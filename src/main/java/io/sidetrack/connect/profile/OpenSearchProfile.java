@@ -30,6 +30,6 @@ final class OpenSearchProfile implements SinkProfile {
 
   @Override
   public Optional<WriteStyle> writeStyle(UnwrappedConfig config) {
-    return Optional.of(ElasticsearchProfile.indexWriteStyle(config, "index.write.method"));
+    return Optional.of(ElasticsearchProfile.detectWriteStyle(config, "index.write.method"));
   }
 }

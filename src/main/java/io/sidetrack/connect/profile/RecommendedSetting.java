@@ -14,7 +14,7 @@ public record RecommendedSetting(
   static final String FAILS_WITH_ITS_RECORDS =
       "a failure then shows with the records that caused it";
 
-  static RecommendedSetting whileWrapped(String key, String value, String reason) {
+  static RecommendedSetting removedOnUnwrap(String key, String value, String reason) {
     return new RecommendedSetting(key, value, reason, true);
   }
 

@@ -29,15 +29,16 @@ public final class SinkProfiles {
           new DataStaxProfile(),
           new ClickHouseProfile(),
           ClickHouseProfile.FORK,
-          OffsetOwnerProfile.always("S3Sink"),
-          OffsetOwnerProfile.always("GcsSink"),
-          OffsetOwnerProfile.always("AzureBlobStorageSink"),
-          OffsetOwnerProfile.always("HdfsSink"),
-          OffsetOwnerProfile.always("Hdfs3Sink"),
-          OffsetOwnerProfile.always("IcebergSink"),
-          OffsetOwnerProfile.always("SnowflakeSink"),
-          OffsetOwnerProfile.always("SnowflakeStreamingSink"),
-          OffsetOwnerProfile.whenAnyIsTrue("BigQuerySink", "upsertEnabled", "deleteEnabled"));
+          OffsetOwnerProfile.alwaysOwningOffsets("S3Sink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("GcsSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("AzureBlobStorageSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("HdfsSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("Hdfs3Sink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("IcebergSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeStreamingSink"),
+          OffsetOwnerProfile.owningOffsetsIfAnyIsTrue(
+              "BigQuerySink", "upsertEnabled", "deleteEnabled"));
 
   private static final SinkProfile UNKNOWN =
       new SinkProfile() {

@@ -20,7 +20,7 @@ final class ConfiguredCorrection implements AutoCloseable {
   private final TransformChain<SinkRecord> transforms;
 
   ConfiguredCorrection(ReprocessorConfig config) {
-    repairs = config.repairs();
+    repairs = config.parseRepairRules();
     avroSubject = config.optionalString(ReprocessorConfig.AVRO_SUBJECT);
     transforms =
         new TransformChain<>(
@@ -34,7 +34,7 @@ final class ConfiguredCorrection implements AutoCloseable {
     }
     return codecs.correct(
         stored.record(),
-        decoded -> transforms.apply(repairs.apply(stored.forCorrection(decoded))),
+        decoded -> transforms.apply(repairs.apply(stored.withoutPositionIfUnknown(decoded))),
         avroSubject);
   }
 

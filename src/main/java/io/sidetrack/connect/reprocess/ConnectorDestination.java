@@ -60,7 +60,7 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public List<String> refresh() {
+  public List<String> refreshAndListDlqs() {
     journalNeedsRefresh = true;
     if (dlqs.isEmpty() || Instant.now().isAfter(dlqsFound.plus(CACHE_LIFETIME))) {
       refreshJournalIfNeeded();
@@ -85,7 +85,7 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public Map<String, String> converters() {
+  public Map<String, String> converterSettings() {
     return description().formats();
   }
 
@@ -151,14 +151,14 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public OrderedProducer.TopicRecord replayRecord(
+  public OrderedProducer.TopicRecord buildReplayRecord(
       StoredRecord stored, ReplayDecision.Replay replay) {
     return requests.toRecord(
-        requests.replay(stored, replay.bytes(), replay.allowStale(), requester));
+        requests.buildReplayRequest(stored, replay.bytes(), replay.allowStale(), requester));
   }
 
   @Override
-  public OrderedProducer.TopicRecord refusalEvent(StoredRecord stored, String why) {
+  public OrderedProducer.TopicRecord buildRefusalEvent(StoredRecord stored, String why) {
     Event event =
         Event.builder(Event.Type.REFUSED, System.currentTimeMillis(), description().connector(), 0)
             .about(stored.id())
@@ -166,7 +166,8 @@ final class ConnectorDestination implements ReplayDestination {
             .asker(requester)
             .detail(why)
             .build();
-    return new OrderedProducer.TopicRecord(description().eventsTopic(), null, event.write());
+    return new OrderedProducer.TopicRecord(
+        description().eventsTopic(), null, event.toRecordBytes());
   }
 
   private ConnectorDescription description() {

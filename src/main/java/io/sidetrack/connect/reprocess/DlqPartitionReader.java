@@ -41,7 +41,7 @@ final class DlqPartitionReader {
     if (!buffered.isEmpty() || nextFetchOffset >= endOffset) {
       return;
     }
-    rangeReader.start(Map.of(partition, nextFetchOffset), Map.of(partition, endOffset));
+    rangeReader.startScan(Map.of(partition, nextFetchOffset), Map.of(partition, endOffset));
     while (buffered.isEmpty() && !rangeReader.isDone()) {
       buffered.addAll(rangeReader.nextRecords());
     }
@@ -53,7 +53,7 @@ final class DlqPartitionReader {
     return new DlqOffset(buffered.remove().offset() + 1, run);
   }
 
-  boolean atEnd() {
+  boolean isAtEnd() {
     return buffered.isEmpty() && nextFetchOffset >= endOffset;
   }
 }

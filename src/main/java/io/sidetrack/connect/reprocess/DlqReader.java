@@ -39,8 +39,8 @@ final class DlqReader {
    * Whether the mode is {@code once} and the last dead letter has been dealt with. In {@code
    * continuous} mode this is never true.
    */
-  boolean finished() {
-    return endOffsetsFixed && partitionReaders().stream().allMatch(DlqPartitionReader::atEnd);
+  boolean isFinished() {
+    return endOffsetsFixed && partitionReaders().stream().allMatch(DlqPartitionReader::isAtEnd);
   }
 
   /**
@@ -52,7 +52,7 @@ final class DlqReader {
       return;
     }
     Map<TopicPartition, Long> ends =
-        cluster.latestOffsets(
+        cluster.lastStableOffsets(
             topics.stream().flatMap(t -> cluster.partitionsOf(t).stream()).toList());
     List<TopicPartition> added =
         ends.keySet().stream().filter(p -> !partitionReaders.containsKey(p)).toList();

@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** Where the reprocessor's replays go: into a wrapped connector, or to a plain topic. */
 interface ReplayDestination extends ReplayTarget, AutoCloseable {
   /** Drops cached state that may be out of date, and returns the DLQ topics to read. */
-  List<String> refresh();
+  List<String> refreshAndListDlqs();
 
   /**
    * The key and value converter settings of the connector that reads the replays; empty for a plain
    * topic, whose reader is not known.
    */
-  Map<String, String> converters();
+  Map<String, String> converterSettings();
 
   /**
    * Whether it is too early to tell from the journal what has become of a dead letter.
@@ -33,13 +33,13 @@ interface ReplayDestination extends ReplayTarget, AutoCloseable {
   @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored);
 
   /** The record to write for a replay that the planner has decided on. */
-  OrderedProducer.TopicRecord replayRecord(StoredRecord stored, ReplayDecision.Replay replay);
+  OrderedProducer.TopicRecord buildReplayRecord(StoredRecord stored, ReplayDecision.Replay replay);
 
   /**
    * The event that records a refusal in the audit trail; null if this destination has no events
    * topic.
    */
-  OrderedProducer.@Nullable TopicRecord refusalEvent(StoredRecord stored, String why);
+  OrderedProducer.@Nullable TopicRecord buildRefusalEvent(StoredRecord stored, String why);
 
   @Override
   void close();

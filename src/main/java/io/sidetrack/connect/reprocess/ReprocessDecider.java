@@ -66,8 +66,8 @@ final class ReprocessDecider implements AutoCloseable {
     this.config = config;
     this.destination = destination;
     this.correction = correction;
-    codecs = new RecordCodecs(config.overrideConverters(destination.converters()), Map.of());
-    evaluator = new FilterEvaluator(config.filter(), codecs);
+    codecs = new RecordCodecs(config.overrideConverters(destination.converterSettings()), Map.of());
+    evaluator = new FilterEvaluator(config.compileFilter(), codecs);
     // A condition that reads an unknown field of "error" gets only a warning, and not a validation
     // error, because a reprocessor that already runs with such a condition must be able to restart.
     for (String mistake : evaluator.filter().unknownErrorFields()) {
@@ -90,27 +90,28 @@ final class ReprocessDecider implements AutoCloseable {
   ReprocessDecision decide(Collection<ConsumerRecord<byte[], byte[]>> buffered) {
     ConsumerRecord<byte[], byte[]> first = buffered.iterator().next();
     if (!config.runsOnce() && first.timestamp() > System.currentTimeMillis() - delayMs) {
-      return waitAt(first, "it is younger than " + DELAY);
+      return logAndReturnWait(first, "it is younger than " + DELAY);
     }
     StoredRecord parsed = parse(first);
     if (parsed.copyStatus() == StoredRecord.CopyStatus.GONE) {
       return refuse(parsed, "The dead letter's headers are damaged");
     }
     if (belongsToAnotherConnector(parsed)) {
-      return passOver(parsed, ReprocessDecision.NOT_SELECTED, "another connector wrote it");
+      return logAndPassOver(parsed, ReprocessDecision.NOT_SELECTED, "another connector wrote it");
     }
     if (destination.mustWaitForJournal(parsed, first.timestamp())) {
-      return waitAt(first, "the journal does not show its case yet, or shows a pending release");
+      return logAndReturnWait(
+          first, "the journal does not show its case yet, or shows a pending release");
     }
     StoredRecord stored = destination.attachCaseIfUnresolved(parsed);
     if (stored == null) {
-      return passOver(
+      return logAndPassOver(
           parsed,
           ReprocessDecision.DEALT_WITH,
           "it has no open case, a newer copy, or a request pending");
     }
     if (!evaluator.test(stored)) {
-      return passOver(stored, ReprocessDecision.NOT_SELECTED, WHERE + " does not select it");
+      return logAndPassOver(stored, ReprocessDecision.NOT_SELECTED, WHERE + " does not select it");
     }
     return planReplay(stored, buffered);
   }
@@ -135,7 +136,7 @@ final class ReprocessDecider implements AutoCloseable {
         config.getBoolean(SCAN_SOURCE) ? each -> sourceScans.findingFor(each, buffered) : null;
     ReplayDecision decision = planner.plan(stored, scan, each -> correction.apply(each, codecs));
     if (decision instanceof ReplayDecision.Replay replay) {
-      OrderedProducer.TopicRecord record = destination.replayRecord(stored, replay);
+      OrderedProducer.TopicRecord record = destination.buildReplayRecord(stored, replay);
       log.debug("{} replays {} through topic {}", config.name(), stored.id(), record.topic());
       return new ReprocessDecision(ReprocessDecision.Kind.REPLAYED, record);
     }
@@ -144,7 +145,7 @@ final class ReprocessDecider implements AutoCloseable {
     // text that names the reprocessor's settings.
     return switch (leftOut.reason()) {
       case DROPPED_BY_CORRECTION ->
-          passOver(stored, ReprocessDecision.NOT_SELECTED, "a transform dropped it");
+          logAndPassOver(stored, ReprocessDecision.NOT_SELECTED, "a transform dropped it");
       case CORRECTION_FAILED -> refuseFailedCorrection(stored, requireNonNull(leftOut.error()));
       case REPLAY_LIMIT_REACHED ->
           refuse(
@@ -161,7 +162,8 @@ final class ReprocessDecider implements AutoCloseable {
     };
   }
 
-  private ReprocessDecision waitAt(ConsumerRecord<byte[], byte[]> deadLetter, String reason) {
+  private ReprocessDecision logAndReturnWait(
+      ConsumerRecord<byte[], byte[]> deadLetter, String reason) {
     if (log.isDebugEnabled()) {
       TopicPartition partition = new TopicPartition(deadLetter.topic(), deadLetter.partition());
       Wait wait = new Wait(deadLetter.offset(), reason);
@@ -177,7 +179,7 @@ final class ReprocessDecider implements AutoCloseable {
     return ReprocessDecision.WAIT;
   }
 
-  private ReprocessDecision passOver(
+  private ReprocessDecision logAndPassOver(
       StoredRecord stored, ReprocessDecision decision, String reason) {
     log.debug(
         "{} passes over {}, stored at {}: {}",
@@ -195,7 +197,7 @@ final class ReprocessDecider implements AutoCloseable {
   private ReprocessDecision refuse(StoredRecord stored, String forLog, String forEvent) {
     log.warn("{} leaves {} in the DLQ. {}", config.name(), stored.id(), forLog);
     return new ReprocessDecision(
-        ReprocessDecision.Kind.REFUSED, destination.refusalEvent(stored, forEvent));
+        ReprocessDecision.Kind.REFUSED, destination.buildRefusalEvent(stored, forEvent));
   }
 
   /**

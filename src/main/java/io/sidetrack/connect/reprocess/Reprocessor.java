@@ -72,7 +72,7 @@ final class Reprocessor implements AutoCloseable {
    */
   boolean poll(List<SourceRecord> records) {
     if (isDue(nextRefresh)) {
-      dlqReader.refresh(destination.refresh());
+      dlqReader.refresh(destination.refreshAndListDlqs());
       nextRefresh = System.nanoTime() + REFRESH_NANOS;
     }
     List<DlqPartitionReader> readers = new ArrayList<>(dlqReader.partitionReaders());
@@ -80,7 +80,7 @@ final class Reprocessor implements AutoCloseable {
     Collections.rotate(readers, round++);
     boolean progressed = readers.stream().anyMatch(reader -> pollPartition(reader, records));
     hasUnreportedProgress |= progressed;
-    if (dlqReader.finished()) {
+    if (dlqReader.isFinished()) {
       log.info("{} has finished its run. {}", name, summary());
     } else if (hasUnreportedProgress && isDue(nextReport)) {
       log.info("{} is running. {}", name, summary());
@@ -110,8 +110,8 @@ final class Reprocessor implements AutoCloseable {
     return reader.buffered.size() < before;
   }
 
-  boolean finished() {
-    return dlqReader.finished();
+  boolean isFinished() {
+    return dlqReader.isFinished();
   }
 
   private static boolean isDue(long nanoTime) {

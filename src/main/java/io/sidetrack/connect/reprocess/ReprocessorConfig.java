@@ -56,7 +56,8 @@ public final class ReprocessorConfig extends AbstractConfig {
       defineCorrection(definePacing(defineSelection(defineTopics(new ConfigDef()))));
 
   /**
-   * Parses and validates each setting by itself. {@link #conflicts} checks them against each other.
+   * Parses and validates each setting by itself. {@link #findConflicts} checks them against each
+   * other.
    */
   ReprocessorConfig(Map<String, String> settings) {
     super(CONFIG_DEF, settings, false);
@@ -195,7 +196,7 @@ public final class ReprocessorConfig extends AbstractConfig {
   /**
    * The errors that come from combining settings, each under the key that the user should change.
    */
-  Map<String, String> conflicts() {
+  Map<String, String> findConflicts() {
     Map<String, String> conflicts = new LinkedHashMap<>();
     String topic = optionalString(TOPIC);
     String toTopic = optionalString(TO_TOPIC);
@@ -254,14 +255,14 @@ public final class ReprocessorConfig extends AbstractConfig {
     return getBoolean(ALLOW_STALE) || getBoolean(SCAN_SOURCE);
   }
 
-  RecordFilter filter() {
+  RecordFilter compileFilter() {
     String where = optionalString(WHERE);
     return where == null
         ? RecordFilter.ALL
         : RecordFilter.ALL.withWhere(ConditionSettings.compile(WHERE, where));
   }
 
-  RepairRules repairs() {
+  RepairRules parseRepairRules() {
     String rules = optionalString(REPAIR);
     return rules == null ? RepairRules.NONE : RepairRules.parse(REPAIR, rules);
   }

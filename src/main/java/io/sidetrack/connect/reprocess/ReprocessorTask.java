@@ -72,7 +72,7 @@ public final class ReprocessorTask extends SourceTask {
         reprocessor = createReprocessor();
       }
       boolean progressed = reprocessor.poll(records);
-      if (reprocessor.finished()) {
+      if (reprocessor.isFinished()) {
         idleUntil = Instant.MAX;
         stop();
       }

@@ -41,7 +41,7 @@ public final class ReprocessorValidation {
     }
     checkWorkerSettings();
     settings.keySet().stream()
-        .filter(ReprocessorValidation::isUnknown)
+        .filter(ReprocessorValidation::isUnknownKey)
         .forEach(
             key -> errors.add(key, key + " is not a setting. These are: " + CONFIG_DEF.names()));
   }
@@ -72,8 +72,8 @@ public final class ReprocessorValidation {
   }
 
   private void checkParsedConfig(ReprocessorConfig config) {
-    config.conflicts().forEach(errors::add);
-    runCheck(WHERE, config::filter);
+    config.findConflicts().forEach(errors::add);
+    runCheck(WHERE, config::compileFilter);
     for (String key : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
       String type = config.optionalString(key);
       if (type != null) {
@@ -82,34 +82,34 @@ public final class ReprocessorValidation {
             key, () -> RecordCodec.forConverter(type, options, key.equals(KEY_CONVERTER)).close());
       }
     }
-    if (runCheck(REPAIR, config::repairs)) {
+    if (runCheck(REPAIR, config::parseRepairRules)) {
       runCheck(TRANSFORMS, () -> new ConfiguredCorrection(config).close());
     }
   }
 
   private void checkWorkerSettings() {
     for (String key : ByteArrayConverterSettings.CONVERTER_KEYS) {
-      if (!ByteArrayConverterSettings.isClassNameOrAlias(text(key))) {
+      if (!ByteArrayConverterSettings.isClassNameOrAlias(strippedSetting(key))) {
         errors.add(
             key,
             "Set %s to %s. Any other would change the bytes."
                 .formatted(key, ByteArrayConverterSettings.CLASS_NAME));
       }
     }
-    if (!text("transforms").isEmpty()) {
+    if (!strippedSetting("transforms").isEmpty()) {
       errors.add(
           "transforms",
           "The worker would apply these transforms to the raw bytes of replay requests. Put reprocess."
               + " before transforms and predicates, and before each of their keys.");
     }
-    if (text("errors.tolerance").equalsIgnoreCase("all")) {
+    if (strippedSetting("errors.tolerance").equalsIgnoreCase("all")) {
       errors.add(
           "errors.tolerance",
           "Remove errors.tolerance=all, under which the worker drops a replay that Kafka refuses.");
     }
   }
 
-  private static boolean isUnknown(String key) {
+  private static boolean isUnknownKey(String key) {
     return (key.startsWith(PREFIX) || key.startsWith("sidetrack."))
         && !CONFIG_DEF.names().contains(key)
         && !key.startsWith(KAFKA)
@@ -128,7 +128,7 @@ public final class ReprocessorValidation {
     }
   }
 
-  private String text(String key) {
+  private String strippedSetting(String key) {
     return requireNonNullElse(settings.get(key), "").strip();
   }
 }

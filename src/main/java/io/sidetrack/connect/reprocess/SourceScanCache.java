@@ -59,7 +59,7 @@ final class SourceScanCache {
   private Scan scan(List<StoredRecord> deadLetters) {
     OvertakenScanner scan = new OvertakenScanner(cluster);
     deadLetters.forEach(scan::add);
-    scan.run();
+    scan.scanSource();
     long last = deadLetters.get(deadLetters.size() - 1).location().offset();
     return new Scan(scan, last, Instant.now().plus(VALIDITY));
   }

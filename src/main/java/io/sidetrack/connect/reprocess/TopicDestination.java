@@ -34,12 +34,12 @@ final class TopicDestination implements ReplayDestination {
   }
 
   @Override
-  public List<String> refresh() {
+  public List<String> refreshAndListDlqs() {
     return List.of(dlq);
   }
 
   @Override
-  public Map<String, String> converters() {
+  public Map<String, String> converterSettings() {
     return Map.of();
   }
 
@@ -71,7 +71,7 @@ final class TopicDestination implements ReplayDestination {
   }
 
   @Override
-  public OrderedProducer.TopicRecord replayRecord(
+  public OrderedProducer.TopicRecord buildReplayRecord(
       StoredRecord stored, ReplayDecision.Replay replay) {
     RecordBytes bytes = replay.bytes();
     List<Header> headers = new ArrayList<>(bytes.headers());
@@ -83,7 +83,7 @@ final class TopicDestination implements ReplayDestination {
   }
 
   @Override
-  public OrderedProducer.@Nullable TopicRecord refusalEvent(StoredRecord stored, String why) {
+  public OrderedProducer.@Nullable TopicRecord buildRefusalEvent(StoredRecord stored, String why) {
     return null;
   }
 

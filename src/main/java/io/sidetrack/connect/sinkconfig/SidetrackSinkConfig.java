@@ -77,7 +77,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   public TopicLayout topicLayout() {
     String prefix = rawValueOrDefault(SinkConfigKeys.TOPIC_PREFIX, name());
-    TopicLayout defaults = TopicLayout.of(prefix, retryChain().topics());
+    TopicLayout defaults = TopicLayout.of(prefix, retryChain().topicCount());
     return new TopicLayout(
         prefix,
         defaults.retryTopicCount(),

@@ -64,11 +64,11 @@ final class SinkConfigKeys {
 
   static ConfigDef define() {
     ConfigDef keys = new ConfigDef();
-    defineSink(keys);
-    defineFailures(keys);
-    defineOutages(keys);
-    defineTopics(keys);
-    defineLimits(keys);
+    defineSinkKeys(keys);
+    defineFailureKeys(keys);
+    defineOutageKeys(keys);
+    defineTopicKeys(keys);
+    defineLimitKeys(keys);
     return keys;
   }
 
@@ -102,7 +102,7 @@ final class SinkConfigKeys {
     return RULES + '.' + rule + ".verdict";
   }
 
-  private static void defineSink(ConfigDef keys) {
+  private static void defineSinkKeys(ConfigDef keys) {
     keys.define(
             DELEGATE_CLASS,
             STRING,
@@ -139,7 +139,7 @@ final class SinkConfigKeys {
             "The brokers of the cluster that holds the source topics, as host:port pairs. Give any other Kafka client setting, security included, with the prefix `sidetrack.kafka.`.");
   }
 
-  private static void defineFailures(ConfigDef keys) {
+  private static void defineFailureKeys(ConfigDef keys) {
     keys.define(
             ORDERING,
             STRING,
@@ -196,7 +196,7 @@ final class SinkConfigKeys {
             "Whether the headers of failed records and Sidetrack's log lines include the messages of exceptions, which often quote row values. Events never include them.");
   }
 
-  private static void defineOutages(ConfigDef keys) {
+  private static void defineOutageKeys(ConfigDef keys) {
     keys.define(
             OUTAGE_TIMEOUT,
             STRING,
@@ -227,7 +227,7 @@ final class SinkConfigKeys {
             "How long the sink's task may take to start, or to confirm records in `preCommit` after `put` has returned. A longer wait counts as an outage.");
   }
 
-  private static void defineTopics(ConfigDef keys) {
+  private static void defineTopicKeys(ConfigDef keys) {
     keys.define(
             TOPIC_PREFIX,
             STRING,
@@ -270,7 +270,7 @@ final class SinkConfigKeys {
             "How long the retry topics, the DLQ and the events topic keep a record. If retention deletes the record of an open case, that record is lost, and the case closes as `expired`.");
   }
 
-  private static void defineLimits(ConfigDef keys) {
+  private static void defineLimitKeys(ConfigDef keys) {
     keys.define(
             WINDOW_RECORDS,
             INT,

@@ -19,7 +19,7 @@ public final class ClusterException extends ConnectException {
     this.advice = advice;
   }
 
-  public static ClusterException stopped() {
+  public static ClusterException forStoppedClient() {
     return new ClusterException("Sidetrack stopped before Kafka answered.", "Try again.", null);
   }
 

@@ -104,27 +104,27 @@ final class FailureRow {
     Struct row =
         new Struct(SCHEMA)
             .put("letter", stored.origin().toString())
-            .put("id", textColumn(failedRecord.origin().toString()))
+            .put("id", toStorableText(failedRecord.origin().toString()))
             .put("dialect", parsed.headerFormat().toString())
-            .put("connector", textColumn(failedRecord.connector()))
+            .put("connector", toStorableText(failedRecord.connector()))
             .put(
                 "origin_topic",
-                parsed.topicKnown() ? textColumn(failedRecord.origin().topic()) : null)
+                parsed.topicKnown() ? toStorableText(failedRecord.origin().topic()) : null)
             .put(
                 "origin_partition", parsed.originKnown() ? failedRecord.origin().partition() : null)
             .put("origin_offset", parsed.originKnown() ? failedRecord.origin().offset() : null)
             .put(
                 "origin_time",
-                parsed.originKnown() ? timeColumn(failedRecord.record().timestamp()) : null)
-            .put("first_failure_time", timeColumn(failedRecord.firstFailure()))
-            .put("letter_time", timeColumn(stored.timestamp()))
+                parsed.originKnown() ? toStorableTime(failedRecord.record().timestamp()) : null)
+            .put("first_failure_time", toStorableTime(failedRecord.firstFailure()))
+            .put("letter_time", toStorableTime(stored.timestamp()))
             .put("attempts", failedRecord.attempts())
             .put("replays", failedRecord.replays());
     Failure failure = failedRecord.failure();
     if (failure != null) {
-      describe(failure, row);
+      putColumns(failure, row);
     }
-    describe(failedRecord.record().bytes(), row);
+    putColumns(failedRecord.record().bytes(), row);
     return row;
   }
 
@@ -148,19 +148,19 @@ final class FailureRow {
     }
   }
 
-  private static void describe(Failure failure, Struct row) {
-    row.put("stage", textColumn(failure.stage()))
-        .put("component", textColumn(failure.component()))
-        .put("exception_class", textColumn(failure.exceptionClass()))
-        .put("code", textColumn(failure.code()))
-        .put("fingerprint", textColumn(failure.fingerprint()))
-        .put("summary", textColumn(failure.summary()))
-        .put("message", textColumn(failure.message()))
-        .put("root_cause", textColumn(failure.rootCause()))
-        .put("stack_trace", textColumn(failure.stackTrace()));
+  private static void putColumns(Failure failure, Struct row) {
+    row.put("stage", toStorableText(failure.stage()))
+        .put("component", toStorableText(failure.component()))
+        .put("exception_class", toStorableText(failure.exceptionClass()))
+        .put("code", toStorableText(failure.code()))
+        .put("fingerprint", toStorableText(failure.fingerprint()))
+        .put("summary", toStorableText(failure.summary()))
+        .put("message", toStorableText(failure.message()))
+        .put("root_cause", toStorableText(failure.rootCause()))
+        .put("stack_trace", toStorableText(failure.stackTrace()));
   }
 
-  private static void describe(RecordBytes recordBytes, Struct row) {
+  private static void putColumns(RecordBytes recordBytes, Struct row) {
     Encoded key = Encoded.of(recordBytes.key());
     Encoded payload = Encoded.of(recordBytes.value());
     ArrayNode headers = JsonNodeFactory.instance.arrayNode();
@@ -168,7 +168,7 @@ final class FailureRow {
       Encoded value = Encoded.of(header.value());
       headers
           .addObject()
-          .put("name", textColumn(header.key()))
+          .put("name", toStorableText(header.key()))
           .put("value", value.text())
           .put("encoding", value.encoding());
     }
@@ -183,11 +183,11 @@ final class FailureRow {
    * Turns empty text into null, and replaces NUL. Error messages can quote a payload that contains
    * NUL, which PostgreSQL rejects in text.
    */
-  private static @Nullable String textColumn(String text) {
+  private static @Nullable String toStorableText(String text) {
     return text.isEmpty() ? null : text.replace('\0', '\uFFFD');
   }
 
-  private static @Nullable Date timeColumn(long millis) {
+  private static @Nullable Date toStorableTime(long millis) {
     return millis <= 0 || millis > MAX_TIMESTAMP_MILLIS
         ? null
         : Date.from(Instant.ofEpochMilli(millis));

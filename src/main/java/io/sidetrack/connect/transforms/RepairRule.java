@@ -46,7 +46,7 @@ final class RepairRule {
   static RepairRule parse(String setting, String text, KeyOrValue defaultPart) {
     try {
       List<String> clauses = RuleSplitter.split(text, IF);
-      require(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
+      checkSyntax(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
       String[] words = clauses.get(0).split("\\s+", 2);
       String verb = words[0].toLowerCase(Locale.ROOT);
       String rest = words.length == 2 ? words[1] : "";
@@ -54,7 +54,7 @@ final class RepairRule {
           switch (verb) {
             case "set", "default" -> parseAssignment(rest, defaultPart, verb.equals("default"));
             case "rename" -> parseRename(rest, defaultPart);
-            case "remove" -> removalOf(parseFieldPath(rest, defaultPart));
+            case "remove" -> newRemovalEdit(parseFieldPath(rest, defaultPart));
             default ->
                 throw new IllegalArgumentException(
                     "a rule starts with set, default, rename or remove");
@@ -71,11 +71,11 @@ final class RepairRule {
 
   private static Edit parseAssignment(String text, KeyOrValue defaultPart, boolean onlyIfAbsent) {
     List<String> sides = RuleSplitter.split(text, ASSIGN);
-    require(
+    checkSyntax(
         sides.size() == 2,
         "write PATH = EXPRESSION, as in currency = 'EUR'; separate rules with semicolons");
     List<String> target = RuleSplitter.split(sides.get(0), AS);
-    require(target.size() <= 2, "a rule has one 'as'");
+    checkSyntax(target.size() <= 2, "a rule has one 'as'");
     FieldPath path = FieldPath.parse(target.get(0), defaultPart);
     Schema type = target.size() == 2 ? FieldTypes.parseTypeName(target.get(1)) : null;
     Expression value = compile(Expression::compile, sides.get(1));
@@ -95,10 +95,10 @@ final class RepairRule {
 
   private static Edit parseRename(String text, KeyOrValue defaultPart) {
     List<String> paths = RuleSplitter.split(text, TO);
-    require(paths.size() == 2, "write rename PATH to PATH");
+    checkSyntax(paths.size() == 2, "write rename PATH to PATH");
     FieldPath from = parseFieldPath(paths.get(0), defaultPart);
     FieldPath to = parseFieldPath(paths.get(1), from.part());
-    require(
+    checkSyntax(
         from.part() == to.part(), "a field cannot move between key and value; use set and remove");
     return new Edit(from.part(), (data, variables) -> moveField(data, from.steps(), to.steps()));
   }
@@ -121,7 +121,7 @@ final class RepairRule {
     return FieldEditor.update(rest, to, old -> FieldTypes.coerceResult(old, moved.value(), null));
   }
 
-  private static Edit removalOf(FieldPath path) {
+  private static Edit newRemovalEdit(FieldPath path) {
     return new Edit(
         path.part(),
         (data, variables) ->
@@ -132,7 +132,8 @@ final class RepairRule {
 
   private static FieldPath parseFieldPath(String text, KeyOrValue defaultPart) {
     FieldPath path = FieldPath.parse(text, defaultPart);
-    require(!path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
+    checkSyntax(
+        !path.steps().isEmpty(), "name a field within the " + text + ", as in " + text + ".id");
     return path;
   }
 
@@ -148,7 +149,7 @@ final class RepairRule {
     }
   }
 
-  private static void require(boolean condition, String message) {
+  private static void checkSyntax(boolean condition, String message) {
     if (!condition) {
       throw new IllegalArgumentException(message);
     }

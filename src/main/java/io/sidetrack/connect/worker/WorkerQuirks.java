@@ -163,7 +163,8 @@ public final class WorkerQuirks {
         SinkTaskContext.class,
         (proxy, method, arguments) ->
             method.getName().equals("pluginMetrics")
-                ? tracker.track(method.getReturnType(), forward(workerContext, method, arguments))
+                ? tracker.wrapInTrackingProxy(
+                    method.getReturnType(), forward(workerContext, method, arguments))
                 : forward(ownContext, method, arguments));
   }
 
@@ -197,7 +198,8 @@ public final class WorkerQuirks {
 
     private final Queue<Removal> removals = new ConcurrentLinkedQueue<>();
 
-    private @Nullable Object track(Class<?> pluginMetricsType, @Nullable Object pluginMetrics) {
+    private @Nullable Object wrapInTrackingProxy(
+        Class<?> pluginMetricsType, @Nullable Object pluginMetrics) {
       if (pluginMetrics == null) {
         return null;
       }

@@ -51,7 +51,7 @@ final class CasesSuite implements Suite {
           DlqAdmin dlqAdmin =
               DlqAdmin.open(cluster, WrappedConnector.find(cluster, connector.name()), Map.of())) {
         dlqAdmin.journal().refresh();
-        assertThat(dlqAdmin.status().open()).as("open cases").isEqualTo(cases);
+        assertThat(dlqAdmin.readStatus().openCount()).as("open cases").isEqualTo(cases);
       }
     }
     environment.print(

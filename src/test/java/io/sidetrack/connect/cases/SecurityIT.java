@@ -231,7 +231,7 @@ class SecurityIT {
                 LAYOUT,
                 FailedRecordSerde.DEFAULT_HEADER_BYTES))) {
       store.committedOffsets().get();
-      store.prepare(new TopicPartition(TOPIC, 0)).get();
+      store.provisionTopics(new TopicPartition(TOPIC, 0)).get();
     }
   }
 

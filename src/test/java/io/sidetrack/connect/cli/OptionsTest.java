@@ -117,7 +117,8 @@ class OptionsTest {
             new RecordHeader("empty", new byte[0]),
             new RecordHeader("none", null));
 
-    assertThat(HeadersJson.read(JsonTrees.read(JsonOutput.line(HeadersJson.write(headers)))))
+    assertThat(
+            HeadersJson.read(JsonTrees.read(JsonOutput.toOneLineJson(HeadersJson.write(headers)))))
         .isEqualTo(headers);
   }
 }

@@ -69,7 +69,7 @@ class PurgeIT {
     other.badOrders(1, LAST_WEEK);
     close(sink, 0, Event.Outcome.DISCARDED);
     OperatorRequest unread =
-        OperatorRequest.withoutBytes(
+        OperatorRequest.discardReleaseOrSkip(
             OperatorRequest.Action.DISCARD,
             0,
             sink.id(0),

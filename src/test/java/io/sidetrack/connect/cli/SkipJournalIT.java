@@ -106,7 +106,7 @@ class SkipJournalIT {
               Event.Builder event =
                   Event.builder(Event.Type.REFUSED, 1, name, 0).topic(sink.source());
               RecordBytes recordBytes =
-                  event.asker(requester).detail("Nothing fails so").build().write();
+                  event.asker(requester).detail("Nothing fails so").build().toRecordBytes();
               sink.write(name + "-events", Instant.now(), List.of(recordBytes));
               checkpoint(null);
             },

@@ -165,7 +165,7 @@ public final class StoppedConnectorFixture {
             .outcome(outcome)
             .letter(letter)
             .build();
-    write(name + "-events", Instant.now(), List.of(event.write()));
+    write(name + "-events", Instant.now(), List.of(event.toRecordBytes()));
     write(name + "-journal", Instant.now(), List.of(entry(offset, null)));
   }
 

@@ -56,13 +56,13 @@ class PutAttemptTest extends WithSink {
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(2));
     assertThat(sink().deliver(window("b", "c"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> null;
-    assertThat(sink().checkConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
     int calls = script.calls.size();
-    sink().idle();
+    sink().putEmptyIfIdle();
     assertThat(script.calls).hasSize(calls);
 
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(3));
-    assertThat(sink().checkConfirmation()).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls).containsOnlyOnce("1 put [b, c]");
   }
 
@@ -160,13 +160,13 @@ class PutAttemptTest extends WithSink {
     deliver("a");
 
     assertThat(assignment).containsOnly(FIRST, SECOND);
-    assertThat(sink().paused()).containsExactly(SECOND);
-    assertThat(sink().timeoutMs()).isEqualTo(40);
-    assertThat(sink().timeoutMs()).isEqualTo(Long.MAX_VALUE);
+    assertThat(sink().pausedPartitions()).containsExactly(SECOND);
+    assertThat(sink().takeRequestedTimeoutMs()).isEqualTo(40);
+    assertThat(sink().takeRequestedTimeoutMs()).isEqualTo(Long.MAX_VALUE);
 
     script.onPut = (task, records) -> task.context().resume(SECOND);
-    sink().idle();
-    assertThat(sink().paused()).isEmpty();
+    sink().putEmptyIfIdle();
+    assertThat(sink().pausedPartitions()).isEmpty();
   }
 
   @Test

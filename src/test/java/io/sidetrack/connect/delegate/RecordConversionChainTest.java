@@ -62,7 +62,9 @@ class RecordConversionChainTest extends WithSink {
   }
 
   private Failure refusal(RawRecord raw) {
-    return ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).classifiedError().failure();
+    return ((SinkAdapter.Refused<SinkRecord>) sink().convertAndTransform(raw))
+        .classifiedError()
+        .failure();
   }
 
   @Test
@@ -88,7 +90,7 @@ class RecordConversionChainTest extends WithSink {
     config.put("delegate.transforms.route.regex", "(.*)");
     config.put("delegate.transforms.route.replacement", "shop_$1");
 
-    assertThat(sink().prepare(raw(null))).isInstanceOf(SinkAdapter.Filtered.class);
+    assertThat(sink().convertAndTransform(raw(null))).isInstanceOf(SinkAdapter.Filtered.class);
     assertThat(ready(raw("a")))
         .extracting(SinkRecord::topic, SinkRecord::originalTopic)
         .containsExactly("shop_orders", "orders");
@@ -99,7 +101,7 @@ class RecordConversionChainTest extends WithSink {
     filterTombstones();
     config.put("delegate.transforms.drop.negate", " TRUE ");
 
-    assertThat(sink().prepare(raw("a"))).isInstanceOf(SinkAdapter.Filtered.class);
+    assertThat(sink().convertAndTransform(raw("a"))).isInstanceOf(SinkAdapter.Filtered.class);
     assertThat(ready(raw(null)).value()).isNull();
   }
 
@@ -144,7 +146,9 @@ class RecordConversionChainTest extends WithSink {
     assertThat(List.of(raw("{"), raw("{"), raw("1")))
         .map(
             raw ->
-                ((SinkAdapter.Refused<SinkRecord>) sink().prepare(raw)).classifiedError().verdict())
+                ((SinkAdapter.Refused<SinkRecord>) sink().convertAndTransform(raw))
+                    .classifiedError()
+                    .verdict())
         .containsExactly(Verdict.DEAD_LETTER, Verdict.DROP, Verdict.DROP);
     assertThat(ready(raw("1")).originalKafkaOffset()).isEqualTo(3);
   }

@@ -33,7 +33,7 @@ class RecordKindsTest extends WithSink {
   }
 
   private SinkAdapter.Ready<SinkRecord> prepared(RawRecord raw) {
-    return (SinkAdapter.Ready<SinkRecord>) sink().prepare(raw);
+    return (SinkAdapter.Ready<SinkRecord>) sink().convertAndTransform(raw);
   }
 
   @Test

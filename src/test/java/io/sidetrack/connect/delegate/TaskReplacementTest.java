@@ -175,7 +175,7 @@ class TaskReplacementTest extends WithSink {
     assertThat(sink().deliver(window("a"))).isEqualTo(BatchResult.UNCONFIRMED);
     reachable.complete(null);
 
-    assertThat(settle(sink().checkConfirmation())).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(settle(sink().putOrPollConfirmation())).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test
@@ -202,7 +202,7 @@ class TaskReplacementTest extends WithSink {
           }
         };
 
-    sink().idle();
+    sink().putEmptyIfIdle();
 
     assertThat(deliver("b")).isEqualTo(BatchResult.CONFIRMED);
   }

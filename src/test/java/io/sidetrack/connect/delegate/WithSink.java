@@ -71,7 +71,7 @@ abstract class WithSink {
   }
 
   SinkRecord ready(RawRecord raw) {
-    return ((SinkAdapter.Ready<SinkRecord>) sink().prepare(raw)).record();
+    return ((SinkAdapter.Ready<SinkRecord>) sink().convertAndTransform(raw)).record();
   }
 
   List<SinkRecord> window(String... values) {
@@ -94,7 +94,8 @@ abstract class WithSink {
             .pollInterval(Duration.ofMillis(5))
             .pollInSameThread()
             .until(
-                sink::checkConfirmation, outcome -> !(outcome instanceof BatchResult.Unconfirmed))
+                sink::putOrPollConfirmation,
+                outcome -> !(outcome instanceof BatchResult.Unconfirmed))
         : first;
   }
 }

@@ -83,7 +83,9 @@ class GoldenTest {
             Samples.DISCARD,
             FailedRecordSerde.write(Samples.DISCARD),
             FailedRecordSerde::readRequest));
-    kinds.add(new Kind("event", Samples.EVENT, Samples.EVENT.write(), w -> Event.read(w.value())));
+    kinds.add(
+        new Kind(
+            "event", Samples.EVENT, Samples.EVENT.toRecordBytes(), w -> Event.read(w.value())));
     kinds.add(
         new Kind(
             "description",

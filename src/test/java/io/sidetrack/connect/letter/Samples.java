@@ -51,7 +51,8 @@ public final class Samples {
   static final OperatorRequest REPLAY =
       OperatorRequest.replay(42, DLQ, LETTER, RECORD.bytes(), true, ASKER);
   static final OperatorRequest DISCARD =
-      OperatorRequest.withoutBytes(OperatorRequest.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
+      OperatorRequest.discardReleaseOrSkip(
+          OperatorRequest.Action.DISCARD, 42, DLQ, RECORD.origin(), ASKER);
   static final ConnectorDescription DESCRIPTION =
       new ConnectorDescription(
           "shop",

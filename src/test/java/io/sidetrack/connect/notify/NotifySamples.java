@@ -4,7 +4,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.rig.ConnectorConfigs;
-import io.sidetrack.connect.text.SkipCommandHint;
+import io.sidetrack.connect.text.SuggestedCommands;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +51,7 @@ final class NotifySamples {
         .cause(failure("42703", "a column is missing"))
         .since(NOON)
         .probes("No later record has another key.")
-        .skip(SkipCommandHint.of("shop", id.toString()))
+        .skip(SuggestedCommands.skip("shop", id.toString()))
         .build();
   }
 

@@ -106,7 +106,7 @@ class NotifySinkTaskTest {
 
   private void put(Event... events) {
     for (Event event : events) {
-      putBytes(event.write().value());
+      putBytes(event.toRecordBytes().value());
     }
   }
 

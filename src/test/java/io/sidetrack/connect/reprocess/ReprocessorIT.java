@@ -57,13 +57,13 @@ class ReprocessorIT {
     plain.put("sidetrack.ordering", "strict");
     DeployedConnector sink = box.deploy(box.wrap(plain));
     sink.awaitNoLag(topic);
-    assertThat(status(box, sink).open()).isEqualTo(6);
+    assertThat(status(box, sink).openCount()).isEqualTo(6);
     assertThat(database.count(topic)).isZero();
 
     box.deploy(
         "fix", ExampleConfigs.connector("reprocessor.json", config(box, "connector", sink.name())));
 
-    sink.await().until(() -> status(box, sink).open() == 0);
+    sink.await().until(() -> status(box, sink).openCount() == 0);
     for (int key : List.of(1, 2)) {
       assertThat(database.column("SELECT amount FROM history WHERE id = " + key + " ORDER BY n"))
           .containsExactly("10", "20", "30");
@@ -108,7 +108,7 @@ class ReprocessorIT {
     fix.await().until(() -> capped(sink).size() >= before + 100);
 
     assertThat(sink.deadLetters()).hasSize(300);
-    assertThat(status(box, sink).open()).isEqualTo(100);
+    assertThat(status(box, sink).openCount()).isEqualTo(100);
     long firstDeath = sink.deadLetters().get(0).timestamp();
     assertThat(requests(box, sink)).allMatch(request -> request.timestamp() >= firstDeath + 1000);
   }
@@ -134,7 +134,7 @@ class ReprocessorIT {
     DeployedConnector fix =
         box.deploy("fix", config(box, "connector", sink.name(), "repair", repair));
     assertThat(awaitRun(fix, 1)).contains("1 replayed, 2 refused");
-    sink.await().until(() -> status(box, sink).open() == 2);
+    sink.await().until(() -> status(box, sink).openCount() == 2);
     fix.await().until(() -> sink.events(Event.Type.REFUSED).size() == 2);
     assertThat(sink.events(Event.Type.REFUSED))
         .map(Event::detail)
@@ -159,7 +159,7 @@ class ReprocessorIT {
                 "allow.stale",
                 "true"));
     assertThat(awaitRun(stale, 1)).contains("1 replayed, 0 refused, 1 not selected, 1 dealt with");
-    sink.await().until(() -> status(box, sink).open() == 1);
+    sink.await().until(() -> status(box, sink).openCount() == 1);
     assertThat(box.database().column(amounts)).containsExactly("1", "7");
   }
 

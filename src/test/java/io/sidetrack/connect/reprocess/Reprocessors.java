@@ -43,7 +43,7 @@ final class Reprocessors {
     try (ClusterClient cluster = ClusterClient.connect(box.broker().clientSettings(), "test");
         DlqAdmin dlqAdmin =
             DlqAdmin.open(cluster, WrappedConnector.find(cluster, sink.name()), Map.of())) {
-      return dlqAdmin.status();
+      return dlqAdmin.readStatus();
     }
   }
 }

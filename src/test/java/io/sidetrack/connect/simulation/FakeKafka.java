@@ -120,7 +120,7 @@ final class FakeKafka {
       sim.history.archived(event.id());
     }
 
-    events.add(sim.settings.encoded ? Event.read(event.write().value()) : event);
+    events.add(sim.settings.encoded ? Event.read(event.toRecordBytes().value()) : event);
   }
 
   long appendToJournal(JournalEntry given) {

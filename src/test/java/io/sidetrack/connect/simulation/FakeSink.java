@@ -31,7 +31,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public Prepared<RawRecord> prepare(RawRecord record) {
+  public Prepared<RawRecord> convertAndTransform(RawRecord record) {
     Runnable meanwhile = sim.duringNextConversion;
     sim.duringNextConversion = () -> {};
     meanwhile.run();
@@ -92,7 +92,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
       // allow it to be retried.
       sim.history.retriable.add(batch.get(0).origin());
     }
-    return checkConfirmation();
+    return putOrPollConfirmation();
   }
 
   private void checkContract(List<RawRecord> batch) {
@@ -108,7 +108,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public BatchResult checkConfirmation() {
+  public BatchResult putOrPollConfirmation() {
     if (sim.now() < flushAt) {
       return BatchResult.UNCONFIRMED;
     }

@@ -132,7 +132,7 @@ final class FakeStore implements StateStore {
   }
 
   @Override
-  public Future<String> prepare(TopicPartition source) {
+  public Future<String> provisionTopics(TopicPartition source) {
     return delayedAnswer(FakeKafka.GROUP, kafka.topicId);
   }
 

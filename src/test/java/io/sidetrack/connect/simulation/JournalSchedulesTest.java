@@ -99,7 +99,7 @@ class JournalSchedulesTest extends ScriptedScheduleBase {
     awaitClosed(r0);
 
     sim.operator.send(
-        OperatorRequest.withoutBytes(
+        OperatorRequest.discardReleaseOrSkip(
             discard.action(),
             OperatorRequest.NEW_CASE,
             discard.expectedAddress(),

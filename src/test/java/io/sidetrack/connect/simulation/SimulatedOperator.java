@@ -38,7 +38,8 @@ final class SimulatedOperator {
     if (action != OperatorRequest.Action.REPLAY || failedRecord == null) {
       OperatorRequest.Action instead =
           action == OperatorRequest.Action.REPLAY ? OperatorRequest.Action.DISCARD : action;
-      return OperatorRequest.withoutBytes(instead, slot.slot(), open.at(), origin, nextRequester());
+      return OperatorRequest.discardReleaseOrSkip(
+          instead, slot.slot(), open.at(), origin, nextRequester());
     }
     return OperatorRequest.replay(
         slot.slot(),

@@ -138,7 +138,7 @@ final class SimulatedTask {
         if (zombie) {
           sim.history.widenGap(partition, positions.get(partition));
         }
-        delivery.accept(partition, records);
+        delivery.bufferRecords(partition, records);
       }
     }
     delivery.doWork(!sim.paused);

@@ -84,7 +84,7 @@ public final class ConsoleCommand extends Subcommand {
     Map<String, String> settings = connection.clientSettings();
     String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
     try (ClusterClient cluster = connection.connect()) {
-      String path = startPagePath(cluster);
+      String path = checkConnectorAndBuildStartPath(cluster);
       try (WebConsole console =
           new WebConsole(cluster, address, connection.registrySettings(), consoleConfig)) {
         // A token from the environment stays valid after this run, so it is left out of the printed
@@ -130,7 +130,7 @@ public final class ConsoleCommand extends Subcommand {
     return HexFormat.of().formatHex(bytes);
   }
 
-  private String startPagePath(ClusterClient cluster) {
+  private String checkConnectorAndBuildStartPath(ClusterClient cluster) {
     if (connector == null) {
       return "/";
     }
@@ -142,7 +142,7 @@ public final class ConsoleCommand extends Subcommand {
     String host = Set.of("0.0.0.0", "::").contains(bind) ? "localhost" : bind;
     String url = "http://" + HostAndPort.fromParts(host, actualPort) + path;
     err().println((readOnly ? "The read-only" : "The") + " console runs until Ctrl-C. Open:");
-    out().println(connection.json() ? JsonOutput.line(Map.of("url", url)) : url);
+    out().println(connection.json() ? JsonOutput.toOneLineJson(Map.of("url", url)) : url);
     out().flush();
     if (userToken != null) {
       err().println("Sign in with the value of " + TOKEN_VARIABLE + ".");

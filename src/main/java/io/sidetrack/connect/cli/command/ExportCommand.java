@@ -84,7 +84,12 @@ public final class ExportCommand extends Subcommand {
         write(selection, context.codecs(), out());
       } else {
         writeFile(selection, context.codecs(), output);
-        printNote("Wrote " + HumanFormat.count(selection.size(), "record") + " to " + output + ".");
+        printNote(
+            "Wrote "
+                + HumanFormat.countWithNoun(selection.size(), "record")
+                + " to "
+                + output
+                + ".");
       }
     }
     return ExitCode.OK;
@@ -115,9 +120,11 @@ public final class ExportCommand extends Subcommand {
     boolean hasCsvName = String.valueOf(output).toLowerCase(Locale.ROOT).endsWith(".csv");
     if (format == Format.CSV || (format == null && hasCsvName)) {
       writer.print(CSV.format(RecordJson.FIELDS.toArray()) + CSV.getRecordSeparator());
-      selection.forEach(stored -> writer.print(csvRow(RecordJson.full(stored, codecs))));
+      selection.forEach(stored -> writer.print(csvRow(RecordJson.toFullJson(stored, codecs))));
     } else {
-      selection.forEach(stored -> writer.println(JsonOutput.line(RecordJson.full(stored, codecs))));
+      selection.forEach(
+          stored ->
+              writer.println(JsonOutput.toOneLineJson(RecordJson.toFullJson(stored, codecs))));
     }
     if (writer.checkError()) {
       throw new TriageException("The export is incomplete: the disk is full, or the pipe closed.");

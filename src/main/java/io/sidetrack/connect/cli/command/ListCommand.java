@@ -50,7 +50,7 @@ public final class ListCommand extends Subcommand {
           all.first(requireNonNullElse(limit, connection.json() ? all.size() : TABLE_ROWS));
       if (connection.json()) {
         JsonArrayPrinter array = new JsonArrayPrinter(out());
-        shown.forEach(stored -> array.add(RecordJson.brief(stored, context.codecs())));
+        shown.forEach(stored -> array.add(RecordJson.toBriefJson(stored, context.codecs())));
         array.end();
       } else if (all.size() == 0) {
         printResult("No record matches.");
@@ -67,16 +67,17 @@ public final class ListCommand extends Subcommand {
   }
 
   private void printTable(RecordSelection selection, RecordCodecs codecs) {
-    TextTable table = new TextTable().row("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
+    TextTable table = new TextTable().addRow("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
     selection.forEach(
         stored -> {
           Failure failure = stored.failedRecord().failure();
-          table.row(
+          table.addRow(
               stored.id(),
               RecordPrinter.stateWithFlags(stored),
-              HumanFormat.age(stored.since()),
+              HumanFormat.age(stored.setAsideAt()),
               requireNonNullElse(stored.fingerprint(), "-"),
-              TerminalEscaper.escapeLine(codecs.key().display(stored.record()).text(), 32),
+              TerminalEscaper.escapeLine(
+                  codecs.keyCodec().decodeForDisplay(stored.record()).text(), 32),
               failure == null
                   ? "-"
                   : TerminalEscaper.escapeLine(withoutPackage(RecordJson.errorText(failure)), 140));

@@ -26,7 +26,7 @@ abstract class OpenCaseCommand extends RequestCommand {
   }
 
   @Override
-  final RecordFilter validateOptions(RecordFilter filter) {
+  final RecordFilter validateOptionsAndNarrowFilter(RecordFilter filter) {
     if (selectionOptions.topic() != null || selectionOptions.archived()) {
       throw new BadInputException(
           "Only an open case takes a " + action + ", so leave out --topic and --archived.");
@@ -44,7 +44,7 @@ abstract class OpenCaseCommand extends RequestCommand {
       }
 
       @Override
-      public void sample(int count, Consumer<PlannedAction> visitor) {
+      public void forEachOfFirst(int count, Consumer<PlannedAction> visitor) {
         selection.first(count).cases().forEach(openCase -> visitor.accept(planFor(openCase)));
       }
 

@@ -69,23 +69,24 @@ record PlanExecutor(
 
   private boolean previewAndConfirm(CommandContext context, CommandPlan plan) {
     if (Terminal.isPresent()) {
-      plan.sample(
+      plan.forEachOfFirst(
           RECORDS_PREVIEWED, new PlanPreview(command.err(), context.codecs(), action)::printAction);
     }
     String target =
         plan.topic() == null
             ? " for connector " + context.admin().connector().name()
             : " to topic " + plan.topic();
-    return command.confirm("Really " + action + " " + plan.subject() + target + "?");
+    return command.confirm("Really " + action + " " + plan.describeRecords() + target + "?");
   }
 
   private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan) {
     try (RequestSession session =
         dlqAdmin.openRequestSession(operatorName(), options.reason(), rate)) {
       RequestResults results = session.results();
-      sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sent);
+      sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sentCount);
       if (options.answerTimeout().isZero()) {
-        return new RequestReport(action, results, "--wait is 0", session.isSureToBeAnswered());
+        return new RequestReport(
+            action, results, "--wait is 0", session.arePendingRequestsKnownToBeSupported());
       }
       try (TerminalProgressBar progress =
           new TerminalProgressBar(command.err(), "Answered", results.size())) {
@@ -93,7 +94,8 @@ record PlanExecutor(
             session.awaitAnswers(
                 options.answerTimeout(),
                 () -> progress.stepTo(results.size() - results.count(RequestResult.Kind.PENDING)));
-        return new RequestReport(action, results, whyPending, session.isSureToBeAnswered());
+        return new RequestReport(
+            action, results, whyPending, session.arePendingRequestsKnownToBeSupported());
       }
     }
   }
@@ -124,7 +126,7 @@ record PlanExecutor(
               results.add(leftOut.result());
             }
           };
-      sendAll(plan, writer, producer::flush, producer::written);
+      sendAll(plan, writer, producer::flush, producer::writtenCount);
     }
     return new RequestReport(action, results, null, true);
   }
@@ -139,7 +141,7 @@ record PlanExecutor(
       if (sent.getAsLong() > 0) {
         command.printNote(
             "At least "
-                + HumanFormat.count(sent.getAsLong(), "record")
+                + HumanFormat.countWithNoun(sent.getAsLong(), "record")
                 + " had been sent before this:");
       }
       throw e;

@@ -59,13 +59,14 @@ public final class PurgeCommand extends Subcommand {
         includeArchived =
             confirm(
                 "Also erase %s, which nobody has dealt with?"
-                    .formatted(HumanFormat.count(archived, "archived or foreign dead letter")));
+                    .formatted(
+                        HumanFormat.countWithNoun(archived, "archived or foreign dead letter")));
       }
       if (!connection.json()) {
         printTable(plan);
       }
       long total = plan.stream().mapToLong(this::erasedCount).sum();
-      String records = HumanFormat.count(total, "record");
+      String records = HumanFormat.countWithNoun(total, "record");
       if (interactive && total > 0 && !confirm("Permanently erase " + records + "?")) {
         printNote("Nothing was erased.");
         return ExitCode.ATTENTION;
@@ -74,7 +75,7 @@ public final class PurgeCommand extends Subcommand {
         PurgePlanner.deleteRecords(cluster, plan, includeArchived);
       }
       if (connection.json()) {
-        out().println(JsonOutput.pretty(toJson(plan, total)));
+        out().println(JsonOutput.toPrettyJson(toJson(plan, total)));
       } else {
         printResult((dryRun ? "Would erase " : "Erased ") + records + ".");
       }
@@ -83,22 +84,22 @@ public final class PurgeCommand extends Subcommand {
   }
 
   private long erasedCount(PurgePlanner.PartitionPlan partitionPlan) {
-    return partitionPlan.deleteBefore(includeArchived) - partitionPlan.start();
+    return partitionPlan.deleteBeforeOffset(includeArchived) - partitionPlan.start();
   }
 
   private long keptCount(PurgePlanner.PartitionPlan partitionPlan) {
-    return partitionPlan.end() - partitionPlan.deleteBefore(includeArchived);
+    return partitionPlan.end() - partitionPlan.deleteBeforeOffset(includeArchived);
   }
 
   private String reasonForKeeping(PurgePlanner.PartitionPlan partitionPlan) {
-    return partitionPlan.deleteBefore(includeArchived) < partitionPlan.keepFrom()
-        ? HumanFormat.count(partitionPlan.archived(), "archived or foreign dead letter")
+    return partitionPlan.deleteBeforeOffset(includeArchived) < partitionPlan.keepFrom()
+        ? HumanFormat.countWithNoun(partitionPlan.archived(), "archived or foreign dead letter")
             + " (see --archived)"
         : partitionPlan.keptFor();
   }
 
   private void printTable(List<PurgePlanner.PartitionPlan> plan) {
-    TextTable table = new TextTable().row("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
+    TextTable table = new TextTable().addRow("PARTITION", "ERASE", "KEEP", "WHY THE REST STAYS");
     for (PurgePlanner.PartitionPlan partitionPlan : plan) {
       String pinnedBy =
           partitionPlan.blockingCases().isEmpty()
@@ -106,7 +107,7 @@ public final class PurgeCommand extends Subcommand {
               : "; pinned by "
                   + CommaLists.joinWithRemainder(
                       partitionPlan.blockingCases(), partitionPlan.blockingCaseCount());
-      table.row(
+      table.addRow(
           partitionPlan.partition(),
           HumanFormat.number(erasedCount(partitionPlan)),
           HumanFormat.number(keptCount(partitionPlan)),

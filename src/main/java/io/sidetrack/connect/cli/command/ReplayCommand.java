@@ -74,7 +74,7 @@ public final class ReplayCommand extends RequestCommand {
   }
 
   @Override
-  RecordFilter validateOptions(RecordFilter filter) {
+  RecordFilter validateOptionsAndNarrowFilter(RecordFilter filter) {
     checkDestination();
     if (scanSource && selectionOptions.topic() == null && !selectionOptions.archived()) {
       throw new BadInputException(
@@ -134,7 +134,7 @@ public final class ReplayCommand extends RequestCommand {
       CommandContext context, RecordSelection selection) {
     OvertakenScanner scan = new OvertakenScanner(context.cluster());
     selection.forEach(scan::add);
-    scan.run();
+    scan.scanSource();
     return scan;
   }
 }

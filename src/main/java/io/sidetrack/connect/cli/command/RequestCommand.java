@@ -50,7 +50,7 @@ abstract class RequestCommand extends Subcommand {
    *
    * @return the filter to select with, which may be narrower than the one given
    */
-  abstract RecordFilter validateOptions(RecordFilter filter);
+  abstract RecordFilter validateOptionsAndNarrowFilter(RecordFilter filter);
 
   /** Decides what to do with each selected record, without sending anything. */
   abstract CommandPlan createPlan(
@@ -72,7 +72,7 @@ abstract class RequestCommand extends Subcommand {
 
   private RecordFilter validatedFilter() {
     requestOptions.validate();
-    RecordFilter filter = validateOptions(selectionOptions.toFilter());
+    RecordFilter filter = validateOptionsAndNarrowFilter(selectionOptions.toFilter());
     if (!all && !selectionOptions.hasCriteria() && filter.ids().isEmpty()) {
       throw new BadInputException(
           "Say which records to " + action + ": ids, --cause, --since, --where, --state or --all.");

@@ -90,7 +90,7 @@ public final class ShowCommand extends Subcommand {
       }
       if (records.size() < all.size()) {
         printNote(
-            HumanFormat.count(all.size() - records.size(), "more record")
+            HumanFormat.countWithNoun(all.size() - records.size(), "more record")
                 + " not shown: see --limit.");
       }
       List<RecordAddress> unknown = missing.stream().filter(id -> !held.containsKey(id)).toList();
@@ -130,8 +130,10 @@ public final class ShowCommand extends Subcommand {
       return Map.of();
     }
     long since =
-        missing.isEmpty() ? records.stream().mapToLong(StoredRecord::since).min().orElse(0) : 0;
-    return context.admin().histories(ids, since);
+        missing.isEmpty()
+            ? records.stream().mapToLong(StoredRecord::setAsideAt).min().orElse(0)
+            : 0;
+    return context.admin().readHistories(ids, since);
   }
 
   /**
@@ -142,7 +144,7 @@ public final class ShowCommand extends Subcommand {
       CommandContext context, List<RecordAddress> ids) {
     Map<RecordAddress, ConnectorStatus.HoldGroup> held = new LinkedHashMap<>();
     for (RecordAddress id : ids) {
-      if (selectionOptions.topic() == null && context.admin().journal().find(id).isEmpty()) {
+      if (selectionOptions.topic() == null && context.admin().journal().findCases(id).isEmpty()) {
         context.admin().holdAt(id).ifPresent(hold -> held.put(id, hold));
       }
     }
@@ -158,11 +160,11 @@ public final class ShowCommand extends Subcommand {
     details.forEach(each -> all.add(each.toJson(context.codecs())));
     held.forEach(
         (id, hold) -> {
-          ObjectNode json = RecordJson.origin(id).put("state", "held");
+          ObjectNode json = RecordJson.idFields(id).put("state", "held");
           json.set("hold", StatusJson.of(hold, context.admin().connector().name()));
           all.add(json.putPOJO("history", histories.getOrDefault(id, List.of())));
         });
-    out().println(JsonOutput.pretty(all));
+    out().println(JsonOutput.toPrettyJson(all));
   }
 
   private void printText(
@@ -187,7 +189,7 @@ public final class ShowCommand extends Subcommand {
   }
 
   private String explainMissing(CommandContext context, RecordAddress id, List<Event> history) {
-    if (selectionOptions.topic() != null || !context.admin().journal().find(id).isEmpty()) {
+    if (selectionOptions.topic() != null || !context.admin().journal().findCases(id).isEmpty()) {
       return "No record matches " + id + ".";
     }
     return history.stream()

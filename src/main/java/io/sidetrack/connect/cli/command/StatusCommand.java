@@ -88,7 +88,9 @@ public final class StatusCommand extends Subcommand {
       } else {
         problems =
             showAllConnectors(
-                WrappedConnector.all(cluster).stream().map(s -> readStatus(cluster, s)).toList());
+                WrappedConnector.findAll(cluster).stream()
+                    .map(s -> readStatus(cluster, s))
+                    .toList());
       }
     }
     if (check) {
@@ -99,7 +101,7 @@ public final class StatusCommand extends Subcommand {
 
   private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector wrapped) {
     try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, Map.of())) {
-      return dlqAdmin.status();
+      return dlqAdmin.readStatus();
     }
   }
 
@@ -110,7 +112,7 @@ public final class StatusCommand extends Subcommand {
       problems.add(name + " is " + describeFlow(status));
     }
     if (status.dead() > maxDead) {
-      problems.add(name + " has " + HumanFormat.count(status.dead(), "dead case"));
+      problems.add(name + " has " + HumanFormat.countWithNoun(status.dead(), "dead case"));
     }
     if (status.waiting() > 0
         && System.currentTimeMillis() - status.oldestWaiting() > maxWait.toMillis()) {
@@ -128,15 +130,16 @@ public final class StatusCommand extends Subcommand {
     if (connection.json()) {
       out()
           .println(
-              JsonOutput.pretty(all.stream().map(s -> StatusJson.of(s, failedChecks(s))).toList()));
+              JsonOutput.toPrettyJson(
+                  all.stream().map(s -> StatusJson.of(s, failedChecks(s))).toList()));
     } else if (all.isEmpty()) {
       printResult(
           "No wrapped connector has started on this cluster, or you may not read its journal.");
     } else {
       TextTable table =
-          new TextTable().row("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
+          new TextTable().addRow("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
       for (ConnectorStatus status : all) {
-        table.row(
+        table.addRow(
             status.connector(),
             describeFlow(status),
             HumanFormat.number(status.dead()),
@@ -153,7 +156,7 @@ public final class StatusCommand extends Subcommand {
 
   private List<String> showConnector(ConnectorStatus status) {
     if (connection.json()) {
-      out().println(JsonOutput.pretty(StatusJson.of(status, failedChecks(status))));
+      out().println(JsonOutput.toPrettyJson(StatusJson.of(status, failedChecks(status))));
       return failedChecks(status);
     }
     printResult(status.connector() + " is " + describeFlow(status) + ".");
@@ -167,28 +170,28 @@ public final class StatusCommand extends Subcommand {
     }
     for (ConnectorStatus.SkippedCause skipped : status.skippedCauses()) {
       out().println();
-      printResult(HoldPrinter.describe(skipped));
+      printResult(HoldPrinter.describeSkippedCause(skipped));
     }
     out().println();
     showCounts(status);
     if (status.pendingRequests() > 0) {
       printResult(
           "Accepted and not yet carried out: "
-              + HumanFormat.count(status.pendingRequests(), "request"));
+              + HumanFormat.countWithNoun(status.pendingRequests(), "request"));
     }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
     return failedChecks(status);
   }
 
   private void showCounts(ConnectorStatus status) {
-    if (status.open() == 0) {
+    if (status.openCount() == 0) {
       printResult("No open cases.");
       return;
     }
     printResult(
         "%s: %s dead, %s retrying, %s waiting. The oldest is %s old."
             .formatted(
-                HumanFormat.count(status.open(), "open case"),
+                HumanFormat.countWithNoun(status.openCount(), "open case"),
                 HumanFormat.number(status.dead()),
                 HumanFormat.number(status.retrying()),
                 HumanFormat.number(status.waiting()),
@@ -197,7 +200,7 @@ public final class StatusCommand extends Subcommand {
       printResult(
           "Parked (set aside untried among failing records, and due for a first try): %s. The longest wait is %s."
               .formatted(
-                  HumanFormat.count(status.parked(), "waiting record"),
+                  HumanFormat.countWithNoun(status.parked(), "waiting record"),
                   HumanFormat.age(status.oldestWaiting())));
     } else if (status.waiting() > 0) {
       printResult(
@@ -211,10 +214,11 @@ public final class StatusCommand extends Subcommand {
     if (causes.isEmpty()) {
       return;
     }
-    TextTable table = new TextTable().row("CAUSE", "DEAD", "RETRYING", "BEHIND", "OLDEST", "ERROR");
+    TextTable table =
+        new TextTable().addRow("CAUSE", "DEAD", "RETRYING", "BEHIND", "OLDEST", "ERROR");
     for (ConnectorStatus.Cause cause : causes.stream().limit(CAUSES_SHOWN).toList()) {
       Failure failure = cause.failure();
-      table.row(
+      table.addRow(
           cause.fingerprint(),
           HumanFormat.number(cause.dead()),
           HumanFormat.number(cause.retrying()),
@@ -229,7 +233,9 @@ public final class StatusCommand extends Subcommand {
     table.print(out(), "");
     if (causes.size() > CAUSES_SHOWN) {
       printResult(
-          "--json gives " + HumanFormat.count(causes.size() - CAUSES_SHOWN, "more cause") + ".");
+          "--json gives "
+              + HumanFormat.countWithNoun(causes.size() - CAUSES_SHOWN, "more cause")
+              + ".");
     }
     out().println();
     printResult(
@@ -243,16 +249,16 @@ public final class StatusCommand extends Subcommand {
     CaseCounts counts = new CaseCounts();
     new StoredRecordReader(cluster).scan(dlq, null, counts::add);
     long deadLetters = counts.count(OpenCase.State.DEAD);
-    String summary = dlq + " holds " + HumanFormat.count(deadLetters, "dead letter");
+    String summary = dlq + " holds " + HumanFormat.countWithNoun(deadLetters, "dead letter");
     List<String> problems = deadLetters > maxDead ? List.of(summary) : List.of();
     if (connection.json()) {
-      out().println(JsonOutput.pretty(StatusJson.of(dlq, counts, problems)));
+      out().println(JsonOutput.toPrettyJson(StatusJson.of(dlq, counts, problems)));
     } else {
       printResult(
           summary
               + (deadLetters == 0
                   ? "."
-                  : ". The oldest is " + HumanFormat.age(counts.oldest()) + " old."));
+                  : ". The oldest is " + HumanFormat.age(counts.oldestSetAsideAt()) + " old."));
       showCauses(counts.causes(), "--topic " + Quoting.shellWord(dlq));
     }
     return problems;

@@ -69,21 +69,22 @@ public final class UnwrapCommand extends Subcommand {
   @Override
   public Integer call() {
     if (only != Part.OFFSETS) {
-      addConfig();
+      addPlainConfigToOutput();
     }
-    boolean complete = only == Part.CONFIG || addOffsets();
+    boolean complete = only == Part.CONFIG || addOffsetsRequestToOutput();
     notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
     if (connection.json()) {
       out()
           .println(
-              JsonOutput.pretty(only == null ? jsonParts : jsonParts.values().iterator().next()));
+              JsonOutput.toPrettyJson(
+                  only == null ? jsonParts : jsonParts.values().iterator().next()));
     } else {
       out().print(TerminalEscaper.escapeBlock(String.join("\n", textParts)));
     }
     return complete ? ExitCode.OK : ExitCode.ATTENTION;
   }
 
-  private void addConfig() {
+  private void addPlainConfigToOutput() {
     if (file == null) {
       throw new BadInputException(
           "Only Connect has the config. Save GET /connectors/NAME/config and add --config FILE, or"
@@ -99,7 +100,7 @@ public final class UnwrapCommand extends Subcommand {
     }
     RewriteResult plain = ConfigUnwrapper.unwrap(wrapped.config());
     jsonParts.put("config", plain.config());
-    textParts.add(connection.json() ? "" : WrapCommand.render(wrapped, plain.config()));
+    textParts.add(connection.json() ? "" : WrapCommand.renderConfigFile(wrapped, plain.config()));
     notes.addAll(plain.notes());
     if (only == Part.CONFIG) {
       notes.add("Rewind the sink before it runs, or it will miss records: see --only offsets.");
@@ -110,7 +111,7 @@ public final class UnwrapCommand extends Subcommand {
    * Adds to the output the REST request that rewinds the connector's offsets. Returns whether the
    * plain sink, once rewound, will read every record that is retrying or waiting.
    */
-  private boolean addOffsets() {
+  private boolean addOffsetsRequestToOutput() {
     try (ClusterClient cluster = connection.connect()) {
       WrappedConnector sink = WrappedConnector.find(cluster, connector);
       Map<TopicPartition, Long> committed = new HashMap<>();
@@ -123,7 +124,7 @@ public final class UnwrapCommand extends Subcommand {
         UnwrapOffsets rewind =
             new UnwrapOffsets(committed, cases, cluster.earliestOffsets(sources));
         jsonParts.put("offsets", rewind.requestBody());
-        textParts.add(JsonOutput.pretty(rewind.requestBody()) + "\n");
+        textParts.add(JsonOutput.toPrettyJson(rewind.requestBody()) + "\n");
         notes.addAll(rewind.notes());
         notes.add(
             (dlqAdmin.isRunning()
@@ -132,7 +133,7 @@ public final class UnwrapCommand extends Subcommand {
                 .concat(
                     " PUT the plain config, PATCH /connectors/%1$s/offsets with this request, and resume.")
                 .formatted(sink.name()));
-        return rewind.isComplete();
+        return rewind.coversAllRetryingAndWaiting();
       }
     }
   }

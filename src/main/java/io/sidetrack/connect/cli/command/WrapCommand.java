@@ -114,7 +114,9 @@ public final class WrapCommand extends Subcommand {
     if (setupForm == null) {
       RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings());
       print(
-          json ? JsonOutput.pretty(wrapped.config()) + "\n" : render(source, wrapped.config()),
+          json
+              ? JsonOutput.toPrettyJson(wrapped.config()) + "\n"
+              : renderConfigFile(source, wrapped.config()),
           wrapped.notes());
     } else {
       printSetup(
@@ -136,7 +138,7 @@ public final class WrapCommand extends Subcommand {
    * change the value. JSON is never refused, because there an escape means the same as the
    * character.
    */
-  static String render(ConnectorFile file, Map<String, String> config) {
+  static String renderConfigFile(ConnectorFile file, Map<String, String> config) {
     String text = file.renderWith(config);
     if (file.isJson() || TerminalEscaper.escapeBlock(text).equals(text)) {
       return text;

@@ -64,7 +64,7 @@ public final class RecordSelection {
     } else if (options.archived()) {
       context.recordReader().readAt(context.admin().findArchived(), null, keepIfMatching);
     } else {
-      cases = context.admin().select(evaluator);
+      cases = context.admin().selectCases(evaluator);
     }
     log.debug(
         "The filter matches {} open cases and {} dead letters read from a DLQ",

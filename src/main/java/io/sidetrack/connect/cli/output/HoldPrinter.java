@@ -18,13 +18,13 @@ public final class HoldPrinter {
     Hold hold = held.hold();
     TextTable facts =
         new TextTable()
-            .row("Held since", HumanFormat.timeAndAge(hold.since()))
-            .row("Partitions", CommaLists.joinFirst(PARTITIONS_SHOWN, held.partitions()));
+            .addRow("Held since", HumanFormat.timeAndAge(hold.since()))
+            .addRow("Partitions", CommaLists.joinFirst(PARTITIONS_SHOWN, held.partitions()));
     addIfKnown(facts, "Record", hold.record());
-    facts.row("Error", HumanFormat.withCode(hold.code(), hold.error()));
+    facts.addRow("Error", HumanFormat.withCode(hold.code(), hold.error()));
     addIfKnown(facts, "Cause", hold.fingerprint());
     addIfKnown(facts, "Probes", hold.probes());
-    facts.row("What to do", hold.advice()).print(out, INDENT);
+    facts.addRow("What to do", hold.advice()).print(out, INDENT);
     String skip = held.skipCommand(connector);
     if (skip != null) {
       out.println(INDENT + "If only this record is at fault: " + TerminalEscaper.escapeLine(skip));
@@ -33,11 +33,11 @@ public final class HoldPrinter {
 
   private static void addIfKnown(TextTable facts, String label, @Nullable Object value) {
     if (value != null) {
-      facts.row(label, value);
+      facts.addRow(label, value);
     }
   }
 
-  public static String describe(ConnectorStatus.SkippedCause skipped) {
+  public static String describeSkippedCause(ConnectorStatus.SkippedCause skipped) {
     return ("Each record of %s that fails alone with cause %s becomes a dead letter, as %s asked,"
             + " until the sink next confirms a record of that topic.")
         .formatted(skipped.topic(), skipped.fingerprint(), skipped.by());

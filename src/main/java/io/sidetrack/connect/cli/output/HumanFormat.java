@@ -11,7 +11,7 @@ public final class HumanFormat {
   private HumanFormat() {}
 
   /** Formats a number with its noun, such as "1 record" or "1,200 records". */
-  public static String count(long number, String noun) {
+  public static String countWithNoun(long number, String noun) {
     return number(number) + " " + noun + (number == 1 ? "" : "s");
   }
 
@@ -43,7 +43,7 @@ public final class HumanFormat {
   }
 
   /** The time as ISO 8601 in UTC. A time of 0 means unknown, and gives null. */
-  static @Nullable String time(long epochMillis) {
+  static @Nullable String isoTime(long epochMillis) {
     return epochMillis <= 0 ? null : Instant.ofEpochMilli(epochMillis).toString();
   }
 

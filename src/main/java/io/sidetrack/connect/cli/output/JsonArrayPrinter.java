@@ -16,7 +16,7 @@ public final class JsonArrayPrinter {
 
   public void add(Object element) {
     out.println(begun ? "," : "[");
-    out.print("  " + JsonOutput.line(element));
+    out.print("  " + JsonOutput.toOneLineJson(element));
     begun = true;
   }
 

@@ -13,7 +13,8 @@ import java.io.UncheckedIOException;
 
 /** Writes maps, lists, records and JSON trees as JSON that is safe for a terminal. */
 public final class JsonOutput {
-  private static final ObjectMapper MAPPER = JsonMapper.builder(JsonTrees.factory()).build();
+  private static final ObjectMapper MAPPER =
+      JsonMapper.builder(JsonTrees.createPlainDecimalFactory()).build();
   private static final ObjectWriter PRETTY =
       MAPPER.writer(
           new DefaultPrettyPrinter(
@@ -25,11 +26,11 @@ public final class JsonOutput {
 
   private JsonOutput() {}
 
-  public static String pretty(Object value) {
+  public static String toPrettyJson(Object value) {
     return write(PRETTY, value);
   }
 
-  public static String line(Object value) {
+  public static String toOneLineJson(Object value) {
     return write(MAPPER.writer(), value);
   }
 

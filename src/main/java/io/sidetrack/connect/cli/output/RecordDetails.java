@@ -25,7 +25,7 @@ public record RecordDetails(
   public ObjectNode toJson(RecordCodecs codecs) {
     Failure failure = stored.failedRecord().failure();
     ObjectNode json =
-        RecordJson.full(stored, codecs)
+        RecordJson.toFullJson(stored, codecs)
             .put("component", failure == null ? null : failure.component())
             .put("exception", failure == null ? null : failure.exceptionClass())
             .put("message", failure == null ? null : failure.message())

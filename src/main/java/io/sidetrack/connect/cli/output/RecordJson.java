@@ -14,8 +14,8 @@ import java.util.List;
 /** Builds the JSON for one record, as {@code list}, {@code show} and {@code export} print it. */
 public final class RecordJson {
   /**
-   * The names of the fields that {@link #full} writes, in the order of the CSV columns. Add any new
-   * field at the end.
+   * The names of the fields that {@link #toFullJson} writes, in the order of the CSV columns. Add
+   * any new field at the end.
    */
   public static final List<String> FIELDS =
       List.of(
@@ -47,7 +47,7 @@ public final class RecordJson {
 
   private RecordJson() {}
 
-  public static ObjectNode origin(RecordAddress id) {
+  public static ObjectNode idFields(RecordAddress id) {
     return JsonNodeFactory.instance
         .objectNode()
         .put("id", id.toString())
@@ -57,16 +57,16 @@ public final class RecordJson {
   }
 
   /** Every field except the value, the headers and the timestamp. */
-  public static ObjectNode brief(StoredRecord stored, RecordCodecs codecs) {
+  public static ObjectNode toBriefJson(StoredRecord stored, RecordCodecs codecs) {
     OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
     OpenCase.Note note = open == null ? null : open.note();
     Failure failure = stored.failedRecord().failure();
     ObjectNode json =
-        origin(stored.id())
+        idFields(stored.id())
             .put("state", state(stored))
             .put("parked", stored.openCase() != null && stored.openCase().parked())
-            .put("since", HumanFormat.time(stored.since()))
-            .put("due", open == null ? null : HumanFormat.time(open.due()))
+            .put("since", HumanFormat.isoTime(stored.setAsideAt()))
+            .put("due", open == null ? null : HumanFormat.isoTime(open.due()))
             .put("overtaken", open == null ? null : open.overtaken())
             .put("released", open != null && open.released())
             .put("pending", note == null ? null : note.action().toString())
@@ -78,19 +78,20 @@ public final class RecordJson {
             .put("error", failure == null ? null : errorText(failure))
             .put("letter", stored.location().toString())
             .put("dialect", stored.parsed().headerFormat().toString());
-    return addKeyOrValue(json, codecs.key(), stored);
+    return addKeyOrValue(json, codecs.keyCodec(), stored);
   }
 
-  public static ObjectNode full(StoredRecord stored, RecordCodecs codecs) {
+  public static ObjectNode toFullJson(StoredRecord stored, RecordCodecs codecs) {
     ObjectNode json =
-        brief(stored, codecs).put("timestamp", HumanFormat.time(stored.record().timestamp()));
-    return addKeyOrValue(json, codecs.value(), stored)
+        toBriefJson(stored, codecs)
+            .put("timestamp", HumanFormat.isoTime(stored.record().timestamp()));
+    return addKeyOrValue(json, codecs.valueCodec(), stored)
         .set("headers", HeadersJson.write(stored.record().bytes().headers()));
   }
 
   private static ObjectNode addKeyOrValue(
       ObjectNode json, KeyOrValueCodec part, StoredRecord stored) {
-    DisplayedPayload shown = part.display(stored.record());
+    DisplayedPayload shown = part.decodeForDisplay(stored.record());
     return json.put(
             part.name() + "Format",
             stored.copyStatus() == StoredRecord.CopyStatus.GONE ? "gone" : shown.format())

@@ -79,8 +79,8 @@ public final class RecordPrinter {
       printFailure(failure);
     }
     if (stored.copyStatus() != StoredRecord.CopyStatus.GONE) {
-      printKeyOrValue("Key", codecs.key().display(stored.record()));
-      printKeyOrValue("Value", codecs.value().display(stored.record()));
+      printKeyOrValue("Key", codecs.keyCodec().decodeForDisplay(stored.record()));
+      printKeyOrValue("Value", codecs.valueCodec().decodeForDisplay(stored.record()));
       printHeaders(stored.record().bytes());
     }
     printHistory(details.history());
@@ -119,33 +119,34 @@ public final class RecordPrinter {
   private void printFacts(RecordDetails details) {
     StoredRecord stored = details.stored();
     FailedRecord failedRecord = stored.failedRecord();
-    TextTable facts = new TextTable().row("State", stateWithFlags(stored));
+    TextTable facts = new TextTable().addRow("State", stateWithFlags(stored));
     if (stored.openCase() != null && stored.openCase().parked()) {
-      facts.row(
+      facts.addRow(
           "Parked",
           "Set aside without being tried, because the records around it all failed. Its first try is due at once.");
     }
-    if (stored.since() > 0) {
-      facts.row("Set aside", HumanFormat.timeAndAge(stored.since()));
+    if (stored.setAsideAt() > 0) {
+      facts.addRow("Set aside", HumanFormat.timeAndAge(stored.setAsideAt()));
     }
     if (failedRecord.record().timestamp() > 0) {
-      facts.row("Timestamp", HumanFormat.timeAndAge(failedRecord.record().timestamp()));
+      facts.addRow("Timestamp", HumanFormat.timeAndAge(failedRecord.record().timestamp()));
     }
     if (stored.openCase() != null && stored.openCase().entry().due() > 0) {
-      facts.row("Next try", Instant.ofEpochMilli(stored.openCase().entry().due()));
+      facts.addRow("Next try", Instant.ofEpochMilli(stored.openCase().entry().due()));
     }
-    facts.row(
+    facts.addRow(
         "Tried",
-        HumanFormat.count(failedRecord.attempts(), "attempt")
+        HumanFormat.countWithNoun(failedRecord.attempts(), "attempt")
             + ", "
-            + HumanFormat.count(failedRecord.replays(), "replay"));
-    facts.row("Stored at", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
+            + HumanFormat.countWithNoun(failedRecord.replays(), "replay"));
+    facts.addRow(
+        "Stored at", stored.location() + " (" + stored.parsed().headerFormat() + " headers)");
     if (details.ahead() != null) {
-      facts.row("Waits for", details.ahead());
+      facts.addRow("Waits for", details.ahead());
     }
     List<RecordAddress> behind = details.behind();
     if (!behind.isEmpty()) {
-      facts.row("Behind it", CommaLists.joinFirst(BEHIND_SHOWN, behind));
+      facts.addRow("Behind it", CommaLists.joinFirst(BEHIND_SHOWN, behind));
     }
     facts.print(out, INDENT);
   }
@@ -162,7 +163,7 @@ public final class RecordPrinter {
             Map.entry("Message", failure.message()),
             Map.entry("Root cause", RecordJson.errorText(failure)))
         .filter(fact -> !fact.getValue().isEmpty())
-        .forEach(fact -> facts.row(fact.getKey(), fact.getValue()));
+        .forEach(fact -> facts.addRow(fact.getKey(), fact.getValue()));
     facts.print(out, INDENT);
     if (showStackTrace && !failure.stackTrace().isEmpty()) {
       printHeading("Stack trace");
@@ -173,7 +174,7 @@ public final class RecordPrinter {
   private void printKeyOrValue(String name, DisplayedPayload payload) {
     printHeading(
         name + " (" + payload.format() + (payload.format().equals("bytes") ? ", in base64)" : ")"));
-    printBlock(payload.indented());
+    printBlock(payload.indentedJson());
     if (payload.problem() != null) {
       printBlock(
           "Not shown as the connector would read it: "
@@ -188,7 +189,7 @@ public final class RecordPrinter {
     printHeading("Headers");
     TextTable table = new TextTable();
     for (JsonNode header : HeadersJson.write(recordBytes.headers())) {
-      table.row(
+      table.addRow(
           header.path("name").asText(),
           header.has("base64") ? "base64 " + header.path("base64").asText() : header.path("value"));
     }
@@ -202,7 +203,7 @@ public final class RecordPrinter {
     printHeading("History");
     TextTable table = new TextTable();
     for (Event event : history) {
-      table.row(
+      table.addRow(
           Instant.ofEpochMilli(event.time()).truncatedTo(ChronoUnit.SECONDS),
           requireNonNullElse(event.outcome(), event.type()),
           describeEvent(event));

@@ -22,13 +22,13 @@ public final class StatusJson {
             .put("connector", status.connector())
             .put("state", status.flow().toString())
             .put("ordering", status.ordering())
-            .put("open", status.open())
+            .put("open", status.openCount())
             .put("dead", status.dead())
             .put("retrying", status.retrying())
             .put("waiting", status.waiting())
             .put("parked", status.parked())
-            .put("oldest", HumanFormat.time(status.oldest()))
-            .put("oldestWaiting", HumanFormat.time(status.oldestWaiting()))
+            .put("oldest", HumanFormat.isoTime(status.oldest()))
+            .put("oldestWaiting", HumanFormat.isoTime(status.oldestWaiting()))
             .put("pendingRequests", status.pendingRequests());
     ArrayNode holds = json.putArray("holds");
     status.holds().forEach(held -> holds.add(of(held, status.connector())));
@@ -48,7 +48,7 @@ public final class StatusJson {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("since", HumanFormat.time(hold.since()))
+            .put("since", HumanFormat.isoTime(hold.since()))
             .put("code", hold.code())
             .put("error", hold.error())
             .put("advice", hold.advice())
@@ -67,7 +67,7 @@ public final class StatusJson {
             .objectNode()
             .put("topic", topic)
             .put("letters", counts.count(OpenCase.State.DEAD))
-            .put("oldest", HumanFormat.time(counts.oldest()));
+            .put("oldest", HumanFormat.isoTime(counts.oldestSetAsideAt()));
     return addCausesAndProblems(json, counts.causes(), problems);
   }
 
@@ -84,7 +84,7 @@ public final class StatusJson {
           .put("retrying", cause.retrying())
           .put("overtaken", cause.overtaken())
           .put("behind", cause.behind())
-          .put("oldest", HumanFormat.time(cause.oldest()))
+          .put("oldest", HumanFormat.isoTime(cause.oldest()))
           .put("example", cause.example().toString())
           .put("code", failure == null ? null : failure.code())
           .put("stage", failure == null ? null : failure.stage())

@@ -10,7 +10,7 @@ import java.util.List;
 public final class TextTable {
   private final List<List<String>> rows = new ArrayList<>();
 
-  public TextTable row(Object... cells) {
+  public TextTable addRow(Object... cells) {
     rows.add(
         Arrays.stream(cells).map(cell -> TerminalEscaper.escapeLine(cell.toString())).toList());
     return this;

@@ -38,7 +38,7 @@ public record CommandLineCorrection(
     RepairRules rules = requireNonNullElse(repairs, RepairRules.NONE);
     return codecs.correct(
         stored.record().withBytes(edited),
-        decoded -> rules.apply(stored.forCorrection(decoded)),
+        decoded -> rules.apply(stored.withoutPositionIfUnknown(decoded)),
         avroSubject);
   }
 }

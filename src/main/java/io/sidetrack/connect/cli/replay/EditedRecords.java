@@ -137,9 +137,9 @@ public final class EditedRecords {
   RecordBytes apply(StoredRecord stored, RecordCodecs codecs) {
     JsonNode edit = JsonTrees.read(findEdit(stored).orElseThrow().json);
     RawRecord record = stored.record();
-    checkFormat(edit, codecs.key(), record);
-    checkFormat(edit, codecs.value(), record);
-    RecordBytes recordBytes = codecs.edit(record, edit.get("key"), edit.get("value"));
+    checkFormat(edit, codecs.keyCodec(), record);
+    checkFormat(edit, codecs.valueCodec(), record);
+    RecordBytes recordBytes = codecs.encodeEdits(record, edit.get("key"), edit.get("value"));
     return edit.has("headers")
         ? new RecordBytes(
             recordBytes.key(), recordBytes.value(), HeadersJson.read(edit.path("headers")))
@@ -158,7 +158,7 @@ public final class EditedRecords {
         || !(data.isTextual() || exportedFormat.asText().equals("gone"))) {
       return;
     }
-    String currentFormat = part.display(record).format();
+    String currentFormat = part.decodeForDisplay(record).format();
     if (!exportedFormat.asText().equals(currentFormat)) {
       throw new DataException(
           "The file has the %s as %s, and it now reads as %s: export it again"

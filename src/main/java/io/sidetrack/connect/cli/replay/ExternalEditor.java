@@ -62,8 +62,8 @@ public final class ExternalEditor {
   }
 
   private String toText(StoredRecord stored) {
-    return JsonOutput.pretty(
-        RecordJson.full(stored, codecs)
+    return JsonOutput.toPrettyJson(
+        RecordJson.toFullJson(stored, codecs)
             .retain(
                 "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
   }

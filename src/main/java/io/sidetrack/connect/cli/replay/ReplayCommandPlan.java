@@ -38,7 +38,8 @@ public final class ReplayCommandPlan implements CommandPlan {
   public record StaleOptions(boolean allowStale, @Nullable SourceScan scan) {}
 
   /**
-   * Creates the plan. No record is read until {@link #sample} or {@link #forEach} is called.
+   * Creates the plan. No record is read until {@link #forEachOfFirst} or {@link #forEach} is
+   * called.
    *
    * @param named the ids that the operator named. Each id that matches no record is reported.
    * @param topic the topic of {@code --to-topic}; null if the replays go to the connector
@@ -72,8 +73,8 @@ public final class ReplayCommandPlan implements CommandPlan {
   }
 
   @Override
-  public void sample(int count, Consumer<PlannedAction> visitor) {
-    selection.first(count).forEach(stored -> visit(stored, visitor));
+  public void forEachOfFirst(int count, Consumer<PlannedAction> visitor) {
+    selection.first(count).forEach(stored -> visitIfCovered(stored, visitor));
   }
 
   @Override
@@ -81,14 +82,14 @@ public final class ReplayCommandPlan implements CommandPlan {
     Set<RecordAddress> unseen = new HashSet<>(named);
     selection.forEach(
         stored -> {
-          if (visit(stored, visitor)) {
+          if (visitIfCovered(stored, visitor)) {
             unseen.remove(stored.id());
           }
         });
     unseen.forEach(id -> visitor.accept(PlannedAction.LeaveOut.unmatched(id)));
   }
 
-  private boolean visit(StoredRecord stored, Consumer<PlannedAction> visitor) {
+  private boolean visitIfCovered(StoredRecord stored, Consumer<PlannedAction> visitor) {
     boolean covered = correction.covers(stored);
     if (covered) {
       visitor.accept(actionFor(stored));

@@ -12,7 +12,7 @@ public interface CommandPlan {
   int size();
 
   /** Visits the actions for the first few records, as a preview. */
-  void sample(int count, Consumer<PlannedAction> visitor);
+  void forEachOfFirst(int count, Consumer<PlannedAction> visitor);
 
   /**
    * Visits every action, and then a refusal for each id that the operator named but that matches no
@@ -21,8 +21,8 @@ public interface CommandPlan {
   void forEach(Consumer<PlannedAction> visitor);
 
   /** A phrase such as "3 records", for the question that the operator confirms. */
-  default String subject() {
-    return HumanFormat.count(size(), "record");
+  default String describeRecords() {
+    return HumanFormat.countWithNoun(size(), "record");
   }
 
   /** Advice on what to do next, which is printed after the report. */

@@ -38,11 +38,12 @@ public final class PlanPreview {
 
   /** Prints the dry run, and returns its exit code. */
   public int print(CommandPlan plan, boolean json) {
-    Consumer<PlannedAction> counter = this::count;
+    Consumer<PlannedAction> counter = this::addToTotals;
     if (json) {
       JsonArrayPrinter array = new JsonArrayPrinter(out);
       plan.forEach(
-          counter.andThen(planned -> planned.byRecord().forEach(each -> array.add(toJson(each)))));
+          counter.andThen(
+              planned -> planned.splitByRecord().forEach(each -> array.add(toJson(each)))));
       array.end();
     } else {
       plan.forEach(counter.andThen(this::printAction));
@@ -50,13 +51,15 @@ public final class PlanPreview {
           "Would %s %s%s. Nothing was sent."
               .formatted(
                   action,
-                  toSend == plan.size() ? plan.subject() : HumanFormat.count(toSend, "record"),
+                  toSend == plan.size()
+                      ? plan.describeRecords()
+                      : HumanFormat.countWithNoun(toSend, "record"),
                   leftOut == 0 ? "" : ", and leave out " + HumanFormat.number(leftOut)));
     }
     return anyRefused ? ExitCode.ATTENTION : ExitCode.OK;
   }
 
-  private void count(PlannedAction planned) {
+  private void addToTotals(PlannedAction planned) {
     if (planned instanceof PlannedAction.LeaveOut leaveOut) {
       leftOut++;
       anyRefused |= leaveOut.result().kind() == RequestResult.Kind.REFUSED;
@@ -66,7 +69,7 @@ public final class PlanPreview {
   }
 
   public void printAction(PlannedAction planned) {
-    planned.byRecord().forEach(this::printRecord);
+    planned.splitByRecord().forEach(this::printRecord);
   }
 
   private void printRecord(PlannedAction planned) {
@@ -75,7 +78,7 @@ public final class PlanPreview {
       out.println(TerminalEscaper.escapeLine(subject + leaveOut.result().detail()));
       return;
     }
-    List<FieldChange> changes = changes(planned);
+    List<FieldChange> changes = diffCorrection(planned);
     boolean unchanged = planned instanceof PlannedAction.Replay && changes.isEmpty();
     out.println(
         TerminalEscaper.escapeLine(
@@ -92,7 +95,7 @@ public final class PlanPreview {
     }
   }
 
-  private List<FieldChange> changes(PlannedAction planned) {
+  private List<FieldChange> diffCorrection(PlannedAction planned) {
     return planned instanceof PlannedAction.Replay replay
             && !replay.bytes().equals(replay.item().record().bytes())
         ? codecs.diff(replay.item().record(), replay.bytes())
@@ -111,7 +114,7 @@ public final class PlanPreview {
                     ? leaveOut.result().detail()
                     : "");
     ArrayNode changes = json.putArray("changes");
-    for (FieldChange change : changes(planned)) {
+    for (FieldChange change : diffCorrection(planned)) {
       ObjectNode each = changes.addObject().put("path", change.path());
       if (change.before() != null) {
         each.set("before", JsonTrees.read(change.before()));

@@ -19,7 +19,7 @@ public sealed interface PlannedAction {
    * Splits this action into one action for each record, for a preview. Only a skip of a cause is
    * split; any other action is returned as it is.
    */
-  default List<? extends PlannedAction> byRecord() {
+  default List<? extends PlannedAction> splitByRecord() {
     return List.of(this);
   }
 
@@ -54,12 +54,12 @@ public sealed interface PlannedAction {
     }
 
     @Override
-    public List<SkipRecord> byRecord() {
+    public List<SkipRecord> splitByRecord() {
       return cause.records().stream().map(SkipRecord::new).toList();
     }
 
     /** A phrase for the records that the skip applies to. */
-    String subject() {
+    String describeRecords() {
       return "each record of %s that fails alone with cause %s"
           .formatted(String.join(", ", cause.topics()), cause.fingerprint());
     }

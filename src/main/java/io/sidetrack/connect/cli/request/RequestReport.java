@@ -51,7 +51,7 @@ public record RequestReport(
 
   public void print(PrintWriter out, boolean json) {
     if (json) {
-      out.println(JsonOutput.pretty(toJson()));
+      out.println(JsonOutput.toPrettyJson(toJson()));
     } else if (results.size() == 0) {
       out.println("No record matches, so nothing was sent.");
     } else {
@@ -102,7 +102,8 @@ public record RequestReport(
       }
     }
     if (byReason.size() > REASONS_SHOWN) {
-      out.println("  and " + HumanFormat.count(byReason.size() - REASONS_SHOWN, "other reason"));
+      out.println(
+          "  and " + HumanFormat.countWithNoun(byReason.size() - REASONS_SHOWN, "other reason"));
     }
     if (hasPending()) {
       out.println(TerminalEscaper.escapeLine("Pending, because " + whyPending + "."));

@@ -64,7 +64,9 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
     }
     String fingerprint = matches.get(0);
     return new SkipPlan(
-        dlqAdmin, List.of(new PlannedAction.SkipCause(targets.cause(fingerprint))), fingerprint);
+        dlqAdmin,
+        List.of(new PlannedAction.SkipCause(targets.findFailuresWithCause(fingerprint))),
+        fingerprint);
   }
 
   /**
@@ -78,15 +80,18 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
   }
 
   @Override
-  public String subject() {
+  public String describeRecords() {
     return actions.get(0) instanceof PlannedAction.SkipCause all
-        ? all.subject()
-        : CommandPlan.super.subject();
+        ? all.describeRecords()
+        : CommandPlan.super.describeRecords();
   }
 
   @Override
-  public void sample(int count, Consumer<PlannedAction> visitor) {
-    actions.stream().flatMap(planned -> planned.byRecord().stream()).limit(count).forEach(visitor);
+  public void forEachOfFirst(int count, Consumer<PlannedAction> visitor) {
+    actions.stream()
+        .flatMap(planned -> planned.splitByRecord().stream())
+        .limit(count)
+        .forEach(visitor);
   }
 
   @Override
@@ -107,7 +112,7 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
     }
     dlqAdmin.skippedCauses().stream()
         .filter(each -> each.fingerprint().equals(fingerprint))
-        .forEach(each -> lines.add(HoldPrinter.describe(each)));
+        .forEach(each -> lines.add(HoldPrinter.describeSkippedCause(each)));
     return lines;
   }
 

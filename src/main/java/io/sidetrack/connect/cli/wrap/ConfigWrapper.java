@@ -68,16 +68,16 @@ public final class ConfigWrapper {
 
   private RewriteResult buildWrappedConfig(WorkerSettings worker) {
     refuseWhatCannotBeWrapped();
-    keepConnectorName();
+    noteNameAndFixTopicPrefix();
     InheritedSettings inherited = new InheritedSettings(worker, notes);
     inherited.addConverters(plain);
-    Map<String, String> clientSettings = inherited.clientSettings(plain);
+    Map<String, String> clientSettings = inherited.resolveClientSettings(plain);
     ConnectErrorSettings.carryOverReplicationFactor(plain, notes);
     applyRecommendedSettings();
-    setFloodActionToHold();
+    defaultFloodActionToHold();
 
     Map<String, String> wrapped = prefixAndSortKeys(clientSettings);
-    SidetrackSinkConfig settings = settingsOf(wrapped);
+    SidetrackSinkConfig settings = parseSettings(wrapped);
     settings.warnings().forEach(warning -> notes.add("Warning: " + warning));
     TopicLayout layout = settings.topicLayout();
     ConnectErrorSettings.noteDroppedKeys(plain, layout, notes);
@@ -90,7 +90,7 @@ public final class ConfigWrapper {
   }
 
   /** Reads the settings as the connector will, so that a mistake shows before deployment. */
-  static SidetrackSinkConfig settingsOf(Map<String, String> wrapped) {
+  static SidetrackSinkConfig parseSettings(Map<String, String> wrapped) {
     Map<String, String> named = new LinkedHashMap<>(wrapped);
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
       named.put(ConnectorKeys.NAME, NO_NAME);
@@ -122,7 +122,7 @@ public final class ConfigWrapper {
     }
   }
 
-  private void keepConnectorName() {
+  private void noteNameAndFixTopicPrefix() {
     String name = ConnectorKeys.value(plain, ConnectorKeys.NAME);
     if (name.isEmpty()) {
       notes.add(
@@ -163,7 +163,7 @@ public final class ConfigWrapper {
             + " that make it retry, skip or dead-letter records itself.");
   }
 
-  private void setFloodActionToHold() {
+  private void defaultFloodActionToHold() {
     if (plain.putIfAbsent(FLOOD, FloodAction.HOLD.toString()) == null) {
       notes.add(
           "Set sidetrack.flood=hold: if the sink refuses 100 records in a row and takes no later"

@@ -90,7 +90,7 @@ final class InheritedSettings {
    * then the connector's {@code consumer.override.*} keys, then any {@code sidetrack.kafka.*} keys
    * in the config. A later source overrides an earlier one.
    */
-  Map<String, String> clientSettings(Map<String, String> plain) {
+  Map<String, String> resolveClientSettings(Map<String, String> plain) {
     Map<String, String> explicit = withPrefixRemoved(KAFKA_PREFIX, plain);
     Map<String, String> overrides =
         onlyConnectionSettings(withPrefixRemoved(ConnectorKeys.CONSUMER_OVERRIDE, plain));
@@ -103,8 +103,8 @@ final class InheritedSettings {
       fromWorker.putAll(onlyConnectionSettings(withPrefixRemoved("consumer.", worker.settings())));
       fromWorker.keySet().removeIf(key -> explicit.containsKey(key) || overrides.containsKey(key));
     }
-    noteSource(fromWorker, "the worker's consumer");
-    noteSource(overrides, ConnectorKeys.CONSUMER_OVERRIDE + '*');
+    noteWhereSettingsCameFrom(fromWorker, "the worker's consumer");
+    noteWhereSettingsCameFrom(overrides, ConnectorKeys.CONSUMER_OVERRIDE + '*');
 
     Map<String, String> settings = new LinkedHashMap<>();
     fromWorker.forEach((key, value) -> copyFromWorker(KAFKA_PREFIX + key, value, settings));
@@ -135,7 +135,7 @@ final class InheritedSettings {
     }
   }
 
-  private void noteSource(Map<String, String> settings, String source) {
+  private void noteWhereSettingsCameFrom(Map<String, String> settings, String source) {
     if (!settings.isEmpty()) {
       notes.add(
           "Took %s* from %s: %s."

@@ -54,11 +54,13 @@ final class JsonConnectorFile implements ConnectorFile {
     }
     JsonNode settings = bare ? root : root.path(CONFIG);
     if (settings.has(ConnectorKeys.CONNECTOR_CLASS)) {
-      settings.properties().forEach(setting -> add(source, setting.getKey(), setting.getValue()));
+      settings
+          .properties()
+          .forEach(setting -> addSetting(source, setting.getKey(), setting.getValue()));
     }
   }
 
-  private void add(String source, String key, JsonNode value) {
+  private void addSetting(String source, String key, JsonNode value) {
     if (value.isContainerNode() || value.isNull()) {
       throw new ConfigException(
           "%s: the value of %s is %s, which Connect refuses. Make it a string."
@@ -95,7 +97,7 @@ final class JsonConnectorFile implements ConnectorFile {
   @Override
   public String renderWith(Map<String, String> changed) {
     if (bare) {
-      return JsonOutput.pretty(changed) + "\n";
+      return JsonOutput.toPrettyJson(changed) + "\n";
     }
     Map<String, String> settings = new LinkedHashMap<>(changed);
     ObjectNode request = root.deepCopy();
@@ -106,6 +108,6 @@ final class JsonConnectorFile implements ConnectorFile {
       settings.remove(ConnectorKeys.NAME);
     }
     request.remove(REPLY_ONLY).set(CONFIG, MAPPER.valueToTree(settings));
-    return JsonOutput.pretty(request) + "\n";
+    return JsonOutput.toPrettyJson(request) + "\n";
   }
 }

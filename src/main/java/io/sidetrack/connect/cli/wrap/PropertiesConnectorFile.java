@@ -35,7 +35,7 @@ final class PropertiesConnectorFile implements ConnectorFile {
         while (continuesOnNextLine(setting)) {
           setting.append('\n').append(lines.hasNext() ? lines.next() : "");
         }
-        add(source, comments.toString(), setting.toString());
+        parseAndAddSetting(source, comments.toString(), setting.toString());
         comments.setLength(0);
       }
     }
@@ -57,7 +57,7 @@ final class PropertiesConnectorFile implements ConnectorFile {
     return (line.length() - end) % 2 == 1;
   }
 
-  private void add(String source, String comments, String setting) {
+  private void parseAndAddSetting(String source, String comments, String setting) {
     Properties parsed = new Properties();
     try {
       parsed.load(new StringReader(setting));

@@ -21,7 +21,7 @@ final class StrimziConnectorFile implements ConnectorFile {
    * The config keys for which a KafkaConnector has separate fields, such as {@code spec.class}.
    * Strimzi refuses these keys in {@code spec.config}.
    */
-  private static final List<String> FIELDS =
+  private static final List<String> KEYS_WITH_OWN_FIELD =
       List.of(
           ConnectorKeys.NAME,
           ConnectorKeys.CONNECTOR_CLASS,
@@ -75,7 +75,7 @@ final class StrimziConnectorFile implements ConnectorFile {
     List<NodeTuple> settings = new ArrayList<>();
     changed.forEach(
         (key, value) -> {
-          if (!FIELDS.contains(key)) {
+          if (!KEYS_WITH_OWN_FIELD.contains(key)) {
             settings.add(settingNode(key, value));
           }
         });

@@ -43,7 +43,7 @@ public final class TopicAndAclSetup {
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
       throw new ConfigException("The topics are named after the connector. Add --name NAME.");
     }
-    SidetrackSinkConfig settings = ConfigWrapper.settingsOf(wrapped);
+    SidetrackSinkConfig settings = ConfigWrapper.parseSettings(wrapped);
     TopicLayout layout = settings.topicLayout();
     List<String> sources =
         sourceTopics.isEmpty() ? SubscriptionRewriter.topics(wrapped) : sourceTopics;
@@ -82,12 +82,13 @@ public final class TopicAndAclSetup {
           "The cluster's address is a config provider's reference. Add --bootstrap-server HOST:PORT.");
     }
     KafkaCommands commands = new KafkaCommands(servers);
-    List<String> lines = new ArrayList<>(topics.stream().map(commands::createTopic).toList());
+    List<String> lines =
+        new ArrayList<>(topics.stream().map(commands::createTopicCommand).toList());
     if (principal == null) {
       notes.add(NO_ACLS);
     } else {
       String typed = principal.contains(":") ? principal : "User:" + principal;
-      acls.forEach(acl -> lines.add(commands.grantAcl(typed, acl)));
+      acls.forEach(acl -> lines.add(commands.grantAclCommand(typed, acl)));
     }
     notes.add("On a secured cluster, add --command-config FILE to each command.");
     return String.join("\n", lines) + "\n";

@@ -86,7 +86,7 @@ public final class UnwrapOffsets {
   }
 
   /** Whether the plain sink will read every record that is retrying or waiting. */
-  public boolean isComplete() {
+  public boolean coversAllRetryingAndWaiting() {
     return unreachable.isEmpty();
   }
 
@@ -98,7 +98,7 @@ public final class UnwrapOffsets {
       notes.add(
           "Rewinds to the records still retrying or waiting: %s. Up to %d offsets are read again."
               .formatted(listIds(reachable), offsetsReadAgain()));
-    } else if (isComplete()) {
+    } else if (coversAllRetryingAndWaiting()) {
       notes.add("No record is retrying or waiting, so the offsets stay where they are.");
     }
     if (!deadReadAgain.isEmpty()) {
@@ -111,7 +111,7 @@ public final class UnwrapOffsets {
           "These dead letters stay in the DLQ, and the plain sink will not see them: %s."
               .formatted(listIds(deadNotReadAgain)));
     }
-    if (!isComplete()) {
+    if (!coversAllRetryingAndWaiting()) {
       notes.add(
           ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
                   + " Wait until they are delivered, or save them with 'sidetrack export'.")

@@ -33,7 +33,7 @@ public final class BatchBisector {
     return failedTogether > 0;
   }
 
-  int nextSize() {
+  int nextBatchSize() {
     if (isSplitting()) {
       return Math.max(1, beforeHint >= 0 ? beforeHint : failedTogether / 2);
     }

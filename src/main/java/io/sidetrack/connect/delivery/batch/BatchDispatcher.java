@@ -91,7 +91,9 @@ public abstract class BatchDispatcher<R> {
    * over.
    */
   protected final boolean mayCallSink() {
-    return !topic.inFlight().busy() && topic.breaker().admits(this) && context.isTime(notBefore);
+    return !topic.inFlight().isInSink()
+        && topic.breaker().admits(this)
+        && context.isDueElseWakeAt(notBefore);
   }
 
   protected final void pauseFor(long millis) {
@@ -131,7 +133,8 @@ public abstract class BatchDispatcher<R> {
   private final class Batch {
     final List<PendingRecord<R>> records = new ArrayList<>();
     Dispatch dispatch = Dispatch.NOTHING_OFFERED;
-    private final int limit = Math.min(bisector.nextSize(), context.config().maxBatchRecords());
+    private final int limit =
+        Math.min(bisector.nextBatchSize(), context.config().maxBatchRecords());
     private final long deadline;
     private long bytes;
     private int offered;
@@ -148,8 +151,10 @@ public abstract class BatchDispatcher<R> {
       if (dispatch == Dispatch.NOTHING_OFFERED) {
         dispatch = Dispatch.NOTHING_TRIED;
       }
-      ClassifiedError refusal = topic.preparer().prepare(pending);
-      if (!pending.done() && pending.inPlace() && !admitsInPlace(pending, records.isEmpty())) {
+      ClassifiedError refusal = topic.preparer().convertAndTransform(pending);
+      if (!pending.done()
+          && pending.mustKeepPlace()
+          && !admitsInPlace(pending, records.isEmpty())) {
         return false;
       }
       if (refusal != null) {
@@ -163,7 +168,7 @@ public abstract class BatchDispatcher<R> {
       return records.size() < limit
           && bytes < context.config().maxBatchBytes()
           && !late
-          && !pending.inPlace();
+          && !pending.mustKeepPlace();
     }
 
     private boolean handleConversionFailure(
@@ -217,7 +222,7 @@ public abstract class BatchDispatcher<R> {
       onConfirmed(pending);
       pending.partition().caseManager().onConfirmed(pending);
     }
-    topic.partitions().forEach(PartitionState::sinkConfirmed);
+    topic.partitions().forEach(PartitionState::onSinkConfirmed);
     context.metrics().add(DeliveryMetrics.Counter.DELIVERED, records.size());
   }
 
@@ -229,7 +234,7 @@ public abstract class BatchDispatcher<R> {
       endBatchHold();
     } else {
 
-      if (mayBeDown(classifiedError)) {
+      if (sinkMayBeDown(classifiedError)) {
         // Try the first record alone next. In an outage it fails too, which saves a call to the
         // sink for each halving of the batch.
         logSplit(
@@ -251,7 +256,7 @@ public abstract class BatchDispatcher<R> {
         endBatchHold();
       }
     }
-    batch.forEach(pending -> pending.failedWith(classifiedError));
+    batch.forEach(pending -> pending.noteFailedPut(classifiedError));
   }
 
   private void logSplit(
@@ -265,7 +270,7 @@ public abstract class BatchDispatcher<R> {
         nextStep);
   }
 
-  private boolean mayBeDown(ClassifiedError classifiedError) {
+  private boolean sinkMayBeDown(ClassifiedError classifiedError) {
     return classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK
         || (classifiedError.verdict() == Verdict.HOLD
             && !topic.history().sinkWorkedSince(context.now() - RECENT_MS));
@@ -328,7 +333,7 @@ public abstract class BatchDispatcher<R> {
     if (skip == null) {
       handleFailure(pending, classifiedError);
     } else {
-      router.skip(pending, classifiedError, skip);
+      router.deadLetterSkippedRecord(pending, classifiedError, skip);
     }
     if (pending.prepared() != null && pending.done()) {
       bisector.noteBadRecordFound();

@@ -16,7 +16,7 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.Requester;
-import io.sidetrack.connect.text.SkipCommandHint;
+import io.sidetrack.connect.text.SuggestedCommands;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
@@ -105,9 +105,10 @@ public final class FailureRouter<R> {
     FailedRecord before = previousFailedRecord(pending);
     int attempts = before.attempts() + 1;
     long firstFailure =
-        firstFailure(
+        firstFailureTime(
             pending, failure, proof == null ? now : requireNonNullElse(proof.firstFailure(), now));
-    Decision decision = decide(pending, classifiedError, proof, attempts, firstFailure);
+    Decision decision =
+        decideWhetherToRetry(pending, classifiedError, proof, attempts, firstFailure);
     logDecision(pending, classifiedError, attempts, decision);
     FailedRecord failedRecord =
         nextFailedRecord(
@@ -121,7 +122,7 @@ public final class FailureRouter<R> {
     pending.markDone();
     if (decision.retried) {
       int retryTopic = context.config().retryChain().topicAfter(attempts);
-      cases.retry(pending, retryTopic, failedRecord, probed);
+      cases.sendToRetryTopic(pending, retryTopic, failedRecord, probed);
       log.debug(
           "{} goes to retry topic {}, and its next attempt is due at {}",
           pending.origin(),
@@ -144,10 +145,10 @@ public final class FailureRouter<R> {
   }
 
   /** Makes the record a dead letter whatever its verdict, as an operator has asked. */
-  public void skip(
+  public void deadLetterSkippedRecord(
       PendingRecord<R> pending, ClassifiedError classifiedError, AcceptedSkip request) {
     long now = history.noteFailed(context.now(), topic.preparer().operationOf(pending));
-    long firstFailure = firstFailure(pending, classifiedError.failure(), now);
+    long firstFailure = firstFailureTime(pending, classifiedError.failure(), now);
     pending.markDone();
     pending
         .partition()
@@ -156,7 +157,7 @@ public final class FailureRouter<R> {
             pending,
             nextFailedRecord(pending, classifiedError, firstFailure, 0, request.asker()),
             null);
-    pending.partition().skips().carriedOut(request);
+    pending.partition().skips().onCarriedOut(request);
     log.info(
         "{} goes to the DLQ, because an operator skipped it: {}",
         pending.origin(),
@@ -179,7 +180,7 @@ public final class FailureRouter<R> {
     }
   }
 
-  private Decision decide(
+  private Decision decideWhetherToRetry(
       PendingRecord<R> pending,
       ClassifiedError classifiedError,
       @Nullable Proof proof,
@@ -188,9 +189,9 @@ public final class FailureRouter<R> {
     boolean held = classifiedError.verdict() == Verdict.HOLD;
     if (!held && classifiedError.verdict() != Verdict.RETRY) {
       return Decision.VERDICT_IS_FINAL;
-    } else if (pending.inPlace()) {
+    } else if (pending.mustKeepPlace()) {
       return Decision.KEEPS_ITS_PLACE;
-    } else if (context.config().retryChain().covers(attempts)) {
+    } else if (context.config().retryChain().hasDelayLeft(attempts)) {
       return Decision.DELAY_LEFT;
     }
     // Some errors are retried for up to a day, even with no delay left. That day counts from when
@@ -223,13 +224,14 @@ public final class FailureRouter<R> {
    * was never tried, so it was stored with the first failure time of the failing records around it.
    * That time is used only if the parked record now fails with the same error as they did.
    */
-  private static long firstFailure(PendingRecord<?> pending, Failure failure, long otherwise) {
+  private static long firstFailureTime(PendingRecord<?> pending, Failure failure, long otherwise) {
     FailedRecord before = pending.failedRecord();
     if (before == null || before.firstFailure() == 0) {
       return otherwise;
     }
     boolean parked = before.attempts() == 0 && before.replays() == 0;
-    return parked && requireNonNull(pending.openCase()).probedFor(failure.fingerprint()) == null
+    return parked
+            && requireNonNull(pending.openCase()).probeFindingFor(failure.fingerprint()) == null
         ? otherwise
         : before.firstFailure();
   }
@@ -262,7 +264,7 @@ public final class FailureRouter<R> {
   private long delayAfter(int attempts) {
     RetryChain chain = context.config().retryChain();
     return chain.stages().isEmpty()
-        ? context.backoff(attempts)
+        ? context.backoffMs(attempts)
         : chain.stages().get(chain.topicAfter(attempts) - 1).delay().toMillis();
   }
 
@@ -278,7 +280,7 @@ public final class FailureRouter<R> {
           "{} goes to the DLQ: {}. To see the record, run: {}",
           origin,
           LogText.of(failure),
-          SkipCommandHint.show(context.config().connector(), origin.toString()));
+          SuggestedCommands.show(context.config().connector(), origin.toString()));
     } else if (run == flood || run % 1000 == 0) {
       log.warn(
           "{} dead letters in a row, up to {}: {}. 'sidetrack status' groups them by cause.",
@@ -291,7 +293,7 @@ public final class FailureRouter<R> {
           .holds()
           .publish(
               context
-                  .event(Event.Type.FLOOD)
+                  .newEvent(Event.Type.FLOOD)
                   .topic(topic.name())
                   .cause(failure)
                   .count(run)

@@ -40,7 +40,7 @@ public final class InFlightBatch<R> {
    * Whether a batch is in the sink. The batch was built from the current cases, so no case may be
    * changed in a way that affects ordering until the batch has a result.
    */
-  public boolean busy() {
+  public boolean isInSink() {
     return current != null;
   }
 
@@ -72,9 +72,9 @@ public final class InFlightBatch<R> {
    * Asks the sink again to confirm the batch, if the sink's {@code preCommit} has not yet returned
    * offsets for all of its records.
    */
-  public void checkConfirmation() {
-    if (current != null && context.isTime(nextCheckAt) && stalls.mayWrite()) {
-      handleResult(current, sink.checkConfirmation());
+  public void putOrPollConfirmation() {
+    if (current != null && context.isDueElseWakeAt(nextCheckAt) && stalls.mayWrite()) {
+      handleResult(current, sink.putOrPollConfirmation());
     }
   }
 

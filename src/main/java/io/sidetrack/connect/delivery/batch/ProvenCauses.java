@@ -85,7 +85,7 @@ public final class ProvenCauses {
   /**
    * Forgets this error, because a record that had failed with it has now been delivered unchanged.
    */
-  public void noteCleared(String fingerprint) {
+  public void forgetClearedError(String fingerprint) {
     clearedAt.values().removeIf(this::hasLapsed);
     clearedAt.put(fingerprint, context.now());
     proven.keySet().removeIf(key -> key.fingerprint().equals(fingerprint));

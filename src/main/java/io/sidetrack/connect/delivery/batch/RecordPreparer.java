@@ -18,8 +18,8 @@ public final class RecordPreparer<R> {
   private static final Logger log = LoggerFactory.getLogger(RecordPreparer.class);
 
   /**
-   * Once failed conversions have taken this long, {@link #keepsPlace} stops converting records for
-   * {@link #DECODING_PAUSE_MS}.
+   * Once failed conversions have taken this long, {@link #mustKeepPlace} stops converting records
+   * for {@link #DECODING_PAUSE_MS}.
    */
   private static final long FAILED_DECODING_BUDGET_MS = 1_000;
 
@@ -40,16 +40,16 @@ public final class RecordPreparer<R> {
    * or a transform failed, and otherwise null. If a transform drops the record, it is marked as
    * done.
    */
-  public @Nullable ClassifiedError prepare(PendingRecord<R> pending) {
+  public @Nullable ClassifiedError convertAndTransform(PendingRecord<R> pending) {
     if (pending.prepared() != null) {
       return null;
     }
-    SinkAdapter.Prepared<R> prepared = sink.prepare(pending.record());
+    SinkAdapter.Prepared<R> prepared = sink.convertAndTransform(pending.record());
     if (prepared instanceof SinkAdapter.Ready<R> ready) {
       pending.markPrepared(ready);
     } else if (prepared instanceof SinkAdapter.Refused<R> refused) {
       if (refused.inPlace()) {
-        pending.placement(Placement.IN_PLACE);
+        pending.setPlacement(Placement.IN_PLACE);
       }
       return refused.classifiedError();
     } else {
@@ -69,24 +69,24 @@ public final class RecordPreparer<R> {
    * that the registry refuses would stop every later record. If such a record turns out to be a
    * truncate, {@code InPlaceRecords} has the later records that passed it delivered again.
    */
-  public boolean keepsPlace(PendingRecord<R> pending) {
+  public boolean mustKeepPlace(PendingRecord<R> pending) {
     long start = context.now();
     if (pending.placement() == null && start >= noDecodingUntil) {
-      pending.placement(sink.placementOf(pending.record()));
-      if (pending.inPlace()) {
+      pending.setPlacement(sink.placementOf(pending.record()));
+      if (pending.mustKeepPlace()) {
         // Run the transforms too, because a record that a transform drops need not keep its place.
-        prepare(pending);
+        convertAndTransform(pending);
       } else if (pending.placement() == Placement.UNKNOWN) {
         countFailedDecoding(context.now() - start);
       }
     }
-    return pending.inPlace() && !pending.done();
+    return pending.mustKeepPlace() && !pending.done();
   }
 
   /**
-   * Adds up the time spent on failed conversions, and makes {@link #keepsPlace} stop converting for
-   * a while once the total is too high. With the schema registry down, every conversion may wait
-   * for a timeout on the poll thread.
+   * Adds up the time spent on failed conversions, and makes {@link #mustKeepPlace} stop converting
+   * for a while once the total is too high. With the schema registry down, every conversion may
+   * wait for a timeout on the poll thread.
    */
   private void countFailedDecoding(long tookMs) {
     failedDecodingMs += tookMs;

@@ -37,6 +37,7 @@ public record TopicContext<R>(
    * former owner. Such a hold is dropped once records move again.
    */
   public boolean inheritsHoldBy(String fingerprint) {
-    return partitions.stream().anyMatch(partition -> partition.shownHold().inherits(fingerprint));
+    return partitions.stream()
+        .anyMatch(partition -> partition.shownHold().hasInheritedHoldFor(fingerprint));
   }
 }

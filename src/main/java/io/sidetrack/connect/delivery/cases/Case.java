@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An open case in a task's memory, in one of its states. Each change of state creates a new object
- * with {@link #next} and marks the old object as {@linkplain #ended ended}, so code that still
- * holds the old object can tell that it is out of date.
+ * with {@link #withNextState} and marks the old object as {@linkplain #ended ended}, so code that
+ * still holds the old object can tell that it is out of date.
  *
  * <p>A task may hold a million cases, so the object is packed into 72 bytes: its booleans are bits
  * of one int, and its fingerprint is an int.
@@ -30,7 +30,7 @@ public final class Case {
   private static final int ENDED = 1 << 7;
   private static final int PROBED = 1 << 8;
   private static final int MAY_BE_LOAD = 1 << 9;
-  private static final int FREED = 1 << 10;
+  private static final int RUNS_AHEAD_OF_SOURCE = 1 << 10;
 
   private final long slot;
   private final long keyHash;
@@ -75,10 +75,10 @@ public final class Case {
     this.since = since;
     this.due = due;
     this.fingerprint = fingerprint == null ? 0 : HexFormat.fromHexDigits(fingerprint);
-    set(FAILED, fingerprint != null);
-    set(RETRYING, state == State.RETRYING);
-    set(DEAD, state == State.DEAD);
-    set(TOMBSTONE, tombstone);
+    setFlag(FAILED, fingerprint != null);
+    setFlag(RETRYING, state == State.RETRYING);
+    setFlag(DEAD, state == State.DEAD);
+    setFlag(TOMBSTONE, tombstone);
   }
 
   /**
@@ -116,8 +116,8 @@ public final class Case {
             entry.due(),
             entry.fingerprint(),
             entry.tombstone());
-    c.set(OVERTAKEN, entry.overtaken());
-    c.set(RELEASED, entry.released());
+    c.setFlag(OVERTAKEN, entry.overtaken());
+    c.setFlag(RELEASED, entry.released());
     c.markProbed(entry.probed());
     return c;
   }
@@ -126,10 +126,11 @@ public final class Case {
    * Creates the object for the case's next state. The new object has no address until its bytes are
    * written.
    */
-  public Case next(State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
+  public Case withNextState(
+      State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
     Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
-    next.flags |= flags & (OVERTAKEN | RELEASED | FREED);
-    next.markProbed(nextFingerprint == null ? null : probedFor(nextFingerprint));
+    next.flags |= flags & (OVERTAKEN | RELEASED | RUNS_AHEAD_OF_SOURCE);
+    next.markProbed(nextFingerprint == null ? null : probeFindingFor(nextFingerprint));
     return next;
   }
 
@@ -150,14 +151,14 @@ public final class Case {
   }
 
   public State state() {
-    if (is(DEAD)) {
+    if (hasFlag(DEAD)) {
       return State.DEAD;
     }
-    return is(RETRYING) ? State.RETRYING : State.WAITING;
+    return hasFlag(RETRYING) ? State.RETRYING : State.WAITING;
   }
 
   public boolean dead() {
-    return is(DEAD);
+    return hasFlag(DEAD);
   }
 
   boolean openedByReplay() {
@@ -165,11 +166,11 @@ public final class Case {
   }
 
   public @Nullable String fingerprint() {
-    return is(FAILED) ? HexFormat.of().toHexDigits(fingerprint) : null;
+    return hasFlag(FAILED) ? HexFormat.of().toHexDigits(fingerprint) : null;
   }
 
   private OpenCase.@Nullable Probed probed() {
-    return is(PROBED)
+    return hasFlag(PROBED)
         ? new OpenCase.Probed(HexFormat.of().toHexDigits(fingerprint), mayBeLoad())
         : null;
   }
@@ -179,7 +180,7 @@ public final class Case {
    * not an outage. It is null if the finding was about another error, or if the case has no
    * finding.
    */
-  public OpenCase.@Nullable Probed probedFor(String error) {
+  public OpenCase.@Nullable Probed probeFindingFor(String error) {
     OpenCase.Probed probed = probed();
     return probed != null && probed.fingerprint().equals(error) ? probed : null;
   }
@@ -187,45 +188,45 @@ public final class Case {
   public void markProbed(OpenCase.@Nullable Probed probed) {
     if (probed != null) {
       fingerprint = HexFormat.fromHexDigits(probed.fingerprint());
-      set(PROBED, true);
-      set(MAY_BE_LOAD, probed.mayBeLoad());
+      setFlag(PROBED, true);
+      setFlag(MAY_BE_LOAD, probed.mayBeLoad());
     }
   }
 
   public boolean mayBeLoad() {
-    return is(MAY_BE_LOAD);
+    return hasFlag(MAY_BE_LOAD);
   }
 
   /**
    * Whether the case may be tried even though delivery from the source has not yet passed the
    * case's offset. {@link RetryQueue} explains why a case normally waits for that.
    */
-  boolean freed() {
-    return is(FREED);
+  boolean mayRunAheadOfSource() {
+    return hasFlag(RUNS_AHEAD_OF_SOURCE);
   }
 
-  void markFreed() {
-    set(FREED, true);
+  void allowRunAheadOfSource() {
+    setFlag(RUNS_AHEAD_OF_SOURCE, true);
   }
 
   public boolean tombstone() {
-    return is(TOMBSTONE);
+    return hasFlag(TOMBSTONE);
   }
 
   public boolean overtaken() {
-    return is(OVERTAKEN);
+    return hasFlag(OVERTAKEN);
   }
 
   public void markOvertaken() {
-    set(OVERTAKEN, true);
+    setFlag(OVERTAKEN, true);
   }
 
   public boolean released() {
-    return is(RELEASED);
+    return hasFlag(RELEASED);
   }
 
   public void markReleased() {
-    set(RELEASED, true);
+    setFlag(RELEASED, true);
   }
 
   /**
@@ -233,20 +234,20 @@ public final class Case {
    * has no result yet.
    */
   public boolean scheduled() {
-    return is(SCHEDULED);
+    return hasFlag(SCHEDULED);
   }
 
-  public void scheduled(boolean scheduled) {
-    set(SCHEDULED, scheduled);
+  public void setScheduled(boolean scheduled) {
+    setFlag(SCHEDULED, scheduled);
   }
 
   /** Whether the case has closed or moved on to another state. */
   public boolean ended() {
-    return is(ENDED);
+    return hasFlag(ENDED);
   }
 
   void end() {
-    set(ENDED, true);
+    setFlag(ENDED, true);
   }
 
   /** Whether the record's bytes have been written to a retry topic or the DLQ. */
@@ -269,15 +270,15 @@ public final class Case {
    * Whether the record's bytes have been deleted, given the earliest offset that each partition
    * still holds.
    */
-  public boolean isDeleted(Map<TopicPartition, Long> earliest) {
+  public boolean isRecordDeleted(Map<TopicPartition, Long> earliest) {
     return storedPartition != null && storedOffset < earliest.getOrDefault(storedPartition, 0L);
   }
 
-  private boolean is(int flag) {
+  private boolean hasFlag(int flag) {
     return (flags & flag) != 0;
   }
 
-  private void set(int flag, boolean on) {
+  private void setFlag(int flag, boolean on) {
     flags = on ? flags | flag : flags & ~flag;
   }
 }

@@ -26,7 +26,7 @@ public final class CaseIndex {
   private final KeyOrderingPolicy order;
   private final RetryQueue retryQueue;
 
-  private final NavigableMap<Long, Note> notes = new TreeMap<>();
+  private final NavigableMap<Long, Note> pendingRequests = new TreeMap<>();
 
   private final CasesByOffset slots = new CasesByOffset();
   private final Map<Long, Long> replayedOriginOffsets = new HashMap<>();
@@ -49,8 +49,8 @@ public final class CaseIndex {
   }
 
   /** The operators' requests that have been accepted and not yet carried out, by slot. */
-  public NavigableMap<Long, Note> notes() {
-    return notes;
+  public NavigableMap<Long, Note> pendingRequests() {
+    return pendingRequests;
   }
 
   public @Nullable Case get(long slot) {
@@ -71,10 +71,10 @@ public final class CaseIndex {
    * Lets the case in this slot be tried even though delivery from the source has not yet passed its
    * offset. It does nothing if the slot has no case.
    */
-  public void freeAbovePosition(long slot) {
+  public void allowRunAheadOfSource(long slot) {
     Case c = get(slot);
     if (c != null) {
-      c.markFreed();
+      c.allowRunAheadOfSource();
       retryQueue.offer(c);
     }
   }
@@ -92,13 +92,13 @@ public final class CaseIndex {
    * source position are left out: they cannot close until the source moves, so pausing the source
    * for them would deadlock.
    */
-  public int belowPosition() {
+  public int countBelowPosition() {
     return slots.size() - beyondPosition;
   }
 
   public void add(Case c) {
     slots.add(c);
-    count(c, 1);
+    adjustCounts(c, 1);
     order.add(c);
     retryQueue.offer(c);
   }
@@ -127,9 +127,9 @@ public final class CaseIndex {
    * Records that every source record below this offset has been delivered, set aside or dropped.
    * The cases below the offset may then be queued for a retry.
    */
-  public void advance(long position) {
+  public void advanceSourcePosition(long position) {
     long before = retryQueue.position();
-    retryQueue.advance(position);
+    retryQueue.setSourcePosition(position);
     if (beyondPosition > 0 && position > before) {
       slots
           .between(before, position)
@@ -145,7 +145,7 @@ public final class CaseIndex {
     return c.openedByReplay() ? requireNonNull(replayedOriginOffsets.get(c.slot())) : c.slot();
   }
 
-  public void originOffset(Case c, long offset) {
+  public void setOriginOffset(Case c, long offset) {
     if (c.openedByReplay()) {
       replayedOriginOffsets.put(c.slot(), offset);
     }
@@ -155,7 +155,7 @@ public final class CaseIndex {
    * Notes where the case's record is stored. To save memory, all cases share one {@code
    * TopicPartition} object for each partition.
    */
-  public void locate(Case c, RecordAddress at) {
+  public void setStoredAddress(Case c, RecordAddress at) {
     c.setAddress(storedPartitions.computeIfAbsent(at.topicPartition(), same -> same), at.offset());
   }
 
@@ -165,7 +165,7 @@ public final class CaseIndex {
 
   private void end(Case c) {
     order.remove(c);
-    count(c, -1);
+    adjustCounts(c, -1);
     slots.end(c);
   }
 
@@ -176,9 +176,9 @@ public final class CaseIndex {
     }
   }
 
-  private void count(Case c, int change) {
+  private void adjustCounts(Case c, int change) {
     waiting += c.state() == State.WAITING ? change : 0;
     dead += c.dead() ? change : 0;
-    beyondPosition += retryQueue.reached(c) ? 0 : change;
+    beyondPosition += retryQueue.isPassedBySource(c) ? 0 : change;
   }
 }

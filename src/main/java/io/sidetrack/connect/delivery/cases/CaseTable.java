@@ -51,7 +51,7 @@ final class CaseTable {
     cells[hole] = null;
     // A lookup stops at an empty cell, so the cases that follow the emptied cell must be inserted
     // again.
-    for (int i = after(hole); cells[i] != null; i = after(i)) {
+    for (int i = nextCell(hole); cells[i] != null; i = nextCell(i)) {
       Case moved = requireNonNull(cells[i]);
       cells[i] = null;
       cells[cellOf(keyOf.applyAsLong(moved))] = moved;
@@ -71,12 +71,12 @@ final class CaseTable {
   private int cellOf(long key) {
     int cell = (int) ((key * 0x9E3779B97F4A7C15L) >>> 32) & (cells.length - 1);
     for (Case c = cells[cell]; c != null && keyOf.applyAsLong(c) != key; c = cells[cell]) {
-      cell = after(cell);
+      cell = nextCell(cell);
     }
     return cell;
   }
 
-  private int after(int cell) {
+  private int nextCell(int cell) {
     return (cell + 1) & (cells.length - 1);
   }
 }

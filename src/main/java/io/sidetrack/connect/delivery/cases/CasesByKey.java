@@ -18,7 +18,7 @@ final class CasesByKey {
   }
 
   /** The next newer case of the same key, or null if this case is the newest. */
-  static @Nullable Case after(Case c) {
+  static @Nullable Case nextNewer(Case c) {
     return c.newer.slot() > c.slot() ? c.newer : null;
   }
 

@@ -18,14 +18,14 @@ final class CasesByOffset {
   }
 
   @Nullable Case get(long slot) {
-    int i = indexFrom(slot);
+    int i = firstIndexAtOrAbove(slot);
     Case c = i < cases.size() ? cases.get(i) : null;
     return c != null && c.slot() == slot && !c.ended() ? c : null;
   }
 
   /** Adds a case. No other open case may have the same slot. */
   void add(Case c) {
-    int i = indexFrom(c.slot());
+    int i = firstIndexAtOrAbove(c.slot());
     if (i < cases.size() && cases.get(i).slot() == c.slot()) {
       cases.set(i, c);
       ended--;
@@ -47,10 +47,11 @@ final class CasesByOffset {
    * stream is read.
    */
   Stream<Case> between(long from, long to) {
-    return cases.subList(indexFrom(from), indexFrom(to)).stream().filter(c -> !c.ended());
+    return cases.subList(firstIndexAtOrAbove(from), firstIndexAtOrAbove(to)).stream()
+        .filter(c -> !c.ended());
   }
 
-  private int indexFrom(long slot) {
+  private int firstIndexAtOrAbove(long slot) {
     int low = 0;
     int high = cases.size();
     if (high == 0 || cases.get(high - 1).slot() < slot) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class JournalLoader {
   private final EpochFilter epochFilter = new EpochFilter();
   private final CaseTable loaded = new CaseTable(c -> c.slot());
-  private final Set<Long> voided = new HashSet<>();
+  private final Set<Long> slotsToRewrite = new HashSet<>();
   private final CaseIndex cases;
   private @Nullable Progress progress;
 
@@ -32,7 +32,7 @@ public final class JournalLoader {
       if (valid) {
         apply(c);
       } else {
-        voided.add(c.slot());
+        slotsToRewrite.add(c.slot());
       }
     } else if (valid && entry instanceof JournalEntry.Checkpoint checkpoint) {
       progress = checkpoint.progress();
@@ -40,24 +40,24 @@ public final class JournalLoader {
   }
 
   private void apply(JournalEntry.CaseEntry entry) {
-    voided.remove(entry.slot());
-    cases.notes().remove(entry.slot());
+    slotsToRewrite.remove(entry.slot());
+    cases.pendingRequests().remove(entry.slot());
     OpenCase open = entry.openCase();
     if (open == null) {
       loaded.remove(entry.slot());
       return;
     }
     Case c = Case.of(entry.slot(), open);
-    cases.locate(c, open.at());
-    cases.originOffset(c, open.offset());
+    cases.setStoredAddress(c, open.at());
+    cases.setOriginOffset(c, open.offset());
     if (open.note() != null) {
-      cases.notes().put(c.slot(), open.note());
+      cases.pendingRequests().put(c.slot(), open.note());
     }
     loaded.put(c);
   }
 
   /** Enters the open cases into the index of cases. */
-  public void finish() {
+  public void addCasesToIndex() {
     List<Case> open = loaded.values();
     open.sort(Comparator.comparingLong(c -> c.slot()));
     open.forEach(cases::add);
@@ -76,7 +76,7 @@ public final class JournalLoader {
    * The caller must write a new entry for each of these slots, or compaction would keep only the
    * ignored entry.
    */
-  public Set<Long> voided() {
-    return voided;
+  public Set<Long> slotsToRewrite() {
+    return slotsToRewrite;
   }
 }

@@ -63,11 +63,11 @@ public final class KeyOrderingPolicy {
     return blocking.oldest(keyHash);
   }
 
-  public boolean waits(Case c) {
-    return waits(c.keyHash(), c.slot(), c.tombstone());
+  public boolean mustWait(Case c) {
+    return mustWait(c.keyHash(), c.slot(), c.tombstone());
   }
 
-  public boolean waits(long keyHash, long slot, boolean tombstone) {
+  public boolean mustWait(long keyHash, long slot, boolean tombstone) {
     if (supersedes(tombstone)) {
       return false;
     }
@@ -84,7 +84,7 @@ public final class KeyOrderingPolicy {
   }
 
   /** The older cases of its key that a delivered record has gone ahead of. */
-  public List<Case> passedBy(long keyHash, long slot) {
+  public List<Case> casesPassedBy(long keyHash, long slot) {
     List<Case> passed = List.of();
     if (ordering == Ordering.LATEST) {
       passed = addCasesBelow(blocking, keyHash, slot, passed);
@@ -99,7 +99,7 @@ public final class KeyOrderingPolicy {
       return found;
     }
     List<Case> all = new ArrayList<>(found);
-    for (; c != null && c.slot() < slot; c = CasesByKey.after(c)) {
+    for (; c != null && c.slot() < slot; c = CasesByKey.nextNewer(c)) {
       all.add(c);
     }
     return all;

@@ -36,12 +36,12 @@ public final class RetryQueue {
     return position;
   }
 
-  void advance(long sourcePosition) {
+  void setSourcePosition(long sourcePosition) {
     position = sourcePosition;
   }
 
   /** Whether the source position has passed the case. */
-  public boolean reached(Case c) {
+  public boolean isPassedBySource(Case c) {
     return c.slot() < position || c.openedByReplay();
   }
 
@@ -50,15 +50,15 @@ public final class RetryQueue {
    * offers the case again when that changes.
    */
   void offer(Case c) {
-    if (mayBeQueued(c) && !order.waits(c)) {
-      c.scheduled(true);
+    if (mayBeQueued(c) && !order.mustWait(c)) {
+      c.setScheduled(true);
       queue.add(c);
     }
   }
 
   /** Puts back a case that {@link #takeDue} returned and that was not tried. */
   public void requeue(Case c) {
-    c.scheduled(false);
+    c.setScheduled(false);
     offer(c);
   }
 
@@ -69,7 +69,7 @@ public final class RetryQueue {
   }
 
   /** Moves the due time of each matching queued case forward to {@code now}. */
-  public void bringForward(Predicate<Case> matches, long now) {
+  public void makeDueNow(Predicate<Case> matches, long now) {
     Predicate<Case> moves = c -> c.due > now && !c.ended() && matches.test(c);
     List<Case> moved = queue.stream().filter(moves).toList();
     queue.removeIf(moves);
@@ -104,7 +104,7 @@ public final class RetryQueue {
       for (c = nextOfKeyInSameBatch(c);
           c != null && due.size() < limit;
           c = nextOfKeyInSameBatch(c)) {
-        c.scheduled(true);
+        c.setScheduled(true);
         due.add(c);
       }
     }
@@ -113,11 +113,14 @@ public final class RetryQueue {
   }
 
   private @Nullable Case nextOfKeyInSameBatch(Case c) {
-    Case next = c.due == 0 ? CasesByKey.after(c) : null;
+    Case next = c.due == 0 ? CasesByKey.nextNewer(c) : null;
     return next != null && next.due == 0 && next.isWritten() && mayBeQueued(next) ? next : null;
   }
 
   private boolean mayBeQueued(Case c) {
-    return !c.ended() && !c.dead() && !c.scheduled() && (reached(c) || c.freed());
+    return !c.ended()
+        && !c.dead()
+        && !c.scheduled()
+        && (isPassedBySource(c) || c.mayRunAheadOfSource());
   }
 }

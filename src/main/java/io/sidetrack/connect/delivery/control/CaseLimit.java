@@ -40,48 +40,48 @@ public final class CaseLimit {
   /** Archives cases if the limit is reached, and returns whether it is still reached afterwards. */
   public boolean enforce() {
     int limit = context.config().caseLimit();
-    if (count() >= limit && context.isTime(nextSearch)) {
+    if (countCasesTowardsLimit() >= limit && context.isDueElseWakeAt(nextSearch)) {
       // Archive a little more than is needed, so that the search does not run again for every new
       // case.
-      int wanted = count() - limit + 1 + limit / 100;
+      int wanted = countCasesTowardsLimit() - limit + 1 + limit / 100;
       partitions.stream()
           .filter(PartitionState::owned)
-          .flatMap(partition -> archivable(partition).limit(wanted))
+          .flatMap(partition -> archivableCases(partition).limit(wanted))
           .sorted(Comparator.comparingLong(candidate -> candidate.open().since()))
           .limit(wanted)
           .toList()
           .forEach(
               each ->
                   each.partition().caseManager().close(each.open(), Event.Outcome.ARCHIVED, null));
-      if (count() >= limit) {
+      if (countCasesTowardsLimit() >= limit) {
         nextSearch = context.now() + SEARCH_INTERVAL_MS;
-        holds.hold(HoldScope.LIMIT, HoldCause.of(InternalHoldReasons.CASE_LIMIT));
+        holds.beginOrUpdate(HoldScope.LIMIT, HoldCause.of(InternalHoldReasons.CASE_LIMIT));
       }
     }
-    boolean reached = count() >= limit;
+    boolean reached = countCasesTowardsLimit() >= limit;
     if (!reached && !holds.isEmpty()) {
       holds.end(HoldScope.LIMIT, "there is room for new cases");
     }
     return reached;
   }
 
-  private static Stream<Candidate> archivable(PartitionState<?> partition) {
+  private static Stream<Candidate> archivableCases(PartitionState<?> partition) {
     CaseIndex cases = partition.cases();
     return cases
         .all()
         .filter(
             c ->
                 c.dead()
-                    && cases.retryQueue().reached(c)
+                    && cases.retryQueue().isPassedBySource(c)
                     && !cases.order().blocks(c)
-                    && !cases.notes().containsKey(c.slot()))
+                    && !cases.pendingRequests().containsKey(c.slot()))
         .map(c -> new Candidate(partition, c));
   }
 
-  private int count() {
+  private int countCasesTowardsLimit() {
     int count = 0;
     for (PartitionState<?> partition : partitions) {
-      count += partition.cases().belowPosition();
+      count += partition.cases().countBelowPosition();
     }
     return count;
   }

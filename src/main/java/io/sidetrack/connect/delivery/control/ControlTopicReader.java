@@ -41,7 +41,7 @@ public final class ControlTopicReader<R> {
     this.requests = new RetryingAsyncCall(context);
   }
 
-  public void read() {
+  public void readJournalAndRequests() {
     boolean loading = false;
     boolean room = true;
     for (PartitionState<R> partition : partitions.values()) {
@@ -50,7 +50,7 @@ public final class ControlTopicReader<R> {
     }
     readJournal(loading);
     if (room) {
-      requests.run(context.store()::pollRequests).ifPresent(this::receive);
+      requests.run(context.store()::pollRequests).ifPresent(this::dispatchRequests);
     }
   }
 
@@ -70,7 +70,7 @@ public final class ControlTopicReader<R> {
     }
   }
 
-  private void receive(List<StateStore.ReceivedRequest> received) {
+  private void dispatchRequests(List<StateStore.ReceivedRequest> received) {
     Set<PartitionState<R>> withRequests = new LinkedHashSet<>();
     for (StateStore.ReceivedRequest each : received) {
       PartitionState<R> partition =
@@ -83,7 +83,7 @@ public final class ControlTopicReader<R> {
     }
     // Save in the journal how far the requests have been read, before any request is carried out.
     // Otherwise a request could be carried out twice after a crash.
-    withRequests.forEach(PartitionState::checkpoint);
+    withRequests.forEach(PartitionState::queueCheckpointIfChanged);
   }
 
   public @Nullable StoreException storeError() {

@@ -42,8 +42,9 @@ public final class ExpiredCaseSweeper {
         .filter(PartitionState::owned)
         .forEach(partition -> storedPartitions.addAll(partition.cases().storedPartitions()));
     if (!storedPartitions.isEmpty()) {
-      call.<Map<TopicPartition, Long>>poll(() -> context.store().earliestOffsets(storedPartitions))
-          .ifPresent(this::expire);
+      call.<Map<TopicPartition, Long>>startOrPoll(
+              () -> context.store().earliestOffsets(storedPartitions))
+          .ifPresent(this::closeExpiredCases);
     }
   }
 
@@ -51,7 +52,7 @@ public final class ExpiredCaseSweeper {
    * Closes the dead cases whose dead letters lie below these earliest offsets. A case with an
    * accepted request stays open, because a replay request holds its own copy of the record.
    */
-  private void expire(Map<TopicPartition, Long> earliest) {
+  private void closeExpiredCases(Map<TopicPartition, Long> earliest) {
     nextCheck = context.now() + INTERVAL_MS;
     for (PartitionState<?> partition : partitions) {
       if (partition.owned()) {
@@ -60,9 +61,9 @@ public final class ExpiredCaseSweeper {
             .all()
             .filter(
                 c ->
-                    c.isDeleted(earliest)
+                    c.isRecordDeleted(earliest)
                         && c.dead()
-                        && !partition.cases().notes().containsKey(c.slot()))
+                        && !partition.cases().pendingRequests().containsKey(c.slot()))
             .toList()
             .forEach(partition.caseManager()::expire);
       }

@@ -44,9 +44,10 @@ public final class LateWriteReporter {
    */
   public void reportLateWrites(List<? extends PartitionState<?>> closing) {
     for (int i = 0;
-        i < MAX_JOURNAL_POLLS && closing.stream().anyMatch(LateWriteReporter::isUndecided);
+        i < MAX_JOURNAL_POLLS
+            && closing.stream().anyMatch(LateWriteReporter::hasUnresolvedStalledPut);
         i++) {
-      closing.forEach(PartitionState::advance);
+      closing.forEach(PartitionState::advancePhaseAndSendWrites);
       controlTopics.awaitJournal();
     }
     for (PartitionState<?> partition : closing) {
@@ -56,7 +57,7 @@ public final class LateWriteReporter {
     }
   }
 
-  private static boolean isUndecided(PartitionState<?> partition) {
+  private static boolean hasUnresolvedStalledPut(PartitionState<?> partition) {
     return partition.stalledPut() != null && !partition.lost();
   }
 
@@ -65,6 +66,6 @@ public final class LateWriteReporter {
         "A task stalled in a write and lost its partition, so older records may have overwritten newer ones. To mend that, stop the connector, set its offset for %s back to %d, and resume it."
             .formatted(first.topicPartition(), first.offset());
     log.error(advice);
-    holds.publish(context.event(Event.Type.LATE_WRITE).about(first).detail(advice));
+    holds.publish(context.newEvent(Event.Type.LATE_WRITE).about(first).detail(advice));
   }
 }

@@ -21,10 +21,10 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Handles operators' replay, discard and release requests for the partitions that this task owns. A
- * request takes two steps. {@link #receive} notes it on its case in the journal. {@link
- * #carryOut(PartitionState)} acts on it once the group's committed offset is past the case. If the
- * task acted sooner, a crash would make the source deliver the original record again, and undo the
- * request.
+ * request takes two steps. {@link #acceptOrRefuse} notes it on its case in the journal. {@link
+ * #carryOutReadyRequests(PartitionState)} acts on it once the group's committed offset is past the
+ * case. If the task acted sooner, a crash would make the source deliver the original record again,
+ * and undo the request.
  *
  * <p>Each refusal is reported as an event.
  */
@@ -42,22 +42,23 @@ public final class OperatorRequestHandler {
    * Stores the request with its case in the journal, to be carried out later, or refuses it. After
    * a crash the same request may be received again, which does no harm.
    */
-  public void receive(PartitionState<?> partition, StateStore.ReceivedRequest received) {
+  public void acceptOrRefuse(PartitionState<?> partition, StateStore.ReceivedRequest received) {
     OperatorRequest request = received.request();
     FailedRecord failedRecord = request.failedRecord();
     Case c = partition.cases().get(request.slot());
-    Note pending = partition.cases().notes().get(request.slot());
+    Note pending = partition.cases().pendingRequests().get(request.slot());
     if (request.slot() == OperatorRequest.NEW_CASE) {
       openReplayedCase(partition, received);
     } else if (c == null) {
       partition
           .caseManager()
-          .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
+          .refuseRequest(
+              failedRecord.origin(), failedRecord.requester(), "The record has no open case");
     } else if (pending != null) {
       if (!pending.at().equals(received.address())) {
         partition
             .caseManager()
-            .refuse(
+            .refuseRequest(
                 failedRecord.origin(),
                 failedRecord.requester(),
                 "An earlier " + pending.action() + " is still pending");
@@ -65,7 +66,7 @@ public final class OperatorRequestHandler {
     } else if (!c.isWritten() || !c.address().equals(request.expectedAddress())) {
       partition
           .caseManager()
-          .refuse(
+          .refuseRequest(
               failedRecord.origin(),
               failedRecord.requester(),
               "The case has moved on since the request was made: look at it again");
@@ -79,7 +80,7 @@ public final class OperatorRequestHandler {
               && failedRecord.record().bytes().value() == null;
       partition
           .cases()
-          .notes()
+          .pendingRequests()
           .put(
               c.slot(),
               new Note(
@@ -88,7 +89,7 @@ public final class OperatorRequestHandler {
                   request.allowStale(),
                   tombstone,
                   failedRecord.requester()));
-      partition.caseManager().journal(c);
+      partition.caseManager().queueJournalEntry(c);
     }
   }
 
@@ -100,11 +101,12 @@ public final class OperatorRequestHandler {
     if (request.action() != OperatorRequest.Action.REPLAY) {
       partition
           .caseManager()
-          .refuse(failedRecord.origin(), failedRecord.requester(), "The record has no open case");
+          .refuseRequest(
+              failedRecord.origin(), failedRecord.requester(), "The record has no open case");
     } else if (!ReplayStaleness.UNTRACKED.permitsReplay(request.allowStale())) {
       partition
           .caseManager()
-          .refuse(
+          .refuseRequest(
               failedRecord.origin(),
               failedRecord.requester(),
               "A foreign or archived dead letter may have been overtaken: it needs --allow-stale");
@@ -120,35 +122,37 @@ public final class OperatorRequestHandler {
    * Carries out the accepted requests whose cases lie below the group's committed offset, or were
    * opened by a replay. Call it only while no batch is in the sink.
    */
-  public void carryOut(PartitionState<?> partition) {
-    NavigableMap<Long, Note> notes = partition.cases().notes();
+  public void carryOutReadyRequests(PartitionState<?> partition) {
+    NavigableMap<Long, Note> notes = partition.cases().pendingRequests();
     if (notes.isEmpty()) {
       return;
     }
     long committed = partition.ownership().committedOffset();
-    carryOut(partition, notes.headMap(committed, false));
-    carryOut(partition, notes.tailMap(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, true));
+    carryOutOrRefuse(partition, notes.headMap(committed, false));
+    carryOutOrRefuse(partition, notes.tailMap(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, true));
     Long next = notes.ceilingKey(committed);
-    if (next != null && next < partition.position()) {
-      context.commitWanted(true);
-      commits.wantFresh();
+    if (next != null && next < partition.advancePosition()) {
+      context.setCommitWanted(true);
+      commits.requestRefresh();
     }
   }
 
-  private void carryOut(PartitionState<?> partition, NavigableMap<Long, Note> ready) {
-    while (!ready.isEmpty() && partition.flowing()) {
+  private void carryOutOrRefuse(PartitionState<?> partition, NavigableMap<Long, Note> ready) {
+    while (!ready.isEmpty() && partition.mayDeliver()) {
       Map.Entry<Long, Note> entry = ready.pollFirstEntry();
       Case c = requireNonNull(partition.cases().get(entry.getKey()));
       Note note = entry.getValue();
       String refusal = refusalReason(c, note);
       if (refusal != null) {
-        partition.caseManager().refuse(partition.caseManager().origin(c), note.asker(), refusal);
-        partition.caseManager().journal(c);
+        partition
+            .caseManager()
+            .refuseRequest(partition.caseManager().origin(c), note.asker(), refusal);
+        partition.caseManager().queueJournalEntry(c);
         continue;
       }
       log.debug("Carrying out the {} of {}", note.action(), partition.caseManager().origin(c));
       switch (note.action()) {
-        case REPLAY -> partition.caseManager().reopen(c, note);
+        case REPLAY -> partition.caseManager().reopenForReplay(c, note);
         case DISCARD -> partition.caseManager().close(c, Event.Outcome.DISCARDED, note.asker());
         case RELEASE -> partition.caseManager().release(c, note.asker());
         case SKIP -> throw new IllegalStateException("A skip is never noted on a case");

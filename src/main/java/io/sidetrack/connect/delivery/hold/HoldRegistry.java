@@ -9,7 +9,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
-import io.sidetrack.connect.text.SkipCommandHint;
+import io.sidetrack.connect.text.SuggestedCommands;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -98,7 +98,7 @@ public final class HoldRegistry {
   }
 
   /** The hold to show operators for this partition, or null if no hold applies to it. */
-  public @Nullable Hold of(TopicPartition source) {
+  public @Nullable Hold holdFor(TopicPartition source) {
     return open.keySet().stream()
         .filter(scope -> scope.covers(source))
         .min(Comparator.comparing(HoldScope::kind))
@@ -107,30 +107,31 @@ public final class HoldRegistry {
   }
 
   /** When the longest open hold began, or 0. */
-  public long since() {
+  public long earliestStartTime() {
     return open.values().stream().mapToLong(hold -> hold.since).min().orElse(0);
   }
 
   /** Begins a hold of this scope. If the scope is already held, it updates that hold's cause. */
-  public void hold(HoldScope scope, HoldCause cause) {
-    hold(scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
+  public void beginOrUpdate(HoldScope scope, HoldCause cause) {
+    beginOrUpdate(
+        scope, cause, scope.isOutage() ? inheritedSince.applyAsLong(scope) : Long.MAX_VALUE);
   }
 
   /**
    * Replaces the hold of one scope with a hold of another scope. If both are outages, the new hold
    * keeps the start time.
    */
-  public void move(HoldScope from, HoldScope to, HoldCause cause) {
+  public void changeScope(HoldScope from, HoldScope to, HoldCause cause) {
     Open before = from.equals(to) ? null : open.get(from);
     if (before == null) {
-      hold(to, cause);
+      beginOrUpdate(to, cause);
     } else {
       end(from, "the error has changed, and another hold follows");
-      hold(to, cause, from.isOutage() && to.isOutage() ? before.since : Long.MAX_VALUE);
+      beginOrUpdate(to, cause, from.isOutage() && to.isOutage() ? before.since : Long.MAX_VALUE);
     }
   }
 
-  private void hold(HoldScope scope, HoldCause cause, long earlierStart) {
+  private void beginOrUpdate(HoldScope scope, HoldCause cause, long earlierStart) {
     long now = context.now();
     Open hold = open.get(scope);
     if (hold == null) {
@@ -167,13 +168,14 @@ public final class HoldRegistry {
     boolean repeats =
         scope.kind() == HoldScope.Kind.RETRIES
             && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));
-    if (repeats || (hold.cause.undecided() && !context.isTime(hold.openedAt + UNDECIDED_MS))) {
+    if (repeats
+        || (hold.cause.undecided() && !context.isDueElseWakeAt(hold.openedAt + UNDECIDED_MS))) {
       return;
     }
     hold.published = true;
     logHold(scope, hold);
     Event.Builder event =
-        event(Event.Type.HOLD_BEGAN, scope, hold)
+        newHoldEvent(Event.Type.HOLD_BEGAN, scope, hold)
             .detail(hold.cause.advice())
             .probes(hold.cause.probes());
     RecordAddress record = hold.cause.record();
@@ -196,7 +198,7 @@ public final class HoldRegistry {
   }
 
   private String skipCommand(RecordAddress record) {
-    return SkipCommandHint.of(context.config().connector(), record.toString());
+    return SuggestedCommands.skip(context.config().connector(), record.toString());
   }
 
   /**
@@ -217,7 +219,7 @@ public final class HoldRegistry {
     if (ended.published) {
       log.info(
           "No longer holding {} after {} s: {}", scope, (context.now() - ended.since) / 1000, why);
-      publish(event(Event.Type.HOLD_ENDED, scope, ended).detail(why));
+      publish(newHoldEvent(Event.Type.HOLD_ENDED, scope, ended).detail(why));
     } else {
       log.debug(
           "No longer holding {}{}, after {} ms: {}",
@@ -229,8 +231,8 @@ public final class HoldRegistry {
     context.wakeAt(0);
   }
 
-  private Event.Builder event(Event.Type type, HoldScope scope, Open hold) {
-    Event.Builder event = context.event(type);
+  private Event.Builder newHoldEvent(Event.Type type, HoldScope scope, Open hold) {
+    Event.Builder event = context.newEvent(type);
     if (hold.cause.record() != null) {
       event.about(hold.cause.record());
     }
@@ -253,7 +255,7 @@ public final class HoldRegistry {
    *
    * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
    */
-  public void checkTimeouts() {
+  public void publishDueEventsAndEnforceTimeout() {
     Duration timeout = context.config().outageTimeout();
     open.forEach(
         (scope, hold) -> {
@@ -262,7 +264,7 @@ public final class HoldRegistry {
           }
           if (timeout != null
               && scope.isOutage()
-              && context.isTime(hold.timeoutFrom + timeout.toMillis())) {
+              && context.isDueElseWakeAt(hold.timeoutFrom + timeout.toMillis())) {
             throw new ConnectException(
                 "Held %s for longer than sidetrack.outage.timeout. Nothing is lost: restart the task once the cause is mended. %s"
                     .formatted(scope, describe(hold.cause)));

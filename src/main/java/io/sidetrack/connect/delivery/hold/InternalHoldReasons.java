@@ -8,28 +8,28 @@ import io.sidetrack.connect.verdict.Verdict;
 /** The causes of holds that delivery detects by itself, where there is no exception to classify. */
 public final class InternalHoldReasons {
   public static final ClassifiedError NEVER_CONFIRMED =
-      hold(
+      newHoldError(
           Ambiguity.LOAD,
           "unconfirmed",
           "The sink took the records, but its preCommit does not confirm them",
           "If the sink is slow, raise sidetrack.confirm.timeout or make it flush in put. A sink that keeps its own offsets cannot be wrapped.");
 
   public static final ClassifiedError ONLY_SKIPPED =
-      hold(
+      newHoldError(
           Ambiguity.LOAD,
           "skipped",
           "The sink reports that it skipped the records, and names none that failed",
           "See the sink's own lines in the worker's log.");
 
   public static final ClassifiedError CASE_LIMIT =
-      hold(
+      newHoldError(
           Ambiguity.NONE,
           "case-limit",
           "The task has as many open cases as sidetrack.cases.limit allows, and none can be archived",
           "Replay, discard or release the cases that others wait behind, or raise the limit. Retries and requests go on.");
 
   public static final ClassifiedError IN_PLACE =
-      hold(
+      newHoldError(
           Ambiguity.NONE,
           "in-place",
           "A record that keeps its place in the partition, such as a truncate, waits for the cases before it",
@@ -40,7 +40,7 @@ public final class InternalHoldReasons {
 
   private InternalHoldReasons() {}
 
-  private static ClassifiedError hold(
+  private static ClassifiedError newHoldError(
       Ambiguity ambiguity, String code, String error, String advice) {
     return new ClassifiedError(
         Verdict.HOLD, ClassifiedError.Trait.NONE, ambiguity, Failure.of(code, error), advice);

@@ -32,7 +32,7 @@ public final class ShownHold {
     return inJournal;
   }
 
-  public void inJournal(@Nullable Hold hold) {
+  public void setInJournal(@Nullable Hold hold) {
     inJournal = hold;
   }
 
@@ -48,14 +48,15 @@ public final class ShownHold {
     Duration timeout = context.config().outageTimeout();
     boolean timedOut = timeout != null && hold.since() + timeout.toMillis() <= context.startedAt();
     boolean outage =
-        !isFor(hold, InternalHoldReasons.CASE_LIMIT) && !isFor(hold, InternalHoldReasons.IN_PLACE);
+        !hasReason(hold, InternalHoldReasons.CASE_LIMIT)
+            && !hasReason(hold, InternalHoldReasons.IN_PLACE);
     if (outage) {
-      inherited = timedOut ? restarted(hold) : hold;
+      inherited = timedOut ? withStartTimeNow(hold) : hold;
       busyAt = context.now();
     }
   }
 
-  private Hold restarted(Hold hold) {
+  private Hold withStartTimeNow(Hold hold) {
     return new Hold(
         context.now(),
         hold.task(),
@@ -67,7 +68,7 @@ public final class ShownHold {
         hold.probes());
   }
 
-  private static boolean isFor(Hold hold, ClassifiedError reason) {
+  private static boolean hasReason(Hold hold, ClassifiedError reason) {
     return hold.code().equals(reason.failure().code());
   }
 
@@ -75,7 +76,7 @@ public final class ShownHold {
     return inherited;
   }
 
-  public boolean inherits(String fingerprint) {
+  public boolean hasInheritedHoldFor(String fingerprint) {
     return inherited != null && fingerprint.equals(inherited.fingerprint());
   }
 
@@ -91,7 +92,7 @@ public final class ShownHold {
    * Drops the inherited hold, because the sink has confirmed a record. A hold that Kafka caused is
    * kept, because the confirmation says nothing about Kafka.
    */
-  public void sinkConfirmed() {
+  public void onSinkConfirmed() {
     if (inherited != null && !inherited.code().equals(InternalHoldReasons.KAFKA)) {
       inherited = null;
     }

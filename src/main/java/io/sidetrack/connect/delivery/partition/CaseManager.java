@@ -103,7 +103,7 @@ public final class CaseManager {
   }
 
   /** Sends a failed record to a retry topic. */
-  public void retry(
+  public void sendToRetryTopic(
       PendingRecord<?> pending,
       int retryTopic,
       FailedRecord failedRecord,
@@ -145,9 +145,10 @@ public final class CaseManager {
             failure,
             requester,
             failedRecord.maybeDelivered());
-    Case next = c.next(State.DEAD, 0, failure.fingerprint(), c.tombstone());
+    Case next = c.withNextState(State.DEAD, 0, failure.fingerprint(), c.tombstone());
     cases.replace(c, next);
-    write(next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
+    queueRecordAndJournalEntry(
+        next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
     publishDeadLetter(next, dead);
     return next;
   }
@@ -172,25 +173,25 @@ public final class CaseManager {
               failedRecord.due(),
               fingerprint,
               pending.tombstone());
-      if (pending.inPlace()) {
+      if (pending.mustKeepPlace()) {
         // Mark the case as overtaken at once. No record was meant to pass this record (a truncate,
         // for example), and now every later record of its partition will.
         c.markOvertaken();
       }
       cases.add(c);
-      context.commitWanted(true);
+      context.setCommitWanted(true);
     } else {
-      c = before.next(state, failedRecord.due(), fingerprint, pending.tombstone());
+      c = before.withNextState(state, failedRecord.due(), fingerprint, pending.tombstone());
       cases.replace(before, c);
     }
     c.markProbed(probed);
-    write(c, outgoing);
+    queueRecordAndJournalEntry(c, outgoing);
     return c;
   }
 
-  private void write(Case c, StateStore.OutgoingRecord outgoing) {
-    writes.addFailedRecord(outgoing, address -> cases.locate(c, address));
-    journal(c);
+  private void queueRecordAndJournalEntry(Case c, StateStore.OutgoingRecord outgoing) {
+    writes.addFailedRecord(outgoing, address -> cases.setStoredAddress(c, address));
+    queueJournalEntry(c);
   }
 
   private void publishDeadLetter(Case c, FailedRecord failedRecord) {
@@ -215,11 +216,12 @@ public final class CaseManager {
    */
   public void onConfirmed(PendingRecord<?> pending) {
     if (!cases.order().isEmpty()) {
-      for (Case passed : cases.order().passedBy(pending.keyHash(context.keys()), pending.slot())) {
+      for (Case passed :
+          cases.order().casesPassedBy(pending.keyHash(context.keys()), pending.slot())) {
         if (cases.order().supersedes(pending.tombstone())) {
           close(passed, Event.Outcome.SUPERSEDED, null);
         } else {
-          overtake(passed);
+          markOvertaken(passed);
         }
       }
     }
@@ -236,30 +238,30 @@ public final class CaseManager {
     }
   }
 
-  public void overtake(Case c) {
+  public void markOvertaken(Case c) {
     if (!c.overtaken()) {
       log.debug("{} is overtaken, so a replay of it needs --allow-stale", origin(c));
       cases.mark(c, Case::markOvertaken);
-      journal(c);
+      queueJournalEntry(c);
     }
   }
 
   public void release(Case c, @Nullable Requester requester) {
     log.debug("{} is released, so it no longer blocks later records of its key", origin(c));
     cases.mark(c, Case::markReleased);
-    publish(context.event(Event.Type.RELEASED).about(origin(c)).asker(requester));
-    journal(c);
+    publish(context.newEvent(Event.Type.RELEASED).about(origin(c)).asker(requester));
+    queueJournalEntry(c);
   }
 
   /**
    * Carries out a replay: the case is due at once, and its record is read from the request, which
    * may hold a correction.
    */
-  public void reopen(Case c, Note replay) {
-    Case next = c.next(State.RETRYING, 0, c.fingerprint(), replay.tombstone());
-    cases.locate(next, replay.at());
+  public void reopenForReplay(Case c, Note replay) {
+    Case next = c.withNextState(State.RETRYING, 0, c.fingerprint(), replay.tombstone());
+    cases.setStoredAddress(next, replay.at());
     cases.replace(c, next);
-    journal(next);
+    queueJournalEntry(next);
   }
 
   /**
@@ -278,10 +280,10 @@ public final class CaseManager {
             null,
             bytes.value() == null);
     c.markOvertaken();
-    cases.locate(c, at);
-    cases.originOffset(c, record.origin().offset());
+    cases.setStoredAddress(c, at);
+    cases.setOriginOffset(c, record.origin().offset());
     cases.add(c);
-    journal(c);
+    queueJournalEntry(c);
   }
 
   /**
@@ -306,28 +308,29 @@ public final class CaseManager {
   public void close(Case c, Event.Outcome outcome, @Nullable Requester requester) {
     RecordAddress origin = origin(c);
     log.debug("The case of {} closes as {}", origin, outcome);
-    Note unanswered = cases.notes().remove(c.slot());
+    Note unanswered = cases.pendingRequests().remove(c.slot());
     if (unanswered != null) {
-      refuse(origin, unanswered.asker(), "The case closed as " + outcome + " first");
+      refuseRequest(origin, unanswered.asker(), "The case closed as " + outcome + " first");
     }
     cases.remove(c);
     Event.Builder event =
         context
-            .event(Event.Type.CLOSED)
+            .newEvent(Event.Type.CLOSED)
             .about(origin)
             .outcome(outcome)
             .asker(requester)
             .since(c.since());
     writes.addEvent(() -> (c.dead() ? event.letter(c.address()) : event).build());
-    journalSlot(c.slot());
+    queueJournalEntryForSlot(c.slot());
     context.metrics().add(counterOf(outcome), 1);
   }
 
   /** Answers a request with a refusal. The origin is null if the request names no one record. */
-  public void refuse(@Nullable RecordAddress origin, @Nullable Requester requester, String why) {
+  public void refuseRequest(
+      @Nullable RecordAddress origin, @Nullable Requester requester, String why) {
     log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
     Event.Builder event =
-        context.event(Event.Type.REFUSED).topic(source.topic()).asker(requester).detail(why);
+        context.newEvent(Event.Type.REFUSED).topic(source.topic()).asker(requester).detail(why);
     publish(origin == null ? event : event.about(origin));
   }
 
@@ -335,19 +338,19 @@ public final class CaseManager {
    * Queues a journal entry for the case with this {@linkplain Case#slot slot}. If no such case is
    * open, the entry is a tombstone.
    */
-  void journalSlot(long slot) {
+  void queueJournalEntryForSlot(long slot) {
     Case c = cases.get(slot);
     if (c == null) {
       writes.addJournalEntry(
           () -> new JournalEntry.CaseEntry(source, ownership.epoch(), slot, null));
     } else {
-      journal(c);
+      queueJournalEntry(c);
     }
   }
 
-  public void journal(Case c) {
+  public void queueJournalEntry(Case c) {
     long offset = cases.originOffset(c);
-    Note note = cases.notes().get(c.slot());
+    Note note = cases.pendingRequests().get(c.slot());
     writes.addJournalEntry(
         () ->
             new JournalEntry.CaseEntry(
@@ -360,7 +363,7 @@ public final class CaseManager {
 
   private Event.Builder eventAbout(FailedRecord failedRecord, Event.Type type) {
     return context
-        .event(type)
+        .newEvent(type)
         .about(failedRecord.origin())
         .cause(requireNonNull(failedRecord.failure()))
         .asker(failedRecord.requester())

@@ -33,13 +33,13 @@ public final class CommittedOffsetsCache {
     return commit != null && commit.metadata().startsWith(metadataPrefix) ? commit.offset() : -1;
   }
 
-  public void wantFresh() {
+  public void requestRefresh() {
     wanted = true;
   }
 
-  public void refresh() {
-    if (wanted && context.isTime(nextRead)) {
-      call.<Map<TopicPartition, StateStore.Commit>>poll(context.store()::committedOffsets)
+  public void refreshIfRequested() {
+    if (wanted && context.isDueElseWakeAt(nextRead)) {
+      call.<Map<TopicPartition, StateStore.Commit>>startOrPoll(context.store()::committedOffsets)
           .ifPresent(
               commits -> {
                 latest = commits;

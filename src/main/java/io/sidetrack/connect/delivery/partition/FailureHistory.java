@@ -101,7 +101,7 @@ public final class FailureHistory {
    * owner began to hold. Otherwise the counts would start from zero at every restart during an
    * outage, and more good records would be set aside before the topic held again.
    */
-  public void resumeRunsOfFormerOwner(ProbeLimits limits) {
+  public void raiseFailureCountsToLimits(ProbeLimits limits) {
     possibleOutagesInARow = Math.max(possibleOutagesInARow, limits.possibleOutageRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }

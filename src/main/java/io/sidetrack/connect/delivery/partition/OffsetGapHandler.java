@@ -66,7 +66,7 @@ final class OffsetGapHandler {
   }
 
   /** Handles up to one batch of cases, and returns whether all are done. */
-  boolean advance() {
+  boolean handleNextBatch() {
     List<Case> batch = remaining.stream().limit(context.config().maxBatchRecords()).toList();
     List<RecordAddress> notDead = batch.stream().filter(c -> !c.dead()).map(Case::address).toList();
     Map<RecordAddress, Optional<FailedRecord>> stored =
@@ -107,7 +107,7 @@ final class OffsetGapHandler {
     if (archive) {
       caseManager.close(c, Event.Outcome.ARCHIVED, null);
     } else {
-      caseManager.overtake(c);
+      caseManager.markOvertaken(c);
     }
   }
 

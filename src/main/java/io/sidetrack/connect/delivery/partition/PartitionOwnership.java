@@ -89,23 +89,23 @@ public final class PartitionOwnership {
   }
 
   /** Takes as many steps as it can without waiting, and says whether the fence is written. */
-  boolean advance() {
+  boolean advanceClaim() {
     if (step == Step.PREPARING_TOPICS && prepareTopics()) {
-      enter(Step.APPENDING_CLAIM);
+      enterStep(Step.APPENDING_CLAIM);
     }
     if (step == Step.APPENDING_CLAIM && appendClaim()) {
-      enter(Step.AWAITING_COMMIT);
+      enterStep(Step.AWAITING_COMMIT);
     }
     if (step == Step.AWAITING_COMMIT && isClaimCommitted()) {
-      enter(Step.WRITING_FENCE);
+      enterStep(Step.WRITING_FENCE);
     }
     if (step == Step.WRITING_FENCE && writeFence()) {
-      enter(Step.OWNER);
+      enterStep(Step.OWNER);
     }
     return step == Step.OWNER;
   }
 
-  private void enter(Step next) {
+  private void enterStep(Step next) {
     log.trace("The claim on {} goes from {} to {}", source, step, next);
     step = next;
   }
@@ -115,26 +115,27 @@ public final class PartitionOwnership {
    * previous fence has been read back. Otherwise compaction could merge the two unread fences, and
    * the task would wait for the second for ever.
    */
-  void writeRecheckFence() {
+  void writeFenceAfterStall() {
     if (fencesToWrite > 0 && writeFence()) {
       fencesToWrite--;
     }
   }
 
   private boolean writeFence() {
-    return call.poll(
+    return call.startOrPoll(
             () -> context.store().writeJournal(List.of(new JournalEntry.Fence(source, epoch()))))
         .isPresent();
   }
 
   private boolean prepareTopics() {
-    topicId = call.<String>poll(() -> context.store().prepare(source)).orElse(null);
+    topicId = call.<String>startOrPoll(() -> context.store().provisionTopics(source)).orElse(null);
     return topicId != null;
   }
 
   private boolean appendClaim() {
     epoch =
-        call.<Long>poll(() -> context.store().writeJournal(List.of(new JournalEntry.Claim(source))))
+        call.<Long>startOrPoll(
+                () -> context.store().writeJournal(List.of(new JournalEntry.Claim(source))))
             .orElse(null);
     return epoch != null;
   }
@@ -142,9 +143,9 @@ public final class PartitionOwnership {
   private boolean isClaimCommitted() {
     boolean confirmed = committedOffset() >= 0;
     if (!confirmed) {
-      context.commitWanted(true);
+      context.setCommitWanted(true);
       if (commitsOffered > 0) {
-        commits.wantFresh();
+        commits.requestRefresh();
       }
     }
     return confirmed;
@@ -225,7 +226,7 @@ public final class PartitionOwnership {
 
   void markLost() {
     lostAt = context.now();
-    enter(Step.LOST);
+    enterStep(Step.LOST);
   }
 
   @Nullable StoreException storeError() {

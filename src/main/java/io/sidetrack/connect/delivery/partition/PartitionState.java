@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * partition, loads its cases from the journal, checks for an offset gap, and only then delivers its
  * records. Two invariants together ensure that no record is lost.
  *
- * <p><b>Position:</b> every record below {@link #position} is confirmed by the sink, or has a case
- * whose writes are durable or among the pending writes.
+ * <p><b>Position:</b> every record below {@link #advancePosition} is confirmed by the sink, or has
+ * a case whose writes are durable or among the pending writes.
  *
  * <p><b>Commit:</b> an offset is offered for commit only once the journal holds a
  * <em>checkpoint</em> of it, which is an entry that saves the position. The checkpoint is written
@@ -152,7 +152,7 @@ public final class PartitionState<R> {
     return shownHold;
   }
 
-  private void enter(Phase next) {
+  private void enterPhase(Phase next) {
     log.trace("{} goes from {} to {}", source, phase, next);
     phase = next;
   }
@@ -166,7 +166,7 @@ public final class PartitionState<R> {
    * Whether the partition's records may go to the sink. They may not while the pending writes are
    * full or failing, because a record that failed could not be set aside.
    */
-  public boolean flowing() {
+  public boolean mayDeliver() {
     return mayProbe() && !writes.isFull();
   }
 
@@ -200,7 +200,7 @@ public final class PartitionState<R> {
   }
 
   public void close() {
-    enter(Phase.CLOSED);
+    enterPhase(Phase.CLOSED);
     context.store().stopFollowing(source);
   }
 
@@ -212,7 +212,7 @@ public final class PartitionState<R> {
     return offset < nextOffset;
   }
 
-  public void accept(RawRecord record) {
+  public void bufferRecord(RawRecord record) {
     noteWorkerPosition(record.origin().offset());
     backlog.add(new PendingRecord<>(this, record));
     nextOffset = record.origin().offset() + 1;
@@ -233,12 +233,12 @@ public final class PartitionState<R> {
    * Removes the finished records from the head of the backlog, and returns the offset of the first
    * record that is not finished.
    */
-  public long position() {
+  public long advancePosition() {
     while (!backlog.isEmpty() && backlog.element().done()) {
       backlog.remove();
     }
     long position = backlog.isEmpty() ? nextOffset : backlog.element().slot();
-    cases.advance(position);
+    cases.advanceSourcePosition(position);
     return position;
   }
 
@@ -249,7 +249,7 @@ public final class PartitionState<R> {
   }
 
   /** Moves through the phases as far as it can without waiting, and sends the pending writes. */
-  public void advance() {
+  public void advancePhaseAndSendWrites() {
     if (lost()) {
       return;
     }
@@ -257,20 +257,20 @@ public final class PartitionState<R> {
     if (phase == Phase.CLAIMING) {
       // After a rewind, finish the writes left by the previous PartitionState before claiming. They
       // carry the old epoch, so readers would ignore them if they came after the new fence.
-      if (writes.isEmpty() && ownership.advance()) {
+      if (writes.isEmpty() && ownership.advanceClaim()) {
         loader = new JournalLoader(cases);
         context.store().followJournal(source);
-        enter(Phase.LOADING);
+        enterPhase(Phase.LOADING);
       }
     } else if (phase != Phase.LOADING) {
-      ownership.writeRecheckFence();
+      ownership.writeFenceAfterStall();
     }
-    if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).advance()) {
+    if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).handleNextBatch()) {
       gap = null;
-      enter(Phase.OWNED);
+      enterPhase(Phase.OWNED);
       context.store().followRequests(source, requestsFrom);
-      checkpoint(openedAt, requestsFrom);
-      position();
+      queueCheckpoint(openedAt, requestsFrom);
+      advancePosition();
     }
   }
 
@@ -280,7 +280,7 @@ public final class PartitionState<R> {
    */
   public void onJournalEntry(JournalEntry entry) {
     if (entry instanceof JournalEntry.HoldEntry holdEntry) {
-      shownHold.inJournal(holdEntry.hold());
+      shownHold.setInJournal(holdEntry.hold());
     }
     if (!(entry instanceof JournalEntry.OwnerEntry ownerEntry) || lost()) {
       return;
@@ -288,10 +288,10 @@ public final class PartitionState<R> {
     if (ownerEntry.epoch() > ownership.epoch()) {
       log.debug("Another task has claimed {}, so this task stops delivering its records", source);
       ownership.markLost();
-      enter(Phase.LOST);
+      enterPhase(Phase.LOST);
     } else if (phase != Phase.LOADING) {
       if (ownerEntry.epoch() < ownership.epoch()) {
-        correctVoidEntry(ownerEntry);
+        overwriteFencedEntry(ownerEntry);
       } else if (ownerEntry instanceof JournalEntry.Fence) {
         ownership.onOwnFenceRead();
         stalledPut = ownership.hasPassedRecheck() ? null : stalledPut;
@@ -301,17 +301,20 @@ public final class PartitionState<R> {
     } else {
       finishLoading(requireNonNull(loader));
       loader = null;
-      enter(Phase.SETTLING_GAP);
+      enterPhase(Phase.SETTLING_GAP);
     }
   }
 
   private void finishLoading(JournalLoader loaded) {
-    loaded.finish();
-    loaded.voided().forEach(caseManager::journalSlot);
+    loaded.addCasesToIndex();
+    loaded.slotsToRewrite().forEach(caseManager::queueJournalEntryForSlot);
     Progress last = loaded.progress();
     boolean recreated = last != null && !last.topicId().equals(ownership.topicId());
     boolean unseen =
-        last == null || recreated || openedAt > last.offset() || (ordered() && !last.ordered());
+        last == null
+            || recreated
+            || openedAt > last.offset()
+            || (isOrderingEnabled() && !last.ordered());
     gap =
         new OffsetGapHandler(
             context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
@@ -338,14 +341,14 @@ public final class PartitionState<R> {
    * former owner's entry for now, but compaction keeps only the last entry of each key, and would
    * delete the valid entry before it.
    */
-  private void correctVoidEntry(JournalEntry.OwnerEntry entry) {
+  private void overwriteFencedEntry(JournalEntry.OwnerEntry entry) {
     Progress last = lastCheckpoint;
     if (entry instanceof JournalEntry.CaseEntry c) {
-      caseManager.journalSlot(c.slot());
+      caseManager.queueJournalEntryForSlot(c.slot());
     } else if (entry instanceof JournalEntry.Fence) {
       writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.epoch()));
     } else if (last != null) {
-      checkpoint(last.offset(), last.requestsFrom());
+      queueCheckpoint(last.offset(), last.requestsFrom());
     }
   }
 
@@ -353,49 +356,49 @@ public final class PartitionState<R> {
    * Queues a journal entry that saves the source position, how far operators' requests have been
    * read, and the pending skips. It does nothing if none of them has changed.
    */
-  public void checkpoint() {
+  public void queueCheckpointIfChanged() {
     if (lastCheckpoint != null && owned()) {
-      long position = position();
+      long position = advancePosition();
       long requests = context.store().requestPosition(source);
       if (position != lastCheckpoint.offset()
           || requests != lastCheckpoint.requestsFrom()
-          || skipsChanged()) {
-        checkpoint(position, requests);
+          || haveSkipsChanged()) {
+        queueCheckpoint(position, requests);
       }
     }
   }
 
   public void checkpointIfSkipsChanged() {
-    if (skipsChanged()) {
-      checkpoint();
+    if (haveSkipsChanged()) {
+      queueCheckpointIfChanged();
     }
   }
 
-  private boolean skipsChanged() {
+  private boolean haveSkipsChanged() {
     return lastCheckpoint != null && !Objects.equals(lastCheckpoint.skips(), skips.forCheckpoint());
   }
 
   /** Notes that the sink has confirmed a record of this partition's topic. */
-  public void sinkConfirmed() {
-    skips.sinkConfirmed();
-    shownHold.sinkConfirmed();
+  public void onSinkConfirmed() {
+    skips.endSkipsByCause();
+    shownHold.onSinkConfirmed();
   }
 
   public void dropOutdatedHold() {
     if (shownHold.inherited() != null) {
       shownHold.dropIfOutdated(
-          owned() && writes.isEmpty() && position() > openedAt,
+          owned() && writes.isEmpty() && advancePosition() > openedAt,
           !owned() || !backlog.isEmpty() || writes.storeError() != null);
     }
   }
 
-  private void checkpoint(long offset, long requests) {
+  private void queueCheckpoint(long offset, long requests) {
     Progress progress =
         new Progress(
             ownership.topicId(),
             offset,
             requests,
-            ordered(),
+            isOrderingEnabled(),
             history.confirmedAt(),
             skips.forCheckpoint());
     lastCheckpoint = progress;
@@ -408,12 +411,12 @@ public final class PartitionState<R> {
    */
   public StateStore.@Nullable Commit offsetToCommit() {
     if (lastCheckpoint != null && lastCheckpoint.offset() > durableCheckpointOffset) {
-      context.commitWanted(true);
+      context.setCommitWanted(true);
     }
     return ownership.newCommit(Math.max(durableCheckpointOffset, openedAt));
   }
 
-  private boolean ordered() {
+  private boolean isOrderingEnabled() {
     return context.config().ordering() != Ordering.NONE;
   }
 

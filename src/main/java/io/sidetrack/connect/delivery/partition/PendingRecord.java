@@ -109,7 +109,7 @@ public final class PendingRecord<R> {
     return record.origin();
   }
 
-  public boolean inPlace() {
+  public boolean mustKeepPlace() {
     return placement == SinkAdapter.Placement.IN_PLACE;
   }
 
@@ -134,7 +134,7 @@ public final class PendingRecord<R> {
     prepared = null;
   }
 
-  public void placement(SinkAdapter.Placement found) {
+  public void setPlacement(SinkAdapter.Placement found) {
     placement = found;
   }
 
@@ -151,7 +151,7 @@ public final class PendingRecord<R> {
    * applied in part. A duplicate-key error does not set the mark. Otherwise every duplicate key
    * would seem to come from Sidetrack's own earlier put of the same record.
    */
-  public void failedWith(ClassifiedError classifiedError) {
+  public void noteFailedPut(ClassifiedError classifiedError) {
     maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;
   }
 
@@ -173,6 +173,6 @@ public final class PendingRecord<R> {
   /** Whether an older case of the record's key blocks the record. */
   public boolean isBlocked(KeyHasher keys) {
     KeyOrderingPolicy order = partition.cases().order();
-    return !order.isEmpty() && order.waits(keyHash(keys), slot(), tombstone());
+    return !order.isEmpty() && order.mustWait(keyHash(keys), slot(), tombstone());
   }
 }

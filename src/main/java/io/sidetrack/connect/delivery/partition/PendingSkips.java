@@ -53,14 +53,14 @@ public final class PendingSkips {
    * Notes that a record was skipped. A skip by cause stays pending, for the next record with that
    * cause.
    */
-  public void carriedOut(AcceptedSkip skip) {
+  public void onCarriedOut(AcceptedSkip skip) {
     if (skip.cause() == null) {
       remove(skip);
     }
   }
 
   /** Ends the skips by cause, which last only until the sink confirms a record. */
-  void sinkConfirmed() {
+  void endSkipsByCause() {
     if (!skips.isEmpty()) {
       skips.removeIf(skip -> skip.cause() != null);
     }

@@ -40,7 +40,7 @@ public final class DeliveryMetrics {
   private volatile Snapshot latest = new Snapshot(0, 0, 0, 0, 0);
 
   public long count(Counter counter) {
-    return of(counter).get();
+    return counterFor(counter).get();
   }
 
   public Snapshot snapshot() {
@@ -48,7 +48,7 @@ public final class DeliveryMetrics {
   }
 
   public void add(Counter counter, long amount) {
-    of(counter).addAndGet(amount);
+    counterFor(counter).addAndGet(amount);
   }
 
   public void update(Snapshot now) {
@@ -56,7 +56,7 @@ public final class DeliveryMetrics {
   }
 
   @SuppressWarnings("EnumOrdinal")
-  private AtomicLong of(Counter counter) {
+  private AtomicLong counterFor(Counter counter) {
     return counts[counter.ordinal()];
   }
 }

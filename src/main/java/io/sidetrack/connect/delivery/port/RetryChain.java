@@ -20,12 +20,12 @@ public record RetryChain(List<Stage> stages) {
    * The number of retry topics. The first topic exists even with no delays, because it also stores
    * waiting records and operators' requests.
    */
-  public int topics() {
+  public int topicCount() {
     return Math.max(1, stages.size());
   }
 
   /** Whether a record that has failed this often has a delay left. */
-  public boolean covers(int failures) {
+  public boolean hasDelayLeft(int failures) {
     return failures <= stages.stream().mapToLong(Stage::times).sum();
   }
 
@@ -41,6 +41,6 @@ public record RetryChain(List<Stage> stages) {
         return i + 1;
       }
     }
-    return topics();
+    return topicCount();
   }
 }

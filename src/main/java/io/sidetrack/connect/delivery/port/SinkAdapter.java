@@ -15,7 +15,7 @@ public interface SinkAdapter<R> {
    * Runs the converters and transforms on one record, under its original topic, partition, offset
    * and timestamp.
    */
-  Prepared<R> prepare(RawRecord record);
+  Prepared<R> convertAndTransform(RawRecord record);
 
   /**
    * Puts a batch, and asks the sink to confirm it. The records are of one source topic. Those of
@@ -28,7 +28,7 @@ public interface SinkAdapter<R> {
    * Asks the sink again to confirm the last batch, whose result was {@link
    * BatchResult.Unconfirmed}.
    */
-  BatchResult checkConfirmation();
+  BatchResult putOrPollConfirmation();
 
   /**
    * Delivers one record as a probe. If the probe fails, the adapter need not check that the record,

@@ -25,7 +25,7 @@ public interface StateStore {
    * Creates or checks the topics that a source partition needs, and completes with the source
    * topic's id. It must complete before any other call for that partition.
    */
-  Future<String> prepare(TopicPartition source);
+  Future<String> provisionTopics(TopicPartition source);
 
   /**
    * Writes records of one source partition to a retry topic or the DLQ, and completes with their

@@ -102,7 +102,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     if (!mayCallSink()) {
       return false;
     }
-    bringForward();
+    makeClearedCasesDue();
     supplier.refill();
     return supplier.hasRecords() && dispatchBatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
   }
@@ -112,8 +112,8 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
    * recovered, so the cases with that error are tried early, provided that the error may come from
    * load.
    */
-  public void errorCleared(String fingerprint) {
-    topic.provenCauses().noteCleared(fingerprint);
+  public void onErrorCleared(String fingerprint) {
+    topic.provenCauses().forgetClearedError(fingerprint);
     toBringForward.add(fingerprint);
   }
 
@@ -122,8 +122,8 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
    * has since been delivered. This happens at most once per maximum back-off interval, because a
    * target that fails at random would otherwise have every case tried after every success.
    */
-  private void bringForward() {
-    if (!toBringForward.isEmpty() && context.isTime(nextBringForward)) {
+  private void makeClearedCasesDue() {
+    if (!toBringForward.isEmpty() && context.isDueElseWakeAt(nextBringForward)) {
       log.debug(
           "The cases of {} that failed with {} are due at once", topic.name(), toBringForward);
       nextBringForward = context.now() + context.config().holdBackoffMax().toMillis();
@@ -131,7 +131,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         partition
             .cases()
             .retryQueue()
-            .bringForward(
+            .makeDueNow(
                 c -> c.mayBeLoad() && toBringForward.contains(c.fingerprint()), context.now());
       }
       toBringForward.clear();
@@ -148,7 +148,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     OpenCase.Probed proven = provenCause(pending, classifiedError);
     long due = requireNonNull(pending.failedRecord()).due();
     if (proven == null) {
-      postponeOrProve(pending, c, classifiedError);
+      postponeOrSetAside(pending, c, classifiedError);
     } else if (due > context.now()) {
       log.debug(
           "{} was tried before it was due and failed, which does not count as an attempt",
@@ -168,7 +168,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     }
     Case c = requireNonNull(pending.openCase());
     String fingerprint = classifiedError.failure().fingerprint();
-    OpenCase.Probed own = c.probedFor(fingerprint);
+    OpenCase.Probed own = c.probeFindingFor(fingerprint);
     // Use what probes found about another record only if this case has never failed. If the case
     // failed earlier, the sink may have confirmed other records since then. FailureRouter would
     // take those confirmations as evidence against the case, and could send it straight to the DLQ
@@ -179,7 +179,8 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         : own;
   }
 
-  private void postponeOrProve(PendingRecord<R> pending, Case c, ClassifiedError classifiedError) {
+  private void postponeOrSetAside(
+      PendingRecord<R> pending, Case c, ClassifiedError classifiedError) {
     FailureHistory history = topic.history();
     boolean ambiguous = classifiedError.ambiguity() != Ambiguity.NONE;
     Operation operation = topic.preparer().operationOf(pending);
@@ -214,9 +215,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         "{} failed with the error {}, which may be an outage. It is postponed, and the failure does not count as an attempt",
         pending.origin(),
         LogText.codeOf(classifiedError.failure()));
-    requeue(pending, context.now() + context.backoff(++entry.failures));
+    requeue(pending, context.now() + context.backoffMs(++entry.failures));
     bisector.noteBadRecordFound();
-    countFailure(!ambiguous);
+    countFailureAndBackOff(!ambiguous);
   }
 
   private static void requeue(PendingRecord<?> pending, long due) {
@@ -224,10 +225,10 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     pending.partition().cases().retryQueue().requeue(requireNonNull(pending.openCase()), due);
   }
 
-  private void countFailure(boolean backOffNow) {
+  private void countFailureAndBackOff(boolean backOffNow) {
     failedAt = Math.max(context.now(), topic.history().confirmedAt());
     if (++failuresInARow % FAILURES_BEFORE_BACK_OFF == 0 || backOffNow) {
-      pauseFor(context.backoff(++backOffs));
+      pauseFor(context.backoffMs(++backOffs));
     }
   }
 
@@ -235,7 +236,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
    * Begins or updates the hold of the topic's retries. It names the case that has been postponed
    * for longest.
    */
-  private void showHold() {
+  private void beginOrUpdateHold() {
     Map.Entry<Case, Postponed> first = postponed.entrySet().iterator().next();
     ClassifiedError classifiedError = first.getValue().classifiedError;
     String probes =
@@ -245,7 +246,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     RecordAddress record = first.getValue().partition.caseManager().origin(first.getKey());
     topic
         .holds()
-        .hold(
+        .beginOrUpdate(
             scope,
             HoldCause.at(
                 record,
@@ -258,9 +259,9 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   protected void holdForBatch(ClassifiedError classifiedError) {
     batchHeld = true;
     if (postponed.isEmpty()) {
-      topic.holds().hold(scope, HoldCause.ofBatch(classifiedError));
+      topic.holds().beginOrUpdate(scope, HoldCause.ofBatch(classifiedError));
     }
-    countFailure(classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK);
+    countFailureAndBackOff(classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK);
   }
 
   @Override
@@ -284,7 +285,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
       FailedRecord failedRecord = requireNonNull(pending.failedRecord());
       pending.markDone();
       CaseManager cases = pending.partition().caseManager();
-      cases.overtake(
+      cases.markOvertaken(
           cases.deadLetterUntried(c, failedRecord, OUT_OF_PLACE, failedRecord.requester()));
     }
     return !pending.done();
@@ -295,7 +296,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     Case c = requireNonNull(pending.openCase());
     String fingerprint = c.fingerprint();
     if (c.mayBeLoad() && fingerprint != null) {
-      errorCleared(fingerprint);
+      onErrorCleared(fingerprint);
     }
   }
 
@@ -305,7 +306,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   /** The error with which a postponed case last failed, or null if the case is not postponed. */
-  public @Nullable Failure postponedBy(Case c) {
+  public @Nullable Failure lastFailureIfPostponed(Case c) {
     Postponed entry = postponed.get(c);
     return entry == null ? null : entry.classifiedError.failure();
   }
@@ -327,7 +328,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
                     || !each.getKey().scheduled()
                     || each.getValue().partition.closed());
     if (!postponed.isEmpty()) {
-      showHold();
+      beginOrUpdateHold();
       topic.holds().restartTimeout(scope, topic.history().confirmedAt());
     } else if (!batchHeld && !topic.holds().isEmpty()) {
       topic

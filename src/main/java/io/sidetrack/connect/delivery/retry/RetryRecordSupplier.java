@@ -79,7 +79,8 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     }
     List<PartitionState<R>> due = new ArrayList<>();
     for (PartitionState<R> partition : partitions) {
-      if (partition.flowing() && context.isTime(partition.cases().retryQueue().nextDue())) {
+      if (partition.mayDeliver()
+          && context.isDueElseWakeAt(partition.cases().retryQueue().nextDue())) {
         due.add(partition);
       }
     }
@@ -160,7 +161,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
         // sink must get each partition's records in rising order of offset.
         return;
       }
-      if (!pending.partition().flowing()
+      if (!pending.partition().mayDeliver()
           || (pending.isBlocked(context.keys()) && !ahead.contains(c.older()))) {
         pending.markDone();
         pending.partition().cases().retryQueue().requeue(c);

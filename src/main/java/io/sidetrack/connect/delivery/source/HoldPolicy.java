@@ -49,7 +49,7 @@ final class HoldPolicy<R> {
     FailureHistory history = topic.history();
     if (classifiedError.verdict() != Verdict.HOLD
         && topic.inheritsHoldBy(classifiedError.failure().fingerprint())) {
-      history.resumeRunsOfFormerOwner(limits);
+      history.raiseFailureCountsToLimits(limits);
     }
     boolean doubtfulRun = history.possibleOutagesInARow() + 1 >= limits.possibleOutageRun();
     if (classifiedError.verdict() == Verdict.HOLD) {
@@ -98,7 +98,7 @@ final class HoldPolicy<R> {
    * Notes that every probe failed during a flood. Probing starts again only after the maximum
    * back-off interval.
    */
-  void floodWasProbed() {
+  void delayNextFloodProbe() {
     nextFloodProbe = context.now() + context.config().holdBackoffMax().toMillis();
   }
 }

@@ -61,7 +61,7 @@ final class InPlaceRecords<R> {
    * Whether a record that keeps its place may be put now. If it must wait, its partition is held.
    */
   boolean mayBePut(PendingRecord<R> pending) {
-    if (pending.partition().position() != pending.slot()) {
+    if (pending.partition().advancePosition() != pending.slot()) {
       return false;
     }
     Held<R> before = heldAt(pending);
@@ -69,10 +69,10 @@ final class InPlaceRecords<R> {
     if (blocker == null || !mustWaitFor(blocker)) {
       blocker = firstBlocker(pending);
       if (blocker != null) {
-        waitFor(pending, blocker);
+        holdBehindCase(pending, blocker);
       }
     }
-    return blocker == null && (before == null || context.isTime(before.notBefore));
+    return blocker == null && (before == null || context.isDueElseWakeAt(before.notBefore));
   }
 
   private @Nullable Case firstBlocker(PendingRecord<R> pending) {
@@ -90,7 +90,7 @@ final class InPlaceRecords<R> {
         && (!c.dead() || context.config().ordering().waitsForDeadCase(c.released(), c.overtaken()));
   }
 
-  private void waitFor(PendingRecord<R> pending, Case blocker) {
+  private void holdBehindCase(PendingRecord<R> pending, Case blocker) {
     RecordAddress older = pending.partition().caseManager().origin(blocker);
     log.debug("{} keeps its place, and waits for the case of {}", pending.origin(), older);
     // The hold names the blocking case, because that is the record that an operator should skip.
@@ -107,7 +107,7 @@ final class InPlaceRecords<R> {
                 + pending.origin()
                 + " is tried, because that record keeps its place.",
             true);
-    Held<R> hold = hold(pending, HoldScope.Kind.IN_PLACE_WAIT, cause, null);
+    Held<R> hold = holdPartition(pending, HoldScope.Kind.IN_PLACE_WAIT, cause, null);
     hold.waitsFor = blocker;
     hold.failure = null;
   }
@@ -122,32 +122,32 @@ final class InPlaceRecords<R> {
       PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable HoldScope replaced) {
     log.debug("{} keeps its place and failed, so its partition holds", pending.origin());
     Held<R> hold =
-        hold(
+        holdPartition(
             pending,
             HoldScope.Kind.IN_PLACE_FAILURE,
             HoldCause.at(pending.origin(), classifiedError, NO_PROBES, true),
             replaced);
     hold.failure = classifiedError;
     hold.waitsFor = null;
-    hold.notBefore = context.now() + context.backoff(++hold.failures);
+    hold.notBefore = context.now() + context.backoffMs(++hold.failures);
     context.wakeAt(hold.notBefore);
   }
 
-  private Held<R> hold(
+  private Held<R> holdPartition(
       PendingRecord<R> pending,
       HoldScope.Kind kind,
       HoldCause cause,
       @Nullable HoldScope replaced) {
     Held<R> earlier = held.get(pending.partition());
     if (earlier != null && !earlier.record.equals(pending)) {
-      end(earlier, "the record that kept its place is settled");
+      endHold(earlier, "the record that kept its place is settled");
     }
     Held<R> hold = held.computeIfAbsent(pending.partition(), partition -> new Held<>(pending));
     HoldScope scope = HoldScope.partition(kind, pending.partition().source());
     if (replaced != null) {
-      topic.holds().move(replaced, scope, cause);
+      topic.holds().changeScope(replaced, scope, cause);
     }
-    topic.holds().move(hold.scope, scope, cause);
+    topic.holds().changeScope(hold.scope, scope, cause);
     hold.scope = scope;
     return hold;
   }
@@ -158,7 +158,11 @@ final class InPlaceRecords<R> {
    */
   void onConfirmed(PendingRecord<R> pending) {
     PartitionState<R> partition = pending.partition();
-    partition.cases().below(pending.slot()).toList().forEach(partition.caseManager()::overtake);
+    partition
+        .cases()
+        .below(pending.slot())
+        .toList()
+        .forEach(partition.caseManager()::markOvertaken);
     for (PendingRecord<R> later : partition.backlog()) {
       if (later.slot() > pending.slot()) {
         later.markUndone();
@@ -171,7 +175,7 @@ final class InPlaceRecords<R> {
     return hold != null && hold.record.equals(pending) ? hold : null;
   }
 
-  boolean holds(PartitionState<R> partition) {
+  boolean isHolding(PartitionState<R> partition) {
     return held.containsKey(partition);
   }
 
@@ -193,19 +197,19 @@ final class InPlaceRecords<R> {
     for (Held<R> hold : List.copyOf(held.values())) {
       PendingRecord<R> record = hold.record;
       if (record.done() || record.partition().closed()) {
-        end(hold, why);
+        endHold(hold, why);
       } else if (hold.waitsFor != null && !mustWaitFor(hold.waitsFor)) {
         Case blocker = firstBlocker(record);
         if (blocker == null) {
-          end(hold, "the cases before the record are settled");
+          endHold(hold, "the cases before the record are settled");
         } else {
-          waitFor(record, blocker);
+          holdBehindCase(record, blocker);
         }
       }
     }
   }
 
-  private void end(Held<R> hold, String why) {
+  private void endHold(Held<R> hold, String why) {
     topic.holds().end(hold.scope, why);
     held.remove(hold.record.partition());
   }

@@ -42,14 +42,14 @@ final class ProbeCandidates<R> {
     }
     Set<Long> undeliveredKeys = new HashSet<>();
     for (PendingRecord<R> pending : partition.backlog()) {
-      boolean settled = pending.done() || SourceRecordSupplier.skipIfRedelivered(pending);
-      if (!settled && topic.preparer().keepsPlace(pending)) {
+      boolean settled = pending.done() || PolledRecordSupplier.skipIfRedelivered(pending);
+      if (!settled && topic.preparer().mustKeepPlace(pending)) {
         if (!pending.equals(suspect) && inPlace.mayBePut(pending)) {
           candidates.add(pending);
         }
         break;
       }
-      long key = orderedKey(pending);
+      long key = orderingKeyHash(pending);
       boolean firstOfKey = key == OpenCase.NO_KEY || !undeliveredKeys.contains(key);
       if (!pending.done()) {
         undeliveredKeys.add(key);
@@ -60,13 +60,13 @@ final class ProbeCandidates<R> {
           candidates.add(pending);
         }
       } else if (firstOfKey) {
-        partition.cases().freeAbovePosition(pending.slot());
+        partition.cases().allowRunAheadOfSource(pending.slot());
       }
     }
     return candidates;
   }
 
-  private long orderedKey(PendingRecord<R> pending) {
+  private long orderingKeyHash(PendingRecord<R> pending) {
     return topic.task().config().ordering() == Ordering.NONE
         ? OpenCase.NO_KEY
         : pending.keyHash(topic.task().keys());
@@ -92,7 +92,7 @@ final class ProbeCandidates<R> {
       // and a probe whose schema was cached has not tested the registry.
       return probe.newSchema() || !suspectsError.failure().stage().endsWith("_CONVERTER");
     }
-    return !probe.inPlace()
+    return !probe.mustKeepPlace()
         && preparer.operationOf(probe) == preparer.operationOf(suspect)
         && preparer.targetOf(probe).equals(preparer.targetOf(suspect));
   }

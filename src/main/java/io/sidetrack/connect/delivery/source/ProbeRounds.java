@@ -25,19 +25,19 @@ public final class ProbeRounds {
    * Notes a failed probe. Do not call it for a record that has failed as a probe before, because a
    * second failure is no new evidence.
    */
-  void probeFailed() {
+  void noteProbeFailed() {
     failedProbes++;
     inARow = 0;
     unbroken = false;
   }
 
-  void probeConfirmed(boolean samePath) {
+  void noteProbeConfirmed(boolean samePath) {
     probeWasConfirmed = true;
     confirmedOnSamePath |= samePath;
   }
 
   /** Notes a failure of the suspect, and says whether it completes a round. */
-  boolean suspectFailed() {
+  boolean noteSuspectFailed() {
     boolean round = probeWasConfirmed;
     if (round) {
       rounds++;
@@ -62,7 +62,7 @@ public final class ProbeRounds {
    * Whether the last round shows that the suspect is a bad record, for an error that the same
    * record always repeats. It does if a confirmed probe passed the step at which the suspect fails.
    */
-  boolean provesRepeatable() {
+  boolean isEnoughForRepeatableError() {
     return roundOnSamePath;
   }
 
@@ -70,7 +70,7 @@ public final class ProbeRounds {
    * Whether the rounds so far show that the suspect is a bad record, even though its error may come
    * from load.
    */
-  boolean provesLoad() {
+  boolean isEnoughForLoadError() {
     // If failures were random, the suspect would fail each round at the rate at which probes fail.
     // Adding 1 and 2 (Laplace's rule of succession) keeps a small sample from giving a rate of
     // zero.

@@ -223,13 +223,17 @@ final class ProbeSelector<R> {
    * The next record to probe in order to find where a partition's run of consecutive failing
    * records ends. It is null once the end is known in every partition that has such a run.
    */
-  @Nullable PendingRecord<R> nextInAnyRun() {
-    return failing.stream().map(this::nextInRun).filter(Objects::nonNull).findFirst().orElse(null);
+  @Nullable PendingRecord<R> nextToFindEndOfAnyRun() {
+    return failing.stream()
+        .map(this::nextToFindEndOfRun)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 
-  private @Nullable PendingRecord<R> nextInRun(PartitionState<R> partition) {
+  private @Nullable PendingRecord<R> nextToFindEndOfRun(PartitionState<R> partition) {
     List<PendingRecord<R>> run = belowLowestConfirmed(partition);
-    int lastFailed = lastFailedAmong(run);
+    int lastFailed = indexOfLastFailed(run);
     int last = run.size() - 1;
     if (lastFailed == last) {
       return null;
@@ -244,7 +248,7 @@ final class ProbeSelector<R> {
     List<PendingRecord<R>> ends = new ArrayList<>();
     for (PartitionState<R> partition : failing) {
       List<PendingRecord<R>> run = belowLowestConfirmed(partition);
-      int lastFailed = lastFailedAmong(run);
+      int lastFailed = indexOfLastFailed(run);
       if (lastFailed >= 0) {
         ends.add(run.get(lastFailed));
       }
@@ -263,11 +267,11 @@ final class ProbeSelector<R> {
   private List<PendingRecord<R>> belowLowestConfirmed(PartitionState<R> partition) {
     long landed = lowestConfirmed.getOrDefault(partition, Long.MAX_VALUE);
     return candidates.scan(partition).stream()
-        .filter(pending -> pending.slot() < landed && !pending.inPlace())
+        .filter(pending -> pending.slot() < landed && !pending.mustKeepPlace())
         .toList();
   }
 
-  private int lastFailedAmong(List<PendingRecord<R>> records) {
+  private int indexOfLastFailed(List<PendingRecord<R>> records) {
     int index = records.size() - 1;
     while (index >= 0 && !failedInThisSweep(records.get(index))) {
       index--;

@@ -37,7 +37,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private static final String ERROR_CHANGED =
       "the error has changed to one that is the record's own";
 
-  private final SourceRecordSupplier<R> supplier;
+  private final PolledRecordSupplier<R> supplier;
   private final InPlaceRecords<R> inPlace;
   private final BooleanSupplier atCaseLimit;
   private final HoldPolicy<R> policy;
@@ -61,11 +61,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     this.atCaseLimit = atCaseLimit;
     this.onErrorCleared = onErrorCleared;
     inPlace = new InPlaceRecords<>(topic);
-    supplier = new SourceRecordSupplier<>(topic, inPlace);
+    supplier = new PolledRecordSupplier<>(topic, inPlace);
     policy = new HoldPolicy<>(topic);
   }
 
-  public SourceRecordSupplier<R> supplier() {
+  public PolledRecordSupplier<R> supplier() {
     return supplier;
   }
 
@@ -76,7 +76,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       return false;
     }
     if (suspect != null) {
-      return suspect.record.partition().flowing() && trySuspectOrProbe(suspect, deadline);
+      return suspect.record.partition().mayDeliver() && trySuspectOrProbe(suspect, deadline);
     }
     // Stop at the limit on open cases, but not during a hold. Otherwise a hold of the whole sink
     // would deadlock: no record would be tried that could end the hold, the hold keeps retries from
@@ -86,7 +86,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
     Dispatch dispatch = dispatchBatch(supplier, deadline);
     if (dispatch != Dispatch.TRIED
-        && topic.partitions().stream().allMatch(PartitionState::flowing)) {
+        && topic.partitions().stream().allMatch(PartitionState::mayDeliver)) {
       endHold("no record is left to try");
     }
     return dispatch != Dispatch.NOTHING_OFFERED;
@@ -95,7 +95,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private boolean trySuspectOrProbe(SuspectRecord<R> current, long deadline) {
     if (current.phase() != SuspectRecord.Phase.TRY_SUSPECT) {
       probe(current);
-    } else if (dispatchBatch(supplier.only(current.record), deadline) != Dispatch.TRIED) {
+    } else if (dispatchBatch(supplier.supplierOfOnly(current.record), deadline) != Dispatch.TRIED) {
       endHold("the record no longer goes next");
     }
     return true;
@@ -104,11 +104,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private void probe(SuspectRecord<R> current) {
     PendingRecord<R> probe = current.nextProbe();
     if (probe != null) {
-      ClassifiedError refusal = topic.preparer().prepare(probe);
+      ClassifiedError refusal = topic.preparer().convertAndTransform(probe);
       if (refusal != null) {
-        current.probeFailed(probe, refusal);
+        current.onProbeFailed(probe, refusal);
       } else if (!probe.done()
-          && (probe.inPlace()
+          && (probe.mustKeepPlace()
               ? inPlace.mayBePut(probe)
               : current.candidates.canFailLikeSuspect(probe))) {
         topic.inFlight().probe(probe, result -> handleProbeResult(current, probe, result));
@@ -130,11 +130,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         current.selector.noteConfirmed(probe);
       }
     } else {
-      probe.failedWith(error);
+      probe.noteFailedPut(error);
       // A long hold probes thousands of records, so keeping each converted record would fill the
       // heap.
       probe.forgetPrepared();
-      current.probeFailed(probe, error);
+      current.onProbeFailed(probe, error);
     }
     // The suspect's partition may have been revoked while the probe was in the sink.
     if (current.equals(suspect)) {
@@ -162,21 +162,21 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       log.debug(
           "Every probe failed too. This flood of failures is not taken for an outage, so the records of {} go on being set aside",
           topic.name());
-      policy.floodWasProbed();
+      policy.delayNextFloodProbe();
       setAside(current.record, current.classifiedError(), null);
       endHold("no probe landed");
     } else {
       if (holds) {
-        hold(current.classifiedError(), current.holdCause());
+        beginOrUpdateHold(current.classifiedError(), current.holdCause());
       }
       if (current.phase() == SuspectRecord.Phase.BACK_OFF) {
-        long backOffMs = context.backoff(++backOffs);
+        long backOffMs = context.backoffMs(++backOffs);
         log.debug(
             "The suspect {} is tried again in {} ms. Tries during a hold do not count as attempts",
             current.record.origin(),
             backOffMs);
         pauseFor(backOffMs);
-        current.backedOff();
+        current.onBackOffScheduled();
       }
     }
   }
@@ -200,12 +200,13 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       // Pass the suspect's first failure time only if a probe succeeded after this run of failing
       // records, in the same partition. Without such a probe, the run could be an outage that began
       // a moment ago.
-      park(
+      parkRecordsUpTo(
           end, cause, proven.selector.hasConfirmedProbe(end.partition()) ? proven.firstFailure : 0);
     }
   }
 
-  private static <R> void park(PendingRecord<R> end, OpenCase.Probed cause, long firstFailure) {
+  private static <R> void parkRecordsUpTo(
+      PendingRecord<R> end, OpenCase.Probed cause, long firstFailure) {
     log.info(
         "The undelivered records up to {} are likely to fail too. They are parked in the first retry topic and tried from there, so that later records can flow",
         end.origin());
@@ -222,7 +223,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     SuspectRecord<R> before = suspect != null && suspect.record.equals(pending) ? suspect : null;
     SuspectRecord.Reason reason =
         policy.reasonToHold(pending, classifiedError, before == null ? null : before.reason);
-    if (holdsItsPartition(pending, classifiedError)) {
+    if (shouldHoldOnlyItsPartition(pending, classifiedError)) {
       inPlace.onFailed(pending, classifiedError, heldScope);
       endHold("only the record's partition is held");
     } else if (hasBlockingRetryLeft(pending, classifiedError)) {
@@ -241,7 +242,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       long failedAt =
           topic.history().noteFailed(context.now(), topic.preparer().operationOf(pending));
       if (before != null && before.reason == reason) {
-        before.failedAgain(classifiedError);
+        before.onFailedAgain(classifiedError);
         actOnPhase(before);
       } else {
         if (reason == SuspectRecord.Reason.FLOOD) {
@@ -255,11 +256,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private static boolean holdsItsPartition(
+  private static boolean shouldHoldOnlyItsPartition(
       PendingRecord<?> pending, ClassifiedError classifiedError) {
     boolean userDecides =
         classifiedError.verdict() == Verdict.DROP || classifiedError.verdict() == Verdict.FAIL;
-    return pending.inPlace()
+    return pending.mustKeepPlace()
         && !userDecides
         && classifiedError.trait() != ClassifiedError.Trait.WHOLE_SINK;
   }
@@ -292,22 +293,22 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   @Override
   protected void holdForBatch(ClassifiedError classifiedError) {
-    hold(classifiedError, HoldCause.ofBatch(classifiedError));
+    beginOrUpdateHold(classifiedError, HoldCause.ofBatch(classifiedError));
     if (classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK) {
-      pauseFor(context.backoff(++backOffs));
+      pauseFor(context.backoffMs(++backOffs));
     }
   }
 
   @Override
   protected void onConfirmed(PendingRecord<R> pending) {
-    if (pending.inPlace()) {
+    if (pending.mustKeepPlace()) {
       inPlace.onConfirmed(pending);
     }
     if (suspect == null) {
       return;
     }
     if (!suspect.record.equals(pending)) {
-      suspect.probeConfirmed(pending);
+      suspect.onProbeConfirmed(pending);
       return;
     }
     if (suspect.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
@@ -323,10 +324,10 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     }
   }
 
-  private void hold(ClassifiedError classifiedError, HoldCause cause) {
+  private void beginOrUpdateHold(ClassifiedError classifiedError, HoldCause cause) {
     boolean wholeSink = classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK;
     HoldScope scope = wholeSink ? HoldScope.SINK : HoldScope.topic(topic.name());
-    topic.holds().move(requireNonNullElse(heldScope, scope), scope, cause);
+    topic.holds().changeScope(requireNonNullElse(heldScope, scope), scope, cause);
     topic.breaker().update(this, wholeSink);
     heldScope = scope;
   }
@@ -388,6 +389,6 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether polling this partition could supply more records to use as probes. */
   public boolean wantsProbesFrom(PartitionState<R> partition) {
-    return isProbing() && !inPlace.holds(partition);
+    return isProbing() && !inPlace.isHolding(partition);
   }
 }

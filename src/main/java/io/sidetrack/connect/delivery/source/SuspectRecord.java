@@ -108,28 +108,28 @@ final class SuspectRecord<R> {
     return hasFinishedSweep;
   }
 
-  void backedOff() {
-    enter(Phase.TRY_SUSPECT);
+  void onBackOffScheduled() {
+    enterPhase(Phase.TRY_SUSPECT);
   }
 
-  void failedAgain(ClassifiedError latest) {
+  void onFailedAgain(ClassifiedError latest) {
     classifiedError = latest;
     if (reason == Reason.OUTAGE) {
-      enter(Phase.BACK_OFF);
-    } else if (!rounds.suspectFailed()) {
+      enterPhase(Phase.BACK_OFF);
+    } else if (!rounds.noteSuspectFailed()) {
       selector.beginSweep();
-      enter(Phase.PROBE);
+      enterPhase(Phase.PROBE);
     } else {
       boolean oneRoundWillDo =
           switch (reason) {
             case AMBIGUOUS_ERROR ->
-                latest.ambiguity() == Ambiguity.REPEATABLE && rounds.provesRepeatable();
-            case HELD_FLOOD -> rounds.provesRepeatable();
+                latest.ambiguity() == Ambiguity.REPEATABLE && rounds.isEnoughForRepeatableError();
+            case HELD_FLOOD -> rounds.isEnoughForRepeatableError();
             case FLOOD -> true;
             case OUTAGE, UNKNOWN_ERRORS -> false;
           };
       mayBeLoad = reason == Reason.AMBIGUOUS_ERROR && !oneRoundWillDo;
-      boolean proven = oneRoundWillDo || rounds.provesLoad();
+      boolean proven = oneRoundWillDo || rounds.isEnoughForLoadError();
       log.debug(
           "The suspect {} failed again after the sink had confirmed a probe (round {}). {}",
           record.origin(),
@@ -137,13 +137,14 @@ final class SuspectRecord<R> {
           proven
               ? "That shows that the record is bad and the target works"
               : "The error may come from load, so more rounds are needed");
-      enter(proven ? Phase.FIND_END_OF_RUN : Phase.PROBE);
+      enterPhase(proven ? Phase.FIND_END_OF_RUN : Phase.PROBE);
     }
   }
 
   /** The record to probe now. If there is none, the phase moves on. */
   @Nullable PendingRecord<R> nextProbe() {
-    PendingRecord<R> next = phase == Phase.PROBE ? selector.next() : selector.nextInAnyRun();
+    PendingRecord<R> next =
+        phase == Phase.PROBE ? selector.next() : selector.nextToFindEndOfAnyRun();
     if (next == null) {
       endProbes();
     }
@@ -153,7 +154,7 @@ final class SuspectRecord<R> {
   /**
    * Notes a later record that the sink has confirmed: a probe, or one of the suspect's own batch.
    */
-  void probeConfirmed(PendingRecord<R> probe) {
+  void onProbeConfirmed(PendingRecord<R> probe) {
     if (reason == Reason.OUTAGE || !candidates.canFailLikeSuspect(probe)) {
       return;
     }
@@ -163,18 +164,18 @@ final class SuspectRecord<R> {
         record.origin());
 
     if (phase != Phase.FIND_END_OF_RUN) {
-      rounds.probeConfirmed(candidates.tookSamePath(probe, classifiedError));
-      enter(Phase.TRY_SUSPECT);
+      rounds.noteProbeConfirmed(candidates.tookSamePath(probe, classifiedError));
+      enterPhase(Phase.TRY_SUSPECT);
     }
   }
 
-  void probeFailed(PendingRecord<R> probe, ClassifiedError error) {
+  void onProbeFailed(PendingRecord<R> probe, ClassifiedError error) {
     log.debug(
         "The probe {} failed with the error {}. It stays buffered, and the failure does not count as an attempt",
         probe.origin(),
         LogText.codeOf(error.failure()));
     if (selector.noteFailed(probe) && phase == Phase.PROBE) {
-      rounds.probeFailed();
+      rounds.noteProbeFailed();
     }
     if (error.trait() == ClassifiedError.Trait.WHOLE_SINK) {
       endProbes();
@@ -183,10 +184,10 @@ final class SuspectRecord<R> {
 
   private void endProbes() {
     hasFinishedSweep = true;
-    enter(phase == Phase.PROBE ? Phase.BACK_OFF : Phase.PROVEN);
+    enterPhase(phase == Phase.PROBE ? Phase.BACK_OFF : Phase.PROVEN);
   }
 
-  private void enter(Phase next) {
+  private void enterPhase(Phase next) {
     log.trace("The suspect {} goes from {} to {}", record.origin(), phase, next);
     phase = next;
   }

@@ -65,7 +65,7 @@ public final class DeliveryContext {
    * Returns whether the time has come. If it has not, the poll timeout is shortened so that the
    * task runs again at that time.
    */
-  public boolean isTime(long time) {
+  public boolean isDueElseWakeAt(long time) {
     if (now() >= time) {
       return true;
     }
@@ -90,7 +90,7 @@ public final class DeliveryContext {
     return commitWanted;
   }
 
-  public void commitWanted(boolean wanted) {
+  public void setCommitWanted(boolean wanted) {
     commitWanted = wanted;
   }
 
@@ -98,7 +98,7 @@ public final class DeliveryContext {
    * The pause in milliseconds after this many failures in a row. It doubles up to a limit, and is
    * then shortened at random by up to a quarter.
    */
-  public long backoff(int failures) {
+  public long backoffMs(int failures) {
     long doubled = config.holdBackoff().toMillis() << Math.min(Math.max(failures - 1, 0), 20);
     long capped = Math.min(doubled, config.holdBackoffMax().toMillis());
     return capped - jitter.nextLong(capped / 4 + 1);
@@ -109,7 +109,7 @@ public final class DeliveryContext {
     return jitter.nextInt(bound);
   }
 
-  public Event.Builder event(Event.Type type) {
+  public Event.Builder newEvent(Event.Type type) {
     return Event.builder(type, now(), config.connector(), config.task());
   }
 }

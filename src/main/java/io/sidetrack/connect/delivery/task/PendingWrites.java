@@ -131,7 +131,7 @@ public final class PendingWrites {
       TopicRecords topicRecords = batch.recordsByTopic.firstEntry().getValue();
       TopicPartition source = topicRecords.records.get(0).failedRecord().origin().topicPartition();
       Optional<List<RecordAddress>> addresses =
-          call.poll(() -> context.store().writeFailedRecords(source, topicRecords.records));
+          call.startOrPoll(() -> context.store().writeFailedRecords(source, topicRecords.records));
       if (addresses.isEmpty()) {
         return false;
       }
@@ -153,7 +153,8 @@ public final class PendingWrites {
 
   private <T> boolean send(List<Supplier<T>> records, Function<List<T>, Future<?>> write) {
     if (!records.isEmpty()
-        && call.poll(() -> write.apply(records.stream().map(Supplier::get).toList())).isPresent()) {
+        && call.startOrPoll(() -> write.apply(records.stream().map(Supplier::get).toList()))
+            .isPresent()) {
       records.clear();
     }
     return records.isEmpty();

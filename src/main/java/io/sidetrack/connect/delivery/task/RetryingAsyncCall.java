@@ -48,10 +48,10 @@ public final class RetryingAsyncCall {
    * succeeded, so pass the same call each time until then.
    */
   @SuppressWarnings("unchecked")
-  public <T> Optional<T> poll(Supplier<Future<? extends T>> call) {
+  public <T> Optional<T> startOrPoll(Supplier<Future<? extends T>> call) {
     try {
       if (inFlight == null) {
-        if (!context.isTime(retryAt)) {
+        if (!context.isDueElseWakeAt(retryAt)) {
           return Optional.empty();
         }
         startedAt = context.now();
@@ -68,21 +68,21 @@ public final class RetryingAsyncCall {
     } catch (StoreException e) {
       inFlight = null;
       storeError = e;
-      retryAt = context.now() + context.backoff(++failures);
+      retryAt = context.now() + context.backoffMs(++failures);
       log.debug("A call to Kafka failed, and is made again after a pause: {}", e.getMessage());
       context.wakeAt(retryAt);
       return Optional.empty();
     }
   }
 
-  /** Like {@link #poll}, for a call that returns its result directly. */
+  /** Like {@link #startOrPoll}, for a call that returns its result directly. */
   public <T> Optional<T> run(Supplier<T> call) {
-    return poll(() -> CompletableFuture.completedFuture(call.get()));
+    return startOrPoll(() -> CompletableFuture.completedFuture(call.get()));
   }
 
   /**
-   * Waits for the call in flight, and returns whether it has finished, so that {@link #poll} has a
-   * result or a failure to handle.
+   * Waits for the call in flight, and returns whether it has finished, so that {@link #startOrPoll}
+   * has a result or a failure to handle.
    */
   boolean await(long deadline) {
     if (inFlight == null) {

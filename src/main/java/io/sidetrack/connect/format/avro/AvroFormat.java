@@ -104,11 +104,12 @@ public final class AvroFormat implements PayloadFormat {
         (generic instanceof ByteBuffer raw && schema.getType() == org.apache.avro.Schema.Type.BYTES)
             ? ByteBuffers.toArray(raw)
             : MappedAvroSchema.encodeGeneric(schema, generic);
-    return schemaCache.idForWriting(subject, schema, autoRegister).prependTo(datum);
+    return schemaCache.registerOrLookUpId(subject, schema, autoRegister).prependTo(datum);
   }
 
   @Override
-  public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+  public byte[] writeLikeOriginal(
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     SchemaId id = Objects.requireNonNull(original.schemaId());
     if (!(schemaCache.lookUpById(id, topic) instanceof AvroSchemaCache.Found found)) {
       throw MisfitException.mismatch("the registry no longer has schema " + id);

@@ -85,7 +85,7 @@ final class AvroReader {
       try {
         struct.put(field, readValue(avro.getFields().get(i).schema(), field.schema(), depth));
       } catch (MisfitException e) {
-        throw e.inField(field.name());
+        throw e.prependFieldToPath(field.name());
       }
     }
     return struct;
@@ -132,7 +132,7 @@ final class AvroReader {
         try {
           read.run();
         } catch (MisfitException e) {
-          throw e.atIndex(index);
+          throw e.prependIndexToPath(index);
         }
         index++;
       }

@@ -195,7 +195,7 @@ public final class AvroSchemaCache {
    * records the same Connect schema as the topic's Avro records. That matters because sinks end a
    * batch at each change of schema.
    */
-  public MappedAvroSchema registeredCopyOf(MappedAvroSchema fileSchema, String topic) {
+  public MappedAvroSchema preferRegisteredCopy(MappedAvroSchema fileSchema, String topic) {
     FileSchemaMatch match = fileMatchesByTopic.get(topic);
     if (match == null
         || (match.schema == fileSchema
@@ -210,7 +210,7 @@ public final class AvroSchemaCache {
   private MappedAvroSchema fetchRegisteredCopy(MappedAvroSchema fileSchema, String subject) {
     try {
       MappedAvroSchema registered = latestSchema(subject).schema;
-      if (registered.isSameAs(fileSchema)) {
+      if (registered.hasSameTextAs(fileSchema)) {
         LOG.debug(
             "JSON uses the latest schema of subject {}, which equals the schema from json.schema.file",
             subject);
@@ -229,13 +229,15 @@ public final class AvroSchemaCache {
     }
   }
 
-  SchemaId idForWriting(String subject, org.apache.avro.Schema schema, boolean register) {
+  SchemaId registerOrLookUpId(String subject, org.apache.avro.Schema schema, boolean register) {
     SubjectAndSchema key = new SubjectAndSchema(subject, schema);
     SchemaId id = idsForWriting.get(key);
     if (id == null) {
       JsonNode request = SchemaJson.newObject().put("schema", schema.toString());
       JsonNode response =
-          register ? client.register(subject, request) : client.lookUp(subject, request);
+          register
+              ? client.register(subject, request)
+              : client.lookUpIdAndVersion(subject, request);
       if (response == null) {
         String reason =
             register
@@ -324,7 +326,7 @@ public final class AvroSchemaCache {
         entry
             .<ObjectNode>deepCopy()
             .retain("schema", "schemaType", "references", "metadata", "ruleSet");
-    JsonNode found = client.lookUp(subject, request);
+    JsonNode found = client.lookUpIdAndVersion(subject, request);
     return found == null ? null : found.path("version").asInt();
   }
 }

@@ -93,7 +93,7 @@ final class AvroWriter {
                 : MappedAvroSchema.branchField(avro, i, connect);
         Object chosen = field == null ? value : ((Struct) value).getWithoutDefault(field.name());
         if (chosen != null) {
-          requireOneBranch(field == null ? null : (Struct) value);
+          requireAtMostOneBranch(field == null ? null : (Struct) value);
           out.writeIndex(i);
           writeValue(branch, field == null ? connect : field.schema(), chosen);
           return;
@@ -103,7 +103,7 @@ final class AvroWriter {
     throw MisfitException.mismatch("must set one branch of the union");
   }
 
-  private static void requireOneBranch(@Nullable Struct union) {
+  private static void requireAtMostOneBranch(@Nullable Struct union) {
     if (union != null
         && union.schema().fields().stream()
                 .filter(f -> union.getWithoutDefault(f.name()) != null)
@@ -121,7 +121,7 @@ final class AvroWriter {
             field.schema(),
             struct.getWithoutDefault(field.name()));
       } catch (MisfitException e) {
-        throw e.inField(field.name());
+        throw e.prependFieldToPath(field.name());
       }
     }
   }

@@ -125,7 +125,7 @@ public final class MappedAvroSchema {
    * Compares the schemas' full text. Avro's own {@code equals} ignores docs, but docs are part of
    * the Connect schema.
    */
-  boolean isSameAs(MappedAvroSchema other) {
+  boolean hasSameTextAs(MappedAvroSchema other) {
     return avro.toString().equals(other.avro.toString());
   }
 

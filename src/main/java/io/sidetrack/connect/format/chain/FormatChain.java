@@ -46,7 +46,7 @@ public final class FormatChain implements AutoCloseable {
   /** A configured format, with the number of payloads that it has read. */
   private record NamedFormat(
       String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {
-    boolean isCandidate(boolean payloadHasSchemaId) {
+    boolean shouldTry(boolean payloadHasSchemaId) {
       return payloadHasSchemaId ? !isText : !needsSchemaId;
     }
   }
@@ -116,7 +116,7 @@ public final class FormatChain implements AutoCloseable {
     Refusal[] refusals = new Refusal[formats.length];
     for (int i = 0; i < formats.length; i++) {
       NamedFormat candidate = formats[i];
-      if (!candidate.isCandidate(hasSchemaId)) {
+      if (!candidate.shouldTry(hasSchemaId)) {
         continue;
       }
       ReadResult result = tryFormat(candidate, topic, headers, bytes);
@@ -159,7 +159,7 @@ public final class FormatChain implements AutoCloseable {
    */
   private void logRefusal(int index, Refusal refusal, String topic, boolean hasSchemaId) {
     for (int next = index + 1; next < formats.length; next++) {
-      if (formats[next].isCandidate(hasSchemaId)) {
+      if (formats[next].shouldTry(hasSchemaId)) {
         String message = "Format {} refused the {} of a record in topic {} ({}). Trying {} next";
         if (!refusal.isUnknownFormat()) {
           LOG.debug(
@@ -190,7 +190,7 @@ public final class FormatChain implements AutoCloseable {
       results.add(
           formats[i].name
               + ": "
-              + (formats[i].isCandidate(hasSchemaId) ? refusals[i].code() : notTried));
+              + (formats[i].shouldTry(hasSchemaId) ? refusals[i].code() : notTried));
     }
     LOG.debug(
         "No format can read the {} of a record in topic {} ({})", keyOrValue(), topic, results);
@@ -228,11 +228,11 @@ public final class FormatChain implements AutoCloseable {
    * Encodes in the format that read {@code original}, or in the first format if the original was
    * null.
    */
-  byte @Nullable [] rewrite(
+  byte @Nullable [] writeLikeOriginal(
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     for (NamedFormat candidate : formats) {
       if (candidate.name.equals(original.format()) && data.value() != null) {
-        return candidate.format.rewrite(topic, headers, original, data);
+        return candidate.format.writeLikeOriginal(topic, headers, original, data);
       }
     }
     return write(topic, headers, data);

@@ -110,7 +110,7 @@ public final class RecordCodec implements AutoCloseable {
    * Throws unless the connector's converter could read these bytes. That includes coercing plain
    * JSON to the configured schema, unless the schema is in a file that is not on this machine.
    */
-  public void check(String topic, Headers headers, byte @Nullable [] bytes) {
+  public void requireReadableByConnector(String topic, Headers headers, byte @Nullable [] bytes) {
     connectorChain().read(topic, headers, bytes);
   }
 
@@ -124,8 +124,8 @@ public final class RecordCodec implements AutoCloseable {
     // Copy the headers: formats may add or remove headers when they write, and the caller's headers
     // may be read-only.
     Headers copy = KafkaHeaders.copyOf(headers);
-    byte[] bytes = asWrittenChain.rewrite(topic, copy, original, data);
-    check(topic, headers, bytes);
+    byte[] bytes = asWrittenChain.writeLikeOriginal(topic, copy, original, data);
+    requireReadableByConnector(topic, headers, bytes);
     return bytes;
   }
 

@@ -120,14 +120,14 @@ public final class FallbackConverterConfig extends AbstractConfig {
   public FallbackConverterConfig(Map<String, ?> settings) {
     // The last argument turns off logging of the settings, because a registry URL may hold a
     // password.
-    super(CONFIG_DEF, acceptRegistryPrefixedKeys(settings), false);
+    super(CONFIG_DEF, withUnprefixedRegistryKeys(settings), false);
   }
 
   /**
    * Lets any setting also be given with {@code schema.registry.} before its name. If both forms are
    * set, the one without the prefix wins.
    */
-  private static Map<String, Object> acceptRegistryPrefixedKeys(Map<String, ?> settings) {
+  private static Map<String, Object> withUnprefixedRegistryKeys(Map<String, ?> settings) {
     Map<String, Object> merged = new HashMap<>(settings);
     for (String name : CONFIG_DEF.names()) {
       Object prefixed = settings.get(RegistryConfigKeys.PREFIX + name);

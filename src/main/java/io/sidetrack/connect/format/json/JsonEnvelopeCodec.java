@@ -75,7 +75,8 @@ final class JsonEnvelopeCodec {
     if (startsLikeEnvelope(envelope) && envelope[envelope.length - 1] == '}') {
       Prefix prefix =
           new Prefix(
-              Arrays.copyOf(envelope, JsonPayloadReader.offsetOfSecondValue(envelope)), schema);
+              Arrays.copyOf(envelope, JsonPayloadReader.findEnvelopePayloadOffset(envelope)),
+              schema);
       recentPrefixes =
           Stream.concat(Stream.of(prefix), Stream.of(recentPrefixes))
               .limit(MAX_PREFIXES)
@@ -122,7 +123,7 @@ final class JsonEnvelopeCodec {
     return schema;
   }
 
-  byte[] wrap(SchemaAndValue data) {
+  byte[] writeEnvelope(SchemaAndValue data) {
     if (data.schema() != null) {
       return jsonConverter.fromConnectData("", data.schema(), data.value());
     }

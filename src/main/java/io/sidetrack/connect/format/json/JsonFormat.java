@@ -160,7 +160,9 @@ public final class JsonFormat implements PayloadFormat {
 
   private SchemaAndValue coerceToConfiguredSchema(String topic, @Nullable Object json) {
     if (fileSchema != null) {
-      return (schemaCache == null ? fileSchema : schemaCache.registeredCopyOf(fileSchema, topic))
+      return (schemaCache == null
+              ? fileSchema
+              : schemaCache.preferRegisteredCopy(fileSchema, topic))
           .coerce(json, plainOptions);
     } else if (subjectTemplate == null || schemaCache == null) {
       return new SchemaAndValue(null, json);
@@ -196,7 +198,7 @@ public final class JsonFormat implements PayloadFormat {
 
   private byte[] write(SchemaAndValue data, boolean inEnvelope) {
     return inEnvelope
-        ? envelopes.wrap(data)
+        ? envelopes.writeEnvelope(data)
         : JsonPayloadWriter.write(
             data,
             plainOptions.base64Decimals()
@@ -205,7 +207,8 @@ public final class JsonFormat implements PayloadFormat {
   }
 
   @Override
-  public byte[] rewrite(String topic, Headers headers, DecodedData original, SchemaAndValue data) {
+  public byte[] writeLikeOriginal(
+      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     return write(data, original.enveloped());
   }
 }

@@ -89,7 +89,7 @@ public final class JsonPayloadReader {
    * "payload": ...}}. The payload is found by position, as the value of the second field, so the
    * bytes must be a valid JSON object with its fields in that order.
    */
-  static int offsetOfSecondValue(byte[] object) {
+  static int findEnvelopePayloadOffset(byte[] object) {
     try (JsonParser parser = FACTORY.createParser(object)) {
       parser.nextToken();
       parser.nextValue();
@@ -159,10 +159,10 @@ public final class JsonPayloadReader {
       try {
         fields.put(name, readValue(parser.nextToken(), depth));
       } catch (MisfitException e) {
-        throw e.inField(name);
+        throw e.prependFieldToPath(name);
       }
       if (fields.size() == before) {
-        throw MisfitException.malformed("appears twice").inField(name);
+        throw MisfitException.malformed("appears twice").prependFieldToPath(name);
       }
     }
     return fields;
@@ -176,7 +176,7 @@ public final class JsonPayloadReader {
       try {
         items.add(readValue(next, depth));
       } catch (MisfitException e) {
-        throw e.atIndex(items.size());
+        throw e.prependIndexToPath(items.size());
       }
     }
     return items;

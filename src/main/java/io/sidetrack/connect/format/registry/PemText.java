@@ -58,7 +58,7 @@ final class PemText {
    * Returns the certificates in the order of the text. Throws a {@link ConfigException} if there
    * are no certificates.
    */
-  List<Certificate> certificates() {
+  List<Certificate> parseCertificates() {
     List<Certificate> certificates = new ArrayList<>();
     for (byte[] encoded : decodeBlocks("CERTIFICATE")) {
       try {
@@ -66,7 +66,7 @@ final class PemText {
             CertificateFactory.getInstance("X.509")
                 .generateCertificate(new ByteArrayInputStream(encoded)));
       } catch (CertificateException e) {
-        throw error(
+        throw newConfigException(
             "has a damaged certificate, number %d (%s). Copy it again."
                 .formatted(certificates.size() + 1, e.getMessage()));
       }
@@ -80,11 +80,11 @@ final class PemText {
    * @param password null if the key is not encrypted
    * @param passwordSetting the name of the setting that holds the password
    */
-  PrivateKey privateKey(char @Nullable [] password, String passwordSetting)
+  PrivateKey parsePrivateKey(char @Nullable [] password, String passwordSetting)
       throws NoSuchAlgorithmException {
     List<byte[]> keys = decodeBlocks("PRIVATE KEY");
     if (keys.size() > 1) {
-      throw error("has " + keys.size() + " private keys. Keep only the client's key.");
+      throw newConfigException("has " + keys.size() + " private keys. Keep only the client's key.");
     }
     PKCS8EncodedKeySpec spec =
         password == null
@@ -98,9 +98,9 @@ final class PemText {
       }
     }
     if (password == null && text.contains("ENCRYPTED PRIVATE KEY")) {
-      throw error("has an encrypted private key. Set " + passwordSetting + ".");
+      throw newConfigException("has an encrypted private key. Set " + passwordSetting + ".");
     }
-    throw error(
+    throw newConfigException(
         "has no RSA, EC or DSA key in PKCS #8 form. Convert the key with: openssl pkcs8 -topk8");
   }
 
@@ -109,7 +109,7 @@ final class PemText {
     try {
       encrypted = new EncryptedPrivateKeyInfo(key);
     } catch (IOException e) {
-      throw error(
+      throw newConfigException(
           "has no encrypted PKCS #8 key that this JVM can read. If the key is not encrypted, remove %s. Otherwise convert it with: openssl pkcs8 -topk8"
               .formatted(passwordSetting));
     }
@@ -125,11 +125,11 @@ final class PemText {
       cipher.init(Cipher.DECRYPT_MODE, secret, parameters);
       return encrypted.getKeySpec(cipher);
     } catch (NoSuchAlgorithmException e) {
-      throw error(
+      throw newConfigException(
           "has a key encrypted with %s, which this JVM lacks. Convert the key with: openssl pkcs8 -topk8 -v2 aes256"
               .formatted(algorithm));
     } catch (GeneralSecurityException e) {
-      throw error("has a private key that " + passwordSetting + " does not decrypt.");
+      throw newConfigException("has a private key that " + passwordSetting + " does not decrypt.");
     }
   }
 
@@ -151,7 +151,7 @@ final class PemText {
       }
     }
     if (blocks.isEmpty()) {
-      throw error(
+      throw newConfigException(
           "has no readable block from -----BEGIN %s----- to -----END %1$s-----. Give it in PEM format, as ASCII or UTF-8."
               .formatted(label));
     }
@@ -159,7 +159,7 @@ final class PemText {
   }
 
   /** Returns an error whose message is the text's origin followed by the problem. */
-  ConfigException error(String problem) {
+  ConfigException newConfigException(String problem) {
     return new ConfigException(origin + " " + problem);
   }
 }

@@ -46,7 +46,7 @@ final class RegistryHttpClient {
     socketFactory =
         settings.originalsWithPrefix(RegistryConfigKeys.PREFIX + "ssl.").isEmpty()
             ? null
-            : SslStores.socketFactory(
+            : SslStores.createSocketFactory(
                 RegistryConfigKeys.PREFIX, settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
     String identificationAlgorithm =
         settings.textOrNull(

@@ -69,7 +69,7 @@ public final class RegistryRestClient {
       return id.number() < 0
           ? null
           : requestWithRetries(
-              "/schemas/ids/" + id + "?fetchMaxId=false&subject=" + escape(subject),
+              "/schemas/ids/" + id + "?fetchMaxId=false&subject=" + urlEncode(subject),
               null,
               "schema");
     }
@@ -92,25 +92,28 @@ public final class RegistryRestClient {
    */
   public @Nullable JsonNode fetchVersion(String subject, int version) {
     return requestWithRetries(
-        "/subjects/" + escape(subject) + "/versions/" + version + "?deleted=true", null, "schema");
+        "/subjects/" + urlEncode(subject) + "/versions/" + version + "?deleted=true",
+        null,
+        "schema");
   }
 
   public @Nullable JsonNode fetchLatest(String subject) {
-    return requestWithRetries("/subjects/" + escape(subject) + "/versions/latest", null, "schema");
+    return requestWithRetries(
+        "/subjects/" + urlEncode(subject) + "/versions/latest", null, "schema");
   }
 
   /** Finds a schema's id and version under a subject. Registers nothing. */
-  public @Nullable JsonNode lookUp(String subject, JsonNode schema) {
+  public @Nullable JsonNode lookUpIdAndVersion(String subject, JsonNode schema) {
     return requestWithRetries(
-        "/subjects/" + escape(subject) + "?normalize=false&deleted=true", schema, "version");
+        "/subjects/" + urlEncode(subject) + "?normalize=false&deleted=true", schema, "version");
   }
 
   /** Registers a schema. Returns null if the registry rejects it as incompatible or invalid. */
   public @Nullable JsonNode register(String subject, JsonNode schema) {
-    return requestWithRetries("/subjects/" + escape(subject) + "/versions", schema, "id");
+    return requestWithRetries("/subjects/" + urlEncode(subject) + "/versions", schema, "id");
   }
 
-  private static String escape(String subject) {
+  private static String urlEncode(String subject) {
     return URLEncoder.encode(subject, StandardCharsets.UTF_8).replace("+", "%20");
   }
 

@@ -68,11 +68,11 @@ final class SslStores {
   }
 
   /** Loads both stores, and returns a factory of sockets that use them. */
-  static SSLSocketFactory socketFactory(String prefix, Map<String, ?> settings) {
+  static SSLSocketFactory createSocketFactory(String prefix, Map<String, ?> settings) {
     SslStores stores = new SslStores(prefix, settings);
     try {
       SSLContext context = stores.newContext();
-      context.init(stores.keyManagers(), stores.trustManagers(), null);
+      context.init(stores.loadKeyManagers(), stores.loadTrustManagers(), null);
       return context.getSocketFactory();
     } catch (IOException | GeneralSecurityException e) {
       throw new ConfigException("Cannot set up TLS: " + e + ". Check " + prefix + "ssl.*.");
@@ -81,13 +81,14 @@ final class SslStores {
 
   private SSLContext newContext() {
     try {
-      return SSLContext.getInstance(text(SSL_PROTOCOL_CONFIG));
+      return SSLContext.getInstance(settingText(SSL_PROTOCOL_CONFIG));
     } catch (NoSuchAlgorithmException e) {
-      throw error("%s is a protocol that this JVM lacks. Try TLSv1.3.", SSL_PROTOCOL_CONFIG);
+      throw newConfigException(
+          "%s is a protocol that this JVM lacks. Try TLSv1.3.", SSL_PROTOCOL_CONFIG);
     }
   }
 
-  KeyManager[] keyManagers() throws IOException, GeneralSecurityException {
+  KeyManager[] loadKeyManagers() throws IOException, GeneralSecurityException {
     KeyManagerFactory factory =
         KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
     String passwordKey =
@@ -95,14 +96,14 @@ final class SslStores {
     try {
       factory.init(loadKeyStore(), password(passwordKey));
     } catch (UnrecoverableKeyException e) {
-      throw error(
+      throw newConfigException(
           "%s does not unlock the private key in %s. Set %s to the key's own password.",
           passwordKey, SSL_KEYSTORE_LOCATION_CONFIG, SSL_KEY_PASSWORD_CONFIG);
     }
     return factory.getKeyManagers();
   }
 
-  TrustManager[] trustManagers() throws IOException, GeneralSecurityException {
+  TrustManager[] loadTrustManagers() throws IOException, GeneralSecurityException {
     TrustManagerFactory factory =
         TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
     factory.init(loadTrustStore());
@@ -115,19 +116,20 @@ final class SslStores {
     if (isSet(SSL_KEYSTORE_KEY_CONFIG)) {
       checkInlinePem(
           SSL_KEYSTORE_KEY_CONFIG, SSL_KEYSTORE_TYPE_CONFIG, SSL_KEYSTORE_LOCATION_CONFIG);
-      return pemKeyStore(
-          inlinePem(SSL_KEYSTORE_KEY_CONFIG), inlinePem(SSL_KEYSTORE_CERTIFICATE_CHAIN_CONFIG));
+      return buildPemKeyStore(
+          readInlinePem(SSL_KEYSTORE_KEY_CONFIG),
+          readInlinePem(SSL_KEYSTORE_CERTIFICATE_CHAIN_CONFIG));
     }
     requireIfSet(SSL_KEYSTORE_PASSWORD_CONFIG, SSL_KEYSTORE_LOCATION_CONFIG);
     if (!isSet(SSL_KEYSTORE_LOCATION_CONFIG)) {
       return null;
     }
     if (isPem(SSL_KEYSTORE_TYPE_CONFIG)) {
-      PemText file = pemFile(SSL_KEYSTORE_LOCATION_CONFIG);
-      return pemKeyStore(file, file);
+      PemText file = readPemFile(SSL_KEYSTORE_LOCATION_CONFIG);
+      return buildPemKeyStore(file, file);
     }
     if (!isSet(SSL_KEYSTORE_PASSWORD_CONFIG)) {
-      throw error(
+      throw newConfigException(
           "%s is set, so set %s too. For a PEM file, set %s to PEM instead.",
           SSL_KEYSTORE_LOCATION_CONFIG, SSL_KEYSTORE_PASSWORD_CONFIG, SSL_KEYSTORE_TYPE_CONFIG);
     }
@@ -141,46 +143,47 @@ final class SslStores {
           SSL_TRUSTSTORE_CERTIFICATES_CONFIG,
           SSL_TRUSTSTORE_TYPE_CONFIG,
           SSL_TRUSTSTORE_LOCATION_CONFIG);
-      return pemTrustStore(inlinePem(SSL_TRUSTSTORE_CERTIFICATES_CONFIG));
+      return buildPemTrustStore(readInlinePem(SSL_TRUSTSTORE_CERTIFICATES_CONFIG));
     }
     requireIfSet(SSL_TRUSTSTORE_PASSWORD_CONFIG, SSL_TRUSTSTORE_LOCATION_CONFIG);
     if (!isSet(SSL_TRUSTSTORE_LOCATION_CONFIG)) {
       return null;
     }
     if (isPem(SSL_TRUSTSTORE_TYPE_CONFIG)) {
-      return pemTrustStore(pemFile(SSL_TRUSTSTORE_LOCATION_CONFIG));
+      return buildPemTrustStore(readPemFile(SSL_TRUSTSTORE_LOCATION_CONFIG));
     }
     return loadStoreFile(
         SSL_TRUSTSTORE_LOCATION_CONFIG, SSL_TRUSTSTORE_TYPE_CONFIG, SSL_TRUSTSTORE_PASSWORD_CONFIG);
   }
 
-  private KeyStore pemKeyStore(PemText keyText, PemText chainText)
+  private KeyStore buildPemKeyStore(PemText keyText, PemText chainText)
       throws IOException, GeneralSecurityException {
     if (isSet(SSL_KEYSTORE_PASSWORD_CONFIG)) {
-      throw error(
+      throw newConfigException(
           "A PEM key store has no password. Remove %s, and use %s if the key is encrypted.",
           SSL_KEYSTORE_PASSWORD_CONFIG, SSL_KEY_PASSWORD_CONFIG);
     }
     char[] password = password(SSL_KEY_PASSWORD_CONFIG);
-    PrivateKey key = keyText.privateKey(password, prefix + SSL_KEY_PASSWORD_CONFIG);
-    List<Certificate> chain = chainText.certificates();
+    PrivateKey key = keyText.parsePrivateKey(password, prefix + SSL_KEY_PASSWORD_CONFIG);
+    List<Certificate> chain = chainText.parseCertificates();
     KeyStore store = emptyStore();
     try {
       store.setKeyEntry("client", key, password, chain.toArray(Certificate[]::new));
     } catch (KeyStoreException e) {
-      throw chainText.error(
+      throw chainText.newConfigException(
           "cannot be used as a certificate chain (%s). Put the client's certificate first, and each issuer after the certificate that it signed."
               .formatted(e.getMessage()));
     }
     return store;
   }
 
-  private KeyStore pemTrustStore(PemText text) throws IOException, GeneralSecurityException {
+  private KeyStore buildPemTrustStore(PemText text) throws IOException, GeneralSecurityException {
     if (isSet(SSL_TRUSTSTORE_PASSWORD_CONFIG)) {
-      throw error("A PEM trust store has no password. Remove %s.", SSL_TRUSTSTORE_PASSWORD_CONFIG);
+      throw newConfigException(
+          "A PEM trust store has no password. Remove %s.", SSL_TRUSTSTORE_PASSWORD_CONFIG);
     }
     KeyStore store = emptyStore();
-    for (Certificate authority : text.certificates()) {
+    for (Certificate authority : text.parseCertificates()) {
       store.setCertificateEntry("authority-" + store.size(), authority);
     }
     return store;
@@ -196,39 +199,42 @@ final class SslStores {
   private KeyStore loadStoreFile(String locationKey, String typeKey, String passwordKey) {
     byte[] bytes = readFile(locationKey);
     try {
-      KeyStore store = KeyStore.getInstance(text(typeKey));
+      KeyStore store = KeyStore.getInstance(settingText(typeKey));
       store.load(new ByteArrayInputStream(bytes), password(passwordKey));
       return store;
     } catch (KeyStoreException e) {
-      throw error("%s is an unknown type. Use JKS, PKCS12 or PEM, in capitals.", typeKey);
+      throw newConfigException(
+          "%s is an unknown type. Use JKS, PKCS12 or PEM, in capitals.", typeKey);
     } catch (IOException | GeneralSecurityException e) {
       if (e.getCause() instanceof UnrecoverableKeyException) {
-        throw error("%s is not the password of the file in %s.", passwordKey, locationKey);
+        throw newConfigException(
+            "%s is not the password of the file in %s.", passwordKey, locationKey);
       }
       throw new ConfigException(
           "The file in %s is not a %s store (%s). Set %s to the file's type: JKS, PKCS12 or PEM."
-              .formatted(prefix + locationKey, text(typeKey), e, prefix + typeKey));
+              .formatted(prefix + locationKey, settingText(typeKey), e, prefix + typeKey));
     }
   }
 
-  private PemText inlinePem(String key) {
-    return new PemText(prefix + key, text(key));
+  private PemText readInlinePem(String key) {
+    return new PemText(prefix + key, settingText(key));
   }
 
-  private PemText pemFile(String locationKey) {
+  private PemText readPemFile(String locationKey) {
     return new PemText(
         "The file in " + prefix + locationKey, new String(readFile(locationKey), ISO_8859_1));
   }
 
   private byte[] readFile(String locationKey) {
-    String location = text(locationKey);
+    String location = settingText(locationKey);
     if (location.isEmpty()) {
-      throw error("%s is empty. Give the path of a file, or remove the setting.", locationKey);
+      throw newConfigException(
+          "%s is empty. Give the path of a file, or remove the setting.", locationKey);
     }
     if (location.contains("-----BEGIN")) {
       // Reject PEM text before trying to open it as a path. The JDK's error for a bad path would
       // quote the text, which may be a private key.
-      throw error("%s holds PEM text, but must be the path of a file.", locationKey);
+      throw newConfigException("%s holds PEM text, but must be the path of a file.", locationKey);
     }
     try {
       return Files.readAllBytes(Path.of(location));
@@ -241,21 +247,22 @@ final class SslStores {
 
   private void checkInlinePem(String inlineKey, String typeKey, String locationKey) {
     if (!isPem(typeKey)) {
-      throw error("%s is set, so set %s to PEM.", inlineKey, typeKey);
+      throw newConfigException("%s is set, so set %s to PEM.", inlineKey, typeKey);
     }
     if (isSet(locationKey)) {
-      throw error("Both %s and %s are set. Remove one of them.", inlineKey, locationKey);
+      throw newConfigException(
+          "Both %s and %s are set. Remove one of them.", inlineKey, locationKey);
     }
   }
 
   private void requireIfSet(String key, String requiredKey) {
     if (isSet(key) && !isSet(requiredKey)) {
-      throw error("%s is set, so set %s too.", key, requiredKey);
+      throw newConfigException("%s is set, so set %s too.", key, requiredKey);
     }
   }
 
   private boolean isPem(String typeKey) {
-    return text(typeKey).equals(PEM);
+    return settingText(typeKey).equals(PEM);
   }
 
   private boolean isSet(String key) {
@@ -263,10 +270,10 @@ final class SslStores {
   }
 
   private char @Nullable [] password(String key) {
-    return isSet(key) ? text(key).toCharArray() : null;
+    return isSet(key) ? settingText(key).toCharArray() : null;
   }
 
-  private String text(String key) {
+  private String settingText(String key) {
     Object value = values.get(key);
     return value instanceof Password secret ? secret.value() : value == null ? "" : (String) value;
   }
@@ -275,7 +282,7 @@ final class SslStores {
    * Returns a ConfigException in which each {@code %s} of the message is replaced by the next of
    * {@code keys}, with the prefix added.
    */
-  private ConfigException error(String message, String... keys) {
+  private ConfigException newConfigException(String message, String... keys) {
     return new ConfigException(
         message.formatted(Arrays.stream(keys).map(key -> prefix + key).toArray()));
   }

@@ -152,14 +152,14 @@ public final class SchemaCoercer {
           struct.put(field, defaultForMissingField(field));
         }
       } catch (MisfitException e) {
-        throw e.inField(field.name());
+        throw e.prependFieldToPath(field.name());
       }
     }
     if (matchedFields < fields.size() && !options.ignoreUnknownFields) {
       for (Object name : fields.keySet()) {
         if (!(name instanceof String text) || schema.field(text) == null) {
           throw MisfitException.mismatch("is not a field of the schema")
-              .inField(String.valueOf(name));
+              .prependFieldToPath(String.valueOf(name));
         }
       }
     }
@@ -185,7 +185,7 @@ public final class SchemaCoercer {
       try {
         coerced.add(coerceValue(item, schema.valueSchema(), depth));
       } catch (MisfitException e) {
-        throw e.atIndex(coerced.size());
+        throw e.prependIndexToPath(coerced.size());
       }
     }
     return coerced;
@@ -199,7 +199,8 @@ public final class SchemaCoercer {
     if (value instanceof List<?> pairs && !textKeys) {
       for (Object item : pairs) {
         if (!(item instanceof List<?> pair) || pair.size() != 2) {
-          throw MisfitException.mismatch("expected a [key, value] pair").atIndex(coerced.size());
+          throw MisfitException.mismatch("expected a [key, value] pair")
+              .prependIndexToPath(coerced.size());
         }
         coerceMapEntry(coerced, pair.get(0), pair.get(1), schema, depth);
       }
@@ -225,7 +226,7 @@ public final class SchemaCoercer {
         throw MisfitException.mismatch("appears twice");
       }
     } catch (MisfitException e) {
-      throw e.inField(String.valueOf(key));
+      throw e.prependFieldToPath(String.valueOf(key));
     }
   }
 
@@ -273,7 +274,7 @@ public final class SchemaCoercer {
       if (e.isOverLimit()) {
         throw e;
       }
-      String reason = e.inField(branch.name()).getMessage();
+      String reason = e.prependFieldToPath(branch.name()).getMessage();
       reasons.add(reason.length() > 120 ? reason.substring(0, 120) + "..." : reason);
       return null;
     }

@@ -108,7 +108,7 @@ public record Event(
    * Serializes the event. The key is the connector's name, so that a connector's events stay in
    * order in a topic that several connectors share.
    */
-  public RecordBytes write() {
+  public RecordBytes toRecordBytes() {
     return new RecordBytes(connector.getBytes(UTF_8), StoredJson.write(this), List.of());
   }
 

@@ -206,28 +206,28 @@ public final class DeadLetterParser {
 
   private static ErrorHeaders parseConnectHeaders(Map<String, String> added) {
     return new ErrorHeaders(
-        text(added, HeaderNames.TOPIC),
-        number(added, HeaderNames.PARTITION),
-        number(added, HeaderNames.OFFSET),
-        text(added, HeaderNames.CONNECTOR),
-        number(added, HeaderNames.TASK),
+        headerText(added, HeaderNames.TOPIC),
+        parseNumberHeader(added, HeaderNames.PARTITION),
+        parseNumberHeader(added, HeaderNames.OFFSET),
+        headerText(added, HeaderNames.CONNECTOR),
+        parseNumberHeader(added, HeaderNames.TASK),
         1,
         ForeignFailureFactory.create(
-            text(added, HeaderNames.STAGE),
-            text(added, HeaderNames.COMPONENT),
-            text(added, HeaderNames.EXCEPTION_CLASS),
+            headerText(added, HeaderNames.STAGE),
+            headerText(added, HeaderNames.COMPONENT),
+            headerText(added, HeaderNames.EXCEPTION_CLASS),
             "",
-            text(added, HeaderNames.MESSAGE),
-            text(added, HeaderNames.STACK_TRACE)));
+            headerText(added, HeaderNames.MESSAGE),
+            headerText(added, HeaderNames.STACK_TRACE)));
   }
 
   private static ErrorHeaders parseStreamsHeaders(Map<String, String> added) {
     // Streams writes the exception's toString(), which is its class and then its message.
-    String exceptionClass = text(added, STREAMS_PREFIX + "exception").split(":", 2)[0];
+    String exceptionClass = headerText(added, STREAMS_PREFIX + "exception").split(":", 2)[0];
     return new ErrorHeaders(
-        text(added, STREAMS_PREFIX + "topic"),
-        number(added, STREAMS_PREFIX + "partition"),
-        number(added, STREAMS_PREFIX + "offset"),
+        headerText(added, STREAMS_PREFIX + "topic"),
+        parseNumberHeader(added, STREAMS_PREFIX + "partition"),
+        parseNumberHeader(added, STREAMS_PREFIX + "offset"),
         "",
         0,
         1,
@@ -236,8 +236,8 @@ public final class DeadLetterParser {
             "",
             exceptionClass,
             "",
-            text(added, STREAMS_PREFIX + "message"),
-            text(added, STREAMS_PREFIX + "stacktrace")));
+            headerText(added, STREAMS_PREFIX + "message"),
+            headerText(added, STREAMS_PREFIX + "stacktrace")));
   }
 
   private static ErrorHeaders parseSpringHeaders(SpringDlqHeaders added) {
@@ -251,12 +251,12 @@ public final class DeadLetterParser {
         added.failure());
   }
 
-  private static String text(Map<String, String> added, String name) {
+  private static String headerText(Map<String, String> added, String name) {
     return added.getOrDefault(name, "");
   }
 
-  private static long number(Map<String, String> added, String name) {
-    String text = text(added, name);
+  private static long parseNumberHeader(Map<String, String> added, String name) {
+    String text = headerText(added, name);
     return NUMBER.matcher(text).matches() ? Long.parseLong(text) : MISSING;
   }
 

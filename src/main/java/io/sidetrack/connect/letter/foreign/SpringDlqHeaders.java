@@ -41,29 +41,30 @@ record SpringDlqHeaders(List<Header> all) {
   }
 
   String topic() {
-    return text(firstValue("original-topic"));
+    return decodeText(firstValue("original-topic"));
   }
 
   long partition() {
-    return number(firstValue("original-partition"));
+    return decodeNumber(firstValue("original-partition"));
   }
 
   long offset() {
-    return number(firstValue("original-offset"));
+    return decodeNumber(firstValue("original-offset"));
   }
 
   long timestamp() {
-    return number(firstValue("original-timestamp"));
+    return decodeNumber(firstValue("original-timestamp"));
   }
 
   TimestampType timestampType() {
-    return text(firstValue("original-timestamp-type")).equals(TimestampType.LOG_APPEND_TIME.name)
+    return decodeText(firstValue("original-timestamp-type"))
+            .equals(TimestampType.LOG_APPEND_TIME.name)
         ? TimestampType.LOG_APPEND_TIME
         : TimestampType.CREATE_TIME;
   }
 
   String group() {
-    return text(firstValue("original-consumer-group"));
+    return decodeText(firstValue("original-consumer-group"));
   }
 
   int attempts() {
@@ -90,7 +91,7 @@ record SpringDlqHeaders(List<Header> all) {
 
   private String lastText(String name) {
     List<byte[]> values = values(name);
-    return values.isEmpty() ? "" : text(values.get(values.size() - 1));
+    return values.isEmpty() ? "" : decodeText(values.get(values.size() - 1));
   }
 
   private List<byte[]> values(String name) {
@@ -108,14 +109,14 @@ record SpringDlqHeaders(List<Header> all) {
     return matcher.matches() && matcher.group(1).equals(name);
   }
 
-  private static String text(byte @Nullable [] value) {
+  private static String decodeText(byte @Nullable [] value) {
     return value == null ? "" : new String(value, UTF_8);
   }
 
   /**
    * Decodes a big-endian int or long. Returns {@link DeadLetterParser#MISSING} for any other value.
    */
-  private static long number(byte @Nullable [] value) {
+  private static long decodeNumber(byte @Nullable [] value) {
     if (value == null) {
       return DeadLetterParser.MISSING;
     }

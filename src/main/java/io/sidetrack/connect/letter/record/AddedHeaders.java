@@ -58,7 +58,7 @@ final class AddedHeaders {
     return values.getOrDefault(name, "");
   }
 
-  String required(String name) {
+  String requiredText(String name) {
     String value = values.get(name);
     if (value == null) {
       throw new IllegalArgumentException(name + " is missing");
@@ -70,7 +70,7 @@ final class AddedHeaders {
     return has(name) ? Long.parseLong(text(name)) : fallback;
   }
 
-  boolean flag(String name) {
+  boolean isTrue(String name) {
     return Boolean.parseBoolean(text(name));
   }
 }

@@ -107,17 +107,18 @@ public final class FailedRecordSerde {
     int room = headerBytes - new RecordBytes(null, null, added).size();
     // The most useful texts come first. Each may take only a share of the remaining room, so
     // that one long text does not crowd out the others.
-    room -= addTruncated(added, HeaderNames.CODE, failure.code(), room / 2);
-    room -= addTruncated(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
-    room -= addTruncated(added, HeaderNames.COMPONENT, failure.component(), room / 2);
-    room -= addTruncated(added, HeaderNames.ROOT_CAUSE, failure.rootCause(), room / 2);
-    room -= addTruncated(added, HeaderNames.SUMMARY, failure.summary(), room / 3);
-    room -= addTruncated(added, HeaderNames.MESSAGE, failure.message(), room * 2 / 3);
-    addTruncated(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
+    room -= addTruncatedHeader(added, HeaderNames.CODE, failure.code(), room / 2);
+    room -=
+        addTruncatedHeader(added, HeaderNames.EXCEPTION_CLASS, failure.exceptionClass(), room / 2);
+    room -= addTruncatedHeader(added, HeaderNames.COMPONENT, failure.component(), room / 2);
+    room -= addTruncatedHeader(added, HeaderNames.ROOT_CAUSE, failure.rootCause(), room / 2);
+    room -= addTruncatedHeader(added, HeaderNames.SUMMARY, failure.summary(), room / 3);
+    room -= addTruncatedHeader(added, HeaderNames.MESSAGE, failure.message(), room * 2 / 3);
+    addTruncatedHeader(added, HeaderNames.STACK_TRACE, failure.stackTrace(), room);
   }
 
   /** Adds a header of at most {@code room} bytes if its name fits, and returns the bytes used. */
-  private static int addTruncated(List<Header> added, String name, String text, int room) {
+  private static int addTruncatedHeader(List<Header> added, String name, String text, int room) {
     if (room < name.length()) {
       return 0;
     }
@@ -160,9 +161,9 @@ public final class FailedRecordSerde {
             new OperatorRequest(
                 OperatorRequest.Action.valueOf(
                     added.text(HeaderNames.REQUEST).toUpperCase(Locale.ROOT)),
-                Long.parseLong(added.required(HeaderNames.REQUEST_SLOT)),
-                RecordAddress.parse(added.required(HeaderNames.REQUEST_ANSWERS)),
-                added.flag(HeaderNames.REQUEST_ALLOW_STALE),
+                Long.parseLong(added.requiredText(HeaderNames.REQUEST_SLOT)),
+                RecordAddress.parse(added.requiredText(HeaderNames.REQUEST_ANSWERS)),
+                added.isTrue(HeaderNames.REQUEST_ALLOW_STALE),
                 parseFailedRecord(added),
                 added.has(HeaderNames.REQUEST_CAUSE)
                     ? added.text(HeaderNames.REQUEST_CAUSE)
@@ -186,11 +187,11 @@ public final class FailedRecordSerde {
     RawRecord record =
         new RawRecord(
             new RecordAddress(
-                added.required(HeaderNames.TOPIC),
-                Integer.parseInt(added.required(HeaderNames.PARTITION)),
-                Long.parseLong(added.required(HeaderNames.OFFSET))),
+                added.requiredText(HeaderNames.TOPIC),
+                Integer.parseInt(added.requiredText(HeaderNames.PARTITION)),
+                Long.parseLong(added.requiredText(HeaderNames.OFFSET))),
             added.number(HeaderNames.TIMESTAMP, RawRecord.NO_TIMESTAMP),
-            TimestampType.forName(added.required(HeaderNames.TIMESTAMP_TYPE)),
+            TimestampType.forName(added.requiredText(HeaderNames.TIMESTAMP_TYPE)),
             added.original());
     return new FailedRecord(
         record,
@@ -202,7 +203,7 @@ public final class FailedRecordSerde {
         added.number(HeaderNames.DUE, 0),
         added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
         added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
-        added.flag(HeaderNames.MAYBE_DELIVERED));
+        added.isTrue(HeaderNames.MAYBE_DELIVERED));
   }
 
   private static Failure parseFailure(AddedHeaders added) {

@@ -82,7 +82,7 @@ public record OperatorRequest(
    * Creates a discard, release or skip. The request does not carry the record's key or value, so it
    * makes no further copy of data that may have to be erased.
    */
-  public static OperatorRequest withoutBytes(
+  public static OperatorRequest discardReleaseOrSkip(
       Action action,
       long slot,
       RecordAddress expectedAddress,
@@ -97,7 +97,7 @@ public record OperatorRequest(
 
   /** Creates a request to move the record that a hold names to the DLQ. */
   public static OperatorRequest skip(RecordAddress origin, Requester requester) {
-    return withoutBytes(Action.SKIP, origin.offset(), origin, origin, requester);
+    return discardReleaseOrSkip(Action.SKIP, origin.offset(), origin, origin, requester);
   }
 
   /**

@@ -144,9 +144,9 @@ public final class AddressReader implements AutoCloseable {
    */
   private void readPartition(
       TopicPartition partition, NavigableSet<Long> offsets, FetchResult result) {
-    while (!offsets.isEmpty() && result.wantsMore()) {
+    while (!offsets.isEmpty() && result.hasBytesAndTimeLeft()) {
       long offset = offsets.first();
-      PartitionCursor cursor = cursorAt(partition, offset);
+      PartitionCursor cursor = positionCursorAt(partition, offset);
       ConsumerRecord<byte[], byte[]> record = cursor.skipTo(offset);
       if (record != null) {
         offsets.remove(offset);
@@ -168,7 +168,7 @@ public final class AddressReader implements AutoCloseable {
     }
   }
 
-  private PartitionCursor cursorAt(TopicPartition partition, long offset) {
+  private PartitionCursor positionCursorAt(TopicPartition partition, long offset) {
     PartitionCursor cursor = cursors.get(partition);
     if (cursor == null) {
       if (cursors.size() == MAX_CURSORS) {
@@ -307,7 +307,7 @@ public final class AddressReader implements AutoCloseable {
       bytesLeft -= record == null ? 0 : RecordBytes.of(record).size();
     }
 
-    boolean wantsMore() {
+    boolean hasBytesAndTimeLeft() {
       return (bytesLeft > 0 || found.isEmpty()) && System.nanoTime() - deadline < 0;
     }
   }

@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  */
 public class ClusterAdmin implements AutoCloseable {
   private final KafkaClientFactory clients;
-  private @Nullable Admin admin;
+  private @Nullable Admin getOrCreateAdmin;
   private boolean closed;
 
   /**
@@ -58,11 +58,11 @@ public class ClusterAdmin implements AutoCloseable {
 
   /** Returns a topic's id and partitions, or empty if the topic does not exist. */
   public Optional<TopicDescription> describeTopic(String topic) {
-    return awaitOrEmpty(
+    return awaitResultIgnoringExpectedError(
             UnknownTopicOrPartitionException.class,
             "look up topic " + topic,
             RequiredAcl.onTopic(topic, DESCRIBE),
-            admin().describeTopics(List.of(topic)).allTopicNames())
+            getOrCreateAdmin().describeTopics(List.of(topic)).allTopicNames())
         .map(found -> found.get(topic));
   }
 
@@ -81,7 +81,7 @@ public class ClusterAdmin implements AutoCloseable {
    * Returns the last stable offset of each partition that exists. That is as far as a {@link
    * RangeReader} can read: the end of the partition, or the start of an open transaction.
    */
-  public Map<TopicPartition, Long> latestOffsets(Collection<TopicPartition> partitions) {
+  public Map<TopicPartition, Long> lastStableOffsets(Collection<TopicPartition> partitions) {
     return listOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
   }
 
@@ -104,11 +104,11 @@ public class ClusterAdmin implements AutoCloseable {
         .forEach(partition -> request.put(partition, spec));
     request.keySet().retainAll(new HashSet<>(partitions));
     Map<TopicPartition, Long> offsets = new HashMap<>();
-    var result = admin().listOffsets(request, new ListOffsetsOptions(isolation));
+    var result = getOrCreateAdmin().listOffsets(request, new ListOffsetsOptions(isolation));
     for (TopicPartition partition : request.keySet()) {
       offsets.put(
           partition,
-          await(
+          awaitResult(
                   "read the offsets of " + partition,
                   RequiredAcl.onTopic(partition.topic(), DESCRIBE),
                   result.partitionResult(partition))
@@ -121,11 +121,13 @@ public class ClusterAdmin implements AutoCloseable {
   public Map<TopicPartition, OffsetAndMetadata> committedOffsets(String group) {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         new HashMap<>(
-            awaitOrEmpty(
+            awaitResultIgnoringExpectedError(
                     GroupIdNotFoundException.class,
                     "read the offsets of group " + group,
                     RequiredAcl.onGroup(group),
-                    admin().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata())
+                    getOrCreateAdmin()
+                        .listConsumerGroupOffsets(group)
+                        .partitionsToOffsetAndMetadata())
                 .orElse(Map.of()));
     offsets.values().removeIf(Objects::isNull);
     return offsets;
@@ -137,11 +139,11 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public Optional<Config> topicConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    return awaitOrEmpty(
+    return awaitResultIgnoringExpectedError(
             UnknownTopicOrPartitionException.class,
             "read the settings of topic " + topic,
             RequiredAcl.onTopic(topic, DESCRIBE_CONFIGS),
-            admin().describeConfigs(List.of(resource)).all())
+            getOrCreateAdmin().describeConfigs(List.of(resource)).all())
         .map(found -> found.get(resource));
   }
 
@@ -154,11 +156,11 @@ public class ClusterAdmin implements AutoCloseable {
   public Optional<RequiredAcl> findMissingAcl(RequiredAcl acl) {
     String topic = acl.name();
     var result =
-        admin()
+        getOrCreateAdmin()
             .describeTopics(
                 List.of(topic), new DescribeTopicsOptions().includeAuthorizedOperations(true));
     try {
-      return awaitOrEmpty(
+      return awaitResultIgnoringExpectedError(
               UnknownTopicOrPartitionException.class,
               "look up topic " + topic,
               acl,
@@ -179,11 +181,11 @@ public class ClusterAdmin implements AutoCloseable {
    * Creates a topic. Returns false if it already exists, as when another task has just created it.
    */
   public boolean createTopic(NewTopic topic) {
-    return awaitOrEmpty(
+    return awaitResultIgnoringExpectedError(
             TopicExistsException.class,
             "create topic " + topic.name(),
             RequiredAcl.onTopic(topic.name(), CREATE),
-            admin().createTopics(List.of(topic)).all().thenApply(done -> true))
+            getOrCreateAdmin().createTopics(List.of(topic)).all().thenApply(done -> true))
         .isPresent();
   }
 
@@ -192,13 +194,13 @@ public class ClusterAdmin implements AutoCloseable {
    * expectedError}, such as the error for an unknown topic. Any other failure is thrown as a {@link
    * ClusterException}.
    */
-  protected final <T> Optional<T> awaitOrEmpty(
+  protected final <T> Optional<T> awaitResultIgnoringExpectedError(
       Class<? extends Exception> expectedError,
       String action,
       RequiredAcl requiredAcl,
       Future<T> result) {
     try {
-      return Optional.ofNullable(await(action, requiredAcl, result));
+      return Optional.ofNullable(awaitResult(action, requiredAcl, result));
     } catch (ClusterException e) {
       if (expectedError.isInstance(e.getCause())) {
         return Optional.empty();
@@ -207,7 +209,8 @@ public class ClusterAdmin implements AutoCloseable {
     }
   }
 
-  protected final <T> T await(String action, @Nullable RequiredAcl requiredAcl, Future<T> result) {
+  protected final <T> T awaitResult(
+      String action, @Nullable RequiredAcl requiredAcl, Future<T> result) {
     try {
       return result.get();
     } catch (ExecutionException e) {
@@ -217,21 +220,21 @@ public class ClusterAdmin implements AutoCloseable {
     }
   }
 
-  protected final synchronized Admin admin() {
+  protected final synchronized Admin getOrCreateAdmin() {
     if (closed) {
-      throw ClusterException.stopped();
+      throw ClusterException.forStoppedClient();
     }
-    if (admin == null) {
-      admin = clients.newAdmin();
+    if (getOrCreateAdmin == null) {
+      getOrCreateAdmin = clients.newAdmin();
     }
-    return admin;
+    return getOrCreateAdmin;
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    if (admin != null) {
-      admin.close(Duration.ZERO);
+    if (getOrCreateAdmin != null) {
+      getOrCreateAdmin.close(Duration.ZERO);
     }
   }
 }

@@ -87,7 +87,7 @@ public final class KafkaClientFactory {
   }
 
   Admin newAdmin() {
-    return construct(() -> Admin.create(commonConfig("admin")));
+    return createClientTranslatingErrors(() -> Admin.create(commonConfig("admin")));
   }
 
   /**
@@ -108,7 +108,7 @@ public final class KafkaClientFactory {
     config.put("max.partition.fetch.bytes", 1 << 20);
     config.put("max.poll.records", 2000);
     config.putAll(overrides);
-    return construct(
+    return createClientTranslatingErrors(
         () ->
             new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
   }
@@ -131,7 +131,7 @@ public final class KafkaClientFactory {
     config.put("retries", 6);
     config.put("retry.backoff.ms", 250);
     config.putAll(overrides);
-    return construct(
+    return createClientTranslatingErrors(
         () -> new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer()));
   }
 
@@ -163,7 +163,7 @@ public final class KafkaClientFactory {
     return config;
   }
 
-  private <T> T construct(Supplier<T> constructor) {
+  private <T> T createClientTranslatingErrors(Supplier<T> constructor) {
     try {
       return constructor.get();
     } catch (KafkaException e) {

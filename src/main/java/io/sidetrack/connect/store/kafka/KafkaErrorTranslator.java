@@ -59,7 +59,7 @@ public final class KafkaErrorTranslator {
     }
     String prefix = "Could not " + action + ": ";
     if (cause instanceof AuthorizationException && requiredAcl != null) {
-      return missingAcls(action, List.of(refusedAcl(requiredAcl, cause)), cause);
+      return missingAclsException(action, List.of(refusedAcl(requiredAcl, cause)), cause);
     }
     if (cause instanceof TimeoutException) {
       return new ClusterException(
@@ -79,7 +79,7 @@ public final class KafkaErrorTranslator {
         prefix + describeOnOneLine(cause), adviceFor(cause, requiredAcl), cause);
   }
 
-  public ClusterException missingAcls(
+  public ClusterException missingAclsException(
       String action, List<RequiredAcl> missing, @Nullable Throwable cause) {
     return new ClusterException(
         "Could not "
@@ -89,12 +89,12 @@ public final class KafkaErrorTranslator {
             + ".",
         "Grant the missing ACLs to the client's principal: "
             + missing.stream()
-                .map(acl -> commands.grantAcl(PRINCIPAL_PLACEHOLDER, acl))
+                .map(acl -> commands.grantAclCommand(PRINCIPAL_PLACEHOLDER, acl))
                 .collect(joining("; ")),
         cause);
   }
 
-  ClusterException recordTooLarge(String topic, int bytes, Throwable cause) {
+  ClusterException recordTooLargeException(String topic, int bytes, Throwable cause) {
     String suggestedLimit =
         String.valueOf(Math.max(TopicLayout.DEFAULT_MAX_MESSAGE_BYTES, bytes + bytes / 8L));
     return new ClusterException(
@@ -104,7 +104,7 @@ public final class KafkaErrorTranslator {
             + bytes
             + " bytes is over its max.message.bytes.",
         "Raise the limit: "
-            + commands.alterTopicConfig(topic, Map.of("max.message.bytes", suggestedLimit)),
+            + commands.alterTopicConfigCommand(topic, Map.of("max.message.bytes", suggestedLimit)),
         cause);
   }
 
@@ -118,7 +118,7 @@ public final class KafkaErrorTranslator {
     } else if (cause instanceof NotEnoughReplicasException
         || cause instanceof NotEnoughReplicasAfterAppendException) {
       return "Bring the missing brokers back, or lower min.insync.replicas. To see which replicas are out of sync: "
-          + commands.describeTopic(requiredAcl.name());
+          + commands.describeTopicCommand(requiredAcl.name());
     }
     return "Check the "
         + requiredAcl.type().name().toLowerCase(Locale.ROOT)

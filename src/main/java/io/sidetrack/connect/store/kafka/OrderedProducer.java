@@ -77,7 +77,7 @@ public final class OrderedProducer implements AutoCloseable {
       return CompletableFuture.completedFuture(List.of());
     }
     if (closed) {
-      return CompletableFuture.failedFuture(ClusterException.stopped());
+      return CompletableFuture.failedFuture(ClusterException.forStoppedClient());
     }
     ClusterException lastFailure = session.failure;
     if (lastFailure != null) {
@@ -119,7 +119,7 @@ public final class OrderedProducer implements AutoCloseable {
     synchronized (this) {
       closed = true;
     }
-    abort(ClusterException.stopped());
+    abort(ClusterException.forStoppedClient());
     sender.shutdown();
   }
 
@@ -194,7 +194,7 @@ public final class OrderedProducer implements AutoCloseable {
       if (error instanceof RecordTooLargeException) {
         return clients
             .errorTranslator()
-            .recordTooLarge(record.topic(), record.bytes().size(), error);
+            .recordTooLargeException(record.topic(), record.bytes().size(), error);
       }
       return clients
           .errorTranslator()

@@ -46,15 +46,15 @@ public final class RangeReader implements AutoCloseable {
    */
   public void scan(
       String topic, java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
-    scan(Map.of(), cluster.latestOffsets(cluster.partitionsOf(topic)), visitor);
+    scan(Map.of(), cluster.lastStableOffsets(cluster.partitionsOf(topic)), visitor);
   }
 
-  /** Visits every record in the ranges. The arguments are those of {@link #start}. */
+  /** Visits every record in the ranges. The arguments are those of {@link #startScan}. */
   public void scan(
       Map<TopicPartition, Long> from,
       Map<TopicPartition, Long> to,
       java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
-    start(from, to);
+    startScan(from, to);
     while (!isDone()) {
       nextRecords().forEach(visitor);
     }
@@ -66,9 +66,9 @@ public final class RangeReader implements AutoCloseable {
    * @param from the first offset to read in each partition. A partition is read from its beginning
    *     if it is left out, or if that offset has been deleted.
    * @param to the partitions to read, each with its exclusive end offset, which must not be above
-   *     what {@link ClusterAdmin#latestOffsets} gives
+   *     what {@link ClusterAdmin#lastStableOffsets} gives
    */
-  public void start(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
+  public void startScan(Map<TopicPartition, Long> from, Map<TopicPartition, Long> to) {
     endOffsets.clear();
     endOffsets.putAll(to);
     endOffsets.entrySet().removeIf(end -> from.getOrDefault(end.getKey(), 0L) >= end.getValue());

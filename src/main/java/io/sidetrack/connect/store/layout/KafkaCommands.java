@@ -18,7 +18,7 @@ public final class KafkaCommands {
     this.servers = bootstrapServers;
   }
 
-  public String createTopic(NewTopic topic) {
+  public String createTopicCommand(NewTopic topic) {
     StringBuilder command = new StringBuilder(commandPrefix("topics"));
     command.append(" --create --topic ").append(shellWord(topic.name()));
     command.append(" --partitions ").append(topic.numPartitions());
@@ -30,7 +30,7 @@ public final class KafkaCommands {
   }
 
   /** Returns the command that grants an ACL to a principal, such as {@code User:connect}. */
-  public String grantAcl(String principal, RequiredAcl acl) {
+  public String grantAclCommand(String principal, RequiredAcl acl) {
     return commandPrefix("acls")
         + " --add --allow-principal "
         + shellWord(principal)
@@ -40,7 +40,7 @@ public final class KafkaCommands {
         + shellWord(acl.name());
   }
 
-  public String alterTopicConfig(String topic, Map<String, String> configs) {
+  public String alterTopicConfigCommand(String topic, Map<String, String> configs) {
     return commandPrefix("configs")
         + " --alter --topic "
         + shellWord(topic)
@@ -48,7 +48,7 @@ public final class KafkaCommands {
         + configs.entrySet().stream().map(Object::toString).collect(Collectors.joining(","));
   }
 
-  public String addPartitions(String topic, int partitions) {
+  public String addPartitionsCommand(String topic, int partitions) {
     return commandPrefix("topics")
         + " --alter --topic "
         + shellWord(topic)
@@ -56,7 +56,7 @@ public final class KafkaCommands {
         + partitions;
   }
 
-  public String describeTopic(String topic) {
+  public String describeTopicCommand(String topic) {
     return commandPrefix("topics") + " --describe --topic " + shellWord(topic);
   }
 

@@ -112,7 +112,7 @@ final class FailedRecordProducer implements AutoCloseable {
   }
 
   private void recheckTopics(Set<String> topics) {
-    provisioner.recheck(topics);
+    provisioner.recreateOrRecheck(topics);
     topicsToRecheck.removeAll(topics);
   }
 

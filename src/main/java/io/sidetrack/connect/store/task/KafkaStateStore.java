@@ -111,23 +111,23 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
    * that check is running, because the worker opens a topic's partitions together.
    */
   @Override
-  public Future<String> prepare(TopicPartition source) {
+  public Future<String> provisionTopics(TopicPartition source) {
     preparing.values().removeIf(Future::isDone);
     return preparing.computeIfAbsent(
         source.topic(),
         topic ->
-            withStoreExceptions(
+            startTranslatingErrors(
                 () ->
                     CompletableFuture.supplyAsync(
-                        () -> initializer.prepare(topic), topicCheckExecutor)));
+                        () -> initializer.provisionTopics(topic), topicCheckExecutor)));
   }
 
   @Override
   public Future<List<RecordAddress>> writeFailedRecords(
       TopicPartition source, List<OutgoingRecord> records) {
-    return withStoreExceptions(
+    return startTranslatingErrors(
         () -> {
-          ConnectorDescription description = initializer.description();
+          ConnectorDescription description = initializer.connectorDescription();
           String dlq = description.dlqTopicOf(source.topic());
           int partition = description.partitionOf(source);
           List<TopicRecord> topicRecords = new ArrayList<>(records.size());
@@ -172,11 +172,13 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public Future<?> writeEvents(List<Event> events) {
-    return withStoreExceptions(
+    return startTranslatingErrors(
         () -> {
-          String topic = initializer.description().eventsTopic();
+          String topic = initializer.connectorDescription().eventsTopic();
           return failedRecordProducer.write(
-              events.stream().map(event -> new TopicRecord(topic, null, event.write())).toList());
+              events.stream()
+                  .map(event -> new TopicRecord(topic, null, event.toRecordBytes()))
+                  .toList());
         });
   }
 
@@ -192,9 +194,9 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     if (lost != null) {
       throw lost;
     }
-    return withStoreExceptions(
+    return startTranslatingErrors(
         () -> {
-          ConnectorDescription description = initializer.description();
+          ConnectorDescription description = initializer.connectorDescription();
           String topic = settings.layout().journalTopic();
           List<TopicRecord> topicRecords = new ArrayList<>(entries.size());
           entries.forEach(
@@ -295,18 +297,19 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public void followJournal(TopicPartition source) {
-    journalTailer.follow(source, initializer.description().partitionOf(source), 0);
+    journalTailer.follow(source, initializer.connectorDescription().partitionOf(source), 0);
   }
 
   @Override
   public void followRequests(TopicPartition source, long from) {
-    requestTailer.follow(source, initializer.description().partitionOf(source), Math.max(0, from));
+    requestTailer.follow(
+        source, initializer.connectorDescription().partitionOf(source), Math.max(0, from));
   }
 
   @Override
   public void stopFollowing(TopicPartition source) {
-    journalTailer.forget(source);
-    requestTailer.forget(source);
+    journalTailer.stopFollowing(source);
+    requestTailer.stopFollowing(source);
   }
 
   @Override
@@ -349,7 +352,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   private <T> Future<T> queryAsync(Supplier<T> query) {
-    return withStoreExceptions(() -> CompletableFuture.supplyAsync(query, offsetQueryExecutor));
+    return startTranslatingErrors(() -> CompletableFuture.supplyAsync(query, offsetQueryExecutor));
   }
 
   /**
@@ -357,7 +360,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
    * {@link ClusterException}. That covers both an exception that the work throws at once and a
    * later failure of the work's own future.
    */
-  private static <T> Future<T> withStoreExceptions(Supplier<CompletableFuture<T>> work) {
+  private static <T> Future<T> startTranslatingErrors(Supplier<CompletableFuture<T>> work) {
     try {
       return work.get()
           .exceptionallyCompose(

@@ -34,9 +34,9 @@ import org.slf4j.LoggerFactory;
  * partition count.
  *
  * <p>Its calls block, and only one thread at a time may make them, except that any thread may call
- * {@link #description}. A problem that an operator can fix while the task runs is a {@link
- * ClusterException}, and {@link #prepare} can then be called again. A mistake in the connector's
- * config is a plain {@link ConnectException}, which stops the task.
+ * {@link #connectorDescription}. A problem that an operator can fix while the task runs is a {@link
+ * ClusterException}, and {@link #provisionTopics} can then be called again. A mistake in the
+ * connector's config is a plain {@link ConnectException}, which stops the task.
  */
 final class StoreInitializer {
   private static final Logger log = LoggerFactory.getLogger(StoreInitializer.class);
@@ -48,7 +48,7 @@ final class StoreInitializer {
   private final TopicPartition descriptionPartition;
   private final Map<String, Uuid> preparedTopicIds = new HashMap<>();
   private @Nullable Uuid journalId;
-  private volatile @Nullable ConnectorDescription description;
+  private volatile @Nullable ConnectorDescription connectorDescription;
 
   StoreInitializer(
       StoreSettings settings,
@@ -67,10 +67,10 @@ final class StoreInitializer {
   /**
    * Returns the description that the journal holds.
    *
-   * @throws ClusterException if no call to {@link #prepare} has succeeded yet
+   * @throws ClusterException if no call to {@link #provisionTopics} has succeeded yet
    */
-  ConnectorDescription description() {
-    ConnectorDescription current = description;
+  ConnectorDescription connectorDescription() {
+    ConnectorDescription current = connectorDescription;
     if (current == null) {
       throw new ClusterException(
           "Sidetrack's topics are not ready yet.",
@@ -86,25 +86,29 @@ final class StoreInitializer {
    *
    * @return the source topic's id
    */
-  String prepare(String source) {
+  String provisionTopics(String source) {
     if (!preparedTopicIds.containsKey(source)) {
       provisioner.requireAcls(
           RequiredAcl.ofConnector(settings.layout(), List.of(source), settings.group()));
     }
     Uuid id =
-        cluster.describeTopic(source).orElseThrow(() -> sourceTopicNotFound(source)).topicId();
+        cluster
+            .describeTopic(source)
+            .orElseThrow(() -> sourceTopicNotFoundException(source))
+            .topicId();
     if (!id.equals(preparedTopicIds.get(source))) {
       rejectSubscriptionToOwnTopics(source);
-      Config config = cluster.topicConfig(source).orElseThrow(() -> sourceTopicNotFound(source));
+      Config config =
+          cluster.topicConfig(source).orElseThrow(() -> sourceTopicNotFoundException(source));
       int sourceBytes =
           (int)
               TopicRequirement.longSetting(
                   config, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
-      ConnectorDescription current = description;
+      ConnectorDescription current = connectorDescription;
       if (current == null) {
-        description = initializeJournal(source, sourceBytes);
+        connectorDescription = provisionTopicsAndDescribeConnector(source, sourceBytes);
       } else {
-        provisioner.createOrCheck(requirements(current, source, sourceBytes));
+        provisioner.createOrCheck(topicRequirements(current, source, sourceBytes));
       }
       log.debug("Sidetrack's topics are ready for source topic {} (topic id {})", source, id);
       preparedTopicIds.put(source, id);
@@ -131,19 +135,20 @@ final class StoreInitializer {
    * holds. The description is written only after the checks pass. Its partition count can never be
    * changed, so the journal must not store a count that the topics do not have.
    */
-  private ConnectorDescription initializeJournal(String source, int sourceBytes) {
+  private ConnectorDescription provisionTopicsAndDescribeConnector(String source, int sourceBytes) {
     Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
     try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
       while (true) {
         long end =
             cluster
-                .latestOffsets(List.of(descriptionPartition))
+                .lastStableOffsets(List.of(descriptionPartition))
                 .getOrDefault(descriptionPartition, 0L);
-        ConnectorDescription stored = readStoredDescription(rangeReader, end);
+        ConnectorDescription stored = readConnectorDescriptionFromJournal(rangeReader, end);
         ConnectorDescription desired =
-            stored == null ? settings.description() : mergeWithConfig(stored);
-        provisioner.createOrCheck(requirements(desired, source, sourceBytes));
-        if (desired.equals(stored) || tryPublishDescription(rangeReader, desired, end)) {
+            stored == null ? settings.toConnectorDescription() : mergeWithConfig(stored);
+        provisioner.createOrCheck(topicRequirements(desired, source, sourceBytes));
+        if (desired.equals(stored)
+            || appendConnectorDescriptionAndResolveRace(rangeReader, desired, end)) {
           log.debug(
               "{} the connector's description in {}. The partition count is {}, and the retry topics are {}",
               desired.equals(stored) ? "Kept" : "Wrote",
@@ -157,7 +162,8 @@ final class StoreInitializer {
     }
   }
 
-  private @Nullable ConnectorDescription readStoredDescription(RangeReader rangeReader, long end) {
+  private @Nullable ConnectorDescription readConnectorDescriptionFromJournal(
+      RangeReader rangeReader, long end) {
     Optional<ConnectorDescription> stored =
         DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
     if (stored.isEmpty()
@@ -183,7 +189,7 @@ final class StoreInitializer {
           "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
               .formatted(descriptionPartition.topic(), stored.connector(), settings.connector()));
     }
-    return settings.description(
+    return settings.toConnectorDescription(
         stored.partitions(),
         Stream.concat(stored.retryTopics().stream(), settings.layout().retryTopicNames().stream())
             .distinct()
@@ -198,9 +204,9 @@ final class StoreInitializer {
    * {@code from} wins. Readers, however, take the newest description. So if this task lost, it
    * appends the winning description again, which makes that description the newest.
    */
-  private boolean tryPublishDescription(
+  private boolean appendConnectorDescriptionAndResolveRace(
       RangeReader rangeReader, ConnectorDescription desired, long from) {
-    long offset = writeDescription(desired);
+    long offset = appendConnectorDescriptionToJournal(desired);
     List<RecordBytes> earlierDescriptions = new ArrayList<>();
     rangeReader.scan(
         Map.of(descriptionPartition, from),
@@ -219,7 +225,7 @@ final class StoreInitializer {
       log.debug(
           "Another task wrote a different description to {} first, so that description is restored",
           descriptionPartition.topic());
-      writeDescription(winner);
+      appendConnectorDescriptionToJournal(winner);
     }
     return winner.equals(desired);
   }
@@ -228,7 +234,7 @@ final class StoreInitializer {
    * Appends the connector description to the journal, waits for Kafka's acknowledgement, and
    * returns the record's offset.
    */
-  private long writeDescription(ConnectorDescription toWrite) {
+  private long appendConnectorDescriptionToJournal(ConnectorDescription toWrite) {
     return journalProducer
         .sendAndWait(
             List.of(
@@ -237,7 +243,7 @@ final class StoreInitializer {
         .offset();
   }
 
-  private List<TopicRequirement> requirements(
+  private List<TopicRequirement> topicRequirements(
       ConnectorDescription connector, String source, int sourceBytes) {
     TopicLayout layout = settings.layout().withPartitions(connector.partitions());
     List<TopicRequirement> all = new ArrayList<>(List.of(TopicRequirement.forJournal(layout)));
@@ -275,7 +281,7 @@ final class StoreInitializer {
     }
   }
 
-  private ClusterException sourceTopicNotFound(String source) {
+  private ClusterException sourceTopicNotFoundException(String source) {
     return new ClusterException(
         "Kafka at " + settings.client().get("bootstrap.servers") + " has no topic " + source + ".",
         "Point sidetrack.kafka.bootstrap.servers at the cluster that the worker reads "

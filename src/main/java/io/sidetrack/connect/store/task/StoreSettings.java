@@ -29,11 +29,11 @@ public record StoreSettings(
     int headerBytes) {
 
   /** Returns the description to write to a new journal. */
-  ConnectorDescription description() {
-    return description(layout.partitions(), layout.retryTopicNames());
+  ConnectorDescription toConnectorDescription() {
+    return toConnectorDescription(layout.partitions(), layout.retryTopicNames());
   }
 
-  ConnectorDescription description(int partitions, List<String> retryTopics) {
+  ConnectorDescription toConnectorDescription(int partitions, List<String> retryTopics) {
     return new ConnectorDescription(
         connector,
         group,

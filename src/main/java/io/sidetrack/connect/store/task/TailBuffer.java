@@ -60,12 +60,12 @@ final class TailBuffer<T> {
   }
 
   synchronized void follow(TopicPartition source, TopicPartition tailedPartition, long from) {
-    forget(source);
+    stopFollowing(source);
     followers.put(source, new Follower(tailedPartition, from));
     notifyAll();
   }
 
-  synchronized void forget(TopicPartition source) {
+  synchronized void stopFollowing(TopicPartition source) {
     if (followers.remove(source) != null) {
       items.removeIf(item -> sourceOf.apply(item).equals(source));
       bytes = items.isEmpty() ? 0 : bytes;
@@ -156,7 +156,7 @@ final class TailBuffer<T> {
    * Blocks until there is a follower and the buffer has room. Returns false once the buffer is
    * closed.
    */
-  synchronized boolean awaitDemand() {
+  synchronized boolean awaitFollowerAndRoom() {
     awaitWhile(
         () -> followers.isEmpty() || items.size() >= MAX_ITEMS || bytes >= MAX_BYTES,
         Duration.ofDays(365));

@@ -65,7 +65,9 @@ final class TopicProvisioner {
             .toList();
     if (!missing.isEmpty()) {
       log.debug("The topics cannot be used, because these ACLs are missing: {}", missing);
-      throw clients.errorTranslator().missingAcls("use the connector's topics", missing, null);
+      throw clients
+          .errorTranslator()
+          .missingAclsException("use the connector's topics", missing, null);
     }
   }
 
@@ -78,7 +80,7 @@ final class TopicProvisioner {
     List<String> problems = new ArrayList<>();
     List<String> fixCommands = new ArrayList<>();
     for (TopicRequirement requirement : requirements) {
-      checkTopic(requirement, problems, fixCommands);
+      createOrCheckTopic(requirement, problems, fixCommands);
     }
     if (!problems.isEmpty()) {
       throw new ClusterException(
@@ -90,12 +92,12 @@ final class TopicProvisioner {
    * Checks again the topics that passed before, because someone may have altered or deleted them. A
    * deleted topic is created again.
    */
-  void recheck(Collection<String> topics) {
+  void recreateOrRecheck(Collection<String> topics) {
     createOrCheck(
         topics.stream().map(satisfiedRequirements::get).filter(Objects::nonNull).toList());
   }
 
-  private void checkTopic(
+  private void createOrCheckTopic(
       TopicRequirement requirement, List<String> problems, List<String> fixCommands) {
     String name = requirement.name();
     int partitionCount = findOrCreate(requirement.topic()).partitions().size();
@@ -109,7 +111,7 @@ final class TopicProvisioner {
       problems.add(
           "Topic %s has %d of the %d partitions that the connector uses."
               .formatted(name, partitionCount, requirement.minPartitions()));
-      fixCommands.add(commands.addPartitions(name, requirement.minPartitions()));
+      fixCommands.add(commands.addPartitionsCommand(name, requirement.minPartitions()));
     }
     if (requirement.role() != TopicRequirement.Role.EVENTS) {
       Map<String, String> changes = new TreeMap<>();
@@ -122,7 +124,7 @@ final class TopicProvisioner {
               });
       if (!changes.isEmpty()) {
         log.debug("Rejected topic {} because of its settings {}", name, changes.keySet());
-        fixCommands.add(commands.alterTopicConfig(name, changes));
+        fixCommands.add(commands.alterTopicConfigCommand(name, changes));
       }
     }
     if (problems.size() == problemsBefore) {
@@ -157,7 +159,7 @@ final class TopicProvisioner {
               : e.advice();
       throw new ClusterException(
           requireNonNull(e.getMessage()),
-          advice + " Or make the topic yourself: " + commands.createTopic(topic),
+          advice + " Or make the topic yourself: " + commands.createTopicCommand(topic),
           e.getCause());
     }
     return awaitTopicMetadata(topic.name(), () -> cluster.describeTopic(topic.name()));

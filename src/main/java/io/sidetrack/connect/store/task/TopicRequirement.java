@@ -105,7 +105,7 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   private void addRetentionViolations(Config config, Map<String, String> violations) {
     long desired = Long.parseLong(desiredValue("retention.ms"));
     long actual = longSetting(config, "retention.ms", -1);
-    if (comparableRetention(actual) < comparableRetention(desired)) {
+    if (retentionWithUnlimitedAsMax(actual) < retentionWithUnlimitedAsMax(desired)) {
       violations.put(
           "retention.ms",
           "has retention.ms="
@@ -132,7 +132,7 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
         .getOrDefault(setting, String.valueOf(TopicLayout.DEFAULT_MAX_MESSAGE_BYTES));
   }
 
-  private static long comparableRetention(long retentionMs) {
+  private static long retentionWithUnlimitedAsMax(long retentionMs) {
     return retentionMs < 0 ? Long.MAX_VALUE : retentionMs;
   }
 

@@ -102,8 +102,8 @@ final class TopicTailer<T> implements AutoCloseable {
     }
   }
 
-  void forget(TopicPartition source) {
-    buffer.forget(source);
+  void stopFollowing(TopicPartition source) {
+    buffer.stopFollowing(source);
     requestReposition();
   }
 
@@ -132,7 +132,7 @@ final class TopicTailer<T> implements AutoCloseable {
 
   private void run() {
     try {
-      while (buffer.awaitDemand()) {
+      while (buffer.awaitFollowerAndRoom()) {
         pollOnce();
       }
     } catch (ConnectException e) {

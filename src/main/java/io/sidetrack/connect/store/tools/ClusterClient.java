@@ -48,7 +48,8 @@ public final class ClusterClient extends ClusterAdmin {
     ClusterClient cluster =
         new ClusterClient(new KafkaClientFactory(clientSettings, clientIdPrefix));
     try {
-      cluster.await("connect", null, cluster.admin().describeCluster().clusterId());
+      cluster.awaitResult(
+          "connect", null, cluster.getOrCreateAdmin().describeCluster().clusterId());
       return cluster;
     } catch (RuntimeException e) {
       cluster.close();
@@ -70,7 +71,7 @@ public final class ClusterClient extends ClusterAdmin {
 
   /** Returns the names of the topics that the client may describe. */
   public Set<String> listTopics() {
-    return await("list the topics", null, admin().listTopics().names());
+    return awaitResult("list the topics", null, getOrCreateAdmin().listTopics().names());
   }
 
   /**
@@ -79,7 +80,7 @@ public final class ClusterClient extends ClusterAdmin {
    */
   public Map<TopicPartition, Long> offsetsForTime(
       Collection<TopicPartition> partitions, long epochMillis) {
-    Map<TopicPartition, Long> offsets = latestOffsets(partitions);
+    Map<TopicPartition, Long> offsets = lastStableOffsets(partitions);
     listOffsets(partitions, OffsetSpec.forTimestamp(epochMillis), IsolationLevel.READ_COMMITTED)
         .forEach(
             (partition, offset) ->
@@ -89,11 +90,11 @@ public final class ClusterClient extends ClusterAdmin {
 
   /** Whether the group has members, as the group of a running or paused connector does. */
   public boolean groupHasMembers(String group) {
-    return awaitOrEmpty(
+    return awaitResultIgnoringExpectedError(
             GroupIdNotFoundException.class,
             "look up group " + group,
             RequiredAcl.onGroup(group),
-            admin().describeConsumerGroups(List.of(group)).all())
+            getOrCreateAdmin().describeConsumerGroups(List.of(group)).all())
         .orElse(Map.of())
         .values()
         .stream()
@@ -106,12 +107,12 @@ public final class ClusterClient extends ClusterAdmin {
     log.debug("Deleting the records below {}", offsets);
     offsets.forEach(
         (partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
-    admin()
+    getOrCreateAdmin()
         .deleteRecords(request)
         .lowWatermarks()
         .forEach(
             (partition, result) ->
-                await(
+                awaitResult(
                     "delete records of " + partition,
                     RequiredAcl.onTopic(partition.topic(), DELETE),
                     result));

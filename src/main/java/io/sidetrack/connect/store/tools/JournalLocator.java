@@ -25,13 +25,14 @@ public final class JournalLocator {
    * journal that the client may not read, and another application's topic that is only named like a
    * journal.
    */
-  public static SortedMap<String, ConnectorDescription> listDescriptions(ClusterClient cluster) {
+  public static SortedMap<String, ConnectorDescription> listConnectorDescriptions(
+      ClusterClient cluster) {
     SortedMap<String, ConnectorDescription> journals = new TreeMap<>();
     try (RangeReader rangeReader = cluster.openRangeReader()) {
       for (String topic : cluster.listTopics()) {
         try {
           if (topic.endsWith(TopicLayout.JOURNAL_SUFFIX)) {
-            readDescription(cluster, rangeReader, topic)
+            readConnectorDescription(cluster, rangeReader, topic)
                 .ifPresent(found -> journals.put(topic, found));
           }
         } catch (ClusterException e) {
@@ -52,21 +53,21 @@ public final class JournalLocator {
    * @throws io.sidetrack.connect.letter.FormatException if the description is damaged, or has a
    *     newer format version
    */
-  public static Optional<ConnectorDescription> readDescription(
+  public static Optional<ConnectorDescription> readConnectorDescription(
       ClusterClient cluster, String journal) {
     try (RangeReader rangeReader = cluster.openRangeReader()) {
-      return readDescription(cluster, rangeReader, journal);
+      return readConnectorDescription(cluster, rangeReader, journal);
     }
   }
 
-  private static Optional<ConnectorDescription> readDescription(
+  private static Optional<ConnectorDescription> readConnectorDescription(
       ClusterClient cluster, RangeReader rangeReader, String journal) {
     TopicPartition descriptionPartition = new TopicPartition(journal, 0);
     return DescriptionFinder.findNewestBefore(
         rangeReader,
         descriptionPartition,
         cluster
-            .latestOffsets(List.of(descriptionPartition))
+            .lastStableOffsets(List.of(descriptionPartition))
             .getOrDefault(descriptionPartition, 0L));
   }
 }

@@ -102,7 +102,7 @@ public final class DlqAdmin implements AutoCloseable {
    * largest causes, this method reads one example record to get the details of the failure. Those
    * details are cached for the next call.
    */
-  public ConnectorStatus status() {
+  public ConnectorStatus readStatus() {
     ConnectorDescription description = connector().description();
     CaseCounts counts = CaseCounts.of(journal.cases(), description.ordering());
     List<CaseSummary> examples = counts.exampleCases(MAX_CAUSES_WITH_EXAMPLE);
@@ -164,7 +164,7 @@ public final class DlqAdmin implements AutoCloseable {
    * The open cases that match the filter, oldest first. The records themselves are read only if the
    * filter needs their bytes.
    */
-  public List<CaseSummary> select(FilterEvaluator evaluator) {
+  public List<CaseSummary> selectCases(FilterEvaluator evaluator) {
     List<CaseSummary> candidates =
         journal.cases().stream().filter(evaluator.filter()::matchesJournalFields).toList();
     if (!evaluator.filter().needsBytes()) {
@@ -187,14 +187,14 @@ public final class DlqAdmin implements AutoCloseable {
    *
    * @param since when the record was set aside, which shortens the search; 0 if that is not known
    */
-  public List<Event> history(RecordAddress id, long since) {
-    return histories(Set.of(id), since).getOrDefault(id, List.of());
+  public List<Event> readHistory(RecordAddress id, long since) {
+    return readHistories(Set.of(id), since).getOrDefault(id, List.of());
   }
 
-  /** Like {@link #history}, for several records in one pass over the events topic. */
-  public Map<RecordAddress, List<Event>> histories(Set<RecordAddress> ids, long since) {
+  /** Like {@link #readHistory}, for several records in one pass over the events topic. */
+  public Map<RecordAddress, List<Event>> readHistories(Set<RecordAddress> ids, long since) {
     Map<RecordAddress, List<Event>> found = new HashMap<>();
-    try (EventReader reader = events(since - MAX_CLOCK_SKEW.toMillis())) {
+    try (EventReader reader = openEventReader(since - MAX_CLOCK_SKEW.toMillis())) {
       reader.read(
           event -> {
             if (event.id() != null && ids.contains(event.id())) {
@@ -209,8 +209,8 @@ public final class DlqAdmin implements AutoCloseable {
    * Opens a reader of the connector's events from a time in epoch milliseconds, or from the start
    * for 0. The caller closes the reader.
    */
-  public EventReader events(long since) {
-    return EventReader.since(cluster, connector(), since);
+  public EventReader openEventReader(long since) {
+    return EventReader.openSince(cluster, connector(), since);
   }
 
   /**
@@ -219,7 +219,7 @@ public final class DlqAdmin implements AutoCloseable {
    */
   public List<RecordAddress> findArchived() {
     Map<RecordAddress, RecordAddress> locationsById = new LinkedHashMap<>();
-    try (EventReader reader = events(0)) {
+    try (EventReader reader = openEventReader(0)) {
       reader.read(
           event -> {
             if (event.outcome() == Event.Outcome.ARCHIVED && event.letter() != null) {
@@ -229,7 +229,7 @@ public final class DlqAdmin implements AutoCloseable {
             }
           });
     }
-    locationsById.keySet().removeIf(id -> !journal.find(id).isEmpty());
+    locationsById.keySet().removeIf(id -> !journal.findCases(id).isEmpty());
     return List.copyOf(locationsById.values());
   }
 

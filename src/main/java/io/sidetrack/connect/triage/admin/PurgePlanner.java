@@ -83,7 +83,7 @@ public final class PurgePlanner {
       long blockingCaseCount) {
 
     /** The offset below which every record is deleted. */
-    public long deleteBefore(boolean includeArchived) {
+    public long deleteBeforeOffset(boolean includeArchived) {
       return includeArchived ? keepFrom : archivedFrom;
     }
   }
@@ -109,11 +109,11 @@ public final class PurgePlanner {
     // two reads, its new record lies at or above these offsets, and so is kept.
     Map<TopicPartition, Long> recentFrom =
         cluster.offsetsForTime(partitions, now.minus(MIN_AGE).toEpochMilli());
-    Map<TopicPartition, Long> ends = cluster.latestOffsets(partitions);
+    Map<TopicPartition, Long> ends = cluster.lastStableOffsets(partitions);
     Map<TopicPartition, Long> starts = cluster.earliestOffsets(partitions);
     Map<String, DlqAdmin> adminsByJournal = new HashMap<>();
     try {
-      for (WrappedConnector each : WrappedConnector.all(cluster)) {
+      for (WrappedConnector each : WrappedConnector.findAll(cluster)) {
         if (each.journal().equals(connector.journal())
             || !Collections.disjoint(topics, retryAndDlqTopics(each, existing))) {
           adminsByJournal.put(each.journal(), DlqAdmin.open(cluster, each, Map.of()));
@@ -127,7 +127,7 @@ public final class PurgePlanner {
       return partitions.stream()
           .map(
               each ->
-                  purge.plan(
+                  purge.planPartition(
                       each,
                       starts.getOrDefault(each, 0L),
                       recentFrom.getOrDefault(each, 0L),
@@ -144,11 +144,12 @@ public final class PurgePlanner {
     cluster.deleteRecordsBefore(
         plan.stream()
             .filter(
-                partitionPlan -> partitionPlan.deleteBefore(includeArchived) > partitionPlan.start)
+                partitionPlan ->
+                    partitionPlan.deleteBeforeOffset(includeArchived) > partitionPlan.start)
             .collect(
                 Collectors.toMap(
                     PartitionPlan::partition,
-                    partitionPlan -> partitionPlan.deleteBefore(includeArchived))));
+                    partitionPlan -> partitionPlan.deleteBeforeOffset(includeArchived))));
   }
 
   private static List<String> retryAndDlqTopics(WrappedConnector connector, Set<String> existing) {
@@ -157,7 +158,8 @@ public final class PurgePlanner {
         .toList();
   }
 
-  private PartitionPlan plan(TopicPartition partition, long start, long recentFrom, long end) {
+  private PartitionPlan planPartition(
+      TopicPartition partition, long start, long recentFrom, long end) {
     List<NeededRecord> needed = findNeededRecords(partition, start, recentFrom);
     PartitionScan scan = new PartitionScan();
     scan.keepFrom = Math.max(start, needed.isEmpty() ? recentFrom : needed.get(0).offset);
@@ -211,7 +213,7 @@ public final class PurgePlanner {
    */
   private Set<RecordAddress> findResolvedIds(DlqAdmin admin) {
     Set<RecordAddress> ids = new HashSet<>();
-    try (EventReader reader = admin.events(0)) {
+    try (EventReader reader = admin.openEventReader(0)) {
       reader.read(
           event -> {
             if (event.outcome() == Event.Outcome.ARCHIVED) {
@@ -297,7 +299,7 @@ public final class PurgePlanner {
      * copy, because the scan stops below the first record that an open case needs.
      */
     private boolean isNoLongerNeeded(DlqAdmin admin, RecordAddress id) {
-      return !admin.journal().find(id).isEmpty()
+      return !admin.journal().findCases(id).isEmpty()
           || resolvedIdsByJournal
               .computeIfAbsent(admin.connector().journal(), same -> findResolvedIds(admin))
               .contains(id);

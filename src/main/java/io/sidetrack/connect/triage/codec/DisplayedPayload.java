@@ -16,8 +16,8 @@ public record DisplayedPayload(String format, String json, @Nullable String prob
   }
 
   /** The JSON over several lines, for an editor. */
-  public String indented() {
-    return JsonTrees.indented(tree());
+  public String indentedJson() {
+    return JsonTrees.toIndentedJson(tree());
   }
 
   /** The JSON, except that a plain string is given without its quotes and escapes. */

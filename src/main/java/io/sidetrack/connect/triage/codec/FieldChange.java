@@ -31,12 +31,12 @@ public record FieldChange(String path, @Nullable String before, @Nullable String
         changes.addAll(between(path + "[" + i + "]", before.path(i), after.path(i)));
       }
     } else if (!before.equals(after)) {
-      changes.add(new FieldChange(path, json(before), json(after)));
+      changes.add(new FieldChange(path, toJsonOrNull(before), toJsonOrNull(after)));
     }
     return changes;
   }
 
-  private static @Nullable String json(JsonNode node) {
+  private static @Nullable String toJsonOrNull(JsonNode node) {
     return node.isMissingNode() ? null : node.toString();
   }
 }

@@ -30,7 +30,7 @@ import org.apache.kafka.connect.errors.DataException;
 public final class JsonTrees {
   private static final int MAX_PLAIN_SCALE = 100;
   private static final ObjectMapper MAPPER =
-      JsonMapper.builder(factory())
+      JsonMapper.builder(createPlainDecimalFactory())
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -48,7 +48,7 @@ public final class JsonTrees {
    * A factory that writes decimals in full, as people type them: 0.00000001 and not 1E-8. A number
    * such as 1e999999 keeps its exponent, because it would be enormous in full.
    */
-  public static JsonFactory factory() {
+  public static JsonFactory createPlainDecimalFactory() {
     return JsonFactory.builder()
         .addDecorator(
             (factory, generator) ->
@@ -103,7 +103,7 @@ public final class JsonTrees {
     return new DataException("Not JSON" + place + ": " + e.getOriginalMessage(), e);
   }
 
-  public static String indented(JsonNode tree) {
+  public static String toIndentedJson(JsonNode tree) {
     try {
       return INDENTED.writeValueAsString(tree);
     } catch (JsonProcessingException e) {

@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class KeyOrValueCodec {
 
   /**
-   * How long {@link #display} avoids an unreachable registry, so that a list does not wait for a
-   * timeout on every record.
+   * How long {@link #decodeForDisplay} avoids an unreachable registry, so that a list does not wait
+   * for a timeout on every record.
    */
   private static final Duration REGISTRY_RETRY_INTERVAL = Duration.ofSeconds(30);
 
@@ -103,7 +103,7 @@ public final class KeyOrValueCodec {
    * The record's key or value for a person to read. This never fails: while the schema registry is
    * unreachable, Avro is shown as bytes.
    */
-  public DisplayedPayload display(RawRecord record) {
+  public DisplayedPayload decodeForDisplay(RawRecord record) {
     RegistryOutage lastOutage = outage;
     DecodeResult result;
     if (lastOutage != null && Instant.now().isBefore(lastOutage.until)) {
@@ -167,8 +167,8 @@ public final class KeyOrValueCodec {
   }
 
   /**
-   * Encodes an edit of the JSON that {@link #display} gave. If the edit changes nothing, the
-   * original bytes are returned.
+   * Encodes an edit of the JSON that {@link #decodeForDisplay} gave. If the edit changes nothing,
+   * the original bytes are returned.
    */
   byte @Nullable [] encodeEdit(RawRecord record, JsonNode edit) {
     DecodeResult result = decodeWithFallback(record);
@@ -216,7 +216,7 @@ public final class KeyOrValueCodec {
     if (converterProblem != null) {
       throw new DataException(converterProblem);
     }
-    connectorCodec.check(topic(record), headers(record), corrected);
+    connectorCodec.requireReadableByConnector(topic(record), headers(record), corrected);
     return corrected;
   }
 

@@ -35,8 +35,8 @@ import org.jspecify.annotations.Nullable;
 public final class RecordCodecs implements AutoCloseable {
   private final Map<String, ?> converters;
   private final Map<String, ?> registrySettings;
-  private @Nullable KeyOrValueCodec key;
-  private @Nullable KeyOrValueCodec value;
+  private @Nullable KeyOrValueCodec keyCodec;
+  private @Nullable KeyOrValueCodec valueCodec;
 
   /**
    * Creates no converter until a record is decoded.
@@ -52,30 +52,30 @@ public final class RecordCodecs implements AutoCloseable {
     this.registrySettings = registrySettings;
   }
 
-  public synchronized KeyOrValueCodec key() {
-    if (key == null) {
-      key = new KeyOrValueCodec(converters, registrySettings, true);
+  public synchronized KeyOrValueCodec keyCodec() {
+    if (keyCodec == null) {
+      keyCodec = new KeyOrValueCodec(converters, registrySettings, true);
     }
-    return key;
+    return keyCodec;
   }
 
-  public synchronized KeyOrValueCodec value() {
-    if (value == null) {
-      value = new KeyOrValueCodec(converters, registrySettings, false);
+  public synchronized KeyOrValueCodec valueCodec() {
+    if (valueCodec == null) {
+      valueCodec = new KeyOrValueCodec(converters, registrySettings, false);
     }
-    return value;
+    return valueCodec;
   }
 
   /**
-   * Encodes a person's edits of the JSON that {@link KeyOrValueCodec#display} gave. A null argument
-   * leaves that key or value unchanged.
+   * Encodes a person's edits of the JSON that {@link KeyOrValueCodec#decodeForDisplay} gave. A null
+   * argument leaves that key or value unchanged.
    */
-  public RecordBytes edit(
+  public RecordBytes encodeEdits(
       RawRecord record, @Nullable JsonNode newKey, @Nullable JsonNode newValue) {
     RecordBytes recordBytes = record.bytes();
     return new RecordBytes(
-        newKey == null ? recordBytes.key() : key().encodeEdit(record, newKey),
-        newValue == null ? recordBytes.value() : value().encodeEdit(record, newValue),
+        newKey == null ? recordBytes.key() : keyCodec().encodeEdit(record, newKey),
+        newValue == null ? recordBytes.value() : valueCodec().encodeEdit(record, newValue),
         recordBytes.headers());
   }
 
@@ -105,19 +105,19 @@ public final class RecordCodecs implements AutoCloseable {
     byte[] keyBytes =
         Objects.deepEquals(before.key(), after.key())
             ? recordBytes.key()
-            : key().encode(record, newKey);
+            : keyCodec().encode(record, newKey);
     byte[] valueBytes = recordBytes.value();
     if (avroSubject != null) {
-      valueBytes = value().encodeAsAvro(avroSubject, headers, newValue);
+      valueBytes = valueCodec().encodeAsAvro(avroSubject, headers, newValue);
     } else if (!Objects.deepEquals(before.value(), after.value())) {
-      valueBytes = value().encode(record, newValue);
+      valueBytes = valueCodec().encode(record, newValue);
     }
     return Optional.of(new RecordBytes(keyBytes, valueBytes, List.of(headers.toArray())));
   }
 
   private SinkRecord decodeRecord(RawRecord record) {
-    SchemaAndValue keyData = key().decode(record).data();
-    SchemaAndValue valueData = value().decode(record).data();
+    SchemaAndValue keyData = keyCodec().decode(record).data();
+    SchemaAndValue valueData = valueCodec().decode(record).data();
     ConnectHeaders headers = new ConnectHeaders();
     for (Header header : record.bytes().headers()) {
       headers.add(header.key(), header.value(), Schema.OPTIONAL_BYTES_SCHEMA);
@@ -151,12 +151,12 @@ public final class RecordCodecs implements AutoCloseable {
   /** What a correction changes in the key, the value and the headers. */
   public List<FieldChange> diff(RawRecord record, RecordBytes corrected) {
     List<FieldChange> changes = new ArrayList<>();
-    for (KeyOrValueCodec part : List.of(key(), value())) {
+    for (KeyOrValueCodec part : List.of(keyCodec(), valueCodec())) {
       changes.addAll(
           FieldChange.between(
               part.name(),
-              part.display(record).tree(),
-              part.display(record.withBytes(corrected)).tree()));
+              part.decodeForDisplay(record).tree(),
+              part.decodeForDisplay(record.withBytes(corrected)).tree()));
     }
     changes.addAll(
         FieldChange.between("headers", headersAsJson(record.bytes()), headersAsJson(corrected)));
@@ -173,11 +173,11 @@ public final class RecordCodecs implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    if (key != null) {
-      key.close();
+    if (keyCodec != null) {
+      keyCodec.close();
     }
-    if (value != null) {
-      value.close();
+    if (valueCodec != null) {
+      valueCodec.close();
     }
   }
 }

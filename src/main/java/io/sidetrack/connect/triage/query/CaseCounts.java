@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class CaseCounts {
   private final Map<String, CauseCounts> byFingerprint = new HashMap<>();
   private final Map<OpenCase.State, Long> byState = new EnumMap<>(OpenCase.State.class);
-  private long oldest;
+  private long oldestSetAsideAt;
   private long oldestWaiting;
   private long pendingRequests;
   private long parked;
@@ -84,11 +84,11 @@ public final class CaseCounts {
 
   private void add(CaseSummary c) {
     OpenCase open = c.entry();
-    count(open.state(), open.since());
+    addToStateCounts(open.state(), open.since());
     pendingRequests += open.note() == null ? 0 : 1;
     parked += c.parked() ? 1 : 0;
     if (open.fingerprint() != null) {
-      CauseCounts group = count(open.fingerprint(), c.id(), open.state(), open.since());
+      CauseCounts group = addToCauseCounts(open.fingerprint(), c.id(), open.state(), open.since());
       group.overtaken += open.overtaken() ? 1 : 0;
       // Prefer a dead case as the cause's example. A retrying case may be a replay, and its stored
       // record is then the replay request, which has no headers that describe the failure.
@@ -109,40 +109,44 @@ public final class CaseCounts {
 
   /** Counts a record that was read from a DLQ as a dead letter. */
   public void add(StoredRecord stored) {
-    count(OpenCase.State.DEAD, stored.since());
+    addToStateCounts(OpenCase.State.DEAD, stored.setAsideAt());
     Failure failure = stored.failedRecord().failure();
     if (failure != null) {
       CauseCounts group =
-          count(failure.fingerprint(), stored.id(), OpenCase.State.DEAD, stored.since());
+          addToCauseCounts(
+              failure.fingerprint(), stored.id(), OpenCase.State.DEAD, stored.setAsideAt());
       group.failure = requireNonNullElse(group.failure, failure);
     }
   }
 
-  private void count(OpenCase.State state, long since) {
+  private void addToStateCounts(OpenCase.State state, long since) {
     byState.merge(state, 1L, Long::sum);
-    oldest = earlier(oldest, since);
+    oldestSetAsideAt = earlierTime(oldestSetAsideAt, since);
     if (state == OpenCase.State.WAITING) {
-      oldestWaiting = earlier(oldestWaiting, since);
+      oldestWaiting = earlierTime(oldestWaiting, since);
     }
   }
 
-  private CauseCounts count(
+  private CauseCounts addToCauseCounts(
       String fingerprint, RecordAddress id, OpenCase.State state, long since) {
     CauseCounts group =
         byFingerprint.computeIfAbsent(fingerprint, same -> new CauseCounts(fingerprint, id));
     group.dead += state == OpenCase.State.DEAD ? 1 : 0;
     group.retrying += state == OpenCase.State.DEAD ? 0 : 1;
-    group.oldest = earlier(group.oldest, since);
+    group.oldest = earlierTime(group.oldest, since);
     return group;
   }
 
-  private static long earlier(long known, long time) {
+  private static long earlierTime(long known, long time) {
     return known == 0 ? time : Math.min(known, time);
   }
 
   /** One example case for each of the largest causes. */
   public List<CaseSummary> exampleCases(int limit) {
-    return largestFirst().limit(limit).flatMap(g -> Stream.ofNullable(g.exampleCase)).toList();
+    return causesLargestFirst()
+        .limit(limit)
+        .flatMap(g -> Stream.ofNullable(g.exampleCase))
+        .toList();
   }
 
   /**
@@ -158,10 +162,10 @@ public final class CaseCounts {
 
   /** The causes, largest first. */
   public List<ConnectorStatus.Cause> causes() {
-    return largestFirst().map(CauseCounts::toCause).toList();
+    return causesLargestFirst().map(CauseCounts::toCause).toList();
   }
 
-  private Stream<CauseCounts> largestFirst() {
+  private Stream<CauseCounts> causesLargestFirst() {
     return byFingerprint.values().stream()
         .sorted(
             Comparator.comparingLong((CauseCounts group) -> -(group.dead + group.retrying))
@@ -173,8 +177,8 @@ public final class CaseCounts {
   }
 
   /** When the oldest counted record was set aside, in epoch milliseconds; 0 if none was counted. */
-  public long oldest() {
-    return oldest;
+  public long oldestSetAsideAt() {
+    return oldestSetAsideAt;
   }
 
   public ConnectorStatus toStatus(
@@ -194,7 +198,7 @@ public final class CaseCounts {
         parked,
         count(OpenCase.State.RETRYING),
         count(OpenCase.State.DEAD),
-        oldest,
+        oldestSetAsideAt,
         oldestWaiting,
         pendingRequests,
         causes());

@@ -84,7 +84,7 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
 
   /** Builds a request to discard, release or skip this case. */
   public OperatorRequest toRequest(OperatorRequest.Action action, Requester requester) {
-    return OperatorRequest.withoutBytes(action, slot, entry.at(), id(), requester);
+    return OperatorRequest.discardReleaseOrSkip(action, slot, entry.at(), id(), requester);
   }
 
   /** Whether later records of the same key wait for this case. */

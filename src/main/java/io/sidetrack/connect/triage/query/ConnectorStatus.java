@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonValue;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
-import io.sidetrack.connect.text.SkipCommandHint;
+import io.sidetrack.connect.text.SuggestedCommands;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -90,7 +90,7 @@ public record ConnectorStatus(
     /** The command that sets the held record aside; null if the hold names none. */
     public @Nullable String skipCommand(String connector) {
       RecordAddress id = hold.record();
-      return id == null ? null : SkipCommandHint.of(connector, id.toString());
+      return id == null ? null : SuggestedCommands.skip(connector, id.toString());
     }
   }
 
@@ -124,7 +124,7 @@ public record ConnectorStatus(
     }
   }
 
-  public long open() {
+  public long openCount() {
     return waiting + retrying + dead;
   }
 }

@@ -36,16 +36,17 @@ public final class EventReader implements AutoCloseable {
     this.rangeReader = cluster.openRangeReader();
   }
 
-  public static EventReader since(ClusterClient cluster, WrappedConnector connector, long time) {
+  public static EventReader openSince(
+      ClusterClient cluster, WrappedConnector connector, long time) {
     return new EventReader(
         cluster,
         connector,
         time <= 0 ? Map.of() : cluster.offsetsForTime(partitions(cluster, connector), time));
   }
 
-  public static EventReader fromNow(ClusterClient cluster, WrappedConnector connector) {
+  public static EventReader openFromNow(ClusterClient cluster, WrappedConnector connector) {
     return new EventReader(
-        cluster, connector, cluster.latestOffsets(partitions(cluster, connector)));
+        cluster, connector, cluster.lastStableOffsets(partitions(cluster, connector)));
   }
 
   private static List<TopicPartition> partitions(
@@ -56,7 +57,7 @@ public final class EventReader implements AutoCloseable {
   /** Visits the events that have come since the last call, in order, and does not wait for more. */
   public void read(Consumer<Event> visitor) {
     byte[] key = connector.getBytes(UTF_8);
-    Map<TopicPartition, Long> ends = cluster.latestOffsets(cluster.partitionsOf(topic));
+    Map<TopicPartition, Long> ends = cluster.lastStableOffsets(cluster.partitionsOf(topic));
     rangeReader.scan(
         Map.copyOf(nextOffsets),
         ends,

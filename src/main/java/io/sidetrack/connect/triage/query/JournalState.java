@@ -63,7 +63,7 @@ final class JournalState {
       return;
     }
     if (entry instanceof JournalEntry.CaseEntry c) {
-      apply(
+      applyCaseEntry(
           casesByPartition.computeIfAbsent(
               c.source(), source -> new PartitionCases(source, new TreeMap<>())),
           c);
@@ -83,7 +83,7 @@ final class JournalState {
     }
   }
 
-  private void apply(PartitionCases partition, JournalEntry.CaseEntry entry) {
+  private void applyCaseEntry(PartitionCases partition, JournalEntry.CaseEntry entry) {
     OpenCase openCase = entry.openCase();
     if (openCase != null) {
       CaseSummary c =
@@ -137,7 +137,7 @@ final class JournalState {
     return partition == null ? Collections.emptyNavigableMap() : partition.bySlot;
   }
 
-  List<CaseSummary> find(RecordAddress id) {
+  List<CaseSummary> findCases(RecordAddress id) {
     return Stream.concat(
             Stream.of(id.offset()),
             replaySlotsById.getOrDefault(id, Collections.emptySortedSet()).stream())
@@ -152,7 +152,7 @@ final class JournalState {
    * also keeps the records roughly in the order in which they were written, which makes them quick
    * to read.
    */
-  List<CaseSummary> oldestFirst() {
+  List<CaseSummary> casesOldestFirst() {
     Queue<MergeCursor> cursors =
         new PriorityQueue<>(
             Comparator.comparingLong((MergeCursor cursor) -> cursor.first.entry().since())
@@ -160,16 +160,16 @@ final class JournalState {
                 .thenComparingInt(cursor -> cursor.first.source().partition()));
     casesByPartition
         .values()
-        .forEach(partition -> offer(cursors, partition.bySlot.values().iterator()));
+        .forEach(partition -> addCursorIfNotEmpty(cursors, partition.bySlot.values().iterator()));
     List<CaseSummary> all = new ArrayList<>();
     for (MergeCursor cursor = cursors.poll(); cursor != null; cursor = cursors.poll()) {
       all.add(cursor.first);
-      offer(cursors, cursor.rest);
+      addCursorIfNotEmpty(cursors, cursor.rest);
     }
     return all;
   }
 
-  private static void offer(Queue<MergeCursor> cursors, Iterator<CaseSummary> cases) {
+  private static void addCursorIfNotEmpty(Queue<MergeCursor> cursors, Iterator<CaseSummary> cases) {
     if (cases.hasNext()) {
       cursors.add(new MergeCursor(cases.next(), cases));
     }

@@ -72,7 +72,7 @@ public final class JournalView implements AutoCloseable {
       journalId = topic.topicId();
     }
     Map<TopicPartition, Long> ends =
-        cluster.latestOffsets(
+        cluster.lastStableOffsets(
             topic.partitions().stream()
                 .map(partition -> new TopicPartition(journal, partition.partition()))
                 .toList());
@@ -120,7 +120,7 @@ public final class JournalView implements AutoCloseable {
   /** The open cases, oldest first, and in offset order within each source partition. */
   public synchronized List<CaseSummary> cases() {
     if (oldestFirst == null) {
-      oldestFirst = Collections.unmodifiableList(state.oldestFirst());
+      oldestFirst = Collections.unmodifiableList(state.casesOldestFirst());
     }
     return oldestFirst;
   }
@@ -129,12 +129,12 @@ public final class JournalView implements AutoCloseable {
    * The open cases that have this id. There is more than one only after repeated replays of a
    * foreign or archived dead letter.
    */
-  public synchronized List<CaseSummary> find(RecordAddress id) {
-    return state.find(id);
+  public synchronized List<CaseSummary> findCases(RecordAddress id) {
+    return state.findCases(id);
   }
 
   /** The present state of a case that was read earlier; nothing if the case has closed. */
-  public synchronized Optional<CaseSummary> current(CaseSummary earlier) {
+  public synchronized Optional<CaseSummary> currentStateOf(CaseSummary earlier) {
     return Optional.ofNullable(state.casesOf(earlier.source()).get(earlier.slot()));
   }
 
@@ -201,7 +201,8 @@ public final class JournalView implements AutoCloseable {
    * new record may have no case yet, because it is written just before its journal entry.
    */
   public synchronized StoredRecord attachCase(StoredRecord stored) {
-    List<CaseSummary> cases = stored.parsed().originKnown() ? state.find(stored.id()) : List.of();
+    List<CaseSummary> cases =
+        stored.parsed().originKnown() ? state.findCases(stored.id()) : List.of();
     for (CaseSummary c : cases) {
       if (c.entry().at().equals(stored.location())) {
         return new StoredRecord(stored.location(), stored.parsed(), c, stored.copyStatus());

@@ -56,7 +56,7 @@ public record RecordFilter(
    */
   public static Expression compileCondition(String source) {
     Expression condition = Expression.compileCondition(source);
-    condition.requireErrorFields(NO_FAILURE.expressionFields().keySet());
+    condition.rejectUnknownErrorFields(NO_FAILURE.expressionFields().keySet());
     return condition;
   }
 
@@ -67,7 +67,7 @@ public record RecordFilter(
   public List<String> unknownErrorFields() {
     return where == null
         ? List.of()
-        : where.unknownErrorFields(NO_FAILURE.expressionFields().keySet());
+        : where.describeUnknownErrorFields(NO_FAILURE.expressionFields().keySet());
   }
 
   private static String normalize(String text) {
@@ -121,7 +121,7 @@ public record RecordFilter(
   boolean matchesAllButExpression(StoredRecord stored, RecordCodecs codecs) {
     OpenCase.State state =
         stored.openCase() == null ? OpenCase.State.DEAD : stored.openCase().state();
-    return matchesFields(stored.id(), stored.fingerprint(), state, stored.since())
+    return matchesFields(stored.id(), stored.fingerprint(), state, stored.setAsideAt())
         && (stored.copyStatus() != StoredRecord.CopyStatus.GONE || where == null)
         && (text.isEmpty()
             || searchableTexts(stored, codecs).anyMatch(each -> normalize(each).contains(text)));
@@ -148,7 +148,8 @@ public record RecordFilter(
     }
     return Stream.concat(
         texts.stream(),
-        Stream.of(codecs.key(), codecs.value()).map(part -> part.display(stored.record()).text()));
+        Stream.of(codecs.keyCodec(), codecs.valueCodec())
+            .map(part -> part.decodeForDisplay(stored.record()).text()));
   }
 
   /**
@@ -165,8 +166,8 @@ public record RecordFilter(
             : RecordVariables.EMPTY;
     return position
         .withTopic(origin.topic())
-        .withKey(() -> codecs.key().decode(record).value())
-        .withValue(() -> codecs.value().decode(record).value())
+        .withKey(() -> codecs.keyCodec().decode(record).value())
+        .withValue(() -> codecs.valueCodec().decode(record).value())
         .withHeaders(record.bytes().headers())
         .withError(failure.expressionFields());
   }

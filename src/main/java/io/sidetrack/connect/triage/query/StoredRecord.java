@@ -61,11 +61,11 @@ public record StoredRecord(
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException damaged) {
-      return gone(location, location, null);
+      return placeholderForGoneBytes(location, location, null);
     }
   }
 
-  static StoredRecord gone(
+  static StoredRecord placeholderForGoneBytes(
       RecordAddress location, RecordAddress id, @Nullable CaseSummary openCase) {
     RawRecord empty =
         new RawRecord(
@@ -97,7 +97,7 @@ public record StoredRecord(
    * as unknown. Otherwise an expression would mistake the record's position in the DLQ for its
    * source {@code partition} and {@code offset}.
    */
-  public SinkRecord forCorrection(SinkRecord decoded) {
+  public SinkRecord withoutPositionIfUnknown(SinkRecord decoded) {
     if (parsed.originKnown()) {
       return decoded;
     }
@@ -121,7 +121,7 @@ public record StoredRecord(
    * When the case was opened, in epoch milliseconds. For a record with no case, it is the time of
    * the first failure.
    */
-  public long since() {
+  public long setAsideAt() {
     return openCase == null ? failedRecord().firstFailure() : openCase.entry().since();
   }
 

@@ -67,7 +67,7 @@ public final class StoredRecordReader {
    * @param originTopic the source topic to assume for records whose headers name none
    */
   public void scan(String topic, @Nullable String originTopic, Consumer<StoredRecord> visitor) {
-    Map<TopicPartition, Long> ends = cluster.latestOffsets(requirePartitions(cluster, topic));
+    Map<TopicPartition, Long> ends = cluster.lastStableOffsets(requirePartitions(cluster, topic));
     try (RangeReader rangeReader = cluster.openRangeReader()) {
       rangeReader.scan(
           Map.of(), ends, record -> visitor.accept(StoredRecord.of(record, originTopic)));
@@ -127,6 +127,6 @@ public final class StoredRecordReader {
                 stored.copyStatus() == StoredRecord.CopyStatus.CURRENT
                     && stored.id().equals(c.id()))
         .map(stored -> new StoredRecord(stored.location(), stored.parsed(), c, stored.copyStatus()))
-        .orElseGet(() -> StoredRecord.gone(c.entry().at(), c.id(), c));
+        .orElseGet(() -> StoredRecord.placeholderForGoneBytes(c.entry().at(), c.id(), c));
   }
 }

@@ -18,8 +18,8 @@ public record WrappedConnector(String journal, ConnectorDescription description)
   private static final int NAMES_SHOWN = 10;
 
   /** Every wrapped connector whose journal the client may read, sorted by name. */
-  public static List<WrappedConnector> all(ClusterClient cluster) {
-    return JournalLocator.listDescriptions(cluster).entrySet().stream()
+  public static List<WrappedConnector> findAll(ClusterClient cluster) {
+    return JournalLocator.listConnectorDescriptions(cluster).entrySet().stream()
         .map(found -> new WrappedConnector(found.getKey(), found.getValue()))
         .sorted(Comparator.comparing(WrappedConnector::name))
         .toList();
@@ -34,12 +34,12 @@ public record WrappedConnector(String journal, ConnectorDescription description)
     String defaultJournal = TopicLayout.journalTopicOf(name);
     if (cluster.listTopics().contains(defaultJournal)) {
       Optional<ConnectorDescription> found =
-          JournalLocator.readDescription(cluster, defaultJournal);
+          JournalLocator.readConnectorDescription(cluster, defaultJournal);
       if (found.isPresent() && found.get().connector().equals(name)) {
         return new WrappedConnector(defaultJournal, found.get());
       }
     }
-    List<WrappedConnector> all = all(cluster);
+    List<WrappedConnector> all = findAll(cluster);
     List<WrappedConnector> named =
         all.stream()
             .filter(connector -> connector.name().equals(name) || connector.journal.equals(name))

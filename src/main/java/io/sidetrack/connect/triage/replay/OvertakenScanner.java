@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Reads source topics to find out whether dead letters that have no case were overtaken. Call
- * {@link #add} for each dead letter, then {@link #run} once, then {@link #findingFor}. The scanner
- * keeps the dead letters' keys in memory, but no values.
+ * {@link #add} for each dead letter, then {@link #scanSource} once, then {@link #findingFor}. The
+ * scanner keeps the dead letters' keys in memory, but no values.
  *
  * <p>If a dead letter names its source offset, any record of its key at a higher offset has
  * overtaken it. If it names only its topic, the whole topic is read, and the dead letter counts as
@@ -68,34 +68,34 @@ public final class OvertakenScanner implements SourceScan {
    * is read from just after the lowest source offset of its dead letters. If a dead letter names
    * only its topic, that whole topic is read.
    */
-  public void run() {
+  public void scanSource() {
     wholeTopics.forEach(
         topic -> cluster.partitionsOf(topic).forEach(each -> scanFrom.put(each, 0L)));
-    ends = cluster.latestOffsets(scanFrom.keySet());
+    ends = cluster.lastStableOffsets(scanFrom.keySet());
     log.debug(
         "Scanning the source for later records of {} keys, from offsets {} to {}",
         lastByKey.size(),
         scanFrom,
         ends);
     try (RangeReader rangeReader = cluster.openRangeReader()) {
-      rangeReader.scan(scanFrom, ends, this::observe);
+      rangeReader.scan(scanFrom, ends, this::rememberIfLastOfKey);
     }
     // The start offsets are read last, so that records that retention deleted during the scan
     // count as unseen.
     starts = cluster.earliestOffsets(scanFrom.keySet());
   }
 
-  private void observe(ConsumerRecord<byte[], byte[]> record) {
+  private void rememberIfLastOfKey(ConsumerRecord<byte[], byte[]> record) {
     if (record.key() == null) {
       return;
     }
     ByteBuffer bytes = ByteBuffer.wrap(record.key());
     lastByKey.computeIfPresent(
-        new Key(record.topic(), record.partition(), bytes), (key, before) -> lastOf(record));
+        new Key(record.topic(), record.partition(), bytes), (key, before) -> toLastRecord(record));
     if (wholeTopics.contains(record.topic())) {
       lastByKey.computeIfPresent(
           new Key(record.topic(), ANY_PARTITION, bytes),
-          (key, before) -> isNewer(record, before) ? lastOf(record) : before);
+          (key, before) -> isNewer(record, before) ? toLastRecord(record) : before);
     }
   }
 
@@ -108,7 +108,7 @@ public final class OvertakenScanner implements SourceScan {
     return record.partition() == before.partition || record.timestamp() >= before.timestamp;
   }
 
-  private static LastRecord lastOf(ConsumerRecord<byte[], byte[]> record) {
+  private static LastRecord toLastRecord(ConsumerRecord<byte[], byte[]> record) {
     return new LastRecord(
         record.partition(), record.offset(), record.timestamp(), digest(record.value()));
   }
@@ -118,7 +118,7 @@ public final class OvertakenScanner implements SourceScan {
   }
 
   private boolean isOvertaken(StoredRecord stored) {
-    LastRecord found = lastFor(stored);
+    LastRecord found = lastRecordWithSameKey(stored);
     return stored.parsed().originKnown()
         ? found.offset > stored.id().offset()
         : found.offset >= 0 && !found.digest.equals(digest(stored.record().bytes().value()));
@@ -140,11 +140,11 @@ public final class OvertakenScanner implements SourceScan {
         stored.parsed().originKnown()
             ? starts.getOrDefault(source, Long.MAX_VALUE) <= stored.id().offset() + 1
                 && ends.getOrDefault(source, 0L) > stored.id().offset()
-            : lastFor(stored).offset >= 0;
+            : lastRecordWithSameKey(stored).offset >= 0;
     return seenAll ? Finding.NO_LATER_RECORD : Finding.SOURCE_INCOMPLETE;
   }
 
-  private LastRecord lastFor(StoredRecord stored) {
+  private LastRecord lastRecordWithSameKey(StoredRecord stored) {
     Key key = keyOf(stored);
     return key == null ? LastRecord.NONE : lastByKey.getOrDefault(key, LastRecord.NONE);
   }

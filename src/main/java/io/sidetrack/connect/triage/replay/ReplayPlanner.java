@@ -113,7 +113,7 @@ public final class ReplayPlanner {
    * @param deadOnly whether retrying and waiting cases are left out
    * @return why the case is left out, or null if these checks pass
    */
-  public static @Nullable LeftOut precheck(
+  public static @Nullable LeftOut checkFromJournalOnly(
       CaseSummary openCase, boolean deadOnly, boolean allowStale) {
     LeftOut leftOut =
         deadOnly && !openCase.isDead()

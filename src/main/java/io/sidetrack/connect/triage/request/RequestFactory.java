@@ -39,7 +39,7 @@ public final class RequestFactory {
    *
    * @throws TriageException if the record's bytes are gone
    */
-  public OperatorRequest replay(
+  public OperatorRequest buildReplayRequest(
       StoredRecord stored, RecordBytes bytes, boolean allowStale, Requester requester) {
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       throw new TriageException(

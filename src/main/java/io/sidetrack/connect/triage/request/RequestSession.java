@@ -70,7 +70,7 @@ public final class RequestSession implements AutoCloseable {
     this.journal = journal;
     this.requester = requester;
     this.requests = new RequestFactory(cluster, journal.connector());
-    this.events = EventReader.fromNow(cluster, journal.connector());
+    this.events = EventReader.openFromNow(cluster, journal.connector());
     this.skips = new SkipTracker(journal, requester, results);
     this.producer = new ThrottledProducer(cluster, perSecond, skips::onWritten);
   }
@@ -90,7 +90,7 @@ public final class RequestSession implements AutoCloseable {
     if (decision instanceof ReplayDecision.Replay replay) {
       sendPlannedReplay(stored, replay.bytes(), replay.allowStale());
     } else if (decision instanceof ReplayDecision.LeftOut leftOut) {
-      refuse(stored.id(), leftOut.explanation());
+      countAsRefused(stored.id(), leftOut.explanation());
     }
   }
 
@@ -102,7 +102,7 @@ public final class RequestSession implements AutoCloseable {
     send(
         c == null ? stored.id() : c.id(),
         c,
-        sender -> requests.replay(stored, bytes, allowStale, sender));
+        sender -> requests.buildReplayRequest(stored, bytes, allowStale, sender));
   }
 
   /** Asks for a discard or a release. */
@@ -112,7 +112,7 @@ public final class RequestSession implements AutoCloseable {
       send(c.id(), c, as -> c.toRequest(action, as));
     } else {
       log.debug("Not sending a {} of {}: {}", action, c.id(), refusal);
-      refuse(c.id(), refusal);
+      countAsRefused(c.id(), refusal);
     }
   }
 
@@ -124,11 +124,11 @@ public final class RequestSession implements AutoCloseable {
     SkipTargets targets = new SkipTargets(journal);
     String refusal = targets.refusalReason(id);
     if (refusal == null) {
-      skips.expect(id);
+      skips.addPendingResults(id);
       sendSkip(targets.toRequest(id, requester));
     } else {
       log.debug("Not sending a skip of {}: {}", id, refusal);
-      refuse(id, refusal);
+      countAsRefused(id, refusal);
     }
   }
 
@@ -137,7 +137,7 @@ public final class RequestSession implements AutoCloseable {
    * record gets its own result.
    */
   public void skip(SkipTargets.Cause cause) {
-    skips.expect(cause);
+    skips.addPendingResults(cause);
     for (TopicPartition source : cause.partitions()) {
       sendSkip(OperatorRequest.skipCause(source, cause.fingerprint(), requester));
     }
@@ -161,12 +161,12 @@ public final class RequestSession implements AutoCloseable {
    * it. This is false only for skips that a task has not yet accepted, because a task of release
    * 0.1.0 ignores skips and never answers them.
    */
-  public boolean isSureToBeAnswered() {
-    return skips.isEmpty() || skips.isAccepted();
+  public boolean arePendingRequestsKnownToBeSupported() {
+    return skips.isEmpty() || skips.haveAllOwnersReadRequests();
   }
 
   /** Counts a record as refused, without sending a request. */
-  public void refuse(RecordAddress id, String why) {
+  public void countAsRefused(RecordAddress id, String why) {
     results.add(new RequestResult(id, RequestResult.Kind.REFUSED, why));
   }
 
@@ -201,8 +201,8 @@ public final class RequestSession implements AutoCloseable {
   }
 
   /** How many requests Kafka has acknowledged. */
-  public long sent() {
-    return producer.written();
+  public long sentCount() {
+    return producer.writtenCount();
   }
 
   /** Updates the results with the answers that have arrived, and does not wait for more. */
@@ -245,7 +245,7 @@ public final class RequestSession implements AutoCloseable {
       }
       ThrottledProducer.sleep(POLL_INTERVAL);
     }
-    followSkipOfCause(onProgress);
+    awaitFurtherSkippedRecords(onProgress);
     awaitJournal();
     return null;
   }
@@ -256,9 +256,9 @@ public final class RequestSession implements AutoCloseable {
    * #LAST_SKIP_WAIT}. Without that limit it could wait for ever, because the skip stays in force
    * until the sink confirms a record of the topic.
    */
-  private void followSkipOfCause(Runnable onProgress) {
+  private void awaitFurtherSkippedRecords(Runnable onProgress) {
     Instant deadline = Instant.now().plus(LAST_SKIP_WAIT);
-    while (skips.maySetMoreAside() && Instant.now().isBefore(deadline)) {
+    while (skips.mayMoreRecordsBeSkipped() && Instant.now().isBefore(deadline)) {
       ThrottledProducer.sleep(POLL_INTERVAL);
       int before = results.size();
       pollAnswers();
@@ -320,21 +320,21 @@ public final class RequestSession implements AutoCloseable {
    */
   private void awaitJournal() {
     Instant deadline = Instant.now().plus(MAX_JOURNAL_WAIT);
-    while (!isAllJournalled() && Instant.now().isBefore(deadline)) {
+    while (!journalShowsAllAnswers() && Instant.now().isBefore(deadline)) {
       journal.refresh();
-      lastRequestedCases.values().removeIf(this::isJournalled);
-      if (!isAllJournalled()) {
+      lastRequestedCases.values().removeIf(this::journalShowsAnswer);
+      if (!journalShowsAllAnswers()) {
         ThrottledProducer.sleep(POLL_INTERVAL);
       }
     }
   }
 
-  private boolean isAllJournalled() {
-    return lastRequestedCases.isEmpty() && skips.isJournalled();
+  private boolean journalShowsAllAnswers() {
+    return lastRequestedCases.isEmpty() && skips.journalShowsAllSkips();
   }
 
-  private boolean isJournalled(CaseSummary requested) {
-    OpenCase now = journal.current(requested).map(CaseSummary::entry).orElse(null);
+  private boolean journalShowsAnswer(CaseSummary requested) {
+    OpenCase now = journal.currentStateOf(requested).map(CaseSummary::entry).orElse(null);
     Integer index = firstResultByOrigin.get(requested.id());
     if (now == null || index == null) {
       return true;

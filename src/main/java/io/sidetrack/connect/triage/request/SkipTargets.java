@@ -77,7 +77,7 @@ public final class SkipTargets {
 
   private String whyNotHeld(RecordAddress id) {
     Hold hold = holds.get(id.topicPartition());
-    return hold != null && isOfOldTask(hold)
+    return hold != null && isFromReleaseWithoutSkip(hold)
         ? OLD_HOLD
         : "It is neither held nor retrying. " + describeHeldRecords();
   }
@@ -85,7 +85,7 @@ public final class SkipTargets {
   /**
    * Whether a task of release 0.1.0 wrote the hold. That release wrote no fingerprint in its holds.
    */
-  private static boolean isOfOldTask(Hold hold) {
+  private static boolean isFromReleaseWithoutSkip(Hold hold) {
     return hold.fingerprint() == null;
   }
 
@@ -101,7 +101,7 @@ public final class SkipTargets {
    * under one id. A case that is not dead is then preferred, because a dead case cannot be skipped.
    */
   private Optional<CaseSummary> caseOf(RecordAddress id) {
-    return journal.find(id).stream()
+    return journal.findCases(id).stream()
         .min(Comparator.comparing(c -> c.state() == OpenCase.State.DEAD));
   }
 
@@ -116,7 +116,7 @@ public final class SkipTargets {
     if (holds.isEmpty()) {
       return "The connector is not holding";
     }
-    if (holds.values().stream().anyMatch(SkipTargets::isOfOldTask)) {
+    if (holds.values().stream().anyMatch(SkipTargets::isFromReleaseWithoutSkip)) {
       return OLD_HOLD;
     }
     return "The connector is holding, but no record has failed alone: see 'sidetrack status'";
@@ -126,13 +126,13 @@ public final class SkipTargets {
   public SortedSet<String> fingerprints() {
     return Stream.concat(
             holds.values().stream().map(Hold::fingerprint),
-            retrying().map(c -> c.entry().fingerprint()))
+            retryingCases().map(c -> c.entry().fingerprint()))
         .filter(Objects::nonNull)
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
   /** Finds what fails with a cause, which must be one of the {@link #fingerprints}. */
-  public Cause cause(String fingerprint) {
+  public Cause findFailuresWithCause(String fingerprint) {
     Set<TopicPartition> partitions =
         holds.entrySet().stream()
             .filter(entry -> fingerprint.equals(entry.getValue().fingerprint()))
@@ -140,13 +140,13 @@ public final class SkipTargets {
             .collect(Collectors.toCollection(LinkedHashSet::new));
     Set<RecordAddress> records = recordsOf(partitions.stream().map(holds::get));
     List<CaseSummary> cases =
-        retrying().filter(c -> fingerprint.equals(c.entry().fingerprint())).toList();
+        retryingCases().filter(c -> fingerprint.equals(c.entry().fingerprint())).toList();
     cases.forEach(c -> records.add(c.id()));
     records.forEach(id -> partitions.add(id.topicPartition()));
     return new Cause(fingerprint, partitions, records);
   }
 
-  private Stream<CaseSummary> retrying() {
+  private Stream<CaseSummary> retryingCases() {
     return journal.cases().stream().filter(c -> c.state() == OpenCase.State.RETRYING);
   }
 }

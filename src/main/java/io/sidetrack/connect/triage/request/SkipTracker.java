@@ -91,15 +91,15 @@ final class SkipTracker {
     return resultByRecord.isEmpty() && resultByTopic.isEmpty();
   }
 
-  void expect(RecordAddress id) {
+  void addPendingResults(RecordAddress id) {
     resultByRecord.put(id, results.add(new RequestResult(id, RequestResult.Kind.PENDING, "")));
   }
 
-  void expect(SkipTargets.Cause cause) {
+  void addPendingResults(SkipTargets.Cause cause) {
     byCause = true;
     Set<String> topicsWithoutRecord = cause.topics();
     for (RecordAddress id : cause.records()) {
-      expect(id);
+      addPendingResults(id);
       topicsWithoutRecord.remove(id.topic());
     }
     for (String topic : topicsWithoutRecord) {
@@ -162,7 +162,7 @@ final class SkipTracker {
     } else if (ownRequest && event.type() == Event.Type.DEAD_LETTER) {
       partitionsThatAnswered.add(id.topicPartition());
       markSkipped(id);
-    } else if (ownRequest || closesWithNoAnswer(event)) {
+    } else if (ownRequest || closesCaseWithoutNamingRequester(event)) {
       RequestResult.fromEvent(id, event)
           .ifPresent(result -> setIfPending(resultByRecord.get(id), result));
     }
@@ -174,7 +174,7 @@ final class SkipTracker {
    * to skip a cause makes the retrying cases of that cause due at once, so the sink may accept such
    * a record, which closes its case.
    */
-  private boolean closesWithNoAnswer(Event event) {
+  private boolean closesCaseWithoutNamingRequester(Event event) {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
   }
 
@@ -235,7 +235,7 @@ final class SkipTracker {
   }
 
   /** Whether the skip of a cause may still set records aside that were not known beforehand. */
-  boolean maySetMoreAside() {
+  boolean mayMoreRecordsBeSkipped() {
     return byCause
         && (lastStages.containsValue(Stage.IN_FORCE) || lastStages.containsValue(Stage.UNREAD));
   }
@@ -245,20 +245,20 @@ final class SkipTracker {
    * request that is still pending was accepted, because {@link #refuseUnanswerable} has already
    * refused those that a task of release 0.1.0 ignored.
    */
-  boolean isAccepted() {
+  boolean haveAllOwnersReadRequests() {
     return !lastStages.isEmpty() && !lastStages.containsValue(Stage.UNREAD);
   }
 
   /** A clause that says why an answer has not come yet. */
   String whyPending() {
-    return isAccepted()
+    return haveAllOwnersReadRequests()
         ? "the task has accepted the request, and has not yet set the record aside"
         : "the task has not accepted the request. It may be busy in a call to the sink, or run"
             + " release 0.1.0, which does not know skip and shows that only at its next commit";
   }
 
   /** Whether the journal shows each skipped record as dead, and no hold names it any more. */
-  boolean isJournalled() {
+  boolean journalShowsAllSkips() {
     Set<RecordAddress> skipped = new HashSet<>();
     resultByRecord.forEach(
         (id, index) -> {
@@ -269,6 +269,7 @@ final class SkipTracker {
     return journal.holds().values().stream().noneMatch(hold -> skipped.contains(hold.record()))
         && skipped.stream()
             .allMatch(
-                id -> journal.find(id).stream().anyMatch(c -> c.state() == OpenCase.State.DEAD));
+                id ->
+                    journal.findCases(id).stream().anyMatch(c -> c.state() == OpenCase.State.DEAD));
   }
 }

@@ -36,7 +36,7 @@ public final class ThrottledProducer implements AutoCloseable {
   private List<OrderedProducer.TopicRecord> batch = new ArrayList<>();
   private long batchBytes;
   private long nextSendNanos = System.nanoTime();
-  private long written;
+  private long writtenCount;
 
   /** Writes at most {@code perSecond} records in a second, or without a limit if that is 0. */
   public ThrottledProducer(ClusterClient cluster, double perSecond) {
@@ -104,7 +104,7 @@ public final class ThrottledProducer implements AutoCloseable {
   private void awaitOldestBatch() {
     try {
       List<RecordAddress> addresses = inFlight.remove().join();
-      written += addresses.size();
+      writtenCount += addresses.size();
       addresses.forEach(onWritten);
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
@@ -120,8 +120,8 @@ public final class ThrottledProducer implements AutoCloseable {
   }
 
   /** How many records Kafka has acknowledged. */
-  public long written() {
-    return written;
+  public long writtenCount() {
+    return writtenCount;
   }
 
   static void sleep(Duration time) {

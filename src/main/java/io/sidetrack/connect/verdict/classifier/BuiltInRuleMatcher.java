@@ -71,16 +71,17 @@ final class BuiltInRuleMatcher {
                         + "'")
             .orElse("the fallback for an error of this kind at this stage");
     Decision decision =
-        decide(rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);
+        decideHandling(
+            rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);
 
     // If the rule is a hold, take the code and the summary from all signals, even the exception
     // classes that were filtered out above, so that the fingerprint is the one that users already
     // know. Those classes all select holds, so they must not describe an error whose rule has
     // another verdict.
-    boolean held = rule.usualHandling().verdict() == Verdict.HOLD;
+    boolean held = rule.defaultErrorHandling().verdict() == Verdict.HOLD;
     return (held ? selectRule(allSignals) : selection)
-        .map(naming -> describeBySignal(decision, naming))
-        .orElseGet(() -> describeByThrowSite(decision, rule, evidence));
+        .map(naming -> buildMatchFromSignal(decision, naming))
+        .orElseGet(() -> buildMatchFromThrowSite(decision, rule, evidence));
   }
 
   private static boolean isOutranked(ErrorSignal signal) {
@@ -114,14 +115,14 @@ final class BuiltInRuleMatcher {
     return badData ? BuiltInRule.UNFIT : BuiltInRule.UNKNOWN;
   }
 
-  private static Decision decide(BuiltInRule rule, String reason, ErrorEvidence evidence) {
-    ErrorHandling usual = rule.usualHandling();
+  private static Decision decideHandling(BuiltInRule rule, String reason, ErrorEvidence evidence) {
+    ErrorHandling usual = rule.defaultErrorHandling();
     Decision decision =
         usual.verdict() == Verdict.HOLD
             ? new Decision(
                 ErrorHandling.hold(HoldAmbiguity.decide(rule, evidence.signals()), usual.advice()),
                 reason)
-            : checkForDisguisedOutage(usual, reason, evidence);
+            : adjustForDisguisedOutage(usual, reason, evidence);
     // Hold only this topic if the schema registry, a converter or a transform failed, because the
     // sink's other topics may not need the service that is out of reach.
     boolean oneTopic = evidence.context().stage() != Stage.TASK_PUT || rule == BuiltInRule.REGISTRY;
@@ -130,7 +131,7 @@ final class BuiltInRuleMatcher {
         : decision;
   }
 
-  private static Decision checkForDisguisedOutage(
+  private static Decision adjustForDisguisedOutage(
       ErrorHandling usual, String reason, ErrorEvidence evidence) {
     Optional<DisguisedOutage> outage =
         ErrorReaders.firstAnswer(reader -> reader.findDisguisedOutage(evidence));
@@ -147,7 +148,7 @@ final class BuiltInRuleMatcher {
     return new Decision(usual, reason);
   }
 
-  private static RuleMatch describeBySignal(Decision decision, Selection naming) {
+  private static RuleMatch buildMatchFromSignal(Decision decision, Selection naming) {
     ErrorSignal signal = naming.signal();
     return toMatch(
         decision, naming.rule(), signal.code(), signal.source(), ErrorSummaries.detailOf(signal));
@@ -158,7 +159,7 @@ final class BuiltInRuleMatcher {
    * and where it was thrown. The error's code is the outermost code in the chain, and the summary
    * names the innermost exception with that code. If there is no code, it names the root cause.
    */
-  private static RuleMatch describeByThrowSite(
+  private static RuleMatch buildMatchFromThrowSite(
       Decision decision, BuiltInRule rule, ErrorEvidence evidence) {
     String code = "";
     Throwable decisiveCause = evidence.causes().root();
@@ -177,7 +178,7 @@ final class BuiltInRuleMatcher {
     return new RuleMatch(
         decision.handling(),
         decision.reason(),
-        code.isEmpty() ? rule.defaultCode() : code,
+        code.isEmpty() ? rule.fallbackErrorCode() : code,
         decisiveCause,
         ErrorSummaries.format(rule, code, detail));
   }

@@ -57,7 +57,7 @@ final class ErrorSignalExtractor {
       found.add(code.get());
       return;
     }
-    String message = CauseChain.message(error).toLowerCase(Locale.ROOT);
+    String message = CauseChain.truncatedMessageOf(error).toLowerCase(Locale.ROOT);
     for (String phrase : PHRASES) {
       if (message.contains(phrase) && !context.anyRecordContains(phrase)) {
         found.add(new ErrorSignal(Kind.PHRASE, phrase, "", error));

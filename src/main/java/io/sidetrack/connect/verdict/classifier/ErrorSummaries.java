@@ -49,7 +49,7 @@ final class ErrorSummaries {
    */
   static String detailOf(ErrorSignal signal) {
     Throwable error = signal.source();
-    boolean byClass = signal.is(ErrorSignal.Kind.CLASS);
+    boolean byClass = signal.hasKind(ErrorSignal.Kind.CLASS);
     if (byClass && signal.hasCode()) {
       // This is one of Sidetrack's own exceptions, whose code says enough.
       return "";

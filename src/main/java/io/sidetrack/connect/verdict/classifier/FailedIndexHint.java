@@ -13,7 +13,7 @@ public final class FailedIndexHint {
   private FailedIndexHint() {}
 
   /** The first index below {@code batchSize} that an exception in the cause chain names. */
-  public static OptionalInt of(Throwable error, int batchSize) {
+  public static OptionalInt findInCauseChain(Throwable error, int batchSize) {
     return new CauseChain(error)
         .all().stream()
             .flatMapToInt(cause -> indexNamedBy(cause).stream())

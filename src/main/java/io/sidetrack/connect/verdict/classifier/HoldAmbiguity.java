@@ -23,36 +23,37 @@ final class HoldAmbiguity {
     if (rule == BuiltInRule.REGISTRY) {
       // A registry that answered is up, even if the chain also holds the connection error of an
       // earlier try or of another URL.
-      Optional<Ambiguity> ofAnswer = SchemaRegistryErrors.ambiguityOfAnswer(signals);
+      Optional<Ambiguity> ofAnswer = SchemaRegistryErrors.ambiguityOfRegistryResponse(signals);
       if (ofAnswer.isPresent()) {
         return ofAnswer.get();
       }
     }
     // Any exception in the chain counts, since drivers wrap a refused connection in general errors.
-    if (signals.stream().anyMatch(signal -> rulesOutOneRecord(signal, rule))) {
+    if (signals.stream().anyMatch(signal -> showsNoRecordIsAtFault(signal, rule))) {
       return Ambiguity.NONE;
     }
     for (Ambiguity declared : List.of(Ambiguity.REPEATABLE, Ambiguity.LOAD)) {
-      if (signals.stream().anyMatch(signal -> SIGNALS.hasHoldAmbiguity(signal, declared))) {
+      if (signals.stream()
+          .anyMatch(signal -> SIGNALS.isSignalMappedToAmbiguity(signal, declared))) {
         return declared;
       }
     }
-    return rule.usualHandling().ambiguity();
+    return rule.defaultErrorHandling().ambiguity();
   }
 
-  private static boolean rulesOutOneRecord(ErrorSignal signal, BuiltInRule rule) {
+  private static boolean showsNoRecordIsAtFault(ErrorSignal signal, BuiltInRule rule) {
     // A phrase counts only if it selects the rule that was chosen, so that it cannot overrule a
     // code. For example, a proxy's 503 may quote the "connection refused" of just one backend.
-    if (signal.is(ErrorSignal.Kind.PHRASE) && !SIGNALS.selects(signal, rule)) {
+    if (signal.hasKind(ErrorSignal.Kind.PHRASE) && !SIGNALS.isSignalMappedToRule(signal, rule)) {
       return false;
     }
     // java.net.ConnectException is tested with instanceof, because the signal table knows classes
     // by simple name and Kafka Connect has a ConnectException too.
     return signal.source() instanceof ConnectException
-        || SIGNALS.hasHoldAmbiguity(signal, Ambiguity.NONE)
+        || SIGNALS.isSignalMappedToAmbiguity(signal, Ambiguity.NONE)
         || SIGNALS
             .ruleOf(signal)
-            .filter(signalsRule -> signalsRule.usualHandling().trait() == Trait.WHOLE_SINK)
+            .filter(signalsRule -> signalsRule.defaultErrorHandling().trait() == Trait.WHOLE_SINK)
             .isPresent();
   }
 }

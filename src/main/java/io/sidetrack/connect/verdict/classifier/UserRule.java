@@ -34,8 +34,8 @@ public record UserRule(String name, Expression when, Verdict verdict) {
    * must be able to restart.
    */
   public List<String> warnings() {
-    Map<String, Object> sample = errorVariable(Failure.of("", ""), List.of());
-    return when.unknownErrorFields(sample.keySet()).stream()
+    Map<String, Object> sample = buildErrorVariable(Failure.of("", ""), List.of());
+    return when.describeUnknownErrorFields(sample.keySet()).stream()
         .map(
             mistake ->
                 "The rule sidetrack.rules." + name + " cannot work as written. At " + mistake)
@@ -53,15 +53,18 @@ public record UserRule(String name, Expression when, Verdict verdict) {
     if (origin != null) {
       record = record.withPosition(origin.partition(), origin.offset());
     }
-    return record.withTopic(errorContext.topic()).withError(errorVariable(failure, causes.all()));
+    return record
+        .withTopic(errorContext.topic())
+        .withError(buildErrorVariable(failure, causes.all()));
   }
 
-  private static Map<String, Object> errorVariable(Failure failure, List<Throwable> causes) {
+  private static Map<String, Object> buildErrorVariable(Failure failure, List<Throwable> causes) {
     Map<String, Object> error = new HashMap<>(failure.expressionFields());
     error.put(
         "classes",
         causes.stream().flatMap(e -> ExceptionReflection.classNames(e).stream()).toList());
-    error.put("message", causes.stream().map(CauseChain::message).collect(joining("\n")));
+    error.put(
+        "message", causes.stream().map(CauseChain::truncatedMessageOf).collect(joining("\n")));
     return error;
   }
 

@@ -52,7 +52,7 @@ public final class CauseChain {
   }
 
   /** The start of an exception's message, or an empty string if it has no message. */
-  public static String message(Throwable error) {
+  public static String truncatedMessageOf(Throwable error) {
     String message = error.getMessage();
     return message == null ? "" : message.substring(0, Math.min(message.length(), SCANNED_CHARS));
   }

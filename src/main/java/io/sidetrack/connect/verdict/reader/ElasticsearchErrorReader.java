@@ -31,32 +31,32 @@ final class ElasticsearchErrorReader implements ErrorReader {
               + " node or raise cluster.max_shards_per_node.");
 
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(
+        .addRule(
             BuiltInRule.OVERLOADED,
             TYPE,
             "circuit_breaking_exception",
             "es_rejected_execution_exception",
             "rejected_execution_exception")
-        .rule(
+        .addRule(
             BuiltInRule.UNAVAILABLE,
             TYPE,
             "cluster_manager_not_discovered_exception",
             "master_not_discovered_exception",
             "node_closed_exception",
             "node_not_connected_exception")
-        .rule(BuiltInRule.FORBIDDEN, TYPE, "security_exception")
-        .rule(BuiltInRule.MISSING_TABLE, TYPE, "index_not_found_exception")
-        .rule(
+        .addRule(BuiltInRule.FORBIDDEN, TYPE, "security_exception")
+        .addRule(BuiltInRule.MISSING_TABLE, TYPE, "index_not_found_exception")
+        .addRule(
             BuiltInRule.INDEX_BLOCKED,
             TYPE,
             "cluster_block_exception",
             "index_closed_exception",
             "unavailable_shards_exception")
-        .rule(BuiltInRule.MISSING_PARENT, TYPE, "document_missing_exception")
-        .rule(BuiltInRule.DUPLICATE, TYPE, "version_conflict_engine_exception")
-        .rule(
+        .addRule(BuiltInRule.MISSING_PARENT, TYPE, "document_missing_exception")
+        .addRule(BuiltInRule.DUPLICATE, TYPE, "version_conflict_engine_exception")
+        .addRule(
             BuiltInRule.BAD_VALUE,
             TYPE,
             "action_request_validation_exception",
@@ -66,7 +66,7 @@ final class ElasticsearchErrorReader implements ErrorReader {
             "strict_dynamic_mapping_exception")
         // A shard that is down counts as LOAD and not as REPEATABLE: it fails the same keys every
         // time, but it comes back by itself.
-        .holdAmbiguity(Ambiguity.LOAD, TYPE, "unavailable_shards_exception");
+        .setHoldAmbiguity(Ambiguity.LOAD, TYPE, "unavailable_shards_exception");
   }
 
   /**
@@ -79,7 +79,7 @@ final class ElasticsearchErrorReader implements ErrorReader {
     if (!names.contains("ElasticsearchException") && !names.contains("OpenSearchException")) {
       return false;
     }
-    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.message(error));
+    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.truncatedMessageOf(error));
     if (!type.find()) {
       return false;
     }
@@ -89,7 +89,7 @@ final class ElasticsearchErrorReader implements ErrorReader {
 
   @Override
   public Optional<ErrorSignal> findCodeInMessage(Throwable error, ErrorContext context) {
-    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.message(error));
+    Matcher type = TYPE_IN_MESSAGE.matcher(CauseChain.truncatedMessageOf(error));
     return type.find() && !context.anyRecordContains(type.group())
         ? Optional.of(ErrorSignal.ofCode(TYPE, type.group(1), error))
         : Optional.empty();
@@ -97,7 +97,8 @@ final class ElasticsearchErrorReader implements ErrorReader {
 
   @Override
   public Optional<DisguisedOutage> findDisguisedOutage(ErrorEvidence evidence) {
-    return evidence.hasCodeOrNoCode("400", "illegal_argument_exception", "validation_exception")
+    return evidence.hasOneOfCodesOrNoCode(
+                "400", "illegal_argument_exception", "validation_exception")
             && evidence.messageSaysAnyOf(List.of("this action would add", "shards open"))
         ? Optional.of(SHARD_LIMIT)
         : Optional.empty();

@@ -25,7 +25,7 @@ public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorC
    * Whether the chain has one of these codes, or has no code at all. Some sinks pass on only the
    * target's message, so an error with no code may have had any of these codes.
    */
-  boolean hasCodeOrNoCode(String... codes) {
+  boolean hasOneOfCodesOrNoCode(String... codes) {
     return Stream.of(codes).anyMatch(this::hasCode)
         || signals.stream().noneMatch(ErrorSignal::hasCode);
   }
@@ -38,7 +38,7 @@ public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorC
    */
   Stream<Throwable> exceptionsWithCode(String code) {
     return signals.stream()
-        .filter(signal -> !signal.is(ErrorSignal.Kind.CLASS) && signal.code().equals(code))
+        .filter(signal -> !signal.hasKind(ErrorSignal.Kind.CLASS) && signal.code().equals(code))
         .map(ErrorSignal::source)
         .distinct();
   }
@@ -51,7 +51,7 @@ public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorC
   boolean messageSaysAnyOf(List<String> phrases) {
     return !context.stage().isConverter()
         && causes.all().stream()
-            .map(error -> CauseChain.message(error).toLowerCase(Locale.ROOT))
+            .map(error -> CauseChain.truncatedMessageOf(error).toLowerCase(Locale.ROOT))
             .flatMap(message -> phrases.stream().filter(message::contains))
             .distinct()
             .anyMatch(phrase -> !context.anyRecordContains(phrase));

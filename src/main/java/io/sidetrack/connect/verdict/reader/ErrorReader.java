@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  */
 public interface ErrorReader {
   /** Declares which built-in rule each of the target's codes, classes and phrases selects. */
-  default void declareSignals(SignalTable table) {}
+  default void registerErrorCodes(SignalTable table) {}
 
   /**
    * Reads the codes of one exception of the cause chain.

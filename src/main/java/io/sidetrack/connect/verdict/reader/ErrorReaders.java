@@ -23,13 +23,13 @@ public final class ErrorReaders {
           new NetworkErrorReader(),
           new PluginErrorReader());
 
-  public static final SignalTable SIGNALS = collectSignals();
+  public static final SignalTable SIGNALS = buildRuleTable();
 
   private ErrorReaders() {}
 
-  private static SignalTable collectSignals() {
+  private static SignalTable buildRuleTable() {
     SignalTable table = new SignalTable();
-    ALL.forEach(reader -> reader.declareSignals(table));
+    ALL.forEach(reader -> reader.registerErrorCodes(table));
     return table;
   }
 

@@ -26,22 +26,22 @@ final class HttpErrorReader implements ErrorReader {
           "(?i)\\b(?:HTTP(?:/[\\d.]+)?|status(?: ?code)?|response code)[ :=]{1,3}([45]\\d\\d)\\b");
 
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.CREDENTIALS, STATUS, "401", "407")
-        .rule(BuiltInRule.OVERLOADED, STATUS, "429", "507")
-        .rule(BuiltInRule.UNAVAILABLE, STATUS, "408", "502", "503", "504")
-        .rule(BuiltInRule.FORBIDDEN, STATUS, "403")
-        .rule(BuiltInRule.TOO_LARGE, STATUS, "413")
-        .rule(BuiltInRule.BAD_VALUE, STATUS, "400", "422")
-        .rule(
+        .addRule(BuiltInRule.CREDENTIALS, STATUS, "401", "407")
+        .addRule(BuiltInRule.OVERLOADED, STATUS, "429", "507")
+        .addRule(BuiltInRule.UNAVAILABLE, STATUS, "408", "502", "503", "504")
+        .addRule(BuiltInRule.FORBIDDEN, STATUS, "403")
+        .addRule(BuiltInRule.TOO_LARGE, STATUS, "413")
+        .addRule(BuiltInRule.BAD_VALUE, STATUS, "400", "422")
+        .addRule(
             BuiltInRule.UNREACHABLE,
             CLASS,
             "HttpTimeoutException",
             "NoHttpResponseException",
             "ConnectionClosedException")
         // No connection could be opened.
-        .holdAmbiguity(
+        .setHoldAmbiguity(
             Ambiguity.NONE, CLASS, "ConnectTimeoutException", "HttpConnectTimeoutException");
   }
 
@@ -61,7 +61,7 @@ final class HttpErrorReader implements ErrorReader {
 
   @Override
   public Optional<ErrorSignal> findCodeInMessage(Throwable error, ErrorContext context) {
-    Matcher status = STATUS_IN_MESSAGE.matcher(CauseChain.message(error));
+    Matcher status = STATUS_IN_MESSAGE.matcher(CauseChain.truncatedMessageOf(error));
     while (status.find()) {
       if (!context.anyRecordContains(status.group())) {
         return Optional.of(ErrorSignal.ofCode(STATUS, status.group(1), error));

@@ -73,27 +73,27 @@ final class JdbcErrorReader implements ErrorReader {
           "(Cannot insert the value NULL into column NAME)");
 
   @Override
-  public void declareSignals(SignalTable table) {
-    declareOutages(table);
-    declareDataErrors(table);
-    declareHoldAmbiguities(table);
+  public void registerErrorCodes(SignalTable table) {
+    registerOutageCodes(table);
+    registerDataErrorCodes(table);
+    registerHoldAmbiguities(table);
   }
 
-  private static void declareOutages(SignalTable table) {
+  private static void registerOutageCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.CONTENTION, SQL_STATE, "40", "55P03", "55006", "57014")
-        .rule(BuiltInRule.CONTENTION, SQL_STATE, "HY000/1205", "61000/60", "61000/54")
-        .rule(
+        .addRule(BuiltInRule.CONTENTION, SQL_STATE, "40", "55P03", "55006", "57014")
+        .addRule(BuiltInRule.CONTENTION, SQL_STATE, "HY000/1205", "61000/60", "61000/54")
+        .addRule(
             BuiltInRule.CONTENTION, CLASS, "SQLTransactionRollbackException", "SQLTimeoutException")
-        .rule(BuiltInRule.CREDENTIALS, SQL_STATE, "28", "72000/1017", "S0001/18456")
-        .rule(BuiltInRule.CREDENTIALS, CLASS, "SQLInvalidAuthorizationSpecException")
-        .rule(BuiltInRule.READ_ONLY, SQL_STATE, "25006", "HY000/1290", "HY000/1836")
-        .rule(BuiltInRule.OVERLOADED, SQL_STATE, "53", "HY000/1114")
-        .rule(BuiltInRule.UNAVAILABLE, SQL_STATE, "08", "57", "58", "3D000")
-        .rule(BuiltInRule.FORBIDDEN, SQL_STATE, "42501")
-        .rule(
+        .addRule(BuiltInRule.CREDENTIALS, SQL_STATE, "28", "72000/1017", "S0001/18456")
+        .addRule(BuiltInRule.CREDENTIALS, CLASS, "SQLInvalidAuthorizationSpecException")
+        .addRule(BuiltInRule.READ_ONLY, SQL_STATE, "25006", "HY000/1290", "HY000/1836")
+        .addRule(BuiltInRule.OVERLOADED, SQL_STATE, "53", "HY000/1114")
+        .addRule(BuiltInRule.UNAVAILABLE, SQL_STATE, "08", "57", "58", "3D000")
+        .addRule(BuiltInRule.FORBIDDEN, SQL_STATE, "42501")
+        .addRule(
             BuiltInRule.FORBIDDEN, SQL_STATE, "42000/1044", "42000/1142", "42000/1031", "S0005/229")
-        .rule(
+        .addRule(
             BuiltInRule.MISSING_TABLE,
             SQL_STATE,
             "3F000",
@@ -102,22 +102,22 @@ final class JdbcErrorReader implements ErrorReader {
             "42P10",
             "42S02",
             "42S22")
-        .rule(
+        .addRule(
             BuiltInRule.MISSING_TABLE,
             SQL_STATE,
             "42000/904",
             "42000/942",
             "S0001/207",
             "S0002/208")
-        .rule(BuiltInRule.MISSING_TABLE, CLASS, "TableAlterOrCreateException")
-        .rule(
+        .addRule(BuiltInRule.MISSING_TABLE, CLASS, "TableAlterOrCreateException")
+        .addRule(
             BuiltInRule.MISSING_TABLE,
             PHRASE,
             "cannot create table",
             "could not find table",
             "cannot alter table")
-        .rule(BuiltInRule.ABORTED, SQL_STATE, "25P02")
-        .rule(
+        .addRule(BuiltInRule.ABORTED, SQL_STATE, "25P02")
+        .addRule(
             BuiltInRule.UNREACHABLE,
             CLASS,
             "SQLRecoverableException",
@@ -127,38 +127,40 @@ final class JdbcErrorReader implements ErrorReader {
             "CannotAcquireResourceException");
   }
 
-  private static void declareDataErrors(SignalTable table) {
+  private static void registerDataErrorCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.MISSING_PARENT, SQL_STATE, "23503", "23506")
-        .rule(
+        .addRule(BuiltInRule.MISSING_PARENT, SQL_STATE, "23503", "23506")
+        .addRule(
             BuiltInRule.MISSING_PARENT,
             SQL_STATE,
             "23000/1451",
             "23000/1452",
             "23000/2291",
             "23000/2292")
-        .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23505")
-        .rule(BuiltInRule.DUPLICATE, SQL_STATE, "23000/1", "23000/1062", "23000/2601", "23000/2627")
+        .addRule(BuiltInRule.DUPLICATE, SQL_STATE, "23505")
+        .addRule(
+            BuiltInRule.DUPLICATE, SQL_STATE, "23000/1", "23000/1062", "23000/2601", "23000/2627")
         // SQL Server gives error 547 both for a broken foreign key and for a broken CHECK. The
         // foreign key's parent row may still arrive, so both are retried.
-        .rule(BuiltInRule.RETRIABLE_CONSTRAINT, SQL_STATE, "23000/547")
-        .rule(BuiltInRule.CONSTRAINT, SQL_STATE, "23", "44", "HY000/1364", "HY000/3819")
-        .rule(BuiltInRule.TOO_LARGE, SQL_STATE, "22001", "54000", "72000/12899")
-        .rule(BuiltInRule.BAD_VALUE, SQL_STATE, "21", "22", "01000/1265", "HY000/1366");
+        .addRule(BuiltInRule.RETRIABLE_CONSTRAINT, SQL_STATE, "23000/547")
+        .addRule(BuiltInRule.CONSTRAINT, SQL_STATE, "23", "44", "HY000/1364", "HY000/3819")
+        .addRule(BuiltInRule.TOO_LARGE, SQL_STATE, "22001", "54000", "72000/12899")
+        .addRule(BuiltInRule.BAD_VALUE, SQL_STATE, "21", "22", "01000/1265", "HY000/1366");
   }
 
-  private static void declareHoldAmbiguities(SignalTable table) {
+  private static void registerHoldAmbiguities(SignalTable table) {
     table
         // No connection could be opened.
-        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "08001", "08004", "3D000")
-        .holdAmbiguity(Ambiguity.NONE, CLASS, "CannotAcquireResourceException")
+        .setHoldAmbiguity(Ambiguity.NONE, SQL_STATE, "08001", "08004", "3D000")
+        .setHoldAmbiguity(Ambiguity.NONE, CLASS, "CannotAcquireResourceException")
         // The server is shutting down or starting, or its database was dropped.
-        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "08S01/1053", "57P01", "57P02", "57P03", "57P04")
+        .setHoldAmbiguity(
+            Ambiguity.NONE, SQL_STATE, "08S01/1053", "57P01", "57P02", "57P03", "57P04")
         // The server has run out of disk or connections.
-        .holdAmbiguity(Ambiguity.NONE, SQL_STATE, "53100", "53300")
+        .setHoldAmbiguity(Ambiguity.NONE, SQL_STATE, "53100", "53300")
         // MySQL and MariaDB report a packet over max_allowed_packet as a connection error.
-        .holdAmbiguity(Ambiguity.REPEATABLE, SQL_STATE, "08S01/1153")
-        .holdAmbiguity(
+        .setHoldAmbiguity(Ambiguity.REPEATABLE, SQL_STATE, "08S01/1153")
+        .setHoldAmbiguity(
             Ambiguity.REPEATABLE, CLASS, "MaxAllowedPacketException", "PacketTooBigException");
   }
 
@@ -193,7 +195,7 @@ final class JdbcErrorReader implements ErrorReader {
    */
   @Override
   public boolean isOutranked(ErrorSignal signal) {
-    if (!signal.is(CLASS)
+    if (!signal.hasKind(CLASS)
         || !(signal.value().startsWith("SQL") || signal.value().startsWith("JDBC"))) {
       return false;
     }

@@ -31,7 +31,7 @@ final class MessageShapes {
   }
 
   Optional<String> extractNames(Throwable error) {
-    String message = CauseChain.message(error);
+    String message = CauseChain.truncatedMessageOf(error);
     for (Pattern shape : shapes) {
       Matcher matcher = shape.matcher(message);
       if (matcher.lookingAt()) {

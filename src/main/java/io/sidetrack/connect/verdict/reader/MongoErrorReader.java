@@ -31,31 +31,32 @@ final class MongoErrorReader implements ErrorReader {
               + " \"propertiesNotSatisfied\": \\[\\{(\"propertyName\": NAME)");
 
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.CONTENTION, CODE, "24", "50", "112", "262")
-        .rule(BuiltInRule.CREDENTIALS, CODE, "18")
-        .rule(BuiltInRule.CREDENTIALS, CLASS, "MongoSecurityException")
-        .rule(BuiltInRule.READ_ONLY, CODE, "189", "10107", "11602", "13435", "13436")
-        .rule(
+        .addRule(BuiltInRule.CONTENTION, CODE, "24", "50", "112", "262")
+        .addRule(BuiltInRule.CREDENTIALS, CODE, "18")
+        .addRule(BuiltInRule.CREDENTIALS, CLASS, "MongoSecurityException")
+        .addRule(BuiltInRule.READ_ONLY, CODE, "189", "10107", "11602", "13435", "13436")
+        .addRule(
             BuiltInRule.READ_ONLY,
             CLASS,
             "MongoNotPrimaryException",
             "MongoNodeIsRecoveringException")
-        .rule(BuiltInRule.OVERLOADED, CODE, "146", "14031")
-        .rule(BuiltInRule.UNAVAILABLE, CODE, "6", "7", "64", "89", "91", "100", "9001", "11600")
-        .rule(BuiltInRule.FORBIDDEN, CODE, "13")
-        .rule(BuiltInRule.DUPLICATE, CODE, "11000", "11001", "12582")
-        .rule(BuiltInRule.CONSTRAINT, CODE, "66", "121")
-        .rule(BuiltInRule.TOO_LARGE, CODE, "10334", "17280", "17419")
-        .rule(BuiltInRule.TOO_LARGE, CLASS, "BsonMaximumSizeExceededException")
-        .rule(BuiltInRule.BAD_VALUE, CODE, "2", "14", "28", "40", "52", "53", "56", "57", "16755")
-        .rule(
+        .addRule(BuiltInRule.OVERLOADED, CODE, "146", "14031")
+        .addRule(BuiltInRule.UNAVAILABLE, CODE, "6", "7", "64", "89", "91", "100", "9001", "11600")
+        .addRule(BuiltInRule.FORBIDDEN, CODE, "13")
+        .addRule(BuiltInRule.DUPLICATE, CODE, "11000", "11001", "12582")
+        .addRule(BuiltInRule.CONSTRAINT, CODE, "66", "121")
+        .addRule(BuiltInRule.TOO_LARGE, CODE, "10334", "17280", "17419")
+        .addRule(BuiltInRule.TOO_LARGE, CLASS, "BsonMaximumSizeExceededException")
+        .addRule(
+            BuiltInRule.BAD_VALUE, CODE, "2", "14", "28", "40", "52", "53", "56", "57", "16755")
+        .addRule(
             BuiltInRule.BAD_VALUE,
             CLASS,
             "BsonInvalidOperationException",
             "BsonSerializationException")
-        .rule(
+        .addRule(
             BuiltInRule.UNREACHABLE,
             CLASS,
             "MongoSocketException",
@@ -66,8 +67,8 @@ final class MongoErrorReader implements ErrorReader {
             "WriteConcernException")
         // The server is shutting down or out of disk, or no connection could be opened. The codes
         // for an unreachable host are left out, because a router gives them for one dead shard.
-        .holdAmbiguity(Ambiguity.NONE, CODE, "91", "11600", "14031")
-        .holdAmbiguity(Ambiguity.NONE, CLASS, "MongoSocketOpenException");
+        .setHoldAmbiguity(Ambiguity.NONE, CODE, "91", "11600", "14031")
+        .setHoldAmbiguity(Ambiguity.NONE, CLASS, "MongoSocketOpenException");
   }
 
   @Override
@@ -78,7 +79,7 @@ final class MongoErrorReader implements ErrorReader {
     }
     List<?> writeErrors = writeErrorsOf(error);
     Object codeHolder = writeErrors.isEmpty() ? error : writeErrors.get(0);
-    Matcher report = CODE_IN_REPORT.matcher(CauseChain.message(error));
+    Matcher report = CODE_IN_REPORT.matcher(CauseChain.truncatedMessageOf(error));
     if (callGetter(codeHolder, "getCode") instanceof Integer code && code > 0) {
       found.accept(ErrorSignal.ofCode(CODE, code.toString(), error));
     } else if (report.lookingAt()) {

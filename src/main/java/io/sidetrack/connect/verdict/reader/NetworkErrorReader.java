@@ -10,9 +10,9 @@ import io.sidetrack.connect.verdict.rule.SignalTable;
 /** Knows the socket, DNS, TLS and timeout errors that the client of any target can throw. */
 final class NetworkErrorReader implements ErrorReader {
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(
+        .addRule(
             BuiltInRule.UNREACHABLE,
             CLASS,
             "SocketException",
@@ -22,7 +22,7 @@ final class NetworkErrorReader implements ErrorReader {
             "ClosedChannelException",
             "SSLException",
             "TimeoutException")
-        .rule(
+        .addRule(
             BuiltInRule.UNREACHABLE,
             PHRASE,
             "connection refused",
@@ -33,7 +33,7 @@ final class NetworkErrorReader implements ErrorReader {
             "no route to host",
             "broken pipe")
         // No connection could be opened, so no record was sent.
-        .holdAmbiguity(
+        .setHoldAmbiguity(
             Ambiguity.NONE,
             CLASS,
             "NoRouteToHostException",
@@ -41,7 +41,7 @@ final class NetworkErrorReader implements ErrorReader {
             "UnresolvedAddressException",
             "SSLHandshakeException",
             "SSLPeerUnverifiedException")
-        .holdAmbiguity(
+        .setHoldAmbiguity(
             Ambiguity.NONE, PHRASE, "connection refused", "connect timed out", "no route to host");
   }
 }

@@ -8,9 +8,9 @@ import io.sidetrack.connect.verdict.rule.SignalTable;
 /** Knows the errors of any plugin that has a wrong setting or a missing jar. */
 final class PluginErrorReader implements ErrorReader {
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.MISCONFIGURED, CLASS, "ConfigException")
-        .rule(BuiltInRule.BROKEN_PLUGIN, CLASS, "LinkageError", "ServiceConfigurationError");
+        .addRule(BuiltInRule.MISCONFIGURED, CLASS, "ConfigException")
+        .addRule(BuiltInRule.BROKEN_PLUGIN, CLASS, "LinkageError", "ServiceConfigurationError");
   }
 }

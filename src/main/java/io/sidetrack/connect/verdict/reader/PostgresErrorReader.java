@@ -56,9 +56,10 @@ final class PostgresErrorReader implements ErrorReader {
 
   @Override
   public Optional<DisguisedOutage> findDisguisedOutage(ErrorEvidence evidence) {
-    if (evidence.hasCodeOrNoCode(CHECK_VIOLATION) && lacksPartition(evidence)) {
+    if (evidence.hasOneOfCodesOrNoCode(CHECK_VIOLATION) && isMissingTablePartition(evidence)) {
       return Optional.of(NO_PARTITION);
-    } else if (evidence.hasCodeOrNoCode(PROGRAM_LIMIT_EXCEEDED) && preventsWraparound(evidence)) {
+    } else if (evidence.hasOneOfCodesOrNoCode(PROGRAM_LIMIT_EXCEEDED)
+        && isTransactionIdWraparound(evidence)) {
       return Optional.of(WRAPAROUND);
     }
     return evidence.hasCode(SEQUENCE_LIMIT_EXCEEDED)
@@ -72,7 +73,7 @@ final class PostgresErrorReader implements ErrorReader {
    * a trigger's RAISE may name none either, so a RAISE is recognised by the server routine that
    * raised it.
    */
-  private static boolean lacksPartition(ErrorEvidence evidence) {
+  private static boolean isMissingTablePartition(ErrorEvidence evidence) {
     List<Object> reports = serverReports(evidence, CHECK_VIOLATION);
     if (reports.stream().anyMatch(report -> callGetter(report, "getConstraint") != null)) {
       return false;
@@ -81,7 +82,7 @@ final class PostgresErrorReader implements ErrorReader {
         || evidence.messageSaysAnyOf(List.of("no partition of relation"));
   }
 
-  private static boolean preventsWraparound(ErrorEvidence evidence) {
+  private static boolean isTransactionIdWraparound(ErrorEvidence evidence) {
     return serverReports(evidence, PROGRAM_LIMIT_EXCEEDED).stream()
             .map(PostgresErrorReader::routineOf)
             .anyMatch(Set.of("GetNewTransactionId", "GetNewMultiXactId")::contains)
@@ -117,7 +118,7 @@ final class PostgresErrorReader implements ErrorReader {
   @Override
   public OptionalInt findFailedIndex(Throwable error) {
     if (error instanceof BatchUpdateException) {
-      Matcher entry = BATCH_ENTRY.matcher(CauseChain.message(error));
+      Matcher entry = BATCH_ENTRY.matcher(CauseChain.truncatedMessageOf(error));
       if (entry.lookingAt()) {
         return OptionalInt.of(Integer.parseInt(entry.group(1).replaceAll("\\D", "")));
       }

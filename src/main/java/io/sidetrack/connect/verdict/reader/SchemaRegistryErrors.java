@@ -21,7 +21,7 @@ public final class SchemaRegistryErrors {
 
   /** Whether a signal in a converter's error shows that the registry failed, and not the bytes. */
   public static boolean showsRegistryFailure(ErrorSignal signal) {
-    return signal.is(HttpErrorReader.STATUS)
+    return signal.hasKind(HttpErrorReader.STATUS)
         ? signal.value().startsWith("5")
         : signal.value().equals("RetriableException");
   }
@@ -30,12 +30,12 @@ public final class SchemaRegistryErrors {
    * Tells from the registry's HTTP status whether one record can be the cause of the error. Empty
    * if the registry did not answer with a status.
    */
-  public static Optional<Ambiguity> ambiguityOfAnswer(List<ErrorSignal> signals) {
+  public static Optional<Ambiguity> ambiguityOfRegistryResponse(List<ErrorSignal> signals) {
     return signals.stream()
         .filter(
             signal ->
-                signal.is(HttpErrorReader.STATUS)
-                    || ErrorReaders.SIGNALS.selects(signal, BuiltInRule.REGISTRY))
+                signal.hasKind(HttpErrorReader.STATUS)
+                    || ErrorReaders.SIGNALS.isSignalMappedToRule(signal, BuiltInRule.REGISTRY))
         .map(signal -> STATUS_IN_CODE.matcher(signal.code()))
         .filter(Matcher::find)
         .map(Matcher::group)

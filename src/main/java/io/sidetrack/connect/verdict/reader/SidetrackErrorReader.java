@@ -24,11 +24,11 @@ public final class SidetrackErrorReader implements ErrorReader {
   SidetrackErrorReader() {}
 
   @Override
-  public void declareSignals(SignalTable table) {
+  public void registerErrorCodes(SignalTable table) {
     table
-        .rule(BuiltInRule.REGISTRY, CLASS, REGISTRY_UNAVAILABLE)
-        .rule(BuiltInRule.UNDECODABLE, CLASS, UNDECODABLE)
-        .rule(BuiltInRule.VALIDATION_RULE, CLASS, RULE_VIOLATION);
+        .addRule(BuiltInRule.REGISTRY, CLASS, REGISTRY_UNAVAILABLE)
+        .addRule(BuiltInRule.UNDECODABLE, CLASS, UNDECODABLE)
+        .addRule(BuiltInRule.VALIDATION_RULE, CLASS, RULE_VIOLATION);
   }
 
   /**

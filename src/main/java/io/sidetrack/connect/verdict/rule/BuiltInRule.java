@@ -10,10 +10,10 @@ import io.sidetrack.connect.verdict.Verdict;
  * a wrong dead letter sets a good record aside. Each target's {@code ErrorReader} says which of its
  * codes and exception classes select which rule.
  *
- * <p>Do not change a rule's {@link #defaultCode}, its {@link #meaning}, its position in this list,
- * or the {@link ErrorSignal}s that select it. All four affect errors' codes and fingerprints, which
- * users write into their own rules. To handle one signal differently, use {@link
- * SignalTable#holdAmbiguity} or a {@link DisguisedOutage} instead.
+ * <p>Do not change a rule's {@link #fallbackErrorCode}, its {@link #meaning}, its position in this
+ * list, or the {@link ErrorSignal}s that select it. All four affect errors' codes and fingerprints,
+ * which users write into their own rules. To handle one signal differently, use {@link
+ * SignalTable#setHoldAmbiguity} or a {@link DisguisedOutage} instead.
  */
 public enum BuiltInRule {
   REGISTRY(
@@ -101,21 +101,21 @@ public enum BuiltInRule {
   /** No signal selects this rule. It is the last fallback, and its errors have no default code. */
   UNKNOWN("", "Unknown error", new ErrorHandling(Verdict.RETRY, Trait.UNKNOWN, Ambiguity.NONE, ""));
 
-  private final String defaultCode;
+  private final String fallbackErrorCode;
   private final String meaning;
 
   @SuppressWarnings("ImmutableEnumChecker") // It is a record of enums and a string.
-  private final ErrorHandling usualHandling;
+  private final ErrorHandling defaultErrorHandling;
 
   BuiltInRule(String defaultCode, String meaning, ErrorHandling usualHandling) {
-    this.defaultCode = defaultCode;
+    this.fallbackErrorCode = defaultCode;
     this.meaning = meaning;
-    this.usualHandling = usualHandling;
+    this.defaultErrorHandling = usualHandling;
   }
 
   /** The rule's name in the manual. It is the code of an error that has no code of its own. */
-  public String defaultCode() {
-    return defaultCode;
+  public String fallbackErrorCode() {
+    return fallbackErrorCode;
   }
 
   /** The words with which the failure's summary begins. */
@@ -124,8 +124,8 @@ public enum BuiltInRule {
   }
 
   /** The handling that applies unless other signals of the error call for a different one. */
-  public ErrorHandling usualHandling() {
-    return usualHandling;
+  public ErrorHandling defaultErrorHandling() {
+    return defaultErrorHandling;
   }
 
   private static ErrorHandling deadLetter(Trait trait) {

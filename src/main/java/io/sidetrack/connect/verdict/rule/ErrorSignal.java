@@ -27,7 +27,7 @@ public record ErrorSignal(Kind kind, String value, String code, Throwable source
     return new ErrorSignal(kind, code, code, source);
   }
 
-  public boolean is(Kind other) {
+  public boolean hasKind(Kind other) {
     return kind.equals(other);
   }
 

@@ -26,7 +26,7 @@ public final class SignalTable {
    *
    * @throws IllegalArgumentException if one of them already selects a rule
    */
-  public SignalTable rule(BuiltInRule rule, Kind kind, String... values) {
+  public SignalTable addRule(BuiltInRule rule, Kind kind, String... values) {
     for (String value : values) {
       putOnce(rules, new Key(kind, value), rule);
     }
@@ -46,7 +46,7 @@ public final class SignalTable {
    *
    * @throws IllegalArgumentException if one of the values already has an ambiguity
    */
-  public SignalTable holdAmbiguity(Ambiguity ambiguity, Kind kind, String... values) {
+  public SignalTable setHoldAmbiguity(Ambiguity ambiguity, Kind kind, String... values) {
     for (String value : values) {
       putOnce(ambiguities, new Key(kind, value), ambiguity);
     }
@@ -66,15 +66,15 @@ public final class SignalTable {
     return Optional.ofNullable(rules.get(new Key(signal.kind(), signal.value())));
   }
 
-  public boolean selects(ErrorSignal signal, BuiltInRule rule) {
+  public boolean isSignalMappedToRule(ErrorSignal signal, BuiltInRule rule) {
     return ruleOf(signal).equals(Optional.of(rule));
   }
 
   /**
-   * Whether {@link #holdAmbiguity} has mapped this signal to exactly this ambiguity. The default
+   * Whether {@link #setHoldAmbiguity} has mapped this signal to exactly this ambiguity. The default
    * ambiguity of the signal's rule does not count.
    */
-  public boolean hasHoldAmbiguity(ErrorSignal signal, Ambiguity ambiguity) {
+  public boolean isSignalMappedToAmbiguity(ErrorSignal signal, Ambiguity ambiguity) {
     return ambiguities.get(new Key(signal.kind(), signal.value())) == ambiguity;
   }
 

@@ -64,13 +64,17 @@ public final class JsonOutputSamples {
     CaseCounts counts = new CaseCounts();
     counts.add(stored);
     Map<String, String> output = new LinkedHashMap<>();
-    output.put("status CONNECTOR", JsonOutput.pretty(StatusJson.of(status(counts), PROBLEMS)));
-    output.put("status --topic", JsonOutput.pretty(StatusJson.of("shop-dlq", counts, PROBLEMS)));
+    output.put(
+        "status CONNECTOR", JsonOutput.toPrettyJson(StatusJson.of(status(counts), PROBLEMS)));
+    output.put(
+        "status --topic", JsonOutput.toPrettyJson(StatusJson.of("shop-dlq", counts, PROBLEMS)));
     try (RecordCodecs codecs = new RecordCodecs(Map.of(), Map.of())) {
       RecordDetails details = new RecordDetails(stored, ID, List.of(ID), List.of(event()));
-      output.put("list, each record", JsonOutput.pretty(RecordJson.brief(stored, codecs)));
-      output.put("export, each line", JsonOutput.line(RecordJson.full(stored, codecs)));
-      output.put("show, each record", JsonOutput.pretty(details.toJson(codecs)));
+      output.put(
+          "list, each record", JsonOutput.toPrettyJson(RecordJson.toBriefJson(stored, codecs)));
+      output.put(
+          "export, each line", JsonOutput.toOneLineJson(RecordJson.toFullJson(stored, codecs)));
+      output.put("show, each record", JsonOutput.toPrettyJson(details.toJson(codecs)));
       output.put("replay --dry-run", dryRun(stored, codecs));
     }
     output.put("replay", report());
@@ -159,7 +163,7 @@ public final class JsonOutputSamples {
           }
 
           @Override
-          public void sample(int count, Consumer<PlannedAction> visitor) {
+          public void forEachOfFirst(int count, Consumer<PlannedAction> visitor) {
             visitor.accept(step);
           }
 
@@ -189,7 +193,7 @@ public final class JsonOutputSamples {
         List.of(new PurgePlanner.PartitionPlan(SOURCE, 0, 1, 1, 2, 3, "why", List.of(ID), 1));
     Method toJson = PurgeCommand.class.getDeclaredMethod("toJson", List.class, long.class);
     toJson.setAccessible(true);
-    return JsonOutput.pretty(toJson.invoke(new PurgeCommand(), plan, 1L));
+    return JsonOutput.toPrettyJson(toJson.invoke(new PurgeCommand(), plan, 1L));
   }
 
   /** The command reaches this private method only after it has connected to a cluster. */

@@ -60,9 +60,9 @@ class ExportRoundTripTest {
   @MethodSource("oddBytes")
   void keepsTheBytes(byte[] bytes) throws IOException {
     StoredRecord stored = letterOf(bytes);
-    ObjectNode json = RecordJson.full(stored, CODECS);
+    ObjectNode json = RecordJson.toFullJson(stored, CODECS);
 
-    for (String text : List.of(JsonOutput.line(json), JsonOutput.pretty(json))) {
+    for (String text : List.of(JsonOutput.toOneLineJson(json), JsonOutput.toPrettyJson(json))) {
       RecordBytes replayed =
           EditedRecords.read(Files.writeString(folder.resolve("export"), text))
               .apply(stored, CODECS);
@@ -76,6 +76,7 @@ class ExportRoundTripTest {
   void smallDecimalsAreWrittenInFull() {
     StoredRecord stored = letterOf(KafkaTestClient.bytes("{\"fee\":0.00000001}"));
 
-    assertThat(JsonOutput.line(RecordJson.full(stored, CODECS))).contains("\"fee\":0.00000001");
+    assertThat(JsonOutput.toOneLineJson(RecordJson.toFullJson(stored, CODECS)))
+        .contains("\"fee\":0.00000001");
   }
 }

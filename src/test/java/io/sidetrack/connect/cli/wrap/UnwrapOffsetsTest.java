@@ -45,7 +45,7 @@ class UnwrapOffsetsTest {
     UnwrapOffsets rewind =
         rewind(open(20, DEAD), open(30, WAITING), open(40, RETRYING), open(50, DEAD));
     assertThat(offsets(rewind)).containsExactly("30", "50");
-    assertThat(rewind.isComplete()).isTrue();
+    assertThat(rewind.coversAllRetryingAndWaiting()).isTrue();
     assertThat(rewind.notes())
         .satisfiesExactly(
             note -> assertThat(note).contains("t-0@30, t-0@40", "70 offsets"),
@@ -66,7 +66,7 @@ class UnwrapOffsetsTest {
             open(60, WAITING),
             open(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, 15, RETRYING));
     assertThat(offsets(rewind)).containsExactly("60", "50");
-    assertThat(rewind.isComplete()).isFalse();
+    assertThat(rewind.coversAllRetryingAndWaiting()).isFalse();
     assertThat(rewind.notes()).last().asString().contains("no rewind reaches", "t-0@9, t-0@15");
   }
 }

@@ -111,7 +111,7 @@ class SslStoresTest {
 
     assertThat(trusted(settings)).isNotEmpty().doesNotContain(rsa.getCertificate());
     assertThat(keyManager(settings).getClientAliases("RSA", null)).isNull();
-    assertThat(SslStores.socketFactory(PREFIX, settings)).isNotNull();
+    assertThat(SslStores.createSocketFactory(PREFIX, settings)).isNotNull();
   }
 
   @Test
@@ -169,7 +169,7 @@ class SslStoresTest {
           keystore.type=PEM keystore.location=@pbes2.pem key.password=bad-s3cret | ssl.key.password does not decrypt
           """)
   void aMistakeNamesTheSettingAndNoSecret(String settings, String message) {
-    assertThatThrownBy(() -> SslStores.socketFactory(PREFIX, parse(settings)))
+    assertThatThrownBy(() -> SslStores.createSocketFactory(PREFIX, parse(settings)))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message.replace("ssl.", PREFIX + "ssl."))
         .hasMessageNotContainingAny("s3cret", "MII");
@@ -185,12 +185,12 @@ class SslStoresTest {
   }
 
   private static X509KeyManager keyManager(Map<String, String> settings) throws Exception {
-    return (X509KeyManager) new SslStores(PREFIX, settings).keyManagers()[0];
+    return (X509KeyManager) new SslStores(PREFIX, settings).loadKeyManagers()[0];
   }
 
   private static List<Certificate> trusted(Map<String, String> settings) throws Exception {
     X509TrustManager manager =
-        (X509TrustManager) new SslStores(PREFIX, settings).trustManagers()[0];
+        (X509TrustManager) new SslStores(PREFIX, settings).loadTrustManagers()[0];
     return List.of(manager.getAcceptedIssuers());
   }
 

@@ -46,7 +46,7 @@ class KafkaErrorTranslatorTest {
   void commandsQuoteWhatAShellWouldRead() {
     assertThat(
             new KafkaCommands("broker:9092")
-                .grantAcl("User:CN=it's me", RequiredAcl.onGroup("connect-$(x)")))
+                .grantAclCommand("User:CN=it's me", RequiredAcl.onGroup("connect-$(x)")))
         .isEqualTo(
             "kafka-acls.sh --bootstrap-server broker:9092 --add --allow-principal 'User:CN=it'\\''s me'"
                 + " --operation Describe --group 'connect-$(x)'");

@@ -70,7 +70,7 @@ final class StoreFixture {
 
   KafkaStateStore prepared(TopicLayout chosen) {
     KafkaStateStore store = store(chosen);
-    get(store.prepare(source));
+    get(store.provisionTopics(source));
     return store;
   }
 

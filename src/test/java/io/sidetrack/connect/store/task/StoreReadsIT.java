@@ -224,7 +224,7 @@ class StoreReadsIT {
 
   private RecordBytes request(TopicPartition source, long slot) {
     return FailedRecordSerde.write(
-        OperatorRequest.withoutBytes(
+        OperatorRequest.discardReleaseOrSkip(
             OperatorRequest.Action.DISCARD,
             slot,
             new RecordAddress(retry, 0),

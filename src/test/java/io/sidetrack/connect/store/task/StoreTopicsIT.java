@@ -46,7 +46,7 @@ class StoreTopicsIT {
   void racingTasksMakeOneSetOfTopicsThatToolsFind() {
     TopicLayout layout = f.layout.withPartitions(3);
     List<Future<String>> ids =
-        Stream.generate(() -> f.store(layout).prepare(f.source)).limit(3).toList();
+        Stream.generate(() -> f.store(layout).provisionTopics(f.source)).limit(3).toList();
     ClusterClient cluster = f.cluster();
 
     assertThat(ids)
@@ -61,8 +61,8 @@ class StoreTopicsIT {
       topic.configs().forEach((key, value) -> assertThat(config.get(key).value()).isEqualTo(value));
       assertThat(cluster.partitionsOf(topic.name())).hasSize(topic.numPartitions());
     }
-    assertThat(JournalLocator.readDescription(cluster, layout.journalTopic()))
-        .contains(f.settings(f.prefix, layout, Map.of()).description());
+    assertThat(JournalLocator.readConnectorDescription(cluster, layout.journalTopic()))
+        .contains(f.settings(f.prefix, layout, Map.of()).toConnectorDescription());
   }
 
   @Test
@@ -73,9 +73,12 @@ class StoreTopicsIT {
         .withPartitions(3)
         .newTopics(List.of(), TopicLayout.DEFAULT_MAX_MESSAGE_BYTES, 2048)
         .forEach(topic -> box.kafka().createTopic(topic.name(), 3, topic.configs()));
-    stores.stream().map(store -> store.prepare(f.source)).toList().forEach(StoreFixture::get);
+    stores.stream()
+        .map(store -> store.provisionTopics(f.source))
+        .toList()
+        .forEach(StoreFixture::get);
     ConnectorDescription description =
-        JournalLocator.readDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
+        JournalLocator.readConnectorDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
 
     for (int i = 0; i < 6; i++) {
       TopicPartition source = new TopicPartition(f.source.topic(), i);
@@ -96,7 +99,7 @@ class StoreTopicsIT {
     KafkaStateStore second = f.prepared(TopicLayout.of(f.prefix, 1).withPartitions(4));
 
     ConnectorDescription description =
-        JournalLocator.readDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
+        JournalLocator.readConnectorDescription(f.cluster(), f.layout.journalTopic()).orElseThrow();
     assertThat(description.partitions()).isEqualTo(1);
     assertThat(description.retryTopics()).isEqualTo(TopicLayout.of(f.prefix, 3).retryTopicNames());
     assertThat(StoreFixture.fetchAll(second, inThird).get(inThird.get(0))).isPresent();
@@ -109,7 +112,7 @@ class StoreTopicsIT {
     box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
     KafkaStateStore store = f.store(f.layout);
 
-    assertThat(failureText(store.prepare(f.source)))
+    assertThat(failureText(store.provisionTopics(f.source)))
         .contains(
             dlq + " is compacted",
             "less than sidetrack.topic.retention (unlimited)",
@@ -130,18 +133,18 @@ class StoreTopicsIT {
         .newJournalTopic()
         .configs()
         .forEach((key, value) -> box.kafka().alterTopic(f.layout.journalTopic(), key, value));
-    assertThat(get(store.prepare(f.source))).isNotEmpty();
+    assertThat(get(store.provisionTopics(f.source))).isNotEmpty();
   }
 
   @Test
   void tooFewPartitionsForRequestsCanBeFixedInTheConfig() {
     box.kafka().createTopic(f.layout.retryTopic(1), 2, FIT);
 
-    assertThat(failureText(f.store(f.layout.withPartitions(4)).prepare(f.source)))
+    assertThat(failureText(f.store(f.layout.withPartitions(4)).provisionTopics(f.source)))
         .contains(
             "has 2 of the 4 partitions",
             "--alter --topic " + f.layout.retryTopic(1) + " --partitions 4");
-    assertThat(get(f.store(f.layout.withPartitions(2)).prepare(f.source))).isNotEmpty();
+    assertThat(get(f.store(f.layout.withPartitions(2)).provisionTopics(f.source))).isNotEmpty();
   }
 
   @Test
@@ -152,7 +155,7 @@ class StoreTopicsIT {
         f.prepared(
             new TopicLayout(
                 f.prefix, 1, "${topic}-dlt", box.topic("events", 3), 5, (short) -1, null));
-    get(store.prepare(other));
+    get(store.provisionTopics(other));
 
     for (TopicPartition source : List.of(f.source, f.sibling, other)) {
       assertThat(
@@ -171,7 +174,7 @@ class StoreTopicsIT {
     KafkaStateStore intruder =
         box.own(new KafkaStateStore(f.settings("other", f.layout, box.broker().clientSettings())));
 
-    assertThat(failure(intruder.prepare(f.source), ConnectException.class))
+    assertThat(failure(intruder.provisionTopics(f.source), ConnectException.class))
         .hasMessageContainingAll("belongs to connector " + f.prefix, "sidetrack.topic.prefix");
   }
 
@@ -180,15 +183,18 @@ class StoreTopicsIT {
     box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
     box.kafka().send(KafkaTestClient.record(f.layout.journalTopic(), "description", "of a ledger"));
 
-    assertThat(failureText(f.store(f.layout).prepare(f.source)))
+    assertThat(failureText(f.store(f.layout).provisionTopics(f.source)))
         .contains("is no Sidetrack journal");
-    assertThat(JournalLocator.readDescription(f.cluster(), f.layout.journalTopic())).isEmpty();
+    assertThat(JournalLocator.readConnectorDescription(f.cluster(), f.layout.journalTopic()))
+        .isEmpty();
     assertThat(box.kafka().count(f.layout.journalTopic())).isEqualTo(1);
   }
 
   @Test
   void aClusterWithoutTheSourceIsLeftUntouched() {
-    assertThat(failureText(f.store(f.layout).prepare(new TopicPartition(box.name("absent"), 0))))
+    assertThat(
+            failureText(
+                f.store(f.layout).provisionTopics(new TopicPartition(box.name("absent"), 0))))
         .contains("has no topic " + box.name("absent"), "sidetrack.kafka.bootstrap.servers");
     assertThat(box.kafka().exists(f.layout.journalTopic())).isFalse();
   }
@@ -212,7 +218,7 @@ class StoreTopicsIT {
                     layout,
                     2048)));
 
-    assertThat(failure(store.prepare(f.source), ConnectException.class))
+    assertThat(failure(store.provisionTopics(f.source), ConnectException.class))
         .hasMessageContaining("its own topic " + f.source.topic() + "-dlt");
   }
 
@@ -222,7 +228,7 @@ class StoreTopicsIT {
         new TopicLayout(
             f.prefix, 1, f.layout.dlqTopic(), f.layout.eventsTopic(), 1, (short) 3, null);
 
-    assertThat(failureText(f.store(layout).prepare(f.source)))
+    assertThat(failureText(f.store(layout).provisionTopics(f.source)))
         .contains("Lower sidetrack.topic.replication.factor", "--create --topic");
   }
 }

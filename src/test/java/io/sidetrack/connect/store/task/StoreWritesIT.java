@@ -151,7 +151,7 @@ class StoreWritesIT {
             "bootstrap.servers", Ports.HOST + ":" + Ports.free(), "default.api.timeout.ms", "1000");
     KafkaStateStore store = box.own(new KafkaStateStore(f.settings(f.prefix, f.layout, nobody)));
 
-    assertThat(failureText(store.prepare(f.source)))
+    assertThat(failureText(store.provisionTopics(f.source)))
         .contains(nobody.get("bootstrap.servers") + " did not answer");
     assertThat(failureText(store.committedOffsets())).contains("did not answer");
     assertThat(store.pollJournal(Duration.ZERO)).isEmpty();

@@ -57,7 +57,11 @@ class RecordCodecsTest {
 
     assertThat(set(record, "key='43'").value()).isSameAs(record.bytes().value());
     assertThat(set(record, "key='43'").headers()).isEqualTo(record.bytes().headers());
-    assertThat(codecs.edit(record, null, JsonTrees.read(codecs.value().display(record).indented())))
+    assertThat(
+            codecs.encodeEdits(
+                record,
+                null,
+                JsonTrees.read(codecs.valueCodec().decodeForDisplay(record).indentedJson())))
         .isEqualTo(record.bytes());
   }
 
@@ -65,7 +69,7 @@ class RecordCodecsTest {
   void aDiffNamesEachField() {
     RawRecord record = record("{\"a\":{\"b\":[1,2]},\"gone\":null,\"same\":1.50}");
     RecordBytes edited =
-        codecs.edit(
+        codecs.encodeEdits(
             record, null, JsonTrees.read("{\"a\":{\"b\":[1,3]},\"same\":1.50,\"new\":\"x\"}"));
 
     assertThat(KafkaTestClient.text(edited.value())).contains("\"same\":1.50");
@@ -79,34 +83,36 @@ class RecordCodecsTest {
   @Test
   void whatTheConnectorCannotReadIsShownAndCanBeMended() {
     RawRecord broken = record("{\"amount\":1");
-    DisplayedPayload shown = codecs.value().display(broken);
+    DisplayedPayload shown = codecs.valueCodec().decodeForDisplay(broken);
     assertThat(shown.text()).isEqualTo("{\"amount\":1");
     assertThat(shown.problem()).contains("Cannot read the value");
 
     assertThat(
             KafkaTestClient.text(
-                codecs.edit(broken, null, JsonTrees.read("{\"amount\":1}")).value()))
+                codecs.encodeEdits(broken, null, JsonTrees.read("{\"amount\":1}")).value()))
         .isEqualTo("{\"amount\":1}");
-    assertThatThrownBy(() -> codecs.edit(broken, null, JsonTrees.read("\"still broken\"")))
+    assertThatThrownBy(() -> codecs.encodeEdits(broken, null, JsonTrees.read("\"still broken\"")))
         .isInstanceOf(DataException.class);
-    assertThat(codecs.value().display(record(new byte[] {-1, 0})).json()).isEqualTo("\"/wA=\"");
-    assertThat(codecs.value().display(record(new byte[0])).format()).isNotEqualTo("null");
+    assertThat(codecs.valueCodec().decodeForDisplay(record(new byte[] {-1, 0})).json())
+        .isEqualTo("\"/wA=\"");
+    assertThat(codecs.valueCodec().decodeForDisplay(record(new byte[0])).format())
+        .isNotEqualTo("null");
   }
 
   @Test
   void aTombstoneStaysOneUnlessItIsGivenAValue() {
     RawRecord tombstone = record((byte[]) null);
 
-    assertThat(codecs.edit(tombstone, null, JsonTrees.read("null")).value()).isNull();
+    assertThat(codecs.encodeEdits(tombstone, null, JsonTrees.read("null")).value()).isNull();
     assertThat(set(tombstone, "key='43'").value()).isNull();
-    assertThat(codecs.edit(tombstone, null, JsonTrees.read("{}")).value())
+    assertThat(codecs.encodeEdits(tombstone, null, JsonTrees.read("{}")).value())
         .asString()
         .isEqualTo("{}");
   }
 
   @Test
   void withNoConverterANumberInAKeyIsText() {
-    assertThat(new RecordCodecs(Map.of(), Map.of()).key().decode(record("{}")).value())
+    assertThat(new RecordCodecs(Map.of(), Map.of()).keyCodec().decode(record("{}")).value())
         .isEqualTo("42");
   }
 
@@ -115,8 +121,9 @@ class RecordCodecsTest {
     RecordCodecs absent =
         new RecordCodecs(Map.of("value.converter", "com.example.OwnConverter"), Map.of());
 
-    assertThat(absent.value().display(record("{}")).problem()).contains("com.example.OwnConverter");
-    assertThatThrownBy(() -> absent.edit(record("{}"), null, JsonTrees.read("{\"a\":1}")))
+    assertThat(absent.valueCodec().decodeForDisplay(record("{}")).problem())
+        .contains("com.example.OwnConverter");
+    assertThatThrownBy(() -> absent.encodeEdits(record("{}"), null, JsonTrees.read("{\"a\":1}")))
         .hasMessageContaining("cannot be set up here");
   }
 
@@ -133,7 +140,8 @@ class RecordCodecsTest {
 
       registry.intercept(request -> new RegistryDouble.Reply(503, "{}"));
       RecordCodecs blind = new RecordCodecs(Map.of(), settings);
-      assertThat(blind.value().display(record(avro.value())).problem()).contains("503");
+      assertThat(blind.valueCodec().decodeForDisplay(record(avro.value())).problem())
+          .contains("503");
       assertThatThrownBy(() -> blind.correct(record(avro.value()), same -> same, null))
           .isInstanceOf(RetriableException.class);
     }

@@ -31,7 +31,7 @@ class JournalStateTest {
     put(FIRST, open(1, OpenCase.State.DEAD, 7, 1, "a"));
     state.apply(new JournalEntry.CaseEntry(FIRST, 4, 1, null));
 
-    assertThat(state.oldestFirst()).hasSize(1);
+    assertThat(state.casesOldestFirst()).hasSize(1);
   }
 
   @Test
@@ -40,7 +40,7 @@ class JournalStateTest {
     put(FIRST, open(2, OpenCase.State.DEAD, 7, 100, "a"));
     put(SECOND, open(9, OpenCase.State.DEAD, 7, 200, "a"));
 
-    assertThat(state.oldestFirst())
+    assertThat(state.casesOldestFirst())
         .map(c -> c.id().toString())
         .containsExactly("orders-1@9", "orders-0@1", "orders-0@2");
   }
@@ -50,12 +50,12 @@ class JournalStateTest {
     long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + 3;
     state.apply(
         new JournalEntry.CaseEntry(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")));
-    assertThat(state.find(new RecordAddress(FIRST, 1)))
+    assertThat(state.findCases(new RecordAddress(FIRST, 1)))
         .map(CaseSummary::slot)
         .containsExactly(slot);
 
     state.apply(new JournalEntry.CaseEntry(FIRST, 5, slot, null));
-    assertThat(state.find(new RecordAddress(FIRST, 1))).isEmpty();
+    assertThat(state.findCases(new RecordAddress(FIRST, 1))).isEmpty();
   }
 
   @ParameterizedTest
@@ -67,7 +67,7 @@ class JournalStateTest {
     put(FIRST, open(4, OpenCase.State.WAITING, 7, 4, null));
     put(SECOND, open(1, OpenCase.State.WAITING, 7, 5, null));
 
-    assertThat(CaseCounts.of(state.oldestFirst(), ordering).causes())
+    assertThat(CaseCounts.of(state.casesOldestFirst(), ordering).causes())
         .map(ConnectorStatus.Cause::behind)
         .containsExactly(dead, retrying);
   }

@@ -45,7 +45,10 @@ class SourcePositionTest {
   private RecordBytes setOffset(StoredRecord stored) {
     RepairRules repairs = RepairRules.parseAssignments("--set", List.of("at=offset"));
     return codecs
-        .correct(stored.record(), decoded -> repairs.apply(stored.forCorrection(decoded)), null)
+        .correct(
+            stored.record(),
+            decoded -> repairs.apply(stored.withoutPositionIfUnknown(decoded)),
+            null)
         .orElseThrow();
   }
 

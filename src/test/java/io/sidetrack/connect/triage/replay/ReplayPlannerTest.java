@@ -246,9 +246,11 @@ class ReplayPlannerTest {
   void thePrecheckNeedsOnlyTheCase() {
     CaseSummary retrying = openCase(State.RETRYING, false, null);
 
-    assertThat(reasonOf(ReplayPlanner.precheck(retrying, true, true))).isEqualTo(Reason.NOT_DEAD);
-    assertThat(ReplayPlanner.precheck(retrying, false, false)).isNull();
-    assertThat(reasonOf(ReplayPlanner.precheck(OVERTAKEN, true, false))).isEqualTo(Reason.STALE);
-    assertThat(ReplayPlanner.precheck(OVERTAKEN, true, true)).isNull();
+    assertThat(reasonOf(ReplayPlanner.checkFromJournalOnly(retrying, true, true)))
+        .isEqualTo(Reason.NOT_DEAD);
+    assertThat(ReplayPlanner.checkFromJournalOnly(retrying, false, false)).isNull();
+    assertThat(reasonOf(ReplayPlanner.checkFromJournalOnly(OVERTAKEN, true, false)))
+        .isEqualTo(Reason.STALE);
+    assertThat(ReplayPlanner.checkFromJournalOnly(OVERTAKEN, true, true)).isNull();
   }
 }

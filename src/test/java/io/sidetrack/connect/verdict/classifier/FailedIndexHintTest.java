@@ -14,28 +14,32 @@ class FailedIndexHintTest {
 
   @Test
   void postgresNamesTheEntryInItsMessage() {
-    assertThat(FailedIndexHint.of(batch("Batch entry 0 INSERT"), 5)).hasValue(0);
-    assertThat(FailedIndexHint.of(batch("Batch entry 1,234 INSERT"), 5000)).hasValue(1234);
+    assertThat(FailedIndexHint.findInCauseChain(batch("Batch entry 0 INSERT"), 5)).hasValue(0);
+    assertThat(FailedIndexHint.findInCauseChain(batch("Batch entry 1,234 INSERT"), 5000))
+        .hasValue(1234);
   }
 
   @Test
   void otherDriversMarkTheFailureOrStopAtIt() {
-    assertThat(FailedIndexHint.of(batch("x", 1, EXECUTE_FAILED, EXECUTE_FAILED), 3)).hasValue(1);
-    assertThat(FailedIndexHint.of(batch("x", EXECUTE_FAILED, 1), 2)).hasValue(0);
-    assertThat(FailedIndexHint.of(batch("x", EXECUTE_FAILED), 2)).hasValue(0);
-    assertThat(FailedIndexHint.of(batch("x", 1, 1), 5)).hasValue(2);
+    assertThat(FailedIndexHint.findInCauseChain(batch("x", 1, EXECUTE_FAILED, EXECUTE_FAILED), 3))
+        .hasValue(1);
+    assertThat(FailedIndexHint.findInCauseChain(batch("x", EXECUTE_FAILED, 1), 2)).hasValue(0);
+    assertThat(FailedIndexHint.findInCauseChain(batch("x", EXECUTE_FAILED), 2)).hasValue(0);
+    assertThat(FailedIndexHint.findInCauseChain(batch("x", 1, 1), 5)).hasValue(2);
   }
 
   @Test
   void mongoNamesTheWrite() {
-    assertThat(FailedIndexHint.of(wrapped(BuiltInRulesTest.bulk(121, 3)), 5)).hasValue(3);
+    assertThat(FailedIndexHint.findInCauseChain(wrapped(BuiltInRulesTest.bulk(121, 3)), 5))
+        .hasValue(3);
   }
 
   @Test
   void thereIsNoSuspectWhereTheErrorSaysNothingUseful() {
-    assertThat(FailedIndexHint.of(batch("x", EXECUTE_FAILED, EXECUTE_FAILED), 2)).isEmpty();
-    assertThat(FailedIndexHint.of(batch("Batch entry 5 INSERT"), 5)).isEmpty();
-    assertThat(FailedIndexHint.of(new BatchUpdateException(), 5)).isEmpty();
-    assertThat(FailedIndexHint.of(new RuntimeException(), 5)).isEmpty();
+    assertThat(FailedIndexHint.findInCauseChain(batch("x", EXECUTE_FAILED, EXECUTE_FAILED), 2))
+        .isEmpty();
+    assertThat(FailedIndexHint.findInCauseChain(batch("Batch entry 5 INSERT"), 5)).isEmpty();
+    assertThat(FailedIndexHint.findInCauseChain(new BatchUpdateException(), 5)).isEmpty();
+    assertThat(FailedIndexHint.findInCauseChain(new RuntimeException(), 5)).isEmpty();
   }
 }

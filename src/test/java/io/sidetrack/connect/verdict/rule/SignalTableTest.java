@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 class SignalTableTest {
   private static final Kind CODE = new Kind("code");
 
-  private final SignalTable table = new SignalTable().rule(BuiltInRule.CONTENTION, CODE, "40");
+  private final SignalTable table = new SignalTable().addRule(BuiltInRule.CONTENTION, CODE, "40");
 
   @Test
   void aValueSelectsARuleOnlyWithinItsKind() {
@@ -22,7 +22,7 @@ class SignalTableTest {
 
   @Test
   void aSignalCannotSelectTwoRules() {
-    assertThatThrownBy(() -> table.rule(BuiltInRule.BAD_VALUE, CODE, "40"))
+    assertThatThrownBy(() -> table.addRule(BuiltInRule.BAD_VALUE, CODE, "40"))
         .hasMessageContainingAll("'40'", "CONTENTION", "BAD_VALUE");
   }
 }

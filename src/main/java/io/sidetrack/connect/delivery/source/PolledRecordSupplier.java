@@ -13,8 +13,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Supplies the records that the worker has polled from one source topic. */
-public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
-  private static final Logger log = LoggerFactory.getLogger(SourceRecordSupplier.class);
+public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
+  private static final Logger log = LoggerFactory.getLogger(PolledRecordSupplier.class);
 
   private final TopicContext<R> topic;
   private final InPlaceRecords<R> inPlace;
@@ -25,7 +25,7 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
    */
   private final Set<PartitionState<R>> partitions = new LinkedHashSet<>();
 
-  SourceRecordSupplier(TopicContext<R> topic, InPlaceRecords<R> inPlace) {
+  PolledRecordSupplier(TopicContext<R> topic, InPlaceRecords<R> inPlace) {
     this.topic = topic;
     this.inPlace = inPlace;
   }
@@ -36,13 +36,13 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
 
   /** Whether any record is buffered, even if it cannot be put yet. */
   public boolean hasRecords() {
-    partitions.removeIf(SourceRecordSupplier::isDrained);
+    partitions.removeIf(PolledRecordSupplier::isDrained);
     return !partitions.isEmpty();
   }
 
   private static boolean isDrained(PartitionState<?> partition) {
     if (partition.owned()) {
-      partition.position();
+      partition.advancePosition();
     }
     return partition.closed() || partition.backlog().isEmpty();
   }
@@ -50,7 +50,7 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   @Override
   public void fill(Predicate<PendingRecord<R>> batch) {
     for (PartitionState<R> partition : partitions) {
-      if (partition.flowing() && !fill(partition.backlog(), batch)) {
+      if (partition.mayDeliver() && !fill(partition.backlog(), batch)) {
         return;
       }
     }
@@ -72,7 +72,7 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   /** A supplier that offers only this record, if it may still be put. */
-  RecordSupplier<R> only(PendingRecord<R> pending) {
+  RecordSupplier<R> supplierOfOnly(PendingRecord<R> pending) {
     return batch -> fill(List.of(pending), batch);
   }
 
@@ -86,12 +86,12 @@ public final class SourceRecordSupplier<R> implements RecordSupplier<R> {
       return false;
     }
     if (pending.isBlocked(topic.task().keys())
-        && !topic.preparer().keepsPlace(pending)
+        && !topic.preparer().mustKeepPlace(pending)
         && !pending.done()) {
       pending.partition().caseManager().openWaitingCase(pending);
       pending.markDone();
     }
-    return !pending.done() && (!pending.inPlace() || inPlace.mayBePut(pending));
+    return !pending.done() && (!pending.mustKeepPlace() || inPlace.mayBePut(pending));
   }
 
   /**

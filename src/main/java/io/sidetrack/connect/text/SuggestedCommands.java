@@ -1,14 +1,14 @@
 package io.sidetrack.connect.text;
 
 /**
- * Builds the {@code sidetrack skip} command that messages about a hold suggest. It is quoted so
- * that it can be pasted into a shell.
+ * Builds the {@code sidetrack} commands that log lines and events suggest. They are quoted so that
+ * they can be pasted into a shell.
  */
-public final class SkipCommandHint {
-  private SkipCommandHint() {}
+public final class SuggestedCommands {
+  private SuggestedCommands() {}
 
   /** The command that makes the record with this id a dead letter. */
-  public static String of(String connector, String recordId) {
+  public static String skip(String connector, String recordId) {
     return command("skip", connector, recordId);
   }
 
@@ -20,10 +20,16 @@ public final class SkipCommandHint {
   private static String command(String name, String connector, String recordId) {
     // Without the separator, a name that begins with a dash would be read as an option.
     String separator = connector.startsWith("-") || recordId.startsWith("-") ? "-- " : "";
-    return "sidetrack " + name + " " + separator + word(connector) + " " + word(recordId);
+    return "sidetrack "
+        + name
+        + " "
+        + separator
+        + toShellArgument(connector)
+        + " "
+        + toShellArgument(recordId);
   }
 
-  private static String word(String text) {
+  private static String toShellArgument(String text) {
     return Quoting.shellWord(Quoting.oneLine(text));
   }
 }
