@@ -9,6 +9,7 @@ import io.sidetrack.connect.triage.codec.JsonTrees;
 import io.sidetrack.connect.triage.codec.KeyOrValueCodec;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.console;
 
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.version.Version;
 import java.util.Map;
 

@@ -29,7 +29,7 @@ public record ErrorContext(
     List<? extends ConnectRecord<?>> records,
     @Nullable RecordAddress origin) {
 
-  /** Takes the origin from the record, if there is exactly one. */
+  /** If exactly one record failed, uses that record's topic, partition and offset as the origin. */
   public ErrorContext(
       Stage stage, String component, String topic, List<? extends ConnectRecord<?>> records) {
     this(stage, component, topic, records, originOf(topic, records));

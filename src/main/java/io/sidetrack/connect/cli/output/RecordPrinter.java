@@ -86,7 +86,10 @@ public final class RecordPrinter {
     printHistory(details.history());
   }
 
-  /** Prints a record at which delivery is held. Such a record has no case. */
+  /**
+   * Prints the record that a hold is stuck on. That record has not been set aside, so it has no
+   * case.
+   */
   public void printHeld(
       RecordAddress id, ConnectorStatus.HoldGroup held, String connector, List<Event> history) {
     printTitle(id);

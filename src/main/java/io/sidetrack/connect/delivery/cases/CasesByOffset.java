@@ -43,8 +43,8 @@ final class CasesByOffset {
   }
 
   /**
-   * The open cases from one slot (inclusive) to another (exclusive). No case may change while the
-   * stream is read.
+   * The open cases whose slot, which is normally the source offset, is at least {@code from} and
+   * below {@code to}. No case may change while the stream is read.
    */
   Stream<Case> between(long from, long to) {
     return cases.subList(firstIndexAtOrAbove(from), firstIndexAtOrAbove(to)).stream()

@@ -83,8 +83,8 @@ public interface StateStore {
   List<ReceivedRequest> pollRequests();
 
   /**
-   * The offset in {@code retry-1} below which {@link #pollRequests} has returned all of the
-   * partition's requests.
+   * How far the partition's requests have been read: {@link #pollRequests} has returned every
+   * request before this offset of {@code retry-1}.
    */
   long requestPosition(TopicPartition source);
 

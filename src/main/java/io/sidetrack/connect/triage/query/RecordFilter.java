@@ -3,6 +3,7 @@ package io.sidetrack.connect.triage.query;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.expression.Expression;
+import io.sidetrack.connect.expression.ExpressionException;
 import io.sidetrack.connect.expression.RecordVariables;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase;
@@ -16,6 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**

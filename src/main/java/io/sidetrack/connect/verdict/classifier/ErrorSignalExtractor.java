@@ -16,9 +16,10 @@ import java.util.Optional;
 /**
  * Collects the classes, codes and phrases of a cause chain, by asking the error readers.
  *
- * <p>Messages quote rows, and a row can say "connection refused". So the text of a message counts
- * only if the chain has no code at all, and only if no record that was being delivered contains
- * that text. A converter's message never counts, since there is no record to check it against.
+ * <p>A message can quote a row, and the row may itself contain words such as "connection refused".
+ * So a message's text is trusted only if no exception in the chain has a code, and no record in the
+ * batch contains that text. A converter's message is never trusted, because there is no converted
+ * record to check it against.
  */
 final class ErrorSignalExtractor {
   private static final List<String> PHRASES = ErrorReaders.SIGNALS.phrases();
