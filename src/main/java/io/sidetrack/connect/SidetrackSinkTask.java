@@ -20,6 +20,7 @@ import io.sidetrack.connect.worker.WorkerQuirks.DeferredCommitFailure;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -31,6 +32,7 @@ import java.util.SplittableRandom;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
@@ -152,7 +154,9 @@ public final class SidetrackSinkTask extends SinkTask {
                     (partition, commit) ->
                         offsets.put(
                             partition, new OffsetAndMetadata(commit.offset(), commit.metadata()))));
-    logIfOffsetsChanged(offsets);
+    if (log.isDebugEnabled()) {
+      logIfOffsetsChanged(offsets);
+    }
     setPollTimeout();
     return offsets;
   }
@@ -192,10 +196,11 @@ public final class SidetrackSinkTask extends SinkTask {
   private static RawRecord toRawRecord(TopicPartition source, SinkRecord record) {
     List<Header> headers = List.of();
     if (!record.headers().isEmpty()) {
-      headers = new ArrayList<>(record.headers().size());
+      Headers raw = KafkaHeaders.empty();
       for (var header : record.headers()) {
-        headers.add(KafkaHeaders.header(header.key(), requireBytes(header.value())));
+        raw.add(header.key(), requireBytes(header.value()));
       }
+      headers = Arrays.asList(raw.toArray());
     }
     return new RawRecord(
         new RecordAddress(source, record.kafkaOffset()),

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.notify.Notification.EventGroup;
+import io.sidetrack.connect.text.Quoting;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -80,7 +81,7 @@ final class Digest {
       log.debug(
           "Not counting event {}: the digest has already counted it for record {}",
           notifiable.position(),
-          event.id());
+          Quoting.forLog(event.id()));
       return;
     }
     boolean isOverflow = groups.size() >= MAX_GROUPS && !groups.containsKey(key);

@@ -6,12 +6,12 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.util.LogContext;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -82,7 +82,7 @@ public final class Notifier implements AutoCloseable {
             destination.route().name(),
             position,
             category,
-            Objects.toString(event.id(), "none"));
+            Quoting.forLog(event.id()));
         destination
             .sender()
             .pending()
@@ -100,13 +100,13 @@ public final class Notifier implements AutoCloseable {
         "No route accepts event {} ({}, connector {}, topic {})",
         position,
         category,
-        event.connector(),
-        event.topic());
+        Quoting.forLog(event.connector()),
+        Quoting.forLog(event.topic()));
     if (category == EventCategory.DEAD_LETTER
         && unroutedTopics.add(String.valueOf(event.topic()))) {
       log.warn(
           "No route accepts the dead letters of topic {}, so nobody is notified of them. Add a route with no filters, or check events, topics.regex and connectors.regex under routes.<name>.",
-          event.topic());
+          Quoting.forLog(event.topic()));
     }
   }
 

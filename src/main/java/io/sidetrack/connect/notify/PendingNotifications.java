@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.text.Quoting;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -159,7 +160,7 @@ final class PendingNotifications {
       log.debug(
           "Event {} starts a digest about connector {}, due in {} ms because of {}",
           notifiable.position(),
-          key.connector(),
+          Quoting.forLog(key.connector()),
           dueAt - now,
           dueAt > now + digestWindow.toMillis()
               ? NotifyConfig.DIGEST_INTERVAL
@@ -179,7 +180,7 @@ final class PendingNotifications {
         log.debug(
             "Digest {} about connector {} is due, with {} groups of events",
             notification.id(),
-            notification.connector(),
+            Quoting.forLog(notification.connector()),
             notification.groups().size());
         return notification;
       }

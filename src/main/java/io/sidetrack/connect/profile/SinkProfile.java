@@ -46,8 +46,9 @@ public interface SinkProfile {
 
   /**
    * Whether to keep a spare task running for a while after a failure, so that after the next
-   * failure the broken task can be replaced without waiting for a start. It takes effect only if
-   * the profile also gives {@link #taskClass}.
+   * failure the broken task can be replaced without waiting for a start. A profile that says so
+   * should also give {@link #taskClass}, so that it is not applied to another sink with the same
+   * alias.
    *
    * <p>This suits a sink whose task is broken by every failure, and which can run two tasks side by
    * side. With another sink, the spare task might take the working task's lock, port or

@@ -71,7 +71,8 @@ final class ReprocessDecider implements AutoCloseable {
     // A condition that reads an unknown field of "error" gets only a warning, and not a validation
     // error, because a reprocessor that already runs with such a condition must be able to restart.
     for (String mistake : evaluator.filter().unknownErrorFields()) {
-      log.warn("{}: {} cannot work as written. At {}", config.name(), WHERE, mistake);
+      log.warn(
+          "{}: {} cannot work as written. At {}", config.name(), WHERE, Quoting.forLog(mistake));
     }
     sourceScans = new SourceScanCache(cluster, this::parse);
     planner =
@@ -137,7 +138,11 @@ final class ReprocessDecider implements AutoCloseable {
     ReplayDecision decision = planner.plan(stored, scan, each -> correction.apply(each, codecs));
     if (decision instanceof ReplayDecision.Replay replay) {
       OrderedProducer.TopicRecord record = destination.buildReplayRecord(stored, replay);
-      log.debug("{} replays {} through topic {}", config.name(), stored.id(), record.topic());
+      log.debug(
+          "{} replays {} through topic {}",
+          config.name(),
+          Quoting.forLog(stored.id()),
+          record.topic());
       return new ReprocessDecision(ReprocessDecision.Kind.REPLAYED, record);
     }
     LeftOut leftOut = (LeftOut) decision;
@@ -184,9 +189,9 @@ final class ReprocessDecider implements AutoCloseable {
     log.debug(
         "{} passes over {}, stored at {}: {}",
         config.name(),
-        stored.id(),
+        Quoting.forLog(stored.id()),
         stored.location(),
-        reason);
+        Quoting.forLog(reason));
     return decision;
   }
 
@@ -194,10 +199,14 @@ final class ReprocessDecider implements AutoCloseable {
     return refuse(stored, reason, reason);
   }
 
-  private ReprocessDecision refuse(StoredRecord stored, String forLog, String forEvent) {
-    log.warn("{} leaves {} in the DLQ. {}", config.name(), stored.id(), forLog);
+  private ReprocessDecision refuse(StoredRecord stored, String logReason, String eventReason) {
+    log.warn(
+        "{} leaves {} in the DLQ. {}",
+        config.name(),
+        Quoting.forLog(stored.id()),
+        Quoting.forLog(logReason));
     return new ReprocessDecision(
-        ReprocessDecision.Kind.REFUSED, destination.buildRefusalEvent(stored, forEvent));
+        ReprocessDecision.Kind.REFUSED, destination.buildRefusalEvent(stored, eventReason));
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.text;
 
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Makes untrusted text, such as an error message, safe to put in a shell command or a log line. */
 public final class Quoting {
@@ -26,6 +27,19 @@ public final class Quoting {
   /** Replaces each sequence of unprintable characters, such as line breaks, with one space. */
   public static String oneLine(String text) {
     return UNPRINTABLE.matcher(text).replaceAll(" ");
+  }
+
+  /**
+   * Wraps a log argument whose text comes from a record, such as the topic name in a dead letter's
+   * header. The argument is printed with {@link #oneLine(String)}, and only if the line is logged.
+   */
+  public static Object forLog(@Nullable Object argument) {
+    return new Object() {
+      @Override
+      public String toString() {
+        return argument == null ? "none" : oneLine(argument.toString());
+      }
+    };
   }
 
   /** Like {@link #oneLine(String)}, but cuts longer text at the limit and adds an ellipsis. */

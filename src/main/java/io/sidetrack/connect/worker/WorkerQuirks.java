@@ -226,7 +226,7 @@ public final class WorkerQuirks {
         try {
           removal.method().invoke(removal.pluginMetrics(), removal.name());
         } catch (ReflectiveOperationException e) {
-          log.debug("The worker has already removed the sink's metric {}", removal.name(), e);
+          log.debug("The worker has already removed the sink's metric {}", removal.name());
         }
       }
     }

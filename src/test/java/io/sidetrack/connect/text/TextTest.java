@@ -34,6 +34,12 @@ class TextTest {
   }
 
   @Test
+  void aLogArgumentCannotForgeALine() {
+    assertThat(Quoting.forLog("orders\nWARN forged")).hasToString("orders WARN forged");
+    assertThat(Quoting.forLog(null)).hasToString("none");
+  }
+
+  @Test
   void aLineIsNeverCutInsideACharacter() {
     assertThat(Quoting.oneLine("a😀b", 2)).isEqualTo("a😀...");
     assertThat(Quoting.oneLine("a😀", 2)).isEqualTo("a😀");

@@ -93,7 +93,7 @@ public final class PurgeCommand extends Subcommand {
 
   private String reasonForKeeping(PurgePlanner.PartitionPlan partitionPlan) {
     return partitionPlan.deleteBeforeOffset(includeArchived) < partitionPlan.keepFrom()
-        ? HumanFormat.countWithNoun(partitionPlan.archived(), "archived or foreign dead letter")
+        ? HumanFormat.countWithNoun(partitionPlan.archived(), "archived or foreign letter")
             + " (see --archived)"
         : partitionPlan.keptFor();
   }

@@ -43,10 +43,12 @@ import org.jspecify.annotations.Nullable;
  * Loads the key store and the trust store that Kafka-style {@code ssl.*} settings describe. Kafka's
  * own loader is not part of its public API, so this class uses only the JDK.
  *
- * <p>The settings mean what they mean to a Kafka client. A store is a file of any type that the JVM
- * knows (JKS, PKCS12), a PEM file, or PEM text in the setting itself. An empty setting counts as
- * set, since a store can have an empty password. With no trust store the JVM's certificate
- * authorities are trusted, and with no key store the client offers no certificate.
+ * <p>The settings of the two stores mean what they mean to a Kafka client. A store is a file of any
+ * type that the JVM knows (JKS, PKCS12), a PEM file, or PEM text in the setting itself. An empty
+ * setting counts as set, since a store can have an empty password. With no trust store the JVM's
+ * certificate authorities are trusted, and with no key store the client offers no certificate. The
+ * security provider, the key and trust manager algorithms, the enabled protocols and the cipher
+ * suites are always the JVM's defaults.
  *
  * <p>Every mistake is a {@link ConfigException} that names the setting and the fix. Its message may
  * name a file, and never quotes a password or a key.

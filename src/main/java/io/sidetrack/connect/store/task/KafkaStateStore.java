@@ -144,11 +144,12 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
                     partition % provisioner.partitionCount(topic),
                     FailedRecordSerde.write(record.failedRecord(), settings.headerBytes())));
           }
-          return failedRecordProducer
-              .write(topicRecords)
-              .whenComplete(
+          CompletableFuture<List<RecordAddress>> written = failedRecordProducer.write(topicRecords);
+          return log.isDebugEnabled()
+              ? written.whenComplete(
                   (addresses, failure) ->
-                      logContext.run(() -> logWriteResult(origins, addresses, failure)));
+                      logContext.run(() -> logWriteResult(origins, addresses, failure)))
+              : written;
         });
   }
 

@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.JournalLostException;
+import io.sidetrack.connect.text.Quoting;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -80,7 +81,7 @@ final class TailDecoders {
         log.warn(
             "Ignoring the record at {}, because it is not a valid operator request. {}",
             addressOf(record),
-            e.getMessage());
+            Quoting.forLog(e.getMessage()));
         return null;
       }
     }

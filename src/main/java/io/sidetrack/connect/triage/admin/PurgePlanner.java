@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
@@ -171,7 +172,7 @@ public final class PurgePlanner {
         "A purge keeps {} from offset {}: {}",
         partition,
         scan.keepFrom,
-        scan.keepFrom < end ? scan.keptFor : "that is its end");
+        scan.keepFrom < end ? Quoting.forLog(scan.keptFor) : "that is its end");
     List<RecordAddress> blockingCases = needed.stream().map(NeededRecord::id).distinct().toList();
     return new PartitionPlan(
         partition,
@@ -287,7 +288,7 @@ public final class PurgePlanner {
       if (writers.isEmpty()) {
         keepAllFrom(
             stored.location().offset(),
-            "connector " + writer + " wrote it, and that connector's journal cannot be read");
+            "connector " + writer + " wrote it, and its journal is not seen");
       } else if (writers.stream().noneMatch(admin -> isNoLongerNeeded(admin, stored.id()))) {
         countArchived(stored.location().offset());
       }

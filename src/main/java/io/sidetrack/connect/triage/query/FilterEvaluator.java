@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage.query;
 
 import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,9 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
       evaluated++;
       return matches;
     } catch (ExpressionException e) {
-      log.debug("Leaving out {}: the filter's expression cannot be evaluated for it", stored.id());
+      log.debug(
+          "Leaving out {}: the filter's expression cannot be evaluated for it",
+          Quoting.forLog(stored.id()));
       if (failed++ == 0) {
         firstError = stored.id() + ": " + e.getMessage();
       }

@@ -3,6 +3,7 @@ package io.sidetrack.connect.triage.replay;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.ordering.ReplayStaleness;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
@@ -248,7 +249,7 @@ public final class ReplayPlanner {
     if (decision instanceof ReplayDecision.Replay replay) {
       log.debug(
           "Planned a replay of {}, stored at {}, with {} bytes (allowStale={})",
-          stored.id(),
+          Quoting.forLog(stored.id()),
           stored.location(),
           replay.bytes().equals(stored.record().bytes()) ? "its original" : "corrected",
           replay.allowStale());
@@ -256,7 +257,7 @@ public final class ReplayPlanner {
       RuntimeException error = leftOut.error();
       log.debug(
           "Left {}, stored at {}, out of the replay: {}{}",
-          stored.id(),
+          Quoting.forLog(stored.id()),
           stored.location(),
           leftOut.reason(),
           error == null ? "" : " (" + error.getClass().getName() + ")");

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage.request;
 
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.text.Quoting;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -29,7 +30,8 @@ public final class RequestResults {
   }
 
   synchronized void set(int index, RequestResult result) {
-    log.debug("The result of the request about {} is: {}", result.id(), result.kind());
+    log.debug(
+        "The result of the request about {} is: {}", Quoting.forLog(result.id()), result.kind());
     counts.merge(all.set(index, result).kind(), -1L, Long::sum);
     counts.merge(result.kind(), 1L, Long::sum);
   }

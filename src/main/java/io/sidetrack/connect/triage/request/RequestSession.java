@@ -7,6 +7,7 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.JournalView;
@@ -176,7 +177,7 @@ public final class RequestSession implements AutoCloseable {
       Function<Requester, OperatorRequest> buildRequest) {
     OperatorRequest request = buildRequest.apply(requester);
     RecordAddress origin = request.failedRecord().origin();
-    log.debug("Sending a {} of {}", request.action(), origin);
+    log.debug("Sending a {} of {}", request.action(), Quoting.forLog(origin));
     RequestResult pending = new RequestResult(id, RequestResult.Kind.PENDING, "");
     if (firstResultByOrigin.containsKey(origin)) {
       Requester repeat =
