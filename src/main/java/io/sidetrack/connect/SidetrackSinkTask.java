@@ -16,7 +16,7 @@ import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.version.Version;
 import io.sidetrack.connect.worker.WorkerQuirks;
-import io.sidetrack.connect.worker.WorkerQuirks.DeferredCommitFailure;
+import io.sidetrack.connect.worker.WorkerQuirks.PreCommitGuard;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ public final class SidetrackSinkTask extends SinkTask {
   private static final Logger log = LoggerFactory.getLogger(SidetrackSinkTask.class);
 
   private final Deque<AutoCloseable> resources = new ArrayDeque<>();
-  private final DeferredCommitFailure commitFailure = new DeferredCommitFailure();
+  private final PreCommitGuard preCommitGuard = new PreCommitGuard();
 
   /** The partitions that this task has asked the worker to pause. */
   private final Set<TopicPartition> paused = new HashSet<>();
@@ -121,7 +121,7 @@ public final class SidetrackSinkTask extends SinkTask {
 
   @Override
   public void put(Collection<SinkRecord> records) {
-    commitFailure.throwIfAny();
+    preCommitGuard.throwIfAny();
     passRecordsToEngine(records);
     boolean running = !records.isEmpty() || WorkerQuirks.isConnectorRunning(context);
     logIfPausedOrResumed(running);
@@ -146,10 +146,10 @@ public final class SidetrackSinkTask extends SinkTask {
     Map<TopicPartition, Long> positions = new HashMap<>();
     currentOffsets.forEach((partition, position) -> positions.put(partition, position.offset()));
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-    commitFailure.runAndCatch(
+    preCommitGuard.run(
         () ->
             delivery()
-                .offsetsToCommit(positions)
+                .checkpointAndGetOffsets(positions)
                 .forEach(
                     (partition, commit) ->
                         offsets.put(

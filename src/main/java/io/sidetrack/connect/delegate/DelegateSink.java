@@ -181,7 +181,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
-  public String targetOf(SinkRecord record) {
+  public String sinkTopicOf(SinkRecord record) {
     return requireNonNullElse(record.topic(), "");
   }
 

@@ -47,7 +47,7 @@ public final class TaskConfigs {
   }
 
   /** The keys that the user wrote, which are all but those that {@link #pack} adds. */
-  public static Set<String> connectorKeys(Map<String, String> config) {
+  public static Set<String> userWrittenKeys(Map<String, String> config) {
     return config.keySet().stream().filter(key -> !key.startsWith(PREFIX)).collect(toSet());
   }
 

@@ -147,8 +147,8 @@ public final class DeliveryEngine<R> {
     }
     for (TopicPartition source : sources) {
       openPartition(source, new PendingWrites(context))
-          .shownHold()
-          .inherit(holdsAtClose.get(source));
+          .holdStatus()
+          .inheritFromFormerOwner(holdsAtClose.get(source));
     }
     holdsAtClose.clear();
     context.wakeAt(0);
@@ -263,7 +263,7 @@ public final class DeliveryEngine<R> {
   private long inheritedHoldStartTime(HoldScope scope) {
     return partitions.values().stream()
         .filter(partition -> scope.covers(partition.source()))
-        .flatMap(partition -> Stream.ofNullable(partition.shownHold().inherited()))
+        .flatMap(partition -> Stream.ofNullable(partition.holdStatus().inherited()))
         .mapToLong(Hold::since)
         .min()
         .orElse(Long.MAX_VALUE);
@@ -321,7 +321,7 @@ public final class DeliveryEngine<R> {
    *
    * @param positions the worker's own position in each partition that it is about to commit
    */
-  public Map<TopicPartition, StateStore.Commit> offsetsToCommit(
+  public Map<TopicPartition, StateStore.Commit> checkpointAndGetOffsets(
       Map<TopicPartition, Long> positions) {
     List<PartitionState<R>> committing =
         partitions.values().stream()

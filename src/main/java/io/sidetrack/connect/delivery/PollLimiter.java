@@ -35,12 +35,12 @@ final class PollLimiter {
       Collection<TopicState<R>> topics, boolean allHeld, ProbeLimits limits) {
     double taken = 0;
     for (TopicState<R> topic : topics) {
-      taken += topic.source.isProbing() ? lookAheadShareOf(topic.partitions, limits) : 0;
+      taken += topic.source.hasSuspectToProbeFor() ? lookAheadShareOf(topic.partitions, limits) : 0;
     }
     Set<TopicPartition> paused = new HashSet<>();
     for (TopicState<R> topic : topics) {
       boolean held = allHeld || topic.source.isHeldWithoutProbes();
-      boolean probing = topic.source.isProbing();
+      boolean probing = topic.source.hasSuspectToProbeFor();
       boolean room = probing && hasRoom(topic, topics.size(), taken, limits);
       for (PartitionState<R> partition : topic.partitions) {
         boolean wanted =

@@ -107,7 +107,7 @@ final class SkipRequestHandler<R> {
       return "An earlier skip is still pending";
     } else if (c == null) {
       boolean held =
-          partition.shownHold().formerOwnerNamed(origin)
+          partition.holdStatus().formerOwnerNamed(origin)
               || source.heldRecords().stream()
                   .anyMatch(each -> each.record().origin().equals(origin));
       return held
@@ -122,7 +122,7 @@ final class SkipRequestHandler<R> {
     }
     return c.state() == OpenCase.State.WAITING
             && retries.lastFailureIfPostponed(c) == null
-            && !partition.shownHold().formerOwnerNamed(origin)
+            && !partition.holdStatus().formerOwnerNamed(origin)
         ? "The record has not failed: it is waiting for its turn"
         : null;
   }
@@ -130,7 +130,7 @@ final class SkipRequestHandler<R> {
   private boolean hasFailuresWithCause(PartitionState<R> partition, String cause) {
     Hold hold = topic.holds().holdFor(partition.source());
     return (hold != null && cause.equals(hold.fingerprint()))
-        || partition.shownHold().hasInheritedHoldFor(cause)
+        || partition.holdStatus().hasInheritedHoldFor(cause)
         || partition.cases().all().anyMatch(c -> !c.dead() && cause.equals(c.fingerprint()));
   }
 

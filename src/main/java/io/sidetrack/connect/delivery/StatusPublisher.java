@@ -90,8 +90,8 @@ final class StatusPublisher {
     Hold hold = holdOf(partition);
     boolean known =
         partition.owned() || (!holds.isEmpty() && !partition.loading() && !partition.lost());
-    if (known && !Objects.equals(hold, partition.shownHold().inJournal())) {
-      partition.shownHold().setInJournal(hold);
+    if (known && !Objects.equals(hold, partition.holdStatus().inJournal())) {
+      partition.holdStatus().setInJournal(hold);
       journal.addJournalEntry(() -> new JournalEntry.HoldEntry(partition.source(), hold));
     }
   }
@@ -102,7 +102,7 @@ final class StatusPublisher {
    */
   @Nullable Hold holdOf(PartitionState<?> partition) {
     Hold own = holds.isEmpty() ? null : holds.holdFor(partition.source());
-    return own == null ? partition.shownHold().inherited() : own;
+    return own == null ? partition.holdStatus().inherited() : own;
   }
 
   /**

@@ -111,7 +111,7 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored) {
+  public @Nullable StoredRecord findIfStillToReplay(StoredRecord stored) {
     StoredRecord attached = dlqAdmin.journal().attachCase(stored);
     CaseSummary openCase = attached.openCase();
     if (openCase != null) {
@@ -146,8 +146,8 @@ final class ConnectorDestination implements ReplayDestination {
   }
 
   @Override
-  public @Nullable LeftOut checkAccepts(StoredRecord stored) {
-    return requests.replayTarget().checkAccepts(stored);
+  public @Nullable LeftOut reasonToLeaveOut(StoredRecord stored) {
+    return requests.replayTarget().reasonToLeaveOut(stored);
   }
 
   @Override

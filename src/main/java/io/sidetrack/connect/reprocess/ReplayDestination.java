@@ -3,13 +3,13 @@ package io.sidetrack.connect.reprocess;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
-import io.sidetrack.connect.triage.replay.ReplayTarget;
+import io.sidetrack.connect.triage.replay.ReplayRecipient;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where the reprocessor's replays go: into a wrapped connector, or to a plain topic. */
-interface ReplayDestination extends ReplayTarget, AutoCloseable {
+interface ReplayDestination extends ReplayRecipient, AutoCloseable {
   /** Drops cached state that may be out of date, and returns the DLQ topics to read. */
   List<String> refreshAndListDlqs();
 
@@ -30,7 +30,7 @@ interface ReplayDestination extends ReplayTarget, AutoCloseable {
    * Returns the dead letter, with its open case attached if it has one. Returns null if the dead
    * letter has been dealt with and needs no replay.
    */
-  @Nullable StoredRecord attachCaseIfUnresolved(StoredRecord stored);
+  @Nullable StoredRecord findIfStillToReplay(StoredRecord stored);
 
   /** The record to write for a replay that the planner has decided on. */
   OrderedProducer.TopicRecord buildReplayRecord(StoredRecord stored, ReplayDecision.Replay replay);

@@ -104,7 +104,7 @@ final class ReprocessDecider implements AutoCloseable {
       return logAndReturnWait(
           first, "the journal does not show its case yet, or shows a pending release");
     }
-    StoredRecord stored = destination.attachCaseIfUnresolved(parsed);
+    StoredRecord stored = destination.findIfStillToReplay(parsed);
     if (stored == null) {
       return logAndPassOver(
           parsed,

@@ -49,7 +49,7 @@ final class TopicDestination implements ReplayDestination {
   }
 
   @Override
-  public StoredRecord attachCaseIfUnresolved(StoredRecord stored) {
+  public StoredRecord findIfStillToReplay(StoredRecord stored) {
     return stored;
   }
 
@@ -59,7 +59,7 @@ final class TopicDestination implements ReplayDestination {
    * that fails again loses its count. It would then look new each time, and be replayed for ever.
    */
   @Override
-  public @Nullable LeftOut checkAccepts(StoredRecord stored) {
+  public @Nullable LeftOut reasonToLeaveOut(StoredRecord stored) {
     boolean mayBeEarlierReplay =
         !stored.parsed().originKnown() || stored.id().topic().equals(topic);
     return !once && stored.replayCount() == 0 && mayBeEarlierReplay

@@ -44,7 +44,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public SidetrackSinkConfig(Map<String, String> config) {
     super(definitionFor(config), config, false);
     this.config = new HashMap<>(config);
-    UnknownKeyFinder.find(TaskConfigs.connectorKeys(config), values().keySet())
+    UnknownKeyFinder.find(TaskConfigs.userWrittenKeys(config), values().keySet())
         .forEach(
             (key, advice) -> {
               throw new ConfigException(key + ": " + advice);

@@ -240,11 +240,11 @@ public final class WorkerQuirks {
    *
    * <p>All supported workers need this. It can go when {@code preCommit} has a way to fail a task.
    */
-  public static final class DeferredCommitFailure {
+  public static final class PreCommitGuard {
     private @Nullable RuntimeException failure;
 
     /** Runs the work of {@code preCommit}, and keeps any exception for {@link #throwIfAny}. */
-    public void runAndCatch(Runnable preCommit) {
+    public void run(Runnable preCommit) {
       try {
         preCommit.run();
       } catch (RuntimeException e) {

@@ -36,7 +36,7 @@ class TaskConfigsTest {
     assertThat(packed).containsAllEntriesOf(wrapper);
     assertThat(packed.values()).filteredOn(value -> value.contains("pa$$")).hasSize(1);
     assertThat(TaskConfigs.taskId(packed)).isEqualTo(2);
-    assertThat(TaskConfigs.connectorKeys(packed)).isEqualTo(wrapper.keySet());
+    assertThat(TaskConfigs.userWrittenKeys(packed)).isEqualTo(wrapper.keySet());
     assertThat(TaskConfigs.unpack(new DelegateConfig(packed)))
         .containsAllEntriesOf(task)
         .containsEntry("task.class", Script.Task.class.getName())

@@ -60,7 +60,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public String targetOf(RawRecord record) {
+  public String sinkTopicOf(RawRecord record) {
     return sim.targets.getOrDefault(record.origin(), record.origin().topic());
   }
 

@@ -273,7 +273,7 @@ final class FakeStore implements StateStore {
   }
 
   @Override
-  public long requestPosition(TopicPartition source) {
+  public long nextUnreadRequestOffset(TopicPartition source) {
     return requestPositions.get(source);
   }
 }

@@ -26,7 +26,7 @@ class JournalSchedulesTest extends ScriptedScheduleBase {
   private StateStore.Commit offer(long position) {
     return owner()
         .delivery
-        .offsetsToCommit(Map.of(Simulation.ORDERS, position))
+        .checkpointAndGetOffsets(Map.of(Simulation.ORDERS, position))
         .get(Simulation.ORDERS);
   }
 

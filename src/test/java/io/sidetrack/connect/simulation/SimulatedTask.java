@@ -154,7 +154,7 @@ final class SimulatedTask {
   private void commit(List<TopicPartition> partitions) {
     Map<TopicPartition, Long> current = new HashMap<>(positions);
     current.keySet().retainAll(partitions);
-    Map<TopicPartition, StateStore.Commit> offered = delivery.offsetsToCommit(current);
+    Map<TopicPartition, StateStore.Commit> offered = delivery.checkpointAndGetOffsets(current);
     step();
     if (zombie || sim.kafka.refusing.contains(FakeKafka.GROUP) || sim.faultOneIn(10)) {
       return;

@@ -91,12 +91,12 @@ public final class UnwrapCommand extends Subcommand {
               + " add --only offsets.");
     }
     ConnectorFile wrapped =
-        ConnectorFile.read(WrapCommand.displayName(file), InputFile.read(file), connector);
+        ConnectorFile.read(WrapCommand.inputFileName(file), InputFile.read(file), connector);
     String nameInFile = wrapped.config().getOrDefault("name", connector).strip();
     if (!nameInFile.equals(connector)) {
       throw new BadInputException(
           "%s is the config of %s, not of %s."
-              .formatted(WrapCommand.displayName(file), nameInFile, connector));
+              .formatted(WrapCommand.inputFileName(file), nameInFile, connector));
     }
     RewriteResult plain = ConfigUnwrapper.unwrap(wrapped.config());
     jsonParts.put("config", plain.config());

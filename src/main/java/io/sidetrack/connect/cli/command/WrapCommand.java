@@ -109,7 +109,7 @@ public final class WrapCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    ConnectorFile source = ConnectorFile.read(displayName(file), InputFile.read(file), name);
+    ConnectorFile source = ConnectorFile.read(inputFileName(file), InputFile.read(file), name);
     Map<String, String> config = applyOptions(source.config());
     if (setupForm == null) {
       RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings());
@@ -128,7 +128,7 @@ public final class WrapCommand extends Subcommand {
     return ExitCode.OK;
   }
 
-  static String displayName(Path file) {
+  static String inputFileName(Path file) {
     return file.toString().equals("-") ? "The input" : file.toString();
   }
 
@@ -176,7 +176,7 @@ public final class WrapCommand extends Subcommand {
   private WorkerSettings readWorkerSettings() {
     return workerConfig == null
         ? WorkerSettings.UNKNOWN
-        : WorkerSettings.read(displayName(workerConfig), InputFile.read(workerConfig));
+        : WorkerSettings.read(inputFileName(workerConfig), InputFile.read(workerConfig));
   }
 
   private void printSetup(ConnectorFile source, Map<String, String> wrapped) {

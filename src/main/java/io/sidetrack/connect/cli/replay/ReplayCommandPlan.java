@@ -8,7 +8,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
-import io.sidetrack.connect.triage.replay.ReplayTarget;
+import io.sidetrack.connect.triage.replay.ReplayRecipient;
 import io.sidetrack.connect.triage.replay.SourceScan;
 import io.sidetrack.connect.triage.request.RequestResult;
 import java.util.HashSet;
@@ -56,8 +56,10 @@ public final class ReplayCommandPlan implements CommandPlan {
     this.correction = correction;
     this.scan = staleOptions.scan;
     this.topic = topic;
-    ReplayTarget target =
-        topic == null ? context.admin().requestFactory().replayTarget() : ReplayTarget.PLAIN_TOPIC;
+    ReplayRecipient target =
+        topic == null
+            ? context.admin().requestFactory().replayTarget()
+            : ReplayRecipient.PLAIN_TOPIC;
     this.planner = ReplayPlanner.forOperator(target, staleOptions.allowStale);
   }
 

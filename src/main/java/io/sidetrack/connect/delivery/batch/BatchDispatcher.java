@@ -211,7 +211,7 @@ public abstract class BatchDispatcher<R> {
     for (PendingRecord<R> pending : records) {
       // Update the history only when the target changes. The history needs only one confirmation
       // for each target, and nearly every batch has a single target.
-      String target = topic.preparer().targetOf(pending);
+      String target = topic.preparer().sinkTopicOf(pending);
       if (!target.equals(noted)
           && topic
               .history()

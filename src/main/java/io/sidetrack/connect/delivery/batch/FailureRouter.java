@@ -111,7 +111,7 @@ public final class FailureRouter<R> {
         decideWhetherToRetry(pending, classifiedError, proof, attempts, firstFailure);
     logDecision(pending, classifiedError, attempts, decision);
     FailedRecord failedRecord =
-        nextFailedRecord(
+        newFailedRecordForThisAttempt(
             pending,
             classifiedError,
             firstFailure,
@@ -155,7 +155,8 @@ public final class FailureRouter<R> {
         .caseManager()
         .deadLetter(
             pending,
-            nextFailedRecord(pending, classifiedError, firstFailure, 0, request.asker()),
+            newFailedRecordForThisAttempt(
+                pending, classifiedError, firstFailure, 0, request.asker()),
             null);
     pending.partition().skips().onCarriedOut(request);
     log.info(
@@ -200,8 +201,8 @@ public final class FailureRouter<R> {
     boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
     String target =
         held
-            ? ProvenCauses.targetToWatch(
-                requireNonNull(proof).cause(), topic.preparer().targetOf(pending))
+            ? ProvenCauses.sinkTopicToWatch(
+                requireNonNull(proof).cause(), topic.preparer().sinkTopicOf(pending))
             : "";
     boolean unknown = classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
     boolean needsConfirmation = held || (unknown && firstDay);
@@ -240,7 +241,7 @@ public final class FailureRouter<R> {
     return requireNonNullElse(pending.failedRecord(), FailedRecord.of(pending.record(), "", 0));
   }
 
-  private FailedRecord nextFailedRecord(
+  private FailedRecord newFailedRecordForThisAttempt(
       PendingRecord<R> pending,
       ClassifiedError classifiedError,
       long firstFailure,

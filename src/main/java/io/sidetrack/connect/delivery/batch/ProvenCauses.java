@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 public final class ProvenCauses {
   /**
    * A remembered error is forgotten when the sink has confirmed no record for this long. {@link
-   * #targetToWatch} says which records count.
+   * #sinkTopicToWatch} says which records count.
    */
   private static final long LAPSE_MS = 60_000;
 
   private static final int MAX_CAUSES = 1_000;
 
-  private record Key(String fingerprint, String target) {}
+  private record Key(String fingerprint, String sinkTopic) {}
 
   private final DeliveryContext context;
   private final FailureHistory history;
@@ -68,7 +68,8 @@ public final class ProvenCauses {
           .removeIf(
               each ->
                   hasLapsed(
-                      history.confirmedAt(targetToWatch(each.getValue(), each.getKey().target()))));
+                      history.confirmedAt(
+                          sinkTopicToWatch(each.getValue(), each.getKey().sinkTopic()))));
     }
   }
 
@@ -78,7 +79,7 @@ public final class ProvenCauses {
    * target counts only if the error may come from load, because a confirmed record of another
    * target shows no more than that the sink is not overloaded.
    */
-  static String targetToWatch(OpenCase.Probed cause, String target) {
+  static String sinkTopicToWatch(OpenCase.Probed cause, String target) {
     return cause.mayBeLoad() ? "" : target;
   }
 

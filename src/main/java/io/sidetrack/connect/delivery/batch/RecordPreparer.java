@@ -111,7 +111,7 @@ public final class RecordPreparer<R> {
    * The topic that the sink sees after the transforms, or an empty string if the record has not
    * been converted.
    */
-  public String targetOf(PendingRecord<R> pending) {
-    return pending.prepared() == null ? "" : sink.targetOf(pending.prepared());
+  public String sinkTopicOf(PendingRecord<R> pending) {
+    return pending.prepared() == null ? "" : sink.sinkTopicOf(pending.prepared());
   }
 }

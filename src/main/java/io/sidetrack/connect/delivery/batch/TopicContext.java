@@ -38,6 +38,6 @@ public record TopicContext<R>(
    */
   public boolean inheritsHoldBy(String fingerprint) {
     return partitions.stream()
-        .anyMatch(partition -> partition.shownHold().hasInheritedHoldFor(fingerprint));
+        .anyMatch(partition -> partition.holdStatus().hasInheritedHoldFor(fingerprint));
   }
 }

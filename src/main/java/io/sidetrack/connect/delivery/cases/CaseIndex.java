@@ -116,7 +116,7 @@ public final class CaseIndex {
   }
 
   /** Marks a case as overtaken or released, which may stop it from blocking its key. */
-  public void mark(Case c, Consumer<Case> mark) {
+  public void updateFlagsAndReindex(Case c, Consumer<Case> mark) {
     order.remove(c);
     mark.accept(c);
     order.add(c);

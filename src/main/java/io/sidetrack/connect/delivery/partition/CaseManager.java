@@ -119,7 +119,7 @@ public final class CaseManager {
   /** Sends a failed record to the DLQ. */
   public void deadLetter(
       PendingRecord<?> pending, FailedRecord failedRecord, OpenCase.@Nullable Probed probed) {
-    publishDeadLetter(
+    queueDeadLetterEvent(
         setAside(
             pending,
             State.DEAD,
@@ -149,7 +149,7 @@ public final class CaseManager {
     cases.replace(c, next);
     queueRecordAndJournalEntry(
         next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
-    publishDeadLetter(next, dead);
+    queueDeadLetterEvent(next, dead);
     return next;
   }
 
@@ -194,7 +194,7 @@ public final class CaseManager {
     queueJournalEntry(c);
   }
 
-  private void publishDeadLetter(Case c, FailedRecord failedRecord) {
+  private void queueDeadLetterEvent(Case c, FailedRecord failedRecord) {
     Event.Builder event = eventAbout(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
     writes.addEvent(() -> event.letter(c.address()).build());
     context.metrics().add(Counter.DEAD_LETTERED, 1);
@@ -241,14 +241,14 @@ public final class CaseManager {
   public void markOvertaken(Case c) {
     if (!c.overtaken()) {
       log.debug("{} is overtaken, so a replay of it needs --allow-stale", origin(c));
-      cases.mark(c, Case::markOvertaken);
+      cases.updateFlagsAndReindex(c, Case::markOvertaken);
       queueJournalEntry(c);
     }
   }
 
   public void release(Case c, @Nullable Requester requester) {
     log.debug("{} is released, so it no longer blocks later records of its key", origin(c));
-    cases.mark(c, Case::markReleased);
+    cases.updateFlagsAndReindex(c, Case::markReleased);
     publish(context.newEvent(Event.Type.RELEASED).about(origin(c)).asker(requester));
     queueJournalEntry(c);
   }

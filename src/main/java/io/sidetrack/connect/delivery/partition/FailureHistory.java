@@ -17,10 +17,10 @@ import java.util.Map;
  * their table by it, so a confirmation for one target says little about another.
  */
 public final class FailureHistory {
-  private static final int MAX_TARGETS = 1_000;
+  private static final int MAX_SINK_TOPICS = 1_000;
 
   /** The time of the last confirmation for each target, oldest first. */
-  private final Map<String, Long> confirmedByTarget = new LinkedHashMap<>();
+  private final Map<String, Long> confirmedBySinkTopic = new LinkedHashMap<>();
 
   private long confirmedAt;
   private long formerOwnerConfirmedAt;
@@ -49,7 +49,7 @@ public final class FailureHistory {
   public long confirmedAt(String target) {
     return target.isEmpty()
         ? confirmedAt
-        : confirmedByTarget.getOrDefault(target, formerOwnerConfirmedAt);
+        : confirmedBySinkTopic.getOrDefault(target, formerOwnerConfirmedAt);
   }
 
   /** Notes a confirmed record, and says whether it shows that the sink works. */
@@ -61,10 +61,10 @@ public final class FailureHistory {
     // Date the confirmation after the last failure, even if both fall in the same millisecond, so
     // that comparing their times gives the right order.
     confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
-    confirmedByTarget.remove(target);
-    confirmedByTarget.put(target, confirmedAt);
-    if (confirmedByTarget.size() > MAX_TARGETS) {
-      confirmedByTarget.remove(confirmedByTarget.keySet().iterator().next());
+    confirmedBySinkTopic.remove(target);
+    confirmedBySinkTopic.put(target, confirmedAt);
+    if (confirmedBySinkTopic.size() > MAX_SINK_TOPICS) {
+      confirmedBySinkTopic.remove(confirmedBySinkTopic.keySet().iterator().next());
     }
     possibleOutagesInARow = 0;
     refusedInARow = 0;
@@ -101,7 +101,7 @@ public final class FailureHistory {
    * owner began to hold. Otherwise the counts would start from zero at every restart during an
    * outage, and more good records would be set aside before the topic held again.
    */
-  public void raiseFailureCountsToLimits(ProbeLimits limits) {
+  public void restoreCountsOfInheritedHold(ProbeLimits limits) {
     possibleOutagesInARow = Math.max(possibleOutagesInARow, limits.possibleOutageRun());
     refusedInARow = Math.max(refusedInARow, limits.floodRun());
   }

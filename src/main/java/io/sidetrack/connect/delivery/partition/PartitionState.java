@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.cases.CaseIndex;
 import io.sidetrack.connect.delivery.cases.JournalLoader;
-import io.sidetrack.connect.delivery.hold.ShownHold;
+import io.sidetrack.connect.delivery.hold.PartitionHoldStatus;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
@@ -71,7 +71,7 @@ public final class PartitionState<R> {
 
   private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
-  private final ShownHold shownHold;
+  private final PartitionHoldStatus holdStatus;
   private final PendingSkips skips = new PendingSkips();
 
   private @Nullable RecordAddress stalledPut;
@@ -104,7 +104,7 @@ public final class PartitionState<R> {
     this.history = history;
     this.source = source;
     this.writes = writes;
-    shownHold = new ShownHold(context);
+    holdStatus = new PartitionHoldStatus(context);
     ownership = new PartitionOwnership(context, commits, source);
     cases = new CaseIndex(context.config().ordering());
     caseManager = new CaseManager(context, source, ownership, cases, writes);
@@ -148,8 +148,8 @@ public final class PartitionState<R> {
     return stalledPut;
   }
 
-  public ShownHold shownHold() {
-    return shownHold;
+  public PartitionHoldStatus holdStatus() {
+    return holdStatus;
   }
 
   private void enterPhase(Phase next) {
@@ -280,7 +280,7 @@ public final class PartitionState<R> {
    */
   public void onJournalEntry(JournalEntry entry) {
     if (entry instanceof JournalEntry.HoldEntry holdEntry) {
-      shownHold.setInJournal(holdEntry.hold());
+      holdStatus.setInJournal(holdEntry.hold());
     }
     if (!(entry instanceof JournalEntry.OwnerEntry ownerEntry) || lost()) {
       return;
@@ -325,7 +325,7 @@ public final class PartitionState<R> {
         last.skips().forEach(skips::add);
       }
     }
-    shownHold.inherit(shownHold.inJournal());
+    holdStatus.inheritFromFormerOwner(holdStatus.inJournal());
     log.debug(
         "Claimed {} with epoch {}, and loaded its cases from the journal: {} waiting, {} retrying, {} dead",
         source,
@@ -359,7 +359,7 @@ public final class PartitionState<R> {
   public void queueCheckpointIfChanged() {
     if (lastCheckpoint != null && owned()) {
       long position = advancePosition();
-      long requests = context.store().requestPosition(source);
+      long requests = context.store().nextUnreadRequestOffset(source);
       if (position != lastCheckpoint.offset()
           || requests != lastCheckpoint.requestsFrom()
           || haveSkipsChanged()) {
@@ -381,12 +381,12 @@ public final class PartitionState<R> {
   /** Notes that the sink has confirmed a record of this partition's topic. */
   public void onSinkConfirmed() {
     skips.endSkipsByCause();
-    shownHold.onSinkConfirmed();
+    holdStatus.onSinkConfirmed();
   }
 
   public void dropOutdatedHold() {
-    if (shownHold.inherited() != null) {
-      shownHold.dropIfOutdated(
+    if (holdStatus.inherited() != null) {
+      holdStatus.dropIfOutdated(
           owned() && writes.isEmpty() && advancePosition() > openedAt,
           !owned() || !backlog.isEmpty() || writes.storeError() != null);
     }

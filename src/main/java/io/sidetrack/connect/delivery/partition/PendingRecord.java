@@ -120,7 +120,7 @@ public final class PendingRecord<R> {
   /**
    * Makes a record pending again, because it was delivered ahead of a record that it had to follow.
    */
-  public void markUndone() {
+  public void markForRedelivery() {
     done = false;
   }
 

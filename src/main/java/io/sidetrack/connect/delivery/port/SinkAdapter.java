@@ -43,7 +43,7 @@ public interface SinkAdapter<R> {
   Placement placementOf(RawRecord record);
 
   /** The topic that the sink sees after the transforms, by which most sinks choose their table. */
-  String targetOf(R record);
+  String sinkTopicOf(R record);
 
   Operation operationOf(R record);
 

@@ -86,7 +86,7 @@ public interface StateStore {
    * How far the partition's requests have been read: {@link #pollRequests} has returned every
    * request before this offset of {@code retry-1}.
    */
-  long requestPosition(TopicPartition source);
+  long nextUnreadRequestOffset(TopicPartition source);
 
   /**
    * A failed record, and the topic to write it to.

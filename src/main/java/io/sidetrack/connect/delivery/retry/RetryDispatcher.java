@@ -175,7 +175,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
     // during a new outage.
     boolean neverFailed = requireNonNull(pending.failedRecord()).firstFailure() == 0;
     return own == null && neverFailed
-        ? topic.provenCauses().find(fingerprint, topic.preparer().targetOf(pending))
+        ? topic.provenCauses().find(fingerprint, topic.preparer().sinkTopicOf(pending))
         : own;
   }
 
@@ -200,7 +200,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           classifiedError.ambiguity() == Ambiguity.REPEATABLE
               && operation == Operation.WRITE
               && pending.prepared() != null
-              && history.confirmedAt(topic.preparer().targetOf(pending)) > failedBefore;
+              && history.confirmedAt(topic.preparer().sinkTopicOf(pending)) > failedBefore;
       if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
         log.debug(
             "{} fails while the sink confirms other records, so its error is not an outage",

@@ -49,7 +49,7 @@ final class HoldPolicy<R> {
     FailureHistory history = topic.history();
     if (classifiedError.verdict() != Verdict.HOLD
         && topic.inheritsHoldBy(classifiedError.failure().fingerprint())) {
-      history.raiseFailureCountsToLimits(limits);
+      history.restoreCountsOfInheritedHold(limits);
     }
     boolean doubtfulRun = history.possibleOutagesInARow() + 1 >= limits.possibleOutageRun();
     if (classifiedError.verdict() == Verdict.HOLD) {
@@ -90,7 +90,7 @@ final class HoldPolicy<R> {
     return classifiedError.verdict() == Verdict.HOLD
         ? topic
             .provenCauses()
-            .find(classifiedError.failure().fingerprint(), topic.preparer().targetOf(pending))
+            .find(classifiedError.failure().fingerprint(), topic.preparer().sinkTopicOf(pending))
         : null;
   }
 

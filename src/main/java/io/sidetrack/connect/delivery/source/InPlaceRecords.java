@@ -165,7 +165,7 @@ final class InPlaceRecords<R> {
         .forEach(partition.caseManager()::markOvertaken);
     for (PendingRecord<R> later : partition.backlog()) {
       if (later.slot() > pending.slot()) {
-        later.markUndone();
+        later.markForRedelivery();
       }
     }
   }

@@ -94,7 +94,7 @@ final class ProbeCandidates<R> {
     }
     return !probe.mustKeepPlace()
         && preparer.operationOf(probe) == preparer.operationOf(suspect)
-        && preparer.targetOf(probe).equals(preparer.targetOf(suspect));
+        && preparer.sinkTopicOf(probe).equals(preparer.sinkTopicOf(suspect));
   }
 
   /** Whether any buffered source record other than the suspect is undelivered. */

@@ -194,7 +194,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         new FailureRouter.Proof(cause, proven.firstFailure));
     bisector.noteBadRecordFound();
     if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
-      topic.provenCauses().add(cause, topic.preparer().targetOf(proven.record));
+      topic.provenCauses().add(cause, topic.preparer().sinkTopicOf(proven.record));
     }
     for (PendingRecord<R> end : ends) {
       // Pass the suspect's first failure time only if a probe succeeded after this run of failing
@@ -375,11 +375,11 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether the topic is held, and no probes are made. */
   public boolean isHeldWithoutProbes() {
-    return heldScope != null && !isProbing();
+    return heldScope != null && !hasSuspectToProbeFor();
   }
 
   /** Whether there is a suspect, and its error is of a kind that probes can test. */
-  public boolean isProbing() {
+  public boolean hasSuspectToProbeFor() {
     return suspect != null && suspect.reason != SuspectRecord.Reason.OUTAGE;
   }
 
@@ -389,6 +389,6 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
 
   /** Whether polling this partition could supply more records to use as probes. */
   public boolean wantsProbesFrom(PartitionState<R> partition) {
-    return isProbing() && !inPlace.isHolding(partition);
+    return hasSuspectToProbeFor() && !inPlace.isHolding(partition);
   }
 }

@@ -324,7 +324,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   @Override
-  public long requestPosition(TopicPartition source) {
+  public long nextUnreadRequestOffset(TopicPartition source) {
     return requestTailer.position(source);
   }
 

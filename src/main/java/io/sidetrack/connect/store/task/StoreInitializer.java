@@ -106,7 +106,7 @@ final class StoreInitializer {
                   config, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
       ConnectorDescription current = connectorDescription;
       if (current == null) {
-        connectorDescription = provisionTopicsAndDescribeConnector(source, sourceBytes);
+        connectorDescription = provisionTopicsAndWriteDescription(source, sourceBytes);
       } else {
         provisioner.createOrCheck(topicRequirements(current, source, sourceBytes));
       }
@@ -135,7 +135,7 @@ final class StoreInitializer {
    * holds. The description is written only after the checks pass. Its partition count can never be
    * changed, so the journal must not store a count that the topics do not have.
    */
-  private ConnectorDescription provisionTopicsAndDescribeConnector(String source, int sourceBytes) {
+  private ConnectorDescription provisionTopicsAndWriteDescription(String source, int sourceBytes) {
     Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
     try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
       while (true) {

@@ -68,25 +68,25 @@ public final class ReplayPlanner {
   }
 
   private final Mode mode;
-  private final ReplayTarget target;
+  private final ReplayRecipient recipient;
   private final boolean allowStale;
   private final int maxReplays;
 
-  private ReplayPlanner(Mode mode, ReplayTarget target, boolean allowStale, int maxReplays) {
+  private ReplayPlanner(Mode mode, ReplayRecipient target, boolean allowStale, int maxReplays) {
     this.mode = mode;
-    this.target = target;
+    this.recipient = target;
     this.allowStale = allowStale;
     this.maxReplays = maxReplays;
   }
 
   /** A planner for the CLI or the console. */
-  public static ReplayPlanner forOperator(ReplayTarget target, boolean allowStale) {
+  public static ReplayPlanner forOperator(ReplayRecipient target, boolean allowStale) {
     return new ReplayPlanner(Mode.OPERATOR, target, allowStale, Integer.MAX_VALUE);
   }
 
   /** A planner that leaves out any record that has been replayed {@code maxReplays} times. */
   public static ReplayPlanner forReprocessor(
-      ReplayTarget target, boolean allowStale, int maxReplays) {
+      ReplayRecipient target, boolean allowStale, int maxReplays) {
     return new ReplayPlanner(Mode.REPROCESSOR, target, allowStale, maxReplays);
   }
 
@@ -138,7 +138,7 @@ public final class ReplayPlanner {
           switch (check) {
             case COPY_IS_CURRENT -> checkCopyIsCurrent(stored);
             case REPLAY_LIMIT -> checkReplayLimit(stored);
-            case TARGET -> target.checkAccepts(stored);
+            case TARGET -> recipient.reasonToLeaveOut(stored);
             case CASE -> checkCase(stored, scan);
             case SOURCE_SCAN -> checkSourceScan(stored, scan);
           };

@@ -11,9 +11,9 @@ import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.WrappedConnector;
-import io.sidetrack.connect.triage.replay.ConnectorTarget;
+import io.sidetrack.connect.triage.replay.ConnectorRecipient;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
-import io.sidetrack.connect.triage.replay.ReplayTarget;
+import io.sidetrack.connect.triage.replay.ReplayRecipient;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -22,15 +22,15 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class RequestFactory {
   private final WrappedConnector connector;
-  private final ConnectorTarget target;
+  private final ConnectorRecipient target;
 
   public RequestFactory(ClusterClient cluster, WrappedConnector connector) {
     this.connector = connector;
-    this.target = new ConnectorTarget(connector, topic -> cluster.partitionsOf(topic).size());
+    this.target = new ConnectorRecipient(connector, topic -> cluster.partitionsOf(topic).size());
   }
 
   /** The connector, as the target that a {@link ReplayPlanner} checks each record against. */
-  public ReplayTarget replayTarget() {
+  public ReplayRecipient replayTarget() {
     return target;
   }
 
@@ -51,7 +51,7 @@ public final class RequestFactory {
     FailedRecord failedRecord =
         new FailedRecord(
             new RawRecord(
-                target.originInSourceTopic(stored),
+                target.addressForReplayRequest(stored),
                 record.timestamp(),
                 record.timestampType(),
                 bytes),

@@ -97,11 +97,11 @@ class StoreReadsIT {
 
     store.followRequests(f.source, 4);
 
-    assertThat(store.requestPosition(f.source)).isEqualTo(4);
+    assertThat(store.nextUnreadRequestOffset(f.source)).isEqualTo(4);
     assertThat(collect(1, store::pollRequests))
         .extracting(ReceivedRequest::address)
         .containsExactly(at.get(3));
-    assertThat(store.requestPosition(f.source)).isEqualTo(7);
+    assertThat(store.nextUnreadRequestOffset(f.source)).isEqualTo(7);
   }
 
   @ParameterizedTest
@@ -128,7 +128,7 @@ class StoreReadsIT {
 
     assertThatThrownBy(() -> collect(1, store::pollRequests))
         .isInstanceOf(NewerFormatException.class);
-    assertThat(store.requestPosition(f.source)).isZero();
+    assertThat(store.nextUnreadRequestOffset(f.source)).isZero();
   }
 
   @Test

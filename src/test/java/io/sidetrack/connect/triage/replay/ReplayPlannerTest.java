@@ -1,6 +1,6 @@
 package io.sidetrack.connect.triage.replay;
 
-import static io.sidetrack.connect.triage.replay.ReplayTarget.PLAIN_TOPIC;
+import static io.sidetrack.connect.triage.replay.ReplayRecipient.PLAIN_TOPIC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -69,7 +69,7 @@ class ReplayPlannerTest {
         status);
   }
 
-  private static ConnectorTarget connector(String topic, int partitions) {
+  private static ConnectorRecipient connector(String topic, int partitions) {
     ConnectorDescription description =
         new ConnectorDescription(
             "sink",
@@ -82,7 +82,7 @@ class ReplayPlannerTest {
             "events",
             "key",
             Map.of());
-    return new ConnectorTarget(new WrappedConnector("journal", description), any -> partitions);
+    return new ConnectorRecipient(new WrappedConnector("journal", description), any -> partitions);
   }
 
   private static ReplayCorrection throwing(RuntimeException error) {

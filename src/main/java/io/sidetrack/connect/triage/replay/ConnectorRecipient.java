@@ -15,19 +15,19 @@ import org.jspecify.annotations.Nullable;
  * reads requests about the record, so that partition must exist and be subscribed to. This class
  * caches partition counts, and is not thread-safe.
  */
-public final class ConnectorTarget implements ReplayTarget {
+public final class ConnectorRecipient implements ReplayRecipient {
   private final WrappedConnector connector;
   private final Function<String, Integer> countPartitions;
   private final Map<String, Integer> partitionCounts = new HashMap<>();
 
   /** Takes a function that gives a topic's partition count, or 0 if the topic does not exist. */
-  public ConnectorTarget(WrappedConnector connector, Function<String, Integer> countPartitions) {
+  public ConnectorRecipient(WrappedConnector connector, Function<String, Integer> countPartitions) {
     this.connector = connector;
     this.countPartitions = countPartitions;
   }
 
   @Override
-  public @Nullable LeftOut checkAccepts(StoredRecord stored) {
+  public @Nullable LeftOut reasonToLeaveOut(StoredRecord stored) {
     if (!stored.parsed().topicKnown()) {
       return ReplayPlanner.TOPIC_UNKNOWN;
     }
@@ -37,7 +37,7 @@ public final class ConnectorTarget implements ReplayTarget {
           Reason.TOPIC_NOT_SUBSCRIBED,
           "Connector " + connector.name() + " does not read topic " + id.topic());
     }
-    if (originInSourceTopic(stored).partition() >= partitionCount(id.topic())) {
+    if (addressForReplayRequest(stored).partition() >= sourcePartitionCount(id.topic())) {
       return new LeftOut(
           Reason.NO_SOURCE_PARTITION, "There is no source partition " + id.topicPartition());
     }
@@ -50,15 +50,17 @@ public final class ConnectorTarget implements ReplayTarget {
    * DLQ partition instead. The source topic may have fewer partitions than the DLQ, so that number
    * is mapped onto a source partition that exists.
    */
-  public RecordAddress originInSourceTopic(StoredRecord stored) {
+  public RecordAddress addressForReplayRequest(StoredRecord stored) {
     RecordAddress id = stored.id();
     return stored.parsed().originKnown()
         ? id
         : new RecordAddress(
-            id.topic(), id.partition() % Math.max(1, partitionCount(id.topic())), id.offset());
+            id.topic(),
+            id.partition() % Math.max(1, sourcePartitionCount(id.topic())),
+            id.offset());
   }
 
-  private int partitionCount(String topic) {
+  private int sourcePartitionCount(String topic) {
     return partitionCounts.computeIfAbsent(topic, countPartitions);
   }
 }

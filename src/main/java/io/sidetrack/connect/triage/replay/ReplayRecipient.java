@@ -6,10 +6,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Where replays go, as far as the {@link ReplayPlanner} needs to know. */
 @FunctionalInterface
-public interface ReplayTarget {
+public interface ReplayRecipient {
   /** A topic that the operator has named, which takes any record. */
-  ReplayTarget PLAIN_TOPIC = stored -> null;
+  ReplayRecipient PLAIN_TOPIC = stored -> null;
 
   /** Why this target cannot take a replay of the record, or null if it can. */
-  @Nullable LeftOut checkAccepts(StoredRecord stored);
+  @Nullable LeftOut reasonToLeaveOut(StoredRecord stored);
 }

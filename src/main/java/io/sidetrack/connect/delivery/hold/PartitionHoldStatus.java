@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * sidetrack status} goes on showing it, and a new hold keeps its start time. The inherited hold is
  * dropped once the partition moves or turns out to have no records.
  */
-public final class ShownHold {
+public final class PartitionHoldStatus {
   /** The inherited hold is dropped when the loaded partition has had no record for this long. */
   private static final long IDLE_MS = 5_000;
 
@@ -24,7 +24,7 @@ public final class ShownHold {
   private @Nullable Hold inherited;
   private long busyAt;
 
-  public ShownHold(DeliveryContext context) {
+  public PartitionHoldStatus(DeliveryContext context) {
     this.context = context;
   }
 
@@ -40,7 +40,7 @@ public final class ShownHold {
    * Takes over a former owner's hold. If that hold had timed out before this task started, its
    * start time is reset, so that restarting a failed task gives the sink the whole timeout again.
    */
-  public void inherit(@Nullable Hold hold) {
+  public void inheritFromFormerOwner(@Nullable Hold hold) {
     if (hold == null) {
       return;
     }
