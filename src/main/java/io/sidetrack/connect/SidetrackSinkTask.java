@@ -228,7 +228,9 @@ public final class SidetrackSinkTask extends SinkTask {
     if (!wanted.equals(paused)) {
       TopicPartition[] toPause = difference(wanted, paused);
       TopicPartition[] toResume = difference(paused, wanted);
-      logPauses(toPause, toResume, pausedBySink);
+      if (log.isDebugEnabled()) {
+        logPauses(toPause, toResume, pausedBySink);
+      }
       context.pause(toPause);
       context.resume(toResume);
       paused.clear();
@@ -236,7 +238,7 @@ public final class SidetrackSinkTask extends SinkTask {
     }
   }
 
-  private static void logPauses(
+  private void logPauses(
       TopicPartition[] toPause, TopicPartition[] toResume, Set<TopicPartition> pausedBySink) {
     for (TopicPartition partition : toPause) {
       log.debug(
@@ -244,7 +246,7 @@ public final class SidetrackSinkTask extends SinkTask {
           partition,
           pausedBySink.contains(partition)
               ? "the sink has asked for that"
-              : "it is held, is loading its cases, or still has undelivered records");
+              : delivery().reasonToPause(partition));
     }
     if (toResume.length > 0) {
       log.debug("Resuming {}", List.of(toResume));

@@ -210,7 +210,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     batchSinceNanos = System.nanoTime();
     adoptStartedTaskOrStopSpare();
     if (task == null) {
-      log.debug("{} waits for the sink's task to start", batch);
+      log.debug("Waiting for the sink's task to start, in order to put {}", batch);
     }
     return putOrPollConfirmation();
   }
@@ -244,7 +244,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     if (failure == null
         && task == null
         && System.nanoTime() - batchSinceNanos >= startTimeoutNanos) {
-      log.debug("{} is held: the sink's task did not start within the timeout", pending);
+      log.debug("Holding {}, because the sink's task did not start within the timeout", pending);
       failure = requireNonNullElse(startFailure, STILL_STARTING);
     }
     if (failure != null) {
@@ -306,7 +306,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       failedProbes++;
       return Optional.of("the failed probe may have broken it");
     } else if (!passesEmptyConfirmation()) {
-      return Optional.of("it fails even an empty preCommit and put");
+      return Optional.of("that failure has left it broken, as it now throws even with no records");
     }
     return Optional.empty();
   }
@@ -373,7 +373,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       return classifyAndRememberTaskFailure(requireNonNullElse(e.getCause(), e));
     }
     if (task != null) {
-      log.debug("A new instance of the sink's task has started");
+      log.debug("Switched to a new instance of the sink's task");
       startFailure = null;
       if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
         log.debug(
@@ -427,7 +427,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   /** Stops the task in the background. Its successor is started when a batch needs one. */
   private void discardTask(String reason) {
     if (task != null) {
-      log.debug("Replacing the sink's task: {}", reason);
+      log.debug("Replacing the sink's task{}: {}", batch == null ? "" : " after " + batch, reason);
       launcher.stopInBackground(task);
       restarts.incrementAndGet();
     }

@@ -98,7 +98,9 @@ final class SinkBatch {
     return next != null && next.offset() > offset;
   }
 
-  /** The ids of the records for the log, as in {@code orders-0@7} or {@code orders-0@7..12}. */
+  /**
+   * The records for the log, as in {@code orders-0@7} or {@code 5 records within orders-0@7..12}.
+   */
   @Override
   public String toString() {
     StringJoiner ids = new StringJoiner(", ");
@@ -109,6 +111,6 @@ final class SinkBatch {
                     + "@"
                     + range.first()
                     + (range.last() == range.first() ? "" : ".." + range.last())));
-    return records.size() == 1 ? ids.toString() : ids + " (" + records.size() + " records)";
+    return records.size() == 1 ? ids.toString() : records.size() + " records within " + ids;
   }
 }

@@ -211,6 +211,12 @@ public final class DeliveryEngine<R> {
       partition.queueCheckpointIfChanged();
       partition = openPartition(source, partition.writes());
     }
+    if (log.isDebugEnabled()) {
+      log.debug(
+          "Polled {}..{}",
+          records.get(0).origin(),
+          records.get(records.size() - 1).origin().offset());
+    }
     records.forEach(partition::bufferRecord);
     topicOf(partition).source.supplier().add(partition);
   }
@@ -370,6 +376,17 @@ public final class DeliveryEngine<R> {
         topics.values(),
         holds.has(HoldScope.LIMIT) || breaker.isOpen(),
         context.config().probeLimits());
+  }
+
+  /** Why {@link #partitionsToPause} includes this partition, as a clause for the debug log. */
+  public String reasonToPause(TopicPartition source) {
+    PartitionState<R> partition = partitions.get(source);
+    if (partition == null || !partition.owned()) {
+      return "this task has not loaded its cases, or has lost it to another task";
+    }
+    return holds.holdFor(source) == null
+        ? "it has buffered records that are not delivered yet"
+        : "it is held";
   }
 
   /** How long the worker may poll before it calls {@link #doWork} again, in milliseconds. */

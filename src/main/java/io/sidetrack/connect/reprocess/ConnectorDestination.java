@@ -147,7 +147,7 @@ final class ConnectorDestination implements ReplayDestination {
 
   @Override
   public @Nullable LeftOut reasonToLeaveOut(StoredRecord stored) {
-    return requests.replayTarget().reasonToLeaveOut(stored);
+    return requests.replayRecipient().reasonToLeaveOut(stored);
   }
 
   @Override

@@ -151,9 +151,11 @@ public final class SinkConfigValidation {
   }
 
   /**
-   * Adds the topic to {@code keysByTopic}, or reports an error under {@code key} if the map already
-   * has that topic. The topic is mapped to the setting that its name comes from: {@code key} if
-   * that is set, or else the topic prefix setting.
+   * Reports an error if two of Sidetrack's topics would have the same name.
+   *
+   * @param keysByTopic the topics so far, each with the setting that its name comes from. This
+   *     topic is added, with {@code key} if that is set, or else with the topic prefix setting.
+   * @param key the setting that can name this topic, and under which the error is reported
    */
   private void addTopicOrReportClash(Map<String, String> keysByTopic, String topic, String key) {
     if (keysByTopic.putIfAbsent(

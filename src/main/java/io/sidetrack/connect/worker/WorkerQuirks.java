@@ -51,7 +51,10 @@ import org.slf4j.LoggerFactory;
 public final class WorkerQuirks {
   private static final Logger log = LoggerFactory.getLogger(WorkerQuirks.class);
 
-  /** A topic's name cannot contain a space, so no consumer is ever assigned this partition. */
+  /**
+   * A partition that cannot exist, because a topic's name cannot contain a space. {@link
+   * #isConnectorRunning} tries to resume it, and sees whether the consumer objects.
+   */
   private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
 
   private static final long POLL_TIMEOUT_AFTER_RESUME_MS = 250;

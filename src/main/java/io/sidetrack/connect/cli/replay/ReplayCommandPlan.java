@@ -56,11 +56,11 @@ public final class ReplayCommandPlan implements CommandPlan {
     this.correction = correction;
     this.scan = staleOptions.scan;
     this.topic = topic;
-    ReplayRecipient target =
+    ReplayRecipient recipient =
         topic == null
-            ? context.admin().requestFactory().replayTarget()
+            ? context.admin().requestFactory().replayRecipient()
             : ReplayRecipient.PLAIN_TOPIC;
-    this.planner = ReplayPlanner.forOperator(target, staleOptions.allowStale);
+    this.planner = ReplayPlanner.forOperator(recipient, staleOptions.allowStale);
   }
 
   @Override

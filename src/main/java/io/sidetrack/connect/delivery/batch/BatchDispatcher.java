@@ -209,14 +209,14 @@ public abstract class BatchDispatcher<R> {
     topic.provenCauses().dropLapsed();
     String noted = null;
     for (PendingRecord<R> pending : records) {
-      // Update the history only when the target changes. The history needs only one confirmation
-      // for each target, and nearly every batch has a single target.
-      String target = topic.preparer().sinkTopicOf(pending);
-      if (!target.equals(noted)
+      // Update the history only when the sink topic changes. The history needs only one
+      // confirmation for each sink topic, and nearly every batch has just one.
+      String sinkTopic = topic.preparer().sinkTopicOf(pending);
+      if (!sinkTopic.equals(noted)
           && topic
               .history()
-              .noteConfirmed(context.now(), target, topic.preparer().operationOf(pending))) {
-        noted = target;
+              .noteConfirmed(context.now(), sinkTopic, topic.preparer().operationOf(pending))) {
+        noted = sinkTopic;
       }
       pending.markDone();
       onConfirmed(pending);
@@ -248,9 +248,9 @@ public abstract class BatchDispatcher<R> {
             batch,
             classifiedError,
             hint >= 0 && hint < batch.size()
-                ? "The error points at "
+                ? "The sink's error gives the position of "
                     + batch.get(hint).origin()
-                    + ", so the batch is split there"
+                    + " in the batch, so the batch is split there"
                 : "The batch is halved, to find a record that fails alone");
         bisector.noteFailed(batch.size(), hint);
         endBatchHold();

@@ -199,7 +199,7 @@ public final class FailureRouter<R> {
     // the record was set aside, so that a long hold before then does not use it up.
     long setAsideAt = pending.openCase() == null ? context.now() : pending.openCase().since();
     boolean firstDay = context.now() - Math.max(firstFailure, setAsideAt) < DAY_MS;
-    String target =
+    String sinkTopic =
         held
             ? ProvenCauses.sinkTopicToWatch(
                 requireNonNull(proof).cause(), topic.preparer().sinkTopicOf(pending))
@@ -208,7 +208,7 @@ public final class FailureRouter<R> {
     boolean needsConfirmation = held || (unknown && firstDay);
     boolean mayBeOutage =
         needsConfirmation
-            && (history.confirmedAt(target) <= firstFailure
+            && (history.confirmedAt(sinkTopic) <= firstFailure
                 || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
     if (mayBeOutage) {
       return Decision.MAY_BE_OUTAGE;

@@ -69,8 +69,9 @@ public final class InFlightBatch<R> {
   }
 
   /**
-   * Asks the sink again to confirm the batch, if the sink's {@code preCommit} has not yet returned
-   * offsets for all of its records.
+   * Tries again to get a result for an unconfirmed batch. If the sink's task was still starting,
+   * this puts the batch. Otherwise it asks again whether the sink's {@code preCommit} covers the
+   * batch.
    */
   public void putOrPollConfirmation() {
     if (current != null && context.isDueElseWakeAt(nextCheckAt) && stalls.mayWrite()) {

@@ -37,23 +37,23 @@ public final class ProvenCauses {
     this.history = history;
   }
 
-  public void add(OpenCase.Probed cause, String target) {
+  public void add(OpenCase.Probed cause, String sinkTopic) {
     if (proven.size() >= MAX_CAUSES) {
       proven.clear();
     }
     clearedAt.values().removeIf(this::hasLapsed);
     if (!cause.mayBeLoad() || !clearedAt.containsKey(cause.fingerprint())) {
-      proven.put(new Key(cause.fingerprint(), target), cause);
+      proven.put(new Key(cause.fingerprint(), sinkTopic), cause);
     }
   }
 
   /**
-   * The probes' finding that this error comes from single records of this target, or null if no
-   * such finding is remembered.
+   * The probes' finding that this error comes from single records of this sink topic (the topic
+   * name after the transforms), or null if no such finding is remembered.
    */
-  public OpenCase.@Nullable Probed find(String fingerprint, String target) {
+  public OpenCase.@Nullable Probed find(String fingerprint, String sinkTopic) {
     dropLapsed();
-    return proven.get(new Key(fingerprint, target));
+    return proven.get(new Key(fingerprint, sinkTopic));
   }
 
   /**
@@ -74,13 +74,12 @@ public final class ProvenCauses {
   }
 
   /**
-   * The target whose confirmed records count as evidence that this error is not an outage, or an
-   * empty string if any target counts. A target here is the topic name that the sink sees. Any
-   * target counts only if the error may come from load, because a confirmed record of another
-   * target shows no more than that the sink is not overloaded.
+   * The sink topic whose confirmed records count as evidence that this error is not an outage, or
+   * an empty string if every record counts. A confirmed record of another sink topic shows only
+   * that the sink is not overloaded, so it counts only if the error may come from load.
    */
-  static String sinkTopicToWatch(OpenCase.Probed cause, String target) {
-    return cause.mayBeLoad() ? "" : target;
+  static String sinkTopicToWatch(OpenCase.Probed cause, String sinkTopic) {
+    return cause.mayBeLoad() ? "" : sinkTopic;
   }
 
   /**

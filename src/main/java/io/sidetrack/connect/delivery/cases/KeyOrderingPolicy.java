@@ -56,8 +56,8 @@ public final class KeyOrderingPolicy {
   }
 
   /**
-   * The oldest of the key's cases that make later records wait, or null. Of those cases, only the
-   * oldest waits for no other case.
+   * The oldest case that blocks this key, or null if none does. That case is tried first, and the
+   * key's other cases wait behind it.
    */
   public @Nullable Case oldestBlocking(long keyHash) {
     return blocking.oldest(keyHash);

@@ -13,13 +13,13 @@ import java.util.Map;
  * <p>A confirmed delete counts only if the last failure was a delete too. A sink may ignore
  * deletes, and so confirm them in the middle of an outage.
  *
- * <p>A <em>target</em> is the topic name that the sink sees after the transforms. Most sinks choose
- * their table by it, so a confirmation for one target says little about another.
+ * <p>A record's <em>sink topic</em> is the topic name that the sink sees after the transforms. Most
+ * sinks choose their table by it, so a confirmation for one sink topic says little about another.
  */
 public final class FailureHistory {
   private static final int MAX_SINK_TOPICS = 1_000;
 
-  /** The time of the last confirmation for each target, oldest first. */
+  /** The time of the last confirmation for each sink topic, oldest first. */
   private final Map<String, Long> confirmedBySinkTopic = new LinkedHashMap<>();
 
   private long confirmedAt;
@@ -31,8 +31,8 @@ public final class FailureHistory {
   private long deadInARow;
 
   /**
-   * Takes the time of a former owner's last confirmation. It counts for every target, because the
-   * journal does not store which target it was for.
+   * Takes the time of a former owner's last confirmation. It counts for every sink topic, because
+   * the journal does not store which sink topic it was for.
    */
   void inheritConfirmation(long time) {
     confirmedAt = Math.max(confirmedAt, time);
@@ -44,16 +44,17 @@ public final class FailureHistory {
   }
 
   /**
-   * When the sink last confirmed a record of this target. An empty target stands for any target.
+   * When the sink last confirmed a record that the transforms had sent to this topic name. Pass an
+   * empty string to ask about all records.
    */
-  public long confirmedAt(String target) {
-    return target.isEmpty()
+  public long confirmedAt(String sinkTopic) {
+    return sinkTopic.isEmpty()
         ? confirmedAt
-        : confirmedBySinkTopic.getOrDefault(target, formerOwnerConfirmedAt);
+        : confirmedBySinkTopic.getOrDefault(sinkTopic, formerOwnerConfirmedAt);
   }
 
   /** Notes a confirmed record, and says whether it shows that the sink works. */
-  public boolean noteConfirmed(long now, String target, Operation operation) {
+  public boolean noteConfirmed(long now, String sinkTopic, Operation operation) {
     deadInARow = 0;
     if (!operation.canFailLike(lastFailed)) {
       return false;
@@ -61,8 +62,8 @@ public final class FailureHistory {
     // Date the confirmation after the last failure, even if both fall in the same millisecond, so
     // that comparing their times gives the right order.
     confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
-    confirmedBySinkTopic.remove(target);
-    confirmedBySinkTopic.put(target, confirmedAt);
+    confirmedBySinkTopic.remove(sinkTopic);
+    confirmedBySinkTopic.put(sinkTopic, confirmedAt);
     if (confirmedBySinkTopic.size() > MAX_SINK_TOPICS) {
       confirmedBySinkTopic.remove(confirmedBySinkTopic.keySet().iterator().next());
     }

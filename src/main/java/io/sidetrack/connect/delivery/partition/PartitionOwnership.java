@@ -29,9 +29,10 @@ import org.slf4j.LoggerFactory;
  * before it notices. So after a stall the task writes its fence again, and puts nothing until it
  * has read that fence back. If there is a later owner, the task reads that owner's fence first.
  *
- * <p>If the task stalls again while it waits, reading the fence still lets it put records, because
- * otherwise a slow sink would never be called. But only a further fence shows that the task still
- * owned the partition during those calls.
+ * <p>The task may stall a second time before it has read the fence, for example because every call
+ * to the sink is slow. If it started over each time, it would never put a record. So it resumes
+ * once it has read the first fence, and writes one more. Until it has read that second fence too,
+ * its puts count as possibly late, and are reported if the partition turns out to be lost.
  */
 public final class PartitionOwnership {
   private static final Logger log = LoggerFactory.getLogger(PartitionOwnership.class);

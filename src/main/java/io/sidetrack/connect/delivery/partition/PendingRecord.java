@@ -147,9 +147,13 @@ public final class PendingRecord<R> {
   }
 
   /**
-   * Marks the record as perhaps applied, because it was in a failed batch that the sink may have
-   * applied in part. A duplicate-key error does not set the mark. Otherwise every duplicate key
-   * would seem to come from Sidetrack's own earlier put of the same record.
+   * Notes that the record was in a failed batch, so the sink may have written it. If the record
+   * later fails with a duplicate key, its dead letter then says that it may already be in the
+   * target.
+   *
+   * <p>A batch that itself failed with a duplicate key is not noted. A record with a duplicate key
+   * normally fails in a batch before it fails alone, so nearly all such records would get that
+   * warning.
    */
   public void noteFailedPut(ClassifiedError classifiedError) {
     maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;

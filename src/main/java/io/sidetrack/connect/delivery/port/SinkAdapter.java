@@ -25,8 +25,8 @@ public interface SinkAdapter<R> {
   BatchResult deliver(List<R> batch);
 
   /**
-   * Asks the sink again to confirm the last batch, whose result was {@link
-   * BatchResult.Unconfirmed}.
+   * Tries again to get a result for the last batch, which was {@link BatchResult.Unconfirmed}. The
+   * batch is put now if the sink's task was still starting, and is never put twice by this method.
    */
   BatchResult putOrPollConfirmation();
 

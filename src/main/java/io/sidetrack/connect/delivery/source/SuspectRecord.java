@@ -51,7 +51,10 @@ final class SuspectRecord<R> {
 
   /** What the dispatcher does next. */
   enum Phase {
-    /** Pause, and then try the suspect. The worker polls for records to probe meanwhile. */
+    /**
+     * Wait before the suspect is tried again. During the wait, the worker fetches later records
+     * that can serve as probes.
+     */
     BACK_OFF,
     TRY_SUSPECT,
     PROBE,

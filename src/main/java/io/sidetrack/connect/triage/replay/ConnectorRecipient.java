@@ -11,9 +11,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A wrapped connector as the target of replays. Only the task that owns a record's source partition
- * reads requests about the record, so that partition must exist and be subscribed to. This class
- * caches partition counts, and is not thread-safe.
+ * A wrapped connector as the recipient of replays. Only the task that owns a record's source
+ * partition reads requests about the record, so that partition must exist and be subscribed to.
+ * This class caches partition counts, and is not thread-safe.
  */
 public final class ConnectorRecipient implements ReplayRecipient {
   private final WrappedConnector connector;

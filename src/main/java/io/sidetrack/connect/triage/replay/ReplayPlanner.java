@@ -24,10 +24,11 @@ import org.slf4j.LoggerFactory;
  *
  * <p>There are two modes. A planner {@linkplain #forOperator for an operator} serves a person who
  * is watching. A planner {@linkplain #forReprocessor for the reprocessor} runs unattended, and so
- * differs in three ways. It limits how often a record is replayed. It never replays a record whose
- * source scan was inconclusive. And whatever exception a correction throws, it only leaves that
- * record out, unless the exception reports an outage. If several reasons apply to a record, the two
- * modes may also report different reasons, because they run their checks in a different order.
+ * differs in three ways. It limits how often a record is replayed. It never replays a record if a
+ * scan of the source topic could not rule out a later record of its key. And whatever exception a
+ * correction throws, it only leaves that record out, unless the exception reports an outage. If
+ * several reasons apply to a record, the two modes may also report different reasons, because they
+ * run their checks in a different order.
  */
 public final class ReplayPlanner {
   private static final Logger log = LoggerFactory.getLogger(ReplayPlanner.class);
@@ -39,7 +40,7 @@ public final class ReplayPlanner {
   private enum Check {
     COPY_IS_CURRENT,
     REPLAY_LIMIT,
-    TARGET,
+    RECIPIENT,
     CASE,
     SOURCE_SCAN
   }
@@ -55,13 +56,13 @@ public final class ReplayPlanner {
     List<Check> checks() {
       return switch (this) {
         case OPERATOR ->
-            List.of(Check.COPY_IS_CURRENT, Check.SOURCE_SCAN, Check.TARGET, Check.CASE);
+            List.of(Check.COPY_IS_CURRENT, Check.SOURCE_SCAN, Check.RECIPIENT, Check.CASE);
         case REPROCESSOR ->
             List.of(
                 Check.COPY_IS_CURRENT,
                 Check.REPLAY_LIMIT,
                 Check.CASE,
-                Check.TARGET,
+                Check.RECIPIENT,
                 Check.SOURCE_SCAN);
       };
     }
@@ -72,22 +73,22 @@ public final class ReplayPlanner {
   private final boolean allowStale;
   private final int maxReplays;
 
-  private ReplayPlanner(Mode mode, ReplayRecipient target, boolean allowStale, int maxReplays) {
+  private ReplayPlanner(Mode mode, ReplayRecipient recipient, boolean allowStale, int maxReplays) {
     this.mode = mode;
-    this.recipient = target;
+    this.recipient = recipient;
     this.allowStale = allowStale;
     this.maxReplays = maxReplays;
   }
 
   /** A planner for the CLI or the console. */
-  public static ReplayPlanner forOperator(ReplayRecipient target, boolean allowStale) {
-    return new ReplayPlanner(Mode.OPERATOR, target, allowStale, Integer.MAX_VALUE);
+  public static ReplayPlanner forOperator(ReplayRecipient recipient, boolean allowStale) {
+    return new ReplayPlanner(Mode.OPERATOR, recipient, allowStale, Integer.MAX_VALUE);
   }
 
   /** A planner that leaves out any record that has been replayed {@code maxReplays} times. */
   public static ReplayPlanner forReprocessor(
-      ReplayRecipient target, boolean allowStale, int maxReplays) {
-    return new ReplayPlanner(Mode.REPROCESSOR, target, allowStale, maxReplays);
+      ReplayRecipient recipient, boolean allowStale, int maxReplays) {
+    return new ReplayPlanner(Mode.REPROCESSOR, recipient, allowStale, maxReplays);
   }
 
   /**
@@ -138,7 +139,7 @@ public final class ReplayPlanner {
           switch (check) {
             case COPY_IS_CURRENT -> checkCopyIsCurrent(stored);
             case REPLAY_LIMIT -> checkReplayLimit(stored);
-            case TARGET -> recipient.reasonToLeaveOut(stored);
+            case RECIPIENT -> recipient.reasonToLeaveOut(stored);
             case CASE -> checkCase(stored, scan);
             case SOURCE_SCAN -> checkSourceScan(stored, scan);
           };

@@ -10,6 +10,6 @@ public interface ReplayRecipient {
   /** A topic that the operator has named, which takes any record. */
   ReplayRecipient PLAIN_TOPIC = stored -> null;
 
-  /** Why this target cannot take a replay of the record, or null if it can. */
+  /** Why this recipient cannot take a replay of the record, or null if it can. */
   @Nullable LeftOut reasonToLeaveOut(StoredRecord stored);
 }

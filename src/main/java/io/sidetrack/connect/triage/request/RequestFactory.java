@@ -22,16 +22,16 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class RequestFactory {
   private final WrappedConnector connector;
-  private final ConnectorRecipient target;
+  private final ConnectorRecipient recipient;
 
   public RequestFactory(ClusterClient cluster, WrappedConnector connector) {
     this.connector = connector;
-    this.target = new ConnectorRecipient(connector, topic -> cluster.partitionsOf(topic).size());
+    this.recipient = new ConnectorRecipient(connector, topic -> cluster.partitionsOf(topic).size());
   }
 
-  /** The connector, as the target that a {@link ReplayPlanner} checks each record against. */
-  public ReplayRecipient replayTarget() {
-    return target;
+  /** The connector, as the recipient that a {@link ReplayPlanner} checks each record against. */
+  public ReplayRecipient replayRecipient() {
+    return recipient;
   }
 
   /**
@@ -51,7 +51,7 @@ public final class RequestFactory {
     FailedRecord failedRecord =
         new FailedRecord(
             new RawRecord(
-                target.addressForReplayRequest(stored),
+                recipient.addressForReplayRequest(stored),
                 record.timestamp(),
                 record.timestampType(),
                 bytes),

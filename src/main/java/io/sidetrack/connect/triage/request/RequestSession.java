@@ -86,7 +86,7 @@ public final class RequestSession implements AutoCloseable {
    */
   public void replay(StoredRecord stored, RecordBytes bytes, boolean allowStale) {
     ReplayDecision decision =
-        ReplayPlanner.forOperator(requests.replayTarget(), allowStale)
+        ReplayPlanner.forOperator(requests.replayRecipient(), allowStale)
             .plan(stored, null, same -> Optional.of(bytes));
     if (decision instanceof ReplayDecision.Replay replay) {
       sendPlannedReplay(stored, replay.bytes(), replay.allowStale());

@@ -49,7 +49,10 @@ final class SkipTracker {
     UNREAD,
     IN_FORCE,
     FINISHED,
-    /** The owner has read past the requests, and has never listed one as accepted. */
+    /**
+     * The task has read the skip requests from {@code retry-1}, but none of its checkpoints in the
+     * journal has shown them as accepted.
+     */
     NOT_ACCEPTED
   }
 

@@ -64,12 +64,12 @@ final class BuiltInRuleMatcher {
         selection
             .map(
                 found ->
-                    "which matches "
+                    "which lists the "
                         + found.signal().kind().name()
-                        + " '"
+                        + " pattern '"
                         + found.signal().value()
                         + "'")
-            .orElse("the fallback for an error of this kind at this stage");
+            .orElse("chosen because no code, class or phrase of the error matches another rule");
     Decision decision =
         decideHandling(
             rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);

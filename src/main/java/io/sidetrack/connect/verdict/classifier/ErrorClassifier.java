@@ -95,7 +95,10 @@ public final class ErrorClassifier {
     }
   }
 
-  /** What the error's trait and ambiguity mean for delivery, if they mean anything. */
+  /**
+   * A sentence for the debug log that says whether the error may be an outage, or an empty string
+   * if it cannot be.
+   */
   private static String describeScope(ClassifiedError result) {
     if (result.trait() == Trait.UNKNOWN) {
       return ". No rule knows this error, so it may be an outage";

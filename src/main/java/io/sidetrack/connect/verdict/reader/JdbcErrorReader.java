@@ -185,13 +185,13 @@ final class JdbcErrorReader implements ErrorReader {
   }
 
   /**
-   * Whether the signal is the Java class of a JDBC exception or of Hibernate's wrapper, and is to
-   * be ignored because the exception has an SQLState that is not one of {@link #VAGUE_STATES}.
+   * Ignores the Java class of a JDBC or Hibernate exception if the exception has a specific
+   * SQLState, which is any state outside {@link #VAGUE_STATES}.
    *
    * <p>A driver picks the class from the state, and Hibernate picks its wrapper from that class, so
-   * neither class says more than the state. They can say less: MariaDB's driver throws {@code
+   * neither class adds information. A class can even mislead: MariaDB's driver throws {@code
    * SQLTransientConnectionException} for every state that it does not list, such as a trigger's
-   * 45000. Other classes, such as a socket's or a pool's exception, are independent evidence.
+   * 45000. The classes of other exceptions, such as a socket's or a pool's, still count.
    */
   @Override
   public boolean isOutranked(ErrorSignal signal) {

@@ -12,8 +12,9 @@ import io.sidetrack.connect.verdict.Verdict;
  *
  * <p>Do not change a rule's {@link #fallbackErrorCode}, its {@link #meaning}, its position in this
  * list, or the {@link ErrorSignal}s that select it. All four affect errors' codes and fingerprints,
- * which users write into their own rules. To handle one signal differently, use {@link
- * SignalTable#setHoldAmbiguity} or a {@link DisguisedOutage} instead.
+ * which users write into their own rules. Two changes are safe: {@link
+ * SignalTable#setHoldAmbiguity} says whether a code's hold is probed, and a {@link DisguisedOutage}
+ * holds an error that its rule would dead-letter.
  */
 public enum BuiltInRule {
   REGISTRY(

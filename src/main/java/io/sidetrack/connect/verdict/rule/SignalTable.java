@@ -37,12 +37,13 @@ public final class SignalTable {
   }
 
   /**
-   * Maps each of the values to this ambiguity. If an error's verdict is a hold and the error has
-   * one of these signals, it gets this ambiguity in place of its rule's default.
+   * Says, for these codes, classes or phrases, whether a single record could cause the error. That
+   * answer, the {@link Ambiguity}, decides whether a hold is probed. It replaces the default of the
+   * rule that the error matches.
    *
-   * <p>Use {@link Ambiguity#NONE} only for a signal that one record can never cause. Leaving such a
-   * signal out only costs a few probes in an outage. But if a record can cause a signal that is
-   * mapped to {@code NONE}, that record can stop its topic for ever.
+   * <p>Use {@link Ambiguity#NONE}, which means no probes, only for an error that one record can
+   * never cause. Probing such an error by mistake costs only a few calls during an outage. But if a
+   * record can cause an error that is never probed, that record stops its topic for ever.
    *
    * @throws IllegalArgumentException if one of the values already has an ambiguity
    */
