@@ -8,6 +8,7 @@ import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.Verdict;
 import io.sidetrack.connect.verdict.reader.CauseChain;
 import io.sidetrack.connect.verdict.reader.ErrorEvidence;
+import io.sidetrack.connect.verdict.reader.ErrorReader;
 import io.sidetrack.connect.verdict.reader.ErrorReaders;
 import io.sidetrack.connect.verdict.reader.ExceptionReflection;
 import io.sidetrack.connect.verdict.reader.SchemaRegistryErrors;
@@ -85,7 +86,12 @@ final class BuiltInRuleMatcher {
   }
 
   private static boolean isOutranked(ErrorSignal signal) {
-    return ErrorReaders.ALL.stream().anyMatch(reader -> reader.isOutranked(signal));
+    for (ErrorReader reader : ErrorReaders.ALL) {
+      if (reader.isOutranked(signal)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

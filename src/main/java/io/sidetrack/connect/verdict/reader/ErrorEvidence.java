@@ -17,8 +17,14 @@ import java.util.stream.Stream;
  *     reader says to ignore: see {@link ErrorReader#isOutranked}
  */
 public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorContext context) {
+  /** This uses no stream, because it runs several times for each record of a flood. */
   boolean hasCode(String code) {
-    return exceptionsWithCode(code).findAny().isPresent();
+    for (ErrorSignal signal : signals) {
+      if (isTargetsCode(signal, code)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**
@@ -26,8 +32,12 @@ public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorC
    * target's message, so an error with no code may have had any of these codes.
    */
   boolean hasOneOfCodesOrNoCode(String... codes) {
-    return Stream.of(codes).anyMatch(this::hasCode)
-        || signals.stream().noneMatch(ErrorSignal::hasCode);
+    for (String code : codes) {
+      if (hasCode(code)) {
+        return true;
+      }
+    }
+    return signals.stream().noneMatch(ErrorSignal::hasCode);
   }
 
   /**
@@ -38,9 +48,13 @@ public record ErrorEvidence(List<ErrorSignal> signals, CauseChain causes, ErrorC
    */
   Stream<Throwable> exceptionsWithCode(String code) {
     return signals.stream()
-        .filter(signal -> !signal.hasKind(ErrorSignal.Kind.CLASS) && signal.code().equals(code))
+        .filter(signal -> isTargetsCode(signal, code))
         .map(ErrorSignal::source)
         .distinct();
+  }
+
+  private static boolean isTargetsCode(ErrorSignal signal, String code) {
+    return signal.code().equals(code) && !signal.hasKind(ErrorSignal.Kind.CLASS);
   }
 
   /**
