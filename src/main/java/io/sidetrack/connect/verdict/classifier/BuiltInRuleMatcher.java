@@ -19,6 +19,7 @@ import io.sidetrack.connect.verdict.rule.ErrorSignal;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * Applies the built-in rules to an error, in three steps.
@@ -50,7 +51,7 @@ final class BuiltInRuleMatcher {
   private record Selection(BuiltInRule rule, ErrorSignal signal) {}
 
   /** How an error is to be handled, and the reason for that, which goes into the debug log. */
-  private record Decision(ErrorHandling handling, String reason) {}
+  private record Decision(ErrorHandling handling, Supplier<String> reason) {}
 
   private BuiltInRuleMatcher() {}
 
@@ -61,20 +62,7 @@ final class BuiltInRuleMatcher {
 
     Optional<Selection> selection = selectRule(signals);
     BuiltInRule rule = selection.map(Selection::rule).orElseGet(() -> fallbackRule(evidence));
-    String selectedBy =
-        selection
-            .map(
-                found ->
-                    "which lists the "
-                        + found.signal().kind().name()
-                        + " pattern '"
-                        + found.signal().value()
-                        + "'")
-            .orElse("chosen because no code, class or phrase of the error matches another rule");
-    Decision decision =
-        decideHandling(
-            rule, "the built-in rule \"" + rule.meaning() + "\", " + selectedBy, evidence);
-
+    Decision decision = decideHandling(rule, () -> describeSelection(rule, selection), evidence);
     // If the rule is a hold, take the code and the summary from all signals, even the exception
     // classes that were filtered out above, so that the fingerprint is the one that users already
     // know. Those classes all select holds, so they must not describe an error whose rule has
@@ -83,6 +71,17 @@ final class BuiltInRuleMatcher {
     return (held ? selectRule(allSignals) : selection)
         .map(naming -> buildMatchFromSignal(decision, naming))
         .orElseGet(() -> buildMatchFromThrowSite(decision, rule, evidence));
+  }
+
+  private static String describeSelection(BuiltInRule rule, Optional<Selection> selection) {
+    String selectedBy =
+        selection
+            .map(Selection::signal)
+            .map(
+                signal ->
+                    "which lists the " + signal.kind().name() + " pattern '" + signal.value() + "'")
+            .orElse("chosen because no code, class or phrase of the error matches another rule");
+    return "the built-in rule \"" + rule.meaning() + "\", " + selectedBy;
   }
 
   private static boolean isOutranked(ErrorSignal signal) {
@@ -121,7 +120,8 @@ final class BuiltInRuleMatcher {
     return badData ? BuiltInRule.UNFIT : BuiltInRule.UNKNOWN;
   }
 
-  private static Decision decideHandling(BuiltInRule rule, String reason, ErrorEvidence evidence) {
+  private static Decision decideHandling(
+      BuiltInRule rule, Supplier<String> reason, ErrorEvidence evidence) {
     ErrorHandling usual = rule.defaultErrorHandling();
     Decision decision =
         usual.verdict() == Verdict.HOLD
@@ -138,18 +138,22 @@ final class BuiltInRuleMatcher {
   }
 
   private static Decision adjustForDisguisedOutage(
-      ErrorHandling usual, String reason, ErrorEvidence evidence) {
+      ErrorHandling usual, Supplier<String> reason, ErrorEvidence evidence) {
     Optional<DisguisedOutage> outage =
         ErrorReaders.firstAnswer(reader -> reader.findDisguisedOutage(evidence));
     if (outage.isPresent()) {
       return new Decision(
           outage.get().handling(),
-          reason + ", overridden because the error is the outage '" + outage.get().name() + "'");
+          () ->
+              reason.get()
+                  + ", overridden because the error is the outage '"
+                  + outage.get().name()
+                  + "'");
     } else if (usual.verdict() == Verdict.DEAD_LETTER
         && ErrorReaders.ALL.stream().anyMatch(reader -> reader.mayBeDisguisedOutage(evidence))) {
       return new Decision(
           usual.withAmbiguity(Ambiguity.REPEATABLE),
-          reason + ", though an outage can have the same code");
+          () -> reason.get() + ", though an outage can have the same code");
     }
     return new Decision(usual, reason);
   }

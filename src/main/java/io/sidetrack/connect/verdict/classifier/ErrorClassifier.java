@@ -16,6 +16,7 @@ import io.sidetrack.connect.verdict.reader.ErrorReaders;
 import io.sidetrack.connect.verdict.reader.ExceptionReflection;
 import io.sidetrack.connect.verdict.rule.ErrorHandling;
 import java.util.List;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,7 +71,8 @@ public final class ErrorClassifier {
       for (UserRule rule : userRules) {
         if (matches(rule, variables, errorContext)) {
           ClassifiedError byUser = applyUserRule(builtIn, rule);
-          logVerdict(byUser, "the user's rule sidetrack.rules." + rule.name(), match, errorContext);
+          logVerdict(
+              byUser, () -> "the user's rule sidetrack.rules." + rule.name(), match, errorContext);
           return byUser;
         }
       }
@@ -80,13 +82,13 @@ public final class ErrorClassifier {
   }
 
   private static void logVerdict(
-      ClassifiedError result, String reason, RuleMatch match, ErrorContext errorContext) {
+      ClassifiedError result, Supplier<String> reason, RuleMatch match, ErrorContext errorContext) {
     if (log.isDebugEnabled()) {
       log.debug(
           "The verdict for {} is {}, by {}. Stage {}, exception {}, code '{}', fingerprint {}{}",
           describeRecords(errorContext),
           result.verdict(),
-          reason,
+          reason.get(),
           errorContext.stage(),
           ExceptionReflection.className(match.decisiveCause()),
           match.code(),
