@@ -161,22 +161,13 @@ public final class FormatChain implements AutoCloseable {
     for (int next = index + 1; next < formats.length; next++) {
       if (formats[next].shouldTry(hasSchemaId)) {
         String message = "Format {} refused the {} of a record in topic {} ({}). Trying {} next";
-        if (!refusal.isUnknownFormat()) {
-          LOG.debug(
-              message,
-              formats[index].name,
-              keyOrValue(),
-              topic,
-              refusal.code(),
-              formats[next].name);
-        } else if (LOG.isTraceEnabled()) {
-          LOG.trace(
-              message,
-              formats[index].name,
-              keyOrValue(),
-              topic,
-              refusal.code(),
-              formats[next].name);
+        Object[] arguments = {
+          formats[index].name, keyOrValue(), topic, refusal.code(), formats[next].name
+        };
+        if (refusal.isUnknownFormat()) {
+          LOG.trace(message, arguments);
+        } else {
+          LOG.debug(message, arguments);
         }
         return;
       }
