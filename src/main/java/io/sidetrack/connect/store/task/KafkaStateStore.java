@@ -23,6 +23,7 @@ import io.sidetrack.connect.store.kafka.KafkaErrorTranslator;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.OrderedProducer.TopicRecord;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.LogContext;
 import java.time.Duration;
@@ -291,7 +292,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
       log.warn(
           "The failed record that was stored at {} counts as missing, because the record there is something else. {}",
           TailDecoders.addressOf(record),
-          e.getMessage());
+          Quoting.forLog(e.getMessage()));
       return Optional.empty();
     }
   }
