@@ -11,6 +11,7 @@ import java.util.Set;
 public sealed interface BatchResult {
   BatchResult CONFIRMED = new Confirmed();
   BatchResult UNCONFIRMED = new Unconfirmed();
+  BatchResult IN_CALL = new InCall();
 
   /** Every record is in the sink. */
   record Confirmed() implements BatchResult {}
@@ -20,6 +21,24 @@ public sealed interface BatchResult {
    * batch.
    */
   record Unconfirmed() implements BatchResult {}
+
+  /**
+   * A call into the sink's task has not returned yet. The call may still write, so delivery must
+   * wait for the batch's result however long that takes.
+   */
+  record InCall() implements BatchResult {}
+
+  /**
+   * The same as {@link InCall}, but the call has lasted so long that an operator must be told.
+   *
+   * @param classifiedError the reason for a hold, which says where the sink is stuck
+   */
+  record Blocked(ClassifiedError classifiedError) implements BatchResult {}
+
+  /** Whether the batch has no result yet, so that the sink must be asked again. */
+  default boolean isPending() {
+    return this instanceof Unconfirmed || this instanceof InCall || this instanceof Blocked;
+  }
 
   /**
    * The sink threw, would not start or asked for a rewind. Any of the records may have been

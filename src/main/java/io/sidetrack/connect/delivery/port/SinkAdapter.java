@@ -1,8 +1,10 @@
 package io.sidetrack.connect.delivery.port;
 
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The user's converters, transforms and sink, as delivery sees them. No method throws when one of
@@ -25,7 +27,7 @@ public interface SinkAdapter<R> {
   BatchResult deliver(List<R> batch);
 
   /**
-   * Tries again to get a result for the last batch, which was {@link BatchResult.Unconfirmed}. The
+   * Tries again to get a result for the last batch, which is {@link BatchResult#isPending}. The
    * batch is put now if the sink's task was still starting, and is never put twice by this method.
    */
   BatchResult putOrPollConfirmation();
@@ -37,6 +39,19 @@ public interface SinkAdapter<R> {
   BatchResult probe(R record);
 
   /**
+   * Whether the sink's {@code put} has been given the last batch or probe. It has not if the sink's
+   * task failed to start or to open its partitions, or is still starting.
+   */
+  default boolean wasLastBatchPut() {
+    return true;
+  }
+
+  /** The reports that came too late to count for their batch, since the last call. */
+  default List<LateReport> takeLateReports() {
+    return List.of();
+  }
+
+  /**
    * Converts a record to find its {@link Placement}. It runs no transform, and does not keep the
    * converted record.
    */
@@ -46,6 +61,15 @@ public interface SinkAdapter<R> {
   String sinkTopicOf(R record);
 
   Operation operationOf(R record);
+
+  /**
+   * A record that the sink gave to its {@code ErrantRecordReporter} after it had confirmed it. The
+   * record's offset may already be committed, and its partition may have been revoked.
+   *
+   * @param record the record as it was put, or null if the sink reported a copy of its own making
+   */
+  record LateReport(
+      RecordAddress origin, @Nullable RawRecord record, ClassifiedError classifiedError) {}
 
   /** The kind of change that a record makes in the target. */
   enum Operation {
