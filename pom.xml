@@ -538,12 +538,13 @@
             <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
             <org.slf4j.simpleLogger.log.org.mongodb>warn</org.slf4j.simpleLogger.log.org.mongodb>
           </systemPropertyVariables>
+          <!-- The rig lets only four of these tests be busy at a time. The others wait. -->
           <properties>
             <configurationParameters>
               junit.jupiter.execution.parallel.enabled = true
               junit.jupiter.execution.parallel.config.executor-service = worker_thread_pool
               junit.jupiter.execution.parallel.config.strategy = fixed
-              junit.jupiter.execution.parallel.config.fixed.parallelism = 4
+              junit.jupiter.execution.parallel.config.fixed.parallelism = 20
             </configurationParameters>
           </properties>
         </configuration>

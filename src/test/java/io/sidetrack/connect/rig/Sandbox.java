@@ -17,6 +17,7 @@ public final class Sandbox implements AutoCloseable {
   private final String name = "t%03d".formatted(SERIAL.incrementAndGet());
   private final Deque<AutoCloseable> owned = new ArrayDeque<>();
   private final List<DeployedConnector> connectors = new ArrayList<>();
+  private final CpuSlot slot = new CpuSlot();
   private Database database;
 
   /**
@@ -80,6 +81,20 @@ public final class Sandbox implements AutoCloseable {
   public <T extends AutoCloseable> T own(T resource) {
     owned.push(resource);
     return resource;
+  }
+
+  /**
+   * Lets another test start beside this one. Call it once the test has started its servers and
+   * connectors, if what remains is mostly waiting, as for a timeout to pass.
+   */
+  public void mostlyWaitFromHere() {
+    slot.release();
+  }
+
+  /** Waits until few enough tests are busy for this one to start. */
+  void awaitTurn() {
+    slot.take();
+    own(slot::release);
   }
 
   List<DeployedConnector> connectors() {

@@ -2,18 +2,24 @@ package io.sidetrack.connect.rig;
 
 import java.util.List;
 import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.support.TypeBasedParameterResolver;
 
 /** Opens a sandbox for each test, and shows what its connectors logged if the test fails. */
 final class SandboxExtension extends TypeBasedParameterResolver<Sandbox>
-    implements AfterEachCallback {
+    implements BeforeEachCallback, AfterEachCallback {
   private static final int LINES_SHOWN = 25;
 
   @Override
   public Sandbox resolveParameter(ParameterContext parameter, ExtensionContext context) {
     return sandbox(context);
+  }
+
+  @Override
+  public void beforeEach(ExtensionContext context) {
+    sandbox(context).awaitTurn();
   }
 
   @Override
