@@ -31,6 +31,7 @@ public final class HeaderNames {
   public static final String SUMMARY = SIDETRACK_PREFIX + "summary";
   public static final String FINGERPRINT = SIDETRACK_PREFIX + "fingerprint";
   public static final String MAYBE_DELIVERED = SIDETRACK_PREFIX + "maybe.delivered";
+  public static final String PUT_BEFORE = SIDETRACK_PREFIX + "put.before";
   public static final String ASKED_ID = SIDETRACK_PREFIX + "asked.id";
   public static final String ASKED_BY = SIDETRACK_PREFIX + "asked.by";
   public static final String ASKED_REASON = SIDETRACK_PREFIX + "asked.reason";

@@ -16,8 +16,10 @@ import org.jspecify.annotations.Nullable;
  *     since a replay
  * @param requester who last replayed or skipped the record
  * @param maybeDelivered whether the record may already be in the target. It is true if the record
- *     failed on a duplicate key, and was earlier in a batch that the sink may have partly applied.
- *     The duplicate may then be the record's own earlier write.
+ *     failed on a duplicate key, and an earlier put may have written it. The duplicate may then be
+ *     the record's own earlier write.
+ * @param putBefore whether any put so far may have written the record, whatever its error. It stays
+ *     with the record through retries and replays, so that a later duplicate key can be marked.
  */
 public record FailedRecord(
     RawRecord record,
@@ -29,7 +31,34 @@ public record FailedRecord(
     long due,
     @Nullable Failure failure,
     @Nullable Requester requester,
-    boolean maybeDelivered) {
+    boolean maybeDelivered,
+    boolean putBefore) {
+
+  /** Creates a record that no put has written, unless {@code maybeDelivered} says so. */
+  public FailedRecord(
+      RawRecord record,
+      String connector,
+      int task,
+      int attempts,
+      int replays,
+      long firstFailure,
+      long due,
+      @Nullable Failure failure,
+      @Nullable Requester requester,
+      boolean maybeDelivered) {
+    this(
+        record,
+        connector,
+        task,
+        attempts,
+        replays,
+        firstFailure,
+        due,
+        failure,
+        requester,
+        maybeDelivered,
+        maybeDelivered);
+  }
 
   /** Wraps a source record that has not failed yet. */
   public static FailedRecord of(RawRecord record, String connector, int task) {

@@ -91,6 +91,8 @@ public final class FailedRecordSerde {
     }
     if (failedRecord.maybeDelivered()) {
       added.add(textHeader(HeaderNames.MAYBE_DELIVERED, true));
+    } else if (failedRecord.putBefore()) {
+      added.add(textHeader(HeaderNames.PUT_BEFORE, true));
     }
     Requester requester = failedRecord.requester();
     if (requester != null) {
@@ -203,7 +205,8 @@ public final class FailedRecordSerde {
         added.number(HeaderNames.DUE, 0),
         added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
         added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
-        added.isTrue(HeaderNames.MAYBE_DELIVERED));
+        added.isTrue(HeaderNames.MAYBE_DELIVERED),
+        added.isTrue(HeaderNames.MAYBE_DELIVERED) || added.isTrue(HeaderNames.PUT_BEFORE));
   }
 
   private static Failure parseFailure(AddedHeaders added) {

@@ -74,7 +74,8 @@ public record OperatorRequest(
             0,
             null,
             requester,
-            false);
+            false,
+            failedRecord.putBefore());
     return new OperatorRequest(Action.REPLAY, slot, expectedAddress, allowStale, replayed, null);
   }
 
