@@ -34,7 +34,7 @@ public record FailedRecord(
     boolean maybeDelivered,
     boolean putBefore) {
 
-  /** Creates a record that no put has written, unless {@code maybeDelivered} says so. */
+  /** Creates a record as release 0.1.0 stored it, without {@code putBefore}. */
   public FailedRecord(
       RawRecord record,
       String connector,
@@ -57,7 +57,7 @@ public record FailedRecord(
         failure,
         requester,
         maybeDelivered,
-        maybeDelivered);
+        false);
   }
 
   /** Wraps a source record that has not failed yet. */

@@ -91,7 +91,8 @@ public final class FailedRecordSerde {
     }
     if (failedRecord.maybeDelivered()) {
       added.add(textHeader(HeaderNames.MAYBE_DELIVERED, true));
-    } else if (failedRecord.putBefore()) {
+    }
+    if (failedRecord.putBefore()) {
       added.add(textHeader(HeaderNames.PUT_BEFORE, true));
     }
     Requester requester = failedRecord.requester();
@@ -206,7 +207,7 @@ public final class FailedRecordSerde {
         added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
         added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
         added.isTrue(HeaderNames.MAYBE_DELIVERED),
-        added.isTrue(HeaderNames.MAYBE_DELIVERED) || added.isTrue(HeaderNames.PUT_BEFORE));
+        added.isTrue(HeaderNames.PUT_BEFORE));
   }
 
   private static Failure parseFailure(AddedHeaders added) {
