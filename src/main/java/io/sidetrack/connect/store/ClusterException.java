@@ -1,7 +1,10 @@
 package io.sidetrack.connect.store;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.letter.RecordAddress;
+import java.util.Map;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +16,30 @@ public final class ClusterException extends ConnectException {
   private static final long serialVersionUID = 1L;
 
   private final String advice;
+  private final transient Map<Integer, RecordAddress> written;
 
   public ClusterException(String message, String advice, @Nullable Throwable cause) {
+    this(message, advice, cause, Map.of());
+  }
+
+  private ClusterException(
+      String message,
+      String advice,
+      @Nullable Throwable cause,
+      Map<Integer, RecordAddress> written) {
     super(message, cause);
     this.advice = advice;
+    this.written = written;
+  }
+
+  /** Returns this failure for a write of which Kafka acknowledged these records. */
+  public ClusterException afterWriting(Map<Integer, RecordAddress> acknowledged) {
+    return new ClusterException(requireNonNull(getMessage()), advice, getCause(), acknowledged);
+  }
+
+  /** For a failed write, the address of each acknowledged record, by its index in the write. */
+  public Map<Integer, RecordAddress> written() {
+    return written;
   }
 
   public static ClusterException forStoppedClient() {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -42,6 +43,12 @@ final class FakeKafka {
 
   /** The topics, or the group, for which the broker fails every call. */
   final Set<String> refusing = new HashSet<>();
+
+  /** The outgoing records, events and journal entries that the broker refuses one by one. */
+  Predicate<Object> tooLarge = record -> false;
+
+  /** How often each of Sidetrack's topics was deleted and created again. */
+  final Map<String, Integer> recreations = new HashMap<>();
 
   private final Simulation sim;
   private final Map<String, Long> ends = new HashMap<>();
@@ -183,6 +190,14 @@ final class FakeKafka {
   private static Object keyOf(JournalEntry entry) {
     return List.of(
         entry.getClass(), entry.source(), entry instanceof JournalEntry.CaseEntry c ? c.slot() : 0);
+  }
+
+  /** Deletes a retry topic or the DLQ, and creates it again, so that its offsets start at 0. */
+  void recreate(String topic) {
+    trim(topic, end(topic));
+    earliest.remove(topic);
+    ends.remove(topic);
+    recreations.merge(topic, 1, Integer::sum);
   }
 
   /** Deletes a topic's records below the offset, as retention or a purge does. */

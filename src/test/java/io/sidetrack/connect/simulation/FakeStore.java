@@ -1,5 +1,6 @@
 package io.sidetrack.connect.simulation;
 
+import io.sidetrack.connect.delivery.port.PartialWriteException;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -49,15 +50,15 @@ final class FakeStore implements StateStore {
 
   /**
    * One call that writes some number of records. If it fails, any number of its first records may
-   * have been written.
+   * have been written, and it reports those of them that the broker acknowledged.
    */
   private final class Call<T> extends CompletableFuture<T> {
     final String topic;
-    private final int records;
+    private final List<?> records;
     private final IntConsumer write;
     private final Supplier<T> result;
 
-    Call(String topic, int records, IntConsumer write, Supplier<T> result) {
+    Call(String topic, List<?> records, IntConsumer write, Supplier<T> result) {
       this.topic = topic;
       this.records = records;
       this.write = write;
@@ -69,20 +70,28 @@ final class FakeStore implements StateStore {
     void finish(boolean failPartway) {
       calls.remove(this);
       boolean refused = kafka.refusing.contains(topic);
-      int written = refused ? 0 : failPartway ? sim.random.nextInt(records + 1) : records;
+      int acceptable =
+          refused ? 0 : (int) records.stream().takeWhile(kafka.tooLarge.negate()).count();
+      int written = failPartway ? sim.random.nextInt(acceptable + 1) : acceptable;
+      long firstOffset = kafka.end(topic);
       IntStream.range(0, written).forEach(write);
-      if (refused || failPartway) {
-        fail();
+      if (refused || failPartway || written < records.size()) {
+        fail(firstOffset, failPartway ? sim.random.nextInt(written + 1) : written);
         List<Call<?>> behind = calls.stream().filter(call -> call.topic.equals(topic)).toList();
         calls.removeAll(behind);
-        behind.forEach(Call::fail);
+        behind.forEach(call -> call.fail(0, 0));
       } else {
         complete(result.get());
       }
     }
 
-    private void fail() {
-      completeExceptionally(refusal(topic));
+    private void fail(long firstOffset, int acknowledged) {
+      Map<Integer, RecordAddress> written = new HashMap<>();
+      for (int i = 0; i < acknowledged; i++) {
+        written.put(i, new RecordAddress(topic, 0, firstOffset + i));
+      }
+      completeExceptionally(
+          refusal(topic, written.isEmpty() ? null : new PartialWriteException(written, null)));
     }
 
     @Override
@@ -104,8 +113,8 @@ final class FakeStore implements StateStore {
     return calls.stream().filter(call -> call.topic.equals(topic)).findFirst().orElseThrow();
   }
 
-  private static StoreException refusal(String topic) {
-    return new StoreException(topic + " is refused", "Mend " + topic, null);
+  private static StoreException refusal(String topic, Throwable cause) {
+    return new StoreException(topic + " is refused", "Mend " + topic, cause);
   }
 
   boolean isIdle() {
@@ -128,7 +137,7 @@ final class FakeStore implements StateStore {
    * Returns a future whose answer is read now and arrives later, so the answer may be out of date.
    */
   private <T> Future<T> delayedAnswer(String topic, T answer) {
-    return new Call<>(topic, 0, i -> {}, () -> answer);
+    return new Call<>(topic, List.of(), i -> {}, () -> answer);
   }
 
   @Override
@@ -144,22 +153,21 @@ final class FakeStore implements StateStore {
     List<RecordAddress> at = new ArrayList<>();
     return new Call<>(
         topic,
-        outgoing.size(),
+        outgoing,
         i -> at.add(kafka.writeFailedRecord(topic, outgoing.get(i).failedRecord())),
         () -> at);
   }
 
   @Override
   public Future<?> writeEvents(List<Event> events) {
-    return new Call<>(
-        FakeKafka.EVENTS, events.size(), i -> kafka.writeEvent(events.get(i)), () -> null);
+    return new Call<>(FakeKafka.EVENTS, events, i -> kafka.writeEvent(events.get(i)), () -> null);
   }
 
   @Override
   public Future<Long> writeJournal(List<JournalEntry> entries) {
     return new Call<>(
         FakeKafka.JOURNAL,
-        entries.size(),
+        entries,
         i -> kafka.appendToJournal(entries.get(i)),
         () -> kafka.end(FakeKafka.JOURNAL) - 1);
   }
@@ -175,6 +183,13 @@ final class FakeStore implements StateStore {
     partitions.forEach(
         partition -> earliest.put(partition, kafka.earliest.getOrDefault(partition.topic(), 0L)));
     return delayedAnswer(FakeKafka.GROUP, earliest);
+  }
+
+  @Override
+  public Future<Map<String, String>> topicIds(Set<String> topics) {
+    Map<String, String> ids = new HashMap<>();
+    topics.forEach(topic -> ids.put(topic, "id-" + kafka.recreations.getOrDefault(topic, 0)));
+    return delayedAnswer(FakeKafka.GROUP, ids);
   }
 
   @Override
@@ -196,7 +211,7 @@ final class FakeStore implements StateStore {
 
   private void throwIfRefused(String topic) {
     if (kafka.refusing.contains(topic)) {
-      throw refusal(topic);
+      throw refusal(topic, null);
     }
   }
 

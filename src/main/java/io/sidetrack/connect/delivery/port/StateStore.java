@@ -18,7 +18,8 @@ import org.apache.kafka.common.TopicPartition;
  *
  * <p>No method blocks for long. An error that may go away is a {@link StoreException}, either
  * thrown or as a future's failure, and delivery then holds and calls again. Any other exception
- * fails the task. A write that is reported as failed may still have reached the topic.
+ * fails the task. A write that is reported as failed may still have reached the topic. If Kafka
+ * acknowledged some of its records, the failure's cause is a {@link PartialWriteException}.
  */
 public interface StateStore {
   /**
@@ -47,6 +48,12 @@ public interface StateStore {
 
   /** The first offset that each of these partitions of our topics still holds. */
   Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> ourPartitions);
+
+  /**
+   * The id of each of these topics that exists. A topic that is deleted and created again gets a
+   * new id.
+   */
+  Future<Map<String, String>> topicIds(Set<String> ourTopics);
 
   /**
    * Reads failed records back from the retry topics and the DLQ. It may stop early, at about {@code

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.task;
 
+import io.sidetrack.connect.delivery.port.PartialWriteException;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -11,11 +12,14 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The queue of writes to Sidetrack's topics. The cases in memory already reflect these writes, and
@@ -31,8 +35,13 @@ import org.jspecify.annotations.Nullable;
  * duplicate. It never leaves an entry whose record was not written, which would be a loss. Delivery
  * need not wait for these writes, because a source offset is committed only after its checkpoint,
  * and the checkpoint is queued behind them.
+ *
+ * <p>A write that fails is made again without the records that Kafka acknowledged, so a record that
+ * Kafka keeps refusing causes no copies of the others.
  */
 public final class PendingWrites {
+  private static final Logger log = LoggerFactory.getLogger(PendingWrites.class);
+
   private final DeliveryContext context;
   private final RetryingAsyncCall call;
   private Batch filling = new Batch();
@@ -46,8 +55,8 @@ public final class PendingWrites {
   public void addFailedRecord(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> written) {
     filling
         .recordsByTopic
-        .computeIfAbsent(outgoing.retryTopic(), topic -> new TopicRecords())
-        .add(outgoing, written);
+        .computeIfAbsent(outgoing.retryTopic(), topic -> new ArrayList<>())
+        .add(new QueuedRecord(outgoing, written));
     filling.bytes += outgoing.failedRecord().record().bytes().size();
   }
 
@@ -122,25 +131,29 @@ public final class PendingWrites {
     }
   }
 
-  /**
-   * Writes the failed records to one topic at a time. That way, if one topic refuses its records,
-   * the next attempt does not write the other topics' records a second time.
-   */
+  /** Writes the failed records to one topic at a time. */
   private boolean sendFailedRecords(Batch batch) {
     while (!batch.recordsByTopic.isEmpty()) {
-      TopicRecords topicRecords = batch.recordsByTopic.firstEntry().getValue();
-      TopicPartition source = topicRecords.records.get(0).failedRecord().origin().topicPartition();
+      List<QueuedRecord> queue = batch.recordsByTopic.firstEntry().getValue();
       Optional<List<RecordAddress>> addresses =
-          call.startOrPoll(() -> context.store().writeFailedRecords(source, topicRecords.records));
-      if (addresses.isEmpty()) {
+          startOrPoll(queue, () -> writeFailedRecords(queue), QueuedRecord::onWritten);
+      if (addresses.isPresent()) {
+        for (int i = 0; i < queue.size(); i++) {
+          queue.get(i).onWritten(addresses.get().get(i));
+        }
+      } else if (!queue.isEmpty()) {
         return false;
-      }
-      for (int i = 0; i < topicRecords.records.size(); i++) {
-        topicRecords.written.get(i).accept(addresses.get().get(i));
       }
       batch.recordsByTopic.pollFirstEntry();
     }
     return true;
+  }
+
+  private Future<List<RecordAddress>> writeFailedRecords(List<QueuedRecord> queue) {
+    TopicPartition source = queue.get(0).outgoing.failedRecord().origin().topicPartition();
+    return context
+        .store()
+        .writeFailedRecords(source, queue.stream().map(QueuedRecord::outgoing).toList());
   }
 
   private boolean sendEvents(Batch batch) {
@@ -151,17 +164,50 @@ public final class PendingWrites {
     return send(batch.entries, context.store()::writeJournal);
   }
 
-  private <T> boolean send(List<Supplier<T>> records, Function<List<T>, Future<?>> write) {
-    if (!records.isEmpty()
-        && call.startOrPoll(() -> write.apply(records.stream().map(Supplier::get).toList()))
+  private <T> boolean send(List<Supplier<T>> queue, Function<List<T>, Future<?>> write) {
+    if (!queue.isEmpty()
+        && startOrPoll(
+                queue,
+                () -> write.apply(queue.stream().map(Supplier::get).toList()),
+                (record, address) -> {})
             .isPresent()) {
-      records.clear();
+      queue.clear();
     }
-    return records.isEmpty();
+    return queue.isEmpty();
+  }
+
+  /**
+   * Starts or checks the write of a queue. If the write has just failed, the records that Kafka
+   * acknowledged are passed to {@code onWritten} and leave the queue.
+   */
+  private <T, R> Optional<R> startOrPoll(
+      List<T> queue, Supplier<Future<? extends R>> write, BiConsumer<T, RecordAddress> onWritten) {
+    StoreException earlier = call.storeError();
+    Optional<R> result = call.startOrPoll(write);
+    StoreException error = call.storeError();
+    if (error != null
+        && !error.equals(earlier)
+        && error.getCause() instanceof PartialWriteException partial) {
+      List<T> sent = List.copyOf(queue);
+      queue.clear();
+      for (int i = 0; i < sent.size(); i++) {
+        RecordAddress address = partial.written().get(i);
+        if (address == null) {
+          queue.add(sent.get(i));
+        } else {
+          onWritten.accept(sent.get(i), address);
+        }
+      }
+      log.debug("A write failed part way, so {} of {} records remain", queue.size(), sent.size());
+      if (queue.isEmpty()) {
+        call.reset();
+      }
+    }
+    return result;
   }
 
   private static final class Batch {
-    final NavigableMap<Integer, TopicRecords> recordsByTopic = new TreeMap<>();
+    final NavigableMap<Integer, List<QueuedRecord>> recordsByTopic = new TreeMap<>();
     final List<Supplier<Event>> events = new ArrayList<>();
     final List<Supplier<JournalEntry>> entries = new ArrayList<>();
     final List<Runnable> actions = new ArrayList<>();
@@ -172,13 +218,9 @@ public final class PendingWrites {
     }
   }
 
-  private static final class TopicRecords {
-    final List<StateStore.OutgoingRecord> records = new ArrayList<>();
-    final List<Consumer<RecordAddress>> written = new ArrayList<>();
-
-    void add(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> callback) {
-      records.add(outgoing);
-      written.add(callback);
+  private record QueuedRecord(StateStore.OutgoingRecord outgoing, Consumer<RecordAddress> written) {
+    void onWritten(RecordAddress address) {
+      written.accept(address);
     }
   }
 }

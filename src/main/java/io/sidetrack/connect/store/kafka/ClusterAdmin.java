@@ -66,6 +66,15 @@ public class ClusterAdmin implements AutoCloseable {
         .map(found -> found.get(topic));
   }
 
+  /** Returns the id of each of these topics that exists. */
+  public Map<String, String> topicIds(Collection<String> topics) {
+    Map<String, String> ids = new HashMap<>();
+    for (String topic : topics) {
+      describeTopic(topic).ifPresent(found -> ids.put(topic, String.valueOf(found.topicId())));
+    }
+    return ids;
+  }
+
   /** Returns a topic's partitions, or an empty list if the topic does not exist. */
   public List<TopicPartition> partitionsOf(String topic) {
     int count = describeTopic(topic).map(found -> found.partitions().size()).orElse(0);

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -38,10 +39,16 @@ public final class KafkaClientFactory {
   public static final int BATCH_BYTES = 256 << 10;
 
   /**
-   * Larger than any request that a broker accepts, so that the producer never rejects a record that
-   * the topic's own limit would allow.
+   * The limit of a request that holds several batches. Some hosted clusters close the connection on
+   * a request of just under 1 MiB.
    */
-  private static final int MAX_REQUEST_BYTES = 128 << 20;
+  private static final int MAX_REQUEST_BYTES = 3 * BATCH_BYTES;
+
+  /**
+   * The limit of one record before compression. It is larger than any request that a broker
+   * accepts, so that the topic's own limit decides.
+   */
+  static final int MAX_RECORD_BYTES = 128 << 20;
 
   private static final int DEFAULT_API_TIMEOUT_MS = 8000;
   private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
@@ -86,6 +93,11 @@ public final class KafkaClientFactory {
     return Duration.ofMillis(apiTimeoutMs);
   }
 
+  /** Returns the {@code compression.type} in the user's settings, if there is one. */
+  Optional<String> chosenCompression() {
+    return Optional.ofNullable(settings.get("compression.type")).map(Object::toString);
+  }
+
   Admin newAdmin() {
     return createClientTranslatingErrors(() -> Admin.create(commonConfig("admin")));
   }
@@ -119,11 +131,13 @@ public final class KafkaClientFactory {
     config.putIfAbsent("compression.type", "lz4");
     config.put("acks", "all");
     config.put("enable.idempotence", true);
-    config.put("max.in.flight.requests.per.connection", 5);
+    // With one request in flight, a failure closes the producer before it sends the next request.
+    // Otherwise the broker could append later records without the producer learning of it.
+    config.put("max.in.flight.requests.per.connection", 1);
     config.put("linger.ms", 0);
     config.put("batch.size", BATCH_BYTES);
     config.put("max.request.size", MAX_REQUEST_BYTES);
-    config.put("buffer.memory", MAX_REQUEST_BYTES);
+    config.put("buffer.memory", MAX_RECORD_BYTES);
     config.put("max.block.ms", apiTimeoutMs);
     config.put("delivery.timeout.ms", 2 * apiTimeoutMs);
     // The retries are few so that they run out before delivery.timeout.ms does. The producer then

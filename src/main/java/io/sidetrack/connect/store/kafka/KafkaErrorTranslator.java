@@ -15,10 +15,14 @@ import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.ClusterAuthorizationException;
+import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -92,6 +96,29 @@ public final class KafkaErrorTranslator {
                 .map(acl -> commands.grantAclCommand(PRINCIPAL_PLACEHOLDER, acl))
                 .collect(joining("; ")),
         cause);
+  }
+
+  /** Translates the error with which a producer failed to write this record. */
+  ClusterException translateWrite(OrderedProducer.TopicRecord record, Throwable error) {
+    String topic = record.topic();
+    if (error instanceof RecordTooLargeException) {
+      return recordTooLargeException(topic, record.bytes().size(), error);
+    }
+    if (error instanceof NetworkException && record.isLarge()) {
+      return new ClusterException(
+          "Could not write to topic %s: the broker closed the connection on a record of %d bytes."
+              .formatted(topic, record.bytes().size()),
+          "If the brokers are up, the record is over their limit for one request. Raise socket.request.max.bytes, or ask the cluster's provider to.",
+          error);
+    }
+    if (unwrap(error) instanceof ClusterAuthorizationException refused) {
+      return new ClusterException(
+          "Could not write to topic " + topic + ": the client may not write idempotently.",
+          "Grant the client's principal IdempotentWrite on the cluster. On Amazon MSK with IAM, that is the action kafka-cluster:WriteDataIdempotently.",
+          refused);
+    }
+    return translate(
+        "write to topic " + topic, RequiredAcl.onTopic(topic, AclOperation.WRITE), error);
   }
 
   ClusterException recordTooLargeException(String topic, int bytes, Throwable cause) {

@@ -1,28 +1,26 @@
 package io.sidetrack.connect.store.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.ClusterException;
-import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +33,9 @@ import org.slf4j.LoggerFactory;
  * <p>The first failed write closes the Kafka producer. Every write that was queued behind it then
  * fails with the same cause, and the next call gets a new producer.
  *
+ * <p>A {@linkplain TopicRecord#isLarge large} record is written alone, with one codec after another
+ * until Kafka accepts it.
+ *
  * <p>Writing to a missing topic may make the broker create it with default settings, so check first
  * that the topic exists.
  */
@@ -42,7 +43,6 @@ public final class OrderedProducer implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(OrderedProducer.class);
   private final KafkaClientFactory clients;
   private final String role;
-  private final Map<String, ?> settings;
   private final ExecutorService sender;
   private ProducerSession session = new ProducerSession();
   private boolean closed;
@@ -56,12 +56,16 @@ public final class OrderedProducer implements AutoCloseable {
     public TopicRecord(TopicPartition partition, RecordBytes bytes) {
       this(partition.topic(), partition.partition(), bytes);
     }
+
+    /** Whether the record, with the length fields of its headers, is larger than a whole batch. */
+    public boolean isLarge() {
+      return bytes.size() + 10L * bytes.headers().size() > KafkaClientFactory.BATCH_BYTES;
+    }
   }
 
-  public OrderedProducer(KafkaClientFactory clients, String role, Map<String, ?> settings) {
+  public OrderedProducer(KafkaClientFactory clients, String role) {
     this.clients = clients;
     this.role = role;
-    this.settings = settings;
     this.sender = clients.newExecutor(role);
   }
 
@@ -69,8 +73,8 @@ public final class OrderedProducer implements AutoCloseable {
    * Starts writing the records. They stay in memory until the future completes, so keep few calls
    * unfinished.
    *
-   * @return a future of the records' addresses, in order. It fails with a {@link ClusterException},
-   *     and some of the records may have been written even then.
+   * @return a future of the records' addresses, in order. It fails with a {@link ClusterException}
+   *     that lists the acknowledged records. Others may have been written if Kafka did not answer.
    */
   public synchronized CompletableFuture<List<RecordAddress>> send(List<TopicRecord> records) {
     if (records.isEmpty()) {
@@ -80,18 +84,16 @@ public final class OrderedProducer implements AutoCloseable {
       return CompletableFuture.failedFuture(ClusterException.forStoppedClient());
     }
     ClusterException lastFailure = session.failure;
-    if (lastFailure != null) {
+    if (lastFailure != null && session.unfinishedWrites.get() == 0) {
       log.debug(
           "Replacing the {} producer, because its last write failed with {}",
           role,
           lastFailure.errorClass());
       session = new ProducerSession();
     }
-    ProducerSession current = session;
-    CompletableFuture<List<RecordAddress>> result = new CompletableFuture<>();
-    current.unfinishedWrites.add(result);
-    sender.execute(() -> current.send(records, result));
-    return result;
+    Write write = new Write(session, records);
+    sender.execute(write::send);
+    return write.result;
   }
 
   /** Writes the records, and blocks until Kafka has acknowledged them all. */
@@ -123,108 +125,173 @@ public final class OrderedProducer implements AutoCloseable {
     sender.shutdown();
   }
 
-  /** One Kafka producer and its unfinished writes. A session ends at its first failure. */
+  /** The Kafka producers that are in use until the next failure. */
   private final class ProducerSession {
-    private final Queue<CompletableFuture<?>> unfinishedWrites = new ConcurrentLinkedQueue<>();
-    private volatile @Nullable Producer<byte[], byte[]> producer;
-    private volatile @Nullable ClusterException failure;
+    private final Map<Map<String, ?>, Producer<byte[], byte[]>> producers =
+        new ConcurrentHashMap<>();
+    final AtomicInteger unfinishedWrites = new AtomicInteger();
+    volatile @Nullable ClusterException failure;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback receives the result.
-    void send(List<TopicRecord> records, CompletableFuture<List<RecordAddress>> result) {
-      RecordAddress[] addresses = new RecordAddress[records.size()];
-      AtomicInteger unacknowledged = new AtomicInteger(records.size());
-      long now = System.currentTimeMillis();
-      for (int i = 0; i < records.size() && !result.isDone(); i++) {
-        int index = i;
-        TopicRecord record = records.get(i);
-        RecordBytes bytes = record.bytes();
-        try {
-          getOrCreateProducer()
-              .send(
-                  new ProducerRecord<>(
-                      record.topic(),
-                      record.partition(),
-                      now,
-                      bytes.key(),
-                      bytes.value(),
-                      bytes.headers()),
-                  (metadata, error) -> {
-                    if (error != null) {
-                      fail(translateError(record, error));
-                      return;
-                    }
-                    addresses[index] =
-                        new RecordAddress(
-                            metadata.topic(), metadata.partition(), metadata.offset());
-                    if (unacknowledged.decrementAndGet() == 0) {
-                      result.complete(Arrays.asList(addresses));
-                      unfinishedWrites.removeIf(Future::isDone);
-                    }
-                  });
-        } catch (RuntimeException | LinkageError e) {
-          fail(translateError(record, e));
-        }
-      }
-    }
-
-    private Producer<byte[], byte[]> getOrCreateProducer() {
-      Producer<byte[], byte[]> current = producer;
-      if (current == null && failure == null) {
-        current = clients.newProducer(role, settings);
-        producer = current;
+    /** Returns the producer with these settings. Only the sending thread calls this. */
+    Producer<byte[], byte[]> producer(Map<String, ?> settings) {
+      if (failure == null && !producers.containsKey(settings)) {
+        producers.put(settings, clients.newProducer(role, settings));
       }
       ClusterException failed = failure;
       if (failed != null) {
-        closeProducer();
+        closeProducers();
         throw failed;
       }
-      return requireNonNull(current);
+      return requireNonNull(producers.get(settings));
     }
 
-    private ClusterException translateError(TopicRecord record, Throwable error) {
-      ClusterException first = failure;
-      if (first != null) {
-        return first;
+    void flush() {
+      producers.values().forEach(Producer::flush);
+    }
+
+    void fail(TopicRecord record, Throwable error) {
+      if (failure == null) {
+        log.debug(
+            "A write to topic {} failed with {}. The {} producer is closed, and its unfinished writes fail too",
+            record.topic(),
+            KafkaErrorTranslator.unwrap(error).getClass().getSimpleName(),
+            role);
+        fail(clients.errorTranslator().translateWrite(record, error));
       }
-      log.debug(
-          "A write to topic {} failed with {}. The {} producer is closed, and its unfinished writes fail too",
-          record.topic(),
-          KafkaErrorTranslator.unwrap(error).getClass().getSimpleName(),
-          role);
-      if (error instanceof RecordTooLargeException) {
-        return clients
-            .errorTranslator()
-            .recordTooLargeException(record.topic(), record.bytes().size(), error);
-      }
-      return clients
-          .errorTranslator()
-          .translate(
-              "write to topic " + record.topic(),
-              RequiredAcl.onTopic(record.topic(), AclOperation.WRITE),
-              error);
     }
 
     /**
      * Ends the session. A failed write calls this from the producer's callback, so the producer is
-     * closed before it can send a later record.
+     * closed before it can send a later record. Closing it fails each record that it still holds.
      */
     void fail(ClusterException cause) {
       if (failure == null) {
         failure = cause;
-        closeProducer();
-      }
-      for (CompletableFuture<?> result = unfinishedWrites.poll();
-          result != null;
-          result = unfinishedWrites.poll()) {
-        result.completeExceptionally(cause);
+        closeProducers();
       }
     }
 
-    private void closeProducer() {
-      Producer<byte[], byte[]> current = producer;
-      if (current != null) {
-        current.close(Duration.ZERO);
+    private void closeProducers() {
+      for (Map<String, ?> settings : producers.keySet()) {
+        Producer<byte[], byte[]> producer = producers.remove(settings);
+        if (producer != null) {
+          producer.close(Duration.ZERO);
+        }
       }
     }
+  }
+
+  /**
+   * One call's records. Even after a failure, the result waits for the answer about each record
+   * that a producer took, because one response can refuse some records and acknowledge others.
+   */
+  private final class Write {
+    final CompletableFuture<List<RecordAddress>> result = new CompletableFuture<>();
+    private final ProducerSession session;
+    private final List<TopicRecord> records;
+    private final Map<Integer, RecordAddress> written = new ConcurrentHashMap<>();
+
+    /** The records that await an answer, plus one until {@link #send} returns. */
+    private final AtomicInteger awaited = new AtomicInteger(1);
+
+    Write(ProducerSession session, List<TopicRecord> records) {
+      this.session = session;
+      this.records = records;
+      session.unfinishedWrites.incrementAndGet();
+    }
+
+    void send() {
+      long now = System.currentTimeMillis();
+      for (int i = 0; i < records.size() && session.failure == null; i++) {
+        TopicRecord record = records.get(i);
+        RecordBytes bytes = record.bytes();
+        try {
+          ProducerRecord<byte[], byte[]> outgoing =
+              new ProducerRecord<>(
+                  record.topic(),
+                  record.partition(),
+                  now,
+                  bytes.key(),
+                  bytes.value(),
+                  bytes.headers());
+          if (record.isLarge()) {
+            sendAlone(i, outgoing);
+          } else {
+            sendInBatch(i, outgoing);
+          }
+        } catch (RuntimeException | Error e) {
+          session.fail(record, e);
+        }
+      }
+      countDown();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback receives the result.
+    private void sendInBatch(int index, ProducerRecord<byte[], byte[]> outgoing) {
+      awaited.incrementAndGet();
+      try {
+        session
+            .producer(Map.of())
+            .send(
+                outgoing,
+                (metadata, error) -> {
+                  if (error == null) {
+                    written.put(index, addressOf(metadata));
+                  } else {
+                    session.fail(records.get(index), error);
+                  }
+                  countDown();
+                });
+      } catch (RuntimeException | Error e) {
+        // A producer that throws never calls back.
+        awaited.decrementAndGet();
+        throw e;
+      }
+    }
+
+    /** Waits for the earlier records, and then for this one, which keeps them all in order. */
+    private void sendAlone(int index, ProducerRecord<byte[], byte[]> outgoing) {
+      session.flush();
+      Throwable firstError = null;
+      for (Map<String, Object> settings : LargeRecordCompression.producerSettings(clients)) {
+        Throwable error;
+        try {
+          written.put(index, addressOf(session.producer(settings).send(outgoing).get()));
+          return;
+        } catch (ExecutionException | KafkaException | LinkageError e) {
+          error = KafkaErrorTranslator.unwrap(e);
+        } catch (InterruptedException e) {
+          throw new InterruptException(e);
+        }
+        log.debug(
+            "A record of {} bytes was not written to {} with {}: {}",
+            records.get(index).bytes().size(),
+            outgoing.topic(),
+            settings.get("compression.type"),
+            error.getClass().getSimpleName());
+        // The first error is reported, because a later one may only say that a codec is missing.
+        firstError = requireNonNullElse(firstError, error);
+        if (!LargeRecordCompression.mayBeTooLarge(error)) {
+          break;
+        }
+      }
+      session.fail(records.get(index), requireNonNull(firstError));
+    }
+
+    private void countDown() {
+      if (awaited.decrementAndGet() > 0) {
+        return;
+      }
+      session.unfinishedWrites.decrementAndGet();
+      if (written.size() == records.size()) {
+        result.complete(IntStream.range(0, records.size()).mapToObj(written::get).toList());
+      } else {
+        result.completeExceptionally(requireNonNull(session.failure).afterWriting(written));
+      }
+    }
+  }
+
+  private static RecordAddress addressOf(RecordMetadata metadata) {
+    return new RecordAddress(metadata.topic(), metadata.partition(), metadata.offset());
   }
 }

@@ -5,10 +5,8 @@ import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.OrderedProducer.TopicRecord;
-import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,9 +39,8 @@ final class FailedRecordProducer implements AutoCloseable {
       KafkaClientFactory clients, TopicProvisioner provisioner, Executor topicCheckExecutor) {
     this.provisioner = provisioner;
     this.topicCheckExecutor = topicCheckExecutor;
-    this.defaultProducer = new OrderedProducer(clients, "letters", Map.of());
-    this.largeRecordProducer =
-        new OrderedProducer(clients, "large-letters", Map.of("compression.type", "gzip"));
+    this.defaultProducer = new OrderedProducer(clients, "letters");
+    this.largeRecordProducer = new OrderedProducer(clients, "large-letters");
   }
 
   CompletableFuture<List<RecordAddress>> write(List<TopicRecord> records) {
@@ -66,20 +63,13 @@ final class FailedRecordProducer implements AutoCloseable {
   }
 
   /**
-   * Sends the records, and checks their topics if the write is slow. A record above Kafka's default
-   * size limit may have fitted in its source topic only because it was well compressed, so such
-   * records are sent with gzip.
+   * Sends the records, and checks their topics if the write is slow. A write with a large record
+   * has a producer of its own, so that it neither delays nor fails the other writes.
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The watchdog reports by aborting the write.
   private CompletableFuture<List<RecordAddress>> sendWithWatchdog(
       List<TopicRecord> records, Set<String> topics) {
-    boolean large =
-        records.stream()
-            .anyMatch(record -> record.bytes().size() > TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
-    if (large) {
-      log.debug(
-          "Writing to {} with gzip, because a record is above Kafka's default size limit", topics);
-    }
+    boolean large = records.stream().anyMatch(TopicRecord::isLarge);
     OrderedProducer producer = large ? largeRecordProducer : defaultProducer;
     CompletableFuture<List<RecordAddress>> written = producer.send(records);
     written

@@ -2,6 +2,7 @@ package io.sidetrack.connect.store.task;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sidetrack.connect.delivery.port.PartialWriteException;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.letter.FormatException;
@@ -77,6 +78,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private final TopicTailer<JournalEntry> journalTailer;
   private final TopicTailer<ReceivedRequest> requestTailer;
   private final Map<String, Future<String>> preparing = new HashMap<>();
+  private final Map<String, String> readTopicIds = new HashMap<>();
   private volatile @Nullable JournalLostException journalLost;
   private @Nullable AddressReader addressReader;
 
@@ -90,11 +92,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     topicCheckExecutor = clients.newExecutor("topic-check");
     offsetQueryExecutor = clients.newExecutor("offset-query");
     provisioner = new TopicProvisioner(cluster, clients);
-    // The producer has only one request in flight, so that no journal entry can be written after an
-    // entry that failed. A failure then closes the producer before it sends the next request.
-    journalProducer =
-        new OrderedProducer(
-            clients, "journal-writer", Map.of("max.in.flight.requests.per.connection", 1));
+    journalProducer = new OrderedProducer(clients, "journal-writer");
     failedRecordProducer = new FailedRecordProducer(clients, provisioner, topicCheckExecutor);
     initializer = new StoreInitializer(settings, cluster, clients, provisioner, journalProducer);
     journalTailer =
@@ -260,9 +258,16 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   @Override
+  public Future<Map<String, String>> topicIds(Set<String> topics) {
+    Set<String> copy = Set.copyOf(topics);
+    return queryAsync(() -> cluster.topicIds(copy));
+  }
+
+  @Override
   public Map<RecordAddress, Optional<FailedRecord>> fetch(
       List<RecordAddress> addresses, long maxBytes) {
     try {
+      closeReaderIfTopicWasRecreated(addresses);
       if (addressReader == null) {
         addressReader = new AddressReader(cluster, clients, MISSING_TOPIC_GRACE);
       }
@@ -275,6 +280,23 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
       return failedRecords;
     } catch (ClusterException e) {
       throw toStoreException(e);
+    }
+  }
+
+  /**
+   * The reader buffers the records that follow those it was asked for. After their topic was
+   * re-created, it would return them in place of the new records at those offsets, whose cases
+   * would then close as expired.
+   */
+  private void closeReaderIfTopicWasRecreated(List<RecordAddress> addresses) {
+    for (String topic : addresses.stream().map(RecordAddress::topic).distinct().toList()) {
+      String id = cluster.topicIds(Set.of(topic)).getOrDefault(topic, "");
+      String before = readTopicIds.put(topic, id);
+      if (before != null && !before.equals(id)) {
+        log.debug("Topic {} was deleted or re-created, so its records are read afresh", topic);
+        Cleanup.closeQuietly(addressReader, "Sidetrack's retry and DLQ consumer");
+        addressReader = null;
+      }
     }
   }
 
@@ -377,6 +399,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   private static StoreException toStoreException(ClusterException e) {
-    return new StoreException(requireNonNull(e.getMessage()), e.advice(), e.getCause());
+    return new StoreException(
+        requireNonNull(e.getMessage()),
+        e.advice(),
+        e.written().isEmpty()
+            ? e.getCause()
+            : new PartialWriteException(e.written(), e.getCause()));
   }
 }

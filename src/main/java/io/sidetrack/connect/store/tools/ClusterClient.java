@@ -66,7 +66,7 @@ public final class ClusterClient extends ClusterAdmin {
   }
 
   public OrderedProducer openProducer() {
-    return new OrderedProducer(clients, "appender", Map.of());
+    return new OrderedProducer(clients, "appender");
   }
 
   /** Returns the names of the topics that the client may describe. */
