@@ -7,8 +7,10 @@ import io.sidetrack.connect.delivery.batch.RecordPreparer;
 import io.sidetrack.connect.delivery.control.CaseLimit;
 import io.sidetrack.connect.delivery.control.ControlTopicReader;
 import io.sidetrack.connect.delivery.control.ExpiredCaseSweeper;
+import io.sidetrack.connect.delivery.control.LateReportHandler;
 import io.sidetrack.connect.delivery.control.LateWriteReporter;
 import io.sidetrack.connect.delivery.control.OperatorRequestHandler;
+import io.sidetrack.connect.delivery.hold.BlockedCallHold;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.hold.HoldScope;
@@ -30,6 +32,7 @@ import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
@@ -76,6 +79,9 @@ public final class DeliveryEngine<R> {
 
   private static final long STOP_WAIT_MS = 500;
 
+  /** How long {@code close} and {@code stop} wait for the dead letters of late reports. */
+  private static final long LATE_REPORT_WAIT_MS = 3_000;
+
   /**
    * How long the holds of revoked partitions are remembered. A partition that is assigned again
    * later than this has had another owner, who may have ended its hold.
@@ -107,6 +113,7 @@ public final class DeliveryEngine<R> {
   private final ExpiredCaseSweeper expiry;
   private final StatusPublisher status;
   private final LateWriteReporter lateWrites;
+  private final LateReportHandler lateReports;
   private long closedAt;
   private long nextCommit;
 
@@ -119,10 +126,11 @@ public final class DeliveryEngine<R> {
       RandomGenerator jitter) {
     context = new DeliveryContext(config, store, metrics, clock, jitter);
     stalls = new StallDetector(context, partitions.values());
-    inFlight = new InFlightBatch<>(context, sink, stalls);
     events = new PendingWrites(context);
     preparer = new RecordPreparer<>(context, sink);
     holds = new HoldRegistry(context, events, this::inheritedHoldStartTime);
+    inFlight = new InFlightBatch<>(context, sink, stalls, new BlockedCallHold(context, holds));
+    lateReports = new LateReportHandler(context, sink, partitions);
     commits = new CommittedOffsetsCache(context);
     requestHandler = new OperatorRequestHandler(context, commits);
     controlTopics = new ControlTopicReader<>(context, this::routeRequest, partitions);
@@ -171,13 +179,17 @@ public final class DeliveryEngine<R> {
     return partition;
   }
 
-  /** Drops revoked partitions. Their next owner reads every uncommitted record again. */
+  /**
+   * Drops revoked partitions. Their next owner reads every uncommitted record again. Call it after
+   * the sink has closed them, so that none of its calls is still writing their records.
+   */
   public void close(Collection<TopicPartition> sources) {
     List<PartitionState<R>> closing =
         sources.stream().map(partitions::get).filter(Objects::nonNull).toList();
     stalls.checkForStall();
-    closing.forEach(inFlight::abandon);
+    closing.forEach(inFlight::forget);
     lateWrites.reportLateWrites(closing);
+    finishWrites(closing);
     closedAt = context.now();
     holdsAtClose.clear();
     closing.forEach(
@@ -187,6 +199,22 @@ public final class DeliveryEngine<R> {
     topics.values().forEach(TopicState::endFinishedHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());
     turns.removeIf(topic -> topic.partitions.isEmpty());
+    lateReports.takeReports();
+  }
+
+  /** Waits briefly for the writes that only an owner of these partitions can make. */
+  private void finishWrites(Collection<PartitionState<R>> leaving) {
+    lateReports.takeReports();
+    if (lateReports.hasUnwrittenReports()) {
+      PendingWrites.drain(writesOf(leaving), context.now() + LATE_REPORT_WAIT_MS);
+    }
+  }
+
+  private List<PendingWrites> writesOf(Collection<PartitionState<R>> owned) {
+    return owned.stream()
+        .filter(partition -> !partition.lost())
+        .map(PartitionState::writes)
+        .toList();
   }
 
   private void closePartition(TopicPartition source) {
@@ -230,8 +258,7 @@ public final class DeliveryEngine<R> {
    *     task, or if a newer release wrote a record that this one cannot read
    */
   public void doWork(boolean deliver) {
-    long start = context.now();
-    context.resetWakeUpTime(start + IDLE_MS);
+    context.resetWakeUpTime(context.now() + IDLE_MS);
     stalls.checkForStall();
     commits.refreshIfRequested();
     partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
@@ -240,14 +267,18 @@ public final class DeliveryEngine<R> {
     if (deliver) {
       inFlight.putOrPollConfirmation();
     }
+    // The slice begins after the wait for the sink. Otherwise a slow sink would use it up, and the
+    // next batch would be cut short.
+    long deadline = context.now() + context.config().timeSlice().toMillis();
     if (!inFlight.isInSink()) {
       partitions.values().forEach(requestHandler::carryOutReadyRequests);
       topics.values().forEach(topic -> topic.skips.carryOutPendingSkips());
       expiry.sweepIfDue();
     }
     if (deliver) {
-      deliverBatches(start + context.config().timeSlice().toMillis());
+      deliverBatches(deadline);
     }
+    lateReports.takeReports();
     topics.values().forEach(TopicState::endFinishedHolds);
     limit.enforce();
     partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
@@ -306,6 +337,7 @@ public final class DeliveryEngine<R> {
   private void updateKafkaHold() {
     StoreException storeError =
         controlTopics.storeError() == null ? commits.storeError() : controlTopics.storeError();
+    storeError = storeError == null ? lateReports.storeError() : storeError;
     for (TopicState<R> topic : turns) {
       storeError = storeError == null ? topic.storeError() : storeError;
     }
@@ -329,6 +361,7 @@ public final class DeliveryEngine<R> {
    */
   public Map<TopicPartition, StateStore.Commit> checkpointAndGetOffsets(
       Map<TopicPartition, Long> positions) {
+    lateReports.takeReports();
     List<PartitionState<R>> committing =
         partitions.values().stream()
             .filter(partition -> positions.containsKey(partition.source()))
@@ -339,15 +372,11 @@ public final class DeliveryEngine<R> {
     }
     // Wait for the writes of every partition that is not lost, even a partition that is still
     // handling an offset gap. This may be the last chance to write before the partition is revoked.
-    List<PendingWrites> allWrites =
-        committing.stream()
-            .filter(partition -> !partition.lost())
-            .map(partition -> partition.writes())
-            .toList();
-    PendingWrites.drain(allWrites, context.now() + COMMIT_WAIT_MS);
+    PendingWrites.drain(writesOf(committing), context.now() + COMMIT_WAIT_MS);
     Map<TopicPartition, StateStore.Commit> offered = new HashMap<>();
     for (PartitionState<R> partition : committing) {
-      StateStore.Commit commit = partition.offsetToCommit();
+      StateStore.Commit commit =
+          partition.offsetToCommit(lateReports.lowestUnwrittenOffset(partition.source()));
       if (commit != null) {
 
         offered.put(partition.source(), commit);
@@ -374,7 +403,7 @@ public final class DeliveryEngine<R> {
   public Set<TopicPartition> partitionsToPause() {
     return PollLimiter.partitionsToPause(
         topics.values(),
-        holds.has(HoldScope.LIMIT) || breaker.isOpen(),
+        holds.has(HoldScope.LIMIT) || holds.has(HoldScope.BLOCKED_CALL) || breaker.isOpen(),
         context.config().probeLimits());
   }
 
@@ -394,9 +423,22 @@ public final class DeliveryEngine<R> {
     return Math.min(IDLE_MS, Math.max(1, context.wakeUpTime() - context.now()));
   }
 
-  /** Waits briefly for the last events and holds to be written. */
+  /**
+   * Waits briefly for the last events, holds and dead letters to be written. Call it after the sink
+   * has stopped, because a sink may report records while it stops.
+   */
   public void stop() {
-    PendingWrites.drain(List.of(events, status.journal), context.now() + STOP_WAIT_MS);
+    if (!partitions.isEmpty()) {
+      close(List.copyOf(partitions.keySet()));
+    }
+    lateReports.takeReports();
+    List<PendingWrites> last = new ArrayList<>(lateReports.writesWithoutOwner());
+    last.add(events);
+    last.add(status.journal);
+    PendingWrites.drain(
+        last,
+        context.now() + (lateReports.hasUnwrittenReports() ? LATE_REPORT_WAIT_MS : STOP_WAIT_MS));
+    lateReports.logUnwrittenReports();
   }
 
   private TopicState<R> topicOf(PartitionState<R> partition) {

@@ -158,7 +158,9 @@ class FailedRecordSchedulesTest extends ScriptedScheduleBase {
   @ValueSource(booleans = {true, false})
   void aDuplicateKeyIsMarkedWhenAnEarlierBatchMayHaveWrittenIt(boolean earlierFailure) {
     given(settings -> settings.sink = SinkKind.PARTIAL);
-    sim.send("a", earlierFailure ? RecordKind.BAD : RecordKind.GOOD);
+    if (earlierFailure) {
+      sim.send("a", RecordKind.BAD);
+    }
     RecordAddress duplicate = sim.send("b", RecordKind.GOOD);
     sim.database.forcedErrors.put(
         duplicate,

@@ -256,7 +256,6 @@ public abstract class BatchDispatcher<R> {
         endBatchHold();
       }
     }
-    batch.forEach(pending -> pending.noteFailedPut(classifiedError));
   }
 
   private void logSplit(
@@ -296,7 +295,6 @@ public abstract class BatchDispatcher<R> {
           pending.isBlocked(context.keys())
               || (!unfinishedKeys.isEmpty() && unfinishedKeys.contains(keyOf(pending)));
       if (classifiedError == null && !reported.skipped().contains(i)) {
-        pending.markMaybeApplied();
         if (behind) {
           log.debug(
               "{} is put again later, because the sink applied it ahead of an earlier record of its key",

@@ -258,8 +258,8 @@ public final class FailureRouter<R> {
         due,
         classifiedError.failure(),
         requester,
-        classifiedError.trait() == ClassifiedError.Trait.DUPLICATE_KEY
-            && (pending.maybeApplied() || before.maybeDelivered()));
+        classifiedError.trait() == ClassifiedError.Trait.DUPLICATE_KEY && pending.putBefore(),
+        pending.putBefore());
   }
 
   private long delayAfter(int attempts) {

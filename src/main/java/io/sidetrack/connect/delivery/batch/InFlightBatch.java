@@ -2,38 +2,80 @@ package io.sidetrack.connect.delivery.batch;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sidetrack.connect.delivery.hold.BlockedCallHold;
 import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.EarlierPuts;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.partition.StallDetector;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The one batch that a task has in the sink. The batch stays here until the sink has confirmed or
- * failed it, or until {@code sidetrack.confirm.timeout} has passed.
+ * failed it, or has left it unconfirmed for {@code sidetrack.confirm.timeout}. Time that the sink
+ * spends inside a long call does not count, because such a call may still write.
  *
  * <p>Any call to the sink may write, and a task that has stalled may no longer own its partitions.
  * So this class checks for a stall before and after each call.
  */
 public final class InFlightBatch<R> {
+  private static final Logger log = LoggerFactory.getLogger(InFlightBatch.class);
+
   private final DeliveryContext context;
   private final SinkAdapter<R> sink;
   private final StallDetector stalls;
+  private final BlockedCallHold blockedHold;
   private @Nullable Put<R> current;
   private long nextCheckAt;
 
-  private record Put<R>(List<PendingRecord<R>> batch, Consumer<BatchResult> onResult, long since) {}
+  private static final class Put<R> {
+    final List<PendingRecord<R>> batch;
+    final Consumer<BatchResult> onResult;
 
-  public InFlightBatch(DeliveryContext context, SinkAdapter<R> sink, StallDetector stalls) {
+    /** When the sink last answered that the batch is unconfirmed; null during a long call. */
+    @Nullable Long unconfirmedAt;
+
+    long unconfirmedMs;
+
+    boolean inCall;
+    long callBeganAt;
+
+    /** Whether the result will be ignored, so that only the end of the call is awaited. */
+    boolean abandoned;
+
+    /** Whether another task now owns a partition of the batch. */
+    boolean lost;
+
+    Put(List<PendingRecord<R>> batch, Consumer<BatchResult> onResult) {
+      this.batch = batch;
+      this.onResult = onResult;
+    }
+
+    boolean hasRecordsOf(TopicPartition source) {
+      return batch.stream().anyMatch(pending -> pending.partition().source().equals(source));
+    }
+  }
+
+  public InFlightBatch(
+      DeliveryContext context,
+      SinkAdapter<R> sink,
+      StallDetector stalls,
+      BlockedCallHold blockedHold) {
     this.context = context;
     this.sink = sink;
     this.stalls = stalls;
+    this.blockedHold = blockedHold;
   }
 
   /**
@@ -56,39 +98,74 @@ public final class InFlightBatch<R> {
     for (PendingRecord<R> pending : batch) {
       records.add(requireNonNull(pending.prepared()));
     }
-    BatchResult result = sink.deliver(records);
-    handleResult(new Put<>(batch, onResult, context.now()), result);
+    ask(new Put<>(batch, onResult), () -> sink.deliver(records));
   }
 
   /** Puts one record as a probe, in the way that {@link #deliver} puts a batch. */
   public void probe(PendingRecord<R> probe, Consumer<BatchResult> onResult) {
     if (stalls.mayWrite()) {
-      BatchResult result = sink.probe(requireNonNull(probe.prepared()));
-      handleResult(new Put<>(List.of(probe), onResult, context.now()), result);
+      ask(new Put<>(List.of(probe), onResult), () -> sink.probe(requireNonNull(probe.prepared())));
     }
   }
 
   /**
-   * Tries again to get a result for an unconfirmed batch. If the sink's task was still starting,
-   * this puts the batch. Otherwise it asks again whether the sink's {@code preCommit} covers the
-   * batch.
+   * Tries again to get a result for a pending batch. If the sink's task was still starting, this
+   * puts the batch. Otherwise it waits a little for the call that is under way, or asks again
+   * whether the sink's {@code preCommit} covers the batch.
    */
   public void putOrPollConfirmation() {
-    if (current != null && context.isDueElseWakeAt(nextCheckAt) && stalls.mayWrite()) {
-      handleResult(current, sink.putOrPollConfirmation());
+    if (current != null
+        && !current.lost
+        && context.isDueElseWakeAt(nextCheckAt)
+        && stalls.mayWrite()) {
+      ask(current, sink::putOrPollConfirmation);
     }
   }
 
   /**
-   * Forgets the batch if it has records of a partition that is revoked or lost. Its records from
-   * other partitions are put again.
+   * Gives up the batch if it has records of a partition that is lost or that the consumer reads
+   * again. Its records from other partitions are put again, but only once a call that is under way
+   * has returned.
+   *
+   * <p>The sink is not asked again about a lost partition, because that could put its records. The
+   * batch then stays until the worker revokes the partition.
    */
   public void abandon(PartitionState<R> partition) {
-    if (current != null
-        && current.batch().stream().anyMatch(pending -> pending.partition() == partition)) {
-      current.batch().forEach(pending -> pending.markMaybeApplied());
-      noteIfStalled(current.batch());
+    Put<R> put = current;
+    if (put == null || !put.hasRecordsOf(partition.source())) {
+      return;
+    }
+    if (!put.inCall) {
+      forget(partition);
+    } else if (!put.abandoned || (partition.lost() && !put.lost)) {
+      log.debug(
+          "The batch in the sink has records of {}, so its result will be ignored. Its call is still awaited",
+          partition.source());
+      put.abandoned = true;
+      put.batch.forEach(PendingRecord::markPut);
+    }
+    if (put.inCall && partition.lost()) {
+      put.lost = true;
+      // The call outlasts this task's ownership, so it may write behind the next owner.
+      put.batch.stream()
+          .map(PendingRecord::origin)
+          .filter(origin -> origin.topicPartition().equals(partition.source()))
+          .forEach(partition::noteStalledPut);
+    }
+  }
+
+  /**
+   * Forgets the batch if it has records of this partition. Call it for a revoked partition, once
+   * the sink has closed that partition and so has no call under way.
+   */
+  public void forget(PartitionState<R> partition) {
+    if (current != null && current.hasRecordsOf(partition.source())) {
+      if (sink.wasLastBatchPut()) {
+        current.batch.forEach(PendingRecord::markPut);
+      }
+      noteIfStalled(current.batch);
       current = null;
+      blockedHold.end("the task no longer has the partitions");
     }
   }
 
@@ -101,22 +178,88 @@ public final class InFlightBatch<R> {
     }
   }
 
-  private void handleResult(Put<R> put, BatchResult result) {
+  private void ask(Put<R> put, Supplier<BatchResult> call) {
+    long askedAt = context.now();
+    BatchResult result = call.get();
     current = null;
-    noteIfStalled(put.batch());
-    long now = context.now();
-    long waited = now - put.since();
-    if (!(result instanceof BatchResult.Unconfirmed)) {
-      put.onResult().accept(result);
-    } else if (waited >= context.config().confirmTimeout().toMillis()) {
-      put.onResult()
-          .accept(
-              new BatchResult.Failed(
-                  InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_HINT));
-    } else {
-      current = put;
-      nextCheckAt = now + 1 + waited / 4;
-      context.wakeAt(nextCheckAt);
+    noteIfStalled(put.batch);
+    if (result instanceof BatchResult.InCall || result instanceof BatchResult.Blocked) {
+      awaitCall(put, result, askedAt);
+      return;
     }
+    put.inCall = false;
+    blockedHold.end("the sink's call has returned");
+    if (put.abandoned) {
+      return;
+    }
+    if (result.isPending()) {
+      awaitConfirmation(put);
+    } else {
+      finish(put, result);
+    }
+  }
+
+  private void awaitCall(Put<R> put, BatchResult result, long askedAt) {
+    if (put.unconfirmedAt != null) {
+      put.unconfirmedMs += askedAt - put.unconfirmedAt;
+      put.unconfirmedAt = null;
+    }
+    if (result instanceof BatchResult.Blocked blocked) {
+      put.callBeganAt = put.inCall ? put.callBeganAt : askedAt;
+      blockedHold.beginOrUpdate(blocked.classifiedError(), put.callBeganAt);
+    } else if (!put.inCall || blockedHold.isOpen()) {
+      // If the hold is open, the blocked call has returned, and the batch's next call has begun.
+      put.callBeganAt = askedAt;
+      blockedHold.end("the sink's call has returned");
+    }
+    put.inCall = true;
+    // The adapter does the waiting, so any pause here would leave the sink idle.
+    keepUntil(put, 0);
+  }
+
+  private void awaitConfirmation(Put<R> put) {
+    long now = context.now();
+    if (put.unconfirmedAt != null) {
+      put.unconfirmedMs += now - put.unconfirmedAt;
+    }
+    put.unconfirmedAt = now;
+    if (put.unconfirmedMs >= context.config().confirmTimeout().toMillis()) {
+      finish(
+          put,
+          new BatchResult.Failed(InternalHoldReasons.NEVER_CONFIRMED, BatchResult.Failed.NO_HINT));
+    } else {
+      keepUntil(put, now + 1 + put.unconfirmedMs / 4);
+    }
+  }
+
+  private void keepUntil(Put<R> put, long nextCheck) {
+    current = put;
+    nextCheckAt = nextCheck;
+    context.wakeAt(nextCheck);
+  }
+
+  private void finish(Put<R> put, BatchResult result) {
+    if (!(result instanceof BatchResult.Failed) || sink.wasLastBatchPut()) {
+      for (int i = 0; i < put.batch.size(); i++) {
+        if (mayHaveWritten(result, i, put.batch.size())) {
+          put.batch.get(i).markPut();
+        }
+      }
+    }
+    put.onResult.accept(result);
+  }
+
+  /** Whether a put with this result may have written the record at that index of its batch. */
+  private static boolean mayHaveWritten(BatchResult result, int index, int batchSize) {
+    ClassifiedError ownError = null;
+    if (result instanceof BatchResult.Reported reported) {
+      if (reported.skipped().contains(index)) {
+        return false;
+      }
+      ownError = reported.failures().get(index);
+    } else if (result instanceof BatchResult.Failed failed && batchSize == 1) {
+      ownError = failed.classifiedError();
+    }
+    return ownError == null || !EarlierPuts.rulesOutWrite(ownError);
   }
 }

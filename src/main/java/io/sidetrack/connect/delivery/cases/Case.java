@@ -31,6 +31,7 @@ public final class Case {
   private static final int PROBED = 1 << 8;
   private static final int MAY_BE_LOAD = 1 << 9;
   private static final int RUNS_AHEAD_OF_SOURCE = 1 << 10;
+  private static final int PUT = 1 << 11;
 
   private final long slot;
   private final long keyHash;
@@ -129,7 +130,7 @@ public final class Case {
   public Case withNextState(
       State state, long nextDue, @Nullable String nextFingerprint, boolean tombstone) {
     Case next = new Case(slot, keyHash, since, state, nextDue, nextFingerprint, tombstone);
-    next.flags |= flags & (OVERTAKEN | RELEASED | RUNS_AHEAD_OF_SOURCE);
+    next.flags |= flags & (OVERTAKEN | RELEASED | RUNS_AHEAD_OF_SOURCE | PUT);
     next.markProbed(nextFingerprint == null ? null : probeFindingFor(nextFingerprint));
     return next;
   }
@@ -161,7 +162,7 @@ public final class Case {
     return hasFlag(DEAD);
   }
 
-  boolean openedByReplay() {
+  public boolean openedByReplay() {
     return slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE;
   }
 
@@ -207,6 +208,15 @@ public final class Case {
 
   void allowRunAheadOfSource() {
     setFlag(RUNS_AHEAD_OF_SOURCE, true);
+  }
+
+  /** Whether a put may have written the record, although the stored record may not say so. */
+  public boolean wasPut() {
+    return hasFlag(PUT);
+  }
+
+  public void setPut(boolean put) {
+    setFlag(PUT, put);
   }
 
   public boolean tombstone() {

@@ -43,6 +43,7 @@ public final class HoldRegistry {
     HoldCause cause;
     long timeoutFrom;
     long loggedAt;
+    long publishFrom;
     boolean published;
 
     Open(long since, long openedAt, HoldCause cause) {
@@ -118,6 +119,21 @@ public final class HoldRegistry {
   }
 
   /**
+   * Begins a hold whose cause has lasted since an earlier time. The metrics and the journal show
+   * the hold at once, but its event and its warning wait until {@code publishFrom}.
+   */
+  void begin(HoldScope scope, HoldCause cause, long since, long publishFrom) {
+    create(scope, cause, Math.min(since, inheritedSince.applyAsLong(scope))).publishFrom =
+        publishFrom;
+    beginOrUpdate(scope, cause);
+  }
+
+  boolean isPublished(HoldScope scope) {
+    Open hold = open.get(scope);
+    return hold != null && hold.published;
+  }
+
+  /**
    * Replaces the hold of one scope with a hold of another scope. If both are outages, the new hold
    * keeps the start time.
    */
@@ -135,13 +151,7 @@ public final class HoldRegistry {
     long now = context.now();
     Open hold = open.get(scope);
     if (hold == null) {
-      hold = new Open(Math.min(now, earlierStart), now, cause);
-      open.put(scope, hold);
-      log.debug(
-          "Began to hold {}{}, for the error {}",
-          scope,
-          atRecord(cause),
-          LogText.codeOf(cause.failure()));
+      hold = create(scope, cause, earlierStart);
     }
     boolean named = hold.cause.record() == null && cause.record() != null;
     boolean news = named || !hold.cause.failure().code().equals(cause.failure().code());
@@ -158,6 +168,18 @@ public final class HoldRegistry {
     }
   }
 
+  private Open create(HoldScope scope, HoldCause cause, long earlierStart) {
+    long now = context.now();
+    Open hold = new Open(Math.min(now, earlierStart), now, cause);
+    open.put(scope, hold);
+    log.debug(
+        "Began to hold {}{}, for the error {}",
+        scope,
+        atRecord(cause),
+        LogText.codeOf(cause.failure()));
+    return hold;
+  }
+
   private static String atRecord(HoldCause cause) {
     return cause.record() == null ? "" : " at " + cause.record();
   }
@@ -169,6 +191,7 @@ public final class HoldRegistry {
         scope.kind() == HoldScope.Kind.RETRIES
             && (has(HoldScope.SINK) || has(HoldScope.topic(requireNonNull(scope.topic()))));
     if (repeats
+        || !context.isDueElseWakeAt(hold.publishFrom)
         || (hold.cause.undecided() && !context.isDueElseWakeAt(hold.openedAt + UNDECIDED_MS))) {
       return;
     }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param partition null if the hold is not of one partition
  */
 public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition partition) {
+  public static final HoldScope BLOCKED_CALL = new HoldScope(Kind.BLOCKED_CALL, null, null);
   public static final HoldScope SINK = new HoldScope(Kind.SINK, null, null);
   public static final HoldScope LIMIT = new HoldScope(Kind.LIMIT, null, null);
   public static final HoldScope STORE = new HoldScope(Kind.STORE, null, null);
@@ -19,6 +20,8 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
    * first here.
    */
   public enum Kind {
+    /** Every record, while a call into the sink does not return. */
+    BLOCKED_CALL,
     /** Every record, except the record that tests whether the sink is back. */
     SINK,
     /** One partition, whose next record fails and must not be passed, such as a truncate. */

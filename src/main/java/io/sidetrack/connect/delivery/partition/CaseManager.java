@@ -15,6 +15,7 @@ import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
@@ -62,8 +63,7 @@ public final class CaseManager {
 
   /** Opens a case for a source record that must wait behind an older one. */
   public void openWaitingCase(PendingRecord<?> pending) {
-    FailedRecord failedRecord =
-        FailedRecord.of(pending.record(), context.config().connector(), context.config().task());
+    FailedRecord failedRecord = untried(pending, 0);
     if (log.isDebugEnabled()) {
       Case blocker = requireNonNull(cases.order().oldestBlocking(pending.keyHash(context.keys())));
       log.debug(
@@ -87,19 +87,26 @@ public final class CaseManager {
     log.debug(
         "{} is parked: it is set aside untried, because the records around it failed",
         pending.origin());
-    FailedRecord failedRecord =
-        new FailedRecord(
-            pending.record(),
-            context.config().connector(),
-            context.config().task(),
-            0,
-            0,
-            firstFailure,
-            0,
-            null,
-            null,
-            false);
-    setAside(pending, State.WAITING, new StateStore.OutgoingRecord(1, failedRecord), cause);
+    setAside(
+        pending,
+        State.WAITING,
+        new StateStore.OutgoingRecord(1, untried(pending, firstFailure)),
+        cause);
+  }
+
+  private FailedRecord untried(PendingRecord<?> pending, long firstFailure) {
+    return new FailedRecord(
+        pending.record(),
+        context.config().connector(),
+        context.config().task(),
+        0,
+        0,
+        firstFailure,
+        0,
+        null,
+        null,
+        false,
+        pending.putBefore());
   }
 
   /** Sends a failed record to a retry topic. */
@@ -144,13 +151,44 @@ public final class CaseManager {
             0,
             failure,
             requester,
-            failedRecord.maybeDelivered());
+            failedRecord.maybeDelivered(),
+            failedRecord.putBefore() || c.wasPut());
     Case next = c.withNextState(State.DEAD, 0, failure.fingerprint(), c.tombstone());
     cases.replace(c, next);
     queueRecordAndJournalEntry(
         next, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, dead));
     queueDeadLetterEvent(next, dead);
     return next;
+  }
+
+  /**
+   * Opens a dead case for a record that the sink reported after confirming it. The task has not
+   * tracked the record's key since then, so the case counts as overtaken wherever order is kept.
+   * Such a case blocks no record, and so it may be opened while a batch is in the sink.
+   *
+   * @param event the dead letter's event, to which its address is added
+   */
+  public void deadLetterLateReport(long slot, FailedRecord failedRecord, Event.Builder event) {
+    RecordBytes bytes = failedRecord.record().bytes();
+    Case c =
+        new Case(
+            slot,
+            slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE
+                ? context.keys().hashReplayed(bytes.key())
+                : context.keys().hash(bytes.key()),
+            context.now(),
+            State.DEAD,
+            0,
+            requireNonNull(failedRecord.failure()).fingerprint(),
+            bytes.value() == null);
+    if (context.config().ordering() != Ordering.NONE) {
+      c.markOvertaken();
+    }
+    cases.setOriginOffset(c, failedRecord.origin().offset());
+    cases.add(c);
+    queueRecordAndJournalEntry(
+        c, new StateStore.OutgoingRecord(StateStore.OutgoingRecord.DLQ, failedRecord));
+    writes.addEvent(() -> event.since(c.since()).letter(c.address()).build());
   }
 
   private Case setAside(
@@ -190,6 +228,8 @@ public final class CaseManager {
   }
 
   private void queueRecordAndJournalEntry(Case c, StateStore.OutgoingRecord outgoing) {
+    // From here on, the stored record says whether it was put.
+    c.setPut(false);
     writes.addFailedRecord(outgoing, address -> cases.setStoredAddress(c, address));
     queueJournalEntry(c);
   }

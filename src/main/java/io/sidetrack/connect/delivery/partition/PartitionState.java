@@ -72,6 +72,7 @@ public final class PartitionState<R> {
   private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
   private final PartitionHoldStatus holdStatus;
+  private final EarlierPuts earlierPuts = new EarlierPuts();
   private final PendingSkips skips = new PendingSkips();
 
   private @Nullable RecordAddress stalledPut;
@@ -87,6 +88,7 @@ public final class PartitionState<R> {
   private long openedAt = UNKNOWN;
   private long nextOffset = UNKNOWN;
   private long durableCheckpointOffset = UNKNOWN;
+  private long offeredOffset = UNKNOWN;
 
   /**
    * Starts with the partition unclaimed.
@@ -133,6 +135,10 @@ public final class PartitionState<R> {
   /** The buffered source records, from the first that is not done. */
   public Deque<PendingRecord<R>> backlog() {
     return backlog;
+  }
+
+  public EarlierPuts earlierPuts() {
+    return earlierPuts;
   }
 
   public PendingSkips skips() {
@@ -408,12 +414,17 @@ public final class PartitionState<R> {
 
   /**
    * The offset that may be committed now, or null if the partition is not claimed yet or is lost.
+   *
+   * @param limit an offset that the commit must not pass, unless an earlier commit has passed it
    */
-  public StateStore.@Nullable Commit offsetToCommit() {
-    if (lastCheckpoint != null && lastCheckpoint.offset() > durableCheckpointOffset) {
+  public StateStore.@Nullable Commit offsetToCommit(long limit) {
+    offeredOffset =
+        Math.max(Math.max(offeredOffset, openedAt), Math.min(durableCheckpointOffset, limit));
+    if (lastCheckpoint != null
+        && lastCheckpoint.offset() > Math.min(durableCheckpointOffset, offeredOffset)) {
       context.setCommitWanted(true);
     }
-    return ownership.newCommit(Math.max(durableCheckpointOffset, openedAt));
+    return ownership.newCommit(offeredOffset);
   }
 
   private boolean isOrderingEnabled() {

@@ -9,7 +9,6 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.letter.record.Requester;
-import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +24,7 @@ public final class PendingRecord<R> {
   private SinkAdapter.@Nullable Placement placement;
   private boolean newSchema;
   private boolean done;
-  private boolean maybeApplied;
+  private boolean put;
   private int blockingRetries;
   private long keyHash;
 
@@ -69,9 +68,15 @@ public final class PendingRecord<R> {
     return newSchema;
   }
 
-  /** Whether the sink may have applied the record in a batch that it did not confirm. */
-  public boolean maybeApplied() {
-    return maybeApplied;
+  /** Whether a put, by this task or by a former owner, may have written the record. */
+  public boolean putBefore() {
+    if (openCase == null || failedRecord == null) {
+      return put;
+    }
+    return openCase.wasPut()
+        || openCase.openedByReplay()
+        || failedRecord.putBefore()
+        || failedRecord.maybeDelivered();
   }
 
   /** The case that the record belongs to, or null for a source record. */
@@ -142,21 +147,13 @@ public final class PendingRecord<R> {
     blockingRetries++;
   }
 
-  public void markMaybeApplied() {
-    maybeApplied = true;
-  }
-
-  /**
-   * Notes that the record was in a failed batch, so the sink may have written it. If the record
-   * later fails with a duplicate key, its dead letter then says that it may already be in the
-   * target.
-   *
-   * <p>A batch that itself failed with a duplicate key is not noted. A record with a duplicate key
-   * normally fails in a batch before it fails alone, so nearly all such records would get that
-   * warning.
-   */
-  public void noteFailedPut(ClassifiedError classifiedError) {
-    maybeApplied |= classifiedError.trait() != ClassifiedError.Trait.DUPLICATE_KEY;
+  /** Notes that the record was in a put that may have written it. */
+  public void markPut() {
+    partition.earlierPuts().notePut(record.origin().offset(), putBefore());
+    put = true;
+    if (openCase != null) {
+      openCase.setPut(true);
+    }
   }
 
   public boolean tombstone() {

@@ -130,7 +130,6 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         current.selector.noteConfirmed(probe);
       }
     } else {
-      probe.noteFailedPut(error);
       // A long hold probes thousands of records, so keeping each converted record would fill the
       // heap.
       probe.forgetPrepared();
