@@ -1,5 +1,6 @@
 package io.sidetrack.connect.rig;
 
+import static java.nio.file.FileVisitOption.FOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.zip.ZipFile;
 import org.apache.kafka.common.config.provider.ConfigProvider;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.source.SourceConnector;
@@ -57,6 +59,44 @@ public final class PluginPath {
       separate = root;
     }
     return separate;
+  }
+
+  /** Returns a plugin path with Sidetrack, these plugin folders, and perhaps the rig's sinks. */
+  static Path with(List<Path> folders, boolean rigSinks) {
+    Path root = Folders.scratch("plugins");
+    Unchecked.run(
+        () -> {
+          if (rigSinks) {
+            linkAll(inSeparateFolders(), root);
+          } else {
+            unzip(ARCHIVE, root);
+          }
+          for (int i = 0; i < folders.size(); i++) {
+            Files.createSymbolicLink(root.resolve("plugin-" + i), folders.get(i).toAbsolutePath());
+          }
+        });
+    return root;
+  }
+
+  /** Returns the folder of the test plugins, as a user would install it. */
+  public static Path testPlugins() {
+    return inSeparateFolders().resolve("test-plugins");
+  }
+
+  /** Whether a jar in the folder declares a plugin, so that a worker finds it without scanning. */
+  static boolean hasManifest(Path folder) {
+    try (Stream<Path> files = Unchecked.get(() -> Files.walk(folder, FOLLOW_LINKS))) {
+      return files
+          .filter(file -> file.toString().endsWith(".jar"))
+          .anyMatch(jar -> Unchecked.get(() -> declaresPlugin(jar)));
+    }
+  }
+
+  private static boolean declaresPlugin(Path file) throws IOException {
+    try (ZipFile jar = new ZipFile(file.toFile())) {
+      return KINDS.stream()
+          .anyMatch(kind -> jar.getEntry("META-INF/services/" + kind.getName()) != null);
+    }
   }
 
   /**

@@ -36,7 +36,7 @@ public final class Programs {
     }
     return Stream.concat(
             Arrays.stream(System.getenv("PATH").split(File.pathSeparator)).map(Path::of),
-            Stream.of(Folders.CACHE.resolve("tools/bin")))
+            Stream.of(Folders.CACHE.resolve("tools/bin"), Path.of("/usr/sbin")))
         .map(folder -> folder.resolve(name))
         .filter(Files::isExecutable)
         .findFirst();
@@ -44,18 +44,27 @@ public final class Programs {
 
   /** Skips the running test if the program is missing, or fails it when {@code CI=true}. */
   public static Path require(String name) {
-    String missing =
-        "%s is not installed. Run .ci/run, put it on PATH, or pass -Drig.%s=FILE."
-            .formatted(name, name);
     return find(name)
         .orElseThrow(
-            () -> {
-              if (Boolean.parseBoolean(System.getenv("CI"))) {
-                return new IllegalStateException(missing);
-              }
-              System.err.println("Skipping a test: " + missing);
-              return new TestAbortedException(missing);
-            });
+            () ->
+                missing(
+                    "%s is not installed. Run .ci/run, put it on PATH, or pass -Drig.%s=FILE."
+                        .formatted(name, name)));
+  }
+
+  /** Like {@link #require(String)}, for a package that is installed if the command succeeds. */
+  public static void require(String name, List<String> command) {
+    if (run(command).exitCode() != 0) {
+      throw missing(name + " is not installed. Run .ci/run.");
+    }
+  }
+
+  private static RuntimeException missing(String message) {
+    if (Boolean.parseBoolean(System.getenv("CI"))) {
+      return new IllegalStateException(message);
+    }
+    System.err.println("Skipping a test: " + message);
+    return new TestAbortedException(message);
   }
 
   public static Result run(List<String> command) {

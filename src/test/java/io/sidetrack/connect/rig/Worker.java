@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /** A Connect worker in a JVM of its own, with the built archive in its {@code plugin.path}. */
 public final class Worker implements AutoCloseable {
@@ -35,7 +36,7 @@ public final class Worker implements AutoCloseable {
     private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
     private String version = System.getProperty("rig.worker", Broker.VERSION);
     private boolean standalone;
-    private boolean oneFolder;
+    private Supplier<Path> pluginPath = PluginPath::inSeparateFolders;
 
     private Builder(Broker broker) {
       this.broker = broker;
@@ -73,8 +74,19 @@ public final class Worker implements AutoCloseable {
 
     /** Loads the wrapper and its sinks with one class loader. MongoDB's sink is left out. */
     public Builder oneFolder() {
-      oneFolder = true;
+      pluginPath = PluginPath::inOneFolder;
       return this;
+    }
+
+    /**
+     * Installs these plugin folders beside Sidetrack. The worker scans for plugins if a folder has
+     * no ServiceLoader manifest.
+     *
+     * @param withRigSinks whether to keep the rig's own sinks and the test plugins
+     */
+    public Builder plugins(List<Path> folders, boolean withRigSinks) {
+      pluginPath = () -> PluginPath.with(folders, withRigSinks);
+      return folders.stream().allMatch(PluginPath::hasManifest) ? this : scanning();
     }
 
     /** Commits every minute, as a worker does by default, instead of every second. */
@@ -113,9 +125,7 @@ public final class Worker implements AutoCloseable {
     Map<String, String> settings = new HashMap<>(builder.settings);
     settings.put("listeners", api.url());
     settings.merge(
-        "plugin.path",
-        (builder.oneFolder ? PluginPath.inOneFolder() : PluginPath.inSeparateFolders()).toString(),
-        (extra, ours) -> ours + "," + extra);
+        "plugin.path", builder.pluginPath.get().toString(), (extra, ours) -> ours + "," + extra);
     Path config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
 
     Path logging = Folders.TEST_CLASSES.resolve("rig");

@@ -1,0 +1,43 @@
+package io.sidetrack.connect.conformance;
+
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the suite must know to run one sink. docs/conformance.md explains each part.
+ *
+ * @param plugins the sink's plugin folders, or none for a sink that the rig installs
+ * @param target the address that the suite's relay passes connections to
+ * @param config the sink's plain config, with its placeholders still in it
+ * @param refused words of the reason for which Sidetrack is expected to refuse the sink
+ * @param variables the environment, with the values of {@code --set}
+ */
+record SinkDescription(
+    Path file,
+    String name,
+    List<Path> plugins,
+    @Nullable InetSocketAddress target,
+    Map<String, String> config,
+    Records records,
+    Commands commands,
+    @Nullable String refused,
+    Map<String, String> variables) {
+
+  /** Templates of a key and of values, with the placeholders {@code ID} and {@code VERSION}. */
+  record Records(String key, String good, List<String> bad, @Nullable String looksLikeOutage) {}
+
+  /** Shell commands that act on the target. */
+  record Commands(
+      @Nullable String prepare,
+      String read,
+      @Nullable String stop,
+      @Nullable String start,
+      @Nullable String clean) {}
+
+  boolean canMakeOutage() {
+    return target != null || commands.stop() != null;
+  }
+}
