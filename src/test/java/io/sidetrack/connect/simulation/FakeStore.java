@@ -186,6 +186,11 @@ final class FakeStore implements StateStore {
   }
 
   @Override
+  public Future<Long> sourceEndOffset(TopicPartition source) {
+    return delayedAnswer(FakeKafka.GROUP, sim.end(source));
+  }
+
+  @Override
   public Future<Map<String, String>> topicIds(Set<String> topics) {
     Map<String, String> ids = new HashMap<>();
     topics.forEach(topic -> ids.put(topic, "id-" + kafka.recreations.getOrDefault(topic, 0)));

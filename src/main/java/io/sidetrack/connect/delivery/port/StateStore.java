@@ -49,6 +49,9 @@ public interface StateStore {
   /** The first offset that each of these partitions of our topics still holds. */
   Future<Map<TopicPartition, Long>> earliestOffsets(Set<TopicPartition> ourPartitions);
 
+  /** The offset after the last record that the source partition holds now. */
+  Future<Long> sourceEndOffset(TopicPartition source);
+
   /**
    * The id of each of these topics that exists. A topic that is deleted and created again gets a
    * new id.

@@ -57,6 +57,8 @@ public sealed interface JournalEntry {
    *     if no confirmation is known
    * @param skips the skip requests below {@code requestsFrom} that are still in force, or null if
    *     there are none. They are stored here, and not on a case, because a held record has no case.
+   * @param handover how far records have been put. Only an owner's last checkpoint has it, so null
+   *     means that the owner is still running, has crashed, or is of release 0.1.0.
    */
   record Progress(
       String topicId,
@@ -64,14 +66,36 @@ public sealed interface JournalEntry {
       long requestsFrom,
       boolean ordered,
       long confirmedAt,
-      @Nullable List<AcceptedSkip> skips) {}
+      @Nullable List<AcceptedSkip> skips,
+      @Nullable Handover handover) {
+    /** The progress of an owner that goes on delivering. */
+    public Progress(
+        String topicId,
+        long offset,
+        long requestsFrom,
+        boolean ordered,
+        long confirmedAt,
+        @Nullable List<AcceptedSkip> skips) {
+      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null);
+    }
+  }
+
+  /**
+   * What an owner that gives up a partition tells the next owner about the records that were put.
+   *
+   * @param putBelow no source record at or above this offset has been put
+   * @param casesPutBelow a case in a lower slot may have been put although its stored record does
+   *     not say so
+   */
+  record Handover(long putBelow, long casesPutBelow) {}
 
   /**
    * The new state of a case.
    *
    * @param slot identifies the case within its source partition. It is the record's source offset,
    *     unless the case was opened by replaying a foreign or archived dead letter. It is then
-   *     {@link #REPLAY_SLOT_BASE} plus the offset of the replay request.
+   *     {@link #REPLAY_SLOT_BASE} plus the offset of the replay request. A record that the sink
+   *     reported late may have a slot above {@link #REPLAY_SLOT_BASE} too.
    * @param openCase null once the case is closed
    */
   record CaseEntry(TopicPartition source, long epoch, long slot, @Nullable OpenCase openCase)

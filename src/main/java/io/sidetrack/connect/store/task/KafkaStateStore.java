@@ -258,6 +258,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   @Override
+  public Future<Long> sourceEndOffset(TopicPartition source) {
+    return queryAsync(() -> cluster.highWatermarks(Set.of(source)).getOrDefault(source, 0L));
+  }
+
+  @Override
   public Future<Map<String, String>> topicIds(Set<String> topics) {
     Set<String> copy = Set.copyOf(topics);
     return queryAsync(() -> cluster.topicIds(copy));

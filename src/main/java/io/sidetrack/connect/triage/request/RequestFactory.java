@@ -63,7 +63,8 @@ public final class RequestFactory {
             0,
             null,
             null,
-            false);
+            false,
+            original.putBefore() || original.maybeDelivered());
     long slot = stored.openCase() == null ? OperatorRequest.NEW_CASE : stored.openCase().slot();
     return OperatorRequest.replay(
         slot, stored.location(), failedRecord, bytes, allowStale, requester);
