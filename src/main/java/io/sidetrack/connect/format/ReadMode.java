@@ -8,7 +8,8 @@ public enum ReadMode {
   /**
    * Read what the producer wrote, so that an operator can see and correct a record that does not
    * fit the configured schema. Avro is read with the writer's schema, even under {@code
-   * use.latest.version}. Plain JSON is not coerced to a schema, and its numbers keep every digit.
+   * use.latest.version}. Plain JSON and JSON Schema records are not coerced to a schema, and their
+   * numbers keep every digit.
    */
   AS_WRITTEN
 }

@@ -1,28 +1,35 @@
 package io.sidetrack.connect.format.avro;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.apicurio.registry.serde.avro.NonRecordContainer;
 import io.apicurio.registry.utils.converter.avro.AvroData;
-import io.sidetrack.connect.format.DecodedData;
+import io.sidetrack.connect.format.BoundedCache;
 import io.sidetrack.connect.format.DecodingLimits;
-import io.sidetrack.connect.format.MisfitException;
-import io.sidetrack.connect.format.PayloadFormat;
 import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.SchemaId;
+import io.sidetrack.connect.format.SchemaJson;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.registry.RegistryFormat;
+import io.sidetrack.connect.format.registry.SchemaCache;
+import io.sidetrack.connect.format.registry.SchemaType;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.util.ByteBuffers;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.errors.DataException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The {@code avro} format: Avro as Confluent's serializer writes it, with the schema id in the
  * first bytes or in a header.
  */
-public final class AvroFormat implements PayloadFormat {
-  private final AvroSchemaCache schemaCache;
-  private final boolean isKey;
+public final class AvroFormat extends RegistryFormat<MappedAvroSchema> {
+  private static final Logger LOG = LoggerFactory.getLogger(AvroFormat.class);
+
+  private record SubjectAndSchema(String subject, org.apache.avro.Schema schema) {}
+
   private final DecodingLimits limits;
   private final SchemaCoercer.Options strict;
   private final boolean allowTrailing;
@@ -30,11 +37,11 @@ public final class AvroFormat implements PayloadFormat {
   private final boolean useLatest;
   private final boolean readAsLatest;
   private final AvroData avroData = new AvroData(1000);
+  private final BoundedCache<SubjectAndSchema, SchemaId> idsForWriting = new BoundedCache<>(10_000);
 
   public AvroFormat(
-      FallbackConverterConfig settings, AvroSchemaCache schemaCache, boolean isKey, ReadMode mode) {
-    this.schemaCache = schemaCache;
-    this.isKey = isKey;
+      FallbackConverterConfig settings, SchemaCache schemaCache, boolean isKey, ReadMode mode) {
+    super(schemaCache, isKey, SchemaType.AVRO, MappedAvroSchema.class);
     limits = settings.limits();
     strict = SchemaCoercer.Options.strict(limits);
     allowTrailing = settings.getBoolean(FallbackConverterConfig.AVRO_ALLOW_TRAILING_BYTES);
@@ -44,45 +51,28 @@ public final class AvroFormat implements PayloadFormat {
   }
 
   @Override
-  public boolean needsSchemaId() {
-    return true;
-  }
-
-  @Override
-  public ReadResult read(String topic, Headers headers, byte[] bytes) {
-    byte[] header = SchemaId.headerValue(headers, isKey);
-    SchemaId id = SchemaId.parse(header == null ? bytes : header);
-    if (id == null) {
-      return new Refusal(
-          "malformed",
-          header == null
-              ? "the schema id is cut short"
-              : "the header " + SchemaId.headerName(isKey) + " holds no schema id");
-    }
-    AvroSchemaCache.Lookup lookup = schemaCache.lookUpById(id, topic);
-    if (lookup instanceof AvroSchemaCache.Refused refused) {
-      return refused.refusal();
-    }
-    MappedAvroSchema schema = ((AvroSchemaCache.Found) lookup).schema();
-    try {
-      return new DecodedData(
-          readDatum(topic, schema, bytes, header == null ? id.encodedSize() : 0),
-          "avro",
-          id,
-          false);
-    } catch (MisfitException e) {
-      return new Refusal(e.code(), "under schema " + id + ", " + e.getMessage());
-    }
-  }
-
-  private SchemaAndValue readDatum(
+  protected SchemaAndValue readDatum(
       String topic, MappedAvroSchema writer, byte[] bytes, int offset) {
     SchemaAndValue written = writer.read(bytes, offset, limits, allowTrailing);
-    MappedAvroSchema reader =
-        readAsLatest ? schemaCache.latestSchema(schemaCache.subjectOf(topic)).schema() : writer;
+    if (!readAsLatest) {
+      return written;
+    }
+    String subject = schemaCache.subjectOf(topic);
+    MappedAvroSchema reader = requireAvro(schemaCache.latestSchema(subject), subject);
     return (reader == writer || writer.isTopLevelBytes() || reader.isTopLevelBytes())
         ? written
         : reader.readEvolved(writer, bytes, offset, limits);
+  }
+
+  /** Encodes under the subject's latest schema, with that schema's id in front. */
+  public static byte[] writeAsLatest(
+      SchemaCache schemaCache, String subject, SchemaAndValue data, SchemaCoercer.Options options) {
+    SchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
+    return latest.id().prependTo(requireAvro(latest, subject).write(data.value(), options));
+  }
+
+  private static MappedAvroSchema requireAvro(SchemaCache.LatestSchema latest, String subject) {
+    return latest.require(MappedAvroSchema.class, subject, SchemaType.AVRO);
   }
 
   @Override
@@ -92,8 +82,7 @@ public final class AvroFormat implements PayloadFormat {
     headers.remove(SchemaId.headerName(isKey));
     String subject = schemaCache.subjectOf(topic);
     if (useLatest) {
-      AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
-      return latest.id().prependTo(latest.schema().write(data.value(), strict));
+      return writeAsLatest(schemaCache, subject, data, strict);
     }
     org.apache.avro.Schema schema = avroData.fromConnectSchema(data.schema());
     Object generic = avroData.fromConnectData(data.schema(), data.value());
@@ -104,17 +93,36 @@ public final class AvroFormat implements PayloadFormat {
         (generic instanceof ByteBuffer raw && schema.getType() == org.apache.avro.Schema.Type.BYTES)
             ? ByteBuffers.toArray(raw)
             : MappedAvroSchema.encodeGeneric(schema, generic);
-    return schemaCache.registerOrLookUpId(subject, schema, autoRegister).prependTo(datum);
+    return registerOrLookUpId(subject, schema).prependTo(datum);
+  }
+
+  private SchemaId registerOrLookUpId(String subject, org.apache.avro.Schema schema) {
+    SubjectAndSchema key = new SubjectAndSchema(subject, schema);
+    SchemaId id = idsForWriting.get(key);
+    if (id == null) {
+      JsonNode request = SchemaJson.newObject().put("schema", schema.toString());
+      JsonNode response =
+          autoRegister
+              ? schemaCache.client().register(subject, request)
+              : schemaCache.client().lookUpIdAndVersion(subject, request);
+      if (response == null) {
+        String reason =
+            autoRegister
+                ? "refuses the record's schema as incompatible or invalid"
+                : "lacks the record's schema, and "
+                    + FallbackConverterConfig.AUTO_REGISTER
+                    + " is false";
+        throw new DataException("Subject '" + subject + "' " + reason);
+      }
+      id = new SchemaId(response.path("id").asInt(), null);
+      LOG.debug("Writing Avro for subject {} with schema id {}", subject, id);
+      idsForWriting.put(key, id);
+    }
+    return id;
   }
 
   @Override
-  public byte[] writeLikeOriginal(
-      String topic, Headers headers, DecodedData original, SchemaAndValue data) {
-    SchemaId id = Objects.requireNonNull(original.schemaId());
-    if (!(schemaCache.lookUpById(id, topic) instanceof AvroSchemaCache.Found found)) {
-      throw MisfitException.mismatch("the registry no longer has schema " + id);
-    }
-    byte[] datum = found.schema().write(data.value(), strict);
-    return SchemaId.headerValue(headers, isKey) == null ? id.prependTo(datum) : datum;
+  protected byte[] writeDatum(MappedAvroSchema schema, SchemaAndValue data) {
+    return schema.write(data.value(), strict);
   }
 }

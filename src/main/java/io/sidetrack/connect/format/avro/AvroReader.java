@@ -11,6 +11,7 @@ import java.util.Map;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,6 +138,31 @@ final class AvroReader {
         index++;
       }
     }
+  }
+
+  /** Throws unless {@link #readSchemaless} can follow this schema. */
+  static void requireSchemalessLayout(org.apache.avro.Schema schema) {
+    if (schema.getType() != org.apache.avro.Schema.Type.RECORD
+        || schema.getFields().isEmpty()
+        || !schema.getFields().stream().allMatch(field -> isSchemalessField(field.schema()))) {
+      throw new DataException(
+          "the name "
+              + schema.getFullName()
+              + " is reserved for the record in which Confluent's converter stores schemaless data");
+    }
+  }
+
+  private static boolean isSchemalessField(org.apache.avro.Schema union) {
+    return union.isUnion()
+        && union.isNullable()
+        && union.getTypes().size() == 2
+        && union.getTypes().stream()
+            .allMatch(
+                branch ->
+                    switch (branch.getType()) {
+                      case RECORD, MAP, ENUM, FIXED -> false;
+                      default -> true;
+                    });
   }
 
   /**

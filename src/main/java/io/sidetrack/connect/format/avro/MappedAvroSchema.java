@@ -7,6 +7,7 @@ import io.apicurio.registry.utils.converter.avro.AvroData;
 import io.sidetrack.connect.format.DecodingLimits;
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.SchemaJson;
+import io.sidetrack.connect.format.schema.MappedSchema;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * An Avro schema together with the Connect schema that Confluent's converter maps it to. It reads,
  * writes and coerces data of that schema. Immutable, and safe to share between threads.
  */
-public final class MappedAvroSchema {
+public final class MappedAvroSchema implements MappedSchema {
   // Avro's fast reader is off because it caches every pair of schemas without limit, and loads the
   // Java classes that a schema names.
   private static final GenericData RESOLVER = new GenericData().setFastReaderEnabled(false);
@@ -51,8 +52,10 @@ public final class MappedAvroSchema {
 
   public MappedAvroSchema(org.apache.avro.Schema avro, @Nullable Integer version) {
     this.avro = avro;
-    if (avro.getType() == org.apache.avro.Schema.Type.NULL
-        || avro.getFullName().equals(AvroData.AVRO_TYPE_ANYTHING)) {
+    if (avro.getType() == org.apache.avro.Schema.Type.NULL) {
+      this.connect = null;
+    } else if (avro.getFullName().equals(AvroData.AVRO_TYPE_ANYTHING)) {
+      AvroReader.requireSchemalessLayout(avro);
       this.connect = null;
     } else {
       org.apache.avro.Schema adapted =
@@ -125,10 +128,11 @@ public final class MappedAvroSchema {
    * Compares the schemas' full text. Avro's own {@code equals} ignores docs, but docs are part of
    * the Connect schema.
    */
-  boolean hasSameTextAs(MappedAvroSchema other) {
+  public boolean hasSameTextAs(MappedAvroSchema other) {
     return avro.toString().equals(other.avro.toString());
   }
 
+  @Override
   public SchemaAndValue coerce(@Nullable Object value, SchemaCoercer.Options options) {
     if (connect == null) {
       return new SchemaAndValue(null, value);

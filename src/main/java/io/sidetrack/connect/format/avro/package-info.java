@@ -1,7 +1,4 @@
-/**
- * The {@code avro} format: reads and writes Avro as Confluent's converter does, and caches the
- * schemas that it fetches from the registry.
- */
+/** The {@code avro} format: reads and writes Avro as Confluent's converter does. */
 @NullMarked
 package io.sidetrack.connect.format.avro;
 

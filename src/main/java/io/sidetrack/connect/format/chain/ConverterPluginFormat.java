@@ -6,12 +6,12 @@ import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
 import io.sidetrack.connect.format.config.RegistryConfigKeys;
 import io.sidetrack.connect.util.Cleanup;
+import io.sidetrack.connect.util.ConfluentClientErrors;
 import io.sidetrack.connect.util.Instances;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLException;
 import org.apache.kafka.common.config.ConfigException;
@@ -35,9 +35,6 @@ final class ConverterPluginFormat implements PayloadFormat {
   private static final Logger LOG = LoggerFactory.getLogger(ConverterPluginFormat.class);
   private static final int MAX_CAUSES = 20;
 
-  /** The registry's HTTP statuses that mean a bad record. Any other status means an outage. */
-  private static final Set<Integer> BAD_RECORD_STATUSES = Set.of(404, 409, 422);
-
   private final String alias;
   private final boolean usesRegistry;
   private final Converter converter;
@@ -51,7 +48,7 @@ final class ConverterPluginFormat implements PayloadFormat {
       throw new ConfigException(
           FallbackConverterConfig.FORMATS,
           alias,
-          "is not avro, json, string or bytes; for an alias, set "
+          "is not avro, json-schema, json, string or bytes; for an alias, set "
               + prefix
               + "type to a Converter class");
     }
@@ -117,13 +114,9 @@ final class ConverterPluginFormat implements PayloadFormat {
    * both for an outage and for a bad record.
    */
   private static @Nullable String outageCode(Throwable cause) {
-    if (cause.getClass().getSimpleName().equals("RestClientException")) {
-      try {
-        Object status = cause.getClass().getMethod("getStatus").invoke(cause);
-        return BAD_RECORD_STATUSES.contains(status) ? null : String.valueOf(status);
-      } catch (ReflectiveOperationException e) {
-        return "unreachable";
-      }
+    if (ConfluentClientErrors.isFailedRequest(cause)) {
+      Integer status = ConfluentClientErrors.statusOf(cause);
+      return status == null ? "unreachable" : status.toString();
     }
     boolean isOutage =
         cause instanceof RetriableException

@@ -10,11 +10,16 @@ import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.SchemaId;
 import io.sidetrack.connect.format.UndecodableException;
 import io.sidetrack.connect.format.avro.AvroFormat;
-import io.sidetrack.connect.format.avro.AvroSchemaCache;
+import io.sidetrack.connect.format.avro.AvroSchemaParser;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
 import io.sidetrack.connect.format.json.JsonFormat;
+import io.sidetrack.connect.format.jsonschema.JsonSchemaFormat;
+import io.sidetrack.connect.format.jsonschema.JsonSchemaParser;
+import io.sidetrack.connect.format.registry.SchemaCache;
+import io.sidetrack.connect.format.registry.SchemaType;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,14 +69,18 @@ public final class FormatChain implements AutoCloseable {
   FormatChain(
       FallbackConverterConfig settings,
       boolean isKey,
-      @Nullable AvroSchemaCache schemaCache,
+      @Nullable SchemaCache schemaCache,
       ReadMode mode) {
     this.isKey = isKey;
     List<NamedFormat> built = new ArrayList<>();
     for (String name : settings.formats()) {
       PayloadFormat format;
-      if (name.equals("avro") && schemaCache != null) {
+      if (name.equals(FallbackConverterConfig.AVRO) && schemaCache != null) {
         format = new AvroFormat(settings, schemaCache, isKey, mode);
+      } else if (name.equals(FallbackConverterConfig.JSON_SCHEMA)
+          && settings.hasBuiltInFormat(name)
+          && schemaCache != null) {
+        format = new JsonSchemaFormat(schemaCache, isKey, mode);
       } else {
         format =
             switch (name) {
@@ -88,14 +97,27 @@ public final class FormatChain implements AutoCloseable {
     expectsSchemaIds = built.stream().anyMatch(NamedFormat::needsSchemaId);
   }
 
-  static @Nullable AvroSchemaCache createSchemaCacheIfNeeded(
+  static @Nullable SchemaCache createSchemaCacheIfNeeded(
       FallbackConverterConfig settings, boolean isKey) {
-    if (settings.formats().contains("avro")) {
-      return new AvroSchemaCache(settings, isKey, "the format avro");
+    for (String name : List.of(FallbackConverterConfig.AVRO, FallbackConverterConfig.JSON_SCHEMA)) {
+      if (settings.hasBuiltInFormat(name)) {
+        return createSchemaCache(settings, isKey, "the format " + name);
+      }
     }
     return settings.textOrNull(FallbackConverterConfig.JSON_SCHEMA_SUBJECT) == null
         ? null
-        : new AvroSchemaCache(settings, isKey, FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
+        : createSchemaCache(settings, isKey, FallbackConverterConfig.JSON_SCHEMA_SUBJECT);
+  }
+
+  static SchemaCache createSchemaCache(
+      FallbackConverterConfig settings, boolean isKey, String neededBy) {
+    Map<SchemaType, SchemaCache.SchemaParser> parsers = new EnumMap<>(SchemaType.class);
+    // Avro is parsed even if it is not in the list, for plain JSON and for corrections.
+    parsers.put(SchemaType.AVRO, new AvroSchemaParser());
+    if (settings.hasBuiltInFormat(FallbackConverterConfig.JSON_SCHEMA)) {
+      parsers.put(SchemaType.JSON, new JsonSchemaParser(settings));
+    }
+    return new SchemaCache(settings, isKey, neededBy, parsers);
   }
 
   /**

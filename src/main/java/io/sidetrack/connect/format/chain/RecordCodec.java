@@ -4,11 +4,12 @@ import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.ReadMode;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.SchemaId;
-import io.sidetrack.connect.format.avro.AvroSchemaCache;
+import io.sidetrack.connect.format.avro.AvroFormat;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
 import io.sidetrack.connect.format.config.RegistryConfigKeys;
 import io.sidetrack.connect.format.json.JsonPayloadReader;
 import io.sidetrack.connect.format.json.JsonPayloadWriter;
+import io.sidetrack.connect.format.registry.SchemaCache;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.nio.charset.StandardCharsets;
@@ -26,10 +27,10 @@ import org.jspecify.annotations.Nullable;
  * the reprocessor. The built-in formats are safe to share between threads, and re-encoding with
  * them never writes to the registry.
  *
- * <p>Plain JSON is decoded as it was written: it is not coerced to a schema, and numbers keep every
- * digit. So a record that does not fit the connector's schema can still be shown and corrected, and
- * a correction changes only the fields that it names. The result is checked against the schema when
- * it is encoded.
+ * <p>JSON with no envelope is decoded as it was written: it is not coerced to a schema, and numbers
+ * keep every digit. So a record that does not fit the connector's schema can still be shown and
+ * corrected, and a correction changes only the fields that it names. The result is checked against
+ * the schema when it is encoded.
  *
  * <p>A fault in the record or in the correction throws a {@code DataException} with a one-line
  * message. An outage throws a {@link RegistryUnavailableException}.
@@ -44,12 +45,14 @@ public final class RecordCodec implements AutoCloseable {
           "ByteArrayConverter",
           "bytes",
           "AvroConverter",
-          "avro");
+          FallbackConverterConfig.AVRO,
+          "JsonSchemaConverter",
+          FallbackConverterConfig.JSON_SCHEMA);
 
   private final FallbackConverterConfig settings;
   private final boolean isKey;
   private final FormatChain asWrittenChain;
-  private @Nullable AvroSchemaCache schemaCache;
+  private @Nullable SchemaCache schemaCache;
   private @Nullable FormatChain connectorChain;
 
   private RecordCodec(Map<String, ?> config, boolean isKey) {
@@ -61,20 +64,21 @@ public final class RecordCodec implements AutoCloseable {
 
   /**
    * Creates a codec from the fallback converter's settings. If {@code formats} is unset, the codec
-   * tries Avro (if a registry URL is set), then JSON, text and bytes.
+   * tries Avro and JSON Schema (if a registry URL is set), then JSON, text and bytes.
    */
   public static RecordCodec of(Map<String, ?> config, boolean isKey) {
     Map<String, Object> settings = new HashMap<>(config);
     settings.putIfAbsent(
         FallbackConverterConfig.FORMATS,
-        (config.containsKey(RegistryConfigKeys.URL) ? "avro," : "") + "json,string,bytes");
+        (config.containsKey(RegistryConfigKeys.URL) ? "avro,json-schema," : "")
+            + "json,string,bytes");
     return new RecordCodec(settings, isKey);
   }
 
   /**
-   * Creates a codec from any converter's class name and settings. The JSON, String, ByteArray and
-   * Avro converters, except Apicurio's, are replaced by built-in formats. Any other converter must
-   * be on this process's class path.
+   * Creates a codec from any converter's class name and settings. The JSON, String, ByteArray, Avro
+   * and JSON Schema converters, except Apicurio's, are replaced by built-in formats. Any other
+   * converter must be on this process's class path.
    */
   public static RecordCodec forConverter(
       String converterClass, Map<String, ?> config, boolean isKey) {
@@ -83,6 +87,8 @@ public final class RecordCodec implements AutoCloseable {
     Map<String, Object> settings = new HashMap<>(config);
     if (FORMAT_BY_CONVERTER.containsKey(name) && !converterClass.startsWith("io.apicurio")) {
       settings.put(FallbackConverterConfig.FORMATS, FORMAT_BY_CONVERTER.get(name));
+      // Confluent's converter checks no constraints unless it is told to.
+      settings.putIfAbsent(FallbackConverterConfig.JSON_FAIL_INVALID, "false");
       if (String.valueOf(config.get("schemas.enable")).equalsIgnoreCase("false")) {
         settings.put(FallbackConverterConfig.JSON_ENVELOPE, "never");
       }
@@ -116,8 +122,8 @@ public final class RecordCodec implements AutoCloseable {
 
   /**
    * Encodes corrected data in the same form as {@code original}. JSON keeps its envelope or stays
-   * plain. Avro keeps its schema id, in the payload or in the header, so the record's headers stay
-   * valid for the result.
+   * plain. Avro and JSON Schema keep the schema id, in the payload or in the header, so the
+   * record's headers stay valid for the result.
    */
   public byte @Nullable [] encode(
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
@@ -134,9 +140,8 @@ public final class RecordCodec implements AutoCloseable {
     if (data.value() == null) {
       return null;
     }
-    AvroSchemaCache.LatestSchema latest = schemaCache().latestSchema(subject);
-    SchemaCoercer.Options options = settings.plainJsonOptions();
-    byte[] bytes = latest.id().prependTo(latest.schema().write(data.value(), options));
+    byte[] bytes =
+        AvroFormat.writeAsLatest(schemaCache(), subject, data, settings.plainJsonOptions());
     headers.remove(SchemaId.headerName(isKey));
     return bytes;
   }
@@ -165,9 +170,9 @@ public final class RecordCodec implements AutoCloseable {
     return new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema, strict, Map.of()));
   }
 
-  private synchronized AvroSchemaCache schemaCache() {
+  private synchronized SchemaCache schemaCache() {
     if (schemaCache == null) {
-      schemaCache = new AvroSchemaCache(settings, isKey, "writing Avro");
+      schemaCache = FormatChain.createSchemaCache(settings, isKey, "writing Avro");
     }
     return schemaCache;
   }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 /** The settings of the fallback converter. */
 public final class FallbackConverterConfig extends AbstractConfig {
   public static final String FORMATS = "formats";
+  public static final String AVRO = "avro";
+  public static final String JSON_SCHEMA = "json-schema";
+  public static final String JSON_FAIL_INVALID = "json.fail.invalid.schema";
   public static final String JSON_ENVELOPE = "json.envelope";
   public static final String JSON_SCHEMA_SUBJECT = "json.schema.subject";
   public static final String JSON_SCHEMA_FILE = "json.schema.file";
@@ -36,7 +40,8 @@ public final class FallbackConverterConfig extends AbstractConfig {
   public static final String USE_LATEST = "use.latest.version";
   private static final String MAX_DEPTH = "max.depth";
   private static final String MAX_VALUES = "max.values";
-  private static final Set<String> BUILT_IN_FORMATS = Set.of("avro", "json", "string", "bytes");
+  private static final Set<String> BUILT_IN_FORMATS =
+      Set.of(AVRO, JSON_SCHEMA, "json", "string", "bytes");
 
   public static final ConfigDef CONFIG_DEF =
       RegistryConfigKeys.addTo(
@@ -47,9 +52,9 @@ public final class FallbackConverterConfig extends AbstractConfig {
                   "avro,json",
                   ConfigDef.LambdaValidator.with(
                       FallbackConverterConfig::validateFormats,
-                      () -> "avro, json, string, bytes or aliases"),
+                      () -> "avro, json-schema, json, string, bytes or aliases"),
                   HIGH,
-                  "The formats to try, in order: avro, json, string or bytes. The first is also used for writing. Any other name is an alias: formats.<alias>.type"
+                  "The formats to try, in order: avro, json-schema, json, string or bytes. The first is also used for writing, which json-schema cannot do. Any other name is an alias: formats.<alias>.type"
                       + " names a Converter class, and the other formats.<alias>.* keys are its settings.")
               .define(
                   JSON_ENVELOPE,
@@ -63,7 +68,7 @@ public final class FallbackConverterConfig extends AbstractConfig {
                   STRING,
                   null,
                   HIGH,
-                  "Give plain JSON the latest Avro schema of this subject, and fail a record that does not fit it. ${topic} stands for the record's topic.")
+                  "Give plain JSON the latest schema of this subject, and fail a record that does not fit it. The schema is Avro, or may be a JSON Schema if formats has json-schema. ${topic} stands for the record's topic.")
               .define(
                   JSON_SCHEMA_FILE,
                   STRING,
@@ -84,6 +89,12 @@ public final class FallbackConverterConfig extends AbstractConfig {
                   CaseInsensitiveValidString.in("numeric", "base64"),
                   LOW,
                   "How to read a string in a decimal field of plain JSON: as digits, or as the base64 that Kafka's JsonConverter writes by default.")
+              .define(
+                  JSON_FAIL_INVALID,
+                  BOOLEAN,
+                  true,
+                  MEDIUM,
+                  "Fail a record that breaks a constraint of its JSON Schema, such as minimum or pattern. With false, a record fails only if its Connect schema cannot hold it.")
               .define(
                   AVRO_ALLOW_TRAILING_BYTES,
                   BOOLEAN,
@@ -139,7 +150,8 @@ public final class FallbackConverterConfig extends AbstractConfig {
   }
 
   private static void validateFormats(String key, @Nullable Object value) {
-    List<String> names = normalizeFormatNames(value == null ? List.of() : (List<?>) value);
+    List<String> names =
+        normalizeFormatNames(value == null ? List.of() : (List<?>) value, name -> false);
     if (names.isEmpty() || Set.copyOf(names).size() < names.size()) {
       throw new ConfigException(key, value, "list at least one format, and each only once");
     }
@@ -155,20 +167,31 @@ public final class FallbackConverterConfig extends AbstractConfig {
     }
   }
 
-  private static List<String> normalizeFormatNames(List<?> formats) {
+  private static List<String> normalizeFormatNames(List<?> formats, Predicate<String> isAlias) {
     return formats.stream()
         .map(String::valueOf)
         .filter(name -> !name.isEmpty())
         .map(
             name ->
-                BUILT_IN_FORMATS.contains(name.toLowerCase(Locale.ROOT))
+                BUILT_IN_FORMATS.contains(name.toLowerCase(Locale.ROOT)) && !isAlias.test(name)
                     ? name.toLowerCase(Locale.ROOT)
                     : name)
         .toList();
   }
 
   public List<String> formats() {
-    return normalizeFormatNames(getList(FORMATS));
+    return normalizeFormatNames(getList(FORMATS), this::isJsonSchemaAlias);
+  }
+
+  /** Whether {@code formats} has this name, and it stands for the built-in format. */
+  public boolean hasBuiltInFormat(String name) {
+    return formats().contains(name) && !isJsonSchemaAlias(name);
+  }
+
+  /** Configs that are older than the built-in {@code json-schema} may use its name as an alias. */
+  private boolean isJsonSchemaAlias(String name) {
+    return name.equalsIgnoreCase(JSON_SCHEMA)
+        && originals().containsKey(FORMATS + "." + name + ".type");
   }
 
   public DecodingLimits limits() {

@@ -1,19 +1,13 @@
 package io.sidetrack.connect.format.json;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sidetrack.connect.format.BoundedCache;
 import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.PayloadFormat;
 import io.sidetrack.connect.format.ReadMode;
-import io.sidetrack.connect.format.avro.AvroSchemaCache;
-import io.sidetrack.connect.format.avro.MappedAvroSchema;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
+import io.sidetrack.connect.format.registry.SchemaCache;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.config.ConfigException;
@@ -26,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The {@code json} format. JSON in the envelope of Kafka's JsonConverter takes the envelope's
- * schema. Plain JSON is coerced to the Avro schema that {@code json.schema.subject} or {@code
+ * schema. Plain JSON is coerced to the schema that {@code json.schema.subject} or {@code
  * json.schema.file} names, and is schemaless if neither is set.
  */
 public final class JsonFormat implements PayloadFormat {
@@ -46,12 +40,12 @@ public final class JsonFormat implements PayloadFormat {
   private final boolean asWritten;
   private final SchemaCoercer.Options plainOptions;
   private final SchemaCoercer.Options envelopeOptions;
-  private final @Nullable MappedAvroSchema fileSchema;
+  private final @Nullable FileSchema fileSchema;
   private final @Nullable String subjectTemplate;
-  private final @Nullable AvroSchemaCache schemaCache;
+  private final @Nullable SchemaCache schemaCache;
 
   public JsonFormat(
-      FallbackConverterConfig settings, @Nullable AvroSchemaCache schemaCache, ReadMode mode) {
+      FallbackConverterConfig settings, @Nullable SchemaCache schemaCache, ReadMode mode) {
     this.schemaCache = schemaCache;
     asWritten = mode == ReadMode.AS_WRITTEN;
     mayHaveEnvelope = !settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "never");
@@ -68,27 +62,7 @@ public final class JsonFormat implements PayloadFormat {
               + " and "
               + FallbackConverterConfig.JSON_SCHEMA_FILE);
     }
-    fileSchema = file == null ? null : loadSchemaFile(file);
-  }
-
-  private static MappedAvroSchema loadSchemaFile(String file) {
-    try (InputStream in = Files.newInputStream(Path.of(file))) {
-      return new MappedAvroSchema(
-          MappedAvroSchema.newLenientParser().setValidateDefaults(true).parse(in), null);
-    } catch (IOException e) {
-      throw new ConfigException(
-          FallbackConverterConfig.JSON_SCHEMA_FILE,
-          file,
-          "cannot be read (" + e.getClass().getSimpleName() + ")");
-    } catch (RuntimeException | StackOverflowError e) {
-      String fault =
-          e.getCause() instanceof JsonProcessingException syntax
-              ? syntax.getOriginalMessage()
-                  + JsonPayloadReader.describePosition(syntax.getLocation())
-              : e.getMessage();
-      throw new ConfigException(
-          FallbackConverterConfig.JSON_SCHEMA_FILE, file, "is not a usable Avro schema: " + fault);
-    }
+    fileSchema = file == null ? null : new FileSchema(file, schemaCache);
   }
 
   @Override
@@ -160,10 +134,7 @@ public final class JsonFormat implements PayloadFormat {
 
   private SchemaAndValue coerceToConfiguredSchema(String topic, @Nullable Object json) {
     if (fileSchema != null) {
-      return (schemaCache == null
-              ? fileSchema
-              : schemaCache.preferRegisteredCopy(fileSchema, topic))
-          .coerce(json, plainOptions);
+      return fileSchema.forTopic(topic).coerce(json, plainOptions);
     } else if (subjectTemplate == null || schemaCache == null) {
       return new SchemaAndValue(null, json);
     }
@@ -172,14 +143,20 @@ public final class JsonFormat implements PayloadFormat {
       subject = subjectTemplate.replace("${topic}", topic);
       subjectsByTopic.put(topic, subject);
     }
-    AvroSchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
+    SchemaCache.LatestSchema latest = schemaCache.latestSchema(subject);
     try {
       return latest.schema().coerce(json, plainOptions);
     } catch (MisfitException e) {
       // Refresh the subject's latest schema, and try again if it has changed. The producer may be
       // using a version that was registered after the cached schema was fetched.
-      AvroSchemaCache.LatestSchema fresh = schemaCache.latestSchema(subject, RECHECK_NANOS);
-      if (fresh.id().equals(latest.id())) {
+      SchemaCache.LatestSchema fresh = schemaCache.latestSchema(subject, RECHECK_NANOS);
+      if (fresh.refreshFailure() != null) {
+        LOG.debug(
+            "JSON in topic {} does not fit schema {}, and the registry cannot tell whether that is still the latest, which counts as an outage",
+            topic,
+            latest.id());
+        throw fresh.refreshFailure();
+      } else if (fresh.id().equals(latest.id())) {
         throw e;
       }
       LOG.debug(

@@ -61,7 +61,8 @@ public final class JsonPayloadReader {
     return read(bytes, bomLength(bytes), bytes.length, limits, exactFractions);
   }
 
-  static @Nullable Object read(
+  /** Parses the bytes from {@code start} up to {@code end}. */
+  public static @Nullable Object read(
       byte[] bytes, int start, int end, DecodingLimits limits, boolean exactFractions) {
     try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
       Object value =

@@ -94,30 +94,37 @@ final class RegistryCredentials {
   }
 
   private void fetchOAuthToken() throws IOException {
-    String scope = settings.textOrNull(RegistryConfigKeys.SCOPE);
-    RegistryHttpClient.Response response =
-        http.send(
-            settings.requireText(RegistryConfigKeys.ISSUER_URL, BECAUSE_OAUTH),
-            Map.of(
-                "Authorization",
-                oauthClientAuthHeader(),
-                "Content-Type",
-                "application/x-www-form-urlencoded",
-                "Accept",
-                "application/json"),
-            "grant_type=client_credentials"
-                + (scope == null
-                    ? ""
-                    : "&scope=" + URLEncoder.encode(scope, StandardCharsets.UTF_8)));
+    RegistryHttpClient.Response response = requestOAuthToken();
     String issued = response.body().path("access_token").asText();
     if (response.status() != 200 || !issued.matches(HEADER_TEXT)) {
-      throw new IOException("The OAuth issuer gave no token (HTTP " + response.status() + ")");
+      throw new TokenIssuerException("HTTP " + response.status(), null);
     }
     LOG.debug("Fetched a new OAuth token for the registry");
     token = issued;
     renewAtNanos =
         System.nanoTime()
             + TimeUnit.SECONDS.toNanos(response.body().path("expires_in").asInt(300)) / 5 * 4;
+  }
+
+  private RegistryHttpClient.Response requestOAuthToken() throws TokenIssuerException {
+    String scope = settings.textOrNull(RegistryConfigKeys.SCOPE);
+    try {
+      return http.send(
+          settings.requireText(RegistryConfigKeys.ISSUER_URL, BECAUSE_OAUTH),
+          Map.of(
+              "Authorization",
+              oauthClientAuthHeader(),
+              "Content-Type",
+              "application/x-www-form-urlencoded",
+              "Accept",
+              "application/json"),
+          "grant_type=client_credentials"
+              + (scope == null
+                  ? ""
+                  : "&scope=" + URLEncoder.encode(scope, StandardCharsets.UTF_8)));
+    } catch (IOException e) {
+      throw new TokenIssuerException(e.getClass().getSimpleName() + ": " + e.getMessage(), e);
+    }
   }
 
   private String oauthClientAuthHeader() {

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.format.registry;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.SchemaId;
 import io.sidetrack.connect.format.config.FallbackConverterConfig;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -71,19 +73,41 @@ public final class RegistryRestClient {
           : requestWithRetries(
               "/schemas/ids/" + id + "?fetchMaxId=false&subject=" + urlEncode(subject),
               null,
-              "schema");
+              "/schema");
     }
+    JsonNode entry = fetchByGuid("/schemas/guids/" + id);
+    if (entry instanceof ObjectNode object && !entry.path("references").isEmpty()) {
+      // This answer has no subject, but the references must be resolved in the schema's context.
+      object.put("subject", fetchContextOfGuid(id) + subject);
+    }
+    return entry;
+  }
+
+  private @Nullable JsonNode fetchByGuid(String path) {
     try {
-      return requestWithRetries("/schemas/guids/" + id, null, "schema");
+      return requestWithRetries(path, null, "/schema");
     } catch (RegistryUnavailableException e) {
       if (!e.code().equals("404")) {
         throw e;
       }
-      // The 404 came either from a registry too old to know GUIDs, or from a server that is not a
-      // registry. Ask for a numeric id to tell which: that call throws unless a registry answers.
-      requestWithRetries("/schemas/ids/1", null, "schema");
-      return null;
+      // The 404 came from a registry too old to know GUIDs, from a wrong URL or from a proxy. A
+      // request for a numeric id throws unless the URL is a registry's. The second request for the
+      // GUID throws if a proxy refuses just that path.
+      requestWithRetries("/schemas/ids/1", null, "/schema");
+      return requestWithRetries(path, null, "/schema", RegistryRestClient::isAny404OfRegistry);
     }
+  }
+
+  /** The context as a prefix for subjects. Empty for the default context, or if it is not told. */
+  private String fetchContextOfGuid(SchemaId id) {
+    JsonNode places =
+        requestWithRetries(
+            "/schemas/guids/" + id + "/ids",
+            null,
+            "/0/context",
+            response -> isAny404OfRegistry(response) || response.status() == 403);
+    List<String> contexts = places == null ? List.of(".") : places.findValuesAsText("context");
+    return contexts.contains(".") ? "" : ":" + contexts.get(0) + ":";
   }
 
   /**
@@ -94,23 +118,23 @@ public final class RegistryRestClient {
     return requestWithRetries(
         "/subjects/" + urlEncode(subject) + "/versions/" + version + "?deleted=true",
         null,
-        "schema");
+        "/schema");
   }
 
   public @Nullable JsonNode fetchLatest(String subject) {
     return requestWithRetries(
-        "/subjects/" + urlEncode(subject) + "/versions/latest", null, "schema");
+        "/subjects/" + urlEncode(subject) + "/versions/latest", null, "/schema");
   }
 
   /** Finds a schema's id and version under a subject. Registers nothing. */
   public @Nullable JsonNode lookUpIdAndVersion(String subject, JsonNode schema) {
     return requestWithRetries(
-        "/subjects/" + urlEncode(subject) + "?normalize=false&deleted=true", schema, "version");
+        "/subjects/" + urlEncode(subject) + "?normalize=false&deleted=true", schema, "/version");
   }
 
   /** Registers a schema. Returns null if the registry rejects it as incompatible or invalid. */
   public @Nullable JsonNode register(String subject, JsonNode schema) {
-    return requestWithRetries("/subjects/" + urlEncode(subject) + "/versions", schema, "id");
+    return requestWithRetries("/subjects/" + urlEncode(subject) + "/versions", schema, "/id");
   }
 
   private static String urlEncode(String subject) {
@@ -118,7 +142,20 @@ public final class RegistryRestClient {
   }
 
   private @Nullable JsonNode requestWithRetries(
-      String path, @Nullable JsonNode body, String expectedField) {
+      String path, @Nullable JsonNode body, String expectedPointer) {
+    return requestWithRetries(
+        path, body, expectedPointer, response -> isNotFoundOrRejected(response, body != null));
+  }
+
+  /**
+   * Returns the first answer that has a value at {@code expectedPointer}, or null for the first
+   * answer that {@code isRefusal} accepts.
+   */
+  private @Nullable JsonNode requestWithRetries(
+      String path,
+      @Nullable JsonNode body,
+      String expectedPointer,
+      Predicate<RegistryHttpClient.Response> isRefusal) {
     Map<String, String> faults = new LinkedHashMap<>();
     String code = "unreachable";
     IOException cause = null;
@@ -134,8 +171,10 @@ public final class RegistryRestClient {
         Server server = servers.get(index);
         try {
           RegistryHttpClient.Response response = send(server, path, body);
-          boolean found = response.status() == 200 && response.body().hasNonNull(expectedField);
-          if (found || isNotFoundOrRejected(response, body != null)) {
+          JsonNode expected = response.body().at(expectedPointer);
+          boolean found =
+              response.status() == 200 && !expected.isMissingNode() && !expected.isNull();
+          if (found || isRefusal.test(response)) {
             lastGoodServer = index;
             return found ? response.body() : null;
           }
@@ -193,6 +232,11 @@ public final class RegistryRestClient {
       RegistryHttpClient.Response response, boolean sentSchema) {
     return (response.status() == 404 && response.body().path("error_code").asInt() / 100 == 404)
         || (sentSchema && (response.status() == 409 || response.status() == 422));
+  }
+
+  /** A registry also has an error code for a path that it does not know, though not a 404xx. */
+  private static boolean isAny404OfRegistry(RegistryHttpClient.Response response) {
+    return response.status() == 404 && response.body().has("error_code");
   }
 
   private static String describeStatus(int status) {

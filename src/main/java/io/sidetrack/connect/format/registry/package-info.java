@@ -1,6 +1,6 @@
 /**
- * The schema registry's REST client: failover between URLs, retries, authentication and TLS. It
- * returns the registry's JSON, and neither parses nor caches schemas.
+ * The schema registry: its REST client, with failover, retries, authentication and TLS, the cache
+ * of its schemas, and the framing that its formats share.
  */
 @NullMarked
 package io.sidetrack.connect.format.registry;

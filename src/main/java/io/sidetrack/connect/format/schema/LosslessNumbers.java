@@ -62,7 +62,7 @@ public final class LosslessNumbers {
   }
 
   /** Converts by the number's printed digits, so that the double 0.1 becomes exactly one tenth. */
-  static BigDecimal toBigDecimal(Number number) {
+  public static BigDecimal toBigDecimal(Number number) {
     if (number instanceof BigDecimal decimal) {
       return decimal;
     } else if (number instanceof Double || number instanceof Float) {

@@ -28,7 +28,8 @@ public final class ScalarCoercion {
 
   private ScalarCoercion() {}
 
-  static Object coerce(Object value, Schema schema, boolean base64Decimals) {
+  /** Returns bytes as a {@code byte[]}. */
+  public static Object coerce(Object value, Schema schema, boolean base64Decimals) {
     if (isDecimal(schema)) {
       return (value instanceof String && base64Decimals)
           ? toDecimal(schema, toBytes(value))
@@ -59,7 +60,7 @@ public final class ScalarCoercion {
     return type.cast(value);
   }
 
-  private static String describeType(Object value) {
+  public static String describeType(Object value) {
     if (value instanceof Map || value instanceof Struct) {
       return "an object";
     } else if (value instanceof List) {

@@ -23,7 +23,7 @@ public final class TemporalTypes {
 
   private TemporalTypes() {}
 
-  static boolean isTemporal(Schema schema) {
+  public static boolean isTemporal(Schema schema) {
     return isDate(schema) || isTime(schema) || Timestamp.LOGICAL_NAME.equals(schema.name());
   }
 

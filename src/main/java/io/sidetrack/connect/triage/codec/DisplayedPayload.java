@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record's key or value, decoded for a person to read.
  *
- * @param format avro, json, string, bytes, a converter's alias, or "null"
+ * @param format avro, json-schema, json, string, bytes, a converter's alias, or "null"
  * @param json the data as JSON on one line. Text is a JSON string, and bytes are a base64 string.
  * @param problem why the data could not be decoded as the connector decodes it; null if it could
  */

@@ -3,14 +3,17 @@ package io.sidetrack.connect.verdict.reader;
 import static io.sidetrack.connect.verdict.rule.ErrorSignal.Kind.CLASS;
 
 import io.sidetrack.connect.verdict.rule.BuiltInRule;
+import io.sidetrack.connect.verdict.rule.DisguisedOutage;
 import io.sidetrack.connect.verdict.rule.ErrorSignal;
 import io.sidetrack.connect.verdict.rule.SignalTable;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
  * Reads the exceptions of Sidetrack's own converter and transforms. They are recognised by name,
- * like any other, because those plugins may have been loaded by another class loader.
+ * like any other, because those plugins may have been loaded by another class loader. It also
+ * passes on the outages that {@link SchemaRegistryErrors} finds in any converter's error.
  */
 public final class SidetrackErrorReader implements ErrorReader {
   private static final String UNDECODABLE = "UndecodableException";
@@ -39,6 +42,11 @@ public final class SidetrackErrorReader implements ErrorReader {
   @Override
   public boolean readCodes(Throwable error, Consumer<ErrorSignal> found) {
     return hasOwnCode(error);
+  }
+
+  @Override
+  public Optional<DisguisedOutage> findDisguisedOutage(ErrorEvidence evidence) {
+    return SchemaRegistryErrors.findDisguisedOutage(evidence);
   }
 
   /** The code of one of Sidetrack's exceptions, or an empty string for any other exception. */
