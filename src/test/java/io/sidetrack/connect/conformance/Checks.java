@@ -215,16 +215,16 @@ final class Checks {
   private String waitingRecordsFollowInOrder() {
     pipeline.deploy("strict");
     List<Long> blocked = records.newIds(1);
-    records.addGood(blocked).addBad(blocked.get(0), firstBad());
-    Sent bad = records.addGood(blocked).addGood(blocked).addGood(20).send().get(0);
+    Sent bad = records.addGood(blocked).addBad(blocked.get(0), firstBad()).addGood(5).send().get(0);
+    pipeline.settle();
+    records.addGood(blocked).addGood(blocked).addGood(20).send();
     pipeline.settle(open -> isIn(open, "dead") || isIn(open, "waiting"));
-    Long version = pipeline.target.read().get(bad.id());
+    if (pipeline.target.read().getOrDefault(bad.id(), 0L) > bad.version()) {
+      throw new CheckFailure("A later record passed the dead case %s.", bad.address());
+    }
     replayCorrected(bad);
     settleAndJudge();
-    return version != null && version > bad.version()
-        ? "The sink applies part of a batch, so a later record was written early, and again in"
-            + " order."
-        : "";
+    return "";
   }
 
   private void replayCorrected(Sent bad) {

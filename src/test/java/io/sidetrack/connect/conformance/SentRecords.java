@@ -1,23 +1,19 @@
 package io.sidetrack.connect.conformance;
 
-import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 
 /**
- * Writes records to the source topic and remembers them, so that it can judge what the target and
- * the DLQ hold. A record is a version of an id, and each id has one key.
+ * Writes records to the source topic and remembers them, with what the target must hold as a
+ * result. A record is a version of an id, and each id has one key.
  */
 final class SentRecords {
   private final SinkDescription sink;
@@ -41,7 +37,12 @@ final class SentRecords {
       long version,
       boolean good,
       ProducerRecord<byte[], byte[]> bytes,
-      long timestamp) {}
+      long timestamp) {
+    @Override
+    public String toString() {
+      return "%s (id %d, version %d)".formatted(address, id, version);
+    }
+  }
 
   SentRecords(SinkDescription sink, KafkaTestClient kafka, String topic) {
     this.sink = sink;
@@ -133,67 +134,8 @@ final class SentRecords {
         sink.variables());
   }
 
-  /**
-   * Compares the target and the DLQ with every record sent so far. It returns a sentence for each
-   * kind of fault, with one example.
-   */
+  /** Compares the target and the DLQ with every record sent so far. */
   List<String> faults(Map<Long, Long> target, List<ConsumerRecord<byte[], byte[]>> deadLetters) {
-    Map<String, List<String>> faults = new LinkedHashMap<>();
-    Set<String> dead =
-        deadLetters.stream().map(DeadLetterChecks::origin).collect(Collectors.toSet());
-    for (Sent sent : byAddress.values()) {
-      Long found = target.get(sent.id);
-      String fault = null;
-      if (dead.contains(sent.address)) {
-        fault = sent.good ? "Good records in the DLQ" : null;
-      } else if (!sent.good) {
-        fault =
-            found != null && found == sent.version
-                ? "Bad records that the target took, though it must refuse them"
-                : "Bad records that are lost, with no dead letter";
-      } else if (found == null) {
-        fault = "Good records that are lost, neither in the target nor in the DLQ";
-      }
-      if (fault != null) {
-        faults.computeIfAbsent(fault, kind -> new ArrayList<>()).add(describe(sent));
-      }
-    }
-    expectedVersions.forEach(
-        (id, version) -> {
-          if (target.containsKey(id) && !version.equals(target.get(id))) {
-            faults
-                .computeIfAbsent(
-                    "Keys that did not end on their newest good record", k -> new ArrayList<>())
-                .add(
-                    "id %d, with version %d in place of %d".formatted(id, target.get(id), version));
-          }
-        });
-    for (ConsumerRecord<byte[], byte[]> letter : deadLetters) {
-      Sent sent = byAddress.get(DeadLetterChecks.origin(letter));
-      if (sent == null || !isExactCopy(letter, sent)) {
-        faults
-            .computeIfAbsent("Dead letters that differ from their record", k -> new ArrayList<>())
-            .add(DeadLetterChecks.origin(letter));
-      }
-    }
-    return faults.entrySet().stream()
-        .map(
-            fault ->
-                "%s: %d, such as %s."
-                    .formatted(fault.getKey(), fault.getValue().size(), fault.getValue().get(0)))
-        .toList();
-  }
-
-  private static boolean isExactCopy(ConsumerRecord<byte[], byte[]> letter, Sent sent) {
-    List<?> headers = List.of(sent.bytes.headers().toArray());
-    return Arrays.equals(letter.key(), sent.bytes.key())
-        && Arrays.equals(letter.value(), sent.bytes.value())
-        && List.of(letter.headers().toArray()).subList(0, headers.size()).equals(headers)
-        && Long.toString(sent.timestamp)
-            .equals(KafkaTestClient.header(letter, "__sidetrack.timestamp"));
-  }
-
-  private static String describe(Sent sent) {
-    return "%s (id %d, version %d)".formatted(sent.address, sent.id, sent.version);
+    return Judge.faults(byAddress, expectedVersions, target, deadLetters);
   }
 }

@@ -62,7 +62,7 @@ final class SinkRun {
       Pipeline started = pipeline();
       started.records.addGood(20).send();
       started.await("a refusal", started::hasCommittedRecords);
-    } catch (CheckFailure e) {
+    } catch (Refusal e) {
       if (!e.getMessage().contains(sink.refused())) {
         throw e;
       }

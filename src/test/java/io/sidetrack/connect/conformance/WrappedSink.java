@@ -58,13 +58,13 @@ final class WrappedSink implements AutoCloseable {
   void deploy(String ordering) {
     Cli.Run wrap = cli.run("wrap", writeJson(plain), "--json", "--ordering", ordering);
     if (wrap.exit() != ExitCode.OK) {
-      throw new CheckFailure("sidetrack wrap refused the config. %s", wrap.err().strip());
+      throw new Refusal("sidetrack wrap refused the config. %s", wrap.err().strip());
     }
     Map<String, String> wrapped =
         Unchecked.get(() -> JSON.readValue(wrap.out(), new TypeReference<>() {}));
     Map<String, String> errors = connector.worker().api().validate(wrapped);
     if (!errors.isEmpty()) {
-      throw new CheckFailure("The worker refused the config. %s", errors);
+      throw new Refusal("The worker refused the config. %s", errors);
     }
     deployed = true;
     connector.configure(wrapped);
@@ -74,7 +74,7 @@ final class WrappedSink implements AutoCloseable {
   void throwIfFailed() {
     JsonNode status = connector.status();
     if (status.findValuesAsText("state").contains("FAILED")) {
-      throw new CheckFailure(
+      throw new Refusal(
           "The connector failed. %s",
           status.findValuesAsText("trace").stream()
               .flatMap(String::lines)
