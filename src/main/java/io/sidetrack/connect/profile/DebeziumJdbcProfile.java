@@ -20,7 +20,7 @@ final class DebeziumJdbcProfile implements SinkProfile {
   }
 
   @Override
-  public List<RecommendedSetting> recommendedSettings() {
+  public List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of(
         RecommendedSetting.removedOnUnwrap(
             "flush.max.retries", "0", RecommendedSetting.SIDETRACK_RETRIES),

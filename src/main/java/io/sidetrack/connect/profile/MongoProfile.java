@@ -17,7 +17,7 @@ final class MongoProfile implements SinkProfile {
   }
 
   @Override
-  public List<RecommendedSetting> recommendedSettings() {
+  public List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of(
         RecommendedSetting.removedOnUnwrap(
             "mongo.errors.tolerance",

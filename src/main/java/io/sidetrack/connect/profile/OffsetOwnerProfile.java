@@ -1,6 +1,5 @@
 package io.sidetrack.connect.profile;
 
-import java.util.List;
 import java.util.function.Predicate;
 
 /**
@@ -21,9 +20,8 @@ final class OffsetOwnerProfile implements SinkProfile {
     return new OffsetOwnerProfile(alias, config -> true);
   }
 
-  static SinkProfile owningOffsetsIfAnyIsTrue(String alias, String... keys) {
-    List<String> switches = List.of(keys);
-    return new OffsetOwnerProfile(alias, config -> switches.stream().anyMatch(config::isTrue));
+  static SinkProfile owningOffsetsIfTrue(String alias, String key) {
+    return new OffsetOwnerProfile(alias, config -> config.isTrue(key));
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.sidetrack.connect.profile;
 
 import java.util.List;
 import java.util.Optional;
+import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
  * What Sidetrack knows about one sink connector. To add a sink, implement the methods that apply to
@@ -26,8 +27,26 @@ public interface SinkProfile {
   }
 
   /** The settings that {@code sidetrack wrap} gives the sink. Empty if none are known. */
-  default List<RecommendedSetting> recommendedSettings() {
+  default List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of();
+  }
+
+  /** The settings of this config with which the wrapped sink is not safe. */
+  default List<UnsafeSetting> unsafeSettings(UnwrappedConfig config) {
+    return List.of();
+  }
+
+  /** What else {@code sidetrack wrap} tells the user about this sink, in whole sentences. */
+  default List<String> wrapNotes() {
+    return List.of();
+  }
+
+  /**
+   * Whether a report to the errant-record reporter says only that the sink left the record out, as
+   * its config tells it to. Such a record has not failed, and counts as confirmed.
+   */
+  default boolean isHarmlessReport(SinkRecord record, Throwable error) {
+    return false;
   }
 
   /** What the sink does with each record. Empty if the config does not tell. */

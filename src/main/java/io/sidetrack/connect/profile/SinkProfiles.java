@@ -23,9 +23,13 @@ public final class SinkProfiles {
           // Debezium's profile comes first, because the JDBC sinks share an alias.
           new DebeziumJdbcProfile(),
           new ConfluentJdbcProfile(),
+          new AivenJdbcProfile(),
           new MongoProfile(),
           new ElasticsearchProfile(),
           new OpenSearchProfile(),
+          new AivenHttpProfile(),
+          new AivenS3Profile(),
+          new BigQueryProfile(),
           new DataStaxProfile(),
           new ClickHouseProfile(),
           ClickHouseProfile.FORK,
@@ -36,9 +40,7 @@ public final class SinkProfiles {
           OffsetOwnerProfile.alwaysOwningOffsets("Hdfs3Sink"),
           OffsetOwnerProfile.alwaysOwningOffsets("IcebergSink"),
           OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeSink"),
-          OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeStreamingSink"),
-          OffsetOwnerProfile.owningOffsetsIfAnyIsTrue(
-              "BigQuerySink", "upsertEnabled", "deleteEnabled"));
+          OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeStreamingSink"));
 
   private static final SinkProfile UNKNOWN =
       new SinkProfile() {
@@ -73,6 +75,23 @@ public final class SinkProfiles {
             .orElse(UNKNOWN);
     log.debug("Chose the sink profile '{}' for the task class {}", profile.name(), taskClass);
     return profile;
+  }
+
+  /**
+   * What to log when a wrapped connector starts. Connect does not validate a stored config again,
+   * so after an upgrade these warnings are the only word of what this release knows to be unsafe.
+   */
+  public static List<String> warningsAbout(UnwrappedConfig config) {
+    SinkProfile profile = forConfig(config);
+    if (profile.ownsOffsets(config)) {
+      return List.of("With these settings the sink must not be wrapped. " + OFFSET_OWNER_ADVICE);
+    }
+    return profile.unsafeSettings(config).stream().map(UnsafeSetting::warning).toList();
+  }
+
+  /** Whether the profile knows which of its sink's settings are safe. */
+  public static boolean knowsSettingsOf(SinkProfile profile) {
+    return KNOWN.contains(profile) && !(profile instanceof OffsetOwnerProfile);
   }
 
   private static Optional<SinkProfile> findFirst(Predicate<SinkProfile> test) {

@@ -40,6 +40,11 @@ public final class UnwrappedConfig {
     return value(key).toLowerCase(Locale.ROOT);
   }
 
+  /** Whether the value is one of these lower-case ones. A key that is not set has the value "". */
+  boolean isAnyOf(String key, String... values) {
+    return List.of(values).contains(lowerCaseValue(key));
+  }
+
   boolean isTrue(String key) {
     return Boolean.parseBoolean(value(key));
   }

@@ -2,7 +2,9 @@ package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
 import io.sidetrack.connect.profile.RecommendedSetting;
+import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnsafeSetting;
 import io.sidetrack.connect.profile.UnwrappedConfig;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -57,15 +59,32 @@ public final class ConfigUnwrapper {
     return new RewriteResult(plain, notes);
   }
 
+  /**
+   * Removes the settings that would harm the sink on its own. An unsafe value of such a key goes
+   * too, because the {@code wrap} of an earlier release may have set it.
+   */
   private static void removeWrapperOnlySettings(Map<String, String> plain, List<String> notes) {
     UnwrappedConfig sinkConfig = new UnwrappedConfig(plain);
-    for (RecommendedSetting setting : SinkProfiles.forConfig(sinkConfig).recommendedSettings()) {
-      if (setting.onlyWhileWrapped() && setting.isSetIn(sinkConfig)) {
-        plain.remove(setting.key());
-        notes.add(
-            "Dropped %s=%s, which suits only a wrapped sink."
-                .formatted(setting.key(), setting.value()));
+    SinkProfile profile = SinkProfiles.forConfig(sinkConfig);
+    List<UnsafeSetting> unsafe = profile.unsafeSettings(sinkConfig);
+    List<String> removed = new ArrayList<>();
+    for (RecommendedSetting setting : profile.recommendedSettings(sinkConfig)) {
+      String key = setting.key();
+      boolean madeByWrap =
+          setting.isSetIn(sinkConfig) || unsafe.stream().anyMatch(other -> other.key().equals(key));
+      if (setting.onlyWhileWrapped() && madeByWrap) {
+        removed.add(key);
+        String value = plain.remove(key);
+        if (value != null) {
+          notes.add(
+              "Dropped %s=%s, which suits only a wrapped sink.".formatted(key, value.strip()));
+        }
       }
     }
+    unsafe.stream()
+        .filter(setting -> !removed.contains(setting.key()))
+        .forEach(
+            setting ->
+                notes.add("Warning: " + setting.warning().replace(ConnectorKeys.DELEGATE, "")));
   }
 }

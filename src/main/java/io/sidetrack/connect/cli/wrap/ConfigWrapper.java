@@ -5,6 +5,7 @@ import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.profile.RecommendedSetting;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnsafeSetting;
 import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.store.layout.TopicLayout;
@@ -73,7 +74,7 @@ public final class ConfigWrapper {
     inherited.addConverters(plain);
     Map<String, String> clientSettings = inherited.resolveClientSettings(plain);
     ConnectErrorSettings.carryOverReplicationFactor(plain, notes);
-    applyRecommendedSettings();
+    adjustSinkSettings();
     defaultFloodActionToHold();
 
     Map<String, String> wrapped = prefixAndSortKeys(clientSettings);
@@ -139,22 +140,35 @@ public final class ConfigWrapper {
     }
   }
 
-  private void applyRecommendedSettings() {
-    if (profile.recommendedSettings().isEmpty()) {
+  private void adjustSinkSettings() {
+    if (!SinkProfiles.knowsSettingsOf(profile)) {
       noteUnknownSink();
     }
-    for (RecommendedSetting setting : profile.recommendedSettings()) {
+    for (RecommendedSetting setting : profile.recommendedSettings(sinkConfig)) {
       if (!setting.isSetIn(sinkConfig)) {
-        String before = plain.put(setting.key(), setting.value());
-        notes.add(
-            "Set %s=%s%s: %s."
-                .formatted(
-                    ConnectorKeys.DELEGATE + setting.key(),
-                    setting.value(),
-                    before == null ? "" : " (it was " + before.strip() + ")",
-                    setting.reason()));
+        setSinkSetting(setting.key(), setting.value(), setting.reason());
       }
     }
+    for (UnsafeSetting unsafe : profile.unsafeSettings(sinkConfig)) {
+      String safeValue = unsafe.safeValue();
+      if (safeValue == null) {
+        notes.add("Warning: " + unsafe.warning());
+      } else {
+        setSinkSetting(unsafe.key(), safeValue, "otherwise " + unsafe.risk());
+      }
+    }
+    notes.addAll(profile.wrapNotes());
+  }
+
+  private void setSinkSetting(String key, String value, String reason) {
+    String before = plain.put(key, value);
+    notes.add(
+        "Set %s=%s%s: %s."
+            .formatted(
+                ConnectorKeys.DELEGATE + key,
+                value,
+                before == null ? "" : " (it was " + before.strip() + ")",
+                reason));
   }
 
   private void noteUnknownSink() {
