@@ -11,6 +11,7 @@ import io.sidetrack.connect.verdict.reader.ErrorEvidence;
 import io.sidetrack.connect.verdict.reader.ErrorReader;
 import io.sidetrack.connect.verdict.reader.ErrorReaders;
 import io.sidetrack.connect.verdict.reader.ExceptionReflection;
+import io.sidetrack.connect.verdict.reader.InferredError;
 import io.sidetrack.connect.verdict.reader.SchemaRegistryErrors;
 import io.sidetrack.connect.verdict.rule.BuiltInRule;
 import io.sidetrack.connect.verdict.rule.DisguisedOutage;
@@ -27,7 +28,8 @@ import java.util.function.Supplier;
  * <ol>
  *   <li>Choose the rule. Each {@link ErrorSignal} (a code, class name or phrase in the cause chain)
  *       may select a {@link BuiltInRule}, and the selected rule that is declared first wins. If no
- *       rule is selected, a fallback that depends on the stage applies.
+ *       rule is selected, a fallback that depends on the stage applies. Before a sink's error
+ *       counts as unknown, the error readers try to infer its signals from its wording.
  *   <li>Refine the rule's handling. For a hold, decide whether one record can be the cause. For
  *       another verdict, ask the error readers whether the error is an outage after all.
  *   <li>Give the error its code and summary. These never depend on step 2, so that a fingerprint
@@ -62,6 +64,12 @@ final class BuiltInRuleMatcher {
 
     Optional<Selection> selection = selectRule(signals);
     BuiltInRule rule = selection.map(Selection::rule).orElseGet(() -> fallbackRule(evidence));
+    if (rule == BuiltInRule.UNKNOWN && context.stage() == Stage.TASK_PUT) {
+      Optional<RuleMatch> byWording = matchByWording(causes, context);
+      if (byWording.isPresent()) {
+        return byWording.get();
+      }
+    }
     Decision decision = decideHandling(rule, () -> describeSelection(rule, selection), evidence);
     // If the rule is a hold, take the code and the summary from all signals, even the exception
     // classes that were filtered out above, so that the fingerprint is the one that users already
@@ -71,6 +79,35 @@ final class BuiltInRuleMatcher {
     return (held ? selectRule(allSignals) : selection)
         .map(naming -> buildMatchFromSignal(decision, naming))
         .orElseGet(() -> buildMatchFromThrowSite(decision, rule, evidence));
+  }
+
+  /** Matches the outermost exception of the chain whose wording a reader knows. */
+  private static Optional<RuleMatch> matchByWording(CauseChain causes, ErrorContext context) {
+    for (Throwable error : causes.all()) {
+      Optional<InferredError> inferred =
+          ErrorReaders.firstAnswer(reader -> reader.inferFromWording(error, context));
+      if (inferred.isPresent()) {
+        return matchInferred(inferred.get(), causes, context);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<RuleMatch> matchInferred(
+      InferredError inferred, CauseChain causes, ErrorContext context) {
+    ErrorEvidence evidence = new ErrorEvidence(inferred.signals(), causes, context);
+    Optional<Selection> selection = selectRule(inferred.signals());
+    return selection.map(
+        selected -> {
+          BuiltInRule rule = selected.rule();
+          Supplier<String> reason =
+              () -> describeSelection(rule, selection) + ", inferred from the error's wording";
+          DisguisedOutage outage = inferred.outage();
+          Decision decision =
+              outage == null ? decideHandling(rule, reason, evidence) : holdFor(outage, reason);
+          ErrorSignal signal = selected.signal();
+          return toMatch(decision, rule, signal.code(), signal.source(), inferred.detail());
+        });
   }
 
   private static String describeSelection(BuiltInRule rule, Optional<Selection> selection) {
@@ -142,13 +179,7 @@ final class BuiltInRuleMatcher {
     Optional<DisguisedOutage> outage =
         ErrorReaders.firstAnswer(reader -> reader.findDisguisedOutage(evidence));
     if (outage.isPresent()) {
-      return new Decision(
-          outage.get().handling(),
-          () ->
-              reason.get()
-                  + ", overridden because the error is the outage '"
-                  + outage.get().name()
-                  + "'");
+      return holdFor(outage.get(), reason);
     } else if (usual.verdict() == Verdict.DEAD_LETTER
         && ErrorReaders.ALL.stream().anyMatch(reader -> reader.mayBeDisguisedOutage(evidence))) {
       return new Decision(
@@ -156,6 +187,13 @@ final class BuiltInRuleMatcher {
           () -> reason.get() + ", though an outage can have the same code");
     }
     return new Decision(usual, reason);
+  }
+
+  private static Decision holdFor(DisguisedOutage outage, Supplier<String> reason) {
+    return new Decision(
+        outage.handling(),
+        () ->
+            reason.get() + ", overridden because the error is the outage '" + outage.name() + "'");
   }
 
   private static RuleMatch buildMatchFromSignal(Decision decision, Selection naming) {

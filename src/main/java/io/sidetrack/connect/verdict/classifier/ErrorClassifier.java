@@ -175,7 +175,7 @@ public final class ErrorClassifier {
    * overrides the built-in rules, so such a broad rule could also give its verdict to an outage.
    */
   private static String adviceFor(ErrorHandling handling, Failure failure) {
-    if (handling.trait() != Trait.UNKNOWN) {
+    if (handling.trait() != Trait.UNKNOWN || !handling.advice().isEmpty()) {
       return handling.advice();
     }
     String when = "error.fingerprint == '" + failure.fingerprint() + "'";

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** Reads the errors of Elasticsearch and OpenSearch, which share their error types. */
 final class ElasticsearchErrorReader implements ErrorReader {
-  private static final ErrorSignal.Kind TYPE = new ErrorSignal.Kind("Elasticsearch error type");
+  static final ErrorSignal.Kind TYPE = new ErrorSignal.Kind("Elasticsearch error type");
 
   private static final Pattern TYPE_IN_MESSAGE =
       Pattern.compile(
@@ -30,9 +30,20 @@ final class ElasticsearchErrorReader implements ErrorReader {
           "The cluster is at its shard limit, and cannot create the index. Delete indexes, add a"
               + " node or raise cluster.max_shards_per_node.");
 
+  private static final DisguisedOutage CONCURRENT_UPDATE =
+      new DisguisedOutage(
+          "concurrent-update",
+          Ambiguity.LOAD,
+          "Something else changed the document during the sink's upsert. If it lasts, look for"
+              + " another writer, and set the sink's max.in.flight.requests to 1.");
+
+  private static final Pattern SHARD_LIMIT_WORDS =
+      Pattern.compile("Validation Failed: 1: this action would add \\[\\d+] ");
+
   @Override
   public void registerErrorCodes(SignalTable table) {
     table
+        .addRule(BuiltInRule.OVERLOADED, ErrorSignal.Kind.WORDING, SHARD_LIMIT.name())
         .addRule(
             BuiltInRule.OVERLOADED,
             TYPE,
@@ -95,8 +106,27 @@ final class ElasticsearchErrorReader implements ErrorReader {
         : Optional.empty();
   }
 
+  /** At the shard limit the type is {@code validation_exception}, which by itself says nothing. */
+  @Override
+  public Optional<InferredError> inferFromWording(Throwable error, ErrorContext context) {
+    Matcher words = SHARD_LIMIT_WORDS.matcher(CauseChain.truncatedMessageOf(error));
+    if (!words.find() || context.anyRecordContains(words.group())) {
+      return Optional.empty();
+    }
+    ErrorSignal signal =
+        new ErrorSignal(
+            ErrorSignal.Kind.WORDING, SHARD_LIMIT.name(), "validation_exception", error);
+    return Optional.of(
+        new InferredError(List.of(signal), "the cluster is at its shard limit", SHARD_LIMIT));
+  }
+
   @Override
   public Optional<DisguisedOutage> findDisguisedOutage(ErrorEvidence evidence) {
+    // A conflict over a sequence number is a race within an update, which the next try can win.
+    if (evidence.hasCode("version_conflict_engine_exception")
+        && evidence.messageSaysAnyOf(List.of("version conflict, required seqno"))) {
+      return Optional.of(CONCURRENT_UPDATE);
+    }
     return evidence.hasOneOfCodesOrNoCode(
                 "400", "illegal_argument_exception", "validation_exception")
             && evidence.messageSaysAnyOf(List.of("this action would add", "shards open"))

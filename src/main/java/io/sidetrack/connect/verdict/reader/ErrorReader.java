@@ -39,6 +39,15 @@ public interface ErrorReader {
   }
 
   /**
+   * Infers the code of one exception of the chain from its wording, for a sink that passes on the
+   * target's message but not its code. This is asked only about an error that would otherwise be
+   * unknown, so an answer never changes the fingerprint of an error that a release recognised.
+   */
+  default Optional<InferredError> inferFromWording(Throwable error, ErrorContext context) {
+    return Optional.empty();
+  }
+
+  /**
    * Whether to ignore this signal when the verdict is chosen, because its exception has a more
    * exact signal. For example, a JDBC exception's class is ignored in favour of its SQLState.
    */

@@ -15,10 +15,12 @@ public final class ErrorReaders {
       List.of(
           new PostgresErrorReader(),
           new JdbcErrorReader(),
+          new AivenJdbcErrorReader(),
           new MongoErrorReader(),
           new SidetrackErrorReader(),
           new AwsErrorReader(),
           new ElasticsearchErrorReader(),
+          new SearchSinkErrorReader(),
           new HttpErrorReader(),
           new NetworkErrorReader(),
           new PluginErrorReader());

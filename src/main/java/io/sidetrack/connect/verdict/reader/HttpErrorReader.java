@@ -25,9 +25,13 @@ final class HttpErrorReader implements ErrorReader {
       Pattern.compile(
           "(?i)\\b(?:HTTP(?:/[\\d.]+)?|status(?: ?code)?|response code)[ :=]{1,3}([45]\\d\\d)\\b");
 
+  /** All that Aiven's HTTP sink says, whether the answer was 400, 503 or none at all. */
+  private static final String NO_STATUS = "Sending failed and no retries remain, stopping";
+
   @Override
   public void registerErrorCodes(SignalTable table) {
     table
+        .addRule(BuiltInRule.REQUEST_FAILED, ErrorSignal.Kind.WORDING, NO_STATUS)
         .addRule(BuiltInRule.CREDENTIALS, STATUS, "401", "407")
         .addRule(BuiltInRule.OVERLOADED, STATUS, "429", "507")
         .addRule(BuiltInRule.UNAVAILABLE, STATUS, "408", "502", "503", "504")
@@ -68,6 +72,13 @@ final class HttpErrorReader implements ErrorReader {
       }
     }
     return Optional.empty();
+  }
+
+  @Override
+  public Optional<InferredError> inferFromWording(Throwable error, ErrorContext context) {
+    return NO_STATUS.equals(error.getMessage())
+        ? Optional.of(InferredError.of(ErrorSignal.ofWording(NO_STATUS, error), ""))
+        : Optional.empty();
   }
 
   /** Services answer 400 for quotas and limits too, so a 400 with no other code proves little. */

@@ -171,11 +171,18 @@ final class JdbcErrorReader implements ErrorReader {
     }
     String state = stateOf(sql);
     if (state != null) {
-      found.accept(new ErrorSignal(SQL_STATE, state.substring(0, 2), state, error));
-      found.accept(new ErrorSignal(SQL_STATE, state, state, error));
-      found.accept(new ErrorSignal(SQL_STATE, state + "/" + sql.getErrorCode(), state, error));
+      signalsOf(state + "/" + sql.getErrorCode(), error).forEach(found);
     }
     return true;
+  }
+
+  /** The signals of an SQLState, which may be followed by a slash and the vendor's number. */
+  static List<ErrorSignal> signalsOf(String stateAndNumber, Throwable error) {
+    String state = stateAndNumber.substring(0, 5);
+    return List.of(
+        new ErrorSignal(SQL_STATE, state.substring(0, 2), state, error),
+        new ErrorSignal(SQL_STATE, state, state, error),
+        new ErrorSignal(SQL_STATE, stateAndNumber, state, error));
   }
 
   /** The exception's SQLState, or null if it has none that is well formed. */

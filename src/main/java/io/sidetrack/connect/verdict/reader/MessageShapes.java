@@ -24,10 +24,11 @@ final class MessageShapes {
    * stands for a name in the target's schema, and group 1 is the text to keep.
    */
   MessageShapes(String... shapes) {
-    this.shapes =
-        Stream.of(shapes)
-            .map(shape -> Pattern.compile(shape.replace("NAME", SCHEMA_NAME), Pattern.DOTALL))
-            .toList();
+    this.shapes = Stream.of(shapes).map(MessageShapes::compile).toList();
+  }
+
+  static Pattern compile(String shape) {
+    return Pattern.compile(shape.replace("NAME", SCHEMA_NAME), Pattern.DOTALL);
   }
 
   Optional<String> extractNames(Throwable error) {

@@ -23,12 +23,12 @@ final class PostgresErrorReader implements ErrorReader {
   private static final String PROGRAM_LIMIT_EXCEEDED = "54000";
   private static final String SEQUENCE_LIMIT_EXCEEDED = "2200H";
 
-  private static final DisguisedOutage NO_PARTITION =
+  static final DisguisedOutage NO_PARTITION =
       new DisguisedOutage(
           "no-partition",
           Ambiguity.REPEATABLE,
           "The table has no partition for the row. Create one, or a default partition.");
-  private static final DisguisedOutage WRAPAROUND =
+  static final DisguisedOutage WRAPAROUND =
       new DisguisedOutage(
           "transaction-id-wraparound",
           Ambiguity.NONE,

@@ -97,6 +97,19 @@ public enum BuiltInRule {
       "A class is missing or of the wrong version",
       ErrorHandling.hold(
           Ambiguity.REPEATABLE, "Check the jars in the plugin's folder on this worker.")),
+  /**
+   * The sink hides whether the target refused the record or was down. So the error is put to the
+   * same test as an unknown one, but a user's rule for it would be a mistake.
+   */
+  REQUEST_FAILED(
+      "request-failed",
+      "The HTTP request failed, and the sink does not pass on the status",
+      new ErrorHandling(
+          Verdict.RETRY,
+          Trait.UNKNOWN,
+          Ambiguity.NONE,
+          "The worker's log has the server's status and answer, or the connection's error. Write no"
+              + " rule for this error: an outage and a bad record give the same one.")),
   /** No signal selects this rule. It is the fallback when the root cause points to bad data. */
   UNFIT("unfit", "The record's shape or values were refused", deadLetter(Trait.NONE)),
   /** No signal selects this rule. It is the last fallback, and its errors have no default code. */

@@ -20,11 +20,19 @@ public record ErrorSignal(Kind kind, String value, String code, Throwable source
 
     /** A phrase in the exception's message, in lower case. */
     public static final Kind PHRASE = new Kind("phrase");
+
+    /** A name that an error reader gives to a message that it knows, and that has no code. */
+    public static final Kind WORDING = new Kind("wording");
   }
 
   /** A signal whose value is also the code that the user is shown. */
   public static ErrorSignal ofCode(Kind kind, String code, Throwable source) {
     return new ErrorSignal(kind, code, code, source);
+  }
+
+  /** A signal with no code, so the user is shown the name of the rule that it selects. */
+  public static ErrorSignal ofWording(String name, Throwable source) {
+    return new ErrorSignal(Kind.WORDING, name, "", source);
   }
 
   public boolean hasKind(Kind other) {
