@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.header.ConnectHeaders;
 import org.apache.kafka.connect.source.SourceRecord;
@@ -41,6 +42,11 @@ final class Reprocessor implements AutoCloseable {
   private final ReprocessDecider decider;
   private final DlqReader dlqReader;
   private final RangeReader rangeReader;
+  private final LargeReplayWriter largeReplays;
+
+  /** How many records the worker has been given, and has not yet reported as written. */
+  private final AtomicLong unwritten = new AtomicLong();
+
   private final long nanosPerReplay;
   private final Map<Kind, Long> decisionCounts = new EnumMap<>(Kind.class);
   private long nextReplay = System.nanoTime();
@@ -62,6 +68,7 @@ final class Reprocessor implements AutoCloseable {
     dlqReader = new DlqReader(cluster, offsets, config.runsOnce());
     nanosPerReplay = SECONDS.toNanos(1) / config.getInt(ReprocessorConfig.RATE);
     rangeReader = cluster.openRangeReader();
+    largeReplays = new LargeReplayWriter(cluster, config);
   }
 
   /**
@@ -98,16 +105,30 @@ final class Reprocessor implements AutoCloseable {
       if (decision.kind() == Kind.WAIT) {
         break;
       }
+      OrderedProducer.TopicRecord record = decision.record();
+      if (record != null && largeReplays.handles(record)) {
+        // The replay must not pass an earlier one of its key that the worker still holds.
+        if (unwritten.get() > 0) {
+          break;
+        }
+        record = largeReplays.write(record) ? null : record;
+      }
       if (decision.kind() == Kind.REPLAYED) {
         nextReplay = Math.max(nextReplay, System.nanoTime() - MAX_CATCH_UP_NANOS) + nanosPerReplay;
       }
       decisionCounts.merge(decision.kind(), 1L, Long::sum);
       DlqOffset nextOffset = reader.advance();
-      if (decision.record() != null) {
-        records.add(toSourceRecord(decision.record(), reader, nextOffset));
+      if (record != null) {
+        unwritten.incrementAndGet();
+        records.add(toSourceRecord(record, reader, nextOffset));
       }
     }
     return reader.buffered.size() < before;
+  }
+
+  /** Notes that the worker has written one record. Any thread may call this. */
+  void onRecordWritten() {
+    unwritten.decrementAndGet();
   }
 
   boolean isFinished() {
@@ -155,6 +176,7 @@ final class Reprocessor implements AutoCloseable {
   @Override
   public void close() {
     rangeReader.close();
+    largeReplays.close();
     decider.close();
   }
 }

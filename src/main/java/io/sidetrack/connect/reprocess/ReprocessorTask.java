@@ -1,5 +1,7 @@
 package io.sidetrack.connect.reprocess;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.source.SourceTask;
@@ -41,7 +44,7 @@ public final class ReprocessorTask extends SourceTask {
   @SuppressWarnings("NullAway.Init") // The worker calls start first.
   private ReprocessorConfig config;
 
-  private @Nullable Reprocessor reprocessor;
+  private volatile @Nullable Reprocessor reprocessor;
   private Instant started = Instant.MIN;
   private Instant lastWarning = Instant.MIN;
   private Instant idleUntil = Instant.MIN;
@@ -64,6 +67,11 @@ public final class ReprocessorTask extends SourceTask {
       Thread.sleep(IDLE_SLEEP_MS);
     }
     return records.isEmpty() ? null : records;
+  }
+
+  @Override
+  public void commitRecord(SourceRecord record, @Nullable RecordMetadata metadata) {
+    requireNonNull(reprocessor).onRecordWritten();
   }
 
   private boolean pollOrBackOff(List<SourceRecord> records) {
