@@ -52,7 +52,11 @@ public final class PurgeCommand extends Subcommand {
   public Integer call() {
     try (ClusterClient cluster = connection.connect()) {
       List<PurgePlanner.PartitionPlan> plan =
-          PurgePlanner.plan(cluster, WrappedConnector.find(cluster, connector), Instant.now());
+          PurgePlanner.plan(
+              cluster,
+              WrappedConnector.find(cluster, connector),
+              Instant.now(),
+              warning -> printNote("Warning: " + warning));
       boolean interactive = !yes && !dryRun;
       long archived = plan.stream().mapToLong(PurgePlanner.PartitionPlan::archived).sum();
       if (interactive && archived > 0 && !includeArchived) {

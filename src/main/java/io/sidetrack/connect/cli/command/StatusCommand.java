@@ -1,5 +1,7 @@
 package io.sidetrack.connect.cli.command;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
@@ -17,6 +19,7 @@ import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.JournalDamage;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
@@ -55,7 +58,7 @@ public final class StatusCommand extends Subcommand {
   @Option(
       names = "--check",
       description =
-          "Exit with 1 if a connector is holding or not running, or exceeds --max-dead or --max-wait.")
+          "Exit with 1 if a connector is holding or not running, may have lost a case, or exceeds --max-dead or --max-wait.")
   private boolean check;
 
   @Option(
@@ -99,17 +102,34 @@ public final class StatusCommand extends Subcommand {
     return check && !problems.isEmpty() ? ExitCode.ATTENTION : ExitCode.OK;
   }
 
-  private static ConnectorStatus readStatus(ClusterClient cluster, WrappedConnector wrapped) {
+  /** A connector's status, with what its journal holds that cannot be read. */
+  private record Report(ConnectorStatus status, JournalDamage damage) {}
+
+  private Report readStatus(ClusterClient cluster, WrappedConnector wrapped) {
     try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, Map.of())) {
-      return dlqAdmin.readStatus();
+      dlqAdmin.journalWarnings().forEach(warning -> printNote("Warning: " + warning));
+      return new Report(dlqAdmin.readStatus(), dlqAdmin.journal().damage());
     }
   }
 
-  private List<String> failedChecks(ConnectorStatus status) {
+  private ObjectNode toJson(Report report) {
+    ObjectNode json = StatusJson.of(report.status, failedChecks(report));
+    json.put("unreadableJournalRecords", report.damage.skipped());
+    ArrayNode lost = json.putArray("lostCases");
+    report.damage.lostCases().forEach(id -> lost.add(id.toString()));
+    return json;
+  }
+
+  private List<String> failedChecks(Report report) {
+    ConnectorStatus status = report.status;
     String name = status.connector();
     List<String> problems = new ArrayList<>();
     if (status.flow() != ConnectorStatus.Flow.FLOWING) {
       problems.add(name + " is " + describeFlow(status));
+    }
+    int lost = report.damage.lostCases().size();
+    if (lost > 0) {
+      problems.add(name + " may have lost " + HumanFormat.countWithNoun(lost, "case"));
     }
     if (status.dead() > maxDead) {
       problems.add(name + " has " + HumanFormat.countWithNoun(status.dead(), "dead case"));
@@ -126,19 +146,17 @@ public final class StatusCommand extends Subcommand {
     return status.flow().toString().replace('-', ' ');
   }
 
-  private List<String> showAllConnectors(List<ConnectorStatus> all) {
+  private List<String> showAllConnectors(List<Report> all) {
     if (connection.json()) {
-      out()
-          .println(
-              JsonOutput.toPrettyJson(
-                  all.stream().map(s -> StatusJson.of(s, failedChecks(s))).toList()));
+      out().println(JsonOutput.toPrettyJson(all.stream().map(this::toJson).toList()));
     } else if (all.isEmpty()) {
       printResult(
           "No wrapped connector has started on this cluster, or you may not read its journal.");
     } else {
       TextTable table =
           new TextTable().addRow("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
-      for (ConnectorStatus status : all) {
+      for (Report report : all) {
+        ConnectorStatus status = report.status;
         table.addRow(
             status.connector(),
             describeFlow(status),
@@ -151,13 +169,14 @@ public final class StatusCommand extends Subcommand {
     }
     return all.isEmpty()
         ? List.of("there is no connector to check")
-        : all.stream().flatMap(status -> failedChecks(status).stream()).toList();
+        : all.stream().flatMap(report -> failedChecks(report).stream()).toList();
   }
 
-  private List<String> showConnector(ConnectorStatus status) {
+  private List<String> showConnector(Report report) {
+    ConnectorStatus status = report.status;
     if (connection.json()) {
-      out().println(JsonOutput.toPrettyJson(StatusJson.of(status, failedChecks(status))));
-      return failedChecks(status);
+      out().println(JsonOutput.toPrettyJson(toJson(report)));
+      return failedChecks(report);
     }
     printResult(status.connector() + " is " + describeFlow(status) + ".");
     if (status.flow() == ConnectorStatus.Flow.NOT_RUNNING) {
@@ -180,7 +199,7 @@ public final class StatusCommand extends Subcommand {
               + HumanFormat.countWithNoun(status.pendingRequests(), "request"));
     }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
-    return failedChecks(status);
+    return failedChecks(report);
   }
 
   private void showCounts(ConnectorStatus status) {

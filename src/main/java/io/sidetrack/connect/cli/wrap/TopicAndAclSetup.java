@@ -63,6 +63,10 @@ public final class TopicAndAclSetup {
     notes.add(
         "max.message.bytes allows for source records of 1 MiB, Kafka's default. Raise it in"
             + " proportion if a source topic takes larger ones.");
+    notes.add(
+        "If a hosted cluster refuses segment.bytes, segment.ms or min.compaction.lag.ms, leave that"
+            + " setting out, and if it caps max.message.bytes, use the cap. \"Hosted Kafka\" in"
+            + " docs/production.md says what each costs, and which further permission some need.");
   }
 
   private static boolean hasProviderReference(String text) {

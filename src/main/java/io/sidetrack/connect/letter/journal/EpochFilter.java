@@ -14,11 +14,16 @@ import org.apache.kafka.common.TopicPartition;
  * order, starting from the first.
  */
 public final class EpochFilter {
+  /** The epoch of a {@linkplain JournalSerde#voidEntryFor stand-in}, which is always void. */
+  public static final long UNREADABLE = -1;
+
   private final Map<TopicPartition, Long> highestEpochs = new HashMap<>();
 
   /** Takes the journal's next entry, and returns false if the entry is void. */
   public boolean accept(JournalEntry entry) {
     return !(entry instanceof JournalEntry.OwnerEntry ownerEntry)
-        || highestEpochs.merge(entry.source(), ownerEntry.epoch(), Math::max) == ownerEntry.epoch();
+        || (ownerEntry.epoch() != UNREADABLE
+            && highestEpochs.merge(entry.source(), ownerEntry.epoch(), Math::max)
+                == ownerEntry.epoch());
   }
 }

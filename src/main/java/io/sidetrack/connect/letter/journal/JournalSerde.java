@@ -80,7 +80,7 @@ public final class JournalSerde {
    */
   public static ConnectorDescription readDescription(RecordBytes recordBytes) {
     checkVersion(recordBytes);
-    return StoredJson.read(recordBytes.value(), ConnectorDescription.class);
+    return readValue(recordBytes.value(), ConnectorDescription.class, JournalValues::isComplete);
   }
 
   /**
@@ -95,38 +95,92 @@ public final class JournalSerde {
     if (isDescription(recordBytes)) {
       return null;
     }
-    String key = recordBytes.key() == null ? "" : new String(recordBytes.key(), UTF_8);
-    try {
-      String[] parts = key.split("/", -1);
-      TopicPartition source = new TopicPartition(parts[1], Integer.parseInt(parts[2]));
-      return wanted.test(source) ? parseEntry(parts, source, recordBytes) : null;
-    } catch (NumberFormatException | IndexOutOfBoundsException e) {
-      throw new FormatException("The record is not a Sidetrack journal entry", e);
+    EntryKey key = EntryKey.parse(recordBytes.key());
+    if (key == null) {
+      throw new FormatException("The record is not a Sidetrack journal entry");
+    }
+    return wanted.test(key.source) ? parseEntry(key, recordBytes) : null;
+  }
+
+  /**
+   * Returns a stand-in for a record that cannot be read, or null unless it has the key of an
+   * owner's entry. Compaction would in time keep such a record in place of the real entry, just as
+   * it would a former owner's. So the stand-in is {@linkplain EpochFilter void} too: readers ignore
+   * it, and the owner writes its own state after it.
+   */
+  public static JournalEntry.@Nullable OwnerEntry voidEntryFor(RecordBytes unreadable) {
+    EntryKey key = EntryKey.parse(unreadable.key());
+    if (key == null) {
+      return null;
+    }
+    return switch (key.kind) {
+      case "case" -> new CaseEntry(key.source, EpochFilter.UNREADABLE, key.slot, null);
+      case "checkpoint" ->
+          new Checkpoint(
+              key.source, EpochFilter.UNREADABLE, new Progress("", 0, 0, false, 0, null));
+      case "fence" -> new Fence(key.source, EpochFilter.UNREADABLE);
+      default -> null;
+    };
+  }
+
+  /** The parts of an entry's key. Only a case has a slot. */
+  private record EntryKey(String kind, TopicPartition source, long slot) {
+    static @Nullable EntryKey parse(byte @Nullable [] key) {
+      String[] parts = key == null ? new String[0] : new String(key, UTF_8).split("/", -1);
+      if (parts.length < 3 || parts.length != (parts[0].equals("case") ? 4 : 3)) {
+        return null;
+      }
+      try {
+        int partition = Integer.parseInt(parts[2]);
+        long slot = parts.length == 4 ? Long.parseLong(parts[3]) : 0;
+        return partition < 0 || slot < 0
+            ? null
+            : new EntryKey(parts[0], new TopicPartition(parts[1], partition), slot);
+      } catch (NumberFormatException e) {
+        return null;
+      }
     }
   }
 
-  private static JournalEntry parseEntry(
-      String[] key, TopicPartition source, RecordBytes recordBytes) {
+  private static JournalEntry parseEntry(EntryKey key, RecordBytes recordBytes) {
     byte[] value = recordBytes.value();
-    return switch (key[0]) {
+    return switch (key.kind) {
       case "case" ->
           new CaseEntry(
-              source,
+              key.source,
               parseEpoch(recordBytes),
-              Long.parseLong(key[3]),
-              value == null ? null : StoredJson.read(value, OpenCase.class));
+              key.slot,
+              value == null ? null : readValue(value, OpenCase.class, JournalValues::isComplete));
       case "checkpoint" ->
-          new Checkpoint(source, parseEpoch(recordBytes), StoredJson.read(value, Progress.class));
+          new Checkpoint(
+              key.source,
+              parseEpoch(recordBytes),
+              readValue(value, Progress.class, JournalValues::isComplete));
       case "hold" ->
-          new HoldEntry(source, value == null ? null : StoredJson.read(value, Hold.class));
-      case "fence" -> new Fence(source, parseEpoch(recordBytes));
-      case "claim" -> new Claim(source);
+          new HoldEntry(
+              key.source,
+              value == null ? null : readValue(value, Hold.class, JournalValues::isComplete));
+      case "fence" -> new Fence(key.source, parseEpoch(recordBytes));
+      case "claim" -> new Claim(key.source);
       default -> throw new FormatException("The record is not a Sidetrack journal entry");
     };
   }
 
+  private static <T> T readValue(byte @Nullable [] json, Class<T> type, Predicate<T> isComplete) {
+    T value = StoredJson.read(json, type);
+    if (!isComplete.test(value)) {
+      throw new FormatException(
+          "The value is not " + type.getSimpleName() + " JSON: a field is missing or malformed");
+    }
+    return value;
+  }
+
   private static long parseEpoch(RecordBytes recordBytes) {
-    return Long.parseLong(requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.STAMP), ""));
+    try {
+      return Long.parseLong(requireNonNullElse(recordBytes.lastHeaderText(HeaderNames.STAMP), ""));
+    } catch (NumberFormatException e) {
+      throw new FormatException("The record is not a Sidetrack journal entry: it has no epoch", e);
+    }
   }
 
   private static void checkVersion(RecordBytes recordBytes) {

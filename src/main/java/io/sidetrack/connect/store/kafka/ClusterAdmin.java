@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -196,6 +197,20 @@ public class ClusterAdmin implements AutoCloseable {
             RequiredAcl.onTopic(topic.name(), CREATE),
             getOrCreateAdmin().createTopics(List.of(topic)).all().thenApply(done -> true))
         .isPresent();
+  }
+
+  /**
+   * Asks whether the cluster would create the topic, and creates nothing.
+   *
+   * @throws ClusterException with the reason, if it would not
+   */
+  public void validateNewTopic(NewTopic topic) {
+    awaitResult(
+        "create topic " + topic.name(),
+        RequiredAcl.onTopic(topic.name(), CREATE),
+        getOrCreateAdmin()
+            .createTopics(List.of(topic), new CreateTopicsOptions().validateOnly(true))
+            .all());
   }
 
   /**

@@ -1,11 +1,12 @@
 package io.sidetrack.connect.store.kafka;
 
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -23,42 +24,88 @@ public final class DescriptionFinder {
   private DescriptionFinder() {}
 
   /**
-   * Searches backwards from offset {@code end}, in ranges of growing size. The search stops at a
-   * range that has records but none written by Sidetrack, because that topic is not a journal.
+   * What a search found.
+   *
+   * @param description the newest description that can be read
+   * @param overwritten whether an unreadable record with the same key follows that description, so
+   *     that compaction would delete it
+   * @param hasSidetrackRecords whether any record that was seen is Sidetrack's
    */
-  public static Optional<ConnectorDescription> findNewestBefore(
+  public record Finding(
+      @Nullable ConnectorDescription description,
+      boolean overwritten,
+      boolean hasSidetrackRecords) {}
+
+  /**
+   * Searches backwards from offset {@code end}, in ranges of growing size. The search gives up if
+   * Sidetrack wrote none of the topic's last and first records, because it is then no journal.
+   */
+  public static Finding findNewestBefore(
       RangeReader rangeReader, TopicPartition journal, long end) {
-    for (long to = end, size = FIRST_RANGE_SIZE; to > 0; to -= size, size *= 4) {
-      ScannedRange range = new ScannedRange();
-      rangeReader.scan(Map.of(journal, Math.max(0, to - size)), Map.of(journal, to), range::add);
-      if (range.newestDescription != null) {
-        return Optional.of(JournalSerde.readDescription(range.newestDescription));
-      }
-      if (range.hasRecords && !range.hasSidetrackRecords) {
+    Search search = new Search();
+    for (long to = end, size = FIRST_RANGE_SIZE;
+        to > 0 && search.description == null;
+        to -= size, size *= 4) {
+      boolean overwrittenLater = search.overwritten;
+      rangeReader.scan(Map.of(journal, Math.max(0, to - size)), Map.of(journal, to), search::add);
+      search.overwritten |= overwrittenLater;
+      if (search.hasRecords
+          && !search.hasSidetrackRecords
+          && !startsLikeAJournal(rangeReader, journal, to - size)) {
         log.debug(
-            "{} is not a journal: Sidetrack wrote none of the records just below offset {}",
-            journal.topic(),
-            to);
+            "{} is not a journal: Sidetrack wrote none of its first or last records",
+            journal.topic());
         break;
       }
     }
-    return Optional.empty();
+    return new Finding(search.description, search.overwritten, search.hasSidetrackRecords);
   }
 
-  /** What one range of offsets was found to hold. */
-  private static final class ScannedRange {
-    @Nullable RecordBytes newestDescription;
+  private static boolean startsLikeAJournal(
+      RangeReader rangeReader, TopicPartition journal, long end) {
+    rangeReader.startScan(Map.of(), Map.of(journal, end));
+    for (int seen = 0; seen < FIRST_RANGE_SIZE && !rangeReader.isDone(); ) {
+      for (ConsumerRecord<byte[], byte[]> record : rangeReader.nextRecords()) {
+        if (FailedRecordSerde.isWrittenBySidetrack(RecordBytes.of(record))) {
+          return true;
+        }
+        seen++;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns the description in a record, or null if it holds something else or is damaged.
+   *
+   * @throws NewerFormatException if a later release wrote it
+   */
+  public static @Nullable ConnectorDescription descriptionIn(RecordBytes bytes) {
+    try {
+      return JournalSerde.isDescription(bytes) ? JournalSerde.readDescription(bytes) : null;
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException e) {
+      log.debug("Passing over a record that has the description's key. {}", e.getMessage());
+      return null;
+    }
+  }
+
+  /** What the ranges that were read so far hold. */
+  private static final class Search {
+    @Nullable ConnectorDescription description;
+    boolean overwritten;
     boolean hasRecords;
     boolean hasSidetrackRecords;
 
     void add(ConsumerRecord<byte[], byte[]> record) {
       RecordBytes bytes = RecordBytes.of(record);
       hasRecords = true;
-      if (FailedRecordSerde.isWrittenBySidetrack(bytes)) {
-        hasSidetrackRecords = true;
-        if (JournalSerde.isDescription(bytes)) {
-          newestDescription = bytes;
-        }
+      hasSidetrackRecords |= FailedRecordSerde.isWrittenBySidetrack(bytes);
+      if (JournalSerde.isDescription(bytes)) {
+        ConnectorDescription read = descriptionIn(bytes);
+        overwritten = read == null;
+        description = overwritten ? description : read;
       }
     }
   }

@@ -97,7 +97,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     initializer = new StoreInitializer(settings, cluster, clients, provisioner, journalProducer);
     journalTailer =
         new TopicTailer<>(
-            cluster, clients, "journal", layout.journalTopic(), new TailDecoders.JournalDecoder());
+            cluster,
+            clients,
+            "journal",
+            layout.journalTopic(),
+            new TailDecoders.JournalDecoder(initializer::restoreDescription));
     requestTailer =
         new TopicTailer<>(
             cluster, clients, "requests", layout.retryTopic(1), new TailDecoders.RequestDecoder());

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -34,9 +35,10 @@ import org.slf4j.LoggerFactory;
  * partition count.
  *
  * <p>Its calls block, and only one thread at a time may make them, except that any thread may call
- * {@link #connectorDescription}. A problem that an operator can fix while the task runs is a {@link
- * ClusterException}, and {@link #provisionTopics} can then be called again. A mistake in the
- * connector's config is a plain {@link ConnectException}, which stops the task.
+ * {@link #connectorDescription} and {@link #restoreDescription}. A problem that an operator can fix
+ * while the task runs is a {@link ClusterException}, and {@link #provisionTopics} can then be
+ * called again. A mistake in the connector's config is a plain {@link ConnectException}, which
+ * stops the task.
  */
 final class StoreInitializer {
   private static final Logger log = LoggerFactory.getLogger(StoreInitializer.class);
@@ -48,6 +50,10 @@ final class StoreInitializer {
   private final TopicPartition descriptionPartition;
   private final Map<String, Uuid> preparedTopicIds = new HashMap<>();
   private @Nullable Uuid journalId;
+
+  /** Below this offset, no record needs the description to be written after it. */
+  private final AtomicLong descriptionSafeBelow = new AtomicLong();
+
   private volatile @Nullable ConnectorDescription connectorDescription;
 
   StoreInitializer(
@@ -136,47 +142,88 @@ final class StoreInitializer {
    * changed, so the journal must not store a count that the topics do not have.
    */
   private ConnectorDescription provisionTopicsAndWriteDescription(String source, int sourceBytes) {
-    Uuid id = provisioner.findOrCreate(settings.layout().newJournalTopic()).topicId();
+    TopicDescription journal = provisioner.findOrCreate(settings.layout().newJournalTopic());
     try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
       while (true) {
         long end =
             cluster
                 .lastStableOffsets(List.of(descriptionPartition))
                 .getOrDefault(descriptionPartition, 0L);
-        ConnectorDescription stored = readConnectorDescriptionFromJournal(rangeReader, end);
+        DescriptionFinder.Finding found =
+            DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
+        ConnectorDescription stored = found.description();
+        if (stored == null) {
+          requireUsableWithoutDescription(journal, found, end);
+        }
         ConnectorDescription desired =
             stored == null ? settings.toConnectorDescription() : mergeWithConfig(stored);
         provisioner.createOrCheck(topicRequirements(desired, source, sourceBytes));
-        if (desired.equals(stored)
-            || appendConnectorDescriptionAndResolveRace(rangeReader, desired, end)) {
+        boolean upToDate = desired.equals(stored) && !found.overwritten();
+        if (upToDate || appendConnectorDescriptionAndResolveRace(rangeReader, desired, end)) {
           log.debug(
               "{} the connector's description in {}. The partition count is {}, and the retry topics are {}",
-              desired.equals(stored) ? "Kept" : "Wrote",
+              upToDate ? "Kept" : "Wrote",
               descriptionPartition.topic(),
               desired.partitions(),
               desired.retryTopics());
-          journalId = id;
+          journalId = journal.topicId();
+          descriptionSafeBelow.set(end);
           return desired;
         }
       }
     }
   }
 
-  private @Nullable ConnectorDescription readConnectorDescriptionFromJournal(
-      RangeReader rangeReader, long end) {
-    Optional<ConnectorDescription> stored =
-        DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
-    if (stored.isEmpty()
-        && end
-            > cluster
-                .earliestOffsets(List.of(descriptionPartition))
-                .getOrDefault(descriptionPartition, 0L)) {
+  /**
+   * A topic with records but no description is used only if it is plainly a journal: it has
+   * Sidetrack's entries, or the settings that {@code wrap --setup} gives a journal. It must also
+   * have the configured partition count, or the tasks would look for their cases in the wrong
+   * partitions.
+   */
+  private void requireUsableWithoutDescription(
+      TopicDescription journal, DescriptionFinder.Finding found, long end) {
+    if (end
+        <= cluster
+            .earliestOffsets(List.of(descriptionPartition))
+            .getOrDefault(descriptionPartition, 0L)) {
+      return;
+    }
+    if (!found.hasSidetrackRecords()
+        && !provisioner.hasAllSettingsOf(settings.layout().newJournalTopic())) {
       throw new ClusterException(
-          "Topic " + descriptionPartition.topic() + " holds records, but is no Sidetrack journal.",
+          "Topic " + journal.name() + " holds records, but is no Sidetrack journal.",
           "Give the connector another sidetrack.topic.prefix, or delete that topic if nobody needs it.",
           null);
     }
-    return stored.orElse(null);
+    int partitions = journal.partitions().size();
+    if (partitions != settings.layout().partitions()) {
+      throw new ClusterException(
+          "The journal %s has no readable description, and its partition count is not the configured one."
+              .formatted(journal.name()),
+          "Set sidetrack.topic.partitions="
+              + partitions
+              + ", so that the description can be written again.",
+          null);
+    }
+    log.warn(
+        "The journal {} has records but no readable description, so one is written from the config",
+        journal.name());
+  }
+
+  /**
+   * Writes the description again after an unreadable record that has its key, because compaction
+   * would keep only that record. It does not block.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The next task to start also repairs this.
+  void restoreDescription(long unreadableOffset) {
+    if (descriptionSafeBelow.getAndAccumulate(unreadableOffset + 1, Math::max)
+        <= unreadableOffset) {
+      log.debug("Writing the connector's description again after offset {}", unreadableOffset);
+      journalProducer.send(
+          List.of(
+              new OrderedProducer.TopicRecord(
+                  descriptionPartition, JournalSerde.write(connectorDescription()))));
+    }
   }
 
   /**
@@ -207,20 +254,14 @@ final class StoreInitializer {
   private boolean appendConnectorDescriptionAndResolveRace(
       RangeReader rangeReader, ConnectorDescription desired, long from) {
     long offset = appendConnectorDescriptionToJournal(desired);
-    List<RecordBytes> earlierDescriptions = new ArrayList<>();
+    List<ConnectorDescription> earlier = new ArrayList<>();
     rangeReader.scan(
         Map.of(descriptionPartition, from),
         Map.of(descriptionPartition, offset),
-        record -> {
-          RecordBytes recordBytes = RecordBytes.of(record);
-          if (JournalSerde.isDescription(recordBytes)) {
-            earlierDescriptions.add(recordBytes);
-          }
-        });
-    ConnectorDescription winner =
-        earlierDescriptions.isEmpty()
-            ? desired
-            : JournalSerde.readDescription(earlierDescriptions.get(0));
+        record ->
+            Optional.ofNullable(DescriptionFinder.descriptionIn(RecordBytes.of(record)))
+                .ifPresent(earlier::add));
+    ConnectorDescription winner = earlier.isEmpty() ? desired : earlier.get(0);
     if (!winner.equals(desired)) {
       log.debug(
           "Another task wrote a different description to {} first, so that description is restored",

@@ -10,7 +10,9 @@ import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.JournalLostException;
+import io.sidetrack.connect.store.kafka.UnreadableRecordLog;
 import io.sidetrack.connect.text.Quoting;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -29,25 +31,37 @@ final class TailDecoders {
   }
 
   /**
-   * Decodes the journal. Skipping an entry could lose a case, so an unreadable entry or a truncated
-   * journal stops the task.
+   * Decodes the journal. A record that cannot be read is logged and skipped, and whatever it would
+   * replace in a compaction is written again. An entry of a newer version, or a truncated journal,
+   * stops the task.
    */
   static final class JournalDecoder implements TopicTailer.Decoder<JournalEntry> {
+    private final UnreadableRecordLog unreadable = new UnreadableRecordLog();
+    private final LongConsumer onUnreadableDescription;
+
+    /** The callback gets the offset of each unreadable record that has the description's key. */
+    JournalDecoder(LongConsumer onUnreadableDescription) {
+      this.onUnreadableDescription = onUnreadableDescription;
+    }
+
     @Override
     public @Nullable JournalEntry decode(
         ConsumerRecord<byte[], byte[]> record, Predicate<TopicPartition> wanted) {
+      RecordBytes bytes = RecordBytes.of(record);
       try {
-        return JournalSerde.read(RecordBytes.of(record), wanted);
+        if (JournalSerde.isDescription(bytes)) {
+          JournalSerde.readDescription(bytes);
+        }
+        return JournalSerde.read(bytes, wanted);
       } catch (NewerFormatException e) {
         throw e;
       } catch (FormatException e) {
-        throw new FormatException(
-            "Cannot read "
-                + addressOf(record)
-                + ". "
-                + e.getMessage()
-                + ". Only Sidetrack may write to its journal.",
-            e);
+        unreadable.add(record, e);
+        if (JournalSerde.isDescription(bytes) && record.partition() == 0) {
+          onUnreadableDescription.accept(record.offset());
+        }
+        JournalEntry standIn = JournalSerde.voidEntryFor(bytes);
+        return standIn != null && wanted.test(standIn.source()) ? standIn : null;
       }
     }
 

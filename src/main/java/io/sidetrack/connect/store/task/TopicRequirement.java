@@ -2,6 +2,7 @@ package io.sidetrack.connect.store.task;
 
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.Config;
@@ -100,6 +101,21 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
                   : ""));
     }
     return violations;
+  }
+
+  /** Whether a connector can run with this violation, if the cluster may allow nothing better. */
+  static boolean isTolerable(String setting, Config config) {
+    return setting.equals("min.compaction.lag.ms")
+        || (setting.equals("max.message.bytes")
+            && longSetting(config, setting, 0) >= KafkaClientFactory.BATCH_BYTES);
+  }
+
+  /** Whether this variant of the topic has the setting, with an acceptable value. */
+  boolean isMetBy(NewTopic variant, String setting) {
+    String value = variant.configs().get(setting);
+    return value != null
+        && !findViolations(new Config(List.of(new ConfigEntry(setting, value))))
+            .containsKey(setting);
   }
 
   private void addRetentionViolations(Config config, Map<String, String> violations) {

@@ -50,8 +50,8 @@ public final class JournalLocator {
    * Returns the newest description in a topic, or empty if the topic is missing, empty or not a
    * journal.
    *
-   * @throws io.sidetrack.connect.letter.FormatException if the description is damaged, or has a
-   *     newer format version
+   * @throws io.sidetrack.connect.letter.NewerFormatException if the description has a newer format
+   *     version
    */
   public static Optional<ConnectorDescription> readConnectorDescription(
       ClusterClient cluster, String journal) {
@@ -63,11 +63,13 @@ public final class JournalLocator {
   private static Optional<ConnectorDescription> readConnectorDescription(
       ClusterClient cluster, RangeReader rangeReader, String journal) {
     TopicPartition descriptionPartition = new TopicPartition(journal, 0);
-    return DescriptionFinder.findNewestBefore(
-        rangeReader,
-        descriptionPartition,
-        cluster
-            .lastStableOffsets(List.of(descriptionPartition))
-            .getOrDefault(descriptionPartition, 0L));
+    return Optional.ofNullable(
+        DescriptionFinder.findNewestBefore(
+                rangeReader,
+                descriptionPartition,
+                cluster
+                    .lastStableOffsets(List.of(descriptionPartition))
+                    .getOrDefault(descriptionPartition, 0L))
+            .description());
   }
 }

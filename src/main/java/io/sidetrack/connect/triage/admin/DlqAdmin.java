@@ -84,6 +84,11 @@ public final class DlqAdmin implements AutoCloseable {
     return journal;
   }
 
+  /** Sentences about the journal's unreadable records; none if it has no such record. */
+  public List<String> journalWarnings() {
+    return journal.damage().warnings(connector());
+  }
+
   public RecordCodecs codecs() {
     return codecs;
   }

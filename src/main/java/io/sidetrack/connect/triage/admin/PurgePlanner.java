@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -102,6 +103,12 @@ public final class PurgePlanner {
    */
   public static List<PartitionPlan> plan(
       ClusterClient cluster, WrappedConnector connector, Instant now) {
+    return plan(cluster, connector, now, warning -> {});
+  }
+
+  /** Also passes on the {@linkplain DlqAdmin#journalWarnings warnings} of each journal it reads. */
+  public static List<PartitionPlan> plan(
+      ClusterClient cluster, WrappedConnector connector, Instant now, Consumer<String> onWarning) {
     Set<String> existing = cluster.listTopics();
     List<String> topics = retryAndDlqTopics(connector, existing);
     List<TopicPartition> partitions =
@@ -124,6 +131,7 @@ public final class PurgePlanner {
         throw new TriageException(
             "Cannot read " + connector.journal() + ", so nothing was deleted.");
       }
+      adminsByJournal.values().forEach(admin -> admin.journalWarnings().forEach(onWarning));
       PurgePlanner purge = new PurgePlanner(cluster, adminsByJournal);
       return partitions.stream()
           .map(
@@ -289,9 +297,16 @@ public final class PurgePlanner {
         keepAllFrom(
             stored.location().offset(),
             "connector " + writer + " wrote it, and its journal is not seen");
+      } else if (writers.stream().anyMatch(admin -> mayHaveLostCase(admin, stored.id()))) {
+        keepAllFrom(
+            stored.location().offset(), "the case of " + stored.id() + " may have been lost");
       } else if (writers.stream().noneMatch(admin -> isNoLongerNeeded(admin, stored.id()))) {
         countArchived(stored.location().offset());
       }
+    }
+
+    private boolean mayHaveLostCase(DlqAdmin admin, RecordAddress id) {
+      return admin.journal().damage().lostCases().contains(id);
     }
 
     /**

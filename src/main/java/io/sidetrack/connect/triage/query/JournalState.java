@@ -49,6 +49,8 @@ final class JournalState {
    */
   final Map<TopicPartition, Set<String>> skipRequesterIds = new HashMap<>();
 
+  final JournalDamage.Collector damage = new JournalDamage.Collector();
+
   private final EpochFilter epochFilter = new EpochFilter();
   private final Map<TopicPartition, PartitionCases> casesByPartition = new HashMap<>();
   private final Map<RecordAddress, SortedSet<Long>> replaySlotsById = new HashMap<>();
@@ -61,6 +63,9 @@ final class JournalState {
   void apply(JournalEntry entry) {
     if (!epochFilter.accept(entry)) {
       return;
+    }
+    if (entry instanceof JournalEntry.OwnerEntry ownerEntry) {
+      damage.addValid(ownerEntry);
     }
     if (entry instanceof JournalEntry.CaseEntry c) {
       applyCaseEntry(

@@ -1,5 +1,7 @@
 package io.sidetrack.connect.triage.query;
 
+import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.Hold;
@@ -9,6 +11,7 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.RangeReader;
+import io.sidetrack.connect.store.kafka.UnreadableRecordLog;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
 import java.time.Duration;
@@ -21,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +47,7 @@ public final class JournalView implements AutoCloseable {
 
   private final ClusterClient cluster;
   private final RangeReader rangeReader;
+  private final UnreadableRecordLog unreadableLog = new UnreadableRecordLog();
   private WrappedConnector connector;
   private JournalState state = new JournalState();
   private Map<TopicPartition, Long> nextOffsets = Map.of();
@@ -90,11 +95,24 @@ public final class JournalView implements AutoCloseable {
         Map.copyOf(reached),
         ends,
         record -> {
-          apply(RecordBytes.of(record));
+          applyOrSkip(record);
           reached.put(new TopicPartition(journal, record.partition()), record.offset() + 1);
         });
     nextOffsets = ends;
     return true;
+  }
+
+  private void applyOrSkip(ConsumerRecord<byte[], byte[]> record) {
+    RecordBytes bytes = RecordBytes.of(record);
+    try {
+      apply(bytes);
+    } catch (NewerFormatException e) {
+      throw e;
+    } catch (FormatException e) {
+      unreadableLog.add(record, e);
+      state.damage.addUnreadable(
+          new RecordAddress(record.topic(), record.partition(), record.offset()), bytes, state);
+    }
   }
 
   private void apply(RecordBytes recordBytes) {
@@ -110,6 +128,11 @@ public final class JournalView implements AutoCloseable {
   /** The connector, with the newest of its settings that have been read from the journal. */
   public synchronized WrappedConnector connector() {
     return connector;
+  }
+
+  /** The records that could not be read, and the cases that may have been lost with them. */
+  public synchronized JournalDamage damage() {
+    return state.damage.toDamage();
   }
 
   /** A number that grows whenever the content may have changed, for use as a cache key. */

@@ -1,0 +1,56 @@
+package io.sidetrack.connect.letter.journal;
+
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks that parsed JSON has the fields that the journal's readers rely on. Any JSON object parses
+ * as any of these types, because unknown fields are ignored and missing ones become null.
+ */
+final class JournalValues {
+  private static final Pattern FINGERPRINT = Pattern.compile("\\p{XDigit}{1,8}");
+
+  private JournalValues() {}
+
+  static boolean isComplete(OpenCase c) {
+    OpenCase.Note note = c.note();
+    return c.state() != null
+        && c.at() != null
+        && (c.fingerprint() == null || isFingerprint(c.fingerprint()))
+        && (c.probed() == null || isFingerprint(c.probed().fingerprint()))
+        && (note == null || allPresent(note.action(), note.at()));
+  }
+
+  static boolean isComplete(JournalEntry.Progress progress) {
+    return progress.topicId() != null
+        && (progress.skips() == null || progress.skips().stream().allMatch(Objects::nonNull));
+  }
+
+  static boolean isComplete(Hold hold) {
+    return allPresent(hold.code(), hold.error(), hold.advice());
+  }
+
+  static boolean isComplete(ConnectorDescription d) {
+    return allPresent(
+            d.connector(),
+            d.group(),
+            d.topics(),
+            d.retryTopics(),
+            d.dlqTopic(),
+            d.eventsTopic(),
+            d.ordering(),
+            d.formats())
+        && d.partitions() > 0
+        && !d.retryTopics().isEmpty();
+  }
+
+  private static boolean isFingerprint(@Nullable String text) {
+    return text != null && FINGERPRINT.matcher(text).matches();
+  }
+
+  private static boolean allPresent(@Nullable Object... fields) {
+    return Arrays.stream(fields).allMatch(Objects::nonNull);
+  }
+}
