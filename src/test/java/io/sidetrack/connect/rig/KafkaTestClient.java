@@ -85,6 +85,23 @@ public final class KafkaTestClient implements AutoCloseable {
             config -> config.get(key).value().equals(value));
   }
 
+  public void deleteTopic(String topic) {
+    Unchecked.get(admin.deleteTopics(List.of(topic)).all()::get);
+    Wait.patiently().until(() -> !exists(topic));
+  }
+
+  /** Sends records through a producer of its own, with these settings, such as a codec. */
+  public void send(
+      List<ProducerRecord<byte[], byte[]>> records, Map<String, Object> producerSettings) {
+    try (KafkaProducer<byte[], byte[]> own =
+        new KafkaProducer<>(
+            with(producerSettings), new ByteArraySerializer(), new ByteArraySerializer())) {
+      List<Future<RecordMetadata>> sent = records.stream().map(own::send).toList();
+      own.flush();
+      sent.forEach(future -> Unchecked.get(future::get));
+    }
+  }
+
   public boolean exists(String topic) {
     return Unchecked.get(admin.listTopics().names()::get).contains(topic);
   }

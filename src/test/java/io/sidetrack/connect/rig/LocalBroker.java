@@ -1,5 +1,6 @@
 package io.sidetrack.connect.rig;
 
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,8 +28,16 @@ public final class LocalBroker implements Broker {
     private final Map<String, Integer> listeners = new HashMap<>();
     private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
 
+    private boolean withTestClasses;
+
     public Builder set(String key, String value) {
       settings.put(key, value);
+      return this;
+    }
+
+    /** Puts the tests' classes on the broker's class path, so that a setting can name one. */
+    public Builder withTestClasses() {
+      withTestClasses = true;
       return this;
     }
 
@@ -62,9 +71,12 @@ public final class LocalBroker implements Broker {
     flags.addAll(classes.flags());
     flags.add("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
     flags.add("-Dorg.slf4j.simpleLogger.log.kafka.authorizer.logger=info");
-    process =
-        new ChildProcess(
-            "broker", ChildProcess.java(flags, jars, "kafka.Kafka", config(settings, data)));
+    List<String> command = ChildProcess.java(flags, jars, "kafka.Kafka", config(settings, data));
+    if (builder.withTestClasses) {
+      int classPath = command.indexOf("-cp") + 1;
+      command.set(classPath, command.get(classPath) + File.pathSeparator + Folders.TEST_CLASSES);
+    }
+    process = new ChildProcess("broker", command);
     kafka = new KafkaTestClient(clientSettings());
   }
 

@@ -193,6 +193,20 @@ class StoreReadsIT {
   }
 
   @Test
+  void recordsThatWereReadAheadAreForgottenWhenTheirTopicIsMadeAgain() {
+    String dlq = f.layout.dlqTopic();
+    List<RecordAddress> old =
+        get(store.writeFailedRecords(f.source, f.outgoingRecords(OutgoingRecord.DLQ, 3)));
+    fetchAll(store, old.subList(0, 1));
+    box.kafka().deleteTopic(dlq);
+    List<OutgoingRecord> later = f.outgoingRecords(OutgoingRecord.DLQ, 10).subList(7, 10);
+
+    assertThat(get(f.prepared().writeFailedRecords(f.source, later))).isEqualTo(old);
+    assertThat(fetchAll(store, old.subList(1, 2)).get(old.get(1)).orElseThrow().origin().offset())
+        .isEqualTo(8);
+  }
+
+  @Test
   void toolsScanRangesAndSeeTheGroup() {
     ClusterClient cluster = f.cluster();
     RangeReader rangeReader = box.own(cluster.openRangeReader());
