@@ -3,6 +3,7 @@ package io.sidetrack.connect.store.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.KafkaCommands;
@@ -12,6 +13,8 @@ import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.ClusterAuthorizationException;
 import org.junit.jupiter.api.Test;
 
 class KafkaErrorTranslatorTest {
@@ -31,6 +34,17 @@ class KafkaErrorTranslatorTest {
     assertThatThrownBy(() -> ClusterClient.connect(settings, "test"))
         .hasMessage("Could not connect to Kafka: sasl.jaas.config is malformed.")
         .hasNoCause();
+  }
+
+  @Test
+  void aRefusedIdempotentWriteNamesTheClustersAclAndNotTheTopics() {
+    ClusterException translated =
+        new KafkaErrorTranslator("kafka:9092")
+            .translateWrite(
+                new OrderedProducer.TopicRecord("dlq", 0, new RecordBytes(null, null, List.of())),
+                new KafkaException("in an error state", new ClusterAuthorizationException("no")));
+
+    assertThat(translated.advice()).contains("IdempotentWrite", "WriteDataIdempotently");
   }
 
   @Test
