@@ -172,7 +172,7 @@ public final class OrderedProducer implements AutoCloseable {
     }
 
     private void closeProducers() {
-      for (Map<String, ?> settings : producers.keySet()) {
+      for (Map<String, ?> settings : List.copyOf(producers.keySet())) {
         Producer<byte[], byte[]> producer = producers.remove(settings);
         if (producer != null) {
           producer.close(Duration.ZERO);
