@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConfluentClientErrors {
   private static final String HTTP_ERROR = "RestClientException";
-  private static final String TOKEN_ERROR = "SchemaRegistryOauthTokenRetrieverException";
   private static final String HTTP_CLIENT = ".schemaregistry.client.rest.RestService";
+  private static final String TOKEN_PACKAGE = ".schemaregistry.client.security.bearerauth.";
 
   /** The statuses with which a registry says that it lacks a schema, or rejects one. */
   private static final Set<Integer> REFUSAL_STATUSES = Set.of(404, 409, 422);
@@ -21,14 +21,12 @@ public final class ConfluentClientErrors {
 
   /** Whether the exception shows that a request got no answer from the registry about a schema. */
   public static boolean isFailedRequest(Throwable error) {
-    if (isNamed(error, HTTP_ERROR)) {
+    if (isHttpError(error)) {
       return isHttpFailure(error);
     }
     // Whatever else is thrown during a request, such as the parser's error for a proxy's login
     // page, has nothing to do with the record's bytes.
-    return isTokenFailure(error)
-        || Arrays.stream(error.getStackTrace())
-            .anyMatch(frame -> frame.getClassName().endsWith(HTTP_CLIENT));
+    return wasThrownIn(error, HTTP_CLIENT);
   }
 
   /**
@@ -37,7 +35,7 @@ public final class ConfluentClientErrors {
    * 40403.
    */
   public static boolean isHttpFailure(Throwable error) {
-    if (!isNamed(error, HTTP_ERROR)) {
+    if (!isHttpError(error)) {
       return false;
     }
     Integer status = statusOf(error);
@@ -49,19 +47,27 @@ public final class ConfluentClientErrors {
     return code != null && code / 100 != status && !(status == 409 && code == 409);
   }
 
-  /** Whether the OAuth issuer gave no usable token. Such an exception has no HTTP status. */
+  /**
+   * Whether the exception arose while a bearer token was fetched. It has no HTTP status, and its
+   * class varies: an issuer's 401 gives a plain {@code KafkaException}.
+   */
   public static boolean isTokenFailure(Throwable error) {
-    return isNamed(error, TOKEN_ERROR);
+    return wasThrownIn(error, TOKEN_PACKAGE);
   }
 
   /** The HTTP status of the answer that caused the exception, or null if there was no answer. */
   public static @Nullable Integer statusOf(Throwable error) {
-    return isNamed(error, HTTP_ERROR) ? callIntGetter(error, "getStatus") : null;
+    return isHttpError(error) ? callIntGetter(error, "getStatus") : null;
   }
 
-  private static boolean isNamed(Throwable error, String simpleName) {
+  private static boolean isHttpError(Throwable error) {
     String name = error.getClass().getName();
-    return name.endsWith("." + simpleName) || name.endsWith("$" + simpleName);
+    return name.endsWith("." + HTTP_ERROR) || name.endsWith("$" + HTTP_ERROR);
+  }
+
+  private static boolean wasThrownIn(Throwable error, String partOfClassName) {
+    return Arrays.stream(error.getStackTrace())
+        .anyMatch(frame -> frame.getClassName().contains(partOfClassName));
   }
 
   private static @Nullable Integer callIntGetter(Throwable error, String getter) {

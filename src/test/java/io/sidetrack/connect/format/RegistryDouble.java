@@ -23,7 +23,10 @@ import java.util.function.Predicate;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 
-/** A schema registry on loopback. It keeps its port and its schemas across a stop and a start. */
+/**
+ * A schema registry on loopback. It keeps its port and its schemas across a stop and a start.
+ * {@code RealRegistryIT} compares its answers with a real registry's.
+ */
 public final class RegistryDouble implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -57,16 +60,20 @@ public final class RegistryDouble implements AutoCloseable {
   }
 
   /** Registers the subject's next version, unless it has this schema already, and gives its id. */
-  public synchronized int register(String subject, String schema) {
-    Optional<ObjectNode> same =
-        find(entry -> has(entry, "subject", subject) && has(entry, "schema", schema));
-    if (same.isPresent()) {
-      return same.get().get("id").asInt();
+  public int register(String subject, String schema) {
+    return register(subject, JSON.createObjectNode().put("schema", schema));
+  }
+
+  private synchronized int register(String subject, ObjectNode request) {
+    String schema = request.get("schema").asText();
+    Predicate<ObjectNode> sameText = entry -> has(entry, "schema", schema);
+    // A schema has one id under all of its subjects.
+    int id = find(sameText).map(same -> same.get("id").asInt()).orElse(entries.size() + 1);
+    if (find(sameText.and(entry -> has(entry, "subject", subject))).isEmpty()) {
+      int version =
+          (int) entries.stream().filter(entry -> has(entry, "subject", subject)).count() + 1;
+      add(subject, version, id, schema).setAll(request.retain("schemaType", "references"));
     }
-    int id = entries.size() + 1;
-    int version =
-        (int) entries.stream().filter(entry -> has(entry, "subject", subject)).count() + 1;
-    add(subject, version, id, schema);
     return id;
   }
 
@@ -155,6 +162,8 @@ public final class RegistryDouble implements AutoCloseable {
           find(entry -> has(entry, "guid", path[2]))
               .map(entry -> entry.deepCopy().without(List.of("id", "subject", "version"))),
           40403);
+    } else if (request.path.matches("/schemas/guids/[^/]+/ids")) {
+      return reply(find(entry -> has(entry, "guid", path[2])).map(RegistryDouble::placesOf), 40403);
     } else if (!request.path.matches("/subjects/[^/]+(/versions(/[^/]+)?)?")) {
       return new Reply(404, "{\"error_code\":404,\"message\":\"HTTP 404 Not Found\"}");
     }
@@ -165,10 +174,21 @@ public final class RegistryDouble implements AutoCloseable {
           find(inSubject.and(entry -> path[3].equals("latest") || has(entry, "version", path[3]))),
           find(inSubject).isPresent() ? 40402 : 40401);
     }
-    String schema = JSON.readTree(request.body).path("schema").asText();
-    return path.length == 3
-        ? new Reply(200, "{\"id\":" + register(subject, schema) + "}")
-        : reply(find(inSubject.and(entry -> has(entry, "schema", schema))), 40403);
+    ObjectNode body = (ObjectNode) JSON.readTree(request.body);
+    String schema = body.path("schema").asText();
+    if (path.length == 2) {
+      return reply(find(inSubject.and(entry -> has(entry, "schema", schema))), 40403);
+    }
+    return SchemaJson.parseOrMissing(schema).isMissingNode()
+        ? new Reply(422, "{\"error_code\":42201,\"message\":\"Invalid schema\"}")
+        : new Reply(200, "{\"id\":" + register(subject, body) + "}");
+  }
+
+  private static JsonNode placesOf(ObjectNode entry) {
+    String subject = entry.get("subject").asText();
+    String context = subject.startsWith(":.") ? subject.split(":")[1] : ".";
+    return JSON.createArrayNode()
+        .add(JSON.createObjectNode().put("context", context).set("id", entry.get("id")));
   }
 
   private Optional<ObjectNode> find(Predicate<ObjectNode> wanted) {

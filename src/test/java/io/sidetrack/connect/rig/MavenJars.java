@@ -32,7 +32,7 @@ public final class MavenJars {
 
   /**
    * Returns a folder with the jars of the given {@code group:artifact:version}s and of their
-   * dependencies.
+   * dependencies. Coordinates may go on with {@code :type:classifier}.
    */
   public static Path of(String... coordinates) {
     return without(List.of(), coordinates);
@@ -73,7 +73,7 @@ public final class MavenJars {
     String dependency =
         """
         <dependency>
-          <groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>
+          <groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>%s
           <exclusions>%s</exclusions>
         </dependency>
         """;
@@ -87,7 +87,16 @@ public final class MavenJars {
         .formatted(
             coordinates.stream()
                 .map(coordinate -> coordinate.split(":"))
-                .map(part -> dependency.formatted(part[0], part[1], part[2], exclusions))
+                .map(
+                    part ->
+                        dependency.formatted(
+                            part[0], part[1], part[2], typeAndClassifier(part), exclusions))
                 .collect(joining()));
+  }
+
+  private static String typeAndClassifier(String[] coordinate) {
+    return coordinate.length > 3
+        ? "<type>%s</type><classifier>%s</classifier>".formatted(coordinate[3], coordinate[4])
+        : "";
   }
 }

@@ -58,11 +58,16 @@ public final class JsonPayloadReader {
    *     false, it becomes a Double unless that would lose digits.
    */
   public static @Nullable Object read(byte[] bytes, DecodingLimits limits, boolean exactFractions) {
-    return read(bytes, bomLength(bytes), bytes.length, limits, exactFractions);
+    return readFrom(bytes, 0, limits, exactFractions);
   }
 
-  /** Parses the bytes from {@code start} up to {@code end}. */
-  public static @Nullable Object read(
+  /** Parses the bytes from {@code offset} on, after any byte order mark there. */
+  public static @Nullable Object readFrom(
+      byte[] bytes, int offset, DecodingLimits limits, boolean exactFractions) {
+    return read(bytes, offset + bomLength(bytes, offset), bytes.length, limits, exactFractions);
+  }
+
+  static @Nullable Object read(
       byte[] bytes, int start, int end, DecodingLimits limits, boolean exactFractions) {
     try (JsonParser parser = FACTORY.createParser(bytes, start, end - start)) {
       Object value =
@@ -103,7 +108,7 @@ public final class JsonPayloadReader {
 
   /** Whether the bytes could be JSON, as far as can be told without parsing. */
   static boolean looksLikeJson(byte[] bytes) {
-    int at = bomLength(bytes);
+    int at = bomLength(bytes, 0);
     while (at < bytes.length && isOneOf(bytes[at], " \t\r\n")) {
       at++;
     }
@@ -123,12 +128,12 @@ public final class JsonPayloadReader {
     return character > 0 && alphabet.indexOf(character) >= 0;
   }
 
-  private static int bomLength(byte[] bytes) {
+  private static int bomLength(byte[] bytes, int offset) {
     boolean bom =
-        bytes.length >= 3
-            && bytes[0] == (byte) 0xEF
-            && bytes[1] == (byte) 0xBB
-            && bytes[2] == (byte) 0xBF;
+        bytes.length >= offset + 3
+            && bytes[offset] == (byte) 0xEF
+            && bytes[offset + 1] == (byte) 0xBB
+            && bytes[offset + 2] == (byte) 0xBF;
     return bom ? 3 : 0;
   }
 

@@ -77,6 +77,6 @@ public final class MappedJsonSchema implements MappedSchema {
   }
 
   private @Nullable Object parse(byte[] bytes, int offset, boolean exactFractions) {
-    return JsonPayloadReader.read(bytes, offset, bytes.length, limits, exactFractions);
+    return JsonPayloadReader.readFrom(bytes, offset, limits, exactFractions);
   }
 }

@@ -54,7 +54,8 @@ public final class LosslessNumbers {
    */
   private static boolean isRoundingOf(BigDecimal number, double binary) {
     BigDecimal full = new BigDecimal(binary);
-    int digits = number.precision();
+    // The zeros that end a whole number only stand for its exponent: 553846980 is 5.5384698E8.
+    int digits = (number.scale() > 0 ? number : number.stripTrailingZeros()).precision();
     if (full.round(new MathContext(digits, RoundingMode.HALF_UP)).compareTo(number) == 0) {
       return true;
     }

@@ -35,10 +35,13 @@ public final class SchemaRegistryErrors {
     if (signal.hasKind(HttpErrorReader.STATUS)) {
       return signal.value().startsWith("5");
     }
-    // An exception has a signal for each of its superclasses, and is examined only once.
     return signal.value().equals("RetriableException")
-        || (signal.value().equals(ExceptionReflection.className(signal.source()))
-            && ConfluentClientErrors.isFailedRequest(signal.source()));
+        || (isOwnClass(signal) && ConfluentClientErrors.isFailedRequest(signal.source()));
+  }
+
+  /** An exception has a signal for each of its superclasses. This picks one of them. */
+  private static boolean isOwnClass(ErrorSignal signal) {
+    return signal.value().equals(ExceptionReflection.className(signal.source()));
   }
 
   /** Recognises a request to the registry that failed with a status for bad data, such as 400. */
@@ -70,7 +73,8 @@ public final class SchemaRegistryErrors {
   }
 
   private static boolean showsTokenFailure(ErrorSignal signal) {
-    return signal.value().equals(NO_TOKEN) || ConfluentClientErrors.isTokenFailure(signal.source());
+    return signal.value().equals(NO_TOKEN)
+        || (isOwnClass(signal) && ConfluentClientErrors.isTokenFailure(signal.source()));
   }
 
   /** A 403 or a 404 may be about one schema id or one subject, and so about one record. */

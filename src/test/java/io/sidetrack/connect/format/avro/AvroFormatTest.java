@@ -26,6 +26,7 @@ import org.apache.kafka.connect.data.Timestamp;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AvroFormatTest extends WithRegistry {
   private static final String LINKED =
@@ -62,6 +63,23 @@ class AvroFormatTest extends WithRegistry {
     UndecodableException refusal = refusal(converter(), payload(schema, hex));
     assertThat(refusal).hasMessageContaining(reason);
     assertThat(refusal.code()).isEqualTo(code);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'type':'fixed','size':1",
+        "'type':'record','fields':[]",
+        "'type':'record','fields':[{'name':'a','type':'int'}]",
+        "'type':'record','fields':[{'name':'a','type':['null']}]",
+        "'type':'record','fields':[{'name':'a','type':['null','Anything']}]"
+      })
+  void aSchemaThatOnlyHasTheNameOfSchemalessDataIsUnusable(String definition) {
+    String schema = json("{'name':'io.confluent.connect.avro.Anything'," + definition + "}");
+    byte[] record = AvroBytes.frame(registry.register("orders-value", schema), new byte[] {2});
+    assertThat(refusal(converter(), record))
+        .hasMessageContaining("is reserved")
+        .matches(refusal -> refusal.code().equals("unusable-schema"));
   }
 
   @Test

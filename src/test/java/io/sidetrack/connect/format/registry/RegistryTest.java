@@ -96,6 +96,27 @@ class RegistryTest extends WithRegistry {
   }
 
   @Test
+  void aProxyThatRefusesOnlyGuidsIsAnOutage() {
+    registry.intercept(
+        request -> request.path().contains("guids") ? new Reply(404, "<html>") : null);
+    assertThat(outage(converter(), bytes("\1 may well be a real GUID")).code()).isEqualTo("404");
+  }
+
+  @Test
+  void jsonIsNotBlamedUnderASchemaThatMayBeOutOfDate() {
+    FallbackConverter converter = converter("json.schema.subject=newer", "latest.cache.ttl.sec=0");
+    registry.register("newer", json("'int'"));
+    assertThat(refusal(converter, bytes("1.5")).code()).isEqualTo("schema-mismatch");
+    registry.register("newer", json("'double'"));
+    registry.intercept(request -> new Reply(404, "<html>"));
+
+    assertThat(read(converter, "1").value()).isEqualTo(1);
+    assertThat(outage(converter, bytes("1.5")).code()).isEqualTo("404");
+    registry.intercept(request -> null);
+    assertThat(read(converter, "1.5").value()).isEqualTo(1.5);
+  }
+
+  @Test
   void retriesAndMovesToTheNextUrl() {
     try (RegistryDouble sick = RegistryDouble.launch()) {
       sick.intercept(request -> new Reply(503, ""));
