@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -111,14 +112,18 @@ public final class KafkaErrorTranslator {
           "If the brokers are up, the record is over their limit for one request. Raise socket.request.max.bytes, or ask the cluster's provider to.",
           error);
     }
+    ClusterException translated =
+        translate("write to topic " + topic, RequiredAcl.onTopic(topic, AclOperation.WRITE), error);
+    // Apache Kafka gives this error to a client that may write to no topic at all. Other services
+    // give it to one that lacks only the right to write idempotently.
     if (unwrap(error) instanceof ClusterAuthorizationException refused) {
       return new ClusterException(
-          "Could not write to topic " + topic + ": the client may not write idempotently.",
-          "Grant the client's principal IdempotentWrite on the cluster. On Amazon MSK with IAM, that is the action kafka-cluster:WriteDataIdempotently.",
+          requireNonNull(translated.getMessage()),
+          "Some clusters also need IdempotentWrite, which MSK with IAM calls kafka-cluster:WriteDataIdempotently. "
+              + translated.advice(),
           refused);
     }
-    return translate(
-        "write to topic " + topic, RequiredAcl.onTopic(topic, AclOperation.WRITE), error);
+    return translated;
   }
 
   ClusterException recordTooLargeException(String topic, int bytes, Throwable cause) {

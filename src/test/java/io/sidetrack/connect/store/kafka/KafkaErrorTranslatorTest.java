@@ -37,14 +37,15 @@ class KafkaErrorTranslatorTest {
   }
 
   @Test
-  void aRefusedIdempotentWriteNamesTheClustersAclAndNotTheTopics() {
+  void aRefusedIdempotentWriteNamesBothAclsThatMayBeMissing() {
     ClusterException translated =
         new KafkaErrorTranslator("kafka:9092")
             .translateWrite(
                 new OrderedProducer.TopicRecord("dlq", 0, new RecordBytes(null, null, List.of())),
                 new KafkaException("in an error state", new ClusterAuthorizationException("no")));
 
-    assertThat(translated.advice()).contains("IdempotentWrite", "WriteDataIdempotently");
+    assertThat(translated.advice())
+        .contains("IdempotentWrite", "WriteDataIdempotently", "--operation Write --topic dlq");
   }
 
   @Test
