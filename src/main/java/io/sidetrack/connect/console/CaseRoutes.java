@@ -132,7 +132,7 @@ final class CaseRoutes {
     CaseSummary openCase = requireNonNull(stored.openCase());
     boolean gone = stored.copyStatus() == StoredRecord.CopyStatus.GONE;
     return new RecordResponse(
-        CaseRow.of(openCase),
+        CaseRow.of(openCase, null, null, stored.failedRecord().maybeDelivered()),
         gone ? null : RecordView.of(stored.failedRecord(), dlqAdmin.codecs()),
         hold,
         Arrays.stream(OperatorRequest.Action.values())

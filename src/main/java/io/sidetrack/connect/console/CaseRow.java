@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * An open case, as a list shows it.
  *
+ * @param maybeDelivered whether its duplicate key may be its own row; false if the stored record
+ *     was not read
  * @param pending the request that the task has accepted and not yet carried out
  * @param at where the record is stored, in a retry topic or the DLQ
  * @param key the start of the key; null if the key is null, or if the stored record was not read
@@ -25,6 +27,7 @@ record CaseRow(
     boolean parked,
     boolean overtaken,
     boolean released,
+    boolean maybeDelivered,
     OperatorRequest.@Nullable Action pending,
     long since,
     long due,
@@ -34,13 +37,13 @@ record CaseRow(
   private static final int LINE_LENGTH = 300;
 
   static CaseRow of(CaseSummary openCase) {
-    return of(openCase, null, null);
+    return of(openCase, null, null, false);
   }
 
   static CaseRow of(StoredRecord stored, RecordCodecs codecs) {
     CaseSummary openCase = requireNonNull(stored.openCase());
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
-      return of(openCase, "", "The record's bytes are gone");
+      return of(openCase, "", "The record's bytes are gone", false);
     }
     Failure failure = stored.failedRecord().failure();
     String error = stored.failedRecord().replays() > 0 ? "Being replayed" : null;
@@ -49,10 +52,12 @@ record CaseRow(
         stored.record().bytes().key() == null
             ? null
             : truncate(codecs.keyCodec().decodeForDisplay(stored.record()).text()),
-        failure == null ? error : truncate(failure.summary()));
+        failure == null ? error : truncate(failure.summary()),
+        stored.failedRecord().maybeDelivered());
   }
 
-  private static CaseRow of(CaseSummary openCase, @Nullable String key, @Nullable String error) {
+  static CaseRow of(
+      CaseSummary openCase, @Nullable String key, @Nullable String error, boolean maybeDelivered) {
     OpenCase open = openCase.entry();
     return new CaseRow(
         openCase.id(),
@@ -60,6 +65,7 @@ record CaseRow(
         openCase.parked(),
         open.overtaken(),
         open.released(),
+        maybeDelivered,
         open.note() == null ? null : open.note().action(),
         open.since(),
         open.due(),

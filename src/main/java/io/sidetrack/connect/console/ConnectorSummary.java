@@ -23,7 +23,8 @@ record ConnectorSummary(
     long retrying,
     long waiting,
     long parked,
-    long oldest) {
+    long oldest,
+    List<String> journalWarnings) {
 
   /**
    * A hold, as the page's warning banner shows it.
@@ -79,6 +80,7 @@ record ConnectorSummary(
         status.retrying(),
         status.waiting(),
         status.parked(),
-        status.oldest());
+        status.oldest(),
+        connector.admin().journalWarnings());
   }
 }

@@ -42,6 +42,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -53,10 +54,10 @@ import org.slf4j.LoggerFactory;
  * callback, it asks which partitions to pause, whether to request a commit, and how long the worker
  * may poll.
  *
- * <p>Everything runs on the worker's task thread, and each {@link #doWork} does a bounded amount of
- * work, so that the consumer polls in time and a stop is prompt. Writes to Kafka are asynchronous,
- * and their results are picked up by later calls. A failure of the sink or of Kafka is never thrown
- * from here: it ends in a retry, a dead letter or a hold.
+ * <p>One thread at a time calls it, and each {@link #doWork} does a bounded amount of work, so that
+ * the consumer polls in time and a stop is prompt. Writes to Kafka are asynchronous, and their
+ * results are picked up by later calls. A failure of the sink or of Kafka is never thrown from
+ * here: it ends in a retry, a dead letter or a hold.
  *
  * <p>Each source partition has a {@link PartitionState}, which keeps its cases and decides what may
  * be committed. Each source topic has a {@link TopicState}, which sends batches to the sink.
@@ -205,9 +206,14 @@ public final class DeliveryEngine<R> {
   /** Waits briefly for the writes that only an owner of these partitions can make. */
   private void finishWrites(Collection<PartitionState<R>> leaving) {
     lateReports.takeReports();
-    if (lateReports.hasUnwrittenReports()) {
-      PendingWrites.drain(writesOf(leaving), context.now() + LATE_REPORT_WAIT_MS);
-    }
+    leaving.forEach(PartitionState::queueHandover);
+    awaitLastWrites(writesOf(leaving));
+  }
+
+  private void awaitLastWrites(List<PendingWrites> writes) {
+    PendingWrites.drain(
+        writes,
+        context.now() + (lateReports.hasUnwrittenReports() ? LATE_REPORT_WAIT_MS : STOP_WAIT_MS));
   }
 
   private List<PendingWrites> writesOf(Collection<PartitionState<R>> owned) {
@@ -236,7 +242,8 @@ public final class DeliveryEngine<R> {
       // checkpoint). Otherwise the records handled since the last checkpoint would look as if they
       // had bypassed Sidetrack, which is an offset gap.
       log.debug("The consumer went back in {}, so its cases are loaded again", source);
-      partition.queueCheckpointIfChanged();
+      inFlight.abandon(partition);
+      partition.queueHandover();
       partition = openPartition(source, partition.writes());
     }
     if (log.isDebugEnabled()) {
@@ -407,6 +414,14 @@ public final class DeliveryEngine<R> {
         context.config().probeLimits());
   }
 
+  /** The open partitions that are still loading, or that another task has claimed. */
+  public Set<TopicPartition> partitionsNotOwned() {
+    return partitions.values().stream()
+        .filter(partition -> !partition.owned())
+        .map(PartitionState::source)
+        .collect(Collectors.toSet());
+  }
+
   /** Why {@link #partitionsToPause} includes this partition, as a clause for the debug log. */
   public String reasonToPause(TopicPartition source) {
     PartitionState<R> partition = partitions.get(source);
@@ -435,9 +450,7 @@ public final class DeliveryEngine<R> {
     List<PendingWrites> last = new ArrayList<>(lateReports.writesWithoutOwner());
     last.add(events);
     last.add(status.journal);
-    PendingWrites.drain(
-        last,
-        context.now() + (lateReports.hasUnwrittenReports() ? LATE_REPORT_WAIT_MS : STOP_WAIT_MS));
+    awaitLastWrites(last);
     lateReports.logUnwrittenReports();
   }
 

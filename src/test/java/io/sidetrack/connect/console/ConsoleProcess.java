@@ -60,7 +60,7 @@ public final class ConsoleProcess implements AutoCloseable {
     token = requireNonNullElse(printed.group(2), chosenToken);
   }
 
-  static ConsoleProcess start(Broker broker, String chosenToken, String... options) {
+  public static ConsoleProcess start(Broker broker, String chosenToken, String... options) {
     return new ConsoleProcess(
         broker, chosenToken, String.join(" ", ChildProcess.LIGHTWEIGHT_JVM_FLAGS), options);
   }

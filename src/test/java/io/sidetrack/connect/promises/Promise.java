@@ -45,7 +45,8 @@ public enum Promise {
               .filter(r -> r.bytes().value() != null && history.appliedBySink.contains(r.origin()))
               .map(RawRecord::origin)
               .collect(toSet());
-      Map<Key, Long> newest = newest(history, r -> rows.contains(r.origin()));
+      Map<Key, Long> newest =
+          newest(history, r -> rows.contains(r.origin()) || history.wasReportedLate(r.origin()));
       for (RawRecord record : history.sent.values()) {
         RecordAddress origin = record.origin();
         boolean superseded =
@@ -53,6 +54,8 @@ public enum Promise {
                 && newest.getOrDefault(Key.of(record), -1L) > origin.offset();
         if (!history.appliedBySink.contains(origin)
             && !history.wasGivenUp(origin)
+            // A crash can lose a late report. The simulation checks those of the other tasks.
+            && !history.wasReportedLate(origin)
             && !history.openCases.contains(origin)
             && !dead.contains(origin)
             && !superseded) {
@@ -69,6 +72,7 @@ public enum Promise {
           .filter(failedRecord -> failedRecord.attempts() > 0)
           .map(FailedRecord::origin)
           .filter(o -> !history.faulty.contains(o) && !history.unknownOutages.containsKey(o))
+          .filter(o -> !wasMisjudged(history, o))
           .filter(o -> !history.retriable.contains(o) && !history.skipped.contains(o))
           .forEach(
               origin -> broken.add(origin + " was set aside as failed, and never failed alone"));
@@ -86,6 +90,7 @@ public enum Promise {
         if (!history.faulty.contains(origin)
             && !history.skipped.contains(origin)
             && !history.afterGap(origin)
+            && !wasMisjudged(history, origin)
             && !hadFailedBefore(history, origin)
             && !lostItsPlace(history, origin)) {
           broken.add(origin + " is in the DLQ through no fault of its own");
@@ -197,6 +202,13 @@ public enum Promise {
       }
     }
     return newest;
+  }
+
+  /** Whether the record failed in an outage that a sink's false confirmation seemed to rule out. */
+  private static boolean wasMisjudged(RunHistory history, RecordAddress origin) {
+    return history.confirmedDuringOutage
+        && (history.unknownOutages.containsKey(origin)
+            || history.ambiguousOutages.containsKey(origin));
   }
 
   /**

@@ -88,8 +88,12 @@ public final class RunHistory {
   /** The errors with which tasks failed. */
   public final List<Throwable> taskFailures = new ArrayList<>();
 
+  /** Whether the sink confirmed a record during an outage, and reported it as failed only later. */
+  public boolean confirmedDuringOutage;
+
   final Set<RecordAddress> confirmed = new HashSet<>();
   final Set<RecordAddress> appliedBySink = new HashSet<>();
+  final Set<RecordAddress> reportedLate = new HashSet<>();
   final Set<RecordAddress> givenUp = new HashSet<>();
   final Map<RecordAddress, Integer> orderMadeSafe = new HashMap<>();
   final List<Commit> commits = new ArrayList<>();
@@ -131,6 +135,21 @@ public final class RunHistory {
    */
   public void archived(RecordAddress origin) {
     confirmed.remove(origin);
+  }
+
+  /**
+   * Notes that the sink has confirmed the record without writing it, and will report it later. Its
+   * offset may be committed, and it becomes a dead letter whatever its error.
+   */
+  public void reportedLate(RecordAddress origin) {
+    reportedLate.add(origin);
+    faulty.add(origin);
+    confirmed.remove(origin);
+    setAside(origin);
+  }
+
+  public boolean wasReportedLate(RecordAddress origin) {
+    return reportedLate.contains(origin);
   }
 
   /** Notes that the journal has a case for the record, so its offset may be committed. */

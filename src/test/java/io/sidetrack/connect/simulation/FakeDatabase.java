@@ -24,6 +24,12 @@ final class FakeDatabase {
   static final ClassifiedError REWIND =
       classifiedError(Verdict.HOLD, ClassifiedError.Trait.NONE, "rewind");
 
+  static final ClassifiedError NOT_STARTED =
+      classifiedError(Verdict.HOLD, ClassifiedError.Trait.WHOLE_SINK, "starting");
+  static final ClassifiedError BLOCKED =
+      classifiedError(Verdict.HOLD, ClassifiedError.Trait.WHOLE_SINK, "blocked");
+  static final ClassifiedError DUPLICATE_KEY =
+      classifiedError(Verdict.DEAD_LETTER, ClassifiedError.Trait.DUPLICATE_KEY, "23505");
   private static final ClassifiedError INVALID =
       classifiedError(Verdict.DEAD_LETTER, ClassifiedError.Trait.NONE, "invalid");
   private static final ClassifiedError MISSING_PARENT =
@@ -42,6 +48,10 @@ final class FakeDatabase {
       ambiguousHold(Ambiguity.REPEATABLE, "VALUE_CONVERTER", "schema");
   private static final ClassifiedError TIMEOUT =
       ambiguousHold(Ambiguity.LOAD, "TASK_PUT", "timeout");
+
+  /** What the real adapter makes of a rewind with no error: an error that no rule knows. */
+  static final ClassifiedError REWIND_WITHOUT_ERROR =
+      classifiedError(Verdict.RETRY, ClassifiedError.Trait.UNKNOWN, "rewind-only");
 
   private final Simulation sim;
   private final Map<RecordAddress, RecordKind> recordKinds = new HashMap<>();
@@ -99,6 +109,10 @@ final class FakeDatabase {
     outage = next;
   }
 
+  boolean hasOutage() {
+    return outage != Outage.NONE;
+  }
+
   RecordKind kindOf(RawRecord record) {
     byte[] value = record.bytes().value();
     boolean corrected = value != null && new String(value, UTF_8).startsWith(CORRECTED);
@@ -142,6 +156,7 @@ final class FakeDatabase {
     boolean early = sim.now() < readyAt.getOrDefault(record.origin(), 0L);
     return switch (kindOf(record)) {
       case BAD -> INVALID;
+      case DUPLICATE -> DUPLICATE_KEY;
       case BAD_UNKNOWN -> unknown;
       case EARLY, EARLY_TRUNCATE -> early ? MISSING_PARENT : null;
       case EARLY_UNKNOWN -> early ? unknown : null;
@@ -151,6 +166,31 @@ final class FakeDatabase {
       case HELD_BY_RULE -> BY_RULE;
       case UNWANTED -> UNWANTED;
       default -> forcedErrors.get(record.origin());
+    };
+  }
+
+  /**
+   * Notes a record that failed alone in a sink that hid its error. Whatever the outage is, no rule
+   * can then know it.
+   */
+  void recordRewoundAlone(RawRecord record) {
+    if (outage != Outage.NONE) {
+      sim.history
+          .unknownOutages
+          .computeIfAbsent(record.origin(), o -> new HashSet<>())
+          .add(outageNumber);
+    }
+    // Failures at random cannot be told from a record's own.
+    if (outage == Outage.NONE || outage == Outage.FLAKY || !isDown(record)) {
+      sim.history.faulty.add(record.origin());
+    }
+  }
+
+  private boolean isDown(RawRecord record) {
+    return switch (outage) {
+      case CONNECTION, UNKNOWN, OVERLOAD -> true;
+      case MISSING_TABLE -> record.origin().topic().equals("orders");
+      default -> false;
     };
   }
 

@@ -5,6 +5,7 @@ import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.Verdict;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -12,22 +13,45 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * One task's converters and sink. It reports failures in the way of the run's {@link SinkKind}, and
  * fails the test if it is given a batch that a real sink must never get.
  */
 final class FakeSink implements SinkAdapter<RawRecord> {
+  /** How long the adapter waits for a call into the sink before it returns to the worker. */
+  private static final long CALL_WAIT_MS = 200;
+
+  private static final int START_DEADLINE_MS = 500;
+
+  final LateReports lateReports;
   private final Simulation sim;
   private final SimulatedTask task;
   private final FakeDatabase database;
+
+  /** The batch that has no result yet, or an empty list. */
   private List<RawRecord> buffered = List.of();
+
+  /** The records of the last batch that the sink has confirmed, and will report as bad. */
+  private final Set<RecordAddress> refusedLate = new HashSet<>();
+
+  private long since;
+  private long startedAt;
+  private long callBeganAt;
+  private long callEndsAt;
   private long flushAt;
+  private boolean wasPut;
+  private boolean inCall;
+  private boolean failed;
+  private boolean resultIgnored;
+  private int blockedAnswers;
 
   FakeSink(Simulation sim, SimulatedTask task) {
     this.sim = sim;
     this.task = task;
     this.database = sim.database;
+    this.lateReports = new LateReports(sim);
   }
 
   @Override
@@ -77,22 +101,23 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   @Override
   public BatchResult deliver(List<RawRecord> batch) {
     task.step();
+    sim.require(!isInCall(), "a batch was put while a call was under way");
     checkContract(batch);
-    sim.puts.add(new Simulation.Put(sim.now(), batch.stream().map(RawRecord::origin).toList()));
-    buffered = batch;
-    flushAt =
-        sim.now()
-            + switch (sim.settings.sink) {
-              case DEFERRED -> sim.random.nextInt(40);
-              case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
-              default -> sim.confirmMs;
-            };
-    if (batch.size() == 1 && flushAt - sim.now() > SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
-      // A lone record that the sink does not confirm in time has failed alone, so the promises
-      // allow it to be retried.
-      sim.history.retriable.add(batch.get(0).origin());
+    if (!task.zombie) {
+      batch.forEach(record -> sim.maybeDelivered.beforePut(record.origin().topicPartition()));
     }
+    dropBatch();
+    buffered = batch;
+    since = sim.now();
+    wasPut = false;
+    resultIgnored = false;
+    boolean hangs = hasHabitOneIn(SinkHabit.HANGING_START, 6);
+    startedAt = since + (hangs ? sim.random.nextInt(2 * START_DEADLINE_MS) : sim.startMs);
     return putOrPollConfirmation();
+  }
+
+  private boolean hasHabitOneIn(SinkHabit habit, int oneIn) {
+    return sim.settings.habits.contains(habit) && sim.faultOneIn(oneIn);
   }
 
   private void checkContract(List<RawRecord> batch) {
@@ -109,26 +134,202 @@ final class FakeSink implements SinkAdapter<RawRecord> {
 
   @Override
   public BatchResult putOrPollConfirmation() {
+    sim.require(!buffered.isEmpty(), "the sink was asked about a batch that it does not have");
+    if (!wasPut && !putOnceStarted()) {
+      if (sim.now() - since < START_DEADLINE_MS) {
+        return BatchResult.UNCONFIRMED;
+      }
+      buffered = List.of();
+      return new BatchResult.Failed(FakeDatabase.NOT_STARTED, BatchResult.Failed.NO_HINT);
+    }
+    if (inCall) {
+      long waitMs = sim.now() == callBeganAt ? sim.settings.firstWaitMs : CALL_WAIT_MS;
+      sim.advanceClock(Math.max(0, Math.min(waitMs, callEndsAt - sim.now())));
+      if (sim.now() < callEndsAt) {
+        return stillInCall();
+      }
+      inCall = false;
+      blockedAnswers = 0;
+    }
     if (sim.now() < flushAt) {
+      if (buffered.size() == 1
+          && sim.now() - since >= SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
+        // A lone record that the sink does not confirm in time has failed alone, so the promises
+        // allow it to be retried.
+        sim.history.retriable.add(buffered.get(0).origin());
+      }
       return BatchResult.UNCONFIRMED;
     }
     Runnable meanwhile = sim.duringNextPut;
     sim.duringNextPut = () -> {};
     meanwhile.run();
     sim.advanceClock(sim.putMs);
-    BatchResult outcome = flush(buffered);
+    List<RawRecord> batch = buffered;
+    buffered = List.of();
+    BatchResult outcome = flush(batch);
+    noteWhatMayBeWritten(batch, outcome);
     if (sim.tracing()) {
-      sim.trace(task + " put " + buffered.stream().map(RawRecord::origin).toList() + outcome);
+      sim.trace(task + " put " + batch.stream().map(RawRecord::origin).toList() + outcome);
     }
+    failed = outcome instanceof BatchResult.Failed;
     task.step();
     return outcome;
+  }
+
+  private boolean putOnceStarted() {
+    if (sim.now() < startedAt || startedAt - since >= START_DEADLINE_MS) {
+      return false;
+    }
+    wasPut = true;
+    failed = false;
+    sim.puts.add(new Simulation.Put(sim.now(), buffered.stream().map(RawRecord::origin).toList()));
+    long callMs =
+        hasHabitOneIn(SinkHabit.SLOW_PUT, 6)
+            ? SimulationSettings.pick(sim.random, 300, 300, 1_100, 2_000, 7_000)
+            : sim.callMs;
+    inCall = callMs > 0;
+    callBeganAt = sim.now();
+    callEndsAt = callBeganAt + callMs;
+    flushAt =
+        callEndsAt
+            + switch (sim.settings.sink) {
+              case DEFERRED -> sim.random.nextInt(40);
+              case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
+              default -> sim.confirmMs;
+            };
+    return true;
+  }
+
+  private BatchResult stillInCall() {
+    task.step();
+    if (sim.settings.sabotage == Sabotage.HIDE_SLOW_CALLS) {
+      return BatchResult.UNCONFIRMED;
+    } else if (sim.now() - callBeganAt < sim.settings.blockedAfterMs) {
+      return BatchResult.IN_CALL;
+    }
+    blockedAnswers++;
+    return new BatchResult.Blocked(FakeDatabase.BLOCKED);
+  }
+
+  private boolean isInCall() {
+    return inCall && !buffered.isEmpty();
+  }
+
+  /** Whether the sink has said for a while that its call is blocked, so that a hold must show. */
+  boolean hasBeenBlocked() {
+    return isInCall() && blockedAnswers > 1;
+  }
+
+  /** Ends the call that is under way, as when another session lets go of a row lock. */
+  void unblock() {
+    flushAt -= Math.max(0, callEndsAt - sim.now());
+    callEndsAt = Math.min(callEndsAt, sim.now());
+  }
+
+  @Override
+  public boolean wasLastBatchPut() {
+    return switch (sim.settings.sabotage) {
+      case ALWAYS_PUT -> true;
+      case NEVER_PUT -> wasPut && !failed;
+      default -> wasPut;
+    };
+  }
+
+  @Override
+  public List<LateReport> takeLateReports() {
+    return lateReports.takeDue();
+  }
+
+  /** Notes that the consumer has gone back in the partition, so that delivery drops its batch. */
+  void noteConsumerReset(TopicPartition partition) {
+    if (hasRecordsOf(List.of(partition))) {
+      resultIgnored = true;
+      buffered.forEach(record -> sim.maybeDelivered.outcomeIgnored(record.origin()));
+    }
+  }
+
+  /**
+   * Closes the partitions as the real adapter does: it waits for a call that is under way, and
+   * drops a batch that has records of them. The sink may write that batch before it has closed.
+   */
+  void close(List<TopicPartition> partitions) {
+    boolean writes = isInCall();
+    if (writes) {
+      sim.advanceClock(Math.max(0, callEndsAt - sim.now()));
+    }
+    if (sim.closeMs > 0 || hasHabitOneIn(SinkHabit.FLUSH_IN_CLOSE, 1)) {
+      sim.advanceClock(
+          sim.faultFree ? sim.closeMs : SimulationSettings.pick(sim.random, 10, 25_000));
+      writes = true;
+    }
+    if (sim.faultFree || sim.random.nextBoolean()) {
+      lateReports.flush();
+    }
+    if (hasRecordsOf(partitions)) {
+      List<RawRecord> unconfirmed = writes && wasPut ? buffered : List.of();
+      dropBatch();
+      if (sim.settings.sabotage == Sabotage.HAND_OVER_BEFORE_CLOSE) {
+        sim.unfinishedCloses.add(() -> writeWithoutConfirming(unconfirmed));
+      } else {
+        writeWithoutConfirming(unconfirmed);
+      }
+    }
+  }
+
+  /** Ends with the task's process. The target may still finish a call that is under way. */
+  void kill() {
+    if (isInCall() && sim.random.nextBoolean()) {
+      writeWithoutConfirming(buffered);
+    }
+    dropBatch();
+  }
+
+  private void writeWithoutConfirming(List<RawRecord> records) {
+    records.stream()
+        .filter(record -> database.writeError(record) == null)
+        .forEach(record -> sim.recordSinkWrite(record, task));
+  }
+
+  private void dropBatch() {
+    if (wasPut) {
+      buffered.forEach(record -> sim.maybeDelivered.mayHaveWritten(record.origin(), task));
+    }
+    buffered = List.of();
+    inCall = false;
+    blockedAnswers = 0;
+  }
+
+  private boolean hasRecordsOf(List<TopicPartition> partitions) {
+    return buffered.stream()
+        .anyMatch(record -> partitions.contains(record.origin().topicPartition()));
+  }
+
+  /** Applies the manual's rule for which records of a put count as put before from now on. */
+  private void noteWhatMayBeWritten(List<RawRecord> batch, BatchResult outcome) {
+    for (int i = 0; i < batch.size(); i++) {
+      ClassifiedError own = null;
+      boolean tried = true;
+      if (outcome instanceof BatchResult.Reported reported) {
+        own = reported.failures().get(i);
+        tried = !reported.skipped().contains(i);
+      } else if (outcome instanceof BatchResult.Failed failure && batch.size() == 1) {
+        own = failure.classifiedError();
+      }
+      if (refusedLate.remove(batch.get(i).origin())) {
+        sim.maybeDelivered.outcomeIgnored(batch.get(i).origin());
+      } else if (tried && (own == null || own.verdict() != Verdict.DEAD_LETTER)) {
+        sim.maybeDelivered.mayHaveWritten(batch.get(i).origin(), task);
+      }
+    }
   }
 
   private BatchResult flush(List<RawRecord> batch) {
     Map<Integer, ClassifiedError> errors = new TreeMap<>();
     for (int i = 0; i < batch.size(); i++) {
       ClassifiedError error = database.writeError(batch.get(i));
-      if (error != null) {
+      if (error == FakeDatabase.DUPLICATE_KEY) {
+        errors.put(i, sim.maybeDelivered.errorFor(batch.get(i).origin(), task));
+      } else if (error != null) {
         errors.put(i, error);
       }
     }
@@ -139,6 +340,15 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     } else if (errors.isEmpty()) {
       batch.forEach(this::confirm);
       return BatchResult.CONFIRMED;
+    } else if (sim.reportAfterMs > 0 || hasHabitOneIn(SinkHabit.LATE_REPORT, 3)) {
+      confirmAndReportLater(batch, errors);
+      return BatchResult.CONFIRMED;
+    } else if (kind == SinkKind.REWIND_ONLY) {
+      applySome(batch, errors);
+      if (batch.size() == 1) {
+        database.recordRewoundAlone(batch.get(0));
+      }
+      return new BatchResult.Failed(FakeDatabase.REWIND_WITHOUT_ERROR, BatchResult.Failed.NO_HINT);
     } else if (kind == SinkKind.REPORTING || kind == SinkKind.REPORTING_ORDERED) {
       return report(batch, errors, kind == SinkKind.REPORTING_ORDERED);
     }
@@ -150,12 +360,36 @@ final class FakeSink implements SinkAdapter<RawRecord> {
       IntStream.range(0, batch.size()).forEach(i -> errors.put(i, error));
       return new BatchResult.Reported(errors, Set.of());
     }
-    if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
+    if (kind == SinkKind.REPORTING_THEN_THROWING) {
+      IntStream.range(0, batch.size())
+          .filter(i -> !errors.containsKey(i))
+          .forEach(i -> sim.recordSinkWrite(batch.get(i), task));
+      return new BatchResult.Failed(error, first);
+    } else if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
       applySome(batch, errors);
     }
     int hint = sim.faultFree || sim.random.nextInt(4) > 0 ? first : sim.random.nextInt(10);
     return new BatchResult.Failed(
         error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_HINT);
+  }
+
+  private void confirmAndReportLater(List<RawRecord> batch, Map<Integer, ClassifiedError> errors) {
+    for (int i = 0; i < batch.size(); i++) {
+      RawRecord record = batch.get(i);
+      ClassifiedError error = errors.get(i);
+      if (error == null) {
+        confirm(record);
+      } else {
+        lateReports.schedule(record, MaybeDeliveredCheck.asLateReport(error));
+        sim.history.confirmedDuringOutage |= database.hasOutage();
+        if (error.verdict() == Verdict.DEAD_LETTER) {
+          refusedLate.add(record.origin());
+        }
+        if (!resultIgnored) {
+          task.confirmed.add(record.origin());
+        }
+      }
+    }
   }
 
   private BatchResult report(
@@ -185,6 +419,9 @@ final class FakeSink implements SinkAdapter<RawRecord> {
 
   private void confirm(RawRecord record) {
     sim.recordSinkWrite(record, task);
+    if (resultIgnored) {
+      return;
+    }
     if (task.zombie) {
       sim.history.confirmedToFormerOwner(record.origin());
     } else {

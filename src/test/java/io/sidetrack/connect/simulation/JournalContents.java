@@ -6,8 +6,10 @@ import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -20,6 +22,9 @@ final class JournalContents {
   final Map<Slot, OpenCase> cases = new LinkedHashMap<>();
   final Map<TopicPartition, JournalEntry.Progress> progress = new HashMap<>();
   final Map<TopicPartition, Hold> holds = new HashMap<>();
+
+  /** The partitions that a task has taken over from an owner that left no handover. */
+  final Set<TopicPartition> takenWithoutHandover = new HashSet<>();
 
   private final EpochFilter epochFilter = new EpochFilter();
   private final Map<TopicPartition, Long> fences = new HashMap<>();
@@ -38,7 +43,11 @@ final class JournalContents {
     } else if (entry instanceof JournalEntry.HoldEntry holding) {
       holds.compute(entry.source(), (source, before) -> holding.hold());
     } else if (entry instanceof JournalEntry.Fence fence) {
-      fences.put(entry.source(), fence.epoch());
+      Long before = fences.put(entry.source(), fence.epoch());
+      JournalEntry.Progress last = progress.get(entry.source());
+      if (last != null && last.handover() == null && !Long.valueOf(fence.epoch()).equals(before)) {
+        takenWithoutHandover.add(entry.source());
+      }
     }
     return true;
   }

@@ -78,6 +78,7 @@ final class LivenessCheck {
     boolean dealtWith =
         sim.history.wasConfirmed(origin)
             || sim.history.wasGivenUp(origin)
+            || sim.history.wasReportedLate(origin)
             || deadLetters.contains(origin)
             || wasDeliveredAsProbe(record);
     return !dealtWith
@@ -93,7 +94,8 @@ final class LivenessCheck {
                 later ->
                     isBefore(record, later)
                         && shareKey(record, later)
-                        && sim.history.wasConfirmed(later.origin()));
+                        && (sim.history.wasConfirmed(later.origin())
+                            || sim.history.wasReportedLate(later.origin())));
   }
 
   private boolean mustPrecede(RawRecord earlier, RawRecord record) {

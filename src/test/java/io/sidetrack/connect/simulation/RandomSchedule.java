@@ -82,6 +82,11 @@ final class RandomSchedule {
       addAction(2, this::rebalance);
       recordKinds.clear();
       recordKinds.add(RecordKind.EARLY);
+    } else if (sabotage == Sabotage.ALWAYS_PUT) {
+      // This sabotage shows only in a duplicate key that meets a failed start before its first put.
+      settings.habits.add(SinkHabit.HANGING_START);
+      recordKinds.clear();
+      recordKinds.add(RecordKind.DUPLICATE);
     }
   }
 

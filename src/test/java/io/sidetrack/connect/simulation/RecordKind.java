@@ -7,6 +7,8 @@ enum RecordKind {
   GOOD,
   /** Refused with an error that a rule sends to the DLQ. */
   BAD,
+  /** Refused as a duplicate key. */
+  DUPLICATE,
   /** Refused for ever with an error that no rule knows. */
   BAD_UNKNOWN,
   /** Refused until a set time, like a child row whose parent row arrives late. */

@@ -39,10 +39,12 @@ final class RecoveryCheck {
       return brokenPromises();
     }
     runUntilIdle();
+    sim.unfinishedCloses.forEach(Runnable::run);
     Map<Promise, List<String>> broken = brokenPromises();
     if (!broken.isEmpty()) {
       return broken;
     }
+    sim.tasks.forEach(task -> task.sink.lateReports.check());
     compactAndRestart();
     int passes = 0;
     do {
@@ -52,6 +54,7 @@ final class RecoveryCheck {
     } while (!kafka.validJournal.cases.isEmpty()
         || kafka.validJournal.holds.values().stream().anyMatch(RecoveryCheck::waitsForDeadCase));
     sim.require(isSourceFullyCommitted(), "the source is stuck with no case open");
+    sim.maybeDelivered.check();
     return brokenPromises();
   }
 
@@ -63,7 +66,14 @@ final class RecoveryCheck {
     sim.database.setOutage(Outage.NONE);
     kafka.refusing.clear();
     List.copyOf(sim.zombies).forEach(sim::crash);
-    sim.tasks.forEach(task -> task.writesStalled = false);
+    sim.callMs = 0;
+    sim.startMs = 0;
+    sim.reportAfterMs = 0;
+    for (SimulatedTask task : sim.tasks) {
+      task.writesStalled = false;
+      task.sink.unblock();
+      task.sink.lateReports.flush();
+    }
   }
 
   private Map<Promise, List<String>> brokenPromises() {

@@ -24,6 +24,16 @@ enum Sabotage {
   FORGET_OVERTAKEN,
   /** A former owner's journal entries count as valid. */
   IGNORE_EPOCHS,
+  /** A partition changes hands while its sink still flushes in {@code close}. */
+  HAND_OVER_BEFORE_CLOSE,
+  /** The adapter passes a call that is under way off as an unconfirmed batch. */
+  HIDE_SLOW_CALLS,
+  /** The adapter only logs a late report. */
+  SWALLOW_LATE_REPORTS,
+  /** The adapter says that a batch was put although the sink's task never started. */
+  ALWAYS_PUT,
+  /** The adapter says that no failed batch was put. */
+  NEVER_PUT,
   /** A replay goes to the source topic. */
   REPLAY_TO_SOURCE
 }

@@ -3,6 +3,7 @@ package io.sidetrack.connect.simulation;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.OperatorRequest;
@@ -96,6 +97,10 @@ final class SimulatedOperator {
     if (request.action() == OperatorRequest.Action.SKIP) {
       skips.put(request.failedRecord().requester(), request);
     }
+    if (request.slot() == OperatorRequest.NEW_CASE
+        || request.slot() >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE) {
+      sim.maybeDelivered.untracked(origin);
+    }
     if (request.allowStale()) {
       sim.history.replayedAsStale.add(origin);
     }
@@ -180,6 +185,7 @@ final class SimulatedOperator {
         sim.history.givenUp(record.origin());
       }
     }
+    sim.maybeDelivered.leftAt(partition, sim.end(partition));
     sim.history.gap(partition, sim.end(partition));
     sim.commit(partition, new StateStore.Commit(sim.end(partition), ""));
   }

@@ -19,6 +19,7 @@ final class SimulatedTask {
   private static final long COMMIT_INTERVAL_MS = 60_000;
 
   final FakeStore store;
+  final FakeSink sink;
   final DeliveryMetrics metrics = new DeliveryMetrics();
   final DeliveryEngine<RawRecord> delivery;
 
@@ -53,14 +54,10 @@ final class SimulatedTask {
     this.sim = sim;
     this.id = id;
     store = new FakeStore(sim, this);
+    sink = new FakeSink(sim, this);
     delivery =
         new DeliveryEngine<>(
-            sim.settings.deliveryConfig(id),
-            new FakeSink(sim, this),
-            store,
-            metrics,
-            sim,
-            sim.random);
+            sim.settings.deliveryConfig(id), sink, store, metrics, sim, sim.random);
     nextCommit = sim.now() + COMMIT_INTERVAL_MS;
   }
 
@@ -90,7 +87,9 @@ final class SimulatedTask {
 
   void revoke(List<TopicPartition> partitions) {
     commit(partitions);
-    partitions.forEach(positions::remove);
+    sink.close(partitions);
+    partitions.forEach(
+        partition -> sim.maybeDelivered.leftAt(partition, positions.remove(partition)));
     delivery.close(partitions);
   }
 
@@ -132,6 +131,10 @@ final class SimulatedTask {
         if (resetPartitions.remove(partition)) {
           sim.trace(this + " goes back in " + partition);
           sim.history.rewound(partition, 0);
+          sim.maybeDelivered.leftAt(partition, positions.get(partition));
+          if (records.get(0).origin().offset() < positions.get(partition)) {
+            sink.noteConsumerReset(partition);
+          }
           confirmed.removeIf(origin -> origin.topicPartition().equals(partition));
         }
         positions.put(partition, records.get(records.size() - 1).origin().offset() + 1);
@@ -142,6 +145,9 @@ final class SimulatedTask {
       }
     }
     delivery.doWork(!sim.paused);
+    sim.require(
+        !sink.hasBeenBlocked() || metrics.snapshot().holdingSince() > 0,
+        "a call is blocked, and no hold shows");
     commitRequested = delivery.takeCommitRequest();
     wakeAt = sim.now() + delivery.pollTimeoutMs();
   }

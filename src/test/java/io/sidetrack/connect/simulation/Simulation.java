@@ -55,6 +55,7 @@ final class Simulation implements InstantSource {
   final FakeKafka kafka = new FakeKafka(this);
   final FakeDatabase database = new FakeDatabase(this);
   final SimulatedOperator operator = new SimulatedOperator(this);
+  final MaybeDeliveredCheck maybeDelivered = new MaybeDeliveredCheck(this);
   final List<Put> puts = new ArrayList<>();
 
   /** The records that a transform routes to another topic, each with that topic's name. */
@@ -75,6 +76,24 @@ final class Simulation implements InstantSource {
   boolean paused;
   long putMs = 1;
   long confirmMs;
+
+  /** How long each put lasts on the sink's own thread, while the task goes on polling. */
+  long callMs;
+
+  /** How long each batch waits for the sink's task to start. */
+  long startMs;
+
+  /** If positive, the sink takes this long to close, and writes its unconfirmed batch meanwhile. */
+  long closeMs;
+
+  /** If positive, the sink confirms its failed records, and reports them this much later. */
+  long reportAfterMs;
+
+  boolean lateReportsHaveBytes = true;
+
+  /** The writes of sinks whose partitions changed hands before {@code close} had returned. */
+  final List<Runnable> unfinishedCloses = new ArrayList<>();
+
   Runnable duringNextPut = () -> {};
   Runnable duringNextConversion = () -> {};
   int crashes;
@@ -226,6 +245,7 @@ final class Simulation implements InstantSource {
     for (SimulatedTask task : List.copyOf(tasks)) {
       revoke(task, task.partitions());
       if (tasks.contains(task)) {
+        task.sink.lateReports.flush();
         run(task, task.delivery::stop);
         end(task);
       }
@@ -240,6 +260,7 @@ final class Simulation implements InstantSource {
 
   private void end(SimulatedTask task) {
     if (tasks.remove(task) || zombies.remove(task)) {
+      task.sink.kill();
       deadTasksStores.add(task.store);
     }
   }

@@ -6,8 +6,10 @@ import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 
@@ -17,6 +19,14 @@ final class SimulationSettings {
 
   Ordering ordering = Ordering.KEY;
   SinkKind sink = SinkKind.ATOMIC;
+  final Set<SinkHabit> habits = EnumSet.noneOf(SinkHabit.class);
+
+  /** How long the adapter first waits for a call. Five seconds look like a stall of the task. */
+  long firstWaitMs = 5_000;
+
+  /** How long a call lasts before the adapter says that it is blocked. */
+  long blockedAfterMs = 20_000;
+
   Sabotage sabotage = Sabotage.NONE;
   RetryChain chain = chain(1_000, 4_000);
   List<TopicPartition> partitions = List.of(Simulation.ORDERS);
@@ -56,6 +66,13 @@ final class SimulationSettings {
             pick(random, 2, 5, 100),
             pick(random, 16, 20_000, 20_000, 20_000),
             16L << 20);
+    for (SinkHabit habit : SinkHabit.values()) {
+      if (random.nextInt(3) == 0) {
+        s.habits.add(habit);
+      }
+    }
+    s.firstWaitMs = pick(random, 200, 200, 200, 5_000);
+    s.blockedAfterMs = 1_200;
     s.encoded = random.nextInt(20) == 0;
     return s;
   }
@@ -106,8 +123,16 @@ final class SimulationSettings {
 
   @Override
   public String toString() {
-    return "%s, %s sink, %d partitions, batch %d, limit %d, flood %s, %s, %s"
+    return "%s, %s sink %s, %d partitions, batch %d, limit %d, flood %s, %s, %s"
         .formatted(
-            ordering, sink, partitions.size(), batchRecords, caseLimit, flood, probeLimits, chain);
+            ordering,
+            sink,
+            habits,
+            partitions.size(),
+            batchRecords,
+            caseLimit,
+            flood,
+            probeLimits,
+            chain);
   }
 }

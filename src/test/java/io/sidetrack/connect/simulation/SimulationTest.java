@@ -60,13 +60,37 @@ class SimulationTest {
     "FORGET_OVERTAKEN, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
     "IGNORE_EPOCHS, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
     "NOTHING_IN_PLACE, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
+    "HAND_OVER_BEFORE_CLOSE, EACH_KEY_ENDS_ON_ITS_NEWEST_RECORD",
     "REPLAY_TO_SOURCE, A_REPLAY_REACHES_ONLY_THE_SINK_THAT_FAILED",
     "NEVER_PROBE, ONE_RECORD_NEVER_STOPS_THE_OTHERS"
   })
   void checkerNoticesItsRuleBroken(Sabotage sabotage, Promise promise) {
-    assertThat(LongStream.range(0, 2_000).anyMatch(seed -> breaks(seed, sabotage, promise)))
+    assertThat(LongStream.range(0, 30_000).anyMatch(seed -> breaks(seed, sabotage, promise)))
         .as("a schedule in which %s breaks %s", sabotage, promise)
         .isTrue();
+  }
+
+  @Tag("sabotage")
+  @ParameterizedTest
+  @CsvSource({
+    "HIDE_SLOW_CALLS, while a call was under way",
+    "SWALLOW_LATE_REPORTS, was reported late",
+    "ALWAYS_PUT, cannot be its own duplicate",
+    "NEVER_PUT, is not marked"
+  })
+  void checkOfTheSinksPortNoticesItsRuleBroken(Sabotage sabotage, String complaint) {
+    assertThat(LongStream.range(0, 30_000).anyMatch(seed -> fails(seed, sabotage, complaint)))
+        .as("a schedule in which %s fails with '%s'", sabotage, complaint)
+        .isTrue();
+  }
+
+  private static boolean fails(long seed, Sabotage sabotage, String complaint) {
+    try {
+      new RandomSchedule(seed, sabotage).run();
+      return false;
+    } catch (AssertionError e) {
+      return e.getMessage().contains(complaint);
+    }
   }
 
   private static boolean breaks(long seed, Sabotage sabotage, Promise promise) {

@@ -16,6 +16,10 @@ enum SinkKind {
   DEFERRED,
   /** Now and then applies some records and asks for a rewind, like DataStax's sink. */
   REWINDING,
+  /** Tells of a failure only by asking for a rewind, so that the real error is never known. */
+  REWIND_ONLY,
+  /** Applies the good records, reports the failed ones and then throws, like Elasticsearch. */
+  REPORTING_THEN_THROWING,
   /** Confirms a batch when it chooses to, which may be after Sidetrack's timeout. */
   OWNS_OFFSETS
 }

@@ -119,6 +119,7 @@ class StrayJournalRecordsIT {
             box.broker(), "", String.join(" ", ChildProcess.LIGHTWEIGHT_JVM_FLAGS))) {
       assertThat(console.get("/connectors/" + orders.name + "/cases").ok().toString())
           .contains(orders.id(0));
+      assertThat(console.get("/connectors/" + orders.name).ok().toString()).contains(warning);
     }
     DeployedConnector reprocessor = orders.reprocess();
     reprocessor.await().until(() -> orders.hasDelivered(orders.bad("a")));

@@ -43,7 +43,8 @@ public final class RecordJson {
           "valueFormat",
           "value",
           "headers",
-          "parked");
+          "parked",
+          "maybeDelivered");
 
   private RecordJson() {}
 
@@ -69,6 +70,7 @@ public final class RecordJson {
             .put("due", open == null ? null : HumanFormat.isoTime(open.due()))
             .put("overtaken", open == null ? null : open.overtaken())
             .put("released", open != null && open.released())
+            .put("maybeDelivered", stored.failedRecord().maybeDelivered())
             .put("pending", note == null ? null : note.action().toString())
             .put("attempts", stored.failedRecord().attempts())
             .put("replays", stored.failedRecord().replays())

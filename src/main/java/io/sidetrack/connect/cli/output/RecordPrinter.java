@@ -64,6 +64,9 @@ public final class RecordPrinter {
         words.add(open.note().action() + "-pending");
       }
     }
+    if (stored.failedRecord().maybeDelivered()) {
+      words.add("maybe-delivered");
+    }
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       words.add("bytes-gone");
     }
@@ -127,6 +130,11 @@ public final class RecordPrinter {
       facts.addRow(
           "Parked",
           "Set aside without being tried, because the records around it all failed. Its first try is due at once.");
+    }
+    if (failedRecord.maybeDelivered()) {
+      facts.addRow(
+          "Maybe delivered",
+          "An earlier put may have written this record, so the duplicate key may be its own row. Look in the target before you correct or discard it.");
     }
     if (stored.setAsideAt() > 0) {
       facts.addRow("Set aside", HumanFormat.timeAndAge(stored.setAsideAt()));

@@ -31,7 +31,9 @@ public final class JournalLoader {
     if (entry instanceof JournalEntry.CaseEntry c) {
       if (valid) {
         apply(c);
-      } else {
+      } else if (c.epoch() != EpochFilter.UNREADABLE || loaded.get(c.slot()) != null) {
+        // An unreadable record with no open case before it stays in the journal, because it is the
+        // only sign that a case may have been lost.
         slotsToRewrite.add(c.slot());
       }
     } else if (valid && entry instanceof JournalEntry.Checkpoint checkpoint) {

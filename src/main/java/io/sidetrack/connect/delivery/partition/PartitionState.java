@@ -72,7 +72,7 @@ public final class PartitionState<R> {
   private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
   private final PartitionHoldStatus holdStatus;
-  private final EarlierPuts earlierPuts = new EarlierPuts();
+  private final EarlierPuts earlierPuts;
   private final PendingSkips skips = new PendingSkips();
 
   private @Nullable RecordAddress stalledPut;
@@ -109,6 +109,7 @@ public final class PartitionState<R> {
     holdStatus = new PartitionHoldStatus(context);
     ownership = new PartitionOwnership(context, commits, source);
     cases = new CaseIndex(context.config().ordering());
+    earlierPuts = new EarlierPuts(context, source, cases);
     caseManager = new CaseManager(context, source, ownership, cases, writes);
   }
 
@@ -180,9 +181,12 @@ public final class PartitionState<R> {
    * Whether the partition's records may be used as probes. Unlike normal delivery, probing is
    * allowed while the queue of pending writes is full, because a probe is never set aside. Failing
    * cases can keep that queue full.
+   *
+   * <p>Nothing is put before this owner's first checkpoint is durable. Until then the journal holds
+   * the former owner's handover, which a put followed by a crash would make untrue.
    */
   public boolean mayProbe() {
-    return owned() && writes.storeError() == null;
+    return owned() && durableCheckpointOffset != UNKNOWN && writes.storeError() == null;
   }
 
   public boolean loading() {
@@ -271,11 +275,15 @@ public final class PartitionState<R> {
     } else if (phase != Phase.LOADING) {
       ownership.writeFenceAfterStall();
     }
-    if (phase == Phase.SETTLING_GAP && !writes.isFull() && requireNonNull(gap).handleNextBatch()) {
+    if (phase == Phase.SETTLING_GAP
+        && earlierPuts.finishInheriting()
+        && !writes.isFull()
+        && requireNonNull(gap).handleNextBatch()) {
       gap = null;
       enterPhase(Phase.OWNED);
       context.store().followRequests(source, requestsFrom);
       queueCheckpoint(openedAt, requestsFrom);
+      writes.sendWithoutWaiting();
       advancePosition();
     }
   }
@@ -324,6 +332,7 @@ public final class PartitionState<R> {
     gap =
         new OffsetGapHandler(
             context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
+    earlierPuts.inherit(recreated ? null : last);
     if (last != null) {
       requestsFrom = last.requestsFrom();
       history.inheritConfirmation(last.confirmedAt());
@@ -374,6 +383,20 @@ public final class PartitionState<R> {
     }
   }
 
+  /**
+   * Queues the last checkpoint of this owner, which tells the next owner how far records have been
+   * put. No record of the partition may be put afterwards.
+   */
+  public void queueHandover() {
+    if (owned()) {
+      long position = advancePosition();
+      queueCheckpoint(
+          position,
+          context.store().nextUnreadRequestOffset(source),
+          earlierPuts.handover(position));
+    }
+  }
+
   public void checkpointIfSkipsChanged() {
     if (haveSkipsChanged()) {
       queueCheckpointIfChanged();
@@ -399,6 +422,11 @@ public final class PartitionState<R> {
   }
 
   private void queueCheckpoint(long offset, long requests) {
+    queueCheckpoint(offset, requests, null);
+  }
+
+  private void queueCheckpoint(
+      long offset, long requests, JournalEntry.@Nullable Handover handover) {
     Progress progress =
         new Progress(
             ownership.topicId(),
@@ -406,7 +434,8 @@ public final class PartitionState<R> {
             requests,
             isOrderingEnabled(),
             history.confirmedAt(),
-            skips.forCheckpoint());
+            skips.forCheckpoint(),
+            handover);
     lastCheckpoint = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableCheckpointOffset = offset);
@@ -434,7 +463,7 @@ public final class PartitionState<R> {
   public @Nullable StoreException storeError() {
     StoreException storeError = ownership.storeError();
     if (storeError == null && gap != null) {
-      storeError = gap.storeError();
+      storeError = gap.storeError() == null ? earlierPuts.storeError() : gap.storeError();
     }
     return storeError == null ? writes.storeError() : storeError;
   }

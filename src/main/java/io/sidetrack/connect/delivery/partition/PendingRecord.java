@@ -71,7 +71,7 @@ public final class PendingRecord<R> {
   /** Whether a put, by this task or by a former owner, may have written the record. */
   public boolean putBefore() {
     if (openCase == null || failedRecord == null) {
-      return put;
+      return put || partition.earlierPuts().mayBePutByFormerOwner(slot());
     }
     return openCase.wasPut()
         || openCase.openedByReplay()
@@ -149,7 +149,7 @@ public final class PendingRecord<R> {
 
   /** Notes that the record was in a put that may have written it. */
   public void markPut() {
-    partition.earlierPuts().notePut(record.origin().offset(), putBefore());
+    partition.earlierPuts().notePut(this);
     put = true;
     if (openCase != null) {
       openCase.setPut(true);

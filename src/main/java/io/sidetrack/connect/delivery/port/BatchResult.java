@@ -13,31 +13,49 @@ public sealed interface BatchResult {
   BatchResult UNCONFIRMED = new Unconfirmed();
   BatchResult IN_CALL = new InCall();
 
+  /** Whether the batch has no result yet, so that the sink must be asked again. */
+  boolean isPending();
+
   /** Every record is in the sink. */
-  record Confirmed() implements BatchResult {}
+  record Confirmed() implements BatchResult {
+    @Override
+    public boolean isPending() {
+      return false;
+    }
+  }
 
   /**
    * Nothing failed, but the sink's {@code preCommit} has not yet returned offsets for the whole
    * batch.
    */
-  record Unconfirmed() implements BatchResult {}
+  record Unconfirmed() implements BatchResult {
+    @Override
+    public boolean isPending() {
+      return true;
+    }
+  }
 
   /**
    * A call into the sink's task has not returned yet. The call may still write, so delivery must
    * wait for the batch's result however long that takes.
    */
-  record InCall() implements BatchResult {}
+  record InCall() implements BatchResult {
+    @Override
+    public boolean isPending() {
+      return true;
+    }
+  }
 
   /**
    * The same as {@link InCall}, but the call has lasted so long that an operator must be told.
    *
    * @param classifiedError the reason for a hold, which says where the sink is stuck
    */
-  record Blocked(ClassifiedError classifiedError) implements BatchResult {}
-
-  /** Whether the batch has no result yet, so that the sink must be asked again. */
-  default boolean isPending() {
-    return this instanceof Unconfirmed || this instanceof InCall || this instanceof Blocked;
+  record Blocked(ClassifiedError classifiedError) implements BatchResult {
+    @Override
+    public boolean isPending() {
+      return true;
+    }
   }
 
   /**
@@ -48,6 +66,11 @@ public sealed interface BatchResult {
    */
   record Failed(ClassifiedError classifiedError, int hint) implements BatchResult {
     public static final int NO_HINT = -1;
+
+    @Override
+    public boolean isPending() {
+      return false;
+    }
   }
 
   /**
@@ -58,5 +81,10 @@ public sealed interface BatchResult {
    * @param skipped the records that it reported as not tried
    */
   record Reported(Map<Integer, ClassifiedError> failures, Set<Integer> skipped)
-      implements BatchResult {}
+      implements BatchResult {
+    @Override
+    public boolean isPending() {
+      return false;
+    }
+  }
 }

@@ -29,4 +29,7 @@ export function holdNotice(name, hold, offerSkip = true) {
   );
 }
 
-export const holdNotices = (connector) => connector.holds.map((hold) => holdNotice(connector.name, hold));
+export const holdNotices = (connector) => [
+  ...connector.journalWarnings.map((warning) => notice('warn', 'The journal has unreadable records', h('p', warning))),
+  ...connector.holds.map((hold) => holdNotice(connector.name, hold)),
+];

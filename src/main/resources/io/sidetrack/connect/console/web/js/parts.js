@@ -69,6 +69,7 @@ export function casePills(c) {
     c.parked && pill('plain', 'Parked', 'Set aside without being tried, because the records around it all failed. It is due for its first try'),
     c.overtaken && pill('plain', 'Overtaken', 'A later record of its key has reached the sink'),
     c.released && pill('plain', 'Released', 'Later records of its key go ahead'),
+    c.maybeDelivered && pill('plain', 'Maybe delivered', 'An earlier put may have written this record, so the duplicate key may be its own row'),
     c.pending && pill('plain', `${capital(c.pending)} pending`),
   );
 }
