@@ -147,6 +147,25 @@ class MaybeDeliveredSchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void aReplayThatWasRequestedBeforeTheLastPutStillCountsThatPut() {
+    given(Ordering.KEY);
+    RecordAddress early = sim.send("k", RecordKind.EARLY);
+    await(early, RETRYING);
+    RecordAddress waiting = sim.send("k", RecordKind.EARLY);
+    // The replay is noted, and cannot be carried out while the group takes no commit.
+    sim.kafka.refusing.add(FakeKafka.GROUP);
+    await(waiting, WAITING);
+    sim.operator.replay(waiting);
+    await(waiting, DEAD);
+
+    refuseAsDuplicate(waiting);
+    sim.kafka.refusing.clear();
+    sim.runUntil(() -> sim.kafka.failedRecords.get(caseOf(waiting).at()).replays() == 1);
+
+    assertThat(isMarked(waiting)).isTrue();
+  }
+
+  @Test
   void aCrashAtAnyStepLeavesNoRepeatUnmarked() {
     withACrashAtEveryStep(
         countSteps -> {
