@@ -213,7 +213,7 @@ final class Checks {
 
   /** Under strict ordering, the later versions wait and then reach the sink at old offsets. */
   private String waitingRecordsFollowInOrder() {
-    pipeline.deploy("strict");
+    pipeline.changeOrdering("strict");
     List<Long> blocked = records.newIds(1);
     Sent bad = records.addGood(blocked).addBad(blocked.get(0), firstBad()).addGood(5).send().get(0);
     pipeline.settle();

@@ -15,11 +15,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.awaitility.core.ConditionTimeoutException;
+import org.awaitility.pollinterval.PollInterval;
 
 /** A new topic, the wrapped sink that reads it, and the part of the target that it writes. */
 final class Pipeline implements AutoCloseable {
   private static final int PARTITIONS = 2;
-  private static final Duration POLL_INTERVAL = Duration.ofSeconds(1);
+
+  /** A poll may start Kafka clients or a command, so a long wait polls seldom. */
+  private static final PollInterval POLL_INTERVAL =
+      (polls, previous) -> Duration.ofMillis(Math.min(500L * polls, 3000));
 
   /** How long a target may take to show what the sink has confirmed. */
   private static final Duration GRACE = Duration.ofSeconds(10);
@@ -50,17 +54,14 @@ final class Pipeline implements AutoCloseable {
   void start() {
     kafka.createTopic(topic, PARTITIONS, Map.of());
     target.prepare();
-    deploy("key");
+    sink.deploy("key");
+    await("the connector to start", () -> sink.connector().taskStates().contains("RUNNING"));
   }
 
-  /** Creates or changes the connector, and waits until a task runs with that ordering. */
-  void deploy(String ordering) {
+  /** Changes the connector, and waits until a task runs with that ordering. */
+  void changeOrdering(String ordering) {
     sink.deploy(ordering);
-    await(
-        "the connector to start",
-        () ->
-            sink.connector().taskStates().contains("RUNNING")
-                && sink.status().path("ordering").asText().equals(ordering));
+    await("the new ordering", () -> sink.status().path("ordering").asText().equals(ordering));
   }
 
   /** Waits until every record is committed and every open case is dead. */
