@@ -11,6 +11,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import io.sidetrack.connect.rig.Unchecked;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -26,6 +30,9 @@ final class Checks {
 
   /** The failures after which a record that would be retried for a day is skipped. */
   private static final int ATTEMPTS_BEFORE_SKIP = 4;
+
+  private static final int BURSTS = 12;
+  private static final Duration BURST_GAP = Duration.ofMillis(100);
 
   private final Pipeline pipeline;
   private final SentRecords records;
@@ -171,18 +178,34 @@ final class Checks {
 
   /** Interrupts the sink while it writes, with a dead case open that must survive. */
   private String interrupt(Consumer<Runnable> interruptAfter) {
-    List<Long> ids = records.newIds(50);
+    List<Long> ids = records.newIds(20);
     if (!templates.bad().isEmpty()) {
       records.addBad(newId(), firstBad());
     }
     List<Sent> bad = records.addGood(ids).send();
-    pipeline.settle();
-    interruptAfter.accept(() -> records.addGood(ids).addGood(100).addGood(ids).send());
+    settleAndJudge();
+    CountDownLatch halfSent = new CountDownLatch(BURSTS / 2);
+    FutureTask<Void> traffic = new FutureTask<>(() -> sendBursts(ids, halfSent), null);
+    interruptAfter.accept(
+        () -> {
+          new Thread(traffic, "traffic").start();
+          Unchecked.run(() -> halfSent.await(1, TimeUnit.MINUTES));
+        });
+    Unchecked.get(traffic::get);
     records.addGood(ids).send();
     pipeline.settle();
     bad.forEach(this::replayCorrected);
     settleAndJudge();
     return "";
+  }
+
+  /** Sends new versions and new ids at a steady pace, so that the sink is always in a write. */
+  private void sendBursts(List<Long> ids, CountDownLatch sent) {
+    for (int burst = 0; burst < BURSTS; burst++) {
+      records.addGood(ids).addGood(5).send();
+      sent.countDown();
+      Unchecked.run(() -> Thread.sleep(BURST_GAP.toMillis()));
+    }
   }
 
   private void restartTasksAfter(Runnable step) {
@@ -204,11 +227,13 @@ final class Checks {
     records.addBad(ids.get(1), firstBad()).addGood(ids);
     Sent overtaken = records.send().get(0);
     settleAndJudge();
-    JsonNode outcome = sink.replay(overtaken.address(), records.correctedValue(overtaken));
+    JsonNode outcome = sink.replay(overtaken.address(), records.correctedValue(overtaken), false);
     if (outcome.path("refused").asInt() != 1) {
       throw new CheckFailure("A replay over a newer record was not refused: %s", outcome);
     }
-    return waitingRecordsFollowInOrder();
+    return pipeline.description.reportsLate()
+        ? "The sink reports late, so no record can be made to wait behind a bad one."
+        : waitingRecordsFollowInOrder();
   }
 
   /** Under strict ordering, the later versions wait and then reach the sink at old offsets. */
@@ -228,7 +253,7 @@ final class Checks {
   }
 
   private void replayCorrected(Sent bad) {
-    JsonNode outcome = sink.replay(bad.address(), records.correctedValue(bad));
+    JsonNode outcome = sink.replay(bad.address(), records.correctedValue(bad), pipeline.description.reportsLate());
     if (outcome.path("delivered").asInt() != 1) {
       throw new CheckFailure("The corrected replay was not delivered: %s", outcome);
     }

@@ -3,7 +3,9 @@ package io.sidetrack.connect.conformance;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Sandbox;
+import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,6 +36,10 @@ record ConformanceRun(int exit, String out, String err) {
         "PGDATABASE", database.name(),
         "PGUSER", database.name(),
         "PGPASSWORD", database.password());
+  }
+
+  String workerLog() throws IOException {
+    return Files.readString(Path.of(err.replaceFirst("(?s).*The worker's log is ([^\n]+).*", "$1")));
   }
 
   /** One sink's table, with single spaces between its cells and without the durations. */

@@ -48,7 +48,7 @@ final class DescriptionReader {
         section(
             parse(),
             "the file",
-            List.of("name", "plugins", "target", "config", "records", "commands", "refused"));
+            List.of("name", "plugins", "target", "config", "records", "commands", "refused", "reports-late"));
     String name = text(top.get("name"), "name");
     InetSocketAddress target = target(text(top.get("target"), "target"));
     Map<String, String> config = config(top.get("config"), target != null);
@@ -61,6 +61,7 @@ final class DescriptionReader {
         records(top.get("records")),
         commands(top.get("commands")),
         text(top.get("refused"), "refused"),
+        flag(top.get("reports-late"), "reports-late"),
         variables);
   }
 
@@ -226,6 +227,14 @@ final class DescriptionReader {
     }
     String single = text(node, where);
     return single == null ? List.of() : List.of(single);
+  }
+
+  private boolean flag(@Nullable Object node, String where) {
+    String text = Objects.requireNonNullElse(text(node, where), "false");
+    if (!text.matches("(?i)true|false")) {
+      throw mistake("%s must be true or false.", where);
+    }
+    return Boolean.parseBoolean(text);
   }
 
   private String required(@Nullable Object node, String where) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param target the address that the suite's relay passes connections to
  * @param config the sink's plain config, with its placeholders still in it
  * @param refused words of the reason for which Sidetrack is expected to refuse the sink
+ * @param reportsLate whether the sink may confirm a record and report its failure afterwards
  * @param variables the environment, with the values of {@code --set}
  */
 record SinkDescription(
@@ -24,6 +25,7 @@ record SinkDescription(
     Records records,
     Commands commands,
     @Nullable String refused,
+    boolean reportsLate,
     Map<String, String> variables) {
 
   /** Templates of a key and of values, with the placeholders {@code ID} and {@code VERSION}. */

@@ -13,6 +13,7 @@ import io.sidetrack.connect.rig.Worker;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -103,7 +104,7 @@ final class WrappedSink implements AutoCloseable {
    * Replays a dead letter with another value, by editing its export, and returns the outcome as
    * {@code sidetrack replay} prints it.
    */
-  JsonNode replay(String address, String value) {
+  JsonNode replay(String address, String value, boolean allowStale) {
     JsonNode exported = parse(succeed("export", connector.name(), address));
     if (!exported.has("value")) {
       throw new CheckFailure("The dead letter %s has no open case to replay.", address);
@@ -118,16 +119,13 @@ final class WrappedSink implements AutoCloseable {
       edit.set(
           "value", enveloped && !exported.get("value").has("schema") ? tree.get("payload") : tree);
     }
-    Cli.Run replay =
-        cli.run(
-            "replay",
-            connector.name(),
-            "--from-file",
-            writeJson(edit),
-            "--yes",
-            "--json",
-            "--wait",
-            timeout.toSeconds() + "s");
+    List<Object> line =
+        new ArrayList<>(List.of("replay", connector.name(), "--from-file", writeJson(edit)));
+    line.addAll(List.of("--yes", "--json", "--wait", timeout.toSeconds() + "s"));
+    if (allowStale) {
+      line.add("--allow-stale");
+    }
+    Cli.Run replay = cli.run(line.toArray());
     if (replay.out().isBlank()) {
       throw new CheckFailure("sidetrack replay could not run. %s", replay.err().strip());
     }
