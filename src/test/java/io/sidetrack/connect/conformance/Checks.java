@@ -5,6 +5,7 @@ import io.sidetrack.connect.conformance.SentRecords.Sent;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.Unchecked;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -14,7 +15,6 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import io.sidetrack.connect.rig.Unchecked;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -253,7 +253,8 @@ final class Checks {
   }
 
   private void replayCorrected(Sent bad) {
-    JsonNode outcome = sink.replay(bad.address(), records.correctedValue(bad), pipeline.description.reportsLate());
+    JsonNode outcome =
+        sink.replay(bad.address(), records.correctedValue(bad), pipeline.description.reportsLate());
     if (outcome.path("delivered").asInt() != 1) {
       throw new CheckFailure("The corrected replay was not delivered: %s", outcome);
     }

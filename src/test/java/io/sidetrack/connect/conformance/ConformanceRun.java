@@ -5,8 +5,8 @@ import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Sandbox;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +39,8 @@ record ConformanceRun(int exit, String out, String err) {
   }
 
   String workerLog() throws IOException {
-    return Files.readString(Path.of(err.replaceFirst("(?s).*The worker's log is ([^\n]+).*", "$1")));
+    return Files.readString(
+        Path.of(err.replaceFirst("(?s).*The worker's log is ([^\n]+).*", "$1")));
   }
 
   /** One sink's table, with single spaces between its cells and without the durations. */

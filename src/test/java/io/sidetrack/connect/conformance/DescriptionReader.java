@@ -48,7 +48,15 @@ final class DescriptionReader {
         section(
             parse(),
             "the file",
-            List.of("name", "plugins", "target", "config", "records", "commands", "refused", "reports-late"));
+            List.of(
+                "name",
+                "plugins",
+                "target",
+                "config",
+                "records",
+                "commands",
+                "refused",
+                "reports-late"));
     String name = text(top.get("name"), "name");
     InetSocketAddress target = target(text(top.get("target"), "target"));
     Map<String, String> config = config(top.get("config"), target != null);
