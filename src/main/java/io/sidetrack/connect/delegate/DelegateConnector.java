@@ -1,6 +1,8 @@
 package io.sidetrack.connect.delegate;
 
 import com.google.common.base.Throwables;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.List;
 import java.util.Map;
@@ -10,12 +12,16 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
 import org.apache.kafka.connect.sink.SinkConnectorContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs the user's sink connector inside Sidetrack's. The REST API shows a connector's exceptions,
  * so an exception whose stack trace contains a secret is replaced by a redacted copy.
  */
 public final class DelegateConnector {
+  private static final Logger log = LoggerFactory.getLogger(DelegateConnector.class);
+
   private final DelegateConfig config;
   private final SinkConnector connector;
   private final SecretRedactor secrets;
@@ -27,6 +33,8 @@ public final class DelegateConnector {
   }
 
   public void start(SinkConnectorContext context) {
+    SinkProfiles.warningsAbout(new UnwrappedConfig(config.unwrappedConfig()))
+        .forEach(warning -> log.warn("{}: {}", config.wrapperConfig().get("name"), warning));
     callAndRedactErrors(
         () -> {
           connector.initialize(context);

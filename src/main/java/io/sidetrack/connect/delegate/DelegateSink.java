@@ -2,11 +2,9 @@ package io.sidetrack.connect.delegate;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.profile.DebeziumChangeEvents;
 import io.sidetrack.connect.profile.SinkProfile;
@@ -21,9 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
@@ -43,8 +42,8 @@ import org.slf4j.LoggerFactory;
  * failed probe. That is safe even if the task is broken, because a failed probe sets no record
  * aside. Each replacement is logged at debug level with its reason.
  *
- * <p>Tasks start and stop on another thread. A batch stays unconfirmed while it waits for a task to
- * start.
+ * <p>Each instance of the task has a {@link DelegateTaskThread}, and the poll thread waits for it
+ * only for a while. So a batch is delivered in steps, and has a pending result until the last one.
  */
 public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
@@ -62,49 +61,30 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    */
   private static final int PROBES_ON_FRESH_TASKS = 16;
 
-  /** How long after a failure a spare task is kept: see {@link SinkProfile#keepsSpareTask}. */
-  private static final long SPARE_NANOS = MINUTES.toNanos(1);
-
   private static final String AFTER_OUTAGE =
       "the error may be an outage, so the task's connection may be dead or its view of the target out of date";
 
-  private static final ClassifiedError STILL_STARTING =
-      new ClassifiedError(
-          Verdict.HOLD,
-          ClassifiedError.Trait.WHOLE_SINK,
-          ClassifiedError.Ambiguity.NONE,
-          Failure.of("starting", "The sink's task has not finished starting"),
-          "Check that the sink's target is running and that this worker can reach it.");
-
   private final String taskClassName;
-  private final SinkProfile profile;
   private final long startTimeoutNanos;
   private final ErrorClassifier classifier;
   private final RecordConversionChain conversionChain;
-  private final DelegateTaskLauncher launcher;
+  private final ErrantRecordReports reports;
+  private final DelegateTaskSupervisor supervisor;
   private final TaskHealthTracker taskHealth = new TaskHealthTracker();
-  private final Set<TopicPartition> assigned = new HashSet<>();
-  private final AtomicLong restarts = new AtomicLong();
-
-  /**
-   * The sink's running task. It is null until the first task has started, and while a discarded
-   * task has no successor yet.
-   */
-  private @Nullable DelegateTask task;
-
-  /** Why the last task failed outside a batch, or null if a task has started since. */
-  private @Nullable ClassifiedError startFailure;
-
-  private long spareUntilNanos = System.nanoTime();
 
   /** The batch that has no result yet, or null. */
   private @Nullable SinkBatch batch;
 
-  /** The attempt to deliver {@link #batch}, or null if the batch has not been put into a task. */
+  /** The attempt to deliver {@link #batch}, or null if no task has been given the batch. */
   private @Nullable PutAttempt attempt;
 
-  private long batchSinceNanos;
+  /** What to do when delivery next asks for the result of {@link #batch}. */
+  private @Nullable Supplier<BatchResult> nextStep;
+
+  private long waitingForTaskSinceNanos;
   private boolean batchIsProbe;
+  private boolean batchWasPut;
+  private boolean checkedForOwnOffsets;
   private int failedProbes;
 
   /**
@@ -121,53 +101,74 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         pluginLoader
             .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)
             .getName();
-    profile = SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
     startTimeoutNanos = settings.startTimeout().toNanos();
     classifier =
         new ErrorClassifier(settings.rules(), config.newSecretRedactor(), settings.includeValues());
     conversionChain = new RecordConversionChain(config, classifier, settings.inPlace());
-    launcher =
-        new DelegateTaskLauncher(
-            "sidetrack-%s-%d-launcher"
-                .formatted(
-                    config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig())),
-            () ->
-                new DelegateTask(
+    SinkProfile profile =
+        SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
+    reports = new ErrantRecordReports(profile, classifier, taskClassName);
+    String threadPrefix =
+        "sidetrack-%s-%d-sink-"
+            .formatted(
+                config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig()));
+    AtomicLong serial = new AtomicLong();
+    Supplier<DelegateTask> factory =
+        () ->
+            new DelegateTask(
+                () ->
                     pluginLoader.newInstance(
                         TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
-                    new DelegateTaskContext(taskConfig, context)));
-    launcher.startInBackground();
+                new DelegateTaskContext(taskConfig, context, reports),
+                new DelegateTaskThread(threadPrefix + serial.incrementAndGet(), taskClassName),
+                settings.lifecycleTimeout());
+    supervisor =
+        new DelegateTaskSupervisor(
+            new DelegateTaskLauncher(factory, settings.lifecycleTimeout()),
+            profile,
+            classifier,
+            taskClassName,
+            reports,
+            taskHealth);
   }
 
   /** Adds the partitions to the assignment. The sink's task opens them before its next put. */
   public void open(Collection<TopicPartition> partitions) {
-    assigned.addAll(partitions);
+    supervisor.open(partitions);
   }
 
+  /**
+   * Returns only when the sink has closed the partitions, however long that takes. Their next owner
+   * writes newer records, which a call that is still under way here could overwrite.
+   */
   public void close(Collection<TopicPartition> partitions) {
-    partitions.forEach(assigned::remove);
     if (batch != null && partitions.stream().anyMatch(batch.offsetRanges::containsKey)) {
       abandonBatch("one of its partitions was revoked");
     }
-    // While the sink has a batch, an error from its close could really be that batch's failure. So
-    // the task closes the partitions only once the batch has a result.
-    if (batch == null) {
-      callTaskWithoutRecords(current -> current.updateAssignment(assigned));
+    ClassifiedError failure = supervisor.close(partitions);
+    if (failure != null && attempt != null) {
+      // The error may really be the failure of the batch, which the discarded task had.
+      endAttempt();
+      nextStep = () -> new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
     }
   }
 
   /** Gives the sink the empty put that it would get from the worker, unless it has a batch. */
   public void putEmptyIfIdle() {
-    if (batch != null) {
-      return;
+    if (batch == null) {
+      supervisor.putEmpty();
     }
-    adoptStartedTaskOrStopSpare();
-    callTaskWithoutRecords(
-        current -> {
-          current.updateAssignment(assigned);
-          current.putEmpty();
-          PutAttempt.logLateReports(current, classifier, taskClassName);
-        });
+  }
+
+  /**
+   * Throws if the sink has shown that it keeps its own offsets. From then on no batch is put or
+   * confirmed, and the caller must fail the task.
+   */
+  public void throwIfSinkKeepsOwnOffsets() {
+    OwnOffsetsException evidence = supervisor.ownOffsets();
+    if (evidence != null) {
+      throw evidence;
+    }
   }
 
   @Override
@@ -207,95 +208,174 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     abandonBatch("delivery went on to another batch");
     batchIsProbe = probe;
     batch = new SinkBatch(records);
-    batchSinceNanos = System.nanoTime();
-    adoptStartedTaskOrStopSpare();
-    if (task == null) {
+    batchWasPut = false;
+    waitingForTaskSinceNanos = System.nanoTime();
+    supervisor.adoptStartedTaskOrStopSpare();
+    if (supervisor.task() == null) {
       log.debug("Waiting for the sink's task to start, in order to put {}", batch);
     }
+    nextStep = this::startAttempt;
     return putOrPollConfirmation();
   }
 
   @Override
   public BatchResult putOrPollConfirmation() {
-    SinkBatch pending = requireNonNull(batch, "no batch is waiting for confirmation");
-    BatchResult result =
-        attempt == null
-            ? startAttempt(pending)
-            : keepOrReplaceTask(attempt.putAndConfirm(), pending);
-    if (!(result instanceof BatchResult.Unconfirmed)) {
-      batch = null;
-      attempt = null;
-      taskHealth.endRetest();
+    Supplier<BatchResult> step = requireNonNull(nextStep, "no batch is waiting for confirmation");
+    BatchResult result = supervisor.ownOffsets() == null ? step.get() : BatchResult.UNCONFIRMED;
+    if (supervisor.ownOffsets() != null) {
+      return BatchResult.UNCONFIRMED;
+    } else if (!result.isPending()) {
+      endBatch();
     }
     return result;
   }
 
-  /** Puts the batch, if a task is running or starts soon enough. */
-  private BatchResult startAttempt(SinkBatch pending) {
-    ClassifiedError failure = task == null ? awaitAndAdoptTask(START_WAIT_MS) : null;
-    if (failure == null) {
-      failure =
-          callTaskWithoutRecords(
-              current -> {
-                current.updateAssignment(assigned);
-                current.reopenPartitionsForOlderOffsets(pending);
-              });
+  @Override
+  public boolean wasLastBatchPut() {
+    // An attempt that is still opening partitions goes on to put the batch, even if it is
+    // abandoned.
+    return batchWasPut || attempt != null;
+  }
+
+  @Override
+  public List<LateReport> takeLateReports() {
+    if (attempt != null) {
+      reports.sort(attempt::takeIfAboutBatch);
+    } else {
+      sortWhatCameBetweenBatches();
     }
-    if (failure == null
-        && task == null
-        && System.nanoTime() - batchSinceNanos >= startTimeoutNanos) {
-      log.debug("Holding {}, because the sink's task did not start within the timeout", pending);
-      failure = requireNonNullElse(startFailure, STILL_STARTING);
+    return reports.takeLate();
+  }
+
+  private void sortWhatCameBetweenBatches() {
+    reports.sort();
+    supervisor.sortRewindsBetweenBatches();
+  }
+
+  /** Puts the batch, if a task is running and free, or starts soon enough. */
+  private BatchResult startAttempt() {
+    nextStep = this::startAttempt;
+    PendingJob<?> emptyPut = supervisor.awaitEmptyPut();
+    if (emptyPut != null) {
+      waitingForTaskSinceNanos = System.nanoTime();
+      return emptyPut.toPendingResult();
     }
-    if (failure != null) {
-      return new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
-    } else if (task == null) {
-      return BatchResult.UNCONFIRMED;
+    ClassifiedError failure =
+        supervisor.task() == null ? supervisor.awaitAndAdoptTask(START_WAIT_MS) : null;
+    DelegateTask task = supervisor.task();
+    if (task != null) {
+      sortWhatCameBetweenBatches();
+      PutAttempt started =
+          new PutAttempt(task, requireNonNull(batch), reports, classifier, taskClassName);
+      attempt = started;
+      return whenDone(started.put(supervisor.assigned()), answer -> judge(started, answer));
     }
-    attempt = new PutAttempt(task, pending, classifier, taskClassName);
-    return keepOrReplaceTask(attempt.putAndConfirm(), pending);
+    if (failure == null && System.nanoTime() - waitingForTaskSinceNanos >= startTimeoutNanos) {
+      log.debug("Holding {}, because the sink's task did not start within the timeout", batch);
+      failure = supervisor.reasonForMissingTask();
+    }
+    return failure == null
+        ? BatchResult.UNCONFIRMED
+        : new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
+  }
+
+  /** Goes on with {@code next} when the job has ended, now or when delivery asks again. */
+  private <T> BatchResult whenDone(PendingJob<T> job, Function<JobResult<T>, BatchResult> next) {
+    nextStep =
+        () -> {
+          JobResult<T> result = job.await();
+          return result == null ? job.toPendingResult() : next.apply(result);
+        };
+    return nextStep.get();
+  }
+
+  private BatchResult judge(
+      PutAttempt current, JobResult<Map<TopicPartition, OffsetAndMetadata>> answer) {
+    if (!current.wasPut()) {
+      return failWithoutBlame(requireNonNull(answer.error()));
+    }
+    BatchResult result;
+    try {
+      result = current.judge(answer);
+    } catch (OwnOffsetsException e) {
+      return failWithoutBlame(e);
+    }
+    if (result instanceof BatchResult.Failed failed) {
+      return keepOrReplaceTask(current, failed);
+    } else if (result.isPending()) {
+      nextStep = () -> whenDone(current.askAgain(), again -> judge(current, again));
+      return result;
+    } else if (!checkedForOwnOffsets) {
+      // A sink that keeps its own offsets may have had none to seek to when it was first opened.
+      // Now it has one, so a second open shows the habit before anything is committed.
+      log.debug("Reopening the partitions of {}, to see whether the sink keeps offsets", batch);
+      checkedForOwnOffsets = true;
+      return whenDone(
+          current.reopen(),
+          reopened ->
+              reopened.error() == null
+                  ? judge(current, answer)
+                  : failWithoutBlame(reopened.error()));
+    }
+    current.markConfirmed();
+    if (!(result instanceof BatchResult.Reported reported)) {
+      taskHealth.onBatchConfirmed();
+      failedProbes = 0;
+    } else if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
+      supervisor.discard(afterBatch(AFTER_OUTAGE));
+    }
+    return result;
+  }
+
+  /** Ends the batch with an error that none of its records can have caused. */
+  private BatchResult failWithoutBlame(Throwable error) {
+    endAttempt();
+    return new BatchResult.Failed(
+        supervisor.discardAfterCallWithoutRecords(error), BatchResult.Failed.NO_HINT);
   }
 
   /**
-   * Decides from a batch's result whether to keep the sink's task or replace it, and returns the
-   * result. But if a single record failed on a task that an earlier failure may have broken, this
+   * Decides from a batch's failure whether to keep the sink's task or replace it, and returns the
+   * failure. But if a single record failed on a task that an earlier failure may have broken, this
    * puts the record into a fresh task and returns the result of that second attempt.
    */
-  private BatchResult keepOrReplaceTask(BatchResult result, SinkBatch pending) {
-    if (result instanceof BatchResult.Failed failed) {
-      if (needsFreshTask(failed.classifiedError())) {
-        discardTask(AFTER_OUTAGE);
-      } else if (pending.records.size() == 1 && !batchIsProbe && taskHealth.isTaskUnproven()) {
-        log.debug("Retesting {} on a fresh task before it counts as a bad record", pending);
-        taskHealth.beginRetestOnFreshTask();
-        discardTask("it has confirmed nothing since an earlier failure, and so may be broken");
-        return startAttempt(pending);
-      } else {
-        replaceTaskIfBroken(failed.classifiedError().failure().fingerprint());
-      }
-    } else if (result instanceof BatchResult.Reported reported) {
-      if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
-        discardTask(AFTER_OUTAGE);
-      }
-    } else if (result instanceof BatchResult.Confirmed) {
-      taskHealth.onBatchConfirmed();
-      failedProbes = 0;
+  private BatchResult keepOrReplaceTask(PutAttempt failedAttempt, BatchResult.Failed failed) {
+    String fingerprint = failed.classifiedError().failure().fingerprint();
+    if (needsFreshTask(failed.classifiedError())) {
+      supervisor.discard(afterBatch(AFTER_OUTAGE));
+      return failed;
+    } else if (requireNonNull(batch).records.size() == 1
+        && !batchIsProbe
+        && taskHealth.isTaskUnproven()) {
+      log.debug("Retesting {} on a fresh task before it counts as a bad record", batch);
+      taskHealth.beginRetestOnFreshTask();
+      endAttempt();
+      supervisor.discard(
+          afterBatch("it has confirmed nothing since an earlier failure, and so may be broken"));
+      waitingForTaskSinceNanos = System.nanoTime();
+      return startAttempt();
     }
-    return result;
-  }
-
-  private void replaceTaskIfBroken(String fingerprint) {
     Optional<String> reason = findReasonToReplaceTask(fingerprint);
     if (reason.isPresent()) {
-      spareUntilNanos = System.nanoTime() + SPARE_NANOS;
-      discardTask(reason.get());
-      launcher.startInBackground();
-    } else {
-      log.debug(
-          "Keeping the sink's task after the failure with fingerprint {}: it still passes an empty preCommit and put",
-          fingerprint);
-      taskHealth.onTaskKeptAfterFailure(fingerprint);
+      supervisor.replace(afterBatch(reason.get()));
+      return failed;
     }
+    failedAttempt.forgetComplaints();
+    return whenDone(
+        failedAttempt.askAgain(),
+        answer -> {
+          if (failedAttempt.hasNewComplaint(answer)) {
+            supervisor.replace(
+                afterBatch(
+                    "that failure has left it broken, as it now fails even with no records"));
+          } else {
+            log.debug(
+                "Keeping the sink's task after the failure with fingerprint {}: it still passes an empty preCommit and put",
+                fingerprint);
+            taskHealth.onTaskKeptAfterFailure(fingerprint);
+          }
+          return failed;
+        });
   }
 
   private Optional<String> findReasonToReplaceTask(String fingerprint) {
@@ -305,8 +385,6 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     } else if (mayBeBrokenByProbe(fingerprint)) {
       failedProbes++;
       return Optional.of("the failed probe may have broken it");
-    } else if (!passesEmptyConfirmation()) {
-      return Optional.of("that failure has left it broken, as it now throws even with no records");
     }
     return Optional.empty();
   }
@@ -330,119 +408,42 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
         && failedProbes < PROBES_ON_FRESH_TASKS;
   }
 
-  /**
-   * Whether the task passes a {@code preCommit} and an empty {@code put} without throwing or
-   * reporting a record. A task that stays broken, or that still buffers the bad record, fails this
-   * test.
-   */
-  private boolean passesEmptyConfirmation() {
-    DelegateTask current = requireNonNull(task);
-    try {
-      current.preCommitAndPutEmpty();
-      boolean reportedNothing = current.context.reports.isEmpty();
-      current.context.reports.clear();
-      return reportedNothing;
-    } catch (Throwable e) {
-      PluginLoader.rethrowIfFatal(e);
-      return false;
-    }
-  }
-
-  /**
-   * If there is no running task, puts to use the task that has started in the background, if any.
-   * Otherwise, stops the spare task once it is no longer wanted. If the background start has
-   * already failed, that does not fail the current batch, since the target may be back by now.
-   */
-  private void adoptStartedTaskOrStopSpare() {
-    if (task == null && launcher.hasStartEnded()) {
-      awaitAndAdoptTask(0);
-    } else if (task != null && System.nanoTime() - spareUntilNanos > 0) {
-      launcher.cancelStart();
-    }
-  }
-
-  /**
-   * Waits up to {@code waitMs} for a task to start in the background, and makes it the running
-   * task. It begins a start if none is pending. Returns the error if the start failed, and
-   * otherwise null.
-   */
-  private @Nullable ClassifiedError awaitAndAdoptTask(long waitMs) {
-    try {
-      task = launcher.takeStartedTask(waitMs);
-    } catch (ExecutionException e) {
-      return classifyAndRememberTaskFailure(requireNonNullElse(e.getCause(), e));
-    }
-    if (task != null) {
-      log.debug("Switched to a new instance of the sink's task");
-      startFailure = null;
-      if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
-        log.debug(
-            "Starting a spare task, because a {} task cannot be reused after a failure",
-            profile.name());
-        launcher.startInBackground();
-      }
-    }
-    return null;
-  }
-
-  /**
-   * Makes a call that puts no record, if there is a task. Returns the error if the call failed,
-   * which is then an outage since no record can be at fault, and otherwise null.
-   */
-  private @Nullable ClassifiedError callTaskWithoutRecords(Consumer<DelegateTask> call) {
-    try {
-      if (task != null) {
-        call.accept(task);
-      }
-      return null;
-    } catch (Throwable e) {
-      discardTask("it failed in a call with no records");
-      return classifyAndRememberTaskFailure(e);
-    }
-  }
-
-  private ClassifiedError classifyAndRememberTaskFailure(Throwable error) {
-    PluginLoader.rethrowIfFatal(error);
-    ClassifiedError classifiedError = classifier.classifyTaskFailure(error, taskClassName);
-    if (batch == null) {
-      log.warn(
-          "The sink's task is down, and is started again when there are records: {}",
-          classifiedError.failure().stackTrace());
-    }
-    startFailure = classifiedError;
-    return classifiedError;
-  }
-
   private void abandonBatch(String reason) {
     if (batch != null) {
       log.debug("No longer waiting for the sink to confirm {}, because {}", batch, reason);
     }
     if (attempt != null) {
-      discardTask("it may still buffer the records of a batch that it never confirmed");
+      batchWasPut = true;
+      supervisor.discardWithSpare(
+          afterBatch("it may still buffer the records of a batch that it never confirmed"));
     }
-    batch = null;
-    taskHealth.endRetest();
+    endBatch();
   }
 
-  /** Stops the task in the background. Its successor is started when a batch needs one. */
-  private void discardTask(String reason) {
-    if (task != null) {
-      log.debug("Replacing the sink's task{}: {}", batch == null ? "" : " after " + batch, reason);
-      launcher.stopInBackground(task);
-      restarts.incrementAndGet();
-    }
-    task = null;
+  private String afterBatch(String reason) {
+    return log.isDebugEnabled() ? "after " + batch + ", " + reason : reason;
+  }
+
+  private void endAttempt() {
+    batchWasPut |= attempt != null && attempt.wasPut();
     attempt = null;
-    taskHealth.onTaskReplaced();
+  }
+
+  private void endBatch() {
+    endAttempt();
+    batch = null;
+    nextStep = null;
+    taskHealth.endRetest();
   }
 
   /** The partitions that the sink has paused. */
   public Set<TopicPartition> pausedPartitions() {
+    DelegateTask task = supervisor.task();
     if (task == null || task.context.paused.isEmpty()) {
       return Set.of();
     }
     Set<TopicPartition> paused = new HashSet<>(task.context.paused);
-    paused.retainAll(assigned);
+    paused.retainAll(supervisor.assigned());
     return paused;
   }
 
@@ -451,12 +452,13 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
    * Long.MAX_VALUE} if it has set none.
    */
   public long takeRequestedTimeoutMs() {
+    DelegateTask task = supervisor.task();
     return task == null ? Long.MAX_VALUE : task.context.takeTimeoutMs();
   }
 
   /** How many of the sink's tasks have been replaced. */
   public long restarts() {
-    return restarts.get();
+    return supervisor.restarts();
   }
 
   /** How many keys and values each format of a fallback converter has read. */
@@ -465,11 +467,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   public void stop() {
-    if (task != null) {
-      task.stop();
-      task = null;
-    }
-    launcher.close();
+    supervisor.stop();
     conversionChain.close();
   }
 }

@@ -12,6 +12,7 @@ import java.util.List;
  * @param includeValues whether a failure keeps the exceptions' messages, which may quote rows
  * @param startTimeout how long a batch waits for the sink's task to start before the wait counts as
  *     an outage
+ * @param lifecycleTimeout the deadline of the sink's {@code start}, {@code open} and {@code stop}
  * @param inPlace recognises the records that must keep their place in their partition
  */
 public record DelegateSinkSettings(
@@ -19,4 +20,5 @@ public record DelegateSinkSettings(
     List<UserRule> rules,
     boolean includeValues,
     Duration startTimeout,
+    Duration lifecycleTimeout,
     InPlaceCondition inPlace) {}

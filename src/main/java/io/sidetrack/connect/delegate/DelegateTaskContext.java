@@ -1,22 +1,23 @@
 package io.sidetrack.connect.delegate;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sidetrack.connect.worker.WorkerQuirks;
 import io.sidetrack.connect.worker.WorkerQuirks.PluginMetricsTracker;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
-import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,29 +30,27 @@ import org.slf4j.LoggerFactory;
  * which a rewind can lose records.
  */
 final class DelegateTaskContext implements SinkTaskContext {
-  /** A record that the sink handed to its errant-record reporter. */
-  record ErrantRecordReport(SinkRecord record, Throwable error) {}
-
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskContext.class);
   private static final long NO_TIMEOUT = Long.MAX_VALUE;
 
   final Set<TopicPartition> assigned = ConcurrentHashMap.newKeySet();
   final Set<TopicPartition> paused = ConcurrentHashMap.newKeySet();
 
-  /**
-   * For each partition, the lowest offset that the task has asked to rewind to since its last batch
-   * was put.
-   */
+  /** For each partition, the lowest offset that the task has asked for and nobody has taken. */
   final Map<TopicPartition, Long> rewinds = new ConcurrentHashMap<>();
 
-  final Queue<ErrantRecordReport> reports = new ConcurrentLinkedQueue<>();
-
+  private final ErrantRecordReports reports;
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(NO_TIMEOUT);
   private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
 
-  DelegateTaskContext(Map<String, String> config, SinkTaskContext workerContext) {
+  /** The offsets that the task has sought during a call of {@link #refuseSeeksDuring}, or null. */
+  private volatile @Nullable Map<TopicPartition, Long> seeks;
+
+  DelegateTaskContext(
+      Map<String, String> config, SinkTaskContext workerContext, ErrantRecordReports reports) {
+    this.reports = reports;
     this.config = config;
     this.workerContext = workerContext;
   }
@@ -69,7 +68,39 @@ final class DelegateTaskContext implements SinkTaskContext {
     return timeoutMs.getAndSet(NO_TIMEOUT);
   }
 
-  void close() {
+  /** Removes and returns the rewinds of the partitions that match. */
+  Map<TopicPartition, Long> takeRewinds(Predicate<TopicPartition> matches) {
+    Map<TopicPartition, Long> taken = new HashMap<>();
+    for (TopicPartition partition : Set.copyOf(rewinds.keySet())) {
+      Long offset = matches.test(partition) ? rewinds.remove(partition) : null;
+      if (offset != null) {
+        taken.put(partition, offset);
+      }
+    }
+    return taken;
+  }
+
+  /**
+   * Runs a call in which the task has no records to ask for again, so that any offset that it seeks
+   * must be one that it has stored itself.
+   *
+   * @throws OwnOffsetsException if the task calls {@code offset} meanwhile
+   */
+  void refuseSeeksDuring(String method, Runnable call) {
+    Map<TopicPartition, Long> sought = new ConcurrentHashMap<>();
+    seeks = sought;
+    try {
+      call.run();
+    } finally {
+      seeks = null;
+    }
+    if (!sought.isEmpty()) {
+      Map.Entry<TopicPartition, Long> seek = sought.entrySet().iterator().next();
+      throw new OwnOffsetsException(seek.getKey(), seek.getValue(), "in " + method);
+    }
+  }
+
+  void removeMetrics() {
     pluginMetrics.removeAll();
   }
 
@@ -91,7 +122,7 @@ final class DelegateTaskContext implements SinkTaskContext {
   @Override
   public void offset(TopicPartition partition, long offset) {
     log.debug("The sink asks to rewind to {}@{}", partition, offset);
-    rewinds.merge(partition, offset, Math::min);
+    requireNonNullElse(seeks, rewinds).merge(partition, offset, Math::min);
   }
 
   @Override
@@ -122,8 +153,10 @@ final class DelegateTaskContext implements SinkTaskContext {
   public ErrantRecordReporter errantRecordReporter() {
     return (record, error) -> {
       reports.add(
-          new ErrantRecordReport(
-              record, error == null ? new ConnectException("The sink gave no reason") : error));
+          new ErrantRecordReports.Report(
+              this,
+              record,
+              error == null ? new ConnectException("The sink gave no reason") : error));
       return CompletableFuture.completedFuture(null);
     };
   }

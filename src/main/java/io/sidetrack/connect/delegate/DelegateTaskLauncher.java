@@ -1,144 +1,182 @@
 package io.sidetrack.connect.delegate;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.sidetrack.connect.util.LogContext;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeoutException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Starts and stops the sink's tasks on a background thread. When the sink's target is down, a start
- * or a stop can block for longer than the poll thread may.
+ * Starts and stops instances of the sink's task in the background. When the sink's target is down,
+ * a start or a stop can block for longer than the poll thread may.
  *
- * <p>The thread does one thing at a time, in the order asked. So if a stop is asked for before a
- * start, the old task can write no more by the time that the new task starts. Only the poll thread
- * may call this class.
+ * <p>A start waits for every stop that was asked for before it, so an old task can write no more by
+ * the time that its successor starts. A start or stop that passes its deadline is given up, and its
+ * thread is left behind. Only the poll thread may call this class.
  */
 final class DelegateTaskLauncher {
+  /** No task is started while this many threads are left behind. */
+  static final int MAX_THREADS_LEFT_BEHIND = 10;
+
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskLauncher.class);
-  private static final long STOP_WAIT_MS = 2_000;
+
+  /**
+   * A start that missed its deadline may only have been slow, so the next one gets twice the time,
+   * up to this multiple of the configured timeout.
+   */
+  private static final int MAX_START_TIMEOUT_FACTOR = 8;
+
+  private static final long UNUSED_TASK_WAIT_MS = 2_000;
+
+  /** A start whose job returns how long the sink took. */
+  private record Start(DelegateTask task, PendingJob<Duration> job) {}
 
   private final Supplier<DelegateTask> factory;
-  private final ExecutorService executor;
+  private final Duration lifecycleTimeout;
+
+  /** The tasks that were asked to stop, and whose threads have not been seen to end. */
+  private final List<DelegateTask> stopping = new ArrayList<>();
 
   /** The start that is under way, or whose result has not been taken yet. Null if there is none. */
-  private @Nullable CompletableFuture<DelegateTask> pendingStart;
+  private @Nullable Start pendingStart;
 
-  DelegateTaskLauncher(String threadName, Supplier<DelegateTask> factory) {
+  private Duration startTimeout;
+
+  DelegateTaskLauncher(Supplier<DelegateTask> factory, Duration lifecycleTimeout) {
     this.factory = factory;
-    LogContext logContext = LogContext.ofCurrentThread();
-    executor =
-        new ThreadPoolExecutor(
-            0,
-            1,
-            10,
-            SECONDS,
-            new LinkedBlockingQueue<>(),
-            work -> newThread(threadName, logContext, work));
+    this.lifecycleTimeout = lifecycleTimeout;
+    startTimeout = lifecycleTimeout;
   }
 
-  private static Thread newThread(String threadName, LogContext logContext, Runnable work) {
-    Thread thread = new Thread(() -> logContext.run(work), threadName);
-    thread.setDaemon(true);
-    return thread;
-  }
-
-  /** Begins to start a task, unless a start is under way or its result has not been taken yet. */
+  /**
+   * Begins to start a task, unless a start is under way, its result has not been taken yet, or too
+   * many threads are left behind.
+   */
   void startInBackground() {
-    if (pendingStart == null) {
-      CompletableFuture<DelegateTask> started = new CompletableFuture<>();
-      executor.execute(() -> createAndStartTask(started));
-      pendingStart = started;
-    }
-  }
-
-  private void createAndStartTask(CompletableFuture<DelegateTask> started) {
-    if (started.isDone()) {
-      // The start was cancelled while it waited for the thread.
+    if (pendingStart != null || isAtThreadLimit()) {
       return;
     }
-    DelegateTask task = null;
-    try {
-      task = factory.get();
-      task.start();
-      if (started.complete(task)) {
-        log.trace("The sink's task has started");
-      } else {
-        log.debug("The sink's task has started, but is no longer wanted");
-        task.stop();
-      }
-    } catch (Throwable e) {
-      log.debug("The sink's task failed to start, with {}", e.getClass().getName());
-      started.completeExceptionally(e);
-      if (task != null) {
-        task.stop();
-      }
+    List<DelegateTask> predecessors = List.copyOf(stopping);
+    DelegateTask task = factory.get();
+    Duration timeout = startTimeout;
+    PendingJob<Duration> job =
+        task.thread.submit(
+            () -> {
+              predecessors.forEach(DelegateTaskLauncher::awaitStop);
+              long since = System.nanoTime();
+              task.start(timeout);
+              return Duration.ofNanos(System.nanoTime() - since);
+            });
+    job.whenDone(result -> stopIfStartFailed(task, result.error()));
+    pendingStart = new Start(task, job);
+  }
+
+  /** An abandoned task has not removed its metrics, and its successor adds the same names. */
+  private static void awaitStop(DelegateTask predecessor) {
+    predecessor.stopInBackground().future().join();
+    predecessor.context.removeMetrics();
+  }
+
+  /** A failed start may have left connections or threads, which only the task's stop releases. */
+  private static void stopIfStartFailed(DelegateTask task, @Nullable Throwable error) {
+    if (error != null) {
+      log.debug("The sink's task failed to start, with {}", error.getClass().getName());
+      task.stopInBackground();
     }
+  }
+
+  /** Whether so many threads are left behind that no task is started until one of them ends. */
+  boolean isAtThreadLimit() {
+    stopping.removeIf(task -> task.thread.hasEnded());
+    return stopping.stream().filter(task -> task.thread.isAbandoned()).count()
+        >= MAX_THREADS_LEFT_BEHIND;
   }
 
   /** Whether a start has succeeded or failed, so that {@link #takeStartedTask} will not wait. */
   boolean hasStartEnded() {
-    return pendingStart != null && pendingStart.isDone();
+    return pendingStart != null && pendingStart.job().future().isDone();
   }
 
   /**
-   * Returns a started task, or null if the start takes longer than {@code waitMs}. It begins a
-   * start if none is pending.
-   *
-   * @throws ExecutionException if the start failed, with the task's exception as its cause
+   * Returns a started task or the error of its start, or null if there is neither after {@code
+   * waitMs}. It begins a start if none is pending.
    */
-  @Nullable DelegateTask takeStartedTask(long waitMs) throws ExecutionException {
+  @Nullable JobResult<DelegateTask> takeStartedTask(long waitMs) {
     startInBackground();
-    try {
-      DelegateTask task = requireNonNull(pendingStart).get(waitMs, MILLISECONDS);
-      pendingStart = null;
-      return task;
-    } catch (ExecutionException e) {
-      pendingStart = null;
-      throw e;
-    } catch (TimeoutException e) {
-      return null;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    Start start = pendingStart;
+    JobResult<Duration> result = start == null ? null : start.job().await(waitMs);
+    if (start == null || result == null) {
       return null;
     }
+    pendingStart = null;
+    if (result.error() == null) {
+      if (requireNonNull(result.value()).compareTo(lifecycleTimeout) < 0) {
+        startTimeout = lifecycleTimeout;
+      }
+      return new JobResult<>(start.task(), null);
+    }
+    if (result.error() instanceof CallTimeoutException) {
+      startTimeout =
+          Collections.min(
+              List.of(
+                  startTimeout.multipliedBy(2),
+                  lifecycleTimeout.multipliedBy(MAX_START_TIMEOUT_FACTOR)));
+      log.debug("The next start of the sink's task may take {}", startTimeout);
+    }
+    stopInBackground(start.task());
+    return new JobResult<>(null, result.error());
+  }
+
+  /** The blocked call of an earlier task that keeps the next one from starting, if any. */
+  Optional<BlockedCall> findBlockedPredecessor() {
+    boolean atLimit = isAtThreadLimit();
+    return stopping.stream()
+        .filter(task -> atLimit || !task.thread.isAbandoned())
+        .flatMap(task -> task.thread.blockedCall().stream())
+        .findFirst();
+  }
+
+  Optional<BlockedCall> findBlockedStart() {
+    return Optional.ofNullable(pendingStart).flatMap(start -> start.task().thread.blockedCall());
   }
 
   void stopInBackground(DelegateTask task) {
-    executor.execute(task::stop);
+    task.stopInBackground();
+    stopping.add(task);
+  }
+
+  /** Waits until no task that was asked to stop can still write a record. */
+  void awaitStops() {
+    for (DelegateTask task : stopping) {
+      if (task.mayHaveRecords()) {
+        task.stopInBackground().awaitEnd();
+      }
+    }
   }
 
   /** Cancels the pending start. If its task has started, or starts later, that task is stopped. */
   void cancelStart() {
-    if (pendingStart != null
-        && !pendingStart.cancel(false)
-        && !pendingStart.isCompletedExceptionally()) {
-      stopInBackground(pendingStart.join());
+    if (pendingStart != null) {
+      stopInBackground(pendingStart.task());
+      pendingStart = null;
     }
-    pendingStart = null;
   }
 
   /**
-   * Cancels the pending start, and waits briefly for the thread to finish. A start that takes
-   * longer runs on in the background, and its task is then stopped.
+   * Cancels the pending start and waits for the stops. A task that never had records gets only a
+   * short wait, and its start or stop then runs on in the background.
    */
   void close() {
     cancelStart();
-    executor.shutdown();
-    try {
-      executor.awaitTermination(STOP_WAIT_MS, MILLISECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    awaitStops();
+    if (!stopping.isEmpty()) {
+      stopping.get(stopping.size() - 1).stopInBackground().await(UNUSED_TASK_WAIT_MS);
     }
   }
 }

@@ -1,11 +1,16 @@
 package io.sidetrack.connect.delegate;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
 import io.sidetrack.connect.verdict.classifier.FailedIndexHint;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,15 +30,16 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The batch is put once. It is confirmed when {@code put}, {@code preCommit} and an empty {@code
  * put} have all passed, {@code preCommit} has returned offsets past the batch, and the sink has
- * neither asked for a rewind nor reported a record. Until there is a result, {@link #putAndConfirm}
- * can be called again, and the sink's errant-record reports add up across those calls. What the
- * sink throws is classified and returned, unless it is fatal to the JVM.
+ * neither asked for a rewind nor reported a record. Until there is a result the sink can be asked
+ * again, and its errant-record reports add up across those calls. The calls run on the task's
+ * thread, and everything else on the poll thread.
  */
 final class PutAttempt {
   private static final Logger log = LoggerFactory.getLogger(PutAttempt.class);
 
   private final DelegateTask task;
   private final SinkBatch batch;
+  private final ErrantRecordReports reports;
   private final ErrorClassifier classifier;
   private final String taskClassName;
 
@@ -48,42 +54,81 @@ final class PutAttempt {
    */
   private @Nullable Throwable unmatchedReport;
 
-  private boolean putCalled;
+  /** The index of the first record that the sink has asked for again, if it has asked for any. */
+  private OptionalInt rewoundTo = OptionalInt.empty();
 
-  PutAttempt(DelegateTask task, SinkBatch batch, ErrorClassifier classifier, String taskClassName) {
+  /** For each of the batch's partitions, the offset after the task's highest earlier record. */
+  private final Map<TopicPartition, Long> earlierPositions = new HashMap<>();
+
+  private volatile boolean putCalled;
+  private boolean loggedUnconfirmed;
+
+  PutAttempt(
+      DelegateTask task,
+      SinkBatch batch,
+      ErrantRecordReports reports,
+      ErrorClassifier classifier,
+      String taskClassName) {
     this.task = task;
     this.batch = batch;
+    this.reports = reports;
     this.classifier = classifier;
     this.taskClassName = taskClassName;
+    for (TopicPartition partition : batch.offsetRanges.keySet()) {
+      earlierPositions.put(partition, task.highestPosition(partition));
+    }
   }
 
-  /** Puts the batch if this is the first call, and then asks the sink to confirm it. */
-  BatchResult putAndConfirm() {
-    boolean firstCall = !putCalled;
-    Map<TopicPartition, OffsetAndMetadata> offsets;
-    try {
-      if (firstCall) {
-        putCalled = true;
-        logLateReports(task, classifier, taskClassName);
-        task.put(batch);
-      }
-      offsets = task.preCommitAndPutEmpty();
-    } catch (Throwable e) {
-      PluginLoader.rethrowIfFatal(e);
-      drainErrantRecordReports();
-      log.debug("The sink refused {}: it threw {}", batch, e.getClass().getSimpleName());
-      return failedResult(e);
-    }
-    drainErrantRecordReports();
-    if (unmatchedReport != null) {
+  /** Opens the partitions, puts the batch, and asks the sink for its offsets. */
+  PendingJob<Map<TopicPartition, OffsetAndMetadata>> put(Set<TopicPartition> assigned) {
+    return task.submitWithRecords(
+        () -> {
+          task.updateAssignment(assigned);
+          task.reopenPartitionsForOlderOffsets(batch);
+          putCalled = true;
+          task.put(batch);
+          return task.preCommitAndPutEmpty();
+        });
+  }
+
+  /** Asks the sink for its offsets again. */
+  PendingJob<Map<TopicPartition, OffsetAndMetadata>> askAgain() {
+    return task.thread.submit(task::preCommitAndPutEmpty);
+  }
+
+  /** Closes and opens the batch's partitions. */
+  PendingJob<Boolean> reopen() {
+    return task.thread.run(() -> task.reopen(batch.offsetRanges.keySet()));
+  }
+
+  /** Whether the sink's {@code put} has been given the batch. */
+  boolean wasPut() {
+    return putCalled;
+  }
+
+  /**
+   * The batch's result so far, from the sink's answer and from what it has told its context.
+   *
+   * @throws OwnOffsetsException if the sink has sought past the batch
+   */
+  BatchResult judge(JobResult<Map<TopicPartition, OffsetAndMetadata>> answer) {
+    reports.sort(this::takeIfAboutBatch);
+    task.context.takeRewinds(this::mayConcernBatch).forEach(this::noteRewind);
+    Throwable thrown = answer.error();
+    if (thrown != null) {
+      PluginLoader.rethrowIfFatal(thrown);
+      log.debug("The sink refused {}: it threw {}", batch, thrown.getClass().getSimpleName());
+      return failedResult(thrown);
+    } else if (unmatchedReport != null) {
       log.debug("The sink refused {}: it reported a record that cannot be identified", batch);
       return failedResult(unmatchedReport);
-    } else if (sinkAskedForRewind()) {
+    } else if (rewoundTo.isPresent()) {
       log.debug("The sink refused {}: it asked for a rewind to get the records again", batch);
-      return failedResult(
-          reported.isEmpty() ? new Attempt.RewindException() : reported.firstEntry().getValue());
-    } else if (!batch.isConfirmedByOffsets(offsets, reported.keySet())) {
-      if (firstCall) {
+      return failedResult(new Attempt.RewindException());
+    } else if (!batch.isConfirmedByOffsets(
+        requireNonNull(answer.value()), task.context.assigned, reported.keySet())) {
+      if (!loggedUnconfirmed) {
+        loggedUnconfirmed = true;
         log.debug(
             "The sink has not yet confirmed {}: the offsets from its preCommit are not past the batch, so it will be asked again",
             batch);
@@ -96,66 +141,124 @@ final class PutAttempt {
     return BatchResult.CONFIRMED;
   }
 
+  /** Forgets what the sink has said of the failed batch, so that a new complaint stands out. */
+  void forgetComplaints() {
+    reported.clear();
+    unmatchedReport = null;
+    rewoundTo = OptionalInt.empty();
+  }
+
   /**
-   * Logs the reports for records that the sink had already confirmed. Sidetrack no longer has their
-   * bytes, so it cannot set them aside.
+   * Whether the sink, asked again after the batch had failed, threw, reported a record or asked for
+   * a rewind. A task does so if it stays broken, or if it still buffers the bad record.
    */
-  static void logLateReports(DelegateTask task, ErrorClassifier classifier, String taskClassName) {
-    for (var late = task.context.reports.poll(); late != null; late = task.context.reports.poll()) {
-      logLateReport(late, classifier, taskClassName);
+  boolean hasNewComplaint(JobResult<?> answer) {
+    reports.sort(this::takeIfAboutBatch);
+    Throwable thrown = answer.error();
+    if (thrown != null) {
+      PluginLoader.rethrowIfFatal(thrown);
     }
+    return thrown != null
+        || !reported.isEmpty()
+        || unmatchedReport != null
+        || !task.context.takeRewinds(this::mayConcernBatch).isEmpty();
   }
 
-  private static void logLateReport(
-      DelegateTaskContext.ErrantRecordReport late,
-      ErrorClassifier classifier,
-      String taskClassName) {
-    SinkRecord record = late.record();
-    ErrorContext errorContext =
-        new ErrorContext(Stage.TASK_PUT, taskClassName, record.originalTopic(), List.of(record));
-    log.error(
-        "The sink confirmed {}@{} and reported it as failed only later, so it is not in the DLQ."
-            + " Make the sink flush in put or preCommit. It said: {}",
-        SinkBatch.partitionOf(record),
-        record.originalKafkaOffset(),
-        classifier.classify(late.error(), errorContext).failure().summary());
-  }
-
-  private void drainErrantRecordReports() {
-    for (var next = task.context.reports.poll(); next != null; next = task.context.reports.poll()) {
-      OptionalInt index = batch.indexOf(next.record());
-      if (index.isPresent()) {
-        // The first report of a record counts, unless it says only that the record was not tried.
-        reported.merge(
-            index.getAsInt(),
-            next.error(),
-            (first, later) -> ErrorClassifier.meansNotAttempted(first) ? later : first);
-      } else if (task.hasPutUpTo(next.record())) {
-        logLateReport(next, classifier, taskClassName);
-      } else {
-        unmatchedReport = next.error();
+  /** From now on, a report of a record that the sink has confirmed is a late one. */
+  void markConfirmed() {
+    for (int i = 0; i < batch.records.size(); i++) {
+      if (batch.records.get(i) instanceof DelegateRecord record
+          && (reported.isEmpty() || !reported.containsKey(i))) {
+        record.source.confirmed = true;
       }
     }
   }
 
-  private boolean sinkAskedForRewind() {
-    if (task.context.rewinds.isEmpty()) {
+  /**
+   * Counts the report for this batch, unless it is about an earlier one. Returns whether it did.
+   */
+  boolean takeIfAboutBatch(ErrantRecordReports.Report report) {
+    if (report.context() != task.context) {
       return false;
     }
-    return batch.offsetRanges.entrySet().stream()
-        .anyMatch(
-            range ->
-                task.context.rewinds.getOrDefault(range.getKey(), Long.MAX_VALUE)
-                    <= range.getValue().last());
+    SinkRecord record = report.record();
+    OptionalInt index = batch.indexOf(record);
+    if (index.isPresent()) {
+      // The first report of a record counts, unless it says only that the record was not tried.
+      reported.merge(
+          index.getAsInt(),
+          report.error(),
+          (first, later) -> ErrorClassifier.meansNotAttempted(first) ? later : first);
+      return true;
+    }
+    long offset = record.originalKafkaOffset();
+    if (record instanceof DelegateRecord
+        || (offset >= 0 && offset < task.highestPosition(SinkBatch.partitionOf(record)))) {
+      return false;
+    }
+    unmatchedReport = report.error();
+    return true;
   }
 
-  private BatchResult failedResult(Throwable error) {
+  /**
+   * Whether a rewind of this partition may be meant for the batch. That is so for a partition that
+   * Sidetrack does not know, since the sink may have a name of its own for the batch's partition.
+   */
+  private boolean mayConcernBatch(TopicPartition partition) {
+    return !task.context.assigned.contains(partition) || batch.indexesIn(partition).length > 0;
+  }
+
+  private void noteRewind(TopicPartition partition, long offset) {
+    int[] indexes = batch.indexesIn(partition);
+    if (indexes.length > 0 && offset < offsetAt(indexes[0])) {
+      TopicPartition source = SinkBatch.partitionOf(batch.records.get(indexes[0]));
+      if (offset < earlierPositions.getOrDefault(source, 0L)) {
+        reports.addLateRewind(new RecordAddress(source, offset));
+      }
+    }
+    OptionalInt first =
+        indexes.length == 0
+            ? OptionalInt.of(0)
+            : Arrays.stream(indexes).filter(i -> offsetAt(i) >= offset).findFirst();
+    if (first.isPresent()) {
+      rewoundTo = OptionalInt.of(Math.min(first.getAsInt(), rewoundTo.orElse(Integer.MAX_VALUE)));
+    } else if (Arrays.stream(indexes).allMatch(i -> offsetAt(i) + 1 < offset)) {
+      throw new OwnOffsetsException(partition, offset, "past the records that it got");
+    }
+  }
+
+  private long offsetAt(int index) {
+    return batch.records.get(index).originalKafkaOffset();
+  }
+
+  /**
+   * Some sinks report a record's real error, and then throw or rewind with a generic one. So the
+   * first reported error decides, unless the thrown one says more.
+   */
+  private BatchResult failedResult(Throwable thrown) {
+    ClassifiedError ofThrown = classify(thrown, batch.records);
+    for (Map.Entry<Integer, Throwable> report : reported.entrySet()) {
+      if (!ErrorClassifier.meansNotAttempted(report.getValue())) {
+        ClassifiedError ofReported = classify(report.getValue(), batch.records);
+        boolean thrownDecides = saysMore(ofThrown, ofReported);
+        log.debug(
+            "The error that the sink {} decides the verdict for {}",
+            thrownDecides ? "threw, and not the one that it reported," : "reported",
+            batch);
+        return new BatchResult.Failed(thrownDecides ? ofThrown : ofReported, report.getKey());
+      }
+    }
     int hint =
         reported.isEmpty()
-            ? FailedIndexHint.findInCauseChain(error, batch.records.size())
-                .orElse(BatchResult.Failed.NO_HINT)
+            ? FailedIndexHint.findInCauseChain(thrown, batch.records.size())
+                .orElse(rewoundTo.orElse(BatchResult.Failed.NO_HINT))
             : reported.firstKey();
-    return new BatchResult.Failed(classify(error, batch.records), hint);
+    return new BatchResult.Failed(ofThrown, hint);
+  }
+
+  private static boolean saysMore(ClassifiedError thrown, ClassifiedError reported) {
+    return thrown.trait() == Trait.WHOLE_SINK
+        || (reported.trait() == Trait.UNKNOWN && thrown.trait() != Trait.UNKNOWN);
   }
 
   private BatchResult resultFromErrantRecordReports() {

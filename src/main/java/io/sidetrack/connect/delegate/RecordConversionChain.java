@@ -55,7 +55,7 @@ final class RecordConversionChain implements AutoCloseable {
     if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
       boolean newSchema = schemaIds.add(raw.bytes().value());
       if (newSchema || !transforms.isEmpty()) {
-        return applyTransforms(ready.record(), raw.origin(), ready.inPlace(), newSchema);
+        return applyTransforms((DelegateRecord) ready.record(), ready.inPlace(), newSchema);
       }
     }
     return converted;
@@ -94,16 +94,15 @@ final class RecordConversionChain implements AutoCloseable {
           DelegateConverters.toConnectData(converters.value, topic, headers, recordBytes.value());
       stage = Stage.HEADER_CONVERTER;
       record =
-          new SinkRecord(
+          new DelegateRecord(
+              new DelegateRecord.Source(raw),
               topic,
               origin.partition(),
               key.schema(),
               key.value(),
               value.schema(),
               value.value(),
-              origin.offset(),
               raw.timestamp() < 0 ? null : raw.timestamp(),
-              raw.timestampType(),
               recordBytes.headers().isEmpty() ? null : converters.toConnectHeaders(topic, headers));
     } catch (Throwable e) {
       return new SinkAdapter.Refused<>(
@@ -122,7 +121,8 @@ final class RecordConversionChain implements AutoCloseable {
   }
 
   private SinkAdapter.Prepared<SinkRecord> applyTransforms(
-      SinkRecord converted, RecordAddress origin, boolean keepsPlace, boolean newSchema) {
+      DelegateRecord converted, boolean keepsPlace, boolean newSchema) {
+    RecordAddress origin = converted.source.raw.origin();
     SinkRecord record = converted;
     for (TransformChain.Step<SinkRecord> step : transforms.steps()) {
       SinkRecord next;
@@ -138,38 +138,9 @@ final class RecordConversionChain implements AutoCloseable {
             "The transform {} returned null for {}", step.transform().getClass().getName(), origin);
         return new SinkAdapter.Filtered<>();
       }
-      record = restoreOriginalPosition(next, origin);
+      record = DelegateRecord.adopt(next, converted.source);
     }
     return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
-  }
-
-  /**
-   * A transform that builds its result with a constructor, and not with {@code newRecord}, loses
-   * the original topic, partition and offset. Sidetrack needs them to match the sink's offsets and
-   * errant-record reports to the record.
-   */
-  private static SinkRecord restoreOriginalPosition(SinkRecord record, RecordAddress origin) {
-    Integer partition = record.originalKafkaPartition();
-    if (origin.topic().equals(record.originalTopic())
-        && partition != null
-        && partition == origin.partition()
-        && record.originalKafkaOffset() == origin.offset()) {
-      return record;
-    }
-    return new SinkRecord(
-        record.topic(),
-        record.kafkaPartition() == null ? origin.partition() : record.kafkaPartition(),
-        record.keySchema(),
-        record.key(),
-        record.valueSchema(),
-        record.value(),
-        record.kafkaOffset(),
-        record.timestamp(),
-        record.timestampType(),
-        record.headers(),
-        origin.topic(),
-        origin.partition(),
-        origin.offset());
   }
 
   private ClassifiedError classifyError(

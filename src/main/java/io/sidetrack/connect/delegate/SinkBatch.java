@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -73,19 +74,46 @@ final class SinkBatch {
   }
 
   /**
+   * The indexes of the records that a sink may mean by this partition. Some sinks name a record's
+   * partition as it is after the transforms, and not as it is in the source.
+   */
+  int[] indexesIn(TopicPartition partition) {
+    return IntStream.range(0, records.size())
+        .filter(
+            i ->
+                partition.equals(partitionOf(records.get(i)))
+                    || partition.equals(transformedPartitionOf(records.get(i))))
+        .toArray();
+  }
+
+  private static TopicPartition transformedPartitionOf(SinkRecord record) {
+    return new TopicPartition(record.topic(), record.kafkaPartition());
+  }
+
+  /**
    * Whether the offsets that {@code preCommit} returned are past every record, except for those at
-   * the indexes that the sink has reported.
+   * the indexes that the sink has reported. An offset that the sink has added under a record's
+   * transformed partition must be past that record too.
+   *
+   * @param open the partitions whose offsets {@code preCommit} was given
    */
   boolean isConfirmedByOffsets(
-      Map<TopicPartition, OffsetAndMetadata> offsets, Set<Integer> reportedIndexes) {
-    if (offsetRanges.entrySet().stream()
-        .allMatch(e -> isCommitOffsetPast(offsets, e.getKey(), e.getValue().last()))) {
+      Map<TopicPartition, OffsetAndMetadata> offsets,
+      Set<TopicPartition> open,
+      Set<Integer> reportedIndexes) {
+    if (open.containsAll(offsets.keySet())
+        && offsetRanges.entrySet().stream()
+            .allMatch(e -> isCommitOffsetPast(offsets, e.getKey(), e.getValue().last()))) {
       return true;
     }
     for (int i = 0; i < records.size(); i++) {
       SinkRecord record = records.get(i);
+      long offset = record.originalKafkaOffset();
+      TopicPartition transformed = transformedPartitionOf(record);
+      boolean added = offsets.containsKey(transformed) && !open.contains(transformed);
       if (!reportedIndexes.contains(i)
-          && !isCommitOffsetPast(offsets, partitionOf(record), record.originalKafkaOffset())) {
+          && (!isCommitOffsetPast(offsets, partitionOf(record), offset)
+              || (added && !isCommitOffsetPast(offsets, transformed, offset)))) {
         return false;
       }
     }

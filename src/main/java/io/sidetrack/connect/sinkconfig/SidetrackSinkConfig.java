@@ -134,6 +134,7 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         userRules(),
         getBoolean(SinkConfigKeys.INCLUDE_VALUES),
         getDuration(SinkConfigKeys.CONFIRM_TIMEOUT),
+        getDuration(SinkConfigKeys.LIFECYCLE_TIMEOUT),
         inPlaceCondition());
   }
 

@@ -45,6 +45,7 @@ final class SinkConfigKeys {
   static final String HOLD_BACKOFF = "sidetrack.hold.backoff";
   static final String HOLD_BACKOFF_MAX = "sidetrack.hold.backoff.max";
   static final String CONFIRM_TIMEOUT = "sidetrack.confirm.timeout";
+  static final String LIFECYCLE_TIMEOUT = "sidetrack.lifecycle.timeout";
   static final String TOPIC_PREFIX = "sidetrack.topic.prefix";
   static final String PARTITIONS = "sidetrack.topic.partitions";
   static final String REPLICATION_FACTOR = "sidetrack.topic.replication.factor";
@@ -224,7 +225,14 @@ final class SinkConfigKeys {
             "10s",
             Durations.POSITIVE,
             LOW,
-            "How long the sink's task may take to start, or to confirm records in `preCommit` after `put` has returned. A longer wait counts as an outage.");
+            "How long the sink's task may take to start, or to confirm records in `preCommit` after `put` has returned. A longer wait counts as an outage.")
+        .define(
+            LIFECYCLE_TIMEOUT,
+            STRING,
+            "45s",
+            Durations.POSITIVE,
+            LOW,
+            "How long the sink's `start`, `open` or `stop` may take before it is interrupted and a fresh task takes over. After each `start` that misses it, the next gets twice as long, up to eight times this value. `put`, `preCommit` and `close` have no deadline, because they may still write.");
   }
 
   private static void defineTopicKeys(ConfigDef keys) {

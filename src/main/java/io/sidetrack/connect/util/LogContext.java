@@ -3,6 +3,7 @@ package io.sidetrack.connect.util;
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Map;
+import java.util.concurrent.ThreadFactory;
 import org.slf4j.MDC;
 
 /**
@@ -27,6 +28,15 @@ public final class LogContext {
     } finally {
       MDC.setContextMap(callers);
     }
+  }
+
+  /** Makes daemon threads of this name that log in this context. */
+  public ThreadFactory daemonThreads(String name) {
+    return work -> {
+      Thread thread = new Thread(() -> run(work), name);
+      thread.setDaemon(true);
+      return thread;
+    };
   }
 
   private static Map<String, String> currentEntries() {

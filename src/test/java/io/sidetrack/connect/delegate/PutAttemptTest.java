@@ -31,7 +31,7 @@ class PutAttemptTest extends WithSink {
 
     assertThat(deliver("a", "b")).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls)
-        .containsExactly("1 start", "1 open [0, 1]", "1 put [a, b]", "1 preCommit", "1 put []");
+        .startsWith("1 start", "1 open [0, 1]", "1 put [a, b]", "1 preCommit", "1 put []");
   }
 
   @Test
@@ -106,6 +106,9 @@ class PutAttemptTest extends WithSink {
         (task, records) -> task.context().errantRecordReporter().report(earlier.get(0), BAD);
 
     assertThat(deliver("b")).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(sink().takeLateReports())
+        .extracting(late -> late.origin().offset())
+        .containsOnly(0L);
   }
 
   @Test
@@ -140,6 +143,7 @@ class PutAttemptTest extends WithSink {
   void aPartitionIsReopenedBeforeAnOlderOffset() {
     List<SinkRecord> older = window("old");
     deliver("a");
+    script.calls.clear();
     deliver("b");
     assertThat(script.calls).noneMatch(call -> call.contains("close"));
 

@@ -24,7 +24,9 @@ public final class Script {
   final String name = UUID.randomUUID().toString();
   final List<String> calls = new CopyOnWriteArrayList<>();
   volatile Consumer<Task> onStart = task -> {};
-  volatile Runnable onOpen = () -> {};
+  volatile Consumer<Task> onOpen = task -> {};
+  volatile Consumer<Task> onClose = task -> {};
+  volatile Consumer<Task> onStop = task -> {};
   volatile BiConsumer<Task, List<SinkRecord>> onPut = (task, records) -> {};
   volatile UnaryOperator<Map<TopicPartition, OffsetAndMetadata>> onPreCommit = offsets -> offsets;
   private final AtomicInteger serial = new AtomicInteger();
@@ -65,12 +67,13 @@ public final class Script {
     @Override
     public void open(Collection<TopicPartition> partitions) {
       note("open " + partitions.stream().map(TopicPartition::partition).sorted().toList());
-      script.onOpen.run();
+      script.onOpen.accept(this);
     }
 
     @Override
     public void close(Collection<TopicPartition> partitions) {
       note("close " + partitions.stream().map(TopicPartition::partition).sorted().toList());
+      script.onClose.accept(this);
     }
 
     @Override
@@ -89,6 +92,7 @@ public final class Script {
     @Override
     public void stop() {
       note("stop");
+      script.onStop.accept(this);
     }
 
     private void note(String call) {

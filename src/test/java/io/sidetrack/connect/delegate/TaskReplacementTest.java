@@ -155,12 +155,12 @@ class TaskReplacementTest extends WithSink {
 
     script.onStart = task -> {};
     script.onOpen =
-        () -> {
+        task -> {
           throw new IllegalStateException();
         };
     assertThat(judgement(deliver("a")).trait()).isEqualTo(ClassifiedError.Trait.WHOLE_SINK);
 
-    script.onOpen = () -> {};
+    script.onOpen = task -> {};
     assertThat(deliver("a")).isEqualTo(BatchResult.CONFIRMED);
     stopSink();
     assertThat(script.calls.stream().filter(call -> call.endsWith("stop")))

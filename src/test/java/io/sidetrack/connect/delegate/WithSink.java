@@ -37,6 +37,7 @@ abstract class WithSink {
               "delegate.value.converter", ConnectorConfigs.STRING_CONVERTER));
   List<UserRule> rules = List.of();
   Duration startTimeout = Duration.ofMinutes(1);
+  Duration lifecycleTimeout = Duration.ofMinutes(1);
   InPlaceCondition inPlace = InPlaceCondition.DEBEZIUM_TRUNCATE;
   private DelegateSink sink;
   private long nextOffset;
@@ -48,7 +49,8 @@ abstract class WithSink {
       DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
       sink =
           new DelegateSink(
-              new DelegateSinkSettings(task, rules, true, startTimeout, inPlace), null);
+              new DelegateSinkSettings(task, rules, true, startTimeout, lifecycleTimeout, inPlace),
+              null);
       sink.open(List.of(FIRST, SECOND));
     }
     return sink;
@@ -88,14 +90,12 @@ abstract class WithSink {
 
   /** Asks again, as delivery would, until there is an outcome. */
   BatchResult settle(BatchResult first) {
-    return first instanceof BatchResult.Unconfirmed
+    return first.isPending()
         ? await()
             .atMost(Duration.ofMinutes(1))
             .pollInterval(Duration.ofMillis(5))
             .pollInSameThread()
-            .until(
-                sink::putOrPollConfirmation,
-                outcome -> !(outcome instanceof BatchResult.Unconfirmed))
+            .until(sink::putOrPollConfirmation, outcome -> !outcome.isPending())
         : first;
   }
 }

@@ -1,0 +1,289 @@
+package io.sidetrack.connect.delegate;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.profile.SinkProfile;
+import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.Verdict;
+import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Knows which instance of the sink's task is in use, and makes the calls into it that put no
+ * record. An error in such a call is an outage, since no record can be at fault, and the instance
+ * is replaced. Only the poll thread may call this class, except for {@link #restarts}.
+ */
+final class DelegateTaskSupervisor {
+  private static final Logger log = LoggerFactory.getLogger(DelegateTaskSupervisor.class);
+
+  /** How long after a failure a spare task is kept: see {@link SinkProfile#keepsSpareTask}. */
+  private static final long SPARE_NANOS = MINUTES.toNanos(1);
+
+  private static final ClassifiedError STILL_STARTING =
+      new ClassifiedError(
+          Verdict.HOLD,
+          ClassifiedError.Trait.WHOLE_SINK,
+          ClassifiedError.Ambiguity.NONE,
+          Failure.of("starting", "The sink's task has not finished starting"),
+          "Check that the sink's target is running and that this worker can reach it.");
+
+  private final DelegateTaskLauncher launcher;
+  private final SinkProfile profile;
+  private final ErrorClassifier classifier;
+  private final String taskClassName;
+  private final ErrantRecordReports reports;
+  private final TaskHealthTracker health;
+  private final AtomicLong restarts = new AtomicLong();
+
+  /** The partitions that the worker has opened. The set is immutable, so a job may keep it. */
+  private Set<TopicPartition> assigned = Set.of();
+
+  /** Null until the first task has started, and while a discarded task has no successor yet. */
+  private @Nullable DelegateTask task;
+
+  /** The job of {@link #putEmpty} whose result has not been taken yet, or null. */
+  private @Nullable PendingJob<Boolean> emptyPut;
+
+  /** Why the last task failed outside a batch, or null if a task has started since. */
+  private @Nullable ClassifiedError startFailure;
+
+  private @Nullable OwnOffsetsException ownOffsets;
+  private long spareUntilNanos = System.nanoTime();
+
+  DelegateTaskSupervisor(
+      DelegateTaskLauncher launcher,
+      SinkProfile profile,
+      ErrorClassifier classifier,
+      String taskClassName,
+      ErrantRecordReports reports,
+      TaskHealthTracker health) {
+    this.launcher = launcher;
+    this.profile = profile;
+    this.classifier = classifier;
+    this.taskClassName = taskClassName;
+    this.reports = reports;
+    this.health = health;
+    launcher.startInBackground();
+  }
+
+  @Nullable DelegateTask task() {
+    return task;
+  }
+
+  Set<TopicPartition> assigned() {
+    return assigned;
+  }
+
+  /** The evidence that the sink keeps its own offsets, or null if there has been none. */
+  @Nullable OwnOffsetsException ownOffsets() {
+    return ownOffsets;
+  }
+
+  long restarts() {
+    return restarts.get();
+  }
+
+  void open(Collection<TopicPartition> partitions) {
+    Set<TopicPartition> all = new HashSet<>(assigned);
+    all.addAll(partitions);
+    assigned = Set.copyOf(all);
+  }
+
+  /**
+   * Closes the partitions in the task, and waits until no instance of the task can write a record
+   * of theirs any more, however long that takes. Returns the error if the close failed.
+   */
+  @Nullable ClassifiedError close(Collection<TopicPartition> partitions) {
+    Set<TopicPartition> kept = new HashSet<>(assigned);
+    partitions.forEach(kept::remove);
+    assigned = Set.copyOf(kept);
+    if (emptyPut != null) {
+      finishEmptyPut(emptyPut.awaitEnd());
+    }
+    DelegateTask current = task;
+    Throwable error =
+        current == null
+            ? null
+            : current.thread.run(() -> current.closeAllBut(kept)).awaitEnd().error();
+    ClassifiedError failure = error == null ? null : discardAfterCallWithoutRecords(error);
+    launcher.awaitStops();
+    return failure;
+  }
+
+  /** Gives the task an empty put, or goes on waiting for the last one. */
+  void putEmpty() {
+    adoptStartedTaskOrStopSpare();
+    DelegateTask current = task;
+    if (current != null && emptyPut == null) {
+      Set<TopicPartition> partitions = assigned;
+      emptyPut =
+          current.thread.run(
+              () -> {
+                current.updateAssignment(partitions);
+                current.putEmpty();
+              });
+    }
+    awaitEmptyPut();
+  }
+
+  /** Waits a while for the last empty put, and returns its job if that is still under way. */
+  @Nullable PendingJob<?> awaitEmptyPut() {
+    JobResult<Boolean> result = emptyPut == null ? null : emptyPut.await();
+    if (result != null) {
+      finishEmptyPut(result);
+    }
+    return emptyPut;
+  }
+
+  private void finishEmptyPut(JobResult<Boolean> result) {
+    emptyPut = null;
+    if (result.error() != null) {
+      warnThatTaskIsDown(discardAfterCallWithoutRecords(result.error()));
+    }
+  }
+
+  /**
+   * Sorts the rewinds that the task has asked for while it had no batch. A rewind to a record that
+   * it was given concerns a confirmed record. A seek past all of those is to an offset of its own.
+   */
+  void sortRewindsBetweenBatches() {
+    if (task == null || task.context.rewinds.isEmpty()) {
+      return;
+    }
+    for (Map.Entry<TopicPartition, Long> rewind :
+        task.context.takeRewinds(all -> true).entrySet()) {
+      TopicPartition partition = rewind.getKey();
+      long position = task.highestPosition(partition);
+      if (assigned.contains(partition) && rewind.getValue() > position) {
+        ownOffsets =
+            new OwnOffsetsException(partition, rewind.getValue(), "past the records that it got");
+      } else if (rewind.getValue() < position || !assigned.contains(partition)) {
+        reports.addLateRewind(new RecordAddress(partition, rewind.getValue()));
+      }
+    }
+  }
+
+  /**
+   * If there is no running task, puts to use the task that has started in the background, if any.
+   * Otherwise, stops the spare task once it is no longer wanted. If the background start has
+   * already failed, that does not fail the next batch, since the target may be back by now.
+   */
+  void adoptStartedTaskOrStopSpare() {
+    if (task == null && launcher.hasStartEnded()) {
+      ClassifiedError failure = awaitAndAdoptTask(0);
+      if (failure != null) {
+        warnThatTaskIsDown(failure);
+      }
+    } else if (task != null && System.nanoTime() - spareUntilNanos > 0) {
+      launcher.cancelStart();
+    }
+  }
+
+  /**
+   * Waits up to {@code waitMs} for a task to start in the background, and makes it the running
+   * task. It begins a start if none is pending. Returns the error if the start failed, and
+   * otherwise null.
+   */
+  @Nullable ClassifiedError awaitAndAdoptTask(long waitMs) {
+    JobResult<DelegateTask> started = launcher.takeStartedTask(waitMs);
+    if (started == null) {
+      return null;
+    } else if (started.error() != null) {
+      return classifyAndRemember(started.error());
+    }
+    log.debug("Switched to a new instance of the sink's task");
+    task = started.value();
+    startFailure = null;
+    if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
+      log.debug(
+          "Starting a spare task, because a {} task cannot be reused after a failure",
+          profile.name());
+      launcher.startInBackground();
+    }
+    return null;
+  }
+
+  /** The best explanation of why there is no running task. */
+  ClassifiedError reasonForMissingTask() {
+    boolean atLimit = launcher.isAtThreadLimit();
+    return launcher
+        .findBlockedPredecessor()
+        .map(call -> atLimit ? call.toThreadLimitError() : call.toHoldError())
+        .or(() -> Optional.ofNullable(startFailure))
+        .or(() -> launcher.findBlockedStart().map(BlockedCall::toHoldError))
+        .orElse(STILL_STARTING);
+  }
+
+  ClassifiedError discardAfterCallWithoutRecords(Throwable error) {
+    discard("it failed in a call with no records");
+    return classifyAndRemember(error);
+  }
+
+  private ClassifiedError classifyAndRemember(Throwable error) {
+    PluginLoader.rethrowIfFatal(error);
+    if (error instanceof OwnOffsetsException evidence) {
+      ownOffsets = evidence;
+    }
+    startFailure =
+        error instanceof CallTimeoutException timeout
+            ? timeout.call.toHoldError()
+            : classifier.classifyTaskFailure(error, taskClassName);
+    return startFailure;
+  }
+
+  private void warnThatTaskIsDown(ClassifiedError error) {
+    // A task that hangs has had its own warning, and a sink that keeps offsets fails the task.
+    if (ownOffsets == null && !error.failure().stackTrace().isEmpty()) {
+      log.warn(
+          "The sink's task is down, and is started again when there are records: {}",
+          error.failure().stackTrace());
+    }
+  }
+
+  /** Stops the task in the background. Its successor is started when a batch needs one. */
+  void discard(String reason) {
+    if (task != null) {
+      log.debug("Replacing the sink's task: {}", reason);
+      launcher.stopInBackground(task);
+      restarts.incrementAndGet();
+    }
+    task = null;
+    emptyPut = null;
+    health.onTaskReplaced();
+  }
+
+  /** Discards a task that a bad record has broken, and starts its successor at once. */
+  void replace(String reason) {
+    spareUntilNanos = System.nanoTime() + SPARE_NANOS;
+    discard(reason);
+    launcher.startInBackground();
+  }
+
+  /**
+   * Discards a task that may still write. A spare task is stopped too, because it has started
+   * without waiting for this one to stop.
+   */
+  void discardWithSpare(String reason) {
+    discard(reason);
+    launcher.cancelStart();
+  }
+
+  void stop() {
+    if (task != null) {
+      launcher.stopInBackground(task);
+      task = null;
+    }
+    launcher.close();
+  }
+}
