@@ -15,6 +15,7 @@ import io.sidetrack.connect.store.task.KafkaStateStore;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.version.Version;
+import io.sidetrack.connect.worker.ResumeWatcher;
 import io.sidetrack.connect.worker.WorkerQuirks;
 import io.sidetrack.connect.worker.WorkerQuirks.PreCommitGuard;
 import java.time.InstantSource;
@@ -46,9 +47,11 @@ import org.slf4j.LoggerFactory;
  * and be called again back to the worker.
  *
  * <p>{@code put} only buffers the records and then does a bounded amount of work, so records may
- * reach the sink in a later call. The task does all its work inside the worker's calls, on the poll
- * thread, and sets the poll timeout so that an empty {@code put} comes when more work is due.
- * {@code preCommit} returns only offsets below which every record is confirmed or set aside.
+ * reach the sink in a later call. The task works inside the worker's calls, on the poll thread, and
+ * sets the poll timeout so that an empty {@code put} comes when more work is due. The exception is
+ * the time just after a resume, when the {@link ResumeWatcher} has to do that work. Every entry
+ * point therefore holds the task's monitor. {@code preCommit} returns only offsets below which
+ * every record is confirmed or set aside.
  */
 public final class SidetrackSinkTask extends SinkTask {
   private static final Logger log = LoggerFactory.getLogger(SidetrackSinkTask.class);
@@ -61,6 +64,7 @@ public final class SidetrackSinkTask extends SinkTask {
 
   private @Nullable DelegateSink sink;
   private @Nullable DeliveryEngine<SinkRecord> delivery;
+  private @Nullable ResumeWatcher resumeWatcher;
 
   // The next two fields hold what was last seen, so that the debug log shows only changes.
   private boolean connectorWasRunning = true;
@@ -72,12 +76,14 @@ public final class SidetrackSinkTask extends SinkTask {
   }
 
   @Override
-  public void start(Map<String, String> settings) {
+  public synchronized void start(Map<String, String> settings) {
     SidetrackSinkConfig config = new SidetrackSinkConfig(settings);
     int taskId = TaskConfigs.taskId(settings);
     try {
       KafkaStateStore store = new KafkaStateStore(config.storeSettings(taskId));
       resources.push(store);
+      // The engine stops after the sink, because a sink may still report records as it stops.
+      resources.push(this::stopDelivery);
       sink = new DelegateSink(config.delegateSettings(), context);
       resources.push(sink::stop);
       DeliveryMetrics metrics = new DeliveryMetrics();
@@ -91,7 +97,8 @@ public final class SidetrackSinkTask extends SinkTask {
               metrics,
               InstantSource.system(),
               new SplittableRandom());
-      resources.push(delivery::stop);
+      resumeWatcher = new ResumeWatcher(config.name(), taskId, this, this::workAfterResume);
+      resources.push(resumeWatcher);
     } catch (RuntimeException e) {
       stop();
       throw e;
@@ -102,7 +109,7 @@ public final class SidetrackSinkTask extends SinkTask {
 
   /** The new partitions stay paused until later calls of {@code put} have loaded their cases. */
   @Override
-  public void open(Collection<TopicPartition> partitions) {
+  public synchronized void open(Collection<TopicPartition> partitions) {
     log.debug("The worker opens {}, which stay paused until their cases are loaded", partitions);
     sink().open(partitions);
     delivery().open(partitions);
@@ -111,16 +118,17 @@ public final class SidetrackSinkTask extends SinkTask {
     setPollTimeout();
   }
 
+  /** The worker hands the partitions over when this returns, so it waits for the sink. */
   @Override
-  public void close(Collection<TopicPartition> partitions) {
+  public synchronized void close(Collection<TopicPartition> partitions) {
     log.debug("The worker closes {}", partitions);
-    delivery().close(partitions);
     sink().close(partitions);
+    delivery().close(partitions);
     partitions.forEach(paused::remove);
   }
 
   @Override
-  public void put(Collection<SinkRecord> records) {
+  public synchronized void put(Collection<SinkRecord> records) {
     preCommitGuard.throwIfAny();
     passRecordsToEngine(records);
     boolean running = !records.isEmpty() || WorkerQuirks.isConnectorRunning(context);
@@ -129,19 +137,41 @@ public final class SidetrackSinkTask extends SinkTask {
     if (running && records.isEmpty()) {
       sink().putEmptyIfIdle();
     }
-    applyPauses();
+    sink().throwIfSinkKeepsOwnOffsets();
+    if (running) {
+      resumeWatcher().stopWatching();
+      applyPauses(delivery().partitionsToPause());
+    } else {
+      prepareForResume();
+    }
     if (delivery().takeCommitRequest()) {
       context.requestCommit();
     }
     setPollTimeout();
-    if (!running) {
-      WorkerQuirks.setTimeoutOfPollAfterResume(context);
+  }
+
+  /**
+   * The first poll after a resume ignores the task's timeout. So while the connector is paused, the
+   * task lifts its own pauses, in order that any unread record ends that poll. If there is none,
+   * the watcher does the task's work.
+   */
+  private void prepareForResume() {
+    applyPauses(delivery().partitionsNotOwned());
+    resumeWatcher().watch();
+  }
+
+  /** Returns the time until more work is due. It must not use the worker's context. */
+  private long workAfterResume() {
+    if (!preCommitGuard.hasFailed()) {
+      logIfPausedOrResumed(true);
+      preCommitGuard.run(() -> delivery().doWork(true));
     }
+    return preCommitGuard.hasFailed() ? Long.MAX_VALUE : delivery().pollTimeoutMs();
   }
 
   /** If the offsets cannot be worked out, this returns none, and the next {@code put} throws. */
   @Override
-  public Map<TopicPartition, OffsetAndMetadata> preCommit(
+  public synchronized Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> currentOffsets) {
     Map<TopicPartition, Long> positions = new HashMap<>();
     currentOffsets.forEach((partition, position) -> positions.put(partition, position.offset()));
@@ -157,15 +187,25 @@ public final class SidetrackSinkTask extends SinkTask {
     if (log.isDebugEnabled()) {
       logIfOffsetsChanged(offsets);
     }
+    // The worker commits as it pauses the connector, and a resume may come before the next put.
+    if (!WorkerQuirks.isConnectorRunning(context)) {
+      preCommitGuard.run(this::prepareForResume);
+    }
     setPollTimeout();
     return offsets;
   }
 
   @Override
-  public void stop() {
+  public synchronized void stop() {
     log.debug("The task is stopping");
     while (!resources.isEmpty()) {
       Cleanup.closeQuietly(resources.pop(), "a part of Sidetrack's task");
+    }
+  }
+
+  private void stopDelivery() {
+    if (delivery != null) {
+      delivery.stop();
     }
   }
 
@@ -221,8 +261,8 @@ public final class SidetrackSinkTask extends SinkTask {
   }
 
   /** Pauses the partitions that the engine or the sink wants paused, and resumes the others. */
-  private void applyPauses() {
-    Set<TopicPartition> wanted = new HashSet<>(delivery().partitionsToPause());
+  private void applyPauses(Set<TopicPartition> pausedByEngine) {
+    Set<TopicPartition> wanted = new HashSet<>(pausedByEngine);
     Set<TopicPartition> pausedBySink = sink().pausedPartitions();
     wanted.addAll(pausedBySink);
     if (!wanted.equals(paused)) {
@@ -281,6 +321,10 @@ public final class SidetrackSinkTask extends SinkTask {
       log.debug("preCommit returns {}", offsets);
       lastLoggedOffsets = offsets;
     }
+  }
+
+  private ResumeWatcher resumeWatcher() {
+    return requireNonNull(resumeWatcher, "the task has not started");
   }
 
   private DelegateSink sink() {

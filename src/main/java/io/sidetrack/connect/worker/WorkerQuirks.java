@@ -1,13 +1,10 @@
 package io.sidetrack.connect.worker;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigValue;
@@ -30,6 +27,8 @@ import org.slf4j.LoggerFactory;
  *   <li>Under the {@code consumer} group protocol, worker 4.4.0 fails a task that gives up a
  *       partition just after the worker has skipped a commit because no offset had changed. {@code
  *       PartitionOwnership} gives every commit different metadata, so that none is skipped.
+ *   <li>The worker forgets the task's timeout when it resumes a paused connector. {@link
+ *       ResumeWatcher} keeps the task's timers going until the worker calls it again.
  *   <li>The worker calls {@code open} from inside the consumer's poll, where a stop cannot
  *       interrupt it. {@code SidetrackSinkTask.open} therefore only pauses the new partitions, and
  *       {@code DeliveryEngine} loads their cases during later calls of {@code put}.
@@ -56,8 +55,6 @@ public final class WorkerQuirks {
    * #isConnectorRunning} tries to resume it, and sees whether the consumer objects.
    */
   private static final TopicPartition NEVER_ASSIGNED = new TopicPartition("sidetrack probe", 0);
-
-  private static final long POLL_TIMEOUT_AFTER_RESUME_MS = 250;
 
   private WorkerQuirks() {}
 
@@ -92,28 +89,6 @@ public final class WorkerQuirks {
    */
   public static void setTimeoutOfNextPoll(SinkTaskContext context, long timeoutMs) {
     context.timeout(timeoutMs);
-  }
-
-  /**
-   * Limits how long the first poll after a paused connector is resumed may wait for records. Call
-   * it at the end of each {@code put} while the connector is paused.
-   *
-   * <p>To resume the connector, the worker interrupts its current poll and polls again without
-   * calling the task. The worker cleared the timeout when the interrupted poll began, so the new
-   * poll would last until the next offset commit. This method therefore sets the timeout again
-   * while the current poll is under way. It does so from a timer thread after 1, 10 and 100 ms, so
-   * that at least one of the three comes after that poll has begun. The context is not thread-safe,
-   * but setting the timeout only writes a field. If the connector is resumed before the timeout has
-   * been set again, the new poll still has none.
-   *
-   * <p>All supported workers need this. It can go when the worker calls the task on a resume, or
-   * keeps the timeout of an interrupted poll.
-   */
-  public static void setTimeoutOfPollAfterResume(SinkTaskContext context) {
-    for (long delayMs = 1; delayMs <= 100; delayMs *= 10) {
-      CompletableFuture.delayedExecutor(delayMs, MILLISECONDS, Runnable::run)
-          .execute(() -> context.timeout(POLL_TIMEOUT_AFTER_RESUME_MS));
-    }
   }
 
   /**
@@ -236,7 +211,8 @@ public final class WorkerQuirks {
   }
 
   /**
-   * Carries an exception from {@code preCommit} to the next {@code put}.
+   * Carries an exception from {@code preCommit}, or from the work of a {@link ResumeWatcher}, to
+   * the next {@code put}.
    *
    * <p>The worker does not fail a task whose {@code preCommit} throws. It rewinds the consumer to
    * the last committed offsets and goes on. An exception from {@code put} does fail the task.
@@ -246,18 +222,23 @@ public final class WorkerQuirks {
   public static final class PreCommitGuard {
     private @Nullable RuntimeException failure;
 
-    /** Runs the work of {@code preCommit}, and keeps any exception for {@link #throwIfAny}. */
+    /** Runs work outside {@code put}, and keeps any exception for {@link #throwIfAny}. */
     public void run(Runnable preCommit) {
       try {
         preCommit.run();
       } catch (RuntimeException e) {
         log.debug(
-            "preCommit failed with {}, so the next put fails the task", e.getClass().getName());
+            "Work outside put failed with {}, so the next put fails the task",
+            e.getClass().getName());
         failure = e;
       }
     }
 
-    /** Throws the exception of an earlier {@code preCommit}. Call it first in {@code put}. */
+    public boolean hasFailed() {
+      return failure != null;
+    }
+
+    /** Throws the exception of earlier work. Call it first in {@code put}. */
     public void throwIfAny() {
       if (failure != null) {
         throw failure;

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -96,8 +95,6 @@ class WorkerMatrixIT {
     box.kafka().send(Order.records(topic, Order.series(800, 0).subList(400, 800)));
     sink.await().until(() -> database.count(topic), rows -> rows == 798);
 
-    // This check comes last, because a task that misses its timer at the resume sleeps until the
-    // next commit.
     retriesOnlyWhileRunning(box, sink, topic);
     assertThat(sink.deadLetters()).allMatch(Order::holdsBadOrder);
     assertThat(sink.deadLetters().stream().map(DeadLetterChecks::origin).distinct()).hasSize(2);
@@ -149,13 +146,6 @@ class WorkerMatrixIT {
     sink.await().during(Duration.ofSeconds(2)).until(() -> database.count(topic) == 798);
 
     sink.resume();
-    try {
-      sink.await().atMost(Duration.ofSeconds(30)).until(() -> database.count(topic) == 799);
-    } catch (ConditionTimeoutException e) {
-      // Now and then a resume comes just as the worker has discarded the task's timeout.
-      sink.pause();
-      sink.resume();
-      sink.await().until(() -> database.count(topic) == 799);
-    }
+    sink.await().until(() -> database.count(topic) == 799);
   }
 }
