@@ -3,9 +3,11 @@ package io.sidetrack.connect.simulation;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -404,9 +406,26 @@ final class FakeSink implements SinkAdapter<RawRecord> {
         database.recordFailedAlone(batch.get(i), errors.get(i));
       } else {
         confirm(batch.get(i));
+        if (followsFailedRecordOfItsKey(batch, i, named.keySet())) {
+          // Delivery must put this record again, so later records of its key still wait for it.
+          task.confirmed.remove(batch.get(i).origin());
+        }
       }
     }
     return new BatchResult.Reported(named, skipped);
+  }
+
+  private boolean followsFailedRecordOfItsKey(
+      List<RawRecord> batch, int index, Set<Integer> failures) {
+    RawRecord record = batch.get(index);
+    return sim.settings.ordering != Ordering.NONE
+        && record.bytes().key() != null
+        && failures.stream()
+            .map(batch::get)
+            .anyMatch(
+                earlier ->
+                    earlier.origin().partition() == record.origin().partition()
+                        && Arrays.equals(earlier.bytes().key(), record.bytes().key()));
   }
 
   private void applySome(List<RawRecord> batch, Map<Integer, ClassifiedError> errors) {
