@@ -44,14 +44,10 @@ public interface SinkAdapter<R> {
    * Whether the sink's {@code put} has been given the last batch or probe. It has not if the sink's
    * task failed to start or to open its partitions, or is still starting.
    */
-  default boolean wasLastBatchPut() {
-    return true;
-  }
+  boolean wasLastBatchPut();
 
   /** The reports that came too late to count for their batch, since the last call. */
-  default List<LateReport> takeLateReports() {
-    return List.of();
-  }
+  List<LateReport> takeLateReports();
 
   /**
    * Converts a record to find its {@link Placement}. It runs no transform, and does not keep the
