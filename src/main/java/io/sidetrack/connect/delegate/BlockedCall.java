@@ -23,8 +23,9 @@ record BlockedCall(
   ClassifiedError toHoldError() {
     return toHoldError(
         "Look for a lock or a dead connection at the target. Delivery goes on when the call returns"
-            + " or, for start, open and stop, after sidetrack.lifecycle.timeout. A timeout in the"
-            + " sink's own settings prevents this. The worker's log has the thread's stack.");
+            + " or, for start, open and stop, after sidetrack.lifecycle.timeout. Raise that if such a"
+            + " call is only slow. A timeout in the"
+            + " sink's own settings prevents a hang. The worker's log has the thread's stack.");
   }
 
   /** The reason to hold the whole sink while no more instances of its task may be started. */

@@ -18,7 +18,7 @@ final class DelegateRecord extends SinkRecord {
   static final class Source {
     final RawRecord raw;
 
-    /** Whether the sink has confirmed the record. Only the poll thread uses this. */
+    /** Whether the sink has confirmed the record. Only delivery's thread uses this. */
     boolean confirmed;
 
     Source(RawRecord raw) {

@@ -32,9 +32,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the user's converters, transforms and sink task for delivery. Only the poll thread may call
- * it, except for {@link #restarts} and {@link #formatsRead}. It has at most one batch at a time,
- * and what the sink throws comes back as a classified result.
+ * Runs the user's converters, transforms and sink task for delivery. One thread at a time may call
+ * it, except for {@link #restarts} and {@link #formatsRead}. This package calls that thread
+ * delivery's thread; it is the worker's poll thread, except just after a resume. It has at most one
+ * batch at a time, and what the sink throws comes back as a classified result.
  *
  * <p>The sink's task is replaced whenever it may be broken or may still buffer records: after an
  * outage, after a batch that it never confirmed, and after a failure that it does not survive (see
@@ -68,7 +69,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   private final long startTimeoutNanos;
   private final ErrorClassifier classifier;
   private final RecordConversionChain conversionChain;
-  private final ErrantRecordReports reports;
+  private final SinkReports reports;
   private final DelegateTaskSupervisor supervisor;
   private final TaskHealthTracker taskHealth = new TaskHealthTracker();
 
@@ -107,11 +108,12 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     conversionChain = new RecordConversionChain(config, classifier, settings.inPlace());
     SinkProfile profile =
         SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
-    reports = new ErrantRecordReports(profile, classifier, taskClassName);
+    reports = new SinkReports(profile, classifier, taskClassName);
     String threadPrefix =
         "sidetrack-%s-%d-sink-"
             .formatted(
                 config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig()));
+    CallDeadline.OfLifecycle deadlines = new CallDeadline.OfLifecycle(settings.lifecycleTimeout());
     AtomicLong serial = new AtomicLong();
     Supplier<DelegateTask> factory =
         () ->
@@ -121,10 +123,10 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
                         TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
                 new DelegateTaskContext(taskConfig, context, reports),
                 new DelegateTaskThread(threadPrefix + serial.incrementAndGet(), taskClassName),
-                settings.lifecycleTimeout());
+                deadlines);
     supervisor =
         new DelegateTaskSupervisor(
-            new DelegateTaskLauncher(factory, settings.lifecycleTimeout()),
+            new DelegateTaskLauncher(factory),
             profile,
             classifier,
             taskClassName,
@@ -134,6 +136,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   /** Adds the partitions to the assignment. The sink's task opens them before its next put. */
   public void open(Collection<TopicPartition> partitions) {
+    reports.confirmed.noteAssigned(partitions);
     supervisor.open(partitions);
   }
 
@@ -241,6 +244,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   public List<LateReport> takeLateReports() {
     if (attempt != null) {
       reports.sort(attempt::takeIfAboutBatch);
+      supervisor.sortRewindsOfDiscardedTasks();
     } else {
       sortWhatCameBetweenBatches();
     }
@@ -360,11 +364,11 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
       supervisor.replace(afterBatch(reason.get()));
       return failed;
     }
-    failedAttempt.forgetComplaints();
+    failedAttempt.clearFailureSignals();
     return whenDone(
         failedAttempt.askAgain(),
         answer -> {
-          if (failedAttempt.hasNewComplaint(answer)) {
+          if (failedAttempt.failedAgain(answer)) {
             supervisor.replace(
                 afterBatch(
                     "that failure has left it broken, as it now fails even with no records"));

@@ -3,7 +3,6 @@ package io.sidetrack.connect.delegate;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -38,7 +37,7 @@ final class DelegateTask {
   final DelegateTaskContext context;
   final DelegateTaskThread thread;
   private final Supplier<SinkTask> constructor;
-  private final Duration lifecycleTimeout;
+  private final CallDeadline.OfLifecycle deadlines;
 
   /**
    * For each open partition, the offset that follows the last record put. The sink gets these as
@@ -49,6 +48,9 @@ final class DelegateTask {
   /** For each partition, the offset that follows the highest record that was ever put. */
   private final Map<TopicPartition, Long> highestPositions = new ConcurrentHashMap<>();
 
+  /** The task's last batch, unless the task has confirmed it. Only delivery's thread uses this. */
+  @Nullable SinkBatch unconfirmedBatch;
+
   private @Nullable SinkTask task;
   private volatile @Nullable PendingJob<Boolean> stopped;
   private boolean mayHaveRecords;
@@ -57,15 +59,15 @@ final class DelegateTask {
       Supplier<SinkTask> constructor,
       DelegateTaskContext context,
       DelegateTaskThread thread,
-      Duration lifecycleTimeout) {
+      CallDeadline.OfLifecycle deadlines) {
     this.constructor = constructor;
     this.context = context;
     this.thread = thread;
-    this.lifecycleTimeout = lifecycleTimeout;
+    this.deadlines = deadlines;
   }
 
   /** Does nothing if the task's stop was asked for while this job waited for its turn. */
-  void start(Duration timeout) {
+  void start() {
     if (stopped != null) {
       return;
     }
@@ -75,7 +77,7 @@ final class DelegateTask {
         () ->
             thread.callWithDeadline(
                 "start",
-                timeout,
+                deadlines.start(),
                 () -> {
                   task = constructor.get();
                   withClassLoader(sink -> sink.initialize(context.proxy()));
@@ -133,7 +135,7 @@ final class DelegateTask {
           () ->
               thread.callWithDeadline(
                   "open",
-                  lifecycleTimeout,
+                  deadlines.open(),
                   () -> withClassLoader(sink -> sink.open(new ArrayList<>(partitions)))));
     }
   }
@@ -156,7 +158,7 @@ final class DelegateTask {
     return highestPositions.getOrDefault(partition, 0L);
   }
 
-  /** Submits a job that may put records. The poll thread calls this. */
+  /** Submits a job that may put records. Delivery's thread calls this. */
   <T> PendingJob<T> submitWithRecords(Supplier<T> job) {
     mayHaveRecords = true;
     return thread.submit(job);
@@ -219,7 +221,7 @@ final class DelegateTask {
       runIgnoringErrors(
           () ->
               thread.callWithDeadline(
-                  "stop", lifecycleTimeout, () -> withClassLoader(SinkTask::stop)));
+                  "stop", deadlines.stop(), () -> withClassLoader(SinkTask::stop)));
       context.removeMetrics();
     }
   }

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /**
  * The {@code SinkTaskContext} of one of the sink's tasks. It only records the pauses, rewinds,
  * timeouts and errant records that the task asks for or reports, and Sidetrack acts on them later,
- * on the poll thread. The sink may call it from any thread.
+ * on delivery's thread. The sink may call it from any thread.
  *
  * <p>These calls must not reach the worker's own context, which is not thread-safe, and through
  * which a rewind can lose records.
@@ -33,23 +33,23 @@ final class DelegateTaskContext implements SinkTaskContext {
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskContext.class);
   private static final long NO_TIMEOUT = Long.MAX_VALUE;
 
+  /** The offsets that this thread has sought in {@link #refuseSeeksDuring}, or null outside it. */
+  private static final ThreadLocal<@Nullable Map<TopicPartition, Long>> SEEKS = new ThreadLocal<>();
+
   final Set<TopicPartition> assigned = ConcurrentHashMap.newKeySet();
   final Set<TopicPartition> paused = ConcurrentHashMap.newKeySet();
 
   /** For each partition, the lowest offset that the task has asked for and nobody has taken. */
   final Map<TopicPartition, Long> rewinds = new ConcurrentHashMap<>();
 
-  private final ErrantRecordReports reports;
+  private final SinkReports reports;
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(NO_TIMEOUT);
   private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
 
-  /** The offsets that the task has sought during a call of {@link #refuseSeeksDuring}, or null. */
-  private volatile @Nullable Map<TopicPartition, Long> seeks;
-
   DelegateTaskContext(
-      Map<String, String> config, SinkTaskContext workerContext, ErrantRecordReports reports) {
+      Map<String, String> config, SinkTaskContext workerContext, SinkReports reports) {
     this.reports = reports;
     this.config = config;
     this.workerContext = workerContext;
@@ -82,17 +82,18 @@ final class DelegateTaskContext implements SinkTaskContext {
 
   /**
    * Runs a call in which the task has no records to ask for again, so that any offset that it seeks
-   * must be one that it has stored itself.
+   * must be one that it has stored itself. A rewind from another thread does not count, since it
+   * may be the late failure of an earlier batch.
    *
    * @throws OwnOffsetsException if the task calls {@code offset} meanwhile
    */
   void refuseSeeksDuring(String method, Runnable call) {
-    Map<TopicPartition, Long> sought = new ConcurrentHashMap<>();
-    seeks = sought;
+    Map<TopicPartition, Long> sought = new HashMap<>();
+    SEEKS.set(sought);
     try {
       call.run();
     } finally {
-      seeks = null;
+      SEEKS.remove();
     }
     if (!sought.isEmpty()) {
       Map.Entry<TopicPartition, Long> seek = sought.entrySet().iterator().next();
@@ -122,7 +123,7 @@ final class DelegateTaskContext implements SinkTaskContext {
   @Override
   public void offset(TopicPartition partition, long offset) {
     log.debug("The sink asks to rewind to {}@{}", partition, offset);
-    requireNonNullElse(seeks, rewinds).merge(partition, offset, Math::min);
+    requireNonNullElse(SEEKS.get(), rewinds).merge(partition, offset, Math::min);
   }
 
   @Override
@@ -153,7 +154,7 @@ final class DelegateTaskContext implements SinkTaskContext {
   public ErrantRecordReporter errantRecordReporter() {
     return (record, error) -> {
       reports.add(
-          new ErrantRecordReports.Report(
+          new SinkReports.Report(
               this,
               record,
               error == null ? new ConnectException("The sink gave no reason") : error));

@@ -1,10 +1,6 @@
 package io.sidetrack.connect.delegate;
 
-import static java.util.Objects.requireNonNull;
-
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -18,7 +14,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A start waits for every stop that was asked for before it, so an old task can write no more by
  * the time that its successor starts. A start or stop that passes its deadline is given up, and its
- * thread is left behind. Only the poll thread may call this class.
+ * thread is left behind. Only delivery's thread may call this class.
  */
 final class DelegateTaskLauncher {
   /** No task is started while this many threads are left behind. */
@@ -26,19 +22,11 @@ final class DelegateTaskLauncher {
 
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskLauncher.class);
 
-  /**
-   * A start that missed its deadline may only have been slow, so the next one gets twice the time,
-   * up to this multiple of the configured timeout.
-   */
-  private static final int MAX_START_TIMEOUT_FACTOR = 8;
-
   private static final long UNUSED_TASK_WAIT_MS = 2_000;
 
-  /** A start whose job returns how long the sink took. */
-  private record Start(DelegateTask task, PendingJob<Duration> job) {}
+  private record Start(DelegateTask task, PendingJob<Boolean> job) {}
 
   private final Supplier<DelegateTask> factory;
-  private final Duration lifecycleTimeout;
 
   /** The tasks that were asked to stop, and whose threads have not been seen to end. */
   private final List<DelegateTask> stopping = new ArrayList<>();
@@ -46,12 +34,8 @@ final class DelegateTaskLauncher {
   /** The start that is under way, or whose result has not been taken yet. Null if there is none. */
   private @Nullable Start pendingStart;
 
-  private Duration startTimeout;
-
-  DelegateTaskLauncher(Supplier<DelegateTask> factory, Duration lifecycleTimeout) {
+  DelegateTaskLauncher(Supplier<DelegateTask> factory) {
     this.factory = factory;
-    this.lifecycleTimeout = lifecycleTimeout;
-    startTimeout = lifecycleTimeout;
   }
 
   /**
@@ -64,14 +48,11 @@ final class DelegateTaskLauncher {
     }
     List<DelegateTask> predecessors = List.copyOf(stopping);
     DelegateTask task = factory.get();
-    Duration timeout = startTimeout;
-    PendingJob<Duration> job =
-        task.thread.submit(
+    PendingJob<Boolean> job =
+        task.thread.run(
             () -> {
               predecessors.forEach(DelegateTaskLauncher::awaitStop);
-              long since = System.nanoTime();
-              task.start(timeout);
-              return Duration.ofNanos(System.nanoTime() - since);
+              task.start();
             });
     job.whenDone(result -> stopIfStartFailed(task, result.error()));
     pendingStart = new Start(task, job);
@@ -110,24 +91,13 @@ final class DelegateTaskLauncher {
   @Nullable JobResult<DelegateTask> takeStartedTask(long waitMs) {
     startInBackground();
     Start start = pendingStart;
-    JobResult<Duration> result = start == null ? null : start.job().await(waitMs);
+    JobResult<Boolean> result = start == null ? null : start.job().await(waitMs);
     if (start == null || result == null) {
       return null;
     }
     pendingStart = null;
     if (result.error() == null) {
-      if (requireNonNull(result.value()).compareTo(lifecycleTimeout) < 0) {
-        startTimeout = lifecycleTimeout;
-      }
       return new JobResult<>(start.task(), null);
-    }
-    if (result.error() instanceof CallTimeoutException) {
-      startTimeout =
-          Collections.min(
-              List.of(
-                  startTimeout.multipliedBy(2),
-                  lifecycleTimeout.multipliedBy(MAX_START_TIMEOUT_FACTOR)));
-      log.debug("The next start of the sink's task may take {}", startTimeout);
     }
     stopInBackground(start.task());
     return new JobResult<>(null, result.error());

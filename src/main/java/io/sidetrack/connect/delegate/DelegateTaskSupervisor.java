@@ -2,15 +2,15 @@ package io.sidetrack.connect.delegate;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
-import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Knows which instance of the sink's task is in use, and makes the calls into it that put no
  * record. An error in such a call is an outage, since no record can be at fault, and the instance
- * is replaced. Only the poll thread may call this class, except for {@link #restarts}.
+ * is replaced. Only delivery's thread may call this class, except for {@link #restarts}.
  */
 final class DelegateTaskSupervisor {
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskSupervisor.class);
@@ -42,9 +42,12 @@ final class DelegateTaskSupervisor {
   private final SinkProfile profile;
   private final ErrorClassifier classifier;
   private final String taskClassName;
-  private final ErrantRecordReports reports;
+  private final SinkReports reports;
   private final TaskHealthTracker health;
   private final AtomicLong restarts = new AtomicLong();
+
+  /** The tasks that were once in use, until their threads have ended. */
+  private final List<DelegateTask> discarded = new ArrayList<>();
 
   /** The partitions that the worker has opened. The set is immutable, so a job may keep it. */
   private Set<TopicPartition> assigned = Set.of();
@@ -66,7 +69,7 @@ final class DelegateTaskSupervisor {
       SinkProfile profile,
       ErrorClassifier classifier,
       String taskClassName,
-      ErrantRecordReports reports,
+      SinkReports reports,
       TaskHealthTracker health) {
     this.launcher = launcher;
     this.profile = profile;
@@ -158,19 +161,40 @@ final class DelegateTaskSupervisor {
    * it was given concerns a confirmed record. A seek past all of those is to an offset of its own.
    */
   void sortRewindsBetweenBatches() {
-    if (task == null || task.context.rewinds.isEmpty()) {
-      return;
+    sortRewindsOfDiscardedTasks();
+    DelegateTask current = task;
+    if (current != null && !current.context.rewinds.isEmpty()) {
+      current
+          .context
+          .takeRewinds(all -> true)
+          .forEach(
+              (partition, offset) -> {
+                if (assigned.contains(partition) && offset > current.highestPosition(partition)) {
+                  ownOffsets =
+                      new OwnOffsetsException(partition, offset, "past the records that it got");
+                } else {
+                  keepRewindIfLate(current, partition, offset);
+                }
+              });
     }
-    for (Map.Entry<TopicPartition, Long> rewind :
-        task.context.takeRewinds(all -> true).entrySet()) {
-      TopicPartition partition = rewind.getKey();
-      long position = task.highestPosition(partition);
-      if (assigned.contains(partition) && rewind.getValue() > position) {
-        ownOffsets =
-            new OwnOffsetsException(partition, rewind.getValue(), "past the records that it got");
-      } else if (rewind.getValue() < position || !assigned.contains(partition)) {
-        reports.addLateRewind(new RecordAddress(partition, rewind.getValue()));
+  }
+
+  /** A task may ask for a confirmed record again as it fails, closes or stops. */
+  void sortRewindsOfDiscardedTasks() {
+    for (DelegateTask old : List.copyOf(discarded)) {
+      if (old.thread.hasEnded()) {
+        discarded.remove(old);
       }
+      old.context
+          .takeRewinds(all -> true)
+          .forEach((partition, offset) -> keepRewindIfLate(old, partition, offset));
+    }
+  }
+
+  private void keepRewindIfLate(DelegateTask asker, TopicPartition partition, long offset) {
+    SinkBatch failed = asker.unconfirmedBatch;
+    if (failed == null || !failed.spans(partition, offset)) {
+      reports.keepRewindIfLate(partition, offset);
     }
   }
 
@@ -256,6 +280,7 @@ final class DelegateTaskSupervisor {
     if (task != null) {
       log.debug("Replacing the sink's task: {}", reason);
       launcher.stopInBackground(task);
+      discarded.add(task);
       restarts.incrementAndGet();
     }
     task = null;
@@ -282,6 +307,7 @@ final class DelegateTaskSupervisor {
   void stop() {
     if (task != null) {
       launcher.stopInBackground(task);
+      discarded.add(task);
       task = null;
     }
     launcher.close();

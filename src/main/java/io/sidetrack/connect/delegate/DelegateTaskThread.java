@@ -101,7 +101,8 @@ final class DelegateTaskThread {
    * Makes one call into the sink from a job. If the call returns after its deadline, this throws,
    * so that the job does not go on to put records into a task that already has a successor.
    */
-  void callWithDeadline(String method, Duration timeout, Runnable call) {
+  void callWithDeadline(String method, CallDeadline deadline, Runnable call) {
+    Duration timeout = deadline.timeout();
     Call started = new Call(method);
     CompletableFuture<Boolean> inTime = new CompletableFuture<>();
     CompletableFuture<Void> handled =
@@ -110,6 +111,7 @@ final class DelegateTaskThread {
             .thenAccept(
                 returned -> {
                   if (!returned) {
+                    deadline.onMissed();
                     logContext.run(() -> abandon(started, timeout));
                   }
                 });
@@ -127,6 +129,7 @@ final class DelegateTaskThread {
     if (!inTime.join()) {
       throw new CallTimeoutException(describe(started, timeout));
     }
+    deadline.onReturnedAfter(Duration.ofNanos(System.nanoTime() - started.sinceNanos));
   }
 
   private void abandon(Call call, Duration timeout) {

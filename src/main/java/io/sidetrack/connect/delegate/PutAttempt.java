@@ -3,7 +3,6 @@ package io.sidetrack.connect.delegate;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
-import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import io.sidetrack.connect.verdict.ErrorContext;
@@ -32,14 +31,14 @@ import org.slf4j.LoggerFactory;
  * put} have all passed, {@code preCommit} has returned offsets past the batch, and the sink has
  * neither asked for a rewind nor reported a record. Until there is a result the sink can be asked
  * again, and its errant-record reports add up across those calls. The calls run on the task's
- * thread, and everything else on the poll thread.
+ * thread, and everything else on delivery's thread.
  */
 final class PutAttempt {
   private static final Logger log = LoggerFactory.getLogger(PutAttempt.class);
 
   private final DelegateTask task;
   private final SinkBatch batch;
-  private final ErrantRecordReports reports;
+  private final SinkReports reports;
   private final ErrorClassifier classifier;
   private final String taskClassName;
 
@@ -57,16 +56,13 @@ final class PutAttempt {
   /** The index of the first record that the sink has asked for again, if it has asked for any. */
   private OptionalInt rewoundTo = OptionalInt.empty();
 
-  /** For each of the batch's partitions, the offset after the task's highest earlier record. */
-  private final Map<TopicPartition, Long> earlierPositions = new HashMap<>();
-
   private volatile boolean putCalled;
   private boolean loggedUnconfirmed;
 
   PutAttempt(
       DelegateTask task,
       SinkBatch batch,
-      ErrantRecordReports reports,
+      SinkReports reports,
       ErrorClassifier classifier,
       String taskClassName) {
     this.task = task;
@@ -74,13 +70,11 @@ final class PutAttempt {
     this.reports = reports;
     this.classifier = classifier;
     this.taskClassName = taskClassName;
-    for (TopicPartition partition : batch.offsetRanges.keySet()) {
-      earlierPositions.put(partition, task.highestPosition(partition));
-    }
   }
 
   /** Opens the partitions, puts the batch, and asks the sink for its offsets. */
   PendingJob<Map<TopicPartition, OffsetAndMetadata>> put(Set<TopicPartition> assigned) {
+    task.unconfirmedBatch = batch;
     return task.submitWithRecords(
         () -> {
           task.updateAssignment(assigned);
@@ -141,8 +135,8 @@ final class PutAttempt {
     return BatchResult.CONFIRMED;
   }
 
-  /** Forgets what the sink has said of the failed batch, so that a new complaint stands out. */
-  void forgetComplaints() {
+  /** Forgets what the sink has said of the failed batch, so that a new failure stands out. */
+  void clearFailureSignals() {
     reported.clear();
     unmatchedReport = null;
     rewoundTo = OptionalInt.empty();
@@ -152,7 +146,7 @@ final class PutAttempt {
    * Whether the sink, asked again after the batch had failed, threw, reported a record or asked for
    * a rewind. A task does so if it stays broken, or if it still buffers the bad record.
    */
-  boolean hasNewComplaint(JobResult<?> answer) {
+  boolean failedAgain(JobResult<?> answer) {
     reports.sort(this::takeIfAboutBatch);
     Throwable thrown = answer.error();
     if (thrown != null) {
@@ -166,6 +160,8 @@ final class PutAttempt {
 
   /** From now on, a report of a record that the sink has confirmed is a late one. */
   void markConfirmed() {
+    reports.confirmed.noteConfirmed(batch);
+    task.unconfirmedBatch = null;
     for (int i = 0; i < batch.records.size(); i++) {
       if (batch.records.get(i) instanceof DelegateRecord record
           && (reported.isEmpty() || !reported.containsKey(i))) {
@@ -177,7 +173,7 @@ final class PutAttempt {
   /**
    * Counts the report for this batch, unless it is about an earlier one. Returns whether it did.
    */
-  boolean takeIfAboutBatch(ErrantRecordReports.Report report) {
+  boolean takeIfAboutBatch(SinkReports.Report report) {
     if (report.context() != task.context) {
       return false;
     }
@@ -192,8 +188,14 @@ final class PutAttempt {
       return true;
     }
     long offset = record.originalKafkaOffset();
-    if (record instanceof DelegateRecord
-        || (offset >= 0 && offset < task.highestPosition(SinkBatch.partitionOf(record)))) {
+    boolean ofEarlierBatch =
+        record instanceof DelegateRecord
+            || reports
+                .confirmed
+                .sourceOf(SinkBatch.partitionOf(record))
+                .filter(source -> offset >= 0 && offset < task.highestPosition(source))
+                .isPresent();
+    if (ofEarlierBatch) {
       return false;
     }
     unmatchedReport = report.error();
@@ -205,26 +207,28 @@ final class PutAttempt {
    * Sidetrack does not know, since the sink may have a name of its own for the batch's partition.
    */
   private boolean mayConcernBatch(TopicPartition partition) {
-    return !task.context.assigned.contains(partition) || batch.indexesIn(partition).length > 0;
+    return reports.confirmed.sourceOf(partition).isEmpty() || batch.indexesIn(partition).length > 0;
   }
 
+  /**
+   * Any rewind fails the batch, except one to just after it, which asks for nothing. A seek further
+   * ahead is no confirmation either, since the sink may have skipped the batch.
+   */
   private void noteRewind(TopicPartition partition, long offset) {
     int[] indexes = batch.indexesIn(partition);
-    if (indexes.length > 0 && offset < offsetAt(indexes[0])) {
+    int first = 0;
+    if (indexes.length > 0) {
       TopicPartition source = SinkBatch.partitionOf(batch.records.get(indexes[0]));
-      if (offset < earlierPositions.getOrDefault(source, 0L)) {
-        reports.addLateRewind(new RecordAddress(source, offset));
+      if (offset == offsetAt(indexes[indexes.length - 1]) + 1) {
+        return;
+      } else if (offset > task.highestPosition(source)) {
+        throw new OwnOffsetsException(partition, offset, "past the records that it got");
+      } else if (!batch.spans(partition, offset)) {
+        reports.keepRewindIfLate(source, offset);
       }
+      first = Arrays.stream(indexes).filter(i -> offsetAt(i) >= offset).findFirst().orElse(0);
     }
-    OptionalInt first =
-        indexes.length == 0
-            ? OptionalInt.of(0)
-            : Arrays.stream(indexes).filter(i -> offsetAt(i) >= offset).findFirst();
-    if (first.isPresent()) {
-      rewoundTo = OptionalInt.of(Math.min(first.getAsInt(), rewoundTo.orElse(Integer.MAX_VALUE)));
-    } else if (Arrays.stream(indexes).allMatch(i -> offsetAt(i) + 1 < offset)) {
-      throw new OwnOffsetsException(partition, offset, "past the records that it got");
-    }
+    rewoundTo = OptionalInt.of(Math.min(first, rewoundTo.orElse(first)));
   }
 
   private long offsetAt(int index) {

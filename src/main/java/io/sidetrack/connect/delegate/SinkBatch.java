@@ -86,7 +86,15 @@ final class SinkBatch {
         .toArray();
   }
 
-  private static TopicPartition transformedPartitionOf(SinkRecord record) {
+  /** Whether the offset is that of one of the partition's records, or lies just after the last. */
+  boolean spans(TopicPartition partition, long offset) {
+    int[] indexes = indexesIn(partition);
+    return indexes.length > 0
+        && offset >= records.get(indexes[0]).originalKafkaOffset()
+        && offset <= records.get(indexes[indexes.length - 1]).originalKafkaOffset() + 1;
+  }
+
+  static TopicPartition transformedPartitionOf(SinkRecord record) {
     return new TopicPartition(record.topic(), record.kafkaPartition());
   }
 

@@ -232,7 +232,7 @@ final class SinkConfigKeys {
             "45s",
             Durations.POSITIVE,
             LOW,
-            "How long the sink's `start`, `open` or `stop` may take before it is interrupted and a fresh task takes over. After each `start` that misses it, the next gets twice as long, up to eight times this value. `put`, `preCommit` and `close` have no deadline, because they may still write.");
+            "How long the sink's `start`, `open` or `stop` may take before it is interrupted and a fresh task takes over. After each call that misses it, the next call of that method gets twice as long, up to eight times this value. `put`, `preCommit` and `close` have no deadline, because they may still write.");
   }
 
   private static void defineTopicKeys(ConfigDef keys) {

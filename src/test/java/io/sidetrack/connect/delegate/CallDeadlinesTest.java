@@ -61,6 +61,15 @@ class CallDeadlinesTest extends WithSink {
   }
 
   @Test
+  void anOpenThatIsAlwaysSlowerThanTheTimeoutSucceedsInTheEnd() {
+    script.onOpen = task -> take(800);
+
+    deliverUntilConfirmed("a");
+
+    assertThat(script.calls).contains("2 start").doesNotContain("1 put [a]");
+  }
+
+  @Test
   void aStartThatMissesItsDeadlineIsInterruptedAndItsTaskStopped() {
     script.onStart =
         task -> {

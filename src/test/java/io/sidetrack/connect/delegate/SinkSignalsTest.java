@@ -1,6 +1,7 @@
 package io.sidetrack.connect.delegate;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
@@ -16,6 +17,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -122,15 +124,77 @@ class SinkSignalsTest extends WithSink {
     SinkProfile elasticsearch =
         SinkProfiles.forTask(
             "", new UnwrappedConfig(Map.of("connector.class", "ElasticsearchSink")));
-    ErrantRecordReports reports = new ErrantRecordReports(elasticsearch, null, "");
+    SinkReports reports = new SinkReports(elasticsearch, null, "");
     Exception leftOut = new Exception("Cannot write null valued record.");
     List<SinkRecord> records = window(null, "a");
-    records.forEach(record -> reports.add(new ErrantRecordReports.Report(null, record, leftOut)));
+    records.forEach(record -> reports.add(new SinkReports.Report(null, record, leftOut)));
 
     List<SinkRecord> failed = new ArrayList<>();
     reports.sort(report -> failed.add(report.record()));
 
     assertThat(failed).containsExactly(records.get(1));
+  }
+
+  @Test
+  void aLateRewindCountsEvenIfItsTaskThenFails() {
+    deliver("a", "b");
+    script.onPut =
+        (task, records) -> {
+          task.context().offset(ROUTED, 1);
+          throw new IllegalStateException();
+        };
+
+    sink().putEmptyIfIdle();
+
+    assertThat(sink().restarts()).isOne();
+    assertThat(sink().takeLateReports().get(0).origin()).hasToString("orders-0@1");
+  }
+
+  @Test
+  void aRewindToARecordThatFailedEarlierIsNotLate() {
+    deliver("a");
+    script.onPut = (task, records) -> records.forEach(record -> task.context().offset(FIRST, 1));
+
+    assertThat(deliver("b")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(deliver("c")).isInstanceOf(BatchResult.Failed.class);
+    assertThat(sink().takeLateReports()).isEmpty();
+  }
+
+  @Test
+  void aSeekInCloseFailsNoBatchOfAnotherPartition() {
+    deliver("a");
+    script.onPreCommit = offsets -> Map.of();
+    sink().deliver(window("b"));
+    script.onClose = task -> task.context().offset(SECOND, 0);
+    sink().close(List.of(SECOND));
+    script.onPreCommit = offsets -> offsets;
+
+    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(sink().takeLateReports()).isEmpty();
+  }
+
+  @Test
+  void aRewindFromAnotherThreadDuringOpenIsNoStoredOffset() {
+    deliver("a");
+    List<SinkRecord> failed = window("b", "c", "d");
+    script.onPut = (task, records) -> records.forEach(record -> task.context().offset(FIRST, 3));
+    settle(sink().deliver(failed));
+    script.onPut = (task, records) -> {};
+    script.onOpen =
+        task -> CompletableFuture.runAsync(() -> task.context().offset(FIRST, 3)).join();
+
+    assertThat(settle(sink().probe(failed.get(0)))).isInstanceOf(BatchResult.Failed.class);
+    assertThatCode(sink()::throwIfSinkKeepsOwnOffsets).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aLateReportOfACopyUnderTheRoutedTopicBlamesNoRecordOfTheNextBatch() {
+    deliver("a");
+    SinkRecord copy = new SinkRecord("table", 0, null, null, null, null, 0);
+    script.onPut = (task, records) -> records.forEach(record -> report(0, copy));
+
+    assertThat(deliver("b")).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(sink().takeLateReports().get(0).origin()).hasToString("orders-0@0");
   }
 
   @Test

@@ -14,22 +14,23 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Predicate;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Collects what the sink's tasks give their errant-record reporters, and sorts out the reports that
- * come after the record was confirmed. All instances of the task share it, because an instance may
- * report a record after it has been replaced.
+ * Collects what the sink's tasks give their errant-record reporters, and sorts out the reports and
+ * rewinds that come after the record was confirmed. All instances of the task share it, because an
+ * instance may tell of a failure after it has been replaced.
  *
- * <p>Any thread may call {@link #add}. Only the poll thread may call the other methods.
+ * <p>Any thread may call {@link #add}. Only delivery's thread may call the other methods.
  */
-final class ErrantRecordReports {
+final class SinkReports {
   /** One call of the reporter that the task with this context was given. */
   record Report(DelegateTaskContext context, SinkRecord record, Throwable error) {}
 
-  private static final Logger log = LoggerFactory.getLogger(ErrantRecordReports.class);
+  private static final Logger log = LoggerFactory.getLogger(SinkReports.class);
 
   private static final ClassifiedError LATE_REWIND =
       new ClassifiedError(
@@ -39,13 +40,15 @@ final class ErrantRecordReports {
           Failure.of("late-rewind", "The sink confirmed the record, and then asked for it again"),
           "Check the target for this record and the later ones. Make the sink flush in put or preCommit.");
 
+  final ConfirmedOffsets confirmed = new ConfirmedOffsets();
+
   private final Queue<Report> unsorted = new ConcurrentLinkedQueue<>();
   private final List<LateReport> late = new ArrayList<>();
   private final SinkProfile profile;
   private final ErrorClassifier classifier;
   private final String taskClassName;
 
-  ErrantRecordReports(SinkProfile profile, ErrorClassifier classifier, String taskClassName) {
+  SinkReports(SinkProfile profile, ErrorClassifier classifier, String taskClassName) {
     this.profile = profile;
     this.classifier = classifier;
     this.taskClassName = taskClassName;
@@ -75,10 +78,9 @@ final class ErrantRecordReports {
   }
 
   private void keepIfLate(SinkRecord record, Throwable error) {
-    RecordAddress origin =
-        new RecordAddress(SinkBatch.partitionOf(record), record.originalKafkaOffset());
+    RecordAddress origin = originOf(SinkBatch.partitionOf(record), record.originalKafkaOffset());
     DelegateRecord.Source source = record instanceof DelegateRecord own ? own.source : null;
-    if (source != null && !source.confirmed) {
+    if (source == null ? !mayBeConfirmed(origin) : !source.confirmed) {
       log.debug("Ignoring a report of {}, because its batch has already failed", origin);
       return;
     }
@@ -90,10 +92,23 @@ final class ErrantRecordReports {
             origin, source == null ? null : source.raw, classifier.classify(error, errorContext)));
   }
 
-  /** Notes that the sink has asked for a record again after it confirmed that record. */
-  void addLateRewind(RecordAddress origin) {
-    log.debug("The sink asks for {} again after it has confirmed it", origin);
-    late.add(new LateReport(origin, null, LATE_REWIND));
+  /** Keeps a rewind to a record outside the sink's batch, if that record may be confirmed. */
+  void keepRewindIfLate(TopicPartition partition, long offset) {
+    RecordAddress origin = originOf(partition, offset);
+    if (mayBeConfirmed(origin)) {
+      log.debug("The sink asks for {} again after it has confirmed it", origin);
+      late.add(new LateReport(origin, null, LATE_REWIND));
+    }
+  }
+
+  private RecordAddress originOf(TopicPartition named, long offset) {
+    return new RecordAddress(confirmed.sourceOf(named).orElse(named), offset);
+  }
+
+  /** A record of an unknown partition counts, because a needless event is better than none. */
+  private boolean mayBeConfirmed(RecordAddress origin) {
+    return confirmed.sourceOf(origin.topicPartition()).isEmpty()
+        || confirmed.covers(origin.topicPartition(), origin.offset());
   }
 
   List<LateReport> takeLate() {
