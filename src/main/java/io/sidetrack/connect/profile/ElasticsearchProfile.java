@@ -10,6 +10,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * drop.invalid.message} may have any value, because it reports each record that they leave out.
  */
 final class ElasticsearchProfile implements SinkProfile {
+  private static final long LINGER_MS = 10_000;
+
   @Override
   public String name() {
     return "Confluent Elasticsearch";
@@ -27,7 +29,20 @@ final class ElasticsearchProfile implements SinkProfile {
   public List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of(
         RecommendedSetting.keptOnUnwrap(
-            "flush.synchronously", "true", RecommendedSetting.FAILS_WITH_ITS_RECORDS));
+            "flush.synchronously", "true", RecommendedSetting.FAILS_WITH_ITS_RECORDS),
+        RecommendedSetting.removedOnUnwrap(
+            "linger.ms",
+            Long.toString(lingerMs(config)),
+            "Sidetrack flushes each batch itself, and a failed task takes 20 seconds to close if"
+                + " this timer fires meanwhile"));
+  }
+
+  /** The sink refuses a {@code linger.ms} above its {@code flush.timeout.ms}. */
+  private static long lingerMs(UnwrappedConfig config) {
+    String flushTimeout = config.value("flush.timeout.ms");
+    return flushTimeout.matches("\\d{1,18}")
+        ? Math.min(Long.parseLong(flushTimeout), LINGER_MS)
+        : LINGER_MS;
   }
 
   @Override

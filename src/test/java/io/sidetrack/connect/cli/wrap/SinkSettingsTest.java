@@ -59,9 +59,10 @@ class SinkSettingsTest {
           """
           io.confluent.connect.jdbc.JdbcSinkConnector | '' | max.retries=0 connection.attempts=1
           io.aiven.connect.jdbc.JdbcSinkConnector | max.retries=0 | max.retries=2147483647
-          ElasticsearchSink | '' | flush.synchronously=true
-          ElasticsearchSink | behavior.on.malformed.documents=warn drop.invalid.message=true | flush.synchronously=true
-          ElasticsearchSink | write.method=UPSERT | flush.synchronously=true max.in.flight.requests=1
+          ElasticsearchSink | '' | flush.synchronously=true linger.ms=10000
+          ElasticsearchSink | behavior.on.malformed.documents=warn drop.invalid.message=true | flush.synchronously=true linger.ms=10000
+          ElasticsearchSink | write.method=UPSERT | flush.synchronously=true linger.ms=10000 max.in.flight.requests=1
+          ElasticsearchSink | flush.timeout.ms=5000 | flush.synchronously=true linger.ms=5000
           OpensearchSink | '' | behavior.on.version.conflict=ignore
           OpenSearchSink | index.write.method=upsert | max.in.flight.requests=1
           OpenSearchSink | index.write.method=upsert behavior.on.version.conflict=WARN | behavior.on.version.conflict=fail max.in.flight.requests=1
