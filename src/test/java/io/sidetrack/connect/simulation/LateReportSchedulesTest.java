@@ -196,6 +196,9 @@ class LateReportSchedulesTest extends ScriptedScheduleBase {
     assertThat(awaitEvent(DEAD_LETTER).letter()).isNotNull();
     assertThat(deadLetters()).containsExactly(late);
     assertThat(caseOf(late)).isNull();
+    Event closed = awaitEvent(Event.Type.CLOSED);
+    assertThat(closed.outcome()).isEqualTo(Event.Outcome.ARCHIVED);
+    assertThat(closed.letter()).isEqualTo(awaitEvent(DEAD_LETTER).letter());
   }
 
   @Test

@@ -171,11 +171,27 @@ public final class LateReportHandler {
       detail =
           LATE
               + (open == null
-                  ? " The task no longer had its partition, so the dead letter has no open case."
+                  ? " The task no longer had its partition, so the dead letter is archived, with no open case."
                   : " The record already has an open case, which is left as it is.");
       Event.Builder event = eventAbout(report, Event.Type.DEAD_LETTER, detail);
-      writes.addFailedRecord(new OutgoingRecord(OutgoingRecord.DLQ, letter), event::letter);
+      Event.Builder archived =
+          context
+              .newEvent(Event.Type.CLOSED)
+              .about(report.origin())
+              .outcome(Event.Outcome.ARCHIVED)
+              .detail(detail);
+      writes.addFailedRecord(
+          new OutgoingRecord(OutgoingRecord.DLQ, letter),
+          address -> {
+            event.letter(address);
+            archived.letter(address);
+          });
       writes.addEvent(event::build);
+      if (open == null) {
+        // The tools know a dead letter with no case only by this event. Without it, a replay would
+        // pass over the letter, and a purge might delete it unasked.
+        writes.addEvent(archived::build);
+      }
     }
     context.metrics().add(Counter.DEAD_LETTERED, 1);
     log.warn("{} goes to the DLQ: {}. {}", report.origin(), LogText.of(failure), detail);

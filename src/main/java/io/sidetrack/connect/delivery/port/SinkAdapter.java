@@ -8,9 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The user's converters, transforms and sink, as delivery sees them. No method throws when one of
- * those plugins fails: the error is classified and returned. The exception is a sink that turns out
- * to keep its own offsets, for which a call about a batch or about late reports throws a {@code
- * ConnectException} that fails the task. That never happens once the sink is closing.
+ * those plugins fails: the error is classified and returned.
  *
  * @param <R> a record that has been converted and transformed for the sink
  */

@@ -305,8 +305,12 @@ public final class PurgePlanner {
       }
     }
 
+    /** The slot of a case that a replay or a late report opened does not tell the record. */
     private boolean mayHaveLostCase(DlqAdmin admin, RecordAddress id) {
-      return admin.journal().damage().lostCases().contains(id);
+      return admin.journal().damage().lostCases().stream()
+          .filter(lost -> lost.topicPartition().equals(id.topicPartition()))
+          .anyMatch(
+              lost -> lost.equals(id) || lost.offset() >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE);
     }
 
     /**
