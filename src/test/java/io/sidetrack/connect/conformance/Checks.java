@@ -151,7 +151,7 @@ final class Checks {
     settleAndJudge();
     pipeline.await("the hold to end", () -> sink.status().path("state").asText().equals("flowing"));
     Event.Cause cause = holds.get(holdsBefore).cause();
-    return "Held with %s: %s".formatted(cause.code(), cause.summary());
+    return "Held with " + SinkReport.error(cause.code(), cause.summary());
   }
 
   private List<Event> holdEvents() {
@@ -279,9 +279,9 @@ final class Checks {
     return letters.stream()
         .map(
             letter ->
-                DeadLetterChecks.code(letter)
-                    + ": "
-                    + KafkaTestClient.header(letter, "__sidetrack.summary"))
+                SinkReport.error(
+                    DeadLetterChecks.code(letter),
+                    KafkaTestClient.header(letter, "__sidetrack.summary")))
         .distinct()
         .collect(Collectors.joining("\n"));
   }

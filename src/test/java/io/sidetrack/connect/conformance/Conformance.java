@@ -113,7 +113,6 @@ public final class Conformance implements Callable<Integer> {
     progress.println("Starting a broker and a worker.");
     Worker worker = box.own(Suite.startWorker(box.broker(), sinks));
     progress.println("The worker's log is " + worker.process().logFile());
-    box.mostlyWaitFromHere();
     List<SinkReport> reports =
         new Suite(worker, EnumSet.copyOf(checks), Duration.ofSeconds(timeoutSeconds), progress)
             .run(sinks);

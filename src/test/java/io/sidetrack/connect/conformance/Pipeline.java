@@ -104,7 +104,7 @@ final class Pipeline implements AutoCloseable {
           return faults.get().isEmpty() || lastTry;
         });
     if (!faults.get().isEmpty()) {
-      throw new CheckFailure("%s", String.join(" ", faults.get()));
+      throw new CheckFailure("%s", String.join("\n", faults.get()));
     }
   }
 
@@ -146,14 +146,16 @@ final class Pipeline implements AutoCloseable {
                     status.path("retrying").asInt(),
                     status.path("waiting").asInt()));
     for (JsonNode hold : status.path("holds")) {
-      state.append(
-          " Hold %s: %s".formatted(hold.path("code").asText(), hold.path("error").asText()));
+      state
+          .append("\nHeld with ")
+          .append(SinkReport.error(hold.path("code").asText(""), hold.path("error").asText()));
     }
     for (JsonNode cause : status.path("causes")) {
       if (cause.path("retrying").asInt() > 0) {
-        state.append(
-            " Retrying %s: %s"
-                .formatted(cause.path("code").asText(), cause.path("summary").asText()));
+        state
+            .append("\nRetrying after ")
+            .append(
+                SinkReport.error(cause.path("code").asText(""), cause.path("summary").asText()));
       }
     }
     return state.toString();

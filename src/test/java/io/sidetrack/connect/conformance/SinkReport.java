@@ -5,6 +5,7 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** The results of one sink's checks. */
 record SinkReport(String sink, List<Row> rows) {
@@ -20,6 +21,11 @@ record SinkReport(String sink, List<Row> rows) {
   }
 
   record Row(String check, Result result, Duration took, String detail) {}
+
+  /** An error as the report shows it. An unknown error may have no code. */
+  static String error(@Nullable String code, String summary) {
+    return code == null || code.isEmpty() ? summary : code + ": " + summary;
+  }
 
   boolean passed() {
     return rows.stream().noneMatch(row -> row.result == Result.FAIL);

@@ -81,7 +81,7 @@ final class WrappedSink implements AutoCloseable {
               .flatMap(String::lines)
               .filter(line -> !line.startsWith("\t"))
               .distinct()
-              .collect(Collectors.joining(" ")));
+              .collect(Collectors.joining("\n")));
     }
   }
 
