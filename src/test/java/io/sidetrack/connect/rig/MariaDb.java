@@ -33,6 +33,9 @@ public final class MariaDb implements AutoCloseable {
             command(
                 server,
                 home,
+                // Root must name itself. The installer must not get this option, or it would
+                // change the owner of a folder among the system's plugins.
+                "--user=" + System.getProperty("user.name"),
                 "--bind-address=" + Ports.HOST,
                 "--port=" + port,
                 "--socket=" + home.resolve("socket"),
@@ -55,7 +58,6 @@ public final class MariaDb implements AutoCloseable {
             List.of(
                 program.toString(),
                 "--no-defaults",
-                "--user=" + System.getProperty("user.name"),
                 "--datadir=" + home.resolve("data"),
                 "--skip-name-resolve",
                 "--innodb-log-file-size=8M"));
