@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.console.ConsoleProcess;
 import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
@@ -88,6 +89,22 @@ class MaybeDeliveredIT {
     sink.awaitDeadLetters(4);
     cli.run("replay", sink.name(), id(2), "--allow-stale", "--yes");
     assertThat(marks(sink, 5).subList(3, 5)).as("after a replay").containsExactly(true, false);
+  }
+
+  @Test
+  void aRecordThatWaitedForAFailedStartIsNotMarked(Sandbox sandbox) {
+    Map<String, String> config = config(sandbox);
+    send(Order.good(1));
+    DeployedConnector sink = box.deploy(config);
+    sink.awaitEvent(Event.Type.HOLD_BEGAN);
+    sink.restartTask(0);
+    box.mostlyWaitFromHere();
+
+    Order.createTable(box.database(), "staged");
+    box.database().execute("INSERT INTO staged VALUES (1, 'someone else', 5, null)");
+    box.database().execute("ALTER TABLE staged RENAME TO " + topic);
+
+    assertThat(marks(sink, 1)).containsExactly(false);
   }
 
   @Test
