@@ -106,7 +106,9 @@ public final class DelegateValidation {
     } catch (SettingException e) {
       errors.accept(e.key(), String.valueOf(e.getMessage()));
     } catch (RuntimeException | LinkageError e) {
-      errors.accept(CLASS_KEY, "The sink could not check its settings: " + e);
+      // A failed class initialiser, as with clashing jars, has its whole story in the cause.
+      String cause = e.getCause() == null ? "" : ", caused by " + e.getCause();
+      errors.accept(CLASS_KEY, "The sink could not check its settings: " + e + cause);
     }
   }
 }
