@@ -83,6 +83,21 @@ class ProbingSchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void anOutageThatBeginsJustAfterAProbeIsNotProvedToBeTheSuspects() {
+    given(SimulationSettings::useProductDefaults);
+    sim.putMs = 1_000;
+    sim.send("slow", RecordKind.TOO_SLOW);
+    awaitEvent(Event.Type.HOLD_BEGAN);
+    awaitDelivered(sendMany(1, RecordKind.GOOD));
+
+    sim.database.setOutage(Outage.MISSING_TABLE);
+    sendMany(20, RecordKind.GOOD);
+    sim.runFor(60_000);
+
+    assertThat(setAside()).isEmpty();
+  }
+
+  @Test
   void aSuspectAndItsProbesSurviveACrashAtEveryStep() {
     withACrashAtEveryStep(
         arm -> {

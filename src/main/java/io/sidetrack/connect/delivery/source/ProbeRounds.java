@@ -1,5 +1,8 @@
 package io.sidetrack.connect.delivery.source;
 
+import java.util.HashSet;
+import java.util.Set;
+
 /**
  * Counts the evidence that the suspect is a bad record and the target works. A <em>round</em> is a
  * probe that the sink confirms between two failures of the suspect.
@@ -13,6 +16,7 @@ public final class ProbeRounds {
   public static final int ROUNDS_FOR_LOAD = 3;
   private static final double CHANCE = 1e-4;
 
+  private final Set<String> fingerprints = new HashSet<>();
   private int rounds;
   private int inARow;
   private int failedProbes;
@@ -20,6 +24,10 @@ public final class ProbeRounds {
   private boolean probeWasConfirmed;
   private boolean confirmedOnSamePath;
   private boolean roundOnSamePath;
+
+  ProbeRounds(String firstFingerprint) {
+    fingerprints.add(firstFingerprint);
+  }
 
   /**
    * Notes a failed probe. Do not call it for a record that has failed as a probe before, because a
@@ -36,9 +44,14 @@ public final class ProbeRounds {
     confirmedOnSamePath |= samePath;
   }
 
-  /** Notes a failure of the suspect, and says whether it completes a round. */
-  boolean noteSuspectFailed() {
-    boolean round = probeWasConfirmed;
+  /**
+   * Notes a failure of the suspect, and says whether it completes a round. An error that the
+   * suspect has not had before completes none, because it may be an outage that began after the
+   * probe.
+   */
+  boolean noteSuspectFailed(String fingerprint) {
+    boolean newError = fingerprints.add(fingerprint);
+    boolean round = probeWasConfirmed && !newError;
     if (round) {
       rounds++;
       inARow += unbroken ? 1 : 0;

@@ -69,7 +69,7 @@ final class SuspectRecord<R> {
   final long firstFailure;
   final ProbeCandidates<R> candidates;
   final ProbeSelector<R> selector;
-  private final ProbeRounds rounds = new ProbeRounds();
+  private final ProbeRounds rounds;
   private ClassifiedError classifiedError;
   private Phase phase = Phase.BACK_OFF;
   private boolean hasFinishedSweep;
@@ -85,6 +85,7 @@ final class SuspectRecord<R> {
     this.record = held.record();
     this.classifiedError = held.classifiedError();
     this.reason = reason;
+    rounds = new ProbeRounds(classifiedError.failure().fingerprint());
     this.firstFailure = firstFailure;
     candidates = new ProbeCandidates<>(topic, inPlace, record);
     selector = new ProbeSelector<>(topic, candidates, record.partition());
@@ -119,7 +120,7 @@ final class SuspectRecord<R> {
     classifiedError = latest;
     if (reason == Reason.OUTAGE) {
       enterPhase(Phase.BACK_OFF);
-    } else if (!rounds.noteSuspectFailed()) {
+    } else if (!rounds.noteSuspectFailed(latest.failure().fingerprint())) {
       selector.beginSweep();
       enterPhase(Phase.PROBE);
     } else {
