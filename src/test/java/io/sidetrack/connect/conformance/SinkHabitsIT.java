@@ -7,6 +7,7 @@ import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import io.sidetrack.connect.testplugins.HabitSinkConnector.Habit;
 import io.sidetrack.connect.testplugins.HabitSinkTask;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 
 /** Runs the suite on a sink with each habit, with the records and table of the Debezium example. */
 @OnRig
+@StartsFirst
 class SinkHabitsIT {
   private static final String DESCRIPTION =
       """

@@ -9,6 +9,7 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import io.sidetrack.connect.testplugins.HabitSinkConnector.Habit;
 import io.sidetrack.connect.testplugins.HabitSinkTask;
 import java.sql.Connection;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Any call into a sink may take long, or never return. */
 @OnRig
+@StartsFirst
 class BlockingCallsIT {
   @Test
   void aPutThatWaitsForARowLockIsAHoldAndTheTaskStaysInItsGroup(Sandbox box) throws Exception {

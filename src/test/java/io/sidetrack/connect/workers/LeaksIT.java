@@ -7,6 +7,7 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import io.sidetrack.connect.rig.Wait;
 import io.sidetrack.connect.rig.Worker;
 import io.sidetrack.connect.store.task.KafkaStateStore;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** Replacing tasks, the sink's or ours, leaves nothing behind in the worker. */
 @OnRig
+@StartsFirst
 class LeaksIT {
   private static final int RESTARTS = 1000;
   private static final int RECONFIGURATIONS = 50;

@@ -8,6 +8,7 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import io.sidetrack.connect.rig.Worker;
 import io.sidetrack.connect.testplugins.HabitSinkConnector;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** The worker forgets a task's timer when it resumes the connector. */
 @OnRig
+@StartsFirst
 class ResumeIT {
   private static final int RESUMES = Integer.getInteger("resumes", 10);
 
