@@ -13,20 +13,27 @@ public final class ConfluentClientErrors {
   private static final String HTTP_ERROR = "RestClientException";
   private static final String HTTP_CLIENT = ".schemaregistry.client.rest.RestService";
   private static final String TOKEN_PACKAGE = ".schemaregistry.client.security.bearerauth.";
+  private static final String KAFKA_PACKAGE = "org.apache.kafka.connect.";
 
   /** The statuses with which a registry says that it lacks a schema, or rejects one. */
   private static final Set<Integer> REFUSAL_STATUSES = Set.of(404, 409, 422);
 
   private ConfluentClientErrors() {}
 
-  /** Whether the exception shows that a request got no answer from the registry about a schema. */
-  public static boolean isFailedRequest(Throwable error) {
+  /**
+   * Whether the exception shows that a request got no answer from the registry about a schema.
+   *
+   * @param converterClass the name of the converter whose error has this exception in its chain
+   */
+  public static boolean isFailedRequest(Throwable error, String converterClass) {
     if (isHttpError(error)) {
       return isHttpFailure(error);
     }
     // Whatever else is thrown during a request, such as the parser's error for a proxy's login
-    // page, has nothing to do with the record's bytes.
-    return wasThrownIn(error, HTTP_CLIENT);
+    // page, has nothing to do with the record's bytes. Only the stack trace shows that, and reading
+    // stack traces slows a flood of undecodable records. Kafka's own converters use no registry, so
+    // their stack traces are not read.
+    return !converterClass.startsWith(KAFKA_PACKAGE) && wasThrownIn(error, HTTP_CLIENT);
   }
 
   /**

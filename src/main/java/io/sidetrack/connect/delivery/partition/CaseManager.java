@@ -229,8 +229,7 @@ public final class CaseManager {
 
   private void queueRecordAndJournalEntry(Case c, StateStore.OutgoingRecord outgoing) {
     // From here on, the stored record says whether it was put. A pending replay, however, would
-    // bring
-    // back an older copy of the record, which does not.
+    // bring back an older copy of the record, which does not.
     if (!cases.pendingRequests().containsKey(c.slot())) {
       c.setPut(false);
     }

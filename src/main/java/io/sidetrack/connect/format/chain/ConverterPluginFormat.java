@@ -113,8 +113,8 @@ final class ConverterPluginFormat implements PayloadFormat {
    * passes each exception of the cause chain, because Confluent's converters throw a DataException
    * both for an outage and for a bad record.
    */
-  private static @Nullable String outageCode(Throwable cause) {
-    if (ConfluentClientErrors.isFailedRequest(cause)) {
+  private @Nullable String outageCode(Throwable cause) {
+    if (ConfluentClientErrors.isFailedRequest(cause, converter.getClass().getName())) {
       Integer status = ConfluentClientErrors.statusOf(cause);
       return status == null ? "unreachable" : status.toString();
     }

@@ -144,7 +144,7 @@ final class BuiltInRuleMatcher {
   private static BuiltInRule fallbackRule(ErrorEvidence evidence) {
     Stage stage = evidence.context().stage();
     if (stage.isConverter()) {
-      return evidence.signals().stream().anyMatch(SchemaRegistryErrors::showsRegistryFailure)
+      return SchemaRegistryErrors.showsRegistryFailure(evidence)
           ? BuiltInRule.REGISTRY
           : BuiltInRule.UNDECODABLE;
     }

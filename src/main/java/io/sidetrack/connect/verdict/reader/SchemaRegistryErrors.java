@@ -30,13 +30,20 @@ public final class SchemaRegistryErrors {
 
   private SchemaRegistryErrors() {}
 
-  /** Whether a signal in a converter's error shows that the registry failed, and not the bytes. */
-  public static boolean showsRegistryFailure(ErrorSignal signal) {
+  /** Whether a converter's error shows that the registry failed, and not the bytes. */
+  public static boolean showsRegistryFailure(ErrorEvidence evidence) {
+    String converterClass = evidence.context().component();
+    return evidence.signals().stream()
+        .anyMatch(signal -> showsRegistryFailure(signal, converterClass));
+  }
+
+  private static boolean showsRegistryFailure(ErrorSignal signal, String converterClass) {
     if (signal.hasKind(HttpErrorReader.STATUS)) {
       return signal.value().startsWith("5");
     }
     return signal.value().equals("RetriableException")
-        || (isOwnClass(signal) && ConfluentClientErrors.isFailedRequest(signal.source()));
+        || (isOwnClass(signal)
+            && ConfluentClientErrors.isFailedRequest(signal.source(), converterClass));
   }
 
   /** An exception has a signal for each of its superclasses. This picks one of them. */

@@ -9,10 +9,15 @@ import io.sidetrack.connect.format.WithRegistry;
 import io.sidetrack.connect.testplugins.ConfluentLikeConverter;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
+import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Stage;
 import io.sidetrack.connect.verdict.Verdict;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.storage.Converter;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,5 +104,27 @@ class RegistryClientVerdictsTest extends WithRegistry {
           .map(converter -> classify(converter, value).verdict())
           .containsOnly(Verdict.DEAD_LETTER);
     }
+  }
+
+  /** Such errors come in floods, and reading a stack trace for each would slow the flood. */
+  @Test
+  void noStackTraceIsReadForAParserErrorOfKafkasOwnConverter() {
+    AtomicInteger reads = new AtomicInteger();
+    IOException parserError =
+        new IOException("Unexpected character") {
+          @Override
+          public StackTraceElement[] getStackTrace() {
+            reads.incrementAndGet();
+            return super.getStackTrace();
+          }
+        };
+    ErrorContext context =
+        new ErrorContext(Stage.VALUE_CONVERTER, JsonConverter.class.getName(), TOPIC, List.of());
+
+    ClassifiedError classified =
+        Errors.CLASSIFIER.classify(new DataException("Not JSON", parserError), context);
+
+    assertThat(classified.verdict()).isEqualTo(Verdict.DEAD_LETTER);
+    assertThat(reads).hasValue(0);
   }
 }
