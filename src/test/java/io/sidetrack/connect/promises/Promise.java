@@ -116,13 +116,6 @@ public enum Promise {
       if (history.ordering == Ordering.NONE) {
         return;
       }
-      Map<Key, RecordAddress> last = new HashMap<>();
-      for (RunHistory.Write write : history.writes) {
-        RecordAddress origin = write.record().origin();
-        if (!write.byFormerOwner()) {
-          last.put(Key.of(history.sent.getOrDefault(origin, write.record())), origin);
-        }
-      }
       // A record that was delivered again and then set aside no longer counts as delivered. A
       // record that was replayed with --allow-stale is exempt from key order.
       Predicate<RawRecord> delivered =
@@ -131,14 +124,24 @@ public enum Promise {
                   && !history.wasGivenUp(r.origin())
                   && !history.openCases.contains(r.origin())
                   && !history.replayedAsStale.contains(r.origin());
-      newest(history, delivered)
-          .forEach(
-              (key, offset) -> {
-                RecordAddress end = last.get(key);
-                if (end.offset() < offset && !history.replayedAsStale.contains(end)) {
-                  broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
-                }
-              });
+      Map<Key, Long> newest = newest(history, delivered);
+      Map<Key, RecordAddress> last = new HashMap<>();
+      for (RunHistory.Write write : history.writes) {
+        RecordAddress origin = write.record().origin();
+        Key key = Key.of(history.sent.getOrDefault(origin, write.record()));
+        // A former owner's write of an older record is a limit that the manual states. Its write of
+        // the newest record counts, because it may close the case before the next owner's fence.
+        if (!write.byFormerOwner() || Long.valueOf(origin.offset()).equals(newest.get(key))) {
+          last.put(key, origin);
+        }
+      }
+      newest.forEach(
+          (key, offset) -> {
+            RecordAddress end = last.get(key);
+            if (end.offset() < offset && !history.replayedAsStale.contains(end)) {
+              broken.add("key %s ends on %s, after offset %d".formatted(key.text, end, offset));
+            }
+          });
       checkInPlaceOrder(history, delivered, broken);
     }
   },

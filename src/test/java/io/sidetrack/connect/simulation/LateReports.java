@@ -53,24 +53,36 @@ final class LateReports {
   }
 
   /**
-   * Checks that each report has its event, and its dead letter if it had bytes. Call it only for a
-   * task that has had the time to write them, since a crash loses the reports that are not durable.
+   * Checks that each report has its event, and its dead letter if it had bytes. Call it only after
+   * the last fault, since a crash loses the reports that are not durable.
+   *
+   * <p>A task that has given up the partition writes nothing to the journal, so the run can look
+   * idle while that task waits to repeat a failed write. The check allows for one such wait.
    */
   void check() {
-    for (LateReport report : made) {
+    long deadline = sim.now() + 2 * sim.settings.holdBackoffMax.toMillis();
+    for (LateReport report : List.copyOf(made)) {
+      while (!hasEvent(report) && sim.now() < deadline) {
+        sim.tick();
+      }
       RecordAddress origin = report.origin();
-      boolean dropped = report.classifiedError().verdict() == Verdict.DROP;
-      Event.Type type = dropped ? Event.Type.DROPPED : Event.Type.DEAD_LETTER;
+      sim.require(hasEvent(report), origin + " was reported late, and no event names it");
       sim.require(
-          sim.kafka.events.stream()
-              .anyMatch(event -> event.type() == type && origin.equals(event.id())),
-          origin + " was reported late, and no event names it");
-      sim.require(
-          dropped
+          isDropped(report)
               || report.record() == null
               || sim.history.deadLetters.stream()
                   .anyMatch(letter -> letter.origin().equals(origin)),
           origin + " was reported late, and is not in the DLQ");
     }
+  }
+
+  private boolean hasEvent(LateReport report) {
+    Event.Type type = isDropped(report) ? Event.Type.DROPPED : Event.Type.DEAD_LETTER;
+    return sim.kafka.events.stream()
+        .anyMatch(event -> event.type() == type && report.origin().equals(event.id()));
+  }
+
+  private static boolean isDropped(LateReport report) {
+    return report.classifiedError().verdict() == Verdict.DROP;
   }
 }

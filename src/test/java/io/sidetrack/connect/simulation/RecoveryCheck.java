@@ -21,6 +21,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 final class RecoveryCheck {
   private static final int MAX_ROUNDS = 20_000;
+  private static final int QUICK_OPERATOR_PASSES = 100;
   private static final int MAX_OPERATOR_PASSES = 500;
   private static final long SKIP_AFTER_MS = 5_000;
 
@@ -44,13 +45,18 @@ final class RecoveryCheck {
     if (!broken.isEmpty()) {
       return broken;
     }
-    sim.tasks.forEach(task -> task.sink.lateReports.check());
+    List.copyOf(sim.tasks).forEach(task -> task.sink.lateReports.check());
     compactAndRestart();
     int passes = 0;
     do {
       sim.require(++passes < MAX_OPERATOR_PASSES, "the operator never got to the end of the cases");
       kafka.validJournal.cases.forEach(this::replayOrDiscard);
       runUntilIdle();
+      if (passes > QUICK_OPERATOR_PASSES) {
+        // At the case limit a run counts as idle while a replayed record is still being retried.
+        // If its error may be an outage, those retries go on for a day.
+        sim.advanceClock(Duration.ofHours(1).toMillis());
+      }
     } while (!kafka.validJournal.cases.isEmpty()
         || kafka.validJournal.holds.values().stream().anyMatch(RecoveryCheck::waitsForDeadCase));
     sim.require(isSourceFullyCommitted(), "the source is stuck with no case open");
