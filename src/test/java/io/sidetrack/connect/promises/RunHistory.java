@@ -112,8 +112,8 @@ public final class RunHistory {
   }
 
   /**
-   * Notes that the sink has confirmed the record to a former owner. The record is not lost, but the
-   * write does not count for key order.
+   * Notes that the sink has confirmed the record to a former owner. The record is not lost, but
+   * this alone does not make it a delivered record on which its key must end.
    */
   public void confirmedToFormerOwner(RecordAddress origin) {
     appliedBySink.add(origin);

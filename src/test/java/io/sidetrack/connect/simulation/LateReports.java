@@ -62,9 +62,7 @@ final class LateReports {
   void check() {
     long deadline = sim.now() + 2 * sim.settings.holdBackoffMax.toMillis();
     for (LateReport report : List.copyOf(made)) {
-      while (!hasEvent(report) && sim.now() < deadline) {
-        sim.tick();
-      }
+      sim.runUntil(() -> hasEvent(report) || sim.now() >= deadline);
       RecordAddress origin = report.origin();
       sim.require(hasEvent(report), origin + " was reported late, and no event names it");
       sim.require(
