@@ -10,6 +10,7 @@ import io.sidetrack.connect.cli.wrap.ConnectorFile;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
 import io.sidetrack.connect.cli.wrap.TopicAndAclSetup;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
+import io.sidetrack.connect.config.WrapperClass;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -121,7 +122,7 @@ public final class WrapCommand extends Subcommand {
     } else {
       printSetup(
           source,
-          ConfigWrapper.isWrapped(config)
+          WrapperClass.isNamedIn(config)
               ? config
               : ConfigWrapper.wrap(config, readWorkerSettings()).config());
     }

@@ -3,11 +3,15 @@ package io.sidetrack.connect.cli.io;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
@@ -39,6 +43,19 @@ public final class InputFile {
           }
         });
     return whole.toString();
+  }
+
+  /** Returns the settings of a properties file, without the spaces around each value. */
+  public static Map<String, String> readProperties(Path file) {
+    Properties properties = new Properties();
+    try {
+      properties.load(new StringReader(read(file)));
+    } catch (IOException | IllegalArgumentException e) {
+      throw new BadInputException(file + " is not a properties file: " + e.getMessage(), e);
+    }
+    Map<String, String> settings = new HashMap<>();
+    properties.forEach((key, value) -> settings.put(key.toString(), value.toString().strip()));
+    return settings;
   }
 
   /** Passes the handler a reader, for a file that may be too large to hold in memory. */

@@ -3,13 +3,10 @@ package io.sidetrack.connect.cli.option;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.InputFile;
 import io.sidetrack.connect.store.tools.ClusterClient;
-import java.io.IOException;
-import java.io.StringReader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -84,20 +81,9 @@ public final class ConnectionOptions {
   /** The {@code --command-config} file is read once and cached, because it may be a pipe. */
   private Map<String, String> commandConfigProperties() {
     if (commandConfigProperties == null) {
-      commandConfigProperties = commandConfig == null ? Map.of() : readProperties(commandConfig);
+      commandConfigProperties =
+          commandConfig == null ? Map.of() : InputFile.readProperties(commandConfig);
     }
     return commandConfigProperties;
-  }
-
-  private static Map<String, String> readProperties(Path file) {
-    Properties properties = new Properties();
-    try {
-      properties.load(new StringReader(InputFile.read(file)));
-    } catch (IOException | IllegalArgumentException e) {
-      throw new BadInputException(file + " is not a properties file: " + e.getMessage(), e);
-    }
-    Map<String, String> settings = new HashMap<>();
-    properties.forEach((key, value) -> settings.put(key.toString(), value.toString().strip()));
-    return settings;
   }
 }

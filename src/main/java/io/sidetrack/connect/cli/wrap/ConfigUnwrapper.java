@@ -1,6 +1,7 @@
 package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import io.sidetrack.connect.config.WrapperClass;
 import io.sidetrack.connect.profile.RecommendedSetting;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
@@ -20,7 +21,7 @@ public final class ConfigUnwrapper {
   private ConfigUnwrapper() {}
 
   public static RewriteResult unwrap(Map<String, String> wrapped) {
-    if (!ConfigWrapper.isWrapped(wrapped)
+    if (!WrapperClass.isNamedIn(wrapped)
         || ConnectorKeys.value(wrapped, ConnectorKeys.DELEGATE + ConnectorKeys.CONNECTOR_CLASS)
             .isEmpty()) {
       throw new ConfigException(

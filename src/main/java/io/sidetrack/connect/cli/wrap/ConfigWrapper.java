@@ -1,6 +1,7 @@
 package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
+import io.sidetrack.connect.config.WrapperClass;
 import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.profile.RecommendedSetting;
 import io.sidetrack.connect.profile.SinkProfile;
@@ -22,7 +23,6 @@ import org.apache.kafka.common.config.ConfigException;
  * offsets.
  */
 public final class ConfigWrapper {
-  private static final String WRAPPER_CLASS = "io.sidetrack.connect.SidetrackSinkConnector";
   private static final String ORDERING = "sidetrack.ordering";
   private static final String FLOOD = "sidetrack.flood";
   private static final String TOPIC_PREFIX = "sidetrack.topic.prefix";
@@ -62,11 +62,6 @@ public final class ConfigWrapper {
     return new ConfigWrapper(plain).buildWrappedConfig(worker);
   }
 
-  public static boolean isWrapped(Map<String, String> config) {
-    return List.of(WRAPPER_CLASS, "SidetrackSinkConnector", "SidetrackSink")
-        .contains(ConnectorKeys.value(config, ConnectorKeys.CONNECTOR_CLASS));
-  }
-
   private RewriteResult buildWrappedConfig(WorkerSettings worker) {
     refuseWhatCannotBeWrapped();
     noteNameAndFixTopicPrefix();
@@ -103,7 +98,7 @@ public final class ConfigWrapper {
     String sink = ConnectorKeys.value(plain, ConnectorKeys.CONNECTOR_CLASS);
     boolean hasTopics = !SubscriptionRewriter.topics(plain).isEmpty();
     boolean hasTopicsRegex = !ConnectorKeys.value(plain, ConnectorKeys.TOPICS_REGEX).isEmpty();
-    if (isWrapped(plain)) {
+    if (WrapperClass.isNamedIn(plain)) {
       throw new ConfigException(
           "The connector is wrapped already. Edit its sidetrack.* keys, or see 'sidetrack unwrap'.");
     }
@@ -198,7 +193,7 @@ public final class ConfigWrapper {
     if (plain.containsKey(ConnectorKeys.NAME)) {
       wrapped.put(ConnectorKeys.NAME, plain.get(ConnectorKeys.NAME));
     }
-    wrapped.put(ConnectorKeys.CONNECTOR_CLASS, WRAPPER_CLASS);
+    wrapped.put(ConnectorKeys.CONNECTOR_CLASS, WrapperClass.NAME);
     plain.forEach(
         (key, value) -> {
           if (ConnectorKeys.isReadByWorker(key)) {

@@ -46,8 +46,10 @@ final class RegistryHttpClient {
     socketFactory =
         settings.originalsWithPrefix(RegistryConfigKeys.PREFIX + "ssl.").isEmpty()
             ? null
-            : SslStores.createSocketFactory(
-                RegistryConfigKeys.PREFIX, settings.originalsWithPrefix(RegistryConfigKeys.PREFIX));
+            : SslStores.createContext(
+                    RegistryConfigKeys.PREFIX,
+                    settings.originalsWithPrefix(RegistryConfigKeys.PREFIX))
+                .getSocketFactory();
     String identificationAlgorithm =
         settings.textOrNull(
             RegistryConfigKeys.PREFIX + SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);

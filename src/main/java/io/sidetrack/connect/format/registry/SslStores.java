@@ -31,7 +31,6 @@ import java.util.Map;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import org.apache.kafka.common.config.ConfigDef;
@@ -53,7 +52,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Every mistake is a {@link ConfigException} that names the setting and the fix. Its message may
  * name a file, and never quotes a password or a key.
  */
-final class SslStores {
+public final class SslStores {
   private static final String PEM = "PEM";
 
   private final String prefix;
@@ -69,13 +68,13 @@ final class SslStores {
     values = new ConfigDef().withClientSslSupport().parse(settings);
   }
 
-  /** Loads both stores, and returns a factory of sockets that use them. */
-  static SSLSocketFactory createSocketFactory(String prefix, Map<String, ?> settings) {
+  /** Loads both stores, and returns a context that uses them. */
+  public static SSLContext createContext(String prefix, Map<String, ?> settings) {
     SslStores stores = new SslStores(prefix, settings);
     try {
       SSLContext context = stores.newContext();
       context.init(stores.loadKeyManagers(), stores.loadTrustManagers(), null);
-      return context.getSocketFactory();
+      return context;
     } catch (IOException | GeneralSecurityException e) {
       throw new ConfigException("Cannot set up TLS: " + e + ". Check " + prefix + "ssl.*.");
     }
@@ -242,7 +241,7 @@ final class SslStores {
       return Files.readAllBytes(Path.of(location));
     } catch (IOException | InvalidPathException e) {
       throw new ConfigException(
-          "Cannot read the file in %s (%s). Every worker needs a readable copy at that path."
+          "Cannot read the file in %s (%s). Each machine that uses the setting needs a readable copy at that path."
               .formatted(prefix + locationKey, e));
     }
   }

@@ -111,7 +111,7 @@ class SslStoresTest {
 
     assertThat(trusted(settings)).isNotEmpty().doesNotContain(rsa.getCertificate());
     assertThat(keyManager(settings).getClientAliases("RSA", null)).isNull();
-    assertThat(SslStores.createSocketFactory(PREFIX, settings)).isNotNull();
+    assertThat(SslStores.createContext(PREFIX, settings)).isNotNull();
   }
 
   @Test
@@ -169,7 +169,7 @@ class SslStoresTest {
           keystore.type=PEM keystore.location=@pbes2.pem key.password=bad-s3cret | ssl.key.password does not decrypt
           """)
   void aMistakeNamesTheSettingAndNoSecret(String settings, String message) {
-    assertThatThrownBy(() -> SslStores.createSocketFactory(PREFIX, parse(settings)))
+    assertThatThrownBy(() -> SslStores.createContext(PREFIX, parse(settings)))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining(message.replace("ssl.", PREFIX + "ssl."))
         .hasMessageNotContainingAny("s3cret", "MII");
