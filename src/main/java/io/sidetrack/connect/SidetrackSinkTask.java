@@ -164,7 +164,11 @@ public final class SidetrackSinkTask extends SinkTask {
   private long workAfterResume() {
     if (!preCommitGuard.hasFailed()) {
       logIfPausedOrResumed(true);
-      preCommitGuard.run(() -> delivery().doWork(true));
+      preCommitGuard.run(
+          () -> {
+            delivery().doWork(true);
+            delivery().checkpointIfCommitWanted();
+          });
     }
     return preCommitGuard.hasFailed() ? Long.MAX_VALUE : delivery().pollTimeoutMs();
   }

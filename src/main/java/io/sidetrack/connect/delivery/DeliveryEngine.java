@@ -113,6 +113,7 @@ public final class DeliveryEngine<R> {
   private final CaseLimit limit;
   private final ExpiredCaseSweeper expiry;
   private final StatusPublisher status;
+  private final ProgressCommitter progress;
   private final LateWriteReporter lateWrites;
   private final LateReportHandler lateReports;
   private long closedAt;
@@ -138,6 +139,7 @@ public final class DeliveryEngine<R> {
     limit = new CaseLimit(context, holds, partitions.values());
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     status = new StatusPublisher(context, holds);
+    progress = new ProgressCommitter(context, partitions.values());
     lateWrites = new LateWriteReporter(context, controlTopics, holds);
     log.debug(
         "Delivering with sidetrack.ordering={}, sidetrack.flood={} and the retry delays {}",
@@ -290,6 +292,7 @@ public final class DeliveryEngine<R> {
     limit.enforce();
     partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
     commits.refreshIfRequested();
+    progress.requestCommitIfDue();
     updateKafkaHold();
     status.publishIfDue(topics.values());
     holds.publishDueEventsAndEnforceTimeout();
@@ -404,6 +407,16 @@ public final class DeliveryEngine<R> {
     context.setCommitWanted(false);
     nextCommit = context.now() + COMMIT_INTERVAL_MS;
     return true;
+  }
+
+  /**
+   * Queues the checkpoints of a commit that is wanted, so that progress shows in the journal at a
+   * time when the worker cannot be asked for that commit.
+   */
+  public void checkpointIfCommitWanted() {
+    if (context.commitWanted()) {
+      partitions.values().forEach(PartitionState::queueCheckpointIfChanged);
+    }
   }
 
   /** The partitions from which the worker must not poll. */

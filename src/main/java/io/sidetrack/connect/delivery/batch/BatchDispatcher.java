@@ -207,18 +207,18 @@ public abstract class BatchDispatcher<R> {
   /** Takes note of records that the sink has confirmed. */
   protected final void markConfirmed(List<PendingRecord<R>> records) {
     topic.provenCauses().dropLapsed();
+    long now = context.now();
     String noted = null;
     for (PendingRecord<R> pending : records) {
       // Update the history only when the sink topic changes. The history needs only one
       // confirmation for each sink topic, and nearly every batch has just one.
       String sinkTopic = topic.preparer().sinkTopicOf(pending);
       if (!sinkTopic.equals(noted)
-          && topic
-              .history()
-              .noteConfirmed(context.now(), sinkTopic, topic.preparer().operationOf(pending))) {
+          && topic.history().noteConfirmed(now, sinkTopic, topic.preparer().operationOf(pending))) {
         noted = sinkTopic;
       }
       pending.markDone();
+      pending.partition().noteDelivery(now);
       onConfirmed(pending);
       pending.partition().caseManager().onConfirmed(pending);
     }

@@ -89,6 +89,11 @@ public final class PartitionState<R> {
   private long nextOffset = UNKNOWN;
   private long durableCheckpointOffset = UNKNOWN;
   private long offeredOffset = UNKNOWN;
+  private long deliveredAt;
+
+  // The next two fields hold what takeProgress last saw.
+  private long seenPosition = UNKNOWN;
+  private long seenDeliveredAt;
 
   /**
    * Starts with the partition unclaimed.
@@ -285,6 +290,8 @@ public final class PartitionState<R> {
       queueCheckpoint(openedAt, requestsFrom);
       writes.sendWithoutWaiting();
       advancePosition();
+      seenPosition = openedAt;
+      seenDeliveredAt = deliveredAt;
     }
   }
 
@@ -336,6 +343,7 @@ public final class PartitionState<R> {
     if (last != null) {
       requestsFrom = last.requestsFrom();
       history.inheritConfirmation(last.confirmedAt());
+      deliveredAt = last.lastDeliveryAt();
       if (last.skips() != null && !recreated) {
         last.skips().forEach(skips::add);
       }
@@ -368,14 +376,15 @@ public final class PartitionState<R> {
   }
 
   /**
-   * Queues a journal entry that saves the source position, how far operators' requests have been
-   * read, and the pending skips. It does nothing if none of them has changed.
+   * Queues a journal entry that saves the source position, the time of the last delivery, how far
+   * operators' requests have been read, and the pending skips. It does nothing if none of them has changed.
    */
   public void queueCheckpointIfChanged() {
     if (lastCheckpoint != null && owned()) {
       long position = advancePosition();
       long requests = context.store().nextUnreadRequestOffset(source);
       if (position != lastCheckpoint.offset()
+          || deliveredAt != lastCheckpoint.lastDeliveryAt()
           || requests != lastCheckpoint.requestsFrom()
           || haveSkipsChanged()) {
         queueCheckpoint(position, requests);
@@ -407,6 +416,23 @@ public final class PartitionState<R> {
     return lastCheckpoint != null && !Objects.equals(lastCheckpoint.skips(), skips.forCheckpoint());
   }
 
+  /** Notes that the sink has confirmed a source record or a case of this partition. */
+  public void noteDelivery(long time) {
+    deliveredAt = time;
+  }
+
+  /** Whether the position has moved, or a record has been delivered, since the last call. */
+  public boolean takeProgress() {
+    if (!owned()) {
+      return false;
+    }
+    long position = advancePosition();
+    boolean progressed = position != seenPosition || deliveredAt != seenDeliveredAt;
+    seenPosition = position;
+    seenDeliveredAt = deliveredAt;
+    return progressed;
+  }
+
   /** Notes that the sink has confirmed a record of this partition's topic. */
   public void onSinkConfirmed() {
     skips.endSkipsByCause();
@@ -435,7 +461,8 @@ public final class PartitionState<R> {
             isOrderingEnabled(),
             history.confirmedAt(),
             skips.forCheckpoint(),
-            handover);
+            handover,
+            deliveredAt);
     lastCheckpoint = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableCheckpointOffset = offset);

@@ -59,6 +59,9 @@ public sealed interface JournalEntry {
    *     there are none. They are stored here, and not on a case, because a held record has no case.
    * @param handover how far records have been put. Only an owner's last checkpoint has it, so null
    *     means that the owner is still running, has crashed, or is of release 0.1.0.
+   * @param deliveredAt when the sink last confirmed a record of this partition, in epoch
+   *     milliseconds. Unlike {@code confirmedAt}, it counts every delete. It is 0 if no delivery
+   *     is known, and null if the owner is of release 0.1.0.
    */
   record Progress(
       String topicId,
@@ -67,8 +70,9 @@ public sealed interface JournalEntry {
       boolean ordered,
       long confirmedAt,
       @Nullable List<AcceptedSkip> skips,
-      @Nullable Handover handover) {
-    /** The progress of an owner that goes on delivering. */
+      @Nullable Handover handover,
+      @Nullable Long deliveredAt) {
+    /** The progress as release 0.1.0 writes it. */
     public Progress(
         String topicId,
         long offset,
@@ -76,7 +80,12 @@ public sealed interface JournalEntry {
         boolean ordered,
         long confirmedAt,
         @Nullable List<AcceptedSkip> skips) {
-      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null);
+      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null);
+    }
+
+    /** The time of the last delivery to show to operators, or 0 if none is known. */
+    public long lastDeliveryAt() {
+      return deliveredAt == null ? confirmedAt : deliveredAt;
     }
   }
 
