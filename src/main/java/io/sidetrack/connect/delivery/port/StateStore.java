@@ -24,7 +24,8 @@ import org.apache.kafka.common.TopicPartition;
 public interface StateStore {
   /**
    * Creates or checks the topics that a source partition needs, and completes with the source
-   * topic's id. It must complete before any other call for that partition.
+   * topic's id. It must complete before any other call for that partition, except a write of its
+   * hold.
    */
   Future<String> provisionTopics(TopicPartition source);
 

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * @param dlqTopic the DLQ's name, which may contain {@code ${topic}}
  * @param ordering the value of {@code sidetrack.ordering}
  * @param formats the delegate's {@code key.converter} and {@code value.converter} settings
+ * @param pendingTopics null once the connector's topics have passed their checks. Until then, the
+ *     names in this description that the connector has not accepted. Such a topic may be missing or
+ *     be another application's, so nothing may be written to it or deleted from it.
  */
 public record ConnectorDescription(
     String connector,
@@ -30,9 +33,41 @@ public record ConnectorDescription(
     String dlqTopic,
     String eventsTopic,
     String ordering,
-    Map<String, String> formats) {
+    Map<String, String> formats,
+    @Nullable List<String> pendingTopics) {
 
   public static final String TOPIC_PLACEHOLDER = "${topic}";
+
+  /** The description of a connector whose topics have passed their checks. */
+  public ConnectorDescription(
+      String connector,
+      String group,
+      List<String> topics,
+      @Nullable String topicsRegex,
+      int partitions,
+      List<String> retryTopics,
+      String dlqTopic,
+      String eventsTopic,
+      String ordering,
+      Map<String, String> formats) {
+    this(
+        connector,
+        group,
+        topics,
+        topicsRegex,
+        partitions,
+        retryTopics,
+        dlqTopic,
+        eventsTopic,
+        ordering,
+        formats,
+        null);
+  }
+
+  /** Whether a name, as it stands in this description, is among {@link #pendingTopics}. */
+  public boolean isPending(String topic) {
+    return pendingTopics != null && pendingTopics.contains(topic);
+  }
 
   /**
    * Returns the partition of the journal, the retry topics and the DLQ that stores the records of a
