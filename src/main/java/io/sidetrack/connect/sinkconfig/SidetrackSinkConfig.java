@@ -14,6 +14,7 @@ import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.expression.ConditionSettings;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicRole;
 import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.verdict.Verdict;
@@ -23,6 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -125,7 +128,10 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         delegateConfig().converterSettingsWithoutSecrets(),
         originalsWithPrefix(SinkConfigKeys.KAFKA_CLIENT_PREFIX),
         topicLayout(),
-        maxHeaderBytes());
+        maxHeaderBytes(),
+        Stream.of(TopicRole.DLQ, TopicRole.EVENTS)
+            .filter(role -> !rawValueOrDefault(role.nameSetting(), "").isEmpty())
+            .collect(Collectors.toSet()));
   }
 
   public DelegateSinkSettings delegateSettings() {

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import java.util.Map;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +54,16 @@ public final class ClusterException extends ConnectException {
    */
   public String advice() {
     return advice;
+  }
+
+  /** Whether Kafka refused the call because the client lacks an ACL. */
+  public boolean isForbidden() {
+    return getCause() instanceof AuthorizationException;
+  }
+
+  /** Whether Kafka did not answer, or reported a state that passes by itself. */
+  public boolean isTransient() {
+    return getCause() instanceof RetriableException;
   }
 
   /**

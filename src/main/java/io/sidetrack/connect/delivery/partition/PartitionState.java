@@ -377,7 +377,8 @@ public final class PartitionState<R> {
 
   /**
    * Queues a journal entry that saves the source position, the time of the last delivery, how far
-   * operators' requests have been read, and the pending skips. It does nothing if none of them has changed.
+   * operators' requests have been read, and the pending skips. It does nothing if none of them has
+   * changed.
    */
   public void queueCheckpointIfChanged() {
     if (lastCheckpoint != null && owned()) {

@@ -60,8 +60,8 @@ public sealed interface JournalEntry {
    * @param handover how far records have been put. Only an owner's last checkpoint has it, so null
    *     means that the owner is still running, has crashed, or is of release 0.1.0.
    * @param deliveredAt when the sink last confirmed a record of this partition, in epoch
-   *     milliseconds. Unlike {@code confirmedAt}, it counts every delete. It is 0 if no delivery
-   *     is known, and null if the owner is of release 0.1.0.
+   *     milliseconds. Unlike {@code confirmedAt}, it counts every delete. It is 0 if no delivery is
+   *     known, and null if the owner is of release 0.1.0.
    */
   record Progress(
       String topicId,

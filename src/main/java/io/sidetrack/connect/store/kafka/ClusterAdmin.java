@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store.kafka;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.apache.kafka.common.acl.AclOperation.CREATE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
@@ -16,6 +17,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
@@ -29,12 +32,15 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Blocking calls to Kafka's admin client: topics, their settings and offsets, and a group's
@@ -45,6 +51,9 @@ import org.jspecify.annotations.Nullable;
  * {@link ClusterException}.
  */
 public class ClusterAdmin implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(ClusterAdmin.class);
+  private static final long METADATA_POLL_MS = 50;
+
   private final KafkaClientFactory clients;
   private @Nullable Admin getOrCreateAdmin;
   private boolean closed;
@@ -55,6 +64,10 @@ public class ClusterAdmin implements AutoCloseable {
    */
   public ClusterAdmin(KafkaClientFactory clients) {
     this.clients = clients;
+  }
+
+  public KafkaClientFactory clients() {
+    return clients;
   }
 
   /** Returns a topic's id and partitions, or empty if the topic does not exist. */
@@ -157,6 +170,52 @@ public class ClusterAdmin implements AutoCloseable {
         .map(found -> found.get(resource));
   }
 
+  /** Returns the id and partitions of a topic that is known to exist. */
+  public TopicDescription awaitTopic(String topic) {
+    return awaitTopicMetadata(topic, () -> describeTopic(topic));
+  }
+
+  /** Returns the settings of a topic that is known to exist. */
+  public Config awaitTopicConfig(String topic) {
+    return awaitTopicMetadata(topic, () -> topicConfig(topic));
+  }
+
+  /**
+   * Repeats a lookup until it finds the topic, because a new topic's metadata takes a moment to
+   * reach every broker.
+   */
+  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> lookup) {
+    long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
+    Optional<T> result = lookup.get();
+    while (result.isEmpty() && deadline - System.nanoTime() > 0) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(METADATA_POLL_MS));
+      result = lookup.get();
+    }
+    return result.orElseThrow(
+        () ->
+            clients
+                .errorTranslator()
+                .translate("find topic " + topic, null, new TimeoutException()));
+  }
+
+  /**
+   * Throws a {@link ClusterException} that names every topic ACL that the client lacks, so that the
+   * operator does not discover them one at a time.
+   *
+   * @param action what needs the ACLs, worded to follow "Could not"
+   */
+  public void requireTopicAcls(String action, List<RequiredAcl> acls) {
+    List<RequiredAcl> missing =
+        acls.stream()
+            .filter(acl -> acl.type() == ResourceType.TOPIC)
+            .flatMap(acl -> findMissingAcl(acl).stream())
+            .toList();
+    if (!missing.isEmpty()) {
+      log.debug("Cannot {}, because these ACLs are missing: {}", action, missing);
+      throw clients.errorTranslator().missingAclsException(action, missing, null);
+    }
+  }
+
   /**
    * Returns an ACL with those operations of {@code acl} that the client may not perform on the
    * topic. Returns empty if all the operations are allowed. It also returns empty if that cannot be
@@ -180,7 +239,7 @@ public class ClusterAdmin implements AutoCloseable {
           .filter(allowed -> allowed.contains(DESCRIBE))
           .flatMap(acl::without);
     } catch (ClusterException e) {
-      if (e.getCause() instanceof AuthorizationException) {
+      if (e.isForbidden()) {
         return Optional.of(acl);
       }
       throw e;

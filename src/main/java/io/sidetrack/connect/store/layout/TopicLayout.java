@@ -4,9 +4,11 @@ import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -97,6 +99,19 @@ public record TopicLayout(
     return Stream.concat(retryTopicNames().stream(), dlqTopicsOf(sources).stream());
   }
 
+  /** Returns the roles of the topics whose names do not come from the prefix. */
+  public Set<TopicRole> renamedTopics() {
+    TopicLayout defaults = of(prefix, retryTopicCount);
+    Set<TopicRole> roles = EnumSet.noneOf(TopicRole.class);
+    if (!dlqTopic.equals(defaults.dlqTopic)) {
+      roles.add(TopicRole.DLQ);
+    }
+    if (!eventsTopic.equals(defaults.eventsTopic)) {
+      roles.add(TopicRole.EVENTS);
+    }
+    return roles;
+  }
+
   public TopicLayout withPartitions(int partitionCount) {
     return new TopicLayout(
         prefix,
@@ -106,6 +121,19 @@ public record TopicLayout(
         partitionCount,
         replicationFactor,
         retention);
+  }
+
+  public TopicLayout withEventsTopic(String name) {
+    return new TopicLayout(
+        prefix, retryTopicCount, dlqTopic, name, partitions, replicationFactor, retention);
+  }
+
+  /**
+   * Returns the topic that takes the events of a connector that has run with another application's
+   * topic as its events topic.
+   */
+  public String spareEventsTopic() {
+    return prefix + "-sidetrack-events";
   }
 
   /**

@@ -91,10 +91,10 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     cluster = new ClusterAdmin(clients);
     topicCheckExecutor = clients.newExecutor("topic-check");
     offsetQueryExecutor = clients.newExecutor("offset-query");
-    provisioner = new TopicProvisioner(cluster, clients);
+    provisioner = new TopicProvisioner(cluster);
     journalProducer = new OrderedProducer(clients, "journal-writer");
     failedRecordProducer = new FailedRecordProducer(clients, provisioner, topicCheckExecutor);
-    initializer = new StoreInitializer(settings, cluster, clients, provisioner, journalProducer);
+    initializer = new StoreInitializer(settings, cluster, provisioner, journalProducer);
     journalTailer =
         new TopicTailer<>(
             cluster,
@@ -177,13 +177,31 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   @Override
   public Future<?> writeEvents(List<Event> events) {
     return startTranslatingErrors(
-        () -> {
-          String topic = initializer.connectorDescription().eventsTopic();
-          return failedRecordProducer.write(
-              events.stream()
-                  .map(event -> new TopicRecord(topic, null, event.toRecordBytes()))
-                  .toList());
-        });
+        () ->
+            oncePrepared(initializer::provisionEventsTopic)
+                .thenCompose(topic -> writeOrLogEvents(topic, events)));
+  }
+
+  private CompletableFuture<?> writeOrLogEvents(Optional<String> topic, List<Event> events) {
+    if (topic.isEmpty()) {
+      events.forEach(
+          event -> log.warn("The connector has no events topic for {}", Quoting.forLog(event)));
+      return CompletableFuture.completedFuture(null);
+    }
+    return failedRecordProducer.write(
+        events.stream()
+            .map(event -> new TopicRecord(topic.get(), null, event.toRecordBytes()))
+            .toList());
+  }
+
+  /**
+   * Runs a step that blocks only until all topics have been provisioned. From then on it runs on
+   * the caller's thread, so that writes keep their order and wait behind no check.
+   */
+  private <T> CompletableFuture<T> oncePrepared(Supplier<T> step) {
+    return initializer.isProvisioned()
+        ? CompletableFuture.completedFuture(step.get())
+        : CompletableFuture.supplyAsync(step, topicCheckExecutor);
   }
 
   /**
@@ -199,29 +217,30 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
       throw lost;
     }
     return startTranslatingErrors(
-        () -> {
-          ConnectorDescription description = initializer.connectorDescription();
-          String topic = settings.layout().journalTopic();
-          List<TopicRecord> topicRecords = new ArrayList<>(entries.size());
-          entries.forEach(
-              entry ->
-                  topicRecords.add(
-                      new TopicRecord(
-                          topic,
-                          description.partitionOf(entry.source()),
-                          JournalSerde.write(entry))));
-          return journalProducer
-              .send(topicRecords)
-              .whenComplete(
-                  (addresses, failure) -> {
-                    if (failure != null && !topicCheckExecutor.isShutdown()) {
-                      topicCheckExecutor.execute(this::checkJournalExists);
-                    }
-                  })
-              .thenApply(
-                  addresses ->
-                      addresses.isEmpty() ? -1 : addresses.get(addresses.size() - 1).offset());
-        });
+        () ->
+            oncePrepared(initializer::provisionJournal)
+                .thenCompose(description -> appendToJournal(description, entries)));
+  }
+
+  private CompletableFuture<Long> appendToJournal(
+      ConnectorDescription description, List<JournalEntry> entries) {
+    String topic = settings.layout().journalTopic();
+    List<TopicRecord> topicRecords = new ArrayList<>(entries.size());
+    entries.forEach(
+        entry ->
+            topicRecords.add(
+                new TopicRecord(
+                    topic, description.partitionOf(entry.source()), JournalSerde.write(entry))));
+    return journalProducer
+        .send(topicRecords)
+        .whenComplete(
+            (addresses, failure) -> {
+              if (failure != null && !topicCheckExecutor.isShutdown()) {
+                topicCheckExecutor.execute(this::checkJournalExists);
+              }
+            })
+        .thenApply(
+            addresses -> addresses.isEmpty() ? -1 : addresses.get(addresses.size() - 1).offset());
   }
 
   /** Runs after a failed journal write. If the journal is gone, the next write stops the task. */

@@ -1,27 +1,25 @@
 package io.sidetrack.connect.store.task;
 
-import io.sidetrack.connect.letter.RecordBytes;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
+import static org.apache.kafka.common.acl.AclOperation.READ;
+
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
-import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.JournalLostException;
+import io.sidetrack.connect.store.check.TopicOwnerFinder;
+import io.sidetrack.connect.store.check.TopicRequirement;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
-import io.sidetrack.connect.store.kafka.DescriptionFinder;
-import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
-import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicRole;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -34,40 +32,51 @@ import org.slf4j.LoggerFactory;
  * ConnectorDescription} in the journal, which tells tools the names of those topics and their
  * partition count.
  *
- * <p>Its calls block, and only one thread at a time may make them, except that any thread may call
- * {@link #connectorDescription} and {@link #restoreDescription}. A problem that an operator can fix
- * while the task runs is a {@link ClusterException}, and {@link #provisionTopics} can then be
- * called again. A mistake in the connector's config is a plain {@link ConnectException}, which
- * stops the task.
+ * <p>A task that holds or fails before that has succeeded can prepare the journal or the events
+ * topic alone, in order to say so. The description then lists the other topics as pending.
+ *
+ * <p>Its calls block, and only one thread at a time may make them. Once it {@link #isProvisioned},
+ * any thread may call any method but {@link #provisionTopics} and {@link #checkJournalExists}. A
+ * problem that an operator can fix while the task runs is a {@link ClusterException}, and the call
+ * can then be made again. A mistake in the connector's config is a plain {@link ConnectException},
+ * which stops the task.
  */
 final class StoreInitializer {
   private static final Logger log = LoggerFactory.getLogger(StoreInitializer.class);
   private final StoreSettings settings;
   private final ClusterAdmin cluster;
-  private final KafkaClientFactory clients;
   private final TopicProvisioner provisioner;
-  private final OrderedProducer journalProducer;
-  private final TopicPartition descriptionPartition;
+  private final DescriptionWriter descriptionWriter;
+  private final String journal;
   private final Map<String, Uuid> preparedTopicIds = new HashMap<>();
   private @Nullable Uuid journalId;
 
-  /** Below this offset, no record needs the description to be written after it. */
-  private final AtomicLong descriptionSafeBelow = new AtomicLong();
+  /** Set while the cluster lacks a topic that the worker reads, so it is likely the wrong one. */
+  private @Nullable ClusterException sourceMissing;
 
-  private volatile @Nullable ConnectorDescription connectorDescription;
+  /** The description under which holds are written until the topics are provisioned. */
+  private @Nullable ConnectorDescription descriptionForHolds;
+
+  private volatile @Nullable Provisioned provisioned;
+
+  private record Provisioned(
+      ConnectorDescription description, TopicOwnerFinder owners, Optional<String> eventsTopic) {}
 
   StoreInitializer(
       StoreSettings settings,
       ClusterAdmin cluster,
-      KafkaClientFactory clients,
       TopicProvisioner provisioner,
       OrderedProducer journalProducer) {
     this.settings = settings;
     this.cluster = cluster;
-    this.clients = clients;
     this.provisioner = provisioner;
-    this.journalProducer = journalProducer;
-    this.descriptionPartition = new TopicPartition(settings.layout().journalTopic(), 0);
+    this.journal = settings.layout().journalTopic();
+    this.descriptionWriter = new DescriptionWriter(cluster, journalProducer, journal);
+  }
+
+  /** Whether a call to {@link #provisionTopics} has succeeded. */
+  boolean isProvisioned() {
+    return provisioned != null;
   }
 
   /**
@@ -76,14 +85,11 @@ final class StoreInitializer {
    * @throws ClusterException if no call to {@link #provisionTopics} has succeeded yet
    */
   ConnectorDescription connectorDescription() {
-    ConnectorDescription current = connectorDescription;
+    Provisioned current = provisioned;
     if (current == null) {
-      throw new ClusterException(
-          "Sidetrack's topics are not ready yet.",
-          "Fix the earlier error that keeps them from being created or accepted.",
-          null);
+      throw notReadyException();
     }
-    return current;
+    return current.description;
   }
 
   /**
@@ -94,27 +100,24 @@ final class StoreInitializer {
    */
   String provisionTopics(String source) {
     if (!preparedTopicIds.containsKey(source)) {
-      provisioner.requireAcls(
+      cluster.requireTopicAcls(
+          "use the connector's topics",
           RequiredAcl.ofConnector(settings.layout(), List.of(source), settings.group()));
     }
-    Uuid id =
-        cluster
-            .describeTopic(source)
-            .orElseThrow(() -> sourceTopicNotFoundException(source))
-            .topicId();
+    sourceMissing = null;
+    Uuid id = cluster.describeTopic(source).orElseThrow(() -> noteSourceMissing(source)).topicId();
     if (!id.equals(preparedTopicIds.get(source))) {
       rejectSubscriptionToOwnTopics(source);
-      Config config =
-          cluster.topicConfig(source).orElseThrow(() -> sourceTopicNotFoundException(source));
       int sourceBytes =
-          (int)
-              TopicRequirement.longSetting(
-                  config, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
-      ConnectorDescription current = connectorDescription;
+          TopicRequirement.maxMessageBytesOf(
+              cluster.topicConfig(source).orElseThrow(() -> noteSourceMissing(source)));
+      Provisioned current = provisioned;
       if (current == null) {
-        connectorDescription = provisionTopicsAndWriteDescription(source, sourceBytes);
+        provisioned = provisionTopicsAndWriteDescription(source, sourceBytes);
       } else {
-        provisioner.createOrCheck(topicRequirements(current, source, sourceBytes));
+        TopicLayout layout = settings.layout().withPartitions(current.description.partitions());
+        provisioner.createOrCheck(
+            requirements(layout, source, sourceBytes, false), current.owners::ownershipOf);
       }
       log.debug("Sidetrack's topics are ready for source topic {} (topic id {})", source, id);
       preparedTopicIds.put(source, id);
@@ -122,84 +125,177 @@ final class StoreInitializer {
     return id.toString();
   }
 
+  /** Prepares the journal alone, unless that was done, and returns the description in it. */
+  ConnectorDescription provisionJournal() {
+    Provisioned current = provisioned;
+    if (current != null) {
+      return current.description;
+    }
+    if (descriptionForHolds == null) {
+      descriptionForHolds = provisionJournalAndWritePendingDescription();
+    }
+    return descriptionForHolds;
+  }
+
+  /**
+   * Prepares the events topic alone, unless that was done.
+   *
+   * @return empty if the connector runs without an events topic
+   */
+  Optional<String> provisionEventsTopic() {
+    Provisioned current = provisioned;
+    if (current != null) {
+      return current.eventsTopic;
+    }
+    String configured = settings.layout().eventsTopic();
+    if (provisioner.hasAccepted(configured)
+        && descriptionForHolds != null
+        && !descriptionForHolds.isPending(configured)) {
+      return Optional.of(configured);
+    }
+    requireSourceOrJournal();
+    TopicOwnerFinder owners = settings.newOwnerFinder(cluster);
+    Optional<String> topic = provisionEventsTopic(owners);
+    try {
+      descriptionForHolds = provisionJournalAndWritePendingDescription();
+    } catch (ConnectException e) {
+      // Only the description can tell a later task that a topic which it may not read is its own.
+      if (topic
+          .flatMap(name -> cluster.findMissingAcl(RequiredAcl.onTopic(name, READ)))
+          .isPresent()) {
+        throw e;
+      }
+      log.debug("Events are written although the journal cannot be: {}", e.getMessage());
+    }
+    return topic;
+  }
+
+  private Optional<String> provisionEventsTopic(TopicOwnerFinder owners) {
+    if (owners.mustLeaveEventsTopic()) {
+      return provisioner.provisionSpareEventsTopic(settings.layout(), owners::ownershipOf);
+    }
+    provisioner.createOrCheck(
+        List.of(TopicRequirement.forEvents(settings.layout())), owners::ownershipOf);
+    return Optional.of(settings.layout().eventsTopic());
+  }
+
   /**
    * Throws a {@link JournalLostException} if the journal was deleted or re-created since it was
    * prepared.
    */
   void checkJournalExists() {
+    descriptionForHolds = null;
     if (journalId != null
         && !cluster
-            .describeTopic(descriptionPartition.topic())
+            .describeTopic(journal)
             .map(TopicDescription::topicId)
             .equals(Optional.of(journalId))) {
-      throw new JournalLostException(descriptionPartition.topic());
+      throw new JournalLostException(journal);
     }
   }
 
-  /**
-   * Creates or checks all topics, and returns the connector description that the journal then
-   * holds. The description is written only after the checks pass. Its partition count can never be
-   * changed, so the journal must not store a count that the topics do not have.
-   */
-  private ConnectorDescription provisionTopicsAndWriteDescription(String source, int sourceBytes) {
-    TopicDescription journal = provisioner.findOrCreate(settings.layout().newJournalTopic());
-    try (RangeReader rangeReader = new RangeReader(cluster, clients)) {
-      while (true) {
-        long end =
-            cluster
-                .lastStableOffsets(List.of(descriptionPartition))
-                .getOrDefault(descriptionPartition, 0L);
-        DescriptionFinder.Finding found =
-            DescriptionFinder.findNewestBefore(rangeReader, descriptionPartition, end);
-        ConnectorDescription stored = found.description();
-        if (stored == null) {
-          requireUsableWithoutDescription(journal, found, end);
-        }
-        ConnectorDescription desired =
-            stored == null ? settings.toConnectorDescription() : mergeWithConfig(stored);
-        provisioner.createOrCheck(topicRequirements(desired, source, sourceBytes));
-        boolean upToDate = desired.equals(stored) && !found.overwritten();
-        if (upToDate || appendConnectorDescriptionAndResolveRace(rangeReader, desired, end)) {
-          log.debug(
-              "{} the connector's description in {}. The partition count is {}, and the retry topics are {}",
-              upToDate ? "Kept" : "Wrote",
-              descriptionPartition.topic(),
-              desired.partitions(),
-              desired.retryTopics());
-          journalId = journal.topicId();
-          descriptionSafeBelow.set(end);
-          return desired;
-        }
+  /** Writes the description again after an unreadable record that has its key. */
+  void restoreDescription(long unreadableOffset) {
+    descriptionWriter.restore(connectorDescription(), unreadableOffset);
+  }
+
+  private Provisioned provisionTopicsAndWriteDescription(String source, int sourceBytes) {
+    while (true) {
+      TopicOwnerFinder owners = readOwnJournal();
+      TopicLayout layout = owners.layoutInUse();
+      provisioner.createOrCheck(
+          requirements(layout, source, sourceBytes, !owners.mustLeaveEventsTopic()),
+          owners::ownershipOf);
+      Optional<String> eventsTopic = provisionEventsTopic(owners);
+      ConnectorDescription desired =
+          settings.toConnectorDescription(
+              layout.withEventsTopic(eventsTopic.orElse(layout.eventsTopic())),
+              everyRetryTopic(owners),
+              null);
+      if (descriptionWriter.store(desired, owners.journal())) {
+        journalId = cluster.awaitTopic(journal).topicId();
+        return new Provisioned(desired, owners, eventsTopic);
       }
     }
   }
 
   /**
-   * A topic with records but no description is used only if it is plainly a journal: it has
-   * Sidetrack's entries, or the settings that {@code wrap --setup} gives a journal. It must also
-   * have the configured partition count, or the tasks would look for their cases in the wrong
-   * partitions.
+   * Leaves a description that has no pending topics as it is, even if the config has changed. It
+   * still names the topics that hold the connector's cases.
    */
-  private void requireUsableWithoutDescription(
-      TopicDescription journal, DescriptionFinder.Finding found, long end) {
-    if (end
-        <= cluster
-            .earliestOffsets(List.of(descriptionPartition))
-            .getOrDefault(descriptionPartition, 0L)) {
-      return;
+  private ConnectorDescription provisionJournalAndWritePendingDescription() {
+    requireSourceOrJournal();
+    while (true) {
+      TopicOwnerFinder owners = readOwnJournal();
+      ConnectorDescription stored = owners.ownDescription();
+      if (stored != null && stored.pendingTopics() == null) {
+        return stored;
+      }
+      TopicLayout layout = owners.layoutInUse();
+      if (stored == null) {
+        requireFirstDescriptionIsSafe(owners);
+      }
+      provisioner.createOrCheck(List.of(TopicRequirement.forJournal(layout)), owners::ownershipOf);
+      List<String> pending = new ArrayList<>(layout.retryTopicNames());
+      pending.add(layout.dlqTopic());
+      if (!provisioner.hasAccepted(layout.eventsTopic())
+          && !owners.isInUse(TopicRequirement.forEvents(layout))) {
+        pending.add(layout.eventsTopic());
+      }
+      ConnectorDescription desired =
+          settings.toConnectorDescription(layout, layout.retryTopicNames(), pending);
+      if (descriptionWriter.store(desired, owners.journal())) {
+        return desired;
+      }
     }
-    if (!found.hasSidetrackRecords()
-        && !provisioner.hasAllSettingsOf(settings.layout().newJournalTopic())) {
-      throw new ClusterException(
-          "Topic " + journal.name() + " holds records, but is no Sidetrack journal.",
-          "Give the connector another sidetrack.topic.prefix, or delete that topic if nobody needs it.",
-          null);
+  }
+
+  /**
+   * The partition count can never be changed, so the journal must not store a count that {@code
+   * retry-1} does not have. Nor may the topics of a connector that has run, and has lost its
+   * description, become pending again.
+   */
+  private void requireFirstDescriptionIsSafe(TopicOwnerFinder owners) {
+    String requests = settings.layout().retryTopic(1);
+    if (owners.journal().found().hasSidetrackRecords()
+        || (cluster.findMissingAcl(RequiredAcl.onTopic(requests, DESCRIBE)).isEmpty()
+            && cluster
+                .describeTopic(requests)
+                .filter(topic -> topic.partitions().size() < settings.layout().partitions())
+                .isPresent())) {
+      throw notReadyException();
     }
-    int partitions = journal.partitions().size();
+  }
+
+  /** Nothing is created on a cluster that seems to be the wrong one. */
+  private void requireSourceOrJournal() {
+    if (sourceMissing != null && cluster.describeTopic(journal).isEmpty()) {
+      throw sourceMissing;
+    }
+  }
+
+  /** Reads the journal afresh, and fails unless it can be this connector's. */
+  private TopicOwnerFinder readOwnJournal() {
+    TopicOwnerFinder owners = settings.newOwnerFinder(cluster);
+    ConnectorDescription stored = owners.journal().description();
+    if (stored != null && owners.ownDescription() == null) {
+      throw new ConnectException(
+          "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
+              .formatted(journal, stored.connector(), settings.connector()));
+    }
+    if (stored == null && owners.journal().found().hasSidetrackRecords()) {
+      requireConfiguredPartitionCount();
+    }
+    return owners;
+  }
+
+  /** With another count, the tasks would look for their cases in the wrong partitions. */
+  private void requireConfiguredPartitionCount() {
+    int partitions = cluster.partitionsOf(journal).size();
     if (partitions != settings.layout().partitions()) {
       throw new ClusterException(
           "The journal %s has no readable description, and its partition count is not the configured one."
-              .formatted(journal.name()),
+              .formatted(journal),
           "Set sidetrack.topic.partitions="
               + partitions
               + ", so that the description can be written again.",
@@ -207,99 +303,27 @@ final class StoreInitializer {
     }
     log.warn(
         "The journal {} has records but no readable description, so one is written from the config",
-        journal.name());
+        journal);
   }
 
   /**
-   * Writes the description again after an unreadable record that has its key, because compaction
-   * would keep only that record. It does not block.
+   * A retry topic that the connector has used stays in the description, since it may hold cases.
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // The next task to start also repairs this.
-  void restoreDescription(long unreadableOffset) {
-    if (descriptionSafeBelow.getAndAccumulate(unreadableOffset + 1, Math::max)
-        <= unreadableOffset) {
-      log.debug("Writing the connector's description again after offset {}", unreadableOffset);
-      journalProducer.send(
-          List.of(
-              new OrderedProducer.TopicRecord(
-                  descriptionPartition, JournalSerde.write(connectorDescription()))));
-    }
+  private List<String> everyRetryTopic(TopicOwnerFinder owners) {
+    ConnectorDescription stored = owners.ownDescription();
+    Stream<String> used =
+        stored == null
+            ? Stream.of()
+            : stored.retryTopics().stream().filter(topic -> !stored.isPending(topic));
+    return Stream.concat(used, settings.layout().retryTopicNames().stream()).distinct().toList();
   }
 
-  /**
-   * Returns the description that the current config gives, except that the stored partition count
-   * is kept and no stored retry topic is removed.
-   */
-  private ConnectorDescription mergeWithConfig(ConnectorDescription stored) {
-    if (!stored.connector().equals(settings.connector())) {
-      throw new ConnectException(
-          "The journal %s belongs to connector %s. Give connector %s its own sidetrack.topic.prefix."
-              .formatted(descriptionPartition.topic(), stored.connector(), settings.connector()));
-    }
-    return settings.toConnectorDescription(
-        stored.partitions(),
-        Stream.concat(stored.retryTopics().stream(), settings.layout().retryTopicNames().stream())
-            .distinct()
-            .toList());
-  }
-
-  /**
-   * Writes {@code desired} to the journal, and returns false if another task wrote a different
-   * description first.
-   *
-   * <p>Several tasks may write at the same time, and the first description at or after offset
-   * {@code from} wins. Readers, however, take the newest description. So if this task lost, it
-   * appends the winning description again, which makes that description the newest.
-   */
-  private boolean appendConnectorDescriptionAndResolveRace(
-      RangeReader rangeReader, ConnectorDescription desired, long from) {
-    long offset = appendConnectorDescriptionToJournal(desired);
-    List<ConnectorDescription> earlier = new ArrayList<>();
-    rangeReader.scan(
-        Map.of(descriptionPartition, from),
-        Map.of(descriptionPartition, offset),
-        record ->
-            Optional.ofNullable(DescriptionFinder.descriptionIn(RecordBytes.of(record)))
-                .ifPresent(earlier::add));
-    ConnectorDescription winner = earlier.isEmpty() ? desired : earlier.get(0);
-    if (!winner.equals(desired)) {
-      log.debug(
-          "Another task wrote a different description to {} first, so that description is restored",
-          descriptionPartition.topic());
-      appendConnectorDescriptionToJournal(winner);
-    }
-    return winner.equals(desired);
-  }
-
-  /**
-   * Appends the connector description to the journal, waits for Kafka's acknowledgement, and
-   * returns the record's offset.
-   */
-  private long appendConnectorDescriptionToJournal(ConnectorDescription toWrite) {
-    return journalProducer
-        .sendAndWait(
-            List.of(
-                new OrderedProducer.TopicRecord(descriptionPartition, JournalSerde.write(toWrite))))
-        .get(0)
-        .offset();
-  }
-
-  private List<TopicRequirement> topicRequirements(
-      ConnectorDescription connector, String source, int sourceBytes) {
-    TopicLayout layout = settings.layout().withPartitions(connector.partitions());
-    List<TopicRequirement> all = new ArrayList<>(List.of(TopicRequirement.forJournal(layout)));
-    retryAndDlqTopics(source)
-        .forEach(
-            name ->
-                all.add(
-                    TopicRequirement.forRetryOrDlq(
-                        layout, name, sourceBytes, settings.headerBytes())));
-    all.add(TopicRequirement.forEvents(layout));
-    return all;
-  }
-
-  private Stream<String> retryAndDlqTopics(String source) {
-    return settings.layout().retryAndDlqTopics(List.of(source));
+  private List<TopicRequirement> requirements(
+      TopicLayout layout, String source, int sourceBytes, boolean withEvents) {
+    return TopicRequirement.forLayout(layout, List.of(source), sourceBytes, settings.headerBytes())
+        .stream()
+        .filter(topic -> withEvents || topic.role() != TopicRole.EVENTS)
+        .toList();
   }
 
   /**
@@ -310,7 +334,7 @@ final class StoreInitializer {
   private void rejectSubscriptionToOwnTopics(String source) {
     String regex = settings.topicsRegex();
     for (String ownTopic :
-        Stream.concat(Stream.of(descriptionPartition.topic()), retryAndDlqTopics(source))
+        Stream.concat(Stream.of(journal), settings.layout().retryAndDlqTopics(List.of(source)))
             .toList()) {
       if (settings.topics().contains(ownTopic) || (regex != null && ownTopic.matches(regex))) {
         throw new ConnectException(
@@ -322,12 +346,25 @@ final class StoreInitializer {
     }
   }
 
-  private ClusterException sourceTopicNotFoundException(String source) {
+  private static ClusterException notReadyException() {
     return new ClusterException(
-        "Kafka at " + settings.client().get("bootstrap.servers") + " has no topic " + source + ".",
-        "Point sidetrack.kafka.bootstrap.servers at the cluster that the worker reads "
-            + source
-            + " from.",
+        "Sidetrack's topics are not ready yet.",
+        "Fix the earlier error that keeps them from being created or accepted.",
         null);
+  }
+
+  private ClusterException noteSourceMissing(String source) {
+    sourceMissing =
+        new ClusterException(
+            "Kafka at "
+                + settings.client().get("bootstrap.servers")
+                + " has no topic "
+                + source
+                + ".",
+            "Point sidetrack.kafka.bootstrap.servers at the cluster that the worker reads "
+                + source
+                + " from.",
+            null);
+    return sourceMissing;
   }
 }

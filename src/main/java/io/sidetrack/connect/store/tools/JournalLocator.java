@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +35,7 @@ public final class JournalLocator {
                 .ifPresent(found -> journals.put(topic, found));
           }
         } catch (ClusterException e) {
-          if (!(e.getCause() instanceof AuthorizationException)) {
+          if (!e.isForbidden()) {
             throw e;
           }
           log.debug("Leaving out journal {}, because the client may not read it", topic);

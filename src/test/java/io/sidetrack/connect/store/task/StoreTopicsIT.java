@@ -108,8 +108,11 @@ class StoreTopicsIT {
   @Test
   void wrongTopicsAreNamedTogetherAndPassOnceFixed() {
     String dlq = f.layout.dlqTopic();
+    f.prepared();
+    box.kafka().deleteTopic(dlq);
     box.kafka().createTopic(dlq, 1, Map.of("cleanup.policy", "compact"));
-    box.kafka().createTopic(f.layout.journalTopic(), 1, Map.of());
+    box.kafka().alterTopic(f.layout.journalTopic(), "cleanup.policy", "delete");
+    box.kafka().alterTopic(f.layout.journalTopic(), "min.compaction.lag.ms", "0");
     KafkaStateStore store = f.store(f.layout);
 
     assertThat(failureText(store.provisionTopics(f.source)))
@@ -123,7 +126,8 @@ class StoreTopicsIT {
             "--alter --topic "
                 + f.layout.journalTopic()
                 + " --add-config cleanup.policy=compact,min.compaction.lag.ms=86400000");
-    assertThat(failureText(store.writeEvents(List.of()))).contains("not ready");
+    assertThat(failureText(store.writeFailedRecords(f.source, f.outgoingRecords(1, 1))))
+        .contains("not ready");
 
     f.layout
         .newRetryOrDlqTopic(dlq, 0, 2048)

@@ -1,12 +1,16 @@
-package io.sidetrack.connect.store.task;
+package io.sidetrack.connect.store.check;
 
+import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicRole;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ConfigEntry.ConfigSource;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /**
@@ -16,52 +20,98 @@ import org.apache.kafka.clients.admin.NewTopic;
  * @param minPartitions the lowest acceptable partition count
  * @param minMessageBytes the lowest acceptable {@code max.message.bytes}
  */
-record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMessageBytes) {
-  /** What the topic is used for, which decides the settings that are checked. */
-  enum Role {
-    JOURNAL,
-    RETRY_OR_DLQ,
-    /**
-     * Any settings are accepted, because connectors may share the topic and no source record
-     * depends on it.
-     */
-    EVENTS
+public record TopicRequirement(
+    TopicRole role, NewTopic topic, int minPartitions, long minMessageBytes) {
+
+  /**
+   * Returns the requirements of all the topics that these source topics need.
+   *
+   * @param sourceBytes the largest {@code max.message.bytes} of the source topics
+   * @param headerBytes the size limit for the headers that Sidetrack adds to a record
+   */
+  public static List<TopicRequirement> forLayout(
+      TopicLayout layout, List<String> sources, int sourceBytes, int headerBytes) {
+    List<TopicRequirement> all = new ArrayList<>(List.of(forJournal(layout)));
+    for (String name : layout.retryTopicNames()) {
+      all.add(forRetryOrDlq(TopicRole.RETRY, layout, name, sourceBytes, headerBytes));
+    }
+    for (String name : layout.dlqTopicsOf(sources)) {
+      all.add(forRetryOrDlq(TopicRole.DLQ, layout, name, sourceBytes, headerBytes));
+    }
+    all.add(forEvents(layout));
+    return all;
   }
 
-  static TopicRequirement forJournal(TopicLayout layout) {
+  /** Returns the requirements for source topics that have Kafka's default size limit. */
+  public static List<TopicRequirement> forLayout(TopicLayout layout, List<String> sources) {
+    return forLayout(
+        layout,
+        sources,
+        TopicLayout.DEFAULT_MAX_MESSAGE_BYTES,
+        FailedRecordSerde.DEFAULT_HEADER_BYTES);
+  }
+
+  public static TopicRequirement forJournal(TopicLayout layout) {
     return new TopicRequirement(
-        Role.JOURNAL,
+        TopicRole.JOURNAL,
         layout.newJournalTopic(),
         layout.partitions(),
         KafkaClientFactory.BATCH_BYTES);
   }
 
   /**
-   * Returns the requirement for a retry topic or a DLQ. Only {@code retry-1} must have all of the
-   * layout's partitions, because tools compute a request's partition from the partition count that
-   * the journal stores. The other topics need only one partition, because the journal stores each
-   * failed record's address, so the record can be in any partition.
+   * Only {@code retry-1} must have all of the layout's partitions, because tools compute a
+   * request's partition from the partition count that the journal stores. The other topics need
+   * only one partition, because the journal stores each failed record's address, so the record can
+   * be in any partition.
    */
-  static TopicRequirement forRetryOrDlq(
-      TopicLayout layout, String name, int sourceBytes, int headerBytes) {
+  private static TopicRequirement forRetryOrDlq(
+      TopicRole role, TopicLayout layout, String name, int sourceBytes, int headerBytes) {
     long bytes =
         Math.min(
             Integer.MAX_VALUE,
             Math.max(KafkaClientFactory.BATCH_BYTES, (long) sourceBytes + headerBytes));
     int partitions = name.equals(layout.retryTopic(1)) ? layout.partitions() : 1;
     return new TopicRequirement(
-        Role.RETRY_OR_DLQ,
-        layout.newRetryOrDlqTopic(name, sourceBytes, headerBytes),
-        partitions,
-        bytes);
+        role, layout.newRetryOrDlqTopic(name, sourceBytes, headerBytes), partitions, bytes);
   }
 
-  static TopicRequirement forEvents(TopicLayout layout) {
-    return new TopicRequirement(Role.EVENTS, layout.newEventsTopic(), 1, 0);
+  /**
+   * Any settings suit an events topic, because connectors may share it and no source record depends
+   * on it.
+   */
+  public static TopicRequirement forEvents(TopicLayout layout) {
+    return new TopicRequirement(TopicRole.EVENTS, layout.newEventsTopic(), 1, 0);
   }
 
-  String name() {
+  /** Returns the {@code max.message.bytes} in a source topic's settings. */
+  public static int maxMessageBytesOf(Config source) {
+    return (int) longSetting(source, "max.message.bytes", TopicLayout.DEFAULT_MAX_MESSAGE_BYTES);
+  }
+
+  public String name() {
     return topic.name();
+  }
+
+  TopicRequirement withMessageBytesOfAtMost(long bytes) {
+    return new TopicRequirement(role, topic, minPartitions, Math.min(minMessageBytes, bytes));
+  }
+
+  /**
+   * Whether a topic has exactly the settings that Sidetrack would create it with. A retention that
+   * the topic merely inherits from the broker does not count, since every topic has that.
+   */
+  boolean isDefinitionOf(Config config) {
+    return topic.configs().entrySet().stream()
+        .allMatch(
+            wanted -> {
+              ConfigEntry actual = config.get(wanted.getKey());
+              return actual != null
+                  && wanted.getValue().equals(actual.value())
+                  && (!wanted.getKey().equals("retention.ms")
+                      || actual.source() == ConfigSource.DYNAMIC_TOPIC_CONFIG
+                      || actual.source() == ConfigSource.UNKNOWN);
+            });
   }
 
   /**
@@ -71,7 +121,7 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
   Map<String, String> findViolations(Config config) {
     Map<String, String> violations = new TreeMap<>();
     String policy = stringSetting(config, "cleanup.policy", desiredValue("cleanup.policy"));
-    if (role == Role.JOURNAL) {
+    if (role == TopicRole.JOURNAL) {
       if (policy.contains("delete") || !policy.contains("compact")) {
         violations.put(
             "cleanup.policy",
@@ -96,7 +146,7 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
               + limit
               + ", and needs "
               + minMessageBytes
-              + (role == Role.RETRY_OR_DLQ
+              + (role != TopicRole.JOURNAL
                   ? " for the source's largest record and Sidetrack's headers"
                   : ""));
     }
@@ -156,7 +206,7 @@ record TopicRequirement(Role role, NewTopic topic, int minPartitions, long minMe
    * Returns a numeric setting, or the fallback if the setting is absent. Some Kafka-compatible
    * services do not report every setting.
    */
-  static long longSetting(Config config, String setting, long fallback) {
+  private static long longSetting(Config config, String setting, long fallback) {
     return Long.parseLong(stringSetting(config, setting, String.valueOf(fallback)));
   }
 

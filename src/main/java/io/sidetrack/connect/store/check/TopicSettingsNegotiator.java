@@ -1,4 +1,4 @@
-package io.sidetrack.connect.store.task;
+package io.sidetrack.connect.store.check;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,9 +11,10 @@ import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.PolicyViolationException;
-import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
  * and cap others, and each words its refusal differently. So this class asks the cluster to
  * validate variants of the topic, which creates nothing.
  */
-final class TopicSettingsNegotiator {
+public final class TopicSettingsNegotiator {
   private static final Logger log = LoggerFactory.getLogger(TopicSettingsNegotiator.class);
   private static final String MAX_BYTES = "max.message.bytes";
   private static final String SLOW_COMPACTION =
@@ -45,20 +46,42 @@ final class TopicSettingsNegotiator {
 
   private final ClusterAdmin cluster;
 
-  TopicSettingsNegotiator(ClusterAdmin cluster) {
+  public TopicSettingsNegotiator(ClusterAdmin cluster) {
     this.cluster = cluster;
   }
 
   /** What it costs to go without a setting, or with a lower value, as whole sentences. */
-  static String costOf(String setting) {
+  public static String costOf(String setting) {
     return requireNonNull(COSTS.get(setting));
   }
 
   /** Whether the cluster refused a topic's definition, as opposed to the client or the moment. */
-  static boolean isRefusal(ClusterException e) {
+  public static boolean isRefusal(ClusterException e) {
     return e.getCause() instanceof PolicyViolationException
         || e.getCause() instanceof InvalidConfigurationException
         || e.getCause() instanceof InvalidRequestException;
+  }
+
+  /** Adds to the cluster's reason for not creating a topic what the operator can do about it. */
+  public ClusterException explainFailedCreation(NewTopic topic, ClusterException e) {
+    String advice = e.advice();
+    if (e.getCause() instanceof InvalidTopicException) {
+      return new ClusterException(
+          requireNonNull(e.getMessage()),
+          "Choose another name with sidetrack.topic.prefix, sidetrack.dlq.topic or sidetrack.events.topic.",
+          e.getCause());
+    } else if (e.getCause() instanceof InvalidReplicationFactorException) {
+      advice = "Lower sidetrack.topic.replication.factor, or bring the missing brokers back.";
+    } else if (isRefusal(e)) {
+      advice =
+          "Choose a sidetrack.topic.retention, .replication.factor and .partitions that the cluster allows.";
+    }
+    return new ClusterException(
+        requireNonNull(e.getMessage()),
+        advice
+            + " Or make the topic yourself: "
+            + cluster.clients().errorTranslator().commands().createTopicCommand(topic),
+        e.getCause());
   }
 
   /**
@@ -67,12 +90,12 @@ final class TopicSettingsNegotiator {
    *
    * @param name the name to ask about, which no topic may have
    */
-  Optional<NewTopic> negotiate(NewTopic wanted, String name) {
+  public Optional<NewTopic> negotiate(NewTopic wanted, String name) {
     try {
       return Optional.ofNullable(allowedSettings(wanted, name))
           .map(allowed -> copy(wanted, wanted.name(), allowed));
     } catch (ClusterException e) {
-      if (e.getCause() instanceof RetriableException) {
+      if (e.isTransient()) {
         throw e;
       }
       log.debug("Could not learn which settings {} may have: {}", wanted.name(), e.errorClass());

@@ -1,0 +1,265 @@
+package io.sidetrack.connect.store.check;
+
+import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.store.ClusterException;
+import io.sidetrack.connect.store.check.TopicContents.Extent;
+import io.sidetrack.connect.store.check.TopicOwnership.Status;
+import io.sidetrack.connect.store.kafka.ClusterAdmin;
+import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicRole;
+import io.sidetrack.connect.text.CommaLists;
+import io.sidetrack.connect.text.Quoting;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.admin.Config;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds out whose the topics are that exist under the names of one connector's topics.
+ *
+ * <p>A topic is <em>provably</em> the connector's if it holds only the connector's records, or if
+ * it is empty and has the settings that Sidetrack gives it. A connector may also use a topic that
+ * is not: one that it has run with before, an events topic that only other connectors write to, and
+ * one that the user has given to it.
+ *
+ * <p>Each topic is read once, so use a new instance to see later changes. The calls block, and the
+ * class is not thread-safe.
+ */
+public final class TopicOwnerFinder {
+  private static final Logger log = LoggerFactory.getLogger(TopicOwnerFinder.class);
+  private static final int CONNECTORS_NAMED = 3;
+  private static final long RAISED_MESSAGE_BYTES = TopicLayout.DEFAULT_MAX_MESSAGE_BYTES + 1L;
+
+  private final ClusterAdmin cluster;
+  private final String connector;
+  private final TopicLayout layout;
+  private final Set<TopicRole> named;
+  private final Map<String, TopicOwnership> judged = new HashMap<>();
+  private @Nullable JournalContents journal;
+
+  /**
+   * Reads nothing yet.
+   *
+   * @param named the roles whose topics the user has named in the config
+   */
+  public TopicOwnerFinder(
+      ClusterAdmin cluster, String connector, TopicLayout layout, Set<TopicRole> named) {
+    this.cluster = cluster;
+    this.connector = connector;
+    this.layout = layout;
+    this.named = named;
+  }
+
+  public JournalContents journal() {
+    if (journal == null) {
+      journal = JournalContents.read(cluster, layout.journalTopic());
+    }
+    return journal;
+  }
+
+  /** The description in the journal, or null if there is none or it is another connector's. */
+  public @Nullable ConnectorDescription ownDescription() {
+    ConnectorDescription stored = journal().description();
+    return stored != null && stored.connector().equals(connector) ? stored : null;
+  }
+
+  /** The configured layout, with the partition count that the journal has fixed, if it has. */
+  public TopicLayout layoutInUse() {
+    ConnectorDescription stored = ownDescription();
+    return stored == null ? layout : layout.withPartitions(stored.partitions());
+  }
+
+  /** Judges a topic that exists, from its first and last records. */
+  public TopicOwnership ownershipOf(TopicRequirement topic) {
+    return judged.computeIfAbsent(topic.name(), name -> judge(topic));
+  }
+
+  /** Whether the events topic is {@linkplain Status#TAKEN_BUT_IN_USE taken but in use}. */
+  public boolean mustLeaveEventsTopic() {
+    return cluster.describeTopic(layout.eventsTopic()).isPresent()
+        && ownershipOf(TopicRequirement.forEvents(layout)).status() == Status.TAKEN_BUT_IN_USE;
+  }
+
+  private TopicOwnership judge(TopicRequirement topic) {
+    TopicOwnership ownership =
+        switch (topic.role()) {
+          case JOURNAL -> ownershipOfJournal(topic);
+          case RETRY, DLQ -> ownershipOfRetryOrDlq(topic);
+          case EVENTS -> ownershipOfEvents(topic);
+        };
+    log.debug(
+        "Topic {} is {} for connector {}. {}",
+        topic.name(),
+        ownership.status(),
+        Quoting.forLog(connector),
+        ownership.doubt());
+    return ownership;
+  }
+
+  /**
+   * Reads a whole retry topic, DLQ or events topic, and returns why it is not provably the
+   * connector's alone. Returns empty if it is.
+   */
+  public Optional<String> findDoubtInWholeTopic(TopicRequirement topic) {
+    return findDoubt(topic, TopicContents.read(cluster, topic, Extent.WHOLE_TOPIC));
+  }
+
+  private TopicOwnership ownershipOfJournal(TopicRequirement topic) {
+    ConnectorDescription stored = journal().description();
+    if (stored != null && ownDescription() == null) {
+      return new TopicOwnership(
+          Status.TAKEN, "is the journal of connector " + Quoting.oneLine(stored.connector()));
+    } else if (journal().found().hasSidetrackRecords()) {
+      return TopicOwnership.OWN;
+    } else if (TopicContents.partitionsWithRecords(cluster, topic.name()).isEmpty()) {
+      return ownUnless(findDoubtInSettings(topic), Status.TAKEN);
+    }
+    // A journal that was created beforehand may have received a stray record since.
+    return hasEverySettingOf(topic)
+        ? TopicOwnership.OWN
+        : new TopicOwnership(Status.TAKEN, "holds records, but is no Sidetrack journal");
+  }
+
+  private TopicOwnership ownershipOfRetryOrDlq(TopicRequirement topic) {
+    if (isInUse(topic)) {
+      return TopicOwnership.OWN;
+    }
+    TopicContents contents = TopicContents.read(cluster, topic, Extent.SAMPLE);
+    // The connector's records show that it has used the topic, even if its journal is gone.
+    return contents.connectors().contains(connector)
+        ? TopicOwnership.OWN
+        : ownUnless(
+            findDoubt(topic, contents), named.contains(topic.role()) ? Status.GIVEN : Status.TAKEN);
+  }
+
+  /**
+   * Release 0.1.0 wrote its events to any topic that had the name, so this topic is read even if
+   * the connector has run with it.
+   */
+  private TopicOwnership ownershipOfEvents(TopicRequirement topic) {
+    TopicContents contents = TopicContents.read(cluster, topic, Extent.SAMPLE);
+    if (!contents.isEmpty() && !contents.hasOthersRecords()) {
+      return TopicOwnership.OWN;
+    }
+    boolean given = named.contains(TopicRole.EVENTS);
+    Status status;
+    if (contents.isEmpty() || contents.isForbidden()) {
+      if (isInUse(topic)) {
+        return TopicOwnership.OWN;
+      }
+      status =
+          given || (contents.isEmpty() && wasCreatedBeforehand(topic)) ? Status.GIVEN : taken();
+    } else if (isInUse(topic)) {
+      boolean hasOnlyStrays = contents.isNearlyAllBySidetrack() || hasEverySettingOf(topic);
+      status = given || hasOnlyStrays ? Status.OWN : Status.TAKEN_BUT_IN_USE;
+    } else {
+      status = given && contents.isNearlyAllBySidetrack() ? Status.GIVEN : taken();
+    }
+    return ownUnless(findDoubt(topic, contents), status);
+  }
+
+  /** A connector that has turned to its spare events topic must not be stopped either. */
+  private Status taken() {
+    ConnectorDescription stored = ownDescription();
+    return stored != null
+            && !named.contains(TopicRole.EVENTS)
+            && stored.eventsTopic().equals(layout.spareEventsTopic())
+        ? Status.TAKEN_BUT_IN_USE
+        : Status.TAKEN;
+  }
+
+  /** Whether the connector has accepted this topic before, for the same role. */
+  public boolean isInUse(TopicRequirement topic) {
+    ConnectorDescription stored = ownDescription();
+    if (stored == null) {
+      // A journal that has lost its description no longer says which topics those were.
+      return journal().description() == null && journal().found().hasSidetrackRecords();
+    }
+    String name = topic.role() == TopicRole.DLQ ? layout.dlqTopic() : topic.name();
+    List<String> described =
+        switch (topic.role()) {
+          case DLQ -> List.of(stored.dlqTopic());
+          case EVENTS -> List.of(stored.eventsTopic());
+          default -> stored.retryTopics();
+        };
+    return described.contains(name) && !stored.isPending(name);
+  }
+
+  /**
+   * Whether an empty events topic seems to have been created for the connector, together with its
+   * other topics. Any settings suit an events topic, so whoever created it may have given it none.
+   * A task creates {@code retry-1} only after it has accepted the events topic.
+   */
+  private boolean wasCreatedBeforehand(TopicRequirement events) {
+    ConnectorDescription stored = ownDescription();
+    int partitions = cluster.partitionsOf(events.name()).size();
+    return (stored == null || stored.pendingTopics() != null)
+        && partitions <= cluster.partitionsOf(layout.retryTopic(1)).size()
+        && TopicRequirement.forLayout(layout, List.of()).stream()
+            .filter(topic -> topic.name().equals(layout.retryTopic(1)))
+            .allMatch(retry -> ownershipOfRetryOrDlq(retry).status() == Status.OWN);
+  }
+
+  private Optional<String> findDoubt(TopicRequirement topic, TopicContents contents) {
+    if (contents.isEmpty()) {
+      return findDoubtInSettings(topic);
+    } else if (contents.isForbidden()) {
+      return Optional.of("holds records that the client may not read");
+    } else if (contents.hasOthersRecords()) {
+      return Optional.of("holds records that Sidetrack did not write");
+    }
+    List<String> others =
+        contents.connectors().stream()
+            .filter(writer -> !writer.equals(connector))
+            .map(Quoting::oneLine)
+            .toList();
+    return others.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "holds records of connector " + CommaLists.joinFirst(CONNECTORS_NAMED, others));
+  }
+
+  /**
+   * Judges an empty topic. Its size limit need only be above Kafka's default, because {@code wrap
+   * --setup} does not know the source's. A setting that the cluster refuses is not held against it.
+   */
+  private Optional<String> findDoubtInSettings(TopicRequirement topic) {
+    String doubt = "is empty, but was not set up for Sidetrack";
+    if (topic.role() == TopicRole.EVENTS) {
+      boolean setUp =
+          cluster.partitionsOf(topic.name()).size() == topic.topic().numPartitions()
+              && readableConfig(topic).map(topic::isDefinitionOf).orElse(true);
+      return setUp ? Optional.empty() : Optional.of(doubt);
+    }
+    return SettingsCheck.of(cluster, topic.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES))
+        .violations()
+        .stream()
+        .findFirst()
+        .map(violation -> doubt + ": it " + violation);
+  }
+
+  private boolean hasEverySettingOf(TopicRequirement topic) {
+    return readableConfig(topic).filter(topic::isDefinitionOf).isPresent();
+  }
+
+  /** The connector needs no ACL but Write on its events topic. */
+  private Optional<Config> readableConfig(TopicRequirement topic) {
+    try {
+      return Optional.of(cluster.awaitTopicConfig(topic.name()));
+    } catch (ClusterException e) {
+      if (!e.isForbidden()) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  private static TopicOwnership ownUnless(Optional<String> doubt, Status otherwise) {
+    return doubt.map(why -> new TopicOwnership(otherwise, why)).orElse(TopicOwnership.OWN);
+  }
+}
