@@ -71,6 +71,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private final LogContext logContext = LogContext.ofCurrentThread();
   private final ExecutorService topicCheckExecutor;
   private final ExecutorService offsetQueryExecutor;
+  private final ExecutorService lagQueryExecutor;
   private final TopicProvisioner provisioner;
   private final StoreInitializer initializer;
   private final OrderedProducer journalProducer;
@@ -91,6 +92,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     cluster = new ClusterAdmin(clients);
     topicCheckExecutor = clients.newExecutor("topic-check");
     offsetQueryExecutor = clients.newExecutor("offset-query");
+    lagQueryExecutor = clients.newExecutor("lag-query");
     provisioner = new TopicProvisioner(cluster);
     journalProducer = new OrderedProducer(clients, "journal-writer");
     failedRecordProducer = new FailedRecordProducer(clients, provisioner, topicCheckExecutor);
@@ -285,6 +287,13 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     return queryAsync(() -> cluster.highWatermarks(Set.of(source)).getOrDefault(source, 0L));
   }
 
+  /** Has a thread of its own, so that a slow answer never delays a claim. */
+  public Future<Map<TopicPartition, Long>> sourceEndOffsets(Set<TopicPartition> sources) {
+    Set<TopicPartition> copy = Set.copyOf(sources);
+    return startTranslatingErrors(
+        () -> CompletableFuture.supplyAsync(() -> cluster.highWatermarks(copy), lagQueryExecutor));
+  }
+
   @Override
   public Future<Map<String, String>> topicIds(Set<String> topics) {
     Set<String> copy = Set.copyOf(topics);
@@ -389,6 +398,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     requestTailer.close();
     topicCheckExecutor.shutdownNow();
     offsetQueryExecutor.shutdownNow();
+    lagQueryExecutor.shutdownNow();
     Cleanup.closeQuietly(failedRecordProducer, "Sidetrack's retry and DLQ producer");
     Cleanup.closeQuietly(journalProducer, "Sidetrack's journal producer");
     Cleanup.closeQuietly(addressReader, "Sidetrack's retry and DLQ consumer");
