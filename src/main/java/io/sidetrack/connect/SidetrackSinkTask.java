@@ -5,13 +5,16 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delegate.DelegateSink;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.DeliveryEngine;
+import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.TaskFailureException;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.metrics.TaskMetrics;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.store.task.KafkaStateStore;
+import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.util.Cleanup;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.version.Version;
@@ -32,9 +35,9 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +65,8 @@ public final class SidetrackSinkTask extends SinkTask {
   /** The partitions that this task has asked the worker to pause. */
   private final Set<TopicPartition> paused = new HashSet<>();
 
+  private @Nullable FailureAnnouncer announcer;
+  private boolean failed;
   private @Nullable DelegateSink sink;
   private @Nullable DeliveryEngine<SinkRecord> delivery;
   private @Nullable ResumeWatcher resumeWatcher;
@@ -79,42 +84,73 @@ public final class SidetrackSinkTask extends SinkTask {
   public synchronized void start(Map<String, String> settings) {
     SidetrackSinkConfig config = new SidetrackSinkConfig(settings);
     int taskId = TaskConfigs.taskId(settings);
+    announcer = new FailureAnnouncer(config, taskId);
+    int tasksMax = TaskConfigs.tasksMax(settings);
     try {
-      KafkaStateStore store = new KafkaStateStore(config.storeSettings(taskId));
-      resources.push(store);
-      // The engine stops after the sink, because a sink may still report records as it stops.
-      resources.push(this::stopDelivery);
-      sink = new DelegateSink(config.delegateSettings(), context);
-      resources.push(sink::stop);
-      DeliveryMetrics metrics = new DeliveryMetrics();
-      resources.push(
-          new TaskMetrics(config.name(), taskId, metrics, sink::restarts, sink::formatsRead));
-      delivery =
-          new DeliveryEngine<>(
-              config.deliveryConfig(taskId),
-              sink,
-              store,
-              metrics,
-              InstantSource.system(),
-              new SplittableRandom());
-      resumeWatcher = new ResumeWatcher(config.name(), taskId, this, this::workAfterResume);
-      resources.push(resumeWatcher);
+      announceIfFails(() -> createParts(config, taskId, tasksMax));
     } catch (RuntimeException e) {
       stop();
       throw e;
     }
     log.debug("Task {} of {} has started", taskId, config.name());
+    announcer.announceStart(tasksMax);
     setPollTimeout();
+  }
+
+  private void createParts(SidetrackSinkConfig config, int taskId, int tasksMax) {
+    StoreSettings storeSettings = config.storeSettings(taskId);
+    KafkaStateStore store = new KafkaStateStore(storeSettings);
+    resources.push(store);
+    // The engine stops after the sink, because a sink may still report records as it stops.
+    resources.push(this::stopDelivery);
+    sink = new DelegateSink(config.delegateSettings(), context);
+    resources.push(sink::stop);
+    DeliveryMetrics metrics = new DeliveryMetrics();
+    resources.push(
+        new TaskMetrics(config.name(), taskId, metrics, sink::restarts, sink::formatsRead));
+    delivery =
+        new DeliveryEngine<>(
+            config.deliveryConfig(taskId),
+            new ConnectorSettings(storeSettings.topics(), tasksMax),
+            sink,
+            store,
+            metrics,
+            InstantSource.system(),
+            new SplittableRandom());
+    resumeWatcher = new ResumeWatcher(config.name(), taskId, this, this::workAfterResume);
+    resources.push(resumeWatcher);
+  }
+
+  /**
+   * Runs a call whose exception makes the worker fail the task, and announces that failure first.
+   * An interrupt is no failure: it comes from a worker that is shutting down.
+   */
+  private void announceIfFails(Runnable call) {
+    try {
+      call.run();
+    } catch (RuntimeException | Error e) {
+      if (!failed && !(e instanceof InterruptException)) {
+        failed = true;
+        if (delivery != null) {
+          Cleanup.closeQuietly(delivery::endHoldsForFailure, "the holds of the failed task");
+        }
+        requireNonNull(announcer).announceFailure(e);
+      }
+      throw e;
+    }
   }
 
   /** The new partitions stay paused until later calls of {@code put} have loaded their cases. */
   @Override
   public synchronized void open(Collection<TopicPartition> partitions) {
     log.debug("The worker opens {}, which stay paused until their cases are loaded", partitions);
-    sink().open(partitions);
-    delivery().open(partitions);
-    paused.addAll(partitions);
-    context.pause(partitions.toArray(TopicPartition[]::new));
+    announceIfFails(
+        () -> {
+          sink().open(partitions);
+          delivery().open(partitions);
+          paused.addAll(partitions);
+          context.pause(partitions.toArray(TopicPartition[]::new));
+        });
     setPollTimeout();
   }
 
@@ -122,13 +158,20 @@ public final class SidetrackSinkTask extends SinkTask {
   @Override
   public synchronized void close(Collection<TopicPartition> partitions) {
     log.debug("The worker closes {}", partitions);
-    sink().close(partitions);
-    delivery().close(partitions);
+    announceIfFails(
+        () -> {
+          sink().close(partitions);
+          delivery().close(partitions);
+        });
     partitions.forEach(paused::remove);
   }
 
   @Override
   public synchronized void put(Collection<SinkRecord> records) {
+    announceIfFails(() -> bufferAndWork(records));
+  }
+
+  private void bufferAndWork(Collection<SinkRecord> records) {
     preCommitGuard.throwIfAny();
     passRecordsToEngine(records);
     boolean running = !records.isEmpty() || WorkerQuirks.isConnectorRunning(context);
@@ -255,7 +298,7 @@ public final class SidetrackSinkTask extends SinkTask {
 
   private static byte @Nullable [] requireBytes(@Nullable Object data) {
     if (data != null && !(data instanceof byte[])) {
-      throw new ConnectException(
+      throw new TaskFailureException(
           "The task needs each record's raw bytes, but the worker has converted the record. Set"
               + " key.converter, value.converter and header.converter to"
               + " org.apache.kafka.connect.converters.ByteArrayConverter, and use no top-level"

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delegate;
 
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
@@ -42,7 +43,7 @@ record BlockedCall(
         Verdict.HOLD,
         ClassifiedError.Trait.WHOLE_SINK,
         ClassifiedError.Ambiguity.NONE,
-        Failure.of("blocked", summary()),
+        Failure.of(HoldEvents.BLOCKED, summary()),
         advice);
   }
 

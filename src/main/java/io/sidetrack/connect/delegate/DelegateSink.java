@@ -175,6 +175,16 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
+  public FirstStart pollFirstStart() {
+    return supervisor.pollFirstStart();
+  }
+
+  @Override
+  public void retryFirstStart() {
+    supervisor.startInBackground();
+  }
+
+  @Override
   public Prepared<SinkRecord> convertAndTransform(RawRecord record) {
     return conversionChain.convertAndTransform(record);
   }

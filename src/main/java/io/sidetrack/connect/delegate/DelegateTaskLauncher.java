@@ -79,6 +79,11 @@ final class DelegateTaskLauncher {
         >= MAX_THREADS_LEFT_BEHIND;
   }
 
+  /** Whether a start is under way, or its result has not been taken yet. */
+  boolean isStartPending() {
+    return pendingStart != null;
+  }
+
   /** Whether a start has succeeded or failed, so that {@link #takeStartedTask} will not wait. */
   boolean hasStartEnded() {
     return pendingStart != null && pendingStart.job().future().isDone();

@@ -2,6 +2,7 @@ package io.sidetrack.connect.delegate;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.verdict.ClassifiedError;
@@ -60,6 +61,12 @@ final class DelegateTaskSupervisor {
 
   /** Why the last task failed outside a batch, or null if a task has started since. */
   private @Nullable ClassifiedError startFailure;
+
+  /** Whether any instance of the task has opened partitions and passed an empty put. */
+  private boolean hasStarted;
+
+  /** The fingerprint of the failure that was last logged, unless an instance has worked since. */
+  private @Nullable String warnedOf;
 
   private @Nullable OwnOffsetsException ownOffsets;
   private long spareUntilNanos = System.nanoTime();
@@ -124,6 +131,26 @@ final class DelegateTaskSupervisor {
     return failure;
   }
 
+  SinkAdapter.FirstStart pollFirstStart() {
+    if (!hasStarted) {
+      putEmpty();
+    }
+    if (hasStarted) {
+      return new SinkAdapter.Started();
+    } else if (task != null) {
+      return new SinkAdapter.Starting(
+          task.thread.blockedCall().map(BlockedCall::toHoldError).orElse(STILL_STARTING));
+    }
+    // A sink that keeps its own offsets needs no hold, because it fails the task.
+    return launcher.isStartPending() || ownOffsets != null
+        ? new SinkAdapter.Starting(reasonForMissingTask())
+        : new SinkAdapter.StartFailed(reasonForMissingTask());
+  }
+
+  void startInBackground() {
+    launcher.startInBackground();
+  }
+
   /** Gives the task an empty put, or goes on waiting for the last one. */
   void putEmpty() {
     adoptStartedTaskOrStopSpare();
@@ -153,6 +180,9 @@ final class DelegateTaskSupervisor {
     emptyPut = null;
     if (result.error() != null) {
       warnThatTaskIsDown(discardAfterCallWithoutRecords(result.error()));
+    } else if (task != null && !task.context.assigned.isEmpty()) {
+      hasStarted = true;
+      warnedOf = null;
     }
   }
 
@@ -268,10 +298,15 @@ final class DelegateTaskSupervisor {
 
   private void warnThatTaskIsDown(ClassifiedError error) {
     // A task that hangs has had its own warning, and a sink that keeps offsets fails the task.
-    if (ownOffsets == null && !error.failure().stackTrace().isEmpty()) {
+    Failure failure = error.failure();
+    if (ownOffsets == null
+        && !failure.stackTrace().isEmpty()
+        && !failure.fingerprint().equals(warnedOf)) {
+      warnedOf = failure.fingerprint();
       log.warn(
-          "The sink's task is down, and is started again when there are records: {}",
-          error.failure().stackTrace());
+          "The sink's task is down, and is started again {}: {}",
+          hasStarted ? "when there are records" : "after a back-off",
+          failure.stackTrace());
     }
   }
 

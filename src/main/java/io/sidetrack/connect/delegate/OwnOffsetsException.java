@@ -1,13 +1,13 @@
 package io.sidetrack.connect.delegate;
 
+import io.sidetrack.connect.delivery.port.TaskFailureException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.connect.errors.ConnectException;
 
 /**
  * Fails the task, because the sink has shown that it keeps its own offsets. Such a sink skips a
  * record below its stored offset, and every retried or replayed record is one.
  */
-final class OwnOffsetsException extends ConnectException {
+final class OwnOffsetsException extends TaskFailureException {
   private static final long serialVersionUID = 1L;
 
   /**

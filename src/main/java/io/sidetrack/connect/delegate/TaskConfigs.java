@@ -46,6 +46,11 @@ public final class TaskConfigs {
     return Integer.parseInt(requireNonNull(config.get(TASK_ID), TASK_ID));
   }
 
+  /** The connector's {@code tasks.max}, which the worker has already validated. */
+  public static int tasksMax(Map<String, String> config) {
+    return Integer.parseInt(config.getOrDefault("tasks.max", "1").strip());
+  }
+
   /** The keys that the user wrote, which are all but those that {@link #pack} adds. */
   public static Set<String> userWrittenKeys(Map<String, String> config) {
     return config.keySet().stream().filter(key -> !key.startsWith(PREFIX)).collect(toSet());

@@ -14,11 +14,11 @@ import io.sidetrack.connect.delivery.hold.BlockedCallHold;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.hold.HoldScope;
-import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
 import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
 import io.sidetrack.connect.delivery.partition.CommittedOffsetsCache;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.StallDetector;
+import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
@@ -26,6 +26,7 @@ import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.OperatorRequest;
@@ -114,6 +115,8 @@ public final class DeliveryEngine<R> {
   private final ExpiredCaseSweeper expiry;
   private final StatusPublisher status;
   private final ProgressCommitter progress;
+  private final SinkStartWatcher sinkStart;
+  private final MissingTopicWatcher missingTopics;
   private final LateWriteReporter lateWrites;
   private final LateReportHandler lateReports;
   private long closedAt;
@@ -121,12 +124,13 @@ public final class DeliveryEngine<R> {
 
   public DeliveryEngine(
       DeliveryConfig config,
+      ConnectorSettings connectorSettings,
       SinkAdapter<R> sink,
       StateStore store,
       DeliveryMetrics metrics,
       InstantSource clock,
       RandomGenerator jitter) {
-    context = new DeliveryContext(config, store, metrics, clock, jitter);
+    context = new DeliveryContext(config, connectorSettings, store, metrics, clock, jitter);
     stalls = new StallDetector(context, partitions.values());
     events = new PendingWrites(context);
     preparer = new RecordPreparer<>(context, sink);
@@ -140,6 +144,8 @@ public final class DeliveryEngine<R> {
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     status = new StatusPublisher(context, holds);
     progress = new ProgressCommitter(context, partitions.values());
+    sinkStart = new SinkStartWatcher(context, sink, holds, partitions.values());
+    missingTopics = new MissingTopicWatcher(context, holds, status.journal, topics.keySet());
     lateWrites = new LateWriteReporter(context, controlTopics, holds);
     log.debug(
         "Delivering with sidetrack.ordering={}, sidetrack.flood={} and the retry delays {}",
@@ -270,10 +276,11 @@ public final class DeliveryEngine<R> {
     context.resetWakeUpTime(context.now() + IDLE_MS);
     stalls.checkForStall();
     commits.refreshIfRequested();
-    partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
+    advancePhasesAndSendWrites(deliver);
     controlTopics.readJournalAndRequests();
     partitions.values().stream().filter(partition -> partition.lost()).forEach(inFlight::abandon);
     if (deliver) {
+      sinkStart.checkStart();
       inFlight.putOrPollConfirmation();
     }
     // The slice begins after the wait for the sink. Otherwise a slow sink would use it up, and the
@@ -284,19 +291,34 @@ public final class DeliveryEngine<R> {
       topics.values().forEach(topic -> topic.skips.carryOutPendingSkips());
       expiry.sweepIfDue();
     }
-    if (deliver) {
+    if (deliver && sinkStart.hasStarted()) {
       deliverBatches(deadline);
     }
     lateReports.takeReports();
     topics.values().forEach(TopicState::endFinishedHolds);
     limit.enforce();
-    partitions.values().forEach(PartitionState::advancePhaseAndSendWrites);
+    advancePhasesAndSendWrites(deliver);
     commits.refreshIfRequested();
     progress.requestCommitIfDue();
+    missingTopics.lookIfDue();
     updateKafkaHold();
     status.publishIfDue(topics.values());
     holds.publishDueEventsAndEnforceTimeout();
     events.sendWithoutWaiting();
+  }
+
+  /**
+   * A partition's first checkpoint waits until the sink has started, or the journal shows that it
+   * has not. The tools take a checkpoint with no hold to mean that the task works. A paused task
+   * learns neither, and must carry out operators' requests all the same.
+   */
+  private void advancePhasesAndSendWrites(boolean deliver) {
+    for (PartitionState<R> partition : partitions.values()) {
+      partition.advancePhaseAndSendWrites(
+          sinkStart.hasStarted()
+              || !deliver
+              || (holds.has(HoldScope.SINK) && status.showsHoldOf(partition)));
+    }
   }
 
   private void routeRequest(PartitionState<R> partition, StateStore.ReceivedRequest received) {
@@ -355,7 +377,7 @@ public final class DeliveryEngine<R> {
       holds.beginOrUpdate(
           HoldScope.STORE,
           HoldCause.of(
-              Failure.of(InternalHoldReasons.KAFKA, String.valueOf(storeError.getMessage())),
+              Failure.of(HoldEvents.KAFKA, String.valueOf(storeError.getMessage())),
               storeError.advice()));
     } else if (!holds.isEmpty()) {
       holds.end(HoldScope.STORE, "Kafka answers again");
@@ -388,7 +410,6 @@ public final class DeliveryEngine<R> {
       StateStore.Commit commit =
           partition.offsetToCommit(lateReports.lowestUnwrittenOffset(partition.source()));
       if (commit != null) {
-
         offered.put(partition.source(), commit);
       }
     }
@@ -452,6 +473,15 @@ public final class DeliveryEngine<R> {
   }
 
   /**
+   * Announces the end of every hold, because the task has failed. The holds stay in the journal,
+   * for the partitions' next owner.
+   */
+  public void endHoldsForFailure() {
+    holds.endAll(HoldEvents.ENDED_BY_FAILURE);
+    awaitLastWrites(List.of(events));
+  }
+
+  /**
    * Waits briefly for the last events, holds and dead letters to be written. Call it after the sink
    * has stopped, because a sink may report records while it stops.
    */
@@ -460,6 +490,8 @@ public final class DeliveryEngine<R> {
       close(List.copyOf(partitions.keySet()));
     }
     lateReports.takeReports();
+    missingTopics.stop();
+    holds.endAll(HoldEvents.HANDED_OVER);
     List<PendingWrites> last = new ArrayList<>(lateReports.writesWithoutOwner());
     last.add(events);
     last.add(status.journal);

@@ -86,6 +86,7 @@ final class StatusPublisher {
   }
 
   private void writeHoldIfChanged(PartitionState<?> partition) {
+    partition.holdStatus().endHoldOfKilledOwner(holds);
     partition.dropOutdatedHold();
     Hold hold = holdOf(partition);
     boolean known =
@@ -94,6 +95,11 @@ final class StatusPublisher {
       partition.holdStatus().setInJournal(hold);
       journal.addJournalEntry(() -> new JournalEntry.HoldEntry(partition.source(), hold));
     }
+  }
+
+  /** Whether the journal durably shows a hold for the partition. */
+  boolean showsHoldOf(PartitionState<?> partition) {
+    return journal.isEmpty() && partition.holdStatus().inJournal() != null;
   }
 
   /**

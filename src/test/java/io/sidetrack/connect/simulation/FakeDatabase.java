@@ -26,6 +26,8 @@ final class FakeDatabase {
 
   static final ClassifiedError NOT_STARTED =
       classifiedError(Verdict.HOLD, ClassifiedError.Trait.WHOLE_SINK, "starting");
+  static final ClassifiedError WRONG_PASSWORD =
+      classifiedError(Verdict.HOLD, ClassifiedError.Trait.WHOLE_SINK, "28P01");
   static final ClassifiedError BLOCKED =
       classifiedError(Verdict.HOLD, ClassifiedError.Trait.WHOLE_SINK, "blocked");
   static final ClassifiedError DUPLICATE_KEY =

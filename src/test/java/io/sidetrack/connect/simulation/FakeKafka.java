@@ -50,6 +50,9 @@ final class FakeKafka {
   /** How often each of Sidetrack's topics was deleted and created again. */
   final Map<String, Integer> recreations = new HashMap<>();
 
+  /** The source topics that do not exist. */
+  final Set<String> missing = new HashSet<>();
+
   private final Simulation sim;
   private final Map<String, Long> ends = new HashMap<>();
 

@@ -48,12 +48,31 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   private boolean failed;
   private boolean resultIgnored;
   private int blockedAnswers;
+  private boolean hasStarted;
+  int firstStartRetries;
 
   FakeSink(Simulation sim, SimulatedTask task) {
     this.sim = sim;
     this.task = task;
     this.database = sim.database;
     this.lateReports = new LateReports(sim);
+  }
+
+  @Override
+  public FirstStart pollFirstStart() {
+    sim.require(!sim.paused, "a paused connector called its sink");
+    if (sim.now() < sim.firstStartHangsUntil || hasHabitOneIn(SinkHabit.HANGING_START, 3)) {
+      return new Starting(FakeDatabase.NOT_STARTED);
+    } else if (sim.now() < sim.firstStartFailsUntil || hasHabitOneIn(SinkHabit.HANGING_START, 3)) {
+      return new StartFailed(FakeDatabase.WRONG_PASSWORD);
+    }
+    hasStarted = true;
+    return new Started();
+  }
+
+  @Override
+  public void retryFirstStart() {
+    firstStartRetries++;
   }
 
   @Override
@@ -104,6 +123,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   public BatchResult deliver(List<RawRecord> batch) {
     task.step();
     sim.require(!isInCall(), "a batch was put while a call was under way");
+    sim.require(hasStarted, "a batch was put before the sink's first start");
     checkContract(batch);
     if (!task.zombie) {
       batch.forEach(record -> sim.maybeDelivered.beforePut(record.origin().topicPartition()));

@@ -194,6 +194,7 @@ final class FakeStore implements StateStore {
   public Future<Map<String, String>> topicIds(Set<String> topics) {
     Map<String, String> ids = new HashMap<>();
     topics.forEach(topic -> ids.put(topic, "id-" + kafka.recreations.getOrDefault(topic, 0)));
+    ids.keySet().removeAll(kafka.missing);
     return delayedAnswer(FakeKafka.GROUP, ids);
   }
 

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.DeliveryEngine;
+import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -57,7 +58,13 @@ final class SimulatedTask {
     sink = new FakeSink(sim, this);
     delivery =
         new DeliveryEngine<>(
-            sim.settings.deliveryConfig(id), sink, store, metrics, sim, sim.random);
+            sim.settings.deliveryConfig(id),
+            new ConnectorSettings(sim.settings.listedTopics, 1),
+            sink,
+            store,
+            metrics,
+            sim,
+            sim.random);
     nextCommit = sim.now() + COMMIT_INTERVAL_MS;
   }
 

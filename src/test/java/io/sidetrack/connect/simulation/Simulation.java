@@ -83,6 +83,12 @@ final class Simulation implements InstantSource {
   /** How long each batch waits for the sink's task to start. */
   long startMs;
 
+  /** Until this time, the first start of each task's sink fails. */
+  long firstStartFailsUntil;
+
+  /** Until this time, the first start of each task's sink does not return. */
+  long firstStartHangsUntil;
+
   /** If positive, the sink takes this long to close, and writes its unconfirmed batch meanwhile. */
   long closeMs;
 

@@ -30,6 +30,10 @@ final class SimulationSettings {
   Sabotage sabotage = Sabotage.NONE;
   RetryChain chain = chain(1_000, 4_000);
   List<TopicPartition> partitions = List.of(Simulation.ORDERS);
+
+  /** The connector's {@code topics}. It is empty, as under a regex, unless a test needs it. */
+  List<String> listedTopics = List.of();
+
   int blockingRetries;
   int batchRecords = 100;
   long batchBytes = 1 << 20;

@@ -7,6 +7,7 @@ import io.sidetrack.connect.delivery.partition.CaseManager;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.RetryChain;
+import io.sidetrack.connect.delivery.port.TaskFailureException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -21,7 +22,6 @@ import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
 import java.time.Instant;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,9 +97,11 @@ public final class FailureRouter<R> {
       PendingRecord<R> pending, ClassifiedError classifiedError, @Nullable Proof proof) {
     Failure failure = classifiedError.failure();
     if (classifiedError.verdict() == Verdict.FAIL) {
-      throw new ConnectException(
-          "%s failed, and a rule in sidetrack.rules says to stop: %s. The record is not committed."
-              .formatted(pending.origin(), LogText.of(failure)));
+      String reason = pending.origin() + " failed, and a rule in sidetrack.rules says to stop: ";
+      throw new TaskFailureException(
+          reason + LogText.of(failure) + ". The record is not committed.",
+          reason + failure.summary(),
+          pending.origin());
     }
     long now = history.noteFailed(context.now(), topic.preparer().operationOf(pending));
     FailedRecord before = previousFailedRecord(pending);

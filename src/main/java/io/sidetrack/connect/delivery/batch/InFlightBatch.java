@@ -11,6 +11,7 @@ import io.sidetrack.connect.delivery.partition.StallDetector;
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
 import java.util.List;
@@ -165,7 +166,7 @@ public final class InFlightBatch<R> {
       }
       noteIfStalled(current.batch);
       current = null;
-      blockedHold.end("the task no longer has the partitions");
+      blockedHold.end(HoldEvents.HANDED_OVER);
     }
   }
 

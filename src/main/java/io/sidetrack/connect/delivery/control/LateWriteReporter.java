@@ -47,7 +47,7 @@ public final class LateWriteReporter {
         i < MAX_JOURNAL_POLLS
             && closing.stream().anyMatch(LateWriteReporter::hasUnresolvedStalledPut);
         i++) {
-      closing.forEach(PartitionState::advancePhaseAndSendWrites);
+      closing.forEach(partition -> partition.advancePhaseAndSendWrites(false));
       controlTopics.awaitJournal();
     }
     for (PartitionState<?> partition : closing) {

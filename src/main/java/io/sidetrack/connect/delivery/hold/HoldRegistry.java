@@ -2,22 +2,26 @@ package io.sidetrack.connect.delivery.hold;
 
 import static java.util.Objects.requireNonNull;
 
+import io.sidetrack.connect.delivery.port.TaskFailureException;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.text.SuggestedCommands;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,6 +63,9 @@ public final class HoldRegistry {
   private final ToLongFunction<HoldScope> inheritedSince;
   private final Map<HoldScope, Open> open = new LinkedHashMap<>();
 
+  /** For each killed task, the start time of the hold whose end this task last announced. */
+  private final Map<Integer, Long> endedForKilledTasks = new HashMap<>();
+
   /**
    * Starts with no hold.
    *
@@ -95,7 +102,8 @@ public final class HoldRegistry {
         cause.advice(),
         cause.record(),
         failure.fingerprint(),
-        cause.probes());
+        cause.probes(),
+        cause.wholeSink() ? true : null);
   }
 
   /** The hold to show operators for this partition, or null if no hold applies to it. */
@@ -142,7 +150,7 @@ public final class HoldRegistry {
     if (before == null) {
       beginOrUpdate(to, cause);
     } else {
-      end(from, "the error has changed, and another hold follows");
+      end(from, HoldEvents.SCOPE_CHANGED);
       beginOrUpdate(to, cause, from.isOutage() && to.isOutage() ? before.since : Long.MAX_VALUE);
     }
   }
@@ -254,6 +262,27 @@ public final class HoldRegistry {
     context.wakeAt(0);
   }
 
+  public void endAll(String why) {
+    List.copyOf(open.keySet()).forEach(scope -> end(scope, why));
+  }
+
+  /**
+   * Announces the end of a killed task's hold, once for all of that task's partitions.
+   *
+   * @param time when this task was assigned the partition. Whatever the killed task's successor
+   *     announces under the same id is later.
+   */
+  void endForKilledTask(Hold hold, long time) {
+    if (!Objects.equals(endedForKilledTasks.put(hold.task(), hold.since()), hold.since())) {
+      log.debug("Task {} was killed during a hold, so this task announces its end", hold.task());
+      publish(
+          Event.builder(Event.Type.HOLD_ENDED, time, context.config().connector(), hold.task())
+              .cause(Failure.of(hold.code(), "The task ended abruptly while it was holding"))
+              .since(hold.since())
+              .detail(HoldEvents.TASK_GONE));
+    }
+  }
+
   private Event.Builder newHoldEvent(Event.Type type, HoldScope scope, Open hold) {
     Event.Builder event = context.newEvent(type);
     if (hold.cause.record() != null) {
@@ -276,7 +305,7 @@ public final class HoldRegistry {
    * Publishes the delayed event of each hold that has not ended by itself, and enforces the outage
    * timeout.
    *
-   * @throws ConnectException if an outage has outlasted {@code sidetrack.outage.timeout}
+   * @throws TaskFailureException if an outage has outlasted {@code sidetrack.outage.timeout}
    */
   public void publishDueEventsAndEnforceTimeout() {
     Duration timeout = context.config().outageTimeout();
@@ -288,9 +317,13 @@ public final class HoldRegistry {
           if (timeout != null
               && scope.isOutage()
               && context.isDueElseWakeAt(hold.timeoutFrom + timeout.toMillis())) {
-            throw new ConnectException(
-                "Held %s for longer than sidetrack.outage.timeout. Nothing is lost: restart the task once the cause is mended. %s"
-                    .formatted(scope, describe(hold.cause)));
+            String reason = "Held " + scope + " for longer than sidetrack.outage.timeout";
+            throw new TaskFailureException(
+                reason
+                    + ". Nothing is lost: restart the task once the cause is mended. "
+                    + describe(hold.cause),
+                reason + ": " + hold.cause.failure().summary(),
+                null);
           }
         });
   }

@@ -39,7 +39,9 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
      */
     IN_PLACE_WAIT,
     /** All source records, while there are too many open cases. */
-    LIMIT
+    LIMIT,
+    /** A listed source topic that does not exist. */
+    MISSING_TOPIC
   }
 
   public static HoldScope topic(String topic) {
@@ -48,6 +50,10 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
 
   public static HoldScope retries(String topic) {
     return new HoldScope(Kind.RETRIES, topic, null);
+  }
+
+  public static HoldScope missingTopic(String topic) {
+    return new HoldScope(Kind.MISSING_TOPIC, topic, null);
   }
 
   public static HoldScope partition(Kind kind, TopicPartition partition) {
@@ -62,11 +68,11 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
 
   /**
    * Whether {@code sidetrack.outage.timeout} applies to this hold. It does not apply at the case
-   * limit or while a record waits for older cases, because those holds may be waiting for an
-   * operator.
+   * limit, to a missing topic or while a record waits for older cases, because those holds may be
+   * waiting for an operator.
    */
   boolean isOutage() {
-    return kind != Kind.LIMIT && kind != Kind.IN_PLACE_WAIT;
+    return kind != Kind.LIMIT && kind != Kind.IN_PLACE_WAIT && kind != Kind.MISSING_TOPIC;
   }
 
   @Override

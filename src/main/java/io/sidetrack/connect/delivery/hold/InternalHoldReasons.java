@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.hold;
 
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Ambiguity;
@@ -24,21 +25,26 @@ public final class InternalHoldReasons {
   public static final ClassifiedError CASE_LIMIT =
       newHoldError(
           Ambiguity.NONE,
-          "case-limit",
+          HoldEvents.CASE_LIMIT,
           "The task has as many open cases as sidetrack.cases.limit allows, and none can be archived",
           "Replay, discard or release the cases that others wait behind, or raise the limit. Retries and requests go on.");
 
   public static final ClassifiedError IN_PLACE =
       newHoldError(
           Ambiguity.NONE,
-          "in-place",
+          HoldEvents.IN_PLACE,
           "A record that keeps its place in the partition, such as a truncate, waits for the cases before it",
           "It goes on once those cases are delivered or dead. Under strict ordering, replay, discard or release the dead ones.");
 
-  /** The code of every hold for which Kafka is the cause. */
-  public static final String KAFKA = "kafka";
-
   private InternalHoldReasons() {}
+
+  public static ClassifiedError missingTopic(String topic) {
+    return newHoldError(
+        Ambiguity.NONE,
+        HoldEvents.MISSING_TOPIC,
+        "The connector lists the topic " + topic + ", which does not exist",
+        "Create the topic, or correct the connector's topics. If the worker can read it, point sidetrack.kafka.bootstrap.servers at the worker's cluster. Other topics go on.");
+  }
 
   private static ClassifiedError newHoldError(
       Ambiguity ambiguity, String code, String error, String advice) {

@@ -2,9 +2,10 @@ package io.sidetrack.connect.delivery.hold;
 
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.journal.Hold;
-import io.sidetrack.connect.verdict.ClassifiedError;
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,12 @@ public final class PartitionHoldStatus {
   /** The inherited hold is dropped when the loaded partition has had no record for this long. */
   private static final long IDLE_MS = 5_000;
 
+  private static final Set<String> NO_OUTAGES =
+      Set.of(HoldEvents.CASE_LIMIT, HoldEvents.IN_PLACE, HoldEvents.MISSING_TOPIC);
+
   private final DeliveryContext context;
+  private final long assignedAt;
+  private @Nullable Hold unended;
   private @Nullable Hold inJournal;
   private @Nullable Hold ofFormerOwner;
   private @Nullable Hold inherited;
@@ -26,6 +32,7 @@ public final class PartitionHoldStatus {
 
   public PartitionHoldStatus(DeliveryContext context) {
     this.context = context;
+    assignedAt = context.now();
   }
 
   public @Nullable Hold inJournal() {
@@ -47,10 +54,7 @@ public final class PartitionHoldStatus {
     ofFormerOwner = hold;
     Duration timeout = context.config().outageTimeout();
     boolean timedOut = timeout != null && hold.since() + timeout.toMillis() <= context.startedAt();
-    boolean outage =
-        !hasReason(hold, InternalHoldReasons.CASE_LIMIT)
-            && !hasReason(hold, InternalHoldReasons.IN_PLACE);
-    if (outage) {
+    if (!NO_OUTAGES.contains(hold.code())) {
       inherited = timedOut ? withStartTimeNow(hold) : hold;
       busyAt = context.now();
     }
@@ -65,11 +69,28 @@ public final class PartitionHoldStatus {
         hold.advice(),
         hold.record(),
         hold.fingerprint(),
-        hold.probes());
+        hold.probes(),
+        hold.wholeSink());
   }
 
-  private static boolean hasReason(Hold hold, ClassifiedError reason) {
-    return hold.code().equals(reason.failure().code());
+  /**
+   * Notes that the former owner left no handover, and so announced no end of the hold that the
+   * journal shows. That hold may instead be one that this task wrote while it claimed.
+   */
+  public void noteFormerOwnerWasKilled() {
+    Hold hold = inJournal;
+    if (hold != null
+        && (hold.task() != context.config().task() || hold.since() < context.startedAt())) {
+      unended = hold;
+    }
+  }
+
+  /** Announces the end that a killed former owner could not announce, if there is one. */
+  public void endHoldOfKilledOwner(HoldRegistry holds) {
+    if (unended != null) {
+      holds.endForKilledTask(unended, assignedAt);
+      unended = null;
+    }
   }
 
   public @Nullable Hold inherited() {
@@ -93,7 +114,7 @@ public final class PartitionHoldStatus {
    * kept, because the confirmation says nothing about Kafka.
    */
   public void onSinkConfirmed() {
-    if (inherited != null && !inherited.code().equals(InternalHoldReasons.KAFKA)) {
+    if (inherited != null && !inherited.code().equals(HoldEvents.KAFKA)) {
       inherited = null;
     }
   }

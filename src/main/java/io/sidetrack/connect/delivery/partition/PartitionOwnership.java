@@ -77,6 +77,7 @@ public final class PartitionOwnership {
   private @Nullable String topicId;
   private @Nullable Long epoch;
   private long commitsOffered;
+  private long heldCommitsOffered;
   private long firstOfferAt;
   private long lostAt;
   private int fencesToWrite;
@@ -96,6 +97,9 @@ public final class PartitionOwnership {
     }
     if (step == Step.APPENDING_CLAIM && appendClaim()) {
       enterStep(Step.AWAITING_COMMIT);
+    }
+    if (isClaimRefused() && heldCommitsOffered == 0) {
+      context.setCommitWanted(true);
     }
     if (step == Step.AWAITING_COMMIT && isClaimCommitted()) {
       enterStep(Step.WRITING_FENCE);
@@ -141,6 +145,10 @@ public final class PartitionOwnership {
     return epoch != null;
   }
 
+  private boolean isClaimRefused() {
+    return epoch == null && call.storeError() != null;
+  }
+
   private boolean isClaimCommitted() {
     boolean confirmed = committedOffset() >= 0;
     if (!confirmed) {
@@ -156,11 +164,17 @@ public final class PartitionOwnership {
    * Creates a commit of the offset with this task's epoch as its metadata. Returns null before the
    * claim is appended, and once the partition is lost.
    *
+   * <p>While Kafka refuses the claim, the metadata says {@code held} in place of an epoch. The
+   * worker's consumer may then be the only client through which the tools can learn of the hold.
+   *
    * <p>The metadata ends in a counter, so no two commits are equal and the worker never skips one
    * as unchanged. Under the {@code consumer} group protocol, worker 4.4.0 fails a task that gives
    * up a partition right after a skipped commit.
    */
   StateStore.@Nullable Commit newCommit(long offset) {
+    if (isClaimRefused()) {
+      return new StateStore.Commit(offset, "sidetrack:held:" + ++heldCommitsOffered);
+    }
     if (epoch == null || step == Step.LOST) {
       return null;
     }

@@ -198,6 +198,11 @@ public final class PartitionState<R> {
     return phase == Phase.LOADING;
   }
 
+  /** Whether the cases have been read from the journal, and the partition is still this task's. */
+  public boolean loaded() {
+    return phase == Phase.SETTLING_GAP || owned();
+  }
+
   public boolean lost() {
     return phase == Phase.LOST;
   }
@@ -263,8 +268,12 @@ public final class PartitionState<R> {
     }
   }
 
-  /** Moves through the phases as far as it can without waiting, and sends the pending writes. */
-  public void advancePhaseAndSendWrites() {
+  /**
+   * Moves through the phases as far as it can without waiting, and sends the pending writes.
+   *
+   * @param mayCheckpoint whether this owner's first checkpoint may be written
+   */
+  public void advancePhaseAndSendWrites(boolean mayCheckpoint) {
     if (lost()) {
       return;
     }
@@ -282,6 +291,7 @@ public final class PartitionState<R> {
     }
     if (phase == Phase.SETTLING_GAP
         && earlierPuts.finishInheriting()
+        && mayCheckpoint
         && !writes.isFull()
         && requireNonNull(gap).handleNextBatch()) {
       gap = null;
@@ -344,6 +354,9 @@ public final class PartitionState<R> {
       requestsFrom = last.requestsFrom();
       history.inheritConfirmation(last.confirmedAt());
       deliveredAt = last.lastDeliveryAt();
+      if (last.handover() == null) {
+        holdStatus.noteFormerOwnerWasKilled();
+      }
       if (last.skips() != null && !recreated) {
         last.skips().forEach(skips::add);
       }
@@ -463,14 +476,16 @@ public final class PartitionState<R> {
             history.confirmedAt(),
             skips.forCheckpoint(),
             handover,
-            deliveredAt);
+            deliveredAt,
+            context.connectorSettings().tasksMax());
     lastCheckpoint = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableCheckpointOffset = offset);
   }
 
   /**
-   * The offset that may be committed now, or null if the partition is not claimed yet or is lost.
+   * The offset that may be committed now, or null if the partition is lost, or its claim has been
+   * neither appended nor refused.
    *
    * @param limit an offset that the commit must not pass, unless an earlier commit has passed it
    */

@@ -14,6 +14,17 @@ import org.jspecify.annotations.Nullable;
  */
 public interface SinkAdapter<R> {
   /**
+   * Says how far the first start of the sink has come, and waits a little for a call that is under
+   * way. Delivery calls it until the sink has started, and puts no batch before.
+   */
+  FirstStart pollFirstStart();
+
+  /**
+   * Begins another start in the background, after {@link #pollFirstStart} has told of a failure.
+   */
+  void retryFirstStart();
+
+  /**
    * Runs the converters and transforms on one record, under its original topic, partition, offset
    * and timestamp.
    */
@@ -97,6 +108,22 @@ public interface SinkAdapter<R> {
     /** A converter failed on the record, so the condition could not be evaluated. */
     UNKNOWN
   }
+
+  /** How far the first start of the sink has come. */
+  sealed interface FirstStart {}
+
+  /** The sink's task has passed {@code start}, {@code open} and an empty {@code put}. */
+  record Started() implements FirstStart {}
+
+  /**
+   * One of those calls is under way.
+   *
+   * @param reason what to hold for if that takes too long
+   */
+  record Starting(ClassifiedError reason) implements FirstStart {}
+
+  /** One of those calls has failed, and no other start is under way. */
+  record StartFailed(ClassifiedError classifiedError) implements FirstStart {}
 
   /** What converters and transforms made of a record. */
   sealed interface Prepared<R> {}

@@ -16,6 +16,7 @@ import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
 import io.sidetrack.connect.delivery.source.ProbeRounds;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
@@ -336,7 +337,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           .end(
               scope,
               topic.partitions().isEmpty()
-                  ? "the task no longer has the partitions, and the cause may remain"
+                  ? HoldEvents.HANDED_OVER
                   : "no case meets the outage any more");
     }
   }

@@ -106,7 +106,8 @@ final class InPlaceRecords<R> {
             "No record behind "
                 + pending.origin()
                 + " is tried, because that record keeps its place.",
-            true);
+            true,
+            false);
     Held<R> hold = holdPartition(pending, HoldScope.Kind.IN_PLACE_WAIT, cause, null);
     hold.waitsFor = blocker;
     hold.failure = null;

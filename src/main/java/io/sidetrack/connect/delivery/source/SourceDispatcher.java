@@ -11,6 +11,7 @@ import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
@@ -349,7 +350,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   public void endFinishedHolds() {
     String why =
         topic.partitions().isEmpty() || (suspect != null && suspect.record.partition().closed())
-            ? "the task no longer has the partitions, and the cause may remain"
+            ? HoldEvents.HANDED_OVER
             : "no record is left to try";
     inPlace.updateHolds(why);
     if (suspect != null && (suspect.record.done() || suspect.record.partition().closed())) {

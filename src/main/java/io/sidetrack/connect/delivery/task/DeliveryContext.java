@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.task;
 
+import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.StateStore;
@@ -13,6 +14,7 @@ import java.util.random.RandomGenerator;
  */
 public final class DeliveryContext {
   private final DeliveryConfig config;
+  private final ConnectorSettings connectorSettings;
   private final StateStore store;
   private final DeliveryMetrics metrics;
   private final KeyHasher keys = new KeyHasher();
@@ -25,11 +27,13 @@ public final class DeliveryContext {
 
   public DeliveryContext(
       DeliveryConfig config,
+      ConnectorSettings connectorSettings,
       StateStore store,
       DeliveryMetrics metrics,
       InstantSource clock,
       RandomGenerator jitter) {
     this.config = config;
+    this.connectorSettings = connectorSettings;
     this.store = store;
     this.metrics = metrics;
     this.clock = clock;
@@ -43,6 +47,10 @@ public final class DeliveryContext {
 
   public DeliveryConfig config() {
     return config;
+  }
+
+  public ConnectorSettings connectorSettings() {
+    return connectorSettings;
   }
 
   public long startedAt() {

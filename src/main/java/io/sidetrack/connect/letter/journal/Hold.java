@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Why delivery from a partition is held, as stored in the journal for tools to show. Release 0.1.0
- * does not write {@code record}, {@code fingerprint} or {@code probes}.
+ * does not write {@code record}, {@code fingerprint}, {@code probes} or {@code wholeSink}.
  *
  * @param since when the hold began, in epoch milliseconds
  * @param error the root cause, in the same form as in a dead letter's header
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param fingerprint the fingerprint of the error
  * @param probes sentences that say which other records were tried and with what result, or why none
  *     was tried
+ * @param wholeSink true if the error says that the whole sink is down, and otherwise null
  */
 public record Hold(
     long since,
@@ -25,4 +26,24 @@ public record Hold(
     String advice,
     @Nullable RecordAddress record,
     @Nullable String fingerprint,
-    @Nullable String probes) {}
+    @Nullable String probes,
+    @Nullable Boolean wholeSink) {
+
+  /** A hold whose error is not known to be one of the whole sink. */
+  public Hold(
+      long since,
+      int task,
+      String code,
+      String error,
+      String advice,
+      @Nullable RecordAddress record,
+      @Nullable String fingerprint,
+      @Nullable String probes) {
+    this(since, task, code, error, advice, record, fingerprint, probes, null);
+  }
+
+  /** Whether the target is at fault, so that it would not help to skip the named record. */
+  public boolean blamesTarget() {
+    return Boolean.TRUE.equals(wholeSink);
+  }
+}

@@ -62,6 +62,8 @@ public sealed interface JournalEntry {
    * @param deliveredAt when the sink last confirmed a record of this partition, in epoch
    *     milliseconds. Unlike {@code confirmedAt}, it counts every delete. It is 0 if no delivery is
    *     known, and null if the owner is of release 0.1.0.
+   * @param tasksMax the connector's {@code tasks.max}, which tells the tools that a task that once
+   *     failed may no longer exist. It is null if the owner is of release 0.1.0.
    */
   record Progress(
       String topicId,
@@ -71,7 +73,8 @@ public sealed interface JournalEntry {
       long confirmedAt,
       @Nullable List<AcceptedSkip> skips,
       @Nullable Handover handover,
-      @Nullable Long deliveredAt) {
+      @Nullable Long deliveredAt,
+      @Nullable Integer tasksMax) {
     /** The progress as release 0.1.0 writes it. */
     public Progress(
         String topicId,
@@ -80,7 +83,7 @@ public sealed interface JournalEntry {
         boolean ordered,
         long confirmedAt,
         @Nullable List<AcceptedSkip> skips) {
-      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null);
+      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null, null);
     }
 
     /** The time of the last delivery to show to operators, or 0 if none is known. */
