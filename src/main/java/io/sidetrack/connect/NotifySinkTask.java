@@ -52,6 +52,7 @@ public final class NotifySinkTask extends SinkTask {
   @Override
   public void put(Collection<SinkRecord> records) {
     records.forEach(this::addEvent);
+    notifier().closeQuietOutages();
     // Commit soon after a message is sent, so that a crash seldom makes us send it again.
     if (notifier().sentCount() != sentAtLastCommit) {
       context.requestCommit();

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.notify.Notification.EventGroup;
 import io.sidetrack.connect.text.Quoting;
 import java.time.Duration;
@@ -79,6 +80,11 @@ record NotificationFormatter(CommandHints commands) {
         group.sampleIds().stream().map(RecordAddress::toString).collect(joining(", ")));
     addIfKnown(lines, "Probes", isHoldAlert ? event.probes() : null);
     addIfKnown(lines, "Note", group.isOverflow() ? null : event.detail());
+    if (isHoldAlert
+        && group.category() == EventCategory.HOLD_BEGAN
+        && HoldEvents.isAboutTaskFailure(event)) {
+      lines.add("Other tasks that fail within a minute get no notice of their own.");
+    }
     lines.add(
         group.category() == EventCategory.DEAD_LETTER
             ? "Look, then replay once it is mended:"
@@ -102,17 +108,17 @@ record NotificationFormatter(CommandHints commands) {
       return formatCount(group.category(), group.count())
           + (group.isOverflow() ? " with other causes" : from);
     }
+    String who = event.task() == HoldEvents.CONNECTOR ? "the connector" : "task " + event.task();
     String topic = event.topic() == null ? "" : " " + event.topic();
+    boolean failure = HoldEvents.isAboutTaskFailure(event);
     if (group.category() == EventCategory.HOLD_BEGAN) {
-      return "task "
-          + event.task()
-          + " is holding"
-          + topic
+      return who
+          + (failure ? " has FAILED" : " is holding" + topic)
           + (event.id() == null ? "" : " at " + event.id());
     }
     String after =
         event.since() == null ? "" : ", after " + formatDuration(event.time() - event.since());
-    return "task " + event.task() + " is no longer holding" + topic + after;
+    return who + (failure ? " is no longer FAILED" : " is no longer holding" + topic) + after;
   }
 
   private static String formatCount(EventCategory category, long count) {

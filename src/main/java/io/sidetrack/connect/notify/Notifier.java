@@ -15,12 +15,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Passes each event to the channels of every route that accepts it.
+ * Passes each event to the channels of every route that accepts it. The events of holds first go
+ * through the route's {@link OutageTracker}.
  *
  * <p>Each channel has its own pending notifications and its own thread, so a slow or failing
  * channel delays no other. Call the public methods from the task's thread; none of them waits for a
@@ -33,7 +35,9 @@ public final class Notifier implements AutoCloseable {
 
   private record Destination(Route route, NotificationSender sender) {}
 
+  private final List<Route> routes;
   private final List<Destination> destinations = new ArrayList<>();
+  private final List<OutageTracker> outageTrackers = new ArrayList<>();
   private final Set<String> unroutedTopics = new HashSet<>();
   private final ScheduledExecutorService executor;
 
@@ -43,7 +47,10 @@ public final class Notifier implements AutoCloseable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // sendDue handles its own failures.
   public Notifier(NotifyConfig config) {
-    for (Route route : config.routes()) {
+    routes = config.routes();
+    for (Route route : routes) {
+      outageTrackers.add(
+          new OutageTracker(route::acceptsTopicAndConnector, notice -> passOn(route, notice)));
       for (NotificationChannel channel : config.createChannels(route)) {
         PendingNotifications pending =
             new PendingNotifications(config.digestWindow(), config.digestInterval());
@@ -74,25 +81,42 @@ public final class Notifier implements AutoCloseable {
           "Ignoring event {}: this {} event needs nobody's attention", position, event.type());
       return;
     }
+    NotifiableEvent notifiable = new NotifiableEvent(position, category, event);
+    if (category.isHold()) {
+      outageTrackers.forEach(tracker -> tracker.add(notifiable, monotonicMillis()));
+      return;
+    }
     boolean routed = false;
-    for (Destination destination : destinations) {
-      if (destination.route().accepts(category, event)) {
-        log.debug(
-            "Route {} accepts event {} ({}, record {})",
-            destination.route().name(),
-            position,
-            category,
-            Quoting.forLog(event.id()));
-        destination
-            .sender()
-            .pending()
-            .add(new NotifiableEvent(position, category, event), monotonicMillis());
-        routed = true;
-      }
+    for (Route route : routes) {
+      routed |= route.acceptsTopicAndConnector(event) && passOn(route, notifiable);
     }
     if (!routed) {
       logUnrouted(position, category, event);
     }
+  }
+
+  /** Passes an event to the route's channels. Returns false if the route leaves its type out. */
+  private boolean passOn(Route route, NotifiableEvent notifiable) {
+    if (!route.acceptsCategory(notifiable.category())) {
+      return false;
+    }
+    log.debug(
+        "Route {} accepts event {} ({}, record {})",
+        route.name(),
+        notifiable.position(),
+        notifiable.category(),
+        Quoting.forLog(notifiable.event().id()));
+    for (Destination destination : destinations) {
+      if (destination.route().equals(route)) {
+        destination.sender().pending().add(notifiable, monotonicMillis());
+      }
+    }
+    return true;
+  }
+
+  /** Sends the notices that have waited for an outage to stay quiet. Call it every second or so. */
+  public void closeQuietOutages() {
+    outageTrackers.forEach(tracker -> tracker.closeQuietOutages(monotonicMillis()));
   }
 
   private void logUnrouted(RecordAddress position, EventCategory category, Event event) {
@@ -115,8 +139,10 @@ public final class Notifier implements AutoCloseable {
    * partition has been sent.
    */
   public long firstUnsentOffset(TopicPartition partition) {
-    return destinations.stream()
-        .mapToLong(destination -> destination.sender().pending().firstUnsentOffset(partition))
+    return LongStream.concat(
+            outageTrackers.stream().mapToLong(tracker -> tracker.firstUnsentOffset(partition)),
+            destinations.stream()
+                .mapToLong(each -> each.sender().pending().firstUnsentOffset(partition)))
         .min()
         .orElse(Long.MAX_VALUE);
   }
@@ -124,6 +150,7 @@ public final class Notifier implements AutoCloseable {
   /** Drops the unsent events of revoked partitions, which their next owner reads again. */
   public void dropPartitions(Collection<TopicPartition> partitions) {
     log.debug("Dropping the unsent events of {}, which their next owner reads again", partitions);
+    outageTrackers.forEach(tracker -> tracker.dropPartitions(partitions));
     destinations.forEach(destination -> destination.sender().pending().dropPartitions(partitions));
   }
 

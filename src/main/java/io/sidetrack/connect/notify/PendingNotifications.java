@@ -1,9 +1,5 @@
 package io.sidetrack.connect.notify;
 
-import static java.util.Objects.requireNonNullElse;
-
-import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.text.Quoting;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -21,9 +17,10 @@ import org.slf4j.LoggerFactory;
  * The events that one channel has not accepted yet. The task's thread adds events, and the
  * channel's {@link NotificationSender} takes notifications from another thread.
  *
- * <p>The start or end of a hold is due at once, as an alert of its own. Every other event goes into
- * a {@link Digest} for its connector and its partition of the events topic. An event stays here
- * until {@link #markSent}, and {@link #firstUnsentOffset} keeps the task from committing past it.
+ * <p>The start or end of a hold that {@link OutageTracker} has passed on is due at once, as an
+ * alert of its own. Every other event goes into a {@link Digest} for its connector and its
+ * partition of the events topic. An event stays here until {@link #markSent}, and {@link
+ * #firstUnsentOffset} keeps the task from committing past it.
  *
  * <p>Memory use stays small however long the channel is down, because events only add to a digest's
  * counts. The task therefore never has to stop reading, and other channels never wait.
@@ -38,22 +35,11 @@ final class PendingNotifications {
 
   private record OpenDigest(Digest digest, long dueAt) {}
 
-  /** What a hold applies to. The topic is null for a hold of the whole sink. */
-  private record HoldScope(DigestKey key, int task, @Nullable String topic) {}
-
-  /** The fields that tell one start or end of a hold from another. */
-  private record HoldChange(
-      EventCategory category,
-      long since,
-      Event.@Nullable Cause cause,
-      @Nullable RecordAddress record) {}
-
   private final Duration digestWindow;
   private final Duration digestInterval;
   private final Map<DigestKey, OpenDigest> openDigests = new LinkedHashMap<>();
   private final Map<DigestKey, Long> nextDigestAllowedAt = new HashMap<>();
   private final Deque<NotifiableEvent> holdEvents = new ArrayDeque<>();
-  private final Map<HoldScope, HoldChange> lastHoldChanges = new HashMap<>();
 
   /**
    * The digest that is being sent, if any. It takes no more events, so that every attempt sends the
@@ -71,12 +57,10 @@ final class PendingNotifications {
   }
 
   synchronized void add(NotifiableEvent notifiable, long now) {
-    if (!notifiable.category().isHold()) {
-      addToDigest(notifiable, now);
-    } else if (rememberHoldChangeIfNew(notifiable)) {
+    if (notifiable.category().isHold()) {
       addHoldAlert(notifiable, now);
     } else {
-      log.debug("Ignoring event {}: it repeats the last hold event", notifiable.position());
+      addToDigest(notifiable, now);
     }
   }
 
@@ -132,7 +116,6 @@ final class PendingNotifications {
   synchronized void dropPartitions(Collection<TopicPartition> partitions) {
     openDigests.keySet().removeIf(key -> partitions.contains(key.partition()));
     holdEvents.removeIf(hold -> partitions.contains(hold.position().topicPartition()));
-    lastHoldChanges.keySet().removeIf(scope -> partitions.contains(scope.key().partition()));
     if (digestToSend != null && partitions.contains(digestToSend.firstEvent().topicPartition())) {
       digestToSend = null;
     }
@@ -186,23 +169,6 @@ final class PendingNotifications {
       }
     }
     return null;
-  }
-
-  /**
-   * Remembers an event that starts or ends a hold, and returns whether the event is new. It is not
-   * new if it repeats the last hold event of the same task and topic, which happens when that task
-   * writes its events again after a crash.
-   */
-  private boolean rememberHoldChangeIfNew(NotifiableEvent hold) {
-    Event event = hold.event();
-    HoldChange change =
-        new HoldChange(
-            hold.category(),
-            requireNonNullElse(event.since(), event.time()),
-            event.cause(),
-            event.id());
-    return !change.equals(
-        lastHoldChanges.put(new HoldScope(digestKeyOf(hold), event.task(), event.topic()), change));
   }
 
   private static DigestKey digestKeyOf(NotifiableEvent notifiable) {

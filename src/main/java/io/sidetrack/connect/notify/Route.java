@@ -109,10 +109,12 @@ public final class Route {
     return NotifyConfig.ROUTES + "." + name + ".";
   }
 
-  boolean accepts(EventCategory category, Event event) {
-    return categories.contains(category)
-        && matchesFilter(topics, event.topic())
-        && matchesFilter(connectors, event.connector());
+  boolean acceptsCategory(EventCategory category) {
+    return categories.contains(category);
+  }
+
+  boolean acceptsTopicAndConnector(Event event) {
+    return matchesFilter(topics, event.topic()) && matchesFilter(connectors, event.connector());
   }
 
   String name() {

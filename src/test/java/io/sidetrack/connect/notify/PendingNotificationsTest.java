@@ -49,23 +49,13 @@ class PendingNotificationsTest {
 
   @Test
   void aHoldGoesAtOnceAndTheCommitStaysBehindTheDigest() {
-    add(dead("orders", 0, CHECK), holdBegan(1), holdBegan(1), holdEnded(1));
+    add(dead("orders", 0, CHECK), holdBegan(1), holdEnded(1));
     sender.sendDue();
 
     assertThat(accepted)
         .map(notification -> notification.groups().get(0).category())
         .containsExactly(EventCategory.HOLD_BEGAN, EventCategory.HOLD_ENDED);
     assertThat(pending.firstUnsentOffset(EVENTS)).isZero();
-  }
-
-  @Test
-  void aHoldThatMovesToAnotherRecordIsSentAgain() {
-    add(NotifySamples.heldAt(5), NotifySamples.heldAt(5), NotifySamples.heldAt(6));
-    sender.sendDue();
-
-    assertThat(accepted)
-        .map(notification -> notification.groups().get(0).latest().id().offset())
-        .containsExactly(5L, 6L);
   }
 
   @Test
