@@ -1,15 +1,22 @@
 package io.sidetrack.connect.console;
 
+import com.google.common.base.Suppliers;
 import io.javalin.http.NotFoundResponse;
+import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.admin.ConnectorReport;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
+import io.sidetrack.connect.triage.health.ConnectView;
+import io.sidetrack.connect.triage.health.ParallelReads;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,24 +28,32 @@ import org.slf4j.LoggerFactory;
 final class ConnectorRegistry implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ConnectorRegistry.class);
   private static final Duration LISTING_TTL = Duration.ofSeconds(15);
+  private static final Duration CONNECT_TTL = Duration.ofSeconds(2);
 
   private final ClusterClient cluster;
   private final Map<String, ?> schemaRegistrySettings;
+  private final Supplier<ConnectView> connect;
   private final Map<String, OpenConnector> openByJournal = new ConcurrentHashMap<>();
   private Map<String, WrappedConnector> listing = Map.of();
   private Instant listingExpires = Instant.MIN;
 
   /** An open connector, under the name that the console's URLs use for it. */
-  record OpenConnector(String name, DlqAdmin admin, RecentEvents recentEvents) {
+  record OpenConnector(
+      String name, DlqAdmin admin, RecentEvents recentEvents, Supplier<ConnectView> connect) {
     void close() {
       recentEvents.close();
       admin.close();
     }
   }
 
-  ConnectorRegistry(ClusterClient cluster, Map<String, ?> schemaRegistrySettings) {
+  ConnectorRegistry(
+      ClusterClient cluster,
+      Map<String, ?> schemaRegistrySettings,
+      Optional<ConnectRestClient> connectClient) {
     this.cluster = cluster;
     this.schemaRegistrySettings = schemaRegistrySettings;
+    this.connect =
+        Suppliers.memoizeWithExpiration(() -> ConnectView.of(connectClient), CONNECT_TTL);
   }
 
   /**
@@ -63,6 +78,16 @@ final class ConnectorRegistry implements AutoCloseable {
     return listing;
   }
 
+  /** Summarises the connectors that Connect runs wrapped, and that have no journal yet. */
+  List<ConnectorSummary> summariseThoseWithoutJournal() {
+    ConnectView view = connect.get();
+    return ParallelReads.map(
+        view.wrappedExcept(list().values()),
+        wrapped ->
+            ConnectorSummary.withoutJournal(
+                wrapped, ConnectorReport.readWithoutJournal(cluster, wrapped, view)));
+  }
+
   /** Returns the connector, with its journal read up to this moment. */
   OpenConnector openAndRefresh(String name) {
     WrappedConnector wrapped = find(name);
@@ -72,10 +97,10 @@ final class ConnectorRegistry implements AutoCloseable {
             journal -> {
               log.debug("Opening connector {} from its journal {}", name, journal);
               DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, schemaRegistrySettings);
-              return new OpenConnector(name, dlqAdmin, new RecentEvents(dlqAdmin));
+              return new OpenConnector(name, dlqAdmin, new RecentEvents(dlqAdmin), connect);
             });
     open.admin.journal().refresh();
-    return new OpenConnector(name, open.admin, open.recentEvents);
+    return new OpenConnector(name, open.admin, open.recentEvents, connect);
   }
 
   private synchronized WrappedConnector find(String name) {

@@ -7,14 +7,19 @@ import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.triage.health.ParallelReads;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -66,19 +71,27 @@ final class ConnectorRoutes {
    * request.
    */
   private OverviewResponse listConnectors() {
-    OverviewResponse overview = new OverviewResponse(new ArrayList<>(), new ArrayList<>());
-    for (String name : connectors.list().keySet()) {
-      try {
-        overview.connectors.add(ConnectorSummary.of(connectors.openAndRefresh(name)));
-      } catch (KafkaException e) {
-        if (isClusterTimeout(e)) {
-          throw e;
-        }
-        log.debug("Listing connector {} as unreadable because of {}", name, e.getClass().getName());
-        overview.unreadable.add(new UnreadableConnector(name, String.valueOf(e.getMessage())));
+    Queue<UnreadableConnector> unreadable = new ConcurrentLinkedQueue<>();
+    List<ConnectorSummary> summaries = new ArrayList<>();
+    ParallelReads.map(connectors.list().keySet(), name -> summarise(name, unreadable))
+        .forEach(summary -> summary.ifPresent(summaries::add));
+    summaries.addAll(connectors.summariseThoseWithoutJournal());
+    return new OverviewResponse(
+        summaries,
+        unreadable.stream().sorted(Comparator.comparing(UnreadableConnector::name)).toList());
+  }
+
+  private Optional<ConnectorSummary> summarise(String name, Queue<UnreadableConnector> unreadable) {
+    try {
+      return Optional.of(ConnectorSummary.of(connectors.openAndRefresh(name)));
+    } catch (KafkaException e) {
+      if (isClusterTimeout(e)) {
+        throw e;
       }
+      log.debug("Listing connector {} as unreadable because of {}", name, e.getClass().getName());
+      unreadable.add(new UnreadableConnector(name, String.valueOf(e.getMessage())));
+      return Optional.empty();
     }
-    return overview;
   }
 
   private static boolean isClusterTimeout(KafkaException e) {

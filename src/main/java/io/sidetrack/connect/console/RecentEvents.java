@@ -92,6 +92,9 @@ final class RecentEvents implements AutoCloseable {
   }
 
   private void readNewEvents() {
+    if (!dlqAdmin.connector().hasEventsTopic()) {
+      return;
+    }
     if (reader == null) {
       reader = dlqAdmin.openEventReader(0);
     }

@@ -1,9 +1,11 @@
 package io.sidetrack.connect.console;
 
+import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.version.Version;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A running web console: the web server, with all its routes. The caller keeps ownership of the
@@ -21,12 +23,17 @@ public final class WebConsole implements AutoCloseable {
    *
    * @param address the Kafka cluster's bootstrap address, which every page shows
    * @param registry schema registry settings, as {@code DlqAdmin.open} takes them
+   * @param connect Connect's REST API, which makes the connectors' states more exact
    * @throws TriageException if the server cannot listen on the address and port in {@code
    *     consoleConfig}
    */
   public WebConsole(
-      ClusterClient cluster, String address, Map<String, ?> registry, ConsoleConfig consoleConfig) {
-    connectors = new ConnectorRegistry(cluster, registry);
+      ClusterClient cluster,
+      String address,
+      Map<String, ?> registry,
+      Optional<ConnectRestClient> connect,
+      ConsoleConfig consoleConfig) {
+    connectors = new ConnectorRegistry(cluster, registry, connect);
     jobs = new JobRoutes(connectors);
     Session session =
         new Session(

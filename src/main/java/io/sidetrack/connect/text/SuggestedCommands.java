@@ -1,5 +1,9 @@
 package io.sidetrack.connect.text;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+
 /**
  * Builds the {@code sidetrack} commands that log lines and events suggest. They are quoted so that
  * they can be pasted into a shell.
@@ -17,16 +21,17 @@ public final class SuggestedCommands {
     return command("show", connector, recordId);
   }
 
-  private static String command(String name, String connector, String recordId) {
+  /** The command that deletes the topics of a connector that is no longer wrapped. */
+  public static String forget(String connector) {
+    return command("forget", connector);
+  }
+
+  private static String command(String name, String... arguments) {
     // Without the separator, a name that begins with a dash would be read as an option.
-    String separator = connector.startsWith("-") || recordId.startsWith("-") ? "-- " : "";
-    return "sidetrack "
-        + name
-        + " "
-        + separator
-        + toShellArgument(connector)
-        + " "
-        + toShellArgument(recordId);
+    boolean separate = Stream.of(arguments).anyMatch(argument -> argument.startsWith("-"));
+    return Stream.of(arguments)
+        .map(SuggestedCommands::toShellArgument)
+        .collect(joining(" ", "sidetrack " + name + (separate ? " -- " : " "), ""));
   }
 
   private static String toShellArgument(String text) {

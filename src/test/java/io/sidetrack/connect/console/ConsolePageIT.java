@@ -9,6 +9,7 @@ import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Playwright;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
+import io.sidetrack.connect.cli.CountedSink;
 import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
@@ -17,11 +18,13 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.SharedServers;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 
@@ -70,6 +73,20 @@ class ConsolePageIT {
   }
 
   @Test
+  void showsEachConnectorsTrueState(Sandbox box) {
+    Path chromium = Programs.require("chromium");
+    String connect = SharedServers.worker().api().url();
+    ConsoleProcess console =
+        box.own(ConsoleProcess.start(box.broker(), "", "--connect-url", connect));
+    openBrowser(box, chromium, console);
+    page.navigate(console.link);
+
+    seeAFailedTaskAPauseAndADeletion(box, console);
+
+    assertThat(complaints).isEmpty();
+  }
+
+  @Test
   void skipsAHeldRecordAndARetryingCase(Sandbox box) {
     Path chromium = Programs.require("chromium");
     FailingOrders orders = FailingOrders.deploy(box, 1);
@@ -102,6 +119,41 @@ class ConsolePageIT {
               Pattern.compile("Dead letter.*@5.*on-call“not ours”")
             });
     assertThat(complaints).isEmpty();
+  }
+
+  private void seeAFailedTaskAPauseAndADeletion(Sandbox box, ConsoleProcess console) {
+    CountedSink counted = new CountedSink(box, "counted", 3).withFailingTask(1, HEADER).deploy();
+    counted.failTheTask();
+    String name = counted.sink().name();
+
+    page.navigate(console.origin + "/connectors/" + name);
+    assertThat(page.locator(".heading"))
+        .containsText(Pattern.compile("FailedLag 0 · Last delivery .* ago"));
+    Locator tasks = page.locator("table.tasks tbody tr");
+    assertThat(tasks.locator(".pill"))
+        .hasText(
+            Stream.of("Flowing|Idle", "Failed", "Flowing|Idle")
+                .map(Pattern::compile)
+                .toArray(Pattern[]::new));
+    assertThat(tasks.nth(1)).containsText("ConnectException");
+    assertNoMarkup();
+
+    counted.sink().delete();
+    assertThat(page.locator(".heading .pill")).hasText("Deleted");
+    assertThat(page.locator(".notice")).containsText("sidetrack forget " + name);
+    assertThat(console.get("/connectors/" + name).ok().at("/connector/flow").asText())
+        .isEqualTo("not-running");
+
+    CountedSink paused = new CountedSink(box, "paused", 1).deploy().deliver(1);
+    paused.sink().pause();
+    paused.send(1_200);
+    page.navigate(console.origin + "/connectors/" + paused.sink().name());
+    assertThat(page.locator(".heading")).containsText("PausedLag 1,200");
+    link("Connectors").click();
+    assertThat(
+            page.locator("table.connectors tr")
+                .filter(new Locator.FilterOptions().setHasText(paused.sink().name())))
+        .containsText(Pattern.compile("Paused1,200.* min ago"));
   }
 
   private void confirmSkip(Locator button) {

@@ -7,6 +7,7 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.option.ConnectOptions;
 import io.sidetrack.connect.cli.option.ConnectionOptions;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.console.ConsoleConfig;
@@ -51,6 +52,7 @@ public final class ConsoleCommand extends Subcommand {
   private @Nullable String connector;
 
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
+  @Mixin private ConnectOptions connectOptions = new ConnectOptions();
 
   @Option(
       names = "--bind",
@@ -86,7 +88,12 @@ public final class ConsoleCommand extends Subcommand {
     try (ClusterClient cluster = connection.connect()) {
       String path = checkConnectorAndBuildStartPath(cluster);
       try (WebConsole console =
-          new WebConsole(cluster, address, connection.registrySettings(), consoleConfig)) {
+          new WebConsole(
+              cluster,
+              address,
+              connection.registrySettings(),
+              connectOptions.client(),
+              consoleConfig)) {
         // A token from the environment stays valid after this run, so it is left out of the printed
         // link, which may end up in a log.
         printLink(

@@ -4,9 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.Terminal;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.option.ConnectOptions;
 import io.sidetrack.connect.cli.option.ConnectionOptions;
-import io.sidetrack.connect.cli.option.OptionConverters;
+import io.sidetrack.connect.cli.output.HealthPrinter;
 import io.sidetrack.connect.cli.output.HoldPrinter;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.output.JsonOutput;
@@ -16,16 +18,20 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
-import io.sidetrack.connect.triage.admin.DlqAdmin;
+import io.sidetrack.connect.triage.TriageException;
+import io.sidetrack.connect.triage.admin.ConnectorReport;
+import io.sidetrack.connect.triage.health.ConnectView;
+import io.sidetrack.connect.triage.health.ParallelReads;
+import io.sidetrack.connect.triage.health.Watch;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
-import io.sidetrack.connect.triage.query.JournalDamage;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.query.WrappedConnector;
-import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -55,27 +61,11 @@ public final class StatusCommand extends Subcommand {
           "Group the dead letters in this topic by cause, whichever tool wrote them, instead of a connector's cases.")
   private @Nullable String topic;
 
-  @Option(
-      names = "--check",
-      description =
-          "Exit with 1 if a connector is holding or not running, may have lost a case, or exceeds --max-dead or --max-wait.")
-  private boolean check;
-
-  @Option(
-      names = "--max-dead",
-      paramLabel = "N",
-      description = "The most dead cases that pass the check. Default: 0.")
-  private long maxDead;
-
-  @Option(
-      names = "--max-wait",
-      paramLabel = "DURATION",
-      converter = OptionConverters.ToDuration.class,
-      description =
-          "The longest wait, of a waiting or parked record, that passes the check. Default: 15m.")
-  private Duration maxWait = Duration.ofMinutes(15);
-
+  @Mixin private StatusCheck check = new StatusCheck();
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
+  @Mixin private ConnectOptions connectOptions = new ConnectOptions();
+
+  private final AtomicBoolean watchAnnounced = new AtomicBoolean();
 
   @Override
   public Integer call() {
@@ -84,108 +74,109 @@ public final class StatusCommand extends Subcommand {
     }
     List<String> problems;
     try (ClusterClient cluster = connection.connect()) {
-      if (topic != null) {
-        problems = showTopic(cluster, topic);
-      } else if (connector != null) {
-        problems = showConnector(readStatus(cluster, WrappedConnector.find(cluster, connector)));
-      } else {
-        problems =
-            showAllConnectors(
-                WrappedConnector.findAll(cluster).stream()
-                    .map(s -> readStatus(cluster, s))
-                    .toList());
-      }
+      problems = topic == null ? showConnectors(cluster) : showTopic(cluster, topic);
     }
-    if (check) {
-      problems.forEach(problem -> printNote("Check failed: " + problem));
+    if (!check.isRequested()) {
+      return ExitCode.OK;
     }
-    return check && !problems.isEmpty() ? ExitCode.ATTENTION : ExitCode.OK;
+    problems.forEach(problem -> printNote("Check failed: " + problem));
+    return problems.isEmpty() ? ExitCode.OK : ExitCode.ATTENTION;
   }
 
-  /** A connector's status, with what its journal holds that cannot be read. */
-  private record Report(ConnectorStatus status, JournalDamage damage) {}
-
-  private Report readStatus(ClusterClient cluster, WrappedConnector wrapped) {
-    try (DlqAdmin dlqAdmin = DlqAdmin.open(cluster, wrapped, Map.of())) {
-      dlqAdmin.journalWarnings().forEach(warning -> printNote("Warning: " + warning));
-      return new Report(dlqAdmin.readStatus(), dlqAdmin.journal().damage());
+  /** Shows the named connector or all of them, and returns the problems that the check finds. */
+  private List<String> showConnectors(ClusterClient cluster) {
+    ConnectView connect = ConnectView.of(connectOptions.client());
+    if (connect.warning() != null) {
+      printNote("Warning: " + connect.warning());
     }
+    List<ConnectorReport> reports =
+        connector == null
+            ? readAll(cluster, connect)
+            : List.of(readOne(cluster, connect, connector));
+    reports.stream()
+        .flatMap(report -> report.warnings().stream())
+        .filter(warning -> !warning.equals(connect.warning()))
+        .forEach(warning -> printNote("Warning: " + warning));
+    if (connection.json()) {
+      List<ObjectNode> json = reports.stream().map(this::toJson).toList();
+      out().println(JsonOutput.toPrettyJson(connector == null ? json : json.get(0)));
+    } else if (connector == null) {
+      showAllConnectors(reports);
+    } else {
+      showConnector(reports.get(0));
+    }
+    return reports.isEmpty()
+        ? List.of("there is no connector to check")
+        : reports.stream().flatMap(report -> check.problemsOf(report).stream()).distinct().toList();
   }
 
-  private ObjectNode toJson(Report report) {
-    ObjectNode json = StatusJson.of(report.status, failedChecks(report));
-    json.put("unreadableJournalRecords", report.damage.skipped());
+  private List<ConnectorReport> readAll(ClusterClient cluster, ConnectView connect) {
+    List<WrappedConnector> withJournal = WrappedConnector.findAll(cluster);
+    return Stream.of(
+            ParallelReads.map(withJournal, c -> ConnectorReport.read(cluster, c, connect, watch())),
+            ParallelReads.map(
+                connect.wrappedExcept(withJournal),
+                c -> ConnectorReport.readWithoutJournal(cluster, c, connect)))
+        .flatMap(List::stream)
+        .sorted(Comparator.comparing(report -> report.status().connector()))
+        .toList();
+  }
+
+  private ConnectorReport readOne(ClusterClient cluster, ConnectView connect, String name) {
+    Optional<WrappedConnector> withJournal = WrappedConnector.findIfPresent(cluster, name);
+    if (withJournal.isPresent()) {
+      return ConnectorReport.read(cluster, withJournal.get(), connect, watch());
+    }
+    return connect.wrappedExcept(List.of()).stream()
+        .filter(wrapped -> wrapped.name().equals(name))
+        .findFirst()
+        .map(wrapped -> ConnectorReport.readWithoutJournal(cluster, wrapped, connect))
+        .orElseThrow(
+            () ->
+                connect.runsUnwrapped(name)
+                    ? new TriageException("Connector '" + name + "' is not wrapped.")
+                    : WrappedConnector.notFound(cluster, name));
+  }
+
+  private Watch watch() {
+    return new Watch(
+        Watch.UNTIL_CERTAIN.patience(),
+        check.maxStall(),
+        () -> {
+          if (Terminal.isPresent() && !watchAnnounced.getAndSet(true)) {
+            printNote("Watching for progress...");
+          }
+        });
+  }
+
+  private ObjectNode toJson(ConnectorReport report) {
+    ObjectNode json = StatusJson.of(report.status(), report.health(), check.problemsOf(report));
+    json.put("unreadableJournalRecords", report.unreadableJournalRecords());
     ArrayNode lost = json.putArray("lostCases");
-    report.damage.lostCases().forEach(id -> lost.add(id.toString()));
+    report.lostCases().forEach(id -> lost.add(id.toString()));
     return json;
   }
 
-  private List<String> failedChecks(Report report) {
-    ConnectorStatus status = report.status;
-    String name = status.connector();
-    List<String> problems = new ArrayList<>();
-    if (status.flow() != ConnectorStatus.Flow.FLOWING) {
-      problems.add(name + " is " + describeFlow(status));
-    }
-    int lost = report.damage.lostCases().size();
-    if (lost > 0) {
-      problems.add(name + " may have lost " + HumanFormat.countWithNoun(lost, "case"));
-    }
-    if (status.dead() > maxDead) {
-      problems.add(name + " has " + HumanFormat.countWithNoun(status.dead(), "dead case"));
-    }
-    if (status.waiting() > 0
-        && System.currentTimeMillis() - status.oldestWaiting() > maxWait.toMillis()) {
-      problems.add(
-          name + " has a record that has waited " + HumanFormat.age(status.oldestWaiting()));
-    }
-    return problems;
-  }
-
-  private static String describeFlow(ConnectorStatus status) {
-    return status.flow().toString().replace('-', ' ');
-  }
-
-  private List<String> showAllConnectors(List<Report> all) {
-    if (connection.json()) {
-      out().println(JsonOutput.toPrettyJson(all.stream().map(this::toJson).toList()));
-    } else if (all.isEmpty()) {
+  private void showAllConnectors(List<ConnectorReport> all) {
+    if (all.isEmpty()) {
       printResult(
           "No wrapped connector has started on this cluster, or you may not read its journal.");
     } else {
-      TextTable table =
-          new TextTable().addRow("CONNECTOR", "STATE", "DEAD", "RETRYING", "WAITING", "OLDEST");
-      for (Report report : all) {
-        ConnectorStatus status = report.status;
-        table.addRow(
-            status.connector(),
-            describeFlow(status),
-            HumanFormat.number(status.dead()),
-            HumanFormat.number(status.retrying()),
-            HumanFormat.number(status.waiting()),
-            HumanFormat.age(status.oldest()));
-      }
-      table.print(out(), "");
+      HealthPrinter.printFleet(out(), all);
     }
-    return all.isEmpty()
-        ? List.of("there is no connector to check")
-        : all.stream().flatMap(report -> failedChecks(report).stream()).toList();
   }
 
-  private List<String> showConnector(Report report) {
-    ConnectorStatus status = report.status;
-    if (connection.json()) {
-      out().println(JsonOutput.toPrettyJson(toJson(report)));
-      return failedChecks(report);
-    }
-    printResult(status.connector() + " is " + describeFlow(status) + ".");
-    if (status.flow() == ConnectorStatus.Flow.NOT_RUNNING) {
-      printResult(
-          "None of its tasks is in its consumer group. Ask Connect whether it is stopped or has failed.");
-    }
+  private void showConnector(ConnectorReport report) {
+    ConnectorStatus status = report.status();
+    HealthPrinter.print(out(), status.connector(), report.health());
     for (ConnectorStatus.HoldGroup held : status.holds()) {
       out().println();
-      HoldPrinter.print(out(), held, status.connector());
+      HoldPrinter.print(out(), held);
+      // In an outage of the whole sink, the next record would only fail like the one that is
+      // skipped.
+      if (!held.hold().blamesTarget()) {
+        HoldPrinter.printSkipHint(out(), held, status.connector());
+      }
     }
     for (ConnectorStatus.SkippedCause skipped : status.skippedCauses()) {
       out().println();
@@ -199,7 +190,6 @@ public final class StatusCommand extends Subcommand {
               + HumanFormat.countWithNoun(status.pendingRequests(), "request"));
     }
     showCauses(status.causes(), Quoting.shellWord(status.connector()));
-    return failedChecks(report);
   }
 
   private void showCounts(ConnectorStatus status) {
@@ -269,7 +259,7 @@ public final class StatusCommand extends Subcommand {
     new StoredRecordReader(cluster).scan(dlq, null, counts::add);
     long deadLetters = counts.count(OpenCase.State.DEAD);
     String summary = dlq + " holds " + HumanFormat.countWithNoun(deadLetters, "dead letter");
-    List<String> problems = deadLetters > maxDead ? List.of(summary) : List.of();
+    List<String> problems = deadLetters > check.maxDead() ? List.of(summary) : List.of();
     if (connection.json()) {
       out().println(JsonOutput.toPrettyJson(StatusJson.of(dlq, counts, problems)));
     } else {

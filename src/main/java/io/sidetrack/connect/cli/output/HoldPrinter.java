@@ -14,7 +14,7 @@ public final class HoldPrinter {
 
   private HoldPrinter() {}
 
-  public static void print(PrintWriter out, ConnectorStatus.HoldGroup held, String connector) {
+  public static void print(PrintWriter out, ConnectorStatus.HoldGroup held) {
     Hold hold = held.hold();
     TextTable facts =
         new TextTable()
@@ -25,6 +25,11 @@ public final class HoldPrinter {
     addIfKnown(facts, "Cause", hold.fingerprint());
     addIfKnown(facts, "Probes", hold.probes());
     facts.addRow("What to do", hold.advice()).print(out, INDENT);
+  }
+
+  /** Prints the command that sets the held record aside, if the hold names one. */
+  public static void printSkipHint(
+      PrintWriter out, ConnectorStatus.HoldGroup held, String connector) {
     String skip = held.skipCommand(connector);
     if (skip != null) {
       out.println(INDENT + "If only this record is at fault: " + TerminalEscaper.escapeLine(skip));

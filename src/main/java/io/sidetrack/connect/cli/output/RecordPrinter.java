@@ -100,7 +100,8 @@ public final class RecordPrinter {
         INDENT
             + "Delivery is held at this record. It has no case, and is still in its source topic.");
     out.println();
-    HoldPrinter.print(out, held, connector);
+    HoldPrinter.print(out, held);
+    HoldPrinter.printSkipHint(out, held, connector);
     printHistory(history);
   }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.triage.health.ConnectorHealth;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.util.List;
@@ -15,12 +16,17 @@ import java.util.Objects;
 public final class StatusJson {
   private StatusJson() {}
 
-  public static ObjectNode of(ConnectorStatus status, List<String> problems) {
+  public static ObjectNode of(
+      ConnectorStatus status, ConnectorHealth health, List<String> problems) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
             .put("connector", status.connector())
-            .put("state", status.flow().toString())
+            .put("state", health.coarseState().toString())
+            .put("exactState", health.state().toString())
+            .put("lag", health.lag())
+            .put("lastDelivery", HumanFormat.isoTime(health.lastDelivery()))
+            .put("noProgressSince", HumanFormat.isoTime(health.waitingSince()))
             .put("ordering", status.ordering())
             .put("open", status.openCount())
             .put("dead", status.dead())
@@ -30,6 +36,9 @@ public final class StatusJson {
             .put("oldest", HumanFormat.isoTime(status.oldest()))
             .put("oldestWaiting", HumanFormat.isoTime(status.oldestWaiting()))
             .put("pendingRequests", status.pendingRequests());
+    health.details().forEach(json.putArray("details")::add);
+    ArrayNode tasks = json.putArray("tasks");
+    health.tasks().forEach(task -> tasks.add(of(task)));
     ArrayNode holds = json.putArray("holds");
     status.holds().forEach(held -> holds.add(of(held, status.connector())));
     ArrayNode skipped = json.putArray("skippedCauses");
@@ -41,6 +50,28 @@ public final class StatusJson {
           .put("by", each.by());
     }
     return addCausesAndProblems(json, status.causes(), problems);
+  }
+
+  private static ObjectNode of(ConnectorHealth.Task task) {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("id", task.id())
+            .put("state", task.state().toString())
+            .put("lag", task.lag())
+            .put("lastDelivery", HumanFormat.isoTime(task.lastDelivery()))
+            .put("worker", task.worker())
+            .put("error", task.error());
+    ArrayNode partitions = json.putArray("partitions");
+    for (ConnectorHealth.Partition partition : task.partitions()) {
+      partitions
+          .addObject()
+          .put("partition", partition.source().toString())
+          .put("lag", partition.lag())
+          .put("lastDelivery", HumanFormat.isoTime(partition.lastDelivery()))
+          .put("noProgressSince", HumanFormat.isoTime(partition.waitingSince()));
+    }
+    return json;
   }
 
   public static ObjectNode of(ConnectorStatus.HoldGroup held, String connector) {

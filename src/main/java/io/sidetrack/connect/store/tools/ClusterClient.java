@@ -1,6 +1,7 @@
 package io.sidetrack.connect.store.tools;
 
 import static org.apache.kafka.common.acl.AclOperation.DELETE;
+import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 
 import io.sidetrack.connect.store.kafka.AddressReader;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
@@ -9,16 +10,22 @@ import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
+import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -88,8 +95,77 @@ public final class ClusterClient extends ClusterAdmin {
     return offsets;
   }
 
+  /**
+   * Returns each partition's first offset whose timestamp is at or after the time given for it. A
+   * partition with no such record is left out. The partitions must exist.
+   */
+  public Map<TopicPartition, Long> firstOffsetsAtOrAfter(Map<TopicPartition, Long> epochMillis) {
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    epochMillis.forEach((partition, time) -> request.put(partition, OffsetSpec.forTimestamp(time)));
+    ListOffsetsResult result = getOrCreateAdmin().listOffsets(request);
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    request.keySet().forEach(partition -> offsets.put(partition, awaitOffset(result, partition)));
+    offsets.values().removeIf(offset -> offset < 0);
+    return offsets;
+  }
+
+  /** Where a partition begins, and where it ends without and with its open transactions. */
+  public record Bounds(long earliest, long lastStable, long highWatermark) {}
+
+  /** Returns the bounds of these partitions, which must exist. */
+  public Map<TopicPartition, Bounds> boundsOf(Collection<TopicPartition> partitions) {
+    var earliest = requestOffsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
+    var stable = requestOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+    var high = requestOffsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    Map<TopicPartition, Bounds> bounds = new HashMap<>();
+    for (TopicPartition each : partitions) {
+      bounds.put(
+          each,
+          new Bounds(
+              awaitOffset(earliest, each), awaitOffset(stable, each), awaitOffset(high, each)));
+    }
+    return bounds;
+  }
+
+  private ListOffsetsResult requestOffsets(
+      Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    partitions.forEach(partition -> request.put(partition, spec));
+    return getOrCreateAdmin().listOffsets(request, new ListOffsetsOptions(isolation));
+  }
+
+  private long awaitOffset(ListOffsetsResult result, TopicPartition partition) {
+    return awaitResult(
+            "read the offsets of " + partition,
+            RequiredAcl.onTopic(partition.topic(), DESCRIBE),
+            result.partitionResult(partition))
+        .offset();
+  }
+
+  /** Returns the partitions of those of the topics that exist, with one request for all. */
+  public List<TopicPartition> partitionsOfAll(Collection<String> topics) {
+    List<TopicPartition> partitions = new ArrayList<>();
+    for (var topic : getOrCreateAdmin().describeTopics(topics).topicNameValues().entrySet()) {
+      String name = topic.getKey();
+      awaitResultIgnoringExpectedError(
+              UnknownTopicOrPartitionException.class,
+              "look up topic " + name,
+              RequiredAcl.onTopic(name, DESCRIBE),
+              topic.getValue())
+          .map(TopicDescription::partitions)
+          .orElse(List.of())
+          .forEach(each -> partitions.add(new TopicPartition(name, each.partition())));
+    }
+    return partitions;
+  }
+
   /** Whether the group has members, as the group of a running or paused connector does. */
   public boolean groupHasMembers(String group) {
+    return !groupMembers(group).isEmpty();
+  }
+
+  /** Returns the group's members, or none if the group does not exist. */
+  public List<MemberDescription> groupMembers(String group) {
     return awaitResultIgnoringExpectedError(
             GroupIdNotFoundException.class,
             "look up group " + group,
@@ -98,7 +174,8 @@ public final class ClusterClient extends ClusterAdmin {
         .orElse(Map.of())
         .values()
         .stream()
-        .anyMatch(found -> !found.members().isEmpty());
+        .flatMap(found -> found.members().stream())
+        .toList();
   }
 
   /** Deletes every record below these offsets. */

@@ -10,6 +10,10 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.health.ConnectView;
+import io.sidetrack.connect.triage.health.ConnectorHealth;
+import io.sidetrack.connect.triage.health.HealthMonitor;
+import io.sidetrack.connect.triage.health.Watch;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
@@ -51,11 +55,13 @@ public final class DlqAdmin implements AutoCloseable {
   private final ClusterClient cluster;
   private final JournalView journal;
   private final RecordCodecs codecs;
+  private final HealthMonitor healthMonitor;
   private final Map<RecordAddress, Failure> exampleFailures = new ConcurrentHashMap<>();
 
   private DlqAdmin(ClusterClient cluster, JournalView journal, Map<String, ?> registrySettings) {
     this.cluster = cluster;
     this.journal = journal;
+    this.healthMonitor = new HealthMonitor(cluster, journal);
     this.codecs = new RecordCodecs(journal.connector().description().formats(), registrySettings);
   }
 
@@ -103,6 +109,18 @@ public final class DlqAdmin implements AutoCloseable {
   }
 
   /**
+   * Refreshes the journal, and returns whether the connector is delivering. If something looks
+   * wrong, it first watches the connector for some seconds.
+   */
+  public ConnectorHealth readHealth(ConnectView connect) {
+    return readHealth(connect, Watch.UNTIL_CERTAIN);
+  }
+
+  public ConnectorHealth readHealth(ConnectView connect, Watch watch) {
+    return healthMonitor.read(connect, watch);
+  }
+
+  /**
    * Returns the connector's holds, and the counts of its open cases. For each of the hundred
    * largest causes, this method reads one example record to get the details of the failure. Those
    * details are cached for the next call.
@@ -120,7 +138,7 @@ public final class DlqAdmin implements AutoCloseable {
                     stored.location(), (at, none) -> stored.failedRecord().failure()));
     exampleFailures.values().forEach(counts::attachFailure);
     forEachSkip((source, skip) -> counts.add(skip));
-    return counts.toStatus(description, isRunning(), holds(), skippedCauses());
+    return counts.toStatus(description, holds(), skippedCauses());
   }
 
   /**
@@ -256,6 +274,7 @@ public final class DlqAdmin implements AutoCloseable {
 
   @Override
   public void close() {
+    healthMonitor.close();
     journal.close();
     codecs.close();
   }

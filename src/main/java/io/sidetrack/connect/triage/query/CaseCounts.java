@@ -183,14 +183,10 @@ public final class CaseCounts {
 
   public ConnectorStatus toStatus(
       ConnectorDescription description,
-      boolean running,
       List<ConnectorStatus.HoldGroup> holds,
       List<ConnectorStatus.SkippedCause> skippedCauses) {
-    ConnectorStatus.Flow flow =
-        holds.isEmpty() ? ConnectorStatus.Flow.FLOWING : ConnectorStatus.Flow.HOLDING;
     return new ConnectorStatus(
         description.connector(),
-        running ? flow : ConnectorStatus.Flow.NOT_RUNNING,
         description.ordering(),
         holds,
         skippedCauses,

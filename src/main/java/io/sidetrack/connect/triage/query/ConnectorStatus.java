@@ -1,6 +1,5 @@
 package io.sidetrack.connect.triage.query;
 
-import com.fasterxml.jackson.annotation.JsonValue;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.record.Failure;
@@ -10,7 +9,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record ConnectorStatus(
     String connector,
-    Flow flow,
     String ordering,
     List<HoldGroup> holds,
     List<SkippedCause> skippedCauses,
@@ -39,25 +36,6 @@ public record ConnectorStatus(
     long oldestWaiting,
     long pendingRequests,
     List<Cause> causes) {
-
-  /**
-   * The connector's overall state: flowing, holding or not running. A paused connector shows as
-   * flowing, because in Kafka it looks the same as a connector that is running.
-   */
-  public enum Flow {
-    FLOWING,
-    HOLDING,
-    /**
-     * The connector's consumer group has no member, so the connector is stopped, failed or deleted.
-     */
-    NOT_RUNNING;
-
-    @JsonValue
-    @Override
-    public String toString() {
-      return name().toLowerCase(Locale.ROOT).replace('_', '-');
-    }
-  }
 
   /**
    * The partitions whose holds have the same error and name the same record, if any.

@@ -45,8 +45,15 @@ public final class EventReader implements AutoCloseable {
   }
 
   public static EventReader openFromNow(ClusterClient cluster, WrappedConnector connector) {
-    return new EventReader(
-        cluster, connector, cluster.lastStableOffsets(partitions(cluster, connector)));
+    return openAtLast(cluster, connector, 0);
+  }
+
+  /** Opens a reader that starts this many records before the end of each partition. */
+  public static EventReader openAtLast(
+      ClusterClient cluster, WrappedConnector connector, int records) {
+    Map<TopicPartition, Long> from = cluster.lastStableOffsets(partitions(cluster, connector));
+    from.replaceAll((partition, end) -> Math.max(0, end - records));
+    return new EventReader(cluster, connector, from);
   }
 
   private static List<TopicPartition> partitions(

@@ -38,6 +38,7 @@ import org.apache.kafka.common.TopicPartition;
 final class JournalState {
   final Map<TopicPartition, Hold> holds = new HashMap<>();
   final Map<TopicPartition, JournalEntry.Progress> checkpoints = new HashMap<>();
+  final Map<TopicPartition, PartitionActivity> activity = new HashMap<>();
 
   /** The DLQ address of each source partition's newest dead letter, even if its case has closed. */
   final Map<TopicPartition, RecordAddress> newestDeadLetters = new HashMap<>();
@@ -60,10 +61,14 @@ final class JournalState {
 
   private record MergeCursor(CaseSummary first, Iterator<CaseSummary> rest) {}
 
-  void apply(JournalEntry entry) {
+  /** Applies the journal's next entry, whose record has this timestamp. */
+  void apply(JournalEntry entry, long time) {
     if (!epochFilter.accept(entry)) {
       return;
     }
+    activity.put(
+        entry.source(),
+        activity.getOrDefault(entry.source(), PartitionActivity.NONE).after(entry, time));
     if (entry instanceof JournalEntry.OwnerEntry ownerEntry) {
       damage.addValid(ownerEntry);
     }

@@ -105,7 +105,7 @@ public final class JournalView implements AutoCloseable {
   private void applyOrSkip(ConsumerRecord<byte[], byte[]> record) {
     RecordBytes bytes = RecordBytes.of(record);
     try {
-      apply(bytes);
+      apply(bytes, record.timestamp());
     } catch (NewerFormatException e) {
       throw e;
     } catch (FormatException e) {
@@ -115,13 +115,13 @@ public final class JournalView implements AutoCloseable {
     }
   }
 
-  private void apply(RecordBytes recordBytes) {
+  private void apply(RecordBytes recordBytes, long time) {
     JournalEntry entry = JournalSerde.read(recordBytes, source -> true);
     if (entry == null) {
       connector =
           new WrappedConnector(connector.journal(), JournalSerde.readDescription(recordBytes));
     } else {
-      state.apply(entry);
+      state.apply(entry, time);
     }
   }
 
@@ -208,6 +208,24 @@ public final class JournalView implements AutoCloseable {
    */
   public synchronized Map<TopicPartition, JournalEntry.Progress> checkpoints() {
     return Map.copyOf(state.checkpoints);
+  }
+
+  /** When the owners of each source partition last did something. */
+  public synchronized Map<TopicPartition, PartitionActivity> activity() {
+    return Map.copyOf(state.activity);
+  }
+
+  /**
+   * When the partition's first retrying case is due, in epoch milliseconds. It is 0 if there is no
+   * such case, or if that case has to wait for an older one.
+   */
+  public synchronized long firstRetryDueAt(TopicPartition source) {
+    return state.casesOf(source).values().stream()
+        .filter(c -> c.state() == OpenCase.State.RETRYING)
+        .findFirst()
+        .filter(c -> caseBlocking(c).isEmpty())
+        .map(c -> c.entry().due())
+        .orElse(0L);
   }
 
   /**

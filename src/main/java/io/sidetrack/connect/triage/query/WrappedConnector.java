@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage.query;
 
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.store.tools.JournalLocator;
@@ -31,17 +32,21 @@ public record WrappedConnector(String journal, ConnectorDescription description)
    * @throws TriageException if no connector matches, or if several do
    */
   public static WrappedConnector find(ClusterClient cluster, String name) {
+    return findIfPresent(cluster, name).orElseThrow(() -> notFound(cluster, name));
+  }
+
+  /** Like {@link #find}, but returns nothing if no connector matches. */
+  public static Optional<WrappedConnector> findIfPresent(ClusterClient cluster, String name) {
     String defaultJournal = TopicLayout.journalTopicOf(name);
     if (cluster.listTopics().contains(defaultJournal)) {
       Optional<ConnectorDescription> found =
           JournalLocator.readConnectorDescription(cluster, defaultJournal);
       if (found.isPresent() && found.get().connector().equals(name)) {
-        return new WrappedConnector(defaultJournal, found.get());
+        return Optional.of(new WrappedConnector(defaultJournal, found.get()));
       }
     }
-    List<WrappedConnector> all = findAll(cluster);
     List<WrappedConnector> named =
-        all.stream()
+        findAll(cluster).stream()
             .filter(connector -> connector.name().equals(name) || connector.journal.equals(name))
             .toList();
     if (named.size() > 1) {
@@ -49,10 +54,19 @@ public record WrappedConnector(String journal, ConnectorDescription description)
           "Connector %s has several journals. Give one of them in place of the connector's name: %s."
               .formatted(name, abbreviate(named.stream().map(WrappedConnector::journal).toList())));
     }
-    return named.stream().findFirst().orElseThrow(() -> notFound(name, all));
+    return named.stream().findFirst();
   }
 
-  private static TriageException notFound(String name, List<WrappedConnector> all) {
+  /** The error for a name that matches no journal. */
+  public static TriageException notFound(ClusterClient cluster, String name) {
+    if (hasDefaultGroup(cluster, name)) {
+      return new TriageException(
+          ("Connector '%s' has a consumer group, %s, but no journal that you may read. Either it"
+                  + " is not wrapped, or its tasks cannot create the journal and the worker's log"
+                  + " says why. sidetrack status with --connect-url tells which.")
+              .formatted(name, defaultGroupOf(name)));
+    }
+    List<WrappedConnector> all = findAll(cluster);
     return new TriageException(
         "No wrapped connector is named '%s', or you may not read its journal. %s"
             .formatted(
@@ -62,6 +76,20 @@ public record WrappedConnector(String journal, ConnectorDescription description)
                     : "This cluster has: "
                         + abbreviate(all.stream().map(WrappedConnector::name).toList())
                         + "."));
+  }
+
+  private static boolean hasDefaultGroup(ClusterClient cluster, String name) {
+    String group = defaultGroupOf(name);
+    try {
+      return cluster.groupHasMembers(group) || !cluster.committedOffsets(group).isEmpty();
+    } catch (ClusterException mayNotDescribeIt) {
+      return false;
+    }
+  }
+
+  /** The consumer group of a sink connector whose config does not override it. */
+  public static String defaultGroupOf(String name) {
+    return "connect-" + name;
   }
 
   private static String abbreviate(List<String> names) {
@@ -75,6 +103,11 @@ public record WrappedConnector(String journal, ConnectorDescription description)
   /** Whether the connector's consumer group has members. The group of a paused connector does. */
   public boolean isRunning(ClusterClient cluster) {
     return cluster.groupHasMembers(description.group());
+  }
+
+  /** Whether the connector has accepted its events topic, which may otherwise be another's. */
+  public boolean hasEventsTopic() {
+    return !description.isPending(description.eventsTopic());
   }
 
   /** Whether the connector subscribes to the topic. */
@@ -93,6 +126,9 @@ public record WrappedConnector(String journal, ConnectorDescription description)
 
   /** Which of these topics are the connector's DLQs. */
   public List<String> dlqsAmong(Set<String> topics) {
+    if (description.isPending(description.dlqTopic())) {
+      return List.of();
+    }
     Stream<String> dlqs =
         description.dlqTopic().contains(ConnectorDescription.TOPIC_PLACEHOLDER)
             ? topics.stream().filter(this::subscribesTo).map(description::dlqTopicOf)

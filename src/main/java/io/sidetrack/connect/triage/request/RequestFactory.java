@@ -73,10 +73,17 @@ public final class RequestFactory {
   /**
    * Serializes a request, and addresses it to the partition of {@code retry-1} that the owning task
    * reads.
+   *
+   * @throws TriageException if the connector has not accepted that topic as its own
    */
   public OrderedProducer.TopicRecord toRecord(OperatorRequest request) {
-    TopicPartition source = request.failedRecord().origin().topicPartition();
-    return new OrderedProducer.TopicRecord(
-        connector.requestPartitionOf(source), FailedRecordSerde.write(request));
+    TopicPartition target =
+        connector.requestPartitionOf(request.failedRecord().origin().topicPartition());
+    if (connector.description().isPending(target.topic())) {
+      throw new TriageException(
+          "%s takes no requests yet, because it has not accepted topic %s. sidetrack status says why."
+              .formatted(connector.name(), target.topic()));
+    }
+    return new OrderedProducer.TopicRecord(target, FailedRecordSerde.write(request));
   }
 }

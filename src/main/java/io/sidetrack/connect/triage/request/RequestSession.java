@@ -3,11 +3,16 @@ package io.sidetrack.connect.triage.request;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
+import io.sidetrack.connect.triage.health.ConnectView;
+import io.sidetrack.connect.triage.health.ConnectorHealth;
+import io.sidetrack.connect.triage.health.HealthMonitor;
+import io.sidetrack.connect.triage.health.Watch;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.JournalView;
@@ -278,12 +283,17 @@ public final class RequestSession implements AutoCloseable {
     if (!skips.isEmpty()) {
       return skips.whyPending();
     }
-    journal.refresh();
-    return journal.holds().values().stream()
-        .findFirst()
-        .map(hold -> "the connector is holding: " + hold.error())
-        .orElse(
-            "no answer has come: the connector may be paused, or the records wait behind older records of their keys");
+    ConnectorHealth health;
+    try (HealthMonitor monitor = new HealthMonitor(cluster, journal)) {
+      health = monitor.read(ConnectView.NOT_ASKED, Watch.BRIEF);
+    }
+    Optional<Hold> hold = journal.holdsOfSubscribedTopics().values().stream().findFirst();
+    if (hold.isPresent() && health.areHoldsCurrent()) {
+      return "the connector is holding: " + hold.get().error();
+    }
+    return health.state().isHealthy()
+        ? "no answer has come: the connector may be paused, or the records wait behind older records of their keys"
+        : "the connector is " + health.describe();
   }
 
   private void applyEvent(Event event) {

@@ -24,6 +24,8 @@ import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.admin.PurgePlanner;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.health.ConnectorHealth;
+import io.sidetrack.connect.triage.health.DeliveryState;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
@@ -65,7 +67,8 @@ public final class JsonOutputSamples {
     counts.add(stored);
     Map<String, String> output = new LinkedHashMap<>();
     output.put(
-        "status CONNECTOR", JsonOutput.toPrettyJson(StatusJson.of(status(counts), PROBLEMS)));
+        "status CONNECTOR",
+        JsonOutput.toPrettyJson(StatusJson.of(status(counts), health(), PROBLEMS)));
     output.put(
         "status --topic", JsonOutput.toPrettyJson(StatusJson.of("shop-dlq", counts, PROBLEMS)));
     try (RecordCodecs codecs = new RecordCodecs(Map.of(), Map.of())) {
@@ -125,19 +128,23 @@ public final class JsonOutputSamples {
         new ConnectorStatus.HoldGroup(
             new Hold(TIME, 1, "code", "error", "advice", null, null, null), List.of(SOURCE));
     return new ConnectorStatus(
-        "shop",
-        ConnectorStatus.Flow.HOLDING,
-        "key",
-        List.of(held),
+        "shop", "key", List.of(held), List.of(), 1, 0, 1, 1, TIME, TIME, 1, counts.causes());
+  }
+
+  private static ConnectorHealth health() {
+    return new ConnectorHealth(
+        TIME,
+        DeliveryState.HOLDING,
+        ConnectorHealth.Wrapping.WRAPPED,
+        false,
+        true,
+        true,
+        false,
+        1L,
+        TIME,
         List.of(),
-        1,
-        0,
-        1,
-        1,
-        TIME,
-        TIME,
-        1,
-        counts.causes());
+        List.of(),
+        List.of());
   }
 
   private static Event event() {

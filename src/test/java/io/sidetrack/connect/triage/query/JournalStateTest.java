@@ -23,13 +23,13 @@ class JournalStateTest {
   }
 
   private void put(TopicPartition source, OpenCase open) {
-    state.apply(new JournalEntry.CaseEntry(source, 5, open.offset(), open));
+    state.apply(new JournalEntry.CaseEntry(source, 5, open.offset(), open), 0);
   }
 
   @Test
   void aFormerOwnersEntryIsVoid() {
     put(FIRST, open(1, OpenCase.State.DEAD, 7, 1, "a"));
-    state.apply(new JournalEntry.CaseEntry(FIRST, 4, 1, null));
+    state.apply(new JournalEntry.CaseEntry(FIRST, 4, 1, null), 0);
 
     assertThat(state.casesOldestFirst()).hasSize(1);
   }
@@ -49,12 +49,12 @@ class JournalStateTest {
   void anAdoptedLetterIsFoundByItsOrigin() {
     long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + 3;
     state.apply(
-        new JournalEntry.CaseEntry(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")));
+        new JournalEntry.CaseEntry(FIRST, 5, slot, open(1, OpenCase.State.DEAD, 7, 1, "a")), 0);
     assertThat(state.findCases(new RecordAddress(FIRST, 1)))
         .map(CaseSummary::slot)
         .containsExactly(slot);
 
-    state.apply(new JournalEntry.CaseEntry(FIRST, 5, slot, null));
+    state.apply(new JournalEntry.CaseEntry(FIRST, 5, slot, null), 0);
     assertThat(state.findCases(new RecordAddress(FIRST, 1))).isEmpty();
   }
 

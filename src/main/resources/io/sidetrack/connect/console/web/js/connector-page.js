@@ -1,7 +1,8 @@
-// The layout that a connector's views share: its name, its tabs and its holds.
+// The layout that a connector's views share: its name, its state, its tabs and its holds.
 import { h } from './dom.js';
-import { holdNotices } from './holds.js';
-import { crumbs, flowPill } from './parts.js';
+import { healthPill, lagAndLastDelivery, warningNotices } from './health.js';
+import { connectorNotices } from './holds.js';
+import { crumbs } from './parts.js';
 import { casesUrl, connectorUrl, eventsUrl } from './urls.js';
 
 export function connectorPage(connector, current, ...body) {
@@ -16,13 +17,15 @@ export function connectorPage(connector, current, ...body) {
       h(
         'div.heading',
         h('h1', name),
-        flowPill(connector),
+        healthPill(connector.health),
+        h('span.muted', lagAndLastDelivery(connector.health)),
         h('span.spacer'),
         h('span.muted', `${connector.topics} · ordering: ${connector.ordering}`),
       ),
       h('nav.tabs', { 'aria-label': 'Connector' }, tabs.map(tab)),
     ),
-    holdNotices(connector),
+    warningNotices([connector]),
+    connectorNotices(connector),
     body,
   );
 }

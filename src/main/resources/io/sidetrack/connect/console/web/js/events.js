@@ -18,6 +18,7 @@ const KINDS = {
 const OUTCOME_TONES = { delivered: 'good', expired: 'bad' };
 
 export function eventPill(event) {
+  if (event.cause?.code === 'task-failed') return event.type === 'hold-began' ? pill('bad', 'Task failed') : pill('good', 'Task restarted');
   if (event.outcome) return pill(OUTCOME_TONES[event.outcome] ?? 'plain', capital(event.outcome));
   return pill(...(KINDS[event.type] ?? ['plain', event.type]));
 }

@@ -1,6 +1,7 @@
 // Describes a hold, and offers to skip the record that the hold names.
 import { actionButton, ask } from './ask.js';
 import { h } from './dom.js';
+import { healthNotice } from './health.js';
 import { facts, notice } from './parts.js';
 import { elapsed } from './text.js';
 import { caseUrl } from './urls.js';
@@ -13,7 +14,8 @@ function skipOffer(name, { record, skip }) {
   );
 }
 
-export function holdNotice(name, hold, offerSkip = true) {
+/** In an outage of the whole sink, the next record would only fail like the one that is skipped. */
+export function holdNotice(name, hold, offerSkip = !hold.blamesTarget) {
   return notice(
     'warn',
     [`${name} has been holding ${hold.topics.join(', ')} for `, elapsed(hold.since)],
@@ -29,7 +31,9 @@ export function holdNotice(name, hold, offerSkip = true) {
   );
 }
 
-export const holdNotices = (connector) => [
+/** Every notice about a connector, but for the warnings that all connectors may share. */
+export const connectorNotices = (connector) => [
+  healthNotice(connector),
   ...connector.journalWarnings.map((warning) => notice('warn', 'The journal has unreadable records', h('p', warning))),
   ...connector.holds.map((hold) => holdNotice(connector.name, hold)),
 ];

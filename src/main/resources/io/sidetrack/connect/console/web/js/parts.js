@@ -3,11 +3,6 @@ import { h } from './dom.js';
 import { capital, elapsed, moment, number } from './text.js';
 import { here } from './urls.js';
 
-const FLOWS = {
-  flowing: ['good', 'Flowing', 'Its tasks are up, and report no outage. A paused connector looks the same.'],
-  holding: ['warn', 'Holding', 'It is waiting for an outage to end. Nothing is lost.'],
-  'not-running': ['bad', 'Not running', 'It is stopped, failed or deleted.'],
-};
 const STATE_TONES = { dead: 'bad', retrying: 'warn', waiting: 'info' };
 
 export const pill = (tone, text, title) => h(`span.pill.${tone}`, { title }, text);
@@ -72,10 +67,6 @@ export function casePills(c) {
     c.maybeDelivered && pill('plain', 'Maybe delivered', 'An earlier put may have written this record, so the duplicate key may be its own row'),
     c.pending && pill('plain', `${capital(c.pending)} pending`),
   );
-}
-
-export function flowPill(connector) {
-  return pill(...FLOWS[connector.flow]);
 }
 
 /** Breadcrumbs from [name, URL] pairs. */

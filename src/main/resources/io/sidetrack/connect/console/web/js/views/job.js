@@ -1,6 +1,7 @@
 // The live progress of a replay, discard, release or skip.
 import { get, post } from '../api.js';
 import { byId, fill, h } from '../dom.js';
+import { isDelivering } from '../health.js';
 import { holdNotice } from '../holds.js';
 import { card, crumbs, notice, pill, row, table, tile } from '../parts.js';
 import { capital, count, moment, number } from '../text.js';
@@ -50,7 +51,7 @@ function failuresCard(job) {
 }
 
 /**
- * Notices that explain slow answers: the connector is holding or not running. They are left out if
+ * Notices that explain slow answers: the connector is holding or not delivering. They are left out if
  * its status cannot be read in time, so that the progress still shows.
  */
 async function delayNotices(job) {
@@ -58,8 +59,9 @@ async function delayNotices(job) {
   const late = new Promise((resolve) => setTimeout(resolve, 2000, {}));
   const { connector } = await Promise.race([get(connectorUrl(job.connector)).catch(() => late), late]);
   if (!connector) return null;
-  const idle = notice('warn', `${connector.name} is not running`, h('p', 'The requests stay pending until it runs.'));
-  return connector.flow === 'not-running' ? idle : connector.holds.map((hold) => holdNotice(connector.name, hold, job.action !== 'skip'));
+  const holds = connector.holds.map((hold) => holdNotice(connector.name, hold, job.action !== 'skip' && !hold.blamesTarget));
+  if (holds.length || isDelivering(connector.health)) return holds;
+  return notice('warn', `${connector.name} is ${connector.health.label}`, h('p', 'The requests may stay pending until it delivers again.'));
 }
 
 export async function job(query, id) {

@@ -1,15 +1,15 @@
 import { get } from '../api.js';
 import { failureChart } from '../chart.js';
 import { h } from '../dom.js';
-import { holdNotices } from '../holds.js';
-import { card, caseTiles, empty, figure, flowPill, notice, row, table } from '../parts.js';
+import { deliveryCells, healthPill, warningNotices } from '../health.js';
+import { connectorNotices } from '../holds.js';
+import { card, caseTiles, empty, figure, notice, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl } from '../urls.js';
 
 const STATES = ['dead', 'retrying', 'waiting'];
-const URGENCY = { holding: 2, 'not-running': 1, flowing: 0 };
 
-const mostUrgentFirst = (a, b) => URGENCY[b.flow] - URGENCY[a.flow] || b.dead - a.dead;
+const mostUrgentFirst = (a, b) => b.health.severity - a.health.severity || b.dead - a.dead;
 
 function totals(connectors) {
   const sum = (state) => [state, connectors.reduce((total, c) => total + c[state], 0)];
@@ -18,9 +18,11 @@ function totals(connectors) {
 }
 
 function connectorRow(c) {
+  const name = c.hasJournal ? h('a.strong', { href: connectorUrl(c.name) }, c.name) : h('span.strong', c.name);
   return row(
-    h('td', h('a.strong', { href: connectorUrl(c.name) }, c.name), h('div.muted.clamp', c.topics)),
-    h('td', flowPill(c)),
+    h('td', name, h('div.muted.clamp', c.topics)),
+    h('td', healthPill(c.health)),
+    deliveryCells(c.health),
     STATES.map((state) => figure(c[state], casesUrl(c.name, { state }))),
     h('td.number', c.oldest ? elapsed(c.oldest) : h('span.faint', '–')),
   );
@@ -29,11 +31,12 @@ function connectorRow(c) {
 export async function overview(query) {
   const [{ connectors, unreadable }, chart] = await Promise.all([get('/connectors'), failureChart(query.range)]);
   connectors.sort(mostUrgentFirst);
-  const columns = ['Connector', 'Status', ...['Dead', 'Retrying', 'Waiting', 'Oldest'].map((title) => [title, 'number'])];
+  const columns = ['Connector', 'Status', ...['Lag', 'Last delivery', 'Dead', 'Retrying', 'Waiting', 'Oldest'].map((title) => [title, 'number'])];
   const body = connectors.length + unreadable.length
     ? [
         unreadable.map(({ name, problem }) => notice('bad', `${name} cannot be read`, h('p', problem))),
-        connectors.map(holdNotices),
+        warningNotices(connectors),
+        connectors.map(connectorNotices),
         caseTiles(totals(connectors)),
         card('Connectors', h('span.muted', count(connectors.length, 'connector')), table('connectors', columns, connectors.map(connectorRow))),
         chart,

@@ -125,7 +125,7 @@ export async function record(query, name, id) {
         found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : statePill,
       ),
     ),
-    found.hold && holdNotice(name, found.hold),
+    found.hold && holdNotice(name, found.hold, true),
     found.open ? openCase(name, id, found) : [h('p.muted', noCase), historyCard(name, id, found.history)],
   );
   return { title: `${id} · ${name}`, node, refreshMs: 5000 };

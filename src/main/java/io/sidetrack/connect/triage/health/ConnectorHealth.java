@@ -1,0 +1,123 @@
+package io.sidetrack.connect.triage.health;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a connector is delivering, as a whole and by task. Times are epoch milliseconds.
+ *
+ * @param knownToConnect whether Connect's REST API contributed to the state
+ * @param hasMembers whether the connector's consumer group has members
+ * @param hasHolds whether the journal has a hold, which may be left from tasks that have stopped
+ * @param isBehind whether the lag is large enough for {@link DeliveryState#BEHIND}, even if another
+ *     state takes precedence
+ * @param lag the lag of all partitions; null if it cannot be read
+ * @param lastDelivery when the sink last confirmed a record; 0 if that is not known
+ * @param details sentences that explain the state and say what to do
+ * @param warnings sentences about what could not be read, so that the state may be too hopeful
+ */
+public record ConnectorHealth(
+    long readAt,
+    DeliveryState state,
+    Wrapping wrapping,
+    boolean knownToConnect,
+    boolean hasMembers,
+    boolean hasHolds,
+    boolean isBehind,
+    @Nullable Long lag,
+    long lastDelivery,
+    List<Task> tasks,
+    List<String> details,
+    List<String> warnings) {
+
+  /** Whether a wrapped connector still uses the journal, or would if it were resumed. */
+  public enum Wrapping {
+    WRAPPED,
+    NOT_WRAPPED,
+    UNKNOWN
+  }
+
+  /**
+   * One task, or else the partitions that no task has.
+   *
+   * @param id null for the partitions that no task has, and for a task whose client id is
+   *     overridden
+   * @param worker the task's worker, if Connect was asked
+   * @param error why the task has failed, in one line
+   */
+  public record Task(
+      @Nullable Integer id,
+      DeliveryState state,
+      @Nullable String worker,
+      @Nullable String error,
+      List<Partition> partitions) {
+    public long lag() {
+      return partitions.stream().mapToLong(Partition::lag).sum();
+    }
+
+    public long lastDelivery() {
+      return partitions.stream().mapToLong(Partition::lastDelivery).max().orElse(0);
+    }
+
+    /** The start of the longest wait in any of its partitions; 0 if no record waits. */
+    public long waitingSince() {
+      return earliestWait(partitions.stream());
+    }
+  }
+
+  /**
+   * One source partition.
+   *
+   * @param lag how many offsets lie between the committed offset and the partition's end
+   * @param waitingSince since when records have waited with no progress; 0 if none waits
+   */
+  public record Partition(TopicPartition source, long lag, long lastDelivery, long waitingSince) {}
+
+  /** The words that follow "is" in a sentence about the connector. */
+  public String describe() {
+    return state.describe(knownToConnect);
+  }
+
+  public String describe(Task task) {
+    return task.state.describe(knownToConnect);
+  }
+
+  /** The start of the longest wait in any partition; 0 if no record waits. */
+  public long waitingSince() {
+    return earliestWait(tasks.stream().flatMap(task -> task.partitions.stream()));
+  }
+
+  private static long earliestWait(Stream<Partition> partitions) {
+    return partitions.mapToLong(Partition::waitingSince).filter(time -> time > 0).min().orElse(0);
+  }
+
+  /**
+   * Whether the tasks are worth listing one by one: one has an error, or their states differ. An
+   * idle task is no news beside a flowing one.
+   */
+  public boolean tasksDiffer() {
+    return tasks.stream().anyMatch(task -> task.error != null)
+        || (tasks.stream().map(Task::state).distinct().count() > 1
+            && !tasks.stream().allMatch(task -> task.state.isHealthy()));
+  }
+
+  /**
+   * The state for scripts that were written against release 0.1.0, which knew only flowing, holding
+   * and not running. It differs from that release's value only where "flowing" was untrue.
+   */
+  public DeliveryState coarseState() {
+    if (!hasMembers) {
+      return DeliveryState.NOT_RUNNING;
+    } else if (hasHolds) {
+      return DeliveryState.HOLDING;
+    }
+    return state.isHealthy() ? DeliveryState.FLOWING : state;
+  }
+
+  /** Whether the journal's holds are those of tasks that still run. */
+  public boolean areHoldsCurrent() {
+    return hasMembers && !state.isRetired();
+  }
+}
