@@ -31,6 +31,10 @@ public final class ReprocessorTask extends SourceTask {
   private static final Logger log = LoggerFactory.getLogger(ReprocessorTask.class);
   private static final long IDLE_SLEEP_MS = 50;
   private static final Duration BACK_OFF = Duration.ofSeconds(2);
+
+  /** Each try to log in takes a new Kafka client, which logs all its settings. */
+  private static final Duration LOGIN_BACK_OFF = Duration.ofSeconds(30);
+
   private static final Duration WARNING_INTERVAL = Duration.ofSeconds(30);
 
   /**
@@ -87,6 +91,9 @@ public final class ReprocessorTask extends SourceTask {
       return progressed;
     } catch (ClusterException e) {
       backOff(e.getMessage() + " " + e.advice());
+      if (e.isLoginRefused()) {
+        idleUntil = Instant.now().plus(LOGIN_BACK_OFF);
+      }
     } catch (RetriableException e) {
       backOff(String.valueOf(e.getMessage()));
     } catch (TriageException e) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import java.util.Map;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -59,6 +60,11 @@ public final class ClusterException extends ConnectException {
   /** Whether Kafka refused the call because the client lacks an ACL. */
   public boolean isForbidden() {
     return getCause() instanceof AuthorizationException;
+  }
+
+  /** Whether the broker refused the client's login, or either side the other's certificate. */
+  public boolean isLoginRefused() {
+    return getCause() instanceof AuthenticationException;
   }
 
   /** Whether Kafka did not answer, or reported a state that passes by itself. */

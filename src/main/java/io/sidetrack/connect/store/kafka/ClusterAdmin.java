@@ -55,7 +55,7 @@ public class ClusterAdmin implements AutoCloseable {
   private static final long METADATA_POLL_MS = 50;
 
   private final KafkaClientFactory clients;
-  private @Nullable Admin getOrCreateAdmin;
+  private volatile @Nullable Admin admin;
   private boolean closed;
 
   /**
@@ -294,12 +294,30 @@ public class ClusterAdmin implements AutoCloseable {
 
   protected final <T> T awaitResult(
       String action, @Nullable RequiredAcl requiredAcl, Future<T> result) {
+    Admin asked = admin;
     try {
       return result.get();
     } catch (ExecutionException e) {
-      throw clients.errorTranslator().translate(action, requiredAcl, e);
+      ClusterException failure = clients.errorTranslator().translate(action, requiredAcl, e);
+      if (asked != null
+          && (failure.isLoginRefused() || failure.getCause() instanceof TimeoutException)) {
+        discard(asked, failure);
+      }
+      throw failure;
     } catch (InterruptedException e) {
       throw new InterruptException(e);
+    }
+  }
+
+  /**
+   * Closes a client that was refused or got no answer, once its other calls have ended. The next
+   * client starts from the bootstrap servers, and so finds brokers that have moved.
+   */
+  private synchronized void discard(Admin failed, ClusterException failure) {
+    if (failed.equals(admin) && !closed) {
+      log.debug("Replacing the admin client, because a call failed with {}", failure.errorClass());
+      admin = null;
+      clients.newThread("admin-closer", () -> failed.close(clients.apiTimeout())).start();
     }
   }
 
@@ -307,17 +325,17 @@ public class ClusterAdmin implements AutoCloseable {
     if (closed) {
       throw ClusterException.forStoppedClient();
     }
-    if (getOrCreateAdmin == null) {
-      getOrCreateAdmin = clients.newAdmin();
-    }
-    return getOrCreateAdmin;
+    Admin current = admin == null ? clients.newAdmin() : admin;
+    admin = current;
+    return current;
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    if (getOrCreateAdmin != null) {
-      getOrCreateAdmin.close(Duration.ZERO);
+    Admin current = admin;
+    if (current != null) {
+      current.close(Duration.ZERO);
     }
   }
 }

@@ -2,6 +2,7 @@ package io.sidetrack.connect.store.kafka;
 
 import io.sidetrack.connect.util.LogContext;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,7 @@ public final class KafkaClientFactory {
   private static final AtomicInteger CLIENT_ID_SEQUENCE = new AtomicInteger();
 
   private final LogContext logContext = LogContext.ofCurrentThread();
+  private final LoginBackoff loginBackoff = new LoginBackoff(InstantSource.system());
   private final Map<String, Object> settings;
   private final String clientIdPrefix;
   private final int apiTimeoutMs;
@@ -81,11 +83,16 @@ public final class KafkaClientFactory {
         new KafkaErrorTranslator(
             servers instanceof List<?> list
                 ? list.stream().map(Object::toString).collect(Collectors.joining(","))
-                : servers.toString());
+                : servers.toString(),
+            loginBackoff::onRefusal);
   }
 
   public KafkaErrorTranslator errorTranslator() {
     return errorTranslator;
+  }
+
+  LoginBackoff loginBackoff() {
+    return loginBackoff;
   }
 
   /** Returns how long to wait for a broker that does not answer. */
@@ -98,8 +105,15 @@ public final class KafkaClientFactory {
     return Optional.ofNullable(settings.get("compression.type")).map(Object::toString);
   }
 
+  /**
+   * Creates an admin client that never goes back to the bootstrap servers. One of Kafka 4 would do
+   * so in a busy loop, and log each time, for as long as no broker accepts it. {@link ClusterAdmin}
+   * replaces a client that gets no answer instead.
+   */
   Admin newAdmin() {
-    return createClientTranslatingErrors(() -> Admin.create(commonConfig("admin")));
+    Map<String, Object> config = commonConfig("admin");
+    config.put("metadata.recovery.strategy", "none");
+    return createClientTranslatingErrors(() -> Admin.create(config));
   }
 
   /**
@@ -178,6 +192,7 @@ public final class KafkaClientFactory {
   }
 
   private <T> T createClientTranslatingErrors(Supplier<T> constructor) {
+    loginBackoff.admitClient();
     try {
       return constructor.get();
     } catch (KafkaException e) {

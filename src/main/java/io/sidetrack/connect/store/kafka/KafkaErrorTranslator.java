@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -39,8 +40,15 @@ public final class KafkaErrorTranslator {
 
   private final String servers;
   private final KafkaCommands commands;
+  private final Consumer<ClusterException> onLoginRefused;
 
   KafkaErrorTranslator(String servers) {
+    this(servers, refusal -> {});
+  }
+
+  /** Also reports each refused login, since the errors of all of a factory's clients come here. */
+  KafkaErrorTranslator(String servers, Consumer<ClusterException> onLoginRefused) {
+    this.onLoginRefused = onLoginRefused;
     this.servers = servers;
     this.commands = new KafkaCommands(servers);
   }
@@ -65,6 +73,16 @@ public final class KafkaErrorTranslator {
     String prefix = "Could not " + action + ": ";
     if (cause instanceof AuthorizationException && requiredAcl != null) {
       return missingAclsException(action, List.of(refusedAcl(requiredAcl, cause)), cause);
+    }
+    if (cause instanceof AuthenticationException) {
+      // One refusal fails many actions, and a hold should not change its text with each of them.
+      ClusterException refusal =
+          new ClusterException(
+              "Could not connect to Kafka: " + describeOnOneLine(cause),
+              adviceFor(cause, null),
+              cause);
+      onLoginRefused.accept(refusal);
+      return refusal;
     }
     if (cause instanceof TimeoutException) {
       return new ClusterException(

@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -44,6 +45,10 @@ public final class OrderedProducer implements AutoCloseable {
   private final KafkaClientFactory clients;
   private final String role;
   private final ExecutorService sender;
+
+  /** A Kafka producer does not report a refused login, but goes on trying even while it is idle. */
+  private final Consumer<ClusterException> abortOnRefusedLogin = this::abort;
+
   private ProducerSession session = new ProducerSession();
   private boolean closed;
 
@@ -67,6 +72,7 @@ public final class OrderedProducer implements AutoCloseable {
     this.clients = clients;
     this.role = role;
     this.sender = clients.newExecutor(role);
+    clients.loginBackoff().addListener(abortOnRefusedLogin);
   }
 
   /**
@@ -121,6 +127,7 @@ public final class OrderedProducer implements AutoCloseable {
     synchronized (this) {
       closed = true;
     }
+    clients.loginBackoff().removeListener(abortOnRefusedLogin);
     abort(ClusterException.forStoppedClient());
     sender.shutdown();
   }

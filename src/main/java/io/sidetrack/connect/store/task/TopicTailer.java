@@ -3,6 +3,7 @@ package io.sidetrack.connect.store.task;
 import static java.util.Objects.requireNonNullElseGet;
 
 import io.sidetrack.connect.letter.FormatException;
+import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.JournalLostException;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
@@ -141,10 +142,15 @@ final class TopicTailer<T> implements AutoCloseable {
       buffer.setError(
           new ConnectException("Stopped reading topic " + topic + " after an unexpected error", e));
     } finally {
-      Consumer<byte[], byte[]> last = consumer;
-      if (last != null) {
-        last.close(Duration.ZERO);
-      }
+      closeConsumer();
+    }
+  }
+
+  private void closeConsumer() {
+    Consumer<byte[], byte[]> last = consumer;
+    consumer = null;
+    if (last != null) {
+      last.close(Duration.ZERO);
     }
   }
 
@@ -173,10 +179,14 @@ final class TopicTailer<T> implements AutoCloseable {
           e.getClass().getSimpleName(),
           BACKOFF.toMillis());
       needsReposition.set(true);
-      buffer.setError(
+      ClusterException failure =
           clients
               .errorTranslator()
-              .translate("read topic " + topic, RequiredAcl.onTopic(topic, AclOperation.READ), e));
+              .translate("read topic " + topic, RequiredAcl.onTopic(topic, AclOperation.READ), e);
+      if (failure.isLoginRefused()) {
+        closeConsumer();
+      }
+      buffer.setError(failure);
       buffer.backOff(BACKOFF);
     }
   }
