@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateConnector;
+import io.sidetrack.connect.delegate.TaskConfigs;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.sinkconfig.SinkConfigValidation;
 import io.sidetrack.connect.version.Version;
@@ -43,8 +45,15 @@ public final class SidetrackSinkConnector extends SinkConnector {
   public void start(Map<String, String> config) {
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
     parsed.warnings().forEach(warning -> log.warn("{}: {}", parsed.name(), warning));
-    delegate = new DelegateConnector(parsed.delegateConfig());
-    delegate.start(context());
+    FailureAnnouncer announcer = new FailureAnnouncer(parsed, HoldEvents.CONNECTOR);
+    try {
+      delegate = new DelegateConnector(parsed.delegateConfig());
+      delegate.start(context());
+    } catch (RuntimeException | Error e) {
+      announcer.announceFailure(e);
+      throw e;
+    }
+    announcer.announceStart(TaskConfigs.tasksMax(config));
   }
 
   @Override
