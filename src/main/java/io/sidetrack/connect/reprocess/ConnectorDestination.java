@@ -55,7 +55,13 @@ final class ConnectorDestination implements ReplayDestination {
     this.cluster = cluster;
     this.config = config;
     requester = config.requester();
-    dlqAdmin = DlqAdmin.open(cluster, WrappedConnector.find(cluster, connector), Map.of());
+    WrappedConnector wrapped = WrappedConnector.find(cluster, connector);
+    if (wrapped.description().pendingTopics() != null) {
+      throw new TriageException(
+          "Connector %s has not accepted its topics yet. 'sidetrack status' says why."
+              .formatted(connector));
+    }
+    dlqAdmin = DlqAdmin.open(cluster, wrapped, Map.of());
     requests = dlqAdmin.requestFactory();
   }
 

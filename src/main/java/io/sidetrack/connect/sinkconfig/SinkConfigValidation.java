@@ -40,11 +40,29 @@ public final class SinkConfigValidation {
     errors = new ValidationErrors(definition, config);
   }
 
+  /** Checks the config by itself and then, if it has no mistake, against the cluster. */
   public static Config validate(Map<String, String> config) {
-    return new SinkConfigValidation(config).checkAll();
+    SinkConfigValidation validation = new SinkConfigValidation(config);
+    validation.checkSettings();
+    validation.checkAgainstCluster();
+    return validation.errors.toConfig();
   }
 
-  private Config checkAll() {
+  /** Makes the checks that need no cluster. */
+  static Config validateSettings(Map<String, String> config) {
+    SinkConfigValidation validation = new SinkConfigValidation(config);
+    validation.checkSettings();
+    return validation.errors.toConfig();
+  }
+
+  /** Whose a topic is depends on the connector's name, which a form may not have yet. */
+  private void checkAgainstCluster() {
+    if (errors.isEmpty() && !valueOrEmpty("name").isEmpty()) {
+      ClusterValidation.check(new SidetrackSinkConfig(config).storeSettings(0), errors::add);
+    }
+  }
+
+  private void checkSettings() {
     UnknownKeyFinder.find(config.keySet(), definition.names()).forEach(errors::add);
     if (errors.isEmpty()) {
       checkTopics(new SidetrackSinkConfig(config));
@@ -52,7 +70,6 @@ public final class SinkConfigValidation {
     checkTaskGetsRawBytes();
     checkKafkaClientSettings();
     DelegateValidation.check(new DelegateConfig(config), errors::addIfFirst);
-    return errors.toConfig();
   }
 
   private void checkTaskGetsRawBytes() {

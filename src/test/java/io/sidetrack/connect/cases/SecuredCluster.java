@@ -37,19 +37,14 @@ final class SecuredCluster implements AutoCloseable {
   private final Path folder = Folders.scratch("secured");
 
   SecuredCluster() {
+    this(LocalBroker.builder());
+  }
+
+  SecuredCluster(LocalBroker.Builder builder) {
     Path keys = folder.resolve("broker.p12");
-    keytool(
-        keys,
-        "-genkeypair",
-        "-keyalg",
-        "EC",
-        "-dname",
-        "CN=broker",
-        "-ext",
-        "san=ip:" + Ports.HOST);
-    keytool(keys, "-exportcert", "-rfc", "-file", folder.resolve("ca.pem").toString());
+    createCertificate(keys, certificate());
     broker =
-        LocalBroker.builder()
+        builder
             .listener("SASL_SSL", port)
             .set("ssl.keystore.type", "PKCS12")
             .set("ssl.keystore.location", keys.toString())
@@ -61,16 +56,44 @@ final class SecuredCluster implements AutoCloseable {
             .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
             .set("super.users", "User:ANONYMOUS")
             .start();
+    setPassword("sidetrack", PASSWORD);
+    setPassword("oncall", PASSWORD);
+    Folders.write(folder.resolve("sidetrack.properties"), settings("jaas"));
+  }
+
+  void setPassword(String user, String password) {
     ScramCredentialInfo scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
     Unchecked.get(
         admin()
                 .alterUserScramCredentials(
-                    List.of(
-                        new UserScramCredentialUpsertion("sidetrack", scram, PASSWORD),
-                        new UserScramCredentialUpsertion("oncall", scram, PASSWORD)))
+                    List.of(new UserScramCredentialUpsertion(user, scram, password)))
                 .all()
             ::get);
-    Folders.write(folder.resolve("sidetrack.properties"), settings("jaas"));
+  }
+
+  /** The broker's certificate, as a PEM file. */
+  Path certificate() {
+    return folder.resolve("ca.pem");
+  }
+
+  /** Creates a certificate that is not the broker's, as a PEM file. */
+  Path anotherCertificate() {
+    Path pem = folder.resolve("another.pem");
+    createCertificate(folder.resolve("another.p12"), pem);
+    return pem;
+  }
+
+  private static void createCertificate(Path keys, Path pem) {
+    keytool(
+        keys,
+        "-genkeypair",
+        "-keyalg",
+        "EC",
+        "-dname",
+        "CN=broker",
+        "-ext",
+        "san=ip:" + Ports.HOST);
+    keytool(keys, "-exportcert", "-rfc", "-file", pem.toString());
   }
 
   private static void keytool(Path keys, String... arguments) {

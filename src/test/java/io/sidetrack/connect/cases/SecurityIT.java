@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.cli.Main;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
@@ -41,10 +42,18 @@ class SecurityIT {
   private static final String NAME = "orders-sink";
   private static final String TOPIC = "orders";
   private static final TopicLayout LAYOUT = TopicLayout.of(NAME, 3);
+  private static final String CLUSTER_KEY = "sidetrack.kafka.bootstrap.servers";
+  private static final String[] EVERY_TOPIC_IS_NAMED = {
+    "Describe, DescribeConfigs on topic orders;",
+    "Read, Write, DescribeConfigs on topic orders-sink-dlq",
+    "--operation Write --topic orders-sink-events"
+  };
 
   private SecuredCluster cluster;
   private KafkaTestClient kafka;
   private WitnessSinkFixture witness;
+  private Map<String, String> config;
+  private List<AclBinding> connectorsAcls;
   private DeployedConnector sink;
 
   @Test
@@ -53,17 +62,25 @@ class SecurityIT {
     kafka = cluster.broker.kafka();
     kafka.createTopic(TOPIC, 1, Map.of());
     cluster.follow("production.md", "Create the topics beforehand");
-    Worker.Builder builder = Worker.on(cluster.broker);
+    Worker.Builder builder = Worker.on(cluster.broker).version("4.4.0");
     cluster.settings("config.providers").forEach(builder::set);
     Worker worker = box.own(builder.start());
     witness = new WitnessSinkFixture(box);
-    Map<String, String> config = witness.config("10ms,10ms,10ms", TOPIC);
+    config = witness.config("10ms,10ms,10ms", TOPIC);
     config.putAll(cluster.settings("sidetrack.kafka."));
     config.put("sidetrack.hold.backoff.max", "1s");
-    sink = worker.deploy(NAME, config).awaitRunning();
+    config.put("name", NAME);
+    assertThat(worker.api().validate(config).get(CLUSTER_KEY))
+        .contains(EVERY_TOPIC_IS_NAMED)
+        .contains("Describe on group connect-orders-sink");
+    cluster.follow("production.md", "For the connector");
+    assertThat(worker.api().validate(config)).isEmpty();
+    sink = deployWithNoAcls(worker);
 
     withNoAclsEveryTopicIsNamed();
+    theHoldIsWrittenOnceTheJournalAndTheEventsTopicCanBe();
     theListedAclsTakeARecordThroughEveryTopic();
+    assertThat(worker.api().validate(config)).as("with events that it may not read").isEmpty();
     aRevokedAclHoldsTheTask();
     theCliNeedsWhatIsListed();
     thePasswordShowsNowhere();
@@ -72,19 +89,46 @@ class SecurityIT {
     withCreateTheConnectorMakesItsTopics();
   }
 
+  /** The ACLs go after the connector has passed validation, and before it has ever had a task. */
+  private DeployedConnector deployWithNoAcls(Worker worker) {
+    worker
+        .api()
+        .call(
+            "POST",
+            "/connectors",
+            Map.of("name", NAME, "config", config, "initial_state", "STOPPED"));
+    connectorsAcls = cluster.acls();
+    connectorsAcls.forEach(cluster::revoke);
+    DeployedConnector created = worker.connector(NAME);
+    created.resume();
+    return created;
+  }
+
   private void withNoAclsEveryTopicIsNamed() {
     witness.refusals.refuse("orphan", RowRefusalTrigger.RETRIABLE);
     kafka.send(WitnessSinkFixture.records(TOPIC, "good", "orphan"));
 
-    awaitLog(
-        "Describe, DescribeConfigs on topic orders;",
-        "Read, Write, DescribeConfigs on topic orders-sink-dlq",
-        "--operation Write --topic orders-sink-events");
+    awaitLog(EVERY_TOPIC_IS_NAMED);
+    assertThat(witness.landed()).isEmpty();
+  }
+
+  private void theHoldIsWrittenOnceTheJournalAndTheEventsTopicCanBe() {
+    connectorsAcls.stream()
+        .filter(acl -> acl.pattern().name().matches(".*-(journal|events)"))
+        .forEach(cluster::grant);
+
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).detail()).contains("Grant the missing ACLs");
+    sink.await()
+        .untilAsserted(
+            () ->
+                assertThat(kafka.read(LAYOUT.journalTopic()))
+                    .map(record -> KafkaTestClient.text(record.key()))
+                    .contains("hold/orders/0"));
     assertThat(witness.landed()).isEmpty();
   }
 
   private void theListedAclsTakeARecordThroughEveryTopic() {
-    cluster.follow("production.md", "For the connector");
+    connectorsAcls.forEach(cluster::grant);
 
     new CaseInspector(sink).await(DEAD);
     sink.awaitNoLag(TOPIC);
@@ -202,6 +246,8 @@ class SecurityIT {
   private void withCreateTheConnectorMakesItsTopics() {
     Unchecked.get(kafka.admin().deleteTopics(List.of(LAYOUT.retryTopic(3))).all()::get);
     Wait.patiently().until(() -> !kafka.exists(LAYOUT.retryTopic(3)));
+    assertThat(sink.worker().api().validate(config).get(CLUSTER_KEY))
+        .contains("lacks Create on topic orders-sink-retry-3.", "sidetrack wrap --setup");
     sink.resume();
     awaitLog("lacks Create on topic orders-sink-retry-3", "Or make the topic yourself");
 

@@ -3,8 +3,10 @@ package io.sidetrack.connect.cases;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
@@ -61,14 +63,24 @@ class WrongTopicsIT {
 
   @Test
   void anotherConnectorsJournalIsRefused() {
+    String idle = box.topic("idle", 1);
+    Map<String, String> copy = witness.config("1s", idle);
+    copy.put("sidetrack.topic.prefix", layout.prefix());
+    DeployedConnector intruder = box.deploy("copy", copy);
+    intruder.await().until(() -> box.kafka().count(layout.journalTopic()) > 0);
+    intruder.stop();
+    box.kafka().deleteTopic(layout.journalTopic());
     DeployedConnector owner = box.deploy(config);
     owner.awaitNoLag(topic);
+    owner.stop();
     long entries = box.kafka().count(layout.journalTopic());
-    config.put("sidetrack.topic.prefix", owner.name());
 
-    DeployedConnector intruder = SharedServers.worker().deploy(box.name("copy"), config);
-    box.<AutoCloseable>own(intruder::delete);
+    copy.put("name", intruder.name());
+    assertThat(SharedServers.worker().api().validate(copy).get("sidetrack.topic.prefix"))
+        .contains("is the journal of connector " + owner.name(), "another sidetrack.topic.prefix");
 
+    witness.send(idle, "second");
+    intruder.call("PUT", "/resume", null);
     assertThat(awaitFailure(intruder))
         .contains("belongs to connector " + owner.name(), "sidetrack.topic.prefix");
     assertThat(box.kafka().count(layout.journalTopic())).isEqualTo(entries);
@@ -77,30 +89,35 @@ class WrongTopicsIT {
 
   @Test
   void misconfiguredTopicsAreNamedAndDeliveryGoesOnOnceTheyAreFixed() {
-    box.kafka()
-        .createTopic(
-            layout.dlqTopic(),
-            1,
-            Map.of(
-                "cleanup.policy", "compact", "retention.ms", "-1", "max.message.bytes", "2000000"));
-    box.kafka().createTopic(layout.retryTopic(1), 1, Map.of("max.message.bytes", "2000000"));
-
     DeployedConnector sink = box.deploy(config);
+    sink.awaitNoLag(topic);
+    sink.stop();
+    box.kafka().alterTopic(layout.dlqTopic(), "cleanup.policy", "compact");
+    box.kafka().alterTopic(layout.retryTopic(1), "retention.ms", "604800000");
+    witness.send(topic, "second");
+    String[] faults = {
+      layout.dlqTopic() + " is compacted",
+      layout.retryTopic(1) + " has retention.ms=604800000",
+      "--alter --topic " + layout.dlqTopic() + " --add-config cleanup.policy=delete"
+    };
 
-    sink.await()
-        .untilAsserted(
-            () ->
-                assertThat(sink.log())
-                    .contains(
-                        layout.dlqTopic() + " is compacted",
-                        layout.retryTopic(1) + " has retention.ms=604800000",
-                        "--alter --topic "
-                            + layout.dlqTopic()
-                            + " --add-config cleanup.policy=delete"));
-    assertThat(witness.landed()).isEmpty();
+    config.put("name", sink.name());
+    Map<String, String> errors = SharedServers.worker().api().validate(config);
+    assertThat(errors).containsOnlyKeys("sidetrack.kafka.bootstrap.servers");
+    assertThat(errors.get("sidetrack.kafka.bootstrap.servers")).contains(faults);
+
+    sink.resume();
+    sink.await().untilAsserted(() -> assertThat(sink.log()).contains(faults));
+    assertThat(sink.awaitEvent(Event.Type.HOLD_BEGAN).detail()).contains(faults[2]);
+    sink.await().until(() -> status(sink).contains(faults[0]));
+    assertThat(witness.landed()).containsExactly("first");
     box.kafka().alterTopic(layout.dlqTopic(), "cleanup.policy", "delete");
     box.kafka().alterTopic(layout.retryTopic(1), "retention.ms", "-1");
-    witness.awaitLanded(sink, "first");
+    witness.awaitLanded(sink, "second");
+  }
+
+  private String status(DeployedConnector sink) {
+    return new Cli(box.broker().bootstrapServers()).run("status", sink.name(), "--json").out();
   }
 
   private static String awaitFailure(DeployedConnector sink) {

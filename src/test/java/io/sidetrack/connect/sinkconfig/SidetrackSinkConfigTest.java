@@ -3,7 +3,6 @@ package io.sidetrack.connect.sinkconfig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sidetrack.connect.SidetrackSinkConnector;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.letter.ordering.Ordering;
@@ -46,11 +45,9 @@ class SidetrackSinkConfigTest {
               StringConverter.class.getName()));
 
   private Map<String, String> errors() {
-    return new SidetrackSinkConnector()
-        .validate(config).configValues().stream()
-            .filter(value -> !value.errorMessages().isEmpty())
-            .collect(
-                Collectors.toMap(ConfigValue::name, value -> value.errorMessages().toString()));
+    return SinkConfigValidation.validateSettings(config).configValues().stream()
+        .filter(value -> !value.errorMessages().isEmpty())
+        .collect(Collectors.toMap(ConfigValue::name, value -> value.errorMessages().toString()));
   }
 
   @Test

@@ -143,34 +143,33 @@ public final class TopicOwnerFinder {
    */
   private TopicOwnership ownershipOfEvents(TopicRequirement topic) {
     TopicContents contents = TopicContents.read(cluster, topic, Extent.SAMPLE);
-    if (!contents.isEmpty() && !contents.hasOthersRecords()) {
+    boolean showsNothing = contents.isEmpty() || contents.isForbidden();
+    if (showsNothing ? isInUse(topic) : !contents.hasOthersRecords()) {
       return TopicOwnership.OWN;
     }
-    boolean given = named.contains(TopicRole.EVENTS);
-    Status status;
-    if (contents.isEmpty() || contents.isForbidden()) {
-      if (isInUse(topic)) {
-        return TopicOwnership.OWN;
-      }
-      status =
-          given || (contents.isEmpty() && wasCreatedBeforehand(topic)) ? Status.GIVEN : taken();
-    } else if (isInUse(topic)) {
-      boolean hasOnlyStrays = contents.isNearlyAllBySidetrack() || hasEverySettingOf(topic);
-      status = given || hasOnlyStrays ? Status.OWN : Status.TAKEN_BUT_IN_USE;
-    } else {
-      status = given && contents.isNearlyAllBySidetrack() ? Status.GIVEN : taken();
-    }
-    return ownUnless(findDoubt(topic, contents), status);
+    return findDoubt(topic, contents)
+        .map(doubt -> new TopicOwnership(statusOfDoubtfulEvents(topic, contents), doubt))
+        .orElse(TopicOwnership.OWN);
   }
 
-  /** A connector that has turned to its spare events topic must not be stopped either. */
-  private Status taken() {
+  private Status statusOfDoubtfulEvents(TopicRequirement topic, TopicContents contents) {
+    boolean isNamed = named.contains(TopicRole.EVENTS);
+    if (isInUse(topic)) {
+      boolean hasOnlyStrays = contents.isNearlyAllBySidetrack() || hasEverySettingOf(topic);
+      return isNamed || hasOnlyStrays ? Status.OWN : Status.TAKEN_BUT_IN_USE;
+    } else if (isNamed) {
+      return contents.isEmpty() || contents.isForbidden() || contents.isNearlyAllBySidetrack()
+          ? Status.GIVEN
+          : Status.TAKEN;
+    } else if (usesSpareEventsTopic()) {
+      return Status.TAKEN_BUT_IN_USE;
+    }
+    return contents.isEmpty() && wasCreatedBeforehand(topic) ? Status.GIVEN : Status.TAKEN;
+  }
+
+  private boolean usesSpareEventsTopic() {
     ConnectorDescription stored = ownDescription();
-    return stored != null
-            && !named.contains(TopicRole.EVENTS)
-            && stored.eventsTopic().equals(layout.spareEventsTopic())
-        ? Status.TAKEN_BUT_IN_USE
-        : Status.TAKEN;
+    return stored != null && stored.eventsTopic().equals(layout.spareEventsTopic());
   }
 
   /** Whether the connector has accepted this topic before, for the same role. */
@@ -197,9 +196,9 @@ public final class TopicOwnerFinder {
    */
   private boolean wasCreatedBeforehand(TopicRequirement events) {
     ConnectorDescription stored = ownDescription();
-    int partitions = cluster.partitionsOf(events.name()).size();
     return (stored == null || stored.pendingTopics() != null)
-        && partitions <= cluster.partitionsOf(layout.retryTopic(1)).size()
+        && cluster.partitionsOf(events.name()).size()
+            <= cluster.partitionsOf(layout.retryTopic(1)).size()
         && TopicRequirement.forLayout(layout, List.of()).stream()
             .filter(topic -> topic.name().equals(layout.retryTopic(1)))
             .allMatch(retry -> ownershipOfRetryOrDlq(retry).status() == Status.OWN);

@@ -93,6 +93,11 @@ public record TopicRequirement(
     return topic.name();
   }
 
+  /** Returns whichever of two requirements for one topic asks for the higher size limit. */
+  public TopicRequirement stricter(TopicRequirement other) {
+    return minMessageBytes > other.minMessageBytes ? this : other;
+  }
+
   TopicRequirement withMessageBytesOfAtMost(long bytes) {
     return new TopicRequirement(role, topic, minPartitions, Math.min(minMessageBytes, bytes));
   }

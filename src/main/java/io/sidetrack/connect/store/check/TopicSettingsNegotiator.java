@@ -103,12 +103,22 @@ public final class TopicSettingsNegotiator {
     }
   }
 
+  /** Throws the cluster's reason if it would not create the topic even with the fewest settings. */
+  public void requireCreatable(NewTopic topic) {
+    cluster.validateNewTopic(copy(topic, topic.name(), essentialSettingsOf(topic)));
+  }
+
+  private static Map<String, String> essentialSettingsOf(NewTopic topic) {
+    Map<String, String> settings = new TreeMap<>(topic.configs());
+    settings.keySet().removeAll(COSTS.keySet());
+    return settings;
+  }
+
   private @Nullable Map<String, String> allowedSettings(NewTopic wanted, String name) {
     if (isAllowed(copy(wanted, name, wanted.configs()))) {
       return wanted.configs();
     }
-    Map<String, String> allowed = new TreeMap<>(wanted.configs());
-    allowed.keySet().removeAll(COSTS.keySet());
+    Map<String, String> allowed = essentialSettingsOf(wanted);
     if (!isAllowed(copy(wanted, name, allowed))) {
       return null;
     }

@@ -61,7 +61,7 @@ public record StoreSettings(
   }
 
   /** Returns a finder that has read nothing yet. */
-  TopicOwnerFinder newOwnerFinder(ClusterAdmin cluster) {
+  public TopicOwnerFinder newOwnerFinder(ClusterAdmin cluster) {
     return new TopicOwnerFinder(cluster, connector, layout, namedTopics);
   }
 

@@ -150,10 +150,7 @@ final class TopicProvisioner {
               }
             });
     partitionCounts.put(name, check.partitionCount());
-    satisfiedRequirements.merge(
-        name,
-        check.requirement(),
-        (old, next) -> old.minMessageBytes() > next.minMessageBytes() ? old : next);
+    satisfiedRequirements.merge(name, check.requirement(), TopicRequirement::stricter);
   }
 
   private void createTopic(NewTopic topic) {
