@@ -1,5 +1,7 @@
 package io.sidetrack.connect.rig;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.net.URI;
@@ -8,14 +10,23 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.Base64;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** A worker's REST API. */
-public record ConnectApi(String url) {
+/**
+ * A worker's REST API.
+ *
+ * @param login {@code user:password} for basic authentication, or null
+ */
+public record ConnectApi(String url, String login) {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final HttpClient HTTP =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  public ConnectApi(String url) {
+    this(url, null);
+  }
 
   /** A reply of any status. */
   public record Reply(int status, String body) {
@@ -30,7 +41,7 @@ public record ConnectApi(String url) {
 
   /** Sends one request. The body is anything that Jackson can write, or null. */
   public Reply send(String method, String path, Object body) {
-    HttpRequest request =
+    HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(url + path))
             .timeout(Wait.DEFAULT_TIMEOUT)
             .header("Content-Type", "application/json")
@@ -38,9 +49,13 @@ public record ConnectApi(String url) {
                 method,
                 body == null
                     ? BodyPublishers.noBody()
-                    : BodyPublishers.ofString(JSON.valueToTree(body).toString()))
-            .build();
-    HttpResponse<String> reply = Unchecked.get(() -> HTTP.send(request, BodyHandlers.ofString()));
+                    : BodyPublishers.ofString(JSON.valueToTree(body).toString()));
+    if (login != null) {
+      request.header(
+          "Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+    }
+    HttpResponse<String> reply =
+        Unchecked.get(() -> HTTP.send(request.build(), BodyHandlers.ofString()));
     return new Reply(reply.statusCode(), reply.body());
   }
 

@@ -1,9 +1,11 @@
 package io.sidetrack.connect.rig;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.letter.event.Event;
+import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -51,12 +53,12 @@ public record DeployedConnector(Worker worker, String name) {
 
   /** Sends a request to a path under this connector's URL, such as {@code /offsets}. */
   public JsonNode call(String method, String path, Object body) {
-    return worker.api().call(method, "/connectors/" + name + path, body);
+    return worker.api().call(method, path() + path, body);
   }
 
   /** The REST API's status document, which has no states until the connector has started. */
   public JsonNode status() {
-    return worker.api().send("GET", "/connectors/" + name + "/status", null).json();
+    return worker.api().send("GET", path() + "/status", null).json();
   }
 
   public List<String> taskStates() {
@@ -126,6 +128,10 @@ public record DeployedConnector(Worker worker, String name) {
     return Arrays.stream(worker.process().log().split("(?m)^(?=\\d\\d:\\d\\d:\\d\\d\\.)"))
         .filter(entry -> entry.contains(name))
         .collect(joining());
+  }
+
+  private String path() {
+    return "/connectors/" + URLEncoder.encode(name, UTF_8).replace("+", "%20");
   }
 
   private boolean allAre(String state) {

@@ -95,6 +95,12 @@ public record Order(long id, String customer, long amount) {
         .replace("\"payload\":{", "\"payload\":{\"coupon\":\"" + coupon + "\",");
   }
 
+  /** The good orders {@code first} to {@code last}. */
+  public static List<ProducerRecord<byte[], byte[]>> goodRecords(
+      String topic, long first, long last) {
+    return range(topic, first, last, id -> good(id).json());
+  }
+
   /** Orders {@code first} to {@code last}, each as {@code json} writes it. */
   public static List<ProducerRecord<byte[], byte[]>> range(
       String topic, long first, long last, LongFunction<String> json) {

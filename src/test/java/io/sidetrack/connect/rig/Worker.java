@@ -1,5 +1,6 @@
 package io.sidetrack.connect.rig;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ public final class Worker implements AutoCloseable {
 
   private final Broker broker;
   private final ConnectApi api;
+  private final Path config;
   private final ChildProcess process;
   private final ClassArchive classes;
 
@@ -36,6 +38,7 @@ public final class Worker implements AutoCloseable {
     private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
     private String version = System.getProperty("rig.worker", Broker.VERSION);
     private boolean standalone;
+    private String login;
     private Supplier<Path> pluginPath = PluginPath::inSeparateFolders;
 
     private Builder(Broker broker) {
@@ -95,6 +98,21 @@ public final class Worker implements AutoCloseable {
       return this;
     }
 
+    /** Makes the REST API ask for this login, with Kafka's own extension. */
+    public Builder basicAuth(String user, String password) {
+      login = user + ':' + password;
+      Path folder = Folders.scratch("basic-auth");
+      Path users = Folders.write(folder.resolve("users.properties"), Map.of(user, password));
+      String extension = "org.apache.kafka.connect.rest.basic.auth.extension.";
+      Path jaas = folder.resolve("jaas.conf");
+      String module =
+          "KafkaConnect { %sPropertyFileLoginModule required file=\"%s\"; };"
+              .formatted(extension, users);
+      Unchecked.run(() -> Files.writeString(jaas, module));
+      return set("rest.extension.classes", extension + "BasicAuthSecurityRestExtension")
+          .jvmArguments("-Djava.security.auth.login.config=" + jaas);
+    }
+
     public Builder set(String key, String value) {
       settings.put(key, value);
       return this;
@@ -121,15 +139,15 @@ public final class Worker implements AutoCloseable {
 
   private Worker(Builder builder) {
     broker = builder.broker;
-    api = new ConnectApi("http://" + Ports.HOST + ":" + Ports.free());
+    api = new ConnectApi("http://" + Ports.HOST + ":" + Ports.free(), builder.login);
     Map<String, String> settings = new HashMap<>(builder.settings);
-    settings.put("listeners", api.url());
+    settings.merge("listeners", api.url(), (extra, ours) -> ours + "," + extra);
     settings.merge(
         "plugin.path", builder.pluginPath.get().toString(), (extra, ours) -> ours + "," + extra);
-    Path config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
+    config = Folders.write(Folders.scratch("worker").resolve("worker.properties"), settings);
 
     Path logging = Folders.TEST_CLASSES.resolve("rig");
-    Path jars = jars(builder.version);
+    Path jars = jars(builder.version, builder.login != null);
     classes = new ClassArchive(jars);
     List<String> flags = new ArrayList<>(builder.jvmFlags);
     flags.addAll(classes.flags());
@@ -148,12 +166,16 @@ public final class Worker implements AutoCloseable {
   /**
    * Returns the jars of Connect's runtime, with the logging library that this Kafka version ships.
    */
-  private static Path jars(String version) {
-    return MavenJars.of(
-        "org.apache.kafka:connect-runtime:" + version,
+  private static Path jars(String version, boolean withBasicAuth) {
+    List<String> jars = new ArrayList<>(List.of("org.apache.kafka:connect-runtime:" + version));
+    jars.add(
         version.startsWith("3.")
             ? "org.slf4j:slf4j-reload4j:1.7.36"
             : "org.apache.logging.log4j:log4j-slf4j-impl:2.25.5");
+    if (withBasicAuth) {
+      jars.add("org.apache.kafka:connect-basic-auth-extension:" + version);
+    }
+    return MavenJars.of(jars.toArray(String[]::new));
   }
 
   /** Starts the worker again, on the same port, after its process was stopped or killed. */
@@ -191,6 +213,11 @@ public final class Worker implements AutoCloseable {
 
   public Broker broker() {
     return broker;
+  }
+
+  /** The properties file that the worker was started with. */
+  public Path configFile() {
+    return config;
   }
 
   public ConnectApi api() {
