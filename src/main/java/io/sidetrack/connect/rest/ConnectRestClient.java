@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.google.common.collect.ImmutableMap;
 import java.net.URLEncoder;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 
@@ -72,6 +76,69 @@ public final class ConnectRestClient {
                     name,
                     info,
                     getIfPresent(pathOf(name) + "/status").orElse(MissingNode.getInstance())));
+  }
+
+  /** The versions of a connector plugin that the worker has; none if it is not installed. */
+  public List<String> pluginVersions(String className) {
+    return http.send("GET", "/connector-plugins", null)
+        .valueStream()
+        .filter(plugin -> plugin.path("class").asText().equals(className))
+        .map(plugin -> plugin.path("version").asText())
+        .toList();
+  }
+
+  /** Has the worker validate a config, and returns each error after the name of its key. */
+  public List<String> validate(Map<String, String> config) {
+    String plugin = encode(config.getOrDefault("connector.class", "").strip());
+    List<String> errors = new ArrayList<>();
+    for (JsonNode entry :
+        http.send("PUT", "/connector-plugins/" + plugin + "/config/validate", config)
+            .path("configs")) {
+      String key = entry.at("/value/name").asText();
+      entry.at("/value/errors").forEach(error -> errors.add(key + ": " + error.asText()));
+    }
+    return errors;
+  }
+
+  public void putConfig(String name, Map<String, String> config) {
+    http.send("PUT", pathOf(name) + "/config", config);
+  }
+
+  /** Asks for the state RUNNING, PAUSED or STOPPED, and does not wait until it is reached. */
+  public void setTargetState(String name, ConnectorInfo.State state) {
+    String verb =
+        switch (state) {
+          case RUNNING -> "/resume";
+          case PAUSED -> "/pause";
+          case STOPPED -> "/stop";
+          default -> throw new IllegalArgumentException(state + " is not a target state");
+        };
+    http.send("PUT", pathOf(name) + verb, null);
+  }
+
+  /** Whether the connector has committed any offset. */
+  public boolean hasOffsets(String name) {
+    return !http.send("GET", pathOf(name) + "/offsets", null).path("offsets").isEmpty();
+  }
+
+  /** Sets the offsets of a stopped sink connector. */
+  public void alterOffsets(String name, Map<TopicPartition, Long> offsets) {
+    http.send("PATCH", pathOf(name) + "/offsets", offsetsRequest(offsets));
+  }
+
+  /** The body of {@code PATCH /connectors/NAME/offsets}, with the partitions in the map's order. */
+  public static Map<String, Object> offsetsRequest(Map<TopicPartition, Long> offsets) {
+    List<Object> entries = new ArrayList<>();
+    offsets.forEach(
+        (source, offset) ->
+            entries.add(
+                ImmutableMap.of(
+                    "partition",
+                    ImmutableMap.of(
+                        "kafka_topic", source.topic(), "kafka_partition", source.partition()),
+                    "offset",
+                    Map.of("kafka_offset", offset))));
+    return Map.of("offsets", entries);
   }
 
   private Optional<JsonNode> getIfPresent(String path) {

@@ -1,10 +1,13 @@
 package io.sidetrack.connect.cli.command;
 
+import io.sidetrack.connect.cli.fleet.Fleet;
+import io.sidetrack.connect.cli.fleet.FleetPrinter;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.InputFile;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.option.FleetOptions;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
@@ -28,15 +31,20 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code sidetrack unwrap}: prints the sink's plain config, and the offsets from which the plain
- * sink must start.
+ * {@code sidetrack unwrap}: unwraps running connectors through Connect's REST API, or prints one
+ * sink's plain config and the offsets from which it must start.
  */
 @Command(
     name = "unwrap",
+    customSynopsis = {
+      "sidetrack unwrap NAME... | --all --connect-url URL [--apply]",
+      "       sidetrack unwrap NAME --config FILE | --only offsets"
+    },
     description = {
-      "Print what is needed to run the sink without Sidetrack.",
-      "That is the sink's plain config, and the offsets request that rewinds it to the records still retrying or"
-          + " waiting. Nothing is changed."
+      "Run sinks without Sidetrack again, or print what that needs.",
+      "A sink needs its plain config, and a rewind to the records still retrying or waiting. With"
+          + " --connect-url it prints a plan, and with --apply it carries that out, one connector at"
+          + " a time. Otherwise it prints the config and the offsets request, and changes nothing."
     })
 public final class UnwrapCommand extends Subcommand {
   enum Part {
@@ -44,8 +52,18 @@ public final class UnwrapCommand extends Subcommand {
     OFFSETS
   }
 
-  @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector's name.")
-  private String connector = "";
+  @Parameters(arity = "0..*", paramLabel = "NAME", description = "The wrapped connectors' names.")
+  private List<String> names = new ArrayList<>();
+
+  @Mixin private FleetOptions fleetOptions = new FleetOptions();
+
+  @Option(
+      names = "--worker-config",
+      paramLabel = "FILE",
+      description =
+          "With --connect-url: the worker's properties, if its config providers are needed to reach"
+              + " Kafka.")
+  private @Nullable Path workerConfig;
 
   @Option(
       names = "--config",
@@ -68,10 +86,34 @@ public final class UnwrapCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    if (only != Part.OFFSETS) {
-      addPlainConfigToOutput();
+    boolean printsParts = file != null || only != null;
+    if (!fleetOptions.asksForConnect(!printsParts)) {
+      if (names.size() != 1) {
+        throw new BadInputException("Name one connector, or add --connect-url URL for several.");
+      }
+      return printParts(names.get(0));
     }
-    boolean complete = only == Part.CONFIG || addOffsetsRequestToOutput();
+    if (printsParts) {
+      throw new BadInputException(
+          "--config and --only print what you then send to Connect. Leave them out, or leave out"
+              + " --connect-url, --all and --apply.");
+    }
+    try (Fleet fleet =
+        new Fleet(
+            fleetOptions,
+            names,
+            WrapCommand.readWorkerSettings(workerConfig),
+            connection.givenClientSettings(),
+            new FleetPrinter(out(), err(), connection.json()))) {
+      return fleet.unwrap();
+    }
+  }
+
+  private int printParts(String connector) {
+    if (only != Part.OFFSETS) {
+      addPlainConfigToOutput(connector);
+    }
+    boolean complete = only == Part.CONFIG || addOffsetsRequestToOutput(connector);
     notes.forEach(note -> err().println(TerminalEscaper.escapeLine(note)));
     if (connection.json()) {
       out()
@@ -84,11 +126,11 @@ public final class UnwrapCommand extends Subcommand {
     return complete ? ExitCode.OK : ExitCode.ATTENTION;
   }
 
-  private void addPlainConfigToOutput() {
+  private void addPlainConfigToOutput(String connector) {
     if (file == null) {
       throw new BadInputException(
-          "Only Connect has the config. Save GET /connectors/NAME/config and add --config FILE, or"
-              + " add --only offsets.");
+          "Only Connect has the config. Add --connect-url URL. Or save GET /connectors/NAME/config and"
+              + " add --config FILE, or add --only offsets.");
     }
     ConnectorFile wrapped =
         ConnectorFile.read(WrapCommand.inputFileName(file), InputFile.read(file), connector);
@@ -111,7 +153,7 @@ public final class UnwrapCommand extends Subcommand {
    * Adds to the output the REST request that rewinds the connector's offsets. Returns whether the
    * plain sink, once rewound, will read every record that is retrying or waiting.
    */
-  private boolean addOffsetsRequestToOutput() {
+  private boolean addOffsetsRequestToOutput(String connector) {
     try (ClusterClient cluster = connection.connect()) {
       WrappedConnector sink = WrappedConnector.find(cluster, connector);
       Map<TopicPartition, Long> committed = new HashMap<>();
@@ -131,7 +173,7 @@ public final class UnwrapCommand extends Subcommand {
                     ? "The connector is running. Stop it with PUT /connectors/%1$s/stop, and run this again for a shorter rewind. Then"
                     : "Next,")
                 .concat(
-                    " PUT the plain config, PATCH /connectors/%1$s/offsets with this request, and resume.")
+                    " PATCH /connectors/%1$s/offsets with this request, PUT the plain config, and resume.")
                 .formatted(sink.name()));
         return rewind.coversAllRetryingAndWaiting();
       }

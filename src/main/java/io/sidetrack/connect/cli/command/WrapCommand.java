@@ -1,9 +1,14 @@
 package io.sidetrack.connect.cli.command;
 
+import io.sidetrack.connect.cli.fleet.Fleet;
+import io.sidetrack.connect.cli.fleet.FleetPrinter;
+import io.sidetrack.connect.cli.fleet.TopicPrefixOption;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.InputFile;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.option.ConnectionOptions;
+import io.sidetrack.connect.cli.option.FleetOptions;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
@@ -12,6 +17,7 @@ import io.sidetrack.connect.cli.wrap.TopicAndAclSetup;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
 import io.sidetrack.connect.config.WrapperClass;
 import io.sidetrack.connect.letter.ordering.Ordering;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,19 +25,26 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /**
- * {@code sidetrack wrap}: prints a sink's config wrapped in Sidetrack, or with {@code --setup} the
- * topics and ACLs that the wrapped connector needs.
+ * {@code sidetrack wrap}: wraps running connectors through Connect's REST API, or prints the
+ * wrapped form of a config file. With {@code --setup} it prints the topics and ACLs that they need
+ * instead.
  */
 @Command(
     name = "wrap",
+    customSynopsis = {
+      "sidetrack wrap NAME... | --all --connect-url URL --worker-config FILE [--apply]",
+      "       sidetrack wrap FILE [--worker-config FILE]"
+    },
     description = {
-      "Print a sink connector's config, wrapped.",
-      "The result has the same format as FILE. Each choice is explained on standard error. Nothing"
-          + " is contacted or changed."
+      "Wrap running sink connectors, or print one's config, wrapped.",
+      "With --connect-url, it checks each connector and prints a plan. With --apply it then wraps"
+          + " one at a time, and puts the old config back if one does not run.",
+      "With a FILE, it prints the wrapped config in the same format, and contacts nothing."
     })
 public final class WrapCommand extends Subcommand {
   enum SetupForm {
@@ -40,9 +53,14 @@ public final class WrapCommand extends Subcommand {
   }
 
   @Parameters(
-      paramLabel = "FILE",
-      description = "JSON, .properties or a Strimzi KafkaConnector; - for standard input.")
-  private Path file = Path.of("-");
+      arity = "0..*",
+      paramLabel = "NAME|FILE",
+      description =
+          "Connectors' names. Or one file: JSON, .properties or a Strimzi KafkaConnector; - for"
+              + " standard input.")
+  private List<String> targets = new ArrayList<>();
+
+  @Mixin private FleetOptions fleetOptions = new FleetOptions();
 
   @Option(
       names = "--worker-config",
@@ -57,6 +75,23 @@ public final class WrapCommand extends Subcommand {
       paramLabel = "HOST:PORT",
       description = "The Kafka cluster, as the workers reach it.")
   private @Nullable String bootstrapServer;
+
+  @Option(
+      names = "--command-config",
+      paramLabel = "FILE",
+      defaultValue = "${env:SIDETRACK_COMMAND_CONFIG}",
+      description =
+          "With --connect-url: this command's own Kafka client properties. Default:"
+              + " $SIDETRACK_COMMAND_CONFIG, or else those that the connector will have.")
+  private @Nullable Path commandConfig;
+
+  @Option(
+      names = "--topic-prefix",
+      paramLabel = "PREFIX",
+      description =
+          "What Sidetrack's topics start with. For several connectors, or if it ends in . - or _,"
+              + " each connector's name follows it. Default: the connector's name, if that is free.")
+  private @Nullable String topicPrefix;
 
   @Option(
       names = "--name",
@@ -78,7 +113,9 @@ public final class WrapCommand extends Subcommand {
 
   @Option(
       names = "--json",
-      description = "Print the bare JSON config that PUT /connectors/NAME/config takes.")
+      description =
+          "Print the table as JSON. For a FILE, print the bare JSON config that PUT"
+              + " /connectors/NAME/config takes.")
   private boolean json;
 
   @Option(
@@ -110,23 +147,63 @@ public final class WrapCommand extends Subcommand {
 
   @Override
   public Integer call() {
+    TopicPrefixOption prefix = TopicPrefixOption.parse(topicPrefix, targets.size() == 1);
+    boolean isFile =
+        targets.size() == 1 && (targets.get(0).equals("-") || new File(targets.get(0)).exists());
+    if (fleetOptions.asksForConnect(!isFile)) {
+      return wrapRunning(prefix);
+    }
+    if (targets.size() != 1) {
+      throw new BadInputException(
+          "Give one FILE, or name running connectors and add --connect-url URL.");
+    }
+    wrapFile(Path.of(targets.get(0)), prefix);
+    return ExitCode.OK;
+  }
+
+  private int wrapRunning(TopicPrefixOption prefix) {
+    if (workerConfig == null) {
+      throw new BadInputException(
+          "Add --worker-config FILE, the properties that the workers were started with. A connector"
+              + " inherits converters and client settings from them, which Connect does not show.");
+    }
+    if (name != null || !sourceTopics.isEmpty() || (setupForm != null && fleetOptions.apply())) {
+      throw new BadInputException(
+          "--name and --source-topics are for a FILE, and --setup only prints. Leave out one option.");
+    }
+    Map<String, String> client =
+        commandConfig == null
+            ? Map.of()
+            : ConnectionOptions.withoutRegistrySettings(InputFile.readProperties(commandConfig));
+    FleetPrinter printer = new FleetPrinter(out(), err(), json);
+    WorkerSettings worker = readWorkerSettings(workerConfig);
+    try (Fleet fleet = new Fleet(fleetOptions, targets, worker, client, printer)) {
+      if (setupForm == null) {
+        return fleet.wrap(this::applyOptions, prefix);
+      }
+      printSetup(null, fleet.connectorsToSetUp(this::applyOptions, prefix), prefix);
+      return ExitCode.OK;
+    }
+  }
+
+  private void wrapFile(Path file, TopicPrefixOption prefix) {
     ConnectorFile source = ConnectorFile.read(inputFileName(file), InputFile.read(file), name);
     Map<String, String> config = applyOptions(source.config());
+    prefix.applyTo(config);
     if (setupForm == null) {
-      RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings());
+      RewriteResult wrapped = ConfigWrapper.wrap(config, readWorkerSettings(workerConfig));
       print(
           json
               ? JsonOutput.toPrettyJson(wrapped.config()) + "\n"
               : renderConfigFile(source, wrapped.config()),
           wrapped.notes());
     } else {
-      printSetup(
-          source,
+      Map<String, String> wrapped =
           WrapperClass.isNamedIn(config)
               ? config
-              : ConfigWrapper.wrap(config, readWorkerSettings()).config());
+              : ConfigWrapper.wrap(config, readWorkerSettings(workerConfig)).config();
+      printSetup(source, List.of(new TopicAndAclSetup.Connector(wrapped, sourceTopics)), prefix);
     }
-    return ExitCode.OK;
   }
 
   static String inputFileName(Path file) {
@@ -174,14 +251,17 @@ public final class WrapCommand extends Subcommand {
     return config;
   }
 
-  private WorkerSettings readWorkerSettings() {
+  static WorkerSettings readWorkerSettings(@Nullable Path workerConfig) {
     return workerConfig == null
         ? WorkerSettings.UNKNOWN
         : WorkerSettings.read(inputFileName(workerConfig), InputFile.read(workerConfig));
   }
 
-  private void printSetup(ConnectorFile source, Map<String, String> wrapped) {
-    TopicAndAclSetup setup = new TopicAndAclSetup(wrapped, sourceTopics);
+  private void printSetup(
+      @Nullable ConnectorFile source,
+      List<TopicAndAclSetup.Connector> connectors,
+      TopicPrefixOption prefix) {
+    TopicAndAclSetup setup = new TopicAndAclSetup(connectors, prefix.shared());
     if (setupForm == SetupForm.COMMANDS) {
       print(setup.asShellCommands(principal), setup.notes());
     } else if (kafkaCluster == null) {

@@ -11,16 +11,13 @@ import picocli.CommandLine.Option;
 
 /** The options of every command that can talk to Connect's REST API. */
 public final class ConnectOptions {
-  public static final String URL = "--connect-url";
-
   private static final Duration PATIENCE_FOR_READS = Duration.ofSeconds(8);
 
   @Option(
-      names = URL,
+      names = "--connect-url",
       paramLabel = "URL",
-      defaultValue = "${env:SIDETRACK_CONNECT_URL}",
       description = "The REST API of any Connect worker. Default: $SIDETRACK_CONNECT_URL.")
-  private @Nullable String url;
+  private @Nullable String typedUrl;
 
   @Option(
       names = "--connect-config",
@@ -38,10 +35,23 @@ public final class ConnectOptions {
 
   /** Like {@link #client()}, with the time for which a request may take or be repeated. */
   public Optional<ConnectRestClient> client(Duration patience) {
-    return url == null || url.isBlank()
-        ? Optional.empty()
-        : Optional.of(
-            new ConnectRestClient(
-                url, config == null ? Map.of() : InputFile.readProperties(config), patience));
+    return url()
+        .map(
+            url ->
+                new ConnectRestClient(
+                    url, config == null ? Map.of() : InputFile.readProperties(config), patience));
+  }
+
+  boolean isUrlOnCommandLine() {
+    return typedUrl != null;
+  }
+
+  boolean hasUrl() {
+    return url().isPresent();
+  }
+
+  private Optional<String> url() {
+    return Optional.ofNullable(typedUrl == null ? System.getenv("SIDETRACK_CONNECT_URL") : typedUrl)
+        .filter(url -> !url.isBlank());
   }
 }

@@ -48,14 +48,26 @@ public final class ConnectionOptions {
 
   /** The settings for Kafka's clients. {@code --bootstrap-server} wins over the file. */
   public Map<String, String> clientSettings() {
-    Map<String, String> settings = new HashMap<>(commandConfigProperties());
-    settings.keySet().removeIf(ConnectionOptions::isForRegistry);
-    if (bootstrapServer != null && !bootstrapServer.isBlank()) {
-      settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
-    }
+    Map<String, String> settings = givenClientSettings();
     if (!settings.containsKey(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG)) {
       throw new BadInputException("Name the Kafka cluster with --bootstrap-server HOST:PORT.");
     }
+    return settings;
+  }
+
+  /** Like {@link #clientSettings}, for a command that can do without them. */
+  public Map<String, String> givenClientSettings() {
+    Map<String, String> settings = withoutRegistrySettings(commandConfigProperties());
+    if (bootstrapServer != null && !bootstrapServer.isBlank()) {
+      settings.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, bootstrapServer);
+    }
+    return settings;
+  }
+
+  /** The settings of a {@code --command-config} file that are for Kafka's clients. */
+  public static Map<String, String> withoutRegistrySettings(Map<String, String> commandConfig) {
+    Map<String, String> settings = new HashMap<>(commandConfig);
+    settings.keySet().removeIf(ConnectionOptions::isForRegistry);
     return settings;
   }
 

@@ -25,7 +25,6 @@ import org.apache.kafka.common.config.ConfigException;
 public final class ConfigWrapper {
   private static final String ORDERING = "sidetrack.ordering";
   private static final String FLOOD = "sidetrack.flood";
-  private static final String TOPIC_PREFIX = "sidetrack.topic.prefix";
   private static final Pattern SOURCE_CONNECTOR =
       Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
 
@@ -86,7 +85,7 @@ public final class ConfigWrapper {
   }
 
   /** Reads the settings as the connector will, so that a mistake shows before deployment. */
-  static SidetrackSinkConfig parseSettings(Map<String, String> wrapped) {
+  public static SidetrackSinkConfig parseSettings(Map<String, String> wrapped) {
     Map<String, String> named = new LinkedHashMap<>(wrapped);
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
       named.put(ConnectorKeys.NAME, NO_NAME);
@@ -126,12 +125,12 @@ public final class ConfigWrapper {
               + " has now, which keeps its offsets. With --name, topics.regex is checked too.");
       return;
     }
-    notes.add("Kept the name " + name + " and the consumer group, so the offsets carry on.");
-    String prefix = name.replaceAll("[^a-zA-Z0-9._-]", "_");
-    if (!prefix.equals(name) && plain.putIfAbsent(TOPIC_PREFIX, prefix) == null) {
+    notes.add("Kept the name and the consumer group, so the offsets carry on.");
+    String prefix = ConnectorKeys.toTopicPrefix(name);
+    if (!prefix.equals(name) && plain.putIfAbsent(ConnectorKeys.TOPIC_PREFIX, prefix) == null) {
       notes.add(
           "Set %s=%s: the connector's name is not a legal topic name."
-              .formatted(TOPIC_PREFIX, prefix));
+              .formatted(ConnectorKeys.TOPIC_PREFIX, prefix));
     }
   }
 

@@ -10,20 +10,21 @@ import org.jspecify.annotations.Nullable;
  * The names of the connector config keys that wrapping and unwrapping treat specially, and helpers
  * that read their values as Connect does.
  */
-final class ConnectorKeys {
+public final class ConnectorKeys {
   static final String NAME = "name";
-  static final String CONNECTOR_CLASS = "connector.class";
+  public static final String CONNECTOR_CLASS = "connector.class";
   static final String CONNECTOR_VERSION = "connector.plugin.version";
   static final String TASKS_MAX = "tasks.max";
   static final String TOPICS = "topics";
-  static final String TOPICS_REGEX = "topics.regex";
-  static final String CONSUMER_OVERRIDE = "consumer.override.";
+  public static final String TOPICS_REGEX = "topics.regex";
+  public static final String CONSUMER_OVERRIDE = "consumer.override.";
   static final String KEY_CONVERTER = "key.converter";
   static final String VALUE_CONVERTER = "value.converter";
   static final String HEADER_CONVERTER = "header.converter";
 
   static final String DELEGATE = "delegate.";
   static final String SIDETRACK = "sidetrack.";
+  public static final String TOPIC_PREFIX = SIDETRACK + "topic.prefix";
 
   private static final List<String> KEYS_READ_BY_WORKER =
       List.of(NAME, TASKS_MAX, "tasks.max.enforce", TOPICS, TOPICS_REGEX, "config.action.reload");
@@ -55,8 +56,13 @@ final class ConnectorKeys {
   }
 
   /** A value as Connect reads it: without the spaces around it, and empty if it is not set. */
-  static String value(Map<String, String> config, String key) {
+  public static String value(Map<String, String> config, String key) {
     return config.getOrDefault(key, "").strip();
+  }
+
+  /** Replaces each character that a topic's name may not have with an underscore. */
+  public static String toTopicPrefix(String connector) {
+    return connector.replaceAll("[^a-zA-Z0-9._-]", "_");
   }
 
   /** The value in lower case, for booleans and enumerations. */

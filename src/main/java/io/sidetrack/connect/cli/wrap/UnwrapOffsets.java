@@ -4,6 +4,7 @@ import static java.util.Comparator.comparing;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -47,11 +49,22 @@ public final class UnwrapOffsets {
       Map<TopicPartition, Long> committed,
       List<CaseSummary> cases,
       Map<TopicPartition, Long> earliest) {
+    this(committed, cases, earliest, dead -> false);
+  }
+
+  /**
+   * Like the other constructor, but also rewinds to those dead cases that the predicate accepts.
+   */
+  public UnwrapOffsets(
+      Map<TopicPartition, Long> committed,
+      List<CaseSummary> cases,
+      Map<TopicPartition, Long> earliest,
+      Predicate<CaseSummary> deadToReadAgain) {
     this.committed = committed;
     offsets.putAll(committed);
     for (CaseSummary open : cases) {
       long offset = open.id().offset();
-      if (open.state() == OpenCase.State.DEAD) {
+      if (open.state() == OpenCase.State.DEAD && !deadToReadAgain.test(open)) {
         continue;
       }
       if (open.openedByReplay() || offset < earliest.getOrDefault(open.source(), Long.MAX_VALUE)) {
@@ -71,23 +84,24 @@ public final class UnwrapOffsets {
 
   /** The body of {@code PATCH /connectors/NAME/offsets}. */
   public Map<String, Object> requestBody() {
-    List<Object> entries = new ArrayList<>();
-    offsets.forEach(
-        (source, offset) -> {
-          Map<String, Object> partition = new LinkedHashMap<>();
-          partition.put("kafka_topic", source.topic());
-          partition.put("kafka_partition", source.partition());
-          Map<String, Object> entry = new LinkedHashMap<>();
-          entry.put("partition", partition);
-          entry.put("offset", Map.of("kafka_offset", offset));
-          entries.add(entry);
-        });
-    return Map.of("offsets", entries);
+    return ConnectRestClient.offsetsRequest(offsets);
+  }
+
+  /** The new offsets of the partitions that have to go back. */
+  public Map<TopicPartition, Long> rewinds() {
+    Map<TopicPartition, Long> rewinds = new LinkedHashMap<>(offsets);
+    rewinds.entrySet().removeAll(committed.entrySet());
+    return rewinds;
   }
 
   /** Whether the plain sink will read every record that is retrying or waiting. */
   public boolean coversAllRetryingAndWaiting() {
     return unreachable.isEmpty();
+  }
+
+  /** The first few records that no rewind reaches, for a message. */
+  public String unreachableIds() {
+    return listIds(unreachable);
   }
 
   public List<String> notes() {
@@ -115,7 +129,7 @@ public final class UnwrapOffsets {
       notes.add(
           ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
                   + " Wait until they are delivered, or save them with 'sidetrack export'.")
-              .formatted(listIds(unreachable)));
+              .formatted(unreachableIds()));
     }
     return notes;
   }

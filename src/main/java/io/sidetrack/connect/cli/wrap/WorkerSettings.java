@@ -12,10 +12,13 @@ import org.yaml.snakeyaml.nodes.MappingNode;
  * cannot see them, so whatever the connector inherited has to be written into its own config.
  *
  * @param securityHidden whether the worker uses TLS or a login whose settings are not in the file
+ * @param managedByOperator whether Strimzi's operator keeps the connectors as their KafkaConnector
+ *     resources say, and so would undo a change that is made through the REST API
  */
-public record WorkerSettings(Map<String, String> settings, boolean securityHidden) {
+public record WorkerSettings(
+    Map<String, String> settings, boolean securityHidden, boolean managedByOperator) {
   /** Used when the user gave no {@code --worker-config}. */
-  public static final WorkerSettings UNKNOWN = new WorkerSettings(Map.of(), false);
+  public static final WorkerSettings UNKNOWN = new WorkerSettings(Map.of(), false, false);
 
   private static final String STRIMZI_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
 
@@ -24,7 +27,7 @@ public record WorkerSettings(Map<String, String> settings, boolean securityHidde
     WorkerSettings worker =
         KubernetesYaml.recognizes(text)
             ? fromStrimzi(new KubernetesYaml(source, text))
-            : new WorkerSettings(new PropertiesConnectorFile(source, text).config(), false);
+            : new WorkerSettings(new PropertiesConnectorFile(source, text).config(), false, false);
     if (ConnectorKeys.value(worker.settings, BOOTSTRAP_SERVERS_CONFIG).isEmpty()) {
       throw new ConfigException(
           source
@@ -44,7 +47,16 @@ public record WorkerSettings(Map<String, String> settings, boolean securityHidde
     return new WorkerSettings(
         settings,
         KubernetesYaml.nodeAt(connect, "spec", "tls") != null
-            || KubernetesYaml.nodeAt(connect, "spec", "authentication") != null);
+            || KubernetesYaml.nodeAt(connect, "spec", "authentication") != null,
+        Boolean.parseBoolean(
+            KubernetesYaml.textAt(
+                connect, "metadata", "annotations", "strimzi.io/use-connector-resources")));
+  }
+
+  /** A standalone worker reads its connectors from files again at each start. */
+  public boolean isStandalone() {
+    return settings.containsKey("offset.storage.file.filename")
+        && !settings.containsKey("config.storage.topic");
   }
 
   boolean isKnown() {

@@ -40,6 +40,11 @@ public final class KafkaCommands {
         + shellWord(acl.name());
   }
 
+  /** Like {@link #grantAclCommand}, for every topic or group whose name starts with the ACL's. */
+  public String grantPrefixedAclCommand(String principal, RequiredAcl acl) {
+    return grantAclCommand(principal, acl) + " --resource-pattern-type prefixed";
+  }
+
   public String alterTopicConfigCommand(String topic, Map<String, String> configs) {
     return commandPrefix("configs")
         + " --alter --topic "

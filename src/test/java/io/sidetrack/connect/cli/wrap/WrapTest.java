@@ -343,4 +343,24 @@ class WrapTest {
     assertThat(run.exit()).as(run.err()).isZero();
     return new YAMLMapper().readerFor(JsonNode.class).<JsonNode>readValues(run.out()).readAll();
   }
+
+  @Test
+  void aSharedPrefixGetsPrefixedAclsInStrimzisWords() {
+    Run run =
+        wrap(
+            SAMPLES.resolve("orders.json"),
+            WORKER,
+            "--topic-prefix=st.",
+            "--setup=strimzi",
+            "--kafka-cluster=shop",
+            "--principal=sidetrack");
+
+    assertThat(run.out().replaceAll("\\s+", " ").replace("\"", ""))
+        .as(run.err())
+        .contains(
+            "topicName: st.orders-sink-journal",
+            "name: st. patternType: prefix",
+            "name: connect- patternType: prefix",
+            "name: orders patternType: literal");
+  }
 }
