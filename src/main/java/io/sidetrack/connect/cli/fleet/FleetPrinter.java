@@ -13,6 +13,7 @@ import io.sidetrack.connect.cli.output.TextTable;
 import io.sidetrack.connect.cli.wrap.ConnectorKeys;
 import java.io.PrintWriter;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
