@@ -6,6 +6,7 @@ import com.google.common.base.Throwables;
 import io.sidetrack.connect.cli.command.ConsoleCommand;
 import io.sidetrack.connect.cli.command.DiscardCommand;
 import io.sidetrack.connect.cli.command.ExportCommand;
+import io.sidetrack.connect.cli.command.ForgetCommand;
 import io.sidetrack.connect.cli.command.ListCommand;
 import io.sidetrack.connect.cli.command.PurgeCommand;
 import io.sidetrack.connect.cli.command.ReleaseCommand;
@@ -54,6 +55,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SkipCommand.class,
       ExportCommand.class,
       PurgeCommand.class,
+      ForgetCommand.class,
       WrapCommand.class,
       UnwrapCommand.class,
       ConsoleCommand.class,

@@ -247,7 +247,7 @@ final class SinkConfigKeys {
             STRING,
             null,
             MEDIUM,
-            "The name of the DLQ topic. In it, `${topic}` stands for the source topic's name. If unset, it is `<prefix>-dlq`.")
+            "The name of the DLQ topic. In it, `${topic}` stands for the source topic's name. If unset, it is `<prefix>-dlq`. A topic that holds another tool's dead letters is used only if it is named here.")
         .define(
             EVENTS_TOPIC,
             STRING,

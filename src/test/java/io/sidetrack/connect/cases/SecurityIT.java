@@ -4,6 +4,7 @@ import static io.sidetrack.connect.letter.journal.OpenCase.State.DEAD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.cli.Main;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
@@ -87,6 +88,8 @@ class SecurityIT {
     sink.stop();
     noListedAclCanBeLeftOut();
     withCreateTheConnectorMakesItsTopics();
+    forgetNeedsWhatIsListedAndLeavesAFleetThatPasses();
+    aNewConnectorRefusesAnEventsTopicWhoseRecordsItMayNotRead();
   }
 
   /** The ACLs go after the connector has passed validation, and before it has ever had a task. */
@@ -257,6 +260,45 @@ class SecurityIT {
     kafka.send(WitnessSinkFixture.records(TOPIC, "orphan"));
     new CaseInspector(sink).await(DEAD);
     assertThat(kafka.count(LAYOUT.retryTopic(3))).isEqualTo(1);
+  }
+
+  private void forgetNeedsWhatIsListedAndLeavesAFleetThatPasses() {
+    kafka.createTopic("refunds", 1, Map.of());
+    Map<String, String> neighbour = witness.config("1s", "refunds");
+    neighbour.put(CLUSTER_KEY, cluster.broker.bootstrapServers());
+    Cli administrator = new Cli(cluster.broker.bootstrapServers());
+    administrator.awaitCases(sink.worker().deploy("refunds-sink", neighbour), 0, 0);
+    sink.delete();
+    Wait.patiently().untilAsserted(() -> assertThat(cli(0, "status")).contains("not running"));
+    assertThat(administrator.run("status", "--check").exit()).isEqualTo(1);
+    assertThat(cli(3, "forget", "--yes", "--no-export"))
+        .contains("lacks DescribeConfigs on topic orders-sink-retry-1");
+
+    cluster.follow("production.md", "To forget a connector");
+    AclBinding delete =
+        cluster.acls().stream()
+            .filter(acl -> describe(acl).equals("Delete on topic orders-sink-"))
+            .findFirst()
+            .orElseThrow();
+    cluster.revoke(delete);
+    assertThat(cli(3, "forget", "--yes", "--no-export"))
+        .contains("lacks Delete on topic orders-sink-events; Delete on topic orders-sink-journal.");
+    assertThat(kafka.exists(LAYOUT.dlqTopic())).isTrue();
+
+    cluster.grant(delete);
+    assertThat(cli(0, "forget", "--yes", "--no-export")).contains("deleted 6 topics");
+    administrator.run("status", "--check").ok();
+  }
+
+  private void aNewConnectorRefusesAnEventsTopicWhoseRecordsItMayNotRead() {
+    kafka.createTopic(LAYOUT.eventsTopic(), 1, Map.of());
+    kafka.send(KafkaTestClient.record(LAYOUT.eventsTopic(), "invoice", "paid"));
+
+    assertThat(sink.worker().api().validate(config))
+        .containsOnlyKeys("sidetrack.events.topic")
+        .extractingByKey("sidetrack.events.topic")
+        .asString()
+        .contains("holds records that the client may not read");
   }
 
   /** Does what a task does first, under the connector's principal. */

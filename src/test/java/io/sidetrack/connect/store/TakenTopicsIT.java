@@ -52,7 +52,10 @@ class TakenTopicsIT {
   @Test
   void connectsOwnDlqIsRefusedAndKeepsItsLettersAndSettings() {
     kafka.createTopic(dlq, 1, Map.of("retention.ms", "604800000"));
-    assertRefused(DLQ_KEY, dlq, "is empty, but was not set up for Sidetrack: it has");
+    assertRefused(
+        DLQ_KEY,
+        dlq,
+        "is empty, but was not set up for Sidetrack, to judge by its max.message.bytes and retention.ms");
 
     fill(dlq, 3);
     assertRefused(DLQ_KEY, dlq, "holds records that Sidetrack did not write");
@@ -98,7 +101,7 @@ class TakenTopicsIT {
 
   @Test
   void topicsThatAppearAfterValidationAreNeverWrittenToAndTheHoldShows() {
-    DeployedConnector sink = createStopped();
+    DeployedConnector sink = stopAndDeleteTopics();
     kafka.createTopic(dlq, 1, Map.of());
     kafka.createTopic(events, 1, Map.of());
     fill(dlq, 1);
@@ -159,12 +162,7 @@ class TakenTopicsIT {
 
   @Test
   void aConnectorThatHasWrittenEventsToABusinessTopicGoesOnWithAnother() {
-    createOwnTopics();
-    describeAsTheFirstReleaseDid();
-    kafka.deleteTopic(events);
-    kafka.createTopic(events, 1, Map.of());
-    fill(events, 5);
-    sendEvent(orders.name);
+    writeEventsToABusinessTopicAsTheFirstReleaseDid();
     kafka.send(List.of(orders.bad("a"), orders.good("b")));
 
     DeployedConnector sink = orders.deploy();
@@ -179,6 +177,22 @@ class TakenTopicsIT {
     assertThat(sink.log())
         .containsPattern("ERROR .* Topic " + events + " holds records that Sidetrack did not write")
         .contains(EVENTS_KEY + "=" + layout.spareEventsTopic());
+  }
+
+  @Test
+  void itAlsoGoesOnIfTheOtherTopicIsTakenToo() {
+    writeEventsToABusinessTopicAsTheFirstReleaseDid();
+    kafka.createTopic(layout.spareEventsTopic(), 1, Map.of());
+    fill(layout.spareEventsTopic(), 1);
+    kafka.send(List.of(orders.bad("a"), orders.good("b")));
+
+    DeployedConnector sink = orders.deploy();
+    sink.awaitNoLag(orders.topic);
+
+    assertThat(List.of(events, layout.spareEventsTopic(), dlq))
+        .map(kafka::count)
+        .containsExactly(6L, 1L, 1L);
+    assertThat(sink.log()).contains("They go only to this log", "type=dead-letter");
   }
 
   @Test
@@ -216,7 +230,7 @@ class TakenTopicsIT {
   }
 
   /** Leaves a connector that has passed validation, and has none of its topics. */
-  private DeployedConnector createStopped() {
+  private DeployedConnector stopAndDeleteTopics() {
     DeployedConnector sink = orders.deploy();
     orders.cli.awaitCases(sink, 0, 0);
     sink.stop();
@@ -228,6 +242,15 @@ class TakenTopicsIT {
     layout
         .newTopics(List.of(), TopicLayout.DEFAULT_MAX_MESSAGE_BYTES, 2048)
         .forEach(topic -> kafka.createTopic(topic.name(), 1, topic.configs()));
+  }
+
+  private void writeEventsToABusinessTopicAsTheFirstReleaseDid() {
+    createOwnTopics();
+    describeAsTheFirstReleaseDid();
+    kafka.deleteTopic(events);
+    kafka.createTopic(events, 1, Map.of());
+    fill(events, 5);
+    sendEvent(orders.name);
   }
 
   private void describeAsTheFirstReleaseDid() {

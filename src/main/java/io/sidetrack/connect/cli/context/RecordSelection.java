@@ -38,6 +38,12 @@ public final class RecordSelection {
     this.originTopic = originTopic;
   }
 
+  /** Selects these open cases, and the dead letters at these addresses. */
+  public static RecordSelection of(
+      CommandContext context, List<CaseSummary> cases, List<RecordAddress> letters) {
+    return new RecordSelection(context, cases, letters, null);
+  }
+
   /**
    * Finds the records that match the filter.
    *

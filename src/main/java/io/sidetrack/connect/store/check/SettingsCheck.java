@@ -3,8 +3,6 @@ package io.sidetrack.connect.store.check;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.TopicRole;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.Config;
@@ -13,19 +11,20 @@ import org.apache.kafka.clients.admin.NewTopic;
 /**
  * How the settings of an existing topic compare with what Sidetrack needs.
  *
- * @param violations what is wrong, each worded to follow the topic's name in a sentence
+ * @param violations what is wrong with each setting, worded to follow the topic's name in a
+ *     sentence
  * @param changes the settings that would mend the violations
  * @param warnings for each wrong setting that the connector can run with, what that costs
  */
 record SettingsCheck(
-    List<String> violations, Map<String, String> changes, Map<String, String> warnings) {
+    Map<String, String> violations, Map<String, String> changes, Map<String, String> warnings) {
 
   /**
    * A tolerable setting is a violation only if the cluster confirms that it allows better.
    * Otherwise the task could hold for ever, with advice that nobody can follow.
    */
   static SettingsCheck of(ClusterAdmin cluster, TopicRequirement requirement) {
-    SettingsCheck check = new SettingsCheck(new ArrayList<>(), new TreeMap<>(), new TreeMap<>());
+    SettingsCheck check = new SettingsCheck(new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
     if (requirement.role() == TopicRole.EVENTS) {
       return check;
     }
@@ -46,7 +45,7 @@ record SettingsCheck(
           boolean fixable = allowed != null && requirement.isMetBy(allowed, setting);
           String desired = requirement.desiredValue(setting);
           if (fixable || !TopicRequirement.isTolerable(setting, config)) {
-            check.violations.add(violation);
+            check.violations.put(setting, violation);
             check.changes.put(
                 setting,
                 allowed == null ? desired : allowed.configs().getOrDefault(setting, desired));

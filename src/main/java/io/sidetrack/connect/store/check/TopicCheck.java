@@ -48,7 +48,7 @@ public record TopicCheck(
       fixCommands.add(commands.addPartitionsCommand(name, requirement.minPartitions()));
     }
     SettingsCheck settings = SettingsCheck.of(cluster, requirement);
-    faults.addAll(settings.violations());
+    faults.addAll(settings.violations().values());
     if (!settings.changes().isEmpty()) {
       fixCommands.add(commands.alterTopicConfigCommand(name, settings.changes()));
     }
@@ -89,12 +89,12 @@ public record TopicCheck(
   }
 
   private static String adviceToRename(TopicRole role) {
-    String anotherPrefix = "another " + TopicRole.JOURNAL.nameSetting() + ".";
     return switch (role) {
-      case JOURNAL, RETRY -> "Give the connector " + anotherPrefix;
+      case JOURNAL, RETRY -> "Give the connector another " + role.nameSetting() + ".";
       case DLQ, EVENTS ->
-          "Set %s to a topic that is meant for Sidetrack, or leave it unset and choose %s"
-              .formatted(role.nameSetting(), anotherPrefix);
+          "Set "
+              + role.nameSetting()
+              + " to a new name, or to a topic that is meant for Sidetrack.";
     };
   }
 }

@@ -27,6 +27,7 @@ final class TopicContents {
   enum Extent {
     /** The first and last records of a few partitions, which bounds the time taken. */
     SAMPLE,
+    /** Every record, up to the first that Sidetrack did not write. */
     WHOLE_TOPIC
   }
 
@@ -50,7 +51,10 @@ final class TopicContents {
         if (extent == Extent.SAMPLE) {
           contents.readSample(cluster, reader);
         } else {
-          reader.scan(topic.name(), contents::count);
+          reader.startScan(Map.of(), cluster.lastStableOffsets(contents.filled));
+          while (!reader.isDone() && contents.byOthers == 0) {
+            reader.nextRecords().forEach(contents::count);
+          }
         }
       } catch (ClusterException e) {
         if (!e.isForbidden()) {

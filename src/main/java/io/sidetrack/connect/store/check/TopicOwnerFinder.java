@@ -33,6 +33,7 @@ import org.slf4j.LoggerFactory;
 public final class TopicOwnerFinder {
   private static final Logger log = LoggerFactory.getLogger(TopicOwnerFinder.class);
   private static final int CONNECTORS_NAMED = 3;
+  private static final String NOT_SET_UP = "is empty, but was not set up for Sidetrack";
   private static final long RAISED_MESSAGE_BYTES = TopicLayout.DEFAULT_MAX_MESSAGE_BYTES + 1L;
 
   private final ClusterAdmin cluster;
@@ -102,11 +103,21 @@ public final class TopicOwnerFinder {
   }
 
   /**
-   * Reads a whole retry topic, DLQ or events topic, and returns why it is not provably the
-   * connector's alone. Returns empty if it is.
+   * Returns why a retry topic, DLQ or events topic is not provably the connector's alone, or empty
+   * if it is. The answer is sure enough to delete the topic by: every record is read, and an empty
+   * topic gets no allowance for settings that the cluster may refuse or hide.
    */
   public Optional<String> findDoubtInWholeTopic(TopicRequirement topic) {
-    return findDoubt(topic, TopicContents.read(cluster, topic, Extent.WHOLE_TOPIC));
+    TopicContents contents = TopicContents.read(cluster, topic, Extent.WHOLE_TOPIC);
+    if (!contents.isEmpty()) {
+      return findDoubt(topic, contents);
+    }
+    Config config = cluster.awaitTopicConfig(topic.name());
+    boolean setUp =
+        topic.role() == TopicRole.EVENTS
+            ? hasPartitionCountOf(topic) && topic.isDefinitionOf(config)
+            : topic.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES).findViolations(config).isEmpty();
+    return setUp ? Optional.empty() : Optional.of(NOT_SET_UP);
   }
 
   private TopicOwnership ownershipOfJournal(TopicRequirement topic) {
@@ -199,9 +210,10 @@ public final class TopicOwnerFinder {
     return (stored == null || stored.pendingTopics() != null)
         && cluster.partitionsOf(events.name()).size()
             <= cluster.partitionsOf(layout.retryTopic(1)).size()
-        && TopicRequirement.forLayout(layout, List.of()).stream()
-            .filter(topic -> topic.name().equals(layout.retryTopic(1)))
-            .allMatch(retry -> ownershipOfRetryOrDlq(retry).status() == Status.OWN);
+        && ownershipOfRetryOrDlq(
+                    TopicRequirement.forTopic(TopicRole.RETRY, layout, layout.retryTopic(1)))
+                .status()
+            == Status.OWN;
   }
 
   private Optional<String> findDoubt(TopicRequirement topic, TopicContents contents) {
@@ -228,18 +240,23 @@ public final class TopicOwnerFinder {
    * --setup} does not know the source's. A setting that the cluster refuses is not held against it.
    */
   private Optional<String> findDoubtInSettings(TopicRequirement topic) {
-    String doubt = "is empty, but was not set up for Sidetrack";
     if (topic.role() == TopicRole.EVENTS) {
       boolean setUp =
-          cluster.partitionsOf(topic.name()).size() == topic.topic().numPartitions()
+          hasPartitionCountOf(topic)
               && readableConfig(topic).map(topic::isDefinitionOf).orElse(true);
-      return setUp ? Optional.empty() : Optional.of(doubt);
+      return setUp ? Optional.empty() : Optional.of(NOT_SET_UP);
     }
-    return SettingsCheck.of(cluster, topic.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES))
-        .violations()
-        .stream()
-        .findFirst()
-        .map(violation -> doubt + ": it " + violation);
+    Set<String> wrong =
+        SettingsCheck.of(cluster, topic.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES))
+            .violations()
+            .keySet();
+    return wrong.isEmpty()
+        ? Optional.empty()
+        : Optional.of(NOT_SET_UP + ", to judge by its " + String.join(" and ", wrong));
+  }
+
+  private boolean hasPartitionCountOf(TopicRequirement topic) {
+    return cluster.partitionsOf(topic.name()).size() == topic.topic().numPartitions();
   }
 
   private boolean hasEverySettingOf(TopicRequirement topic) {

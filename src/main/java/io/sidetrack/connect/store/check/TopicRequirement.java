@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.store.kafka.KafkaClientFactory;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.layout.TopicRole;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ConfigEntry.ConfigSource;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The partitions and settings that one of Sidetrack's topics must have.
@@ -82,6 +84,24 @@ public record TopicRequirement(
    */
   public static TopicRequirement forEvents(TopicLayout layout) {
     return new TopicRequirement(TopicRole.EVENTS, layout.newEventsTopic(), 1, 0);
+  }
+
+  /** Returns the requirement for a retry topic, DLQ or events topic of any name. */
+  public static TopicRequirement forTopic(TopicRole role, TopicLayout layout, String name) {
+    return role == TopicRole.EVENTS
+        ? forEvents(layout.withEventsTopic(name))
+        : forRetryOrDlq(
+            role,
+            layout,
+            name,
+            TopicLayout.DEFAULT_MAX_MESSAGE_BYTES,
+            FailedRecordSerde.DEFAULT_HEADER_BYTES);
+  }
+
+  /** Returns the {@code retention.ms} in a topic's settings, or null if it is unlimited. */
+  public static @Nullable Duration retentionOf(Config config) {
+    long millis = longSetting(config, "retention.ms", -1);
+    return millis < 0 ? null : Duration.ofMillis(millis);
   }
 
   /** Returns the {@code max.message.bytes} in a source topic's settings. */

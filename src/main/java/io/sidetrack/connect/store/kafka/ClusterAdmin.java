@@ -2,6 +2,7 @@ package io.sidetrack.connect.store.kafka;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.apache.kafka.common.acl.AclOperation.CREATE;
+import static org.apache.kafka.common.acl.AclOperation.DELETE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
 
@@ -172,19 +173,19 @@ public class ClusterAdmin implements AutoCloseable {
 
   /** Returns the id and partitions of a topic that is known to exist. */
   public TopicDescription awaitTopic(String topic) {
-    return awaitTopicMetadata(topic, () -> describeTopic(topic));
+    return awaitMetadata("find topic " + topic, () -> describeTopic(topic));
   }
 
   /** Returns the settings of a topic that is known to exist. */
   public Config awaitTopicConfig(String topic) {
-    return awaitTopicMetadata(topic, () -> topicConfig(topic));
+    return awaitMetadata("find topic " + topic, () -> topicConfig(topic));
   }
 
   /**
-   * Repeats a lookup until it finds the topic, because a new topic's metadata takes a moment to
-   * reach every broker.
+   * Repeats a lookup until it has a result, because a change to a topic takes a moment to reach
+   * every broker.
    */
-  private <T> T awaitTopicMetadata(String topic, Supplier<Optional<T>> lookup) {
+  private <T> T awaitMetadata(String action, Supplier<Optional<T>> lookup) {
     long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
     Optional<T> result = lookup.get();
     while (result.isEmpty() && deadline - System.nanoTime() > 0) {
@@ -192,10 +193,7 @@ public class ClusterAdmin implements AutoCloseable {
       result = lookup.get();
     }
     return result.orElseThrow(
-        () ->
-            clients
-                .errorTranslator()
-                .translate("find topic " + topic, null, new TimeoutException()));
+        () -> clients.errorTranslator().translate(action, null, new TimeoutException()));
   }
 
   /**
@@ -256,6 +254,18 @@ public class ClusterAdmin implements AutoCloseable {
             RequiredAcl.onTopic(topic.name(), CREATE),
             getOrCreateAdmin().createTopics(List.of(topic)).all().thenApply(done -> true))
         .isPresent();
+  }
+
+  /** Deletes a topic unless it is gone already, and waits until the broker no longer lists it. */
+  public void deleteTopic(String topic) {
+    awaitResultIgnoringExpectedError(
+        UnknownTopicOrPartitionException.class,
+        "delete topic " + topic,
+        RequiredAcl.onTopic(topic, DELETE),
+        getOrCreateAdmin().deleteTopics(List.of(topic)).all());
+    awaitMetadata(
+        "confirm that topic " + topic + " is deleted",
+        () -> Optional.of(topic).filter(name -> describeTopic(name).isEmpty()));
   }
 
   /**

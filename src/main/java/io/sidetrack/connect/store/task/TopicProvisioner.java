@@ -11,6 +11,7 @@ import io.sidetrack.connect.store.check.TopicSettingsNegotiator;
 import io.sidetrack.connect.store.kafka.ClusterAdmin;
 import io.sidetrack.connect.store.layout.RequiredAcl;
 import io.sidetrack.connect.store.layout.TopicLayout;
+import io.sidetrack.connect.store.layout.TopicRole;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -98,7 +99,7 @@ final class TopicProvisioner {
             .formatted(
                 layout.eventsTopic(), owners.apply(TopicRequirement.forEvents(layout)).doubt());
     try {
-      createOrCheck(List.of(TopicRequirement.forEvents(layout.withEventsTopic(spare))), owners);
+      createOrCheck(List.of(TopicRequirement.forTopic(TopicRole.EVENTS, layout, spare)), owners);
       cluster.requireTopicAcls(
           "write events", List.of(RequiredAcl.onTopic(spare, AclOperation.WRITE)));
       log.error(
