@@ -130,8 +130,10 @@ public final class TopicOwnerFinder {
     } else if (TopicContents.partitionsWithRecords(cluster, topic.name()).isEmpty()) {
       return ownUnless(findDoubtInSettings(topic), Status.TAKEN);
     }
-    // A journal that was created beforehand may have received a stray record since.
+    // A journal that was created beforehand may have received a stray record. Or another task may
+    // have written the description since the journal was read.
     return hasEverySettingOf(topic)
+            || JournalContents.read(cluster, topic.name()).found().hasSidetrackRecords()
         ? TopicOwnership.OWN
         : new TopicOwnership(Status.TAKEN, "holds records, but is no Sidetrack journal");
   }

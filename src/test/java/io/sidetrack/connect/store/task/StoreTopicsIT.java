@@ -91,6 +91,32 @@ class StoreTopicsIT {
   }
 
   @Test
+  void tasksThatOnlyWriteHoldsNeverUndoTheDescriptionOfOneThatRuns() {
+    List<Future<?>> calls =
+        List.of(
+            f.store(f.layout).writeJournal(List.of()),
+            f.store(f.layout).provisionTopics(f.source),
+            f.store(f.layout).writeEvents(List.of()),
+            f.store(f.layout).writeJournal(List.of()));
+    calls.forEach(StoreFixture::get);
+
+    assertThat(JournalLocator.readConnectorDescription(f.cluster(), f.layout.journalTopic()))
+        .contains(f.settings(f.prefix, f.layout, Map.of()).toConnectorDescription());
+  }
+
+  @Test
+  void aHoldFixesNoPartitionCountThatTheRequestsTopicLacks() {
+    box.kafka().createTopic(f.layout.retryTopic(1), 2, FIT);
+    KafkaStateStore holding = f.store(f.layout.withPartitions(4));
+
+    assertThat(failureText(holding.writeJournal(List.of()))).contains("not ready");
+    get(holding.writeEvents(List.of(Event.builder(Event.Type.HOLD_BEGAN, 1, f.prefix, 0).build())));
+
+    assertThat(box.kafka().count(f.layout.eventsTopic())).isEqualTo(1);
+    assertThat(get(f.store(f.layout.withPartitions(2)).provisionTopics(f.source))).isNotEmpty();
+  }
+
+  @Test
   void theDescriptionKeepsItsPartitionsAndEveryRetryTopic() {
     KafkaStateStore first = f.prepared(TopicLayout.of(f.prefix, 3));
     List<RecordAddress> inThird = get(first.writeFailedRecords(f.source, f.outgoingRecords(3, 1)));
@@ -196,10 +222,12 @@ class StoreTopicsIT {
 
   @Test
   void aClusterWithoutTheSourceIsLeftUntouched() {
-    assertThat(
-            failureText(
-                f.store(f.layout).provisionTopics(new TopicPartition(box.name("absent"), 0))))
+    KafkaStateStore store = f.store(f.layout);
+
+    assertThat(failureText(store.provisionTopics(new TopicPartition(box.name("absent"), 0))))
         .contains("has no topic " + box.name("absent"), "sidetrack.kafka.bootstrap.servers");
+    assertThat(failureText(store.writeJournal(List.of()))).contains("has no topic");
+    assertThat(failureText(store.writeEvents(List.of()))).contains("has no topic");
     assertThat(box.kafka().exists(f.layout.journalTopic())).isFalse();
   }
 
