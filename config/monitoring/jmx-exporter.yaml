@@ -4,6 +4,11 @@ includeObjectNames:
   - "io.sidetrack:*"
   - "kafka.connect:type=connector-task-metrics,*"
 rules:
+  - pattern: 'io.sidetrack<type=task-metrics, connector="?(.+?)"?, task=(\d+)><>sink-time-ms-total:'
+    name: sidetrack_sink_time_seconds_total
+    type: COUNTER
+    valueFactor: 0.001
+    labels: {connector: $1, task: $2}
   - pattern: 'io.sidetrack<type=task-metrics, connector="?(.+?)"?, task=(\d+)><>([a-z-]+)-total:'
     name: sidetrack_$3_total
     type: COUNTER
@@ -18,8 +23,8 @@ rules:
     type: GAUGE
     valueFactor: 0.001
     labels: {connector: $1, task: $2}
-  - pattern: 'io.sidetrack<type=task-metrics, connector="?(.+?)"?, task=(\d+)><>holding:'
-    name: sidetrack_holding
+  - pattern: 'io.sidetrack<type=task-metrics, connector="?(.+?)"?, task=(\d+)><>(holding|lag-records|pending-requests):'
+    name: sidetrack_$3
     type: GAUGE
     labels: {connector: $1, task: $2}
   - pattern: 'io.sidetrack<type=format-metrics, connector="?(.+?)"?, task=(\d+)><>(.+)-read-total:'

@@ -18,6 +18,23 @@ groups:
           summary: "{{ $labels.connector }} is waiting out an outage"
           runbook: docs/runbook.md#sidetrackholding
 
+      # A hold has its own alert, and a pause is on purpose. Filtered and failed records are progress too.
+      - alert: SidetrackStalled
+        expr: |
+          sum by (job, connector) (
+            sidetrack_lag_records > 0
+            and sidetrack_last_delivery_age_seconds > 120
+            unless sidetrack_holding > 0
+            unless on (job, connector, task) kafka_connect_connector_task_status{status="paused"}
+            unless rate(sidetrack_filtered_total[5m]) + rate(sidetrack_dropped_total[5m])
+              + rate(sidetrack_retried_total[5m]) + rate(sidetrack_dead_lettered_total[5m]) > 0
+          )
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} records wait for {{ $labels.connector }}, which delivers nothing and has no hold"
+          runbook: docs/runbook.md#sidetrackstalled
+
       - alert: SidetrackDeadLetterFlood
         expr: |
           sum by (job, connector) (increase(sidetrack_dead_lettered_total[10m])) > 100
@@ -58,6 +75,37 @@ groups:
         annotations:
           summary: "{{ $value }} records of {{ $labels.connector }} wait behind older ones of their keys"
           runbook: docs/runbook.md#sidetrackrecordswaiting
+
+      - alert: SidetrackLagHigh
+        expr: sum by (job, connector) (sidetrack_lag_records) > 10000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.connector }} is {{ $value }} records behind"
+          runbook: docs/runbook.md#sidetracklaghigh
+
+      - alert: SidetrackSinkSaturated
+        expr: max by (job, connector) (rate(sidetrack_sink_time_seconds_total[5m]) unless sidetrack_holding > 0) > 0.9
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A task of {{ $labels.connector }} spends {{ $value | humanizePercentage }} of its time in the sink"
+          runbook: docs/runbook.md#sidetracksinksaturated
+
+      - alert: SidetrackRequestsPending
+        expr: sum by (job, connector) (sidetrack_pending_requests) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.connector }} has not carried out {{ $value }} requests of operators"
+          runbook: docs/runbook.md#sidetrackrequestspending
+
+      - alert: SidetrackReplaysFailing
+        expr: sum by (job, connector) (increase(sidetrack_replay_dead_lettered_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Records that were replayed to {{ $labels.connector }} are dead letters again"
+          runbook: docs/runbook.md#sidetrackreplaysfailing
 
       - alert: SidetrackOldCase
         expr: max by (job, connector) (sidetrack_oldest_case_age_seconds) > 86400

@@ -99,7 +99,7 @@ final class FailureAnnouncer {
     String url =
         "$CONNECT_URL/connectors/" + URLEncoder.encode(id.connector(), UTF_8).replace("+", "%20");
     return ("It is FAILED until it is restarted, and nothing is lost. The trace is at %s/status. Mend"
-            + " the cause, and then run: curl -X POST \"%s/restart?includeTasks=true&onlyFailed=true\"")
+            + " the cause, and then run: curl -f -X POST \"%s/restart?includeTasks=true&onlyFailed=true\"")
         .formatted(url, url);
   }
 

@@ -312,6 +312,7 @@ public final class SidetrackSinkTask extends SinkTask {
     Set<TopicPartition> wanted = new HashSet<>(pausedByEngine);
     Set<TopicPartition> pausedBySink = sink().pausedPartitions();
     wanted.addAll(pausedBySink);
+    delivery().notePaused(wanted);
     if (!wanted.equals(paused)) {
       TopicPartition[] toPause = difference(wanted, paused);
       TopicPartition[] toResume = difference(paused, wanted);

@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.verdict.ClassifiedError;
@@ -36,7 +37,7 @@ final class DelegateTaskSupervisor {
           Verdict.HOLD,
           ClassifiedError.Trait.WHOLE_SINK,
           ClassifiedError.Ambiguity.NONE,
-          Failure.of("starting", "The sink's task has not finished starting"),
+          Failure.of(HoldEvents.STARTING, "The sink's task has not finished starting"),
           "Check that the sink's target is running and that this worker can reach it.");
 
   private final DelegateTaskLauncher launcher;

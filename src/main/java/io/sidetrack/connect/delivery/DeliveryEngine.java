@@ -113,6 +113,7 @@ public final class DeliveryEngine<R> {
   private final ControlTopicReader<R> controlTopics;
   private final CaseLimit limit;
   private final ExpiredCaseSweeper expiry;
+  private final LagTracker lag;
   private final StatusPublisher status;
   private final ProgressCommitter progress;
   private final SinkStartWatcher sinkStart;
@@ -142,7 +143,8 @@ public final class DeliveryEngine<R> {
     controlTopics = new ControlTopicReader<>(context, this::routeRequest, partitions);
     limit = new CaseLimit(context, holds, partitions.values());
     expiry = new ExpiredCaseSweeper(context, partitions.values());
-    status = new StatusPublisher(context, holds);
+    lag = new LagTracker(context, partitions.values());
+    status = new StatusPublisher(context, holds, lag);
     progress = new ProgressCommitter(context, partitions.values());
     sinkStart = new SinkStartWatcher(context, sink, holds, partitions.values());
     missingTopics = new MissingTopicWatcher(context, holds, status.journal, topics.keySet());
@@ -232,6 +234,7 @@ public final class DeliveryEngine<R> {
   }
 
   private void closePartition(TopicPartition source) {
+    lag.forget(source);
     PartitionState<R> partition = partitions.remove(source);
     if (partition != null) {
       partition.close();
@@ -261,6 +264,7 @@ public final class DeliveryEngine<R> {
           records.get(records.size() - 1).origin().offset());
     }
     records.forEach(partition::bufferRecord);
+    lag.noteNotPolledInVain(source);
     topicOf(partition).source.supplier().add(partition);
   }
 
@@ -301,6 +305,10 @@ public final class DeliveryEngine<R> {
     commits.refreshIfRequested();
     progress.requestCommitIfDue();
     missingTopics.lookIfDue();
+    lag.queryIfDue();
+    if (!deliver) {
+      notePaused(partitions.keySet());
+    }
     updateKafkaHold();
     status.publishIfDue(topics.values());
     holds.publishDueEventsAndEnforceTimeout();
@@ -446,6 +454,11 @@ public final class DeliveryEngine<R> {
         topics.values(),
         holds.has(HoldScope.LIMIT) || holds.has(HoldScope.BLOCKED_CALL) || breaker.isOpen(),
         context.config().probeLimits());
+  }
+
+  /** Notes the partitions that the worker's next poll leaves out, for whatever reason. */
+  public void notePaused(Collection<TopicPartition> sources) {
+    sources.forEach(lag::noteNotPolledInVain);
   }
 
   /** The open partitions that are still loading, or that another task has claimed. */

@@ -36,9 +36,11 @@ final class MissingTopicWatcher {
   private final PendingWrites journal;
   private final Set<String> assignedTopics;
   private final RetryingAsyncCall call;
+  private final RetryingAsyncCall describing;
   private final Set<String> missing = new TreeSet<>();
   private final Set<String> asked = new TreeSet<>();
   private long nextLook;
+  private long describeAt;
 
   /**
    * @param assignedTopics a live view of the topics of which the task has a partition
@@ -53,13 +55,16 @@ final class MissingTopicWatcher {
     this.journal = journal;
     this.assignedTopics = assignedTopics;
     call = new RetryingAsyncCall(context);
+    describing = new RetryingAsyncCall(context);
     nextLook = context.config().task() == 0 ? context.now() + WHILE_MISSING_MS : Long.MAX_VALUE;
+    describeAt = nextLook;
   }
 
   void lookIfDue() {
     if (!missing.isEmpty()) {
       assignedTopics.forEach(this::notePresent);
     }
+    describeConnectorIfUnassigned();
     if (context.now() < nextLook) {
       return;
     }
@@ -72,6 +77,18 @@ final class MissingTopicWatcher {
     } else {
       call.<Map<String, String>>startOrPoll(() -> context.store().topicIds(asked))
           .ifPresent(this::finishLook);
+    }
+  }
+
+  /**
+   * The tools find a connector by its journal, which a task with no partition has no other cause to
+   * create, as when {@code topics.regex} matches nothing.
+   */
+  private void describeConnectorIfUnassigned() {
+    if (context.now() >= describeAt
+        && (!assignedTopics.isEmpty()
+            || describing.startOrPoll(() -> context.store().writeJournal(List.of())).isPresent())) {
+      describeAt = Long.MAX_VALUE;
     }
   }
 

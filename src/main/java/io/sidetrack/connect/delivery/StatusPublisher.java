@@ -27,6 +27,7 @@ final class StatusPublisher {
 
   private final DeliveryContext context;
   private final HoldRegistry holds;
+  private final LagTracker lag;
 
   /**
    * The queue that writes holds to the journal. It is separate from the queue of events, so that
@@ -34,10 +35,12 @@ final class StatusPublisher {
    */
   final PendingWrites journal;
 
+  private long deliveredAt;
   private long nextGauges;
   private long nextWaitingEvent;
 
-  StatusPublisher(DeliveryContext context, HoldRegistry holds) {
+  StatusPublisher(DeliveryContext context, HoldRegistry holds, LagTracker lag) {
+    this.lag = lag;
     this.context = context;
     this.holds = holds;
     this.journal = new PendingWrites(context);
@@ -70,6 +73,12 @@ final class StatusPublisher {
             .mapToLong(c -> c.since())
             .min()
             .orElse(0);
+    long pendingRequests = 0;
+    for (PartitionState<?> partition : partitions) {
+      deliveredAt = Math.max(deliveredAt, partition.deliveredAt());
+      pendingRequests +=
+          partition.cases().pendingRequests().size() + partition.skips().countOfRecords();
+    }
     context
         .metrics()
         .update(
@@ -78,7 +87,10 @@ final class StatusPublisher {
                 countCases(partitions, State.RETRYING),
                 countCases(partitions, State.DEAD),
                 oldest,
-                holds.earliestStartTime()));
+                holds.earliestStartTime(),
+                lag.lag(),
+                deliveredAt == 0 ? context.startedAt() : deliveredAt,
+                pendingRequests));
   }
 
   private static long countCases(List<? extends PartitionState<?>> partitions, State state) {

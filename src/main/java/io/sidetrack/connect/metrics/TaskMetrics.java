@@ -41,6 +41,7 @@ public final class TaskMetrics implements AutoCloseable {
       Supplier<Map<String, Long>> formatsRead,
       InstantSource clock) {
     List<Gauge> gauges = new ArrayList<>(caseAndHoldGauges(metrics, clock));
+    gauges.addAll(progressGauges(metrics, clock));
     for (Counter counter : Counter.values()) {
       String name = counter.name().toLowerCase(Locale.ROOT).replace('_', '-') + "-total";
       gauges.add(new Gauge(name, help(counter), () -> metrics.count(counter)));
@@ -84,6 +85,26 @@ public final class TaskMetrics implements AutoCloseable {
             () -> ageMs(metrics.snapshot().holdingSince(), clock)));
   }
 
+  private static List<Gauge> progressGauges(DeliveryMetrics metrics, InstantSource clock) {
+    return List.of(
+        new Gauge(
+            "lag-records",
+            "Source records that are not yet delivered or set aside",
+            () -> metrics.snapshot().lag()),
+        new Gauge(
+            "last-delivery-age-ms",
+            "How long ago the sink last confirmed a record",
+            () -> ageMs(metrics.snapshot().deliveredAt(), clock)),
+        new Gauge(
+            "sink-time-ms-total",
+            "The time for which the task has had a batch in the sink",
+            () -> metrics.sinkTimeMs(clock.millis())),
+        new Gauge(
+            "pending-requests",
+            "Requests of operators that are accepted and not yet carried out",
+            () -> metrics.snapshot().pendingRequests()));
+  }
+
   /**
    * Returns the milliseconds that have passed since {@code since}, which is in epoch milliseconds.
    * If there is no open case or hold to measure, {@code since} is 0 and so is the result.
@@ -104,6 +125,8 @@ public final class TaskMetrics implements AutoCloseable {
       case DISCARDED -> "Cases that an operator discarded";
       case ARCHIVED -> "Dead cases closed at the limit on open cases";
       case EXPIRED -> "Cases closed because their bytes were gone";
+      case REPLAYED -> "Replays that were carried out";
+      case REPLAY_DEAD_LETTERED -> "Replayed records that went to the DLQ again";
     };
   }
 

@@ -19,6 +19,7 @@ import io.sidetrack.connect.rig.Worker;
 import io.sidetrack.connect.testplugins.PickySinkConnector;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -41,13 +42,21 @@ class MonitoringIT {
         MavenJars.of("io.prometheus.jmx:" + AGENT + ":" + AGENT_VERSION)
             .resolve(AGENT + "-" + AGENT_VERSION + ".jar");
     String flag = "-javaagent:%s=%s:%s".formatted(agent, exporter, MonitoringFiles.EXPORTER);
-    Worker worker = box.own(Worker.on(box.broker()).version(version).jvmArguments(flag).start());
+    // The worker never commits by itself, so each commit below is one that the task asked for.
+    Worker worker =
+        box.own(
+            Worker.on(box.broker())
+                .version(version)
+                .set("offset.flush.interval.ms", "3600000")
+                .jvmArguments(flag)
+                .start());
     DeployedConnector sink = stageTrouble(box, worker);
     Prometheus prometheus = box.own(new Prometheus(exporter));
 
     Wait.patiently().untilAsserted(() -> assertAlerts(prometheus));
     Wait.patiently().untilAsserted(() -> assertValues(prometheus, sink));
     Wait.patiently().untilAsserted(() -> assertPanels(prometheus));
+    Wait.patiently().untilAsserted(() -> assertOnlyTheHoldKeepsStalledQuiet(prometheus));
 
     List<String> exported =
         prometheus.query("{__name__=~'sidetrack_.+|kafka_.+'}").findValuesAsText("__name__");
@@ -63,6 +72,7 @@ class MonitoringIT {
         .containsExactlyInAnyOrder(
             "SidetrackTaskFailed",
             "SidetrackHolding",
+            "SidetrackLagHigh",
             "SidetrackDeadLetters",
             "SidetrackRecordsWaiting",
             "SidetrackNotifierFailing");
@@ -73,6 +83,9 @@ class MonitoringIT {
     Map.of(
             "sidetrack_delivered_total{%s}", "3",
             "sidetrack_dead_lettered_total{%s}", "1",
+            "sidetrack_lag_records{%s}", "10001",
+            "(sidetrack_sink_time_seconds_total{%1$s} > 0) < bool sidetrack_last_delivery_age_seconds{%1$s}",
+                "1",
             "sidetrack_open_cases{%s,state='dead'}", "1",
             "sidetrack_open_cases{%s,state='waiting'}", "2",
             "sidetrack_open_cases{%s,state='retrying'}", "0",
@@ -88,6 +101,19 @@ class MonitoringIT {
                     .isEqualTo(value));
   }
 
+  /** The alert's own time limit is taken out, so that the test need not wait for it. */
+  private static void assertOnlyTheHoldKeepsStalledQuiet(Prometheus prometheus) {
+    String stalled =
+        MonitoringFiles.alerts().findParents("alert").stream()
+            .filter(alert -> alert.get("alert").asText().equals("SidetrackStalled"))
+            .map(alert -> alert.get("expr").asText().replace("> 120", "> 0"))
+            .findFirst()
+            .orElseThrow();
+    assertThat(prometheus.query(stalled)).isEmpty();
+    assertThat(prometheus.value(stalled.replace("unless sidetrack_holding > 0", "")))
+        .isEqualTo("10001");
+  }
+
   private static void assertPanels(Prometheus prometheus) {
     for (String query : MonitoringFiles.dashboard().findValuesAsText("expr")) {
       assertThat(
@@ -98,14 +124,13 @@ class MonitoringIT {
   }
 
   /**
-   * A dead letter with two records behind it, a hold, a failed task and a receiver that is down.
+   * A dead letter with two records behind it, a hold with a backlog, a failed task and a receiver
+   * that is down.
    */
   private static DeployedConnector stageTrouble(Sandbox box, Worker worker) {
     String orders = box.topic("orders", 1);
     String stuck = box.topic("stuck", 1);
-    box.kafka().send(refused(orders));
-    List.of("bad", "bad", "a", "b", "c")
-        .forEach(k -> box.kafka().send(KafkaTestClient.record(orders, k, "v")));
+    List.of("a", "b", "c").forEach(k -> box.kafka().send(KafkaTestClient.record(orders, k, "v")));
 
     Map<String, String> plain =
         ConnectorConfigs.sink(PickySinkConnector.class.getName(), orders, stuck);
@@ -121,7 +146,11 @@ class MonitoringIT {
     wrapped.put("sidetrack.rules.down.verdict", "hold");
     DeployedConnector sink = box.deploy(worker, "sink", wrapped);
     sink.awaitNoLag(orders);
+    box.kafka().send(refused(orders));
+    box.kafka().send(Collections.nCopies(2, KafkaTestClient.record(orders, "bad", "v")));
+    sink.awaitNoLag(orders);
     box.kafka().send(refused(stuck));
+    box.kafka().send(Collections.nCopies(10_000, KafkaTestClient.record(stuck, "bad", "v")));
 
     worker.deploy(box.name("unwrapped"), plain);
     Map<String, String> notifier =

@@ -41,7 +41,10 @@ class TaskMetricsTest {
       assertThat(read("format-metrics")).isEmpty();
 
       stats.add(Counter.DEAD_LETTERED, 7);
-      stats.update(new DeliveryMetrics.Snapshot(1, 2, 4, 1_000, 8_000));
+      stats.update(new DeliveryMetrics.Snapshot(1, 2, 4, 1_000, 8_000, 30, 7_000, 6));
+      stats.enterSink(100);
+      stats.leaveSink(300);
+      stats.enterSink(9_500);
       formats.put("avro", 5L);
 
       assertThat(read("task-metrics"))
@@ -51,6 +54,10 @@ class TaskMetricsTest {
           .containsEntry("retrying-cases", 2L)
           .containsEntry("dead-cases", 4L)
           .containsEntry("oldest-case-age-ms", 9_000L)
+          .containsEntry("lag-records", 30L)
+          .containsEntry("last-delivery-age-ms", 3_000L)
+          .containsEntry("pending-requests", 6L)
+          .containsEntry("sink-time-ms-total", 700L)
           .containsEntry("holding", 1L)
           .containsEntry("hold-duration-ms", 2_000L)
           .containsEntry("delegate-restarts-total", 3L);

@@ -30,6 +30,7 @@ final class FakeKafka {
   static final String RETRY_1 = "retry-1";
   static final String JOURNAL = "journal";
   static final String EVENTS = "events";
+  static final String SOURCES = "sources";
   static final String GROUP = "group";
 
   final Map<TopicPartition, NavigableMap<Long, RawRecord>> sources = new HashMap<>();
@@ -49,6 +50,9 @@ final class FakeKafka {
 
   /** How often each of Sidetrack's topics was deleted and created again. */
   final Map<String, Integer> recreations = new HashMap<>();
+
+  /** How many offsets that hold no record follow the last record of each source partition. */
+  int trailingMarkers;
 
   /** The source topics that do not exist. */
   final Set<String> missing = new HashSet<>();

@@ -191,6 +191,13 @@ final class FakeStore implements StateStore {
   }
 
   @Override
+  public Future<Map<TopicPartition, Long>> sourceEndOffsets(Set<TopicPartition> sources) {
+    Map<TopicPartition, Long> ends = new HashMap<>();
+    sources.forEach(source -> ends.put(source, sim.end(source) + kafka.trailingMarkers));
+    return delayedAnswer(FakeKafka.SOURCES, ends);
+  }
+
+  @Override
   public Future<Map<String, String>> topicIds(Set<String> topics) {
     Map<String, String> ids = new HashMap<>();
     topics.forEach(topic -> ids.put(topic, "id-" + kafka.recreations.getOrDefault(topic, 0)));

@@ -131,6 +131,7 @@ final class SimulatedTask {
       commit(partitions());
     }
     Set<TopicPartition> paused = delivery.partitionsToPause();
+    delivery.notePaused(paused);
     for (TopicPartition partition : partitions()) {
       int limit = sim.faultFree ? 500 : sim.random.nextInt(12);
       List<RawRecord> records = unread(partition, paused).stream().limit(limit).toList();

@@ -166,6 +166,7 @@ public final class InFlightBatch<R> {
       }
       noteIfStalled(current.batch);
       current = null;
+      context.metrics().leaveSink(context.now());
       blockedHold.end(HoldEvents.HANDED_OVER);
     }
   }
@@ -181,7 +182,9 @@ public final class InFlightBatch<R> {
 
   private void ask(Put<R> put, Supplier<BatchResult> call) {
     long askedAt = context.now();
+    context.metrics().enterSink(askedAt);
     BatchResult result = call.get();
+    context.metrics().leaveSink(context.now());
     current = null;
     noteIfStalled(put.batch);
     if (result instanceof BatchResult.InCall || result instanceof BatchResult.Blocked) {
@@ -235,6 +238,7 @@ public final class InFlightBatch<R> {
 
   private void keepUntil(Put<R> put, long nextCheck) {
     current = put;
+    context.metrics().enterSink(context.now());
     nextCheckAt = nextCheck;
     context.wakeAt(nextCheck);
   }

@@ -241,6 +241,9 @@ public final class CaseManager {
     Event.Builder event = eventAbout(failedRecord, Event.Type.DEAD_LETTER).since(c.since());
     writes.addEvent(() -> event.letter(c.address()).build());
     context.metrics().add(Counter.DEAD_LETTERED, 1);
+    if (failedRecord.replays() > 0) {
+      context.metrics().add(Counter.REPLAY_DEAD_LETTERED, 1);
+    }
   }
 
   /** Drops a failed record, because a user's rule gave the verdict {@code drop}. */
@@ -305,6 +308,7 @@ public final class CaseManager {
     cases.setStoredAddress(next, replay.at());
     cases.replace(c, next);
     queueJournalEntry(next);
+    context.metrics().add(Counter.REPLAYED, 1);
   }
 
   /**
@@ -327,6 +331,7 @@ public final class CaseManager {
     cases.setOriginOffset(c, record.origin().offset());
     cases.add(c);
     queueJournalEntry(c);
+    context.metrics().add(Counter.REPLAYED, 1);
   }
 
   /**

@@ -232,6 +232,11 @@ public final class PartitionState<R> {
     return offset < nextOffset;
   }
 
+  /** The offset that the worker polls next, or -1 if no record or commit has shown it yet. */
+  public long polledBelow() {
+    return nextOffset;
+  }
+
   public void bufferRecord(RawRecord record) {
     noteWorkerPosition(record.origin().offset());
     backlog.add(new PendingRecord<>(this, record));
@@ -433,6 +438,11 @@ public final class PartitionState<R> {
   /** Notes that the sink has confirmed a source record or a case of this partition. */
   public void noteDelivery(long time) {
     deliveredAt = time;
+  }
+
+  /** When the sink last confirmed a record of this partition, under any owner, or 0. */
+  public long deliveredAt() {
+    return deliveredAt;
   }
 
   /** Whether the position has moved, or a record has been delivered, since the last call. */

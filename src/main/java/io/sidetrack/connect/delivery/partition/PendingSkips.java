@@ -21,6 +21,11 @@ public final class PendingSkips {
     return List.copyOf(skips);
   }
 
+  /** How many skips of single records wait. A skip by cause is in force, and waits for nothing. */
+  public long countOfRecords() {
+    return skips.stream().filter(skip -> skip.cause() == null).count();
+  }
+
   /** The skips to save in a checkpoint, or null if there are none. */
   @Nullable List<AcceptedSkip> forCheckpoint() {
     return skips.isEmpty() ? null : list();

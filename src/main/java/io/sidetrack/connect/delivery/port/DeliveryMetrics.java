@@ -23,21 +23,40 @@ public final class DeliveryMetrics {
     FILTERED,
     DISCARDED,
     ARCHIVED,
-    EXPIRED
+    EXPIRED,
+    /** Replay requests that were carried out. */
+    REPLAYED,
+    /** Replayed records that went to the DLQ again. */
+    REPLAY_DEAD_LETTERED
   }
 
   /**
-   * The open cases by state, and the holds. Times are epoch milliseconds, and 0 if there is none.
+   * The open cases by state, the holds and the progress. Times are epoch milliseconds, and 0 if
+   * there is none.
    *
    * @param oldestCase when the oldest open case was opened
    * @param holdingSince when the longest of the open holds began
+   * @param lag the source records that are neither delivered nor set aside
+   * @param deliveredAt when the sink last confirmed a record of the task's partitions or, if that
+   *     is not known, when the task started
    */
   public record Snapshot(
-      long waiting, long retrying, long dead, long oldestCase, long holdingSince) {}
+      long waiting,
+      long retrying,
+      long dead,
+      long oldestCase,
+      long holdingSince,
+      long lag,
+      long deliveredAt,
+      long pendingRequests) {}
+
+  private static final long NOT_IN_SINK = Long.MAX_VALUE;
 
   private final AtomicLong[] counts =
       Stream.generate(AtomicLong::new).limit(Counter.values().length).toArray(AtomicLong[]::new);
-  private volatile Snapshot latest = new Snapshot(0, 0, 0, 0, 0);
+  private volatile Snapshot latest = new Snapshot(0, 0, 0, 0, 0, 0, 0, 0);
+  private long sinkTimeMs;
+  private long inSinkSince = NOT_IN_SINK;
 
   public long count(Counter counter) {
     return counterFor(counter).get();
@@ -53,6 +72,21 @@ public final class DeliveryMetrics {
 
   public void update(Snapshot now) {
     latest = now;
+  }
+
+  /** Starts the clock of {@link #sinkTimeMs}, unless it is running. */
+  public synchronized void enterSink(long now) {
+    inSinkSince = Math.min(inSinkSince, now);
+  }
+
+  public synchronized void leaveSink(long now) {
+    sinkTimeMs = sinkTimeMs(now);
+    inSinkSince = NOT_IN_SINK;
+  }
+
+  /** How long the task has had a batch in the sink, counting the batch that is there now. */
+  public synchronized long sinkTimeMs(long now) {
+    return sinkTimeMs + Math.max(0, now - inSinkSince);
   }
 
   @SuppressWarnings("EnumOrdinal")

@@ -40,7 +40,8 @@ public interface StateStore {
 
   /**
    * Appends to the journal, and completes with the offset of the last entry. The entries of one
-   * source partition are written in order, and no entry is written after one that failed.
+   * source partition are written in order, and no entry is written after one that failed. A call
+   * with no entries only makes the connector known to the tools.
    */
   Future<Long> writeJournal(List<JournalEntry> entries);
 
@@ -54,10 +55,16 @@ public interface StateStore {
   Future<Long> sourceEndOffset(TopicPartition source);
 
   /**
+   * The end offset of each of these source partitions that exists. It serves only a metric, so a
+   * slow answer delays no other call.
+   */
+  Future<Map<TopicPartition, Long>> sourceEndOffsets(Set<TopicPartition> sources);
+
+  /**
    * The id of each of these topics that exists. A topic that is deleted and created again gets a
    * new id.
    */
-  Future<Map<String, String>> topicIds(Set<String> ourTopics);
+  Future<Map<String, String>> topicIds(Set<String> topics);
 
   /**
    * Reads failed records back from the retry topics and the DLQ. It may stop early, at about {@code

@@ -20,6 +20,9 @@ public final class HoldEvents {
   /** The code of a call into the sink that does not return. */
   public static final String BLOCKED = "blocked";
 
+  /** The code of a start of the sink that is slow, and may yet succeed. */
+  public static final String STARTING = "starting";
+
   /** The task id in an event about the connector itself. */
   public static final int CONNECTOR = -1;
 

@@ -288,6 +288,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   /** Has a thread of its own, so that a slow answer never delays a claim. */
+  @Override
   public Future<Map<TopicPartition, Long>> sourceEndOffsets(Set<TopicPartition> sources) {
     Set<TopicPartition> copy = Set.copyOf(sources);
     return startTranslatingErrors(
