@@ -84,12 +84,6 @@ public final class DeliveryEngine<R> {
   /** How long {@code close} and {@code stop} wait for the dead letters of late reports. */
   private static final long LATE_REPORT_WAIT_MS = 3_000;
 
-  /**
-   * How long the holds of revoked partitions are remembered. A partition that is assigned again
-   * later than this has had another owner, who may have ended its hold.
-   */
-  private static final long HOLD_MEMORY_MS = 60_000;
-
   private final DeliveryContext context;
   private final Map<TopicPartition, PartitionState<R>> partitions = new LinkedHashMap<>();
   private final Map<String, TopicState<R>> topics = new LinkedHashMap<>();
@@ -100,14 +94,6 @@ public final class DeliveryEngine<R> {
   private final HoldRegistry holds;
   private final RecordPreparer<R> preparer;
   private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
-
-  /**
-   * The holds of the partitions that were last revoked. If such a partition is assigned to this
-   * task again at once, its hold keeps its start time. The journal is not enough for that, because
-   * a hold cannot be written there while Kafka is down.
-   */
-  private final Map<TopicPartition, Hold> holdsAtClose = new HashMap<>();
-
   private final CommittedOffsetsCache commits;
   private final OperatorRequestHandler requestHandler;
   private final ControlTopicReader<R> controlTopics;
@@ -120,7 +106,7 @@ public final class DeliveryEngine<R> {
   private final MissingTopicWatcher missingTopics;
   private final LateWriteReporter lateWrites;
   private final LateReportHandler lateReports;
-  private long closedAt;
+  private final RevokedHolds revokedHolds;
   private long nextCommit;
 
   public DeliveryEngine(
@@ -145,6 +131,7 @@ public final class DeliveryEngine<R> {
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     lag = new LagTracker(context, partitions.values());
     status = new StatusPublisher(context, holds, lag);
+    revokedHolds = new RevokedHolds(context, status);
     progress = new ProgressCommitter(context, partitions.values());
     sinkStart = new SinkStartWatcher(context, sink, holds, partitions.values());
     missingTopics = new MissingTopicWatcher(context, holds, status.journal, topics.keySet());
@@ -161,15 +148,9 @@ public final class DeliveryEngine<R> {
    * loaded their cases.
    */
   public void open(Collection<TopicPartition> sources) {
-    if (context.now() - closedAt > HOLD_MEMORY_MS) {
-      holdsAtClose.clear();
-    }
-    for (TopicPartition source : sources) {
-      openPartition(source, new PendingWrites(context))
-          .holdStatus()
-          .inheritFromFormerOwner(holdsAtClose.get(source));
-    }
-    holdsAtClose.clear();
+    List<PartitionState<R>> opened = new ArrayList<>();
+    sources.forEach(source -> opened.add(openPartition(source, new PendingWrites(context))));
+    revokedHolds.restore(opened);
     context.wakeAt(0);
   }
 
@@ -201,11 +182,7 @@ public final class DeliveryEngine<R> {
     closing.forEach(inFlight::forget);
     lateWrites.reportLateWrites(closing);
     finishWrites(closing);
-    closedAt = context.now();
-    holdsAtClose.clear();
-    closing.forEach(
-        partition ->
-            holdsAtClose.compute(partition.source(), (source, none) -> status.holdOf(partition)));
+    revokedHolds.remember(closing);
     sources.forEach(this::closePartition);
     topics.values().forEach(TopicState::endFinishedHolds);
     topics.values().removeIf(topic -> topic.partitions.isEmpty());

@@ -13,12 +13,10 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
-import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -68,6 +66,7 @@ public final class PartitionState<R> {
   private final CaseIndex cases;
   private final PendingWrites writes;
   private final CaseManager caseManager;
+  private final Checkpoints checkpoints;
 
   private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
@@ -83,17 +82,9 @@ public final class PartitionState<R> {
   private @Nullable JournalLoader loader;
   private @Nullable OffsetGapHandler gap;
   private long requestsFrom;
-  private @Nullable Progress lastCheckpoint;
 
   private long openedAt = UNKNOWN;
   private long nextOffset = UNKNOWN;
-  private long durableCheckpointOffset = UNKNOWN;
-  private long offeredOffset = UNKNOWN;
-  private long deliveredAt;
-
-  // The next two fields hold what takeProgress last saw.
-  private long seenPosition = UNKNOWN;
-  private long seenDeliveredAt;
 
   /**
    * Starts with the partition unclaimed.
@@ -116,6 +107,7 @@ public final class PartitionState<R> {
     cases = new CaseIndex(context.config().ordering());
     earlierPuts = new EarlierPuts(context, source, cases);
     caseManager = new CaseManager(context, source, ownership, cases, writes);
+    checkpoints = new Checkpoints(context, source, ownership, writes, history, skips);
   }
 
   public PendingWrites writes() {
@@ -191,7 +183,7 @@ public final class PartitionState<R> {
    * the former owner's handover, which a put followed by a crash would make untrue.
    */
   public boolean mayProbe() {
-    return owned() && durableCheckpointOffset != UNKNOWN && writes.storeError() == null;
+    return owned() && checkpoints.isFirstDurable() && writes.storeError() == null;
   }
 
   public boolean loading() {
@@ -302,11 +294,9 @@ public final class PartitionState<R> {
       gap = null;
       enterPhase(Phase.OWNED);
       context.store().followRequests(source, requestsFrom);
-      queueCheckpoint(openedAt, requestsFrom);
+      checkpoints.queueFirst(openedAt, requestsFrom);
       writes.sendWithoutWaiting();
       advancePosition();
-      seenPosition = openedAt;
-      seenDeliveredAt = deliveredAt;
     }
   }
 
@@ -350,7 +340,7 @@ public final class PartitionState<R> {
         last == null
             || recreated
             || openedAt > last.offset()
-            || (isOrderingEnabled() && !last.ordered());
+            || (checkpoints.isOrderingEnabled() && !last.ordered());
     gap =
         new OffsetGapHandler(
             context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
@@ -358,7 +348,7 @@ public final class PartitionState<R> {
     if (last != null) {
       requestsFrom = last.requestsFrom();
       history.inheritConfirmation(last.confirmedAt());
-      deliveredAt = last.lastDeliveryAt();
+      checkpoints.deliveredAt = last.lastDeliveryAt();
       if (last.handover() == null) {
         holdStatus.noteFormerOwnerWasKilled();
       }
@@ -383,13 +373,12 @@ public final class PartitionState<R> {
    * delete the valid entry before it.
    */
   private void overwriteFencedEntry(JournalEntry.OwnerEntry entry) {
-    Progress last = lastCheckpoint;
     if (entry instanceof JournalEntry.CaseEntry c) {
       caseManager.queueJournalEntryForSlot(c.slot());
     } else if (entry instanceof JournalEntry.Fence) {
       writes.addJournalEntry(() -> new JournalEntry.Fence(source, ownership.epoch()));
-    } else if (last != null) {
-      queueCheckpoint(last.offset(), last.requestsFrom());
+    } else {
+      checkpoints.queueLastAgain();
     }
   }
 
@@ -399,15 +388,9 @@ public final class PartitionState<R> {
    * changed.
    */
   public void queueCheckpointIfChanged() {
-    if (lastCheckpoint != null && owned()) {
-      long position = advancePosition();
-      long requests = context.store().nextUnreadRequestOffset(source);
-      if (position != lastCheckpoint.offset()
-          || deliveredAt != lastCheckpoint.lastDeliveryAt()
-          || requests != lastCheckpoint.requestsFrom()
-          || haveSkipsChanged()) {
-        queueCheckpoint(position, requests);
-      }
+    if (owned()) {
+      checkpoints.queueIfChanged(
+          advancePosition(), context.store().nextUnreadRequestOffset(source));
     }
   }
 
@@ -418,7 +401,7 @@ public final class PartitionState<R> {
   public void queueHandover() {
     if (owned()) {
       long position = advancePosition();
-      queueCheckpoint(
+      checkpoints.queue(
           position,
           context.store().nextUnreadRequestOffset(source),
           earlierPuts.handover(position));
@@ -426,35 +409,24 @@ public final class PartitionState<R> {
   }
 
   public void checkpointIfSkipsChanged() {
-    if (haveSkipsChanged()) {
+    if (checkpoints.haveSkipsChanged()) {
       queueCheckpointIfChanged();
     }
   }
 
-  private boolean haveSkipsChanged() {
-    return lastCheckpoint != null && !Objects.equals(lastCheckpoint.skips(), skips.forCheckpoint());
-  }
-
   /** Notes that the sink has confirmed a source record or a case of this partition. */
   public void noteDelivery(long time) {
-    deliveredAt = time;
+    checkpoints.deliveredAt = time;
   }
 
   /** When the sink last confirmed a record of this partition, under any owner, or 0. */
   public long deliveredAt() {
-    return deliveredAt;
+    return checkpoints.deliveredAt;
   }
 
   /** Whether the position has moved, or a record has been delivered, since the last call. */
   public boolean takeProgress() {
-    if (!owned()) {
-      return false;
-    }
-    long position = advancePosition();
-    boolean progressed = position != seenPosition || deliveredAt != seenDeliveredAt;
-    seenPosition = position;
-    seenDeliveredAt = deliveredAt;
-    return progressed;
+    return owned() && checkpoints.takeProgress(advancePosition());
   }
 
   /** Notes that the sink has confirmed a record of this partition's topic. */
@@ -471,28 +443,6 @@ public final class PartitionState<R> {
     }
   }
 
-  private void queueCheckpoint(long offset, long requests) {
-    queueCheckpoint(offset, requests, null);
-  }
-
-  private void queueCheckpoint(
-      long offset, long requests, JournalEntry.@Nullable Handover handover) {
-    Progress progress =
-        new Progress(
-            ownership.topicId(),
-            offset,
-            requests,
-            isOrderingEnabled(),
-            history.confirmedAt(),
-            skips.forCheckpoint(),
-            handover,
-            deliveredAt,
-            context.connectorSettings().tasksMax());
-    lastCheckpoint = progress;
-    writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
-    writes.onceDurable(() -> durableCheckpointOffset = offset);
-  }
-
   /**
    * The offset that may be committed now, or null if the partition is lost, or its claim has been
    * neither appended nor refused.
@@ -500,17 +450,7 @@ public final class PartitionState<R> {
    * @param limit an offset that the commit must not pass, unless an earlier commit has passed it
    */
   public StateStore.@Nullable Commit offsetToCommit(long limit) {
-    offeredOffset =
-        Math.max(Math.max(offeredOffset, openedAt), Math.min(durableCheckpointOffset, limit));
-    if (lastCheckpoint != null
-        && lastCheckpoint.offset() > Math.min(durableCheckpointOffset, offeredOffset)) {
-      context.setCommitWanted(true);
-    }
-    return ownership.newCommit(offeredOffset);
-  }
-
-  private boolean isOrderingEnabled() {
-    return context.config().ordering() != Ordering.NONE;
+    return ownership.newCommit(checkpoints.offsetToCommit(openedAt, limit));
   }
 
   public @Nullable StoreException storeError() {
