@@ -1,6 +1,5 @@
 package io.sidetrack.connect.console;
 
-import com.google.common.base.Suppliers;
 import io.javalin.http.NotFoundResponse;
 import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.store.tools.ClusterClient;
@@ -28,7 +27,6 @@ import org.slf4j.LoggerFactory;
 final class ConnectorRegistry implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ConnectorRegistry.class);
   private static final Duration LISTING_TTL = Duration.ofSeconds(15);
-  private static final Duration CONNECT_TTL = Duration.ofSeconds(2);
 
   private final ClusterClient cluster;
   private final Map<String, ?> schemaRegistrySettings;
@@ -52,8 +50,7 @@ final class ConnectorRegistry implements AutoCloseable {
       Optional<ConnectRestClient> connectClient) {
     this.cluster = cluster;
     this.schemaRegistrySettings = schemaRegistrySettings;
-    this.connect =
-        Suppliers.memoizeWithExpiration(() -> ConnectView.of(connectClient), CONNECT_TTL);
+    this.connect = new ConnectViewCache(connectClient);
   }
 
   /**

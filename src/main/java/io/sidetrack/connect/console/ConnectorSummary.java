@@ -106,7 +106,7 @@ record ConnectorSummary(
         status.ordering(),
         hasJournal,
         health.coarseState(),
-        HealthView.of(health),
+        HealthView.of(health, name),
         health.areHoldsCurrent()
             ? status.holds().stream().map(held -> HoldView.of(held, name)).toList()
             : List.of(),

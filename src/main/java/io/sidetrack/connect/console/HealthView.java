@@ -9,12 +9,12 @@ import org.jspecify.annotations.Nullable;
  * A {@link ConnectorHealth}, as the pages show it. A time of 0 means that there is none.
  *
  * @param label the state in words
- * @param severity a number that is higher for a state that needs attention sooner
+ * @param summary a sentence about the connector and its state
  */
 record HealthView(
     DeliveryState state,
     String label,
-    int severity,
+    String summary,
     @Nullable Long lag,
     long lastDelivery,
     long noProgressSince,
@@ -33,11 +33,11 @@ record HealthView(
       @Nullable String error,
       List<String> partitions) {}
 
-  static HealthView of(ConnectorHealth health) {
+  static HealthView of(ConnectorHealth health, String name) {
     return new HealthView(
         health.state(),
         health.describe(),
-        severityOf(health.state()),
+        health.summary(name),
         health.lag(),
         health.lastDelivery(),
         health.waitingSince(),
@@ -45,16 +45,6 @@ record HealthView(
         health.warnings(),
         health.tasksDiffer(),
         health.tasks().stream().map(task -> toView(task, health.describe(task))).toList());
-  }
-
-  /**
-   * A retired connector has no records to deliver, so it ranks below every one that has trouble.
-   */
-  private static int severityOf(DeliveryState state) {
-    if (state.isHealthy()) {
-      return 0;
-    }
-    return state.isRetired() ? 1 : state.ordinal();
   }
 
   private static TaskView toView(ConnectorHealth.Task task, String label) {

@@ -83,6 +83,18 @@ public final class CountedSink {
     return this;
   }
 
+  /** Creates the connector with no task, until it is resumed. */
+  CountedSink deployStopped(Map<String, String> config) {
+    sink = worker.connector(box.name(suffix));
+    worker
+        .api()
+        .call(
+            "POST",
+            "/connectors",
+            Map.of("name", name(), "config", config, "initial_state", "STOPPED"));
+    return this;
+  }
+
   public DeployedConnector sink() {
     return sink;
   }

@@ -22,6 +22,7 @@ import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
@@ -40,6 +41,7 @@ class SecuredStatusIT {
   private final int port = Ports.free();
   private final Cli oncall = new Cli(Ports.HOST + ":" + port);
   private final Path oncallConfig = Folders.scratch("status").resolve("oncall.properties");
+  private final Path taskConfig = oncallConfig.resolveSibling("task.properties");
   private Sandbox box;
   private LocalBroker broker;
   private Worker worker;
@@ -50,17 +52,21 @@ class SecuredStatusIT {
     CountedSink transactional = deployForOncall("transactional");
     CountedSink paused = deployForOncall("paused").deliver(1);
     CountedSink fast = new CountedSink(box, worker, "fast", 1).deploy();
-    CountedSink rewrapped = new CountedSink(box, worker, "rewrapped", 1).deploy().deliver(1);
+    CountedSink restarted = new CountedSink(box, worker, "restarted", 1);
+    restarted.deploy(withPasswordFromFile(restarted)).deliver(1);
     CountedSink neverStarted = new CountedSink(box, worker, "new", 1);
-    neverStarted.deploy(withWrongPassword(neverStarted));
-    rewrapped.deploy(withWrongPassword(rewrapped));
+    neverStarted.deployStopped(withPasswordFromFile(neverStarted));
+    // Validation refuses a wrong password, so it goes wrong only afterwards.
+    Folders.write(taskConfig, login("task", "wrong"));
+    restarted.sink().restartTask(0);
+    neverStarted.sink().resume();
     transactional.sendInTransaction(2, true);
     paused.sink().pause();
     paused.send(2);
     box.mostlyWaitFromHere();
 
     aBurstThatIsDeliveredAndNotYetCommittedIsNotBehind(fast);
-    aTaskThatCanWriteNothingIsNotFlowing(rewrapped, neverStarted);
+    aTaskThatCanWriteNothingIsNotFlowing(restarted, neverStarted);
     StatusIT.awaitStallTime(box);
     theRightToDescribeTheSourceIsEnough(transactional, paused);
   }
@@ -74,11 +80,11 @@ class SecuredStatusIT {
   }
 
   private void aTaskThatCanWriteNothingIsNotFlowing(
-      CountedSink rewrapped, CountedSink neverStarted) {
-    JsonNode status = rewrapped.awaitState("unclaimed");
+      CountedSink restarted, CountedSink neverStarted) {
+    JsonNode status = restarted.awaitState("unclaimed");
     assertStates(status, "unclaimed", "unclaimed");
     assertThat(status.path("lag").asLong()).isZero();
-    assertThat(failedCheck(rewrapped.status("--check", rewrapped.connect())))
+    assertThat(failedCheck(restarted.status("--check", restarted.connect())))
         .contains("is held at start");
 
     neverStarted.awaitState("unclaimed", neverStarted.connect());
@@ -111,17 +117,24 @@ class SecuredStatusIT {
                 .set("sasl.enabled.mechanisms", "PLAIN")
                 .set(
                     "listener.name.sasl_plaintext.plain.sasl.jaas.config",
-                    MODULE + "user_oncall=\"right\";")
+                    MODULE + "user_oncall=\"right\" user_task=\"right\";")
                 .set(
                     "authorizer.class.name",
                     "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
-                .set("super.users", "User:ANONYMOUS")
+                .set("super.users", "User:ANONYMOUS;User:task")
                 .start());
-    worker = box.own(Worker.on(broker).defaultCommitInterval().start());
-    Folders.write(oncallConfig, login("right"));
+    worker =
+        box.own(
+            Worker.on(broker)
+                .defaultCommitInterval()
+                .set("config.providers", "file")
+                .set("config.providers.file.class", FileConfigProvider.class.getName())
+                .start());
+    Folders.write(oncallConfig, login("oncall", "right"));
+    Folders.write(taskConfig, login("task", "right"));
   }
 
-  private Map<String, String> login(String password) {
+  private Map<String, String> login(String user, String password) {
     return Map.of(
         "bootstrap.servers",
         oncall.bootstrapServers(),
@@ -130,12 +143,13 @@ class SecuredStatusIT {
         "sasl.mechanism",
         "PLAIN",
         "sasl.jaas.config",
-        MODULE + "username=\"oncall\" password=\"" + password + "\";");
+        MODULE + "username=\"%s\" password=\"%s\";".formatted(user, password));
   }
 
-  private Map<String, String> withWrongPassword(CountedSink sink) {
+  private Map<String, String> withPasswordFromFile(CountedSink sink) {
     Map<String, String> config = sink.wrapped();
-    login("wrong").forEach((key, value) -> config.put("sidetrack.kafka." + key, value));
+    login("task", "").forEach((key, value) -> config.put("sidetrack.kafka." + key, value));
+    config.put("sidetrack.kafka.sasl.jaas.config", "${file:" + taskConfig + ":sasl.jaas.config}");
     return config;
   }
 

@@ -111,9 +111,9 @@ class StatusIT {
       assertThat(status.at("/tasks/2/error").asText()).isNotBlank().hasLineCount(1);
       assertThat(status.at("/tasks/0/state").asText()).isIn("flowing", "idle", "starting");
     }
-    assertThat(failedCheck(sink.status("--check"))).contains("is failed in 1 of 3 tasks");
+    assertThat(failedCheck(sink.status("--check"))).contains("has failed in 1 of 3 tasks");
     assertThat(sink.status(sink.connect()).ok().out())
-        .containsPattern("Task 2 failed on .*ConnectException");
+        .containsPattern("Task 2 failed on .*ConnectException.*Caused by: .*says to stop");
 
     sink.sink().call("PUT", "/config", sink.with("tasks.max", "2").wrapped());
     Wait.patiently().until(() -> sink.status("--check").exit() == ExitCode.OK);
@@ -172,6 +172,21 @@ class StatusIT {
     assertThat(sink.status().ok().out()).contains("08001").doesNotContain("sidetrack skip");
     assertThat(Cli.of(box).run("show", sink.name(), sink.topic + "-0@1").ok().out())
         .contains("sidetrack skip");
+  }
+
+  @Test
+  void aTaskThatHoldsAtStartIsNotFlowingEvenWithNoLag(Sandbox box) {
+    CountedSink sink = new CountedSink(box, "held", 1).deploy().deliver(1);
+    sink.sink().stop();
+    box.kafka().alterTopic(sink.sink().dlq(), "cleanup.policy", "compact");
+    sink.sink().resume();
+    box.mostlyWaitFromHere();
+
+    JsonNode status = sink.awaitState("holding");
+
+    assertStates(status, "holding", "holding");
+    assertThat(status.path("lag").asLong()).isZero();
+    assertThat(status.at("/holds/0/error").asText()).contains(sink.sink().dlq());
   }
 
   @Test

@@ -81,7 +81,8 @@ class ConsolePageIT {
     openBrowser(box, chromium, console);
     page.navigate(console.link);
 
-    seeAFailedTaskAPauseAndADeletion(box, console);
+    seeAFailedTaskAndThenADeletion(box, console);
+    seeAPauseWithItsLag(box, console);
 
     assertThat(complaints).isEmpty();
   }
@@ -121,7 +122,7 @@ class ConsolePageIT {
     assertThat(complaints).isEmpty();
   }
 
-  private void seeAFailedTaskAPauseAndADeletion(Sandbox box, ConsoleProcess console) {
+  private void seeAFailedTaskAndThenADeletion(Sandbox box, ConsoleProcess console) {
     CountedSink counted = new CountedSink(box, "counted", 3).withFailingTask(1, HEADER).deploy();
     counted.failTheTask();
     String name = counted.sink().name();
@@ -143,13 +144,15 @@ class ConsolePageIT {
     assertThat(page.locator(".notice")).containsText("sidetrack forget " + name);
     assertThat(console.get("/connectors/" + name).ok().at("/connector/flow").asText())
         .isEqualTo("not-running");
+  }
 
+  private void seeAPauseWithItsLag(Sandbox box, ConsoleProcess console) {
     CountedSink paused = new CountedSink(box, "paused", 1).deploy().deliver(1);
     paused.sink().pause();
     paused.send(1_200);
     page.navigate(console.origin + "/connectors/" + paused.sink().name());
     assertThat(page.locator(".heading")).containsText("PausedLag 1,200");
-    link("Connectors").click();
+    page.navigate(console.origin);
     assertThat(
             page.locator("table.connectors tr")
                 .filter(new Locator.FilterOptions().setHasText(paused.sink().name())))

@@ -81,7 +81,7 @@ class HostedClusterIT {
 
     Cli.Run status = orders.cli.run("status", "--check").ok();
 
-    assertThat(status.out()).contains(orders.name, "flowing");
+    assertThat(status.out()).containsPattern(orders.name + " +(flowing|idle) ");
     assertThat(status.err()).contains("The journal of " + orders.name + " has 1 unreadable record");
   }
 

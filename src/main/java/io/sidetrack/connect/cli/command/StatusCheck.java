@@ -1,7 +1,6 @@
 package io.sidetrack.connect.cli.command;
 
 import io.sidetrack.connect.cli.option.OptionConverters;
-import io.sidetrack.connect.cli.output.HealthPrinter;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.triage.admin.ConnectorReport;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
@@ -100,7 +99,7 @@ final class StatusCheck {
   /** The limits decide about a connector that is behind or stalled. Any worse state fails. */
   private List<String> deliveryProblemsOf(String name, ConnectorHealth health) {
     List<String> problems = new ArrayList<>();
-    String summary = name + " is " + HealthPrinter.describeWithTasks(health);
+    String summary = health.summary(name);
     boolean limitsDecide =
         health.tasks().stream().map(ConnectorHealth.Task::state).allMatch(StatusCheck::limitsDecide)
             && limitsDecide(health.state());
@@ -112,10 +111,12 @@ final class StatusCheck {
     if (maxLag == null ? health.isBehind() : lag > maxLag) {
       problems.add(summary + ", with a lag of " + HumanFormat.countWithNoun(lag, "record"));
     }
-    long since = health.waitingSince();
-    if (since > 0 && health.readAt() - since >= maxStall.toMillis()) {
+    if (health.hasWaitedFor(maxStall)) {
       problems.add(
-          summary + ", and records have waited " + HumanFormat.age(since) + " with no progress");
+          summary
+              + ", and records have waited "
+              + HumanFormat.age(health.waitingSince())
+              + " with no progress");
     }
     return problems;
   }

@@ -169,7 +169,10 @@ public final class StatusCommand extends Subcommand {
   private void showConnector(ConnectorReport report) {
     ConnectorStatus status = report.status();
     HealthPrinter.print(out(), status.connector(), report.health());
-    for (ConnectorStatus.HoldGroup held : status.holds()) {
+    // No task is left to end the holds of a connector that is no longer wrapped.
+    List<ConnectorStatus.HoldGroup> holds =
+        report.health().state().isRetired() ? List.of() : status.holds();
+    for (ConnectorStatus.HoldGroup held : holds) {
       out().println();
       HoldPrinter.print(out(), held);
       // In an outage of the whole sink, the next record would only fail like the one that is

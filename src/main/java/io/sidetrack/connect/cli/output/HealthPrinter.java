@@ -4,6 +4,7 @@ import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.triage.admin.ConnectorReport;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
+import io.sidetrack.connect.triage.health.HealthRules;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import java.io.PrintWriter;
 import java.util.List;
@@ -19,7 +20,7 @@ public final class HealthPrinter {
 
   /** Prints one connector's state, lag and last delivery, and its tasks if they differ. */
   public static void print(PrintWriter out, String name, ConnectorHealth health) {
-    printLine(out, name + " is " + describeWithTasks(health) + ".");
+    printLine(out, health.summary(name) + ".");
     health.details().forEach(sentence -> printLine(out, sentence));
     TextTable facts = new TextTable();
     if (health.lag() != null) {
@@ -28,7 +29,7 @@ public final class HealthPrinter {
     long delivered = health.lastDelivery();
     facts.addRow(
         "Last delivery", delivered == 0 ? "none known" : HumanFormat.timeAndAge(delivered));
-    if (!health.state().isHealthy() && health.waitingSince() > 0) {
+    if (health.hasWaitedFor(HealthRules.STALL)) {
       facts.addRow("No progress since", HumanFormat.timeAndAge(health.waitingSince()));
     }
     facts.print(out, INDENT);
@@ -54,7 +55,7 @@ public final class HealthPrinter {
     for (ConnectorHealth.Task task : health.tasks()) {
       if (task.error() != null) {
         String where = task.worker() == null ? "" : " on " + task.worker();
-        printLine(out, INDENT + "Task " + idOf(task) + " failed" + where + ": " + task.error());
+        printLine(out, "Task " + idOf(task) + " failed" + where + ": " + task.error());
       }
     }
   }
@@ -86,7 +87,7 @@ public final class HealthPrinter {
           ago(health.lastDelivery()));
       if (health.tasksDiffer() && health.tasks().size() > 1) {
         for (ConnectorHealth.Task task : health.tasks()) {
-          String label = INDENT + "task " + idOf(task);
+          String label = "- task " + idOf(task);
           table.addRow(
               label, health.describe(task), "", "", "", "", lagOf(task), ago(task.lastDelivery()));
         }
@@ -97,15 +98,6 @@ public final class HealthPrinter {
       out.println();
       out.println("To retire a connector that is no longer wrapped: sidetrack forget CONNECTOR");
     }
-  }
-
-  /** The connector's state, and how many tasks share it if not all do: "failed in 1 of 3 tasks". */
-  public static String describeWithTasks(ConnectorHealth health) {
-    List<ConnectorHealth.Task> tasks = health.tasks().stream().filter(t -> t.id() != null).toList();
-    long affected = tasks.stream().filter(task -> task.state() == health.state()).count();
-    return health.state().isHealthy() || affected == 0 || affected == tasks.size()
-        ? health.describe()
-        : health.describe() + " in " + affected + " of " + tasks.size() + " tasks";
   }
 
   private static String idOf(ConnectorHealth.Task task) {

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.triage.health;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -82,6 +83,21 @@ public record ConnectorHealth(
 
   public String describe(Task task) {
     return task.state.describe(knownToConnect);
+  }
+
+  /** A sentence without its full stop, such as "shop has failed in 1 of 3 tasks". */
+  public String summary(String name) {
+    String summary = name + (state == DeliveryState.FAILED ? " has " : " is ") + describe();
+    List<Task> numbered = tasks.stream().filter(task -> task.id != null).toList();
+    long affected = numbered.stream().filter(task -> task.state == state).count();
+    return state.isHealthy() || affected == 0 || affected == numbered.size()
+        ? summary
+        : summary + " in " + affected + " of " + numbered.size() + " tasks";
+  }
+
+  /** Whether records have waited this long with no progress, in any partition. */
+  public boolean hasWaitedFor(Duration time) {
+    return waitingSince() > 0 && readAt - waitingSince() >= time.toMillis();
   }
 
   /** The start of the longest wait in any partition; 0 if no record waits. */

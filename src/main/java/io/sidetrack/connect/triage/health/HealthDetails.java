@@ -52,8 +52,11 @@ final class HealthDetails {
           "It has not written its journal %s yet, or you may not read that topic."
               .formatted(sample.connector().journal()));
     }
-    if (connect.hasAnswered() && info == null && !sample.members().isEmpty()) {
-      sentences.add("It runs on another Connect cluster, so its state is from Kafka alone.");
+    if (connect.hasAnswered()
+        && info == null
+        && !sample.members().isEmpty()
+        && !state.isHealthy()) {
+      sentences.add("This Connect cluster does not have it, so its state is from Kafka alone.");
     }
     return List.copyOf(sentences);
   }
@@ -93,6 +96,10 @@ final class HealthDetails {
   private void explainMissingClaim() {
     if (sample.members().isEmpty()) {
       sentences.add("None of its tasks has joined its consumer group yet.");
+      return;
+    }
+    if (sample.hasJournal() && sample.assignedPartitions().allMatch(SourcePartition::isClaimed)) {
+      sentences.add("A task has not joined the consumer group yet, or the group is rebalancing.");
       return;
     }
     sentences.add(

@@ -143,7 +143,7 @@ public final class HealthMonitor implements AutoCloseable {
             .matcher(member.clientId());
     return new HealthSample.Member(
         clientId.matches() ? Integer.valueOf(clientId.group(1)) : null,
-        List.copyOf(member.assignment().topicPartitions()));
+        member.assignment().topicPartitions());
   }
 
   /**

@@ -107,7 +107,7 @@ public final class HealthRules {
     } else if (sample.members().isEmpty()) {
       return Optional.of(DeliveryState.DELETED).filter(state -> connect.hasAnswered());
     }
-    return assignedPartitions().anyMatch(this::isReadByPlainSink)
+    return sample.assignedPartitions().anyMatch(this::isReadByPlainSink)
         ? Optional.of(DeliveryState.UNWRAPPED)
         : Optional.empty();
   }
@@ -116,7 +116,7 @@ public final class HealthRules {
     String journal = ConnectView.journalOf(wrapped);
     return !journal.equals(sample.connector().journal())
         && !journal.contains("${")
-        && assignedPartitions().noneMatch(SourcePartition::isClaimed);
+        && sample.assignedPartitions().noneMatch(SourcePartition::isClaimed);
   }
 
   /**
@@ -133,15 +133,11 @@ public final class HealthRules {
             || (activity.checkpoint() != null && !heldSinceHandover));
   }
 
-  private Stream<SourcePartition> assignedPartitions() {
-    return sample.members().stream().flatMap(member -> sample.partitionsOf(member).stream());
-  }
-
   private Wrapping wrapping(DeliveryState state) {
     if (state.isRetired()) {
       return Wrapping.NOT_WRAPPED;
     }
-    return info != null || assignedPartitions().anyMatch(SourcePartition::isClaimed)
+    return info != null || sample.assignedPartitions().anyMatch(SourcePartition::isClaimed)
         ? Wrapping.WRAPPED
         : Wrapping.UNKNOWN;
   }
@@ -168,7 +164,7 @@ public final class HealthRules {
   /** Why the connector itself, as opposed to a task, has failed. */
   private @Nullable String connectorError() {
     if (info != null) {
-      return info.state() == ConnectorInfo.State.FAILED ? firstLine(info.trace()) : null;
+      return info.state() == ConnectorInfo.State.FAILED ? summaryOf(info.trace()) : null;
     }
     Event failure = failures.get(HoldEvents.CONNECTOR);
     return failure == null ? null : summaryOf(failure);
@@ -276,7 +272,7 @@ public final class HealthRules {
           shown);
     }
     DeliveryState state = notRunningState(inConnect.state()).orElse(inKafka);
-    String error = state == DeliveryState.FAILED ? firstLine(inConnect.trace()) : null;
+    String error = state == DeliveryState.FAILED ? summaryOf(inConnect.trace()) : null;
     return new Task(id, state, inConnect.workerId(), error, shown);
   }
 
@@ -297,7 +293,7 @@ public final class HealthRules {
     }
     // A group shows no assignment at all while it rebalances.
     boolean rebalancing =
-        !sample.partitions().isEmpty() && assignedPartitions().findAny().isEmpty();
+        !sample.partitions().isEmpty() && sample.assignedPartitions().findAny().isEmpty();
     boolean topicsUnchecked = sample.connector().description().pendingTopics() != null;
     return rebalancing || topicsUnchecked ? DeliveryState.STARTING : stateByProgress(partitions);
   }
@@ -327,8 +323,20 @@ public final class HealthRules {
         || now - partition.activity().lastDeliveryAt() < RECENT_MS;
   }
 
-  private static String firstLine(@Nullable String trace) {
-    return Objects.toString(trace, "").lines().findFirst().orElse("Connect gives no reason.");
+  /**
+   * The first line of a trace, and that of its first cause. For most failures, the worker's own
+   * first line says only that the task is exiting.
+   */
+  private static String summaryOf(@Nullable String trace) {
+    List<String> lines = Objects.toString(trace, "").lines().toList();
+    if (lines.isEmpty()) {
+      return "Connect gives no reason.";
+    }
+    return lines.stream()
+        .filter(line -> line.startsWith("Caused by: "))
+        .findFirst()
+        .map(cause -> lines.get(0) + " " + cause)
+        .orElse(lines.get(0));
   }
 
   private static String summaryOf(Event failure) {

@@ -7,6 +7,8 @@ import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +36,7 @@ record HealthSample(
    *
    * @param task null if the client id does not name the task
    */
-  record Member(@Nullable Integer task, List<TopicPartition> assignment) {}
+  record Member(@Nullable Integer task, Set<TopicPartition> assignment) {}
 
   /** The sample of a connector of which nothing could be read. */
   static HealthSample unreadable(WrappedConnector connector, String error) {
@@ -52,6 +54,10 @@ record HealthSample(
 
   List<SourcePartition> partitionsOf(Member member) {
     return partitions.stream().filter(each -> member.assignment.contains(each.source())).toList();
+  }
+
+  Stream<SourcePartition> assignedPartitions() {
+    return members.stream().flatMap(member -> partitionsOf(member).stream());
   }
 
   List<SourcePartition> unassignedPartitions() {

@@ -11,7 +11,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -89,10 +91,10 @@ final class LagReader {
   Map<TopicPartition, Lag> measure(
       List<Range> ranges, ToLongFunction<TopicPartition> movedAt, boolean knownToRun, long now) {
     List<Range> unread = ranges.stream().filter(range -> range.size() > 0).toList();
-    List<Range> resting =
+    Set<Range> resting =
         unread.stream()
             .filter(r -> now - movedAt.applyAsLong(r.source) > HealthRules.COMMIT_INTERVAL_MS)
-            .toList();
+            .collect(Collectors.toSet());
     findFirstRecords(resting);
     ranges.forEach(range -> noteSighting(range, now));
     Map<TopicPartition, Long> timestamps = findTimestamps(unread, movedAt, now);
@@ -134,7 +136,7 @@ final class LagReader {
   }
 
   /** Reads each range up to its first record, if the client may. */
-  private void findFirstRecords(List<Range> ranges) {
+  private void findFirstRecords(Set<Range> ranges) {
     Map<String, Boolean> readable = new HashMap<>();
     Map<TopicPartition, Range> open = new HashMap<>();
     for (Range range : ranges) {

@@ -3,6 +3,7 @@ package io.sidetrack.connect.triage.health;
 import static io.sidetrack.connect.triage.health.HealthRules.COMMIT_INTERVAL_MS;
 import static io.sidetrack.connect.triage.health.HealthRules.STALL_MS;
 
+import io.sidetrack.connect.triage.query.PartitionActivity;
 import java.time.Duration;
 import java.util.List;
 
@@ -85,7 +86,7 @@ public record Watch(Duration patience, Duration stall, Runnable onWait) {
   private static long previousMoveAt(List<SourcePartition> partitions, long committedAt, long now) {
     return partitions.stream()
         .flatMap(each -> each.activity().moves().stream().skip(1))
-        .mapToLong(move -> move.time())
+        .mapToLong(PartitionActivity.Move::time)
         .filter(time -> time <= committedAt - GRACE_MS && time > now - STALL_MS)
         .max()
         .orElse(0);

@@ -293,7 +293,7 @@ public final class RequestSession implements AutoCloseable {
     }
     return health.state().isHealthy()
         ? "no answer has come: the connector may be paused, or the records wait behind older records of their keys"
-        : "the connector is " + health.describe();
+        : health.summary("the connector");
   }
 
   private void applyEvent(Event event) {

@@ -19,6 +19,9 @@ const TONES = {
 
 const toneOf = ({ state }) => TONES[state] ?? 'bad';
 
+/** Higher for a state that needs attention sooner. */
+export const urgencyOf = (health) => ['good', 'info', 'warn', 'bad'].indexOf(toneOf(health));
+
 export const isDelivering = ({ state }) => ['flowing', 'idle', 'behind'].includes(state);
 
 /** For a connector's health, or for one of its tasks. */
@@ -38,11 +41,12 @@ export const lagAndLastDelivery = ({ lag, lastDelivery }) => [
 ];
 
 function taskTable(tasks) {
-  const columns = ['Task', 'Status', ['Lag', 'number'], ['Last delivery', 'number'], 'Partitions'];
+  const columns = ['Task', 'Worker', 'Status', ['Lag', 'number'], ['Last delivery', 'number'], 'Partitions'];
   const taskRow = (task) =>
     h(
       'tr',
-      h('td', `${task.id ?? '?'}`, task.worker && h('div.muted', task.worker)),
+      h('td.line', task.id ?? '?'),
+      h('td.line.muted', task.worker ?? '–'),
       h('td', healthPill(task)),
       deliveryCells(task.partitions.length ? task : {}),
       h('td', task.partitions.join(', '), task.error && h('div.mono', task.error)),
@@ -50,12 +54,12 @@ function taskTable(tasks) {
   return table('tasks', columns, tasks.map(taskRow));
 }
 
-/** Explains a state that needs attention. A hold has a notice of its own. */
-export function healthNotice({ name, health }) {
-  if (toneOf(health) === 'good' || (health.state === 'holding' && !health.tasksDiffer)) return null;
+/** Says what the state's name leaves out. A hold has a notice of its own. */
+export function healthNotice({ health }) {
+  if (!health.details.length && !health.tasksDiffer) return null;
   return notice(
     toneOf(health),
-    `${name} is ${health.label}`,
+    health.summary,
     health.details.map((sentence) => h('p', sentence)),
     health.tasksDiffer && taskTable(health.tasks),
   );

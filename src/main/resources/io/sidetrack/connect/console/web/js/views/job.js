@@ -61,7 +61,7 @@ async function delayNotices(job) {
   if (!connector) return null;
   const holds = connector.holds.map((hold) => holdNotice(connector.name, hold, job.action !== 'skip' && !hold.blamesTarget));
   if (holds.length || isDelivering(connector.health)) return holds;
-  return notice('warn', `${connector.name} is ${connector.health.label}`, h('p', 'The requests may stay pending until it delivers again.'));
+  return notice('warn', connector.health.summary, h('p', 'The requests may stay pending until it delivers again.'));
 }
 
 export async function job(query, id) {

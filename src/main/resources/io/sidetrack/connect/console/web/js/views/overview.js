@@ -1,7 +1,7 @@
 import { get } from '../api.js';
 import { failureChart } from '../chart.js';
 import { h } from '../dom.js';
-import { deliveryCells, healthPill, warningNotices } from '../health.js';
+import { deliveryCells, healthPill, urgencyOf, warningNotices } from '../health.js';
 import { connectorNotices } from '../holds.js';
 import { card, caseTiles, empty, figure, notice, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
@@ -9,7 +9,7 @@ import { casesUrl, connectorUrl } from '../urls.js';
 
 const STATES = ['dead', 'retrying', 'waiting'];
 
-const mostUrgentFirst = (a, b) => b.health.severity - a.health.severity || b.dead - a.dead;
+const mostUrgentFirst = (a, b) => urgencyOf(b.health) - urgencyOf(a.health) || b.dead - a.dead;
 
 function totals(connectors) {
   const sum = (state) => [state, connectors.reduce((total, c) => total + c[state], 0)];
