@@ -16,6 +16,7 @@ import io.sidetrack.connect.rig.Unchecked;
 import io.sidetrack.connect.rig.Worker;
 import io.sidetrack.connect.testplugins.Tally;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.acl.AccessControlEntry;
@@ -63,11 +64,13 @@ class SecuredStatusIT {
     transactional.sendInTransaction(2, true);
     paused.sink().pause();
     paused.send(2);
+    transactional.sink().await().until(() -> transactional.sink().lag(transactional.topic) == 1);
+    Instant sent = Instant.now();
     box.mostlyWaitFromHere();
 
     aBurstThatIsDeliveredAndNotYetCommittedIsNotBehind(fast);
     aTaskThatCanWriteNothingIsNotFlowing(restarted, neverStarted);
-    StatusIT.awaitStallTime(box);
+    StatusIT.awaitStallTime(box, sent);
     theRightToDescribeTheSourceIsEnough(transactional, paused);
   }
 
@@ -95,7 +98,6 @@ class SecuredStatusIT {
   }
 
   private void theRightToDescribeTheSourceIsEnough(CountedSink transactional, CountedSink paused) {
-    assertThat(transactional.sink().lag(transactional.topic)).as("the marker").isEqualTo(1);
     String fleet = oncall.run("status", "--command-config", oncallConfig).ok().out();
     assertThat(fleet)
         .hasLineCount(3)
@@ -155,7 +157,10 @@ class SecuredStatusIT {
 
   /** Grants the ACLs that the manual lists to look at cases. */
   private CountedSink deployForOncall(String suffix) {
-    CountedSink sink = new CountedSink(box, worker, suffix, 1).deploy();
+    CountedSink sink =
+        new CountedSink(box, worker, suffix, 1)
+            .with("consumer.override.isolation.level", "read_committed")
+            .deploy();
     List<AclBinding> acls =
         List.of(
             allow(AclOperation.READ, ResourceType.TOPIC, sink.name() + "-", PatternType.PREFIXED),

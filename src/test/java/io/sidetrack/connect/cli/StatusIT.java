@@ -30,9 +30,9 @@ class StatusIT {
   static final Duration STALL = Duration.ofSeconds(46);
 
   /** The passing of this time is what these tests are about. */
-  static void awaitStallTime(Sandbox box) {
+  static void awaitStallTime(Sandbox box, Instant from) {
     box.mostlyWaitFromHere();
-    Instant end = Instant.now().plus(STALL);
+    Instant end = from.plus(STALL);
     Wait.patiently().until(() -> Instant.now().isAfter(end));
   }
 
@@ -54,6 +54,7 @@ class StatusIT {
     future.sink().pause();
     many.send(30_000);
     future.send(1, Duration.ofHours(5));
+    Instant sent = Instant.now();
 
     JsonNode exact = many.json(many.connect());
     assertStates(exact, "paused", "paused");
@@ -64,7 +65,7 @@ class StatusIT {
     box.mostlyWaitFromHere();
     assertThat(failedCheck(many.status("--check"))).contains("a lag of 30,000 records");
 
-    awaitStallTime(box);
+    awaitStallTime(box, sent);
     assertStates(future.json(), "stalled", "stalled");
     Cli.Run check = many.status("--check");
     assertThat(failedCheck(check)).contains("with no progress");
@@ -137,7 +138,7 @@ class StatusIT {
             ::get);
     sink.sink().await().until(() -> sink.tally.get(Tally.Slot.RECORDS) >= 4);
 
-    awaitStallTime(box);
+    awaitStallTime(box, Instant.now());
 
     assertThat(sink.sink().lag(sink.topic)).as("Kafka's own figure").isEqualTo(14);
     JsonNode status = sink.json("--check");
@@ -153,7 +154,7 @@ class StatusIT {
             .with(CountingSinkConnector.WAIT, "1000000")
             .deploy()
             .deliver(1);
-    awaitStallTime(box);
+    awaitStallTime(box, Instant.now());
 
     sink.send(1, Duration.ofDays(-1));
 
