@@ -148,9 +148,7 @@ public final class WrapCommand extends Subcommand {
   @Override
   public Integer call() {
     TopicPrefixOption prefix = TopicPrefixOption.parse(topicPrefix, targets.size() == 1);
-    boolean isFile =
-        targets.size() == 1 && (targets.get(0).equals("-") || new File(targets.get(0)).exists());
-    if (fleetOptions.asksForConnect(!isFile)) {
+    if (fleetOptions.asksForConnect(targets.size() != 1 || !isFile(targets.get(0)))) {
       return wrapRunning(prefix);
     }
     if (targets.size() != 1) {
@@ -159,6 +157,12 @@ public final class WrapCommand extends Subcommand {
     }
     wrapFile(Path.of(targets.get(0)), prefix);
     return ExitCode.OK;
+  }
+
+  /** A pipe counts too, though it is no regular file. */
+  private static boolean isFile(String target) {
+    File file = new File(target);
+    return target.equals("-") || (file.exists() && !file.isDirectory());
   }
 
   private int wrapRunning(TopicPrefixOption prefix) {

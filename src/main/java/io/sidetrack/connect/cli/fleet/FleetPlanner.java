@@ -41,19 +41,41 @@ final class FleetPlanner {
   /** Plans the change, and has the worker validate both the new config and the way back. */
   ConnectorPlan planAndValidate(ConnectorInfo connector) {
     ConnectorPlan plan = plan(connector);
-    try {
-      if (plan.action() == Action.CHANGE) {
+    if (plan.action() == Action.CHANGE) {
+      try {
         requireSameCluster(plan);
-        requireValid(plan.change().config(), "The worker refuses the new config.");
-        requireValid(
-            plan.oldConfig(), "The worker refuses the old config, so it could not be put back.");
-      } else if (saved.unfinishedChange(connector.name()).isEmpty()) {
-        return plan;
+        plan = validate(plan);
+      } catch (KafkaException e) {
+        plan = refuse(connector, e);
       }
-    } catch (KafkaException e) {
-      plan = refuse(connector, e);
     }
-    return explainState(plan);
+    boolean stateMatters =
+        plan.action() == Action.CHANGE || saved.unfinishedChange(connector.name()).isPresent();
+    return stateMatters ? explainState(plan) : plan;
+  }
+
+  /**
+   * A new config that an interrupted run has already put is not validated, because a fault in it
+   * calls for a rollback. Nor does a fault in a wrapped config stop {@code unwrap}, since that fault
+   * may be the very reason to unwrap.
+   */
+  private ConnectorPlan validate(ConnectorPlan plan) {
+    Map<String, String> config = plan.change().config();
+    List<String> errors =
+        config.equals(plan.connector().config()) ? List.of() : connect.validate(config);
+    if (!errors.isEmpty()) {
+      throw new ConfigException("The worker refuses the new config. " + String.join(" ", errors));
+    }
+    errors = connect.validate(plan.oldConfig());
+    if (errors.isEmpty()) {
+      return plan;
+    }
+    String noWayBack =
+        "The worker refuses the old config, so it could not be put back. " + String.join(" ", errors);
+    if (rewriter.direction() == Direction.WRAP) {
+      throw new ConfigException(noWayBack);
+    }
+    return plan.withDetail(noWayBack);
   }
 
   private ConnectorPlan explainState(ConnectorPlan plan) {
@@ -127,13 +149,6 @@ final class FleetPlanner {
   static boolean isNotifier(ConnectorInfo connector) {
     return ConnectorKeys.value(connector.config(), ConnectorKeys.CONNECTOR_CLASS)
         .matches("(io\\.sidetrack\\.connect\\.)?NotifySink(Connector)?");
-  }
-
-  private void requireValid(Map<String, String> config, String refusal) {
-    List<String> errors = connect.validate(config);
-    if (!errors.isEmpty()) {
-      throw new ConfigException(refusal + ' ' + String.join(" ", errors));
-    }
   }
 
   private static ConnectorPlan skip(ConnectorInfo connector, String reason) {

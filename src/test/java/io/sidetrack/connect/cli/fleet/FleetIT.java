@@ -1,5 +1,6 @@
 package io.sidetrack.connect.cli.fleet;
 
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.assertWrapped;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.awaitRows;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.configOf;
@@ -242,6 +243,24 @@ class FleetIT {
     }
 
     awaitRows(sink, database, "sink", 10);
+  }
+
+  @Test
+  void unwrapIsTheWayOutOfATopicThatNoLongerSuits() {
+    DeployedConnector sink = box.deploy(box.wrap(ConnectorConfigs.debezium(database, topic)));
+    Order.createTable(database, topic);
+    box.kafka().send(Order.goodRecords(topic, 1, 10));
+    sink.awaitNoLag(topic);
+    box.kafka().alterTopic(sink.dlq(), "retention.ms", "60000");
+    box.mostlyWaitFromHere();
+
+    assertThat(cli.run("unwrap", sink.name()).expect(ExitCode.OK).out())
+        .contains("could not be put back", "retention.ms");
+    cli.apply("unwrap", sink.name()).expect(ExitCode.OK);
+
+    assertThat(configOf(sink)).containsEntry("connector.class", ConnectorConfigs.DEBEZIUM_SINK);
+    box.kafka().send(Order.goodRecords(topic, 11, 20));
+    awaitRows(sink, database, topic, 20);
   }
 
   @Test
