@@ -56,8 +56,8 @@ final class FleetPlanner {
 
   /**
    * A new config that an interrupted run has already put is not validated, because a fault in it
-   * calls for a rollback. Nor does a fault in a wrapped config stop {@code unwrap}, since that fault
-   * may be the very reason to unwrap.
+   * calls for a rollback. Nor does a fault in a wrapped config stop {@code unwrap}, since that
+   * fault may be the very reason to unwrap.
    */
   private ConnectorPlan validate(ConnectorPlan plan) {
     Map<String, String> config = plan.change().config();
@@ -71,7 +71,8 @@ final class FleetPlanner {
       return plan;
     }
     String noWayBack =
-        "The worker refuses the old config, so it could not be put back. " + String.join(" ", errors);
+        "The worker refuses the old config, so it could not be put back. "
+            + String.join(" ", errors);
     if (rewriter.direction() == Direction.WRAP) {
       throw new ConfigException(noWayBack);
     }

@@ -28,7 +28,8 @@ final class WrappedStartCheck implements Condition {
   private static final Duration LONGEST_HOLD = Duration.ofSeconds(15);
 
   /** These holds name no error, so the sink has until the command's timeout to get past them. */
-  private static final Set<String> SLOW_SINK_CODES = Set.of(HoldEvents.STARTING, HoldEvents.BLOCKED);
+  private static final Set<String> SLOW_SINK_CODES =
+      Set.of(HoldEvents.STARTING, HoldEvents.BLOCKED);
 
   /** This many cases with no delivery point at the config, such as a wrong converter. */
   private static final int MAX_CASES_WITHOUT_DELIVERY = 100;

@@ -1,6 +1,5 @@
 package io.sidetrack.connect.cli.fleet;
 
-import io.sidetrack.connect.rig.ConnectorConfigs;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.assertWrapped;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.awaitRows;
 import static io.sidetrack.connect.cli.fleet.PlainSinks.configOf;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
