@@ -53,7 +53,7 @@ class ForgetIT {
     DeployedConnector sink = deployWithADeadCase();
     assertRefused(forget("--yes"), "still wrapped");
     sink.stop();
-    assertRefused(forget("--yes", connectUrl), "is stopped, and still wrapped");
+    assertRefused(forget("--yes", connectUrl), "is stopped, and is still wrapped");
     delete(sink);
     assertThat(orders.cli.run("status", orders.name, "--check").exit()).isEqualTo(1);
 

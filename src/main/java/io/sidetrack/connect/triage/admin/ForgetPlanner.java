@@ -104,8 +104,8 @@ public final class ForgetPlanner {
       return List.of();
     } else if (health.wrapping() == ConnectorHealth.Wrapping.WRAPPED) {
       throw new TriageException(
-          "%s is %s, and still wrapped. Unwrap or delete the connector first. If you just have, add --connect-url."
-              .formatted(name, health.describe()));
+          "%s, and is still wrapped. Unwrap or delete the connector first. If you just have, add --connect-url."
+              .formatted(health.summary(name)));
     } else if (health.hasMembers()) {
       throw new TriageException(
           "%s has running tasks, and Kafka does not show whether they are wrapped. Add --connect-url."
