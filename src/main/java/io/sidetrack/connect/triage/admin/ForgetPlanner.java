@@ -199,7 +199,7 @@ public final class ForgetPlanner {
         .map(user -> "is used by connector " + user);
   }
 
-  /** Any setting counts, as do {@code topics} and the name of Connect's own DLQ. */
+  /** Any setting counts, such as the subscription or the name of Connect's own DLQ. */
   private static boolean namesTopic(ConnectorInfo info, String topic) {
     return info.config().entrySet().stream()
         .filter(setting -> !setting.getKey().equals("name"))
