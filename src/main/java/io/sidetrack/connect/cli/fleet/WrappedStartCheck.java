@@ -39,6 +39,7 @@ final class WrappedStartCheck implements Condition {
   private final Map<TopicPartition, Long> positionsAtStart;
   private final long confirmedAtStart;
   private final boolean heldAtStart;
+  private final List<String> missingTopics;
   private @Nullable Long firstSawHoldAt;
   private boolean delivered;
   private long newCases;
@@ -48,6 +49,11 @@ final class WrappedStartCheck implements Condition {
     Optional<JournalView> journal = kafka.readJournal();
     confirmedAtStart = journal.map(WrappedStartCheck::lastConfirmation).orElse(0L);
     heldAtStart = journal.isPresent() && !journal.get().holds().isEmpty();
+    List<String> existing = kafka.sourceTopics();
+    missingTopics =
+        kafka.settings().topics().stream()
+            .filter(topic -> !existing.contains(topic) && !topic.contains("${"))
+            .toList();
     commitsAtStart = kafka.commits();
     positionsAtStart = new HashMap<>(kafka.cluster().earliestOffsets(kafka.sourcePartitions()));
     commitsAtStart.forEach(
@@ -143,6 +149,11 @@ final class WrappedStartCheck implements Condition {
 
   /** What the last look showed, for the closing table. */
   String summary() {
+    if (!missingTopics.isEmpty()) {
+      return "It runs, and reports a hold for each topic that does not exist: "
+          + String.join(", ", missingTopics)
+          + '.';
+    }
     if (newCases > 0) {
       return "It has set %s aside: see sidetrack status."
           .formatted(HumanFormat.countWithNoun(newCases, "record"));

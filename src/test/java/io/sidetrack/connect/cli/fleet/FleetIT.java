@@ -181,6 +181,26 @@ class FleetIT {
   }
 
   @Test
+  void aListedTopicThatDoesNotExistIsNamedAndIsNoCauseToRollBack() {
+    String missing = box.name("misspelt");
+    DeployedConnector sink =
+        deploy(
+            "sink",
+            "sink",
+            "topics",
+            topic + "," + missing,
+            "consumer.override.allow.auto.create.topics",
+            "false");
+    box.mostlyWaitFromHere();
+
+    FleetCli.Run run = cli.apply("wrap", sink.name()).expect(ExitCode.OK);
+
+    assertThat(run.column("detail").get(sink.name())).contains("does not exist: " + missing);
+    box.kafka().send(Order.goodRecords(topic, 1, 10));
+    awaitRows(sink, database, "sink", 10);
+  }
+
+  @Test
   void threeRollbacksInARowSpareTheOtherConnectors() {
     List<String> line = new ArrayList<>(List.of("wrap", "--set=table=missing"));
     line.addAll(
