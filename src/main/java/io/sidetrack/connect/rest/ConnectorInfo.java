@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,7 +56,12 @@ public record ConnectorInfo(
    *
    * @param trace the stack trace of a task that has failed
    */
-  public record Task(int id, State state, String workerId, @Nullable String trace) {}
+  public record Task(int id, State state, String workerId, @Nullable String trace) {
+    /** Why the task has failed, or null unless it has. */
+    public @Nullable String error() {
+      return errorOf(state, trace);
+    }
+  }
 
   /** Combines the answers to {@code GET /connectors/NAME} and {@code /connectors/NAME/status}. */
   static ConnectorInfo of(String name, JsonNode info, JsonNode status) {
@@ -81,6 +87,30 @@ public record ConnectorInfo(
         State.parse(status.at("/connector/state").asText()),
         status.at("/connector/trace").textValue(),
         List.copyOf(tasks));
+  }
+
+  /** Why the connector itself has failed, or null unless it has. */
+  public @Nullable String error() {
+    return errorOf(state, trace);
+  }
+
+  /**
+   * The first line of a trace, and that of its first cause. For most failures, the worker's own
+   * first line says only that the task is exiting.
+   */
+  private static @Nullable String errorOf(State state, @Nullable String trace) {
+    if (state != State.FAILED) {
+      return null;
+    }
+    List<String> lines = Objects.toString(trace, "").lines().toList();
+    if (lines.isEmpty()) {
+      return "Connect gives no reason.";
+    }
+    return lines.stream()
+        .filter(line -> line.startsWith("Caused by: "))
+        .findFirst()
+        .map(cause -> lines.get(0) + " " + cause)
+        .orElse(lines.get(0));
   }
 
   public boolean isWrapped() {

@@ -169,7 +169,7 @@ public final class ForgetCommand extends Subcommand {
     } else {
       printResult(
           HumanFormat.countWithNoun(plan.openCases().size(), "open case")
-              + ", never delivered: "
+              + ", which Sidetrack has not delivered: "
               + CommaLists.joinWithRemainder(
                   plan.openCases().stream()
                       .limit(CASES_NAMED)

@@ -26,6 +26,7 @@ import org.slf4j.LoggerFactory;
 final class ConnectorControl {
   private static final Logger log = LoggerFactory.getLogger(ConnectorControl.class);
   private static final long POLL_MS = 200;
+  private static final int MAX_ERROR_CHARACTERS = 500;
 
   /**
    * How long a connector must run well before that counts. A task is RUNNING before it has met a
@@ -108,8 +109,8 @@ final class ConnectorControl {
         state == State.RUNNING ? SETTLE_TIME : Duration.ZERO,
         () -> {
           ConnectorInfo now = read();
-          throwIfFailed("The connector", now.state(), now.trace());
-          now.tasks().forEach(t -> throwIfFailed("Task " + t.id(), t.state(), t.trace()));
+          throwIfFailed("The connector", now.error());
+          now.tasks().forEach(t -> throwIfFailed("Task " + t.id(), t.error()));
           if (now.state() != state || state != State.RUNNING) {
             return Condition.unless(now.state() == state, "the connector is " + now.state());
           }
@@ -119,16 +120,9 @@ final class ConnectorControl {
         });
   }
 
-  /** Connect wraps a task's error in its own, so the innermost cause says most. */
-  private static void throwIfFailed(String what, State state, @Nullable String trace) {
-    if (state == State.FAILED) {
-      String cause =
-          String.valueOf(trace)
-              .lines()
-              .reduce((last, line) -> line.startsWith("Caused by: ") ? line : last)
-              .orElse("")
-              .replaceFirst("^Caused by: ", "");
-      throw new ConnectException(what + " failed with " + Quoting.oneLine(cause, 300) + '.');
+  private static void throwIfFailed(String what, @Nullable String error) {
+    if (error != null) {
+      throw new ConnectException(what + " failed. " + Quoting.oneLine(error, MAX_ERROR_CHARACTERS));
     }
   }
 

@@ -143,7 +143,7 @@ final class WrapRewriter implements ConfigRewriter {
     Stream<String> earlier =
         journals.computeIfAbsent(kafka.cluster(), WrappedConnector::findAll).stream()
             .filter(wrapped -> wrapped.name().equals(connector))
-            .map(wrapped -> wrapped.journal().replaceFirst(TopicLayout.JOURNAL_SUFFIX + '$', ""))
+            .map(WrappedConnector::topicPrefix)
             .filter(prefix -> prefix.startsWith(shared));
     Stream<String> numbered = IntStream.rangeClosed(2, LAST_NUMBER).mapToObj(n -> stem + '-' + n);
     return Streams.concat(earlier, Stream.of(shared + name, stem), numbered).distinct().toList();

@@ -212,10 +212,9 @@ public final class ForgetPlanner {
     }
     WrappedConnector connector = admin.connector();
     ConnectorDescription description = connector.description();
-    String journal = connector.journal();
     TopicLayout layout =
         new TopicLayout(
-            journal.substring(0, journal.length() - TopicLayout.JOURNAL_SUFFIX.length()),
+            connector.topicPrefix(),
             description.retryTopics().size(),
             description.dlqTopic(),
             description.eventsTopic(),

@@ -121,12 +121,12 @@ public record ConnectorHealth(
 
   /**
    * The state for scripts that were written against release 0.1.0, which knew only flowing, holding
-   * and not running. It differs from that release's value only where "flowing" was untrue.
+   * and not running. It differs from that release's value only where that was untrue.
    */
   public DeliveryState coarseState() {
     if (!hasMembers) {
       return DeliveryState.NOT_RUNNING;
-    } else if (hasHolds) {
+    } else if (hasHolds && areHoldsCurrent()) {
       return DeliveryState.HOLDING;
     }
     return state.isHealthy() ? DeliveryState.FLOWING : state;

@@ -164,7 +164,7 @@ public final class HealthRules {
   /** Why the connector itself, as opposed to a task, has failed. */
   private @Nullable String connectorError() {
     if (info != null) {
-      return info.state() == ConnectorInfo.State.FAILED ? summaryOf(info.trace()) : null;
+      return info.error();
     }
     Event failure = failures.get(HoldEvents.CONNECTOR);
     return failure == null ? null : summaryOf(failure);
@@ -272,8 +272,7 @@ public final class HealthRules {
           shown);
     }
     DeliveryState state = notRunningState(inConnect.state()).orElse(inKafka);
-    String error = state == DeliveryState.FAILED ? summaryOf(inConnect.trace()) : null;
-    return new Task(id, state, inConnect.workerId(), error, shown);
+    return new Task(id, state, inConnect.workerId(), inConnect.error(), shown);
   }
 
   private DeliveryState stateOfMember(
@@ -321,22 +320,6 @@ public final class HealthRules {
     return partition.waitingSince(now) > 0
         || partition.activity().advanceSince(now - RECENT_MS) > 0
         || now - partition.activity().lastDeliveryAt() < RECENT_MS;
-  }
-
-  /**
-   * The first line of a trace, and that of its first cause. For most failures, the worker's own
-   * first line says only that the task is exiting.
-   */
-  private static String summaryOf(@Nullable String trace) {
-    List<String> lines = Objects.toString(trace, "").lines().toList();
-    if (lines.isEmpty()) {
-      return "Connect gives no reason.";
-    }
-    return lines.stream()
-        .filter(line -> line.startsWith("Caused by: "))
-        .findFirst()
-        .map(cause -> lines.get(0) + " " + cause)
-        .orElse(lines.get(0));
   }
 
   private static String summaryOf(Event failure) {

@@ -96,6 +96,11 @@ public record WrappedConnector(String journal, ConnectorDescription description)
     return CommaLists.joinFirst(NAMES_SHOWN, names);
   }
 
+  /** The {@code sidetrack.topic.prefix} under which the connector wrote this journal. */
+  public String topicPrefix() {
+    return journal.substring(0, journal.length() - TopicLayout.JOURNAL_SUFFIX.length());
+  }
+
   public String name() {
     return description.connector();
   }

@@ -6,6 +6,7 @@ import static io.sidetrack.connect.cli.fleet.PlainSinks.stateOf;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
@@ -84,6 +85,11 @@ class FleetUnderLoadIT {
         .as("records that only the rollback's rewind could deliver")
         .isPositive();
     sinksByTable.forEach((table, sink) -> awaitRows(sink, database, table, sent.get()));
+
+    Cli status = new Cli(box.broker().bootstrapServers());
+    assertThat(status.run("status", failing, "--json", "--connect-url", cli.url()).ok().out())
+        .as("its journal still has the hold")
+        .contains("\"state\": \"unwrapped\"");
 
     FleetCli.Run again = cli.run("wrap", "--all", "--json").expect(ExitCode.ATTENTION);
     assertThat(again.column("result").values()).filteredOn("skipped"::equals).hasSize(SINKS);
