@@ -125,6 +125,19 @@ class TakenTopicsIT {
   }
 
   @Test
+  void purgeLeavesARetryTopicThatTheConnectorHasRefused() {
+    DeployedConnector sink = stopAndDeleteTopics();
+    String retry = layout.retryTopic(2);
+    kafka.createTopic(retry, 1, Map.of());
+    fill(retry, 1);
+    sink.resume();
+    awaitStatus(sink, retry + " holds records that Sidetrack did not write");
+
+    assertThat(orders.cli.run("purge", orders.name, "--archived", "--dry-run", "--json").ok().out())
+        .doesNotContain(retry);
+  }
+
+  @Test
   void topicsThatWereCreatedBeforehandOrNamedAreAccepted() {
     createOwnTopics();
     assertThat(errors()).isEmpty();

@@ -18,6 +18,7 @@ import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.health.ConnectView;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
+import io.sidetrack.connect.triage.health.DeliveryState;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.time.Duration;
@@ -101,7 +102,15 @@ public final class ForgetPlanner {
     ConnectorHealth health = admin.readHealth(connect);
     String name = admin.connector().name();
     if (health.wrapping() == ConnectorHealth.Wrapping.NOT_WRAPPED) {
-      return List.of();
+      return health.state() == DeliveryState.DELETED
+          ? List.of(
+              "If several Connect clusters share this Kafka, make sure that none of the others has a stopped or failed %s."
+                  .formatted(name))
+          : List.of();
+    } else if (health.state().isRetired()) {
+      throw new TriageException(
+          "Connect says that %s, but in Kafka a wrapped task still has its partitions. Check that --connect-url and --bootstrap-server belong together, or wait until the sink has committed."
+              .formatted(health.summary(name)));
     } else if (health.wrapping() == ConnectorHealth.Wrapping.WRAPPED) {
       throw new TriageException(
           "%s, and is still wrapped. Unwrap or delete the connector first. If you just have, add --connect-url."

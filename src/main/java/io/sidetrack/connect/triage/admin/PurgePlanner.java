@@ -164,6 +164,7 @@ public final class PurgePlanner {
   private static List<String> retryAndDlqTopics(WrappedConnector connector, Set<String> existing) {
     return Stream.concat(
             connector.description().retryTopics().stream(), connector.dlqsAmong(existing).stream())
+        .filter(topic -> !connector.description().isPending(topic))
         .toList();
   }
 

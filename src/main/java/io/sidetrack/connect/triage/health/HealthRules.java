@@ -133,13 +133,14 @@ public final class HealthRules {
             || (activity.checkpoint() != null && !heldSinceHandover));
   }
 
+  /** A claim outweighs Connect's word, which may be about another cluster's connector. */
   private Wrapping wrapping(DeliveryState state) {
-    if (state.isRetired()) {
+    if (sample.assignedPartitions().anyMatch(SourcePartition::isClaimed)) {
+      return Wrapping.WRAPPED;
+    } else if (state.isRetired()) {
       return Wrapping.NOT_WRAPPED;
     }
-    return info != null || sample.assignedPartitions().anyMatch(SourcePartition::isClaimed)
-        ? Wrapping.WRAPPED
-        : Wrapping.UNKNOWN;
+    return info == null ? Wrapping.UNKNOWN : Wrapping.WRAPPED;
   }
 
   private DeliveryState connectorState(List<Task> tasks) {

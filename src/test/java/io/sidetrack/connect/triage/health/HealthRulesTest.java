@@ -260,6 +260,16 @@ class HealthRulesTest {
   }
 
   @Test
+  void aClaimOutweighsAnotherConnectClustersPlainConnectorOfTheSameName() {
+    ConnectorInfo plain =
+        new ConnectorInfo("shop", "sink", Map.of(), ConnectorInfo.State.RUNNING, null, List.of());
+    connect = new ConnectView(Map.of("shop", plain), null);
+    task(0, new Partition());
+
+    assertThat(health().wrapping()).isEqualTo(Wrapping.WRAPPED);
+  }
+
+  @Test
   void theCommitsMetadataSaysWhoReadsThePartition() {
     Partition partition = new Partition();
     task(0, partition);
