@@ -14,4 +14,10 @@ interface ConfigRewriter {
    *     changed
    */
   RewriteResult rewrite(ConnectorInfo connector);
+
+  /**
+   * Throws, with the reason, if the connector's offsets or open cases make the change unsafe. It is
+   * apart from {@link #rewrite} because it needs rights that {@code --setup} has yet to grant.
+   */
+  default void requireSafeOffsets(ConnectorInfo connector, ConnectorInKafka kafka) {}
 }

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.cli.fleet;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Stopwatch;
@@ -11,6 +12,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
@@ -103,21 +106,35 @@ final class ConnectorControl {
     connect.setTargetState(name, state);
   }
 
-  /** For RUNNING, it waits until every task runs and the further condition is met as well. */
-  void awaitState(State state, Condition whileRunning) {
+  /**
+   * Waits until the connector has this state. For RUNNING, every task must run, and the further
+   * condition must be met as well.
+   *
+   * @return the state that was reached. It is PAUSED or STOPPED in place of RUNNING if someone has
+   *     asked for that since the connector was resumed, since that wish must not be undone.
+   */
+  State awaitState(State state, Condition whileRunning) {
+    AtomicBoolean hasRun = new AtomicBoolean();
+    AtomicReference<State> reached = new AtomicReference<>(state);
     await(
         state == State.RUNNING ? SETTLE_TIME : Duration.ZERO,
         () -> {
           ConnectorInfo now = read();
+          reached.set(now.state());
+          if (hasRun.get() && (now.state() == State.PAUSED || now.state() == State.STOPPED)) {
+            return Optional.empty();
+          }
           throwIfFailed("The connector", now.error());
-          now.tasks().forEach(t -> throwIfFailed("Task " + t.id(), t.error()));
+          now.tasks().forEach(task -> throwIfFailed("Task " + task.id(), task.error()));
           if (now.state() != state || state != State.RUNNING) {
             return Condition.unless(now.state() == state, "the connector is " + now.state());
           }
+          hasRun.set(true);
           List<State> tasks = now.tasks().stream().map(ConnectorInfo.Task::state).toList();
           boolean allRun = !tasks.isEmpty() && tasks.stream().allMatch(State.RUNNING::equals);
           return Condition.unless(allRun, "its tasks have not all started").or(whileRunning);
         });
+    return requireNonNull(reached.get());
   }
 
   private static void throwIfFailed(String what, @Nullable String error) {

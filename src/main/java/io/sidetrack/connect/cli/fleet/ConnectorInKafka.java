@@ -2,12 +2,14 @@ package io.sidetrack.connect.cli.fleet;
 
 import com.google.common.collect.Maps;
 import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.store.task.StoreSettings;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.store.tools.JournalLocator;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.WrappedConnector;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -61,8 +63,21 @@ final class ConnectorInKafka implements AutoCloseable {
     return cluster.committedOffsets(settings.group());
   }
 
-  Map<TopicPartition, Long> committedOffsets() {
-    return Map.copyOf(Maps.transformValues(commits(), OffsetAndMetadata::offset));
+  /** The next record of each source partition, for a sink that starts at the beginning. */
+  Map<TopicPartition, Long> positions() {
+    Map<TopicPartition, Long> positions =
+        new HashMap<>(cluster.earliestOffsets(sourcePartitions()));
+    commits().forEach((source, commit) -> positions.merge(source, commit.offset(), Math::max));
+    return positions;
+  }
+
+  /** When the sink last confirmed a record while it was wrapped, or 0. */
+  long lastDeliveryAt() {
+    return readJournal().stream()
+        .flatMap(read -> read.checkpoints().values().stream())
+        .mapToLong(JournalEntry.Progress::lastDeliveryAt)
+        .max()
+        .orElse(0);
   }
 
   boolean hasConsumers() {
@@ -85,12 +100,13 @@ final class ConnectorInKafka implements AutoCloseable {
     return Optional.ofNullable(journal);
   }
 
-  /** The offsets from which the plain sink would read every record that is retrying or waiting. */
-  UnwrapOffsets offsetsForPlainSink(Predicate<CaseSummary> deadToReadAgain) {
-    Map<TopicPartition, Long> committed = committedOffsets();
+  /** The offsets from which the plain sink would read the records of these cases. */
+  UnwrapOffsets offsetsForPlainSink(Predicate<CaseSummary> toReadAgain) {
+    Map<TopicPartition, Long> committed =
+        Maps.transformValues(commits(), OffsetAndMetadata::offset);
     List<CaseSummary> cases = readJournal().map(JournalView::cases).orElse(List.of());
     List<TopicPartition> sources = cases.stream().map(CaseSummary::source).distinct().toList();
-    return new UnwrapOffsets(committed, cases, cluster.earliestOffsets(sources), deadToReadAgain);
+    return new UnwrapOffsets(committed, cases, cluster.earliestOffsets(sources), toReadAgain);
   }
 
   @Override

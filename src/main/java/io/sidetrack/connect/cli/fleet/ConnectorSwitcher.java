@@ -2,16 +2,14 @@ package io.sidetrack.connect.cli.fleet;
 
 import io.sidetrack.connect.cli.fleet.ConnectorControl.Condition;
 import io.sidetrack.connect.cli.fleet.ConnectorResult.Outcome;
-import io.sidetrack.connect.cli.wrap.ConnectorKeys;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.rest.ConnectorInfo.State;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
+import org.apache.kafka.connect.errors.ConnectException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,42 +24,32 @@ import org.slf4j.LoggerFactory;
 final class ConnectorSwitcher {
   private static final Logger log = LoggerFactory.getLogger(ConnectorSwitcher.class);
   private static final String ADVICE_ON_TOPICS = "Retire its topics with 'sidetrack forget'.";
-  private static final String OFFSET_RESET = "auto.offset.reset";
 
   private final ConnectorPlan plan;
-  private final Direction direction;
-  private final State state;
   private final ConnectorControl control;
   private final ConnectorInKafka kafka;
+  private final StateDirectory saved;
   private final WorkerSettings worker;
+  private UnfinishedChange change;
 
-  /** It is null until a wrapped config is about to be put. */
-  private @Nullable WrappedStartCheck startCheck;
-
-  /**
-   * @param state the state in which to leave the connector: RUNNING, PAUSED or STOPPED
-   */
   ConnectorSwitcher(
       ConnectorPlan plan,
-      Direction direction,
-      State state,
+      UnfinishedChange change,
       ConnectorControl control,
       ConnectorInKafka kafka,
+      StateDirectory saved,
       WorkerSettings worker) {
     this.plan = plan;
-    this.direction = direction;
-    this.state = state;
+    this.change = change;
     this.control = control;
     this.kafka = kafka;
+    this.saved = saved;
     this.worker = worker;
   }
 
   ConnectorResult changeOrRollBack() {
     try {
-      String seen = direction == Direction.WRAP ? wrap() : unwrap();
-      return result(
-          Outcome.CHANGED,
-          state == State.RUNNING ? seen : "It is still " + state + ", so it has not been tried.");
+      return result(Outcome.CHANGED, change.direction() == Direction.WRAP ? wrap() : unwrap());
     } catch (KafkaException failure) {
       log.debug("Rolling {} back after a {}", plan.name(), failure.getClass().getSimpleName());
       return rollBack(KafkaClusters.describe(failure));
@@ -69,35 +57,38 @@ final class ConnectorSwitcher {
   }
 
   private String wrap() {
-    Map<TopicPartition, Long> uncommitted = new HashMap<>();
-    if (startsAtTheEnd()) {
-      uncommitted.putAll(kafka.cluster().lastStableOffsets(kafka.sourcePartitions()));
+    if (plan.connector().isWrapped()) {
+      control.stop();
+    } else {
+      stopPlainSinkAndNotePositions();
     }
-    control.stop();
-    if (!uncommitted.isEmpty()) {
-      control.awaitNoConsumers(kafka);
-      uncommitted.keySet().removeAll(kafka.commits().keySet());
-      control.alterOffsets(uncommitted);
-    }
-    WrappedStartCheck check = new WrappedStartCheck(kafka);
-    startCheck = check;
-    control.putConfig(plan.change().config());
-    control.requestState(state);
-    control.awaitState(state, check);
-    return check.summary();
+    WrappedStartCheck check = new WrappedStartCheck(kafka, change);
+    return putConfigAndResume(check).orElseGet(check::summary);
   }
 
   /**
    * A task that has had no record has committed nothing. If its successor starts at the end of the
    * topic, it would skip the records that come during the stop, so such offsets are set for it.
    */
-  private boolean startsAtTheEnd() {
-    String reset =
-        plan.oldConfig()
-            .getOrDefault(
-                ConnectorKeys.CONSUMER_OVERRIDE + OFFSET_RESET,
-                ConnectorKeys.value(worker.settings(), "consumer." + OFFSET_RESET));
-    return reset.strip().equalsIgnoreCase("latest") && state == State.RUNNING;
+  private void stopPlainSinkAndNotePositions() {
+    boolean mayLackOffsets =
+        change.state() == State.RUNNING && worker.startsAtTheEnd(plan.oldConfig());
+    if (mayLackOffsets && change.positions().isEmpty()) {
+      note(change.startingAt(kafka.cluster().lastStableOffsets(kafka.sourcePartitions()), 0));
+    }
+    control.stop();
+    if (mayLackOffsets) {
+      control.awaitNoConsumers(kafka);
+      Map<TopicPartition, Long> uncommitted = change.offsets();
+      uncommitted.keySet().removeAll(kafka.commits().keySet());
+      control.alterOffsets(uncommitted);
+    }
+    note(change.startingAt(kafka.positions(), kafka.lastDeliveryAt()));
+  }
+
+  private void note(UnfinishedChange updated) {
+    change = updated;
+    saved.update(plan.name(), updated);
   }
 
   private String unwrap() {
@@ -106,26 +97,34 @@ final class ConnectorSwitcher {
       control.awaitNoConsumers(kafka);
       control.alterOffsets(UnwrapRewriter.requireCompleteRewind(kafka).rewinds());
     }
+    return putConfigAndResume(
+            () -> Condition.unless(kafka.hasConsumers(), "no task has joined its consumer group"))
+        .orElse("It runs. " + ADVICE_ON_TOPICS);
+  }
+
+  /** Returns a sentence if the connector is not meant to run, and so was not seen to. */
+  private Optional<String> putConfigAndResume(Condition whileRunning) {
     control.putConfig(plan.change().config());
-    control.requestState(state);
-    control.awaitState(
-        state,
-        () -> Condition.unless(kafka.hasConsumers(), "no task has joined its consumer group"));
-    return "It runs. " + ADVICE_ON_TOPICS;
+    control.requestState(change.state());
+    State reached = control.awaitState(change.state(), whileRunning);
+    if (reached == State.RUNNING) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        reached == change.state()
+            ? "It is still " + reached + ", so it has not been tried."
+            : "Someone has " + reached + " it, so it was not checked.");
   }
 
   private ConnectorResult rollBack(String cause) {
+    boolean hadNewConfig;
     try {
       ConnectorInfo now = control.read();
-      if (!now.config().equals(plan.oldConfig())) {
-        control.stop();
-        if (now.isWrapped()) {
-          control.awaitNoConsumers(kafka);
-          control.alterOffsets(rewindsForRollback());
-        }
-        control.putConfig(plan.oldConfig());
+      hadNewConfig = !now.config().equals(plan.oldConfig());
+      if (hadNewConfig) {
+        putOldConfigBack(now);
       }
-      control.requestState(state);
+      control.requestState(change.state());
     } catch (KafkaException e) {
       return result(
           Outcome.UNFINISHED,
@@ -133,9 +132,9 @@ final class ConnectorSwitcher {
               .formatted(cause, KafkaClusters.describe(e)));
     }
     try {
-      control.awaitState(state, Optional::empty);
-      return result(
-          Outcome.ROLLED_BACK, cause + (startCheck == null ? "" : ' ' + ADVICE_ON_TOPICS));
+      control.awaitState(change.state(), Optional::empty);
+      boolean leftTopics = hadNewConfig && change.direction() == Direction.WRAP;
+      return result(Outcome.ROLLED_BACK, leftTopics ? cause + ' ' + ADVICE_ON_TOPICS : cause);
     } catch (KafkaException e) {
       return result(
           Outcome.ROLLED_BACK,
@@ -143,21 +142,32 @@ final class ConnectorSwitcher {
     }
   }
 
+  private void putOldConfigBack(ConnectorInfo now) {
+    if (!now.config().equals(plan.change().config())) {
+      throw new ConnectException("Someone else has changed its config.");
+    }
+    control.stop();
+    if (now.isWrapped()) {
+      control.awaitNoConsumers(kafka);
+      control.alterOffsets(rewindsForRollback());
+    }
+    control.putConfig(plan.oldConfig());
+  }
+
   /**
-   * The plain sink gets every record that the wrapped connector set aside, dead letters too, as it
+   * The plain sink gets every record that was set aside since the change, dead letters too, as it
    * would have without the change. If the journal cannot be read, everything since the change is
    * repeated instead.
    */
   private Map<TopicPartition, Long> rewindsForRollback() {
-    WrappedStartCheck check = startCheck;
+    Map<TopicPartition, Long> start = change.offsets();
     try {
-      return kafka.offsetsForPlainSink(dead -> check != null && check.isNew(dead)).rewinds();
+      return kafka
+          .offsetsForPlainSink(open -> WrappedStartCheck.isAtOrAfter(start, open))
+          .rewinds();
     } catch (KafkaException e) {
-      if (check == null || plan.connector().isWrapped()) {
-        throw e;
-      }
       log.debug("The journal of {} cannot be read, so it goes back to where it was", plan.name());
-      return check.positionsAtStart();
+      return start;
     }
   }
 

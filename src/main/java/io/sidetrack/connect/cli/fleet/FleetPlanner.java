@@ -43,7 +43,7 @@ final class FleetPlanner {
     ConnectorPlan plan = plan(connector);
     if (plan.action() == Action.CHANGE) {
       try {
-        requireSameCluster(plan);
+        checkOffsets(plan);
         plan = validate(plan);
       } catch (KafkaException e) {
         plan = refuse(connector, e);
@@ -93,13 +93,16 @@ final class FleetPlanner {
     return target == State.RUNNING ? plan : plan.withDetail("It stays " + target + '.');
   }
 
-  /** On another cluster the journal would look empty, and its records would not be rewound to. */
-  private void requireSameCluster(ConnectorPlan plan) {
+  private void checkOffsets(ConnectorPlan plan) {
     try (ConnectorInKafka kafka = clusters.open(plan.wrappedConfig().orElseThrow())) {
+      // On another cluster the journal would look empty, and its records would not be rewound to.
       if (connect.hasOffsets(plan.name()) && kafka.commits().isEmpty()) {
         throw new ConfigException(
             "Connect has offsets for it, but this command sees none in the group %s. Check that --worker-config, --command-config and --bootstrap-server lead to the connector's cluster, with the right to describe its topics."
                 .formatted(kafka.settings().group()));
+      }
+      if (!rewriter.direction().isReachedBy(plan.connector())) {
+        rewriter.requireSafeOffsets(plan.connector(), kafka);
       }
     }
   }

@@ -2,7 +2,6 @@ package io.sidetrack.connect.cli.fleet;
 
 import io.sidetrack.connect.cli.fleet.ConnectorPlan.Action;
 import io.sidetrack.connect.cli.fleet.ConnectorResult.Outcome;
-import io.sidetrack.connect.cli.fleet.StateDirectory.UnfinishedChange;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
 import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.rest.ConnectorInfo;
@@ -95,9 +94,17 @@ final class PlanApplier {
             "Its config was changed after the plan was made. Run this again.");
       }
       State state = TargetStates.of(now, saved);
-      saved.begin(plan, new UnfinishedChange(direction, state));
+      // What an interrupted run noted still holds, unless the old config has run since.
+      boolean isContinued = direction.isReachedBy(now) || now.state() == State.STOPPED;
+      UnfinishedChange change =
+          saved
+              .unfinishedChange(plan.name())
+              .filter(earlier -> isContinued && earlier.direction() == direction)
+              .map(earlier -> earlier.withState(state))
+              .orElse(UnfinishedChange.of(direction, state));
+      saved.begin(plan, change);
       ConnectorResult result =
-          new ConnectorSwitcher(plan, direction, state, control, kafka, worker).changeOrRollBack();
+          new ConnectorSwitcher(plan, change, control, kafka, saved, worker).changeOrRollBack();
       if (result.outcome() != Outcome.UNFINISHED) {
         saved.end(plan.name());
       }
@@ -107,15 +114,27 @@ final class PlanApplier {
     }
   }
 
-  /** A connector that is not to be changed may still be stopped from an interrupted run. */
+  /**
+   * A connector that is not to be changed may still be stopped from an interrupted run. If that run
+   * had put the new config, its note is kept, so that a later run still checks the connector.
+   */
   private ConnectorResult restoreState(ConnectorPlan plan) {
     ConnectorResult result = ConnectorResult.of(plan);
-    if (saved.unfinishedChange(plan.name()).isEmpty()) {
+    UnfinishedChange change = saved.unfinishedChange(plan.name()).orElse(null);
+    if (change == null) {
       return result;
     }
     try {
       ConnectorControl control = new ConnectorControl(connect, plan.name(), timeout);
-      control.requestState(TargetStates.of(control.read(), saved));
+      ConnectorInfo now = control.read();
+      control.requestState(TargetStates.of(now, saved));
+      if (saved.configBefore(change.direction(), now).isPresent()) {
+        return new ConnectorResult(
+            plan,
+            Outcome.UNFINISHED,
+            "%s An interrupted %s has put its new config, which is not checked yet."
+                .formatted(result.detail(), change.direction()));
+      }
       saved.end(plan.name());
       return result;
     } catch (KafkaException e) {

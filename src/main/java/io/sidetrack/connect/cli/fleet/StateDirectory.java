@@ -28,7 +28,6 @@ import java.util.Optional;
 /**
  * The files that {@code wrap} and {@code unwrap} keep for the connectors of one cluster: each
  * connector's config before and after its last change, and a note of a change that is under way.
- * The note is needed because Connect does not remember which state a stopped connector had.
  *
  * <p>A file is replaced in one step, and only its owner may read it, since configs hold secrets.
  */
@@ -38,13 +37,6 @@ final class StateDirectory {
   private static final int MAX_NAME_CHARACTERS = 100;
 
   private final Path folder;
-
-  /**
-   * A change that has begun and not ended.
-   *
-   * @param state the state in which the connector is to be left
-   */
-  record UnfinishedChange(Direction direction, ConnectorInfo.State state) {}
 
   /**
    * The folder is named after the Kafka cluster, so that a later run finds it through any worker.
@@ -80,7 +72,11 @@ final class StateDirectory {
   void begin(ConnectorPlan plan, UnfinishedChange change) {
     write(oldConfigFile(plan.name(), change.direction()), plan.oldConfig());
     write(newConfigFile(plan.name(), change.direction()), plan.change().config());
-    write(fileOf(plan.name(), UNFINISHED), change);
+    update(plan.name(), change);
+  }
+
+  void update(String connector, UnfinishedChange change) {
+    write(fileOf(connector, UNFINISHED), change);
   }
 
   void end(String connector) {

@@ -1,6 +1,5 @@
 package io.sidetrack.connect.cli.fleet;
 
-import io.sidetrack.connect.cli.fleet.StateDirectory.UnfinishedChange;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.rest.ConnectorInfo.State;
 import java.util.Optional;

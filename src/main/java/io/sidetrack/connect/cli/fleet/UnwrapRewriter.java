@@ -45,7 +45,7 @@ final class UnwrapRewriter implements ConfigRewriter {
 
   /** Throws if the plain sink would never get a record that is retrying or waiting. */
   static UnwrapOffsets requireCompleteRewind(ConnectorInKafka kafka) {
-    UnwrapOffsets offsets = kafka.offsetsForPlainSink(dead -> false);
+    UnwrapOffsets offsets = kafka.offsetsForPlainSink(UnwrapOffsets::isRetryingOrWaiting);
     if (!offsets.coversAllRetryingAndWaiting()) {
       throw new ConnectException(
           "Only Sidetrack's topics hold these records, so the plain sink would never get them: %s. Wait until they are delivered, or export and discard them."

@@ -3,14 +3,17 @@ package io.sidetrack.connect.cli.fleet;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Streams;
+import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorKeys;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.store.tools.TopicNames;
+import io.sidetrack.connect.text.SuggestedCommands;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,6 +26,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -116,6 +120,33 @@ final class WrapRewriter implements ConfigRewriter {
     }
     notes.addAll(wrapped.notes());
     return new RewriteResult(wrapped.config(), notes);
+  }
+
+  @Override
+  public void requireSafeOffsets(ConnectorInfo connector, ConnectorInKafka kafka) {
+    if (connector.state() == ConnectorInfo.State.PAUSED
+        && !connector.tasks().isEmpty()
+        && worker.startsAtTheEnd(connector.config())
+        && !kafka.commits().keySet().containsAll(kafka.sourcePartitions())) {
+      throw new ConfigException(
+          "It has auto.offset.reset=latest and a partition with no committed offset, so a stop would"
+              + " skip the records that have come during the pause. Resume it first.");
+    }
+    // The task takes a record that has an open case for a repeat, and does not deliver it.
+    Map<TopicPartition, Long> positions = kafka.positions();
+    long dead =
+        kafka.readJournal().stream()
+            .flatMap(journal -> journal.cases().stream())
+            .filter(open -> open.state() == OpenCase.State.DEAD)
+            .filter(open -> WrappedStartCheck.isAtOrAfter(positions, open))
+            .count();
+    if (dead > 0) {
+      throw new ConfigException(
+          "An earlier wrap left %s that the sink has not committed past, and they would stay dead. First run: %s"
+              .formatted(
+                  HumanFormat.countWithNoun(dead, "dead letter"),
+                  SuggestedCommands.forget(connector.name())));
+    }
   }
 
   private RewriteResult wrapUnder(String prefix, Map<String, String> plain) {

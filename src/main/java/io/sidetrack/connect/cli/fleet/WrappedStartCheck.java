@@ -8,7 +8,6 @@ import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.JournalView;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,27 +36,24 @@ final class WrappedStartCheck implements Condition {
   private final ConnectorInKafka kafka;
   private final Map<TopicPartition, OffsetAndMetadata> commitsAtStart;
   private final Map<TopicPartition, Long> positionsAtStart;
-  private final long confirmedAtStart;
+  private final long deliveredAtStart;
   private final boolean heldAtStart;
   private final List<String> missingTopics;
   private @Nullable Long firstSawHoldAt;
   private boolean delivered;
   private long newCases;
 
-  WrappedStartCheck(ConnectorInKafka kafka) {
+  WrappedStartCheck(ConnectorInKafka kafka, UnfinishedChange change) {
     this.kafka = kafka;
-    Optional<JournalView> journal = kafka.readJournal();
-    confirmedAtStart = journal.map(WrappedStartCheck::lastConfirmation).orElse(0L);
-    heldAtStart = journal.isPresent() && !journal.get().holds().isEmpty();
+    positionsAtStart = change.offsets();
+    deliveredAtStart = change.lastDeliveryAt();
+    heldAtStart = kafka.readJournal().filter(journal -> !journal.holds().isEmpty()).isPresent();
     List<String> existing = kafka.sourceTopics();
     missingTopics =
         kafka.settings().topics().stream()
             .filter(topic -> !existing.contains(topic) && !topic.contains("${"))
             .toList();
     commitsAtStart = kafka.commits();
-    positionsAtStart = new HashMap<>(kafka.cluster().earliestOffsets(kafka.sourcePartitions()));
-    commitsAtStart.forEach(
-        (source, commit) -> positionsAtStart.merge(source, commit.offset(), Math::max));
   }
 
   @Override
@@ -68,8 +64,10 @@ final class WrappedStartCheck implements Condition {
       return Condition.unless(partitions.isEmpty(), "no task has written the journal");
     }
     Map<TopicPartition, Progress> checkpoints = journal.get().checkpoints();
-    delivered = lastConfirmation(journal.get()) > confirmedAtStart;
-    newCases = journal.get().cases().stream().filter(this::isNew).count();
+    delivered =
+        checkpoints.values().stream().anyMatch(each -> each.lastDeliveryAt() > deliveredAtStart);
+    newCases =
+        journal.get().cases().stream().filter(open -> isAtOrAfter(positionsAtStart, open)).count();
     if (!delivered && newCases >= MAX_CASES_WITHOUT_DELIVERY) {
       throw new ConnectException(
           "It set %s aside and delivered none. Check the converters in --worker-config."
@@ -137,14 +135,10 @@ final class WrappedStartCheck implements Condition {
         .map(source -> "no task has claimed " + source);
   }
 
-  /** Whether the case is of a record that the plain sink had not read. */
-  boolean isNew(CaseSummary open) {
-    return !open.openedByReplay() && open.id().offset() >= startOf(open.source());
-  }
-
-  /** Where the connector stood in each source partition before it ran wrapped. */
-  Map<TopicPartition, Long> positionsAtStart() {
-    return positionsAtStart;
+  /** Whether the case is of a record that a sink at these positions has yet to read. */
+  static boolean isAtOrAfter(Map<TopicPartition, Long> positions, CaseSummary open) {
+    return !open.openedByReplay()
+        && open.id().offset() >= positions.getOrDefault(open.source(), 0L);
   }
 
   /** What the last look showed, for the closing table. */
@@ -163,12 +157,5 @@ final class WrappedStartCheck implements Condition {
 
   private long startOf(TopicPartition source) {
     return positionsAtStart.getOrDefault(source, 0L);
-  }
-
-  private static long lastConfirmation(JournalView journal) {
-    return journal.checkpoints().values().stream()
-        .mapToLong(Progress::lastDeliveryAt)
-        .max()
-        .orElse(0);
   }
 }

@@ -17,7 +17,7 @@ public final class ConnectorKeys {
   static final String TASKS_MAX = "tasks.max";
   static final String TOPICS = "topics";
   public static final String TOPICS_REGEX = "topics.regex";
-  public static final String CONSUMER_OVERRIDE = "consumer.override.";
+  static final String CONSUMER_OVERRIDE = "consumer.override.";
   static final String KEY_CONVERTER = "key.converter";
   static final String VALUE_CONVERTER = "value.converter";
   static final String HEADER_CONVERTER = "header.converter";

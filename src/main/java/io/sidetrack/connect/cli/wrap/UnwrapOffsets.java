@@ -49,22 +49,20 @@ public final class UnwrapOffsets {
       Map<TopicPartition, Long> committed,
       List<CaseSummary> cases,
       Map<TopicPartition, Long> earliest) {
-    this(committed, cases, earliest, dead -> false);
+    this(committed, cases, earliest, UnwrapOffsets::isRetryingOrWaiting);
   }
 
-  /**
-   * Like the other constructor, but also rewinds to those dead cases that the predicate accepts.
-   */
+  /** Like the other constructor, but rewinds to the cases that the predicate accepts. */
   public UnwrapOffsets(
       Map<TopicPartition, Long> committed,
       List<CaseSummary> cases,
       Map<TopicPartition, Long> earliest,
-      Predicate<CaseSummary> deadToReadAgain) {
+      Predicate<CaseSummary> toReadAgain) {
     this.committed = committed;
     offsets.putAll(committed);
     for (CaseSummary open : cases) {
       long offset = open.id().offset();
-      if (open.state() == OpenCase.State.DEAD && !deadToReadAgain.test(open)) {
+      if (!toReadAgain.test(open)) {
         continue;
       }
       if (open.openedByReplay() || offset < earliest.getOrDefault(open.source(), Long.MAX_VALUE)) {
@@ -80,6 +78,10 @@ public final class UnwrapOffsets {
         (readAgain && !open.openedByReplay() ? deadReadAgain : deadNotReadAgain).add(open.id());
       }
     }
+  }
+
+  public static boolean isRetryingOrWaiting(CaseSummary open) {
+    return open.state() != OpenCase.State.DEAD;
   }
 
   /** The body of {@code PATCH /connectors/NAME/offsets}. */

@@ -4,6 +4,7 @@ import static org.apache.kafka.clients.admin.AdminClientConfig.BOOTSTRAP_SERVERS
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.config.ConfigException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 
@@ -57,6 +58,18 @@ public record WorkerSettings(
   public boolean isStandalone() {
     return settings.containsKey("offset.storage.file.filename")
         && !settings.containsKey("config.storage.topic");
+  }
+
+  /**
+   * Whether this connector's tasks start at the end of a partition that has no committed offset.
+   */
+  public boolean startsAtTheEnd(Map<String, String> connector) {
+    String key = ConsumerConfig.AUTO_OFFSET_RESET_CONFIG;
+    return connector
+        .getOrDefault(
+            ConnectorKeys.CONSUMER_OVERRIDE + key, ConnectorKeys.value(settings, "consumer." + key))
+        .strip()
+        .equalsIgnoreCase("latest");
   }
 
   boolean isKnown() {

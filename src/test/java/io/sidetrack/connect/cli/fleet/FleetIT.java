@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigResource;
@@ -263,6 +265,48 @@ class FleetIT {
     }
 
     awaitRows(sink, database, "sink", 10);
+  }
+
+  @Test
+  void aPausedSinkThatStartsAtTheEndAndHasNoOffsetsIsRefused() {
+    DeployedConnector sink =
+        deploy("sink", "sink", "consumer.override.auto.offset.reset", "latest");
+    sink.pause();
+
+    assertThat(cli.apply("wrap", sink.name()).expect(ExitCode.ATTENTION).out())
+        .contains("refused", "Resume it first");
+  }
+
+  @Test
+  void aPauseDuringTheCheckIsNotUndone() throws Exception {
+    DeployedConnector sink = deploy("sink", "sink");
+    box.mostlyWaitFromHere();
+
+    CompletableFuture<FleetCli.Run> run =
+        CompletableFuture.supplyAsync(
+            () -> cli.apply("wrap", sink.name(), "--set=connection.password=mistyped"),
+            work -> new Thread(work).start());
+    sink.awaitEvent(Event.Type.HOLD_BEGAN);
+    sink.pause();
+
+    assertThat(run.get().column("detail").get(sink.name())).contains("Someone has paused it");
+    assertThat(stateOf(sink)).isEqualTo("PAUSED");
+  }
+
+  @Test
+  void deadLettersOfAnEarlierWrapThatLieAheadMustBeForgottenFirst() {
+    DeployedConnector sink = deploy("sink", "sink");
+    Map<String, String> plain = configOf(sink);
+    box.mostlyWaitFromHere();
+    cli.apply("wrap", sink.name()).expect(ExitCode.OK);
+    box.kafka().send(Order.bad(1).record(topic));
+    sink.awaitNoLag(topic);
+    sink.stop();
+    sink.await().ignoreExceptions().until(() -> sink.call("DELETE", "/offsets", null) != null);
+    sink.configure(plain);
+
+    assertThat(cli.apply("wrap", sink.name()).expect(ExitCode.ATTENTION).out())
+        .contains("left 1 dead letter", "sidetrack forget " + sink.name());
   }
 
   @Test

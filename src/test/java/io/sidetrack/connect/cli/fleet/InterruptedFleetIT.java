@@ -71,6 +71,38 @@ class InterruptedFleetIT {
   }
 
   @Test
+  void aSecondRunRewindsToWhatTheKilledRunsConfigHasDeadLettered() throws Exception {
+    String wrong = "--set=value.converter=org.apache.kafka.connect.converters.LongConverter";
+    wrapAndSignal("/resume", Process::destroyForcibly, sink.name(), wrong);
+    box.kafka().send(Order.goodRecords(topic, 1, 200));
+    sink.awaitNoLag(topic);
+
+    Path unreachable =
+        Folders.write(
+            Folders.scratch("client").resolve("client.properties"),
+            Map.of("security.protocol", "NONSENSE"));
+    assertThat(cli.apply("wrap", sink.name(), "--command-config=" + unreachable).column("result"))
+        .containsValue("unfinished");
+    assertThat(cli.apply("wrap", sink.name()).column("result")).containsValue("rolled-back");
+
+    awaitRows(sink, box.database(), "first", 200);
+  }
+
+  @Test
+  void aSinkThatStartsAtTheEndMissesNothingThatComesBeforeTheSecondRun() throws Exception {
+    Map<String, String> config = PlainSinks.jdbc(box.database(), "latest", topic);
+    config.put("consumer.override.auto.offset.reset", "latest");
+    DeployedConnector latest = box.deploy("latest", config);
+    wrapAndSignal("/stop", Process::destroyForcibly, latest.name());
+    latest.await().until(() -> stateOf(latest).equals("STOPPED") && latest.taskStates().isEmpty());
+    box.kafka().send(Order.goodRecords(topic, 1, 10));
+
+    cli.apply("wrap", latest.name()).expect(ExitCode.OK);
+
+    awaitRows(latest, box.database(), "latest", 10);
+  }
+
+  @Test
   void aSecondRunResumesWhatItCanNoLongerWrap() throws Exception {
     wrapAndSignal("/stop", Process::destroyForcibly, sink.name());
     sink.await().until(() -> stateOf(sink).equals("STOPPED"));
