@@ -51,9 +51,13 @@ class ForgetIT {
   @Test
   void aConnectorIsForgottenOnlyOnceItIsDeleted() throws IOException {
     DeployedConnector sink = deployWithADeadCase();
-    assertRefused(forget("--yes"), "still wrapped");
+    Cli.Run fromKafkaAlone = forget("--yes");
+    assertRefused(fromKafkaAlone, "still wrapped");
+    assertThat(fromKafkaAlone.err()).contains("add --connect-url");
     sink.stop();
-    assertRefused(forget("--yes", connectUrl), "is stopped, and is still wrapped");
+    Cli.Run withConnect = forget("--yes", connectUrl);
+    assertRefused(withConnect, "is stopped, and is still wrapped");
+    assertThat(withConnect.err()).doesNotContain("--connect-url");
     delete(sink);
     assertThat(orders.cli.run("status", orders.name, "--check").exit()).isEqualTo(1);
 

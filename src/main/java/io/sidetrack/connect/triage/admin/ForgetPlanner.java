@@ -113,11 +113,13 @@ public final class ForgetPlanner {
               .formatted(health.summary(name)));
     } else if (health.wrapping() == ConnectorHealth.Wrapping.WRAPPED) {
       throw new TriageException(
-          "%s, and is still wrapped. Unwrap or delete the connector first. If you just have, add --connect-url."
-              .formatted(health.summary(name)));
+          "%s, and is still wrapped. Unwrap or delete the connector first.%s"
+              .formatted(
+                  health.summary(name),
+                  connect.hasAnswered() ? "" : " If you just have, add --connect-url."));
     } else if (health.hasMembers()) {
       throw new TriageException(
-          "%s has running tasks, and Kafka does not show whether they are wrapped. Add --connect-url."
+          "%s has running tasks, and Kafka does not show whether they are wrapped. Give the --connect-url of the cluster that runs it."
               .formatted(name));
     }
     return List.of(

@@ -34,7 +34,7 @@ public record ConnectView(
     }
   }
 
-  boolean hasAnswered() {
+  public boolean hasAnswered() {
     return connectors != null;
   }
 
