@@ -13,8 +13,10 @@ import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -183,5 +185,34 @@ class FailedRecordSchedulesTest extends ScriptedScheduleBase {
     assertThat(sim.puts).hasSize(3);
     assertThat(sim.kafka.end(FakeKafka.JOURNAL)).isEqualTo(before + 1);
     assertThat(sim.kafka.events).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 1", "2, 60", "2, 120", "3, 1", "3, 60", "3, 120", "4, 60"})
+  void everyPartitionsDueCasesAreFetchedWhileOlderCasesKeepFailing(int count, long batchBytes) {
+    List<TopicPartition> partitions =
+        IntStream.range(0, count).mapToObj(i -> new TopicPartition("orders", i)).toList();
+    given(
+        settings -> {
+          settings.partitions = partitions;
+          settings.batchBytes = batchBytes;
+          settings.chain = SimulationSettings.chain(30_000);
+          settings.holdBackoffMax = settings.holdBackoff;
+        });
+    List<RecordAddress> failing = new ArrayList<>();
+    List<RecordAddress> recovering = new ArrayList<>();
+    for (TopicPartition partition : partitions) {
+      for (int i = 0; i <= 12; i++) {
+        (i < 12 ? failing : recovering)
+            .add(sim.send(partition, "key-" + i, "row", RecordKind.EARLY, Long.MAX_VALUE));
+      }
+    }
+    recovering.forEach(origin -> await(origin, RETRYING));
+
+    failing.forEach(origin -> sim.database.expect(origin, RecordKind.HELD_BY_RULE, 0));
+    recovering.forEach(sim.database::accept);
+
+    assertThat(awaitDelivered(recovering)).isLessThan(60_000);
+    assertThat(deadLetters()).isEmpty();
   }
 }

@@ -14,7 +14,6 @@ import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
@@ -35,9 +34,11 @@ import org.slf4j.LoggerFactory;
 public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   private static final Logger log = LoggerFactory.getLogger(RetryRecordSupplier.class);
   private final DeliveryContext context;
-  private final Collection<PartitionState<R>> partitions;
+  private final List<PartitionState<R>> partitions;
   private final RetryingAsyncCall call;
   private final Deque<PendingRecord<R>> fetched = new ArrayDeque<>();
+
+  /** The index in {@link #partitions} of the partition whose turn it is to go first. */
   private int firstPartition;
 
   /**
@@ -48,7 +49,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
    */
   private int fetchLimit;
 
-  RetryRecordSupplier(DeliveryContext context, Collection<PartitionState<R>> partitions) {
+  RetryRecordSupplier(DeliveryContext context, List<PartitionState<R>> partitions) {
     this.context = context;
     this.partitions = partitions;
     this.call = new RetryingAsyncCall(context);
@@ -77,8 +78,10 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     if (hasRecords()) {
       return;
     }
+    List<PartitionState<R>> inTurn = new ArrayList<>(partitions);
+    Collections.rotate(inTurn, -firstPartition);
     List<PartitionState<R>> due = new ArrayList<>();
-    for (PartitionState<R> partition : partitions) {
+    for (PartitionState<R> partition : inTurn) {
       if (partition.mayDeliver()
           && context.isDueElseWakeAt(partition.cases().retryQueue().nextDue())) {
         due.add(partition);
@@ -88,11 +91,12 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
       call.reset();
       return;
     }
-    Collections.rotate(due, -(firstPartition++ % due.size()));
     call.run(() -> fetch(due));
   }
 
   private int fetch(List<PartitionState<R>> due) {
+    int turn = partitions.indexOf(due.get(0));
+    firstPartition = turn + 1;
     Map<Case, PartitionState<R>> taken = new LinkedHashMap<>();
     for (PartitionState<R> partition : due) {
       int room = fetchLimit - taken.size();
@@ -109,7 +113,10 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
       if (stored.size() == addresses.size()) {
         fetchLimit = (int) Math.min(2L * fetchLimit, context.config().maxBatchRecords());
       } else if (!stored.isEmpty()) {
+        // The fetch may have left out the cases that have been due for longest, so the partition
+        // keeps its turn. Otherwise the limit could grow again before each of its turns.
         fetchLimit = stored.size();
+        firstPartition = turn;
       }
       context.wakeAt(0);
       return stored.size();
