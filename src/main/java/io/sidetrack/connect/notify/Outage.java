@@ -63,6 +63,7 @@ final class Outage {
   private final Set<String> namedCauses = new HashSet<>();
 
   private final Set<Integer> tasks = new HashSet<>();
+  private final Set<Integer> failedTasks = new HashSet<>();
   private final Map<Integer, Long> recoveredAt = new HashMap<>();
   private boolean wasAnnounced;
   private long since = Long.MAX_VALUE;
@@ -112,6 +113,10 @@ final class Outage {
   boolean admits(Event began) {
     HoldId hold = HoldId.of(began);
     if (!kind.equals(kindOf(began)) || followsKilledTask(began)) {
+      return false;
+    } else if (hasEndedInFailure() && failedTasks.contains(hold.task())) {
+      // The task has been restarted. Without a notice of this hold, it would seem to have
+      // recovered.
       return false;
     } else if (kind.equals(HoldEvents.TASK_FAILED)) {
       return !recoveredAt.containsKey(hold.task()) && began.time() <= firstEventAt + TOGETHER_MS;
@@ -191,6 +196,9 @@ final class Outage {
         && open.keySet().stream().noneMatch(other -> other.task() == hold.task())) {
       recoveredAt.put(hold.task(), event.time());
     }
+    if (HoldEvents.ENDED_BY_FAILURE.equals(event.detail())) {
+      failedTasks.add(hold.task());
+    }
     noteEnd(ended);
   }
 
@@ -215,7 +223,9 @@ final class Outage {
   private void noteEnd(NotifiableEvent ended) {
     noteEvent(ended.event());
     lastEnd = ended;
-    if (routedHolds().isEmpty()) {
+    if (hasEndedInFailure()) {
+      unsentEndOffset = Long.MAX_VALUE;
+    } else if (routedHolds().isEmpty()) {
       unsentEndOffset = Math.min(unsentEndOffset, ended.position().offset());
     }
   }
@@ -251,6 +261,16 @@ final class Outage {
 
   private List<NotifiableEvent> routedHolds() {
     return open.values().stream().filter(began -> routed.test(began.event())).toList();
+  }
+
+  /**
+   * Whether the last hold ended because its task failed. Such an end needs no notice. The outage is
+   * still remembered for a while, because another task may not have announced its hold yet.
+   */
+  boolean hasEndedInFailure() {
+    return open.isEmpty()
+        && lastEnd != null
+        && HoldEvents.ENDED_BY_FAILURE.equals(lastEnd.event().detail());
   }
 
   /** Whether what the first notice told of is over, although other topics may still be held. */

@@ -122,12 +122,7 @@ final class OutageTracker {
       return;
     }
     outage.addEnd(ended);
-    if (HoldEvents.ENDED_BY_FAILURE.equals(event.detail()) && outage.openHolds().isEmpty()) {
-      log.debug("Event {} needs no notice: that of the task's failure follows", ended.position());
-      outages.remove(outage);
-    } else {
-      outages.put(outage, Source.of(ended, now));
-    }
+    outages.put(outage, Source.of(ended, now));
   }
 
   /** Returns false if no outage of the connector is known, as after a restart of the notifier. */
@@ -158,7 +153,9 @@ final class OutageTracker {
 
   private void close(Outage outage) {
     outages.remove(outage);
-    if (outage.isOver()) {
+    if (outage.hasEndedInFailure()) {
+      log.debug("An outage's end needs no notice: the failure of its last task has one");
+    } else if (outage.isOver()) {
       notices.accept(outage.toEndNotice());
     }
   }

@@ -269,6 +269,31 @@ class OutageTrackerTest {
   }
 
   @Test
+  void aHoldThatIsAnnouncedAfterTheFirstTaskHasFailedIsNoNewOutage() {
+    Hold first = begin(0, null, "28P01");
+    pass(3);
+    end(first, ENDED_BY_FAILURE);
+    assertThat(tracker.firstUnsentOffset(EVENTS)).isEqualTo(Long.MAX_VALUE);
+    end(begin(new Hold(1, null, "28P01", null, first.since())), ENDED_BY_FAILURE);
+    begin(0, null, TASK_FAILED);
+    begin(1, null, TASK_FAILED);
+    pass(600);
+
+    assertThat(notices).containsExactly(BEGAN, "task 0 has FAILED");
+  }
+
+  @Test
+  void aFailedTaskThatIsRestartedAndHoldsAgainIsNews() {
+    Hold hold = begin(0, null, "28P01");
+    end(hold, ENDED_BY_FAILURE);
+    end(begin(0, null, TASK_FAILED), "it has been restarted");
+    pass(1);
+    begin(hold);
+
+    assertThat(notices).containsExactly(BEGAN, "task 0 has FAILED", BEGAN);
+  }
+
+  @Test
   void aLaterFailureAndAFailureAfterARestartAreNews() {
     begin(0, null, TASK_FAILED);
     pass(61);
