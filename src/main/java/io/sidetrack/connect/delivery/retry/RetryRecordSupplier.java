@@ -14,7 +14,6 @@ import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -78,10 +77,9 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     if (hasRecords()) {
       return;
     }
-    List<PartitionState<R>> inTurn = new ArrayList<>(partitions);
-    Collections.rotate(inTurn, -firstPartition);
     List<PartitionState<R>> due = new ArrayList<>();
-    for (PartitionState<R> partition : inTurn) {
+    for (int i = 0; i < partitions.size(); i++) {
+      PartitionState<R> partition = partitions.get((firstPartition + i) % partitions.size());
       if (partition.mayDeliver()
           && context.isDueElseWakeAt(partition.cases().retryQueue().nextDue())) {
         due.add(partition);
