@@ -3,11 +3,8 @@ package io.sidetrack.connect.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.microsoft.playwright.BrowserType;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
-import com.microsoft.playwright.Playwright;
-import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
 import io.sidetrack.connect.cli.CountedSink;
 import io.sidetrack.connect.cli.FailingOrders;
@@ -16,13 +13,9 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
-import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.SharedServers;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -31,7 +24,6 @@ import org.junit.jupiter.api.Test;
 /** An operator's whole incident in the installed Chromium, against a real worker and PostgreSQL. */
 @OnRig
 class ConsolePageIT {
-  private static final double PATIENCE_MS = 120_000;
   private static final String KEY = "<img src=k onerror=alert(1)>";
   private static final String HEADER = "<script>alert(2)</script>";
   private static final String CUSTOMER = "</textarea><img src=v onerror=alert(3)>";
@@ -39,14 +31,13 @@ class ConsolePageIT {
   /** A JavaScript number would round this value. */
   private static final long LARGE_ID = (1L << 53) + 1;
 
-  private final List<String> complaints = new CopyOnWriteArrayList<>();
+  private ConsoleBrowser browser;
   private Page page;
   private String topic;
   private DeployedConnector sink;
 
   @Test
   void findsACauseEditsARecordAndSeesItsRow(Sandbox box) {
-    Path chromium = Programs.require("chromium");
     topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
     ProducerRecord<byte[], byte[]> marked =
@@ -57,7 +48,7 @@ class ConsolePageIT {
     sink = box.deploy(box.wrap(ConnectorConfigs.debezium(box.database(), topic)));
     sink.awaitNoLag(topic);
     ConsoleProcess console = box.own(ConsoleProcess.start(box.broker(), ""));
-    openBrowser(box, chromium, console);
+    openBrowser(box, console);
 
     signInOnlyWithTheLink(console);
     findTheCause();
@@ -69,57 +60,55 @@ class ConsolePageIT {
     discardASelectionByKeyboard(console);
     readTheAuditTrail();
 
-    assertThat(complaints).isEmpty();
+    assertThat(browser.complaints()).isEmpty();
   }
 
   @Test
   void showsEachConnectorsTrueState(Sandbox box) {
-    Path chromium = Programs.require("chromium");
     String connect = SharedServers.worker().api().url();
     ConsoleProcess console =
         box.own(ConsoleProcess.start(box.broker(), "", "--connect-url", connect));
-    openBrowser(box, chromium, console);
+    openBrowser(box, console);
     page.navigate(console.link);
 
     seeAFailedTaskAndThenADeletion(box, console);
     seeAPauseWithItsLag(box, console);
 
-    assertThat(complaints).isEmpty();
+    assertThat(browser.complaints()).isEmpty();
   }
 
   @Test
   void skipsAHeldRecordAndARetryingCase(Sandbox box) {
-    Path chromium = Programs.require("chromium");
     FailingOrders orders = FailingOrders.deploy(box, 1);
     String name = orders.sink().name();
     ConsoleProcess console = box.own(ConsoleProcess.start(box.broker(), ""));
-    openBrowser(box, chromium, console);
+    openBrowser(box, console);
     orders.holdAt(6);
 
     page.navigate(console.link);
-    link(name).click();
+    browser.link(name).click();
     assertThat(page.locator("h1")).hasText(name);
     assertThat(page.locator(".notice")).containsText("Probes");
     assertThat(page.locator(".notice"))
         .containsText(
             "If only this record is at fault: sidetrack skip " + name + " " + orders.id(5));
-    link(orders.id(5)).click();
+    browser.link(orders.id(5)).click();
     assertThat(page.locator("main")).containsText("Delivery is held at this record.");
-    confirmSkip(button("Skip this record"));
+    confirmSkip(browser.button("Skip this record"));
     orders.awaitRows(10);
 
     orders.retry(1);
     page.navigate(console.origin + "/connectors/" + name + "/cases/" + orders.id(11));
-    confirmSkip(button("Skip"));
+    confirmSkip(browser.button("Skip"));
 
-    link("Audit trail").click();
+    browser.link("Audit trail").click();
     assertThat(page.locator("table.events tbody tr"))
         .hasText(
             new Pattern[] {
               Pattern.compile("Dead letter.*@11.*on-call“not ours”"),
               Pattern.compile("Dead letter.*@5.*on-call“not ours”")
             });
-    assertThat(complaints).isEmpty();
+    assertThat(browser.complaints()).isEmpty();
   }
 
   private void seeAFailedTaskAndThenADeletion(Sandbox box, ConsoleProcess console) {
@@ -163,34 +152,13 @@ class ConsolePageIT {
     button.click();
     page.getByLabel("Reason").fill("not ours");
     page.getByLabel("Your name").fill("on-call");
-    button("Skip 1 record").click();
+    browser.button("Skip 1 record").click();
     assertThat(page.locator(".progress")).containsText("Skipped 1 of 1 record.");
   }
 
-  private void openBrowser(Sandbox box, Path chromium, ConsoleProcess console) {
-    Map<String, String> noDownloads = Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1");
-    Playwright playwright =
-        box.own(Playwright.create(new Playwright.CreateOptions().setEnv(noDownloads)));
-    page =
-        playwright
-            .chromium()
-            .launch(new BrowserType.LaunchOptions().setExecutablePath(chromium))
-            .newPage();
-    page.setDefaultTimeout(PATIENCE_MS);
-    PlaywrightAssertions.setDefaultAssertionTimeout(PATIENCE_MS);
-    page.onPageError(complaints::add);
-    page.onConsoleMessage(
-        message -> {
-          if (message.text().contains("Content Security Policy")) {
-            complaints.add(message.text());
-          }
-        });
-    page.onRequest(
-        request -> {
-          if (!request.url().startsWith(console.origin + "/")) {
-            complaints.add("An outside request: " + request.url());
-          }
-        });
+  private void openBrowser(Sandbox box, ConsoleProcess console) {
+    browser = ConsoleBrowser.open(box, console.origin);
+    page = browser.page;
   }
 
   private void signInOnlyWithTheLink(ConsoleProcess console) {
@@ -205,31 +173,31 @@ class ConsolePageIT {
   }
 
   private void findTheCause() {
-    link(sink.name()).click();
+    browser.link(sink.name()).click();
     assertThat(page.locator(".tile .value").first()).hasText("3");
     assertThat(page.getByRole(AriaRole.IMG).last())
         .hasAccessibleName(Pattern.compile("^3 dead letters"));
     Locator cause = page.locator("table.causes tbody tr");
     assertThat(cause).containsText("23514");
     cause.getByRole(AriaRole.LINK).click();
-    assertThat(cases()).hasCount(3);
+    assertThat(browser.cases()).hasCount(3);
 
     page.keyboard().press("/");
     page.keyboard().type("ONERROR");
     page.keyboard().press("Enter");
-    assertThat(cases()).hasCount(1);
+    assertThat(browser.cases()).hasCount(1);
     page.reload();
-    assertThat(cases()).hasCount(1);
+    assertThat(browser.cases()).hasCount(1);
   }
 
   private void seeMarkupAsText() {
-    assertThat(cases()).containsText(KEY);
+    assertThat(browser.cases()).containsText(KEY);
     assertNoMarkup();
-    link(topic + "-0@0").click();
-    assertThat(card("Key")).containsText(KEY);
-    assertThat(card("Value")).containsText(CUSTOMER);
-    assertThat(card("Headers")).containsText("<b>name</b>" + HEADER + "\\u202e");
-    assertThat(card("Error").locator(".root-cause")).containsText(CUSTOMER);
+    browser.link(topic + "-0@0").click();
+    assertThat(browser.card("Key")).containsText(KEY);
+    assertThat(browser.card("Value")).containsText(CUSTOMER);
+    assertThat(browser.card("Headers")).containsText("<b>name</b>" + HEADER + "\\u202e");
+    assertThat(browser.card("Error").locator(".root-cause")).containsText(CUSTOMER);
     assertNoMarkup();
   }
 
@@ -239,43 +207,43 @@ class ConsolePageIT {
     String original = editor.inputValue();
 
     editor.fill(original.replace("-250", "\"plenty\""));
-    assertThat(card("Changes")).containsText(Pattern.compile("Cannot be replayed.*amount"));
-    assertThat(button("Replay with changes")).isDisabled();
+    assertThat(browser.card("Changes")).containsText(Pattern.compile("Cannot be replayed.*amount"));
+    assertThat(browser.button("Replay with changes")).isDisabled();
 
     editor.fill(original.replace("-250", "250"));
     assertThat(page.locator(".diff > *")).hasText(new String[] {"value.amount", "- -250", "+ 250"});
     assertNoMarkup();
-    button("Replay with changes").click();
+    browser.button("Replay with changes").click();
     page.getByLabel("Reason").fill("<b>wrong sign</b>");
     page.getByLabel("Your name").fill("on-call");
-    button("Replay 1 record").click();
+    browser.button("Replay 1 record").click();
     assertThat(page.locator(".progress")).containsText("Delivered 1 of 1 record.");
   }
 
   private void replayTheWholeCause() {
-    link("Back to " + sink.name()).click();
-    button("Replay").click();
-    button("Replay 2 records").click();
+    browser.link("Back to " + sink.name()).click();
+    browser.button("Replay").click();
+    browser.button("Replay 2 records").click();
     assertThat(page.locator(".progress")).containsText("Delivered 0 of 2 records.");
-    assertThat(card("What did not go through")).containsText(topic + "_amount_check");
+    assertThat(browser.card("What did not go through")).containsText(topic + "_amount_check");
   }
 
   private void discardASelectionByKeyboard(ConsoleProcess console) {
     page.navigate(console.origin + "/connectors/" + sink.name() + "/cases");
-    assertThat(cases()).hasCount(2);
+    assertThat(browser.cases()).hasCount(2);
     List.of("j", "j", "x", "d").forEach(page.keyboard()::press);
     assertThat(page.getByLabel("Reason")).isFocused();
     page.keyboard().press("Enter");
     assertThat(page.locator(".progress")).containsText("Discarded 1 of 1 record.");
 
     page.goBack();
-    assertThat(cases()).hasCount(1);
-    assertThat(cases()).containsText(topic + "-0@2");
+    assertThat(browser.cases()).hasCount(1);
+    assertThat(browser.cases()).containsText(topic + "-0@2");
   }
 
   private void readTheAuditTrail() {
     page.keyboard().press("3");
-    link("Closed").click();
+    browser.link("Closed").click();
     assertThat(page.locator("table.events tbody tr"))
         .hasText(
             new Pattern[] {
@@ -287,22 +255,5 @@ class ConsolePageIT {
 
   private void assertNoMarkup() {
     assertThat(page.locator("main :is(img, script, b)")).hasCount(0);
-  }
-
-  private Locator cases() {
-    return page.locator("table.cases tbody tr");
-  }
-
-  private Locator card(String title) {
-    return page.locator("section.card:has(> header h2:text-is('" + title + "'))");
-  }
-
-  private Locator link(String name) {
-    return page.getByRole(AriaRole.LINK, new Page.GetByRoleOptions().setName(name).setExact(true));
-  }
-
-  private Locator button(String name) {
-    return page.getByRole(
-        AriaRole.BUTTON, new Page.GetByRoleOptions().setName(name).setExact(true));
   }
 }
