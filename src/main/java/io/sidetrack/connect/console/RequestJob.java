@@ -9,6 +9,7 @@ import com.google.common.collect.Lists;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.request.RequestResult;
 import io.sidetrack.connect.triage.request.RequestResults;
@@ -106,7 +107,8 @@ final class RequestJob implements Runnable {
   public void run() {
     RequestResults results = new RequestResults();
     String problem = null;
-    try (RequestSession session = connector.admin().openRequestSession(by, reason, 0)) {
+    try (RequestSession session =
+        connector.admin().openRequestSession(Requester.typed(by, reason), 0)) {
       results = session.results();
       sendAll(session);
       awaitAnswers(session);

@@ -45,6 +45,8 @@ public final class WebConsole implements AutoCloseable {
               routes.get("/api/session", request -> request.json(session));
               new ConnectorRoutes(connectors).addTo(routes);
               new CaseRoutes(connectors).addTo(routes);
+              new RecordRoutes(connectors).addTo(routes);
+              new EditRoutes(connectors).addTo(routes);
               jobs.addTo(routes);
             });
   }

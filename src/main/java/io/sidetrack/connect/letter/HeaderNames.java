@@ -35,6 +35,8 @@ public final class HeaderNames {
   public static final String ASKED_ID = SIDETRACK_PREFIX + "asked.id";
   public static final String ASKED_BY = SIDETRACK_PREFIX + "asked.by";
   public static final String ASKED_REASON = SIDETRACK_PREFIX + "asked.reason";
+  public static final String ASKED_VERIFIED = SIDETRACK_PREFIX + "asked.verified";
+  public static final String ASKED_CHANGED = SIDETRACK_PREFIX + "asked.changed";
 
   public static final String REQUEST = SIDETRACK_PREFIX + "request";
   public static final String REQUEST_SLOT = REQUEST + ".slot";

@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.Broker;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Wait;
@@ -66,7 +67,7 @@ final class AutomaticOperator implements AutoCloseable {
   }
 
   private void handleDeadLetters() {
-    try (RequestSession session = dlqAdmin.openRequestSession("chaos", "", 0)) {
+    try (RequestSession session = dlqAdmin.openRequestSession(Requester.typed("chaos", ""), 0)) {
       List<CaseSummary> dead =
           unsettledCases().stream().filter(AutomaticOperator::isDeadWithNoRequest).toList();
       dlqAdmin.recordReader().read(dead).forEach(stored -> replayOrDiscard(session, stored));

@@ -11,6 +11,7 @@ import io.sidetrack.connect.cli.request.PlanPreview;
 import io.sidetrack.connect.cli.request.PlannedAction;
 import io.sidetrack.connect.cli.request.RequestReport;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.request.RequestResult;
@@ -81,7 +82,7 @@ record PlanExecutor(
 
   private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan) {
     try (RequestSession session =
-        dlqAdmin.openRequestSession(operatorName(), options.reason(), rate)) {
+        dlqAdmin.openRequestSession(Requester.typed(operatorName(), options.reason()), rate)) {
       RequestResults results = session.results();
       sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sentCount);
       if (options.answerTimeout().isZero()) {

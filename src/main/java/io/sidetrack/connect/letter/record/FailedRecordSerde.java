@@ -97,9 +97,19 @@ public final class FailedRecordSerde {
     }
     Requester requester = failedRecord.requester();
     if (requester != null) {
-      added.add(textHeader(HeaderNames.ASKED_ID, requester.id()));
-      added.add(textHeader(HeaderNames.ASKED_BY, requester.by()));
-      added.add(textHeader(HeaderNames.ASKED_REASON, requester.reason()));
+      addRequesterHeaders(requester, added);
+    }
+  }
+
+  private static void addRequesterHeaders(Requester requester, List<Header> added) {
+    added.add(textHeader(HeaderNames.ASKED_ID, requester.id()));
+    added.add(textHeader(HeaderNames.ASKED_BY, requester.by()));
+    added.add(textHeader(HeaderNames.ASKED_REASON, requester.reason()));
+    if (requester.verified()) {
+      added.add(textHeader(HeaderNames.ASKED_VERIFIED, true));
+    }
+    if (requester.changed() != null) {
+      added.add(textHeader(HeaderNames.ASKED_CHANGED, String.join("\n", requester.changed())));
     }
   }
 
@@ -227,6 +237,8 @@ public final class FailedRecordSerde {
     return new Requester(
         added.text(HeaderNames.ASKED_ID),
         added.text(HeaderNames.ASKED_BY),
-        added.text(HeaderNames.ASKED_REASON));
+        added.text(HeaderNames.ASKED_REASON),
+        added.isTrue(HeaderNames.ASKED_VERIFIED),
+        added.text(HeaderNames.ASKED_CHANGED).lines().toList());
   }
 }

@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.TopicPartition;
@@ -264,12 +263,10 @@ public final class DlqAdmin implements AutoCloseable {
   /**
    * Opens a session that sends requests and follows their answers. The caller closes the session.
    *
-   * @param by the operator's name, for the audit trail
    * @param perSecond the most requests to send in a second; 0 for no limit
    */
-  public RequestSession openRequestSession(String by, String reason, double perSecond) {
-    return new RequestSession(
-        cluster, journal, new Requester(UUID.randomUUID().toString(), by, reason), perSecond);
+  public RequestSession openRequestSession(Requester requester, double perSecond) {
+    return new RequestSession(cluster, journal, requester, perSecond);
   }
 
   @Override

@@ -185,11 +185,7 @@ public final class RequestSession implements AutoCloseable {
     log.debug("Sending a {} of {}", request.action(), Quoting.forLog(origin));
     RequestResult pending = new RequestResult(id, RequestResult.Kind.PENDING, "");
     if (firstResultByOrigin.containsKey(origin)) {
-      Requester repeat =
-          new Requester(
-              requester.id() + "." + repeatResultByRequesterId.size(),
-              requester.by(),
-              requester.reason());
+      Requester repeat = requester.withId(requester.id() + "." + repeatResultByRequesterId.size());
       producer.send(requests.toRecord(buildRequest.apply(repeat)));
       repeatResultByRequesterId.put(repeat.id(), results.add(pending));
     } else {
