@@ -1,0 +1,30 @@
+package io.sidetrack.connect.console;
+
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.record.Requester;
+import java.util.Optional;
+
+/** Tells an operator what became of a case that closed before they could act on it. */
+final class ClosedCases {
+  private ClosedCases() {}
+
+  /** The newest event that closed a case of this record, if the events topic still has one. */
+  static Optional<Event> findClosingEvent(
+      ConnectorRegistry.OpenConnector connector, RecordAddress id) {
+    return connector.recentEvents().historyOf(id, 0).stream()
+        .filter(event -> event.outcome() != null)
+        .findFirst();
+  }
+
+  /** A sentence that says how the record's case closed, and who asked for that. */
+  static String describe(ConnectorRegistry.OpenConnector connector, RecordAddress id) {
+    Event closing = findClosingEvent(connector, id).orElse(null);
+    if (closing == null) {
+      return "The record's case has closed.";
+    }
+    Requester asker = closing.asker();
+    return "The record's case has closed: it was %s%s."
+        .formatted(closing.outcome(), asker == null ? "" : " at the request of " + asker.by());
+  }
+}
