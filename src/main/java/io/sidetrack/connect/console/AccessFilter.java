@@ -1,15 +1,11 @@
 package io.sidetrack.connect.console;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.javalin.http.Context;
 import io.javalin.http.ForbiddenResponse;
 import io.javalin.http.HandlerType;
 import io.javalin.http.Header;
-import io.javalin.http.UnauthorizedResponse;
-import java.security.MessageDigest;
 import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,9 +18,11 @@ final class AccessFilter {
   private static final Logger log = LoggerFactory.getLogger(AccessFilter.class);
 
   private final ConsoleConfig consoleConfig;
+  private final Authenticator authenticator;
 
   AccessFilter(ConsoleConfig consoleConfig) {
     this.consoleConfig = consoleConfig;
+    this.authenticator = new Authenticator(consoleConfig);
   }
 
   /**
@@ -63,23 +61,56 @@ final class AccessFilter {
     }
   }
 
-  void checkToken(Context request) {
-    String given = header(request, Header.AUTHORIZATION);
-    if (!MessageDigest.isEqual(
-        given.getBytes(UTF_8), ("Bearer " + consoleConfig.token()).getBytes(UTF_8))) {
-      log.debug("Refused a request because its token is missing or wrong");
-      request.header(Header.WWW_AUTHENTICATE, "Bearer");
-      throw new UnauthorizedResponse("The console needs its token.");
+  /** Refuses a request unless it is from a viewer or an operator, and attaches its user to it. */
+  void checkUser(Context request) {
+    ConsoleUser user = authenticator.authenticate(request);
+    if (!user.hasToken()) {
+      checkSentByOwnPage(request);
+    }
+    if (user.role() == ConsoleUser.Role.NONE) {
+      log.debug("Refused a request because its user is neither a viewer nor an operator");
+      throw new ForbiddenResponse(
+          "You are signed in as %s, who is in none of the console's viewer.groups or operator.groups."
+              .formatted(user.verifiedName()));
+    }
+    if (user.role() == ConsoleUser.Role.VIEWER && !onlyReads(request)) {
+      log.debug("Refused a {} request because its user is a viewer", request.method());
+      throw new ForbiddenResponse(
+          "You are signed in as %s, who may only read. To act, join one of the console's operator.groups."
+              .formatted(user.verifiedName()));
+    }
+    user.attachTo(request);
+  }
+
+  /**
+   * A browser adds the proxy's cookie or password to a request whichever page makes it, and {@link
+   * #checkOrigin} admits every port of an allowed host. Browsers say which site a request is from,
+   * but only over TLS or to localhost. Everywhere, they let another origin send JSON only after a
+   * preflight request, which the console never grants.
+   */
+  private static void checkSentByOwnPage(Context request) {
+    String site = request.header("Sec-Fetch-Site");
+    if (site != null && !site.equals("same-origin") && !site.equals("none")) {
+      log.debug("Refused a request because the browser says that another site made it");
+      throw new ForbiddenResponse("The request came from another site.");
+    }
+    if (!onlyReads(request)
+        && !header(request, Header.CONTENT_TYPE).matches("(?i)application/json\\s*(;.*)?")) {
+      log.debug("Refused a {} request because a form could have sent it", request.method());
+      throw new ForbiddenResponse(
+          "The request may have come from another site. Send Content-Type: application/json.");
     }
   }
 
   void refuseWriteIfReadOnly(Context request) {
-    boolean reads =
-        request.method().equals(HandlerType.GET) || request.method().equals(HandlerType.HEAD);
-    if (consoleConfig.readOnly() && !reads) {
+    if (consoleConfig.readOnly() && !onlyReads(request)) {
       log.debug("Refused a {} request because the console is read-only", request.method());
       throw new ForbiddenResponse("The console is read-only. Start it without --read-only.");
     }
+  }
+
+  private static boolean onlyReads(Context request) {
+    return request.method().equals(HandlerType.GET) || request.method().equals(HandlerType.HEAD);
   }
 
   private boolean isAllowedHost(String host) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.javalin.config.RoutesConfig;
-import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
 import io.sidetrack.connect.letter.record.OperatorRequest;
@@ -94,11 +93,12 @@ final class JobRoutes implements AutoCloseable {
       throw new NotFoundResponse("This confirmation has expired. Cancel it, and ask again.");
     }
     Confirmation confirmation = request.bodyAsClass(Confirmation.class);
-    if (confirmation.by == null || confirmation.by.isBlank()) {
-      throw new BadRequestResponse("Give your name, for the audit trail.");
-    }
     String reason = requireNonNullElse(confirmation.reason, "").strip();
-    job = new RequestJob(plan, confirmation.allowStale, confirmation.by.strip(), reason);
+    job =
+        new RequestJob(
+            plan,
+            confirmation.allowStale,
+            ConsoleUser.of(request).toRequester(confirmation.by, reason));
     jobs.put(id, job);
     plans.invalidate(id);
     threads.execute(job);

@@ -39,8 +39,7 @@ final class RequestJob implements Runnable {
   private final OperatorRequest.Action action;
   private final @Nullable RecordBytes correction;
   private final boolean allowStale;
-  private final String by;
-  private final String reason;
+  private final Requester requester;
   private final long started = System.currentTimeMillis();
   private final List<RecordAddress> skips;
   private List<CaseSummary> unsent;
@@ -73,18 +72,18 @@ final class RequestJob implements Runnable {
       String connector,
       OperatorRequest.Action action,
       String by,
+      boolean verified,
       String reason,
       long started,
       boolean stopped,
       Progress progress) {}
 
-  RequestJob(JobPlan plan, boolean allowStale, String by, String reason) {
+  RequestJob(JobPlan plan, boolean allowStale, Requester requester) {
     this.connector = plan.connector();
     this.action = plan.action();
     this.correction = plan.correction();
     this.allowStale = allowStale;
-    this.by = by;
-    this.reason = reason;
+    this.requester = requester;
     this.unsent = plan.casesToSend(allowStale);
     this.skips = plan.skips();
     int total = unsent.size() + skips.size();
@@ -92,7 +91,15 @@ final class RequestJob implements Runnable {
   }
 
   Report report() {
-    return new Report(connector.name(), action, by, reason, started, stopped, progress);
+    return new Report(
+        connector.name(),
+        action,
+        requester.by(),
+        requester.verified(),
+        requester.reason(),
+        started,
+        stopped,
+        progress);
   }
 
   /**
@@ -107,8 +114,7 @@ final class RequestJob implements Runnable {
   public void run() {
     RequestResults results = new RequestResults();
     String problem = null;
-    try (RequestSession session =
-        connector.admin().openRequestSession(Requester.typed(by, reason), 0)) {
+    try (RequestSession session = connector.admin().openRequestSession(requester, 0)) {
       results = session.results();
       sendAll(session);
       awaitAnswers(session);

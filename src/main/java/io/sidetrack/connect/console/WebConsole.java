@@ -1,5 +1,7 @@
 package io.sidetrack.connect.console;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
@@ -16,7 +18,30 @@ public final class WebConsole implements AutoCloseable {
   private final JobRoutes jobs;
   private final WebServer server;
 
-  record Session(String version, String cluster, String user, boolean readOnly) {}
+  /**
+   * What the page needs to know of the console and of its user.
+   *
+   * @param user the verified name, or else the console's login as a default for the typed name
+   * @param readOnly whether this user may only read
+   * @param tokenAccepted whether the request held the console's token
+   */
+  record Session(
+      String version,
+      String cluster,
+      String user,
+      boolean readOnly,
+      boolean verified,
+      boolean tokenAccepted) {
+    static Session of(ConsoleUser user, String cluster, ConsoleConfig consoleConfig) {
+      return new Session(
+          Version.CURRENT,
+          cluster,
+          requireNonNullElse(user.verifiedName(), System.getProperty("user.name")),
+          consoleConfig.readOnly() || user.role() != ConsoleUser.Role.OPERATOR,
+          user.verifiedName() != null,
+          user.hasToken());
+    }
+  }
 
   /**
    * Starts the web server.
@@ -35,14 +60,14 @@ public final class WebConsole implements AutoCloseable {
       ConsoleConfig consoleConfig) {
     connectors = new ConnectorRegistry(cluster, registry, connect);
     jobs = new JobRoutes(connectors);
-    Session session =
-        new Session(
-            Version.CURRENT, address, System.getProperty("user.name"), consoleConfig.readOnly());
     server =
         new WebServer(
             consoleConfig,
             routes -> {
-              routes.get("/api/session", request -> request.json(session));
+              routes.get(
+                  "/api/session",
+                  request ->
+                      request.json(Session.of(ConsoleUser.of(request), address, consoleConfig)));
               new ConnectorRoutes(connectors).addTo(routes);
               new CaseRoutes(connectors).addTo(routes);
               new RecordRoutes(connectors).addTo(routes);

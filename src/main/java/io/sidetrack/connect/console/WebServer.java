@@ -1,12 +1,12 @@
 package io.sidetrack.connect.console;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Throwables;
-import com.google.common.io.Resources;
 import io.javalin.Javalin;
 import io.javalin.config.JavalinConfig;
 import io.javalin.config.RoutesConfig;
@@ -54,8 +54,8 @@ final class WebServer implements AutoCloseable {
           "nosniff");
 
   /**
-   * Marks the static files, which hold no data and so need no token. Every other route needs the
-   * token.
+   * Marks the static files, which hold no data and so need no sign-in. Every other route needs a
+   * viewer or an operator.
    */
   private enum Role implements RouteRole {
     PUBLIC
@@ -105,7 +105,7 @@ final class WebServer implements AutoCloseable {
     routes.beforeMatched(
         request -> {
           if (!request.routeRoles().contains(Role.PUBLIC)) {
-            filter.checkToken(request);
+            filter.checkUser(request);
           }
           filter.refuseWriteIfReadOnly(request);
         });
@@ -120,16 +120,14 @@ final class WebServer implements AutoCloseable {
           files.roles = Set.of(Role.PUBLIC);
         });
     for (String view : List.of("/", "/connectors/*", "/jobs/*")) {
-      config.routes.get(
-          view,
-          request ->
-              request
-                  .contentType("text/html; charset=utf-8")
-                  .result(
-                      Resources.toByteArray(
-                          Resources.getResource(WebServer.class, "web/index.html"))),
-          Role.PUBLIC);
+      config.routes.get(view, WebServer::sendPage, Role.PUBLIC);
     }
+  }
+
+  private static void sendPage(Context request) {
+    request
+        .contentType("text/html; charset=utf-8")
+        .result(requireNonNull(WebServer.class.getResourceAsStream("web/index.html")));
   }
 
   private static void addExceptionHandlers(RoutesConfig routes) {
@@ -154,6 +152,11 @@ final class WebServer implements AutoCloseable {
 
   private static void sendRefusal(HttpResponseException e, Context request) {
     HttpStatus status = HttpStatus.forStatus(e.getStatus());
+    if (status == HttpStatus.NOT_FOUND && !request.path().matches("/(api|assets)(/.*)?")) {
+      // The page shows its own view for an address that it does not know.
+      sendPage(request.status(status));
+      return;
+    }
     sendError(
         request,
         status,

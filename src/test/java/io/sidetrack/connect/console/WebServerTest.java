@@ -142,6 +142,21 @@ class WebServerTest {
         .doesNotContain("unsafe-");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "/foo, text/html",
+    "/apiary/a/b, text/html",
+    "/api, application/json",
+    "/api/foo, application/json",
+    "/assets/foo.js, application/json"
+  })
+  void anUnknownAddressGetsThePageUnlessAProgramAsks(String path, String type) throws IOException {
+    Response response = send(server, "GET " + path, "", HOST, AUTHORIZED);
+
+    assertThat(response.status()).isEqualTo(404);
+    assertThat(response.head()).contains("Content-Type: " + type, "default-src 'none'");
+  }
+
   @Test
   void aNameInAPathMayHoldAnyCharacter() throws IOException {
     Response response =

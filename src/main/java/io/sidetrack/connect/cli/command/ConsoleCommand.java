@@ -7,13 +7,16 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.UrlEscapers;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
+import io.sidetrack.connect.cli.io.InputFile;
 import io.sidetrack.connect.cli.option.ConnectOptions;
 import io.sidetrack.connect.cli.option.ConnectionOptions;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.console.ConsoleConfig;
+import io.sidetrack.connect.console.ProxyConfig;
 import io.sidetrack.connect.console.WebConsole;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.query.WrappedConnector;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -38,7 +41,8 @@ import picocli.CommandLine.Parameters;
       "",
       "The page needs a token: $"
           + ConsoleCommand.TOKEN_VARIABLE
-          + ", or else a new one in the printed link."
+          + ", or else a new one in the printed link.",
+      "With --proxy-config, the proxy's sign-in is enough."
     })
 public final class ConsoleCommand extends Subcommand {
   static final String TOKEN_VARIABLE = "SIDETRACK_CONSOLE_TOKEN";
@@ -77,12 +81,25 @@ public final class ConsoleCommand extends Subcommand {
   @Option(names = "--read-only", description = "Refuse to replay, discard, release or skip.")
   private boolean readOnly;
 
+  @Option(
+      names = "--proxy-config",
+      paramLabel = "FILE",
+      description =
+          "Properties that let an authenticating proxy sign users in, as viewers or operators.")
+  private @Nullable Path proxyFile;
+
   @Override
   public Integer call() throws InterruptedException {
     validateAddresses();
     String userToken = tokenFromEnvironment();
     ConsoleConfig consoleConfig =
-        new ConsoleConfig(bind, port, hosts, userToken == null ? newToken() : userToken, readOnly);
+        new ConsoleConfig(
+            bind,
+            port,
+            hosts,
+            userToken == null ? newToken() : userToken,
+            readOnly,
+            readProxyConfig());
     Map<String, String> settings = connection.clientSettings();
     String address = requireNonNull(settings.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG));
     try (ClusterClient cluster = connection.connect()) {
@@ -121,6 +138,18 @@ public final class ConsoleCommand extends Subcommand {
     }
   }
 
+  private @Nullable ProxyConfig readProxyConfig() {
+    if (proxyFile == null) {
+      return null;
+    }
+    Map<String, String> settings = InputFile.readProperties(proxyFile);
+    try {
+      return new ProxyConfig(settings);
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(proxyFile + ": " + e.getMessage(), e);
+    }
+  }
+
   private static @Nullable String tokenFromEnvironment() {
     String token = requireNonNullElse(System.getenv(TOKEN_VARIABLE), "").strip();
     if (!token.matches("[!-~]{0,1000}")) {
@@ -151,6 +180,9 @@ public final class ConsoleCommand extends Subcommand {
     err().println((readOnly ? "The read-only" : "The") + " console runs until Ctrl-C. Open:");
     out().println(connection.json() ? JsonOutput.toOneLineJson(Map.of("url", url)) : url);
     out().flush();
+    if (proxyFile != null) {
+      err().println("Your team signs in at the proxy. Whoever has the token can act as well.");
+    }
     if (userToken != null) {
       err().println("Sign in with the value of " + TOKEN_VARIABLE + ".");
     }

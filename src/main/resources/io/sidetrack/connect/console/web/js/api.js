@@ -1,20 +1,21 @@
 // Calls the server's routes. The token is sent in a header, because a browser would send a cookie
-// to every port of the host.
-const TOKEN = 'sidetrack.token';
+// to every port of the host. The header is not Authorization, which a proxy's sign-in may need.
+export const TOKEN = 'sidetrack.token';
 
-/** The server's description of itself: cluster, version, user and readOnly. */
+/** What the server says of itself and of the user: cluster, version, user, verified and readOnly. */
 export const session = {};
 
 export class ApiError extends Error {
-  constructor(status, message) {
+  /** The status is 0 if no answer came. `fromProxy` marks an answer that is not the console's own. */
+  constructor(status, message, fromProxy = false) {
     super(message);
     this.status = status;
+    this.fromProxy = fromProxy;
   }
 }
 
 export const saveToken = (token) => localStorage.setItem(TOKEN, token.trim());
 
-/** Moves a token out of the address bar, so that it is not bookmarked or pasted with a link. */
 export function takeTokenFromUrl() {
   const token = new URLSearchParams(location.hash.slice(1)).get('token');
   if (!token) return;
@@ -24,23 +25,34 @@ export function takeTokenFromUrl() {
 
 export const hasToken = () => Boolean(localStorage.getItem(TOKEN));
 
-async function call(path, options) {
-  const token = localStorage.getItem(TOKEN) ?? '';
-  if (!/^[!-~]+$/.test(token)) throw new ApiError(401, 'The console needs its token.');
-  let response;
-  try {
-    response = await fetch(`/api${path}`, {
-      ...options,
-      headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
-    });
-  } catch {
-    throw new ApiError(0, 'The console does not answer. Is "sidetrack console" still running?');
-  }
-  const body = await response.json().catch(() => null);
-  if (response.ok && body) return body;
-  throw new ApiError(response.status, body?.error ?? `The console answered with HTTP ${response.status}.`);
+function noAnswer() {
+  return new ApiError(0, 'The console does not answer. Is "sidetrack console" still running?');
 }
 
-export const get = (path) => call(path);
+async function call(path, { token = localStorage.getItem(TOKEN), ...options }) {
+  const headers = { 'Content-Type': 'application/json' };
+  if (/^[!-~]{1,1000}$/.test(token ?? '')) headers['X-Sidetrack-Token'] = token;
+  let response;
+  let body;
+  try {
+    response = await fetch(`/api${path}`, { ...options, headers, redirect: 'manual' });
+    body = await response.json().catch((error) => (error instanceof SyntaxError ? null : Promise.reject(error)));
+  } catch {
+    throw noAnswer();
+  }
+  if (response.ok && body) return body;
+  // The user's rights may have changed, so the session is read again before the next view.
+  if (response.status === 401 || response.status === 403) delete session.version;
+  if (body?.error) throw new ApiError(response.status, body.error);
+  // The console never redirects, and always explains a refusal, so these answers are a proxy's.
+  if (response.type === 'opaqueredirect' || response.status === 401) {
+    throw new ApiError(401, 'Your sign-in at the proxy has ended. Reload the page to sign in again.', true);
+  }
+  if (response.status === 502 || response.status === 504) throw noAnswer();
+  throw new ApiError(response.status, `The console answered with HTTP ${response.status}.`, true);
+}
 
-export const post = (path, body = {}) => call(path, { method: 'POST', body: JSON.stringify(body) });
+/** The options may hold an abort `signal`, and a `token` to send in place of the saved one. */
+export const get = (path, options = {}) => call(path, options);
+
+export const post = (path, body = {}, options = {}) => call(path, { ...options, method: 'POST', body: JSON.stringify(body) });

@@ -1,0 +1,79 @@
+// Signs the user in and out. All tabs share the saved token, so a token is saved only once the
+// server has accepted it.
+import { ApiError, get, session, TOKEN } from './api.js';
+import { byId, fill, h } from './dom.js';
+import { go, here } from './urls.js';
+
+/** A token from a link that is not yet checked, because the server has not answered. */
+let linkToken = null;
+
+export const hasToken = () => Boolean(localStorage.getItem(TOKEN));
+
+/** Saves the token if the server accepts it, and says whether it did. */
+export async function tryToken(token, options) {
+  try {
+    if (!(await get('/session', { ...options, token })).tokenAccepted) return false;
+  } catch (error) {
+    if (error.fromProxy || ![401, 403].includes(error.status)) throw error;
+    return false;
+  }
+  localStorage.setItem(TOKEN, token);
+  delete session.version;
+  return true;
+}
+
+/** Moves a token out of the address bar, so that it is not bookmarked or passed on with a link. */
+function takeLinkToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (!token) return;
+  linkToken = token.trim();
+  history.replaceState(history.state, '', location.pathname + location.search);
+}
+
+/** Drafts hold records' values, and must not outlive the sign-in. The reload drops what is in memory. */
+function leave() {
+  sessionStorage.clear();
+  location.reload();
+}
+
+function signOut() {
+  localStorage.removeItem(TOKEN);
+  leave();
+}
+
+function showSession() {
+  const open = Boolean(session.version);
+  fill(byId('cluster'), open && session.cluster);
+  byId('read-only').hidden = !(open && session.readOnly);
+  fill(
+    byId('account'),
+    open && session.verified && h('span.user', { title: 'Signed in by the proxy' }, session.user),
+    hasToken() && (!open || session.tokenAccepted) && h('button.quiet', { type: 'button', onclick: signOut }, 'Sign out'),
+  );
+}
+
+/**
+ * Fills `session` and the page's header, unless that is done already. If the user has to sign in, it
+ * throws an error with status 401, for the sign-in view to explain.
+ */
+export async function requireSession(options) {
+  takeLinkToken();
+  const linkRefused = linkToken !== null && !(await tryToken(linkToken, options));
+  linkToken = null;
+  if (session.version) return;
+  try {
+    Object.assign(session, await get('/session', options));
+  } catch (error) {
+    if (error.status === 403) throw Object.assign(new ApiError(401, error.message), { forbidden: true });
+    throw Object.assign(error, { linkRefused });
+  } finally {
+    showSession();
+  }
+}
+
+// Another tab has signed out, or has signed in while this one was waiting for a token.
+addEventListener('storage', ({ key, newValue }) => {
+  if (key !== TOKEN && key !== null) return;
+  if (!newValue) leave();
+  else if (!session.version) go(here());
+});
