@@ -61,6 +61,7 @@ final class ConnectorRoutes {
   void addTo(RoutesConfig routes) {
     routes.get("/api/connectors", request -> request.json(listConnectors()));
     routes.get("/api/connectors/{name}", request -> request.json(listCauses(request)));
+    routes.get("/api/connectors/{name}/state", request -> request.json(showState(request)));
     routes.get("/api/connectors/{name}/events", request -> request.json(listEvents(request)));
     routes.get("/api/failures", request -> request.json(Map.of("buckets", chartFailures(request))));
   }
@@ -97,6 +98,10 @@ final class ConnectorRoutes {
   private static boolean isClusterTimeout(KafkaException e) {
     return Throwables.getCausalChain(e).stream()
         .anyMatch(org.apache.kafka.common.errors.TimeoutException.class::isInstance);
+  }
+
+  private ConnectorSummary showState(Context request) {
+    return ConnectorSummary.of(connectors.openAndRefresh(request.pathParam("name")));
   }
 
   private CausesResponse listCauses(Context request) {

@@ -9,16 +9,38 @@ function escapeInvisible(text) {
   return text.replaceAll('\r\n', '\n').replace(INVISIBLE, (c) => c.split('').map(escape).join(''));
 }
 
-/** Makes an element from 'tag.class.class', its attributes and `onevent` listeners, and children. */
+/** Each element's listeners and properties, which a redraw hands over to the element that stays. */
+const bindings = new WeakMap();
+
+function dispatch(event) {
+  bindings.get(event.currentTarget)[`on${event.type}`]?.(event);
+}
+
+function bind(element, bound) {
+  bindings.set(element, bound);
+  for (const [name, value] of Object.entries(bound)) {
+    if (name.startsWith('.')) element[name.slice(1)] = value;
+    else element.addEventListener(name.slice(2), dispatch);
+  }
+}
+
+export const adoptBindings = (element, from) => bind(element, bindings.get(from) ?? {});
+
+/**
+ * Makes an element from 'tag.class.class', an object, and children. The object holds attributes,
+ * `onevent` listeners, and `.name` properties, which every redraw sets again.
+ */
 export function h(spec, ...rest) {
   const [tag, ...classes] = spec.split('.');
   const element = document.createElement(tag);
   if (classes.length) element.classList.add(...classes);
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  const bound = {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    if (name.startsWith('on') || name.startsWith('.')) bound[name] = value;
     else if (value != null && value !== false) element.setAttribute(name, value === true ? '' : value);
   }
+  bind(element, bound);
   return fill(element, rest);
 }
 

@@ -9,6 +9,7 @@ import { caseUrl } from './urls.js';
 function skipOffer(name, { record, skip }) {
   return h(
     'div.skip-offer',
+    { 'data-item': `${name} ${record}` },
     h('span', 'If only this record is at fault: ', h('code', skip)),
     actionButton('skip', () => ask(name, 'skip', { ids: [record] }, record), 'Skip this record'),
   );

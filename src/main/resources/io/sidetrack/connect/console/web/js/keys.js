@@ -12,7 +12,7 @@ const HELP = [
   ['1 2 3', 'Causes, cases, audit trail'],
   ['0', 'All connectors'],
   ['e', 'Edit the record'],
-  ['r d', 'Replay or discard, after a confirmation'],
+  ['r d', 'Replay or discard the cause, the record or the selected rows'],
   ['Ctrl+Enter', 'Replay the edited record'],
   ['Esc', 'Close a dialog, or leave a field'],
 ];

@@ -12,19 +12,29 @@ export const notice = (tone, title, ...body) => h(`div.notice.${tone}`, h('stron
 export const empty = (title, text, ...more) => h('div.empty', h('h2', title), h('p', text), more);
 
 export function card(title, tools, ...body) {
-  return h('section.card', h('header', h('h2', title), tools), body);
+  return h('section.card', { 'data-item': typeof title === 'string' && title }, h('header', h('h2', title), tools), body);
 }
 
-/** A column is its title, or [title, class]. */
+/** A column is its title, or [title, class]. A narrow screen shows the title in each cell. */
 export function table(kind, columns, rows) {
   const heading = (column) => {
     const [title, style] = [column].flat();
     return h('th', { scope: 'col', class: style }, title);
   };
-  return h('div.scroll', h(`table.${kind}`, h('thead', h('tr', columns.map(heading))), h('tbody', rows)));
+  const body = h('tbody', rows);
+  for (const cell of body.querySelectorAll(':scope > tr > td')) {
+    const [title] = [columns[cell.cellIndex]].flat();
+    if (title && typeof title === 'string') cell.dataset.label = title;
+  }
+  return h('div.scroll', h(`table.${kind}`, h('thead', h('tr', columns.map(heading))), body));
 }
 
-export const row = (...cells) => h('tr', { 'data-row': true }, cells);
+/** A row that j and k move to. Its cells may follow an object of attributes, such as `data-item`. */
+export function row(...content) {
+  const element = h('tr', ...content);
+  element.dataset.row = '';
+  return element;
+}
 
 export const figure = (n, href) => h('td.number', n ? (href ? h('a', { href }, number(n)) : number(n)) : h('span.faint', '0'));
 

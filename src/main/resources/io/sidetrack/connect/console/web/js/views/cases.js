@@ -1,11 +1,12 @@
-// The list of open cases. It does not refresh by itself, so that rows do not move while the user is
-// selecting them.
+// The list of open cases, with its search and its selection.
 import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { connectorPage } from '../connector-page.js';
-import { fill, h } from '../dom.js';
+import { h } from '../dom.js';
 import { casePills, choices, empty, notice, pager, row, table } from '../parts.js';
-import { count, elapsed, number } from '../text.js';
+import { patch } from '../patch.js';
+import { pageChoices } from '../place.js';
+import { capital, count, elapsed, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, go, here } from '../urls.js';
 
 const STATES = [['', 'All'], ['dead', 'Dead'], ['retrying', 'Retrying'], ['waiting', 'Waiting']];
@@ -23,11 +24,11 @@ function searchForm(query) {
     event.preventDefault();
     go(here({ q: null, where: null, page: null, [mode.value]: input.value.trim() }));
   };
-  return h('form.search', { role: 'search', onsubmit: search }, mode, input, h('button', 'Search'));
+  return h('form.search', { role: 'search', 'data-item': JSON.stringify([query.q, query.where]), onsubmit: search }, mode, input, h('button', 'Search'));
 }
 
-function caseRow(name, c) {
-  const tick = h('input', { type: 'checkbox', value: c.id, 'data-key': 'x', 'aria-label': `Select ${c.id}` });
+function caseRow(name, c, ticked) {
+  const tick = h('input', { type: 'checkbox', value: c.id, '.checked': ticked.has(c.id), 'data-key': 'x', 'aria-label': `Select ${c.id}` });
   return row(
     !session.readOnly && h('td.tick', tick),
     h('td', h('a.mono', { href: caseUrl(name, c.id) }, c.id)),
@@ -38,40 +39,64 @@ function caseRow(name, c) {
   );
 }
 
-function selectableList(name, filter, page, subject) {
-  const all = h('input', { type: 'checkbox', 'aria-label': 'Select this page' });
-  const columns = ['Record', 'State', 'Key', 'Error'].map((title) => [title, `of-${title.toLowerCase()}`]);
-  const list = table(
-    'cases',
-    [...(session.readOnly ? [] : [[all, 'tick']]), ...columns, ['Age', 'number']],
-    page.rows.map((c) => caseRow(name, c)),
-  );
-  const ticks = [...list.querySelectorAll('tbody input')];
-  const bar = h('div.selection');
+/** A button for every case that matches. It has no key, so that a key meant for a row never hits it. */
+function buttonForAll(action, onclick) {
+  const button = actionButton(action, onclick, `${capital(action)} all`);
+  if (button) delete button.dataset.key;
+  return button;
+}
 
-  function update(event) {
-    if (event?.target === all) ticks.forEach((tick) => (tick.checked = all.checked));
-    const ids = ticks.filter((tick) => tick.checked).map((tick) => tick.value);
-    all.checked = ids.length === ticks.length;
-    all.indeterminate = ids.length > 0 && !all.checked;
-    const button = (action, title) =>
-      ids.length
-        ? actionButton(action, () => ask(name, action, { ids }, ids.join(', ')), `${title} selected`)
-        : actionButton(action, () => ask(name, action, { filter }, subject), `${title} all`);
-    const total = `${page.complete ? '' : 'At least '}${count(page.total, 'case')}`;
-    fill(
-      bar,
-      h('strong', ids.length ? `${number(ids.length)} selected` : total),
-      h('span.spacer'),
-      page.rows.some((c) => c.state === 'retrying' && ids.includes(c.id)) && button('skip', 'Skip'),
-      button('replay', 'Replay'),
-      button('discard', 'Discard'),
-    );
+/**
+ * The count and the actions. If the ticked cases leave the list, the actions go with them, and do
+ * not turn into the actions for all cases under the user's hand.
+ */
+function selectionBar(name, filter, page, subject, ticked) {
+  const listed = page.rows.filter((c) => ticked.has(c.id));
+  const ids = [...new Set(listed.map((c) => c.id))];
+  const gone = ticked.size - ids.length;
+  const forSelected = (action) => actionButton(action, () => ask(name, action, { ids }, ids.join(', ')), `${capital(action)} selected`);
+  const forAll = (action) => buttonForAll(action, () => ask(name, action, { filter }, subject));
+  return h(
+    'div.selection',
+    h('strong', ticked.size ? `${number(ids.length)} selected` : `${page.complete ? '' : 'At least '}${count(page.total, 'case')}`),
+    gone > 0 && h('span.muted', `${count(gone, 'selected case')} left this page.`),
+    ticked.size > 0 && h('button.quiet', { type: 'button', 'data-clears': true }, 'Clear the selection'),
+    h('span.spacer'),
+    listed.some((c) => c.state === 'retrying') && forSelected('skip'),
+    ids.length > 0 && ['replay', 'discard'].map(forSelected),
+    !ticked.size && ['replay', 'discard'].map(forAll),
+  );
+}
+
+/** `ticked` holds the ids of the selected cases, and outlives each redraw. */
+function selectableList(name, filter, page, subject, ticked) {
+  const ids = page.rows.map((c) => c.id);
+  const allTicked = ids.every((id) => ticked.has(id));
+  const all = h('input', {
+    type: 'checkbox', 'aria-label': 'Select this page',
+    '.checked': allTicked, '.indeterminate': !allTicked && ids.some((id) => ticked.has(id)),
+  });
+  const columns = ['Record', 'State', 'Key', 'Error'].map((title) => [title, `of-${title.toLowerCase()}`]);
+
+  function onclick({ target, currentTarget }) {
+    if (target.matches('[data-clears], thead input')) ticked.clear();
+    else if (target.matches('tbody input')) ticked.delete(target.value);
+    else return;
+    if (target.checked) (target.matches('thead input') ? ids : [target.value]).forEach((id) => ticked.add(id));
+    patch(currentTarget, selectableList(name, filter, page, subject, ticked));
   }
 
-  list.addEventListener('change', update);
-  update();
-  return [bar, list, pager(page)];
+  return h(
+    'div.selectable',
+    { onclick },
+    selectionBar(name, filter, page, subject, ticked),
+    table(
+      'cases',
+      [...(session.readOnly ? [] : [[all, 'tick']]), ...columns, ['Age', 'number']],
+      page.rows.map((c) => caseRow(name, c, ticked)),
+    ),
+    pager(page),
+  );
 }
 
 function describe({ state, q, where }, cause) {
@@ -94,13 +119,14 @@ async function find(name, query) {
 }
 
 export async function cases(query, name) {
+  const ticked = (pageChoices().ticked ??= new Set());
   const { state, cause, q, where } = query;
   const filter = { state, cause, q, where };
   const found = await find(name, { ...filter, page: query.page });
   const causeText = found.cause ?? cause;
   let list;
   if (found.mistake) list = h('div.body', notice('bad', 'Cannot search for that', h('p.mono', found.mistake)));
-  else if (found.cases.total) list = selectableList(name, filter, found.cases, describe(filter, causeText));
+  else if (found.cases.total) list = selectableList(name, filter, found.cases, describe(filter, causeText), ticked);
   else if (Object.values(filter).some(Boolean)) {
     list = empty('No open case matches', 'Closed cases are in the audit trail.', h('a.button', { href: casesUrl(name) }, 'Clear the filters'));
   } else list = empty('No open cases', 'Nothing is set aside. Closed cases are in the audit trail.');
