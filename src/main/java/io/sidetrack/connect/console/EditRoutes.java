@@ -3,7 +3,6 @@ package io.sidetrack.connect.console;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.ConflictResponse;
 import io.javalin.http.Context;
-import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.codec.FieldChange;
 import io.sidetrack.connect.triage.query.StoredRecord;
@@ -15,8 +14,17 @@ import org.jspecify.annotations.Nullable;
 final class EditRoutes {
   private final ConnectorRegistry connectors;
 
-  /** The fields that an edit changes, or the reason why the edit cannot be replayed. */
-  record EditCheckResponse(List<FieldChange> changes, @Nullable String problem) {}
+  /**
+   * The fields that an edit changes, or the reason why the edit cannot be replayed.
+   *
+   * @param delete whether the edit makes the record a delete
+   * @param unchecked why it is not known whether the connector can read the edit; null if it can
+   */
+  record EditCheckResponse(
+      List<FieldChange> changes,
+      @Nullable String problem,
+      boolean delete,
+      @Nullable String unchecked) {}
 
   EditRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -33,11 +41,14 @@ final class EditRoutes {
         RecordRoutes.readRecordOfOpenCase(dlqAdmin, RequestParams.parseId(request.pathParam("id")))
             .orElseThrow(() -> new ConflictResponse("The record's case has closed."));
     try {
-      RecordBytes corrected =
-          request.bodyAsClass(RecordEdit.class).applyTo(stored, dlqAdmin.codecs());
-      return new EditCheckResponse(dlqAdmin.codecs().diff(stored.record(), corrected), null);
+      RecordEdit.Checked edit = request.bodyAsClass(RecordEdit.class).check(stored, dlqAdmin);
+      return new EditCheckResponse(
+          dlqAdmin.codecs().diff(stored.record(), edit.bytes()),
+          null,
+          edit.delete(),
+          edit.unchecked());
     } catch (DataException e) {
-      return new EditCheckResponse(List.of(), e.getMessage());
+      return new EditCheckResponse(List.of(), e.getMessage(), false, null);
     }
   }
 }

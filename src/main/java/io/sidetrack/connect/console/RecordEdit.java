@@ -1,12 +1,10 @@
 package io.sidetrack.connect.console;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import io.javalin.http.ConflictResponse;
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.record.RawRecord;
-import io.sidetrack.connect.triage.codec.JsonTrees;
-import io.sidetrack.connect.triage.codec.KeyOrValueCodec;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
+import io.sidetrack.connect.triage.codec.PayloadEdit;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import org.apache.kafka.connect.errors.DataException;
@@ -18,32 +16,53 @@ import org.jspecify.annotations.Nullable;
  *
  * @param at where the record was stored when the page loaded. The edit is refused if the record has
  *     moved since, because its bytes may then be another user's correction.
+ * @param keyIsText whether the key is text, although it was shown as base64 and may look like it
+ * @param valueIsText the same for the value
  */
-record RecordEdit(@Nullable String at, @Nullable String key, @Nullable String value) {
+record RecordEdit(
+    @Nullable String at,
+    @Nullable String key,
+    @Nullable String value,
+    boolean keyIsText,
+    boolean valueIsText) {
+
   /**
-   * Returns the corrected bytes, encoded in the record's original format.
+   * The bytes to replay, and what the operator must be told first.
+   *
+   * @param delete whether the edit makes the record a delete, which needs its own confirmation
+   * @param unchecked why it is not known whether the connector can read the bytes; null if it can
+   */
+  record Checked(RecordBytes bytes, boolean delete, @Nullable String unchecked) {}
+
+  /**
+   * Encodes the edit in the record's original format, and checks the result.
    *
    * @throws DataException if the connector could not read the corrected record
    */
+  Checked check(StoredRecord stored, DlqAdmin dlqAdmin) {
+    return check(stored, dlqAdmin.codecs());
+  }
+
   RecordBytes applyTo(StoredRecord stored, RecordCodecs codecs) {
+    return check(stored, codecs).bytes();
+  }
+
+  private Checked check(StoredRecord stored, RecordCodecs codecs) {
     if (stored.copyStatus() != StoredRecord.CopyStatus.CURRENT
         || !stored.location().toString().equals(at)) {
       throw new ConflictResponse("The record has moved on since this page loaded. Load it again.");
     }
-    RawRecord record = stored.record();
-    return codecs.encodeEdits(
-        record,
-        parseEditedText(key, codecs.keyCodec(), record),
-        parseEditedText(value, codecs.valueCodec(), record));
+    RecordBytes bytes =
+        codecs.encodeEdits(
+            stored.record(), editOf(key, keyIsText), editOf(value, valueIsText), null);
+    CorrectionCheck check = codecs.check(stored.record(), bytes);
+    return new Checked(bytes, check.delete(), check.unchecked());
   }
 
-  private static @Nullable JsonNode parseEditedText(
-      @Nullable String text, KeyOrValueCodec codec, RawRecord record) {
-    if (text == null) {
+  private static @Nullable PayloadEdit editOf(@Nullable String typed, boolean isText) {
+    if (typed == null) {
       return null;
     }
-    return RecordView.KeyOrValueView.isJson(codec.decodeForDisplay(record))
-        ? JsonTrees.read(text)
-        : new TextNode(text);
+    return isText ? new PayloadEdit.Text(typed) : new PayloadEdit.Typed(typed);
   }
 }

@@ -34,17 +34,12 @@ record RecordView(
   record KeyOrValueView(
       String format, String text, boolean json, @Nullable Integer bytes, @Nullable String problem) {
     static KeyOrValueView of(DisplayedPayload shown, byte @Nullable [] bytes) {
-      boolean json = isJson(shown);
       return new KeyOrValueView(
           shown.format(),
-          json ? shown.indentedJson() : shown.text(),
-          json,
+          shown.editableText(),
+          shown.isJson(),
           bytes == null ? null : bytes.length,
           shown.problem());
-    }
-
-    static boolean isJson(DisplayedPayload shown) {
-      return !shown.format().equals("string") && !shown.format().equals("bytes");
     }
   }
 

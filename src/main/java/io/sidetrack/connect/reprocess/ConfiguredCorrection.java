@@ -4,8 +4,10 @@ import io.sidetrack.connect.delegate.PluginLoader;
 import io.sidetrack.connect.delegate.TransformChain;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayCorrection;
 import java.util.Optional;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +29,22 @@ final class ConfiguredCorrection implements AutoCloseable {
             config.originalsStrings(), ReprocessorConfig.PREFIX, PluginLoader.INSTALLED);
   }
 
-  /** The bytes to replay; nothing if a transform dropped the record. */
-  Optional<RecordBytes> apply(StoredRecord stored, RecordCodecs codecs) {
+  /** This correction, as it runs with one connector's codecs. */
+  ReplayCorrection using(RecordCodecs codecs) {
+    return new ReplayCorrection() {
+      @Override
+      public Optional<RecordBytes> apply(StoredRecord stored) {
+        return correct(stored, codecs);
+      }
+
+      @Override
+      public CorrectionCheck check(StoredRecord stored, RecordBytes corrected) {
+        return codecs.check(stored.record(), corrected);
+      }
+    };
+  }
+
+  private Optional<RecordBytes> correct(StoredRecord stored, RecordCodecs codecs) {
     if (repairs.equals(RepairRules.NONE) && transforms.isEmpty() && avroSubject == null) {
       return Optional.of(stored.record().bytes());
     }

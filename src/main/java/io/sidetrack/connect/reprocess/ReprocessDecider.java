@@ -14,16 +14,20 @@ import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.ReplayCorrection;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import io.sidetrack.connect.triage.replay.SourceScan;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +47,7 @@ final class ReprocessDecider implements AutoCloseable {
 
   private final ReprocessorConfig config;
   private final ReplayDestination destination;
-  private final ConfiguredCorrection correction;
+  private final ReplayCorrection correction;
   private final RecordCodecs codecs;
   private final FilterEvaluator evaluator;
   private final SourceScanCache sourceScans;
@@ -56,6 +60,9 @@ final class ReprocessDecider implements AutoCloseable {
    */
   private final Map<TopicPartition, Wait> loggedWaits = new HashMap<>();
 
+  /** The reasons for an unchecked correction that were logged. Each is true of many records. */
+  private final Set<String> loggedUnchecked = new HashSet<>();
+
   private record Wait(long dlqOffset, String reason) {}
 
   ReprocessDecider(
@@ -65,8 +72,9 @@ final class ReprocessDecider implements AutoCloseable {
       ConfiguredCorrection correction) {
     this.config = config;
     this.destination = destination;
-    this.correction = correction;
-    codecs = new RecordCodecs(config.overrideConverters(destination.converterSettings()), Map.of());
+    codecs =
+        new RecordCodecs(destination::converterSettings, config.converterOverrides(), Map.of());
+    this.correction = correction.using(codecs);
     evaluator = new FilterEvaluator(config.compileFilter(), codecs);
     // A condition that reads an unknown field of "error" gets only a warning, and not a validation
     // error, because a reprocessor that already runs with such a condition must be able to restart.
@@ -135,9 +143,10 @@ final class ReprocessDecider implements AutoCloseable {
       StoredRecord stored, Collection<ConsumerRecord<byte[], byte[]>> buffered) {
     SourceScan scan =
         config.getBoolean(SCAN_SOURCE) ? each -> sourceScans.findingFor(each, buffered) : null;
-    ReplayDecision decision = planner.plan(stored, scan, each -> correction.apply(each, codecs));
+    ReplayDecision decision = planner.plan(stored, scan, correction);
     if (decision instanceof ReplayDecision.Replay replay) {
       OrderedProducer.TopicRecord record = destination.buildReplayRecord(stored, replay);
+      warnAbout(stored, replay.check());
       log.debug(
           "{} replays {} through topic {}",
           config.name(),
@@ -165,6 +174,21 @@ final class ReprocessDecider implements AutoCloseable {
           refuse(stored, "The dead letter does not name its topic: set " + ORIGIN_TOPIC);
       default -> refuse(stored, leftOut.explanation());
     };
+  }
+
+  /** Nobody is there to confirm a delete, and a config may mean one, so it only gets a warning. */
+  private void warnAbout(StoredRecord stored, CorrectionCheck check) {
+    if (check.delete()) {
+      log.warn(
+          "{} has corrected {}. {}",
+          config.name(),
+          Quoting.forLog(stored.id()),
+          CorrectionCheck.DELETE_WARNING);
+    }
+    String unchecked = check.unchecked();
+    if (unchecked != null && loggedUnchecked.add(unchecked)) {
+      log.warn("{} replays corrections unchecked. {}", config.name(), oneLine(unchecked));
+    }
   }
 
   private ReprocessDecision logAndReturnWait(

@@ -15,11 +15,10 @@ import io.sidetrack.connect.config.Durations;
 import io.sidetrack.connect.expression.ConditionSettings;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.codec.ConverterOverrides;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -267,21 +266,7 @@ public final class ReprocessorConfig extends AbstractConfig {
     return rules == null ? RepairRules.NONE : RepairRules.parse(REPAIR, rules);
   }
 
-  /**
-   * The wrapped connector's converter settings, overridden by the reprocessor's. If the reprocessor
-   * names its own converter class, none of the connector's settings for that converter are kept.
-   */
-  Map<String, Object> overrideConverters(Map<String, String> connectorSettings) {
-    Map<String, Object> converters = new HashMap<>(connectorSettings);
-    for (String ownKey : List.of(KEY_CONVERTER, VALUE_CONVERTER)) {
-      String name = ownKey.substring(PREFIX.length());
-      String type = optionalString(ownKey);
-      if (type != null) {
-        converters.keySet().removeIf(key -> key.startsWith(name));
-        converters.put(name, type);
-      }
-      originalsWithPrefix(ownKey + '.').forEach((key, v) -> converters.put(name + '.' + key, v));
-    }
-    return converters;
+  ConverterOverrides converterOverrides() {
+    return ConverterOverrides.from(originalsWithPrefix(PREFIX));
   }
 }

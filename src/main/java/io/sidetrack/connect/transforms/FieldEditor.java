@@ -1,5 +1,6 @@
 package io.sidetrack.connect.transforms;
 
+import io.sidetrack.connect.format.schema.InferredSchemas;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -153,16 +154,12 @@ final class FieldEditor {
    * null. The struct's default value is dropped, because it would not match the new fields.
    */
   private static Schema withFieldSchema(Schema schema, String name, @Nullable Schema type) {
-    SchemaBuilder builder =
-        SchemaBuilder.struct().name(schema.name()).version(schema.version()).doc(schema.doc());
-    if (schema.parameters() != null) {
-      builder.parameters(schema.parameters());
-    }
+    SchemaBuilder builder = SchemaBuilder.struct();
     Map<String, @Nullable Schema> fields = new LinkedHashMap<>();
     schema.fields().forEach(field -> fields.put(field.name(), field.schema()));
     fields.put(name, type);
     fields.values().removeIf(Objects::isNull);
     fields.forEach(builder::field);
-    return (schema.isOptional() ? builder.optional() : builder).build();
+    return InferredSchemas.buildLike(schema, builder);
   }
 }

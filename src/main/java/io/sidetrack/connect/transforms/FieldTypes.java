@@ -1,5 +1,6 @@
 package io.sidetrack.connect.transforms;
 
+import io.sidetrack.connect.format.schema.InferredSchemas;
 import io.sidetrack.connect.format.schema.LosslessNumbers;
 import io.sidetrack.connect.format.schema.SchemaCoercer;
 import io.sidetrack.connect.util.ByteBuffers;
@@ -11,10 +12,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.kafka.connect.data.ConnectSchema;
 import org.apache.kafka.connect.data.Decimal;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -103,7 +102,7 @@ final class FieldTypes {
       return field;
     }
     Object value = unwrapUntyped(field.value());
-    Schema schema = value == null ? null : inferSchema(value);
+    Schema schema = value == null ? null : InferredSchemas.of(value);
     return schema == null ? null : new SchemaAndValue(schema, SchemaCoercer.coerce(value, schema));
   }
 
@@ -117,30 +116,6 @@ final class FieldTypes {
       return SchemaCoercer.coerce(value, itemSchema);
     }
     return (item.schema() != null || item.value() instanceof Untyped) ? toSchemaless(value) : value;
-  }
-
-  private static Schema inferSchema(@Nullable Object value) {
-    if (value instanceof Struct struct) {
-      return struct.schema();
-    }
-    SchemaBuilder type;
-    if (value instanceof BigDecimal decimal) {
-      type = Decimal.builder(Math.max(0, decimal.scale()));
-    } else if (value instanceof Date) {
-      type = Timestamp.builder();
-    } else if (value instanceof List<?> list) {
-      type =
-          SchemaBuilder.array(
-              inferSchema(list.stream().filter(Objects::nonNull).findFirst().orElse(null)));
-    } else if (value instanceof Map<?, ?> map) {
-      type = SchemaBuilder.struct();
-      map.forEach((name, field) -> type.field(String.valueOf(name), inferSchema(field)));
-    } else {
-      type =
-          SchemaBuilder.type(
-              value == null ? Schema.Type.STRING : ConnectSchema.schemaType(value.getClass()));
-    }
-    return type.optional().build();
   }
 
   /**

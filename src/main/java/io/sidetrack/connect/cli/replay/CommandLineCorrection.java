@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayCorrection;
@@ -40,5 +41,10 @@ public record CommandLineCorrection(
         stored.record().withBytes(edited),
         decoded -> rules.apply(stored.withoutPositionIfUnknown(decoded)),
         avroSubject);
+  }
+
+  @Override
+  public CorrectionCheck check(StoredRecord stored, RecordBytes corrected) {
+    return codecs.check(stored.record(), corrected);
   }
 }

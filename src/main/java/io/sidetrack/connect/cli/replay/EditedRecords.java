@@ -11,6 +11,7 @@ import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.triage.codec.JsonTrees;
 import io.sidetrack.connect.triage.codec.KeyOrValueCodec;
+import io.sidetrack.connect.triage.codec.PayloadEdit;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.nio.file.Path;
@@ -137,32 +138,35 @@ public final class EditedRecords {
   RecordBytes apply(StoredRecord stored, RecordCodecs codecs) {
     JsonNode edit = JsonTrees.read(findEdit(stored).orElseThrow().json);
     RawRecord record = stored.record();
-    checkFormat(edit, codecs.keyCodec(), record);
-    checkFormat(edit, codecs.valueCodec(), record);
-    RecordBytes recordBytes = codecs.encodeEdits(record, edit.get("key"), edit.get("value"));
-    return edit.has("headers")
-        ? new RecordBytes(
-            recordBytes.key(), recordBytes.value(), HeadersJson.read(edit.path("headers")))
-        : recordBytes;
+    return codecs.encodeEdits(
+        record,
+        editOf(edit, codecs.keyCodec(), record),
+        editOf(edit, codecs.valueCodec(), record),
+        edit.has("headers") ? HeadersJson.read(edit.path("headers")) : null);
   }
 
   /**
-   * Refuses an edit if the key or value now decodes in a different format than it did when it was
-   * exported. The edited string would then be encoded to different bytes. For example, Avro appears
-   * as base64 in an export that was made without its schema registry.
+   * The line's edit of the key or the value; null if it has none. The edit is refused if the part
+   * now decodes in a different format than it did when it was exported, because the edited string
+   * would then be encoded to different bytes. For example, Avro appears as base64 in an export that
+   * was made without its schema registry. The one change of format that a user may make is from
+   * bytes to string, to say that the string is not base64.
    */
-  private static void checkFormat(JsonNode edit, KeyOrValueCodec part, RawRecord record) {
-    JsonNode data = edit.path(part.name());
-    JsonNode exportedFormat = edit.path(part.name() + "Format");
-    if (!exportedFormat.isTextual()
-        || !(data.isTextual() || exportedFormat.asText().equals("gone"))) {
-      return;
+  private static @Nullable PayloadEdit editOf(
+      JsonNode line, KeyOrValueCodec part, RawRecord record) {
+    JsonNode data = line.path(part.name());
+    JsonNode exportedFormat = line.path(part.name() + "Format");
+    if (exportedFormat.isTextual()
+        && (data.isTextual() || exportedFormat.asText().equals("gone"))) {
+      String currentFormat = part.decodeForDisplay(record).format();
+      if (exportedFormat.asText().equals("string") && currentFormat.equals("bytes")) {
+        return new PayloadEdit.Text(data.asText());
+      } else if (!exportedFormat.asText().equals(currentFormat)) {
+        throw new DataException(
+            "The file has the %s as %s, and it now reads as %s: export it again"
+                .formatted(part.name(), exportedFormat.asText(), currentFormat));
+      }
     }
-    String currentFormat = part.decodeForDisplay(record).format();
-    if (!exportedFormat.asText().equals(currentFormat)) {
-      throw new DataException(
-          "The file has the %s as %s, and it now reads as %s: export it again"
-              .formatted(part.name(), exportedFormat.asText(), currentFormat));
-    }
+    return data.isMissingNode() ? null : new PayloadEdit.Json(data);
   }
 }

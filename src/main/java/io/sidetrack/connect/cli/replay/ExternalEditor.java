@@ -112,7 +112,7 @@ public final class ExternalEditor {
 
   private void checkEditApplies(EditedRecords edits, StoredRecord stored) {
     try {
-      edits.apply(stored, codecs);
+      codecs.check(stored.record(), edits.apply(stored, codecs));
     } catch (DataException e) {
       throw new BadInputException(stored.id() + ": " + e.getMessage(), e);
     }

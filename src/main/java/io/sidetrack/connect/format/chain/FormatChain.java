@@ -1,5 +1,7 @@
 package io.sidetrack.connect.format.chain;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.MisfitException;
 import io.sidetrack.connect.format.PayloadFormat;
@@ -17,6 +19,7 @@ import io.sidetrack.connect.format.jsonschema.JsonSchemaFormat;
 import io.sidetrack.connect.format.jsonschema.JsonSchemaParser;
 import io.sidetrack.connect.format.registry.SchemaCache;
 import io.sidetrack.connect.format.registry.SchemaType;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -63,14 +66,15 @@ public final class FormatChain implements AutoCloseable {
   public static FormatChain of(Map<String, ?> config, boolean isKey) {
     FallbackConverterConfig settings = new FallbackConverterConfig(config);
     return new FormatChain(
-        settings, isKey, createSchemaCacheIfNeeded(settings, isKey), ReadMode.AS_CONFIGURED);
+        settings, isKey, createSchemaCacheIfNeeded(settings, isKey), ReadMode.AS_CONFIGURED, UTF_8);
   }
 
   FormatChain(
       FallbackConverterConfig settings,
       boolean isKey,
       @Nullable SchemaCache schemaCache,
-      ReadMode mode) {
+      ReadMode mode,
+      Charset charset) {
     this.isKey = isKey;
     List<NamedFormat> built = new ArrayList<>();
     for (String name : settings.formats()) {
@@ -85,7 +89,8 @@ public final class FormatChain implements AutoCloseable {
         format =
             switch (name) {
               case "json" -> new JsonFormat(settings, schemaCache, mode);
-              case "string" -> RawFormat.STRING;
+              case "string" ->
+                  charset.equals(UTF_8) ? RawFormat.STRING : new EncodedStringFormat(charset);
               case "bytes" -> RawFormat.BYTES;
               default -> new ConverterPluginFormat(name, settings, isKey);
             };

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * passed to it as bytes and never as Jackson objects, because JsonConverter uses the worker's
  * Jackson classes, while this plugin uses its own relocated copy of them.
  */
-final class JsonEnvelopeCodec {
+public final class JsonEnvelopeCodec {
   private static final byte[] ENVELOPE_START = "{\"schema\":".getBytes(StandardCharsets.US_ASCII);
   private static final Set<String> TYPES =
       Set.of(
@@ -88,7 +88,7 @@ final class JsonEnvelopeCodec {
    * Whether parsed JSON is an envelope. Having fields named schema and payload is not enough: the
    * schema must be null or name a Connect type.
    */
-  static boolean isEnvelope(@Nullable Object json) {
+  public static boolean isEnvelope(@Nullable Object json) {
     return json instanceof Map<?, ?> map
         && map.size() == 2
         && map.containsKey("payload")

@@ -1,8 +1,5 @@
 package io.sidetrack.connect.triage.codec;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.format.DecodedData;
 import io.sidetrack.connect.format.RegistryUnavailableException;
 import io.sidetrack.connect.format.chain.RecordCodec;
@@ -10,11 +7,10 @@ import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.Schema;
@@ -27,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Many records are dead letters because the connector's converter cannot read them. So that
  * people can still see and correct such a record, it is decoded as JSON, text or bytes, whichever
- * fits. A correction is always checked against the connector's own converter.
+ * fits.
  */
 public final class KeyOrValueCodec {
 
@@ -46,6 +42,9 @@ public final class KeyOrValueCodec {
   /** Why the connector's converter could not be created in this process; null if it was. */
   private final @Nullable String converterProblem;
 
+  /** Why {@link #connectorCodec} may not read as the connector does; null if it does. */
+  private final @Nullable String whyNotConnectors;
+
   private volatile @Nullable RegistryOutage outage;
 
   private record RegistryOutage(String message, Instant until) {}
@@ -54,7 +53,12 @@ public final class KeyOrValueCodec {
    * Decoded data, and the codec that decoded it. A correction of the data must be encoded with the
    * same codec.
    */
-  private record DecodeResult(RecordCodec codec, DecodedData decoded, @Nullable String problem) {}
+  record DecodeResult(RecordCodec codec, DecodedData decoded, @Nullable String problem) {
+    DisplayedPayload toDisplayed() {
+      return new DisplayedPayload(
+          decoded.format(), RecordCodec.toJson(decoded.data()), problem, decoded.enveloped());
+    }
+  }
 
   /** Takes the connector's converter settings, under {@code key.converter} and so on. */
   KeyOrValueCodec(Map<String, ?> settings, Map<String, ?> registrySettings, boolean isKey) {
@@ -75,7 +79,7 @@ public final class KeyOrValueCodec {
       codec =
           converter == null
               ? RecordCodec.of(converterSettings, isKey)
-              : RecordCodec.forConverter(converter.toString(), converterSettings, isKey);
+              : RecordCodec.forConverter(converter.toString().strip(), converterSettings, isKey);
     } catch (KafkaException e) {
       codec = RecordCodec.of(Map.of(), isKey);
       problem = "The " + name() + " converter cannot be set up here: " + e.getMessage();
@@ -83,6 +87,21 @@ public final class KeyOrValueCodec {
     this.connectorCodec = codec;
     this.converterProblem = problem;
     this.formatIsGuessed = converter == null || problem != null;
+    if (converter == null) {
+      whyNotConnectors = "The converter that will read the " + name() + " is not known.";
+    } else if (problem == null && RecordCodec.isLookalike(converter.toString().strip())) {
+      whyNotConnectors = "The %s converter, %s, is not at hand.".formatted(name(), converter);
+    } else {
+      whyNotConnectors = problem == null ? null : problem.replaceFirst("\\.?$", ".");
+    }
+  }
+
+  boolean isKey() {
+    return isKey;
+  }
+
+  RecordCodec connectorCodec() {
+    return connectorCodec;
   }
 
   /** "key" or "value". */
@@ -118,23 +137,36 @@ public final class KeyOrValueCodec {
         result = decodeWithoutConverter(record, e.getMessage());
       }
     }
-    return toDisplayed(result);
+    return result.toDisplayed();
   }
 
-  private static DisplayedPayload toDisplayed(DecodeResult result) {
-    DecodedData decoded = result.decoded;
-    return new DisplayedPayload(
-        decoded.format(), RecordCodec.toJson(decoded.data()), result.problem);
+  /**
+   * Like {@link #decodeForDisplay}, but it asks the registry even if that has just failed.
+   *
+   * @throws RegistryUnavailableException if it needs a schema registry that is unreachable, because
+   *     nobody can edit what would be shown instead
+   */
+  public DisplayedPayload decodeForEditing(RawRecord record) {
+    DecodeResult result = decodeWithFallback(record);
+    if (result.decoded.schemaId() != null) {
+      outage = null;
+    }
+    return result.toDisplayed();
   }
 
-  private DecodeResult decodeWithFallback(RawRecord record) {
+  DecodeResult decodeWithFallback(RawRecord record) {
     try {
       DecodedData decoded = connectorCodec.decode(topic(record), headers(record), bytes(record));
       // If the converter gives only raw bytes, try to decode them as JSON or text, which people can
       // read. A sink that takes raw bytes may still be sent JSON or text.
       return decoded.format().equals("bytes") || (formatIsGuessed && isBareScalar(decoded))
           ? decodeWithoutConverter(record, converterProblem)
-          : new DecodeResult(connectorCodec, decoded, converterProblem);
+          : new DecodeResult(
+              connectorCodec,
+              decoded,
+              converterProblem == null
+                  ? connectorCodec.missingEnvelope(decoded)
+                  : converterProblem);
     } catch (DataException e) {
       return decodeWithoutConverter(record, e.getMessage());
     }
@@ -166,61 +198,69 @@ public final class KeyOrValueCodec {
         && !(decoded.value() instanceof Map || decoded.value() instanceof List);
   }
 
-  /**
-   * Encodes an edit of the JSON that {@link #decodeForDisplay} gave. If the edit changes nothing,
-   * the original bytes are returned.
-   */
-  byte @Nullable [] encodeEdit(RawRecord record, JsonNode edit) {
-    DecodeResult result = decodeWithFallback(record);
-    if (edit.equals(toDisplayed(result).tree())) {
-      return bytes(record);
-    }
-    if (edit.isNull()) {
-      return null;
-    }
-    String format = result.decoded.format();
-    if (!Set.of("string", "bytes", "null").contains(format)) {
-      return encode(record, result, result.codec.fromJson(result.decoded, edit.toString()));
-    }
-    // If text was replaced with an object, as when a person repairs broken JSON, the object is
-    // written as JSON.
-    String typed = edit.isTextual() ? edit.asText() : edit.toString();
-    return requireReadable(
-        record,
-        format.equals("bytes") && edit.isTextual() ? decodeBase64(typed) : typed.getBytes(UTF_8));
-  }
-
-  private byte[] decodeBase64(String typed) {
-    try {
-      return Base64.getDecoder().decode(typed);
-    } catch (IllegalArgumentException e) {
-      throw new DataException("The " + name() + " is bytes, so its text must be base64", e);
-    }
-  }
-
   /** Encodes corrected data in the format that the record's key or value came in. */
   byte @Nullable [] encode(RawRecord record, SchemaAndValue data) {
-    return encode(record, decodeWithFallback(record), data);
+    return encode(record, decodeWithFallback(record), headers(record), data);
   }
 
-  private byte @Nullable [] encode(RawRecord record, DecodeResult result, SchemaAndValue data) {
-    return requireReadable(
-        record, result.codec.encode(topic(record), headers(record), result.decoded, data));
+  byte @Nullable [] encode(
+      RawRecord record, DecodeResult original, Headers headers, SchemaAndValue data) {
+    return original.codec.encode(topic(record), headers, original.decoded, data);
   }
 
   byte @Nullable [] encodeAsAvro(String subject, Headers headers, SchemaAndValue data) {
     return connectorCodec.encodeAsAvro(subject, headers, data);
   }
 
-  private byte @Nullable [] requireReadable(RawRecord record, byte @Nullable [] corrected) {
-    if (converterProblem != null) {
-      throw new DataException(converterProblem);
+  /**
+   * Decodes a corrected record's key or value as the connector would. What the correction has
+   * changed must also be read without loss.
+   *
+   * @return a sentence that says why this is not a full check, or null if it is
+   * @throws DataException if the connector could not read it
+   */
+  @Nullable String check(RawRecord before, RawRecord corrected) {
+    byte[] bytes = bytes(corrected);
+    if (bytes == null || converterProblem != null) {
+      return bytes == null ? null : whyNotConnectors;
     }
-    connectorCodec.requireReadableByConnector(topic(record), headers(record), corrected);
-    return corrected;
+    boolean changed = !Arrays.equals(bytes(before), bytes);
+    try {
+      if (changed) {
+        connectorCodec.requireReadableByConnector(topic(corrected), headers(corrected), bytes);
+      } else if (whyNotConnectors == null) {
+        connectorCodec.readAsConnector(topic(corrected), headers(corrected), bytes);
+      }
+    } catch (DataException e) {
+      throw new DataException(
+          "The connector could not read the %s%s. %s"
+              .formatted(
+                  name(),
+                  changed ? "" : ", which this correction leaves as it is",
+                  String.valueOf(e.getMessage())
+                      .replaceFirst("^Cannot read the (key|value) of a record in topic \\S+ ", "")),
+          e);
+    }
+    String file = connectorCodec.missingSchemaFile();
+    return file == null || decode(corrected).schemaId() != null
+        ? whyNotConnectors
+        : "The %s's schema is in %s, which is not on this machine.".formatted(name(), file);
   }
 
-  private byte @Nullable [] bytes(RawRecord record) {
+  /**
+   * Whether the sink would get null. Besides null bytes, a converter may read the JSON {@code null}
+   * or an envelope with no payload in that way.
+   */
+  boolean readsAsNull(RawRecord record) {
+    try {
+      return connectorCodec.readAsConnector(topic(record), headers(record), bytes(record)) == null;
+    } catch (DataException unreadable) {
+      return false;
+    }
+  }
+
+  /** The bytes of the record's key or value. */
+  public byte @Nullable [] bytes(RawRecord record) {
     return isKey ? record.bytes().key() : record.bytes().value();
   }
 

@@ -7,36 +7,59 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.data.Values;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.header.ConnectHeaders;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Decodes and corrects whole records, with one connector's key and value converters. A key or value
  * that a correction does not change keeps its original bytes. The class is thread-safe with the
  * built-in formats.
  *
- * <p>Its methods throw {@code DataException} if a correction cannot be applied, or if the connector
- * could not read the result. They throw {@code RetriableException} if the schema registry is
- * unreachable.
+ * <p>Its methods throw {@code DataException} if a correction cannot be applied, and {@link #check}
+ * throws it if the connector could not read the result. They throw {@code RetriableException} if
+ * the schema registry is unreachable.
  */
 public final class RecordCodecs implements AutoCloseable {
-  private final Map<String, ?> converters;
+  private static final Logger log = LoggerFactory.getLogger(RecordCodecs.class);
+
+  private final Supplier<? extends Map<String, ?>> converters;
+  private final ConverterOverrides overrides;
   private final Map<String, ?> registrySettings;
-  private @Nullable KeyOrValueCodec keyCodec;
-  private @Nullable KeyOrValueCodec valueCodec;
+
+  /** Every codec made so far. One that is outdated stays open, as a thread may still use it. */
+  private final Map<CodecSettings, KeyOrValueCodec> created = new HashMap<>();
+
+  private @Nullable Current current;
+
+  private record CodecSettings(Map<String, ?> converters, boolean isKey) {}
+
+  /** The codecs for the connector's present settings, each pair with the key's codec first. */
+  private record Current(
+      Map<String, ?> converters,
+      List<KeyOrValueCodec> correcting,
+      List<KeyOrValueCodec> checking) {}
 
   /**
    * Creates no converter until a record is decoded.
@@ -48,35 +71,140 @@ public final class RecordCodecs implements AutoCloseable {
    *     schema.registry.url} and the credentials, which the journal never holds
    */
   public RecordCodecs(Map<String, ?> converters, Map<String, ?> registrySettings) {
-    this.converters = converters;
-    this.registrySettings = registrySettings;
-  }
-
-  public synchronized KeyOrValueCodec keyCodec() {
-    if (keyCodec == null) {
-      keyCodec = new KeyOrValueCodec(converters, registrySettings, true);
-    }
-    return keyCodec;
-  }
-
-  public synchronized KeyOrValueCodec valueCodec() {
-    if (valueCodec == null) {
-      valueCodec = new KeyOrValueCodec(converters, registrySettings, false);
-    }
-    return valueCodec;
+    this(() -> converters, ConverterOverrides.NONE, registrySettings);
   }
 
   /**
-   * Encodes a person's edits of the JSON that {@link KeyOrValueCodec#decodeForDisplay} gave. A null
-   * argument leaves that key or value unchanged.
+   * Creates codecs that follow the connector's settings. A console or a reprocessor outlives a
+   * change of the connector's converter, and must then check corrections with the new one.
    */
+  public RecordCodecs(
+      Supplier<? extends Map<String, ?>> converters,
+      ConverterOverrides overrides,
+      Map<String, ?> registrySettings) {
+    this.converters = converters;
+    this.overrides = overrides;
+    this.registrySettings = registrySettings;
+  }
+
+  /** New codecs for the same connector, which the caller must close. */
+  public RecordCodecs withOverrides(ConverterOverrides newOverrides) {
+    return new RecordCodecs(converters, newOverrides, registrySettings);
+  }
+
+  public KeyOrValueCodec keyCodec() {
+    return current().correcting.get(0);
+  }
+
+  public KeyOrValueCodec valueCodec() {
+    return current().correcting.get(1);
+  }
+
+  private Current current() {
+    // The supplier may take the journal's lock, so it is called before this object's is taken.
+    Map<String, ?> settings = converters.get();
+    synchronized (this) {
+      if (current == null || !current.converters.equals(settings)) {
+        current =
+            new Current(
+                settings,
+                codecsFor(overrides.forCorrecting(settings)),
+                codecsFor(overrides.forChecking(settings)));
+      }
+      return current;
+    }
+  }
+
+  private List<KeyOrValueCodec> codecsFor(Map<String, ?> settings) {
+    return Stream.of(true, false)
+        .map(
+            isKey ->
+                created.computeIfAbsent(
+                    new CodecSettings(settings, isKey),
+                    absent -> new KeyOrValueCodec(settings, registrySettings, isKey)))
+        .toList();
+  }
+
+  /** Encodes a person's edits. A null argument leaves that key, value or headers unchanged. */
   public RecordBytes encodeEdits(
-      RawRecord record, @Nullable JsonNode newKey, @Nullable JsonNode newValue) {
-    RecordBytes recordBytes = record.bytes();
-    return new RecordBytes(
-        newKey == null ? recordBytes.key() : keyCodec().encodeEdit(record, newKey),
-        newValue == null ? recordBytes.value() : valueCodec().encodeEdit(record, newValue),
-        recordBytes.headers());
+      RawRecord record,
+      @Nullable PayloadEdit newKey,
+      @Nullable PayloadEdit newValue,
+      @Nullable List<Header> newHeaders) {
+    RecordBytes old = record.bytes();
+    Headers headers = KafkaHeaders.copyOf(newHeaders == null ? old.headers() : newHeaders);
+    byte[] key =
+        newKey == null ? old.key() : new EditEncoder(keyCodec(), record, headers).encode(newKey);
+    byte[] value =
+        newValue == null
+            ? old.value()
+            : new EditEncoder(valueCodec(), record, headers).encode(newValue);
+    return new RecordBytes(key, value, List.of(headers.toArray()));
+  }
+
+  /**
+   * Checks a correction by decoding the bytes that would be sent, key and value both, as the
+   * connector would. Every correction of the CLI, the console and the reprocessor passes through
+   * here. Bytes that are the record's own are no correction, and always pass.
+   *
+   * @throws DataException if the connector could not read the key or the value
+   */
+  public CorrectionCheck check(RawRecord record, RecordBytes corrected) {
+    if (areSame(record.bytes(), corrected)) {
+      return CorrectionCheck.NO_WARNINGS;
+    }
+    RawRecord after = record.withBytes(corrected);
+    String unchecked =
+        current().checking.stream()
+            .flatMap(part -> Stream.ofNullable(part.check(record, after)))
+            .collect(Collectors.joining(" "));
+    boolean delete = isNewDelete(record, after);
+    log.debug(
+        "The correction of {} passes (fully checked={}, delete={})",
+        Quoting.forLog(record.origin()),
+        unchecked.isEmpty(),
+        delete);
+    return new CorrectionCheck(delete, unchecked.isEmpty() ? null : unchecked);
+  }
+
+  /**
+   * Checks a correction that starts from the original of an edited record. The original itself is
+   * never refused, because it must be possible to take back an edit of an unreadable record.
+   *
+   * @param record the record as it is now, with the edit that failed
+   */
+  public CorrectionCheck checkRestored(
+      RawRecord record, RecordBytes original, RecordBytes corrected) {
+    RawRecord before = record.withBytes(original);
+    RawRecord after = record.withBytes(corrected);
+    boolean delete = isNewDelete(record, after);
+    if (!areSame(original, corrected)) {
+      return new CorrectionCheck(delete, check(before, corrected).unchecked());
+    }
+    List<String> doubts = new ArrayList<>();
+    for (KeyOrValueCodec part : current().checking) {
+      try {
+        Optional.ofNullable(part.check(before, before)).ifPresent(doubts::add);
+      } catch (DataException e) {
+        doubts.add(
+            "The original %s is sent as it came, although the connector could not read it."
+                .formatted(part.name()));
+      }
+    }
+    return new CorrectionCheck(delete, doubts.isEmpty() ? null : String.join(" ", doubts));
+  }
+
+  private boolean isNewDelete(RawRecord before, RawRecord after) {
+    KeyOrValueCodec value = current().checking.get(1);
+    return value.readsAsNull(after)
+        && !(Arrays.equals(before.bytes().key(), after.bytes().key()) && value.readsAsNull(before));
+  }
+
+  /** Whether the keys, the values and the headers have the same content. */
+  public static boolean areSame(RecordBytes one, RecordBytes other) {
+    return Arrays.equals(one.key(), other.key())
+        && Arrays.equals(one.value(), other.value())
+        && one.headers().equals(other.headers());
   }
 
   /**
@@ -152,11 +280,10 @@ public final class RecordCodecs implements AutoCloseable {
   public List<FieldChange> diff(RawRecord record, RecordBytes corrected) {
     List<FieldChange> changes = new ArrayList<>();
     for (KeyOrValueCodec part : List.of(keyCodec(), valueCodec())) {
-      changes.addAll(
-          FieldChange.between(
-              part.name(),
-              part.decodeForDisplay(record).tree(),
-              part.decodeForDisplay(record.withBytes(corrected)).tree()));
+      RawRecord after = record.withBytes(corrected);
+      if (!Arrays.equals(part.bytes(record), part.bytes(after))) {
+        changes.addAll(FieldChange.between(part, record, after));
+      }
     }
     changes.addAll(
         FieldChange.between("headers", headersAsJson(record.bytes()), headersAsJson(corrected)));
@@ -173,11 +300,6 @@ public final class RecordCodecs implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    if (keyCodec != null) {
-      keyCodec.close();
-    }
-    if (valueCodec != null) {
-      valueCodec.close();
-    }
+    created.values().forEach(KeyOrValueCodec::close);
   }
 }

@@ -1,6 +1,8 @@
 package io.sidetrack.connect.triage.replay;
 
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.Optional;
 import org.apache.kafka.connect.errors.DataException;
@@ -16,4 +18,14 @@ public interface ReplayCorrection {
    * @throws RetriableException if the schema registry is unreachable
    */
   Optional<RecordBytes> apply(StoredRecord stored);
+
+  /**
+   * Checks the bytes that {@link #apply} gave, with {@link RecordCodecs#check}. The default is for
+   * bytes that were checked when they were made, as the console's are.
+   *
+   * @throws DataException if the connector could not read them
+   */
+  default CorrectionCheck check(StoredRecord stored, RecordBytes corrected) {
+    return CorrectionCheck.NO_WARNINGS;
+  }
 }

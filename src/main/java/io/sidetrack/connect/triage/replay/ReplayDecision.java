@@ -1,6 +1,7 @@
 package io.sidetrack.connect.triage.replay;
 
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import org.jspecify.annotations.Nullable;
 
 /** What the {@link ReplayPlanner} has decided about one failed record. */
@@ -12,8 +13,14 @@ public sealed interface ReplayDecision {
    * @param allowStale the value for the request's {@code allowStale} flag. It is always true for a
    *     record with no open case, even if a scan of the source found no later record of the key,
    *     because the task would otherwise refuse the request.
+   * @param check what the operator must be told about the correction
    */
-  record Replay(RecordBytes bytes, boolean allowStale) implements ReplayDecision {}
+  record Replay(RecordBytes bytes, boolean allowStale, CorrectionCheck check)
+      implements ReplayDecision {
+    public Replay(RecordBytes bytes, boolean allowStale) {
+      this(bytes, allowStale, CorrectionCheck.NO_WARNINGS);
+    }
+  }
 
   /**
    * The record is not to be replayed.
@@ -65,7 +72,7 @@ public sealed interface ReplayDecision {
      * The record could circle for ever between the DLQ and the topic that replays are written to.
      */
     MAY_LOOP,
-    /** The correction threw an exception. */
+    /** The correction threw an exception, or the connector could not read its result. */
     CORRECTION_FAILED,
     /** A transform of the correction returned null. */
     DROPPED_BY_CORRECTION

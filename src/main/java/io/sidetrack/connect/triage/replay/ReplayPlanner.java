@@ -9,7 +9,6 @@ import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
 import io.sidetrack.connect.triage.replay.ReplayDecision.Reason;
 import java.util.List;
-import java.util.Optional;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
@@ -215,18 +214,18 @@ public final class ReplayPlanner {
   }
 
   private ReplayDecision applyCorrection(StoredRecord stored, ReplayCorrection correction) {
-    Optional<RecordBytes> bytes;
     try {
-      bytes = correction.apply(stored);
+      RecordBytes bytes = correction.apply(stored).orElse(null);
+      return bytes == null
+          ? new LeftOut(Reason.DROPPED_BY_CORRECTION, "A transform dropped the record")
+          : new ReplayDecision.Replay(
+              bytes, allowStale || stored.openCase() == null, correction.check(stored, bytes));
     } catch (RuntimeException e) {
       if (!affectsOnlyThisRecord(e)) {
         throw e;
       }
       return new LeftOut(Reason.CORRECTION_FAILED, String.valueOf(e.getMessage()), e);
     }
-    return bytes.isPresent()
-        ? new ReplayDecision.Replay(bytes.get(), allowStale || stored.openCase() == null)
-        : new LeftOut(Reason.DROPPED_BY_CORRECTION, "A transform dropped the record");
   }
 
   /**

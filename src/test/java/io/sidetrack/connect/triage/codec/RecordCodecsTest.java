@@ -3,6 +3,7 @@ package io.sidetrack.connect.triage.codec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -50,6 +51,12 @@ class RecordCodecsTest {
     return codecs.correct(record, repairs::apply, null).orElseThrow();
   }
 
+  private static RecordBytes edit(RecordCodecs codecs, RawRecord record, JsonNode value) {
+    RecordBytes edited = codecs.encodeEdits(record, null, new PayloadEdit.Json(value), null);
+    codecs.check(record, edited);
+    return edited;
+  }
+
   @Test
   void whatIsNotChangedKeepsItsBytes() {
     RawRecord record =
@@ -58,9 +65,9 @@ class RecordCodecsTest {
     assertThat(set(record, "key='43'").value()).isSameAs(record.bytes().value());
     assertThat(set(record, "key='43'").headers()).isEqualTo(record.bytes().headers());
     assertThat(
-            codecs.encodeEdits(
+            edit(
+                codecs,
                 record,
-                null,
                 JsonTrees.read(codecs.valueCodec().decodeForDisplay(record).indentedJson())))
         .isEqualTo(record.bytes());
   }
@@ -69,8 +76,7 @@ class RecordCodecsTest {
   void aDiffNamesEachField() {
     RawRecord record = record("{\"a\":{\"b\":[1,2]},\"gone\":null,\"same\":1.50}");
     RecordBytes edited =
-        codecs.encodeEdits(
-            record, null, JsonTrees.read("{\"a\":{\"b\":[1,3]},\"same\":1.50,\"new\":\"x\"}"));
+        edit(codecs, record, JsonTrees.read("{\"a\":{\"b\":[1,3]},\"same\":1.50,\"new\":\"x\"}"));
 
     assertThat(KafkaTestClient.text(edited.value())).contains("\"same\":1.50");
     assertThat(codecs.diff(record, edited))
@@ -87,11 +93,9 @@ class RecordCodecsTest {
     assertThat(shown.text()).isEqualTo("{\"amount\":1");
     assertThat(shown.problem()).contains("Cannot read the value");
 
-    assertThat(
-            KafkaTestClient.text(
-                codecs.encodeEdits(broken, null, JsonTrees.read("{\"amount\":1}")).value()))
+    assertThat(KafkaTestClient.text(edit(codecs, broken, JsonTrees.read("{\"amount\":1}")).value()))
         .isEqualTo("{\"amount\":1}");
-    assertThatThrownBy(() -> codecs.encodeEdits(broken, null, JsonTrees.read("\"still broken\"")))
+    assertThatThrownBy(() -> edit(codecs, broken, JsonTrees.read("\"still broken\"")))
         .isInstanceOf(DataException.class);
     assertThat(codecs.valueCodec().decodeForDisplay(record(new byte[] {-1, 0})).json())
         .isEqualTo("\"/wA=\"");
@@ -103,11 +107,9 @@ class RecordCodecsTest {
   void aTombstoneStaysOneUnlessItIsGivenAValue() {
     RawRecord tombstone = record((byte[]) null);
 
-    assertThat(codecs.encodeEdits(tombstone, null, JsonTrees.read("null")).value()).isNull();
+    assertThat(edit(codecs, tombstone, JsonTrees.read("null")).value()).isNull();
     assertThat(set(tombstone, "key='43'").value()).isNull();
-    assertThat(codecs.encodeEdits(tombstone, null, JsonTrees.read("{}")).value())
-        .asString()
-        .isEqualTo("{}");
+    assertThat(edit(codecs, tombstone, JsonTrees.read("{}")).value()).asString().isEqualTo("{}");
   }
 
   @Test
@@ -117,14 +119,14 @@ class RecordCodecsTest {
   }
 
   @Test
-  void aConverterThatIsNotHereAllowsALookAndNoCorrection() {
+  void aConverterThatIsNotHereAllowsALookAndAnUncheckedCorrection() {
     RecordCodecs absent =
         new RecordCodecs(Map.of("value.converter", "com.example.OwnConverter"), Map.of());
 
     assertThat(absent.valueCodec().decodeForDisplay(record("{}")).problem())
         .contains("com.example.OwnConverter");
-    assertThatThrownBy(() -> absent.encodeEdits(record("{}"), null, JsonTrees.read("{\"a\":1}")))
-        .hasMessageContaining("cannot be set up here");
+    RecordBytes edited = edit(absent, record("{}"), JsonTrees.read("{\"a\":1}"));
+    assertThat(absent.check(record("{}"), edited).unchecked()).contains("cannot be set up here");
   }
 
   @Test
