@@ -31,11 +31,18 @@ public final class Expression {
       CelKind kind = tree.getResultType().kind();
       if (condition && kind != CelKind.BOOL && kind != CelKind.DYN) {
         throw new ExpressionException(
-            "line 1, column 1: a condition must give a bool, not " + tree.getResultType().name());
+            "line 1, column 1: a condition must give a bool, not "
+                + tree.getResultType().name()
+                + ". Compare it with something, as in value.amount < 0");
       }
       this.program = CelEnvironment.CEL.createProgram(tree);
     } catch (CelValidationException e) {
-      throw new ExpressionException(describe(e.getErrors().get(0)));
+      CelIssue issue = e.getErrors().get(0);
+      throw new ExpressionException(
+          describePosition(issue.getSourceLocation())
+              + oneLine(
+                  SyntaxHints.explain(
+                      source, oneLine(issue.getMessage()), Expression::firstComplaintAbout)));
     } catch (CelEvaluationException e) {
       throw new ExpressionException(describe(e));
     }
@@ -89,7 +96,8 @@ public final class Expression {
     if (evaluateToCelValue(variables) instanceof Boolean answer) {
       return answer;
     }
-    throw new ExpressionException("the condition gave something other than true or false");
+    throw new ExpressionException(
+        "the condition gave something other than true or false. Compare it with something, as in value.amount < 0");
   }
 
   /**
@@ -101,7 +109,11 @@ public final class Expression {
     return CelValues.toJava(evaluateToCelValue(variables));
   }
 
-  private Object evaluateToCelValue(RecordVariables variables) {
+  CelAbstractSyntaxTree parsed() {
+    return parsed;
+  }
+
+  Object evaluateToCelValue(RecordVariables variables) {
     try {
       return program.eval((CelVariableResolver) variables::resolve);
     } catch (CelEvaluationException e) {
@@ -114,8 +126,15 @@ public final class Expression {
     }
   }
 
-  private static String describe(CelIssue issue) {
-    return describePosition(issue.getSourceLocation()) + oneLine(issue.getMessage());
+  private static String firstComplaintAbout(String source) {
+    try {
+      CelEnvironment.CEL
+          .check(NullSafeFieldAccess.rewrite(CelEnvironment.CEL.parse(source).getAst()))
+          .getAst();
+      return "";
+    } catch (CelValidationException e) {
+      return e.getErrors().get(0).getMessage();
+    }
   }
 
   private static String describe(CelEvaluationException e) {

@@ -100,7 +100,7 @@ final class UnknownFieldFinder {
   }
 
   /** How many letters must be added, removed or replaced to turn one word into the other. */
-  private static int editDistance(String from, String to) {
+  static int editDistance(String from, String to) {
     int[][] cost = new int[from.length() + 1][to.length() + 1];
     for (int i = 0; i <= from.length(); i++) {
       for (int j = 0; j <= to.length(); j++) {

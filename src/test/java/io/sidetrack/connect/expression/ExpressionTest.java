@@ -159,7 +159,7 @@ class ExpressionTest {
   @Test
   void compileErrorsGiveTheirPositionOnOneLine() {
     assertThatThrownBy(() -> Expression.compile("1 + valu.id"))
-        .hasMessageStartingWith("line 1, column 5: undeclared reference to 'valu'")
+        .hasMessageStartingWith("line 1, column 5: There is no variable 'valu'. Try: 1 + value.id")
         .hasMessageNotContaining("\n");
     assertThatThrownBy(() -> ConditionSettings.VALIDATOR.ensureValid("when", "value.id >"))
         .isInstanceOf(ConfigException.class)
