@@ -2,9 +2,11 @@ package io.sidetrack.connect.console;
 
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.ExampleMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -19,12 +21,18 @@ final class CaseRoutes {
    *
    * @param cause the error summary of the cause that the list is filtered by
    * @param doubt a warning that the CEL condition could not be evaluated for some records
+   * @param causeExample the {@linkplain ExampleMessage message} of one record with that cause
+   * @param hints what to type in place of comparisons that cannot be meant
+   * @param history the events of the record whose id was searched for, if it has no open case
    */
   record CaseListResponse(
       ConnectorSummary connector,
       Page<CaseRow> cases,
       @Nullable String cause,
-      @Nullable String doubt) {}
+      @Nullable String doubt,
+      @Nullable String causeExample,
+      List<String> hints,
+      @Nullable Page<Event> history) {}
 
   CaseRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -51,17 +59,25 @@ final class CaseRoutes {
         .recordReader()
         .read(found.cases().rows(), stored -> rows.add(CaseRow.of(stored, dlqAdmin.codecs())));
     ConnectorStatus status = dlqAdmin.readStatus();
-    String cause =
+    Failure failure =
         status.causes().stream()
             .filter(each -> each.fingerprint().equals(search.cause()))
             .flatMap(each -> Stream.ofNullable(each.failure()))
-            .map(Failure::summary)
             .findFirst()
-            .orElse(search.cause());
+            .orElse(null);
+    Page<Event> history =
+        search
+            .searchedId(dlqAdmin)
+            .filter(id -> dlqAdmin.journal().findCases(id).isEmpty())
+            .map(id -> Page.first(connector.recentEvents().historyOf(id, 0)))
+            .orElse(null);
     return new CaseListResponse(
         ConnectorSummary.of(connector, status),
         found.cases().withRows(rows),
-        cause,
-        found.evaluationErrors());
+        failure == null ? search.cause() : failure.summary(),
+        found.evaluationErrors(),
+        ExampleMessage.of(failure),
+        found.hints(),
+        history);
   }
 }

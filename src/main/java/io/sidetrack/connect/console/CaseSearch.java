@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 record CaseSearch(
     @Nullable String state, @Nullable String cause, @Nullable String q, @Nullable String where) {
-  private static final String ID = "[\\w.-]+-\\d{1,9}@\\d{1,18}";
   private static final int FIRST_READ_SIZE = 1000;
 
   /** How long to go on counting matches once the page is full. */
@@ -35,21 +35,32 @@ record CaseSearch(
    *
    * @param evaluationErrors a warning that the CEL condition could not be evaluated for some
    *     records
+   * @param hints what to type in place of comparisons that cannot be meant
    */
-  record Result(Page<CaseSummary> cases, @Nullable String evaluationErrors) {}
+  record Result(Page<CaseSummary> cases, @Nullable String evaluationErrors, List<String> hints) {}
+
+  /**
+   * The record that the search text names, whether its case is open or closed. People often paste
+   * ids from notifications. Other text of the same form may be a key or a header.
+   */
+  Optional<RecordAddress> searchedId(DlqAdmin dlqAdmin) {
+    return Optional.ofNullable(q)
+        .map(String::strip)
+        .filter(RecordFilter::isId)
+        .map(RecordAddress::parse)
+        .filter(
+            id ->
+                dlqAdmin.connector().subscribesTo(id.topic())
+                    || !dlqAdmin.journal().findCases(id).isEmpty());
+  }
 
   RecordFilter toFilter(DlqAdmin dlqAdmin) {
-    String text = requireNonNullElse(q, "").strip();
-    // If the search text is the id of an open case, look it up in the journal, which saves reading
-    // every stored record. People often paste such ids from notifications.
-    boolean isOpenId =
-        text.matches(ID) && !dlqAdmin.journal().findCases(RecordAddress.parse(text)).isEmpty();
-    return (isOpenId
-            ? RecordFilter.ALL.withIds(Set.of(RecordAddress.parse(text)))
-            : RecordFilter.ALL.withText(text))
+    return searchedId(dlqAdmin)
+        .map(id -> RecordFilter.ALL.withIds(Set.of(id)))
+        .orElseGet(() -> RecordFilter.ALL.withText(requireNonNullElse(q, "")))
         .withStates(
             state == null
-                ? Set.of()
+                ? Set.of(OpenCase.State.values())
                 : Set.of(RequestParams.parseEnum(OpenCase.State.values(), "state", state)))
         .withCauses(cause == null ? Set.of() : Set.of(cause))
         .withWhere(where == null ? null : RecordFilter.compileCondition(where));
@@ -62,12 +73,11 @@ record CaseSearch(
    */
   Result find(DlqAdmin dlqAdmin, int page) {
     RecordFilter filter = toFilter(dlqAdmin);
-    List<CaseSummary> candidates =
-        dlqAdmin.journal().cases().stream().filter(filter::matchesJournalFields).toList();
-    if (!filter.needsBytes()) {
-      return new Result(Page.of(candidates, page, true), null);
-    }
     FilterEvaluator evaluator = new FilterEvaluator(filter, dlqAdmin.codecs());
+    List<CaseSummary> candidates = evaluator.selectCandidates(dlqAdmin.journal());
+    if (!filter.needsBytes()) {
+      return new Result(Page.of(candidates, page, true), null, List.of());
+    }
     List<CaseSummary> matches = new ArrayList<>();
     Instant deadline = Instant.now().plus(COUNTING_TIME);
     int read = 0;
@@ -86,6 +96,8 @@ record CaseSearch(
       read = until;
     }
     return new Result(
-        Page.of(matches, page, read == candidates.size()), evaluator.describeErrors());
+        Page.of(matches, page, read == candidates.size()),
+        evaluator.describeErrors(),
+        evaluator.hints());
   }
 }

@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.triage.health.ParallelReads;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.ExampleMessage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -48,7 +49,8 @@ final class ConnectorRoutes {
       long dead,
       long retrying,
       long waiting,
-      long oldest) {}
+      long oldest,
+      @Nullable String exampleMessage) {}
 
   record CausesResponse(ConnectorSummary connector, Page<CauseRow> causes) {}
 
@@ -138,7 +140,8 @@ final class ConnectorRoutes {
         cause.dead(),
         cause.retrying(),
         cause.behind(),
-        cause.oldest());
+        cause.oldest(),
+        ExampleMessage.of(failure));
   }
 
   private EventsResponse listEvents(Context request) {

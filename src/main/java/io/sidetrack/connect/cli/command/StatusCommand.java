@@ -25,6 +25,7 @@ import io.sidetrack.connect.triage.health.ParallelReads;
 import io.sidetrack.connect.triage.health.Watch;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.ExampleMessage;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.Comparator;
@@ -240,6 +241,11 @@ public final class StatusCommand extends Subcommand {
               ? "-"
               : TerminalEscaper.escapeLine(
                   HumanFormat.withCode(failure.code(), failure.summary()), 160));
+      String example = ExampleMessage.of(failure);
+      if (example != null) {
+        table.addRow(
+            "", "", "", "", "", TerminalEscaper.escapeLine("For example: " + example, 160));
+      }
     }
     out().println();
     table.print(out(), "");

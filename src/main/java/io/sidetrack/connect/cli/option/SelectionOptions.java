@@ -40,7 +40,7 @@ public final class SelectionOptions {
       paramLabel = "FINGERPRINT",
       split = ",",
       description =
-          "Records whose error has this fingerprint, as status shows it. The first digits are enough.")
+          "Records whose error has this fingerprint, as status shows it. The first digits are enough. With --state waiting, the records that wait behind them.")
   private List<String> causes = new ArrayList<>();
 
   @Option(

@@ -6,7 +6,6 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.OpenCase;
-import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.Failure;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -14,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +26,6 @@ public final class CaseCounts {
   private long oldestWaiting;
   private long pendingRequests;
   private long parked;
-
-  private record Key(TopicPartition source, long hash) {
-    Key(CaseSummary c) {
-      this(c.source(), c.entry().keyHash());
-    }
-  }
 
   private static final class CauseCounts {
     final String fingerprint;
@@ -59,24 +51,14 @@ public final class CaseCounts {
 
   /** Counts the cases, which must be in offset order within each source partition. */
   public static CaseCounts of(List<CaseSummary> cases, String orderingName) {
-    Ordering ordering = Ordering.fromJournal(orderingName);
     CaseCounts counts = new CaseCounts();
     cases.forEach(counts::add);
-    // Each waiting record is counted once, under the cause of the oldest case that blocks its
-    // key.
-    Map<Key, long[]> waitingByKey = new HashMap<>();
+    BlockingCauses blocking = BlockingCauses.of(cases, orderingName);
     for (CaseSummary c : cases) {
-      if (c.state() == OpenCase.State.WAITING) {
-        waitingByKey.computeIfAbsent(new Key(c), key -> new long[1])[0]++;
-      }
-    }
-    for (CaseSummary c : cases) {
-      long[] waitingForKey =
-          waitingByKey.isEmpty() || !c.blocksKey(ordering) ? null : waitingByKey.remove(new Key(c));
-      CauseCounts group =
-          waitingForKey == null ? null : counts.byFingerprint.get(c.entry().fingerprint());
-      if (waitingForKey != null && group != null) {
-        group.behind += waitingForKey[0];
+      String cause = blocking.causeBlocking(c);
+      CauseCounts group = cause == null ? null : counts.byFingerprint.get(cause);
+      if (group != null) {
+        group.behind++;
       }
     }
     return counts;

@@ -1,8 +1,12 @@
 package io.sidetrack.connect.triage.query;
 
+import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.expression.ExpressionException;
+import io.sidetrack.connect.expression.RecordVariables;
+import io.sidetrack.connect.expression.TypeMismatchFinder;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -17,6 +21,8 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
   private static final Logger log = LoggerFactory.getLogger(FilterEvaluator.class);
   private final RecordFilter filter;
   private final RecordCodecs codecs;
+  private final @Nullable TypeMismatchFinder mismatches;
+  private BlockingCauses blocking = BlockingCauses.NONE;
   private long evaluated;
   private long failed;
   private String firstError = "";
@@ -24,19 +30,42 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
   public FilterEvaluator(RecordFilter filter, RecordCodecs codecs) {
     this.filter = filter;
     this.codecs = codecs;
+    Expression where = filter.where();
+    mismatches = where == null ? null : new TypeMismatchFinder(where);
   }
 
   public RecordFilter filter() {
     return filter;
   }
 
+  /**
+   * The open cases that meet the criteria that need no bytes, oldest first. If the filter
+   * {@linkplain RecordFilter#needsBytes needs bytes}, each must still pass {@link #test}.
+   */
+  public List<CaseSummary> selectCandidates(JournalView journal) {
+    return selectCandidates(journal.cases(), journal.connector().description().ordering());
+  }
+
+  List<CaseSummary> selectCandidates(List<CaseSummary> cases, String ordering) {
+    if (filter.includesCasesBehindCause()) {
+      blocking = BlockingCauses.of(cases, ordering);
+    }
+    return cases.stream().filter(c -> filter.matchesJournalFields(c, blocking)).toList();
+  }
+
   @Override
   public boolean test(StoredRecord stored) {
-    if (!filter.matchesAllButExpression(stored, codecs)) {
+    if (!filter.matchesAllButExpression(stored, codecs, blocking)) {
       return false;
     }
+    Expression where = filter.where();
+    if (where == null || mismatches == null) {
+      return true;
+    }
+    RecordVariables variables = RecordFilter.bindingsOf(stored, codecs);
+    mismatches.observe(variables);
     try {
-      boolean matches = filter.matchesExpression(stored, codecs);
+      boolean matches = where.test(variables);
       evaluated++;
       return matches;
     } catch (ExpressionException e) {
@@ -59,6 +88,14 @@ public final class FilterEvaluator implements Predicate<StoredRecord> {
         ? null
         : "The expression has no answer for %d of %d records, such as %s"
             .formatted(failed, evaluated + failed, firstError);
+  }
+
+  /**
+   * Says what to type instead, for each comparison in the expression whose two sides had different
+   * types in every record, such as {@code key == 17} where keys are text.
+   */
+  public List<String> hints() {
+    return mismatches == null ? List.of() : mismatches.hints();
   }
 
   /**

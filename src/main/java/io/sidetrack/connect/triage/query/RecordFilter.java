@@ -10,25 +10,28 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Which records a command is about. A record must meet every criterion that is set; an empty set or
  * text, a time of 0 and a null expression match every record.
  *
- * @param causes fingerprints, or their first digits
+ * @param causes fingerprints, or their first digits. If {@code states} names waiting cases, these
+ *     also match by the cause that they wait behind.
  * @param states the case states to match. A record with no case counts as dead.
  * @param since matches records set aside at or after this time, in epoch milliseconds
  * @param where a CEL condition
- * @param text searched for in the id, key, value, headers and error, ignoring upper and lower case
+ * @param text searched for in the id, key, value, headers and error, ignoring case and layout. A
+ *     whole id does not match a longer one.
  */
 public record RecordFilter(
     Set<RecordAddress> ids,
@@ -41,13 +44,14 @@ public record RecordFilter(
   public static final RecordFilter ALL =
       new RecordFilter(Set.of(), Set.of(), Set.of(), 0, null, "");
 
+  private static final Pattern ID = Pattern.compile("[\\w.-]+-\\d{1,9}@\\d{1,18}");
   private static final Failure NO_FAILURE = new Failure("", "", "", "", "", "", "", "", "");
 
   public RecordFilter {
     ids = Set.copyOf(ids);
     causes = causes.stream().map(RecordFilter::normalize).collect(Collectors.toUnmodifiableSet());
     states = Set.copyOf(states);
-    text = normalize(text);
+    text = SearchText.normalizeSearch(text);
   }
 
   /**
@@ -103,50 +107,76 @@ public record RecordFilter(
 
   /** Whether the case meets the criteria that need no bytes: id, cause, state and time. */
   public boolean matchesJournalFields(CaseSummary c) {
-    return matchesFields(c.id(), c.entry().fingerprint(), c.state(), c.entry().since());
+    return matchesJournalFields(c, BlockingCauses.NONE);
+  }
+
+  boolean matchesJournalFields(CaseSummary c, BlockingCauses blocking) {
+    return matchesFields(c.id(), c.state(), c.entry().since())
+        && matchesCause(c.entry().fingerprint(), blocking.causeBlocking(c));
   }
 
   /**
-   * Whether the record meets every criterion.
-   *
-   * @throws ExpressionException if {@code where} cannot be evaluated for this record
-   * @throws RetriableException if decoding needs a schema registry that is unreachable
+   * Whether waiting cases match by the cause that they wait behind. They must be asked for, so that
+   * a discard of a cause does not take the good records behind it.
    */
-  public boolean matches(StoredRecord stored, RecordCodecs codecs) {
-    return matchesAllButExpression(stored, codecs) && matchesExpression(stored, codecs);
+  boolean includesCasesBehindCause() {
+    return !causes.isEmpty() && states.contains(OpenCase.State.WAITING);
   }
 
-  boolean matchesExpression(StoredRecord stored, RecordCodecs codecs) {
-    return where == null || where.test(bindingsOf(stored, codecs));
+  /** Whether the text has the form of a record's id. */
+  public static boolean isId(String text) {
+    return ID.matcher(text).matches();
   }
 
-  boolean matchesAllButExpression(StoredRecord stored, RecordCodecs codecs) {
+  boolean matchesAllButExpression(
+      StoredRecord stored, RecordCodecs codecs, BlockingCauses blocking) {
     OpenCase.State state =
         stored.openCase() == null ? OpenCase.State.DEAD : stored.openCase().state();
-    return matchesFields(stored.id(), stored.fingerprint(), state, stored.setAsideAt())
+    return matchesFields(stored.id(), state, stored.setAsideAt())
+        && matchesCause(stored.fingerprint(), blocking.causeBlocking(stored.openCase()))
         && (stored.copyStatus() != StoredRecord.CopyStatus.GONE || where == null)
-        && (text.isEmpty()
-            || searchableTexts(stored, codecs).anyMatch(each -> normalize(each).contains(text)));
+        && (text.isEmpty() || matchesText(stored, codecs));
   }
 
-  private boolean matchesFields(
-      RecordAddress id, @Nullable String cause, OpenCase.State state, long setAsideAt) {
+  private boolean matchesFields(RecordAddress id, OpenCase.State state, long setAsideAt) {
     return (ids.isEmpty() || ids.contains(id))
-        && (causes.isEmpty() || (cause != null && causes.stream().anyMatch(cause::startsWith)))
         && (states.isEmpty() || states.contains(state))
         && setAsideAt >= since;
+  }
+
+  private boolean matchesCause(@Nullable String own, @Nullable String blocking) {
+    return causes.isEmpty() || isAmongCauses(own) || isAmongCauses(blocking);
+  }
+
+  private boolean isAmongCauses(@Nullable String fingerprint) {
+    return fingerprint != null && causes.stream().anyMatch(fingerprint::startsWith);
+  }
+
+  private boolean matchesText(StoredRecord stored, RecordCodecs codecs) {
+    String id = normalize(stored.id().toString());
+    return (isId(text) ? id.equals(text) : id.contains(text))
+        || searchableTexts(stored, codecs)
+            .anyMatch(each -> SearchText.normalize(each).contains(text));
   }
 
   private static Stream<String> searchableTexts(StoredRecord stored, RecordCodecs codecs) {
     Failure failure = stored.failedRecord().failure();
     List<String> texts = new ArrayList<>();
-    texts.add(stored.id().toString());
     if (failure != null) {
       texts.addAll(
-          List.of(failure.fingerprint(), failure.code(), failure.rootCause(), failure.message()));
+          List.of(
+              failure.fingerprint(),
+              failure.code(),
+              failure.summary(),
+              failure.rootCause(),
+              failure.message()));
     }
     for (Header header : stored.record().bytes().headers()) {
-      texts.add(header.key() + "=" + stored.record().bytes().lastHeaderText(header.key()));
+      byte[] value = header.value();
+      texts.add(
+          header.key()
+              + "="
+              + (value == null ? "null" : new String(value, StandardCharsets.UTF_8)));
     }
     return Stream.concat(
         texts.stream(),
@@ -158,7 +188,7 @@ public record RecordFilter(
    * The variables of the condition. {@code error} has the same fields as in a verdict rule, as far
    * as the record's headers have kept them.
    */
-  private static RecordVariables bindingsOf(StoredRecord stored, RecordCodecs codecs) {
+  static RecordVariables bindingsOf(StoredRecord stored, RecordCodecs codecs) {
     RawRecord record = stored.record();
     Failure failure = requireNonNullElse(stored.failedRecord().failure(), NO_FAILURE);
     RecordAddress origin = record.origin();

@@ -79,6 +79,9 @@ export function casePills(c) {
   );
 }
 
+/** The target's own words for one record of a cause. */
+export const exampleMessage = (text) => text && h('div.example.clamp', { title: text }, h('span.muted', 'For example: '), text);
+
 /** Breadcrumbs from [name, URL] pairs. */
 export function crumbs(...links) {
   const all = [['Connectors', '/'], ...links];

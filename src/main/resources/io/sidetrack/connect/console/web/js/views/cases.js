@@ -3,10 +3,11 @@ import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
-import { casePills, choices, empty, notice, pager, row, table } from '../parts.js';
+import { eventAsker, eventDetail, eventPill } from '../events.js';
+import { casePills, choices, empty, exampleMessage, notice, pager, row, table } from '../parts.js';
 import { patch } from '../patch.js';
 import { pageChoices } from '../place.js';
-import { capital, count, elapsed, number } from '../text.js';
+import { capital, count, elapsed, moment, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, go, here } from '../urls.js';
 
 const STATES = [['', 'All'], ['dead', 'Dead'], ['retrying', 'Retrying'], ['waiting', 'Waiting']];
@@ -99,8 +100,18 @@ function selectableList(name, filter, page, subject, ticked) {
   );
 }
 
+/** What a search for the id of a record without an open case finds. */
+function closedCase(name, id, { rows }) {
+  if (!rows.length) return empty(`${id} has no open case`, 'The audit trail has no event about it either.');
+  const item = (event) => h('li', h('div.when', eventPill(event), h('span.muted', moment(event.time))), eventDetail(event), eventAsker(event));
+  return [
+    h('p.filter', { 'data-row': true }, h('span', h('a.mono', { href: caseUrl(name, id) }, id), ' has no open case. This is its history.')),
+    h('ol.history', rows.map(item)),
+  ];
+}
+
 function describe({ state, q, where }, cause) {
-  const parts = [state && `are ${state}`, q && `contain “${q}”`, where && `match ${where}`, cause && `failed with: ${cause}`];
+  const parts = [state && `are ${state}`, q && `contain “${q}”`, where && `match ${where}`, cause && `${state === 'waiting' ? 'wait behind' : 'failed with'}: ${cause}`];
   const conditions = parts.filter(Boolean).join(' and ');
   return conditions ? `All open cases that ${conditions}` : 'All open cases';
 }
@@ -126,6 +137,7 @@ export async function cases(query, name) {
   const causeText = found.cause ?? cause;
   let list;
   if (found.mistake) list = h('div.body', notice('bad', 'Cannot search for that', h('p.mono', found.mistake)));
+  else if (found.history) list = closedCase(name, q.trim(), found.history);
   else if (found.cases.total) list = selectableList(name, filter, found.cases, describe(filter, causeText), ticked);
   else if (Object.values(filter).some(Boolean)) {
     list = empty('No open case matches', 'Closed cases are in the audit trail.', h('a.button', { href: casesUrl(name) }, 'Clear the filters'));
@@ -136,7 +148,8 @@ export async function cases(query, name) {
     h(
       'section.card',
       h('header', searchForm(query), choices('state', state, STATES)),
-      cause && h('div.filter', h('span.muted', 'Cause'), h('span.clamp', causeText), h('a', { href: here({ cause: null, page: null }) }, 'Clear')),
+      cause && h('div.filter', h('span.muted', 'Cause'), h('div', h('span.clamp', causeText), exampleMessage(found.causeExample)), h('a', { href: here({ cause: null, page: null }) }, 'Clear')),
+      found.hints?.length > 0 && h('div.body', notice('warn', 'The condition compares different types', found.hints.map((hint) => h('p.mono', hint)))),
       found.doubt && h('div.body', notice('warn', 'Some records are left out', h('p', found.doubt))),
       list,
     ),

@@ -3,7 +3,7 @@ import { actionButton, ask } from '../ask.js';
 import { failureChart } from '../chart.js';
 import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
-import { card, caseTiles, empty, figure, pager, row, table } from '../parts.js';
+import { card, caseTiles, empty, exampleMessage, figure, pager, row, table } from '../parts.js';
 import { count, elapsed } from '../text.js';
 import { casesUrl, connectorUrl, withQuery } from '../urls.js';
 
@@ -14,11 +14,10 @@ function causeRow(name, cause) {
     h(
       'td',
       h('a.strong.clamp', { href: casesUrl(name, filter) }, cause.summary),
+      exampleMessage(cause.exampleMessage),
       h('div.muted.tags', cause.code && h('code', cause.code), h('span', cause.stage), h('span.mono', cause.fingerprint)),
     ),
-    figure(cause.dead),
-    figure(cause.retrying),
-    figure(cause.waiting),
+    ['dead', 'retrying', 'waiting'].map((state) => figure(cause[state], casesUrl(name, { ...filter, state }))),
     h('td.number', elapsed(cause.oldest)),
     h('td.actions', cause.dead > 0 && [act('replay'), act('discard')]),
   );
@@ -36,7 +35,7 @@ export async function causes(query, name) {
   ];
   const list = page.total
     ? [table('causes', columns, page.rows.map((cause) => causeRow(name, cause))), page.total > page.size && pager(page)]
-    : empty('Nothing is set aside', 'Records that the sink refuses are grouped here by cause.');
+    : empty('No open cases', 'Records that the sink refuses are grouped here by cause.');
   const node = connectorPage(
     connector,
     'Causes',
