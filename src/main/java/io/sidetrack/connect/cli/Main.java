@@ -15,6 +15,7 @@ import io.sidetrack.connect.cli.command.ShowCommand;
 import io.sidetrack.connect.cli.command.SkipCommand;
 import io.sidetrack.connect.cli.command.StatusCommand;
 import io.sidetrack.connect.cli.command.UnwrapCommand;
+import io.sidetrack.connect.cli.command.WithdrawCommand;
 import io.sidetrack.connect.cli.command.WrapCommand;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
@@ -53,6 +54,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       DiscardCommand.class,
       ReleaseCommand.class,
       SkipCommand.class,
+      WithdrawCommand.class,
       ExportCommand.class,
       PurgeCommand.class,
       ForgetCommand.class,

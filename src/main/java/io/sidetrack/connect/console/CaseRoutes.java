@@ -7,6 +7,7 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import io.sidetrack.connect.triage.query.ExampleMessage;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -55,9 +56,12 @@ final class CaseRoutes {
     CaseSearch.Result found =
         search.find(dlqAdmin, RequestParams.parsePage(request.queryParam("page")));
     List<CaseRow> rows = new ArrayList<>();
+    RequestStatuses statuses = dlqAdmin.requestStatuses();
     dlqAdmin
         .recordReader()
-        .read(found.cases().rows(), stored -> rows.add(CaseRow.of(stored, dlqAdmin.codecs())));
+        .read(
+            found.cases().rows(),
+            stored -> rows.add(CaseRow.of(stored, dlqAdmin.codecs(), statuses)));
     ConnectorStatus status = dlqAdmin.readStatus();
     Failure failure =
         status.causes().stream()

@@ -9,6 +9,8 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.RequestStatus;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param maybeDelivered whether its duplicate key may be its own row; false if the stored record
  *     was not read
- * @param pending the request that the task has accepted and not yet carried out
+ * @param pending the action of the request that has no outcome yet
+ * @param request that request, with who asked and what it waits for; null if the stored record was
+ *     not read
+ * @param edited whether the record's bytes are a correction; false if the stored record was not
+ *     read
  * @param at where the record is stored, in a retry topic or the DLQ
  * @param key the start of the key; null if the key is null, or if the stored record was not read
  */
@@ -29,6 +35,8 @@ record CaseRow(
     boolean released,
     boolean maybeDelivered,
     OperatorRequest.@Nullable Action pending,
+    @Nullable RequestStatus request,
+    boolean edited,
     long since,
     long due,
     RecordAddress at,
@@ -36,40 +44,50 @@ record CaseRow(
     @Nullable String error) {
   private static final int LINE_LENGTH = 300;
 
+  /** A row from the journal alone. */
   static CaseRow of(CaseSummary openCase) {
-    return of(openCase, null, null, false);
+    return of(openCase, null, null, null, null);
   }
 
-  static CaseRow of(StoredRecord stored, RecordCodecs codecs) {
+  static CaseRow of(StoredRecord stored, RecordCodecs codecs, RequestStatuses statuses) {
     CaseSummary openCase = requireNonNull(stored.openCase());
+    RequestStatus request = statuses.of(openCase);
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
-      return of(openCase, "", "The record's bytes are gone", false);
+      return of(openCase, stored, request, "", "The record's bytes are gone");
     }
     Failure failure = stored.failedRecord().failure();
     String error = stored.failedRecord().replays() > 0 ? "Being replayed" : null;
     return of(
         openCase,
+        stored,
+        request,
         stored.record().bytes().key() == null
             ? null
             : truncate(codecs.keyCodec().decodeForDisplay(stored.record()).text()),
-        failure == null ? error : truncate(failure.summary()),
-        stored.failedRecord().maybeDelivered());
+        failure == null ? error : truncate(failure.summary()));
   }
 
-  static CaseRow of(
-      CaseSummary openCase, @Nullable String key, @Nullable String error, boolean maybeDelivered) {
+  private static CaseRow of(
+      CaseSummary openCase,
+      @Nullable StoredRecord stored,
+      @Nullable RequestStatus request,
+      @Nullable String key,
+      @Nullable String error) {
     OpenCase open = openCase.entry();
+    OpenCase.Note pending = openCase.pendingRequest();
     return new CaseRow(
         openCase.id(),
         open.state(),
         openCase.parked(),
         open.overtaken(),
         open.released(),
-        maybeDelivered,
-        open.note() == null ? null : open.note().action(),
+        stored != null && stored.failedRecord().maybeDelivered(),
+        pending == null ? null : pending.action(),
+        request,
+        stored != null && stored.isEdited(),
         open.since(),
         open.due(),
-        open.at(),
+        openCase.recordAddress(),
         key,
         error);
   }

@@ -5,12 +5,16 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
+import io.sidetrack.connect.triage.query.AuditTrail;
 import io.sidetrack.connect.triage.query.EventReader;
+import io.sidetrack.connect.triage.query.RequestReader;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
@@ -20,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connector's newest events, cached in memory for the audit trail. Each query first reads the
- * events that were written since the previous query. It is thread-safe.
+ * A connector's newest events and requests, cached in memory for the audit trail. Each query first
+ * reads the events that were written since the previous query. It is thread-safe.
  */
 final class RecentEvents implements AutoCloseable {
   /**
@@ -36,6 +40,8 @@ final class RecentEvents implements AutoCloseable {
   private final Map<Category, Deque<Event>> newestFirst = new EnumMap<>(Category.class);
   private final FailureTimeline timeline = new FailureTimeline();
   private final Interner<Object> interner = Interners.newWeakInterner();
+  private final Deque<Event> requestsNewestFirst = new ArrayDeque<>();
+  private final RequestReader requestReader;
   private @Nullable EventReader reader;
 
   /** The categories that the audit trail can be filtered by. An event may be in several. */
@@ -60,12 +66,28 @@ final class RecentEvents implements AutoCloseable {
 
   RecentEvents(DlqAdmin dlqAdmin) {
     this.dlqAdmin = dlqAdmin;
+    this.requestReader = dlqAdmin.openRequestReader();
   }
 
   synchronized Page<Event> readPage(Category category, int page) {
     readNewEvents();
     Deque<Event> events = eventsOf(category);
-    return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
+    if (category != Category.ALL && category != Category.REQUESTS) {
+      return Page.of(new ArrayList<>(events), page, events.size() < MAX_PER_CATEGORY);
+    }
+    readNewRequests();
+    return Page.of(
+        merge(new ArrayList<>(requestsNewestFirst), new ArrayList<>(events)),
+        page,
+        Math.max(events.size(), requestsNewestFirst.size()) < MAX_PER_CATEGORY);
+  }
+
+  /** Merges two lists that are newest first. */
+  private static List<Event> merge(List<Event> requests, List<Event> events) {
+    List<Event> oldestFirst = new ArrayList<>(Lists.reverse(requests));
+    // The requests of several partitions are read in no particular order.
+    oldestFirst.sort(Comparator.comparingLong(Event::time));
+    return Lists.reverse(AuditTrail.merge(oldestFirst, Lists.reverse(events)));
   }
 
   /**
@@ -78,12 +100,21 @@ final class RecentEvents implements AutoCloseable {
     synchronized (this) {
       readNewEvents();
       Deque<Event> all = eventsOf(Category.ALL);
-      if (all.size() < MAX_PER_CATEGORY || all.getLast().time() < since) {
-        return all.stream().filter(event -> id.equals(event.id())).toList();
+      readNewRequests();
+      if (reachesBackTo(since, all) && reachesBackTo(since, requestsNewestFirst)) {
+        return merge(about(id, requestsNewestFirst), about(id, all));
       }
     }
     log.debug("Reading the history of {} from Kafka, since the cache may not have all of it", id);
     return Lists.reverse(dlqAdmin.readHistory(id, since));
+  }
+
+  private static boolean reachesBackTo(long since, Deque<Event> cached) {
+    return cached.size() < MAX_PER_CATEGORY || cached.getLast().time() < since;
+  }
+
+  private static List<Event> about(RecordAddress id, Deque<Event> cached) {
+    return cached.stream().filter(event -> id.equals(event.id())).toList();
   }
 
   synchronized void plotOn(FailureChart chart) {
@@ -101,16 +132,27 @@ final class RecentEvents implements AutoCloseable {
     reader.read(this::add);
   }
 
+  /** Call it after reading the events, so that no outcome is shown without its request. */
+  private void readNewRequests() {
+    requestReader.read(
+        Maps.toMap(dlqAdmin.requestPartitions(), fromItsStart -> 0L),
+        request ->
+            addTo(requestsNewestFirst, compact(request.toEvent(dlqAdmin.connector().name()))));
+  }
+
+  private static void addTo(Deque<Event> events, Event event) {
+    events.addFirst(event);
+    if (events.size() > MAX_PER_CATEGORY) {
+      events.removeLast();
+    }
+  }
+
   private void add(Event read) {
     Event event = compact(read);
     timeline.add(event);
     for (Category category : Category.values()) {
       if (category.includes(event)) {
-        Deque<Event> events = eventsOf(category);
-        events.addFirst(event);
-        if (events.size() > MAX_PER_CATEGORY) {
-          events.removeLast();
-        }
+        addTo(eventsOf(category), event);
       }
     }
   }
@@ -121,28 +163,37 @@ final class RecentEvents implements AutoCloseable {
 
   /**
    * Shrinks an event for caching. Most of its text repeats in other events, so the text is
-   * interned. The record's position in the DLQ is dropped, because the page does not show it.
+   * interned.
    */
   private Event compact(Event e) {
-    String topic = intern(e.topic());
-    RecordAddress id = e.id();
+
     return new Event(
         e.version(),
         e.type(),
         e.time(),
         requireNonNull(intern(e.connector())),
         e.task(),
-        topic,
-        id == null || topic == null ? id : new RecordAddress(topic, id.partition(), id.offset()),
+        intern(e.topic()),
+        withInternedTopic(e.id()),
         e.outcome(),
-        null,
+        withInternedTopic(e.letter()),
         intern(e.cause()),
         intern(e.asker()),
         intern(e.detail()),
         e.count(),
         e.since(),
         intern(e.probes()),
-        e.skip());
+        e.skip(),
+        e.action(),
+        withInternedTopic(e.original()),
+        intern(e.withdrawnBy()),
+        intern(e.replacedBy()));
+  }
+
+  private @Nullable RecordAddress withInternedTopic(@Nullable RecordAddress at) {
+    return at == null
+        ? null
+        : new RecordAddress(requireNonNull(intern(at.topic())), at.partition(), at.offset());
   }
 
   @SuppressWarnings("unchecked") // An interner returns an equal object, so one of the same class.
@@ -152,6 +203,7 @@ final class RecentEvents implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    requestReader.close();
     if (reader != null) {
       reader.close();
     }

@@ -2,6 +2,7 @@ package io.sidetrack.connect.console;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
@@ -26,7 +27,8 @@ final class RecordRoutes {
    * @param open the record's open case; null if it has none
    * @param letter the stored record; null if it has no open case, or has been deleted from Kafka
    * @param hold the hold, if delivery is held at this record; otherwise null
-   * @param actions the requests that the connector would accept for the record
+   * @param actions the requests that the connector would accept for the record, if need be in place
+   *     of its pending request
    * @param ahead the case that the record waits for
    * @param behind the cases that wait for the record
    */
@@ -37,7 +39,8 @@ final class RecordRoutes {
       List<OperatorRequest.Action> actions,
       Page<CaseRow> ahead,
       Page<CaseRow> behind,
-      Page<Event> history) {}
+      Page<Event> history,
+      VersionsView versions) {}
 
   RecordRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -68,12 +71,21 @@ final class RecordRoutes {
       Page<CaseRow> none = Page.first(List.of());
       List<OperatorRequest.Action> actions =
           skippable ? List.of(OperatorRequest.Action.SKIP) : List.of();
-      return new RecordResponse(null, null, hold, actions, none, none, Page.first(history));
+      return new RecordResponse(
+          null,
+          null,
+          hold,
+          actions,
+          none,
+          none,
+          Page.first(history),
+          versionsOf(dlqAdmin, id, history));
     }
     CaseSummary openCase = requireNonNull(stored.openCase());
     boolean gone = stored.copyStatus() == StoredRecord.CopyStatus.GONE;
+    List<Event> history = connector.recentEvents().historyOf(id, openCase.entry().since());
     return new RecordResponse(
-        CaseRow.of(openCase, null, null, stored.failedRecord().maybeDelivered()),
+        CaseRow.of(stored, dlqAdmin.codecs(), dlqAdmin.requestStatuses()),
         gone ? null : RecordView.of(stored.failedRecord(), dlqAdmin.codecs()),
         hold,
         Arrays.stream(OperatorRequest.Action.values())
@@ -81,12 +93,19 @@ final class RecordRoutes {
                 action ->
                     action == OperatorRequest.Action.SKIP
                         ? skippable
-                        : openCase.refusalReason(action, true) == null)
+                        : openCase.replacingPendingRequest().refusalReason(action, true) == null)
             .filter(action -> !gone || action != OperatorRequest.Action.REPLAY)
             .toList(),
         Page.first(dlqAdmin.journal().caseBlocking(openCase).stream().toList()).map(CaseRow::of),
         Page.first(dlqAdmin.journal().casesWaitingFor(openCase)).map(CaseRow::of),
-        Page.first(connector.recentEvents().historyOf(id, openCase.entry().since())));
+        Page.first(history),
+        versionsOf(dlqAdmin, id, history));
+  }
+
+  private static VersionsView versionsOf(
+      DlqAdmin dlqAdmin, RecordAddress id, List<Event> newestFirst) {
+    return VersionsView.of(
+        dlqAdmin.readVersions(id, Lists.reverse(newestFirst)), dlqAdmin.codecs());
   }
 
   /** Reads the stored record of the first open case with this id. */

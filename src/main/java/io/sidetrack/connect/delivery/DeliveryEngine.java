@@ -255,6 +255,7 @@ public final class DeliveryEngine<R> {
    */
   public void doWork(boolean deliver) {
     context.resetWakeUpTime(context.now() + IDLE_MS);
+    context.setPaused(!deliver);
     stalls.checkForStall();
     commits.refreshIfRequested();
     advancePhasesAndSendWrites(deliver);

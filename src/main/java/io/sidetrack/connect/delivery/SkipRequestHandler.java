@@ -79,7 +79,7 @@ final class SkipRequestHandler<R> {
         log.debug("Accepted a skip of {}", origin);
         partition.skips().add(new AcceptedSkip(request.slot(), null, requester));
       } else {
-        partition.caseManager().refuseRequest(origin, requester, refusal);
+        partition.caseManager().answers().refuse(origin, requester, refusal);
       }
     } else if (hasFailuresWithCause(partition, cause)) {
       log.info(
@@ -91,7 +91,8 @@ final class SkipRequestHandler<R> {
     } else {
       partition
           .caseManager()
-          .refuseRequest(
+          .answers()
+          .refuse(
               null,
               requester,
               "No record of "
@@ -145,7 +146,7 @@ final class SkipRequestHandler<R> {
         skipHeldRecords(partition);
         partition.skips().list().forEach(skip -> carryOutOrRefuse(partition, skip));
       }
-      partition.checkpointIfSkipsChanged();
+      partition.checkpointIfSkipsOrPauseChanged();
     }
     if (!fetchWanted) {
       // Nothing is left to fetch, so the error of an earlier fetch must not hold the task.
@@ -176,13 +177,15 @@ final class SkipRequestHandler<R> {
       partition.skips().remove(skip);
       partition
           .caseManager()
-          .refuseRequest(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
+          .answers()
+          .refuse(partition.caseManager().origin(c), skip.asker(), ALREADY_DEAD);
     } else if (slot < partition.advancePosition()
         || slot >= JournalEntry.CaseEntry.REPLAY_SLOT_BASE) {
       partition.skips().remove(skip);
       partition
           .caseManager()
-          .refuseRequest(
+          .answers()
+          .refuse(
               new RecordAddress(partition.source(), slot),
               skip.asker(),
               "The record was delivered, or its case closed, before the skip");

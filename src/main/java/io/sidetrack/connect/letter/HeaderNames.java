@@ -32,6 +32,7 @@ public final class HeaderNames {
   public static final String FINGERPRINT = SIDETRACK_PREFIX + "fingerprint";
   public static final String MAYBE_DELIVERED = SIDETRACK_PREFIX + "maybe.delivered";
   public static final String PUT_BEFORE = SIDETRACK_PREFIX + "put.before";
+  public static final String CORRECTED_FROM = SIDETRACK_PREFIX + "corrected.from";
   public static final String ASKED_ID = SIDETRACK_PREFIX + "asked.id";
   public static final String ASKED_BY = SIDETRACK_PREFIX + "asked.by";
   public static final String ASKED_REASON = SIDETRACK_PREFIX + "asked.reason";
@@ -43,6 +44,7 @@ public final class HeaderNames {
   public static final String REQUEST_ANSWERS = REQUEST + ".answers";
   public static final String REQUEST_ALLOW_STALE = REQUEST + ".allow.stale";
   public static final String REQUEST_CAUSE = REQUEST + ".cause";
+  public static final String REQUEST_REPLACES = REQUEST + ".replaces";
 
   /**
    * The header that holds the epoch of the task that wrote a journal entry. The epoch is the

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,19 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
       }
     }
     return null;
+  }
+
+  /** Whether the other record has the same key, value and headers, byte for byte. */
+  public boolean hasSameContent(RecordBytes other) {
+    return Arrays.equals(key, other.key)
+        && Arrays.equals(value, other.value)
+        && headers.size() == other.headers.size()
+        && IntStream.range(0, headers.size())
+            .allMatch(i -> isSameHeader(headers.get(i), other.headers.get(i)));
+  }
+
+  private static boolean isSameHeader(Header one, Header other) {
+    return one.key().equals(other.key()) && Arrays.equals(one.value(), other.value());
   }
 
   /** Estimates how many bytes the record takes in memory and in a topic. */

@@ -24,7 +24,7 @@ enum EventCategory {
       case LATE_WRITE -> LATE_WRITE;
       case WAITING -> WAITING;
       case DROPPED -> DROPPED;
-      case REFUSED -> REFUSED;
+      case REFUSED -> event.cancelsRequest() ? null : REFUSED;
       case HOLD_BEGAN -> HOLD_BEGAN;
       case HOLD_ENDED -> HOLD_ENDED;
       case CLOSED -> event.outcome() == Event.Outcome.EXPIRED ? EXPIRED : null;

@@ -307,6 +307,10 @@ final class Outage {
             null,
             since,
             null,
+            null,
+            null,
+            null,
+            null,
             null));
   }
 

@@ -11,6 +11,7 @@ import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.WrappedConnector;
@@ -109,7 +110,7 @@ final class ConnectorDestination implements ReplayDestination {
     }
     CaseSummary openCase = dlqAdmin.journal().attachCase(stored).openCase();
     if (openCase != null) {
-      OpenCase.Note note = openCase.entry().note();
+      OpenCase.Note note = openCase.pendingRequest();
       return note != null && note.action() == OperatorRequest.Action.RELEASE;
     }
     return !dlqAdmin.journal().hasCaughtUpWith(stored)
@@ -121,7 +122,7 @@ final class ConnectorDestination implements ReplayDestination {
     StoredRecord attached = dlqAdmin.journal().attachCase(stored);
     CaseSummary openCase = attached.openCase();
     if (openCase != null) {
-      return openCase.entry().note() == null ? attached : null;
+      return openCase.hasPendingRequest() ? null : attached;
     }
     if (attached.copyStatus() == StoredRecord.CopyStatus.OUTDATED) {
       return null;
@@ -158,9 +159,10 @@ final class ConnectorDestination implements ReplayDestination {
 
   @Override
   public OrderedProducer.TopicRecord buildReplayRecord(
-      StoredRecord stored, ReplayDecision.Replay replay) {
+      StoredRecord stored, ReplayDecision.Replay replay, RecordCodecs codecs) {
     return requests.toRecord(
-        requests.buildReplayRequest(stored, replay.bytes(), replay.allowStale(), requester));
+        requests.buildReplayRequest(
+            stored, replay.bytes(), replay.allowStale(), requester, codecs));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.reprocess;
 
 import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayRecipient;
@@ -33,7 +34,8 @@ interface ReplayDestination extends ReplayRecipient, AutoCloseable {
   @Nullable StoredRecord findIfStillToReplay(StoredRecord stored);
 
   /** The record to write for a replay that the planner has decided on. */
-  OrderedProducer.TopicRecord buildReplayRecord(StoredRecord stored, ReplayDecision.Replay replay);
+  OrderedProducer.TopicRecord buildReplayRecord(
+      StoredRecord stored, ReplayDecision.Replay replay, RecordCodecs codecs);
 
   /**
    * The event that records a refusal in the audit trail; null if this destination has no events

@@ -145,7 +145,7 @@ final class ReprocessDecider implements AutoCloseable {
         config.getBoolean(SCAN_SOURCE) ? each -> sourceScans.findingFor(each, buffered) : null;
     ReplayDecision decision = planner.plan(stored, scan, correction);
     if (decision instanceof ReplayDecision.Replay replay) {
-      OrderedProducer.TopicRecord record = destination.buildReplayRecord(stored, replay);
+      OrderedProducer.TopicRecord record = destination.buildReplayRecord(stored, replay, codecs);
       warnAbout(stored, replay.check());
       log.debug(
           "{} replays {} through topic {}",

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
@@ -72,7 +73,7 @@ final class TopicDestination implements ReplayDestination {
 
   @Override
   public OrderedProducer.TopicRecord buildReplayRecord(
-      StoredRecord stored, ReplayDecision.Replay replay) {
+      StoredRecord stored, ReplayDecision.Replay replay, RecordCodecs codecs) {
     RecordBytes bytes = replay.bytes();
     List<Header> headers = new ArrayList<>(bytes.headers());
     headers.removeIf(header -> header.key().equals(HeaderNames.REPLAYS));

@@ -21,6 +21,11 @@ public final class SuggestedCommands {
     return command("show", connector, recordId);
   }
 
+  /** The command that takes back the pending request about the record with this id. */
+  public static String withdraw(String connector, String recordId) {
+    return command("withdraw", connector, recordId);
+  }
+
   /** The command that deletes the topics of a connector that is no longer wrapped. */
   public static String forget(String connector) {
     return command("forget", connector);

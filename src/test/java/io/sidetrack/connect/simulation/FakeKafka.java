@@ -37,6 +37,10 @@ final class FakeKafka {
   final Map<TopicPartition, StateStore.Commit> commits = new HashMap<>();
   final NavigableMap<Long, JournalEntry> journal = new TreeMap<>();
   final NavigableMap<Long, OperatorRequest> requests = new TreeMap<>();
+
+  /** Tasks read no request from this offset on, as when a consumer's next fetch is slow. */
+  long requestsReadableBelow = Long.MAX_VALUE;
+
   final Map<RecordAddress, FailedRecord> failedRecords = new HashMap<>();
   final List<Event> events = new ArrayList<>();
   final Map<String, Long> earliest = new HashMap<>();

@@ -266,7 +266,7 @@ final class FakeStore implements StateStore {
     List<ReceivedRequest> received = new ArrayList<>();
     readNewRecords(
         kafka.requests,
-        Long.MAX_VALUE,
+        kafka.requestsReadableBelow - 1,
         requestPositions,
         request -> request.failedRecord().origin().topicPartition(),
         (offset, request) ->
@@ -303,5 +303,11 @@ final class FakeStore implements StateStore {
   @Override
   public long nextUnreadRequestOffset(TopicPartition source) {
     return requestPositions.get(source);
+  }
+
+  @Override
+  public Future<Long> requestsEndOffset(TopicPartition source) {
+    return delayedAnswer(
+        FakeKafka.RETRY_1, kafka.requests.isEmpty() ? 0 : kafka.requests.lastKey() + 1);
   }
 }

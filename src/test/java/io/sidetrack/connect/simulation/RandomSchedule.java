@@ -1,12 +1,14 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.letter.journal.Hold;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.promises.Promise;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
@@ -223,7 +225,7 @@ final class RandomSchedule {
    */
   private void sendOperatorRequest() {
     SimulatedOperator operator = sim.operator;
-    int kind = random.nextInt(12);
+    int kind = random.nextInt(14);
     boolean correct = random.nextBoolean();
     if (kind == 0) {
       withRandomOf(
@@ -233,6 +235,13 @@ final class RandomSchedule {
                   operator.replayWithoutCase(failedRecord, correct, random.nextBoolean())));
     } else if (kind < 3) {
       withRandomOf(preparedRequests, operator::send);
+    } else if (kind >= 12) {
+      Optional.ofNullable(sim.kafka.requests.lastEntry())
+          .ifPresent(
+              last ->
+                  operator.endRequest(
+                      kind == 12 ? OperatorRequest.Action.WITHDRAW : OperatorRequest.Action.DISCARD,
+                      last.getValue()));
     } else {
       OperatorRequest.Action action =
           kind < 9
@@ -243,6 +252,10 @@ final class RandomSchedule {
           slot -> {
             OperatorRequest request =
                 operator.request(action, slot, correct, random.nextInt(8) == 0);
+            OpenCase.Note pending = sim.kafka.validJournal.cases.get(slot).requests().pending();
+            if (pending != null && random.nextInt(4) > 0) {
+              request = request.replacing(pending.at());
+            }
             preparedRequests.add(request);
             if (random.nextInt(5) > 0) {
               operator.send(request);

@@ -61,6 +61,7 @@ final class RecoveryCheck {
         || kafka.validJournal.holds.values().stream().anyMatch(RecoveryCheck::waitsForDeadCase));
     sim.require(isSourceFullyCommitted(), "the source is stuck with no case open");
     sim.maybeDelivered.check();
+    new RequestOutcomeCheck(sim).check();
     return brokenPromises();
   }
 

@@ -168,11 +168,14 @@ class RequestSchedulesTest extends ScriptedScheduleBase {
   void aRequestOnACaseThatClosesFirstIsAnswered() {
     given(Ordering.LATEST);
     RecordAddress r0 = deadAndUncommitted(RecordKind.BAD);
-    sim.operator.correct(r0);
+    OperatorRequest replay = sim.operator.correct(r0);
     awaitNoted(r0);
     sim.send("k", RecordKind.GOOD);
 
-    assertThat(awaitEvent(Event.Type.REFUSED).detail()).contains("closed as superseded first");
+    Event closed = awaitEvent(Event.Type.CLOSED);
+    assertThat(closed.outcome()).isEqualTo(Event.Outcome.SUPERSEDED);
+    assertThat(closed.asker()).isEqualTo(replay.failedRecord().requester());
+    assertThat(events(Event.Type.REFUSED)).isEmpty();
   }
 
   @Test

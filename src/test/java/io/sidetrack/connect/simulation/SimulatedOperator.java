@@ -35,20 +35,16 @@ final class SimulatedOperator {
       boolean allowStale) {
     OpenCase open = sim.kafka.validJournal.cases.get(slot);
     RecordAddress origin = new RecordAddress(slot.source(), open.offset());
-    FailedRecord failedRecord = sim.kafka.failedRecords.get(open.at());
+    RecordAddress at = open.requests().addressBeforeReplay(open.at());
+    FailedRecord failedRecord = sim.kafka.failedRecords.get(at);
     if (action != OperatorRequest.Action.REPLAY || failedRecord == null) {
       OperatorRequest.Action instead =
           action == OperatorRequest.Action.REPLAY ? OperatorRequest.Action.DISCARD : action;
       return OperatorRequest.discardReleaseOrSkip(
-          instead, slot.slot(), open.at(), origin, nextRequester());
+          instead, slot.slot(), at, origin, nextRequester());
     }
     return OperatorRequest.replay(
-        slot.slot(),
-        open.at(),
-        failedRecord,
-        bytesOf(failedRecord, correct),
-        allowStale,
-        nextRequester());
+        slot.slot(), at, failedRecord, bytesOf(failedRecord, correct), allowStale, nextRequester());
   }
 
   /**
@@ -139,6 +135,31 @@ final class SimulatedOperator {
 
   OperatorRequest release(RecordAddress origin) {
     return send(OperatorRequest.Action.RELEASE, origin, false, false);
+  }
+
+  /** Sends a withdrawal, a discard or a release in place of a request that was sent earlier. */
+  OperatorRequest endRequest(OperatorRequest.Action action, OperatorRequest earlier) {
+    Requester asker = earlier.failedRecord().requester();
+    long offset =
+        sim.kafka.requests.entrySet().stream()
+            .filter(each -> asker.equals(each.getValue().failedRecord().requester()))
+            .findFirst()
+            .orElseThrow()
+            .getKey();
+    long slot =
+        earlier.slot() == OperatorRequest.NEW_CASE
+            ? JournalEntry.CaseEntry.REPLAY_SLOT_BASE + offset
+            : earlier.slot();
+    OperatorRequest request =
+        OperatorRequest.discardReleaseOrSkip(
+                action,
+                slot,
+                earlier.expectedAddress(),
+                earlier.failedRecord().origin(),
+                nextRequester())
+            .replacing(new RecordAddress(FakeKafka.RETRY_1, 0, offset));
+    send(request);
+    return request;
   }
 
   /** Skips a held record, or the case at its offset. */

@@ -103,6 +103,7 @@ final class Simulation implements InstantSource {
   Runnable duringNextPut = () -> {};
   Runnable duringNextConversion = () -> {};
   int crashes;
+  boolean hasHadZombie;
 
   private final boolean tracing = Boolean.getBoolean("sim.trace");
   private long now = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
@@ -279,6 +280,7 @@ final class Simulation implements InstantSource {
     trace(task + " is expelled");
     tasks.remove(task);
     zombies.add(task);
+    hasHadZombie = true;
     task.zombie = true;
   }
 

@@ -9,6 +9,7 @@ import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.cli.option.ConnectionOptions;
 import io.sidetrack.connect.cli.option.OptionConverters;
 import io.sidetrack.connect.cli.option.SelectionOptions;
+import io.sidetrack.connect.cli.output.HistoryText;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.output.JsonArrayPrinter;
 import io.sidetrack.connect.cli.output.RecordJson;
@@ -17,6 +18,12 @@ import io.sidetrack.connect.cli.output.TextTable;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.RequestStatus;
+import io.sidetrack.connect.triage.query.RequestStatuses;
+import io.sidetrack.connect.triage.query.StoredRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,14 +55,21 @@ public final class ListCommand extends Subcommand {
           RecordSelection.select(context, selectionOptions, filter, this::printNote);
       RecordSelection shown =
           all.first(requireNonNullElse(limit, connection.json() ? all.size() : TABLE_ROWS));
+      RequestStatuses statuses = context.hasConnector() ? context.admin().requestStatuses() : null;
+      Function<StoredRecord, @Nullable RequestStatus> requestOf =
+          stored -> statuses == null ? null : statuses.of(stored.openCase());
       if (connection.json()) {
         JsonArrayPrinter array = new JsonArrayPrinter(out());
-        shown.forEach(stored -> array.add(RecordJson.toBriefJson(stored, context.codecs())));
+        shown.forEach(
+            stored ->
+                array.add(
+                    RecordJson.toBriefJson(stored, context.codecs())
+                        .putPOJO("request", requestOf.apply(stored))));
         array.end();
       } else if (all.size() == 0) {
         printResult("No record matches.");
       } else {
-        printTable(shown, context.codecs());
+        printTable(shown, context.codecs(), requestOf);
       }
       if (shown.size() < all.size()) {
         printNote(
@@ -66,10 +80,18 @@ public final class ListCommand extends Subcommand {
     return ExitCode.OK;
   }
 
-  private void printTable(RecordSelection selection, RecordCodecs codecs) {
+  private void printTable(
+      RecordSelection selection,
+      RecordCodecs codecs,
+      Function<StoredRecord, @Nullable RequestStatus> requestOf) {
+    List<String> requests = new ArrayList<>();
     TextTable table = new TextTable().addRow("ID", "STATE", "AGE", "CAUSE", "KEY", "ERROR");
     selection.forEach(
         stored -> {
+          RequestStatus request = requestOf.apply(stored);
+          if (request != null) {
+            requests.add(stored.id() + ": " + HistoryText.describe(request));
+          }
           Failure failure = stored.failedRecord().failure();
           table.addRow(
               stored.id(),
@@ -83,6 +105,8 @@ public final class ListCommand extends Subcommand {
                   : TerminalEscaper.escapeLine(withoutPackage(RecordJson.errorText(failure)), 140));
         });
     table.print(out(), "");
+    // These go to standard error, because scripts take each line of the table for a record.
+    requests.forEach(this::printNote);
   }
 
   /** Removes the exception's package name, which would take up a third of the column. */

@@ -14,8 +14,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * The base class of {@code discard} and {@code release}, which act on open cases and never read the
- * records' bytes.
+ * The base class of {@code discard}, {@code release} and {@code withdraw}, which act on open cases
+ * and never read the records' bytes.
  */
 abstract class OpenCaseCommand extends RequestCommand {
   private final OperatorRequest.Action action;

@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.command;
 import io.sidetrack.connect.cli.context.CommandContext;
 import io.sidetrack.connect.cli.context.RecordSelection;
 import io.sidetrack.connect.cli.io.BadInputException;
+import io.sidetrack.connect.cli.option.ReplaceOption;
 import io.sidetrack.connect.cli.replay.CommandLineCorrection;
 import io.sidetrack.connect.cli.replay.EditedRecords;
 import io.sidetrack.connect.cli.replay.ExternalEditor;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The {@code sidetrack replay} command. */
@@ -67,6 +69,8 @@ public final class ReplayCommand extends RequestCommand {
   private @Nullable String toTopic;
 
   private @Nullable RepairRules repairs;
+  @Mixin private ReplaceOption replace = new ReplaceOption();
+
   private @Nullable EditedRecords edits;
 
   ReplayCommand() {
@@ -136,5 +140,10 @@ public final class ReplayCommand extends RequestCommand {
     selection.forEach(scan::add);
     scan.scanSource();
     return scan;
+  }
+
+  @Override
+  boolean replacesPendingRequests() {
+    return replace.isGiven();
   }
 }

@@ -8,16 +8,19 @@ import io.sidetrack.connect.cli.option.OptionConverters;
 import io.sidetrack.connect.cli.option.RequestOptions;
 import io.sidetrack.connect.cli.option.SelectionOptions;
 import io.sidetrack.connect.cli.request.CommandPlan;
+import io.sidetrack.connect.cli.request.RequestNotes;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import java.util.Set;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /**
- * The base class of {@code replay}, {@code discard} and {@code release}. It selects the records,
- * has the subclass make a plan for them, and passes the plan to a {@link PlanExecutor}.
+ * The base class of {@code replay}, {@code discard}, {@code release} and {@code withdraw}. It
+ * selects the records, has the subclass make a plan for them, and passes the plan to a {@link
+ * PlanExecutor}.
  */
 abstract class RequestCommand extends Subcommand {
   @Mixin SelectionOptions selectionOptions = new SelectionOptions();
@@ -52,6 +55,11 @@ abstract class RequestCommand extends Subcommand {
    */
   abstract RecordFilter validateOptionsAndNarrowFilter(RecordFilter filter);
 
+  /** Whether the user gave {@code --replace}. */
+  boolean replacesPendingRequests() {
+    return false;
+  }
+
   /** Decides what to do with each selected record, without sending anything. */
   abstract CommandPlan createPlan(
       CommandContext context, RecordSelection selection, RecordFilter filter);
@@ -60,14 +68,28 @@ abstract class RequestCommand extends Subcommand {
   public final Integer call() {
     RecordFilter filter = validatedFilter();
     try (CommandContext context = CommandContext.open(connection, selectionOptions.connector())) {
-      CommandPlan plan =
-          createPlan(
-              context,
-              RecordSelection.select(context, selectionOptions, filter, this::printNote),
-              filter);
+      RecordSelection selection = select(context, filter);
+      if (context.hasConnector()) {
+        RequestNotes.of(action, selection.cases(), context.admin().journal())
+            .forEach(this::printNote);
+      }
+      CommandPlan plan = createPlan(context, selection, filter);
       return new PlanExecutor(this, action, requestOptions, rate, connection.json())
           .execute(context, plan);
     }
+  }
+
+  private RecordSelection select(CommandContext context, RecordFilter filter) {
+    RecordSelection selection =
+        RecordSelection.select(context, selectionOptions, filter, this::printNote);
+    if (action == OperatorRequest.Action.WITHDRAW && filter.ids().isEmpty()) {
+      return selection.withCases(
+          selection.cases().stream().filter(CaseSummary::hasPendingRequest).toList());
+    }
+    return replacesPendingRequests()
+        ? selection.withCases(
+            selection.cases().stream().map(CaseSummary::replacingPendingRequest).toList())
+        : selection;
   }
 
   private RecordFilter validatedFilter() {
@@ -77,7 +99,9 @@ abstract class RequestCommand extends Subcommand {
       throw new BadInputException(
           "Say which records to " + action + ": ids, --cause, --since, --where, --state or --all.");
     }
-    if (!filter.ids().isEmpty() || !filter.states().isEmpty()) {
+    if (!filter.ids().isEmpty()
+        || !filter.states().isEmpty()
+        || action == OperatorRequest.Action.WITHDRAW) {
       return filter;
     }
     // A waiting record has not failed, so it is selected only if the user names its id or its

@@ -21,6 +21,8 @@ import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.RecordVersions;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -37,8 +39,8 @@ import picocli.CommandLine.Option;
 
 /**
  * {@code sidetrack show}: prints the selected records in full. If the user gives the id of a record
- * that has no open case, it prints the record's past events, and the hold if delivery is held at
- * that record.
+ * that has no open case, it prints the record's past events, its original and its edits, and the
+ * hold if delivery is held at that record.
  */
 @Command(
     name = "show",
@@ -61,6 +63,12 @@ public final class ShowCommand extends Subcommand {
       description = "Show the stack trace, which may have been cut to fit the record's headers.")
   private boolean trace;
 
+  @Option(
+      names = "--closed",
+      description =
+          "With --json: also give each named record whose case has closed, as the text does.")
+  private boolean closed;
+
   @Mixin private ConnectionOptions connection = new ConnectionOptions();
 
   @Override
@@ -76,15 +84,20 @@ public final class ShowCommand extends Subcommand {
       List<RecordAddress> missing =
           records.size() < all.size() ? List.of() : missingIds(filter, records);
       Map<RecordAddress, List<Event>> histories = readHistories(context, records, missing);
+      RequestStatuses statuses = context.hasConnector() ? context.admin().requestStatuses() : null;
       List<RecordDetails> details =
           records.stream()
               .map(
                   stored ->
-                      detailsOf(context, stored, histories.getOrDefault(stored.id(), List.of())))
+                      detailsOf(
+                          context,
+                          statuses,
+                          stored,
+                          histories.getOrDefault(stored.id(), List.of())))
               .toList();
       Map<RecordAddress, ConnectorStatus.HoldGroup> held = findHolds(context, missing);
       if (connection.json()) {
-        printJson(context, details, held, histories);
+        printJson(context, details, missing, held, histories);
       } else {
         printText(context, details, missing, held, histories);
       }
@@ -101,17 +114,28 @@ public final class ShowCommand extends Subcommand {
   }
 
   private static RecordDetails detailsOf(
-      CommandContext context, StoredRecord stored, List<Event> history) {
+      CommandContext context,
+      @Nullable RequestStatuses statuses,
+      StoredRecord stored,
+      List<Event> history) {
+    RecordVersions versions = readVersions(context, stored.id(), history);
     CaseSummary openCase = stored.openCase();
-    if (openCase == null) {
-      return new RecordDetails(stored, null, List.of(), history);
+    if (openCase == null || statuses == null) {
+      return new RecordDetails(stored, null, List.of(), history, null, versions);
     }
     JournalView journal = context.admin().journal();
     return new RecordDetails(
         stored,
         journal.caseBlocking(openCase).map(CaseSummary::id).orElse(null),
         journal.casesWaitingFor(openCase).stream().map(CaseSummary::id).toList(),
-        history);
+        history,
+        statuses.of(openCase),
+        versions);
+  }
+
+  private static RecordVersions readVersions(
+      CommandContext context, RecordAddress id, List<Event> history) {
+    return history.isEmpty() ? RecordVersions.NONE : context.admin().readVersions(id, history);
   }
 
   private static List<RecordAddress> missingIds(RecordFilter filter, List<StoredRecord> records) {
@@ -154,6 +178,7 @@ public final class ShowCommand extends Subcommand {
   private void printJson(
       CommandContext context,
       List<RecordDetails> details,
+      List<RecordAddress> missing,
       Map<RecordAddress, ConnectorStatus.HoldGroup> held,
       Map<RecordAddress, List<Event>> histories) {
     List<ObjectNode> all = new ArrayList<>();
@@ -164,6 +189,14 @@ public final class ShowCommand extends Subcommand {
           json.set("hold", StatusJson.of(hold, context.admin().connector().name()));
           all.add(json.putPOJO("history", histories.getOrDefault(id, List.of())));
         });
+    for (RecordAddress id : closed ? missing : List.<RecordAddress>of()) {
+      List<Event> history = histories.getOrDefault(id, List.of());
+      if (!held.containsKey(id) && !history.isEmpty()) {
+        all.add(
+            RecordDetails.closedToJson(
+                id, history, readVersions(context, id, history), context.codecs()));
+      }
+    }
     out().println(JsonOutput.toPrettyJson(all));
   }
 
@@ -180,7 +213,7 @@ public final class ShowCommand extends Subcommand {
       if (held.containsKey(id)) {
         printer.printHeld(id, held.get(id), context.admin().connector().name(), history);
       } else if (!history.isEmpty()) {
-        printer.printHistoryOnly(id, history);
+        printer.printClosed(id, history, readVersions(context, id, history));
       }
     }
     if (details.isEmpty() && missing.isEmpty()) {

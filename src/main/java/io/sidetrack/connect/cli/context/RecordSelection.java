@@ -95,6 +95,11 @@ public final class RecordSelection {
     return cases;
   }
 
+  /** The same selection, with these open cases in place of its own. */
+  public RecordSelection withCases(List<CaseSummary> others) {
+    return new RecordSelection(context, others, positions, originTopic);
+  }
+
   public RecordSelection first(int count) {
     return new RecordSelection(
         context,

@@ -6,6 +6,8 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.RecordVersions;
+import io.sidetrack.connect.triage.query.RequestStatus;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +17,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ahead the id of the case that this record waits for, if there is one
  * @param behind the ids of the cases that wait for this record
+ * @param request the pending request, if there is one
  */
 public record RecordDetails(
     StoredRecord stored,
     @Nullable RecordAddress ahead,
     List<RecordAddress> behind,
-    List<Event> history) {
+    List<Event> history,
+    @Nullable RequestStatus request,
+    RecordVersions versions) {
 
   public ObjectNode toJson(RecordCodecs codecs) {
     Failure failure = stored.failedRecord().failure();
@@ -33,6 +38,15 @@ public record RecordDetails(
             .put("waitsFor", ahead == null ? null : ahead.toString());
     ArrayNode waiting = json.putArray("behind");
     behind.forEach(id -> waiting.add(id.toString()));
-    return json.putPOJO("history", history);
+    return VersionsOutput.addTo(json, versions, codecs)
+        .putPOJO("request", request)
+        .putPOJO("history", history);
+  }
+
+  /** The JSON of a record whose case has closed, which has no key or value of its own. */
+  public static ObjectNode closedToJson(
+      RecordAddress id, List<Event> history, RecordVersions versions, RecordCodecs codecs) {
+    ObjectNode json = RecordJson.idFields(id).put("state", "closed");
+    return VersionsOutput.addTo(json, versions, codecs).putPOJO("history", history);
   }
 }

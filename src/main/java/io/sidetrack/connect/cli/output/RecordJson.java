@@ -44,7 +44,8 @@ public final class RecordJson {
           "value",
           "headers",
           "parked",
-          "maybeDelivered");
+          "maybeDelivered",
+          "edited");
 
   private RecordJson() {}
 
@@ -60,7 +61,7 @@ public final class RecordJson {
   /** Every field except the value, the headers and the timestamp. */
   public static ObjectNode toBriefJson(StoredRecord stored, RecordCodecs codecs) {
     OpenCase open = stored.openCase() == null ? null : stored.openCase().entry();
-    OpenCase.Note note = open == null ? null : open.note();
+    OpenCase.Note note = open == null ? null : open.requests().pending();
     Failure failure = stored.failedRecord().failure();
     ObjectNode json =
         idFields(stored.id())
@@ -71,6 +72,7 @@ public final class RecordJson {
             .put("overtaken", open == null ? null : open.overtaken())
             .put("released", open != null && open.released())
             .put("maybeDelivered", stored.failedRecord().maybeDelivered())
+            .put("edited", stored.isEdited())
             .put("pending", note == null ? null : note.action().toString())
             .put("attempts", stored.failedRecord().attempts())
             .put("replays", stored.failedRecord().replays())
@@ -87,6 +89,15 @@ public final class RecordJson {
     ObjectNode json =
         toBriefJson(stored, codecs)
             .put("timestamp", HumanFormat.isoTime(stored.record().timestamp()));
+    return addKeyOrValue(json, codecs.valueCodec(), stored)
+        .set("headers", HeadersJson.write(stored.record().bytes().headers()));
+  }
+
+  /** The key, the value and the headers, and where they are stored. */
+  static ObjectNode toContentJson(StoredRecord stored, RecordCodecs codecs) {
+    ObjectNode json =
+        JsonNodeFactory.instance.objectNode().put("letter", stored.location().toString());
+    addKeyOrValue(json, codecs.keyCodec(), stored);
     return addKeyOrValue(json, codecs.valueCodec(), stored)
         .set("headers", HeadersJson.write(stored.record().bytes().headers()));
   }

@@ -1,7 +1,5 @@
 package io.sidetrack.connect.cli.output;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -10,17 +8,18 @@ import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
-import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.triage.codec.DisplayedPayload;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.RecordVersions;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -60,9 +59,13 @@ public final class RecordPrinter {
       if (open.released()) {
         words.add("released");
       }
-      if (open.note() != null) {
-        words.add(open.note().action() + "-pending");
+      OpenCase.Note pending = open.requests().pending();
+      if (pending != null) {
+        words.add(pending.action() + "-pending");
       }
+    }
+    if (stored.isEdited()) {
+      words.add("edited");
     }
     if (stored.failedRecord().maybeDelivered()) {
       words.add("maybe-delivered");
@@ -82,11 +85,26 @@ public final class RecordPrinter {
       printFailure(failure);
     }
     if (stored.copyStatus() != StoredRecord.CopyStatus.GONE) {
-      printKeyOrValue("Key", codecs.keyCodec().decodeForDisplay(stored.record()));
-      printKeyOrValue("Value", codecs.valueCodec().decodeForDisplay(stored.record()));
-      printHeaders(stored.record().bytes());
+      printContent(stored.isEdited() ? "Edited " : "", stored);
     }
+    StoredRecord original = details.versions().original();
+    if (original != null && stored.isEdited()) {
+      printContent("Original ", original);
+    }
+    VersionsOutput.printEdits(out, details.versions(), codecs);
     printHistory(details.history());
+  }
+
+  /** Prints the key, the value and the headers, with the adjective before each heading. */
+  private void printContent(String adjective, StoredRecord stored) {
+    printKeyOrValue(heading(adjective, "Key"), codecs.keyCodec().decodeForDisplay(stored.record()));
+    printKeyOrValue(
+        heading(adjective, "Value"), codecs.valueCodec().decodeForDisplay(stored.record()));
+    printHeaders(heading(adjective, "Headers"), stored.record().bytes());
+  }
+
+  private static String heading(String adjective, String noun) {
+    return adjective.isEmpty() ? noun : adjective + noun.toLowerCase(Locale.ROOT);
   }
 
   /**
@@ -105,8 +123,14 @@ public final class RecordPrinter {
     printHistory(history);
   }
 
-  public void printHistoryOnly(RecordAddress id, List<Event> history) {
+  /** Prints what is left of a record that has no open case. */
+  public void printClosed(RecordAddress id, List<Event> history, RecordVersions versions) {
     printTitle(id);
+    StoredRecord original = versions.original();
+    if (original != null) {
+      printContent("Original ", original);
+    }
+    VersionsOutput.printEdits(out, versions, codecs);
     printHistory(history);
   }
 
@@ -127,6 +151,15 @@ public final class RecordPrinter {
     StoredRecord stored = details.stored();
     FailedRecord failedRecord = stored.failedRecord();
     TextTable facts = new TextTable().addRow("State", stateWithFlags(stored));
+    if (details.request() != null) {
+      facts.addRow("Request", HistoryText.describe(details.request()));
+    }
+    if (stored.isEdited()) {
+      facts.addRow(
+          "Edited",
+          "This is a correction, and not what the source holds."
+              + (stored.original() == null ? "" : " replay --restore goes back to the original."));
+    }
     if (stored.openCase() != null && stored.openCase().parked()) {
       facts.addRow(
           "Parked",
@@ -194,11 +227,11 @@ public final class RecordPrinter {
     }
   }
 
-  private void printHeaders(RecordBytes recordBytes) {
+  private void printHeaders(String heading, RecordBytes recordBytes) {
     if (recordBytes.headers().isEmpty()) {
       return;
     }
-    printHeading("Headers");
+    printHeading(heading);
     TextTable table = new TextTable();
     for (JsonNode header : HeadersJson.write(recordBytes.headers())) {
       table.addRow(
@@ -217,28 +250,10 @@ public final class RecordPrinter {
     for (Event event : history) {
       table.addRow(
           Instant.ofEpochMilli(event.time()).truncatedTo(ChronoUnit.SECONDS),
-          requireNonNullElse(event.outcome(), event.type()),
-          describeEvent(event));
+          HistoryText.nameOf(event),
+          HistoryText.describe(event));
     }
     table.print(out, INDENT);
-  }
-
-  private static String describeEvent(Event event) {
-    List<String> parts = new ArrayList<>();
-    Requester requester = event.asker();
-    if (requester != null) {
-      parts.add(
-          "asked by "
-              + requester.by()
-              + (requester.reason().isEmpty() ? "" : ": " + requester.reason()));
-    }
-    if (event.detail() != null) {
-      parts.add(event.detail());
-    }
-    if (event.cause() != null) {
-      parts.add(event.cause().summary());
-    }
-    return String.join("; ", parts);
   }
 
   private void printBlock(String text) {

@@ -35,11 +35,24 @@ public record RequestReport(
     boolean sureToBeAnswered) {
   private static final int REASONS_SHOWN = 20;
   private static final int IDS_SHOWN = 5;
-  private static final Set<RequestResult.Kind> UNSUCCESSFUL =
-      Set.of(RequestResult.Kind.FAILED, RequestResult.Kind.REFUSED, RequestResult.Kind.SUPERSEDED);
+  private static final Set<RequestResult.Kind> EXPLAINED =
+      Set.of(
+          RequestResult.Kind.FAILED,
+          RequestResult.Kind.REFUSED,
+          RequestResult.Kind.SUPERSEDED,
+          RequestResult.Kind.WITHDRAWN,
+          RequestResult.Kind.REPLACED);
 
   public int exitCode() {
-    if (results.count(RequestResult.Kind.FAILED) + results.count(RequestResult.Kind.REFUSED) > 0) {
+    long cancelled =
+        action == OperatorRequest.Action.WITHDRAW
+            ? 0
+            : results.count(RequestResult.Kind.WITHDRAWN)
+                + results.count(RequestResult.Kind.REPLACED);
+    if (results.count(RequestResult.Kind.FAILED)
+            + results.count(RequestResult.Kind.REFUSED)
+            + cancelled
+        > 0) {
       return ExitCode.ATTENTION;
     }
     return hasPending() ? ExitCode.PENDING : ExitCode.OK;
@@ -59,8 +72,8 @@ public record RequestReport(
     }
   }
 
-  private List<RequestResult> unsuccessfulResults() {
-    return results.list().stream().filter(each -> UNSUCCESSFUL.contains(each.kind())).toList();
+  private List<RequestResult> resultsToExplain() {
+    return results.list().stream().filter(each -> EXPLAINED.contains(each.kind())).toList();
   }
 
   private Map<String, Object> toJson() {
@@ -71,7 +84,7 @@ public record RequestReport(
       json.put(kind.toString(), results.count(kind));
     }
     json.put("pendingBecause", hasPending() ? whyPending : null);
-    json.put("others", unsuccessfulResults());
+    json.put("others", resultsToExplain());
     if (action == OperatorRequest.Action.SKIP) {
       json.put("skippedIds", results.ids(RequestResult.Kind.SKIPPED));
     }
@@ -85,7 +98,7 @@ public record RequestReport(
             .map(kind -> HumanFormat.number(results.count(kind)) + " " + label(kind))
             .collect(Collectors.joining(", ", "", ".")));
     Map<String, List<RequestResult>> byReason = new LinkedHashMap<>();
-    for (RequestResult each : unsuccessfulResults()) {
+    for (RequestResult each : resultsToExplain()) {
       String why = label(each.kind()) + (each.detail().isEmpty() ? "" : ": " + each.detail());
       byReason.computeIfAbsent(why, same -> new ArrayList<>()).add(each);
     }
@@ -107,12 +120,19 @@ public record RequestReport(
     }
     if (hasPending()) {
       out.println(TerminalEscaper.escapeLine("Pending, because " + whyPending + "."));
-      out.println(
-          sureToBeAnswered
-              ? "The requests are safe in Kafka, and need not be sent again."
-              : "The requests are in Kafka, but a task of release 0.1.0 ignores a skip. If the"
-                  + " worker runs that release, upgrade it and skip again.");
+      out.println(adviceWhilePending());
     }
+  }
+
+  private String adviceWhilePending() {
+    if (sureToBeAnswered) {
+      return "The requests are safe in Kafka, and need not be sent again.";
+    } else if (action == OperatorRequest.Action.SKIP) {
+      return "The requests are in Kafka, but a task of release 0.1.0 ignores a skip. If the"
+          + " worker runs that release, upgrade it and skip again.";
+    }
+    return "The connector last ran release 0.1.0, which ignores a withdrawal and would carry out"
+        + " the request. Keep it stopped until its workers are upgraded.";
   }
 
   private static String label(RequestResult.Kind kind) {

@@ -261,7 +261,8 @@ public final class FailureRouter<R> {
         classifiedError.failure(),
         requester,
         classifiedError.trait() == ClassifiedError.Trait.DUPLICATE_KEY && pending.putBefore(),
-        pending.putBefore());
+        pending.putBefore(),
+        before.correctedFrom());
   }
 
   private long delayAfter(int attempts) {

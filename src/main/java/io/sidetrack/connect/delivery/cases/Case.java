@@ -3,6 +3,7 @@ package io.sidetrack.connect.delivery.cases;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
@@ -135,7 +136,7 @@ public final class Case {
     return next;
   }
 
-  public OpenCase toEntry(long originOffset, OpenCase.@Nullable Note note) {
+  public OpenCase toEntry(long originOffset, CaseRequests requests) {
     return new OpenCase(
         originOffset,
         state(),
@@ -147,8 +148,14 @@ public final class Case {
         overtaken(),
         released(),
         tombstone(),
-        note,
-        probed());
+        requests.note(),
+        probed(),
+        requests.replay(),
+        requests.cancellation());
+  }
+
+  public long due() {
+    return due;
   }
 
   public State state() {

@@ -3,14 +3,11 @@ package io.sidetrack.connect.delivery.cases;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -26,7 +23,7 @@ public final class CaseIndex {
   private final KeyOrderingPolicy order;
   private final RetryQueue retryQueue;
 
-  private final NavigableMap<Long, Note> pendingRequests = new TreeMap<>();
+  private final RequestIndex requests = new RequestIndex();
 
   private final CasesByOffset slots = new CasesByOffset();
   private final Map<Long, Long> replayedOriginOffsets = new HashMap<>();
@@ -48,9 +45,8 @@ public final class CaseIndex {
     return order;
   }
 
-  /** The operators' requests that have been accepted and not yet carried out, by slot. */
-  public NavigableMap<Long, Note> pendingRequests() {
-    return pendingRequests;
+  public RequestIndex requests() {
+    return requests;
   }
 
   public @Nullable Case get(long slot) {

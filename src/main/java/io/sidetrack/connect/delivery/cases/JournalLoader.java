@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.cases;
 
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.EpochFilter;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
@@ -43,8 +44,8 @@ public final class JournalLoader {
 
   private void apply(JournalEntry.CaseEntry entry) {
     slotsToRewrite.remove(entry.slot());
-    cases.pendingRequests().remove(entry.slot());
     OpenCase open = entry.openCase();
+    cases.requests().set(entry.slot(), open == null ? CaseRequests.NONE : open.requests());
     if (open == null) {
       loaded.remove(entry.slot());
       return;
@@ -52,9 +53,7 @@ public final class JournalLoader {
     Case c = Case.of(entry.slot(), open);
     cases.setStoredAddress(c, open.at());
     cases.setOriginOffset(c, open.offset());
-    if (open.note() != null) {
-      cases.pendingRequests().put(c.slot(), open.note());
-    }
+
     loaded.put(c);
   }
 

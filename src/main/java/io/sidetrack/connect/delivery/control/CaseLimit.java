@@ -74,7 +74,7 @@ public final class CaseLimit {
                 c.dead()
                     && cases.retryQueue().isPassedBySource(c)
                     && !cases.order().blocks(c)
-                    && !cases.pendingRequests().containsKey(c.slot()))
+                    && !cases.requests().hasNote(c.slot()))
         .map(c -> new Candidate(partition, c));
   }
 

@@ -128,12 +128,12 @@ public final class ExpiredCaseSweeper {
 
   /** A case that is due is left to its retry, which may already hold the record in memory. */
   private boolean isAtRest(Case c) {
-    return c.isWritten() && (!c.scheduled() || c.toEntry(c.slot(), null).due() > context.now());
+    return c.isWritten() && (!c.scheduled() || c.due() > context.now());
   }
 
   /** A case with an accepted request stays open, because a replay holds its own copy. */
   private static boolean hasRequest(PartitionState<?> partition, Case c) {
-    return partition.cases().pendingRequests().containsKey(c.slot());
+    return partition.cases().requests().hasNote(c.slot());
   }
 
   private void startReadBacks(Map<String, String> topicIds) {

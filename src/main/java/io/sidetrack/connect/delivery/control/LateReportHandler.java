@@ -215,7 +215,8 @@ public final class LateReportHandler {
         error.failure(),
         null,
         repeated && error.trait() == ClassifiedError.Trait.DUPLICATE_KEY,
-        repeated || !EarlierPuts.rulesOutWrite(error));
+        repeated || !EarlierPuts.rulesOutWrite(error),
+        null);
   }
 
   private Event.Builder eventAbout(LateReport report, Event.Type type, String detail) {

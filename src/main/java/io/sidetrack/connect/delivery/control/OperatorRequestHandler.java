@@ -3,33 +3,37 @@ package io.sidetrack.connect.delivery.control;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.cases.Case;
+import io.sidetrack.connect.delivery.cases.RequestIndex;
+import io.sidetrack.connect.delivery.partition.CaseManager;
 import io.sidetrack.connect.delivery.partition.CommittedOffsetsCache;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.ordering.ReplayStaleness;
-import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.OperatorRequest;
-import java.util.Map;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Handles operators' replay, discard and release requests for the partitions that this task owns. A
- * request takes two steps. {@link #acceptOrRefuse} notes it on its case in the journal. {@link
- * #carryOutReadyRequests(PartitionState)} acts on it once the group's committed offset is past the
- * case. If the task acted sooner, a crash would make the source deliver the original record again,
- * and undo the request.
+ * Handles operators' replays, discards, releases and withdrawals for the partitions that this task
+ * owns. A request takes two steps. {@link #acceptOrRefuse} notes it on its case in the journal.
+ * {@link #carryOutReadyRequests(PartitionState)} acts on it once the group's committed offset is
+ * past the case. If the task acted sooner, a crash would make the source deliver the original
+ * record again, and undo the request.
  *
- * <p>Each refusal is reported as an event.
+ * <p>{@link CaseRequests} says which requests a case admits, and {@code RequestAnswers} gives each
+ * request its outcome.
  */
 public final class OperatorRequestHandler {
   private static final Logger log = LoggerFactory.getLogger(OperatorRequestHandler.class);
+  private static final String NO_OPEN_CASE = "The record has no open case";
+
   private final DeliveryContext context;
   private final CommittedOffsetsCache commits;
 
@@ -44,89 +48,79 @@ public final class OperatorRequestHandler {
    */
   public void acceptOrRefuse(PartitionState<?> partition, StateStore.ReceivedRequest received) {
     OperatorRequest request = received.request();
-    FailedRecord failedRecord = request.failedRecord();
-    Case c = partition.cases().get(request.slot());
-    Note pending = partition.cases().pendingRequests().get(request.slot());
-    if (request.slot() == OperatorRequest.NEW_CASE) {
-      openReplayedCase(partition, received);
-    } else if (c == null) {
+    Note note = Note.of(request, received.address());
+    String refusal =
+        request.slot() == OperatorRequest.NEW_CASE
+            ? openReplayedCase(partition, request, note)
+            : noteOnCase(partition, request, note);
+    if (refusal != null) {
       partition
           .caseManager()
-          .refuseRequest(
-              failedRecord.origin(), failedRecord.requester(), "The record has no open case");
-    } else if (pending != null) {
-      if (!pending.at().equals(received.address())) {
-        partition
-            .caseManager()
-            .refuseRequest(
-                failedRecord.origin(),
-                failedRecord.requester(),
-                "An earlier " + pending.action() + " is still pending");
-      }
-    } else if (!c.isWritten() || !c.address().equals(request.expectedAddress())) {
-      partition
-          .caseManager()
-          .refuseRequest(
-              failedRecord.origin(),
-              failedRecord.requester(),
-              "The case has moved on since the request was made: look at it again");
-    } else {
-      log.debug(
-          "Noted a {} of {}, to carry out once the commit is past it",
-          request.action(),
-          failedRecord.origin());
-      boolean tombstone =
-          request.action() == OperatorRequest.Action.REPLAY
-              && failedRecord.record().bytes().value() == null;
-      partition
-          .cases()
-          .pendingRequests()
-          .put(
-              c.slot(),
-              new Note(
-                  request.action(),
-                  received.address(),
-                  request.allowStale(),
-                  tombstone,
-                  failedRecord.requester()));
-      partition.caseManager().queueJournalEntry(c);
+          .answers()
+          .refuse(request.failedRecord().origin(), note.asker(), refusal);
     }
   }
 
-  private static void openReplayedCase(
-      PartitionState<?> partition, StateStore.ReceivedRequest received) {
-    OperatorRequest request = received.request();
-    FailedRecord failedRecord = request.failedRecord();
-    long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + received.address().offset();
+  /** Returns why the request is refused, or null if it is not. */
+  private static @Nullable String noteOnCase(
+      PartitionState<?> partition, OperatorRequest request, Note note) {
+    Case c = partition.cases().get(request.slot());
+    if (c == null) {
+      return NO_OPEN_CASE;
+    }
+    RequestIndex requests = partition.cases().requests();
+    CaseRequests.Admission admission =
+        requests
+            .get(c.slot())
+            .admit(
+                c.isWritten() ? c.address() : null,
+                note,
+                request.expectedAddress(),
+                request.replaces());
+    if (admission instanceof CaseRequests.Accepted accepted) {
+      log.debug("Accepted a {} of {}", request.action(), request.failedRecord().origin());
+      requests.set(c.slot(), accepted.requests());
+      if (accepted.endedNote() != null) {
+        partition.caseManager().answers().onNoteCancelled(c, accepted.endedNote(), note);
+      }
+      partition.caseManager().queueJournalEntry(c);
+    }
+    return admission instanceof CaseRequests.Refused refused ? refused.reason() : null;
+  }
+
+  /** Returns why the request is refused, or null if it is not. */
+  private static @Nullable String openReplayedCase(
+      PartitionState<?> partition, OperatorRequest request, Note note) {
     if (request.action() != OperatorRequest.Action.REPLAY) {
-      partition
-          .caseManager()
-          .refuseRequest(
-              failedRecord.origin(), failedRecord.requester(), "The record has no open case");
+      return NO_OPEN_CASE;
     } else if (!ReplayStaleness.UNTRACKED.permitsReplay(request.allowStale())) {
-      partition
-          .caseManager()
-          .refuseRequest(
-              failedRecord.origin(),
-              failedRecord.requester(),
-              "A foreign or archived dead letter may have been overtaken: it needs --allow-stale");
-    } else if (partition.cases().get(slot) == null) {
+      return "A foreign or archived dead letter may have been overtaken: it needs --allow-stale";
+    }
+    long slot = JournalEntry.CaseEntry.REPLAY_SLOT_BASE + note.at().offset();
+    if (partition.cases().get(slot) == null) {
       log.debug(
           "Opening a case for the replay of {}, which is a foreign or archived dead letter",
-          failedRecord.origin());
-      partition.caseManager().openReplayedCase(slot, received.address(), failedRecord.record());
+          request.failedRecord().origin());
+      partition.caseManager().openReplayedCase(slot, note, request.failedRecord().record());
     }
+    return null;
   }
 
   /**
-   * Carries out the accepted requests whose cases lie below the group's committed offset, or were
-   * opened by a replay. Call it only while no batch is in the sink.
+   * Finishes the withdrawals and replacements, and then carries out the accepted requests whose
+   * cases lie below the group's committed offset, or were opened by a replay. Call it only while no
+   * batch is in the sink.
    */
   public void carryOutReadyRequests(PartitionState<?> partition) {
-    NavigableMap<Long, Note> notes = partition.cases().pendingRequests();
-    if (notes.isEmpty()) {
+    RequestIndex requests = partition.cases().requests();
+    if (requests.isEmpty() || !partition.hasReadRequestBacklog()) {
       return;
     }
+    while (!requests.cancelledSlots().isEmpty() && partition.mayDeliver()) {
+      long slot = requests.cancelledSlots().first();
+      partition.caseManager().finishCancellation(requireNonNull(partition.cases().get(slot)));
+    }
+    NavigableMap<Long, Note> notes = requests.notes();
     long committed = partition.ownership().committedOffset();
     carryOutOrRefuse(partition, notes.headMap(committed, false));
     carryOutOrRefuse(partition, notes.tailMap(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, true));
@@ -138,25 +132,31 @@ public final class OperatorRequestHandler {
   }
 
   private void carryOutOrRefuse(PartitionState<?> partition, NavigableMap<Long, Note> ready) {
-    while (!ready.isEmpty() && partition.mayDeliver()) {
-      Map.Entry<Long, Note> entry = ready.pollFirstEntry();
-      Case c = requireNonNull(partition.cases().get(entry.getKey()));
-      Note note = entry.getValue();
-      String refusal = refusalReason(c, note);
-      if (refusal != null) {
-        partition
-            .caseManager()
-            .refuseRequest(partition.caseManager().origin(c), note.asker(), refusal);
-        partition.caseManager().queueJournalEntry(c);
-        continue;
+    for (Long slot = ready.isEmpty() ? null : ready.firstKey();
+        slot != null && partition.mayDeliver();
+        slot = ready.higherKey(slot)) {
+      Case c = requireNonNull(partition.cases().get(slot));
+      // A replay saves the case's address, which is unknown until the record has been written.
+      if (c.isWritten()) {
+        carryOutOrRefuse(partition.caseManager(), c, requireNonNull(ready.remove(slot)));
       }
-      log.debug("Carrying out the {} of {}", note.action(), partition.caseManager().origin(c));
-      switch (note.action()) {
-        case REPLAY -> partition.caseManager().reopenForReplay(c, note);
-        case DISCARD -> partition.caseManager().close(c, Event.Outcome.DISCARDED, note.asker());
-        case RELEASE -> partition.caseManager().release(c, note.asker());
-        case SKIP -> throw new IllegalStateException("A skip is never noted on a case");
-      }
+    }
+  }
+
+  private static void carryOutOrRefuse(CaseManager cases, Case c, Note note) {
+    String refusal = refusalReason(c, note);
+    if (refusal != null) {
+      cases.answers().refuse(cases.origin(c), note.asker(), refusal);
+      cases.queueJournalEntry(c);
+      return;
+    }
+    log.debug("Carrying out the {} of {}", note.action(), cases.origin(c));
+    switch (note.action()) {
+      case REPLAY -> cases.reopenForReplay(c, note);
+      case DISCARD -> cases.close(c, Event.Outcome.DISCARDED, note.asker());
+      case RELEASE -> cases.release(c, note.asker());
+      case SKIP, WITHDRAW ->
+          throw new IllegalStateException("A " + note.action() + " is never noted on a case");
     }
   }
 

@@ -11,10 +11,13 @@ import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.journal.OpenCase.BeforeReplay;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
+import io.sidetrack.connect.letter.journal.OpenCase.UntriedReplay;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
@@ -43,6 +46,7 @@ public final class CaseManager {
   private final PartitionOwnership ownership;
   private final CaseIndex cases;
   private final PendingWrites writes;
+  private final RequestAnswers answers;
 
   CaseManager(
       DeliveryContext context,
@@ -55,6 +59,11 @@ public final class CaseManager {
     this.ownership = ownership;
     this.cases = cases;
     this.writes = writes;
+    this.answers = new RequestAnswers(context, source, cases, writes);
+  }
+
+  public RequestAnswers answers() {
+    return answers;
   }
 
   TopicPartition source() {
@@ -106,7 +115,8 @@ public final class CaseManager {
         null,
         null,
         false,
-        pending.putBefore());
+        pending.putBefore(),
+        null);
   }
 
   /** Sends a failed record to a retry topic. */
@@ -152,7 +162,9 @@ public final class CaseManager {
             failure,
             requester,
             failedRecord.maybeDelivered(),
-            failedRecord.putBefore() || c.wasPut());
+            failedRecord.putBefore() || c.wasPut(),
+            failedRecord.correctedFrom());
+    answers.onReplayTried(c, requester);
     Case next = c.withNextState(State.DEAD, 0, failure.fingerprint(), c.tombstone());
     cases.replace(c, next);
     queueRecordAndJournalEntry(
@@ -219,6 +231,7 @@ public final class CaseManager {
       cases.add(c);
       context.setCommitWanted(true);
     } else {
+      answers.onReplayTried(before, failedRecord.requester());
       c = before.withNextState(state, failedRecord.due(), fingerprint, pending.tombstone());
       cases.replace(before, c);
     }
@@ -230,7 +243,7 @@ public final class CaseManager {
   private void queueRecordAndJournalEntry(Case c, StateStore.OutgoingRecord outgoing) {
     // From here on, the stored record says whether it was put. A pending replay, however, would
     // bring back an older copy of the record, which does not.
-    if (!cases.pendingRequests().containsKey(c.slot())) {
+    if (!cases.requests().hasNote(c.slot())) {
       c.setPut(false);
     }
     writes.addFailedRecord(outgoing, address -> cases.setStoredAddress(c, address));
@@ -304,18 +317,46 @@ public final class CaseManager {
    * may hold a correction.
    */
   public void reopenForReplay(Case c, Note replay) {
-    Case next = c.withNextState(State.RETRYING, 0, c.fingerprint(), replay.tombstone());
-    cases.setStoredAddress(next, replay.at());
+    BeforeReplay before = new BeforeReplay(c.state(), c.address(), c.due(), c.tombstone());
+    cases.requests().set(c.slot(), new CaseRequests(null, new UntriedReplay(replay, before), null));
+    pointAt(c, State.RETRYING, replay.at(), 0, replay.tombstone());
+    context.metrics().add(Counter.REPLAYED, 1);
+  }
+
+  /**
+   * Finishes a withdrawal or a replacement. If it ended an untried replay, the case is put back as
+   * it was before that replay, or is removed if the replay had opened it.
+   */
+  public void finishCancellation(Case c) {
+    UntriedReplay undone = answers.onCancellationFinished(c);
+    BeforeReplay before = undone == null ? null : undone.before();
+    if (before != null) {
+      log.debug("{} is {} again, as it was before its replay", origin(c), before.state());
+      pointAt(c, before.state(), before.at(), before.due(), before.tombstone());
+      return;
+    }
+    if (undone != null) {
+      log.debug(
+          "The case of {} is removed, because the replay that opened it is withdrawn", origin(c));
+      answers.refuseNote(c, "The case was removed first, because its replay was withdrawn");
+      cases.remove(c);
+    }
+    queueJournalEntryForSlot(c.slot());
+  }
+
+  /** Moves the case to a record that is in Kafka already. */
+  private void pointAt(Case c, State state, RecordAddress at, long due, boolean tombstone) {
+    Case next = c.withNextState(state, due, c.fingerprint(), tombstone);
+    cases.setStoredAddress(next, at);
     cases.replace(c, next);
     queueJournalEntry(next);
-    context.metrics().add(Counter.REPLAYED, 1);
   }
 
   /**
    * Opens a case for the replay of a dead letter that has no open case, because another tool wrote
    * it or its case was archived. The record is read from the request.
    */
-  public void openReplayedCase(long slot, RecordAddress at, RawRecord record) {
+  public void openReplayedCase(long slot, Note replay, RawRecord record) {
     RecordBytes bytes = record.bytes();
     Case c =
         new Case(
@@ -327,8 +368,9 @@ public final class CaseManager {
             null,
             bytes.value() == null);
     c.markOvertaken();
-    cases.setStoredAddress(c, at);
+    cases.setStoredAddress(c, replay.at());
     cases.setOriginOffset(c, record.origin().offset());
+    cases.requests().set(slot, new CaseRequests(null, new UntriedReplay(replay, null), null));
     cases.add(c);
     queueJournalEntry(c);
     context.metrics().add(Counter.REPLAYED, 1);
@@ -356,30 +398,18 @@ public final class CaseManager {
   public void close(Case c, Event.Outcome outcome, @Nullable Requester requester) {
     RecordAddress origin = origin(c);
     log.debug("The case of {} closes as {}", origin, outcome);
-    Note unanswered = cases.pendingRequests().remove(c.slot());
-    if (unanswered != null) {
-      refuseRequest(origin, unanswered.asker(), "The case closed as " + outcome + " first");
-    }
+    Requester answered = answers.onCaseClosed(c, outcome, requester);
     cases.remove(c);
     Event.Builder event =
         context
             .newEvent(Event.Type.CLOSED)
             .about(origin)
             .outcome(outcome)
-            .asker(requester)
+            .asker(answered)
             .since(c.since());
     writes.addEvent(() -> (c.dead() ? event.letter(c.address()) : event).build());
     queueJournalEntryForSlot(c.slot());
     context.metrics().add(counterOf(outcome), 1);
-  }
-
-  /** Answers a request with a refusal. The origin is null if the request names no one record. */
-  public void refuseRequest(
-      @Nullable RecordAddress origin, @Nullable Requester requester, String why) {
-    log.debug("Refusing a request about {}: {}", origin == null ? source : origin, why);
-    Event.Builder event =
-        context.newEvent(Event.Type.REFUSED).topic(source.topic()).asker(requester).detail(why);
-    publish(origin == null ? event : event.about(origin));
   }
 
   /**
@@ -398,11 +428,11 @@ public final class CaseManager {
 
   public void queueJournalEntry(Case c) {
     long offset = cases.originOffset(c);
-    Note note = cases.pendingRequests().get(c.slot());
+    CaseRequests requests = cases.requests().get(c.slot());
     writes.addJournalEntry(
         () ->
             new JournalEntry.CaseEntry(
-                source, ownership.epoch(), c.slot(), c.toEntry(offset, note)));
+                source, ownership.epoch(), c.slot(), c.toEntry(offset, requests)));
   }
 
   public RecordAddress origin(Case c) {
@@ -415,6 +445,7 @@ public final class CaseManager {
         .about(failedRecord.origin())
         .cause(requireNonNull(failedRecord.failure()))
         .asker(failedRecord.requester())
+        .original(failedRecord.correctedFrom())
         .count(failedRecord.attempts());
   }
 

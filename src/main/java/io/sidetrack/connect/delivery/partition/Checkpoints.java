@@ -1,5 +1,6 @@
 package io.sidetrack.connect.delivery.partition;
 
+import io.sidetrack.connect.delivery.cases.RequestIndex;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.journal.JournalEntry;
@@ -22,6 +23,7 @@ final class Checkpoints {
   private final PendingWrites writes;
   private final FailureHistory history;
   private final PendingSkips skips;
+  private final RequestIndex caseRequests;
   private @Nullable Progress last;
   private long durableOffset = UNKNOWN;
   private long offeredOffset = UNKNOWN;
@@ -39,13 +41,15 @@ final class Checkpoints {
       PartitionOwnership ownership,
       PendingWrites writes,
       FailureHistory history,
-      PendingSkips skips) {
+      PendingSkips skips,
+      RequestIndex caseRequests) {
     this.context = context;
     this.source = source;
     this.ownership = ownership;
     this.writes = writes;
     this.history = history;
     this.skips = skips;
+    this.caseRequests = caseRequests;
   }
 
   boolean isFirstDurable() {
@@ -64,8 +68,15 @@ final class Checkpoints {
     return progressed;
   }
 
-  boolean haveSkipsChanged() {
-    return last != null && !Objects.equals(last.skips(), skips.forCheckpoint());
+  boolean haveSkipsOrPauseChanged() {
+    return last != null
+        && (!Objects.equals(last.skips(), skips.forCheckpoint())
+            || last.paused() != doRequestsWaitForResume());
+  }
+
+  /** Kafka does not show that a connector is paused, so the tools learn it from the checkpoint. */
+  private boolean doRequestsWaitForResume() {
+    return context.isPaused() && !caseRequests.isEmpty();
   }
 
   void queueFirst(long position, long requests) {
@@ -78,7 +89,7 @@ final class Checkpoints {
         && (position != last.offset()
             || deliveredAt != last.lastDeliveryAt()
             || requests != last.requestsFrom()
-            || haveSkipsChanged())) {
+            || haveSkipsOrPauseChanged())) {
       queue(position, requests, null);
     }
   }
@@ -100,7 +111,8 @@ final class Checkpoints {
             skips.forCheckpoint(),
             handover,
             deliveredAt,
-            context.connectorSettings().tasksMax());
+            context.connectorSettings().tasksMax(),
+            doRequestsWaitForResume());
     last = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableOffset = offset);

@@ -72,6 +72,7 @@ public final class PartitionState<R> {
 
   private final PartitionHoldStatus holdStatus;
   private final EarlierPuts earlierPuts;
+  private final RequestBacklog requestBacklog;
   private final PendingSkips skips = new PendingSkips();
 
   private @Nullable RecordAddress stalledPut;
@@ -107,7 +108,9 @@ public final class PartitionState<R> {
     cases = new CaseIndex(context.config().ordering());
     earlierPuts = new EarlierPuts(context, source, cases);
     caseManager = new CaseManager(context, source, ownership, cases, writes);
-    checkpoints = new Checkpoints(context, source, ownership, writes, history, skips);
+    checkpoints =
+        new Checkpoints(context, source, ownership, writes, history, skips, cases.requests());
+    requestBacklog = new RequestBacklog(context, source);
   }
 
   public PendingWrites writes() {
@@ -184,6 +187,11 @@ public final class PartitionState<R> {
    */
   public boolean mayProbe() {
     return owned() && checkpoints.isFirstDurable() && writes.storeError() == null;
+  }
+
+  /** See {@link RequestBacklog}. Ask only while the partition has pending requests. */
+  public boolean hasReadRequestBacklog() {
+    return owned() && requestBacklog.isRead();
   }
 
   public boolean loading() {
@@ -408,8 +416,8 @@ public final class PartitionState<R> {
     }
   }
 
-  public void checkpointIfSkipsChanged() {
-    if (checkpoints.haveSkipsChanged()) {
+  public void checkpointIfSkipsOrPauseChanged() {
+    if (checkpoints.haveSkipsOrPauseChanged()) {
       queueCheckpointIfChanged();
     }
   }
@@ -457,6 +465,9 @@ public final class PartitionState<R> {
     StoreException storeError = ownership.storeError();
     if (storeError == null && gap != null) {
       storeError = gap.storeError() == null ? earlierPuts.storeError() : gap.storeError();
+    }
+    if (storeError == null && !cases.requests().isEmpty()) {
+      storeError = requestBacklog.storeError();
     }
     return storeError == null ? writes.storeError() : storeError;
   }

@@ -107,6 +107,12 @@ public interface StateStore {
   long nextUnreadRequestOffset(TopicPartition source);
 
   /**
+   * The offset of {@code retry-1} below which every request lies that has so far been sent about
+   * the partition. {@link #nextUnreadRequestOffset} reaches it once they have been read.
+   */
+  Future<Long> requestsEndOffset(TopicPartition source);
+
+  /**
    * A failed record, and the topic to write it to.
    *
    * @param retryTopic 1 for {@code retry-1} and so on, or {@link #DLQ}

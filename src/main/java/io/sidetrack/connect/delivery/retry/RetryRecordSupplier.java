@@ -81,6 +81,8 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     for (int i = 0; i < partitions.size(); i++) {
       PartitionState<R> partition = partitions.get((firstPartition + i) % partitions.size());
       if (partition.mayDeliver()
+          && (!partition.cases().requests().hasUntriedReplays()
+              || partition.hasReadRequestBacklog())
           && context.isDueElseWakeAt(partition.cases().retryQueue().nextDue())) {
         due.add(partition);
       }
@@ -167,6 +169,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
         return;
       }
       if (!pending.partition().mayDeliver()
+          || pending.partition().cases().requests().cancelledSlots().contains(c.slot())
           || (pending.isBlocked(context.keys()) && !ahead.contains(c.older()))) {
         pending.markDone();
         pending.partition().cases().retryQueue().requeue(c);

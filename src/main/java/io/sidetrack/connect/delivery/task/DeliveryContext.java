@@ -24,6 +24,7 @@ public final class DeliveryContext {
   private final RandomGenerator jitter;
   private long wakeUpTime;
   private boolean commitWanted;
+  private boolean paused;
 
   public DeliveryContext(
       DeliveryConfig config,
@@ -119,5 +120,14 @@ public final class DeliveryContext {
 
   public Event.Builder newEvent(Event.Type type) {
     return Event.builder(type, now(), config.connector(), config.task());
+  }
+
+  /** Whether the connector is paused, so that nothing may reach the sink. */
+  public boolean isPaused() {
+    return paused;
+  }
+
+  public void setPaused(boolean paused) {
+    this.paused = paused;
   }
 }

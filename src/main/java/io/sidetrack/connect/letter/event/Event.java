@@ -9,6 +9,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.StoredJson;
 import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import java.util.List;
 import java.util.Locale;
@@ -33,6 +34,10 @@ import org.jspecify.annotations.Nullable;
  * @param since when the hold, the case or the longest wait began
  * @param probes for a hold, which other records were tried, or why none was tried
  * @param skip for a hold that names a record, the command that sets that record aside
+ * @param action what the asker asked for; only on a request that is asked, withdrawn or replaced
+ * @param original where the record's original bytes are stored, if the event is about a correction
+ * @param withdrawnBy who withdrew the asker's request
+ * @param replacedBy who replaced the asker's request with another
  */
 public record Event(
     int version,
@@ -50,7 +55,11 @@ public record Event(
     @Nullable Long count,
     @Nullable Long since,
     @Nullable String probes,
-    @Nullable String skip) {
+    @Nullable String skip,
+    OperatorRequest.@Nullable Action action,
+    @Nullable RecordAddress original,
+    @Nullable Requester withdrawnBy,
+    @Nullable Requester replacedBy) {
 
   public static final int VERSION = 1;
 
@@ -62,7 +71,10 @@ public record Event(
     CLOSED,
     /** An operator let the later records of a dead case's key go ahead. */
     RELEASED,
-    /** A request, or a reprocessor's correction, was not carried out. */
+    /**
+     * A request, or a reprocessor's correction, was not carried out. A request that was withdrawn
+     * or replaced has this type too, so that release 0.1.0 can read its event.
+     */
     REFUSED,
     /** A user's rule gave a failed record the {@code drop} verdict. */
     DROPPED,
@@ -73,7 +85,13 @@ public record Event(
     /** Many records in a row went to the DLQ. */
     FLOOD,
     /** A task may have finished a write to the sink after another task took over the partition. */
-    LATE_WRITE;
+    LATE_WRITE,
+    /**
+     * An operator sent a request. This type is never written to the events topic. The tools make
+     * such an event from the request itself, whose address in {@code retry-1} is its {@code
+     * letter}.
+     */
+    ASKED;
 
     @JsonValue
     @Override
@@ -99,6 +117,11 @@ public record Event(
 
   /** The parts of a {@link Failure} that hold no row values. */
   public record Cause(String stage, String code, String fingerprint, String summary) {}
+
+  /** Whether the event ends a request that an operator withdrew or replaced. */
+  public boolean cancelsRequest() {
+    return withdrawnBy != null || replacedBy != null;
+  }
 
   public static Builder builder(Type type, long time, String connector, int task) {
     return new Builder(type, time, connector, task);
@@ -153,6 +176,10 @@ public record Event(
     private @Nullable Long since;
     private @Nullable String probes;
     private @Nullable String skip;
+    private OperatorRequest.@Nullable Action action;
+    private @Nullable RecordAddress original;
+    private @Nullable Requester withdrawnBy;
+    private @Nullable Requester replacedBy;
 
     private Builder(Type type, long time, String connector, int task) {
       this.type = type;
@@ -218,10 +245,48 @@ public record Event(
       return this;
     }
 
+    public Builder action(OperatorRequest.Action action) {
+      this.action = action;
+      return this;
+    }
+
+    public Builder original(@Nullable RecordAddress original) {
+      this.original = original;
+      return this;
+    }
+
+    public Builder withdrawnBy(@Nullable Requester requester) {
+      this.withdrawnBy = requester;
+      return this;
+    }
+
+    public Builder replacedBy(@Nullable Requester requester) {
+      this.replacedBy = requester;
+      return this;
+    }
+
     public Event build() {
       return new Event(
-          VERSION, type, time, connector, task, topic, id, outcome, letter, cause, requester,
-          detail, count, since, probes, skip);
+          VERSION,
+          type,
+          time,
+          connector,
+          task,
+          topic,
+          id,
+          outcome,
+          letter,
+          cause,
+          requester,
+          detail,
+          count,
+          since,
+          probes,
+          skip,
+          action,
+          original,
+          withdrawnBy,
+          replacedBy);
     }
   }
 }

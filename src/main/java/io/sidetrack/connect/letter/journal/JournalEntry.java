@@ -1,5 +1,6 @@
 package io.sidetrack.connect.letter.journal;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +65,7 @@ public sealed interface JournalEntry {
    *     known, and null if the owner is of release 0.1.0.
    * @param tasksMax the connector's {@code tasks.max}, which tells the tools that a task that once
    *     failed may no longer exist. It is null if the owner is of release 0.1.0.
+   * @param paused whether requests about the partition are pending while the connector is paused
    */
   record Progress(
       String topicId,
@@ -74,7 +76,8 @@ public sealed interface JournalEntry {
       @Nullable List<AcceptedSkip> skips,
       @Nullable Handover handover,
       @Nullable Long deliveredAt,
-      @Nullable Integer tasksMax) {
+      @Nullable Integer tasksMax,
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean paused) {
     /** The progress as release 0.1.0 writes it. */
     public Progress(
         String topicId,
@@ -83,7 +86,7 @@ public sealed interface JournalEntry {
         boolean ordered,
         long confirmedAt,
         @Nullable List<AcceptedSkip> skips) {
-      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null, null);
+      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null, null, false);
     }
 
     /** The time of the last delivery to show to operators, or 0 if none is known. */

@@ -15,12 +15,25 @@ final class JournalValues {
   private JournalValues() {}
 
   static boolean isComplete(OpenCase c) {
-    OpenCase.Note note = c.note();
+
     return c.state() != null
         && c.at() != null
         && (c.fingerprint() == null || isFingerprint(c.fingerprint()))
         && (c.probed() == null || isFingerprint(c.probed().fingerprint()))
-        && (note == null || allPresent(note.action(), note.at()));
+        && (c.note() == null || isComplete(c.note()))
+        && (c.replay() == null || isComplete(c.replay()))
+        && (c.cancellation() == null || c.cancellation().at() != null);
+  }
+
+  private static boolean isComplete(OpenCase.Note note) {
+    return allPresent(note.action(), note.at());
+  }
+
+  private static boolean isComplete(OpenCase.UntriedReplay replay) {
+    OpenCase.BeforeReplay before = replay.before();
+    return replay.request() != null
+        && isComplete(replay.request())
+        && (before == null || allPresent(before.state(), before.at()));
   }
 
   static boolean isComplete(JournalEntry.Progress progress) {

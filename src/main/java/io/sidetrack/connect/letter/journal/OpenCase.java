@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param note the request that the owning task has accepted and not yet carried out
  * @param probed what probes showed about the error; null unless the record was set aside after
  *     probing
+ * @param replay the replay that the task has carried out, until the sink confirms or fails it
+ * @param cancellation the withdrawal or replacement that the task has accepted and not yet finished
  */
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 public record OpenCase(
@@ -39,9 +41,64 @@ public record OpenCase(
     boolean released,
     boolean tombstone,
     @Nullable Note note,
-    @Nullable Probed probed) {
+    @Nullable Probed probed,
+    @Nullable UntriedReplay replay,
+    @Nullable Cancellation cancellation) {
 
   public static final long NO_KEY = 0;
+
+  /** Creates a case as release 0.1.0 stored it. */
+  public OpenCase(
+      long offset,
+      State state,
+      long keyHash,
+      RecordAddress at,
+      long since,
+      long due,
+      @Nullable String fingerprint,
+      boolean overtaken,
+      boolean released,
+      boolean tombstone,
+      @Nullable Note note,
+      @Nullable Probed probed) {
+    this(
+        offset,
+        state,
+        keyHash,
+        at,
+        since,
+        due,
+        fingerprint,
+        overtaken,
+        released,
+        tombstone,
+        note,
+        probed,
+        null,
+        null);
+  }
+
+  public CaseRequests requests() {
+    return new CaseRequests(note, replay, cancellation);
+  }
+
+  public OpenCase withRequests(CaseRequests requests) {
+    return new OpenCase(
+        offset,
+        state,
+        keyHash,
+        at,
+        since,
+        due,
+        fingerprint,
+        overtaken,
+        released,
+        tombstone,
+        requests.note(),
+        probed,
+        requests.replay(),
+        requests.cancellation());
+  }
 
   /** The state of an open case. */
   public enum State {
@@ -81,5 +138,39 @@ public record OpenCase(
       RecordAddress at,
       boolean allowStale,
       boolean tombstone,
-      @Nullable Requester asker) {}
+      @Nullable Requester asker) {
+
+    public static Note of(OperatorRequest request, RecordAddress at) {
+      boolean tombstone =
+          request.action() == OperatorRequest.Action.REPLAY
+              && request.failedRecord().record().bytes().value() == null;
+      return new Note(
+          request.action(),
+          at,
+          request.allowStale(),
+          tombstone,
+          request.failedRecord().requester());
+    }
+  }
+
+  /**
+   * A replay whose record is now the case's record, but has no outcome yet. It can still be
+   * withdrawn or replaced, which puts the case back as it was.
+   *
+   * @param before null if the replay opened the case
+   */
+  public record UntriedReplay(Note request, @Nullable BeforeReplay before) {}
+
+  /** The fields of a case that a replay changes. */
+  public record BeforeReplay(State state, RecordAddress at, long due, boolean tombstone) {}
+
+  /**
+   * A request that has ended an earlier one. It stays on the case until the owner has saved its
+   * position in {@code retry-1}. Otherwise a crash would make the owner read the earlier requests
+   * again, find nothing pending, and accept a request that it had already refused.
+   *
+   * @param at the address of the request in {@code retry-1}
+   * @param replaced true if the request replaced the earlier one, and false if it withdrew it
+   */
+  public record Cancellation(RecordAddress at, @Nullable Requester asker, boolean replaced) {}
 }

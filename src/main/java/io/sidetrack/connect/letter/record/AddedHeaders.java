@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.HeaderNames;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits a stored failed record into the original record and the headers that Sidetrack appended,
@@ -72,5 +74,9 @@ final class AddedHeaders {
 
   boolean isTrue(String name) {
     return Boolean.parseBoolean(text(name));
+  }
+
+  @Nullable RecordAddress address(String name) {
+    return has(name) ? RecordAddress.parse(text(name)) : null;
   }
 }

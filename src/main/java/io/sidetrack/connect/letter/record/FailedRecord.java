@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  *     the record's own earlier write.
  * @param putBefore whether any put so far may have written the record, whatever its error. It stays
  *     with the record through retries and replays, so that a later duplicate key can be marked.
+ * @param correctedFrom where the record's original bytes are stored; null unless its present bytes
+ *     are a correction
  */
 public record FailedRecord(
     RawRecord record,
@@ -32,9 +34,13 @@ public record FailedRecord(
     @Nullable Failure failure,
     @Nullable Requester requester,
     boolean maybeDelivered,
-    boolean putBefore) {
+    boolean putBefore,
+    @Nullable RecordAddress correctedFrom) {
 
-  /** Creates a record as release 0.1.0 stored it, without {@code putBefore}. */
+  /**
+   * Creates a record as release 0.1.0 stored it, without {@code putBefore} and {@code
+   * correctedFrom}.
+   */
   public FailedRecord(
       RawRecord record,
       String connector,
@@ -57,7 +63,8 @@ public record FailedRecord(
         failure,
         requester,
         maybeDelivered,
-        false);
+        false,
+        null);
   }
 
   /** Wraps a source record that has not failed yet. */

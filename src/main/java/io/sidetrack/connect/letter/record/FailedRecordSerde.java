@@ -51,6 +51,9 @@ public final class FailedRecordSerde {
     if (request.causeFingerprint() != null) {
       added.add(textHeader(HeaderNames.REQUEST_CAUSE, request.causeFingerprint()));
     }
+    if (request.replaces() != null) {
+      added.add(textHeader(HeaderNames.REQUEST_REPLACES, request.replaces()));
+    }
     return write(request.failedRecord(), added, DEFAULT_HEADER_BYTES);
   }
 
@@ -94,6 +97,9 @@ public final class FailedRecordSerde {
     }
     if (failedRecord.putBefore()) {
       added.add(textHeader(HeaderNames.PUT_BEFORE, true));
+    }
+    if (failedRecord.correctedFrom() != null) {
+      added.add(textHeader(HeaderNames.CORRECTED_FROM, failedRecord.correctedFrom()));
     }
     Requester requester = failedRecord.requester();
     if (requester != null) {
@@ -178,9 +184,8 @@ public final class FailedRecordSerde {
                 RecordAddress.parse(added.requiredText(HeaderNames.REQUEST_ANSWERS)),
                 added.isTrue(HeaderNames.REQUEST_ALLOW_STALE),
                 parseFailedRecord(added),
-                added.has(HeaderNames.REQUEST_CAUSE)
-                    ? added.text(HeaderNames.REQUEST_CAUSE)
-                    : null));
+                added.has(HeaderNames.REQUEST_CAUSE) ? added.text(HeaderNames.REQUEST_CAUSE) : null,
+                added.address(HeaderNames.REQUEST_REPLACES)));
   }
 
   private static <T> T parseHeaders(RecordBytes recordBytes, Function<AddedHeaders, T> reader) {
@@ -217,7 +222,8 @@ public final class FailedRecordSerde {
         added.has(HeaderNames.FINGERPRINT) ? parseFailure(added) : null,
         added.has(HeaderNames.ASKED_ID) ? parseRequester(added) : null,
         added.isTrue(HeaderNames.MAYBE_DELIVERED),
-        added.isTrue(HeaderNames.PUT_BEFORE));
+        added.isTrue(HeaderNames.PUT_BEFORE),
+        added.address(HeaderNames.CORRECTED_FROM));
   }
 
   private static Failure parseFailure(AddedHeaders added) {
@@ -234,7 +240,7 @@ public final class FailedRecordSerde {
   }
 
   private static Requester parseRequester(AddedHeaders added) {
-    return new Requester(
+    return Requester.stored(
         added.text(HeaderNames.ASKED_ID),
         added.text(HeaderNames.ASKED_BY),
         added.text(HeaderNames.ASKED_REASON),

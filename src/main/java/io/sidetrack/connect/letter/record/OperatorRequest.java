@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  *     origin and the requester.
  * @param causeFingerprint for a skip of every record that fails with one error, that error's
  *     fingerprint; otherwise null
+ * @param replaces the address of the case's pending request, if this request replaces or withdraws
+ *     it; otherwise null
  */
 public record OperatorRequest(
     Action action,
@@ -30,7 +32,8 @@ public record OperatorRequest(
     RecordAddress expectedAddress,
     boolean allowStale,
     FailedRecord failedRecord,
-    @Nullable String causeFingerprint) {
+    @Nullable String causeFingerprint,
+    @Nullable RecordAddress replaces) {
   /**
    * The value of {@code slot} in a request that names no open case. It is used for a foreign or
    * archived dead letter, which has no open case until it is replayed.
@@ -43,7 +46,9 @@ public record OperatorRequest(
     DISCARD,
     RELEASE,
     /** Moves a held record or a retrying case to the DLQ. Release 0.1.0 ignores this action. */
-    SKIP;
+    SKIP,
+    /** Takes back the case's pending request. Release 0.1.0 ignores this action. */
+    WITHDRAW;
 
     @JsonValue
     @Override
@@ -75,13 +80,15 @@ public record OperatorRequest(
             null,
             requester,
             false,
-            failedRecord.putBefore());
-    return new OperatorRequest(Action.REPLAY, slot, expectedAddress, allowStale, replayed, null);
+            failedRecord.putBefore(),
+            failedRecord.correctedFrom());
+    return new OperatorRequest(
+        Action.REPLAY, slot, expectedAddress, allowStale, replayed, null, null);
   }
 
   /**
-   * Creates a discard, release or skip. The request does not carry the record's key or value, so it
-   * makes no further copy of data that may have to be erased.
+   * Creates a request of any action but a replay. The request does not carry the record's key or
+   * value, so it makes no further copy of data that may have to be erased.
    */
   public static OperatorRequest discardReleaseOrSkip(
       Action action,
@@ -93,7 +100,7 @@ public record OperatorRequest(
       throw new IllegalArgumentException("A replay needs the bytes to deliver");
     }
     return new OperatorRequest(
-        action, slot, expectedAddress, false, emptyRecord(origin, requester), null);
+        action, slot, expectedAddress, false, emptyRecord(origin, requester), null, null);
   }
 
   /** Creates a request to move the record that a hold names to the DLQ. */
@@ -109,7 +116,13 @@ public record OperatorRequest(
       TopicPartition source, String fingerprint, Requester requester) {
     RecordAddress start = new RecordAddress(source, 0);
     return new OperatorRequest(
-        Action.SKIP, 0, start, false, emptyRecord(start, requester), fingerprint);
+        Action.SKIP, 0, start, false, emptyRecord(start, requester), fingerprint, null);
+  }
+
+  /** The same request, naming the pending request that it replaces or withdraws. */
+  public OperatorRequest replacing(@Nullable RecordAddress pending) {
+    return new OperatorRequest(
+        action, slot, expectedAddress, allowStale, failedRecord, causeFingerprint, pending);
   }
 
   private static FailedRecord emptyRecord(RecordAddress origin, Requester requester) {

@@ -2,7 +2,11 @@ package io.sidetrack.connect.letter.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import com.google.common.collect.Interner;
+import com.google.common.collect.Interners;
 import io.sidetrack.connect.letter.Utf8Truncator;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +39,8 @@ public record Requester(
 
   public static final String MORE_FIELDS = "…";
 
+  private static final Interner<Requester> SHARED = Interners.newWeakInterner();
+
   public Requester {
     id = Utf8Truncator.truncate(id, MAX_BYTES);
     by = Utf8Truncator.truncate(by, MAX_BYTES);
@@ -45,6 +51,25 @@ public record Requester(
   /** Creates a requester whose name nothing has verified. */
   public Requester(String id, String by, String reason) {
     this(id, by, reason, false, null);
+  }
+
+  /**
+   * Creates a requester that was read from Kafka. Equal requesters share one object, because a task
+   * or a tool may hold a million requests from one command.
+   */
+  @JsonCreator
+  static Requester stored(
+      @JsonProperty("id") String id,
+      @JsonProperty("by") String by,
+      @JsonProperty("reason") String reason,
+      @JsonProperty("verified") boolean verified,
+      @JsonProperty("changed") @Nullable List<String> changed) {
+    return SHARED.intern(new Requester(id, by, reason, verified, changed));
+  }
+
+  /** The requester's name, for use in a sentence. */
+  public static String nameOf(@Nullable Requester requester) {
+    return requester == null || requester.by.isBlank() ? "someone" : requester.by;
   }
 
   /** A requester with a new id, and a name that nothing has verified. */

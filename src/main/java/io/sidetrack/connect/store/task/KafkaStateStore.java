@@ -389,6 +389,14 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     return requestTailer.position(source);
   }
 
+  @Override
+  public Future<Long> requestsEndOffset(TopicPartition source) {
+    ConnectorDescription description = initializer.connectorDescription();
+    TopicPartition requests =
+        new TopicPartition(description.retryTopics().get(0), description.partitionOf(source));
+    return queryAsync(() -> cluster.highWatermarks(Set.of(requests)).getOrDefault(requests, 0L));
+  }
+
   /**
    * Abandons unfinished writes. Nothing is lost, because their source offsets have not been
    * committed.

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.jspecify.annotations.Nullable;
@@ -242,9 +243,25 @@ final class TopicTailer<T> implements AutoCloseable {
       polled
           .partitions()
           .forEach(partition -> decodeAndBuffer(partition, polled.records(partition)));
+      passTransactionMarkers(consumer);
     } catch (OffsetOutOfRangeException e) {
       needsReposition.set(true);
       resetOutOfRangeOffsets(activeFollowers.values());
+    }
+  }
+
+  /**
+   * Advances the followers to the consumer's position. A partition can end with a transaction's
+   * marker or with aborted records, and the followers would otherwise never reach its end.
+   */
+  private void passTransactionMarkers(Consumer<byte[], byte[]> consumer) {
+    for (TopicPartition partition : consumer.assignment()) {
+      try {
+        buffer.put(
+            activeFollowers, partition, List.of(), 0, consumer.position(partition, Duration.ZERO));
+      } catch (TimeoutException positionNotKnownYet) {
+        log.trace("The position in {} is not known yet", partition);
+      }
     }
   }
 

@@ -9,25 +9,28 @@ import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.triage.codec.ConverterOverrides;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.health.ConnectView;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
 import io.sidetrack.connect.triage.health.HealthMonitor;
 import io.sidetrack.connect.triage.health.Watch;
+import io.sidetrack.connect.triage.query.AuditTrail;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.JournalView;
+import io.sidetrack.connect.triage.query.RecordVersions;
+import io.sidetrack.connect.triage.query.RequestReader;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import io.sidetrack.connect.triage.request.RequestFactory;
 import io.sidetrack.connect.triage.request.RequestSession;
 import io.sidetrack.connect.triage.request.SkipTargets;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -48,9 +52,6 @@ import org.apache.kafka.common.TopicPartition;
 public final class DlqAdmin implements AutoCloseable {
   private static final int MAX_CAUSES_WITH_EXAMPLE = 100;
 
-  /** How far a worker's clock may be behind another's. */
-  private static final Duration MAX_CLOCK_SKEW = Duration.ofHours(1);
-
   private final ClusterClient cluster;
   private final JournalView journal;
   private final RecordCodecs codecs;
@@ -61,7 +62,11 @@ public final class DlqAdmin implements AutoCloseable {
     this.cluster = cluster;
     this.journal = journal;
     this.healthMonitor = new HealthMonitor(cluster, journal);
-    this.codecs = new RecordCodecs(journal.connector().description().formats(), registrySettings);
+    this.codecs =
+        new RecordCodecs(
+            () -> journal.connector().description().formats(),
+            ConverterOverrides.NONE,
+            registrySettings);
   }
 
   /**
@@ -89,9 +94,12 @@ public final class DlqAdmin implements AutoCloseable {
     return journal;
   }
 
-  /** Sentences about the journal's unreadable records; none if it has no such record. */
+  /** Sentences about the journal records and requests that could not be read, if there are any. */
   public List<String> journalWarnings() {
-    return journal.damage().warnings(connector());
+    return Stream.concat(
+            journal.damage().warnings(connector()).stream(),
+            journal.warningAboutRequests().stream())
+        .toList();
   }
 
   public RecordCodecs codecs() {
@@ -128,10 +136,10 @@ public final class DlqAdmin implements AutoCloseable {
     ConnectorDescription description = connector().description();
     CaseCounts counts = CaseCounts.of(journal.cases(), description.ordering());
     List<CaseSummary> examples = counts.exampleCases(MAX_CAUSES_WITH_EXAMPLE);
-    exampleFailures.keySet().retainAll(examples.stream().map(c -> c.entry().at()).toList());
+    exampleFailures.keySet().retainAll(examples.stream().map(CaseSummary::recordAddress).toList());
     recordReader()
         .read(
-            examples.stream().filter(c -> !exampleFailures.containsKey(c.entry().at())).toList(),
+            examples.stream().filter(c -> !exampleFailures.containsKey(c.recordAddress())).toList(),
             stored ->
                 exampleFailures.compute(
                     stored.location(), (at, none) -> stored.failedRecord().failure()));
@@ -205,7 +213,7 @@ public final class DlqAdmin implements AutoCloseable {
   }
 
   /**
-   * The events about a record, oldest first.
+   * The requests and events about a record, oldest first.
    *
    * @param since when the record was set aside, which shortens the search; 0 if that is not known
    */
@@ -213,18 +221,29 @@ public final class DlqAdmin implements AutoCloseable {
     return readHistories(Set.of(id), since).getOrDefault(id, List.of());
   }
 
-  /** Like {@link #readHistory}, for several records in one pass over the events topic. */
+  /** Like {@link #readHistory}, for several records in one pass. */
   public Map<RecordAddress, List<Event>> readHistories(Set<RecordAddress> ids, long since) {
-    Map<RecordAddress, List<Event>> found = new HashMap<>();
-    try (EventReader reader = openEventReader(since - MAX_CLOCK_SKEW.toMillis())) {
-      reader.read(
-          event -> {
-            if (event.id() != null && ids.contains(event.id())) {
-              found.computeIfAbsent(event.id(), id -> new ArrayList<>()).add(event);
-            }
-          });
-    }
-    return found;
+    return AuditTrail.readHistories(cluster, connector(), ids, since);
+  }
+
+  /** The record's original and its corrections, as far as this history names them. */
+  public RecordVersions readVersions(RecordAddress id, List<Event> history) {
+    return RecordVersions.read(recordReader(), id, history);
+  }
+
+  /** Says what each pending request waits for, as of the journal's last refresh. */
+  public RequestStatuses requestStatuses() {
+    return new RequestStatuses(journal, this::isRunning);
+  }
+
+  /** Opens a reader of the operators' requests. The caller closes the reader. */
+  public RequestReader openRequestReader() {
+    return new RequestReader(cluster);
+  }
+
+  /** See {@link AuditTrail#requestPartitions}. */
+  public List<TopicPartition> requestPartitions() {
+    return AuditTrail.requestPartitions(cluster, connector());
   }
 
   /**
@@ -266,7 +285,7 @@ public final class DlqAdmin implements AutoCloseable {
    * @param perSecond the most requests to send in a second; 0 for no limit
    */
   public RequestSession openRequestSession(Requester requester, double perSecond) {
-    return new RequestSession(cluster, journal, requester, perSecond);
+    return new RequestSession(cluster, journal, codecs, requester, perSecond);
   }
 
   @Override

@@ -5,7 +5,6 @@ import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
 import io.sidetrack.connect.letter.journal.JournalEntry;
-import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.store.kafka.RangeReader;
@@ -59,6 +58,7 @@ public final class PurgePlanner {
   private final ClusterClient cluster;
   private final Map<String, DlqAdmin> adminsByJournal;
   private final Map<String, Set<RecordAddress>> resolvedIdsByJournal = new HashMap<>();
+  private final Map<String, Map<RecordAddress, RecordAddress>> originalsByJournal = new HashMap<>();
 
   /**
    * The plan for one partition.
@@ -197,15 +197,19 @@ public final class PurgePlanner {
 
   /**
    * The records within an offset range that open cases need, lowest first: each case's own bytes,
-   * and its pending request.
+   * its pending request, and its original if it was edited.
    */
   private List<NeededRecord> findNeededRecords(TopicPartition partition, long from, long to) {
     List<NeededRecord> needed = new ArrayList<>();
     for (DlqAdmin admin : adminsByJournal.values()) {
+      Map<RecordAddress, RecordAddress> originals =
+          originalsByJournal.computeIfAbsent(
+              admin.connector().journal(), none -> findOriginalsOfEditedCases(admin));
       for (CaseSummary c : admin.journal().cases()) {
-        OpenCase.Note note = c.entry().note();
         for (RecordAddress at :
-            note == null ? List.of(c.entry().at()) : List.of(c.entry().at(), note.at())) {
+            Stream.concat(c.neededAddresses(), Stream.ofNullable(originals.get(c.id())))
+                .distinct()
+                .toList()) {
           if (at.offset() >= from && at.offset() < to && at.topicPartition().equals(partition)) {
             needed.add(new NeededRecord(at.offset(), c.id()));
           }
@@ -214,6 +218,25 @@ public final class PurgePlanner {
     }
     needed.sort(Comparator.comparingLong(NeededRecord::offset));
     return needed;
+  }
+
+  /** Reads the events, and returns where the original of each edited open case is stored. */
+  private static Map<RecordAddress, RecordAddress> findOriginalsOfEditedCases(DlqAdmin admin) {
+    Map<RecordAddress, RecordAddress> originals = new HashMap<>();
+    if (admin.journal().cases().isEmpty()) {
+      return originals;
+    }
+    try (EventReader reader = admin.openEventReader(0)) {
+      reader.read(
+          event -> {
+            if (event.id() != null && event.original() != null) {
+              originals.put(event.id(), event.original());
+            } else if (event.type() == Event.Type.CLOSED) {
+              originals.remove(event.id());
+            }
+          });
+    }
+    return originals;
   }
 
   /**

@@ -67,7 +67,7 @@ public final class CaseCounts {
   private void add(CaseSummary c) {
     OpenCase open = c.entry();
     addToStateCounts(open.state(), open.since());
-    pendingRequests += open.note() == null ? 0 : 1;
+    pendingRequests += open.requests().pending() == null ? 0 : 1;
     parked += c.parked() ? 1 : 0;
     if (open.fingerprint() != null) {
       CauseCounts group = addToCauseCounts(open.fingerprint(), c.id(), open.state(), open.since());

@@ -1,12 +1,14 @@
 package io.sidetrack.connect.triage.query;
 
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.ordering.ReplayStaleness;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +18,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slot the number that identifies the case within its source partition. It is the record's
  *     source offset, unless the case was {@linkplain #openedByReplay opened by a replay}.
+ * @param replacesRequest whether the next request that is built for this object is to replace the
+ *     pending one
  */
-public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
+public record CaseSummary(
+    TopicPartition source, long slot, OpenCase entry, boolean replacesRequest) {
+
+  public CaseSummary(TopicPartition source, long slot, OpenCase entry) {
+    this(source, slot, entry, false);
+  }
+
   /**
    * The record's id. Several cases can share an id, because each replay of a foreign or archived
    * dead letter opens a new case.
@@ -30,9 +40,44 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
     return entry.state();
   }
 
-  /** Whether the task has accepted a request about this case, and has not yet carried it out. */
+  /** The request that has been sent about this case and has no outcome yet, if there is one. */
+  public OpenCase.@Nullable Note pendingRequest() {
+    return entry.requests().pending();
+  }
+
   public boolean hasPendingRequest() {
-    return entry.note() != null;
+    return pendingRequest() != null;
+  }
+
+  /**
+   * The same case, whose next request replaces the request that is pending in this object. The task
+   * refuses that next request if another has become the pending one by then.
+   */
+  public CaseSummary replacingPendingRequest() {
+    return new CaseSummary(source, slot, entry, true);
+  }
+
+  /** The address of the request that the next request with this action replaces or withdraws. */
+  public @Nullable RecordAddress requestEndedBy(OperatorRequest.Action action) {
+    OpenCase.Note pending = pendingRequest();
+    return pending != null && (replacesRequest || action == OperatorRequest.Action.WITHDRAW)
+        ? pending.at()
+        : null;
+  }
+
+  /**
+   * Where the record is stored that operators see; see {@link CaseRequests#addressBeforeReplay}.
+   */
+  public RecordAddress recordAddress() {
+    return entry.requests().addressBeforeReplay(entry.at());
+  }
+
+  /** The addresses of the records in Kafka without which the case or its requests would be lost. */
+  public Stream<RecordAddress> neededAddresses() {
+    OpenCase.Note note = entry.note();
+    return Stream.concat(
+            Stream.of(entry.at(), recordAddress()), Stream.ofNullable(note).map(OpenCase.Note::at))
+        .distinct();
   }
 
   public boolean isDead() {
@@ -60,18 +105,25 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
    * it.
    */
   public @Nullable String refusalReason(OperatorRequest.Action action, boolean allowStale) {
-    OpenCase.Note note = entry.note();
+    OpenCase.Note note = pendingRequest();
+    if (action == OperatorRequest.Action.WITHDRAW) {
+      return note == null ? "No request about it is pending" : null;
+    }
     // A skip is allowed even if another request is pending. That request may be waiting for a
     // commit, and the commit may be impossible until the failing record is skipped.
     if (note != null && action != OperatorRequest.Action.SKIP) {
-      return "An earlier " + note.action() + " is still pending";
+      if (!replacesRequest) {
+        return CaseRequests.describeConflict(note);
+      } else if (entry.requests().opensCase()) {
+        return CaseRequests.CANNOT_REPLACE_OPENER;
+      }
     }
     if (action == OperatorRequest.Action.REPLAY
         && !ReplayStaleness.ofCase(entry.overtaken()).permitsReplay(allowStale)) {
       return "A later record of its key may have reached the sink: a replay needs --allow-stale";
     }
-    if (action == OperatorRequest.Action.RELEASE && !isDead()) {
-      return "Only a dead case can be released, and this one is " + state();
+    if (action == OperatorRequest.Action.RELEASE && stateBeforeReplay() != OpenCase.State.DEAD) {
+      return "Only a dead case can be released, and this one is " + stateBeforeReplay();
     }
     if (action == OperatorRequest.Action.SKIP && isDead()) {
       return "It is a dead letter already";
@@ -82,9 +134,15 @@ public record CaseSummary(TopicPartition source, long slot, OpenCase entry) {
     return null;
   }
 
-  /** Builds a request to discard, release or skip this case. */
+  private OpenCase.State stateBeforeReplay() {
+    OpenCase.UntriedReplay replay = entry.replay();
+    return replay == null || replay.before() == null ? state() : replay.before().state();
+  }
+
+  /** Builds a request of any action but a replay. */
   public OperatorRequest toRequest(OperatorRequest.Action action, Requester requester) {
-    return OperatorRequest.discardReleaseOrSkip(action, slot, entry.at(), id(), requester);
+    return OperatorRequest.discardReleaseOrSkip(action, slot, recordAddress(), id(), requester)
+        .replacing(action == OperatorRequest.Action.SKIP ? null : requestEndedBy(action));
   }
 
   /** Whether later records of the same key wait for this case. */

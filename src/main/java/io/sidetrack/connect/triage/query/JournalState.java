@@ -73,10 +73,7 @@ final class JournalState {
       damage.addValid(ownerEntry);
     }
     if (entry instanceof JournalEntry.CaseEntry c) {
-      applyCaseEntry(
-          casesByPartition.computeIfAbsent(
-              c.source(), source -> new PartitionCases(source, new TreeMap<>())),
-          c);
+      applyCaseEntry(c);
     } else if (entry instanceof JournalEntry.Checkpoint checkpoint) {
       checkpoints.put(entry.source(), checkpoint.progress());
       recordSkipRequesters(entry.source(), checkpoint.progress());
@@ -93,7 +90,11 @@ final class JournalState {
     }
   }
 
-  private void applyCaseEntry(PartitionCases partition, JournalEntry.CaseEntry entry) {
+  /** Changes a case, whatever the entry's epoch. */
+  void applyCaseEntry(JournalEntry.CaseEntry entry) {
+    PartitionCases partition =
+        casesByPartition.computeIfAbsent(
+            entry.source(), source -> new PartitionCases(source, new TreeMap<>()));
     OpenCase openCase = entry.openCase();
     if (openCase != null) {
       CaseSummary c =
@@ -135,7 +136,9 @@ final class JournalState {
         openCase.released(),
         openCase.tombstone(),
         openCase.note(),
-        openCase.probed());
+        openCase.probed(),
+        openCase.replay(),
+        openCase.cancellation());
   }
 
   private String intern(String name) {

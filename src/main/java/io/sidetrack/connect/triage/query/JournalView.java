@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalSerde;
@@ -33,8 +34,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A tool's view of a connector's journal: the open cases, the holds and the {@linkplain
- * #checkpoints checkpoints}. The view changes only in {@link #refresh}, which reads just the new
- * entries. It is thread-safe, and returns copies.
+ * #checkpoints checkpoints}. The cases also show the {@link UnreadRequests}. The view changes only
+ * in {@link #refresh}, which reads just the new entries. It is thread-safe, and returns copies.
  */
 public final class JournalView implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(JournalView.class);
@@ -50,6 +51,8 @@ public final class JournalView implements AutoCloseable {
   private final UnreadableRecordLog unreadableLog = new UnreadableRecordLog();
   private WrappedConnector connector;
   private JournalState state = new JournalState();
+  private final RequestReader requestReader;
+  private final UnreadRequests unreadRequests = new UnreadRequests();
   private Map<TopicPartition, Long> nextOffsets = Map.of();
   private Uuid journalId = Uuid.ZERO_UUID;
   private Instant lastRefresh = Instant.EPOCH;
@@ -60,10 +63,39 @@ public final class JournalView implements AutoCloseable {
     this.cluster = cluster;
     this.connector = connector;
     this.rangeReader = cluster.openRangeReader();
+    this.requestReader = new RequestReader(cluster);
   }
 
-  /** Reads up to the journal's present end, and says whether there was anything new. */
+  /**
+   * Reads up to the present end of the journal and of the requests, and says whether there was
+   * anything new. The journal comes first, so that no request is missed that a task reads
+   * meanwhile.
+   */
   public synchronized boolean refresh() {
+    long before = version;
+    try {
+      readJournal();
+      requestReader.read(
+          UnreadRequests.offsetsToReadFrom(connector, state),
+          request -> {
+            beginChange();
+            unreadRequests.add(request);
+          });
+    } finally {
+      if (version != before) {
+        unreadRequests.applyTo(state);
+      }
+    }
+    return version != before;
+  }
+
+  private void beginChange() {
+    version++;
+    oldestFirst = null;
+    unreadRequests.takeOff(state);
+  }
+
+  private void readJournal() {
     String journal = connector.journal();
     TopicDescription topic =
         cluster
@@ -72,6 +104,7 @@ public final class JournalView implements AutoCloseable {
     Instant now = Instant.now();
     if (!topic.topicId().equals(journalId) || now.isAfter(lastRefresh.plus(MAX_REFRESH_GAP))) {
       log.debug("Reading the journal {} from its start", journal);
+      beginChange();
       state = new JournalState();
       nextOffsets = Map.of();
       journalId = topic.topicId();
@@ -83,10 +116,9 @@ public final class JournalView implements AutoCloseable {
                 .toList());
     lastRefresh = now;
     if (ends.equals(nextOffsets)) {
-      return false;
+      return;
     }
-    version++;
-    oldestFirst = null;
+    beginChange();
     // The read position is saved after each entry, so that if the scan fails part way, the next
     // refresh applies no entry twice.
     Map<TopicPartition, Long> reached = new HashMap<>(nextOffsets);
@@ -99,7 +131,6 @@ public final class JournalView implements AutoCloseable {
           reached.put(new TopicPartition(journal, record.partition()), record.offset() + 1);
         });
     nextOffsets = ends;
-    return true;
   }
 
   private void applyOrSkip(ConsumerRecord<byte[], byte[]> record) {
@@ -210,6 +241,23 @@ public final class JournalView implements AutoCloseable {
     return Map.copyOf(state.checkpoints);
   }
 
+  /** Whether the partition's last owner ran release 0.1.0, whose checkpoints have fewer fields. */
+  public synchronized boolean wasLastOwnedByFirstRelease(TopicPartition source) {
+    JournalEntry.Progress progress = state.checkpoints.get(source);
+    return progress != null && progress.deliveredAt() == null;
+  }
+
+  /** The skips of single records that no task has read yet. */
+  synchronized Map<TopicPartition, List<AcceptedSkip>> unreadSkips() {
+    return unreadRequests.skips();
+  }
+
+  /** A warning that requests are not shown until a task has read them, if that is so. */
+  public synchronized Optional<String> warningAboutRequests() {
+    return Optional.ofNullable(requestReader.refusal())
+        .map(why -> "A request is not shown until a task has read it. " + why);
+  }
+
   /** When the owners of each source partition last did something. */
   public synchronized Map<TopicPartition, PartitionActivity> activity() {
     return Map.copyOf(state.activity);
@@ -245,14 +293,11 @@ public final class JournalView implements AutoCloseable {
     List<CaseSummary> cases =
         stored.parsed().originKnown() ? state.findCases(stored.id()) : List.of();
     for (CaseSummary c : cases) {
-      if (c.entry().at().equals(stored.location())) {
-        return new StoredRecord(stored.location(), stored.parsed(), c, stored.copyStatus());
+      if (c.recordAddress().equals(stored.location())) {
+        return stored.withCase(c, stored.copyStatus());
       }
     }
-    return cases.isEmpty()
-        ? stored
-        : new StoredRecord(
-            stored.location(), stored.parsed(), null, StoredRecord.CopyStatus.OUTDATED);
+    return cases.isEmpty() ? stored : stored.withCase(null, StoredRecord.CopyStatus.OUTDATED);
   }
 
   /**
@@ -268,5 +313,6 @@ public final class JournalView implements AutoCloseable {
   @Override
   public synchronized void close() {
     rangeReader.close();
+    requestReader.close();
   }
 }

@@ -13,6 +13,7 @@ import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -23,12 +24,24 @@ import org.jspecify.annotations.Nullable;
  * @param location the topic, partition and offset that the record was read from
  * @param openCase null for a foreign or archived dead letter, for an outdated copy, and if the case
  *     has closed
+ * @param original the bytes that the source delivered, if this copy {@linkplain #isEdited is
+ *     edited}. It is null if Kafka no longer holds them, or if the copy was read by a scan of its
+ *     topic.
  */
 public record StoredRecord(
     RecordAddress location,
     DeadLetterParser.ParsedDeadLetter parsed,
     @Nullable CaseSummary openCase,
-    CopyStatus copyStatus) {
+    CopyStatus copyStatus,
+    @Nullable RecordBytes original) {
+
+  public StoredRecord(
+      RecordAddress location,
+      DeadLetterParser.ParsedDeadLetter parsed,
+      @Nullable CaseSummary openCase,
+      CopyStatus copyStatus) {
+    this(location, parsed, openCase, copyStatus, null);
+  }
 
   /**
    * The state of one stored copy of a record. A new copy is written each time the record is set
@@ -77,6 +90,34 @@ public record StoredRecord(
         new DeadLetterParser.ParsedDeadLetter(
             FailedRecord.of(empty, "", 0), DlqHeaderFormat.SIDETRACK, true, true);
     return new StoredRecord(location, parsed, openCase, CopyStatus.GONE);
+  }
+
+  public StoredRecord withCase(@Nullable CaseSummary c, CopyStatus status) {
+    return new StoredRecord(location, parsed, c, status, original);
+  }
+
+  StoredRecord withOriginal(@Nullable RecordBytes bytes) {
+    return new StoredRecord(location, parsed, openCase, copyStatus, bytes);
+  }
+
+  /** Whether this copy's bytes are an operator's correction. */
+  public boolean isEdited() {
+    return failedRecord().correctedFrom() != null;
+  }
+
+  /**
+   * The bytes from before any correction, which are the copy's own if it is not edited.
+   *
+   * @throws DataException if they have been deleted from Kafka
+   */
+  public RecordBytes requireOriginal() {
+    if (isEdited() && original == null) {
+      throw new DataException(
+          "Its original at "
+              + failedRecord().correctedFrom()
+              + " has been deleted, so it cannot be restored");
+    }
+    return original == null ? record().bytes() : original;
   }
 
   public RecordAddress id() {

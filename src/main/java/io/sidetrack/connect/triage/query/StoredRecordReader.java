@@ -11,9 +11,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +39,11 @@ public final class StoredRecordReader {
    * placeholder with the status {@code GONE}.
    */
   public void read(List<CaseSummary> cases, Consumer<StoredRecord> visitor) {
-    fetch(cases, c -> c.entry().at(), (c, record) -> visitor.accept(recordOfCase(c, record)));
+    fetch(
+        cases,
+        CaseSummary::recordAddress,
+        (c, record) -> Optional.of(recordOfCase(c, record)),
+        visitor);
   }
 
   /** Reads the cases' records into memory, so it suits only a few cases, such as one page. */
@@ -57,8 +62,8 @@ public final class StoredRecordReader {
     fetch(
         addresses,
         at -> at,
-        (at, record) ->
-            record.ifPresent(found -> visitor.accept(StoredRecord.of(found, originTopic))));
+        (at, record) -> record.map(found -> StoredRecord.of(found, originTopic)),
+        visitor);
   }
 
   /**
@@ -90,7 +95,8 @@ public final class StoredRecordReader {
   private <T> void fetch(
       List<T> wanted,
       Function<T, RecordAddress> addressOf,
-      BiConsumer<T, Optional<ConsumerRecord<byte[], byte[]>>> visitor) {
+      BiFunction<T, Optional<ConsumerRecord<byte[], byte[]>>, Optional<StoredRecord>> parser,
+      Consumer<StoredRecord> visitor) {
     if (wanted.isEmpty()) {
       return;
     }
@@ -100,8 +106,15 @@ public final class StoredRecordReader {
       while (from < wanted.size()) {
         List<T> batch = wanted.subList(from, Math.min(wanted.size(), from + size));
         var records = addressReader.fetch(batch.stream().map(addressOf).toList());
-        batch.forEach(
-            each -> visitor.accept(each, requireNonNull(records.get(addressOf.apply(each)))));
+        List<StoredRecord> parsed =
+            batch.stream()
+                .flatMap(
+                    each ->
+                        parser
+                            .apply(each, requireNonNull(records.get(addressOf.apply(each))))
+                            .stream())
+                .toList();
+        withOriginals(addressReader, parsed).forEach(visitor);
         int largest =
             records.values().stream()
                 .flatMap(Optional::stream)
@@ -113,6 +126,35 @@ public final class StoredRecordReader {
     }
   }
 
+  /** Adds its original bytes to each edited record, where Kafka still holds them. */
+  private static List<StoredRecord> withOriginals(
+      AddressReader reader, List<StoredRecord> records) {
+    List<RecordAddress> addresses =
+        records.stream()
+            .flatMap(stored -> Stream.ofNullable(stored.failedRecord().correctedFrom()))
+            .distinct()
+            .toList();
+    if (addresses.isEmpty()) {
+      return records;
+    }
+    var originals = reader.fetch(addresses);
+    return records.stream()
+        .map(
+            stored ->
+                stored.withOriginal(
+                    Optional.ofNullable(stored.failedRecord().correctedFrom())
+                        .flatMap(at -> requireNonNull(originals.get(at)))
+                        .map(found -> StoredRecord.of(found, stored.id().topic()))
+                        .filter(found -> isCopyOf(found, stored.id()))
+                        .map(found -> found.record().bytes())
+                        .orElse(null)))
+        .toList();
+  }
+
+  private static boolean isCopyOf(StoredRecord stored, RecordAddress id) {
+    return stored.copyStatus() == StoredRecord.CopyStatus.CURRENT && stored.id().equals(id);
+  }
+
   /**
    * Returns the fetched record with its case attached, or a {@code GONE} placeholder if the record
    * is missing, is damaged, or has another id than the case. The ids are compared because a topic
@@ -122,11 +164,8 @@ public final class StoredRecordReader {
       CaseSummary c, Optional<ConsumerRecord<byte[], byte[]>> record) {
     return record
         .map(found -> StoredRecord.of(found, null))
-        .filter(
-            stored ->
-                stored.copyStatus() == StoredRecord.CopyStatus.CURRENT
-                    && stored.id().equals(c.id()))
-        .map(stored -> new StoredRecord(stored.location(), stored.parsed(), c, stored.copyStatus()))
-        .orElseGet(() -> StoredRecord.placeholderForGoneBytes(c.entry().at(), c.id(), c));
+        .filter(stored -> isCopyOf(stored, c.id()))
+        .map(stored -> stored.withCase(c, stored.copyStatus()))
+        .orElseGet(() -> StoredRecord.placeholderForGoneBytes(c.recordAddress(), c.id(), c));
   }
 }

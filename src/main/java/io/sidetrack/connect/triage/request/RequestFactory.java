@@ -1,5 +1,8 @@
 package io.sidetrack.connect.triage.request;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
@@ -9,12 +12,17 @@ import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.TriageException;
+import io.sidetrack.connect.triage.codec.FieldChange;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import io.sidetrack.connect.triage.replay.ConnectorRecipient;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import io.sidetrack.connect.triage.replay.ReplayRecipient;
+import java.util.List;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds the Kafka records that carry operators' requests to a connector's tasks. It is not
@@ -37,10 +45,15 @@ public final class RequestFactory {
   /**
    * Builds the request for a replay that the {@link ReplayPlanner} has decided on.
    *
+   * @param codecs used to find the fields that a correction changes
    * @throws TriageException if the record's bytes are gone
    */
   public OperatorRequest buildReplayRequest(
-      StoredRecord stored, RecordBytes bytes, boolean allowStale, Requester requester) {
+      StoredRecord stored,
+      RecordBytes bytes,
+      boolean allowStale,
+      Requester requester,
+      RecordCodecs codecs) {
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       throw new TriageException(
           "%s cannot be replayed. Its bytes at %s are deleted or damaged."
@@ -64,10 +77,32 @@ public final class RequestFactory {
             null,
             null,
             false,
-            original.putBefore() || original.maybeDelivered());
-    long slot = stored.openCase() == null ? OperatorRequest.NEW_CASE : stored.openCase().slot();
+            original.putBefore() || original.maybeDelivered(),
+            addressOfOriginal(stored, bytes));
+    CaseSummary c = stored.openCase();
     return OperatorRequest.replay(
-        slot, stored.location(), failedRecord, bytes, allowStale, requester);
+            c == null ? OperatorRequest.NEW_CASE : c.slot(),
+            stored.location(),
+            failedRecord,
+            bytes,
+            allowStale,
+            requester.withChanged(changedFields(record, bytes, codecs)))
+        .replacing(c == null ? null : c.requestEndedBy(OperatorRequest.Action.REPLAY));
+  }
+
+  /** Where the record's original is stored; null if these bytes are the original's. */
+  private static @Nullable RecordAddress addressOfOriginal(StoredRecord stored, RecordBytes bytes) {
+    RecordBytes original = stored.isEdited() ? stored.original() : stored.record().bytes();
+    return original != null && original.hasSameContent(bytes)
+        ? null
+        : requireNonNullElse(stored.failedRecord().correctedFrom(), stored.location());
+  }
+
+  private static List<String> changedFields(
+      RawRecord record, RecordBytes bytes, RecordCodecs codecs) {
+    return record.bytes().hasSameContent(bytes)
+        ? List.of()
+        : codecs.diff(record, bytes).stream().map(FieldChange::path).toList();
   }
 
   /**

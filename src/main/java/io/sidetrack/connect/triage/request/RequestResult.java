@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the record's id. It is null only if the request is to skip a cause, and no record of
  *     the topic was known to fail with that cause.
- * @param detail why the request failed, was refused or was not sent; otherwise empty
+ * @param detail why the request failed, was refused or was not sent, or who withdrew or replaced
+ *     it; otherwise empty
  */
 public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail) {
 
@@ -34,7 +35,11 @@ public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail
     FAILED,
     /** The request was not carried out, and the record is unchanged. */
     REFUSED,
-    PENDING;
+    PENDING,
+    /** The pending request was withdrawn. Both that request and its withdrawal get this result. */
+    WITHDRAWN,
+    /** Another request has replaced this one, which was therefore not carried out. */
+    REPLACED;
 
     @JsonValue
     @Override
@@ -55,12 +60,19 @@ public record RequestResult(@Nullable RecordAddress id, Kind kind, String detail
           case CLOSED -> fromClosedCase(id, requireNonNull(event.outcome()));
           case RELEASED -> new RequestResult(id, Kind.RELEASED, "");
           case REFUSED ->
-              new RequestResult(id, Kind.REFUSED, requireNonNullElse(event.detail(), ""));
+              new RequestResult(id, kindOfRefusal(event), requireNonNullElse(event.detail(), ""));
           case DEAD_LETTER -> new RequestResult(id, Kind.FAILED, why);
           case REPLAY_FAILED -> new RequestResult(id, Kind.FAILED, why + " (it will be retried)");
           case DROPPED -> new RequestResult(id, Kind.FAILED, why + " (a rule dropped it)");
           default -> null;
         });
+  }
+
+  private static Kind kindOfRefusal(Event event) {
+    if (event.withdrawnBy() != null) {
+      return Kind.WITHDRAWN;
+    }
+    return event.replacedBy() == null ? Kind.REFUSED : Kind.REPLACED;
   }
 
   private static RequestResult fromClosedCase(@Nullable RecordAddress id, Event.Outcome outcome) {

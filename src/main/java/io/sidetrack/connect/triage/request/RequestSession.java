@@ -3,12 +3,14 @@ package io.sidetrack.connect.triage.request;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.health.ConnectView;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
 import io.sidetrack.connect.triage.health.HealthMonitor;
@@ -16,6 +18,8 @@ import io.sidetrack.connect.triage.health.Watch;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.EventReader;
 import io.sidetrack.connect.triage.query.JournalView;
+import io.sidetrack.connect.triage.query.RequestStatus;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
@@ -52,6 +56,7 @@ public final class RequestSession implements AutoCloseable {
 
   private final ClusterClient cluster;
   private final JournalView journal;
+  private final RecordCodecs codecs;
   private final Requester requester;
   private final RequestFactory requests;
   private final EventReader events;
@@ -70,8 +75,15 @@ public final class RequestSession implements AutoCloseable {
    */
   private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
+  private boolean withdrewFromOldRelease;
+
   public RequestSession(
-      ClusterClient cluster, JournalView journal, Requester requester, double perSecond) {
+      ClusterClient cluster,
+      JournalView journal,
+      RecordCodecs codecs,
+      Requester requester,
+      double perSecond) {
+    this.codecs = codecs;
     this.cluster = cluster;
     this.journal = journal;
     this.requester = requester;
@@ -79,6 +91,8 @@ public final class RequestSession implements AutoCloseable {
     this.events = EventReader.openFromNow(cluster, journal.connector());
     this.skips = new SkipTracker(journal, requester, results);
     this.producer = new ThrottledProducer(cluster, perSecond, skips::onWritten);
+    // Another operator may have sent a request while this one was reading the confirmation.
+    journal.refresh();
   }
 
   public RequestResults results() {
@@ -108,10 +122,10 @@ public final class RequestSession implements AutoCloseable {
     send(
         c == null ? stored.id() : c.id(),
         c,
-        sender -> requests.buildReplayRequest(stored, bytes, allowStale, sender));
+        sender -> requests.buildReplayRequest(stored, bytes, allowStale, sender, codecs));
   }
 
-  /** Asks for a discard or a release. */
+  /** Asks for a discard, a release or a withdrawal. */
   public void discardOrRelease(OperatorRequest.Action action, CaseSummary c) {
     String refusal = c.refusalReason(action, false);
     if (refusal == null) {
@@ -164,11 +178,10 @@ public final class RequestSession implements AutoCloseable {
 
   /**
    * Whether the tasks are known to support every request that is still pending, and so will answer
-   * it. This is false only for skips that a task has not yet accepted, because a task of release
-   * 0.1.0 ignores skips and never answers them.
+   * it. A task of release 0.1.0 ignores skips and withdrawals, and never answers them.
    */
   public boolean arePendingRequestsKnownToBeSupported() {
-    return skips.isEmpty() || skips.haveAllOwnersReadRequests();
+    return !withdrewFromOldRelease && (skips.isEmpty() || skips.haveAllOwnersReadRequests());
   }
 
   /** Counts a record as refused, without sending a request. */
@@ -182,6 +195,19 @@ public final class RequestSession implements AutoCloseable {
       Function<Requester, OperatorRequest> buildRequest) {
     OperatorRequest request = buildRequest.apply(requester);
     RecordAddress origin = request.failedRecord().origin();
+    OpenCase.Note rival =
+        c == null ? null : journal.currentStateOf(c).map(CaseSummary::pendingRequest).orElse(null);
+    if (rival != null && !rival.at().equals(request.replaces())) {
+      log.debug(
+          "Not sending a {} of {}, because another request came first",
+          request.action(),
+          Quoting.forLog(origin));
+      countAsRefused(id, CaseRequests.describeConflict(rival));
+      return;
+    }
+    withdrewFromOldRelease |=
+        request.action() == OperatorRequest.Action.WITHDRAW
+            && journal.wasLastOwnedByFirstRelease(origin.topicPartition());
     log.debug("Sending a {} of {}", request.action(), Quoting.forLog(origin));
     RequestResult pending = new RequestResult(id, RequestResult.Kind.PENDING, "");
     if (firstResultByOrigin.containsKey(origin)) {
@@ -279,6 +305,16 @@ public final class RequestSession implements AutoCloseable {
     if (!skips.isEmpty()) {
       return skips.whyPending();
     }
+    journal.refresh();
+    RequestStatuses statuses = new RequestStatuses(journal, () -> true);
+    for (CaseSummary requested : lastRequestedCases.values()) {
+      RequestStatus status = statuses.of(journal.currentStateOf(requested).orElse(null));
+      if (status != null && status.waitsFor() == RequestStatus.Wait.PAUSE) {
+        return "the connector is paused";
+      } else if (status != null && status.waitsFor() == RequestStatus.Wait.EARLIER_RECORD) {
+        return requested.id() + " waits for " + status.waitingFor();
+      }
+    }
     ConnectorHealth health;
     try (HealthMonitor monitor = new HealthMonitor(cluster, journal)) {
       health = monitor.read(ConnectView.NOT_ASKED, Watch.BRIEF);
@@ -297,9 +333,14 @@ public final class RequestSession implements AutoCloseable {
     if (id == null) {
       return;
     }
-    Requester eventRequester = event.asker();
-    // The event of a superseded or expired case names no requester, but it still ends any
-    // request about that case.
+    Requester withdrawer = event.withdrawnBy();
+    // One event answers both a request and its withdrawal.
+    Requester eventRequester =
+        withdrawer != null && withdrawer.id().startsWith(requester.id())
+            ? withdrawer
+            : event.asker();
+    // The event of a superseded or expired case names no requester if the task had not read the
+    // request yet, but it still ends any request about that case.
     boolean closedWithoutRequester =
         event.outcome() == Event.Outcome.SUPERSEDED || event.outcome() == Event.Outcome.EXPIRED;
     String requesterId =
@@ -348,10 +389,12 @@ public final class RequestSession implements AutoCloseable {
     }
     return switch (results.get(index).kind()) {
       case RELEASED -> now.released() && now.note() == null;
+      case WITHDRAWN -> now.cancellation() == null;
       case FAILED ->
-          !now.at().equals(requested.entry().at())
+          now.replay() == null
+              && !now.at().equals(requested.entry().at())
               && (now.state() == OpenCase.State.DEAD || now.due() != 0);
-      case REFUSED -> true;
+      case REFUSED, REPLACED -> true;
       default -> false;
     };
   }

@@ -29,6 +29,7 @@ import io.sidetrack.connect.triage.health.DeliveryState;
 import io.sidetrack.connect.triage.query.CaseCounts;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.RecordVersions;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.request.RequestResult;
 import io.sidetrack.connect.triage.request.RequestResults;
@@ -72,7 +73,8 @@ public final class JsonOutputSamples {
     output.put(
         "status --topic", JsonOutput.toPrettyJson(StatusJson.of("shop-dlq", counts, PROBLEMS)));
     try (RecordCodecs codecs = new RecordCodecs(Map.of(), Map.of())) {
-      RecordDetails details = new RecordDetails(stored, ID, List.of(ID), List.of(event()));
+      RecordDetails details =
+          new RecordDetails(stored, ID, List.of(ID), List.of(event()), null, RecordVersions.NONE);
       output.put(
           "list, each record", JsonOutput.toPrettyJson(RecordJson.toBriefJson(stored, codecs)));
       output.put(

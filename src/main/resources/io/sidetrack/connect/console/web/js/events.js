@@ -4,6 +4,7 @@ import { pill } from './parts.js';
 import { age, capital, count } from './text.js';
 
 const KINDS = {
+  asked: ['info', 'Asked'],
   'dead-letter': ['bad', 'Dead letter'],
   'replay-failed': ['bad', 'Replay failed'],
   released: ['info', 'Released'],
@@ -19,6 +20,7 @@ const OUTCOME_TONES = { delivered: 'good', expired: 'bad' };
 
 export function eventPill(event) {
   if (event.cause?.code === 'task-failed') return event.type === 'hold-began' ? pill('bad', 'Task failed') : pill('good', 'Task restarted');
+  if (event.withdrawnBy || event.replacedBy) return pill('plain', event.withdrawnBy ? 'Withdrawn' : 'Replaced');
   if (event.outcome) return pill(OUTCOME_TONES[event.outcome] ?? 'plain', capital(event.outcome));
   return pill(...(KINDS[event.type] ?? ['plain', event.type]));
 }
@@ -27,9 +29,22 @@ export function eventDetail(event) {
   const records = !event.id && event.count ? `${count(event.count, 'record')}. ` : '';
   const held = event.type === 'hold-ended' && event.since ? `Held for ${age(event.since, event.time)}: ` : '';
   const more = records + held + (event.detail ?? '');
-  return [event.cause && h('div.clamp', event.cause.summary), more && h('div.muted', more), event.probes && h('div.muted', event.probes)];
+  const changed = event.asker?.changed;
+  return [
+    event.type === 'asked' && h('div', capital(event.action), changed && ' with an edit'),
+    event.cause && h('div.clamp', event.cause.summary),
+    more && h('div.muted', more),
+    changed && h('div.muted', 'Changes ', h('span.mono', changed.join(', '))),
+    event.probes && h('div.muted', event.probes),
+  ];
+}
+
+/** A name, with a mark that says who vouches for it. A typed name cannot imitate the mark. */
+export function askerName({ by, verified }) {
+  const mark = verified ? pill('good', 'Verified', 'The proxy signed this user in') : pill('plain', 'Typed', 'Nothing has verified this name');
+  return h('span.asker', by, ' ', mark);
 }
 
 export function eventAsker({ asker }) {
-  return asker && [h('div', asker.by), asker.reason && h('div.muted', `“${asker.reason}”`)];
+  return asker && [h('div', askerName(asker)), asker.reason && h('div.muted', `“${asker.reason}”`)];
 }

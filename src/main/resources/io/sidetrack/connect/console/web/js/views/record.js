@@ -2,10 +2,11 @@ import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { code } from '../code.js';
 import { h } from '../dom.js';
+import { editedNotice, editsCard, requestNotice } from '../edits.js';
 import { eventAsker, eventDetail, eventPill } from '../events.js';
 import { holdNotice } from '../holds.js';
 import { card, casePills, crumbs, facts, notice, pill, table } from '../parts.js';
-import { count, moment, number } from '../text.js';
+import { capital, count, moment, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, eventsUrl } from '../urls.js';
 
 export function errorCard(name, failure) {
@@ -35,9 +36,18 @@ function partCard(title, part, ifNull) {
   );
 }
 
-function headersCard(headers) {
+function headersCard(title, headers) {
   const rows = headers.map(({ name, value }) => h('tr', h('td.mono', name), h('td.mono', value ?? h('span.faint', 'null'))));
-  return card('Headers', null, rows.length ? table('headers', ['Name', 'Value'], rows) : h('p.body.muted', 'The record has no headers.'));
+  return card(title, null, rows.length ? table('headers', ['Name', 'Value'], rows) : h('p.body.muted', 'The record has no headers.'));
+}
+
+function contentCards(adjective, { key, value, headers }) {
+  const title = (noun) => capital(adjective + noun);
+  return [
+    partCard(title('value'), value, 'The value is null: this record is a tombstone.'),
+    partCard(title('key'), key, 'The key is null.'),
+    headersCard(title('headers'), headers),
+  ];
 }
 
 function caseCard(open, letter) {
@@ -76,6 +86,7 @@ function buttons(name, id, { actions, letter, behind, hold }) {
   const editable = !session.readOnly && letter && actions.includes('replay');
   return h(
     'div.buttons',
+    button('withdraw'),
     !hold && button('skip'),
     button('discard'),
     behind.total > 0 && button('release'),
@@ -89,9 +100,9 @@ function openCase(name, id, found) {
   const contents = letter
     ? [
         letter.failure && errorCard(name, letter.failure),
-        partCard('Value', letter.value, 'The value is null: this record is a tombstone.'),
-        partCard('Key', letter.key, 'The key is null.'),
-        headersCard(letter.headers),
+        editsCard(found.versions),
+        contentCards(open.edited ? 'Edited ' : '', letter),
+        open.edited && found.versions.original && contentCards('Original ', found.versions.original),
       ]
     : notice('bad', 'The record’s bytes are gone', h('p', `${open.at} has been deleted from Kafka. The case will close as expired.`));
   return h(
@@ -107,13 +118,19 @@ function openCase(name, id, found) {
   );
 }
 
+function closedCase(name, id, { versions, history, hold }) {
+  const sentence = hold
+    ? 'Delivery is held at this record. It has no case, and is still in its source topic.'
+    : 'This record has no open case. Its history remains.';
+  const contents = !hold && [editsCard(versions), versions.original && contentCards('Original ', versions.original)].filter(Boolean);
+  const events = historyCard(name, id, history);
+  return [h('p.muted', sentence), contents.length ? h('div.columns', h('div.stack', contents), h('div.stack', events)) : events];
+}
+
 export async function record(query, name, id) {
   const found = await get(caseUrl(name, id));
   const closing = found.history.rows.find((event) => event.outcome);
   const statePill = found.hold ? pill('warn', 'Held') : closing && eventPill(closing);
-  const noCase = found.hold
-    ? 'Delivery is held at this record. It has no case, and is still in its source topic.'
-    : 'This record has no open case. Its history remains.';
   const node = h(
     'div.page',
     h(
@@ -126,7 +143,9 @@ export async function record(query, name, id) {
       ),
     ),
     found.hold && holdNotice(name, found.hold, true),
-    found.open ? openCase(name, id, found) : [h('p.muted', noCase), historyCard(name, id, found.history)],
+    found.open?.request && requestNotice(found.open.request),
+    found.open?.edited && editedNotice(name, id, found),
+    (found.open ? openCase : closedCase)(name, id, found),
   );
-  return { title: `${id} · ${name}`, node, refreshMs: 5000 };
+  return { title: `${id} · ${name}`, node };
 }
