@@ -19,8 +19,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** {@code bin/sidetrack console} on a free port, and a client for its routes. */
+/**
+ * {@code bin/sidetrack console} on a free port unless one is given, and a client for its routes.
+ */
 public final class ConsoleProcess implements AutoCloseable {
   private static final Pattern LINK = Pattern.compile("(?m)^(http://[^/]+)/(?:#token=(\\w+))?$");
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -50,7 +53,10 @@ public final class ConsoleProcess implements AutoCloseable {
     command.addAll(
         List.of("env", "SIDETRACK_CONSOLE_TOKEN=" + chosenToken, "SIDETRACK_OPTS=" + javaOptions));
     command.addAll(List.of(Folders.PROJECT.resolve("bin/sidetrack").toString(), "console"));
-    command.addAll(List.of("--bootstrap-server", broker.bootstrapServers(), "--port", "0"));
+    command.addAll(List.of("--bootstrap-server", broker.bootstrapServers()));
+    if (Stream.of(options).noneMatch(option -> option.startsWith("--port"))) {
+      command.addAll(List.of("--port", "0"));
+    }
     command.addAll(List.of(options));
     process = new ChildProcess("console", command);
     process.start(() -> LINK.matcher(process.log()).find());

@@ -14,17 +14,6 @@ export class ApiError extends Error {
   }
 }
 
-export const saveToken = (token) => localStorage.setItem(TOKEN, token.trim());
-
-export function takeTokenFromUrl() {
-  const token = new URLSearchParams(location.hash.slice(1)).get('token');
-  if (!token) return;
-  saveToken(token);
-  history.replaceState(null, '', location.pathname + location.search);
-}
-
-export const hasToken = () => Boolean(localStorage.getItem(TOKEN));
-
 function noAnswer() {
   return new ApiError(0, 'The console does not answer. Is "sidetrack console" still running?');
 }

@@ -1,11 +1,11 @@
 // Chooses the view for the current URL, and hands it to the mechanism that keeps it fresh.
-import { get, hasToken, session, takeTokenFromUrl } from './api.js';
 import { byId, fill, h } from './dom.js';
 import { refreshHeaderState } from './header-state.js';
 import { listenForKeys } from './keys.js';
 import { empty } from './parts.js';
 import { draw } from './place.js';
 import { keepFresh } from './refresh.js';
+import { requireSession } from './session.js';
 import { currentQuery, go } from './urls.js';
 import { audit } from './views/audit.js';
 import { cases } from './views/cases.js';
@@ -33,11 +33,7 @@ const ROUTES = [
 const main = byId('view');
 
 async function load() {
-  if (!session.version) {
-    Object.assign(session, await get('/session'));
-    fill(byId('cluster'), session.cluster);
-    byId('read-only').hidden = !session.readOnly;
-  }
+  await requireSession();
   for (const [pattern, view] of ROUTES) {
     const match = pattern.exec(location.pathname);
     if (match) return view(currentQuery(), ...match.slice(1).map(decodeURIComponent));
@@ -51,10 +47,7 @@ function problem(title, message) {
 
 /** The view for a failed load. A page that has content keeps it, unless the user must sign in. */
 function failed(error, hasContent) {
-  if (error.status === 401) {
-    delete session.version;
-    return { ...signIn(hasToken()), isSignIn: true };
-  }
+  if (error.status === 401) return { ...signIn(error), isSignIn: true };
   if (hasContent) return null;
   return problem(error.status === 404 ? 'Not found' : 'Cannot show this page', error.message);
 }
@@ -83,13 +76,8 @@ function followLink(event) {
   }
 }
 
-function start() {
-  takeTokenFromUrl();
-  navigate();
-}
-
-addEventListener('popstate', start);
+addEventListener('popstate', navigate);
 document.addEventListener('click', followLink);
 byId('skip').addEventListener('click', () => main.focus());
 listenForKeys();
-start();
+navigate();

@@ -10,9 +10,9 @@ let linkToken = null;
 export const hasToken = () => Boolean(localStorage.getItem(TOKEN));
 
 /** Saves the token if the server accepts it, and says whether it did. */
-export async function tryToken(token, options) {
+export async function tryToken(token) {
   try {
-    if (!(await get('/session', { ...options, token })).tokenAccepted) return false;
+    if (!(await get('/session', { token })).tokenAccepted) return false;
   } catch (error) {
     if (error.fromProxy || ![401, 403].includes(error.status)) throw error;
     return false;
@@ -56,15 +56,17 @@ function showSession() {
  * Fills `session` and the page's header, unless that is done already. If the user has to sign in, it
  * throws an error with status 401, for the sign-in view to explain.
  */
-export async function requireSession(options) {
+export async function requireSession() {
   takeLinkToken();
-  const linkRefused = linkToken !== null && !(await tryToken(linkToken, options));
+  const linkRefused = linkToken !== null && !(await tryToken(linkToken));
   linkToken = null;
   if (session.version) return;
   try {
-    Object.assign(session, await get('/session', options));
+    Object.assign(session, await get('/session'));
   } catch (error) {
     if (error.status === 403) throw Object.assign(new ApiError(401, error.message), { forbidden: true });
+    // This tab was closed or asleep during a sign-out, and still has its drafts.
+    if (error.status === 401 && !error.fromProxy && !hasToken()) sessionStorage.clear();
     throw Object.assign(error, { linkRefused });
   } finally {
     showSession();

@@ -33,7 +33,7 @@ export function signIn(error) {
   }
   const node = h(
     'form.card.sign-in',
-    { onsubmit: submit },
+    { onsubmit: submit, 'data-item': explain(error) },
     h('h1', 'Sign in'),
     failure,
     h(
