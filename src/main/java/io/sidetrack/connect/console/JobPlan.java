@@ -2,16 +2,18 @@ package io.sidetrack.connect.console;
 
 import io.javalin.http.BadRequestResponse;
 import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.UnblockedCases;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
 import io.sidetrack.connect.triage.request.SkipTargets;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,8 +29,9 @@ import org.jspecify.annotations.Nullable;
  *     whether to allow stale replays only when confirming.
  * @param skips for a skip, the records' ids. They are used in place of {@code cases}, because a
  *     held record has no case.
- * @param correction the edited bytes to deliver for the plan's single case; null if there is no
+ * @param correction the checked edit to deliver for the plan's single case; null if there is no
  *     edit
+ * @param notOpen the ids that were named, and have no open case
  * @param leftOut how many of the selected records are left out, by reason
  */
 record JobPlan(
@@ -36,8 +39,10 @@ record JobPlan(
     OperatorRequest.Action action,
     List<CaseSummary> cases,
     List<RecordAddress> skips,
-    @Nullable RecordBytes correction,
+    RecordEdit.@Nullable Checked correction,
+    List<RecordAddress> notOpen,
     Map<String, Long> leftOut) {
+  private static final int MAX_CLOSING_EVENTS = 5;
   private static final String NOT_DEAD =
       "Retrying and waiting records go on by themselves. To include them, filter by their state";
 
@@ -60,8 +65,15 @@ record JobPlan(
     }
     Map<String, Long> leftOut = new TreeMap<>();
     List<CaseSummary> selected;
+    Set<RecordAddress> notOpen = new LinkedHashSet<>();
     if (request.ids != null && !request.ids.isEmpty() && request.filter == null) {
-      selected = selectByIds(dlqAdmin, request.ids, leftOut);
+      Set<RecordAddress> ids = parseIds(request.ids);
+      selected =
+          dlqAdmin.selectCases(
+              new FilterEvaluator(RecordFilter.ALL.withIds(ids), dlqAdmin.codecs()));
+      notOpen.addAll(ids);
+      selected.forEach(c -> notOpen.remove(c.id()));
+      notOpen.forEach(id -> leftOut.merge("The record has no open case", 1L, Long::sum));
     } else if (request.filter != null && request.ids == null) {
       selected =
           dlqAdmin.selectCases(
@@ -69,7 +81,7 @@ record JobPlan(
     } else {
       throw new BadRequestResponse("Name the records with either ids or a filter.");
     }
-    RecordBytes correction = null;
+    RecordEdit.Checked correction = null;
     if (request.edit != null && !selected.isEmpty()) {
       if (action != OperatorRequest.Action.REPLAY
           || request.ids == null
@@ -77,8 +89,7 @@ record JobPlan(
         throw new BadRequestResponse("An edit goes with the replay of one id.");
       }
       selected = selected.subList(0, 1);
-      correction =
-          request.edit.applyTo(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin.codecs());
+      correction = request.edit.check(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin);
     }
     boolean deadOnly = request.filter != null && request.filter.state() == null;
     List<CaseSummary> cases = new ArrayList<>();
@@ -90,7 +101,8 @@ record JobPlan(
         leftOut.merge(reason, 1L, Long::sum);
       }
     }
-    return new JobPlan(connector, action, cases, List.of(), correction, leftOut);
+    return new JobPlan(
+        connector, action, cases, List.of(), correction, List.copyOf(notOpen), leftOut);
   }
 
   private static JobPlan ofSkip(ConnectorRegistry.OpenConnector connector, JobRequest request) {
@@ -112,25 +124,34 @@ record JobPlan(
         leftOut.merge(reason, 1L, Long::sum);
       }
     }
-    return new JobPlan(connector, OperatorRequest.Action.SKIP, List.of(), skips, null, leftOut);
+    return new JobPlan(
+        connector, OperatorRequest.Action.SKIP, List.of(), skips, null, List.of(), leftOut);
   }
 
   private static Set<RecordAddress> parseIds(List<String> ids) {
     return ids.stream()
         .map(text -> RequestParams.parseId(String.valueOf(text)))
-        .collect(Collectors.toSet());
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
-  private static List<CaseSummary> selectByIds(
-      DlqAdmin dlqAdmin, List<String> texts, Map<String, Long> leftOut) {
-    Set<RecordAddress> ids = parseIds(texts);
-    List<CaseSummary> open =
-        dlqAdmin.selectCases(new FilterEvaluator(RecordFilter.ALL.withIds(ids), dlqAdmin.codecs()));
-    long closed = ids.size() - open.stream().map(CaseSummary::id).distinct().count();
-    if (closed > 0) {
-      leftOut.put("The record has no open case", closed);
-    }
-    return open;
+  /** Whether the plan's edit turns its record into a delete. */
+  boolean deletes() {
+    return correction != null && correction.delete();
+  }
+
+  /** The records that wait for the plan's cases, and would go ahead without them. */
+  UnblockedCases findUnblocked() {
+    return action == OperatorRequest.Action.DISCARD || action == OperatorRequest.Action.RELEASE
+        ? UnblockedCases.without(cases, connector.admin().journal())
+        : UnblockedCases.NONE;
+  }
+
+  /** The events that closed the first few of the named cases that are no longer open. */
+  List<Event> findClosingEvents() {
+    return notOpen.stream()
+        .limit(MAX_CLOSING_EVENTS)
+        .flatMap(id -> ClosedCases.findClosingEvent(connector, id).stream())
+        .toList();
   }
 
   /** The cases to send requests for, given the operator's choice about stale replays. */

@@ -5,10 +5,18 @@ import static java.util.Objects.requireNonNullElse;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.javalin.config.RoutesConfig;
+import io.javalin.http.BadRequestResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
+import io.sidetrack.connect.triage.query.UnblockedCases;
+import io.sidetrack.connect.triage.request.RequestResult;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ExecutorService;
@@ -22,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class JobRoutes implements AutoCloseable {
   private static final int PLANS_KEPT = 20;
   private static final int JOBS_KEPT = 1000;
+  private static final int JOB_RECORDS_KEPT = 1_000_000;
   private static final Duration PLAN_LIFE = Duration.ofMinutes(15);
 
   private final ConnectorRegistry connectors;
@@ -40,15 +49,25 @@ final class JobRoutes implements AutoCloseable {
    *
    * @param overtaken how many of the {@code total} records are overtaken. They are replayed only if
    *     the operator sets {@code allowStale} when confirming.
+   * @param unblocked the other records that a discard or a release lets go ahead
+   * @param closed how the first few of the named cases closed, if they are no longer open
+   * @param deleteWarning what the edit does if it makes the record a delete; otherwise null. Such a
+   *     plan starts only if the operator sets {@code allowDelete}.
+   * @param unchecked why it is not known whether the connector can read the edit; otherwise null
    */
   record Proposal(
       String id,
       OperatorRequest.Action action,
       int total,
       int overtaken,
-      Map<String, Long> leftOut) {}
+      Map<String, Long> leftOut,
+      UnblockedCases unblocked,
+      List<Event> closed,
+      @Nullable String deleteWarning,
+      @Nullable String unchecked) {}
 
-  record Confirmation(@Nullable String by, @Nullable String reason, boolean allowStale) {}
+  record Confirmation(
+      @Nullable String by, @Nullable String reason, boolean allowStale, boolean allowDelete) {}
 
   JobRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -58,6 +77,7 @@ final class JobRoutes implements AutoCloseable {
     routes.post("/api/connectors/{name}/jobs", request -> request.json(proposePlan(request)));
     routes.post("/api/jobs/{id}/start", request -> request.json(startJob(request).report()));
     routes.get("/api/jobs/{id}", request -> request.json(requireJob(request).report()));
+    routes.get("/api/jobs/{id}/records", request -> request.json(listRecords(request)));
     routes.post(
         "/api/jobs/{id}/stop",
         request -> {
@@ -75,7 +95,16 @@ final class JobRoutes implements AutoCloseable {
     plans.put(id, plan);
     int cases = plan.cases().size();
     int overtaken = cases - plan.casesToSend(false).size();
-    return new Proposal(id, plan.action(), cases + plan.skips().size(), overtaken, plan.leftOut());
+    return new Proposal(
+        id,
+        plan.action(),
+        cases + plan.skips().size(),
+        overtaken,
+        plan.leftOut(),
+        plan.findUnblocked(),
+        plan.findClosingEvents(),
+        plan.deletes() ? CorrectionCheck.DELETE_WARNING : null,
+        plan.correction() == null ? null : plan.correction().unchecked());
   }
 
   /**
@@ -93,6 +122,10 @@ final class JobRoutes implements AutoCloseable {
       throw new NotFoundResponse("This confirmation has expired. Cancel it, and ask again.");
     }
     Confirmation confirmation = request.bodyAsClass(Confirmation.class);
+    if (plan.deletes() && !confirmation.allowDelete) {
+      throw new BadRequestResponse(
+          CorrectionCheck.DELETE_WARNING + " To send it, confirm with allowDelete.");
+    }
     String reason = requireNonNullElse(confirmation.reason, "").strip();
     job =
         new RequestJob(
@@ -102,7 +135,31 @@ final class JobRoutes implements AutoCloseable {
     jobs.put(id, job);
     plans.invalidate(id);
     threads.execute(job);
+    forgetOldestRecords();
     return job;
+  }
+
+  /** Bounds the memory that the jobs' lists of records take, by keeping only the newest lists. */
+  private void forgetOldestRecords() {
+    List<RequestJob> newestFirst = new ArrayList<>(jobs.asMap().values());
+    newestFirst.sort(Comparator.comparingLong(job -> -job.report().started()));
+    long records = 0;
+    for (RequestJob job : newestFirst) {
+      if (records > JOB_RECORDS_KEPT) {
+        job.forgetRecords();
+      }
+      records += job.report().progress().total();
+    }
+  }
+
+  private Page<RequestResult> listRecords(Context request) {
+    String outcome = request.queryParam("outcome");
+    return requireJob(request)
+        .records(
+            outcome == null
+                ? null
+                : RequestParams.parseEnum(RequestResult.Kind.values(), "outcome", outcome),
+            RequestParams.parsePage(request.queryParam("page")));
   }
 
   private RequestJob requireJob(Context request) {

@@ -17,7 +17,9 @@ import io.sidetrack.connect.triage.request.RequestSession;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,7 @@ final class RequestJob implements Runnable {
   private final List<RecordAddress> skips;
   private List<CaseSummary> unsent;
   private volatile Progress progress;
+  private volatile RequestResults results = new RequestResults();
   private volatile boolean stopped;
 
   /** The records that failed, or were refused, for one reason. */
@@ -53,6 +56,9 @@ final class RequestJob implements Runnable {
    * How far a job has come. Each record of the total is counted in exactly one of unsent, pending,
    * done, failed and refused.
    *
+   * @param done the records whose request has ended in any way that is not a failure or a refusal.
+   *     It includes superseded records, which were never written.
+   * @param outcomes how many of the sent requests have each outcome
    * @param troubles the most common reasons for which records failed or were refused
    * @param problem the error that stopped the job itself; null if there was none
    */
@@ -64,6 +70,7 @@ final class RequestJob implements Runnable {
       long done,
       long failed,
       long refused,
+      Map<RequestResult.Kind, Long> outcomes,
       List<FailureGroup> troubles,
       @Nullable String problem) {}
 
@@ -81,13 +88,13 @@ final class RequestJob implements Runnable {
   RequestJob(JobPlan plan, boolean allowStale, Requester requester) {
     this.connector = plan.connector();
     this.action = plan.action();
-    this.correction = plan.correction();
+    this.correction = plan.correction() == null ? null : plan.correction().bytes();
     this.allowStale = allowStale;
     this.requester = requester;
     this.unsent = plan.casesToSend(allowStale);
     this.skips = plan.skips();
     int total = unsent.size() + skips.size();
-    this.progress = new Progress(true, total, total, 0, 0, 0, 0, List.of(), null);
+    this.progress = new Progress(true, total, total, 0, 0, 0, 0, Map.of(), List.of(), null);
   }
 
   Report report() {
@@ -103,6 +110,26 @@ final class RequestJob implements Runnable {
   }
 
   /**
+   * One page of the records that the job has dealt with so far, in the order of the requests.
+   *
+   * @param outcome the only outcome to list; null for all
+   */
+  Page<RequestResult> records(RequestResult.@Nullable Kind outcome, int page) {
+    List<RequestResult> all = results.list();
+    return Page.of(
+        outcome == null ? all : all.stream().filter(each -> each.kind() == outcome).toList(),
+        page,
+        true);
+  }
+
+  /** Frees the list of records, unless the job still runs. The counts remain. */
+  void forgetRecords() {
+    if (!progress.running) {
+      results = new RequestResults();
+    }
+  }
+
+  /**
    * Stops sending requests. Those that are already in Kafka cannot be taken back, so the job still
    * waits for their answers.
    */
@@ -112,7 +139,6 @@ final class RequestJob implements Runnable {
 
   @Override
   public void run() {
-    RequestResults results = new RequestResults();
     String problem = null;
     try (RequestSession session = connector.admin().openRequestSession(requester, 0)) {
       results = session.results();
@@ -127,14 +153,14 @@ final class RequestJob implements Runnable {
       problem = e.toString();
     } finally {
       unsent = List.of();
-      publishProgress(results, false, problem);
+      publishProgress(false, problem);
     }
   }
 
   private void sendAll(RequestSession session) {
     skips.forEach(session::skip);
     session.flush();
-    publishProgress(session.results(), true, null);
+    publishProgress(true, null);
     for (List<CaseSummary> cases : Lists.partition(unsent, CASES_PER_BATCH)) {
       if (stopped) {
         return;
@@ -155,7 +181,7 @@ final class RequestJob implements Runnable {
       }
       session.flush();
       session.pollAnswers();
-      publishProgress(session.results(), true, null);
+      publishProgress(true, null);
     }
   }
 
@@ -166,8 +192,7 @@ final class RequestJob implements Runnable {
   private void awaitAnswers(RequestSession session) throws InterruptedException {
     Instant giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
     long pending = progress.pending;
-    while (session.awaitAnswers(POLL_INTERVAL, () -> publishProgress(session.results(), true, null))
-            != null
+    while (session.awaitAnswers(POLL_INTERVAL, () -> publishProgress(true, null)) != null
         && Instant.now().isBefore(giveUp)) {
       if (progress.pending < pending) {
         pending = progress.pending;
@@ -177,8 +202,14 @@ final class RequestJob implements Runnable {
     }
   }
 
-  private void publishProgress(RequestResults results, boolean running, @Nullable String problem) {
+  private void publishProgress(boolean running, @Nullable String problem) {
     long total = progress.total;
+    Map<RequestResult.Kind, Long> outcomes = new EnumMap<>(RequestResult.Kind.class);
+    for (RequestResult.Kind kind : RequestResult.Kind.values()) {
+      if (results.count(kind) > 0) {
+        outcomes.put(kind, results.count(kind));
+      }
+    }
     long pending = results.count(PENDING);
     long failed = results.count(FAILED);
     long refused = results.count(REFUSED);
@@ -191,6 +222,7 @@ final class RequestJob implements Runnable {
             results.size() - pending - failed - refused,
             failed,
             refused,
+            outcomes,
             failed == progress.failed && refused == progress.refused
                 ? progress.troubles
                 : groupFailures(results),

@@ -1,16 +1,16 @@
-// The dialog for replay, discard, release and skip. The server first lists the records that are
-// meant, and the user confirms exactly those, so a dead letter that arrives meanwhile is not
-// included.
+// The dialog for every request. The server first lists the records that are meant, and the user
+// confirms exactly those, so a dead letter that arrives meanwhile is not included.
 import { post, session } from './api.js';
+import { consequences } from './consequences.js';
 import { fill, h, modal } from './dom.js';
-import { notice } from './parts.js';
-import { capital, count, number } from './text.js';
+import { capital, count } from './text.js';
 import { connectorUrl, go, jobUrl } from './urls.js';
 
 const NAME = 'sidetrack.name';
+const START_TIMEOUT_MS = 30_000;
 const ACTIONS = {
   replay: { key: 'r', effect: 'Only this connector’s sink receives a replay. The source topic is not written to.' },
-  discard: { key: 'd', effect: 'A discarded record is never delivered, and the records that wait behind it go ahead.' },
+  discard: { key: 'd', effect: 'A discarded record is never delivered, and a discard that has been carried out cannot be undone.' },
   release: { effect: 'The records that wait behind a released dead letter go ahead. The dead letter stays, and is then overtaken.' },
   skip: {
     effect:
@@ -23,70 +23,100 @@ function field(label, attributes) {
   return h('label.field', label, h('input', { type: 'text', maxlength: 200, autocomplete: 'off', ...attributes }));
 }
 
-function staleChoice(overtaken, onchange) {
-  return notice(
-    'warn',
-    `${count(overtaken, 'record')} overtaken`,
-    h('p', 'A later record of the same key has reached the sink. A replay would put old data in its place.'),
-    h('label.check', h('input', { type: 'checkbox', name: 'allowStale', onchange }), 'Replay overtaken records too'),
-  );
+function nameField() {
+  if (session.verified) return h('p.muted', 'The audit trail will name you as ', h('strong', session.user), '.');
+  return field('Your name', { name: 'by', required: true, value: localStorage.getItem(NAME) ?? session.user });
 }
 
-function confirmation(plan, subject, cancel) {
+/** The form's text fields, and `true` for each box that is ticked. */
+function answersOf(form) {
+  const given = [...form.querySelectorAll('input[name]')].filter((input) => input.type !== 'checkbox' || input.checked);
+  return Object.fromEntries(given.map((input) => [input.name, input.type === 'checkbox' || input.value]));
+}
+
+function confirmation(plan, subject, cancel, onStarted) {
   const { action } = plan;
   const failure = h('p.error', { role: 'alert' });
   const confirm = h(action === 'discard' ? 'button.danger' : 'button.primary');
-  const recount = (allowStale) => {
-    const total = plan.total - (allowStale ? 0 : plan.overtaken);
-    fill(confirm, `${capital(action)} ${count(total, 'record')}`).disabled = total === 0;
-  };
-  recount(false);
+  const fields = h(
+    'fieldset',
+    h('p.subject.clamp', subject),
+    h('p.muted', ACTIONS[action].effect),
+    consequences(plan),
+    field('Reason, for the audit trail', { name: 'reason' }),
+    nameField(),
+    failure,
+  );
+  const form = h('form', { onsubmit: start, onchange: recount }, fields, h('footer', cancel, confirm));
+
+  function recount() {
+    const total = plan.total - (answersOf(form).allowStale ? 0 : plan.overtaken);
+    const label = `${capital(action)} ${count(total, 'record')}`;
+    // A text field reports its change as the button is pressed, and new text would swallow that click.
+    if (confirm.textContent !== label) fill(confirm, label);
+    confirm.disabled = total === 0;
+  }
+
+  /** Nothing can call back a confirmation that is on its way, so the dialog offers no Cancel meanwhile. */
+  function setSending(sending) {
+    fields.disabled = confirm.disabled = cancel.hidden = sending;
+    form.closest('dialog').setAttribute('closedby', sending ? 'none' : 'closerequest');
+    if (sending) fill(confirm, 'Sending…');
+    else recount();
+  }
 
   async function start(event) {
     event.preventDefault();
-    const { by, reason, allowStale } = Object.fromEntries(new FormData(event.target));
-    localStorage.setItem(NAME, by);
-    confirm.disabled = true;
+    const answers = answersOf(form);
+    if (answers.by) localStorage.setItem(NAME, answers.by);
+    setSending(true);
     try {
-      await post(`${jobUrl(plan.id)}/start`, { by, reason, allowStale: Boolean(allowStale) });
+      await post(`${jobUrl(plan.id)}/start`, answers, { signal: AbortSignal.timeout(START_TIMEOUT_MS) });
+      onStarted?.(plan.id);
       go(jobUrl(plan.id));
     } catch (error) {
-      fill(failure, error.message);
-      confirm.disabled = false;
+      const unanswered = error.status === 0;
+      fill(failure, unanswered ? 'No answer came, so the requests may have been sent. Confirm again to find out: nothing is sent twice.' : error.message);
+      if (unanswered) fill(cancel, 'Close');
+      setSending(false);
+      cancel.focus();
     }
   }
 
-  return h(
-    'form',
-    { onsubmit: start },
-    h('p.subject.clamp', subject),
-    h('p.muted', ACTIONS[action].effect),
-    Object.entries(plan.leftOut).map(([reason, n]) => h('p', h('strong', `${number(n)} left out. `), `${reason}.`)),
-    plan.overtaken > 0 && staleChoice(plan.overtaken, (event) => recount(event.target.checked)),
-    field('Reason, for the audit trail', { name: 'reason' }),
-    field('Your name', { name: 'by', required: true, value: localStorage.getItem(NAME) ?? session.user }),
-    failure,
-    h('footer', cancel, confirm),
-  );
+  recount();
+  return form;
+}
+
+/** A shortcut that is pressed twice or held down must not go on to answer the dialog that it opened. */
+function ignoreStrayEnter(event) {
+  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey || event.repeat)) event.preventDefault();
 }
 
 /**
- * Opens the dialog. `selection` holds `ids` or a `filter`, and may hold an `edit` of one record.
+ * Opens the dialog, unless one is open. `selection` holds `ids` or a `filter`, and may hold an `edit`
+ * of one record. `onStarted` gets the job's id once the job has started.
  */
-export async function ask(connector, action, selection, subject) {
+export async function ask(connector, action, selection, subject, onStarted) {
+  if (document.querySelector('dialog[open]')) return;
   const cancel = h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel');
-  const body = h('div', h('p.muted', 'Finding the records…'), h('footer', cancel));
+  const body = h('div.request', { onkeydown: ignoreStrayEnter }, h('p.muted', 'Finding the records…'), h('footer', cancel));
   const dialog = modal(`${capital(action)} in ${connector}`, body);
+  // This keeps Esc from closing the dialog in browsers that lack the closedby attribute.
+  dialog.addEventListener('cancel', (event) => cancel.hidden && event.preventDefault());
+  const onlyExplain = (...explanation) => {
+    fill(body, explanation, h('footer', fill(cancel, 'Close')));
+    cancel.focus();
+  };
   try {
     const plan = await post(`${connectorUrl(connector)}/jobs`, { action, ...selection });
-    fill(body, confirmation(plan, subject, cancel)).querySelector('[name=reason]').focus();
+    if (plan.total > 0) fill(body, confirmation(plan, subject, cancel, onStarted)).querySelector('[name=reason]').focus();
+    else onlyExplain(h('p.subject', { role: 'alert' }, `There is nothing to ${action}.`), consequences(plan));
   } catch (error) {
-    fill(body, h('p.error', { role: 'alert' }, error.message), h('footer', cancel));
-    cancel.focus();
+    onlyExplain(h('p.error', { role: 'alert' }, error.message));
   }
 }
 
-/** A button for an action, or in a read-only console, nothing. */
+/** A button for an action, or for a user who may only read, nothing. */
 export function actionButton(action, onclick, label = capital(action)) {
   return !session.readOnly && h('button', { type: 'button', 'data-key': ACTIONS[action].key, onclick }, label);
 }

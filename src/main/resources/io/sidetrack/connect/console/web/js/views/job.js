@@ -1,13 +1,28 @@
-// The live progress of a replay, discard, release or skip.
+// The live progress of a job, and what became of each of its records.
 import { get, post } from '../api.js';
-import { byId, fill, h } from '../dom.js';
+import { h } from '../dom.js';
 import { isDelivering } from '../health.js';
 import { holdNotice } from '../holds.js';
-import { card, crumbs, notice, pill, row, table, tile } from '../parts.js';
+import { card, choices, crumbs, notice, pager, pill, row, table, tile } from '../parts.js';
 import { capital, count, moment, number } from '../text.js';
-import { caseUrl, connectorUrl, eventsUrl, go, jobUrl } from '../urls.js';
+import { caseUrl, connectorUrl, eventsUrl, go, here, jobUrl, withQuery } from '../urls.js';
 
-const DONE = { replay: 'Delivered', discard: 'Discarded', release: 'Released', skip: 'Skipped' };
+/** The outcome that each action asks for. */
+const WANTED = { replay: 'delivered', discard: 'discarded', release: 'released', skip: 'skipped' };
+
+/** Outcomes that are neither the wanted one nor a failure, with what they mean. */
+const OTHER_ENDS = {
+  superseded: 'A later record of the same key took its place, so it was not written.',
+};
+const TONES = { failed: 'bad', refused: 'warn', pending: 'info' };
+
+const toneOf = (job, outcome) => (outcome === WANTED[job.action] ? 'good' : (TONES[outcome] ?? 'warn'));
+
+const labelOf = (outcome) => (outcome === 'failed' ? 'Failed again' : capital(outcome));
+
+const countOf = (job, outcome) => job.outcomes[outcome] ?? 0;
+
+const otherEnds = (job) => Object.keys(job.outcomes).filter((outcome) => outcome !== WANTED[job.action] && !TONES[outcome]);
 
 const isSending = (job) => job.running && job.unsent > 0 && !job.stopped;
 
@@ -20,9 +35,7 @@ function meter(job) {
   return h(
     'div.meter',
     { role: 'progressbar', 'aria-label': 'Outcomes', 'aria-valuemax': job.total, 'aria-valuenow': job.total - job.pending - job.unsent },
-    part('good', job.done),
-    part('bad', job.failed),
-    part('warn', job.refused),
+    [WANTED[job.action], ...otherEnds(job), 'failed', 'refused'].map((outcome) => part(toneOf(job, outcome), countOf(job, outcome))),
   );
 }
 
@@ -31,7 +44,8 @@ function statusPill(job) {
   if (job.problem) return pill('bad', 'Interrupted');
   if (job.pending) return pill('warn', 'Still pending');
   if (job.unsent) return pill('plain', 'Stopped');
-  return job.failed || job.refused ? pill('warn', 'Finished with failures') : pill('good', 'Finished');
+  if (countOf(job, 'failed') || countOf(job, 'refused')) return pill('warn', 'Finished with failures');
+  return otherEnds(job).length ? pill('warn', `Finished, not all ${WANTED[job.action]}`) : pill('good', 'Finished');
 }
 
 function sentence(job) {
@@ -40,7 +54,37 @@ function sentence(job) {
   if (job.running && job.action === 'skip') return 'The requests are in Kafka. A task carries them out even if you leave, unless it runs release 0.1.0.';
   if (job.running) return `The requests are in Kafka, and the connector carries them out even if you leave.${unsent}`;
   const pending = job.pending ? ' The console has stopped waiting for the rest: see the audit trail.' : '';
-  return `${DONE[job.action]} ${number(job.done)} of ${count(job.total, 'record')}.${unsent}${pending}`;
+  const wanted = WANTED[job.action];
+  const others = otherEnds(job).map((outcome) => ` ${labelOf(outcome)} ${number(countOf(job, outcome))}.`).join('');
+  return `${labelOf(wanted)} ${number(countOf(job, wanted))} of ${count(job.total, 'record')}.${others}${unsent}${pending}`;
+}
+
+function tiles(job) {
+  const outcomes = [WANTED[job.action], ...otherEnds(job), job.action === 'replay' && 'failed', 'refused'].filter(Boolean);
+  return h(
+    'div.tiles',
+    outcomes.map((outcome) => tile(labelOf(outcome), countOf(job, outcome), { tone: toneOf(job, outcome) })),
+    tile('Pending', job.pending + (isSending(job) ? job.unsent : 0), { tone: 'info' }),
+  );
+}
+
+function recordsCard(job, records, chosen) {
+  const line = ({ id, kind, detail }) =>
+    row(
+      h('td', h('a.mono', { href: caseUrl(job.connector, id) }, id)),
+      h('td', pill(toneOf(job, kind), labelOf(kind))),
+      h('td', detail || (kind !== WANTED[job.action] && OTHER_ENDS[kind])),
+    );
+  const outcomes = [...new Set([...Object.keys(job.outcomes), chosen].filter(Boolean))];
+  const none = chosen ? 'No record has this outcome.' : 'The console has no records to list. The audit trail has every outcome.';
+  const node = card(
+    'Records',
+    (chosen || outcomes.length > 1) && choices('outcome', chosen, [['', 'All'], ...outcomes.map((outcome) => [outcome, labelOf(outcome)])]),
+    records.total ? table('outcomes', ['Record', 'Outcome', 'Detail'], records.rows.map(line)) : h('p.body.muted', none),
+    records.total > records.size && pager(records),
+  );
+  node.classList.add('job-records');
+  return job.unsent < job.total && node;
 }
 
 function failuresCard(job) {
@@ -66,10 +110,11 @@ async function delayNotices(job) {
 
 export async function job(query, id) {
   const report = await get(jobUrl(id));
+  const records = await get(withQuery(`${jobUrl(id)}/records`, { outcome: query.outcome, page: query.page }));
   const found = { ...report, ...report.progress };
   const name = found.connector;
   const title = `${capital(found.action)} ${count(found.total, 'record')}`;
-  const stop = () => post(`${jobUrl(id)}/stop`).finally(() => go(jobUrl(id)));
+  const stop = () => post(`${jobUrl(id)}/stop`).finally(() => go(here()));
   const node = h(
     'div.page',
     h(
@@ -82,25 +127,19 @@ export async function job(query, id) {
         h('span.spacer'),
         isSending(found) && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
       ),
-      h('p.muted', `Asked by ${found.by} at `, moment(found.started), found.reason && `: “${found.reason}”`),
+      h('p.muted', `Asked by ${found.by}${found.verified ? ' (verified)' : ''} at `, moment(found.started), found.reason && `: “${found.reason}”`),
     ),
     found.problem && notice('bad', 'The console could not go on', h('p', found.problem)),
     await delayNotices(found),
     h('section.card.progress', meter(found), h('p', sentence(found))),
-    h(
-      'div.tiles',
-      tile(DONE[found.action], found.done, { tone: 'good' }),
-      found.action === 'replay' && tile('Failed again', found.failed, { tone: 'bad' }),
-      tile('Refused', found.refused, { tone: 'warn' }),
-      tile('Pending', found.pending + (isSending(found) ? found.unsent : 0), { tone: 'info' }),
-    ),
+    tiles(found),
     failuresCard(found),
+    recordsCard(found, records, query.outcome),
     h(
       'div.buttons',
       h('a.button', { href: eventsUrl(name, { kind: 'requests' }), 'data-key': 3 }, 'Audit trail'),
       h('a.button.primary', { href: connectorUrl(name), 'data-key': 1 }, `Back to ${name}`),
     ),
   );
-  if (!found.running) fill(byId('announcer'), sentence(found));
-  return { title, node, refreshMs: found.running ? 500 : 0 };
+  return { title, node, connector: name, announcement: found.running ? null : sentence(found), refreshMs: found.running ? 500 : 0 };
 }

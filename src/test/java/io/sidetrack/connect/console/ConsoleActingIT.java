@@ -1,0 +1,272 @@
+package io.sidetrack.connect.console;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.rig.Sandbox;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+/** The confirmation dialog and a job's page in Chromium, with two operators at the same cases. */
+@OnRig
+class ConsoleActingIT {
+  private Sandbox box;
+  private ConsoleProcess console;
+  private ConsoleBrowser browser;
+  private Page page;
+  private Orders strict;
+  private Orders latest;
+
+  /** A connector, and its topic and table. */
+  private record Orders(DeployedConnector sink, String topic) {
+    String path() {
+      return "/connectors/" + sink.name();
+    }
+
+    String id(long offset) {
+      return topic + "-0@" + offset;
+    }
+
+    ProducerRecord<byte[], byte[]> record(Order order) {
+      return KafkaTestClient.record(topic, order.structKey(), order.json());
+    }
+  }
+
+  @Test
+  void confirmsDeliberatelyAndReportsEachOutcome(Sandbox sandbox) {
+    box = sandbox;
+    strict = deploy("strict");
+    latest = deploy("latest");
+    // The first dead letters each have their offset as their order's id.
+    box.kafka().send(IntStream.range(0, 10).mapToObj(i -> strict.record(Order.bad(i))).toList());
+    box.kafka().send(latest.record(Order.bad(0)));
+    console = box.own(ConsoleProcess.start(box.broker(), ""));
+    browser = ConsoleBrowser.open(box, console.origin);
+    page = browser.page;
+    page.navigate(console.link);
+    assertThat(page.locator("h1")).hasText("Overview");
+    strict.sink.awaitNoLag(strict.topic);
+
+    aJobListsItsRecords();
+    ctrlEnterTwiceOpensOneDialog();
+    aConfirmationOffersNoCancel();
+    aDiscardSaysWhatWillGoAhead();
+    anEditOfAClosedCaseSaysWhoClosedIt();
+    aDeleteNeedsItsOwnConfirmation();
+    aSupersededReplayIsNotCalledDelivered();
+    aLongJobIsListedInPages();
+
+    assertThat(browser.complaints()).isEmpty();
+  }
+
+  private void aJobListsItsRecords() {
+    page.navigate(console.origin + strict.path() + "/cases");
+    assertThat(browser.cases()).hasCount(10);
+    IntStream.range(0, 5).forEach(i -> browser.cases().nth(i).locator("input").check());
+    page.keyboard().press("r");
+    page.getByLabel("Your name").fill("on-call");
+    browser.button("Replay 5 records").click();
+
+    assertThat(progress(browser)).containsText("Delivered 0 of 5 records.");
+    assertThat(outcomes(browser))
+        .hasText(
+            IntStream.range(0, 5)
+                .mapToObj(i -> Pattern.compile(strict.id(i) + "Failed again.*_amount_check"))
+                .toArray(Pattern[]::new));
+  }
+
+  private void ctrlEnterTwiceOpensOneDialog() {
+    editAmount(browser, strict, 0, 100);
+    page.keyboard().press("Control+Enter");
+    page.keyboard().press("Control+Enter");
+    assertThat(page.getByLabel("Reason")).isFocused();
+    page.keyboard().press("Control+Enter");
+
+    assertThat(page.locator("dialog")).hasCount(1);
+    browser.button("Replay 1 record").click();
+    assertThat(progress(browser)).containsText("Delivered 1 of 1 record.");
+    assertThat(page.locator("dialog")).hasCount(0);
+  }
+
+  private void aConfirmationOffersNoCancel() {
+    List<Route> held = new ArrayList<>();
+    page.route("**/start", held::add);
+    openRecord(browser, strict, 1);
+    browser.button("Discard").click();
+    browser.button("Discard 1 record").click();
+    page.waitForCondition(() -> held.size() == 1);
+
+    assertThat(browser.button("Cancel")).hasCount(0);
+    page.keyboard().press("Escape");
+    page.keyboard().press("Escape");
+    assertThat(browser.button("Sending…")).isVisible();
+
+    // The server gets the confirmation, and its answer is lost.
+    held.get(0).fetch();
+    held.get(0).abort();
+    page.unroute("**/start");
+    assertThat(page.locator("dialog")).containsText("the requests may have been sent");
+    assertThat(browser.button("Cancel")).hasCount(0);
+    browser.button("Discard 1 record").click();
+    assertThat(progress(browser)).containsText("Discarded 1 of 1 record.");
+  }
+
+  private void aDiscardSaysWhatWillGoAhead() {
+    Order order = Order.good(2);
+    box.kafka().send(List.of(strict.record(order), strict.record(order.withAmount(22))));
+    strict.sink.awaitNoLag(strict.topic);
+    openRecord(browser, strict, 2);
+    page.keyboard().press("d");
+    assertThat(page.getByLabel("Reason")).isFocused();
+    page.keyboard().press("Enter");
+
+    Locator consent = page.getByLabel("Let them reach the sink");
+    assertThat(consent).isFocused();
+    assertThat(page.locator("dialog"))
+        .containsText("2 waiting records will go ahead" + strict.id(10) + ", " + strict.id(11));
+    consent.check();
+    browser.button("Discard 1 record").click();
+    assertThat(progress(browser)).containsText("Discarded 1 of 1 record.");
+    awaitAmounts(strict, 2, "22");
+  }
+
+  private void anEditOfAClosedCaseSaysWhoClosedIt() {
+    editAmount(browser, strict, 3, 300);
+    // The plan is held back, so that the editor cannot learn of the closing first.
+    List<Route> held = new ArrayList<>();
+    page.route("**/jobs", held::add);
+    browser.button("Replay with changes").click();
+    page.waitForCondition(() -> held.size() == 1);
+    String job = "/jobs/" + plan(strict, "discard", 3).get("id").asText();
+    console.post(job + "/start", Map.of("by", "day shift", "reason", "a duplicate")).ok();
+    strict.sink.await().until(() -> !console.get(job).ok().at("/progress/running").asBoolean());
+    held.get(0).resume();
+    page.unroute("**/jobs");
+
+    assertThat(page.locator("dialog"))
+        .containsText(Pattern.compile("already discardedClosed by day shift at .*“a duplicate”"));
+    assertThat(page.locator("dialog button")).hasText("Close");
+  }
+
+  private void aDeleteNeedsItsOwnConfirmation() {
+    box.database()
+        .execute(
+            "INSERT INTO %s (id, customer, amount) VALUES (4, 'c', 44)".formatted(strict.topic));
+    String at = console.get(strict.path() + "/cases/" + strict.id(4)).ok().at("/open/at").asText();
+    Map<String, ?> wish =
+        Map.of(
+            "action", "replay",
+            "ids", List.of(strict.id(4)),
+            "edit", Map.of("at", at, "value", "null"));
+    String job = "/jobs/" + console.post(strict.path() + "/jobs", wish).ok().get("id").asText();
+    assertThat(console.post(job + "/start", Map.of("by", "on-call")).error())
+        .contains("400", "allowDelete");
+
+    openEditor(browser, strict, 4).fill("null");
+    page.keyboard().press("Control+Enter");
+    assertThat(page.locator("dialog")).containsText("This is a delete");
+    page.keyboard().press("Enter");
+    assertThat(page.getByLabel("Yes, delete")).isFocused();
+    awaitAmounts(strict, 4, "44");
+    page.getByLabel("Yes, delete").check();
+    browser.button("Replay 1 record").click();
+    awaitAmounts(strict, 4);
+  }
+
+  private void aSupersededReplayIsNotCalledDelivered() {
+    latest.sink.awaitNoLag(latest.topic);
+    latest.sink.stop();
+    replayAmount(browser, latest, 0, 111);
+    assertThat(outcomes(browser)).containsText("Pending");
+    box.kafka().send(latest.record(Order.good(0).withAmount(7)));
+    latest.sink.resume();
+
+    assertThat(progress(browser)).containsText("Delivered 0 of 1 record. Superseded 1.");
+    assertThat(outcomes(browser)).containsText(Pattern.compile("Superseded.*was not written"));
+    awaitAmounts(latest, 0, "7");
+  }
+
+  private void aLongJobIsListedInPages() {
+    box.kafka()
+        .send(
+            IntStream.range(1, 53)
+                .mapToObj(i -> KafkaTestClient.record(latest.topic, Order.bad(i).structKey(), "{"))
+                .toList());
+    latest.sink.awaitNoLag(latest.topic);
+    JsonNode plan =
+        console.post(latest.path() + "/jobs", Map.of("action", "discard", "filter", Map.of())).ok();
+    console.carryOut(plan, false);
+    String job = "/jobs/" + plan.get("id").asText();
+
+    page.navigate(console.origin + job);
+    assertThat(outcomes(browser)).hasCount(50);
+    browser.link("Next").click();
+    assertThat(outcomes(browser))
+        .hasText(new String[] {latest.id(52) + "Discarded", latest.id(53) + "Discarded"});
+    assertThat(console.get(job + "/records?outcome=failed").ok().get("total").asInt()).isZero();
+    assertThat(console.get(job + "/records?outcome=lost").error()).contains("400", "superseded");
+  }
+
+  private Orders deploy(String ordering) {
+    String topic = box.topic(ordering + "_orders", 1);
+    Order.createTable(box.database(), topic);
+    Map<String, String> config =
+        box.wrap(ConnectorConfigs.debeziumWithDeletes(box.database(), topic));
+    config.put("sidetrack.ordering", ordering);
+    return new Orders(box.deploy(ordering, config), topic);
+  }
+
+  private void openRecord(ConsoleBrowser tab, Orders orders, int offset) {
+    tab.page.navigate(console.origin + orders.path() + "/cases/" + orders.id(offset));
+    assertThat(tab.page.locator("h1")).hasText(orders.id(offset));
+  }
+
+  private Locator openEditor(ConsoleBrowser tab, Orders orders, int offset) {
+    tab.page.navigate(console.origin + orders.path() + "/cases/" + orders.id(offset) + "/edit");
+    return tab.page.locator("textarea").first();
+  }
+
+  private void editAmount(ConsoleBrowser tab, Orders orders, int offset, int amount) {
+    Locator editor = openEditor(tab, orders, offset);
+    editor.fill(editor.inputValue().replaceFirst("\"amount\": -?\\d+", "\"amount\": " + amount));
+    assertThat(tab.button("Replay with changes")).isEnabled();
+  }
+
+  private void replayAmount(ConsoleBrowser tab, Orders orders, int offset, int amount) {
+    editAmount(tab, orders, offset, amount);
+    tab.button("Replay with changes").click();
+    tab.button("Replay 1 record").click();
+  }
+
+  private JsonNode plan(Orders orders, String action, int offset) {
+    Map<String, ?> wish = Map.of("action", action, "ids", List.of(orders.id(offset)));
+    return console.post(orders.path() + "/jobs", wish).ok();
+  }
+
+  private void awaitAmounts(Orders orders, int orderId, String... amounts) {
+    String query = "SELECT amount FROM %s WHERE id = %d".formatted(orders.topic, orderId);
+    orders.sink.await().until(() -> box.database().column(query), List.of(amounts)::equals);
+  }
+
+  private static Locator progress(ConsoleBrowser tab) {
+    return tab.page.locator(".progress");
+  }
+
+  private static Locator outcomes(ConsoleBrowser tab) {
+    return tab.page.locator("table.outcomes tbody tr");
+  }
+}
