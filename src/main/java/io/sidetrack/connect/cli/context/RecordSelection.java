@@ -76,6 +76,7 @@ public final class RecordSelection {
         "The filter matches {} open cases and {} dead letters read from a DLQ",
         cases.size(),
         positions.size());
+    evaluator.hints().forEach(notes);
     String evaluationErrors = evaluator.describeErrors();
     if (evaluationErrors != null && evaluator.failedForEveryRecord()) {
       throw new BadInputException(evaluationErrors);

@@ -195,8 +195,7 @@ public final class DlqAdmin implements AutoCloseable {
    * filter needs their bytes.
    */
   public List<CaseSummary> selectCases(FilterEvaluator evaluator) {
-    List<CaseSummary> candidates =
-        journal.cases().stream().filter(evaluator.filter()::matchesJournalFields).toList();
+    List<CaseSummary> candidates = evaluator.selectCandidates(journal);
     if (!evaluator.filter().needsBytes()) {
       return candidates;
     }
