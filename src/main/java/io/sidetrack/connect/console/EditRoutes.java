@@ -3,14 +3,17 @@ package io.sidetrack.connect.console;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.ConflictResponse;
 import io.javalin.http.Context;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.codec.FieldChange;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.List;
 import org.apache.kafka.connect.errors.DataException;
+import org.apache.kafka.connect.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
-/** The route that checks an edit of a record. */
+/** The routes of the editor: what it starts from, and the check of each draft. */
 final class EditRoutes {
   private final ConnectorRegistry connectors;
 
@@ -31,15 +34,50 @@ final class EditRoutes {
   }
 
   void addTo(RoutesConfig routes) {
+    routes.get(
+        "/api/connectors/{name}/cases/{id}/edit", request -> request.json(openEditor(request)));
     routes.post(
         "/api/connectors/{name}/cases/{id}/check", request -> request.json(checkEdit(request)));
   }
 
+  private EditorView openEditor(Context request) {
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
+    DlqAdmin dlqAdmin = connector.admin();
+    RecordAddress id = RequestParams.parseId(request.pathParam("id"));
+    StoredRecord stored = RecordRoutes.readRecordOfOpenCase(dlqAdmin, id).orElse(null);
+    if (stored == null) {
+      return EditorView.blocked(
+          ClosedCases.findClosingEvent(connector, id).isPresent()
+              ? ClosedCases.describe(connector, id)
+              : "It has no open case.");
+    } else if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
+      return EditorView.blocked("Its bytes have been deleted from Kafka.");
+    }
+    RawRecord record = stored.record();
+    try {
+      return new EditorView(
+          null,
+          stored.location().toString(),
+          false,
+          stored.failedRecord().failure(),
+          EditorView.Part.of(dlqAdmin.codecs().keyCodec(), record),
+          EditorView.Part.of(dlqAdmin.codecs().valueCodec(), record));
+    } catch (RetriableException e) {
+      return EditorView.blocked(
+          "It cannot be decoded without the schema registry. The editor opens as soon as that answers. "
+              + e.getMessage());
+    }
+  }
+
   private EditCheckResponse checkEdit(Context request) {
-    DlqAdmin dlqAdmin = connectors.openAndRefresh(request.pathParam("name")).admin();
+    ConnectorRegistry.OpenConnector connector =
+        connectors.openAndRefresh(request.pathParam("name"));
+    DlqAdmin dlqAdmin = connector.admin();
+    RecordAddress id = RequestParams.parseId(request.pathParam("id"));
     StoredRecord stored =
-        RecordRoutes.readRecordOfOpenCase(dlqAdmin, RequestParams.parseId(request.pathParam("id")))
-            .orElseThrow(() -> new ConflictResponse("The record's case has closed."));
+        RecordRoutes.readRecordOfOpenCase(dlqAdmin, id)
+            .orElseThrow(() -> new ConflictResponse(ClosedCases.describe(connector, id)));
     try {
       RecordEdit.Checked edit = request.bodyAsClass(RecordEdit.class).check(stored, dlqAdmin);
       return new EditCheckResponse(

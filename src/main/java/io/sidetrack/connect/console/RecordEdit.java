@@ -18,13 +18,15 @@ import org.jspecify.annotations.Nullable;
  *     moved since, because its bytes may then be another user's correction.
  * @param keyIsText whether the key is text, although it was shown as base64 and may look like it
  * @param valueIsText the same for the value
+ * @param restore whether the edit starts from the original of a record that is itself an edit
  */
 record RecordEdit(
     @Nullable String at,
     @Nullable String key,
     @Nullable String value,
     boolean keyIsText,
-    boolean valueIsText) {
+    boolean valueIsText,
+    boolean restore) {
 
   /**
    * The bytes to replay, and what the operator must be told first.

@@ -45,7 +45,7 @@ final class ConfiguredCorrection implements AutoCloseable {
   }
 
   private Optional<RecordBytes> correct(StoredRecord stored, RecordCodecs codecs) {
-    if (repairs.equals(RepairRules.NONE) && transforms.isEmpty() && avroSubject == null) {
+    if (repairs.isEmpty() && transforms.isEmpty() && avroSubject == null) {
       return Optional.of(stored.record().bytes());
     }
     return codecs.correct(

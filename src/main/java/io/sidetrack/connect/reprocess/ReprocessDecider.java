@@ -10,7 +10,6 @@ import static io.sidetrack.connect.reprocess.ReprocessorConfig.SCAN_SOURCE;
 import static io.sidetrack.connect.reprocess.ReprocessorConfig.WHERE;
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.letter.foreign.DlqHeaderFormat;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.text.Quoting;
@@ -18,6 +17,7 @@ import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.DeadLetterOwnership;
 import io.sidetrack.connect.triage.replay.ReplayCorrection;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayDecision.LeftOut;
@@ -105,7 +105,7 @@ final class ReprocessDecider implements AutoCloseable {
     if (parsed.copyStatus() == StoredRecord.CopyStatus.GONE) {
       return refuse(parsed, "The dead letter's headers are damaged");
     }
-    if (belongsToAnotherConnector(parsed)) {
+    if (DeadLetterOwnership.isAnothers(parsed, originConnector)) {
       return logAndPassOver(parsed, ReprocessDecision.NOT_SELECTED, "another connector wrote it");
     }
     if (destination.mustWaitForJournal(parsed, first.timestamp())) {
@@ -127,16 +127,6 @@ final class ReprocessDecider implements AutoCloseable {
 
   private StoredRecord parse(ConsumerRecord<byte[], byte[]> deadLetter) {
     return StoredRecord.of(deadLetter, config.optionalString(ORIGIN_TOPIC));
-  }
-
-  /** Connectors may share a DLQ, and a replay must reach only the sink that failed. */
-  private boolean belongsToAnotherConnector(StoredRecord stored) {
-    DlqHeaderFormat headerFormat = stored.parsed().headerFormat();
-    String named = stored.failedRecord().connector();
-    return (headerFormat == DlqHeaderFormat.SIDETRACK || headerFormat == DlqHeaderFormat.CONNECT)
-        && originConnector != null
-        && !named.isEmpty()
-        && !named.equals(originConnector);
   }
 
   private ReprocessDecision planReplay(

@@ -44,6 +44,19 @@ final class RepairRule {
   }
 
   static RepairRule parse(String setting, String text, KeyOrValue defaultPart) {
+    return parse(setting, text, defaultPart, false);
+  }
+
+  /**
+   * Parses an operator's {@code path=CEL}. Unlike a rule that runs unattended, it may set the whole
+   * key or value to null even if its schema is required, because the operator confirms a delete.
+   */
+  static RepairRule parseOperatorsAssignment(String setting, String pair) {
+    return parse(setting, "set " + pair, KeyOrValue.VALUE, true);
+  }
+
+  private static RepairRule parse(
+      String setting, String text, KeyOrValue defaultPart, boolean mayClear) {
     try {
       List<String> clauses = RuleSplitter.split(text, IF);
       checkSyntax(clauses.size() <= 2, "a rule has one 'if'; separate rules with semicolons");
@@ -52,7 +65,8 @@ final class RepairRule {
       String rest = words.length == 2 ? words[1] : "";
       Edit edit =
           switch (verb) {
-            case "set", "default" -> parseAssignment(rest, defaultPart, verb.equals("default"));
+            case "set", "default" ->
+                parseAssignment(rest, defaultPart, verb.equals("default"), mayClear);
             case "rename" -> parseRename(rest, defaultPart);
             case "remove" -> newRemovalEdit(parseFieldPath(rest, defaultPart));
             default ->
@@ -69,7 +83,8 @@ final class RepairRule {
     }
   }
 
-  private static Edit parseAssignment(String text, KeyOrValue defaultPart, boolean onlyIfAbsent) {
+  private static Edit parseAssignment(
+      String text, KeyOrValue defaultPart, boolean onlyIfAbsent, boolean mayClear) {
     List<String> sides = RuleSplitter.split(text, ASSIGN);
     checkSyntax(
         sides.size() == 2,
@@ -86,6 +101,9 @@ final class RepairRule {
             return null;
           }
           Object result = value.evaluate(variables);
+          if (mayClear && path.steps().isEmpty() && result == null) {
+            return SchemaAndValue.NULL;
+          }
           return (path.steps().isEmpty() && result instanceof Struct whole)
               ? new SchemaAndValue(whole.schema(), whole)
               : FieldEditor.update(

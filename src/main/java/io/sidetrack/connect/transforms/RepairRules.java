@@ -2,6 +2,7 @@ package io.sidetrack.connect.transforms;
 
 import io.sidetrack.connect.expression.RuleViolationException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.errors.DataException;
@@ -33,22 +34,50 @@ public final class RepairRules {
     return parse(setting, rules, KeyOrValue.VALUE);
   }
 
+  /** Like {@link #parse}, but a path is within the key unless it starts with {@code value}. */
+  public static RepairRules parseForKey(String setting, String rules) {
+    return parse(setting, rules, KeyOrValue.KEY);
+  }
+
+  /**
+   * Like {@link #parse}, for a file of rules. There a new line may take the place of a semicolon,
+   * and {@code #} starts a comment too.
+   */
+  public static RepairRules parseFile(String setting, String text) {
+    return compile(setting, text, RuleSplitter.splitFile(text), KeyOrValue.VALUE);
+  }
+
+  /** Whether the text starts like a file of rules, after any comments. */
+  public static boolean startsWithRule(String text) {
+    return RuleSplitter.startsWithRule(text);
+  }
+
   static RepairRules parse(String setting, String text, KeyOrValue defaultPart) {
-    List<String> rules = RuleSplitter.splitRules(text);
+    return compile(setting, text, RuleSplitter.splitRules(text), defaultPart);
+  }
+
+  private static RepairRules compile(
+      String setting, String text, List<String> rules, KeyOrValue defaultPart) {
     if (rules.isEmpty()) {
       throw new ConfigException(setting, text, "give at least one rule");
     }
-    return compile(setting, rules, defaultPart);
+    return new RepairRules(
+        rules.stream().map(rule -> RepairRule.parse(setting, rule, defaultPart)).toList());
   }
 
   /** Compiles {@code path=CEL} pairs as set rules. Throws the same exception as {@link #parse}. */
   public static RepairRules parseAssignments(String setting, List<String> pairs) {
-    return compile(setting, pairs.stream().map(pair -> "set " + pair).toList(), KeyOrValue.VALUE);
+    return new RepairRules(
+        pairs.stream().map(pair -> RepairRule.parseOperatorsAssignment(setting, pair)).toList());
   }
 
-  private static RepairRules compile(String setting, List<String> rules, KeyOrValue defaultPart) {
-    return new RepairRules(
-        rules.stream().map(rule -> RepairRule.parse(setting, rule, defaultPart)).toList());
+  /** These rules, followed by the others. */
+  public RepairRules andThen(RepairRules next) {
+    return new RepairRules(Stream.concat(rules.stream(), next.rules.stream()).toList());
+  }
+
+  public boolean isEmpty() {
+    return rules.isEmpty();
   }
 
   /**

@@ -15,6 +15,11 @@ import org.apache.kafka.common.config.ConfigDef;
  */
 final class RuleSplitter {
   private static final Pattern SEMICOLON = Pattern.compile(";");
+  private static final Pattern VERB = Pattern.compile("(?i:set|default|rename|remove)[ \\t]");
+
+  /** No CEL expression can go on with a verb, so a line that starts with one starts a rule. */
+  private static final Pattern SEMICOLON_OR_NEW_RULE =
+      Pattern.compile(";|\\n(?=[ \\t]*+" + VERB.pattern() + ")");
 
   private RuleSplitter() {}
 
@@ -25,9 +30,19 @@ final class RuleSplitter {
   }
 
   static List<String> splitRules(String text) {
-    return split(withoutComments(text), SEMICOLON).stream()
-        .filter(rule -> !rule.isEmpty())
-        .toList();
+    return withoutEmpty(split(withoutComments(text, false), SEMICOLON));
+  }
+
+  static List<String> splitFile(String text) {
+    return withoutEmpty(split(withoutComments(text, true), SEMICOLON_OR_NEW_RULE));
+  }
+
+  static boolean startsWithRule(String file) {
+    return VERB.matcher(withoutComments(file, true).stripLeading()).lookingAt();
+  }
+
+  private static List<String> withoutEmpty(List<String> rules) {
+    return rules.stream().filter(rule -> !rule.isEmpty()).toList();
   }
 
   /**
@@ -51,12 +66,13 @@ final class RuleSplitter {
     return parts;
   }
 
-  private static String withoutComments(String text) {
+  private static String withoutComments(String text, boolean hashToo) {
     StringBuilder kept = new StringBuilder();
+    String lines = text + "\n";
     for (int at = 0; at < text.length(); ) {
-      int end =
-          text.startsWith("//", at) ? (text + "\n").indexOf('\n', at) : skipCharOrString(text, at);
-      kept.append(text.startsWith("//", at) ? "" : text.substring(at, end));
+      boolean comment = text.startsWith("//", at) || (hashToo && text.charAt(at) == '#');
+      int end = comment ? lines.indexOf('\n', at) : skipCharOrString(text, at);
+      kept.append(text, at, comment ? at : end);
       at = end;
     }
     return kept.toString();

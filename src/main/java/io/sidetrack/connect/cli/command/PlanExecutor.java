@@ -7,9 +7,12 @@ import io.sidetrack.connect.cli.io.TerminalProgressBar;
 import io.sidetrack.connect.cli.option.RequestOptions;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.request.CommandPlan;
+import io.sidetrack.connect.cli.request.CorrectionWarnings;
+import io.sidetrack.connect.cli.request.DeleteGuard;
 import io.sidetrack.connect.cli.request.PlanPreview;
 import io.sidetrack.connect.cli.request.PlannedAction;
 import io.sidetrack.connect.cli.request.RequestReport;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.kafka.OrderedProducer;
@@ -19,6 +22,7 @@ import io.sidetrack.connect.triage.request.RequestResults;
 import io.sidetrack.connect.triage.request.RequestSession;
 import io.sidetrack.connect.triage.request.ThrottledProducer;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.KafkaException;
@@ -50,7 +54,10 @@ record PlanExecutor(
       log.debug("The {} of {} records is a dry run, so nothing is sent", action, plan.size());
       return new PlanPreview(command.out(), context.codecs(), action).print(plan, json);
     }
-    if (plan.size() > 0 && !options.confirmedInAdvance() && !previewAndConfirm(context, plan)) {
+    DeleteGuard guard = new DeleteGuard(plan);
+    if (plan.size() > 0
+        && !options.confirmedInAdvance()
+        && !previewAndConfirm(context, plan, guard)) {
       log.debug("The user declined the {}, so nothing is sent", action);
       command.printNote("Nothing was sent.");
       return ExitCode.ATTENTION;
@@ -62,29 +69,54 @@ record PlanExecutor(
         plan.size(),
         topic == null ? "the connector" : "topic " + topic);
     RequestReport report =
-        topic == null ? sendToConnector(context.admin(), plan) : writeToTopic(context, plan, topic);
+        topic == null
+            ? sendToConnector(context.admin(), plan, guard)
+            : writeToTopic(context, plan, guard, topic);
     report.print(command.out(), json);
+    guard.warningsAboutSent().forEach(json ? command::printNote : command::printResult);
     plan.advice(report.results()).forEach(json ? command::printNote : command::printResult);
     return report.exitCode();
   }
 
-  private boolean previewAndConfirm(CommandContext context, CommandPlan plan) {
+  private boolean previewAndConfirm(CommandContext context, CommandPlan plan, DeleteGuard guard) {
+    CorrectionWarnings warnings = new CorrectionWarnings();
     if (Terminal.isPresent()) {
       plan.forEachOfFirst(
           RECORDS_PREVIEWED, new PlanPreview(command.err(), context.codecs(), action)::printAction);
+      warnings = guard.findWarnings();
+      warnings.lines().forEach(command::printNote);
     }
     String target =
         plan.topic() == null
             ? " for connector " + context.admin().connector().name()
             : " to topic " + plan.topic();
-    return command.confirm("Really " + action + " " + plan.describeRecords() + target + "?");
+    return command.confirm("Really " + action + " " + plan.describeRecords() + target + "?")
+        && (plan.allowsDeletes() || confirmDeletes(guard, warnings.deletes()));
   }
 
-  private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan) {
+  private boolean confirmDeletes(DeleteGuard guard, Set<RecordAddress> deletes) {
+    if (deletes.isEmpty()) {
+      return true;
+    }
+    String count = HumanFormat.countWithNoun(deletes.size(), "delete");
+    boolean confirmed =
+        command.confirm("Sidetrack cannot bring back a deleted row. Really send " + count + "?");
+    if (confirmed) {
+      guard.allow(deletes);
+    }
+    return confirmed;
+  }
+
+  private RequestReport sendToConnector(DlqAdmin dlqAdmin, CommandPlan plan, DeleteGuard guard) {
     try (RequestSession session =
         dlqAdmin.openRequestSession(Requester.typed(operatorName(), options.reason()), rate)) {
       RequestResults results = session.results();
-      sendAll(plan, planned -> sendRequest(session, planned), session::flush, session::sentCount);
+      sendAll(
+          plan,
+          guard,
+          planned -> sendRequest(session, planned),
+          session::flush,
+          session::sentCount);
       if (options.answerTimeout().isZero()) {
         return new RequestReport(
             action, results, "--wait is 0", session.arePendingRequestsKnownToBeSupported());
@@ -115,7 +147,8 @@ record PlanExecutor(
     }
   }
 
-  private RequestReport writeToTopic(CommandContext context, CommandPlan plan, String topic) {
+  private RequestReport writeToTopic(
+      CommandContext context, CommandPlan plan, DeleteGuard guard, String topic) {
     RequestResults results = new RequestResults();
     try (ThrottledProducer producer = new ThrottledProducer(context.cluster(), rate)) {
       Consumer<PlannedAction> writer =
@@ -127,16 +160,20 @@ record PlanExecutor(
               results.add(leftOut.result());
             }
           };
-      sendAll(plan, writer, producer::flush, producer::writtenCount);
+      sendAll(plan, guard, writer, producer::flush, producer::writtenCount);
     }
     return new RequestReport(action, results, null, true);
   }
 
   private void sendAll(
-      CommandPlan plan, Consumer<PlannedAction> sender, Runnable flush, LongSupplier sent) {
+      CommandPlan plan,
+      DeleteGuard guard,
+      Consumer<PlannedAction> sender,
+      Runnable flush,
+      LongSupplier sent) {
     try (TerminalProgressBar progress =
         new TerminalProgressBar(command.err(), "Sent", plan.size())) {
-      plan.forEach(sender.andThen(planned -> progress.step()));
+      guard.forEach(sender.andThen(planned -> progress.step()));
       flush.run();
     } catch (KafkaException e) {
       if (sent.getAsLong() > 0) {

@@ -7,11 +7,15 @@ import io.sidetrack.connect.cli.option.ReplaceOption;
 import io.sidetrack.connect.cli.replay.CommandLineCorrection;
 import io.sidetrack.connect.cli.replay.EditedRecords;
 import io.sidetrack.connect.cli.replay.ExternalEditor;
+import io.sidetrack.connect.cli.replay.RepairFile;
+import io.sidetrack.connect.cli.replay.RepairScope;
 import io.sidetrack.connect.cli.replay.ReplayCommandPlan;
 import io.sidetrack.connect.cli.request.CommandPlan;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.transforms.RepairRules;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.replay.OvertakenScanner;
@@ -19,7 +23,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,6 +41,13 @@ public final class ReplayCommand extends RequestCommand {
       paramLabel = "PATH=CEL",
       description = "Correct a field, as in --set 'amount=-value.amount'. May be repeated.")
   private List<String> assignments = new ArrayList<>();
+
+  @Option(
+      names = "--repair",
+      paramLabel = "FILE",
+      description =
+          "Correct the records with the Repair rules of a reprocessor's config, or of a file of rules; - is standard input.")
+  private @Nullable Path repairPath;
 
   @Option(names = "--edit", description = "Correct the records in $VISUAL or $EDITOR.")
   private boolean edit;
@@ -57,6 +70,12 @@ public final class ReplayCommand extends RequestCommand {
   private boolean allowStale;
 
   @Option(
+      names = "--allow-delete",
+      description =
+          "Send corrections that make a record a delete, as a null value does. --yes alone does not.")
+  private boolean allowDelete;
+
+  @Option(
       names = "--scan-source",
       description =
           "For dead letters with no open case: read the source topic, leave out those whose key has a later record, and replay the rest.")
@@ -68,9 +87,10 @@ public final class ReplayCommand extends RequestCommand {
       description = "With --topic: write the records to this topic, in place of a connector.")
   private @Nullable String toTopic;
 
-  private @Nullable RepairRules repairs;
   @Mixin private ReplaceOption replace = new ReplaceOption();
 
+  private RepairRules repairs = RepairRules.NONE;
+  private @Nullable RepairFile repairFile;
   private @Nullable EditedRecords edits;
 
   ReplayCommand() {
@@ -84,10 +104,16 @@ public final class ReplayCommand extends RequestCommand {
       throw new BadInputException(
           "--scan-source goes with --topic or --archived. An open case needs no scan, because the journal records whether it is overtaken.");
     }
-    if (edit && file != null) {
-      throw new BadInputException("Give --edit or --from-file, not both.");
+    if (Stream.of(edit, file != null, repairPath != null).filter(given -> given).count() > 1) {
+      throw new BadInputException(
+          repairPath == null
+              ? "Give --edit or --from-file, not both."
+              : "--repair does not go with --edit or --from-file.");
     }
-    repairs = assignments.isEmpty() ? null : RepairRules.parseAssignments("--set", assignments);
+    repairs = RepairRules.parseAssignments("--set", assignments);
+    if (repairPath != null) {
+      return readRepairFile(repairPath, filter);
+    }
     if (file == null) {
       return filter;
     }
@@ -99,6 +125,22 @@ public final class ReplayCommand extends RequestCommand {
       throw new BadInputException(file + " does not hold every id that you named.");
     }
     return filter.ids().isEmpty() ? filter.withIds(edits.ids()) : filter;
+  }
+
+  private RecordFilter readRepairFile(Path path, RecordFilter filter) {
+    repairFile = RepairFile.read(path);
+    repairFile.requireSameTarget(selectionOptions, toTopic);
+    repairs = repairFile.rules().andThen(repairs);
+    if (repairFile.avroSubject() != null) {
+      if (avroSubject != null) {
+        repairFile.requireSame("avro.subject", avroSubject, "--avro-subject");
+      }
+      avroSubject = repairFile.avroSubject();
+    }
+    // A reprocessor reads the DLQ, and so never corrects a record that is still retrying.
+    return repairFile.isConfig() && filter.ids().isEmpty() && filter.states().isEmpty()
+        ? filter.withStates(Set.of(OpenCase.State.DEAD))
+        : filter;
   }
 
   private void checkDestination() {
@@ -124,13 +166,20 @@ public final class ReplayCommand extends RequestCommand {
       // not be reported as unmatched.
       selection.forEach(stored -> named.remove(stored.id()));
     }
+    RecordCodecs codecs = context.codecs();
+    RepairScope scope = null;
+    if (repairFile != null && repairFile.isConfig()) {
+      Optional.ofNullable(repairFile.note()).ifPresent(this::printNote);
+      codecs = codecs.withOverrides(repairFile.converters());
+      scope = new RepairScope(repairFile, selection, codecs, this::printNote);
+    }
     OvertakenScanner scan = scanSource ? scanSourceTopics(context, selection) : null;
     return new ReplayCommandPlan(
         context,
         selection,
         named,
-        new CommandLineCorrection(context.codecs(), edits, repairs, avroSubject),
-        new ReplayCommandPlan.StaleOptions(allowStale, scan),
+        new CommandLineCorrection(codecs, edits, scope, repairs, avroSubject),
+        new ReplayCommandPlan.Safeguards(allowStale, scan, allowDelete),
         toTopic);
   }
 

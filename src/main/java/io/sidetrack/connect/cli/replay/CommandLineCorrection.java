@@ -1,8 +1,7 @@
 package io.sidetrack.connect.cli.replay;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.transforms.RepairRules;
 import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
@@ -13,33 +12,49 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The correction that the options of {@code sidetrack replay} describe. It applies the operator's
- * edits, then the {@code --set} rules, and then the conversion to Avro.
+ * edits, then the rules of {@code --repair} and {@code --set}, and then the conversion to Avro.
+ *
+ * @param scope the records that the config of {@code --repair} selects; null if there is none
  */
 public record CommandLineCorrection(
     RecordCodecs codecs,
     @Nullable EditedRecords edits,
-    @Nullable RepairRules repairs,
+    @Nullable RepairScope scope,
+    RepairRules repairs,
     @Nullable String avroSubject)
     implements ReplayCorrection {
 
+  /** Whether every record is replayed as it is. */
+  boolean isEmpty() {
+    return edits == null && repairs.isEmpty() && avroSubject == null;
+  }
+
   /**
-   * Whether the record is part of the replay. A record that the operator deleted from the edited
-   * file is not.
+   * Whether the record is part of the replay. It is not if the operator deleted it from the edited
+   * file, or if the reprocessor's config does not select it.
    */
   boolean covers(StoredRecord stored) {
-    return edits == null || edits.covers(stored);
+    return (edits == null || edits.covers(stored)) && (scope == null || scope.contains(stored));
+  }
+
+  /** How many of the selected records are covered, at most. */
+  int countCovered(int selected) {
+    if (scope != null) {
+      return scope.size();
+    }
+    return edits == null ? selected : Math.min(selected, edits.size());
   }
 
   @Override
   public Optional<RecordBytes> apply(StoredRecord stored) {
-    RecordBytes edited = edits == null ? stored.record().bytes() : edits.apply(stored, codecs);
-    if (repairs == null && avroSubject == null) {
+    RawRecord start = stored.record();
+    RecordBytes edited = edits == null ? start.bytes() : edits.apply(stored, codecs);
+    if (repairs.isEmpty() && avroSubject == null) {
       return Optional.of(edited);
     }
-    RepairRules rules = requireNonNullElse(repairs, RepairRules.NONE);
     return codecs.correct(
-        stored.record().withBytes(edited),
-        decoded -> rules.apply(stored.withoutPositionIfUnknown(decoded)),
+        start.withBytes(edited),
+        decoded -> repairs.apply(stored.withoutPositionIfUnknown(decoded)),
         avroSubject);
   }
 

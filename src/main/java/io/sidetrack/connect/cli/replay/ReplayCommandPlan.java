@@ -13,6 +13,7 @@ import io.sidetrack.connect.triage.replay.SourceScan;
 import io.sidetrack.connect.triage.request.RequestResult;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,16 +27,18 @@ public final class ReplayCommandPlan implements CommandPlan {
   private final CommandLineCorrection correction;
   private final @Nullable SourceScan scan;
   private final @Nullable String topic;
+  private final boolean allowDelete;
   private final ReplayPlanner planner;
 
   /**
-   * How the command deals with replays that may be stale.
+   * How the command deals with replays that may overwrite or delete a good row.
    *
    * @param allowStale whether {@code --allow-stale} was given
    * @param scan the finished scan of the source topics for later records of the same keys; null
    *     unless {@code --scan-source} was given
+   * @param allowDelete whether {@code --allow-delete} was given
    */
-  public record StaleOptions(boolean allowStale, @Nullable SourceScan scan) {}
+  public record Safeguards(boolean allowStale, @Nullable SourceScan scan, boolean allowDelete) {}
 
   /**
    * Creates the plan. No record is read until {@link #forEachOfFirst} or {@link #forEach} is
@@ -49,24 +52,34 @@ public final class ReplayCommandPlan implements CommandPlan {
       RecordSelection selection,
       Set<RecordAddress> named,
       CommandLineCorrection correction,
-      StaleOptions staleOptions,
+      Safeguards safeguards,
       @Nullable String topic) {
     this.selection = selection;
     this.named = named;
     this.correction = correction;
-    this.scan = staleOptions.scan;
+    this.scan = safeguards.scan;
+    this.allowDelete = safeguards.allowDelete;
     this.topic = topic;
     ReplayRecipient recipient =
         topic == null
             ? context.admin().requestFactory().replayRecipient()
             : ReplayRecipient.PLAIN_TOPIC;
-    this.planner = ReplayPlanner.forOperator(recipient, staleOptions.allowStale);
+    this.planner = ReplayPlanner.forOperator(recipient, safeguards.allowStale);
   }
 
   @Override
   public int size() {
-    EditedRecords edits = correction.edits();
-    return edits == null ? selection.size() : Math.min(selection.size(), edits.size());
+    return correction.countCovered(selection.size());
+  }
+
+  @Override
+  public boolean corrects() {
+    return !correction.isEmpty();
+  }
+
+  @Override
+  public boolean allowsDeletes() {
+    return allowDelete;
   }
 
   @Override
@@ -76,19 +89,34 @@ public final class ReplayCommandPlan implements CommandPlan {
 
   @Override
   public void forEachOfFirst(int count, Consumer<PlannedAction> visitor) {
-    selection.first(count).forEach(stored -> visitIfCovered(stored, visitor));
+    AtomicInteger wanted = new AtomicInteger(count);
+    RecordSelection candidates = size() == selection.size() ? selection.first(count) : selection;
+    candidates.forEach(
+        stored -> {
+          if (wanted.get() > 0 && visitIfCovered(stored, visitor)) {
+            wanted.decrementAndGet();
+          }
+        });
   }
 
   @Override
   public void forEach(Consumer<PlannedAction> visitor) {
     Set<RecordAddress> unseen = new HashSet<>(named);
+    Set<RecordAddress> outOfScope = new HashSet<>();
     selection.forEach(
         stored -> {
           if (visitIfCovered(stored, visitor)) {
             unseen.remove(stored.id());
+          } else if (correction.scope() != null && named.contains(stored.id())) {
+            outOfScope.add(stored.id());
           }
         });
-    unseen.forEach(id -> visitor.accept(PlannedAction.LeaveOut.unmatched(id)));
+    for (RecordAddress id : unseen) {
+      visitor.accept(
+          outOfScope.contains(id)
+              ? PlannedAction.LeaveOut.refused(id, "The reprocessor's config does not select it")
+              : PlannedAction.LeaveOut.unmatched(id));
+    }
   }
 
   private boolean visitIfCovered(StoredRecord stored, Consumer<PlannedAction> visitor) {
@@ -102,7 +130,7 @@ public final class ReplayCommandPlan implements CommandPlan {
   private PlannedAction actionFor(StoredRecord stored) {
     ReplayDecision decision = planner.plan(stored, scan, correction);
     if (decision instanceof ReplayDecision.Replay replay) {
-      return new PlannedAction.Replay(stored, replay.bytes(), replay.allowStale());
+      return new PlannedAction.Replay(stored, replay.bytes(), replay.allowStale(), replay.check());
     }
     ReplayDecision.LeftOut leftOut = (ReplayDecision.LeftOut) decision;
     // A record whose key has a later record in the source topic counts as superseded, not as

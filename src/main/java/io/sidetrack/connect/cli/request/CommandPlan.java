@@ -30,6 +30,16 @@ public interface CommandPlan {
     return List.of();
   }
 
+  /** Whether any record may be corrected, so that there may be {@link CorrectionWarnings}. */
+  default boolean corrects() {
+    return false;
+  }
+
+  /** Whether the operator has agreed in advance to the deletes that a correction makes. */
+  default boolean allowsDeletes() {
+    return false;
+  }
+
   /** The topic that replays are written to, or null if they go to the connector. */
   default @Nullable String topic() {
     return null;

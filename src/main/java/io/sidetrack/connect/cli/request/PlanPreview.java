@@ -8,6 +8,7 @@ import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.output.JsonArrayPrinter;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.FieldChange;
 import io.sidetrack.connect.triage.codec.JsonTrees;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
@@ -26,6 +27,7 @@ public final class PlanPreview {
   private final PrintWriter out;
   private final RecordCodecs codecs;
   private final OperatorRequest.Action action;
+  private final CorrectionWarnings warnings = new CorrectionWarnings();
   private long toSend;
   private long leftOut;
   private boolean anyRefused;
@@ -47,6 +49,10 @@ public final class PlanPreview {
       array.end();
     } else {
       plan.forEach(counter.andThen(this::printAction));
+      warnings.lines().forEach(line -> out.println(TerminalEscaper.escapeLine(line)));
+      if (!warnings.deletes().isEmpty() && !plan.allowsDeletes()) {
+        out.println("A delete is sent only if you confirm it separately, or give --allow-delete.");
+      }
       out.println(
           "Would %s %s%s. Nothing was sent."
               .formatted(
@@ -60,6 +66,7 @@ public final class PlanPreview {
   }
 
   private void addToTotals(PlannedAction planned) {
+    warnings.add(planned);
     if (planned instanceof PlannedAction.LeaveOut leaveOut) {
       leftOut++;
       anyRefused |= leaveOut.result().kind() == RequestResult.Kind.REFUSED;
@@ -87,6 +94,19 @@ public final class PlanPreview {
       printDiffLine("-", change.path(), change.before());
       printDiffLine("+", change.path(), change.after());
     }
+    CorrectionCheck check = checkOf(planned);
+    if (check.delete()) {
+      out.println("  ! " + CorrectionCheck.DELETE_WARNING);
+    }
+    if (check.unchecked() != null) {
+      out.println("  ! Unchecked. " + TerminalEscaper.escapeLine(check.unchecked()));
+    }
+  }
+
+  private static CorrectionCheck checkOf(PlannedAction planned) {
+    return planned instanceof PlannedAction.Replay replay
+        ? replay.check()
+        : CorrectionCheck.NO_WARNINGS;
   }
 
   private void printDiffLine(String sign, String path, @Nullable String json) {
@@ -113,6 +133,7 @@ public final class PlanPreview {
                 planned instanceof PlannedAction.LeaveOut leaveOut
                     ? leaveOut.result().detail()
                     : "");
+    json.put("delete", checkOf(planned).delete()).put("unchecked", checkOf(planned).unchecked());
     ArrayNode changes = json.putArray("changes");
     for (FieldChange change : diffCorrection(planned)) {
       ObjectNode each = changes.addObject().put("path", change.path());

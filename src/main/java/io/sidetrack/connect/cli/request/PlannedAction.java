@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.request;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.request.RequestResult;
@@ -33,7 +34,12 @@ public sealed interface PlannedAction {
   }
 
   /** A replay that the planner has approved, with the bytes to deliver. */
-  record Replay(StoredRecord item, RecordBytes bytes, boolean allowStale) implements PlannedAction {
+  record Replay(StoredRecord item, RecordBytes bytes, boolean allowStale, CorrectionCheck check)
+      implements PlannedAction {
+    public Replay(StoredRecord item, RecordBytes bytes, boolean allowStale) {
+      this(item, bytes, allowStale, CorrectionCheck.NO_WARNINGS);
+    }
+
     @Override
     public RecordAddress id() {
       return item.id();

@@ -20,6 +20,10 @@ public sealed interface ConnectorFile
     return this instanceof JsonConnectorFile;
   }
 
+  default boolean isProperties() {
+    return this instanceof PropertiesConnectorFile;
+  }
+
   /**
    * Reads JSON, properties or a Strimzi resource. The format is detected from the text, because
    * piped input has no file name.
@@ -28,17 +32,7 @@ public sealed interface ConnectorFile
    * @param name picks a connector, if the file holds several
    */
   static ConnectorFile read(String source, String text, @Nullable String name) {
-    if (text.stripLeading().startsWith("```")) {
-      throw new ConfigException(source + " is in a Markdown fence. Remove the lines with ```.");
-    }
-    ConnectorFile file;
-    if (KubernetesYaml.recognizes(text)) {
-      file = new StrimziConnectorFile(new KubernetesYaml(source, text), name);
-    } else if (JsonConnectorFile.recognizes(text)) {
-      file = new JsonConnectorFile(source, text);
-    } else {
-      file = new PropertiesConnectorFile(source, text);
-    }
+    ConnectorFile file = readAnyPart(source, text, name);
     if (file.config().getOrDefault(ConnectorKeys.CONNECTOR_CLASS, "").isBlank()) {
       throw new ConfigException(
           source
@@ -46,5 +40,17 @@ public sealed interface ConnectorFile
               + " takes or gives it, a .properties file, or a Strimzi KafkaConnector.");
     }
     return file;
+  }
+
+  /** Like {@link #read}, for a file that may hold only some of a connector's settings. */
+  static ConnectorFile readAnyPart(String source, String text, @Nullable String name) {
+    if (text.stripLeading().startsWith("```")) {
+      throw new ConfigException(source + " is in a Markdown fence. Remove the lines with ```.");
+    } else if (KubernetesYaml.recognizes(text)) {
+      return new StrimziConnectorFile(new KubernetesYaml(source, text), name);
+    }
+    return JsonConnectorFile.recognizes(text)
+        ? new JsonConnectorFile(source, text)
+        : new PropertiesConnectorFile(source, text);
   }
 }

@@ -53,7 +53,10 @@ final class JsonConnectorFile implements ConnectorFile {
       config.put(ConnectorKeys.NAME, root.path(ConnectorKeys.NAME).asText());
     }
     JsonNode settings = bare ? root : root.path(CONFIG);
-    if (settings.has(ConnectorKeys.CONNECTOR_CLASS)) {
+    // Other JSON, such as a connector's status, has no settings to complain about.
+    if (settings.has(ConnectorKeys.CONNECTOR_CLASS)
+        || settings.properties().stream()
+            .anyMatch(each -> each.getKey().startsWith("reprocess."))) {
       settings
           .properties()
           .forEach(setting -> addSetting(source, setting.getKey(), setting.getValue()));

@@ -152,7 +152,7 @@ public final class RecordCodec implements AutoCloseable {
         : null;
   }
 
-  private boolean requiresEnvelope() {
+  public boolean requiresEnvelope() {
     return kafkaJson == null
         ? settings.isSetTo(FallbackConverterConfig.JSON_ENVELOPE, "always")
         : kafkaJson.requiresEnvelope();
@@ -210,6 +210,13 @@ public final class RecordCodec implements AutoCloseable {
             : asWrittenChain.writeLikeOriginal(topic, copy, form, data);
     connectorChain().read(topic, headers, bytes);
     return bytes;
+  }
+
+  /** Puts plain JSON in an envelope, with the types that a repair rule would give its fields. */
+  public byte[] inInferredEnvelope(String json) {
+    Object value = parse(json);
+    Schema schema = InferredSchemas.of(value);
+    return new JsonEnvelopeCodec().writeEnvelopeAround(schema, json);
   }
 
   /** Encodes text as the converter expects it. */

@@ -40,7 +40,7 @@ public final class JsonEnvelopeCodec {
   private final JsonConverter jsonConverter = new JsonConverter();
   private final BoundedCache<Object, Schema> schemas = new BoundedCache<>(1000);
 
-  JsonEnvelopeCodec() {
+  public JsonEnvelopeCodec() {
     jsonConverter.configure(
         Map.of("schemas.enable", true, "replace.null.with.default", false), false);
   }
@@ -121,6 +121,14 @@ public final class JsonEnvelopeCodec {
       schemas.put(json, schema);
     }
     return schema;
+  }
+
+  /** Writes an envelope whose payload is this JSON as it stands. The schema must be optional. */
+  public byte[] writeEnvelopeAround(Schema schema, String payload) {
+    String empty =
+        new String(jsonConverter.fromConnectData("", schema, null), StandardCharsets.UTF_8);
+    return (empty.substring(0, empty.lastIndexOf("null")) + payload + "}")
+        .getBytes(StandardCharsets.UTF_8);
   }
 
   byte[] writeEnvelope(SchemaAndValue data) {

@@ -11,11 +11,11 @@ import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.util.KafkaHeaders;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -49,7 +49,7 @@ public final class RecordCodecs implements AutoCloseable {
   private final Map<String, ?> registrySettings;
 
   /** Every codec made so far. One that is outdated stays open, as a thread may still use it. */
-  private final Map<CodecSettings, KeyOrValueCodec> created = new HashMap<>();
+  private final Map<CodecSettings, KeyOrValueCodec> created;
 
   private @Nullable Current current;
 
@@ -82,14 +82,23 @@ public final class RecordCodecs implements AutoCloseable {
       Supplier<? extends Map<String, ?>> converters,
       ConverterOverrides overrides,
       Map<String, ?> registrySettings) {
+    this(converters, overrides, registrySettings, new ConcurrentHashMap<>());
+  }
+
+  private RecordCodecs(
+      Supplier<? extends Map<String, ?>> converters,
+      ConverterOverrides overrides,
+      Map<String, ?> registrySettings,
+      Map<CodecSettings, KeyOrValueCodec> created) {
+    this.created = created;
     this.converters = converters;
     this.overrides = overrides;
     this.registrySettings = registrySettings;
   }
 
-  /** New codecs for the same connector, which the caller must close. */
+  /** Other codecs for the same connector. They are closed together with these. */
   public RecordCodecs withOverrides(ConverterOverrides newOverrides) {
-    return new RecordCodecs(converters, newOverrides, registrySettings);
+    return new RecordCodecs(converters, newOverrides, registrySettings, created);
   }
 
   public KeyOrValueCodec keyCodec() {

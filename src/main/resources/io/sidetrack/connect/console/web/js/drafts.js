@@ -1,36 +1,70 @@
-// Keeps the editor's drafts. A draft holds a record's data, so it lives in the tab's session storage
-// and ends with the tab.
+// Keeps the editor's drafts. A draft holds a record's data, so it lives in the tab's session storage,
+// which ends with the tab and is cleared at sign-out.
+import { get } from './api.js';
+import { jobUrl } from './urls.js';
+
 const PREFIX = 'sidetrack.draft.';
-const otherTabs = new BroadcastChannel('sidetrack.drafts');
+const JOB_CHECK_MS = 1000;
 
-const keyOf = (connector, id) => PREFIX + JSON.stringify([connector, id]);
+/** The drafts that the browser had no room for. They last until the page is reloaded. */
+const unsaved = new Map();
 
-export const loadDraft = (connector, id) => JSON.parse(sessionStorage.getItem(keyOf(connector, id)));
+function read(key) {
+  return unsaved.get(key) ?? JSON.parse(sessionStorage.getItem(key));
+}
 
-export const dropDraft = (connector, id) => sessionStorage.removeItem(keyOf(connector, id));
+function remove(key) {
+  unsaved.delete(key);
+  sessionStorage.removeItem(key);
+}
 
-/** Returns false if the browser has no room for the draft. */
-export function saveDraft(connector, id, draft) {
+function write(key, draft) {
+  remove(key);
   try {
-    sessionStorage.setItem(keyOf(connector, id), JSON.stringify(draft));
-    return true;
+    sessionStorage.setItem(key, JSON.stringify(draft));
   } catch {
-    // An older version must not come back in place of the one that did not fit.
-    dropDraft(connector, id);
-    return false;
+    unsaved.set(key, draft);
   }
 }
 
-function dropDraftsOfThisTab() {
-  Object.keys(sessionStorage)
-    .filter((key) => key.startsWith(PREFIX))
-    .forEach((key) => sessionStorage.removeItem(key));
+const keyOf = (record, restore) => PREFIX + JSON.stringify([...record, restore]);
+
+/** The place of one draft. A record may have two: one of the record as it is, and one of its original. */
+export function draftSlot(connector, id, restore) {
+  const record = [connector, id];
+  const key = keyOf(record, restore);
+  return {
+    load: () => read(key),
+    save: (draft) => write(key, { ...draft, record }),
+    drop: () => remove(key),
+    survivesReload: () => !unsaved.has(key),
+    /** Notes the job that replays the draft. The draft is kept until that job has delivered it. */
+    sentAs(job) {
+      write(key, { ...read(key), record, job });
+      followJobs();
+    },
+  };
 }
 
-/** Drops the drafts of every open tab, because a sign-out applies to them all. */
-export function dropAllDrafts() {
-  dropDraftsOfThisTab();
-  otherTabs.postMessage('signed out');
+async function followJob(key) {
+  const { job, record } = read(key);
+  // A console that has restarted no longer knows the job.
+  const answer = await get(jobUrl(job)).catch((error) => (error.status === 404 ? { progress: {} } : null));
+  if (!answer || answer.progress.running || read(key)?.job !== job) return;
+  if (answer.progress.done) [false, true].forEach((restore) => remove(keyOf(record, restore)));
+  else write(key, { ...read(key), job: null });
 }
 
-otherTabs.onmessage = dropDraftsOfThisTab;
+let timer;
+
+/** Follows each sent draft's job, whichever page the tab shows meanwhile. */
+async function followJobs() {
+  clearTimeout(timer);
+  const keys = [...Object.keys(sessionStorage), ...unsaved.keys()];
+  const sent = keys.filter((key) => key.startsWith(PREFIX) && read(key).job);
+  await Promise.all(sent.map(followJob));
+  clearTimeout(timer);
+  if (sent.length) timer = setTimeout(followJobs, JOB_CHECK_MS);
+}
+
+followJobs();

@@ -1,97 +1,48 @@
-// The editor for one record. The server encodes each draft as a replay would, and reports any
-// problem.
-import { get, post, session } from '../api.js';
-import { ask } from '../ask.js';
-import { diff } from '../code.js';
-import { fill, h } from '../dom.js';
+// The page on which one record is edited. It keeps showing a draft that can no longer be sent.
+import { get, session } from '../api.js';
+import { code } from '../code.js';
+import { h } from '../dom.js';
+import { draftSlot } from '../drafts.js';
+import { editForm } from '../edit-form.js';
 import { card, crumbs, empty, notice } from '../parts.js';
-import { caseUrl, casesUrl, connectorUrl } from '../urls.js';
-import { errorCard, formatOf } from './record.js';
+import { keep } from '../patch.js';
+import { caseUrl, casesUrl, connectorUrl, go, here, withQuery } from '../urls.js';
+import { errorCard } from './record.js';
 
-const TYPING_PAUSE_MS = 250;
-
-function checkResult({ problem, changes }) {
-  if (problem) return notice('bad', 'Cannot be replayed like this', h('p.mono', problem));
-  if (!changes.length) return h('p.muted', 'Nothing is changed yet.');
-  return notice('good', 'The connector can read this', h('p', 'It fits the format and any schema. Validation rules and the sink may still refuse it on replay.'));
+function startingPoint(found, restore, hasOtherDraft) {
+  if (!found.edited) return null;
+  const link = (from, label) => h('p', h('a', { href: here({ from }) }, label), hasOtherDraft && ', where you have left a draft');
+  return restore
+    ? notice('info', 'You are starting from the original', h('p', 'What you do not change is sent byte for byte as it first came.'), link(null, 'Start from the last edit'))
+    : notice('info', 'This record is an edit that failed', link('original', 'Start from the original'));
 }
 
-function textBox(title, part) {
-  const input = h(`textarea.code.of-${title.toLowerCase()}`, { 'aria-label': title, spellcheck: 'false', autocapitalize: 'off' });
-  input.value = part.text;
-  input.setSelectionRange(0, 0);
-  const untouched = input.value;
-  return {
-    input,
-    node: card(title, h('span.muted', formatOf(part)), input),
-    edited: () => (input.value === untouched ? null : input.value),
+function strandedDraft(slot) {
+  const draft = slot.load();
+  if (!draft) return null;
+  const onclick = () => {
+    slot.drop();
+    go(here());
   };
-}
-
-function editor(name, id, { open, letter }) {
-  const value = textBox('Value', letter.value);
-  const key = textBox('Key', letter.key);
-  const status = h('div.body', { role: 'status' }, checkResult({ changes: [] }));
-  const changes = h('div');
-  const submit = h('button.primary', { disabled: true }, 'Replay with changes');
-  const draft = () => ({ at: open.at, key: key.edited(), value: value.edited() });
-  let edits = 0;
-  let timer;
-
-  async function check() {
-    const checked = edits;
-    const result = await post(`${caseUrl(name, id)}/check`, draft()).catch((error) => ({ problem: error.message, changes: [] }));
-    if (checked !== edits) return;
-    fill(status, checkResult(result));
-    fill(changes, result.changes.length > 0 && diff(result.changes));
-    submit.disabled = !result.changes.length;
-  }
-
-  function oninput() {
-    edits++;
-    submit.disabled = true;
-    clearTimeout(timer);
-    timer = setTimeout(check, TYPING_PAUSE_MS);
-  }
-
-  function onkeydown(event) {
-    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) check().then(() => submit.click());
-  }
-
-  function onsubmit(event) {
-    event.preventDefault();
-    ask(name, 'replay', { ids: [id], edit: draft() }, `${id}, with your changes`);
-  }
-
-  const node = h(
-    'form.columns.even',
-    { oninput, onkeydown, onsubmit },
-    h('div.stack', value.node, key.node),
-    h(
-      'div.stack',
-      card('Changes', null, status, changes),
-      h('div.buttons', h('a.button', { href: caseUrl(name, id) }, 'Cancel'), submit),
-    ),
-  );
-  return { node, focus: value.input };
-}
-
-function whyNotEditable(found) {
-  if (session.readOnly) return 'This console is read-only.';
-  if (!found.open) return 'It has no open case.';
-  if (!found.letter) return 'Its bytes have been deleted from Kafka.';
-  return found.actions.includes('replay') ? null : 'It cannot be replayed in its present state.';
+  const part = (title, text) => text != null && [h('h3.body', title), code(text)];
+  return card('Your draft', h('button', { type: 'button', onclick }, 'Throw the draft away'), part('Value', draft.value), part('Key', draft.key));
 }
 
 export async function edit(query, name, id) {
-  const found = await get(caseUrl(name, id));
-  const why = whyNotEditable(found);
-  const { node, focus } = why ? { node: h('section.card', empty('This record cannot be edited', why)) } : editor(name, id, found);
+  const restore = query.from === 'original';
+  const found = await get(withQuery(`${caseUrl(name, id)}/edit`, { from: restore && 'original' }));
+  const obstacle = session.readOnly ? 'You may only read in this console.' : found.obstacle;
+  const [slot, otherSlot] = [restore, !restore].map((which) => draftSlot(name, id, which));
   const page = h(
     'div.page',
     h('div', crumbs([name, connectorUrl(name)], ['Cases', casesUrl(name)], [id, caseUrl(name, id)]), h('h1', 'Edit and replay')),
-    !why && found.letter.failure && errorCard(name, found.letter.failure),
-    node,
+    obstacle
+      ? [h('section.card', { role: 'alert' }, empty('This record cannot be edited', obstacle)), strandedDraft(slot), strandedDraft(otherSlot)]
+      : [
+          found.failure && errorCard(name, found.failure),
+          startingPoint(found, restore, Boolean(otherSlot.load())),
+          keep(`${found.at} ${restore}`, () => editForm(name, id, found, restore, slot)),
+        ],
   );
-  return { title: `Edit ${id} · ${name}`, node: page, focus };
+  return { title: `Edit ${id} · ${name}`, node: page };
 }

@@ -1,0 +1,343 @@
+package io.sidetrack.connect.console;
+
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import io.sidetrack.connect.cli.Cli;
+import io.sidetrack.connect.format.AvroBytes;
+import io.sidetrack.connect.format.RegistryDouble;
+import io.sidetrack.connect.rig.ConnectorConfigs;
+import io.sidetrack.connect.rig.DeployedConnector;
+import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.OnRig;
+import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.rig.Sandbox;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Test;
+
+/** The console's editor in Chromium, against real Debezium sinks on PostgreSQL. */
+@OnRig
+class ConsoleEditorIT {
+  private static final String AVRO_ORDER =
+      """
+      {"type":"record","name":"Order","fields":[{"name":"id","type":"long"},\
+      {"name":"customer","type":"string"},{"name":"amount","type":"long"}]}""";
+
+  private Sandbox box;
+  private Cli cli;
+  private ConsoleProcess console;
+  private ConsoleBrowser browser;
+  private Page page;
+  private RegistryDouble registry;
+
+  /** Reads keys and values with JsonConverter's envelope, and deletes the row of a tombstone. */
+  private Sink enveloped;
+
+  /** Reads keys as text, and values as Avro or JSON. */
+  private Sink mixed;
+
+  private record Sink(DeployedConnector connector, String topic, Map<String, String> config) {
+    String id(int offset) {
+      return topic + "-0@" + offset;
+    }
+  }
+
+  @Test
+  void anEditLandsOrIsRefusedBeforeSending(Sandbox box) {
+    this.box = box;
+    cli = new Cli(box.broker().bootstrapServers());
+    enveloped = deployEnveloped();
+    mixed = deployMixed();
+    console = box.own(ConsoleProcess.start(box.broker(), ""));
+    browser = ConsoleBrowser.open(box, console.origin);
+    page = browser.page;
+    page.clock().install();
+    page.navigate(console.link);
+    assertThat(browser.link(mixed.connector.name())).isVisible();
+    cli.awaitCases(enveloped.connector, 7, 0);
+    cli.awaitCases(mixed.connector, 5, 0);
+
+    theEditorNamesARegistryThatIsDown();
+    aNullValueIsADeleteWithItsOwnConfirmation();
+    plainJsonIsRefusedAndItsEnvelopeLands();
+    aKeylessRecordGetsAnEnvelopedKey();
+    anEnvelopeGainsAField();
+    typedTextReplacesAnUnknownAvroId();
+    aLatin1ByteIsMendedAndANullKeyTakesText();
+    aDraftSurvivesAReloadAndALink();
+    aDraftSurvivesALostRace();
+    aFailedEditStartsAgainFromTheOriginal();
+    aConverterThatIsNotAtHandGivesNoGreenCheck();
+    signingOutDropsTheDraft();
+
+    assertThat(browser.complaints()).isEmpty();
+  }
+
+  private Sink deployEnveloped() {
+    String topic = box.topic("enveloped", 1);
+    Order.createTable(box.database(), topic);
+    box.database().execute("INSERT INTO " + topic + " VALUES (1, 'good', 1)");
+    for (int id = 1; id <= 7; id++) {
+      Order bad = Order.bad(id);
+      String value = id == 2 ? Order.good(id).plainJson() : bad.json();
+      box.kafka().send(KafkaTestClient.record(topic, id == 3 ? null : bad.structKey(), value));
+    }
+    Map<String, String> config =
+        box.wrap(ConnectorConfigs.debeziumWithDeletes(box.database(), topic));
+    // No built-in rule knows the error for a missing key, so that record would be retried first.
+    config.put("sidetrack.rules", "all");
+    config.put("sidetrack.rules.all.when", "true");
+    config.put("sidetrack.rules.all.verdict", "dead-letter");
+    return new Sink(box.deploy("enveloped", config), topic, config);
+  }
+
+  private Sink deployMixed() {
+    String topic = box.topic("mixed", 1);
+    Order.createTable(box.database(), topic);
+    registry = box.own(RegistryDouble.launch());
+    int known = registry.register(topic + "-value", AVRO_ORDER);
+    byte[] latin1 = "{\"id\":3,\"customer\":\"José\",\"amount\":3}".getBytes(ISO_8859_1);
+    for (byte[] value :
+        List.of(
+            AvroBytes.record(known, AVRO_ORDER, 1L, "c", -1L),
+            AvroBytes.record(999, AVRO_ORDER, 2L, "c", 200L),
+            latin1,
+            AvroBytes.record(known, AVRO_ORDER, 4L, "c", -4L),
+            AvroBytes.record(known, AVRO_ORDER, 5L, "c", -5L))) {
+      box.kafka().send(new ProducerRecord<>(topic, null, value));
+    }
+    Map<String, String> plain = ConnectorConfigs.debezium(box.database(), topic);
+    plain.put("value.converter", "io.sidetrack.connect.FallbackConverter");
+    plain.put("value.converter.schema.registry.url", registry.url());
+    plain.put("value.converter.json.schema.subject", topic + "-value");
+    Map<String, String> config = box.wrap(plain);
+    return new Sink(box.deploy("mixed", config), topic, config);
+  }
+
+  private void theEditorNamesARegistryThatIsDown() {
+    registry.intercept(request -> new RegistryDouble.Reply(503, "{}"));
+    openEditor(mixed, 0);
+    assertThat(page.locator("main")).containsText("cannot be decoded without the schema registry");
+    assertThat(page.locator("main")).containsText("503");
+    assertThat(page.locator("textarea")).hasCount(0);
+    browser.screenshot("editor-registry");
+
+    registry.intercept(request -> null);
+    page.clock().fastForward(5000);
+    replaceInValue("-1", "1");
+    replayAndSeeItDelivered();
+  }
+
+  private void aNullValueIsADeleteWithItsOwnConfirmation() {
+    openEditor(enveloped, 0);
+    value().fill("null");
+    assertThat(changes()).containsText("This is a delete");
+    assertThat(page.locator(".notice.good")).hasCount(0);
+    browser.screenshot("editor-delete");
+
+    browser.button("Replay as a delete").click();
+    page.getByLabel("Your name").fill("on-call");
+    Locator confirm = page.locator("dialog footer button").last();
+    assertThat(confirm).isDisabled();
+    assertThat(column(enveloped, "customer", 1)).containsExactly("good");
+
+    page.getByLabel("Yes, delete").check();
+    confirm.click();
+    assertThat(page.locator(".progress")).containsText("Delivered 1 of 1 record.");
+    assertThat(column(enveloped, "customer", 1)).isEmpty();
+  }
+
+  private void plainJsonIsRefusedAndItsEnvelopeLands() {
+    openEditor(enveloped, 1);
+    replaceInValue("102", "22");
+    assertThat(changes()).containsText("needs the envelope");
+    assertThat(browser.button("Replay with changes")).isDisabled();
+
+    value().fill(Order.good(2).json());
+    assertThat(changes()).containsText("json in an envelope");
+    browser.button("Throw the draft away").click();
+    browser.card("Value").getByText("Edit it in its envelope").click();
+    assertThat(changes()).containsText("json in an envelope");
+    browser.screenshot("editor-envelope");
+    replayAndSeeItDelivered();
+    assertThat(column(enveloped, "amount", 2)).containsExactly("102");
+  }
+
+  private void aKeylessRecordGetsAnEnvelopedKey() {
+    openEditor(enveloped, 2);
+    replaceInValue("-103", "103");
+    key().fill("{\"id\": 3}");
+    assertThat(changes()).containsText("could not read the key");
+
+    key().fill(Order.bad(3).structKey());
+    replayAndSeeItDelivered();
+    assertThat(column(enveloped, "amount", 3)).containsExactly("103");
+  }
+
+  private void anEnvelopeGainsAField() {
+    box.database().execute("ALTER TABLE " + enveloped.topic + " ADD fee numeric");
+    openEditor(enveloped, 3);
+    replaceInValue("-104", "104, \"fee\": 1.50");
+    replayAndSeeItDelivered();
+    assertThat(column(enveloped, "fee", 4)).containsExactly("1.50");
+  }
+
+  private void typedTextReplacesAnUnknownAvroId() {
+    openEditor(mixed, 1);
+    assertThat(browser.card("Value")).containsText("999");
+    value().fill("{\"id\": 2, \"customer\": \"typed\", \"amount\": 2}");
+    replayAndSeeItDelivered();
+    assertThat(column(mixed, "customer", 2)).containsExactly("typed");
+  }
+
+  private void aLatin1ByteIsMendedAndANullKeyTakesText() {
+    openEditor(mixed, 2);
+    browser.button("Read it as Latin-1 text").click();
+    key().fill("cust-17");
+    assertThat(page.locator(".diff")).containsText("+ \"cust-17\"");
+    page.setViewportSize(390, 800);
+    browser.screenshot("editor-narrow");
+    page.setViewportSize(1280, 720);
+    replayAndSeeItDelivered();
+    assertThat(column(mixed, "customer", 3)).containsExactly("José");
+  }
+
+  private void aDraftSurvivesAReloadAndALink() {
+    openEditor(enveloped, 4);
+    String draft = replaceInValue("-105", "555");
+    page.reload();
+    assertThat(value()).hasValue(draft);
+    browser.link("Back to the record").click();
+    assertThat(page.locator("textarea")).hasCount(0);
+    page.goBack();
+    assertThat(value()).hasValue(draft);
+    assertThat((String) page.evaluate("JSON.stringify(localStorage)")).doesNotContain("555,");
+
+    replayAndSeeItDelivered();
+    awaitNoDrafts();
+  }
+
+  private void aDraftSurvivesALostRace() {
+    openEditor(enveloped, 5);
+    String draft = replaceInValue("-106", "666");
+    assertThat(changes()).containsText("The connector can read this");
+
+    cli.run("replay", enveloped.connector.name(), enveloped.id(5), "--set", "amount=-1", "-y");
+    page.clock().fastForward(5000);
+    assertThat(page.locator("main"))
+        .containsText("has been tried again since you began this draft");
+    assertThat(value()).hasValue(draft);
+    assertThat(page.locator(".diff del")).hasText("- -1");
+    browser.screenshot("editor-race");
+
+    cli.run("discard", enveloped.connector.name(), enveloped.id(5), "-y").ok();
+    page.clock().fastForward(5000);
+    assertThat(page.locator("main")).containsText("it was discarded at the request of");
+    assertThat(browser.card("Your draft")).containsText("666");
+    browser.screenshot("editor-closed");
+    browser.button("Throw the draft away").click();
+    awaitNoDrafts();
+  }
+
+  private void aFailedEditStartsAgainFromTheOriginal() {
+    openEditor(enveloped, 6);
+    replaceInValue("-107", "-999");
+    replay("Replay with changes", "Delivered 0 of 1 record.");
+
+    openEditor(enveloped, 6);
+    browser.link("Start from the original").click();
+    assertThat(page.locator(".diff ins")).hasText("+ -107");
+    browser.screenshot("editor-original");
+    replay("Replay the original", "Delivered 0 of 1 record.");
+    assertThat(enveloped.connector.deadLetters())
+        .last()
+        .satisfies(letter -> assertThat(letter.value()).asString().isEqualTo(Order.bad(7).json()));
+    awaitNoDrafts();
+  }
+
+  /** The worker has LongConverter, and the CLI has not. The console must notice the new config. */
+  private void aConverterThatIsNotAtHandGivesNoGreenCheck() {
+    mixed.config.put("delegate.key.converter", "org.apache.kafka.connect.converters.LongConverter");
+    mixed.connector.configure(mixed.config);
+    Object[] correction = {
+      "replay", mixed.connector.name(), mixed.id(4), "--set", "key='12345678'", "--set", "amount=5"
+    };
+    mixed.connector.await().until(() -> run(correction, "--dry-run").contains("! Unchecked."));
+    assertThat(run(correction, "--dry-run", "--json")).contains("\"unchecked\"", "LongConverter");
+    assertThat(run(correction, "--yes")).contains("1 delivered", "1 correction is unchecked");
+
+    openEditor(mixed, 3);
+    replaceInValue("-4", "4");
+    key().fill("87654321");
+    assertThat(changes()).containsText("Unchecked");
+    assertThat(changes()).containsText("LongConverter");
+    assertThat(page.locator(".notice.good")).hasCount(0);
+    browser.screenshot("editor-unchecked");
+    replayAndSeeItDelivered();
+  }
+
+  private void signingOutDropsTheDraft() {
+    openEditor(enveloped, 6);
+    replaceInValue("-107", "777");
+    browser.button("Sign out").click();
+    assertThat(page.locator("textarea")).hasCount(0);
+    awaitNoDrafts();
+  }
+
+  private String run(Object[] command, Object... more) {
+    return cli.run(Stream.of(command, more).flatMap(Stream::of).toArray()).out();
+  }
+
+  private void awaitNoDrafts() {
+    enveloped
+        .connector
+        .await()
+        .pollInSameThread()
+        .until(() -> !page.evaluate("JSON.stringify(sessionStorage)").toString().contains("draft"));
+  }
+
+  private void openEditor(Sink sink, int offset) {
+    page.navigate(
+        "%s/connectors/%s/cases/%s/edit"
+            .formatted(console.origin, sink.connector.name(), sink.id(offset)));
+  }
+
+  private String replaceInValue(String from, String to) {
+    String draft = value().inputValue().replace(": " + from, ": " + to);
+    value().fill(draft);
+    return draft;
+  }
+
+  private void replayAndSeeItDelivered() {
+    replay("Replay with changes", "Delivered 1 of 1 record.");
+  }
+
+  private void replay(String button, String outcome) {
+    browser.button(button).click();
+    page.getByLabel("Your name").fill("on-call");
+    browser.button("Replay 1 record").click();
+    assertThat(page.locator(".progress")).containsText(outcome);
+  }
+
+  private List<String> column(Sink sink, String name, int id) {
+    return box.database().column("SELECT %s FROM %s WHERE id = %d".formatted(name, sink.topic, id));
+  }
+
+  private Locator value() {
+    return page.locator("textarea.of-value");
+  }
+
+  private Locator key() {
+    return page.locator("textarea.of-key");
+  }
+
+  private Locator changes() {
+    return browser.card("Changes");
+  }
+}
