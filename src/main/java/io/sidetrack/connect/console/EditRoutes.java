@@ -8,6 +8,7 @@ import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.codec.FieldChange;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import java.util.List;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.errors.RetriableException;
@@ -54,15 +55,18 @@ final class EditRoutes {
     } else if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       return EditorView.blocked("Its bytes have been deleted from Kafka.");
     }
-    RawRecord record = stored.record();
     try {
+      StartingPoint start = StartingPoint.of("original".equals(request.queryParam("from")));
+      RawRecord record = start.recordOf(stored).record();
       return new EditorView(
           null,
           stored.location().toString(),
-          false,
+          stored.isEdited(),
           stored.failedRecord().failure(),
           EditorView.Part.of(dlqAdmin.codecs().keyCodec(), record),
           EditorView.Part.of(dlqAdmin.codecs().valueCodec(), record));
+    } catch (DataException originalIsGone) {
+      return EditorView.blocked(originalIsGone.getMessage() + ".");
     } catch (RetriableException e) {
       return EditorView.blocked(
           "It cannot be decoded without the schema registry. The editor opens as soon as that answers. "

@@ -7,11 +7,12 @@ import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.PayloadEdit;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The user's edit of the text that {@link RecordView} showed. A key or value that is null here was
+ * The user's edit of the text that {@link EditorView} showed. A key or value that is null here was
  * not edited, and keeps its exact bytes.
  *
  * @param at where the record was stored when the page loaded. The edit is refused if the record has
@@ -42,22 +43,19 @@ record RecordEdit(
    * @throws DataException if the connector could not read the corrected record
    */
   Checked check(StoredRecord stored, DlqAdmin dlqAdmin) {
-    return check(stored, dlqAdmin.codecs());
-  }
-
-  RecordBytes applyTo(StoredRecord stored, RecordCodecs codecs) {
-    return check(stored, codecs).bytes();
-  }
-
-  private Checked check(StoredRecord stored, RecordCodecs codecs) {
     if (stored.copyStatus() != StoredRecord.CopyStatus.CURRENT
         || !stored.location().toString().equals(at)) {
       throw new ConflictResponse("The record has moved on since this page loaded. Load it again.");
     }
+    RecordCodecs codecs = dlqAdmin.codecs();
+    StartingPoint start = StartingPoint.of(restore);
     RecordBytes bytes =
         codecs.encodeEdits(
-            stored.record(), editOf(key, keyIsText), editOf(value, valueIsText), null);
-    CorrectionCheck check = codecs.check(stored.record(), bytes);
+            start.recordOf(stored).record(),
+            editOf(key, keyIsText),
+            editOf(value, valueIsText),
+            null);
+    CorrectionCheck check = start.check(stored, bytes, codecs);
     return new Checked(bytes, check.delete(), check.unchecked());
   }
 

@@ -43,7 +43,8 @@ class CorrectionsIT {
     cli = Cli.of(box);
     topic = box.topic("orders", 1);
     Order.createTable(box.database(), topic);
-    // Offsets 0 to 2 are bad updates of the rows that exist, 3 has no key, and 4 to 6 are new.
+    // Offsets 0 to 2 are bad updates of the rows that exist, 3 has no key, and 4 to 6 are new
+    // orders.
     box.database()
         .execute("INSERT INTO " + topic + " SELECT n, 'c', 1 FROM generate_series(1, 3) n");
     for (int id = 1; id <= 7; id++) {
@@ -64,6 +65,7 @@ class CorrectionsIT {
     aTerminalAsksAboutTheDeleteSeparately();
     aKeyNeedsItsEnvelope();
     aRepairFileGivesTheReprocessorsBytes();
+    restoreSendsTheOriginalByteForByte();
     aPlainFileOfRulesAddsAField();
   }
 
@@ -157,10 +159,19 @@ class CorrectionsIT {
     assertThat(reprocessor.log()).contains("has corrected " + id(2) + ". This is a delete");
     cli.awaitCases(sink, 3, 0);
 
-    replay("--repair", file, "--all", "--yes").expect(ExitCode.ATTENTION);
+    replay("--repair", file, "--all", "--restore", "--yes").expect(ExitCode.ATTENTION);
     assertThat(bytesOf(sink.awaitDeadLetters(9).get(8)))
         .isEqualTo(fromReprocessor)
         .contains("-7", "50");
+  }
+
+  private void restoreSendsTheOriginalByteForByte() {
+    assertThat(replay(id(4), "--restore", "--set", "amount=-value.amount", "--dry-run").ok().out())
+        .contains("+ key.id: 5", "+ value.amount: 105");
+
+    replay(id(4), "--restore", "--yes").expect(ExitCode.ATTENTION);
+    assertThat(bytesOf(sink.awaitDeadLetters(10).get(9)))
+        .isEqualTo(Order.bad(5).structKey() + "\n" + Order.bad(5).json());
   }
 
   private void aPlainFileOfRulesAddsAField() throws IOException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.options.AriaRole;
 import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
@@ -60,7 +61,7 @@ class ConsoleEditorIT {
     page.clock().install();
     page.navigate(console.link);
     assertThat(browser.link(mixed.connector.name())).isVisible();
-    cli.awaitCases(enveloped.connector, 7, 0);
+    cli.awaitCases(enveloped.connector, 8, 0);
     cli.awaitCases(mixed.connector, 5, 0);
 
     theEditorNamesARegistryThatIsDown();
@@ -72,6 +73,7 @@ class ConsoleEditorIT {
     aLatin1ByteIsMendedAndANullKeyTakesText();
     aDraftSurvivesAReloadAndALink();
     aDraftSurvivesALostRace();
+    aCaseWithAPendingRequestCanBeEdited();
     aFailedEditStartsAgainFromTheOriginal();
     aConverterThatIsNotAtHandGivesNoGreenCheck();
     signingOutDropsTheDraft();
@@ -83,7 +85,7 @@ class ConsoleEditorIT {
     String topic = box.topic("enveloped", 1);
     Order.createTable(box.database(), topic);
     box.database().execute("INSERT INTO " + topic + " VALUES (1, 'good', 1)");
-    for (int id = 1; id <= 7; id++) {
+    for (int id = 1; id <= 8; id++) {
       Order bad = Order.bad(id);
       String value = id == 2 ? Order.good(id).plainJson() : bad.json();
       box.kafka().send(KafkaTestClient.record(topic, id == 3 ? null : bad.structKey(), value));
@@ -243,6 +245,27 @@ class ConsoleEditorIT {
     browser.screenshot("editor-closed");
     browser.button("Throw the draft away").click();
     awaitNoDrafts();
+  }
+
+  private void aCaseWithAPendingRequestCanBeEdited() {
+    String name = enveloped.connector.name();
+    enveloped.connector.pause();
+    enveloped
+        .connector
+        .await()
+        .until(() -> enveloped.connector.taskStates().equals(List.of("PAUSED")));
+    cli.run("replay", name, enveloped.id(7), "--set", "amount=111", "-y", "--wait", "0");
+
+    openEditor(enveloped, 7);
+    replaceInValue("-108", "222");
+    browser.button("Replay with changes").click();
+    page.getByLabel("Your name").fill("on-call");
+    page.getByRole(AriaRole.CHECKBOX, new Page.GetByRoleOptions().setName("Replace")).check();
+    browser.button("Replay 1 record").click();
+    assertThat(page.locator(".progress")).isVisible();
+    enveloped.connector.resume();
+    assertThat(page.locator(".progress")).containsText("Delivered 1 of 1 record.");
+    assertThat(column(enveloped, "amount", 8)).containsExactly("222");
   }
 
   private void aFailedEditStartsAgainFromTheOriginal() {

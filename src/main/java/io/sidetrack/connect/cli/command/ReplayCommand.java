@@ -19,6 +19,7 @@ import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.StoredRecordReader;
 import io.sidetrack.connect.triage.replay.OvertakenScanner;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -57,6 +58,12 @@ public final class ReplayCommand extends RequestCommand {
       paramLabel = "FILE",
       description = "Replay the records of an edited JSON Lines export; - is standard input.")
   private @Nullable Path file;
+
+  @Option(
+      names = "--restore",
+      description =
+          "Start from each record's original, in place of an edit that failed. Other corrections apply on top.")
+  private boolean restore;
 
   @Option(
       names = "--avro-subject",
@@ -159,9 +166,10 @@ public final class ReplayCommand extends RequestCommand {
     if (toTopic != null) {
       StoredRecordReader.requirePartitions(context.cluster(), toTopic);
     }
+    StartingPoint start = StartingPoint.of(restore);
     Set<RecordAddress> named = new HashSet<>(filter.ids());
     if (edit && selection.size() > 0) {
-      edits = new ExternalEditor(context.codecs()).edit(selection);
+      edits = new ExternalEditor(context.codecs(), start).edit(selection);
       // A record that the operator deleted in the editor is left out on purpose, so its id must
       // not be reported as unmatched.
       selection.forEach(stored -> named.remove(stored.id()));
@@ -171,14 +179,14 @@ public final class ReplayCommand extends RequestCommand {
     if (repairFile != null && repairFile.isConfig()) {
       Optional.ofNullable(repairFile.note()).ifPresent(this::printNote);
       codecs = codecs.withOverrides(repairFile.converters());
-      scope = new RepairScope(repairFile, selection, codecs, this::printNote);
+      scope = new RepairScope(repairFile, selection, start, codecs, this::printNote);
     }
     OvertakenScanner scan = scanSource ? scanSourceTopics(context, selection) : null;
     return new ReplayCommandPlan(
         context,
         selection,
         named,
-        new CommandLineCorrection(codecs, edits, scope, repairs, avroSubject),
+        new CommandLineCorrection(codecs, start, edits, scope, repairs, avroSubject),
         new ReplayCommandPlan.Safeguards(allowStale, scan, allowDelete),
         toTopic);
   }

@@ -1,23 +1,25 @@
 package io.sidetrack.connect.cli.replay;
 
 import io.sidetrack.connect.letter.RecordBytes;
-import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.transforms.RepairRules;
 import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.ReplayCorrection;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The correction that the options of {@code sidetrack replay} describe. It applies the operator's
- * edits, then the rules of {@code --repair} and {@code --set}, and then the conversion to Avro.
+ * The correction that the options of {@code sidetrack replay} describe. To its starting point it
+ * applies the operator's edits, then the rules of {@code --repair} and {@code --set}, and then the
+ * conversion to Avro.
  *
  * @param scope the records that the config of {@code --repair} selects; null if there is none
  */
 public record CommandLineCorrection(
     RecordCodecs codecs,
+    StartingPoint start,
     @Nullable EditedRecords edits,
     @Nullable RepairScope scope,
     RepairRules repairs,
@@ -26,7 +28,10 @@ public record CommandLineCorrection(
 
   /** Whether every record is replayed as it is. */
   boolean isEmpty() {
-    return edits == null && repairs.isEmpty() && avroSubject == null;
+    return start == StartingPoint.PRESENT
+        && edits == null
+        && repairs.isEmpty()
+        && avroSubject == null;
   }
 
   /**
@@ -47,19 +52,19 @@ public record CommandLineCorrection(
 
   @Override
   public Optional<RecordBytes> apply(StoredRecord stored) {
-    RawRecord start = stored.record();
-    RecordBytes edited = edits == null ? start.bytes() : edits.apply(stored, codecs);
+    StoredRecord base = start.recordOf(stored);
+    RecordBytes edited = edits == null ? base.record().bytes() : edits.apply(base, codecs);
     if (repairs.isEmpty() && avroSubject == null) {
       return Optional.of(edited);
     }
     return codecs.correct(
-        start.withBytes(edited),
+        base.record().withBytes(edited),
         decoded -> repairs.apply(stored.withoutPositionIfUnknown(decoded)),
         avroSubject);
   }
 
   @Override
   public CorrectionCheck check(StoredRecord stored, RecordBytes corrected) {
-    return codecs.check(stored.record(), corrected);
+    return start.check(stored, corrected, codecs);
   }
 }

@@ -8,6 +8,7 @@ import io.sidetrack.connect.cli.output.RecordJson;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -27,8 +28,10 @@ public final class ExternalEditor {
   private static final int MAX_RECORDS = 100;
 
   private final RecordCodecs codecs;
+  private final StartingPoint start;
 
-  public ExternalEditor(RecordCodecs codecs) {
+  public ExternalEditor(RecordCodecs codecs, StartingPoint start) {
+    this.start = start;
     this.codecs = codecs;
   }
 
@@ -44,9 +47,9 @@ public final class ExternalEditor {
               .formatted(MAX_RECORDS, HumanFormat.number(selection.size())));
     }
     List<StoredRecord> records = selection.readAll();
+    List<String> texts = records.stream().map(this::toText).toList();
     try {
-      Path file = Files.createTempFile("sidetrack-", ".json");
-      Files.write(file, records.stream().map(this::toText).toList());
+      Path file = Files.write(Files.createTempFile("sidetrack-", ".json"), texts);
       if (!runEditor(file)) {
         Files.delete(file);
         throw new BadInputException("The editor failed or was cancelled, so nothing was sent.");
@@ -61,9 +64,17 @@ public final class ExternalEditor {
     }
   }
 
+  private StoredRecord startOf(StoredRecord stored) {
+    try {
+      return start.recordOf(stored);
+    } catch (DataException e) {
+      throw new BadInputException(stored.id() + ": " + e.getMessage(), e);
+    }
+  }
+
   private String toText(StoredRecord stored) {
     return JsonOutput.toPrettyJson(
-        RecordJson.toFullJson(stored, codecs)
+        RecordJson.toFullJson(startOf(stored), codecs)
             .retain(
                 "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
   }
@@ -88,7 +99,11 @@ public final class ExternalEditor {
   }
 
   private EditedRecords readEditedFile(Path file, List<StoredRecord> records) {
-    String advice = " Nothing was sent. Fix the file, and replay with --from-file " + file;
+    String advice =
+        " Nothing was sent. Fix the file, and replay with "
+            + (start == StartingPoint.ORIGINAL ? "--restore " : "")
+            + "--from-file "
+            + file;
     try {
       EditedRecords edits = EditedRecords.read(file);
       Set<RecordAddress> unknownIds = new HashSet<>(edits.ids());
@@ -112,7 +127,7 @@ public final class ExternalEditor {
 
   private void checkEditApplies(EditedRecords edits, StoredRecord stored) {
     try {
-      codecs.check(stored.record(), edits.apply(stored, codecs));
+      start.check(stored, edits.apply(start.recordOf(stored), codecs), codecs);
     } catch (DataException e) {
       throw new BadInputException(stored.id() + ": " + e.getMessage(), e);
     }

@@ -7,9 +7,11 @@ import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.replay.DeadLetterOwnership;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.kafka.connect.errors.DataException;
 
 /**
  * Those of a command's records that a reprocessor's config selects too. The file can only narrow
@@ -24,12 +26,16 @@ public final class RepairScope {
    * @param notes receives what the file leaves out
    */
   public RepairScope(
-      RepairFile file, RecordSelection selection, RecordCodecs codecs, Consumer<String> notes) {
+      RepairFile file,
+      RecordSelection selection,
+      StartingPoint start,
+      RecordCodecs codecs,
+      Consumer<String> notes) {
     FilterEvaluator evaluator = new FilterEvaluator(file.where(), codecs);
     selection.forEach(
         stored -> {
           if (!DeadLetterOwnership.isAnothers(stored, file.originConnector())
-              && evaluator.test(stored)) {
+              && matches(evaluator, start, stored)) {
             locations.add(stored.location());
           }
         });
@@ -44,6 +50,18 @@ public final class RepairScope {
           "The reprocessor's config selects %d of the %d records. The rest are left alone."
               .formatted(size(), selection.size()));
     }
+  }
+
+  /** The condition is about the bytes that the rules will get. */
+  private static boolean matches(FilterEvaluator where, StartingPoint start, StoredRecord stored) {
+    StoredRecord base;
+    try {
+      base = start.recordOf(stored);
+    } catch (DataException originalIsGone) {
+      // The record stays in, so that the plan refuses it and says why.
+      return true;
+    }
+    return where.test(base);
   }
 
   boolean contains(StoredRecord stored) {

@@ -159,7 +159,7 @@ public final class RecordCodecs implements AutoCloseable {
    * @throws DataException if the connector could not read the key or the value
    */
   public CorrectionCheck check(RawRecord record, RecordBytes corrected) {
-    if (areSame(record.bytes(), corrected)) {
+    if (record.bytes().hasSameContent(corrected)) {
       return CorrectionCheck.NO_WARNINGS;
     }
     RawRecord after = record.withBytes(corrected);
@@ -187,7 +187,7 @@ public final class RecordCodecs implements AutoCloseable {
     RawRecord before = record.withBytes(original);
     RawRecord after = record.withBytes(corrected);
     boolean delete = isNewDelete(record, after);
-    if (!areSame(original, corrected)) {
+    if (!original.hasSameContent(corrected)) {
       return new CorrectionCheck(delete, check(before, corrected).unchecked());
     }
     List<String> doubts = new ArrayList<>();
@@ -207,13 +207,6 @@ public final class RecordCodecs implements AutoCloseable {
     KeyOrValueCodec value = current().checking.get(1);
     return value.readsAsNull(after)
         && !(Arrays.equals(before.bytes().key(), after.bytes().key()) && value.readsAsNull(before));
-  }
-
-  /** Whether the keys, the values and the headers have the same content. */
-  public static boolean areSame(RecordBytes one, RecordBytes other) {
-    return Arrays.equals(one.key(), other.key())
-        && Arrays.equals(one.value(), other.value())
-        && one.headers().equals(other.headers());
   }
 
   /**
