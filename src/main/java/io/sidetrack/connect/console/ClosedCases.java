@@ -7,6 +7,11 @@ import java.util.Optional;
 
 /** Tells an operator what became of a case that closed before they could act on it. */
 final class ClosedCases {
+  /** How many cases of one selection are worth looking up, since each takes a pass over events. */
+  static final int MAX_LOOKUPS = 5;
+
+  static final String NO_DETAILS = "The record's case has closed.";
+
   private ClosedCases() {}
 
   /** The newest event that closed a case of this record, if the events topic still has one. */
@@ -21,9 +26,13 @@ final class ClosedCases {
   static String describe(ConnectorRegistry.OpenConnector connector, RecordAddress id) {
     Event closing = findClosingEvent(connector, id).orElse(null);
     if (closing == null) {
-      return "The record's case has closed.";
+      return NO_DETAILS;
     }
-    Requester asker = closing.asker();
+    // With any other outcome, the event names someone whose request came to nothing.
+    boolean asked =
+        closing.outcome() == Event.Outcome.DELIVERED
+            || closing.outcome() == Event.Outcome.DISCARDED;
+    Requester asker = asked ? closing.asker() : null;
     return "The record's case has closed: it was %s%s."
         .formatted(closing.outcome(), asker == null ? "" : " at the request of " + asker.by());
   }

@@ -3,11 +3,13 @@ package io.sidetrack.connect.console;
 import io.javalin.http.BadRequestResponse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
+import io.sidetrack.connect.triage.query.RequestStatus;
 import io.sidetrack.connect.triage.query.UnblockedCases;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
@@ -42,19 +44,22 @@ record JobPlan(
     RecordEdit.@Nullable Checked correction,
     List<RecordAddress> notOpen,
     Map<String, Long> leftOut) {
-  private static final int MAX_CLOSING_EVENTS = 5;
   private static final String NOT_DEAD =
       "Retrying and waiting records go on by themselves. To include them, filter by their state";
 
   /**
    * The JSON body that the page sends: an action, and either ids or a filter. An edit is allowed
    * only with a single id.
+   *
+   * @param offerReplace whether a single case that has a pending request stays in the plan, to have
+   *     that request replaced. Several never do, because the operator must see what is replaced.
    */
   record JobRequest(
       @Nullable String action,
       @Nullable List<String> ids,
       @Nullable CaseSearch filter,
-      @Nullable RecordEdit edit) {}
+      @Nullable RecordEdit edit,
+      boolean offerReplace) {}
 
   static JobPlan of(ConnectorRegistry.OpenConnector connector, JobRequest request) {
     OperatorRequest.Action action =
@@ -91,7 +96,12 @@ record JobPlan(
       selected = selected.subList(0, 1);
       correction = request.edit.check(dlqAdmin.recordReader().read(selected).get(0), dlqAdmin);
     }
-    boolean deadOnly = request.filter != null && request.filter.state() == null;
+    boolean withdraws = action == OperatorRequest.Action.WITHDRAW;
+    if (request.offerReplace && !withdraws && selected.size() == 1) {
+      CaseSummary only = selected.get(0);
+      selected = List.of(only.hasPendingRequest() ? only.replacingPendingRequest() : only);
+    }
+    boolean deadOnly = !withdraws && request.filter != null && request.filter.state() == null;
     List<CaseSummary> cases = new ArrayList<>();
     for (CaseSummary c : selected) {
       String reason = whyLeftOut(c, action, deadOnly, true);
@@ -139,6 +149,20 @@ record JobPlan(
     return correction != null && correction.delete();
   }
 
+  /** The pending request that the plan replaces, if it replaces one. */
+  OpenCase.@Nullable Note replacedRequest() {
+    return cases.size() == 1 && cases.get(0).replacesRequest()
+        ? cases.get(0).pendingRequest()
+        : null;
+  }
+
+  /** The pending request of the plan's case, if it has only one case. */
+  @Nullable RequestStatus findPendingRequest() {
+    return cases.size() == 1 && cases.get(0).hasPendingRequest()
+        ? connector.admin().requestStatuses().of(cases.get(0))
+        : null;
+  }
+
   /** The records that wait for the plan's cases, and would go ahead without them. */
   UnblockedCases findUnblocked() {
     return action == OperatorRequest.Action.DISCARD || action == OperatorRequest.Action.RELEASE
@@ -149,7 +173,7 @@ record JobPlan(
   /** The events that closed the first few of the named cases that are no longer open. */
   List<Event> findClosingEvents() {
     return notOpen.stream()
-        .limit(MAX_CLOSING_EVENTS)
+        .limit(ClosedCases.MAX_LOOKUPS)
         .flatMap(id -> ClosedCases.findClosingEvent(connector, id).stream())
         .toList();
   }

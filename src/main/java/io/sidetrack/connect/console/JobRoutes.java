@@ -6,11 +6,15 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
+import io.javalin.http.ConflictResponse;
 import io.javalin.http.Context;
 import io.javalin.http.NotFoundResponse;
 import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.CaseRequests;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.codec.CorrectionCheck;
+import io.sidetrack.connect.triage.query.RequestStatus;
 import io.sidetrack.connect.triage.query.UnblockedCases;
 import io.sidetrack.connect.triage.request.RequestResult;
 import java.time.Duration;
@@ -24,8 +28,8 @@ import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The routes for replay, discard, release and skip. The page first asks for a plan, then confirms
- * the plan to start a job, and then polls the job for its progress.
+ * The routes for replay, discard, release, skip and withdraw. The page first asks for a plan, then
+ * confirms the plan to start a job, and then polls the job for its progress.
  */
 final class JobRoutes implements AutoCloseable {
   private static final int PLANS_KEPT = 20;
@@ -51,6 +55,8 @@ final class JobRoutes implements AutoCloseable {
    *     the operator sets {@code allowStale} when confirming.
    * @param unblocked the other records that a discard or a release lets go ahead
    * @param closed how the first few of the named cases closed, if they are no longer open
+   * @param pending the request that a plan of one case would withdraw or replace. A plan that
+   *     replaces it starts only if the operator sets {@code replace}.
    * @param deleteWarning what the edit does if it makes the record a delete; otherwise null. Such a
    *     plan starts only if the operator sets {@code allowDelete}.
    * @param unchecked why it is not known whether the connector can read the edit; otherwise null
@@ -63,11 +69,16 @@ final class JobRoutes implements AutoCloseable {
       Map<String, Long> leftOut,
       UnblockedCases unblocked,
       List<Event> closed,
+      @Nullable RequestStatus pending,
       @Nullable String deleteWarning,
       @Nullable String unchecked) {}
 
   record Confirmation(
-      @Nullable String by, @Nullable String reason, boolean allowStale, boolean allowDelete) {}
+      @Nullable String by,
+      @Nullable String reason,
+      boolean allowStale,
+      boolean allowDelete,
+      boolean replace) {}
 
   JobRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -103,6 +114,7 @@ final class JobRoutes implements AutoCloseable {
         plan.leftOut(),
         plan.findUnblocked(),
         plan.findClosingEvents(),
+        plan.findPendingRequest(),
         plan.deletes() ? CorrectionCheck.DELETE_WARNING : null,
         plan.correction() == null ? null : plan.correction().unchecked());
   }
@@ -125,6 +137,10 @@ final class JobRoutes implements AutoCloseable {
     if (plan.deletes() && !confirmation.allowDelete) {
       throw new BadRequestResponse(
           CorrectionCheck.DELETE_WARNING + " To send it, confirm with allowDelete.");
+    }
+    OpenCase.Note replaced = plan.replacedRequest();
+    if (replaced != null && !confirmation.replace) {
+      throw new ConflictResponse(CaseRequests.describeConflict(replaced) + ".");
     }
     String reason = requireNonNullElse(confirmation.reason, "").strip();
     job =

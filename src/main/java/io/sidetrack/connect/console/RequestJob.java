@@ -2,7 +2,6 @@ package io.sidetrack.connect.console;
 
 import static io.sidetrack.connect.triage.request.RequestResult.Kind.FAILED;
 import static io.sidetrack.connect.triage.request.RequestResult.Kind.PENDING;
-import static io.sidetrack.connect.triage.request.RequestResult.Kind.REFUSED;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Lists;
@@ -16,6 +15,8 @@ import io.sidetrack.connect.triage.request.RequestResults;
 import io.sidetrack.connect.triage.request.RequestSession;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
@@ -47,7 +48,9 @@ final class RequestJob implements Runnable {
   private List<CaseSummary> unsent;
   private volatile Progress progress;
   private volatile RequestResults results = new RequestResults();
+  private volatile PendingWaits waits = PendingWaits.UNKNOWN;
   private volatile boolean stopped;
+  private int closedCases;
 
   /** The records that failed, or were refused, for one reason. */
   record FailureGroup(String reason, long cases, @Nullable RecordAddress example) {}
@@ -56,9 +59,10 @@ final class RequestJob implements Runnable {
    * How far a job has come. Each record of the total is counted in exactly one of unsent, pending,
    * done, failed and refused.
    *
-   * @param done the records whose request has ended in any way that is not a failure or a refusal.
-   *     It includes superseded records, which were never written.
+   * @param done includes superseded records, which were never written
+   * @param refused includes the requests that were replaced or withdrawn
    * @param outcomes how many of the sent requests have each outcome
+   * @param waitingFor what the pending requests wait for, once no answer has come for a moment
    * @param troubles the most common reasons for which records failed or were refused
    * @param problem the error that stopped the job itself; null if there was none
    */
@@ -71,6 +75,7 @@ final class RequestJob implements Runnable {
       long failed,
       long refused,
       Map<RequestResult.Kind, Long> outcomes,
+      List<String> waitingFor,
       List<FailureGroup> troubles,
       @Nullable String problem) {}
 
@@ -94,7 +99,8 @@ final class RequestJob implements Runnable {
     this.unsent = plan.casesToSend(allowStale);
     this.skips = plan.skips();
     int total = unsent.size() + skips.size();
-    this.progress = new Progress(true, total, total, 0, 0, 0, 0, Map.of(), List.of(), null);
+    this.progress =
+        new Progress(true, total, total, 0, 0, 0, 0, Map.of(), List.of(), List.of(), null);
   }
 
   Report report() {
@@ -117,9 +123,10 @@ final class RequestJob implements Runnable {
   Page<RequestResult> records(RequestResult.@Nullable Kind outcome, int page) {
     List<RequestResult> all = results.list();
     return Page.of(
-        outcome == null ? all : all.stream().filter(each -> each.kind() == outcome).toList(),
-        page,
-        true);
+            outcome == null ? all : all.stream().filter(each -> each.kind() == outcome).toList(),
+            page,
+            true)
+        .map(waits::explain);
   }
 
   /** Frees the list of records, unless the job still runs. The counts remain. */
@@ -130,8 +137,8 @@ final class RequestJob implements Runnable {
   }
 
   /**
-   * Stops sending requests. Those that are already in Kafka cannot be taken back, so the job still
-   * waits for their answers.
+   * Stops sending requests. Those that are already in Kafka stay in force, so the job still waits
+   * for their answers.
    */
   void stop() {
     stopped = true;
@@ -161,10 +168,11 @@ final class RequestJob implements Runnable {
     skips.forEach(session::skip);
     session.flush();
     publishProgress(true, null);
-    for (List<CaseSummary> cases : Lists.partition(unsent, CASES_PER_BATCH)) {
+    for (List<CaseSummary> batch : Lists.partition(unsent, CASES_PER_BATCH)) {
       if (stopped) {
         return;
       }
+      List<CaseSummary> cases = refuseClosed(batch, session);
       if (action == OperatorRequest.Action.REPLAY) {
         connector
             .admin()
@@ -185,6 +193,22 @@ final class RequestJob implements Runnable {
     }
   }
 
+  /** Counts the cases that have closed since the plan was made as refused, and returns the rest. */
+  private List<CaseSummary> refuseClosed(List<CaseSummary> cases, RequestSession session) {
+    List<CaseSummary> open = new ArrayList<>();
+    for (CaseSummary c : cases) {
+      if (connector.admin().journal().currentStateOf(c).isPresent()) {
+        open.add(c);
+      } else {
+        log.debug("Not sending a {} of {}, because its case has closed", action, c.id());
+        boolean lookUp = closedCases++ < ClosedCases.MAX_LOOKUPS;
+        session.countAsRefused(
+            c.id(), lookUp ? ClosedCases.describe(connector, c.id()) : ClosedCases.NO_DETAILS);
+      }
+    }
+    return open;
+  }
+
   /**
    * Keeps waiting through a restart of the connector or a short outage, and gives up once no answer
    * has come for {@link #MAX_WAIT_WITHOUT_ANSWER}.
@@ -198,6 +222,8 @@ final class RequestJob implements Runnable {
         pending = progress.pending;
         giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
       }
+      waits = PendingWaits.read(connector.admin(), results.ids(PENDING));
+      publishProgress(true, null);
       Thread.sleep(POLL_INTERVAL.toMillis());
     }
   }
@@ -212,7 +238,15 @@ final class RequestJob implements Runnable {
     }
     long pending = results.count(PENDING);
     long failed = results.count(FAILED);
-    long refused = results.count(REFUSED);
+    long refused =
+        Arrays.stream(RequestResult.Kind.values())
+            .filter(this::countsAsRefused)
+            .mapToLong(results::count)
+            .sum();
+    if (pending != progress.pending) {
+      // Answers are coming in, so whatever the requests waited for may be over.
+      waits = PendingWaits.UNKNOWN;
+    }
     progress =
         new Progress(
             running,
@@ -223,15 +257,24 @@ final class RequestJob implements Runnable {
             failed,
             refused,
             outcomes,
+            waits.examples(),
             failed == progress.failed && refused == progress.refused
                 ? progress.troubles
-                : groupFailures(results),
+                : groupFailures(),
             problem);
   }
 
-  private static List<FailureGroup> groupFailures(RequestResults results) {
+  private boolean countsAsRefused(RequestResult.Kind kind) {
+    return switch (kind) {
+      case REFUSED, REPLACED -> true;
+      case WITHDRAWN -> action != OperatorRequest.Action.WITHDRAW;
+      default -> false;
+    };
+  }
+
+  private List<FailureGroup> groupFailures() {
     return results.list().stream()
-        .filter(result -> result.kind() == FAILED || result.kind() == REFUSED)
+        .filter(result -> result.kind() == FAILED || countsAsRefused(result.kind()))
         .collect(Collectors.groupingBy(RequestResult::detail))
         .values()
         .stream()

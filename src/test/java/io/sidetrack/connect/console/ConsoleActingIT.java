@@ -7,12 +7,14 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
+import com.microsoft.playwright.options.AriaRole;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
+import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -52,7 +54,7 @@ class ConsoleActingIT {
     strict = deploy("strict");
     latest = deploy("latest");
     // The first dead letters each have their offset as their order's id.
-    box.kafka().send(IntStream.range(0, 10).mapToObj(i -> strict.record(Order.bad(i))).toList());
+    box.kafka().send(IntStream.range(0, 9).mapToObj(i -> strict.record(Order.bad(i))).toList());
     box.kafka().send(latest.record(Order.bad(0)));
     console = box.own(ConsoleProcess.start(box.broker(), ""));
     browser = ConsoleBrowser.open(box, console.origin);
@@ -67,6 +69,19 @@ class ConsoleActingIT {
     aDiscardSaysWhatWillGoAhead();
     anEditOfAClosedCaseSaysWhoClosedIt();
     aDeleteNeedsItsOwnConfirmation();
+    aLateConfirmationSaysWhoClosedTheCase();
+
+    strict.sink.pause();
+    ConsoleBrowser first = browser.newProfile();
+    first.page.navigate(console.link);
+    assertThat(first.page.locator("h1")).hasText("Overview");
+    aSecondRequestNamesTheFirstAndMayReplaceIt(first);
+    aLateReplacementSparesARequestThatItDidNotShow();
+    aDiscardMayReplaceAReplay();
+    aWithdrawalAnswersTheRequest();
+    strict.sink.resume();
+    onlyTheRequestsThatStoodAreCarriedOut(first);
+
     aSupersededReplayIsNotCalledDelivered();
     aLongJobIsListedInPages();
 
@@ -75,7 +90,7 @@ class ConsoleActingIT {
 
   private void aJobListsItsRecords() {
     page.navigate(console.origin + strict.path() + "/cases");
-    assertThat(browser.cases()).hasCount(10);
+    assertThat(browser.cases()).hasCount(9);
     IntStream.range(0, 5).forEach(i -> browser.cases().nth(i).locator("input").check());
     page.keyboard().press("r");
     page.getByLabel("Your name").fill("on-call");
@@ -137,7 +152,7 @@ class ConsoleActingIT {
     Locator consent = page.getByLabel("Let them reach the sink");
     assertThat(consent).isFocused();
     assertThat(page.locator("dialog"))
-        .containsText("2 waiting records will go ahead" + strict.id(10) + ", " + strict.id(11));
+        .containsText("2 waiting records will go ahead" + strict.id(9) + ", " + strict.id(10));
     consent.check();
     browser.button("Discard 1 record").click();
     assertThat(progress(browser)).containsText("Discarded 1 of 1 record.");
@@ -158,7 +173,8 @@ class ConsoleActingIT {
     page.unroute("**/jobs");
 
     assertThat(page.locator("dialog"))
-        .containsText(Pattern.compile("already discardedClosed by day shift at .*“a duplicate”"));
+        .containsText(
+            Pattern.compile("already discardedClosed by day shift Typed at .*“a duplicate”"));
     assertThat(page.locator("dialog button")).hasText("Close");
   }
 
@@ -187,11 +203,91 @@ class ConsoleActingIT {
     awaitAmounts(strict, 4);
   }
 
+  private void aLateConfirmationSaysWhoClosedTheCase() {
+    JsonNode late = plan(strict, "replay", 5);
+    console.carryOut(plan(strict, "discard", 5), false);
+
+    assertThat(console.carryOut(late, false).at("/troubles/0/reason").asText())
+        .endsWith("it was discarded at the request of on-call.");
+  }
+
+  private void aSecondRequestNamesTheFirstAndMayReplaceIt(ConsoleBrowser first) {
+    editAmount(first, strict, 6, 111);
+    first.button("Replay with changes").click();
+    first.page.getByLabel("Your name").fill("day shift");
+    first.button("Replay 1 record").click();
+    assertThat(progress(first)).containsText("Waiting for the connector to be resumed.");
+    assertThat(outcomes(first)).containsText("PendingWaits for the connector to be resumed");
+    assertThat(plan(strict, "discard", 6).get("leftOut").toString()).contains("day shift");
+
+    replayAmount(browser, strict, 6, 222);
+    Locator replace = page.getByLabel("Replace it with my replay");
+    assertThat(replace).isFocused();
+    assertThat(page.locator("dialog"))
+        .containsText("Asked by day shift TypedIt changes value.amount.");
+    replace.check();
+    browser.button("Replay 1 record").click();
+    assertThat(progress(browser)).containsText("Waiting for the connector to be resumed.");
+  }
+
+  private void aLateReplacementSparesARequestThatItDidNotShow() {
+    ask(7, "replay", "day shift");
+    openRecord(browser, strict, 7);
+    browser.button("Replay").click();
+    page.getByLabel("Replace it").check();
+    String unconfirmed = "/jobs/" + offerReplace(7, "discard").get("id").asText() + "/start";
+    assertThat(console.post(unconfirmed, Map.of("by", "night shift")).error())
+        .contains("409", "day shift");
+    ask(7, "replay", "night shift");
+
+    browser.button("Replay 1 record").click();
+    assertThat(outcomes(browser)).containsText(Pattern.compile("Refused.*replay.*night shift"));
+  }
+
+  private void aDiscardMayReplaceAReplay() {
+    openRecord(browser, strict, 7);
+    browser.button("Discard").click();
+    assertThat(page.locator("dialog")).containsText("A replay is pendingAsked by night shift");
+    page.getByLabel("Replace it with my discard").check();
+    browser.button("Discard 1 record").click();
+    assertThat(progress(browser)).containsText("Discarded 1 of 1 record.");
+  }
+
+  private void aWithdrawalAnswersTheRequest() {
+    String replay = ask(8, "replay", "day shift");
+    openRecord(browser, strict, 8);
+    page.getByRole(AriaRole.BUTTON).getByText("Withdraw").click();
+    assertThat(page.locator("dialog")).containsText("A replay is pendingAsked by day shift");
+    browser.button("Withdraw 1 request").click();
+    assertThat(progress(browser)).containsText("Withdrawn 1 of 1 request.");
+
+    page.navigate(console.origin + replay);
+    assertThat(progress(browser)).containsText("Delivered 0 of 1 record. Withdrawn 1.");
+    assertThat(outcomes(browser)).containsText(Pattern.compile("Withdrawn.*on-call"));
+  }
+
+  private void onlyTheRequestsThatStoodAreCarriedOut(ConsoleBrowser first) {
+    assertThat(progress(first)).containsText("Delivered 0 of 1 record. Replaced 1.");
+    assertThat(outcomes(first)).containsText(Pattern.compile("Replaced.*on-call"));
+    JsonNode replaced = console.get(URI.create(first.page.url()).getPath()).ok().get("progress");
+    assertThat(replaced.get("done").asInt()).isZero();
+    assertThat(replaced.get("refused").asInt()).isEqualTo(1);
+    first.page.close();
+
+    awaitAmounts(strict, 6, "222");
+    page.navigate(console.origin + strict.path() + "/cases");
+    assertThat(browser.cases()).hasCount(1);
+    assertThat(browser.cases()).containsText(strict.id(8));
+    openRecord(browser, strict, 6);
+    assertThat(browser.card("History"))
+        .containsText(Pattern.compile("Delivered.*on-call.*Replaced.*day shift"));
+  }
+
   private void aSupersededReplayIsNotCalledDelivered() {
     latest.sink.awaitNoLag(latest.topic);
     latest.sink.stop();
     replayAmount(browser, latest, 0, 111);
-    assertThat(outcomes(browser)).containsText("Pending");
+    assertThat(outcomes(browser)).containsText("Waits for the connector to run");
     box.kafka().send(latest.record(Order.good(0).withAmount(7)));
     latest.sink.resume();
 
@@ -255,6 +351,26 @@ class ConsoleActingIT {
   private JsonNode plan(Orders orders, String action, int offset) {
     Map<String, ?> wish = Map.of("action", action, "ids", List.of(orders.id(offset)));
     return console.post(orders.path() + "/jobs", wish).ok();
+  }
+
+  private JsonNode offerReplace(int offset, String action) {
+    Map<String, ?> wish =
+        Map.of("action", action, "ids", List.of(strict.id(offset)), "offerReplace", true);
+    return console.post(strict.path() + "/jobs", wish).ok();
+  }
+
+  /**
+   * Sends a colleague's request in place of any other, and returns its job's path once it is sent.
+   */
+  private String ask(int offset, String action, String by) {
+    String job = "/jobs/" + offerReplace(offset, action).get("id").asText();
+    console.post(job + "/start", Map.of("by", by, "replace", true)).ok();
+    String record = strict.path() + "/cases/" + strict.id(offset);
+    strict
+        .sink
+        .await()
+        .until(() -> console.get(record).ok().at("/open/request/asker/by").asText(), by::equals);
+    return job;
   }
 
   private void awaitAmounts(Orders orders, int orderId, String... amounts) {

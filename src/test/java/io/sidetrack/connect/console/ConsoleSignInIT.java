@@ -173,7 +173,7 @@ class ConsoleSignInIT {
     assertThat(operator.getByLabel("Your name")).hasCount(0);
     operator.keyboard().press("Enter");
     assertThat(operator.locator(".progress")).containsText("Discarded 1 of 1 record.");
-    assertThat(operator.locator("main")).containsText("Asked by on-call (verified)");
+    assertThat(operator.locator("main")).containsText("Asked by on-call Verified");
 
     RequestOptions asAnother = RequestOptions.create().setData(Map.of("by", "analyst"));
     assertThat(post(operator, "/jobs/" + planDiscard(1) + "/start", asAnother)).isOK();
@@ -206,6 +206,8 @@ class ConsoleSignInIT {
     operator.navigate(nginx.origin() + connectorPath() + "/events?kind=closed");
     Locator rows = operator.locator("table.events tbody tr");
     assertThat(rows).hasCount(3);
+    assertThat(rows.locator(".asker").allTextContents())
+        .containsExactlyInAnyOrder("on-call Verified", "on-call Verified", "on-call Typed");
     operator.context().close();
   }
 

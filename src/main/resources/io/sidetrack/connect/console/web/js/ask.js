@@ -12,6 +12,7 @@ const ACTIONS = {
   replay: { key: 'r', effect: 'Only this connector’s sink receives a replay. The source topic is not written to.' },
   discard: { key: 'd', effect: 'A discarded record is never delivered, and a discard that has been carried out cannot be undone.' },
   release: { effect: 'The records that wait behind a released dead letter go ahead. The dead letter stays, and is then overtaken.' },
+  withdraw: { effect: 'A withdrawn request is not carried out, and its case stays as it was. If the task gets to the request first, the job says so.' },
   skip: {
     effect:
       'A skipped record becomes a dead letter, which you can replay, and the records behind it go on. ' +
@@ -51,7 +52,7 @@ function confirmation(plan, subject, cancel, onStarted) {
 
   function recount() {
     const total = plan.total - (answersOf(form).allowStale ? 0 : plan.overtaken);
-    const label = `${capital(action)} ${count(total, 'record')}`;
+    const label = `${capital(action)} ${count(total, action === 'withdraw' ? 'request' : 'record')}`;
     // A text field reports its change as the button is pressed, and new text would swallow that click.
     if (confirm.textContent !== label) fill(confirm, label);
     confirm.disabled = total === 0;
@@ -108,7 +109,7 @@ export async function ask(connector, action, selection, subject, onStarted) {
     cancel.focus();
   };
   try {
-    const plan = await post(`${connectorUrl(connector)}/jobs`, { action, ...selection });
+    const plan = await post(`${connectorUrl(connector)}/jobs`, { action, offerReplace: true, ...selection });
     if (plan.total > 0) fill(body, confirmation(plan, subject, cancel, onStarted)).querySelector('[name=reason]').focus();
     else onlyExplain(h('p.subject', { role: 'alert' }, `There is nothing to ${action}.`), consequences(plan));
   } catch (error) {

@@ -1,6 +1,7 @@
 // What the dialog says about a plan before the user confirms it. A box with a name is sent to the
 // server under that name, and a required box has to be ticked before the dialog confirms.
 import { h } from './dom.js';
+import { askerName } from './events.js';
 import { notice } from './parts.js';
 import { count, moment, number } from './text.js';
 
@@ -9,10 +10,24 @@ const box = (label, attributes) => h('label.check', h('input', { type: 'checkbox
 const quotedReason = ({ reason }) => (reason ? `: “${reason}”` : '.');
 
 function closedNotice({ id, outcome, asker, time }) {
+  // With any other outcome, the event names someone whose request came to nothing.
+  const closer = ['delivered', 'discarded'].includes(outcome) && asker;
   return notice(
     'info',
     `${id} is already ${outcome}`,
-    h('p', asker ? `Closed by ${asker.by} at ` : 'Closed at ', moment(time), quotedReason(asker ?? {})),
+    h('p', 'Closed ', closer && ['by ', askerName(closer), ' '], 'at ', moment(time), closer ? quotedReason(closer) : '.'),
+  );
+}
+
+function pendingNotice({ action, pending }) {
+  const { asker } = pending;
+  return notice(
+    'warn',
+    `A ${pending.action} is pending`,
+    asker && h('p', 'Asked by ', askerName(asker), asker.reason && quotedReason(asker)),
+    asker?.changed && h('p', 'It changes ', h('span.mono', asker.changed.join(', ')), '.'),
+    h('p', `It waits for ${pending.waitingFor}.`),
+    action !== 'withdraw' && box(`Replace it with my ${action}`, { name: 'replace', required: true }),
   );
 }
 
@@ -49,6 +64,7 @@ function deleteChoice({ deleteWarning }) {
 export const consequences = (plan) => [
   plan.closed.map(closedNotice),
   leftOutLines(plan),
+  plan.pending && pendingNotice(plan),
   plan.unchecked && notice('warn', 'Unchecked', h('p', plan.unchecked)),
   plan.deleteWarning && deleteChoice(plan),
   plan.overtaken > 0 && staleChoice(plan),

@@ -1,6 +1,7 @@
 // The live progress of a job, and what became of each of its records.
 import { get, post } from '../api.js';
 import { h } from '../dom.js';
+import { askerName } from '../events.js';
 import { isDelivering } from '../health.js';
 import { holdNotice } from '../holds.js';
 import { card, choices, crumbs, notice, pager, pill, row, table, tile } from '../parts.js';
@@ -8,12 +9,10 @@ import { capital, count, moment, number } from '../text.js';
 import { caseUrl, connectorUrl, eventsUrl, go, here, jobUrl, withQuery } from '../urls.js';
 
 /** The outcome that each action asks for. */
-const WANTED = { replay: 'delivered', discard: 'discarded', release: 'released', skip: 'skipped' };
+const WANTED = { replay: 'delivered', discard: 'discarded', release: 'released', skip: 'skipped', withdraw: 'withdrawn' };
 
-/** Outcomes that are neither the wanted one nor a failure, with what they mean. */
-const OTHER_ENDS = {
-  superseded: 'A later record of the same key took its place, so it was not written.',
-};
+const SUPERSEDED = 'A later record of the same key took its place, so it was not written.';
+
 const TONES = { failed: 'bad', refused: 'warn', pending: 'info' };
 
 const toneOf = (job, outcome) => (outcome === WANTED[job.action] ? 'good' : (TONES[outcome] ?? 'warn'));
@@ -22,7 +21,10 @@ const labelOf = (outcome) => (outcome === 'failed' ? 'Failed again' : capital(ou
 
 const countOf = (job, outcome) => job.outcomes[outcome] ?? 0;
 
+/** The job's outcomes that are neither the wanted one nor a failure, such as superseded or replaced. */
 const otherEnds = (job) => Object.keys(job.outcomes).filter((outcome) => outcome !== WANTED[job.action] && !TONES[outcome]);
+
+const totalOf = (job) => count(job.total, job.action === 'withdraw' ? 'request' : 'record');
 
 const isSending = (job) => job.running && job.unsent > 0 && !job.stopped;
 
@@ -51,12 +53,12 @@ function statusPill(job) {
 function sentence(job) {
   if (isSending(job)) return `Sent ${number(job.total - job.unsent)} of ${count(job.total, 'request')}.`;
   const unsent = job.unsent ? ` ${number(job.unsent)} not sent, and still open.` : '';
-  if (job.running && job.action === 'skip') return 'The requests are in Kafka. A task carries them out even if you leave, unless it runs release 0.1.0.';
+  if (job.running && ['skip', 'withdraw'].includes(job.action)) return 'The requests are in Kafka. A task carries them out even if you leave, unless it runs release 0.1.0.';
   if (job.running) return `The requests are in Kafka, and the connector carries them out even if you leave.${unsent}`;
   const pending = job.pending ? ' The console has stopped waiting for the rest: see the audit trail.' : '';
   const wanted = WANTED[job.action];
   const others = otherEnds(job).map((outcome) => ` ${labelOf(outcome)} ${number(countOf(job, outcome))}.`).join('');
-  return `${labelOf(wanted)} ${number(countOf(job, wanted))} of ${count(job.total, 'record')}.${others}${unsent}${pending}`;
+  return `${labelOf(wanted)} ${number(countOf(job, wanted))} of ${totalOf(job)}.${others}${unsent}${pending}`;
 }
 
 function tiles(job) {
@@ -73,7 +75,7 @@ function recordsCard(job, records, chosen) {
     row(
       h('td', h('a.mono', { href: caseUrl(job.connector, id) }, id)),
       h('td', pill(toneOf(job, kind), labelOf(kind))),
-      h('td', detail || (kind !== WANTED[job.action] && OTHER_ENDS[kind])),
+      h('td', detail || (kind === 'superseded' && SUPERSEDED)),
     );
   const outcomes = [...new Set([...Object.keys(job.outcomes), chosen].filter(Boolean))];
   const none = chosen ? 'No record has this outcome.' : 'The console has no records to list. The audit trail has every outcome.';
@@ -91,7 +93,8 @@ function failuresCard(job) {
   const line = ({ reason, cases, example }) =>
     row(h('td', reason), h('td.number', number(cases)), h('td', h('a.mono', { href: caseUrl(job.connector, example) }, example)));
   const columns = ['Reason', ['Records', 'number'], 'For example'];
-  return job.troubles.length > 0 && card('What did not go through', null, table('troubles', columns, job.troubles.map(line)));
+  // For one record, the list of records says the same.
+  return job.total > 1 && job.troubles.length > 0 && card('What did not go through', null, table('troubles', columns, job.troubles.map(line)));
 }
 
 /**
@@ -113,7 +116,7 @@ export async function job(query, id) {
   const records = await get(withQuery(`${jobUrl(id)}/records`, { outcome: query.outcome, page: query.page }));
   const found = { ...report, ...report.progress };
   const name = found.connector;
-  const title = `${capital(found.action)} ${count(found.total, 'record')}`;
+  const title = `${capital(found.action)} ${totalOf(found)}`;
   const stop = () => post(`${jobUrl(id)}/stop`).finally(() => go(here()));
   const node = h(
     'div.page',
@@ -127,11 +130,11 @@ export async function job(query, id) {
         h('span.spacer'),
         isSending(found) && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
       ),
-      h('p.muted', `Asked by ${found.by}${found.verified ? ' (verified)' : ''} at `, moment(found.started), found.reason && `: “${found.reason}”`),
+      h('p.muted', 'Asked by ', askerName(found), ' at ', moment(found.started), found.reason && `: “${found.reason}”`),
     ),
     found.problem && notice('bad', 'The console could not go on', h('p', found.problem)),
     await delayNotices(found),
-    h('section.card.progress', meter(found), h('p', sentence(found))),
+    h('section.card.progress', meter(found), h('p', sentence(found)), found.running && found.waitingFor.map((wait) => h('p.strong', `Waiting for ${wait}.`))),
     tiles(found),
     failuresCard(found),
     recordsCard(found, records, query.outcome),
