@@ -85,6 +85,23 @@ class PurgeIT {
   }
 
   @Test
+  void keepsTheOriginalOfAnEditedCaseUntilItCloses(Sandbox box) {
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
+    sink.badOrders(1, LAST_WEEK);
+    sink.failAnEdit(0, LAST_WEEK);
+
+    assertThat(Cli.of(box).run("purge", sink.name(), "--archived", "--yes").ok().out())
+        .contains("pinned by " + sink.id(0));
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(0L, 1L);
+
+    close(sink, 0, Event.Outcome.DISCARDED);
+    Cli.of(box).run("purge", sink.name(), "--yes").ok();
+    assertThat(offsetsIn(box, sink.dlq())).isEmpty();
+    assertThat(Cli.of(box).run("show", sink.name(), sink.id(0)).out())
+        .contains("Kafka no longer holds this edit", "changes value.amount");
+  }
+
+  @Test
   void aCaseWhoseBytesAreGoneIsListedAndNeverReplayedAsATombstone(Sandbox box) {
     Cli cli = Cli.of(box);
     StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));

@@ -11,6 +11,7 @@ import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
@@ -152,6 +153,54 @@ public final class StoppedConnectorFixture {
     OpenCase open =
         new OpenCase(offset, state, 1, at, time, 0, fingerprint, false, false, false, null, probed);
     write(name + "-journal", now, List.of(entry(offset, open)));
+  }
+
+  /** Gives a dead case a second dead letter, as a correction that has failed again leaves it. */
+  void failAnEdit(long offset, Instant when) {
+    long time = when.toEpochMilli();
+    RecordAddress original = new RecordAddress(dlq(), 0, offset);
+    Requester asker = Requester.typed("on-call", "").withChanged(List.of("value.amount"));
+    RecordBytes edit =
+        new RecordBytes(
+            null, KafkaTestClient.bytes(Order.bad(offset).withAmount(-7).json()), List.of());
+    Failure failure = Failure.of("23514", "The row breaks a constraint");
+    FailedRecord failed =
+        new FailedRecord(
+            new RawRecord(id(offset), time, TimestampType.CREATE_TIME, edit),
+            name,
+            0,
+            1,
+            1,
+            time,
+            0,
+            failure,
+            asker,
+            false,
+            false,
+            original);
+    List<RecordBytes> letter =
+        List.of(FailedRecordSerde.write(failed, FailedRecordSerde.DEFAULT_HEADER_BYTES));
+    RecordAddress at = new RecordAddress(dlq(), 0, write(dlq(), when, letter).get(0).offset());
+    Event.Builder event = Event.builder(Event.Type.DEAD_LETTER, time, name, 0).about(id(offset));
+    write(
+        name + "-events",
+        when,
+        List.of(event.letter(at).asker(asker).original(original).build().toRecordBytes()));
+    OpenCase open =
+        new OpenCase(
+            offset,
+            OpenCase.State.DEAD,
+            1,
+            at,
+            time,
+            0,
+            failure.fingerprint(),
+            false,
+            false,
+            false,
+            null,
+            null);
+    write(name + "-journal", when, List.of(entry(offset, open)));
   }
 
   void journal(JournalEntry entry) {
