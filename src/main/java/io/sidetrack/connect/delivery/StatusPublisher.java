@@ -77,7 +77,7 @@ final class StatusPublisher {
     for (PartitionState<?> partition : partitions) {
       deliveredAt = Math.max(deliveredAt, partition.deliveredAt());
       pendingRequests +=
-          partition.cases().requests().pendingCount() + partition.skips().countOfRecords();
+          partition.cases().requests().notes().size() + partition.skips().countOfRecords();
     }
     context
         .metrics()

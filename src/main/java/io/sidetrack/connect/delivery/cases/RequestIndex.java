@@ -49,11 +49,6 @@ public final class RequestIndex {
     return !replays.isEmpty();
   }
 
-  /** How many requests have no outcome yet. */
-  public int pendingCount() {
-    return notes.size() + replays.size();
-  }
-
   public boolean isEmpty() {
     return notes.isEmpty() && replays.isEmpty() && cancellations.isEmpty();
   }

@@ -1,14 +1,14 @@
 package io.sidetrack.connect.triage.query;
 
-import com.google.common.collect.Iterators;
-import com.google.common.collect.PeekingIterator;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -83,17 +83,17 @@ public final class AuditTrail {
    * Merges two lists by time, oldest first. A request goes before its outcome even if the sender's
    * clock was ahead of the worker's.
    */
-  public static List<Event> merge(Iterable<Event> requests, Iterable<Event> events) {
+  public static List<Event> merge(List<Event> requests, List<Event> events) {
     List<Event> merged = new ArrayList<>();
-    PeekingIterator<Event> asked = Iterators.peekingIterator(requests.iterator());
+    Deque<Event> asked = new ArrayDeque<>(requests);
     for (Event event : events) {
-      while (asked.hasNext()
-          && (asked.peek().time() <= event.time() || answers(event, asked.peek()))) {
-        merged.add(asked.next());
+      while (!asked.isEmpty()
+          && (asked.element().time() <= event.time() || answers(event, asked.element()))) {
+        merged.add(asked.remove());
       }
       merged.add(event);
     }
-    asked.forEachRemaining(merged::add);
+    merged.addAll(asked);
     return merged;
   }
 
