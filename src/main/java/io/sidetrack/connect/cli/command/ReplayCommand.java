@@ -162,7 +162,10 @@ public final class ReplayCommand extends RequestCommand {
   }
 
   @Override
-  CommandPlan createPlan(CommandContext context, RecordSelection selection, RecordFilter filter) {
+  CommandPlan createPlan(CommandContext context, RecordSelection matching, RecordFilter filter) {
+    boolean selectsCases = selectionOptions.topic() == null && !selectionOptions.archived();
+    RecordSelection selection =
+        restore && selectsCases ? matching.withOriginalsOfClosedCases(filter) : matching;
     if (toTopic != null) {
       StoredRecordReader.requirePartitions(context.cluster(), toTopic);
     }

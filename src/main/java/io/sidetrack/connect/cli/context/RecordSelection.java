@@ -3,13 +3,18 @@ package io.sidetrack.connect.cli.context;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.option.SelectionOptions;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -99,6 +104,31 @@ public final class RecordSelection {
   /** The same selection, with these open cases in place of its own. */
   public RecordSelection withCases(List<CaseSummary> others) {
     return new RecordSelection(context, others, positions, originTopic);
+  }
+
+  /**
+   * Adds the original of each record that the filter names by id and whose case has closed, where
+   * Kafka still holds that original.
+   */
+  public RecordSelection withOriginalsOfClosedCases(RecordFilter filter) {
+    DlqAdmin admin = context.admin();
+    Set<RecordAddress> closed = new HashSet<>(filter.ids());
+    closed.removeIf(id -> !admin.journal().findCases(id).isEmpty());
+    if (closed.isEmpty()) {
+      return this;
+    }
+    FilterEvaluator evaluator = new FilterEvaluator(filter, context.codecs());
+    List<RecordAddress> originals =
+        admin.readHistories(closed, 0).entrySet().stream()
+            .flatMap(
+                history ->
+                    Stream.ofNullable(
+                        admin.readVersions(history.getKey(), history.getValue()).original()))
+            .filter(evaluator::test)
+            .sorted(Comparator.comparingLong(stored -> stored.id().offset()))
+            .map(StoredRecord::location)
+            .toList();
+    return new RecordSelection(context, cases, originals, originTopic);
   }
 
   public RecordSelection first(int count) {
