@@ -9,12 +9,17 @@ const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
 const LONGEST_WAIT_MS = 1000;
 
 // The server's first read of a long events topic is slow. So the page is shown without waiting for
-// the chart, and a refresh reuses the request that is in flight.
+// the chart, and a refresh reuses the request that is in flight. Meanwhile the last answer stays, so
+// that the page keeps its height.
 const inFlight = new Map();
+let last = {};
 
 function fetchBuckets(url) {
-  if (!inFlight.has(url)) inFlight.set(url, get(url).finally(() => inFlight.delete(url)));
-  const late = new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS, {}));
+  if (!inFlight.has(url)) {
+    const remember = (answer) => (last = { url, ...answer });
+    inFlight.set(url, get(url).then(remember).finally(() => inFlight.delete(url)));
+  }
+  const late = new Promise((resolve) => setTimeout(() => resolve(last.url === url ? last : {}), LONGEST_WAIT_MS));
   return Promise.race([inFlight.get(url), late]);
 }
 

@@ -12,7 +12,7 @@ const LONGEST_WAIT_MS = 10_000;
 let latest = {};
 
 function show(name, state) {
-  patchChildren(byId('connector-state'), name ? [h('a.line', { href: connectorUrl(name) }, name), state] : []);
+  patchChildren(byId('connector-state'), name ? [h('a.line', { href: connectorUrl(name) }, name), h('span', state)] : []);
 }
 
 /** Is called after each redraw, and does not delay it. With no name, the header shows no state. */
@@ -20,7 +20,7 @@ export async function refreshHeaderState(name) {
   const unknown = (why) => pill('plain', 'State unknown', why);
   const isSame = name === latest.name;
   if (isSame && Date.now() - latest.askedAt < (latest.isAnswered ? SHORTEST_GAP_MS : LONGEST_WAIT_MS)) return;
-  if (!isSame) show(null);
+  if (!isSame) show(name);
   else if (!latest.isAnswered) show(name, unknown('The console has not answered.'));
   const request = (latest = { name, askedAt: Date.now() });
   if (!name) return;

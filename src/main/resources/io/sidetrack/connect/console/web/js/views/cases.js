@@ -14,6 +14,7 @@ const STATES = [['', 'All'], ['dead', 'Dead'], ['retrying', 'Retrying'], ['waiti
 const HINTS = { q: 'Id, key, value, header or error', where: 'value.amount < 0' };
 
 function searchForm(query) {
+  const keyOf = ({ q, where }) => JSON.stringify([q, where]);
   const mode = h('select', { 'aria-label': 'Search by' }, h('option', { value: 'q' }, 'Text'), h('option', { value: 'where' }, 'CEL'));
   mode.value = query.where ? 'where' : 'q';
   const input = h('input', {
@@ -23,9 +24,12 @@ function searchForm(query) {
   mode.addEventListener('change', () => (input.placeholder = HINTS[mode.value]));
   const search = (event) => {
     event.preventDefault();
-    go(here({ q: null, where: null, page: null, [mode.value]: input.value.trim() }));
+    const wanted = { q: null, where: null, [mode.value]: input.value.trim() || null };
+    // The form now stands for the new search, so it stays, with whatever is typed before the answer.
+    event.currentTarget.dataset.item = keyOf(wanted);
+    go(here({ ...wanted, page: null }));
   };
-  return h('form.search', { role: 'search', 'data-item': JSON.stringify([query.q, query.where]), onsubmit: search }, mode, input, h('button', 'Search'));
+  return h('form.search', { role: 'search', 'data-item': keyOf(query), onsubmit: search }, mode, input, h('button', 'Search'));
 }
 
 function caseRow(name, c, ticked) {
