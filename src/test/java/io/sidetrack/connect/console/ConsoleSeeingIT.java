@@ -68,7 +68,10 @@ class ConsoleSeeingIT {
     assertThat(browser.complaints()).isEmpty();
   }
 
-  /** The sink refuses offset 0 for its repeated header. Offsets 1 and 2 break the trigger, 3 breaks the check, and 4 to 6 wait behind offset 3. */
+  /**
+   * The sink refuses offset 0 for its repeated header. Offsets 1 and 2 break the trigger, 3 breaks
+   * the check, and 4 to 6 wait behind offset 3.
+   */
   private void deployWithThreeCauses() {
     postgres = box.own(Postgres.launch());
     Database database = postgres.createDatabase("seeing");
@@ -102,8 +105,8 @@ class ConsoleSeeingIT {
     browser.link(sink.name()).click();
     assertThat(causes().first())
         .containsText("For example: ERROR: " + TRIGGER_MESSAGE + " cust-17");
-    browser.screenshot("causes");
     assertThat(cli.run("status", sink.name()).out()).contains(TRIGGER_MESSAGE);
+    assertThat(cli.run("status", sink.name(), "--json").out()).doesNotContain(TRIGGER_MESSAGE);
     assertThat(sink.events(Event.Type.DEAD_LETTER).toString())
         .contains("P0001")
         .doesNotContain(TRIGGER_MESSAGE);
@@ -155,7 +158,6 @@ class ConsoleSeeingIT {
           assertThat(cli.run("list", sink.name(), "--where", typed).err())
               .contains("Try: " + meant);
         });
-    browser.screenshot("hint");
     search("key == '17'");
     assertListed(1);
   }
@@ -223,7 +225,6 @@ class ConsoleSeeingIT {
     assertThat(page.locator(".history")).containsText(Pattern.compile("Discarded.*a duplicate"));
     assertThat(browser.cases()).hasCount(0);
     assertThat(browser.button("Discard all")).hasCount(0);
-    browser.screenshot("closed-case");
   }
 
   private void readStackedRowsOnAPhone() {
@@ -273,30 +274,45 @@ class ConsoleSeeingIT {
     postgres.stop();
     box.kafka().send(Order.goodRecords(topic, 60, 60));
     pills.forEach(pill -> assertThat(pill).hasText("Holding"));
+    Page job = replayInAnotherTab(id(1));
+    pills.add(job.locator("#connector-state .pill"));
+    assertThat(pills.get(5)).hasText("Holding");
+    assertThat(pills.get(0).page().locator(".pending-request"))
+        .containsText(Pattern.compile("Replay asked by on-call.*waits for"));
     postgres.start();
     pills.forEach(pill -> assertThat(pill).hasText(DELIVERING));
 
     assertThat(draft).hasValue("a draft");
     assertThat(draft).isFocused();
-    pills.subList(0, 4).forEach(pill -> pill.page().close());
+    assertThat(job.locator(".progress")).containsText("Delivered 0 of 1 record.");
+    pills.stream().map(Locator::page).filter(tab -> !tab.equals(page)).forEach(Page::close);
   }
 
-  /** The page's clock is fixed at 15 s after the freeze, so a later bar would never appear. */
+  private Page replayInAnotherTab(String id) {
+    ConsoleBrowser tab = browser.newTab();
+    tab.page.navigate(console.origin + "/connectors/" + sink.name() + "/cases/" + id);
+    tab.button("Replay").click();
+    tab.page.getByLabel("Your name").fill("on-call");
+    tab.button("Replay 1 record").click();
+    tab.page.waitForURL("**/jobs/*");
+    return tab.page;
+  }
+
+  /** The page's clock runs for just 15 s after the freeze, so a later bar would never appear. */
   private void seeABarWhileTheConsoleIsFrozen() {
+    page.clock().pauseAt(((Number) page.evaluate("Date.now()")).longValue() + 120_000);
     open("/cases");
     assertThat(browser.cases().first()).isVisible();
     assertThat(bar()).isHidden();
     console.process.freeze();
     try {
-      long now = ((Number) page.evaluate("Date.now()")).longValue();
-      page.clock().setFixedTime(now + 15_000);
+      page.clock().runFor(15_000);
       assertThat(bar()).containsText("Not updated since");
-      browser.screenshot("frozen");
-      page.clock().setSystemTime(now + 15_000);
     } finally {
       console.process.thaw();
     }
     assertThat(bar()).isHidden();
+    page.clock().resume();
   }
 
   private void letASlowFirstReadFinish() {
@@ -314,6 +330,7 @@ class ConsoleSeeingIT {
   }
 
   private void seeNoOpenCasesAndAnUnknownPage() {
+    cli.awaitCases(sink, 34, 3);
     cli.run("discard", sink.name(), "--state", "dead", "--yes").ok();
     cli.awaitCases(sink, 0, 0);
     open("");

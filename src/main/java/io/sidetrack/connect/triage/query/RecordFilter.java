@@ -106,10 +106,6 @@ public record RecordFilter(
   }
 
   /** Whether the case meets the criteria that need no bytes: id, cause, state and time. */
-  public boolean matchesJournalFields(CaseSummary c) {
-    return matchesJournalFields(c, BlockingCauses.NONE);
-  }
-
   boolean matchesJournalFields(CaseSummary c, BlockingCauses blocking) {
     return matchesFields(c.id(), c.state(), c.entry().since())
         && matchesCause(c.entry().fingerprint(), blocking.causeBlocking(c));

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.triage.codec.RecordCodecs;
+import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,5 +73,15 @@ class JournalStateTest {
     assertThat(CaseCounts.of(state.casesOldestFirst(), ordering).causes())
         .map(ConnectorStatus.Cause::behind)
         .containsExactly(dead, retrying);
+    assertThat(selected("a", ordering, OpenCase.State.WAITING)).isEqualTo(dead);
+    assertThat(selected("b", ordering, OpenCase.State.WAITING)).isEqualTo(retrying);
+    assertThat(selected("a", ordering) + selected("b", ordering)).isEqualTo(2);
+  }
+
+  private long selected(String cause, String ordering, OpenCase.State... states) {
+    RecordFilter filter = RecordFilter.ALL.withCauses(Set.of(cause)).withStates(Set.of(states));
+    return new FilterEvaluator(filter, new RecordCodecs(Map.of(), Map.of()))
+        .selectCandidates(state.casesOldestFirst(), ordering)
+        .size();
   }
 }

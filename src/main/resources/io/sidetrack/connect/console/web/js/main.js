@@ -54,6 +54,7 @@ function failed(error, hasContent) {
 
 function show(view) {
   main.removeAttribute('aria-busy');
+  if (view.isSignIn) document.querySelector('dialog')?.close();
   draw(view);
   refreshHeaderState(view.connector);
   const announcer = byId('announcer');

@@ -75,6 +75,7 @@ export function casePills(c) {
     c.overtaken && pill('plain', 'Overtaken', 'A later record of its key has reached the sink'),
     c.released && pill('plain', 'Released', 'Later records of its key go ahead'),
     c.maybeDelivered && pill('plain', 'Maybe delivered', 'An earlier put may have written this record, so the duplicate key may be its own row'),
+    c.edited && pill('warn', 'Edited', 'These bytes are a correction, and not what the producer sent'),
     c.pending && pill('plain', `${capital(c.pending)} pending`),
   );
 }

@@ -3,7 +3,7 @@ import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
-import { eventAsker, eventDetail, eventPill } from '../events.js';
+import { askerName, eventAsker, eventDetail, eventPill } from '../events.js';
 import { casePills, choices, empty, exampleMessage, notice, pager, row, table } from '../parts.js';
 import { patch } from '../patch.js';
 import { pageChoices } from '../place.js';
@@ -32,6 +32,14 @@ function searchForm(query) {
   return h('form.search', { role: 'search', 'data-item': keyOf(query), onsubmit: search }, mode, input, h('button', 'Search'));
 }
 
+function requestLine({ action, asker, waitingFor }) {
+  return h(
+    'div.muted.pending-request',
+    h('div.line', `${capital(action)} asked by `, askerName(asker)),
+    h('div.line', { title: waitingFor }, `It waits for ${waitingFor}`),
+  );
+}
+
 function caseRow(name, c, ticked) {
   const tick = h('input', { type: 'checkbox', value: c.id, '.checked': ticked.has(c.id), 'data-key': 'x', 'aria-label': `Select ${c.id}` });
   return row(
@@ -39,7 +47,7 @@ function caseRow(name, c, ticked) {
     h('td', h('a.mono', { href: caseUrl(name, c.id) }, c.id)),
     h('td', casePills(c)),
     h('td.mono.line', c.key ?? h('span.faint', 'null')),
-    h('td.line', { title: c.error }, c.error ?? h('span.faint', 'Has not failed')),
+    h('td.line', { title: c.error }, c.error ?? h('span.faint', 'Has not failed'), c.request && requestLine(c.request)),
     h('td.number', elapsed(c.since)),
   );
 }
