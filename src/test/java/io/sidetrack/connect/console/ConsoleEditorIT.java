@@ -146,7 +146,8 @@ class ConsoleEditorIT {
     browser.button("Replay as a delete").click();
     page.getByLabel("Your name").fill("on-call");
     Locator confirm = page.locator("dialog footer button").last();
-    assertThat(confirm).isDisabled();
+    confirm.click();
+    assertThat(page.getByLabel("Yes, delete")).isFocused();
     assertThat(column(enveloped, "customer", 1)).containsExactly("good");
 
     page.getByLabel("Yes, delete").check();
