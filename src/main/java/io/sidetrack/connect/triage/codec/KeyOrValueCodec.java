@@ -82,7 +82,7 @@ public final class KeyOrValueCodec {
               : RecordCodec.forConverter(converter.toString().strip(), converterSettings, isKey);
     } catch (KafkaException e) {
       codec = RecordCodec.of(Map.of(), isKey);
-      problem = "The " + name() + " converter cannot be set up here: " + e.getMessage();
+      problem = "The " + name() + " converter cannot be set up here: " + withoutInternalKey(e);
     }
     this.connectorCodec = codec;
     this.converterProblem = problem;
@@ -94,6 +94,14 @@ public final class KeyOrValueCodec {
     } else {
       whyNotConnectors = problem == null ? null : problem.replaceFirst("\\.?$", ".");
     }
+  }
+
+  /** A missing converter is reported under a key of the fallback converter, which no user set. */
+  private static String withoutInternalKey(KafkaException e) {
+    return String.valueOf(e.getMessage())
+        .replaceFirst(
+            "Invalid value (\\S+) for configuration formats\\.converter\\.type: .*",
+            "$1 is not installed");
   }
 
   boolean isKey() {
@@ -205,6 +213,10 @@ public final class KeyOrValueCodec {
 
   byte @Nullable [] encode(
       RawRecord record, DecodeResult original, Headers headers, SchemaAndValue data) {
+    // With no converter to ask, text that replaces a null is written as text and not as JSON.
+    if (converterProblem != null && bytes(record) == null && data.value() instanceof String text) {
+      return connectorCodec.encodeText(text);
+    }
     return original.codec.encode(topic(record), headers, original.decoded, data);
   }
 

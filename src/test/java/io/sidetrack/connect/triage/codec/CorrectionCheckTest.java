@@ -253,6 +253,11 @@ class CorrectionCheckTest {
     assertThat(set("amount=1").check.unchecked()).contains("/on/the/worker.avsc");
     codecs = new RecordCodecs(Map.of(), Map.of());
     assertThat(set("amount=1").check.unchecked()).contains("not known");
+
+    record = record(null, record.bytes().value());
+    codecs = new RecordCodecs(Map.of("key.converter", "com.example.OwnConverter"), Map.of());
+    assertThat(text(set("key='a'").bytes.key())).isEqualTo("a");
+    assertThat(set("key='a'").check.unchecked()).contains("OwnConverter is not installed.");
   }
 
   @Test

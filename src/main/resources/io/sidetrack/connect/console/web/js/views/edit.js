@@ -24,7 +24,7 @@ function strandedDraft(slot) {
     slot.drop();
     go(here());
   };
-  const part = (title, text) => text != null && [h('h3.body', title), code(text)];
+  const part = (title, text) => text != null && [h('p.body.muted', title), code(text)];
   return card('Your draft', h('button', { type: 'button', onclick }, 'Throw the draft away'), part('Value', draft.value), part('Key', draft.key));
 }
 
