@@ -105,8 +105,10 @@ class ConsolePageIT {
     assertThat(page.locator("table.events tbody tr"))
         .hasText(
             new Pattern[] {
-              Pattern.compile("Dead letter.*@11.*on-call“not ours”"),
-              Pattern.compile("Dead letter.*@5.*on-call“not ours”")
+              Pattern.compile("Dead letter.*@11.*on-call Typed“not ours”"),
+              Pattern.compile("Asked.*@11Skip"),
+              Pattern.compile("Dead letter.*@5.*on-call Typed“not ours”"),
+              Pattern.compile("Asked.*@5Skip")
             });
     assertThat(browser.complaints()).isEmpty();
   }
@@ -179,7 +181,7 @@ class ConsolePageIT {
         .hasAccessibleName(Pattern.compile("^3 dead letters"));
     Locator cause = page.locator("table.causes tbody tr");
     assertThat(cause).containsText("23514");
-    cause.getByRole(AriaRole.LINK).click();
+    cause.getByRole(AriaRole.LINK).first().click();
     assertThat(browser.cases()).hasCount(3);
 
     page.keyboard().press("/");
@@ -248,7 +250,7 @@ class ConsolePageIT {
         .hasText(
             new Pattern[] {
               Pattern.compile("Discarded.*@3on-call"),
-              Pattern.compile("Delivered.*@0on-call“<b>wrong sign</b>”")
+              Pattern.compile("Delivered.*@0Changes value.amounton-call Typed“<b>wrong sign</b>”")
             });
     assertNoMarkup();
   }

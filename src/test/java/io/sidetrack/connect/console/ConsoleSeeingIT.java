@@ -59,8 +59,8 @@ class ConsoleSeeingIT {
     returnToTheRow();
     loseATickedCaseWithoutFallingOnAll();
     findAClosedCasesHistory();
-    readStackedRowsOnAPhone();
-    seeAnOutageAndItsEndOnEveryView();
+    String job = seeAnOutageAndItsEndOnEveryView();
+    readStackedRowsOnAPhone(job);
     seeABarWhileTheConsoleIsFrozen();
     letASlowFirstReadFinish();
     seeNoOpenCasesAndAnUnknownPage();
@@ -227,7 +227,7 @@ class ConsoleSeeingIT {
     assertThat(browser.button("Discard all")).hasCount(0);
   }
 
-  private void readStackedRowsOnAPhone() {
+  private void readStackedRowsOnAPhone(String job) {
     page.setViewportSize(390, 800);
     open("");
     assertThat(causes().first()).containsText(topic + "_amount_check");
@@ -238,6 +238,8 @@ class ConsoleSeeingIT {
     }
     page.navigate(console.origin);
     assertNothingIsCutOff("overview");
+    page.navigate(job);
+    assertNothingIsCutOff("job");
     page.setViewportSize(1280, 720);
   }
 
@@ -255,8 +257,12 @@ class ConsoleSeeingIT {
         .isEqualTo(List.of());
   }
 
-  /** A double click on the blank space beside the overview's heading leaves a selection there. */
-  private void seeAnOutageAndItsEndOnEveryView() {
+  /**
+   * A double click on the blank space beside the overview's heading leaves a selection there.
+   * Returns the URL of a job.
+   */
+  private String seeAnOutageAndItsEndOnEveryView() {
+    page.navigate(console.origin);
     List<Locator> pills = new ArrayList<>();
     for (String view :
         List.of("/cases", "/events", "/cases/" + id(0), "/cases/" + id(0) + "/edit")) {
@@ -286,6 +292,7 @@ class ConsoleSeeingIT {
     assertThat(draft).isFocused();
     assertThat(job.locator(".progress")).containsText("Delivered 0 of 1 record.");
     pills.stream().map(Locator::page).filter(tab -> !tab.equals(page)).forEach(Page::close);
+    return job.url();
   }
 
   private Page replayInAnotherTab(String id) {
