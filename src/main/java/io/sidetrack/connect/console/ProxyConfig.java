@@ -80,6 +80,7 @@ public final class ProxyConfig {
           require(
               KEYS.contains(key),
               shown + " is not a setting. The settings are " + String.join(", ", KEYS) + ".");
+          require(!value.matches("([\"']).*\\1"), key + " is in quotes. Remove them.");
           require(settings.put(key, value) == null, key + " is set twice. Remove one.");
         });
     return settings;

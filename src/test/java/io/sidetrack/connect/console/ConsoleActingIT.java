@@ -219,6 +219,10 @@ class ConsoleActingIT {
     assertThat(progress(first)).containsText("Waiting for the connector to be resumed.");
     assertThat(outcomes(first)).containsText("PendingWaits for the connector to be resumed");
     assertThat(plan(strict, "discard", 6).get("leftOut").toString()).contains("day shift");
+    Map<String, ?> several =
+        Map.of(
+            "action", "discard", "ids", List.of(strict.id(6), strict.id(7)), "offerReplace", true);
+    assertThat(console.post(strict.path() + "/jobs", several).ok().get("total").asInt()).isOne();
 
     replayAmount(browser, strict, 6, 222);
     Locator replace = page.getByLabel("Replace it with my replay");

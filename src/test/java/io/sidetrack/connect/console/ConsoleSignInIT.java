@@ -8,6 +8,7 @@ import com.microsoft.playwright.APIResponse;
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.RequestOptions;
 import com.sun.net.httpserver.HttpServer;
 import io.sidetrack.connect.letter.event.Event;
@@ -59,6 +60,7 @@ class ConsoleSignInIT {
     anOperatorActsUnderAVerifiedName(operator);
     theTokenWorksThroughTheProxy();
     theAuditTrailTellsTheNamesApart(operator);
+    anEndedSignInAsksForAReload(operator);
 
     aPastedLinkSignsIn();
     String oldLink = console.link;
@@ -208,6 +210,22 @@ class ConsoleSignInIT {
     assertThat(rows).hasCount(3);
     assertThat(rows.locator(".asker").allTextContents())
         .containsExactlyInAnyOrder("on-call Verified", "on-call Verified", "on-call Typed");
+  }
+
+  /** A password never expires, so the test answers as a proxy with sessions would. */
+  private void anEndedSignInAsksForAReload(Page operator) {
+    operator.route(
+        "**/api/**",
+        route ->
+            route.fulfill(
+                new Route.FulfillOptions()
+                    .setStatus(302)
+                    .setHeaders(Map.of("Location", "/login"))));
+    operator.locator("a.brand").click();
+    assertThat(operator.locator("main")).containsText("Your sign-in at the proxy has ended.");
+    operator.unroute("**/api/**");
+    operator.locator("button:text-is('Reload')").click();
+    assertThat(operator.locator("h1")).hasText("Overview");
     operator.context().close();
   }
 

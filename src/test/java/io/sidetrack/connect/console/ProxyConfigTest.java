@@ -72,6 +72,7 @@ class ProxyConfigTest {
     "proxy.addresses, 10.0.8.0/33, and not '10.0.8.0/33'",
     "proxy.secret, " + SECRET + " x, no spaces",
     "user.header, 'X-User:', user.header must be",
+    "operator.groups, \"payments\", operator.groups is in quotes",
     "groups.header, '', groups.header must be",
     "groups.separator, '', one character",
     "operators, payments, 'is not a setting. The settings are'",

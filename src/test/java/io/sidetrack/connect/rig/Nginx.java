@@ -51,7 +51,7 @@ public final class Nginx implements AutoCloseable {
           Files.writeString(
               folder.resolve("htpasswd"),
               passwords.entrySet().stream()
-                  .map(user -> user.getKey() + ":{PLAIN}" + user.getValue() + "\n")
+                  .map(user -> user.getKey() + ":" + hash(user.getValue()) + "\n")
                   .collect(Collectors.joining()));
         });
     process =
@@ -76,6 +76,11 @@ public final class Nginx implements AutoCloseable {
                 "-out",
                 folder + "/console.crt"))
         .orThrow();
+  }
+
+  private static String hash(String password) {
+    String openssl = Programs.require("openssl").toString();
+    return Programs.run(List.of(openssl, "passwd", "-6", password)).orThrow().strip();
   }
 
   /** Fails if the example has changed, since nginx would otherwise use the example's addresses. */
