@@ -58,7 +58,7 @@ public record Cli(String bootstrapServers) {
   }
 
   /** As {@code bin/sidetrack}, with no terminal. */
-  Run spawn(Map<String, String> environment, Object... arguments) {
+  public Run spawn(Map<String, String> environment, Object... arguments) {
     List<String> command = new ArrayList<>(line(arguments));
     command.add(0, Folders.PROJECT.resolve("bin/sidetrack").toString());
     Programs.Result result = Programs.run(command, environment);

@@ -168,6 +168,12 @@ class CorrectionsIT {
   private void restoreSendsTheOriginalByteForByte() {
     assertThat(replay(id(4), "--restore", "--set", "amount=-value.amount", "--dry-run").ok().out())
         .contains("+ key.id: 5", "+ value.amount: 105");
+    Map<String, String> editor = Map.of("VISUAL", "perl -pi -e s/-105,/55,/");
+    assertThat(
+            cli.spawn(editor, "replay", sink.name(), id(4), "--restore", "--edit", "--dry-run")
+                .ok()
+                .out())
+        .contains("+ key.id: 5", "+ value.amount: 55");
 
     replay(id(4), "--restore", "--yes").expect(ExitCode.ATTENTION);
     assertThat(bytesOf(sink.awaitDeadLetters(10).get(9)))

@@ -129,6 +129,9 @@ class ConsoleEditorIT {
     assertThat(page.locator("main")).containsText("503");
     assertThat(page.locator("textarea")).hasCount(0);
     browser.screenshot("editor-registry");
+    Map<String, String> noEditor = Map.of("VISUAL", "false");
+    assertThat(cli.spawn(noEditor, "replay", mixed.connector.name(), mixed.id(0), "--edit").err())
+        .contains("503");
 
     registry.intercept(request -> null);
     page.clock().fastForward(5000);

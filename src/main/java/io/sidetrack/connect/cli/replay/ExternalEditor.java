@@ -73,8 +73,12 @@ public final class ExternalEditor {
   }
 
   private String toText(StoredRecord stored) {
+    StoredRecord shown = startOf(stored);
+    // These throw if the registry is down, so that nobody is given Avro to edit as bytes.
+    codecs.keyCodec().decodeForEditing(shown.record());
+    codecs.valueCodec().decodeForEditing(shown.record());
     return JsonOutput.toPrettyJson(
-        RecordJson.toFullJson(startOf(stored), codecs)
+        RecordJson.toFullJson(shown, codecs)
             .retain(
                 "id", "error", "letter", "keyFormat", "key", "valueFormat", "value", "headers"));
   }

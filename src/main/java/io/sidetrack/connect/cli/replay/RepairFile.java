@@ -72,6 +72,9 @@ public final class RepairFile {
 
   private RepairFile(String source, String text) {
     this.source = source;
+    if (text.isBlank()) {
+      throw refusal("it is empty. Give a reprocessor's config, or a file of rules.");
+    }
     if (RepairRules.startsWithRule(text) || !CONFIG_MARK.matcher(text).find()) {
       isProperties = false;
       rules = RepairRules.parseFile("--repair", text);

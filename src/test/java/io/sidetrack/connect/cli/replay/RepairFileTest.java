@@ -102,6 +102,7 @@ class RepairFileTest {
 
   @Test
   void refusesAFileWithNoRules() {
+    assertThatThrownBy(() -> read("")).hasMessageContaining("it is empty");
     assertThatThrownBy(() -> read("# later\n")).hasMessageContaining("at least one rule");
     assertThatThrownBy(() -> read("amount = 1")).hasMessageContaining("a rule starts with");
   }
