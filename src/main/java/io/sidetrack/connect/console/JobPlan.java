@@ -1,6 +1,8 @@
 package io.sidetrack.connect.console;
 
+import com.google.common.collect.Lists;
 import io.javalin.http.BadRequestResponse;
+import io.javalin.http.ConflictResponse;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.journal.OpenCase;
@@ -10,6 +12,7 @@ import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.RequestStatus;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.UnblockedCases;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
@@ -33,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  *     held record has no case.
  * @param correction the checked edit to deliver for the plan's single case; null if there is no
  *     edit
+ * @param original the original of a closed case, which is replayed in place of {@code cases};
+ *     otherwise null
  * @param notOpen the ids that were named, and have no open case
  * @param leftOut how many of the selected records are left out, by reason
  */
@@ -42,6 +47,7 @@ record JobPlan(
     List<CaseSummary> cases,
     List<RecordAddress> skips,
     RecordEdit.@Nullable Checked correction,
+    @Nullable StoredRecord original,
     List<RecordAddress> notOpen,
     Map<String, Long> leftOut) {
   private static final String NOT_DEAD =
@@ -53,13 +59,15 @@ record JobPlan(
    *
    * @param offerReplace whether a single case that has a pending request stays in the plan, to have
    *     that request replaced. Several never do, because the operator must see what is replaced.
+   * @param restoreClosed whether to replay the original of the single id, whose case has closed
    */
   record JobRequest(
       @Nullable String action,
       @Nullable List<String> ids,
       @Nullable CaseSearch filter,
       @Nullable RecordEdit edit,
-      boolean offerReplace) {}
+      boolean offerReplace,
+      boolean restoreClosed) {}
 
   static JobPlan of(ConnectorRegistry.OpenConnector connector, JobRequest request) {
     OperatorRequest.Action action =
@@ -67,6 +75,8 @@ record JobPlan(
     DlqAdmin dlqAdmin = connector.admin();
     if (action == OperatorRequest.Action.SKIP) {
       return ofSkip(connector, request);
+    } else if (request.restoreClosed) {
+      return ofRestore(connector, action, request);
     }
     Map<String, Long> leftOut = new TreeMap<>();
     List<CaseSummary> selected;
@@ -112,7 +122,7 @@ record JobPlan(
       }
     }
     return new JobPlan(
-        connector, action, cases, List.of(), correction, List.copyOf(notOpen), leftOut);
+        connector, action, cases, List.of(), correction, null, List.copyOf(notOpen), leftOut);
   }
 
   private static JobPlan ofSkip(ConnectorRegistry.OpenConnector connector, JobRequest request) {
@@ -135,7 +145,38 @@ record JobPlan(
       }
     }
     return new JobPlan(
-        connector, OperatorRequest.Action.SKIP, List.of(), skips, null, List.of(), leftOut);
+        connector, OperatorRequest.Action.SKIP, List.of(), skips, null, null, List.of(), leftOut);
+  }
+
+  private static JobPlan ofRestore(
+      ConnectorRegistry.OpenConnector connector,
+      OperatorRequest.Action action,
+      JobRequest request) {
+    if (action != OperatorRequest.Action.REPLAY
+        || request.ids == null
+        || request.ids.size() != 1
+        || request.edit != null) {
+      throw new BadRequestResponse("A restore is the replay of one id, with no edit.");
+    }
+    RecordAddress id = parseIds(request.ids).iterator().next();
+    if (!connector.admin().journal().findCases(id).isEmpty()) {
+      throw new ConflictResponse("The record has an open case again. Load the page again.");
+    }
+    List<Event> history = Lists.reverse(connector.recentEvents().historyOf(id, 0));
+    StoredRecord original = connector.admin().readVersions(id, history).original();
+    if (original == null) {
+      throw new ConflictResponse("Kafka no longer holds the record's original.");
+    }
+    return new JobPlan(
+        connector, action, List.of(), List.of(), null, original, List.of(), Map.of());
+  }
+
+  /**
+   * How many requests the plan sends, given the operator's choice about stale replays. Nobody has
+   * kept a closed case's order, so its original counts as overtaken.
+   */
+  int countToSend(boolean allowStale) {
+    return casesToSend(allowStale).size() + skips.size() + (allowStale && original != null ? 1 : 0);
   }
 
   private static Set<RecordAddress> parseIds(List<String> ids) {

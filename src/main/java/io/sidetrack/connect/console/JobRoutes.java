@@ -104,13 +104,12 @@ final class JobRoutes implements AutoCloseable {
             request.bodyAsClass(JobPlan.JobRequest.class));
     String id = UUID.randomUUID().toString();
     plans.put(id, plan);
-    int cases = plan.cases().size();
-    int overtaken = cases - plan.casesToSend(false).size();
+    int total = plan.countToSend(true);
     return new Proposal(
         id,
         plan.action(),
-        cases + plan.skips().size(),
-        overtaken,
+        total,
+        total - plan.countToSend(false),
         plan.leftOut(),
         plan.findUnblocked(),
         plan.findClosingEvents(),

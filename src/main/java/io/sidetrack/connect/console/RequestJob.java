@@ -10,6 +10,7 @@ import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.query.CaseSummary;
+import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.request.RequestResult;
 import io.sidetrack.connect.triage.request.RequestResults;
 import io.sidetrack.connect.triage.request.RequestSession;
@@ -41,6 +42,7 @@ final class RequestJob implements Runnable {
   private final ConnectorRegistry.OpenConnector connector;
   private final OperatorRequest.Action action;
   private final @Nullable RecordBytes correction;
+  private final @Nullable StoredRecord original;
   private final boolean allowStale;
   private final Requester requester;
   private final long started = System.currentTimeMillis();
@@ -98,7 +100,8 @@ final class RequestJob implements Runnable {
     this.requester = requester;
     this.unsent = plan.casesToSend(allowStale);
     this.skips = plan.skips();
-    int total = unsent.size() + skips.size();
+    this.original = allowStale ? plan.original() : null;
+    int total = plan.countToSend(allowStale);
     this.progress =
         new Progress(true, total, total, 0, 0, 0, 0, Map.of(), List.of(), List.of(), null);
   }
@@ -166,6 +169,9 @@ final class RequestJob implements Runnable {
 
   private void sendAll(RequestSession session) {
     skips.forEach(session::skip);
+    if (original != null) {
+      session.replay(original, original.record().bytes(), true);
+    }
     session.flush();
     publishProgress(true, null);
     for (List<CaseSummary> batch : Lists.partition(unsent, CASES_PER_BATCH)) {

@@ -144,7 +144,11 @@ class ReplayIT {
 
     Object[] replay = {"replay", sink.name(), id(0), "--set", MAKE_POSITIVE, "--yes"};
     assertThat(cli.run(replay).expect(ExitCode.PENDING).out()).contains("1 pending", "not running");
-    cli.run(replay).expect(ExitCode.PENDING);
+    assertThat(cli.run(replay).expect(ExitCode.ATTENTION).out()).contains("still pending");
+    // Release 0.1.0 sent the repeat, and a reprocessor that crashes does too.
+    var sent = box.kafka().read(sink.name() + "-retry-1").get(0);
+    box.kafka()
+        .send(new ProducerRecord<>(sent.topic(), 0, sent.key(), sent.value(), sent.headers()));
     sink.resume();
 
     sink.awaitEvent(Event.Type.REFUSED);

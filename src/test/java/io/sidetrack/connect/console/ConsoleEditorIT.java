@@ -18,6 +18,7 @@ import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -75,6 +76,7 @@ class ConsoleEditorIT {
     aDraftSurvivesALostRace();
     aCaseWithAPendingRequestCanBeEdited();
     aFailedEditStartsAgainFromTheOriginal();
+    aClosedCaseKeepsItsEditsAndCanBeRestored();
     aConverterThatIsNotAtHandGivesNoGreenCheck();
     signingOutDropsTheDraft();
 
@@ -259,6 +261,11 @@ class ConsoleEditorIT {
         .await()
         .until(() -> enveloped.connector.taskStates().equals(List.of("PAUSED")));
     cli.run("replay", name, enveloped.id(7), "--set", "amount=111", "-y", "--wait", "0");
+    page.navigate(console.origin + "/connectors/" + name + "/cases/" + enveloped.id(7));
+    assertThat(page.locator(".notice")).containsText("It waits for the connector to be resumed.");
+    assertThat(browser.card("History").locator("li").first())
+        .containsText("Replay with an editChanges value.amount");
+    browser.screenshot("record-pending");
 
     openEditor(enveloped, 7);
     replaceInValue("-108", "222");
@@ -278,7 +285,15 @@ class ConsoleEditorIT {
     replay("Replay with changes", "Delivered 0 of 1 record.");
 
     openEditor(enveloped, 6);
-    browser.link("Start from the original").click();
+    assertThat(browser.link("Start from the original")).isVisible();
+    browser.link("Back to the record").click();
+    assertThat(page.locator(".heading .pills")).containsText("Edited");
+    assertThat(browser.card("Edited value")).containsText("-999");
+    assertThat(browser.card("Original value")).containsText("-107");
+    assertThat(browser.card("Edits"))
+        .containsText(Pattern.compile("Dead letter.*on-call.*- -107\\+ -999"));
+    browser.screenshot("record-edited");
+    browser.link("Restore the original").click();
     assertThat(page.locator(".diff ins")).hasText("+ -107");
     browser.screenshot("editor-original");
     replay("Replay the original", "Delivered 0 of 1 record.");
@@ -286,6 +301,26 @@ class ConsoleEditorIT {
         .last()
         .satisfies(letter -> assertThat(letter.value()).asString().isEqualTo(Order.bad(7).json()));
     awaitNoDrafts();
+  }
+
+  private void aClosedCaseKeepsItsEditsAndCanBeRestored() {
+    String record =
+        console.origin + "/connectors/" + enveloped.connector.name() + "/cases/" + enveloped.id(7);
+    page.navigate(record);
+    assertThat(browser.card("Original value")).containsText("-108");
+    assertThat(browser.card("Edits").locator("li"))
+        .hasText(
+            new Pattern[] {
+              Pattern.compile("Delivered.*\\+ 222"), Pattern.compile("Replaced.*\\+ 111")
+            });
+    browser.screenshot("record-closed");
+
+    browser.button("Restore the original").click();
+    page.getByLabel("Replay overtaken records too").check();
+    browser.button("Replay 1 record").click();
+    assertThat(page.locator("table.outcomes")).containsText("Failed again");
+    page.navigate(record);
+    assertThat(browser.card("Value")).containsText("-108");
   }
 
   /** The worker has LongConverter, and the CLI has not. The console must notice the new config. */

@@ -86,7 +86,7 @@ class ConsoleRoutesIT {
         .until(() -> box.database().column("SELECT amount FROM " + topic), List.of("7")::equals);
     assertThat(
             console.get(base + "/cases/" + id(0)).ok().at("/history/rows").findValuesAsText("type"))
-        .containsExactly("closed", "dead-letter");
+        .containsExactly("closed", "asked", "dead-letter");
   }
 
   @Test

@@ -124,7 +124,7 @@ public final class RecordSelection {
                 history ->
                     Stream.ofNullable(
                         admin.readVersions(history.getKey(), history.getValue()).original()))
-            .filter(evaluator::test)
+            .filter(evaluator)
             .sorted(Comparator.comparingLong(stored -> stored.id().offset()))
             .map(StoredRecord::location)
             .toList();

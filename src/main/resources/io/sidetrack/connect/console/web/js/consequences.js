@@ -41,7 +41,7 @@ function staleChoice({ overtaken }) {
   return notice(
     'warn',
     `${count(overtaken, 'record')} overtaken`,
-    h('p', 'A later record of the same key has reached the sink. A replay would put old data in its place.'),
+    h('p', 'A later record of the same key has reached the sink, or may have. A replay would put old data in its place.'),
     box('Replay overtaken records too', { name: 'allowStale' }),
   );
 }

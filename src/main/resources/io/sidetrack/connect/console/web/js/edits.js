@@ -1,5 +1,6 @@
 // The parts of a record's page that say what people have asked for and changed.
 import { session } from './api.js';
+import { ask } from './ask.js';
 import { diff } from './code.js';
 import { h } from './dom.js';
 import { askerName, eventAsker, eventPill } from './events.js';
@@ -24,6 +25,12 @@ export function editedNotice(name, id, { versions, actions }) {
     h('p', 'Its bytes are a correction, and not what the source topic holds.', !versions.original && ' Kafka no longer holds the original.'),
     restorable && h('p', h('a.button', { href: `${caseUrl(name, id)}/edit?from=original` }, 'Restore the original')),
   );
+}
+
+/** A button that replays the original of a closed case, if an edit took its place. */
+export function restoreButton(name, id, { original, edits }) {
+  const restore = () => ask(name, 'replay', { ids: [id], restoreClosed: true }, `The original of ${id}, whose case has closed`);
+  return original && edits.length > 0 && !session.readOnly && h('button', { type: 'button', onclick: restore }, 'Restore the original');
 }
 
 function changesOf({ changes }) {

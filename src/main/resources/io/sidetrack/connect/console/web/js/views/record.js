@@ -2,7 +2,7 @@ import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { code } from '../code.js';
 import { h } from '../dom.js';
-import { editedNotice, editsCard, requestNotice } from '../edits.js';
+import { editedNotice, editsCard, requestNotice, restoreButton } from '../edits.js';
 import { eventAsker, eventDetail, eventPill } from '../events.js';
 import { holdNotice } from '../holds.js';
 import { card, casePills, crumbs, facts, notice, pill, table } from '../parts.js';
@@ -139,7 +139,9 @@ export async function record(query, name, id) {
       h(
         'div.heading',
         h('h1.mono', id),
-        found.open ? [casePills(found.open), h('span.spacer'), buttons(name, id, found)] : statePill,
+        found.open ? casePills(found.open) : statePill,
+        h('span.spacer'),
+        found.open ? buttons(name, id, found) : !found.hold && restoreButton(name, id, found.versions),
       ),
     ),
     found.hold && holdNotice(name, found.hold, true),
