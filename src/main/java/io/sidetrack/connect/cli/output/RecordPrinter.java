@@ -85,7 +85,7 @@ public final class RecordPrinter {
       printFailure(failure);
     }
     if (stored.copyStatus() != StoredRecord.CopyStatus.GONE) {
-      printContent(stored.isEdited() ? "Edited " : "", stored);
+      printContent("", stored);
     }
     StoredRecord original = details.versions().original();
     if (original != null && stored.isEdited()) {

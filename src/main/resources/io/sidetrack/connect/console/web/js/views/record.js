@@ -41,13 +41,21 @@ function headersCard(title, headers) {
   return card(title, null, rows.length ? table('headers', ['Name', 'Value'], rows) : h('p.body.muted', 'The record has no headers.'));
 }
 
-function contentCards(adjective, { key, value, headers }) {
-  const title = (noun) => capital(adjective + noun);
-  return [
-    partCard(title('value'), value, 'The value is null: this record is a tombstone.'),
-    partCard(title('key'), key, 'The key is null.'),
-    headersCard(title('headers'), headers),
-  ];
+const PART_CARDS = {
+  value: (title, value) => partCard(title, value, 'The value is null: this record is a tombstone.'),
+  key: (title, key) => partCard(title, key, 'The key is null.'),
+  headers: headersCard,
+};
+
+const contentCards = (adjective, letter) => Object.entries(PART_CARDS).map(([part, cardOf]) => cardOf(capital(adjective + part), letter[part]));
+
+/** The cards of an edited record, in which each part that differs is followed by its original. */
+function comparedCards(letter, original) {
+  return Object.entries(PART_CARDS).map(([part, cardOf]) =>
+    JSON.stringify(letter[part]) === JSON.stringify(original[part])
+      ? cardOf(capital(part), letter[part])
+      : [cardOf(`Edited ${part}`, letter[part]), cardOf(`Original ${part}`, original[part])],
+  );
 }
 
 function caseCard(open, letter) {
@@ -101,8 +109,7 @@ function openCase(name, id, found) {
     ? [
         letter.failure && errorCard(name, letter.failure),
         editsCard(found.versions),
-        contentCards(open.edited ? 'Edited ' : '', letter),
-        open.edited && found.versions.original && contentCards('Original ', found.versions.original),
+        open.edited && found.versions.original ? comparedCards(letter, found.versions.original) : contentCards('', letter),
       ]
     : notice('bad', 'The record’s bytes are gone', h('p', `${open.at} has been deleted from Kafka. The case will close as expired.`));
   return h(
