@@ -203,10 +203,14 @@ public final class RecordCodecs implements AutoCloseable {
     return new CorrectionCheck(delete, doubts.isEmpty() ? null : String.join(" ", doubts));
   }
 
+  /** Whether the sink gets a null value for this record. */
+  public boolean isDelete(RawRecord record) {
+    return current().checking.get(1).readsAsNull(record);
+  }
+
   private boolean isNewDelete(RawRecord before, RawRecord after) {
-    KeyOrValueCodec value = current().checking.get(1);
-    return value.readsAsNull(after)
-        && !(Arrays.equals(before.bytes().key(), after.bytes().key()) && value.readsAsNull(before));
+    return isDelete(after)
+        && !(Arrays.equals(before.bytes().key(), after.bytes().key()) && isDelete(before));
   }
 
   /**
