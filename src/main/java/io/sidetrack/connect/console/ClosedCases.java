@@ -24,10 +24,10 @@ final class ClosedCases {
 
   /** A sentence that says how the record's case closed, and who asked for that. */
   static String describe(ConnectorRegistry.OpenConnector connector, RecordAddress id) {
-    Event closing = findClosingEvent(connector, id).orElse(null);
-    if (closing == null) {
-      return NO_DETAILS;
-    }
+    return findClosingEvent(connector, id).map(ClosedCases::describe).orElse(NO_DETAILS);
+  }
+
+  static String describe(Event closing) {
     // With any other outcome, the event names someone whose request came to nothing.
     boolean asked =
         closing.outcome() == Event.Outcome.DELIVERED

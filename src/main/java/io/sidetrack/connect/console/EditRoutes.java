@@ -49,9 +49,9 @@ final class EditRoutes {
     StoredRecord stored = RecordRoutes.readRecordOfOpenCase(dlqAdmin, id).orElse(null);
     if (stored == null) {
       return EditorView.blocked(
-          ClosedCases.findClosingEvent(connector, id).isPresent()
-              ? ClosedCases.describe(connector, id)
-              : "It has no open case.");
+          ClosedCases.findClosingEvent(connector, id)
+              .map(ClosedCases::describe)
+              .orElse("It has no open case."));
     } else if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
       return EditorView.blocked("Its bytes have been deleted from Kafka.");
     }

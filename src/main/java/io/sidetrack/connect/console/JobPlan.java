@@ -185,8 +185,14 @@ record JobPlan(
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
-  /** Whether the plan's edit turns its record into a delete. */
+  /**
+   * Whether the plan's edit turns its record into a delete, or the original that it restores is
+   * one. An edit may have delivered a row in that original's place.
+   */
   boolean deletes() {
+    if (original != null) {
+      return connector.admin().codecs().isDelete(original.record());
+    }
     return correction != null && correction.delete();
   }
 

@@ -57,8 +57,8 @@ final class JobRoutes implements AutoCloseable {
    * @param closed how the first few of the named cases closed, if they are no longer open
    * @param pending the request that a plan of one case would withdraw or replace. A plan that
    *     replaces it starts only if the operator sets {@code replace}.
-   * @param deleteWarning what the edit does if it makes the record a delete; otherwise null. Such a
-   *     plan starts only if the operator sets {@code allowDelete}.
+   * @param deleteWarning what the plan does if its edit or restored original is a delete; otherwise
+   *     null. Such a plan starts only if the operator sets {@code allowDelete}.
    * @param unchecked why it is not known whether the connector can read the edit; otherwise null
    */
   record Proposal(
@@ -73,12 +73,19 @@ final class JobRoutes implements AutoCloseable {
       @Nullable String deleteWarning,
       @Nullable String unchecked) {}
 
+  /**
+   * The operator's answers.
+   *
+   * @param unblocked how many records the operator was told would go ahead. The plan is refused if
+   *     there are more by now. If it is null, they are not counted again.
+   */
   record Confirmation(
       @Nullable String by,
       @Nullable String reason,
       boolean allowStale,
       boolean allowDelete,
-      boolean replace) {}
+      boolean replace,
+      @Nullable Long unblocked) {}
 
   JobRoutes(ConnectorRegistry connectors) {
     this.connectors = connectors;
@@ -141,6 +148,9 @@ final class JobRoutes implements AutoCloseable {
     if (replaced != null && !confirmation.replace) {
       throw new ConflictResponse(CaseRequests.describeConflict(replaced) + ".");
     }
+    if (confirmation.unblocked != null) {
+      refuseIfMoreWouldGoAhead(plan, confirmation.unblocked);
+    }
     String reason = requireNonNullElse(confirmation.reason, "").strip();
     job =
         new RequestJob(
@@ -152,6 +162,15 @@ final class JobRoutes implements AutoCloseable {
     threads.execute(job);
     forgetOldestRecords();
     return job;
+  }
+
+  private static void refuseIfMoreWouldGoAhead(JobPlan plan, long shown) {
+    plan.connector().admin().journal().refresh();
+    if (plan.findUnblocked().total() > shown) {
+      throw new ConflictResponse(
+          "Nothing was sent, because more waiting records would go ahead than this confirmation"
+              + " names. Cancel it, and ask again to see them.");
+    }
   }
 
   /** Bounds the memory that the jobs' lists of records take, by keeping only the newest lists. */

@@ -75,8 +75,9 @@ public final class ProxyConfig {
     file.forEach(
         (written, value) -> {
           String key = written.toLowerCase(Locale.ROOT);
-          // A secret that was pasted on a line of its own is read as a key with no value.
-          String shown = value.isEmpty() ? "A line with no value" : "'" + written + "'";
+          // A secret that was pasted on a line of its own is read as a key with no value, or
+          // with the rest of its base64 padding as the value.
+          String shown = value.matches("=*") ? "A line with no value" : "'" + written + "'";
           require(
               KEYS.contains(key),
               shown + " is not a setting. The settings are " + String.join(", ", KEYS) + ".");

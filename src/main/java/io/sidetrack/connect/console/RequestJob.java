@@ -249,8 +249,8 @@ final class RequestJob implements Runnable {
             .filter(this::countsAsRefused)
             .mapToLong(results::count)
             .sum();
-    if (pending != progress.pending) {
-      // Answers are coming in, so whatever the requests waited for may be over.
+    if (!running || pending != progress.pending) {
+      // A wait may be over once answers come in, and a job that has ended would never learn of it.
       waits = PendingWaits.UNKNOWN;
     }
     progress =

@@ -8,16 +8,19 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
+import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.store.tools.ClusterClient;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -59,8 +62,7 @@ class ConsoleActingIT {
     console = box.own(ConsoleProcess.start(box.broker(), ""));
     browser = ConsoleBrowser.open(box, console.origin);
     page = browser.page;
-    page.navigate(console.link);
-    assertThat(page.locator("h1")).hasText("Overview");
+    browser.signIn(console);
     strict.sink.awaitNoLag(strict.topic);
 
     aJobListsItsRecords();
@@ -73,11 +75,11 @@ class ConsoleActingIT {
 
     strict.sink.pause();
     ConsoleBrowser first = browser.newProfile();
-    first.page.navigate(console.link);
-    assertThat(first.page.locator("h1")).hasText("Overview");
+    first.signIn(console);
     aSecondRequestNamesTheFirstAndMayReplaceIt(first);
     aLateReplacementSparesARequestThatItDidNotShow();
     aDiscardMayReplaceAReplay();
+    aJobThatHasEndedShowsNoWait();
     aWithdrawalAnswersTheRequest();
     strict.sink.resume();
     onlyTheRequestsThatStoodAreCarriedOut(first);
@@ -142,9 +144,18 @@ class ConsoleActingIT {
 
   private void aDiscardSaysWhatWillGoAhead() {
     Order order = Order.good(2);
-    box.kafka().send(List.of(strict.record(order), strict.record(order.withAmount(22))));
+    box.kafka().send(strict.record(order));
     strict.sink.awaitNoLag(strict.topic);
     openRecord(browser, strict, 2);
+    browser.button("Discard").click();
+    page.getByLabel("Let it reach the sink").check();
+    box.kafka().send(strict.record(order.withAmount(22)));
+    strict.sink.awaitNoLag(strict.topic);
+    browser.button("Discard 1 record").click();
+    assertThat(page.locator("dialog")).containsText("Nothing was sent, because more waiting");
+    browser.button("Cancel").click();
+    assertThat(page.locator("dialog")).hasCount(0);
+
     page.keyboard().press("d");
     assertThat(page.getByLabel("Reason")).isFocused();
     page.keyboard().press("Enter");
@@ -257,6 +268,29 @@ class ConsoleActingIT {
     assertThat(progress(browser)).containsText("Discarded 1 of 1 record.");
   }
 
+  /** A job gives up only after ten minutes, so this one runs in the test, which interrupts it. */
+  private void aJobThatHasEndedShowsNoWait() {
+    ClusterClient cluster = box.own(ClusterClient.connect(box.broker().clientSettings(), "job"));
+    ConnectorRegistry connectors =
+        box.own(new ConnectorRegistry(cluster, Map.of(), Optional.empty()));
+    JobPlan plan =
+        JobPlan.of(
+            connectors.openAndRefresh(strict.sink.name()),
+            new JobPlan.JobRequest("replay", List.of(strict.id(8)), null, null, false, false));
+    RequestJob job = new RequestJob(plan, false, Requester.typed("night shift", ""));
+    Thread thread = new Thread(job);
+    thread.start();
+    try {
+      strict.sink.await().until(() -> !job.report().progress().waitingFor().isEmpty());
+    } finally {
+      thread.interrupt();
+    }
+    strict.sink.await().until(() -> !thread.isAlive());
+
+    assertThat(job.report().progress().pending()).isOne();
+    assertThat(job.report().progress().waitingFor()).isEmpty();
+  }
+
   private void aWithdrawalAnswersTheRequest() {
     String replay = ask(8, "replay", "day shift");
     openRecord(browser, strict, 8);
@@ -298,6 +332,12 @@ class ConsoleActingIT {
     assertThat(progress(browser)).containsText("Delivered 0 of 1 record. Superseded 1.");
     assertThat(outcomes(browser)).containsText(Pattern.compile("Superseded.*was not written"));
     awaitAmounts(latest, 0, "7");
+
+    // A draft names its job until the page has seen that job end.
+    page.waitForFunction(
+        "!JSON.stringify(sessionStorage).includes(location.pathname.split('/').pop())");
+    openEditor(browser, latest, 0);
+    assertThat(browser.card("Your draft")).containsText("111");
   }
 
   private void aLongJobIsListedInPages() {

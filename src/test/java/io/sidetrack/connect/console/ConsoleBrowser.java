@@ -73,6 +73,15 @@ final class ConsoleBrowser {
     return new ConsoleBrowser(page.context().browser().newContext(), origins, complaints);
   }
 
+  /**
+   * Signs in on a page that reads nothing. The printed link leads to the overview, which would read
+   * the connectors of every test that has used the shared broker.
+   */
+  void signIn(ConsoleProcess console) {
+    page.navigate(console.origin + "/nowhere#token=" + console.token);
+    button("Sign out").waitFor();
+  }
+
   /** Returns every tab's script errors, policy violations and requests to other origins. */
   List<String> complaints() {
     return List.copyOf(complaints);

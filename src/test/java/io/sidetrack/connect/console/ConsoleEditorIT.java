@@ -60,9 +60,8 @@ class ConsoleEditorIT {
     browser = ConsoleBrowser.open(box, console.origin);
     page = browser.page;
     page.clock().install();
-    page.navigate(console.link);
-    assertThat(browser.link(mixed.connector.name())).isVisible();
-    cli.awaitCases(enveloped.connector, 8, 0);
+    browser.signIn(console);
+    cli.awaitCases(enveloped.connector, 9, 0);
     cli.awaitCases(mixed.connector, 5, 0);
 
     theEditorNamesARegistryThatIsDown();
@@ -77,6 +76,7 @@ class ConsoleEditorIT {
     aCaseWithAPendingRequestCanBeEdited();
     aFailedEditStartsAgainFromTheOriginal();
     aClosedCaseKeepsItsEditsAndCanBeRestored();
+    restoringATombstoneIsADelete();
     aConverterThatIsNotAtHandGivesNoGreenCheck();
     signingOutDropsTheDraft();
 
@@ -92,6 +92,7 @@ class ConsoleEditorIT {
       String value = id == 2 ? Order.good(id).plainJson() : bad.json();
       box.kafka().send(KafkaTestClient.record(topic, id == 3 ? null : bad.structKey(), value));
     }
+    box.kafka().send(new ProducerRecord<>(topic, KafkaTestClient.bytes("{broken"), null));
     Map<String, String> config =
         box.wrap(ConnectorConfigs.debeziumWithDeletes(box.database(), topic));
     // No built-in rule knows the error for a missing key, so that record would be retried first.
@@ -233,22 +234,37 @@ class ConsoleEditorIT {
 
   private void aDraftSurvivesALostRace() {
     openEditor(enveloped, 5);
+    String untouchedKey = key().inputValue();
     String draft = replaceInValue("-106", "666");
     assertThat(changes()).containsText("The connector can read this");
 
-    cli.run("replay", enveloped.connector.name(), enveloped.id(5), "--set", "amount=-1", "-y");
+    Object[] replay = {"replay", enveloped.connector.name(), enveloped.id(5), "-y"};
+    run(replay, "--set", "amount=-1", "--set", "key={'id': 60}");
     page.clock().fastForward(5000);
     assertThat(page.locator("main"))
         .containsText("has been tried again since you began this draft");
     assertThat(value()).hasValue(draft);
-    assertThat(page.locator(".diff del")).hasText("- -1");
+    assertThat(key()).hasValue(untouchedKey);
+    assertThat(page.locator(".diff del")).hasText(new String[] {"- 60", "- -1"});
     browser.screenshot("editor-race");
+
+    value().fill(draft + " ");
+    page.reload();
+    assertThat(page.locator(".about-draft")).containsText("has been tried again");
+    assertThat(key()).hasValue(untouchedKey);
+    browser.link("Start from the original").click();
+    assertThat(browser.link("Start from the last edit")).isVisible();
+    replaceInValue("-106", "777");
 
     cli.run("discard", enveloped.connector.name(), enveloped.id(5), "-y").ok();
     page.clock().fastForward(5000);
     assertThat(page.locator("main")).containsText("it was discarded at the request of");
     assertThat(browser.card("Your draft")).containsText("666");
+    assertThat(browser.card("Your draft from the original")).containsText("777");
     browser.screenshot("editor-closed");
+    browser.button("Throw the draft away").first().click();
+    assertThat(browser.card("Your draft")).hasCount(0);
+    assertThat(page.locator("main")).isFocused();
     browser.button("Throw the draft away").click();
     awaitNoDrafts();
   }
@@ -321,6 +337,19 @@ class ConsoleEditorIT {
     assertThat(page.locator("table.outcomes")).containsText("Failed again");
     page.navigate(record);
     assertThat(browser.card("Value")).containsText("-108");
+  }
+
+  private void restoringATombstoneIsADelete() {
+    openEditor(enveloped, 8);
+    key().fill(Order.good(9).structKey());
+    value().fill(Order.good(9).json());
+    replayAndSeeItDelivered();
+
+    browser.link(enveloped.id(8)).click();
+    browser.button("Restore the original").click();
+    page.getByLabel("Replay overtaken records too").check();
+    browser.button("Replay 1 record").click();
+    assertThat(page.getByLabel("Yes, delete")).isFocused();
   }
 
   /** The worker has LongConverter, and the CLI has not. The console must notice the new config. */

@@ -3,6 +3,7 @@ package io.sidetrack.connect.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
@@ -63,6 +64,8 @@ class ConsoleSeeingIT {
     readStackedRowsOnAPhone(job);
     seeABarWhileTheConsoleIsFrozen();
     letASlowFirstReadFinish();
+    seeNoOldChartAsCurrent();
+    listARequestThatNamesNobody();
     seeNoOpenCasesAndAnUnknownPage();
 
     assertThat(browser.complaints()).isEmpty();
@@ -180,11 +183,12 @@ class ConsoleSeeingIT {
     page.getByLabel("Select " + id(2), new Page.GetByLabelOptions().setExact(true)).check();
     searchField().fill("half typed");
     page.keyboard().press("ArrowLeft");
-    page.evaluate("scrollTo(0, 150)");
+    page.evaluate("scrollTo(0, 400)");
     sendBadOrders(130, 130);
     assertThat(browser.cases()).hasCount(38);
 
-    assertThat(page.evaluate("scrollY")).isEqualTo(150);
+    // The browser moves the position by the height of any notice that comes or goes above it.
+    assertThat(((Number) page.evaluate("scrollY")).intValue()).isBetween(150, 650);
     page.keyboard().type("!");
     assertThat(searchField()).hasValue("half type!d");
     assertThat(page.locator("tbody tr:has(:checked)")).containsText(id(2));
@@ -319,9 +323,9 @@ class ConsoleSeeingIT {
       console.process.thaw();
     }
     assertThat(bar()).isHidden();
-    page.clock().resume();
   }
 
+  /** The page's clock is still paused, so only the test moves it. */
   private void letASlowFirstReadFinish() {
     List<Route> unanswered = new ArrayList<>();
     page.route("**/api/connectors/*/events*", unanswered::add);
@@ -333,6 +337,49 @@ class ConsoleSeeingIT {
 
     unanswered.get(0).resume();
     assertThat(page.locator("table.events")).isVisible();
+
+    // The second read takes 20 s. No other starts beside it, nor in the 20 s after it.
+    page.clock().fastForward(20_000);
+    assertThat(bar()).isVisible();
+    unanswered.get(1).resume();
+    assertThat(bar()).isHidden();
+    page.clock().fastForward(15_000);
+    assertThat(bar()).containsText("refreshes less often");
+    assertThat(unanswered).hasSize(2);
+    page.clock().fastForward(5000);
+    page.waitForCondition(() -> unanswered.size() == 3);
+    page.unrouteAll();
+    page.clock().resume();
+  }
+
+  private void seeNoOldChartAsCurrent() {
+    open("");
+    assertThat(page.locator(".chart")).isVisible();
+    List<Route> unanswered = new ArrayList<>();
+    page.route("**/api/failures*", unanswered::add);
+    page.clock().fastForward(30_000);
+    Locator chart = browser.card("Failures over time");
+    assertThat(chart).containsText("Reading the events…");
+
+    unanswered.get(0).abort();
+    refresh();
+    assertThat(chart).containsText("The console does not answer");
+    page.unrouteAll();
+  }
+
+  /** The list may give a request with no asker, so the test takes the place of the server. */
+  private void listARequestThatNamesNobody() {
+    String path = "/connectors/" + sink.name() + "/cases";
+    JsonNode list = console.get(path).ok();
+    list.withObject("/cases/rows/0")
+        .putObject("request")
+        .put("action", "replay")
+        .put("waitingFor", "a task");
+    page.route(
+        "**/api" + path,
+        route -> route.fulfill(new Route.FulfillOptions().setBody(list.toString())));
+    open("/cases");
+    assertThat(page.locator(".pending-request")).hasText("Replay pendingIt waits for a task");
     page.unrouteAll();
   }
 
@@ -355,9 +402,11 @@ class ConsoleSeeingIT {
     refresh();
   }
 
-  /** Skips the wait for the page's next refresh, and waits for the console's answer to it. */
+  /** Skips the wait for the page's next refresh, and waits for the redraw, which sets the title. */
   private void refresh() {
-    page.waitForResponse("**/api/connectors/**", () -> page.clock().fastForward(5000)).finished();
+    page.evaluate("document.title = 'Not redrawn'");
+    page.clock().fastForward(5000);
+    assertThat(page).not().hasTitle("Not redrawn");
   }
 
   private void search(String text) {

@@ -4,6 +4,7 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.microsoft.playwright.APIResponse;
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.Locator;
@@ -13,6 +14,7 @@ import com.microsoft.playwright.options.RequestOptions;
 import com.sun.net.httpserver.HttpServer;
 import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.Requester;
+import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.ExampleConfigs;
@@ -26,9 +28,11 @@ import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -47,6 +51,7 @@ class ConsoleSignInIT {
   private ConsoleBrowser browser;
   private DeployedConnector sink;
   private String topic;
+  private String finishedJob;
 
   @Test
   void signsInThroughNginxAndByToken(Sandbox sandbox) throws IOException {
@@ -60,16 +65,20 @@ class ConsoleSignInIT {
     anOperatorActsUnderAVerifiedName(operator);
     theTokenWorksThroughTheProxy();
     theAuditTrailTellsTheNamesApart(operator);
+    anotherUserGetsNoDrafts(operator);
+    aViewerCannotStopAJob(operator);
     anEndedSignInAsksForAReload(operator);
+    assertThat(console.process.log())
+        .contains("the proxy's secret is missing or wrong")
+        .doesNotContain(SECRET, PASSWORD);
 
     aPastedLinkSignsIn();
-    String oldLink = console.link;
+    String oldLink = console.origin + casePath(3) + "#token=" + console.token;
     aRestartGivesOneTrueMessage();
     anOldLinkKeepsTheWorkingToken(oldLink);
     aSignOutReachesEveryTabAndItsDrafts();
 
     assertThat(browser.complaints()).isEmpty();
-    assertThat(console.process.log()).doesNotContain(SECRET);
   }
 
   private void start(Sandbox sandbox) throws IOException {
@@ -89,9 +98,15 @@ class ConsoleSignInIT {
                 .replace("CHANGE-ME", SECRET));
     consoleOptions =
         new String[] {
-          "--port=" + Ports.free(), "--proxy-config=" + proxyConfig, "--allow-host=" + Ports.HOST
+          "--port=" + Ports.free(),
+          "--proxy-config=" + proxyConfig,
+          "--allow-host=" + Ports.HOST,
+          "--verbose"
         };
-    console = box.own(ConsoleProcess.start(box.broker(), "", consoleOptions));
+    String javaOptions =
+        String.join(" ", ChildProcess.LIGHTWEIGHT_JVM_FLAGS)
+            + " -Dorg.slf4j.simpleLogger.log.io.sidetrack=debug";
+    console = box.own(new ConsoleProcess(box.broker(), "", javaOptions, consoleOptions));
     nginx =
         box.own(
             new Nginx(
@@ -176,6 +191,7 @@ class ConsoleSignInIT {
     operator.keyboard().press("Enter");
     assertThat(operator.locator(".progress")).containsText("Discarded 1 of 1 record.");
     assertThat(operator.locator("main")).containsText("Asked by on-call Verified");
+    finishedJob = URI.create(operator.url()).getPath();
 
     RequestOptions asAnother = RequestOptions.create().setData(Map.of("by", "analyst"));
     assertThat(post(operator, "/jobs/" + planDiscard(1) + "/start", asAnother)).isOK();
@@ -212,6 +228,34 @@ class ConsoleSignInIT {
         .containsExactlyInAnyOrder("on-call Verified", "on-call Verified", "on-call Typed");
   }
 
+  /** The tab keeps its page while the proxy begins to name the analyst. */
+  private void anotherUserGetsNoDrafts(Page tab) {
+    tab.navigate(nginx.origin() + casePath(3) + "/edit");
+    tab.locator("textarea").first().fill("a draft");
+    tab.reload();
+    assertThat(tab.locator("textarea").first()).hasValue("a draft");
+
+    String credentials =
+        Base64.getEncoder().encodeToString(("analyst:" + PASSWORD).getBytes(UTF_8));
+    tab.setExtraHTTPHeaders(Map.of("Authorization", "Basic " + credentials));
+    tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
+    assertThat(tab.locator("main")).containsText("You may only read");
+    assertThat(tab.locator("#account")).hasText("analyst");
+    assertThat(tab.locator("main")).not().containsText("a draft");
+  }
+
+  /** A job of one record is sent at once, so the test says that it is still sending. */
+  private void aViewerCannotStopAJob(Page viewer) {
+    JsonNode report = console.get(finishedJob).ok();
+    report.withObject("/progress").put("running", true).put("unsent", 1);
+    viewer.route(
+        "**/api" + finishedJob,
+        route -> route.fulfill(new Route.FulfillOptions().setBody(report.toString())));
+    viewer.navigate(nginx.origin() + finishedJob);
+    assertThat(viewer.locator(".progress")).containsText("Sent 0 of 1 request.");
+    assertThat(viewer.getByText("Stop sending")).hasCount(0);
+  }
+
   /** A password never expires, so the test answers as a proxy with sessions would. */
   private void anEndedSignInAsksForAReload(Page operator) {
     operator.route(
@@ -221,11 +265,10 @@ class ConsoleSignInIT {
                 new Route.FulfillOptions()
                     .setStatus(302)
                     .setHeaders(Map.of("Location", "/login"))));
-    operator.locator("a.brand").click();
     assertThat(operator.locator("main")).containsText("Your sign-in at the proxy has ended.");
     operator.unroute("**/api/**");
     operator.locator("button:text-is('Reload')").click();
-    assertThat(operator.locator("h1")).hasText("Overview");
+    assertThat(operator.locator("h1")).hasText("Discard 1 record");
     operator.context().close();
   }
 
@@ -258,7 +301,7 @@ class ConsoleSignInIT {
   private void anOldLinkKeepsTheWorkingToken(String oldLink) {
     ConsoleBrowser second = browser.newTab();
     second.page.navigate(oldLink);
-    assertThat(second.page.locator("h1")).hasText("Overview");
+    assertThat(second.page.locator("h1")).hasText(id(3));
     second.page.close();
     browser.page.reload();
     assertThat(browser.page.locator("h1")).hasText(id(3));
@@ -275,7 +318,7 @@ class ConsoleSignInIT {
     browser.page.waitForCondition(() -> !browser.page.evaluate("sessionStorage.length").equals(0));
 
     ConsoleBrowser second = browser.newTab();
-    second.page.navigate(console.origin);
+    second.page.navigate(console.origin + casePath(3));
     second.button("Sign out").click();
 
     for (Page tab : List.of(second.page, browser.page)) {

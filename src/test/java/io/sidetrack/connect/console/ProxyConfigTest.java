@@ -77,7 +77,8 @@ class ProxyConfigTest {
     "groups.separator, '', one character",
     "operators, payments, 'is not a setting. The settings are'",
     "USER.HEADER, X-User, user.header is set twice",
-    SECRET + ", '', A line with no value"
+    SECRET + ", '', A line with no value",
+    SECRET + ", =, A line with no value"
   })
   void namesAMistakeAndNeverTheSecret(String key, String value, String message) {
     assertThatThrownBy(() -> exampleWith(Map.of(key, value)))

@@ -30,7 +30,7 @@ async function call(path, { token = localStorage.getItem(TOKEN), ...options }) {
     throw noAnswer();
   }
   if (response.ok && body) return body;
-  // The user's rights may have changed, so the session is read again before the next view.
+  // The user may have been signed out, so the session counts as closed until it is read again.
   if (response.status === 401 || response.status === 403) delete session.version;
   if (body?.error) throw new ApiError(response.status, body.error);
   // The console never redirects, and always explains a refusal, so these answers are a proxy's.

@@ -72,7 +72,7 @@ function confirmation(plan, subject, cancel, onStarted) {
     if (answers.by) localStorage.setItem(NAME, answers.by);
     setSending(true);
     try {
-      await post(`${jobUrl(plan.id)}/start`, answers, { signal: AbortSignal.timeout(START_TIMEOUT_MS) });
+      await post(`${jobUrl(plan.id)}/start`, { ...answers, unblocked: plan.unblocked.total }, { signal: AbortSignal.timeout(START_TIMEOUT_MS) });
       onStarted?.(plan.id);
       go(jobUrl(plan.id));
     } catch (error) {

@@ -7,19 +7,23 @@ import { withQuery } from './urls.js';
 
 const RANGES = [['1h', '1 hour'], ['', '24 hours'], ['7d', '7 days']];
 const LONGEST_WAIT_MS = 1000;
+const ANSWER_LIFE_MS = 30_000;
+const GIVE_UP_MS = 300_000;
 
 // The server's first read of a long events topic is slow. So the page is shown without waiting for
-// the chart, and a refresh reuses the request that is in flight. Meanwhile the last answer stays, so
-// that the page keeps its height.
+// the chart, and a refresh reuses the request that is in flight. Meanwhile a recent answer stays, so
+// that the page keeps its height. A failure counts as an answer.
 const inFlight = new Map();
 let last = {};
 
 function fetchBuckets(url) {
   if (!inFlight.has(url)) {
-    const remember = (answer) => (last = { url, ...answer });
-    inFlight.set(url, get(url).then(remember).finally(() => inFlight.delete(url)));
+    const remember = (answer) => (last = { url, answeredAt: Date.now(), ...answer });
+    const request = get(url, { signal: AbortSignal.timeout(GIVE_UP_MS) }).catch((error) => ({ failure: error.message }));
+    inFlight.set(url, request.then(remember).finally(() => inFlight.delete(url)));
   }
-  const late = new Promise((resolve) => setTimeout(() => resolve(last.url === url ? last : {}), LONGEST_WAIT_MS));
+  const recent = () => (last.url === url && Date.now() - last.answeredAt < ANSWER_LIFE_MS ? last : {});
+  const late = new Promise((resolve) => setTimeout(() => resolve(recent()), LONGEST_WAIT_MS));
   return Promise.race([inFlight.get(url), late]);
 }
 
@@ -55,17 +59,13 @@ function plot(buckets, total, range) {
 export async function failureChart(range, connector) {
   const title = 'Failures over time';
   const ranges = choices('range', range, RANGES);
-  try {
-    const { buckets } = await fetchBuckets(withQuery('/failures', { range, connector }));
-    if (!buckets) return card(title, ranges, h('p.body.muted', 'Reading the events…'));
-    const total = buckets.reduce((sum, bucket) => sum + bucket.deadLetters, 0);
-    const legend = h(
-      'span.legend',
-      h('span.swatch', count(total, 'dead letter')),
-      buckets.some((bucket) => bucket.holding) && h('span.swatch.held', 'Holding'),
-    );
-    return card(title, [legend, ranges], plot(buckets, total, range));
-  } catch (error) {
-    return card(title, ranges, h('p.body.muted', error.message));
-  }
+  const { buckets, failure } = await fetchBuckets(withQuery('/failures', { range, connector }));
+  if (!buckets) return card(title, ranges, h('p.body.muted', failure ?? 'Reading the events…'));
+  const total = buckets.reduce((sum, bucket) => sum + bucket.deadLetters, 0);
+  const legend = h(
+    'span.legend',
+    h('span.swatch', count(total, 'dead letter')),
+    buckets.some((bucket) => bucket.holding) && h('span.swatch.held', 'Holding'),
+  );
+  return card(title, [legend, ranges], plot(buckets, total, range));
 }

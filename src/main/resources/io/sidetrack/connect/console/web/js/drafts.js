@@ -1,5 +1,5 @@
 // Keeps the editor's drafts. A draft holds a record's data, so it lives in the tab's session storage,
-// which ends with the tab and is cleared at sign-out.
+// which ends with the tab and is cleared when the user signs out or changes.
 import { get } from './api.js';
 import { jobUrl } from './urls.js';
 
@@ -51,7 +51,7 @@ async function followJob(key) {
   // A console that has restarted no longer knows the job.
   const answer = await get(jobUrl(job)).catch((error) => (error.status === 404 ? { progress: {} } : null));
   if (!answer || answer.progress.running || read(key)?.job !== job) return;
-  if (answer.progress.done) [false, true].forEach((restore) => remove(keyOf(record, restore)));
+  if (answer.progress.outcomes?.delivered) [false, true].forEach((restore) => remove(keyOf(record, restore)));
   else write(key, { ...read(key), job: null });
 }
 

@@ -22,8 +22,18 @@ function checkResult({ problem, changes, delete: isDelete, unchecked }) {
   ];
 }
 
-/** The box for the key or the value. `typed` and `isText` come from the draft, if there is one. */
-function textBox(title, part, typed, isText) {
+/**
+ * What a saved draft puts into the box of the key or the value. If a colleague's replay has changed a
+ * part that the draft left alone, its old text comes back as typed text, so that the changes show it.
+ */
+function savedText(saved, name, part) {
+  if (saved?.[name] != null) return { typed: saved[name], isText: saved[`${name}IsText`] };
+  const start = saved?.start[name];
+  return start && start.text !== part.text ? { typed: start.text, isText: start.format !== 'bytes' } : {};
+}
+
+/** The box for the key or the value. */
+function textBox(title, part, { typed, isText }) {
   const input = h(`textarea.code.of-${title.toLowerCase()}`, {
     'aria-label': title,
     spellcheck: 'false',
@@ -70,15 +80,15 @@ function textBox(title, part, typed, isText) {
 
 function draftNotice(saved, at) {
   if (!saved) return null;
-  if (saved.at === at) return h('p.muted', 'This is the draft that you left here.');
+  if (saved.begunAt === at) return h('p.muted', 'This is the draft that you left here.');
   return notice('warn', 'The record has been tried again since you began this draft', h('p', 'The changes below compare your draft with the record as it is now.'));
 }
 
 /** `found` is the server's view of the record, and `slot` keeps the draft. */
 export function editForm(name, id, found, restore, slot) {
   const saved = slot.load();
-  const value = textBox('Value', found.value, saved?.value, saved?.valueIsText);
-  const key = textBox('Key', found.key, saved?.key, saved?.keyIsText);
+  const value = textBox('Value', found.value, savedText(saved, 'value', found.value));
+  const key = textBox('Key', found.key, savedText(saved, 'key', found.key));
   const isTyped = () => key.edited() !== null || value.edited() !== null;
   const draft = () => ({ at: found.at, restore, key: key.edited(), value: value.edited(), keyIsText: key.isText(), valueIsText: value.isText() });
   const aboutDraft = h('div.about-draft', isTyped() && draftNotice(saved, found.at));
@@ -86,6 +96,9 @@ export function editForm(name, id, found, restore, slot) {
   const changes = h('div');
   const submit = h('button.primary', { disabled: true }, 'Replay with changes');
   const throwAway = h('button', { type: 'button', hidden: !isTyped(), onclick: reset }, 'Throw the draft away');
+  const startOf = ({ text, format }) => ({ text, format });
+  const start = { key: startOf(found.key), value: startOf(found.value) };
+  let begunAt = isTyped() ? saved.begunAt : found.at;
   let edits = 0;
   let timer;
 
@@ -106,7 +119,7 @@ export function editForm(name, id, found, restore, slot) {
 
   function oninput() {
     edits++;
-    if (isTyped()) slot.save(draft());
+    if (isTyped()) slot.save({ ...draft(), start, begunAt });
     else slot.drop();
     if (!slot.survivesReload()) fill(aboutDraft, h('p.muted', 'This draft is too large for the browser to keep through a reload.'));
     throwAway.hidden = !isTyped();
@@ -117,6 +130,7 @@ export function editForm(name, id, found, restore, slot) {
 
   function reset() {
     [key, value].forEach((box) => box.show(null));
+    begunAt = found.at;
     fill(aboutDraft);
     oninput();
     form.querySelector('textarea').focus();

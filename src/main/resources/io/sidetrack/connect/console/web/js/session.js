@@ -4,6 +4,8 @@ import { ApiError, get, session, TOKEN } from './api.js';
 import { byId, fill, h } from './dom.js';
 import { go, here } from './urls.js';
 
+const DRAFTS_OWNER = 'sidetrack.user';
+
 /** A token from a link that is not yet checked, because the server has not answered. */
 let linkToken = null;
 
@@ -18,7 +20,6 @@ export async function tryToken(token) {
     return false;
   }
   localStorage.setItem(TOKEN, token);
-  delete session.version;
   return true;
 }
 
@@ -41,7 +42,23 @@ function signOut() {
   leave();
 }
 
+/** The proxy can sign another user in without the page's knowledge, even between two reloads. */
+function dropAnotherUsersDrafts({ verified, user }) {
+  const name = verified ? user : null;
+  if (name === sessionStorage.getItem(DRAFTS_OWNER)) return;
+  sessionStorage.clear();
+  if (verified) sessionStorage.setItem(DRAFTS_OWNER, name);
+  // A page that has had a session may still hold that user's form or dialog.
+  if ('user' in session) location.reload();
+}
+
+let shownSession;
+
 function showSession() {
+  // Filling the header again would take the focus from its button.
+  const state = JSON.stringify([session, hasToken()]);
+  if (state === shownSession) return;
+  shownSession = state;
   const open = Boolean(session.version);
   fill(byId('cluster'), open && session.cluster);
   byId('read-only').hidden = !(open && session.readOnly);
@@ -53,16 +70,18 @@ function showSession() {
 }
 
 /**
- * Fills `session` and the page's header, unless that is done already. If the user has to sign in, it
- * throws an error with status 401, for the sign-in view to explain.
+ * Fills `session` and the page's header. It is called for every load of a view, because the user and
+ * the role can change at any time. If the user has to sign in, it throws an error with status 401, for
+ * the sign-in view to explain.
  */
 export async function requireSession() {
   takeLinkToken();
   const linkRefused = linkToken !== null && !(await tryToken(linkToken));
   linkToken = null;
-  if (session.version) return;
   try {
-    Object.assign(session, await get('/session'));
+    const found = await get('/session');
+    dropAnotherUsersDrafts(found);
+    Object.assign(session, found);
   } catch (error) {
     if (error.status === 403) throw Object.assign(new ApiError(401, error.message), { forbidden: true });
     // This tab was closed or asleep during a sign-out, and still has its drafts.

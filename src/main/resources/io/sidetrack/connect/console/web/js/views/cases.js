@@ -35,7 +35,7 @@ function searchForm(query) {
 function requestLine({ action, asker, waitingFor }) {
   return h(
     'div.muted.pending-request',
-    h('div.line', `${capital(action)} asked by `, askerName(asker)),
+    h('div.line', capital(action), asker ? [' asked by ', askerName(asker)] : ' pending'),
     h('div.line', { title: waitingFor }, `It waits for ${waitingFor}`),
   );
 }

@@ -17,15 +17,18 @@ function startingPoint(found, restore, hasOtherDraft) {
     : notice('info', 'This record is an edit that failed', link('original', 'Start from the original'));
 }
 
-function strandedDraft(slot) {
+/** Each draft's card has a title of its own, so that one's button never becomes the other's. */
+function strandedDraft(name, id, restore) {
+  const slot = draftSlot(name, id, restore);
   const draft = slot.load();
   if (!draft) return null;
   const onclick = () => {
     slot.drop();
     go(here());
   };
-  const part = (title, text) => text != null && [h('p.body.muted', title), code(text)];
-  return card('Your draft', h('button', { type: 'button', onclick }, 'Throw the draft away'), part('Value', draft.value), part('Key', draft.key));
+  const part = (label, text) => text != null && [h('p.body.muted', label), code(text)];
+  const title = restore ? 'Your draft from the original' : 'Your draft';
+  return card(title, h('button', { type: 'button', onclick }, 'Throw the draft away'), part('Value', draft.value), part('Key', draft.key));
 }
 
 export async function edit(query, name, id) {
@@ -37,7 +40,7 @@ export async function edit(query, name, id) {
     'div.page',
     h('div', crumbs([name, connectorUrl(name)], ['Cases', casesUrl(name)], [id, caseUrl(name, id)]), h('h1', 'Edit and replay')),
     obstacle
-      ? [h('section.card', { role: 'alert' }, empty('This record cannot be edited', obstacle)), strandedDraft(slot), strandedDraft(otherSlot)]
+      ? [h('section.card', { role: 'alert' }, empty('This record cannot be edited', obstacle)), strandedDraft(name, id, false), strandedDraft(name, id, true)]
       : [
           found.failure && errorCard(name, found.failure),
           startingPoint(found, restore, Boolean(otherSlot.load())),

@@ -1,5 +1,5 @@
 // The live progress of a job, and what became of each of its records.
-import { get, post } from '../api.js';
+import { get, post, session } from '../api.js';
 import { h } from '../dom.js';
 import { askerName } from '../events.js';
 import { isDelivering } from '../health.js';
@@ -128,7 +128,7 @@ export async function job(query, id) {
         h('h1', title),
         statusPill(found),
         h('span.spacer'),
-        isSending(found) && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
+        isSending(found) && !session.readOnly && h('button', { type: 'button', onclick: stop }, 'Stop sending'),
       ),
       h('p.muted', 'Asked by ', askerName(found), ' at ', moment(found.started), found.reason && `: “${found.reason}”`),
     ),
