@@ -34,7 +34,11 @@ public record RecordBytes(byte @Nullable [] key, byte @Nullable [] value, List<H
   public boolean hasSameContent(RecordBytes other) {
     return Arrays.equals(key, other.key)
         && Arrays.equals(value, other.value)
-        && headers.size() == other.headers.size()
+        && hasSameHeaders(other);
+  }
+
+  public boolean hasSameHeaders(RecordBytes other) {
+    return headers.size() == other.headers.size()
         && IntStream.range(0, headers.size())
             .allMatch(i -> isSameHeader(headers.get(i), other.headers.get(i)));
   }

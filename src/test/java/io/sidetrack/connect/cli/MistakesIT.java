@@ -107,7 +107,11 @@ class MistakesIT {
 
     for (String command :
         List.of(
-            "status", "list", "show --trace", "export", "replay --all --dry-run --set key='x'")) {
+            "status",
+            "list",
+            "show --trace",
+            "export",
+            "replay --all --dry-run --set key='x' --set value=null")) {
       for (String form : List.of("", " --json")) {
         Cli.Run run = cli.run((Object[]) (command + " " + sink.name() + form).split(" ")).ok();
         assertThat(run.out() + run.err())

@@ -88,7 +88,7 @@ class PurgeIT {
   void keepsTheOriginalOfAnEditedCaseUntilItCloses(Sandbox box) {
     StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
     sink.badOrders(1, LAST_WEEK);
-    sink.failAnEdit(0, LAST_WEEK);
+    sink.failAnEdit(0, LAST_WEEK, true);
 
     assertThat(Cli.of(box).run("purge", sink.name(), "--archived", "--yes").ok().out())
         .contains("pinned by " + sink.id(0));
@@ -99,6 +99,21 @@ class PurgeIT {
     assertThat(offsetsIn(box, sink.dlq())).isEmpty();
     assertThat(Cli.of(box).run("show", sink.name(), sink.id(0)).out())
         .contains("Kafka no longer holds this edit", "changes value.amount");
+  }
+
+  @Test
+  void keepsAnArchivedLetterWhoseReplayMayYetBeWithdrawn(Sandbox box) {
+    StoppedConnectorFixture sink = new StoppedConnectorFixture(box.kafka(), box.name("sink"));
+    sink.badOrders(1, LAST_WEEK);
+    close(sink, 0, Event.Outcome.ARCHIVED);
+    sink.checkpointAsFirstRelease();
+    Cli.of(box)
+        .run("replay", sink.name(), "--archived", "--all", "--allow-stale", "-y")
+        .expect(ExitCode.PENDING);
+
+    assertThat(Cli.of(box).run("purge", sink.name(), "--yes").ok().out()).contains("1 archived");
+
+    assertThat(offsetsIn(box, sink.dlq())).containsExactly(0L);
   }
 
   @Test

@@ -155,11 +155,23 @@ public final class StoppedConnectorFixture {
     write(name + "-journal", now, List.of(entry(offset, open)));
   }
 
-  /** Gives a dead case a second dead letter, as a correction that has failed again leaves it. */
-  void failAnEdit(long offset, Instant when) {
+  /**
+   * Gives a dead case a second dead letter, as a correction that has failed again leaves it.
+   *
+   * @param marked false to leave it as release 0.1.0 did
+   */
+  void failAnEdit(long offset, Instant when, boolean marked) {
     long time = when.toEpochMilli();
-    RecordAddress original = new RecordAddress(dlq(), 0, offset);
-    Requester asker = Requester.typed("on-call", "").withChanged(List.of("value.amount"));
+    RecordAddress first = new RecordAddress(dlq(), 0, offset);
+    Event firstFailure =
+        Event.builder(Event.Type.DEAD_LETTER, time, name, 0)
+            .about(id(offset))
+            .letter(first)
+            .build();
+    write(name + "-events", when, List.of(firstFailure.toRecordBytes()));
+    RecordAddress original = marked ? first : null;
+    Requester asker =
+        Requester.typed("on-call", "").withChanged(marked ? List.of("value.amount") : List.of());
     RecordBytes edit =
         new RecordBytes(
             null, KafkaTestClient.bytes(Order.bad(offset).withAmount(-7).json()), List.of());
@@ -201,6 +213,15 @@ public final class StoppedConnectorFixture {
             null,
             null);
     write(name + "-journal", when, List.of(entry(offset, open)));
+  }
+
+  /** Writes the checkpoint with which a task of release 0.1.0 leaves the partition. */
+  void checkpointAsFirstRelease() {
+    journal(
+        new JournalEntry.Checkpoint(
+            id(0).topicPartition(),
+            0,
+            new JournalEntry.Progress("topic-id", nextOffset, 0, true, 0, null)));
   }
 
   void journal(JournalEntry entry) {

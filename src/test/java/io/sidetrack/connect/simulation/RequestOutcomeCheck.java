@@ -43,8 +43,13 @@ final class RequestOutcomeCheck {
   private void requireFinal(Requester asker, List<Event> events) {
     boolean cancelled = false;
     for (Event event : events) {
+      // If a task ends between an answer and its journal entry, the next owner may answer again. It
+      // may find the case superseded, or send it to the DLQ untried after an offset gap.
+      boolean untried = event.type() == Event.Type.DEAD_LETTER && event.count() == 0;
       boolean carriedOut =
-          event.type() != Event.Type.REFUSED && event.outcome() != Event.Outcome.SUPERSEDED;
+          event.type() != Event.Type.REFUSED
+              && event.outcome() != Event.Outcome.SUPERSEDED
+              && !untried;
       sim.require(
           !(cancelled && carriedOut), asker.id() + " was carried out after it had been cancelled");
       cancelled |= event.cancelsRequest();

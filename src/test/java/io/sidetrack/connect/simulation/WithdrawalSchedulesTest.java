@@ -122,6 +122,24 @@ class WithdrawalSchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void aDiscardThatWasSentWhileStoppedComesBeforeTheRetryThatIsDue() {
+    given(Ordering.KEY);
+    RecordAddress r0 = sim.send("k", RecordKind.EARLY);
+    await(r0, RETRYING);
+    sim.stopConnector();
+    sim.database.accept(r0);
+    sim.advanceClock(3_600_000);
+    OperatorRequest discard = sim.operator.discard(r0);
+    sim.kafka.requestsReadableBelow = sim.kafka.requests.lastKey();
+
+    sim.runFor(2_000);
+    sim.kafka.requestsReadableBelow = Long.MAX_VALUE;
+
+    assertThat(awaitAnswer(discard).outcome()).isEqualTo(Event.Outcome.DISCARDED);
+    assertThat(written()).isEmpty();
+  }
+
+  @Test
   void aRequestThatWasRefusedIsNotAcceptedAfterAWithdrawalAndACrash() {
     withACrashAtEveryStep(
         arm -> {

@@ -14,6 +14,8 @@ import io.sidetrack.connect.cli.option.ConnectionOptions;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.output.TextTable;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.triage.admin.ForgetPlan;
@@ -23,6 +25,8 @@ import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -34,6 +38,8 @@ import picocli.CommandLine.Parameters;
     name = "forget",
     description = "Retire a connector that was deleted or unwrapped, and delete its own topics.")
 public final class ForgetCommand extends Subcommand {
+  private static final int CORRECTIONS_NAMED = 20;
+
   private static final int CASES_NAMED = 20;
 
   @Parameters(paramLabel = "CONNECTOR", description = "The connector, or its journal topic.")
@@ -80,6 +86,7 @@ public final class ForgetCommand extends Subcommand {
         printPlan(plan);
       }
       plan.warnings().forEach(warning -> printNote("Warning: " + warning));
+      warnOfPendingCorrections(context);
       requireAclsOrWarn(context, plan);
       String topics = HumanFormat.countWithNoun(plan.topicsToDelete().size(), "topic");
       Path exported = null;
@@ -107,6 +114,21 @@ public final class ForgetCommand extends Subcommand {
       }
     }
     return ExitCode.OK;
+  }
+
+  private void warnOfPendingCorrections(CommandContext context) {
+    List<RecordAddress> ids = new ArrayList<>();
+    for (CaseSummary c : context.admin().journal().cases()) {
+      OpenCase.Note pending = c.pendingRequest();
+      if (pending != null && pending.asker() != null && pending.asker().changed() != null) {
+        ids.add(c.id());
+      }
+    }
+    if (!ids.isEmpty()) {
+      printNote(
+          "Warning: An export has each record from before its pending correction. To keep the corrections, first save the output of sidetrack show for: "
+              + CommaLists.joinFirst(CORRECTIONS_NAMED, ids));
+    }
   }
 
   private void requireAclsOrWarn(CommandContext context, ForgetPlan plan) {

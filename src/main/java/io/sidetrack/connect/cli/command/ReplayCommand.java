@@ -164,8 +164,13 @@ public final class ReplayCommand extends RequestCommand {
   @Override
   CommandPlan createPlan(CommandContext context, RecordSelection matching, RecordFilter filter) {
     boolean selectsCases = selectionOptions.topic() == null && !selectionOptions.archived();
+    // Only the ids on the command line count. The ids in --from-file may be of cases that an
+    // earlier
+    // run of the same file has delivered.
     RecordSelection selection =
-        restore && selectsCases ? matching.withOriginalsOfClosedCases(filter) : matching;
+        restore && selectsCases
+            ? matching.forRestore(selectionOptions.toFilter(), this::printNote)
+            : matching;
     if (toTopic != null) {
       StoredRecordReader.requirePartitions(context.cluster(), toTopic);
     }

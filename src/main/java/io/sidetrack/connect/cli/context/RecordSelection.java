@@ -3,18 +3,21 @@ package io.sidetrack.connect.cli.context;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.option.SelectionOptions;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.FilterEvaluator;
 import io.sidetrack.connect.triage.query.RecordFilter;
 import io.sidetrack.connect.triage.query.StoredRecord;
+import io.sidetrack.connect.triage.query.UnmarkedEdits;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,12 +34,15 @@ public final class RecordSelection {
   private final List<CaseSummary> cases;
   private final List<RecordAddress> positions;
   private final @Nullable String originTopic;
+  private final UnaryOperator<StoredRecord> markIfEdited;
 
   private RecordSelection(
       CommandContext context,
       List<CaseSummary> cases,
       List<RecordAddress> positions,
-      @Nullable String originTopic) {
+      @Nullable String originTopic,
+      UnaryOperator<StoredRecord> markIfEdited) {
+    this.markIfEdited = markIfEdited;
     this.context = context;
     this.cases = cases;
     this.positions = positions;
@@ -46,7 +52,7 @@ public final class RecordSelection {
   /** Selects these open cases, and the dead letters at these addresses. */
   public static RecordSelection of(
       CommandContext context, List<CaseSummary> cases, List<RecordAddress> letters) {
-    return new RecordSelection(context, cases, letters, null);
+    return new RecordSelection(context, cases, letters, null, UnaryOperator.identity());
   }
 
   /**
@@ -89,7 +95,8 @@ public final class RecordSelection {
     if (evaluationErrors != null) {
       notes.accept(evaluationErrors + " They are left out.");
     }
-    return new RecordSelection(context, cases, positions, options.originTopic());
+    return new RecordSelection(
+        context, cases, positions, options.originTopic(), UnaryOperator.identity());
   }
 
   public int size() {
@@ -103,32 +110,48 @@ public final class RecordSelection {
 
   /** The same selection, with these open cases in place of its own. */
   public RecordSelection withCases(List<CaseSummary> others) {
-    return new RecordSelection(context, others, positions, originTopic);
+    return new RecordSelection(context, others, positions, originTopic, markIfEdited);
   }
 
   /**
-   * Adds the original of each record that the filter names by id and whose case has closed, where
-   * Kafka still holds that original.
+   * The selection for a restore. Each edited record has its original, even if it is not marked as
+   * edited. A closed case is included only if the filter names its id, and Kafka holds its
+   * original.
+   *
+   * @param notes receives a sentence for each closed case that is included
    */
-  public RecordSelection withOriginalsOfClosedCases(RecordFilter filter) {
+  public RecordSelection forRestore(RecordFilter filter, Consumer<String> notes) {
     DlqAdmin admin = context.admin();
     Set<RecordAddress> closed = new HashSet<>(filter.ids());
     closed.removeIf(id -> !admin.journal().findCases(id).isEmpty());
-    if (closed.isEmpty()) {
-      return this;
-    }
     FilterEvaluator evaluator = new FilterEvaluator(filter, context.codecs());
-    List<RecordAddress> originals =
-        admin.readHistories(closed, 0).entrySet().stream()
-            .flatMap(
-                history ->
-                    Stream.ofNullable(
-                        admin.readVersions(history.getKey(), history.getValue()).original()))
-            .filter(evaluator)
-            .sorted(Comparator.comparingLong(stored -> stored.id().offset()))
-            .map(StoredRecord::location)
-            .toList();
-    return new RecordSelection(context, cases, originals, originTopic);
+    List<StoredRecord> originals = new ArrayList<>();
+    Map<RecordAddress, List<Event>> histories =
+        closed.isEmpty() ? Map.of() : admin.readHistories(closed, 0);
+    histories.forEach(
+        (id, history) -> {
+          StoredRecord original = admin.readVersions(id, history).original();
+          if (original != null && evaluator.test(original)) {
+            originals.add(original);
+            history.stream()
+                .filter(event -> event.outcome() != null)
+                .reduce((earlier, later) -> later)
+                .ifPresent(
+                    closing ->
+                        notes.accept(
+                            id
+                                + " has closed as "
+                                + closing.outcome()
+                                + ". Its original is replayed as a new case."));
+          }
+        });
+    originals.sort(Comparator.comparingLong(stored -> stored.id().offset()));
+    return new RecordSelection(
+        context,
+        cases,
+        originals.stream().map(StoredRecord::location).toList(),
+        originTopic,
+        new UnmarkedEdits(context.recordReader(), cases, ids -> admin.readHistories(ids, 0)));
   }
 
   public RecordSelection first(int count) {
@@ -136,11 +159,12 @@ public final class RecordSelection {
         context,
         cases.subList(0, Math.min(count, cases.size())),
         positions.subList(0, Math.min(count, positions.size())),
-        originTopic);
+        originTopic,
+        markIfEdited);
   }
 
   public void forEach(Consumer<StoredRecord> visitor) {
-    context.recordReader().read(cases, visitor);
+    context.recordReader().read(cases, stored -> visitor.accept(markIfEdited.apply(stored)));
     context
         .recordReader()
         .readAt(positions, originTopic, stored -> visitor.accept(context.withOpenCase(stored)));

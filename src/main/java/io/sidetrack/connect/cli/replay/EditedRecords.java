@@ -93,7 +93,8 @@ public final class EditedRecords {
    * ignored, and the record replayed unchanged.
    */
   private static void checkField(String name) {
-    if (!RecordJson.FIELDS.contains(name)) {
+    // The records that list --json prints are accepted too, and they have one more field.
+    if (!RecordJson.FIELDS.contains(name) && !name.equals("request")) {
       throw new IllegalArgumentException(
           "an export has no field \"%s\". Make corrections within \"key\", \"value\" or \"headers\"."
               .formatted(name));

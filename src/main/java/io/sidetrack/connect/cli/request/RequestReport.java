@@ -131,8 +131,8 @@ public record RequestReport(
       return "The requests are in Kafka, but a task of release 0.1.0 ignores a skip. If the"
           + " worker runs that release, upgrade it and skip again.";
     }
-    return "The connector last ran release 0.1.0, which ignores a withdrawal and would carry out"
-        + " the request. Keep it stopped until its workers are upgraded.";
+    return "The connector last ran release 0.1.0, which cannot withdraw or replace a request, and"
+        + " may carry out the earlier one. Keep it stopped until its workers are upgraded.";
   }
 
   private static String label(RequestResult.Kind kind) {

@@ -45,10 +45,6 @@ public final class RequestIndex {
     return cancellations.navigableKeySet();
   }
 
-  public boolean hasUntriedReplays() {
-    return !replays.isEmpty();
-  }
-
   public boolean isEmpty() {
     return notes.isEmpty() && replays.isEmpty() && cancellations.isEmpty();
   }

@@ -112,6 +112,8 @@ public final class OperatorRequestHandler {
    * batch is in the sink.
    */
   public void carryOutReadyRequests(PartitionState<?> partition) {
+    // The backlog ends only here, so that its requests are carried out before the first retry.
+    partition.checkRequestBacklog();
     RequestIndex requests = partition.cases().requests();
     if (requests.isEmpty() || !partition.hasReadRequestBacklog()) {
       return;

@@ -338,7 +338,7 @@ public final class CaseManager {
     if (undone != null) {
       log.debug(
           "The case of {} is removed, because the replay that opened it is withdrawn", origin(c));
-      answers.refuseNote(c, "The case was removed first, because its replay was withdrawn");
+
       cases.remove(c);
     }
     queueJournalEntryForSlot(c.slot());

@@ -189,9 +189,22 @@ public final class PartitionState<R> {
     return owned() && checkpoints.isFirstDurable() && writes.storeError() == null;
   }
 
-  /** See {@link RequestBacklog}. Ask only while the partition has pending requests. */
+  /** See {@link RequestBacklog}. */
   public boolean hasReadRequestBacklog() {
-    return owned() && requestBacklog.isRead();
+    return requestBacklog.isRead();
+  }
+
+  /** Kafka is asked about the backlog only once a request or a retry has to wait for it. */
+  public void checkRequestBacklog() {
+    if (needsRequestBacklog()) {
+      requestBacklog.checkProgress();
+    }
+  }
+
+  private boolean needsRequestBacklog() {
+    return owned()
+        && (!cases.requests().isEmpty()
+            || cases.count(State.RETRYING) + cases.count(State.WAITING) > 0);
   }
 
   public boolean loading() {
@@ -466,7 +479,7 @@ public final class PartitionState<R> {
     if (storeError == null && gap != null) {
       storeError = gap.storeError() == null ? earlierPuts.storeError() : gap.storeError();
     }
-    if (storeError == null && !cases.requests().isEmpty()) {
+    if (storeError == null && needsRequestBacklog()) {
       storeError = requestBacklog.storeError();
     }
     return storeError == null ? writes.storeError() : storeError;

@@ -105,17 +105,12 @@ public final class RequestAnswers {
     }
     String why = "The case closed as " + outcome + " first";
     endReplay(c, answered, why);
-    refuseNote(c, why);
-    cases.requests().set(c.slot(), CaseRequests.NONE);
-    return answered;
-  }
-
-  /** Removes and refuses the case's accepted request, if it has one. */
-  void refuseNote(Case c, String why) {
-    Note note = cases.requests().notes().remove(c.slot());
+    Note note = cases.requests().get(c.slot()).note();
     if (note != null) {
       refuse(originOf(c), note.asker(), why);
     }
+    cases.requests().set(c.slot(), CaseRequests.NONE);
+    return answered;
   }
 
   private void endReplay(Case c, @Nullable Requester answered, String whyOtherwise) {

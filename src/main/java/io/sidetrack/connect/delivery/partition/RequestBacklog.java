@@ -10,8 +10,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The requests that were sent before this task owned a partition. The task reads them all before it
- * carries out any request or puts any replay. Otherwise it could deliver a replay that an operator
- * withdrew while the connector was stopped, because the withdrawal comes later in {@code retry-1}.
+ * carries out any request or retries any case. Otherwise it could deliver a record that an operator
+ * discarded, or a replay that an operator withdrew, while the connector was stopped.
  */
 final class RequestBacklog {
   private static final Logger log = LoggerFactory.getLogger(RequestBacklog.class);
@@ -36,12 +36,16 @@ final class RequestBacklog {
     this.call = new RetryingAsyncCall(context);
   }
 
-  /**
-   * The first call asks Kafka where the backlog ends, so a partition with no requests never asks.
-   */
   boolean isRead() {
+    return read;
+  }
+
+  /**
+   * Compares the position in retry-1 with the end of the backlog, which the first call asks for.
+   */
+  void checkProgress() {
     if (read) {
-      return true;
+      return;
     }
     if (context.now() >= nextQuery) {
       call.<Long>startOrPoll(() -> context.store().requestsEndOffset(source))
@@ -57,7 +61,6 @@ final class RequestBacklog {
     } else if (call.storeError() == null) {
       context.wakeAt(context.now() + CHECK_INTERVAL_MS);
     }
-    return read;
   }
 
   @Nullable StoreException storeError() {

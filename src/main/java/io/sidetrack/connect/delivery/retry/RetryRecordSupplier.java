@@ -81,8 +81,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
     for (int i = 0; i < partitions.size(); i++) {
       PartitionState<R> partition = partitions.get((firstPartition + i) % partitions.size());
       if (partition.mayDeliver()
-          && (!partition.cases().requests().hasUntriedReplays()
-              || partition.hasReadRequestBacklog())
+          && partition.hasReadRequestBacklog()
           && context.isDueElseWakeAt(partition.cases().retryQueue().nextDue())) {
         due.add(partition);
       }

@@ -24,6 +24,9 @@ public record CaseRequests(
   public static final String CANNOT_REPLACE_OPENER =
       "The pending replay opened this case, so it cannot be replaced: withdraw it, and replay the dead letter again";
 
+  public static final String CASE_IS_BEING_REMOVED =
+      "The replay that opened this case is withdrawn. Replay the dead letter again once the connector has removed the case";
+
   /** What becomes of a request that reaches its case. */
   public sealed interface Admission {}
 
@@ -79,6 +82,8 @@ public record CaseRequests(
       return withdraws || !opensCase() ? endPending(request) : new Refused(CANNOT_REPLACE_OPENER);
     } else if (withdraws) {
       return new Refused("The request is no longer pending, so it is too late to withdraw it");
+    } else if (opensCase()) {
+      return new Refused(CASE_IS_BEING_REMOVED);
     } else if (caseAddress == null || !addressBeforeReplay(caseAddress).equals(expectedAddress)) {
       return new Refused("The case has moved on since the request was made: look at it again");
     }

@@ -72,6 +72,22 @@ public record FailedRecord(
     return new FailedRecord(record, connector, task, 0, 0, 0, 0, null, null, false);
   }
 
+  public FailedRecord withCorrectedFrom(RecordAddress original) {
+    return new FailedRecord(
+        record,
+        connector,
+        task,
+        attempts,
+        replays,
+        firstFailure,
+        due,
+        failure,
+        requester,
+        maybeDelivered,
+        putBefore,
+        original);
+  }
+
   public RecordAddress origin() {
     return record.origin();
   }

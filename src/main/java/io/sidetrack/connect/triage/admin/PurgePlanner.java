@@ -340,10 +340,11 @@ public final class PurgePlanner {
     /**
      * Whether the scanned copy of a record can be deleted. It can if the record's case was closed
      * and not archived. It also can if the record has an open case: that case must use another
-     * copy, because the scan stops below the first record that an open case needs.
+     * copy, because the scan stops below the first record that an open case needs. A case that a
+     * pending replay opened does not count, because a withdrawal would remove it.
      */
     private boolean isNoLongerNeeded(DlqAdmin admin, RecordAddress id) {
-      return !admin.journal().findCases(id).isEmpty()
+      return admin.journal().findCases(id).stream().anyMatch(c -> !c.entry().requests().opensCase())
           || resolvedIdsByJournal
               .computeIfAbsent(admin.connector().journal(), same -> findResolvedIds(admin))
               .contains(id);

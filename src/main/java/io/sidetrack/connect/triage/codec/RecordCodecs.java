@@ -3,8 +3,10 @@ package io.sidetrack.connect.triage.codec;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Utf8;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.text.Quoting;
@@ -291,9 +293,27 @@ public final class RecordCodecs implements AutoCloseable {
         changes.addAll(FieldChange.between(part, record, after));
       }
     }
-    changes.addAll(
-        FieldChange.between("headers", headersAsJson(record.bytes()), headersAsJson(corrected)));
+    List<FieldChange> byName =
+        FieldChange.between("headers", headersAsJson(record.bytes()), headersAsJson(corrected));
+    changes.addAll(byName);
+    if (byName.isEmpty() && !record.bytes().hasSameHeaders(corrected)) {
+      changes.add(new FieldChange("headers", listHeaders(record.bytes()), listHeaders(corrected)));
+    }
     return changes;
+  }
+
+  /** Shows what the last text of each name cannot: repeated names, order, and binary values. */
+  private static String listHeaders(RecordBytes recordBytes) {
+    ArrayNode headers = JsonNodeFactory.instance.arrayNode();
+    for (Header header : recordBytes.headers()) {
+      byte[] value = header.value();
+      if (value == null || Utf8.isWellFormed(value)) {
+        headers.addObject().put(header.key(), value == null ? null : new String(value, UTF_8));
+      } else {
+        headers.addObject().putObject(header.key()).put("base64", value);
+      }
+    }
+    return headers.toString();
   }
 
   private static JsonNode headersAsJson(RecordBytes recordBytes) {

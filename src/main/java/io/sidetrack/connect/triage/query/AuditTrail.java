@@ -10,12 +10,14 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connector's audit trail, which has two sources: the operators' requests in {@code retry-1}, and
@@ -24,6 +26,13 @@ import org.apache.kafka.common.TopicPartition;
 public final class AuditTrail {
   /** How far the clock of a worker or a tool may be behind another's. */
   private static final Duration MAX_CLOCK_SKEW = Duration.ofHours(1);
+
+  /** A reprocessor may send several requests with the same record and requester. */
+  private record AskedBy(@Nullable RecordAddress id, @Nullable Requester asker) {
+    static AskedBy of(Event request) {
+      return new AskedBy(request.id(), request.asker());
+    }
+  }
 
   private AuditTrail() {}
 
@@ -85,10 +94,14 @@ public final class AuditTrail {
    */
   public static List<Event> merge(List<Event> requests, List<Event> events) {
     List<Event> merged = new ArrayList<>();
+    Set<AskedBy> seen = new HashSet<>();
     Deque<Event> asked = new ArrayDeque<>(requests);
     for (Event event : events) {
       while (!asked.isEmpty()
-          && (asked.element().time() <= event.time() || answers(event, asked.element()))) {
+          && (asked.element().time() <= event.time()
+              || (answers(event, asked.element())
+                  && !seen.contains(AskedBy.of(asked.element()))))) {
+        seen.add(AskedBy.of(asked.element()));
         merged.add(asked.remove());
       }
       merged.add(event);

@@ -108,6 +108,8 @@ public record CaseSummary(
     OpenCase.Note note = pendingRequest();
     if (action == OperatorRequest.Action.WITHDRAW) {
       return note == null ? "No request about it is pending" : null;
+    } else if (note == null && entry.requests().opensCase()) {
+      return CaseRequests.CASE_IS_BEING_REMOVED;
     }
     // A skip is allowed even if another request is pending. That request may be waiting for a
     // commit, and the commit may be impossible until the failing record is skipped.

@@ -78,7 +78,7 @@ public final class JournalView implements AutoCloseable {
       requestReader.read(
           UnreadRequests.offsetsToReadFrom(connector, state),
           request -> {
-            beginChange();
+            noteChange();
             unreadRequests.add(request);
           });
     } finally {
@@ -89,9 +89,13 @@ public final class JournalView implements AutoCloseable {
     return version != before;
   }
 
-  private void beginChange() {
+  private void noteChange() {
     version++;
     oldestFirst = null;
+  }
+
+  private void beginJournalChange() {
+    noteChange();
     unreadRequests.takeOff(state);
   }
 
@@ -104,7 +108,7 @@ public final class JournalView implements AutoCloseable {
     Instant now = Instant.now();
     if (!topic.topicId().equals(journalId) || now.isAfter(lastRefresh.plus(MAX_REFRESH_GAP))) {
       log.debug("Reading the journal {} from its start", journal);
-      beginChange();
+      beginJournalChange();
       state = new JournalState();
       nextOffsets = Map.of();
       journalId = topic.topicId();
@@ -118,7 +122,7 @@ public final class JournalView implements AutoCloseable {
     if (ends.equals(nextOffsets)) {
       return;
     }
-    beginChange();
+    beginJournalChange();
     // The read position is saved after each entry, so that if the scan fails part way, the next
     // refresh applies no entry twice.
     Map<TopicPartition, Long> reached = new HashMap<>(nextOffsets);

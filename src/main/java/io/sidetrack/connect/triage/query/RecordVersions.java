@@ -1,5 +1,7 @@
 package io.sidetrack.connect.triage.query;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.event.Event;
@@ -9,10 +11,10 @@ import io.sidetrack.connect.triage.codec.FieldChange;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +62,7 @@ public record RecordVersions(@Nullable StoredRecord original, List<Edit> edits) 
         addresses,
         id.topic(),
         stored -> {
-          if (stored.id().equals(id) && stored.copyStatus() == StoredRecord.CopyStatus.CURRENT) {
+          if (stored.isCopyOf(id)) {
             copies.put(stored.location(), stored);
           }
         });
@@ -69,31 +71,77 @@ public record RecordVersions(@Nullable StoredRecord original, List<Edit> edits) 
 
   static RecordVersions of(List<Event> history, Map<RecordAddress, StoredRecord> copies) {
     StoredRecord original =
-        history.stream()
-            .map(
-                event ->
-                    event.original() == null && event.type() != Event.Type.ASKED
-                        ? event.letter()
-                        : event.original())
-            .filter(Objects::nonNull)
-            .findFirst()
-            .map(copies::get)
-            .filter(stored -> !stored.isEdited())
-            .orElse(null);
-    Map<Requester, List<Event>> byRequest = new LinkedHashMap<>();
-    for (Event event : history) {
-      if (event.asker() != null) {
-        byRequest.computeIfAbsent(event.asker(), none -> new ArrayList<>()).add(event);
+        findOriginal(history).map(copies::get).filter(stored -> !stored.isEdited()).orElse(null);
+    List<Edit> edits = new ArrayList<>();
+    for (List<Event> events : groupByRequest(aboutNewestRecord(history))) {
+      Requester asker = requireNonNull(events.get(0).asker());
+      if (asker.changed() != null || isUnmarkedCorrection(events.get(0), copies)) {
+        edits.add(editOf(asker, events, copies));
       }
     }
-    List<Edit> edits = new ArrayList<>();
-    byRequest.forEach(
-        (asker, events) -> {
-          if (asker.changed() != null || isUnmarkedCorrection(events.get(0), copies)) {
-            edits.add(editOf(asker, events, copies));
-          }
-        });
     return new RecordVersions(original, edits);
+  }
+
+  /** Where the history says that the original is stored. */
+  static Optional<RecordAddress> findOriginal(List<Event> history) {
+    return aboutNewestRecord(history).stream()
+        .map(
+            event ->
+                event.original() == null && event.type() != Event.Type.ASKED
+                    ? event.letter()
+                    : event.original())
+        .filter(Objects::nonNull)
+        .findFirst();
+  }
+
+  /**
+   * Leaves out the events about an earlier record with the same id. When a source topic is created
+   * again, its cases are archived, and its offsets go to new records.
+   */
+  private static List<Event> aboutNewestRecord(List<Event> history) {
+    int start = 0;
+    boolean archived = false;
+    for (int i = 0; i < history.size(); i++) {
+      Event event = history.get(i);
+      if (archived && event.type() == Event.Type.DEAD_LETTER && event.asker() == null) {
+        start = i;
+      }
+      archived |= event.outcome() == Event.Outcome.ARCHIVED;
+    }
+    return history.subList(start, history.size());
+  }
+
+  /**
+   * The events of each request, oldest request first. The requester alone does not tell requests
+   * apart, because a reprocessor sends all of its requests under one id.
+   */
+  private static List<List<Event>> groupByRequest(List<Event> history) {
+    List<List<Event>> groups = new ArrayList<>();
+    Map<Requester, List<Event>> open = new HashMap<>();
+    for (Event event : history) {
+      Requester asker = event.asker();
+      if (asker == null) {
+        continue;
+      }
+      List<Event> group = open.get(asker);
+      if (group == null || startsRequest(event, group.get(group.size() - 1))) {
+        group = new ArrayList<>();
+        groups.add(group);
+        open.put(asker, group);
+      }
+      group.add(event);
+    }
+    return groups;
+  }
+
+  /**
+   * Whether the event is about a later request than the requester's previous event. If the requests
+   * have been purged, only a dead letter shows where one of them ended.
+   */
+  private static boolean startsRequest(Event event, Event previous) {
+    return event.type() == Event.Type.ASKED
+        ? previous.type() != Event.Type.ASKED
+        : previous.type() == Event.Type.DEAD_LETTER && event.type() != Event.Type.DEAD_LETTER;
   }
 
   /** Release 0.1.0 did not say which fields a replay changed, so its bytes are compared. */

@@ -100,6 +100,25 @@ public record StoredRecord(
     return new StoredRecord(location, parsed, openCase, copyStatus, bytes);
   }
 
+  StoredRecord asEditOf(RecordAddress at, @Nullable RecordBytes bytes) {
+    DeadLetterParser.ParsedDeadLetter marked =
+        new DeadLetterParser.ParsedDeadLetter(
+            failedRecord().withCorrectedFrom(at),
+            parsed.headerFormat(),
+            parsed.topicKnown(),
+            parsed.originKnown());
+    return new StoredRecord(location, marked, openCase, copyStatus, bytes);
+  }
+
+  /**
+   * Whether this is an intact copy of the record with this id. A dead letter that does not name its
+   * origin has its DLQ partition in its id, and a replay may have given it another partition.
+   */
+  boolean isCopyOf(RecordAddress id) {
+    return copyStatus == CopyStatus.CURRENT
+        && (parsed.originKnown() ? id().equals(id) : id().offset() == id.offset());
+  }
+
   /** Whether this copy's bytes are an operator's correction. */
   public boolean isEdited() {
     return failedRecord().correctedFrom() != null;

@@ -145,14 +145,10 @@ public final class StoredRecordReader {
                     Optional.ofNullable(stored.failedRecord().correctedFrom())
                         .flatMap(at -> requireNonNull(originals.get(at)))
                         .map(found -> StoredRecord.of(found, stored.id().topic()))
-                        .filter(found -> isCopyOf(found, stored.id()))
+                        .filter(found -> found.isCopyOf(stored.id()))
                         .map(found -> found.record().bytes())
                         .orElse(null)))
         .toList();
-  }
-
-  private static boolean isCopyOf(StoredRecord stored, RecordAddress id) {
-    return stored.copyStatus() == StoredRecord.CopyStatus.CURRENT && stored.id().equals(id);
   }
 
   /**
@@ -164,7 +160,7 @@ public final class StoredRecordReader {
       CaseSummary c, Optional<ConsumerRecord<byte[], byte[]>> record) {
     return record
         .map(found -> StoredRecord.of(found, null))
-        .filter(stored -> isCopyOf(stored, c.id()))
+        .filter(stored -> stored.parsed().originKnown() && stored.isCopyOf(c.id()))
         .map(stored -> stored.withCase(c, stored.copyStatus()))
         .orElseGet(() -> StoredRecord.placeholderForGoneBytes(c.recordAddress(), c.id(), c));
   }

@@ -28,6 +28,9 @@ final class UnreadRequests {
   /** The entries that put the changed cases back as the journal has them, last change first. */
   private final Deque<JournalEntry.CaseEntry> reversals = new ArrayDeque<>();
 
+  /** How many of the requests, from the first, are applied to the state. */
+  private int appliedCount;
+
   /** The offset from which each partition of {@code retry-1} may hold unread requests. */
   static Map<TopicPartition, Long> offsetsToReadFrom(
       WrappedConnector connector, JournalState state) {
@@ -69,19 +72,22 @@ final class UnreadRequests {
   }
 
   void takeOff(JournalState state) {
+    appliedCount = 0;
     while (!reversals.isEmpty()) {
       state.applyCaseEntry(reversals.pop());
     }
   }
 
-  /** Forgets the requests that a task has now read, and applies the others. */
+  /** Forgets the requests that a task has now read, and applies those that are not applied yet. */
   void applyTo(JournalState state) {
-    requests.removeIf(
+    List<SentRequest> unapplied = requests.subList(appliedCount, requests.size());
+    unapplied.removeIf(
         request -> {
           JournalEntry.Progress progress = state.checkpoints.get(request.origin().topicPartition());
           return progress == null || request.note().at().offset() < progress.requestsFrom();
         });
-    for (SentRequest request : requests) {
+    appliedCount = requests.size();
+    for (SentRequest request : unapplied) {
       if (request.slot() == OperatorRequest.NEW_CASE) {
         openCase(state, request);
       } else if (request.note().action() != OperatorRequest.Action.SKIP) {

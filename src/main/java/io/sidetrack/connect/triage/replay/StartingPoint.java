@@ -55,9 +55,16 @@ public enum StartingPoint {
    * @throws DataException if the connector could not read it
    */
   public CorrectionCheck check(StoredRecord stored, RecordBytes corrected, RecordCodecs codecs) {
-    return replacesBytesOf(stored)
-        ? codecs.checkRestored(stored.record(), stored.requireOriginal(), corrected)
-        : codecs.check(stored.record(), corrected);
+    CorrectionCheck check =
+        replacesBytesOf(stored)
+            ? codecs.checkRestored(stored.record(), stored.requireOriginal(), corrected)
+            : codecs.check(stored.record(), corrected);
+    // The edit that closed a case may have written a row, which a restored tombstone would delete.
+    boolean restoresClosedDelete =
+        this == ORIGINAL
+            && stored.openCase() == null
+            && codecs.isDelete(stored.record().withBytes(corrected));
+    return restoresClosedDelete ? new CorrectionCheck(true, check.unchecked()) : check;
   }
 
   private boolean replacesBytesOf(StoredRecord stored) {

@@ -75,7 +75,7 @@ public final class RequestSession implements AutoCloseable {
    */
   private final Map<String, Integer> repeatResultByRequesterId = new HashMap<>();
 
-  private boolean withdrewFromOldRelease;
+  private boolean endsRequestOnOldRelease;
 
   public RequestSession(
       ClusterClient cluster,
@@ -178,10 +178,10 @@ public final class RequestSession implements AutoCloseable {
 
   /**
    * Whether the tasks are known to support every request that is still pending, and so will answer
-   * it. A task of release 0.1.0 ignores skips and withdrawals, and never answers them.
+   * it. A task of release 0.1.0 ignores skips and withdrawals, and may refuse a replacement.
    */
   public boolean arePendingRequestsKnownToBeSupported() {
-    return !withdrewFromOldRelease && (skips.isEmpty() || skips.haveAllOwnersReadRequests());
+    return !endsRequestOnOldRelease && (skips.isEmpty() || skips.haveAllOwnersReadRequests());
   }
 
   /** Counts a record as refused, without sending a request. */
@@ -205,9 +205,8 @@ public final class RequestSession implements AutoCloseable {
       countAsRefused(id, CaseRequests.describeConflict(rival));
       return;
     }
-    withdrewFromOldRelease |=
-        request.action() == OperatorRequest.Action.WITHDRAW
-            && journal.wasLastOwnedByFirstRelease(origin.topicPartition());
+    endsRequestOnOldRelease |=
+        request.replaces() != null && journal.wasLastOwnedByFirstRelease(origin.topicPartition());
     log.debug("Sending a {} of {}", request.action(), Quoting.forLog(origin));
     RequestResult pending = new RequestResult(id, RequestResult.Kind.PENDING, "");
     if (firstResultByOrigin.containsKey(origin)) {
@@ -354,10 +353,11 @@ public final class RequestSession implements AutoCloseable {
     }
     RequestResult known = results.get(index);
     // The first answer is final, except that a record that failed again may still be delivered
-    // by a retry.
+    // by a retry, or reach the DLQ.
     if (known.kind() == RequestResult.Kind.PENDING
         || (known.kind() == RequestResult.Kind.FAILED
-            && event.outcome() == Event.Outcome.DELIVERED)) {
+            && (event.outcome() == Event.Outcome.DELIVERED
+                || event.type() == Event.Type.DEAD_LETTER))) {
       RequestResult.fromEvent(known.id(), event).ifPresent(result -> results.set(index, result));
     }
   }

@@ -87,6 +87,22 @@ class RecordCodecsTest {
   }
 
   @Test
+  void aDiffShowsAHeaderChangeThatItsTextHides() {
+    RawRecord record = record("{}");
+    List<Header> headers =
+        List.of(new RecordHeader("raw", new byte[] {-2}), new RecordHeader("none", null));
+
+    assertThat(
+            codecs.diff(
+                record, new RecordBytes(record.bytes().key(), record.bytes().value(), headers)))
+        .containsExactly(
+            new FieldChange(
+                "headers",
+                "[{\"raw\":{\"base64\":\"/w==\"}},{\"none\":null}]",
+                "[{\"raw\":{\"base64\":\"/g==\"}},{\"none\":null}]"));
+  }
+
+  @Test
   void whatTheConnectorCannotReadIsShownAndCanBeMended() {
     RawRecord broken = record("{\"amount\":1");
     DisplayedPayload shown = codecs.valueCodec().decodeForDisplay(broken);

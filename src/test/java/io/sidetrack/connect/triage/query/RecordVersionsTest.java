@@ -90,6 +90,33 @@ class RecordVersionsTest {
   }
 
   @Test
+  void eachCorrectionOfAReprocessorIsAnEditOfItsOwn() {
+    Requester reprocessor = ASKER.withChanged(List.of("value.amount"));
+    Event failed = event(Event.Type.DEAD_LETTER, 2).asker(reprocessor).build();
+    List<Event> history =
+        AuditTrail.merge(
+            List.of(replay(1, reprocessor), replay(3, reprocessor)),
+            List.of(failed, delivered(4, reprocessor)));
+
+    assertThat(RecordVersions.of(history, copies).edits())
+        .extracting(RecordVersions.Edit::outcome)
+        .containsExactly(failed, delivered(4, reprocessor));
+  }
+
+  @Test
+  void aRecordOfARecreatedTopicIsNotGivenTheOldRecordsOriginal() {
+    RecordAddress newLetter = RecordAddress.parse("shop-dlq-0@5");
+    List<Event> history =
+        List.of(
+            event(Event.Type.DEAD_LETTER, 1).letter(LETTER).build(),
+            event(Event.Type.CLOSED, 2).outcome(Event.Outcome.ARCHIVED).letter(LETTER).build(),
+            event(Event.Type.DEAD_LETTER, 3).letter(newLetter).build());
+
+    assertThat(RecordVersions.findOriginal(history.subList(0, 2))).contains(LETTER);
+    assertThat(RecordVersions.findOriginal(history)).contains(newLetter);
+  }
+
+  @Test
   void aRequestComesBeforeItsOutcomeWhateverTheSendersClockSays() {
     Event deadLetter = event(Event.Type.DEAD_LETTER, 1).build();
 
