@@ -180,6 +180,18 @@ class WithdrawalSchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void aReplayThatWasNeverPutIsWithdrawnWithNoWarningEvenAfterAnEarlierCrash() {
+    given(Ordering.KEY);
+    RecordAddress r0 = sendDeadLetter("k");
+    sim.crash(owner());
+    OperatorRequest replay = correctWhilePaused(r0);
+
+    sim.operator.endRequest(Action.WITHDRAW, replay);
+
+    assertThat(awaitAnswer(replay).detail()).isEqualTo("operator withdrew the replay");
+  }
+
+  @Test
   void aWithdrawalDuringAnOutageSaysThatTheRecordWasPut() {
     given(Ordering.KEY);
     RecordAddress r0 = sendDeadLetter("k");

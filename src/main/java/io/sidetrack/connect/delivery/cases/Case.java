@@ -33,6 +33,7 @@ public final class Case {
   private static final int MAY_BE_LOAD = 1 << 9;
   private static final int RUNS_AHEAD_OF_SOURCE = 1 << 10;
   private static final int PUT = 1 << 11;
+  private static final int PUT_IN_THIS_STATE = 1 << 12;
 
   private final long slot;
   private final long keyHash;
@@ -222,8 +223,14 @@ public final class Case {
     return hasFlag(PUT);
   }
 
+  /** Like {@link #wasPut}, but without the puts from before the case's last change of state. */
+  public boolean wasPutInThisState() {
+    return hasFlag(PUT_IN_THIS_STATE);
+  }
+
   public void setPut(boolean put) {
     setFlag(PUT, put);
+    setFlag(PUT_IN_THIS_STATE, put);
   }
 
   public boolean tombstone() {

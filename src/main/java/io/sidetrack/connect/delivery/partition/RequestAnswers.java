@@ -69,7 +69,7 @@ public final class RequestAnswers {
           replay.request(),
           cancellation.asker(),
           cancellation.replaced(),
-          c.wasPut()
+          c.wasPutInThisState()
               ? ". An unconfirmed put may have written the record, so look in the target"
               : "");
     }
