@@ -12,6 +12,7 @@ import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** The confirmation dialog and a job's page in Chromium, with two operators at the same cases. */
 @OnRig
+@NeedsFewConnectors
 class ConsoleActingIT {
   private Sandbox box;
   private ConsoleProcess console;

@@ -58,7 +58,10 @@ final class ConsoleBrowser {
     BrowserContext profile =
         playwright
             .chromium()
-            .launch(new BrowserType.LaunchOptions().setExecutablePath(chromium))
+            .launch(
+                new BrowserType.LaunchOptions()
+                    .setExecutablePath(chromium)
+                    .setArgs(List.of("--disable-gpu")))
             .newContext();
     return new ConsoleBrowser(profile, Stream.of(origins).toList(), new CopyOnWriteArrayList<>());
   }

@@ -13,6 +13,7 @@ import io.sidetrack.connect.format.RegistryDouble;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 
 /** The console's editor in Chromium, against real Debezium sinks on PostgreSQL. */
 @OnRig
+@NeedsFewConnectors
 class ConsoleEditorIT {
   private static final String AVRO_ORDER =
       """

@@ -11,6 +11,7 @@ import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -23,6 +24,7 @@ import org.junit.jupiter.api.Test;
 
 /** An operator's whole incident in the installed Chromium, against a real worker and PostgreSQL. */
 @OnRig
+@NeedsFewConnectors
 class ConsolePageIT {
   private static final String KEY = "<img src=k onerror=alert(1)>";
   private static final String HEADER = "<script>alert(2)</script>";

@@ -8,6 +8,7 @@ import io.sidetrack.connect.cli.FailingOrders;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.Test;
 
 /** Tests the console's routes as the page calls them, with a real connector behind them. */
 @OnRig
+@NeedsFewConnectors
 class ConsoleRoutesIT {
   private static final String TOKEN = "a-token-that-the-user-chose";
 

@@ -13,6 +13,7 @@ import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Postgres;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.Test;
 
 /** What the console shows is current, can be found, and stays in place under the user's hands. */
 @OnRig
+@NeedsFewConnectors
 class ConsoleSeeingIT {
   private static final String TRIGGER_MESSAGE = "Credit limit exceeded for";
   private static final Pattern DELIVERING = Pattern.compile("Flowing|Idle");

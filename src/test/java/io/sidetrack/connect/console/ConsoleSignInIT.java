@@ -20,6 +20,7 @@ import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.ExampleConfigs;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.Nginx;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
@@ -40,6 +41,7 @@ import org.junit.jupiter.api.Test;
 
 /** Signing in with Chromium: through nginx, with the files in config/console, and by token. */
 @OnRig
+@NeedsFewConnectors
 class ConsoleSignInIT {
   private static final String SECRET = "5d1f0c9e7a3b48269c0de1f2a3b4c5d6";
   private static final String PASSWORD = "a-password";
