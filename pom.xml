@@ -302,6 +302,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -540,10 +543,11 @@
           <systemPropertyVariables>
             <maven.home>${maven.home}</maven.home>
             <maven.repo.local>${settings.localRepository}</maven.repo.local>
+            <rig.poll.max.ms>1000</rig.poll.max.ms>
             <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
             <org.slf4j.simpleLogger.log.org.mongodb>warn</org.slf4j.simpleLogger.log.org.mongodb>
           </systemPropertyVariables>
-          <!-- The rig lets only four of these tests be busy at a time. The others wait. -->
+          <!-- The rig lets only five of these tests be busy at a time. The others wait. -->
           <properties>
             <configurationParameters>
               junit.jupiter.execution.parallel.enabled = true

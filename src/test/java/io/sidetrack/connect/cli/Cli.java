@@ -79,7 +79,7 @@ public record Cli(String bootstrapServers) {
   /** Waits until the connector has exactly these cases open. */
   public JsonNode awaitCases(DeployedConnector sink, int dead, int waiting) {
     return sink.await()
-        .pollInterval(Duration.ofMillis(500))
+        .pollInterval(Duration.ofSeconds(1))
         .until(
             () -> run("status", sink.name(), "--json"),
             run ->

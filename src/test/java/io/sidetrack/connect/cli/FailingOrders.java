@@ -87,7 +87,7 @@ public record FailingOrders(Sandbox box, String topic, DeployedConnector sink) {
 
   JsonNode awaitStatus(Predicate<JsonNode> wanted) {
     return sink.await()
-        .pollInterval(Duration.ofMillis(500))
+        .pollInterval(Duration.ofSeconds(1))
         .until(
             () -> Cli.of(box).run("status", sink.name(), "--json"),
             run -> run.exit() == ExitCode.OK && wanted.test(run.json()))

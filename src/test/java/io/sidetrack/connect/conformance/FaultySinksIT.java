@@ -7,6 +7,7 @@ import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.PluginPath;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import io.sidetrack.connect.testplugins.FaultySinkConnector.Fault;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.Test;
 
 /** Shows that the suite can fail, with sinks that are installed from a folder as a user's is. */
 @OnRig
+@StartsFirst
 class FaultySinksIT {
   private final Path descriptions = Folders.scratch("descriptions");
   private final Path target = Folders.scratch("target");

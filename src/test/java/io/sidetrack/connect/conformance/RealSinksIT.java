@@ -9,6 +9,7 @@ import io.sidetrack.connect.rig.Ports;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.SharedServers;
+import io.sidetrack.connect.rig.StartsFirst;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 
 /** Runs the descriptions that ship in {@code config/conformance}, against real servers. */
 @OnRig
+@StartsFirst
 class RealSinksIT {
   @Test
   void everyShippedDescriptionPassesEveryCheck(Sandbox box) {

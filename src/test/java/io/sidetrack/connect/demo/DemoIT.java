@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.StartsFirst;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import org.junit.jupiter.api.Test;
 
 @OnRig
+@StartsFirst
 class DemoIT {
   @Test
   void itEndsWithNothingOpenAndHandsOver(Sandbox box) {

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * are slots, so that tests which only wait do not hold up the others.
  */
 final class CpuSlot {
-  private static final Semaphore FREE = new Semaphore(Integer.getInteger("rig.slots", 4), true);
+  private static final Semaphore FREE = new Semaphore(Integer.getInteger("rig.slots", 5), true);
 
   private final AtomicBoolean held = new AtomicBoolean();
 

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.Admin;
@@ -23,6 +24,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -102,8 +104,22 @@ public final class KafkaTestClient implements AutoCloseable {
     }
   }
 
+  /** Asks about this topic alone, because tests poll it, and the shared cluster has many topics. */
   public boolean exists(String topic) {
-    return Unchecked.get(admin.listTopics().names()::get).contains(topic);
+    try {
+      admin
+          .describeTopics(List.of(topic))
+          .allTopicNames()
+          .toCompletionStage()
+          .toCompletableFuture()
+          .join();
+      return true;
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        return false;
+      }
+      throw e;
+    }
   }
 
   public RecordMetadata send(ProducerRecord<byte[], byte[]> record) {

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
  * Marks a class of integration tests. Each test, and its {@code @BeforeEach} methods, can take a
- * {@link Sandbox} parameter, and runs in parallel with other tests: four at a time, and besides
+ * {@link Sandbox} parameter, and runs in parallel with other tests: five at a time, and besides
  * them those that have called {@link Sandbox#mostlyWaitFromHere}. Add {@code @Isolated} to a class
  * that must run alone.
  */
