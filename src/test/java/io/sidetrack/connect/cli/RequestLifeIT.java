@@ -11,13 +11,9 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Test;
 
 /** Requests that meet each other, and corrections on record, against Debezium and PostgreSQL. */
@@ -87,7 +83,8 @@ class RequestLifeIT {
     assertThat(discard.out()).contains("1 refused").doesNotContain("safe in Kafka");
     assertThat(discard.err()).contains("sidetrack withdraw " + sink.name() + " " + id(1));
     send("withdraw", 1);
-    endRequestsWithAnAbortedTransaction();
+    // A reprocessor with exactly-once support leaves offsets at the end that no consumer returns.
+    box.kafka().duringAbortedTransaction(sink.name() + "-retry-1", () -> {});
     sink.resume();
 
     JsonNode history = awaitHistory(1, "dead-letter", "asked", "asked", "refused");
@@ -95,20 +92,6 @@ class RequestLifeIT {
     assertThat(amountOf(2)).isEmpty();
     // This is carried out only once the task has read to the end of retry-1.
     assertThat(run("discard", 1, "-y").ok().out()).contains("1 discarded");
-  }
-
-  /** A reprocessor with exactly-once support leaves offsets at the end that no consumer returns. */
-  private void endRequestsWithAnAbortedTransaction() {
-    Map<String, Object> settings = new HashMap<>(box.broker().clientSettings());
-    settings.put("transactional.id", box.name("reprocessor"));
-    try (var producer =
-        new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
-      producer.initTransactions();
-      producer.beginTransaction();
-      producer.send(new ProducerRecord<>(sink.name() + "-retry-1", new byte[1]));
-      producer.flush();
-      producer.abortTransaction();
-    }
   }
 
   private void keepTheOriginalOfAnEditThatFails() {

@@ -329,7 +329,15 @@ class ConsoleActingIT {
     replayAmount(browser, latest, 0, 111);
     assertThat(outcomes(browser)).containsText("Waits for the connector to run");
     box.kafka().send(latest.record(Order.good(0).withAmount(7)));
-    latest.sink.resume();
+    // The task may deliver the replay or the newer record first. It carries out no request until it
+    // has read all of retry-1, so an open transaction there lets the newer record win.
+    box.kafka()
+        .duringAbortedTransaction(
+            latest.sink.name() + "-retry-1",
+            () -> {
+              latest.sink.resume();
+              awaitAmounts(latest, 0, "7");
+            });
 
     assertThat(progress(browser)).containsText("Delivered 0 of 1 record. Superseded 1.");
     assertThat(outcomes(browser)).containsText(Pattern.compile("Superseded.*was not written"));

@@ -161,6 +161,24 @@ public final class KafkaTestClient implements AutoCloseable {
     }
   }
 
+  /**
+   * Runs the action while a transaction is open in the topic's first partition, and then aborts the
+   * transaction. Until then, no reader of committed records reaches that partition's end.
+   */
+  public void duringAbortedTransaction(String topic, Runnable action) {
+    Map<String, Object> transactional =
+        with(Map.of("transactional.id", topic, "transaction.timeout.ms", 300_000));
+    try (var writer =
+        new KafkaProducer<>(transactional, new ByteArraySerializer(), new ByteArraySerializer())) {
+      writer.initTransactions();
+      writer.beginTransaction();
+      writer.send(new ProducerRecord<>(topic, 0, null, new byte[1]));
+      writer.flush();
+      action.run();
+      writer.abortTransaction();
+    }
+  }
+
   public KafkaConsumer<byte[], byte[]> consumer(Map<String, Object> extra) {
     return new KafkaConsumer<>(
         with(extra), new ByteArrayDeserializer(), new ByteArrayDeserializer());
