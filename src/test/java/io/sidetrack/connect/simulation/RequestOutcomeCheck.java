@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,9 @@ final class RequestOutcomeCheck {
 
   void check() {
     Map<Requester, List<Event>> answers = new HashMap<>();
-    for (Event event : sim.kafka.events) {
+    // The last events of a task that crashed may reach the topic after those of the next owner.
+    for (Event event :
+        sim.kafka.events.stream().sorted(Comparator.comparingLong(Event::time)).toList()) {
       answers.computeIfAbsent(event.asker(), none -> new ArrayList<>()).add(event);
       answers.computeIfAbsent(event.withdrawnBy(), none -> new ArrayList<>()).add(event);
     }
