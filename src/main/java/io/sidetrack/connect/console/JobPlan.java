@@ -16,6 +16,7 @@ import io.sidetrack.connect.triage.query.StoredRecord;
 import io.sidetrack.connect.triage.query.UnblockedCases;
 import io.sidetrack.connect.triage.replay.ReplayDecision;
 import io.sidetrack.connect.triage.replay.ReplayPlanner;
+import io.sidetrack.connect.triage.replay.StartingPoint;
 import io.sidetrack.connect.triage.request.SkipTargets;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -191,7 +192,9 @@ record JobPlan(
    */
   boolean deletes() {
     if (original != null) {
-      return connector.admin().codecs().isDelete(original.record());
+      return StartingPoint.ORIGINAL
+          .check(original, original.record().bytes(), connector.admin().codecs())
+          .delete();
     }
     return correction != null && correction.delete();
   }

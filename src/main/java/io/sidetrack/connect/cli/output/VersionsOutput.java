@@ -4,13 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
 import io.sidetrack.connect.triage.codec.FieldChange;
-import io.sidetrack.connect.triage.codec.JsonTrees;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.query.RecordVersions;
 import io.sidetrack.connect.triage.query.StoredRecord;
 import java.io.PrintWriter;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Shows each edit of a record beside the record's original, as text or as JSON. */
 final class VersionsOutput {
@@ -38,18 +36,8 @@ final class VersionsOutput {
       } else if (changes.isEmpty()) {
         printLine(out, "  It restores the original.");
       } else {
-        for (FieldChange change : changes) {
-          printChange(out, "-", change.path(), change.before());
-          printChange(out, "+", change.path(), change.after());
-        }
+        ChangesOutput.printDiff(out, changes);
       }
-    }
-  }
-
-  private static void printChange(
-      PrintWriter out, String sign, String path, @Nullable String json) {
-    if (json != null) {
-      printLine(out, "  " + sign + " " + path + ": " + json);
     }
   }
 
@@ -73,20 +61,9 @@ final class VersionsOutput {
           "record", edit.record() == null ? null : RecordJson.toContentJson(edit.record(), codecs));
       List<FieldChange> changes = versions.diffAgainstOriginal(edit, codecs);
       if (changes != null) {
-        ArrayNode array = each.putArray("changes");
-        changes.forEach(change -> addChange(array.addObject(), change));
+        ChangesOutput.addTo(each, changes);
       }
     }
     return json;
-  }
-
-  private static void addChange(ObjectNode json, FieldChange change) {
-    json.put("path", change.path());
-    if (change.before() != null) {
-      json.set("before", JsonTrees.read(change.before()));
-    }
-    if (change.after() != null) {
-      json.set("after", JsonTrees.read(change.after()));
-    }
   }
 }

@@ -1,23 +1,21 @@
 package io.sidetrack.connect.cli.request;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.cli.output.ChangesOutput;
 import io.sidetrack.connect.cli.output.HumanFormat;
 import io.sidetrack.connect.cli.output.JsonArrayPrinter;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.triage.codec.CorrectionCheck;
 import io.sidetrack.connect.triage.codec.FieldChange;
-import io.sidetrack.connect.triage.codec.JsonTrees;
 import io.sidetrack.connect.triage.codec.RecordCodecs;
 import io.sidetrack.connect.triage.request.RequestResult;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Prints what a plan would do, with a diff for each corrected record. It serves {@code --dry-run},
@@ -90,10 +88,7 @@ public final class PlanPreview {
     out.println(
         TerminalEscaper.escapeLine(
             planned.id() + ": " + action + (unchanged ? ", no field changed" : "")));
-    for (FieldChange change : changes) {
-      printDiffLine("-", change.path(), change.before());
-      printDiffLine("+", change.path(), change.after());
-    }
+    ChangesOutput.printDiff(out, changes);
     CorrectionCheck check = checkOf(planned);
     if (check.delete()) {
       out.println("  ! " + CorrectionCheck.DELETE_WARNING);
@@ -107,12 +102,6 @@ public final class PlanPreview {
     return planned instanceof PlannedAction.Replay replay
         ? replay.check()
         : CorrectionCheck.NO_WARNINGS;
-  }
-
-  private void printDiffLine(String sign, String path, @Nullable String json) {
-    if (json != null) {
-      out.println("  " + sign + " " + TerminalEscaper.escapeLine(path + ": " + json));
-    }
   }
 
   private List<FieldChange> diffCorrection(PlannedAction planned) {
@@ -134,16 +123,7 @@ public final class PlanPreview {
                     ? leaveOut.result().detail()
                     : "");
     json.put("delete", checkOf(planned).delete()).put("unchecked", checkOf(planned).unchecked());
-    ArrayNode changes = json.putArray("changes");
-    for (FieldChange change : diffCorrection(planned)) {
-      ObjectNode each = changes.addObject().put("path", change.path());
-      if (change.before() != null) {
-        each.set("before", JsonTrees.read(change.before()));
-      }
-      if (change.after() != null) {
-        each.set("after", JsonTrees.read(change.after()));
-      }
-    }
+    ChangesOutput.addTo(json, diffCorrection(planned));
     return json;
   }
 }

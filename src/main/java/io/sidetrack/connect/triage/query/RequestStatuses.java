@@ -10,7 +10,6 @@ import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.OperatorRequest.Action;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.query.RequestStatus.Wait;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -29,13 +28,7 @@ public final class RequestStatuses {
   private final Map<TopicPartition, Hold> holds;
   private final Map<TopicPartition, List<AcceptedSkip>> unreadSkips;
   private @Nullable Boolean running;
-  private @Nullable Map<RecordKey, CaseSummary> oldestBlocking;
-
-  private record RecordKey(TopicPartition source, long hash) {
-    static RecordKey of(CaseSummary c) {
-      return new RecordKey(c.source(), c.entry().keyHash());
-    }
-  }
+  private @Nullable Map<CaseKey, CaseSummary> oldestBlocking;
 
   public RequestStatuses(JournalView journal, BooleanSupplier isRunning) {
     this.journal = journal;
@@ -121,13 +114,9 @@ public final class RequestStatuses {
   private @Nullable CaseSummary blockerOf(CaseSummary c) {
     if (oldestBlocking == null) {
       Ordering ordering = Ordering.fromJournal(journal.connector().description().ordering());
-      Map<RecordKey, CaseSummary> found = new HashMap<>();
-      journal.cases().stream()
-          .filter(each -> each.blocksKey(ordering))
-          .forEach(each -> found.putIfAbsent(RecordKey.of(each), each));
-      oldestBlocking = found;
+      oldestBlocking = CaseKey.oldestBlockers(journal.cases(), ordering, any -> true);
     }
-    CaseSummary oldest = oldestBlocking.get(RecordKey.of(c));
+    CaseSummary oldest = oldestBlocking.get(new CaseKey(c));
     return oldest != null && oldest.slot() < c.slot() ? oldest : null;
   }
 }

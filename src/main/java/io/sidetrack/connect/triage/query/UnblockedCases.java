@@ -10,7 +10,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * The records that go ahead if some cases are discarded or released, because they wait for those
@@ -23,12 +22,6 @@ public record UnblockedCases(long total, long tombstones, List<RecordAddress> ex
   public static final UnblockedCases NONE = new UnblockedCases(0, 0, List.of());
 
   private static final int MAX_EXAMPLES = 5;
-
-  private record Key(TopicPartition source, long hash) {
-    Key(CaseSummary c) {
-      this(c.source(), c.entry().keyHash());
-    }
-  }
 
   /** The selected cases of one key, and whether the pass has reached the first of them. */
   private static final class SelectedOfKey {
@@ -47,10 +40,10 @@ public record UnblockedCases(long total, long tombstones, List<RecordAddress> ex
   /** The open cases must be in offset order within each source partition. */
   static UnblockedCases without(
       Collection<CaseSummary> selected, List<CaseSummary> open, Ordering ordering) {
-    Map<Key, SelectedOfKey> byKey = new HashMap<>();
+    Map<CaseKey, SelectedOfKey> byKey = new HashMap<>();
     for (CaseSummary c : selected) {
       if (c.blocksKey(ordering)) {
-        byKey.computeIfAbsent(new Key(c), key -> new SelectedOfKey()).slots.add(c.slot());
+        byKey.computeIfAbsent(new CaseKey(c), key -> new SelectedOfKey()).slots.add(c.slot());
       }
     }
     if (byKey.isEmpty()) {
@@ -60,7 +53,7 @@ public record UnblockedCases(long total, long tombstones, List<RecordAddress> ex
     long tombstones = 0;
     List<RecordAddress> examples = new ArrayList<>();
     for (CaseSummary c : open) {
-      SelectedOfKey ofKey = byKey.get(new Key(c));
+      SelectedOfKey ofKey = byKey.get(new CaseKey(c));
       if (ofKey == null) {
         continue;
       }
@@ -77,7 +70,7 @@ public record UnblockedCases(long total, long tombstones, List<RecordAddress> ex
       }
       if (c.state() != OpenCase.State.WAITING && c.blocksKey(ordering)) {
         // This case has failed and stays open, so the rest of its key goes on waiting.
-        byKey.remove(new Key(c));
+        byKey.remove(new CaseKey(c));
       }
     }
     return new UnblockedCases(total, tombstones, List.copyOf(examples));
