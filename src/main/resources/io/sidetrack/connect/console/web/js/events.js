@@ -1,7 +1,7 @@
 // Describes an event, for the audit trail and for a record's history.
 import { h } from './dom.js';
 import { pill } from './parts.js';
-import { age, capital, count } from './text.js';
+import { age, capital, count, moment } from './text.js';
 
 const KINDS = {
   asked: ['info', 'Asked'],
@@ -47,4 +47,10 @@ export function askerName({ by, verified }) {
 
 export function eventAsker({ asker }) {
   return asker && [h('div', askerName(asker)), asker.reason && h('div.muted', `“${asker.reason}”`)];
+}
+
+/** The events of one record. */
+export function historyList(events) {
+  const item = (event) => h('li', h('div.when', eventPill(event), h('span.muted', moment(event.time))), eventDetail(event), eventAsker(event));
+  return h('ol.history', events.map(item));
 }

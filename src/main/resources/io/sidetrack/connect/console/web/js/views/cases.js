@@ -3,11 +3,11 @@ import { get, session } from '../api.js';
 import { actionButton, ask } from '../ask.js';
 import { connectorPage } from '../connector-page.js';
 import { h } from '../dom.js';
-import { askerName, eventAsker, eventDetail, eventPill } from '../events.js';
+import { askerName, historyList } from '../events.js';
 import { casePills, choices, empty, exampleMessage, notice, pager, row, table } from '../parts.js';
 import { patch } from '../patch.js';
 import { pageChoices } from '../place.js';
-import { capital, count, elapsed, moment, number } from '../text.js';
+import { capital, count, elapsed, number } from '../text.js';
 import { caseUrl, casesUrl, connectorUrl, go, here } from '../urls.js';
 
 const STATES = [['', 'All'], ['dead', 'Dead'], ['retrying', 'Retrying'], ['waiting', 'Waiting']];
@@ -115,10 +115,9 @@ function selectableList(name, filter, page, subject, ticked) {
 /** What a search for the id of a record without an open case finds. */
 function closedCase(name, id, { rows }) {
   if (!rows.length) return empty(`${id} has no open case`, 'The audit trail has no event about it either.');
-  const item = (event) => h('li', h('div.when', eventPill(event), h('span.muted', moment(event.time))), eventDetail(event), eventAsker(event));
   return [
     h('p.filter', { 'data-row': true }, h('span', h('a.mono', { href: caseUrl(name, id) }, id), ' has no open case. This is its history.')),
-    h('ol.history', rows.map(item)),
+    historyList(rows),
   ];
 }
 

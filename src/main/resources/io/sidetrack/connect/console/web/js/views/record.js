@@ -3,7 +3,7 @@ import { actionButton, ask } from '../ask.js';
 import { code } from '../code.js';
 import { h } from '../dom.js';
 import { editedNotice, editsCard, requestNotice, restoreButton } from '../edits.js';
-import { eventAsker, eventDetail, eventPill } from '../events.js';
+import { eventPill, historyList } from '../events.js';
 import { holdNotice } from '../holds.js';
 import { card, casePills, crumbs, facts, notice, pill, table } from '../parts.js';
 import { capital, count, moment, number } from '../text.js';
@@ -81,11 +81,10 @@ function relatedCard(name, title, { total, rows }) {
 }
 
 function historyCard(name, id, { total, rows }) {
-  const item = (event) => h('li', h('div.when', eventPill(event), h('span.muted', moment(event.time))), eventDetail(event), eventAsker(event));
   return card(
     'History',
     total > rows.length && h('a', { href: eventsUrl(name, { id }) }, `All ${number(total)}`),
-    rows.length ? h('ol.history', rows.map(item)) : h('p.body.muted', 'No events yet.'),
+    rows.length ? historyList(rows) : h('p.body.muted', 'No events yet.'),
   );
 }
 
