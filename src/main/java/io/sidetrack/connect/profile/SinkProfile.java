@@ -20,10 +20,18 @@ public interface SinkProfile {
 
   /**
    * Whether, with this config, the sink keeps its own offsets and confirms records only when it
-   * chooses. Such a sink cannot be wrapped, because a failure cannot be traced to a record.
+   * chooses. Such a sink can be wrapped only if it has a {@link #buffered} profile.
    */
   default boolean ownsOffsets(UnwrappedConfig config) {
     return false;
+  }
+
+  /**
+   * How to run the sink under {@code sidetrack.mode=buffered}. It is empty unless the sink
+   * {@linkplain #ownsOffsets owns its offsets} and that mode is known to be safe for it.
+   */
+  default Optional<BufferedProfile> buffered(UnwrappedConfig config) {
+    return Optional.empty();
   }
 
   /** The settings that {@code sidetrack wrap} gives the sink. Empty if none are known. */

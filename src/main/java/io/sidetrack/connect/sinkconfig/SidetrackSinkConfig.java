@@ -8,6 +8,7 @@ import io.sidetrack.connect.delegate.DelegateSinkSettings;
 import io.sidetrack.connect.delegate.InPlaceCondition;
 import io.sidetrack.connect.delegate.TaskConfigs;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
+import io.sidetrack.connect.delivery.port.DeliveryMode;
 import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RetryChain;
@@ -78,6 +79,10 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     return regex.isEmpty() ? null : regex;
   }
 
+  public DeliveryMode mode() {
+    return DeliveryMode.valueOf(getEnumName(SinkConfigKeys.MODE));
+  }
+
   public TopicLayout topicLayout() {
     String prefix = rawValueOrDefault(SinkConfigKeys.TOPIC_PREFIX, name());
     TopicLayout defaults = TopicLayout.of(prefix, retryChain().topicCount());
@@ -88,7 +93,8 @@ public final class SidetrackSinkConfig extends AbstractConfig {
         rawValueOrDefault(SinkConfigKeys.EVENTS_TOPIC, defaults.eventsTopic()),
         getInt(SinkConfigKeys.PARTITIONS),
         getShort(SinkConfigKeys.REPLICATION_FACTOR),
-        Durations.parseOptional(SinkConfigKeys.UNLIMITED, getString(SinkConfigKeys.RETENTION)));
+        Durations.parseOptional(SinkConfigKeys.UNLIMITED, getString(SinkConfigKeys.RETENTION)),
+        mode() == DeliveryMode.BUFFERED);
   }
 
   /** The most bytes that Sidetrack's headers may add to a record. */

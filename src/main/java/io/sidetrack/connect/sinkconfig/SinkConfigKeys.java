@@ -14,6 +14,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.SHORT;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.sidetrack.connect.config.Durations;
+import io.sidetrack.connect.delivery.port.DeliveryMode;
 import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.expression.ConditionSettings;
 import io.sidetrack.connect.letter.ordering.Ordering;
@@ -33,6 +34,7 @@ final class SinkConfigKeys {
   static final String KAFKA_CLIENT_PREFIX = "sidetrack.kafka.";
   static final String BOOTSTRAP_SERVERS = KAFKA_CLIENT_PREFIX + "bootstrap.servers";
   static final String DELEGATE_CLASS = "delegate.connector.class";
+  static final String MODE = "sidetrack.mode";
   static final String ORDERING = "sidetrack.ordering";
   static final String IN_PLACE = "sidetrack.ordering.in.place";
   static final String FLOOD = "sidetrack.flood";
@@ -105,6 +107,13 @@ final class SinkConfigKeys {
 
   private static void defineSinkKeys(ConfigDef keys) {
     keys.define(
+            MODE,
+            STRING,
+            "confirmed",
+            oneOf(DeliveryMode.values()),
+            HIGH,
+            "`confirmed` has the sink confirm each batch before the next. `buffered` is for a sink that keeps its own offsets, such as Iceberg's. `sidetrack wrap` chooses the mode.")
+        .define(
             DELEGATE_CLASS,
             STRING,
             NO_DEFAULT_VALUE,

@@ -152,7 +152,8 @@ public final class Case {
         requests.note(),
         probed(),
         requests.replay(),
-        requests.cancellation());
+        requests.cancellation(),
+        null);
   }
 
   public long due() {

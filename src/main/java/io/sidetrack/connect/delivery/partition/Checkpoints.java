@@ -112,7 +112,8 @@ final class Checkpoints {
             handover,
             deliveredAt,
             context.connectorSettings().tasksMax(),
-            doRequestsWaitForResume());
+            doRequestsWaitForResume(),
+            null);
     last = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableOffset = offset);

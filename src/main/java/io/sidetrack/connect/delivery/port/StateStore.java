@@ -45,7 +45,10 @@ public interface StateStore {
    */
   Future<Long> writeJournal(List<JournalEntry> entries);
 
-  /** The offsets that the connector's group has committed, as the broker has them. */
+  /**
+   * The offsets that the connector's group has committed, as the broker has them. If a transaction
+   * is committing offsets, the answer comes only once that transaction has ended.
+   */
   Future<Map<TopicPartition, Commit>> committedOffsets();
 
   /** The first offset that each of these partitions of our topics still holds. */
@@ -115,10 +118,11 @@ public interface StateStore {
   /**
    * A failed record, and the topic to write it to.
    *
-   * @param retryTopic 1 for {@code retry-1} and so on, or {@link #DLQ}
+   * @param retryTopic 1 for {@code retry-1} and so on, {@link #DLQ} or {@link #REPLAY_TOPIC}
    */
   record OutgoingRecord(int retryTopic, FailedRecord failedRecord) {
     public static final int DLQ = 0;
+    public static final int REPLAY_TOPIC = -1;
   }
 
   /** An operator's request, and its address in {@code retry-1}. */

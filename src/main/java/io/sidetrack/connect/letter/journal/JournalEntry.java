@@ -1,6 +1,7 @@
 package io.sidetrack.connect.letter.journal;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.sidetrack.connect.letter.RecordAddress;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,7 @@ public sealed interface JournalEntry {
    * @param tasksMax the connector's {@code tasks.max}, which tells the tools that a task that once
    *     failed may no longer exist. It is null if the owner is of release 0.1.0.
    * @param paused whether requests about the partition are pending while the connector is paused
+   * @param buffered null unless the owner runs with {@code sidetrack.mode=buffered}
    */
   record Progress(
       String topicId,
@@ -77,7 +79,8 @@ public sealed interface JournalEntry {
       @Nullable Handover handover,
       @Nullable Long deliveredAt,
       @Nullable Integer tasksMax,
-      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean paused) {
+      @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean paused,
+      @Nullable BufferedProgress buffered) {
     /** The progress as release 0.1.0 writes it. */
     public Progress(
         String topicId,
@@ -86,7 +89,18 @@ public sealed interface JournalEntry {
         boolean ordered,
         long confirmedAt,
         @Nullable List<AcceptedSkip> skips) {
-      this(topicId, offset, requestsFrom, ordered, confirmedAt, skips, null, null, null, false);
+      this(
+          topicId,
+          offset,
+          requestsFrom,
+          ordered,
+          confirmedAt,
+          skips,
+          null,
+          null,
+          null,
+          false,
+          null);
     }
 
     /** The time of the last delivery to show to operators, or 0 if none is known. */
@@ -94,6 +108,18 @@ public sealed interface JournalEntry {
       return deliveredAt == null ? confirmedAt : deliveredAt;
     }
   }
+
+  /**
+   * What a checkpoint adds under {@code sidetrack.mode=buffered}. In that mode, every record below
+   * the checkpoint's offset is committed by the sink or set aside.
+   *
+   * @param groupOffset the group's committed offset, as the owner last saw it. If the sink commits
+   *     by itself, every record from this offset up to the checkpoint's is set aside, and must not
+   *     be given to the sink again.
+   * @param readBelow every record below this offset has been given to the sink or set aside. Those
+   *     at or above the checkpoint's offset wait for the sink's commit.
+   */
+  record BufferedProgress(long groupOffset, long readBelow) {}
 
   /**
    * What an owner that gives up a partition tells the next owner about the records that were put.
@@ -127,4 +153,33 @@ public sealed interface JournalEntry {
    * entry has no epoch, so the last writer wins.
    */
   record HoldEntry(TopicPartition source, @Nullable Hold hold) implements JournalEntry {}
+
+  /**
+   * Says that a case's owner wants one record of the replay topic delivered. A crash can leave a
+   * second copy of the record there, which gets no permit. This entry has no epoch of the replay
+   * partition, because its writer need not own that partition.
+   *
+   * @param source the partition of the replay topic
+   * @param permit null once the case no longer waits for that record
+   */
+  record PermitEntry(TopicPartition source, long offset, @Nullable Permit permit)
+      implements JournalEntry {}
+
+  /**
+   * The JSON value of a {@link PermitEntry}.
+   *
+   * @param origin the record's address in its source topic
+   * @param epoch the writer's epoch in the origin's partition
+   */
+  record Permit(RecordAddress origin, long epoch) {}
+
+  /**
+   * Says what became of one record of the replay topic.
+   *
+   * @param source the partition of the replay topic
+   * @param attempt null once the record is committed and has no permit any more
+   */
+  record AttemptEntry(
+      TopicPartition source, long epoch, long offset, @Nullable ReplayAttempt attempt)
+      implements OwnerEntry {}
 }

@@ -9,14 +9,18 @@ import io.sidetrack.connect.letter.HeaderNames;
 import io.sidetrack.connect.letter.NewerFormatException;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.StoredJson;
+import io.sidetrack.connect.letter.journal.JournalEntry.AttemptEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.CaseEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Checkpoint;
 import io.sidetrack.connect.letter.journal.JournalEntry.Claim;
 import io.sidetrack.connect.letter.journal.JournalEntry.Fence;
 import io.sidetrack.connect.letter.journal.JournalEntry.HoldEntry;
+import io.sidetrack.connect.letter.journal.JournalEntry.Permit;
+import io.sidetrack.connect.letter.journal.JournalEntry.PermitEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
@@ -25,9 +29,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Converts journal entries and the connector's description to and from Kafka records.
  *
- * <p>An entry's key is {@code kind/topic/partition}, followed by {@code /slot} for a case, so
- * compaction keeps the latest state of each. The format version and the epoch are headers, because
- * a tombstone needs them too and has no value to hold them.
+ * <p>An entry's key is {@code kind/topic/partition}, followed by {@code /slot} for a case and by
+ * {@code /offset} for a record of the replay topic, so compaction keeps the latest state of each.
+ * The format version and the epoch are headers, because a tombstone needs them too and has no value
+ * to hold them.
  */
 public final class JournalSerde {
   public static final int VERSION = 1;
@@ -50,6 +55,12 @@ public final class JournalSerde {
       return toRecordBytes(entry, "checkpoint", "", StoredJson.write(checkpoint.progress()));
     } else if (entry instanceof HoldEntry holdEntry) {
       return toRecordBytes(entry, "hold", "", jsonOrTombstone(holdEntry.hold()));
+    } else if (entry instanceof PermitEntry permit) {
+      return toRecordBytes(
+          entry, "permit", "/" + permit.offset(), jsonOrTombstone(permit.permit()));
+    } else if (entry instanceof AttemptEntry attempt) {
+      return toRecordBytes(
+          entry, "attempt", "/" + attempt.offset(), jsonOrTombstone(attempt.attempt()));
     }
     return toRecordBytes(entry, entry instanceof Fence ? "fence" : "claim", "", EMPTY_JSON);
   }
@@ -118,16 +129,19 @@ public final class JournalSerde {
       case "checkpoint" ->
           new Checkpoint(
               key.source, EpochFilter.UNREADABLE, new Progress("", 0, 0, false, 0, null));
+      case "attempt" -> new AttemptEntry(key.source, EpochFilter.UNREADABLE, key.slot, null);
       case "fence" -> new Fence(key.source, EpochFilter.UNREADABLE);
       default -> null;
     };
   }
 
-  /** The parts of an entry's key. Only a case has a slot. */
+  /** The parts of an entry's key. The slot is 0 for a kind that has no fourth part. */
   private record EntryKey(String kind, TopicPartition source, long slot) {
+    private static final Set<String> KINDS_WITH_SLOT = Set.of("case", "permit", "attempt");
+
     static @Nullable EntryKey parse(byte @Nullable [] key) {
       String[] parts = key == null ? new String[0] : new String(key, UTF_8).split("/", -1);
-      if (parts.length < 3 || parts.length != (parts[0].equals("case") ? 4 : 3)) {
+      if (parts.length < 3 || parts.length != (KINDS_WITH_SLOT.contains(parts[0]) ? 4 : 3)) {
         return null;
       }
       try {
@@ -160,6 +174,19 @@ public final class JournalSerde {
           new HoldEntry(
               key.source,
               value == null ? null : readValue(value, Hold.class, JournalValues::isComplete));
+      case "permit" ->
+          new PermitEntry(
+              key.source,
+              key.slot,
+              value == null ? null : readValue(value, Permit.class, JournalValues::isComplete));
+      case "attempt" ->
+          new AttemptEntry(
+              key.source,
+              parseEpoch(recordBytes),
+              key.slot,
+              value == null
+                  ? null
+                  : readValue(value, ReplayAttempt.class, JournalValues::isComplete));
       case "fence" -> new Fence(key.source, parseEpoch(recordBytes));
       case "claim" -> new Claim(key.source);
       default -> throw new FormatException("The record is not a Sidetrack journal entry");

@@ -41,6 +41,23 @@ final class JournalValues {
         && (progress.skips() == null || progress.skips().stream().allMatch(Objects::nonNull));
   }
 
+  static boolean isComplete(JournalEntry.Permit permit) {
+    return permit.origin() != null;
+  }
+
+  static boolean isComplete(ReplayAttempt attempt) {
+    ReplayAttempt.SinkError error = attempt.error();
+    return allPresent(attempt.origin(), attempt.state())
+        && (error == null
+            ? attempt.state() != ReplayAttempt.State.FAILED
+            : allPresent(
+                error.verdict(),
+                error.trait(),
+                error.ambiguity(),
+                error.failure(),
+                error.advice()));
+  }
+
   static boolean isComplete(Hold hold) {
     return allPresent(hold.code(), hold.error(), hold.advice());
   }

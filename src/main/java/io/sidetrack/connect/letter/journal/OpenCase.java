@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  *     probing
  * @param replay the replay that the task has carried out, until the sink confirms or fails it
  * @param cancellation the withdrawal or replacement that the task has accepted and not yet finished
+ * @param inReplayTopic where the replay topic holds a copy of the record that has no outcome yet.
+ *     Only {@code sidetrack.mode=buffered} uses that topic.
  */
 @JsonInclude(JsonInclude.Include.NON_DEFAULT)
 public record OpenCase(
@@ -43,7 +45,8 @@ public record OpenCase(
     @Nullable Note note,
     @Nullable Probed probed,
     @Nullable UntriedReplay replay,
-    @Nullable Cancellation cancellation) {
+    @Nullable Cancellation cancellation,
+    @Nullable RecordAddress inReplayTopic) {
 
   public static final long NO_KEY = 0;
 
@@ -75,6 +78,7 @@ public record OpenCase(
         note,
         probed,
         null,
+        null,
         null);
   }
 
@@ -97,7 +101,8 @@ public record OpenCase(
         requests.note(),
         probed,
         requests.replay(),
-        requests.cancellation());
+        requests.cancellation(),
+        inReplayTopic);
   }
 
   /** The state of an open case. */

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param replicationFactor -1 for the broker's default, as in Kafka's own settings
  * @param retention the retention of the retry topics, the DLQ and the events topic; null for
  *     unlimited
+ * @param hasReplayTopic whether the connector runs with {@code sidetrack.mode=buffered}
  */
 public record TopicLayout(
     String prefix,
@@ -31,7 +32,8 @@ public record TopicLayout(
     String eventsTopic,
     int partitions,
     short replicationFactor,
-    @Nullable Duration retention) {
+    @Nullable Duration retention,
+    boolean hasReplayTopic) {
 
   /**
    * Kafka's default {@code max.message.bytes}, assumed when a source topic's own limit is not
@@ -41,6 +43,26 @@ public record TopicLayout(
 
   public static final String JOURNAL_SUFFIX = "-journal";
   public static final long DAY_MS = Duration.ofDays(1).toMillis();
+
+  /** The layout of a connector that has no replay topic. */
+  public TopicLayout(
+      String prefix,
+      int retryTopicCount,
+      String dlqTopic,
+      String eventsTopic,
+      int partitions,
+      short replicationFactor,
+      @Nullable Duration retention) {
+    this(
+        prefix,
+        retryTopicCount,
+        dlqTopic,
+        eventsTopic,
+        partitions,
+        replicationFactor,
+        retention,
+        false);
+  }
 
   /** Returns the default layout for a topic prefix and a number of retry topics. */
   public static TopicLayout of(String prefix, int retryTopicCount) {
@@ -54,6 +76,14 @@ public record TopicLayout(
 
   public String journalTopic() {
     return journalTopicOf(prefix);
+  }
+
+  /**
+   * Returns the name of the topic through which retries and replays reach a sink that keeps its own
+   * offsets.
+   */
+  public String replayTopic() {
+    return prefix + "-replay";
   }
 
   /** Returns the name of a retry topic. The numbers start at 1. */
@@ -120,12 +150,20 @@ public record TopicLayout(
         eventsTopic,
         partitionCount,
         replicationFactor,
-        retention);
+        retention,
+        hasReplayTopic);
   }
 
   public TopicLayout withEventsTopic(String name) {
     return new TopicLayout(
-        prefix, retryTopicCount, dlqTopic, name, partitions, replicationFactor, retention);
+        prefix,
+        retryTopicCount,
+        dlqTopic,
+        name,
+        partitions,
+        replicationFactor,
+        retention,
+        hasReplayTopic);
   }
 
   /**

@@ -138,7 +138,8 @@ final class JournalState {
         openCase.note(),
         openCase.probed(),
         openCase.replay(),
-        openCase.cancellation());
+        openCase.cancellation(),
+        openCase.inReplayTopic());
   }
 
   private String intern(String name) {

@@ -119,6 +119,7 @@ final class UnreadRequests {
               null,
               null,
               new OpenCase.UntriedReplay(note, null),
+              null,
               null);
       state.applyCaseEntry(new JournalEntry.CaseEntry(source, NO_EPOCH, slot, opened));
     }

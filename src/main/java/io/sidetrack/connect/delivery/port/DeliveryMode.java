@@ -1,0 +1,16 @@
+package io.sidetrack.connect.delivery.port;
+
+import java.util.Locale;
+
+/** The values of {@code sidetrack.mode}. */
+public enum DeliveryMode {
+  /** The sink confirms each batch before it gets the next. */
+  CONFIRMED,
+  /** The sink keeps its own offsets, and commits records when it chooses. */
+  BUFFERED;
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}
