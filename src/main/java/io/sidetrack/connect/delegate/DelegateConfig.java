@@ -1,10 +1,14 @@
 package io.sidetrack.connect.delegate;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.sidetrack.connect.delivery.port.DeliveryMode;
+import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigDef;
@@ -39,7 +43,8 @@ public final class DelegateConfig {
 
   /**
    * The config that the sink would have if it ran unwrapped. It inherits {@code name} and {@code
-   * tasks.max} unless it sets them, and the subscription unless it has its own.
+   * tasks.max} unless it sets them, and the subscription unless it has its own. The replay topic is
+   * left out of that subscription, because the sink never sees a record under its name.
    */
   public Map<String, String> unwrappedConfig() {
     Map<String, String> unwrapped = delegateKeys().withoutPrefix();
@@ -50,7 +55,43 @@ public final class DelegateConfig {
           .filter(wrapperConfig::containsKey)
           .forEach(key -> unwrapped.putIfAbsent(key, wrapperConfig.get(key)));
     }
+    if (!inherited.isEmpty()) {
+      replayTopic().ifPresent(topic -> unsubscribe(unwrapped, topic));
+    }
     return unwrapped;
+  }
+
+  private static void unsubscribe(Map<String, String> config, String topic) {
+    config.computeIfPresent(
+        SinkTask.TOPICS_CONFIG,
+        (key, list) ->
+            CommaLists.split(list).stream().filter(t -> !t.equals(topic)).collect(joining(",")));
+    config.computeIfPresent(
+        SinkTask.TOPICS_REGEX_CONFIG,
+        (key, regex) ->
+            regex.isBlank() ? regex : "(?!%s$)(?:%s)".formatted(patternOf(topic), regex.strip()));
+  }
+
+  /** A regex that matches only this topic. It has no backslash, which each format would escape. */
+  public static String patternOf(String topic) {
+    return topic.replace(".", "[.]");
+  }
+
+  /** Whether the connector has {@code sidetrack.mode=buffered}. */
+  public boolean isBuffered() {
+    return DeliveryMode.BUFFERED.toString().equalsIgnoreCase(topLevelKeys().get("sidetrack.mode"));
+  }
+
+  /** The replay topic. It is empty in the confirmed mode, and while the config has no name. */
+  public Optional<String> replayTopic() {
+    return Optional.ofNullable(topLevelKeys().get("sidetrack.topic.prefix"))
+        .or(() -> Optional.ofNullable(topLevelKeys().get("name")))
+        .filter(prefix -> isBuffered())
+        .map(prefix -> prefix + "-replay");
+  }
+
+  private PrefixedConfig topLevelKeys() {
+    return new PrefixedConfig(wrapperConfig, "");
   }
 
   /**

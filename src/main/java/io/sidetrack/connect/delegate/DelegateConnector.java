@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import io.sidetrack.connect.profile.SinkProfiles;
 import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.SecretRedactor;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -33,8 +34,11 @@ public final class DelegateConnector {
   }
 
   public void start(SinkConnectorContext context) {
-    SinkProfiles.warningsAbout(new UnwrappedConfig(config.unwrappedConfig()))
-        .forEach(warning -> log.warn("{}: {}", config.wrapperConfig().get("name"), warning));
+    // In the buffered mode, each of these warnings is an error that has already stopped the start.
+    if (!config.isBuffered()) {
+      SinkProfiles.warningsAbout(new UnwrappedConfig(config.unwrappedConfig()))
+          .forEach(warning -> log.warn("{}: {}", config.wrapperConfig().get("name"), warning));
+    }
     callAndRedactErrors(
         () -> {
           connector.initialize(context);
@@ -55,8 +59,13 @@ public final class DelegateConnector {
         .toList();
   }
 
+  /** Passes the change on, but for that of the replay topic, which the sink does not know. */
   public boolean alterOffsets(Map<TopicPartition, Long> offsets) {
-    return callAndRedactErrors(() -> connector.alterOffsets(config.unwrappedConfig(), offsets));
+    Map<TopicPartition, Long> ofSources = new HashMap<>(offsets);
+    config
+        .replayTopic()
+        .ifPresent(topic -> ofSources.keySet().removeIf(each -> each.topic().equals(topic)));
+    return callAndRedactErrors(() -> connector.alterOffsets(config.unwrappedConfig(), ofSources));
   }
 
   public void stop() {

@@ -3,8 +3,6 @@ package io.sidetrack.connect.delegate;
 import static io.sidetrack.connect.delegate.DelegateConfig.CONNECTOR_CLASS;
 import static io.sidetrack.connect.delegate.DelegateConfig.PREFIX;
 
-import io.sidetrack.connect.profile.SinkProfiles;
-import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.SecretRedactor;
 import java.util.Map;
 import java.util.Set;
@@ -43,13 +41,7 @@ public final class DelegateValidation {
 
   /** Gives {@code errors} the full key and the message of each mistake, with secrets redacted. */
   public static void check(DelegateConfig config, BiConsumer<String, String> errors) {
-    UnwrappedConfig sinkConfig = new UnwrappedConfig(config.unwrappedConfig());
-    if (SinkProfiles.forConfig(sinkConfig).ownsOffsets(sinkConfig)) {
-      errors.accept(CLASS_KEY, "This sink cannot be wrapped. " + SinkProfiles.OFFSET_OWNER_ADVICE);
-    } else if (config
-        .unwrappedConfig()
-        .getOrDefault(CONNECTOR_CLASS, "")
-        .contains("SidetrackSink")) {
+    if (config.unwrappedConfig().getOrDefault(CONNECTOR_CLASS, "").contains("SidetrackSink")) {
       errors.accept(CLASS_KEY, "Give the class of the sink itself: Sidetrack cannot wrap itself.");
     } else {
       new DelegateValidation(config, errors)

@@ -15,10 +15,12 @@ final class OwnOffsetsException extends TaskFailureException {
    */
   OwnOffsetsException(TopicPartition partition, long offset, String circumstance) {
     super(
-        ("The sink keeps its own offsets, so it cannot be wrapped: it sought to %s@%d %s. It would"
+        ("The sink keeps its own offsets, so it cannot be wrapped with sidetrack.mode=confirmed: it"
+                + " sought to %s@%d %s. It would"
                 + " skip a retried or replayed record, which lies below its stored offset. No"
                 + " record has been lost. Turn off the sink's own offset tracking (often called"
-                + " exactly-once), or run it without Sidetrack: see sidetrack unwrap.")
+                + " exactly-once), or run it without Sidetrack: see sidetrack unwrap."
+                + " sidetrack.mode=buffered takes only those sinks of this kind that docs/buffered.md lists.")
             .formatted(partition, offset, circumstance));
   }
 }

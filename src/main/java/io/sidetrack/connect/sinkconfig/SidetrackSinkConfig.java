@@ -44,15 +44,37 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   private final Map<String, String> config;
 
-  /** Throws a {@code ConfigException} for the first setting that is wrong. */
+  /**
+   * Throws a {@code ConfigException} for the first setting that is wrong. Connect does not validate
+   * a stored config, so the checks of the buffered mode are made here too. A sink that the
+   * confirmed mode should not run gets only a warning, because an earlier release may have run it.
+   */
   public SidetrackSinkConfig(Map<String, String> config) {
+    this(config, true);
+  }
+
+  private SidetrackSinkConfig(Map<String, String> config, boolean checksMode) {
     super(definitionFor(config), config, false);
     this.config = new HashMap<>(config);
-    UnknownKeyFinder.find(TaskConfigs.userWrittenKeys(config), values().keySet())
-        .forEach(
-            (key, advice) -> {
-              throw new ConfigException(key + ": " + advice);
-            });
+    throwFirst(UnknownKeyFinder.find(TaskConfigs.userWrittenKeys(config), values().keySet()));
+    if (checksMode && mode() == DeliveryMode.BUFFERED) {
+      throwFirst(ModeCheck.findMistakes(config));
+    }
+  }
+
+  /**
+   * Parses a config even if it does not suit its mode, for a tool that must find the connector's
+   * topics all the same.
+   */
+  public static SidetrackSinkConfig withoutModeCheck(Map<String, String> config) {
+    return new SidetrackSinkConfig(config, false);
+  }
+
+  private static void throwFirst(Map<String, String> adviceByKey) {
+    adviceByKey.forEach(
+        (key, advice) -> {
+          throw new ConfigException(key + ": " + advice);
+        });
   }
 
   /** {@link #CONFIG_DEF}, with the keys of each rule that this config lists. */

@@ -35,6 +35,7 @@ final class SinkConfigKeys {
   static final String BOOTSTRAP_SERVERS = KAFKA_CLIENT_PREFIX + "bootstrap.servers";
   static final String DELEGATE_CLASS = "delegate.connector.class";
   static final String MODE = "sidetrack.mode";
+  static final String ALLOW_UNTESTED = "sidetrack.buffered.allow.untested";
   static final String ORDERING = "sidetrack.ordering";
   static final String IN_PLACE = "sidetrack.ordering.in.place";
   static final String FLOOD = "sidetrack.flood";
@@ -112,7 +113,13 @@ final class SinkConfigKeys {
             "confirmed",
             oneOf(DeliveryMode.values()),
             HIGH,
-            "`confirmed` has the sink confirm each batch before the next. `buffered` is for a sink that keeps its own offsets, such as Iceberg's. `sidetrack wrap` chooses the mode.")
+            "`confirmed` has the sink confirm each batch before the next. `buffered` is for a sink that keeps its own offsets, such as Iceberg's. It needs `sidetrack.ordering=none`, and `<prefix>-replay` in the connector's subscription. `sidetrack wrap` chooses the mode, and sets both.")
+        .define(
+            ALLOW_UNTESTED,
+            BOOLEAN,
+            false,
+            LOW,
+            "Whether the `buffered` mode accepts a sink that has not been run under Sidetrack, and has only been modelled from its source.")
         .define(
             DELEGATE_CLASS,
             STRING,
@@ -156,14 +163,14 @@ final class SinkConfigKeys {
             Ordering.KEY.toString(),
             oneOf(Ordering.values()),
             HIGH,
-            "What happens to a record while an earlier record with the same key is set aside. `key`: it waits until the earlier record is delivered or is in the DLQ. `strict`: it also waits while the earlier record is in the DLQ. `latest`: it is delivered, and the earlier record is closed as superseded. `none`: it is delivered, and order is not kept.")
+            "What happens to a record while an earlier record with the same key is set aside. `key`: it waits until the earlier record is delivered or is in the DLQ. `strict`: it also waits while the earlier record is in the DLQ. `latest`: it is delivered, and the earlier record is closed as superseded. `none`: it is delivered, and order is not kept. The `buffered` mode needs `none`.")
         .define(
             IN_PLACE,
             STRING,
             null,
             ConditionSettings.VALIDATOR,
             LOW,
-            "A CEL condition that matches records which affect more than their own key, such as a truncate. Such a record keeps its place in its partition: it waits for the open cases before it, and no later record is delivered ahead of it. The condition sees the record before any transform. If unset, it matches a Debezium truncate event, which has a null key and a value whose `op` is `t`. Set it to `false` to match no record.")
+            "A CEL condition that matches records which affect more than their own key, such as a truncate. Such a record keeps its place in its partition: it waits for the open cases before it, and no later record is delivered ahead of it. The condition sees the record before any transform. If unset, it matches a Debezium truncate event, which has a null key and a value whose `op` is `t`. Set it to `false` to match no record. The `buffered` mode refuses any other condition.")
         .define(
             FLOOD,
             STRING,
@@ -184,7 +191,7 @@ final class SinkConfigKeys {
             0,
             atLeast(0),
             LOW,
-            "How many times a record with a `retry` verdict is retried before it goes to a retry topic. These retries block the other records of its topic.")
+            "How many times a record with a `retry` verdict is retried before it goes to a retry topic. These retries block the other records of its topic. The `buffered` mode needs 0.")
         .define(
             BLOCKING_BACKOFF,
             STRING,
@@ -250,7 +257,7 @@ final class SinkConfigKeys {
             STRING,
             null,
             MEDIUM,
-            "The prefix of the topics `<prefix>-retry-N`, `<prefix>-dlq`, `<prefix>-journal` and `<prefix>-events`. If unset, it is the connector's name.")
+            "The prefix of the topics `<prefix>-retry-N`, `<prefix>-dlq`, `<prefix>-journal`, `<prefix>-events` and, in the `buffered` mode, `<prefix>-replay`. If unset, it is the connector's name.")
         .define(
             DLQ_TOPIC,
             STRING,

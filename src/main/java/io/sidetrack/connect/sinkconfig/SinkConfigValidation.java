@@ -65,8 +65,9 @@ public final class SinkConfigValidation {
   private void checkSettings() {
     UnknownKeyFinder.find(config.keySet(), definition.names()).forEach(errors::add);
     if (errors.isEmpty()) {
-      checkTopics(new SidetrackSinkConfig(config));
+      checkTopics(SidetrackSinkConfig.withoutModeCheck(config));
     }
+    ModeCheck.findMistakes(config).forEach(errors::addIfFirst);
     checkTaskGetsRawBytes();
     checkKafkaClientSettings();
     DelegateValidation.check(new DelegateConfig(config), errors::addIfFirst);
@@ -121,7 +122,7 @@ public final class SinkConfigValidation {
 
   /**
    * Checks that Sidetrack's topics have valid and distinct names, and that the connector does not
-   * subscribe to any of them.
+   * subscribe to any of them but the replay topic.
    */
   private void checkTopics(SidetrackSinkConfig parsed) {
     TopicLayout layout = parsed.topicLayout();
@@ -131,19 +132,30 @@ public final class SinkConfigValidation {
     Map<String, String> keysByTopic = new LinkedHashMap<>();
     layout.retryTopicNames().forEach(topic -> keysByTopic.put(topic, SinkConfigKeys.TOPIC_PREFIX));
     keysByTopic.put(layout.journalTopic(), SinkConfigKeys.TOPIC_PREFIX);
+    Predicate<String> isReplayTopic =
+        topic -> layout.hasReplayTopic() && topic.equals(layout.replayTopic());
+    if (layout.hasReplayTopic()) {
+      keysByTopic.put(layout.replayTopic(), SinkConfigKeys.TOPIC_PREFIX);
+    }
     addTopicOrReportClash(keysByTopic, layout.eventsTopic(), SinkConfigKeys.EVENTS_TOPIC);
     String regex = parsed.topicsRegex();
     List<String> sources = new ArrayList<>(parsed.topics());
     Predicate<String> subscribed = regex == null ? sources::contains : topicMatcher(regex);
     if (regex != null) {
-      sources.add(guessMatchingTopic(regex, subscribed));
+      String replayChoice = DelegateConfig.patternOf(layout.replayTopic()) + '|';
+      boolean namesReplayTopic = layout.hasReplayTopic() && regex.startsWith(replayChoice);
+      sources.add(
+          guessMatchingTopic(
+              namesReplayTopic ? regex.substring(replayChoice.length()) : regex, subscribed));
       sources.removeIf(subscribed.negate());
     }
+    sources.removeIf(isReplayTopic);
     layout.dlqTopicsOf(sources).stream()
         .distinct()
         .forEach(topic -> addTopicOrReportClash(keysByTopic, topic, SinkConfigKeys.DLQ_TOPIC));
     keysByTopic.forEach(this::checkTopicName);
-    List<String> covered = keysByTopic.keySet().stream().filter(subscribed).toList();
+    List<String> covered =
+        keysByTopic.keySet().stream().filter(subscribed.and(isReplayTopic.negate())).toList();
     if (!covered.isEmpty()) {
       errors.add(
           regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,

@@ -90,7 +90,7 @@ public final class ConfigWrapper {
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
       named.put(ConnectorKeys.NAME, NO_NAME);
     }
-    return new SidetrackSinkConfig(named);
+    return SidetrackSinkConfig.withoutModeCheck(named);
   }
 
   private void refuseWhatCannotBeWrapped() {
