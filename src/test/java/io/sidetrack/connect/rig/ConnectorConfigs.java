@@ -12,6 +12,7 @@ public final class ConnectorConfigs {
   public static final String WRAPPER = "io.sidetrack.connect.SidetrackSinkConnector";
   public static final String DEBEZIUM_SINK = "io.debezium.connector.jdbc.JdbcSinkConnector";
   public static final String MONGO_SINK = "com.mongodb.kafka.connect.MongoSinkConnector";
+  public static final String ICEBERG_SINK = "org.apache.iceberg.connect.IcebergSinkConnector";
   public static final String BYTES_CONVERTER =
       "org.apache.kafka.connect.converters.ByteArrayConverter";
   public static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
