@@ -33,6 +33,7 @@ public final class SinkProfiles {
           new DataStaxProfile(),
           new ClickHouseProfile(),
           ClickHouseProfile.FORK,
+          new IcebergProfile(),
           OffsetOwnerProfile.alwaysOwningOffsets("S3Sink"),
           OffsetOwnerProfile.alwaysOwningOffsets("GcsSink"),
           OffsetOwnerProfile.alwaysOwningOffsets("AzureBlobStorageSink"),

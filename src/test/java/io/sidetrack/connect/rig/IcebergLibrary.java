@@ -32,8 +32,7 @@ final class IcebergLibrary {
   static void createTable(Path location, String schemaJson) {
     inLoader(
         () -> {
-          Object schema =
-              method("SchemaParser", "fromJson", String.class).invoke(null, schemaJson);
+          Object schema = method("SchemaParser", "fromJson", String.class).invoke(null, schemaJson);
           return method("Tables", "create", type("Schema"), String.class)
               .invoke(newTables(), schema, "file:" + location);
         });

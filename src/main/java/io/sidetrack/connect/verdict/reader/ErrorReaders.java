@@ -18,6 +18,7 @@ public final class ErrorReaders {
           new AivenJdbcErrorReader(),
           new MongoErrorReader(),
           new SidetrackErrorReader(),
+          new IcebergErrorReader(),
           new AwsErrorReader(),
           new ElasticsearchErrorReader(),
           new SearchSinkErrorReader(),

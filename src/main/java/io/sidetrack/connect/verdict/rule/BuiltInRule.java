@@ -67,6 +67,13 @@ public enum BuiltInRule {
       "The index takes no writes",
       ErrorHandling.hold(
           Ambiguity.REPEATABLE, "Open the index, lift its block or bring back its shards.")),
+  STORAGE(
+      "storage",
+      "The sink cannot use its storage or its catalog",
+      ErrorHandling.hold(
+          Ambiguity.NONE,
+          "Check that the warehouse and the catalog are up, have room, and let the sink write. If a"
+              + " commit failed, the worker's log has the cause.")),
   MISSING_PARENT(
       "missing-parent",
       "A row that this one depends on is missing, or one depends on it",
