@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * from its name. It is stored in partition 0 of the journal, and holds no secrets.
  *
  * @param group the connector's consumer group
- * @param topics the subscribed topics; empty if the connector uses {@code topicsRegex}
+ * @param topics the subscribed topics other than the replay topic; empty if the connector uses
+ *     {@code topicsRegex}
  * @param partitions how many partitions the connector uses in each of Sidetrack's topics. The count
  *     never changes, because {@link #partitionOf} depends on it.
  * @param retryTopics every retry topic that the connector has ever had. The first also receives
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param pendingTopics null once the connector's topics have passed their checks. Until then, the
  *     names in this description that the connector has not accepted. Such a topic may be missing or
  *     be another application's, so nothing may be written to it or deleted from it.
+ * @param replayTopic null unless the connector runs with {@code sidetrack.mode=buffered}
  */
 public record ConnectorDescription(
     String connector,
@@ -34,9 +36,38 @@ public record ConnectorDescription(
     String eventsTopic,
     String ordering,
     Map<String, String> formats,
-    @Nullable List<String> pendingTopics) {
+    @Nullable List<String> pendingTopics,
+    @Nullable String replayTopic) {
 
   public static final String TOPIC_PLACEHOLDER = "${topic}";
+
+  /** The description of a connector that has no replay topic. */
+  public ConnectorDescription(
+      String connector,
+      String group,
+      List<String> topics,
+      @Nullable String topicsRegex,
+      int partitions,
+      List<String> retryTopics,
+      String dlqTopic,
+      String eventsTopic,
+      String ordering,
+      Map<String, String> formats,
+      @Nullable List<String> pendingTopics) {
+    this(
+        connector,
+        group,
+        topics,
+        topicsRegex,
+        partitions,
+        retryTopics,
+        dlqTopic,
+        eventsTopic,
+        ordering,
+        formats,
+        pendingTopics,
+        null);
+  }
 
   /** The description of a connector whose topics have passed their checks. */
   public ConnectorDescription(
@@ -62,6 +93,16 @@ public record ConnectorDescription(
         ordering,
         formats,
         null);
+  }
+
+  /** Whether the connector runs with {@code sidetrack.mode=buffered}. */
+  public boolean hasReplayTopic() {
+    return replayTopic != null;
+  }
+
+  /** Whether this is the connector's replay topic, which it reads but which is no source topic. */
+  public boolean isReplayTopic(String topic) {
+    return topic.equals(replayTopic);
   }
 
   /** Whether a name, as it stands in this description, is among {@link #pendingTopics}. */

@@ -44,7 +44,15 @@ record SettingsCheck(
         (setting, violation) -> {
           boolean fixable = allowed != null && requirement.isMetBy(allowed, setting);
           String desired = requirement.desiredValue(setting);
-          if (fixable || !TopicRequirement.isTolerable(setting, config)) {
+          if (requirement.isInheritedReplayLimit(setting, config)) {
+            check.warnings.put(
+                setting,
+                "Topic %s %s. The connector runs all the same, but a retry or a replay waits if its copy does not fit or has expired. To fix this, run: %s"
+                    .formatted(
+                        name,
+                        violation,
+                        commands.alterTopicConfigCommand(name, Map.of(setting, desired))));
+          } else if (fixable || !TopicRequirement.isTolerable(setting, config)) {
             check.violations.put(setting, violation);
             check.changes.put(
                 setting,

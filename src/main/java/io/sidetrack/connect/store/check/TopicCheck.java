@@ -90,7 +90,7 @@ public record TopicCheck(
 
   private static String adviceToRename(TopicRole role) {
     return switch (role) {
-      case JOURNAL, RETRY -> "Give the connector another " + role.nameSetting() + ".";
+      case JOURNAL, RETRY, REPLAY -> "Give the connector another " + role.nameSetting() + ".";
       case DLQ, EVENTS ->
           "Set "
               + role.nameSetting()

@@ -14,7 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry.ConfigSource;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -90,7 +92,7 @@ public final class TopicOwnerFinder {
     TopicOwnership ownership =
         switch (topic.role()) {
           case JOURNAL -> ownershipOfJournal(topic);
-          case RETRY, DLQ -> ownershipOfRetryOrDlq(topic);
+          case RETRY, REPLAY, DLQ -> ownershipOfRetryOrDlq(topic);
           case EVENTS -> ownershipOfEvents(topic);
         };
     log.debug(
@@ -139,7 +141,7 @@ public final class TopicOwnerFinder {
   }
 
   private TopicOwnership ownershipOfRetryOrDlq(TopicRequirement topic) {
-    if (isInUse(topic)) {
+    if (isInUse(topic) || isAutoCreatedReplayTopic(topic)) {
       return TopicOwnership.OWN;
     }
     TopicContents contents = TopicContents.read(cluster, topic, Extent.SAMPLE);
@@ -148,6 +150,18 @@ public final class TopicOwnerFinder {
         ? TopicOwnership.OWN
         : ownUnless(
             findDoubt(topic, contents), named.contains(topic.role()) ? Status.GIVEN : Status.TAKEN);
+  }
+
+  /**
+   * The worker's consumer subscribes to the replay topic, and so may make the broker create it.
+   * Such a topic has never held a record, and has no settings of its own.
+   */
+  private boolean isAutoCreatedReplayTopic(TopicRequirement topic) {
+    return topic.role() == TopicRole.REPLAY
+        && cluster.highWatermarks(cluster.partitionsOf(topic.name())).values().stream()
+            .allMatch(end -> end == 0)
+        && cluster.awaitTopicConfig(topic.name()).entries().stream()
+            .noneMatch(setting -> setting.source() == ConfigSource.DYNAMIC_TOPIC_CONFIG);
   }
 
   /**
@@ -197,6 +211,7 @@ public final class TopicOwnerFinder {
         switch (topic.role()) {
           case DLQ -> List.of(stored.dlqTopic());
           case EVENTS -> List.of(stored.eventsTopic());
+          case REPLAY -> Stream.ofNullable(stored.replayTopic()).toList();
           default -> stored.retryTopics();
         };
     return described.contains(name) && !stored.isPending(name);
@@ -248,8 +263,12 @@ public final class TopicOwnerFinder {
               && readableConfig(topic).map(topic::isDefinitionOf).orElse(true);
       return setUp ? Optional.empty() : Optional.of(NOT_SET_UP);
     }
+    // The allowance for a replay topic's inherited limits is no sign of whose the topic is.
+    TopicRole role = topic.role() == TopicRole.REPLAY ? TopicRole.RETRY : topic.role();
+    TopicRequirement strict =
+        new TopicRequirement(role, topic.topic(), topic.minPartitions(), topic.minMessageBytes());
     Set<String> wrong =
-        SettingsCheck.of(cluster, topic.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES))
+        SettingsCheck.of(cluster, strict.withMessageBytesOfAtMost(RAISED_MESSAGE_BYTES))
             .violations()
             .keySet();
     return wrong.isEmpty()

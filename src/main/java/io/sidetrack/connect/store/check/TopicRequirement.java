@@ -28,7 +28,8 @@ public record TopicRequirement(
   /**
    * Returns the requirements of all the topics that these source topics need.
    *
-   * @param sourceBytes the largest {@code max.message.bytes} of the source topics
+   * @param sourceBytes the largest {@code max.message.bytes} of the source topics. The replay
+   *     topic's must not count, because it is derived from this number.
    * @param headerBytes the size limit for the headers that Sidetrack adds to a record
    */
   public static List<TopicRequirement> forLayout(
@@ -39,6 +40,10 @@ public record TopicRequirement(
     }
     for (String name : layout.dlqTopicsOf(sources)) {
       all.add(forRetryOrDlq(TopicRole.DLQ, layout, name, sourceBytes, headerBytes));
+    }
+    if (layout.hasReplayTopic()) {
+      all.add(
+          forRetryOrDlq(TopicRole.REPLAY, layout, layout.replayTopic(), sourceBytes, headerBytes));
     }
     all.add(forEvents(layout));
     return all;
@@ -62,10 +67,10 @@ public record TopicRequirement(
   }
 
   /**
-   * Only {@code retry-1} must have all of the layout's partitions, because tools compute a
-   * request's partition from the partition count that the journal stores. The other topics need
-   * only one partition, because the journal stores each failed record's address, so the record can
-   * be in any partition.
+   * Only {@code retry-1} and the replay topic must have all of the layout's partitions, because the
+   * partition of a request or a copy is computed from the partition count that the journal stores.
+   * The other topics need only one partition, because the journal stores each failed record's
+   * address, so the record can be in any partition.
    */
   private static TopicRequirement forRetryOrDlq(
       TopicRole role, TopicLayout layout, String name, int sourceBytes, int headerBytes) {
@@ -73,7 +78,8 @@ public record TopicRequirement(
         Math.min(
             Integer.MAX_VALUE,
             Math.max(KafkaClientFactory.BATCH_BYTES, (long) sourceBytes + headerBytes));
-    int partitions = name.equals(layout.retryTopic(1)) ? layout.partitions() : 1;
+    int partitions =
+        name.equals(layout.retryTopic(1)) || role == TopicRole.REPLAY ? layout.partitions() : 1;
     return new TopicRequirement(
         role, layout.newRetryOrDlqTopic(name, sourceBytes, headerBytes), partitions, bytes);
   }
@@ -183,6 +189,17 @@ public record TopicRequirement(
     return setting.equals("min.compaction.lag.ms")
         || (setting.equals("max.message.bytes")
             && longSetting(config, setting, 0) >= KafkaClientFactory.BATCH_BYTES);
+  }
+
+  /**
+   * Whether the setting is a limit that the replay topic merely inherits from the broker, as it
+   * does if the worker's consumer has auto-created it. The connector can run with such a limit,
+   * because that topic holds only copies.
+   */
+  boolean isInheritedReplayLimit(String setting, Config config) {
+    return role == TopicRole.REPLAY
+        && config.get(setting).source() != ConfigSource.DYNAMIC_TOPIC_CONFIG
+        && (setting.startsWith("retention.") || isTolerable(setting, config));
   }
 
   /** Whether this variant of the topic has the setting, with an acceptable value. */

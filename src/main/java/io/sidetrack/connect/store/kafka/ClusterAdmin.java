@@ -5,6 +5,7 @@ import static org.apache.kafka.common.acl.AclOperation.CREATE;
 import static org.apache.kafka.common.acl.AclOperation.DELETE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE;
 import static org.apache.kafka.common.acl.AclOperation.DESCRIBE_CONFIGS;
+import static org.apache.kafka.common.acl.AclOperation.READ;
 
 import io.sidetrack.connect.store.ClusterException;
 import io.sidetrack.connect.store.layout.RequiredAcl;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
@@ -25,6 +27,8 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -37,6 +41,7 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +58,8 @@ import org.slf4j.LoggerFactory;
  */
 public class ClusterAdmin implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ClusterAdmin.class);
-  private static final long METADATA_POLL_MS = 50;
+  private static final long FIRST_PAUSE_MS = 50;
+  private static final long LONGEST_PAUSE_MS = 500;
 
   private final KafkaClientFactory clients;
   private volatile @Nullable Admin admin;
@@ -79,6 +85,11 @@ public class ClusterAdmin implements AutoCloseable {
             RequiredAcl.onTopic(topic, DESCRIBE),
             getOrCreateAdmin().describeTopics(List.of(topic)).allTopicNames())
         .map(found -> found.get(topic));
+  }
+
+  /** Returns the names of the topics that the client may describe. */
+  public Set<String> listTopics() {
+    return awaitResult("list the topics", null, getOrCreateAdmin().listTopics().names());
   }
 
   /** Returns the id of each of these topics that exists. */
@@ -158,6 +169,57 @@ public class ClusterAdmin implements AutoCloseable {
   }
 
   /**
+   * Returns a group's committed offsets in these partitions, once no open transaction is about to
+   * change them. A partition that has no committed offset is left out.
+   */
+  public Map<TopicPartition, OffsetAndMetadata> stableCommittedOffsets(
+      String group, Collection<TopicPartition> partitions) {
+    // The admin client gives null for a partition with no offset, and silently leaves out one whose
+    // offset is in an open transaction. Only an answer that names every partition is stable.
+    Map<TopicPartition, OffsetAndMetadata> offsets =
+        repeatUntilPresent(
+                () ->
+                    Optional.of(askForStableOffsets(group, partitions))
+                        .filter(answer -> answer.keySet().containsAll(partitions)))
+            .orElseThrow(
+                () ->
+                    new ClusterException(
+                        "An open transaction keeps the offsets of group " + group + " undecided.",
+                        "Wait for the sink's commit to end. Kafka aborts the transaction of a task that has died after its transaction.timeout.ms.",
+                        new TimeoutException()));
+    offsets.values().removeIf(Objects::isNull);
+    return offsets;
+  }
+
+  private Map<TopicPartition, OffsetAndMetadata> askForStableOffsets(
+      String group, Collection<TopicPartition> partitions) {
+    return new HashMap<>(
+        awaitResult(
+            "read the offsets of group " + group,
+            RequiredAcl.onGroup(group),
+            getOrCreateAdmin()
+                .listConsumerGroupOffsets(
+                    Map.of(group, new ListConsumerGroupOffsetsSpec().topicPartitions(partitions)),
+                    new ListConsumerGroupOffsetsOptions().requireStable(true))
+                .partitionsToOffsetAndMetadata(group)));
+  }
+
+  /** Commits offsets for a group. Returns false if the broker refuses because it has members. */
+  public boolean commitUnlessGroupHasMembers(String group, Map<TopicPartition, Long> offsets) {
+    Map<TopicPartition, OffsetAndMetadata> commits = new HashMap<>();
+    offsets.forEach((partition, offset) -> commits.put(partition, new OffsetAndMetadata(offset)));
+    return awaitResultIgnoringExpectedError(
+            UnknownMemberIdException.class,
+            "commit offsets for group " + group,
+            new RequiredAcl(ResourceType.GROUP, group, List.of(READ)),
+            getOrCreateAdmin()
+                .alterConsumerGroupOffsets(group, commits)
+                .all()
+                .thenApply(done -> true))
+        .isPresent();
+  }
+
+  /**
    * Returns a topic's settings, including the broker's defaults, or empty if the topic does not
    * exist.
    */
@@ -186,14 +248,22 @@ public class ClusterAdmin implements AutoCloseable {
    * every broker.
    */
   private <T> T awaitMetadata(String action, Supplier<Optional<T>> lookup) {
+    return repeatUntilPresent(lookup)
+        .orElseThrow(
+            () -> clients.errorTranslator().translate(action, null, new TimeoutException()));
+  }
+
+  /** Returns empty if the lookup still has no result after {@code default.api.timeout.ms}. */
+  private <T> Optional<T> repeatUntilPresent(Supplier<Optional<T>> lookup) {
     long deadline = System.nanoTime() + clients.apiTimeout().toNanos();
     Optional<T> result = lookup.get();
-    while (result.isEmpty() && deadline - System.nanoTime() > 0) {
-      LockSupport.parkNanos(MILLISECONDS.toNanos(METADATA_POLL_MS));
+    for (long pauseMs = FIRST_PAUSE_MS;
+        result.isEmpty() && deadline - System.nanoTime() > 0;
+        pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      LockSupport.parkNanos(MILLISECONDS.toNanos(pauseMs));
       result = lookup.get();
     }
-    return result.orElseThrow(
-        () -> clients.errorTranslator().translate(action, null, new TimeoutException()));
+    return result;
   }
 
   /**

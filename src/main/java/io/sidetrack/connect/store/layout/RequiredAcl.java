@@ -25,10 +25,12 @@ public record RequiredAcl(ResourceType type, String name, List<AclOperation> ope
   public static List<RequiredAcl> ofConnector(
       TopicLayout layout, List<String> sources, String group) {
     List<RequiredAcl> acls = new ArrayList<>();
-    sources.forEach(source -> acls.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
+    layout
+        .withoutReplayTopic(sources)
+        .forEach(source -> acls.add(onTopic(source, DESCRIBE, DESCRIBE_CONFIGS)));
     acls.add(onTopic(layout.journalTopic(), READ, WRITE, DESCRIBE_CONFIGS));
     layout
-        .retryAndDlqTopics(sources)
+        .failedRecordTopics(sources)
         .forEach(topic -> acls.add(onTopic(topic, READ, WRITE, DESCRIBE_CONFIGS)));
     acls.add(onTopic(layout.eventsTopic(), WRITE));
     acls.add(onGroup(group));

@@ -86,6 +86,16 @@ public record TopicLayout(
     return prefix + "-replay";
   }
 
+  /** Whether the connector has a replay topic, and it has this name. */
+  public boolean isReplayTopic(String topic) {
+    return hasReplayTopic && topic.equals(replayTopic());
+  }
+
+  /** Returns the user's own source topics among those that the connector subscribes to. */
+  public List<String> withoutReplayTopic(Collection<String> subscribed) {
+    return subscribed.stream().filter(topic -> !isReplayTopic(topic)).toList();
+  }
+
   /** Returns the name of a retry topic. The numbers start at 1. */
   public String retryTopic(int number) {
     return prefix + "-retry-" + number;
@@ -103,7 +113,7 @@ public record TopicLayout(
     if (!dlqTopic.contains(ConnectorDescription.TOPIC_PLACEHOLDER)) {
       return List.of(dlqTopic);
     }
-    return sources.stream()
+    return withoutReplayTopic(sources).stream()
         .map(source -> dlqTopic.replace(ConnectorDescription.TOPIC_PLACEHOLDER, source))
         .toList();
   }
@@ -118,13 +128,18 @@ public record TopicLayout(
   public List<NewTopic> newTopics(Collection<String> sources, int sourceBytes, int headerBytes) {
     List<NewTopic> topics = new ArrayList<>();
     topics.add(newJournalTopic());
-    retryAndDlqTopics(sources)
+    failedRecordTopics(sources)
         .forEach(name -> topics.add(newRetryOrDlqTopic(name, sourceBytes, headerBytes)));
     topics.add(newEventsTopic());
     return topics;
   }
 
-  /** Returns the names of the topics that hold failed records. */
+  /** Returns the names of the topics that hold failed records, or copies of them. */
+  public Stream<String> failedRecordTopics(Collection<String> sources) {
+    return Stream.concat(
+        retryAndDlqTopics(sources), hasReplayTopic ? Stream.of(replayTopic()) : Stream.empty());
+  }
+
   public Stream<String> retryAndDlqTopics(Collection<String> sources) {
     return Stream.concat(retryTopicNames().stream(), dlqTopicsOf(sources).stream());
   }

@@ -4,6 +4,7 @@ package io.sidetrack.connect.store.layout;
 public enum TopicRole {
   JOURNAL("sidetrack.topic.prefix"),
   RETRY("sidetrack.topic.prefix"),
+  REPLAY("sidetrack.topic.prefix"),
   DLQ("sidetrack.dlq.topic"),
   EVENTS("sidetrack.events.topic");
 

@@ -74,6 +74,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   private final ExecutorService lagQueryExecutor;
   private final TopicProvisioner provisioner;
   private final StoreInitializer initializer;
+  private final StartPreparation startPreparation;
+  private final GroupOffsetReader groupOffsets;
   private final OrderedProducer journalProducer;
   private final FailedRecordProducer failedRecordProducer;
   private final TopicTailer<JournalEntry> journalTailer;
@@ -97,6 +99,8 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
     journalProducer = new OrderedProducer(clients, "journal-writer");
     failedRecordProducer = new FailedRecordProducer(clients, provisioner, topicCheckExecutor);
     initializer = new StoreInitializer(settings, cluster, provisioner, journalProducer);
+    startPreparation = new StartPreparation(cluster, initializer, topicCheckExecutor);
+    groupOffsets = new GroupOffsetReader(cluster, settings);
     journalTailer =
         new TopicTailer<>(
             cluster,
@@ -110,6 +114,25 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
   }
 
   /**
+   * Creates the connector's topics if its replay topic is missing, so that the worker's consumer
+   * finds that topic. It blocks for some seconds at most, and warns instead of throwing.
+   */
+  public void provisionBeforeFirstPoll() {
+    if (settings.layout().hasReplayTopic()) {
+      startPreparation.provisionUnlessExists(settings.layout().replayTopic());
+    }
+  }
+
+  /**
+   * Commits the stable end of each partition of the topic for which a group of the sink's has no
+   * offset, unless the group has members. It blocks for some seconds at most, and warns instead of
+   * throwing.
+   */
+  public void giveGroupFirstOffsets(String group, String topic) {
+    startPreparation.giveGroupFirstOffsets(group, topic);
+  }
+
+  /**
    * {@inheritDoc}
    *
    * <p>Calls for partitions of the same source topic share one check of Sidetrack's topics while
@@ -117,6 +140,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
    */
   @Override
   public Future<String> provisionTopics(TopicPartition source) {
+    groupOffsets.add(source);
     preparing.values().removeIf(Future::isDone);
     return preparing.computeIfAbsent(
         source.topic(),
@@ -140,9 +164,11 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
           for (OutgoingRecord record : records) {
             origins.add(record.failedRecord().origin());
             String topic =
-                record.retryTopic() == OutgoingRecord.DLQ
-                    ? dlq
-                    : description.retryTopics().get(record.retryTopic() - 1);
+                switch (record.retryTopic()) {
+                  case OutgoingRecord.DLQ -> dlq;
+                  case OutgoingRecord.REPLAY_TOPIC -> settings.layout().replayTopic();
+                  default -> description.retryTopics().get(record.retryTopic() - 1);
+                };
             topicRecords.add(
                 new TopicRecord(
                     topic,
@@ -259,16 +285,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public Future<Map<TopicPartition, Commit>> committedOffsets() {
-    return queryAsync(
-        () -> {
-          Map<TopicPartition, Commit> commits = new HashMap<>();
-          cluster
-              .committedOffsets(settings.group())
-              .forEach(
-                  (source, commit) ->
-                      commits.put(source, new Commit(commit.offset(), commit.metadata())));
-          return commits;
-        });
+    return queryAsync(groupOffsets::read);
   }
 
   /**
@@ -359,6 +376,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public void followJournal(TopicPartition source) {
+    groupOffsets.add(source);
     journalTailer.follow(source, initializer.connectorDescription().partitionOf(source), 0);
   }
 
@@ -370,6 +388,7 @@ public final class KafkaStateStore implements StateStore, AutoCloseable {
 
   @Override
   public void stopFollowing(TopicPartition source) {
+    groupOffsets.remove(source);
     journalTailer.stopFollowing(source);
     requestTailer.stopFollowing(source);
   }

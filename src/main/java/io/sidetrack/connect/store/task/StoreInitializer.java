@@ -94,7 +94,7 @@ final class StoreInitializer {
 
   /**
    * Prepares the topics, unless that was already done for this source topic. A re-created source
-   * topic is prepared again.
+   * topic is prepared again. The replay topic may be given as the source.
    *
    * @return the source topic's id
    */
@@ -108,9 +108,7 @@ final class StoreInitializer {
     Uuid id = cluster.describeTopic(source).orElseThrow(() -> noteSourceMissing(source)).topicId();
     if (!id.equals(preparedTopicIds.get(source))) {
       rejectSubscriptionToOwnTopics(source);
-      int sourceBytes =
-          TopicRequirement.maxMessageBytesOf(
-              cluster.topicConfig(source).orElseThrow(() -> noteSourceMissing(source)));
+      int sourceBytes = maxMessageBytesOf(source);
       Provisioned current = provisioned;
       if (current == null) {
         provisioned = provisionTopicsAndWriteDescription(source, sourceBytes);
@@ -123,6 +121,51 @@ final class StoreInitializer {
       preparedTopicIds.put(source, id);
     }
     return id.toString();
+  }
+
+  /**
+   * The replay topic's own limit is derived from the source topics', so it must not count. If the
+   * replay topic is the first that this task prepares, the largest source topic stands in for it.
+   */
+  private int maxMessageBytesOf(String source) {
+    if (!settings.layout().isReplayTopic(source)) {
+      return TopicRequirement.maxMessageBytesOf(
+          cluster.topicConfig(source).orElseThrow(() -> noteSourceMissing(source)));
+    }
+    return isProvisioned() ? 0 : findLargestSource().map(Map.Entry::getValue).orElse(0);
+  }
+
+  /**
+   * Prepares the topics for the source topic that has the highest size limit.
+   *
+   * @throws ClusterException if no source topic exists, because this may be the wrong cluster
+   */
+  void provisionTopicsForLargestSource() {
+    provisionTopics(
+        findLargestSource()
+            .orElseThrow(
+                () ->
+                    new ClusterException(
+                        "None of the connector's source topics exists yet.",
+                        "Create them, or check sidetrack.kafka.bootstrap.servers.",
+                        null))
+            .getKey());
+  }
+
+  /** Returns the name and {@code max.message.bytes} of that source topic, if any exists. */
+  private Optional<Map.Entry<String, Integer>> findLargestSource() {
+    String regex = settings.topicsRegex();
+    List<String> subscribed =
+        regex == null
+            ? settings.topics()
+            : cluster.listTopics().stream().filter(topic -> topic.matches(regex)).toList();
+    Map<String, Integer> limits = new HashMap<>();
+    for (String source : settings.layout().withoutReplayTopic(subscribed)) {
+      cluster
+          .topicConfig(source)
+          .ifPresent(config -> limits.put(source, TopicRequirement.maxMessageBytesOf(config)));
+    }
+    return limits.entrySet().stream().max(Map.Entry.comparingByValue());
   }
 
   /** Prepares the journal alone, unless that was done, and returns the description in it. */
@@ -238,6 +281,9 @@ final class StoreInitializer {
       provisioner.createOrCheck(List.of(TopicRequirement.forJournal(layout)), owners::ownershipOf);
       List<String> pending = new ArrayList<>(layout.retryTopicNames());
       pending.add(layout.dlqTopic());
+      if (layout.hasReplayTopic()) {
+        pending.add(layout.replayTopic());
+      }
       if (!provisioner.hasAccepted(layout.eventsTopic())
           && !owners.isInUse(TopicRequirement.forEvents(layout))) {
         pending.add(layout.eventsTopic());
@@ -327,9 +373,9 @@ final class StoreInitializer {
   }
 
   /**
-   * Fails if the connector subscribes to one of its own topics. Config validation cannot catch
-   * every case, because a DLQ name with {@code ${topic}} depends on which source topics appear at
-   * run time.
+   * Fails if the connector subscribes to one of its own topics, other than the replay topic. Config
+   * validation cannot catch every case, because a DLQ name with {@code ${topic}} depends on which
+   * source topics appear at run time.
    */
   private void rejectSubscriptionToOwnTopics(String source) {
     String regex = settings.topicsRegex();

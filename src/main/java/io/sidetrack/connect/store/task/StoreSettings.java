@@ -75,7 +75,7 @@ public record StoreSettings(
     return new ConnectorDescription(
         connector,
         group,
-        topics,
+        layout.withoutReplayTopic(topics),
         topicsRegex,
         inUse.partitions(),
         retryTopics,
@@ -83,7 +83,8 @@ public record StoreSettings(
         inUse.eventsTopic(),
         ordering,
         formats,
-        pendingTopics);
+        pendingTopics,
+        layout.hasReplayTopic() ? layout.replayTopic() : null);
   }
 
   /** Leaves out the client settings, which hold secrets. */

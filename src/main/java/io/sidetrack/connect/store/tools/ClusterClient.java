@@ -15,7 +15,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.MemberDescription;
@@ -74,11 +73,6 @@ public final class ClusterClient extends ClusterAdmin {
 
   public OrderedProducer openProducer() {
     return new OrderedProducer(clients, "appender");
-  }
-
-  /** Returns the names of the topics that the client may describe. */
-  public Set<String> listTopics() {
-    return awaitResult("list the topics", null, getOrCreateAdmin().listTopics().names());
   }
 
   /**
