@@ -26,6 +26,12 @@ final class BigQueryProfile implements SinkProfile {
   }
 
   @Override
+  public String refusalReason() {
+    return "It keeps its own offsets when upsertEnabled, deleteEnabled or enableBatchMode is set."
+        + " It then writes on a timer, and the failure of such a write names no record.";
+  }
+
+  @Override
   public List<UnsafeSetting> unsafeSettings(UnwrappedConfig config) {
     return config.value(BATCH_LOAD).isEmpty() || config.isTrue(STORAGE_WRITE_API)
         ? List.of()

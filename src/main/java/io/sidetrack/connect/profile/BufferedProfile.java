@@ -29,8 +29,8 @@ public interface BufferedProfile {
 
   /**
    * Whether the sink stores its offsets in its target, and drops a record that comes again. It may
-   * then have a record that the group has not committed, which a retry through the replay topic would
-   * write a second time.
+   * then have a record that the group has not committed, which a retry through the replay topic
+   * would write a second time.
    */
   default boolean storesOffsetsInTarget() {
     return false;
@@ -118,5 +118,19 @@ public interface BufferedProfile {
      * @param harmless whether the task is certainly sound, and has kept nothing of the record
      */
     record OneRecord(int index, boolean harmless) implements PutDiagnosis {}
+
+    /**
+     * The sink refused the batch's only record, because its own offset is past it. The sink's task
+     * is sound, and the record counts as taken.
+     */
+    record AlreadyWritten() implements PutDiagnosis {}
+
+    /**
+     * The sink has lost records that it cannot name. The connector's task must fail, as it would
+     * unwrapped, because a fresh task of the sink would go on as if nothing had happened.
+     *
+     * @param advice what has happened and what to do, in whole sentences
+     */
+    record Fatal(String advice) implements PutDiagnosis {}
   }
 }

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.profile;
 
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A profile that says only whether a sink keeps its own offsets, and so cannot be wrapped. The sink
@@ -10,18 +11,26 @@ import java.util.function.Predicate;
 final class OffsetOwnerProfile implements SinkProfile {
   private final String alias;
   private final Predicate<UnwrappedConfig> ownsOffsets;
+  private final @Nullable String reason;
 
-  private OffsetOwnerProfile(String alias, Predicate<UnwrappedConfig> ownsOffsets) {
+  private OffsetOwnerProfile(
+      String alias, Predicate<UnwrappedConfig> ownsOffsets, @Nullable String reason) {
     this.alias = alias;
     this.ownsOffsets = ownsOffsets;
+    this.reason = reason;
   }
 
   static SinkProfile alwaysOwningOffsets(String alias) {
-    return new OffsetOwnerProfile(alias, config -> true);
+    return new OffsetOwnerProfile(alias, config -> true, null);
+  }
+
+  /** The same, with a {@linkplain #refusalReason reason} of its own. */
+  static SinkProfile alwaysOwningOffsets(String alias, String reason) {
+    return new OffsetOwnerProfile(alias, config -> true, reason);
   }
 
   static SinkProfile owningOffsetsIfTrue(String alias, String key) {
-    return new OffsetOwnerProfile(alias, config -> config.isTrue(key));
+    return new OffsetOwnerProfile(alias, config -> config.isTrue(key), null);
   }
 
   @Override
@@ -37,5 +46,10 @@ final class OffsetOwnerProfile implements SinkProfile {
   @Override
   public boolean ownsOffsets(UnwrappedConfig config) {
     return ownsOffsets.test(config);
+  }
+
+  @Override
+  public String refusalReason() {
+    return reason == null ? SinkProfile.super.refusalReason() : reason;
   }
 }

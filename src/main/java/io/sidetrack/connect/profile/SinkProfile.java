@@ -34,6 +34,15 @@ public interface SinkProfile {
     return Optional.empty();
   }
 
+  /**
+   * Why no mode is safe for a sink that {@linkplain #ownsOffsets owns its offsets} and has no
+   * {@link #buffered} profile, in whole sentences.
+   */
+  default String refusalReason() {
+    return "It keeps its own offsets, and Sidetrack does not know when it commits them, or what a"
+        + " failure does to the records that it has buffered.";
+  }
+
   /** The settings that {@code sidetrack wrap} gives the sink. Empty if none are known. */
   default List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of();
@@ -46,6 +55,16 @@ public interface SinkProfile {
 
   /** What else {@code sidetrack wrap} tells the user about this sink, in whole sentences. */
   default List<String> wrapNotes() {
+    return List.of();
+  }
+
+  /** The same notes, for a sink whose notes depend on its config. */
+  default List<String> wrapNotes(UnwrappedConfig config) {
+    return wrapNotes();
+  }
+
+  /** What {@code sidetrack unwrap} tells the user about this sink, in whole sentences. */
+  default List<String> unwrapNotes(UnwrappedConfig config) {
     return List.of();
   }
 

@@ -10,12 +10,14 @@ import org.slf4j.LoggerFactory;
 public final class SinkProfiles {
   private static final Logger log = LoggerFactory.getLogger(SinkProfiles.class);
 
-  /** Why a sink that {@linkplain SinkProfile#ownsOffsets owns its offsets} is refused. */
-  public static final String OFFSET_OWNER_ADVICE =
-      "It keeps its own offsets and confirms records only when it chooses, so a failure cannot be"
-          + " traced to a record. Run it unwrapped. FallbackConverter, the Validate and Repair"
-          + " transforms, and Connect's own DLQ all work with it, and ReprocessorSourceConnector can"
-          + " replay that DLQ into a side topic that the sink also reads.";
+  /** What the user of a sink that cannot be wrapped can do instead. */
+  private static final String ALTERNATIVES =
+      "Run it unwrapped. FallbackConverter, the Validate and Repair transforms, and Connect's own"
+          + " DLQ all work with it, and ReprocessorSourceConnector can replay that DLQ into a side"
+          + " topic that the sink also reads.";
+
+  /** The same, with the part of the reason that all such sinks share. */
+  public static final String OFFSET_OWNER_ADVICE = "It keeps its own offsets. " + ALTERNATIVES;
 
   /** The first profile that matches is chosen. */
   private static final List<SinkProfile> KNOWN =
@@ -34,13 +36,19 @@ public final class SinkProfiles {
           new ClickHouseProfile(),
           ClickHouseProfile.FORK,
           new IcebergProfile(),
-          OffsetOwnerProfile.alwaysOwningOffsets("S3Sink"),
+          new ConfluentS3Profile(),
+          ConfluentS3Profile.NAMESAKE,
           OffsetOwnerProfile.alwaysOwningOffsets("GcsSink"),
           OffsetOwnerProfile.alwaysOwningOffsets("AzureBlobStorageSink"),
           OffsetOwnerProfile.alwaysOwningOffsets("HdfsSink"),
           OffsetOwnerProfile.alwaysOwningOffsets("Hdfs3Sink"),
-          OffsetOwnerProfile.alwaysOwningOffsets("IcebergSink"),
-          OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeSink"),
+          OffsetOwnerProfile.alwaysOwningOffsets(
+              "IcebergSink",
+              "It keeps its own offsets. Several sinks have this name, and Sidetrack knows only how Apache"
+                  + " Iceberg's commits. If it is that one, give its class in full, as"
+                  + " org.apache.iceberg.connect.IcebergSinkConnector."),
+          new SnowflakeProfile(),
+          SnowflakeProfile.BEFORE_VERSION_4,
           OffsetOwnerProfile.alwaysOwningOffsets("SnowflakeStreamingSink"));
 
   private static final SinkProfile UNKNOWN =
@@ -79,15 +87,32 @@ public final class SinkProfiles {
   }
 
   /**
-   * What to log when a wrapped connector starts. Connect does not validate a stored config again,
-   * so after an upgrade these warnings are the only word of what this release knows to be unsafe.
+   * Why the sink cannot be wrapped in any mode, and what to do instead, in whole sentences. It is
+   * empty if the sink can be wrapped, perhaps after its unsafe settings have been changed.
+   */
+  public static Optional<String> whyNotWrappable(UnwrappedConfig config) {
+    SinkProfile profile = forConfig(config);
+    return profile.ownsOffsets(config) && profile.buffered(config).isEmpty()
+        ? Optional.of(profile.refusalReason() + " " + ALTERNATIVES)
+        : Optional.empty();
+  }
+
+  /**
+   * What to log when a wrapped connector starts in the confirmed mode. Connect does not validate a
+   * stored config again, so after an upgrade these warnings are the only word of what this release
+   * knows to be unsafe.
    */
   public static List<String> warningsAbout(UnwrappedConfig config) {
     SinkProfile profile = forConfig(config);
-    if (profile.ownsOffsets(config)) {
-      return List.of("With these settings the sink must not be wrapped. " + OFFSET_OWNER_ADVICE);
+    if (!profile.ownsOffsets(config)) {
+      return profile.unsafeSettings(config).stream().map(UnsafeSetting::warning).toList();
     }
-    return profile.unsafeSettings(config).stream().map(UnsafeSetting::warning).toList();
+    return List.of(
+        whyNotWrappable(config)
+            .map(reason -> "With these settings the sink must not be wrapped. " + reason)
+            .orElse(
+                "With these settings the sink keeps its own offsets, so it is safe only under"
+                    + " sidetrack.mode=buffered. Unwrap it, and wrap it again."));
   }
 
   /** Whether the profile knows which of its sink's settings are safe. */

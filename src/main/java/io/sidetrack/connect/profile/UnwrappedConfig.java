@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 
 /**
  * A sink's own config, without the {@code delegate.} prefix, as a profile reads it. It is a view:
@@ -47,5 +48,14 @@ public final class UnwrappedConfig {
 
   boolean isTrue(String key) {
     return Boolean.parseBoolean(value(key));
+  }
+
+  /** The value as a number. It is empty if the key is not set, or holds a provider's reference. */
+  OptionalLong number(String key) {
+    try {
+      return OptionalLong.of(Long.parseLong(value(key)));
+    } catch (NumberFormatException e) {
+      return OptionalLong.empty();
+    }
   }
 }

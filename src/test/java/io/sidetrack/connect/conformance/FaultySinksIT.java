@@ -32,9 +32,9 @@ class FaultySinksIT {
       files.add(write(fault.name(), base + "  fault: " + fault + "\n"));
     }
     String sound = base + "  fault: NONE\n";
-    String s3 = sound.replaceFirst("io.sidetrack.*", "io.confluent.connect.s3.S3SinkConnector");
-    files.add(write("refused as expected", s3 + "refused: cannot be wrapped\n"));
-    files.add(write("refused unexpectedly", s3));
+    String gcs = sound.replaceFirst("io.sidetrack.*", "io.confluent.connect.gcs.GcsSinkConnector");
+    files.add(write("refused as expected", gcs + "refused: cannot be wrapped\n"));
+    files.add(write("refused unexpectedly", gcs));
     files.add(write("not refused", sound + "refused: cannot be wrapped\n"));
     files.add(write("broken command", sound.replace("read: cat", "read: echo Oh >&2; false")));
 

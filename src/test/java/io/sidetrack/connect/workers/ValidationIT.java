@@ -81,7 +81,7 @@ class ValidationIT {
 
   @Test
   void aSinkThatOwnsItsOffsetsIsRefused() {
-    config.put("delegate.connector.class", "io.confluent.connect.s3.S3SinkConnector");
+    config.put("delegate.connector.class", "io.confluent.connect.gcs.GcsSinkConnector");
 
     assertOnlyError("delegate.connector.class", "keeps its own offsets", "FallbackConverter");
   }

@@ -237,7 +237,7 @@ class WrapTest {
           topics=t;connector.class=SidetrackSinkConnector             | wrapped already
           connector.class=io.debezium.connector.mysql.MySqlConnector  | wraps sinks only
           topics=t;connector.class=a.JdbcSourceConnector              | is a source connector
-          topics=t;connector.class=io.confluent.connect.s3.S3SinkConnector | cannot be wrapped
+          topics=t;connector.class=io.confluent.connect.gcs.GcsSinkConnector | cannot be wrapped
           topics=t;topics.regex=t.*                                   | Keep one
           topics=t,s-dlq                                              | sidetrack.topic.prefix
           topics.regex=(                                              | not a regular expression
