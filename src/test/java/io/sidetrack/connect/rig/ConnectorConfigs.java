@@ -88,4 +88,14 @@ public final class ConnectorConfigs {
                 unchanged.stream().anyMatch(key::startsWith) ? key : "delegate." + key, value));
     return config;
   }
+
+  /** Like {@link #wrap}, in the buffered mode. The replay topic is named after the connector. */
+  public static Map<String, String> wrapBuffered(
+      Map<String, String> plain, Broker broker, String connectorName) {
+    Map<String, String> config = wrap(plain, broker);
+    config.put("sidetrack.mode", "buffered");
+    config.put("sidetrack.ordering", "none");
+    config.put("topics", plain.get("topics") + "," + connectorName + "-replay");
+    return config;
+  }
 }

@@ -23,6 +23,8 @@ public final class IcebergTable {
 
   private final Path warehouse = Folders.scratch("warehouse");
   private final Path location = warehouse.resolve("shop/orders");
+  private int countedVersion = 1;
+  private long count;
 
   private IcebergTable() {}
 
@@ -74,12 +76,17 @@ public final class IcebergTable {
         .toList();
   }
 
-  /** The number of committed rows, by the table's metadata. It is cheap enough to poll. */
-  public long count() {
-    List<Map<?, ?>> snapshots = snapshots();
-    return snapshots.isEmpty()
-        ? 0
-        : Long.parseLong((String) snapshots.get(snapshots.size() - 1).get("total-records"));
+  /**
+   * The number of committed rows. It is cheap enough to poll, because it reads the table's metadata
+   * only after a commit.
+   */
+  public synchronized long count() {
+    while (Files.exists(location.resolve("metadata/v" + (countedVersion + 1) + ".metadata.json"))) {
+      countedVersion++;
+      List<Map<?, ?>> snapshots = snapshots();
+      count = Long.parseLong((String) snapshots.get(snapshots.size() - 1).get("total-records"));
+    }
+    return count;
   }
 
   /** The summary of each commit, with the oldest first. */

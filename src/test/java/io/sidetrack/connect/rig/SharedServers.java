@@ -9,6 +9,8 @@ import java.util.function.Supplier;
 public final class SharedServers {
   private static final Lazy<Broker> BROKER = new Lazy<>(Broker::start);
   private static final Lazy<Worker> WORKER = new Lazy<>(() -> Worker.on(broker()).start());
+  private static final Lazy<Worker> ICEBERG_WORKER =
+      new Lazy<>(() -> IcebergTable.workerOn(broker()).start());
   private static final Lazy<Postgres> POSTGRES = new Lazy<>(Postgres::launch);
   private static final Lazy<Mongo> MONGO = new Lazy<>(Mongo::launch);
 
@@ -20,6 +22,11 @@ public final class SharedServers {
 
   public static Worker worker() {
     return WORKER.get();
+  }
+
+  /** A worker that has Iceberg's sink, in a Connect cluster of its own. */
+  public static Worker icebergWorker() {
+    return ICEBERG_WORKER.get();
   }
 
   public static Postgres postgres() {

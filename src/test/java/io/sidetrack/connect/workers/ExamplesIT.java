@@ -2,6 +2,7 @@ package io.sidetrack.connect.workers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.DeployedConnector;
@@ -11,6 +12,7 @@ import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.SharedServers;
+import io.sidetrack.connect.rig.Worker;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,13 +32,16 @@ class ExamplesIT {
   @MethodSource("examples")
   void isValid(String file, Sandbox box) {
     Map<String, String> config = onRig(file, box);
+    config.put("name", ExampleConfigs.connectorName(file));
     if (config.containsKey("reprocess.connector")) {
       DeployedConnector wrapped = box.deploy(onRig("debezium-jdbc.json", box));
       wrapped.await().until(() -> box.kafka().count(wrapped.name() + "-journal"), n -> n > 0);
       config.put("reprocess.connector", wrapped.name());
     }
 
-    assertThat(SharedServers.worker().api().validate(config)).isEmpty();
+    boolean isIceberg = config.containsValue(ConnectorConfigs.ICEBERG_SINK);
+    Worker worker = isIceberg ? SharedServers.icebergWorker() : SharedServers.worker();
+    assertThat(worker.api().validate(config)).isEmpty();
   }
 
   /** Debezium checks its settings only as its task starts, so validation proves little. */
@@ -74,7 +79,7 @@ class ExamplesIT {
       return SharedServers.worker().api().url();
     }
     return switch (key) {
-      case "topics" -> box.name("orders");
+      case "topics" -> value.replaceFirst("^[^,]+", box.name("orders"));
       case "connection.url" -> database.url();
       case "connection.username" -> database.name();
       case "connection.password" -> database.password();
