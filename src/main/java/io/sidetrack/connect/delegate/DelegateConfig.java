@@ -26,6 +26,8 @@ public final class DelegateConfig {
   static final List<String> SUBSCRIPTION_KEYS =
       List.of(SinkTask.TOPICS_CONFIG, SinkTask.TOPICS_REGEX_CONFIG);
 
+  private static final String GROUP_OVERRIDE = "consumer.override.group.id";
+
   private final Map<String, String> wrapperConfig;
 
   public DelegateConfig(Map<String, String> wrapperConfig) {
@@ -54,6 +56,11 @@ public final class DelegateConfig {
       keys.stream()
           .filter(wrapperConfig::containsKey)
           .forEach(key -> unwrapped.putIfAbsent(key, wrapperConfig.get(key)));
+    }
+    String group = wrapperConfig.get(GROUP_OVERRIDE);
+    if (group != null && isBuffered()) {
+      // A sink that commits by itself must name the same group, which its profile checks.
+      unwrapped.put(GROUP_OVERRIDE, group);
     }
     if (!inherited.isEmpty()) {
       replayTopic().ifPresent(topic -> unsubscribe(unwrapped, topic));

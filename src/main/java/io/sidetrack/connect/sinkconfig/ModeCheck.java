@@ -51,13 +51,6 @@ public final class ModeCheck {
     return check.mistakes;
   }
 
-  /** Why a sink that keeps its own offsets, and has no buffered profile, is refused. */
-  public static String whyNoModeSuits(SinkProfile profile, UnwrappedConfig sinkConfig) {
-    StringBuilder reason = new StringBuilder();
-    profile.unsafeSettings(sinkConfig).forEach(each -> reason.append(each.warning()).append(' '));
-    return reason + SinkProfiles.OFFSET_OWNER_ADVICE;
-  }
-
   private void checkAll() {
     BufferedProfile buffered = profile.buffered(sinkConfig).orElse(null);
     if (buffered != null && delegate.isBuffered()) {
@@ -73,7 +66,7 @@ public final class ModeCheck {
     } else if (profile.ownsOffsets(sinkConfig)) {
       mistakes.put(
           SinkConfigKeys.DELEGATE_CLASS,
-          "This sink cannot be wrapped. " + whyNoModeSuits(profile, sinkConfig));
+          "This sink cannot be wrapped. " + SinkProfiles.whyNotWrappable(sinkConfig).orElseThrow());
     } else if (delegate.isBuffered()) {
       mistakes.put(
           SinkConfigKeys.MODE,

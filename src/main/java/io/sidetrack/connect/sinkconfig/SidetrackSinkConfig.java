@@ -14,6 +14,9 @@ import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RetryChain;
 import io.sidetrack.connect.expression.ConditionSettings;
 import io.sidetrack.connect.letter.ordering.Ordering;
+import io.sidetrack.connect.profile.BufferedProfile;
+import io.sidetrack.connect.profile.SinkProfiles;
+import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.layout.TopicRole;
 import io.sidetrack.connect.store.task.StoreSettings;
@@ -25,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -41,6 +45,13 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   public static final ConfigDef CONFIG_DEF = SinkConfigKeys.define();
 
   private static final Duration WORK_TIME_PER_PUT = Duration.ofMillis(500);
+
+  private static final List<String> UNUSED_IN_BUFFERED_MODE =
+      List.of(
+          SinkConfigKeys.BLOCKING_BACKOFF,
+          SinkConfigKeys.CONFIRM_TIMEOUT,
+          SinkConfigKeys.LIFECYCLE_TIMEOUT,
+          SinkConfigKeys.WAITING_INTERVAL);
 
   private final Map<String, String> config;
 
@@ -103,6 +114,14 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   public DeliveryMode mode() {
     return DeliveryMode.valueOf(getEnumName(SinkConfigKeys.MODE));
+  }
+
+  /** How the sink is run in the buffered mode. It is empty in the confirmed mode. */
+  public Optional<BufferedProfile> bufferedProfile() {
+    UnwrappedConfig sinkConfig = new UnwrappedConfig(delegateConfig().unwrappedConfig());
+    return mode() == DeliveryMode.BUFFERED
+        ? SinkProfiles.forConfig(sinkConfig).buffered(sinkConfig)
+        : Optional.empty();
   }
 
   public TopicLayout topicLayout() {
@@ -174,7 +193,12 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /** Mistakes that do not stop the connector, such as a misspelt field in a rule. */
   public List<String> warnings() {
-    return userRules().stream().flatMap(rule -> rule.warnings().stream()).toList();
+    Stream<String> unused =
+        UNUSED_IN_BUFFERED_MODE.stream()
+            .filter(key -> mode() == DeliveryMode.BUFFERED && config.containsKey(key))
+            .map(key -> key + " has no effect under sidetrack.mode=buffered. Remove it.");
+    return Stream.concat(userRules().stream().flatMap(rule -> rule.warnings().stream()), unused)
+        .toList();
   }
 
   public DelegateConfig delegateConfig() {

@@ -132,8 +132,6 @@ public final class SinkConfigValidation {
     Map<String, String> keysByTopic = new LinkedHashMap<>();
     layout.retryTopicNames().forEach(topic -> keysByTopic.put(topic, SinkConfigKeys.TOPIC_PREFIX));
     keysByTopic.put(layout.journalTopic(), SinkConfigKeys.TOPIC_PREFIX);
-    Predicate<String> isReplayTopic =
-        topic -> layout.hasReplayTopic() && topic.equals(layout.replayTopic());
     if (layout.hasReplayTopic()) {
       keysByTopic.put(layout.replayTopic(), SinkConfigKeys.TOPIC_PREFIX);
     }
@@ -149,13 +147,13 @@ public final class SinkConfigValidation {
               namesReplayTopic ? regex.substring(replayChoice.length()) : regex, subscribed));
       sources.removeIf(subscribed.negate());
     }
-    sources.removeIf(isReplayTopic);
+    sources.removeIf(layout::isReplayTopic);
     layout.dlqTopicsOf(sources).stream()
         .distinct()
         .forEach(topic -> addTopicOrReportClash(keysByTopic, topic, SinkConfigKeys.DLQ_TOPIC));
     keysByTopic.forEach(this::checkTopicName);
     List<String> covered =
-        keysByTopic.keySet().stream().filter(subscribed.and(isReplayTopic.negate())).toList();
+        layout.withoutReplayTopic(keysByTopic.keySet()).stream().filter(subscribed).toList();
     if (!covered.isEmpty()) {
       errors.add(
           regex == null ? SinkTask.TOPICS_CONFIG : SinkTask.TOPICS_REGEX_CONFIG,

@@ -64,12 +64,11 @@ final class TopicValidation {
   void checkAll() {
     Set<String> existing = cluster.listTopics();
     String regex = settings.topicsRegex();
-    TopicLayout layout = settings.layout();
     List<String> sources =
         (regex == null
                 ? settings.topics().stream()
                 : existing.stream().filter(topic -> topic.matches(regex)).sorted())
-            .filter(topic -> !layout.hasReplayTopic() || !topic.equals(layout.replayTopic()))
+            .filter(topic -> !settings.layout().isReplayTopic(topic))
             .limit(MAX_SOURCES)
             .toList();
     for (TopicRequirement topic : requirementsOf(sources)) {

@@ -12,6 +12,7 @@ import io.sidetrack.connect.cli.option.FleetOptions;
 import io.sidetrack.connect.cli.output.JsonOutput;
 import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorFile;
+import io.sidetrack.connect.cli.wrap.ConnectorKeys;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
 import io.sidetrack.connect.cli.wrap.TopicAndAclSetup;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
@@ -102,8 +103,16 @@ public final class WrapCommand extends Subcommand {
   @Option(
       names = "--ordering",
       paramLabel = "ORDERING",
-      description = "One of ${COMPLETION-CANDIDATES}. Default: key.")
+      description =
+          "One of ${COMPLETION-CANDIDATES}. Default: key, or none for a sink that keeps its own offsets.")
   private @Nullable Ordering ordering;
+
+  @Option(
+      names = "--allow-untested",
+      description =
+          "Also wrap a sink that keeps its own offsets and has not been run under Sidetrack, such"
+              + " as Snowflake's.")
+  private boolean allowUntested;
 
   @Option(
       names = "--set",
@@ -250,7 +259,10 @@ public final class WrapCommand extends Subcommand {
       config.put("sidetrack.kafka.bootstrap.servers", bootstrapServer);
     }
     if (ordering != null) {
-      config.put("sidetrack.ordering", ordering.toString());
+      config.put(ConnectorKeys.ORDERING, ordering.toString());
+    }
+    if (allowUntested) {
+      config.put(ConnectorKeys.ALLOW_UNTESTED, "true");
     }
     return config;
   }

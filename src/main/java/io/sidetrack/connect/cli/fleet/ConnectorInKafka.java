@@ -1,6 +1,8 @@
 package io.sidetrack.connect.cli.fleet;
 
 import com.google.common.collect.Maps;
+import io.sidetrack.connect.cli.wrap.BufferedOffsets;
+import io.sidetrack.connect.cli.wrap.PlainSinkOffsets;
 import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.store.task.StoreSettings;
@@ -40,9 +42,15 @@ final class ConnectorInKafka implements AutoCloseable {
     return settings;
   }
 
+  /** Whether the connector's wrapped config has {@code sidetrack.mode=buffered}. */
+  boolean isBuffered() {
+    return settings.layout().hasReplayTopic();
+  }
+
   /**
-   * The existing topics that the connector subscribes to. The journal's description is preferred to
-   * the config, because the worker has resolved any config provider's reference in it.
+   * The existing topics that the connector subscribes to, but for the replay topic. The journal's
+   * description is preferred to the config, because the worker has resolved any config provider's
+   * reference in it.
    */
   List<String> sourceTopics() {
     String regex = settings.topicsRegex();
@@ -52,7 +60,10 @@ final class ConnectorInKafka implements AutoCloseable {
             : topic ->
                 settings.topics().contains(topic)
                     || (regex != null && !regex.contains("${") && topic.matches(regex));
-    return cluster.listTopics().stream().filter(subscribed).sorted().toList();
+    return settings.layout().withoutReplayTopic(cluster.listTopics()).stream()
+        .filter(subscribed)
+        .sorted()
+        .toList();
   }
 
   List<TopicPartition> sourcePartitions() {
@@ -69,6 +80,12 @@ final class ConnectorInKafka implements AutoCloseable {
         new HashMap<>(cluster.earliestOffsets(sourcePartitions()));
     commits().forEach((source, commit) -> positions.merge(source, commit.offset(), Math::max));
     return positions;
+  }
+
+  /** The source partitions in which the group has no committed offset. */
+  List<TopicPartition> partitionsWithoutCommit() {
+    Map<TopicPartition, OffsetAndMetadata> commits = commits();
+    return sourcePartitions().stream().filter(source -> !commits.containsKey(source)).toList();
   }
 
   /** When the sink last confirmed a record while it was wrapped, or 0. */
@@ -100,8 +117,22 @@ final class ConnectorInKafka implements AutoCloseable {
     return Optional.ofNullable(journal);
   }
 
+  /** The offsets from which the plain sink must start after an unwrap. */
+  PlainSinkOffsets offsetsForPlainSink() {
+    return bufferedOffsets()
+        .map(PlainSinkOffsets.class::cast)
+        .orElseGet(() -> rewindTo(UnwrapOffsets::isRetryingOrWaiting));
+  }
+
+  /** Empty unless the connector last ran in the buffered mode. */
+  Optional<BufferedOffsets> bufferedOffsets() {
+    return readJournal()
+        .filter(read -> read.connector().description().hasReplayTopic())
+        .map(read -> BufferedOffsets.read(cluster, read));
+  }
+
   /** The offsets from which the plain sink would read the records of these cases. */
-  UnwrapOffsets offsetsForPlainSink(Predicate<CaseSummary> toReadAgain) {
+  UnwrapOffsets rewindTo(Predicate<CaseSummary> toReadAgain) {
     Map<TopicPartition, Long> committed =
         Maps.transformValues(commits(), OffsetAndMetadata::offset);
     List<CaseSummary> cases = readJournal().map(JournalView::cases).orElse(List.of());

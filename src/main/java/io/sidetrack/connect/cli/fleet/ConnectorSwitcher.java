@@ -2,9 +2,14 @@ package io.sidetrack.connect.cli.fleet;
 
 import io.sidetrack.connect.cli.fleet.ConnectorControl.Condition;
 import io.sidetrack.connect.cli.fleet.ConnectorResult.Outcome;
+import io.sidetrack.connect.cli.wrap.BufferedOffsets;
+import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.rest.ConnectorInfo.State;
+import io.sidetrack.connect.text.CommaLists;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
@@ -20,10 +25,14 @@ import org.slf4j.LoggerFactory;
  * <p><b>No record is lost</b>, wherever the command is interrupted, because a plain config is put
  * only after the offsets have been rewound to the records that Sidetrack has set aside. A wrapped
  * connector that is resumed after that rewind merely repeats records.
+ *
+ * <p><b>No record is repeated</b> for a sink that keeps its own offsets, because its offsets never
+ * go back past a record that it has: see {@link BufferedOffsets}.
  */
 final class ConnectorSwitcher {
   private static final Logger log = LoggerFactory.getLogger(ConnectorSwitcher.class);
   private static final String ADVICE_ON_TOPICS = "Retire its topics with 'sidetrack forget'.";
+  private static final int IDS_SHOWN = 5;
 
   private final ConnectorPlan plan;
   private final ConnectorControl control;
@@ -31,6 +40,9 @@ final class ConnectorSwitcher {
   private final StateDirectory saved;
   private final WorkerSettings worker;
   private UnfinishedChange change;
+
+  /** Sentences about the records that a rollback could not give to the plain sink, if any. */
+  private String leftBehind = "";
 
   ConnectorSwitcher(
       ConnectorPlan plan,
@@ -68,13 +80,21 @@ final class ConnectorSwitcher {
 
   /**
    * A task that has had no record has committed nothing. If its successor starts at the end of the
-   * topic, it would skip the records that come during the stop, so such offsets are set for it.
+   * topic, it would skip the records that come during the stop, so such offsets are set for it. A
+   * sink that keeps its own offsets may have buffered records there, and the stop drops them. So it
+   * gets this far only if those partitions were empty, and it starts at their beginning.
    */
   private void stopPlainSinkAndNotePositions() {
     boolean mayLackOffsets =
         change.state() == State.RUNNING && worker.startsAtTheEnd(plan.oldConfig());
     if (mayLackOffsets && change.positions().isEmpty()) {
-      note(change.startingAt(kafka.cluster().lastStableOffsets(kafka.sourcePartitions()), 0));
+      List<TopicPartition> sources = kafka.sourcePartitions();
+      note(
+          change.startingAt(
+              kafka.isBuffered()
+                  ? kafka.cluster().earliestOffsets(sources)
+                  : kafka.cluster().lastStableOffsets(sources),
+              0));
     }
     control.stop();
     if (mayLackOffsets) {
@@ -95,7 +115,7 @@ final class ConnectorSwitcher {
     control.stop();
     if (plan.connector().isWrapped()) {
       control.awaitNoConsumers(kafka);
-      control.alterOffsets(UnwrapRewriter.requireCompleteRewind(kafka).rewinds());
+      control.alterOffsets(UnwrapRewriter.requireNoObstacle(kafka).changes());
     }
     return putConfigAndResume(
             () -> Condition.unless(kafka.hasConsumers(), "no task has joined its consumer group"))
@@ -134,11 +154,15 @@ final class ConnectorSwitcher {
     try {
       control.awaitState(change.state(), Optional::empty);
       boolean leftTopics = hadNewConfig && change.direction() == Direction.WRAP;
-      return result(Outcome.ROLLED_BACK, leftTopics ? cause + ' ' + ADVICE_ON_TOPICS : cause);
+      return result(
+          Outcome.ROLLED_BACK, leftTopics ? cause + leftBehind + ' ' + ADVICE_ON_TOPICS : cause);
     } catch (KafkaException e) {
       return result(
           Outcome.ROLLED_BACK,
-          cause + " It does not run with its old config either. " + KafkaClusters.describe(e));
+          cause
+              + leftBehind
+              + " It does not run with its old config either. "
+              + KafkaClusters.describe(e));
     }
   }
 
@@ -149,9 +173,31 @@ final class ConnectorSwitcher {
     control.stop();
     if (now.isWrapped()) {
       control.awaitNoConsumers(kafka);
-      control.alterOffsets(rewindsForRollback());
+      control.alterOffsets(kafka.isBuffered() ? movesForRollback() : rewindsForRollback());
+      control.putConfig(ConfigUnwrapper.restore(plan.oldConfig(), now.config()).config());
+    } else {
+      control.putConfig(plan.oldConfig());
     }
-    control.putConfig(plan.oldConfig());
+  }
+
+  /** If the journal cannot be read, the offsets stay, since a rewind could repeat records. */
+  private Map<TopicPartition, Long> movesForRollback() {
+    Optional<BufferedOffsets.Rollback> rollback;
+    try {
+      rollback = kafka.bufferedOffsets().map(offsets -> offsets.rollBackTo(change.offsets()));
+    } catch (KafkaException e) {
+      log.debug("The journal of {} cannot be read, so its offsets stay", plan.name());
+      leftBehind =
+          " Its journal could not be read, so the plain sink may lack records that were set aside: see sidetrack list.";
+      return Map.of();
+    }
+    List<RecordAddress> ids = rollback.map(BufferedOffsets.Rollback::leftBehind).orElse(List.of());
+    if (!ids.isEmpty()) {
+      leftBehind =
+          " The plain sink does not get these records, which were set aside, because a rewind would repeat others: %s. Save them with 'sidetrack export'."
+              .formatted(CommaLists.joinFirst(IDS_SHOWN, ids));
+    }
+    return rollback.map(BufferedOffsets.Rollback::changes).orElse(Map.of());
   }
 
   /**
@@ -162,9 +208,7 @@ final class ConnectorSwitcher {
   private Map<TopicPartition, Long> rewindsForRollback() {
     Map<TopicPartition, Long> start = change.offsets();
     try {
-      return kafka
-          .offsetsForPlainSink(open -> WrappedStartCheck.isAtOrAfter(start, open))
-          .rewinds();
+      return kafka.rewindTo(open -> WrappedStartCheck.isAtOrAfter(start, open)).changes();
     } catch (KafkaException e) {
       log.debug("The journal of {} cannot be read, so it goes back to where it was", plan.name());
       return start;

@@ -1,8 +1,8 @@
 package io.sidetrack.connect.cli.fleet;
 
 import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
+import io.sidetrack.connect.cli.wrap.PlainSinkOffsets;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
-import io.sidetrack.connect.cli.wrap.UnwrapOffsets;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,25 +32,24 @@ final class UnwrapRewriter implements ConfigRewriter {
     RewriteResult plain =
         saved
             .configBefore(Direction.WRAP, connector)
-            .map(
-                before ->
-                    new RewriteResult(before, List.of("Took the config that was saved by wrap.")))
+            .map(before -> ConfigUnwrapper.restore(before, connector.config()))
             .orElseGet(() -> ConfigUnwrapper.unwrap(connector.config()));
     List<String> notes = new ArrayList<>(plain.notes());
     try (ConnectorInKafka kafka = clusters.open(connector.config())) {
-      notes.addAll(requireCompleteRewind(kafka).notes());
+      notes.addAll(requireNoObstacle(kafka).notes());
     }
     return new RewriteResult(plain.config(), notes);
   }
 
-  /** Throws if the plain sink would never get a record that is retrying or waiting. */
-  static UnwrapOffsets requireCompleteRewind(ConnectorInKafka kafka) {
-    UnwrapOffsets offsets = kafka.offsetsForPlainSink(UnwrapOffsets::isRetryingOrWaiting);
-    if (!offsets.coversAllRetryingAndWaiting()) {
-      throw new ConnectException(
-          "Only Sidetrack's topics hold these records, so the plain sink would never get them: %s. Wait until they are delivered, or export and discard them."
-              .formatted(offsets.unreachableIds()));
-    }
+  /** Throws if the plain sink would never get a record that is on its way, or would stop at one. */
+  static PlainSinkOffsets requireNoObstacle(ConnectorInKafka kafka) {
+    PlainSinkOffsets offsets = kafka.offsetsForPlainSink();
+    offsets
+        .obstacle()
+        .ifPresent(
+            obstacle -> {
+              throw new ConnectException(obstacle);
+            });
     return offsets;
   }
 }

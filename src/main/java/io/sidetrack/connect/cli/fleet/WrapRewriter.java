@@ -13,6 +13,7 @@ import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.store.tools.TopicNames;
+import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.text.SuggestedCommands;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.ArrayList;
@@ -42,6 +43,7 @@ final class WrapRewriter implements ConfigRewriter {
   private static final String FALLBACK_PREFIX = "sidetrack-";
   private static final String PLACEHOLDER_PREFIX = "sidetrack-prefix-not-chosen";
   private static final int LAST_NUMBER = 9;
+  private static final int PARTITIONS_SHOWN = 5;
 
   /** It leaves room, in Kafka's 249 characters, for a shared prefix and the longest suffix. */
   private static final int MAX_NAME_CHARACTERS = 120;
@@ -124,13 +126,8 @@ final class WrapRewriter implements ConfigRewriter {
 
   @Override
   public void requireSafeOffsets(ConnectorInfo connector, ConnectorInKafka kafka) {
-    if (connector.state() == ConnectorInfo.State.PAUSED
-        && !connector.tasks().isEmpty()
-        && worker.startsAtTheEnd(connector.config())
-        && !kafka.commits().keySet().containsAll(kafka.sourcePartitions())) {
-      throw new ConfigException(
-          "It has auto.offset.reset=latest and a partition with no committed offset, so a stop would"
-              + " skip the records that have come during the pause. Resume it first.");
+    if (!connector.tasks().isEmpty() && worker.startsAtTheEnd(connector.config())) {
+      requireStopSkipsNothing(connector, kafka);
     }
     // The task takes a record that has an open case for a repeat, and does not deliver it.
     Map<TopicPartition, Long> positions = kafka.positions();
@@ -146,6 +143,25 @@ final class WrapRewriter implements ConfigRewriter {
               .formatted(
                   HumanFormat.countWithNoun(dead, "dead letter"),
                   SuggestedCommands.forget(connector.name())));
+    }
+  }
+
+  private static void requireStopSkipsNothing(ConnectorInfo connector, ConnectorInKafka kafka) {
+    List<TopicPartition> uncommitted = kafka.partitionsWithoutCommit();
+    if (uncommitted.isEmpty()) {
+      return;
+    }
+    if (connector.state() == ConnectorInfo.State.PAUSED) {
+      throw new ConfigException(
+          "It has auto.offset.reset=latest and a partition with no committed offset, so a stop would"
+              + " skip the records that have come during the pause. Resume it first.");
+    }
+    ClusterClient cluster = kafka.cluster();
+    if (kafka.isBuffered()
+        && !cluster.earliestOffsets(uncommitted).equals(cluster.lastStableOffsets(uncommitted))) {
+      throw new ConfigException(
+          "It has auto.offset.reset=latest and no committed offset in %s, so a stop would lose the records that the sink has buffered there. Wait for its commit, or stop it and set those offsets yourself."
+              .formatted(CommaLists.joinFirst(PARTITIONS_SHOWN, uncommitted)));
     }
   }
 
@@ -205,7 +221,8 @@ final class WrapRewriter implements ConfigRewriter {
             given.eventsTopic().replace(PLACEHOLDER_PREFIX, prefix),
             given.partitions(),
             given.replicationFactor(),
-            given.retention());
+            given.retention(),
+            given.hasReplayTopic());
     List<String> topics =
         given.newTopics(List.of(), 0, 0).stream()
             .map(NewTopic::name)

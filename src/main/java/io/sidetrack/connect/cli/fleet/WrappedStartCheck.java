@@ -8,6 +8,7 @@ import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.JournalView;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * Judges a connector that has just been wrapped, since Connect calls a task RUNNING while it holds.
  * The connector runs well once its tasks own every partition, none holds, and any records that wait
  * have begun to move. Create the check while the connector is stopped.
+ *
+ * <p>A sink that keeps its own offsets may not commit for minutes, so for such a sink it is enough
+ * that it has taken records.
  */
 final class WrappedStartCheck implements Condition {
   /** A hold may end by itself, as when probes show that one record is at fault. */
@@ -41,6 +45,7 @@ final class WrappedStartCheck implements Condition {
   private final List<String> missingTopics;
   private @Nullable Long firstSawHoldAt;
   private boolean delivered;
+  private boolean buffers;
   private long newCases;
 
   WrappedStartCheck(ConnectorInKafka kafka, UnfinishedChange change) {
@@ -50,7 +55,7 @@ final class WrappedStartCheck implements Condition {
     heldAtStart = kafka.readJournal().filter(journal -> !journal.holds().isEmpty()).isPresent();
     List<String> existing = kafka.sourceTopics();
     missingTopics =
-        kafka.settings().topics().stream()
+        kafka.settings().layout().withoutReplayTopic(kafka.settings().topics()).stream()
             .filter(topic -> !existing.contains(topic) && !topic.contains("${"))
             .toList();
     commitsAtStart = kafka.commits();
@@ -63,19 +68,22 @@ final class WrappedStartCheck implements Condition {
     if (journal.isEmpty()) {
       return Condition.unless(partitions.isEmpty(), "no task has written the journal");
     }
-    Map<TopicPartition, Progress> checkpoints = journal.get().checkpoints();
+    Map<TopicPartition, Progress> checkpoints = new HashMap<>(journal.get().checkpoints());
     delivered =
         checkpoints.values().stream().anyMatch(each -> each.lastDeliveryAt() > deliveredAtStart);
-    newCases =
-        journal.get().cases().stream().filter(open -> isAtOrAfter(positionsAtStart, open)).count();
-    if (!delivered && newCases >= MAX_CASES_WITHOUT_DELIVERY) {
+    checkpoints.keySet().removeIf(each -> kafka.settings().layout().isReplayTopic(each.topic()));
+    StartProgress progress =
+        StartProgress.since(positionsAtStart, checkpoints, journal.get().cases());
+    newCases = progress.newCases();
+    buffers = kafka.isBuffered() && progress.hasGivenSinkRecords();
+    // A checkpoint can lag behind the cases, so only those below it show that the sink got nothing.
+    long evidence = kafka.isBuffered() ? progress.casesBelowCheckpoints() : newCases;
+    if (!delivered && !buffers && evidence >= MAX_CASES_WITHOUT_DELIVERY) {
       throw new ConnectException(
           "It set %s aside and delivered none. Check the converters in --worker-config."
               .formatted(HumanFormat.countWithNoun(newCases, "record")));
     }
-    boolean moved =
-        checkpoints.entrySet().stream()
-            .anyMatch(checkpoint -> checkpoint.getValue().offset() > startOf(checkpoint.getKey()));
+    boolean moved = progress.offsetsRead() > 0;
     Optional<String> unclaimed = findUnclaimed(partitions, checkpoints);
     // A hold that an earlier attempt left in the journal stays until the new tasks have started.
     if (heldAtStart && unclaimed.isPresent()) {
@@ -151,6 +159,9 @@ final class WrappedStartCheck implements Condition {
     if (newCases > 0) {
       return "It has set %s aside: see sidetrack status."
           .formatted(HumanFormat.countWithNoun(newCases, "record"));
+    }
+    if (buffers && !delivered) {
+      return "It runs. The sink has taken records, and has not committed them yet.";
     }
     return delivered ? "It delivers." : "It runs, and has not delivered a record yet.";
   }

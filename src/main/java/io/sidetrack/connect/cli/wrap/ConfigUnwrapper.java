@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
 import io.sidetrack.connect.config.WrapperClass;
+import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.profile.RecommendedSetting;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
@@ -21,6 +22,11 @@ public final class ConfigUnwrapper {
   private ConfigUnwrapper() {}
 
   public static RewriteResult unwrap(Map<String, String> wrapped) {
+    return unwrap(wrapped, ConnectorKeys.value(wrapped, ConnectorKeys.NAME));
+  }
+
+  /** Unwraps a config that may lack the connector's name, which the replay topic has in its own. */
+  public static RewriteResult unwrap(Map<String, String> wrapped, String name) {
     if (!WrapperClass.isNamedIn(wrapped)
         || ConnectorKeys.value(wrapped, ConnectorKeys.DELEGATE + ConnectorKeys.CONNECTOR_CLASS)
             .isEmpty()) {
@@ -47,7 +53,13 @@ public final class ConfigUnwrapper {
         });
     dropped.removeAll(ByteArrayConverterSettings.CONVERTER_KEYS);
     notes.add("Dropped the wrapper's converters, and " + String.join(", ", dropped) + ".");
+    Map<String, String> named = new LinkedHashMap<>(wrapped);
+    named.put(ConnectorKeys.NAME, name);
+    new DelegateConfig(named)
+        .replayTopic()
+        .ifPresent(topic -> SubscriptionRewriter.removeReplayTopic(topic, plain, notes));
     removeWrapperOnlySettings(plain, notes);
+    notes.addAll(notesOfProfile(plain));
     plain.forEach(
         (key, value) -> {
           if (value.strip().startsWith("io.sidetrack.")) {
@@ -58,6 +70,24 @@ public final class ConfigUnwrapper {
         "The plain config has no errors.* keys, so a bad record will stop the task. Add those that"
             + " it had before it was wrapped.");
     return new RewriteResult(plain, notes);
+  }
+
+  /**
+   * The config that the sink had before it was wrapped. Sidetrack's topics did not exist then, so
+   * its {@code topics.regex} may have to be narrowed.
+   */
+  public static RewriteResult restore(Map<String, String> before, Map<String, String> wrapped) {
+    Map<String, String> plain = new LinkedHashMap<>(before);
+    List<String> notes = new ArrayList<>(List.of("Took the config that was saved by wrap."));
+    SubscriptionRewriter.narrowRegex(
+        ConfigWrapper.parseSettings(wrapped).topicLayout(), plain, notes);
+    notes.addAll(notesOfProfile(plain));
+    return new RewriteResult(plain, notes);
+  }
+
+  private static List<String> notesOfProfile(Map<String, String> plain) {
+    UnwrappedConfig sinkConfig = new UnwrappedConfig(plain);
+    return SinkProfiles.forConfig(sinkConfig).unwrapNotes(sinkConfig);
   }
 
   /**

@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.wrap;
 import io.sidetrack.connect.config.ByteArrayConverterSettings;
 import io.sidetrack.connect.config.WrapperClass;
 import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.profile.BufferedProfile;
 import io.sidetrack.connect.profile.RecommendedSetting;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 
@@ -23,7 +25,6 @@ import org.apache.kafka.common.config.ConfigException;
  * offsets.
  */
 public final class ConfigWrapper {
-  private static final String ORDERING = "sidetrack.ordering";
   private static final String FLOOD = "sidetrack.flood";
   private static final Pattern SOURCE_CONNECTOR =
       Pattern.compile(".*Source(Connector)?|org\\.apache\\.kafka\\.connect\\.mirror\\..*");
@@ -69,6 +70,7 @@ public final class ConfigWrapper {
     Map<String, String> clientSettings = inherited.resolveClientSettings(plain);
     ConnectErrorSettings.carryOverReplicationFactor(plain, notes);
     adjustSinkSettings();
+    chooseMode();
     defaultFloodActionToHold();
 
     Map<String, String> wrapped = prefixAndSortKeys(clientSettings);
@@ -77,6 +79,10 @@ public final class ConfigWrapper {
     TopicLayout layout = settings.topicLayout();
     ConnectErrorSettings.noteDroppedKeys(plain, layout, notes);
     SubscriptionRewriter.excludeOwnTopics(layout, wrapped, notes);
+    if (layout.hasReplayTopic()) {
+      SubscriptionRewriter.addReplayTopic(layout.replayTopic(), wrapped, notes);
+    }
+    ModeSettings.requireSuitable(wrapped, worker);
     warnOfPinnedPluginVersions();
     adviseOrdering();
     notes.add(
@@ -84,7 +90,10 @@ public final class ConfigWrapper {
     return new RewriteResult(wrapped, notes);
   }
 
-  /** Reads the settings as the connector will, so that a mistake shows before deployment. */
+  /**
+   * Reads the settings as the connector will, so that a mistake shows before deployment. A config
+   * that does not suit its mode passes, since it must still be possible to unwrap it.
+   */
   public static SidetrackSinkConfig parseSettings(Map<String, String> wrapped) {
     Map<String, String> named = new LinkedHashMap<>(wrapped);
     if (ConnectorKeys.value(wrapped, ConnectorKeys.NAME).isEmpty()) {
@@ -112,8 +121,19 @@ public final class ConfigWrapper {
     if (hasTopics && hasTopicsRegex) {
       throw new ConfigException("The config has both topics and topics.regex. Keep one.");
     }
-    if (profile.ownsOffsets(sinkConfig)) {
-      throw new ConfigException(sink + " cannot be wrapped. " + SinkProfiles.OFFSET_OWNER_ADVICE);
+    SinkProfiles.whyNotWrappable(sinkConfig)
+        .ifPresent(
+            reason -> {
+              throw new ConfigException(sink + " cannot be wrapped. " + reason);
+            });
+  }
+
+  /** One command may wrap many sinks, and only an untested one keeps the opt-in. */
+  private void chooseMode() {
+    Optional<BufferedProfile> buffered = profile.buffered(sinkConfig);
+    buffered.ifPresent(sink -> ModeSettings.chooseBuffered(sink, plain, notes));
+    if (buffered.map(BufferedProfile::hasBeenRun).orElse(true)) {
+      plain.remove(ConnectorKeys.ALLOW_UNTESTED);
     }
   }
 
@@ -144,6 +164,10 @@ public final class ConfigWrapper {
       }
     }
     for (UnsafeSetting unsafe : profile.unsafeSettings(sinkConfig)) {
+      if (unsafe.key().startsWith(ConnectErrorSettings.PREFIX)) {
+        // The wrapped config drops all such keys.
+        continue;
+      }
       String safeValue = unsafe.safeValue();
       if (safeValue == null) {
         notes.add("Warning: " + unsafe.warning());
@@ -151,7 +175,7 @@ public final class ConfigWrapper {
         setSinkSetting(unsafe.key(), safeValue, "otherwise " + unsafe.risk());
       }
     }
-    notes.addAll(profile.wrapNotes());
+    notes.addAll(profile.wrapNotes(sinkConfig));
   }
 
   private void setSinkSetting(String key, String value, String reason) {
@@ -224,7 +248,7 @@ public final class ConfigWrapper {
   }
 
   private void adviseOrdering() {
-    if (plain.containsKey(ORDERING)) {
+    if (plain.containsKey(ConnectorKeys.ORDERING)) {
       return;
     }
     notes.add(

@@ -25,6 +25,8 @@ public final class ConnectorKeys {
   static final String DELEGATE = "delegate.";
   static final String SIDETRACK = "sidetrack.";
   public static final String TOPIC_PREFIX = SIDETRACK + "topic.prefix";
+  public static final String ORDERING = SIDETRACK + "ordering";
+  public static final String ALLOW_UNTESTED = SIDETRACK + "buffered.allow.untested";
 
   private static final List<String> KEYS_READ_BY_WORKER =
       List.of(NAME, TASKS_MAX, "tasks.max.enforce", TOPICS, TOPICS_REGEX, "config.action.reload");

@@ -91,7 +91,10 @@ final class PropertiesConnectorFile implements ConnectorFile {
     if (originalKey != null && original != null && original.setting().startsWith(originalKey)) {
       return original.comments() + key + original.setting().substring(originalKey.length());
     }
-    return escape(key).replaceAll("[ =:]", "\\\\$0")
+    OriginalText replaced = originalTextByKey.get(key);
+    boolean isSubscription = key.startsWith(ConnectorKeys.TOPICS);
+    return (replaced != null && isSubscription ? replaced.comments() : "")
+        + escape(key).replaceAll("[ =:]", "\\\\$0")
         + '='
         + escape(value).replaceFirst("^ ", "\\\\ ");
   }

@@ -101,6 +101,10 @@ final class StrimziConnectorFile implements ConnectorFile {
     NodeTuple original =
         originalKey == null ? null : KubernetesYaml.entry(originalSettings, originalKey);
     if (original == null) {
+      NodeTuple replaced = KubernetesYaml.entry(originalSettings, key);
+      if (replaced != null && key.startsWith(ConnectorKeys.TOPICS)) {
+        name.setBlockComments(replaced.getKeyNode().getBlockComments());
+      }
       return new NodeTuple(name, KubernetesYaml.stringNode(value));
     }
     name.setBlockComments(original.getKeyNode().getBlockComments());

@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli.wrap;
 
 import static java.util.stream.Collectors.joining;
 
+import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.text.CommaLists;
@@ -16,7 +17,8 @@ import org.apache.kafka.common.config.ConfigTransformer;
 
 /**
  * Keeps a wrapped connector from subscribing to Sidetrack's own topics, from which it would read
- * its failed records again as source records.
+ * its failed records again as source records. The one exception is the replay topic, which a
+ * connector reads for as long as it is wrapped.
  */
 final class SubscriptionRewriter {
   private SubscriptionRewriter() {}
@@ -36,18 +38,66 @@ final class SubscriptionRewriter {
                 .formatted(ownTopic));
       }
     }
-    String regex = ConnectorKeys.value(wrapped, ConnectorKeys.TOPICS_REGEX);
+    narrowRegex(layout, wrapped, notes);
+  }
+
+  /** Keeps {@code topics.regex} from matching any of Sidetrack's topics. */
+  static void narrowRegex(TopicLayout layout, Map<String, String> config, List<String> notes) {
+    String regex = ConnectorKeys.value(config, ConnectorKeys.TOPICS_REGEX);
     if (ConfigTransformer.DEFAULT_PATTERN.matcher(regex).find()) {
       notes.add(
           "topics.regex holds a config provider's reference, so the worker's validation will check it.");
     } else if (!regex.isEmpty() && mayMatchOwnTopics(compile(regex), layout)) {
-      wrapped.put(
-          ConnectorKeys.TOPICS_REGEX,
-          "(?!(?:%s)$)(?:%s)".formatted(ownTopicsPattern(layout), regex));
+      config.put(ConnectorKeys.TOPICS_REGEX, excluding(ownTopicsPattern(layout), regex));
       notes.add(
           "Changed topics.regex to leave out Sidetrack's own topics, which it matched. Check that no"
               + " other connector's pattern matches %s*.".formatted(layout.prefix() + '-'));
     }
+  }
+
+  /** Call it after {@link #excludeOwnTopics}, which leaves out the replay topic too. */
+  static void addReplayTopic(String replayTopic, Map<String, String> wrapped, List<String> notes) {
+    String regex = ConnectorKeys.value(wrapped, ConnectorKeys.TOPICS_REGEX);
+    String key = regex.isEmpty() ? ConnectorKeys.TOPICS : ConnectorKeys.TOPICS_REGEX;
+    wrapped.put(
+        key,
+        regex.isEmpty()
+            ? ConnectorKeys.value(wrapped, key).replaceFirst("[,\\s]+$", "") + ',' + replayTopic
+            : DelegateConfig.patternOf(replayTopic) + '|' + regex);
+    notes.add(
+        "Added %s to %s. Retries and replays reach the sink through it, so the worker's consumer must be allowed to read it."
+            .formatted(replayTopic, key));
+  }
+
+  /** Undoes {@link #addReplayTopic}, or whatever the user wrote to the same effect. */
+  static void removeReplayTopic(String replayTopic, Map<String, String> plain, List<String> notes) {
+    String regex = ConnectorKeys.value(plain, ConnectorKeys.TOPICS_REGEX);
+    String key = regex.isEmpty() ? ConnectorKeys.TOPICS : ConnectorKeys.TOPICS_REGEX;
+    plain.put(
+        key,
+        regex.isEmpty()
+            ? Stream.of(ConnectorKeys.value(plain, key).split(",", -1))
+                .filter(topic -> !topic.strip().equals(replayTopic))
+                .collect(joining(","))
+                .strip()
+            : withoutTopic(regex, replayTopic));
+    notes.add(
+        "Took %s out of %s: the plain sink would read Sidetrack's copies as new records."
+            .formatted(replayTopic, key));
+  }
+
+  private static String withoutTopic(String regex, String topic) {
+    String pattern = DelegateConfig.patternOf(topic);
+    String rest = regex.startsWith(pattern + '|') ? regex.substring(pattern.length() + 1) : regex;
+    boolean mayMatch =
+        ConfigTransformer.DEFAULT_PATTERN.matcher(rest).find()
+            ? rest.equals(regex)
+            : compile(rest).matcher(topic).matches();
+    return mayMatch ? excluding(pattern, rest) : rest;
+  }
+
+  private static String excluding(String pattern, String regex) {
+    return "(?!(?:%s)$)(?:%s)".formatted(pattern, regex);
   }
 
   /**
@@ -70,7 +120,9 @@ final class SubscriptionRewriter {
             layout.prefix() + "-retry-#",
             layout.dlqTopic(),
             layout.journalTopic(),
-            layout.eventsTopic())
+            layout.eventsTopic(),
+            layout.replayTopic())
+        .filter(name -> layout.hasReplayTopic() || !name.equals(layout.replayTopic()))
         .map(
             name ->
                 name.replace(".", "[.]")

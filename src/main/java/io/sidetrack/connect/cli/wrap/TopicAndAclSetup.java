@@ -2,6 +2,7 @@ package io.sidetrack.connect.cli.wrap;
 
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.record.Failure;
+import io.sidetrack.connect.profile.BufferedProfile;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.store.layout.KafkaCommands;
 import io.sidetrack.connect.store.layout.RequiredAcl;
@@ -82,9 +83,10 @@ public final class TopicAndAclSetup {
     SidetrackSinkConfig settings = ConfigWrapper.parseSettings(wrapped);
     TopicLayout layout = settings.topicLayout();
     List<String> sources =
-        connector.sourceTopics().isEmpty()
-            ? SubscriptionRewriter.topics(wrapped)
-            : connector.sourceTopics();
+        layout.withoutReplayTopic(
+            connector.sourceTopics().isEmpty()
+                ? SubscriptionRewriter.topics(wrapped)
+                : connector.sourceTopics());
     if (sources.isEmpty() || sources.stream().anyMatch(TopicAndAclSetup::hasProviderReference)) {
       sources = List.of();
       notes.add(
@@ -101,6 +103,27 @@ public final class TopicAndAclSetup {
     RequiredAcl.ofConnector(layout, sources, settings.consumerGroup())
         .forEach(acl -> grants.add(grantFor(acl)));
     servers.add(ConnectorKeys.value(wrapped, InheritedSettings.KAFKA_PREFIX + "bootstrap.servers"));
+    if (layout.hasReplayTopic()) {
+      notes.add(
+          "The worker's consumer must be allowed to Read %s, as it is for the source topics. These ACLs cover that only if it logs in as the same user."
+              .formatted(layout.replayTopic()));
+      settings.bufferedProfile().flatMap(BufferedProfile::controlGroup).ifPresent(this::add);
+    }
+  }
+
+  /** Kafka takes a group's offset only from a client that may read both the group and the topic. */
+  private void add(BufferedProfile.ControlGroup control) {
+    if (hasProviderReference(control.group() + control.topic())) {
+      notes.add(
+          "Warning: a config provider's reference names the sink's control group or topic, so their ACLs are missing. Allow Sidetrack's user to Read both.");
+      return;
+    }
+    List<AclOperation> read = List.of(AclOperation.READ);
+    grants.add(new Grant(new RequiredAcl(ResourceType.GROUP, control.group(), read), false));
+    grants.add(new Grant(new RequiredAcl(ResourceType.TOPIC, control.topic(), read), false));
+    notes.add(
+        "Sidetrack needs Read on the sink's group %s and topic %s, to give that group its first offset. Without that it logs a warning, and a restart before the sink's first commit can lose records."
+            .formatted(control.group(), control.topic()));
   }
 
   private Grant grantFor(RequiredAcl acl) {

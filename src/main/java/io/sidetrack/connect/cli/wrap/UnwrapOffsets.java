@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -18,14 +19,14 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * The offsets from which the plain sink must start after unwrapping, so that it reads every record
- * that is still retrying or waiting.
+ * that is still retrying or waiting. This is for the confirmed mode: see {@link BufferedOffsets}.
  *
  * <p>The REST request that sets these offsets also lists the committed offset of each partition
  * that has no open case. This matters if the request was printed while the connector was still
  * running. Applying it then rewinds those partitions too, so it may repeat records, but it never
  * skips a record that was set aside in the meantime.
  */
-public final class UnwrapOffsets {
+public final class UnwrapOffsets implements PlainSinkOffsets {
   private static final int IDS_SHOWN = 5;
 
   private final Map<TopicPartition, Long> committed;
@@ -84,28 +85,33 @@ public final class UnwrapOffsets {
     return open.state() != OpenCase.State.DEAD;
   }
 
-  /** The body of {@code PATCH /connectors/NAME/offsets}. */
+  @Override
   public Map<String, Object> requestBody() {
     return ConnectRestClient.offsetsRequest(offsets);
   }
 
-  /** The new offsets of the partitions that have to go back. */
-  public Map<TopicPartition, Long> rewinds() {
+  @Override
+  public Map<TopicPartition, Long> changes() {
     Map<TopicPartition, Long> rewinds = new LinkedHashMap<>(offsets);
     rewinds.entrySet().removeAll(committed.entrySet());
     return rewinds;
   }
 
   /** Whether the plain sink will read every record that is retrying or waiting. */
-  public boolean coversAllRetryingAndWaiting() {
+  boolean coversAllRetryingAndWaiting() {
     return unreachable.isEmpty();
   }
 
-  /** The first few records that no rewind reaches, for a message. */
-  public String unreachableIds() {
-    return listIds(unreachable);
+  @Override
+  public Optional<String> obstacle() {
+    return coversAllRetryingAndWaiting()
+        ? Optional.empty()
+        : Optional.of(
+            "Only Sidetrack's topics hold these records, so the plain sink would never get them: %s. Wait until they are delivered, or export and discard them."
+                .formatted(listIds(unreachable)));
   }
 
+  @Override
   public List<String> notes() {
     List<String> notes = new ArrayList<>();
     if (offsets.isEmpty()) {
@@ -131,7 +137,7 @@ public final class UnwrapOffsets {
       notes.add(
           ("Warning: no rewind reaches these records, since only Sidetrack's topics hold them: %s."
                   + " Wait until they are delivered, or save them with 'sidetrack export'.")
-              .formatted(unreachableIds()));
+              .formatted(listIds(unreachable)));
     }
     return notes;
   }
