@@ -22,6 +22,9 @@ public final class ErrorReaders {
           new AwsErrorReader(),
           new ElasticsearchErrorReader(),
           new SearchSinkErrorReader(),
+          new ConfluentS3ErrorReader(),
+          new SnowflakeErrorReader(),
+          new ClickHouseErrorReader(),
           new HttpErrorReader(),
           new NetworkErrorReader(),
           new PluginErrorReader());
