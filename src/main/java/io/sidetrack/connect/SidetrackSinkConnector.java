@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delegate.DelegateConfig;
 import io.sidetrack.connect.delegate.DelegateConnector;
 import io.sidetrack.connect.delegate.TaskConfigs;
+import io.sidetrack.connect.delivery.port.DeliveryMode;
 import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.sinkconfig.SidetrackSinkConfig;
 import io.sidetrack.connect.sinkconfig.SinkConfigValidation;
@@ -25,6 +26,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
   private static final Logger log = LoggerFactory.getLogger(SidetrackSinkConnector.class);
 
   private @Nullable DelegateConnector delegate;
+  private DeliveryMode mode = DeliveryMode.CONFIRMED;
 
   @Override
   public String version() {
@@ -44,6 +46,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
   @Override
   public void start(Map<String, String> config) {
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
+    mode = parsed.mode();
     parsed.warnings().forEach(warning -> log.warn("{}: {}", parsed.name(), warning));
     FailureAnnouncer announcer = new FailureAnnouncer(parsed, HoldEvents.CONNECTOR);
     try {
@@ -58,7 +61,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
 
   @Override
   public Class<? extends Task> taskClass() {
-    return SidetrackSinkTask.class;
+    return mode == DeliveryMode.BUFFERED ? BufferedSinkTask.class : SidetrackSinkTask.class;
   }
 
   @Override

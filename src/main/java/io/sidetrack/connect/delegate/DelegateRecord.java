@@ -18,11 +18,19 @@ final class DelegateRecord extends SinkRecord {
   static final class Source {
     final RawRecord raw;
 
+    /** The topic, partition and offset that the sink gets as the record's original ones. */
+    final RecordAddress sinkAddress;
+
     /** Whether the sink has confirmed the record. Only delivery's thread uses this. */
     boolean confirmed;
 
     Source(RawRecord raw) {
+      this(raw, raw.origin());
+    }
+
+    private Source(RawRecord raw, RecordAddress sinkAddress) {
       this.raw = raw;
+      this.sinkAddress = sinkAddress;
     }
   }
 
@@ -45,13 +53,13 @@ final class DelegateRecord extends SinkRecord {
         key,
         valueSchema,
         value,
-        source.raw.origin().offset(),
+        source.sinkAddress.offset(),
         timestamp,
         source.raw.timestampType(),
         headers,
-        source.raw.origin().topic(),
-        source.raw.origin().partition(),
-        source.raw.origin().offset());
+        source.sinkAddress.topic(),
+        source.sinkAddress.partition(),
+        source.sinkAddress.offset());
     this.source = source;
   }
 
@@ -75,6 +83,20 @@ final class DelegateRecord extends SinkRecord {
         transformed.value(),
         transformed.timestamp(),
         transformed.headers());
+  }
+
+  /** Returns this record as a buffered sink must see it when it comes through the replay topic. */
+  DelegateRecord withSinkAddress(RecordAddress address, int partition) {
+    return new DelegateRecord(
+        new Source(source.raw, address),
+        topic(),
+        partition,
+        keySchema(),
+        key(),
+        valueSchema(),
+        value(),
+        timestamp(),
+        headers());
   }
 
   @Override

@@ -1,12 +1,10 @@
 package io.sidetrack.connect.delegate;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.letter.record.RawRecord;
-import io.sidetrack.connect.profile.DebeziumChangeEvents;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
 import io.sidetrack.connect.profile.UnwrappedConfig;
@@ -121,7 +119,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
                 () ->
                     pluginLoader.newInstance(
                         TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
-                new DelegateTaskContext(taskConfig, context, reports),
+                new DelegateTaskContext(taskConfig, context, reports::add),
                 new DelegateTaskThread(threadPrefix + serial.incrementAndGet(), taskClassName),
                 deadlines);
     supervisor =
@@ -196,15 +194,12 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
 
   @Override
   public String sinkTopicOf(SinkRecord record) {
-    return requireNonNullElse(record.topic(), "");
+    return conversionChain.sinkTopicOf(record);
   }
 
   @Override
   public Operation operationOf(SinkRecord record) {
-    if (record.value() == null) {
-      return Operation.TOMBSTONE;
-    }
-    return DebeziumChangeEvents.isDelete(record) ? Operation.DELETE : Operation.WRITE;
+    return conversionChain.operationOf(record);
   }
 
   @Override

@@ -11,7 +11,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
@@ -42,14 +44,23 @@ final class DelegateTaskContext implements SinkTaskContext {
   /** For each partition, the lowest offset that the task has asked for and nobody has taken. */
   final Map<TopicPartition, Long> rewinds = new ConcurrentHashMap<>();
 
-  private final SinkReports reports;
+  private final Consumer<SinkReports.Report> reports;
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(NO_TIMEOUT);
   private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
+  private final AtomicBoolean commitRequested = new AtomicBoolean();
+  private volatile boolean refusesAssignment;
+
+  /** Thrown into a scout that asks for its partitions, which is its first step towards a commit. */
+  static final class AssignmentRefusedException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+  }
 
   DelegateTaskContext(
-      Map<String, String> config, SinkTaskContext workerContext, SinkReports reports) {
+      Map<String, String> config,
+      SinkTaskContext workerContext,
+      Consumer<SinkReports.Report> reports) {
     this.reports = reports;
     this.config = config;
     this.workerContext = workerContext;
@@ -101,6 +112,15 @@ final class DelegateTaskContext implements SinkTaskContext {
     }
   }
 
+  void refuseAssignment() {
+    refusesAssignment = true;
+  }
+
+  /** Whether the task has asked for a commit since the last call. */
+  boolean takeCommitRequest() {
+    return commitRequested.getAndSet(false);
+  }
+
   void removeMetrics() {
     pluginMetrics.removeAll();
   }
@@ -133,6 +153,9 @@ final class DelegateTaskContext implements SinkTaskContext {
 
   @Override
   public Set<TopicPartition> assignment() {
+    if (refusesAssignment) {
+      throw new AssignmentRefusedException();
+    }
     return new HashSet<>(assigned);
   }
 
@@ -146,14 +169,16 @@ final class DelegateTaskContext implements SinkTaskContext {
     Arrays.stream(partitions).forEach(paused::remove);
   }
 
-  /** Does nothing, because the sink's {@code preCommit} is called after every batch anyway. */
+  /** Only the buffered mode heeds this. Otherwise {@code preCommit} follows every batch anyway. */
   @Override
-  public void requestCommit() {}
+  public void requestCommit() {
+    commitRequested.set(true);
+  }
 
   @Override
   public ErrantRecordReporter errantRecordReporter() {
     return (record, error) -> {
-      reports.add(
+      reports.accept(
           new SinkReports.Report(
               this,
               record,

@@ -1,9 +1,12 @@
 package io.sidetrack.connect.delegate;
 
-import io.sidetrack.connect.delivery.port.SinkAdapter;
+import static java.util.Objects.requireNonNullElse;
+
+import io.sidetrack.connect.delivery.port.RecordConversion;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
+import io.sidetrack.connect.profile.DebeziumChangeEvents;
 import io.sidetrack.connect.util.KafkaHeaders;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ErrorContext;
@@ -25,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * read from a retry topic. An exception from a converter or transform is classified and returned as
  * a result, unless it means that the JVM is failing.
  */
-final class RecordConversionChain implements AutoCloseable {
+final class RecordConversionChain implements RecordConversion<SinkRecord>, AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(RecordConversionChain.class);
 
   private final DelegateConverters converters;
@@ -49,10 +52,10 @@ final class RecordConversionChain implements AutoCloseable {
     }
   }
 
-  /** Converts and transforms the record. It ends up ready, refused with an error, or dropped. */
-  SinkAdapter.Prepared<SinkRecord> convertAndTransform(RawRecord raw) {
-    SinkAdapter.Prepared<SinkRecord> converted = convert(raw);
-    if (converted instanceof SinkAdapter.Ready<SinkRecord> ready) {
+  @Override
+  public Prepared<SinkRecord> convertAndTransform(RawRecord raw) {
+    Prepared<SinkRecord> converted = convert(raw);
+    if (converted instanceof Ready<SinkRecord> ready) {
       boolean newSchema = schemaIds.add(raw.bytes().value());
       if (newSchema || !transforms.isEmpty()) {
         return applyTransforms((DelegateRecord) ready.record(), ready.inPlace(), newSchema);
@@ -65,17 +68,31 @@ final class RecordConversionChain implements AutoCloseable {
    * Whether the record must keep its place in its partition. This runs no transform, and runs the
    * converters only if the raw bytes leave the answer open.
    */
-  SinkAdapter.Placement placementOf(RawRecord raw) {
+  @Override
+  public Placement placementOf(RawRecord raw) {
     if (!inPlace.mayMatch(raw.bytes())) {
-      return SinkAdapter.Placement.BY_KEY;
+      return Placement.BY_KEY;
     }
-    if (convert(raw) instanceof SinkAdapter.Ready<SinkRecord> ready) {
-      return ready.inPlace() ? SinkAdapter.Placement.IN_PLACE : SinkAdapter.Placement.BY_KEY;
+    if (convert(raw) instanceof Ready<SinkRecord> ready) {
+      return ready.inPlace() ? Placement.IN_PLACE : Placement.BY_KEY;
     }
-    return SinkAdapter.Placement.UNKNOWN;
+    return Placement.UNKNOWN;
   }
 
-  private SinkAdapter.Prepared<SinkRecord> convert(RawRecord raw) {
+  @Override
+  public String sinkTopicOf(SinkRecord record) {
+    return requireNonNullElse(record.topic(), "");
+  }
+
+  @Override
+  public Operation operationOf(SinkRecord record) {
+    if (record.value() == null) {
+      return Operation.TOMBSTONE;
+    }
+    return DebeziumChangeEvents.isDelete(record) ? Operation.DELETE : Operation.WRITE;
+  }
+
+  private Prepared<SinkRecord> convert(RawRecord raw) {
     RecordAddress origin = raw.origin();
     String topic = origin.topic();
     RecordBytes recordBytes = raw.bytes();
@@ -105,11 +122,9 @@ final class RecordConversionChain implements AutoCloseable {
               raw.timestamp() < 0 ? null : raw.timestamp(),
               recordBytes.headers().isEmpty() ? null : converters.toConnectHeaders(topic, headers));
     } catch (Throwable e) {
-      return new SinkAdapter.Refused<>(
-          classifyError(e, stage, converterAt(stage), origin, List.of()), false);
+      return new Refused<>(classifyError(e, stage, converterAt(stage), origin, List.of()), false);
     }
-    return new SinkAdapter.Ready<>(
-        record, inPlace.mayMatch(recordBytes) && inPlace.matches(record), false);
+    return new Ready<>(record, inPlace.mayMatch(recordBytes) && inPlace.matches(record), false);
   }
 
   private Object converterAt(Stage stage) {
@@ -120,7 +135,7 @@ final class RecordConversionChain implements AutoCloseable {
     };
   }
 
-  private SinkAdapter.Prepared<SinkRecord> applyTransforms(
+  private Prepared<SinkRecord> applyTransforms(
       DelegateRecord converted, boolean keepsPlace, boolean newSchema) {
     RecordAddress origin = converted.source.raw.origin();
     SinkRecord record = converted;
@@ -129,18 +144,18 @@ final class RecordConversionChain implements AutoCloseable {
       try {
         next = step.appliesTo(record) ? step.apply(record) : record;
       } catch (Throwable e) {
-        return new SinkAdapter.Refused<>(
+        return new Refused<>(
             classifyError(e, Stage.TRANSFORMATION, step.transform(), origin, List.of(record)),
             keepsPlace);
       }
       if (next == null) {
         log.debug(
             "The transform {} returned null for {}", step.transform().getClass().getName(), origin);
-        return new SinkAdapter.Filtered<>();
+        return new Filtered<>();
       }
       record = DelegateRecord.adopt(next, converted.source);
     }
-    return new SinkAdapter.Ready<>(record, keepsPlace, newSchema);
+    return new Ready<>(record, keepsPlace, newSchema);
   }
 
   private ClassifiedError classifyError(

@@ -1,8 +1,10 @@
 package io.sidetrack.connect.delivery;
 
+import io.sidetrack.connect.delivery.batch.SourceTopic;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.source.AssignedTopic;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.event.Event;
@@ -46,22 +48,22 @@ final class StatusPublisher {
     this.journal = new PendingWrites(context);
   }
 
-  <R> void publishIfDue(Collection<TopicState<R>> topics) {
+  <R> void publishIfDue(Collection<? extends AssignedTopic<R>> topics) {
     long now = context.now();
     if (now >= nextGauges) {
       nextGauges = now + GAUGE_INTERVAL_MS;
       updateGauges(
           topics.stream()
-              .flatMap(topic -> topic.partitions.stream())
+              .flatMap(topic -> topic.topic().partitions().stream())
               .filter(PartitionState::owned)
               .toList());
       if (journal.isEmpty()) {
-        topics.forEach(topic -> topic.partitions.forEach(this::writeHoldIfChanged));
+        topics.forEach(topic -> topic.topic().partitions().forEach(this::writeHoldIfChanged));
       }
     }
     if (now >= nextWaitingEvent) {
       nextWaitingEvent = now + context.config().waitingInterval().toMillis();
-      topics.forEach(this::publishLongWaitEvent);
+      topics.forEach(topic -> publishLongWaitEvent(topic.topic()));
     }
     journal.sendWithoutWaiting();
   }
@@ -127,9 +129,9 @@ final class StatusPublisher {
    * Publishes an event about long waits. Waiting records are not in the DLQ, so no other alert
    * would mention them.
    */
-  private void publishLongWaitEvent(TopicState<?> topic) {
+  private void publishLongWaitEvent(SourceTopic<?> topic) {
     List<? extends PartitionState<?>> partitions =
-        topic.partitions.stream().filter(PartitionState::owned).toList();
+        topic.partitions().stream().filter(PartitionState::owned).toList();
     long waiting = countCases(partitions, State.WAITING);
     long since =
         partitions.stream()
@@ -148,12 +150,12 @@ final class StatusPublisher {
       log.warn(
           "{} records of {} are parked or wait behind older ones of their keys, the first since {}",
           waiting,
-          topic.name,
+          topic.name(),
           Instant.ofEpochMilli(since));
       holds.publish(
           context
               .newEvent(Event.Type.WAITING)
-              .topic(topic.name)
+              .topic(topic.name())
               .count(waiting)
               .since(since)
               .detail(

@@ -4,15 +4,22 @@ import io.sidetrack.connect.delivery.batch.FailureRouter;
 import io.sidetrack.connect.delivery.batch.InFlightBatch;
 import io.sidetrack.connect.delivery.batch.ProvenCauses;
 import io.sidetrack.connect.delivery.batch.RecordPreparer;
+import io.sidetrack.connect.delivery.batch.SourceTopic;
 import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.retry.RetryDispatcher;
+import io.sidetrack.connect.delivery.source.AssignedTopic;
+import io.sidetrack.connect.delivery.source.HeldRecord;
+import io.sidetrack.connect.delivery.source.SkipRequestHandler;
 import io.sidetrack.connect.delivery.source.SourceDispatcher;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.journal.AcceptedSkip;
+import io.sidetrack.connect.letter.record.Failure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -25,13 +32,14 @@ import org.jspecify.annotations.Nullable;
  * and leave the others flowing. A batch never mixes cases with source records either: each kind has
  * its own dispatcher, and the two take turns.
  */
-final class TopicState<R> {
-  final String name;
-  final FailureHistory history = new FailureHistory();
+final class TopicState<R> implements AssignedTopic<R>, SkipRequestHandler.FailingRecords<R> {
+
   final List<PartitionState<R>> partitions = new ArrayList<>();
   final SourceDispatcher<R> source;
   final RetryDispatcher<R> retries;
-  final SkipRequestHandler<R> skips;
+  private final TopicContext<R> topic;
+  private final FailureRouter<R> router;
+  private final SkipRequestHandler<R> skips;
 
   private boolean retriesFirst;
 
@@ -43,8 +51,8 @@ final class TopicState<R> {
       HoldRegistry holds,
       OutageCircuitBreaker breaker,
       BooleanSupplier atCaseLimit) {
-    this.name = name;
-    TopicContext<R> topic =
+    FailureHistory history = new FailureHistory();
+    topic =
         new TopicContext<>(
             context,
             name,
@@ -55,10 +63,35 @@ final class TopicState<R> {
             breaker,
             history,
             new ProvenCauses(context, history));
-    FailureRouter<R> router = new FailureRouter<>(topic);
+    router = new FailureRouter<>(topic);
     retries = new RetryDispatcher<>(topic, router);
     source = new SourceDispatcher<>(topic, router, atCaseLimit, retries::onErrorCleared);
-    skips = new SkipRequestHandler<>(topic, router, source, retries);
+    skips = new SkipRequestHandler<>(topic, this);
+  }
+
+  @Override
+  public SourceTopic<R> topic() {
+    return topic;
+  }
+
+  @Override
+  public SkipRequestHandler<R> skips() {
+    return skips;
+  }
+
+  @Override
+  public List<HeldRecord<R>> heldRecords() {
+    return source.heldRecords();
+  }
+
+  @Override
+  public @Nullable Failure lastFailureIfPostponed(Case c) {
+    return retries.lastFailureIfPostponed(c);
+  }
+
+  @Override
+  public void deadLetterSkipped(HeldRecord<R> held, AcceptedSkip skip) {
+    router.deadLetterSkippedRecord(held.record(), held.classifiedError(), skip);
   }
 
   /**
@@ -77,13 +110,14 @@ final class TopicState<R> {
     return false;
   }
 
-  /** Ends each hold whose records have been delivered, set aside or revoked. */
-  void endFinishedHolds() {
+  @Override
+  public void endFinishedHolds() {
     source.endFinishedHolds();
     retries.endFinishedHolds();
   }
 
-  @Nullable StoreException storeError() {
+  @Override
+  public @Nullable StoreException storeError() {
     return Stream.concat(
             Stream.of(retries.supplier().storeError(), skips.storeError()),
             partitions.stream().map(PartitionState::storeError))

@@ -28,15 +28,6 @@ public interface BufferedProfile {
   }
 
   /**
-   * Whether the sink stores its offsets in its target, and drops a record that comes again. It may
-   * then have a record that the group has not committed, which a retry through the replay topic
-   * would write a second time.
-   */
-  default boolean storesOffsetsInTarget() {
-    return false;
-  }
-
-  /**
    * Whether a {@code put} may hold several records. That is safe only if the sink can neither move
    * its own offset past a record that it reports before the {@code put} returns, nor object when a
    * failed batch comes again one record at a time.
@@ -62,6 +53,7 @@ public interface BufferedProfile {
 
   /**
    * What an exception from {@code put} says about the batch, whose records are of one partition.
+   * The batch may be empty.
    */
   default PutDiagnosis diagnose(Throwable error, List<SinkRecord> batch) {
     return new PutDiagnosis.AnyRecord();

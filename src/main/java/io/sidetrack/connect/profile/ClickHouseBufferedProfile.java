@@ -45,11 +45,6 @@ final class ClickHouseBufferedProfile implements BufferedProfile {
     return false;
   }
 
-  @Override
-  public boolean storesOffsetsInTarget() {
-    return true;
-  }
-
   /** A record is in the table when its {@code put} returns. */
   @Override
   public Optional<Duration> commitsWithin() {

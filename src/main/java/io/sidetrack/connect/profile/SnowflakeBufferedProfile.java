@@ -43,11 +43,6 @@ record SnowflakeBufferedProfile(boolean ignoresTombstones, boolean addsMetadata)
   }
 
   @Override
-  public boolean storesOffsetsInTarget() {
-    return true;
-  }
-
-  @Override
   public Optional<Duration> commitsWithin() {
     return Optional.of(FLUSH_ALLOWANCE);
   }

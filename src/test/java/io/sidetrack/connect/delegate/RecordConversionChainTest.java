@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.FallbackConverter;
-import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.RecordConversion;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
@@ -62,7 +62,7 @@ class RecordConversionChainTest extends WithSink {
   }
 
   private Failure refusal(RawRecord raw) {
-    return ((SinkAdapter.Refused<SinkRecord>) sink().convertAndTransform(raw))
+    return ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw))
         .classifiedError()
         .failure();
   }
@@ -90,7 +90,7 @@ class RecordConversionChainTest extends WithSink {
     config.put("delegate.transforms.route.regex", "(.*)");
     config.put("delegate.transforms.route.replacement", "shop_$1");
 
-    assertThat(sink().convertAndTransform(raw(null))).isInstanceOf(SinkAdapter.Filtered.class);
+    assertThat(sink().convertAndTransform(raw(null))).isInstanceOf(RecordConversion.Filtered.class);
     assertThat(ready(raw("a")))
         .extracting(SinkRecord::topic, SinkRecord::originalTopic)
         .containsExactly("shop_orders", "orders");
@@ -101,7 +101,7 @@ class RecordConversionChainTest extends WithSink {
     filterTombstones();
     config.put("delegate.transforms.drop.negate", " TRUE ");
 
-    assertThat(sink().convertAndTransform(raw("a"))).isInstanceOf(SinkAdapter.Filtered.class);
+    assertThat(sink().convertAndTransform(raw("a"))).isInstanceOf(RecordConversion.Filtered.class);
     assertThat(ready(raw(null)).value()).isNull();
   }
 
@@ -146,7 +146,7 @@ class RecordConversionChainTest extends WithSink {
     assertThat(List.of(raw("{"), raw("{"), raw("1")))
         .map(
             raw ->
-                ((SinkAdapter.Refused<SinkRecord>) sink().convertAndTransform(raw))
+                ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw))
                     .classifiedError()
                     .verdict())
         .containsExactly(Verdict.DEAD_LETTER, Verdict.DROP, Verdict.DROP);

@@ -2,9 +2,9 @@ package io.sidetrack.connect.delegate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
+import io.sidetrack.connect.delivery.port.RecordConversion;
+import io.sidetrack.connect.delivery.port.RecordConversion.Operation;
+import io.sidetrack.connect.delivery.port.RecordConversion.Placement;
 import io.sidetrack.connect.expression.Expression;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
@@ -32,8 +32,8 @@ class RecordKindsTest extends WithSink {
             new RecordBytes(KafkaTestClient.bytes("k"), KafkaTestClient.bytes(value), List.of()));
   }
 
-  private SinkAdapter.Ready<SinkRecord> prepared(RawRecord raw) {
-    return (SinkAdapter.Ready<SinkRecord>) sink().convertAndTransform(raw);
+  private RecordConversion.Ready<SinkRecord> prepared(RawRecord raw) {
+    return (RecordConversion.Ready<SinkRecord>) sink().convertAndTransform(raw);
   }
 
   @Test

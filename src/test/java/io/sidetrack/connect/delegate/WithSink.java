@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
-import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.RecordConversion;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
@@ -73,7 +73,7 @@ abstract class WithSink {
   }
 
   SinkRecord ready(RawRecord raw) {
-    return ((SinkAdapter.Ready<SinkRecord>) sink().convertAndTransform(raw)).record();
+    return ((RecordConversion.Ready<SinkRecord>) sink().convertAndTransform(raw)).record();
   }
 
   List<SinkRecord> window(String... values) {

@@ -74,7 +74,6 @@ class BufferedSinkSettingsTest {
     assertThat(profile(sink).unsafeSettings(config(sink))).isEmpty();
     assertThat(buffered(sink).hasBeenRun()).isEqualTo(isS3);
     assertThat(buffered(sink).takesBatches()).isEqualTo(isS3);
-    assertThat(buffered(sink).storesOffsetsInTarget()).isEqualTo(!isS3);
     assertThat(buffered(sink).scoutSettings(Map.of())).isEmpty();
   }
 

@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.record.TimestampType;
 
 /**
  * The simulated cluster: the source topics, the consumer group's offsets, and Sidetrack's own
@@ -28,6 +29,7 @@ import org.apache.kafka.common.TopicPartition;
 final class FakeKafka {
   static final String DLQ = "dlq";
   static final String RETRY_1 = "retry-1";
+  static final String REPLAY = "replay";
   static final String JOURNAL = "journal";
   static final String EVENTS = "events";
   static final String SOURCES = "sources";
@@ -115,7 +117,12 @@ final class FakeKafka {
       sim.history.skipped.add(failedRecord.origin());
     }
     RecordAddress at = nextPosition(topic);
-    if (sim.settings.sabotage != Sabotage.LOSE_FAILED_RECORDS) {
+    if (topic.equals(REPLAY)) {
+      RecordBytes bytes = FailedRecordSerde.write(given, FailedRecordSerde.DEFAULT_HEADER_BYTES);
+      sources
+          .get(at.topicPartition())
+          .put(at.offset(), new RawRecord(at, sim.now(), TimestampType.CREATE_TIME, bytes));
+    } else if (sim.settings.sabotage != Sabotage.LOSE_FAILED_RECORDS) {
       failedRecords.put(at, failedRecord);
       (topic.equals(DLQ) ? sim.history.deadLetters : sim.history.retryTopicRecords)
           .add(failedRecord);
@@ -199,8 +206,15 @@ final class FakeKafka {
   }
 
   private static Object keyOf(JournalEntry entry) {
-    return List.of(
-        entry.getClass(), entry.source(), entry instanceof JournalEntry.CaseEntry c ? c.slot() : 0);
+    long slot = 0;
+    if (entry instanceof JournalEntry.CaseEntry c) {
+      slot = c.slot();
+    } else if (entry instanceof JournalEntry.PermitEntry permit) {
+      slot = permit.offset();
+    } else if (entry instanceof JournalEntry.AttemptEntry attempt) {
+      slot = attempt.offset();
+    }
+    return List.of(entry.getClass(), entry.source(), slot);
   }
 
   /** Deletes a retry topic or the DLQ, and creates it again, so that its offsets start at 0. */

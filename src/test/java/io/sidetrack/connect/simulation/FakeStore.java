@@ -35,14 +35,14 @@ import org.apache.kafka.common.TopicPartition;
 final class FakeStore implements StateStore {
   private final Simulation sim;
   private final FakeKafka kafka;
-  private final SimulatedTask task;
+  private final SimulatedProcess task;
   private final Map<TopicPartition, Long> journalPositions = new LinkedHashMap<>();
   private final Map<TopicPartition, Long> requestPositions = new LinkedHashMap<>();
 
   /** The calls in flight. Calls to the same topic complete in order. */
   private final List<Call<?>> calls = new ArrayList<>();
 
-  FakeStore(Simulation sim, SimulatedTask task) {
+  FakeStore(Simulation sim, SimulatedProcess task) {
     this.sim = sim;
     this.kafka = sim.kafka;
     this.task = task;
@@ -149,7 +149,12 @@ final class FakeStore implements StateStore {
   public Future<List<RecordAddress>> writeFailedRecords(
       TopicPartition source, List<OutgoingRecord> outgoing) {
     int stage = outgoing.get(0).retryTopic();
-    String topic = stage == OutgoingRecord.DLQ ? FakeKafka.DLQ : "retry-" + stage;
+    String topic =
+        switch (stage) {
+          case OutgoingRecord.DLQ -> FakeKafka.DLQ;
+          case OutgoingRecord.REPLAY_TOPIC -> FakeKafka.REPLAY;
+          default -> "retry-" + stage;
+        };
     List<RecordAddress> at = new ArrayList<>();
     return new Call<>(
         topic,
@@ -277,7 +282,7 @@ final class FakeStore implements StateStore {
 
   /**
    * Reads new records from each position. Now and then it reads only a few, like a consumer that
-   * lags, and for a task that {@link SimulatedTask#readsNothing} it reads none.
+   * lags, and for a task that {@link SimulatedProcess#readsNothing} it reads none.
    */
   private <T> void readNewRecords(
       NavigableMap<Long, T> log,

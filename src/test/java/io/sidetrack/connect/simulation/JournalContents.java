@@ -5,6 +5,7 @@ import io.sidetrack.connect.letter.journal.EpochFilter;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.journal.ReplayAttempt;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -22,6 +23,8 @@ final class JournalContents {
   final Map<Slot, OpenCase> cases = new LinkedHashMap<>();
   final Map<TopicPartition, JournalEntry.Progress> progress = new HashMap<>();
   final Map<TopicPartition, Hold> holds = new HashMap<>();
+  final Map<Long, JournalEntry.Permit> permits = new HashMap<>();
+  final Map<Long, ReplayAttempt> attempts = new HashMap<>();
 
   /** The partitions that a task has taken over from an owner that left no handover. */
   final Set<TopicPartition> takenWithoutHandover = new HashSet<>();
@@ -42,6 +45,10 @@ final class JournalContents {
       progress.put(entry.source(), checkpoint.progress());
     } else if (entry instanceof JournalEntry.HoldEntry holding) {
       holds.compute(entry.source(), (source, before) -> holding.hold());
+    } else if (entry instanceof JournalEntry.PermitEntry permit) {
+      permits.compute(permit.offset(), (offset, before) -> permit.permit());
+    } else if (entry instanceof JournalEntry.AttemptEntry attempt) {
+      attempts.compute(attempt.offset(), (offset, before) -> attempt.attempt());
     } else if (entry instanceof JournalEntry.Fence fence) {
       Long before = fences.put(entry.source(), fence.epoch());
       JournalEntry.Progress last = progress.get(entry.source());

@@ -4,6 +4,7 @@ import io.sidetrack.connect.delivery.DeliveryEngine;
 import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.Collection;
@@ -16,7 +17,7 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /** One sink task, driven as Connect's worker drives it. */
-final class SimulatedTask {
+final class SimulatedTask extends SimulatedProcess {
   private static final long COMMIT_INTERVAL_MS = 60_000;
 
   final FakeStore store;
@@ -31,15 +32,6 @@ final class SimulatedTask {
 
   /** The task has been expelled from the group and does not know it. Its commits are refused. */
   boolean zombie;
-
-  /** The task's calls to Kafka stay in flight and do not complete. */
-  boolean writesStalled;
-
-  /** The task's consumers of the journal and of requests fetch nothing. */
-  boolean readsNothing;
-
-  /** The task's consumer of the journal fetches nothing past this offset. */
-  long journalReadLimit = Long.MAX_VALUE;
 
   /** When the worker's poll would return with no records. */
   long wakeAt;
@@ -58,20 +50,18 @@ final class SimulatedTask {
     sink = new FakeSink(sim, this);
     delivery =
         new DeliveryEngine<>(
-            sim.settings.deliveryConfig(id),
-            new ConnectorSettings(sim.settings.listedTopics, 1),
-            sink,
-            store,
-            metrics,
-            sim,
-            sim.random);
+            new DeliveryContext(
+                sim.settings.deliveryConfig(id),
+                new ConnectorSettings(sim.settings.listedTopics, 1, null),
+                store,
+                metrics,
+                sim,
+                sim.random),
+            sink);
     nextCommit = sim.now() + COMMIT_INTERVAL_MS;
   }
 
-  /**
-   * Counts one step. Each call from {@code delivery} to the sink or the store is a step, at which
-   * the process may crash.
-   */
+  @Override
   void step() {
     sim.countStep();
   }

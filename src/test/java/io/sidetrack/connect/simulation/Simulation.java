@@ -41,7 +41,7 @@ final class Simulation implements InstantSource {
   record Put(long time, List<RecordAddress> records) {}
 
   /** Ends a task in the middle of a call, as {@code kill -9} does. */
-  private static final class Crash extends Error {
+  static final class Crash extends Error {
     private static final long serialVersionUID = 1L;
 
     Crash() {

@@ -76,11 +76,11 @@ public final class FailureRouter<R> {
     }
   }
 
-  private final TopicContext<R> topic;
+  private final SourceTopic<R> topic;
   private final DeliveryContext context;
   private final FailureHistory history;
 
-  public FailureRouter(TopicContext<R> topic) {
+  public FailureRouter(SourceTopic<R> topic) {
     this.topic = topic;
     this.context = topic.task();
     this.history = topic.history();

@@ -13,7 +13,6 @@ import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.verdict.ClassifiedError;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -95,10 +94,7 @@ public final class InFlightBatch<R> {
     if (!stalls.mayWrite()) {
       return;
     }
-    List<R> records = new ArrayList<>(batch.size());
-    for (PendingRecord<R> pending : batch) {
-      records.add(requireNonNull(pending.prepared()));
-    }
+    List<R> records = PendingRecord.preparedOf(batch);
     ask(new Put<>(batch, onResult), () -> sink.deliver(records));
   }
 

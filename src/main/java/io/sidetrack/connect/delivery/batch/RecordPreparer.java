@@ -2,9 +2,9 @@ package io.sidetrack.connect.delivery.batch;
 
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
-import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Placement;
+import io.sidetrack.connect.delivery.port.RecordConversion;
+import io.sidetrack.connect.delivery.port.RecordConversion.Operation;
+import io.sidetrack.connect.delivery.port.RecordConversion.Placement;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +26,11 @@ public final class RecordPreparer<R> {
   private static final long DECODING_PAUSE_MS = 10_000;
 
   private final DeliveryContext context;
-  private final SinkAdapter<R> sink;
+  private final RecordConversion<R> sink;
   private long failedDecodingMs;
   private long noDecodingUntil;
 
-  public RecordPreparer(DeliveryContext context, SinkAdapter<R> sink) {
+  public RecordPreparer(DeliveryContext context, RecordConversion<R> sink) {
     this.context = context;
     this.sink = sink;
   }
@@ -44,10 +44,10 @@ public final class RecordPreparer<R> {
     if (pending.prepared() != null) {
       return null;
     }
-    SinkAdapter.Prepared<R> prepared = sink.convertAndTransform(pending.record());
-    if (prepared instanceof SinkAdapter.Ready<R> ready) {
+    RecordConversion.Prepared<R> prepared = sink.convertAndTransform(pending.record());
+    if (prepared instanceof RecordConversion.Ready<R> ready) {
       pending.markPrepared(ready);
-    } else if (prepared instanceof SinkAdapter.Refused<R> refused) {
+    } else if (prepared instanceof RecordConversion.Refused<R> refused) {
       if (refused.inPlace()) {
         pending.setPlacement(Placement.IN_PLACE);
       }

@@ -34,6 +34,7 @@ public final class Case {
   private static final int RUNS_AHEAD_OF_SOURCE = 1 << 10;
   private static final int PUT = 1 << 11;
   private static final int PUT_IN_THIS_STATE = 1 << 12;
+  private static final int IN_REPLAY_TOPIC = 1 << 13;
 
   private final long slot;
   private final long keyHash;
@@ -137,7 +138,8 @@ public final class Case {
     return next;
   }
 
-  public OpenCase toEntry(long originOffset, CaseRequests requests) {
+  public OpenCase toEntry(
+      long originOffset, CaseRequests requests, @Nullable RecordAddress replayCopy) {
     return new OpenCase(
         originOffset,
         state(),
@@ -153,7 +155,7 @@ public final class Case {
         probed(),
         requests.replay(),
         requests.cancellation(),
-        null);
+        replayCopy);
   }
 
   public long due() {
@@ -264,6 +266,19 @@ public final class Case {
 
   public void setScheduled(boolean scheduled) {
     setFlag(SCHEDULED, scheduled);
+  }
+
+  /**
+   * Whether a copy of the record is in the replay topic, or on its way there, and has no outcome
+   * yet. Another task may deliver that copy at any moment, so nothing else may change the case's
+   * state.
+   */
+  public boolean inReplayTopic() {
+    return hasFlag(IN_REPLAY_TOPIC);
+  }
+
+  public void setInReplayTopic(boolean inReplayTopic) {
+    setFlag(IN_REPLAY_TOPIC, inReplayTopic);
   }
 
   /** Whether the case has closed or moved on to another state. */

@@ -6,6 +6,7 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -28,6 +29,7 @@ public final class CaseIndex {
   private final CasesByOffset slots = new CasesByOffset();
   private final Map<Long, Long> replayedOriginOffsets = new HashMap<>();
   private final Map<TopicPartition, TopicPartition> storedPartitions = new HashMap<>();
+  private final Map<Case, RecordAddress> replayCopies = new LinkedHashMap<>();
   private int waiting;
   private int dead;
   private int beyondPosition;
@@ -47,6 +49,14 @@ public final class CaseIndex {
 
   public RequestIndex requests() {
     return requests;
+  }
+
+  /**
+   * For each case that is {@linkplain Case#inReplayTopic in the replay topic}, the address of its
+   * copy, once that has been written. The caller may change the map.
+   */
+  public Map<Case, RecordAddress> replayCopies() {
+    return replayCopies;
   }
 
   public @Nullable Case get(long slot) {
@@ -90,6 +100,10 @@ public final class CaseIndex {
    */
   public int countBelowPosition() {
     return slots.size() - beyondPosition;
+  }
+
+  public boolean hasCasesBeyondPosition() {
+    return beyondPosition > 0;
   }
 
   public void add(Case c) {
@@ -163,6 +177,9 @@ public final class CaseIndex {
     order.remove(c);
     adjustCounts(c, -1);
     slots.end(c);
+    if (c.inReplayTopic()) {
+      replayCopies.remove(c);
+    }
   }
 
   private void scheduleFirstOfKey(Case c) {

@@ -1,13 +1,18 @@
 package io.sidetrack.connect.delivery.cases;
 
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.CaseRequests;
 import io.sidetrack.connect.letter.journal.EpochFilter;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +25,7 @@ public final class JournalLoader {
   private final EpochFilter epochFilter = new EpochFilter();
   private final CaseTable loaded = new CaseTable(c -> c.slot());
   private final Set<Long> slotsToRewrite = new HashSet<>();
+  private final Map<Long, RecordAddress> replayCopies = new HashMap<>();
   private final CaseIndex cases;
   private @Nullable Progress progress;
 
@@ -46,6 +52,7 @@ public final class JournalLoader {
     slotsToRewrite.remove(entry.slot());
     OpenCase open = entry.openCase();
     cases.requests().set(entry.slot(), open == null ? CaseRequests.NONE : open.requests());
+    replayCopies.compute(entry.slot(), (slot, old) -> open == null ? null : open.inReplayTopic());
     if (open == null) {
       loaded.remove(entry.slot());
       return;
@@ -57,8 +64,22 @@ public final class JournalLoader {
     loaded.put(c);
   }
 
-  /** Enters the open cases into the index of cases. */
-  public void addCasesToIndex() {
+  /**
+   * Enters the open cases into the index of cases.
+   *
+   * @param readsReplayTopic false if the connector has left the buffered mode. A case whose copy is
+   *     in the replay topic is then simply retried.
+   */
+  public void addCasesToIndex(boolean readsReplayTopic) {
+    if (readsReplayTopic) {
+      replayCopies.forEach(
+          (slot, copy) -> {
+            Case c = requireNonNull(loaded.get(slot));
+            c.setScheduled(true);
+            c.setInReplayTopic(true);
+            cases.replayCopies().put(c, copy);
+          });
+    }
     List<Case> open = loaded.values();
     open.sort(Comparator.comparingLong(c -> c.slot()));
     open.forEach(cases::add);

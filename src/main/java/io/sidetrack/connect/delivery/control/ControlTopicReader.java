@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class ControlTopicReader<R> {
 
   private final DeliveryContext context;
   private final BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler;
+  private final Consumer<JournalEntry> entryHandler;
   private final Map<TopicPartition, PartitionState<R>> partitions;
   private final RetryingAsyncCall journal;
   private final RetryingAsyncCall requests;
@@ -33,9 +35,11 @@ public final class ControlTopicReader<R> {
   public ControlTopicReader(
       DeliveryContext context,
       BiConsumer<PartitionState<R>, StateStore.ReceivedRequest> requestHandler,
+      Consumer<JournalEntry> entryHandler,
       Map<TopicPartition, PartitionState<R>> partitions) {
     this.context = context;
     this.requestHandler = requestHandler;
+    this.entryHandler = entryHandler;
     this.partitions = partitions;
     this.journal = new RetryingAsyncCall(context);
     this.requests = new RetryingAsyncCall(context);
@@ -63,7 +67,7 @@ public final class ControlTopicReader<R> {
     Duration wait = loading ? LOAD_WAIT : Duration.ZERO;
     for (JournalEntry entry :
         journal.run(() -> context.store().pollJournal(wait)).orElse(List.of())) {
-      requireNonNull(partitions.get(entry.source())).onJournalEntry(entry);
+      entryHandler.accept(entry);
     }
     if (loading && journal.storeError() == null) {
       context.wakeAt(0);

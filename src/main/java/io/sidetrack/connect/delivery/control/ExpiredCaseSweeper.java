@@ -128,7 +128,7 @@ public final class ExpiredCaseSweeper {
 
   /** A case that is due is left to its retry, which may already hold the record in memory. */
   private boolean isAtRest(Case c) {
-    return c.isWritten() && (!c.scheduled() || c.due() > context.now());
+    return c.isWritten() && !c.inReplayTopic() && (!c.scheduled() || c.due() > context.now());
   }
 
   /** A case with an accepted request stays open, because a replay holds its own copy. */

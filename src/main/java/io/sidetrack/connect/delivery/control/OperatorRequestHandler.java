@@ -15,6 +15,7 @@ import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.ordering.ReplayStaleness;
 import io.sidetrack.connect.letter.record.OperatorRequest;
+import java.util.List;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -118,12 +119,14 @@ public final class OperatorRequestHandler {
     if (requests.isEmpty() || !partition.hasReadRequestBacklog()) {
       return;
     }
-    while (!requests.cancelledSlots().isEmpty() && partition.mayDeliver()) {
-      long slot = requests.cancelledSlots().first();
-      partition.caseManager().finishCancellation(requireNonNull(partition.cases().get(slot)));
+    for (long slot : List.copyOf(requests.cancelledSlots())) {
+      Case c = requireNonNull(partition.cases().get(slot));
+      if (partition.mayDeliver() && !c.inReplayTopic()) {
+        partition.caseManager().finishCancellation(c);
+      }
     }
     NavigableMap<Long, Note> notes = requests.notes();
-    long committed = partition.ownership().committedOffset();
+    long committed = partition.committedOffset();
     carryOutOrRefuse(partition, notes.headMap(committed, false));
     carryOutOrRefuse(partition, notes.tailMap(JournalEntry.CaseEntry.REPLAY_SLOT_BASE, true));
     Long next = notes.ceilingKey(committed);
@@ -139,7 +142,7 @@ public final class OperatorRequestHandler {
         slot = ready.higherKey(slot)) {
       Case c = requireNonNull(partition.cases().get(slot));
       // A replay saves the case's address, which is unknown until the record has been written.
-      if (c.isWritten()) {
+      if (c.isWritten() && !c.inReplayTopic()) {
         carryOutOrRefuse(partition.caseManager(), c, requireNonNull(ready.remove(slot)));
       }
     }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartition partition) {
   public static final HoldScope BLOCKED_CALL = new HoldScope(Kind.BLOCKED_CALL, null, null);
   public static final HoldScope SINK = new HoldScope(Kind.SINK, null, null);
+  public static final HoldScope UNCOMMITTED = new HoldScope(Kind.UNCOMMITTED, null, null);
   public static final HoldScope LIMIT = new HoldScope(Kind.LIMIT, null, null);
   public static final HoldScope STORE = new HoldScope(Kind.STORE, null, null);
 
@@ -31,6 +32,8 @@ public record HoldScope(Kind kind, @Nullable String topic, @Nullable TopicPartit
     TOPIC,
     /** The partitions for which Kafka refuses a write or a read. */
     STORE,
+    /** Nothing, but a sink that keeps its own offsets takes records and does not commit them. */
+    UNCOMMITTED,
     /** Those cases of one topic whose retries fail with a possible outage. Source records go on. */
     RETRIES,
     /**

@@ -13,7 +13,14 @@ public final class InternalHoldReasons {
           Ambiguity.LOAD,
           "unconfirmed",
           "The sink took the records, but its preCommit does not confirm them",
-          "If the sink is slow, raise sidetrack.confirm.timeout or make it flush in put. A sink that keeps its own offsets cannot be wrapped.");
+          "If the sink is slow, raise sidetrack.confirm.timeout or make it flush in put. A sink that keeps its own offsets needs sidetrack.mode=buffered.");
+
+  public static final ClassifiedError UNCOMMITTED =
+      newHoldError(
+          Ambiguity.NONE,
+          "uncommitted",
+          "The sink takes records, but does not commit them, or keeps asking for them again",
+          "See the sink's own lines in the worker's log, on every task. The records are delivered once the sink commits.");
 
   public static final ClassifiedError ONLY_SKIPPED =
       newHoldError(

@@ -432,7 +432,10 @@ public final class CaseManager {
     writes.addJournalEntry(
         () ->
             new JournalEntry.CaseEntry(
-                source, ownership.epoch(), c.slot(), c.toEntry(offset, requests)));
+                source,
+                ownership.epoch(),
+                c.slot(),
+                c.toEntry(offset, requests, cases.replayCopies().get(c))));
   }
 
   public RecordAddress origin(Case c) {

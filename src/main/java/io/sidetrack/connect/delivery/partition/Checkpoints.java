@@ -4,9 +4,11 @@ import io.sidetrack.connect.delivery.cases.RequestIndex;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.journal.JournalEntry;
+import io.sidetrack.connect.letter.journal.JournalEntry.BufferedProgress;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,7 @@ final class Checkpoints {
   private final FailureHistory history;
   private final PendingSkips skips;
   private final RequestIndex caseRequests;
+  private final Supplier<@Nullable BufferedProgress> buffered;
   private @Nullable Progress last;
   private long durableOffset = UNKNOWN;
   private long offeredOffset = UNKNOWN;
@@ -31,9 +34,10 @@ final class Checkpoints {
   /** When the sink last confirmed a record of the partition, under any owner, or 0. */
   long deliveredAt;
 
-  // The next two fields hold what takeProgress last saw.
+  // The next three fields hold what takeProgress last saw.
   private long seenPosition = UNKNOWN;
   private long seenDeliveredAt;
+  private @Nullable BufferedProgress seenBuffered;
 
   Checkpoints(
       DeliveryContext context,
@@ -42,7 +46,9 @@ final class Checkpoints {
       PendingWrites writes,
       FailureHistory history,
       PendingSkips skips,
-      RequestIndex caseRequests) {
+      RequestIndex caseRequests,
+      Supplier<@Nullable BufferedProgress> buffered) {
+    this.buffered = buffered;
     this.context = context;
     this.source = source;
     this.ownership = ownership;
@@ -56,13 +62,22 @@ final class Checkpoints {
     return durableOffset != UNKNOWN;
   }
 
+  long durableOffset() {
+    return durableOffset;
+  }
+
   boolean isOrderingEnabled() {
     return context.config().ordering() != Ordering.NONE;
   }
 
   /** Whether the position has moved, or a record has been delivered, since the last call. */
   boolean takeProgress(long position) {
-    boolean progressed = position != seenPosition || deliveredAt != seenDeliveredAt;
+    BufferedProgress now = buffered.get();
+    boolean progressed =
+        position != seenPosition
+            || deliveredAt != seenDeliveredAt
+            || !Objects.equals(now, seenBuffered);
+    seenBuffered = now;
     seenPosition = position;
     seenDeliveredAt = deliveredAt;
     return progressed;
@@ -89,6 +104,7 @@ final class Checkpoints {
         && (position != last.offset()
             || deliveredAt != last.lastDeliveryAt()
             || requests != last.requestsFrom()
+            || !Objects.equals(buffered.get(), last.buffered())
             || haveSkipsOrPauseChanged())) {
       queue(position, requests, null);
     }
@@ -113,7 +129,7 @@ final class Checkpoints {
             deliveredAt,
             context.connectorSettings().tasksMax(),
             doRequestsWaitForResume(),
-            null);
+            buffered.get());
     last = progress;
     writes.addJournalEntry(() -> new JournalEntry.Checkpoint(source, ownership.epoch(), progress));
     writes.onceDurable(() -> durableOffset = offset);

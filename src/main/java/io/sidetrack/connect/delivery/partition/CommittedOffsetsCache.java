@@ -33,6 +33,11 @@ public final class CommittedOffsetsCache {
     return commit != null && commit.metadata().startsWith(metadataPrefix) ? commit.offset() : -1;
   }
 
+  boolean hasMetadata(TopicPartition source, String metadata) {
+    StateStore.Commit commit = latest.get(source);
+    return commit != null && commit.metadata().equals(metadata);
+  }
+
   public void requestRefresh() {
     wanted = true;
   }

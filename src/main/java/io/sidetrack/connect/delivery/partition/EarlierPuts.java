@@ -100,6 +100,11 @@ public final class EarlierPuts {
     return offset < putByFormerOwnersBelow;
   }
 
+  /** Whether any owner, this one included, may have put the source record at this offset. */
+  public boolean mayHaveBeenPut(long offset) {
+    return offset < putBelow || mayBePutByFormerOwner(offset);
+  }
+
   /** Notes a put that may have written the record. Call it before the record is marked. */
   void notePut(PendingRecord<?> pending) {
     long offset = pending.origin().offset();

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery.partition;
 
 import io.sidetrack.connect.delivery.port.ProbeLimits;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import io.sidetrack.connect.delivery.port.RecordConversion.Operation;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -23,7 +23,7 @@ public final class FailureHistory {
   private final Map<String, Long> confirmedBySinkTopic = new LinkedHashMap<>();
 
   private long confirmedAt;
-  private long formerOwnerConfirmedAt;
+  private long anySinkTopicConfirmedAt;
   private long failedAt;
   private Operation lastFailed = Operation.WRITE;
   private long possibleOutagesInARow;
@@ -31,12 +31,12 @@ public final class FailureHistory {
   private long deadInARow;
 
   /**
-   * Takes the time of a former owner's last confirmation. It counts for every sink topic, because
-   * the journal does not store which sink topic it was for.
+   * Takes the time of a confirmation whose sink topic is not known, and which therefore counts for
+   * every sink topic: that of a former owner, or the commit of a buffered sink.
    */
-  void inheritConfirmation(long time) {
+  public void noteConfirmedAt(long time) {
     confirmedAt = Math.max(confirmedAt, time);
-    formerOwnerConfirmedAt = Math.max(formerOwnerConfirmedAt, time);
+    anySinkTopicConfirmedAt = Math.max(anySinkTopicConfirmedAt, time);
   }
 
   public long confirmedAt() {
@@ -50,7 +50,7 @@ public final class FailureHistory {
   public long confirmedAt(String sinkTopic) {
     return sinkTopic.isEmpty()
         ? confirmedAt
-        : confirmedBySinkTopic.getOrDefault(sinkTopic, formerOwnerConfirmedAt);
+        : confirmedBySinkTopic.getOrDefault(sinkTopic, anySinkTopicConfirmedAt);
   }
 
   /** Notes a confirmed record, and says whether it shows that the sink works. */
@@ -115,6 +115,13 @@ public final class FailureHistory {
   /** How many source records in a row the sink has refused. */
   public long refusedInARow() {
     return refusedInARow;
+  }
+
+  /** Ends every run of failures, because a buffered sink has taken a record. */
+  public void resetRuns() {
+    possibleOutagesInARow = 0;
+    refusedInARow = 0;
+    deadInARow = 0;
   }
 
   public void resetDeadLetterRun() {

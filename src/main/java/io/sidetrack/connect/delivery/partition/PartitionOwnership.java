@@ -171,7 +171,7 @@ public final class PartitionOwnership {
    * as unchanged. Under the {@code consumer} group protocol, worker 4.4.0 fails a task that gives
    * up a partition right after a skipped commit.
    */
-  StateStore.@Nullable Commit newCommit(long offset) {
+  public StateStore.@Nullable Commit newCommit(long offset) {
     if (isClaimRefused()) {
       return new StateStore.Commit(offset, "sidetrack:held:" + ++heldCommitsOffered);
     }
@@ -196,7 +196,12 @@ public final class PartitionOwnership {
     return "sidetrack:" + epoch + ":";
   }
 
-  long epoch() {
+  /** Whether the broker is known to have the last commit that {@link #newCommit} created. */
+  public boolean isLastCommitStored() {
+    return commits.hasMetadata(source, commitMetadataPrefix() + commitsOffered);
+  }
+
+  public long epoch() {
     return requireNonNull(epoch, "the claim has not been appended");
   }
 

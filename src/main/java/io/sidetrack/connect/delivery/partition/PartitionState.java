@@ -1,5 +1,11 @@
 package io.sidetrack.connect.delivery.partition;
 
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.CLAIMING;
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.CLOSED;
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.LOADING;
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.LOST;
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.OWNED;
+import static io.sidetrack.connect.delivery.partition.OwnershipPhase.SETTLING_GAP;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.cases.CaseIndex;
@@ -39,28 +45,6 @@ public final class PartitionState<R> {
   private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
   private static final long UNKNOWN = -1;
 
-  /**
-   * A partition goes through the first four phases in order. It can enter the last two from any
-   * phase.
-   */
-  private enum Phase {
-    /** The task is making sure that it is the partition's newest owner. */
-    CLAIMING,
-    /** The open cases are being read from the journal. */
-    LOADING,
-    /**
-     * If the committed offset has passed records that Sidetrack did not see, {@link
-     * OffsetGapHandler} is sending the open cases to the DLQ.
-     */
-    SETTLING_GAP,
-    /** Records may be delivered, and requests carried out. */
-    OWNED,
-    /** The journal has an entry from a later owner, so this task must stop writing. */
-    LOST,
-    /** The worker has revoked the partition. */
-    CLOSED
-  }
-
   private final TopicPartition source;
   private final PartitionOwnership ownership;
   private final CaseIndex cases;
@@ -70,6 +54,7 @@ public final class PartitionState<R> {
 
   private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
 
+  private final SinkBuffer sinkBuffer = new SinkBuffer();
   private final PartitionHoldStatus holdStatus;
   private final EarlierPuts earlierPuts;
   private final RequestBacklog requestBacklog;
@@ -79,7 +64,7 @@ public final class PartitionState<R> {
 
   private final DeliveryContext context;
   private final FailureHistory history;
-  private Phase phase = Phase.CLAIMING;
+  private OwnershipPhase phase = CLAIMING;
   private @Nullable JournalLoader loader;
   private @Nullable OffsetGapHandler gap;
   private long requestsFrom;
@@ -109,7 +94,15 @@ public final class PartitionState<R> {
     earlierPuts = new EarlierPuts(context, source, cases);
     caseManager = new CaseManager(context, source, ownership, cases, writes);
     checkpoints =
-        new Checkpoints(context, source, ownership, writes, history, skips, cases.requests());
+        new Checkpoints(
+            context,
+            source,
+            ownership,
+            writes,
+            history,
+            skips,
+            cases.requests(),
+            this::bufferedProgress);
     requestBacklog = new RequestBacklog(context, source);
   }
 
@@ -138,6 +131,10 @@ public final class PartitionState<R> {
     return backlog;
   }
 
+  public SinkBuffer sinkBuffer() {
+    return sinkBuffer;
+  }
+
   public EarlierPuts earlierPuts() {
     return earlierPuts;
   }
@@ -159,14 +156,14 @@ public final class PartitionState<R> {
     return holdStatus;
   }
 
-  private void enterPhase(Phase next) {
+  private void enterPhase(OwnershipPhase next) {
     log.trace("{} goes from {} to {}", source, phase, next);
     phase = next;
   }
 
   /** Whether this task owns the partition and has loaded its cases. */
   public boolean owned() {
-    return phase == Phase.OWNED;
+    return phase == OWNED;
   }
 
   /**
@@ -208,16 +205,16 @@ public final class PartitionState<R> {
   }
 
   public boolean loading() {
-    return phase == Phase.LOADING;
+    return phase == LOADING;
   }
 
   /** Whether the cases have been read from the journal, and the partition is still this task's. */
   public boolean loaded() {
-    return phase == Phase.SETTLING_GAP || owned();
+    return phase == SETTLING_GAP || owned();
   }
 
   public boolean lost() {
-    return phase == Phase.LOST;
+    return phase == LOST;
   }
 
   /**
@@ -229,11 +226,11 @@ public final class PartitionState<R> {
   }
 
   public boolean closed() {
-    return phase == Phase.CLOSED;
+    return phase == CLOSED;
   }
 
   public void close() {
-    enterPhase(Phase.CLOSED);
+    enterPhase(CLOSED);
     context.store().stopFollowing(source);
   }
 
@@ -263,21 +260,51 @@ public final class PartitionState<R> {
   public void noteWorkerPosition(long workerPosition) {
     if (openedAt == UNKNOWN) {
       openedAt = workerPosition;
+      sinkBuffer.noteGroupOffset(workerPosition);
     }
     nextOffset = Math.max(nextOffset, workerPosition);
   }
 
-  /**
-   * Removes the finished records from the head of the backlog, and returns the offset of the first
-   * record that is not finished.
-   */
+  /** Returns the offset of the first record that is neither confirmed by the sink nor set aside. */
   public long advancePosition() {
+    long position = Math.min(readPosition(), sinkBuffer.lowestUncommitted());
+    // A buffered sink must not get a record both from the source and from the replay topic. So a
+    // case is retried only once no restart can make the source repeat its record.
+    cases.advanceSourcePosition(
+        context.isBuffered() ? Math.min(position, committedOffset()) : position);
+    return position;
+  }
+
+  /** Removes the finished records from the head of the backlog, and returns the next offset. */
+  public long readPosition() {
     while (!backlog.isEmpty() && backlog.element().done()) {
       backlog.remove();
     }
-    long position = backlog.isEmpty() ? nextOffset : backlog.element().slot();
-    cases.advanceSourcePosition(position);
-    return position;
+    return backlog.isEmpty() ? nextOffset : backlog.element().slot();
+  }
+
+  /** Drops the backlog, because the consumer must go on from this offset. */
+  public void seek(long offset) {
+    backlog.clear();
+    nextOffset = offset;
+    sinkBuffer.requestSeek(offset);
+  }
+
+  /**
+   * The offset below which no later owner delivers a source record again, or -1. A sink that
+   * commits to the group never passes trailing dead letters, so for such a sink the checkpoint
+   * decides.
+   */
+  public long committedOffset() {
+    return context.isBuffered() && context.buffered().commitsToGroup()
+        ? checkpoints.durableOffset()
+        : ownership.committedOffset();
+  }
+
+  private JournalEntry.@Nullable BufferedProgress bufferedProgress() {
+    return context.isBuffered()
+        ? sinkBuffer.toProgress(context.buffered(), advancePosition(), readPosition())
+        : null;
   }
 
   public void noteStalledPut(RecordAddress record) {
@@ -296,26 +323,26 @@ public final class PartitionState<R> {
       return;
     }
     writes.sendWithoutWaiting();
-    if (phase == Phase.CLAIMING) {
+    if (phase == CLAIMING) {
       // After a rewind, finish the writes left by the previous PartitionState before claiming. They
       // carry the old epoch, so readers would ignore them if they came after the new fence.
       if (writes.isEmpty() && ownership.advanceClaim()) {
         loader = new JournalLoader(cases);
         context.store().followJournal(source);
-        enterPhase(Phase.LOADING);
+        enterPhase(LOADING);
       }
-    } else if (phase != Phase.LOADING) {
+    } else if (phase != LOADING) {
       ownership.writeFenceAfterStall();
     }
-    if (phase == Phase.SETTLING_GAP
+    if (phase == SETTLING_GAP
         && earlierPuts.finishInheriting()
         && mayCheckpoint
         && !writes.isFull()
         && requireNonNull(gap).handleNextBatch()) {
       gap = null;
-      enterPhase(Phase.OWNED);
+      enterPhase(OWNED);
       context.store().followRequests(source, requestsFrom);
-      checkpoints.queueFirst(openedAt, requestsFrom);
+      checkpoints.queueFirst(context.isBuffered() ? advancePosition() : openedAt, requestsFrom);
       writes.sendWithoutWaiting();
       advancePosition();
     }
@@ -335,8 +362,8 @@ public final class PartitionState<R> {
     if (ownerEntry.epoch() > ownership.epoch()) {
       log.debug("Another task has claimed {}, so this task stops delivering its records", source);
       ownership.markLost();
-      enterPhase(Phase.LOST);
-    } else if (phase != Phase.LOADING) {
+      enterPhase(LOST);
+    } else if (phase != LOADING) {
       if (ownerEntry.epoch() < ownership.epoch()) {
         overwriteFencedEntry(ownerEntry);
       } else if (ownerEntry instanceof JournalEntry.Fence) {
@@ -348,27 +375,33 @@ public final class PartitionState<R> {
     } else {
       finishLoading(requireNonNull(loader));
       loader = null;
-      enterPhase(Phase.SETTLING_GAP);
+      enterPhase(SETTLING_GAP);
     }
   }
 
   private void finishLoading(JournalLoader loaded) {
-    loaded.addCasesToIndex();
+    loaded.addCasesToIndex(context.isBuffered());
     loaded.slotsToRewrite().forEach(caseManager::queueJournalEntryForSlot);
     Progress last = loaded.progress();
     boolean recreated = last != null && !last.topicId().equals(ownership.topicId());
     boolean unseen =
         last == null
             || recreated
-            || openedAt > last.offset()
+            || (openedAt > last.offset() && !(context.isBuffered() && last.buffered() != null))
             || (checkpoints.isOrderingEnabled() && !last.ordered());
     gap =
         new OffsetGapHandler(
             context, caseManager, unseen ? cases.all().toList() : List.of(), recreated);
     earlierPuts.inherit(recreated ? null : last);
+    if (last != null
+        && !recreated
+        && context.isBuffered()
+        && last.hasOnlySetAsideRecordsFrom(openedAt)) {
+      seek(last.offset());
+    }
     if (last != null) {
       requestsFrom = last.requestsFrom();
-      history.inheritConfirmation(last.confirmedAt());
+      history.noteConfirmedAt(last.confirmedAt());
       checkpoints.deliveredAt = last.lastDeliveryAt();
       if (last.handover() == null) {
         holdStatus.noteFormerOwnerWasKilled();
@@ -460,7 +493,7 @@ public final class PartitionState<R> {
     if (holdStatus.inherited() != null) {
       holdStatus.dropIfOutdated(
           owned() && writes.isEmpty() && advancePosition() > openedAt,
-          !owned() || !backlog.isEmpty() || writes.storeError() != null);
+          !owned() || !backlog.isEmpty() || !sinkBuffer.isEmpty() || writes.storeError() != null);
     }
   }
 

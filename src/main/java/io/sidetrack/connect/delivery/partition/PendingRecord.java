@@ -1,7 +1,10 @@
 package io.sidetrack.connect.delivery.partition;
 
+import static java.util.Objects.requireNonNull;
+
 import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.cases.KeyOrderingPolicy;
+import io.sidetrack.connect.delivery.port.RecordConversion;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.KeyHasher;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -9,6 +12,8 @@ import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.letter.record.Requester;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +46,15 @@ public final class PendingRecord<R> {
     this.openCase = openCase;
     this.failedRecord = failedRecord;
     this.keyHash = openCase.keyHash();
+  }
+
+  /** The converted records of a batch, all of whose records have been converted. */
+  public static <R> List<R> preparedOf(List<PendingRecord<R>> batch) {
+    List<R> records = new ArrayList<>(batch.size());
+    for (PendingRecord<R> pending : batch) {
+      records.add(requireNonNull(pending.prepared()));
+    }
+    return records;
   }
 
   public RawRecord record() {
@@ -115,7 +129,7 @@ public final class PendingRecord<R> {
   }
 
   public boolean mustKeepPlace() {
-    return placement == SinkAdapter.Placement.IN_PLACE;
+    return placement == RecordConversion.Placement.IN_PLACE;
   }
 
   public void markDone() {
@@ -129,17 +143,18 @@ public final class PendingRecord<R> {
     done = false;
   }
 
-  public void markPrepared(SinkAdapter.Ready<R> ready) {
+  public void markPrepared(RecordConversion.Ready<R> ready) {
     prepared = ready.record();
     newSchema = ready.newSchema();
-    placement = ready.inPlace() ? SinkAdapter.Placement.IN_PLACE : SinkAdapter.Placement.BY_KEY;
+    placement =
+        ready.inPlace() ? RecordConversion.Placement.IN_PLACE : RecordConversion.Placement.BY_KEY;
   }
 
   public void forgetPrepared() {
     prepared = null;
   }
 
-  public void setPlacement(SinkAdapter.Placement found) {
+  public void setPlacement(RecordConversion.Placement found) {
     placement = found;
   }
 

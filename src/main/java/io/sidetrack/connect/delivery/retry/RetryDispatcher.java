@@ -12,7 +12,7 @@ import io.sidetrack.connect.delivery.partition.CaseManager;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
-import io.sidetrack.connect.delivery.port.SinkAdapter.Operation;
+import io.sidetrack.connect.delivery.port.RecordConversion.Operation;
 import io.sidetrack.connect.delivery.source.ProbeRounds;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.RecordAddress;

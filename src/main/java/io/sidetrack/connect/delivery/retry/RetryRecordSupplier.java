@@ -48,7 +48,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
    */
   private int fetchLimit;
 
-  RetryRecordSupplier(DeliveryContext context, List<PartitionState<R>> partitions) {
+  public RetryRecordSupplier(DeliveryContext context, List<PartitionState<R>> partitions) {
     this.context = context;
     this.partitions = partitions;
     this.call = new RetryingAsyncCall(context);
@@ -73,7 +73,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
    * Fetches the next due records once the previous ones are finished. The partitions take turns to
    * go first.
    */
-  void refill() {
+  public void refill() {
     if (hasRecords()) {
       return;
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Decides whether a source record that has failed alone is set aside at once, or becomes the
  * suspect of a possible outage.
  */
-final class HoldPolicy<R> {
+public final class HoldPolicy<R> {
   private final TopicContext<R> topic;
   private final DeliveryContext context;
   private final ProbeLimits limits;
@@ -30,7 +30,7 @@ final class HoldPolicy<R> {
   }
 
   /** Whether the error of a record that is being set aside may still be an outage. */
-  static boolean mayBeOutage(ClassifiedError classifiedError) {
+  public static boolean mayBeOutage(ClassifiedError classifiedError) {
     return classifiedError.verdict() == Verdict.HOLD
         || classifiedError.trait() == ClassifiedError.Trait.UNKNOWN;
   }

@@ -1,5 +1,8 @@
 package io.sidetrack.connect.delivery.task;
 
+import static java.util.Objects.requireNonNull;
+
+import io.sidetrack.connect.delivery.port.BufferedSettings;
 import io.sidetrack.connect.delivery.port.ConnectorSettings;
 import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
@@ -52,6 +55,16 @@ public final class DeliveryContext {
 
   public ConnectorSettings connectorSettings() {
     return connectorSettings;
+  }
+
+  /** Whether the task runs with {@code sidetrack.mode=buffered}. */
+  public boolean isBuffered() {
+    return connectorSettings.buffered() != null;
+  }
+
+  /** The settings of the buffered mode, which only that mode's classes may ask for. */
+  public BufferedSettings buffered() {
+    return requireNonNull(connectorSettings.buffered(), "the task runs in confirmed mode");
   }
 
   public long startedAt() {

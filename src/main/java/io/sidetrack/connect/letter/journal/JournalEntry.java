@@ -103,6 +103,15 @@ public sealed interface JournalEntry {
           null);
     }
 
+    /**
+     * Whether the group's offset lies among the set-aside records that follow the sink's last
+     * commit. Delivery must then go on from this checkpoint's offset. A lower group offset means
+     * that an operator has moved it back, and wants those records again.
+     */
+    public boolean hasOnlySetAsideRecordsFrom(long groupOffset) {
+      return buffered != null && buffered.groupOffset() <= groupOffset && groupOffset < offset;
+    }
+
     /** The time of the last delivery to show to operators, or 0 if none is known. */
     public long lastDeliveryAt() {
       return deliveredAt == null ? confirmedAt : deliveredAt;
@@ -113,13 +122,18 @@ public sealed interface JournalEntry {
    * What a checkpoint adds under {@code sidetrack.mode=buffered}. In that mode, every record below
    * the checkpoint's offset is committed by the sink or set aside.
    *
-   * @param groupOffset the group's committed offset, as the owner last saw it. If the sink commits
-   *     by itself, every record from this offset up to the checkpoint's is set aside, and must not
-   *     be given to the sink again.
+   * @param groupOffset if the sink commits to the group by itself, the group's offset as the owner
+   *     last saw it. Every record from there up to the checkpoint's offset is set aside, and must
+   *     not be given to the sink again. For any other sink it equals the checkpoint's offset.
    * @param readBelow every record below this offset has been given to the sink or set aside. Those
    *     at or above the checkpoint's offset wait for the sink's commit.
+   * @param commitsWithinMs the longest that a healthy sink keeps a record uncommitted; null if it
+   *     may wait for more records
+   * @param awaitsCommit whether the task has stopped reading, after a bad record, until the sink
+   *     has committed the records before it
    */
-  record BufferedProgress(long groupOffset, long readBelow) {}
+  record BufferedProgress(
+      long groupOffset, long readBelow, @Nullable Long commitsWithinMs, boolean awaitsCommit) {}
 
   /**
    * What an owner that gives up a partition tells the next owner about the records that were put.

@@ -142,6 +142,12 @@ public final class ErrorClassifier {
    * {@code open}. No record can be at fault, so the whole sink is held, whatever the rules say.
    */
   public ClassifiedError classifyTaskFailure(Throwable error, String component) {
+    return classifyTaskFailure(error, component, "The sink would not start.");
+  }
+
+  /** Like the method above, with another sentence to begin the advice. */
+  public ClassifiedError classifyTaskFailure(
+      Throwable error, String component, String whatHappened) {
     ErrorContext errorContext = new ErrorContext(Stage.TASK_PUT, component, "", List.of());
     CauseChain causes = new CauseChain(error);
     RuleMatch match = BuiltInRuleMatcher.match(causes, errorContext);
@@ -158,7 +164,7 @@ public final class ErrorClassifier {
         Trait.WHOLE_SINK,
         Ambiguity.NONE,
         formatter.toFailure(causes, match, errorContext),
-        "The sink would not start. " + advice);
+        whatHappened + " " + advice);
   }
 
   /**

@@ -19,7 +19,17 @@ class StartProgressTest {
   private static StartProgress progress(long readBelow, LongStream cases) {
     Progress checkpoint =
         new Progress(
-            "id", 10, 0, false, 0, null, null, 0L, 1, false, new BufferedProgress(10, readBelow));
+            "id",
+            10,
+            0,
+            false,
+            0,
+            null,
+            null,
+            0L,
+            1,
+            false,
+            new BufferedProgress(10, readBelow, null, false));
     return StartProgress.since(
         Map.of(SOURCE, 10L),
         Map.of(SOURCE, checkpoint),

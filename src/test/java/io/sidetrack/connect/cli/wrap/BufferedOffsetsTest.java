@@ -27,7 +27,17 @@ class BufferedOffsetsTest {
   private static final RecordAddress SOMEWHERE = new RecordAddress("s-dlq", 0, 0);
   private static final Progress CHECKPOINT =
       new Progress(
-          "id", 103, 0, false, 0, null, null, 0L, 1, false, new BufferedProgress(100, 150));
+          "id",
+          103,
+          0,
+          false,
+          0,
+          null,
+          null,
+          0L,
+          1,
+          false,
+          new BufferedProgress(100, 150, null, false));
 
   private final Map<TopicPartition, Long> committed =
       new HashMap<>(Map.of(SOURCE, 100L, REPLAY, 0L));

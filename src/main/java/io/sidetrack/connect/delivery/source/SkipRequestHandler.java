@@ -1,16 +1,12 @@
-package io.sidetrack.connect.delivery;
+package io.sidetrack.connect.delivery.source;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.sidetrack.connect.delivery.batch.FailureRouter;
-import io.sidetrack.connect.delivery.batch.TopicContext;
+import io.sidetrack.connect.delivery.batch.SourceTopic;
 import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.StoreException;
-import io.sidetrack.connect.delivery.retry.RetryDispatcher;
-import io.sidetrack.connect.delivery.source.HeldRecord;
-import io.sidetrack.connect.delivery.source.SourceDispatcher;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.RetryingAsyncCall;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -39,37 +35,39 @@ import org.slf4j.LoggerFactory;
  * record alone.
  *
  * <p>A request may arrive before a new owner of the partition has tried the record. Such a request
- * stays pending, and {@code BatchDispatcher} applies it when the record next fails alone.
+ * stays pending, and is applied when the record next fails alone.
  */
-final class SkipRequestHandler<R> {
+public final class SkipRequestHandler<R> {
   private static final Logger log = LoggerFactory.getLogger(SkipRequestHandler.class);
   private static final String ALREADY_DEAD = "The record is a dead letter already";
   private static final Failure UNTRIED =
       Failure.of("operator-skip", "An operator skipped the record before it had failed");
 
-  private final TopicContext<R> topic;
+  /** The records of the topic that are failing now, and that a skip may therefore name. */
+  public interface FailingRecords<R> {
+    List<HeldRecord<R>> heldRecords();
+
+    /** The error with which a postponed case last failed, or null if the case is not postponed. */
+    @Nullable Failure lastFailureIfPostponed(Case c);
+
+    void deadLetterSkipped(HeldRecord<R> held, AcceptedSkip skip);
+  }
+
+  private final SourceTopic<R> topic;
   private final DeliveryContext context;
-  private final FailureRouter<R> router;
-  private final SourceDispatcher<R> source;
-  private final RetryDispatcher<R> retries;
+  private final FailingRecords<R> failing;
   private final RetryingAsyncCall fetch;
   private boolean fetchWanted;
 
-  SkipRequestHandler(
-      TopicContext<R> topic,
-      FailureRouter<R> router,
-      SourceDispatcher<R> source,
-      RetryDispatcher<R> retries) {
+  public SkipRequestHandler(SourceTopic<R> topic, FailingRecords<R> failing) {
     this.topic = topic;
     this.context = topic.task();
-    this.router = router;
-    this.source = source;
-    this.retries = retries;
+    this.failing = failing;
     this.fetch = new RetryingAsyncCall(context);
   }
 
   /** Accepts the request, or refuses it with an event. */
-  void acceptOrRefuse(PartitionState<R> partition, OperatorRequest request) {
+  public void acceptOrRefuse(PartitionState<R> partition, OperatorRequest request) {
     Requester requester = request.failedRecord().requester();
     String cause = request.causeFingerprint();
     if (cause == null) {
@@ -109,7 +107,7 @@ final class SkipRequestHandler<R> {
     } else if (c == null) {
       boolean held =
           partition.holdStatus().formerOwnerNamed(origin)
-              || source.heldRecords().stream()
+              || failing.heldRecords().stream()
                   .anyMatch(each -> each.record().origin().equals(origin));
       return held
           ? null
@@ -122,7 +120,7 @@ final class SkipRequestHandler<R> {
       return ALREADY_DEAD;
     }
     return c.state() == OpenCase.State.WAITING
-            && retries.lastFailureIfPostponed(c) == null
+            && failing.lastFailureIfPostponed(c) == null
             && !partition.holdStatus().formerOwnerNamed(origin)
         ? "The record has not failed: it is waiting for its turn"
         : null;
@@ -139,7 +137,7 @@ final class SkipRequestHandler<R> {
    * Dead-letters the records that the pending skips name, and refuses the skips that come too late.
    * Call it only while no batch is in the sink.
    */
-  void carryOutPendingSkips() {
+  public void carryOutPendingSkips() {
     fetchWanted = false;
     for (PartitionState<R> partition : topic.partitions()) {
       if (!partition.skips().isEmpty() && partition.mayDeliver()) {
@@ -155,12 +153,12 @@ final class SkipRequestHandler<R> {
   }
 
   private void skipHeldRecords(PartitionState<R> partition) {
-    for (HeldRecord<R> held : source.heldRecords()) {
+    for (HeldRecord<R> held : failing.heldRecords()) {
       PendingRecord<R> record = held.record();
       AcceptedSkip skip =
           partition.skips().find(record.slot(), held.classifiedError().failure().fingerprint());
       if (skip != null && record.partition().equals(partition) && !record.done()) {
-        router.deadLetterSkippedRecord(record, held.classifiedError(), skip);
+        failing.deadLetterSkipped(held, skip);
       }
     }
   }
@@ -193,6 +191,9 @@ final class SkipRequestHandler<R> {
   }
 
   private void skipCase(PartitionState<R> partition, Case c, AcceptedSkip skip) {
+    if (c.inReplayTopic()) {
+      return;
+    }
     fetchWanted = true;
     Optional<FailedRecord> found =
         c.isWritten()
@@ -217,14 +218,14 @@ final class SkipRequestHandler<R> {
             failedRecord -> {
               Failure failure =
                   requireNonNullElse(
-                      retries.lastFailureIfPostponed(c),
+                      failing.lastFailureIfPostponed(c),
                       requireNonNullElse(failedRecord.failure(), UNTRIED));
               log.info("{} goes to the DLQ, because an operator skipped it", failedRecord.origin());
               partition.caseManager().deadLetterUntried(c, failedRecord, failure, skip.asker());
             });
   }
 
-  @Nullable StoreException storeError() {
+  public @Nullable StoreException storeError() {
     return fetch.storeError();
   }
 }
