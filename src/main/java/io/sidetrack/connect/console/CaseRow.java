@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param pending the action of the request that has no outcome yet
  * @param request that request, with who asked and what it waits for; null if the stored record was
  *     not read
+ * @param retryWaitingFor what the next try waits for besides its time, in buffered mode
  * @param edited whether the record's bytes are a correction; false if the stored record was not
  *     read
  * @param at where the record is stored, in a retry topic or the DLQ
@@ -36,6 +37,7 @@ record CaseRow(
     boolean maybeDelivered,
     OperatorRequest.@Nullable Action pending,
     @Nullable RequestStatus request,
+    @Nullable String retryWaitingFor,
     boolean edited,
     long since,
     long due,
@@ -51,16 +53,15 @@ record CaseRow(
 
   static CaseRow of(StoredRecord stored, RecordCodecs codecs, RequestStatuses statuses) {
     CaseSummary openCase = requireNonNull(stored.openCase());
-    RequestStatus request = statuses.of(openCase);
     if (stored.copyStatus() == StoredRecord.CopyStatus.GONE) {
-      return of(openCase, stored, request, "", "The record's bytes are gone");
+      return of(openCase, stored, statuses, "", "The record's bytes are gone");
     }
     Failure failure = stored.failedRecord().failure();
     String error = stored.failedRecord().replays() > 0 ? "Being replayed" : null;
     return of(
         openCase,
         stored,
-        request,
+        statuses,
         stored.record().bytes().key() == null
             ? null
             : truncate(codecs.keyCodec().decodeForDisplay(stored.record()).text()),
@@ -70,7 +71,7 @@ record CaseRow(
   private static CaseRow of(
       CaseSummary openCase,
       @Nullable StoredRecord stored,
-      @Nullable RequestStatus request,
+      @Nullable RequestStatuses statuses,
       @Nullable String key,
       @Nullable String error) {
     OpenCase open = openCase.entry();
@@ -83,10 +84,11 @@ record CaseRow(
         open.released(),
         stored != null && stored.failedRecord().maybeDelivered(),
         pending == null ? null : pending.action(),
-        request,
+        statuses == null ? null : statuses.of(openCase),
+        statuses == null ? null : statuses.retryWaitOf(openCase),
         stored != null && stored.isEdited(),
         open.since(),
-        open.due(),
+        openCase.isInReplayTopic() ? 0 : open.due(),
         openCase.recordAddress(),
         key,
         error);

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 record ConnectorSummary(
     String name,
     String topics,
+    String mode,
     String ordering,
     boolean hasJournal,
     DeliveryState flow,
@@ -103,6 +104,7 @@ record ConnectorSummary(
     return new ConnectorSummary(
         name,
         requireNonNullElse(description.topicsRegex(), String.join(", ", description.topics())),
+        health.mode(),
         status.ordering(),
         hasJournal,
         health.coarseState(),

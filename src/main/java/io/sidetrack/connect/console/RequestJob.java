@@ -37,6 +37,10 @@ final class RequestJob implements Runnable {
   private static final int CASES_PER_BATCH = 2000;
   private static final int MAX_FAILURE_GROUPS = 20;
   private static final Duration MAX_WAIT_WITHOUT_ANSWER = Duration.ofMinutes(10);
+
+  /** In buffered mode a replay's answer takes up to two of the sink's commit intervals. */
+  private static final Duration MAX_WAIT_FOR_BUFFERED_SINK = Duration.ofHours(1);
+
   private static final Duration POLL_INTERVAL = Duration.ofSeconds(2);
 
   private final ConnectorRegistry.OpenConnector connector;
@@ -217,16 +221,20 @@ final class RequestJob implements Runnable {
 
   /**
    * Keeps waiting through a restart of the connector or a short outage, and gives up once no answer
-   * has come for {@link #MAX_WAIT_WITHOUT_ANSWER}.
+   * has come for {@link #MAX_WAIT_WITHOUT_ANSWER} or {@link #MAX_WAIT_FOR_BUFFERED_SINK}.
    */
   private void awaitAnswers(RequestSession session) throws InterruptedException {
-    Instant giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
+    Duration maxWait =
+        connector.admin().connector().description().hasReplayTopic()
+            ? MAX_WAIT_FOR_BUFFERED_SINK
+            : MAX_WAIT_WITHOUT_ANSWER;
+    Instant giveUp = Instant.now().plus(maxWait);
     long pending = progress.pending;
     while (session.awaitAnswers(POLL_INTERVAL, () -> publishProgress(true, null)) != null
         && Instant.now().isBefore(giveUp)) {
       if (progress.pending < pending) {
         pending = progress.pending;
-        giveUp = Instant.now().plus(MAX_WAIT_WITHOUT_ANSWER);
+        giveUp = Instant.now().plus(maxWait);
       }
       waits = PendingWaits.read(connector.admin(), results.ids(PENDING));
       publishProgress(true, null);

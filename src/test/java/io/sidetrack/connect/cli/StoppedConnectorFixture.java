@@ -15,6 +15,7 @@ import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.record.TimestampType;
@@ -43,6 +45,21 @@ public final class StoppedConnectorFixture {
   }
 
   public StoppedConnectorFixture(KafkaTestClient kafka, String name, String dlq) {
+    this(kafka, name, dlq, null);
+  }
+
+  /**
+   * A connector in buffered mode, whose replay topic has the settings that a task would give it.
+   */
+  static StoppedConnectorFixture buffered(KafkaTestClient kafka, String name) {
+    TopicLayout layout = TopicLayout.of(name, 1);
+    NewTopic replay = layout.newRetryOrDlqTopic(layout.replayTopic(), 0, 0);
+    kafka.createTopic(replay.name(), 1, replay.configs());
+    return new StoppedConnectorFixture(kafka, name, layout.dlqTopic(), replay.name());
+  }
+
+  private StoppedConnectorFixture(
+      KafkaTestClient kafka, String name, String dlq, String replayTopic) {
     this.kafka = kafka;
     this.name = name;
     this.description =
@@ -55,10 +72,12 @@ public final class StoppedConnectorFixture {
             List.of(name + "-retry-1"),
             dlq,
             name + "-events",
-            "key",
+            replayTopic == null ? "key" : "none",
             Map.of(
                 "key.converter", ConnectorConfigs.STRING_CONVERTER,
-                "value.converter", ConnectorConfigs.JSON_CONVERTER));
+                "value.converter", ConnectorConfigs.JSON_CONVERTER),
+            null,
+            replayTopic);
     Stream.of(source(), name + "-retry-1", dlq, name + "-events", name + "-journal")
         .filter(topic -> !kafka.exists(topic))
         .forEach(topic -> kafka.createTopic(topic, 1, Map.of("retention.ms", "-1")));

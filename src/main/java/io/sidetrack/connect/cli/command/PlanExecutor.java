@@ -11,6 +11,7 @@ import io.sidetrack.connect.cli.request.CorrectionWarnings;
 import io.sidetrack.connect.cli.request.DeleteGuard;
 import io.sidetrack.connect.cli.request.PlanPreview;
 import io.sidetrack.connect.cli.request.PlannedAction;
+import io.sidetrack.connect.cli.request.RequestNotes;
 import io.sidetrack.connect.cli.request.RequestReport;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.record.OperatorRequest;
@@ -73,6 +74,10 @@ record PlanExecutor(
             ? sendToConnector(context.admin(), plan, guard)
             : writeToTopic(context, plan, guard, topic);
     report.print(command.out(), json);
+    if (report.hasPending()) {
+      RequestNotes.aboutSinksCommits(context.admin().journal())
+          .ifPresent(json ? command::printNote : command::printResult);
+    }
     guard.warningsAboutSent().forEach(json ? command::printNote : command::printResult);
     plan.advice(report.results()).forEach(json ? command::printNote : command::printResult);
     return report.exitCode();

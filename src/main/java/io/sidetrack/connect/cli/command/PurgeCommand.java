@@ -26,7 +26,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "purge",
     description =
-        "Permanently erase the records of closed cases from the retry topics and the DLQ.")
+        "Permanently erase the records of closed cases from the retry topics, the DLQ and the replay topic.")
 public final class PurgeCommand extends Subcommand {
   @Parameters(paramLabel = "CONNECTOR", description = "The wrapped connector.")
   private String connector = "";

@@ -121,7 +121,7 @@ public final class ShowCommand extends Subcommand {
     RecordVersions versions = readVersions(context, stored.id(), history);
     CaseSummary openCase = stored.openCase();
     if (openCase == null || statuses == null) {
-      return new RecordDetails(stored, null, List.of(), history, null, versions);
+      return new RecordDetails(stored, null, List.of(), history, null, null, versions);
     }
     JournalView journal = context.admin().journal();
     return new RecordDetails(
@@ -130,6 +130,7 @@ public final class ShowCommand extends Subcommand {
         journal.casesWaitingFor(openCase).stream().map(CaseSummary::id).toList(),
         history,
         statuses.of(openCase),
+        statuses.retryWaitOf(openCase),
         versions);
   }
 

@@ -6,6 +6,7 @@ import io.sidetrack.connect.triage.admin.ConnectorReport;
 import io.sidetrack.connect.triage.health.ConnectorHealth;
 import io.sidetrack.connect.triage.health.HealthRules;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Objects;
@@ -23,8 +24,14 @@ public final class HealthPrinter {
     printLine(out, health.summary(name) + ".");
     health.details().forEach(sentence -> printLine(out, sentence));
     TextTable facts = new TextTable();
+    if (health.mode().equals(WrappedConnector.BUFFERED)) {
+      facts.addRow("Mode", health.mode());
+    }
     if (health.lag() != null) {
       facts.addRow("Lag", HumanFormat.countWithNoun(health.lag(), "record"));
+    }
+    if (health.uncommitted() != null) {
+      facts.addRow("Uncommitted", describe(health.uncommitted()));
     }
     long delivered = health.lastDelivery();
     facts.addRow(
@@ -37,6 +44,15 @@ public final class HealthPrinter {
       out.println();
       printTasks(out, health);
     }
+  }
+
+  private static String describe(ConnectorHealth.Uncommitted uncommitted) {
+    String records = HumanFormat.countWithNoun(uncommitted.records(), "record");
+    return uncommitted.records() == 0
+        ? records
+        : records
+            + ", waiting for the sink's commit since "
+            + HumanFormat.timeAndAge(uncommitted.since());
   }
 
   private static void printTasks(PrintWriter out, ConnectorHealth health) {
@@ -94,9 +110,26 @@ public final class HealthPrinter {
       }
     }
     table.print(out, "");
+    printUncommitted(out, reports);
     if (reports.stream().anyMatch(report -> report.health().state().isRetired())) {
       out.println();
       out.println("To retire a connector that is no longer wrapped: sidetrack forget CONNECTOR");
+    }
+  }
+
+  /** These lines follow the table, whose columns are the same whatever the connectors' modes. */
+  private static void printUncommitted(PrintWriter out, List<ConnectorReport> reports) {
+    TextTable table = new TextTable();
+    for (ConnectorReport report : reports) {
+      ConnectorHealth.Uncommitted uncommitted = report.health().uncommitted();
+      if (uncommitted != null) {
+        table.addRow(report.status().connector(), describe(uncommitted));
+      }
+    }
+    if (reports.stream().anyMatch(report -> report.health().uncommitted() != null)) {
+      out.println();
+      out.println("Uncommitted, in buffered mode:");
+      table.print(out, INDENT);
     }
   }
 

@@ -32,14 +32,18 @@ public final class HumanFormat {
     if (epochMillis <= 0) {
       return "-";
     }
-    Duration age = Duration.ofMillis(Math.max(0, System.currentTimeMillis() - epochMillis));
-    if (age.toDays() > 0) {
-      return age.toDays() + "d " + age.toHoursPart() + "h";
+    return duration(Duration.ofMillis(Math.max(0, System.currentTimeMillis() - epochMillis)));
+  }
+
+  /** A length of time in its two largest units. */
+  public static String duration(Duration time) {
+    if (time.toDays() > 0) {
+      return time.toDays() + "d " + time.toHoursPart() + "h";
     }
-    if (age.toHours() > 0) {
-      return age.toHours() + "h " + age.toMinutesPart() + "m";
+    if (time.toHours() > 0) {
+      return time.toHours() + "h " + time.toMinutesPart() + "m";
     }
-    return (age.toMinutes() > 0 ? age.toMinutes() + "m " : "") + age.toSecondsPart() + "s";
+    return (time.toMinutes() > 0 ? time.toMinutes() + "m " : "") + time.toSecondsPart() + "s";
   }
 
   /** The time as ISO 8601 in UTC. A time of 0 means unknown, and gives null. */

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param ahead the id of the case that this record waits for, if there is one
  * @param behind the ids of the cases that wait for this record
  * @param request the pending request, if there is one
+ * @param retryWaitingFor what the next try waits for besides its time, in buffered mode
  */
 public record RecordDetails(
     StoredRecord stored,
@@ -25,6 +26,7 @@ public record RecordDetails(
     List<RecordAddress> behind,
     List<Event> history,
     @Nullable RequestStatus request,
+    @Nullable String retryWaitingFor,
     RecordVersions versions) {
 
   public ObjectNode toJson(RecordCodecs codecs) {
@@ -40,6 +42,7 @@ public record RecordDetails(
     behind.forEach(id -> waiting.add(id.toString()));
     return VersionsOutput.addTo(json, versions, codecs)
         .putPOJO("request", request)
+        .put("retryWaitingFor", retryWaitingFor)
         .putPOJO("history", history);
   }
 

@@ -176,8 +176,13 @@ public final class RecordPrinter {
     if (failedRecord.record().timestamp() > 0) {
       facts.addRow("Timestamp", HumanFormat.timeAndAge(failedRecord.record().timestamp()));
     }
-    if (stored.openCase() != null && stored.openCase().entry().due() > 0) {
+    if (stored.openCase() != null
+        && stored.openCase().entry().due() > 0
+        && !stored.openCase().isInReplayTopic()) {
       facts.addRow("Next try", Instant.ofEpochMilli(stored.openCase().entry().due()));
+    }
+    if (details.retryWaitingFor() != null) {
+      facts.addRow("Retry", "Waits for " + details.retryWaitingFor() + ".");
     }
     facts.addRow(
         "Tried",

@@ -18,6 +18,7 @@ public final class StatusJson {
 
   public static ObjectNode of(
       ConnectorStatus status, ConnectorHealth health, List<String> problems) {
+    ConnectorHealth.Uncommitted uncommitted = health.uncommitted();
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -27,6 +28,11 @@ public final class StatusJson {
             .put("lag", health.lag())
             .put("lastDelivery", HumanFormat.isoTime(health.lastDelivery()))
             .put("noProgressSince", HumanFormat.isoTime(health.waitingSince()))
+            .put("mode", health.mode())
+            .put("uncommitted", uncommitted == null ? null : Long.valueOf(uncommitted.records()))
+            .put(
+                "uncommittedSince",
+                uncommitted == null ? null : HumanFormat.isoTime(uncommitted.since()))
             .put("ordering", status.ordering())
             .put("open", status.openCount())
             .put("dead", status.dead())

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.cli.output.HistoryText;
 import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.OperatorRequest.Action;
 import io.sidetrack.connect.text.CommaLists;
@@ -13,6 +14,7 @@ import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.UnblockedCases;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What an operator should know about other people's requests and other records, before confirming a
@@ -35,7 +37,7 @@ public final class RequestNotes {
               + ".");
     }
     requested.stream()
-        .filter(c -> c.requestEndedBy(action) == null)
+        .filter(c -> c.requestEndedBy(action) == null && !c.isReplayUnderWay())
         .findFirst()
         .ifPresent(
             c ->
@@ -45,6 +47,16 @@ public final class RequestNotes {
                             action,
                             SuggestedCommands.withdraw(
                                 journal.connector().name(), c.id().toString()))));
+    List<RecordAddress> beingRetried =
+        cases.stream()
+            .filter(c -> c.isInReplayTopic() && !c.isReplayUnderWay())
+            .map(CaseSummary::id)
+            .toList();
+    if (action != Action.WITHDRAW && !beingRetried.isEmpty()) {
+      notes.add(
+          "A try of %s is already in the replay topic. The %s is carried out only if that try fails."
+              .formatted(CommaLists.joinFirst(CASES_NAMED, beingRetried), action));
+    }
     if (action == Action.DISCARD || action == Action.RELEASE) {
       List<CaseSummary> accepted =
           cases.stream().filter(c -> c.refusalReason(action, false) == null).toList();
@@ -56,13 +68,31 @@ public final class RequestNotes {
     return notes;
   }
 
+  /** Why the requests to a connector in buffered mode take long; empty for any other connector. */
+  public static Optional<String> aboutSinksCommits(JournalView journal) {
+    if (!journal.connector().description().hasReplayTopic()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "In buffered mode a request waits for the sink to commit the records before it, and a replay then waits for one more commit. "
+            + journal
+                .sinkCommitsWithin()
+                .map(
+                    within ->
+                        "Each can take %s. To wait for the outcome next time, add --wait %dm."
+                            .formatted(
+                                HumanFormat.duration(within),
+                                within.multipliedBy(2).toMinutes() + 2))
+                .orElse("This sink may not commit until more records come."));
+  }
+
   private static String describePending(Action action, CaseSummary c) {
     OpenCase.Note pending = requireNonNull(c.pendingRequest());
     String effect = action == Action.WITHDRAW ? "this withdraws the" : "this replaces the";
     return "%s: %s pending %s, %s"
         .formatted(
             c.id(),
-            c.requestEndedBy(action) == null ? "it has a" : effect,
+            c.requestEndedBy(action) == null || c.isReplayUnderWay() ? "it has a" : effect,
             pending.action(),
             HistoryText.describeAsker(pending.asker()));
   }

@@ -58,7 +58,7 @@ public record RequestReport(
     return hasPending() ? ExitCode.PENDING : ExitCode.OK;
   }
 
-  private boolean hasPending() {
+  public boolean hasPending() {
     return results.count(RequestResult.Kind.PENDING) > 0;
   }
 

@@ -135,7 +135,7 @@ public final class ForgetPlanner {
     ConnectorDescription description = admin.connector().description();
     cluster.requireTopicAcls(
         "check the connector's topics",
-        description.retryTopics().stream()
+        Stream.concat(description.retryTopics().stream(), admin.connector().replayTopic().stream())
             .filter(topic -> !description.isPending(topic))
             .map(topic -> RequiredAcl.onTopic(topic, READ, DESCRIBE_CONFIGS))
             .toList());
@@ -177,12 +177,16 @@ public final class ForgetPlanner {
             Stream.of(description.dlqTopic()).filter(visible::contains),
             admin.connector().dlqsAmong(visible).stream(),
             admin.journal().checkpoints().keySet().stream()
+                .filter(source -> !description.isReplayTopic(source.topic()))
                 .map(source -> description.dlqTopicOf(source.topic())),
             admin.journal().cases().stream().map(c -> c.entry().at().topic()))
         .flatMap(topics -> topics)
         .filter(topic -> !description.retryTopics().contains(topic))
         .forEach(topic -> roles.put(topic, TopicRole.DLQ));
     roles.put(description.eventsTopic(), TopicRole.EVENTS);
+    if (description.replayTopic() != null) {
+      roles.put(description.replayTopic(), TopicRole.REPLAY);
+    }
     for (int i = description.retryTopics().size() - 1; i >= 0; i--) {
       roles.put(description.retryTopics().get(i), TopicRole.RETRY);
     }
@@ -197,6 +201,7 @@ public final class ForgetPlanner {
                 other ->
                     other.description().eventsTopic().equals(topic)
                         || other.description().retryTopics().contains(topic)
+                        || other.description().isReplayTopic(topic)
                         || other.description().topics().contains(topic)
                         || other.dlqsAmong(visible).contains(topic))
             .map(WrappedConnector::name);

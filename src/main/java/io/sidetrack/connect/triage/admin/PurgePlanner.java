@@ -30,18 +30,23 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Works out what can be deleted from a connector's retry topics and DLQs. Kafka deletes only from
- * the start of a partition, so the first record that must be kept also keeps all that follow it.
+ * Works out what can be deleted from a connector's retry topics, DLQs and replay topic. Kafka
+ * deletes only from the start of a partition, so the first record that must be kept also keeps all
+ * that follow it.
  *
  * <p>A record must be kept if it is less than a day old, if an open case needs it, if it is a
  * request that no task has read, or if it was written by a connector whose journal cannot be read.
  * Archived and foreign dead letters are counted apart, because each may be the last copy of a
  * record that was never delivered.
+ *
+ * <p>The replay topic holds only copies. Besides the recent ones and those that an open case needs,
+ * it keeps all from the committed offset on, because the worker's consumer reads on from there.
  */
 public final class PurgePlanner {
   private static final Logger log = LoggerFactory.getLogger(PurgePlanner.class);
@@ -112,7 +117,9 @@ public final class PurgePlanner {
     Set<String> existing = cluster.listTopics();
     List<String> topics = retryAndDlqTopics(connector, existing);
     List<TopicPartition> partitions =
-        topics.stream().flatMap(topic -> cluster.partitionsOf(topic).stream()).toList();
+        Stream.concat(topics.stream(), connector.replayTopic().stream())
+            .flatMap(topic -> cluster.partitionsOf(topic).stream())
+            .toList();
     // These offsets must be read before the journals. If a case moves to another topic between the
     // two reads, its new record lies at or above these offsets, and so is kept.
     Map<TopicPartition, Long> recentFrom =
@@ -137,6 +144,7 @@ public final class PurgePlanner {
           .map(
               each ->
                   purge.planPartition(
+                      connector,
                       each,
                       starts.getOrDefault(each, 0L),
                       recentFrom.getOrDefault(each, 0L),
@@ -169,13 +177,20 @@ public final class PurgePlanner {
   }
 
   private PartitionPlan planPartition(
-      TopicPartition partition, long start, long recentFrom, long end) {
+      WrappedConnector connector, TopicPartition partition, long start, long recentFrom, long end) {
     List<NeededRecord> needed = findNeededRecords(partition, start, recentFrom);
     PartitionScan scan = new PartitionScan();
     scan.keepFrom = Math.max(start, needed.isEmpty() ? recentFrom : needed.get(0).offset);
     scan.keptFor = needed.isEmpty() ? "less than a day old" : "needed by open cases";
-    try (RangeReader rangeReader = cluster.openRangeReader()) {
-      rangeReader.scan(Map.of(partition, start), Map.of(partition, scan.keepFrom), scan::examine);
+    if (connector.description().isReplayTopic(partition.topic())) {
+      long uncommittedFrom = Math.max(start, committedOffsetOf(connector, partition));
+      if (uncommittedFrom < scan.keepFrom) {
+        scan.keepAllFrom(uncommittedFrom, "the sink's commit has not passed them");
+      }
+    } else {
+      try (RangeReader rangeReader = cluster.openRangeReader()) {
+        rangeReader.scan(Map.of(partition, start), Map.of(partition, scan.keepFrom), scan::examine);
+      }
     }
     log.debug(
         "A purge keeps {} from offset {}: {}",
@@ -193,6 +208,12 @@ public final class PurgePlanner {
         scan.keepFrom < end ? scan.keptFor : "",
         blockingCases.stream().limit(MAX_CASES_NAMED).toList(),
         blockingCases.size());
+  }
+
+  private long committedOffsetOf(WrappedConnector connector, TopicPartition partition) {
+    OffsetAndMetadata commit =
+        cluster.committedOffsets(connector.description().group()).get(partition);
+    return commit == null ? 0 : commit.offset();
   }
 
   /**

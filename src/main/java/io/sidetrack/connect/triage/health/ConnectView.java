@@ -62,25 +62,40 @@ public record ConnectView(
 
   /** The journal that the config asks for. It may hold a config provider's reference. */
   static String journalOf(ConnectorInfo info) {
-    return TopicLayout.journalTopicOf(setting(info, "sidetrack.topic.prefix", info.name()));
+    return TopicLayout.journalTopicOf(prefixOf(info));
   }
 
-  /** The description leaves out Sidetrack's own topics, which may not exist or not be ours. */
+  private static String prefixOf(ConnectorInfo info) {
+    return setting(info, "sidetrack.topic.prefix", info.name());
+  }
+
+  /**
+   * The description leaves out Sidetrack's own topics, which may not exist or not be ours. It names
+   * only the replay topic, which shows the mode.
+   */
   private static WrappedConnector describe(ConnectorInfo info) {
+    String replayTopic =
+        setting(info, "sidetrack.mode", "").equalsIgnoreCase(WrappedConnector.BUFFERED)
+            ? TopicLayout.of(prefixOf(info), 1).replayTopic()
+            : null;
     return new WrappedConnector(
         journalOf(info),
         new ConnectorDescription(
             info.name(),
             setting(
                 info, "consumer.override.group.id", WrappedConnector.defaultGroupOf(info.name())),
-            CommaLists.split(info.config().get(SinkTask.TOPICS_CONFIG)),
+            CommaLists.split(info.config().get(SinkTask.TOPICS_CONFIG)).stream()
+                .filter(topic -> !topic.equals(replayTopic))
+                .toList(),
             info.config().get(SinkTask.TOPICS_REGEX_CONFIG),
             1,
             List.of(),
             "",
             "",
             setting(info, "sidetrack.ordering", Ordering.KEY.toString()),
-            Map.of()));
+            Map.of(),
+            null,
+            replayTopic));
   }
 
   private static String setting(ConnectorInfo info, String key, String fallback) {

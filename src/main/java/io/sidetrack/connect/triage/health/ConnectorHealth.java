@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param isBehind whether the lag is large enough for {@link DeliveryState#BEHIND}, even if another
  *     state takes precedence
  * @param lag the lag of all partitions; null if it cannot be read
+ * @param mode the value of {@code sidetrack.mode}
+ * @param uncommitted null unless the mode is buffered and the lag is known
  * @param lastDelivery when the sink last confirmed a record; 0 if that is not known
  * @param details sentences that explain the state and say what to do
  * @param warnings sentences about what could not be read, so that the state may be too hopeful
@@ -28,6 +30,8 @@ public record ConnectorHealth(
     boolean hasHolds,
     boolean isBehind,
     @Nullable Long lag,
+    String mode,
+    @Nullable Uncommitted uncommitted,
     long lastDelivery,
     List<Task> tasks,
     List<String> details,
@@ -39,6 +43,14 @@ public record ConnectorHealth(
     NOT_WRAPPED,
     UNKNOWN
   }
+
+  /**
+   * The records that a buffered sink has taken, and that wait for its commit. They are no lag.
+   *
+   * @param since the start of the longest time for which a partition with such records has had no
+   *     commit; 0 if there are none
+   */
+  public record Uncommitted(long records, long since) {}
 
   /**
    * One task, or else the partitions that no task has.
@@ -69,9 +81,10 @@ public record ConnectorHealth(
   }
 
   /**
-   * One source partition.
+   * One source partition, or one partition of the replay topic.
    *
-   * @param lag how many offsets lie between the committed offset and the partition's end
+   * @param lag how many offsets lie between the committed offset and the partition's end. In
+   *     buffered mode they count from the first record that no task has read.
    * @param waitingSince since when records have waited with no progress; 0 if none waits
    */
   public record Partition(TopicPartition source, long lag, long lastDelivery, long waitingSince) {}

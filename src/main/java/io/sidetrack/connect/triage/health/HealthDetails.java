@@ -80,6 +80,9 @@ final class HealthDetails {
               HealthRules.MAX_BACKLOG,
               HealthRules.RECENT_MS / 1000));
     }
+    if (stalled.stream().anyMatch(each -> each.isSinksCommitOverdue(sample.time()))) {
+      sentences.add("The sink has taken records, and its commit of them is overdue.");
+    }
     if (state == DeliveryState.STALLED) {
       sentences.add(
           info == null

@@ -8,6 +8,7 @@ import io.sidetrack.connect.triage.query.PartitionActivity;
 import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -117,7 +118,7 @@ public final class HealthMonitor implements AutoCloseable {
     List<SourcePartition> partitions = List.of();
     String lagError = null;
     try {
-      partitions = readPartitions(findPartitions(connector, members), commits, activity, info);
+      partitions = readPartitions(connector, members, commits, activity, info);
     } catch (ClusterException e) {
       lagError = explain(e);
     }
@@ -158,6 +159,9 @@ public final class HealthMonitor implements AutoCloseable {
       members.forEach(member -> member.assignment().forEach(each -> topics.add(each.topic())));
       topics.removeIf(topic -> !connector.subscribesTo(topic));
     }
+    if (journal != null) {
+      connector.replayTopic().ifPresent(topics::add);
+    }
     return cluster.partitionsOfAll(topics).stream()
         .sorted(
             Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition))
@@ -165,13 +169,20 @@ public final class HealthMonitor implements AutoCloseable {
   }
 
   private List<SourcePartition> readPartitions(
-      List<TopicPartition> sources,
+      WrappedConnector connector,
+      List<HealthSample.Member> members,
       Map<TopicPartition, OffsetAndMetadata> commits,
       Map<TopicPartition, PartitionActivity> activity,
       @Nullable ConnectorInfo info) {
+    List<TopicPartition> sources = findPartitions(connector, members);
+    Map<TopicPartition, BufferedPartition> buffered =
+        findBuffered(connector, members, commits, activity);
+    Map<TopicPartition, Long> firstUnread = new HashMap<>();
+    commits.forEach((source, commit) -> firstUnread.put(source, commit.offset()));
+    buffered.forEach((source, each) -> firstUnread.put(source, each.firstUnread()));
     Map<TopicPartition, SourcePartition.Lag> lags =
         lagReader.measure(
-            lagReader.readRanges(sources, commits),
+            lagReader.readRanges(sources, source -> firstUnread.getOrDefault(source, 0L)),
             source -> activity.getOrDefault(source, PartitionActivity.NONE).movedAt(),
             info != null && info.state() == ConnectorInfo.State.RUNNING,
             System.currentTimeMillis());
@@ -184,9 +195,36 @@ public final class HealthMonitor implements AutoCloseable {
               lags.getOrDefault(source, SourcePartition.Lag.NONE),
               commit == null ? null : commit.metadata(),
               activity.getOrDefault(source, PartitionActivity.NONE),
-              journal == null ? 0 : journal.firstRetryDueAt(source)));
+              journal == null ? 0 : journal.firstRetryDueAt(source),
+              buffered.get(source)));
     }
     return partitions;
+  }
+
+  private Map<TopicPartition, BufferedPartition> findBuffered(
+      WrappedConnector connector,
+      List<HealthSample.Member> members,
+      Map<TopicPartition, OffsetAndMetadata> commits,
+      Map<TopicPartition, PartitionActivity> activity) {
+    Set<TopicPartition> assigned = new HashSet<>();
+    members.forEach(member -> assigned.addAll(member.assignment()));
+    boolean readsReplayTopic =
+        assigned.stream().anyMatch(each -> connector.description().isReplayTopic(each.topic()));
+    Map<TopicPartition, BufferedPartition> found = new HashMap<>();
+    activity.forEach(
+        (source, each) -> {
+          BufferedPartition partition =
+              BufferedPartition.of(
+                  each,
+                  commits.get(source),
+                  assigned.contains(source),
+                  readsReplayTopic,
+                  journal == null ? 0 : journal.countUncommitted(source));
+          if (partition != null) {
+            found.put(source, partition);
+          }
+        });
+    return found;
   }
 
   @Override

@@ -72,6 +72,8 @@ public final class HealthRules {
         !sample.holds().isEmpty(),
         isBehind,
         hasLag ? sample.partitions().stream().mapToLong(each -> each.lag().records()).sum() : null,
+        sample.connector().mode(),
+        hasLag && sample.connector().description().hasReplayTopic() ? uncommitted() : null,
         sample.activity().values().stream()
             .mapToLong(PartitionActivity::lastDeliveryAt)
             .max()
@@ -81,6 +83,14 @@ public final class HealthRules {
         Stream.of(connect.warning(), retired.isPresent() ? null : sample.lagError())
             .filter(Objects::nonNull)
             .toList());
+  }
+
+  private ConnectorHealth.Uncommitted uncommitted() {
+    List<SourcePartition> waiting =
+        sample.partitions().stream().filter(each -> each.uncommitted() > 0).toList();
+    return new ConnectorHealth.Uncommitted(
+        waiting.stream().mapToLong(SourcePartition::uncommitted).sum(),
+        waiting.stream().mapToLong(each -> each.activity().uncommittedSince()).min().orElse(0));
   }
 
   /**
@@ -319,6 +329,7 @@ public final class HealthRules {
 
   private boolean isActive(SourcePartition partition) {
     return partition.waitingSince(now) > 0
+        || partition.sinksCommitDueAt() > 0
         || partition.activity().advanceSince(now - RECENT_MS) > 0
         || now - partition.activity().lastDeliveryAt() < RECENT_MS;
   }

@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -56,7 +55,7 @@ final class LagReader {
     }
   }
 
-  /** The offsets that the group has not committed, without those that retention has deleted. */
+  /** The offsets that count as lag, without those that retention has deleted. */
   record Range(TopicPartition source, long from, long end, boolean hasOpenTransaction) {
     long size() {
       return Math.max(0, end - from);
@@ -68,13 +67,12 @@ final class LagReader {
   }
 
   List<Range> readRanges(
-      List<TopicPartition> partitions, Map<TopicPartition, OffsetAndMetadata> commits) {
+      List<TopicPartition> partitions, ToLongFunction<TopicPartition> firstUnread) {
     Map<TopicPartition, ClusterClient.Bounds> bounds = cluster.boundsOf(partitions);
     List<Range> ranges = new ArrayList<>();
     for (TopicPartition source : partitions) {
       ClusterClient.Bounds each = requireNonNull(bounds.get(source));
-      OffsetAndMetadata commit = commits.get(source);
-      long from = Math.max(each.earliest(), commit == null ? 0 : commit.offset());
+      long from = Math.max(each.earliest(), firstUnread.applyAsLong(source));
       // Only a consumer that reads uncommitted records can be beyond the last stable offset.
       boolean open = from > each.lastStable();
       ranges.add(new Range(source, from, open ? each.highWatermark() : each.lastStable(), open));

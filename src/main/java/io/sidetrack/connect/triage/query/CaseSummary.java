@@ -76,8 +76,34 @@ public record CaseSummary(
   public Stream<RecordAddress> neededAddresses() {
     OpenCase.Note note = entry.note();
     return Stream.concat(
-            Stream.of(entry.at(), recordAddress()), Stream.ofNullable(note).map(OpenCase.Note::at))
+            Stream.of(entry.at(), recordAddress()),
+            Stream.concat(
+                Stream.ofNullable(note).map(OpenCase.Note::at),
+                Stream.ofNullable(entry.inReplayTopic())))
         .distinct();
+  }
+
+  /** Whether a copy of the record is on its way to a buffered sink, and cannot be called back. */
+  public boolean isInReplayTopic() {
+    return entry.inReplayTopic() != null;
+  }
+
+  /**
+   * Whether a buffered sink has yet to commit the records before this one. Until it has, the task
+   * neither retries the case nor carries out a request about it.
+   *
+   * @param checkpoint the last checkpoint of the case's source partition
+   */
+  boolean isAboveSinksCommit(JournalEntry.@Nullable Progress checkpoint) {
+    return checkpoint != null
+        && checkpoint.buffered() != null
+        && !openedByReplay()
+        && slot >= checkpoint.offset();
+  }
+
+  /** Whether the pending request is a replay that can no longer be withdrawn or replaced. */
+  public boolean isReplayUnderWay() {
+    return isInReplayTopic() && entry.note() == null && hasPendingRequest();
   }
 
   public boolean isDead() {
@@ -106,7 +132,9 @@ public record CaseSummary(
    */
   public @Nullable String refusalReason(OperatorRequest.Action action, boolean allowStale) {
     OpenCase.Note note = pendingRequest();
-    if (action == OperatorRequest.Action.WITHDRAW) {
+    if (isReplayUnderWay() && action != OperatorRequest.Action.SKIP) {
+      return "A replay of it is already in the replay topic, so it is too late to withdraw or replace that replay: wait for its outcome";
+    } else if (action == OperatorRequest.Action.WITHDRAW) {
       return note == null ? "No request about it is pending" : null;
     } else if (note == null && entry.requests().opensCase()) {
       return CaseRequests.CASE_IS_BEING_REMOVED;

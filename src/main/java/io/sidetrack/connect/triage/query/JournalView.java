@@ -18,6 +18,7 @@ import io.sidetrack.connect.triage.TriageException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -226,13 +227,18 @@ public final class JournalView implements AutoCloseable {
   }
 
   /**
-   * The holds of the topics that the connector still subscribes to. Once a topic has left the
-   * subscription, no task ends its last hold, so that hold stays in the journal and must be
-   * ignored.
+   * The holds of the topics that the connector still subscribes to, its replay topic among them.
+   * Once a topic has left the subscription, no task ends its last hold, so that hold stays in the
+   * journal and must be ignored.
    */
   public synchronized Map<TopicPartition, Hold> holdsOfSubscribedTopics() {
     Map<TopicPartition, Hold> holds = new HashMap<>(holds());
-    holds.keySet().removeIf(source -> !connector.subscribesTo(source.topic()));
+    holds
+        .keySet()
+        .removeIf(
+            held ->
+                !connector.subscribesTo(held.topic())
+                    && !connector.description().isReplayTopic(held.topic()));
     return holds;
   }
 
@@ -269,15 +275,46 @@ public final class JournalView implements AutoCloseable {
 
   /**
    * When the partition's first retrying case is due, in epoch milliseconds. It is 0 if there is no
-   * such case, or if that case has to wait for an older one.
+   * such case, or if that case has to wait for an older one. A case that waits for a buffered
+   * sink's commit is passed over, because its owner is not late with it.
    */
   public synchronized long firstRetryDueAt(TopicPartition source) {
     return state.casesOf(source).values().stream()
         .filter(c -> c.state() == OpenCase.State.RETRYING)
+        .filter(c -> !c.isInReplayTopic() && !c.isAboveSinksCommit(state.checkpoints.get(source)))
         .findFirst()
         .filter(c -> caseBlocking(c).isEmpty())
         .map(c -> c.entry().due())
         .orElse(0L);
+  }
+
+  /**
+   * How many records of a partition a buffered sink has taken and not committed, as of the last
+   * checkpoint. For a source partition it is a count of offsets, less those that were set aside.
+   */
+  public synchronized long countUncommitted(TopicPartition partition) {
+    JournalEntry.Progress progress = state.checkpoints.get(partition);
+    JournalEntry.BufferedProgress buffered = progress == null ? null : progress.buffered();
+    if (progress == null || buffered == null || buffered.readBelow() <= progress.offset()) {
+      return 0;
+    }
+    long from = progress.offset();
+    long to = buffered.readBelow();
+    if (!connector.description().isReplayTopic(partition.topic())) {
+      return to - from - state.casesOf(partition).subMap(from, to).size();
+    }
+    return cases().stream()
+        .flatMap(c -> Stream.ofNullable(c.entry().inReplayTopic()))
+        .filter(copy -> copy.topicPartition().equals(partition))
+        .filter(copy -> copy.offset() >= from && copy.offset() < to)
+        .count();
+  }
+
+  /** How long a healthy buffered sink may keep a record uncommitted, if the journal says. */
+  public synchronized Optional<Duration> sinkCommitsWithin() {
+    return state.activity.values().stream()
+        .max(Comparator.comparingLong(PartitionActivity::checkpointAt))
+        .flatMap(PartitionActivity::sinkCommitsWithin);
   }
 
   /**

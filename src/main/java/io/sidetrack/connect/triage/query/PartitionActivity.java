@@ -4,6 +4,7 @@ import io.sidetrack.connect.letter.journal.JournalEntry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,22 +12,27 @@ import org.jspecify.annotations.Nullable;
  * records tell. Times are epoch milliseconds on the workers' clocks, and 0 means never.
  *
  * @param checkpoint the last checkpoint
- * @param moves the checkpoints that changed the offset, oldest first. It has those of the last
+ * @param moves the checkpoints that changed an offset, oldest first. It has those of the last
  *     {@link #HISTORY}, and one before them.
  * @param claimedAt when a task last claimed the partition
  * @param caseChangedAt when a case was last opened, changed or closed
+ * @param uncommittedSince since when a buffered sink has had records and committed none of them
  */
 public record PartitionActivity(
     JournalEntry.@Nullable Checkpoint checkpoint,
     long checkpointAt,
     List<Move> moves,
     long claimedAt,
-    long caseChangedAt) {
-  public static final PartitionActivity NONE = new PartitionActivity(null, 0, List.of(), 0, 0);
+    long caseChangedAt,
+    long uncommittedSince) {
+  public static final PartitionActivity NONE = new PartitionActivity(null, 0, List.of(), 0, 0, 0);
 
   private static final Duration HISTORY = Duration.ofMinutes(1);
 
-  /** The owner's position reached this offset at this time. */
+  /**
+   * The owner's position reached this offset at this time. In buffered mode the position is how far
+   * the owner has read, because the sink's commit may rest for minutes.
+   */
   public record Move(long time, long offset) {}
 
   /** The activity after one more valid entry, which was written at this time. */
@@ -35,19 +41,41 @@ public record PartitionActivity(
       return new PartitionActivity(
           next,
           time,
-          movesAfter(new Move(time, next.progress().offset())),
+          movesAfter(next.progress(), time),
           claimedAt,
-          caseChangedAt);
+          caseChangedAt,
+          uncommittedSinceAfter(next.progress(), time));
     } else if (entry instanceof JournalEntry.Claim) {
-      return new PartitionActivity(checkpoint, checkpointAt, moves, time, caseChangedAt);
+      return new PartitionActivity(
+          checkpoint, checkpointAt, moves, time, caseChangedAt, uncommittedSince);
     } else if (entry instanceof JournalEntry.CaseEntry) {
-      return new PartitionActivity(checkpoint, checkpointAt, moves, claimedAt, time);
+      return new PartitionActivity(
+          checkpoint, checkpointAt, moves, claimedAt, time, uncommittedSince);
     }
     return this;
   }
 
-  private List<Move> movesAfter(Move next) {
-    if (checkpoint != null && checkpoint.progress().offset() == next.offset) {
+  private static long positionOf(JournalEntry.Progress progress) {
+    JournalEntry.BufferedProgress buffered = progress.buffered();
+    return buffered == null ? progress.offset() : buffered.readBelow();
+  }
+
+  private long uncommittedSinceAfter(JournalEntry.Progress progress, long time) {
+    if (positionOf(progress) <= progress.offset() || progress.handover() != null) {
+      return 0;
+    }
+    boolean goesOn =
+        uncommittedSince > 0
+            && checkpoint != null
+            && checkpoint.progress().offset() == progress.offset();
+    return goesOn ? uncommittedSince : time;
+  }
+
+  private List<Move> movesAfter(JournalEntry.Progress progress, long time) {
+    Move next = new Move(time, positionOf(progress));
+    if (checkpoint != null
+        && checkpoint.progress().offset() == progress.offset()
+        && positionOf(checkpoint.progress()) == next.offset) {
       return moves;
     }
     List<Move> kept = new ArrayList<>(moves);
@@ -72,6 +100,21 @@ public record PartitionActivity(
       }
     }
     return advance;
+  }
+
+  /** How long a healthy buffered sink may keep a record uncommitted, if its profile knows. */
+  public Optional<Duration> sinkCommitsWithin() {
+    return buffered().map(JournalEntry.BufferedProgress::commitsWithinMs).map(Duration::ofMillis);
+  }
+
+  /** Whether the owner has stopped reading on purpose, until a buffered sink has committed. */
+  public boolean awaitsSinksCommit() {
+    return buffered().filter(JournalEntry.BufferedProgress::awaitsCommit).isPresent();
+  }
+
+  /** What the last checkpoint adds in buffered mode; empty in confirmed mode. */
+  public Optional<JournalEntry.BufferedProgress> buffered() {
+    return Optional.ofNullable(checkpoint).map(last -> last.progress().buffered());
   }
 
   public long lastDeliveryAt() {

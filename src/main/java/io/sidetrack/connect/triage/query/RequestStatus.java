@@ -27,8 +27,12 @@ public record RequestStatus(
     HOLD,
     /** An older case of the same key blocks this case. */
     EARLIER_RECORD,
-    /** The group's committed offset has not passed the case. */
+    /** The committed offset, which in buffered mode is the sink's, has not passed the case. */
     COMMIT,
+    /**
+     * A copy of the record is in the replay topic, and the sink has not committed or refused it.
+     */
+    REPLAY_TOPIC,
     /** Nothing is in the way, and the record is about to be put or confirmed. */
     SINK;
 

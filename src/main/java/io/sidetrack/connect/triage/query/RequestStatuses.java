@@ -12,6 +12,7 @@ import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.query.RequestStatus.Wait;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -76,20 +77,70 @@ public final class RequestStatuses {
   private RequestStatus statusOf(
       CaseSummary c, Action action, @Nullable Requester asker, boolean unread) {
     Wait wait = findWait(c, action, unread);
+    return new RequestStatus(action, asker, wait, describe(wait, c, action));
+  }
+
+  /**
+   * What the next try of a case waits for besides its time, as the words that follow "waits for".
+   * It is null unless that is a buffered sink, and null for a case that has a pending request.
+   */
+  public @Nullable String retryWaitOf(@Nullable CaseSummary c) {
+    if (c == null || c.isDead() || of(c) != null) {
+      return null;
+    } else if (c.isInReplayTopic()) {
+      return describe(Wait.REPLAY_TOPIC, c, null);
+    }
+    return c.isAboveSinksCommit(checkpoints.get(c.source()))
+        ? describe(Wait.COMMIT, c, null)
+        : null;
+  }
+
+  /** A clause that names the first of these records that is known to wait, and what for. */
+  public Optional<String> describeFirstWait(List<RecordAddress> ids) {
+    for (RecordAddress id : ids) {
+      for (CaseSummary c : journal.findCases(id)) {
+        RequestStatus status = of(c);
+        String wait = status == null ? retryWaitOf(c) : status.waitingFor();
+        if (wait != null) {
+          return Optional.of(id + " waits for " + wait);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private String describe(Wait wait, CaseSummary c, @Nullable Action action) {
     CaseSummary blocker = wait == Wait.EARLIER_RECORD ? blockerOf(c) : null;
-    Hold hold = holds.get(c.source());
-    String text =
-        switch (wait) {
-          case START -> "the connector to run";
-          case TASK -> "the task to read it";
-          case PAUSE -> "the connector to be resumed";
-          case HOLD -> "the end of a hold" + (hold == null ? "" : ": " + hold.error());
-          case EARLIER_RECORD ->
-              (blocker == null ? "" : blocker.id() + ", ") + "an earlier record of its key";
-          case COMMIT -> "the source offset to be committed";
-          case SINK -> "the sink";
-        };
-    return new RequestStatus(action, asker, wait, text);
+    Hold hold = holdOf(c);
+    return switch (wait) {
+      case START -> "the connector to run";
+      case TASK -> "the task to read it";
+      case PAUSE -> "the connector to be resumed";
+      case HOLD -> "the end of a hold" + (hold == null ? "" : ": " + hold.error());
+      case EARLIER_RECORD ->
+          (blocker == null ? "" : blocker.id() + ", ") + "an earlier record of its key";
+      case COMMIT ->
+          journal.connector().description().hasReplayTopic()
+              ? "the sink to commit the records before it"
+              : "the source offset to be committed";
+      case REPLAY_TOPIC -> describeCopy(c, action);
+      case SINK -> "the sink";
+    };
+  }
+
+  private static String describeCopy(CaseSummary c, @Nullable Action action) {
+    if (action == null) {
+      return "the sink to commit it from the replay topic";
+    }
+    return action == Action.REPLAY && c.isReplayUnderWay()
+        ? "the sink to commit it from the replay topic (too late to withdraw)"
+        : "the outcome of a try that is already in the replay topic, and may yet deliver it";
+  }
+
+  /** A record that is in the replay topic is held only if its partition of that topic is. */
+  private @Nullable Hold holdOf(CaseSummary c) {
+    RecordAddress copy = c.entry().inReplayTopic();
+    return holds.get(copy == null ? c.source() : copy.topicPartition());
   }
 
   private Wait findWait(CaseSummary c, Action action, boolean unread) {
@@ -105,8 +156,12 @@ public final class RequestStatuses {
       return Wait.PAUSE;
     } else if (action == Action.REPLAY && blockerOf(c) != null) {
       return Wait.EARLIER_RECORD;
-    } else if (holds.containsKey(c.source())) {
+    } else if (holdOf(c) != null) {
       return Wait.HOLD;
+    } else if (c.isInReplayTopic()) {
+      return Wait.REPLAY_TOPIC;
+    } else if (progress != null && progress.buffered() != null) {
+      return c.isAboveSinksCommit(progress) ? Wait.COMMIT : Wait.SINK;
     }
     return c.entry().note() == null ? Wait.SINK : Wait.COMMIT;
   }

@@ -16,6 +16,9 @@ import org.apache.kafka.common.TopicPartition;
 
 /** A connector that Sidetrack wraps, as its journal describes it. It need not be running. */
 public record WrappedConnector(String journal, ConnectorDescription description) {
+  /** The {@link #mode} of a connector whose sink keeps its own offsets. */
+  public static final String BUFFERED = "buffered";
+
   private static final int NAMES_SHOWN = 10;
 
   /** Every wrapped connector whose journal the client may read, sorted by name. */
@@ -115,10 +118,22 @@ public record WrappedConnector(String journal, ConnectorDescription description)
     return !description.isPending(description.eventsTopic());
   }
 
-  /** Whether the connector subscribes to the topic. */
+  /** Whether this is one of the connector's source topics. Its replay topic is none. */
   public boolean subscribesTo(String topic) {
     String regex = description.topicsRegex();
-    return description.topics().contains(topic) || (regex != null && topic.matches(regex));
+    return !description.isReplayTopic(topic)
+        && (description.topics().contains(topic) || (regex != null && topic.matches(regex)));
+  }
+
+  /** The value of {@code sidetrack.mode}. */
+  public String mode() {
+    return description.hasReplayTopic() ? BUFFERED : "confirmed";
+  }
+
+  /** The replay topic, if the connector has one and has accepted it. */
+  public Optional<String> replayTopic() {
+    return Optional.ofNullable(description.replayTopic())
+        .filter(topic -> !description.isPending(topic));
   }
 
   /**

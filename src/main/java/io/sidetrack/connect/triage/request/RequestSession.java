@@ -181,7 +181,8 @@ public final class RequestSession implements AutoCloseable {
    * it. A task of release 0.1.0 ignores skips and withdrawals, and may refuse a replacement.
    */
   public boolean arePendingRequestsKnownToBeSupported() {
-    return !endsRequestOnOldRelease && (skips.isEmpty() || skips.haveAllOwnersReadRequests());
+    return journal.connector().description().hasReplayTopic()
+        || (!endsRequestOnOldRelease && (skips.isEmpty() || skips.haveAllOwnersReadRequests()));
   }
 
   /** Counts a record as refused, without sending a request. */
@@ -322,9 +323,14 @@ public final class RequestSession implements AutoCloseable {
     if (hold.isPresent() && health.areHoldsCurrent()) {
       return "the connector is holding: " + hold.get().error();
     }
-    return health.state().isHealthy()
-        ? "no answer has come: the connector may be paused, or the records wait behind older records of their keys"
-        : health.summary("the connector");
+    if (!health.state().isHealthy()) {
+      return health.summary("the connector");
+    }
+    return journal.connector().description().hasReplayTopic()
+        ? statuses
+            .describeFirstWait(results.ids(RequestResult.Kind.PENDING))
+            .orElse("no answer has come yet")
+        : "no answer has come: the connector may be paused, or the records wait behind older records of their keys";
   }
 
   private void applyEvent(Event event) {

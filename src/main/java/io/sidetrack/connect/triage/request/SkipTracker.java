@@ -9,6 +9,7 @@ import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.triage.query.JournalView;
+import io.sidetrack.connect.triage.query.RequestStatuses;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -37,6 +38,8 @@ final class SkipTracker {
   static final String OLD_TASK =
       "The task runs release 0.1.0, which does not know skip: upgrade the worker";
 
+  private static final String ACCEPTED =
+      "the task has accepted the request, and has not yet set the record aside";
   private static final String ENDED =
       "The request ended before this was set aside, as it does once the sink confirms a record of"
           + " the topic. If a record still fails, skip it by its id";
@@ -254,10 +257,21 @@ final class SkipTracker {
 
   /** A clause that says why an answer has not come yet. */
   String whyPending() {
+    if (journal.connector().description().hasReplayTopic()) {
+      return haveAllOwnersReadRequests()
+          ? whyAcceptedSkipWaits()
+          : "no task has read the request yet";
+    }
     return haveAllOwnersReadRequests()
-        ? "the task has accepted the request, and has not yet set the record aside"
+        ? ACCEPTED
         : "the task has not accepted the request. It may be busy in a call to the sink, or run"
             + " release 0.1.0, which does not know skip and shows that only at its next commit";
+  }
+
+  private String whyAcceptedSkipWaits() {
+    return new RequestStatuses(journal, () -> true)
+        .describeFirstWait(results.ids(RequestResult.Kind.PENDING))
+        .orElse(ACCEPTED);
   }
 
   /** Whether the journal shows each skipped record as dead, and no hold names it any more. */

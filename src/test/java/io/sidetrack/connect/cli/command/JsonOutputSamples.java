@@ -74,7 +74,8 @@ public final class JsonOutputSamples {
         "status --topic", JsonOutput.toPrettyJson(StatusJson.of("shop-dlq", counts, PROBLEMS)));
     try (RecordCodecs codecs = new RecordCodecs(Map.of(), Map.of())) {
       RecordDetails details =
-          new RecordDetails(stored, ID, List.of(ID), List.of(event()), null, RecordVersions.NONE);
+          new RecordDetails(
+              stored, ID, List.of(ID), List.of(event()), null, null, RecordVersions.NONE);
       output.put(
           "list, each record", JsonOutput.toPrettyJson(RecordJson.toBriefJson(stored, codecs)));
       output.put(
@@ -143,6 +144,8 @@ public final class JsonOutputSamples {
         true,
         false,
         1L,
+        "buffered",
+        new ConnectorHealth.Uncommitted(1, TIME),
         TIME,
         List.of(),
         List.of(),

@@ -123,7 +123,10 @@ class HealthRulesTest {
         true,
         members,
         partitions.stream()
-            .map(p -> new SourcePartition(p.source, p.lag, p.metadata, p.activity, p.retryDueAt))
+            .map(
+                p ->
+                    new SourcePartition(
+                        p.source, p.lag, p.metadata, p.activity, p.retryDueAt, null))
             .toList(),
         partitions.stream().collect(Collectors.toMap(p -> p.source, p -> p.activity)),
         Map.of(),

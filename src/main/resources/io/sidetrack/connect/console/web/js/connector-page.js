@@ -20,7 +20,7 @@ export function connectorPage(connector, current, ...body) {
         healthPill(connector.health),
         h('span.muted', lagAndLastDelivery(connector.health)),
         h('span.spacer'),
-        h('span.muted', `${connector.topics} · ordering: ${connector.ordering}`),
+        h('span.muted', `${connector.topics} · ${connector.mode === 'buffered' ? 'mode: buffered' : `ordering: ${connector.ordering}`}`),
       ),
       h('nav.tabs', { 'aria-label': 'Connector' }, tabs.map(tab)),
     ),

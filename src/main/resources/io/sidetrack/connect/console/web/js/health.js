@@ -35,8 +35,9 @@ export const deliveryCells = ({ lag, lastDelivery }) => [
   lastDelivery ? h('td.number', elapsed(lastDelivery), ' ago') : dash(),
 ];
 
-export const lagAndLastDelivery = ({ lag, lastDelivery }) => [
+export const lagAndLastDelivery = ({ lag, uncommitted, lastDelivery }) => [
   lag != null && `Lag ${number(lag)} · `,
+  uncommitted?.records > 0 && [`${number(uncommitted.records)} waiting for the sink’s commit (`, elapsed(uncommitted.since), ') · '],
   lastDelivery ? ['Last delivery ', elapsed(lastDelivery), ' ago'] : 'No delivery known',
 ];
 

@@ -4,7 +4,7 @@ import { h } from '../dom.js';
 import { deliveryCells, healthPill, urgencyOf, warningNotices } from '../health.js';
 import { connectorNotices } from '../holds.js';
 import { card, caseTiles, empty, figure, notice, row, table } from '../parts.js';
-import { count, elapsed } from '../text.js';
+import { count, elapsed, number } from '../text.js';
 import { casesUrl, connectorUrl } from '../urls.js';
 
 const STATES = ['dead', 'retrying', 'waiting'];
@@ -17,10 +17,12 @@ function totals(connectors) {
   return { ...Object.fromEntries([...STATES, 'parked'].map(sum)), oldest: oldest.length ? Math.min(...oldest) : null };
 }
 
+const bufferedLine = ({ uncommitted }) => `Buffered${uncommitted?.records > 0 ? `, ${number(uncommitted.records)} waiting for the sink’s commit` : ''}`;
+
 function connectorRow(c) {
   const name = c.hasJournal ? h('a.strong', { href: connectorUrl(c.name) }, c.name) : h('span.strong', c.name);
   return row(
-    h('td', name, h('div.muted.clamp', c.topics)),
+    h('td', name, h('div.muted.clamp', c.topics), c.mode === 'buffered' && h('div.muted', bufferedLine(c.health))),
     h('td', healthPill(c.health)),
     deliveryCells(c.health),
     STATES.map((state) => figure(c[state], casesUrl(c.name, { state }))),

@@ -67,6 +67,7 @@ function caseCard(open, letter) {
       ['Set aside', moment(open.since)],
       ['Parked', open.parked && 'Set aside without being tried, because the records around it all failed. It is due for its first try.'],
       ['Next try', open.state === 'retrying' && open.due > 0 && moment(open.due)],
+      ['Retry', open.retryWaitingFor && `Waits for ${open.retryWaitingFor}.`],
       ['Attempts', letter && number(letter.attempts)],
       ['Replays', letter && number(letter.replays)],
       ['Stored at', h('span.mono', open.at)],
