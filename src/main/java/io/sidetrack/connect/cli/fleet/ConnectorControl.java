@@ -143,6 +143,10 @@ final class ConnectorControl {
     }
   }
 
+  void await(Condition condition) {
+    await(Duration.ZERO, condition);
+  }
+
   /** Waits until the condition has been met for the given time without a break. */
   private void await(Duration steady, Condition condition) {
     Stopwatch waited = Stopwatch.createStarted();

@@ -4,8 +4,10 @@ import io.sidetrack.connect.cli.fleet.ConnectorControl.Condition;
 import io.sidetrack.connect.cli.fleet.ConnectorResult.Outcome;
 import io.sidetrack.connect.cli.wrap.BufferedOffsets;
 import io.sidetrack.connect.cli.wrap.ConfigUnwrapper;
+import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.WorkerSettings;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.profile.BufferedProfile;
 import io.sidetrack.connect.rest.ConnectorInfo;
 import io.sidetrack.connect.rest.ConnectorInfo.State;
 import io.sidetrack.connect.text.CommaLists;
@@ -96,7 +98,7 @@ final class ConnectorSwitcher {
                   : kafka.cluster().lastStableOffsets(sources),
               0));
     }
-    control.stop();
+    stopPlainSink();
     if (mayLackOffsets) {
       control.awaitNoConsumers(kafka);
       Map<TopicPartition, Long> uncommitted = change.offsets();
@@ -104,6 +106,21 @@ final class ConnectorSwitcher {
       control.alterOffsets(uncommitted);
     }
     note(change.startingAt(kafka.positions(), kafka.lastDeliveryAt()));
+  }
+
+  private void stopPlainSink() {
+    Optional<ControlGroupGuard> guard =
+        ConfigWrapper.parseSettings(plan.change().config())
+            .bufferedProfile()
+            .flatMap(BufferedProfile::controlGroup)
+            .map(group -> new ControlGroupGuard(kafka.cluster(), kafka.settings().group(), group));
+    guard.ifPresent(present -> control.await(present::beforeStop));
+    control.stop();
+    guard.ifPresent(
+        present -> {
+          control.awaitNoConsumers(kafka);
+          control.await(present::afterStop);
+        });
   }
 
   private void note(UnfinishedChange updated) {

@@ -73,6 +73,12 @@ final class SubscriptionRewriter {
   static void removeReplayTopic(String replayTopic, Map<String, String> plain, List<String> notes) {
     String regex = ConnectorKeys.value(plain, ConnectorKeys.TOPICS_REGEX);
     String key = regex.isEmpty() ? ConnectorKeys.TOPICS : ConnectorKeys.TOPICS_REGEX;
+    if (regex.isEmpty() && !topics(plain).contains(replayTopic)) {
+      notes.add(
+          "Warning: topics does not list %s. Check the connector's name, and that the plain sink reads no replay topic."
+              .formatted(replayTopic));
+      return;
+    }
     plain.put(
         key,
         regex.isEmpty()

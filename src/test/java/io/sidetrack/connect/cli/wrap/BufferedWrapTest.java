@@ -125,6 +125,7 @@ class BufferedWrapTest {
     String wrapped = wrap(ICEBERG + "topics=t").out().replace("name=lake\n", "");
 
     assertThat(unwrap(wrapped + "topics= lake-replay , t").config()).containsEntry("topics", "t");
+    assertThat(unwrap(wrapped + "topics=t,other-replay").err()).contains("Warning: topics does");
     String regex =
         unwrap(wrapped + "topics=\ntopics.regex=(t|lake-replay)").config().get("topics.regex");
     assertThat("t").matches(regex);
