@@ -37,6 +37,8 @@ final class BufferedTarget {
     NULL_IN_REQUIRED(error("null", Verdict.DEAD_LETTER, Trait.NONE, Ambiguity.NONE)),
     /** S3's sink reports it. The others throw. */
     REPORTED(error("reported", Verdict.DEAD_LETTER, Trait.NONE, Ambiguity.NONE)),
+    /** S3's sink reports it, and a user's rule says to fail the task. No random schedule has it. */
+    FATAL_BY_RULE(error("fatal", Verdict.FAIL, Trait.NONE, Ambiguity.NONE)),
     DROPPED_BY_RULE(error("dropped", Verdict.DROP, Trait.NONE, Ambiguity.NONE)),
     UNKNOWN_ERROR(error("odd", Verdict.RETRY, Trait.UNKNOWN, Ambiguity.NONE)),
     OF_MISSING_TABLE(NO_TABLE),

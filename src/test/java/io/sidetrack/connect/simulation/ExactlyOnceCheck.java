@@ -76,7 +76,9 @@ final class ExactlyOnceCheck {
       expect(hasItsBytes(letter.record()), origin, "is in the DLQ with other bytes");
       // The manual's limit: an unrecognised outage can dead-letter a record that had failed before
       // it.
-      boolean excused = cluster.doubtfulOutages > 1 || sim.history.skipped.contains(origin);
+      boolean excused =
+          cluster.doubtfulOutages > (letter.replays() > 0 ? 0 : 1)
+              || sim.history.skipped.contains(origin);
       expect(
           cluster.target.flawOf(letter.record()) != Flaw.NONE || excused,
           origin,

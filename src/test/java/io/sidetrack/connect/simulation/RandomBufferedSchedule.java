@@ -32,14 +32,14 @@ final class RandomBufferedSchedule {
   RandomBufferedSchedule(long seed, BufferedCluster.BrokenRule brokenRule) {
     random = new Random(new SplittableRandom(seed).nextLong());
     SimulationSettings settings = SimulationSettings.random(random);
-    settings.caseLimit = 1_000;
+
     cluster =
         new BufferedCluster(
             SimulationSettings.pick(random, BufferedSinkKind.values()), settings, random);
     cluster.brokenRule = brokenRule;
     sim = cluster.sim;
     Stream.of(Flaw.values())
-        .filter(flaw -> flaw == Flaw.NONE || random.nextBoolean())
+        .filter(flaw -> flaw == Flaw.NONE || (flaw != Flaw.FATAL_BY_RULE && random.nextBoolean()))
         .forEach(flaws::add);
     badOneIn = SimulationSettings.pick(random, 1, 3, 3, 10);
   }

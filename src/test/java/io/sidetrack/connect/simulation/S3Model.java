@@ -2,6 +2,7 @@ package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.verdict.Verdict;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -69,7 +70,8 @@ final class S3Model extends BufferedSinkModel {
       ClassifiedError error = target.errorOf(record.record());
       if (error == null) {
         writer.file.add(record);
-      } else if (error.equals(BufferedTarget.Flaw.REPORTED.error)) {
+      } else if (error.equals(BufferedTarget.Flaw.REPORTED.error)
+          || error.verdict() == Verdict.FAIL) {
         reports.add(new Report(record.at(), record.record(), error));
       } else {
         return error;

@@ -10,6 +10,7 @@ import io.sidetrack.connect.delivery.source.HeldRecord;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
@@ -108,7 +109,10 @@ public final class BufferedDispatcher<R> {
             && (awaitsCommit
                 || partition.topic.isBackingOff()
                 || (partition.replay == null && atCaseLimit.getAsBoolean()));
-    if (stopped || !partition.state.mayDeliver() || !runner.mayCall()) {
+    if (stopped
+        || partition.isPausedAfterRewind()
+        || !partition.state.mayDeliver()
+        || !runner.mayCall()) {
       return false;
     }
     HeldRecord<R> suspect = partition.suspect;
@@ -119,6 +123,10 @@ public final class BufferedDispatcher<R> {
     }
     if (!batch.isEmpty() && runner.mayCall()) {
       put(partition, batch, clean);
+    }
+    if (partition.suspect != suspect && partition.topic.isHeld()) {
+      // A hold of the whole sink would hide this one, and wait for a commit that cannot come.
+      runner.endOutage(HoldEvents.SCOPE_CHANGED);
     }
     if (partition.suspect != suspect || partition.isolateBelow > from) {
       context.wakeAt(0);
@@ -221,10 +229,14 @@ public final class BufferedDispatcher<R> {
     if (taken > 0) {
       partition.noteTaken(
           sink.sinkAddressOf(records.get(0)).topicPartition(), batch.subList(0, taken));
-      batch.get(taken - 1).markPut();
-      partition.topic.onRecordsTaken(clean);
     }
     runner.handleSignals();
+    // A sink that is not ready returns normally too, but asks for the records again.
+    if (taken > 0 && partition.state.readPosition() > batch.get(0).slot()) {
+      batch.get(taken - 1).markPut();
+      partition.forgetSuspectIfPassed();
+      partition.topic.onRecordsTaken(clean);
+    }
     if (failure == null) {
       return;
     }
@@ -244,10 +256,12 @@ public final class BufferedDispatcher<R> {
           failed.origin(),
           last.origin(),
           LogText.codeOf(error.failure()));
-      partition.isolateBelow = last.slot() + 1;
     }
     // Even a sound task may have noted the failed record's offset, and would commit it.
     if (!failure.harmless() || !failed.done()) {
+      if (!named || !settings.hasScout()) {
+        partition.isolateBelow = Math.max(partition.isolateBelow, last.slot() + 1);
+      }
       partitions.forEach(each -> each.cleanBelow = each.state.readPosition());
       scout.takeIntoUse(partitions);
       runner.discard("it failed on a record");

@@ -21,6 +21,11 @@ import org.slf4j.LoggerFactory;
 public final class BufferedPartition<R> {
   private static final Logger log = LoggerFactory.getLogger(BufferedPartition.class);
 
+  /** The pause after the sink has asked for records again, which grows while it keeps asking. */
+  private static final long REWIND_PAUSE_MS = 50;
+
+  private static final long MAX_REWIND_PAUSE_MS = 1_000;
+
   final PartitionState<R> state;
   final SinkBuffer buffer;
   final BufferedTopic<R> topic;
@@ -56,6 +61,7 @@ public final class BufferedPartition<R> {
 
   private int undurableDecisions;
   private long lastPutAt;
+  private long notBefore;
 
   // One uncommitted record and the time of its put, by which the next confirmation is dated.
   private long sampleOffset = Long.MAX_VALUE;
@@ -86,6 +92,10 @@ public final class BufferedPartition<R> {
     state.writes().onceDurable(() -> undurableDecisions--);
   }
 
+  boolean isPausedAfterRewind() {
+    return !context.isDueElseWakeAt(notBefore);
+  }
+
   boolean hasUndurableDecisions() {
     return undurableDecisions > 0;
   }
@@ -98,6 +108,14 @@ public final class BufferedPartition<R> {
   /** Whether a case or an attempt can go on only once the group's commit has passed it. */
   boolean waitsForGroupCommit() {
     return replay == null ? state.cases().hasCasesBeyondPosition() : replay.waitsForCommit();
+  }
+
+  void forgetSuspectIfPassed() {
+    if (suspect != null
+        && (suspect.record().slot() < state.readPosition()
+            || isSetAside(suspect.record().slot()))) {
+      suspect = null;
+    }
   }
 
   void noteDropped(long offset) {
@@ -167,6 +185,7 @@ public final class BufferedPartition<R> {
     buffer.setPosition(sinkPartition, offset);
     if (offset < state.readPosition()) {
       rewinds++;
+      notBefore = context.now() + Math.min(rewinds * REWIND_PAUSE_MS, MAX_REWIND_PAUSE_MS);
       sampleOffset = Long.MAX_VALUE;
       state.seek(offset);
     }
@@ -174,7 +193,7 @@ public final class BufferedPartition<R> {
 
   /** Goes back to the first record that the stopped task of the sink had not committed. */
   void rewind() {
-    long offset = Math.max(state.advancePosition(), buffer.groupOffset());
+    long offset = Math.max(state.advancePosition(), buffer.committedBySink(name()));
     buffer.clear();
     awaitsGroupOffset = false;
     waitingSince = 0;

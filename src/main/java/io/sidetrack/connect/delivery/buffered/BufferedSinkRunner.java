@@ -56,6 +56,13 @@ public final class BufferedSinkRunner<R> {
 
   private boolean running;
   private boolean hasStarted;
+
+  /**
+   * Whether the handling of the sink's reports has thrown, as it does if a rule fails the task. The
+   * worker commits once more as the task ends, and the sink's answer could pass those records.
+   */
+  private boolean hasUnhandledReports;
+
   private int failuresInARow;
   private long notBefore;
 
@@ -91,11 +98,17 @@ public final class BufferedSinkRunner<R> {
     }
     polledAtFailure
         .entrySet()
-        .removeIf(
-            each -> each.getKey().closed() || each.getKey().advancePosition() >= each.getValue());
+        .removeIf(each -> each.getKey().closed() || progressOf(each.getKey()) >= each.getValue());
     if (running && polledAtFailure.isEmpty()) {
       endOutage("the sink has started, and has nothing left to commit from before");
     }
+  }
+
+  /** A sink that may wait for more records need never commit, so what it has taken must do. */
+  private long progressOf(PartitionState<R> partition) {
+    return running && context.buffered().commitsWithin() == null
+        ? partition.readPosition()
+        : partition.advancePosition();
   }
 
   private boolean mayStart() {
@@ -173,6 +186,9 @@ public final class BufferedSinkRunner<R> {
   }
 
   private @Nullable ClassifiedError askForOffsets() {
+    if (hasUnhandledReports) {
+      return null;
+    }
     Map<TopicPartition, Long> positions = new HashMap<>();
     partitions.forEach(partition -> positions.putAll(partition.buffer.positions()));
     BufferedSinkAdapter.PreCommit answer = sink.preCommit(positions);
@@ -191,8 +207,10 @@ public final class BufferedSinkRunner<R> {
 
   /** Acts on the sink's reports and seeks. It must follow every call, before the next is made. */
   void handleSignals() {
+    hasUnhandledReports = true;
     BufferedSinkAdapter.Signals signals = sink.takeSignals();
     signals.reports().forEach(this::handleReport);
+    hasUnhandledReports = false;
     signals
         .seeks()
         .forEach(
@@ -254,7 +272,7 @@ public final class BufferedSinkRunner<R> {
   /**
    * A sink takes records into memory even while its target is down, so only a commit ends a hold.
    */
-  private void endOutage(String why) {
+  void endOutage(String why) {
     if (failuresInARow > 0) {
       holds.end(HoldScope.SINK, why);
       polledAtFailure.clear();

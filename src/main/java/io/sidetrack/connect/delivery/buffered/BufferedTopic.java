@@ -238,6 +238,10 @@ public final class BufferedTopic<R>
     busyAt = notBefore;
   }
 
+  boolean isHeld() {
+    return held;
+  }
+
   boolean isBackingOff() {
     return !context.isDueElseWakeAt(notBefore);
   }
@@ -268,14 +272,9 @@ public final class BufferedTopic<R>
     List<HeldRecord<R>> suspects = new ArrayList<>();
     for (PartitionState<R> state : partitions) {
       BufferedPartition<R> partition = requireNonNull(allPartitions.get(state.source()));
-      HeldRecord<R> suspect = partition.suspect;
-      if (suspect != null
-          && (suspect.record().done()
-              || suspect.record().slot() < state.readPosition()
-              || partition.isSetAside(suspect.record().slot()))) {
-        partition.suspect = null;
-      } else if (suspect != null) {
-        suspects.add(suspect);
+      partition.forgetSuspectIfPassed();
+      if (partition.suspect != null) {
+        suspects.add(partition.suspect);
       }
     }
     return suspects;

@@ -29,7 +29,7 @@ public final class GroupCommits<R> {
   private static final Logger log = LoggerFactory.getLogger(GroupCommits.class);
 
   /** How often the group's offsets are read while something waits for them. */
-  private static final long READ_INTERVAL_MS = 500;
+  private static final long READ_INTERVAL_MS = 1_000;
 
   /**
    * How often a sink that does not commit by itself is asked for its offsets while it has records.

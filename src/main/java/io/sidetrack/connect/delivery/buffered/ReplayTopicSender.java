@@ -89,7 +89,9 @@ public final class ReplayTopicSender<R> {
     if (copies != null) {
       copies.values().forEach(sentByCopy::remove);
     }
-    partition.cases().all().forEach(confirmedWhenSent::remove);
+    if (!confirmedWhenSent.isEmpty()) {
+      partition.cases().all().forEach(confirmedWhenSent::remove);
+    }
   }
 
   /** Takes the journal's next entry, after the entry's own partition has seen it. */

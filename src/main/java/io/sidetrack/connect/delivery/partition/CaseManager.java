@@ -429,13 +429,15 @@ public final class CaseManager {
   public void queueJournalEntry(Case c) {
     long offset = cases.originOffset(c);
     CaseRequests requests = cases.requests().get(c.slot());
+    // The copy's address may not be known yet, or may be forgotten by the time that the entry is
+    // built.
+    RecordAddress knownCopy = cases.replayCopies().get(c);
     writes.addJournalEntry(
-        () ->
-            new JournalEntry.CaseEntry(
-                source,
-                ownership.epoch(),
-                c.slot(),
-                c.toEntry(offset, requests, cases.replayCopies().get(c))));
+        () -> {
+          RecordAddress copy = knownCopy == null ? cases.replayCopies().get(c) : knownCopy;
+          return new JournalEntry.CaseEntry(
+              source, ownership.epoch(), c.slot(), c.toEntry(offset, requests, copy));
+        });
   }
 
   public RecordAddress origin(Case c) {

@@ -493,7 +493,7 @@ public final class PartitionState<R> {
     if (holdStatus.inherited() != null) {
       holdStatus.dropIfOutdated(
           owned() && writes.isEmpty() && advancePosition() > openedAt,
-          !owned() || !backlog.isEmpty() || !sinkBuffer.isEmpty() || writes.storeError() != null);
+          !owned() || !backlog.isEmpty() || writes.storeError() != null);
     }
   }
 

@@ -32,6 +32,11 @@ public final class SinkBuffer {
   private static final class SinkPartition {
     final RangeSet<Long> uncommitted = TreeRangeSet.create();
     long position;
+
+    /**
+     * The sink's highest commit. It may cover part of a failed batch, and outlives the sink's task.
+     */
+    long committed;
   }
 
   private final Map<TopicPartition, SinkPartition> sinkPartitions = new LinkedHashMap<>();
@@ -57,7 +62,9 @@ public final class SinkBuffer {
 
   /** Removes the records below an offset that the sink has committed, and returns their number. */
   public long removeBelow(TopicPartition sinkPartition, long offset) {
-    RangeSet<Long> uncommitted = get(sinkPartition).uncommitted;
+    SinkPartition partition = get(sinkPartition);
+    partition.committed = Math.max(partition.committed, offset);
+    RangeSet<Long> uncommitted = partition.uncommitted;
     long count = 0;
     for (Range<Long> range : uncommitted.subRangeSet(Range.lessThan(offset)).asRanges()) {
       count += range.upperEndpoint() - range.lowerEndpoint();
@@ -75,7 +82,8 @@ public final class SinkBuffer {
 
   /** Whether the sink has the record already, or has asked to go on from a higher offset. */
   public boolean isBelowSinkPosition(RecordAddress sinkAddress) {
-    return sinkAddress.offset() < get(sinkAddress.topicPartition()).position;
+    SinkPartition partition = get(sinkAddress.topicPartition());
+    return sinkAddress.offset() < Math.max(partition.position, partition.committed);
   }
 
   /** For each sink partition, the offset after the last record that the sink has taken. */
@@ -83,6 +91,11 @@ public final class SinkBuffer {
     Map<TopicPartition, Long> positions = new HashMap<>();
     sinkPartitions.forEach((name, partition) -> positions.put(name, partition.position));
     return positions;
+  }
+
+  /** The highest offset that the sink is known to have committed, or 0. */
+  public long committedBySink(TopicPartition sinkPartition) {
+    return get(sinkPartition).committed;
   }
 
   public boolean hasSinkPartition(TopicPartition sinkPartition) {
@@ -104,9 +117,9 @@ public final class SinkBuffer {
     return lowestUncommitted() == Long.MAX_VALUE;
   }
 
-  /** Forgets every record, because the sink's task has stopped. */
+  /** Forgets the uncommitted records, because the sink's task has stopped. */
   public void clear() {
-    sinkPartitions.clear();
+    sinkPartitions.keySet().forEach(sinkPartition -> setPosition(sinkPartition, 0));
   }
 
   /** The highest offset that the consumer group is known to have committed. */
