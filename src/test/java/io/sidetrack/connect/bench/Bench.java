@@ -34,6 +34,7 @@ public final class Bench implements Callable<Integer> {
         "mongodb", new RatioSuite(environment -> new MongoTarget(), 20_000, 0.95, 0.70, 0.40));
     SUITES.put("jdbc", new RatioSuite(PostgresTarget::plainJdbc, 100_000, 0.95, 0.50, 0.15));
     SUITES.put("no-op", new RatioSuite(environment -> new CountingTarget(), 400_000, 0.85));
+    SUITES.put("iceberg", new IcebergSuite());
     SUITES.put("floods", new FloodSuite());
     SUITES.put("probing", new ProbingSuite());
     SUITES.put("latency", new LatencySuite());

@@ -76,6 +76,17 @@ final class BenchEnvironment {
     return worker;
   }
 
+  /** Runs {@code work} with another worker in place of the usual one, and then ends that worker. */
+  void withWorker(Worker.Builder other, Runnable work) {
+    Worker usual = worker;
+    try (Worker started = other.jvmFlags(JVM).start()) {
+      worker = started;
+      work.run();
+    } finally {
+      worker = usual;
+    }
+  }
+
   Postgres postgres() {
     return SharedServers.postgres();
   }

@@ -2,7 +2,6 @@ package io.sidetrack.connect.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeadLetterChecks;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
@@ -38,6 +37,7 @@ final class BenchRun implements AutoCloseable {
   private final BenchEnvironment environment;
   private final Target target;
   private final SourceBacklog backlog;
+  private final String name;
   private final Tally signal = new Tally(Folders.scratch("tally").resolve("start"));
   private final Map<String, String> config;
   private DeployedConnector connector;
@@ -47,10 +47,11 @@ final class BenchRun implements AutoCloseable {
     this.environment = environment;
     this.target = target;
     this.backlog = backlog;
+    name = environment.uniqueName("sink");
     Map<String, String> plain = target.prepare(backlog.topic());
     plain.put("key.converter", StartSignalConverter.class.getName());
     plain.put("key.converter." + Tally.FILE, signal.file());
-    config = wrapped ? ConnectorConfigs.wrap(plain, environment.broker()) : plain;
+    config = wrapped ? target.wrap(plain, environment.broker(), name) : plain;
   }
 
   static BenchRun plain(BenchEnvironment environment, Target target, SourceBacklog backlog) {
@@ -71,7 +72,7 @@ final class BenchRun implements AutoCloseable {
   }
 
   DeployedConnector deploy(Worker worker) {
-    connector = worker.deploy(environment.uniqueName("sink"), config);
+    connector = worker.deploy(name, config);
     return connector;
   }
 

@@ -51,8 +51,12 @@ final class Comparison {
 
   /** Runs the warm-up rounds and then the measured rounds, and prints the table. */
   void run(int rounds) {
+    run(Math.min(rounds, WARM_UP_ROUNDS), rounds);
+  }
+
+  void run(int warmUpRounds, int rounds) {
     List<Kind> order = new ArrayList<>(kinds);
-    for (int round = 0; round < Math.min(rounds, WARM_UP_ROUNDS); round++) {
+    for (int round = 0; round < warmUpRounds; round++) {
       order.forEach(kind -> time(kind, "warm-up"));
     }
     for (int round = 1; round <= rounds; round++) {

@@ -49,7 +49,7 @@ record SourceBacklog(KafkaTestClient kafka, String topic, int records, Set<Strin
         : order.record(topic);
   }
 
-  private static SourceBacklog fill(
+  static SourceBacklog fill(
       BenchEnvironment environment,
       int partitions,
       List<Order> orders,

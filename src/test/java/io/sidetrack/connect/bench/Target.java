@@ -1,5 +1,7 @@
 package io.sidetrack.connect.bench;
 
+import io.sidetrack.connect.rig.Broker;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import java.util.Map;
 
 /** A sink and the place that it writes to. It serves one run at a time. */
@@ -11,6 +13,11 @@ interface Target extends AutoCloseable {
    * config.
    */
   Map<String, String> prepare(String topic);
+
+  /** The config of the connector of this name that wraps the sink. */
+  default Map<String, String> wrap(Map<String, String> plain, Broker broker, String name) {
+    return ConnectorConfigs.wrap(plain, broker);
+  }
 
   /** Whether that many rows have arrived. It is cheap enough to call every few milliseconds. */
   boolean hasAtLeast(long rows);
