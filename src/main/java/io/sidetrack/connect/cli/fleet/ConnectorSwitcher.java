@@ -43,8 +43,8 @@ final class ConnectorSwitcher {
   private final WorkerSettings worker;
   private UnfinishedChange change;
 
-  /** Sentences about the records that a rollback could not give to the plain sink, if any. */
-  private String leftBehind = "";
+  /** Sentences about what a rollback in the buffered mode means for the open cases, if any. */
+  private String aboutCases = "";
 
   ConnectorSwitcher(
       ConnectorPlan plan,
@@ -172,12 +172,12 @@ final class ConnectorSwitcher {
       control.awaitState(change.state(), Optional::empty);
       boolean leftTopics = hadNewConfig && change.direction() == Direction.WRAP;
       return result(
-          Outcome.ROLLED_BACK, leftTopics ? cause + leftBehind + ' ' + ADVICE_ON_TOPICS : cause);
+          Outcome.ROLLED_BACK, leftTopics ? cause + aboutCases + ' ' + ADVICE_ON_TOPICS : cause);
     } catch (KafkaException e) {
       return result(
           Outcome.ROLLED_BACK,
           cause
-              + leftBehind
+              + aboutCases
               + " It does not run with its old config either. "
               + KafkaClusters.describe(e));
     }
@@ -204,13 +204,17 @@ final class ConnectorSwitcher {
       rollback = kafka.bufferedOffsets().map(offsets -> offsets.rollBackTo(change.offsets()));
     } catch (KafkaException e) {
       log.debug("The journal of {} cannot be read, so its offsets stay", plan.name());
-      leftBehind =
+      aboutCases =
           " Its journal could not be read, so the plain sink may lack records that were set aside: see sidetrack list.";
       return Map.of();
     }
     List<RecordAddress> ids = rollback.map(BufferedOffsets.Rollback::leftBehind).orElse(List.of());
+    if (rollback.filter(BufferedOffsets.Rollback::readsCasesAgain).isPresent()) {
+      aboutCases =
+          " The plain sink reads records again that were set aside, so a replay of those would repeat them.";
+    }
     if (!ids.isEmpty()) {
-      leftBehind =
+      aboutCases +=
           " The plain sink does not get these records, which were set aside, because a rewind would repeat others: %s. Save them with 'sidetrack export'."
               .formatted(CommaLists.joinFirst(IDS_SHOWN, ids));
     }

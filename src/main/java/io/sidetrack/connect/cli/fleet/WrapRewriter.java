@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Streams;
 import io.sidetrack.connect.cli.output.HumanFormat;
+import io.sidetrack.connect.cli.wrap.BufferedOffsets;
 import io.sidetrack.connect.cli.wrap.ConfigWrapper;
 import io.sidetrack.connect.cli.wrap.ConnectorKeys;
 import io.sidetrack.connect.cli.wrap.RewriteResult;
@@ -129,6 +130,9 @@ final class WrapRewriter implements ConfigRewriter {
     if (!connector.tasks().isEmpty() && worker.startsAtTheEnd(connector.config())) {
       requireStopSkipsNothing(connector, kafka);
     }
+    if (kafka.isBuffered()) {
+      requireNoRetryOfEarlierWrap(connector, kafka);
+    }
     // The task takes a record that has an open case for a repeat, and does not deliver it.
     Map<TopicPartition, Long> positions = kafka.positions();
     long dead =
@@ -142,6 +146,22 @@ final class WrapRewriter implements ConfigRewriter {
           "An earlier wrap left %s that the sink has not committed past, and they would stay dead. First run: %s"
               .formatted(
                   HumanFormat.countWithNoun(dead, "dead letter"),
+                  SuggestedCommands.forget(connector.name())));
+    }
+  }
+
+  /** A task in the buffered mode cannot tell the plain sink's commits from the wrapped one's. */
+  private static void requireNoRetryOfEarlierWrap(ConnectorInfo connector, ConnectorInKafka kafka) {
+    long waiting =
+        kafka.readJournal().stream()
+            .flatMap(journal -> journal.cases().stream())
+            .filter(BufferedOffsets::awaitsDelivery)
+            .count();
+    if (waiting > 0) {
+      throw new ConfigException(
+          "An earlier wrap left %s to be retried or replayed, which the plain sink may have written since. First run: %s"
+              .formatted(
+                  HumanFormat.countWithNoun(waiting, "record"),
                   SuggestedCommands.forget(connector.name())));
     }
   }

@@ -161,7 +161,7 @@ final class WrappedStartCheck implements Condition {
           .formatted(HumanFormat.countWithNoun(newCases, "record"));
     }
     if (buffers && !delivered) {
-      return "It runs. The sink has taken records, and has not committed them yet.";
+      return "It runs, and waits for the sink's commit.";
     }
     return delivered ? "It delivers." : "It runs, and has not delivered a record yet.";
   }

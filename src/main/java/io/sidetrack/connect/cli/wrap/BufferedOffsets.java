@@ -86,7 +86,7 @@ public final class BufferedOffsets implements PlainSinkOffsets {
           Progress checkpoint = checkpoints.get(source);
           offsets.put(
               source,
-              checkpoint != null && hasOnlySetAsideRecordsFrom(checkpoint, offset)
+              checkpoint != null && checkpoint.hasOnlySetAsideRecordsFrom(offset)
                   ? checkpoint.offset()
                   : offset);
         });
@@ -111,12 +111,6 @@ public final class BufferedOffsets implements PlainSinkOffsets {
         .removeIf(each -> !each.getValue().topicId().equals(topicIds.get(each.getKey().topic())));
     String replayTopic = requireNonNull(journal.connector().description().replayTopic());
     return new BufferedOffsets(replayTopic, committed, checkpoints, journal.cases());
-  }
-
-  private static boolean hasOnlySetAsideRecordsFrom(Progress checkpoint, long offset) {
-    return checkpoint.buffered() != null
-        && checkpoint.buffered().groupOffset() <= offset
-        && offset < checkpoint.offset();
   }
 
   private static boolean hasMoved(String topic, Map<TopicPartition, Long> offsets) {
@@ -187,9 +181,13 @@ public final class BufferedOffsets implements PlainSinkOffsets {
     if (isReadFrom(offsets, open)) {
       return Fate.UNCOMMITTED;
     }
+    return awaitsDelivery(open) ? Fate.NEVER_DELIVERED : Fate.STAYS_DEAD;
+  }
+
+  /** Whether a running connector would deliver the record with no further request. */
+  public static boolean awaitsDelivery(CaseSummary open) {
     OpenCase.Note request = open.pendingRequest();
-    boolean awaitsReplay = request != null && request.action() == OperatorRequest.Action.REPLAY;
-    return open.isDead() && !awaitsReplay ? Fate.STAYS_DEAD : Fate.NEVER_DELIVERED;
+    return !open.isDead() || (request != null && request.action() == OperatorRequest.Action.REPLAY);
   }
 
   /** A partition with no offset is no longer subscribed to, since a task's claim commits one. */
@@ -204,8 +202,10 @@ public final class BufferedOffsets implements PlainSinkOffsets {
    * @param changes the new offsets of the partitions whose offsets have to change
    * @param leftBehind the records that were set aside since the wrap, and that the plain sink will
    *     not read
+   * @param readsCasesAgain whether the plain sink will read any record that has an open case
    */
-  public record Rollback(Map<TopicPartition, Long> changes, List<RecordAddress> leftBehind) {}
+  public record Rollback(
+      Map<TopicPartition, Long> changes, List<RecordAddress> leftBehind, boolean readsCasesAgain) {}
 
   /**
    * Gives the plain sink as many of the records that were set aside as it can get with no repeat.
@@ -233,6 +233,7 @@ public final class BufferedOffsets implements PlainSinkOffsets {
         });
     return new Rollback(
         changesTo(start),
-        sinceWrap.stream().filter(c -> !isReadFrom(start, c)).map(CaseSummary::id).toList());
+        sinceWrap.stream().filter(c -> !isReadFrom(start, c)).map(CaseSummary::id).toList(),
+        sinceWrap.stream().anyMatch(open -> isReadFrom(start, open)));
   }
 }

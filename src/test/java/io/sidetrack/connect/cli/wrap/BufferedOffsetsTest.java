@@ -125,6 +125,7 @@ class BufferedOffsetsTest {
 
     assertThat(rollback.changes()).isEqualTo(Map.of(SOURCE, 100L));
     assertThat(rollback.leftBehind()).containsExactly(new RecordAddress(SOURCE, 60));
+    assertThat(rollback.readsCasesAgain()).isTrue();
     assertThat(offsets().rollBackTo(Map.of(SOURCE, 101L)).changes()).containsEntry(SOURCE, 101L);
   }
 
