@@ -20,7 +20,7 @@ final class OwnOffsetsException extends TaskFailureException {
                 + " skip a retried or replayed record, which lies below its stored offset. No"
                 + " record has been lost. Turn off the sink's own offset tracking (often called"
                 + " exactly-once), or run it without Sidetrack: see sidetrack unwrap."
-                + " sidetrack.mode=buffered takes only those sinks of this kind that docs/buffered.md lists.")
+                + " sidetrack.mode=buffered takes only those sinks of this kind that docs/wrapping.md lists.")
             .formatted(partition, offset, circumstance));
   }
 }

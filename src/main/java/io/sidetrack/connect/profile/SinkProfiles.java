@@ -16,9 +16,6 @@ public final class SinkProfiles {
           + " DLQ all work with it, and ReprocessorSourceConnector can replay that DLQ into a side"
           + " topic that the sink also reads.";
 
-  /** The same, with the part of the reason that all such sinks share. */
-  public static final String OFFSET_OWNER_ADVICE = "It keeps its own offsets. " + ALTERNATIVES;
-
   /** The first profile that matches is chosen. */
   private static final List<SinkProfile> KNOWN =
       List.of(
