@@ -6,19 +6,26 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
+import io.sidetrack.connect.letter.event.Event;
+import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.journal.ReplayAttempt;
+import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.OperatorRequest.Action;
 import io.sidetrack.connect.letter.record.Requester;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.rig.Wait;
 import io.sidetrack.connect.store.tools.ClusterClient;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.RequestStatus;
 import io.sidetrack.connect.triage.query.RequestStatuses;
 import io.sidetrack.connect.triage.query.WrappedConnector;
+import io.sidetrack.connect.triage.request.RequestResult;
+import io.sidetrack.connect.triage.request.RequestSession;
+import io.sidetrack.connect.triage.request.SkipTargets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -90,7 +97,7 @@ class BufferedJournalIT {
                 .out())
         .contains("too late to withdraw or replace");
     assertThat(cli.run("replay", sink.name(), sink.id(1), "-y").expect(ExitCode.PENDING).out())
-        .contains("safe in Kafka", "waits for the sink to commit", "--wait 13m");
+        .contains("safe in Kafka", "two of the sink's commits", "--wait 13m");
   }
 
   @Test
@@ -100,9 +107,7 @@ class BufferedJournalIT {
     OpenCase.Note discard = new OpenCase.Note(Action.DISCARD, firstRequest(), false, false, null);
     retrying(2, discard, null, null);
     checkpoint(source, 2, 2, 10);
-    ClusterClient cluster = box.own(ClusterClient.connect(box.broker().clientSettings(), "test"));
-    DlqAdmin admin =
-        box.own(DlqAdmin.open(cluster, WrappedConnector.find(cluster, sink.name()), Map.of()));
+    DlqAdmin admin = openAdmin();
     List<CaseSummary> cases = admin.journal().cases();
     RequestStatuses running = new RequestStatuses(admin.journal(), () -> true);
 
@@ -132,6 +137,46 @@ class BufferedJournalIT {
 
     cli.run("forget", sink.name(), "--no-export", "-y").ok();
     assertThat(box.kafka().exists(replay.topic())).isFalse();
+  }
+
+  @Test
+  void theSkipOfACauseReachesAHeldReplayPartitionAndReportsTheRecordsOwnId() {
+    Failure failure = Failure.of("io-error", "The warehouse cannot be written");
+    String cause = failure.fingerprint();
+    checkpoint(source, 10, 10, 10);
+    sink.journal(
+        new JournalEntry.HoldEntry(
+            replay, new Hold(1, 0, "io-error", "No space", "", null, cause, null)));
+    DlqAdmin admin = openAdmin();
+    assertThat(new RequestStatuses(admin.journal(), () -> true).of(admin.journal().cases().get(0)))
+        .extracting(RequestStatus::waitsFor)
+        .isEqualTo(RequestStatus.Wait.HOLD);
+    SkipTargets.Cause held = admin.skipTargets().findFailuresWithCause(cause);
+    assertThat(held.partitions()).containsExactly(replay);
+
+    try (RequestSession session = admin.openRequestSession(Requester.typed("on-call", ""), 0)) {
+      session.skip(held);
+      session.flush();
+      Event deadLetter =
+          Event.builder(Event.Type.DEAD_LETTER, System.currentTimeMillis(), sink.name(), 0)
+              .about(sink.id(0))
+              .cause(failure)
+              .build();
+      sink.write(sink.name() + "-events", Instant.now(), List.of(deadLetter.toRecordBytes()));
+
+      Wait.patiently()
+          .untilAsserted(
+              () -> {
+                session.pollAnswers();
+                assertThat(session.results().list())
+                    .containsExactly(new RequestResult(sink.id(0), RequestResult.Kind.SKIPPED, ""));
+              });
+    }
+  }
+
+  private DlqAdmin openAdmin() {
+    ClusterClient cluster = box.own(ClusterClient.connect(box.broker().clientSettings(), "test"));
+    return box.own(DlqAdmin.open(cluster, WrappedConnector.find(cluster, sink.name()), Map.of()));
   }
 
   private List<Long> offsetsInReplayTopic() {

@@ -74,7 +74,7 @@ public final class RequestNotes {
       return Optional.empty();
     }
     return Optional.of(
-        "In buffered mode a request waits for the sink to commit the records before it, and a replay then waits for one more commit. "
+        "In buffered mode an outcome can take two of the sink's commits. "
             + journal
                 .sinkCommitsWithin()
                 .map(

@@ -3,6 +3,7 @@ package io.sidetrack.connect.cli.request;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.output.HoldPrinter;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.text.CommaLists;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
@@ -107,8 +108,10 @@ public record SkipPlan(DlqAdmin dlqAdmin, List<PlannedAction> actions, @Nullable
       lines.add("Now in the DLQ: " + CommaLists.joinFirst(SHOWN, skipped) + ".");
       lines.add("Inspect: " + commandLine("show", skipped));
       lines.add("Replay, once the cause is fixed: " + commandLine("replay", skipped));
-      lines.add(
-          "The replay needs --allow-stale if a later record of the key has reached the sink.");
+      if (Ordering.fromJournal(dlqAdmin.connector().description().ordering()) != Ordering.NONE) {
+        lines.add(
+            "The replay needs --allow-stale if a later record of the key has reached the sink.");
+      }
     }
     dlqAdmin.skippedCauses().stream()
         .filter(each -> each.fingerprint().equals(fingerprint))

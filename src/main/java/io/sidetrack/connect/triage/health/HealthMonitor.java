@@ -175,7 +175,7 @@ public final class HealthMonitor implements AutoCloseable {
       Map<TopicPartition, PartitionActivity> activity,
       @Nullable ConnectorInfo info) {
     List<TopicPartition> sources = findPartitions(connector, members);
-    Map<TopicPartition, BufferedPartition> buffered =
+    Map<TopicPartition, BufferedPosition> buffered =
         findBuffered(connector, members, commits, activity);
     Map<TopicPartition, Long> firstUnread = new HashMap<>();
     commits.forEach((source, commit) -> firstUnread.put(source, commit.offset()));
@@ -201,7 +201,7 @@ public final class HealthMonitor implements AutoCloseable {
     return partitions;
   }
 
-  private Map<TopicPartition, BufferedPartition> findBuffered(
+  private Map<TopicPartition, BufferedPosition> findBuffered(
       WrappedConnector connector,
       List<HealthSample.Member> members,
       Map<TopicPartition, OffsetAndMetadata> commits,
@@ -210,11 +210,11 @@ public final class HealthMonitor implements AutoCloseable {
     members.forEach(member -> assigned.addAll(member.assignment()));
     boolean readsReplayTopic =
         assigned.stream().anyMatch(each -> connector.description().isReplayTopic(each.topic()));
-    Map<TopicPartition, BufferedPartition> found = new HashMap<>();
+    Map<TopicPartition, BufferedPosition> found = new HashMap<>();
     activity.forEach(
         (source, each) -> {
-          BufferedPartition partition =
-              BufferedPartition.of(
+          BufferedPosition partition =
+              BufferedPosition.of(
                   each,
                   commits.get(source),
                   assigned.contains(source),

@@ -17,7 +17,7 @@ record SourcePartition(
     @Nullable String commitMetadata,
     PartitionActivity activity,
     long retryDueAt,
-    @Nullable BufferedPartition buffered) {
+    @Nullable BufferedPosition buffered) {
   private static final String METADATA_PREFIX = "sidetrack:";
 
   /**

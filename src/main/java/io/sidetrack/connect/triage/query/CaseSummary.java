@@ -90,7 +90,7 @@ public record CaseSummary(
 
   /**
    * Whether a buffered sink has yet to commit the records before this one. Until it has, the task
-   * neither retries the case nor carries out a request about it.
+   * neither retries the case nor carries out a request about it other than a skip.
    *
    * @param checkpoint the last checkpoint of the case's source partition
    */

@@ -161,7 +161,7 @@ public final class RequestStatuses {
     } else if (c.isInReplayTopic()) {
       return Wait.REPLAY_TOPIC;
     } else if (progress != null && progress.buffered() != null) {
-      return c.isAboveSinksCommit(progress) ? Wait.COMMIT : Wait.SINK;
+      return action != Action.SKIP && c.isAboveSinksCommit(progress) ? Wait.COMMIT : Wait.SINK;
     }
     return c.entry().note() == null ? Wait.SINK : Wait.COMMIT;
   }

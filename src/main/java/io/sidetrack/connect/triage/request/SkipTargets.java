@@ -125,7 +125,7 @@ public final class SkipTargets {
   /** The fingerprints of the holds and the retrying cases. */
   public SortedSet<String> fingerprints() {
     return Stream.concat(
-            holdsOfSourcePartitions().map(held -> held.getValue().fingerprint()),
+            holds.values().stream().map(Hold::fingerprint),
             retryingCases().map(c -> c.entry().fingerprint()))
         .filter(Objects::nonNull)
         .collect(Collectors.toCollection(TreeSet::new));
@@ -134,7 +134,7 @@ public final class SkipTargets {
   /** Finds what fails with a cause, which must be one of the {@link #fingerprints}. */
   public Cause findFailuresWithCause(String fingerprint) {
     Set<TopicPartition> partitions =
-        holdsOfSourcePartitions()
+        holds.entrySet().stream()
             .filter(entry -> fingerprint.equals(entry.getValue().fingerprint()))
             .map(Map.Entry::getKey)
             .collect(Collectors.toCollection(LinkedHashSet::new));
@@ -144,12 +144,6 @@ public final class SkipTargets {
     cases.forEach(c -> records.add(c.id()));
     records.forEach(id -> partitions.add(id.topicPartition()));
     return new Cause(fingerprint, partitions, records);
-  }
-
-  /** No case belongs to a partition of the replay topic, so a cause cannot be skipped there. */
-  private Stream<Map.Entry<TopicPartition, Hold>> holdsOfSourcePartitions() {
-    return holds.entrySet().stream()
-        .filter(entry -> journal.connector().subscribesTo(entry.getKey().topic()));
   }
 
   private Stream<CaseSummary> retryingCases() {

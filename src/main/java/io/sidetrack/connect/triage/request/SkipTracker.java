@@ -1,5 +1,6 @@
 package io.sidetrack.connect.triage.request;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.sidetrack.connect.letter.RecordAddress;
@@ -8,6 +9,7 @@ import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Requester;
+import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.JournalView;
 import io.sidetrack.connect.triage.query.RequestStatuses;
 import java.util.ArrayDeque;
@@ -84,6 +86,14 @@ final class SkipTracker {
 
   private final Map<String, String> refusalsByTopic = new HashMap<>();
   private final Set<TopicPartition> partitionsThatAnswered = new HashSet<>();
+
+  /**
+   * The records whose copies are in a held partition of the replay topic, with the cause that is
+   * being skipped there. That partition's owner hands a skipped copy back to its case, so the event
+   * comes from the case's owner, and does not name this requester.
+   */
+  private final Map<RecordAddress, String> causesOfHeldCopies = new HashMap<>();
+
   private Map<TopicPartition, Stage> lastStages = Map.of();
   private boolean byCause;
 
@@ -107,6 +117,16 @@ final class SkipTracker {
     for (RecordAddress id : cause.records()) {
       addPendingResults(id);
       topicsWithoutRecord.remove(id.topic());
+    }
+    for (CaseSummary c : journal.cases()) {
+      RecordAddress copy = c.entry().inReplayTopic();
+      if (copy != null && cause.partitions().contains(copy.topicPartition())) {
+        causesOfHeldCopies.put(c.id(), cause.fingerprint());
+      }
+    }
+    // A copy whose case is retrying with the same cause already has a result of its own.
+    if (cause.records().stream().anyMatch(causesOfHeldCopies::containsKey)) {
+      topicsWithoutRecord.removeIf(journal.connector().description()::isReplayTopic);
     }
     for (String topic : topicsWithoutRecord) {
       resultByTopic.put(
@@ -165,9 +185,11 @@ final class SkipTracker {
       if (ownRequest && event.type() == Event.Type.REFUSED) {
         refusalsByTopic.put(event.topic(), requireNonNullElse(event.detail(), ""));
       }
+    } else if (isSkippedCopy(id, event)) {
+      markSkipped(id, requireNonNull(journal.connector().description().replayTopic()));
     } else if (ownRequest && event.type() == Event.Type.DEAD_LETTER) {
       partitionsThatAnswered.add(id.topicPartition());
-      markSkipped(id);
+      markSkipped(id, id.topic());
     } else if (ownRequest || closesCaseWithoutNamingRequester(event)) {
       RequestResult.fromEvent(id, event)
           .ifPresent(result -> setIfPending(resultByRecord.get(id), result));
@@ -184,10 +206,18 @@ final class SkipTracker {
     return event.outcome() == Event.Outcome.EXPIRED || (byCause && event.outcome() != null);
   }
 
-  private void markSkipped(RecordAddress id) {
+  private boolean isSkippedCopy(RecordAddress id, Event event) {
+    Event.Cause cause = event.cause();
+    return event.type() == Event.Type.DEAD_LETTER
+        && cause != null
+        && cause.fingerprint().equals(causesOfHeldCopies.get(id));
+  }
+
+  /** The record takes the place of the held topic's placeholder, if that is still there. */
+  private void markSkipped(RecordAddress id, String heldTopic) {
     RequestResult skipped = new RequestResult(id, RequestResult.Kind.SKIPPED, "");
     Integer index =
-        resultByRecord.containsKey(id) ? resultByRecord.get(id) : resultByTopic.remove(id.topic());
+        resultByRecord.containsKey(id) ? resultByRecord.get(id) : resultByTopic.remove(heldTopic);
     if (index == null) {
       index = results.add(skipped);
     } else {
@@ -233,6 +263,10 @@ final class SkipTracker {
   private @Nullable String whyNoAnswer(TopicPartition source, Stage stage) {
     if (stage == Stage.UNREAD || stage == Stage.IN_FORCE) {
       return null;
+    }
+    if (journal.connector().description().isReplayTopic(source.topic())) {
+      // The answer comes from another task, and so may be later than this partition's checkpoint.
+      return refusalsByTopic.get(source.topic());
     }
     if (stage == Stage.FINISHED || partitionsThatAnswered.contains(source)) {
       return byCause ? ENDED : null;

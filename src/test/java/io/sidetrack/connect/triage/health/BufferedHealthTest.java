@@ -146,7 +146,7 @@ class BufferedHealthTest {
   void anOffsetThatWasMovedBackIsWhereTheLagStarts() {
     OffsetAndMetadata reset = new OffsetAndMetadata(7);
 
-    assertThat(BufferedPartition.of(activity, reset, false, false, 0).firstUnread()).isEqualTo(7);
+    assertThat(BufferedPosition.of(activity, reset, false, false, 0).firstUnread()).isEqualTo(7);
   }
 
   @Test
@@ -189,8 +189,8 @@ class BufferedHealthTest {
   /** Any unread records arrived half an hour ago. */
   private ConnectorHealth health() {
     JournalEntry.Progress last = activity.checkpoint().progress();
-    BufferedPartition buffered =
-        BufferedPartition.of(
+    BufferedPosition buffered =
+        BufferedPosition.of(
             activity,
             new OffsetAndMetadata(groupOffset),
             true,

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param wasReadByOthers whether the group's offset has passed records that no wrapped task read
  * @param uncommitted how many records the owner's sink has taken and not committed
  */
-record BufferedPartition(
+record BufferedPosition(
     long firstUnread, boolean hasOwner, boolean wasReadByOthers, long uncommitted) {
   /**
    * Returns null unless the last checkpoint was written in buffered mode.
@@ -27,7 +27,7 @@ record BufferedPartition(
    *     unwrapped sink does not subscribe to
    * @param uncommitted the count as of the last checkpoint
    */
-  static @Nullable BufferedPartition of(
+  static @Nullable BufferedPosition of(
       PartitionActivity activity,
       @Nullable OffsetAndMetadata commit,
       boolean isAssigned,
@@ -44,12 +44,12 @@ record BufferedPartition(
     boolean readByOthers =
         committed > buffered.readBelow() && (handedOver || !groupReadsReplayTopic);
     if (commit != null && isAssigned && !handedOver && !readByOthers) {
-      return new BufferedPartition(
+      return new BufferedPosition(
           Math.max(committed, buffered.readBelow()), true, false, uncommitted);
     }
     // The next owner reads the uncommitted records again, and more if the offset was moved back.
     boolean movedBack = committed < buffered.groupOffset();
-    return new BufferedPartition(
+    return new BufferedPosition(
         movedBack ? committed : Math.max(committed, checkpoint.progress().offset()),
         false,
         readByOthers,
