@@ -14,6 +14,7 @@ import io.sidetrack.connect.profile.BufferedProfile.PutDiagnosis;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
 import io.sidetrack.connect.profile.UnwrappedConfig;
+import io.sidetrack.connect.util.Murmur2;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ErrorContext;
 import io.sidetrack.connect.verdict.Stage;
@@ -44,11 +45,10 @@ import org.slf4j.LoggerFactory;
  * of the replay topic. The sink's {@link BufferedProfile} says which.
  */
 public final class BufferedDelegateSink implements BufferedSinkAdapter<SinkRecord> {
-  /**
-   * Added to the number of a replay partition, to give a partition that no source topic has. It
-   * must never change, because sinks store their offsets, and name their files, by it.
-   */
-  static final int REPLAY_PARTITION_BASE = 1_000_000;
+  /** The sink gets replayed records under partitions from this number on, which no topic has. */
+  private static final int REPLAY_PARTITION_BASE = 1_000_000;
+
+  private static final int REPLAY_PARTITION_RANGE = 1_000_000_000;
 
   private static final Logger log = LoggerFactory.getLogger(BufferedDelegateSink.class);
 
@@ -171,12 +171,20 @@ public final class BufferedDelegateSink implements BufferedSinkAdapter<SinkRecor
   }
 
   @Override
-  public SinkRecord withReplayAddress(SinkRecord record, RecordAddress copy) {
+  public SinkRecord withReplayAddress(SinkRecord record, RecordAddress copy, String topicId) {
     DelegateRecord converted = (DelegateRecord) record;
     if (profile.commitsToGroup()) {
       return converted.withSinkAddress(copy, record.kafkaPartition());
     }
-    int partition = REPLAY_PARTITION_BASE + copy.partition();
+    // Sinks store their offsets, and name their files, by this number, so the formula must never
+    // change.
+    // Without the topic's id, the records of a new replay topic would pass for those of the old
+    // one.
+    int partition =
+        REPLAY_PARTITION_BASE
+            + (int)
+                (Murmur2.nonNegativeHash(topicId + '/' + copy.partition())
+                    % REPLAY_PARTITION_RANGE);
     return converted.withSinkAddress(
         new RecordAddress(record.topic(), partition, copy.offset()), partition);
   }

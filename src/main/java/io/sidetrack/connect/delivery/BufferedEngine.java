@@ -171,8 +171,8 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
     List<PartitionState<R>> committing = statesOf(positions.keySet());
     for (PartitionState<R> partition : committing) {
       // Later positions are of no use, because the worker commits before it carries out a seek.
-      if (partition.polledBelow() < 0) {
-        partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
+      if (partition.polled().polledBelow() < 0) {
+        partition.polled().noteWorkerPosition(requireNonNull(positions.get(partition.source())));
       }
     }
     runner.preCommit();
@@ -187,7 +187,7 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
     partitions.forEach(
         (source, partition) -> {
           if (!partition.owned()
-              || partition.readPosition() < partition.polledBelow()
+              || partition.polled().readPosition() < partition.polled().polledBelow()
               || sink.isPausedBySink(source)) {
             paused.add(source);
           }

@@ -180,7 +180,7 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
             .filter(partition -> positions.containsKey(partition.source()))
             .toList();
     for (PartitionState<R> partition : committing) {
-      partition.noteWorkerPosition(requireNonNull(positions.get(partition.source())));
+      partition.polled().noteWorkerPosition(requireNonNull(positions.get(partition.source())));
     }
     writeCheckpoints(committing);
     Map<TopicPartition, StateStore.Commit> offered = new HashMap<>();

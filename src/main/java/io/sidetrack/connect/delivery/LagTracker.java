@@ -61,7 +61,8 @@ final class LagTracker {
     nextQuery = context.now() + QUERY_INTERVAL_MS;
     for (PartitionState<?> partition : partitions) {
       End end = ends.computeIfAbsent(partition.source(), source -> new End());
-      if (end.polledInVain && end.offset - partition.polledBelow() <= MAX_OFFSETS_WITHOUT_RECORDS) {
+      if (end.polledInVain
+          && end.offset - partition.polled().polledBelow() <= MAX_OFFSETS_WITHOUT_RECORDS) {
         end.noRecordsBelow = end.offset;
       }
       end.offset = offsets.getOrDefault(partition.source(), 0L);
@@ -86,7 +87,7 @@ final class LagTracker {
   long lag() {
     long lag = 0;
     for (PartitionState<?> partition : partitions) {
-      long polledBelow = partition.polledBelow();
+      long polledBelow = partition.polled().polledBelow();
       if (polledBelow >= 0 && !partition.lost()) {
         End end = ends.get(partition.source());
         lag += partition.backlog().stream().filter(pending -> !pending.done()).count();

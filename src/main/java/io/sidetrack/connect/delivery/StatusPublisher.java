@@ -77,7 +77,10 @@ final class StatusPublisher {
             .orElse(0);
     long pendingRequests = 0;
     for (PartitionState<?> partition : partitions) {
-      deliveredAt = Math.max(deliveredAt, partition.deliveredAt());
+      // A buffered sink commits minutes apart, and must not look stalled in between.
+      deliveredAt =
+          Math.max(
+              deliveredAt, Math.max(partition.deliveredAt(), partition.sinkBuffer().lastTakenAt()));
       pendingRequests +=
           partition.cases().requests().notes().size() + partition.skips().countOfRecords();
     }

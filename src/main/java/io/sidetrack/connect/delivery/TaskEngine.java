@@ -215,7 +215,7 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
   public void bufferRecords(TopicPartition source, List<RawRecord> records) {
     PartitionState<R> partition =
         requireNonNull(partitions.get(source), "the partition was never opened");
-    if (partition.hasSeen(records.get(0).origin().offset())) {
+    if (partition.polled().hasSeen(records.get(0).origin().offset())) {
       // The consumer has rewound without a rebalance, as it does when the topic is re-created, so
       // the partition is opened again. Write the current position to the journal first (a
       // checkpoint). Otherwise the records handled since the last checkpoint would look as if they
@@ -231,7 +231,7 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
           records.get(0).origin(),
           records.get(records.size() - 1).origin().offset());
     }
-    records.forEach(partition::bufferRecord);
+    records.forEach(partition.polled()::bufferRecord);
     lag.noteNotPolledInVain(source);
   }
 

@@ -7,11 +7,13 @@ import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.Hold;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase;
+import io.sidetrack.connect.letter.journal.ReplayAttempt;
 import io.sidetrack.connect.letter.record.FailedRecord;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.letter.record.Requester;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -106,16 +108,70 @@ public final class Samples {
             0, OpenCase.State.WAITING, 0, DLQ, TIME, 0, null, false, false, false, null, null);
     JournalEntry.Progress progress =
         new JournalEntry.Progress("topic-id", 43, 10, true, TIME, null);
-    return Map.of(
-        "claim", new JournalEntry.Claim(SOURCE),
-        "fence", new JournalEntry.Fence(SOURCE, 5),
-        "checkpoint", new JournalEntry.Checkpoint(SOURCE, 5, progress),
-        "case", new JournalEntry.CaseEntry(SOURCE, 5, 42, full),
-        "case-waiting", new JournalEntry.CaseEntry(SOURCE, 5, 0, least),
-        "case-closed", new JournalEntry.CaseEntry(SOURCE, 5, 42, null),
-        "hold",
+    Map<String, JournalEntry> entries = new HashMap<>(bufferedEntries());
+    entries.putAll(
+        Map.of(
+            "claim",
+            new JournalEntry.Claim(SOURCE),
+            "fence",
+            new JournalEntry.Fence(SOURCE, 5),
+            "checkpoint",
+            new JournalEntry.Checkpoint(SOURCE, 5, progress),
+            "case",
+            new JournalEntry.CaseEntry(SOURCE, 5, 42, full),
+            "case-waiting",
+            new JournalEntry.CaseEntry(SOURCE, 5, 0, least),
+            "case-closed",
+            new JournalEntry.CaseEntry(SOURCE, 5, 42, null),
+            "hold",
             new JournalEntry.HoldEntry(
                 SOURCE, new Hold(TIME, 1, "08001", "refused", "Start it", null, null, null)),
-        "hold-ended", new JournalEntry.HoldEntry(SOURCE, null));
+            "hold-ended",
+            new JournalEntry.HoldEntry(SOURCE, null)));
+    return entries;
+  }
+
+  private static Map<String, JournalEntry> bufferedEntries() {
+    TopicPartition replay = new TopicPartition("shop-replay", 0);
+    RecordAddress origin = new RecordAddress(SOURCE, 42);
+    OpenCase sent =
+        new OpenCase(
+            42,
+            OpenCase.State.RETRYING,
+            -77,
+            DLQ,
+            TIME,
+            0,
+            null,
+            false,
+            false,
+            false,
+            null,
+            null,
+            null,
+            null,
+            new RecordAddress(replay, 7));
+    JournalEntry.Progress progress =
+        new JournalEntry.Progress(
+            "topic-id",
+            43,
+            10,
+            false,
+            TIME,
+            null,
+            null,
+            TIME,
+            2,
+            false,
+            new JournalEntry.BufferedProgress(42, 90, 330_000L, true));
+    ReplayAttempt.SinkError error =
+        new ReplayAttempt.SinkError("RETRY", "UNKNOWN", "NONE", Failure.of("odd", "Odd"), "Look");
+    return Map.of(
+        "buffered-checkpoint", new JournalEntry.Checkpoint(SOURCE, 5, progress),
+        "case-in-replay-topic", new JournalEntry.CaseEntry(SOURCE, 5, 42, sent),
+        "permit", new JournalEntry.PermitEntry(replay, 7, new JournalEntry.Permit(origin, 5)),
+        "attempt-failed",
+            new JournalEntry.AttemptEntry(
+                replay, 6, 7, new ReplayAttempt(origin, ReplayAttempt.State.FAILED, error)));
   }
 }

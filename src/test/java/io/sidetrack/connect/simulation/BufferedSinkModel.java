@@ -131,7 +131,7 @@ abstract class BufferedSinkModel implements BufferedSinkAdapter<BufferedSinkMode
   }
 
   @Override
-  public Converted withReplayAddress(Converted record, RecordAddress copy) {
+  public Converted withReplayAddress(Converted record, RecordAddress copy, String topicId) {
     return new Converted(
         record.record,
         task.cluster.kind.settings.commitsToGroup()

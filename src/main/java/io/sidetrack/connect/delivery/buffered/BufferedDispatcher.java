@@ -6,7 +6,6 @@ import io.sidetrack.connect.delivery.port.BufferedSinkAdapter;
 import io.sidetrack.connect.delivery.port.BufferedSinkAdapter.PutFailure;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.port.RecordConversion;
-import io.sidetrack.connect.delivery.source.HeldRecord;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -79,7 +78,7 @@ public final class BufferedDispatcher<R> {
       boolean awaitsCommit = awaitsCommit();
       turns.forEach(partition -> partition.buffer.setAwaitsCommit(awaitsCommit));
       for (BufferedPartition<R> partition : turns) {
-        while (partition.state.readPosition() < partition.state.polledBelow()
+        while (partition.polled.readPosition() < partition.polled.polledBelow()
             && deliverNextBatch(partition, awaitsCommit, deadline)) {
           if (context.now() >= deadline) {
             context.wakeAt(0);
@@ -102,7 +101,7 @@ public final class BufferedDispatcher<R> {
   /** Returns whether any record has been taken by the sink, set aside or passed over. */
   private boolean deliverNextBatch(
       BufferedPartition<R> partition, boolean awaitsCommit, long deadline) {
-    long from = partition.state.readPosition();
+    long from = partition.polled.readPosition();
     boolean clean = from < partition.cleanBelow;
     boolean stopped =
         !clean
@@ -115,7 +114,7 @@ public final class BufferedDispatcher<R> {
         || !runner.mayCall()) {
       return false;
     }
-    HeldRecord<R> suspect = partition.suspect;
+    long failuresBefore = partition.suspectFailures;
     List<PendingRecord<R>> batch =
         nextBatch(partition, clean ? partition.cleanBelow : Long.MAX_VALUE, deadline);
     if (scout.isInUse() && !clean) {
@@ -124,14 +123,15 @@ public final class BufferedDispatcher<R> {
     if (!batch.isEmpty() && runner.mayCall()) {
       put(partition, batch, clean);
     }
-    if (partition.suspect != suspect && partition.topic.isHeld()) {
+    boolean failed = partition.suspectFailures > failuresBefore;
+    if (failed && partition.topic.isHeld()) {
       // A hold of the whole sink would hide this one, and wait for a commit that cannot come.
       runner.endOutage(HoldEvents.SCOPE_CHANGED);
     }
-    if (partition.suspect != suspect || partition.isolateBelow > from) {
+    if (failed || partition.isolateBelow > from) {
       context.wakeAt(0);
     }
-    return partition.state.readPosition() > from && partition.suspect == suspect;
+    return partition.polled.readPosition() > from && !failed;
   }
 
   /** Converts the next records below the limit, and finishes those that the sink must not get. */
@@ -207,7 +207,10 @@ public final class BufferedDispatcher<R> {
           partition.replay == null
               ? ready
               : new RecordConversion.Ready<>(
-                  sink.withReplayAddress(ready.record(), pending.origin()), false, false));
+                  sink.withReplayAddress(
+                      ready.record(), pending.origin(), partition.state.ownership().topicId()),
+                  false,
+                  false));
     } else if (prepared instanceof RecordConversion.Refused<R> refused) {
       if (followsGoodRecord) {
         partition.topic.onRecordPassed();
@@ -232,7 +235,7 @@ public final class BufferedDispatcher<R> {
     }
     runner.handleSignals();
     // A sink that is not ready returns normally too, but asks for the records again.
-    if (taken > 0 && partition.state.readPosition() > batch.get(0).slot()) {
+    if (taken > 0 && partition.polled.readPosition() > batch.get(0).slot()) {
       batch.get(taken - 1).markPut();
       partition.forgetSuspectIfPassed();
       partition.topic.onRecordsTaken(clean);
@@ -262,7 +265,7 @@ public final class BufferedDispatcher<R> {
       if (!named || !settings.hasScout()) {
         partition.isolateBelow = Math.max(partition.isolateBelow, last.slot() + 1);
       }
-      partitions.forEach(each -> each.cleanBelow = each.state.readPosition());
+      partitions.forEach(each -> each.cleanBelow = each.polled.readPosition());
       scout.takeIntoUse(partitions);
       runner.discard("it failed on a record");
     }

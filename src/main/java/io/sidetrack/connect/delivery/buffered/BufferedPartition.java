@@ -2,6 +2,7 @@ package io.sidetrack.connect.delivery.buffered;
 
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.partition.PolledRecords;
 import io.sidetrack.connect.delivery.partition.SinkBuffer;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.source.HeldRecord;
@@ -27,6 +28,7 @@ public final class BufferedPartition<R> {
   private static final long MAX_REWIND_PAUSE_MS = 1_000;
 
   final PartitionState<R> state;
+  final PolledRecords<R> polled;
   final SinkBuffer buffer;
   final BufferedTopic<R> topic;
 
@@ -41,6 +43,9 @@ public final class BufferedPartition<R> {
 
   /** The record that has failed alone, and must be tried again before it can be set aside. */
   @Nullable HeldRecord<R> suspect;
+
+  /** How often a record has failed and stayed as the suspect. */
+  long suspectFailures;
 
   /** How many puts of the topic's records the sink had taken when the suspect last failed. */
   long putsTakenAtFailure;
@@ -60,7 +65,7 @@ public final class BufferedPartition<R> {
   private final NavigableSet<Long> dropped = new TreeSet<>();
 
   private int undurableDecisions;
-  private long lastPutAt;
+
   private long notBefore;
 
   // One uncommitted record and the time of its put, by which the next confirmation is dated.
@@ -73,6 +78,7 @@ public final class BufferedPartition<R> {
   public BufferedPartition(
       PartitionState<R> state, BufferedTopic<R> topic, @Nullable ReplayJournal replayJournal) {
     this.state = state;
+    this.polled = state.polled();
     this.buffer = state.sinkBuffer();
     this.topic = topic;
     this.context = topic.task();
@@ -112,7 +118,7 @@ public final class BufferedPartition<R> {
 
   void forgetSuspectIfPassed() {
     if (suspect != null
-        && (suspect.record().slot() < state.readPosition()
+        && (suspect.record().slot() < polled.readPosition()
             || isSetAside(suspect.record().slot()))) {
       suspect = null;
     }
@@ -136,13 +142,14 @@ public final class BufferedPartition<R> {
       pending.markDone();
     }
     buffer.add(sinkPartition, from, to);
-    lastPutAt = context.now();
+    long now = context.now();
+    buffer.setLastTakenAt(now);
     if (waitingSince == 0) {
-      waitingSince = lastPutAt;
+      waitingSince = now;
     }
     if (sampleOffset == Long.MAX_VALUE) {
       sampleOffset = to - 1;
-      samplePutAt = lastPutAt;
+      samplePutAt = now;
     }
   }
 
@@ -165,7 +172,7 @@ public final class BufferedPartition<R> {
     // A record that was put before another one failed does not show that the sink still works. So
     // the confirmation has the time of the put, and not that of the commit.
     if (buffer.lowestUncommitted() > sampleOffset) {
-      topic.history().noteConfirmedAt(buffer.isEmpty() ? lastPutAt : samplePutAt);
+      topic.history().noteConfirmedAt(buffer.isEmpty() ? buffer.lastTakenAt() : samplePutAt);
       sampleOffset = Long.MAX_VALUE;
     }
     return true;
@@ -183,11 +190,11 @@ public final class BufferedPartition<R> {
         requested,
         offset);
     buffer.setPosition(sinkPartition, offset);
-    if (offset < state.readPosition()) {
+    if (offset < polled.readPosition()) {
       rewinds++;
       notBefore = context.now() + Math.min(rewinds * REWIND_PAUSE_MS, MAX_REWIND_PAUSE_MS);
       sampleOffset = Long.MAX_VALUE;
-      state.seek(offset);
+      polled.seek(offset);
     }
   }
 
@@ -198,10 +205,10 @@ public final class BufferedPartition<R> {
     awaitsGroupOffset = false;
     waitingSince = 0;
     sampleOffset = Long.MAX_VALUE;
-    if (offset != state.readPosition()) {
+    if (offset != polled.readPosition()) {
       log.debug(
           "Reading {} again from offset {}, because the sink's task has stopped", name(), offset);
-      state.seek(offset);
+      polled.seek(offset);
     }
   }
 }

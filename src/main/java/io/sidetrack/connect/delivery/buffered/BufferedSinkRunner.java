@@ -107,7 +107,7 @@ public final class BufferedSinkRunner<R> {
   /** A sink that may wait for more records need never commit, so what it has taken must do. */
   private long progressOf(PartitionState<R> partition) {
     return running && context.buffered().commitsWithin() == null
-        ? partition.readPosition()
+        ? partition.polled().readPosition()
         : partition.advancePosition();
   }
 
@@ -256,7 +256,7 @@ public final class BufferedSinkRunner<R> {
   /** Discards the task after a failure that no record can have caused, and holds the whole sink. */
   void onOutage(ClassifiedError error) {
     partitions.forEach(
-        each -> polledAtFailure.merge(each.state, each.state.polledBelow(), Math::max));
+        each -> polledAtFailure.merge(each.state, each.polled.polledBelow(), Math::max));
     discard("it failed with an error that no record can have caused");
     holdAndBackOff(error);
   }

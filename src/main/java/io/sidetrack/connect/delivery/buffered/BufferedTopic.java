@@ -126,6 +126,7 @@ public final class BufferedTopic<R>
       return;
     }
     partition.suspect = new HeldRecord<>(pending, error);
+    partition.suspectFailures++;
     partition.putsTakenAtFailure = putsTaken;
     if (holdsTopic) {
       // Operators know no record by its address in the replay topic. They can skip it by its cause.

@@ -109,7 +109,7 @@ final class ReplayPartition<R> {
 
   private boolean mayWaitForPermit(PendingRecord<R> copy) {
     if (copy.slot() >= waitingBelow) {
-      waitingBelow = state.polledBelow();
+      waitingBelow = state.polled().polledBelow();
       waitingSince = context.now();
     }
     return context.now() - waitingSince < WAIT_MS
@@ -182,7 +182,7 @@ final class ReplayPartition<R> {
    * after it.
    */
   private void answerPermitsWithoutRecord() {
-    long readBelow = state.readPosition();
+    long readBelow = state.polled().readPosition();
     List<Long> unanswered =
         journal.permits.keySet().stream().filter(offset -> !attempts.containsKey(offset)).toList();
     if (unanswered.isEmpty() || !state.backlog().isEmpty() || context.isPaused()) {

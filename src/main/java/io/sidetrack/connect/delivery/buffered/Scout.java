@@ -67,7 +67,7 @@ final class Scout<R> {
       inUse = true;
       neededAt = context.now();
       partitions.forEach(
-          each -> polledBeforeFailure.merge(each.state, each.state.polledBelow(), Math::max));
+          each -> polledBeforeFailure.merge(each.state, each.polled.polledBelow(), Math::max));
     }
   }
 

@@ -205,7 +205,7 @@ public final class PartitionOwnership {
     return requireNonNull(epoch, "the claim has not been appended");
   }
 
-  String topicId() {
+  public String topicId() {
     return requireNonNull(topicId);
   }
 

@@ -19,8 +19,6 @@ import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.letter.journal.OpenCase.State;
-import io.sidetrack.connect.letter.record.RawRecord;
-import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
@@ -43,7 +41,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class PartitionState<R> {
   private static final Logger log = LoggerFactory.getLogger(PartitionState.class);
-  private static final long UNKNOWN = -1;
 
   private final TopicPartition source;
   private final PartitionOwnership ownership;
@@ -52,9 +49,8 @@ public final class PartitionState<R> {
   private final CaseManager caseManager;
   private final Checkpoints checkpoints;
 
-  private final Deque<PendingRecord<R>> backlog = new ArrayDeque<>();
-
   private final SinkBuffer sinkBuffer = new SinkBuffer();
+  private final PolledRecords<R> polled = new PolledRecords<>(this, sinkBuffer);
   private final PartitionHoldStatus holdStatus;
   private final EarlierPuts earlierPuts;
   private final RequestBacklog requestBacklog;
@@ -68,9 +64,6 @@ public final class PartitionState<R> {
   private @Nullable JournalLoader loader;
   private @Nullable OffsetGapHandler gap;
   private long requestsFrom;
-
-  private long openedAt = UNKNOWN;
-  private long nextOffset = UNKNOWN;
 
   /**
    * Starts with the partition unclaimed.
@@ -128,7 +121,11 @@ public final class PartitionState<R> {
 
   /** The buffered source records, from the first that is not done. */
   public Deque<PendingRecord<R>> backlog() {
-    return backlog;
+    return polled.backlog;
+  }
+
+  public PolledRecords<R> polled() {
+    return polled;
   }
 
   public SinkBuffer sinkBuffer() {
@@ -234,60 +231,14 @@ public final class PartitionState<R> {
     context.store().stopFollowing(source);
   }
 
-  /**
-   * Whether the worker has already passed this offset, so that a record there means that the
-   * consumer has rewound.
-   */
-  public boolean hasSeen(long offset) {
-    return offset < nextOffset;
-  }
-
-  /** The offset that the worker polls next, or -1 if no record or commit has shown it yet. */
-  public long polledBelow() {
-    return nextOffset;
-  }
-
-  public void bufferRecord(RawRecord record) {
-    noteWorkerPosition(record.origin().offset());
-    backlog.add(new PendingRecord<>(this, record));
-    nextOffset = record.origin().offset() + 1;
-  }
-
-  /**
-   * Records the worker's own position. It can be ahead of the last polled record, because the
-   * worker also passes offsets that hold no record.
-   */
-  public void noteWorkerPosition(long workerPosition) {
-    if (openedAt == UNKNOWN) {
-      openedAt = workerPosition;
-      sinkBuffer.noteGroupOffset(workerPosition);
-    }
-    nextOffset = Math.max(nextOffset, workerPosition);
-  }
-
   /** Returns the offset of the first record that is neither confirmed by the sink nor set aside. */
   public long advancePosition() {
-    long position = Math.min(readPosition(), sinkBuffer.lowestUncommitted());
+    long position = Math.min(polled.readPosition(), sinkBuffer.lowestUncommitted());
     // A buffered sink must not get a record both from the source and from the replay topic. So a
     // case is retried only once no restart can make the source repeat its record.
     cases.advanceSourcePosition(
         context.isBuffered() ? Math.min(position, committedOffset()) : position);
     return position;
-  }
-
-  /** Removes the finished records from the head of the backlog, and returns the next offset. */
-  public long readPosition() {
-    while (!backlog.isEmpty() && backlog.element().done()) {
-      backlog.remove();
-    }
-    return backlog.isEmpty() ? nextOffset : backlog.element().slot();
-  }
-
-  /** Drops the backlog, because the consumer must go on from this offset. */
-  public void seek(long offset) {
-    backlog.clear();
-    nextOffset = offset;
-    sinkBuffer.requestSeek(offset);
   }
 
   /**
@@ -303,7 +254,7 @@ public final class PartitionState<R> {
 
   private JournalEntry.@Nullable BufferedProgress bufferedProgress() {
     return context.isBuffered()
-        ? sinkBuffer.toProgress(context.buffered(), advancePosition(), readPosition())
+        ? sinkBuffer.toProgress(context.buffered(), advancePosition(), polled.readPosition())
         : null;
   }
 
@@ -342,7 +293,8 @@ public final class PartitionState<R> {
       gap = null;
       enterPhase(OWNED);
       context.store().followRequests(source, requestsFrom);
-      checkpoints.queueFirst(context.isBuffered() ? advancePosition() : openedAt, requestsFrom);
+      checkpoints.queueFirst(
+          context.isBuffered() ? advancePosition() : polled.openedAt, requestsFrom);
       writes.sendWithoutWaiting();
       advancePosition();
     }
@@ -387,7 +339,8 @@ public final class PartitionState<R> {
     boolean unseen =
         last == null
             || recreated
-            || (openedAt > last.offset() && !(context.isBuffered() && last.buffered() != null))
+            || (polled.openedAt > last.offset()
+                && !(context.isBuffered() && last.buffered() != null))
             || (checkpoints.isOrderingEnabled() && !last.ordered());
     gap =
         new OffsetGapHandler(
@@ -396,8 +349,8 @@ public final class PartitionState<R> {
     if (last != null
         && !recreated
         && context.isBuffered()
-        && last.hasOnlySetAsideRecordsFrom(openedAt)) {
-      seek(last.offset());
+        && last.hasOnlySetAsideRecordsFrom(polled.openedAt)) {
+      polled.seek(last.offset());
     }
     if (last != null) {
       requestsFrom = last.requestsFrom();
@@ -492,8 +445,8 @@ public final class PartitionState<R> {
   public void dropOutdatedHold() {
     if (holdStatus.inherited() != null) {
       holdStatus.dropIfOutdated(
-          owned() && writes.isEmpty() && advancePosition() > openedAt,
-          !owned() || !backlog.isEmpty() || writes.storeError() != null);
+          owned() && writes.isEmpty() && advancePosition() > polled.openedAt,
+          !owned() || !polled.backlog.isEmpty() || writes.storeError() != null);
     }
   }
 
@@ -504,7 +457,7 @@ public final class PartitionState<R> {
    * @param limit an offset that the commit must not pass, unless an earlier commit has passed it
    */
   public StateStore.@Nullable Commit offsetToCommit(long limit) {
-    return ownership.newCommit(checkpoints.offsetToCommit(openedAt, limit));
+    return ownership.newCommit(checkpoints.offsetToCommit(polled.openedAt, limit));
   }
 
   public @Nullable StoreException storeError() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.cases.KeyOrderingPolicy;
 import io.sidetrack.connect.delivery.port.RecordConversion;
-import io.sidetrack.connect.delivery.port.SinkAdapter;
 import io.sidetrack.connect.delivery.task.KeyHasher;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.OpenCase;
@@ -26,7 +25,7 @@ public final class PendingRecord<R> {
   private final @Nullable Case openCase;
   private final @Nullable FailedRecord failedRecord;
   private @Nullable R prepared;
-  private SinkAdapter.@Nullable Placement placement;
+  private RecordConversion.@Nullable Placement placement;
   private boolean newSchema;
   private boolean done;
   private boolean put;
@@ -107,7 +106,7 @@ public final class PendingRecord<R> {
    * The record's ordering rule, which says whether other records of its partition may pass it. It
    * is null until a converter has seen the record.
    */
-  public SinkAdapter.@Nullable Placement placement() {
+  public RecordConversion.@Nullable Placement placement() {
     return placement;
   }
 

@@ -42,6 +42,7 @@ public final class SinkBuffer {
   private final Map<TopicPartition, SinkPartition> sinkPartitions = new LinkedHashMap<>();
   private long groupOffset = -1;
   private boolean awaitsCommit;
+  private long lastTakenAt;
   private @Nullable Long requestedSeek;
 
   /** Notes that the sink has taken the records from {@code from} up to, but without, {@code to}. */
@@ -52,6 +53,15 @@ public final class SinkBuffer {
     if (partition.uncommitted.asRanges().size() > MAX_RANGES) {
       partition.uncommitted.add(partition.uncommitted.span());
     }
+  }
+
+  /** When the sink last took a record, or 0. */
+  public long lastTakenAt() {
+    return lastTakenAt;
+  }
+
+  public void setLastTakenAt(long time) {
+    lastTakenAt = time;
   }
 
   /** Removes a record that the sink has reported, and will therefore never commit. */

@@ -28,8 +28,10 @@ public interface BufferedSinkAdapter<R> extends RecordConversion<R> {
 
   /**
    * Gives a record, converted under its origin, the sink address of its copy in the replay topic.
+   *
+   * @param topicId the id of the replay topic, whose offsets begin again if it is re-created
    */
-  R withReplayAddress(R record, RecordAddress copy);
+  R withReplayAddress(R record, RecordAddress copy, String topicId);
 
   RecordAddress sinkAddressOf(R record);
 
