@@ -77,7 +77,8 @@ class IcebergIT {
   /** Each fault comes while the tasks have uncommitted orders, bad ones among them, and replays. */
   @Test
   void theSameHoldsAcrossACrashARebalanceAndAnOutage() {
-    Worker worker = box.own(IcebergTable.workerOn(box.broker()).start());
+    // A worker that commits every second would hide a wake-up that the task fails to ask for.
+    Worker worker = box.own(IcebergTable.workerOn(box.broker()).defaultCommitInterval().start());
     // Kafka waits this long for the killed worker's consumers and for its open transaction.
     sink.config.put("consumer.override.session.timeout.ms", "15000");
     sink.config.put("delegate.iceberg.kafka.session.timeout.ms", "15000");
