@@ -92,6 +92,7 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
     List<PartitionState<R>> closing = statesOf(sources);
     if (!closing.isEmpty()) {
       runner.discard("partitions have been revoked");
+      lateWrites.reportLateWrites(closing);
       closing.forEach(PartitionState::queueHandover);
       awaitLastWrites(writesOf(closing));
       dropPartitions(closing);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delivery.batch.InFlightBatch;
 import io.sidetrack.connect.delivery.batch.RecordPreparer;
 import io.sidetrack.connect.delivery.control.LateReportHandler;
-import io.sidetrack.connect.delivery.control.LateWriteReporter;
 import io.sidetrack.connect.delivery.hold.BlockedCallHold;
 import io.sidetrack.connect.delivery.hold.HoldScope;
 import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
@@ -43,7 +42,7 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
   private final RecordPreparer<R> preparer;
   private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
   private final SinkStartWatcher sinkStart;
-  private final LateWriteReporter lateWrites;
+
   private final LateReportHandler lateReports;
 
   public DeliveryEngine(DeliveryContext context, SinkAdapter<R> sink) {
@@ -52,7 +51,6 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     inFlight = new InFlightBatch<>(context, sink, stalls, new BlockedCallHold(context, holds));
     lateReports = new LateReportHandler(context, sink, partitions);
     sinkStart = new SinkStartWatcher(context, sink, holds, partitions.values());
-    lateWrites = new LateWriteReporter(context, controlTopics, holds);
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.sidetrack.connect.delivery.batch.SourceTopic;
 import io.sidetrack.connect.delivery.control.CaseLimit;
 import io.sidetrack.connect.delivery.control.ControlTopicReader;
 import io.sidetrack.connect.delivery.control.ExpiredCaseSweeper;
+import io.sidetrack.connect.delivery.control.LateWriteReporter;
 import io.sidetrack.connect.delivery.control.OperatorRequestHandler;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
@@ -77,10 +78,11 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
   final StallDetector stalls;
   final HoldRegistry holds;
   final CommittedOffsetsCache commits;
-  final ControlTopicReader<R> controlTopics;
   final CaseLimit limit;
+  final LateWriteReporter lateWrites;
 
   private final PendingWrites events;
+  private final ControlTopicReader<R> controlTopics;
   private final OperatorRequestHandler requestHandler;
   private final ExpiredCaseSweeper expiry;
   private final LagTracker lag;
@@ -99,6 +101,7 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
     requestHandler = new OperatorRequestHandler(context, commits);
     controlTopics =
         new ControlTopicReader<>(context, this::routeRequest, this::onJournalEntry, partitions);
+    lateWrites = new LateWriteReporter(context, controlTopics, holds);
     limit = new CaseLimit(context, holds, partitions.values());
     expiry = new ExpiredCaseSweeper(context, partitions.values());
     lag = new LagTracker(context, partitions.values());

@@ -224,6 +224,29 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @Test
+  void aFrozenTaskWhoseUploadMayReplaceTheNextOwnersFileSaysSo() {
+    start(BufferedSinkKind.S3);
+    cluster.runUntil(cluster::isCaughtUp);
+    BufferedWorkerTask frozen = cluster.tasks.get(0);
+    send(Flaw.NONE);
+    RecordAddress disputed = send(Flaw.NONE);
+    cluster.iterate(frozen);
+    sendFiles(1);
+    // The next owner meets an error in a record that this task has in its file already.
+    cluster.target.flaws.put(disputed, Flaw.REPORTED);
+    sim.afterSteps(1, () -> cluster.freezeCallingTask(10_000));
+    cluster.iterate(frozen);
+
+    cluster.revoke(frozen, frozen.partitions());
+    frozen.engine.stop();
+
+    assertThat(cluster.target.inLateUploads).isNotEmpty();
+    assertThat(events(Event.Type.LATE_WRITE))
+        .extracting(Event::id)
+        .containsExactly(new RecordAddress(ORDERS, 0));
+  }
+
+  @Test
   void anOperatorWhoMovesTheOffsetBackGetsTheRecordsAgain() {
     start(BufferedSinkKind.ICEBERG);
     RecordAddress bad = trailingDeadLetter();

@@ -90,6 +90,9 @@ final class BufferedTarget {
   /** How often the converters have been given each record. */
   final Map<RecordAddress, Integer> reads = new HashMap<>();
 
+  /** The records of each S3 object that a frozen task replaced with a different one. */
+  final Set<RecordAddress> inLateUploads = new HashSet<>();
+
   Downtime downtime = Downtime.NONE;
 
   /** How often ClickHouse's sink has taken a return to offset 0 for a re-created topic. */

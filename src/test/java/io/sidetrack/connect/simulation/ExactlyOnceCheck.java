@@ -99,7 +99,8 @@ final class ExactlyOnceCheck {
   }
 
   private void expect(boolean condition, RecordAddress origin, String otherwise) {
-    if (!condition) {
+    // The manual's limit: nothing can refuse the upload of a task that has lost its partition.
+    if (!condition && !cluster.target.inLateUploads.contains(origin)) {
       complaints.add(origin + " " + otherwise);
     }
   }

@@ -193,12 +193,12 @@ final class RandomBufferedSchedule {
             (partition, hold) -> sim.operator.skipCause(partition, hold.fingerprint()));
       }
     }
-    cluster.runFor(20_000);
-    sim.require(journal.holds.isEmpty(), "a hold is left: " + journal.holds);
-    sim.require(
-        journal.permits.keySet().containsAll(journal.attempts.keySet())
-            || !cluster.isReplayTopicCommitted(),
-        "an attempt is left: " + journal.attempts);
+    cluster.runUntil(
+        () ->
+            journal.holds.isEmpty()
+                && (journal.permits.keySet().containsAll(journal.attempts.keySet())
+                    || !cluster.isReplayTopicCommitted()));
+    cluster.runFor(2 * IcebergModel.COMMIT_INTERVAL_MS);
   }
 
   private <T> T pick(List<T> choices) {

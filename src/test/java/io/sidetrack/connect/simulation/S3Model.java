@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -99,9 +100,13 @@ final class S3Model extends BufferedSinkModel {
       writers.put(partition, fresh);
       return false;
     }
-    target.objects.put(
-        first,
-        writer.file.stream().map(each -> new BufferedTarget.Row(each.record(), false)).toList());
+    List<BufferedTarget.Row> rows =
+        writer.file.stream().map(each -> new BufferedTarget.Row(each.record(), false)).toList();
+    List<BufferedTarget.Row> replaced = target.objects.put(first, rows);
+    if (task.zombie && replaced != null && !replaced.equals(rows)) {
+      Stream.concat(replaced.stream(), rows.stream())
+          .forEach(row -> target.inLateUploads.add(row.record().origin()));
+    }
     writer.offsetToCommit = writer.file.get(writer.file.size() - 1).at().offset() + 1;
     writer.file.clear();
     return true;

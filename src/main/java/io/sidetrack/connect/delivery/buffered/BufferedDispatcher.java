@@ -236,8 +236,7 @@ public final class BufferedDispatcher<R> {
     runner.handleSignals();
     // A sink that is not ready returns normally too, but asks for the records again.
     if (taken > 0 && partition.polled.readPosition() > batch.get(0).slot()) {
-      batch.get(taken - 1).markPut();
-      partition.forgetSuspectIfPassed();
+      partition.noteAccepted(batch.get(taken - 1));
       partition.topic.onRecordsTaken(clean);
     }
     if (failure == null) {

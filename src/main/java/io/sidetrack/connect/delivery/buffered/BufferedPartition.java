@@ -70,7 +70,8 @@ public final class BufferedPartition<R> {
 
   // One uncommitted record and the time of its put, by which the next confirmation is dated.
   private long sampleOffset = Long.MAX_VALUE;
-  private long samplePutAt;
+  private long sampleAcceptedAt;
+  private long lastAcceptedAt;
 
   /**
    * @param replayJournal null unless the partition is of the replay topic
@@ -147,10 +148,23 @@ public final class BufferedPartition<R> {
     if (waitingSince == 0) {
       waitingSince = now;
     }
-    if (sampleOffset == Long.MAX_VALUE) {
-      sampleOffset = to - 1;
-      samplePutAt = now;
+  }
+
+  /**
+   * Notes that the sink has kept the records up to this one, and has not asked for them again. Once
+   * it commits them, that shows that it worked at this time, unless it may have passed over them as
+   * repeats.
+   */
+  void noteAccepted(PendingRecord<R> last) {
+    if (context.buffered().commitsToGroup() || !state.earlierPuts().mayHaveBeenPut(last.slot())) {
+      lastAcceptedAt = context.now();
+      if (sampleOffset == Long.MAX_VALUE) {
+        sampleOffset = last.slot();
+        sampleAcceptedAt = lastAcceptedAt;
+      }
     }
+    last.markPut();
+    forgetSuspectIfPassed();
   }
 
   /**
@@ -171,8 +185,8 @@ public final class BufferedPartition<R> {
     waitingSince = buffer.isEmpty() ? 0 : context.now();
     // A record that was put before another one failed does not show that the sink still works. So
     // the confirmation has the time of the put, and not that of the commit.
-    if (buffer.lowestUncommitted() > sampleOffset) {
-      topic.history().noteConfirmedAt(buffer.isEmpty() ? buffer.lastTakenAt() : samplePutAt);
+    if (buffer.isEmpty() || buffer.lowestUncommitted() > sampleOffset) {
+      topic.history().noteConfirmedAt(buffer.isEmpty() ? lastAcceptedAt : sampleAcceptedAt);
       sampleOffset = Long.MAX_VALUE;
     }
     return true;

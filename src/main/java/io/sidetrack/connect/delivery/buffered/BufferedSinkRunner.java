@@ -161,7 +161,23 @@ public final class BufferedSinkRunner<R> {
     context.metrics().enterSink(context.now());
     PutFailure failure = sink.put(records);
     context.metrics().leaveSink(context.now());
+    if (!context.buffered().commitsToGroup() && !stalls.mayWrite()) {
+      noteStalledPut();
+    }
     return failure;
+  }
+
+  /**
+   * The task may have lost its partitions during the put. The broker refuses a commit to the group
+   * then, but nothing keeps a file from replacing the next owner's, which may hold other records.
+   */
+  private void noteStalledPut() {
+    for (BufferedPartition<R> partition : partitions) {
+      long position = partition.state.advancePosition();
+      if (position < partition.polled.polledBelow()) {
+        partition.state.noteStalledPut(new RecordAddress(partition.name(), position));
+      }
+    }
   }
 
   /** Gives the sink the empty put that it would get from the worker, in which it may commit. */
