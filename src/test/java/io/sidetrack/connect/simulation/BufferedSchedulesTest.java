@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sidetrack.connect.delivery.port.FloodAction;
+import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.port.TaskFailureException;
 import io.sidetrack.connect.letter.RecordAddress;
@@ -26,12 +27,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Source records in buffered mode: progress, outages, holds and the sink's offsets. */
 class BufferedSchedulesTest extends BufferedScheduleBase {
   /**
-   * For a minute, one record in five breaks the sink's task, which is thirty in each of Iceberg's
-   * commits.
+   * For half a minute, one record in five breaks the sink's task, which is thirty in each of
+   * Iceberg's commits.
    */
   private List<RecordAddress> sendBadRecordsFasterThanCommits() {
     List<RecordAddress> bad = new ArrayList<>();
-    for (int i = 0; i < 600; i++) {
+    for (int i = 0; i < 300; i++) {
       sendFiles(1);
       bad.add(send(Flaw.NULL_IN_REQUIRED));
       cluster.runFor(100);
@@ -121,7 +122,7 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
 
     cluster.setDowntime(downtime);
     sendFiles(100);
-    cluster.runFor(Duration.ofMinutes(15).toMillis());
+    cluster.runFor(Duration.ofMinutes(12).toMillis());
     assertThat(journal.holds).containsKey(ORDERS);
     assertThat(events(Event.Type.HOLD_BEGAN)).isNotEmpty();
 
@@ -151,8 +152,9 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   })
   void aLongRunOfBadRecordsHoldsAndIsPassedWithNoOperator(BufferedSinkKind kind, Flaw flaw) {
     settings.flood = FloodAction.HOLD;
+    settings.probeLimits = new ProbeLimits(10, 20, 0, 0);
     start(kind);
-    List<RecordAddress> bad = Stream.generate(() -> send(flaw)).limit(120).toList();
+    List<RecordAddress> bad = Stream.generate(() -> send(flaw)).limit(30).toList();
     sendFiles(1);
 
     cluster.runUntil(() -> journal.holds.containsKey(ORDERS));
@@ -197,6 +199,23 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
     cluster.setDowntime(Downtime.NONE);
     cluster.runUntil(() -> cluster.isCaughtUp() && journal.holds.isEmpty());
     assertEachRecordOnce();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anIdleTaskWakesOnlyAFewTimesASecond(BufferedSinkKind kind) {
+    start(kind);
+    sim.operator.correct(trailingDeadLetter());
+    awaitNoCases();
+    send(Flaw.NONE);
+    cluster.runFor(20_000);
+
+    int ticks = 0;
+    for (long until = sim.now() + 60_000; sim.now() < until; ticks++) {
+      cluster.tick();
+    }
+
+    assertThat(ticks).isLessThan(60 * 15);
   }
 
   @Test

@@ -115,6 +115,7 @@ public final class BufferedDispatcher<R> {
       return false;
     }
     long failuresBefore = partition.suspectFailures;
+    long isolatedBefore = partition.isolateBelow;
     List<PendingRecord<R>> batch =
         nextBatch(partition, clean ? partition.cleanBelow : Long.MAX_VALUE, deadline);
     if (scout.isInUse() && !clean) {
@@ -128,7 +129,7 @@ public final class BufferedDispatcher<R> {
       // A hold of the whole sink would hide this one, and wait for a commit that cannot come.
       runner.endOutage(HoldEvents.SCOPE_CHANGED);
     }
-    if (failed || partition.isolateBelow > from) {
+    if (failed || partition.isolateBelow > isolatedBefore) {
       context.wakeAt(0);
     }
     return partition.polled.readPosition() > from && !failed;

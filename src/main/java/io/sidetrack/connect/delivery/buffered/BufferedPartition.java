@@ -67,6 +67,7 @@ public final class BufferedPartition<R> {
   private int undurableDecisions;
 
   private long notBefore;
+  private long rewoundTo;
 
   // One uncommitted record and the time of its put, by which the next confirmation is dated.
   private long sampleOffset = Long.MAX_VALUE;
@@ -97,6 +98,16 @@ public final class BufferedPartition<R> {
   void requireDurable() {
     undurableDecisions++;
     state.writes().onceDurable(() -> undurableDecisions--);
+  }
+
+  /** Ends the wait for a commit if every record that waited has been committed or set aside. */
+  void forgetFinishedWait() {
+    if (rewinds > 0 && state.advancePosition() > rewoundTo) {
+      rewinds = 0;
+    }
+    if (rewinds == 0 && buffer.isEmpty()) {
+      waitingSince = 0;
+    }
   }
 
   boolean isPausedAfterRewind() {
@@ -206,6 +217,7 @@ public final class BufferedPartition<R> {
     buffer.setPosition(sinkPartition, offset);
     if (offset < polled.readPosition()) {
       rewinds++;
+      rewoundTo = offset;
       notBefore = context.now() + Math.min(rewinds * REWIND_PAUSE_MS, MAX_REWIND_PAUSE_MS);
       sampleOffset = Long.MAX_VALUE;
       polled.seek(offset);

@@ -45,9 +45,7 @@ public final class UncommittedHold {
   }
 
   private boolean isOverdue(BufferedPartition<?> partition) {
-    if (partition.buffer.isEmpty() && partition.rewinds == 0) {
-      partition.waitingSince = 0;
-    }
+    partition.forgetFinishedWait();
     long waited =
         partition.waitingSince == 0 ? 0 : context.now() - partition.waitingSince - GRACE_MS;
     Duration interval = context.buffered().commitsWithin();
