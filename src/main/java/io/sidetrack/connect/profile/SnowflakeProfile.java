@@ -86,8 +86,9 @@ final class SnowflakeProfile implements SinkProfile {
   public List<String> wrapNotes(UnwrappedConfig config) {
     return List.of(
         "With client-side validation, the sink refuses to start if the table has a pipe of your own.",
-        "If Snowflake refuses a row that has passed that validation, the task fails, and the row is"
-            + " not in the DLQ. Set ERROR_LOGGING = TRUE on each table, so that Snowflake keeps it.",
+        "If Snowflake refuses a row that has passed that validation, the row never reaches the DLQ,"
+            + " and the task does not always fail. Set ERROR_LOGGING = TRUE on each table, and watch"
+            + " its error table.",
         "In RECORD_METADATA, a retried or replayed row has a partition number of 1000000 or more,"
             + " and its offset in the replay topic.");
   }
