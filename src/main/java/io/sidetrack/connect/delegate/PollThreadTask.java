@@ -121,8 +121,7 @@ final class PollThreadTask {
       returnsNormally(sink -> sink.close(new ArrayList<>(context.assigned)));
     }
     // Iceberg's stop closes its files before it stops its coordinator, and throws at each file that
-    // it
-    // cannot write. Only a call that gets past them all ends the coordinator's thread.
+    // it cannot write. Only a call that gets past them all ends the coordinator's thread.
     long deadline = System.nanoTime() + STOP_RETRY_TIME.toNanos();
     int calls = 1;
     while (!returnsNormally(SinkTask::stop)

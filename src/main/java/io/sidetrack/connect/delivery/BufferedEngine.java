@@ -118,6 +118,7 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
   @Override
   public void bufferRecords(TopicPartition source, List<RawRecord> records) {
     if (!requireNonNull(partitions.get(source)).sinkBuffer().awaitsSeek()) {
+      requireNonNull(buffered.get(source)).onPolled(records);
       super.bufferRecords(source, records);
     }
   }
@@ -160,9 +161,12 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
   /** The offsets that the worker's consumer must seek to before it polls again. */
   public Map<TopicPartition, Long> takeSeeks() {
     Map<TopicPartition, Long> seeks = new HashMap<>();
-    partitions.forEach(
-        (source, partition) ->
-            seeks.compute(source, (same, none) -> partition.sinkBuffer().takeSeek()));
+    for (PartitionState<R> partition : partitions.values()) {
+      Long offset = partition.sinkBuffer().takeSeek();
+      if (offset != null) {
+        seeks.put(partition.source(), offset);
+      }
+    }
     return seeks;
   }
 
@@ -171,7 +175,8 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
       Map<TopicPartition, Long> positions) {
     List<PartitionState<R>> committing = statesOf(positions.keySet());
     for (PartitionState<R> partition : committing) {
-      // Later positions are of no use, because the worker commits before it carries out a seek.
+      // Only the worker's first position is taken. It commits before it carries out a seek, so a
+      // later position could pass records that are about to be read again.
       if (partition.polled().polledBelow() < 0) {
         partition.polled().noteWorkerPosition(requireNonNull(positions.get(partition.source())));
       }

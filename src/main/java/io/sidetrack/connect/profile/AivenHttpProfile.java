@@ -35,7 +35,7 @@ final class AivenHttpProfile implements SinkProfile {
   }
 
   @Override
-  public List<String> wrapNotes() {
+  public List<String> wrapNotes(UnwrappedConfig config) {
     return List.of(
         "This sink does not tell why a request failed, so a record that the server refuses goes"
             + " through every retry before the DLQ. The worker's log has the status. The server may"

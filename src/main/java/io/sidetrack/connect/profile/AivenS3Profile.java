@@ -19,7 +19,7 @@ final class AivenS3Profile implements SinkProfile {
   }
 
   @Override
-  public List<String> wrapNotes() {
+  public List<String> wrapNotes(UnwrappedConfig config) {
     return List.of(
         "This sink writes its files each time that Sidetrack confirms a batch, and no longer once"
             + " in offset.flush.interval.ms. Expect more and smaller files. To make batches"

@@ -70,7 +70,7 @@ final class IcebergProfile implements SinkProfile {
   }
 
   @Override
-  public List<String> wrapNotes() {
+  public List<String> wrapNotes(UnwrappedConfig config) {
     return List.of(
         "After a bad record, the sink's uncommitted files are dropped and written again. They stay"
             + " in the warehouse, outside the table, so schedule Iceberg's remove_orphan_files.",

@@ -54,13 +54,8 @@ public interface SinkProfile {
   }
 
   /** What else {@code sidetrack wrap} tells the user about this sink, in whole sentences. */
-  default List<String> wrapNotes() {
-    return List.of();
-  }
-
-  /** The same notes, for a sink whose notes depend on its config. */
   default List<String> wrapNotes(UnwrappedConfig config) {
-    return wrapNotes();
+    return List.of();
   }
 
   /** What {@code sidetrack unwrap} tells the user about this sink, in whole sentences. */

@@ -73,7 +73,7 @@ class BufferedJournalIT {
     sink.journal(new JournalEntry.PermitEntry(replay, 2, new JournalEntry.Permit(sink.id(0), 0)));
     sink.journal(
         new JournalEntry.AttemptEntry(
-            replay, 0, 2, new ReplayAttempt(sink.id(0), ReplayAttempt.State.TAKEN, null)));
+            replay, 0, 2, new ReplayAttempt(sink.id(0), ReplayAttempt.State.ADMITTED, null)));
     checkpoint(replay, 2, 2, 4);
   }
 

@@ -74,6 +74,47 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @Test
+  void theScoutSeesThatATableNowAcceptsARecord() {
+    start(BufferedSinkKind.ICEBERG);
+    trailingDeadLetter();
+    RecordAddress refusedByScout = trailingDeadLetter();
+
+    cluster.target.flaws.put(refusedByScout, Flaw.NONE);
+    sim.operator.replay(refusedByScout);
+
+    cluster.runUntil(() -> cluster.rowsOf(refusedByScout) == 1);
+  }
+
+  @Test
+  void twoDoubtfulRecordsOfOneBatchDoNotTakeTurnsAsTheSuspect() {
+    start(BufferedSinkKind.ICEBERG);
+    List<RecordAddress> bad = List.of(send(Flaw.UNKNOWN_ERROR), send(Flaw.TRANSFORM_BUG));
+    sendFiles(1);
+
+    cluster.runUntil(() -> deadLetters().containsAll(bad));
+    assertEachRecordOnce();
+  }
+
+  @Test
+  void anOutagesHoldOutlastsARebalanceAndEndsOnATaskThatIsLeftWithNoPartition() {
+    start(BufferedSinkKind.ICEBERG);
+    BufferedWorkerTask task = cluster.tasks.get(0);
+    cluster.runUntil(cluster::isCaughtUp);
+    send(Flaw.NONE);
+    cluster.setDowntime(Downtime.KNOWN);
+    cluster.runUntil(() -> journal.holds.containsKey(ORDERS));
+
+    cluster.revoke(task, List.of(ORDERS));
+    cluster.assign(task, List.of(ORDERS));
+    cluster.runFor(30_000);
+    assertThat(events(Event.Type.HOLD_ENDED)).isEmpty();
+
+    cluster.revoke(task, List.of(ORDERS));
+    cluster.assign(cluster.tasks.get(1), List.of(ORDERS));
+    cluster.runUntil(() -> task.metrics.snapshot().holdingSince() == 0);
+  }
+
+  @Test
   void aHarmlessErrorCostsNoRestart() {
     start(BufferedSinkKind.ICEBERG);
     sendFiles(1);

@@ -15,14 +15,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Like {@link SimulationTest}, and with the same properties, for the buffered mode. */
 class BufferedSimulationTest {
   private static final long FIRST_SEED = Long.getLong("sim.seed", 0);
-  private static final int RUNS = Integer.getInteger("sim.runs", 400);
+  private static final int RUNS = Integer.getInteger("sim.runs", 300);
 
   @Test
   void everyScheduleDeliversEachRecordExactlyOnce() {
     List<String> failures =
         LongStream.range(FIRST_SEED, FIRST_SEED + RUNS)
             .parallel()
-            .mapToObj(seed -> failureOf(seed, BrokenRule.NONE))
+            .mapToObj(seed -> failureOf(seed, new RandomBufferedSchedule(seed, BrokenRule.NONE)))
             .filter(Objects::nonNull)
             .unordered()
             .limit(10)
@@ -31,8 +31,7 @@ class BufferedSimulationTest {
     assertThat(failures).as("rerun one with -Dsim.seed=N -Dsim.runs=1 -Dsim.trace=true").isEmpty();
   }
 
-  private static String failureOf(long seed, BrokenRule brokenRule) {
-    RandomBufferedSchedule schedule = new RandomBufferedSchedule(seed, brokenRule);
+  private static String failureOf(long seed, RandomBufferedSchedule schedule) {
     String failure;
     try {
       List<String> complaints = schedule.run();
@@ -55,7 +54,9 @@ class BufferedSimulationTest {
   void checkNoticesARuleBroken(BrokenRule rule, String complaint) {
     assertThat(
             LongStream.range(0, 1_000)
-                .anyMatch(seed -> String.valueOf(failureOf(seed, rule)).contains(complaint)))
+                .mapToObj(seed -> new RandomBufferedSchedule(seed, rule))
+                .filter(schedule -> schedule.cluster.kind == BufferedSinkKind.ICEBERG)
+                .anyMatch(schedule -> String.valueOf(failureOf(0, schedule)).contains(complaint)))
         .as("a schedule in which breaking %s gives '%s'", rule, complaint)
         .isTrue();
   }

@@ -159,7 +159,7 @@ abstract class BufferedSinkModel implements BufferedSinkAdapter<BufferedSinkMode
     target.reads.merge(record.origin(), 1, Integer::sum);
     return switch (target.flawOf(record)) {
       case FILTERED -> new Filtered<>();
-      case UNDECODABLE -> new Refused<>(BufferedTarget.Flaw.UNDECODABLE.error, false);
+      case UNDECODABLE, TRANSFORM_BUG -> new Refused<>(target.flawOf(record).error, false);
       default -> new Ready<>(new Converted(record, record.origin()), false, false);
     };
   }

@@ -31,6 +31,8 @@ final class BufferedTarget {
     /** A transform drops it. */
     FILTERED(null),
     UNDECODABLE(error("undecodable", Verdict.DEAD_LETTER, Trait.NONE, Ambiguity.NONE)),
+    /** A transform throws an error that no rule knows. */
+    TRANSFORM_BUG(error("bug", Verdict.RETRY, Trait.UNKNOWN, Ambiguity.NONE)),
     /** The sink refuses it before it writes anything. */
     TEXT_IN_NUMBER(error("text", Verdict.DEAD_LETTER, Trait.NONE, Ambiguity.NONE)),
     /** The sink fails while writing it, which leaves its task unsound. */

@@ -1,6 +1,8 @@
 package io.sidetrack.connect.simulation;
 
 import io.sidetrack.connect.delivery.port.StateStore;
+import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import java.util.ArrayList;
@@ -30,6 +32,11 @@ final class IcebergModel extends BufferedSinkModel {
   private boolean unsound;
   private boolean scoutUnsound;
   private long nextCommit;
+
+  /**
+   * The errors that the scout's writer gives by its table's schema, until a put of the scout ends.
+   */
+  private final Map<RecordAddress, ClassifiedError> scoutsRefusals = new HashMap<>();
 
   IcebergModel(BufferedWorkerTask task) {
     super(task);
@@ -82,22 +89,30 @@ final class IcebergModel extends BufferedSinkModel {
   @Override
   public PutFailure putToScout(List<Converted> batch) {
     task.step();
-    sim.advanceClock(1);
+    sim.advanceClock(batch.isEmpty() ? 0 : 1);
     for (int i = 0; i < batch.size(); i++) {
       // No unsound task was seen to refuse a good record, but nothing rules that out.
       ClassifiedError error =
           scoutUnsound && sim.faultOneIn(30) ? GARBAGE : target.errorOf(batch.get(i).record());
+      RawRecord record = batch.get(i).record();
+      if (BufferedTarget.Flaw.NULL_IN_REQUIRED.error.equals(error)) {
+        scoutsRefusals.put(record.origin(), error);
+      } else if (error == null && !BufferedTarget.isCorrected(record)) {
+        error = scoutsRefusals.get(record.origin());
+      }
       if (error != null) {
         scoutUnsound |= !isHarmless(error);
         return new PutFailure(error, i, isHarmless(error));
       }
     }
+    scoutsRefusals.clear();
     return isDown() && sim.faultOneIn(3) ? outage() : null;
   }
 
   @Override
   public void stopScout() {
     scoutUnsound = false;
+    scoutsRefusals.clear();
   }
 
   @Override

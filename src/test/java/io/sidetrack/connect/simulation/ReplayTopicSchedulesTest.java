@@ -10,6 +10,7 @@ import io.sidetrack.connect.simulation.BufferedTarget.Flaw;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Retries and replays in buffered mode, where one task owns the case and another delivers it. */
 class ReplayTopicSchedulesTest extends BufferedScheduleBase {
@@ -124,6 +125,26 @@ class ReplayTopicSchedulesTest extends BufferedScheduleBase {
 
     assertThat(sim.kafka.end(FakeKafka.REPLAY)).isEqualTo(2);
     assertThat(cluster.rowsOf(bad)).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aCopyThatKafkaDeletesAfterTheSinkHasLostItIsSentAgain(boolean laterCopyFollows) {
+    start(BufferedSinkKind.ICEBERG);
+    RecordAddress first = trailingDeadLetter();
+    RecordAddress second = trailingDeadLetter();
+    cluster.stopConnector();
+    sim.operator.correct(first);
+    cluster.runUntil(() -> !journal.attempts.isEmpty());
+    cluster.stopConnector();
+
+    sim.kafka.sources.get(BufferedCluster.REPLAY).clear();
+    if (laterCopyFollows) {
+      sim.operator.correct(second);
+    }
+    cluster.runUntil(() -> journal.caseOf(first) == null);
+
+    assertThat(cluster.rowsOf(first)).isEqualTo(1);
   }
 
   @Test

@@ -71,6 +71,7 @@ public final class BufferedDispatcher<R> {
       }
     }
     scout.retireIfUnneeded();
+    scout.putEmptyIfDue();
     sinkWasCalled = false;
     if (!context.isPaused() && !partitions.isEmpty()) {
       List<BufferedPartition<R>> turns = new ArrayList<>(partitions);
@@ -95,16 +96,16 @@ public final class BufferedDispatcher<R> {
   private boolean awaitsCommit() {
     return settings.awaitsCommitAfterFailure()
         && !settings.hasScout()
-        && partitions.stream().anyMatch(each -> each.state.advancePosition() < each.cleanBelow);
+        && partitions.stream().anyMatch(each -> each.state.advancePosition() < each.rereadBelow);
   }
 
   /** Returns whether any record has been taken by the sink, set aside or passed over. */
   private boolean deliverNextBatch(
       BufferedPartition<R> partition, boolean awaitsCommit, long deadline) {
     long from = partition.polled.readPosition();
-    boolean clean = from < partition.cleanBelow;
+    boolean rereading = from < partition.rereadBelow;
     boolean stopped =
-        !clean
+        !rereading
             && (awaitsCommit
                 || partition.topic.isBackingOff()
                 || (partition.replay == null && atCaseLimit.getAsBoolean()));
@@ -117,12 +118,12 @@ public final class BufferedDispatcher<R> {
     long failuresBefore = partition.suspectFailures;
     long isolatedBefore = partition.isolateBelow;
     List<PendingRecord<R>> batch =
-        nextBatch(partition, clean ? partition.cleanBelow : Long.MAX_VALUE, deadline);
-    if (scout.isInUse() && !clean) {
+        nextBatch(partition, rereading ? partition.rereadBelow : Long.MAX_VALUE, deadline);
+    if (scout.isInUse() && !rereading) {
       batch = scout.filter(partition, batch);
     }
     if (!batch.isEmpty() && runner.mayCall()) {
-      put(partition, batch, clean);
+      put(partition, batch, rereading);
     }
     boolean failed = partition.suspectFailures > failuresBefore;
     if (failed && partition.topic.isHeld()) {
@@ -157,9 +158,11 @@ public final class BufferedDispatcher<R> {
       }
       sinkPartition = sinkAddress.topicPartition();
       batch.add(pending);
+      // The batch ends at the suspect, so that no later record's failure can take its place.
       if (!settings.takesBatches()
+          || partition.isSuspect(pending)
           || batch.size() >= context.config().maxBatchRecords()
-          || (pending.slot() < partition.isolateBelow && pending.slot() >= partition.cleanBelow)) {
+          || (pending.slot() < partition.isolateBelow && pending.slot() >= partition.rereadBelow)) {
         break;
       }
     }
@@ -224,7 +227,8 @@ public final class BufferedDispatcher<R> {
     }
   }
 
-  private void put(BufferedPartition<R> partition, List<PendingRecord<R>> batch, boolean clean) {
+  private void put(
+      BufferedPartition<R> partition, List<PendingRecord<R>> batch, boolean rereading) {
     List<R> records = PendingRecord.preparedOf(batch);
     PendingRecord<R> last = batch.get(batch.size() - 1);
     sinkWasCalled = true;
@@ -238,7 +242,7 @@ public final class BufferedDispatcher<R> {
     // A sink that is not ready returns normally too, but asks for the records again.
     if (taken > 0 && partition.polled.readPosition() > batch.get(0).slot()) {
       partition.noteAccepted(batch.get(taken - 1));
-      partition.topic.onRecordsTaken(clean);
+      partition.topic.onRecordsTaken(rereading);
     }
     if (failure == null) {
       return;
@@ -265,7 +269,7 @@ public final class BufferedDispatcher<R> {
       if (!named || !settings.hasScout()) {
         partition.isolateBelow = Math.max(partition.isolateBelow, last.slot() + 1);
       }
-      partitions.forEach(each -> each.cleanBelow = each.polled.readPosition());
+      partitions.forEach(each -> each.rereadBelow = each.polled.readPosition());
       scout.takeIntoUse(partitions);
       runner.discard("it failed on a record");
     }

@@ -7,6 +7,7 @@ import io.sidetrack.connect.delivery.partition.SinkBuffer;
 import io.sidetrack.connect.delivery.port.DeliveryMetrics;
 import io.sidetrack.connect.delivery.source.HeldRecord;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
+import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -36,7 +37,7 @@ public final class BufferedPartition<R> {
   final @Nullable ReplayPartition<R> replay;
 
   /** The sink took every record below this offset before its task last failed on a record. */
-  long cleanBelow;
+  long rereadBelow;
 
   /** The records below this offset are put one at a time, because a batch of them has failed. */
   long isolateBelow;
@@ -94,6 +95,13 @@ public final class BufferedPartition<R> {
     return state.source();
   }
 
+  /** Takes note of records that the worker has polled, before they join the backlog. */
+  public void onPolled(List<RawRecord> records) {
+    if (replay != null && state.owned()) {
+      replay.giveUpMissingCopies(records);
+    }
+  }
+
   /** Keeps the sink from being called until everything that is queued so far is durable. */
   void requireDurable() {
     undurableDecisions++;
@@ -126,6 +134,10 @@ public final class BufferedPartition<R> {
   /** Whether a case or an attempt can go on only once the group's commit has passed it. */
   boolean waitsForGroupCommit() {
     return replay == null ? state.cases().hasCasesBeyondPosition() : replay.waitsForCommit();
+  }
+
+  boolean isSuspect(PendingRecord<R> pending) {
+    return suspect != null && suspect.record().slot() == pending.slot();
   }
 
   void forgetSuspectIfPassed() {

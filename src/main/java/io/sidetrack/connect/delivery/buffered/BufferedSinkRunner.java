@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.hold.HoldRegistry;
 import io.sidetrack.connect.delivery.hold.HoldScope;
-import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.partition.StallDetector;
 import io.sidetrack.connect.delivery.port.BufferedSinkAdapter;
@@ -13,6 +12,7 @@ import io.sidetrack.connect.delivery.port.BufferedSinkAdapter.PutFailure;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
 import io.sidetrack.connect.letter.RecordAddress;
+import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
@@ -44,15 +44,15 @@ public final class BufferedSinkRunner<R> {
   /** How long one call waits for the writes that must be durable first. */
   private static final long DURABLE_WAIT_MS = 500;
 
+  /** An outage is over once no record has waited for the sink for this long. */
+  private static final long IDLE_MS = 5_000;
+
   private final DeliveryContext context;
   private final BufferedSinkAdapter<R> sink;
   private final Collection<BufferedPartition<R>> partitions;
   private final StallDetector stalls;
   private final HoldRegistry holds;
   private final GroupCommits<R> groupCommits;
-
-  /** During an outage, how far each partition had been polled when the sink last failed. */
-  private final Map<PartitionState<R>, Long> polledAtFailure = new HashMap<>();
 
   private boolean running;
   private boolean hasStarted;
@@ -65,6 +65,12 @@ public final class BufferedSinkRunner<R> {
 
   private int failuresInARow;
   private long notBefore;
+
+  /** Whether the present outage has shown in a call other than the task's start. */
+  private boolean failedAfterStart;
+
+  /** During an outage, when a record last waited for the sink. */
+  private long busyAt;
 
   public BufferedSinkRunner(
       DeliveryContext context,
@@ -90,25 +96,34 @@ public final class BufferedSinkRunner<R> {
     if (partitions.stream().anyMatch(partition -> partition.state.lost())) {
       discard("another task has claimed one of its partitions");
     }
-    if (groupCommits.followGroup(running) && running) {
+    if (groupCommits.trackCommits(running) && running) {
       endOutage("the sink commits again");
     }
     if (!running && mayStart()) {
       start();
     }
-    polledAtFailure
-        .entrySet()
-        .removeIf(each -> each.getKey().closed() || progressOf(each.getKey()) >= each.getValue());
-    if (running && polledAtFailure.isEmpty()) {
-      endOutage("the sink has started, and has nothing left to commit from before");
+    if (failuresInARow > 0) {
+      endOutageIfNoCommitIsNeeded();
     }
   }
 
-  /** A sink that may wait for more records need never commit, so what it has taken must do. */
-  private long progressOf(PartitionState<R> partition) {
-    return running && context.buffered().commitsWithin() == null
-        ? partition.polled().readPosition()
-        : partition.advancePosition();
+  private void endOutageIfNoCommitIsNeeded() {
+    if (!running || partitions.stream().anyMatch(this::waitsForSink)) {
+      busyAt = context.now();
+    }
+    if (partitions.isEmpty()) {
+      endOutage(HoldEvents.HANDED_OVER);
+    } else if (running && !failedAfterStart) {
+      endOutage("the sink has started");
+    } else if (context.now() - busyAt > IDLE_MS) {
+      endOutage("the sink has started, and no record waits for it");
+    }
+  }
+
+  /** A sink that may wait for more records need never commit those that it has taken. */
+  private boolean waitsForSink(BufferedPartition<R> partition) {
+    return !partition.state.backlog().isEmpty()
+        || (context.buffered().commitsWithin() != null && !partition.buffer.isEmpty());
   }
 
   private boolean mayStart() {
@@ -271,8 +286,7 @@ public final class BufferedSinkRunner<R> {
 
   /** Discards the task after a failure that no record can have caused, and holds the whole sink. */
   void onOutage(ClassifiedError error) {
-    partitions.forEach(
-        each -> polledAtFailure.merge(each.state, each.polled.polledBelow(), Math::max));
+    failedAfterStart = true;
     discard("it failed with an error that no record can have caused");
     holdAndBackOff(error);
   }
@@ -291,7 +305,7 @@ public final class BufferedSinkRunner<R> {
   void endOutage(String why) {
     if (failuresInARow > 0) {
       holds.end(HoldScope.SINK, why);
-      polledAtFailure.clear();
+      failedAfterStart = false;
       failuresInARow = 0;
     }
   }

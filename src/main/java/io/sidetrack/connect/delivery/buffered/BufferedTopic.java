@@ -116,8 +116,7 @@ public final class BufferedTopic<R>
       deadLetterSkipped(new HeldRecord<>(pending, error), skip);
       return;
     }
-    boolean failedBefore =
-        partition.suspect != null && partition.suspect.record().slot() == pending.slot();
+    boolean failedBefore = partition.isSuspect(pending);
     boolean stays = mustStay(partition, pending, error, failedBefore);
     boolean holdsTopic =
         stays || error.verdict() == Verdict.HOLD || continuesLongRun(pending, error);
@@ -155,8 +154,7 @@ public final class BufferedTopic<R>
         && !context.buffered().commitsToGroup()
         && partition.state.earlierPuts().mayHaveBeenPut(pending.slot())) {
       // If the error is an outage, an earlier put may have written the record although the group
-      // has
-      // not committed it. The sink would not recognise it at an offset of the replay topic.
+      // has not committed it. The sink would not recognise it at an offset of the replay topic.
       return true;
     }
     // A replay that the sink refuses goes back to its case, so that it cannot stop the other
@@ -255,11 +253,11 @@ public final class BufferedTopic<R>
   /**
    * Notes that the sink has taken records.
    *
-   * @param again whether it had taken them before, so that they do not end a run of failures
+   * @param rereading whether it had taken them before, so that they do not end a run of failures
    */
-  void onRecordsTaken(boolean again) {
+  void onRecordsTaken(boolean rereading) {
     putsTaken++;
-    if (again) {
+    if (rereading) {
       return;
     }
     history.resetRuns();

@@ -99,8 +99,8 @@ public final class GroupCommits<R> {
       nextClaimOffer =
           context.now() + (CLAIM_WAIT_MS << Math.min(claimsOffered++, MAX_CLAIM_DOUBLINGS));
     }
-    // The worker commits an offset of its own choosing for a partition that is left out. After a
-    // seek, that offset may lie above records that the sink has not committed.
+    // A lost partition has no offset to offer, and the worker would commit the offset of its last
+    // seek, which may lie above records that the sink has not committed.
     return committing.stream().anyMatch(PartitionState::lost) ? Map.of() : offered;
   }
 
@@ -123,10 +123,10 @@ public final class GroupCommits<R> {
   }
 
   /**
-   * Reads the group's offsets if something waits for them. Returns whether that has shown a new
-   * commit by the sink.
+   * Reads the group's offsets, or has the worker ask the sink for its own, if something waits for
+   * them. Returns whether the group's offsets have shown a new commit by the sink.
    */
-  boolean followGroup(boolean sinkRuns) {
+  boolean trackCommits(boolean sinkRuns) {
     if (!sinkCommits) {
       askForCommitIfDue();
       return false;
@@ -169,8 +169,7 @@ public final class GroupCommits<R> {
     for (BufferedPartition<R> partition : partitions) {
       StateStore.Commit commit = offsets.get(partition.name());
       // A partition that has just been opened has nothing in the sink, and its claim may yet move
-      // the
-      // group's offset.
+      // the group's offset.
       if (commit != null && (sinkRuns || partition.awaitsGroupOffset)) {
         partition.buffer.noteGroupOffset(commit.offset());
         committed |= partition.noteCommitted(partition.name(), commit.offset());
@@ -196,7 +195,7 @@ public final class GroupCommits<R> {
         commits.requestRefresh();
       }
       boolean urgent =
-          position < partition.cleanBelow && context.buffered().awaitsCommitAfterFailure();
+          position < partition.rereadBelow && context.buffered().awaitsCommitAfterFailure();
       if ((unseen || !partition.buffer.isEmpty())
           && context.isDueElseWakeAt(
               askedAt + (urgent ? URGENT_ASK_INTERVAL_MS : ASK_INTERVAL_MS))) {

@@ -8,6 +8,7 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.FormatException;
 import io.sidetrack.connect.letter.NewerFormatException;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.ReplayAttempt;
 import io.sidetrack.connect.letter.journal.ReplayAttempt.State;
@@ -36,6 +37,11 @@ final class ReplayPartition<R> {
    * the case then sends another copy.
    */
   private static final long WAIT_MS = 30_000;
+
+  /**
+   * The wait for a copy that a sink may have written already, so that giving up could repeat it.
+   */
+  private static final long ADMITTED_WAIT_MS = Duration.ofMinutes(10).toMillis();
 
   /** A record that is older than this when it is read is not waited for at all. */
   private static final long OLD_MS = Duration.ofHours(1).toMillis();
@@ -97,11 +103,12 @@ final class ReplayPartition<R> {
       if (!permitted && mayWaitForPermit(copy)) {
         return null;
       }
-      attempt = new ReplayAttempt(record.origin(), permitted ? State.TAKEN : State.UNTRIED, null);
+      attempt =
+          new ReplayAttempt(record.origin(), permitted ? State.ADMITTED : State.UNTRIED, null);
       write(copy.slot(), attempt);
       requireDurable.run();
     }
-    if (attempt.state() != State.TAKEN) {
+    if (attempt.state() != State.ADMITTED) {
       copy.markDone();
     }
     return copy.done() ? null : record;
@@ -151,51 +158,89 @@ final class ReplayPartition<R> {
     return attempts.ceilingKey(state.committedOffset()) != null;
   }
 
-  /** Writes the outcomes that are known by now, and removes the attempts that nobody needs. */
-  void updateAttempts() {
-    if (!state.owned()) {
-      return;
-    } else if (!loaded) {
+  private void loadAttemptsOnce() {
+    if (!loaded) {
       loaded = true;
       attempts.putAll(journal.attempts);
       idleSince = context.now();
     }
+  }
+
+  /**
+   * Ends the attempts whose copies the consumer has just passed without returning them, because
+   * Kafka has deleted them. A later commit would otherwise make them look delivered.
+   */
+  void giveUpMissingCopies(List<RawRecord> polled) {
+    loadAttemptsOnce();
+    long expected = state.polled().polledBelow();
+    for (RawRecord record : polled) {
+      long offset = record.origin().offset();
+      if (offset > expected) {
+        giveUpAdmitted(attempts.subMap(expected, offset));
+      }
+      expected = offset + 1;
+    }
+  }
+
+  private void giveUpAdmitted(Map<Long, ReplayAttempt> missing) {
+    new TreeMap<>(missing)
+        .forEach(
+            (offset, attempt) -> {
+              if (attempt.state() == State.ADMITTED) {
+                giveUp(offset, attempt.origin());
+              }
+            });
+  }
+
+  private void giveUp(long offset, RecordAddress origin) {
+    write(offset, new ReplayAttempt(origin, State.UNTRIED, null));
+    requireDurable.run();
+  }
+
+  /** Writes the outcomes that are known by now, and removes the attempts that nobody needs. */
+  void updateAttempts() {
+    if (!state.owned()) {
+      return;
+    }
+    loadAttemptsOnce();
     if (context.now() < nextUpdate || !state.mayDeliver()) {
       return;
     }
-    nextUpdate = context.now() + UPDATE_INTERVAL_MS;
     journal.voided.forEach(offset -> write(offset, attempts.get(offset)));
     journal.voided.clear();
     for (Map.Entry<Long, ReplayAttempt> each :
         new TreeMap<>(attempts.headMap(state.committedOffset())).entrySet()) {
-      if (each.getValue().state() == State.TAKEN) {
+      if (each.getValue().state() == State.ADMITTED) {
         write(each.getKey(), new ReplayAttempt(each.getValue().origin(), State.DELIVERED, null));
       } else if (!journal.permits.containsKey(each.getKey())) {
         write(each.getKey(), null);
       }
     }
-    answerPermitsWithoutRecord();
+    giveUpCopiesThatNeverCome();
+    nextUpdate = context.now() + UPDATE_INTERVAL_MS;
   }
 
   /**
-   * A permit's record may never be read: Kafka may have deleted it, or the consumer may have begun
-   * after it.
+   * A copy may never be read: Kafka may have deleted it, or the consumer may have begun after it.
    */
-  private void answerPermitsWithoutRecord() {
+  private void giveUpCopiesThatNeverCome() {
     long readBelow = state.polled().readPosition();
     List<Long> unanswered =
         journal.permits.keySet().stream().filter(offset -> !attempts.containsKey(offset)).toList();
-    if (unanswered.isEmpty() || !state.backlog().isEmpty() || context.isPaused()) {
+    Map<Long, ReplayAttempt> unread = attempts.tailMap(readBelow);
+    if ((unanswered.isEmpty() && unread.isEmpty())
+        || !state.backlog().isEmpty()
+        || context.isPaused()) {
       idleSince = context.now();
     }
+    long idleMs = context.now() - idleSince;
     for (long offset : unanswered) {
-      if (offset < readBelow || context.now() - idleSince > WAIT_MS) {
-        write(
-            offset,
-            new ReplayAttempt(
-                requireNonNull(journal.permits.get(offset)).origin(), State.UNTRIED, null));
-        requireDurable.run();
+      if (offset < readBelow || idleMs > WAIT_MS) {
+        giveUp(offset, requireNonNull(journal.permits.get(offset)).origin());
       }
+    }
+    if (idleMs > ADMITTED_WAIT_MS) {
+      giveUpAdmitted(unread);
     }
   }
 

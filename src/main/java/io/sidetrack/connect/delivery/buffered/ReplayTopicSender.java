@@ -43,6 +43,9 @@ public final class ReplayTopicSender<R> {
 
   private static final long SWEEP_INTERVAL_MS = 60_000;
 
+  /** No more copies are sent while this many wait for the sink's commit. It bounds their memory. */
+  private static final int MAX_IN_FLIGHT = 100_000;
+
   /** A case whose copy the journal is known to name. */
   private record Sent<R>(PartitionState<R> partition, long slot, RecordAddress origin) {}
 
@@ -131,13 +134,24 @@ public final class ReplayTopicSender<R> {
     if (Objects.equals(before, copy)) {
       return;
     }
-    if (before != null) {
+    Sent<R> ended = before == null ? null : sentByCopy.get(before);
+    if (before != null
+        && ended != null
+        && ended.partition().equals(partition)
+        && ended.slot() == slot) {
       sentByCopy.remove(before);
       writePermit(partition, before, null);
     }
     if (copy != null) {
       RecordAddress origin = new RecordAddress(partition.source(), originOffset);
-      sentByCopy.put(copy, new Sent<>(partition, slot, origin));
+      Sent<R> displaced = sentByCopy.put(copy, new Sent<>(partition, slot, origin));
+      Case stranded = displaced == null ? null : caseWaitingFor(displaced, copy);
+      if (displaced != null && stranded != null) {
+        sendAgain(
+            displaced.partition(),
+            stranded,
+            "the replay topic was re-created, and has reused its offset");
+      }
       answered.add(copy);
       writePermit(partition, copy, new JournalEntry.Permit(origin, partition.ownership().epoch()));
     }
@@ -156,7 +170,7 @@ public final class ReplayTopicSender<R> {
     followReplayPartitions();
     settleAnsweredCases();
     removeStrayPermitsIfDue();
-    if (!context.isPaused()) {
+    if (!context.isPaused() && sentByCopy.size() < MAX_IN_FLIGHT) {
       for (BufferedTopic<R> topic : topics) {
         topic.dueCases().refill();
         topic.dueCases().fill(pending -> send(topic, pending));
@@ -228,9 +242,13 @@ public final class ReplayTopicSender<R> {
   private @Nullable Case caseWithOutcome(RecordAddress copy) {
     Sent<R> sent = sentByCopy.get(copy);
     ReplayAttempt attempt = attemptAt(copy);
-    if (sent == null || attempt == null || attempt.state() == ReplayAttempt.State.TAKEN) {
+    if (sent == null || attempt == null || attempt.state() == ReplayAttempt.State.ADMITTED) {
       return null;
     }
+    return caseWaitingFor(sent, copy);
+  }
+
+  private static @Nullable Case caseWaitingFor(Sent<?> sent, RecordAddress copy) {
     Case c = sent.partition().cases().get(sent.slot());
     return c != null && copy.equals(sent.partition().cases().replayCopies().get(c)) ? c : null;
   }

@@ -36,6 +36,7 @@ final class Scout<R> {
   private static final Logger log = LoggerFactory.getLogger(Scout.class);
 
   private static final long QUIET_MS = Duration.ofMinutes(10).toMillis();
+  private static final long EMPTY_PUT_INTERVAL_MS = 250;
   private static final int MAX_FINGERPRINTS = 1_000;
 
   private final DeliveryContext context;
@@ -43,7 +44,9 @@ final class Scout<R> {
   private final Set<String> provenFingerprints = new HashSet<>();
   private final Map<PartitionState<R>, Long> polledBeforeFailure = new HashMap<>();
   private boolean inUse;
+  private boolean running;
   private boolean unsound;
+  private long nextEmptyPut;
   private long neededAt;
 
   Scout(DeliveryContext context, BufferedSinkAdapter<R> sink) {
@@ -71,6 +74,19 @@ final class Scout<R> {
     }
   }
 
+  /**
+   * Gives the scout the empty puts that the real task gets. A sink may look at its table again only
+   * in a put that succeeds, and would otherwise go on refusing records that the table now accepts.
+   */
+  void putEmptyIfDue() {
+    if (running && context.now() >= nextEmptyPut) {
+      nextEmptyPut = context.now() + EMPTY_PUT_INTERVAL_MS;
+      if (sink.putToScout(List.of()) != null) {
+        stop();
+      }
+    }
+  }
+
   void retireIfUnneeded() {
     polledBeforeFailure
         .entrySet()
@@ -93,6 +109,7 @@ final class Scout<R> {
     List<R> records = PendingRecord.preparedOf(batch);
     int from = 0;
     while (from < batch.size()) {
+      running = true;
       PutFailure failure = sink.putToScout(records.subList(from, records.size()));
       int passed = failure == null ? batch.size() - from : Math.max(0, failure.index());
       accepted.addAll(batch.subList(from, from + passed));
@@ -145,6 +162,7 @@ final class Scout<R> {
 
   void stop() {
     sink.stopScout();
+    running = false;
     unsound = false;
   }
 }

@@ -25,13 +25,16 @@ import org.jspecify.annotations.Nullable;
 public final class SinkBuffer {
   /**
    * Every gap in the offsets begins a new range. Beyond this many ranges they are merged into one,
-   * which can only make the task wait for a later commit.
+   * at the cost that a case among them waits for a later commit.
    */
   private static final int MAX_RANGES = 10_000;
 
   private static final class SinkPartition {
     final RangeSet<Long> uncommitted = TreeRangeSet.create();
     long position;
+
+    /** How many of those offsets hold no record, and are there only because ranges were merged. */
+    long mergedGaps;
 
     /**
      * The sink's highest commit. It may cover part of a failed batch, and outlives the sink's task.
@@ -51,7 +54,9 @@ public final class SinkBuffer {
     partition.uncommitted.add(Range.closedOpen(from, to));
     partition.position = to;
     if (partition.uncommitted.asRanges().size() > MAX_RANGES) {
+      long records = sizeOf(partition.uncommitted);
       partition.uncommitted.add(partition.uncommitted.span());
+      partition.mergedGaps += sizeOf(partition.uncommitted) - records;
     }
   }
 
@@ -75,12 +80,17 @@ public final class SinkBuffer {
     SinkPartition partition = get(sinkPartition);
     partition.committed = Math.max(partition.committed, offset);
     RangeSet<Long> uncommitted = partition.uncommitted;
-    long count = 0;
-    for (Range<Long> range : uncommitted.subRangeSet(Range.lessThan(offset)).asRanges()) {
-      count += range.upperEndpoint() - range.lowerEndpoint();
-    }
+    long offsets = sizeOf(uncommitted.subRangeSet(Range.lessThan(offset)));
     uncommitted.remove(Range.lessThan(offset));
-    return count;
+    long gaps = Math.min(partition.mergedGaps, Math.max(0, offsets - 1));
+    partition.mergedGaps -= gaps;
+    return offsets - gaps;
+  }
+
+  private static long sizeOf(RangeSet<Long> offsets) {
+    return offsets.asRanges().stream()
+        .mapToLong(range -> range.upperEndpoint() - range.lowerEndpoint())
+        .sum();
   }
 
   /** Notes that the sink wants its next record from this offset, and has kept none above it. */
@@ -88,6 +98,9 @@ public final class SinkBuffer {
     SinkPartition partition = get(sinkPartition);
     partition.uncommitted.remove(Range.atLeast(offset));
     partition.position = offset;
+    if (partition.uncommitted.isEmpty()) {
+      partition.mergedGaps = 0;
+    }
   }
 
   /** Whether the sink has the record already, or has asked to go on from a higher offset. */

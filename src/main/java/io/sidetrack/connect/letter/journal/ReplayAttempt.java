@@ -17,13 +17,15 @@ import org.jspecify.annotations.Nullable;
 public record ReplayAttempt(RecordAddress origin, State state, @Nullable SinkError error) {
   /** Every state but the first is final. */
   public enum State {
-    /** The sink gets the record, and gets it again whenever the partition is read again. */
-    TAKEN,
+    /** The sink is to get the record, and to get it again whenever the partition is read again. */
+    ADMITTED,
     /** The partition's committed offset has passed the record, which the sink had taken. */
     DELIVERED,
     /** A converter, a transform or the sink refused the record. */
     FAILED,
-    /** The sink never gets the record, because its permit did not come in time. */
+    /**
+     * The sink never gets the record, because its permit did not come in time or Kafka deleted it.
+     */
     UNTRIED;
 
     @JsonValue
