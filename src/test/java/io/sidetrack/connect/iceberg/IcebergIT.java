@@ -22,6 +22,7 @@ import io.sidetrack.connect.testplugins.KeyLoggingConverter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Map;
 import org.apache.kafka.clients.admin.TransactionListing;
 import org.apache.kafka.clients.admin.TransactionState;
@@ -142,7 +143,7 @@ class IcebergIT {
     sink.config.put("delegate.key.converter", KeyLoggingConverter.class.getName());
     sink.config.put("delegate.key.converter." + KeyLoggingConverter.FILE, reads.toString());
     sink.config.put(COMMIT_INTERVAL, "4000");
-    sink.deploy(SharedServers.icebergWorker());
+    DeployedConnector connector = sink.deploy(SharedServers.icebergWorker());
     box.mostlyWaitFromHere();
 
     sink.await()
@@ -159,7 +160,10 @@ class IcebergIT {
     sink.assertDeadLettersAreExact();
     Map<String, Long> readsByKey =
         Files.readAllLines(reads).stream().collect(groupingBy(identity(), counting()));
-    assertThat(readsByKey.values()).allMatch(count -> count <= 2);
+    // A rebalance, as when the second task joins late, has uncommitted records read once more.
+    String revocation = "groupId=" + connector.group() + "] Revoke previously assigned";
+    long rebalances = connector.log().lines().filter(line -> line.contains(revocation)).count();
+    assertThat(Collections.max(readsByKey.values())).isLessThanOrEqualTo(2 + rebalances);
   }
 
   @Test
