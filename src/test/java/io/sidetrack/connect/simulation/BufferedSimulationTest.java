@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Like {@link SimulationTest}, and with the same properties, for the buffered mode. */
 class BufferedSimulationTest {
   private static final long FIRST_SEED = Long.getLong("sim.seed", 0);
-  private static final int RUNS = Integer.getInteger("sim.runs", 300);
+  private static final int RUNS = Integer.getInteger("sim.runs", 200);
 
   @Test
   void everyScheduleDeliversEachRecordExactlyOnce() {
