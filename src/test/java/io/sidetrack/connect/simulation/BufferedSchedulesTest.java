@@ -128,11 +128,18 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @ParameterizedTest
-  @EnumSource
-  void nothingPassesABadRecordWhileTheDlqRefusesIt(BufferedSinkKind kind) {
+  @CsvSource({
+    "ICEBERG, TEXT_IN_NUMBER",
+    "ICEBERG, NULL_IN_REQUIRED",
+    "ICEBERG, UNDECODABLE",
+    "S3, TEXT_IN_NUMBER",
+    "SNOWFLAKE, UNDECODABLE",
+    "CLICKHOUSE, TEXT_IN_NUMBER"
+  })
+  void nothingPassesABadRecordWhileTheDlqRefusesIt(BufferedSinkKind kind, Flaw flaw) {
     start(kind);
     sim.kafka.refusing.add(FakeKafka.DLQ);
-    RecordAddress bad = send(Flaw.TEXT_IN_NUMBER);
+    RecordAddress bad = send(flaw);
     sendFiles(2);
     cluster.runFor(60_000);
 
