@@ -182,22 +182,19 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
       }
     }
     runner.preCommit();
-    if (context.buffered().commitsToGroup()) {
-      // The worker commits only claims for such a sink, so it need not wait for the checkpoints.
-      committing.forEach(PartitionState::queueCheckpointIfChanged);
-      context.wakeAt(0);
-    } else {
-      writeCheckpoints(committing);
-    }
+    writeCheckpoints(committing);
     return groupCommits.offsetsToCommit(committing);
   }
 
+  /** A partition is polled only when the sink has taken all its records so far. */
   @Override
   public Set<TopicPartition> partitionsToPause() {
-    Set<TopicPartition> paused = new HashSet<>(partitionsNotOwned());
-    buffered.forEach(
+    Set<TopicPartition> paused = new HashSet<>();
+    partitions.forEach(
         (source, partition) -> {
-          if (!dispatcher.wantsRecords(partition) || sink.isPausedBySink(source)) {
+          if (!partition.owned()
+              || partition.polled().readPosition() < partition.polled().polledBelow()
+              || sink.isPausedBySink(source)) {
             paused.add(source);
           }
         });

@@ -4,16 +4,21 @@ import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BufferedSettings;
 import io.sidetrack.connect.delivery.port.BufferedSinkAdapter;
 import io.sidetrack.connect.delivery.port.BufferedSinkAdapter.PutFailure;
-import io.sidetrack.connect.delivery.source.HeldRecord;
+import io.sidetrack.connect.delivery.port.DeliveryMetrics;
+import io.sidetrack.connect.delivery.port.RecordConversion;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.LogText;
+import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.event.HoldEvents;
+import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,7 +41,6 @@ public final class BufferedDispatcher<R> {
   private final Collection<BufferedPartition<R>> partitions;
   private final BufferedSinkRunner<R> runner;
   private final BooleanSupplier atCaseLimit;
-  private final BufferedBatchBuilder<R> batches;
   private final Scout<R> scout;
   private int firstTurn;
   private boolean sinkWasCalled;
@@ -53,7 +57,6 @@ public final class BufferedDispatcher<R> {
     this.partitions = partitions;
     this.runner = runner;
     this.atCaseLimit = atCaseLimit;
-    batches = new BufferedBatchBuilder<>(context, sink);
     scout = new Scout<>(context, sink);
   }
 
@@ -96,31 +99,32 @@ public final class BufferedDispatcher<R> {
         && partitions.stream().anyMatch(each -> each.state.advancePosition() < each.rereadBelow);
   }
 
-  /** Returns whether any record has been scouted, taken by the sink, set aside or passed over. */
+  /** Returns whether any record has been taken by the sink, set aside or passed over. */
   private boolean deliverNextBatch(
       BufferedPartition<R> partition, boolean awaitsCommit, long deadline) {
-    if (partition.isPausedAfterRewind() || !partition.state.mayDeliver() || !runner.mayCall()) {
+    long from = partition.polled.readPosition();
+    boolean rereading = from < partition.rereadBelow;
+    boolean stopped =
+        !rereading
+            && (awaitsCommit
+                || partition.topic.isBackingOff()
+                || (partition.replay == null && atCaseLimit.getAsBoolean()));
+    if (stopped
+        || partition.isPausedAfterRewind()
+        || !partition.state.mayDeliver()
+        || !runner.mayCall()) {
       return false;
     }
-    long from = partition.polled.readPosition();
     long failuresBefore = partition.suspectFailures;
     long isolatedBefore = partition.isolateBelow;
-    boolean rereading = from < partition.rereadBelow;
-    boolean triesNewRecords =
-        !rereading
-            && !awaitsCommit
-            && !partition.topic.isBackingOff()
-            && (partition.replay != null || !atCaseLimit.getAsBoolean());
-    boolean scouted = triesNewRecords && scout.isInUse() && scoutNextBatch(partition, deadline);
-    long limit;
-    if (rereading) {
-      limit = partition.rereadBelow;
-    } else if (scout.isInUse()) {
-      limit = partition.scoutedBelow;
-    } else {
-      limit = triesNewRecords ? Long.MAX_VALUE : from;
+    List<PendingRecord<R>> batch =
+        nextBatch(partition, rereading ? partition.rereadBelow : Long.MAX_VALUE, deadline);
+    if (scout.isInUse() && !rereading) {
+      batch = scout.filter(partition, batch);
     }
-    putIfSafe(partition, batches.next(partition, from, limit, deadline), rereading);
+    if (!batch.isEmpty() && runner.mayCall()) {
+      put(partition, batch, rereading);
+    }
     boolean failed = partition.suspectFailures > failuresBefore;
     if (failed && partition.topic.isHeld()) {
       // A hold of the whole sink would hide this one, and wait for a commit that cannot come.
@@ -129,57 +133,98 @@ public final class BufferedDispatcher<R> {
     if (failed || partition.isolateBelow > isolatedBefore) {
       context.wakeAt(0);
     }
-    return (scouted || partition.polled.readPosition() > from) && !failed;
+    return partition.polled.readPosition() > from && !failed;
   }
 
-  /** Returns whether the scout has accepted any record. */
-  private boolean scoutNextBatch(BufferedPartition<R> partition, long deadline) {
-    HeldRecord<R> suspect = partition.suspect;
-    if (suspect != null && suspect.record().slot() < partition.scoutedBelow) {
-      // The real task tries the suspect first, so that no later record's failure takes its place.
-      return false;
+  /** Converts the next records below the limit, and finishes those that the sink must not get. */
+  private List<PendingRecord<R>> nextBatch(
+      BufferedPartition<R> partition, long limit, long deadline) {
+    List<PendingRecord<R>> batch = new ArrayList<>();
+    TopicPartition sinkPartition = null;
+    int seen = 0;
+    for (PendingRecord<R> pending : partition.state.backlog()) {
+      if (pending.slot() >= limit || (++seen % 16 == 0 && context.now() > deadline)) {
+        break;
+      }
+      RecordAddress sinkAddress =
+          pending.done() ? null : prepare(partition, pending, !batch.isEmpty());
+      if (pending.done()) {
+        continue;
+      } else if (sinkAddress == null
+          || (sinkPartition == null
+              ? sink.isPausedBySink(sinkAddress.topicPartition())
+              : !sinkPartition.equals(sinkAddress.topicPartition()))) {
+        break;
+      }
+      sinkPartition = sinkAddress.topicPartition();
+      batch.add(pending);
+      // The batch ends at the suspect, so that no later record's failure can take its place.
+      if (!settings.takesBatches()
+          || partition.isSuspect(pending)
+          || batch.size() >= context.config().maxBatchRecords()
+          || (pending.slot() < partition.isolateBelow && pending.slot() >= partition.rereadBelow)) {
+        break;
+      }
     }
-    List<PendingRecord<R>> accepted =
-        scout.filter(
-            partition, batches.next(partition, partition.scoutedBelow, Long.MAX_VALUE, deadline));
-    if (!accepted.isEmpty()) {
-      partition.scoutedBelow = accepted.get(accepted.size() - 1).slot() + 1;
-    }
-    return !accepted.isEmpty();
-  }
-
-  /** Puts the records of the batch whose commit could pass no record that is not yet durable. */
-  private void putIfSafe(
-      BufferedPartition<R> partition, List<PendingRecord<R>> batch, boolean rereading) {
-    long undurable = partition.lowestUndurableOffset();
-    int safe = batch.size();
-    while (safe > 0 && batch.get(safe - 1).slot() > undurable) {
-      safe--;
-    }
-    if (safe > 0 && runner.mayCall()) {
-      put(partition, batch.subList(0, safe), rereading);
-    }
+    return batch;
   }
 
   /**
-   * Whether the worker may poll more records of the partition. The scout may run one batch ahead of
-   * the real task, so that it has work while the records that it has refused are written to Kafka.
+   * Converts the record, and returns its sink address. It returns null if the record cannot be put:
+   * it is then done, or must wait.
    */
-  public boolean wantsRecords(BufferedPartition<R> partition) {
-    if (partition.polled.readPosition() == partition.polled.polledBelow()) {
-      return true;
-    } else if (!scout.isInUse()
-        || partition.state.backlog().size() >= context.config().maxBatchRecords()) {
-      return false;
+  private @Nullable RecordAddress prepare(
+      BufferedPartition<R> partition, PendingRecord<R> pending, boolean followsGoodRecord) {
+    RawRecord record = pending.record();
+    if (partition.replay != null) {
+      record = partition.replay.admit(pending);
+    } else if (partition.isSetAside(pending.slot())
+        || partition.buffer.isBelowSinkPosition(pending.origin())) {
+      log.debug("{} is passed over, because it is set aside or the sink has it", pending.origin());
+      pending.markDone();
     }
-    long bytes = 0;
-    for (PendingRecord<R> pending : partition.state.backlog()) {
-      bytes += pending.record().bytes().size();
-      if (!pending.done() && pending.slot() >= partition.scoutedBelow) {
-        return false;
+    if (record != null && !pending.done() && pending.prepared() == null) {
+      convert(partition, pending, record, followsGoodRecord);
+    }
+    R prepared = pending.prepared();
+    if (record == null || prepared == null || pending.done()) {
+      return null;
+    }
+    RecordAddress sinkAddress =
+        partition.replay == null ? pending.origin() : sink.sinkAddressOf(prepared);
+    if (sink.ignores(prepared)
+        || (partition.replay != null && partition.buffer.isBelowSinkPosition(sinkAddress))) {
+      pending.markDone();
+      return null;
+    }
+    return sinkAddress;
+  }
+
+  private void convert(
+      BufferedPartition<R> partition,
+      PendingRecord<R> pending,
+      RawRecord record,
+      boolean followsGoodRecord) {
+    RecordConversion.Prepared<R> prepared = sink.convertAndTransform(record);
+    if (prepared instanceof RecordConversion.Ready<R> ready) {
+      pending.markPrepared(
+          partition.replay == null
+              ? ready
+              : new RecordConversion.Ready<>(
+                  sink.withReplayAddress(
+                      ready.record(), pending.origin(), partition.state.ownership().topicId()),
+                  false,
+                  false));
+    } else if (prepared instanceof RecordConversion.Refused<R> refused) {
+      if (followsGoodRecord) {
+        partition.topic.onRecordPassed();
       }
+      partition.topic.onFailedAlone(partition, pending, refused.classifiedError(), true);
+    } else {
+      log.debug("A transform dropped {}", record.origin());
+      pending.markDone();
+      context.metrics().add(DeliveryMetrics.Counter.FILTERED, 1);
     }
-    return bytes < context.config().maxBatchBytes();
   }
 
   private void put(
@@ -219,11 +264,8 @@ public final class BufferedDispatcher<R> {
           last.origin(),
           LogText.codeOf(error.failure()));
     }
-    // Even a sound task may have noted the failed record's offset, and would commit it in any call.
-    if (failure.harmless() && failed.done()) {
-      partition.requireDurable();
-    } else {
-      partition.scoutedBelow = Math.min(partition.scoutedBelow, failed.slot());
+    // Even a sound task may have noted the failed record's offset, and would commit it.
+    if (!failure.harmless() || !failed.done()) {
       if (!named || !settings.hasScout()) {
         partition.isolateBelow = Math.max(partition.isolateBelow, last.slot() + 1);
       }

@@ -1,7 +1,5 @@
 package io.sidetrack.connect.delivery.buffered;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.partition.PolledRecords;
@@ -12,8 +10,6 @@ import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.record.RawRecord;
 import java.util.List;
 import java.util.NavigableSet;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import java.util.TreeSet;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +39,6 @@ public final class BufferedPartition<R> {
   /** The sink took every record below this offset before its task last failed on a record. */
   long rereadBelow;
 
-  /** The scout has accepted every unfinished record below this offset. */
-  long scoutedBelow;
-
   /** The records below this offset are put one at a time, because a batch of them has failed. */
   long isolateBelow;
 
@@ -71,9 +64,6 @@ public final class BufferedPartition<R> {
 
   /** The records that a rule dropped. They have no case to keep them from being put again. */
   private final NavigableSet<Long> dropped = new TreeSet<>();
-
-  /** The offsets of the set-aside records whose writes are queued. */
-  private final Queue<Long> undurableOffsets = new PriorityQueue<>();
 
   private int undurableDecisions;
 
@@ -130,18 +120,6 @@ public final class BufferedPartition<R> {
 
   boolean isPausedAfterRewind() {
     return !context.isDueElseWakeAt(notBefore);
-  }
-
-  /**
-   * Keeps every later record from the sink until the record at this offset is durably set aside.
-   */
-  void requireDurableBeforeLaterRecords(long offset) {
-    undurableOffsets.add(offset);
-    state.writes().onceDurable(() -> undurableOffsets.remove(offset));
-  }
-
-  long lowestUndurableOffset() {
-    return requireNonNullElse(undurableOffsets.peek(), Long.MAX_VALUE);
   }
 
   boolean hasUndurableDecisions() {

@@ -30,9 +30,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Starts, calls and discards the task of a buffered sink. Two rules keep its commits safe.
  *
- * <p><b>Durable first.</b> The sink may commit in any call. So a record that it has failed on or
- * reported must be in a retry topic or the DLQ, and in the journal, before the next call. A record
- * that it was never given must be there before it gets a later one.
+ * <p><b>Durable first.</b> The sink may commit in any call, and so pass a record that it was never
+ * given. It is therefore called only once every such record is in a retry topic or the DLQ, and in
+ * the journal.
  *
  * <p><b>Discard and rewind.</b> A task that has thrown may write wrong rows, and a task that closes
  * one partition may drop the records of all. So after a failure, and at every rebalance, the task
@@ -270,7 +270,6 @@ public final class BufferedSinkRunner<R> {
               record.timestampType(),
               record.bytes());
       partition.topic.setAside(partition, new PendingRecord<>(partition.state, polled), error);
-      partition.requireDurable();
     }
     partition.buffer.remove(at);
   }

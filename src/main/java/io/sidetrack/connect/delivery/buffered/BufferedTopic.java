@@ -178,7 +178,8 @@ public final class BufferedTopic<R>
   }
 
   /**
-   * Sets aside a record that has failed or was reported. Later records wait until that is durable.
+   * Sets aside a record that has failed or was reported, and has the sink wait until that is
+   * durable.
    */
   void setAside(BufferedPartition<R> partition, PendingRecord<R> pending, ClassifiedError error) {
     if (partition.replay == null || error.verdict() == Verdict.FAIL) {
@@ -186,7 +187,7 @@ public final class BufferedTopic<R>
       if (error.verdict() == Verdict.DROP) {
         partition.noteDropped(pending.slot());
       }
-      partition.requireDurableBeforeLaterRecords(pending.slot());
+      partition.requireDurable();
     } else {
       partition.replay.fail(pending, error);
     }
@@ -212,7 +213,7 @@ public final class BufferedTopic<R>
         requireNonNull(allPartitions.get(pending.partition().source()));
     if (partition.replay == null) {
       router.deadLetterSkippedRecord(pending, error, skip);
-      partition.requireDurableBeforeLaterRecords(pending.slot());
+      partition.requireDurable();
     } else {
       partition.replay.fail(
           pending,
