@@ -86,7 +86,7 @@ public final class DelegateConfig {
 
   /** Whether the connector has {@code sidetrack.mode=buffered}. */
   public boolean isBuffered() {
-    return DeliveryMode.BUFFERED.toString().equalsIgnoreCase(topLevelKeys().get("sidetrack.mode"));
+    return DeliveryMode.BUFFERED.toString().equalsIgnoreCase(topLevelKeys().get(DeliveryMode.KEY));
   }
 
   /** The replay topic. It is empty in the confirmed mode, and while the config has no name. */
@@ -94,7 +94,7 @@ public final class DelegateConfig {
     return Optional.ofNullable(topLevelKeys().get("sidetrack.topic.prefix"))
         .or(() -> Optional.ofNullable(topLevelKeys().get("name")))
         .filter(prefix -> isBuffered())
-        .map(prefix -> prefix + "-replay");
+        .map(DeliveryMode::replayTopicOf);
   }
 
   private PrefixedConfig topLevelKeys() {

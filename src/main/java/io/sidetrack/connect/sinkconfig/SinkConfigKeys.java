@@ -34,7 +34,7 @@ final class SinkConfigKeys {
   static final String KAFKA_CLIENT_PREFIX = "sidetrack.kafka.";
   static final String BOOTSTRAP_SERVERS = KAFKA_CLIENT_PREFIX + "bootstrap.servers";
   static final String DELEGATE_CLASS = "delegate.connector.class";
-  static final String MODE = "sidetrack.mode";
+  static final String MODE = DeliveryMode.KEY;
   static final String ALLOW_UNTESTED = "sidetrack.buffered.allow.untested";
   static final String ORDERING = "sidetrack.ordering";
   static final String IN_PLACE = "sidetrack.ordering.in.place";

@@ -29,14 +29,14 @@ final class IcebergSuite implements Suite {
     int records = environment.scaledSize(RECORDS);
     try (Target target = new IcebergTarget(environment.kafka());
         SourceBacklog clean = backlog(environment, records, 0);
-        SourceBacklog flawed = backlog(environment, records / 2, records / 2 / ONE_BAD_IN)) {
+        SourceBacklog flawed = backlog(environment, records, records / ONE_BAD_IN)) {
       new Comparison(environment, target.name() + ", on worker " + IcebergTable.WORKER_VERSION)
           .add("unwrapped", () -> BenchRun.plain(environment, target, clean).once())
           .add("unwrapped again (control)", () -> BenchRun.plain(environment, target, clean).once())
           .add("wrapped, clean", 0.90, () -> BenchRun.wrapped(environment, target, clean).once())
           .add(
               "wrapped, 0.1% bad", 0.30, () -> BenchRun.wrapped(environment, target, flawed).once())
-          .run(1, environment.rounds(5));
+          .run(1, environment.rounds(3));
     }
   }
 

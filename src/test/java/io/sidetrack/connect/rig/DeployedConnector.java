@@ -1,7 +1,6 @@
 package io.sidetrack.connect.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.letter.event.Event;
@@ -9,11 +8,15 @@ import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.awaitility.core.ConditionFactory;
 
 /** One connector, controlled through the REST API of one worker. */
 public record DeployedConnector(Worker worker, String name) {
+  private static final Pattern LOG_ENTRY_START = Pattern.compile("(?m)^\\d\\d:\\d\\d:\\d\\d\\.");
+
   public void configure(Map<String, String> config) {
     call("PUT", "/config", config);
   }
@@ -125,9 +128,20 @@ public record DeployedConnector(Worker worker, String name) {
 
   /** The entries in this worker's log that name this connector, with their stack traces. */
   public String log() {
-    return Arrays.stream(worker.process().log().split("(?m)^(?=\\d\\d:\\d\\d:\\d\\d\\.)"))
-        .filter(entry -> entry.contains(name))
-        .collect(joining());
+    // The shared worker's log has many megabytes and is polled, so only the hits are parsed.
+    String log = worker.process().log();
+    Matcher entryStart = LOG_ENTRY_START.matcher(log);
+    StringBuilder entries = new StringBuilder();
+    int end = 0;
+    for (int hit = log.indexOf(name); hit >= 0; hit = log.indexOf(name, end)) {
+      int start = log.lastIndexOf('\n', hit) + 1;
+      while (start > end && !entryStart.region(start, log.length()).lookingAt()) {
+        start = log.lastIndexOf('\n', start - 2) + 1;
+      }
+      end = entryStart.find(hit + 1) ? entryStart.start() : log.length();
+      entries.append(log, start, end);
+    }
+    return entries.toString();
   }
 
   private String path() {

@@ -115,6 +115,23 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @Test
+  void aRecordThatCannotBeConvertedWhenItIsReadAgainIsTriedWithABackOff() {
+    start(BufferedSinkKind.ICEBERG);
+    RecordAddress good = send(Flaw.NONE);
+    send(Flaw.NULL_IN_REQUIRED);
+    cluster.runUntil(() -> cluster.target.reads.containsKey(good));
+
+    cluster.target.registryIsDown = true;
+    cluster.runFor(20_000);
+    assertThat(journal.holds.get(ORDERS).record()).isEqualTo(good);
+    assertThat(cluster.target.reads.get(good)).isBetween(3, 30);
+
+    cluster.target.registryIsDown = false;
+    cluster.runUntil(() -> cluster.isCaughtUp() && journal.holds.isEmpty());
+    assertEachRecordOnce();
+  }
+
+  @Test
   void aHarmlessErrorCostsNoRestart() {
     start(BufferedSinkKind.ICEBERG);
     sendFiles(1);

@@ -157,6 +157,9 @@ abstract class BufferedSinkModel implements BufferedSinkAdapter<BufferedSinkMode
   @Override
   public Prepared<Converted> convertAndTransform(RawRecord record) {
     target.reads.merge(record.origin(), 1, Integer::sum);
+    if (target.registryIsDown) {
+      return new Refused<>(BufferedTarget.DOWN, false);
+    }
     return switch (target.flawOf(record)) {
       case FILTERED -> new Filtered<>();
       case UNDECODABLE, TRANSFORM_BUG -> new Refused<>(target.flawOf(record).error, false);

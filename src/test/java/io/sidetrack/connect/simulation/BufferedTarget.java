@@ -96,6 +96,7 @@ final class BufferedTarget {
   final Set<RecordAddress> inLateUploads = new HashSet<>();
 
   Downtime downtime = Downtime.NONE;
+  boolean registryIsDown;
 
   /** How often ClickHouse's sink has taken a return to offset 0 for a re-created topic. */
   int stateResets;

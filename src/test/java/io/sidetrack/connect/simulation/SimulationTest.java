@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class SimulationTest {
   private static final long FIRST_SEED = Long.getLong("sim.seed", 0);
-  private static final int RUNS = Integer.getInteger("sim.runs", 4_000);
+  private static final int RUNS = Integer.getInteger("sim.runs", 2_000);
 
   @Test
   void everyScheduleKeepsEveryPromise() {

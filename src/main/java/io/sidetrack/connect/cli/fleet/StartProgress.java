@@ -1,6 +1,5 @@
 package io.sidetrack.connect.cli.fleet;
 
-import io.sidetrack.connect.letter.journal.JournalEntry.BufferedProgress;
 import io.sidetrack.connect.letter.journal.JournalEntry.Progress;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import java.util.HashMap;
@@ -22,7 +21,7 @@ record StartProgress(long offsetsRead, long newCases, long casesBelowCheckpoints
       Map<TopicPartition, Progress> checkpoints,
       List<CaseSummary> cases) {
     Map<TopicPartition, Long> reached = new HashMap<>();
-    checkpoints.forEach((source, checkpoint) -> reached.put(source, readBelow(checkpoint)));
+    checkpoints.forEach((source, checkpoint) -> reached.put(source, checkpoint.readPosition()));
     List<CaseSummary> newCases =
         cases.stream().filter(open -> WrappedStartCheck.isAtOrAfter(positions, open)).toList();
     return new StartProgress(
@@ -31,11 +30,6 @@ record StartProgress(long offsetsRead, long newCases, long casesBelowCheckpoints
             .sum(),
         newCases.size(),
         newCases.stream().filter(open -> !WrappedStartCheck.isAtOrAfter(reached, open)).count());
-  }
-
-  private static long readBelow(Progress checkpoint) {
-    BufferedProgress buffered = checkpoint.buffered();
-    return Math.max(checkpoint.offset(), buffered == null ? 0 : buffered.readBelow());
   }
 
   /**

@@ -11,7 +11,7 @@ import org.apache.kafka.common.config.ConfigException;
 
 /** Gives a config the settings of {@code sidetrack.mode=buffered}, and says what they mean. */
 final class ModeSettings {
-  private static final String MODE = "sidetrack.mode";
+
   private static final String WORKER_CONSUMER = "consumer.";
 
   private ModeSettings() {}
@@ -23,7 +23,7 @@ final class ModeSettings {
       throw new ConfigException(
           "This sink needs a replay topic, which is named after the connector. Add --name NAME.");
     }
-    plain.putIfAbsent(MODE, DeliveryMode.BUFFERED.toString());
+    plain.putIfAbsent(DeliveryMode.KEY, DeliveryMode.BUFFERED.toString());
     plain.putIfAbsent(ConnectorKeys.ORDERING, Ordering.NONE.toString());
     notes.add(
         "Set sidetrack.mode=buffered and sidetrack.ordering=none, because the sink keeps its own"

@@ -104,11 +104,13 @@ public final class BufferedDispatcher<R> {
       BufferedPartition<R> partition, boolean awaitsCommit, long deadline) {
     long from = partition.polled.readPosition();
     boolean rereading = from < partition.rereadBelow;
+    // A record that is read again can fail too, as when its schema registry has gone down since.
+    boolean backsOff =
+        partition.topic.isBackingOff() && (!rereading || partition.hasSuspectAt(from));
     boolean stopped =
-        !rereading
-            && (awaitsCommit
-                || partition.topic.isBackingOff()
-                || (partition.replay == null && atCaseLimit.getAsBoolean()));
+        backsOff
+            || (!rereading
+                && (awaitsCommit || (partition.replay == null && atCaseLimit.getAsBoolean())));
     if (stopped
         || partition.isPausedAfterRewind()
         || !partition.state.mayDeliver()
@@ -160,7 +162,7 @@ public final class BufferedDispatcher<R> {
       batch.add(pending);
       // The batch ends at the suspect, so that no later record's failure can take its place.
       if (!settings.takesBatches()
-          || partition.isSuspect(pending)
+          || partition.hasSuspectAt(pending.slot())
           || batch.size() >= context.config().maxBatchRecords()
           || (pending.slot() < partition.isolateBelow && pending.slot() >= partition.rereadBelow)) {
         break;
@@ -257,6 +259,9 @@ public final class BufferedDispatcher<R> {
     PendingRecord<R> failed = batch.get(taken);
     if (named || batch.size() == 1) {
       partition.topic.onFailedAlone(partition, failed, error, named);
+      if (named && failed.done()) {
+        scout.noteProven(error);
+      }
     } else {
       log.debug(
           "A batch from {} to {} failed with the error {}, so its records are put one at a time",

@@ -136,8 +136,8 @@ public final class BufferedPartition<R> {
     return replay == null ? state.cases().hasCasesBeyondPosition() : replay.waitsForCommit();
   }
 
-  boolean isSuspect(PendingRecord<R> pending) {
-    return suspect != null && suspect.record().slot() == pending.slot();
+  boolean hasSuspectAt(long offset) {
+    return suspect != null && suspect.record().slot() == offset;
   }
 
   void forgetSuspectIfPassed() {

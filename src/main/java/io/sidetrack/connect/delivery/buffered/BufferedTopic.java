@@ -116,7 +116,7 @@ public final class BufferedTopic<R>
       deadLetterSkipped(new HeldRecord<>(pending, error), skip);
       return;
     }
-    boolean failedBefore = partition.isSuspect(pending);
+    boolean failedBefore = partition.hasSuspectAt(pending.slot());
     boolean stays = mustStay(partition, pending, error, failedBefore);
     boolean holdsTopic =
         stays || error.verdict() == Verdict.HOLD || continuesLongRun(pending, error);

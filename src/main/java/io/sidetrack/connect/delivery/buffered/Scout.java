@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * that was read before that failure, so no record is read more than twice.
  *
  * <p>A scout that has thrown is unsound too, but goes on, because a start takes a second or more.
- * Its word is then taken only for an error that a sound task has already given. Any other record is
- * tried again on a fresh scout.
+ * Its word is then taken only for an error that comes before any write, or that a sound task has
+ * already given. Any other record is tried again on a fresh scout.
  */
 final class Scout<R> {
   private static final Logger log = LoggerFactory.getLogger(Scout.class);
@@ -120,6 +120,7 @@ final class Scout<R> {
       if (failure == null) {
         break;
       } else if (unsound
+          && !failure.harmless()
           && !provenFingerprints.contains(failure.classifiedError().failure().fingerprint())) {
         log.debug(
             "The unsound scout gave a new error, so {} goes to a fresh one",
@@ -151,13 +152,17 @@ final class Scout<R> {
       neededAt = context.now();
       unsound = true;
     }
-    if (named
-        && rest.get(0).done()
-        && !HoldPolicy.mayBeOutage(error)
-        && provenFingerprints.size() < MAX_FINGERPRINTS) {
-      provenFingerprints.add(error.failure().fingerprint());
+    if (named && rest.get(0).done()) {
+      noteProven(error);
     }
     return rest.get(0).done();
+  }
+
+  /** Notes an error for which a record has been set aside, on the word of a task that was sound. */
+  void noteProven(ClassifiedError error) {
+    if (!HoldPolicy.mayBeOutage(error) && provenFingerprints.size() < MAX_FINGERPRINTS) {
+      provenFingerprints.add(error.failure().fingerprint());
+    }
   }
 
   void stop() {

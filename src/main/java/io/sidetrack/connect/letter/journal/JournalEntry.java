@@ -112,6 +112,13 @@ public sealed interface JournalEntry {
       return buffered != null && buffered.groupOffset() <= groupOffset && groupOffset < offset;
     }
 
+    /**
+     * The offset below which every record has been given to the sink or set aside, in either mode.
+     */
+    public long readPosition() {
+      return Math.max(offset, buffered == null ? 0 : buffered.readBelow());
+    }
+
     /** The time of the last delivery to show to operators, or 0 if none is known. */
     public long lastDeliveryAt() {
       return deliveredAt == null ? confirmedAt : deliveredAt;

@@ -1,5 +1,6 @@
 package io.sidetrack.connect.store.layout;
 
+import io.sidetrack.connect.delivery.port.DeliveryMode;
 import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ public record TopicLayout(
    * offsets.
    */
   public String replayTopic() {
-    return prefix + "-replay";
+    return DeliveryMode.replayTopicOf(prefix);
   }
 
   /** Whether the connector has a replay topic, and it has this name. */

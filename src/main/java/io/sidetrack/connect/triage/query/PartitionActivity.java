@@ -55,13 +55,8 @@ public record PartitionActivity(
     return this;
   }
 
-  private static long positionOf(JournalEntry.Progress progress) {
-    JournalEntry.BufferedProgress buffered = progress.buffered();
-    return buffered == null ? progress.offset() : buffered.readBelow();
-  }
-
   private long uncommittedSinceAfter(JournalEntry.Progress progress, long time) {
-    if (positionOf(progress) <= progress.offset() || progress.handover() != null) {
+    if (progress.readPosition() <= progress.offset() || progress.handover() != null) {
       return 0;
     }
     boolean goesOn =
@@ -72,10 +67,10 @@ public record PartitionActivity(
   }
 
   private List<Move> movesAfter(JournalEntry.Progress progress, long time) {
-    Move next = new Move(time, positionOf(progress));
+    Move next = new Move(time, progress.readPosition());
     if (checkpoint != null
         && checkpoint.progress().offset() == progress.offset()
-        && positionOf(checkpoint.progress()) == next.offset) {
+        && checkpoint.progress().readPosition() == next.offset) {
       return moves;
     }
     List<Move> kept = new ArrayList<>(moves);
