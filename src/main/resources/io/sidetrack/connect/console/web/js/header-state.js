@@ -10,6 +10,7 @@ const SHORTEST_GAP_MS = 2000;
 const LONGEST_WAIT_MS = 10_000;
 
 let latest = {};
+let shownAskedAt = 0;
 
 function show(name, state) {
   patchChildren(byId('connector-state'), name ? [h('a.line', { href: connectorUrl(name) }, name), h('span', state)] : []);
@@ -29,5 +30,9 @@ export async function refreshHeaderState(name) {
     (error) => unknown(error.message),
   );
   request.isAnswered = true;
-  if (request === latest) show(name, state);
+  // A late answer is shown too. Otherwise a console that is always slow would never show a state.
+  if (name === latest.name && request.askedAt >= shownAskedAt) {
+    shownAskedAt = request.askedAt;
+    show(name, state);
+  }
 }
