@@ -231,6 +231,23 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @Test
+  void aSkipByCauseSetsALongRunAsideAtOnce() {
+    settings.useProductDefaults();
+    start(BufferedSinkKind.ICEBERG);
+    List<RecordAddress> bad =
+        Stream.generate(() -> send(Flaw.OF_MISSING_TABLE)).limit(200).toList();
+    sendFiles(1);
+    cluster.runUntil(() -> journal.holds.containsKey(ORDERS));
+
+    sim.operator.skipCause(ORDERS, journal.holds.get(ORDERS).fingerprint());
+    cluster.runFor(30_000);
+
+    assertThat(cluster.isCaughtUp()).isTrue();
+    assertThat(journal.cases).hasSameSizeAs(bad);
+    assertEachRecordOnce();
+  }
+
+  @Test
   void aDoubtfulRecordThatACrashedTaskMayHaveWrittenStaysUntilItIsSkipped() {
     start(BufferedSinkKind.CLICKHOUSE);
     sendFiles(1);
