@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -263,6 +264,29 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
     sim.operator.skip(doubtful);
     cluster.runUntil(() -> cluster.isCaughtUp() && journal.holds.isEmpty());
     assertThat(deadLetters()).containsExactly(doubtful);
+    assertEachRecordOnce();
+  }
+
+  @Test
+  void aRepeatThatTheSinkPassesOverDoesNotRuleOutAnOutage() {
+    TopicPartition other = new TopicPartition(ORDERS.topic(), 1);
+    settings.partitions = List.of(ORDERS, other);
+    start(BufferedSinkKind.CLICKHOUSE);
+    cluster.runUntil(cluster::isCaughtUp);
+    // The sink inserts offset 0 again, and passes over every later record that it has written.
+    RecordAddress written = send(Flaw.NONE);
+    send(Flaw.NONE);
+    cluster.send(other, Flaw.FILTERED);
+    RecordAddress repeat = cluster.send(other, Flaw.NONE);
+    cluster.runUntil(() -> cluster.rowsOf(repeat) == 1);
+    cluster.end(cluster.tasks.get(0));
+    cluster.setDowntime(Downtime.UNKNOWN);
+
+    cluster.runFor(60_000);
+    assertThat(journal.holds.get(ORDERS).record()).isEqualTo(written);
+
+    cluster.setDowntime(Downtime.NONE);
+    cluster.runUntil(() -> cluster.isCaughtUp() && journal.cases.isEmpty());
     assertEachRecordOnce();
   }
 

@@ -243,7 +243,12 @@ public final class BufferedDispatcher<R> {
     runner.handleSignals();
     // A sink that is not ready returns normally too, but asks for the records again.
     if (taken > 0 && partition.polled.readPosition() > batch.get(0).slot()) {
-      partition.noteAccepted(batch.get(taken - 1));
+      PendingRecord<R> lastTaken = batch.get(taken - 1);
+      // The sink passes over a record that a former owner has written, even in an outage.
+      if (rereading || !partition.state.earlierPuts().mayHaveBeenPut(lastTaken.slot())) {
+        partition.topic.countWorkingPut();
+      }
+      partition.noteAccepted(lastTaken);
       partition.topic.onRecordsTaken(rereading);
     }
     if (failure == null) {

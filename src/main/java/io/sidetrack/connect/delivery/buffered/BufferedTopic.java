@@ -237,6 +237,11 @@ public final class BufferedTopic<R>
     busyAt = notBefore;
   }
 
+  /** Counts a put that shows that the sink works, and so that a suspect's error is its own. */
+  void countWorkingPut() {
+    putsTaken++;
+  }
+
   boolean isHeld() {
     return held;
   }
@@ -256,7 +261,6 @@ public final class BufferedTopic<R>
    * @param rereading whether it had taken them before, so that they do not end a run of failures
    */
   void onRecordsTaken(boolean rereading) {
-    putsTaken++;
     if (rereading) {
       return;
     }
