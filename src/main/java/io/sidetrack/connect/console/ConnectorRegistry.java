@@ -3,6 +3,7 @@ package io.sidetrack.connect.console;
 import io.javalin.http.NotFoundResponse;
 import io.sidetrack.connect.rest.ConnectRestClient;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.store.tools.JournalLocator;
 import io.sidetrack.connect.triage.admin.ConnectorReport;
 import io.sidetrack.connect.triage.admin.DlqAdmin;
 import io.sidetrack.connect.triage.health.ConnectView;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -79,7 +81,7 @@ final class ConnectorRegistry implements AutoCloseable {
   List<ConnectorSummary> summariseThoseWithoutJournal() {
     ConnectView view = connect.get();
     return ParallelReads.map(
-        view.wrappedExcept(list().values()),
+        view.wrappedExcept(list().values().stream().map(WrappedConnector::name).toList()),
         wrapped ->
             ConnectorSummary.withoutJournal(
                 wrapped, ConnectorReport.readWithoutJournal(cluster, wrapped, view)));
@@ -98,6 +100,16 @@ final class ConnectorRegistry implements AutoCloseable {
             });
     open.admin.journal().refresh();
     return new OpenConnector(name, open.admin, open.recentEvents, connect);
+  }
+
+  /**
+   * Reads from a connector of the {@linkplain #list listing}. Returns empty if its journal has been
+   * deleted since the listing was made.
+   */
+  <T> Optional<T> readUnlessDeleted(
+      Map.Entry<String, WrappedConnector> listed, Function<OpenConnector, T> read) {
+    return JournalLocator.readUnlessDeleted(
+        cluster, listed.getValue().journal(), () -> read.apply(openAndRefresh(listed.getKey())));
   }
 
   private synchronized WrappedConnector find(String name) {

@@ -11,6 +11,7 @@ import io.sidetrack.connect.triage.health.ParallelReads;
 import io.sidetrack.connect.triage.query.CaseSummary;
 import io.sidetrack.connect.triage.query.ConnectorStatus;
 import io.sidetrack.connect.triage.query.ExampleMessage;
+import io.sidetrack.connect.triage.query.WrappedConnector;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -19,7 +20,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
@@ -76,7 +76,7 @@ final class ConnectorRoutes {
   private OverviewResponse listConnectors() {
     Queue<UnreadableConnector> unreadable = new ConcurrentLinkedQueue<>();
     List<ConnectorSummary> summaries = new ArrayList<>();
-    ParallelReads.map(connectors.list().keySet(), name -> summarise(name, unreadable))
+    ParallelReads.map(connectors.list().entrySet(), listed -> summarise(listed, unreadable))
         .forEach(summary -> summary.ifPresent(summaries::add));
     summaries.addAll(connectors.summariseThoseWithoutJournal());
     return new OverviewResponse(
@@ -84,9 +84,11 @@ final class ConnectorRoutes {
         unreadable.stream().sorted(Comparator.comparing(UnreadableConnector::name)).toList());
   }
 
-  private Optional<ConnectorSummary> summarise(String name, Queue<UnreadableConnector> unreadable) {
+  private Optional<ConnectorSummary> summarise(
+      Map.Entry<String, WrappedConnector> listed, Queue<UnreadableConnector> unreadable) {
+    String name = listed.getKey();
     try {
-      return Optional.of(ConnectorSummary.of(connectors.openAndRefresh(name)));
+      return connectors.readUnlessDeleted(listed, ConnectorSummary::of);
     } catch (KafkaException e) {
       if (isClusterTimeout(e)) {
         throw e;
@@ -171,13 +173,21 @@ final class ConnectorRoutes {
     FailureChart chart =
         new FailureChart(RequestParams.parseEnum(FailureChart.Range.values(), "range", range), now);
     String only = request.queryParam("connector");
-    for (String name : only == null ? connectors.list().keySet() : Set.of(only)) {
-      ConnectorRegistry.OpenConnector connector = connectors.openAndRefresh(name);
-      connector.recentEvents().plotOn(chart);
-      if (!connector.admin().journal().holds().isEmpty()) {
-        ConnectorSummary.of(connector).holds().forEach(hold -> chart.addHold(hold.since(), now));
-      }
+    if (only != null) {
+      return plot(connectors.openAndRefresh(only), chart, now).buckets();
+    }
+    for (Map.Entry<String, WrappedConnector> listed : connectors.list().entrySet()) {
+      connectors.readUnlessDeleted(listed, open -> plot(open, chart, now));
     }
     return chart.buckets();
+  }
+
+  private static FailureChart plot(
+      ConnectorRegistry.OpenConnector connector, FailureChart chart, long now) {
+    connector.recentEvents().plotOn(chart);
+    if (!connector.admin().journal().holds().isEmpty()) {
+      ConnectorSummary.of(connector).holds().forEach(hold -> chart.addHold(hold.since(), now));
+    }
+    return chart;
   }
 }

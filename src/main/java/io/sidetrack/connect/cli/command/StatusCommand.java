@@ -17,6 +17,7 @@ import io.sidetrack.connect.cli.output.TextTable;
 import io.sidetrack.connect.letter.journal.OpenCase;
 import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.store.tools.ClusterClient;
+import io.sidetrack.connect.store.tools.JournalLocator;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.triage.TriageException;
 import io.sidetrack.connect.triage.admin.ConnectorReport;
@@ -112,15 +113,27 @@ public final class StatusCommand extends Subcommand {
   }
 
   private List<ConnectorReport> readAll(ClusterClient cluster, ConnectView connect) {
-    List<WrappedConnector> withJournal = WrappedConnector.findAll(cluster);
+    List<ConnectorReport> withJournal =
+        ParallelReads.map(
+                WrappedConnector.findAll(cluster), c -> readUnlessDeleted(cluster, connect, c))
+            .stream()
+            .flatMap(Optional::stream)
+            .toList();
+    List<String> names = withJournal.stream().map(report -> report.status().connector()).toList();
     return Stream.of(
-            ParallelReads.map(withJournal, c -> ConnectorReport.read(cluster, c, connect, watch())),
+            withJournal,
             ParallelReads.map(
-                connect.wrappedExcept(withJournal),
+                connect.wrappedExcept(names),
                 c -> ConnectorReport.readWithoutJournal(cluster, c, connect)))
         .flatMap(List::stream)
         .sorted(Comparator.comparing(report -> report.status().connector()))
         .toList();
+  }
+
+  private Optional<ConnectorReport> readUnlessDeleted(
+      ClusterClient cluster, ConnectView connect, WrappedConnector listed) {
+    return JournalLocator.readUnlessDeleted(
+        cluster, listed.journal(), () -> ConnectorReport.read(cluster, listed, connect, watch()));
   }
 
   private ConnectorReport readOne(ClusterClient cluster, ConnectView connect, String name) {

@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,8 +24,8 @@ public final class JournalLocator {
 
   /**
    * Returns the description of every connector on the cluster, by journal topic. It leaves out a
-   * journal that the client may not read, and another application's topic that is only named like a
-   * journal.
+   * journal that the client may not read, one that is deleted meanwhile, and another application's
+   * topic that is only named like a journal.
    */
   public static SortedMap<String, ConnectorDescription> listConnectorDescriptions(
       ClusterClient cluster) {
@@ -59,16 +62,50 @@ public final class JournalLocator {
     }
   }
 
+  /**
+   * Reads from a journal that may be deleted at any moment, as by {@code sidetrack forget}. Kafka's
+   * clients take a deleted topic for one that is not ready yet, so such a read ends in a timeout.
+   * Only the topic's id tells that from an outage.
+   *
+   * @param read runs again if it fails and the journal has been created anew
+   * @return empty if the journal does not exist, or no longer does
+   */
+  public static <T> Optional<T> readUnlessDeleted(
+      ClusterClient cluster, String journal, Supplier<T> read) {
+    Optional<Uuid> id = idOf(cluster, journal);
+    while (id.isPresent()) {
+      try {
+        return Optional.of(read.get());
+      } catch (RuntimeException e) {
+        Optional<Uuid> idNow = idOf(cluster, journal);
+        if (idNow.equals(id)) {
+          throw e;
+        }
+        log.debug("Ignoring a failed read of {}, because it was deleted meanwhile", journal);
+        id = idNow;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<Uuid> idOf(ClusterClient cluster, String journal) {
+    return cluster.describeTopic(journal).map(TopicDescription::topicId);
+  }
+
   private static Optional<ConnectorDescription> readConnectorDescription(
       ClusterClient cluster, RangeReader rangeReader, String journal) {
+    return readUnlessDeleted(cluster, journal, () -> findDescription(cluster, rangeReader, journal))
+        .map(DescriptionFinder.Finding::description);
+  }
+
+  private static DescriptionFinder.Finding findDescription(
+      ClusterClient cluster, RangeReader rangeReader, String journal) {
     TopicPartition descriptionPartition = new TopicPartition(journal, 0);
-    return Optional.ofNullable(
-        DescriptionFinder.findNewestBefore(
-                rangeReader,
-                descriptionPartition,
-                cluster
-                    .lastStableOffsets(List.of(descriptionPartition))
-                    .getOrDefault(descriptionPartition, 0L))
-            .description());
+    return DescriptionFinder.findNewestBefore(
+        rangeReader,
+        descriptionPartition,
+        cluster
+            .lastStableOffsets(List.of(descriptionPartition))
+            .getOrDefault(descriptionPartition, 0L));
   }
 }

@@ -52,10 +52,9 @@ public record ConnectView(
    * The connectors that Connect runs wrapped and that are not among these, because they have not
    * written a journal yet. Each is described from its config.
    */
-  public List<WrappedConnector> wrappedExcept(Collection<WrappedConnector> withJournal) {
-    List<String> names = withJournal.stream().map(WrappedConnector::name).toList();
+  public List<WrappedConnector> wrappedExcept(Collection<String> namesWithJournal) {
     return Optional.ofNullable(connectors).orElse(Map.of()).values().stream()
-        .filter(info -> info.isWrapped() && !names.contains(info.name()))
+        .filter(info -> info.isWrapped() && !namesWithJournal.contains(info.name()))
         .map(ConnectView::describe)
         .toList();
   }
