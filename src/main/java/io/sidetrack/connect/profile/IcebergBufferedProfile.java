@@ -53,11 +53,7 @@ record IcebergBufferedProfile(UnwrappedConfig config) implements BufferedProfile
   }
 
   private Duration millis(String key, long sinksDefault) {
-    try {
-      return Duration.ofMillis(Long.parseLong(config.value(key)));
-    } catch (NumberFormatException unsetOrPlaceholder) {
-      return Duration.ofMillis(sinksDefault);
-    }
+    return Duration.ofMillis(config.number(key).orElse(sinksDefault));
   }
 
   @Override

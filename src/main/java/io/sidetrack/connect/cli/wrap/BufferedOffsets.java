@@ -175,7 +175,7 @@ public final class BufferedOffsets implements PlainSinkOffsets {
   }
 
   private Fate fateOf(CaseSummary open) {
-    if (open.entry().inReplayTopic() != null) {
+    if (open.isInReplayTopic()) {
       return Fate.IN_DOUBT;
     }
     if (isReadFrom(offsets, open)) {
@@ -217,7 +217,7 @@ public final class BufferedOffsets implements PlainSinkOffsets {
     List<CaseSummary> sinceWrap = cases.stream().filter(c -> isReadFrom(positions, c)).toList();
     Set<RecordAddress> notInSink =
         sinceWrap.stream()
-            .filter(open -> open.entry().inReplayTopic() == null)
+            .filter(open -> !open.isInReplayTopic())
             .map(CaseSummary::id)
             .collect(toSet());
     // The group's offset is the better start, because it also lies below transaction markers.

@@ -12,7 +12,6 @@ import io.sidetrack.connect.delivery.hold.HoldScope;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
-import io.sidetrack.connect.delivery.port.FloodAction;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.StoreException;
 import io.sidetrack.connect.delivery.retry.RetryRecordSupplier;
@@ -171,9 +170,8 @@ public final class BufferedTopic<R>
     if (HoldPolicy.mayBeOutage(error)) {
       return history.possibleOutagesInARow() + 1 >= limits.possibleOutageRun();
     }
-    return error.verdict() == Verdict.DEAD_LETTER
-        && pending.prepared() != null
-        && (context.config().flood() == FloodAction.HOLD || error.ambiguity() != Ambiguity.NONE)
+    return pending.prepared() != null
+        && HoldPolicy.holdsInFlood(error, context.config().flood())
         && history.refusedInARow() >= limits.floodRun();
   }
 

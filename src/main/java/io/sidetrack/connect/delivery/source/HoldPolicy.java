@@ -71,14 +71,18 @@ public final class HoldPolicy<R> {
       return null;
     }
     boolean flood = history.refusedInARow() >= limits.floodRun();
-    if (classifiedError.verdict() == Verdict.DEAD_LETTER
-        && (context.config().flood() == FloodAction.HOLD
-            || classifiedError.ambiguity() != Ambiguity.NONE)) {
+    if (holdsInFlood(classifiedError, context.config().flood())) {
       return flood || before == Reason.HELD_FLOOD ? Reason.HELD_FLOOD : null;
     }
     return (flood && context.now() >= nextFloodProbe) || before == Reason.FLOOD
         ? Reason.FLOOD
         : null;
+  }
+
+  /** Whether a flood of records with this error holds the topic, and does not go to the DLQ. */
+  public static boolean holdsInFlood(ClassifiedError error, FloodAction configured) {
+    return error.verdict() == Verdict.DEAD_LETTER
+        && (configured == FloodAction.HOLD || error.ambiguity() != Ambiguity.NONE);
   }
 
   /**
