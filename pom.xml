@@ -544,7 +544,10 @@
             <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
             <org.slf4j.simpleLogger.log.org.mongodb>warn</org.slf4j.simpleLogger.log.org.mongodb>
           </systemPropertyVariables>
-          <!-- The rig lets only five of these tests be busy at a time. The others wait. -->
+          <environmentVariables>
+            <SIDETRACK_OPTS>-XX:TieredStopAtLevel=1</SIDETRACK_OPTS>
+          </environmentVariables>
+          <!-- The rig starts these tests only as the processors have time for them. -->
           <properties>
             <configurationParameters>
               junit.jupiter.execution.parallel.enabled = true
@@ -722,6 +725,27 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- Few unit tests run long enough to repay the full JIT. A simulation that is run alone keeps it. -->
+    <profile>
+      <id>all-unit-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <forkCount>2</forkCount>
+              <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            </configuration>
           </plugin>
         </plugins>
       </build>

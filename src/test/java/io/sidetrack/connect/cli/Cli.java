@@ -6,8 +6,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Programs;
 import io.sidetrack.connect.rig.Sandbox;
+import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.triage.codec.JsonTrees;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -78,6 +80,11 @@ public record Cli(String bootstrapServers) {
 
   /** Waits until the connector has exactly these cases open. */
   public JsonNode awaitCases(DeployedConnector sink, int dead, int waiting) {
+    // Until the journal exists, each status would search the journals of all other connectors.
+    String prefix =
+        sink.call("GET", "/config", null).path("sidetrack.topic.prefix").asText(sink.name());
+    KafkaTestClient kafka = sink.worker().broker().kafka();
+    sink.await().until(() -> kafka.count(TopicLayout.journalTopicOf(prefix)) > 0);
     return sink.await()
         .pollInterval(Duration.ofSeconds(1))
         .until(

@@ -8,6 +8,7 @@ import io.sidetrack.connect.letter.event.Event;
 import io.sidetrack.connect.letter.record.FailedRecordSerde;
 import io.sidetrack.connect.letter.record.OperatorRequest;
 import io.sidetrack.connect.letter.record.Requester;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.store.tools.ClusterClient;
@@ -20,6 +21,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 @OnRig
+@NeedsFewConnectors
 class PurgeIT {
   private static final Instant LAST_WEEK = Instant.now().minus(Duration.ofDays(7));
 

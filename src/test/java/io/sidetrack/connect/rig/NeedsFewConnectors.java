@@ -6,9 +6,10 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Marks a class of integration tests that watches every connector of the shared cluster, as the
- * console's overview does. It starts before all others, because each test leaves its journals
- * behind, and watching hundreds of them takes minutes of the run's processor time.
+ * Marks a class of integration tests that reads every connector of the shared cluster, as the
+ * console's overview, {@code forget} and {@code purge} do. It starts before all others, because
+ * each test leaves its journals behind, and reading hundreds of them takes minutes of the run's
+ * processor time.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)

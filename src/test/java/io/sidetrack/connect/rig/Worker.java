@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
 
@@ -13,11 +14,13 @@ import java.util.function.Supplier;
 public final class Worker implements AutoCloseable {
   public static final List<String> VERSIONS = List.of("3.6.2", "3.9.1", "4.4.0");
 
+  private static final String DEFAULT_VERSION = System.getProperty("rig.worker", Broker.VERSION);
+
   private final Broker broker;
   private final ConnectApi api;
   private final Path config;
   private final ChildProcess process;
-  private final ClassArchive classes;
+  private final Optional<ClassArchive> classes;
 
   /**
    * Returns a builder. Each call of its {@link Builder#start} adds a worker to the same Connect
@@ -36,7 +39,7 @@ public final class Worker implements AutoCloseable {
     private final Map<String, String> settings;
     private final List<String> jvmArguments = new ArrayList<>();
     private List<String> jvmFlags = ChildProcess.LIGHTWEIGHT_JVM_FLAGS;
-    private String version = System.getProperty("rig.worker", Broker.VERSION);
+    private String version = DEFAULT_VERSION;
     private boolean standalone;
     private String login;
     private Supplier<Path> pluginPath = PluginPath::inSeparateFolders;
@@ -148,9 +151,11 @@ public final class Worker implements AutoCloseable {
 
     Path logging = Folders.TEST_CLASSES.resolve("rig");
     Path jars = jars(builder.version, builder.login != null);
-    classes = new ClassArchive(jars);
+    // Building an archive takes longer than the few starts of any other class path would save.
+    boolean isUsualClassPath = builder.version.equals(DEFAULT_VERSION) && builder.login == null;
+    classes = Optional.of(jars).filter(any -> isUsualClassPath).map(ClassArchive::new);
     List<String> flags = new ArrayList<>(builder.jvmFlags);
-    flags.addAll(classes.flags());
+    classes.map(ClassArchive::flags).ifPresent(flags::addAll);
     flags.add(
         builder.version.startsWith("3.")
             ? "-Dlog4j.configuration=" + logging.resolve("worker-log4j.properties").toUri()
@@ -186,7 +191,7 @@ public final class Worker implements AutoCloseable {
             process.log().indexOf("Kafka Connect started", before) >= 0
                 && api.send("GET", "/connectors/none/config", null).status() == 404
                 && api.send("GET", "/connectors", null).status() == 200);
-    classes.save();
+    classes.ifPresent(ClassArchive::save);
   }
 
   public void restart() {

@@ -9,6 +9,7 @@ import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.SharedServers;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Test;
 
 /** {@code sidetrack forget}, on connectors that have run on a real worker. */
 @OnRig
+@NeedsFewConnectors
 class ForgetIT {
   private final Path export = Folders.scratch("forget").resolve("cases.jsonl");
   private Sandbox box;
@@ -146,7 +148,9 @@ class ForgetIT {
     assertThat(forget("--yes", "--export=" + export).exit()).isEqualTo(ExitCode.BAD_INPUT);
     Files.delete(export);
     // With no terminal, the command ends at its last question, after the export.
-    assertThat(forget("--export=" + export).out()).contains("archived dead letter");
+    Cli.Run unconfirmed = forget("--export=" + export);
+    assertThat(unconfirmed.err()).contains("Add --yes");
+    assertThat(unconfirmed.out()).contains("archived dead letter");
     List<String> lines = Files.readAllLines(export);
     assertThat(lines).hasSize(4);
 
