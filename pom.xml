@@ -541,6 +541,7 @@
             <maven.home>${maven.home}</maven.home>
             <maven.repo.local>${settings.localRepository}</maven.repo.local>
             <rig.poll.max.ms>1000</rig.poll.max.ms>
+            <rig.postgres.auth>md5</rig.postgres.auth>
             <org.slf4j.simpleLogger.log.org.apache.kafka>error</org.slf4j.simpleLogger.log.org.apache.kafka>
             <org.slf4j.simpleLogger.log.org.mongodb>warn</org.slf4j.simpleLogger.log.org.mongodb>
           </systemPropertyVariables>

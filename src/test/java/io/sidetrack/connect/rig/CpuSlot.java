@@ -16,15 +16,20 @@ import org.awaitility.Awaitility;
  * <p>A test also waits until the processors have time to spare. One more test on a saturated
  * machine would only slow down the others, until a Kafka client's timeout of a few seconds passed.
  */
-final class CpuSlot {
+final class CpuSlot implements AutoCloseable {
   private static final int SLOTS = Integer.getInteger("rig.slots", 5);
+
+  /** This many tests may always run, or other programs on the machine could stall the run. */
+  private static final int ALWAYS_RUNNING = 2;
+
   private static final double SATURATED = 0.9;
   private static final Duration SAMPLE_INTERVAL = Duration.ofMillis(200);
 
   private static final OperatingSystemMXBean MACHINE =
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
   private static final Lock FIRST_IN_LINE = new ReentrantLock(true);
-  private static final Set<CpuSlot> TAKEN = ConcurrentHashMap.newKeySet();
+  private static final Set<CpuSlot> RUNNING = ConcurrentHashMap.newKeySet();
+  private static final Set<CpuSlot> BUSY = ConcurrentHashMap.newKeySet();
 
   /** Waits for a free slot. Tests get them in the order in which they asked. */
   void take() {
@@ -36,20 +41,27 @@ final class CpuSlot {
           .pollInSameThread()
           .dontCatchUncaughtExceptions()
           .until(CpuSlot::hasRoom);
-      TAKEN.add(this);
+      RUNNING.add(this);
+      BUSY.add(this);
     } finally {
       FIRST_IN_LINE.unlock();
     }
   }
 
-  /** One test may always be busy, or other programs on the machine could stall the run. */
   private static boolean hasRoom() {
     double loadSinceLastCall = MACHINE.getCpuLoad();
-    return TAKEN.isEmpty() || (TAKEN.size() < SLOTS && loadSinceLastCall < SATURATED);
+    return BUSY.size() < SLOTS
+        && (RUNNING.size() < ALWAYS_RUNNING || loadSinceLastCall < SATURATED);
   }
 
-  /** Frees the slot, unless it is free already. */
+  /** Frees the slot while the test goes on, unless it is free already. */
   void release() {
-    TAKEN.remove(this);
+    BUSY.remove(this);
+  }
+
+  @Override
+  public void close() {
+    release();
+    RUNNING.remove(this);
   }
 }

@@ -18,6 +18,13 @@ public final class Postgres implements AutoCloseable {
   private static final String UNPRIVILEGED = "nobody";
   private static final boolean ROOT = "root".equals(System.getProperty("user.name"));
 
+  /**
+   * The benchmarks log in as production does. The tests choose md5, because without the full JIT
+   * the hashing for SCRAM takes nearly half of a worker's time in Java code.
+   */
+  private static final String LOGIN_METHOD =
+      System.getProperty("rig.postgres.auth", "scram-sha-256");
+
   private static Path programs;
 
   private final int port = Ports.free();
@@ -40,7 +47,7 @@ public final class Postgres implements AutoCloseable {
                 "--pgdata=" + data,
                 "--username=postgres",
                 "--pwfile=" + password,
-                "--auth=scram-sha-256",
+                "--auth=" + LOGIN_METHOD,
                 "--encoding=UTF8",
                 "--no-locale",
                 "--no-sync"))

@@ -91,10 +91,10 @@ public final class Sandbox implements AutoCloseable {
     slot.release();
   }
 
-  /** Waits until few enough tests are busy for this one to start. */
+  /** Waits until the machine has room for this test. */
   void awaitTurn() {
     slot.take();
-    own(slot::release);
+    own(slot);
   }
 
   List<DeployedConnector> connectors() {

@@ -14,6 +14,7 @@ import io.sidetrack.connect.rig.Database;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 
 /** What {@code wrap} and {@code unwrap} do with each kind of connector, on the shared worker. */
 @OnRig
+@NeedsFewConnectors
 class FleetIT {
   private Sandbox box;
   private FleetCli cli;

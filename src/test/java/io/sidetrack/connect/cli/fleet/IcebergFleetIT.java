@@ -8,6 +8,7 @@ import io.sidetrack.connect.profile.BufferedProfile.ControlGroup;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.IcebergTable;
 import io.sidetrack.connect.rig.KafkaTestClient;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** Wraps and unwraps Iceberg's sink, which writes each row exactly once by itself. */
 @OnRig
+@NeedsFewConnectors
 class IcebergFleetIT {
   private final List<Order> expected = new ArrayList<>();
   private Sandbox box;

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
+import io.sidetrack.connect.rig.NeedsFewConnectors;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Sandbox;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code bin/sidetrack wrap}, ended by a signal at an exact step of a change. */
 @OnRig
+@NeedsFewConnectors
 class InterruptedFleetIT {
   private Sandbox box;
   private FleetCli cli;
