@@ -249,6 +249,28 @@ class BufferedSchedulesTest extends BufferedScheduleBase {
   }
 
   @Test
+  void aSkipByCauseSparesARecordWhosePutFailedOnAnEarlierOne() {
+    settings.useProductDefaults();
+    start(BufferedSinkKind.S3);
+    List<RecordAddress> bad =
+        new ArrayList<>(Stream.generate(() -> send(Flaw.OF_MISSING_TABLE)).limit(30).toList());
+    cluster.runUntil(() -> journal.holds.containsKey(ORDERS));
+    sim.operator.skipCause(ORDERS, journal.holds.get(ORDERS).fingerprint());
+    cluster.runUntil(() -> journal.cases.size() == bad.size());
+
+    // The sink refuses the second record before it writes the first. It comes to the first only in
+    // the next put, which has just the good record.
+    bad.add(send(Flaw.OF_MISSING_TABLE));
+    bad.add(send(Flaw.TEXT_IN_NUMBER));
+    RecordAddress good = send(Flaw.NONE);
+    cluster.runUntil(() -> deadLetters().containsAll(bad));
+
+    assertThat(deadLetters()).doesNotContain(good);
+    sendFiles(1);
+    cluster.runUntil(() -> cluster.rowsOf(good) == 1);
+  }
+
+  @Test
   void aDoubtfulRecordThatACrashedTaskMayHaveWrittenStaysUntilItIsSkipped() {
     start(BufferedSinkKind.CLICKHOUSE);
     sendFiles(1);

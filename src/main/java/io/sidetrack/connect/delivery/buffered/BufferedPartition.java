@@ -45,6 +45,9 @@ public final class BufferedPartition<R> {
   /** The record that has failed alone, and must be tried again before it can be set aside. */
   @Nullable HeldRecord<R> suspect;
 
+  /** Whether the sink has named the suspect, or a second task of the sink has failed on it too. */
+  boolean isSuspectsOwnError;
+
   /** How often a record has failed and stayed as the suspect. */
   long suspectFailures;
 

@@ -110,20 +110,24 @@ public final class BufferedTopic<R>
       PendingRecord<R> pending,
       ClassifiedError error,
       boolean named) {
+    boolean failedBefore = partition.hasSuspectAt(pending.slot());
+    boolean isOwnError = named || failedBefore;
     AcceptedSkip skip = partition.state.skips().find(pending.slot(), error.failure().fingerprint());
-    if (skip != null) {
-      deadLetterSkipped(new HeldRecord<>(pending, error), skip);
+    if (skip != null && maySkip(skip, isOwnError)) {
+      carryOutSkip(partition, new HeldRecord<>(pending, error), skip);
       return;
     }
-    boolean failedBefore = partition.hasSuspectAt(pending.slot());
     boolean stays = mustStay(partition, pending, error, failedBefore);
+    // A record that is about to be skipped is tried again at once.
     boolean holdsTopic =
-        stays || error.verdict() == Verdict.HOLD || continuesLongRun(pending, error);
+        skip == null
+            && (stays || error.verdict() == Verdict.HOLD || continuesLongRun(pending, error));
     if (!stays && (failedBefore || (named && !holdsTopic && !HoldPolicy.mayBeOutage(error)))) {
       setAside(partition, pending, error);
       return;
     }
     partition.suspect = new HeldRecord<>(pending, error);
+    partition.isSuspectsOwnError = isOwnError;
     partition.suspectFailures++;
     partition.putsTakenAtFailure = putsTaken;
     if (holdsTopic) {
@@ -203,12 +207,27 @@ public final class BufferedTopic<R>
         error.verdict() == Verdict.HOLD ? new FailureRouter.Proof(cause, null) : null);
   }
 
+  /** A skip by cause must not take a good record for the error of a record in an earlier put. */
+  private static boolean maySkip(AcceptedSkip skip, boolean isOwnError) {
+    return isOwnError || skip.cause() == null;
+  }
+
   @Override
-  public void deadLetterSkipped(HeldRecord<R> skipped, AcceptedSkip skip) {
+  public void deadLetterSkipped(HeldRecord<R> suspect, AcceptedSkip skip) {
+    BufferedPartition<R> partition =
+        requireNonNull(allPartitions.get(suspect.record().partition().source()));
+    if (maySkip(skip, partition.isSuspectsOwnError)) {
+      carryOutSkip(partition, suspect, skip);
+    } else {
+      log.debug("{} is tried once more before it is skipped", suspect.record().origin());
+      notBefore = 0;
+    }
+  }
+
+  private void carryOutSkip(
+      BufferedPartition<R> partition, HeldRecord<R> skipped, AcceptedSkip skip) {
     PendingRecord<R> pending = skipped.record();
     ClassifiedError error = skipped.classifiedError();
-    BufferedPartition<R> partition =
-        requireNonNull(allPartitions.get(pending.partition().source()));
     if (partition.replay == null) {
       router.deadLetterSkippedRecord(pending, error, skip);
       partition.requireDurable();
