@@ -13,6 +13,7 @@ import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.triage.codec.JsonTrees;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,6 +23,15 @@ import java.util.stream.Stream;
 
 /** Runs {@code sidetrack} against a cluster. */
 public record Cli(String bootstrapServers) {
+  /**
+   * The option for a process that starts beside other tests. A new JVM with a small share of a
+   * processor can need more than the default eight seconds for its first request to Kafka.
+   */
+  public static String longTimeoutOption() {
+    Path file = Folders.scratch("client").resolve("client.properties");
+    return "--command-config=" + Folders.write(file, Map.of("default.api.timeout.ms", "60000"));
+  }
+
   /** How a command ended. */
   public record Run(int exit, String out, String err) {
     Run expect(int code) {

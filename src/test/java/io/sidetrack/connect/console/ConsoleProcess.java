@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.rig.Broker;
 import io.sidetrack.connect.rig.ChildProcess;
 import io.sidetrack.connect.rig.Folders;
@@ -53,7 +54,8 @@ public final class ConsoleProcess implements AutoCloseable {
     command.addAll(
         List.of("env", "SIDETRACK_CONSOLE_TOKEN=" + chosenToken, "SIDETRACK_OPTS=" + javaOptions));
     command.addAll(List.of(Folders.PROJECT.resolve("bin/sidetrack").toString(), "console"));
-    command.addAll(List.of("--bootstrap-server", broker.bootstrapServers()));
+    command.addAll(
+        List.of("--bootstrap-server", broker.bootstrapServers(), Cli.longTimeoutOption()));
     if (Stream.of(options).noneMatch(option -> option.startsWith("--port"))) {
       command.addAll(List.of("--port", "0"));
     }

@@ -3,6 +3,7 @@ package io.sidetrack.connect.rig;
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
@@ -17,7 +18,7 @@ import org.awaitility.Awaitility;
  * machine would only slow down the others, until a Kafka client's timeout of a few seconds passed.
  */
 final class CpuSlot implements AutoCloseable {
-  private static final int SLOTS = Integer.getInteger("rig.slots", 5);
+  private static final int SLOTS = Integer.getInteger("rig.slots", 6);
 
   /** This many tests may always run, or other programs on the machine could stall the run. */
   private static final int ALWAYS_RUNNING = 2;
@@ -29,10 +30,14 @@ final class CpuSlot implements AutoCloseable {
       ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
   private static final Lock FIRST_IN_LINE = new ReentrantLock(true);
   private static final Set<CpuSlot> RUNNING = ConcurrentHashMap.newKeySet();
-  private static final Set<CpuSlot> BUSY = ConcurrentHashMap.newKeySet();
+  private static final Map<CpuSlot, Integer> SLOTS_TAKEN = new ConcurrentHashMap<>();
 
-  /** Waits for a free slot. Tests get them in the order in which they asked. */
-  void take() {
+  /**
+   * Waits for a free slot. Tests get them in the order in which they asked.
+   *
+   * @param weight how many slots the test counts for
+   */
+  void take(int weight) {
     FIRST_IN_LINE.lock();
     try {
       Awaitility.await()
@@ -42,7 +47,7 @@ final class CpuSlot implements AutoCloseable {
           .dontCatchUncaughtExceptions()
           .until(CpuSlot::hasRoom);
       RUNNING.add(this);
-      BUSY.add(this);
+      SLOTS_TAKEN.put(this, weight);
     } finally {
       FIRST_IN_LINE.unlock();
     }
@@ -50,13 +55,13 @@ final class CpuSlot implements AutoCloseable {
 
   private static boolean hasRoom() {
     double loadSinceLastCall = MACHINE.getCpuLoad();
-    return BUSY.size() < SLOTS
+    return SLOTS_TAKEN.values().stream().mapToInt(weight -> weight).sum() < SLOTS
         && (RUNNING.size() < ALWAYS_RUNNING || loadSinceLastCall < SATURATED);
   }
 
   /** Frees the slot while the test goes on, unless it is free already. */
   void release() {
-    BUSY.remove(this);
+    SLOTS_TAKEN.remove(this);
   }
 
   @Override

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 /**
  * Marks a class of integration tests. Each test, and its {@code @BeforeEach} methods, can take a
  * {@link Sandbox} parameter, and runs in parallel with other tests: as many as the processors have
- * time for, and at most five besides those that have called {@link Sandbox#mostlyWaitFromHere}. Add
+ * time for, and at most six besides those that have called {@link Sandbox#mostlyWaitFromHere}. Add
  * {@code @Isolated} to a class that must run alone.
  */
 @Target(ElementType.TYPE)

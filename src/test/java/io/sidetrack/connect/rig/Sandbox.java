@@ -92,8 +92,8 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Waits until the machine has room for this test. */
-  void awaitTurn() {
-    slot.take();
+  void awaitTurn(int weight) {
+    slot.take(weight);
     own(slot);
   }
 

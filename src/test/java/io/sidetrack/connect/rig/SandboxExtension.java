@@ -19,7 +19,12 @@ final class SandboxExtension extends TypeBasedParameterResolver<Sandbox>
 
   @Override
   public void beforeEach(ExtensionContext context) {
-    sandbox(context).awaitTurn();
+    // The classes that start early are the heavy ones, and their load shows only after a while.
+    Class<?> tests = context.getRequiredTestClass();
+    boolean isHeavy =
+        tests.isAnnotationPresent(StartsFirst.class)
+            || tests.isAnnotationPresent(NeedsFewConnectors.class);
+    sandbox(context).awaitTurn(isHeavy ? 2 : 1);
   }
 
   @Override

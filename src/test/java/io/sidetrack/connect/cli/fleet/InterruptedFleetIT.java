@@ -7,6 +7,7 @@ import static io.sidetrack.connect.cli.fleet.PlainSinks.stateOf;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sidetrack.connect.cli.Cli;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.rig.DeployedConnector;
 import io.sidetrack.connect.rig.Folders;
@@ -140,6 +141,7 @@ class InterruptedFleetIT {
               List.of(
                   Folders.PROJECT.resolve("bin/sidetrack").toString(), "wrap", "--apply", "--yes"));
       command.addAll(cli.through(relay.url()).line(arguments));
+      command.add(Cli.longTimeoutOption());
       Process process =
           new ProcessBuilder(command)
               .redirectErrorStream(true)
