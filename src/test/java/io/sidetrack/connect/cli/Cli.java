@@ -28,8 +28,13 @@ public record Cli(String bootstrapServers) {
    * processor can need more than the default eight seconds for its first request to Kafka.
    */
   public static String longTimeoutOption() {
+    return commandConfigOption(Map.of("default.api.timeout.ms", "60000"));
+  }
+
+  /** Writes these client settings to a file, and returns the option that names it. */
+  public static String commandConfigOption(Map<String, String> settings) {
     Path file = Folders.scratch("client").resolve("client.properties");
-    return "--command-config=" + Folders.write(file, Map.of("default.api.timeout.ms", "60000"));
+    return "--command-config=" + Folders.write(file, settings);
   }
 
   /** How a command ended. */

@@ -9,13 +9,11 @@ import io.sidetrack.connect.letter.journal.ConnectorDescription;
 import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.JournalSerde;
 import io.sidetrack.connect.rig.Broker;
-import io.sidetrack.connect.rig.Folders;
 import io.sidetrack.connect.rig.LocalBroker;
 import io.sidetrack.connect.rig.OnRig;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import io.sidetrack.connect.triage.codec.JsonTrees;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -108,13 +106,10 @@ class JournalDeletedDuringReadIT {
   }
 
   private Cli.Run run(String... command) {
-    Path settings =
-        Folders.write(
-            Folders.scratch("client").resolve("client.properties"),
-            Map.of("interceptor.classes", OnFirstRead.class.getName()));
+    String option =
+        Cli.commandConfigOption(Map.of("interceptor.classes", OnFirstRead.class.getName()));
     return new Cli(broker.bootstrapServers())
-        .run(
-            Stream.concat(Stream.of(command), Stream.of("--command-config=" + settings)).toArray());
+        .run(Stream.concat(Stream.of(command), Stream.of(option)).toArray());
   }
 
   /** Creates a journal with a description, and after it the entries of some closed cases. */

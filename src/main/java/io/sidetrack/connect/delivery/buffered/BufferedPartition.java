@@ -51,8 +51,11 @@ public final class BufferedPartition<R> {
   /** How often a record has failed and stayed as the suspect. */
   long suspectFailures;
 
-  /** How many puts of the topic's records the sink had taken when the suspect last failed. */
-  long putsTakenAtFailure;
+  /**
+   * The topic's count of {@linkplain BufferedTopic#countWorkingPut working puts} when the suspect
+   * last failed.
+   */
+  long workingPutsAtFailure;
 
   /** Whether the sink's task has stopped, and the group's offset must be read before a rewind. */
   boolean awaitsGroupOffset;

@@ -74,7 +74,7 @@ public final class BufferedTopic<R>
   private final SkipRequestHandler<R> skips;
   private final RetryRecordSupplier<R> dueCases;
   private boolean held;
-  private long putsTaken;
+  private long workingPuts;
   private int backOffs;
   private long notBefore;
   private long busyAt;
@@ -129,7 +129,7 @@ public final class BufferedTopic<R>
     partition.suspect = new HeldRecord<>(pending, error);
     partition.isSuspectsOwnError = isOwnError;
     partition.suspectFailures++;
-    partition.putsTakenAtFailure = putsTaken;
+    partition.workingPutsAtFailure = workingPuts;
     if (holdsTopic) {
       // Operators know no record by its address in the replay topic. They can skip it by its cause.
       holdAndBackOff(
@@ -151,7 +151,7 @@ public final class BufferedTopic<R>
       ClassifiedError error,
       boolean failedBefore) {
     boolean retried = error.verdict() == Verdict.HOLD || error.verdict() == Verdict.RETRY;
-    boolean sinkWorks = failedBefore && putsTaken > partition.putsTakenAtFailure;
+    boolean sinkWorks = failedBefore && workingPuts > partition.workingPutsAtFailure;
     if (retried
         && !sinkWorks
         && !context.buffered().commitsToGroup()
@@ -256,7 +256,7 @@ public final class BufferedTopic<R>
 
   /** Counts a put that shows that the sink works, and so that a suspect's error is its own. */
   void countWorkingPut() {
-    putsTaken++;
+    workingPuts++;
   }
 
   boolean isHeld() {

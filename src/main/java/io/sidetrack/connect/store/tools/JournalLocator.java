@@ -6,13 +6,12 @@ import io.sidetrack.connect.store.kafka.DescriptionFinder;
 import io.sidetrack.connect.store.kafka.RangeReader;
 import io.sidetrack.connect.store.layout.TopicLayout;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.Uuid;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,12 +71,12 @@ public final class JournalLocator {
    */
   public static <T> Optional<T> readUnlessDeleted(
       ClusterClient cluster, String journal, Supplier<T> read) {
-    Optional<Uuid> id = idOf(cluster, journal);
-    while (id.isPresent()) {
+    Map<String, String> id = cluster.topicIds(List.of(journal));
+    while (!id.isEmpty()) {
       try {
         return Optional.of(read.get());
       } catch (RuntimeException e) {
-        Optional<Uuid> idNow = idOf(cluster, journal);
+        Map<String, String> idNow = cluster.topicIds(List.of(journal));
         if (idNow.equals(id)) {
           throw e;
         }
@@ -86,10 +85,6 @@ public final class JournalLocator {
       }
     }
     return Optional.empty();
-  }
-
-  private static Optional<Uuid> idOf(ClusterClient cluster, String journal) {
-    return cluster.describeTopic(journal).map(TopicDescription::topicId);
   }
 
   private static Optional<ConnectorDescription> readConnectorDescription(

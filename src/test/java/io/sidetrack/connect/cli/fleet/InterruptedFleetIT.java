@@ -80,11 +80,8 @@ class InterruptedFleetIT {
     box.kafka().send(Order.goodRecords(topic, 1, 200));
     sink.awaitNoLag(topic);
 
-    Path unreachable =
-        Folders.write(
-            Folders.scratch("client").resolve("client.properties"),
-            Map.of("security.protocol", "NONSENSE"));
-    assertThat(cli.apply("wrap", sink.name(), "--command-config=" + unreachable).column("result"))
+    String unreachable = Cli.commandConfigOption(Map.of("security.protocol", "NONSENSE"));
+    assertThat(cli.apply("wrap", sink.name(), unreachable).column("result"))
         .containsValue("unfinished");
     assertThat(cli.apply("wrap", sink.name()).column("result")).containsValue("rolled-back");
 
