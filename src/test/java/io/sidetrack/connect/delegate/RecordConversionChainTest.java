@@ -49,6 +49,14 @@ class RecordConversionChainTest extends WithSink {
     public void close() {}
   }
 
+  /** Overflows the stack on one record, as a transform does that walks a deeply nested value. */
+  public static final class Walk extends Filter<SinkRecord> {
+    @Override
+    public SinkRecord apply(SinkRecord record) {
+      return "deep".equals(record.value()) ? apply(record) : record;
+    }
+  }
+
   private void transform(String alias, Class<?> type) {
     config.merge("delegate.transforms", alias, (before, next) -> before + " , " + next);
     config.put("delegate.transforms." + alias + ".type", type.getName());
@@ -131,6 +139,18 @@ class RecordConversionChainTest extends WithSink {
     assertThat(refusal(raw("\"a\"")))
         .extracting(Failure::stage, Failure::component, Failure::code)
         .containsExactly("TRANSFORMATION", Cast.Value.class.getName(), "unfit");
+  }
+
+  @Test
+  void aStackOverflowInATransformFailsOnlyItsRecord() {
+    transform("walk", Walk.class);
+
+    assertThat(
+            ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw("deep")))
+                .classifiedError()
+                .verdict())
+        .isEqualTo(Verdict.RETRY);
+    assertThat(ready(raw("a")).value()).isEqualTo("a");
   }
 
   @Test

@@ -19,6 +19,7 @@ import io.sidetrack.connect.format.jsonschema.JsonSchemaFormat;
 import io.sidetrack.connect.format.jsonschema.JsonSchemaParser;
 import io.sidetrack.connect.format.registry.SchemaCache;
 import io.sidetrack.connect.format.registry.SchemaType;
+import io.sidetrack.connect.util.LargeStack;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.DataException;
@@ -56,6 +58,16 @@ public final class FormatChain implements AutoCloseable {
       String name, PayloadFormat format, boolean isText, boolean needsSchemaId, LongAdder reads) {
     boolean shouldTry(boolean payloadHasSchemaId) {
       return payloadHasSchemaId ? !isText : !needsSchemaId;
+    }
+
+    /**
+     * Reads or writes with as much stack as the record needs. Another converter gets no larger
+     * stack, because {@code max.depth} does not limit it and its calls may not be safe to repeat.
+     */
+    <T> T call(Function<PayloadFormat, T> work) {
+      return format instanceof ConverterPluginFormat
+          ? work.apply(format)
+          : LargeStack.retryOnOverflow(() -> work.apply(format));
     }
   }
 
@@ -168,7 +180,7 @@ public final class FormatChain implements AutoCloseable {
   private static ReadResult tryFormat(
       NamedFormat candidate, String topic, Headers headers, byte[] bytes) {
     try {
-      return candidate.format.read(topic, headers, bytes);
+      return candidate.call(format -> format.read(topic, headers, bytes));
     } catch (MisfitException e) {
       return new Refusal(e.code(), e.getMessage());
     } catch (DataException e) {
@@ -239,7 +251,9 @@ public final class FormatChain implements AutoCloseable {
 
   /** Encodes in the first format. A null value stays a tombstone. */
   public byte @Nullable [] write(String topic, Headers headers, SchemaAndValue data) {
-    return data.value() == null ? null : formats[0].format.write(topic, headers, data);
+    return data.value() == null
+        ? null
+        : formats[0].call(format -> format.write(topic, headers, data));
   }
 
   /**
@@ -250,7 +264,7 @@ public final class FormatChain implements AutoCloseable {
       String topic, Headers headers, DecodedData original, SchemaAndValue data) {
     for (NamedFormat candidate : formats) {
       if (candidate.name.equals(original.format()) && data.value() != null) {
-        return candidate.format.writeLikeOriginal(topic, headers, original, data);
+        return candidate.call(format -> format.writeLikeOriginal(topic, headers, original, data));
       }
     }
     return write(topic, headers, data);

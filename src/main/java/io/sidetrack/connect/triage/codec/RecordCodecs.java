@@ -11,6 +11,7 @@ import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.text.Quoting;
 import io.sidetrack.connect.util.KafkaHeaders;
+import io.sidetrack.connect.util.LargeStack;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -218,12 +219,20 @@ public final class RecordCodecs implements AutoCloseable {
   /**
    * Runs repair rules or transforms over the decoded record, and encodes the result in the record's
    * original format. The correction sees header values as bytes. If it changes the topic, partition
-   * or timestamp, that change is ignored.
+   * or timestamp, that change is ignored. It can run twice for a deeply nested record.
    *
    * @param avroSubject if set, the value is written as Avro under this subject's latest schema
    * @return nothing if the correction returned null
    */
   public Optional<RecordBytes> correct(
+      RawRecord record,
+      Function<SinkRecord, @Nullable SinkRecord> correction,
+      @Nullable String avroSubject) {
+    return LargeStack.retryOnOverflow(
+        () -> decodeCorrectAndEncode(record, correction, avroSubject));
+  }
+
+  private Optional<RecordBytes> decodeCorrectAndEncode(
       RawRecord record,
       Function<SinkRecord, @Nullable SinkRecord> correction,
       @Nullable String avroSubject) {

@@ -6,13 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sidetrack.connect.format.AvroBytes;
 import io.sidetrack.connect.format.RegistryDouble;
+import io.sidetrack.connect.format.SmallStack;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.transforms.RepairRules;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
@@ -70,6 +74,37 @@ class RecordCodecsTest {
                 record,
                 JsonTrees.read(codecs.valueCodec().decodeForDisplay(record).indentedJson())))
         .isEqualTo(record.bytes());
+  }
+
+  @Test
+  void aRecordAsDeepAsTheLimitIsCorrectedOnAnyStack() {
+    String schema =
+        """
+        {"type":"record","name":"Link","fields":[
+          {"name":"amount","type":"int"},{"name":"next","type":["null","Link","int"]}]}""";
+    String rest = "0200".repeat(499) + "00";
+    try (RegistryDouble registry = RegistryDouble.launch()) {
+      int id = registry.register("orders-value", schema);
+      Map<String, String> settings = new HashMap<>(JSON_ONLY);
+      settings.put("value.converter.formats", "avro");
+      settings.put("value.converter.max.depth", "500");
+      settings.put("value.converter.schema.registry.url", registry.url());
+      RecordCodecs avro = new RecordCodecs(settings, Map.of());
+      RepairRules repairs = RepairRules.parseAssignments("--set", List.of("amount=7"));
+      Function<String, byte[]> correct =
+          hex ->
+              avro.correct(
+                      record(AvroBytes.frame(id, HexFormat.of().parseHex(hex))),
+                      repairs::apply,
+                      null)
+                  .orElseThrow()
+                  .value();
+
+      // A shallow record goes first, so that the small stack need not load classes.
+      assertThat(correct.apply("0000")).endsWith(0x0e, 0);
+      assertThat(SmallStack.call(() -> correct.apply("00" + rest)))
+          .isEqualTo(AvroBytes.frame(id, HexFormat.of().parseHex("0e" + rest)));
+    }
   }
 
   @Test
