@@ -343,9 +343,12 @@ class ConsoleActingIT {
     assertThat(outcomes(browser)).containsText(Pattern.compile("Superseded.*was not written"));
     awaitAmounts(latest, 0, "7");
 
-    // A draft names its job until the page has seen that job end.
-    page.waitForFunction(
-        "!JSON.stringify(sessionStorage).includes(location.pathname.split('/').pop())");
+    // A draft names its job until the page has seen that job end. Playwright's waitForFunction
+    // cannot wait here, because the page's Content Security Policy forbids its second evaluation.
+    String draftNamesJob =
+        "JSON.stringify(sessionStorage).includes(location.pathname.split('/').pop())";
+    page.waitForCondition(() -> page.evaluate(draftNamesJob).equals(false));
+
     openEditor(browser, latest, 0);
     assertThat(browser.card("Your draft")).containsText("111");
   }
