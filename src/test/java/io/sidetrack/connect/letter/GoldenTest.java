@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.junit.jupiter.api.Test;
@@ -115,6 +116,8 @@ class GoldenTest {
   void version1IsReadWhole(Kind kind) throws IOException {
     assertThat(kind.reader().apply(golden(kind).wire()))
         .usingRecursiveComparison()
+        // A TopicPartition caches its hash in a field, which an earlier test may have filled in.
+        .withEqualsForType(TopicPartition::equals, TopicPartition.class)
         .isEqualTo(kind.value());
   }
 
