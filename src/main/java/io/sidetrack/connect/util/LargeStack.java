@@ -1,7 +1,6 @@
 package io.sidetrack.connect.util;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,18 +29,8 @@ public final class LargeStack {
       return work.get();
     } catch (StackOverflowError overflow) {
       log.debug("A record is nested too deeply for this thread's stack. Trying a larger stack");
-      return callOnNewThread(work);
-    }
-  }
-
-  private static <T> T callOnNewThread(Supplier<T> work) {
-    try {
-      return CompletableFuture.supplyAsync(work, LargeStack::startThread).join();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw e.getCause() instanceof RuntimeException thrown ? thrown : e;
+      return CompletableFutures.joinUnwrapped(
+          CompletableFuture.supplyAsync(work, LargeStack::startThread));
     }
   }
 

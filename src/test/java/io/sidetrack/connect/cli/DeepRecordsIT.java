@@ -16,7 +16,6 @@ import io.sidetrack.connect.transforms.Validate;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.connect.storage.StringConverter;
 import org.apache.kafka.connect.transforms.ReplaceField;
 import org.junit.jupiter.api.Test;
 
@@ -51,7 +50,6 @@ class DeepRecordsIT {
             List.of(
                 payment(topic, 0, -1, 500), payment(topic, 1, 1, 501), payment(topic, 2, 1, 500)));
     Map<String, String> config = ConnectorConfigs.debezium(box.database(), topic);
-    config.put("key.converter", StringConverter.class.getName());
     config.put("value.converter", FallbackConverter.class.getName());
     config.put("value.converter.formats", "json");
     config.put("value.converter.max.depth", "500");

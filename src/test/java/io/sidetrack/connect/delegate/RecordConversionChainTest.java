@@ -11,6 +11,7 @@ import io.sidetrack.connect.letter.record.Failure;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.transforms.Validate;
+import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
 import io.sidetrack.connect.verdict.classifier.UserRule;
 import java.util.List;
@@ -69,10 +70,13 @@ class RecordConversionChainTest extends WithSink {
     config.put("delegate.predicates.gone.type", RecordIsTombstone.class.getName());
   }
 
-  private Failure refusal(RawRecord raw) {
+  private ClassifiedError errorOf(RawRecord raw) {
     return ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw))
-        .classifiedError()
-        .failure();
+        .classifiedError();
+  }
+
+  private Failure refusal(RawRecord raw) {
+    return errorOf(raw).failure();
   }
 
   @Test
@@ -145,11 +149,7 @@ class RecordConversionChainTest extends WithSink {
   void aStackOverflowInATransformFailsOnlyItsRecord() {
     transform("walk", Walk.class);
 
-    assertThat(
-            ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw("deep")))
-                .classifiedError()
-                .verdict())
-        .isEqualTo(Verdict.RETRY);
+    assertThat(errorOf(raw("deep")).verdict()).isEqualTo(Verdict.RETRY);
     assertThat(ready(raw("a")).value()).isEqualTo("a");
   }
 
@@ -164,11 +164,7 @@ class RecordConversionChainTest extends WithSink {
     rules = List.of(new UserRule("mine", when, Verdict.DROP));
 
     assertThat(List.of(raw("{"), raw("{"), raw("1")))
-        .map(
-            raw ->
-                ((RecordConversion.Refused<SinkRecord>) sink().convertAndTransform(raw))
-                    .classifiedError()
-                    .verdict())
+        .map(raw -> errorOf(raw).verdict())
         .containsExactly(Verdict.DEAD_LETTER, Verdict.DROP, Verdict.DROP);
     assertThat(ready(raw("1")).originalKafkaOffset()).isEqualTo(3);
   }

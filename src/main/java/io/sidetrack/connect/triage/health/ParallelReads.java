@@ -1,10 +1,10 @@
 package io.sidetrack.connect.triage.health;
 
+import io.sidetrack.connect.util.CompletableFutures;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
@@ -24,12 +24,8 @@ public final class ParallelReads {
       List<CompletableFuture<R>> results = new ArrayList<>();
       connectors.forEach(
           c -> results.add(CompletableFuture.supplyAsync(() -> read.apply(c), threads)));
-      return results.stream().map(CompletableFuture::join).toList();
-    } catch (CompletionException e) {
-      if (e.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+      return results.stream().map(CompletableFutures::joinUnwrapped).toList();
+
     } finally {
       threads.shutdownNow();
     }
