@@ -128,6 +128,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     if (!task.zombie) {
       batch.forEach(record -> sim.maybeDelivered.beforePut(record.origin().topicPartition()));
     }
+    batch.forEach(record -> task.confirmed.remove(record.origin()));
     dropBatch();
     buffered = batch;
     since = sim.now();

@@ -141,6 +141,29 @@ class InPlaceSchedulesTest extends ScriptedScheduleBase {
   }
 
   @Test
+  void aTruncateWaitsForAProbeThatFailsWhenItIsDeliveredAgain() {
+    TopicPartition second = new TopicPartition("orders", 1);
+    given(settings -> settings.partitions = List.of(Simulation.ORDERS, second));
+    RecordAddress suspect = sim.send("1", RecordKind.FORBIDDEN_SCHEMA);
+    awaitHoldAt(suspect);
+    RecordAddress firstTruncate = sim.send(second, null, "row", RecordKind.FORBIDDEN_SCHEMA, 0);
+    RecordAddress probe = sim.send(second, "2", "row", RecordKind.GOOD, 0);
+    awaitDelivered(probe);
+    sim.database.expect(probe, RecordKind.BAD, 0);
+    sim.database.expect(firstTruncate, RecordKind.TRUNCATE, 0);
+    RecordAddress secondTruncate = sim.send(second, null, "row", RecordKind.TRUNCATE, 0);
+    sim.runFor(60_000);
+
+    assertThat(written()).containsExactly(probe, firstTruncate);
+    assertThat(journalledHold().record()).isEqualTo(suspect);
+    assertThat(new LivenessCheck(sim).awaitDeliveries()).as("stuck for no stated reason").isEmpty();
+
+    sim.operator.skip(suspect);
+    awaitDelivered(secondTruncate);
+    assertThat(deadLetters()).containsExactlyInAnyOrder(suspect, probe);
+  }
+
+  @Test
   void aCaseThatTurnsOutToBeATruncateIsNotDelivered() {
     given(Ordering.KEY);
     RecordAddress truncate = sim.send(null, RecordKind.EARLY);

@@ -26,7 +26,9 @@ final class SimulatedTask extends SimulatedProcess {
   final DeliveryEngine<RawRecord> delivery;
 
   /**
-   * The records that this task's sink has confirmed since the task last opened their partitions.
+   * The records that this task's sink has confirmed since the task last opened their partitions. A
+   * record that is put again, as a probe is after a truncate, is left out until it is confirmed
+   * again.
    */
   final Set<RecordAddress> confirmed = new HashSet<>();
 
