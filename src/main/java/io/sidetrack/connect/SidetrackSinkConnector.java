@@ -27,6 +27,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
 
   private @Nullable DelegateConnector delegate;
   private DeliveryMode mode = DeliveryMode.CONFIRMED;
+  private int concurrency = 1;
 
   @Override
   public String version() {
@@ -47,6 +48,7 @@ public final class SidetrackSinkConnector extends SinkConnector {
   public void start(Map<String, String> config) {
     SidetrackSinkConfig parsed = new SidetrackSinkConfig(config);
     mode = parsed.mode();
+    concurrency = parsed.concurrency();
     parsed.warnings().forEach(warning -> log.warn("{}: {}", parsed.name(), warning));
     FailureAnnouncer announcer = new FailureAnnouncer(parsed, HoldEvents.CONNECTOR);
     try {
@@ -66,7 +68,8 @@ public final class SidetrackSinkConnector extends SinkConnector {
 
   @Override
   public List<Map<String, String>> taskConfigs(int maxTasks) {
-    return requireNonNull(delegate, "the connector has not started").taskConfigs(maxTasks);
+    return requireNonNull(delegate, "the connector has not started")
+        .taskConfigs(maxTasks, concurrency);
   }
 
   /**

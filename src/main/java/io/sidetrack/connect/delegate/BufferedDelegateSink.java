@@ -95,7 +95,7 @@ public final class BufferedDelegateSink implements BufferedSinkAdapter<SinkRecor
     this.replayTopic = replayTopic;
     this.workerContext = workerContext;
     this.sinkProfile = sinkProfile;
-    taskConfig = TaskConfigs.unpack(config);
+    taskConfig = TaskConfigs.unpack(config, 0);
     taskClassName =
         pluginLoader
             .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)

@@ -4,11 +4,11 @@ import com.google.common.base.Throwables;
 import io.sidetrack.connect.profile.SinkProfiles;
 import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.verdict.SecretRedactor;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkConnector;
@@ -48,15 +48,32 @@ public final class DelegateConnector {
   }
 
   /**
-   * Returns a config for each of Sidetrack's tasks. Each has the config of one of the sink's tasks
-   * packed into it: see {@link TaskConfigs}.
+   * Returns a config for each of Sidetrack's tasks. Each has the configs of up to {@code
+   * concurrency} of the sink's tasks packed into it: see {@link TaskConfigs}. The sink's connector
+   * makes all of those, so that each task has its own id, and so that a sink that allows only a few
+   * tasks gets no more.
    */
-  public List<Map<String, String>> taskConfigs(int maxTasks) {
-    List<Map<String, String>> tasks = callAndRedactErrors(() -> connector.taskConfigs(maxTasks));
+  public List<Map<String, String>> taskConfigs(int maxTasks, int concurrency) {
+    int wanted = (int) Math.min((long) maxTasks * concurrency, Integer.MAX_VALUE);
+    List<Map<String, String>> sinkTasks = callAndRedactErrors(() -> connector.taskConfigs(wanted));
     Class<?> taskClass = callAndRedactErrors(connector::taskClass);
-    return IntStream.range(0, tasks.size())
-        .mapToObj(id -> TaskConfigs.pack(config, id, taskClass, tasks.get(id)))
-        .toList();
+    if (concurrency > 1 && sinkTasks.size() < wanted) {
+      log.warn(
+          "The sink allows only {} tasks, and not the {} that tasks.max and sidetrack.concurrency ask for",
+          sinkTasks.size(),
+          wanted);
+    }
+    // A sink that makes more tasks than it is asked for gets them all, as it would unwrapped.
+    int tasks = sinkTasks.size() > wanted ? sinkTasks.size() : Math.min(maxTasks, sinkTasks.size());
+    List<Map<String, String>> packed = new ArrayList<>();
+    for (int id = 0; id < tasks; id++) {
+      List<Map<String, String>> ofSubtasks = new ArrayList<>();
+      for (int i = id; i < sinkTasks.size(); i += tasks) {
+        ofSubtasks.add(sinkTasks.get(i));
+      }
+      packed.add(TaskConfigs.pack(config, id, taskClass, ofSubtasks));
+    }
+    return packed;
   }
 
   /** Passes the change on, but for that of the replay topic, which the sink does not know. */

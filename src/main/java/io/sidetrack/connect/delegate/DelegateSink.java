@@ -1,116 +1,90 @@
 package io.sidetrack.connect.delegate;
 
-import static java.util.Objects.requireNonNull;
-
-import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkSubtask;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.SinkProfiles;
 import io.sidetrack.connect.profile.UnwrappedConfig;
-import io.sidetrack.connect.verdict.ClassifiedError;
-import io.sidetrack.connect.verdict.Verdict;
 import io.sidetrack.connect.verdict.classifier.ErrorClassifier;
+import io.sidetrack.connect.worker.PluginMetricsTracker;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Runs the user's converters, transforms and sink task for delivery. One thread at a time may call
- * it, except for {@link #restarts} and {@link #formatsRead}. This package calls that thread
- * delivery's thread; it is the worker's poll thread, except just after a resume. It has at most one
- * batch at a time, and what the sink throws comes back as a classified result.
+ * Runs the user's converters, transforms and sink tasks for delivery. There is one set of
+ * converters and transforms, and one {@link DelegateSubtask} for each of the sink's tasks that run
+ * side by side. Every subtask opens all the partitions of Sidetrack's task.
  *
- * <p>The sink's task is replaced whenever it may be broken or may still buffer records: after an
- * outage, after a batch that it never confirmed, and after a failure that it does not survive (see
- * {@link TaskHealthTracker}). During a long hold, a task that still seems to work is kept after a
- * failed probe. That is safe even if the task is broken, because a failed probe sets no record
- * aside. Each replacement is logged at debug level with its reason.
- *
- * <p>Each instance of the task has a {@link DelegateTaskThread}, and the poll thread waits for it
- * only for a while. So a batch is delivered in steps, and has a pending result until the last one.
+ * <p>One thread at a time may call this class, except for {@link #restarts} and {@link
+ * #formatsRead}. This package calls that thread delivery's thread; it is the worker's poll thread,
+ * except just after a resume.
  */
 public final class DelegateSink implements SinkAdapter<SinkRecord> {
-  private static final Logger log = LoggerFactory.getLogger(DelegateSink.class);
+  /** How long {@link #stop} waits for tasks that never had records, and so cannot write. */
+  private static final Duration UNUSED_TASK_WAIT = Duration.ofSeconds(2);
 
-  /**
-   * How long the poll thread waits for a task to start. Most starts take less, so the batch need
-   * not wait for the worker's next poll.
-   */
-  private static final long START_WAIT_MS = 200;
-
-  /**
-   * The most times in a row that the task is replaced just because a failed probe may have broken
-   * it. This is enough for the first round of probes in a hold, and each later round begins on a
-   * fresh task anyway.
-   */
-  private static final int PROBES_ON_FRESH_TASKS = 16;
-
-  private static final String AFTER_OUTAGE =
-      "the error may be an outage, so the task's connection may be dead or its view of the target out of date";
-
+  private final DelegateSinkSettings settings;
+  private final SinkTaskContext workerContext;
   private final String taskClassName;
-  private final long startTimeoutNanos;
   private final ErrorClassifier classifier;
+  private final SinkProfile profile;
   private final RecordConversionChain conversionChain;
-  private final SinkReports reports;
-  private final DelegateTaskSupervisor supervisor;
-  private final TaskHealthTracker taskHealth = new TaskHealthTracker();
-
-  /** The batch that has no result yet, or null. */
-  private @Nullable SinkBatch batch;
-
-  /** The attempt to deliver {@link #batch}, or null if no task has been given the batch. */
-  private @Nullable PutAttempt attempt;
-
-  /** What to do when delivery next asks for the result of {@link #batch}. */
-  private @Nullable Supplier<BatchResult> nextStep;
-
-  private long waitingForTaskSinceNanos;
-  private boolean batchIsProbe;
-  private boolean batchWasPut;
-  private boolean checkedForOwnOffsets;
-  private int failedProbes;
+  private final JobWaiter waiter;
+  private final List<DelegateSubtask> subtasks;
 
   /**
-   * Loads the converters and transforms, and begins to start the sink's task.
+   * Loads the converters and transforms, and begins to start the first subtask.
    *
    * @throws org.apache.kafka.common.config.ConfigException if a plugin is missing or misconfigured
    */
   public DelegateSink(DelegateSinkSettings settings, SinkTaskContext context) {
+    this.settings = settings;
+    workerContext = context;
     DelegateConfig config = settings.config();
-    PluginLoader pluginLoader = config.pluginLoader();
-    Map<String, String> taskConfig = TaskConfigs.unpack(config);
-    String taskClass = config.wrapperConfig().get(TaskConfigs.DELEGATE_TASK_CLASS);
     taskClassName =
-        pluginLoader
-            .findClass(TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class)
+        config
+            .pluginLoader()
+            .findClass(TaskConfigs.DELEGATE_TASK_CLASS, configuredTaskClass(), SinkTask.class)
             .getName();
-    startTimeoutNanos = settings.startTimeout().toNanos();
     classifier =
         new ErrorClassifier(settings.rules(), config.newSecretRedactor(), settings.includeValues());
     conversionChain = new RecordConversionChain(config, classifier, settings.inPlace());
-    SinkProfile profile =
-        SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
-    reports = new SinkReports(profile, classifier, taskClassName);
+    profile = SinkProfiles.forTask(taskClassName, new UnwrappedConfig(config.unwrappedConfig()));
+    int count = TaskConfigs.subtaskCount(config.wrapperConfig());
+    waiter = new JobWaiter(count > 1);
+    subtasks = IntStream.range(0, count).mapToObj(index -> newSubtask(index, count)).toList();
+    retryFirstStart();
+  }
+
+  private @Nullable String configuredTaskClass() {
+    return settings.config().wrapperConfig().get(TaskConfigs.DELEGATE_TASK_CLASS);
+  }
+
+  private DelegateSubtask newSubtask(int index, int count) {
+    DelegateConfig config = settings.config();
+    PluginLoader pluginLoader = config.pluginLoader();
+    Map<String, String> taskConfig = TaskConfigs.unpack(config, index);
+    SinkReports reports = new SinkReports(profile, classifier, taskClassName);
     String threadPrefix =
-        "sidetrack-%s-%d-sink-"
+        "sidetrack-%s-%d-sink-%s"
             .formatted(
-                config.wrapperConfig().get("name"), TaskConfigs.taskId(config.wrapperConfig()));
+                config.wrapperConfig().get("name"),
+                TaskConfigs.taskId(config.wrapperConfig()),
+                count > 1 ? index + "-" : "");
     CallDeadline.OfLifecycle deadlines = new CallDeadline.OfLifecycle(settings.lifecycleTimeout());
     AtomicLong serial = new AtomicLong();
     Supplier<DelegateTask> factory =
@@ -118,68 +92,101 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
             new DelegateTask(
                 () ->
                     pluginLoader.newInstance(
-                        TaskConfigs.DELEGATE_TASK_CLASS, taskClass, SinkTask.class),
-                new DelegateTaskContext(taskConfig, context, reports::add),
-                new DelegateTaskThread(threadPrefix + serial.incrementAndGet(), taskClassName),
+                        TaskConfigs.DELEGATE_TASK_CLASS, configuredTaskClass(), SinkTask.class),
+                new DelegateTaskContext(
+                    taskConfig,
+                    workerContext,
+                    new PluginMetricsTracker(count > 1 ? index : null),
+                    reports::add),
+                new DelegateTaskThread(
+                    threadPrefix + serial.incrementAndGet(), taskClassName, waiter::onJobEnded),
                 deadlines);
-    supervisor =
+    // While one subtask starts a new task, the others go on. Spare tasks would gain little there,
+    // and would multiply the connections once more.
+    boolean keepsSpare = count == 1 && profile.keepsSpareTask();
+    TaskHealthTracker health = new TaskHealthTracker();
+    return new DelegateSubtask(
         new DelegateTaskSupervisor(
             new DelegateTaskLauncher(factory),
-            profile,
+            keepsSpare,
+            waiter,
             classifier,
             taskClassName,
             reports,
-            taskHealth);
-  }
-
-  /** Adds the partitions to the assignment. The sink's task opens them before its next put. */
-  public void open(Collection<TopicPartition> partitions) {
-    reports.confirmed.noteAssigned(partitions);
-    supervisor.open(partitions);
+            health),
+        (task, batch) -> new PutAttempt(task, batch, reports, classifier, taskClassName),
+        reports,
+        health,
+        waiter,
+        settings.startTimeout(),
+        this::onWholeSinkDown);
   }
 
   /**
-   * Returns only when the sink has closed the partitions, however long that takes. Their next owner
-   * writes newer records, which a call that is still under way here could overwrite.
+   * The connections of the other subtasks have probably died too. If they were kept, each would
+   * fail its next batch after the outage, and begin another hold.
+   */
+  private void onWholeSinkDown() {
+    subtasks.forEach(DelegateSubtask::discardIfIdle);
+  }
+
+  /** Adds the partitions to the assignment. Each subtask opens them before its next put. */
+  public void open(Collection<TopicPartition> partitions) {
+    subtasks.forEach(subtask -> subtask.open(partitions));
+  }
+
+  /**
+   * Returns only when every subtask has closed the partitions, however long that takes. Their next
+   * owner writes newer records, which a call that is still under way here could overwrite.
    */
   public void close(Collection<TopicPartition> partitions) {
-    if (batch != null && partitions.stream().anyMatch(batch.offsetRanges::containsKey)) {
-      abandonBatch("one of its partitions was revoked");
-    }
-    ClassifiedError failure = supervisor.close(partitions);
-    if (failure != null && attempt != null) {
-      // The error may really be the failure of the batch, which the discarded task had.
-      endAttempt();
-      nextStep = () -> new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
-    }
+    List<Runnable> waits = subtasks.stream().map(each -> each.beginClose(partitions)).toList();
+    waits.forEach(Runnable::run);
   }
 
-  /** Gives the sink the empty put that it would get from the worker, unless it has a batch. */
+  /** Gives each subtask the empty put that it would get from the worker, unless one has a batch. */
   public void putEmptyIfIdle() {
-    if (batch == null) {
-      supervisor.putEmpty();
+    if (subtasks.stream().noneMatch(DelegateSubtask::hasBatch)) {
+      subtasks.forEach(subtask -> subtask.supervisor.putEmpty());
     }
   }
 
   /**
-   * Throws if the sink has shown that it keeps its own offsets. From then on no batch is put or
-   * confirmed, and the caller must fail the task.
+   * Throws if the sink has shown that it keeps its own offsets. From then on the subtask that
+   * noticed puts and confirms no batch, and the caller must fail the task.
    */
   public void throwIfSinkKeepsOwnOffsets() {
-    OwnOffsetsException evidence = supervisor.ownOffsets();
-    if (evidence != null) {
-      throw evidence;
+    for (DelegateSubtask subtask : subtasks) {
+      OwnOffsetsException evidence = subtask.supervisor.ownOffsets();
+      if (evidence != null) {
+        throw evidence;
+      }
     }
   }
 
+  /** The other subtasks start only once the first has, so that one of them tries a dead target. */
   @Override
   public FirstStart pollFirstStart() {
-    return supervisor.pollFirstStart();
+    FirstStart start = subtasks.get(0).supervisor.pollFirstStart();
+    if (start instanceof Started) {
+      subtasks.forEach(subtask -> subtask.supervisor.startInBackground());
+    }
+    return start;
   }
 
   @Override
   public void retryFirstStart() {
-    supervisor.startInBackground();
+    subtasks.get(0).supervisor.startInBackground();
+  }
+
+  @Override
+  public List<? extends SinkSubtask<SinkRecord>> subtasks() {
+    return subtasks;
+  }
+
+  @Override
+  public void awaitAnyCall(long timeoutMs) {
+    waiter.awaitAnyJob(timeoutMs);
   }
 
   @Override
@@ -203,271 +210,42 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
   }
 
   @Override
-  public BatchResult deliver(List<SinkRecord> records) {
-    return deliver(records, false);
-  }
-
-  @Override
-  public BatchResult probe(SinkRecord record) {
-    return deliver(List.of(record), true);
-  }
-
-  private BatchResult deliver(List<SinkRecord> records, boolean probe) {
-    abandonBatch("delivery went on to another batch");
-    batchIsProbe = probe;
-    batch = new SinkBatch(records);
-    batchWasPut = false;
-    waitingForTaskSinceNanos = System.nanoTime();
-    supervisor.adoptStartedTaskOrStopSpare();
-    if (supervisor.task() == null) {
-      log.debug("Waiting for the sink's task to start, in order to put {}", batch);
-    }
-    nextStep = this::startAttempt;
-    return putOrPollConfirmation();
-  }
-
-  @Override
-  public BatchResult putOrPollConfirmation() {
-    Supplier<BatchResult> step = requireNonNull(nextStep, "no batch is waiting for confirmation");
-    BatchResult result = supervisor.ownOffsets() == null ? step.get() : BatchResult.UNCONFIRMED;
-    if (supervisor.ownOffsets() != null) {
-      return BatchResult.UNCONFIRMED;
-    } else if (!result.isPending()) {
-      endBatch();
-    }
-    return result;
-  }
-
-  @Override
-  public boolean wasLastBatchPut() {
-    // An attempt that is still opening partitions goes on to put the batch, even if it is
-    // abandoned.
-    return batchWasPut || attempt != null;
-  }
-
-  @Override
   public List<LateReport> takeLateReports() {
-    if (attempt != null) {
-      reports.sort(attempt::takeIfAboutBatch);
-      supervisor.sortRewindsOfDiscardedTasks();
-    } else {
-      sortWhatCameBetweenBatches();
-    }
-    return reports.takeLate();
+    List<LateReport> reports = new ArrayList<>();
+    subtasks.forEach(subtask -> reports.addAll(subtask.takeLateReports()));
+    return reports;
   }
 
-  private void sortWhatCameBetweenBatches() {
-    reports.sort();
-    supervisor.sortRewindsBetweenBatches();
-  }
-
-  /** Puts the batch, if a task is running and free, or starts soon enough. */
-  private BatchResult startAttempt() {
-    nextStep = this::startAttempt;
-    PendingJob<?> emptyPut = supervisor.awaitEmptyPut();
-    if (emptyPut != null) {
-      waitingForTaskSinceNanos = System.nanoTime();
-      return emptyPut.toPendingResult();
-    }
-    ClassifiedError failure =
-        supervisor.task() == null ? supervisor.awaitAndAdoptTask(START_WAIT_MS) : null;
-    DelegateTask task = supervisor.task();
-    if (task != null) {
-      sortWhatCameBetweenBatches();
-      PutAttempt started =
-          new PutAttempt(task, requireNonNull(batch), reports, classifier, taskClassName);
-      attempt = started;
-      return whenDone(started.put(supervisor.assigned()), answer -> judge(started, answer));
-    }
-    if (failure == null && System.nanoTime() - waitingForTaskSinceNanos >= startTimeoutNanos) {
-      log.debug("Holding {}, because the sink's task did not start within the timeout", batch);
-      failure = supervisor.reasonForMissingTask();
-    }
-    return failure == null
-        ? BatchResult.UNCONFIRMED
-        : new BatchResult.Failed(failure, BatchResult.Failed.NO_HINT);
-  }
-
-  /** Goes on with {@code next} when the job has ended, now or when delivery asks again. */
-  private <T> BatchResult whenDone(PendingJob<T> job, Function<JobResult<T>, BatchResult> next) {
-    nextStep =
-        () -> {
-          JobResult<T> result = job.await();
-          return result == null ? job.toPendingResult() : next.apply(result);
-        };
-    return nextStep.get();
-  }
-
-  private BatchResult judge(
-      PutAttempt current, JobResult<Map<TopicPartition, OffsetAndMetadata>> answer) {
-    if (!current.wasPut()) {
-      return failWithoutBlame(requireNonNull(answer.error()));
-    }
-    BatchResult result;
-    try {
-      result = current.judge(answer);
-    } catch (OwnOffsetsException e) {
-      return failWithoutBlame(e);
-    }
-    if (result instanceof BatchResult.Failed failed) {
-      return keepOrReplaceTask(current, failed);
-    } else if (result.isPending()) {
-      nextStep = () -> whenDone(current.askAgain(), again -> judge(current, again));
-      return result;
-    } else if (!checkedForOwnOffsets) {
-      // A sink that keeps its own offsets may have had none to seek to when it was first opened.
-      // Now it has one, so a second open shows the habit before anything is committed.
-      log.debug("Reopening the partitions of {}, to see whether the sink keeps offsets", batch);
-      checkedForOwnOffsets = true;
-      return whenDone(
-          current.reopen(),
-          reopened ->
-              reopened.error() == null
-                  ? judge(current, answer)
-                  : failWithoutBlame(reopened.error()));
-    }
-    current.markConfirmed();
-    if (!(result instanceof BatchResult.Reported reported)) {
-      taskHealth.onBatchConfirmed();
-      failedProbes = 0;
-    } else if (reported.failures().values().stream().anyMatch(this::needsFreshTask)) {
-      supervisor.discard(afterBatch(AFTER_OUTAGE));
-    }
-    return result;
-  }
-
-  /** Ends the batch with an error that none of its records can have caused. */
-  private BatchResult failWithoutBlame(Throwable error) {
-    endAttempt();
-    return new BatchResult.Failed(
-        supervisor.discardAfterCallWithoutRecords(error), BatchResult.Failed.NO_HINT);
-  }
-
-  /**
-   * Decides from a batch's failure whether to keep the sink's task or replace it, and returns the
-   * failure. But if a single record failed on a task that an earlier failure may have broken, this
-   * puts the record into a fresh task and returns the result of that second attempt.
-   */
-  private BatchResult keepOrReplaceTask(PutAttempt failedAttempt, BatchResult.Failed failed) {
-    String fingerprint = failed.classifiedError().failure().fingerprint();
-    if (needsFreshTask(failed.classifiedError())) {
-      supervisor.discard(afterBatch(AFTER_OUTAGE));
-      return failed;
-    } else if (requireNonNull(batch).records.size() == 1
-        && !batchIsProbe
-        && taskHealth.isTaskUnproven()) {
-      log.debug("Retesting {} on a fresh task before it counts as a bad record", batch);
-      taskHealth.beginRetestOnFreshTask();
-      endAttempt();
-      supervisor.discard(
-          afterBatch("it has confirmed nothing since an earlier failure, and so may be broken"));
-      waitingForTaskSinceNanos = System.nanoTime();
-      return startAttempt();
-    }
-    Optional<String> reason = findReasonToReplaceTask(fingerprint);
-    if (reason.isPresent()) {
-      supervisor.replace(afterBatch(reason.get()));
-      return failed;
-    }
-    failedAttempt.clearFailureSignals();
-    return whenDone(
-        failedAttempt.askAgain(),
-        answer -> {
-          if (failedAttempt.failedAgain(answer)) {
-            supervisor.replace(
-                afterBatch(
-                    "that failure has left it broken, as it now fails even with no records"));
-          } else {
-            log.debug(
-                "Keeping the sink's task after the failure with fingerprint {}: it still passes an empty preCommit and put",
-                fingerprint);
-            taskHealth.onTaskKeptAfterFailure(fingerprint);
-          }
-          return failed;
-        });
-  }
-
-  private Optional<String> findReasonToReplaceTask(String fingerprint) {
-    if (taskHealth.isKnownToBreakTask(fingerprint)) {
-      return Optional.of(
-          "a failure with the fingerprint " + fingerprint + " broke an earlier task");
-    } else if (mayBeBrokenByProbe(fingerprint)) {
-      failedProbes++;
-      return Optional.of("the failed probe may have broken it");
-    }
-    return Optional.empty();
-  }
-
-  /**
-   * Whether the error is an outage, after which the task's connection may be dead or its cached
-   * table definitions out of date. A probe's error counts only if no single record can cause it.
-   */
-  private boolean needsFreshTask(ClassifiedError classifiedError) {
-    return classifiedError.verdict() == Verdict.HOLD
-        && (!batchIsProbe || classifiedError.ambiguity() == ClassifiedError.Ambiguity.NONE);
-  }
-
-  /**
-   * Whether to replace the task in case the probe that has just failed broke it. A broken task
-   * would fail the next probe too, even if that record is good.
-   */
-  private boolean mayBeBrokenByProbe(String fingerprint) {
-    return batchIsProbe
-        && !taskHealth.isKnownToBeSurvived(fingerprint)
-        && failedProbes < PROBES_ON_FRESH_TASKS;
-  }
-
-  private void abandonBatch(String reason) {
-    if (batch != null) {
-      log.debug("No longer waiting for the sink to confirm {}, because {}", batch, reason);
-    }
-    if (attempt != null) {
-      batchWasPut = true;
-      supervisor.discardWithSpare(
-          afterBatch("it may still buffer the records of a batch that it never confirmed"));
-    }
-    endBatch();
-  }
-
-  private String afterBatch(String reason) {
-    return log.isDebugEnabled() ? "after " + batch + ", " + reason : reason;
-  }
-
-  private void endAttempt() {
-    batchWasPut |= attempt != null && attempt.wasPut();
-    attempt = null;
-  }
-
-  private void endBatch() {
-    endAttempt();
-    batch = null;
-    nextStep = null;
-    taskHealth.endRetest();
-  }
-
-  /** The partitions that the sink has paused. */
+  /** The partitions that any subtask has paused. */
   public Set<TopicPartition> pausedPartitions() {
-    DelegateTask task = supervisor.task();
-    if (task == null || task.context.paused.isEmpty()) {
-      return Set.of();
+    Set<TopicPartition> paused = new HashSet<>();
+    for (DelegateSubtask subtask : subtasks) {
+      DelegateTask task = subtask.supervisor.task();
+      if (task != null) {
+        task.context.paused.stream()
+            .filter(subtask.supervisor.assigned()::contains)
+            .forEach(paused::add);
+      }
     }
-    Set<TopicPartition> paused = new HashSet<>(task.context.paused);
-    paused.retainAll(supervisor.assigned());
     return paused;
   }
 
   /**
-   * The timeout that the sink has set on its context since the last call of this method, or {@code
-   * Long.MAX_VALUE} if it has set none.
+   * The shortest timeout that a subtask has set on its context since the last call of this method,
+   * or {@code Long.MAX_VALUE} if none has set one.
    */
   public long takeRequestedTimeoutMs() {
-    DelegateTask task = supervisor.task();
-    return task == null ? Long.MAX_VALUE : task.context.takeTimeoutMs();
+    long timeoutMs = Long.MAX_VALUE;
+    for (DelegateSubtask subtask : subtasks) {
+      DelegateTask task = subtask.supervisor.task();
+      timeoutMs = task == null ? timeoutMs : Math.min(timeoutMs, task.context.takeTimeoutMs());
+    }
+    return timeoutMs;
   }
 
   /** How many of the sink's tasks have been replaced. */
   public long restarts() {
-    return supervisor.restarts();
+    return subtasks.stream().mapToLong(subtask -> subtask.supervisor.restarts()).sum();
   }
 
   /** How many keys and values each format of a fallback converter has read. */
@@ -475,8 +253,13 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
     return conversionChain.formatsRead();
   }
 
+  /**
+   * The subtasks stop side by side, because the worker gives a task only five seconds by default.
+   */
   public void stop() {
-    supervisor.stop();
+    long deadlineNanos = System.nanoTime() + UNUSED_TASK_WAIT.toNanos();
+    subtasks.forEach(subtask -> subtask.supervisor.beginStop());
+    subtasks.forEach(subtask -> subtask.supervisor.awaitStop(deadlineNanos));
     conversionChain.close();
   }
 }

@@ -2,8 +2,8 @@ package io.sidetrack.connect.delegate;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.worker.PluginMetricsTracker;
 import io.sidetrack.connect.worker.WorkerQuirks;
-import io.sidetrack.connect.worker.WorkerQuirks.PluginMetricsTracker;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -48,7 +48,7 @@ final class DelegateTaskContext implements SinkTaskContext {
   private final Map<String, String> config;
   private final SinkTaskContext workerContext;
   private final AtomicLong timeoutMs = new AtomicLong(NO_TIMEOUT);
-  private final PluginMetricsTracker pluginMetrics = new PluginMetricsTracker();
+  private final PluginMetricsTracker pluginMetrics;
   private final AtomicBoolean commitRequested = new AtomicBoolean();
   private volatile boolean refusesAssignment;
 
@@ -60,7 +60,9 @@ final class DelegateTaskContext implements SinkTaskContext {
   DelegateTaskContext(
       Map<String, String> config,
       SinkTaskContext workerContext,
+      PluginMetricsTracker pluginMetrics,
       Consumer<SinkReports.Report> reports) {
+    this.pluginMetrics = pluginMetrics;
     this.reports = reports;
     this.config = config;
     this.workerContext = workerContext;

@@ -1,9 +1,12 @@
 package io.sidetrack.connect.delegate;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,8 +24,6 @@ final class DelegateTaskLauncher {
   static final int MAX_THREADS_LEFT_BEHIND = 10;
 
   private static final Logger log = LoggerFactory.getLogger(DelegateTaskLauncher.class);
-
-  private static final long UNUSED_TASK_WAIT_MS = 2_000;
 
   private record Start(DelegateTask task, PendingJob<Boolean> job) {}
 
@@ -128,11 +129,20 @@ final class DelegateTaskLauncher {
 
   /** Waits until no task that was asked to stop can still write a record. */
   void awaitStops() {
-    for (DelegateTask task : stopping) {
-      if (task.mayHaveRecords()) {
-        task.stopInBackground().awaitEnd();
-      }
-    }
+    stopsOfTasksWithRecords().forEach(PendingJob::awaitEnd);
+  }
+
+  @Nullable PendingJob<Boolean> findUnfinishedStop() {
+    return stopsOfTasksWithRecords()
+        .filter(stop -> !stop.future().isDone())
+        .findFirst()
+        .orElse(null);
+  }
+
+  private Stream<PendingJob<Boolean>> stopsOfTasksWithRecords() {
+    return stopping.stream()
+        .filter(DelegateTask::mayHaveRecords)
+        .map(DelegateTask::stopInBackground);
   }
 
   /** Cancels the pending start. If its task has started, or starts later, that task is stopped. */
@@ -144,14 +154,13 @@ final class DelegateTaskLauncher {
   }
 
   /**
-   * Cancels the pending start and waits for the stops. A task that never had records gets only a
-   * short wait, and its start or stop then runs on in the background.
+   * Waits for every stop. A task that never had records is awaited only until the deadline, and its
+   * start or stop then runs on in the background.
    */
-  void close() {
-    cancelStart();
+  void awaitAllStops(long deadlineNanos) {
     awaitStops();
-    if (!stopping.isEmpty()) {
-      stopping.get(stopping.size() - 1).stopInBackground().await(UNUSED_TASK_WAIT_MS);
+    for (DelegateTask task : stopping) {
+      task.stopInBackground().await(NANOSECONDS.toMillis(deadlineNanos - System.nanoTime()));
     }
   }
 }

@@ -41,7 +41,8 @@ final class DelegateTaskSupervisor {
           "Check that the sink's target is running and that this worker can reach it.");
 
   private final DelegateTaskLauncher launcher;
-  private final SinkProfile profile;
+  private final boolean keepsSpare;
+  private final JobWaiter waiter;
   private final ErrorClassifier classifier;
   private final String taskClassName;
   private final SinkReports reports;
@@ -74,18 +75,19 @@ final class DelegateTaskSupervisor {
 
   DelegateTaskSupervisor(
       DelegateTaskLauncher launcher,
-      SinkProfile profile,
+      boolean keepsSpare,
+      JobWaiter waiter,
       ErrorClassifier classifier,
       String taskClassName,
       SinkReports reports,
       TaskHealthTracker health) {
     this.launcher = launcher;
-    this.profile = profile;
+    this.keepsSpare = keepsSpare;
+    this.waiter = waiter;
     this.classifier = classifier;
     this.taskClassName = taskClassName;
     this.reports = reports;
     this.health = health;
-    launcher.startInBackground();
   }
 
   @Nullable DelegateTask task() {
@@ -111,11 +113,8 @@ final class DelegateTaskSupervisor {
     assigned = Set.copyOf(all);
   }
 
-  /**
-   * Closes the partitions in the task, and waits until no instance of the task can write a record
-   * of theirs any more, however long that takes. Returns the error if the close failed.
-   */
-  @Nullable ClassifiedError close(Collection<TopicPartition> partitions) {
+  /** Has the task close the partitions. Returns that job, or null if there is no task. */
+  @Nullable PendingJob<Boolean> beginClose(Collection<TopicPartition> partitions) {
     Set<TopicPartition> kept = new HashSet<>(assigned);
     partitions.forEach(kept::remove);
     assigned = Set.copyOf(kept);
@@ -123,13 +122,23 @@ final class DelegateTaskSupervisor {
       finishEmptyPut(emptyPut.awaitEnd());
     }
     DelegateTask current = task;
-    Throwable error =
-        current == null
-            ? null
-            : current.thread.run(() -> current.closeAllBut(kept)).awaitEnd().error();
+    return current == null ? null : current.thread.run(() -> current.closeAllBut(kept));
+  }
+
+  /**
+   * Waits until no instance of the task can write a record of the closed partitions any more,
+   * however long that takes. Returns the error if the close failed.
+   */
+  @Nullable ClassifiedError awaitClose(@Nullable PendingJob<Boolean> closing) {
+    Throwable error = closing == null ? null : closing.awaitEnd().error();
     ClassifiedError failure = error == null ? null : discardAfterCallWithoutRecords(error);
     launcher.awaitStops();
     return failure;
+  }
+
+  /** The stop of a replaced instance that can still write a record, or null if there is none. */
+  @Nullable PendingJob<?> findUnfinishedStop() {
+    return launcher.findUnfinishedStop();
   }
 
   SinkAdapter.FirstStart pollFirstStart() {
@@ -148,8 +157,11 @@ final class DelegateTaskSupervisor {
         : new SinkAdapter.StartFailed(reasonForMissingTask());
   }
 
+  /** Begins to start a task, unless one is running or starting. */
   void startInBackground() {
-    launcher.startInBackground();
+    if (task == null) {
+      launcher.startInBackground();
+    }
   }
 
   /** Gives the task an empty put, or goes on waiting for the last one. */
@@ -170,7 +182,7 @@ final class DelegateTaskSupervisor {
 
   /** Waits a while for the last empty put, and returns its job if that is still under way. */
   @Nullable PendingJob<?> awaitEmptyPut() {
-    JobResult<Boolean> result = emptyPut == null ? null : emptyPut.await();
+    JobResult<Boolean> result = emptyPut == null ? null : waiter.poll(emptyPut);
     if (result != null) {
       finishEmptyPut(result);
     }
@@ -260,10 +272,8 @@ final class DelegateTaskSupervisor {
     log.debug("Switched to a new instance of the sink's task");
     task = started.value();
     startFailure = null;
-    if (profile.keepsSpareTask() && spareUntilNanos - System.nanoTime() > 0) {
-      log.debug(
-          "Starting a spare task, because a {} task cannot be reused after a failure",
-          profile.name());
+    if (keepsSpare && spareUntilNanos - System.nanoTime() > 0) {
+      log.debug("Starting a spare task, because this sink's task cannot be reused after a failure");
       launcher.startInBackground();
     }
     return null;
@@ -340,12 +350,17 @@ final class DelegateTaskSupervisor {
     launcher.cancelStart();
   }
 
-  void stop() {
+  void beginStop() {
     if (task != null) {
       launcher.stopInBackground(task);
       discarded.add(task);
       task = null;
     }
-    launcher.close();
+    launcher.cancelStart();
+  }
+
+  /** See {@link DelegateTaskLauncher#awaitAllStops}. */
+  void awaitStop(long deadlineNanos) {
+    launcher.awaitAllStops(deadlineNanos);
   }
 }

@@ -44,6 +44,7 @@ final class DelegateTaskThread {
   }
 
   private final String taskClassName;
+  private final Runnable onJobEnded;
   private final LogContext logContext = LogContext.ofCurrentThread();
   private final ExecutorService executor;
   private volatile @Nullable Call current;
@@ -52,15 +53,20 @@ final class DelegateTaskThread {
   private final List<PendingJob<?>> unfinished = new ArrayList<>();
   private @Nullable CallTimeoutException abandonedFor;
 
-  DelegateTaskThread(String name, String taskClassName) {
+  DelegateTaskThread(String name, String taskClassName, Runnable onJobEnded) {
     this.taskClassName = taskClassName;
+    this.onJobEnded = onJobEnded;
     executor = Executors.newSingleThreadExecutor(logContext.daemonThreads(name));
   }
 
   /** Runs the job on this thread, after the jobs that were submitted before it. */
   synchronized <T> PendingJob<T> submit(Supplier<T> job) {
     CompletableFuture<JobResult<T>> result = new CompletableFuture<>();
-    executor.execute(() -> result.complete(resultOf(job)));
+    executor.execute(
+        () -> {
+          result.complete(resultOf(job));
+          onJobEnded.run();
+        });
     PendingJob<T> pending = new PendingJob<>(this, result);
     if (abandonedFor != null) {
       pending.endWith(abandonedFor);

@@ -53,6 +53,10 @@ final class PendingJob<T> {
 
   /** Null if the job is still under way after {@code waitMs}. */
   @Nullable JobResult<T> await(long waitMs) {
+    if (waitMs <= 0 && !future.isDone()) {
+      thread.warnIfBlocked();
+      return null;
+    }
     try {
       return future.get(waitMs, MILLISECONDS);
     } catch (TimeoutException e) {

@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.worker.PluginMetricsTracker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -58,7 +59,11 @@ final class PollThreadTask {
     this.workerContext = workerContext;
     this.role = role;
     context =
-        new DelegateTaskContext(config, workerContext, role == Role.SCOUT ? report -> {} : reports);
+        new DelegateTaskContext(
+            config,
+            workerContext,
+            new PluginMetricsTracker(null),
+            role == Role.SCOUT ? report -> {} : reports);
     if (role == Role.SCOUT) {
       context.refuseAssignment();
     }

@@ -25,12 +25,16 @@ import java.util.regex.Pattern;
  * <p>The sink may build a new value from the values of its connector config, as when it puts a
  * password into a URL. Any of those config values may be a secret, so wherever one occurs in a new
  * value it is replaced by the reference <code>&#64;{key}</code>. A literal at sign is doubled.
+ *
+ * <p>Under {@code sidetrack.concurrency}, Sidetrack's task holds the configs of several of the
+ * sink's tasks. The changes for each but the first are under {@code sidetrack.task.<subtask>.}.
  */
 public final class TaskConfigs {
   private static final String PREFIX = "sidetrack.task.";
   private static final String TASK_ID = PREFIX + "id";
-  private static final String SET_PREFIX = PREFIX + "set.";
-  private static final String UNSET_PREFIX = PREFIX + "unset.";
+  private static final String SUBTASKS = PREFIX + "subtasks";
+  private static final String SET = "set.";
+  private static final String UNSET = "unset.";
   private static final String CONNECT_TASK_CLASS = "task.class";
 
   static final String DELEGATE_TASK_CLASS = PREFIX + "class";
@@ -46,6 +50,15 @@ public final class TaskConfigs {
     return Integer.parseInt(requireNonNull(config.get(TASK_ID), TASK_ID));
   }
 
+  /** How many of the sink's tasks this task runs side by side. */
+  static int subtaskCount(Map<String, String> config) {
+    return Integer.parseInt(config.getOrDefault(SUBTASKS, "1"));
+  }
+
+  private static String prefixOf(int subtask) {
+    return subtask == 0 ? PREFIX : PREFIX + subtask + ".";
+  }
+
   /** The connector's {@code tasks.max}, which the worker has already validated. */
   public static int tasksMax(Map<String, String> config) {
     return Integer.parseInt(config.getOrDefault("tasks.max", "1").strip());
@@ -57,28 +70,42 @@ public final class TaskConfigs {
   }
 
   static Map<String, String> pack(
-      DelegateConfig config, int taskId, Class<?> taskClass, Map<String, String> sinkTaskConfig) {
-    Map<String, String> sinkConfig = config.unwrappedConfig();
+      DelegateConfig config,
+      int taskId,
+      Class<?> taskClass,
+      List<Map<String, String>> subtaskConfigs) {
     Map<String, String> packed = new HashMap<>(config.wrapperConfig());
     packed.put(TASK_ID, Integer.toString(taskId));
     packed.put(DELEGATE_TASK_CLASS, taskClass.getName());
-    sinkConfig.keySet().stream()
-        .filter(key -> sinkTaskConfig.get(key) == null)
-        .forEach(key -> packed.put(UNSET_PREFIX + key, ""));
-    sinkTaskConfig.forEach(
-        (key, value) -> {
-          if (value != null && !value.equals(sinkConfig.get(key))) {
-            packed.put(SET_PREFIX + key, replaceValuesWithReferences(value, sinkConfig));
-          }
-        });
+    if (subtaskConfigs.size() > 1) {
+      packed.put(SUBTASKS, Integer.toString(subtaskConfigs.size()));
+    }
+    for (int i = 0; i < subtaskConfigs.size(); i++) {
+      packed.putAll(changesOf(subtaskConfigs.get(i), config.unwrappedConfig(), prefixOf(i)));
+    }
     return packed;
   }
 
+  private static Map<String, String> changesOf(
+      Map<String, String> sinkTaskConfig, Map<String, String> sinkConfig, String prefix) {
+    Map<String, String> changes = new HashMap<>();
+    sinkConfig.keySet().stream()
+        .filter(key -> sinkTaskConfig.get(key) == null)
+        .forEach(key -> changes.put(prefix + UNSET + key, ""));
+    sinkTaskConfig.forEach(
+        (key, value) -> {
+          if (value != null && !value.equals(sinkConfig.get(key))) {
+            changes.put(prefix + SET + key, replaceValuesWithReferences(value, sinkConfig));
+          }
+        });
+    return changes;
+  }
+
   /**
-   * The sink's task config, with the subscription and {@code task.class}, which the worker would
-   * have added.
+   * The config of one of the sink's tasks, with the subscription and {@code task.class}, which the
+   * worker would have added.
    */
-  static Map<String, String> unpack(DelegateConfig config) {
+  static Map<String, String> unpack(DelegateConfig config, int subtask) {
     Map<String, String> packed = config.wrapperConfig();
     Map<String, String> sinkConfig = config.unwrappedConfig();
     Map<String, String> sinkTaskConfig = new HashMap<>(sinkConfig);
@@ -86,9 +113,9 @@ public final class TaskConfigs {
         .keySet()
         .removeIf(
             key ->
-                packed.containsKey(UNSET_PREFIX + key)
+                packed.containsKey(prefixOf(subtask) + UNSET + key)
                     && !DelegateConfig.SUBSCRIPTION_KEYS.contains(key));
-    new PrefixedConfig(packed, SET_PREFIX)
+    new PrefixedConfig(packed, prefixOf(subtask) + SET)
         .withoutPrefix()
         .forEach((key, value) -> sinkTaskConfig.put(key, resolveReferences(value, sinkConfig)));
     sinkTaskConfig.put(

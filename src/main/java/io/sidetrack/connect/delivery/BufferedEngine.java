@@ -151,6 +151,7 @@ public final class BufferedEngine<R> extends TaskEngine<R, BufferedTopic<R>> {
   private void workOnCases(boolean deliver) {
     beginWork(deliver);
     carryOutRequests();
+    expiry.sweepIfDue();
     replays.sendAndSettle(topics.values());
   }
 

@@ -2,7 +2,7 @@ package io.sidetrack.connect.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.delivery.batch.InFlightBatch;
+import io.sidetrack.connect.delivery.batch.InFlightBatches;
 import io.sidetrack.connect.delivery.batch.RecordPreparer;
 import io.sidetrack.connect.delivery.control.LateReportHandler;
 import io.sidetrack.connect.delivery.hold.BlockedCallHold;
@@ -10,6 +10,7 @@ import io.sidetrack.connect.delivery.hold.HoldScope;
 import io.sidetrack.connect.delivery.hold.OutageCircuitBreaker;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkSubtask;
 import io.sidetrack.connect.delivery.port.StateStore;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.delivery.task.PendingWrites;
@@ -25,8 +26,8 @@ import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The event loop of a task under {@code sidetrack.mode=confirmed}, where the sink confirms each
- * batch before it gets the next.
+ * The event loop of a task under {@code sidetrack.mode=confirmed}, where each of the sink's tasks
+ * confirms a batch before it gets the next.
  *
  * <p>Each source partition has a {@link PartitionState}, which keeps its cases and decides what may
  * be committed. Each source topic has a {@link TopicState}, which sends batches to the sink.
@@ -37,18 +38,30 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
   /** How long {@code close} and {@code stop} wait for the dead letters of late reports. */
   private static final long LATE_REPORT_WAIT_MS = 3_000;
 
-  private final Deque<TopicState<R>> turns = new ArrayDeque<>();
-  private final InFlightBatch<R> inFlight;
+  /**
+   * How long a concurrent task with nothing else to do waits for the sink before it lets the worker
+   * poll. A new record for a free subtask can be delayed by this much.
+   */
+  private static final long CALL_WAIT_MS = 10;
+
+  /** For each subtask, the topics in the order in which they get their turn in it. */
+  private final List<Deque<TopicState<R>>> turns = new ArrayList<>();
+
+  private final SinkAdapter<R> sink;
+  private final InFlightBatches<R> inFlight;
   private final RecordPreparer<R> preparer;
   private final OutageCircuitBreaker breaker = new OutageCircuitBreaker();
   private final SinkStartWatcher sinkStart;
 
   private final LateReportHandler lateReports;
+  private boolean hasNewRecords;
 
   public DeliveryEngine(DeliveryContext context, SinkAdapter<R> sink) {
     super(context);
     preparer = new RecordPreparer<>(context, sink);
-    inFlight = new InFlightBatch<>(context, sink, stalls, new BlockedCallHold(context, holds));
+    this.sink = sink;
+    inFlight = new InFlightBatches<>(context, sink, stalls, new BlockedCallHold(context, holds));
+    sink.subtasks().forEach(subtask -> turns.add(new ArrayDeque<>()));
     lateReports = new LateReportHandler(context, sink, partitions);
     sinkStart = new SinkStartWatcher(context, sink, holds, partitions.values());
   }
@@ -57,7 +70,7 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
   TopicState<R> newTopic(String name) {
     TopicState<R> topic =
         new TopicState<>(context, name, inFlight, preparer, holds, breaker, limit::enforce);
-    turns.add(topic);
+    turns.forEach(queue -> queue.add(topic));
     return topic;
   }
 
@@ -96,7 +109,7 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     closing.forEach(PartitionState::queueHandover);
     awaitLastWrites(writesOf(closing));
     dropPartitions(closing);
-    turns.removeIf(topic -> topic.partitions.isEmpty());
+    turns.forEach(queue -> queue.removeIf(topic -> topic.partitions.isEmpty()));
     lateReports.takeReports();
   }
 
@@ -112,6 +125,7 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     super.bufferRecords(source, records);
     PartitionState<R> partition = requireNonNull(partitions.get(source));
     topicOf(partition).source.supplier().add(partition);
+    hasNewRecords = true;
   }
 
   @Override
@@ -120,15 +134,22 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     partitions.values().stream().filter(partition -> partition.lost()).forEach(inFlight::abandon);
     if (deliver) {
       sinkStart.checkStart();
-      inFlight.putOrPollConfirmation();
     }
+    takeResults();
     // The slice begins after the wait for the sink. Otherwise a slow sink would use it up, and the
     // next batch would be cut short.
     long deadline = context.now() + context.config().timeSlice().toMillis();
-    if (!inFlight.isInSink()) {
+    boolean idle = inFlight.isIdle();
+    if (idle) {
       carryOutRequests();
     }
-    if (deliver && sinkStart.hasStarted()) {
+    expiry.sweepIfDue();
+    // Concurrent subtasks would never be idle all at once, so they get no batch while requests
+    // wait.
+    if (deliver
+        && sinkStart.hasStarted()
+        && (idle
+            || partitions.values().stream().noneMatch(PartitionState::hasRequestsToCarryOut))) {
       deliverBatches(deadline);
     }
     lateReports.takeReports();
@@ -141,32 +162,51 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     doWork(true);
   }
 
+  /** A single subtask waits for the sink itself, and for longer: see {@link SinkSubtask}. */
+  private void takeResults() {
+    if (inFlight.isConcurrent() && inFlight.hasCallUnderWay() && !hasNewRecords) {
+      sink.awaitAnyCall(CALL_WAIT_MS);
+    }
+    hasNewRecords = false;
+    inFlight.pollResults();
+  }
+
   /**
-   * Lets each topic deliver one batch in turn, until the deadline. If no source records are
-   * buffered, each topic gets at most two turns, so that a long queue of due cases does not keep
-   * the worker from polling.
+   * Delivers batches in rounds, until the deadline. If no source records are buffered, there are at
+   * most two rounds, so that a long queue of due cases does not keep the worker from polling.
    */
   private void deliverBatches(long deadline) {
     int extraRounds = 1;
     boolean moved;
     do {
       moved = false;
-      for (int i = 0; i < turns.size() && !(moved && context.now() >= deadline); i++) {
-        if (!stalls.mayWrite()) {
-          return;
-        }
-        TopicState<R> topic = turns.remove();
-        turns.add(topic);
-        moved |= topic.deliverNextBatch(deadline);
+      for (int subtask = 0; subtask < turns.size(); subtask++) {
+        moved |= giveEachTopicATurn(subtask, deadline);
       }
+      inFlight.endRound();
     } while (moved && context.now() < deadline && (hasSourceRecords() || extraRounds-- > 0));
     if (moved) {
       context.wakeAt(0);
     }
   }
 
+  /** Lets each topic deliver one batch through the subtask, for as long as the subtask is free. */
+  private boolean giveEachTopicATurn(int subtask, long deadline) {
+    Deque<TopicState<R>> queue = turns.get(subtask);
+    boolean moved = false;
+    for (int i = 0; i < queue.size() && !(moved && context.now() >= deadline); i++) {
+      if (inFlight.isBusy(subtask) || !stalls.mayWrite()) {
+        break;
+      }
+      TopicState<R> topic = queue.remove();
+      queue.add(topic);
+      moved |= topic.deliverNextBatch(subtask, deadline);
+    }
+    return moved;
+  }
+
   private boolean hasSourceRecords() {
-    return turns.stream().anyMatch(topic -> topic.source.supplier().hasRecords());
+    return topics.values().stream().anyMatch(topic -> topic.source.supplier().hasRecords());
   }
 
   @Override
@@ -197,7 +237,8 @@ public final class DeliveryEngine<R> extends TaskEngine<R, TopicState<R>> {
     return PollLimiter.partitionsToPause(
         topics.values(),
         holds.has(HoldScope.LIMIT) || holds.has(HoldScope.BLOCKED_CALL) || breaker.isOpen(),
-        context.config().probeLimits());
+        context.config(),
+        inFlight.isConcurrent());
   }
 
   /**

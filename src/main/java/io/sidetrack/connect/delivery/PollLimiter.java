@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery;
 
 import io.sidetrack.connect.delivery.partition.PartitionState;
-import io.sidetrack.connect.delivery.partition.PendingRecord;
+import io.sidetrack.connect.delivery.port.DeliveryConfig;
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import java.util.Collection;
 import java.util.HashSet;
@@ -16,6 +16,11 @@ import org.apache.kafka.common.TopicPartition;
  * being polled, because its probes must come from later records. All the probing topics of a task
  * share one budget of buffered records and bytes, called the look-ahead. A single poll can
  * overshoot that budget.
+ *
+ * <p>A task with several subtasks is also polled until its partitions together have buffered one
+ * window, which is {@code sidetrack.window.records} or {@code sidetrack.window.bytes}. The window
+ * counts from each partition's first unconfirmed record, so it also bounds how far one subtask can
+ * get ahead of another.
  */
 final class PollLimiter {
   /** A partition with fewer buffered records than this has too few to choose probes from. */
@@ -32,7 +37,18 @@ final class PollLimiter {
    * @param allHeld whether a hold stops every source record of the task
    */
   static <R> Set<TopicPartition> partitionsToPause(
-      Collection<TopicState<R>> topics, boolean allHeld, ProbeLimits limits) {
+      Collection<TopicState<R>> topics,
+      boolean allHeld,
+      DeliveryConfig config,
+      boolean concurrent) {
+    ProbeLimits limits = config.probeLimits();
+    boolean fillsWindow =
+        concurrent
+            && shareOf(
+                    topics.stream().flatMap(topic -> topic.partitions.stream()).toList(),
+                    config.maxBatchRecords(),
+                    config.maxBatchBytes())
+                < 1;
     double taken = 0;
     for (TopicState<R> topic : topics) {
       taken += topic.source.hasSuspectToProbeFor() ? lookAheadShareOf(topic.partitions, limits) : 0;
@@ -47,7 +63,7 @@ final class PollLimiter {
             probing
                 ? topic.source.wantsProbesFrom(partition)
                     && (room || isStarved(topic, partition, taken, limits))
-                : partition.backlog().isEmpty();
+                : fillsWindow || partition.backlog().isEmpty();
         if (held || !partition.owned() || !wanted) {
           paused.add(partition.source());
         }
@@ -89,15 +105,17 @@ final class PollLimiter {
    */
   private static double lookAheadShareOf(
       List<? extends PartitionState<?>> partitions, ProbeLimits limits) {
+    return shareOf(partitions, limits.lookAheadRecords(), limits.lookAheadBytes());
+  }
+
+  private static double shareOf(
+      List<? extends PartitionState<?>> partitions, long maxRecords, long maxBytes) {
     long records = 0;
     long bytes = 0;
     for (PartitionState<?> partition : partitions) {
       records += partition.backlog().size();
-      for (PendingRecord<?> pending : partition.backlog()) {
-        bytes += pending.record().bytes().size();
-      }
+      bytes += partition.polled().backlogBytes();
     }
-    return Math.max(
-        (double) records / limits.lookAheadRecords(), (double) bytes / limits.lookAheadBytes());
+    return Math.max((double) records / maxRecords, (double) bytes / maxBytes);
   }
 }

@@ -80,11 +80,12 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
   final CommittedOffsetsCache commits;
   final CaseLimit limit;
   final LateWriteReporter lateWrites;
+  final ExpiredCaseSweeper expiry;
 
   private final PendingWrites events;
   private final ControlTopicReader<R> controlTopics;
   private final OperatorRequestHandler requestHandler;
-  private final ExpiredCaseSweeper expiry;
+
   private final LagTracker lag;
   private final StatusPublisher status;
   private final ProgressCommitter progress;
@@ -248,11 +249,10 @@ public abstract class TaskEngine<R, T extends AssignedTopic<R>> {
     controlTopics.readJournalAndRequests();
   }
 
-  /** Changes cases as operators ask, or as their records expire. No batch may be in the sink. */
+  /** Changes cases as operators ask. No batch may be in the sink. */
   final void carryOutRequests() {
     partitions.values().forEach(requestHandler::carryOutReadyRequests);
     topics.values().forEach(topic -> topic.skips().carryOutPendingSkips());
-    expiry.sweepIfDue();
   }
 
   /**

@@ -1,7 +1,7 @@
 package io.sidetrack.connect.delivery;
 
 import io.sidetrack.connect.delivery.batch.FailureRouter;
-import io.sidetrack.connect.delivery.batch.InFlightBatch;
+import io.sidetrack.connect.delivery.batch.InFlightBatches;
 import io.sidetrack.connect.delivery.batch.ProvenCauses;
 import io.sidetrack.connect.delivery.batch.RecordPreparer;
 import io.sidetrack.connect.delivery.batch.SourceTopic;
@@ -21,6 +21,7 @@ import io.sidetrack.connect.delivery.task.DeliveryContext;
 import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.record.Failure;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
@@ -41,12 +42,13 @@ final class TopicState<R> implements AssignedTopic<R>, SkipRequestHandler.Failin
   private final FailureRouter<R> router;
   private final SkipRequestHandler<R> skips;
 
-  private boolean retriesFirst;
+  /** The subtasks in which the retries have the next turn. */
+  private final BitSet retriesFirst = new BitSet();
 
   TopicState(
       DeliveryContext context,
       String name,
-      InFlightBatch<R> inFlight,
+      InFlightBatches<R> inFlight,
       RecordPreparer<R> preparer,
       HoldRegistry holds,
       OutageCircuitBreaker breaker,
@@ -95,14 +97,16 @@ final class TopicState<R> implements AssignedTopic<R>, SkipRequestHandler.Failin
   }
 
   /**
-   * Lets the dispatcher whose turn it is deliver a batch, or else the other dispatcher. Returns
-   * whether either had records to deliver.
+   * Lets the dispatcher whose turn it is in this subtask deliver a batch, or else the other
+   * dispatcher. Returns whether either had records to deliver.
    */
-  boolean deliverNextBatch(long deadline) {
+  boolean deliverNextBatch(int subtask, long deadline) {
     for (int turn = 0; turn < 2; turn++) {
       boolean moved =
-          retriesFirst ? retries.deliverNextBatch(deadline) : source.deliverNextBatch(deadline);
-      retriesFirst = !retriesFirst;
+          retriesFirst.get(subtask)
+              ? retries.deliverNextBatch(subtask, deadline)
+              : source.deliverNextBatch(subtask, deadline);
+      retriesFirst.flip(subtask);
       if (moved) {
         return true;
       }

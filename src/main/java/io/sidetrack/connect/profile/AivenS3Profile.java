@@ -27,11 +27,24 @@ final class AivenS3Profile implements SinkProfile {
             + " consumer.override.");
   }
 
-  /** A file that is named by the key, and not by an offset, holds only that key's last record. */
+  @Override
+  public Optional<String> whyTasksNeedWholePartitions(UnwrappedConfig config) {
+    return hasOneFilePerKey(config)
+        ? Optional.empty()
+        : Optional.of(
+            "This sink names each file by a partition and its first offset, so its files would no"
+                + " longer hold consecutive records.");
+  }
+
   @Override
   public Optional<WriteStyle> writeStyle(UnwrappedConfig config) {
+    return Optional.of(
+        hasOneFilePerKey(config) ? WriteStyle.REPLACES_ROWS : WriteStyle.APPENDS_ROWS);
+  }
+
+  /** A file that is named by the key, and not by an offset, holds only that key's last record. */
+  private static boolean hasOneFilePerKey(UnwrappedConfig config) {
     String template = config.value("file.name.template");
-    boolean onePerKey = !template.isEmpty() && !template.contains("start_offset");
-    return Optional.of(onePerKey ? WriteStyle.REPLACES_ROWS : WriteStyle.APPENDS_ROWS);
+    return !template.isEmpty() && !template.contains("start_offset");
   }
 }

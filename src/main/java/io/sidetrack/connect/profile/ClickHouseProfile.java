@@ -48,6 +48,15 @@ final class ClickHouseProfile implements SinkProfile {
   }
 
   @Override
+  public Optional<String> whyTasksNeedWholePartitions(UnwrappedConfig config) {
+    return ownsOffsets(config) || !config.isTrue(IGNORE_PARTITIONS)
+        ? Optional.of(
+            "This sink knows a batch by its range of offsets in a partition, unless exactlyOnce is"
+                + " false and ignorePartitionsWhenBatching is true.")
+        : Optional.empty();
+  }
+
+  @Override
   public List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     if (ownsOffsets(config)) {
       return List.of();

@@ -43,6 +43,17 @@ public interface SinkProfile {
         + " failure does to the records that it has buffered.";
   }
 
+  /**
+   * Why each of the sink's tasks must get all the records of its partitions, in whole sentences.
+   * Such a sink is refused a {@code sidetrack.concurrency} above 1. It is empty if several tasks
+   * may share a partition.
+   */
+  default Optional<String> whyTasksNeedWholePartitions(UnwrappedConfig config) {
+    return ownsOffsets(config)
+        ? Optional.of("This sink keeps an offset for each partition, which its tasks cannot share.")
+        : Optional.empty();
+  }
+
   /** The settings that {@code sidetrack wrap} gives the sink. Empty if none are known. */
   default List<RecommendedSetting> recommendedSettings(UnwrappedConfig config) {
     return List.of();

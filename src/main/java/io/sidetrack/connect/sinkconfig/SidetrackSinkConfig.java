@@ -57,8 +57,9 @@ public final class SidetrackSinkConfig extends AbstractConfig {
 
   /**
    * Throws a {@code ConfigException} for the first setting that is wrong. Connect does not validate
-   * a stored config, so the checks of the buffered mode are made here too. A sink that the
-   * confirmed mode should not run gets only a warning, because an earlier release may have run it.
+   * a stored config, so the checks of the concurrency and the buffered mode are made here too. A
+   * sink that the confirmed mode should not run gets only a warning, because an earlier release may
+   * have run it.
    */
   public SidetrackSinkConfig(Map<String, String> config) {
     this(config, true);
@@ -68,6 +69,9 @@ public final class SidetrackSinkConfig extends AbstractConfig {
     super(definitionFor(config), config, false);
     this.config = new HashMap<>(config);
     throwFirst(UnknownKeyFinder.find(TaskConfigs.userWrittenKeys(config), values().keySet()));
+    if (checksMode) {
+      throwFirst(ConcurrencyCheck.findMistakes(config));
+    }
     if (checksMode && mode() == DeliveryMode.BUFFERED) {
       throwFirst(ModeCheck.findMistakes(config));
     }
@@ -141,6 +145,10 @@ public final class SidetrackSinkConfig extends AbstractConfig {
   /** The most bytes that Sidetrack's headers may add to a record. */
   public int maxHeaderBytes() {
     return getInt(SinkConfigKeys.HEADER_BYTES);
+  }
+
+  public int concurrency() {
+    return getInt(SinkConfigKeys.CONCURRENCY);
   }
 
   public DeliveryConfig deliveryConfig(int taskId) {

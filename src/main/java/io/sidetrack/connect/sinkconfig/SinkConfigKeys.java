@@ -55,6 +55,7 @@ final class SinkConfigKeys {
   static final String RETENTION = "sidetrack.topic.retention";
   static final String DLQ_TOPIC = "sidetrack.dlq.topic";
   static final String EVENTS_TOPIC = "sidetrack.events.topic";
+  static final String CONCURRENCY = "sidetrack.concurrency";
   static final String WINDOW_RECORDS = "sidetrack.window.records";
   static final String WINDOW_BYTES = "sidetrack.window.bytes";
   static final String CASES_LIMIT = "sidetrack.cases.limit";
@@ -63,6 +64,9 @@ final class SinkConfigKeys {
 
   static final String NEVER = "never";
   static final String UNLIMITED = "unlimited";
+
+  /** Each of the sink's tasks has a thread and connections, so a slip of the finger is refused. */
+  private static final int MAX_CONCURRENCY = 64;
 
   private SinkConfigKeys() {}
 
@@ -296,19 +300,26 @@ final class SinkConfigKeys {
 
   private static void defineLimitKeys(ConfigDef keys) {
     keys.define(
+            CONCURRENCY,
+            INT,
+            1,
+            ConfigDef.Range.between(1, MAX_CONCURRENCY),
+            MEDIUM,
+            "How many of the sink's tasks each task runs side by side. Each key goes to one of them, so records keep their order only within a key, and each of them has its own connections. It suits a sink that spends its time waiting for its target.")
+        .define(
             WINDOW_RECORDS,
             INT,
             5000,
             atLeast(1),
             LOW,
-            "The most records in one batch, which is one call of the sink's `put`.")
+            "The most records in one batch, which is one call of the sink's `put`. With a `sidetrack.concurrency` above 1, it is how many records a task buffers, and its batches share half of that.")
         .define(
             WINDOW_BYTES,
             LONG,
             16L << 20,
             atLeast(1),
             LOW,
-            "The size in bytes at which a batch is full, and takes no more records.")
+            "The size in bytes at which a batch is full, and takes no more records. With a `sidetrack.concurrency` above 1, it is how many bytes a task buffers, and its batches share half of that.")
         .define(
             CASES_LIMIT,
             INT,

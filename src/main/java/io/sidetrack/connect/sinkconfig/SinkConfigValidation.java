@@ -68,6 +68,7 @@ public final class SinkConfigValidation {
       checkTopics(SidetrackSinkConfig.withoutModeCheck(config));
     }
     ModeCheck.findMistakes(config).forEach(errors::addIfFirst);
+    ConcurrencyCheck.findMistakes(config).forEach(errors::addIfFirst);
     checkTaskGetsRawBytes();
     checkKafkaClientSettings();
     DelegateValidation.check(new DelegateConfig(config), errors::addIfFirst);

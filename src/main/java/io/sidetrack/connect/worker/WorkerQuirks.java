@@ -4,8 +4,6 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.sink.SinkTaskContext;
@@ -146,67 +144,17 @@ public final class WorkerQuirks {
                 : forward(ownContext, method, arguments));
   }
 
-  private static <T> T newProxy(Class<T> type, InvocationHandler handler) {
+  static <T> T newProxy(Class<T> type, InvocationHandler handler) {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 
   /** Calls the method on the target, and throws what the method throws, unwrapped. */
-  private static @Nullable Object forward(
-      Object target, Method method, Object @Nullable [] arguments) throws Throwable {
+  static @Nullable Object forward(Object target, Method method, Object @Nullable [] arguments)
+      throws Throwable {
     try {
       return method.invoke(target, arguments);
     } catch (InvocationTargetException e) {
       throw e.getTargetException();
-    }
-  }
-
-  /**
-   * Records the metrics and sensors that one of the sink's tasks adds, so that they can be removed
-   * when that task stops.
-   *
-   * <p>The worker has one {@code PluginMetrics} for Sidetrack's task, and throws if a name is added
-   * to it twice. The task that replaces a broken one adds the same names, so its start would fail.
-   *
-   * <p>Workers from 4.1 on need this. The reflection can go when 4.1 is the oldest supported
-   * worker, but the tracking must stay.
-   */
-  public static final class PluginMetricsTracker {
-    /** The call of {@code removeMetric} or {@code removeSensor} that undoes one addition. */
-    private record Removal(Object pluginMetrics, Method method, Object name) {}
-
-    private final Queue<Removal> removals = new ConcurrentLinkedQueue<>();
-
-    private @Nullable Object wrapInTrackingProxy(
-        Class<?> pluginMetricsType, @Nullable Object pluginMetrics) {
-      if (pluginMetrics == null) {
-        return null;
-      }
-      return newProxy(
-          pluginMetricsType,
-          (proxy, method, arguments) -> {
-            Object result = forward(pluginMetrics, method, arguments);
-            String called = method.getName();
-            if (called.equals("addMetric") || called.equals("addSensor")) {
-              Method remove =
-                  pluginMetricsType.getMethod(
-                      called.replace("add", "remove"), method.getParameterTypes()[0]);
-              removals.add(new Removal(pluginMetrics, remove, arguments[0]));
-            } else if (called.equals("removeMetric") || called.equals("removeSensor")) {
-              removals.removeIf(removal -> removal.name().equals(arguments[0]));
-            }
-            return result;
-          });
-    }
-
-    /** Removes from the worker each metric and sensor that the task added and has not removed. */
-    public void removeAll() {
-      for (Removal removal = removals.poll(); removal != null; removal = removals.poll()) {
-        try {
-          removal.method().invoke(removal.pluginMetrics(), removal.name());
-        } catch (ReflectiveOperationException e) {
-          log.debug("The worker has already removed the sink's metric {}", removal.name());
-        }
-      }
     }
   }
 

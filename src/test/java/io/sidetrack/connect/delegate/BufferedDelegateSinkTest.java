@@ -17,6 +17,7 @@ import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.profile.UnwrappedConfig;
 import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.verdict.ClassifiedError;
+import io.sidetrack.connect.worker.PluginMetricsTracker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -47,7 +48,7 @@ class BufferedDelegateSinkTest {
   private final Profile profile = new Profile();
   private final List<SinkRecord> received = new ArrayList<>();
   private final SinkTaskContext workerContext =
-      new DelegateTaskContext(Map.of(), null, report -> {});
+      new DelegateTaskContext(Map.of(), null, new PluginMetricsTracker(null), report -> {});
 
   private BufferedDelegateSink sink;
 
@@ -114,7 +115,7 @@ class BufferedDelegateSinkTest {
                     "delegate.key.converter", ConnectorConfigs.STRING_CONVERTER,
                     "delegate.value.converter", ConnectorConfigs.STRING_CONVERTER)));
     connector.start(null);
-    DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
+    DelegateConfig task = new DelegateConfig(connector.taskConfigs(1, 1).get(0));
     Duration minute = Duration.ofMinutes(1);
     sink =
         new BufferedDelegateSink(

@@ -43,7 +43,7 @@ class CallDeadlinesTest extends WithSink {
 
     BatchResult.Failed failed = (BatchResult.Failed) deliver("a");
     assertThat(failed.classifiedError().failure().summary()).contains("open has not returned");
-    assertThat(sink().wasLastBatchPut()).isFalse();
+    assertThat(subtask().wasLastBatchPut()).isFalse();
     deliverUntilConfirmed("b");
     release.complete(null);
 
@@ -89,7 +89,7 @@ class CallDeadlinesTest extends WithSink {
   void aCloseOutlastsTheTimeoutAndNoSuccessorStartsBeforeItEnds() {
     deliverUntilConfirmed("a");
     script.onPreCommit = offsets -> Map.of();
-    sink().deliver(window("b"));
+    subtask().deliver(window("b"));
     script.onPreCommit = offsets -> offsets;
     script.onClose =
         task -> {
@@ -108,7 +108,7 @@ class CallDeadlinesTest extends WithSink {
   void aPartitionIsClosedBeforeItIsGivenUpEvenWhileAnotherHasABatch() {
     deliverUntilConfirmed("a");
     script.onPreCommit = offsets -> Map.of();
-    sink().deliver(window("b"));
+    subtask().deliver(window("b"));
 
     sink().close(List.of(SECOND));
 
@@ -119,7 +119,7 @@ class CallDeadlinesTest extends WithSink {
   void anErrorFromThatCloseFailsTheBatchAndBlamesNoRecord() {
     deliverUntilConfirmed("a");
     script.onPreCommit = offsets -> Map.of();
-    sink().deliver(window("b"));
+    subtask().deliver(window("b"));
     script.onClose =
         task -> {
           throw new IllegalStateException();
@@ -127,8 +127,8 @@ class CallDeadlinesTest extends WithSink {
 
     sink().close(List.of(SECOND));
 
-    BatchResult.Failed failed = (BatchResult.Failed) sink().putOrPollConfirmation();
+    BatchResult.Failed failed = (BatchResult.Failed) subtask().putOrPollConfirmation();
     assertThat(failed.classifiedError().verdict()).hasToString("hold");
-    assertThat(sink().wasLastBatchPut()).isTrue();
+    assertThat(subtask().wasLastBatchPut()).isTrue();
   }
 }

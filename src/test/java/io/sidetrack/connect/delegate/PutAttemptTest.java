@@ -54,15 +54,15 @@ class PutAttemptTest extends WithSink {
   void aShortAnswerIsAskedAgainWithoutASecondPut() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(2));
-    assertThat(sink().deliver(window("b", "c"))).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().deliver(window("b", "c"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> null;
-    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().putOrPollConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
     int calls = script.calls.size();
     sink().putEmptyIfIdle();
     assertThat(script.calls).hasSize(calls);
 
     script.onPreCommit = offsets -> Map.of(FIRST, new OffsetAndMetadata(3));
-    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(subtask().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
     assertThat(script.calls).containsOnlyOnce("1 put [b, c]");
   }
 
@@ -101,7 +101,7 @@ class PutAttemptTest extends WithSink {
   @Test
   void aLateReportFailsNoRecordOfTheNextBatch() {
     List<SinkRecord> earlier = window("a");
-    settle(sink().deliver(earlier));
+    settle(subtask().deliver(earlier));
     script.onPut =
         (task, records) -> task.context().errantRecordReporter().report(earlier.get(0), BAD);
 
@@ -147,7 +147,7 @@ class PutAttemptTest extends WithSink {
     deliver("b");
     assertThat(script.calls).noneMatch(call -> call.contains("close"));
 
-    sink().deliver(older);
+    subtask().deliver(older);
 
     assertThat(script.calls).containsSequence("1 close [0]", "1 open [0]", "1 put [old]");
   }

@@ -96,7 +96,7 @@ class SinkSignalsTest extends WithSink {
           return offsets;
         };
 
-    assertThat(sink().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
   }
 
   @Test
@@ -164,12 +164,12 @@ class SinkSignalsTest extends WithSink {
   void aSeekInCloseFailsNoBatchOfAnotherPartition() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
-    sink().deliver(window("b"));
+    subtask().deliver(window("b"));
     script.onClose = task -> task.context().offset(SECOND, 0);
     sink().close(List.of(SECOND));
     script.onPreCommit = offsets -> offsets;
 
-    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(subtask().putOrPollConfirmation()).isEqualTo(BatchResult.CONFIRMED);
     assertThat(sink().takeLateReports()).isEmpty();
   }
 
@@ -178,12 +178,12 @@ class SinkSignalsTest extends WithSink {
     deliver("a");
     List<SinkRecord> failed = window("b", "c", "d");
     script.onPut = (task, records) -> records.forEach(record -> task.context().offset(FIRST, 3));
-    settle(sink().deliver(failed));
+    settle(subtask().deliver(failed));
     script.onPut = (task, records) -> {};
     script.onOpen =
         task -> CompletableFuture.runAsync(() -> task.context().offset(FIRST, 3)).join();
 
-    assertThat(settle(sink().probe(failed.get(0)))).isInstanceOf(BatchResult.Failed.class);
+    assertThat(settle(subtask().probe(failed.get(0)))).isInstanceOf(BatchResult.Failed.class);
     assertThatCode(sink()::throwIfSinkKeepsOwnOffsets).doesNotThrowAnyException();
   }
 
@@ -214,21 +214,21 @@ class SinkSignalsTest extends WithSink {
   private void assertRefused(String circumstance) {
     assertThatThrownBy(
             () -> {
-              BatchResult result = sink().deliver(window("a"));
+              BatchResult result = subtask().deliver(window("a"));
               while (result.isPending()) {
                 sink().throwIfSinkKeepsOwnOffsets();
-                result = sink().putOrPollConfirmation();
+                result = subtask().putOrPollConfirmation();
               }
             })
         .hasMessageContainingAll("keeps its own offsets", circumstance);
-    assertThat(sink().putOrPollConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().putOrPollConfirmation()).isEqualTo(BatchResult.UNCONFIRMED);
   }
 
   @Test
   void aLateReportBringsTheRawRecordEvenFromAReplacedTask() {
     RawRecord raw = raw("a");
     SinkRecord record = ready(raw);
-    settle(sink().deliver(List.of(record)));
+    settle(subtask().deliver(List.of(record)));
     reportThenThrow(BAD, new IllegalStateException(new ConnectException()));
     assertThat(sink().restarts()).isOne();
 
@@ -257,7 +257,7 @@ class SinkSignalsTest extends WithSink {
         (task, records) -> {
           throw new IllegalStateException(BAD);
         };
-    settle(sink().deliver(failed));
+    settle(subtask().deliver(failed));
     report(0, failed.get(0));
 
     assertThat(sink().takeLateReports()).isEmpty();

@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -31,13 +32,13 @@ class TaskConfigsTest {
     Map<String, String> task =
         Map.of("pin", "pa$$@{x}\\", "login", "@{pin}@@me:pa$$@{x}\\@db", "part", "2");
 
-    Map<String, String> packed = TaskConfigs.pack(config, 2, Script.Task.class, task);
+    Map<String, String> packed = TaskConfigs.pack(config, 2, Script.Task.class, List.of(task));
 
     assertThat(packed).containsAllEntriesOf(wrapper);
     assertThat(packed.values()).filteredOn(value -> value.contains("pa$$")).hasSize(1);
     assertThat(TaskConfigs.taskId(packed)).isEqualTo(2);
     assertThat(TaskConfigs.userWrittenKeys(packed)).isEqualTo(wrapper.keySet());
-    assertThat(TaskConfigs.unpack(new DelegateConfig(packed)))
+    assertThat(TaskConfigs.unpack(new DelegateConfig(packed), 0))
         .containsAllEntriesOf(task)
         .containsEntry("task.class", Script.Task.class.getName())
         .containsOnlyKeys("pin", "login", "part", "topics", "task.class");

@@ -100,7 +100,7 @@ class TaskReplacementTest extends WithSink {
   void aLongHoldStopsReplacingTheTaskAfterEachFailedProbe() {
     failBadRecordsWith("42703");
     for (int i = 0; i < 100; i++) {
-      assertThat(settle(sink().probe(ready(raw("bad"))))).isInstanceOf(BatchResult.Failed.class);
+      assertThat(settle(subtask().probe(ready(raw("bad"))))).isInstanceOf(BatchResult.Failed.class);
     }
     assertThat(sink().restarts()).isEqualTo(16);
 
@@ -118,15 +118,15 @@ class TaskReplacementTest extends WithSink {
           }
         };
 
-    settle(sink().probe(ready(raw("bad"))));
-    assertThat(settle(sink().probe(ready(raw("a"))))).isEqualTo(BatchResult.CONFIRMED);
+    settle(subtask().probe(ready(raw("bad"))));
+    assertThat(settle(subtask().probe(ready(raw("a"))))).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test
   void aBatchThatWasNeverConfirmedIsNotLeftInTheSink() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
-    assertThat(sink().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().deliver(window("b"))).isEqualTo(BatchResult.UNCONFIRMED);
     script.onPreCommit = offsets -> offsets;
 
     assertThat(deliver("c")).isEqualTo(BatchResult.CONFIRMED);
@@ -137,7 +137,7 @@ class TaskReplacementTest extends WithSink {
   void losingAPartitionGivesUpOnlyItsOwnBatch() {
     deliver("a");
     script.onPreCommit = offsets -> Map.of();
-    sink().deliver(window("b"));
+    subtask().deliver(window("b"));
 
     sink().close(List.of(SECOND));
     assertThat(sink().restarts()).isZero();
@@ -172,10 +172,10 @@ class TaskReplacementTest extends WithSink {
     CompletableFuture<Void> reachable = new CompletableFuture<>();
     script.onStart = task -> reachable.join();
 
-    assertThat(sink().deliver(window("a"))).isEqualTo(BatchResult.UNCONFIRMED);
+    assertThat(subtask().deliver(window("a"))).isEqualTo(BatchResult.UNCONFIRMED);
     reachable.complete(null);
 
-    assertThat(settle(sink().putOrPollConfirmation())).isEqualTo(BatchResult.CONFIRMED);
+    assertThat(settle(subtask().putOrPollConfirmation())).isEqualTo(BatchResult.CONFIRMED);
   }
 
   @Test

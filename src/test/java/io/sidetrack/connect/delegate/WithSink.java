@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.RecordConversion;
+import io.sidetrack.connect.delivery.port.SinkSubtask;
 import io.sidetrack.connect.letter.RecordAddress;
 import io.sidetrack.connect.letter.RecordBytes;
 import io.sidetrack.connect.letter.record.RawRecord;
@@ -39,6 +40,7 @@ abstract class WithSink {
   Duration startTimeout = Duration.ofMinutes(1);
   Duration lifecycleTimeout = Duration.ofMinutes(1);
   InPlaceCondition inPlace = InPlaceCondition.DEBEZIUM_TRUNCATE;
+  int concurrency = 1;
   private DelegateSink sink;
   private long nextOffset;
 
@@ -46,7 +48,7 @@ abstract class WithSink {
     if (sink == null) {
       DelegateConnector connector = new DelegateConnector(new DelegateConfig(config));
       connector.start(null);
-      DelegateConfig task = new DelegateConfig(connector.taskConfigs(1).get(0));
+      DelegateConfig task = new DelegateConfig(connector.taskConfigs(1, concurrency).get(0));
       sink =
           new DelegateSink(
               new DelegateSinkSettings(task, rules, true, startTimeout, lifecycleTimeout, inPlace),
@@ -54,6 +56,10 @@ abstract class WithSink {
       sink.open(List.of(FIRST, SECOND));
     }
     return sink;
+  }
+
+  SinkSubtask<SinkRecord> subtask() {
+    return sink().subtasks().get(0);
   }
 
   @AfterEach
@@ -85,17 +91,21 @@ abstract class WithSink {
   }
 
   BatchResult deliver(String... values) {
-    return settle(sink().deliver(window(values)));
+    return settle(subtask().deliver(window(values)));
   }
 
   /** Asks again, as delivery would, until there is an outcome. */
   BatchResult settle(BatchResult first) {
+    return settle(subtask(), first);
+  }
+
+  BatchResult settle(SinkSubtask<SinkRecord> subtask, BatchResult first) {
     return first.isPending()
         ? await()
             .atMost(Duration.ofMinutes(1))
             .pollInterval(Duration.ofMillis(5))
             .pollInSameThread()
-            .until(sink::putOrPollConfirmation, outcome -> !outcome.isPending())
+            .until(subtask::putOrPollConfirmation, outcome -> !outcome.isPending())
         : first;
   }
 }

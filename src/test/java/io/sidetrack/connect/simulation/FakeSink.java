@@ -1,61 +1,39 @@
 package io.sidetrack.connect.simulation;
 
-import io.sidetrack.connect.delivery.port.BatchResult;
 import io.sidetrack.connect.delivery.port.SinkAdapter;
-import io.sidetrack.connect.letter.RecordAddress;
-import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.letter.record.RawRecord;
 import io.sidetrack.connect.verdict.ClassifiedError;
-import io.sidetrack.connect.verdict.Verdict;
-import java.util.Arrays;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * One task's converters and sink. It reports failures in the way of the run's {@link SinkKind}, and
- * fails the test if it is given a batch that a real sink must never get.
+ * One task's converters and sink. It fails the test if its subtasks have batches at the same time
+ * that must not be in the sink together.
  */
 final class FakeSink implements SinkAdapter<RawRecord> {
-  /** How long the adapter waits for a call into the sink before it returns to the worker. */
-  private static final long CALL_WAIT_MS = 200;
-
-  private static final int START_DEADLINE_MS = 500;
-
   final LateReports lateReports;
-  private final Simulation sim;
-  private final SimulatedTask task;
-  private final FakeDatabase database;
-
-  /** The batch that has no result yet, or an empty list. */
-  private List<RawRecord> buffered = List.of();
-
-  /** The records of the last batch that the sink has confirmed, and will report as bad. */
-  private final Set<RecordAddress> refusedLate = new HashSet<>();
-
-  private long since;
-  private long startedAt;
-  private long callBeganAt;
-  private long callEndsAt;
-  private long flushAt;
-  private boolean wasPut;
-  private boolean inCall;
-  private boolean failed;
-  private boolean resultIgnored;
-  private int blockedAnswers;
-  private boolean hasStarted;
+  boolean hasStarted;
   int firstStartRetries;
+
+  private final Simulation sim;
+  private final FakeDatabase database;
+  private final List<FakeSubtask> subtasks;
+
+  /** The subtask that has been given each key. */
+  private final Map<ByteBuffer, FakeSubtask> keys = new HashMap<>();
 
   FakeSink(Simulation sim, SimulatedTask task) {
     this.sim = sim;
-    this.task = task;
     this.database = sim.database;
     this.lateReports = new LateReports(sim);
+    subtasks =
+        Stream.generate(() -> new FakeSubtask(sim, task, this))
+            .limit(sim.settings.concurrency)
+            .toList();
   }
 
   @Override
@@ -92,7 +70,7 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     return new Ready<>(record, keepsPlace(record), false);
   }
 
-  private boolean keepsPlace(RawRecord record) {
+  boolean keepsPlace(RawRecord record) {
     return database.keepsPlace(record) && sim.settings.sabotage != Sabotage.NOTHING_IN_PLACE;
   }
 
@@ -115,147 +93,14 @@ final class FakeSink implements SinkAdapter<RawRecord> {
   }
 
   @Override
-  public BatchResult probe(RawRecord record) {
-    return deliver(List.of(record));
+  public List<FakeSubtask> subtasks() {
+    return subtasks;
   }
 
   @Override
-  public BatchResult deliver(List<RawRecord> batch) {
-    task.step();
-    sim.require(!isInCall(), "a batch was put while a call was under way");
-    sim.require(hasStarted, "a batch was put before the sink's first start");
-    checkContract(batch);
-    if (!task.zombie) {
-      batch.forEach(record -> sim.maybeDelivered.beforePut(record.origin().topicPartition()));
-    }
-    batch.forEach(record -> task.confirmed.remove(record.origin()));
-    dropBatch();
-    buffered = batch;
-    since = sim.now();
-    wasPut = false;
-    resultIgnored = false;
-    boolean hangs = hasHabitOneIn(SinkHabit.HANGING_START, 6);
-    startedAt = since + (hangs ? sim.random.nextInt(2 * START_DEADLINE_MS) : sim.startMs);
-    return putOrPollConfirmation();
-  }
-
-  private boolean hasHabitOneIn(SinkHabit habit, int oneIn) {
-    return sim.settings.habits.contains(habit) && sim.faultOneIn(oneIn);
-  }
-
-  private void checkContract(List<RawRecord> batch) {
-    Map<Integer, Long> last = new HashMap<>();
-    for (RawRecord record : batch) {
-      RecordAddress origin = record.origin();
-      Long before = last.put(origin.partition(), origin.offset());
-      sim.require(before == null || before < origin.offset(), "a batch is out of order");
-      sim.require(origin.topic().equals(batch.get(0).origin().topic()), "a batch mixes topics");
-      sim.require(task.has(origin.topicPartition()), "the sink got a partition that is not open");
-    }
-    sim.require(!sim.paused, "a paused connector delivered");
-  }
-
-  @Override
-  public BatchResult putOrPollConfirmation() {
-    sim.require(!buffered.isEmpty(), "the sink was asked about a batch that it does not have");
-    if (!wasPut && !putOnceStarted()) {
-      if (sim.now() - since < START_DEADLINE_MS) {
-        return BatchResult.UNCONFIRMED;
-      }
-      buffered = List.of();
-      return new BatchResult.Failed(FakeDatabase.NOT_STARTED, BatchResult.Failed.NO_HINT);
-    }
-    if (inCall) {
-      long waitMs = sim.now() == callBeganAt ? sim.settings.firstWaitMs : CALL_WAIT_MS;
-      sim.advanceClock(Math.max(0, Math.min(waitMs, callEndsAt - sim.now())));
-      if (sim.now() < callEndsAt) {
-        return stillInCall();
-      }
-      inCall = false;
-      blockedAnswers = 0;
-    }
-    if (sim.now() < flushAt) {
-      if (buffered.size() == 1
-          && sim.now() - since >= SimulationSettings.CONFIRM_TIMEOUT.toMillis()) {
-        // A lone record that the sink does not confirm in time has failed alone, so the promises
-        // allow it to be retried.
-        sim.history.retriable.add(buffered.get(0).origin());
-      }
-      return BatchResult.UNCONFIRMED;
-    }
-    Runnable meanwhile = sim.duringNextPut;
-    sim.duringNextPut = () -> {};
-    meanwhile.run();
-    sim.advanceClock(sim.putMs);
-    List<RawRecord> batch = buffered;
-    buffered = List.of();
-    BatchResult outcome = flush(batch);
-    noteWhatMayBeWritten(batch, outcome);
-    if (sim.tracing()) {
-      sim.trace(task + " put " + batch.stream().map(RawRecord::origin).toList() + outcome);
-    }
-    failed = outcome instanceof BatchResult.Failed;
-    task.step();
-    return outcome;
-  }
-
-  private boolean putOnceStarted() {
-    if (sim.now() < startedAt || startedAt - since >= START_DEADLINE_MS) {
-      return false;
-    }
-    wasPut = true;
-    failed = false;
-    sim.puts.add(new Simulation.Put(sim.now(), buffered.stream().map(RawRecord::origin).toList()));
-    long callMs =
-        hasHabitOneIn(SinkHabit.SLOW_PUT, 6)
-            ? SimulationSettings.pick(sim.random, 300, 300, 1_100, 2_000, 7_000)
-            : sim.callMs;
-    inCall = callMs > 0;
-    callBeganAt = sim.now();
-    callEndsAt = callBeganAt + callMs;
-    flushAt =
-        callEndsAt
-            + switch (sim.settings.sink) {
-              case DEFERRED -> sim.random.nextInt(40);
-              case OWNS_OFFSETS -> sim.random.nextInt(sim.faultFree ? 50 : 1_500);
-              default -> sim.confirmMs;
-            };
-    return true;
-  }
-
-  private BatchResult stillInCall() {
-    task.step();
-    if (sim.settings.sabotage == Sabotage.HIDE_SLOW_CALLS) {
-      return BatchResult.UNCONFIRMED;
-    } else if (sim.now() - callBeganAt < sim.settings.blockedAfterMs) {
-      return BatchResult.IN_CALL;
-    }
-    blockedAnswers++;
-    return new BatchResult.Blocked(FakeDatabase.BLOCKED);
-  }
-
-  private boolean isInCall() {
-    return inCall && !buffered.isEmpty();
-  }
-
-  /** Whether the sink has said for a while that its call is blocked, so that a hold must show. */
-  boolean hasBeenBlocked() {
-    return isInCall() && blockedAnswers > 1;
-  }
-
-  /** Ends the call that is under way, as when another session lets go of a row lock. */
-  void unblock() {
-    flushAt -= Math.max(0, callEndsAt - sim.now());
-    callEndsAt = Math.min(callEndsAt, sim.now());
-  }
-
-  @Override
-  public boolean wasLastBatchPut() {
-    return switch (sim.settings.sabotage) {
-      case ALWAYS_PUT -> true;
-      case NEVER_PUT -> wasPut && !failed;
-      default -> wasPut;
-    };
+  public void awaitAnyCall(long timeoutMs) {
+    long untilFirstEnd = subtasks.stream().mapToLong(FakeSubtask::callMsLeft).min().orElseThrow();
+    sim.advanceClock(Math.min(timeoutMs, untilFirstEnd));
   }
 
   @Override
@@ -263,210 +108,66 @@ final class FakeSink implements SinkAdapter<RawRecord> {
     return lateReports.takeDue();
   }
 
-  /** Notes that the consumer has gone back in the partition, so that delivery drops its batch. */
-  void noteConsumerReset(TopicPartition partition) {
-    if (hasRecordsOf(List.of(partition))) {
-      resultIgnored = true;
-      buffered.forEach(record -> sim.maybeDelivered.outcomeIgnored(record.origin()));
+  boolean hasHabitOneIn(SinkHabit habit, int oneIn) {
+    return sim.settings.habits.contains(habit) && sim.faultOneIn(oneIn);
+  }
+
+  /** Checks a new batch against those that the other subtasks have, or have had. */
+  void checkBesideOthers(FakeSubtask subtask, List<RawRecord> batch) {
+    for (RawRecord record : batch) {
+      byte[] key = record.bytes().key();
+      sim.require(
+          key == null || keys.computeIfAbsent(ByteBuffer.wrap(key), same -> subtask) == subtask,
+          "a key went to two subtasks");
+    }
+    boolean inPlace = batch.stream().anyMatch(this::keepsPlace);
+    for (FakeSubtask other : subtasks) {
+      sim.require(
+          other == subtask || !((inPlace && other.mayStillWrite()) || other.isPuttingInPlace()),
+          "a record that keeps its place was not alone in the sink");
     }
   }
 
+  /** How many subtasks have a call under way. */
+  long callsUnderWay() {
+    return subtasks.stream().filter(FakeSubtask::isInCall).count();
+  }
+
+  /** Whether the sink has said for a while that a call is blocked, so that a hold must show. */
+  boolean hasBeenBlocked() {
+    return subtasks.stream().anyMatch(FakeSubtask::hasBeenBlocked);
+  }
+
+  /** Ends the calls that are under way, as when another session lets go of a row lock. */
+  void unblock() {
+    subtasks.forEach(FakeSubtask::unblock);
+  }
+
+  /** Notes that the consumer has gone back in the partition, so that delivery drops its batches. */
+  void noteConsumerReset(TopicPartition partition) {
+    subtasks.forEach(subtask -> subtask.noteConsumerReset(partition));
+  }
+
   /**
-   * Closes the partitions as the real adapter does: it waits for a call that is under way, and
-   * drops a batch that has records of them. The sink may write that batch before it has closed.
+   * Closes the partitions as the real adapter does: it waits for the calls that are under way, and
+   * drops each batch that has records of them. The sink may write such a batch before it has
+   * closed.
    */
   void close(List<TopicPartition> partitions) {
-    boolean writes = isInCall();
-    if (writes) {
-      sim.advanceClock(Math.max(0, callEndsAt - sim.now()));
-    }
-    if (sim.closeMs > 0 || hasHabitOneIn(SinkHabit.FLUSH_IN_CLOSE, 1)) {
+    subtasks.forEach(FakeSubtask::awaitCall);
+    boolean flushes = sim.closeMs > 0 || hasHabitOneIn(SinkHabit.FLUSH_IN_CLOSE, 1);
+    if (flushes) {
       sim.advanceClock(
           sim.faultFree ? sim.closeMs : SimulationSettings.pick(sim.random, 10, 25_000));
-      writes = true;
     }
     if (sim.faultFree || sim.random.nextBoolean()) {
       lateReports.flush();
     }
-    if (hasRecordsOf(partitions)) {
-      List<RawRecord> unconfirmed = writes && wasPut ? buffered : List.of();
-      dropBatch();
-      if (sim.settings.sabotage == Sabotage.HAND_OVER_BEFORE_CLOSE) {
-        sim.unfinishedCloses.add(() -> writeWithoutConfirming(unconfirmed));
-      } else {
-        writeWithoutConfirming(unconfirmed);
-      }
-    }
+    subtasks.forEach(subtask -> subtask.close(partitions, flushes));
   }
 
-  /** Ends with the task's process. The target may still finish a call that is under way. */
+  /** Ends with the task's process. */
   void kill() {
-    if (isInCall() && sim.random.nextBoolean()) {
-      writeWithoutConfirming(buffered);
-    }
-    dropBatch();
-  }
-
-  private void writeWithoutConfirming(List<RawRecord> records) {
-    records.stream()
-        .filter(record -> database.writeError(record) == null)
-        .forEach(record -> sim.recordSinkWrite(record, task));
-  }
-
-  private void dropBatch() {
-    if (wasPut) {
-      buffered.forEach(record -> sim.maybeDelivered.mayHaveWritten(record.origin(), task));
-    }
-    buffered = List.of();
-    inCall = false;
-    blockedAnswers = 0;
-  }
-
-  private boolean hasRecordsOf(List<TopicPartition> partitions) {
-    return buffered.stream()
-        .anyMatch(record -> partitions.contains(record.origin().topicPartition()));
-  }
-
-  /** Applies the manual's rule for which records of a put count as put before from now on. */
-  private void noteWhatMayBeWritten(List<RawRecord> batch, BatchResult outcome) {
-    for (int i = 0; i < batch.size(); i++) {
-      ClassifiedError own = null;
-      boolean tried = true;
-      if (outcome instanceof BatchResult.Reported reported) {
-        own = reported.failures().get(i);
-        tried = !reported.skipped().contains(i);
-      } else if (outcome instanceof BatchResult.Failed failure && batch.size() == 1) {
-        own = failure.classifiedError();
-      }
-      if (refusedLate.remove(batch.get(i).origin())) {
-        sim.maybeDelivered.outcomeIgnored(batch.get(i).origin());
-      } else if (tried && (own == null || own.verdict() != Verdict.DEAD_LETTER)) {
-        sim.maybeDelivered.mayHaveWritten(batch.get(i).origin(), task);
-      }
-    }
-  }
-
-  private BatchResult flush(List<RawRecord> batch) {
-    Map<Integer, ClassifiedError> errors = new TreeMap<>();
-    for (int i = 0; i < batch.size(); i++) {
-      ClassifiedError error = database.writeError(batch.get(i));
-      if (error == FakeDatabase.DUPLICATE_KEY) {
-        errors.put(i, sim.maybeDelivered.errorFor(batch.get(i).origin(), task));
-      } else if (error != null) {
-        errors.put(i, error);
-      }
-    }
-    SinkKind kind = sim.settings.sink;
-    if (kind == SinkKind.REWINDING && !sim.faultFree && sim.random.nextInt(6) == 0) {
-      applySome(batch, errors);
-      return new BatchResult.Failed(FakeDatabase.REWIND, BatchResult.Failed.NO_HINT);
-    } else if (errors.isEmpty()) {
-      batch.forEach(this::confirm);
-      return BatchResult.CONFIRMED;
-    } else if (sim.reportAfterMs > 0 || hasHabitOneIn(SinkHabit.LATE_REPORT, 3)) {
-      confirmAndReportLater(batch, errors);
-      return BatchResult.CONFIRMED;
-    } else if (kind == SinkKind.REWIND_ONLY) {
-      applySome(batch, errors);
-      if (batch.size() == 1) {
-        database.recordRewoundAlone(batch.get(0));
-      }
-      return new BatchResult.Failed(FakeDatabase.REWIND_WITHOUT_ERROR, BatchResult.Failed.NO_HINT);
-    } else if (kind == SinkKind.REPORTING || kind == SinkKind.REPORTING_ORDERED) {
-      return report(batch, errors, kind == SinkKind.REPORTING_ORDERED);
-    }
-    int first = errors.keySet().iterator().next();
-    ClassifiedError error = errors.get(first);
-    if (batch.size() == 1) {
-      database.recordFailedAlone(batch.get(0), error);
-    } else if (sim.settings.sabotage == Sabotage.REPORT_WHOLE_BATCH) {
-      IntStream.range(0, batch.size()).forEach(i -> errors.put(i, error));
-      return new BatchResult.Reported(errors, Set.of());
-    }
-    if (kind == SinkKind.REPORTING_THEN_THROWING) {
-      IntStream.range(0, batch.size())
-          .filter(i -> !errors.containsKey(i))
-          .forEach(i -> sim.recordSinkWrite(batch.get(i), task));
-      return new BatchResult.Failed(error, first);
-    } else if (kind == SinkKind.PARTIAL || kind == SinkKind.DEFERRED) {
-      applySome(batch, errors);
-    }
-    int hint = sim.faultFree || sim.random.nextInt(4) > 0 ? first : sim.random.nextInt(10);
-    return new BatchResult.Failed(
-        error, kind == SinkKind.POINTING ? hint : BatchResult.Failed.NO_HINT);
-  }
-
-  private void confirmAndReportLater(List<RawRecord> batch, Map<Integer, ClassifiedError> errors) {
-    for (int i = 0; i < batch.size(); i++) {
-      RawRecord record = batch.get(i);
-      ClassifiedError error = errors.get(i);
-      if (error == null) {
-        confirm(record);
-      } else {
-        lateReports.schedule(record, MaybeDeliveredCheck.asLateReport(error));
-        sim.history.confirmedDuringOutage |= database.hasOutage();
-        if (error.verdict() == Verdict.DEAD_LETTER) {
-          refusedLate.add(record.origin());
-        }
-        if (!resultIgnored) {
-          task.confirmed.add(record.origin());
-        }
-      }
-    }
-  }
-
-  private BatchResult report(
-      List<RawRecord> batch, Map<Integer, ClassifiedError> errors, boolean ordered) {
-    Map<Integer, ClassifiedError> named = new HashMap<>();
-    Set<Integer> skipped = new HashSet<>();
-    for (int i = 0; i < batch.size(); i++) {
-      if (ordered && !named.isEmpty()) {
-        skipped.add(i);
-      } else if (errors.containsKey(i)) {
-        named.put(i, errors.get(i));
-        database.recordFailedAlone(batch.get(i), errors.get(i));
-      } else {
-        confirm(batch.get(i));
-        if (followsFailedRecordOfItsKey(batch, i, named.keySet())) {
-          // Delivery must put this record again, so later records of its key still wait for it.
-          task.confirmed.remove(batch.get(i).origin());
-        }
-      }
-    }
-    return new BatchResult.Reported(named, skipped);
-  }
-
-  private boolean followsFailedRecordOfItsKey(
-      List<RawRecord> batch, int index, Set<Integer> failures) {
-    RawRecord record = batch.get(index);
-    return sim.settings.ordering != Ordering.NONE
-        && record.bytes().key() != null
-        && failures.stream()
-            .map(batch::get)
-            .anyMatch(
-                earlier ->
-                    earlier.origin().partition() == record.origin().partition()
-                        && Arrays.equals(earlier.bytes().key(), record.bytes().key()));
-  }
-
-  private void applySome(List<RawRecord> batch, Map<Integer, ClassifiedError> errors) {
-    for (int i = 0; i < batch.size(); i++) {
-      if (!errors.containsKey(i) && sim.random.nextBoolean()) {
-        sim.recordSinkWrite(batch.get(i), task);
-      }
-    }
-  }
-
-  private void confirm(RawRecord record) {
-    sim.recordSinkWrite(record, task);
-    if (resultIgnored) {
-      return;
-    }
-    if (task.zombie) {
-      sim.history.confirmedToFormerOwner(record.origin());
-    } else {
-      sim.history.confirmed(record.origin());
-      task.confirmed.add(record.origin());
-    }
+    subtasks.forEach(FakeSubtask::kill);
   }
 }

@@ -33,9 +33,14 @@ final class RandomSchedule {
   private final List<RecordKind> recordKinds = new ArrayList<>();
 
   RandomSchedule(long seed, Sabotage sabotage) {
+    this(seed, sabotage, 1);
+  }
+
+  RandomSchedule(long seed, Sabotage sabotage, int concurrency) {
     random = new Random(new SplittableRandom(seed).nextLong());
     SimulationSettings settings = SimulationSettings.random(random);
     settings.sabotage = sabotage;
+    settings.concurrency = concurrency;
     sim = new Simulation(settings, random);
     keys = SimulationSettings.pick(random, 1, 2, 4, 12, 1_000);
     oneBadIn = SimulationSettings.pick(random, 2, 4, 10);

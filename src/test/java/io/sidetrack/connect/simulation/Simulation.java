@@ -35,6 +35,7 @@ import org.apache.kafka.connect.errors.ConnectException;
  */
 final class Simulation implements InstantSource {
   static final TopicPartition ORDERS = new TopicPartition("orders", 0);
+  static final TopicPartition MORE_ORDERS = new TopicPartition("orders", 1);
   static final TopicPartition REFUNDS = new TopicPartition("refunds", 0);
 
   /** One batch that was put to a sink. */
@@ -79,6 +80,12 @@ final class Simulation implements InstantSource {
 
   /** How long each put lasts on the sink's own thread, while the task goes on polling. */
   long callMs;
+
+  /** How much longer a put lasts for each of these records. */
+  final Map<RecordAddress, Long> rowMs = new HashMap<>();
+
+  /** Whether a concurrent call meets the target as it begins, and not as it ends. */
+  boolean writesAsCallBegins;
 
   /** How long each batch waits for the sink's task to start. */
   long startMs;

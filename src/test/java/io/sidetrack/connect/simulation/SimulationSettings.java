@@ -34,6 +34,7 @@ final class SimulationSettings {
   /** The connector's {@code topics}. It is empty, as under a regex, unless a test needs it. */
   List<String> listedTopics = List.of();
 
+  int concurrency = 1;
   int blockingRetries;
   int batchRecords = 100;
   long batchBytes = 1 << 20;
@@ -57,7 +58,7 @@ final class SimulationSettings {
     RetryChain repeated = new RetryChain(List.of(new RetryChain.Stage(Duration.ofMillis(500), 3)));
     s.chain = pick(random, chain(), chain(300), chain(200, 1_000, 5_000), repeated);
     s.partitions =
-        List.of(Simulation.ORDERS, new TopicPartition("orders", 1), Simulation.REFUNDS)
+        List.of(Simulation.ORDERS, Simulation.MORE_ORDERS, Simulation.REFUNDS)
             .subList(0, 1 + random.nextInt(3));
     s.blockingRetries = pick(random, 0, 0, 0, 2);
     s.batchRecords = pick(random, 1, 3, 8, 100, 100);
@@ -127,11 +128,12 @@ final class SimulationSettings {
 
   @Override
   public String toString() {
-    return "%s, %s sink %s, %d partitions, batch %d, limit %d, flood %s, %s, %s"
+    return "%s, %s sink %s, concurrency %d, %d partitions, batch %d, limit %d, flood %s, %s, %s"
         .formatted(
             ordering,
             sink,
             habits,
+            concurrency,
             partitions.size(),
             batchRecords,
             caseLimit,

@@ -6,27 +6,30 @@ import io.sidetrack.connect.promises.Promise;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Runs {@code -Dsim.runs} random schedules, with seeds that count up from {@code -Dsim.seed}, and
- * checks the promises after each. {@code -Dsim.trace} prints each step.
+ * checks the promises after each. It does so with one subtask and with eight, or with {@code
+ * -Dsim.concurrency}. {@code -Dsim.trace} prints each step.
  */
 class SimulationTest {
   private static final long FIRST_SEED = Long.getLong("sim.seed", 0);
   private static final int RUNS = Integer.getInteger("sim.runs", 2_000);
 
-  @Test
-  void everyScheduleKeepsEveryPromise() {
+  @ParameterizedTest(name = "with sidetrack.concurrency={0}")
+  @MethodSource("concurrencies")
+  void everyScheduleKeepsEveryPromise(int concurrency) {
     List<String> failures =
         LongStream.range(FIRST_SEED, FIRST_SEED + RUNS)
             .parallel()
-            .mapToObj(SimulationTest::failureOf)
+            .mapToObj(seed -> failureOf(seed, concurrency))
             .filter(Objects::nonNull)
             .unordered()
             .limit(10)
@@ -35,8 +38,13 @@ class SimulationTest {
     assertThat(failures).as("rerun one with -Dsim.seed=N -Dsim.runs=1 -Dsim.trace=true").isEmpty();
   }
 
-  private static String failureOf(long seed) {
-    RandomSchedule schedule = new RandomSchedule(seed, Sabotage.NONE);
+  static IntStream concurrencies() {
+    Integer chosen = Integer.getInteger("sim.concurrency");
+    return chosen == null ? IntStream.of(1, 8) : IntStream.of(chosen);
+  }
+
+  private static String failureOf(long seed, int concurrency) {
+    RandomSchedule schedule = new RandomSchedule(seed, Sabotage.NONE, concurrency);
     String failure;
     try {
       Map<Promise, List<String>> broken = schedule.run();

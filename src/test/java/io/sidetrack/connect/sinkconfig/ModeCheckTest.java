@@ -163,4 +163,37 @@ class ModeCheckTest {
     set("topics=orders sidetrack.dlq.topic=shop-replay consumer.override.group.protocol=consumer");
     assertThat(errors()).isEmpty();
   }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      textBlock =
+          """
+          sidetrack.concurrency=2; Under sidetrack.mode=buffered the sink keeps an offset
+          sidetrack.concurrency=2 sidetrack.mode delegate.connector.class=AivenKafkaConnectS3Sink; consecutive records
+          sidetrack.concurrency=2 sidetrack.mode delegate.connector.class=ClickHouseSink; ignorePartitionsWhenBatching
+          sidetrack.concurrency=0; at least 1
+          sidetrack.concurrency=65; no more than 64
+          sidetrack.concurrency=many; Not a number
+          """)
+  void aConcurrencyThatCannotWorkIsRefusedAtValidationAndAtStart(String settings, String reason) {
+    set(settings);
+
+    assertThat(errors().get("sidetrack.concurrency")).contains(reason);
+    assertThatThrownBy(() -> new SidetrackSinkConfig(config)).hasMessageContaining(reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "sidetrack.concurrency=1",
+    "sidetrack.concurrency=8 sidetrack.mode delegate.connector.class=an.UnknownSink",
+    "sidetrack.concurrency=8 sidetrack.mode delegate.connector.class=ClickHouseSink delegate.ignorePartitionsWhenBatching=true",
+    "sidetrack.concurrency=8 sidetrack.mode delegate.connector.class=AivenKafkaConnectS3Sink delegate.file.name.template={{key}}"
+  })
+  void aConcurrencyThatCanWorkIsAccepted(String settings) {
+    set(settings);
+
+    assertThat(errors()).doesNotContainKey("sidetrack.concurrency");
+    assertThat(new SidetrackSinkConfig(config).concurrency()).isPositive();
+  }
 }

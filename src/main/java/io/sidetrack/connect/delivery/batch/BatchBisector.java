@@ -1,5 +1,8 @@
 package io.sidetrack.connect.delivery.batch;
 
+import io.sidetrack.connect.delivery.partition.PendingRecord;
+import java.util.List;
+
 /**
  * Chooses how many records to put next, so that a bad record soon fails alone. It only picks batch
  * sizes, so a wrong guess costs time and never sets a good record aside.
@@ -8,9 +11,12 @@ package io.sidetrack.connect.delivery.batch;
  * [a b c X e f g h] fails    [a b c X] fails    [a b] passes    [c] passes    [X] fails alone
  * </pre>
  */
-public final class BatchBisector {
+public final class BatchBisector<R> {
   /** After this many good records in a row, batches are no longer kept short. */
   private static final int MAX_GAP = 4096;
+
+  /** The batch that failed last, while it is being split. */
+  private List<PendingRecord<R>> failedBatch = List.of();
 
   /** How many of the next records are known to have failed together. */
   private int failedTogether;
@@ -33,6 +39,14 @@ public final class BatchBisector {
     return failedTogether > 0;
   }
 
+  /**
+   * The batch from which the next one must be taken, or an empty list if none is being split. Other
+   * records may have come to lie before its own, which would make the positions in it wrong.
+   */
+  public List<PendingRecord<R>> batchBeingSplit() {
+    return failedBatch;
+  }
+
   int nextBatchSize() {
     if (isSplitting()) {
       return Math.max(1, beforeHint >= 0 ? beforeHint : failedTogether / 2);
@@ -42,18 +56,22 @@ public final class BatchBisector {
         : Math.max(1, Math.max(usualGap, sinceBadRecord));
   }
 
-  void noteFailed(int size, int hint) {
-    failedTogether = size;
-    beforeHint = hint < size ? hint : -1;
+  void noteFailed(List<PendingRecord<R>> batch, int hint) {
+    failedBatch = batch;
+    failedTogether = batch.size();
+    beforeHint = hint < batch.size() ? hint : -1;
   }
 
   void noteConfirmed(int count) {
-    failedTogether = Math.max(0, failedTogether - count);
+    failedTogether -= count;
     beforeHint = Math.max(-1, beforeHint - count);
+    if (!isSplitting()) {
+      reset();
+    }
     sinceBadRecord = Math.min(MAX_GAP, sinceBadRecord + count);
   }
 
-  public void noteBadRecordFound() {
+  void noteBadRecordFound() {
     reset();
     // After two bad records in a row, more are likely to follow, and every batch of several records
     // would fail. So the next batch is a single record.
@@ -62,6 +80,7 @@ public final class BatchBisector {
   }
 
   public void reset() {
+    failedBatch = List.of();
     failedTogether = 0;
     beforeHint = -1;
   }

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.delivery.batch;
 
 import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
+import io.sidetrack.connect.delivery.partition.FailureHistory.Overlap;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.port.BatchResult;
@@ -11,22 +12,28 @@ import io.sidetrack.connect.letter.journal.AcceptedSkip;
 import io.sidetrack.connect.letter.ordering.Ordering;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.Verdict;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends records to the sink one batch at a time, and splits a failed batch until one record fails
- * alone. The subclass decides what happens to that record: {@code SourceDispatcher} for source
- * records, and {@code RetryDispatcher} for cases.
+ * Sends each subtask one batch at a time, and splits a failed batch until one record fails alone.
+ * The subclass decides what happens to that record: {@code SourceDispatcher} for source records,
+ * and {@code RetryDispatcher} for cases.
  *
  * <p>A record is treated as bad only if it failed alone or the sink reported it. A record that is
  * neither confirmed nor set aside stays with its supplier. Each batch is built anew from the
  * supplier, so the ordering rules are applied again after every failure.
+ *
+ * <p>While the dispatcher {@linkplain #isHolding holds}, each of its batches is the only one in the
+ * sink. So an outage gets one try in each back-off, whatever the concurrency. The batches that were
+ * in the sink when the hold began <em>predate</em> it, and say nothing about it. Their confirmed
+ * records are done, and their failed records are put again after the hold.
  */
 public abstract class BatchDispatcher<R> {
   private static final Logger log = LoggerFactory.getLogger(BatchDispatcher.class);
@@ -40,17 +47,29 @@ public abstract class BatchDispatcher<R> {
   protected final TopicContext<R> topic;
   protected final DeliveryContext context;
   protected final FailureRouter<R> router;
-  protected final BatchBisector bisector = new BatchBisector();
+
+  /** Each subtask searches for its own bad records. */
+  private final List<BatchBisector<R>> bisectors;
+
   private long notBefore;
 
   protected BatchDispatcher(TopicContext<R> topic, FailureRouter<R> router) {
     this.topic = topic;
     this.context = topic.task();
     this.router = router;
+    bisectors =
+        Stream.generate(BatchBisector<R>::new).limit(topic.inFlight().subtaskCount()).toList();
   }
 
-  /** Sends at most one batch to the sink, and returns whether there was any record to handle. */
-  public abstract boolean deliverNextBatch(long deadline);
+  /**
+   * Sends at most one batch to the sink, and returns whether there was any record to handle.
+   *
+   * @param subtask a subtask that has no batch. An exclusive batch may go to another one.
+   */
+  public abstract boolean deliverNextBatch(int subtask, long deadline);
+
+  /** Whether the last try failed with what may be an outage. */
+  protected abstract boolean isHolding();
 
   /**
    * Handles a record that failed alone or that the sink reported. It is not called for a record
@@ -59,16 +78,14 @@ public abstract class BatchDispatcher<R> {
   protected abstract void handleFailure(PendingRecord<R> pending, ClassifiedError classifiedError);
 
   /** Begins a hold, because a batch of several records failed with what may be an outage. */
-  protected abstract void holdForBatch(ClassifiedError classifiedError);
+  protected abstract void holdForBatch(int subtask, ClassifiedError classifiedError);
 
   /**
-   * Whether a record that no other record of its partition may pass, such as a truncate, may join
-   * the batch being built. The subclass may also hold the record's partition, or send the record to
-   * the DLQ.
-   *
-   * @param alone whether the batch has no other record
+   * Whether a record that no other record of its partition may pass, such as a truncate, may be put
+   * once it goes next. The subclass may also hold the record's partition, or send the record to the
+   * DLQ.
    */
-  protected abstract boolean admitsInPlace(PendingRecord<R> pending, boolean alone);
+  protected abstract boolean admitsInPlace(PendingRecord<R> pending);
 
   /**
    * Whether this error could lead to a hold or a blocking retry, in place of setting the record
@@ -77,7 +94,10 @@ public abstract class BatchDispatcher<R> {
   protected abstract boolean mayStopDelivery(
       PendingRecord<R> pending, ClassifiedError classifiedError);
 
-  /** Takes note of a record that the sink has confirmed, before its case is closed. */
+  /**
+   * Takes note of a record that the sink has confirmed, before its case is closed. It is not called
+   * for a batch that predates the hold.
+   */
   protected abstract void onConfirmed(PendingRecord<R> pending);
 
   /**
@@ -86,14 +106,38 @@ public abstract class BatchDispatcher<R> {
    */
   protected abstract void endBatchHold();
 
-  /**
-   * Whether the sink is free, no other dispatcher is waiting out an outage, and the back-off is
-   * over.
-   */
-  protected final boolean mayCallSink() {
-    return !topic.inFlight().isInSink()
-        && topic.breaker().admits(this)
-        && context.isDueElseWakeAt(notBefore);
+  /** Whether no other dispatcher is waiting out an outage, and the back-off is over. */
+  protected final boolean isDue() {
+    return topic.breaker().admits(this) && context.isDueElseWakeAt(notBefore);
+  }
+
+  /** Whether the sink can take this dispatcher's next batch. Ask only if there are records. */
+  protected final boolean mayCallSink(int subtask) {
+    return isHolding()
+        ? topic.inFlight().mayPutExclusively(this)
+        : topic.inFlight().mayPut(subtask, this);
+  }
+
+  /** Whether a record that keeps its place can be put, with no other subtask writing. */
+  protected final boolean mayPutAfterAllSubtasks(PendingRecord<R> pending) {
+    return topic.inFlight().mayPutExclusively(this)
+        && topic.inFlight().haveOthersStoppedWriting(pending);
+  }
+
+  protected final int subtaskOf(PendingRecord<R> pending) {
+    return topic.inFlight().subtaskOf(pending);
+  }
+
+  protected final BatchBisector<R> bisectorOf(int subtask) {
+    return bisectors.get(subtask);
+  }
+
+  protected final void noteBadRecordFound(PendingRecord<R> pending) {
+    bisectorOf(subtaskOf(pending)).noteBadRecordFound();
+  }
+
+  protected final void endSearches() {
+    bisectors.forEach(BatchBisector::reset);
   }
 
   protected final void pauseFor(long millis) {
@@ -118,94 +162,73 @@ public abstract class BatchDispatcher<R> {
     TRIED
   }
 
-  /** Makes a batch of the records that {@code supplier} offers, and delivers it. */
-  protected final Dispatch dispatchBatch(RecordSupplier<R> supplier, long deadline) {
-    Batch batch = new Batch(deadline);
-    supplier.fill(batch::offer);
-    if (!batch.records.isEmpty()) {
-      topic.inFlight().deliver(batch.records, result -> handleBatchResult(batch.records, result));
-      return Dispatch.TRIED;
+  /** Makes a batch of the subtask's records that {@code supplier} offers, and delivers it. */
+  protected final Dispatch dispatchBatch(RecordSupplier<R> supplier, int subtask, long deadline) {
+    boolean holding = isHolding();
+    BatchBuilder<R> builder =
+        new BatchBuilder<>(this, subtask, bisectorOf(subtask).nextBatchSize(), deadline);
+    supplier.fill(builder);
+    List<PendingRecord<R>> batch = builder.records;
+    if (batch.isEmpty()) {
+      return builder.dispatch;
     }
-    return batch.dispatch;
+    boolean concurrent = topic.inFlight().isConcurrent();
+    boolean exclusive = !concurrent || holding || batch.get(0).mustKeepPlace();
+    if (concurrent) {
+      topic.history().noteConcurrentPut(batch);
+    }
+    long putAt = context.now();
+    long failuresAtPut = topic.history().failures();
+    topic
+        .inFlight()
+        .deliver(
+            batch,
+            exclusive,
+            result -> {
+              Overlap overlap = new Overlap(putAt, topic.history().failures() - failuresAtPut);
+              boolean predatesHold = !exclusive && (isHolding() || !topic.breaker().admits(this));
+              handleResult(new AnsweredBatch<>(batch, overlap, predatesHold), result);
+            });
+    return Dispatch.TRIED;
   }
 
-  /** The records for one {@code put}, converted as they are offered. */
-  private final class Batch {
-    final List<PendingRecord<R>> records = new ArrayList<>();
-    Dispatch dispatch = Dispatch.NOTHING_OFFERED;
-    private final int limit =
-        Math.min(bisector.nextBatchSize(), context.config().maxBatchRecords());
-    private final long deadline;
-    private long bytes;
-    private int offered;
-
-    Batch(long deadline) {
-      this.deadline = deadline;
-    }
-
-    /**
-     * Converts the record and adds it to the batch, or handles its failure to convert. Returns
-     * whether the batch can take another record.
-     */
-    boolean offer(PendingRecord<R> pending) {
-      if (dispatch == Dispatch.NOTHING_OFFERED) {
-        dispatch = Dispatch.NOTHING_TRIED;
-      }
-      ClassifiedError refusal = topic.preparer().convertAndTransform(pending);
-      if (!pending.done()
-          && pending.mustKeepPlace()
-          && !admitsInPlace(pending, records.isEmpty())) {
-        return false;
-      }
-      if (refusal != null) {
-        return handleConversionFailure(pending, refusal);
-      }
-      if (!pending.done()) {
-        records.add(pending);
-        bytes += pending.record().bytes().size();
-      }
-      boolean late = ++offered % 16 == 0 && context.now() > deadline;
-      return records.size() < limit
-          && bytes < context.config().maxBatchBytes()
-          && !late
-          && !pending.mustKeepPlace();
-    }
-
-    private boolean handleConversionFailure(
-        PendingRecord<R> pending, ClassifiedError classifiedError) {
-      if (!records.isEmpty()) {
-        // This record may stop delivery, so the records before it are sent first. It stays with the
-        // supplier, and is converted again for the next batch.
-        if (classifiedError.verdict() == Verdict.FAIL
-            || mayStopDelivery(pending, classifiedError)) {
-          return false;
-        }
-        // Reset the count of dead letters in a row, so that no false flood is reported. Conversion
-        // failures are dead-lettered before the rest of their batch is put, so they can look
-        // consecutive although good records lie between them.
-        topic.history().resetDeadLetterRun();
-      }
-      dispatch = Dispatch.TRIED;
-      skipOrHandleFailure(pending, classifiedError);
-      return pending.done();
-    }
+  /** Puts one record to see whether the sink works. The dispatcher must be holding. */
+  protected final void dispatchProbe(PendingRecord<R> probe, Consumer<BatchResult> onResult) {
+    topic.inFlight().probe(probe, onResult);
   }
 
-  private void handleBatchResult(List<PendingRecord<R>> batch, BatchResult result) {
+  /** A batch that has a result, and what happened while it was in the sink. */
+  private record AnsweredBatch<R>(
+      List<PendingRecord<R>> records, Overlap overlap, boolean predatesHold) {}
+
+  private void handleResult(AnsweredBatch<R> batch, BatchResult result) {
     if (result instanceof BatchResult.Failed failed) {
       handleFailedBatch(batch, failed.classifiedError(), failed.hint());
     } else if (result instanceof BatchResult.Reported reported) {
       handleReportedRecords(batch, reported);
     } else {
+      markConfirmed(batch.records(), batch);
+      bisectorOf(batch).noteConfirmed(batch.records().size());
+      endHoldAfter(batch);
+    }
+  }
 
-      markConfirmed(batch);
-      bisector.noteConfirmed(batch.size());
+  private BatchBisector<R> bisectorOf(AnsweredBatch<R> batch) {
+    return bisectorOf(subtaskOf(batch.records().get(0)));
+  }
+
+  private void endHoldAfter(AnsweredBatch<R> batch) {
+    if (!batch.predatesHold()) {
       endBatchHold();
     }
   }
 
-  /** Takes note of records that the sink has confirmed. */
-  protected final void markConfirmed(List<PendingRecord<R>> records) {
+  protected final void markProbeConfirmed(PendingRecord<R> probe) {
+    markConfirmed(List.of(probe), new AnsweredBatch<>(List.of(probe), Overlap.NONE, false));
+  }
+
+  /** Takes note of those records of the batch that the sink has confirmed. */
+  private void markConfirmed(List<PendingRecord<R>> records, AnsweredBatch<R> batch) {
     topic.provenCauses().dropLapsed();
     long now = context.now();
     String noted = null;
@@ -214,12 +237,17 @@ public abstract class BatchDispatcher<R> {
       // confirmation for each sink topic, and nearly every batch has just one.
       String sinkTopic = topic.preparer().sinkTopicOf(pending);
       if (!sinkTopic.equals(noted)
-          && topic.history().noteConfirmed(now, sinkTopic, topic.preparer().operationOf(pending))) {
+          && topic
+              .history()
+              .noteConfirmed(
+                  now, batch.overlap(), sinkTopic, topic.preparer().operationOf(pending))) {
         noted = sinkTopic;
       }
       pending.markDone();
       pending.partition().noteDelivery(now);
-      onConfirmed(pending);
+      if (!batch.predatesHold()) {
+        onConfirmed(pending);
+      }
       pending.partition().caseManager().onConfirmed(pending);
     }
     topic.partitions().forEach(PartitionState::onSinkConfirmed);
@@ -227,24 +255,29 @@ public abstract class BatchDispatcher<R> {
   }
 
   private void handleFailedBatch(
-      List<PendingRecord<R>> batch, ClassifiedError classifiedError, int hint) {
-    if (batch.size() == 1) {
+      AnsweredBatch<R> answered, ClassifiedError classifiedError, int hint) {
+    List<PendingRecord<R>> batch = answered.records();
+    BatchBisector<R> bisector = bisectorOf(answered);
+    if (answered.predatesHold()) {
+      logFailedBatch(
+          batch, classifiedError, "It was put before the hold began, and waits for its end");
+      bisector.reset();
+    } else if (batch.size() == 1) {
       bisector.reset();
       skipOrHandleFailure(batch.get(0), classifiedError);
       endBatchHold();
     } else {
-
       if (sinkMayBeDown(classifiedError)) {
         // Try the first record alone next. In an outage it fails too, which saves a call to the
         // sink for each halving of the batch.
-        logSplit(
+        logFailedBatch(
             batch,
             classifiedError,
             "The error may be an outage, so the first record is tried alone");
-        bisector.noteFailed(batch.size(), 0);
-        holdForBatch(classifiedError);
+        bisector.noteFailed(batch, 0);
+        holdForBatch(subtaskOf(batch.get(0)), classifiedError);
       } else {
-        logSplit(
+        logFailedBatch(
             batch,
             classifiedError,
             hint >= 0 && hint < batch.size()
@@ -252,13 +285,13 @@ public abstract class BatchDispatcher<R> {
                     + batch.get(hint).origin()
                     + " in the batch, so the batch is split there"
                 : "The batch is halved, to find a record that fails alone");
-        bisector.noteFailed(batch.size(), hint);
+        bisector.noteFailed(batch, hint);
         endBatchHold();
       }
     }
   }
 
-  private void logSplit(
+  private void logFailedBatch(
       List<PendingRecord<R>> batch, ClassifiedError classifiedError, String nextStep) {
     log.debug(
         "A batch of {} records, from {} to {}, failed with the error {}. {}",
@@ -282,11 +315,12 @@ public abstract class BatchDispatcher<R> {
    * follows an unfinished record of the same key: it is sent again, in order. The sink either
    * applied that later record too early, or refused it because the earlier record is missing.
    */
-  private void handleReportedRecords(List<PendingRecord<R>> batch, BatchResult.Reported reported) {
+  private void handleReportedRecords(AnsweredBatch<R> answered, BatchResult.Reported reported) {
+    List<PendingRecord<R>> batch = answered.records();
 
     Set<PartitionKey> unfinishedKeys = new HashSet<>();
     boolean ordered = context.config().ordering() != Ordering.NONE;
-    boolean stopped = false;
+    boolean stopped = answered.predatesHold();
     boolean moved = false;
     for (int i = 0; i < batch.size(); i++) {
       PendingRecord<R> pending = batch.get(i);
@@ -300,8 +334,8 @@ public abstract class BatchDispatcher<R> {
               "{} is put again later, because the sink applied it ahead of an earlier record of its key",
               pending.origin());
         } else {
-          markConfirmed(List.of(pending));
-          bisector.noteConfirmed(1);
+          markConfirmed(List.of(pending), answered);
+          bisectorOf(answered).noteConfirmed(1);
         }
       } else if (classifiedError != null && !behind && !stopped) {
         skipOrHandleFailure(pending, classifiedError);
@@ -313,9 +347,9 @@ public abstract class BatchDispatcher<R> {
       }
     }
     if (!moved && !stopped) {
-      handleFailedBatch(batch, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
+      handleFailedBatch(answered, InternalHoldReasons.ONLY_SKIPPED, BatchResult.Failed.NO_HINT);
     } else {
-      endBatchHold();
+      endHoldAfter(answered);
     }
   }
 
@@ -325,7 +359,7 @@ public abstract class BatchDispatcher<R> {
     return new PartitionKey(pending.partition().source(), pending.keyHash(context.keys()));
   }
 
-  private void skipOrHandleFailure(PendingRecord<R> pending, ClassifiedError classifiedError) {
+  final void skipOrHandleFailure(PendingRecord<R> pending, ClassifiedError classifiedError) {
     AcceptedSkip skip =
         pending.partition().skips().find(pending.slot(), classifiedError.failure().fingerprint());
     if (skip == null) {
@@ -334,7 +368,7 @@ public abstract class BatchDispatcher<R> {
       router.deadLetterSkippedRecord(pending, classifiedError, skip);
     }
     if (pending.prepared() != null && pending.done()) {
-      bisector.noteBadRecordFound();
+      noteBadRecordFound(pending);
     }
   }
 }

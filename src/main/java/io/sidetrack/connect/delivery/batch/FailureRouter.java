@@ -210,7 +210,7 @@ public final class FailureRouter<R> {
     boolean needsConfirmation = held || (unknown && firstDay);
     boolean mayBeOutage =
         needsConfirmation
-            && (history.confirmedAt(sinkTopic) <= firstFailure
+            && (history.confirmationsBefore(pending).last(sinkTopic) <= firstFailure
                 || topic.isSourceHeldBy(classifiedError.failure().fingerprint()));
     if (mayBeOutage) {
       return Decision.MAY_BE_OUTAGE;

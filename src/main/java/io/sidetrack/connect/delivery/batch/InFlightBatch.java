@@ -2,16 +2,14 @@ package io.sidetrack.connect.delivery.batch;
 
 import static java.util.Objects.requireNonNull;
 
-import io.sidetrack.connect.delivery.hold.BlockedCallHold;
 import io.sidetrack.connect.delivery.hold.InternalHoldReasons;
 import io.sidetrack.connect.delivery.partition.EarlierPuts;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
 import io.sidetrack.connect.delivery.partition.StallDetector;
 import io.sidetrack.connect.delivery.port.BatchResult;
-import io.sidetrack.connect.delivery.port.SinkAdapter;
+import io.sidetrack.connect.delivery.port.SinkSubtask;
 import io.sidetrack.connect.delivery.task.DeliveryContext;
-import io.sidetrack.connect.letter.event.HoldEvents;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import java.util.List;
 import java.util.function.Consumer;
@@ -22,22 +20,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one batch that a task has in the sink. The batch stays here until the sink has confirmed or
- * failed it, or has left it unconfirmed for {@code sidetrack.confirm.timeout}. Time that the sink
- * spends inside a long call does not count, because such a call may still write.
+ * The one batch that a subtask has in the sink. The batch stays here until the sink has confirmed
+ * or failed it, or has left it unconfirmed for {@code sidetrack.confirm.timeout}. Time that the
+ * sink spends inside a long call does not count, because such a call may still write.
  *
  * <p>Any call to the sink may write, and a task that has stalled may no longer own its partitions.
  * So this class checks for a stall before and after each call.
  */
-public final class InFlightBatch<R> {
+final class InFlightBatch<R> {
   private static final Logger log = LoggerFactory.getLogger(InFlightBatch.class);
 
   private final DeliveryContext context;
-  private final SinkAdapter<R> sink;
+  private final SinkSubtask<R> sink;
   private final StallDetector stalls;
-  private final BlockedCallHold blockedHold;
+  private final Listener listener;
+
   private @Nullable Put<R> current;
   private long nextCheckAt;
+
+  /** Is told of each answer from the sink, and of a batch that is given up. */
+  interface Listener {
+    void onAnswer(boolean handedOver);
+  }
+
+  /** A call that has lasted so long that an operator must be told. */
+  record BlockedCall(ClassifiedError reason, long beganAt) {}
 
   private static final class Put<R> {
     final List<PendingRecord<R>> batch;
@@ -50,6 +57,7 @@ public final class InFlightBatch<R> {
 
     boolean inCall;
     long callBeganAt;
+    @Nullable ClassifiedError blocked;
 
     /** Whether the result will be ignored, so that only the end of the call is awaited. */
     boolean abandoned;
@@ -67,23 +75,26 @@ public final class InFlightBatch<R> {
     }
   }
 
-  public InFlightBatch(
-      DeliveryContext context,
-      SinkAdapter<R> sink,
-      StallDetector stalls,
-      BlockedCallHold blockedHold) {
+  InFlightBatch(
+      DeliveryContext context, SinkSubtask<R> sink, StallDetector stalls, Listener listener) {
     this.context = context;
     this.sink = sink;
     this.stalls = stalls;
-    this.blockedHold = blockedHold;
+    this.listener = listener;
   }
 
-  /**
-   * Whether a batch is in the sink. The batch was built from the current cases, so no case may be
-   * changed in a way that affects ordering until the batch has a result.
-   */
-  public boolean isInSink() {
+  boolean isInSink() {
     return current != null;
+  }
+
+  boolean isInCall() {
+    return current != null && current.inCall && !current.lost;
+  }
+
+  @Nullable BlockedCall blockedCall() {
+    return current == null || current.blocked == null
+        ? null
+        : new BlockedCall(current.blocked, current.callBeganAt);
   }
 
   /**
@@ -99,23 +110,43 @@ public final class InFlightBatch<R> {
   }
 
   /** Puts one record as a probe, in the way that {@link #deliver} puts a batch. */
-  public void probe(PendingRecord<R> probe, Consumer<BatchResult> onResult) {
+  void probe(PendingRecord<R> probe, Consumer<BatchResult> onResult) {
     if (stalls.mayWrite()) {
       ask(new Put<>(List.of(probe), onResult), () -> sink.probe(requireNonNull(probe.prepared())));
     }
   }
 
   /**
-   * Tries again to get a result for a pending batch. If the sink's task was still starting, this
-   * puts the batch. Otherwise it waits a little for the call that is under way, or asks again
-   * whether the sink's {@code preCommit} covers the batch.
+   * Makes sure that no batch that has failed or was given up can still be written, and returns
+   * whether that is so by now. Until then the subtask counts as having an empty batch in the sink.
    */
-  public void putOrPollConfirmation() {
-    if (current != null
-        && !current.lost
-        && context.isDueElseWakeAt(nextCheckAt)
-        && stalls.mayWrite()) {
-      ask(current, sink::putOrPollConfirmation);
+  boolean stopUnconfirmedWrites() {
+    if (!stalls.mayWrite()) {
+      return false;
+    }
+    ask(new Put<>(List.of(), result -> {}), sink::stopUnconfirmedWrites);
+    return current == null;
+  }
+
+  /**
+   * Tries again to get a result for a pending batch. If the sink's task was still starting, this
+   * puts the batch. Otherwise it looks at the call that is under way, or asks again whether the
+   * sink's {@code preCommit} covers the batch. While the connector is paused, it only takes the
+   * result of a call that is under way.
+   */
+  void pollResult() {
+    Put<R> put = current;
+    if (put == null
+        || put.lost
+        || (context.isPaused() && !put.inCall)
+        || !context.isDueElseWakeAt(nextCheckAt)
+        || !stalls.mayWrite()) {
+      return;
+    }
+    if (put.batch.isEmpty()) {
+      ask(put, sink::stopUnconfirmedWrites);
+    } else {
+      ask(put, context.isPaused() ? sink::pollWithoutPutting : sink::putOrPollConfirmation);
     }
   }
 
@@ -127,7 +158,7 @@ public final class InFlightBatch<R> {
    * <p>The sink is not asked again about a lost partition, because that could put its records. The
    * batch then stays until the worker revokes the partition.
    */
-  public void abandon(PartitionState<R> partition) {
+  void abandon(PartitionState<R> partition) {
     Put<R> put = current;
     if (put == null || !put.hasRecordsOf(partition.source())) {
       return;
@@ -155,15 +186,14 @@ public final class InFlightBatch<R> {
    * Forgets the batch if it has records of this partition. Call it for a revoked partition, once
    * the sink has closed that partition and so has no call under way.
    */
-  public void forget(PartitionState<R> partition) {
+  void forget(PartitionState<R> partition) {
     if (current != null && current.hasRecordsOf(partition.source())) {
       if (sink.wasLastBatchPut()) {
         current.batch.forEach(PendingRecord::markPut);
       }
       noteIfStalled(current.batch);
       current = null;
-      context.metrics().leaveSink(context.now());
-      blockedHold.end(HoldEvents.HANDED_OVER);
+      listener.onAnswer(true);
     }
   }
 
@@ -180,16 +210,17 @@ public final class InFlightBatch<R> {
     long askedAt = context.now();
     context.metrics().enterSink(askedAt);
     BatchResult result = call.get();
-    context.metrics().leaveSink(context.now());
     current = null;
     noteIfStalled(put.batch);
-    if (result instanceof BatchResult.InCall || result instanceof BatchResult.Blocked) {
+    boolean inCall = result instanceof BatchResult.InCall || result instanceof BatchResult.Blocked;
+    if (inCall) {
       awaitCall(put, result, askedAt);
-      return;
+    } else {
+      put.inCall = false;
+      put.blocked = null;
     }
-    put.inCall = false;
-    blockedHold.end("the sink's call has returned");
-    if (put.abandoned) {
+    listener.onAnswer(false);
+    if (inCall || put.abandoned) {
       return;
     }
     if (result.isPending()) {
@@ -204,14 +235,13 @@ public final class InFlightBatch<R> {
       put.unconfirmedMs += askedAt - put.unconfirmedAt;
       put.unconfirmedAt = null;
     }
-    if (result instanceof BatchResult.Blocked blocked) {
-      put.callBeganAt = put.inCall ? put.callBeganAt : askedAt;
-      blockedHold.beginOrUpdate(blocked.classifiedError(), put.callBeganAt);
-    } else if (!put.inCall || blockedHold.isOpen()) {
-      // If the hold is open, the blocked call has returned, and the batch's next call has begun.
+    ClassifiedError blocked =
+        result instanceof BatchResult.Blocked call ? call.classifiedError() : null;
+    // If a call was blocked and none is now, it has returned and the batch's next call has begun.
+    if (!put.inCall || (put.blocked != null && blocked == null)) {
       put.callBeganAt = askedAt;
-      blockedHold.end("the sink's call has returned");
     }
+    put.blocked = blocked;
     put.inCall = true;
     // The adapter does the waiting, so any pause here would leave the sink idle.
     keepUntil(put, 0);

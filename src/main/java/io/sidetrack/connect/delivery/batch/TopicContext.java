@@ -12,7 +12,7 @@ public record TopicContext<R>(
     DeliveryContext task,
     String name,
     List<PartitionState<R>> partitions,
-    InFlightBatch<R> inFlight,
+    InFlightBatches<R> inFlight,
     RecordPreparer<R> preparer,
     HoldRegistry holds,
     OutageCircuitBreaker breaker,

@@ -1,6 +1,7 @@
 package io.sidetrack.connect.delivery.cases;
 
 import io.sidetrack.connect.letter.journal.CaseRequests;
+import io.sidetrack.connect.letter.journal.JournalEntry;
 import io.sidetrack.connect.letter.journal.OpenCase.Cancellation;
 import io.sidetrack.connect.letter.journal.OpenCase.Note;
 import io.sidetrack.connect.letter.journal.OpenCase.UntriedReplay;
@@ -47,5 +48,12 @@ public final class RequestIndex {
 
   public boolean isEmpty() {
     return notes.isEmpty() && replays.isEmpty() && cancellations.isEmpty();
+  }
+
+  /** Whether a request can be carried out now, or as soon as this source position is committed. */
+  public boolean hasAnyDue(long position) {
+    return !cancellations.isEmpty()
+        || notes.lowerKey(position) != null
+        || notes.ceilingKey(JournalEntry.CaseEntry.REPLAY_SLOT_BASE) != null;
   }
 }

@@ -79,7 +79,7 @@ public final class ExpiredCaseSweeper {
     this.readCall = new RetryingAsyncCall(context);
   }
 
-  /** Takes the steps that are due. Call it only while no batch is in the sink. */
+  /** Takes the steps that are due. It leaves alone every case that a batch may have. */
   public void sweepIfDue() {
     if (!topicsToIdentify.isEmpty()) {
       idsCall

@@ -1,9 +1,10 @@
 package io.sidetrack.connect.delivery.partition;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.sidetrack.connect.delivery.port.ProbeLimits;
 import io.sidetrack.connect.delivery.port.RecordConversion.Operation;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 
 /**
  * The recent confirmations and failures of one topic's records. They tell a bad record from an
@@ -13,17 +14,23 @@ import java.util.Map;
  * <p>A confirmed delete counts only if the last failure was a delete too. A sink may ignore
  * deletes, and so confirm them in the middle of an outage.
  *
- * <p>A record's <em>sink topic</em> is the topic name that the sink sees after the transforms. Most
- * sinks choose their table by it, so a confirmation for one sink topic says little about another.
+ * <p>Concurrent batches overlap, and their results come in any order. So a confirmation counts as
+ * later than a failure only if its batch was put after that failure, and a failure counts as later
+ * than a confirmation only if its record was put after that confirmation. Otherwise the beginning
+ * or the end of an outage would look like a sink that takes some records and refuses others.
  */
 public final class FailureHistory {
-  private static final int MAX_SINK_TOPICS = 1_000;
+  /**
+   * The failures that other batches had while one batch was in the sink.
+   *
+   * @param putAt when that one batch was put
+   */
+  public record Overlap(long putAt, long failures) {
+    public static final Overlap NONE = new Overlap(0, 0);
+  }
 
-  /** The time of the last confirmation for each sink topic, oldest first. */
-  private final Map<String, Long> confirmedBySinkTopic = new LinkedHashMap<>();
-
-  private long confirmedAt;
-  private long anySinkTopicConfirmedAt;
+  private final Confirmations confirmations = new Confirmations();
+  private long failures;
   private long failedAt;
   private Operation lastFailed = Operation.WRITE;
   private long possibleOutagesInARow;
@@ -35,40 +42,49 @@ public final class FailureHistory {
    * every sink topic: that of a former owner, or the commit of a buffered sink.
    */
   public void noteConfirmedAt(long time) {
-    confirmedAt = Math.max(confirmedAt, time);
-    anySinkTopicConfirmedAt = Math.max(anySinkTopicConfirmedAt, time);
+    confirmations.addForEverySinkTopic(time);
   }
 
   public long confirmedAt() {
-    return confirmedAt;
+    return confirmations.last();
   }
 
-  /**
-   * When the sink last confirmed a record that the transforms had sent to this topic name. Pass an
-   * empty string to ask about all records.
-   */
+  /** See {@link Confirmations#last(String)}. */
   public long confirmedAt(String sinkTopic) {
-    return sinkTopic.isEmpty()
-        ? confirmedAt
-        : confirmedBySinkTopic.getOrDefault(sinkTopic, anySinkTopicConfirmedAt);
+    return confirmations.last(sinkTopic);
+  }
+
+  /** Notes that the batch is put while other batches may be confirmed. */
+  public void noteConcurrentPut(List<? extends PendingRecord<?>> batch) {
+    Confirmations soFar = confirmations.copy();
+    batch.forEach(pending -> pending.confirmationsAtPut = soFar);
+  }
+
+  /** The confirmations that certainly came before the record's latest failure. */
+  public Confirmations confirmationsBefore(PendingRecord<?> failed) {
+    return requireNonNullElse(failed.confirmationsAtPut, confirmations);
+  }
+
+  /** How many records have failed alone so far. */
+  public long failures() {
+    return failures;
   }
 
   /** Notes a confirmed record, and says whether it shows that the sink works. */
-  public boolean noteConfirmed(long now, String sinkTopic, Operation operation) {
+  public boolean noteConfirmed(long now, Overlap overlap, String sinkTopic, Operation operation) {
     deadInARow = 0;
     if (!operation.canFailLike(lastFailed)) {
       return false;
     }
-    // Date the confirmation after the last failure, even if both fall in the same millisecond, so
-    // that comparing their times gives the right order.
-    confirmedAt = Math.max(confirmedAt, Math.max(now, failedAt + 1));
-    confirmedBySinkTopic.remove(sinkTopic);
-    confirmedBySinkTopic.put(sinkTopic, confirmedAt);
-    if (confirmedBySinkTopic.size() > MAX_SINK_TOPICS) {
-      confirmedBySinkTopic.remove(confirmedBySinkTopic.keySet().iterator().next());
-    }
-    possibleOutagesInARow = 0;
-    refusedInARow = 0;
+    // Date a confirmation that follows the last failure after that failure, even if both fall in
+    // the same millisecond, so that comparing their times gives the right order.
+    confirmations.add(
+        sinkTopic,
+        overlap.failures() > 0
+            ? overlap.putAt()
+            : Math.max(confirmedAt(), Math.max(now, failedAt + 1)));
+    possibleOutagesInARow = Math.min(possibleOutagesInARow, overlap.failures());
+    refusedInARow = Math.min(refusedInARow, overlap.failures());
     return true;
   }
 
@@ -78,12 +94,13 @@ public final class FailureHistory {
    */
   public long noteFailed(long now, Operation operation) {
     lastFailed = operation;
-    failedAt = Math.max(now, Math.max(failedAt, confirmedAt));
+    failures++;
+    failedAt = Math.max(now, Math.max(failedAt, confirmedAt()));
     return failedAt;
   }
 
   public boolean sinkWorkedSince(long time) {
-    return confirmedAt > time;
+    return confirmedAt() > time;
   }
 
   /**

@@ -195,6 +195,12 @@ public final class PartitionState<R> {
     }
   }
 
+  /** Whether an operator's request, or a retry behind it, waits only for an idle sink. */
+  public boolean hasRequestsToCarryOut() {
+    return (needsRequestBacklog() && !hasReadRequestBacklog())
+        || (mayDeliver() && (!skips.isEmpty() || cases.requests().hasAnyDue(advancePosition())));
+  }
+
   private boolean needsRequestBacklog() {
     return owned()
         && (!cases.requests().isEmpty()

@@ -20,6 +20,12 @@ import org.jspecify.annotations.Nullable;
  * the source topic, or read back from a retry topic for a case that is due.
  */
 public final class PendingRecord<R> {
+  /** The odd multiplier of Fibonacci hashing, which scatters numbers that have a regular step. */
+  private static final long SCATTER = 0x9E3779B97F4A7C15L;
+
+  /** The topic's confirmations when the record was last put beside other batches, or null. */
+  @Nullable Confirmations confirmationsAtPut;
+
   private final PartitionState<R> partition;
   private final RawRecord record;
   private final @Nullable Case openCase;
@@ -29,6 +35,7 @@ public final class PendingRecord<R> {
   private boolean newSchema;
   private boolean done;
   private boolean put;
+  private boolean leftToItsSubtask;
   private int blockingRetries;
   private long keyHash;
 
@@ -144,6 +151,7 @@ public final class PendingRecord<R> {
 
   public void markPrepared(RecordConversion.Ready<R> ready) {
     prepared = ready.record();
+    leftToItsSubtask = false;
     newSchema = ready.newSchema();
     placement =
         ready.inPlace() ? RecordConversion.Placement.IN_PLACE : RecordConversion.Placement.BY_KEY;
@@ -151,6 +159,18 @@ public final class PendingRecord<R> {
 
   public void forgetPrepared() {
     prepared = null;
+  }
+
+  /**
+   * Notes that the record cannot be converted, and that only its own subtask may act on the error.
+   * The other subtasks then wait without converting it again, which may take a timeout each time.
+   */
+  public void leaveToItsSubtask() {
+    leftToItsSubtask = true;
+  }
+
+  public boolean isLeftToItsSubtask() {
+    return leftToItsSubtask;
   }
 
   public void setPlacement(RecordConversion.Placement found) {
@@ -183,6 +203,21 @@ public final class PendingRecord<R> {
       keyHash = keys.hash(record.bytes().key());
     }
     return keyHash;
+  }
+
+  /**
+   * The subtask that gets this record. It depends only on the key, and on a hash that is not the
+   * partitioner's, under which the keys of one partition would crowd into few subtasks. Records
+   * with no key have no order, and are spread by their offsets.
+   */
+  public int subtask(KeyHasher keys, int subtasks) {
+    long hash = keyHash(keys);
+    if (hash == OpenCase.NO_KEY) {
+      hash = (slot() * SCATTER) >>> Integer.SIZE;
+    } else if (openCase != null && openCase.openedByReplay()) {
+      hash = KeyHasher.ofSourceKey(hash);
+    }
+    return Math.floorMod(hash, subtasks);
   }
 
   /** Whether an older case of the record's key blocks the record. */

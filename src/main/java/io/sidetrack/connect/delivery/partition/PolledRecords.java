@@ -17,6 +17,7 @@ public final class PolledRecords<R> {
   private final PartitionState<R> partition;
   private final SinkBuffer sinkBuffer;
   private long nextOffset = UNKNOWN;
+  private long backlogBytes;
 
   PolledRecords(PartitionState<R> partition, SinkBuffer sinkBuffer) {
     this.partition = partition;
@@ -36,9 +37,14 @@ public final class PolledRecords<R> {
     return nextOffset;
   }
 
+  public long backlogBytes() {
+    return backlogBytes;
+  }
+
   public void bufferRecord(RawRecord record) {
     noteWorkerPosition(record.origin().offset());
     backlog.add(new PendingRecord<>(partition, record));
+    backlogBytes += record.bytes().size();
     nextOffset = record.origin().offset() + 1;
   }
 
@@ -57,7 +63,7 @@ public final class PolledRecords<R> {
   /** Removes the finished records from the head of the backlog, and returns the next offset. */
   public long readPosition() {
     while (!backlog.isEmpty() && backlog.element().done()) {
-      backlog.remove();
+      backlogBytes -= backlog.remove().record().bytes().size();
     }
     return backlog.isEmpty() ? nextOffset : backlog.element().slot();
   }
@@ -65,6 +71,7 @@ public final class PolledRecords<R> {
   /** Drops the backlog, because the consumer must go on from this offset. */
   public void seek(long offset) {
     backlog.clear();
+    backlogBytes = 0;
     nextOffset = offset;
     sinkBuffer.requestSeek(offset);
   }

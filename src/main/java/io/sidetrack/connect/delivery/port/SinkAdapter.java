@@ -24,30 +24,11 @@ public interface SinkAdapter<R> extends RecordConversion<R> {
    */
   void retryFirstStart();
 
-  /**
-   * Puts a batch, and asks the sink to confirm it. The records are of one source topic. Those of
-   * each partition come in rising order of offset, but may be older than the records of an earlier
-   * batch. After a failure, the sink keeps none of the batch buffered.
-   */
-  BatchResult deliver(List<R> batch);
+  /** The sink's tasks that run side by side. There is at least one, and the list never changes. */
+  List<? extends SinkSubtask<R>> subtasks();
 
-  /**
-   * Tries again to get a result for the last batch, which is {@link BatchResult#isPending}. The
-   * batch is put now if the sink's task was still starting, and is never put twice by this method.
-   */
-  BatchResult putOrPollConfirmation();
-
-  /**
-   * Delivers one record as a probe. If the probe fails, the adapter need not check that the record,
-   * and not a broken sink task, caused the failure, because a failed probe is never set aside.
-   */
-  BatchResult probe(R record);
-
-  /**
-   * Whether the sink's {@code put} has been given the last batch or probe. It has not if the sink's
-   * task failed to start or to open its partitions, or is still starting.
-   */
-  boolean wasLastBatchPut();
+  /** Waits until a call into any subtask has returned, or the time is up. It may return sooner. */
+  void awaitAnyCall(long timeoutMs);
 
   /** The reports that came too late to count for their batch, since the last call. */
   List<LateReport> takeLateReports();

@@ -9,6 +9,7 @@ import io.sidetrack.connect.delivery.cases.Case;
 import io.sidetrack.connect.delivery.hold.HoldCause;
 import io.sidetrack.connect.delivery.hold.HoldScope;
 import io.sidetrack.connect.delivery.partition.CaseManager;
+import io.sidetrack.connect.delivery.partition.Confirmations;
 import io.sidetrack.connect.delivery.partition.FailureHistory;
 import io.sidetrack.connect.delivery.partition.PartitionState;
 import io.sidetrack.connect.delivery.partition.PendingRecord;
@@ -94,18 +95,25 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  public boolean deliverNextBatch(long deadline) {
+  public boolean deliverNextBatch(int subtask, long deadline) {
     if (failuresInARow > 0 && topic.history().sinkWorkedSince(failedAt)) {
       failuresInARow = 0;
       backOffs = 0;
       endPause();
     }
-    if (!mayCallSink()) {
+    if (!isDue()) {
       return false;
     }
     makeClearedCasesDue();
     supplier.refill();
-    return supplier.hasRecords() && dispatchBatch(supplier, deadline) != Dispatch.NOTHING_OFFERED;
+    return supplier.hasRecords()
+        && mayCallSink(subtask)
+        && dispatchBatch(supplier, subtask, deadline) != Dispatch.NOTHING_OFFERED;
+  }
+
+  @Override
+  protected boolean isHolding() {
+    return batchHeld || (failuresInARow > 0 && !topic.history().sinkWorkedSince(failedAt));
   }
 
   /**
@@ -156,7 +164,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           pending.origin());
       postponed.remove(c);
       requeue(pending, due);
-      bisector.noteBadRecordFound();
+      noteBadRecordFound(pending);
     } else {
       router.route(pending, classifiedError, new FailureRouter.Proof(proven, null));
     }
@@ -190,10 +198,11 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         postponed.computeIfAbsent(
             c, same -> new Postponed(pending.partition(), classifiedError, now));
     long failedBefore = entry.lastFailure;
+    Confirmations confirmed = history.confirmationsBefore(pending);
     boolean round =
         ambiguous
             && entry.classifiedError.ambiguity() != Ambiguity.NONE
-            && history.sinkWorkedSince(failedBefore);
+            && confirmed.last() > failedBefore;
     entry.classifiedError = classifiedError;
     entry.lastFailure = now;
     if (round) {
@@ -201,7 +210,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
           classifiedError.ambiguity() == Ambiguity.REPEATABLE
               && operation == Operation.WRITE
               && pending.prepared() != null
-              && history.confirmedAt(topic.preparer().sinkTopicOf(pending)) > failedBefore;
+              && confirmed.last(topic.preparer().sinkTopicOf(pending)) > failedBefore;
       if (++entry.rounds >= ProbeRounds.ROUNDS_FOR_LOAD || oneRoundWillDo) {
         log.debug(
             "{} fails while the sink confirms other records, so its error is not an outage",
@@ -217,7 +226,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
         pending.origin(),
         LogText.codeOf(classifiedError.failure()));
     requeue(pending, context.now() + context.backoffMs(++entry.failures));
-    bisector.noteBadRecordFound();
+    noteBadRecordFound(pending);
     countFailureAndBackOff(!ambiguous);
   }
 
@@ -257,7 +266,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected void holdForBatch(ClassifiedError classifiedError) {
+  protected void holdForBatch(int subtask, ClassifiedError classifiedError) {
     batchHeld = true;
     if (postponed.isEmpty()) {
       topic.holds().beginOrUpdate(scope, HoldCause.ofBatch(classifiedError));
@@ -279,7 +288,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
    * release 0.1.0.
    */
   @Override
-  protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
+  protected boolean admitsInPlace(PendingRecord<R> pending) {
     Case c = requireNonNull(pending.openCase());
     if (!c.overtaken()) {
       log.warn("{} goes to the DLQ untried: {}", pending.origin(), LogText.of(OUT_OF_PLACE));
@@ -318,7 +327,7 @@ public final class RetryDispatcher<R> extends BatchDispatcher<R> {
    */
   public void endFinishedHolds() {
     if (!supplier.hasRecords()) {
-      bisector.reset();
+      endSearches();
       batchHeld = false;
     }
     postponed

@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -151,12 +150,16 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   @Override
-  public void fill(Predicate<PendingRecord<R>> batch) {
+  public void fill(Batch<R> batch) {
     Set<Case> ahead = new HashSet<>();
     RecordAddress last = null;
     for (PendingRecord<R> pending : fetched) {
       Case c = requireNonNull(pending.openCase());
       if (isObsolete(pending)) {
+        continue;
+      }
+      if (batch.passes(pending)) {
+        ahead.add(c);
         continue;
       }
       RecordAddress origin = pending.record().origin();
@@ -172,7 +175,7 @@ public final class RetryRecordSupplier<R> implements RecordSupplier<R> {
           || (pending.isBlocked(context.keys()) && !ahead.contains(c.older()))) {
         pending.markDone();
         pending.partition().cases().retryQueue().requeue(c);
-      } else if (batch.test(pending)) {
+      } else if (batch.offer(pending)) {
         // A case that a converter refused is not in the batch, so its key's later cases must wait.
         if (!pending.done()) {
           ahead.add(c);

@@ -8,7 +8,6 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,8 +19,8 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
   private final InPlaceRecords<R> inPlace;
 
   /**
-   * The partitions that have buffered records. The partition that has waited longest comes first,
-   * so that a busy partition cannot starve another.
+   * The partitions that have buffered records. The partition that was polled longest ago comes
+   * first, so that a busy partition cannot starve another.
    */
   private final Set<PartitionState<R>> partitions = new LinkedHashSet<>();
 
@@ -31,6 +30,7 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   public void add(PartitionState<R> partition) {
+    partitions.remove(partition);
     partitions.add(partition);
   }
 
@@ -48,7 +48,7 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
   }
 
   @Override
-  public void fill(Predicate<PendingRecord<R>> batch) {
+  public void fill(Batch<R> batch) {
     for (PartitionState<R> partition : partitions) {
       if (partition.mayDeliver() && !fill(partition.backlog(), batch)) {
         return;
@@ -56,10 +56,13 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
     }
   }
 
-  private boolean fill(Collection<PendingRecord<R>> backlog, Predicate<PendingRecord<R>> batch) {
+  private boolean fill(Collection<PendingRecord<R>> backlog, Batch<R> batch) {
     for (PendingRecord<R> pending : backlog) {
+      if (pending.done() || batch.passes(pending)) {
+        continue;
+      }
       if (mayBePut(pending)) {
-        if (!batch.test(pending)) {
+        if (!batch.offer(pending)) {
           return false;
         }
       } else if (!pending.done()) {
@@ -71,9 +74,10 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
     return true;
   }
 
-  /** A supplier that offers only this record, if it may still be put. */
-  RecordSupplier<R> supplierOfOnly(PendingRecord<R> pending) {
-    return batch -> fill(List.of(pending), batch);
+  /** A supplier that offers only those of these records that may still be put. */
+  RecordSupplier<R> supplierOfOnly(List<PendingRecord<R>> records) {
+    return batch ->
+        fill(records.stream().filter(each -> each.partition().mayDeliver()).toList(), batch);
   }
 
   /**
@@ -82,7 +86,7 @@ public final class PolledRecordSupplier<R> implements RecordSupplier<R> {
    * waiting case, and is then marked as done.
    */
   private boolean mayBePut(PendingRecord<R> pending) {
-    if (pending.done() || skipIfRedelivered(pending)) {
+    if (skipIfRedelivered(pending)) {
       return false;
     }
     if (pending.isBlocked(topic.task().keys())

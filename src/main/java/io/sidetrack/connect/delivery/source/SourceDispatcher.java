@@ -47,6 +47,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   private @Nullable HoldScope heldScope;
   private int backOffs;
 
+  /** The subtask whose batch began the hold. It makes the tries until there is a suspect. */
+  private int heldSubtask;
+
   /**
    * Starts with nothing held.
    *
@@ -71,9 +74,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  public boolean deliverNextBatch(long deadline) {
+  public boolean deliverNextBatch(int subtask, long deadline) {
     endFinishedHolds();
-    if (!supplier.hasRecords() || !mayCallSink()) {
+    if (!supplier.hasRecords() || !isDue() || !mayCallSink(subtask)) {
       return false;
     }
     if (suspect != null) {
@@ -85,7 +88,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     if (heldScope == null && atCaseLimit.getAsBoolean()) {
       return false;
     }
-    Dispatch dispatch = dispatchBatch(supplier, deadline);
+    Dispatch dispatch = dispatchNextBatch(isHolding() ? heldSubtask : subtask, deadline);
     if (dispatch != Dispatch.TRIED
         && topic.partitions().stream().allMatch(PartitionState::mayDeliver)) {
       endHold("no record is left to try");
@@ -93,10 +96,29 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     return dispatch != Dispatch.NOTHING_OFFERED;
   }
 
+  private Dispatch dispatchNextBatch(int subtask, long deadline) {
+    List<PendingRecord<R>> failedBatch = bisectorOf(subtask).batchBeingSplit();
+    if (!failedBatch.isEmpty()) {
+      Dispatch dispatch = dispatchBatch(supplier.supplierOfOnly(failedBatch), subtask, deadline);
+      if (dispatch != Dispatch.NOTHING_OFFERED) {
+        return dispatch;
+      }
+      bisectorOf(subtask).reset();
+    }
+    return dispatchBatch(supplier, subtask, deadline);
+  }
+
+  @Override
+  protected boolean isHolding() {
+    return heldScope != null || suspect != null;
+  }
+
   private boolean trySuspectOrProbe(SuspectRecord<R> current, long deadline) {
     if (current.phase() != SuspectRecord.Phase.TRY_SUSPECT) {
       probe(current);
-    } else if (dispatchBatch(supplier.supplierOfOnly(current.record), deadline) != Dispatch.TRIED) {
+    } else if (dispatchBatch(
+            supplier.supplierOfOnly(List.of(current.record)), subtaskOf(current.record), deadline)
+        != Dispatch.TRIED) {
       endHold("the record no longer goes next");
     }
     return true;
@@ -110,9 +132,9 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         current.onProbeFailed(probe, refusal);
       } else if (!probe.done()
           && (probe.mustKeepPlace()
-              ? inPlace.mayBePut(probe)
+              ? inPlace.mayBePut(probe) && mayPutAfterAllSubtasks(probe)
               : current.candidates.canFailLikeSuspect(probe))) {
-        topic.inFlight().probe(probe, result -> handleProbeResult(current, probe, result));
+        dispatchProbe(probe, result -> handleProbeResult(current, probe, result));
         return;
       }
     }
@@ -123,7 +145,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
       SuspectRecord<R> current, PendingRecord<R> probe, BatchResult result) {
     ClassifiedError error = errorOf(result);
     if (error == null) {
-      markConfirmed(List.of(probe));
+      markProbeConfirmed(probe);
       // Tell the selector here and not in onConfirmed, because only a real probe shows where a run
       // of failing records ends. onConfirmed also sees the records of the suspect's own batch,
       // which may have been written just before an outage began.
@@ -192,7 +214,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
         proven.record,
         proven.classifiedError(),
         new FailureRouter.Proof(cause, proven.firstFailure));
-    bisector.noteBadRecordFound();
+    noteBadRecordFound(proven.record);
     if (proven.reason == SuspectRecord.Reason.AMBIGUOUS_ERROR) {
       topic.provenCauses().add(cause, topic.preparer().sinkTopicOf(proven.record));
     }
@@ -287,12 +309,13 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   @Override
-  protected boolean admitsInPlace(PendingRecord<R> pending, boolean alone) {
-    return alone && inPlace.mayBePut(pending);
+  protected boolean admitsInPlace(PendingRecord<R> pending) {
+    return inPlace.mayBePut(pending);
   }
 
   @Override
-  protected void holdForBatch(ClassifiedError classifiedError) {
+  protected void holdForBatch(int subtask, ClassifiedError classifiedError) {
+    heldSubtask = subtask;
     beginOrUpdateHold(classifiedError, HoldCause.ofBatch(classifiedError));
     if (classifiedError.trait() == ClassifiedError.Trait.WHOLE_SINK) {
       pauseFor(context.backoffMs(++backOffs));
@@ -333,7 +356,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
   }
 
   private void endHold(String why) {
-    if (heldScope == null && suspect == null) {
+    if (!isHolding()) {
       return;
     }
     if (heldScope != null) {
@@ -356,7 +379,7 @@ public final class SourceDispatcher<R> extends BatchDispatcher<R> {
     if (suspect != null && (suspect.record.done() || suspect.record.partition().closed())) {
       endHold(suspect.record.done() ? "the record is set aside" : why);
     } else if (!supplier.hasRecords()) {
-      bisector.reset();
+      endSearches();
       endHold(why);
       endPause();
     }

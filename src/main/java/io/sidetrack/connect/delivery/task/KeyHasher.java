@@ -33,4 +33,9 @@ public final class KeyHasher {
   public long hashReplayed(byte @Nullable [] key) {
     return key == null ? OpenCase.NO_KEY : ~hash(key);
   }
+
+  /** The {@link #hash} of the key that has this {@link #hashReplayed}. */
+  public static long ofSourceKey(long replayedHash) {
+    return ~replayedHash;
+  }
 }
