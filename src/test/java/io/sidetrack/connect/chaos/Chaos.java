@@ -13,6 +13,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Option;
 
 /** The program behind {@code bin/chaos}. */
@@ -37,6 +38,13 @@ public final class Chaos implements Callable<Integer> {
   @Option(names = "--ordering", description = "key, strict or latest.")
   Ordering ordering = Ordering.KEY;
 
+  @Option(
+      names = "--concurrency",
+      paramLabel = "N",
+      showDefaultValue = Visibility.NEVER,
+      description = "Sets sidetrack.concurrency. By default it is not set.")
+  Integer concurrency;
+
   @Option(names = "--seed", description = "Repeats a schedule, though not its exact timing.")
   long seed = new Random().nextInt(1_000_000);
 
@@ -53,7 +61,11 @@ public final class Chaos implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    if (faults < 1 || records < 1 || faultyOneIn < 1 || ordering == Ordering.NONE) {
+    if (faults < 1
+        || records < 1
+        || faultyOneIn < 1
+        || (concurrency != null && concurrency < 1)
+        || ordering == Ordering.NONE) {
       System.err.println("The numbers must be at least 1, and the ordering key, strict or latest.");
       return CommandLine.ExitCode.USAGE;
     }
@@ -62,10 +74,9 @@ public final class Chaos implements Callable<Integer> {
 
   ChaosReport run() {
     System.out.printf(
-        "Seed %d, ordering %s. The servers' logs are in %s.%n",
-        seed, ordering, Folders.TARGET.resolve("rig"));
+        "%s. The servers' logs are in %s.%n", describeOptions(), Folders.TARGET.resolve("rig"));
     try (Sandbox box = new Sandbox()) {
-      ChaosEnvironment environment = new ChaosEnvironment(box, ordering);
+      ChaosEnvironment environment = new ChaosEnvironment(box, ordering, concurrency);
       AutomaticOperator operator = box.own(new AutomaticOperator(environment.broker));
       PaymentProducer traffic = new PaymentProducer(environment.broker.kafka(), seed, faultyOneIn);
       try {
@@ -82,9 +93,14 @@ public final class Chaos implements Callable<Integer> {
         awaitSettled(environment, operator);
       }
       report.checkRowsAfterRewind(environment.accounts.rows());
-      report.print(System.out);
+      report.print(System.out, describeOptions());
       return report;
     }
+  }
+
+  private String describeOptions() {
+    return "Seed %d, ordering %s%s"
+        .formatted(seed, ordering, concurrency == null ? "" : ", concurrency " + concurrency);
   }
 
   /**

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The servers that a chaos run breaks: a broker, two workers and PostgreSQL, with one wrapped
@@ -41,11 +42,13 @@ final class ChaosEnvironment {
   final List<Worker> workers = new ArrayList<>();
   final List<Freeze> freezes = new ArrayList<>();
   final List<Throwable> taskFailures = new ArrayList<>();
+  private final @Nullable Integer concurrency;
   private int tasks = 4;
 
   /** Starts every server. Closing the sandbox stops them. */
-  ChaosEnvironment(Sandbox box, Ordering ordering) {
+  ChaosEnvironment(Sandbox box, Ordering ordering, @Nullable Integer concurrency) {
     this.ordering = ordering;
+    this.concurrency = concurrency;
     broker = box.own(LocalBroker.builder().start());
     postgres = box.own(Postgres.launch());
     accounts = new AccountsTable(postgres.createDatabase("bank"));
@@ -86,6 +89,9 @@ final class ChaosEnvironment {
     plain.put("sidetrack.ordering", ordering.name().toLowerCase(Locale.ROOT));
     plain.put("sidetrack.retry.delays", "1s,4s*2");
     plain.put("sidetrack.topic.partitions", "3");
+    if (concurrency != null) {
+      plain.put(ConnectorConfigs.CONCURRENCY, concurrency.toString());
+    }
     call("PUT", "/config", ConnectorConfigs.wrap(plain, broker));
   }
 

@@ -105,11 +105,11 @@ final class ChaosReport {
         .toList();
   }
 
-  void print(PrintStream out) {
+  void print(PrintStream out, String heading) {
     Map<Payment.Kind, Long> kinds =
         sent.stream().collect(groupingBy(each -> each.payment().kind(), counting()));
     long delivered = history.sent.keySet().stream().filter(history::wasConfirmed).count();
-    out.println();
+    out.printf("%n%s:%n", heading);
     row(out, sent.size(), "records sent");
     row(out, kinds.getOrDefault(Payment.Kind.NEGATIVE, 0L), "  that break a constraint");
     row(out, kinds.getOrDefault(Payment.Kind.GARBAGE, 0L), "  that cannot be decoded");

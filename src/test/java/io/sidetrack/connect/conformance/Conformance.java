@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.sidetrack.connect.cli.io.BadInputException;
 import io.sidetrack.connect.cli.io.ExitCode;
 import io.sidetrack.connect.cli.io.TerminalEscaper;
+import io.sidetrack.connect.rig.ConnectorConfigs;
 import io.sidetrack.connect.rig.Sandbox;
 import io.sidetrack.connect.rig.Worker;
 import java.io.PrintWriter;
@@ -46,6 +47,12 @@ public final class Conformance implements Callable<Integer> {
       split = ",",
       description = "Runs only these of ${COMPLETION-CANDIDATES}.")
   List<Check> checks = List.of(Check.values());
+
+  @Option(
+      names = "--concurrency",
+      paramLabel = "N",
+      description = "Sets sidetrack.concurrency for every sink, in place of its description's.")
+  Integer concurrency;
 
   @Option(
       names = "--timeout",
@@ -104,10 +111,19 @@ public final class Conformance implements Callable<Integer> {
     if (timeoutSeconds < 1) {
       throw new BadInputException("--timeout must be at least 1.");
     }
+    if (concurrency != null && concurrency < 1) {
+      throw new BadInputException("--concurrency must be at least 1.");
+    }
+    Map<String, String> settings =
+        concurrency == null
+            ? Map.of()
+            : Map.of(ConnectorConfigs.CONCURRENCY, concurrency.toString());
     Map<String, String> environment = new HashMap<>(System.getenv());
     environment.putAll(variables);
     List<SinkDescription> sinks =
-        files.stream().map(file -> DescriptionReader.read(file, environment)).toList();
+        files.stream()
+            .map(file -> DescriptionReader.read(file, environment).with(settings))
+            .toList();
     PrintWriter progress = spec.commandLine().getErr();
 
     progress.println("Starting a broker and a worker.");
@@ -117,7 +133,9 @@ public final class Conformance implements Callable<Integer> {
         new Suite(worker, EnumSet.copyOf(checks), Duration.ofSeconds(timeoutSeconds), progress)
             .run(sinks);
 
-    reports.forEach(report -> report.print(spec.commandLine().getOut()));
+    PrintWriter out = spec.commandLine().getOut();
+    settings.forEach((key, value) -> out.printf("%nEvery sink ran with %s=%s.%n", key, value));
+    reports.forEach(report -> report.print(out));
     return reports.stream().allMatch(SinkReport::passed) ? ExitCode.OK : ExitCode.ATTENTION;
   }
 }

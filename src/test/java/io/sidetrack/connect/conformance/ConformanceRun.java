@@ -17,6 +17,10 @@ record ConformanceRun(int exit, String out, String err) {
   static ConformanceRun of(
       Sandbox box, List<Path> files, Map<String, String> variables, String... options) {
     List<String> arguments = new ArrayList<>(List.of(options));
+    String concurrency = System.getProperty("conformance.concurrency");
+    if (concurrency != null) {
+      arguments.add("--concurrency=" + concurrency);
+    }
     variables.forEach((name, value) -> arguments.add("--set=" + name + "=" + value));
     files.forEach(file -> arguments.add(file.toString()));
     StringWriter out = new StringWriter();

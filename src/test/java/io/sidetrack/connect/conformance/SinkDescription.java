@@ -2,6 +2,7 @@ package io.sidetrack.connect.conformance;
 
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,14 @@ record SinkDescription(
       @Nullable String stop,
       @Nullable String start,
       @Nullable String clean) {}
+
+  /** Returns this description with the settings added to its config. */
+  SinkDescription with(Map<String, String> settings) {
+    Map<String, String> changed = new LinkedHashMap<>(config);
+    changed.putAll(settings);
+    return new SinkDescription(
+        file, name, plugins, target, changed, records, commands, refused, reportsLate, variables);
+  }
 
   boolean canMakeOutage() {
     return target != null || commands.stop() != null;

@@ -17,6 +17,7 @@ public final class ConnectorConfigs {
       "org.apache.kafka.connect.converters.ByteArrayConverter";
   public static final String JSON_CONVERTER = "org.apache.kafka.connect.json.JsonConverter";
   public static final String STRING_CONVERTER = "org.apache.kafka.connect.storage.StringConverter";
+  public static final String CONCURRENCY = "sidetrack.concurrency";
 
   private ConnectorConfigs() {}
 

@@ -39,6 +39,8 @@ public final class MariaDb implements AutoCloseable {
                 "--bind-address=" + Ports.HOST,
                 "--port=" + port,
                 "--socket=" + home.resolve("socket"),
+                // With a concurrency of 8, a task has up to 16 pools of 32 connections.
+                "--max-connections=600",
                 "--init-file=" + setup,
                 "--innodb-flush-log-at-trx-commit=0"));
     process.start(() -> process.log().contains("ready for connections"));

@@ -25,6 +25,12 @@ public final class Postgres implements AutoCloseable {
   private static final String LOGIN_METHOD =
       System.getProperty("rig.postgres.auth", "scram-sha-256");
 
+  /**
+   * Enough for a chaos run with a concurrency of 8: five tasks, each with 16 pools counting the
+   * spares, and as many again on a frozen worker.
+   */
+  private static final int MAX_CONNECTIONS = 1000;
+
   private static Path programs;
 
   private final int port = Ports.free();
@@ -59,7 +65,7 @@ public final class Postgres implements AutoCloseable {
             "--port=" + port,
             "--listen_addresses=" + Ports.HOST,
             "--unix_socket_directories=",
-            "--max_connections=300",
+            "--max_connections=" + MAX_CONNECTIONS,
             "--log_min_error_statement=panic",
             "--log_line_prefix=%m %u ",
             "--fsync=" + System.getProperty("rig.fsync", "off"));
