@@ -1,6 +1,7 @@
 package io.sidetrack.connect.bench;
 
 import com.sun.management.OperatingSystemMXBean;
+import io.sidetrack.connect.bench.RatioSuite.Size;
 import io.sidetrack.connect.rig.Broker;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -29,11 +30,17 @@ public final class Bench implements Callable<Integer> {
   private static final Map<String, Suite> SUITES = new LinkedHashMap<>();
 
   static {
-    SUITES.put("debezium", new RatioSuite(PostgresTarget::debezium, 40_000, 0.95, 0.20, 0.04));
+    Size database = new Size(200_000, 20_000, 3);
+    SUITES.put("debezium", new RatioSuite(PostgresTarget::debezium, database, 0.95, 0.40, 0.08));
     SUITES.put(
-        "mongodb", new RatioSuite(environment -> new MongoTarget(), 20_000, 0.95, 0.70, 0.40));
-    SUITES.put("jdbc", new RatioSuite(PostgresTarget::plainJdbc, 100_000, 0.95, 0.50, 0.15));
-    SUITES.put("no-op", new RatioSuite(environment -> new CountingTarget(), 400_000, 0.85));
+        "mongodb", new RatioSuite(environment -> new MongoTarget(), database, 0.95, 0.70, 0.40));
+    SUITES.put(
+        "jdbc",
+        new RatioSuite(PostgresTarget::plainJdbc, new Size(200_000, 50_000, 5), 0.95, 0.70, 0.70));
+    SUITES.put(
+        "no-op",
+        new RatioSuite(environment -> new CountingTarget(), new Size(400_000, 400_000, 9), 0.85));
+    SUITES.put("concurrency", new ConcurrencySuite());
     SUITES.put("iceberg", new IcebergSuite());
     SUITES.put("floods", new FloodSuite());
     SUITES.put("probing", new ProbingSuite());
@@ -56,8 +63,20 @@ public final class Bench implements Callable<Integer> {
       description = "Any of ${COMPLETION-CANDIDATES}. Default: all.")
   private List<String> names;
 
-  @Option(names = "--rounds", description = "Rounds that count. Default: each suite's own.")
+  @Option(
+      names = "--rounds",
+      description =
+          "Rounds that count. Default: each suite's own, but one for a run of over a minute.")
   private Integer rounds;
+
+  @Option(
+      names = "--runs",
+      paramLabel = "WORD",
+      split = ",",
+      description =
+          "Beside the baseline and its control, make only the runs that have one of these words in"
+              + " their label, such as clean, 1%% or concurrency=8.")
+  private List<String> runs = List.of();
 
   @Option(names = "--scale", description = "Multiplies record counts and waits. Default: 1.")
   private double scale = 1;
@@ -92,7 +111,7 @@ public final class Bench implements Callable<Integer> {
       throw new ParameterException(command.commandLine(), "--rounds and --scale must be above 0");
     }
     System.out.println(setting());
-    BenchEnvironment environment = new BenchEnvironment(rounds, scale, jfr);
+    BenchEnvironment environment = new BenchEnvironment(rounds, runs, scale, jfr);
     List<String> failed = new ArrayList<>();
     for (String name : chosen) {
       Instant start = Instant.now();

@@ -15,13 +15,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the suites share: the command's options, and servers that start on first use. */
 final class BenchEnvironment {
   /** The collector and heap that Kafka's own scripts choose, with the full JIT. */
   static final String[] JVM = {"-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Xms1g", "-Xmx2g"};
 
+  /** A run this long has already averaged out the machine's short slow periods. */
+  private static final int LONG_RUN_SECONDS = 60;
+
   private final Integer rounds;
+  private final List<String> runs;
   private final double scale;
   private final boolean jfr;
   private int serial;
@@ -29,14 +34,25 @@ final class BenchEnvironment {
   private Worker worker;
   private Database database;
 
-  BenchEnvironment(Integer rounds, double scale, boolean jfr) {
+  BenchEnvironment(Integer rounds, List<String> runs, double scale, boolean jfr) {
     this.rounds = rounds;
+    this.runs = runs;
     this.scale = scale;
     this.jfr = jfr;
   }
 
   int rounds(int usual) {
     return rounds == null ? usual : rounds;
+  }
+
+  /** Whether a run that took this long is made again in the next round. */
+  boolean repeats(BenchRun.Timing timing) {
+    return rounds != null || timing.seconds() < LONG_RUN_SECONDS;
+  }
+
+  /** Whether {@code --runs} is absent, or names a word of the label. */
+  boolean isChosen(String label) {
+    return runs.isEmpty() || Stream.of(label.split(",? ")).anyMatch(runs::contains);
   }
 
   int scaledSize(int usual) {

@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
 
 /** One benchmark run: a new connector that delivers one backlog to one target. */
 final class BenchRun implements AutoCloseable {
-  private static final Duration TIMEOUT = Duration.ofMinutes(10);
+  private static final Duration TIMEOUT = Duration.ofMinutes(20);
   private static final int POLL_MS = 5;
   private static final int POLLS_PER_STATUS = 1000;
 

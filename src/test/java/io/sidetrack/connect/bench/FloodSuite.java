@@ -17,14 +17,18 @@ final class FloodSuite implements Suite {
         SourceBacklog clean = SourceBacklog.orders(environment, records, 0);
         SourceBacklog garbage = SourceBacklog.undecodable(environment, 1, records, records);
         SourceBacklog oneKey = SourceBacklog.oneKey(environment, records)) {
-      new Comparison(environment, "Floods, into the plain JDBC batch sink")
-          .add("unwrapped, clean", () -> BenchRun.plain(environment, target, clean).once())
+      new Comparison(
+              environment,
+              "Floods, into the plain JDBC batch sink",
+              "unwrapped, clean",
+              () -> BenchRun.plain(environment, target, clean).once())
           .add(
               "undecodable, to the DLQ",
               GOAL,
               () -> BenchRun.wrapped(environment, target, garbage).once())
           .add("draining from behind one key", GOAL, () -> drain(environment, target, oneKey))
-          .run(environment.rounds(5));
+          .warmUp(3)
+          .measure(5);
     }
   }
 

@@ -4,9 +4,7 @@ import io.sidetrack.connect.rig.IcebergTable;
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
 import io.sidetrack.connect.rig.Worker;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** The buffered mode's rate with Iceberg's sink, against that sink's own rate on clean data. */
@@ -30,24 +28,23 @@ final class IcebergSuite implements Suite {
     try (Target target = new IcebergTarget(environment.kafka());
         SourceBacklog clean = backlog(environment, records, 0);
         SourceBacklog flawed = backlog(environment, records, records / ONE_BAD_IN)) {
-      new Comparison(environment, target.name() + ", on worker " + IcebergTable.WORKER_VERSION)
-          .add("unwrapped", () -> BenchRun.plain(environment, target, clean).once())
-          .add("unwrapped again (control)", () -> BenchRun.plain(environment, target, clean).once())
+      new Comparison(
+              environment,
+              target.name() + ", on worker " + IcebergTable.WORKER_VERSION,
+              "unwrapped",
+              () -> BenchRun.plain(environment, target, clean).once())
+          .addControl()
           .add("wrapped, clean", 0.90, () -> BenchRun.wrapped(environment, target, clean).once())
           .add(
               "wrapped, 0.1% bad", 0.30, () -> BenchRun.wrapped(environment, target, flawed).once())
-          .run(1, environment.rounds(3));
+          .warmUp(1)
+          .measure(3);
     }
   }
 
-  /** The bad orders are at random places, which are the same in every run of the suite. */
   private static SourceBacklog backlog(BenchEnvironment environment, int records, int bad) {
-    List<Order> orders = new ArrayList<>(Order.series(records, 0));
-    int[] places = new Random(1).ints(0, records).distinct().limit(bad).toArray();
-    for (int i = 0; i < bad; i++) {
-      // The amount marks the order as bad, and says in which way.
-      orders.set(places[i], orders.get(places[i]).withAmount(-1 - i % 2));
-    }
+    // The amount marks the order as bad, and says in which way.
+    List<Order> orders = SourceBacklog.badAtRandom(records, bad, nth -> -1 - nth % 2);
     return SourceBacklog.fill(environment, 1, orders, IcebergSuite::record);
   }
 

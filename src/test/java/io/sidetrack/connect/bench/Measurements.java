@@ -11,6 +11,10 @@ final class Measurements {
     values.add(value);
   }
 
+  int count() {
+    return values.size();
+  }
+
   double median() {
     return quantile(0.5);
   }

@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -17,14 +18,15 @@ import java.util.function.Function;
 final class PostgresTarget implements Target {
   private final String name;
   private final Database database;
-  private final Function<String, Map<String, String>> config;
+  private final Function<String, Map<String, String>> setUp;
   private final Connection connection;
   private String table;
 
-  private PostgresTarget(String name, Database db, Function<String, Map<String, String>> config) {
+  /** Given a new table, which is named after its topic, {@code setUp} returns the sink's config. */
+  private PostgresTarget(String name, Database db, Function<String, Map<String, String>> setUp) {
     this.name = name;
     this.database = db;
-    this.config = config;
+    this.setUp = setUp;
     connection =
         Unchecked.get(() -> DriverManager.getConnection(db.url(), db.name(), db.password()));
   }
@@ -35,6 +37,24 @@ final class PostgresTarget implements Target {
         "Debezium JDBC on PostgreSQL",
         database,
         topic -> ConnectorConfigs.debezium(database, topic));
+  }
+
+  /** Debezium JDBC, and a table that takes this long for each row without using a core. */
+  static PostgresTarget slowDebezium(BenchEnvironment environment, Duration rowDelay) {
+    Database database = environment.database();
+    return new PostgresTarget(
+        "Debezium JDBC on PostgreSQL, at %d ms a row".formatted(rowDelay.toMillis()),
+        database,
+        table -> {
+          database.execute(
+              """
+              CREATE OR REPLACE FUNCTION delay_row() RETURNS trigger LANGUAGE plpgsql AS $$
+                BEGIN PERFORM pg_sleep(%d / 1000.0); RETURN NEW; END $$;
+              CREATE TRIGGER delay_row BEFORE INSERT ON %s
+                FOR EACH ROW EXECUTE FUNCTION delay_row()"""
+                  .formatted(rowDelay.toMillis(), table));
+          return ConnectorConfigs.debezium(database, table);
+        });
   }
 
   static Target plainJdbc(BenchEnvironment environment) {
@@ -65,18 +85,18 @@ final class PostgresTarget implements Target {
     Order.createTable(database, table);
     // A vacuum would take a core from whichever run it happened to meet.
     database.execute("ALTER TABLE " + table + " SET (autovacuum_enabled = false)");
-    return config.apply(topic);
+    return setUp.apply(topic);
   }
 
   /** Ids count up from 1, so the index rules out most answers without a scan. */
   @Override
   public boolean hasAtLeast(long rows) {
-    return number("max(id)") >= rows && rows() >= rows;
+    return number("SELECT max(id) FROM " + table) >= rows && rows() >= rows;
   }
 
   @Override
   public long rows() {
-    return number("count(*)");
+    return number("SELECT count(*) FROM " + table);
   }
 
   @Override
@@ -92,11 +112,18 @@ final class PostgresTarget implements Target {
     new RowRefusalTrigger(database, table, "customer").refuse(customer, sqlState);
   }
 
-  private long number(String aggregate) {
+  /** The connections to the database, less the one that asks. */
+  long sinkConnections() {
+    return number(
+        """
+        SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid()""");
+  }
+
+  private long number(String sql) {
     return Unchecked.get(
         () -> {
-          try (PreparedStatement query =
-                  connection.prepareStatement("SELECT " + aggregate + " FROM " + table);
+          try (PreparedStatement query = connection.prepareStatement(sql);
               ResultSet result = query.executeQuery()) {
             result.next();
             return result.getLong(1);

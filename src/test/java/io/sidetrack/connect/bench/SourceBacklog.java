@@ -2,11 +2,14 @@ package io.sidetrack.connect.bench;
 
 import io.sidetrack.connect.rig.KafkaTestClient;
 import io.sidetrack.connect.rig.Order;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.IntToLongFunction;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 
@@ -18,14 +21,30 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 record SourceBacklog(KafkaTestClient kafka, String topic, int records, Set<String> bad)
     implements AutoCloseable {
   private static final int CHUNK = 20_000;
+  private static final long SEED = 1;
 
   static SourceBacklog empty(BenchEnvironment environment, int partitions) {
     return fill(environment, partitions, List.of(), Order::record);
   }
 
-  /** One partition, in which the database refuses {@code bad} orders. */
+  /** One partition, in which the database refuses {@code bad} orders at random places. */
   static SourceBacklog orders(BenchEnvironment environment, int records, int bad) {
-    return fill(environment, 1, Order.series(records, bad), Order::record);
+    return fill(environment, 1, badAtRandom(records, bad, nth -> -1), Order::record);
+  }
+
+  /**
+   * Returns orders 1 to {@code records}. The bad ones are at random places, which are the same in
+   * every run of the benchmark.
+   *
+   * @param badAmount gives the negative amount of the nth bad order
+   */
+  static List<Order> badAtRandom(int records, int bad, IntToLongFunction badAmount) {
+    List<Order> orders = new ArrayList<>(Order.series(records, 0));
+    int[] places = new Random(SEED).ints(0, records).distinct().limit(bad).toArray();
+    for (int nth = 0; nth < bad; nth++) {
+      orders.set(places[nth], orders.get(places[nth]).withAmount(badAmount.applyAsLong(nth)));
+    }
+    return orders;
   }
 
   /** Creates a topic of orders in which the bad orders are not valid JSON. */
