@@ -114,7 +114,7 @@ public final class DelegateSink implements SinkAdapter<SinkRecord> {
             taskClassName,
             reports,
             health),
-        (task, batch) -> new PutAttempt(task, batch, reports, classifier, taskClassName),
+        (task, batch) -> new PutAttempt(task, batch, reports, profile, classifier, taskClassName),
         reports,
         health,
         waiter,

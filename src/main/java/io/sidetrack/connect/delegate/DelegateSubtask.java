@@ -320,9 +320,8 @@ final class DelegateSubtask implements SinkSubtask<SinkRecord> {
       supervisor.replace(afterBatch(reason.get()));
       return failed;
     }
-    failedAttempt.clearFailureSignals();
     return whenDone(
-        failedAttempt.askAgain(),
+        failedAttempt.checkAfterFailure(),
         answer -> {
           if (failedAttempt.failedAgain(answer)) {
             supervisor.replace(

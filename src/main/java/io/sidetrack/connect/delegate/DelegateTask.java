@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.sidetrack.connect.profile.SinkProfile;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -191,6 +192,10 @@ final class DelegateTask {
             copy.putAll(requireNonNullElse(sink.preCommit(new HashMap<>(positions)), Map.of())));
     putEmpty();
     return copy;
+  }
+
+  void clearStoredFailure(SinkProfile profile) {
+    withClassLoader(profile::clearStoredFailure);
   }
 
   void putEmpty() {

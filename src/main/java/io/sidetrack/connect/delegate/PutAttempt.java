@@ -3,6 +3,7 @@ package io.sidetrack.connect.delegate;
 import static java.util.Objects.requireNonNull;
 
 import io.sidetrack.connect.delivery.port.BatchResult;
+import io.sidetrack.connect.profile.SinkProfile;
 import io.sidetrack.connect.verdict.ClassifiedError;
 import io.sidetrack.connect.verdict.ClassifiedError.Trait;
 import io.sidetrack.connect.verdict.ErrorContext;
@@ -39,6 +40,7 @@ final class PutAttempt {
   private final DelegateTask task;
   private final SinkBatch batch;
   private final SinkReports reports;
+  private final SinkProfile profile;
   private final ErrorClassifier classifier;
   private final String taskClassName;
 
@@ -63,11 +65,13 @@ final class PutAttempt {
       DelegateTask task,
       SinkBatch batch,
       SinkReports reports,
+      SinkProfile profile,
       ErrorClassifier classifier,
       String taskClassName) {
     this.task = task;
     this.batch = batch;
     this.reports = reports;
+    this.profile = profile;
     this.classifier = classifier;
     this.taskClassName = taskClassName;
   }
@@ -135,11 +139,19 @@ final class PutAttempt {
     return BatchResult.CONFIRMED;
   }
 
-  /** Forgets what the sink has said of the failed batch, so that a new failure stands out. */
-  void clearFailureSignals() {
+  /**
+   * Asks the sink again after the batch has failed, to see whether its task still works. What the
+   * sink has said of the batch is forgotten first, so that a new failure stands out.
+   */
+  PendingJob<Map<TopicPartition, OffsetAndMetadata>> checkAfterFailure() {
     reported.clear();
     unmatchedReport = null;
     rewoundTo = OptionalInt.empty();
+    return task.thread.submit(
+        () -> {
+          task.clearStoredFailure(profile);
+          return task.preCommitAndPutEmpty();
+        });
   }
 
   /**

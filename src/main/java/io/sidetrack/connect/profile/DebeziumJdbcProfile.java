@@ -2,6 +2,7 @@ package io.sidetrack.connect.profile;
 
 import java.util.List;
 import java.util.Optional;
+import org.apache.kafka.connect.sink.SinkTask;
 
 /** Debezium's JDBC sink. */
 final class DebeziumJdbcProfile implements SinkProfile {
@@ -40,9 +41,17 @@ final class DebeziumJdbcProfile implements SinkProfile {
     return Optional.of("io.debezium.connector.jdbc.JdbcSinkConnectorTask");
   }
 
-  /** Debezium's task stays broken after any failure, and two of its tasks can run side by side. */
+  /**
+   * Debezium's task stays broken after a failure that cannot be cleared, and two of its tasks can
+   * run side by side.
+   */
   @Override
   public boolean keepsSpareTask() {
     return true;
+  }
+
+  @Override
+  public void clearStoredFailure(SinkTask task) {
+    DebeziumStoredFailure.clearIfBatchWasRefused(task);
   }
 }

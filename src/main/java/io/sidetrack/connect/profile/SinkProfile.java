@@ -3,6 +3,7 @@ package io.sidetrack.connect.profile;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
 
 /**
  * What Sidetrack knows about one sink connector. To add a sink, implement the methods that apply to
@@ -102,11 +103,19 @@ public interface SinkProfile {
    * should also give {@link #taskClass}, so that it is not applied to another sink with the same
    * alias.
    *
-   * <p>This suits a sink whose task is broken by every failure, and which can run two tasks side by
+   * <p>This suits a sink whose task is broken by failures, and which can run two tasks side by
    * side. With another sink, the spare task might take the working task's lock, port or
    * transactional id.
    */
   default boolean keepsSpareTask() {
     return false;
   }
+
+  /**
+   * Makes a task usable again that would otherwise repeat its last failure for ever, if that is
+   * certainly safe. It is called on the task's thread after a failure that is no outage. A task
+   * that still fails afterwards is replaced. A profile that does this must also give {@link
+   * #taskClass}.
+   */
+  default void clearStoredFailure(SinkTask task) {}
 }

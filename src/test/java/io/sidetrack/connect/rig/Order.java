@@ -56,6 +56,22 @@ public record Order(long id, String customer, long amount) {
             .formatted(table));
   }
 
+  /**
+   * Like {@link #createTable}, but a bad order is refused only when its transaction commits.
+   * Debezium's task stays broken after such a failure, and so must be replaced.
+   */
+  public static void createTableThatRefusesAtCommit(Database database, String table) {
+    database.execute(
+        """
+        CREATE TABLE %1$s (
+          id bigint PRIMARY KEY, customer text NOT NULL, amount bigint NOT NULL, note text);
+        CREATE FUNCTION %1$s_refuse() RETURNS trigger LANGUAGE plpgsql AS
+          'BEGIN RAISE check_violation; END';
+        CREATE CONSTRAINT TRIGGER positive AFTER INSERT OR UPDATE ON %1$s INITIALLY DEFERRED
+          FOR EACH ROW WHEN (NEW.amount < 0) EXECUTE FUNCTION %1$s_refuse()"""
+            .formatted(table));
+  }
+
   /** Creates a collection for orders. A bad order breaks its validator, with code 121. */
   public static MongoCollection<Document> createCollection(MongoDatabase database, String name) {
     ValidationOptions rule = new ValidationOptions().validator(Filters.gte("amount", 0));

@@ -80,7 +80,7 @@ class WorkerMatrixIT {
     WorkerJmx jmx = box.own(new WorkerJmx(worker));
     Database database = box.database();
     String topic = box.topic("orders", 4);
-    Order.createTable(database, topic);
+    Order.createTableThatRefusesAtCommit(database, topic);
     Map<String, String> config = config(box, topic);
     validates(worker, config);
 
